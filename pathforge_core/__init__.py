@@ -1,0 +1,1 @@
+"""Read, score and compare slide-retrieval runs and classifiers."""
