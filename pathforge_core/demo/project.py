@@ -1,0 +1,138 @@
+"""Assemble the demo, and write the files that describe it as a whole."""
+
+import csv
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from pathforge_core.demo import retrieval
+from pathforge_core.demo.artifacts import write_artifacts
+from pathforge_core.demo.classifier_files import write_patches, write_predictions
+from pathforge_core.demo.classifiers import CLASSIFIERS, train_and_predict
+from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
+from pathforge_core.demo.encoders import ENCODERS
+from pathforge_core.demo.patches import make_patches
+from pathforge_core.demo.run_files import write_benchmark_results, write_run
+
+VERSION = 1
+"""Raise this whenever the written data changes, so that stored copies are replaced."""
+
+_SEED = 7
+_PROJECT_NAME = "synthetic_demo"
+_ANNOTATIONS = f"{_PROJECT_NAME}/annotations.csv"
+_ARTIFACTS = f"artifacts/{DATASET}"
+_LEAKY_INDEX = (192, "density_bands", "cluster-mosaic")
+_METRICS = ("hit", "precision", "map", "ndcg", "mmv", "macro_f1")
+_README = """\
+Everything in this project is synthetic. A program drew the slides and patches and invented the
+patients, centres and labels. The rankings and predictions were computed from those pictures by
+toy methods. None of it is evidence about real tissue or real models.
+
+Faults put there to be found:
+- The colour_moments encoder prefers slides from the query's own centre.
+- One run, outside the grid in config.yaml, excludes nothing and so finds the query's own patient.
+- The cosine-cutoff search returns short lists for some queries.
+- The mlp_overtrained classifier is overconfident.
+- No classifier was trained on the label "nerve".
+"""
+
+
+def write_demo(folder: Path) -> Path:
+    """Fill an existing, empty folder with the demo and return the path of its config.
+
+    Every call writes the same data. All stored paths are relative, so the folder can be moved.
+    """
+    project = folder / _PROJECT_NAME
+    project.mkdir()
+    slide_rng, patch_rng, training_rng = np.random.default_rng(_SEED).spawn(3)
+
+    slides = make_cohort(slide_rng)
+    _write_description(project, slides)
+    _write_retrieval(project, folder / _ARTIFACTS, slides)
+
+    patches = make_patches(patch_rng)
+    write_patches(project, patches)
+    for classifier in CLASSIFIERS:
+        logits = train_and_predict(classifier, patches, training_rng)
+        write_predictions(project, classifier, patches, logits)
+
+    config = folder / "config.yaml"
+    settings = yaml.safe_dump(_config(), sort_keys=False, default_flow_style=None)
+    config.write_text(f"# A synthetic demo: no real slides or patients.\n{settings}", "utf-8")
+    return config
+
+
+def _write_retrieval(project: Path, artifacts: Path, slides: Sequence[Slide]) -> None:
+    indexes = {
+        (index.tile_px, index.encoder, index.representation): index
+        for index in retrieval.build_indexes(slides)
+    }
+    grid = [
+        retrieval.run_search(index, search, slides, exclusion="patient")
+        for index in indexes.values()
+        for search in retrieval.SEARCHES
+    ]
+    leaky = retrieval.run_search(indexes[_LEAKY_INDEX], "nearest-tile", slides, exclusion="none")
+    for run in (*grid, leaky):
+        write_run(project, run)
+    # PathForge logs only its last command, which here is the grid.
+    write_benchmark_results(project, grid)
+    write_artifacts(artifacts, slides, list(indexes.values()))
+
+
+def _write_description(project: Path, slides: Sequence[Slide]) -> None:
+    facts = {
+        "project_name": _PROJECT_NAME,
+        "created_at": "2026-01-01T09:00:00",
+        "annotation_source": _ANNOTATIONS,
+        "synthetic": True,
+    }
+    (project / "project.json").write_text(json.dumps(facts, indent=2), encoding="utf-8")
+    (project / "README.txt").write_text(_README, encoding="utf-8")
+    with (project / "annotations.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["dataset", "slide", "case", "patient", "category", "center", "grade"])
+        writer.writerows(
+            [DATASET, s.id, f"{s.patient}-C1", s.patient, s.label, s.centre, s.grade]
+            for s in slides
+        )
+
+
+def _config() -> dict[str, object]:
+    return {
+        "experiment": {
+            "project_name": _PROJECT_NAME,
+            "project_root": ".",
+            "annotation_file": _ANNOTATIONS,
+            "task": "slide_retrieval",
+            "mode": "benchmark",
+            "aggregation_level": "slide",
+            "thumbnail": True,
+        },
+        "datasets": [
+            {
+                "name": DATASET,
+                "slides_dir": f"slides/{DATASET}",
+                "artifacts_dir": _ARTIFACTS,
+                "used_for": "query_reference",
+            }
+        ],
+        "slide_retrieval": {"exclusion_level": "patient"},
+        "benchmark_parameters": {
+            "tile_px": list(retrieval.TILE_SIZES),
+            "tile_mpp": [retrieval.TILE_MPP],
+            "feature_extraction": list(ENCODERS),
+            "color_norm": [None],
+            "retrieval_representation": [
+                {name: params} for name, params in retrieval.REPRESENTATIONS.items()
+            ],
+            "search_strategy": [{name: params} for name, params in retrieval.SEARCHES.items()],
+        },
+        "evaluation": {
+            "label_column": "category",
+            "metrics": [f"{metric}_at_{k}" for metric in _METRICS for k in (1, 3, 5, 10)],
+        },
+    }
