@@ -1,0 +1,1 @@
+"""From a folder to scored runs: discovery, settings, caches and refresh. No pandas."""

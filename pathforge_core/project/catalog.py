@@ -1,0 +1,116 @@
+"""The runs under a location at one moment, reusing those whose files have not changed."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathforge_core.project.discovery import discover, project_of
+from pathforge_core.project.location import EXPECTED, Location
+from pathforge_core.project.memory import remembered
+from pathforge_core.project.options import Options
+from pathforge_core.project.retrieval_header import Header, RunFiles, read_header
+from pathforge_core.project.retrieval_run import Context, RetrievalRun
+from pathforge_core.project.run import Identity, Run, run_id
+from pathforge_core.project.stamp import Stamped, stamp
+from pathforge_core.readers.project_files import ProjectInfo, read_project_info
+from pathforge_core.types.problem import InputError, Problem
+
+DEFAULT_LABEL_COLUMN = "category"
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    """Two catalogs are equal when nothing changed between them."""
+
+    runs: tuple[Run, ...] = ()
+    #: Each project's ``benchmark_results.csv``.
+    logs: tuple[Stamped, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    synthetic: bool = False
+
+
+def scan(location: Location, options: Options, before: Catalog) -> Catalog:
+    found = discover(location)
+    known = {run.id: run for run in before.runs}
+    by_project: dict[Path, list[Path]] = {}
+    for folder in found.retrieval:
+        by_project.setdefault(project_of(folder, location.root), []).append(folder)
+    runs: list[Run] = []
+    for project, folders in by_project.items():
+        name = os.path.relpath(project, location.root) if len(by_project) > 1 else ""
+        runs += _retrieval_runs(_Site(location, options, project, known), folders, name)
+    problems = found.problems
+    if not runs:
+        problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
+    projects = {*found.projects, *(run.project for run in runs)}
+    logs = [stamp(project / "benchmark_results.csv") for project in sorted(found.projects)]
+    return Catalog(
+        runs=tuple(sorted(runs, key=lambda run: run.path)),
+        logs=tuple(log for log in logs if log.exists),
+        problems=tuple(problem.placed(location.base) for problem in problems),
+        synthetic=any(_info(stamp(project / "project.json")).synthetic for project in projects),
+    )
+
+
+class _Site:
+    """What the runs of one project share while they are being listed."""
+
+    def __init__(
+        self, location: Location, options: Options, project: Path, known: dict[str, Run]
+    ) -> None:
+        self.location, self.options, self.project, self.known = location, options, project, known
+        self.info = _info(stamp(project / "project.json"))
+
+    def identify(self, path: Path, name: str, nickname: str) -> Identity:
+        from_root = path.relative_to(self.location.root).as_posix()
+        origin = f"{self.info.project_name}\n{self.info.created_at}"
+        shown = Path(os.path.relpath(path, self.location.base)).as_posix()
+        return Identity(run_id(name, from_root, origin), shown, self.location.base, nickname)
+
+    def annotations(self) -> Stamped:
+        """Prefer the project's own copy to the config's source file, as PathForge does."""
+        if self.options.annotations:
+            return stamp(self.options.annotations.absolute())
+        names = ("annotations.csv", "annotations.xlsx", "annotations.tsv")
+        candidates = [stamp(self.project / name) for name in names]
+        config = self.location.config
+        if config and (source := self.location.configured(config.experiment.annotation_file)):
+            candidates.append(stamp(source))
+        return next((file for file in candidates if file.exists), candidates[0])
+
+
+def _retrieval_runs(site: _Site, folders: list[Path], project_name: str) -> list[Run]:
+    config, annotations = site.location.config, site.annotations()
+    headers: dict[Identity, Header] = {}
+    for folder in folders:
+        files = RunFiles.of(folder)
+        name = "" if folder == site.location.root else folder.name.removeprefix("run_")
+        identity = site.identify(folder, name, folder.name)
+        old = site.known.get(identity.id)
+        if isinstance(old, RetrievalRun) and old.header.files == files:
+            headers[identity] = old.header
+        else:
+            headers[identity] = read_header(files)
+    stated = site.options.label_column or (config.evaluation.label_column if config else "")
+    saved = Counter(header.saved_label_column for header in headers.values() if header.saved)
+    usual = saved.most_common(1)[0][0] if saved else DEFAULT_LABEL_COLUMN
+    datasets = config.reference_datasets() if config else ()
+    runs: list[Run] = []
+    for identity, header in headers.items():
+        column = stated or header.saved_label_column or usual
+        context = Context(site.project, annotations, column, datasets, project_name)
+        old = site.known.get(identity.id)
+        if isinstance(old, RetrievalRun) and (old.header, old.context) == (header, context):
+            runs.append(old)
+        else:
+            runs.append(RetrievalRun(identity, header, context))
+    return runs
+
+
+@remembered
+def _info(file: Stamped) -> ProjectInfo:
+    with suppress(InputError):
+        return read_project_info(file.path)
+    return ProjectInfo()

@@ -1,0 +1,68 @@
+"""A run's answers lined up with the truth: what every analysis starts from."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.metrics.outcomes import Outcomes
+from pathforge_core.project.options import Scope
+from pathforge_core.types.arrays import Flags, Ints
+from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.metric import Metric
+from pathforge_core.types.problem import Problem, refuse
+from pathforge_core.types.samples import Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(ABC):
+    """The scored samples of a retrieval run or a classifier.
+
+    ``problems`` are those that did not prevent scoring. A method that needs something the run
+    lacks raises ``InputError``.
+    """
+
+    samples: Samples
+    problems: tuple[Problem, ...]
+
+    @property
+    @abstractmethod
+    def labels(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def truth(self) -> Ints: ...
+
+    @abstractmethod
+    def outcomes(self, metric: Metric) -> Outcomes: ...
+
+    @abstractmethod
+    def decisions(self, k: int | None) -> Decisions:
+        """Return the verdicts: a classifier's top class, or the majority of the top ``k``."""
+
+    @abstractmethod
+    def take(self, chosen: Ints | Flags) -> Self:
+        """Keep some of the samples."""
+
+    def keys(self) -> list[str]:
+        """Name each sample so that equal names in two runs are the same, equally labelled one."""
+        pairs = zip(self.samples.ids(), self.truth.tolist(), strict=True)
+        return [f"{name}\n{self.labels[label]}" for name, label in pairs]
+
+    def within(self, scope: Scope) -> Self:
+        if not scope.values:
+            return self
+        chosen = self.samples.column(scope.column).among(scope.values)
+        if not chosen.any():
+            raise refuse(
+                f"No query of this run is in the chosen slice of {scope.column}",
+                "Choose other values, or clear the slice.",
+            )
+        return self.take(np.flatnonzero(chosen))
+
+
+def fingerprint(names: list[str]) -> str:
+    """Reduce a set of names to a few characters, for telling sets apart."""
+    return hashlib.sha256("\0".join(sorted(names)).encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,31 @@
+"""What the user said about a project, and which part of it a view asks for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """The command line's and ``open_project``'s options. None means "work it out"."""
+
+    config: Path | None = None
+    annotations: Path | None = None
+    label_column: str | None = None
+    artifacts_dir: Path | None = None
+    thumbnails: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which labels to score against, and which queries.
+
+    A blank ``label_column`` is each run's own. With ``values``, only the queries that have one
+    of them in ``column`` count; the references stay as they were.
+    """
+
+    label_column: str = ""
+    column: str = ""
+    values: tuple[str, ...] = ()
+
+
+WHOLE = Scope()

@@ -1,0 +1,133 @@
+"""Giving a run's hits their labels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.metrics.outcomes import Outcomes
+from pathforge_core.metrics.ranking import NEEDS_POOL, majority_vote, ranking_outcomes
+from pathforge_core.project.cohort import MIXED, UNKNOWN, Cohort
+from pathforge_core.project.evaluation import Evaluation
+from pathforge_core.project.pool import Pool
+from pathforge_core.readers import limits
+from pathforge_core.readers.hits import HitLists
+from pathforge_core.types.arrays import Flags, Ints
+from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.metric import Metric
+from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.ranking import NO_HIT, Ranking, without
+from pathforge_core.types.samples import BLANK, Categories, Samples
+from pathforge_core.types.text import count
+
+
+@dataclass(frozen=True, eq=False)
+class RetrievalEvaluation(Evaluation):
+    """``retrieved`` has shape (queries, depth): cohort rows as saved, with the self hits.
+
+    ``sample_labels`` covers the whole cohort. ``pool`` is a problem where it is unknown.
+    """
+
+    cohort: Cohort
+    sample_labels: Categories
+    retrieved: Ints
+    pool: Pool | Problem
+    ranking: Ranking
+
+    @classmethod
+    def of(
+        cls,
+        queries: Samples,
+        retrieved: Ints,
+        cohort: Cohort,
+        labels: Categories,
+        pool: Pool | Problem,
+        problems: tuple[Problem, ...] = (),
+    ) -> Self:
+        hits = without(retrieved, retrieved == queries.rows[:, None])
+        hit_labels = np.where(hits == NO_HIT, NO_HIT, labels.codes[hits]).astype(np.int16)
+        truth = labels.codes[queries.rows]
+        findable = None
+        if isinstance(pool, Pool):
+            findable = pool.findable(queries.rows, labels.codes, truth)
+        ranking = Ranking(labels.names, truth, hit_labels, findable)
+        return cls(queries, problems, cohort, labels, retrieved, pool, ranking)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.ranking.labels
+
+    @property
+    def truth(self) -> Ints:
+        return self.ranking.truth
+
+    @property
+    def nbytes(self) -> int:
+        """Allow for the running totals, which are computed on first use."""
+        return 30 * self.retrieved.size + 40 * len(self.samples)
+
+    def outcomes(self, metric: Metric) -> Outcomes:
+        if metric.k is None:
+            raise refuse(
+                f"{metric.key} has no cutoff, so it is a metric for classifiers",
+                "For retrieval runs, use a name such as precision_at_5 or macro_f1_at_5.",
+            )
+        if metric.name in NEEDS_POOL:
+            self.known_pool()
+        return ranking_outcomes(self.ranking, metric.name, metric.k)
+
+    def decisions(self, k: int | None) -> Decisions:
+        return majority_vote(self.ranking, k or self.ranking.depth)
+
+    def known_pool(self) -> Pool:
+        if isinstance(self.pool, Problem):
+            raise InputError(self.pool)
+        return self.pool
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        return replace(
+            self,
+            samples=self.samples.take(chosen),
+            retrieved=self.retrieved[chosen],
+            ranking=self.ranking.take(chosen),
+        )
+
+
+def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple[Ints, Ints]:
+    """Return the queries and their hits as cohort rows; refuse unless all have one label."""
+    labels, rows = cohort.labels(column), cohort.find(lists.ids)
+    limits.at_most(limits.CLASSES, len(labels.names), f"different labels in {column}")
+    faults = {
+        f"missing from {cohort.file.name}": rows == UNKNOWN,
+        f"without a {column} in {cohort.file.name}": labels.codes[rows] == BLANK,
+        f"given several values of {column} in {cohort.file.name}": labels.among([MIXED])[rows],
+    }
+    for fault, affected in faults.items():
+        if found := [lists.ids[at] for at in np.flatnonzero(affected)]:
+            raise refuse(
+                f"{len(found):,} of {count(len(rows), 'sample')} {'is' if len(found) == 1 else 'are'} "
+                f"{fault}, so this run was not scored",
+                "Correct the annotations, or point --annotations at the file that this run used.",
+                file=file,
+                found=found,
+            )
+    retrieved = np.where(lists.hits == NO_HIT, NO_HIT, rows[lists.hits])
+    if not retrieved.shape[1]:
+        retrieved = np.full((len(retrieved), 1), NO_HIT)
+    return rows[lists.queries], retrieved
+
+
+def first_rows(queries: Ints, retrieved: Ints, cohort: Cohort, file: Path) -> Ints:
+    """Return the first row of each query; refuse a query whose rows list different hits."""
+    _, first, inverse = np.unique(queries, return_index=True, return_inverse=True)
+    if len(first) == len(queries):
+        return np.arange(len(queries))
+    if len(clashing := np.unique(queries[(retrieved != retrieved[first[inverse]]).any(axis=1)])):
+        raise refuse(
+            f"Different hits are listed twice for {count(len(clashing), 'query')}",
+            "Keep one row for each query.",
+            file=file,
+            found=(cohort.table.ids[row] for row in clashing),
+        )
+    return np.sort(first)

@@ -1,0 +1,50 @@
+"""An opened PATH: its runs now, and a way to look again."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from pathforge_core.project.catalog import Catalog, scan
+from pathforge_core.project.location import locate
+from pathforge_core.project.options import Options
+from pathforge_core.project.pictures import Pictures
+from pathforge_core.project.run import Run
+from pathforge_core.types.metric import Task
+from pathforge_core.types.problem import refuse
+
+
+class Workspace:
+    """Safe to share between threads: ``catalog`` is replaced whole, never changed."""
+
+    def __init__(self, path: Path, options: Options | None = None) -> None:
+        self.path = path.absolute()
+        self.options = options or Options()
+        self.location = locate(path, self.options)
+        self.pictures = Pictures(self.location, self.options)
+        self.catalog = Catalog()
+        self._scanning = threading.Lock()
+        self.refresh()
+
+    @property
+    def name(self) -> str:
+        return self.location.root.name if self.location.config else self.path.resolve().name
+
+    def refresh(self) -> bool:
+        """Look at the folder again, and say whether anything changed."""
+        with self._scanning:
+            before, self.catalog = self.catalog, scan(self.location, self.options, self.catalog)
+            return self.catalog != before
+
+    def runs(self, task: Task | None = None) -> list[Run]:
+        return [run for run in self.catalog.runs if task in (None, run.task)]
+
+    def find(self, name: str, among: Sequence[Run] | None = None) -> Run:
+        """Return the run with this id, or the only one with this path, folder name or hash."""
+        runs = self.runs() if among is None else among
+        matches = [run for run in runs if name in (run.id, run.path)] or [
+            run for run in runs if run.identity.nickname in (name, f"run_{name}")
+        ]
+        if len(matches) == 1:
+            return matches[0]
+        cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"
+        raise refuse(cause, "Give one of them.", found=(run.id for run in matches or runs))

@@ -1,0 +1,45 @@
+"""Opening files: the boundary where any failure becomes a problem that names the file."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pathforge_core.readers.limits import at_most
+from pathforge_core.types.problem import InputError, Problem, refuse
+
+_REDO = "If it is still being written, wait; otherwise restore it or produce it again."
+
+
+@contextmanager
+def reading(path: Path, max_bytes: int) -> Iterator[None]:
+    """Check that ``path`` is a file of a sane size, and blame it for what fails inside."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise refuse("This is not a regular file", "Replace it with the file itself.")
+        if not status.st_size:
+            raise refuse("The file is empty", _REDO)
+        at_most(max_bytes, status.st_size, "bytes in the file")
+        yield
+    except InputError as error:
+        raise InputError(replace(error.problem, file=error.problem.file or str(path))) from None
+    except FileNotFoundError:
+        raise refuse("The file is missing", _REDO, file=path) from None
+    except PermissionError:
+        raise refuse("The file may not be read", "Check its permissions.", file=path) from None
+    except Exception as error:  # Parsers raise all sorts of errors on damaged bytes.
+        detail = str(error).replace(str(path), path.name).partition("\n")[0][:200]
+        cause = "The file is damaged, unfinished or of another format"
+        raise InputError(Problem(cause, _REDO, file=str(path), detail=detail)) from error
+
+
+def decode(data: bytes) -> str:
+    """Turn bytes into text, as saved on Unix or Windows or by a spreadsheet."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise refuse("The file is not text in a known encoding", "Save it as UTF-8.")
+    return str(best)

@@ -1,0 +1,200 @@
+"""The one table reader: text, Excel and Parquet, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathforge_core.readers import limits
+from pathforge_core.readers.files import decode, reading
+from pathforge_core.types.arrays import Floats
+from pathforge_core.types.problem import refuse
+from pathforge_core.types.text import folded
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
+
+_HEADER_WITHIN = 50
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+Row = list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How to know a table's header from the titles above it: by its ``folded`` names."""
+
+    is_header: Callable[[list[str]], bool]
+    expected: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """Cells by column. ``lines`` holds each row's number as a spreadsheet would show it."""
+
+    header: list[str]
+    columns: Sequence[Any]
+    lines: Sequence[int]
+
+    def find(self, *names: str) -> int | None:
+        """Return the position of the first of ``names`` that is a column, however typed."""
+        header = [folded(name) for name in self.header]
+        for name in map(folded, names):
+            found = [position for position, other in enumerate(header) if other == name]
+            if any(self.texts(position) != self.texts(found[0]) for position in found[1:]):
+                raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
+            if found:
+                return found[0]
+        return None
+
+    def texts(self, position: int) -> list[str]:
+        """Return a column as trimmed text. A whole number in a number cell has no ``.0``."""
+        cells = self.columns[position]
+        try:
+            return list(map(str.strip, cells))
+        except TypeError:
+            return list(map(_text, cells))
+
+    def numbers(self, position: int) -> Floats:
+        """Return a column as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
+        cells = self.columns[position]
+        try:
+            return np.fromiter(map(float, cells), float, len(cells))
+        except (TypeError, ValueError):
+            return np.fromiter(map(parse_number, cells), float, len(cells))
+
+
+def read_table(path: Path, layout: Layout) -> Table:
+    """Read the first table in the file that has the header which ``layout`` describes."""
+    suffix = path.suffix.lower()
+    with reading(path, limits.TABLE_BYTES):
+        if suffix == ".parquet":
+            return _from_parquet(path, layout)
+        if suffix in WORKBOOK_SUFFIXES:
+            return table_from_workbook(path.read_bytes(), layout)
+        return table_from_text(decode(path.read_bytes()), layout)
+
+
+def table_from_text(text: str, layout: Layout, delimiters: str = ",;\t|") -> Table:
+    csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
+
+    def rows(delimiter: str, *, strict: bool) -> Iterable[Row]:
+        lines = io.StringIO(text, newline="")
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    delimiter = max(delimiters, key=text[:100_000].count)
+    limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
+    limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
+    for candidate in dict.fromkeys(delimiter + delimiters):
+        if (start := _header_row(rows(candidate, strict=False), layout)) is not None:
+            body = list(rows(candidate, strict=True))
+            if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
+                raise refuse(
+                    f"The file ends in the middle of row {len(body):,}",
+                    "If it is still being written, wait; otherwise save or copy it again.",
+                )
+            return _below(body, start)
+    raise _no_header(layout, rows(delimiter, strict=False))
+
+
+def table_from_workbook(data: bytes, layout: Layout) -> Table:
+    from python_calamine import CalamineWorkbook
+
+    _check_workbook_size(data)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    first_sheet: list[Row] = []
+    for name in workbook.sheet_names:
+        sheet = workbook.get_sheet_by_name(name)
+        limits.at_most(limits.TABLE_CELLS, sheet.total_height * sheet.total_width, "cells")
+        rows = sheet.to_python(skip_empty_area=False)
+        if (start := _header_row(rows, layout)) is not None:
+            return _below(rows, start)
+        first_sheet = first_sheet or rows
+    raise _no_header(layout, first_sheet)
+
+
+def parse_number(cell: Any) -> float:
+    text = str(cell).strip().replace(",", ".").replace("−", "-")
+    try:
+        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text or "nan")
+    except ValueError:
+        return np.nan
+
+
+def _check_workbook_size(data: bytes) -> None:
+    """Refuse from the zip's index and the sheets' first bytes, before anything is unpacked."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.at_most(limits.UNPACKED_WORKBOOK_BYTES, unpacked, "bytes in the unpacked workbook")
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/sheet"):
+                continue
+            with archive.open(name) as sheet:
+                if corner := _DIMENSION.search(sheet.read(2048)):
+                    letters = enumerate(reversed(corner[1]))
+                    width = sum((letter - 64) * 26**place for place, letter in letters)
+                    limits.at_most(limits.TABLE_CELLS, width * int(corner[2]), "cells")
+
+
+def _from_parquet(path: Path, layout: Layout) -> Table:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        size = file.metadata.num_rows * file.metadata.num_columns * 8
+        limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked table")
+        table = file.read()
+    if _header_row([table.column_names], layout) is None:
+        raise _no_header(layout, [table.column_names])
+    columns = [column.to_numpy() for column in table.columns]
+    return Table([name.strip() for name in table.column_names], columns, range(1, len(table) + 1))
+
+
+def _header_row(rows: Iterable[Row], layout: Layout) -> int | None:
+    for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
+        if layout.is_header([folded(_text(cell)) for cell in row]):
+            return number
+    return None
+
+
+def _below(rows: list[Row], start: int) -> Table:
+    """Collect what lies under the header, less empty rows and repeats of the header."""
+    header, width = rows[start], len(rows[start])
+    limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
+    lines, body = [], []
+    for line, row in enumerate(rows[start + 1 :], start + 2):
+        if len(row) != width:
+            if any(map(_text, row[width:])):
+                raise refuse(
+                    f"Row {line:,} has {len(row)} cells, but the header has {width}",
+                    "Put quotes around values that hold the separator, such as decimal commas.",
+                )
+            row = (row + [""] * width)[:width]
+        if row != header and any(map(_text, row)):
+            lines.append(line)
+            body.append(row)
+    columns = list(zip(*body, strict=True)) if body else [()] * width
+    return Table([_text(cell) for cell in header], columns, lines)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell)) if cell.is_integer() else str(cell)
+    return "" if cell is None else str(cell)
+
+
+def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:
+    widest: Row = max(islice(rows, _HEADER_WITHIN), key=len, default=[])
+    return refuse(
+        "No header with the expected columns was found",
+        f"Expected {layout.expected}.",
+        found=filter(None, map(_text, widest)),
+    )

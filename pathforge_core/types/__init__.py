@@ -1,0 +1,1 @@
+"""The plain values that every other layer passes around."""

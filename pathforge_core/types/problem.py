@@ -1,0 +1,75 @@
+"""Something wrong with the input, as a value that can be listed."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Literal, Self
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+_EXAMPLES_SHOWN = 5
+_EXAMPLE_LENGTH = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Where a fault is, what was found and what to do.
+
+    Text that may name a sample or patient belongs in ``examples`` or ``detail``, never in
+    ``cause``: a pseudonymised report prints the cause and drops those two. ``run`` is a run's
+    id, or empty for a fault of the whole project.
+    """
+
+    cause: str
+    remedy: str
+    severity: Severity = "error"
+    file: str = ""
+    run: str = ""
+    examples: tuple[str, ...] = ()
+    detail: str = ""
+
+    @property
+    def finding(self) -> str:
+        """The cause, followed by its examples and detail."""
+        examples = f" ({', '.join(self.examples)})" if self.examples else ""
+        detail = f": {self.detail.rstrip('.')}" if self.detail else ""
+        return f"{self.cause}{examples}{detail}."
+
+    def __str__(self) -> str:
+        return f"{self.file}{': ' if self.file else ''}{self.finding} {self.remedy}"
+
+    def placed(self, root: Path, run: str = "") -> Self:
+        """Name the run, and the file as seen from ``root``."""
+        file = os.path.relpath(self.file, root) if os.path.isabs(self.file) else self.file
+        return replace(self, file=file, run=run or self.run)
+
+
+class InputError(ValueError):
+    """The input does not allow what was asked. ``problem`` says why."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+def refuse(
+    cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
+) -> InputError:
+    """Build the error to raise for input that cannot be used."""
+    return InputError(Problem(cause, remedy, file=str(file), examples=some(found)))
+
+
+def warn(
+    cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
+) -> Problem:
+    """Build the problem for input that can be used, with care."""
+    return Problem(cause, remedy, "warning", str(file), examples=some(found))
+
+
+def some(items: Iterable[object]) -> tuple[str, ...]:
+    """Return the first few items as text, ending in an ellipsis if there are more."""
+    first = [str(item)[:_EXAMPLE_LENGTH] for item in islice(items, _EXAMPLES_SHOWN + 1)]
+    return (*first[:-1], "...") if len(first) > _EXAMPLES_SHOWN else tuple(first)

@@ -1,0 +1,84 @@
+"""What is known about samples besides the model's answer: ids and annotation columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.types.arrays import Flags, Ints
+from pathforge_core.types.text import natural_key
+
+BLANK = -1
+#: Columns that identify people or their material, from the finest to the coarsest.
+LEVELS = ("slide", "case", "patient")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Categories:
+    """A column of text. ``codes`` index ``names``, or are ``BLANK``."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[str], *, ordered: bool = True) -> Self:
+        """Encode ``texts``; ``ordered=False`` skips the sorting, which ids do not need."""
+        names = [name for name in dict.fromkeys(texts) if name]
+        if ordered:
+            names.sort(key=natural_key)
+        code = dict(zip(names, range(len(names)), strict=True)) | {"": BLANK}
+        return cls(tuple(names), np.fromiter(map(code.__getitem__, texts), np.intp, len(texts)))
+
+    def among(self, names: Sequence[str]) -> Flags:
+        return np.isin(self.codes, [code for code, name in enumerate(self.names) if name in names])
+
+    def present(self) -> list[str]:
+        """Return the names that occur."""
+        return [self.names[code] for code in np.unique(self.codes) if code != BLANK]
+
+
+@dataclass(frozen=True, eq=False)
+class SampleTable:
+    """Text columns with one entry per sample, encoded on first use and shared between runs."""
+
+    ids: Sequence[str]
+    columns: Mapping[str, Sequence[str]]
+    _encoded: dict[str, Categories] = field(default_factory=dict, init=False, repr=False)
+
+    def categories(self, column: str) -> Categories:
+        """Return a column; one that the table lacks is blank throughout."""
+        if column not in self.columns:
+            return Categories((), np.full(len(self.ids), BLANK))
+        if column not in self._encoded:
+            texts = self.columns[column]
+            self._encoded[column] = Categories.of(texts, ordered=column not in LEVELS)
+        return self._encoded[column]
+
+    @property
+    def nbytes(self) -> int:
+        return 70 * len(self.ids) * (len(self.columns) + 1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Samples:
+    """Some rows of a table: the queries of a run, or the samples of a classifier."""
+
+    table: SampleTable
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def ids(self) -> list[str]:
+        return self.texts_of(self.table.ids)
+
+    def texts_of(self, column: Sequence[str]) -> list[str]:
+        return [column[row] for row in self.rows.tolist()]
+
+    def column(self, name: str) -> Categories:
+        whole = self.table.categories(name)
+        return replace(whole, codes=whole.codes[self.rows])
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        return replace(self, rows=self.rows[chosen])

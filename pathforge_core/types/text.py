@@ -1,0 +1,68 @@
+"""How names are ordered, counted and recognised as the same."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_DIGITS = re.compile(r"([0-9]{1,18})")
+_DECIMAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sort ``class 2`` before ``class 10``."""
+    parts = _DIGITS.split(name.casefold())
+    return [int(part) if odd % 2 else part for odd, part in enumerate(parts)], name
+
+
+def folded(name: str) -> str:
+    """Reduce a name to what survives retyping: ``" True Label"`` is ``true_label``."""
+    return _SEPARATORS.sub("_", name.strip().casefold())
+
+
+def as_number(name: str) -> str | None:
+    """Spell a decimal number in one way (``001`` and ``1.0`` are ``1``), or return None."""
+    if not (match := _DECIMAL.fullmatch(name)):
+        return None
+    sign, whole, fraction = match.groups()
+    return f"{sign}{whole}.{fraction}" if fraction else f"{sign}{whole}"
+
+
+def positions_by_number(names: Iterable[str]) -> dict[str, int]:
+    """Map each number that exactly one of ``names`` spells to that name's position."""
+    found: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        if (number := as_number(name)) is not None:
+            found.setdefault(number, []).append(position)
+    return {number: positions[0] for number, positions in found.items() if len(positions) == 1}
+
+
+def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Find each wanted name in ``known``: as typed, else as the same number, else -1."""
+    exact = dict(zip(known, range(len(known)), strict=True))
+    found = [exact.get(name, -1) for name in wanted]
+    if -1 not in found:
+        return found
+    numbered = positions_by_number(known)
+    return [
+        position if position >= 0 else numbered.get(as_number(name) or "", -1)
+        for name, position in zip(wanted, found, strict=True)
+    ]
+
+
+def look_alikes(names: Iterable[str]) -> list[str]:
+    """Describe the groups of names that differ only in case, spacing or a number's spelling."""
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        groups.setdefault(as_number(name) or "".join(name.casefold().split()), []).append(name)
+    return [" / ".join(map(repr, group)) for group in groups.values() if len(group) > 1]
+
+
+def count(number: int, noun: str) -> str:
+    """Write ``1 query`` or ``1,200 queries``."""
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y"):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
