@@ -3,7 +3,3 @@
 Only the pictures are invented. Rankings and logits come from extracting features from them,
 searching and training, so the faults that the dashboard finds in the demo are really there.
 """
-
-from pathforge_core.demo.project import VERSION, write_demo
-
-__all__ = ["VERSION", "write_demo"]

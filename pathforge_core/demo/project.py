@@ -17,9 +17,6 @@ from pathforge_core.demo.encoders import ENCODERS
 from pathforge_core.demo.patches import make_patches
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
 
-VERSION = 1
-"""Raise this whenever the written data changes, so that stored copies are replaced."""
-
 _SEED = 7
 _PROJECT_NAME = "synthetic_demo"
 _ANNOTATIONS = f"{_PROJECT_NAME}/annotations.csv"

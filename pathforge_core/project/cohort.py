@@ -57,6 +57,11 @@ class Cohort:
         chosen = np.isin(datasets.codes, wanted) & (self.owner != BLANK)
         return np.bincount(self.owner[chosen], minlength=len(self.table.ids)) > 0
 
+    def datasets_of(self, chosen: Flags) -> list[str]:
+        datasets = _datasets(self)
+        rows = chosen[self.owner] & (self.owner != BLANK)
+        return Categories(datasets.names, datasets.codes[rows]).present()
+
     def groups(self, level: str) -> Ints:
         """Number the samples by their case or patient. One without any stands alone."""
         alone = np.arange(len(self.table.ids))

@@ -28,7 +28,9 @@ _writes = itertools.count()
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("PATHFORGE_DASHBOARD_CACHE") or user_cache_path("pathforge-dashboard"))
+    return Path(
+        os.environ.get("PATHFORGE_DASHBOARD_CACHE") or user_cache_path("pathforge-dashboard")
+    )
 
 
 def cached_hits(file: Stamped) -> HitLists:
@@ -62,7 +64,7 @@ def trim(folder: Path, budget: int) -> None:
 def _pack(lists: HitLists) -> bytes:
     stream = io.BytesIO()
     stream.write(json.dumps(lists.ids).encode() + b"\n")
-    for array in (lists.queries, lists.hits, lists.scores):
+    for array in (lists.queries, lists.hits):
         np.save(stream, array)
     return zlib.crc32(stream.getvalue()).to_bytes(4) + stream.getvalue()
 
@@ -72,4 +74,4 @@ def _unpack(data: bytes) -> HitLists:
         raise ValueError("The cache entry is damaged.")
     stream = io.BytesIO(data)
     stream.seek(4)
-    return HitLists(json.loads(stream.readline()), *(np.load(stream) for _ in range(3)))
+    return HitLists(json.loads(stream.readline()), np.load(stream), np.load(stream))

@@ -48,16 +48,17 @@ class Evaluation(ABC):
 
     def keys(self) -> list[str]:
         """Name each sample so that equal names in two runs are the same, equally labelled one."""
-        pairs = zip(self.samples.ids(), self.truth.tolist(), strict=True)
-        return [f"{name}\n{self.labels[label]}" for name, label in pairs]
+        labels = map(self.labels.__getitem__, self.truth.tolist())
+        return list(map("\n".join, zip(self.samples.ids(), labels, strict=True)))
 
     def within(self, scope: Scope) -> Self:
-        if not scope.values:
-            return self
-        chosen = self.samples.column(scope.column).among(scope.values)
+        chosen = np.ones(len(self.samples), bool)
+        for column in dict(scope.slices):
+            values = [value for name, value in scope.slices if name == column]
+            chosen &= self.samples.column(column).among(values)
         if not chosen.any():
             raise refuse(
-                f"No query of this run is in the chosen slice of {scope.column}",
+                "Nothing in this run belongs to the chosen slice",
                 "Choose other values, or clear the slice.",
             )
         return self.take(np.flatnonzero(chosen))

@@ -51,7 +51,9 @@ def locate(path: Path, options: Options) -> Location:
     config = read_config(config_path) if config_path else None
     base = path if path.is_dir() else path.parent
     start = base if path.name in (*RUN_FILES, "project.json") else path
-    return Location(project_above(path) or base, base, (glob.escape(str(start)),), config, config_path)
+    return Location(
+        project_above(path) or base, base, (glob.escape(str(start)),), config, config_path
+    )
 
 
 def project_above(path: Path) -> Path | None:

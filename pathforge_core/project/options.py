@@ -19,13 +19,12 @@ class Options:
 class Scope:
     """Which labels to score against, and which queries.
 
-    A blank ``label_column`` is each run's own. With ``values``, only the queries that have one
-    of them in ``column`` count; the references stay as they were.
+    A blank ``label_column`` is each run's own. ``slices`` holds (column, value) pairs: a query
+    counts if it has one of the values of every column named. The references stay as they were.
     """
 
     label_column: str = ""
-    column: str = ""
-    values: tuple[str, ...] = ()
+    slices: tuple[tuple[str, str], ...] = ()
 
 
 WHOLE = Scope()

@@ -58,7 +58,10 @@ def _figures(saved: Payload, recomputed: Payload) -> Iterator[tuple[str, float, 
         yield "queries", saved["counts"]["num_queries"], recomputed["counts"]["num_queries"]
     if "per_label" in saved:
         yield from _by_label(saved["per_label"], recomputed["per_label"])
-    if saved.get("counts_per_label", recomputed["counts_per_label"]) != recomputed["counts_per_label"]:
+    if (
+        saved.get("counts_per_label", recomputed["counts_per_label"])
+        != recomputed["counts_per_label"]
+    ):
         counts = _by_label(saved["counts_per_label"], recomputed["counts_per_label"])
         yield from ((f"queries of {label}", old, new) for label, old, new in counts)
 
@@ -67,6 +70,9 @@ def _by_label(
     saved: dict[str, float] | dict[str, int], recomputed: dict[str, float] | dict[str, int]
 ) -> Iterator[tuple[str, float, float]]:
     """Pair labels up, allowing for PathForge having saved the label ``01`` as ``1.0``."""
+    if saved.keys() == recomputed.keys():
+        yield from zip(saved, saved.values(), map(recomputed.__getitem__, saved), strict=True)
+        return
     labels, unpaired = list(recomputed), dict(recomputed)
     for (label, old), at in zip(saved.items(), match_names(list(saved), labels), strict=True):
         name = labels[at] if at >= 0 else label

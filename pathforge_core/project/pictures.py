@@ -59,7 +59,9 @@ class Finder:
 
     def _candidates(self, name: str) -> Iterator[Path]:
         stems = dict.fromkeys([name, picture_name(name)])
-        yield from files_inside(self.thumbnails, [stem + end for stem in stems for end in _SUFFIXES])
+        yield from files_inside(
+            self.thumbnails, [stem + end for stem in stems for end in _SUFFIXES]
+        )
         yield from self.artifact(f"{name}.h5")
 
 

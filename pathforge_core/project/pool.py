@@ -1,6 +1,5 @@
 """The reference pool: which samples a run could have retrieved."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +63,7 @@ def find_pool(
     )
 
 
-def _listed(cohort: Cohort, ids: Sequence[str]) -> Flags:
+def _listed(cohort: Cohort, ids: list[str]) -> Flags:
     rows = cohort.find([name.strip() for name in ids])
     if missing := [ids[at] for at in np.flatnonzero(rows == UNKNOWN)]:
         raise refuse(

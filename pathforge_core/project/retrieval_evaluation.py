@@ -1,6 +1,8 @@
 """Giving a run's hits their labels."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +12,10 @@ from pathforge_core.metrics.outcomes import Outcomes
 from pathforge_core.metrics.ranking import NEEDS_POOL, majority_vote, ranking_outcomes
 from pathforge_core.project.cohort import MIXED, UNKNOWN, Cohort
 from pathforge_core.project.evaluation import Evaluation
+from pathforge_core.project.payload import payload_of
 from pathforge_core.project.pool import Pool
 from pathforge_core.readers import limits
+from pathforge_core.readers.evaluation import Payload
 from pathforge_core.readers.hits import HitLists
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.decisions import Decisions
@@ -34,6 +38,7 @@ class RetrievalEvaluation(Evaluation):
     retrieved: Ints
     pool: Pool | Problem
     ranking: Ranking
+    _payloads: dict[str, Payload] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -64,8 +69,8 @@ class RetrievalEvaluation(Evaluation):
 
     @property
     def nbytes(self) -> int:
-        """Allow for the running totals, which are computed on first use."""
-        return 30 * self.retrieved.size + 40 * len(self.samples)
+        """Allow for the running totals and payloads, which are computed on first use."""
+        return 30 * self.retrieved.size + 40 * len(self.samples) + 3000 * len(self.labels)
 
     def outcomes(self, metric: Metric) -> Outcomes:
         if metric.k is None:
@@ -76,6 +81,16 @@ class RetrievalEvaluation(Evaluation):
         if metric.name in NEEDS_POOL:
             self.known_pool()
         return ranking_outcomes(self.ranking, metric.name, metric.k)
+
+    def payloads(self, metrics: Iterable[Metric]) -> dict[str, Payload]:
+        """Return those of the metrics that can be computed, in PathForge's schema."""
+        found = {}
+        for metric in metrics:
+            with suppress(InputError):
+                if metric.key not in self._payloads:
+                    self._payloads[metric.key] = payload_of(self.outcomes(metric), metric.k or 0)
+                found[metric.key] = self._payloads[metric.key]
+        return found
 
     def decisions(self, k: int | None) -> Decisions:
         return majority_vote(self.ranking, k or self.ranking.depth)
@@ -106,8 +121,8 @@ def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple
     for fault, affected in faults.items():
         if found := [lists.ids[at] for at in np.flatnonzero(affected)]:
             raise refuse(
-                f"{len(found):,} of {count(len(rows), 'sample')} {'is' if len(found) == 1 else 'are'} "
-                f"{fault}, so this run was not scored",
+                f"{len(found):,} of {count(len(rows), 'sample')} "
+                f"{'is' if len(found) == 1 else 'are'} {fault}, so this run was not scored",
                 "Correct the annotations, or point --annotations at the file that this run used.",
                 file=file,
                 found=found,

@@ -1,10 +1,10 @@
 """A slide-retrieval run: its files, its recomputed metrics and its status."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pathforge_core.project.disk_cache import cached_hits
 from pathforge_core.project.evaluation import Evaluation, fingerprint
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import WHOLE, Scope
-from pathforge_core.project.payload import agree, payload_of
+from pathforge_core.project.payload import agree
 from pathforge_core.project.pool import Pool, find_pool
 from pathforge_core.project.retrieval_evaluation import RetrievalEvaluation, annotated, first_rows
 from pathforge_core.project.retrieval_header import Header, load_saved
@@ -23,7 +23,7 @@ from pathforge_core.readers.evaluation import Payload
 from pathforge_core.readers.hits import HitLists
 from pathforge_core.readers.manifest import Manifest, read_manifest
 from pathforge_core.types.arrays import Ints
-from pathforge_core.types.metric import Metric
+from pathforge_core.types.metric import MAX_K, Metric
 from pathforge_core.types.problem import InputError, Problem, refuse, warn
 from pathforge_core.types.ranking import NO_HIT
 from pathforge_core.types.samples import Samples
@@ -53,6 +53,8 @@ class RetrievalRun(Run):
         self.header = header
         self.context = context
         self.folder = header.files.manifest.path.parent
+        if header.manifest:
+            self.depth = min(header.manifest.top_k_saved or 0, MAX_K)
 
     @property
     def manifest(self) -> Manifest:
@@ -65,6 +67,9 @@ class RetrievalRun(Run):
         if self.header.lists_ids:
             return read_manifest(self.header.files.manifest.path)
         return self.manifest
+
+    def raw_manifest(self) -> dict[str, Any]:
+        return self.full_manifest().model_dump(exclude_unset=True)
 
     def files(self) -> list[Path]:
         return [file.path for file in self.header.files if file.exists]
@@ -92,12 +97,18 @@ class RetrievalRun(Run):
             scope = replace(scope, label_column="")
         return cast(RetrievalEvaluation, super().evaluate(scope))
 
-    def payload(self, metric: Metric, scope: Scope = WHOLE) -> Payload:
-        """Return a metric in PathForge's schema: recomputed, else as saved."""
+    def payloads(
+        self, metrics: Sequence[Metric], scope: Scope = WHOLE
+    ) -> dict[str, Payload | None]:
+        """Return metrics in PathForge's schema: recomputed, else as saved, else None."""
         card = self.scorecard(scope)
-        if not card.scored and metric.key in card.values:
-            return self.saved_payloads()[metric.key]
-        return _payload(self.evaluate(scope), metric)
+        found: dict[str, Payload] = {}
+        with suppress(InputError):
+            if card.scored:
+                found = self.evaluate(scope).payloads(metrics)
+            elif card.values:
+                found = self.saved_payloads()
+        return {metric.key: found.get(metric.key) for metric in metrics}
 
     def saved_payloads(self) -> dict[str, Payload]:
         return load_saved(self.header.files.evaluation).metrics if self.header.saved else {}
@@ -105,11 +116,7 @@ class RetrievalRun(Run):
     def recomputed_payloads(self) -> dict[str, Payload]:
         """Recompute each saved metric that can be, on the labels that it was saved for."""
         evaluation = self.evaluate(Scope(self.header.saved_label_column))
-        payloads = {}
-        for metric in known_metrics(self.header.saved or ()):
-            with suppress(InputError):
-                payloads[metric.key] = _payload(evaluation, metric)
-        return payloads
+        return evaluation.payloads(known_metrics(self.header.saved or ()))
 
     def first_look(self, scope: Scope) -> Scorecard:
         problems = tuple(map(self.own, self.header.problems))
@@ -123,7 +130,7 @@ class RetrievalRun(Run):
             manifest.num_queries,
             manifest.num_reference_items,
         )
-        applies = column == folded(self.header.saved_label_column) and not scope.values
+        applies = column == folded(self.header.saved_label_column) and not scope.slices
         saved = self.header.saved if applies else None
         return Scorecard("saved", basis, problems, values=saved or {})
 
@@ -161,14 +168,16 @@ class RetrievalRun(Run):
     def _score(self, scope: Scope) -> Scorecard:
         card = self.first_look(scope)
         try:
-            self.hit_lists()
+            self.depth = self.hit_lists().hits.shape[1]
         except InputError as error:
             return Scorecard("unreadable", card.basis, (*card.problems, error.problem))
         try:
             evaluation = self.evaluate(scope)
         except InputError as error:
             severity = error.problem.severity if self.context.annotations.exists else "warning"
-            return replace(card, problems=(*card.problems, replace(error.problem, severity=severity)))
+            return replace(
+                card, problems=(*card.problems, replace(error.problem, severity=severity))
+            )
         status, verdict = self._verify(card.basis.label_column)
         basis = card.basis._replace(
             query_count=len(evaluation.samples),
@@ -193,8 +202,8 @@ class RetrievalRun(Run):
             key for key, new in recomputed.items() if key in saved and not agree(saved[key], new)
         ]:
             stale = refuse(
-                f"{len(differing)} of {count(len(recomputed), 'saved metric')} differ from what the "
-                "results and annotations give now, so the recomputed values are used",
+                f"{len(differing)} of {count(len(recomputed), 'saved metric')} differ from what "
+                "the results and annotations give now, so the recomputed values are used",
                 "One of them changed after the evaluation. Evaluate again, or run "
                 "metrics --write --overwrite.",
                 file=self.header.files.evaluation.path,
@@ -219,10 +228,6 @@ def _hit_lists(file: Stamped) -> HitLists:
     return cached_hits(file)
 
 
-def _payload(evaluation: RetrievalEvaluation, metric: Metric) -> Payload:
-    return payload_of(evaluation.outcomes(metric), metric.k or 0)
-
-
 def _pool_fingerprint(evaluation: RetrievalEvaluation) -> str:
     if isinstance(evaluation.pool, Problem):
         return ""
@@ -237,11 +242,13 @@ def _mismatches(
     if repeats := len(lists.queries) - len(queries):
         causes.append(f"{count(repeats, 'repeated row')} counted only once")
     if manifest.num_queries not in (None, len(queries)):
-        causes.append(f"There are {len(queries):,} queries; the manifest has {manifest.num_queries}")
+        causes.append(
+            f"There are {len(queries):,} queries; the manifest has {manifest.num_queries}"
+        )
     elif (listed := manifest.query_sample_ids) and set(cohort.find(listed)) != set(queries.rows):
         causes.append("The queries are not those that the manifest lists")
     if lists.hits.shape[1] < (manifest.top_k_saved or 0):
         causes.append(
-            f"There are {count(lists.hits.shape[1], 'rank')}; the manifest has {manifest.top_k_saved}"
+            f"There are {lists.hits.shape[1]} ranks; the manifest has {manifest.top_k_saved}"
         )
     return [warn(cause, "If the file was not edited on purpose, restore it.") for cause in causes]

@@ -7,7 +7,6 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
@@ -104,6 +103,8 @@ class Run(ABC):
         self.path = identity.path
         self.project = project
         self.settings = settings
+        #: The length of the longest hit list, as far as is known; 0 for a classifier.
+        self.depth = 0
         self._cards: LRUCache[Scope, Scorecard] = LRUCache(_SCOPES_KEPT)
 
     @abstractmethod
@@ -132,7 +133,7 @@ class Run(ABC):
     def scorecard(self, scope: Scope = WHOLE) -> Scorecard:
         if (card := self.ready(scope)) is None:
             try:
-                card = self._slice(scope) if scope.values else self._score(scope)
+                card = self._slice(scope) if scope.slices else self._score(scope)
             except Exception as error:
                 card = Scorecard("unreadable", Basis(), (self._unforeseen(error),))
             card = replace(card, problems=tuple(dict.fromkeys(map(self.own, card.problems))))
@@ -157,10 +158,11 @@ class Run(ABC):
         card = self.scorecard(scope)
         if not card.scored or not (due := [m for m in metrics if m.key not in card.values]):
             return
-        with suppress(InputError):  # The files have changed since; a refresh replaces this run.
+        try:
             evaluation = self.evaluate(scope)
-            for metric in due:
-                card.values[metric.key] = _both_averages(evaluation, metric)
+            card.values.update({metric.key: _both_averages(evaluation, metric) for metric in due})
+        except InputError:  # The files have changed since; a refresh will replace this run.
+            card.values.update({metric.key: (math.nan, math.nan) for metric in due})
 
     def own(self, problem: Problem) -> Problem:
         """Make a problem this run's."""
@@ -172,8 +174,12 @@ class Run(ABC):
             part = self.evaluate(scope)
         except InputError as error:
             problems = (*whole.problems, replace(error.problem, severity="note"))
-            return Scorecard(whole.status, whole.basis, problems if whole.scored else whole.problems)
-        basis = whole.basis._replace(query_count=len(part.samples), queries=fingerprint(part.keys()))
+            return Scorecard(
+                whole.status, whole.basis, problems if whole.scored else whole.problems
+            )
+        basis = whole.basis._replace(
+            query_count=len(part.samples), queries=fingerprint(part.keys())
+        )
         return replace(whole, basis=basis, list_lengths=self._list_lengths(part), values={})
 
     def _list_lengths(self, evaluation: Evaluation) -> tuple[int, ...]:
@@ -187,7 +193,7 @@ class Run(ABC):
 
 @remembered
 def _evaluation(run: Run, scope: Scope) -> Evaluation:
-    if scope.values:
+    if scope.slices:
         return _evaluation(run, Scope(scope.label_column)).within(scope)
     return run._evaluate(scope.label_column)
 

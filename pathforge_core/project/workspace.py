@@ -8,6 +8,7 @@ from pathforge_core.project.catalog import Catalog, scan
 from pathforge_core.project.location import locate
 from pathforge_core.project.options import Options
 from pathforge_core.project.pictures import Pictures
+from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import Run
 from pathforge_core.types.metric import Task
 from pathforge_core.types.problem import refuse
@@ -37,6 +38,9 @@ class Workspace:
 
     def runs(self, task: Task | None = None) -> list[Run]:
         return [run for run in self.catalog.runs if task in (None, run.task)]
+
+    def retrieval_runs(self) -> list[RetrievalRun]:
+        return [run for run in self.catalog.runs if isinstance(run, RetrievalRun)]
 
     def find(self, name: str, among: Sequence[Run] | None = None) -> Run:
         """Return the run with this id, or the only one with this path, folder name or hash."""

@@ -75,7 +75,7 @@ def read_manifest(path: Path) -> Manifest:
 
 def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
     """Write nested settings as dotted names with text values. ``1`` and ``1.0`` read the same."""
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, dict):
             flat |= flat_settings(value, f"{prefix}{name}.")

@@ -4,9 +4,11 @@ import csv
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,9 @@ import numpy as np
 
 from pathforge_core.readers import limits
 from pathforge_core.readers.files import decode, reading
-from pathforge_core.types.arrays import Floats
+from pathforge_core.types.arrays import Floats, Ints
 from pathforge_core.types.problem import refuse
+from pathforge_core.types.samples import Categories
 from pathforge_core.types.text import folded
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -35,7 +38,7 @@ class Layout:
     expected: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Cells by column. ``lines`` holds each row's number as a spreadsheet would show it."""
 
@@ -43,11 +46,14 @@ class Table:
     columns: Sequence[Any]
     lines: Sequence[int]
 
+    @cached_property
+    def folded_header(self) -> list[str]:
+        return [folded(name) for name in self.header]
+
     def find(self, *names: str) -> int | None:
         """Return the position of the first of ``names`` that is a column, however typed."""
-        header = [folded(name) for name in self.header]
         for name in map(folded, names):
-            found = [position for position, other in enumerate(header) if other == name]
+            found = [position for position, other in enumerate(self.folded_header) if other == name]
             if any(self.texts(position) != self.texts(found[0]) for position in found[1:]):
                 raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
             if found:
@@ -61,6 +67,17 @@ class Table:
             return list(map(str.strip, cells))
         except TypeError:
             return list(map(_text, cells))
+
+    def encoded(self, positions: Sequence[int]) -> tuple[list[str], Ints]:
+        """Return the different texts in some columns, and each cell's index in them, or -1.
+
+        The codes have shape (rows, columns). Only distinct cells are turned into text.
+        """
+        raw: dict[Any, int] = defaultdict(count().__next__)
+        cells = chain.from_iterable(self.columns[position] for position in positions)
+        codes = np.fromiter(map(raw.__getitem__, cells), np.intp, len(self.lines) * len(positions))
+        texts = Categories.of(list(map(_text, raw)), ordered=False)
+        return list(texts.names), texts.codes.astype(np.int32)[codes.reshape(len(positions), -1).T]
 
     def numbers(self, position: int) -> Floats:
         """Return a column as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
@@ -121,9 +138,11 @@ def table_from_workbook(data: bytes, layout: Layout) -> Table:
 
 
 def parse_number(cell: Any) -> float:
+    if cell == "":
+        return np.nan
     text = str(cell).strip().replace(",", ".").replace("−", "-")
     try:
-        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text or "nan")
+        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
     except ValueError:
         return np.nan
 
@@ -167,7 +186,7 @@ def _below(rows: list[Row], start: int) -> Table:
     """Collect what lies under the header, less empty rows and repeats of the header."""
     header, width = rows[start], len(rows[start])
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
-    lines, body = [], []
+    lines = []
     for line, row in enumerate(rows[start + 1 :], start + 2):
         if len(row) != width:
             if any(map(_text, row[width:])):
@@ -175,11 +194,12 @@ def _below(rows: list[Row], start: int) -> Table:
                     f"Row {line:,} has {len(row)} cells, but the header has {width}",
                     "Put quotes around values that hold the separator, such as decimal commas.",
                 )
-            row = (row + [""] * width)[:width]
-        if row != header and any(map(_text, row)):
+            row[:] = (row + [""] * width)[:width]
+        # Nearly every row is settled by its first cell, which saves looking at the others.
+        if (str(row[0]).strip() or any(map(_text, row))) and row != header:
             lines.append(line)
-            body.append(row)
-    columns = list(zip(*body, strict=True)) if body else [()] * width
+    cells = list(chain.from_iterable([rows[line - 1] for line in lines]))
+    columns = [cells[position::width] for position in range(width)]
     return Table([_text(cell) for cell in header], columns, lines)
 
 

@@ -106,6 +106,10 @@ class Metric:
             return cls(match[1], int(match[2]), average or "macro")
         return cls(key, None, average or cls(key).definition.average)
 
+    def sibling(self, name: str) -> "Metric":
+        """Return another metric of this task; for retrieval, with the same cutoff and average."""
+        return Metric(name, self.k, self.average) if self.k else Metric.parse(name)
+
     @property
     def task(self) -> Task:
         return "classification" if self.k is None else "retrieval"

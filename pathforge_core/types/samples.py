@@ -74,7 +74,7 @@ class Samples:
         return self.texts_of(self.table.ids)
 
     def texts_of(self, column: Sequence[str]) -> list[str]:
-        return [column[row] for row in self.rows.tolist()]
+        return list(map(column.__getitem__, self.rows.tolist()))
 
     def column(self, name: str) -> Categories:
         whole = self.table.categories(name)

@@ -1,0 +1,1 @@
+"""Questions about runs, answered as tidy DataFrames."""

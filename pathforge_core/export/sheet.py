@@ -1,0 +1,64 @@
+"""A table, with what a reader needs to know to print it well."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+DASH = "–"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sheet:
+    """Every mapping is by column name. Its ``name`` becomes the name of a download."""
+
+    name: str
+    frame: pd.DataFrame
+    #: Columns with a best value: 1 where that is the highest, -1 where the lowest.
+    best: Mapping[str, int] = field(default_factory=dict)
+    #: The columns that hold a column's lower and upper bound.
+    intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    #: The column that splits the rows into groups, each with its own best.
+    group: str | None = None
+    decimals: int = 3
+
+    def printed(self) -> pd.DataFrame:
+        """Write every cell as text, and each interval in brackets after its value."""
+        bounds = {bound for pair in self.intervals.values() for bound in pair}
+        columns = {}
+        for name in self.frame.columns:
+            if name not in bounds:
+                cells = [self._written(name, cell) for cell in self.frame[name]]
+                if name in self.intervals:
+                    pairs = zip(cells, self.brackets(name), strict=True)
+                    cells = [f"{cell} {bracket}".strip() for cell, bracket in pairs]
+                columns[name] = cells
+        return pd.DataFrame(columns, dtype=object)
+
+    def brackets(self, name: str) -> list[str]:
+        low, high = (self.frame[bound] for bound in self.intervals[name])
+        return [
+            "" if pd.isna(a) else f"[{self._written(name, a)}, {self._written(name, b)}]"
+            for a, b in zip(low, high, strict=True)
+        ]
+
+    def winners(self, name: str) -> list[bool]:
+        """Mark the rows that hold a column's best value, where there is a contest."""
+        if name not in self.best:
+            return [False] * len(self.frame)
+        values = (self.frame[name] * self.best[name]).round(12)
+        rivals = values.groupby(self.frame[self.group] if self.group else lambda row: 0)
+        return list((values == rivals.transform("max")) & (rivals.transform("count") > 1))
+
+    def is_numeric(self, name: str) -> bool:
+        return self.frame[name].dtype.kind in "iuf"
+
+    def _written(self, name: str, cell: Any) -> str:
+        if pd.isna(cell):
+            return DASH if self.is_numeric(name) else ""
+        if pd.api.types.is_bool(cell):
+            return "yes" if cell else "no"
+        if isinstance(cell, float):
+            return f"{cell:z.{self.decimals}f}"
+        return str(cell)

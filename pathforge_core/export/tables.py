@@ -1,0 +1,134 @@
+"""A sheet as CSV, Excel, Markdown, LaTeX or plain text.
+
+CSV and Excel keep every digit, and an interval's bounds in their own columns. The others are for
+reading, and round.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pathforge_core.export.sheet import DASH, Sheet
+from pathforge_core.types.text import as_number
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "·": r"\textperiodcentered{}",
+        DASH: "--",
+    }
+)
+
+
+def to_csv(sheet: Sheet) -> bytes:
+    stream = io.StringIO()
+    rows = (
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(sheet)
+    )
+    csv.writer(stream).writerows(rows)
+    return stream.getvalue().encode(errors="replace")
+
+
+def to_xlsx(sheet: Sheet) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    page = workbook.create_sheet("Results")
+    page.freeze_panes = "A2"
+
+    def typed(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(page, _CONTROL.sub("\ufffd", value))
+        # Left alone, "=1+1" would be saved as a formula, and "001" turn into 1 when edited.
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for row in _rows(sheet):
+        page.append([typed(value) for value in row])
+    workbook.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def to_markdown(sheet: Sheet) -> bytes:
+    header, *body = _marked_up(sheet, lambda text: _MARKDOWN.sub(r"\\\g<0>", text), "**{}**")
+    rule = ["---:" if sheet.is_numeric(name) else ":---" for name in sheet.printed().columns]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body)).encode()
+
+
+def to_latex(sheet: Sheet) -> bytes:
+    rows = _marked_up(sheet, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    # After a line break, LaTeX would take a leading [ or * for an option of the break.
+    header, *body = (re.sub(r"^([\[*])", r"{\1}", " & ".join(row)) + r" \\" for row in rows)
+    alignment = "".join("r" if sheet.is_numeric(name) else "l" for name in sheet.printed().columns)
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def to_text(sheet: Sheet) -> bytes:
+    rows = _marked_up(sheet, str, "{}")
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.rjust if sheet.is_numeric(name) else str.ljust for name in sheet.printed().columns]
+    lines = (
+        "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
+        for row in rows
+    )
+    return "".join(f"{line.rstrip()}\n" for line in lines).encode()
+
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    write: Callable[[Sheet], bytes]
+
+
+FORMATS = {
+    "csv": Format("CSV", "csv", to_csv),
+    "xlsx": Format("Excel", "xlsx", to_xlsx),
+    "markdown": Format("Markdown", "md", to_markdown),
+    "latex": Format("LaTeX", "tex", to_latex),
+}
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    runs = text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+    return f"'{text}" if runs else text
+
+
+def _rows(sheet: Sheet) -> Iterator[list[Any]]:
+    yield [str(name) for name in sheet.frame.columns]
+    cells = sheet.frame.astype(object)
+    yield from cells.where(pd.notna(cells), None).to_numpy().tolist()
+
+
+def _marked_up(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """Return the header and the rows, with each cell on one line and the best in bold."""
+
+    def marked(text: str, wins: bool = False) -> str:
+        escaped = escape(_CONTROL.sub("\ufffd", " ".join(text.splitlines())))
+        return bold.format(escaped) if wins else escaped
+
+    printed = sheet.printed()
+    columns = [
+        [marked(str(name)), *map(marked, printed[name], sheet.winners(name))] for name in printed
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]

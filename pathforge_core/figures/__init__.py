@@ -1,0 +1,10 @@
+"""A finished table in, a Plotly figure out. Pages, notebooks and the report share these.
+
+Only the names in ``__all__`` are public.
+"""
+
+from pathforge_core.figures.heatmaps import confusion_heatmap
+from pathforge_core.figures.labels import label_bars
+from pathforge_core.figures.runs import metric_curves
+
+__all__ = ["confusion_heatmap", "label_bars", "metric_curves"]

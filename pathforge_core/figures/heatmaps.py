@@ -1,0 +1,148 @@
+"""Tables of coloured cells: confusion, settings against settings, labels against runs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathforge_core.figures.style import (
+    BLUES,
+    DIVERGING,
+    ORANGE,
+    Trace,
+    all_safe,
+    figure,
+    named_axis,
+    safe,
+)
+from pathforge_core.types.text import natural_key
+
+_NUMBERED_UP_TO = 26
+
+
+def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
+    """Draw ``Run.confusion()`` with true labels as rows. Shares are on a fixed scale of 0 to 1."""
+    is_count = bool((cells["value"] == cells["count"]).all())
+    rows = cells["label"].nunique()
+    written = cells["value"].map("{:.0f}".format if is_count else _share)
+    return _heatmap(
+        cells.assign(
+            row=cells["label"],
+            column=cells["predicted"],
+            text=written.where(cells["count"] > 0, ""),
+            note="n = " + cells["count"].astype(str),
+        ),
+        ("True label", "Predicted"),
+        height=min(900, max(460, 170 + 14 * rows)),
+        zmin=0,
+        zmax=None if is_count else 1,
+    )
+
+
+def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
+    """Draw the difference of two confusion matrices: blue is more, orange is less."""
+    reach = max(float(cells["value"].abs().max()), 1e-9)
+    whole = bool((cells["value"] % 1 == 0).all())
+    written = cells["value"].map(("{:+.0f}" if whole else "{:+.2f}").format)
+    table = cells.assign(
+        row=cells["label"],
+        column=cells["predicted"],
+        text=written.where(cells["value"].abs() >= 0.005, ""),
+        note="",
+    )
+    titles = ("True label", "Predicted")
+    return _heatmap(table, titles, height=460, zmin=-reach, zmax=reach, colorscale=DIVERGING)
+
+
+def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
+    """Draw a ``setting_grid``: the mean in each cell, and how many runs are behind it."""
+    cells = grid.assign(
+        value=grid["mean"],
+        text=[f"{cell.mean:.3f} (n = {cell.runs})" for cell in grid.itertuples()],
+        note=grid["best"].map("best {:.3f}".format),
+    )
+    order = [sorted(set(cells[axis]), key=natural_key) for axis in ("row", "column")]
+    return _heatmap(cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])))
+
+
+def label_heatmap(table: pd.DataFrame, labels: Sequence[str]) -> go.Figure:
+    """Draw a ``per_label`` table with a row for each run and a column for each of ``labels``."""
+    table = table[table["label"].isin(labels)]
+    cells = table.assign(
+        row=table["name"],
+        column=table["label"],
+        text=table["value"].map(_share),
+        note="n = " + table["count"].astype(str),
+    )
+    order = [list(cells["row"].unique()), list(labels)]
+    top = max(1.0, float(cells["value"].max()))
+    return _heatmap(cells, ("", ""), order, height=130 + 25 * len(order[0]), zmin=0, zmax=top)
+
+
+def outline(heatmap: go.Figure, cells: pd.DataFrame, label: str, predicted: str) -> go.Figure:
+    """Mark one cell of a confusion heatmap, if it is shown."""
+    rows, columns = list(cells["label"].unique()), list(cells["predicted"].unique())
+    if label in rows and predicted in columns:
+        x, y = columns.index(predicted), rows.index(label)
+        edges = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+        heatmap.add_shape(type="rect", line={"color": ORANGE, "width": 3}, **edges)
+    return heatmap
+
+
+def _heatmap(
+    cells: pd.DataFrame,
+    titles: tuple[str, str],
+    order: Sequence[Sequence[str]] = (),
+    *,
+    height: int,
+    **colours: object,
+) -> go.Figure:
+    """Draw cells with the columns row, column, value, text and note."""
+    rows, columns = order or (list(cells["row"].unique()), list(cells["column"].unique()))
+    y, x = pd.Index(rows).get_indexer(cells["row"]), pd.Index(columns).get_indexer(cells["column"])
+    values = np.full((len(rows), len(columns)), np.nan)
+    values[y, x] = cells["value"]
+    tiles: Trace = {
+        "type": "heatmap",
+        "z": values,
+        "colorscale": BLUES,
+        "colorbar": {"thickness": 10, "outlinewidth": 0},
+        "xgap": 1,
+        "ygap": 1,
+        "hoverinfo": "skip",
+        **colours,
+    }
+    if len(columns) <= _NUMBERED_UP_TO:
+        texts = np.full(values.shape, "", object)
+        texts[y, x] = cells["text"]
+        size = 13 if len(columns) <= 12 else 9
+        tiles |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size}}
+    # A heatmap reports no clicks, so an invisible point on each cell takes them and the hover.
+    unseen = {"marker": {"opacity": 0}}
+    where = zip(all_safe(cells["row"]), all_safe(cells["column"]), strict=True)
+    notes = zip(where, cells["value"], cells["note"], strict=True)
+    points: Trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "hovertext": [f"{a} → {b}<br>{value:.4g}<br>{safe(note)}" for (a, b), value, note in notes],
+        "hoverinfo": "text",
+        "showlegend": False,
+        "selected": unseen,
+        "unselected": unseen,
+        **unseen,
+    }
+    return figure(
+        [tiles, points],
+        height=height,
+        xaxis=named_axis(columns, titles[1]) | {"fixedrange": True},
+        yaxis=named_axis(rows, titles[0], downward=True) | {"fixedrange": True},
+        hovermode="closest",
+        hoverdistance=-1,
+    )
+
+
+def _share(value: float) -> str:
+    return f"{value:.2f}"
