@@ -1,0 +1,38 @@
+"""The dashboard's entry point: its pages, and what wraps each of them."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+
+from pathforge_dashboard.cli.serve import host_from_arguments
+from pathforge_dashboard.web import frame, hosting
+
+PAGES = {
+    "runs": ":material/leaderboard:",
+    "labels": ":material/label:",
+    "confusion": ":material/grid_on:",
+    "queries": ":material/photo_library:",
+    "details": ":material/description:",
+    "checks": ":material/fact_check:",
+}
+
+
+def main() -> None:
+    frame.run(
+        {
+            st.Page(f"pages/{name}.py", title=name.title(), default=name == "runs"): icon
+            for name, icon in PAGES.items()
+        }
+    )
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    # The command installs a host before the server starts; `streamlit run` has not.
+    with hosting.serving(hosting.installed() or host_from_arguments(sys.argv[1:])):
+        yield
+
+
+app = st.App(main, lifespan=lifespan)

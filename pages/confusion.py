@@ -1,0 +1,69 @@
+"""What is mistaken for what?"""
+
+import pandas as pd
+import streamlit as st
+
+from pathforge_core.analysis import gallery
+from pathforge_core.analysis.confusion import Order
+from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.export.markup import tiles_html
+from pathforge_core.export.sheets import titled
+from pathforge_core.figures.heatmaps import confusion_heatmap, outline
+from pathforge_core.types.text import count, plural
+from pathforge_dashboard.web import controls, show, text, url, view
+
+MOST_LABELS = 60
+PREVIEWED = 12
+ORDERS: dict[Order, str] = {"name": "Name", "size": "Largest first", "f1": "Weakest first"}
+
+shown = view.current()
+answer = st.container()
+with controls.row():
+    k = controls.cutoff(shown)
+    scale = controls.scale()
+    order = url.choice("Sort", "sort", ORDERS, width=150)
+    entry = controls.run(shown, controls.linked_metric(shown, k))
+controls.run_problems([entry])
+judge = Judge(k)
+confusion = judge.confusion(entry)
+labels = confusion.seen(order)
+if len(labels) > MOST_LABELS:
+    chosen = url.choices(
+        "Classes", "classes", {name: name for name in labels}, placeholder="The 25 most confused"
+    )
+    kept = set(chosen[:MOST_LABELS] or confusion.most_confused(25))
+    labels = [name for name in labels if name in kept]
+cells, pairs = confusion.cells(scale, labels), confusion.pairs()
+label = url.read("label", confusion.labels, "")
+predicted = url.read("predicted", (*confusion.labels, confusion.abstain), "")
+with answer:
+    text.lead(confusion.headline(shown.noun))
+text.caption(f"{judge.meaning} {controls.SCALE_MEANINGS[scale]}")
+
+
+def select(row: pd.Series) -> None:
+    url.update(label=row["label"], predicted=row["predicted"], outcome=None, query=None)
+
+
+left, right = st.columns([3, 1] if len(labels) > 26 else [5, 3])
+with left:
+    heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
+    show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]))
+with right:
+    if label and predicted:
+        inside = mistakes_first(matching(verdicts(entry, judge), label=label, predicted=predicted))
+        text.lead(f"{label} → {predicted}: {count(len(inside), shown.noun)}")
+        show.link("queries", "Open in the gallery", outcome=None, query=None)
+        st.html(tiles_html(gallery.tiles(inside.head(PREVIEWED), entry, shown.workspace.pictures)))
+    else:
+        text.caption(f"Click a cell or a pair to see its {plural(shown.noun)}.")
+    st.subheader("Most confused pairs", anchor=False)
+    sheet = titled(
+        "confused_pairs",
+        pairs,
+        label="True",
+        predicted="Predicted",
+        count="n",
+        share="Share of true",
+    )
+    show.clickable_table(sheet, lambda row: select(pairs.iloc[row]), rows=12)

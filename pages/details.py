@@ -1,0 +1,71 @@
+"""What exactly made this run?"""
+
+import streamlit as st
+
+from pathforge_core.analysis import details
+from pathforge_core.export.sheet import Sheet
+from pathforge_core.figures.patches import patch_figure
+from pathforge_core.project.retrieval_run import RetrievalRun
+from pathforge_core.project.run import STATUSES
+from pathforge_dashboard.web import controls, show, text, url, view
+
+shown = view.current()
+entry = controls.run(shown, controls.linked_metric(shown, None))
+card = entry.run.scorecard(shown.scope)
+text.lead(f"Status {card.status}: {STATUSES[card.status]}.")
+text.caption(f"Id {entry.id}, at {entry.run.path}")
+for problem in card.problems:
+    text.problem(problem)
+
+
+def manifest() -> None:
+    show.table(Sheet("files", details.file_table(entry.run)))
+    show.table(Sheet("manifest", details.manifest_table(entry.run)), rows=30)
+
+
+def saved(run: RetrievalRun) -> None:
+    table = details.saved_against_recomputed(run)
+    if table.empty:
+        text.message("No metrics were saved for this run. metrics --write saves them.")
+        return
+    text.caption(
+        f"On the labels in {run.header.saved_label_column}, for all queries. "
+        "Each label's value is checked too, and listed if it differs."
+    )
+    show.table(Sheet("saved_against_recomputed", table, decimals=6), rows=20)
+
+
+def siblings(run: RetrievalRun) -> None:
+    table = details.sibling_differences(run, shown.entries)
+    if table.empty:
+        text.message("No other run folder beside this one has a different manifest.")
+    else:
+        show.table(Sheet("siblings", table))
+
+
+def representation(run: RetrievalRun) -> None:
+    pictures = shown.workspace.pictures
+    if not (samples := details.cached_samples(run, pictures)):
+        text.message("No cached representation was found. Give the config, or --artifacts-dir.")
+        return
+    left, right = st.columns([1, 2])
+    with left:
+        patches = details.patch_map(run, url.choice("Sample", "sample", samples), pictures)
+        show.table(Sheet("representation", patches.facts()))
+    with right:
+        show.figure("patches", patch_figure(patches))
+
+
+if isinstance(entry.run, RetrievalRun):
+    part = url.views(
+        manifest="Files and manifest",
+        saved="Saved and recomputed",
+        siblings="Sibling runs",
+        representation="Representation",
+    )
+    if part == "manifest":
+        manifest()
+    else:
+        {"saved": saved, "siblings": siblings, "representation": representation}[part](entry.run)
+else:
+    manifest()

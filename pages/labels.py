@@ -1,0 +1,84 @@
+"""Which labels are weak, and why do macro and micro differ?"""
+
+import streamlit as st
+
+from pathforge_core.analysis import labels
+from pathforge_core.analysis.groups import ranked_groups
+from pathforge_core.analysis.leaderboard import grouping_caution, length_caution
+from pathforge_core.export.sheets import titled
+from pathforge_core.figures.heatmaps import label_heatmap
+from pathforge_core.figures.labels import gap_bars, label_bars
+from pathforge_dashboard.web import controls, show, text, url, view
+
+MOST_BARS = 60
+MOST_RUNS = 30
+
+shown = view.current()
+answer = st.container()
+with controls.row():
+    metric = controls.metric(shown)
+    entries = controls.runs(shown, metric)
+controls.explain(metric)
+controls.run_problems(entries)
+text.warning(grouping_caution(ranked_groups(entries, metric)))
+text.warning(length_caution(entries, metric))
+
+table = labels.per_label(entries, metric)
+with answer:
+    text.lead(labels.headline(table, metric))
+with controls.row():
+    part = url.views(bars="By label", runs="Label by run", gap="Macro and micro", table="Table")
+    sort = url.segments(
+        "Sort",
+        "sort",
+        {"value": "Weakest first", "size": "Largest first"},
+        label_visibility="collapsed",
+    )
+order = labels.weakest_first(table, metric) if sort == "value" else labels.largest_first(table)
+if len(order) > MOST_BARS and part != "table":
+    text.caption(f"The first {MOST_BARS} of {len(order):,} labels are drawn; the table has all.")
+
+
+def bars() -> None:
+    drawn = label_bars(table, labels=order[:MOST_BARS], title=metric.title)
+
+    def open_queries(trace: int, point: int) -> None:
+        st.session_state["chosen_label"] = order[drawn.data[trace].y[point]]
+
+    show.figure("labels", drawn, open_queries)
+    with controls.row():
+        label = url.choice("Label", "label", order, resets=("predicted",), width=300)
+        show.link(
+            "queries", "Open its queries", label=label, predicted=None, query=None, outcome=None
+        )
+    text.caption("Click a bar to open the label's queries.")
+    if clicked := st.session_state.pop("chosen_label", None):
+        show.go_to("queries", label=clicked, predicted=None, query=None, outcome=None)
+
+
+def runs() -> None:
+    best = next(iter(ranked_groups(shown.entries, metric)), [])
+    rows = list(dict.fromkeys([*entries, *best[:MOST_RUNS]]))
+    show.figure("label_by_run", label_heatmap(labels.per_label(rows, metric), order[:MOST_BARS]))
+    text.caption(f"The selected runs, then the best {min(len(best), MOST_RUNS)} of {len(best):,}.")
+
+
+def gap() -> None:
+    for _, of_run in table.groupby("run", sort=False):
+        parts = labels.macro_micro_gap(of_run)
+        text.lead(of_run["name"].iloc[0])
+        text.caption(labels.gap_sentence(parts))
+        show.figure(f"gap_{of_run['run'].iloc[0]}", gap_bars(parts.head(20)))
+    text.caption(
+        "A small label that scores high, or a large one that scores low, lifts macro above micro."
+    )
+
+
+def listing() -> None:
+    rows = labels.in_order(table, order)
+    show.table(
+        titled("labels", rows, label="Label", name="Run", value=metric.title, count="n"), rows=20
+    )
+
+
+{"bars": bars, "runs": runs, "gap": gap, "table": listing}[part]()

@@ -1,0 +1,40 @@
+"""The ``pathforge-dashboard`` command. Commands import what is slow to load only as they run."""
+
+from typing import Any
+
+import click
+
+from pathforge_core.types.problem import InputError
+from pathforge_dashboard.cli.check import check
+from pathforge_dashboard.cli.demo import demo
+from pathforge_dashboard.cli.metrics import metrics
+from pathforge_dashboard.cli.serve import serve
+
+
+class _Commands(click.Group):
+    """Runs ``serve`` when no command is named, and turns bad input into a message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = args and args[0] in (*self.commands, "-h", "--help", "--version")
+        return super().parse_args(ctx, args if named else ["serve", *args])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[serve, metrics, check, demo],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="pathforge-dashboard")
+def main() -> None:
+    """See which run wins, whether the win is real, and why queries fail.
+
+    PATH is a PathForge project, a folder of projects, a PathForge config, one run folder, or a
+    classifier's predictions. Without a command, PATH is served as a dashboard; without PATH, a
+    synthetic demo is.
+    """

@@ -1,0 +1,90 @@
+"""``metrics``: recompute, verify and optionally save the retrieval metrics."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pathforge_core.project.metrics_report import (
+    MetricsReport,
+    default_metrics,
+    report_metrics,
+    save_document,
+)
+from pathforge_core.project.parallel import in_parallel
+from pathforge_core.project.retrieval_run import RetrievalRun
+from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.metric import Metric
+from pathforge_core.types.problem import InputError
+from pathforge_core.types.text import count
+from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli.options import TABLE_FORMATS, MetricName, opens_path, prints
+
+if TYPE_CHECKING:
+    from pathforge_core.export.sheet import Sheet
+
+
+@click.command()
+@opens_path
+@click.option(
+    "-m",
+    "--metric",
+    "wanted",
+    type=MetricName(),
+    multiple=True,
+    help="Such as hit_at_5; repeatable.",
+)
+@click.option("--write", is_flag=True, help="Save evaluation_metrics.json where a run has none.")
+@click.option("--overwrite", is_flag=True, help="With --write, replace the files that exist.")
+@prints(*TABLE_FORMATS)
+def metrics(
+    workspace: Workspace,
+    wanted: tuple[Metric, ...],
+    write: bool,
+    overwrite: bool,
+    form: str | None,
+    output: Path | None,
+) -> None:
+    """Recompute the retrieval metrics, and check them against the saved ones."""
+    if overwrite and not write:
+        raise click.UsageError("--overwrite goes with --write.")
+    if uncut := [metric.key for metric in wanted if metric.k is None]:
+        raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
+    form = out.chosen_format(form, output)
+    runs = out.some_runs(workspace, workspace.retrieval_runs(), "For classifiers, use classify.")
+    chosen = list(wanted) or default_metrics(runs, workspace.location.config)
+    work = partial(report_metrics, metrics=chosen, with_document=write)
+    reports = out.with_progress(in_parallel(work, runs), len(runs))
+    out.report(problem for report in reports for problem in report.problems)
+    records = [
+        {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}
+        for run, report in zip(runs, reports, strict=True)
+    ]
+    out.emit(form, output, records, lambda: _sheet(runs, records, flat=form in ("csv", "xlsx")))
+    saved = _save(runs, reports, overwrite) if write else True
+    if not saved or not any(any(report.metrics.values()) for report in reports):
+        raise SystemExit(1)
+
+
+def _sheet(runs: Sequence[RetrievalRun], records: list[dict[str, Any]], *, flat: bool) -> "Sheet":
+    from pathforge_core.export.payloads import averages_sheet, flat_sheet
+
+    return flat_sheet(records) if flat else averages_sheet(runs, records)
+
+
+def _save(runs: Sequence[RetrievalRun], reports: Sequence[MetricsReport], overwrite: bool) -> bool:
+    """Write the evaluation files, and say whether all that were tried succeeded."""
+    written, failures = [], []
+    for run, report in zip(runs, reports, strict=True):
+        try:
+            if report.document:
+                written.append(save_document(run, report.document, overwrite=overwrite))
+        except InputError as error:
+            failures.append(error.problem)
+    out.report(failures)
+    kept = written.count(False)
+    rest = f"; kept {kept:,} that existed (--overwrite replaces them)" if kept else ""
+    out.say(f"Wrote {count(sum(written), 'evaluation file')}{rest}.")
+    return not failures

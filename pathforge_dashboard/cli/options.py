@@ -1,0 +1,76 @@
+"""The arguments that several commands share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathforge_core.project.options import Options
+from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.metric import Metric
+
+Command = Callable[..., None]
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+TABLE_FORMATS = ("table", "json", "csv", "xlsx", "markdown", "latex")
+
+_INPUT = (
+    click.argument("path", required=False, type=click.Path(exists=True, path_type=Path)),
+    click.option("--config", type=FILE, help="The PathForge config that made the runs."),
+    click.option("--annotations", type=FILE, help="Labels to use instead of the project's own."),
+    click.option("--label-column", metavar="NAME", help="The column of true labels."),
+    click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
+    click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
+)
+
+
+def opens_path(command: Command) -> Command:
+    """Add PATH and the options for reading it; the command gets an opened ``workspace``."""
+
+    @wraps(command)
+    def opened(**arguments: Any) -> None:
+        workspace = open_workspace(arguments)
+        command(workspace, **arguments)
+
+    for parameter in reversed(_INPUT):
+        opened = parameter(opened)
+    return opened
+
+
+def open_workspace(arguments: dict[str, Any]) -> Workspace:
+    """Open what ``arguments`` describe, and remove those that were used."""
+    options = Options(**{field.name: arguments.pop(field.name) for field in fields(Options)})
+    if (path := arguments.pop("path")) is None:
+        from pathforge_core.demo.store import cached_demo
+
+        click.echo("No PATH: using the synthetic demo, which takes 10 s the first time.", err=True)
+        path = cached_demo()
+    return Workspace(path, options)
+
+
+def prints(*formats: str) -> Callable[[Command], Command]:
+    """Add ``--format``, whose first choice is the default, and ``-o``."""
+    choice = click.Choice(formats, case_sensitive=False)
+    form = click.option("--format", "form", type=choice, help=f"The default is {formats[0]}.")
+    return lambda command: form(writes_file(command))
+
+
+def writes_file(command: Command) -> Command:
+    target = click.Path(dir_okay=False, writable=True, path_type=Path)
+    return click.option("-o", "--output", type=target, help="Write to this file.")(command)
+
+
+class MetricName(click.ParamType[Metric]):
+    name = "metric"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Metric:
+        try:
+            return value if isinstance(value, Metric) else Metric.parse(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)

@@ -1,0 +1,100 @@
+"""Results go to stdout or a file; progress and problems go to stderr."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from pathforge_core.project.atomic import write_atomically
+from pathforge_core.project.run import Run
+from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.problem import InputError, Problem, refuse
+
+if TYPE_CHECKING:
+    from pathforge_core.export.sheet import Sheet
+
+Item = TypeVar("Item")
+AnyRun = TypeVar("AnyRun", bound=Run)
+
+_BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown", ".tex": "latex"}
+
+
+def chosen_format(form: str | None, output: Path | None, default: str = "table") -> str:
+    """Take ``--format``, else what the output file's name suggests."""
+    form = form or (output and _BY_SUFFIX.get(output.suffix.lower())) or default
+    if form == "xlsx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown in a terminal. Add -o FILE.")
+    return form
+
+
+def emit(
+    form: str, output: Path | None, records: list[dict[str, Any]], sheet: Callable[[], "Sheet"]
+) -> None:
+    """Write ``records`` as JSON, or else the ``sheet``, which is built only if it is needed."""
+    if form == "json":
+        write(_strict_json(records).encode() + b"\n", output)
+        return
+    from pathforge_core.export.tables import FORMATS, to_text
+
+    write((to_text if form == "table" else FORMATS[form].write)(sheet()), output)
+
+
+def write(data: bytes, output: Path | None) -> None:
+    if output is None:
+        click.echo(data, nl=False)
+        return
+    try:
+        write_atomically(output, data)
+    except OSError as error:
+        raise click.FileError(str(output), error.strerror) from error
+    say(f"Wrote {output}")
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def report(problems: Iterable[Problem]) -> None:
+    for line in dict.fromkeys(f"{problem.severity}: {problem}" for problem in problems):
+        say(line)
+
+
+def printable(line: str) -> str:
+    """Keep control characters in users' text from acting on the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def with_progress(results: Iterable[Item], length: int) -> list[Item]:
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(results, length, "Scoring runs", hidden=hidden, file=sys.stderr) as bar:
+        return list(bar)
+
+
+def some_runs(workspace: Workspace, runs: Sequence[AnyRun], otherwise: str) -> Sequence[AnyRun]:
+    """Return ``runs``, or say why there are none."""
+    problems = workspace.catalog.problems
+    if not workspace.catalog.runs:
+        raise InputError(problems[-1])
+    if not runs:
+        raise refuse("No run here is of the kind that this command reads", otherwise)
+    report(problem for problem in problems if problem.severity != "note")
+    return runs
+
+
+def _strict_json(value: Any) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(_without_nan(value), allow_nan=False)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,122 @@
+"""The controls that several pages share."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pathforge_core.analysis.columns import sample_tables
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.groups import ranked
+from pathforge_core.metrics.confusion import SCALES, Scale
+from pathforge_core.project.retrieval_run import known_metrics
+from pathforge_core.types.metric import AVERAGES, DEFINITIONS, MAX_K, Metric
+from pathforge_dashboard.web import text, url
+from pathforge_dashboard.web.view import View
+
+MOST_RUNS = 8
+SCALE_MEANINGS: dict[Scale, str] = {
+    "f1": "A cell is twice its count over its row and column totals, so the diagonal is F1.",
+    "recall": "A cell is its share of the row, so the diagonal is recall.",
+    "precision": "A cell is its share of the column, so the diagonal is precision.",
+    "count": "A cell is a plain count.",
+}
+_USUAL_K = 5
+_AVERAGES_HELP = "Macro counts every label equally; micro counts every query equally."
+
+
+def row() -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment="bottom")
+
+
+def metric(view: View) -> Metric:
+    """Show the metric, and for retrieval its cutoff and average."""
+    titles = {name: definition.title for name, definition in DEFINITIONS[view.task].items()}
+    name = url.choice("Metric", "metric", titles, _usual_metric(view).name, width=160)
+    if view.task == "classification":
+        return Metric.parse(name)
+    k = cutoff(view)
+    averages = {average: average for average in AVERAGES}
+    return Metric(name, k, url.segments("Average", "average", averages, help=_AVERAGES_HELP))
+
+
+def cutoff(view: View) -> int | None:
+    if view.task == "classification":
+        return None
+    k = _linked_cutoff(view)
+    depth = max(entry.run.depth for entry in view.entries)
+    st.selectbox("k", sorted({*range(1, depth + 1), k}), width=80, **url.bound("k", k, str))
+    url.pin("k", [str(k)])
+    return k
+
+
+def scale() -> Scale:
+    titles = {name: "F1" if name == "f1" else name.title() for name in SCALES}
+    return url.segments("Scale", "scale", titles)
+
+
+def linked_metric(view: View, k: int | None) -> Metric:
+    """Return the URL's metric, on a page that needs it only to know which run is best."""
+    usual = _usual_metric(view)
+    name = url.read("metric", DEFINITIONS[view.task], usual.name)
+    if view.task == "classification":
+        return Metric.parse(name)
+    return Metric(name, k or _linked_cutoff(view), url.read("average", AVERAGES, usual.average))
+
+
+def runs(view: View, by: Metric, *, default: int = 1) -> list[Entry]:
+    """Let the visitor pick runs, best first. Without a choice, take the ``default`` best."""
+    order = _by_id(view, by)
+    titles = {id: entry.name for id, entry in order.items()}
+    chosen = url.choices("Runs", "run", titles, list(order)[:default])
+    if len(chosen) > MOST_RUNS:
+        text.warning(f"Only the first {MOST_RUNS} of the {len(chosen)} selected runs are shown.")
+    return [order[id] for id in chosen[:MOST_RUNS]]
+
+
+def run(view: View, by: Metric) -> Entry:
+    """Let the visitor pick one run: the first of the selection, which keeps its other runs."""
+    order = _by_id(view, by)
+    selection = url.read_all("run", order) or list(order)[:1]
+    url.pin("run", selection)
+
+    def with_first(id: str) -> list[str]:
+        return list(dict.fromkeys([id, *(selection if id in selection else selection[1:])]))
+
+    state = url.bound("run", selection[0], with_first, resets=("sample",))
+    st.selectbox("Run", list(order), format_func=lambda id: order[id].name, **state)
+    return order[selection[0]]
+
+
+def explain(metric: Metric) -> None:
+    text.caption(f"{metric.title}: {metric.meaning}")
+
+
+def run_problems(entries: Sequence[Entry]) -> None:
+    """Show what is seriously wrong with the runs that a page is about."""
+    for entry in entries:
+        card = entry.run.scorecard(entry.scope)
+        for problem in card.problems:
+            if problem.severity == "error" or not card.scored:
+                text.problem(problem)
+
+
+def _by_id(view: View, by: Metric) -> dict[str, Entry]:
+    view.request([by])
+    return {entry.id: entry for entry in ranked(view.entries, by)}
+
+
+def _linked_cutoff(view: View) -> int:
+    return int(url.read_number("k", 1, MAX_K, whole=True) or _usual_metric(view).k or 1)
+
+
+def _usual_metric(view: View) -> Metric:
+    """Return precision@5, unless nothing can be recomputed and it was not saved."""
+    if view.task == "classification":
+        return Metric("macro_f1")
+    depth = max(entry.run.depth for entry in view.entries)
+    usual = Metric("precision", min(depth, _USUAL_K) or _USUAL_K)
+    if sample_tables([entry.run for entry in view.entries]):
+        return usual
+    saved = known_metrics({key: None for entry in view.entries for key in entry.card.values})
+    return saved[0] if saved and usual not in saved else usual

@@ -1,0 +1,43 @@
+"""Sentences that may hold users' text.
+
+Streamlit reads most text as Markdown, so a label such as ``![x](http://...)`` would make the
+browser fetch a picture. These functions write escaped HTML instead. Give Streamlit's own labels,
+captions and alerts fixed text only.
+"""
+
+import html
+
+import streamlit as st
+
+from pathforge_core.types.problem import Problem, Severity
+from pathforge_dashboard.web import visit
+
+
+def lead(sentence: str) -> None:
+    """Show the answer to the page's question."""
+    _paragraph("pf-lead", sentence)
+
+
+def caption(sentence: str) -> None:
+    _paragraph("pf-caption", sentence)
+
+
+def message(sentence: str, severity: Severity = "note") -> None:
+    _paragraph(f"pf-message pf-{severity}", sentence)
+
+
+def warning(sentence: str) -> None:
+    message(sentence, "warning")
+
+
+def problem(found: Problem) -> None:
+    """Show a problem, unless the page has shown it already."""
+    shown = visit.current().problems
+    if str(found) not in shown:
+        shown.add(str(found))
+        message(str(found), found.severity)
+
+
+def _paragraph(style: str, sentence: str) -> None:
+    if sentence:
+        st.html(f'<p class="{style}">{html.escape(sentence)}</p>')

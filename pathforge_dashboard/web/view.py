@@ -1,0 +1,102 @@
+"""The runs in view, after the choices that hold on every page."""
+
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+from pathforge_core.analysis.columns import label_columns, slice_values
+from pathforge_core.analysis.entry import Entry, entries_of
+from pathforge_core.project.catalog import Catalog
+from pathforge_core.project.options import Scope
+from pathforge_core.project.run import Run
+from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.metric import Metric, Task
+from pathforge_dashboard.web import hosting, url, visit
+
+Result = TypeVar("Result")
+
+_TASKS: dict[Task, str] = {"retrieval": "Retrieval", "classification": "Classifiers"}
+#: What belongs to one task's runs, and would only raise warnings among the other's.
+_OF_ONE_TASK = (
+    *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
+    *("label", "predicted", "outcome", "query", "sample", "classes", "set", "among", *url.LOCAL),
+)
+#: A job that ends this soon is worth waiting for, to spare the page a second drawing.
+_PATIENCE_SECONDS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    workspace: Workspace
+    catalog: Catalog
+    task: Task
+    scope: Scope
+    entries: tuple[Entry, ...]
+
+    @property
+    def noun(self) -> str:
+        return "query" if self.task == "retrieval" else "sample"
+
+    def request(self, metrics: Sequence[Metric] = ()) -> bool:
+        """Have every run scored in the background, and say whether that is done."""
+        runs = [entry.run for entry in self.entries]
+        jobs = hosting.current().background.score(runs, self.scope, metrics)
+        pending = wait(jobs, _PATIENCE_SECONDS if len(jobs) <= 50 else 0).not_done
+        visit.current().scoring |= pending
+        return not pending
+
+    def later(self, function: Callable[..., Result], *args: Hashable) -> Result | None:
+        """Return a result if it is ready; if not, the page is drawn again when it is."""
+        job = hosting.current().background.analyse(function, *args)
+        if job.done():
+            return job.result()
+        visit.current().analysing.add(job)
+        return None
+
+
+def current() -> View:
+    view: View = st.session_state["view"]
+    return view
+
+
+def choose(workspace: Workspace, catalog: Catalog) -> View:
+    """Show the controls for the task, the label column and the slice."""
+    task = _task(catalog.runs)
+    runs = tuple(run for run in catalog.runs if run.task == task)
+    scope = Scope(_label_column(runs), _slices(runs))
+    view = st.session_state["view"] = View(workspace, catalog, task, scope, entries_of(runs, scope))
+    return view
+
+
+def _task(runs: Sequence[Run]) -> Task:
+    present = {run.task for run in runs} or {"retrieval"}
+    tasks = {task: title for task, title in _TASKS.items() if task in present}
+    linked = (run.task for run in runs if run.id == st.query_params.get("run"))
+    default = next(linked, next(iter(tasks)))
+    if len(tasks) == 1:
+        return url.read("task", tasks, default)
+    return url.choice("Task", "task", tasks, default, resets=_OF_ONE_TASK)
+
+
+def _label_column(runs: Sequence[Run]) -> str:
+    columns = label_columns(runs) if runs and runs[0].task == "retrieval" else []
+    own = {run.first_look(Scope()).basis.label_column for run in runs} - {""}
+    default = own.pop() if len(own) == 1 else ""
+    options = dict.fromkeys([default, *columns])
+    if len(options) == 1:
+        url.read("labels", options, default)
+        return ""
+    titles = {name: name or "each run's own" for name in options}
+    chosen = url.choice("Label column", "labels", titles, default, resets=("label", "predicted"))
+    return "" if chosen == default else chosen
+
+
+def _slices(runs: Sequence[Run]) -> tuple[tuple[str, str], ...]:
+    if not (values := slice_values(runs)):
+        url.read_all("slice", ())
+        return ()
+    explanation = "Score only the queries with these values. The references stay as they are."
+    return tuple(sorted(url.pairs("Slice", "slice", values, placeholder="All", help=explanation)))
