@@ -16,8 +16,8 @@ from PIL import Image
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from pathforge_core.demo import write_demo
 from pathforge_core.demo.cohort import make_cohort
+from pathforge_core.demo.project import write_demo
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""Speed and statistical quality, each measured beside a baseline in the same run."""

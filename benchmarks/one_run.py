@@ -1,0 +1,34 @@
+"""All 24 metrics of one 2,000-query run, against merely reading its workbook."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from python_calamine import CalamineWorkbook
+
+from benchmarks.timing import Line, at_most, go_cold, medians, seconds
+from pathforge_core.project.metrics_report import default_metrics, report_metrics
+from pathforge_core.project.workspace import Workspace
+
+SAMPLES = Path(os.environ.get("PATHFORGE_SAMPLES", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def read_workbook(path: Path) -> object:
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+
+
+def measure(scratch: Path) -> Iterator[Line]:
+    project = SAMPLES / "pathforge" / "timing" / "q2000" / "proj"
+    workbook = next(project.rglob("query_results.xlsx"))
+
+    def evaluate() -> None:
+        runs = Workspace(project).retrieval_runs()
+        report = report_metrics(runs[0], default_metrics(runs, None))
+        assert (report.status, len(report.metrics)) == ("verified", 24)
+
+    def cold() -> float:
+        go_cold()
+        return seconds(evaluate)
+
+    ours, bare = medians(cold, lambda: seconds(lambda: read_workbook(workbook)), repeats=21)
+    yield at_most("One run, 24 metrics, verified, no cache", ours, "calamine read", bare, 1.5)

@@ -1,0 +1,55 @@
+"""Timing two things side by side, and reporting the result against its target."""
+
+import os
+import shutil
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pathforge_core.project.memory import forget_all
+
+
+@dataclass(frozen=True)
+class Line:
+    work: str
+    measured: str
+    baseline: str
+    result: str
+    target: str
+    met: bool
+
+    def __str__(self) -> str:
+        cells = (self.work, self.measured, self.baseline, self.result, self.target)
+        return f"| {' | '.join(cells)} | {'yes' if self.met else '**no**'} |"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def medians(*works: Callable[[], float], repeats: int) -> list[float]:
+    """Take turns, so that a busy moment on the machine slows all sides alike."""
+    rounds = [[work() for work in works] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def at_most(work: str, ours: float, baseline: str, theirs: float, limit: float) -> Line:
+    ratio = ours / theirs
+    baseline = f"{baseline}: {theirs:.3g} s"
+    return Line(work, f"{ours:.3g} s", baseline, f"{ratio:.2f}×", f"≤ {limit:g}×", ratio <= limit)
+
+
+def faster(work: str, ours: float, baseline: str, theirs: float, factor: float) -> Line:
+    gain, baseline = theirs / ours, f"{baseline}: {theirs:.3g} s"
+    return Line(
+        work, f"{ours:.3g} s", baseline, f"{gain:.1f}× faster", f"≥ {factor:g}×", gain >= factor
+    )
+
+
+def go_cold() -> None:
+    """Empty the memory and the benchmarks' own disk cache."""
+    forget_all()
+    shutil.rmtree(os.environ["PATHFORGE_DASHBOARD_CACHE"], ignore_errors=True)

@@ -1,0 +1,48 @@
+"""Running the app's pages without a browser."""
+
+import html
+import re
+from concurrent.futures import wait
+
+from streamlit.testing.v1 import AppTest
+
+from pathforge_core.project.background import Background
+from pathforge_core.project.options import Options
+from pathforge_core.project.workspace import Workspace
+from pathforge_dashboard.web import hosting
+from pathforge_dashboard.web.frame import UNFORESEEN
+from tests.conftest import REPOSITORY
+
+
+def serve(path, **options):
+    workspace = Workspace(path, Options(**options))
+    hosting.install(hosting.Host(workspace, Background(workspace)))
+    return workspace
+
+
+def visit(page="runs", **params):
+    """Return the page as it is once the background work that it waits for is done."""
+    app = AppTest.from_file(REPOSITORY / "tests" / "app_script.py", default_timeout=60)
+    app.session_state["page_under_test"] = page
+    app.query_params.update(params)
+    return settled(app)
+
+
+def settled(app):
+    for _ in range(5):
+        app.run()
+        assert not app.exception
+        jobs = app.session_state["visit"]
+        if not wait(jobs.scoring | jobs.analysing, 60).done:
+            break
+    assert UNFORESEEN not in words(app)
+    return app
+
+
+def markup(app):
+    return "\n".join(element.proto.body for element in app.get("html"))
+
+
+def words(app):
+    without_styles = re.sub(r"<style>.*?</style>", "", markup(app), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", without_styles)).split())

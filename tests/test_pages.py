@@ -1,0 +1,103 @@
+"""Every page, on real, synthetic and broken projects."""
+
+import json
+
+import pytest
+
+from app import PAGES
+from tests.builders import small_project
+from tests.conftest import cli
+from tests.pages import markup, serve, settled, visit, words
+
+VIEWS = {
+    "runs": ["grid", "curves"],
+    "labels": ["runs", "gap", "table"],
+    "details": ["saved", "siblings", "representation"],
+}
+EVERY_VIEW = [(page, view) for page in PAGES for view in ("", *VIEWS.get(page, ()))]
+
+
+def walk(**params):
+    """Open every view of every page; ``visit`` fails on any that runs into a bug."""
+    for page, view in EVERY_VIEW:
+        app = visit(page, view=view, **params)
+        assert app.title[0].value == page.title()
+        yield page, app
+
+
+@pytest.mark.parametrize("project", ["tissue/config.yaml", "edge", "edge/scripted", "edge/stale"])
+def test_every_page_opens_on_the_samples(samples, project):
+    serve(samples / "pathforge" / project)
+    assert len(list(walk())) == len(EVERY_VIEW)
+
+
+def test_every_page_says_that_the_demo_is_synthetic(demo):
+    serve(demo)
+    assert all("synthetic" in words(app) for _, app in walk())
+
+
+def test_every_page_says_what_an_empty_folder_should_hold(tmp_path):
+    serve(tmp_path)
+    assert all("eval_slide_retrieval" in words(app) for _, app in walk())
+
+
+@pytest.mark.parametrize("file", ["manifest.json", "query_results.xlsx"])
+def test_every_page_explains_an_unreadable_run(tmp_path, file):
+    bad, _ = small_project(tmp_path)
+    (bad / file).write_text("{")
+    run = serve(tmp_path).find("a")
+    assert all(file in words(app) for _, app in walk(run=run.id))
+
+
+def test_without_annotations_saved_values_and_hit_lists_show(tmp_path):
+    small_project(tmp_path)
+    cli("metrics", tmp_path, "--write")
+    (tmp_path / "annotations.csv").unlink()
+    serve(tmp_path)
+    assert all("--annotations" in words(app) for _, app in walk())
+    assert visit().dataframe[0].value["macro Precision@5"].notna().all()
+    assert len(visit("labels", view="table").dataframe[0].value) == 3
+    assert "#5 · 0.5" in words(visit("queries"))
+
+
+def test_the_table_ranks_by_the_linked_metric(tissue):
+    serve(tissue / "config.yaml")
+    files = [*tissue.rglob("*evaluation_metrics.json")]
+    saved = [json.loads(file.read_text())["metrics"]["ndcg_at_3"]["micro"] for file in files]
+    table = visit(metric="ndcg", k="3", average="micro").dataframe[0].value
+    assert list(table["micro nDCG@3"]) == pytest.approx(sorted(saved, reverse=True))
+    narrowed = visit(where=["search:retccl", "features:color_texture"]).dataframe[0].value
+    assert len(narrowed) == 2
+
+
+def test_a_control_writes_the_url(tmp_path):
+    small_project(tmp_path)
+    serve(tmp_path)
+    app = visit()
+    next(box for box in app.selectbox if box.label == "k").select(3)
+    assert "Precision@3" in words(settled(app))
+    assert app.query_params["k"] in ("3", ["3"])
+
+
+@pytest.mark.parametrize("name", ["run", "metric", "k", "average", "label", "predicted"])
+def test_a_value_that_does_not_exist_is_named(tmp_path, name):
+    small_project(tmp_path)
+    serve(tmp_path)
+    assert f"{name} = bygone" in words(visit("confusion", **{name: "bygone"}))
+
+
+def test_the_gallery_holds_as_many_queries_as_the_cell(tissue):
+    serve(tissue / "config.yaml")
+    label, predicted, size, _ = visit("confusion").dataframe[0].value.iloc[0]
+    assert f"{size} queries" in words(visit("queries", label=label, predicted=predicted))
+
+
+def test_labels_never_reach_markdown_or_markup(tmp_path):
+    hostile = ("![x](http://127.0.0.1:9/x.png)", "<b>bold", "001")
+    small_project(tmp_path, labels=hostile)
+    serve(tmp_path)
+    for _, app in walk(label=hostile[0], predicted=hostile[1]):
+        rendered = [*app.markdown, *app.caption, *app.subheader]
+        assert not any("127.0.0.1:9" in element.value for element in rendered)
+        assert "<b>bold" not in markup(app)
+        assert not any("<b>bold" in chart.proto.spec for chart in app.get("plotly_chart"))
