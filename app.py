@@ -13,6 +13,8 @@ PAGES = {
     "runs": ":material/leaderboard:",
     "labels": ":material/label:",
     "confusion": ":material/grid_on:",
+    "thresholds": ":material/tune:",
+    "calibration": ":material/thermostat:",
     "queries": ":material/photo_library:",
     "details": ":material/description:",
     "checks": ":material/fact_check:",

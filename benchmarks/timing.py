@@ -5,7 +5,10 @@ import shutil
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
 
 from pathforge_core.project.memory import forget_all
 
@@ -47,6 +50,16 @@ def faster(work: str, ours: float, baseline: str, theirs: float, factor: float) 
     return Line(
         work, f"{ours:.3g} s", baseline, f"{gain:.1f}× faster", f"≥ {factor:g}×", gain >= factor
     )
+
+
+def peak_bytes(pid: int, until: Callable[[], bool]) -> int:
+    """Watch a process's resident memory until told to stop, or until it ends."""
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        while not until():
+            peak = max(peak, psutil.Process(pid).memory_info().rss)
+            time.sleep(0.005)
+    return peak
 
 
 def go_cold() -> None:

@@ -1,7 +1,5 @@
 """Can I trust these numbers?"""
 
-import streamlit as st
-
 from pathforge_core.analysis import checks
 from pathforge_core.export.markup import problems_html
 from pathforge_dashboard.web import text, view
@@ -16,6 +14,6 @@ if problems is None:
     text.message("The runs are being checked.")
 else:
     text.lead(checks.headline(problems, shown.entries))
-    st.html(
+    text.markup(
         problems_html(checks.by_kind(problems), {entry.id: entry.name for entry in shown.entries})
     )

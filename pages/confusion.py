@@ -5,12 +5,13 @@ import streamlit as st
 
 from pathforge_core.analysis import gallery
 from pathforge_core.analysis.confusion import Order
-from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.analysis.verdicts import matching, mistakes_first, verdicts
 from pathforge_core.export.markup import tiles_html
 from pathforge_core.export.sheets import titled
 from pathforge_core.figures.heatmaps import confusion_heatmap, outline
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.types.text import count, plural
-from pathforge_dashboard.web import controls, show, text, url, view
+from pathforge_dashboard.web import controls, plans, show, text, url, view
 
 MOST_LABELS = 60
 PREVIEWED = 12
@@ -23,8 +24,8 @@ with controls.row():
     scale = controls.scale()
     order = url.choice("Sort", "sort", ORDERS, width=150)
     entry = controls.run(shown, controls.linked_metric(shown, k))
+    judge = plans.judge(entry, k)
 controls.run_problems([entry])
-judge = Judge(k)
 confusion = judge.confusion(entry)
 labels = confusion.seen(order)
 if len(labels) > MOST_LABELS:
@@ -50,11 +51,15 @@ with left:
     heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
     show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]))
 with right:
-    if label and predicted:
+    if label and predicted and isinstance(entry.run, ClassifierRun) and entry.run.source.is_summary:
+        text.message("PathForge saved only a summary, so the samples in a cell are unknown.")
+    elif label and predicted:
         inside = mistakes_first(matching(verdicts(entry, judge), label=label, predicted=predicted))
         text.lead(f"{label} → {predicted}: {count(len(inside), shown.noun)}")
         show.link("queries", "Open in the gallery", outcome=None, query=None)
-        st.html(tiles_html(gallery.tiles(inside.head(PREVIEWED), entry, shown.workspace.pictures)))
+        text.markup(
+            tiles_html(gallery.tiles(inside.head(PREVIEWED), entry, shown.workspace.pictures))
+        )
     else:
         text.caption(f"Click a cell or a pair to see its {plural(shown.noun)}.")
     st.subheader("Most confused pairs", anchor=False)

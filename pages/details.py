@@ -3,8 +3,11 @@
 import streamlit as st
 
 from pathforge_core.analysis import details
+from pathforge_core.analysis.classifier_summary import saved_curves, saved_training_metrics
 from pathforge_core.export.sheet import Sheet
+from pathforge_core.figures.calibration import class_curves
 from pathforge_core.figures.patches import patch_figure
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import STATUSES
 from pathforge_dashboard.web import controls, show, text, url, view
@@ -56,6 +59,15 @@ def representation(run: RetrievalRun) -> None:
         show.figure("patches", patch_figure(patches))
 
 
+def training(run: ClassifierRun) -> None:
+    for column, (title, curves) in zip(st.columns(3), saved_curves(run), strict=False):
+        with column:
+            st.subheader(title, anchor=False)
+            show.figure(title.lower().replace(" ", "_"), class_curves(curves))
+    show.table(Sheet("saved_metrics", saved_training_metrics(run)))
+    show.table(Sheet("files", details.file_table(run)))
+
+
 if isinstance(entry.run, RetrievalRun):
     part = url.views(
         manifest="Files and manifest",
@@ -67,5 +79,8 @@ if isinstance(entry.run, RetrievalRun):
         manifest()
     else:
         {"saved": saved, "siblings": siblings, "representation": representation}[part](entry.run)
+elif isinstance(entry.run, ClassifierRun) and entry.run.source.is_summary:
+    training(entry.run)
 else:
+    text.caption(controls.score_source(entry, None))
     manifest()

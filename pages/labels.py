@@ -3,11 +3,13 @@
 import streamlit as st
 
 from pathforge_core.analysis import labels
+from pathforge_core.analysis.entry import stacked
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.leaderboard import grouping_caution, length_caution
-from pathforge_core.export.sheets import titled
+from pathforge_core.analysis.verdicts import Judge
+from pathforge_core.export.sheets import of_runs, per_class_sheet
 from pathforge_core.figures.heatmaps import label_heatmap
-from pathforge_core.figures.labels import gap_bars, label_bars
+from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
 from pathforge_dashboard.web import controls, show, text, url, view
 
 MOST_BARS = 60
@@ -27,7 +29,13 @@ table = labels.per_label(entries, metric)
 with answer:
     text.lead(labels.headline(table, metric))
 with controls.row():
-    part = url.views(bars="By label", runs="Label by run", gap="Macro and micro", table="Table")
+    part = url.views(
+        bars="By label",
+        runs="Label by run",
+        size="Against size",
+        gap="Macro and micro",
+        table="Table",
+    )
     sort = url.segments(
         "Sort",
         "sort",
@@ -40,7 +48,7 @@ if len(order) > MOST_BARS and part != "table":
 
 
 def bars() -> None:
-    drawn = label_bars(table, labels=order[:MOST_BARS], title=metric.title)
+    drawn = label_bars(table, labels=order[:MOST_BARS], title=metric.label_title)
 
     def open_queries(trace: int, point: int) -> None:
         st.session_state["chosen_label"] = order[drawn.data[trace].y[point]]
@@ -63,6 +71,10 @@ def runs() -> None:
     text.caption(f"The selected runs, then the best {min(len(best), MOST_RUNS)} of {len(best):,}.")
 
 
+def size() -> None:
+    show.figure("label_size", size_scatter(table, metric.label_title))
+
+
 def gap() -> None:
     for _, of_run in table.groupby("run", sort=False):
         parts = labels.macro_micro_gap(of_run)
@@ -75,10 +87,15 @@ def gap() -> None:
 
 
 def listing() -> None:
-    rows = labels.in_order(table, order)
-    show.table(
-        titled("labels", rows, label="Label", name="Run", value=metric.title, count="n"), rows=20
-    )
+    if metric.k:
+        rows = labels.in_order(table, order)
+        show.table(of_runs("labels", rows, label="Label", value=metric.title, count="n"), rows=20)
+    else:
+        classes = controls.for_each(entries, lambda entry: Judge().confusion(entry).per_class())
+        rows = stacked(classes)
+        show.table(
+            per_class_sheet(labels.in_order(rows[rows["label"].isin(order)], order)), rows=20
+        )
 
 
-{"bars": bars, "runs": runs, "gap": gap, "table": listing}[part]()
+{"bars": bars, "runs": runs, "size": size, "gap": gap, "table": listing}[part]()

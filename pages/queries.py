@@ -1,14 +1,13 @@
 """What did this query retrieve?"""
 
-import pandas as pd
 import streamlit as st
 
 from pathforge_core.analysis import gallery, verdicts
 from pathforge_core.analysis.hit_lists import named_hits
 from pathforge_core.export.markup import gallery_html
 from pathforge_core.project.retrieval_run import RetrievalRun
-from pathforge_core.types.text import count, natural_key
-from pathforge_dashboard.web import controls, text, url, view
+from pathforge_core.types.text import count
+from pathforge_dashboard.web import controls, plans, text, url, view
 
 OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
 RENDERINGS = {
@@ -25,38 +24,35 @@ first, judge = entries[0], verdicts.Judge(k)
 run = first.run
 
 
-def any_of(title: str, name: str, values: pd.Series) -> str:
-    options = {"": "Any"} | {value: value for value in sorted(set(values) - {""}, key=natural_key)}
-    return url.choice(title, name, options, width=200)
+def any_of(title: str, name: str, values: list[str]) -> str:
+    return url.choice(title, name, {"": "Any"} | {value: value for value in values}, width=200)
 
 
 with controls.row():
     if isinstance(run, RetrievalRun) and not run.scorecard(shown.scope).scored:
         found = named_hits(run, run.label_column(shown.scope)).queries()
     else:
+        judge = plans.judge(first, k)
         found = verdicts.mistakes_first(verdicts.verdicts(first, judge))
+        names = verdicts.prediction_names(first, judge)
+        labelled = first.card.scored
         found = verdicts.matching(
             found,
-            label=any_of("Label", "label", pd.Series(first.evaluate().labels)),
-            predicted=any_of(
-                "Predicted",
-                "predicted",
-                pd.Series([*first.evaluate().labels, *found["predicted"].unique()]),
-            ),
-            outcome=url.choice("Outcome", "outcome", OUTCOMES, width=200),
+            label=any_of("Label", "label", names[:-1]) if labelled else "",
+            predicted=any_of("Predicted", "predicted", names),
+            outcome=url.choice("Outcome", "outcome", OUTCOMES, width=200) if labelled else "",
         )
-    found = verdicts.matching(
-        found, query=url.typed("Id", "query", placeholder="All or part of an id")
-    )
+    wanted = url.typed("Id", "query", placeholder="All or part of an id")
+    found = verdicts.matching(found, query=wanted)
 
 size = gallery.page_size(k, len(entries))
 with st.container(horizontal=True, vertical_alignment="center"):
-    order = ", the most confident mistakes first" if "correct" in found else ""
+    order = ", the most confident mistakes first" if first.card.scored else ""
     several = " Filters follow the first run." if len(entries) > 1 else ""
     text.caption(f"{count(len(found), shown.noun)}{order}. {judge.meaning}{several}")
     page = verdicts.page_of(found, url.page_number(verdicts.page_count(found, size)), size)
 pictures = shown.workspace.pictures
-st.html(gallery_html(gallery.cards(page, entries, judge, pictures)))
+text.markup(gallery_html(gallery.cards(page, entries, judge, pictures)))
 
 if isinstance(run, RetrievalRun) and (drawn := gallery.rendered(run, found)):
     st.subheader("PathForge's own pictures", anchor=False)

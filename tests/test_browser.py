@@ -1,5 +1,6 @@
 """A researcher's path through the dashboard, in Chromium."""
 
+import json
 import subprocess
 import sys
 from urllib.parse import quote
@@ -99,3 +100,40 @@ def test_a_built_wheel_works_from_any_folder_with_its_theme(tmp_path, fresh_page
         page = fresh_page(f"{server.url}/queries")
         expect(page.locator(".pf-card")).to_have_count(8)
         expect(page.locator("html")).to_have_css("font-size", "15px")
+
+
+def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_path):
+    folder = samples / "classifiers" / "csv_classnames_hpc"
+    answers = json.loads((folder / "expected_thresholds.json").read_text())
+
+    def exported(page):
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="UCSC CSV").click()
+        assert download.value.suggested_filename == "thresholds_T1.csv"
+        return download.value.path().read_text()
+
+    with served(folder / "hpc_cv.csv") as server:
+        page = fresh_page(server.url)
+        idle(page)
+        go(page, "Thresholds")
+        choose(page, "Rule", "Max F1")
+        choose(page, "Class", "L")
+        page.get_by_label("Its threshold").fill("0.42")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Clear overrides (1)")).to_be_visible()
+        idle(page)
+        assert query_of(page)["set"] == ["L:0.42"]
+        values = zip(("VF", "F", "M", "L"), [*answers["max-f1"][:3], 0.42], strict=True)
+        file = "Class Name,Threshold\n" + "".join(f"{name},{value:.2f}\n" for name, value in values)
+        assert exported(page) == file
+
+        other = fresh_page(f"{server.url}/thresholds")
+        idle(other)
+        (tmp_path / "mine.csv").write_text(file)
+        other.get_by_role("button", name="Import").click()
+        other.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
+        expect(other.get_by_role("button", name="Clear overrides (4)")).to_be_visible()
+        other.keyboard.press("Escape")
+        idle(other)
+        assert exported(other) == file

@@ -5,13 +5,15 @@ import json
 import pytest
 
 from app import PAGES
-from tests.builders import small_project
+from tests.builders import small_project, write_table
 from tests.conftest import cli
 from tests.pages import markup, serve, settled, visit, words
 
 VIEWS = {
     "runs": ["grid", "curves"],
-    "labels": ["runs", "gap", "table"],
+    "labels": ["runs", "size", "gap", "table"],
+    "thresholds": ["all", "coverage"],
+    "calibration": ["nll", "sample", "unknown"],
     "details": ["saved", "siblings", "representation"],
 }
 EVERY_VIEW = [(page, view) for page in PAGES for view in ("", *VIEWS.get(page, ()))]
@@ -101,3 +103,36 @@ def test_labels_never_reach_markdown_or_markup(tmp_path):
         assert not any("127.0.0.1:9" in element.value for element in rendered)
         assert "<b>bold" not in markup(app)
         assert not any("<b>bold" in chart.proto.spec for chart in app.get("plotly_chart"))
+
+
+def test_every_page_opens_on_the_demos_classifiers(demo):
+    runs = [run.id for run in serve(demo).classifiers()]
+    for params in ({"task": "classification"}, {"run": runs, "thresholds": "after", "t": "2"}):
+        assert len(list(walk(**params))) == len(EVERY_VIEW)
+    assert "data:image/jpeg" in markup(visit("queries", task="classification"))
+    assert "AUROC" in visit("calibration", task="classification", view="unknown").dataframe[0].value
+
+
+@pytest.mark.parametrize(
+    ("sample", "page", "line"),
+    [
+        ("classifiers/csv_top1_birds", "calibration", "only the top"),
+        ("classifiers/csv_classnames_hpc", "calibration", "read as probabilities"),
+        ("classifiers/ifcb_h5_unlabelled", "confusion", "no true labels"),
+        ("classifiers/sykepic", "runs", "accept 0 of 2"),
+        ("classifiers", "runs", "each group is ranked by itself"),
+        ("pathforge/classification", "thresholds", "only a summary"),
+    ],
+)
+def test_a_page_says_what_a_classifier_has_and_lacks(samples, sample, page, line):
+    serve(samples / sample)
+    assert line in words(dict(walk())[page])
+
+
+def test_a_thousand_classes_show_the_most_confused(tmp_path):
+    rows = [[label, label, 0.9] for label in range(1000)] + [[998, 999, 0.6]] * 3
+    serve(write_table(tmp_path / "p.csv", [["true_label", "pred_label", "confidence"], *rows]))
+    for params, size in (({}, 25), ({"classes": ["5", "998"]}, 2)):
+        (chart,) = visit("confusion", **params).get("plotly_chart")
+        shown = json.loads(chart.proto.spec)["layout"]["yaxis"]["ticktext"]
+        assert (len(shown), "998" in shown) == (size, True)

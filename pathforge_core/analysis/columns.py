@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.memory import remembered
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import Run
 from pathforge_core.types.problem import InputError
 from pathforge_core.types.samples import LEVELS, SampleTable
 from pathforge_core.types.text import natural_key
-
-#: A column with more values than this names samples rather than groups of them.
-_MOST_SLICES = 60
 
 
 def label_columns(runs: Sequence[Run]) -> list[str]:
@@ -20,17 +19,14 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
 
 def slice_values(runs: Sequence[Run]) -> dict[str, list[str]]:
     """Return the values of each column that splits the samples into a few groups."""
+    groupings = [_groupings(table) for table in sample_tables(runs)]
+    groupings += [run.groupings for run in runs if isinstance(run, ClassifierRun)]
     values: dict[str, set[str]] = {}
-    for table in sample_tables(runs):
-        for name in table.columns:
-            if name not in LEVELS:
-                values.setdefault(name, set()).update(
-                    table.categories(name).names[: _MOST_SLICES + 1]
-                )
+    for grouping in groupings:
+        for name, found in grouping.items():
+            values.setdefault(name, set()).update(found)
     return {
-        name: sorted(found, key=natural_key)
-        for name, found in values.items()
-        if 1 < len(found) <= _MOST_SLICES
+        name: sorted(found, key=natural_key) for name, found in values.items() if len(found) > 1
     }
 
 
@@ -46,3 +42,6 @@ def sample_tables(runs: Sequence[Run]) -> list[SampleTable]:
         with suppress(InputError):
             tables.append(run.cohort().table)
     return tables
+
+
+_groupings = remembered(SampleTable.groupings)

@@ -28,10 +28,13 @@ class Confusion:
     rows: Ints
     columns: Ints
     counts: Ints
+    #: Whether to show the last column even if it is empty.
+    can_abstain: bool
 
     @classmethod
-    def of(cls, decisions: Decisions, abstain: str) -> Self:
-        return cls(decisions.labels, unused(abstain, decisions.labels), *confusion_cells(decisions))
+    def of(cls, decisions: Decisions, abstain: str, can_abstain: bool = False) -> Self:
+        name = unused(abstain, decisions.labels)
+        return cls(decisions.labels, name, *confusion_cells(decisions), can_abstain)
 
     @property
     def support(self) -> Ints:
@@ -54,9 +57,7 @@ class Confusion:
         """
         position = {label: at for at, label in enumerate(self.labels)}
         shown = np.array([position[label] for label in labels or self.seen()])
-        across = np.append(shown, len(self.labels))
-        if not self.chosen[-1] and self.abstain.startswith(UNCLASSIFIED):
-            across = shown
+        across = np.append(shown, len(self.labels)) if self.can_abstain else shown
         slot = np.full(len(self.labels) + 1, -1)
         slot[across] = np.arange(len(across))
         inside = (slot[self.rows] >= 0) & (slot[self.columns] >= 0)
@@ -110,7 +111,9 @@ class Confusion:
         total, abstained = int(self.counts.sum()), int(self.chosen[-1])
         sentence = f"{self._right().sum():,.0f} of {count(total, noun)} are right"
         if abstained:
-            fate = "have no majority" if noun == "query" else "are unclassified"
+            fate = (
+                "have no majority" if self.abstain.startswith(NO_MAJORITY) else "are unclassified"
+            )
             sentence += f", and {abstained:,} {fate}"
         if (pairs := self.pairs()).empty:
             return f"{sentence}."

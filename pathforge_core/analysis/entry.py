@@ -1,8 +1,10 @@
 """A run as one view shows it: under a name, and within a scope."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
+
+import pandas as pd
 
 from pathforge_core.project.evaluation import Evaluation
 from pathforge_core.project.naming import display_names
@@ -50,6 +52,12 @@ def best_first(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
         return (False, -metric.sign * value) if value == value else (True, 0)
 
     return sorted(entries, key=badness)
+
+
+def stacked(tables: Mapping[Entry, pd.DataFrame]) -> pd.DataFrame:
+    """Join several runs' tables, adding the columns run and name."""
+    named = [table.assign(run=entry.id, name=entry.name) for entry, table in tables.items()]
+    return pd.concat(named or [pd.DataFrame(columns=["run", "name"])], ignore_index=True)
 
 
 def _prepare(metrics: Sequence[Metric], entry: Entry) -> None:

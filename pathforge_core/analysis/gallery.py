@@ -12,6 +12,8 @@ import pandas as pd
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.hit_lists import named_hits, slides_of
 from pathforge_core.analysis.verdicts import Judge, verdicts
+from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.memory import remembered
 from pathforge_core.project.pictures import Pictures, files_inside, first_picture, picture_name
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.types.problem import InputError
@@ -61,7 +63,9 @@ def cards(
 ) -> list[Card]:
     """Give each of the first run's ``queries`` the answer of every run."""
     picture = _picture_source(entries[0], pictures)
-    answers = [_answers(queries, entry, judge, pictures) for entry in entries]
+    answers = [
+        _answers(queries, entry, judge.on(entry is entries[0]), pictures) for entry in entries
+    ]
     rows = zip(queries["query"], queries["label"], *answers, strict=True)
     return [Card(Tile(query, label, picture(query)), list(found)) for query, label, *found in rows]
 
@@ -144,11 +148,21 @@ def _hits(
 def _picture_source(entry: Entry, pictures: Pictures | None) -> Callable[[str], bytes | None]:
     if pictures is None:
         return lambda sample: None
-    run = cast(RetrievalRun, entry.run)
-    finder = pictures.finder(run.project)
+    run, finder = entry.run, pictures.finder(entry.run.project)
 
     def jpeg(sample: str) -> bytes | None:
-        picture = finder.thumbnail(slides_of(run, sample))
+        if isinstance(run, RetrievalRun):
+            picture = finder.thumbnail(slides_of(run, sample))
+        else:
+            path = _image_paths(cast(ClassifierRun, run)).get(sample, "")
+            folders = [run.files()[0].parent, run.project] if run.files() else []
+            picture = finder.at_path(path, folders) or finder.thumbnail([sample])
         return picture.jpeg if picture else None
 
     return jpeg
+
+
+@remembered
+def _image_paths(run: ClassifierRun) -> dict[str, str]:
+    table = run.predictions().samples.table
+    return dict(zip(table.ids, table.columns.get("image", ()), strict=False))

@@ -8,7 +8,7 @@ import pandas as pd
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.types.metric import Metric
-from pathforge_core.types.problem import InputError
+from pathforge_core.types.problem import InputError, Problem
 
 _COLUMNS = ["run", "name", "label", "value", "count", "macro", "micro"]
 
@@ -18,6 +18,9 @@ def per_label(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
 
     Runs that cannot give the metric are left out; if none can, the first one's reason is raised.
     """
+    if metric.name == "ece":
+        cause = "ECE is taken over ranges of confidence, so a label has no value of it"
+        raise InputError(Problem(cause, "Choose another metric, or see Calibration.", "note"))
     rows, refusals = [], []
     for entry in entries:
         try:
@@ -48,7 +51,7 @@ def headline(table: pd.DataFrame, metric: Metric) -> str:
     means = table.groupby("label")["value"].mean()
     weakest = [f"{label} ({means[label]:.2f})" for label in weakest_first(table, metric)[:3]]
     over = ", on average over these runs" if table["run"].nunique() > 1 else ""
-    return f"Weakest by {metric.title}{over}: {', '.join(weakest)}."
+    return f"Weakest by {metric.label_title}{over}: {', '.join(weakest)}."
 
 
 def macro_micro_gap(table: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +89,9 @@ def _labels_of(entry: Entry, metric: Metric) -> list[tuple[str, float, int, floa
                 (label, value, counts.get(label, 0), saved["macro"], saved["micro"])
                 for label, value in saved["per_label"].items()
             ]
-    outcomes = entry.evaluate().outcomes(metric)
+    # A weighted mean is neither of the two averages, and its labels' values are plain F1.
+    shown = Metric("macro_f1") if metric.name == "weighted_f1" else metric
+    outcomes = entry.evaluate().outcomes(shown)
     sums, support = outcomes.sums(), outcomes.support().tolist()
     values = outcomes.per_label(sums)
     macro, micro = (

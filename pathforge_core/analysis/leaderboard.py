@@ -126,6 +126,16 @@ def unscored_reasons(entries: Sequence[Entry], metric: Metric) -> list[Problem]:
     return list(examples.values())[:3]
 
 
+def rows_left_out(entries: Sequence[Entry]) -> str:
+    """Say briefly what the classifiers' figures do not cover; blank if there is nothing."""
+    cards = (entry.card for entry in entries if entry.run.task == "classification")
+    warnings = (
+        p for card in cards if card.scored for p in card.problems if p.severity == "warning"
+    )
+    findings = list(dict.fromkeys(problem.finding for problem in warnings))
+    return " ".join(findings[:2] + ["Checks has more."] * (len(findings) > 2))
+
+
 def summary(group: Sequence[Entry], metric: Metric) -> str:
     values = pd.Series([entry.card.known(metric) for entry in group])
     return (

@@ -7,46 +7,70 @@ import pandas as pd
 
 from pathforge_core.analysis.confusion import NO_MAJORITY, UNCLASSIFIED, Confusion, unused
 from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.fitting import with_or_without_truth
+from pathforge_core.analysis.thresholds import Plan, thresholds_of
 from pathforge_core.project.memory import remembered
 from pathforge_core.types.decisions import Decisions
 
 
 class Judge(NamedTuple):
-    """How a run's answers become predictions: for retrieval, by the majority of the top ``k``."""
+    """How a run's answers become predictions: at which cutoff, and under which thresholds."""
 
     k: int | None = None
+    plan: Plan | None = None
 
     @property
     def abstain(self) -> str:
-        return NO_MAJORITY if self.k else UNCLASSIFIED
+        return NO_MAJORITY if self.k and not self.plan else UNCLASSIFIED
 
     @property
     def meaning(self) -> str:
-        if self.k:
+        if self.k and not self.plan:
             return f"The prediction is the label of more than half of the top {self.k} hits."
-        return "The prediction is the class with the highest score."
+        winner = (
+            f"most frequent label of the top {self.k}" if self.k else "class with the top score"
+        )
+        return (
+            f"The prediction is the {winner}{', if it reaches its threshold' if self.plan else ''}."
+        )
 
-    def decide(self, entry: Entry) -> Decisions:
-        return entry.evaluate().decisions(self.k)
+    def on(self, is_own_run: bool) -> "Judge":
+        return Judge(self.k, self.plan and self.plan.on(is_own_run))
 
     def confusion(self, entry: Entry) -> Confusion:
-        return Confusion.of(self.decide(entry), self.abstain)
+        evaluation = entry.evaluate()
+        if self.plan:
+            return Confusion.of(thresholds_of(entry, self.k, self.plan).after, self.abstain, True)
+        return Confusion.of(evaluation.decisions(self.k), self.abstain, bool(self.k))
 
 
 @remembered
 def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
-    """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row."""
-    decisions = judge.decide(entry)
+    """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
+
+    Without true labels, label is blank and correct is None.
+    """
+    evaluation = with_or_without_truth(entry)
+    decisions: Decisions = evaluation.decisions(judge.k)
+    rows = np.arange(len(evaluation.samples))
+    if judge.plan:
+        thresholds = thresholds_of(entry, judge.k, judge.plan)
+        decisions, rows = thresholds.after, thresholds.split.rows
     names = np.array([*decisions.labels, unused(judge.abstain, decisions.labels)], object)
-    return pd.DataFrame(
-        {
-            "query": entry.evaluate().samples.ids(),
-            "label": names[decisions.truth],
-            "predicted": names[decisions.predicted],
-            "confidence": decisions.confidence,
-            "correct": decisions.correct,
-        }
-    )
+    columns = {
+        "query": evaluation.samples.take(rows).ids(),
+        "label": names[decisions.truth] if evaluation.is_labelled else "",
+        "predicted": names[decisions.predicted],
+        "confidence": decisions.confidence,
+        "correct": decisions.correct if evaluation.is_labelled else None,
+    }
+    return pd.DataFrame(columns, index=rows)
+
+
+def prediction_names(entry: Entry, judge: Judge) -> list[str]:
+    """Return the labels, and last the name for "no prediction"."""
+    labels = with_or_without_truth(entry).labels
+    return [*labels, unused(judge.abstain, labels)]
 
 
 def matching(

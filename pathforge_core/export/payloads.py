@@ -1,4 +1,4 @@
-"""The ``metrics`` command's records as tables."""
+"""The records of the ``metrics`` and ``classify`` commands as tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -11,6 +11,8 @@ from pathforge_core.project.run import Run
 from pathforge_core.readers.evaluation import Payload
 
 Record = Mapping[str, Any]
+
+_COLUMNS_FITTING = 4
 
 
 def averages_sheet(runs: Sequence[Run], records: Sequence[Record]) -> Sheet:
@@ -36,6 +38,18 @@ def flat_sheet(records: Sequence[Record]) -> Sheet:
     ]
     columns = ["run", "path", "status", "metric", "scope", "label", "value"]
     return Sheet("metrics", pd.DataFrame(rows, columns=columns, dtype=object))
+
+
+def classifier_sheet(runs: Sequence[Run], records: Sequence[Record], *, upright: bool) -> Sheet:
+    """One row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
+    frame = pd.DataFrame(records).drop(columns=["per_class", "predicted", "accepted"])
+    frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
+    frame.insert(1, "name", frame["run"].map(display_names(runs)))
+    sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)
+    if not upright or len(runs) > _COLUMNS_FITTING:
+        return sheet
+    turned = sheet.printed().drop(columns="path").set_index("run").T
+    return Sheet(sheet.name, turned.rename_axis("run").reset_index())
 
 
 def _averages(payload: Payload | None) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """The tables that pages, commands and the report have in common, under readable headings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -43,3 +44,69 @@ def ranking_sheet(board: pd.DataFrame, metric: Metric, others: Sequence[Metric] 
 def titled(name: str, frame: pd.DataFrame, /, **headings: str) -> Sheet:
     """Keep the columns that are given headings, in that order."""
     return Sheet(name, frame[list(headings)].rename(columns=headings))
+
+
+def of_runs(name: str, frame: pd.DataFrame, /, **headings: str) -> Sheet:
+    """As ``titled``, with the runs' names in front if there are several."""
+    several = {"name": "Run"} if frame["run"].nunique() > 1 else {}
+    return titled(name, frame, **several, **headings)
+
+
+def per_class_sheet(table: pd.DataFrame) -> Sheet:
+    headings = {"precision": "Precision", "recall": "Recall", "f1": "F1", "support": "Support"}
+    return of_runs("per_class", table, label="Class", **headings)
+
+
+def totals_sheet(table: pd.DataFrame) -> Sheet:
+    return of_runs(
+        "threshold_totals",
+        table,
+        stage="Thresholds",
+        kept="Share kept",
+        precision="Right among the kept",
+        accuracy="Accuracy",
+        macro_precision="Macro precision",
+        macro_f1="Macro F1",
+    )
+
+
+def class_threshold_sheet(table: pd.DataFrame) -> Sheet:
+    headings = {
+        "label": "Class",
+        "threshold": "Threshold",
+        "support": "Support",
+        "kept": "Kept",
+        "precision_before": "Precision before",
+        "precision": "Precision",
+        "precision_cross_validated": "Precision, CV",
+        "recall": "Recall",
+        "f1_before": "F1 before",
+        "f1": "F1",
+        "f1_cross_validated": "F1, CV",
+        "remark": "Remark",
+    }
+    return titled("thresholds", table, **{key: headings[key] for key in headings if key in table})
+
+
+def calibration_sheet(table: pd.DataFrame) -> Sheet:
+    headings = {
+        "stage": "Scaling",
+        "temperature": "T",
+        "ece": "ECE",
+        "nll": "NLL",
+        "brier": "Brier",
+    }
+    return replace(of_runs("calibration", table, **headings), decimals=4)
+
+
+def outsider_sheet(table: pd.DataFrame) -> Sheet:
+    return titled(
+        "out_of_distribution",
+        table,
+        temperature="T",
+        auroc="AUROC",
+        confidence_known="Confidence, known",
+        confidence_unknown="Confidence, unknown",
+        rejected_known="Rejected, known",
+        rejected_unknown="Rejected, unknown",
+    )

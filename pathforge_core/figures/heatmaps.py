@@ -34,7 +34,7 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
             note="n = " + cells["count"].astype(str),
         ),
         ("True label", "Predicted"),
-        height=min(900, max(460, 170 + 14 * rows)),
+        height=int(np.interp(rows, [7, 25, 60], [470, 640, 900])),
         zmin=0,
         zmax=None if is_count else 1,
     )
@@ -63,7 +63,10 @@ def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
         note=grid["best"].map("best {:.3f}".format),
     )
     order = [sorted(set(cells[axis]), key=natural_key) for axis in ("row", "column")]
-    return _heatmap(cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])))
+    # The lowest cell keeps some colour, so that it does not look like a missing one.
+    low, high = cells["value"].min(), cells["value"].max()
+    reach = {"zmin": low - max(0.3 * (high - low), 0.01), "zmax": high}
+    return _heatmap(cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])), **reach)
 
 
 def label_heatmap(table: pd.DataFrame, labels: Sequence[str]) -> go.Figure:

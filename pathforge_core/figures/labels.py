@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathforge_core.analysis.labels import in_order
 from pathforge_core.figures.style import (
     BLUE,
     ORANGE,
@@ -12,12 +13,15 @@ from pathforge_core.figures.style import (
     all_safe,
     figure,
     guide,
+    hatching,
+    line,
     looks,
     named_axis,
     safe,
     value_axis,
 )
 
+_POINTS_NAMED = 20
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "+", "|")
 
 
@@ -33,7 +37,7 @@ def label_bars(
     ends = (-0.5, len(labels) - 0.5)
     traces: list[Trace] = []
     for turn, (run, rows) in enumerate(table.groupby("run", sort=False)):
-        shown, first = rows[rows["label"].isin(labels)], rows.iloc[0]
+        shown, first = in_order(rows[rows["label"].isin(labels)], labels), rows.iloc[0]
         averages = f"macro {first['macro']:.3f}, micro {first['micro']:.3f}"
         traces.append(
             {
@@ -45,7 +49,7 @@ def label_bars(
                 "marker": {
                     "color": look[run].color,
                     "opacity": 0.7,
-                    "pattern": {"shape": _PATTERNS[turn % len(_PATTERNS)], "solidity": 0.12},
+                    "pattern": hatching(_PATTERNS[turn % len(_PATTERNS)]),
                 },
                 "texttemplate": "%{x:.2f}",
                 "textposition": "outside",
@@ -95,3 +99,25 @@ def gap_bars(gap: pd.DataFrame) -> go.Figure:
         xaxis=value_axis("Contribution to macro minus micro", zeroline=True),
         yaxis=named_axis(ticks, downward=True),
     )
+
+
+def size_scatter(table: pd.DataFrame, title: str) -> go.Figure:
+    """Draw a ``per_label`` table's values against the labels' sizes."""
+    table = table[table["count"] > 0]
+    look = looks(table["run"])
+    traces = [
+        line(rows["count"], rows["value"], rows["name"].iloc[0], look[run], mode="markers")
+        | {
+            "hovertext": all_safe(rows["label"]),
+            "hovertemplate": "%{hovertext}: %{y:.3f}, n = %{x}<extra></extra>",
+        }
+        for run, rows in table.groupby("run", sort=False)
+    ]
+    if len(table) <= _POINTS_NAMED:
+        naming = {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}
+        traces = [trace | naming | {"text": trace["hovertext"]} for trace in traces]
+    axes = {
+        "xaxis": value_axis("Size of the label", type="log", dtick="D2"),
+        "yaxis": value_axis(title),
+    }
+    return figure(traces, height=460, showlegend=True, **axes)

@@ -33,7 +33,11 @@ def looks(run_ids: Iterable[str]) -> dict[str, Look]:
         own = zlib.crc32(run.encode()) % len(PALETTE)
         in_turn = ((own + step) % len(PALETTE) for step in range(len(PALETTE)))
         slots[run] = next((slot for slot in in_turn if slot not in slots.values()), own)
-    return {run: Look(PALETTE[slot], _SYMBOLS[slot]) for run, slot in slots.items()}
+    return {run: nth_look(slot) for run, slot in slots.items()}
+
+
+def nth_look(turn: int) -> Look:
+    return Look(PALETTE[turn % len(PALETTE)], _SYMBOLS[turn % len(PALETTE)])
 
 
 def safe(text: object) -> str:
@@ -81,6 +85,10 @@ def line(x: Any, y: Any, name: str, look: Look, **settings: Any) -> Trace:
     }
 
 
+def hatching(shape: str) -> Trace:
+    return {"shape": shape, "fillmode": "overlay", "solidity": 0.2}
+
+
 def guide(x: Sequence[float], y: Sequence[float], name: str = "", **style: Any) -> Trace:
     """Make a reference line. It is in the legend if it has a name."""
     return {
@@ -95,9 +103,9 @@ def guide(x: Sequence[float], y: Sequence[float], name: str = "", **style: Any) 
     }
 
 
-def figure(traces: Sequence[Trace], *, height: int = 380, **layout: Any) -> go.Figure:
+def figure(traces: Sequence[Trace], **layout: Any) -> go.Figure:
     frame = {
-        "height": height,
+        "height": 380,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hoverlabel": {"namelength": -1},

@@ -4,10 +4,13 @@ import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from pathforge_core.project.classifier_files import ClassifierFiles
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.discovery import discover, project_of
-from pathforge_core.project.location import EXPECTED, Location
+from pathforge_core.project.location import CLASSIFIER_FOLDER, EXPECTED, Location
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import Options
 from pathforge_core.project.retrieval_header import Header, RunFiles, read_header
@@ -18,6 +21,8 @@ from pathforge_core.readers.project_files import ProjectInfo, read_project_info
 from pathforge_core.types.problem import InputError, Problem
 
 DEFAULT_LABEL_COLUMN = "category"
+#: File names that say less about a run than its folder's name does.
+_GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +39,20 @@ class Catalog:
 def scan(location: Location, options: Options, before: Catalog) -> Catalog:
     found = discover(location)
     known = {run.id: run for run in before.runs}
+
+    @cache
+    def site(project: Path) -> _Site:
+        return _Site(location, options, project, known)
+
     by_project: dict[Path, list[Path]] = {}
     for folder in found.retrieval:
         by_project.setdefault(project_of(folder, location.root), []).append(folder)
     runs: list[Run] = []
     for project, folders in by_project.items():
         name = os.path.relpath(project, location.root) if len(by_project) > 1 else ""
-        runs += _retrieval_runs(_Site(location, options, project, known), folders, name)
+        runs += _retrieval_runs(site(project), folders, name)
+    for files in found.classifiers:
+        runs.append(_classifier_run(site(project_of(files.path, location.root)), files))
     problems = found.problems
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
@@ -107,6 +119,20 @@ def _retrieval_runs(site: _Site, folders: list[Path], project_name: str) -> list
         else:
             runs.append(RetrievalRun(identity, header, context))
     return runs
+
+
+def _classifier_run(site: _Site, files: ClassifierFiles) -> Run:
+    parts = files.path.relative_to(site.location.root).parts
+    names = [part for part in parts if part != CLASSIFIER_FOLDER] or [files.data[0].path.name]
+    if names[-1] == files.data[0].path.name:
+        names[-1] = files.data[0].path.stem
+    if len(names) > 1 and names[-1].lower() in _GENERIC_NAMES:
+        names.pop()
+    identity = site.identify(files.path, "-".join(names) if parts else "", "/".join(names))
+    old = site.known.get(identity.id)
+    if isinstance(old, ClassifierRun) and old.source == files:
+        return old
+    return ClassifierRun(identity, site.project, files, site.options)
 
 
 @remembered

@@ -10,11 +10,9 @@ from pathforge_core.project.stamp import Stamped
 from pathforge_core.readers.annotations import Annotations, read_annotations
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.problem import Problem, refuse, warn
-from pathforge_core.types.samples import BLANK, LEVELS, Categories, SampleTable
+from pathforge_core.types.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
 from pathforge_core.types.text import count, folded, look_alikes, match_names
 
-#: A sample's value in a column where its rows disagree.
-MIXED = "(mixed)"
 UNKNOWN = -1
 
 

@@ -3,27 +3,49 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathforge_core.project.location import RETRIEVAL_FOLDER, Location, project_above
+from pathforge_core.project.classifier_files import ClassifierFiles, runs_in
+from pathforge_core.project.location import (
+    CLASSIFIER_FOLDER,
+    RETRIEVAL_FOLDER,
+    Location,
+    project_above,
+)
 from pathforge_core.project.walk import Listing, walk
+from pathforge_core.readers.training import CURVES_FILE
 from pathforge_core.types.problem import Problem
 
 #: Folders that can be huge and never hold a run.
 _BULKY = ("thumbnails", "artifacts", "slides", "checkpoints", "lightning_logs", "node_modules")
 
 
+#: Without eval_classification, predictions are looked for this many folders down.
+_LOOSE_DEPTH = 2
+
+
 @dataclass(slots=True)
 class Found:
     retrieval: list[Path] = field(default_factory=list)
+    classifiers: list[ClassifierFiles] = field(default_factory=list)
     projects: list[Path] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
 def discover(location: Location) -> Found:
-    found = Found()
+    """Where there is no PathForge project, any predictions near the top count as runs."""
+    found, loose = Found(), []
     for start in location.starts():
         if start.is_dir():
             for listing in walk(start, found.problems):
                 _inspect(listing, found)
+                if listing.depth <= _LOOSE_DEPTH:
+                    loose.append(listing)
+        else:
+            beside = next(walk(start.parent, []), None)
+            found.classifiers += runs_in(start.parent, beside.files if beside else [], start.name)
+    if not (found.retrieval or found.classifiers or found.projects):
+        found.classifiers = [
+            run for listing in loose for run in runs_in(listing.path, listing.files)
+        ]
     return found
 
 
@@ -36,6 +58,8 @@ def _inspect(listing: Listing, found: Found) -> None:
         found.retrieval.append(listing.path)
         listing.folders.clear()
         return
+    if CLASSIFIER_FOLDER in listing.path.parts or CURVES_FILE in listing.files:
+        found.classifiers += runs_in(listing.path, listing.files)
     if "project.json" in listing.files or "benchmark_results.csv" in listing.files:
         found.projects.append(listing.path)
         if "inference" in listing.folders:

@@ -14,6 +14,7 @@ from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import Problem, refuse
 from pathforge_core.types.samples import Samples
+from pathforge_core.types.scores import Forecast
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +36,21 @@ class Evaluation(ABC):
     @abstractmethod
     def truth(self) -> Ints: ...
 
+    @property
+    def is_labelled(self) -> bool:
+        """False for a classifier's predictions that came without true labels."""
+        return bool(self.truth[0] >= 0)
+
     @abstractmethod
     def outcomes(self, metric: Metric) -> Outcomes: ...
 
     @abstractmethod
     def decisions(self, k: int | None) -> Decisions:
         """Return the verdicts: a classifier's top class, or the majority of the top ``k``."""
+
+    @abstractmethod
+    def forecast(self, k: int | None) -> Forecast:
+        """Return predictions with scores: a classifier's own, or the votes of the top ``k``."""
 
     @abstractmethod
     def take(self, chosen: Ints | Flags) -> Self:
@@ -52,10 +62,7 @@ class Evaluation(ABC):
         return list(map("\n".join, zip(self.samples.ids(), labels, strict=True)))
 
     def within(self, scope: Scope) -> Self:
-        chosen = np.ones(len(self.samples), bool)
-        for column in dict(scope.slices):
-            values = [value for name, value in scope.slices if name == column]
-            chosen &= self.samples.column(column).among(values)
+        chosen = self.samples.among(scope.slices)
         if not chosen.any():
             raise refuse(
                 "Nothing in this run belongs to the chosen slice",

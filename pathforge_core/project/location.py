@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from pathforge_core.project.classifier_files import is_threshold_file
 from pathforge_core.project.options import Options
 from pathforge_core.readers.config import CONFIG_SUFFIXES, Config, read_config
 from pathforge_core.types.problem import refuse
@@ -45,7 +46,11 @@ def locate(path: Path, options: Options) -> Location:
             remedy = EXPECTED if given is path else "Check the spelling."
             raise refuse("There is no such file or folder", remedy, file=given)
     path = Path(os.path.abspath(path))
-    if path.is_file() and path.suffix.lower() in CONFIG_SUFFIXES:
+    if (
+        path.is_file()
+        and path.suffix.lower() in CONFIG_SUFFIXES
+        and not is_threshold_file(path.name)
+    ):
         return _from_config(path)
     config_path = options.config.absolute() if options.config else None
     config = read_config(config_path) if config_path else None

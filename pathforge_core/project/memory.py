@@ -21,7 +21,7 @@ def _weight(value: Any) -> int:
     """Trust a value's ``nbytes``. None may push out more than three quarters of the store."""
     if hasattr(value, "memory_usage"):
         size = 4 * int(value.memory_usage().sum())
-    elif isinstance(value, list):
+    elif isinstance(value, list | dict):
         size = 500 * len(value)
     else:
         size = getattr(value, "nbytes", 0)

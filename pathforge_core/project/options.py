@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathforge_core.types.scores import ScoreKind
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
@@ -13,6 +15,11 @@ class Options:
     label_column: str | None = None
     artifacts_dir: Path | None = None
     thumbnails: Path | None = None
+    score_columns: tuple[str, ...] = ()
+    scores: ScoreKind | None = None
+    positive_class: str | None = None
+    class_names: Path | None = None
+    thresholds: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)

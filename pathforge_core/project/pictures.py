@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pathforge_core.project.location import Location
 from pathforge_core.project.memory import remembered
@@ -13,6 +13,7 @@ from pathforge_core.readers.picture import PICTURE_SUFFIXES, Picture, read_pictu
 from pathforge_core.types.problem import InputError
 
 THUMBNAIL_SIDE = 176
+_PATH_PARTS = 6
 _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")
 
 
@@ -53,6 +54,13 @@ class Finder:
     def thumbnail(self, names: Sequence[str], side: int = THUMBNAIL_SIDE) -> Picture | None:
         """Return the first readable picture of any of these samples."""
         return first_picture((path for name in names for path in self._candidates(name)), side)
+
+    def at_path(self, path: str, folders: list[Path]) -> Picture | None:
+        """Read the picture that a table names, if it or an ending of it is inside our folders."""
+        parts = PureWindowsPath(path).parts[-_PATH_PARTS:]
+        endings = ["/".join(parts[start:]) for start in range(len(parts))]
+        paths = files_inside([*folders, *self.thumbnails], [path, *endings])
+        return first_picture(paths, THUMBNAIL_SIDE)
 
     def artifact(self, relative: str) -> Iterator[Path]:
         return files_inside(self.artifacts, [relative])

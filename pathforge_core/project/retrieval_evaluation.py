@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from pathforge_core.metrics.classification import vote_forecast
 from pathforge_core.metrics.outcomes import Outcomes
 from pathforge_core.metrics.ranking import NEEDS_POOL, majority_vote, ranking_outcomes
-from pathforge_core.project.cohort import MIXED, UNKNOWN, Cohort
+from pathforge_core.project.cohort import UNKNOWN, Cohort
 from pathforge_core.project.evaluation import Evaluation
 from pathforge_core.project.payload import payload_of
 from pathforge_core.project.pool import Pool
@@ -22,7 +23,8 @@ from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import InputError, Problem, refuse
 from pathforge_core.types.ranking import NO_HIT, Ranking, without
-from pathforge_core.types.samples import BLANK, Categories, Samples
+from pathforge_core.types.samples import BLANK, MIXED, Categories, Samples
+from pathforge_core.types.scores import Forecast
 from pathforge_core.types.text import count
 
 
@@ -94,6 +96,11 @@ class RetrievalEvaluation(Evaluation):
 
     def decisions(self, k: int | None) -> Decisions:
         return majority_vote(self.ranking, k or self.ranking.depth)
+
+    def forecast(self, k: int | None) -> Forecast:
+        size = 8 * len(self.samples) * len(self.labels)
+        limits.at_most(limits.ARRAY_BYTES // 8, size, "bytes in the votes for each label")
+        return vote_forecast(self.ranking, k or self.ranking.depth)
 
     def known_pool(self) -> Pool:
         if isinstance(self.pool, Problem):

@@ -23,8 +23,8 @@ Status = Literal["verified", "differs", "computed", "saved", "unlabelled", "unre
 STATUSES: dict[Status, str] = {
     "verified": "saved and recomputed values agree to 1e-9",
     "differs": "saved and recomputed values disagree; the recomputed ones are shown",
-    "computed": "nothing was saved for these labels, so the values were computed here",
-    "saved": "only saved values, if any: not recomputed yet, or labels are missing",
+    "computed": "there is nothing saved to check against",
+    "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",
     "unlabelled": "predictions without true labels",
     "unreadable": "a file is missing or damaged",
 }

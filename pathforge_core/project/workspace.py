@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pathforge_core.project.catalog import Catalog, scan
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.location import locate
 from pathforge_core.project.options import Options
 from pathforge_core.project.pictures import Pictures
@@ -41,6 +42,9 @@ class Workspace:
 
     def retrieval_runs(self) -> list[RetrievalRun]:
         return [run for run in self.catalog.runs if isinstance(run, RetrievalRun)]
+
+    def classifiers(self) -> list[ClassifierRun]:
+        return [run for run in self.catalog.runs if isinstance(run, ClassifierRun)]
 
     def find(self, name: str, among: Sequence[Run] | None = None) -> Run:
         """Return the run with this id, or the only one with this path, folder name or hash."""

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from pathforge_core.readers import limits
-from pathforge_core.readers.documents import read_yaml, validated
-from pathforge_core.readers.files import reading
+from pathforge_core.readers.documents import parse_yaml, validated
+from pathforge_core.readers.files import decode, reading
 from pathforge_core.readers.manifest import flat_settings
 
 CONFIG_SUFFIXES = (".yaml", ".yml")
@@ -81,7 +81,7 @@ class Config(_Section):
 
 def read_config(path: Path) -> Config:
     with reading(path, limits.CONFIG_BYTES):
-        return validated(read_yaml(path), Config)
+        return validated(parse_yaml(decode(path.read_bytes())), Config)
 
 
 def _entry(entry: Any) -> tuple[Any, dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pathforge_core.readers import limits
-from pathforge_core.readers.files import decode, reading
+from pathforge_core.readers.files import reading
 from pathforge_core.types.problem import refuse
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -22,21 +22,23 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         return validated(document, shape)
 
 
-def read_yaml(path: Path) -> Any:
-    """Parse a YAML file. Errors give a line number only, as the text may hold a secret."""
+def parse_yaml(text: str, *, as_text: bool = False) -> Any:
+    """Parse YAML; ``as_text`` keeps ``001`` and ``no`` as typed.
+
+    Errors give a line number only, as the text may hold a secret.
+    """
     import yaml
 
-    with reading(path, limits.CONFIG_BYTES):
-        try:
-            document = yaml.safe_load(decode(path.read_bytes()))
-        except RecursionError:
-            raise _too_deep() from None
-        except (yaml.YAMLError, ValueError) as error:
-            mark = getattr(error, "problem_mark", None)
-            where = f" near line {mark.line + 1}" if mark else ""
-            raise refuse(f"The file is not valid YAML{where}", "Correct it.") from None
-        check_extent(document)
-        return document
+    try:
+        document = yaml.load(text, yaml.BaseLoader if as_text else yaml.SafeLoader)
+    except RecursionError:
+        raise _too_deep() from None
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" near line {mark.line + 1}" if mark else ""
+        raise refuse(f"The file is not valid YAML{where}", "Correct it.") from None
+    check_extent(document)
+    return document
 
 
 def validated(document: Any, shape: type[Shape]) -> Shape:

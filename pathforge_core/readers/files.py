@@ -15,13 +15,19 @@ _REDO = "If it is still being written, wait; otherwise restore it or produce it 
 @contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[None]:
     """Check that ``path`` is a file of a sane size, and blame it for what fails inside."""
-    try:
+    with blaming(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise refuse("This is not a regular file", "Replace it with the file itself.")
         if not status.st_size:
             raise refuse("The file is empty", _REDO)
         at_most(max_bytes, status.st_size, "bytes in the file")
+        yield
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
         yield
     except InputError as error:
         raise InputError(replace(error.problem, file=error.problem.file or str(path))) from None

@@ -53,7 +53,7 @@ def read_scored_hits(path: Path) -> tuple[HitLists, Floats]:
         table = read_table(path, _LAYOUT)
         lists = _lists(table)
         scores = np.full(lists.hits.shape, np.nan)
-        for column in range(scores.shape[1]):
+        for column in range(lists.hits.shape[1]):
             if (position := table.find(f"rank_{column + 1}_score")) is not None:
                 scores[:, column] = table.numbers(position)
         return lists, scores

@@ -7,8 +7,8 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count, islice
+from functools import cache, cached_property
+from itertools import chain, count, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,12 @@ class Layout:
 
     is_header: Callable[[list[str]], bool]
     expected: str
+    #: What to settle for if no row of the file passes ``is_header``.
+    could_be_header: Callable[[list[str]], bool] = lambda names: False
+
+    @property
+    def tests(self) -> tuple[Callable[[list[str]], bool], ...]:
+        return self.is_header, self.could_be_header
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +72,7 @@ class Table:
         try:
             return list(map(str.strip, cells))
         except TypeError:
-            return list(map(_text, cells))
+            return list(map(cell_text, cells))
 
     def encoded(self, positions: Sequence[int]) -> tuple[list[str], Ints]:
         """Return the different texts in some columns, and each cell's index in them, or -1.
@@ -76,7 +82,7 @@ class Table:
         raw: dict[Any, int] = defaultdict(count().__next__)
         cells = chain.from_iterable(self.columns[position] for position in positions)
         codes = np.fromiter(map(raw.__getitem__, cells), np.intp, len(self.lines) * len(positions))
-        texts = Categories.of(list(map(_text, raw)), ordered=False)
+        texts = Categories.of(list(map(cell_text, raw)), ordered=False)
         return list(texts.names), texts.codes.astype(np.int32)[codes.reshape(len(positions), -1).T]
 
     def numbers(self, position: int) -> Floats:
@@ -99,6 +105,13 @@ def read_table(path: Path, layout: Layout) -> Table:
         return table_from_text(decode(path.read_bytes()), layout)
 
 
+def read_table_without_header(path: Path, header: list[str]) -> Table:
+    with reading(path, limits.TABLE_BYTES):
+        text = decode(path.read_bytes())
+        first_line = max(",;\t", key=text.count).join(header)
+        return table_from_text(f"{first_line}\n{text}", Layout(header.__eq__, ", ".join(header)))
+
+
 def table_from_text(text: str, layout: Layout, delimiters: str = ",;\t|") -> Table:
     csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
 
@@ -109,8 +122,8 @@ def table_from_text(text: str, layout: Layout, delimiters: str = ",;\t|") -> Tab
     delimiter = max(delimiters, key=text[:100_000].count)
     limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
     limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
-    for candidate in dict.fromkeys(delimiter + delimiters):
-        if (start := _header_row(rows(candidate, strict=False), layout)) is not None:
+    for test, candidate in product(layout.tests, dict.fromkeys(delimiter + delimiters)):
+        if (start := _header_row(rows(candidate, strict=False), test)) is not None:
             body = list(rows(candidate, strict=True))
             if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
                 raise refuse(
@@ -126,15 +139,17 @@ def table_from_workbook(data: bytes, layout: Layout) -> Table:
 
     _check_workbook_size(data)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    first_sheet: list[Row] = []
-    for name in workbook.sheet_names:
+
+    @cache
+    def rows_of(name: str) -> list[Row]:
         sheet = workbook.get_sheet_by_name(name)
         limits.at_most(limits.TABLE_CELLS, sheet.total_height * sheet.total_width, "cells")
-        rows = sheet.to_python(skip_empty_area=False)
-        if (start := _header_row(rows, layout)) is not None:
-            return _below(rows, start)
-        first_sheet = first_sheet or rows
-    raise _no_header(layout, first_sheet)
+        return sheet.to_python(skip_empty_area=False)
+
+    for test, name in product(layout.tests, workbook.sheet_names):
+        if (start := _header_row(rows_of(name), test)) is not None:
+            return _below(rows_of(name), start)
+    raise _no_header(layout, rows_of(workbook.sheet_names[0]))
 
 
 def parse_number(cell: Any) -> float:
@@ -169,15 +184,15 @@ def _from_parquet(path: Path, layout: Layout) -> Table:
         size = file.metadata.num_rows * file.metadata.num_columns * 8
         limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked table")
         table = file.read()
-    if _header_row([table.column_names], layout) is None:
+    if all(_header_row([table.column_names], test) is None for test in layout.tests):
         raise _no_header(layout, [table.column_names])
     columns = [column.to_numpy() for column in table.columns]
     return Table([name.strip() for name in table.column_names], columns, range(1, len(table) + 1))
 
 
-def _header_row(rows: Iterable[Row], layout: Layout) -> int | None:
+def _header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:
     for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
-        if layout.is_header([folded(_text(cell)) for cell in row]):
+        if test([folded(cell_text(cell)) for cell in row]):
             return number
     return None
 
@@ -189,21 +204,21 @@ def _below(rows: list[Row], start: int) -> Table:
     lines = []
     for line, row in enumerate(rows[start + 1 :], start + 2):
         if len(row) != width:
-            if any(map(_text, row[width:])):
+            if any(map(cell_text, row[width:])):
                 raise refuse(
                     f"Row {line:,} has {len(row)} cells, but the header has {width}",
                     "Put quotes around values that hold the separator, such as decimal commas.",
                 )
             row[:] = (row + [""] * width)[:width]
         # Nearly every row is settled by its first cell, which saves looking at the others.
-        if (str(row[0]).strip() or any(map(_text, row))) and row != header:
+        if (str(row[0]).strip() or any(map(cell_text, row))) and row != header:
             lines.append(line)
     cells = list(chain.from_iterable([rows[line - 1] for line in lines]))
     columns = [cells[position::width] for position in range(width)]
-    return Table([_text(cell) for cell in header], columns, lines)
+    return Table([cell_text(cell) for cell in header], columns, lines)
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
     if isinstance(cell, float | np.floating):
@@ -216,5 +231,5 @@ def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:
     return refuse(
         "No header with the expected columns was found",
         f"Expected {layout.expected}.",
-        found=filter(None, map(_text, widest)),
+        found=filter(None, map(cell_text, widest)),
     )

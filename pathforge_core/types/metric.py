@@ -134,6 +134,13 @@ class Metric:
         return self.title if implied else f"{self.average} {self.title}"
 
     @property
+    def label_title(self) -> str:
+        """What the metric is called for a single label."""
+        per_class = {"macro_f1": "F1", "weighted_f1": "F1", "macro_precision": "Precision"}
+        per_class |= {"macro_recall": "Recall", "accuracy": "Recall"}
+        return self.title if self.k else per_class.get(self.name, self.title)
+
+    @property
     def meaning(self) -> str:
         return self.definition.meaning.format(k=self.k)
 

@@ -39,7 +39,7 @@ class Problem:
         return f"{self.cause}{examples}{detail}."
 
     def __str__(self) -> str:
-        return f"{self.file}{': ' if self.file else ''}{self.finding} {self.remedy}"
+        return f"{self.file}{': ' if self.file else ''}{self.finding} {self.remedy}".rstrip()
 
     def placed(self, root: Path, run: str = "") -> Self:
         """Name the run, and the file as seen from ``root``."""

@@ -12,6 +12,12 @@ from pathforge_core.types.text import natural_key
 BLANK = -1
 #: Columns that identify people or their material, from the finest to the coarsest.
 LEVELS = ("slide", "case", "patient")
+#: A sample's value in a column where its rows disagree.
+MIXED = "(mixed)"
+
+_UNITS = ("sample", "case", "patient")
+#: A column with more values than this names samples rather than groups of them.
+_MOST_GROUPS = 60
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +61,14 @@ class SampleTable:
             self._encoded[column] = Categories.of(texts, ordered=column not in LEVELS)
         return self._encoded[column]
 
+    def groupings(self) -> dict[str, list[str]]:
+        """Return the values of each column that splits the samples into a few groups."""
+        return {
+            name: list(self.categories(name).names)
+            for name, texts in self.columns.items()
+            if name not in (*LEVELS, "split", "image") and len(set(texts)) <= _MOST_GROUPS
+        }
+
     @property
     def nbytes(self) -> int:
         return 70 * len(self.ids) * (len(self.columns) + 1)
@@ -79,6 +93,25 @@ class Samples:
     def column(self, name: str) -> Categories:
         whole = self.table.categories(name)
         return replace(whole, codes=whole.codes[self.rows])
+
+    def among(self, slices: Sequence[tuple[str, str]]) -> Flags:
+        """Mark the samples that have, in every column named, one of its values."""
+        chosen = np.ones(len(self), bool)
+        for column in dict(slices):
+            chosen &= self.column(column).among([value for at, value in slices if at == column])
+        return chosen
+
+    def units(self) -> tuple[Ints, str]:
+        """Number what varies independently: the patient, else the case, else the sample.
+
+        Also return what most samples' unit is.
+        """
+        keys, kinds = self.rows.astype(np.int64), np.zeros(len(self), int)
+        for kind, level in enumerate(_UNITS[1:], 1):
+            column = self.column(level)
+            known = (column.codes != BLANK) & ~column.among([MIXED])
+            keys[known], kinds[known] = (kind << 32) + column.codes[known], kind
+        return np.unique(keys, return_inverse=True)[1], _UNITS[np.bincount(kinds).argmax()]
 
     def take(self, chosen: Ints | Flags) -> Self:
         return replace(self, rows=self.rows[chosen])

@@ -11,6 +11,7 @@ import click
 from pathforge_core.project.options import Options
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric
+from pathforge_core.types.scores import SCORE_KINDS
 
 Command = Callable[..., None]
 
@@ -25,6 +26,19 @@ _INPUT = (
     click.option("--label-column", metavar="NAME", help="The column of true labels."),
     click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
     click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
+    click.option(
+        "--score-column",
+        "score_columns",
+        metavar="NAME",
+        multiple=True,
+        help="A classifier's one binary score; or repeat it for each class.",
+    ),
+    click.option(
+        "--scores", type=click.Choice(SCORE_KINDS), help="What a classifier's scores are."
+    ),
+    click.option("--positive-class", metavar="NAME", help="The class that a binary score is for."),
+    click.option("--class-names", type=FILE, help="One name a line, in the order of the scores."),
+    click.option("--thresholds", type=FILE, help="Class thresholds to apply."),
 )
 
 
@@ -57,6 +71,11 @@ def prints(*formats: str) -> Callable[[Command], Command]:
     choice = click.Choice(formats, case_sensitive=False)
     form = click.option("--format", "form", type=choice, help=f"The default is {formats[0]}.")
     return lambda command: form(writes_file(command))
+
+
+def holds_out(command: Command) -> Command:
+    explanation = "Fit on a seeded 20% of each class and score the rest. A split column wins."
+    return click.option("--holdout", is_flag=True, help=explanation)(command)
 
 
 def writes_file(command: Command) -> Command:

@@ -55,7 +55,8 @@ def write(data: bytes, output: Path | None) -> None:
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    if message:
+        click.echo(printable(message), err=True)
 
 
 def report(problems: Iterable[Problem]) -> None:
@@ -83,6 +84,13 @@ def some_runs(workspace: Workspace, runs: Sequence[AnyRun], otherwise: str) -> S
         raise refuse("No run here is of the kind that this command reads", otherwise)
     report(problem for problem in problems if problem.severity != "note")
     return runs
+
+
+def named_run(workspace: Workspace, name: str) -> Run:
+    try:
+        return workspace.find(name)
+    except InputError as error:
+        raise click.UsageError(str(error)) from error
 
 
 def _strict_json(value: Any) -> str:

@@ -1,6 +1,7 @@
 """The controls that several pages share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -8,11 +9,16 @@ from streamlit.delta_generator import DeltaGenerator
 from pathforge_core.analysis.columns import sample_tables
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import ranked
+from pathforge_core.analysis.leaderboard import rows_left_out
 from pathforge_core.metrics.confusion import SCALES, Scale
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.retrieval_run import known_metrics
 from pathforge_core.types.metric import AVERAGES, DEFINITIONS, MAX_K, Metric
+from pathforge_core.types.problem import InputError
 from pathforge_dashboard.web import text, url
 from pathforge_dashboard.web.view import View
+
+Result = TypeVar("Result")
 
 MOST_RUNS = 8
 SCALE_MEANINGS: dict[Scale, str] = {
@@ -88,8 +94,27 @@ def run(view: View, by: Metric) -> Entry:
     return order[selection[0]]
 
 
-def explain(metric: Metric) -> None:
-    text.caption(f"{metric.title}: {metric.meaning}")
+def explain(*metrics: Metric) -> None:
+    text.caption(" ".join(f"{metric.title}: {metric.meaning}" for metric in metrics))
+
+
+def score_source(entry: Entry, k: int | None) -> str:
+    """Say what the confidence comes from."""
+    if not isinstance(entry.run, ClassifierRun):
+        return f"A label's score is its share of the votes in the top {k}, smoothed."
+    entry.run.scorecard(entry.scope)
+    return f"The scores were read as {entry.run.score_kind}." if entry.run.score_kind else ""
+
+
+def for_each(entries: Sequence[Entry], work: Callable[[Entry], Result]) -> dict[Entry, Result]:
+    """Do something for each run. One that cannot give it is left out, and the page says why."""
+    results = {}
+    for entry in entries:
+        try:
+            results[entry] = work(entry)
+        except InputError as error:
+            text.problem(entry.run.own(error.problem))
+    return results
 
 
 def run_problems(entries: Sequence[Entry]) -> None:
@@ -99,6 +124,7 @@ def run_problems(entries: Sequence[Entry]) -> None:
         for problem in card.problems:
             if problem.severity == "error" or not card.scored:
                 text.problem(problem)
+    text.caption(rows_left_out(entries))
 
 
 def _by_id(view: View, by: Metric) -> dict[str, Entry]:

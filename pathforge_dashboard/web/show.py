@@ -53,11 +53,12 @@ def run_table(sheet: Sheet, ids: Sequence[str], selected: Sequence[str], *, rows
 
 def clickable_table(sheet: Sheet, on_click: Callable[[int], None], *, rows: int = 14) -> None:
     """Call ``on_click`` with the position of the row that the visitor clicks."""
-    key = _fresh_key(sheet.name)
+    name = f"table_{sheet.name}"
+    key = _fresh_key(name)
 
     def clicked() -> None:
         if cells := st.session_state[key]["selection"]["cells"]:
-            _retire_key(sheet.name)
+            _retire_key(name)
             on_click(cells[0][0])
 
     table(sheet, rows=rows, key=key, on_select=clicked, selection_mode="single-cell")

@@ -38,6 +38,12 @@ def problem(found: Problem) -> None:
         message(str(found), found.severity)
 
 
+def markup(escaped: str) -> None:
+    """Show HTML from the core's templates, if there is any."""
+    if escaped.strip():
+        st.html(escaped)
+
+
 def _paragraph(style: str, sentence: str) -> None:
     if sentence:
         st.html(f'<p class="{style}">{html.escape(sentence)}</p>')

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pathforge_core.types.problem import some
+from pathforge_core.types.problem import some, warn
 from pathforge_dashboard.web import text, visit
 
 Value = str | Sequence[str] | None
@@ -70,11 +70,9 @@ def read_number(name: str, low: float, high: float, *, whole: bool = False) -> f
 
 
 def reject(name: str, values: Iterable[str]) -> None:
+    cause = f"The link asks for {name} = {', '.join(some(values))}, which does not exist here"
     with visit.current().notices:
-        text.warning(
-            f"The link asks for {name} = {', '.join(some(values))}, which does not exist here. "
-            "The page is shown without it."
-        )
+        text.problem(warn(cause, "The page is shown without it."))
 
 
 def pin(name: str, values: Iterable[str]) -> None:
@@ -99,10 +97,12 @@ def choice(
     return value
 
 
-def segments(label: str, name: str, options: Mapping[Key, str], **widget: Any) -> Key:
+def segments(
+    label: str, name: str, options: Mapping[Key, str], *, resets: Sequence[str] = (), **widget: Any
+) -> Key:
     """Show a row of buttons, the first one chosen by default. Their titles must be fixed text."""
     value = read(name, options, next(iter(options)))
-    state = bound(name, value)
+    state = bound(name, value, resets=resets)
     st.segmented_control(
         label, list(options), format_func=options.__getitem__, required=True, **state, **widget
     )

@@ -1,0 +1,61 @@
+"""Out-of-distribution samples: those whose true label is none of the model's classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.thresholds import Plan, thresholds_of
+from pathforge_core.metrics.calibration import auroc, tempered
+from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
+from pathforge_core.types.arrays import Floats
+from pathforge_core.types.decisions import ABSTAIN, Decisions
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outsiders:
+    """Both groups after thresholds, at the temperature that those belong to."""
+
+    temperature: float
+    known: Decisions
+    unknown: Decisions
+
+    def confidences(self) -> dict[str, Floats]:
+        return {
+            "Known classes": self.known.confidence,
+            "Out-of-distribution": self.unknown.confidence,
+        }
+
+    def summary(self) -> dict[str, float]:
+        return {
+            "temperature": self.temperature,
+            "auroc": auroc(self.known.confidence, self.unknown.confidence),
+            "confidence_known": self.known.confidence.mean(),
+            "confidence_unknown": self.unknown.confidence.mean(),
+            "rejected_known": float(np.mean(self.known.predicted == ABSTAIN)),
+            "rejected_unknown": float(np.mean(self.unknown.predicted == ABSTAIN)),
+        }
+
+
+def outsider_count(entry: Entry) -> int:
+    outsiders = _evaluation(entry)
+    return len(outsiders.samples) if outsiders else 0
+
+
+def outsiders_of(entry: Entry, plan: Plan) -> Outsiders | None:
+    if not (outsiders := _evaluation(entry)):
+        return None
+    thresholds = thresholds_of(entry, None, plan)
+    unknown = tempered(outsiders.answers, thresholds.temperature).above(thresholds.values)
+    return Outsiders(thresholds.temperature, thresholds.after, unknown)
+
+
+def outsider_table(entry: Entry, plans: list[Plan]) -> pd.DataFrame:
+    """One row for each plan, with the keys of ``Outsiders.summary`` as columns."""
+    return pd.DataFrame(each.summary() for plan in plans if (each := outsiders_of(entry, plan)))
+
+
+def _evaluation(entry: Entry) -> ClassifierEvaluation | None:
+    evaluation = entry.evaluate()
+    return evaluation.outsiders if isinstance(evaluation, ClassifierEvaluation) else None

@@ -1,0 +1,299 @@
+"""Class thresholds for a run: choosing them, and what they do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.analysis.confusion import UNCLASSIFIED, Confusion
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.fitting import (
+    Split,
+    Temperature,
+    resolved,
+    split_of,
+    with_or_without_truth,
+)
+from pathforge_core.metrics.calibration import tempered
+from pathforge_core.metrics.outcomes import VerdictOutcomes
+from pathforge_core.metrics.ratio import ratio
+from pathforge_core.metrics.thresholds import (
+    GRID,
+    RULES,
+    TARGET_PRECISION,
+    Choice,
+    Rule,
+    Sweep,
+    choose_thresholds,
+)
+from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.memory import remembered
+from pathforge_core.readers.thresholds import ThresholdFile
+from pathforge_core.types.arrays import Floats
+from pathforge_core.types.decisions import ABSTAIN, Decisions
+from pathforge_core.types.problem import Problem, refuse, some, warn
+from pathforge_core.types.text import count, match_names
+
+#: A rule that fits thresholds, the run's own threshold ``file``, or the same ``flat`` one for all.
+Source = Rule | Literal["file", "flat"]
+MEANINGS: dict[Source, str] = {
+    **{rule: RULES[rule] for rule in RULES},
+    "file": "The thresholds that were given, or that came with the predictions.",
+    "flat": "One threshold for every class.",
+}
+
+
+class Plan(NamedTuple):
+    """Everything that decides a run's thresholds. ``overrides`` are (class, threshold) pairs."""
+
+    rule: Source = "knee"
+    target: float = TARGET_PRECISION
+    temperature: Temperature = 1.0
+    holdout: bool = False
+    overrides: tuple[tuple[str, float], ...] = ()
+    flat: float = 0.5
+
+    def on(self, is_own_run: bool) -> "Plan":
+        """Return the plan for a run. Overrides hold only for the run that they were set for."""
+        return self if is_own_run else self._replace(overrides=())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Thresholds:
+    """``before`` holds the scored rows at the ``temperature`` that the thresholds belong to."""
+
+    plan: Plan
+    k: int | None
+    temperature: float
+    values: Floats
+    remarks: list[str]
+    split: Split
+    before: Decisions
+    #: The sweep over the rows that were fitted on; None without true labels.
+    sweep: Sweep | None
+    cross_validated: Decisions | None
+    problems: list[Problem]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.before.labels
+
+    @property
+    def after(self) -> Decisions:
+        return self.before.above(self.values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.split.nbytes + 100 * len(self.before.truth) + 1600 * len(self.labels)
+
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.values.tolist(), strict=True))
+
+    def statement(self) -> str:
+        raw = " (the scores as saved)" if self.temperature == 1 else ""
+        return f"These thresholds belong to temperature {self.temperature:.6g}{raw}."
+
+    def description(self) -> str:
+        """Say which rows the thresholds were fitted on, if they were fitted."""
+        return self.split.description if self.plan.rule in RULES else ""
+
+    def remarks_as_problems(self) -> list[Problem]:
+        by_remark: dict[str, list[str]] = {}
+        for label, remark in zip(self.labels, self.remarks, strict=True):
+            by_remark.setdefault(remark, []).append(label)
+        return [
+            Problem(f"{count(len(labels), 'class')} {remark}", "", "note", examples=some(labels))
+            for remark, labels in by_remark.items()
+            if remark
+        ]
+
+    def headline(self) -> str:
+        kept = self.after.predicted != ABSTAIN
+        sentence = f"The thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})."
+        if self.sweep is None:
+            return sentence
+        held_out = self.cross_validated or self.after
+        before, after = (_precision(each) for each in (self.before, held_out))
+        if np.isnan(after):
+            return sentence
+        how = " (cross-validated)" if self.cross_validated else ""
+        return f"{sentence} Of the accepted, {after:.1%} are right{how}; of all, {before:.1%}."
+
+    def counts(self) -> pd.DataFrame:
+        """Columns: label, threshold, and the predictions before and after."""
+        before, after = (
+            np.bincount(each.predicted + 1, minlength=len(self.labels) + 1)[1:]
+            for each in (self.before, self.after)
+        )
+        return pd.DataFrame(
+            {"label": self.labels, "threshold": self.values, "before": before, "after": after}
+        )
+
+    def per_class(self) -> pd.DataFrame:
+        """Columns: label, threshold, support, precision, recall, f1, kept, ..., remark.
+
+        Figures are after thresholds, on the scored rows. Precision and F1 are also given
+        ``_before``, and ``_cross_validated`` where the scored rows are the fitted ones.
+        """
+        counts = self.counts()
+        table = Confusion.of(self.after, UNCLASSIFIED).per_class()
+        table.insert(1, "threshold", self.values)
+        table["kept"] = ratio(counts["after"], counts["before"], np.nan)
+        for stage, decisions in (
+            ("before", self.before),
+            ("cross_validated", self.cross_validated),
+        ):
+            if decisions:
+                other = Confusion.of(decisions, UNCLASSIFIED).per_class()
+                table[[f"precision_{stage}", f"f1_{stage}"]] = other[["precision", "f1"]]
+        return table.assign(remark=self.remarks)
+
+    def totals(self) -> pd.DataFrame:
+        """One row a stage. Columns: stage, kept, precision, accuracy, macro_precision, macro_f1."""
+        stages = {
+            "Before": self.before,
+            "After": self.after,
+            "After, cross-validated": self.cross_validated,
+        }
+        over: Literal["queried", "seen"] = "queried" if self.k else "seen"
+        return pd.DataFrame(
+            {
+                "stage": stage,
+                "kept": np.mean(each.predicted != ABSTAIN),
+                "precision": _precision(each),
+                "accuracy": each.correct.mean(),
+                **{
+                    f"macro_{measure}": VerdictOutcomes(
+                        each.labels, each.truth, each.predicted, measure, over
+                    ).value("macro")
+                    for measure in ("precision", "f1")
+                },
+            }
+            for stage, each in stages.items()
+            if each
+        )
+
+    def curves(self, label: str) -> pd.DataFrame:
+        """One class on the fitted rows. Columns: threshold, precision, recall, f1, kept, chosen."""
+        if self.sweep is None or label not in self.labels:
+            return pd.DataFrame()
+        position = self.labels.index(label)
+        own = self.sweep.pooled(np.arange(len(self.labels)) == position)
+        return pd.DataFrame(
+            {
+                "threshold": GRID,
+                "precision": np.where(own.accepted > 0, own.precision, np.nan)[0],
+                "recall": own.recall[0],
+                "f1": own.f1[0],
+                "kept": own.kept[0],
+                "chosen": self.values[position],
+            }
+        )
+
+
+def sources_for(entry: Entry) -> list[Source]:
+    """Return the ways to get thresholds for this run, the default first."""
+    has_file = isinstance(entry.run, ClassifierRun) and entry.run.has_thresholds()
+    file: list[Source] = ["file"] if has_file else []
+    if not with_or_without_truth(entry).is_labelled:
+        return [*file, "flat"]
+    given = isinstance(entry.run, ClassifierRun) and entry.run.options.thresholds
+    return [*file, *RULES, "flat"] if given else [*RULES, *file, "flat"]
+
+
+@remembered
+def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
+    split = split_of(entry, k, plan.holdout)
+    temperature = resolved(plan.temperature, entry, k, plan.holdout)
+    before = tempered(split.score, temperature)
+    fit = before if split.fit is split.score else tempered(split.fit, temperature)
+    labelled = with_or_without_truth(entry).is_labelled
+    if plan.rule in RULES and not labelled:
+        cause = f"The rule {plan.rule} needs true labels, and this run has none"
+        raise refuse(cause, "Give a file of thresholds with --thresholds.")
+    given, problems = (
+        _from_file(entry, before.labels, temperature) if plan.rule == "file" else ({}, [])
+    )
+
+    def choose(rows: Decisions) -> Choice:
+        if plan.rule not in ("file", "flat"):
+            choice = choose_thresholds(Sweep.of(rows), plan.rule, plan.target)
+        else:
+            flat = plan.flat if plan.rule == "flat" else 0
+            values = np.array([given.get(label, flat) for label in rows.labels], float)
+            choice = Choice(values, [""] * len(values))
+        for label, value in plan.overrides:
+            if label in rows.labels:
+                position = rows.labels.index(label)
+                choice.thresholds[position], choice.remarks[position] = value, "overridden"
+        return choice
+
+    held_out = before.predicted.copy()
+    folds = [held for _, held in split.rounds()] if plan.rule in RULES else []
+    for held in folds:
+        held_out[held] = before.take(held).above(choose(fit.take(~held)).thresholds).predicted
+    return Thresholds(
+        plan,
+        k,
+        temperature,
+        *choose(fit),
+        split,
+        before,
+        Sweep.of(fit) if labelled else None,
+        replace(before, predicted=held_out) if folds else None,
+        problems,
+    )
+
+
+def applicable(
+    file: ThresholdFile, name: str, labels: Sequence[str], temperature: float
+) -> tuple[dict[str, float], list[Problem]]:
+    """Match a file's thresholds to ``labels`` by name, and say what does not fit."""
+    found = dict(zip(file.thresholds, match_names(list(file.thresholds), labels), strict=True))
+    matched = {labels[at]: file.thresholds[label] for label, at in found.items() if at >= 0}
+    if not matched:
+        cause = "None of the file's classes is a class of this run"
+        raise refuse(cause, "Use the thresholds of this model.", file=name, found=file.thresholds)
+    problems = []
+    if unknown := [label for label, at in found.items() if at < 0]:
+        cause = f"The file has {count(len(unknown), 'class')} that this run lacks"
+        problems.append(
+            warn(cause, "Check the spelling; they are not used.", file=name, found=unknown)
+        )
+    if missing := [label for label in labels if label not in matched]:
+        cause = f"The file has no threshold for {count(len(missing), 'class')}"
+        problems.append(
+            warn(cause, "Their predictions are all accepted.", file=name, found=missing)
+        )
+    if file.temperature and not np.isclose(file.temperature, temperature, rtol=1e-5):
+        cause = f"The file is for temperature {file.temperature:.6g}, not {temperature:.6g}"
+        problems.append(warn(cause, "Set that temperature.", file=name))
+    return matched, problems
+
+
+def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
+    """Sweep one threshold over all classes. Columns: run, name, threshold, kept, precision."""
+    tables = []
+    for entry, thresholds in chosen.items():
+        sweep = Sweep.of(thresholds.before).pooled(np.ones(len(thresholds.labels), bool))
+        columns = {
+            "threshold": GRID,
+            "kept": sweep.accepted[0] / len(thresholds.before.truth),
+            "precision": ratio(sweep.right[0], sweep.accepted[0], np.nan),
+        }
+        tables.append(pd.DataFrame({"run": entry.id, "name": entry.name, **columns}))
+    return pd.concat(tables, ignore_index=True).dropna()
+
+
+def _from_file(
+    entry: Entry, labels: Sequence[str], temperature: float
+) -> tuple[dict[str, float], list[Problem]]:
+    if not isinstance(entry.run, ClassifierRun) or not (own := entry.run.own_thresholds()):
+        raise refuse("This run has no file of thresholds", "Give one with --thresholds.")
+    return applicable(own[1], own[0], labels, temperature)
+
+
+def _precision(decisions: Decisions) -> float:
+    return float(ratio(decisions.correct.sum(), (decisions.predicted != ABSTAIN).sum(), np.nan))

@@ -1,0 +1,93 @@
+"""Figures about calibration and temperature."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathforge_core.figures.style import (
+    GREY,
+    Trace,
+    figure,
+    guide,
+    line,
+    looks,
+    named_axis,
+    nth_look,
+    value_axis,
+)
+
+
+def reliability_diagram(table: pd.DataFrame) -> go.Figure:
+    """Draw ``Run.reliability()``, or several joined: accuracy by confidence, over bin counts."""
+    look = looks(table["run"])
+    traces: list[Trace] = [guide([0, 1], [0, 1])]
+    for run, rows in table.groupby("run", sort=False):
+        hover = "confidence %{x:.3f}, accuracy %{y:.3f}, n = %{customdata}<extra></extra>"
+        curve = line(rows["confidence"], rows["accuracy"], rows["name"].iloc[0], look[run])
+        counts = {
+            "type": "bar",
+            "x": (rows["low"] + rows["high"]) / 2,
+            "y": rows["count"],
+            "yaxis": "y2",
+            "marker": {"color": look[run].color},
+            "texttemplate": "%{y:d}" if len(look) == 1 else None,
+            "textposition": "outside",
+            "textfont": {"size": 10},
+            "cliponaxis": False,
+            "showlegend": False,
+            "hovertemplate": "n = %{y}<extra></extra>",
+        }
+        traces += [curve | {"customdata": rows["count"], "hovertemplate": hover}, counts]
+    return figure(
+        traces,
+        height=420 + 20 * (len(look) - 1),
+        xaxis=value_axis("Confidence", range=[0, 1.01], anchor="y2"),
+        yaxis=value_axis("Accuracy", range=[-0.02, 1.02], domain=[0.3, 1]),
+        yaxis2=value_axis("Count", domain=[0, 0.2], showgrid=False),
+        showlegend=len(look) > 1,
+    )
+
+
+def nll_curves(table: pd.DataFrame) -> go.Figure:
+    """Draw the NLL against the temperature, with each run's optimum marked."""
+    look = looks(table["run"])
+    traces: list[Trace] = []
+    for run, rows in table.groupby("run", sort=False):
+        curve = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], look[run])
+        curve["marker"]["size"] = [14 if fitted else 0 for fitted in rows["is_fitted"]]
+        traces.append(curve | {"hovertemplate": "T = %{x:.3f}: %{y:.4f}<extra></extra>"})
+    axes = {"xaxis": value_axis("Temperature", type="log", dtick="D2"), "yaxis": value_axis("NLL")}
+    return figure(traces, showlegend=True, **axes)
+
+
+def logit_bars(table: pd.DataFrame) -> go.Figure:
+    """Draw the logits of an ``illustration``."""
+    rows = table.drop_duplicates("label")
+    bars = {"type": "bar", "y": rows["logit"], "marker": {"color": GREY}, "hoverinfo": "y"}
+    return figure([bars], xaxis=named_axis(list(rows["label"])), yaxis=value_axis("Logit"))
+
+
+def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
+    """Draw one column of an ``illustration``, with a line for each temperature."""
+    labels = list(table["label"].unique())
+    traces = [
+        line(list(range(len(labels))), rows[column], f"T = {temperature:.3g}", nth_look(turn))
+        for turn, (temperature, rows) in enumerate(table.groupby("temperature"))
+    ]
+    return figure(traces, xaxis=named_axis(labels), yaxis=value_axis(title, range=[-0.02, 1.02]))
+
+
+def class_curves(table: pd.DataFrame) -> go.Figure:
+    """Draw curves saved by training. The columns are label, then x and y under their own names."""
+    _, x, y = table.columns
+    traces = [
+        line(
+            rows[x],
+            rows[y],
+            str(label),
+            nth_look(turn),
+            mode="lines+markers" if len(rows) < 20 else "lines",
+        )
+        for turn, (label, rows) in enumerate(table.groupby("label", sort=False))
+    ]
+    unit = [-0.02, 1.02]
+    return figure(traces, xaxis=value_axis(x, range=unit), yaxis=value_axis(y, range=unit))

@@ -1,0 +1,1 @@
+"""A classifier's predictions, from any of the files that people keep them in."""

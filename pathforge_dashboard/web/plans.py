@@ -1,0 +1,114 @@
+"""The controls that say how thresholds are chosen. Several pages follow the same plan."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.fitting import (
+    HIGHEST_TEMPERATURE,
+    LOWEST_TEMPERATURE,
+    Temperature,
+    has_own_split,
+    with_or_without_truth,
+)
+from pathforge_core.analysis.thresholds import Plan, Source, sources_for
+from pathforge_core.analysis.verdicts import Judge
+from pathforge_core.readers.table import parse_number
+from pathforge_dashboard.web import url
+
+_SPLITS = {"all": "All rows", "holdout": "20% of each class"}
+_RULES: dict[Source, str] = {
+    "knee": "Knee",
+    "first-drop": "First drop",
+    "max-f1": "Max F1",
+    "precision": "Target precision",
+    "file": "From the file",
+    "flat": "Same for all",
+}
+
+
+def linked_plan(entry: Entry) -> Plan:
+    """Return the URL's plan, without showing its controls."""
+    sources, usual = sources_for(entry), Plan()
+    return Plan(
+        rule=url.read("rule", sources, sources[0]),
+        target=_share("target", usual.target),
+        temperature=_temperature(),
+        holdout=url.read("split", _SPLITS, "all") == "holdout",
+        overrides=tuple(_overrides(entry).items()),
+        flat=_share("flat", usual.flat),
+    )
+
+
+def plan(entry: Entry) -> Plan:
+    linked = linked_plan(entry)
+    url.choice("Rule", "rule", {name: _RULES[name] for name in sources_for(entry)}, width=170)
+    if linked.rule == "precision":
+        _share_input("Target", "target", linked.target)
+    if linked.rule == "flat":
+        _share_input("Threshold", "flat", linked.flat)
+    evaluation = with_or_without_truth(entry)
+    temperatures = {"1": "1 (as saved)"} | ({"fitted": "Fitted"} if evaluation.is_labelled else {})
+    current = linked.temperature if linked.temperature == "fitted" else f"{linked.temperature:.10g}"
+    temperatures.setdefault(current, current)
+    st.selectbox(
+        "Temperature",
+        list(temperatures),
+        format_func=lambda value: temperatures.get(value, value),
+        accept_new_options=True,
+        width=150,
+        help="Thresholds hold at one temperature only, so changing it clears the overrides. "
+        "You can type a number.",
+        **url.bound("temperature", current, resets=("set",)),
+    )
+    holdout(entry)
+    return linked
+
+
+def holdout(entry: Entry) -> bool:
+    """Offer the 20% split, unless the file has its own or there is nothing to fit."""
+    if has_own_split(entry) or not with_or_without_truth(entry).is_labelled:
+        return url.read("split", _SPLITS, "all") == "holdout"
+    return url.choice("Fit on", "split", _SPLITS, width=170) == "holdout"
+
+
+def judge(entry: Entry, k: int | None) -> Judge:
+    """Let the visitor see predictions before or after the thresholds of the URL's plan."""
+    stages = {"before": "Before", "after": "After"}
+    stage = url.segments("Thresholds", "thresholds", stages, resets=("predicted",))
+    return Judge(k, linked_plan(entry) if stage == "after" else None)
+
+
+def encoded(overrides: Mapping[str, float]) -> list[str]:
+    return [f"{label}:{value}" for label, value in overrides.items()]
+
+
+def _overrides(entry: Entry) -> dict[str, float]:
+    """Read the repeated parameter ``set``, whose values are ``class:threshold``."""
+    labels, overrides, unusable = set(with_or_without_truth(entry).labels), {}, []
+    for given in filter(None, st.query_params.get_all("set")):
+        label, _, number = given.rpartition(":")
+        if label in labels and 0 <= (value := parse_number(number)) <= 1:
+            overrides[label] = value
+        else:
+            unusable.append(given)
+    if unusable:
+        url.reject("set", unusable)
+    return overrides
+
+
+def _temperature() -> Temperature:
+    if st.query_params.get("temperature") == "fitted":
+        return "fitted"
+    return url.read_number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) or 1.0
+
+
+def _share(name: str, default: float) -> float:
+    value = url.read_number(name, 0, 1)
+    return default if value is None else value
+
+
+def _share_input(label: str, name: str, value: float) -> None:
+    state = url.bound(name, value, lambda share: f"{share:.6g}")
+    st.number_input(label, 0.0, 1.0, step=0.01, width=130, **state)
