@@ -11,6 +11,7 @@ from pathforge_dashboard.web import frame, hosting
 
 PAGES = {
     "runs": ":material/leaderboard:",
+    "compare": ":material/compare_arrows:",
     "labels": ":material/label:",
     "confusion": ":material/grid_on:",
     "thresholds": ":material/tune:",

@@ -7,7 +7,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("one_run", "classifier")
+PARTS = ("one_run", "classifier", "coverage")
 
 
 def main(names: list[str]) -> None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pathforge_core.analysis import labels
+from pathforge_core.analysis.alignment import pairable
 from pathforge_core.analysis.entry import stacked
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.leaderboard import grouping_caution, length_caution
@@ -10,7 +11,7 @@ from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.export.sheets import of_runs, per_class_sheet
 from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
-from pathforge_dashboard.web import controls, show, text, url, view
+from pathforge_dashboard.web import controls, show, slices, text, url, view
 
 MOST_BARS = 60
 MOST_RUNS = 30
@@ -34,6 +35,7 @@ with controls.row():
         runs="Label by run",
         size="Against size",
         gap="Macro and micro",
+        slices="By column",
         table="Table",
     )
     sort = url.segments(
@@ -86,6 +88,14 @@ def gap() -> None:
     )
 
 
+def by_column() -> None:
+    paired, refusals = pairable(entries, metric)
+    for problem in refusals:
+        text.problem(problem)
+    if paired:
+        slices.by_column(paired, metric)
+
+
 def listing() -> None:
     if metric.k:
         rows = labels.in_order(table, order)
@@ -98,4 +108,6 @@ def listing() -> None:
         )
 
 
-{"bars": bars, "runs": runs, "size": size, "gap": gap, "table": listing}[part]()
+{"bars": bars, "runs": runs, "size": size, "gap": gap, "slices": by_column, "table": listing}[
+    part
+]()

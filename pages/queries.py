@@ -1,8 +1,9 @@
 """What did this query retrieve?"""
 
+import pandas as pd
 import streamlit as st
 
-from pathforge_core.analysis import gallery, verdicts
+from pathforge_core.analysis import gallery, side_by_side, verdicts
 from pathforge_core.analysis.hit_lists import named_hits
 from pathforge_core.export.markup import gallery_html
 from pathforge_core.project.retrieval_run import RetrievalRun
@@ -10,6 +11,11 @@ from pathforge_core.types.text import count
 from pathforge_dashboard.web import controls, plans, text, url, view
 
 OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
+CHANGES = {
+    "fixed": "Fixed by the first run",
+    "broke": "Broken by the first run",
+    "all-fail": "Wrong in every run",
+}
 RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
@@ -28,7 +34,26 @@ def any_of(title: str, name: str, values: list[str]) -> str:
     return url.choice(title, name, {"": "Any"} | {value: value for value in values}, width=200)
 
 
-with controls.row():
+def by_outcome(table: pd.DataFrame) -> pd.DataFrame:
+    can_compare = len(entries) > 1 and not judge.plan
+    outcome = url.choice(
+        "Outcome", "outcome", OUTCOMES | (CHANGES if can_compare else {}), width=230
+    )
+    if outcome not in side_by_side.CHANGES:
+        return verdicts.matching(table, outcome=outcome)
+    by_id = {entry.id: entry for entry in entries}
+    baseline = by_id[url.read("baseline", by_id, entries[1].id)]
+    baseline = entries[1] if baseline is first else baseline
+    if outcome != "all-fail":
+        with against:
+            text.caption(f"The first run against the baseline, {baseline.name}.")
+    return table[
+        table.index.isin(side_by_side.changed_queries(tuple(entries), k, baseline, outcome))
+    ]
+
+
+filters, against = controls.row(), st.container()
+with filters:
     if isinstance(run, RetrievalRun) and not run.scorecard(shown.scope).scored:
         found = named_hits(run, run.label_column(shown.scope)).queries()
     else:
@@ -40,8 +65,8 @@ with controls.row():
             found,
             label=any_of("Label", "label", names[:-1]) if labelled else "",
             predicted=any_of("Predicted", "predicted", names),
-            outcome=url.choice("Outcome", "outcome", OUTCOMES, width=200) if labelled else "",
         )
+        found = by_outcome(found) if labelled else found
     wanted = url.typed("Id", "query", placeholder="All or part of an id")
     found = verdicts.matching(found, query=wanted)
 

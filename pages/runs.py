@@ -2,17 +2,21 @@
 
 import streamlit as st
 
+from pathforge_core.analysis import comparison, definitions, effects
 from pathforge_core.analysis import leaderboard as board
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.analysis.thresholds import MEANINGS, thresholds_of
-from pathforge_core.export.sheets import ranking_sheet
+from pathforge_core.export.sheets import ranking_sheet, titled
 from pathforge_core.figures.heatmaps import setting_heatmap
+from pathforge_core.figures.intervals import effect_bars, ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.types.metric import DEFINITIONS
-from pathforge_dashboard.web import controls, plans, show, text, unlabelled, url, view
+from pathforge_dashboard.web import controls, show, text, unlabelled, url, view
+
+MOST_DRAWN = 30
 
 shown = view.current()
+unlabelled.instead_of_ranking(shown)
 settings = board.setting_values(shown.entries)
 answer = st.container()
 with controls.row():
@@ -20,27 +24,51 @@ with controls.row():
     titles = {name: definition.title for name, definition in DEFINITIONS[shown.task].items()}
     usual = () if metric.k else ("accuracy", "macro_f1", "ece")
     also = url.choices("More metrics", "show", titles, usual, placeholder="None")
-    entries = board.filtered(
-        shown.entries, url.pairs("Filter", "where", settings, placeholder="All runs")
-    )
+    wanted = url.pairs("Filter", "where", settings, placeholder="All runs")
+entries = board.filtered(shown.entries, wanted)
 others = [metric.sibling(name) for name in also if name != metric.name]
-complete = shown.request([metric, *others])
+complete = shown.request([metric, *others, *definitions.alternatives(metric)])
 groups = ranked_groups(entries, metric)
+found, method = None, ""
+if complete:
+    found, method = shown.later(comparison.standings, tuple(map(tuple, groups)), metric) or (
+        None,
+        "",
+    )
+table = comparison.with_intervals(board.leaderboard(entries, metric, others), found)
 selected = url.read_all("run", {entry.id for entry in shown.entries})
-controls.explain(metric, *others)
 
-table = board.leaderboard(entries, metric, others)
 with answer:
-    text.lead(board.headline(groups, metric))
-text.warning(board.grouping_caution(groups))
-text.warning(board.length_caution(entries, metric))
-for problem in board.unscored_reasons(entries, metric):
-    text.problem(problem)
-text.caption(board.rows_left_out(entries))
+    text.lead(f"{board.headline(groups, metric)} {comparison.ties_sentence(table)}")
+controls.explain(metric, *others)
+with st.container(gap="xsmall"):
+    text.warning(board.grouping_caution(groups))
+    text.warning(board.length_caution(entries, metric))
+    text.warning(definitions.leader_caution(groups[0], metric) if groups and complete else "")
+    for problem in board.unscored_reasons(entries, metric):
+        text.problem(problem)
+    text.caption(board.rows_left_out(entries))
 show.run_table(ranking_sheet(table, metric, others), list(table["run"]), selected, rows=17)
-text.caption(f"Tick runs to take them to the other pages. {board.status_legend(table)}")
-if len(entries) == 1 and not metric.k:
-    text.caption(controls.score_source(entries[0], None))
+source = controls.score_source(entries[0], None) if len(entries) == 1 and not metric.k else ""
+text.caption(
+    f"Tick runs to take them to the other pages. {method} {board.status_legend(table)} {source}"
+)
+
+
+def setting_effects(group: list[Entry]) -> None:
+    measured = effects.setting_effects(group, metric)
+    text.lead(effects.effects_sentence(measured, metric))
+    for caution in effects.confounding(group)[:4]:
+        text.warning(caution)
+    if len(measured):
+        show.figure(
+            "effects", effect_bars(measured.head(MOST_DRAWN), f"Change in {metric.full_title}")
+        )
+        text.caption("Each bar is the mean over pairs of runs that differ in that setting alone.")
+
+
+def intervals(group: list[Entry]) -> None:
+    show.figure("ranking", ranking_plot(table.head(MOST_DRAWN), title=metric.full_title))
 
 
 def grid(group: list[Entry]) -> None:
@@ -55,7 +83,7 @@ def grid(group: list[Entry]) -> None:
         "grid", setting_heatmap(board.setting_grid(group, metric, rows, columns), rows, columns)
     )
     text.caption(
-        f"Mean {metric.full_title} of the runs in each cell. {board.summary(group, metric)} "
+        f"The mean of the runs in each cell. {board.summary(group, metric)} "
         "Where n differs between cells, so does the mix of the other settings."
     )
 
@@ -69,11 +97,20 @@ def curves(group: list[Entry]) -> None:
     text.caption("The ticked runs." if selected else "The best runs; tick others to see theirs.")
 
 
-if entries and all(entry.card.status == "unlabelled" for entry in entries):
-    chosen = thresholds_of(entries[0], None, plans.linked_plan(entries[0]))
-    text.lead(f"{entries[0].name}: {chosen.headline()}")
-    text.caption(f"{MEANINGS[chosen.plan.rule]} The Thresholds page changes them.")
-    unlabelled.spread_and_counts(chosen)
-elif groups and (metric.k or len(settings) > 1):
-    parts = {"grid": "Setting by setting"} | ({"curves": "Against k"} if metric.k else {})
-    {"grid": grid, "curves": curves}[url.views(**parts)](groups[0])
+def other_definitions(group: list[Entry]) -> None:
+    headings = {"metric": "Metric", "name": "Its leader", "value": "Value"}
+    headings |= {"rank": f"Rank of the {metric.title} leader", "meaning": "Meaning"}
+    show.table(titled("definitions", definitions.leaders(group, metric), **headings))
+
+
+if groups and (metric.k or len(entries) > 1):
+    parts = {
+        "effects": "Which setting matters",
+        "intervals": "Intervals",
+        "grid": "Setting by setting",
+    }
+    parts |= {"curves": "Against k", "definitions": "Other definitions"} if metric.k else {}
+    drawers = (setting_effects, intervals, grid, curves, other_definitions)
+    dict(zip(parts, drawers, strict=False))[url.views(**parts)](groups[0])
+    if len(groups) > 1:
+        text.caption("The summaries under the table cover group A.")

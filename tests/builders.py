@@ -6,6 +6,9 @@ import json
 import numpy as np
 from openpyxl import Workbook
 
+from pathforge_core.analysis.entry import entries_of, prepare
+from pathforge_core.project.workspace import Workspace
+
 
 def write_table(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -92,3 +95,10 @@ def random_hits(slides, seed):
         s: rng.choice(pool, 5, replace=False).tolist()
         for s, pool in zip(slides, others, strict=True)
     }
+
+
+def scored(path, *metrics):
+    """Open a project's retrieval runs, with ``metrics`` computed."""
+    entries = entries_of(tuple(Workspace(path).runs("retrieval")))
+    prepare(entries, metrics)
+    return entries

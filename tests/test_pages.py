@@ -1,17 +1,21 @@
 """Every page, on real, synthetic and broken projects."""
 
 import json
+import threading
 
 import pytest
 
 from app import PAGES
-from tests.builders import small_project, write_table
+from pathforge_core.analysis import comparison
+from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
-from tests.pages import markup, serve, settled, visit, words
+from tests.pages import markup, opened, serve, settled, visit, words
 
 VIEWS = {
-    "runs": ["grid", "curves"],
-    "labels": ["runs", "size", "gap", "table"],
+    "runs": ["intervals", "grid", "curves", "definitions"],
+    "compare": ["curves", "labels", "confusion", "queries", "slices"],
+    "checks": ["leakage", "site"],
+    "labels": ["runs", "size", "gap", "slices", "table"],
     "thresholds": ["all", "coverage"],
     "calibration": ["nll", "sample", "unknown"],
     "details": ["saved", "siblings", "representation"],
@@ -136,3 +140,51 @@ def test_a_thousand_classes_show_the_most_confused(tmp_path):
         (chart,) = visit("confusion", **params).get("plotly_chart")
         shown = json.loads(chart.proto.spec)["layout"]["yaxis"]["ticktext"]
         assert (len(shown), "998" in shown) == (size, True)
+
+
+def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
+    serve(tissue / "config.yaml")
+    app = visit(metric="map", k="10")
+    tied = (app.dataframe[0].value["Tied with best"] == "✓").sum()
+    assert f"{tied - 1} other runs of 16 cannot be told from it" in words(app)
+    assert "186 of 190 lists are short: it scores 0.01, but 0.65" in words(app)
+
+
+def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
+    small_project(tmp_path)
+    serve(tmp_path)
+    release, standings = threading.Event(), comparison.standings
+    monkeypatch.setattr(
+        comparison, "standings", lambda *args: release.wait(60) and standings(*args)
+    )
+    app = opened().run()
+    assert app.dataframe[0].value["macro Precision@5"].notna().all()
+    assert set(app.dataframe[0].value["95% interval"]) == {""}
+    release.set()
+    assert settled(app).dataframe[0].value["95% interval"].str.startswith("[0.").all()
+
+
+def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path):
+    small_project(tmp_path, "a")
+    serve(tmp_path)
+    assert "needs two runs" in words(visit("compare"))
+    assert "no other run" in words(visit())
+    hits = random_hits([f"s{number:02}" for number in range(24)], "a")
+    add_run(tmp_path, hits, "twin")
+    add_run(tmp_path, {"s00": hits["s00"]}, "first")
+    add_run(tmp_path, {"s01": hits["s01"]}, "second")
+    ids = {run.identity.nickname[4:]: run.id for run in serve(tmp_path).runs()}
+    for pair, statement in (
+        (("a", "twin"), "identical"),
+        (("first", "second"), "shares no query"),
+        (("a", "first"), "no difference can be tested"),
+    ):
+        pages = [app for page, app in walk(run=[ids[name] for name in pair]) if page == "compare"]
+        assert all(statement in words(app) and "nan" not in words(app).split() for app in pages)
+
+
+def test_a_slice_holds_on_every_page(tmp_path):
+    small_project(tmp_path)
+    serve(tmp_path)
+    for page in ("runs", "compare", "confusion", "queries"):
+        assert "12 queries" in words(visit(page, slice="center:west"))

@@ -8,19 +8,12 @@ import pytest
 from PIL import Image
 
 from pathforge_core.analysis import details, gallery
-from pathforge_core.analysis.entry import entries_of, prepare
 from pathforge_core.analysis.labels import macro_micro_gap, per_label
 from pathforge_core.analysis.leaderboard import leaderboard, setting_grid
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric
-from tests.builders import add_run, annotate, small_project, write_table
+from tests.builders import add_run, annotate, scored, small_project, write_table
 from tests.conftest import cli, cli_json
-
-
-def scored(path, *metrics):
-    entries = entries_of(tuple(Workspace(path).runs()))
-    prepare(entries, metrics)
-    return entries
 
 
 def statuses(path, **expectation):

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pandas as pd
 
+from pathforge_core.analysis.audits import audit_problems
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.project.catalog import Catalog
 from pathforge_core.project.cautions import cautions
@@ -30,7 +31,7 @@ def all_problems(location: Location, catalog: Catalog, entries: Sequence[Entry])
         run, card = entry.run, entry.run.scorecard(entry.scope)
         problems += card.problems
         if isinstance(run, RetrievalRun):
-            problems += cautions(run, card, metrics)
+            problems += [*cautions(run, card, metrics), *audit_problems(entry)]
             with suppress(InputError):  # The scorecard has said so already.
                 problems += annotation_problems(run.cohort(), run.label_column(entry.scope))
     placed = dict.fromkeys(problem.placed(location.base) for problem in problems)

@@ -7,9 +7,12 @@ from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import Run
-from pathforge_core.types.problem import InputError
+from pathforge_core.types.problem import InputError, refuse
 from pathforge_core.types.samples import LEVELS, SampleTable
-from pathforge_core.types.text import natural_key
+from pathforge_core.types.text import folded, natural_key
+
+#: Columns that are audited for site bias without being asked.
+SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "scanner")
 
 
 def label_columns(runs: Sequence[Run]) -> list[str]:
@@ -28,6 +31,28 @@ def slice_values(runs: Sequence[Run]) -> dict[str, list[str]]:
     return {
         name: sorted(found, key=natural_key) for name, found in values.items() if len(found) > 1
     }
+
+
+def checked_slices(
+    runs: Sequence[Run], slices: Sequence[tuple[str, str]]
+) -> tuple[tuple[str, str], ...]:
+    """Refuse a column or value that does not exist, so that a typo cannot pass for a slice."""
+    if not slices:
+        return ()
+    for run in runs:
+        if isinstance(run, ClassifierRun):
+            run.scorecard()
+    known, wanted = slice_values(runs), {(folded(column), value) for column, value in slices}
+    for column, value in wanted:
+        if value not in known.get(column, ()):
+            cause = f"There is no slice {column} = {value!r}; the choices are"
+            raise refuse(cause, "Give one of them.", found=known.get(column, known))
+    return tuple(sorted(wanted))
+
+
+def usual_grouping(columns: Sequence[str]) -> str:
+    """Suggest the column to break down or audit by: a site, else anything but the label."""
+    return min(columns, key=lambda name: (name not in SITE_COLUMNS, name == "category"))
 
 
 def sample_tables(runs: Sequence[Run]) -> list[SampleTable]:

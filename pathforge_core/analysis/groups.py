@@ -19,11 +19,16 @@ _ASPECTS = {
 _LEAKY = ("none", "slide")
 
 
-def comparable_groups(entries: Sequence[Entry]) -> list[list[Entry]]:
+def comparable_groups(
+    entries: Sequence[Entry], *, on_shared_queries: bool = False
+) -> list[list[Entry]]:
     """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
     by_basis: dict[Basis, list[Entry]] = {}
     for entry in entries:
-        by_basis.setdefault(entry.card.basis, []).append(entry)
+        basis = entry.card.basis
+        if on_shared_queries:
+            basis = basis._replace(query_count=None, queries="")
+        by_basis.setdefault(basis, []).append(entry)
     groups: dict[Basis, list[Entry]] = {}
     # A run whose fingerprints are not known yet joins a group only if no other would fit as well.
     for basis in sorted(by_basis, key=lambda basis: sum(part in ("", None) for part in basis)):

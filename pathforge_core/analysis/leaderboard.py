@@ -172,7 +172,9 @@ def length_caution(entries: Sequence[Entry], metric: Metric) -> str:
         )
     if metric.name == "map" and (cut := [e for e in readable if short_lists(e.card, metric.k)]):
         lenient = Metric("map_lenient", metric.k, metric.average)
-        worst = max(cut, key=lambda e: (e.card.known(lenient) - e.card.known(metric), e.id))
+        # Without exclusion, the query's own hit shortens every list; that is a poor example.
+        plain = [entry for entry in cut if entry.card.basis.exclusion != "none"] or cut
+        worst = max(plain, key=lambda e: (e.card.known(lenient) - e.card.known(metric), e.id))
         value, rescored = (worst.run.value(each, worst.scope) for each in (metric, lenient))
         sentences.append(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "

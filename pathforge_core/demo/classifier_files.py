@@ -29,7 +29,7 @@ def write_predictions(
     manifest = {
         "model": "mlp" if classifier.hidden else "softmax_regression",
         "loss": "weighted_cross_entropy" if classifier.class_weighted else "cross_entropy",
-        "epochs": classifier.epochs,
+        "features": classifier.encoders[0] if len(classifier.encoders) == 1 else "all_features",
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 

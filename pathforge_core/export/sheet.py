@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 DASH = "–"
+#: The heading of p-values, which get a decimal more so that the smallest is not shown as 0.
+P_VALUE = "p (Holm)"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -15,8 +18,8 @@ class Sheet:
 
     name: str
     frame: pd.DataFrame
-    #: Columns with a best value: 1 where that is the highest, -1 where the lowest.
-    best: Mapping[str, int] = field(default_factory=dict)
+    #: Columns with a best value: 1 if that is the highest, -1 if the lowest; or a sign a row.
+    best: Mapping[str, ArrayLike] = field(default_factory=dict)
     #: The columns that hold a column's lower and upper bound.
     intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     #: The column that splits the rows into groups, each with its own best.
@@ -51,6 +54,9 @@ class Sheet:
         rivals = values.groupby(self.frame[self.group] if self.group else lambda row: 0)
         return list((values == rivals.transform("max")) & (rivals.transform("count") > 1))
 
+    def decimals_of(self, name: str) -> int:
+        return self.decimals + (name == P_VALUE)
+
     def is_numeric(self, name: str) -> bool:
         return self.frame[name].dtype.kind in "iuf"
 
@@ -60,5 +66,5 @@ class Sheet:
         if pd.api.types.is_bool(cell):
             return "yes" if cell else "no"
         if isinstance(cell, float):
-            return f"{cell:z.{self.decimals}f}"
+            return f"{cell:z.{self.decimals_of(name)}f}"
         return str(cell)

@@ -5,10 +5,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pathforge_core.export.sheet import Sheet
+from pathforge_core.export.sheet import P_VALUE, Sheet
 from pathforge_core.types.metric import Metric
 
 LOW, HIGH = "95% low", "95% high"
+_DIFFERENCE = {
+    "difference": "Difference",
+    "difference_low": "Difference low",
+    "difference_high": "Difference high",
+    "p": P_VALUE,
+}
+_DIFFERENCE_INTERVAL = {"Difference": ("Difference low", "Difference high")}
 
 
 def ranking_sheet(board: pd.DataFrame, metric: Metric, others: Sequence[Metric] = ()) -> Sheet:
@@ -110,3 +117,74 @@ def outsider_sheet(table: pd.DataFrame) -> Sheet:
         rejected_known="Rejected, known",
         rejected_unknown="Rejected, unknown",
     )
+
+
+def standings_sheet(table: pd.DataFrame, metric: Metric) -> Sheet:
+    """Present ``compare_all``."""
+    grouped = table["group"].nunique() > 1
+    headings = {"group": "Group"} if grouped else {}
+    headings |= {"name": "Run", "n": "n", "value": metric.full_title, "low": LOW, "high": HIGH}
+    headings |= {"tied_with_best": "Tied with best"} | (_DIFFERENCE if "p" in table else {})
+    return replace(
+        titled(f"compare_{metric.key}", table, **headings, run="Id"),
+        best={metric.full_title: metric.sign},
+        intervals={metric.full_title: (LOW, HIGH)} | (_DIFFERENCE_INTERVAL if "p" in table else {}),
+        group="Group" if grouped else None,
+    )
+
+
+def comparison_sheet(table: pd.DataFrame) -> Sheet:
+    """Present ``across_metrics``. The baseline's rows have no difference."""
+    is_baseline = table["run"] == table["run"].iloc[0]
+    table = table.assign(**{column: table[column].mask(is_baseline) for column in _DIFFERENCE})
+    headings = {"metric": "Metric", "name": "Run", "value": "Value", "low": LOW, "high": HIGH}
+    return replace(
+        titled("comparison", table, **headings, **_DIFFERENCE),
+        best={"Value": table["sign"].to_numpy()},
+        intervals={"Value": (LOW, HIGH), **_DIFFERENCE_INTERVAL},
+        group="Metric",
+    )
+
+
+def settings_sheet(table: pd.DataFrame, baseline: str) -> Sheet:
+    """Present ``differing_settings``."""
+    roles = ["baseline" if run == baseline else "" for run in table["run"]]
+    return Sheet(
+        "settings", table.assign(name=roles).drop(columns="run").rename(columns={"name": "Role"})
+    )
+
+
+def label_difference_sheet(table: pd.DataFrame, unit: str) -> Sheet:
+    headings = {"label": "Label", "count": "n", "units": f"{unit.title()}s", "baseline": "Baseline"}
+    headings |= {"value": "This run", "difference": "Difference", "low": LOW, "high": HIGH}
+    return replace(
+        of_runs("label_differences", table, **headings), intervals={"Difference": (LOW, HIGH)}
+    )
+
+
+def breakdown_sheet(table: pd.DataFrame, column: str, metric: Metric) -> Sheet:
+    headings = {"slice": f"By {column}", "n": "n", "units": "Units", "labels": "Labels"}
+    sheet = of_runs("breakdown", table, **headings, value=metric.full_title, low=LOW, high=HIGH)
+    best, intervals = {metric.full_title: metric.sign}, {metric.full_title: (LOW, HIGH)}
+    return replace(sheet, best=best, intervals=intervals, group=headings["slice"])
+
+
+def leakage_sheet(table: pd.DataFrame, metric: Metric) -> Sheet:
+    return titled(
+        "leakage",
+        table,
+        name="Run",
+        exclusion="Exclusion",
+        itself="Itself",
+        same_case="Its case",
+        same_patient="Its patient",
+        value=metric.title,
+        value_without="Without them",
+        short="Short lists",
+    )
+
+
+def site_sheet(table: pd.DataFrame) -> Sheet:
+    headings = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
+    sheet = titled("site_bias", table, **headings, low=LOW, high=HIGH, biased="Biased")
+    return replace(sheet, intervals={"Excess": (LOW, HIGH)})

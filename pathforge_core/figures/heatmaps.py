@@ -66,7 +66,9 @@ def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
     # The lowest cell keeps some colour, so that it does not look like a missing one.
     low, high = cells["value"].min(), cells["value"].max()
     reach = {"zmin": low - max(0.3 * (high - low), 0.01), "zmax": high}
-    return _heatmap(cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])), **reach)
+    return _heatmap(
+        cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])), **reach
+    )
 
 
 def label_heatmap(table: pd.DataFrame, labels: Sequence[str]) -> go.Figure:
@@ -91,6 +93,14 @@ def outline(heatmap: go.Figure, cells: pd.DataFrame, label: str, predicted: str)
         edges = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
         heatmap.add_shape(type="rect", line={"color": ORANGE, "width": 3}, **edges)
     return heatmap
+
+
+def compact(heatmap: go.Figure) -> go.Figure:
+    """Make a heatmap fit a third of the page."""
+    labels = len(heatmap.layout.yaxis.tickvals)
+    text = {"textfont_size": 9} if labels <= 10 else {"texttemplate": None}
+    heatmap.update_traces(showscale=False, selector={"type": "heatmap"}, **text)
+    return heatmap.update_layout(height=420, xaxis_tickfont_size=10, yaxis_tickfont_size=10)
 
 
 def _heatmap(

@@ -105,7 +105,11 @@ def count_bars(table: pd.DataFrame) -> go.Figure:
         }
         for stage, color, pattern in (("before", GREY, "/"), ("after", BLUE, ""))
     ]
-    return figure(traces, xaxis=named_axis(list(table["label"])), yaxis=value_axis("Predictions", type="log", dtick=1))
+    return figure(
+        traces,
+        xaxis=named_axis(list(table["label"])),
+        yaxis=value_axis("Predictions", type="log", dtick=1),
+    )
 
 
 def confidence_histogram(groups: Mapping[str, Floats]) -> go.Figure:

@@ -1,7 +1,7 @@
 """How well confidence matches accuracy."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -99,9 +99,15 @@ class CalibrationOutcomes(Outcomes):
     def per_sample(self) -> Floats:
         return self.decisions.correct - self.decisions.confidence
 
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        return replace(self, labels=labels, truth=truth, decisions=self.decisions.take(rows))
+
     def per_label(self, sums: Floats) -> Floats:
         """Its bins are ranges of confidence, so no label has a value."""
         return np.full((*sums.shape[1:-1], len(self.labels)), np.nan)
+
+    def is_macro(self, average: Average) -> bool:
+        return False
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         gaps, sizes = sums

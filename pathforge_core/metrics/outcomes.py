@@ -6,8 +6,8 @@ under resampling weights, or a value with patients swapped between two runs.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -53,6 +53,18 @@ class Outcomes(ABC):
     @abstractmethod
     def averaged(self, sums: Floats, average: Average) -> Floats: ...
 
+    @abstractmethod
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""
+
+    def leverage(self) -> Floats:
+        """Return how far each label's value moves as its samples go from all wrong to all right."""
+        return np.ones(len(self.labels))
+
+    def is_macro(self, average: Average) -> bool:
+        """Say whether this average is the plain mean of the labels' values."""
+        return average == "macro"
+
     def sums(self) -> Floats:
         return np.array([np.bincount(*tally, self.bin_count) for tally in self.tallies()], float)
 
@@ -74,6 +86,9 @@ class MeanOutcomes(Outcomes):
 
     def per_sample(self) -> Floats:
         return self.values
+
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        return replace(self, labels=labels, truth=truth, values=self.values[rows])
 
     def per_label(self, sums: Floats) -> Floats:
         total, support = sums
@@ -107,11 +122,21 @@ class VerdictOutcomes(Outcomes):
     def per_sample(self) -> Floats:
         return (self.predicted == self.truth).astype(float)
 
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        return replace(self, labels=labels, truth=truth, predicted=recoded[self.predicted[rows]])
+
     def per_label(self, sums: Floats) -> Floats:
         right, support, chosen = sums
         takes_part = support > 0 if self.over == "queried" else support + chosen > 0
         whole = {"f1": (support + chosen) / 2, "precision": chosen, "recall": support}
         return np.where(takes_part, ratio(right, whole[self.measure]), np.nan)
+
+    def leverage(self) -> Floats:
+        right, support, chosen = self.sums()
+        return np.nan_to_num(self.per_label(np.array([support, support, chosen - right + support])))
+
+    def is_macro(self, average: Average) -> bool:
+        return average == "macro" and self.over != "size"
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         if self.over == "size":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathforge_core.metrics.calibration import top_class, top_probability
 from pathforge_core.metrics.classification import forecast_outcomes
@@ -107,6 +108,7 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
         [_SPLITS.get(folded(text), "") for text in predictions.columns.get("split", ())]
     )
     if (splits != "").any():
+        problems += _split_leaks(predictions.columns.get("patient", []), splits)
         leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
         leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
     if not (usable & (truth != OUTSIDE)).any():
@@ -191,6 +193,15 @@ def _answers(
                 warn(cause, "Each is divided by its sum. Check that no class is missing.")
             )
     return Forecast(Decisions(classes, truth, top, top_probability(scores)), scores)
+
+
+def _split_leaks(patients: list[str], splits: NDArray[np.str_]) -> list[Problem]:
+    sides = set(zip(patients, splits.tolist(), strict=False))
+    times = Counter(patient for patient, split in sides if patient and split)
+    if not (shared := sorted(patient for patient in times if times[patient] > 1)):
+        return []
+    cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
+    return [warn(cause, "Split by patient, or the scores flatter the model.", found=shared)]
 
 
 def _label_problems(predictions: Predictions, outsiders: Ints) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
@@ -60,6 +61,10 @@ class Evaluation(ABC):
         """Name each sample so that equal names in two runs are the same, equally labelled one."""
         labels = map(self.labels.__getitem__, self.truth.tolist())
         return list(map("\n".join, zip(self.samples.ids(), labels, strict=True)))
+
+    def signature(self) -> Hashable:
+        """Return something that is quicker to compare than ``keys``, and equal only if they are."""
+        return self.samples.table, self.labels, self.samples.rows.tobytes(), self.truth.tobytes()
 
     def within(self, scope: Scope) -> Self:
         chosen = self.samples.among(scope.slices)

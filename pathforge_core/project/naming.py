@@ -7,6 +7,8 @@ from pathforge_core.project.run import Run
 
 #: Settings whose values say what they are, and so appear in a name without their key.
 _SELF_EVIDENT = ("features", "color_norm", "tiling", "representation", "search", "project", "model")
+#: PathForge's defaults, which a name leaves out.
+_UNSAID = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
 _PARTS_SHOWN = 7
 
 
@@ -46,6 +48,6 @@ def _name(run: Run, varying: list[str]) -> str:
     parts = [
         value if setting in _SELF_EVIDENT else f"{setting.rpartition('.')[2]}={value}"
         for setting in varying
-        if (value := run.settings.get(setting)) and (setting, value) != ("color_norm", "none")
+        if (value := run.settings.get(setting)) and (setting, value) not in _UNSAID
     ]
     return " · ".join(parts[:_PARTS_SHOWN])

@@ -110,6 +110,16 @@ class Metric:
         """Return another metric of this task; for retrieval, with the same cutoff and average."""
         return Metric(name, self.k, self.average) if self.k else Metric.parse(name)
 
+    def companions(self) -> list["Metric"]:
+        """Return this metric, then the usual others of its task."""
+        usual = PATHFORGE_METRICS if self.k else ("macro_f1", "accuracy", "ece", "nll", "brier")
+        return [self, *(self.sibling(name) for name in usual if name != self.name)]
+
+    @property
+    def noun(self) -> str:
+        """What is being scored."""
+        return "query" if self.k else "sample"
+
     @property
     def task(self) -> Task:
         return "classification" if self.k is None else "retrieval"

@@ -7,6 +7,7 @@ import click
 from pathforge_core.types.problem import InputError
 from pathforge_dashboard.cli.check import check
 from pathforge_dashboard.cli.classify import classify
+from pathforge_dashboard.cli.compare import compare
 from pathforge_dashboard.cli.demo import demo
 from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.serve import serve
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, metrics, classify, thresholds, check, demo],
+    commands=[serve, metrics, classify, thresholds, compare, check, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="pathforge-dashboard")

@@ -8,6 +8,7 @@ import click
 from pathforge_core.project.parallel import in_parallel
 from pathforge_core.project.workspace import Workspace
 from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
 
 
@@ -22,7 +23,9 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     from pathforge_core.export.payloads import classifier_sheet
 
     form = out.chosen_format(form, output)
-    runs = out.some_runs(workspace, workspace.classifiers(), "For retrieval runs, use metrics.")
+    runs = selection.some_runs(
+        workspace, workspace.classifiers(), "For retrieval runs, use metrics."
+    )
     entries = entries_of(tuple(runs))
     work = partial(classifier_record, holdout=holdout)
     results = out.with_progress(in_parallel(work, entries), len(entries))

@@ -20,6 +20,7 @@ from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import InputError
 from pathforge_core.types.text import count
 from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, MetricName, opens_path, prints
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ def metrics(
     if uncut := [metric.key for metric in wanted if metric.k is None]:
         raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)
-    runs = out.some_runs(workspace, workspace.retrieval_runs(), "For classifiers, use classify.")
+    runs = selection.some_runs(
+        workspace, workspace.retrieval_runs(), "For classifiers, use classify."
+    )
     chosen = list(wanted) or default_metrics(runs, workspace.location.config)
     work = partial(report_metrics, metrics=chosen, with_document=write)
     reports = out.with_progress(in_parallel(work, runs), len(runs))

@@ -10,7 +10,7 @@ import click
 
 from pathforge_core.project.options import Options
 from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Metric
+from pathforge_core.types.metric import AVERAGES, Metric
 from pathforge_core.types.scores import SCORE_KINDS
 
 Command = Callable[..., None]
@@ -71,6 +71,34 @@ def prints(*formats: str) -> Callable[[Command], Command]:
     choice = click.Choice(formats, case_sensitive=False)
     form = click.option("--format", "form", type=choice, help=f"The default is {formats[0]}.")
     return lambda command: form(writes_file(command))
+
+
+def picks_runs(command: Command) -> Command:
+    """Add the options that say what to compare: runs, a baseline, an average and slices."""
+
+    def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:
+        return tuple(tuple(each.partition("=")[::2]) for each in given)
+
+    options = (
+        click.option(
+            "--average",
+            type=click.Choice(AVERAGES),
+            help="The default is macro, but micro for accuracy, NLL and Brier.",
+        ),
+        click.option("--run", "run_names", metavar="ID", multiple=True, help="A run; repeatable."),
+        click.option("--baseline", metavar="ID", help="The run to test the others against."),
+        click.option(
+            "--slice",
+            "slices",
+            metavar="COLUMN=VALUE",
+            multiple=True,
+            callback=pairs,
+            help="Score only these queries; repeatable.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def holds_out(command: Command) -> Command:

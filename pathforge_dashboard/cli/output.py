@@ -3,22 +3,19 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pathforge_core.project.atomic import write_atomically
-from pathforge_core.project.run import Run
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.problem import Problem
 
 if TYPE_CHECKING:
     from pathforge_core.export.sheet import Sheet
 
 Item = TypeVar("Item")
-AnyRun = TypeVar("AnyRun", bound=Run)
 
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown", ".tex": "latex"}
 
@@ -73,24 +70,6 @@ def with_progress(results: Iterable[Item], length: int) -> list[Item]:
     hidden = not sys.stderr.isatty()
     with click.progressbar(results, length, "Scoring runs", hidden=hidden, file=sys.stderr) as bar:
         return list(bar)
-
-
-def some_runs(workspace: Workspace, runs: Sequence[AnyRun], otherwise: str) -> Sequence[AnyRun]:
-    """Return ``runs``, or say why there are none."""
-    problems = workspace.catalog.problems
-    if not workspace.catalog.runs:
-        raise InputError(problems[-1])
-    if not runs:
-        raise refuse("No run here is of the kind that this command reads", otherwise)
-    report(problem for problem in problems if problem.severity != "note")
-    return runs
-
-
-def named_run(workspace: Workspace, name: str) -> Run:
-    try:
-        return workspace.find(name)
-    except InputError as error:
-        raise click.UsageError(str(error)) from error
 
 
 def _strict_json(value: Any) -> str:

@@ -15,6 +15,7 @@ from pathforge_core.readers.thresholds import read_thresholds
 from pathforge_core.types.metric import MAX_K
 from pathforge_core.types.problem import refuse
 from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
 
 if TYPE_CHECKING:
@@ -148,9 +149,9 @@ def _threshold_file(workspace: Workspace) -> Path | None:
 
 
 def _one_run(workspace: Workspace, name: str | None) -> Run:
-    runs = out.some_runs(workspace, workspace.runs(), "")
+    runs = selection.some_runs(workspace, workspace.runs(), "")
     if name:
-        return out.named_run(workspace, name)
+        return selection.named_run(workspace, name)
     if len(candidates := workspace.classifiers() or runs) > 1:
         ids = (run.id for run in candidates)
         raise click.UsageError(

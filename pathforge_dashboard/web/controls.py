@@ -74,7 +74,7 @@ def runs(view: View, by: Metric, *, default: int = 1) -> list[Entry]:
     """Let the visitor pick runs, best first. Without a choice, take the ``default`` best."""
     order = _by_id(view, by)
     titles = {id: entry.name for id, entry in order.items()}
-    chosen = url.choices("Runs", "run", titles, list(order)[:default])
+    chosen = url.choices("Runs", "run", titles, list(order)[:default], wrap=True)
     if len(chosen) > MOST_RUNS:
         text.warning(f"Only the first {MOST_RUNS} of the {len(chosen)} selected runs are shown.")
     return [order[id] for id in chosen[:MOST_RUNS]]
@@ -113,7 +113,7 @@ def for_each(entries: Sequence[Entry], work: Callable[[Entry], Result]) -> dict[
         try:
             results[entry] = work(entry)
         except InputError as error:
-            text.problem(entry.run.own(error.problem))
+            text.problem(entry.run.own(error.problem), entry.name)
     return results
 
 

@@ -56,6 +56,8 @@ def _run_page(page: Page, shown: view.View) -> None:
         else:
             for problem in shown.catalog.problems:
                 text.problem(problem)
+    except view.PageDoneError:
+        return
     except InputError as error:
         text.problem(error.problem)
     except Exception:

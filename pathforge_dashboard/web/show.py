@@ -18,11 +18,15 @@ _CHART = {"displayModeBar": False, "showTips": False}
 def table(sheet: Sheet, *, rows: int = 14, hide: Sequence[str] = (), **selection: Any) -> None:
     """Show up to ``rows`` rows at once; the rest scroll."""
     frame = _for_screen(sheet).drop(columns=list(hide))
-    number = st.column_config.NumberColumn(format=f"%.{sheet.decimals}f")
+    numbers = {
+        name: st.column_config.NumberColumn(format=f"%.{sheet.decimals_of(name)}f")
+        for name in frame
+        if frame[name].dtype.kind == "f"
+    }
     st.dataframe(
         frame,
         hide_index=True,
-        column_config={name: number for name in frame if frame[name].dtype.kind == "f"},
+        column_config=numbers,
         row_height=_ROW_HEIGHT,
         height=_HEADER_HEIGHT + _ROW_HEIGHT * min(max(len(frame), 1), rows),
         placeholder=DASH,
@@ -95,7 +99,8 @@ def _for_screen(sheet: Sheet) -> pd.DataFrame:
     for turn, (name, (low, high)) in enumerate(sheet.intervals.items()):
         frame = frame.assign(**{low: sheet.brackets(name)}).drop(columns=high)
         frame = frame.rename(columns={low: "95% interval" + " " * turn})
-    return frame
+    marks = [name for name in frame if frame[name].dtype.kind == "b"]
+    return frame.assign(**{name: frame[name].map({True: "✓"}).fillna("") for name in marks})
 
 
 def _fresh_key(name: str) -> str:

@@ -6,6 +6,7 @@ captions and alerts fixed text only.
 """
 
 import html
+from dataclasses import replace
 
 import streamlit as st
 
@@ -30,12 +31,12 @@ def warning(sentence: str) -> None:
     message(sentence, "warning")
 
 
-def problem(found: Problem) -> None:
-    """Show a problem, unless the page has shown it already."""
+def problem(found: Problem, run_name: str = "") -> None:
+    """Show a problem, unless the page has shown it already. A run's name replaces its path."""
     shown = visit.current().problems
     if str(found) not in shown:
         shown.add(str(found))
-        message(str(found), found.severity)
+        message(str(replace(found, file=run_name or found.file)), found.severity)
 
 
 def markup(escaped: str) -> None:

@@ -2,12 +2,33 @@
 
 import streamlit as st
 
-from pathforge_core.analysis.thresholds import Thresholds
+from pathforge_core.analysis.thresholds import MEANINGS, Thresholds, thresholds_of
 from pathforge_core.export.sheets import titled
 from pathforge_core.figures.thresholds import confidence_histogram, count_bars
-from pathforge_dashboard.web import show
+from pathforge_core.types.metric import Metric
+from pathforge_dashboard.web import controls, plans, show, text
+from pathforge_dashboard.web.view import PageDoneError, View
 
 _MOST_BARS = 30
+
+
+def instead_of_ranking(view: View) -> None:
+    """If no run has true labels, there is nothing to rank: show this, and end the page."""
+    if view.task == "retrieval" or not view.request():
+        return
+    if any(entry.card.status != "unlabelled" for entry in view.entries):
+        return
+    answer = st.container()
+    entry = controls.run(view, Metric("macro_f1"))
+    chosen = thresholds_of(entry, None, plans.linked_plan(entry))
+    with answer:
+        text.lead(f"There are no true labels, so nothing is scored. {chosen.headline()}")
+    source = controls.score_source(entry, None)
+    text.caption(f"{source} {MEANINGS[chosen.plan.rule]} The Thresholds page changes them.")
+    for problem in chosen.problems:
+        text.problem(problem)
+    spread_and_counts(chosen)
+    raise PageDoneError
 
 
 def spread_and_counts(chosen: Thresholds) -> None:

@@ -28,6 +28,10 @@ _OF_ONE_TASK = (
 _PATIENCE_SECONDS = 0.25
 
 
+class PageDoneError(Exception):
+    """Ends a page early. Unlike ``st.stop``, it lets the sidebar be finished."""
+
+
 @dataclass(frozen=True, slots=True)
 class View:
     workspace: Workspace

@@ -1,0 +1,205 @@
+"""Whether a difference between runs is more than chance."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.analysis.alignment import Aligned, align, generator, pairable, unevenness
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.groups import comparable_groups, group_letter, ranked_groups
+from pathforge_core.metrics.outcomes import Outcomes
+from pathforge_core.metrics.resampling import (
+    SWAPS,
+    holm,
+    interval,
+    paired_p,
+    resampled,
+    tied_with_best,
+)
+from pathforge_core.project.memory import remembered
+from pathforge_core.types.arrays import Floats
+from pathforge_core.types.metric import Metric
+from pathforge_core.types.problem import InputError, Problem, warn
+from pathforge_core.types.text import count
+
+ESTIMATES = ["value", "low", "high", "tied_with_best"]
+DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
+_SIGNIFICANT = 0.05
+
+
+@remembered
+def estimates(
+    entries: tuple[Entry, ...], metric: Metric, baseline: Entry | None = None
+) -> pd.DataFrame:
+    """Score runs on the queries they share. Columns: run, name, n and ``ESTIMATES``.
+
+    With a baseline, which must be one of them, there are also ``DIFFERENCES``. The p-values are
+    Holm-corrected over the other runs.
+    """
+    aligned = align(entries)
+    outcomes = [aligned.outcomes(entry, metric) for entry in entries]
+    values = np.array([run.value(metric.average) for run in outcomes])
+    draws = _draws(aligned, outcomes, metric)
+    table = pd.DataFrame({"run": [e.id for e in entries], "name": [e.name for e in entries]})
+    table["n"], table["value"] = len(aligned.truth), values
+    table["low"], table["high"] = interval(draws)
+    table["tied_with_best"] = _ties(entries, metric.sign * values, metric.sign * draws)
+    if baseline is None:
+        return table
+    base = entries.index(baseline)
+    table["difference"] = values - values[base]
+    table["difference_low"], table["difference_high"] = interval(draws - draws[:, [base]])
+    others = np.arange(len(entries)) != base
+    p = [
+        paired_p(outcomes[base], outcomes[at], aligned.design, metric.average, generator())
+        for at in np.flatnonzero(others).tolist()
+    ]
+    table["p"] = np.nan
+    if aligned.design.can_vary:
+        table.loc[others, "p"] = holm(np.array(p))
+    return table
+
+
+def standings(groups: tuple[tuple[Entry, ...], ...], metric: Metric) -> tuple[pd.DataFrame, str]:
+    """Return ``estimates`` for each group of a leaderboard, and how the first one's were made."""
+    tables, method = [pd.DataFrame(columns=["run", *ESTIMATES])], ""
+    for group in groups:
+        # The ranking's order depends on the metric; a fixed one lets all metrics share the work.
+        entries = tuple(sorted(group, key=lambda entry: entry.id))
+        try:
+            tables.append(estimates(entries, metric))
+            aligned = align(entries)
+            method = method or f"{aligned.description(metric.noun)} {aligned.lone_labels()}"
+        except InputError as error:
+            method = method or f"No intervals. {error.problem.finding}"
+    return pd.concat(tables[1:] or tables, ignore_index=True), method.strip()
+
+
+def with_intervals(board: pd.DataFrame, found: pd.DataFrame | None) -> pd.DataFrame:
+    """Add low, high and tied_with_best to a leaderboard. They are empty until ``found``."""
+    by_run = pd.DataFrame(columns=ESTIMATES) if found is None else found.set_index("run")
+    added = by_run.reindex(board["run"])[ESTIMATES[1:]].set_axis(board.index)
+    added = added.astype({"low": float, "high": float, "tied_with_best": "boolean"})
+    # A run that is alone in its group is its best by default, which deserves no mark.
+    added.loc[~board["group"].duplicated(keep=False), "tied_with_best"] = pd.NA
+    return board.join(added)
+
+
+def ties_sentence(board: pd.DataFrame) -> str:
+    """Say how many runs of a leaderboard's first group cannot be told from its leader."""
+    marks = board.loc[board["group"] == "A", "tied_with_best"]
+    if len(marks) == 1:
+        return "There is no other run to compare it with."
+    if marks.empty or marks.isna().any():
+        return ""
+    if others := int(marks.sum()) - 1:
+        return f"{count(others, 'other run')} of {len(marks) - 1:,} cannot be told from it."
+    return "It is clearly ahead of every other run."
+
+
+def compare_all(
+    entries: Sequence[Entry], metric: Metric, baseline: Entry | None = None
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """Give every run a row, pairing those that can be paired; each such family stands alone.
+
+    Columns as in ``estimates``, and group: ties hold within one group only.
+    """
+    remaining = list(dict.fromkeys([baseline, *entries] if baseline else entries))
+    tables: list[pd.DataFrame] = []
+    letters: dict[str, str] = {}
+    problems = []
+    while remaining:
+        family, refusals = pairable(remaining, metric)
+        if not tables:
+            problems += refusals
+        if not family:
+            break
+        tables.append(estimates(tuple(family), metric, baseline if baseline in family else None))
+        for group in comparable_groups(family, on_shared_queries=True):
+            letter = group_letter(len(set(letters.values())))
+            letters |= {entry.id: letter for entry in group}
+        if uneven := unevenness(family, metric.noun):
+            problems.append(warn(uneven.removesuffix("."), ""))
+        aligned = align(tuple(family))
+        notes = filter(None, (aligned.description(metric.noun), aligned.lone_labels()))
+        problems += [Problem(note.removesuffix("."), "", "note") for note in notes]
+        remaining = [entry for entry in remaining if entry.id not in letters]
+    table = pd.DataFrame(
+        [(entry.id, entry.run.path, entry.name, letters.get(entry.id)) for entry in entries],
+        columns=["run", "path", "name", "group"],
+    )
+    figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
+    found = pd.concat(tables).set_index("run") if tables else pd.DataFrame()
+    table = table.join(found.reindex(index=table["run"], columns=figures), on="run")
+    table = table.astype({"n": "Int64", "tied_with_best": "boolean"})
+    order = {"by": ["group", "value"], "ascending": [True, metric.sign < 0]}
+    return table.sort_values(**order, kind="stable", ignore_index=True), problems
+
+
+def across_metrics(
+    entries: tuple[Entry, ...], metrics: Sequence[Metric], baseline: Entry
+) -> pd.DataFrame:
+    """Stack ``estimates``, adding metric and its sign. One that a run lacks is passed over."""
+    tables = []
+    for metric in metrics:
+        with suppress(InputError):
+            tables.append(
+                estimates(entries, metric, baseline).assign(
+                    metric=metric.full_title, sign=metric.sign
+                )
+            )
+    return pd.concat(tables, ignore_index=True)
+
+
+def verdict(table: pd.DataFrame, metric: Metric, baseline: Entry) -> str:
+    """Say in a sentence what ``estimates`` found against the baseline."""
+    others = table[table["run"] != baseline.id]
+    if others["p"].isna().all():
+        return "With so few patients, no difference can be tested."
+    if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
+        return f"These runs have identical {metric.full_title}, in every resample too."
+    real = others[others["p"] < _SIGNIFICANT]
+    better = int((metric.sign * real["difference"] > 0).sum())
+    if len(others) > 1:
+        return (
+            f"In {metric.full_title}, {better} of {len(others)} runs beat the baseline, "
+            f"{len(real) - better} fall behind it, and "
+            f"{len(others) - len(real)} cannot be told from it."
+        )
+    row = others.iloc[0]
+    relation = "cannot be told from" if real.empty else "beats" if better else "falls behind"
+    floor = "≤" if row["p"] <= 1 / (SWAPS + 1) else "="
+    return (
+        f"{row['name']} {relation} the baseline in {metric.full_title}: {row['difference']:+.3f} "
+        f"[{row['difference_low']:+.3f}, {row['difference_high']:+.3f}], p {floor} {row['p']:.2g}."
+    )
+
+
+def selection_caution(compared: Sequence[Entry], everyone: Sequence[Entry], metric: Metric) -> str:
+    """Warn that the leader of many runs beats the others too easily; blank if it is not here."""
+    group = next(iter(ranked_groups(everyone, metric)), [])
+    if len(group) <= len(compared) or group[0] not in compared:
+        return ""
+    return (
+        f"One of these is the best of {len(group):,} runs. If it was picked for that, p is too "
+        "small; “Tied with best” in the ranking allows for the picking."
+    )
+
+
+def _draws(aligned: Aligned, outcomes: Sequence[Outcomes], metric: Metric) -> Floats:
+    if not aligned.design.can_vary:
+        return np.full((1, len(outcomes)), np.nan)
+    return resampled(outcomes, aligned.design, metric.average, generator())
+
+
+def _ties(entries: Sequence[Entry], values: Floats, draws: Floats) -> pd.Series:
+    """Find ties among the runs that were measured alike; a run that leaks is no one's best."""
+    ties = pd.Series(pd.NA, range(len(entries)), "boolean")
+    if not np.isnan(draws).any():
+        position = {entry: at for at, entry in enumerate(entries)}
+        for group in comparable_groups(entries, on_shared_queries=True):
+            members = [position[entry] for entry in group]
+            ties[members] = tied_with_best(values[members], draws[:, members])
+    return ties
