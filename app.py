@@ -1,13 +1,15 @@
-"""The dashboard's entry point: its pages, and what wraps each of them."""
+"""The dashboard's entry point: its pages, and the gate in front of them."""
 
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from pathforge_dashboard.cli.serve import host_from_arguments
 from pathforge_dashboard.web import frame, hosting
+from pathforge_dashboard.web.gate import Gate
 
 PAGES = {
     "runs": ":material/leaderboard:",
@@ -38,4 +40,4 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         yield
 
 
-app = st.App(main, lifespan=lifespan)
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(Gate)])

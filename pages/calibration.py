@@ -30,11 +30,12 @@ with controls.row():
     first = entries[0]
     holdout = plans.holdout(first)
 controls.run_problems(entries)
-by_hand = url.read_number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
 with st.spinner("Fitting the temperature..."):
-    own = calibration_of(first, k, holdout, by_hand)
+    own = calibration_of(first, k, holdout, None)
+    has_scores = own.split.score.scores is not None
+    by_hand = url.read_number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
     every = controls.for_each(entries, lambda entry: calibration_of(entry, k, holdout, by_hand))
-temperature, has_scores = by_hand or own.fit.usable, own.split.score.scores is not None
+temperature = by_hand or own.fit.usable
 with answer:
     text.lead(own.headline())
 text.caption(f"{controls.score_source(first, k)} {own.split.description if has_scores else ''}")

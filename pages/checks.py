@@ -6,8 +6,9 @@ from pathforge_core.analysis import audits, checks
 from pathforge_core.analysis.columns import slice_values, usual_grouping
 from pathforge_core.export import sheets
 from pathforge_core.export.markup import problems_html
+from pathforge_core.export.sheet import Sheet
 from pathforge_core.figures.intervals import excess_plot
-from pathforge_dashboard.web import controls, show, text, url, view
+from pathforge_dashboard.web import controls, downloads, show, text, url, view
 
 MOST_DRAWN = 40
 
@@ -25,6 +26,7 @@ def problems() -> None:
     if found:
         names = {entry.id: entry.name for entry in shown.entries}
         text.markup(problems_html(checks.by_kind(found), names))
+        downloads.control("problems", Sheet("problems", checks.problem_table(found)))
 
 
 def leakage() -> None:

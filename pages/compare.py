@@ -67,7 +67,9 @@ def metrics() -> None:
 def curves() -> None:
     points = side_by_side.shared_curves(entries, metric.name, metric.average)
     show.figure(
-        "curves", metric_curves(points, title=f"{metric.average} {metric.definition.title}")
+        "curves",
+        metric_curves(points, title=f"{metric.average} {metric.definition.title}"),
+        data=points,
     )
 
 
@@ -95,14 +97,15 @@ def confusion() -> None:
     for entry in others:
         difference = side_by_side.confusion_difference(cells[entry], cells[baseline])
         figures = {
-            f"Baseline: {baseline.name}": confusion_heatmap(cells[baseline]),
-            entry.name: confusion_heatmap(cells[entry]),
+            "Baseline": confusion_heatmap(cells[baseline]),
+            "This run": confusion_heatmap(cells[entry]),
             "This run less the baseline": difference_heatmap(difference),
         }
+        text.lead(entry.name)
         for turn, (column, title) in enumerate(zip(st.columns(3), figures, strict=True)):
             with column:
-                show.figure(f"confusion_{entry.id}_{turn}", compact(figures[title]))
                 text.caption(title)
+                show.figure(f"confusion_{entry.id}_{turn}", compact(figures[title]))
 
 
 def queries() -> None:

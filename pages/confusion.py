@@ -49,7 +49,7 @@ def select(row: pd.Series) -> None:
 left, right = st.columns([3, 1] if len(labels) > 26 else [5, 3])
 with left:
     heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
-    show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]))
+    show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]), data=cells)
 with right:
     if label and predicted and isinstance(entry.run, ClassifierRun) and entry.run.source.is_summary:
         text.message("PathForge saved only a summary, so the samples in a cell are unknown.")

@@ -55,7 +55,7 @@ def bars() -> None:
     def open_queries(trace: int, point: int) -> None:
         st.session_state["chosen_label"] = order[drawn.data[trace].y[point]]
 
-    show.figure("labels", drawn, open_queries)
+    show.figure("labels", drawn, open_queries, data=table)
     with controls.row():
         label = url.choice("Label", "label", order, resets=("predicted",), width=300)
         show.link(

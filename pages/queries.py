@@ -6,9 +6,10 @@ import streamlit as st
 from pathforge_core.analysis import gallery, side_by_side, verdicts
 from pathforge_core.analysis.hit_lists import named_hits
 from pathforge_core.export.markup import gallery_html
+from pathforge_core.export.sheet import Sheet
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.types.text import count
-from pathforge_dashboard.web import controls, plans, text, url, view
+from pathforge_dashboard.web import controls, downloads, plans, text, url, view
 
 OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
 CHANGES = {
@@ -78,6 +79,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     page = verdicts.page_of(found, url.page_number(verdicts.page_count(found, size)), size)
 pictures = shown.workspace.pictures
 text.markup(gallery_html(gallery.cards(page, entries, judge, pictures)))
+downloads.control("queries", Sheet("queries", found))
 
 if isinstance(run, RetrievalRun) and (drawn := gallery.rendered(run, found)):
     st.subheader("PathForge's own pictures", anchor=False)

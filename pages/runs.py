@@ -62,7 +62,9 @@ def setting_effects(group: list[Entry]) -> None:
         text.warning(caution)
     if len(measured):
         show.figure(
-            "effects", effect_bars(measured.head(MOST_DRAWN), f"Change in {metric.full_title}")
+            "effects",
+            effect_bars(measured.head(MOST_DRAWN), f"Change in {metric.full_title}"),
+            data=measured,
         )
         text.caption("Each bar is the mean over pairs of runs that differ in that setting alone.")
 
@@ -92,7 +94,9 @@ def curves(group: list[Entry]) -> None:
     chosen = [entry for entry in shown.entries if entry.id in selected] or group[:5]
     points = board.curves(chosen[: controls.MOST_RUNS], metric)
     show.figure(
-        "curves", metric_curves(points, title=f"{metric.average} {metric.definition.title}")
+        "curves",
+        metric_curves(points, title=f"{metric.average} {metric.definition.title}"),
+        data=points,
     )
     text.caption("The ticked runs." if selected else "The best runs; tick others to see theirs.")
 

@@ -101,3 +101,9 @@ def tick_row(page, row):
     page.mouse.click(box["x"] + 16, box["y"] + 48 + 28 * row, delay=50)
     page.wait_for_timeout(400)
     idle(page)
+
+
+def copied_link(page):
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    return page.get_by_label("Link", exact=True).input_value()

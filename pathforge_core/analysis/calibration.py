@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.fitting import Split, fitted_temperature, split_of
+from pathforge_core.analysis.fitting import Split, checked_temperature, fitted_temperature, split_of
 from pathforge_core.metrics.calibration import (
     BINS,
     EDGES,
@@ -93,12 +93,17 @@ def calibration_of(
     entry.evaluate()  # Refuses a run without true labels.
     split = split_of(entry, k, holdout)
     if split.score.scores is None:
+        if temperature not in (None, 1):
+            split.score.all_scores()  # Refuses: a lone confidence cannot be rescaled.
         reason = "NLL, Brier and a temperature need every class's score; this run has only the top."
         stages = {"Before": Stage(1, split.score.confident())}
         return Calibration(TemperatureFit(np.nan, reason), split, stages, reason)
     if temperature is not None:
         usual = calibration_of(entry, k, holdout, None)
-        stages = {"Before": usual.stages["Before"], "After": _stage(split.score, temperature)}
+        stages = {
+            "Before": usual.stages["Before"],
+            "After": _stage(split.score, checked_temperature(temperature)),
+        }
         return replace(usual, stages=stages)
     fit, stages = fitted_temperature(entry, k, holdout), {"Before": _stage(split.score, 1)}
     if not fit.reason:

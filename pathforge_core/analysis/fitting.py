@@ -100,7 +100,14 @@ def fitted_temperature(entry: Entry, k: int | None, holdout: bool) -> Temperatur
 
 def resolved(temperature: Temperature, entry: Entry, k: int | None, holdout: bool) -> float:
     if temperature != "fitted":
-        return temperature
+        return checked_temperature(temperature)
     if (fit := fitted_temperature(entry, k, holdout)).reason:
         raise refuse(fit.reason.removesuffix("."), "Choose a temperature yourself.")
     return fit.temperature
+
+
+def checked_temperature(temperature: float) -> float:
+    if not LOWEST_TEMPERATURE <= temperature <= HIGHEST_TEMPERATURE:
+        cause = f"A temperature must be from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
+        raise refuse(cause, "Choose another.")
+    return temperature

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -74,6 +74,25 @@ def tiles(queries: pd.DataFrame, entry: Entry, pictures: Pictures) -> list[Tile]
     picture = _picture_source(entry, pictures)
     rows = zip(queries["query"], queries["label"], strict=True)
     return [Tile(query, label, picture(query)) for query, label in rows]
+
+
+def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
+    """Number the ids in order of appearance, which says nothing about the real ones."""
+    names: dict[str, str] = {}
+
+    def hidden(tile: Tile) -> Tile:
+        return replace(tile, id=names.setdefault(tile.id, f"sample {len(names) + 1}"), jpeg=None)
+
+    return [
+        Card(
+            hidden(card.query),
+            [
+                replace(each, hits=each.hits and list(map(hidden, each.hits)))
+                for each in card.answers
+            ],
+        )
+        for card in shown
+    ]
 
 
 def renderings(run: RetrievalRun, query: str) -> dict[str, bytes]:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pathforge_core.analysis.entry import Entry
 from pathforge_core.project.cohort import UNKNOWN
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.readers.hits import HitLists, read_scored_hits
 from pathforge_core.types.arrays import Floats
-from pathforge_core.types.problem import InputError
+from pathforge_core.types.metric import MAX_K
+from pathforge_core.types.problem import InputError, refuse
 from pathforge_core.types.ranking import NO_HIT
 from pathforge_core.types.text import folded
 
@@ -73,6 +75,21 @@ def named_hits(run: RetrievalRun, label_column: str) -> NamedHits:
             names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
     rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
     return NamedHits(lists, scores, names, labels, rows)
+
+
+def hit_table(entry: Entry) -> pd.DataFrame:
+    """One row a counted hit. Columns: query, label, rank, hit, hit_label, score."""
+    if not isinstance(run := entry.run, RetrievalRun):
+        raise refuse("A classifier has no hits", "Look at its queries instead.")
+    named = named_hits(run, run.label_column(entry.scope))
+    queries = entry.evaluate().samples.ids() if entry.scope.slices else named.rows
+    rows = [
+        (query, named.label_of(query), *hit)
+        for query in queries
+        for hit in named.top(query, MAX_K)
+        if hit.rank
+    ]
+    return pd.DataFrame(rows, columns=["query", "label", "rank", "hit", "hit_label", "score"])
 
 
 def slides_of(run: RetrievalRun, sample: str) -> list[str]:

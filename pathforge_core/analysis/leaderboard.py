@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from pathforge_core.analysis.columns import sample_tables
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import (
     describe,
@@ -15,12 +16,14 @@ from pathforge_core.analysis.groups import (
 )
 from pathforge_core.project.cautions import short_lists
 from pathforge_core.project.naming import varying_settings
+from pathforge_core.project.retrieval_run import known_metrics
 from pathforge_core.project.run import STATUSES
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import Problem
 from pathforge_core.types.text import count, natural_key
 
 NOT_SET = "(not set)"
+_USUAL_K = 5
 
 
 def leaderboard(
@@ -50,6 +53,18 @@ def leaderboard(
     ranks = table["value"].round(12).groupby(table["group"]).rank("min", metric.sign < 0)
     table.insert(3, "rank", ranks.astype("Int64"))
     return table
+
+
+def usual_metric(entries: Sequence[Entry]) -> Metric:
+    """Return macro F1 for classifiers; else precision@5, unless only others were saved."""
+    if entries[0].run.task == "classification":
+        return Metric("macro_f1")
+    depth = max(entry.run.depth for entry in entries)
+    usual = Metric("precision", min(depth, _USUAL_K) or _USUAL_K)
+    if sample_tables([entry.run for entry in entries]):
+        return usual
+    saved = known_metrics({key: None for entry in entries for key in entry.card.values})
+    return saved[0] if saved and usual not in saved else usual
 
 
 def setting_values(entries: Sequence[Entry]) -> dict[str, list[str]]:

@@ -49,6 +49,8 @@ def tiles_html(tiles: Sequence[Tile]) -> str:
     return templates().get_template("tiles.html").render(tiles=tiles)
 
 
-def problems_html(kinds: Sequence[Sequence[Problem]], names: dict[str, str]) -> str:
+def problems_html(
+    kinds: Sequence[Sequence[Problem]], names: dict[str, str], *, folded: bool = True
+) -> str:
     """Lay out problems gathered ``by_kind``. ``names`` gives each run id its display name."""
-    return templates().get_template("problems.html").render(kinds=kinds, names=names)
+    return templates().get_template("problems.html").render(kinds=kinds, names=names, folded=folded)

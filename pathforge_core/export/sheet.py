@@ -1,8 +1,8 @@
 """A table, with what a reader needs to know to print it well."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -39,6 +39,9 @@ class Sheet:
                 columns[name] = cells
         return pd.DataFrame(columns, dtype=object)
 
+    def without(self, *columns: str) -> Self:
+        return replace(self, frame=self.frame.drop(columns=list(columns)))
+
     def brackets(self, name: str) -> list[str]:
         low, high = (self.frame[bound] for bound in self.intervals[name])
         return [
@@ -46,7 +49,10 @@ class Sheet:
             for a, b in zip(low, high, strict=True)
         ]
 
-    def winners(self, name: str) -> list[bool]:
+    def winning_cells(self) -> dict[str, list[bool]]:
+        return {name: self._winners(name) for name in self.frame}
+
+    def _winners(self, name: str) -> list[bool]:
         """Mark the rows that hold a column's best value, where there is a contest."""
         if name not in self.best:
             return [False] * len(self.frame)

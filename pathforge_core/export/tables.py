@@ -127,8 +127,6 @@ def _marked_up(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[li
         escaped = escape(_CONTROL.sub("\ufffd", " ".join(text.splitlines())))
         return bold.format(escaped) if wins else escaped
 
-    printed = sheet.printed()
-    columns = [
-        [marked(str(name)), *map(marked, printed[name], sheet.winners(name))] for name in printed
-    ]
+    printed, winners = sheet.printed(), sheet.winning_cells()
+    columns = [[marked(str(name)), *map(marked, printed[name], winners[name])] for name in printed]
     return [list(row) for row in zip(*columns, strict=True)]

@@ -61,6 +61,8 @@ def named_axis(names: Sequence[str], title: str = "", *, downward: bool = False)
         "ticktext": all_safe(short),
         "tickfont": {"size": 12 if len(names) <= 30 else 10},
         "range": ends[::-1] if downward else ends,
+        "autotickangles": [0, -40, -90],
+        "ticklabeloverflow": "allow",
         "showgrid": False,
         "zeroline": False,
         "automargin": True,

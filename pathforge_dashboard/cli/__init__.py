@@ -10,6 +10,7 @@ from pathforge_dashboard.cli.classify import classify
 from pathforge_dashboard.cli.compare import compare
 from pathforge_dashboard.cli.demo import demo
 from pathforge_dashboard.cli.metrics import metrics
+from pathforge_dashboard.cli.report import report
 from pathforge_dashboard.cli.serve import serve
 from pathforge_dashboard.cli.thresholds import thresholds
 
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, metrics, classify, thresholds, compare, check, demo],
+    commands=[serve, metrics, classify, thresholds, compare, check, report, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="pathforge-dashboard")

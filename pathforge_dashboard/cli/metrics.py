@@ -13,7 +13,7 @@ from pathforge_core.project.metrics_report import (
     report_metrics,
     save_document,
 )
-from pathforge_core.project.parallel import in_parallel
+from pathforge_core.project.parallel import in_parallel, on_cluster
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric
@@ -39,12 +39,14 @@ if TYPE_CHECKING:
 )
 @click.option("--write", is_flag=True, help="Save evaluation_metrics.json where a run has none.")
 @click.option("--overwrite", is_flag=True, help="With --write, replace the files that exist.")
+@click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 @prints(*TABLE_FORMATS)
 def metrics(
     workspace: Workspace,
     wanted: tuple[Metric, ...],
     write: bool,
     overwrite: bool,
+    scheduler: str | None,
     form: str | None,
     output: Path | None,
 ) -> None:
@@ -59,7 +61,8 @@ def metrics(
     )
     chosen = list(wanted) or default_metrics(runs, workspace.location.config)
     work = partial(report_metrics, metrics=chosen, with_document=write)
-    reports = out.with_progress(in_parallel(work, runs), len(runs))
+    results = on_cluster(work, runs, scheduler) if scheduler else in_parallel(work, runs)
+    reports = out.with_progress(results, len(runs))
     out.report(problem for report in reports for problem in report.problems)
     records = [
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}

@@ -1,10 +1,12 @@
 """``serve``: run the dashboard."""
 
+import secrets
 import socket
 import threading
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import click
 
@@ -13,11 +15,13 @@ from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.problem import InputError
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import open_workspace, opens_path
+from pathforge_dashboard.web.access import Access, is_loopback
 
 if TYPE_CHECKING:
     from pathforge_dashboard.web.hosting import Host
 
 _USUAL_PORTS = range(8501, 8601)
+_LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
 
 
 @click.command()
@@ -26,36 +30,92 @@ _USUAL_PORTS = range(8501, 8601)
     "--port", type=click.IntRange(1, 65535), help="The default is the first free one from 8501."
 )
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
-def serve(workspace: Workspace, port: int | None, no_browser: bool) -> None:
+@click.option("--share", is_flag=True, help="Listen on the network, behind a random token.")
+@click.option(
+    "--host", metavar="H", help="The address to listen on. Any but loopback needs a token."
+)
+@click.option(
+    "--token",
+    metavar="T",
+    envvar="PATHFORGE_DASHBOARD_TOKEN",
+    show_envvar=True,
+    help="What visitors need.",
+)
+@click.option("--base-path", default="", metavar="P", help="Serve under /P, as behind a proxy.")
+def serve(
+    workspace: Workspace,
+    port: int | None,
+    no_browser: bool,
+    share: bool,
+    host: str | None,
+    token: str | None,
+    base_path: str,
+) -> None:
     """Open the dashboard. This is the default command."""
+    address = host or (_EVERYWHERE[0] if share else _LOOPBACK)
+    access = _access(address, token or (secrets.token_urlsafe(24) if share else None), base_path)
+    port = _free_port(address, port)
+
     from streamlit.web.cli import main as streamlit
 
     from pathforge_dashboard.web import hosting
 
-    address = "127.0.0.1"
-    port = _free_port(address, port)
-    link = f"http://{address}:{port}/"
+    def link(name: str, secret: str | None) -> str:
+        path = f"{access.base_path}/".lstrip("/")
+        name = f"[{name}]" if ":" in name else name
+        return f"http://{name}:{port}/{path}{f'?token={secret}' if secret else ''}"
 
     def announce() -> None:
-        click.echo(f"Dashboard: {link}")
+        secret = access.token and quote(access.token, safe="")
+        # Output often ends up in a log, so a token that the user already has is not repeated.
+        click.echo(
+            f"Dashboard: {link(access.public_name or address, 'YOUR_TOKEN' if token else secret)}"
+        )
+        if access.public_name:
+            out.say("Anyone with this link can see the results. Traffic is not encrypted.")
         if not no_browser:
-            threading.Timer(0.5, webbrowser.open, [link]).start()
+            own = link(_LOOPBACK if address in _EVERYWHERE else address, secret)
+            threading.Timer(0.5, webbrowser.open, [own]).start()
 
     out.report(workspace.catalog.problems)
-    hosting.install(hosting.Host(workspace, Background(workspace), announce))
-    flags = {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": "true"}
+    hosting.install(hosting.Host(workspace, Background(workspace), access, announce))
+    flags = {
+        "server.address": address,
+        "server.port": port,
+        "server.baseUrlPath": access.base_path,
+        "logger.hideWelcomeMessage": "true",
+    }
     streamlit(["run", str(_app_file()), *(f"--{name}={value}" for name, value in flags.items())])
 
 
 def host_from_arguments(arguments: list[str]) -> "Host":
-    """Read what follows ``streamlit run app.py --``."""
+    """Read what follows ``streamlit run app.py --``. The address is Streamlit's to choose."""
+    from streamlit import get_option
+
     from pathforge_dashboard.web.hosting import Host
 
     try:
-        workspace = open_workspace(serve.make_context("app.py", arguments).params)
+        given = serve.make_context("app.py", arguments).params
+        if any(given[name] for name in ("port", "share", "host", "base_path")):
+            raise click.UsageError("Under streamlit run, use its own --server options for this.")
+        address = get_option("server.address") or _EVERYWHERE[0]
+        access = _access(address, given["token"], get_option("server.baseUrlPath"))
+        workspace = open_workspace(given)
     except (click.ClickException, InputError) as error:
         raise SystemExit(f"Error: {error}") from None
-    return Host(workspace, Background(workspace))
+    return Host(workspace, Background(workspace), access)
+
+
+def _access(address: str, token: str | None, base_path: str) -> Access:
+    if token is not None and not token.strip():
+        raise click.UsageError("The token is blank.")
+    if is_loopback(address):
+        return Access(token, "", base_path.strip("/"))
+    if token is None:
+        raise click.UsageError(f"Others can reach {address}, so it needs --token, or --share.")
+    return Access(
+        token, socket.gethostname() if address in _EVERYWHERE else address, base_path.strip("/")
+    )
 
 
 def _app_file() -> Path:

@@ -6,13 +6,11 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pathforge_core.analysis.columns import sample_tables
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import ranked
-from pathforge_core.analysis.leaderboard import rows_left_out
+from pathforge_core.analysis.leaderboard import rows_left_out, usual_metric
 from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.project.classifier_run import ClassifierRun
-from pathforge_core.project.retrieval_run import known_metrics
 from pathforge_core.types.metric import AVERAGES, DEFINITIONS, MAX_K, Metric
 from pathforge_core.types.problem import InputError
 from pathforge_dashboard.web import text, url
@@ -27,7 +25,6 @@ SCALE_MEANINGS: dict[Scale, str] = {
     "precision": "A cell is its share of the column, so the diagonal is precision.",
     "count": "A cell is a plain count.",
 }
-_USUAL_K = 5
 _AVERAGES_HELP = "Macro counts every label equally; micro counts every query equally."
 
 
@@ -38,7 +35,7 @@ def row() -> DeltaGenerator:
 def metric(view: View) -> Metric:
     """Show the metric, and for retrieval its cutoff and average."""
     titles = {name: definition.title for name, definition in DEFINITIONS[view.task].items()}
-    name = url.choice("Metric", "metric", titles, _usual_metric(view).name, width=160)
+    name = url.choice("Metric", "metric", titles, usual_metric(view.entries).name, width=160)
     if view.task == "classification":
         return Metric.parse(name)
     k = cutoff(view)
@@ -63,7 +60,7 @@ def scale() -> Scale:
 
 def linked_metric(view: View, k: int | None) -> Metric:
     """Return the URL's metric, on a page that needs it only to know which run is best."""
-    usual = _usual_metric(view)
+    usual = usual_metric(view.entries)
     name = url.read("metric", DEFINITIONS[view.task], usual.name)
     if view.task == "classification":
         return Metric.parse(name)
@@ -133,16 +130,4 @@ def _by_id(view: View, by: Metric) -> dict[str, Entry]:
 
 
 def _linked_cutoff(view: View) -> int:
-    return int(url.read_number("k", 1, MAX_K, whole=True) or _usual_metric(view).k or 1)
-
-
-def _usual_metric(view: View) -> Metric:
-    """Return precision@5, unless nothing can be recomputed and it was not saved."""
-    if view.task == "classification":
-        return Metric("macro_f1")
-    depth = max(entry.run.depth for entry in view.entries)
-    usual = Metric("precision", min(depth, _USUAL_K) or _USUAL_K)
-    if sample_tables([entry.run for entry in view.entries]):
-        return usual
-    saved = known_metrics({key: None for entry in view.entries for key in entry.card.values})
-    return saved[0] if saved and usual not in saved else usual
+    return int(url.read_number("k", 1, MAX_K, whole=True) or usual_metric(view.entries).k or 1)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from importlib.resources import files
 
 import streamlit as st
 from streamlit.navigation.page import Page
@@ -10,11 +9,10 @@ from streamlit.navigation.page import Page
 from pathforge_core.export.markup import stylesheet
 from pathforge_core.types.problem import InputError
 from pathforge_core.types.text import count
-from pathforge_dashboard.web import hosting, live, text, url, view, visit
+from pathforge_dashboard.web import browser_parts, hosting, live, sharing, text, url, view, visit
 
 UNFORESEEN = "This page ran into a bug, so the rest of it is missing. The server's log has more."
 
-_STYLES = (files(__package__) / "frame.css").read_text()
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
     '<path fill="#0072B2" d="M1 7h4v8H1zM6 1h4v14H6zM11 10h4v5h-4z"/></svg>'
@@ -28,8 +26,10 @@ def run(pages: Mapping[Page, str]) -> None:
     An icon on the ``Page`` itself would become the favicon, which the browser fetches from Google.
     """
     page = st.navigation(list(pages), position="hidden")
-    st.set_page_config(f"{page.title} · PathForge Dashboard", _ICON, layout="wide")
-    st.html(f"<style>{stylesheet()}{_STYLES}</style>")
+    st.set_page_config(
+        f"{page.title} · PathForge Dashboard", _ICON, layout="wide", initial_sidebar_state=224
+    )
+    st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
     st.title(page.title, anchor=False)
     visit.begin(st.container(key="notices"))
     workspace = hosting.current().workspace
@@ -46,6 +46,10 @@ def run(pages: Mapping[Page, str]) -> None:
     with st.container():
         _run_page(page, shown)
     with st.sidebar:
+        if shown.entries:
+            with st.container(gap="xsmall"):
+                sharing.copy_link(shown)
+                sharing.report_button(shown)
         live.keep_current(shown)
 
 

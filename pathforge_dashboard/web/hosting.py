@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from streamlit import net_util
 
@@ -10,12 +10,14 @@ from pathforge_core.project.background import Background
 from pathforge_core.project.options import WHOLE
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import DEFINITIONS
+from pathforge_dashboard.web.access import Access
 
 
 @dataclass(slots=True, eq=False)
 class Host:
     workspace: Workspace
     background: Background
+    access: Access = field(default_factory=Access)
     #: Called once the server is about to accept visitors.
     on_ready: Callable[[], None] = lambda: None
 

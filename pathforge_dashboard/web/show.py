@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pathforge_core.export.sheet import DASH, Sheet
-from pathforge_dashboard.web import url
+from pathforge_dashboard.web import downloads, url
 
 _ROW_HEIGHT = 28
 _HEADER_HEIGHT = 36
@@ -17,7 +17,7 @@ _CHART = {"displayModeBar": False, "showTips": False}
 
 def table(sheet: Sheet, *, rows: int = 14, hide: Sequence[str] = (), **selection: Any) -> None:
     """Show up to ``rows`` rows at once; the rest scroll."""
-    frame = _for_screen(sheet).drop(columns=list(hide))
+    frame = _for_screen(sheet.without(*hide))
     numbers = {
         name: st.column_config.NumberColumn(format=f"%.{sheet.decimals_of(name)}f")
         for name in frame
@@ -32,6 +32,7 @@ def table(sheet: Sheet, *, rows: int = 14, hide: Sequence[str] = (), **selection
         placeholder=DASH,
         **selection,
     )
+    downloads.control(sheet.name, sheet)
 
 
 def run_table(sheet: Sheet, ids: Sequence[str], selected: Sequence[str], *, rows: int) -> None:
@@ -68,8 +69,17 @@ def clickable_table(sheet: Sheet, on_click: Callable[[int], None], *, rows: int 
     table(sheet, rows=rows, key=key, on_select=clicked, selection_mode="single-cell")
 
 
-def figure(name: str, drawn: go.Figure, on_click: Callable[[int, int], None] | None = None) -> None:
-    """Show a figure. ``on_click`` gets the number of the trace and of the point in it."""
+def figure(
+    name: str,
+    drawn: go.Figure,
+    on_click: Callable[[int, int], None] | None = None,
+    *,
+    data: pd.DataFrame | None = None,
+) -> None:
+    """Show a figure. ``on_click`` gets the number of the trace and of the point in it.
+
+    ``data`` is offered as a download, for a figure whose numbers are in no table on the page.
+    """
     key = _fresh_key(name)
 
     def clicked() -> None:
@@ -81,6 +91,7 @@ def figure(name: str, drawn: go.Figure, on_click: Callable[[int, int], None] | N
         {"on_select": clicked, "selection_mode": "points"} if on_click else {}
     )
     st.plotly_chart(drawn, key=key, config=_CHART, **selection)
+    downloads.control(name, None if data is None else Sheet(name, data), key)
 
 
 def link(page: str, label: str, /, **changes: url.Value) -> None:

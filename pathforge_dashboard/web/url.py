@@ -130,9 +130,14 @@ def pairs(
     label: str, name: str, options: Mapping[str, Sequence[str]], **widget: Any
 ) -> list[tuple[str, str]]:
     """Let the visitor pick ``key:value`` pairs, such as ``center:west``."""
-    known = {f"{key}:{value}": (key, value) for key, values in options.items() for value in values}
+    known = _joined(options)
     titles = {joined: ": ".join(pair) for joined, pair in known.items()}
     return [known[joined] for joined in choices(label, name, titles, **widget)]
+
+
+def read_pairs(name: str, options: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+    known = _joined(options)
+    return [known[joined] for joined in read_all(name, known)]
 
 
 def typed(label: str, name: str, **widget: Any) -> str:
@@ -162,3 +167,7 @@ def bound(
         update(**(dict.fromkeys(resets) | {name: encode(st.session_state[key])}))
 
     return {"key": key, "on_change": write}
+
+
+def _joined(options: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
+    return {f"{key}:{value}": (key, value) for key, values in options.items() for value in values}

@@ -14,7 +14,8 @@ from pathforge_core.project.options import Scope
 from pathforge_core.project.run import Run
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric, Task
-from pathforge_dashboard.web import hosting, url, visit
+from pathforge_core.types.text import count
+from pathforge_dashboard.web import hosting, text, url, visit
 
 Result = TypeVar("Result")
 
@@ -26,6 +27,8 @@ _OF_ONE_TASK = (
 )
 #: A job that ends this soon is worth waiting for, to spare the page a second drawing.
 _PATIENCE_SECONDS = 0.25
+#: A link to more runs than this would be longer than proxies accept.
+_MOST_PINNED = 1000
 
 
 class PageDoneError(Exception):
@@ -69,10 +72,36 @@ def current() -> View:
 def choose(workspace: Workspace, catalog: Catalog) -> View:
     """Show the controls for the task, the label column and the slice."""
     task = _task(catalog.runs)
-    runs = tuple(run for run in catalog.runs if run.task == task)
+    runs = _linked_runs([run for run in catalog.runs if run.task == task])
     scope = Scope(_label_column(runs), _slices(runs))
     view = st.session_state["view"] = View(workspace, catalog, task, scope, entries_of(runs, scope))
     return view
+
+
+def pinned_runs(view: View) -> str:
+    """Return the value of ``among`` that keeps later runs out of this view; blank if too long."""
+    return (
+        ".".join(_tag(entry.run) for entry in view.entries)
+        if len(view.entries) <= _MOST_PINNED
+        else ""
+    )
+
+
+def _tag(run: Run) -> str:
+    return run.id[-6:]
+
+
+def _linked_runs(runs: list[Run]) -> tuple[Run, ...]:
+    """Keep the runs that a copied link was made with, and say what that hides or misses."""
+    tags = set(filter(None, st.query_params.get("among", "").split(".")))
+    if gone := tags - set(map(_tag, runs)):
+        url.reject("among", sorted(gone))
+    kept = [run for run in runs if _tag(run) in tags] or runs
+    if len(kept) < len(runs):
+        with visit.current().notices, st.container(horizontal=True, vertical_alignment="center"):
+            text.message(f"This link leaves out {count(len(runs) - len(kept), 'newer run')}.")
+            st.button("Show all runs", on_click=lambda: url.update(among=None))
+    return tuple(kept)
 
 
 def _task(runs: Sequence[Run]) -> Task:

@@ -1,0 +1,99 @@
+"""Putting the sections together as one page that needs nothing else."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
+from typing import NamedTuple
+
+from plotly.offline import get_plotlyjs
+
+from pathforge_core.analysis import checks
+from pathforge_core.export.markup import problems_html, stylesheet, templates
+from pathforge_core.export.report.request import Request
+from pathforge_core.export.report.sections import Block, Markup, Sections, Text
+from pathforge_core.export.sheet import Sheet
+from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.samples import LEVELS
+
+_TASKS = {"retrieval": "Retrieval", "classification": "Classifiers"}
+
+
+class _Part(NamedTuple):
+    title: str
+    scope: str
+    sections: dict[str, list[Block]]
+    methods: str
+
+
+def report_html(
+    workspace: Workspace, requests: Sequence[Request], *, pseudonyms: bool = False
+) -> bytes:
+    """Write a part for each request. With ``pseudonyms``, no id and no picture is in the file."""
+    requests = [request.completed() for request in requests]
+    if pseudonyms:
+        check_pseudonyms(requests)
+    entries = [entry for request in requests for entry in request.entries]
+    problems = checks.all_problems(workspace.location, workspace.catalog, entries)
+    listed = [_without_ids(problem) for problem in problems] if pseudonyms else problems
+    names = {entry.id: entry.name for entry in entries}
+    page = (
+        templates()
+        .get_template("report.html")
+        .render(
+            name=workspace.name,
+            made=f"{date.today()} by PathForge Dashboard {version('pathforge-dashboard')}",
+            synthetic=workspace.catalog.synthetic,
+            pseudonyms=pseudonyms,
+            parts=[_part(workspace, request, pseudonyms) for request in requests],
+            problem_count=checks.headline(problems, entries),
+            problems=problems_html(checks.by_kind(listed), names, folded=False),
+            stylesheet=stylesheet(),
+            plotly=get_plotlyjs(),
+            kind=_kind,
+        )
+    )
+    return page.encode(errors="replace")
+
+
+def check_pseudonyms(requests: Sequence[Request]) -> None:
+    """Refuse to promise pseudonyms where the labels themselves are ids."""
+    used = {entry.card.basis.label_column for request in requests for entry in request.entries}
+    if found := used.intersection(LEVELS):
+        cause = f"The labels are {found.pop()} ids, so pseudonyms would not hide them"
+        raise refuse(cause, "Choose another label column.")
+
+
+def _part(workspace: Workspace, request: Request, pseudonyms: bool) -> _Part:
+    writer = Sections(request, None if pseudonyms else workspace.pictures)
+    wanted = {"Ranking": writer.ranking, "Comparison": writer.comparison}
+    wanted |= {"Labels": writer.labels, "Confusion": writer.confusion}
+    if request.metric.task == "classification":
+        wanted |= {"Thresholds": writer.thresholds, "Calibration": writer.calibration}
+    wanted["Failures"] = writer.failures
+    sections = {title: _blocks(write, pseudonyms) for title, write in wanted.items()}
+    columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
+    limits = (*request.entries[0].scope.slices, *request.filters)
+    scope = f"Labels from {', '.join(columns)}. " if columns else ""
+    scope += f"Only {', '.join(map(' = '.join, limits))}." if limits else ""
+    return _Part(_TASKS[request.metric.task], scope, sections, " ".join([scope, *writer.methods]))
+
+
+def _blocks(write: Callable[[], Iterator[Block]], pseudonyms: bool) -> list[Block]:
+    """Keep what a section could give, and end it with the reason why it could give no more."""
+    blocks = []
+    try:
+        for block in write():
+            blocks.append(block)
+    except InputError as error:
+        blocks.append(Text((_without_ids(error.problem) if pseudonyms else error.problem).finding))
+    return blocks
+
+
+def _without_ids(problem: Problem) -> Problem:
+    return replace(problem, examples=(), detail="")
+
+
+def _kind(block: Block) -> str:
+    return {Text: "text", Markup: "markup", Sheet: "table"}.get(type(block), "figure")

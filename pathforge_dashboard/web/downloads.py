@@ -1,0 +1,35 @@
+"""The one download control, under every table and figure."""
+
+from functools import partial
+
+import streamlit as st
+
+from pathforge_core.export.sheet import Sheet
+from pathforge_core.export.tables import FORMATS
+from pathforge_dashboard.web import browser_parts
+
+
+def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None:
+    """Offer a sheet in every format, and the figure that has this key as a picture."""
+    kind = "figure" if figure_key else "table"
+    with st.container(key=f"under_{kind}_{name}", horizontal_alignment="right"):
+        # Files are made only once the control is opened.
+        menu = st.popover(
+            "Download",
+            type="tertiary",
+            icon=":material/download:",
+            key=f"save_{kind}_{name}",
+            on_change="rerun",
+        )
+    if not menu.open:
+        return
+    with menu, st.container(gap="xsmall"):
+        if figure_key:
+            browser_parts.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": name})
+        if sheet:
+            for form in FORMATS.values():
+                file_name, data = f"{name}.{form.suffix}", partial(form.write, sheet)
+                key = f"{kind}_{file_name}"
+                st.download_button(
+                    form.title, data, file_name, key=key, on_click="ignore", width="stretch"
+                )
