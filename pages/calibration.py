@@ -37,7 +37,7 @@ with st.spinner("Fitting the temperature..."):
     every = controls.for_each(entries, lambda entry: calibration_of(entry, k, holdout, by_hand))
 temperature = by_hand or own.fit.usable
 with answer:
-    text.lead(own.headline())
+    text.lead(f"{first.name}: {own.headline()}" if len(entries) > 1 else own.headline())
 text.caption(f"{controls.score_source(first, k)} {own.split.description if has_scores else ''}")
 for entry, calibration in every.items():
     if calibration.caution:
@@ -109,4 +109,7 @@ with controls.row():
         st.button("Use the fitted one", disabled=not by_hand, on_click=lambda: url.update(t=None))
 {"reliability": reliability, "nll": nll, "sample": sample, "unknown": unknown}[part]()
 show.table(calibration_sheet(stacked({entry: each.table() for entry, each in every.items()})))
+if has_scores and temperature != 1:
+    at = f"{by_hand:.4g}" if by_hand else "fitted"
+    show.link("thresholds", "Choose thresholds at this temperature", temperature=at, set=None)
 controls.explain(Metric("ece"), Metric("nll"), Metric("brier"))

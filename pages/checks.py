@@ -45,7 +45,11 @@ def leakage() -> None:
 
 
 def site() -> None:
-    if not (columns := list(slice_values([entry.run for entry in shown.entries]))):
+    if not (
+        columns := list(
+            slice_values([entry.run for entry in shown.entries], shown.scope.label_column)
+        )
+    ):
         text.message("The annotations have no column, such as center, to audit.")
         return
     with controls.row():

@@ -5,6 +5,7 @@ import streamlit as st
 from pathforge_core.analysis import side_by_side
 from pathforge_core.analysis.alignment import align, pairable, unevenness
 from pathforge_core.analysis.comparison import across_metrics, estimates, selection_caution, verdict
+from pathforge_core.analysis.groups import differences
 from pathforge_core.analysis.leaderboard import length_caution
 from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.export import sheets
@@ -22,7 +23,7 @@ answer = st.container()
 with controls.row():
     metric = controls.metric(shown)
     picked = controls.runs(shown, metric, default=2)
-controls.run_problems(picked)
+controls.run_problems(picked, grouping=False)
 if len(picked) < 2:
     remedy = "Pick a second one above." if len(shown.entries) > 1 else "There is no other here."
     raise InputError(Problem("A comparison needs two runs", remedy, "note"))
@@ -42,7 +43,8 @@ if len(paired) < 2 or paired[0] != baseline:
 entries, others = tuple(paired), paired[1:]
 aligned = align(entries)
 with answer:
-    text.lead(verdict(estimates(entries, metric, baseline), metric, baseline))
+    unlike = "Not measured alike. " if differences(entries) else ""
+    text.lead(unlike + verdict(estimates(entries, metric, baseline), metric, baseline))
     text.caption(selection_caution(entries, shown.entries, metric))
 text.warning(unevenness(entries, shown.noun))
 text.warning(length_caution(entries, metric))
@@ -59,8 +61,11 @@ def metrics() -> None:
         text.caption("These runs have the same settings.")
     table = across_metrics(entries, metric.companions(), baseline)
     show.table(sheets.comparison_sheet(table), rows=16)
+    if metric.k and metric.name != "map":
+        text.warning(length_caution(entries, metric.sibling("map")))
     text.caption(
-        "p comes from swapping whole patients, and is Holm-corrected over each metric's runs."
+        "p comes from swapping whole patients, and is Holm-corrected over each metric's runs. "
+        "It cannot be below 0.0005."
     )
 
 

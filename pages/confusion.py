@@ -39,14 +39,14 @@ label = url.read("label", confusion.labels, "")
 predicted = url.read("predicted", (*confusion.labels, confusion.abstain), "")
 with answer:
     text.lead(confusion.headline(shown.noun))
-text.caption(f"{judge.meaning} {controls.SCALE_MEANINGS[scale]}")
+text.caption(f"{judge.meaning_for(entry)} {controls.SCALE_MEANINGS[scale]}")
 
 
 def select(row: pd.Series) -> None:
     url.update(label=row["label"], predicted=row["predicted"], outcome=None, query=None)
 
 
-left, right = st.columns([3, 1] if len(labels) > 26 else [5, 3])
+left, right = st.columns([5, 3]) if len(labels) <= 26 else (st.container(), st.container())
 with left:
     heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
     show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]), data=cells)

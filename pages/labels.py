@@ -6,7 +6,7 @@ from pathforge_core.analysis import labels
 from pathforge_core.analysis.alignment import pairable
 from pathforge_core.analysis.entry import stacked
 from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.analysis.leaderboard import grouping_caution, length_caution
+from pathforge_core.analysis.leaderboard import length_caution
 from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.export.sheets import of_runs, per_class_sheet
 from pathforge_core.figures.heatmaps import label_heatmap
@@ -23,7 +23,6 @@ with controls.row():
     entries = controls.runs(shown, metric)
 controls.explain(metric)
 controls.run_problems(entries)
-text.warning(grouping_caution(ranked_groups(entries, metric)))
 text.warning(length_caution(entries, metric))
 
 table = labels.per_label(entries, metric)

@@ -75,7 +75,7 @@ size = gallery.page_size(k, len(entries))
 with st.container(horizontal=True, vertical_alignment="center"):
     order = ", the most confident mistakes first" if first.card.scored else ""
     several = " Filters follow the first run." if len(entries) > 1 else ""
-    text.caption(f"{count(len(found), shown.noun)}{order}. {judge.meaning}{several}")
+    text.caption(f"{count(len(found), shown.noun)}{order}. {judge.meaning_for(first)}{several}")
     page = verdicts.page_of(found, url.page_number(verdicts.page_count(found, size)), size)
 pictures = shown.workspace.pictures
 text.markup(gallery_html(gallery.cards(page, entries, judge, pictures)))

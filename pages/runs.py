@@ -11,6 +11,7 @@ from pathforge_core.figures.heatmaps import setting_heatmap
 from pathforge_core.figures.intervals import effect_bars, ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.types.metric import DEFINITIONS
+from pathforge_core.types.text import count
 from pathforge_dashboard.web import controls, show, text, unlabelled, url, view
 
 MOST_DRAWN = 30
@@ -51,7 +52,8 @@ with st.container(gap="xsmall"):
 show.run_table(ranking_sheet(table, metric, others), list(table["run"]), selected, rows=17)
 source = controls.score_source(entries[0], None) if len(entries) == 1 and not metric.k else ""
 text.caption(
-    f"Tick runs to take them to the other pages. {method} {board.status_legend(table)} {source}"
+    f"{count(len(table), 'run')} in all. Tick runs to take them to the other pages. "
+    f"{method} {board.status_legend(table)} {source}"
 )
 
 

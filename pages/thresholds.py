@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pathforge_core.analysis.entry import stacked
-from pathforge_core.analysis.thresholds import MEANINGS, coverage, thresholds_of
+from pathforge_core.analysis.thresholds import coverage, thresholds_of
 from pathforge_core.export.sheets import class_threshold_sheet, totals_sheet
 from pathforge_core.figures.thresholds import coverage_curves, threshold_bars, threshold_curves
 from pathforge_dashboard.web import (
@@ -30,12 +30,12 @@ with controls.row():
     plan = plans.plan(first)
     with st.spinner("Sweeping the thresholds..."):
         chosen = thresholds_of(first, k, plan)
-    threshold_files.import_button(chosen)
+    threshold_files.import_button(first, chosen)
     threshold_files.export_button(first.name, chosen)
 with answer:
-    text.lead(chosen.headline())
+    text.lead(f"{first.name}: {chosen.headline()}" if len(entries) > 1 else chosen.headline())
 several = " Overrides and the export are for the first run." if len(entries) > 1 else ""
-text.caption(f"{MEANINGS[plan.rule]} {chosen.statement()} {chosen.description()}{several}")
+text.caption(f"{chosen.description()}{several}")
 threshold_files.import_problems()
 for problem in chosen.problems:
     text.problem(problem)
@@ -47,7 +47,9 @@ def override(labels: list[str]) -> str:
     state = url.bound(
         "set",
         chosen.by_name()[label],
-        lambda value: plans.encoded(dict(plan.overrides) | {label: round(value, 6)}),
+        changes=lambda value: plans.overriding(
+            first, dict(plan.overrides) | {label: round(value, 6)}
+        ),
     )
     st.number_input("Its threshold", 0.0, 1.0, step=0.01, width=150, **state)
     if plan.overrides:
@@ -70,7 +72,10 @@ else:
         label = override(list(classes["label"])) if part == "one" else ""
     if part == "one":
         curves = stacked({entry: each.curves(label) for entry, each in every.items()})
-        show.figure("threshold_curves", threshold_curves(curves))
+        show.figure("threshold_curves", threshold_curves(curves), data=curves)
+        text.caption(
+            f"The curves are of the fitted rows, {chosen.fitted_support(label):,} of this class."
+        )
     elif part == "all":
         show.figure("thresholds", threshold_bars(classes.head(MOST_BARS)))
     else:

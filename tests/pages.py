@@ -20,12 +20,12 @@ def serve(path, **options):
     return workspace
 
 
-def visit(page="runs", **params):
+def visit(page="runs", /, **params):
     """Return the page as it is once the background work that it waits for is done."""
     return settled(opened(page, **params))
 
 
-def opened(page="runs", **params):
+def opened(page="runs", /, **params):
     app = AppTest.from_file(REPOSITORY / "tests" / "app_script.py", default_timeout=60)
     app.session_state["page_under_test"] = page
     app.query_params.update(params)

@@ -146,7 +146,7 @@ def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
     serve(tissue / "config.yaml")
     app = visit(metric="map", k="10")
     tied = (app.dataframe[0].value["Tied with best"] == "✓").sum()
-    assert f"{tied - 1} other runs of 16 cannot be told from it" in words(app)
+    assert f"{tied - 1} of the 16 other runs cannot be told from it" in words(app)
     assert "186 of 190 lists are short: it scores 0.01, but 0.65" in words(app)
 
 
@@ -187,4 +187,21 @@ def test_a_slice_holds_on_every_page(tmp_path):
     small_project(tmp_path)
     serve(tmp_path)
     for page in ("runs", "compare", "confusion", "queries"):
-        assert "12 queries" in words(visit(page, slice="center:west"))
+        said = words(visit(page, slice="center:west"))
+        assert ("12 queries" in said, "Only center = west" in said) == (True, True)
+    assert "slice = category:A, which does not exist" in words(visit(slice="category:A"))
+
+
+def test_overrides_stay_with_their_run(tmp_path):
+    small_project(tmp_path)
+    first, second = (run.id for run in serve(tmp_path).runs())
+    link = {"thresholds": "after", "set": "A:0.99", "set_for": first}
+    assert "Overridden: 1 class" in words(visit("confusion", run=first, **link))
+    elsewhere = words(visit("confusion", run=second, **link))
+    assert ("set for another run" in elsewhere, "Overridden" in elsewhere) == (True, False)
+
+
+def test_a_leaking_run_is_called_so_wherever_it_is_shown(demo):
+    leaky = next(run for run in serve(demo).runs() if run.settings.get("exclusion") == "none")
+    for page in ("compare", "labels", "confusion", "thresholds", "calibration", "queries"):
+        assert "Leakage:" in words(visit(page, run=leaky.id))

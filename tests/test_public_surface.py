@@ -71,7 +71,7 @@ JSON_KEYS = {
 }
 URL_PARAMETERS = (
     "among average baseline by classes columns flat k label labels metric outcome page predicted "
-    "query rows rule run sample scale set show slice sort split t target task temperature "
+    "query rows rule run sample scale set set_for show slice sort split t target task temperature "
     "thresholds token view where"
 )
 
@@ -116,7 +116,8 @@ def test_page_paths_and_metric_names():
     assert " ".join(PAGES) == pages
     assert {task: " ".join(names) for task, names in DEFINITIONS.items()} == {
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality",
-        "classification": "macro_f1 accuracy weighted_f1 macro_precision macro_recall ece nll brier",
+        "classification": "macro_f1 accuracy weighted_f1 macro_precision macro_recall ece nll "
+        "brier",
     }
 
 
@@ -141,7 +142,7 @@ def test_run_ids_never_change(tmp_path):
     (tmp_path / "project.json").write_text('{"project_name": "p", "created_at": "2026-01-01"}')
     (tmp_path / "eval_classification" / "Net 1").mkdir(parents=True)
     (tmp_path / "eval_classification" / "Net 1" / "predictions.csv").touch()
-    assert [run.id for run in Workspace(tmp_path).runs()] == ["IDS"]
+    assert [run.id for run in Workspace(tmp_path).runs()] == ["net-1-1bbad8b9", "a-e7ab13aa"]
 
 
 def test_the_examples_in_the_docs_run(demo, monkeypatch):

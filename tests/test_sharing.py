@@ -101,8 +101,17 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
     page.on("pageerror", errors.append)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(file.as_uri())
-    expect(page.locator(".figure .plot-container")).to_have_count(5)
-    titles = ["Ranking", "Comparison", "Labels", "Confusion", "Failures", "Methods"]
+    expect(page.locator(".figure .plot-container")).to_have_count(8)
+    titles = [
+        "Ranking",
+        "Comparison",
+        "Labels",
+        "Confusion",
+        "Thresholds",
+        "Calibration",
+        "Failures",
+        "Methods",
+    ]
     assert page.locator("h3").all_inner_texts() == titles
     assert page.locator("td.best").first.inner_text().startswith("0.604 [0.5")
     assert (
@@ -130,7 +139,7 @@ def test_the_methods_name_only_what_was_computed(demo, tmp_path):
     )
     small_project(tmp_path / "one", "a")
     cli("report", tmp_path / "one", "-o", file)
-    assert not any(word in own_part(file) for word in ("Holm", "NLL", "synthetic"))
+    assert not any(word in own_part(file) for word in ("Holm", "Differences are", "synthetic"))
 
 
 def test_pseudonyms_leave_no_id_and_no_picture(tissue, edge, demo, tmp_path):

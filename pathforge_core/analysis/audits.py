@@ -137,22 +137,26 @@ def site_sentence(table: pd.DataFrame, entries: Sequence[Entry], column: str) ->
     return sentence
 
 
-def audit_problems(entry: Entry) -> Iterator[Problem]:
-    """Report what the audits find in all of a run's saved hits."""
+def leakage_problems(entry: Entry) -> Iterator[Problem]:
+    """Audit all of a run's saved hits."""
     for _, evaluation in _evaluations([entry]):
-        depth = evaluation.ranking.depth
-        if leaked := sum(leaks := _leaks(evaluation, depth)):
+        if leaked := sum(leaks := _leaks(evaluation, evaluation.ranking.depth)):
             cause = (
                 f"Leakage: {leaked:.1%} of the hits are the query itself ({leaks.itself:.1%}), its "
                 f"case ({leaks.same_case:.1%}) or its patient ({leaks.same_patient:.1%})"
             )
             yield entry.run.own(warn(cause, "Run it with exclusion_level: patient."))
+
+
+def site_problems(entry: Entry) -> Iterator[Problem]:
+    """Audit all of a run's saved hits, on each column that names a site."""
+    for _, evaluation in _evaluations([entry]):
         for column in SITE_COLUMNS:
             if column not in evaluation.cohort.table.columns or isinstance(
                 evaluation.pool, Problem
             ):
                 continue
-            if (share := _site_share(evaluation, column, depth)).is_biased:
+            if (share := _site_share(evaluation, column, evaluation.ranking.depth)).is_biased:
                 cause = (
                     f"Site bias: {share.observed:.0%} of the hits share the query's {column}, "
                     f"where {share.expected:.0%} would by chance"

@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 
-from pathforge_core.analysis.audits import audit_problems
+from pathforge_core.analysis.audits import leakage_problems, site_problems
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.project.catalog import Catalog
 from pathforge_core.project.cautions import cautions
-from pathforge_core.project.cohort import annotation_problems
 from pathforge_core.project.location import Location
 from pathforge_core.project.metrics_report import default_metrics
 from pathforge_core.project.retrieval_run import RetrievalRun
@@ -31,10 +30,12 @@ def all_problems(location: Location, catalog: Catalog, entries: Sequence[Entry])
         run, card = entry.run, entry.run.scorecard(entry.scope)
         problems += card.problems
         if isinstance(run, RetrievalRun):
-            problems += [*cautions(run, card, metrics), *audit_problems(entry)]
-            with suppress(InputError):  # The scorecard has said so already.
-                problems += annotation_problems(run.cohort(), run.label_column(entry.scope))
-    placed = dict.fromkeys(problem.placed(location.base) for problem in problems)
+            problems += [
+                *cautions(run, card, metrics),
+                *leakage_problems(entry),
+                *site_problems(entry),
+            ]
+    placed = _merged([problem.placed(location.base) for problem in problems])
     return sorted(placed, key=lambda problem: SEVERITIES.index(problem.severity))
 
 
@@ -64,6 +65,14 @@ def by_kind(problems: Sequence[Problem]) -> list[list[Problem]]:
     for problem in problems:
         kinds.setdefault((problem.severity, problem.remedy), []).append(problem)
     return list(kinds.values())
+
+
+def _merged(problems: Sequence[Problem]) -> list[Problem]:
+    """List once, as the project's, a fault in a file that several runs share."""
+    copies: dict[Problem, set[Problem]] = {}
+    for problem in problems:
+        copies.setdefault(replace(problem, run=""), set()).add(problem)
+    return [shared if len(own) > 1 else own.pop() for shared, own in copies.items()]
 
 
 def _failures(log: Stamped) -> Iterator[Problem]:

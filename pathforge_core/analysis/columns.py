@@ -20,8 +20,16 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in LEVELS]
 
 
-def slice_values(runs: Sequence[Run]) -> dict[str, list[str]]:
-    """Return the values of each column that splits the samples into a few groups."""
+def slice_values(runs: Sequence[Run], label_column: str = "") -> dict[str, list[str]]:
+    """Return the values of each column that splits the samples into a few groups.
+
+    The label column is not one: within a single label nothing is a false positive, so F1 soars.
+    """
+    in_use = (
+        {label_column}
+        if label_column
+        else {folded(run.context.label_column) for run in runs if isinstance(run, RetrievalRun)}
+    )
     groupings = [_groupings(table) for table in sample_tables(runs)]
     groupings += [run.groupings for run in runs if isinstance(run, ClassifierRun)]
     values: dict[str, set[str]] = {}
@@ -29,7 +37,9 @@ def slice_values(runs: Sequence[Run]) -> dict[str, list[str]]:
         for name, found in grouping.items():
             values.setdefault(name, set()).update(found)
     return {
-        name: sorted(found, key=natural_key) for name, found in values.items() if len(found) > 1
+        name: sorted(found, key=natural_key)
+        for name, found in values.items()
+        if len(found) > 1 and name not in in_use
     }
 
 
@@ -51,8 +61,8 @@ def checked_slices(
 
 
 def usual_grouping(columns: Sequence[str]) -> str:
-    """Suggest the column to break down or audit by: a site, else anything but the label."""
-    return min(columns, key=lambda name: (name not in SITE_COLUMNS, name == "category"))
+    """Suggest the column to break down or audit by: a site, if there is one."""
+    return min(columns, key=lambda name: name not in SITE_COLUMNS)
 
 
 def sample_tables(runs: Sequence[Run]) -> list[SampleTable]:

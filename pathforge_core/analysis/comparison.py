@@ -27,6 +27,7 @@ from pathforge_core.types.text import count
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
 _SIGNIFICANT = 0.05
+_ECE_BIAS = "Noise can only add to ECE, so its intervals lie too high."
 
 
 @remembered
@@ -71,7 +72,8 @@ def standings(groups: tuple[tuple[Entry, ...], ...], metric: Metric) -> tuple[pd
         try:
             tables.append(estimates(entries, metric))
             aligned = align(entries)
-            method = method or f"{aligned.description(metric.noun)} {aligned.lone_labels()}"
+            bias = _ECE_BIAS if metric.name == "ece" else ""
+            method = method or f"{aligned.description(metric.noun)} {aligned.lone_labels()} {bias}"
         except InputError as error:
             method = method or f"No intervals. {error.problem.finding}"
     return pd.concat(tables[1:] or tables, ignore_index=True), method.strip()
@@ -95,7 +97,7 @@ def ties_sentence(board: pd.DataFrame) -> str:
     if marks.empty or marks.isna().any():
         return ""
     if others := int(marks.sum()) - 1:
-        return f"{count(others, 'other run')} of {len(marks) - 1:,} cannot be told from it."
+        return f"{others:,} of the {count(len(marks) - 1, 'other run')} cannot be told from it."
     return "It is clearly ahead of every other run."
 
 
@@ -164,9 +166,8 @@ def verdict(table: pd.DataFrame, metric: Metric, baseline: Entry) -> str:
     better = int((metric.sign * real["difference"] > 0).sum())
     if len(others) > 1:
         return (
-            f"In {metric.full_title}, {better} of {len(others)} runs beat the baseline, "
-            f"{len(real) - better} fall behind it, and "
-            f"{len(others) - len(real)} cannot be told from it."
+            f"In {metric.full_title}, against the baseline: {better} better, "
+            f"{len(real) - better} worse, {len(others) - len(real)} not told apart."
         )
     row = others.iloc[0]
     relation = "cannot be told from" if real.empty else "beats" if better else "falls behind"

@@ -11,7 +11,7 @@ from pathforge_core.metrics.confusion import Scale, confusion_cells, scaled
 from pathforge_core.metrics.ratio import ratio
 from pathforge_core.types.arrays import Floats, Ints
 from pathforge_core.types.decisions import Decisions
-from pathforge_core.types.text import count
+from pathforge_core.types.text import count, natural_key
 
 NO_MAJORITY = "(no majority)"
 UNCLASSIFIED = "Unclassified"
@@ -47,8 +47,9 @@ class Confusion:
     def seen(self, order: Order = "name") -> list[str]:
         """Return the labels in truth or prediction: by name, largest first or weakest first."""
         key = {"name": np.zeros(len(self.support)), "size": -self.support, "f1": self._f1()}[order]
-        present = (self.support + self.chosen)[:-1] > 0
-        return [self.labels[at] for at in key[:-1].argsort(kind="stable") if present[at]]
+        present = np.flatnonzero((self.support + self.chosen)[:-1]).tolist()
+        present.sort(key=lambda at: (key[at], natural_key(self.labels[at])))
+        return [self.labels[at] for at in present]
 
     def cells(self, scale: Scale, labels: Sequence[str] | None = None) -> pd.DataFrame:
         """Return every cell among ``labels``. Columns: label, predicted, count, value.
@@ -111,9 +112,7 @@ class Confusion:
         total, abstained = int(self.counts.sum()), int(self.chosen[-1])
         sentence = f"{self._right().sum():,.0f} of {count(total, noun)} are right"
         if abstained:
-            fate = (
-                "have no majority" if self.abstain.startswith(NO_MAJORITY) else "are unclassified"
-            )
+            fate = "without a majority" if self.abstain.startswith(NO_MAJORITY) else "unclassified"
             sentence += f", and {abstained:,} {fate}"
         if (pairs := self.pairs()).empty:
             return f"{sentence}."

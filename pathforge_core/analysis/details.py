@@ -1,6 +1,5 @@
 """What exactly made a run."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -54,7 +53,7 @@ def file_table(run: Run) -> pd.DataFrame:
     """Columns: file, bytes, modified."""
     rows = [
         (
-            os.path.relpath(file.path, run.identity.base),
+            file.path.name,
             file.size,
             datetime.fromtimestamp(file.modified / 1e9).strftime("%Y-%m-%d %H:%M"),
         )

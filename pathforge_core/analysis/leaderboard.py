@@ -119,6 +119,8 @@ def headline(groups: Sequence[Sequence[Entry]], metric: Metric) -> str:
     if not groups:
         return f"No run here has a value of {metric.title}."
     best = groups[0][0]
+    if len(groups) == len(groups[0]) == 1:
+        return f"{best.name} has {metric.full_title} of {best.card.known(metric):.3f}."
     where = " group A" if len(groups) > 1 else ""
     return f"{best.name} leads{where} with {metric.full_title} of {best.card.known(metric):.3f}."
 

@@ -60,6 +60,9 @@ class Plan(NamedTuple):
         return self if is_own_run else self._replace(overrides=())
 
 
+ACCEPT_ALL = Plan("flat", flat=0)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Thresholds:
     """``before`` holds the scored rows at the ``temperature`` that the thresholds belong to."""
@@ -96,8 +99,16 @@ class Thresholds:
         return f"These thresholds belong to temperature {self.temperature:.6g}{raw}."
 
     def description(self) -> str:
-        """Say which rows the thresholds were fitted on, if they were fitted."""
-        return self.split.description if self.plan.rule in RULES else ""
+        """Say all that decided the thresholds."""
+        plan = self.plan
+        sentences = (
+            f"They apply to the plurality vote of the top {self.k}." if self.k else "",
+            f"Rule {plan.rule}: {MEANINGS[plan.rule]}",
+            f"The target is {plan.target:g}." if plan.rule == "precision" else "",
+            f"Overridden: {count(len(plan.overrides), 'class')}." if plan.overrides else "",
+            self.split.description if plan.rule in RULES else "",
+        )
+        return " ".join(filter(None, (self.statement(), *sentences)))
 
     def remarks_as_problems(self) -> list[Problem]:
         by_remark: dict[str, list[str]] = {}
@@ -110,16 +121,19 @@ class Thresholds:
         ]
 
     def headline(self) -> str:
-        kept = self.after.predicted != ABSTAIN
-        sentence = f"The thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})."
-        if self.sweep is None:
-            return sentence
-        held_out = self.cross_validated or self.after
-        before, after = (_precision(each) for each in (self.before, held_out))
-        if np.isnan(after):
-            return sentence
-        how = " (cross-validated)" if self.cross_validated else ""
-        return f"{sentence} Of the accepted, {after:.1%} are right{how}; of all, {before:.1%}."
+        """Give held-out figures wherever there are any."""
+        after = self.cross_validated or self.after
+        kept = after.predicted != ABSTAIN
+        opening = "Cross-validated, the" if self.cross_validated else "The"
+        sentence = (
+            f"{opening} thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})"
+        )
+        if self.sweep is None or not kept.any():
+            return f"{sentence}."
+        return (
+            f"{sentence}, and {_precision(after):.1%} of those are right, "
+            f"against {_precision(self.before):.1%} without thresholds."
+        )
 
     def counts(self) -> pd.DataFrame:
         """Columns: label, threshold, and the predictions before and after."""
@@ -174,6 +188,9 @@ class Thresholds:
             for stage, each in stages.items()
             if each
         )
+
+    def fitted_support(self, label: str) -> int:
+        return int(np.sum(self.split.fit.decisions.truth == self.labels.index(label)))
 
     def curves(self, label: str) -> pd.DataFrame:
         """One class on the fitted rows. Columns: threshold, precision, recall, f1, kept, chosen."""

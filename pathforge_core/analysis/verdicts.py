@@ -8,7 +8,7 @@ import pandas as pd
 from pathforge_core.analysis.confusion import NO_MAJORITY, UNCLASSIFIED, Confusion, unused
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.fitting import with_or_without_truth
-from pathforge_core.analysis.thresholds import Plan, thresholds_of
+from pathforge_core.analysis.thresholds import ACCEPT_ALL, Plan, thresholds_of
 from pathforge_core.project.memory import remembered
 from pathforge_core.types.decisions import Decisions
 
@@ -30,9 +30,13 @@ class Judge(NamedTuple):
         winner = (
             f"most frequent label of the top {self.k}" if self.k else "class with the top score"
         )
-        return (
-            f"The prediction is the {winner}{', if it reaches its threshold' if self.plan else ''}."
-        )
+        return f"The prediction is the {winner}."
+
+    def meaning_for(self, entry: Entry) -> str:
+        """Also say which thresholds apply to this run."""
+        if not self.plan or self.plan == ACCEPT_ALL:
+            return self.meaning
+        return f"{self.meaning} {thresholds_of(entry, self.k, self.plan).description()}"
 
     def on(self, is_own_run: bool) -> "Judge":
         return Judge(self.k, self.plan and self.plan.on(is_own_run))

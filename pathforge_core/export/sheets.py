@@ -162,8 +162,8 @@ def label_difference_sheet(table: pd.DataFrame, unit: str) -> Sheet:
     )
 
 
-def breakdown_sheet(table: pd.DataFrame, column: str, metric: Metric) -> Sheet:
-    headings = {"slice": f"By {column}", "n": "n", "units": "Units", "labels": "Labels"}
+def breakdown_sheet(table: pd.DataFrame, column: str, unit: str, metric: Metric) -> Sheet:
+    headings = {"slice": f"By {column}", "n": "n", "units": f"{unit.title()}s", "labels": "Labels"}
     sheet = of_runs("breakdown", table, **headings, value=metric.full_title, low=LOW, high=HIGH)
     best, intervals = {metric.full_title: metric.sign}, {metric.full_title: (LOW, HIGH)}
     return replace(sheet, best=best, intervals=intervals, group=headings["slice"])

@@ -34,7 +34,7 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
             note="n = " + cells["count"].astype(str),
         ),
         ("True label", "Predicted"),
-        height=int(np.interp(rows, [7, 25, 60], [470, 640, 900])),
+        height=int(np.interp(rows, [7, 25, 60], [470, 640, 820])),
         zmin=0,
         zmax=None if is_count else 1,
     )
@@ -121,8 +121,8 @@ def _heatmap(
         "z": values,
         "colorscale": BLUES,
         "colorbar": {"thickness": 10, "outlinewidth": 0},
-        "xgap": 1,
-        "ygap": 1,
+        "xgap": int(len(columns) <= _NUMBERED_UP_TO),
+        "ygap": int(len(columns) <= _NUMBERED_UP_TO),
         "hoverinfo": "skip",
         **colours,
     }

@@ -30,7 +30,7 @@ def ranking_plot(table: pd.DataFrame, *, title: str = "") -> go.Figure:
     tied = table["tied_with_best"].fillna(False).astype(bool)
     kinds = (
         (table[tied], "Tied with best", Look(BLUE, "circle")),
-        (table[~tied], "Not tied", Look(GREY, "circle-open")),
+        (table[~tied], "Not tied" if tied.any() else "Value", Look(GREY, "circle-open")),
     )
     traces = [_whiskers(rows, rows.index, name, look) for rows, name, look in kinds if len(rows)]
     names = table["name"]

@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 
 Trace = dict[str, Any]
 
-#: Okabe and Ito's colour-blind safe set, with an indigo and a grey that show on dark pages too.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8172D5", "#8C8C8C")
-BLUE, ORANGE, GREEN, GREY = PALETTE[0], PALETTE[1], PALETTE[2], PALETTE[7]
+#: Okabe and Ito's colour-blind safe set, with an indigo and an olive that show on dark pages too.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8172D5", "#A39400")
+BLUE, ORANGE, GREEN, GREY = PALETTE[0], PALETTE[1], PALETTE[2], "#8C8C8C"
 BLUES = [[0, "#ffffff"], [0.3, "#c6dbef"], [0.58, "#7db8da"], [0.68, "#2b7bba"], [1, "#08306b"]]
 DIVERGING = [[0, "#b35806"], [0.5, "#ffffff"], [1, "#08519c"]]
 

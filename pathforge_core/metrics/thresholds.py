@@ -85,7 +85,7 @@ def choose_thresholds(sweep: Sweep, rule: Rule, target: float = TARGET_PRECISION
         rare, never_right = sweep.support[:, 0] < RARE_BELOW, sweep.right[:, 0] == 0
         steps = np.where(rare, _knee(sweep.pooled(rare)), _knee(sweep))
         remarks[never_right] = "without a true positive"
-        remarks[rare] = f"under {RARE_BELOW} samples: shared threshold"
+        remarks[rare] = f"under {RARE_BELOW} fitted rows: shared"
     elif rule == "first-drop":
         steps = _first(-np.diff(f1, axis=1) > _F1_MARGIN, otherwise=last)
     elif rule == "max-f1":

@@ -26,5 +26,7 @@ def cautions(run: Run, card: Scorecard, metrics: Iterable[Metric]) -> list[Probl
         if name == "map" and k <= run.depth and (short := short_lists(card, k))
     ]:
         cause = f"Lists with fewer than k hits score 0 in PathForge's mAP: {', '.join(zeroed)}"
-        problems.append(warn(cause, "Look at Lenient mAP (map_lenient) too, which does not."))
+        problems.append(
+            warn(cause, "Also look at map_lenient, which scores a list on the hits it has.")
+        )
     return [run.own(problem) for problem in problems]

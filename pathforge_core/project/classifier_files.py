@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pathforge_core.project.stamp import Stamped, stamp
 from pathforge_core.readers.predictions.any_format import IFCB_SUFFIXES
 from pathforge_core.readers.predictions.tables import sykepic_selection
-from pathforge_core.readers.table import TABLE_SUFFIXES
+from pathforge_core.readers.table_files import TABLE_SUFFIXES
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES
 from pathforge_core.readers.training import CURVES_FILE, METRICS_FILE
 
@@ -47,7 +47,7 @@ def runs_in(folder: Path, names: list[str], only: str | None = None) -> list[Cla
     chosen = [only] if only else [name for name in names if _holds_predictions(folder / name)]
     groups = {folder / name: [name] for name in chosen if name not in arrays}
     if arrays and only in (None, *arrays):
-        groups[folder] = arrays
+        groups[folder / only if only else folder] = arrays
     class_lists, thresholds = class_lists_in(folder, names), threshold_files_in(folder, names)
     return [
         ClassifierFiles(

@@ -9,8 +9,9 @@ from typing import Any, cast
 import numpy as np
 from pydantic import RootModel
 
-from pathforge_core.project.classifier_evaluation import ClassifierEvaluation, evaluation_of
+from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
 from pathforge_core.project.classifier_files import ClassifierFiles
+from pathforge_core.project.classifier_rows import evaluation_of
 from pathforge_core.project.evaluation import fingerprint
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import WHOLE, Options, Scope
@@ -29,6 +30,7 @@ from pathforge_core.types.metric import CLASSIFICATION
 from pathforge_core.types.problem import InputError, Problem
 from pathforge_core.types.samples import Samples, SampleTable
 from pathforge_core.types.scores import Forecast
+from pathforge_core.types.text import as_number
 
 #: Names that tables of runs use for their own columns.
 _RESERVED = {"run", "name", "group", "rank", "value", "low", "high", "status", *CLASSIFICATION}
@@ -43,6 +45,8 @@ class ClassifierRun(Run):
         super().__init__(identity, project, {})
         self.source = source
         self.options = options
+        #: Where the true labels were taken from, once they are read.
+        self.truth_name = ""
         #: What the scores were taken for, once they are read; blank without scores.
         self.score_kind = ""
         #: The values of the columns to slice by, once they are read.
@@ -93,7 +97,7 @@ class ClassifierRun(Run):
         with blaming(self.source.path):
             evaluation = evaluation_of(self._read())
         scores = evaluation.answers.scores
-        self.score_kind = scores.kind if scores else ""
+        self.score_kind, self.truth_name = scores.kind if scores else "", evaluation.truth_name
         return evaluation
 
     def _read(self) -> Predictions:
@@ -106,6 +110,7 @@ class ClassifierRun(Run):
             options.positive_class,
             given,
             known_class_names(self.source.class_lists),
+            self.source.path.stem,
         )
         return read_predictions(paths, hints)
 
@@ -128,9 +133,11 @@ class ClassifierRun(Run):
 
 def known_class_names(files: Sequence[Stamped]) -> tuple[str, ...]:
     """Return the names in the text file beside a run: the only one, or the one called so."""
-    named = [file for file in files if "class" in file.path.name.lower()] or files
+    called_so = [file for file in files if "class" in file.path.name.lower()]
     with suppress(InputError):
-        return read_class_names(named[0].path) if len(named) == 1 else ()
+        if len(candidates := called_so or files) == 1:
+            names = read_class_names(candidates[0].path)
+            return names if called_so or not all(map(as_number, names)) else ()
     return ()
 
 

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from pathforge_core.project.label_doubts import name_doubts
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.stamp import Stamped
 from pathforge_core.readers.annotations import Annotations, read_annotations
+from pathforge_core.readers.table import sheet_problems
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.problem import Problem, refuse, warn
 from pathforge_core.types.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
-from pathforge_core.types.text import count, folded, look_alikes, match_names
+from pathforge_core.types.text import count, folded, match_names
 
 UNKNOWN = -1
 
@@ -102,30 +104,19 @@ def load_cohort(file: Stamped, level: str) -> Cohort:
 @remembered
 def annotation_problems(cohort: Cohort, label_column: str) -> list[Problem]:
     """Find what is suspect in the annotations, whether or not a run touches it."""
-    problems = []
-
-    def report(cause: str, remedy: str, found: list[str]) -> None:
-        if found:
-            problems.append(warn(cause, remedy, file=cohort.file, found=found))
-
-    report(
-        "Some labels differ only in case, spacing or a number's spelling, and are kept apart",
-        "Spell them alike if they are one label.",
-        look_alikes(cohort.labels(label_column).names),
-    )
+    problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
+    problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
     for level in LEVELS[LEVELS.index(cohort.level) + 1 :]:
-        report(
-            f"Some {level} ids differ only in case, spacing or a number's spelling",
-            f"Spell them alike if they are one {level}.",
-            look_alikes(cohort.table.categories(level).names),
-        )
+        problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
     # A case's slides may differ in anything but their label and patient; a slide's rows may not.
     checked = (folded(label_column), "patient") if cohort.level != "slide" else cohort.table.columns
     for column in checked:
         texts = cohort.table.columns.get(column, ())
-        mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
-        cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
-        report(cause, f"Give each {cohort.level} one value.", mixed)
+        if MIXED in texts:
+            mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
+            cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
+            remedy = f"Give each {cohort.level} one value."
+            problems.append(warn(cause, remedy, file=cohort.file, found=mixed))
     if unnamed := int((cohort.owner == BLANK).sum()):
         cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
         problems.append(warn(cause, "Fill in the ids; the rows are not used.", file=cohort.file))

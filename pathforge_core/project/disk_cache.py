@@ -63,7 +63,7 @@ def trim(folder: Path, budget: int) -> None:
 
 def _pack(lists: HitLists) -> bytes:
     stream = io.BytesIO()
-    stream.write(json.dumps(lists.ids).encode() + b"\n")
+    stream.write(json.dumps([lists.ids, lists.other_sheets]).encode() + b"\n")
     for array in (lists.queries, lists.hits):
         np.save(stream, array)
     return zlib.crc32(stream.getvalue()).to_bytes(4) + stream.getvalue()
@@ -74,4 +74,5 @@ def _unpack(data: bytes) -> HitLists:
         raise ValueError("The cache entry is damaged.")
     stream = io.BytesIO(data)
     stream.seek(4)
-    return HitLists(json.loads(stream.readline()), np.load(stream), np.load(stream))
+    ids, other_sheets = json.loads(stream.readline())
+    return HitLists(ids, np.load(stream), np.load(stream), tuple(other_sheets))

@@ -33,5 +33,8 @@ class Scope:
     label_column: str = ""
     slices: tuple[tuple[str, str], ...] = ()
 
+    def slice_text(self) -> str:
+        return ", ".join(map(" = ".join, self.slices))
+
 
 WHOLE = Scope()

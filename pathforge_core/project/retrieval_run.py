@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pathforge_core.project.cohort import Cohort, load_cohort
+from pathforge_core.project.cohort import Cohort, annotation_problems, load_cohort
 from pathforge_core.project.disk_cache import cached_hits
 from pathforge_core.project.evaluation import Evaluation, fingerprint
 from pathforge_core.project.memory import remembered
@@ -22,6 +22,7 @@ from pathforge_core.project.stamp import Stamped
 from pathforge_core.readers.evaluation import Payload
 from pathforge_core.readers.hits import HitLists
 from pathforge_core.readers.manifest import Manifest, read_manifest
+from pathforge_core.readers.table import sheet_problems
 from pathforge_core.types.arrays import Ints
 from pathforge_core.types.metric import MAX_K, Metric
 from pathforge_core.types.problem import InputError, Problem, refuse, warn
@@ -142,10 +143,13 @@ class RetrievalRun(Run):
         samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
         manifest = self.full_manifest()
         pool = self._pool(manifest, samples, retrieved)
-        problems = _mismatches(manifest, lists, samples, cohort)
+        problems = _mismatches(manifest, lists, samples, cohort) + sheet_problems(
+            lists.other_sheets
+        )
         problems = [replace(problem, file=str(file)) for problem in problems]
         if isinstance(pool, Problem):
             problems.append(pool)
+        problems += annotation_problems(cohort, column)
         labels = cohort.labels(column)
         return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
 

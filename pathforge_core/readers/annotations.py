@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pathforge_core.readers import limits
 from pathforge_core.readers.files import reading
-from pathforge_core.readers.table import Layout, read_table
+from pathforge_core.readers.table import Layout
+from pathforge_core.readers.table_files import read_table
 from pathforge_core.types.problem import refuse
 from pathforge_core.types.samples import LEVELS
 from pathforge_core.types.text import folded
@@ -22,6 +23,7 @@ class Annotations:
 
     columns: dict[str, list[str]]
     spellings: dict[str, str]
+    other_sheets: tuple[str, ...]
 
     @property
     def nbytes(self) -> int:
@@ -36,4 +38,4 @@ def read_annotations(path: Path) -> Annotations:
         spellings = {folded(name): name for name in table.header if name}
         positions = {name: table.find(name) for name in spellings}
         columns = {name: table.texts(at) for name, at in positions.items() if at is not None}
-        return Annotations(columns, spellings)
+        return Annotations(columns, spellings, table.other_sheets)

@@ -22,15 +22,12 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         return validated(document, shape)
 
 
-def parse_yaml(text: str, *, as_text: bool = False) -> Any:
-    """Parse YAML; ``as_text`` keeps ``001`` and ``no`` as typed.
-
-    Errors give a line number only, as the text may hold a secret.
-    """
+def parse_yaml(text: str) -> Any:
+    """Errors give a line number only, as the text may hold a secret."""
     import yaml
 
     try:
-        document = yaml.load(text, yaml.BaseLoader if as_text else yaml.SafeLoader)
+        document = yaml.safe_load(text)
     except RecursionError:
         raise _too_deep() from None
     except (yaml.YAMLError, ValueError) as error:

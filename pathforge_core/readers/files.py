@@ -45,7 +45,9 @@ def decode(data: bytes) -> str:
     """Turn bytes into text, as saved on Unix or Windows or by a spreadsheet."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # The library's own ranking can put Windows-1252 before valid UTF-8, which garbles accents.
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise refuse("The file is not text in a known encoding", "Save it as UTF-8.")
     return str(best)

@@ -8,7 +8,8 @@ import numpy as np
 
 from pathforge_core.readers import limits
 from pathforge_core.readers.files import reading
-from pathforge_core.readers.table import Layout, Table, read_table
+from pathforge_core.readers.table import Layout, Table
+from pathforge_core.readers.table_files import read_table
 from pathforge_core.types.arrays import Floats, Ints
 from pathforge_core.types.metric import MAX_K
 from pathforge_core.types.problem import refuse
@@ -16,7 +17,7 @@ from pathforge_core.types.ranking import NO_HIT
 from pathforge_core.types.text import count
 
 #: Part of the disk cache's key. Raise it whenever a file would now be read differently.
-VERSION = 1
+VERSION = 2
 
 _QUERY = "query_sample_id"
 _HIT = re.compile(r"rank_([0-9]{1,9})_sample_id")
@@ -36,6 +37,7 @@ class HitLists:
     ids: list[str]
     queries: Ints
     hits: Ints
+    other_sheets: tuple[str, ...]
 
     @property
     def nbytes(self) -> int:
@@ -70,7 +72,7 @@ def _lists(table: Table) -> HitLists:
             "Fill in the ids, or remove these rows.",
             found=(f"row {table.lines[row]}" for row in blank),
         )
-    return HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy())
+    return HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
 
 
 def _depth(table: Table) -> int:

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from pathforge_core.readers import limits
 from pathforge_core.readers.documents import read_json
 from pathforge_core.readers.files import reading
-from pathforge_core.readers.table import Layout, read_table
+from pathforge_core.readers.table import Layout
+from pathforge_core.readers.table_files import read_table
 
 _LAYOUT = Layout(lambda names: "status" in names and len(names) > 1, "status, and the settings")
 _GRID = (

@@ -1,31 +1,22 @@
-"""The one table reader: text, Excel and Parquet, as people and spreadsheets save them."""
+"""A table of cells, and how to find one among titles and empty rows."""
 
-import csv
-import io
-import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import chain, count, islice, product
+from functools import cached_property
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pathforge_core.readers import limits
-from pathforge_core.readers.files import decode, reading
 from pathforge_core.types.arrays import Floats, Ints
-from pathforge_core.types.problem import refuse
+from pathforge_core.types.problem import Problem, refuse, warn
 from pathforge_core.types.samples import Categories
 from pathforge_core.types.text import folded
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
-
-_HEADER_WITHIN = 50
-_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+HEADER_WITHIN = 50
 
 Row = list[Any]
 
@@ -51,6 +42,8 @@ class Table:
     header: list[str]
     columns: Sequence[Any]
     lines: Sequence[int]
+    #: Other sheets of the workbook that hold such a table too, and were not read.
+    other_sheets: tuple[str, ...] = ()
 
     @cached_property
     def folded_header(self) -> list[str]:
@@ -94,64 +87,6 @@ class Table:
             return np.fromiter(map(parse_number, cells), float, len(cells))
 
 
-def read_table(path: Path, layout: Layout) -> Table:
-    """Read the first table in the file that has the header which ``layout`` describes."""
-    suffix = path.suffix.lower()
-    with reading(path, limits.TABLE_BYTES):
-        if suffix == ".parquet":
-            return _from_parquet(path, layout)
-        if suffix in WORKBOOK_SUFFIXES:
-            return table_from_workbook(path.read_bytes(), layout)
-        return table_from_text(decode(path.read_bytes()), layout)
-
-
-def read_table_without_header(path: Path, header: list[str]) -> Table:
-    with reading(path, limits.TABLE_BYTES):
-        text = decode(path.read_bytes())
-        first_line = max(",;\t", key=text.count).join(header)
-        return table_from_text(f"{first_line}\n{text}", Layout(header.__eq__, ", ".join(header)))
-
-
-def table_from_text(text: str, layout: Layout, delimiters: str = ",;\t|") -> Table:
-    csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
-
-    def rows(delimiter: str, *, strict: bool) -> Iterable[Row]:
-        lines = io.StringIO(text, newline="")
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    delimiter = max(delimiters, key=text[:100_000].count)
-    limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
-    limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
-    for test, candidate in product(layout.tests, dict.fromkeys(delimiter + delimiters)):
-        if (start := _header_row(rows(candidate, strict=False), test)) is not None:
-            body = list(rows(candidate, strict=True))
-            if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
-                raise refuse(
-                    f"The file ends in the middle of row {len(body):,}",
-                    "If it is still being written, wait; otherwise save or copy it again.",
-                )
-            return _below(body, start)
-    raise _no_header(layout, rows(delimiter, strict=False))
-
-
-def table_from_workbook(data: bytes, layout: Layout) -> Table:
-    from python_calamine import CalamineWorkbook
-
-    _check_workbook_size(data)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-
-    @cache
-    def rows_of(name: str) -> list[Row]:
-        sheet = workbook.get_sheet_by_name(name)
-        limits.at_most(limits.TABLE_CELLS, sheet.total_height * sheet.total_width, "cells")
-        return sheet.to_python(skip_empty_area=False)
-
-    for test, name in product(layout.tests, workbook.sheet_names):
-        if (start := _header_row(rows_of(name), test)) is not None:
-            return _below(rows_of(name), start)
-    raise _no_header(layout, rows_of(workbook.sheet_names[0]))
-
-
 def parse_number(cell: Any) -> float:
     if cell == "":
         return np.nan
@@ -162,42 +97,17 @@ def parse_number(cell: Any) -> float:
         return np.nan
 
 
-def _check_workbook_size(data: bytes) -> None:
-    """Refuse from the zip's index and the sheets' first bytes, before anything is unpacked."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.at_most(limits.UNPACKED_WORKBOOK_BYTES, unpacked, "bytes in the unpacked workbook")
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/sheet"):
-                continue
-            with archive.open(name) as sheet:
-                if corner := _DIMENSION.search(sheet.read(2048)):
-                    letters = enumerate(reversed(corner[1]))
-                    width = sum((letter - 64) * 26**place for place, letter in letters)
-                    limits.at_most(limits.TABLE_CELLS, width * int(corner[2]), "cells")
+def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:
+    """Return the first row that passes, unless a wider one below shows it to be a title."""
+    found, widest = None, 0
+    for number, row in enumerate(islice(rows, HEADER_WITHIN)):
+        width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
+        if width > widest and test([folded(cell_text(cell)) for cell in row]):
+            found, widest = number, width
+    return found
 
 
-def _from_parquet(path: Path, layout: Layout) -> Table:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        size = file.metadata.num_rows * file.metadata.num_columns * 8
-        limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked table")
-        table = file.read()
-    if all(_header_row([table.column_names], test) is None for test in layout.tests):
-        raise _no_header(layout, [table.column_names])
-    columns = [column.to_numpy() for column in table.columns]
-    return Table([name.strip() for name in table.column_names], columns, range(1, len(table) + 1))
-
-
-def _header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:
-    for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
-        if test([folded(cell_text(cell)) for cell in row]):
-            return number
-    return None
-
-
-def _below(rows: list[Row], start: int) -> Table:
+def table_below(rows: list[Row], start: int) -> Table:
     """Collect what lies under the header, less empty rows and repeats of the header."""
     header, width = rows[start], len(rows[start])
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
@@ -226,10 +136,10 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:
-    widest: Row = max(islice(rows, _HEADER_WITHIN), key=len, default=[])
-    return refuse(
-        "No header with the expected columns was found",
-        f"Expected {layout.expected}.",
-        found=filter(None, map(cell_text, widest)),
-    )
+def sheet_problems(other_sheets: Sequence[str], file: Path | str = "") -> list[Problem]:
+    if not other_sheets:
+        return []
+    cause = "Only the first fitting sheet was read, though others have such a table"
+    return [
+        warn(cause, "Put the right sheet first, or hide the others.", file=file, found=other_sheets)
+    ]

@@ -1,6 +1,7 @@
 """Files of class thresholds: UCSC's CSV, syke-pic's text, and SMHI's JSON and YAML."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +10,11 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from pathforge_core.readers import limits
-from pathforge_core.readers.documents import parse_yaml, validated
+from pathforge_core.readers.documents import validated
 from pathforge_core.readers.files import blaming, decode, reading
-from pathforge_core.readers.table import (
+from pathforge_core.readers.table import Layout, Table, parse_number
+from pathforge_core.readers.table_files import (
     WORKBOOK_SUFFIXES,
-    Layout,
-    Table,
-    parse_number,
     table_from_text,
     table_from_workbook,
 )
@@ -77,8 +76,12 @@ def parse_thresholds(data: bytes, name: Path, classes: Sequence[str] = ()) -> Th
             return ThresholdFile(_checked(_table_pairs(table_from_workbook(data, _LAYOUT))))
         text = decode(data)
         if suffix in (".yaml", ".yml"):
-            pairs = parse_yaml(text, as_text=True).items()
-        elif suffix == ".txt" and "threshold" not in text.lower():
+            import yaml
+
+            # Nodes keep a name such as 001 as typed, and show one that is there twice.
+            root: Any = yaml.compose(text)
+            pairs: Iterable[tuple[str, Any]] = ((k.value, v.value) for k, v in root.value)
+        elif suffix == ".txt" and not re.search(r"[,;\t] *threshold\s", text, re.IGNORECASE):
             lines = (line.split() for line in text.splitlines() if line.strip())
             pairs = ((" ".join(words[:-1]), words[-1]) for words in lines)
         else:

@@ -1,6 +1,7 @@
 """How names are ordered, counted and recognised as the same."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 _DIGITS = re.compile(r"([0-9]{1,18})")
@@ -53,8 +54,14 @@ def look_alikes(names: Iterable[str]) -> list[str]:
     """Describe the groups of names that differ only in case, spacing or a number's spelling."""
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        groups.setdefault(as_number(name) or "".join(name.casefold().split()), []).append(name)
-    return [" / ".join(map(repr, group)) for group in groups.values() if len(group) > 1]
+        plain = name if name.isascii() else _as_it_looks(name)
+        groups.setdefault(as_number(plain) or "".join(plain.casefold().split()), []).append(name)
+    return [" / ".join(map(ascii, group)) for group in groups.values() if len(group) > 1]
+
+
+def means_missing(name: str) -> bool:
+    """Say whether R, pandas or a spreadsheet writes this word for a missing value."""
+    return name.lower() in ("na", "nan", "n/a", "#n/a", "<na>", "null")
 
 
 def count(number: int, noun: str) -> str:
@@ -66,3 +73,9 @@ def plural(noun: str) -> str:
     if noun.endswith("y"):
         return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
+def _as_it_looks(name: str) -> str:
+    """Compose accents, and drop invisible characters such as a zero-width space."""
+    composed = unicodedata.normalize("NFKC", name)
+    return "".join(each for each in composed if unicodedata.category(each) != "Cf")

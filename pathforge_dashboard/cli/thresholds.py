@@ -119,8 +119,8 @@ def _fitted(
     if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
     out.report([*run.scorecard().problems, *chosen.problems, *chosen.remarks_as_problems()])
-    for sentence in (chosen.description(), chosen.headline(), chosen.statement()):
-        out.say(sentence)
+    out.say(chosen.description())
+    out.say(chosen.headline())
     table = chosen.per_class() if chosen.sweep else chosen.counts()
     return ThresholdExport.of(entry.name, chosen), Sheet(
         "thresholds", table.assign(temperature=chosen.temperature)

@@ -6,8 +6,9 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pathforge_core.analysis.audits import leakage_problems
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.groups import ranked
+from pathforge_core.analysis.groups import differences, ranked
 from pathforge_core.analysis.leaderboard import rows_left_out, usual_metric
 from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.project.classifier_run import ClassifierRun
@@ -98,9 +99,11 @@ def explain(*metrics: Metric) -> None:
 def score_source(entry: Entry, k: int | None) -> str:
     """Say what the confidence comes from."""
     if not isinstance(entry.run, ClassifierRun):
-        return f"A label's score is its share of the votes in the top {k}, smoothed."
+        return f"The prediction is the plurality of the top {k}, and its score its smoothed share."
     entry.run.scorecard(entry.scope)
-    return f"The scores were read as {entry.run.score_kind}." if entry.run.score_kind else ""
+    kind, truth = entry.run.score_kind, entry.run.truth_name
+    sentences = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
+    return " ".join(filter(None, sentences))
 
 
 def for_each(entries: Sequence[Entry], work: Callable[[Entry], Result]) -> dict[Entry, Result]:
@@ -114,13 +117,17 @@ def for_each(entries: Sequence[Entry], work: Callable[[Entry], Result]) -> dict[
     return results
 
 
-def run_problems(entries: Sequence[Entry]) -> None:
+def run_problems(entries: Sequence[Entry], *, grouping: bool = True) -> None:
     """Show what is seriously wrong with the runs that a page is about."""
     for entry in entries:
         card = entry.run.scorecard(entry.scope)
         for problem in card.problems:
             if problem.severity == "error" or not card.scored:
                 text.problem(problem)
+        for problem in leakage_problems(entry):
+            text.problem(problem, entry.name)
+    if grouping and (aspects := differences([entry for entry in entries if entry.card.scored])):
+        text.warning(f"These runs differ in {', '.join(aspects)}, so their figures are not alike.")
     text.caption(rows_left_out(entries))
 
 

@@ -1,12 +1,13 @@
 """The one download control, under every table and figure."""
 
+import re
 from functools import partial
 
 import streamlit as st
 
 from pathforge_core.export.sheet import Sheet
 from pathforge_core.export.tables import FORMATS
-from pathforge_dashboard.web import browser_parts
+from pathforge_dashboard.web import browser_parts, view
 
 
 def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None:
@@ -23,13 +24,15 @@ def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None
         )
     if not menu.open:
         return
+    scope = view.current().scope
+    stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {scope.slice_text()}"))
     with menu, st.container(gap="xsmall"):
         if figure_key:
-            browser_parts.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": name})
-        if sheet:
+            browser_parts.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": stem})
+        if not sheet:
+            return
+        with st.container(horizontal=True, gap="xsmall"):
             for form in FORMATS.values():
-                file_name, data = f"{name}.{form.suffix}", partial(form.write, sheet)
+                file_name, data = f"{stem}.{form.suffix}", partial(form.write, sheet)
                 key = f"{kind}_{file_name}"
-                st.download_button(
-                    form.title, data, file_name, key=key, on_click="ignore", width="stretch"
-                )
+                st.download_button(form.title, data, file_name, key=key, on_click="ignore")

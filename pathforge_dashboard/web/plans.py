@@ -12,10 +12,11 @@ from pathforge_core.analysis.fitting import (
     has_own_split,
     with_or_without_truth,
 )
-from pathforge_core.analysis.thresholds import Plan, Source, sources_for
+from pathforge_core.analysis.thresholds import ACCEPT_ALL, Plan, Source, sources_for
 from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.readers.table import parse_number
-from pathforge_dashboard.web import url
+from pathforge_core.types.problem import Problem
+from pathforge_dashboard.web import text, url, visit
 
 _SPLITS = {"all": "All rows", "holdout": "20% of each class"}
 _RULES: dict[Source, str] = {
@@ -74,18 +75,32 @@ def holdout(entry: Entry) -> bool:
 
 
 def judge(entry: Entry, k: int | None) -> Judge:
-    """Let the visitor see predictions before or after the thresholds of the URL's plan."""
-    stages = {"before": "Before", "after": "After"}
-    stage = url.segments("Thresholds", "thresholds", stages, resets=("predicted",))
-    return Judge(k, linked_plan(entry) if stage == "after" else None)
+    """Let the visitor see predictions before or after the thresholds of the URL's plan.
+
+    Thresholds apply to the plurality vote, so retrieval has that as a step in between.
+    """
+    if k:
+        stages = {"before": "Majority", "plurality": "Plurality", "after": "With thresholds"}
+    else:
+        stages = {"before": "Before", "after": "After"}
+    stage = url.segments("Vote" if k else "Thresholds", "thresholds", stages, resets=("predicted",))
+    return Judge(
+        k, linked_plan(entry) if stage == "after" else ACCEPT_ALL if stage == "plurality" else None
+    )
 
 
-def encoded(overrides: Mapping[str, float]) -> list[str]:
-    return [f"{label}:{value}" for label, value in overrides.items()]
+def overriding(entry: Entry, overrides: Mapping[str, float]) -> dict[str, url.Value]:
+    """Return the URL parameters that give this run these overrides."""
+    return {"set": [f"{label}:{value}" for label, value in overrides.items()], "set_for": entry.id}
 
 
 def _overrides(entry: Entry) -> dict[str, float]:
     """Read the repeated parameter ``set``, whose values are ``class:threshold``."""
+    if st.query_params.get("set") and st.query_params.get("set_for", entry.id) != entry.id:
+        cause = "The threshold overrides were set for another run, and are not applied to this one"
+        with visit.current().notices:
+            text.problem(Problem(cause, "", "note"))
+        return {}
     labels, overrides, unusable = set(with_or_without_truth(entry).labels), {}, []
     for given in filter(None, st.query_params.get_all("set")):
         label, _, number = given.rpartition(":")

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from pathforge_core.analysis.groups import ranked
 from pathforge_core.analysis.leaderboard import setting_values
 from pathforge_core.export.report import Request, check_pseudonyms, report_html
 from pathforge_core.types.problem import InputError
@@ -56,7 +57,7 @@ def _request(view: View) -> Request:
     )
     request = Request(view.entries, controls.linked_metric(view, None), tuple(selected), baseline)
     request = request._replace(filters=tuple(url.read_pairs("where", setting_values(view.entries))))
-    if view.task == "classification" and (first := request.completed().selected):
+    if first := selected or ranked(request.ranked(), request.metric):
         with suppress(InputError):  # The report says why this run has no thresholds.
             return request._replace(plan=plans.linked_plan(first[0]))
     return request

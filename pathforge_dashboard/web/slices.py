@@ -1,5 +1,6 @@
 """The breakdown of a metric by an annotation column, which two pages offer."""
 
+from pathforge_core.analysis.alignment import align
 from pathforge_core.analysis.breakdown import breakdown
 from pathforge_core.analysis.columns import slice_values, usual_grouping
 from pathforge_core.analysis.entry import Entry
@@ -10,12 +11,16 @@ from pathforge_dashboard.web import show, text, url
 
 
 def by_column(entries: list[Entry], metric: Metric) -> None:
-    if not (columns := list(slice_values([entry.run for entry in entries]))):
+    if not (
+        columns := list(
+            slice_values([entry.run for entry in entries], entries[0].scope.label_column)
+        )
+    ):
         text.message("There is no column, such as center, that splits the samples into groups.")
         return
     column = url.choice("Break down by", "by", columns, usual_grouping(columns), width=260)
     table = breakdown(tuple(entries), metric, column)
     ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}
     show.figure("breakdown", grouped_intervals(table, "slice", ticks, metric.full_title))
-    show.table(breakdown_sheet(table, column, metric))
+    show.table(breakdown_sheet(table, column, align(tuple(entries)).unit, metric))
     text.caption("A macro mean is over the labels in its slice, so slices may differ by case mix.")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.thresholds import Thresholds, applicable
 from pathforge_core.export.thresholds import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES, parse_thresholds
@@ -25,7 +26,7 @@ def export_button(model: str, chosen: Thresholds) -> None:
                 st.download_button(form.title, data, file_name, on_click="ignore", width="stretch")
 
 
-def import_button(chosen: Thresholds) -> None:
+def import_button(entry: Entry, chosen: Thresholds) -> None:
     def read() -> None:
         if (upload := st.session_state["threshold_upload"]) is None:
             return
@@ -37,7 +38,7 @@ def import_button(chosen: Thresholds) -> None:
             problems = [error.problem]
         else:
             at = f"{temperature:.10g}"
-            url.update(rule="flat", flat="0", set=plans.encoded(matched), temperature=at)
+            url.update(rule="flat", flat="0", temperature=at, **plans.overriding(entry, matched))
         st.session_state["import_problems"] = problems
 
     with st.popover("Import", icon=":material/upload:"):

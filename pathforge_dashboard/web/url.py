@@ -158,13 +158,18 @@ def bound(
     value: Any,
     encode: Callable[[Any], Value] = lambda value: value,
     resets: Sequence[str] = (),
+    changes: Callable[[Any], dict[str, Value]] | None = None,
 ) -> dict[str, Any]:
-    """Return the arguments that make a widget show ``value`` and write the parameter ``name``."""
+    """Return the arguments that make a widget show ``value`` and write the parameter ``name``.
+
+    A widget that writes several parameters gives ``changes`` instead of ``encode``.
+    """
     key = f"url_{name}_{type(value).__name__}"  # One parameter may drive two kinds of widget.
     st.session_state[key] = value
 
     def write() -> None:
-        update(**(dict.fromkeys(resets) | {name: encode(st.session_state[key])}))
+        new = st.session_state[key]
+        update(**(dict.fromkeys(resets) | (changes(new) if changes else {name: encode(new)})))
 
     return {"key": key, "on_change": write}
 

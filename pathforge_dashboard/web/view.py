@@ -23,7 +23,18 @@ _TASKS: dict[Task, str] = {"retrieval": "Retrieval", "classification": "Classifi
 #: What belongs to one task's runs, and would only raise warnings among the other's.
 _OF_ONE_TASK = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
-    *("label", "predicted", "outcome", "query", "sample", "classes", "set", "among", *url.LOCAL),
+    *(
+        "label",
+        "predicted",
+        "outcome",
+        "query",
+        "sample",
+        "classes",
+        "set",
+        "set_for",
+        "among",
+        *url.LOCAL,
+    ),
 )
 #: A job that ends this soon is worth waiting for, to spare the page a second drawing.
 _PATIENCE_SECONDS = 0.25
@@ -73,7 +84,11 @@ def choose(workspace: Workspace, catalog: Catalog) -> View:
     """Show the controls for the task, the label column and the slice."""
     task = _task(catalog.runs)
     runs = _linked_runs([run for run in catalog.runs if run.task == task])
-    scope = Scope(_label_column(runs), _slices(runs))
+    label_column = _label_column(runs)
+    scope = Scope(label_column, _slices(runs, label_column))
+    if scope.slices:
+        with visit.current().notices:
+            text.message(f"Only {scope.slice_text()} is scored here. A status is of the whole run.")
     view = st.session_state["view"] = View(workspace, catalog, task, scope, entries_of(runs, scope))
     return view
 
@@ -123,13 +138,21 @@ def _label_column(runs: Sequence[Run]) -> str:
         url.read("labels", options, default)
         return ""
     titles = {name: name or "each run's own" for name in options}
-    chosen = url.choice("Label column", "labels", titles, default, resets=("label", "predicted"))
+    chosen = url.choice(
+        "Label column",
+        "labels",
+        titles,
+        default,
+        resets=("label", "predicted", "slice", "by", "set"),
+    )
     return "" if chosen == default else chosen
 
 
-def _slices(runs: Sequence[Run]) -> tuple[tuple[str, str], ...]:
-    if not (values := slice_values(runs)):
+def _slices(runs: Sequence[Run], label_column: str) -> tuple[tuple[str, str], ...]:
+    if not (values := slice_values(runs, label_column)):
         url.read_all("slice", ())
         return ()
     explanation = "Score only the queries with these values. The references stay as they are."
-    return tuple(sorted(url.pairs("Slice", "slice", values, placeholder="All", help=explanation)))
+    return tuple(
+        sorted(url.pairs("Slice", "slice", values, placeholder="All", wrap=True, help=explanation))
+    )

@@ -69,8 +69,7 @@ def _part(workspace: Workspace, request: Request, pseudonyms: bool) -> _Part:
     writer = Sections(request, None if pseudonyms else workspace.pictures)
     wanted = {"Ranking": writer.ranking, "Comparison": writer.comparison}
     wanted |= {"Labels": writer.labels, "Confusion": writer.confusion}
-    if request.metric.task == "classification":
-        wanted |= {"Thresholds": writer.thresholds, "Calibration": writer.calibration}
+    wanted |= {"Thresholds": writer.thresholds, "Calibration": writer.calibration}
     wanted["Failures"] = writer.failures
     sections = {title: _blocks(write, pseudonyms) for title, write in wanted.items()}
     columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})

@@ -12,7 +12,7 @@ from pathforge_core.analysis.calibration import calibration_of
 from pathforge_core.analysis.entry import Entry, stacked
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.side_by_side import differing_settings
-from pathforge_core.analysis.thresholds import MEANINGS, Plan, sources_for, thresholds_of
+from pathforge_core.analysis.thresholds import Plan, sources_for, thresholds_of
 from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
 from pathforge_core.export import sheets
 from pathforge_core.export.markup import gallery_html
@@ -116,6 +116,8 @@ class Sections:
         yield sheets.comparison_sheet(
             comparison.across_metrics(entries, metric.companions(), baseline)
         )
+        if metric.k:
+            yield Text(leaderboard.length_caution(entries, metric.sibling("map")), "warning")
         aligned = align(entries)
         self.methods.append(
             f"Differences are on the {count(len(aligned.truth), metric.noun)} that the runs share; "
@@ -128,6 +130,8 @@ class Sections:
         table = labels.per_label(self.request.selected or [self.first], metric)
         yield Text(labels.headline(table, metric), "lead")
         weakest = labels.weakest_first(table, metric)[:_MOST_DRAWN]
+        if (total := table["label"].nunique()) > len(weakest):
+            yield Text(f"The weakest {len(weakest)} of {total:,} labels are drawn.")
         yield label_bars(table, labels=weakest, title=metric.label_title)
 
     def confusion(self) -> Iterator[Block]:
@@ -138,16 +142,16 @@ class Sections:
             names = matrix.seen()
             names = names if len(names) <= _MOST_LABELS else matrix.most_confused(_MOST_DRAWN)
             yield Text(f"{entry.name}: {matrix.headline(self.request.metric.noun)}", "lead")
+            if len(names) < len(matrix.seen()):
+                yield Text(f"The {len(names)} most confused labels are drawn.")
             yield confusion_heatmap(matrix.cells("f1", names))
 
     def thresholds(self) -> Iterator[Block]:
         plan = self.request.plan or Plan(sources_for(self.first)[0])
-        chosen = thresholds_of(self.first, None, plan)
-        overridden = f"{count(len(plan.overrides), 'class')} set by hand." if plan.overrides else ""
-        method = f"{MEANINGS[plan.rule]} {overridden} {chosen.statement()} {chosen.description()}"
-        self.methods.append(f"Thresholds ({plan.rule}): {method}")
+        chosen = thresholds_of(self.first, self.request.metric.k, plan)
+        self.methods.append(chosen.description())
         yield Text(f"{self.first.name}: {chosen.headline()}", "lead")
-        yield Text(method)
+        yield Text(chosen.description())
         if chosen.sweep is None:
             yield count_bars(chosen.counts().nlargest(_MOST_DRAWN, "before"))
             return
@@ -157,7 +161,9 @@ class Sections:
         yield sheets.class_threshold_sheet(classes)
 
     def calibration(self) -> Iterator[Block]:
-        found = calibration_of(self.first, None, (self.request.plan or Plan()).holdout, None)
+        found = calibration_of(
+            self.first, self.request.metric.k, (self.request.plan or Plan()).holdout, None
+        )
         yield Text(f"{self.first.name}: {found.headline()}", "lead")
         yield Text(found.caution, "warning")
         yield sheets.calibration_sheet(stacked({self.first: found.table()}))

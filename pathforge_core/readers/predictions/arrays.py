@@ -24,7 +24,10 @@ Arrays = dict[str, NDArray[Any]]
 
 _TRUTH_WORDS = {*roles.CLEARLY_TRUTH, *roles.USUALLY_TRUTH}
 _ID_WORDS = {"id", "ids", "paths", "files", "filenames", "index", "indices"}
-_OTHER_WORDS = {*roles.PREDICTED, *_ID_WORDS, "patient", "patients", "split", "splits"}
+_GUESS_WORDS = {*roles.PREDICTED, "hat"}
+_GROUP_WORDS = {"patient", "patients", "split", "splits", "fold", "folds", "classes", "names"}
+_SCORE_WORDS = {*roles.ONE_SCORE, "logits", "scores", "probs", "probabilities", "predictions"}
+_FEATURE_WORDS = {"x", "features", "feats", "embedding", "embeddings"}
 
 
 def read_npz(path: Path, hints: Hints) -> Predictions:
@@ -75,76 +78,82 @@ def _from_arrays(arrays: Arrays, hints: Hints) -> Predictions:
     name = _scores_name(arrays, hints)
     scores = arrays.pop(name)
     per_row = {key: array for key, array in arrays.items() if array.shape[:1] == scores.shape[:1]}
-    class_names = next(
-        (
-            texts_of(array)
-            for key, array in arrays.items()
-            if array.dtype.kind in "US" and array.shape == scores.shape[1:] != ()
-            if key not in per_row or _words(key) & {"classes", "names"}
-        ),
-        None,
+    truth_name = _truth_name(arrays, scores, hints)
+    labels = per_row.pop(truth_name, None)
+    truth = None if labels is None else texts_of(labels.argmax(1) if labels.ndim == 2 else labels)
+    class_lists = (
+        tuple(texts_of(array))
+        for key, array in arrays.items()
+        if array.shape == scores.shape[1:] != () and key != truth_name
+        if _words(key) & {"classes", "names"} or (array.dtype.kind in "US" and key not in per_row)
     )
-    for key, array in arrays.items():
-        if key not in per_row and _words(key) & _TRUTH_WORDS and array.shape != scores.shape[1:]:
-            cause = f"{name} has {len(scores):,} rows, but {key} has the shape {array.shape}"
-            raise refuse(cause, "Save one label for each row of scores.")
-    truth = _truth(per_row, scores, hints)
-    hints = replace(
-        hints, class_names=hints.class_names or (class_names and tuple(class_names)) or None
-    )
+    hints = replace(hints, class_names=hints.class_names or next(class_lists, None))
     if scores.ndim == 1:
         predictions = with_one_score(scores, name, truth, hints)
     else:
         predictions = with_scores(scores, None, truth, hints)
+    predictions.truth_name = truth_name
     for key, array in per_row.items():
         role = next((role for role in ("patient", "split") if role in folded(key)), None)
-        if array.ndim == 1 and role:
-            predictions.columns[role] = texts_of(array)
-        elif array.ndim == 1 and _words(key) & _ID_WORDS:
+        if array.ndim == 1 and not role and _words(key) & _ID_WORDS:
             predictions.ids = texts_of(array)
+        elif array.ndim == 1 and (role or array.dtype.kind in "US"):
+            predictions.columns[role or folded(key)] = texts_of(array)
     return predictions
 
 
 def _scores_name(arrays: Arrays, hints: Hints) -> str:
     if hints.score_columns:
         return _named(arrays, hints.score_columns[0], "--score-column")
-    floats = [key for key, array in arrays.items() if array.dtype.kind == "f" and array.size]
+    floats = [
+        key
+        for key, array in arrays.items()
+        if array.dtype.kind == "f" and array.size and not _words(key) & _FEATURE_WORDS
+    ]
     found = [
-        key for key in floats if arrays[key].ndim == 2 and not _words(key) & {"y_true", "labels"}
+        key for key in floats if arrays[key].ndim == 2 and not _words(key) & {"true", "labels"}
     ]
     found = found or [key for key in floats if arrays[key].ndim == 1 and not _is_whole(arrays[key])]
     if not found:
         shapes = listed(f"{key} {array.shape}" for key, array in arrays.items())
         raise refuse(f"No array holds scores: {shapes}", "Save one of shape (samples, classes).")
-    for words in ({"logit", "logits"}, {"scores", "probs", "probabilities", "predictions"}):
-        if len(found) > 1 and len(named := [key for key in found if _words(key) & words]) == 1:
-            found = named
-    if len(found) > 1:
+    if hints.given_array in found:
+        return hints.given_array
+    found = [key for key in found if _words(key) & _SCORE_WORDS] or found
+    # Logits and probabilities of one model agree on every top class; two models do not.
+    if len({arrays[key].argmax(axis=-1).tobytes() for key in found}) > 1:
         raise ambiguous("the array of scores", found, "--score-column")
-    return found[0]
+    return min(found, key=lambda key: "logit" not in folded(key))
 
 
-def _truth(per_row: Arrays, scores: NDArray[Any], hints: Hints) -> list[str] | None:
+def _truth_name(arrays: Arrays, scores: NDArray[Any], hints: Hints) -> str:
+    """Return the name of the true labels, or a blank if there are none."""
     if hints.label_column:
-        found = [_named(per_row, hints.label_column, "--label-column")]
+        found = [_named(arrays, hints.label_column, "--label-column")]
     else:
-        found = [
+        others = [key for key in arrays if not _words(key) & _GUESS_WORDS]
+        named = [
             key
-            for key, array in per_row.items()
-            if not _words(key) & (_OTHER_WORDS | {"classes", "names"})
-            and _could_label(array, scores)
+            for key in others
+            if _words(key) & _TRUTH_WORDS
+            and (arrays[key].shape != scores.shape[1:] or len(scores) == arrays[key].size)
+            and "names" not in _words(key)
         ]
-        found = [key for key in found if _words(key) & _TRUTH_WORDS] or found
+        unnamed = [key for key in others if not _words(key) & (_ID_WORDS | _GROUP_WORDS)]
+        found = [key for key in named if _could_label(arrays[key], scores)] or named
+        found = found or [key for key in unnamed if _could_label(arrays[key], scores)]
     if len(found) > 1:
         raise ambiguous("the array of true labels", found, "--label-column")
-    if not found:
-        return None
-    labels = per_row[found[0]]
-    return texts_of(labels.argmax(axis=1) if labels.ndim == 2 else labels)
+    if found and not _could_label(arrays[found[0]], scores):
+        cause = (
+            f"There are {len(scores):,} rows of scores, but {found[0]} has {arrays[found[0]].shape}"
+        )
+        raise refuse(cause, "Save one label for each row of scores.")
+    return found[0] if found else ""
 
 
 def _could_label(array: NDArray[Any], scores: NDArray[Any]) -> bool:
-    if array.ndim == 1:
+    if array.shape == scores.shape[:1]:
         return array.dtype.kind in "biuUS" or (array.dtype.kind == "f" and _is_whole(array))
     one_hot = array.shape == scores.shape and array.dtype.kind in "biuf"
     return one_hot and bool((array.sum(axis=1) == 1).all() and (array.max(axis=1) == 1).all())

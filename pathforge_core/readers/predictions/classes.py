@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pathforge_core.readers import limits
 from pathforge_core.readers.files import decode, reading
 from pathforge_core.readers.predictions.model import Hints, Predictions, ambiguous
-from pathforge_core.types.problem import refuse
+from pathforge_core.types.problem import refuse, warn
 from pathforge_core.types.scores import ScoreKind
-from pathforge_core.types.text import as_number, folded, match_names, natural_key
+from pathforge_core.types.text import as_number, folded, match_names, means_missing, natural_key
 
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0+")
-_NO_LABEL = ("nan", "na", "n/a", "null", "#n/a")
+_AS_DIGITS = {"false": "0", "true": "1"}
 _NEGATIVE_POSITIVE = (
     *(("0", "1"), ("_1", "1"), ("false", "true"), ("no", "yes")),
     *(("neg", "pos"), ("negative", "positive")),
@@ -60,8 +60,8 @@ def with_scores(
         return Predictions(classes, None, scores)
     positions = match_names(labels, classes)
     if numbered and (classes == own or max(positions, default=0) < 0):
-        _check_numbering(labels, own)
-        positions = match_names(labels, own)
+        _check_numbering(truth, scores, own)
+        positions = match_names([_AS_DIGITS.get(label.lower(), label) for label in labels], own)
     elif max(positions, default=0) < 0 and names:
         numbers = match_names(labels, list(map(str, range(len(names)))))
         positions = match_names([names[at] if at >= 0 else "" for at in numbers], classes)
@@ -72,7 +72,7 @@ def with_scores(
             found=[f"label {labels[0]}", *(f"column {name}" for name in classes)],
         )
     spelled = {
-        label: classes[at] if at >= 0 else "" if label.lower() in _NO_LABEL else label
+        label: classes[at] if at >= 0 else "" if means_missing(label) else label
         for label, at in zip(labels, positions, strict=True)
     }
     return Predictions(classes, [spelled.get(label, "") for label in truth], scores)
@@ -82,7 +82,7 @@ def with_one_score(
     score: NDArray[Any], column: str, truth: list[str] | None, hints: Hints
 ) -> Predictions:
     """Read one score as the probability, or the logit, of the positive of two classes."""
-    seen = {label for label in tidy_labels(truth or ()) if label.lower() not in ("", *_NO_LABEL)}
+    seen = {label for label in tidy_labels(truth or ()) if label and not means_missing(label)}
     labels = list(hints.class_names or sorted(seen, key=natural_key))
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
@@ -95,6 +95,8 @@ def with_one_score(
     finite = score[np.isfinite(score)]
     in_unit = np.mean((finite >= 0) & (finite <= 1)) > 0.9 if len(finite) else True
     kind: ScoreKind | None = hints.score_kind or ("logits" if "logit" in folded(column) else None)
+    if kind is None and "prob" in folded(column) and np.mean((finite >= 0) & (finite <= 1)) > 0.5:
+        kind = "probabilities"  # The rest, such as -1 for a failure, are bad rows.
     if kind is None and not in_unit and (finite.min() >= 0 or finite.max() <= 0):
         raise refuse(
             f"The scores in {column} are neither between 0 and 1 nor of both signs",
@@ -122,12 +124,13 @@ def with_top_only(
     predicted, truth = tidy_labels(predicted), truth and tidy_labels(truth)
     known = [label for label in dict.fromkeys(truth or ()) if label]
     guesses = [label for label in dict.fromkeys(predicted) if label]
+    if known and _all_numbers(known) != _all_numbers(guesses):  # False and True against 0 and 1.
+        predicted, truth = (_digits(predicted), _digits(truth or []))
+        known, guesses = _digits(known), _digits(guesses)
     positions = match_names(guesses, known)
-    if known and max(positions, default=0) < 0 and _all_numbers(known) != _all_numbers(guesses):
-        cause = "The true and the predicted labels are not written in the same way"
-        raise refuse(
-            cause, "Write both as names, or both as numbers.", found=[known[0], guesses[0]]
-        )
+    if len(known) > 1 and len(guesses) > 1 and max(positions) < 0:
+        cause = "The true and the predicted labels have no name in common"
+        raise refuse(cause, "Write both in the same way.", found=[known[0], guesses[0]])
     spelled = {guess: known[at] for guess, at in zip(guesses, positions, strict=True) if at >= 0}
     predicted = [spelled.get(label, label) for label in predicted]
     classes = sorted({*known, *predicted} - {""}, key=natural_key)
@@ -136,7 +139,16 @@ def with_top_only(
     if numbered and numbered.keys() >= set(classes):
         classes, predicted = list(numbered.values()), [numbered.get(at, "") for at in predicted]
         truth = truth and [numbered.get(at, "") for at in truth]
-    return Predictions(classes, truth, predicted=predicted, confidence=confidence)
+    predictions = Predictions(classes, truth, predicted=predicted, confidence=confidence)
+    if confidence is not None and np.mean((confidence < 0) | (confidence > 1.001)) > 0.2:
+        cause = "The confidence is not between 0 and 1, so it is not used"
+        predictions.confidence = None
+        predictions.problems.append(warn(cause, "Save it as a probability."))
+    return predictions
+
+
+def _digits(labels: list[str]) -> list[str]:
+    return [_AS_DIGITS.get(label.lower(), label) for label in labels]
 
 
 def _all_numbers(labels: Sequence[str]) -> bool:
@@ -166,21 +178,31 @@ def _in_the_labels_case(columns: list[str], labels: list[str]) -> list[str]:
     return [free.get(folded(name), name) for name in columns]
 
 
-def _check_numbering(labels: list[str], columns: list[str]) -> None:
+def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:
     """Refuse labels that seem to count from 1 where the columns count from 0, or the reverse."""
-    numbers = {int(number) for label in labels if (number := as_number(label) or "").isdecimal()}
-    low, high = min(map(int, columns)), max(map(int, columns))
-    if numbers and (min(numbers) - low, max(numbers) - high) in ((1, 1), (-1, -1)):
+    known = {label: float(as_number(label) or "nan") for label in set(truth)}
+    numbers, own = np.array([known[label] for label in truth]), np.array(list(map(float, columns)))
+    if np.isnan(numbers).all() or abs(shift := np.nanmin(numbers) - own.min()) != 1:
+        return
+    offsets = numbers - own[scores.argmax(axis=1)]
+    fits_shifted = np.mean(offsets == shift) > max(2 * np.mean(offsets == 0), 0.3)
+    spans_alike = np.nanmax(numbers) - own.max() == shift
+    if (fits_shifted and len(set(known.values())) > 1) or spans_alike:
         raise refuse(
-            f"The labels run from {min(numbers)} to {max(numbers)}, but the score columns from "
-            f"{low} to {high}",
+            f"The labels run from {np.nanmin(numbers):g} to {np.nanmax(numbers):g}, but the score "
+            f"columns from {own.min():g} to {own.max():g}",
             "List each column's label, one a line, in a file given with --class-names.",
         )
 
 
 def _positive(labels: list[str], column: str, hints: Hints) -> str:
     if hints.positive_class is None:
-        named = [label for label in labels if folded(column).endswith(f"_{folded(label)}")]
+        scored = r"(.*_|p|prob|score|logit)?"
+        named = [
+            each
+            for each in labels
+            if re.fullmatch(scored + re.escape(folded(each)), folded(column))
+        ]
         if named:
             return max(named, key=len)
         for usual in _NEGATIVE_POSITIVE:

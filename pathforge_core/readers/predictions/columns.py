@@ -10,10 +10,9 @@ from pathforge_core.readers.predictions.model import Hints, ambiguous, listed
 from pathforge_core.readers.table import Table, parse_number
 from pathforge_core.types.arrays import Floats
 from pathforge_core.types.problem import InputError, refuse
-from pathforge_core.types.text import as_number, folded
+from pathforge_core.types.text import as_number, folded, means_missing
 
 _ROWS_SAMPLED = 500
-_ABSENT = ("", "na", "nan", "n/a", "null", "none", "#n/a")
 _NO_CLASS = frozenset(
     (*roles.ID, *roles.PREDICTED, *roles.CONFIDENCE, *roles.BOOKKEEPING, *roles.CLEARLY_TRUTH)
 ).union(*roles.BY_ROLE.values())
@@ -64,6 +63,7 @@ class Columns:
             prefixes = (f"{group.prefix}..." for group in groups)
             raise ambiguous("the set of scores", prefixes, "--score-column, once for each class")
         # Logits say all that probabilities do, and lose nothing to rounding.
+        groups = [self._without_extras(group) for group in groups]
         return min(
             groups, key=lambda group: "logit" not in group.prefix, default=self._bare(groups)
         )
@@ -89,7 +89,9 @@ class Columns:
         cells = cells[:: max(1, len(cells) // _ROWS_SAMPLED)]
         values = np.array([parse_number(cell) for cell in cells])
         words = sum(
-            str(cells[at]).strip().lower() not in _ABSENT for at in np.flatnonzero(np.isnan(values))
+            str(cells[at]).strip().lower() not in ("", "none")
+            and not means_missing(str(cells[at]).strip())
+            for at in np.flatnonzero(np.isnan(values))
         )
         return values if (~np.isnan(values)).sum() > words else None
 
@@ -121,6 +123,10 @@ class Columns:
         stamp = "" if self.truth is None else f"{self.table.header[self.truth]}_"
         for at in positions:
             name = self.table.header[at]
+            if self._is_label(name):  # Such as p_aeruginosa, which has no prefix.
+                continue
+            if name.endswith(".1") and name[:-2] in self.table.header and self.has_fractions(at):
+                raise refuse(f"The column {name[:-2]} is there twice", "Remove one.")
             if stamp and name.lower().startswith(stamp.lower()):
                 prefix, label = stamp, name[len(stamp) :]
             elif match := roles.SCORE_COLUMN.fullmatch(name):
@@ -130,6 +136,13 @@ class Columns:
             if self._is_label(label) or folded(label) not in roles.SUMMARIES:
                 groups.setdefault(folded(prefix), {})[at] = label
         return [ScoreColumns(*group) for group in groups.items() if len(group[1]) > 1]
+
+    def _without_extras(self, group: ScoreColumns) -> ScoreColumns:
+        """Drop columns such as ``prob_std``, where the labels' own columns already sum to 1."""
+        own = {at: name for at, name in group.classes.items() if self._is_label(name)}
+        if own and self._sums_to_one(list(own)) and not self._sums_to_one(list(group.classes)):
+            return ScoreColumns(group.prefix, own)
+        return group
 
     def _bare(self, prefixed: list[ScoreColumns]) -> ScoreColumns | None:
         """Find columns that are named just like their classes, some of which may have no sample."""

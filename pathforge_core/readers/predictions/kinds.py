@@ -32,7 +32,7 @@ def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
     if _most((high <= _HAIR) & (abs(np.exp(rows.clip(max=1)).sum(axis=1) - 1) <= _SUM_ERROR)):
         return "log-probabilities"
     if not _most((low >= 0) & (high <= 1 + _HAIR)):
-        return "logits"
+        return "probabilities" if named == "probabilities" and (low >= 0).all() else "logits"
     if named:
         return named
     raise refuse(

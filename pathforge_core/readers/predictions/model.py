@@ -24,6 +24,8 @@ class Hints:
     class_names: tuple[str, ...] | None = None
     #: The lines of a text file beside the predictions, which may or may not be class names.
     names_nearby: tuple[str, ...] = ()
+    #: The one of several ``.npy`` files that was given as PATH.
+    given_array: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +42,7 @@ class Predictions:
     #: What the format or the columns' names say that the scores are.
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
+    truth_name: str = ""
     predicted: list[str] | None = None
     confidence: Floats | None = None
     ids: list[str] | None = None

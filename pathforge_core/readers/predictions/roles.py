@@ -5,11 +5,13 @@ import re
 CLEARLY_TRUTH = (
     *("true_label", "y_true", "truth", "ground_truth", "true", "true_class", "label_true"),
     *("gt", "gt_label", "obs", "observed", "actual", "true_labels"),
+    *("actual_label", "actual_class", "gold", "gold_label", "true_classes", "label_ids"),
 )
 USUALLY_TRUTH = ("label", "labels", "target", "targets", "y", "class", "category")
 PREDICTED = (
     *("pred_label", "predicted_label", "pred", "predicted", "prediction", "y_pred", "y_hat"),
     *("pred_class", "predicted_class", ".pred_class", "preds", "predictions", "estimate"),
+    *("yhat", "ypred"),
 )
 CONFIDENCE = ("confidence", "conf", "max_prob", "prob_max", "max_score", "top1_prob")
 ONE_SCORE = ("score", "prob", "probability", "proba", "p", "y_score", "y_prob", "y_proba", "logit")
@@ -32,4 +34,7 @@ SCORE_COLUMN = re.compile(
     re.IGNORECASE,
 )
 #: What follows such a prefix in a column that summarises the scores.
-SUMMARIES = ("max", "min", "mean", "sum", "top1", "true", "pred", "value", "class", "label", "idx")
+SUMMARIES = (
+    *("max", "min", "mean", "sum", "std", "var", "norm", "margin", "entropy", "diff"),
+    *("top1", "true", "correct", "pred", "value", "class", "label", "idx"),
+)

@@ -8,7 +8,8 @@ from pathforge_core.readers.predictions import roles
 from pathforge_core.readers.predictions.classes import with_one_score, with_scores, with_top_only
 from pathforge_core.readers.predictions.columns import Columns
 from pathforge_core.readers.predictions.model import Hints, Predictions, ambiguous, listed
-from pathforge_core.readers.table import Layout, Table, read_table, read_table_without_header
+from pathforge_core.readers.table import Layout, Table, sheet_problems
+from pathforge_core.readers.table_files import read_table, read_table_without_header
 from pathforge_core.types.problem import Problem, refuse
 from pathforge_core.types.scores import ScoreKind
 from pathforge_core.types.text import folded
@@ -25,6 +26,8 @@ def read_prediction_table(path: Path, hints: Hints) -> Predictions:
     truth = _sykepic_truth(path, table) if columns.truth is None else table.texts(columns.truth)
     predictions, used = _answers(columns, truth)
     _add_descriptions(predictions, table, {*used, columns.truth})
+    predictions.truth_name = "" if columns.truth is None else table.header[columns.truth]
+    predictions.problems += sheet_problems(table.other_sheets)
     classes = set(predictions.classes)
     if truth is None and (
         alike := [name for name, texts in predictions.columns.items() if classes >= set(texts)]
@@ -73,10 +76,9 @@ def _answers(columns: Columns, truth: list[str] | None) -> tuple[Predictions, li
         return with_top_only(table.texts(guess), confidence, truth, hints), [guess, single]
     if single is None or (truth is None and table.folded_header[single] not in roles.ONE_SCORE):
         raise columns.unclear()
-    return with_one_score(table.numbers(single), table.header[single], truth, hints), [
-        single,
-        guess,
-    ]
+    predictions = with_one_score(table.numbers(single), table.header[single], truth, hints)
+    predictions.predicted = None if guess is None else table.texts(guess)
+    return predictions, [single, guess]
 
 
 def _single_score(columns: Columns) -> int | None:

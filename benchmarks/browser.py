@@ -1,0 +1,103 @@
+"""What a visitor waits for in Chromium, against a bare Streamlit page, on 200 runs."""
+
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+from benchmarks.projects import COMMAND, evaluated_project
+from benchmarks.servers import serving, wait_until_scored
+from benchmarks.timing import Line, at_most, medians
+
+_CUTOFFS = ("2", "3", "4", "6", "7", "8", "9")
+_LABELS = tuple(f"L{number:02}" for number in range(1, 8))
+_METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1", "Lenient mAP", "MRR")
+#: Every value is new to the server, so nothing is answered from memory.
+_CHANGES = (
+    ("", "k", _CUTOFFS),
+    ("", "Metric", _METRICS),
+    ("compare", "k", _CUTOFFS),
+    ("labels", "Metric", _METRICS),
+    ("confusion", "k", _CUTOFFS),
+    ("thresholds", "k", _CUTOFFS),
+    ("calibration", "k", _CUTOFFS),
+    ("queries", "Label", _LABELS),
+    ("checks?view=leakage", "k", _CUTOFFS),
+)
+#: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
+_STOPWATCH = """() => { window.taken = new Promise((resolve) => {
+    const app = document.querySelector("[data-test-script-state]");
+    document.addEventListener("pointerup", () => {
+        const started = performance.now();
+        new MutationObserver((_, observer) => {
+            if (app.dataset.testScriptState !== "notRunning") return;
+            observer.disconnect();
+            const stop = () => resolve((performance.now() - started) / 1000);
+            requestAnimationFrame(() => requestAnimationFrame(stop));
+        }).observe(app, { attributeFilter: ["data-test-script-state"] });
+    }, { once: true, capture: true });
+}); }"""
+
+
+def measure(scratch: Path) -> Iterator[Line]:
+    ours = [*COMMAND, str(evaluated_project(scratch)), "--no-browser"]
+    bare = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
+    bare += [
+        "--server.address=127.0.0.1",
+        "--server.headless=true",
+        "--browser.gatherUsageStats=false",
+    ]
+    with (
+        serving(ours, "--port") as server,
+        serving(bare, "--server.port") as baseline,
+        sync_playwright() as playwright,
+    ):
+        wait_until_scored(server)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        first, bare_first = medians(
+            lambda: _first_table(browser, server.address),
+            lambda: _first_table(browser, baseline.address),
+            repeats=9,
+        )
+        yield at_most("A new visitor's first table", first, "bare page", bare_first, 1.3)
+        rerun = statistics.median(
+            _change(browser, baseline.address, "k", _CUTOFFS) for _ in range(3)
+        )
+        for page, control, values in _CHANGES:
+            taken = _change(browser, f"{server.address}/{page}", control, values)
+            yield at_most(f"Changing {control} on `/{page}`", taken, "bare page's rerun", rerun, 3)
+
+
+def _first_table(browser: Browser, address: str) -> float:
+    with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+        started = time.perf_counter()
+        page.goto(f"http://{address}", wait_until="commit")
+        page.wait_for_function("document.querySelector('[data-testid=stDataFrame] canvas')")
+        return time.perf_counter() - started
+
+
+def _change(browser: Browser, address: str, control: str, values: tuple[str, ...]) -> float:
+    times = []
+    with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+        page.goto(f"http://{address}")
+        for value in values:
+            _settle(page)
+            page.get_by_role("combobox", name=control, exact=True).click()
+            option = page.get_by_role("option", name=value, exact=True)
+            option.hover()
+            page.evaluate(_STOPWATCH)
+            option.click()
+            times.append(page.evaluate("window.taken"))
+    return statistics.median(times)
+
+
+def _settle(page: Page) -> None:
+    page.wait_for_selector("[role=combobox]")
+    busy = page.locator("[data-test-script-state=running]").or_(page.get_by_text("Computing..."))
+    for _ in range(3):
+        expect(busy).to_have_count(0, timeout=120_000)
+        page.wait_for_timeout(200)

@@ -1,0 +1,131 @@
+"""Sorting a classifier's rows into those to score, to fit on, and to leave out."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathforge_core.metrics.calibration import top_class, top_probability
+from pathforge_core.project import classifier_doubts as doubts
+from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
+from pathforge_core.project.evaluation import fingerprint
+from pathforge_core.readers.predictions.model import Predictions
+from pathforge_core.types.arrays import Flags, Ints
+from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.problem import Problem, Severity, refuse, some, warn
+from pathforge_core.types.samples import Samples, SampleTable
+from pathforge_core.types.scores import Forecast, Scores
+from pathforge_core.types.text import count, folded, match_names
+
+NO_TRUTH = -1
+OUTSIDE = -2
+
+_SPLITS = {
+    **dict.fromkeys(("train", "training", "trn"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev", "calibration", "cal"), "validation"),
+    **dict.fromkeys(("test", "testing", "holdout"), "test"),
+}
+
+
+def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
+    ids, numbering, problems = _ids(predictions)
+    problems += predictions.problems
+
+    def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
+        if (rows := rows & usable).any():
+            named = some(ids[row] for row in np.flatnonzero(rows).tolist())
+            cause = f"{count(int(rows.sum()), 'row')} left out: {cause}"
+            problems.append(Problem(cause, remedy, severity, examples=named))
+            usable[rows] = False
+
+    usable = np.ones(len(predictions), bool)
+    leave_out(
+        ~_answered(predictions), "a score or prediction is missing or impossible", "Mend them."
+    )
+    truth = _truth(predictions)
+    if (truth != NO_TRUTH).any():
+        leave_out(truth == NO_TRUTH, "the true label is blank", "Label them.")
+    splits = _splits(predictions.columns)
+    if (splits != "").any():
+        problems += doubts.split_leaks(predictions.columns.get("patient", []), splits)
+        leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
+        leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
+    if not (usable & (truth != OUTSIDE)).any():
+        causes = "; ".join(problem.cause for problem in problems)
+        raise refuse(f"No row can be scored ({causes})", "Check the file's columns.")
+
+    rows = np.flatnonzero(usable)
+    truth, answers = truth[rows], _answers(predictions, rows, truth[rows])
+    known, fitted = truth != OUTSIDE, np.zeros(len(rows), bool)
+    if len(splits) and {"validation", "test"} <= set(splits[rows[known]]):
+        fitted = splits[rows] == "validation"
+    problems += doubts.about_labels(predictions, rows[~known & ~fitted])
+    problems += doubts.about_answers(predictions, answers.take(known))
+    samples = Samples(SampleTable(ids, predictions.columns), rows)
+    everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering)
+    own = predictions.thresholds
+    return replace(
+        everything.take(known & ~fitted),
+        truth_name=predictions.truth_name,
+        thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
+        validation=answers.take(known & fitted) if fitted.any() else None,
+        outsiders=everything.take(~known & ~fitted) if (~known & ~fitted).any() else None,
+    )
+
+
+def _ids(predictions: Predictions) -> tuple[list[str], str, list[Problem]]:
+    ids = predictions.ids
+    if ids and len(set(ids)) == len(ids) and all(ids):
+        return ids, "", []
+    lines = range(1, len(predictions) + 1)
+    numbering = fingerprint(["\n".join(predictions.truth or ())])
+    if not ids:
+        return [f"row {line}" for line in lines], numbering, []
+    repeated = [name or "(blank)" for name, times in Counter(ids).items() if times > 1 or not name]
+    cause = (
+        f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
+    )
+    problem = warn(cause, "Remove the rows that are there twice, if any.", found=repeated)
+    return (
+        [f"{name} (row {line})" for name, line in zip(ids, lines, strict=True)],
+        numbering,
+        [problem],
+    )
+
+
+def _answered(predictions: Predictions) -> Flags:
+    if (values := predictions.scores) is None:
+        named = np.array([bool(label) for label in predictions.predicted or ()])
+        confidence = predictions.confidence
+        return named if confidence is None else named & (confidence >= 0) & (confidence <= 1.001)
+    low, high = values.min(axis=1), values.max(axis=1)
+    if predictions.kind == "probabilities":
+        return np.isfinite(high) & (high > 0) & (low >= -1e-3)
+    return np.isfinite(high)
+
+
+def _truth(predictions: Predictions) -> Ints:
+    codes = {name: code for code, name in enumerate(predictions.classes)} | {"": NO_TRUTH}
+    labels = predictions.truth or [""] * len(predictions)
+    return np.array([codes.get(label, OUTSIDE) for label in labels], np.intp)
+
+
+def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
+    """Read the split column: one that is named so, else one that holds nothing but such words."""
+    for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
+        roles = {text: _SPLITS.get(folded(text), "") for text in set(texts)}
+        if (any if name == "split" else all)(roles.values()):
+            return np.array([roles[text] for text in texts])
+    return np.array([], str)
+
+
+def _answers(predictions: Predictions, rows: Ints, truth: Ints) -> Forecast:
+    classes = tuple(predictions.classes)
+    if predictions.scores is None or predictions.kind is None:
+        stated = np.array(match_names(predictions.predicted or (), classes), np.intp)
+        given = predictions.confidence
+        confidence = np.full(len(rows), np.nan) if given is None else given[rows].clip(0, 1)
+        return Forecast(Decisions(classes, truth, stated[rows], confidence), None)
+    scores = Scores(predictions.scores, predictions.kind, rows)
+    return Forecast(Decisions(classes, truth, top_class(scores), top_probability(scores)), scores)
