@@ -13,9 +13,9 @@ from benchmarks.projects import COMMAND, evaluated_project
 from benchmarks.servers import serving, wait_until_scored
 from benchmarks.timing import Line, at_most, medians
 
-_CUTOFFS = ("2", "3", "4", "6", "7", "8", "9")
-_LABELS = tuple(f"L{number:02}" for number in range(1, 8))
-_METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1", "Lenient mAP", "MRR")
+_CUTOFFS = ("2", "3", "4", "6", "7")
+_LABELS = tuple(f"L{number:02}" for number in range(1, 6))
+_METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1")
 #: Every value is new to the server, so nothing is answered from memory.
 _CHANGES = (
     ("", "k", _CUTOFFS),
@@ -29,17 +29,17 @@ _CHANGES = (
     ("checks?view=leakage", "k", _CUTOFFS),
 )
 #: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
-_STOPWATCH = """() => { window.taken = new Promise((resolve) => {
+_STOPWATCH = """() => { window.taken = new Promise((resolve, reject) => {
     const app = document.querySelector("[data-test-script-state]");
-    document.addEventListener("pointerup", () => {
-        const started = performance.now();
-        new MutationObserver((_, observer) => {
-            if (app.dataset.testScriptState !== "notRunning") return;
-            observer.disconnect();
-            const stop = () => resolve((performance.now() - started) / 1000);
-            requestAnimationFrame(() => requestAnimationFrame(stop));
-        }).observe(app, { attributeFilter: ["data-test-script-state"] });
-    }, { once: true, capture: true });
+    let started;
+    setTimeout(() => reject(new Error("The page did not rerun.")), 20000);
+    window.addEventListener("pointerdown", () => { started = performance.now(); }, true);
+    new MutationObserver((_, observer) => {
+        if (!started || app.dataset.testScriptState !== "notRunning") return;
+        observer.disconnect();
+        const stop = () => resolve((performance.now() - started) / 1000);
+        requestAnimationFrame(() => requestAnimationFrame(stop));
+    }).observe(app, { attributeFilter: ["data-test-script-state"] });
 }); }"""
 
 
@@ -61,7 +61,7 @@ def measure(scratch: Path) -> Iterator[Line]:
         first, bare_first = medians(
             lambda: _first_table(browser, server.address),
             lambda: _first_table(browser, baseline.address),
-            repeats=9,
+            repeats=7,
         )
         yield at_most("A new visitor's first table", first, "bare page", bare_first, 1.3)
         rerun = statistics.median(

@@ -6,9 +6,9 @@ from pathforge_core.analysis import comparison, definitions, effects
 from pathforge_core.analysis import leaderboard as board
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.export.sheets import ranking_sheet, titled
+from pathforge_core.export.sheets import effects_sheet, ranking_sheet, titled
 from pathforge_core.figures.heatmaps import setting_heatmap
-from pathforge_core.figures.intervals import effect_bars, ranking_plot
+from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.types.metric import DEFINITIONS
 from pathforge_core.types.text import count
@@ -63,12 +63,10 @@ def setting_effects(group: list[Entry]) -> None:
     for caution in effects.confounding(group)[:4]:
         text.warning(caution)
     if len(measured):
-        show.figure(
-            "effects",
-            effect_bars(measured.head(MOST_DRAWN), f"Change in {metric.full_title}"),
-            data=measured,
+        show.table(effects_sheet(measured, metric))
+        text.caption(
+            "Each effect is the mean over pairs of runs that differ in that setting alone."
         )
-        text.caption("Each bar is the mean over pairs of runs that differ in that setting alone.")
 
 
 def intervals(group: list[Entry]) -> None:

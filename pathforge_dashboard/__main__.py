@@ -1,3 +1,4 @@
 from pathforge_dashboard.cli import main
 
-main(prog_name="pathforge-dashboard")
+if __name__ == "__main__":
+    main(prog_name="pathforge-dashboard")

@@ -23,7 +23,7 @@ from tests.pages import opened, serve, settled
 def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PATHFORGE_DASHBOARD_CACHE", str(folder))
-    return folder / "hits"
+    return folder / "entries"
 
 
 @pytest.fixture
@@ -86,16 +86,17 @@ def test_saved_values_show_while_recomputation_goes_on_once(tmp_path, reads, mon
     assert sorted(reads) == ["run_a", "run_b"]
 
 
-def test_the_disk_cache_is_used_and_a_damaged_entry_is_not(tmp_path, reads, cache):
+@pytest.mark.parametrize("spoil", [lambda data: data[:-9], lambda data: data[:-1] + b"\x01"])
+def test_the_disk_cache_is_used_and_a_damaged_entry_is_not(tmp_path, reads, cache, spoil):
     small_project(tmp_path)
     first = cli_json("metrics", tmp_path)
-    for entry, spoil in zip(
-        cache.iterdir(), (lambda b: b[:-9], lambda b: b[:-1] + b"\x01"), strict=True
-    ):
-        memory.forget_all()
+    memory.forget_all()
+    cli("metrics", tmp_path, "-m", "mrr_at_2")
+    assert (cli_json("metrics", tmp_path), len(reads)) == (first, 2)
+    memory.forget_all()
+    for entry in cache.iterdir():
         entry.write_bytes(spoil(entry.read_bytes()))
-        reads.clear()
-        assert (cli_json("metrics", tmp_path), len(reads)) == (first, 1)
+    assert (cli_json("metrics", tmp_path), len(reads)) == (first, 4)
 
 
 def test_the_disk_cache_stays_within_its_budget(tmp_path, cache, monkeypatch):
@@ -123,7 +124,7 @@ def test_two_processes_share_a_cache(tmp_path, cache):
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     outputs = {process.communicate()[0] for process in processes}
     assert outputs == {subprocess.check_output(command)}
-    assert len(list(cache.iterdir())) == 8
+    assert len(list(cache.iterdir())) == 2 * 8
 
 
 def test_memory_drops_the_oldest_values_to_stay_within_its_budget():

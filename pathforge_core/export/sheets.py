@@ -188,3 +188,13 @@ def site_sheet(table: pd.DataFrame) -> Sheet:
     headings = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
     sheet = titled("site_bias", table, **headings, low=LOW, high=HIGH, biased="Biased")
     return replace(sheet, intervals={"Excess": (LOW, HIGH)})
+
+
+def effects_sheet(table: pd.DataFrame, metric: Metric) -> Sheet:
+    headings = {"setting": "Setting", "value": "Value", "against": "Instead of"}
+    headings |= {
+        "effect": f"Change in {metric.full_title}",
+        "pairs": "Pairs",
+        "better": "Better in",
+    }
+    return titled("effects", table, **headings)

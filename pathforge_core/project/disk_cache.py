@@ -1,4 +1,4 @@
-"""Parsed results files, kept in the user's cache folder.
+"""Parsed results files and finished metrics, kept in the user's cache folder.
 
 The cache is only ever a shortcut. An entry is one file, renamed into place and checksummed, so
 a kill or a second process cannot leave a wrong one; any failure means reading the original.
@@ -22,7 +22,7 @@ from pathforge_core.readers import hits
 from pathforge_core.readers.hits import HitLists
 
 BUDGET_BYTES = 4 * 2**30
-_TRIM_EVERY = 25
+_TRIM_EVERY = 100
 
 _writes = itertools.count()
 
@@ -33,22 +33,34 @@ def cache_folder() -> Path:
     )
 
 
+def load(key: tuple[object, ...]) -> bytes | None:
+    entry, data = _entry(key), b""
+    with suppress(OSError):
+        data = entry.read_bytes()
+        os.utime(entry)
+    return data[4:] if zlib.crc32(memoryview(data)[4:]).to_bytes(4) == data[:4] else None
+
+
+def store(key: tuple[object, ...], data: bytes) -> None:
+    entry = _entry(key)
+    with suppress(OSError):
+        # Entries hold sample ids, so other users may not look.
+        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(entry, zlib.crc32(data).to_bytes(4) + data)
+        if next(_writes) % _TRIM_EVERY == 0:
+            trim(entry.parent, BUDGET_BYTES)
+
+
 def cached_hits(file: Stamped) -> HitLists:
-    key = hashlib.sha256(repr((hits.VERSION, *file)).encode()).hexdigest()[:32]
-    entry = cache_folder() / "hits" / key
-    with suppress(OSError, ValueError, EOFError):
-        lists = _unpack(entry.read_bytes())
-        with suppress(OSError):
-            os.utime(entry)
-        return lists
-    lists = hits.read_hits(file.path)
-    if stamp(file.path) == file:
-        with suppress(OSError):
-            # Entries hold sample ids, so other users may not look.
-            entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(entry, _pack(lists))
-            if next(_writes) % _TRIM_EVERY == 0:
-                trim(entry.parent, BUDGET_BYTES)
+    if data := load(key := ("hits", hits.VERSION, *file)):
+        stream = io.BytesIO(data)
+        ids, other_sheets = json.loads(stream.readline())
+        return HitLists(ids, np.load(stream), np.load(stream), tuple(other_sheets))
+    lists, stream = hits.read_hits(file.path), io.BytesIO()
+    stream.write(json.dumps([lists.ids, lists.other_sheets]).encode() + b"\n")
+    np.save(stream, lists.queries)
+    np.save(stream, lists.hits)
+    store(key, stream.getvalue())
     return lists
 
 
@@ -61,18 +73,5 @@ def trim(folder: Path, budget: int) -> None:
             entry.path.unlink(missing_ok=True)
 
 
-def _pack(lists: HitLists) -> bytes:
-    stream = io.BytesIO()
-    stream.write(json.dumps([lists.ids, lists.other_sheets]).encode() + b"\n")
-    for array in (lists.queries, lists.hits):
-        np.save(stream, array)
-    return zlib.crc32(stream.getvalue()).to_bytes(4) + stream.getvalue()
-
-
-def _unpack(data: bytes) -> HitLists:
-    if zlib.crc32(memoryview(data)[4:]).to_bytes(4) != data[:4]:
-        raise ValueError("The cache entry is damaged.")
-    stream = io.BytesIO(data)
-    stream.seek(4)
-    ids, other_sheets = json.loads(stream.readline())
-    return HitLists(ids, np.load(stream), np.load(stream), tuple(other_sheets))
+def _entry(key: tuple[object, ...]) -> Path:
+    return cache_folder() / "entries" / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
 from pathforge_core.types.problem import InputError, Problem, refuse
@@ -11,17 +11,21 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_WAIT_SECONDS = 600
-#: Threads suffice: nearly all the time goes to the workbook parser, which releases the GIL.
+#: A process pays for its start once it has this many items to do.
+_ITEMS_PER_PROCESS = 4
 WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Yield the results in order. Work that has not begun is dropped if the caller stops."""
-    pool = ThreadPoolExecutor(WORKERS)
-    try:
-        yield from pool.map(function, items)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    """Use threads, which share the memory store. The workbook parser releases the GIL."""
+    return _in_order(ThreadPoolExecutor(WORKERS), function, items)
+
+
+def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Use processes: faster than threads, for work whose only product is its result."""
+    if (workers := min(WORKERS, len(items) // _ITEMS_PER_PROCESS)) < 2:
+        return in_parallel(function, items)
+    return _in_order(ProcessPoolExecutor(workers), function, items)
 
 
 def on_cluster(
@@ -49,3 +53,13 @@ def on_cluster(
             raise InputError(
                 Problem("The cluster failed", remedy, detail=repr(error)[:200])
             ) from error
+
+
+def _in_order(
+    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
+    """Work that has not begun is dropped if the caller stops."""
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

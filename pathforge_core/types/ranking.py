@@ -62,9 +62,10 @@ class Ranking:
     @cached_property
     def leaders(self) -> tuple[Ints, Ints]:
         """The most frequent label so far and its votes. Ties go to the earliest rank."""
-        ranks = np.arange(self.depth)
-        order = self.hits.argsort(axis=1, kind="stable")
-        grouped = np.take_along_axis(self.hits, order, axis=1)
+        ranks = np.arange(self.depth, dtype=np.int32)
+        # Sorting label and rank as one number is several times faster than a stable argsort.
+        keys = np.sort(self.hits.astype(np.int32) * self.depth + ranks, axis=1)
+        grouped, order = np.divmod(keys, np.int32(self.depth))
         opens_group = np.diff(grouped, axis=1, prepend=NO_HIT - 1) != 0
         start = np.maximum.accumulate(opens_group * ranks, axis=1)
         first_rank = np.take_along_axis(order, start, axis=1)

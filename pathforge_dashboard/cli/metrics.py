@@ -10,10 +10,10 @@ import click
 from pathforge_core.project.metrics_report import (
     MetricsReport,
     default_metrics,
-    report_metrics,
     save_document,
 )
-from pathforge_core.project.parallel import in_parallel, on_cluster
+from pathforge_core.project.parallel import in_processes, on_cluster
+from pathforge_core.project.report_cache import Spread, report_all
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric
@@ -60,9 +60,8 @@ def metrics(
         workspace, workspace.retrieval_runs(), "For classifiers, use classify."
     )
     chosen = list(wanted) or default_metrics(runs, workspace.location.config)
-    work = partial(report_metrics, metrics=chosen, with_document=write)
-    results = on_cluster(work, runs, scheduler) if scheduler else in_parallel(work, runs)
-    reports = out.with_progress(results, len(runs))
+    spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
+    reports = out.with_progress(report_all(runs, chosen, spread, write), len(runs))
     out.report(problem for report in reports for problem in report.problems)
     records = [
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}

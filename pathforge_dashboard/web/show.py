@@ -40,11 +40,11 @@ def run_table(sheet: Sheet, ids: Sequence[str], selected: Sequence[str], *, rows
     ticked = sorted(ids.index(id) for id in selected if id in ids)
     # A table takes its selection only when it is created, and creating it anew loses the scroll
     # position and the sorting. So its key changes only when the URL and the table disagree.
-    generation, known_ids = st.session_state.get("run_table", (0, ids))
+    generation = st.session_state.get("run_table", 0)
     state = st.session_state.get(f"runs_{generation}")
-    if state is not None and (known_ids != ids or sorted(state["selection"]["rows"]) != ticked):
+    if state is not None and sorted(state["selection"]["rows"]) != ticked:
         generation += 1
-    st.session_state["run_table"] = (generation, ids)
+    st.session_state["run_table"] = generation
     key = f"runs_{generation}"
 
     def write() -> None:
