@@ -18,7 +18,8 @@ from pathforge_core.analysis.entry import Entry, entries_of, prepare, stacked
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.hit_lists import hit_table
 from pathforge_core.analysis.labels import per_label
-from pathforge_core.analysis.thresholds import Plan, thresholds_of
+from pathforge_core.analysis.threshold_plan import Plan
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.analysis.verdicts import Judge, verdicts
 from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.metrics.thresholds import RULES, TARGET_PRECISION, Rule

@@ -11,7 +11,8 @@ from pathforge_core.analysis.calibration import calibration_of
 from pathforge_core.analysis.confusion import UNCLASSIFIED, Confusion
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.outsiders import outsider_count
-from pathforge_core.analysis.thresholds import Plan, thresholds_of
+from pathforge_core.analysis.threshold_plan import Plan
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.readers.training import read_training_curves, read_training_metrics
 from pathforge_core.types.metric import Metric

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.thresholds import Plan, thresholds_of
+from pathforge_core.analysis.threshold_plan import Plan
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.metrics.calibration import auroc, tempered
 from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
 from pathforge_core.types.arrays import Floats

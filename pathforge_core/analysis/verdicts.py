@@ -8,7 +8,8 @@ import pandas as pd
 from pathforge_core.analysis.confusion import NO_MAJORITY, UNCLASSIFIED, Confusion, unused
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.fitting import with_or_without_truth
-from pathforge_core.analysis.thresholds import ACCEPT_ALL, Plan, thresholds_of
+from pathforge_core.analysis.threshold_plan import ACCEPT_ALL, Plan
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.project.memory import remembered
 from pathforge_core.types.decisions import Decisions
 

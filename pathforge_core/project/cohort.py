@@ -106,8 +106,9 @@ def annotation_problems(cohort: Cohort, label_column: str) -> list[Problem]:
     """Find what is suspect in the annotations, whether or not a run touches it."""
     problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
     problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
-    for level in LEVELS[LEVELS.index(cohort.level) + 1 :]:
-        problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
+    # The coarsest level is the one that exclusion and resampling usually rest on.
+    level = "patient" if "patient" in cohort.table.columns else "case"
+    problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
     # A case's slides may differ in anything but their label and patient; a slide's rows may not.
     checked = (folded(label_column), "patient") if cohort.level != "slide" else cohort.table.columns
     for column in checked:

@@ -101,6 +101,8 @@ def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | 
     """Return the first row that passes, unless a wider one below shows it to be a title."""
     found, widest = None, 0
     for number, row in enumerate(islice(rows, HEADER_WITHIN)):
+        if len(row) <= widest:
+            continue
         width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
         if width > widest and test([folded(cell_text(cell)) for cell in row]):
             found, widest = number, width

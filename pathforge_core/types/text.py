@@ -52,10 +52,15 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
 
 def look_alikes(names: Iterable[str]) -> list[str]:
     """Describe the groups of names that differ only in case, spacing or a number's spelling."""
+    distinct = list(dict.fromkeys(names))
+    plain = (name if name.isascii() else _as_it_looks(name) for name in distinct)
+    squeezed = ("".join(name.split()).casefold() for name in plain)
+    keys = [key if key[:1].isalpha() else as_number(key) or key for key in squeezed]
+    if len(set(keys)) == len(keys):
+        return []
     groups: dict[str, list[str]] = {}
-    for name in dict.fromkeys(names):
-        plain = name if name.isascii() else _as_it_looks(name)
-        groups.setdefault(as_number(plain) or "".join(plain.casefold().split()), []).append(name)
+    for key, name in zip(keys, distinct, strict=True):
+        groups.setdefault(key, []).append(name)
     return [" / ".join(map(ascii, group)) for group in groups.values() if len(group) > 1]
 
 

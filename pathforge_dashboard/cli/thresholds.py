@@ -109,7 +109,8 @@ def _fitted(
     run: Run, rule: Rule | None, k: int, **settings: Any
 ) -> tuple["ThresholdExport", "Sheet"]:
     from pathforge_core.analysis.entry import entries_of
-    from pathforge_core.analysis.thresholds import Plan, sources_for, thresholds_of
+    from pathforge_core.analysis.threshold_plan import Plan, sources_for
+    from pathforge_core.analysis.thresholds import thresholds_of
     from pathforge_core.export.sheet import Sheet
     from pathforge_core.export.thresholds import ThresholdExport
 

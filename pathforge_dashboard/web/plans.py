@@ -12,7 +12,7 @@ from pathforge_core.analysis.fitting import (
     has_own_split,
     with_or_without_truth,
 )
-from pathforge_core.analysis.thresholds import ACCEPT_ALL, Plan, Source, sources_for
+from pathforge_core.analysis.threshold_plan import ACCEPT_ALL, Plan, Source, sources_for
 from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.readers.table import parse_number
 from pathforge_core.types.problem import Problem

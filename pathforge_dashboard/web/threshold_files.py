@@ -5,7 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.thresholds import Thresholds, applicable
+from pathforge_core.analysis.threshold_plan import applicable
+from pathforge_core.analysis.thresholds import Thresholds
 from pathforge_core.export.thresholds import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES, parse_thresholds
 from pathforge_core.types.problem import InputError

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from pathforge_core.analysis.thresholds import MEANINGS, Thresholds, thresholds_of
+from pathforge_core.analysis.threshold_plan import MEANINGS
+from pathforge_core.analysis.thresholds import Thresholds, thresholds_of
 from pathforge_core.export.sheets import titled
 from pathforge_core.figures.thresholds import confidence_histogram, count_bars
 from pathforge_core.types.metric import Metric

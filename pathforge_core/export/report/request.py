@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from pathforge_core.analysis.entry import Entry, prepare
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.leaderboard import filtered
-from pathforge_core.analysis.thresholds import Plan
+from pathforge_core.analysis.threshold_plan import Plan
 from pathforge_core.types.metric import Metric
 
 

@@ -12,7 +12,8 @@ from pathforge_core.analysis.calibration import calibration_of
 from pathforge_core.analysis.entry import Entry, stacked
 from pathforge_core.analysis.groups import ranked_groups
 from pathforge_core.analysis.side_by_side import differing_settings
-from pathforge_core.analysis.thresholds import Plan, sources_for, thresholds_of
+from pathforge_core.analysis.threshold_plan import Plan, sources_for
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
 from pathforge_core.export import sheets
 from pathforge_core.export.markup import gallery_html
