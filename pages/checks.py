@@ -4,6 +4,7 @@ import streamlit as st
 
 from pathforge_core.analysis import audits, checks
 from pathforge_core.analysis.columns import slice_values, usual_grouping
+from pathforge_core.analysis.leaderboard import unscored_reasons, usual_metric
 from pathforge_core.export import sheets
 from pathforge_core.export.markup import problems_html
 from pathforge_core.export.sheet import Sheet
@@ -70,6 +71,10 @@ def site() -> None:
 
 if shown.task == "retrieval" and shown.entries:
     part = url.views(problems="Problems", leakage="Leakage", site="Site bias")
+    if part != "problems" and shown.request():
+        unscored = [entry for entry in shown.entries if not entry.card.scored]
+        for problem in unscored_reasons(unscored, usual_metric(shown.entries)):
+            text.problem(problem)
     {"problems": problems, "leakage": leakage, "site": site}[part]()
 else:
     problems()

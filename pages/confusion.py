@@ -14,6 +14,8 @@ from pathforge_core.types.text import count, plural
 from pathforge_dashboard.web import controls, plans, show, text, url, view
 
 MOST_LABELS = 60
+#: A matrix with more labels takes the whole width.
+MOST_BESIDE = 26
 PREVIEWED = 12
 ORDERS: dict[Order, str] = {"name": "Name", "size": "Largest first", "f1": "Weakest first"}
 
@@ -46,7 +48,11 @@ def select(row: pd.Series) -> None:
     url.update(label=row["label"], predicted=row["predicted"], outcome=None, query=None)
 
 
-left, right = st.columns([5, 3]) if len(labels) <= 26 else (st.container(), st.container())
+if len(labels) <= MOST_BESIDE:
+    left, right = st.columns([5, 3])
+    cell_heading = right
+else:
+    cell_heading, left, right = st.container(), st.container(), st.container()
 with left:
     heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
     show.figure("confusion", heatmap, lambda _, point: select(cells.iloc[point]), data=cells)
@@ -55,8 +61,9 @@ with right:
         text.message("PathForge saved only a summary, so the samples in a cell are unknown.")
     elif label and predicted:
         inside = mistakes_first(matching(verdicts(entry, judge), label=label, predicted=predicted))
-        text.lead(f"{label} → {predicted}: {count(len(inside), shown.noun)}")
-        show.link("queries", "Open in the gallery", outcome=None, query=None)
+        with cell_heading:
+            text.lead(f"{label} → {predicted}: {count(len(inside), shown.noun)}")
+            show.link("queries", "Open in the gallery", outcome=None, query=None)
         text.markup(
             tiles_html(gallery.tiles(inside.head(PREVIEWED), entry, shown.workspace.pictures))
         )

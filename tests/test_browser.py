@@ -51,7 +51,11 @@ def test_from_table_to_cell_to_gallery_and_on_to_a_cold_server(tissue, fresh_pag
         seen, link = page.locator(".pf-gallery").inner_text(), page.url.removeprefix(server.url)
         page.reload()
         expect(page.locator(".pf-gallery")).to_have_text(seen, use_inner_text=True)
-        assert [url for url in page.requested if not url.startswith((server.url, "data:"))] == []
+        assert [
+            url
+            for url in page.requested
+            if not url.startswith((server.url, f"blob:{server.url}", "data:"))
+        ] == []
 
     with served(tissue / "config.yaml") as cold:
         colleague = fresh_page(cold.url + link)

@@ -107,17 +107,14 @@ def site_bias(entries: tuple[Entry, ...], column: str, k: int) -> pd.DataFrame:
 
 
 def leakage_sentence(table: pd.DataFrame, entries: Sequence[Entry]) -> str:
-    if leaky := int((table["leaked"] > 0).sum()):
-        return (
-            f"{leaky:,} of {len(table):,} runs retrieve the query itself, its case or its patient."
-        )
-    known = (
-        each.cohort.table.columns.keys() & {"case", "patient"}
-        for _, each in _evaluations(entries[:1])
-    )
-    if not any(known):
-        return "The annotations name no case or patient, so only self hits could be looked for."
-    return "No run retrieves the query itself, its case or its patient."
+    leaky, missing = int((table["leaked"] > 0).sum()), len(entries) - len(table)
+    sentence = f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient."
+    if missing:
+        sentence += f" {missing:,} could not be audited, for want of labels or hits."
+    audited = next(_evaluations(entries), None)
+    if audited and not audited[1].cohort.table.columns.keys() & {"case", "patient"}:
+        sentence += " The annotations name no case or patient, so only self hits can be found."
+    return sentence
 
 
 def site_sentence(table: pd.DataFrame, entries: Sequence[Entry], column: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from pathforge_core.types.problem import InputError
+from pathforge_core.version import VERSION
 from pathforge_dashboard.cli.check import check
 from pathforge_dashboard.cli.classify import classify
 from pathforge_dashboard.cli.compare import compare
@@ -34,7 +35,7 @@ class _Commands(click.Group):
     commands=[serve, metrics, classify, thresholds, compare, check, report, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="pathforge-dashboard")
+@click.version_option(VERSION)
 def main() -> None:
     """See which run wins, whether the win is real, and why queries fail.
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from importlib.metadata import version
 from typing import NamedTuple
 
 from plotly.offline import get_plotlyjs
@@ -16,6 +15,7 @@ from pathforge_core.export.sheet import Sheet
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.problem import InputError, Problem, refuse
 from pathforge_core.types.samples import LEVELS
+from pathforge_core.version import VERSION
 
 _TASKS = {"retrieval": "Retrieval", "classification": "Classifiers"}
 
@@ -43,7 +43,7 @@ def report_html(
         .get_template("report.html")
         .render(
             name=workspace.name,
-            made=f"{date.today()} by PathForge Dashboard {version('pathforge-dashboard')}",
+            made=f"{date.today()} by PathForge Dashboard {VERSION}",
             synthetic=workspace.catalog.synthetic,
             pseudonyms=pseudonyms,
             parts=[_part(workspace, request, pseudonyms) for request in requests],
