@@ -65,7 +65,8 @@ def test_a_one_patient_label_widens_the_macro_interval():
     truth, results = np.repeat([0, 1], [400, 1]), np.append(np.arange(400) % 2, 1.0)
     outcomes, design = MeanOutcomes(LABELS[:2], truth, results), Design.of(truth, np.arange(401))
     # The lone patient could as well have been 0.5 better or worse, and is half of the mean.
-    assert resampled([outcomes], design, "macro", rng()).std() == pytest.approx(0.25, rel=0.1)
+    low, high = interval(resampled([outcomes], design, "macro", rng()))
+    assert (low[0], high[0]) == (pytest.approx(0.75 - 1.96 * 0.25, abs=0.06), 1)
 
 
 @pytest.mark.parametrize("is_f1", [False, True])

@@ -82,8 +82,8 @@ def judge(entry: Entry, k: int | None) -> Judge:
     if k:
         stages = {"before": "Majority", "plurality": "Plurality", "after": "With thresholds"}
     else:
-        stages = {"before": "Before", "after": "After"}
-    stage = url.segments("Vote" if k else "Thresholds", "thresholds", stages, resets=("predicted",))
+        stages = {"before": "Top class", "after": "With thresholds"}
+    stage = url.segments("Predictions", "thresholds", stages, resets=("predicted",))
     return Judge(
         k, linked_plan(entry) if stage == "after" else ACCEPT_ALL if stage == "plurality" else None
     )
