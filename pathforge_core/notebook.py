@@ -25,6 +25,7 @@ from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.metrics.thresholds import RULES, TARGET_PRECISION, Rule
 from pathforge_core.project.options import Options, Scope
 from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.types.metric import DEFINITIONS, Average, Metric
 from pathforge_core.types.problem import InputError, refuse
 from pathforge_core.types.scores import SCORE_KINDS, ScoreKind
@@ -43,12 +44,17 @@ def open_project(
     scores: ScoreKind | None = None,
     positive_class: str | None = None,
     class_names: _PathLike | None = None,
+    prediction_column: str | None = None,
+    confidence_column: str | None = None,
+    ignore_label: str | int | Sequence[str | int] = (),
+    decision: DecisionRule = "top",
 ) -> "Project":
     """Open what the command line takes as PATH, with the options of the same names.
 
     Nothing is scored until it is asked for. Raises ``InputError`` if there is no run.
     """
     _one_of("scores", scores, (None, *SCORE_KINDS))
+    _one_of("decision", decision, DECISION_RULES)
     options = Options(
         config=_optional_path(config),
         annotations=_optional_path(annotations),
@@ -57,6 +63,10 @@ def open_project(
         scores=scores,
         positive_class=positive_class,
         class_names=_optional_path(class_names),
+        prediction_column=prediction_column,
+        confidence_column=confidence_column,
+        ignore_labels=_texts(ignore_label),
+        decision=decision,
     )
     workspace = Workspace(Path(path).expanduser(), options)
     if not workspace.runs():
@@ -258,8 +268,8 @@ class Project:
         return [by_run[self._workspace.find(name, list(by_run))] for name in _texts(names)]
 
 
-def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _texts(given: str | int | Iterable[str | int]) -> tuple[str, ...]:
+    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
 
 
 def _optional_path(path: _PathLike | None) -> Path | None:

@@ -18,7 +18,7 @@ from tests.conftest import REPOSITORY, cli_json
 
 SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
-    "class_names",
+    "class_names prediction_column confidence_column ignore_label decision",
     "Project.slice": "self values",
     "Project.table": "self metric * average",
     "Project.compare": "self metric * average runs baseline",
@@ -46,7 +46,8 @@ SIGNATURES = {
 }
 READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
-    "--positive-class --class-names --thresholds"
+    "--positive-class --class-names --thresholds --prediction-column --confidence-column "
+    "--ignore-label --decision"
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {

@@ -14,6 +14,7 @@ from pathforge_core.analysis.outsiders import outsider_count
 from pathforge_core.analysis.threshold_plan import Plan
 from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.classifier_thresholds import has_thresholds
 from pathforge_core.readers.training import read_training_curves, read_training_metrics
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import InputError, Problem, warn
@@ -69,7 +70,7 @@ def classifier_record(entry: Entry, holdout: bool = False) -> tuple[dict[str, An
     record["predicted"] = {
         label: int(predicted.get(at, 0)) for at, label in enumerate(evaluation.labels)
     }
-    if run.has_thresholds():
+    if has_thresholds(run):
         try:
             thresholds = thresholds_of(entry, None, Plan("file", holdout=holdout))
             record["accepted"] = thresholds.counts().set_index("label")["after"].to_dict()

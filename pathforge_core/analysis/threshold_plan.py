@@ -16,6 +16,7 @@ from pathforge_core.metrics.thresholds import (
     Rule,
 )
 from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.classifier_thresholds import has_thresholds, own_thresholds
 from pathforge_core.readers.thresholds import ThresholdFile
 from pathforge_core.types.problem import Problem, refuse, warn
 from pathforge_core.types.text import count, match_names
@@ -49,7 +50,7 @@ ACCEPT_ALL = Plan("flat", flat=0)
 
 def sources_for(entry: Entry) -> list[Source]:
     """Return the ways to get thresholds for this run, the default first."""
-    has_file = isinstance(entry.run, ClassifierRun) and entry.run.has_thresholds()
+    has_file = isinstance(entry.run, ClassifierRun) and has_thresholds(entry.run)
     file: list[Source] = ["file"] if has_file else []
     if not with_or_without_truth(entry).is_labelled:
         return [*file, "flat"]
@@ -86,6 +87,6 @@ def applicable(
 def from_own_file(
     entry: Entry, labels: Sequence[str], temperature: float
 ) -> tuple[dict[str, float], list[Problem]]:
-    if not isinstance(entry.run, ClassifierRun) or not (own := entry.run.own_thresholds()):
+    if not isinstance(entry.run, ClassifierRun) or not (own := own_thresholds(entry.run)):
         raise refuse("This run has no file of thresholds", "Give one with --thresholds.")
     return applicable(own[1], own[0], labels, temperature)

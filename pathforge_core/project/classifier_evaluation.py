@@ -29,6 +29,8 @@ class ClassifierEvaluation(Evaluation):
     truth_name: str = ""
     #: The thresholds that the file itself holds.
     thresholds: dict[str, float] | None = None
+    #: False where ``labels`` are only the names that occur, sorted, and not the model's own list.
+    knows_class_order: bool = True
 
     @property
     def labels(self) -> tuple[str, ...]:

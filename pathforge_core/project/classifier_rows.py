@@ -68,6 +68,7 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     return replace(
         everything.take(known & ~fitted),
         truth_name=predictions.truth_name,
+        knows_class_order=predictions.knows_class_order,
         thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
         validation=answers.take(known & fitted) if fitted.any() else None,
         outsiders=everything.take(~known & ~fitted) if (~known & ~fitted).any() else None,

@@ -23,7 +23,6 @@ from pathforge_core.readers.manifest import flat_settings
 from pathforge_core.readers.predictions.any_format import read_predictions
 from pathforge_core.readers.predictions.classes import read_class_names
 from pathforge_core.readers.predictions.model import Hints, Predictions
-from pathforge_core.readers.thresholds import ThresholdFile, read_thresholds
 from pathforge_core.readers.training import read_training_curves
 from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import CLASSIFICATION
@@ -76,20 +75,6 @@ class ClassifierRun(Run):
     def require_samples(self) -> None:
         if self.source.is_summary:
             raise InputError(self.own(_SUMMARY_ONLY))
-
-    def has_thresholds(self) -> bool:
-        beside = len(self.source.thresholds) == 1
-        return bool(self.options.thresholds or beside or self.predictions().thresholds)
-
-    def own_thresholds(self) -> tuple[str, ThresholdFile] | None:
-        """Return the thresholds that were given, or that lie in or beside the predictions."""
-        given, beside = self.options.thresholds, self.source.thresholds
-        path = given or (beside[0].path if len(beside) == 1 else None)
-        if path:
-            classes = known_class_names(self.source.class_lists) or self.predictions().labels
-            return path.name, read_thresholds(path.absolute(), classes)
-        embedded = self.predictions().thresholds
-        return (self.source.path.name, ThresholdFile(embedded)) if embedded else None
 
     def _evaluate(self, label_column: str) -> ClassifierEvaluation:
         if self.source.is_summary:

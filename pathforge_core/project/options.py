@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathforge_core.types.decisions import DecisionRule
 from pathforge_core.types.scores import ScoreKind
 
 
@@ -15,11 +16,15 @@ class Options:
     label_column: str | None = None
     artifacts_dir: Path | None = None
     thumbnails: Path | None = None
+    prediction_column: str | None = None
+    confidence_column: str | None = None
+    ignore_labels: tuple[str, ...] = ()
     score_columns: tuple[str, ...] = ()
     scores: ScoreKind | None = None
     positive_class: str | None = None
     class_names: Path | None = None
     thresholds: Path | None = None
+    decision: DecisionRule = "top"
 
 
 @dataclass(frozen=True, slots=True)

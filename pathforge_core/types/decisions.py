@@ -1,13 +1,17 @@
 """One verdict per sample, whether from a vote among hits or from a classifier."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
 from pathforge_core.types.arrays import Flags, Floats, Ints
 
 ABSTAIN = -1
+
+#: How scores and class thresholds become a verdict. All but ``top`` are a lab's own rule.
+DecisionRule = Literal["top", "sykepic", "cencoos", "whoi"]
+DECISION_RULES: tuple[DecisionRule, ...] = get_args(DecisionRule)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -10,6 +10,7 @@ import click
 
 from pathforge_core.project.options import Options
 from pathforge_core.project.workspace import Workspace
+from pathforge_core.types.decisions import DECISION_RULES
 from pathforge_core.types.metric import AVERAGES, Metric
 from pathforge_core.types.scores import SCORE_KINDS
 
@@ -24,6 +25,17 @@ _INPUT = (
     click.option("--config", type=FILE, help="The PathForge config that made the runs."),
     click.option("--annotations", type=FILE, help="Labels to use instead of the project's own."),
     click.option("--label-column", metavar="NAME", help="The column of true labels."),
+    click.option("--prediction-column", metavar="NAME", help="The column of predicted labels."),
+    click.option(
+        "--confidence-column", metavar="NAME", help="The confidence in the predicted label."
+    ),
+    click.option(
+        "--ignore-label",
+        "ignore_labels",
+        metavar="VALUE",
+        multiple=True,
+        help="Leave out a classifier's rows with this true label; repeatable.",
+    ),
     click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
     click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
     click.option(
@@ -39,6 +51,13 @@ _INPUT = (
     click.option("--positive-class", metavar="NAME", help="The class that a binary score is for."),
     click.option("--class-names", type=FILE, help="One name a line, in the order of the scores."),
     click.option("--thresholds", type=FILE, help="Class thresholds to apply."),
+    click.option(
+        "--decision",
+        type=click.Choice(DECISION_RULES, case_sensitive=False),
+        default="top",
+        show_default=True,
+        help="Whose rule turns scores and thresholds into a class.",
+    ),
 )
 
 

@@ -140,6 +140,7 @@ def with_top_only(
         classes, predicted = list(numbered.values()), [numbered.get(at, "") for at in predicted]
         truth = truth and [numbered.get(at, "") for at in truth]
     predictions = Predictions(classes, truth, predicted=predicted, confidence=confidence)
+    predictions.knows_class_order = classes == list(numbered.values())
     if confidence is not None and np.mean((confidence < 0) | (confidence > 1.001)) > 0.2:
         cause = "The confidence is not between 0 and 1, so it is not used"
         predictions.confidence = None

@@ -43,6 +43,7 @@ class Predictions:
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
     truth_name: str = ""
+    knows_class_order: bool = True
     predicted: list[str] | None = None
     confidence: Floats | None = None
     ids: list[str] | None = None
