@@ -117,7 +117,7 @@ def _retrieval_runs(site: _Site, folders: list[Path], project_name: str) -> list
         if isinstance(old, RetrievalRun) and (old.header, old.context) == (header, context):
             runs.append(old)
         else:
-            runs.append(RetrievalRun(identity, header, context))
+            runs.append(RetrievalRun(identity, header, context, site.options))
     return runs
 
 

@@ -41,9 +41,8 @@ class ClassifierRun(Run):
     def __init__(
         self, identity: Identity, project: Path, source: ClassifierFiles, options: Options
     ) -> None:
-        super().__init__(identity, project, {})
+        super().__init__(identity, project, {}, options)
         self.source = source
-        self.options = options
         #: Where the true labels were taken from, once they are read.
         self.truth_name = ""
         #: What the scores were taken for, once they are read; blank without scores.

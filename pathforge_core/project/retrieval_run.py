@@ -12,7 +12,7 @@ from pathforge_core.project.cohort import Cohort, annotation_problems, load_coho
 from pathforge_core.project.disk_cache import cached_hits
 from pathforge_core.project.evaluation import Evaluation, fingerprint
 from pathforge_core.project.memory import remembered
-from pathforge_core.project.options import WHOLE, Scope
+from pathforge_core.project.options import WHOLE, Options, Scope
 from pathforge_core.project.payload import agree
 from pathforge_core.project.pool import Pool, find_pool
 from pathforge_core.project.retrieval_evaluation import RetrievalEvaluation, annotated, first_rows
@@ -46,11 +46,13 @@ class Context:
 class RetrievalRun(Run):
     task = "retrieval"
 
-    def __init__(self, identity: Identity, header: Header, context: Context) -> None:
+    def __init__(
+        self, identity: Identity, header: Header, context: Context, options: Options
+    ) -> None:
         settings = header.manifest.settings() if header.manifest else {}
         if context.project_name:
             settings["project"] = context.project_name
-        super().__init__(identity, context.project, settings)
+        super().__init__(identity, context.project, settings, options)
         self.header = header
         self.context = context
         self.folder = header.files.manifest.path.parent

@@ -15,7 +15,7 @@ from cachetools import LRUCache
 
 from pathforge_core.project.evaluation import Evaluation, fingerprint
 from pathforge_core.project.memory import remembered
-from pathforge_core.project.options import WHOLE, Scope
+from pathforge_core.project.options import WHOLE, Options, Scope
 from pathforge_core.types.metric import Metric, Task
 from pathforge_core.types.problem import InputError, Problem
 
@@ -97,12 +97,15 @@ class Run(ABC):
 
     task: ClassVar[Task]
 
-    def __init__(self, identity: Identity, project: Path, settings: dict[str, str]) -> None:
+    def __init__(
+        self, identity: Identity, project: Path, settings: dict[str, str], options: Options
+    ) -> None:
         self.identity = identity
         self.id = identity.id
         self.path = identity.path
         self.project = project
         self.settings = settings
+        self.options = options
         #: The length of the longest hit list, as far as is known; 0 for a classifier.
         self.depth = 0
         self._cards: LRUCache[Scope, Scorecard] = LRUCache(_SCOPES_KEPT)
