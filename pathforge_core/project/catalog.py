@@ -16,7 +16,7 @@ from pathforge_core.project.options import Options
 from pathforge_core.project.retrieval_header import Header, RunFiles, read_header
 from pathforge_core.project.retrieval_run import Context, RetrievalRun
 from pathforge_core.project.run import Identity, Run, run_id
-from pathforge_core.project.stamp import Stamped, stamp
+from pathforge_core.project.stamp import Stamped, stamp, stamp_named
 from pathforge_core.readers.project_files import ProjectInfo, read_project_info
 from pathforge_core.types.problem import InputError, Problem
 
@@ -57,12 +57,12 @@ def scan(location: Location, options: Options, before: Catalog) -> Catalog:
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
     projects = {*found.projects, *(run.project for run in runs)}
-    logs = [stamp(project / "benchmark_results.csv") for project in sorted(found.projects)]
+    logs = [stamp_named(project, "benchmark_results.csv") for project in sorted(found.projects)]
     return Catalog(
         runs=tuple(sorted(runs, key=lambda run: run.path)),
         logs=tuple(log for log in logs if log.exists),
         problems=tuple(problem.placed(location.base) for problem in problems),
-        synthetic=any(_info(stamp(project / "project.json")).synthetic for project in projects),
+        synthetic=any(site(project).info.synthetic for project in projects),
     )
 
 
@@ -73,7 +73,7 @@ class _Site:
         self, location: Location, options: Options, project: Path, known: dict[str, Run]
     ) -> None:
         self.location, self.options, self.project, self.known = location, options, project, known
-        self.info = _info(stamp(project / "project.json"))
+        self.info = _info(stamp_named(project, "project.json"))
 
     def identify(self, path: Path, name: str, nickname: str) -> Identity:
         from_root = path.relative_to(self.location.root).as_posix()
@@ -86,7 +86,7 @@ class _Site:
         if self.options.annotations:
             return stamp(self.options.annotations.absolute())
         names = ("annotations.csv", "annotations.xlsx", "annotations.tsv")
-        candidates = [stamp(self.project / name) for name in names]
+        candidates = [stamp_named(self.project, *names)]
         config = self.location.config
         if config and (source := self.location.configured(config.experiment.annotation_file)):
             candidates.append(stamp(source))
@@ -109,10 +109,11 @@ def _retrieval_runs(site: _Site, folders: list[Path], project_name: str) -> list
     saved = Counter(header.saved_label_column for header in headers.values() if header.saved)
     usual = saved.most_common(1)[0][0] if saved else DEFAULT_LABEL_COLUMN
     datasets = config.reference_datasets() if config else ()
+    relabelled = site.options.annotations is not None
     runs: list[Run] = []
     for identity, header in headers.items():
         column = stated or header.saved_label_column or usual
-        context = Context(site.project, annotations, column, datasets, project_name)
+        context = Context(site.project, annotations, column, datasets, project_name, relabelled)
         old = site.known.get(identity.id)
         if isinstance(old, RetrievalRun) and (old.header, old.context) == (header, context):
             runs.append(old)

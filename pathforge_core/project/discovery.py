@@ -10,6 +10,7 @@ from pathforge_core.project.location import (
     Location,
     project_above,
 )
+from pathforge_core.project.retrieval_header import RESULTS_FILES
 from pathforge_core.project.walk import Listing, walk
 from pathforge_core.readers.training import CURVES_FILE
 from pathforge_core.types.problem import Problem
@@ -58,9 +59,9 @@ def _inspect(listing: Listing, found: Found) -> None:
         found.retrieval.append(listing.path)
         listing.folders.clear()
         return
-    if CLASSIFIER_FOLDER in listing.path.parts or CURVES_FILE in listing.files:
+    if CLASSIFIER_FOLDER in listing.path.parts or listing.holds(CURVES_FILE):
         found.classifiers += runs_in(listing.path, listing.files)
-    if "project.json" in listing.files or "benchmark_results.csv" in listing.files:
+    if listing.holds("project.json", "benchmark_results.csv"):
         found.projects.append(listing.path)
         if "inference" in listing.folders:
             listing.folders.remove("inference")
@@ -74,6 +75,6 @@ def _inspect(listing: Listing, found: Found) -> None:
 
 def _is_retrieval_run(listing: Listing) -> bool:
     """Count a ``run_*`` folder even if its files are missing, so that it can be reported."""
-    if "query_results.xlsx" in listing.files or "query_results.csv" in listing.files:
+    if listing.holds(*RESULTS_FILES):
         return True
     return listing.path.name.startswith("run_") and RETRIEVAL_FOLDER in listing.path.parts

@@ -7,12 +7,14 @@ from pathlib import Path, PureWindowsPath
 
 from pathforge_core.project.classifier_files import is_threshold_file
 from pathforge_core.project.options import Options
+from pathforge_core.project.retrieval_header import RESULTS_FILES
+from pathforge_core.project.stamp import stamp_named
 from pathforge_core.readers.config import CONFIG_SUFFIXES, Config, read_config
 from pathforge_core.types.problem import refuse
 
 RETRIEVAL_FOLDER = "eval_slide_retrieval"
 CLASSIFIER_FOLDER = "eval_classification"
-RUN_FILES = ("manifest.json", "query_results.xlsx", "query_results.csv", "evaluation_metrics.json")
+RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
@@ -55,7 +57,7 @@ def locate(path: Path, options: Options) -> Location:
     config_path = options.config.absolute() if options.config else None
     config = read_config(config_path) if config_path else None
     base = path if path.is_dir() else path.parent
-    start = base if path.name in (*RUN_FILES, "project.json") else path
+    start = base if path.name.lower() in (*RUN_FILES, "project.json") else path
     return Location(
         project_above(path) or base, base, (glob.escape(str(start)),), config, config_path
     )
@@ -66,7 +68,7 @@ def project_above(path: Path) -> Path | None:
     for folder in (path, *path.parents):
         if folder.name in (RETRIEVAL_FOLDER, CLASSIFIER_FOLDER):
             return folder.parent
-        if folder.name == "inference" and os.path.exists(folder.parent / "project.json"):
+        if folder.name == "inference" and stamp_named(folder.parent, "project.json").exists:
             return folder.parent
     return None
 

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.project.memory import remembered
-from pathforge_core.project.stamp import Stamped, stamp
+from pathforge_core.project.stamp import Stamped, stamp_named
 from pathforge_core.readers import evaluation
 from pathforge_core.readers.evaluation import SavedEvaluation
 from pathforge_core.readers.manifest import Manifest, read_manifest
 from pathforge_core.types.problem import InputError, Problem
+
+#: The workbook wins over a legacy CSV beside it, as in PathForge.
+RESULTS_FILES = ("query_results.xlsx", "query_results.csv")
 
 
 class RunFiles(NamedTuple):
@@ -19,11 +22,11 @@ class RunFiles(NamedTuple):
 
     @classmethod
     def of(cls, folder: Path) -> "RunFiles":
-        """Prefer the workbook to a legacy CSV beside it, as PathForge does."""
-        results = stamp(folder / "query_results.xlsx")
-        if not results.exists and (legacy := stamp(folder / "query_results.csv")).exists:
-            results = legacy
-        return cls(stamp(folder / "manifest.json"), results, stamp(folder / evaluation.FILE_NAME))
+        return cls(
+            stamp_named(folder, "manifest.json"),
+            stamp_named(folder, *RESULTS_FILES),
+            stamp_named(folder, evaluation.FILE_NAME),
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -41,6 +41,8 @@ class Context:
     reference_datasets: tuple[str, ...]
     #: A setting that names the project, where several share a table.
     project_name: str = ""
+    #: Whether the user chose the annotations. Values saved for others cannot stand in then.
+    relabelled: bool = False
 
 
 class RetrievalRun(Run):
@@ -81,7 +83,7 @@ class RetrievalRun(Run):
         expected, file = self.manifest.num_queries, self.header.files.results
         lists = _hit_lists(file)
         # A workbook that was cut short cannot be unzipped, but a CSV file still parses.
-        if file.path.suffix == ".csv" and len(lists.queries) < (expected or 0):
+        if file.path.suffix.lower() == ".csv" and len(lists.queries) < (expected or 0):
             raise refuse(
                 f"The file has {len(lists.queries):,} of the {expected:,} queries in the manifest",
                 "If it is still being written, wait; otherwise restore it or produce it again.",
@@ -134,7 +136,7 @@ class RetrievalRun(Run):
             manifest.num_reference_items,
         )
         applies = column == folded(self.header.saved_label_column) and not scope.slices
-        saved = self.header.saved if applies else None
+        saved = self.header.saved if applies and not self.context.relabelled else None
         return Scorecard("saved", basis, problems, values=saved or {})
 
     def _evaluate(self, label_column: str) -> RetrievalEvaluation:

@@ -1,6 +1,7 @@
 """A file as it is at one moment, for use in cache keys."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,3 +26,16 @@ def stamp(path: Path) -> Stamped:
     except (OSError, ValueError):
         return Stamped(path, -1, 0, 0)
     return Stamped(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def stamp_named(folder: Path, *names: str) -> Stamped:
+    """Stamp the first of these lower-case names that ``folder`` holds, in any letter case.
+
+    Of two spellings, the one in lower case wins. If there is none, the first name is stamped.
+    """
+    if not (usual := stamp(folder / names[0])).exists:
+        with suppress(OSError):
+            present = sorted(os.listdir(folder), reverse=True)
+            found = (stamp(folder / n) for name in names for n in present if n.lower() == name)
+            return next((file for file in found if file.exists), usual)
+    return usual

@@ -22,6 +22,10 @@ class Listing:
     files: list[str]
     folders: list[str]
 
+    def holds(self, *names: str) -> bool:
+        """Say whether a file has one of these lower-case names, in any letter case."""
+        return any(file.lower() in names for file in self.files)
+
 
 def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:
     """Visit each folder once. Links wait until last, so a folder is known by its real name."""

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from pathforge_core.project.catalog import Catalog, scan
 from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.cohort import load_annotations
 from pathforge_core.project.location import locate
 from pathforge_core.project.options import Options
 from pathforge_core.project.pictures import Pictures
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import Run
+from pathforge_core.project.stamp import stamp
 from pathforge_core.types.metric import Task
 from pathforge_core.types.problem import refuse
 
@@ -22,6 +24,8 @@ class Workspace:
         self.path = path.absolute()
         self.options = options or Options()
         self.location = locate(path, self.options)
+        if self.options.annotations:  # Labels that were asked for and are of no use: stop at once.
+            load_annotations(stamp(self.options.annotations.absolute()))
         self.pictures = Pictures(self.location, self.options)
         self.catalog = Catalog()
         self._scanning = threading.Lock()
