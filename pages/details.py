@@ -10,7 +10,7 @@ from pathforge_core.figures.patches import patch_figure
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.retrieval_run import RetrievalRun
 from pathforge_core.project.run import STATUSES
-from pathforge_dashboard.web import controls, show, text, url, view
+from pathforge_dashboard.web import controls, reading, show, text, url, view
 
 shown = view.current()
 entry = controls.run(shown, controls.linked_metric(shown, None))
@@ -81,6 +81,9 @@ if isinstance(entry.run, RetrievalRun):
         {"saved": saved, "siblings": siblings, "representation": representation}[part](entry.run)
 elif isinstance(entry.run, ClassifierRun) and entry.run.source.is_summary:
     training(entry.run)
-else:
-    text.caption(controls.score_source(entry, None))
+elif isinstance(entry.run, ClassifierRun):
+    st.subheader("How it was read", anchor=False)
+    reading.explain(entry.run)
+    reading.form(entry.run)
+    st.subheader("Files and settings", anchor=False)
     manifest()

@@ -12,7 +12,7 @@ from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.types.metric import DEFINITIONS
 from pathforge_core.types.text import count
-from pathforge_dashboard.web import controls, show, text, unlabelled, url, view
+from pathforge_dashboard.web import controls, reading, show, text, unlabelled, url, view
 
 MOST_DRAWN = 30
 
@@ -50,11 +50,12 @@ with st.container(gap="xsmall"):
         text.problem(problem)
     text.caption(board.rows_left_out(entries))
 show.run_table(ranking_sheet(table, metric, others), list(table["run"]), selected, rows=17)
-source = controls.score_source(entries[0], None) if len(entries) == 1 and not metric.k else ""
 text.caption(
     f"{count(len(table), 'run')} in all. Tick runs to take them to the other pages. "
-    f"{method} {board.status_legend(table)} {source}"
+    f"{method} {board.status_legend(table)}"
 )
+reading.summary([entry for entry in entries if entry.id in selected] or entries)
+reading.ask(entries)
 
 
 def setting_effects(group: list[Entry]) -> None:

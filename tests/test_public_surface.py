@@ -64,7 +64,8 @@ JSON_KEYS = {
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
-    "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted",
+    "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
+    "read_as",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
@@ -72,8 +73,8 @@ JSON_KEYS = {
 }
 URL_PARAMETERS = (
     "among average baseline by classes columns flat k label labels metric outcome page predicted "
-    "query rows rule run sample scale set set_for show slice sort split t target task temperature "
-    "thresholds token view where"
+    "query read rows rule run sample scale set set_for show slice sort split t target task "
+    "temperature thresholds token view where"
 )
 
 

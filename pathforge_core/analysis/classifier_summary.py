@@ -46,11 +46,15 @@ def classifier_record(entry: Entry, holdout: bool = False) -> tuple[dict[str, An
         "scores": run.score_kind or None,
         **dict.fromkeys(("n", "n_out_of_distribution")),
         **dict.fromkeys(figures, math.nan),
-        **dict.fromkeys(("per_class", "predicted", "accepted")),
+        **dict.fromkeys(("per_class", "predicted", "accepted", "read_as")),
     }
     if card.status == "unreadable":
         return record, problems
     evaluation = run.predictions(entry.scope)
+    record["read_as"] = {role: list(names) for role, names in evaluation.reading.columns.items()}
+    if evaluation.saved:
+        record |= {name: card.known(Metric.parse(name)) for name in _OF_ALL_ROWS}
+        return record | {"n": evaluation.saved.size}, problems
     if card.scored:
         with suppress(InputError):  # A summary, or predictions without a confidence.
             calibration = calibration_of(entry, None, holdout, None)

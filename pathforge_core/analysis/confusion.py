@@ -10,7 +10,7 @@ import pandas as pd
 from pathforge_core.metrics.confusion import Scale, confusion_cells, scaled
 from pathforge_core.metrics.ratio import ratio
 from pathforge_core.types.arrays import Floats, Ints
-from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.decisions import ABSTAIN, Decisions
 from pathforge_core.types.text import count, natural_key
 
 NO_MAJORITY = "(no majority)"
@@ -34,6 +34,7 @@ class Confusion:
     @classmethod
     def of(cls, decisions: Decisions, abstain: str, can_abstain: bool = False) -> Self:
         name = unused(abstain, decisions.labels)
+        can_abstain = can_abstain or bool((decisions.predicted == ABSTAIN).any())
         return cls(decisions.labels, name, *confusion_cells(decisions), can_abstain)
 
     @property

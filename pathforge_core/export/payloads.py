@@ -42,7 +42,7 @@ def flat_sheet(records: Sequence[Record]) -> Sheet:
 
 def classifier_sheet(runs: Sequence[Run], records: Sequence[Record], *, upright: bool) -> Sheet:
     """One row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
-    frame = pd.DataFrame(records).drop(columns=["per_class", "predicted", "accepted"])
+    frame = pd.DataFrame(records).drop(columns=["per_class", "predicted", "accepted", "read_as"])
     frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
     frame.insert(1, "name", frame["run"].map(display_names(runs)))
     sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from pathforge_core.project.classifier_files import ClassifierFiles
+from pathforge_core.project.classifier_briefs import Brief, briefs_of
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.discovery import discover, project_of
 from pathforge_core.project.location import CLASSIFIER_FOLDER, EXPECTED, Location
@@ -51,9 +51,10 @@ def scan(location: Location, options: Options, before: Catalog) -> Catalog:
     for project, folders in by_project.items():
         name = os.path.relpath(project, location.root) if len(by_project) > 1 else ""
         runs += _retrieval_runs(site(project), folders, name)
-    for files in found.classifiers:
-        runs.append(_classifier_run(site(project_of(files.path, location.root)), files))
-    problems = found.problems
+    briefs, notes = briefs_of(found.classifiers, location, options)
+    for brief in briefs:
+        runs.append(_classifier_run(site(project_of(brief.files.path, location.root)), brief))
+    problems = found.problems + notes
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
     projects = {*found.projects, *(run.project for run in runs)}
@@ -122,7 +123,8 @@ def _retrieval_runs(site: _Site, folders: list[Path], project_name: str) -> list
     return runs
 
 
-def _classifier_run(site: _Site, files: ClassifierFiles) -> Run:
+def _classifier_run(site: _Site, brief: Brief) -> Run:
+    files = brief.files
     parts = files.path.relative_to(site.location.root).parts
     names = [part for part in parts if part != CLASSIFIER_FOLDER] or [files.data[0].path.name]
     if names[-1] == files.data[0].path.name:
@@ -130,10 +132,12 @@ def _classifier_run(site: _Site, files: ClassifierFiles) -> Run:
     if len(names) > 1 and names[-1].lower() in _GENERIC_NAMES:
         names.pop()
     identity = site.identify(files.path, "-".join(names) if parts else "", "/".join(names))
+    if brief.tuning:
+        identity = identity.part(", ".join(map("=".join, brief.tuning)))
     old = site.known.get(identity.id)
-    if isinstance(old, ClassifierRun) and old.source == files:
+    if isinstance(old, ClassifierRun) and old.brief == brief:
         return old
-    return ClassifierRun(identity, site.project, files, site.options)
+    return ClassifierRun(identity, site.project, brief, site.options)
 
 
 @remembered

@@ -7,15 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathforge_core.project.label_doubts import name_doubts
-from pathforge_core.readers.predictions.model import Predictions
+from pathforge_core.readers.predictions.evidence import TELLING_ROWS, agree_beyond_chance
+from pathforge_core.readers.predictions.model import Predictions, listed
 from pathforge_core.types.arrays import Ints
-from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.decisions import ABSTAIN, Decisions
 from pathforge_core.types.problem import Problem, warn
+from pathforge_core.types.reading import ROLE_TITLES, Reading, Role
 from pathforge_core.types.scores import Forecast, Scores
-from pathforge_core.types.text import count, match_names
+from pathforge_core.types.text import count
 
-#: Fewer rows than this can look odd by chance.
-_TELLING_ROWS = 20
+_OPTIONS: dict[Role, str] = {
+    "label": "--label-column",
+    "prediction": "--prediction-column",
+    "confidence": "--confidence-column",
+    "scores": "--score-column",
+}
+
+
+def guesses(reading: Reading) -> Iterator[Problem]:
+    for role, option in _OPTIONS.items():
+        if role in reading.guessed:
+            names = listed(reading.columns[role])
+            cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
+            yield warn(cause, f"Confirm or correct it with {option}.")
 
 
 def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Problem]:
@@ -38,26 +52,36 @@ def about_labels(predictions: Predictions, outsiders: Ints) -> Iterator[Problem]
     yield from name_doubts(dict.fromkeys(filter(None, [*predictions.classes, *labels])), "label")
 
 
-def about_answers(predictions: Predictions, answers: Forecast) -> Iterator[Problem]:
+def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
+    """``stated`` is the file's own prediction for each row, and negative where it has none."""
+    decisions = answers.decisions
+    if declined := int((decisions.predicted == ABSTAIN).sum()):
+        yield warn(
+            f"The model gave no prediction in {count(declined, 'row')}",
+            "Each counts as a miss, and takes no part in ECE. Remove any that it never processed.",
+        )
+    if differing := int(((stated >= 0) & (stated != decisions.predicted)).sum()):
+        cause = f"In {count(differing, 'row')} the file's prediction is not the top score"
+        yield warn(
+            cause, "The top score is used. To score the prediction, give --prediction-column."
+        )
     if answers.scores:
-        yield from _about_scores(predictions, answers.scores, answers.decisions.predicted)
-    if len(answers) >= _TELLING_ROWS and answers.decisions.truth[0] >= 0:
-        yield from _about_agreement(answers.decisions)
+        yield from _about_scores(answers.scores, decisions)
+    if len(answers) >= TELLING_ROWS and decisions.truth[0] >= 0:
+        yield from _about_agreement(decisions)
 
 
-def _about_scores(predictions: Predictions, scores: Scores, top: Ints) -> Iterator[Problem]:
+def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
     values, rows = scores.values, scores.rows
-    if predictions.predicted:
-        stated = np.array(match_names(predictions.predicted, predictions.classes))[rows]
-        if differing := int(((stated >= 0) & (values[rows, stated] != values[rows, top])).sum()):
-            cause = f"In {count(differing, 'row')} the file's prediction is not the top score"
-            yield warn(cause, "The top score is used. Drop the scores to use the prediction.")
+    if scores.kind == "probabilities" and (decisions.confidence % 1 == 0).all():
+        cause = "The scores are only 0 and 1: they are decisions, not probabilities"
+        yield warn(cause, "ECE, NLL and thresholds say little; save the probabilities.")
     if scores.kind == "probabilities":
         totals = values.sum(axis=1, dtype=float, where=np.isfinite(values))[rows]
         if uneven := int(((abs(totals - 1) > 0.05) & (abs(totals - 100) > 5)).sum()):
             cause = f"In {count(uneven, 'row')} the probabilities do not sum to 1"
             yield warn(cause, "Each is divided by its sum. Check that no class is missing.")
-    elif len(rows) >= _TELLING_ROWS and (values.min(axis=1)[rows] >= 0).all():
+    elif len(rows) >= TELLING_ROWS and (values.min(axis=1)[rows] >= 0).all():
         cause = "The scores are read as logits, though none is negative"
         yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
 
@@ -66,7 +90,13 @@ def _about_agreement(decisions: Decisions) -> Iterator[Problem]:
     if decisions.correct.all():
         cause = "Every prediction is right"
         yield warn(cause, "Check that the true labels are no copy of them; see --label-column.")
-    unfounded = ~np.isin(decisions.predicted, decisions.truth)
+    if not np.ptp(decisions.predicted) and np.ptp(decisions.truth):
+        cause = "Every prediction is the same"
+        yield warn(cause, "Check that the score columns are classes, and not ranks.")
+    if len(decisions.labels) == 2 and agree_beyond_chance(1 - decisions.truth, decisions.predicted):
+        cause = "The predictions are clearly worse than chance"
+        yield warn(cause, "If the score is for the other class, name that with --positive-class.")
+    unfounded = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
     if unfounded.mean() > 0.05:
         yield warn(
             f"{unfounded.mean():.0%} of the predictions are for classes that no sample has",

@@ -1,7 +1,7 @@
 """A classifier's scored rows."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from pathforge_core.metrics.classification import forecast_outcomes
 from pathforge_core.metrics.outcomes import Outcomes
@@ -10,8 +10,18 @@ from pathforge_core.project.options import Scope
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import Metric
-from pathforge_core.types.problem import refuse
+from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.reading import Reading
 from pathforge_core.types.scores import Forecast
+
+
+class SavedFigures(NamedTuple):
+    """What stands in for a summary's metrics, where its rows are not all of the samples."""
+
+    #: Macro and micro, by metric.
+    values: dict[str, tuple[float, float]]
+    size: int | None
+    problem: Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +35,8 @@ class ClassifierEvaluation(Evaluation):
     validation: Forecast | None = None
     #: The rows whose true label is none of the model's classes.
     outsiders: "ClassifierEvaluation | None" = None
-    #: The column or array that the true labels were taken from, where there was a choice.
-    truth_name: str = ""
+    reading: Reading = field(default_factory=Reading)
+    saved: SavedFigures | None = None
     #: The thresholds that the file itself holds.
     thresholds: dict[str, float] | None = None
     #: False where ``labels`` are only the names that occur, sorted, and not the model's own list.
@@ -41,6 +51,10 @@ class ClassifierEvaluation(Evaluation):
         return self.answers.decisions.truth
 
     @property
+    def truth_name(self) -> str:
+        return self.reading.first("label")
+
+    @property
     def nbytes(self) -> int:
         scores = self.answers.scores
         return self.samples.table.nbytes + (scores.values.nbytes if scores else 0)
@@ -51,6 +65,8 @@ class ClassifierEvaluation(Evaluation):
                 f"{metric.key} is a metric for retrieval runs",
                 "For classifiers, use one without a cutoff, such as accuracy or macro_f1.",
             )
+        if self.saved:
+            raise InputError(self.saved.problem)
         return forecast_outcomes(self.answers, metric.name)
 
     def decisions(self, k: int | None) -> Decisions:

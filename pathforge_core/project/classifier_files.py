@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pathforge_core.project.stamp import Stamped, stamp
 from pathforge_core.readers.predictions.any_format import IFCB_SUFFIXES
-from pathforge_core.readers.predictions.tables import sykepic_selection
 from pathforge_core.readers.table_files import TABLE_SUFFIXES
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES
 from pathforge_core.readers.training import CURVES_FILE, METRICS_FILE
@@ -56,7 +55,7 @@ def runs_in(folder: Path, names: list[str], only: str | None = None) -> list[Cla
             manifest,
             class_lists,
             thresholds,
-            stamp(sykepic_selection(path)) if path.name.endswith(".prob.csv") else None,
+            _sykepic_selection(path),
         )
         for path, members in groups.items()
     ]
@@ -76,6 +75,12 @@ def is_threshold_file(name: str) -> bool:
     return bool(
         re.match(r"(.*class_)?thresholds?(?![a-z])|.*_thresholds(_and_metrics)?\.", name)
     ) and (name.endswith(THRESHOLD_SUFFIXES) and not name.startswith("expected"))
+
+
+def _sykepic_selection(path: Path) -> Stamped | None:
+    """Return where syke-pic keeps the true labels of ``<sample>.prob.csv``."""
+    sample = path.name.removesuffix(".prob.csv")
+    return stamp(path.with_name(f"{sample}.select.csv")) if sample != path.name else None
 
 
 def _holds_predictions(path: Path) -> bool:

@@ -12,15 +12,18 @@ from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
 from pathforge_core.project.evaluation import fingerprint
 from pathforge_core.readers.predictions.model import Predictions
 from pathforge_core.types.arrays import Flags, Ints
-from pathforge_core.types.decisions import Decisions
+from pathforge_core.types.decisions import ABSTAIN, Decisions
+from pathforge_core.types.labels import NO_CLASS
 from pathforge_core.types.problem import Problem, Severity, refuse, some, warn
 from pathforge_core.types.samples import Samples, SampleTable
 from pathforge_core.types.scores import Forecast, Scores
-from pathforge_core.types.text import count, folded, match_names
+from pathforge_core.types.text import count, folded
 
 NO_TRUTH = -1
 OUTSIDE = -2
+UNSTATED = -2
 
+_IF_A_CLASS = "If that is a class, list it with the others in --class-names."
 _SPLITS = {
     **dict.fromkeys(("train", "training", "trn"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev", "calibration", "cal"), "validation"),
@@ -30,7 +33,7 @@ _SPLITS = {
 
 def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     ids, numbering, problems = _ids(predictions)
-    problems += predictions.problems
+    problems += [*doubts.guesses(predictions.reading), *predictions.problems]
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
         if (rows := rows & usable).any():
@@ -40,10 +43,17 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
             usable[rows] = False
 
     usable = np.ones(len(predictions), bool)
+    truth, stated = _truth(predictions), _stated(predictions)
+    for label in sorted(predictions.ignored):
+        marked = np.array([each == label for each in predictions.truth or ()])
+        leave_out(marked, f"the true label is {label}", _IF_A_CLASS * (label in NO_CLASS))
+    if predictions.unprocessed is not None:
+        leave_out(predictions.unprocessed, "the model has not processed them", "Run it on them.")
     leave_out(
-        ~_answered(predictions), "a score or prediction is missing or impossible", "Mend them."
+        ~_answered(predictions, stated),
+        "a score or prediction is missing or impossible",
+        "Mend them.",
     )
-    truth = _truth(predictions)
     if (truth != NO_TRUTH).any():
         leave_out(truth == NO_TRUTH, "the true label is blank", "Label them.")
     splits = _splits(predictions.columns)
@@ -51,23 +61,23 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
         problems += doubts.split_leaks(predictions.columns.get("patient", []), splits)
         leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
         leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
-    if not (usable & (truth != OUTSIDE)).any():
+    if not (usable & (truth != OUTSIDE)).any() or not predictions.classes:
         causes = "; ".join(problem.cause for problem in problems)
         raise refuse(f"No row can be scored ({causes})", "Check the file's columns.")
 
     rows = np.flatnonzero(usable)
-    truth, answers = truth[rows], _answers(predictions, rows, truth[rows])
+    truth, answers = truth[rows], _answers(predictions, rows, truth[rows], stated[rows])
     known, fitted = truth != OUTSIDE, np.zeros(len(rows), bool)
     if len(splits) and {"validation", "test"} <= set(splits[rows[known]]):
         fitted = splits[rows] == "validation"
     problems += doubts.about_labels(predictions, rows[~known & ~fitted])
-    problems += doubts.about_answers(predictions, answers.take(known))
+    problems += doubts.about_answers(answers.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, predictions.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering)
     own = predictions.thresholds
     return replace(
         everything.take(known & ~fitted),
-        truth_name=predictions.truth_name,
+        reading=predictions.reading,
         knows_class_order=predictions.knows_class_order,
         thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
         validation=answers.take(known & fitted) if fitted.any() else None,
@@ -95,14 +105,26 @@ def _ids(predictions: Predictions) -> tuple[list[str], str, list[Problem]]:
     )
 
 
-def _answered(predictions: Predictions) -> Flags:
+def _stated(predictions: Predictions) -> Ints:
+    """Return the file's own predictions: ``ABSTAIN`` for a blank, ``UNSTATED`` for no class."""
+    if predictions.predicted is None:
+        return np.full(len(predictions), UNSTATED)
+    codes = {name: code for code, name in enumerate(predictions.classes)} | {"": ABSTAIN}
+    return np.array([codes.get(label, UNSTATED) for label in predictions.predicted], np.intp)
+
+
+def _answered(predictions: Predictions, stated: Ints) -> Flags:
+    """Mark the rows that have a usable answer, of which an abstention is one."""
     if (values := predictions.scores) is None:
-        named = np.array([bool(label) for label in predictions.predicted or ()])
-        confidence = predictions.confidence
-        return named if confidence is None else named & (confidence >= 0) & (confidence <= 1.001)
+        if (confidence := predictions.confidence) is None:
+            return stated != UNSTATED
+        return (stated == ABSTAIN) | ((stated >= 0) & (confidence >= 0) & (confidence <= 1.001))
     low, high = values.min(axis=1), values.max(axis=1)
     if predictions.kind == "probabilities":
-        return np.isfinite(high) & (high > 0) & (low >= -1e-3)
+        usable = np.isfinite(high) & (high > 0) & (low >= -1e-3)
+        # Among probabilities, the same number above 1 for every class marks a row as missing.
+        is_marked = (low == high) & (high > 1.001)
+        return usable & ~is_marked if (high[usable & ~is_marked] <= 1.001).all() else usable
     return np.isfinite(high)
 
 
@@ -121,12 +143,20 @@ def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
     return np.array([], str)
 
 
-def _answers(predictions: Predictions, rows: Ints, truth: Ints) -> Forecast:
-    classes = tuple(predictions.classes)
+def _answers(predictions: Predictions, rows: Ints, truth: Ints, stated: Ints) -> Forecast:
+    classes, scores = tuple(predictions.classes), None
     if predictions.scores is None or predictions.kind is None:
-        stated = np.array(match_names(predictions.predicted or (), classes), np.intp)
-        given = predictions.confidence
+        given, predicted = predictions.confidence, stated
         confidence = np.full(len(rows), np.nan) if given is None else given[rows].clip(0, 1)
-        return Forecast(Decisions(classes, truth, stated[rows], confidence), None)
-    scores = Scores(predictions.scores, predictions.kind, rows)
-    return Forecast(Decisions(classes, truth, top_class(scores), top_probability(scores)), scores)
+    else:
+        scores = Scores(predictions.scores, predictions.kind, rows)
+        top, confidence = top_class(scores), top_probability(scores)
+        is_tied = scores.values[rows, stated.clip(0)] == scores.values[rows, top]
+        follows = (stated >= 0) & (is_tied | predictions.follows_predicted)
+        predicted = np.where(follows | (stated == ABSTAIN), stated, top)
+        for span, block in scores.take(other := np.flatnonzero(follows & ~is_tied)).blocks():
+            chances = block.probabilities()
+            confidence[other[span]] = chances[np.arange(len(chances)), stated[other[span]]]
+    if scores or predictions.confidence is not None:
+        confidence[predicted == ABSTAIN] = 0
+    return Forecast(Decisions(classes, truth, predicted, confidence), scores)

@@ -3,57 +3,65 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from pydantic import RootModel
 
+from pathforge_core.project.classifier_briefs import Brief, table_of
 from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
-from pathforge_core.project.classifier_files import ClassifierFiles
 from pathforge_core.project.classifier_rows import evaluation_of
 from pathforge_core.project.evaluation import fingerprint
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import WHOLE, Options, Scope
 from pathforge_core.project.run import Basis, Identity, Run, Scorecard
 from pathforge_core.project.stamp import Stamped
+from pathforge_core.project.training_summary import summary_evaluation
 from pathforge_core.readers.documents import check_extent, read_json
 from pathforge_core.readers.files import blaming
 from pathforge_core.readers.manifest import flat_settings
-from pathforge_core.readers.predictions.any_format import read_predictions
+from pathforge_core.readers.predictions.any_format import is_table, read_binary, settled
 from pathforge_core.readers.predictions.classes import read_class_names
-from pathforge_core.readers.predictions.model import Hints, Predictions
-from pathforge_core.readers.training import read_training_curves
-from pathforge_core.types.decisions import Decisions
+from pathforge_core.readers.predictions.model import Predictions
+from pathforge_core.readers.predictions.tables import predictions_in
 from pathforge_core.types.metric import CLASSIFICATION
 from pathforge_core.types.problem import InputError, Problem
-from pathforge_core.types.samples import Samples, SampleTable
-from pathforge_core.types.scores import Forecast
+from pathforge_core.types.reading import Answers, Reading
 from pathforge_core.types.text import as_number
 
 #: Names that tables of runs use for their own columns.
-_RESERVED = {"run", "name", "group", "rank", "value", "low", "high", "status", *CLASSIFICATION}
+_RESERVED = {
+    *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
+    *CLASSIFICATION,
+}
+_REREADINGS_KEPT = 256
 
 
 class ClassifierRun(Run):
     task = "classification"
 
-    def __init__(
-        self, identity: Identity, project: Path, source: ClassifierFiles, options: Options
-    ) -> None:
+    def __init__(self, identity: Identity, project: Path, brief: Brief, options: Options) -> None:
         super().__init__(identity, project, {}, options)
-        self.source = source
-        #: Where the true labels were taken from, once they are read.
-        self.truth_name = ""
+        self.brief = brief
+        self.source = brief.files
+        #: Which columns had which role, once they are read.
+        self.reading = Reading()
         #: What the scores were taken for, once they are read; blank without scores.
         self.score_kind = ""
         #: The values of the columns to slice by, once they are read.
         self.groupings: dict[str, list[str]] = {}
-        self._problems: tuple[Problem, ...] = ()
+        self._problems = tuple(map(self.own, brief.problems))
+        settings = dict(brief.tuning)
         try:
-            self.settings = _settings(source.manifest)
+            settings = _manifest(self.source.manifest) | settings
         except InputError as error:
-            self._problems = (self.own(replace(error.problem, severity="warning")),)
+            self._problems += (self.own(replace(error.problem, severity="warning")),)
+        self.settings = {
+            f"{key} (setting)" if key in _RESERVED else key: value
+            for key, value in settings.items()
+        }
 
     def files(self) -> list[Path]:
         return [file.path for file in (*self.source.data, self.source.manifest) if file.exists]
@@ -77,26 +85,27 @@ class ClassifierRun(Run):
 
     def _evaluate(self, label_column: str) -> ClassifierEvaluation:
         if self.source.is_summary:
-            return _from_summary(self.source.data[0].path, self.id)
+            curves, metrics = (file.path for file in self.source.data)
+            return summary_evaluation(curves, metrics, self.id)
+        if fault := next((each for each in self._problems if each.severity == "error"), None):
+            raise InputError(fault)
         with blaming(self.source.path):
             evaluation = evaluation_of(self._read())
         scores = evaluation.answers.scores
-        self.score_kind, self.truth_name = scores.kind if scores else "", evaluation.truth_name
+        self.score_kind, self.reading = scores.kind if scores else "", evaluation.reading
         return evaluation
 
     def _read(self) -> Predictions:
-        options, paths = self.options, [file.path for file in self.source.data]
-        given = read_class_names(options.class_names.absolute()) if options.class_names else None
-        hints = Hints(
-            options.label_column,
-            options.score_columns,
-            options.scores,
-            options.positive_class,
-            given,
-            known_class_names(self.source.class_lists),
-            self.source.path.stem,
-        )
-        return read_predictions(paths, hints)
+        source, answers = self.source, self.brief.answers
+        if listed := self.options.class_names:
+            answers = replace(answers, class_names=read_class_names(listed.absolute()))
+        nearby = known_class_names(source.class_lists)
+        if not is_table(source.data[0].path):
+            paths = [file.path for file in source.data]
+            return settled(read_binary(paths, answers, nearby, source.path.stem), answers)
+        table = table_of(source.data[0], answers.label, self.brief.tuning)
+        selection = source.selection.path if source.selection and source.selection.exists else None
+        return settled(predictions_in(table, answers, nearby, selection), answers)
 
     def _score(self, scope: Scope) -> Scorecard:
         try:
@@ -107,12 +116,22 @@ class ClassifierRun(Run):
         problems = (*self._problems, *evaluation.problems)
         if not evaluation.is_labelled:
             return Scorecard("unlabelled", Basis(), (*problems, _UNLABELLED))
+        if saved := evaluation.saved:
+            return Scorecard("saved", Basis(query_count=saved.size), problems, values=saved.values)
         # Summaries name no sample, so equal class sizes are all that can show a common test set.
         keys = evaluation.keys()
         if self.source.is_summary:
             keys = [str(np.bincount(evaluation.truth))]
         basis = Basis(query_count=len(evaluation.samples), queries=fingerprint(keys))
         return Scorecard("saved" if self.source.is_summary else "computed", basis, problems, True)
+
+
+@lru_cache(maxsize=_REREADINGS_KEPT)
+def reread(run: ClassifierRun, answers: Answers) -> ClassifierRun:
+    """Return the run as one visitor's answers make it. It keeps its id."""
+    brief = replace(run.brief, answers=answers.over(run.brief.answers))
+    options = replace(run.options, class_names=None) if answers.class_names else run.options
+    return ClassifierRun(run.identity, run.project, brief, options)
 
 
 def known_class_names(files: Sequence[Stamped]) -> tuple[str, ...]:
@@ -138,21 +157,10 @@ _SUMMARY_ONLY = Problem(
 
 
 @remembered
-def _settings(manifest: Stamped) -> dict[str, str]:
+def _manifest(manifest: Stamped) -> dict[str, str]:
     if not manifest.exists:
         return {}
     document = read_json(manifest.path, RootModel[dict[str, Any]]).root
     with blaming(manifest.path):
         check_extent(document)
-    settings = flat_settings(document)
-    return {f"{key} (setting)" if key in _RESERVED else key: settings[key] for key in settings}
-
-
-def _from_summary(path: Path, run: str) -> ClassifierEvaluation:
-    """Unfold the confusion matrix into nameless rows, which give back the same counts."""
-    curves = read_training_curves(path)
-    counts = np.ravel(curves.confusion_matrix)
-    truth, predicted = np.divmod(np.repeat(np.arange(len(counts)), counts), len(curves.labels))
-    decisions = Decisions(tuple(curves.labels), truth, predicted, np.full(len(truth), np.nan))
-    samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
-    return ClassifierEvaluation(samples, (), Forecast(decisions, None), numbering=run)
+    return flat_settings(document)

@@ -9,6 +9,7 @@ from pathforge_core.project.classifier_files import is_threshold_file
 from pathforge_core.project.options import Options
 from pathforge_core.project.retrieval_header import RESULTS_FILES
 from pathforge_core.project.stamp import stamp_named
+from pathforge_core.readers import dashboard_file
 from pathforge_core.readers.config import CONFIG_SUFFIXES, Config, read_config
 from pathforge_core.types.problem import refuse
 
@@ -33,6 +34,11 @@ class Location:
     config: Config | None
     config_path: Path | None
 
+    @property
+    def is_whole_folder(self) -> bool:
+        """Whether all of ``root`` is searched, rather than one file or folder in it."""
+        return self.patterns == (glob.escape(str(self.root)),)
+
     def starts(self) -> list[Path]:
         return [Path(match) for pattern in self.patterns for match in sorted(glob.glob(pattern))]
 
@@ -48,6 +54,7 @@ def locate(path: Path, options: Options) -> Location:
             remedy = EXPECTED if given is path else "Check the spelling."
             raise refuse("There is no such file or folder", remedy, file=given)
     path = Path(os.path.abspath(path))
+    path = path.parent if path.name.lower() == dashboard_file.FILE_NAME else path
     if (
         path.is_file()
         and path.suffix.lower() in CONFIG_SUFFIXES

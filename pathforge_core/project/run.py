@@ -76,6 +76,12 @@ class Identity:
     base: Path
     #: What to call the run where its settings do not tell it apart.
     nickname: str
+    #: The id of the file, where it holds several runs. It stands for all of them.
+    whole: str = ""
+
+    def part(self, name: str) -> "Identity":
+        """Identify one of the runs in this file, such as ``mtry=2``."""
+        return replace(self, id=run_id(name, name, self.id), nickname=name, whole=self.id)
 
 
 def run_id(name: str, path_from_root: str, project: str) -> str:

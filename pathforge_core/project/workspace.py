@@ -53,9 +53,9 @@ class Workspace:
     def find(self, name: str, among: Sequence[Run] | None = None) -> Run:
         """Return the run with this id, or the only one with this path, folder name or hash."""
         runs = self.runs() if among is None else among
-        matches = [run for run in runs if name in (run.id, run.path)] or [
-            run for run in runs if run.identity.nickname in (name, f"run_{name}")
-        ]
+        matches = [
+            run for run in runs if name in (run.id, run.path, run.identity.whole or run.id)
+        ] or [run for run in runs if run.identity.nickname in (name, f"run_{name}")]
         if len(matches) == 1:
             return matches[0]
         cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"

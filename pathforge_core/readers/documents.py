@@ -22,12 +22,15 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         return validated(document, shape)
 
 
-def parse_yaml(text: str) -> Any:
-    """Errors give a line number only, as the text may hold a secret."""
+def parse_yaml(text: str, *, as_text: bool = False) -> Any:
+    """Errors give a line number only, as the text may hold a secret.
+
+    ``as_text`` keeps every value as typed, so that ``no`` and ``007`` can be names.
+    """
     import yaml
 
     try:
-        document = yaml.safe_load(text)
+        document = yaml.load(text, yaml.BaseLoader if as_text else yaml.SafeLoader)
     except RecursionError:
         raise _too_deep() from None
     except (yaml.YAMLError, ValueError) as error:

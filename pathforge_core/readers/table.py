@@ -1,12 +1,13 @@
 """A table of cells, and how to find one among titles and empty rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from pathforge_core.types.samples import Categories
 from pathforge_core.types.text import folded
 
 HEADER_WITHIN = 50
+_JUDGED = 200
+_LINE_BREAK = re.compile(r"(_?) *[\r\n]+ *(_?)")
 
 Row = list[Any]
 
@@ -29,6 +32,8 @@ class Layout:
     expected: str
     #: What to settle for if no row of the file passes ``is_header``.
     could_be_header: Callable[[list[str]], bool] = lambda names: False
+    #: Whether the row that was settled for, the first of these, is data and no header at all.
+    lacks_header: Callable[[list[Row]], bool] = lambda rows: False
 
     @property
     def tests(self) -> tuple[Callable[[list[str]], bool], ...]:
@@ -44,6 +49,14 @@ class Table:
     lines: Sequence[int]
     #: Other sheets of the workbook that hold such a table too, and were not read.
     other_sheets: tuple[str, ...] = ()
+    #: Without one, ``header`` numbers the columns from 1.
+    has_header: bool = True
+    #: Gives back, as it was typed, a column that was parsed straight into an array of numbers.
+    as_typed: Callable[[int], list[str]] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(cells, "nbytes", 70 * len(cells)) for cells in self.columns)
 
     @cached_property
     def folded_header(self) -> list[str]:
@@ -62,6 +75,8 @@ class Table:
     def texts(self, position: int) -> list[str]:
         """Return a column as trimmed text. A whole number in a number cell has no ``.0``."""
         cells = self.columns[position]
+        if self.as_typed and isinstance(cells, np.ndarray):
+            cells = self.as_typed(position)
         try:
             return list(map(str.strip, cells))
         except TypeError:
@@ -79,12 +94,29 @@ class Table:
         return list(texts.names), texts.codes.astype(np.int32)[codes.reshape(len(positions), -1).T]
 
     def numbers(self, position: int) -> Floats:
-        """Return a column as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
-        cells = self.columns[position]
-        try:
-            return np.fromiter(map(float, cells), float, len(cells))
-        except (TypeError, ValueError):
-            return np.fromiter(map(parse_number, cells), float, len(cells))
+        return numbers_of(self.columns[position])
+
+    def take(self, rows: Sequence[int]) -> Self:
+        def some(cells: Any) -> Any:
+            return cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows]
+
+        whole = self.as_typed
+        return replace(
+            self,
+            columns=list(map(some, self.columns)),
+            lines=some(self.lines),
+            as_typed=whole and (lambda position: some(whole(position))),
+        )
+
+
+def numbers_of(cells: Sequence[Any]) -> Floats:
+    """Return cells as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
+    if isinstance(cells, np.ndarray):
+        return cells.astype(float, copy=False)
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except (TypeError, ValueError):
+        return np.fromiter(map(parse_number, cells), float, len(cells))
 
 
 def parse_number(cell: Any) -> float:
@@ -104,17 +136,18 @@ def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | 
         if len(row) <= widest:
             continue
         width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
-        if width > widest and test([folded(cell_text(cell)) for cell in row]):
+        if width > widest and test([folded(heading(cell)) for cell in row]):
             found, widest = number, width
     return found
 
 
-def table_below(rows: list[Row], start: int) -> Table:
+def table_below(rows: list[Row], start: int, layout: Layout) -> Table:
     """Collect what lies under the header, less empty rows and repeats of the header."""
-    header, width = rows[start], len(rows[start])
+    width, has_header = len(rows[start]), not layout.lacks_header(rows[start : start + _JUDGED])
+    header = rows[start] if has_header else list(range(1, width + 1))
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
     lines = []
-    for line, row in enumerate(rows[start + 1 :], start + 2):
+    for line, row in enumerate(rows[start + has_header :], start + has_header + 1):
         if len(row) != width:
             if any(map(cell_text, row[width:])):
                 raise refuse(
@@ -127,7 +160,12 @@ def table_below(rows: list[Row], start: int) -> Table:
             lines.append(line)
     cells = list(chain.from_iterable([rows[line - 1] for line in lines]))
     columns = [cells[position::width] for position in range(width)]
-    return Table([cell_text(cell) for cell in header], columns, lines)
+    return Table(list(map(heading, header)), columns, lines, has_header=has_header)
+
+
+def heading(cell: Any) -> str:
+    """Return a header cell on one line, however a spreadsheet has wrapped it."""
+    return _LINE_BREAK.sub(lambda match: match[1] or match[2] or " ", cell_text(cell))
 
 
 def cell_text(cell: Any) -> str:

@@ -1,5 +1,6 @@
 """The one table reader: text, Excel and Parquet, as people and spreadsheets save them."""
 
+import _csv
 import csv
 import io
 import re
@@ -19,6 +20,7 @@ from pathforge_core.readers.table import (
     Table,
     cell_text,
     header_row,
+    heading,
     table_below,
 )
 from pathforge_core.types.problem import refuse
@@ -26,6 +28,7 @@ from pathforge_core.types.problem import refuse
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
 
+_DELIMITERS = ",;\t|"
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
@@ -40,6 +43,10 @@ def read_table(path: Path, layout: Layout) -> Table:
         return table_from_text(decode(path.read_bytes()), layout)
 
 
+def is_text_table(path: Path) -> bool:
+    return path.suffix.lower() not in (".parquet", *WORKBOOK_SUFFIXES)
+
+
 def read_table_without_header(path: Path, header: list[str]) -> Table:
     with reading(path, limits.TABLE_BYTES):
         text = decode(path.read_bytes())
@@ -47,27 +54,35 @@ def read_table_without_header(path: Path, header: list[str]) -> Table:
         return table_from_text(f"{first_line}\n{text}", Layout(header.__eq__, ", ".join(header)))
 
 
-def table_from_text(text: str, layout: Layout, delimiters: str = ",;\t|") -> Table:
-    csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
+def table_from_text(text: str, layout: Layout) -> Table:
     text = text.replace("\ufeff", "")  # Files that were joined each bring their own BOM.
-
-    def rows(delimiter: str, *, strict: bool) -> Iterable[Row]:
-        lines = io.StringIO(text, newline="")
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    delimiter = max(delimiters, key=text[:100_000].count)
+    delimiter, start = find_header(text, layout)
     limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
     limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
-    for test, candidate in product(layout.tests, dict.fromkeys(delimiter + delimiters)):
-        if (start := header_row(rows(candidate, strict=False), test)) is not None:
-            body = list(rows(candidate, strict=True))
-            if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
-                raise refuse(
-                    f"The file ends in the middle of row {len(body):,}",
-                    "If it is still being written, wait; otherwise save or copy it again.",
-                )
-            return table_below(body, start)
-    raise _no_header(layout, rows(delimiter, strict=False))
+    body = list(rows_of_text(text, delimiter))
+    if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
+        raise refuse(
+            f"The file ends in the middle of row {len(body):,}",
+            "If it is still being written, wait; otherwise save or copy it again.",
+        )
+    return table_below(body, start, layout)
+
+
+def find_header(text: str, layout: Layout) -> tuple[str, int]:
+    """Return the separator, and the number of rows above the header."""
+    start_of_text = text[:100_000]
+    usual = max(_DELIMITERS, key=start_of_text.count)
+    candidates = dict.fromkeys(usual + _DELIMITERS) if usual in start_of_text else " "
+    for test, delimiter in product(layout.tests, candidates):
+        if (start := header_row(rows_of_text(text, delimiter, strict=False), test)) is not None:
+            return delimiter, start
+    raise _no_header(layout, rows_of_text(text, usual, strict=False))
+
+
+def rows_of_text(text: str, delimiter: str, *, strict: bool = True) -> _csv.Reader:
+    csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def table_from_workbook(data: bytes, layout: Layout) -> Table:
@@ -88,7 +103,8 @@ def table_from_workbook(data: bytes, layout: Layout) -> Table:
         starts = {name: at for name in names if (at := header_row(rows_of(name), test)) is not None}
         if starts:
             first, *others = starts
-            return replace(table_below(rows_of(first), starts[first]), other_sheets=tuple(others))
+            table = table_below(rows_of(first), starts[first], layout)
+            return replace(table, other_sheets=tuple(others))
     raise _no_header(layout, rows_of(sheets[0].name))
 
 
@@ -121,7 +137,7 @@ def _from_parquet(path: Path, layout: Layout) -> Table:
         each.to_numpy() if types.is_floating(each.type) else each.to_pylist()
         for each in table.columns
     ]
-    return Table([name.strip() for name in table.column_names], columns, range(1, len(table) + 1))
+    return Table(list(map(heading, table.column_names)), columns, range(1, len(table) + 1))
 
 
 def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:

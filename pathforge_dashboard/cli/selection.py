@@ -28,10 +28,11 @@ def some_runs(workspace: Workspace, runs: Sequence[AnyRun], otherwise: str) -> S
     """Return ``runs``, or say why there are none."""
     problems = workspace.catalog.problems
     if not workspace.catalog.runs:
+        out.report(problems[:-1])
         raise InputError(problems[-1])
     if not runs:
         raise refuse("No run here is of the kind that was asked for", otherwise)
-    out.report(problem for problem in problems if problem.severity != "note")
+    out.report(problems)
     return runs
 
 

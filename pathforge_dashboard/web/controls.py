@@ -14,7 +14,7 @@ from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.types.metric import AVERAGES, DEFINITIONS, MAX_K, Metric
 from pathforge_core.types.problem import InputError
-from pathforge_dashboard.web import text, url
+from pathforge_dashboard.web import reading, text, url
 from pathforge_dashboard.web.view import View
 
 Result = TypeVar("Result")
@@ -101,7 +101,7 @@ def score_source(entry: Entry, k: int | None) -> str:
     if not isinstance(entry.run, ClassifierRun):
         return f"The prediction is the plurality of the top {k}, and its score its smoothed share."
     entry.run.scorecard(entry.scope)
-    kind, truth = entry.run.score_kind, entry.run.truth_name
+    kind, truth = entry.run.score_kind, entry.run.reading.first("label")
     sentences = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
     return " ".join(filter(None, sentences))
 
@@ -129,6 +129,8 @@ def run_problems(entries: Sequence[Entry], *, grouping: bool = True) -> None:
     if grouping and (aspects := differences([entry for entry in entries if entry.card.scored])):
         text.warning(f"These runs differ in {', '.join(aspects)}, so their figures are not alike.")
     text.caption(rows_left_out(entries))
+    reading.summary(entries)
+    reading.ask(entries)
 
 
 def _by_id(view: View, by: Metric) -> dict[str, Entry]:

@@ -9,7 +9,17 @@ from streamlit.navigation.page import Page
 from pathforge_core.export.markup import stylesheet
 from pathforge_core.types.problem import InputError
 from pathforge_core.types.text import count
-from pathforge_dashboard.web import browser_parts, hosting, live, sharing, text, url, view, visit
+from pathforge_dashboard.web import (
+    browser_parts,
+    hosting,
+    live,
+    reading,
+    sharing,
+    text,
+    url,
+    view,
+    visit,
+)
 
 UNFORESEEN = "This page ran into a bug, so the rest of it is missing. The server's log has more."
 
@@ -55,7 +65,10 @@ def run(pages: Mapping[Page, str]) -> None:
 
 def _run_page(page: Page, shown: view.View) -> None:
     try:
-        if shown.entries or page.url_path == "checks":
+        if page.url_path == "checks":
+            page.run()
+        elif shown.entries:
+            reading.instead_of_page(shown)
             page.run()
         else:
             for problem in shown.catalog.problems:

@@ -15,7 +15,7 @@ from pathforge_core.project.run import Run
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import Metric, Task
 from pathforge_core.types.text import count
-from pathforge_dashboard.web import hosting, text, url, visit
+from pathforge_dashboard.web import answers, hosting, text, url, visit
 
 Result = TypeVar("Result")
 
@@ -82,8 +82,9 @@ def current() -> View:
 
 def choose(workspace: Workspace, catalog: Catalog) -> View:
     """Show the controls for the task, the label column and the slice."""
+    _follow_split_files(catalog.runs)
     task = _task(catalog.runs)
-    runs = _linked_runs([run for run in catalog.runs if run.task == task])
+    runs = _linked_runs([run for run in answers.as_linked(catalog.runs) if run.task == task])
     label_column = _label_column(runs)
     scope = Scope(label_column, _slices(runs, label_column))
     if scope.slices:
@@ -104,6 +105,28 @@ def pinned_runs(view: View) -> str:
 
 def _tag(run: Run) -> str:
     return run.id[-6:]
+
+
+def _follow_split_files(runs: Sequence[Run]) -> None:
+    """Let a link to a file that holds several runs stand for all of them."""
+    parts: dict[str, list[str]] = {}
+    for run in runs:
+        if run.identity.whole:
+            parts.setdefault(run.identity.whole, []).append(run.id)
+    if not parts:
+        return
+    tags = {whole[-6:]: ".".join(id[-6:] for id in ids) for whole, ids in parts.items()}
+    linked = url.params()
+    followed = {
+        "run": [id for given in linked.get("run", ()) for id in parts.get(given, [given])],
+        "baseline": [parts.get(given, [given])[0] for given in linked.get("baseline", ())],
+        "among": [
+            ".".join(tags.get(tag, tag) for tag in given.split("."))
+            for given in linked.get("among", ())
+        ],
+    }
+    if url.params(**followed) != linked:
+        st.query_params.from_dict(url.params(**followed))
 
 
 def _linked_runs(runs: list[Run]) -> tuple[Run, ...]:

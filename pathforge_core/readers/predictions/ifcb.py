@@ -10,8 +10,9 @@ from pathforge_core.readers import limits
 from pathforge_core.readers.documents import read_json
 from pathforge_core.readers.predictions.arrays import texts_of
 from pathforge_core.readers.predictions.classes import with_scores
-from pathforge_core.readers.predictions.model import Hints, Predictions
+from pathforge_core.readers.predictions.model import Predictions
 from pathforge_core.types.problem import refuse
+from pathforge_core.types.reading import Answers, Reading, Role
 
 _KEYS = (
     *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
@@ -47,7 +48,7 @@ def read_ifcb(path: Path) -> Predictions:
         for key in ("input_classes", "output_classes")
     )
     if is_full:
-        predictions = with_scores(scores, classes, truth, Hints())
+        predictions = with_scores(scores, classes, truth, Answers())
     else:
         top = np.ravel(fields.get("output_winscores", scores)).astype(float)
         predictions = Predictions(classes, truth, confidence=top if top.size else None)
@@ -56,6 +57,15 @@ def read_ifcb(path: Path) -> Predictions:
     predictions.ids = None if ids is None else texts_of(ids)
     if "thresholds" in fields:
         predictions.thresholds = np.nan_to_num(np.reshape(fields["thresholds"], len(classes)))
+    score_role: Role = "scores" if is_full else "confidence"
+    sources: dict[Role, tuple[str, ...]] = {
+        "label": ("input_classes",),
+        "prediction": ("output_classes",),
+        score_role: ("output_scores",) if is_full else ("output_winscores", "output_scores"),
+        "id": ("image_basenames", "roi_numbers"),
+    }
+    present = {role: [key for key in keys if key in fields] for role, keys in sources.items()}
+    predictions.reading = Reading({role: (keys[0],) for role, keys in present.items() if keys})
     return predictions
 
 

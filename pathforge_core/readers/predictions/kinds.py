@@ -22,8 +22,10 @@ def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
     """
     rows = values[:: max(1, len(values) // _ROWS_SAMPLED)].astype(float)
     rows = rows[~np.isnan(rows).any(axis=1) & (rows < np.inf).all(axis=1)]
+    # The same value for every class marks a row as missing, and says nothing about the others.
+    rows = rows[rows.min(axis=1) < rows.max(axis=1)]
     if not len(rows):
-        return named or "logits"
+        return named or ("probabilities" if (values[:1] >= 0).all() else "logits")
     low, high = rows.min(axis=1), rows.max(axis=1)
     totals = rows.clip(0, 1e6).sum(axis=1)
     for whole in (1, 100):

@@ -6,26 +6,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pathforge_core.types.arrays import Floats
+from pathforge_core.types.arrays import Flags, Floats
 from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.reading import Reading
 from pathforge_core.types.scores import ScoreKind
 
 _CANDIDATES_NAMED = 30
-
-
-@dataclass(frozen=True, slots=True)
-class Hints:
-    """The options that settle what a file leaves open."""
-
-    label_column: str | None = None
-    score_columns: tuple[str, ...] = ()
-    score_kind: ScoreKind | None = None
-    positive_class: str | None = None
-    class_names: tuple[str, ...] | None = None
-    #: The lines of a text file beside the predictions, which may or may not be class names.
-    names_nearby: tuple[str, ...] = ()
-    #: The one of several ``.npy`` files that was given as PATH.
-    given_array: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -33,7 +19,7 @@ class Predictions:
     """A file's rows as they are, the bad ones too. Sequences have one entry per row.
 
     There are ``scores``, of shape (rows, classes), or else only ``predicted`` and perhaps
-    ``confidence``. Labels are class names, or blank.
+    ``confidence``. Labels are class names; a blank prediction is an abstention.
     """
 
     classes: list[str]
@@ -42,15 +28,21 @@ class Predictions:
     #: What the format or the columns' names say that the scores are.
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
-    truth_name: str = ""
     knows_class_order: bool = True
     predicted: list[str] | None = None
+    #: Whether ``predicted`` counts even where another class has a higher score.
+    follows_predicted: bool = False
     confidence: Floats | None = None
+    #: The true labels that mark a row to leave out.
+    ignored: frozenset[str] = frozenset()
+    #: The rows that the model never saw.
+    unprocessed: Flags | None = None
     ids: list[str] | None = None
     #: By role (``patient``, ``case``, ``split``, ``image``), and any others by name.
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: Thresholds that the file itself holds, in class order.
     thresholds: Floats | None = None
+    reading: Reading = field(default_factory=Reading)
     problems: list[Problem] = field(default_factory=list)
 
     def __len__(self) -> int:

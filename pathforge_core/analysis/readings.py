@@ -1,0 +1,57 @@
+"""How a classifier's file was read, and what a user needs to see to say otherwise."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from pathforge_core.analysis.entry import Entry
+from pathforge_core.project.classifier_run import ClassifierRun
+from pathforge_core.project.memory import remembered
+from pathforge_core.readers.files import blaming
+from pathforge_core.readers.large_tables import read_head
+from pathforge_core.readers.predictions.any_format import array_names, is_table
+from pathforge_core.readers.predictions.headers import layout_for
+from pathforge_core.types.problem import InputError, some
+from pathforge_core.types.reading import ROLE_TITLES
+
+_ROWS_SHOWN = 5
+
+
+def read_as(run: ClassifierRun) -> list[str]:
+    """Say in a sentence for each role where it was taken from; nothing for an unread file."""
+    run.scorecard()
+    reading, sentences = run.reading, []
+    for role, names in reading.columns.items():
+        kind = f", as {run.score_kind}" if role == "scores" else ""
+        guess = " (a guess)" if role in reading.guessed else ""
+        sentences.append(f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}{kind}{guess}")
+    return [*sentences, *filter(None, [reading.remark])]
+
+
+@remembered
+def first_rows(run: ClassifierRun) -> pd.DataFrame:
+    """Return the start of a table as it was typed; for arrays, their names over no row.
+
+    It has no column where there is nothing to choose, as the format is fixed or the file damaged.
+    """
+    paths = [file.path for file in run.source.data]
+    with suppress(InputError), blaming(paths[0]):
+        if not is_table(paths[0]):
+            return pd.DataFrame(columns=array_names(paths))
+        head = read_head(paths[0], layout_for(run.brief.answers.label))
+        named = (
+            (name, head.texts(at)[:_ROWS_SHOWN]) for at, name in enumerate(head.header) if name
+        )
+        return pd.DataFrame(dict(named))
+    return pd.DataFrame()
+
+
+def unclear(entries: Sequence[Entry]) -> list[ClassifierRun]:
+    """Return the runs that could not be read, and for which naming the columns may help."""
+    return [
+        entry.run
+        for entry in entries
+        if isinstance(entry.run, ClassifierRun) and entry.card.status == "unreadable"
+        if len(first_rows(entry.run).columns)
+    ]
