@@ -46,8 +46,10 @@ with st.container(gap="xsmall"):
     text.warning(board.grouping_caution(groups))
     text.warning(board.length_caution(entries, metric))
     text.warning(definitions.leader_caution(groups[0], metric) if groups and complete else "")
-    for problem in board.unscored_reasons(entries, metric):
+    for problem in board.unscored_reasons(clear := reading.clear(entries), metric):
         text.problem(problem)
+    if unclear := len(entries) - len(clear):
+        text.warning(f"{count(unclear, 'file')} could not be read: see the form under the table.")
     text.caption(board.rows_left_out(entries))
 show.run_table(ranking_sheet(table, metric, others), list(table["run"]), selected, rows=17)
 text.caption(

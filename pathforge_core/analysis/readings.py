@@ -1,6 +1,5 @@
 """How a classifier's file was read, and what a user needs to see to say otherwise."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import pandas as pd
@@ -12,7 +11,7 @@ from pathforge_core.readers.files import blaming
 from pathforge_core.readers.large_tables import read_head
 from pathforge_core.readers.predictions.any_format import array_names, is_table
 from pathforge_core.readers.predictions.headers import layout_for
-from pathforge_core.types.problem import InputError, some
+from pathforge_core.types.problem import InputError, Problem, some
 from pathforge_core.types.reading import ROLE_TITLES
 
 _ROWS_SHOWN = 5
@@ -47,11 +46,10 @@ def first_rows(run: ClassifierRun) -> pd.DataFrame:
     return pd.DataFrame()
 
 
-def unclear(entries: Sequence[Entry]) -> list[ClassifierRun]:
-    """Return the runs that could not be read, and for which naming the columns may help."""
-    return [
-        entry.run
-        for entry in entries
-        if isinstance(entry.run, ClassifierRun) and entry.card.status == "unreadable"
-        if len(first_rows(entry.run).columns)
-    ]
+def question(entry: Entry) -> Problem | None:
+    """Return why a file of predictions was not read, if an answer about its columns would help."""
+    if not isinstance(entry.run, ClassifierRun) or (card := entry.card).status != "unreadable":
+        return None
+    stop = card.problems[-1]
+    # A remedy that names an option is one that an answer can stand in for.
+    return stop if "--" in stop.remedy and len(first_rows(entry.run).columns) else None

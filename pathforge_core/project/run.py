@@ -26,7 +26,7 @@ STATUSES: dict[Status, str] = {
     "computed": "there is nothing saved to check against",
     "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",
     "unlabelled": "predictions without true labels",
-    "unreadable": "a file is missing or damaged",
+    "unreadable": "a file is missing, damaged or unclear",
 }
 
 _SCOPES_KEPT = 6

@@ -86,7 +86,7 @@ def lines_for(columns: Mapping[str, Answers]) -> str:
         return {key: value if isinstance(value, str) else list(value) for key, value in given}
 
     document = {"version": int(VERSION), "columns": {key: plain(columns[key]) for key in columns}}
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def _check_version(document: Any) -> None:

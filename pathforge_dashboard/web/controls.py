@@ -119,8 +119,9 @@ def for_each(entries: Sequence[Entry], work: Callable[[Entry], Result]) -> dict[
 
 def run_problems(entries: Sequence[Entry], *, grouping: bool = True) -> None:
     """Show what is seriously wrong with the runs that a page is about."""
-    for entry in entries:
-        card = entry.run.scorecard(entry.scope)
+    cards = {entry: entry.run.scorecard(entry.scope) for entry in entries}
+    for entry in reading.clear(entries):
+        card = cards[entry]
         for problem in card.problems:
             if problem.severity == "error" or not card.scored:
                 text.problem(problem)

@@ -41,37 +41,38 @@ def summary(entries: Sequence[Entry]) -> None:
 
 
 def explain(run: ClassifierRun) -> None:
-    with st.container(gap=None):
-        for sentence in readings.read_as(run):
-            text.caption(sentence)
+    text.lines(readings.read_as(run))
 
 
-def ask(entries: Sequence[Entry]) -> bool:
-    """Show the form for one of the files that are unclear, and say whether there is any."""
-    if not (runs := readings.unclear(entries)):
-        return False
+def ask(entries: Sequence[Entry]) -> None:
+    """Show the form for one of the files that are unclear, if there are any."""
+    questions = {
+        entry.run: question
+        for entry in entries
+        if isinstance(entry.run, ClassifierRun) and (question := readings.question(entry))
+    }
+    if not (runs := {run.id: run for run in questions}):
+        return
     with st.container(border=True):
-        run = runs[0]
+        chosen = next(iter(runs))
         if len(runs) > 1:
-            paths = {each.id: each.path for each in runs}
-            chosen = st.selectbox("Unclear file", list(paths), format_func=paths.__getitem__)
-            run = next(each for each in runs if each.id == chosen)
-        for problem in run.scorecard().problems:
-            text.problem(problem)
-        form(run, runs)
-    return True
+            title = f"{len(runs):,} files are unclear"
+            chosen = st.selectbox(title, list(runs), format_func=lambda id: runs[id].path)
+        text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Say so below.")
+        form(runs[chosen], list(questions))
 
 
 def instead_of_page(view: View) -> None:
     """If no file can be read as it stands, ask about them and end the page."""
-    if view.task == "retrieval" or not view.request():
-        return
-    if all(entry.card.status == "unreadable" for entry in view.entries):
-        heading = st.container()
-        if ask(view.entries):
-            with heading:
-                text.lead("Say which column is which, and the figures follow.")
-            raise PageDoneError
+    if view.task == "classification" and view.request() and not clear(view.entries):
+        text.lead("Say how to read the predictions, and the figures follow.")
+        ask(view.entries)
+        raise PageDoneError
+
+
+def clear(entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out the runs that ``ask`` speaks for."""
+    return [entry for entry in entries if not readings.question(entry)]
 
 
 def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:

@@ -6,6 +6,7 @@ captions and alerts fixed text only.
 """
 
 import html
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -21,6 +22,12 @@ def lead(sentence: str) -> None:
 
 def caption(sentence: str) -> None:
     _paragraph("pf-caption", sentence)
+
+
+def lines(sentences: Sequence[str]) -> None:
+    """Show a caption with each sentence on a line of its own."""
+    if sentences:
+        st.html(f'<p class="pf-caption">{"<br>".join(map(html.escape, sentences))}</p>')
 
 
 def message(sentence: str, severity: Severity = "note") -> None:

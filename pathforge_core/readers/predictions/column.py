@@ -135,7 +135,10 @@ class Cast:
                 cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
                 raise refuse(cause, f"Give one of them to {option}.")
             if columns[position] in taken:
-                raise refuse(f"The column {name} is named twice", "Give each column one role.")
+                raise refuse(
+                    f"The column {name} is named twice",
+                    f"Give another to {option}.",
+                )
             taken.add(columns[position])
             return columns[position]
 

@@ -38,7 +38,7 @@ def is_share(values: Floats) -> bool:
 
 def could_be_top(values: Floats, classes: int) -> bool:
     """Say whether each value could be the highest of so many probabilities."""
-    return is_share(values) and bool((usable(values) >= 1 / classes - 0.005).all())
+    return is_share(values) and bool((usable(values) >= 1 / max(2, classes) - 0.005).all())
 
 
 def sums_to_one(columns: Sequence[Floats]) -> bool:
@@ -75,7 +75,7 @@ def agree_beyond_chance(first: Ints, second: Ints) -> bool:
 def separates(score: Floats, codes: Ints) -> bool:
     """Say whether a score differs between two classes by more than chance."""
     known = np.isfinite(score) & ~markers(score) & (codes >= 0)
-    score, codes = score[known], codes[known]
+    score, codes = score[known].clip(-1e9, 1e9), codes[known]
     if len(score) < 2 or not np.ptp(score) or not np.ptp(codes):
         return False
     return bool(abs(np.corrcoef(score, codes)[0, 1]) * math.sqrt(len(score)) > _STANDARD_ERRORS)

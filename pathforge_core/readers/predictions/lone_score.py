@@ -96,7 +96,7 @@ def _meaning(
 ) -> LoneScore | None:
     """Return None where the score cannot go with this prediction."""
     confidence = LoneScore(score, is_confidence=True)
-    could_be_top = evidence.could_be_top(score.numbers, max(2, len(classes)))
+    could_be_top = evidence.could_be_top(score.numbers, len(classes))
     is_called_so = bool(score.words & roles.CONFIDENCE_WORDS)
     names_class = any(parts and parts <= score.words for parts in map(roles.words, classes))
     if len(classes) > 2:
