@@ -1,7 +1,6 @@
 """Putting the sections together as one page that needs nothing else."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -9,12 +8,12 @@ from plotly.offline import get_plotlyjs
 
 from pathforge_core.analysis import checks
 from pathforge_core.export.markup import problems_html, stylesheet, templates
+from pathforge_core.export.report.pseudonyms import Censor
 from pathforge_core.export.report.request import Request
 from pathforge_core.export.report.sections import Block, Markup, Sections, Text
 from pathforge_core.export.sheet import Sheet
 from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import InputError, Problem, refuse
-from pathforge_core.types.samples import LEVELS
+from pathforge_core.types.problem import InputError
 from pathforge_core.version import VERSION
 
 _TASKS = {"retrieval": "Retrieval", "classification": "Classifiers"}
@@ -32,11 +31,10 @@ def report_html(
 ) -> bytes:
     """Write a part for each request. With ``pseudonyms``, no id and no picture is in the file."""
     requests = [request.completed() for request in requests]
-    if pseudonyms:
-        check_pseudonyms(requests)
+    censor = Censor.of(requests) if pseudonyms else None
     entries = [entry for request in requests for entry in request.entries]
     problems = checks.all_problems(workspace.location, workspace.catalog, entries)
-    listed = [_without_ids(problem) for problem in problems] if pseudonyms else problems
+    listed = list(map(censor.cleaned, problems)) if censor else problems
     names = {entry.id: entry.name for entry in entries}
     page = (
         templates()
@@ -46,7 +44,7 @@ def report_html(
             made=f"{date.today()} by PathForge Dashboard {VERSION}",
             synthetic=workspace.catalog.synthetic,
             pseudonyms=pseudonyms,
-            parts=[_part(workspace, request, pseudonyms) for request in requests],
+            parts=[_part(workspace, request, censor) for request in requests],
             problem_count=checks.headline(problems, entries),
             problems=problems_html(checks.by_kind(listed), names, folded=False),
             stylesheet=stylesheet(),
@@ -57,21 +55,13 @@ def report_html(
     return page.encode(errors="replace")
 
 
-def check_pseudonyms(requests: Sequence[Request]) -> None:
-    """Refuse to promise pseudonyms where the labels themselves are ids."""
-    used = {entry.card.basis.label_column for request in requests for entry in request.entries}
-    if found := used.intersection(LEVELS):
-        cause = f"The labels are {found.pop()} ids, so pseudonyms would not hide them"
-        raise refuse(cause, "Choose another label column.")
-
-
-def _part(workspace: Workspace, request: Request, pseudonyms: bool) -> _Part:
-    writer = Sections(request, None if pseudonyms else workspace.pictures)
+def _part(workspace: Workspace, request: Request, censor: Censor | None) -> _Part:
+    writer = Sections(request, None if censor else workspace.pictures)
     wanted = {"Ranking": writer.ranking, "Comparison": writer.comparison}
     wanted |= {"Labels": writer.labels, "Confusion": writer.confusion}
     wanted |= {"Thresholds": writer.thresholds, "Calibration": writer.calibration}
     wanted["Failures"] = writer.failures
-    sections = {title: _blocks(write, pseudonyms) for title, write in wanted.items()}
+    sections = {title: _blocks(write, censor) for title, write in wanted.items()}
     columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
     limits = (*request.entries[0].scope.slices, *request.filters)
     scope = f"Labels from {', '.join(columns)}. " if columns else ""
@@ -79,19 +69,15 @@ def _part(workspace: Workspace, request: Request, pseudonyms: bool) -> _Part:
     return _Part(_TASKS[request.metric.task], scope, sections, " ".join([scope, *writer.methods]))
 
 
-def _blocks(write: Callable[[], Iterator[Block]], pseudonyms: bool) -> list[Block]:
+def _blocks(write: Callable[[], Iterator[Block]], censor: Censor | None) -> list[Block]:
     """Keep what a section could give, and end it with the reason why it could give no more."""
     blocks = []
     try:
         for block in write():
             blocks.append(block)
     except InputError as error:
-        blocks.append(Text((_without_ids(error.problem) if pseudonyms else error.problem).finding))
+        blocks.append(Text((censor.cleaned(error.problem) if censor else error.problem).finding))
     return blocks
-
-
-def _without_ids(problem: Problem) -> Problem:
-    return replace(problem, examples=(), detail="")
 
 
 def _kind(block: Block) -> str:

@@ -1,0 +1,67 @@
+"""Recognising ids: by their column's name, by how few people share a value, and inside text."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from pathforge_core.readers.predictions.roles import BY_ROLE, ID
+from pathforge_core.types.arrays import Ints
+from pathforge_core.types.text import folded
+
+HIDDEN = "(hidden)"
+
+_KNOWN_NAMES = frozenset((*ID, *BY_ROLE["patient"], *BY_ROLE["case"], *BY_ROLE["image"]))
+_OWNER = (
+    "(patient|pat|pt|subject|subj|participant|person|donor|individual|submitter"
+    "|case|slide|wsi|sample|specimen|accession)s?"
+)
+_TAG = "(u?u?ids?|identifier|no|nr|num|number|name|code|barcode|key)"
+_ID_NAME = re.compile(rf"{_OWNER}|(.*[_.])?({_OWNER}[_.]?{_TAG}|mrn|pid|uu?id|barcode)")
+_WORD = re.compile(r"[^\W_]+|[^\w\s]")
+#: An id is looked for in up to this many words and marks in a row.
+_LONGEST_ID = 24
+#: Fewer values than this can each have one owner by chance.
+_TELLING_VALUES = 5
+#: A shorter number may as well be a class, a grade or a year.
+_TELLING_DIGITS = 5
+
+
+def names_ids(column: str) -> bool:
+    """Say whether a column so called holds ids: ``PatientID`` does, and ``class_id`` does not."""
+    return folded(column) in _KNOWN_NAMES or bool(_ID_NAME.fullmatch(folded(column)))
+
+
+def singles_out(values: Ints, owners: Ints) -> bool:
+    """Say whether nearly every value belongs to one owner alone. A negative value is a blank."""
+    pairs = np.unique(np.column_stack([values, owners])[values >= 0], axis=0)
+    _, sharers = np.unique(pairs[:, 0], return_counts=True)
+    return len(sharers) >= _TELLING_VALUES and bool((sharers == 1).mean() >= 0.9)
+
+
+def holds_id(text: str, ids: Collection[str]) -> bool:
+    return any(_places(text, ids))
+
+
+def without_ids(text: str, ids: Collection[str]) -> str:
+    parts, done = [], 0
+    for start, end in _places(text, ids):
+        if start >= done:
+            parts += [text[done:start], HIDDEN]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
+
+
+def _places(text: str, ids: Collection[str]) -> Iterator[tuple[int, int]]:
+    """Find the ids that stand in ``text`` as whole words, and cannot be anything else."""
+    words = [match.span() for match in _WORD.finditer(text)]
+    for first, (start, _) in enumerate(words):
+        for _, end in words[first : first + _LONGEST_ID]:
+            if (part := text[start:end]) in ids and _is_telling(part):
+                yield start, end
+
+
+def _is_telling(name: str) -> bool:
+    """Tell ``P007`` from a ``3`` or an ``unknown``, which a label may share with an id column."""
+    digits = sum(map(str.isdigit, name))
+    return digits >= (1 if any(map(str.isalpha, name)) else _TELLING_DIGITS)
