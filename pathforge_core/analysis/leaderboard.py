@@ -24,6 +24,7 @@ from pathforge_core.types.text import count, natural_key
 
 NOT_SET = "(not set)"
 _USUAL_K = 5
+_WARNINGS_SHOWN = 4
 
 
 def leaderboard(
@@ -144,13 +145,24 @@ def unscored_reasons(entries: Sequence[Entry], metric: Metric) -> list[Problem]:
 
 
 def rows_left_out(entries: Sequence[Entry]) -> str:
-    """Say briefly what the classifiers' figures do not cover; blank if there is nothing."""
-    cards = (entry.card for entry in entries if entry.run.task == "classification")
-    warnings = (
-        p for card in cards if card.scored for p in card.problems if p.severity == "warning"
-    )
-    findings = list(dict.fromkeys(problem.finding for problem in warnings))
-    return " ".join(findings[:2] + ["Checks has more."] * (len(findings) > 2))
+    """Give one example of each kind of warning about these runs' figures; blank without any."""
+    scored = [entry for entry in entries if entry.card.scored]
+    warned: dict[str, list[str]] = {}
+    examples: dict[str, str] = {}
+    for entry in scored:
+        for problem in entry.card.problems:
+            if problem.severity == "warning":
+                warned.setdefault(problem.finding, []).append(entry.name)
+                examples.setdefault(problem.remedy, problem.finding)
+
+    def placed(finding: str) -> str:
+        first, *others = names = warned[finding]
+        if len(names) == len(scored):
+            return finding
+        return f"{first}{f' and {len(others):,} more' if others else ''}: {finding}"
+
+    shown = list(examples.values())[:_WARNINGS_SHOWN]
+    return " ".join([*map(placed, shown), *["Checks has more."] * (len(warned) > len(shown))])
 
 
 def summary(group: Sequence[Entry], metric: Metric) -> str:

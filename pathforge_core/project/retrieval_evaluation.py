@@ -21,7 +21,7 @@ from pathforge_core.readers.hits import HitLists
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import Metric
-from pathforge_core.types.problem import InputError, Problem, refuse
+from pathforge_core.types.problem import InputError, Problem, refuse, warn
 from pathforge_core.types.ranking import NO_HIT, Ranking, without
 from pathforge_core.types.samples import BLANK, MIXED, Categories, Samples
 from pathforge_core.types.scores import Forecast
@@ -153,3 +153,20 @@ def first_rows(queries: Ints, retrieved: Ints, cohort: Cohort, file: Path) -> In
             found=(cohort.table.ids[row] for row in clashing),
         )
     return np.sort(first)
+
+
+def repeated_hits(queries: Samples, retrieved: Ints) -> list[Problem]:
+    """Warn of a hit that is twice in one list. A query's own hits never count, so they may be."""
+    ordered = np.sort(retrieved, axis=1)
+    hits, ids = ordered[:, 1:], queries.table.ids
+    again = (hits == ordered[:, :-1]) & (hits != NO_HIT) & (hits != queries.rows[:, None])
+    if not len(lists := np.flatnonzero(again.any(axis=1))):
+        return []
+    cause = (
+        f"A hit is listed twice or more for {count(len(lists), 'query')}; it counts each time, "
+        "as in PathForge, so nDCG can exceed 1"
+    )
+    pairs = (
+        f"query {ids[queries.rows[at]]} has hit {ids[hits[at, again[at].argmax()]]}" for at in lists
+    )
+    return [warn(cause, "Have the search return each reference once.", found=pairs)]

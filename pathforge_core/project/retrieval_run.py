@@ -15,7 +15,12 @@ from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import WHOLE, Options, Scope
 from pathforge_core.project.payload import agree
 from pathforge_core.project.pool import Pool, find_pool
-from pathforge_core.project.retrieval_evaluation import RetrievalEvaluation, annotated, first_rows
+from pathforge_core.project.retrieval_evaluation import (
+    RetrievalEvaluation,
+    annotated,
+    first_rows,
+    repeated_hits,
+)
 from pathforge_core.project.retrieval_header import Header, load_saved
 from pathforge_core.project.run import Basis, Identity, Run, Scorecard, Status
 from pathforge_core.project.stamp import Stamped
@@ -147,13 +152,17 @@ class RetrievalRun(Run):
         samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
         manifest = self.full_manifest()
         pool = self._pool(manifest, samples, retrieved)
-        problems = _mismatches(manifest, lists, samples, cohort) + sheet_problems(
-            lists.other_sheets
-        )
-        problems = [replace(problem, file=str(file)) for problem in problems]
+        of_results = [
+            *repeated_hits(samples, retrieved),
+            *_mismatches(manifest, lists, samples, cohort),
+            *sheet_problems(lists.other_sheets),
+        ]
+        problems = [
+            *annotation_problems(cohort, column),
+            *(replace(problem, file=str(file)) for problem in of_results),
+        ]
         if isinstance(pool, Problem):
             problems.append(pool)
-        problems += annotation_problems(cohort, column)
         labels = cohort.labels(column)
         return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
 

@@ -7,6 +7,18 @@ from collections.abc import Iterable, Sequence
 _DIGITS = re.compile(r"([0-9]{1,18})")
 _DECIMAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
 _SEPARATORS = re.compile(r"[\s_-]+")
+_MARK = r"""[\s_.,;:!?*'"`()\[\]{}/\\|\u2018-\u201f\u3001\u3002]"""
+_LETTER = r"[^\W\d_]"
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
+_STRAY = re.compile(
+    rf"""
+    ( (?<=\d) {_MARK}+ (?=\d) | (?<!\w) [.,] (?=\d) )         # Part of a number, which is kept.
+    | (?<={_LETTER}) - (?=\w) | (?<![^\w\s]) -\s* (?={_LETTER}{{3}})  # A hyphen, not a sign,
+    | (?<=\w) - (?={_LETTER}) | (?<=[a-z]{{3}}) \s*-+$            # nor one that trails a word.
+    | {_MARK}
+    """,
+    re.VERBOSE,
+)
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -51,11 +63,9 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
 
 
 def look_alikes(names: Iterable[str]) -> list[str]:
-    """Describe the groups of names that differ only in case, spacing or a number's spelling."""
+    """Describe the groups of names that differ only in case, spacing, punctuation or zeros."""
     distinct = list(dict.fromkeys(names))
-    plain = (name if name.isascii() else _as_it_looks(name) for name in distinct)
-    squeezed = ("".join(name.split()).casefold() for name in plain)
-    keys = [key if key[:1].isalpha() else as_number(key) or key for key in squeezed]
+    keys = list(map(_gist, distinct))
     if len(set(keys)) == len(keys):
         return []
     groups: dict[str, list[str]] = {}
@@ -80,7 +90,15 @@ def plural(noun: str) -> str:
     return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
+def _gist(name: str) -> str:
+    """Drop the marks that mean nothing. Those of ``HER2-``, ``-1`` and ``1.5`` mean something."""
+    if not name.isalnum() or not name.isascii():
+        spaced = _BETWEEN_DIGITS.sub("-", name if name.isascii() else _as_it_looks(name))
+        name = _STRAY.sub(r"\1", spaced) or name
+    return as_number(name) or name.casefold()
+
+
 def _as_it_looks(name: str) -> str:
-    """Compose accents, and drop invisible characters such as a zero-width space."""
-    composed = unicodedata.normalize("NFKC", name)
+    """Compose accents, make dashes plain, and drop what is invisible, as a zero-width space is."""
+    composed = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name))
     return "".join(each for each in composed if unicodedata.category(each) != "Cf")
