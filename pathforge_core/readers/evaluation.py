@@ -1,12 +1,13 @@
 """``evaluation_metrics.json``: the metrics that PathForge saved for a run."""
 
 from pathlib import Path
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, RootModel, TypeAdapter, field_validator
 from typing_extensions import TypedDict
 
 from pathforge_core.readers.documents import read_json
+from pathforge_core.types.metric import Metric
 
 FILE_NAME = "evaluation_metrics.json"
 
@@ -37,6 +38,14 @@ class SavedEvaluation(BaseModel):
     manifest: _EvaluatedManifest = _EvaluatedManifest()
     metrics: dict[str, Payload]
 
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _without_odd_plug_ins(cls, metrics: Any) -> Any:
+        """A plug-in may save anything, and must not spoil the metrics beside it."""
+        if not isinstance(metrics, dict):
+            return metrics
+        return {key: item for key, item in metrics.items() if _is_ours(key) or _fits(item)}
+
     @property
     def nbytes(self) -> int:
         return sum(600 + 150 * len(item.get("per_label", ())) for item in self.metrics.values())
@@ -44,3 +53,24 @@ class SavedEvaluation(BaseModel):
 
 def read_evaluation(path: Path) -> SavedEvaluation:
     return read_json(path, SavedEvaluation)
+
+
+def read_whole_evaluation(path: Path) -> dict[str, Any]:
+    """Return every key as it was saved, to be written back."""
+    return read_json(path, RootModel[dict[str, Any]]).root
+
+
+def _is_ours(key: str) -> bool:
+    try:
+        Metric.parse(key)
+    except ValueError:
+        return False
+    return True
+
+
+def _fits(item: Any) -> bool:
+    try:
+        TypeAdapter(Payload).validate_python(item)
+    except ValueError:
+        return False
+    return True

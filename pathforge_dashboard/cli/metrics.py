@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pathforge_core.project.metrics_report import (
-    MetricsReport,
-    default_metrics,
-    save_document,
-)
+from pathforge_core.project.metrics_report import MetricsReport, default_metrics, save_document
 from pathforge_core.project.parallel import in_processes, on_cluster
 from pathforge_core.project.report_cache import Spread, report_all
 from pathforge_core.project.retrieval_run import RetrievalRun
@@ -38,7 +34,7 @@ if TYPE_CHECKING:
     help="Such as hit_at_5; repeatable.",
 )
 @click.option("--write", is_flag=True, help="Save evaluation_metrics.json where a run has none.")
-@click.option("--overwrite", is_flag=True, help="With --write, replace the files that exist.")
+@click.option("--overwrite", is_flag=True, help="With --write, update the files that exist.")
 @click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 @prints(*TABLE_FORMATS)
 def metrics(
@@ -81,15 +77,15 @@ def _sheet(runs: Sequence[RetrievalRun], records: list[dict[str, Any]], *, flat:
 
 def _save(runs: Sequence[RetrievalRun], reports: Sequence[MetricsReport], overwrite: bool) -> bool:
     """Write the evaluation files, and say whether all that were tried succeeded."""
-    written, failures = [], []
+    outcomes, failures = [], []
     for run, report in zip(runs, reports, strict=True):
         try:
             if report.document:
-                written.append(save_document(run, report.document, overwrite=overwrite))
+                outcomes.append(save_document(run, report.document, overwrite=overwrite))
         except InputError as error:
             failures.append(error.problem)
-    out.report(failures)
-    kept = written.count(False)
-    rest = f"; kept {kept:,} that existed (--overwrite replaces them)" if kept else ""
-    out.say(f"Wrote {count(sum(written), 'evaluation file')}{rest}.")
+    out.report([*(problem for warnings in outcomes for problem in warnings or ()), *failures])
+    kept = outcomes.count(None)
+    rest = f"; kept {kept:,} that existed (--overwrite updates them)" if kept else ""
+    out.say(f"Wrote {count(len(outcomes) - kept, 'evaluation file')}{rest}.")
     return not failures
