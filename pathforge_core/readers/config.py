@@ -11,6 +11,7 @@ from pathforge_core.readers import limits
 from pathforge_core.readers.documents import parse_yaml, validated
 from pathforge_core.readers.files import decode, reading
 from pathforge_core.readers.manifest import flat_settings
+from pathforge_core.types.text import as_number
 
 CONFIG_SUFFIXES = (".yaml", ".yml")
 
@@ -46,8 +47,10 @@ class _Evaluation(_Section):
 
 
 class _Grid(_Section):
-    tile_px: Entries = []
-    tile_mpp: Entries = []
+    """The defaults are PathForge's."""
+
+    tile_px: Entries = [256]
+    tile_mpp: Entries = [0.5]
     feature_extraction: Entries = []
     color_norm: Entries = []
     retrieval_representation: Entries = []
@@ -96,8 +99,8 @@ def _settings(*entries: tuple[Any, dict[str, Any]]) -> dict[str, str]:
     (px, _), (mpp, _), (features, _), (norm, _), representation, search = entries
     return {
         "features": str(features),
-        "color_norm": str(norm or "none"),
-        "tiling": f"{px}px_{str(mpp).removesuffix('.0')}mpp",
+        "color_norm": str(norm or "none").lower(),
+        "tiling": f"{as_number(str(px)) or px}px_{as_number(str(mpp)) or mpp}mpp",
         "representation": str(representation[0]),
         **flat_settings(representation[1], "representation."),
         "search": str(search[0]),

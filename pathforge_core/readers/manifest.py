@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 from pathforge_core.readers.documents import check_extent, read_json
 
-_NORMALISED = re.compile(r"(.+)_(reinhard|macenko)")
+_NORMALISED = re.compile(r"(.+)_(reinhard|macenko)", re.IGNORECASE)
 
 
 class Manifest(BaseModel):
@@ -48,7 +48,8 @@ class Manifest(BaseModel):
         """Split the joined feature name into the extractor and its colour normalisation."""
         stated = (self.combo_cfg or {}).get("color_norm")
         if isinstance(stated, str) and stated:
-            return self.feature_extraction.removesuffix(f"_{stated}"), stated
+            ending = re.compile(f"_{re.escape(stated)}$", re.IGNORECASE)
+            return ending.sub("", self.feature_extraction), stated
         # PathForge allows two normalisations, so these endings can mean nothing else.
         match = _NORMALISED.fullmatch(self.feature_extraction)
         return (match[1], match[2]) if match else (self.feature_extraction, None)
@@ -58,7 +59,7 @@ class Manifest(BaseModel):
         features, normalisation = self.extractor()
         return {
             "features": features,
-            "color_norm": normalisation or "none",
+            "color_norm": (normalisation or "none").lower(),
             "tiling": self.tiling_id,
             "representation": self.slide_representation,
             **flat_settings(self.slide_representation_params or {}, "representation."),
