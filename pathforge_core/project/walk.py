@@ -42,8 +42,9 @@ def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:
             listing, links = _list(path, depth)
         except FileNotFoundError:
             continue
-        except OSError:
-            problems.append(warn("The folder may not be read", "Check its permissions.", file=path))
+        except OSError as error:
+            cause = f"The folder could not be read ({error.strerror})"
+            problems.append(warn(cause, "Check its permissions and its drive.", file=path))
             continue
         if len(seen) > limits.FOLDERS:
             cause = f"There are over {limits.FOLDERS:,} folders here"

@@ -6,39 +6,35 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from pathforge_core.readers.failures import REDO, explained
 from pathforge_core.readers.limits import at_most
-from pathforge_core.types.problem import InputError, Problem, refuse
-
-_REDO = "If it is still being written, wait; otherwise restore it or produce it again."
+from pathforge_core.types.problem import InputError, refuse
 
 
 @contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[None]:
-    """Check that ``path`` is a file of a sane size, and blame it for what fails inside."""
+    """Check that ``path`` is a file of a sane size, and name it in what fails inside."""
     with blaming(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise refuse("This is not a regular file", "Replace it with the file itself.")
         if not status.st_size:
-            raise refuse("The file is empty", _REDO)
+            raise refuse("The file is empty", REDO)
         at_most(max_bytes, status.st_size, "bytes in the file")
         yield
 
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
+    """Turn any failure into a problem that names ``path`` and says what happened."""
     try:
         yield
     except InputError as error:
         raise InputError(replace(error.problem, file=error.problem.file or str(path))) from None
-    except FileNotFoundError:
-        raise refuse("The file is missing", _REDO, file=path) from None
-    except PermissionError:
-        raise refuse("The file may not be read", "Check its permissions.", file=path) from None
-    except Exception as error:  # Parsers raise all sorts of errors on damaged bytes.
-        detail = str(error).replace(str(path), path.name).partition("\n")[0][:200]
-        cause = "The file is damaged, unfinished or of another format"
-        raise InputError(Problem(cause, _REDO, file=str(path), detail=detail)) from error
+    except Exception as error:
+        problem = explained(error)
+        detail = problem.detail.replace(str(path), path.name)
+        raise InputError(replace(problem, file=str(path), detail=detail)) from error
 
 
 def decode(data: bytes) -> str:
