@@ -2,13 +2,38 @@
 
 import os
 import secrets
+import stat
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """Put a regular file at ``path``, with the permissions of the one that it replaces."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        draft.write_bytes(data)
+        with draft.open("xb") as file:
+            _copy_permissions(path, draft)  # First, so that private data is never open to others.
+            file.write(data)
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_through(path: Path, data: bytes) -> None:
+    """Write to whatever a user's ``path`` leads to. A link, a FIFO or a device stays what it is."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):
+            path.write_bytes(data)
+            return
+    write_atomically(path.resolve(), data)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    """Copy what may be copied: there may be no source, and only root can give a file away."""
+    with suppress(OSError):
+        status = source.stat()
+        target.chmod(stat.S_IMODE(status.st_mode))
+        if sys.platform != "win32":
+            os.chown(target, -1, status.st_gid)
+            os.chown(target, status.st_uid, -1)

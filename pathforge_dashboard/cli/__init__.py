@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
+from pathforge_core.readers.failures import explained
 from pathforge_core.types.problem import InputError
 from pathforge_core.version import VERSION
+from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.check import check
 from pathforge_dashboard.cli.classify import classify
 from pathforge_dashboard.cli.compare import compare
@@ -18,6 +20,17 @@ from pathforge_dashboard.cli.thresholds import thresholds
 
 class _Commands(click.Group):
     """Runs ``serve`` when no command is named, and turns bad input into a message."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """End in one line wherever the system gives out, as when help goes to a full disk."""
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            out.drop_unwritten()
+            out.say(f"Error: {error}")
+        except MemoryError as error:
+            out.say(f"Error: {explained(error)}")
+        raise SystemExit(1)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*self.commands, "-h", "--help", "--version")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from pathforge_dashboard.cli import output as out
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
@@ -13,6 +15,7 @@ def demo(folder: Path) -> None:
 
     click.echo("Drawing and searching the synthetic slides, which takes about 10 s.", err=True)
     try:
-        click.echo(create_demo(folder))
+        config = create_demo(folder)
     except OSError as error:
         raise click.FileError(str(folder), error.strerror) from error
+    out.write_line(str(config))

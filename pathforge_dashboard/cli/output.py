@@ -2,14 +2,16 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from pathforge_core.project.atomic import write_atomically
+from pathforge_core.project.atomic import write_through
 from pathforge_core.types.problem import Problem
 
 if TYPE_CHECKING:
@@ -41,14 +43,27 @@ def emit(
 
 
 def write(data: bytes, output: Path | None) -> None:
-    if output is None:
-        click.echo(data, nl=False)
+    if output is None or _is_stdout(output):
+        _print(data)
         return
     try:
-        write_atomically(output, data)
+        write_through(output, data)
     except OSError as error:
-        raise click.FileError(str(output), error.strerror) from error
+        raise click.ClickException(f"{output} could not be written: {error.strerror}.") from error
     say(f"Wrote {output}")
+
+
+def write_line(line: str) -> None:
+    _print(os.fsencode(f"{line}\n"))
+
+
+def drop_unwritten() -> None:
+    """Give up on what stdout would not take, or Python would try again, and complain, at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 def say(message: str) -> None:
@@ -70,6 +85,28 @@ def with_progress(results: Iterable[Item], length: int) -> list[Item]:
     hidden = not sys.stderr.isatty()
     with click.progressbar(results, length, "Scoring runs", hidden=hidden, file=sys.stderr) as bar:
         return list(bar)
+
+
+def _print(data: bytes) -> None:
+    if sys.stdout is None:  # It was closed before the command began.
+        return
+    rest = memoryview(data)
+    try:
+        while rest:  # An unbuffered stream may take only a part, without an error.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # The reader has seen enough, and click ends quietly.
+    except OSError as error:
+        drop_unwritten()
+        raise click.ClickException(f"The output could not be written: {error.strerror}.") from error
+
+
+def _is_stdout(path: Path) -> bool:
+    """Notice ``-o /dev/stdout``: a file that the shell holds open must not be replaced."""
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(1))
+    return False
 
 
 def _strict_json(value: Any) -> str:

@@ -1,5 +1,6 @@
 """``serve``: run the dashboard."""
 
+import os
 import secrets
 import socket
 import threading
@@ -68,9 +69,7 @@ def serve(
     def announce() -> None:
         secret = access.token and quote(access.token, safe="")
         # Output often ends up in a log, so a token that the user already has is not repeated.
-        click.echo(
-            f"Dashboard: {link(access.public_name or address, 'YOUR_TOKEN' if token else secret)}"
-        )
+        _print_link(link(access.public_name or address, "YOUR_TOKEN" if token else secret))
         if access.public_name:
             out.say("Anyone with this link can see the results. Traffic is not encrypted.")
         if not no_browser:
@@ -104,6 +103,17 @@ def host_from_arguments(arguments: list[str]) -> "Host":
     except (click.ClickException, InputError) as error:
         raise SystemExit(f"Error: {error}") from None
     return Host(workspace, Background(workspace), access)
+
+
+def _print_link(link: str) -> None:
+    """End the process if the link cannot be shown: the server would log an error as a crash."""
+    try:
+        out.write_line(f"Dashboard: {link}")
+    except click.ClickException as error:
+        error.show()
+        os._exit(1)
+    except BrokenPipeError:
+        os._exit(1)
 
 
 def _access(address: str, token: str | None, base_path: str) -> Access:
