@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
 
-.PHONY: run test lint benchmark browser
+.PHONY: run test test-lowest lint benchmark browser
 
 run: $(VENV)/.installed
 	$(BIN)/pathforge-dashboard $(if $(PROJECT),"$(PROJECT)") $(ARGS)
 
 test: $(VENV)/.installed-dev browser
 	$(BIN)/pytest $(ARGS)
+
+# The same tests on the oldest versions that are declared. The test tools are the newest that fit.
+test-lowest: $(VENV)/.installed-dev browser
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
+	$(LOWEST)/bin/pytest $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

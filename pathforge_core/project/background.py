@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from pathforge_core.project.options import Scope
-from pathforge_core.project.parallel import WORKERS
+from pathforge_core.project.parallel import worker_count
 from pathforge_core.project.run import Run
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import CLASSIFICATION, RETRIEVAL, Metric
@@ -26,7 +26,7 @@ _REFRESH_SHARE = 0.05
 class Background:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._scorers = ThreadPoolExecutor(WORKERS, "score")
+        self._scorers = ThreadPoolExecutor(worker_count(), "score")
         self._analysts = ThreadPoolExecutor(2, "analyse")
         self._watcher = ThreadPoolExecutor(1, "watch")
         self._guard = threading.RLock()
