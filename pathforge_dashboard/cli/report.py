@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.project.run import Scorecard
 from pathforge_core.project.workspace import Workspace
 from pathforge_core.types.metric import DEFINITIONS, Average, Metric
 from pathforge_dashboard.cli import output as out
@@ -54,12 +53,9 @@ def report(
         requests.append(Request(entries, own, tuple(chosen), base))
     cards = [entry.card for request in requests for entry in request.entries]
     out.report(problem for card in cards for problem in card.problems)
-    if all(map(_failed, cards)):
-        raise click.ClickException("No run could be scored, so no report was written.")
+    if all(card.status == "unreadable" for card in cards):
+        raise click.ClickException("No run could be read, so no report was written.")
+    retrieval = [e for each in requests if each.metric.task == "retrieval" for e in each.entries]
+    if workspace.options.annotations and retrieval and not any(e.card.scored for e in retrieval):
+        raise click.ClickException("The annotations fit no run, so no report was written.")
     out.write(report_html(workspace, requests, pseudonyms=pseudonyms), output)
-
-
-def _failed(card: Scorecard) -> bool:
-    """Say whether an error left the run without any number."""
-    has_error = any(problem.severity == "error" for problem in card.problems)
-    return has_error and not (card.scored or card.values)
