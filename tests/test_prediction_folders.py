@@ -179,6 +179,14 @@ def test_rows_that_only_look_like_tunings_stay_one_run(tmp_path, table):
     assert [record["n"] for record in cli_json("classify", tmp_path)] == [len(table)]
 
 
+def test_a_stray_row_among_tunings_is_counted(tmp_path):
+    save(tmp_path / "all.csv", stacked(GRID, **IDS))
+    with (tmp_path / "all.csv").open("a") as file:
+        file.write("exported on Monday\n")
+    assert [record["n"] for record in cli_json("classify", tmp_path)] == [ROWS] * 4
+    assert "1 row left out" in cli("classify", tmp_path).stderr
+
+
 def test_a_link_to_a_table_of_tunings_opens_them_all(tmp_path):
     save(tmp_path / "all.csv", CLEAR)
     (whole,) = (run.id for run in serve(tmp_path).runs())

@@ -50,7 +50,7 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
     with suppress(InputError):
         if table.lines and not survey.is_summary(table):
             parts = [len(survey.rows_of(table, each).lines) for each in survey.tunings(table)]
-            assert sum(parts) in (0, len(table.lines))
+            assert parts == list(survey.tunings(table).values())
         evaluation = evaluation_of(settled(predictions_in(table, answers), answers))
         roles = [name for names in evaluation.reading.columns.values() for name in names]
         assert set(roles) <= set(table.header)

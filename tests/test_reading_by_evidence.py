@@ -324,7 +324,7 @@ def test_a_class_without_samples_is_kept_or_named(tmp_path, name):
 SOME = NOISE < 0.25
 
 
-@pytest.mark.parametrize("marker", [-1, -100])
+@pytest.mark.parametrize("marker", ["-1", "-100", "−1.0"])
 @pytest.mark.parametrize(
     "answers", [{"score": P}, {"pred": TWO.top, "conf": TWO.confidence}, TWO.scores("p{}", "01")]
 )
@@ -409,6 +409,9 @@ def test_without_a_header_columns_go_by_number(tmp_path):
     assert_right(read(file, "--label-column", "3")[0], WORDS.figures(has_scores=False))
     binary = write(tmp_path, {"a": TWO.codes == 1, "b": P}, header=False)
     assert_right(read(binary)[0], TWO.figures(has_scores=True))
+    german = {"header": False, "sep": ";", "decimal": ","}
+    file = write(tmp_path, {"y": WORDS.codes * 1.0, **WORDS.scores("{}")}, **german)
+    assert_right(read(file)[0], WORDS.figures(has_scores=True))
 
 
 def test_a_header_cell_may_be_wrapped(tmp_path):

@@ -21,7 +21,7 @@ from pathforge_core.readers.predictions.survey import Tuning
 from pathforge_core.readers.table import Table
 from pathforge_core.types.problem import InputError, Problem, warn
 from pathforge_core.types.reading import Answers
-from pathforge_core.types.text import folded
+from pathforge_core.types.text import count, folded
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,8 @@ class Survey:
     columns: frozenset[str] = frozenset()
     is_summary: bool = False
     tunings: tuple[Tuning, ...] = ()
+    #: The number of rows that belong to none of the tunings.
+    strays: int = 0
 
     def has(self, *names: str) -> bool:
         return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
@@ -72,6 +74,9 @@ def briefs_of(
         if seen.is_summary and not is_cast:
             problems.append(replace(_PASSED_OVER, file=str(files.path)))
             continue
+        if seen.strays:
+            cause = f"{count(seen.strays, 'row')} left out: none of the table's runs has them"
+            doubts += (warn(cause, "Give them the settings of a run, or remove them."),)
         faults = (fault,) if fault else doubts
         briefs += [
             Brief(files, paths[files], answers, tuning, faults) for tuning in seen.tunings or [()]
@@ -175,6 +180,8 @@ def _survey(files: tuple[Stamped, ...], label: str) -> Survey:
             return replace(seen, is_summary=True)
         if head.lines and survey.may_hold_tunings(head):
             table = read_numeric_table(path, layout_for(label))
-            return replace(seen, tunings=tuple(survey.tunings(table)))
+            if sizes := survey.tunings(table):
+                strays = len(table.lines) - sum(sizes.values())
+                return replace(seen, tunings=tuple(sizes), strays=strays)
         return seen
     return Survey()

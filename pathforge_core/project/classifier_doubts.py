@@ -14,7 +14,7 @@ from pathforge_core.types.decisions import ABSTAIN, Decisions
 from pathforge_core.types.problem import Problem, warn
 from pathforge_core.types.reading import ROLE_TITLES, Reading, Role
 from pathforge_core.types.scores import Forecast, Scores
-from pathforge_core.types.text import count
+from pathforge_core.types.text import as_number, count
 
 _OPTIONS: dict[Role, str] = {
     "label": "--label-column",
@@ -49,6 +49,12 @@ def about_labels(predictions: Predictions, outsiders: Ints) -> Iterator[Problem]
             "See them under Calibration, or correct the labels if they are misspelled.",
             found=dict.fromkeys(labels[row] for row in outsiders.tolist()),
         )
+    guesses = set(filter(None, predictions.predicted or ()))
+    if predictions.scores is None and all(map(as_number, guesses)):
+        words = [name for name in predictions.classes if as_number(name) is None]
+        if words and not predictions.knows_class_order:
+            cause = "Among numbered classes, some true labels are no number, and count as a class"
+            yield warn(cause, "If they mark rows to leave out, give --ignore-label.", found=words)
     yield from name_doubts(dict.fromkeys(filter(None, [*predictions.classes, *labels])), "label")
 
 
@@ -68,7 +74,7 @@ def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
     if answers.scores:
         yield from _about_scores(answers.scores, decisions)
     if len(answers) >= TELLING_ROWS and decisions.truth[0] >= 0:
-        yield from _about_agreement(decisions)
+        yield from _about_agreement(decisions, 0.05 if answers.scores else 0)
 
 
 def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
@@ -86,7 +92,8 @@ def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
         yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
 
 
-def _about_agreement(decisions: Decisions) -> Iterator[Problem]:
+def _about_agreement(decisions: Decisions, most_unfounded: float) -> Iterator[Problem]:
+    """Without scores to list the classes, one misspelled prediction makes a class of its own."""
     if decisions.correct.all():
         cause = "Every prediction is right"
         yield warn(cause, "Check that the true labels are no copy of them; see --label-column.")
@@ -97,9 +104,9 @@ def _about_agreement(decisions: Decisions) -> Iterator[Problem]:
         cause = "The predictions are clearly worse than chance"
         yield warn(cause, "If the score is for the other class, name that with --positive-class.")
     unfounded = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
-    if unfounded.mean() > 0.05:
+    if unfounded.mean() > most_unfounded:
         yield warn(
-            f"{unfounded.mean():.0%} of the predictions are for classes that no sample has",
-            "Check that each score column is a class, and that both sides name the classes alike.",
+            f"{count(int(unfounded.sum()), 'prediction')} for classes that no sample has",
+            "Check that each is a class, and that both sides name the classes alike.",
             found=(decisions.labels[code] for code in np.unique(decisions.predicted[unfounded])),
         )

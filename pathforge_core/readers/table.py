@@ -1,6 +1,7 @@
 """A table of cells, and how to find one among titles and empty rows."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -122,7 +123,7 @@ def numbers_of(cells: Sequence[Any]) -> Floats:
 def parse_number(cell: Any) -> float:
     if cell == "":
         return np.nan
-    text = str(cell).strip().replace(",", ".").replace("−", "-")
+    text = unicodedata.normalize("NFKC", str(cell)).strip().replace(",", ".").replace("−", "-")
     try:
         return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
     except ValueError:

@@ -71,7 +71,10 @@ def table_from_text(text: str, layout: Layout) -> Table:
 def find_header(text: str, layout: Layout) -> tuple[str, int]:
     """Return the separator, and the number of rows above the header."""
     start_of_text = text[:100_000]
-    usual = max(_DELIMITERS, key=start_of_text.count)
+    lines = start_of_text.splitlines()[:HEADER_WITHIN]
+    # Decimal commas can outnumber the separator, so one that every line has comes first.
+    in_every_line = (each for each in ";\t" if all(each in line for line in lines if line))
+    usual = next(in_every_line, max(_DELIMITERS, key=start_of_text.count))
     candidates = dict.fromkeys(usual + _DELIMITERS) if usual in start_of_text else " "
     for test, delimiter in product(layout.tests, candidates):
         if (start := header_row(rows_of_text(text, delimiter, strict=False), test)) is not None:

@@ -41,7 +41,7 @@ def with_scores(
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     ignored = ignored_labels(truth, answers)
     labels = [label for label in dict.fromkeys(truth or ()) if label and label not in ignored]
-    classes = _classes(own, labels or list(dict.fromkeys(predicted or ())), answers.class_names)
+    classes = _classes(own, labels, list(dict.fromkeys(predicted or ())), answers.class_names)
     if len(set(classes)) < len(classes):
         repeated = (name for at, name in enumerate(classes) if name in classes[:at])
         raise refuse("Two score columns are for the same class", "Remove one.", found=repeated)
@@ -73,7 +73,9 @@ def marker_labels(labels: Sequence[str], classes: Sequence[str]) -> frozenset[st
     return markers if len({*labels, *classes} - markers - {""}) > 1 else frozenset()
 
 
-def _classes(own: list[str], labels: list[str], names: tuple[str, ...]) -> list[str]:
+def _classes(
+    own: list[str], labels: list[str], guesses: list[str], names: tuple[str, ...]
+) -> list[str]:
     """Call each column's class as the labels do; else as the list of names, or the file, does."""
     if names and _are_numbered(own):
         _check_length(names, own)
@@ -83,7 +85,8 @@ def _classes(own: list[str], labels: list[str], names: tuple[str, ...]) -> list[
         _check_length(names, own)
         own = list(names)
     # Numbers stay as they are, so that a class is called alike whichever labels occur.
-    paired = Vocabulary(labels).pair(own) or Vocabulary(names).pair(own)
+    paired = Vocabulary(guesses).pair(own) | Vocabulary(labels).pair(own)
+    paired = Vocabulary(names).pair(own) | paired
     return [name if as_number(name) else paired.get(at, name) for at, name in enumerate(own)]
 
 

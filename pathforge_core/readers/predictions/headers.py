@@ -4,7 +4,7 @@ import numpy as np
 
 from pathforge_core.readers.predictions import roles
 from pathforge_core.readers.table import Layout, Row, cell_text, heading, numbers_of
-from pathforge_core.types.text import folded
+from pathforge_core.types.text import folded, means_missing
 
 # "true" is also a value, in a table without a header.
 _KNOWN = frozenset(
@@ -40,12 +40,15 @@ def _starts_with_data(rows: list[Row]) -> bool:
         return False
     if names in (list(map(str, range(len(names)))), ["", *map(str, range(len(names) - 1))]):
         return False  # pandas numbers the columns that have no names.
-    alike = [_is_like(name, cells) for name, *cells in zip(names, *below, strict=True) if name]
-    return any(alike) and False not in alike
+    alike = [_is_like(name, cells) for name, *cells in zip(names, *below, strict=True)]
+    fractions = np.count_nonzero(np.nan_to_num(numbers_of(names), posinf=0, neginf=0) % 1)
+    return any(alike) and (False not in alike or (fractions > 1 and alike[0] is not False))
 
 
 def _is_like(name: str, cells: list[object]) -> bool | None:
     """Return None where the column tells nothing, as one of ids does."""
+    if not name or means_missing(name):
+        return None
     texts = [text for text in map(cell_text, cells) if text]
     if texts and np.isfinite(numbers_of(texts)).mean() > 0.5:
         return bool(np.isfinite(numbers_of([name])[0]))

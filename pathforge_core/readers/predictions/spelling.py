@@ -44,6 +44,8 @@ class Vocabulary:
 
 
 def _tidy(label: str) -> str:
+    if as_number(plain := label.replace("−", "-")):
+        label = plain
     if not _WHOLE_FLOAT.fullmatch(label):
         return label
     if "e" not in label:

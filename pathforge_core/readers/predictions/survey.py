@@ -1,5 +1,6 @@
 """How many runs a table holds: none, one, or one for each tuning."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -50,8 +51,15 @@ def may_hold_tunings(head: Table) -> bool:
     return head.has_header and bool(_candidates(columns, _sample_id(columns) is not None))
 
 
-def tunings(table: Table) -> list[Tuning]:
-    """Return each combination of the columns under which the same samples come again."""
+def tunings(table: Table) -> dict[Tuning, int]:
+    """Count the rows of each combination of the columns under which the same samples come again."""
+    whole = table
+    if sample := _sample_id(Cast.of(table, Answers()).free):
+        # A stray row, such as one of units, would pass for a tuning that lacks every sample.
+        again = np.flatnonzero(np.bincount(codes := _codes(sample))[codes] > 1)
+        if len(again) < len(codes) / 2:
+            return {}
+        table = table.take(again.tolist())
     columns = Cast.of(table, Answers()).free
     sample, truth = _sample_id(columns), next(iter(named_truths(columns)), None)
     candidates = _candidates(columns, sample is not None and truth is not None)
@@ -60,9 +68,10 @@ def tunings(table: Table) -> list[Tuning]:
     else:
         chosen = _repeating(truth, _candidates(columns, False)) if truth else []
     found = set(zip(*(column.texts for column in chosen), strict=True))
+    sizes = Counter(zip(*(whole.texts(column.position) for column in chosen), strict=True))
     ordered = sorted(found, key=lambda values: list(map(natural_key, values)))
     names = [column.name for column in chosen]
-    return [tuple(zip(names, values, strict=True)) for values in ordered]
+    return {tuple(zip(names, values, strict=True)): sizes[values] for values in ordered}
 
 
 def rows_of(table: Table, tuning: Tuning) -> Table:

@@ -90,7 +90,9 @@ def _add_confidence(predictions: Predictions, confidence: Floats) -> None:
         return
     predictions.confidence = confidence
     predicted, classes = predictions.predicted or [], predictions.classes
-    is_binary = predictions.truth and len(classes) == 2 and all(predicted)
+    truth = predictions.truth or []
+    abstains = any(label and not guess for label, guess in zip(truth, predicted, strict=False))
+    is_binary = truth and len(classes) == 2 and not abstains
     if is_binary and evidence.could_be_top(confidence, 2):
         is_first = np.array([label == classes[0] for label in predicted])[:, None]
         pair = np.column_stack([confidence, 1 - confidence])
