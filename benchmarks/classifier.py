@@ -10,7 +10,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
 from benchmarks.timing import Line, at_most, faster, medians, peak_bytes, seconds
+from pathforge_core.analysis.threshold_choice import fitter
 from pathforge_core.metrics.calibration import top_class, top_probability
+from pathforge_core.metrics.decision_rules import Decider
 from pathforge_core.metrics.temperature import fit_temperature
 from pathforge_core.metrics.thresholds import RULES, Sweep, choose_thresholds
 from pathforge_core.types.decisions import Decisions
@@ -52,6 +54,14 @@ def measure(scratch: Path) -> Iterator[Line]:
         lambda: seconds(sweep), lambda: seconds(lambda: softmax(logits, axis=1)), repeats=5
     )
     yield at_most("From logits to all four rules' thresholds", ours, "one softmax", theirs, 3)
+
+    def fit_jointly() -> None:
+        fitter(forecast, Decider("cencoos"), "precision", 0.9, {})(np.ones(ROWS, bool))
+
+    ours, theirs = medians(
+        lambda: seconds(fit_jointly), lambda: seconds(lambda: softmax(logits, axis=1)), repeats=3
+    )
+    yield at_most("From logits to a joint fit under `cencoos`", ours, "one softmax", theirs, 20)
 
     (folder := scratch / "logits").mkdir()
     np.save(folder / "logits.npy", logits)

@@ -111,5 +111,6 @@ with controls.row():
 show.table(calibration_sheet(stacked({entry: each.table() for entry, each in every.items()})))
 if has_scores and temperature != 1:
     at = f"{by_hand:.4g}" if by_hand else "fitted"
-    show.link("thresholds", "Choose thresholds at this temperature", temperature=at, set=None)
+    changes = plans.at_temperature(first, plans.linked_plan(first), at)
+    show.link("thresholds", "Choose thresholds at this temperature", **changes)
 controls.explain(Metric("ece"), Metric("nll"), Metric("brier"))

@@ -1,5 +1,7 @@
 """How sure must a prediction be, class by class?"""
 
+import math
+
 import streamlit as st
 
 from pathforge_core.analysis.entry import stacked
@@ -8,6 +10,7 @@ from pathforge_core.export.sheets import class_threshold_sheet, totals_sheet
 from pathforge_core.figures.thresholds import coverage_curves, threshold_bars, threshold_curves
 from pathforge_dashboard.web import (
     controls,
+    overrides,
     plans,
     show,
     text,
@@ -26,32 +29,37 @@ with controls.row():
     entries = controls.runs(shown, controls.linked_metric(shown, k))
 controls.run_problems(entries)
 first = entries[0]
-with controls.row():
+settings = controls.row()
+with settings:
     plan = plans.plan(first)
+    threshold_files.import_button(first, plan)
+threshold_files.import_problems()
+with settings:
     with st.spinner("Sweeping the thresholds..."):
         chosen = thresholds_of(first, k, plan)
-    threshold_files.import_button(first, chosen)
-    threshold_files.export_button(first.name, chosen)
+    threshold_files.export_button(first, chosen)
 with answer:
     text.lead(f"{first.name}: {chosen.headline()}" if len(entries) > 1 else chosen.headline())
 several = " Overrides and the export are for the first run." if len(entries) > 1 else ""
 text.caption(f"{chosen.description()}{several}")
-threshold_files.import_problems()
 for problem in chosen.problems:
     text.problem(problem)
+if not chosen.values.any():
+    text.warning("Every threshold is 0, so nothing is rejected.")
 
 
 def override(labels: list[str]) -> str:
     """Let the visitor pick a class and set its threshold."""
     label = url.choice("Class", "label", labels, resets=("predicted",), width=260)
+    present = chosen.by_name()[label]
     state = url.bound(
         "set",
-        chosen.by_name()[label],
-        changes=lambda value: plans.overriding(
-            first, dict(plan.overrides) | {label: round(value, 6)}
+        None if math.isnan(present) else present,
+        changes=lambda value: overrides.overriding(
+            first, dict(plan.overrides) | ({} if value is None else {label: round(value, 6)})
         ),
     )
-    st.number_input("Its threshold", 0.0, 1.0, step=0.01, width=150, **state)
+    st.number_input("Its threshold", 0.0, 1.0, step=0.01, placeholder="None", width=150, **state)
     if plan.overrides:
         st.button(f"Clear overrides ({len(plan.overrides)})", on_click=lambda: url.update(set=None))
     return label
@@ -75,6 +83,7 @@ else:
         show.figure("threshold_curves", threshold_curves(curves), data=curves)
         text.caption(
             f"The curves are of the fitted rows, {chosen.fitted_support(label):,} of this class."
+            f"{' The other classes keep their thresholds.' if chosen.decider.lab else ''}"
         )
     elif part == "all":
         show.figure("thresholds", threshold_bars(classes.head(MOST_BARS)))

@@ -139,12 +139,16 @@ class Run:
         temperature: float | Literal["fitted"] = 1.0,
         holdout: bool = False,
         k: int = 5,
+        decision: DecisionRule | None = None,
     ) -> pd.DataFrame:
-        """One row a class. Columns: label, threshold, temperature, precision, recall, f1, ..."""
+        """One row a class. Columns: label, threshold, temperature, precision, recall, f1, ...
+
+        Without a ``decision`` rule, the project's is used.
+        """
         _one_of("rule", rule, RULES)
-        chosen = thresholds_of(
-            self._entry, self._cutoff(k), Plan(rule, target, temperature, holdout)
-        )
+        _one_of("decision", decision, (None, *DECISION_RULES))
+        plan = Plan(rule, target, temperature, holdout, decision=decision)
+        chosen = thresholds_of(self._entry, self._cutoff(k), plan)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
         return table

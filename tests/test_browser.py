@@ -137,7 +137,7 @@ def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_pa
         (tmp_path / "mine.csv").write_text(file)
         other.get_by_role("button", name="Import").click()
         other.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
-        expect(other.get_by_role("button", name="Clear overrides (4)")).to_be_visible()
+        expect(other.get_by_text("The thresholds of an imported file")).to_be_visible()
         other.keyboard.press("Escape")
         idle(other)
         assert exported(other) == file

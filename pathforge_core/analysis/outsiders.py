@@ -1,6 +1,6 @@
 """Out-of-distribution samples: those whose true label is none of the model's classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,15 @@ from pathforge_core.metrics.calibration import auroc, tempered
 from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
 from pathforge_core.types.arrays import Floats
 from pathforge_core.types.decisions import ABSTAIN, Decisions
+from pathforge_core.types.scores import Forecast
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Outsiders:
-    """Both groups after thresholds, at the temperature that those belong to."""
+    """Both groups after thresholds, at the temperature that those belong to.
+
+    The confidence is that of the run's own prediction, whatever the verdict.
+    """
 
     temperature: float
     known: Decisions
@@ -48,8 +52,13 @@ def outsiders_of(entry: Entry, plan: Plan) -> Outsiders | None:
     if not (outsiders := _evaluation(entry)):
         return None
     thresholds = thresholds_of(entry, None, plan)
-    unknown = tempered(outsiders.answers, thresholds.temperature).above(thresholds.values)
-    return Outsiders(thresholds.temperature, thresholds.after, unknown)
+
+    def judged(rows: Forecast) -> Decisions:
+        verdicts = thresholds.decider.after(rows, thresholds.values)
+        return replace(tempered(rows, thresholds.temperature), predicted=verdicts.predicted)
+
+    groups = thresholds.split.score, outsiders.answers
+    return Outsiders(thresholds.temperature, *map(judged, groups))
 
 
 def outsider_table(entry: Entry, plans: list[Plan]) -> pd.DataFrame:

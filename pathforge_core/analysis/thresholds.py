@@ -1,7 +1,8 @@
 """Class thresholds for a run: choosing them, and what they do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,42 +10,48 @@ import pandas as pd
 
 from pathforge_core.analysis.confusion import UNCLASSIFIED, Confusion
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.fitting import (
-    Split,
-    resolved,
-    split_of,
-    with_or_without_truth,
+from pathforge_core.analysis.fitting import Split, resolved, split_of, with_or_without_truth
+from pathforge_core.analysis.given_thresholds import lined_up
+from pathforge_core.analysis.threshold_choice import fitter, overridden
+from pathforge_core.analysis.threshold_plan import (
+    MEANINGS,
+    Plan,
+    planned_file,
+    planned_temperature,
 )
-from pathforge_core.analysis.threshold_plan import MEANINGS, Plan, from_own_file
-from pathforge_core.metrics.calibration import tempered
+from pathforge_core.metrics.decision_rules import DECISION_MEANINGS, Decider, Scale, scale_of
 from pathforge_core.metrics.outcomes import VerdictOutcomes
 from pathforge_core.metrics.ratio import ratio
-from pathforge_core.metrics.thresholds import (
-    GRID,
-    RULES,
-    Choice,
-    Sweep,
-    choose_thresholds,
-)
+from pathforge_core.metrics.thresholds import GRID, RULES, Choice, Sweep
+from pathforge_core.project.classifier_thresholds import rival_files, which_file
 from pathforge_core.project.memory import remembered
-from pathforge_core.types.arrays import Floats
+from pathforge_core.types.arrays import Flags, Floats
 from pathforge_core.types.decisions import ABSTAIN, Decisions
 from pathforge_core.types.problem import Problem, refuse, some
 from pathforge_core.types.text import count
 
+_COMPARED: dict[Scale, str] = {
+    "saved": "the scores as saved",
+    "percent": "the saved percentages over 100",
+    "share": "each score's share of its row",
+    "softmax": "the softmax of the saved scores",
+}
 
-@dataclass(frozen=True, slots=True, eq=False)
+
+@dataclass(frozen=True, eq=False)
 class Thresholds:
-    """``before`` holds the scored rows at the ``temperature`` that the thresholds belong to."""
+    """``before`` and ``after`` hold the scored rows, as the ``decider`` sees them."""
 
     plan: Plan
     k: int | None
-    temperature: float
+    decider: Decider
+    #: NaN for a class that never passes.
     values: Floats
     remarks: list[str]
     split: Split
     before: Decisions
-    #: The sweep over the rows that were fitted on; None without true labels.
+    after: Decisions
+    #: One threshold for all classes, swept over the scored rows; None without true labels.
     sweep: Sweep | None
     cross_validated: Decisions | None
     problems: list[Problem]
@@ -54,27 +61,45 @@ class Thresholds:
         return self.before.labels
 
     @property
-    def after(self) -> Decisions:
-        return self.before.above(self.values)
+    def temperature(self) -> float:
+        return self.decider.temperature
+
+    @property
+    def scale(self) -> Scale:
+        return scale_of(self.split.score.scores)
 
     @property
     def nbytes(self) -> int:
         return self.split.nbytes + 100 * len(self.before.truth) + 1600 * len(self.labels)
 
+    @cached_property
+    def short_temperature(self) -> float:
+        """The temperature to six digits, or to as many more as it takes to change no verdict."""
+        for digits in range(6, 17):
+            if (rounded := float(f"{self.temperature:.{digits}g}")) == self.temperature:
+                break
+            again = replace(self.decider, temperature=rounded).after(self.split.score, self.values)
+            if np.array_equal(again.predicted, self.after.predicted):
+                return rounded
+        return self.temperature
+
     def by_name(self) -> dict[str, float]:
         return dict(zip(self.labels, self.values.tolist(), strict=True))
 
     def statement(self) -> str:
-        raw = " (the scores as saved)" if self.temperature == 1 else ""
+        raw = f" ({_COMPARED[self.scale]})" if self.temperature == 1 else ""
         return f"These thresholds belong to temperature {self.temperature:.6g}{raw}."
 
     def description(self) -> str:
         """Say all that decided the thresholds."""
-        plan = self.plan
+        plan, decision = self.plan, self.decider.rule
+        votes = "votes" if self.decider.lab else "plurality vote"
         sentences = (
-            f"They apply to the plurality vote of the top {self.k}." if self.k else "",
+            f"They apply to the {votes} of the top {self.k}." if self.k else "",
+            f"Decision {decision}: {DECISION_MEANINGS[decision]}",
             f"Rule {plan.rule}: {MEANINGS[plan.rule]}",
             f"The target is {plan.target:g}." if plan.rule == "precision" else "",
+            f"It is {plan.flat:g}." if plan.rule == "flat" else "",
             f"Overridden: {count(len(plan.overrides), 'class')}." if plan.overrides else "",
             self.split.description if plan.rule in RULES else "",
         )
@@ -119,12 +144,21 @@ class Thresholds:
         """Columns: label, threshold, support, precision, recall, f1, kept, ..., remark.
 
         Figures are after thresholds, on the scored rows. Precision and F1 are also given
-        ``_before``, and ``_cross_validated`` where the scored rows are the fitted ones.
+        ``_before``, and ``_cross_validated`` where the scored rows are the fitted ones. ``kept``
+        is the share of the class's own predictions that are still its own.
         """
-        counts = self.counts()
+        made = self.before.predicted != ABSTAIN
+        predicted, stays = (
+            self.before.predicted[made],
+            self.after.predicted == self.before.predicted,
+        )
         table = Confusion.of(self.after, UNCLASSIFIED).per_class()
         table.insert(1, "threshold", self.values)
-        table["kept"] = ratio(counts["after"], counts["before"], np.nan)
+        table["kept"] = ratio(
+            np.bincount(predicted, stays[made], len(self.labels)),
+            np.bincount(predicted, minlength=len(self.labels)),
+            np.nan,
+        )
         for stage, decisions in (
             ("before", self.before),
             ("cross_validated", self.cross_validated),
@@ -167,7 +201,7 @@ class Thresholds:
         if self.sweep is None or label not in self.labels:
             return pd.DataFrame()
         position = self.labels.index(label)
-        own = self.sweep.pooled(np.arange(len(self.labels)) == position)
+        own = self.decider.class_sweep(self.split.fit, self.values, position)
         return pd.DataFrame(
             {
                 "threshold": GRID,
@@ -183,44 +217,30 @@ class Thresholds:
 @remembered
 def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
     split = split_of(entry, k, plan.holdout)
-    temperature = resolved(plan.temperature, entry, k, plan.holdout)
-    before = tempered(split.score, temperature)
-    fit = before if split.fit is split.score else tempered(split.fit, temperature)
-    labelled = with_or_without_truth(entry).is_labelled
-    if plan.rule in RULES and not labelled:
-        cause = f"The rule {plan.rule} needs true labels, and this run has none"
-        raise refuse(cause, "Give a file of thresholds with --thresholds.")
-    given, problems = (
-        from_own_file(entry, before.labels, temperature) if plan.rule == "file" else ({}, [])
-    )
-
-    def choose(rows: Decisions) -> Choice:
-        if plan.rule not in ("file", "flat"):
-            choice = choose_thresholds(Sweep.of(rows), plan.rule, plan.target)
-        else:
-            flat = plan.flat if plan.rule == "flat" else 0
-            values = np.array([given.get(label, flat) for label in rows.labels], float)
-            choice = Choice(values, [""] * len(values))
-        for label, value in plan.overrides:
-            if label in rows.labels:
-                position = rows.labels.index(label)
-                choice.thresholds[position], choice.remarks[position] = value, "overridden"
-        return choice
-
-    held_out = before.predicted.copy()
-    folds = [held for _, held in split.rounds()] if plan.rule in RULES else []
-    for held in folds:
-        held_out[held] = before.take(held).above(choose(fit.take(~held)).thresholds).predicted
+    temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
+    decider = Decider(plan.decision or entry.run.options.decision, temperature)
+    before, labelled = decider.before(split.score), with_or_without_truth(entry).is_labelled
+    overrides, labels = dict(plan.overrides), before.labels
+    fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
+    cross_validated, problems = None, []
+    if plan.rule in RULES:
+        if not labelled:
+            cause = f"The rule {plan.rule} needs true labels, and this run has none"
+            raise refuse(cause, "Give a file of thresholds with --thresholds.")
+        fit = fitter(split.fit, decider, plan.rule, plan.target, fixed)
+        choice = fit(np.ones(len(split.fit), bool))
+        cross_validated = _cross_validated(split, decider, fit)
+        if rivals := rival_files(entry.run):
+            problems = [replace(which_file(rivals), severity="note")]
+    else:
+        values = np.full(len(labels), float(plan.flat))
+        if named := planned_file(entry, plan):
+            values, problems = lined_up(named[1], named[0], labels, decider, overrides)
+        choice = overridden(Choice(values, [""] * len(labels)), fixed)
+    after = decider.after(split.score, choice.thresholds)
+    sweep = decider.flat_sweep(split.score) if labelled else None
     return Thresholds(
-        plan,
-        k,
-        temperature,
-        *choose(fit),
-        split,
-        before,
-        Sweep.of(fit) if labelled else None,
-        replace(before, predicted=held_out) if folds else None,
-        problems,
+        plan, k, decider, *choice, split, before, after, sweep, cross_validated, problems
     )
 
 
@@ -228,7 +248,9 @@ def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
     """Sweep one threshold over all classes. Columns: run, name, threshold, kept, precision."""
     tables = []
     for entry, thresholds in chosen.items():
-        sweep = Sweep.of(thresholds.before).pooled(np.ones(len(thresholds.labels), bool))
+        if thresholds.sweep is None:
+            continue
+        sweep = thresholds.sweep.pooled(np.ones(len(thresholds.labels), bool))
         columns = {
             "threshold": GRID,
             "kept": sweep.accepted[0] / len(thresholds.before.truth),
@@ -236,6 +258,18 @@ def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
         }
         tables.append(pd.DataFrame({"run": entry.id, "name": entry.name, **columns}))
     return pd.concat(tables, ignore_index=True).dropna()
+
+
+def _cross_validated(
+    split: Split, decider: Decider, fit: Callable[[Flags], Choice]
+) -> Decisions | None:
+    """Judge each fold by the thresholds fitted on the others; None without folds."""
+    if not (folds := [held for _, held in split.rounds()]):
+        return None
+    predicted = np.empty(len(split.score), np.intp)
+    for held in folds:
+        predicted[held] = decider.after(split.score.take(held), fit(~held).thresholds).predicted
+    return replace(split.score.decisions, predicted=predicted)
 
 
 def _precision(decisions: Decisions) -> float:

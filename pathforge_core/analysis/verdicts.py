@@ -37,7 +37,10 @@ class Judge(NamedTuple):
         """Also say which thresholds apply to this run."""
         if not self.plan or self.plan == ACCEPT_ALL:
             return self.meaning
-        return f"{self.meaning} {thresholds_of(entry, self.k, self.plan).description()}"
+        chosen = thresholds_of(entry, self.k, self.plan)
+        return (
+            chosen.description() if chosen.decider.lab else f"{self.meaning} {chosen.description()}"
+        )
 
     def on(self, is_own_run: bool) -> "Judge":
         return Judge(self.k, self.plan and self.plan.on(is_own_run))

@@ -46,6 +46,8 @@ def threshold_curves(table: pd.DataFrame) -> go.Figure:
                 title, color = f"{title}, {name}", look[run].color
             style = {"mode": "lines", "line": {"color": color, "dash": dash}}
             traces.append(line(rows["threshold"], rows[measure], title, look[run], **style))
+        if np.isnan(chosen):  # The class has no threshold, and never passes.
+            continue
         mark = look[run] if len(look) > 1 else Look(GREEN, "circle")
         f1 = np.interp(chosen, rows["threshold"], rows["f1"])
         marker = {"color": mark.color, "symbol": mark.symbol, "size": 13}

@@ -45,8 +45,12 @@ def tempered(forecast: Forecast, temperature: float) -> Decisions:
     """Return the decisions with their confidence at a temperature, which changes no prediction."""
     if temperature == 1:
         return forecast.confident()
-    confidence = top_probability(forecast.all_scores(), temperature)
-    return replace(forecast.decisions, confidence=confidence)
+    decisions, confidence = forecast.decisions, np.empty(len(forecast))
+    for span, block in forecast.all_scores().blocks():
+        cells = np.arange(len(block.rows)), decisions.predicted[span]
+        confidence[span] = block.probabilities(temperature)[cells]
+    made = decisions.predicted != ABSTAIN
+    return replace(decisions, confidence=np.where(made, confidence, decisions.confidence))
 
 
 def losses(forecast: Forecast, temperature: float = 1) -> Losses:

@@ -38,10 +38,10 @@ def vote_forecast(ranking: Ranking, k: int) -> Forecast:
     """
     hits, classes = ranking.hits[:, :k], len(ranking.labels)
     queries, ranks = np.nonzero(hits != NO_HIT)
-    cells = queries * classes + hits[queries, ranks]
-    votes = np.bincount(cells, minlength=len(hits) * classes).reshape(-1, classes)
+    shares = np.ones((len(hits), classes))
+    np.add.at(shares, (queries, hits[queries, ranks]), classes)
     # Whole numbers are divided once, so a score that is exactly 0.7 passes a threshold of 0.7.
-    shares = (votes * classes + 1) / ((votes.sum(axis=1, keepdims=True) + 1) * classes)
+    shares /= shares.sum(axis=1, keepdims=True)
     winners = plurality_vote(ranking, k).predicted
     decisions = Decisions(ranking.labels, ranking.truth, winners, shares.max(axis=1))
     return Forecast(decisions, Scores(shares, "probabilities", np.arange(len(hits))))

@@ -59,16 +59,12 @@ def plurality_at(ranking: Ranking, k: int) -> Floats:
 
 def majority_vote(ranking: Ranking, k: int) -> Decisions:
     """Predict the label of more than half of the top ``k``. The confidence is its share."""
-    label, votes = (running[:, ranking.column(k)] for running in ranking.leaders)
-    share = ratio(votes, np.minimum(ranking.lengths, k))
-    return Decisions(ranking.labels, ranking.truth, np.where(share > 0.5, label, ABSTAIN), share)
+    return _vote(ranking, k, more_than=0.5)
 
 
 def plurality_vote(ranking: Ranking, k: int) -> Decisions:
     """Predict the most frequent label of the top ``k``. The confidence is its share."""
-    label, votes = (running[:, ranking.column(k)] for running in ranking.leaders)
-    share = ratio(votes, np.minimum(ranking.lengths, k))
-    return Decisions(ranking.labels, ranking.truth, np.where(votes > 0, label, ABSTAIN), share)
+    return _vote(ranking, k, more_than=0)
 
 
 _PER_QUERY: dict[str, Callable[[Ranking, int], Floats]] = {
@@ -89,6 +85,14 @@ def ranking_outcomes(ranking: Ranking, name: str, k: int) -> Outcomes:
         votes = majority_vote(ranking, k).predicted
         return VerdictOutcomes(ranking.labels, ranking.truth, votes, over="queried")
     return MeanOutcomes(ranking.labels, ranking.truth, _PER_QUERY[name](ranking, k))
+
+
+def _vote(ranking: Ranking, k: int, more_than: float) -> Decisions:
+    label, votes = (running[:, ranking.column(k)] for running in ranking.leaders)
+    share = ratio(votes, np.minimum(ranking.lengths, k))
+    # Hits are stored in 16 bits, in which arithmetic on a label's number would overflow.
+    predicted = np.where(share > more_than, label.astype(np.intp), ABSTAIN)
+    return Decisions(ranking.labels, ranking.truth, predicted, share)
 
 
 def _found(ranking: Ranking, k: int) -> Ints:

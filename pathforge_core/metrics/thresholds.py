@@ -20,7 +20,10 @@ RULES: dict[Rule, str] = {
 GRID = np.arange(100) / 100
 TARGET_PRECISION = 0.9
 RARE_BELOW = 20
+NEVER_RIGHT = "without a true positive"
 
+#: A confidence passes from none to all of the thresholds.
+_LEVELS = len(GRID) + 1
 _F1_MARGIN = 0.005
 _SLACK = 1e-12
 
@@ -38,16 +41,18 @@ class Sweep:
     support: Ints
 
     @classmethod
-    def of(cls, decisions: Decisions) -> Self:
+    def of(cls, decisions: Decisions, *, strict: bool = False) -> Self:
+        """With ``strict``, a confidence that equals the threshold is rejected."""
         made, classes = decisions.take(decisions.predicted != ABSTAIN), len(decisions.labels)
-        cells = made.predicted * len(GRID) + GRID.searchsorted(made.confidence, "right") - 1
-
-        def reaching(cells: Ints) -> Ints:
-            counts = np.bincount(cells, minlength=classes * len(GRID)).reshape(classes, -1)
-            return counts[:, ::-1].cumsum(axis=1)[:, ::-1]
-
+        cells = made.predicted.astype(np.intp) * _LEVELS + _level(made.confidence, strict)
         support = np.bincount(decisions.truth, minlength=classes)[:, None]
-        return cls(reaching(cells), reaching(cells[made.correct]), support)
+        return cls(_reaching(cells, classes), _reaching(cells[made.correct], classes), support)
+
+    @classmethod
+    def of_class(cls, confidence: Floats, right: Flags, support: int, *, strict: bool) -> Self:
+        """Sweep the rows that one class can get."""
+        levels = _level(confidence, strict)
+        return cls(_reaching(levels, 1), _reaching(levels[right], 1), np.array([[support]]))
 
     @property
     def precision(self) -> Floats:
@@ -70,6 +75,11 @@ class Sweep:
         parts = (self.accepted, self.right, self.support)
         return type(self)(*(part[classes].sum(axis=0, keepdims=True) for part in parts))
 
+    def not_below(self, lowest: float) -> Self:
+        """Give the thresholds under ``lowest`` its counts, so that they have nothing to offer."""
+        steps = np.maximum(np.arange(len(GRID)), GRID.searchsorted(lowest))
+        return type(self)(self.accepted[:, steps], self.right[:, steps], self.support)
+
 
 class Choice(NamedTuple):
     """A threshold for each class, and a remark wherever the rule could not work as usual."""
@@ -84,7 +94,7 @@ def choose_thresholds(sweep: Sweep, rule: Rule, target: float = TARGET_PRECISION
     if rule == "knee":
         rare, never_right = sweep.support[:, 0] < RARE_BELOW, sweep.right[:, 0] == 0
         steps = np.where(rare, _knee(sweep.pooled(rare)), _knee(sweep))
-        remarks[never_right] = "without a true positive"
+        remarks[never_right] = NEVER_RIGHT
         remarks[rare] = f"under {RARE_BELOW} fitted rows: shared"
     elif rule == "first-drop":
         steps = _first(-np.diff(f1, axis=1) > _F1_MARGIN, otherwise=last)
@@ -95,6 +105,15 @@ def choose_thresholds(sweep: Sweep, rule: Rule, target: float = TARGET_PRECISION
         steps = _first(reached, otherwise=last)
         remarks[~reached.any(axis=1)] = "short of the target"
     return Choice(GRID[steps], remarks.tolist())
+
+
+def _level(confidence: Floats, strict: bool) -> Ints:
+    return GRID.searchsorted(confidence, "left" if strict else "right")
+
+
+def _reaching(cells: Ints, classes: int) -> Ints:
+    counts = np.bincount(cells, minlength=classes * _LEVELS).reshape(classes, _LEVELS)
+    return counts[:, :0:-1].cumsum(axis=1)[:, ::-1]
 
 
 def _knee(sweep: Sweep) -> Ints:

@@ -1,5 +1,8 @@
 """``thresholds``: fit a threshold for each class, or convert a file of them."""
 
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +11,14 @@ import click
 from pathforge_core.metrics.thresholds import RULES, TARGET_PRECISION, Rule
 from pathforge_core.project.classifier_files import class_lists_in, is_threshold_file
 from pathforge_core.project.classifier_run import known_class_names
+from pathforge_core.project.options import Options
 from pathforge_core.project.run import Run
 from pathforge_core.project.workspace import Workspace
+from pathforge_core.readers.predictions.classes import read_class_names
 from pathforge_core.readers.table import parse_number
-from pathforge_core.readers.thresholds import read_thresholds
+from pathforge_core.readers.thresholds import read_thresholds, stated_in_name
 from pathforge_core.types.metric import MAX_K
-from pathforge_core.types.problem import refuse
+from pathforge_core.types.problem import InputError, Problem, refuse, warn
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
@@ -26,7 +31,11 @@ if TYPE_CHECKING:
 _FORMATS = tuple(dict.fromkeys(("csv", "sykepic", "smhi", *TABLE_FORMATS)))
 
 
-def _temperature(context: click.Context, parameter: click.Parameter, given: str) -> "Temperature":
+def _temperature(
+    context: click.Context, parameter: click.Parameter, given: str | None
+) -> "Temperature | None":
+    if given is None:
+        return None
     if given.lower() == "fitted":
         return "fitted"
     return click.FloatRange(1e-3, 1e3).convert(_number(given), parameter, context)
@@ -59,10 +68,9 @@ def _number(given: str) -> float:
 )
 @click.option(
     "--temperature",
-    default="1",
     metavar="T|fitted",
     callback=_temperature,
-    help="Scale the scores first.",
+    help="Scale the scores first. The default is what a file of thresholds states, or 1.",
 )
 @click.option(
     "--set",
@@ -92,14 +100,18 @@ def thresholds(
         form = "sykepic" if output.suffix.lower() == ".txt" else "smhi"
     form = out.chosen_format(form, output, default="csv")
     if file := _threshold_file(workspace):
-        export, sheet = _converted(file)
+        export, sheet = _converted(file, workspace.options, form)
         record = {"run": None, "path": file.name}
     else:
         run = _one_run(workspace, run_name)
         export, sheet = _fitted(run, **plan)
         record = {"run": run.id, "path": run.path}
+    if form in THRESHOLD_FORMATS or output:
+        out.report(export.cautions())
     if form in THRESHOLD_FORMATS:
-        out.write(THRESHOLD_FORMATS[form].write(export), output)
+        data = THRESHOLD_FORMATS[form].write(export)
+        out.report([*export.cautions_for(form), *_lost_in_name(export, form, output)])
+        out.write(data, output)
     else:
         figures = {"temperature": export.temperature, "thresholds": export.thresholds}
         out.emit(form, output, [record | figures], lambda: sheet)
@@ -123,30 +135,68 @@ def _fitted(
     out.say(chosen.description())
     out.say(chosen.headline())
     table = chosen.per_class() if chosen.sweep else chosen.counts()
-    return ThresholdExport.of(entry.name, chosen), Sheet(
+    return ThresholdExport.of(entry, chosen), Sheet(
         "thresholds", table.assign(temperature=chosen.temperature)
     )
 
 
-def _converted(file: Path) -> tuple["ThresholdExport", "Sheet"]:
+def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExport", "Sheet"]:
     import pandas as pd
 
     from pathforge_core.export.sheet import Sheet
-    from pathforge_core.export.thresholds import ThresholdExport
+    from pathforge_core.export.thresholds import THRESHOLD_FORMATS, ThresholdExport
 
     beside = class_lists_in(file.parent, [path.name for path in file.parent.iterdir()])
-    read = read_thresholds(file, known_class_names(beside))
-    table = pd.DataFrame(read.thresholds.items(), columns=["label", "threshold"])
-    export = ThresholdExport(file.stem, read.thresholds, read.temperature, read.figures)
+    given = options.class_names and read_class_names(options.class_names.absolute())
+    classes = given or known_class_names(beside)
+    read = read_thresholds(file, classes)
+    odd = sorted(set(classes) ^ set(read.thresholds))
+    if given and odd:
+        cause = "The file and --class-names do not list the same classes"
+        raise refuse(cause, "Give each class a threshold.", file=file.name, found=odd)
+    thresholds = read.thresholds if odd else {name: read.thresholds[name] for name in classes}
+    target = THRESHOLD_FORMATS.get(form)
+    if target and not read.decision and file.suffix.lower() != f".{target.suffix}":
+        cause = f"The file may be for another decision rule than {target.lab}'s"
+        remedy = f"Check it on predictions, with --thresholds and --decision {target.decision}."
+        out.report([warn(cause, remedy, file=file.name)])
+    in_order = read.in_class_order or not odd
+    export = ThresholdExport(
+        file.stem, thresholds, read.temperature, read.decision, in_order, read.figures
+    )
+    table = pd.DataFrame(thresholds.items(), columns=["label", "threshold"])
     return export, Sheet("thresholds", table)
+
+
+def _lost_in_name(export: "ThresholdExport", form: str, output: Path | None) -> Iterator[Problem]:
+    """Say so if an import would take the file for another temperature than its own."""
+    stated = (output and stated_in_name(output)[0]) or 1
+    if form != "smhi" and not math.isclose(stated, export.temperature or stated, rel_tol=1e-5):
+        cause = "Only its name can give this file's temperature to a later import"
+        yield Problem(cause, f"Call it {export.file_name(form)}.", "note")
 
 
 def _threshold_file(workspace: Workspace) -> Path | None:
     """Return PATH if it is a file of thresholds, or the only such file in a folder without runs."""
     path = workspace.path
-    files = [path] if path.is_file() else [] if workspace.runs() else sorted(path.iterdir())
+    if path.is_file():
+        return path if is_threshold_file(path.name) or _holds_thresholds(workspace) else None
+    files = [] if workspace.runs() else sorted(path.iterdir())
     found = [file for file in files if is_threshold_file(file.name)]
-    return found[0] if len(found) == 1 else None
+    if len(found) > 1:
+        cause = f"PATH holds {len(found):,} files of thresholds, and no run"
+        raise refuse(cause, "Give the one to convert as PATH.", found=(file.name for file in found))
+    return found[0] if found else None
+
+
+def _holds_thresholds(workspace: Workspace) -> bool:
+    """An export can have any name, so try a file that cannot be read as predictions."""
+    if workspace.path.suffix.lower() not in (".csv", ".txt", ".json"):
+        return False
+    with suppress(InputError):
+        if all(run.scorecard().status == "unreadable" for run in workspace.runs()):
+            return bool(read_thresholds(workspace.path).thresholds)
+    return False
 
 
 def _one_run(workspace: Workspace, name: str | None) -> Run:

@@ -1,13 +1,14 @@
 """Who may reach the server. Streamlit itself guards neither media, downloads nor its metrics."""
 
+import html
 from urllib.parse import quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pathforge_dashboard.web import hosting
+from pathforge_dashboard.web import hosting, packing
 from pathforge_dashboard.web.access import Access, is_loopback
 
 _HEADERS = {
@@ -15,6 +16,8 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'",
     "Referrer-Policy": "same-origin",
 }
+#: nginx answers 502 to a response with over 4 kB of headers.
+_LONGEST_LOCATION = 3000
 
 
 class Gate:
@@ -48,25 +51,46 @@ def _answer(request: HTTPConnection, access: Access) -> Response | None:
     if access.token is None:
         listening_on = (request.scope.get("server") or ("",))[0]
         if is_loopback(_host_name(host)) and is_loopback(listening_on):
-            return None
+            return _shortened(request)
         return PlainTextResponse("Without a token, only localhost is served. See --token.", 403)
     has_cookie = access.accepts_cookie(request.cookies.get(access.cookie_name, ""))
     given = request.query_params.get("token")
     if given is not None and (has_cookie or access.accepts_token(given)):
         return _without_token(request, access)
     if has_cookie:
-        return None
+        return _shortened(request)
     return PlainTextResponse(
         "This dashboard needs its token. Open the full link you were sent.", 401
     )
 
 
-def _without_token(request: HTTPConnection, access: Access) -> Response:
-    pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
+def _shortened(request: HTTPConnection) -> Response | None:
+    """Send on a link with so many overrides that Streamlit would drop all of its parameters."""
+    pairs = request.query_params.multi_items()
+    return (
+        None if (fewer := packing.with_few_parameters(pairs)) == pairs else _sent_on(request, fewer)
+    )
+
+
+def _sent_on(request: HTTPConnection, pairs: list[tuple[str, str]]) -> Response:
     # A relative target works behind any proxy, and can never point to another host.
     page = quote(request.scope["path"].rpartition("/")[2])
-    response = RedirectResponse(f"./{page}{'?' * bool(pairs)}{urlencode(pairs)}", 303)
-    response.headers["Cache-Control"] = "no-store"
+    target, headers = (
+        f"./{page}{'?' * bool(pairs)}{urlencode(pairs)}",
+        {"Cache-Control": "no-store"},
+    )
+    if len(target) <= _LONGEST_LOCATION:
+        return RedirectResponse(target, 303, headers)
+    return HTMLResponse(
+        '<!doctype html><meta name="referrer" content="no-referrer">'
+        f'<meta http-equiv="refresh" content="0; url={html.escape(target)}">',
+        headers=headers,
+    )
+
+
+def _without_token(request: HTTPConnection, access: Access) -> Response:
+    pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
+    response = _sent_on(request, pairs)
     over_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
     # Lax, as a Strict cookie would not be sent after following a link from an e-mail.
     response.set_cookie(

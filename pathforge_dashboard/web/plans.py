@@ -1,6 +1,6 @@
 """The controls that say how thresholds are chosen. Several pages follow the same plan."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 
 import streamlit as st
 
@@ -12,11 +12,20 @@ from pathforge_core.analysis.fitting import (
     has_own_split,
     with_or_without_truth,
 )
-from pathforge_core.analysis.threshold_plan import ACCEPT_ALL, Plan, Source, sources_for
+from pathforge_core.analysis.threshold_plan import (
+    ACCEPT_ALL,
+    Imported,
+    Plan,
+    Source,
+    planned_temperature,
+    sources_for,
+)
+from pathforge_core.analysis.thresholds import thresholds_of
 from pathforge_core.analysis.verdicts import Judge
-from pathforge_core.readers.table import parse_number
-from pathforge_core.types.problem import Problem
-from pathforge_dashboard.web import text, url, visit
+from pathforge_core.project.classifier_thresholds import rival_files
+from pathforge_core.types.decisions import DecisionRule
+from pathforge_core.types.problem import InputError
+from pathforge_dashboard.web import overrides, text, url, visit
 
 _SPLITS = {"all": "All rows", "holdout": "20% of each class"}
 _RULES: dict[Source, str] = {
@@ -25,46 +34,67 @@ _RULES: dict[Source, str] = {
     "max-f1": "Max F1",
     "precision": "Target precision",
     "file": "From the file",
+    "imported": "Imported",
     "flat": "Same for all",
+}
+_DECISIONS: dict[DecisionRule, str] = {
+    "top": "Top class",
+    "sykepic": "syke-pic",
+    "cencoos": "CeNCOOS",
+    "whoi": "WHOI",
 }
 
 
 def linked_plan(entry: Entry) -> Plan:
     """Return the URL's plan, without showing its controls."""
-    sources, usual = sources_for(entry), Plan()
-    return Plan(
+    imported, usual = overrides.linked_import(entry), Plan()
+    sources = _sources(entry, imported)
+    linked = Plan(
         rule=url.read("rule", sources, sources[0]),
         target=_share("target", usual.target),
         temperature=_temperature(),
         holdout=url.read("split", _SPLITS, "all") == "holdout",
-        overrides=tuple(_overrides(entry).items()),
         flat=_share("flat", usual.flat),
+        decision=url.read("decision", _DECISIONS, entry.run.options.decision),
+        file=url.read("file", rival_files(entry.run), ""),
+        imported=imported or usual.imported,
     )
+    given = overrides.linked_overrides(entry, for_any_run=linked.is_only_overrides)
+    return linked._replace(overrides=tuple(given.items()))
 
 
 def plan(entry: Entry) -> Plan:
     linked = linked_plan(entry)
-    url.choice("Rule", "rule", {name: _RULES[name] for name in sources_for(entry)}, width=170)
+    sources = _sources(entry, overrides.linked_import(entry))
+    url.choice("Rule", "rule", {name: _RULES[name] for name in sources}, width=170)
     if linked.rule == "precision":
         _share_input("Target", "target", linked.target)
     if linked.rule == "flat":
         _share_input("Threshold", "flat", linked.flat)
-    evaluation = with_or_without_truth(entry)
-    temperatures = {"1": "1 (as saved)"} | ({"fitted": "Fitted"} if evaluation.is_labelled else {})
-    current = linked.temperature if linked.temperature == "fitted" else f"{linked.temperature:.10g}"
-    temperatures.setdefault(current, current)
-    st.selectbox(
-        "Temperature",
-        list(temperatures),
-        format_func=lambda value: temperatures.get(value, value),
-        accept_new_options=True,
-        width=150,
-        help="Thresholds hold at one temperature only, so changing it clears the overrides. "
-        "You can type a number.",
-        **url.bound("temperature", current, resets=("set",)),
+    if linked.rule == "file" and (rivals := rival_files(entry.run)):
+        files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
+        url.choice("File", "file", files, resets=("temperature", "set"), width=240)
+    explanation = "Whose code turns scores and thresholds into a class. SMHI's is Top class."
+    url.choice(
+        "Decision", "decision", _DECISIONS, entry.run.options.decision, width=140, help=explanation
     )
+    _temperature_input(entry, linked)
     holdout(entry)
     return linked
+
+
+def at_temperature(entry: Entry, linked: Plan, temperature: str) -> dict[str, url.Value]:
+    """Return the URL parameters that move a plan to another temperature.
+
+    That clears the overrides, unless they are all there is: then they stay, as an import that
+    knows which temperature it is for.
+    """
+    if not (linked.is_only_overrides and linked.overrides):
+        return {"temperature": temperature, "set": None}
+    own = None if linked.temperature == "fitted" else linked.temperature or 1
+    return {"temperature": temperature} | overrides.importing(
+        entry, Imported(linked.overrides, own)
+    )
 
 
 def holdout(entry: Entry) -> bool:
@@ -84,39 +114,42 @@ def judge(entry: Entry, k: int | None) -> Judge:
     else:
         stages = {"before": "Top class", "after": "With thresholds"}
     stage = url.segments("Predictions", "thresholds", stages, resets=("predicted",))
-    return Judge(
-        k, linked_plan(entry) if stage == "after" else ACCEPT_ALL if stage == "plurality" else None
-    )
+    if stage != "after":
+        return Judge(k, ACCEPT_ALL if stage == "plurality" else None)
+    linked = linked_plan(entry)
+    with suppress(InputError), visit.current().notices:  # The page meets a refusal in its turn.
+        for problem in thresholds_of(entry, k, linked).problems:
+            text.problem(problem)
+    return Judge(k, linked)
 
 
-def overriding(entry: Entry, overrides: Mapping[str, float]) -> dict[str, url.Value]:
-    """Return the URL parameters that give this run these overrides."""
-    return {"set": [f"{label}:{value}" for label, value in overrides.items()], "set_for": entry.id}
+def _sources(entry: Entry, imported: Imported | None) -> list[Source]:
+    return [*sources_for(entry), "imported"] if imported else sources_for(entry)
 
 
-def _overrides(entry: Entry) -> dict[str, float]:
-    """Read the repeated parameter ``set``, whose values are ``class:threshold``."""
-    if st.query_params.get("set") and st.query_params.get("set_for", entry.id) != entry.id:
-        cause = "The threshold overrides were set for another run, and are not applied to this one"
-        with visit.current().notices:
-            text.problem(Problem(cause, "", "note"))
-        return {}
-    labels, overrides, unusable = set(with_or_without_truth(entry).labels), {}, []
-    for given in filter(None, st.query_params.get_all("set")):
-        label, _, number = given.rpartition(":")
-        if label in labels and 0 <= (value := parse_number(number)) <= 1:
-            overrides[label] = value
-        else:
-            unusable.append(given)
-    if unusable:
-        url.reject("set", unusable)
-    return overrides
-
-
-def _temperature() -> Temperature:
+def _temperature() -> Temperature | None:
     if st.query_params.get("temperature") == "fitted":
         return "fitted"
-    return url.read_number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) or 1.0
+    return url.read_number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
+
+
+def _temperature_input(entry: Entry, linked: Plan) -> None:
+    temperature: Temperature = 1.0
+    with suppress(InputError):  # The page says what is wrong with the file, under these controls.
+        temperature = planned_temperature(entry, linked)
+    current = temperature if temperature == "fitted" else f"{temperature:.10g}"
+    titles = {"1": "1 (as saved)"}
+    titles |= {"fitted": "Fitted"} if with_or_without_truth(entry).is_labelled else {}
+    st.selectbox(
+        "Temperature",
+        list(dict.fromkeys([*titles, current])),
+        format_func=lambda value: titles.get(value, value),
+        accept_new_options=True,
+        width=150,
+        help="Thresholds hold at one temperature only, so changing it clears the overrides. "
+        "You can type a number.",
+        **url.bound("temperature", current, changes=lambda new: at_temperature(entry, linked, new)),
+    )
 
 
 def _share(name: str, default: float) -> float:

@@ -13,17 +13,21 @@ from pathforge_core.types.problem import InputError
 from pathforge_dashboard.web import browser_parts, controls, hosting, plans, text, url, visit
 from pathforge_dashboard.web.view import View, pinned_runs
 
+_LONGEST_THROUGH_NGINX = 8000
+
 
 def copy_link(view: View) -> None:
     """Show the button. Call it last, once every control has said what it resolved to."""
     access, among = hosting.current().access, pinned_runs(view)
     pinned = url.params(**(visit.current().resolved | {"among": among, "token": access.token}))
+    query = urlencode(pinned, doseq=True)
     notes = (
         "It holds the token: anyone who has it can see everything here." if access.token else "",
         "" if among else "There are too many runs to list in it, so later ones will show too.",
+        "It is longer than some proxies accept." if len(query) > _LONGEST_THROUGH_NGINX else "",
     )
     data = {
-        "query": urlencode(pinned, doseq=True),
+        "query": query,
         "publicName": access.public_name,
         "note": " ".join(notes),
     }

@@ -5,18 +5,24 @@ from pathlib import Path
 import streamlit as st
 
 from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.threshold_plan import applicable
+from pathforge_core.analysis.fitting import with_or_without_truth
+from pathforge_core.analysis.given_thresholds import matched, misfits
+from pathforge_core.analysis.threshold_plan import Imported, Plan
 from pathforge_core.analysis.thresholds import Thresholds
 from pathforge_core.export.thresholds import THRESHOLD_FORMATS, ThresholdExport
+from pathforge_core.metrics.decision_rules import Decider
+from pathforge_core.project.classifier_thresholds import numbered_classes
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES, parse_thresholds
-from pathforge_core.types.problem import InputError
-from pathforge_dashboard.web import plans, text, url
+from pathforge_core.types.problem import InputError, Problem
+from pathforge_dashboard.web import overrides, text, url
 
 
-def export_button(model: str, chosen: Thresholds) -> None:
-    export = ThresholdExport.of(model, chosen)
-    with st.popover("Export", icon=":material/download:", type="primary"):
+def export_button(entry: Entry, chosen: Thresholds) -> None:
+    export = ThresholdExport.of(entry, chosen)
+    with st.popover("Export", icon=":material/download:", type="primary"), st.container(width=420):
         text.caption(chosen.statement())
+        for problem in export.cautions():
+            text.warning(str(problem))
         for name, form in THRESHOLD_FORMATS.items():
             try:
                 data = form.write(export)
@@ -25,21 +31,17 @@ def export_button(model: str, chosen: Thresholds) -> None:
             else:
                 file_name = export.file_name(name)
                 st.download_button(form.title, data, file_name, on_click="ignore", width="stretch")
+                text.warning(" ".join(map(str, export.cautions_for(name))))
 
 
-def import_button(entry: Entry, chosen: Thresholds) -> None:
+def import_button(entry: Entry, plan: Plan) -> None:
     def read() -> None:
         if (upload := st.session_state["threshold_upload"]) is None:
             return
         try:
-            file = parse_thresholds(upload.getvalue(), Path(Path(upload.name).name), chosen.labels)
-            temperature = file.temperature or chosen.temperature
-            matched, problems = applicable(file, upload.name, chosen.labels, temperature)
+            problems = _import(entry, plan, upload.getvalue(), Path(upload.name).name)
         except InputError as error:
             problems = [error.problem]
-        else:
-            at = f"{temperature:.10g}"
-            url.update(rule="flat", flat="0", temperature=at, **plans.overriding(entry, matched))
         st.session_state["import_problems"] = problems
 
     with st.popover("Import", icon=":material/upload:"):
@@ -56,3 +58,17 @@ def import_problems() -> None:
     if st.session_state.get("threshold_upload"):
         for problem in st.session_state.get("import_problems", ()):
             text.problem(problem)
+
+
+def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
+    """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
+    labels = with_or_without_truth(entry).labels
+    file = parse_thresholds(data, Path(name), numbered_classes(entry.run, labels))
+    thresholds = tuple(matched(file, name, labels).items())
+    decider = Decider(file.decision or plan.decision or "top", file.temperature or 1)
+    url.update(
+        **overrides.importing(entry, Imported(thresholds, file.temperature, file.decision)),
+        temperature=str(decider.temperature),
+        decision=decider.rule,
+    )
+    return list(misfits(file, name, labels, decider))
