@@ -16,7 +16,7 @@ from tests.conftest import REPOSITORY, cli_json
 
 #: ``metrics`` on two workers, each of which says who it is and then never finishes.
 STUCK = """
-import os, sys, time
+import os, signal, time
 import joblib
 from pathforge_core.project import report_cache
 from pathforge_dashboard.cli import main
@@ -25,6 +25,7 @@ def stuck(run, **options):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(120)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 joblib.cpu_count, report_cache.report_metrics = lambda: 2, stuck
 main()
 """
