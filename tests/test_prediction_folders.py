@@ -42,6 +42,7 @@ def test_an_answer_in_the_file_is_for_its_pattern_alone(folder):
     (folder / "dashboard.yaml").write_text(f'version: 1\ncolumns:\n  "old/*.csv": {SAID}\n')
     assert accuracies(folder) == pytest.approx({"new.csv": ACCURACY, "old/a.csv": ACCURACY})
     assert accuracies(folder / "dashboard.yaml") == accuracies(folder)
+    assert accuracies(folder, "--score-column", "p")["old/a.csv"] == pytest.approx(ACCURACY)
     by_ann = np.mean(WORDS.guess == RATER)
     assert accuracies(folder, "--label-column", "ann")["old/a.csv"] == pytest.approx(by_ann)
 
@@ -119,6 +120,8 @@ FEW = NOISE[:6]
         {"Epoch": range(6), "trainLoss": FEW + 1, "valLoss": FEW + 2},
         {"class": list("abcdef"), "precision": FEW, "recall": 1 - FEW, "f1-score": FEW},
         {"model_name": list("abcdef"), "target": ["grade"] * 6, "roc_auc_score": FEW},
+        {"actual": list("aabb"), "predicted": list("abab"), "count": [9, 1, 2, 8]},
+        {"true": ["a", "b"], "a": [9, 2], "b": [1, 8]},
         {"step": range(6), "top1_accuracy": FEW, "top5_accuracy": FEW},
     ],
 )
@@ -151,6 +154,9 @@ IDS = {"sample_id": [f"s{row}" for row in range(ROWS)]}
             "C=0.1 · kernel=linear",
             4,
         ),
+        (stacked([{"C": 1}, {"C": 2}], site=COIN), "C=1", 2),
+        (stacked([{"C": 1}, {"C": 2}], wsi=IDS["sample_id"]).sort_values("label"), "C=1", 2),
+        (stacked([{"arch": "a"}, {"arch": "b"}], case_id=IDS["sample_id"]), "arch=a", 2),
         (stacked([{"model": "cnn"}, {"model": "vit"}]), "cnn", 2),
         (stacked([{"seed": 1}, {"seed": 2}], **IDS)[:-10], "seed=1", 2),
     ],
@@ -169,7 +175,7 @@ def test_a_table_with_several_tunings_is_a_run_for_each(tmp_path, table, first, 
     "table",
     [
         stacked([{"tile": 0}, {"tile": 1}], **IDS),
-        stacked([{"fold": 0}, {"fold": 1}]),
+        stacked([{"fold": 0}, {"fold": 1}]).sort_values(["fold", "label"]),
         stacked([{"stain": "HE"}, {"stain": "IHC"}], patient=IDS["sample_id"]),
         pd.DataFrame(CLEAR | {"id": np.arange(ROWS) % 75, "cohort": np.arange(ROWS) // 75}),
     ],

@@ -106,6 +106,11 @@ WITH_SCORES = cases(
         {"label": WORDS.truth, **WORDS.scores("is_{}", values=np.eye(3, dtype=int)[WORDS.codes])}
         | WORDS.scores("prob_{}"),
     ),
+    bare_one_hot_beside=(
+        WORDS,
+        {"label": WORDS.truth, **WORDS.scores("{}", values=np.eye(3, dtype=int)[WORDS.codes])}
+        | WORDS.scores("pred_{}"),
+    ),
     all_ranks=(WORDS, {"actual": WORDS.truth, **WORDS.ranks("top{}_class", "top{}_p", 3)}),
     ranks_of_numbers=(
         TWO,
@@ -191,6 +196,11 @@ def test_neither_the_order_of_columns_nor_their_case_matters(tmp_path, model, co
     ("model", "columns", "guess"),
     cases(
         truth=(WORDS, {"plant": WORDS.truth, **WORDS.scores("prob_{}")}, "plant"),
+        beside_a_hint=(
+            TWO,
+            {"diagnosis": COIN, "died": TWO.codes, "pred": TWO.top, "p": P},
+            "died",
+        ),
         binary_truth=(TWO, {"relapse": TWO.codes, "sex": COIN, "score": P}, "relapse"),
         score=(TWO, {"label": TWO.codes, "purity": NOISE, "resnet": P}, "resnet"),
         logits=(
@@ -234,6 +244,21 @@ STOPS = cases(
         TWO,
         {"Label": TWO.top, "bought": TWO.codes, "Score": P},
         ["--label-column", "bought"],
+    ),
+    y_is_a_coordinate=(
+        WORDS,
+        {"x": COIN, "y": np.arange(ROWS) % 3, "code": WORDS.codes, **WORDS.scores("p{}", "012")},
+        ["--label-column", "code"],
+    ),
+    class_is_a_feature=(
+        TWO,
+        {"Class": np.where(COIN, "first", "second"), "lived": TWO.codes, "pred": TWO.top, "p": P},
+        ["--label-column", "lived"],
+    ),
+    one_column_a_model=(
+        TWO,
+        {"label": TWO.codes, "prob_rf": P, "prob_xgb": P**2},
+        ["--score-column", "prob_rf"],
     ),
     two_models=(
         WORDS,
@@ -324,7 +349,7 @@ def test_a_class_without_samples_is_kept_or_named(tmp_path, name):
 SOME = NOISE < 0.25
 
 
-@pytest.mark.parametrize("marker", ["-1", "-100", "−1.0"])
+@pytest.mark.parametrize("marker", ["-1", "-100", "−1.0", "?"])
 @pytest.mark.parametrize(
     "answers", [{"score": P}, {"pred": TWO.top, "conf": TWO.confidence}, TWO.scores("p{}", "01")]
 )
@@ -359,6 +384,23 @@ def test_a_marker_for_a_score_never_makes_logits(tmp_path, marker, share):
         marked = {name: np.where(lost, marker, values) for name, values in columns.items()}
         record, _ = read(write(tmp_path, {"label": TWO.codes, **marked}))
         assert_right(record, TWO.figures(True, ~lost) | {"scores": "probabilities"})
+
+
+@pytest.mark.parametrize("columns", [{"logit": logit(P)}, TWO.scores("logit_{}", "01", TWO.logits)])
+def test_a_marker_among_logits_is_no_score(tmp_path, columns):
+    marked = {name: np.where(SOME, -999, values) for name, values in columns.items()}
+    record, _ = read(write(tmp_path, {"label": TWO.codes, **marked}))
+    assert_right(record, TWO.figures(True, ~SOME))
+
+
+def test_a_score_that_cannot_be_what_it_is_read_as_raises_a_doubt(tmp_path):
+    margin = {"label": WORDS.truth, "pred": WORDS.guess, "score": NOISE}
+    assert "often under 0.33" in read(write(tmp_path, margin))[1]
+    distances = {"label": WORDS.truth, **WORDS.scores("score_{}", values=-WORDS.logits)}
+    assert "worse than chance" in read(write(tmp_path, distances))[1]
+    unrelated = write(tmp_path, {"label": TWO.codes, "pred": TWO.top, "score": NOISE})
+    assert "--prediction-column alone" in cli("classify", unrelated, exit_code=1).stderr
+    assert_right(read(unrelated, "--prediction-column", "pred")[0], TWO.figures(False))
 
 
 @pytest.mark.parametrize("blank", ["", "NA", "Unclassified"])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathforge_core.project.label_doubts import name_doubts
-from pathforge_core.readers.predictions.evidence import TELLING_ROWS, agree_beyond_chance
+from pathforge_core.readers.predictions.evidence import TELLING_ROWS, disagree_beyond_chance
 from pathforge_core.readers.predictions.model import Predictions, listed
 from pathforge_core.types.arrays import Ints
 from pathforge_core.types.decisions import ABSTAIN, Decisions
@@ -96,13 +96,18 @@ def _about_agreement(decisions: Decisions, most_unfounded: float) -> Iterator[Pr
     """Without scores to list the classes, one misspelled prediction makes a class of its own."""
     if decisions.correct.all():
         cause = "Every prediction is right"
-        yield warn(cause, "Check that the true labels are no copy of them; see --label-column.")
+        yield warn(
+            cause, "If the true labels are the model's own, name them with --prediction-column."
+        )
     if not np.ptp(decisions.predicted) and np.ptp(decisions.truth):
         cause = "Every prediction is the same"
-        yield warn(cause, "Check that the score columns are classes, and not ranks.")
-    if len(decisions.labels) == 2 and agree_beyond_chance(1 - decisions.truth, decisions.predicted):
-        cause = "The predictions are clearly worse than chance"
-        yield warn(cause, "If the score is for the other class, name that with --positive-class.")
+        yield warn(cause, "Check that the file was read as you meant.")
+    if disagree_beyond_chance(decisions.truth, decisions.predicted):
+        yield warn(
+            "The predictions are clearly worse than chance",
+            "Check that scores are no distances, and both sides number the classes alike. If one "
+            "score is for the other class, name that with --positive-class.",
+        )
     unfounded = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
     if unfounded.mean() > most_unfounded:
         yield warn(

@@ -125,7 +125,8 @@ def _answered(predictions: Predictions, stated: Ints) -> Flags:
         # Among probabilities, the same number above 1 for every class marks a row as missing.
         is_marked = (low == high) & (high > 1.001)
         return usable & ~is_marked if (high[usable & ~is_marked] <= 1.001).all() else usable
-    return np.isfinite(high)
+    # Among logits, so does the same whole number other than 0.
+    return np.isfinite(high) & ~((low == high) & (high != 0) & (high == high.round()))
 
 
 def _truth(predictions: Predictions) -> Ints:

@@ -42,8 +42,15 @@ class Answers:
         return {name: value for name, value in values.items() if value}
 
     def over(self, weaker: Self) -> Self:
-        """Fill in what is not said here from ``weaker``."""
-        return replace(weaker, **self.given())  # type: ignore[arg-type]
+        """Fill in what is not said here from ``weaker``, unless that needs a column used here."""
+        taken = {self.label, self.prediction, self.confidence, *self.scores}
+        kept = {
+            key: value
+            for key, value in weaker.given().items()
+            if key not in ("label", "prediction", "confidence", "scores")
+            or taken.isdisjoint([value] if isinstance(value, str) else value)
+        }
+        return type(self)(**kept | self.given())  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -76,7 +76,8 @@ def _pair(
             )
         kind = "logits"
     if kind == "logits":
-        return kind, (np.zeros_like(score), score)
+        known = np.where(np.isin(abs(score), evidence.NINES), np.nan, score)
+        return kind, (np.zeros_like(score), known)
     if kind == "log-probabilities":
         score = np.exp(score.clip(max=1))
     elif stated and np.sum((finite > 1 + evidence.HAIR) & (finite <= 100)) > len(finite) / 2:
@@ -102,7 +103,8 @@ def _positive(labels: list[str], column: str, answers: Answers) -> str:
             return max(named, key=len)
         for usual in _NEGATIVE_POSITIVE:
             if set(usual) == set(map(folded, labels)):
-                return next(label for label in labels if folded(label) == usual[1])
+                wanted = usual[words.isdisjoint(("neg", "negative"))]
+                return next(label for label in labels if folded(label) == wanted)
         if answers.class_names:
             return labels[1]
     raise ambiguous(f"the class that {column} scores", labels, "--positive-class")

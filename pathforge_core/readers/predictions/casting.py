@@ -14,7 +14,7 @@ from pathforge_core.readers.predictions.model import ambiguous, listed
 from pathforge_core.readers.predictions.ranks import Ranks, find_ranks
 from pathforge_core.readers.predictions.roles import TruthName
 from pathforge_core.readers.predictions.spelling import Vocabulary
-from pathforge_core.types.labels import NO_CLASS
+from pathforge_core.types.labels import NO_ANSWER, NO_CLASS
 from pathforge_core.types.problem import InputError, refuse
 from pathforge_core.types.reading import Answers
 
@@ -174,7 +174,7 @@ def _check_not_swapped(
     if truth.truth_name <= TruthName.TELLING:
         return
     rivals = [c for c in without(guesses, agreeing) if c.truth_name <= TruthName.LABEL]
-    if truth.truth_name >= TruthName.LABEL and len(truth.table.lines) >= evidence.TELLING_ROWS:
+    if truth.truth_name >= TruthName.LABEL:
         # A tool that calls its prediction "label" writes it next to its score.
         for score in scores:
             if lone_score.high_side(score, truth):
@@ -193,7 +193,8 @@ def _classes(truth: Column | None, prediction: Column) -> list[str]:
     paired = Vocabulary(known).pair(prediction.labels)
     unpaired = [label for at, label in enumerate(prediction.labels) if at not in paired]
     shared = set(paired.values())
-    classes = [name for name in (*known, *unpaired) if name in shared or name not in NO_CLASS]
+    classes = [name for name in known if name in shared or name not in NO_CLASS]
+    classes += [name for name in unpaired if name.lower() not in NO_ANSWER]
     return classes if len(classes) > 1 else [*known, *unpaired]
 
 
@@ -224,7 +225,7 @@ def _unclear(
         columns = listed(names_of(filter(None, (truth, *free))))
         return refuse(
             f"No column holds scores or predicted labels; there are {columns}",
-            "Save the model's answers in this table.",
+            "Name each class's column with --score-column, or save the model's answers here.",
         )
     joint = " or " if truth else " and "
     cause = f"It is unclear which column is {f'{joint}which is '.join(asks.values())}"

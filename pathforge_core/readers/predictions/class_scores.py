@@ -148,6 +148,8 @@ def _by_labels(
             sure.append(group)
         elif len(group.classes) == len(matched) and _predicts(group, labelled):
             possible.append(replace(group, guessed=True))
+    # Beside real scores, columns of 0 and 1 are the labels once more.
+    sure = [group for group in sure if any(c.has_fractions for c in group.classes)] or sure
     lone = (column for column in frames.get(_BARE, ()) if roles.names_only_score(column.name))
     return sure or ([] if any(lone) else possible)
 

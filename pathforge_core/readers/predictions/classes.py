@@ -133,7 +133,8 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     else:
         remedy = "Give each column's label, one a line in the order of the columns,"
     cause = "No true label is the name of a score column, and classes are never matched by order"
-    return refuse(cause, f"{remedy} in a file with --class-names.", found=found)
+    models = " If each is another model's score, name one with --score-column." * (len(labels) == 2)
+    return refuse(cause, f"{remedy} in a file with --class-names.{models}", found=found)
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:

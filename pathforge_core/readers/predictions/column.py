@@ -62,7 +62,7 @@ class Column:
     @property
     def could_label(self) -> bool:
         if self.key in roles.DESCRIPTIVE:
-            return False
+            return self.key == "index" and self.repeats  # timm's name for the predicted class.
         if not self.has_fractions:
             return True
         kinds = len(np.unique(self.sample))

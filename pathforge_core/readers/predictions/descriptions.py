@@ -31,7 +31,9 @@ def describe(predictions: Predictions, columns: Sequence[Column]) -> None:
         predictions.reading = predictions.reading.plus(role, free[position].name)
         return free.pop(position).texts
 
-    ids = take("id", roles.ID)
+    # tidymodels calls its folds "id", so a name for an id counts most where no value repeats.
+    unique = [c.key for c in columns if c.key in roles.ID and len(set(c.texts)) == len(c.texts)]
+    ids = take("id", tuple(sorted(roles.ID, key=lambda name: name not in unique)))
     kept: dict[str, list[str]] = {
         role: texts for role, names in roles.BY_ROLE.items() if (texts := take(role, names))
     }

@@ -11,6 +11,8 @@ from pathforge_core.types.arrays import Flags, Floats, Ints
 TELLING_ROWS = 20
 #: Real files hold probabilities a hair above 1.
 HAIR = 1e-3
+#: What stands for "missing" among logits.
+NINES = (99, 999, 9999, 99999)
 
 _STANDARD_ERRORS = 3
 _SUM_ERROR = 0.02
@@ -62,14 +64,23 @@ def step_errors(score: Floats, high: Flags, low: Flags) -> int:
 
 def agree_beyond_chance(first: Ints, second: Ints) -> bool:
     """Say whether two codings of the same classes agree more than unrelated ones would."""
+    return _agreement(first, second) > _STANDARD_ERRORS
+
+
+def disagree_beyond_chance(first: Ints, second: Ints) -> bool:
+    return _agreement(first, second) < -_STANDARD_ERRORS
+
+
+def _agreement(first: Ints, second: Ints) -> float:
+    """Return the share of equal codes less that by chance, in standard errors."""
     both = (first >= 0) & (second >= 0)
     if not (rows := int(both.sum())):
-        return False
+        return 0
     first, second = first[both], second[both]
     size = int(max(first.max(), second.max())) + 1
     chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size) / rows**2
     error = math.sqrt(chance * (1 - chance) / rows)
-    return bool(np.mean(first == second) > chance + _STANDARD_ERRORS * error)
+    return float(np.mean(first == second) - chance) / error if error else 0
 
 
 def separates(score: Floats, codes: Ints) -> bool:

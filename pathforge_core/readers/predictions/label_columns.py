@@ -53,21 +53,26 @@ def truth_beside(
     tools call their prediction ``label`` too. ``vouched`` tells a column that other names point to.
     """
     candidates = [c for c in columns if c.could_label and not roles.names_prediction(c.name)]
-    named = named_truths(candidates) or list(filter(vouched, candidates))
+    called = named_truths(candidates)
+    named = called or list(filter(vouched, candidates))
     fitting = [c for c in named if any(c.speaks_of(each.names) for each in answers)]
     others = [c for c in candidates if c not in named and _could_be_truth(c, answers)]
-    if not fitting and (spelled := [c for c in others if _stands_for(c, named)]):
-        return one_of(spelled, "the true label", "--label-column")
+    if not fitting and (same := [c for c in others if any(_says_the_same(c, n) for n in named)]):
+        return same[0]
     named = fitting or named
     if clear := [column for column in named if column.truth_name <= TruthName.TELLING]:
         return strongest(clear)
     own = [column for column in named if not _repeats(column, answers)]
     others = [column for column in others if not _repeats(column, answers)]
-    if own or not named:
+    if not own and not called:
+        others = [column for column in others if _is_predicted(column, answers)] or others
         hinted = [column for column in others if column.truth_name == TruthName.HINT]
-        return one_of(own or hinted or others, "the true label", "--label-column")
-    is_telling = len(named[0].table.lines) >= evidence.TELLING_ROWS
-    return one_of([*named, *others] if is_telling else named, "the true label", "--label-column")
+        return one_of(hinted or others or named, "the true label", "--label-column")
+    # A feature may be called y or class: it is then unrelated to the answers, and the truth is not.
+    if not any(_is_predicted(column, answers) for column in own):
+        own += [c for c in others if not own or not fitting or _is_predicted(c, answers)]
+        own = own if set(own) & set(named) else [*named, *own]
+    return one_of(own, "the true label", "--label-column")
 
 
 def strongest(truths: Sequence[Column]) -> Column | None:
@@ -142,12 +147,9 @@ def _could_be_truth(column: Column, answers: Sequence[Verdicts]) -> bool:
     )
 
 
-def _stands_for(column: Column, named: Sequence[Column]) -> bool:
-    """Say whether a column that fits the classes may replace named ones that do not."""
-    if any(_says_the_same(column, other) for other in named):
-        return True
-    is_vague = all(other.truth_name >= TruthName.LABEL and other.is_worded for other in named)
-    return bool(named) and is_vague and column.is_worded
+def _is_predicted(column: Column, answers: Sequence[Verdicts]) -> bool:
+    codings = ((column.coded(each.names), each.codes) for each in answers)
+    return any(evidence.agree_beyond_chance(*pair) for pair in codings)
 
 
 def _repeats(column: Column, answers: Sequence[Verdicts]) -> bool:

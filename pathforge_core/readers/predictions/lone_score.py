@@ -8,10 +8,13 @@ import numpy as np
 from pathforge_core.readers.predictions import evidence, roles
 from pathforge_core.readers.predictions.column import Cast, Column, names_of
 from pathforge_core.readers.predictions.model import ambiguous
+from pathforge_core.types.labels import NO_ANSWER
 from pathforge_core.types.problem import refuse
 
 #: A score may miss its step in this share of the rarer prediction, as with a threshold a fold.
 _STEP_SLACK = 0.25
+#: Fewer probabilities than this may all be over 0.5 by chance.
+_FEWEST_ROWS = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,7 +60,7 @@ def score_beside(
     found = list(filter(None, meanings))
     if not named:
         found = [replace(each, guessed=True) for each in found if _is_evident(each, classes)]
-    elif not found and len(classes) <= 2:
+    elif not found and len(classes) <= 2 and not cast.prediction:
         raise _unclear(named[0], prediction, "neither")
     # A class's probability says all that a confidence does.
     found = [each for each in found if not each.is_confidence] or found
@@ -71,7 +74,7 @@ def score_beside(
 def checked_alone(score: Column) -> LoneScore:
     """Take a score without a prediction for a class's probability, unless it cannot be one."""
     values = evidence.usable(score.numbers)
-    if len(values) >= evidence.TELLING_ROWS and evidence.could_be_top(score.numbers, 2):
+    if len(values) >= _FEWEST_ROWS and evidence.could_be_top(score.numbers, 2):
         raise refuse(
             f"{score.name} is never under 0.5, so it looks like the confidence in a prediction, "
             "but no column is known to hold that prediction",
@@ -83,12 +86,14 @@ def checked_alone(score: Column) -> LoneScore:
 
 def high_side(score: Column, labels: Column, slack: float = 0) -> str | None:
     """Return the one of two labels that a threshold on the score gives to its higher values."""
-    if len(labels.labels) != 2:
+    names = labels.labels
+    names = names if len(names) < 3 else tuple(n for n in names if n.lower() not in NO_ANSWER)
+    if len(names) != 2:
         return None
-    sides = [labels.categories.codes == code for code in (0, 1)]
+    sides = [labels.categories.among([name]) for name in names]
     errors = [evidence.step_errors(score.numbers, *order) for order in (sides, sides[::-1])]
     allowed = slack * min(side.sum() for side in sides)
-    return labels.labels[int(np.argmin(errors))] if min(errors) <= allowed else None
+    return names[int(np.argmin(errors))] if min(errors) <= allowed else None
 
 
 def _meaning(
@@ -120,10 +125,12 @@ def _is_evident(score: LoneScore, classes: Sequence[str]) -> bool:
 
 def _unclear(score: Column, prediction: Column, fitting: str) -> Exception:
     joint = "and" if fitting == "both" else "nor"
+    otherwise = "" if fitting == "both" else " If it is neither, give --prediction-column alone."
     return refuse(
         f"{score.name} fits {prediction.name} {fitting} as its confidence {joint} as one class's "
         "probability",
-        "Name it with --confidence-column for the first, or with --score-column for the second.",
+        "Name it with --confidence-column for the first, or with --score-column for the second."
+        + otherwise,
     )
 
 

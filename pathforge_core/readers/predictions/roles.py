@@ -49,7 +49,7 @@ PROBABILITY_WORDS = frozenset(
 ) | {"posterior", "sigmoid"}
 SCORE_WORDS = PROBABILITY_WORDS | {
     *("score", "scores", "logit", "logits", "logprob", "logprobs", "output", "outputs"),
-    *("confidence", "conf", "certainty", "winscore"),
+    *("confidence", "conf", "certainty", "winscore", "decision"),
 }
 METRIC_WORDS = frozenset(
     ("loss", "acc", "accuracy", "auc", "auroc", "auprc", "f1", "precision", "recall", "kappa")
@@ -61,7 +61,7 @@ DERIVED_WORDS = frozenset(
 
 _WORD = re.compile(r"[fF]1(?![0-9])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _RUN_TOGETHER = re.compile(r"(true|actual|pred|predicted)(label|class)", re.IGNORECASE)
-_FILLERS = frozenset(("y", "class", "label", "positive", "pos", "log", "of", "model"))
+_FILLERS = frozenset(("y", "class", "label", "positive", "pos", "log", "of", "model", "function"))
 
 
 class TruthName(IntEnum):

@@ -55,7 +55,11 @@ def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labe
     } | spelled
     if len(known) > 1 and len(guesses) > 1 and not spelled:
         cause = "The true and the predicted labels have no name in common"
-        raise refuse(cause, "Write both in the same way.", found=[known[0], guesses[0]])
+        raise refuse(
+            cause,
+            "Write both alike, or name the true ones with --label-column.",
+            found=[known[0], guesses[0]],
+        )
     return [spelled.get(label, label) for label in predicted], truth
 
 
@@ -89,6 +93,14 @@ def _add_confidence(predictions: Predictions, confidence: Floats) -> None:
         predictions.problems.append(warn(cause, "Save it as a probability."))
         return
     predictions.confidence = confidence
+    lowest = 1 / max(2, len(predictions.classes))
+    if np.mean((confidence >= 0) & (confidence < lowest - 0.005)) > 0.02:
+        cause = (
+            f"The confidence is often under {lowest:.2g}, which the top of so few classes is not"
+        )
+        predictions.problems.append(
+            warn(cause, "Check that it is the predicted class's probability.")
+        )
     predicted, classes = predictions.predicted or [], predictions.classes
     truth = predictions.truth or []
     abstains = any(label and not guess for label, guess in zip(truth, predicted, strict=False))
