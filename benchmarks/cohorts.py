@@ -5,7 +5,7 @@ whoever tunes on it must write a new one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,8 @@ class Cohort:
     favours_large: bool = False
     #: Neither rare labels nor a near-perfect run, so that there is no excuse for extra width.
     ordinary: bool = False
+    #: Whether ties are also tried among 200 runs, and have a target for their power.
+    crowded: bool = False
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -66,6 +68,11 @@ class Cohort:
         first = self.luck(rng)
         second = PAIRED * first + np.sqrt(1 - PAIRED**2) * self.luck(rng)
         return self._run(first, rng), self._run(second - setback, rng)
+
+    def twins(self, rng: np.random.Generator) -> tuple["Run", "Run"]:
+        """Return a run, and a copy whose margins say that it fails one more patient in 20."""
+        run, spoilt = self.run(rng), rng.random(sum(self.patients))[self.units] < 0.05
+        return run, replace(run, margin=np.where(spoilt, -1, run.margin))
 
     def _run(self, luck: Floats, rng: np.random.Generator, handicap: float = 0) -> "Run":
         labels = len(self.patients)
@@ -116,7 +123,7 @@ def _tail(labels: int, largest: int, smallest: int) -> list[int]:
 
 TUNING = (
     Cohort("5 of 20; 0.7", [20] * 5, 0.7, ordinary=True),
-    Cohort("5 of 20, 3 slides; 0.8–0.55", [20] * 5, _falling(5), (3,), ordinary=True),
+    Cohort("5 of 20, 3 slides; 0.8–0.55", [20] * 5, _falling(5), (3,), ordinary=True, crowded=True),
     Cohort("5 of 20, 6 slides; 0.8–0.55", [20] * 5, _falling(5), (6,), ordinary=True),
     Cohort(
         "5 of 20, 3 slides, a quarter with two labels; 0.8–0.55",
@@ -136,7 +143,13 @@ TUNING = (
         *([100, 60, 4, 4, 3, 2], [0.97] * 2 + [0.9] * 4),
     ),
     Cohort("40, 25, 15, 8, 1, 1; 0.7", [40, 25, 15, 8, 1, 1], 0.7),
-    Cohort("40, 25, 15, 8, 4, 2, 3 slides; 0.8–0.55", [40, 25, 15, 8, 4, 2], _falling(6), (3,)),
+    Cohort(
+        "40, 25, 15, 8, 4, 2, 3 slides; 0.8–0.55",
+        [40, 25, 15, 8, 4, 2],
+        _falling(6),
+        (3,),
+        crowded=True,
+    ),
     Cohort("40, 25, 15, 8, 4, 1, 3 slides; 0.8–0.55", [40, 25, 15, 8, 4, 1], _falling(6), (3,)),
     Cohort("40, 25, 15, 8, 1, 1, 3 slides; 0.8–0.55", [40, 25, 15, 8, 1, 1], _falling(6), (3,)),
     Cohort("100 from 200 down to 2; 0.95–0.6", _tail(100, 200, 2), np.linspace(0.95, 0.6, 100)),

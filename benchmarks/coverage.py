@@ -1,122 +1,179 @@
 """Do the intervals cover, and do the tests stay quiet, when slides come in patients?
 
-Each scenario draws cohorts in which a patient's slides succeed and fail together, and compares
-the product's answers with the known truth. The simulation error of a rate near 95% is about 0.7
-points.
+Each cohort is simulated many times. The truth is the metric of all those repeats pooled, which
+stands for an endless cohort with that mix of labels. The simulation error of a rate near 95% is
+about 0.7 points, and that of a width about 2%.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit
 
+from benchmarks.cohorts import SETS, Cohort, Run
 from benchmarks.timing import Line
+from pathforge_core.metrics.calibration import CalibrationOutcomes
+from pathforge_core.metrics.design import Design
 from pathforge_core.metrics.outcomes import MeanOutcomes, Outcomes, VerdictOutcomes
-from pathforge_core.metrics.resampling import Design, interval, paired_p, resampled, tied_with_best
-from pathforge_core.types.arrays import Floats, Ints
+from pathforge_core.metrics.resampling import Resampled, label_difference_intervals, paired_p
+from pathforge_core.types.arrays import Flags, Floats
+from pathforge_core.types.decisions import Decisions
 from pathforge_core.types.metric import Average
 
 REPEATS = 1000
-#: The correlation of the latent difficulty between one patient's slides.
-CORRELATION = 0.5
-KINDS: dict[str, tuple[bool, Average]] = {
-    "micro mean": (False, "micro"),
-    "macro mean": (False, "macro"),
-    "macro F1": (True, "macro"),
+#: This many repeats share their draws, which is much quicker than drawing for each.
+_BATCH = 100
+#: Tests and single labels are simulated on cohorts up to this size, to keep the time in bounds.
+_MOST_LABELS = 8
+
+#: The first runs of many pairs, and the second.
+Sides = list[list[Outcomes]]
+
+
+class Kind(NamedTuple):
+    outcomes: Callable[[Cohort, Run], Outcomes]
+    average: Average
+
+
+class Coverage(NamedTuple):
+    rate: float
+    #: The mean width, over 3.92 true standard errors.
+    width: float
+
+    @classmethod
+    def of(cls, intervals: Sequence[Floats], estimates: Floats, true: Floats) -> Self:
+        low, high = np.transpose(intervals)
+        rate = np.mean((low <= true) & (true <= high))
+        return cls(rate, np.mean(high - low) / 3.92 / estimates.std())
+
+    def line(self, what: str, ordinary: bool) -> Line:
+        return _line(
+            f"Coverage (width), {what}",
+            f"{self.rate:.1%} ({self.width:.2f})",
+            "≥ 92%, width ≤ 1.15" if ordinary else "≥ 92%",
+            self.rate >= 0.92 and (self.width <= 1.15 or not ordinary),
+        )
+
+
+def _mean(values: Callable[[Run], Floats], average: Average, reach: float = 0) -> Kind:
+    return Kind(lambda c, run: MeanOutcomes(c.labels, c.truth, values(run), reach=reach), average)
+
+
+def _calibration(cohort: Cohort, run: Run) -> Outcomes:
+    decisions = Decisions(cohort.labels, cohort.truth, run.predicted, expit(abs(run.margin)))
+    return CalibrationOutcomes(cohort.labels, cohort.truth, decisions)
+
+
+KINDS = {
+    "accuracy": _mean(Run.right, "micro"),
+    "macro mean": _mean(Run.right, "macro"),
+    "macro F1": Kind(lambda c, run: VerdictOutcomes(c.labels, c.truth, run.predicted), "macro"),
+    "macro Precision@5": _mean(Run.precision, "macro"),
+    "macro mAP@5": _mean(Run.average_precision, "macro"),
+    "macro precision": Kind(
+        lambda c, run: VerdictOutcomes(c.labels, c.truth, run.predicted, "precision"), "macro"
+    ),
+    "NLL": _mean(Run.nll, "micro", reach=1),
+    "Brier": _mean(Run.brier, "micro", reach=1),
+    "ECE": Kind(_calibration, "micro"),
 }
 
 
-@dataclass(frozen=True)
-class Scenario:
-    name: str
-    patients: tuple[int, ...]
-    slides: int = 3
-    #: The share of patients whose last slide has the next label.
-    mixed: float = 0
-
-    def cohort(self) -> tuple[Ints, Ints]:
-        """Return each slide's label and patient."""
-        labels = np.repeat(np.arange(len(self.patients)), self.patients)
-        truth = np.repeat(labels[:, None], self.slides, axis=1)
-        if self.mixed:
-            chosen = slice(None, None, round(1 / self.mixed))
-            truth[chosen, -1] = (truth[chosen, -1] + 1) % len(self.patients)
-        return truth.ravel(), np.repeat(np.arange(len(labels)), self.slides)
-
-    def run(self, rng: np.random.Generator, is_f1: bool, handicap: float = 0) -> Outcomes:
-        """Labels are right at rates from 0.8 down to 0.55; a mistake is any other label."""
-        truth, patient = self.cohort()
-        shared, own = rng.normal(size=patient.max() + 1)[patient], rng.normal(size=len(truth))
-        latent = np.sqrt(CORRELATION) * shared + np.sqrt(1 - CORRELATION) * own
-        right = latent < ndtri(self.rates() - handicap)[truth]
-        names = tuple(map(str, range(len(self.patients))))
-        if not is_f1:
-            return MeanOutcomes(names, truth, right.astype(float))
-        shift = rng.integers(1, len(names), patient.max() + 1)[patient]
-        return VerdictOutcomes(
-            names, truth, np.where(right, truth, (truth + shift) % len(names)), over="queried"
-        )
-
-    def rates(self) -> Floats:
-        return np.linspace(0.8, 0.55, len(self.patients))
-
-    def true_value(self, is_f1: bool, average: Average) -> float:
-        """The metric on an endless cohort with this mix of labels."""
-        sizes = np.bincount(self.cohort()[0])
-        right = sizes * self.rates()
-        if not is_f1:
-            return float(self.rates().mean() if average == "macro" else right.sum() / sizes.sum())
-        wrong = sizes - right
-        return float(
-            np.mean(2 * right / (sizes + right + (wrong.sum() - wrong) / (len(sizes) - 1)))
-        )
-
-
-SCENARIOS = (
-    Scenario("5 labels of 20 patients, 3 slides each", (20,) * 5),
-    Scenario("The same, 6 slides each", (20,) * 5, slides=6),
-    Scenario("Rare labels: 40, 25, 15, 8, 4, 2 patients", (40, 25, 15, 8, 4, 2)),
-    Scenario("A quarter of the patients with two labels", (20,) * 5, mixed=0.25),
-    Scenario("One-patient labels: 40, 25, 15, 8, 1, 1", (40, 25, 15, 8, 1, 1)),
-    Scenario("A single one-patient label: 40, 25, 15, 8, 4, 1", (40, 25, 15, 8, 4, 1)),
-)
-
-
 def measure(scratch: Path) -> Iterator[Line]:
-    rng = np.random.default_rng(0)
-    for scenario in SCENARIOS:
-        design = Design.of(*scenario.cohort())
-        for kind, (is_f1, average) in KINDS.items():
-            runs = [scenario.run(rng, is_f1) for _ in range(REPEATS)]
-            low, high = interval(resampled(runs, design, average, rng))
-            true = scenario.true_value(is_f1, average)
-            rate = np.mean((low <= true) & (true <= high))
-            yield _line(f"Coverage, {kind}. {scenario.name}", rate, "92–97%", 0.92 <= rate <= 0.97)
-    for scenario in (SCENARIOS[0], SCENARIOS[2]):
-        for kind in ("macro mean", "macro F1"):
-            yield from _tests(scenario, kind, rng)
+    for name, (cohorts, seed) in SETS.items():
+        for number, cohort in enumerate(cohorts):
+            rng = np.random.default_rng([seed, number])
+            yield from lines(cohort, f"{name}: {cohort.name}", rng)
 
 
-def _tests(scenario: Scenario, kind: str, rng: np.random.Generator) -> Iterator[Line]:
-    (is_f1, average), design = KINDS[kind], Design.of(*scenario.cohort())
-    where = f"{kind}. {scenario.name}"
+def lines(cohort: Cohort, where: str, rng: np.random.Generator) -> Iterator[Line]:
+    design = Design.of(cohort.truth, cohort.units)
+    pairs = [cohort.pair(rng) for _ in range(REPEATS)]
+    for name, kind in KINDS.items():
+        own, difference = _coverage(_sides(cohort, pairs, kind), design, kind.average, rng)
+        yield own.line(f"{name}; {where}", cohort.ordinary)
+        yield difference.line(f"difference in {name}; {where}", cohort.ordinary)
+    twins = [cohort.twins(rng) for _ in range(REPEATS)]
+    _, difference = _coverage(_sides(cohort, twins, KINDS["macro mean"]), design, "macro", rng)
+    yield difference.line(f"difference in macro mean of near twins; {where}", ordinary=False)
+    if len(cohort.labels) <= _MOST_LABELS:
+        for name in ("macro mean", "macro F1"):
+            rate = _label_coverage(_sides(cohort, pairs, KINDS[name]), design, rng)
+            work = f"Coverage, the worst label's difference in {name}; {where}"
+            yield _line(work, f"{rate:.1%}", "≥ 92%", rate >= 0.92)
+            yield from _tests(cohort, KINDS[name], design, f"{name}; {where}", rng)
 
-    def ties(handicaps: list[float]) -> np.ndarray:
-        runs = [scenario.run(rng, is_f1, handicap) for handicap in handicaps]
-        values = np.array([run.value(average) for run in runs])
-        return tied_with_best(values, resampled(runs, design, average, rng))
 
-    pairs = ((scenario.run(rng, is_f1), scenario.run(rng, is_f1)) for _ in range(REPEATS))
-    rate = np.mean([paired_p(*pair, design, average, rng) < 0.05 for pair in pairs])
-    yield _line(f"Paired test, false positives, {where}", rate, "≤ 7%", rate <= 0.07)
-    for count, repeats in ((2, REPEATS), (20, REPEATS), (200, REPEATS // 4)):
-        rate = np.mean([not ties([0] * count).all() for _ in range(repeats)])
-        yield _line(f"Any of {count} equal runs not tied, {where}", rate, "≤ 7%", rate <= 0.07)
-    rate = np.mean([~ties([0] * 15 + [0.3] * 5)[15:] for _ in range(REPEATS // 4)])
-    yield _line(f"Runs 0.3 worse that are excluded, {where}", rate, "≥ 90%", rate >= 0.9)
+def _sides(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Sides:
+    return [[kind.outcomes(cohort, pair[side]) for pair in pairs] for side in (0, 1)]
 
 
-def _line(work: str, rate: np.floating, target: str, met: np.bool_) -> Line:
-    return Line(work, f"{rate:.1%}", "simulated truth", "", target, bool(met))
+def _coverage(
+    sides: Sides, design: Design, average: Average, rng: np.random.Generator
+) -> tuple[Coverage, Coverage]:
+    """Return the coverage for the first runs of the pairs, and for the pairs' differences."""
+    own: list[Floats] = []
+    differences: list[Floats] = []
+    for start in range(0, REPEATS, _BATCH):
+        runs = [run for side in sides for run in side[start : start + _BATCH]]
+        drawn = Resampled.of(runs, design, average, rng)
+        own.extend(drawn.intervals().T[:_BATCH])
+        differences.extend(drawn.difference(at + _BATCH, at) for at in range(_BATCH))
+    values = np.array([[run.value(average) for run in side] for side in sides])
+    truths = [side[0].averaged(_pooled(side), average) for side in sides]
+    return (
+        Coverage.of(own, values[0], truths[0]),
+        Coverage.of(differences, values[1] - values[0], truths[1] - truths[0]),
+    )
+
+
+def _label_coverage(sides: Sides, design: Design, rng: np.random.Generator) -> float:
+    """Return the lowest coverage of a label's difference, among labels that get an interval."""
+    before, after = (side[0].per_label(_pooled(side)) for side in sides)
+    low, high = np.stack(
+        [label_difference_intervals(b, a, design, rng) for a, b in zip(*sides, strict=True)], 1
+    )
+    covered = (low <= after - before) & (after - before <= high)
+    return covered.mean(axis=0)[~np.isnan(low[0])].min()
+
+
+def _tests(
+    cohort: Cohort, kind: Kind, design: Design, where: str, rng: np.random.Generator
+) -> Iterator[Line]:
+    def ties(runs: Sequence[Run]) -> Flags:
+        outcomes = [kind.outcomes(cohort, run) for run in runs]
+        return Resampled.of(outcomes, design, kind.average, rng).ties(list(range(len(runs))))
+
+    def p(runs: Sequence[Run]) -> float:
+        first, second = (kind.outcomes(cohort, run) for run in runs)
+        return paired_p(first, second, design, kind.average, rng)
+
+    def unrelated(handicaps: list[float]) -> list[Run]:
+        return [cohort.run(rng, handicap) for handicap in handicaps]
+
+    equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
+    alarms = {
+        "Paired test on equal runs, p < 0.05": [p(pair) < 0.05 for pair in equals],
+        "Either of 2 equal runs not tied": [not ties(pair).all() for pair in equals],
+        "Any of 20 not tied": [not ties(unrelated([0] * 20)).all() for _ in range(REPEATS // 4)],
+    }
+    if cohort.crowded:
+        crowds = (unrelated([0] * 200) for _ in range(REPEATS // 4))
+        alarms["Any of 200 not tied"] = [not ties(runs).all() for runs in crowds]
+    for what, raised in alarms.items():
+        rate = np.mean(raised)
+        yield _line(f"{what}, {where}", f"{rate:.1%}", "≤ 7%", rate <= 0.07)
+    rate = np.mean([~ties(unrelated([0] * 15 + [0.3] * 5))[15:] for _ in range(REPEATS // 4)])
+    target = "≥ 90%" if cohort.crowded else "none"
+    work = f"Runs 0.3 worse that are excluded, {where}"
+    yield _line(work, f"{rate:.1%}", target, rate >= 0.9 or not cohort.crowded)
+
+
+def _pooled(runs: Sequence[Outcomes]) -> Floats:
+    return np.sum([run.sums() for run in runs], axis=0)
+
+
+def _line(work: str, measured: str, target: str, met: bool | np.bool_) -> Line:
+    return Line(work, measured, "simulated truth", "", target, bool(met))

@@ -64,8 +64,8 @@ def metrics() -> None:
     if metric.k and metric.name != "map":
         text.warning(length_caution(entries, metric.sibling("map")))
     text.caption(
-        "p comes from swapping whole patients, and is Holm-corrected over each metric's runs. "
-        "It cannot be below 0.0005."
+        f"p comes from swapping {aligned.moved(shown.noun)}, and is Holm-corrected over each "
+        "metric's runs. It cannot be below 0.0005."
     )
 
 

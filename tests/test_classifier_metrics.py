@@ -147,8 +147,9 @@ def test_votes_become_smoothed_scores():
 
 def test_splits_are_stratified_and_keep_units_whole():
     truth, units = np.repeat([0, 1, 2], [100, 20, 10]), np.arange(130) // 2
-    fitted = share_of_each_class(truth, 0.2, np.random.default_rng(0))
+    fitted = share_of_each_class(truth, units, 0.2, np.random.default_rng(0))
     assert np.bincount(truth[fitted]).tolist() == [20, 4, 2]
+    assert (fitted[::2] == fitted[1::2]).all()
     folds = stratified_folds(truth, units, 5, np.random.default_rng(0))
     assert (folds[::2] == folds[1::2]).all()
     assert all(np.bincount(truth[folds == fold]).tolist() == [20, 4, 2] for fold in range(5))

@@ -1,14 +1,15 @@
 """Lining runs up on the queries that they share."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import differences
+from pathforge_core.analysis.row_order import answer_ranks, content_order, is_numbered
+from pathforge_core.metrics.design import Design
 from pathforge_core.metrics.outcomes import Outcomes
-from pathforge_core.metrics.resampling import Design
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.evaluation import Evaluation
 from pathforge_core.project.memory import remembered
@@ -16,15 +17,15 @@ from pathforge_core.types.arrays import Ints
 from pathforge_core.types.decisions import ABSTAIN, Decisions
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import InputError, Problem, refuse
-from pathforge_core.types.samples import Samples
-from pathforge_core.types.text import count, natural_key
+from pathforge_core.types.samples import GROUP, Samples
+from pathforge_core.types.text import count, natural_key, plural
 
 SEED = 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Aligned:
-    """The shared queries, sorted by id so that no result depends on the order of a file's rows."""
+    """The shared queries, by id or else by content, so that a file's order changes no result."""
 
     #: For each run: its rows of the shared queries, and its labels' positions in ``labels``.
     places: dict[Entry, tuple[Ints, Ints]]
@@ -32,8 +33,11 @@ class Aligned:
     truth: Ints
     samples: Samples
     design: Design
-    #: What is resampled: patient, case or sample.
+    #: What is resampled: patient, case, sample, or group for a mix of those.
     unit: str
+    #: Where several runs' content sets the order: each run's rows as it alone would order them.
+    #: Its own interval comes from those, so as not to change with the runs beside it.
+    own_rows: dict[Entry, Ints] = field(default_factory=dict)
 
     @property
     def entries(self) -> list[Entry]:
@@ -41,10 +45,11 @@ class Aligned:
 
     @property
     def nbytes(self) -> int:
-        return 60 * len(self.truth) + 300 * len(self.places)
+        return (90 + 16 * len(self.own_rows)) * len(self.truth) + 300 * len(self.places)
 
-    def outcomes(self, entry: Entry, metric: Metric) -> Outcomes:
+    def outcomes(self, entry: Entry, metric: Metric, *, paired: bool = True) -> Outcomes:
         rows, recoded = self.places[entry]
+        rows = rows if paired else self.own_rows.get(entry, rows)
         return entry.evaluate().outcomes(metric).arranged(rows, self.labels, self.truth, recoded)
 
     def decisions(self, entry: Entry, k: int | None) -> Decisions:
@@ -52,22 +57,38 @@ class Aligned:
         own = entry.evaluate().decisions(k).take(rows)
         return replace(own, labels=self.labels, truth=self.truth, predicted=recoded[own.predicted])
 
+    def moved(self, noun: str) -> str:
+        """Name what draws and swaps move, such as ``whole patients`` or ``single queries``."""
+        return " and ".join(
+            f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
+            for kind in self.samples.unit_counts()
+        )
+
     def description(self, noun: str) -> str:
-        units = len(self.design.strata)
+        everything = count(len(self.truth), noun)
         if not self.design.can_vary:
-            return f"All {count(len(self.truth), noun)} are of one {self.unit}: no interval exists."
-        source = "" if self.unit == "sample" else f" from {count(units, self.unit)}"
-        resampled = f"whole {self.unit}s" if source else "them, as no patient or case is known"
-        return f"{count(len(self.truth), noun)}{source}; intervals resample {resampled}."
+            source = "" if self.unit == "sample" else f", of one {self.unit}"
+            return f"Only {everything}{source}: no interval exists."
+        if self.unit == "sample":
+            return f"{everything}; intervals resample them, as no patient or case is known."
+        parts = ", ".join(
+            f"{count(size, noun)} with no patient or case"
+            if kind == "sample"
+            else count(size, kind)
+            for kind, size in self.samples.unit_counts().items()
+        )
+        if self.unit == GROUP:
+            parts = f"{count(self.design.unit_count, GROUP)} ({parts})"
+        return f"{everything} from {parts}; intervals resample {self.moved(noun)}."
 
     def lone_labels(self) -> str:
         """Name the labels that rest on one unit; blank if there is none."""
-        pairs = np.unique(np.column_stack([self.truth, self.design.units]), axis=0)
-        lone = [self.labels[code] for code in np.flatnonzero(np.bincount(pairs[:, 0]) == 1)]
+        sizes = self.design.units_per_label(len(self.labels))
+        lone = [self.labels[code] for code in np.flatnonzero(sizes == 1)]
         if not lone or not self.design.can_vary:
             return ""
         cause = f"{count(len(lone), 'label')} with only one {self.unit}"
-        remedy = "Such a label has no interval of its own; macro intervals borrow its spread."
+        remedy = "Such a label has no interval of its own, and widens macro intervals."
         return str(refuse(cause, remedy, found=lone))
 
 
@@ -103,11 +124,16 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
     examples = {signature: entry for entry, signature in signatures.items()}
     options = [entry.evaluate().samples.take(places[at][0]) for at, entry in examples.items()]
     samples = min(options, key=lambda each: each.units()[0].max())
-    rows, recoded = places[signatures[entries[0]]]
-    truth = recoded[entries[0].evaluate().truth[rows]]
-    units, unit = samples.units()
     by_entry = {entry: places[signature] for entry, signature in signatures.items()}
-    return Aligned(by_entry, labels, truth, samples, Design.of(truth, units), unit)
+    rows, recoded = by_entry[entries[0]]
+    truth = recoded[entries[0].evaluate().truth[rows]]
+    own_rows: dict[Entry, Ints] = {}
+    if is_numbered(entries[0].evaluate()):
+        order, own_rows = _by_content(by_entry, samples, truth)
+        by_entry = {entry: (rows[order], codes) for entry, (rows, codes) in by_entry.items()}
+        samples, truth = samples.take(order), truth[order]
+    units, unit = samples.units()
+    return Aligned(by_entry, labels, truth, samples, Design.of(truth, units), unit, own_rows)
 
 
 def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[list[Entry], list[Problem]]:
@@ -146,6 +172,22 @@ def unevenness(entries: Sequence[Entry], noun: str) -> str:
 
 _UNBRIDGEABLE = frozenset({"aggregation level", "label column"})
 _LEFT_OUT = "It cannot be compared with them, and is left out."
+
+
+def _by_content(
+    places: dict[Entry, tuple[Ints, Ints]], samples: Samples, truth: Ints
+) -> tuple[Ints, dict[Entry, Ints]]:
+    """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
+    ranks = {
+        entry: answer_ranks(entry.evaluate().forecast(None))[places[entry][0]]
+        for entry in sorted(places, key=lambda entry: entry.id)
+    }
+    own_rows = {
+        entry: places[entry][0][content_order(samples, truth, [own])]
+        for entry, own in ranks.items()
+        if len(ranks) > 1
+    }
+    return content_order(samples, truth, list(ranks.values())), own_rows
 
 
 def _with_samples(entry: Entry) -> Evaluation:

@@ -25,7 +25,7 @@ def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.Dat
             sliced = tuple(_within(entry, column, value) for entry in entries)
             aligned = align(sliced)
             sizes = {
-                "units": len(aligned.design.strata),
+                "units": aligned.design.unit_count,
                 "labels": len(set(aligned.truth.tolist())),
             }
             tables.append(estimates(sliced, metric).assign(slice=value, **sizes))

@@ -6,20 +6,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from pathforge_core.analysis.alignment import Aligned, align, generator, pairable, unevenness
+from pathforge_core.analysis.alignment import align, generator, pairable, unevenness
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import comparable_groups, group_letter, ranked_groups
-from pathforge_core.metrics.outcomes import Outcomes
-from pathforge_core.metrics.resampling import (
-    SWAPS,
-    holm,
-    interval,
-    paired_p,
-    resampled,
-    tied_with_best,
-)
+from pathforge_core.metrics.resampling import SWAPS, Resampled, holm, paired_p
 from pathforge_core.project.memory import remembered
-from pathforge_core.types.arrays import Floats
 from pathforge_core.types.metric import Metric
 from pathforge_core.types.problem import InputError, Problem, warn
 from pathforge_core.types.text import count
@@ -27,7 +18,7 @@ from pathforge_core.types.text import count
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
 _SIGNIFICANT = 0.05
-_ECE_BIAS = "Noise can only add to ECE, so its intervals lie too high."
+_ECE_BIAS = "Noise can only add to ECE, so its intervals tend to lie too high."
 
 
 @remembered
@@ -41,25 +32,26 @@ def estimates(
     """
     aligned = align(entries)
     outcomes = [aligned.outcomes(entry, metric) for entry in entries]
-    values = np.array([run.value(metric.average) for run in outcomes])
-    draws = _draws(aligned, outcomes, metric)
     table = pd.DataFrame({"run": [e.id for e in entries], "name": [e.name for e in entries]})
-    table["n"], table["value"] = len(aligned.truth), values
-    table["low"], table["high"] = interval(draws)
-    table["tied_with_best"] = _ties(entries, metric.sign * values, metric.sign * draws)
-    if baseline is None:
-        return table
-    base = entries.index(baseline)
-    table["difference"] = values - values[base]
-    table["difference_low"], table["difference_high"] = interval(draws - draws[:, [base]])
-    others = np.arange(len(entries)) != base
-    p = [
-        paired_p(outcomes[base], outcomes[at], aligned.design, metric.average, generator())
-        for at in np.flatnonzero(others).tolist()
-    ]
-    table["p"] = np.nan
-    if aligned.design.can_vary:
-        table.loc[others, "p"] = holm(np.array(p))
+    drawn = alone = Resampled.of(outcomes, aligned.design, metric.average, generator())
+    if aligned.own_rows:
+        unpaired = [aligned.outcomes(entry, metric, paired=False) for entry in entries]
+        alone = Resampled.of(unpaired, aligned.design, metric.average, generator())
+    table["n"], table["value"] = len(aligned.truth), drawn.values
+    table["low"], table["high"] = alone.intervals()
+    table["tied_with_best"] = _ties(entries, drawn, metric)
+    if baseline is not None:
+        base = entries.index(baseline)
+        others = [at for at in range(len(entries)) if at != base]
+        table["difference"] = drawn.values - drawn.values[base]
+        table[DIFFERENCES[1:3]] = [drawn.difference(at, base) for at in range(len(entries))]
+        p = [
+            paired_p(outcomes[base], outcomes[at], aligned.design, metric.average, generator())
+            for at in others
+        ]
+        table["p"] = pd.Series(holm(np.array(p)), others)
+    if not aligned.design.can_vary:
+        table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
     return table
 
 
@@ -159,7 +151,7 @@ def verdict(table: pd.DataFrame, metric: Metric, baseline: Entry) -> str:
     """Say in a sentence what ``estimates`` found against the baseline."""
     others = table[table["run"] != baseline.id]
     if others["p"].isna().all():
-        return "With so few patients, no difference can be tested."
+        return "These data are too few to test a difference."
     if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
         return f"These runs have identical {metric.full_title}, in every resample too."
     real = others[others["p"] < _SIGNIFICANT]
@@ -189,18 +181,13 @@ def selection_caution(compared: Sequence[Entry], everyone: Sequence[Entry], metr
     )
 
 
-def _draws(aligned: Aligned, outcomes: Sequence[Outcomes], metric: Metric) -> Floats:
-    if not aligned.design.can_vary:
-        return np.full((1, len(outcomes)), np.nan)
-    return resampled(outcomes, aligned.design, metric.average, generator())
-
-
-def _ties(entries: Sequence[Entry], values: Floats, draws: Floats) -> pd.Series:
+def _ties(entries: Sequence[Entry], drawn: Resampled, metric: Metric) -> pd.Series:
     """Find ties among the runs that were measured alike; a run that leaks is no one's best."""
     ties = pd.Series(pd.NA, range(len(entries)), "boolean")
-    if not np.isnan(draws).any():
+    if not np.isnan(drawn.draws).any():
+        # Pseudo-units are dealt by position, which must not depend on how the runs were picked.
         position = {entry: at for at, entry in enumerate(entries)}
         for group in comparable_groups(entries, on_shared_queries=True):
-            members = [position[entry] for entry in group]
-            ties[members] = tied_with_best(values[members], draws[:, members])
+            members = [position[entry] for entry in sorted(group, key=lambda entry: entry.id)]
+            ties[members] = drawn.ties(members, metric.sign)
     return ties

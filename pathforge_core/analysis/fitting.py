@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from pathforge_core.analysis.entry import Entry
+from pathforge_core.analysis.row_order import settled_order
 from pathforge_core.metrics.splits import share_of_each_class, stratified_folds
 from pathforge_core.metrics.temperature import TemperatureFit, fit_temperature
 from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
@@ -16,7 +17,7 @@ from pathforge_core.project.memory import remembered
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.problem import refuse
 from pathforge_core.types.scores import Forecast
-from pathforge_core.types.text import count
+from pathforge_core.types.text import count, plural
 
 Temperature = float | Literal["fitted"]
 LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = 1e-3, 1e3
@@ -73,22 +74,29 @@ def split_of(entry: Entry, k: int | None, holdout: bool) -> Split:
             f"{count(len(validation), 'validation row')}, scored on {count(len(rows), 'test row')}"
         )
         return Split(validation, forecast, rows, f"Fitted on {sizes}.")
+    order = settled_order(evaluation)
+    units, unit = evaluation.samples.take(order).units()
+    truth, back = evaluation.truth[order], order.argsort()
+    whole = "" if unit == "sample" else f", keeping each {_kept_whole(evaluation)} whole"
     if holdout:
-        fitted = share_of_each_class(evaluation.truth, HOLDOUT_SHARE, rng)
+        fitted = share_of_each_class(truth, units, HOLDOUT_SHARE, rng)[back]
         if not fitted.any():
-            raise refuse("No class has rows enough to set some aside", "Fit on all rows.")
+            cause = f"No class has {plural(unit)} enough to set some aside"
+            raise refuse(cause, "Fit on all rows.")
         description = (
-            f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class ({fitted.sum():,} rows), "
-            f"scored on the other {(~fitted).sum():,}."
+            f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{whole} "
+            f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
         )
         return Split(forecast.take(fitted), forecast.take(~fitted), rows[~fitted], description)
-    units, unit = evaluation.samples.units()
-    together = "" if unit == "sample" else f" that keep each {unit} whole"
-    description = (
-        f"Fitted and scored on the same {count(len(rows), 'row')}, which flatters; the "
-        f"cross-validated figures come from {FOLDS} seeded, stratified folds{together}."
+    folds = stratified_folds(truth, units, FOLDS, rng)[back]
+    checked = (
+        f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{whole}"
+        if folds.any()
+        else f"one {unit} cannot be cross-validated"
     )
-    folds = stratified_folds(evaluation.truth, units, FOLDS, rng)
+    description = (
+        f"Fitted and scored on the same {count(len(rows), 'row')}, which flatters; {checked}."
+    )
     return Split(forecast, forecast, rows, description, folds)
 
 
@@ -111,3 +119,9 @@ def checked_temperature(temperature: float) -> float:
         cause = f"A temperature must be from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
         raise refuse(cause, "Choose another.")
     return temperature
+
+
+def _kept_whole(evaluation: Evaluation) -> str:
+    kinds = evaluation.samples.unit_counts()
+    known = "known " if "sample" in kinds else ""
+    return known + " or ".join(kind for kind in kinds if kind != "sample")

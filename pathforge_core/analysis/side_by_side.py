@@ -12,7 +12,7 @@ from pathforge_core.analysis.confusion import Confusion
 from pathforge_core.analysis.entry import Entry, stacked
 from pathforge_core.analysis.verdicts import Judge
 from pathforge_core.metrics.confusion import Scale
-from pathforge_core.metrics.resampling import interval, resampled_labels
+from pathforge_core.metrics.resampling import label_difference_intervals
 from pathforge_core.project.memory import remembered
 from pathforge_core.types.arrays import Flags, Ints
 from pathforge_core.types.metric import Average, Metric
@@ -49,11 +49,12 @@ def label_differences(entries: tuple[Entry, ...], metric: Metric, baseline: Entr
     aligned = align(entries)
     outcomes = {entry: aligned.outcomes(entry, metric) for entry in entries}
     values = {entry: run.per_label(run.sums()) for entry, run in outcomes.items()}
-    draws = {e: resampled_labels(run, aligned.design, generator()) for e, run in outcomes.items()}
-    units, tables = aligned.design.units_per_label(outcomes[baseline]), {}
+    units, tables = aligned.design.units_per_label(len(aligned.labels)), {}
     for entry in entries:
         if entry != baseline:
-            low, high = np.where(units > 1, interval(draws[entry] - draws[baseline]), np.nan)
+            low, high = label_difference_intervals(
+                outcomes[entry], outcomes[baseline], aligned.design, generator()
+            )
             columns = {
                 "label": aligned.labels,
                 "count": outcomes[baseline].support(),

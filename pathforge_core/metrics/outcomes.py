@@ -6,7 +6,7 @@ under resampling weights, or a value with patients swapped between two runs.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -34,6 +34,8 @@ class Outcomes(ABC):
 
     labels: tuple[str, ...]
     truth: Ints
+    #: How high a sample's result may well go though none is seen there: one mistake, for a loss.
+    reach: float = field(default=0, kw_only=True)
 
     @property
     def bin_count(self) -> int:
@@ -96,7 +98,7 @@ class MeanOutcomes(Outcomes):
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         if average == "macro":
-            return _mean_of_defined(self.per_label(sums))
+            return mean_of_defined(self.per_label(sums))
         return self.per_label(sums.sum(axis=-1))
 
 
@@ -143,10 +145,11 @@ class VerdictOutcomes(Outcomes):
             weighted = np.nansum(self.per_label(sums) * sums[1], axis=-1)
             return ratio(weighted, sums[1].sum(axis=-1), np.nan)
         if average == "macro":
-            return _mean_of_defined(self.per_label(sums))
+            return mean_of_defined(self.per_label(sums))
         return self.per_label(sums.sum(axis=-1))
 
 
-def _mean_of_defined(values: Floats) -> Floats:
+def mean_of_defined(values: Floats) -> Floats:
+    """Average over the last axis, leaving out NaN."""
     defined = ~np.isnan(values)
     return ratio(values.sum(axis=-1, where=defined), defined.sum(axis=-1), np.nan)

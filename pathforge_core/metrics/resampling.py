@@ -1,124 +1,127 @@
 """Intervals and tests that move whole patients, since one patient's slides fail together.
 
-All runs get the same draws, so the draws of a difference are the differences of the draws.
+All runs get the same draws, so what they have in common drops out of a difference.
 docs/statistics.md gives the reasons and the limits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from pathforge_core.metrics.borrowing import Loans
-from pathforge_core.metrics.outcomes import MeanOutcomes, Outcomes
+from pathforge_core.metrics.design import Design, adder
+from pathforge_core.metrics.outcomes import MeanOutcomes, Outcomes, mean_of_defined
 from pathforge_core.metrics.ratio import ratio
-from pathforge_core.types.arrays import Flags, Floats, Ints
+from pathforge_core.metrics.unseen import Unseen
+from pathforge_core.types.arrays import Flags, Floats
 from pathforge_core.types.metric import Average
 
 DRAWS = 1000
 SWAPS = 1999
 
-_BLOCK_CELLS = 2_000_000
-#: Differences smaller than this are rounding, not results.
-_NOISE = 1e-12
+_BIAS_DRAWS = 100
+#: Differences beyond this many decimals are rounding, not results.
+_DECIMALS = 12
+
+#: From weights of shape (draws, units) to each run's metric, with shape (draws, runs).
+Weigher = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Design:
-    """``units`` numbers each sample's unit from 0; ``strata`` has an entry for each unit."""
+class Resampled:
+    """One metric of runs that share their truth. Runs are known by their position."""
 
-    units: Ints
-    strata: Ints
+    values: Floats
+    #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
+    draws: Floats
+    #: The highest value that each run could have.
+    ceilings: Floats
+    unseen: Unseen
+    seed: int
 
     @classmethod
-    def of(cls, truth: Ints, units: Ints) -> Self:
-        """Stratify by label. Units with several labels form one more stratum."""
-        unit_count, label_count = units.max() + 1, truth.max() + 1
-        owner, label = np.divmod(np.unique(units * label_count + truth), label_count)
-        strata = np.empty(unit_count, np.intp)
-        strata[owner] = label
-        strata[np.bincount(owner) > 1] = label_count
-        # A unit that those left alone in its stratum joins them, or it could never vary.
-        stranded = (np.bincount(strata)[strata] == 1) & (
-            np.bincount(label, minlength=label_count + 1)[strata] > 1
-        )
-        strata[stranded] = label_count
-        return cls(units, strata)
+    def of(
+        cls, runs: Sequence[Outcomes], design: Design, average: Average, rng: np.random.Generator
+    ) -> Self:
+        values = np.array([run.value(average) for run in runs])
+        weigh, unseen = weigher(runs, design, average), Unseen.of(runs, design, average)
+        draws = np.concatenate([weigh(weights) for weights in design.weights(rng, DRAWS)])
+        draws += values - _bias(weigh, design, rng) - mean_of_defined(draws.T)
+        draws += unseen.lone_shifts(DRAWS, rng)
+        return cls(values, draws, _ceilings(runs), unseen, int(rng.integers(2**32)))
 
-    @property
-    def can_vary(self) -> bool:
-        return bool(np.bincount(self.strata).max() > 1)
+    def intervals(self) -> Floats:
+        """Return the low and the high ends, with shape (2, runs)."""
+        shifts = self.unseen.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
+        return interval(self.draws + shifts, self.values).clip(0, self.ceilings)
 
-    def weights(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
-        """Yield blocks of shape (draws, units): how often each unit counts.
+    def difference(self, run: int, baseline: int) -> Floats:
+        """Return the two ends of the interval of ``run`` less ``baseline``."""
+        pair = [baseline, run]
+        ends = interval(np.diff(self._paired(pair)), np.diff(self.values[pair]))
+        return ends[:, 0].clip(-self.ceilings[baseline], self.ceilings[run])
 
-        A stratum of n units draws n - 1 and weights them by n / (n - 1). Drawing n would
-        understate the spread, badly so for a label with few patients.
-        """
-        order, sizes = self.strata.argsort(kind="stable"), np.bincount(self.strata)
-        picks = np.where(sizes > 1, sizes - 1, sizes)
-        stratum = np.repeat(np.arange(len(sizes)), picks)
-        first, scale = (sizes.cumsum() - sizes)[stratum], ratio(sizes, picks)[self.strata]
-        for block in self.blocks(draws):
-            drawn = order[first + (rng.random((block, len(stratum))) * sizes[stratum]).astype(int)]
-            drawn += np.arange(block)[:, None] * len(order)
-            yield (
-                np.bincount(drawn.ravel(), minlength=block * len(order)).reshape(block, -1) * scale
-            )
+    def ties(self, runs: list[int], sign: int = 1) -> Flags:
+        """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest."""
+        return tied_with_best(sign * self.values[runs], sign * self._paired(runs))
 
-    def blocks(self, draws: int) -> list[int]:
-        step = max(1, _BLOCK_CELLS // len(self.units))
-        return [min(step, draws - start) for start in range(0, draws, step)]
-
-    def unit_sums(self, outcomes: Outcomes) -> Any:
-        """Return a sparse matrix of shape (tallies x bins, units)."""
-        tallies, bins = outcomes.tallies(), outcomes.bin_count
-        rows = np.concatenate([tally.bins + turn * bins for turn, tally in enumerate(tallies)])
-        amounts = np.concatenate([tally.amounts for tally in tallies])
-        cells = rows, np.tile(self.units, len(tallies))
-        return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, len(self.strata)))
-
-    def loans(self, run: Outcomes, rng: np.random.Generator) -> Loans:
-        return Loans.of(run.truth, self.units, self.units_per_label(run), DRAWS, rng)
-
-    def units_per_label(self, outcomes: Outcomes) -> Ints:
-        labels = len(outcomes.labels)
-        return np.bincount(
-            np.unique(self.units * labels + outcomes.truth) % labels, minlength=labels
-        )
+    def _paired(self, runs: list[int]) -> Floats:
+        shifts = self.unseen.take(runs).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
+        return self.draws[:, runs] + shifts
 
 
-def resampled(
-    runs: Sequence[Outcomes], design: Design, average: Average, rng: np.random.Generator
+def label_difference_intervals(
+    run: Outcomes, baseline: Outcomes, design: Design, rng: np.random.Generator
 ) -> Floats:
-    """Return each run's metric in every draw, with shape (draws, runs). Runs share their truth."""
-    draws = _reweighted(runs, design, average, rng)
-    if runs[0].is_macro(average) and len((loans := design.loans(runs[0], rng)).rare):
-        for turn, run in enumerate(runs):
-            labels = np.count_nonzero(~np.isnan(run.per_label(run.sums())))
-            draws[:, turn] = _possible(run, draws[:, turn] + loans.shifts(run).sum(axis=1) / labels)
-    return draws
+    """Return the ends for ``run`` less ``baseline``, with shape (2, labels).
+
+    They are NaN for a label with fewer than two units.
+    """
+    pair = baseline, run
+    matrices, unseen = [_unit_sums(each, design) for each in pair], Unseen.of(pair, design, "macro")
+    blocks = []
+    for weights in map(_by_unit, design.weights(rng, DRAWS)):
+        before, after = (
+            each.per_label(_sums(each, matrix @ weights))
+            for each, matrix in zip(pair, matrices, strict=True)
+        )
+        shifts = unseen.label_shifts(np.indices(after.shape)[1], rng, paired=True)
+        blocks.append(after - before + np.diff(shifts)[..., 0])
+    differences = run.per_label(run.sums()) - baseline.per_label(baseline.sums())
+    ends = interval(np.concatenate(blocks), differences).clip(*_ceilings(pair) * [-1, 1])
+    return np.where(unseen.sizes > 1, ends, np.nan)
 
 
-def resampled_labels(run: Outcomes, design: Design, rng: np.random.Generator) -> Floats:
-    """Return each label's value in every draw, with shape (draws, labels)."""
-    matrix, blocks = design.unit_sums(run), map(_by_unit, design.weights(rng, DRAWS))
-    draws = np.concatenate([run.per_label(_sums(run, matrix @ weights)) for weights in blocks])
-    loans = design.loans(run, rng)
-    draws[:, loans.rare] = _possible(run, draws[:, loans.rare] + loans.shifts(run))
-    return draws
+def weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+    """Return the runs' metric as a function of the units' weights."""
+    if all(isinstance(run, MeanOutcomes) for run in runs):
+        return _mean_weigher(runs, design, average)
+    pairs = [(run, _unit_sums(run, design)) for run in runs]
+
+    def weigh(weights: Floats) -> Floats:
+        columns = _by_unit(weights)
+        return np.array(
+            [run.averaged(_sums(run, sums @ columns), average) for run, sums in pairs]
+        ).T
+
+    return weigh
 
 
-def interval(draws: Floats) -> tuple[Floats, Floats]:
-    """Return the 95% percentile interval of each column, over the draws in which it is defined."""
+def interval(draws: Floats, estimates: Floats) -> Floats:
+    """Return the ends of each column's 95% percentile interval, leaving out draws that are NaN.
+
+    It is stretched to hold the estimate, which a large correction for bias could leave outside.
+    """
     ordered = np.sort(draws, axis=0)
     last = (~np.isnan(draws)).sum(axis=0) - 1
     # Rounding outwards, rather than interpolating, errs on the wide side.
     rank = np.floor(0.025 * last).astype(int).clip(0)
     columns = np.arange(draws.shape[1])
-    return ordered[rank, columns], ordered[last - rank, columns]
+    # Adding 0 turns the -0.0 that rounding can leave into 0.0.
+    low, high = ordered[[rank, last - rank], columns].round(_DECIMALS) + 0
+    return np.array([np.minimum(low, estimates), np.maximum(high, estimates)])
 
 
 def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
@@ -131,7 +134,7 @@ def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
     tied = np.ones(len(estimates), bool)
     while True:
         reach = np.quantile(np.ptp(errors[:, tied], axis=1), 0.95)
-        if not (out := tied & (gaps > reach + _NOISE)).any():
+        if not (out := tied & (gaps > reach + 10.0**-_DECIMALS)).any():
             return tied
         tied &= ~out
 
@@ -140,7 +143,7 @@ def paired_p(
     first: Outcomes, second: Outcomes, design: Design, average: Average, rng: np.random.Generator
 ) -> float:
     """Return the two-sided p of the difference, from swapping whole units between the runs."""
-    change = design.unit_sums(second) - design.unit_sums(first)
+    change = _unit_sums(second, design) - _unit_sums(first, design)
     change = change[:, np.unique(change.nonzero()[1])]  # A unit on which both agree moves nothing.
     sums = first.sums()[:, None], second.sums()[:, None]
     observed, as_large = abs(second.value(average) - first.value(average)), 0
@@ -161,35 +164,50 @@ def holm(p: Floats) -> Floats:
     return corrected
 
 
-def _reweighted(
-    runs: Sequence[Outcomes], design: Design, average: Average, rng: np.random.Generator
-) -> Floats:
-    blocks = design.weights(rng, DRAWS)
-    if all(isinstance(run, MeanOutcomes) for run in runs):
-        values = np.array([run.per_sample() for run in runs]).T
-        shares = (_sample_shares(runs[0], design, weights, average) for weights in blocks)
-        return np.concatenate([share @ values for share in shares])
-    matrices = [design.unit_sums(run) for run in runs]
-    drawn = []
-    for weights in map(_by_unit, blocks):
-        pairs = zip(runs, matrices, strict=True)
-        drawn.append([run.averaged(_sums(run, matrix @ weights), average) for run, matrix in pairs])
-    return np.concatenate(drawn, axis=1).T
+def _bias(weigh: Weigher, design: Design, rng: np.random.Generator) -> Floats:
+    """Estimate how far the metric lies, on average, above that of an endless cohort.
+
+    A ratio such as precision is a little off in every label. Over many labels the noise averages
+    out and this does not. It grows with the square of the noise, so draws at half strength, in
+    which no label loses all its predictions, show a quarter of it.
+    """
+    values, total = [], np.zeros((1, design.unit_count))
+    for weights in design.weights(rng, _BIAS_DRAWS):
+        values.append(weigh(halved := (1 + weights) / 2))
+        total += halved.sum(axis=0)
+    return 4 * (np.concatenate(values).mean(axis=0) - weigh(total / _BIAS_DRAWS))
 
 
-def _sample_shares(run: Outcomes, design: Design, weights: Floats, average: Average) -> Floats:
-    """Return each sample's share of the mean in each draw, so that all runs take one product."""
-    shares = weights[:, design.units]
-    if average == "micro":
-        return shares / shares.sum(axis=1, keepdims=True)
-    samples = np.arange(len(run.truth))
-    membership = sparse.csr_array((np.ones(len(samples)), (samples, run.truth)))
-    sizes = shares @ membership
-    return shares * ratio(1, sizes * (sizes > 0).sum(axis=1, keepdims=True))[:, run.truth]
+def _mean_weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+    """The fast path for means: find each cell's share once, and all runs take one product."""
+    counts = np.bincount(design.cells)
+    totals = design.cell_totals([run.per_sample() for run in runs])
+    groups = design.labels if average == "macro" else np.zeros_like(design.labels)
+    members = adder(groups, int(groups.max()) + 1).T
+
+    def weigh(weights: Floats) -> Floats:
+        by_cell = weights[:, design.owners]
+        sizes = (by_cell * counts) @ members
+        scales = ratio(1, sizes * (sizes > 0).sum(axis=1, keepdims=True))
+        return (by_cell * scales[:, groups]) @ totals
+
+    return weigh
 
 
-def _possible(run: Outcomes, values: Floats) -> Floats:
-    return values.clip(0, max(1, run.per_sample().max()))
+def _ceilings(runs: Sequence[Outcomes]) -> Floats:
+    """Metrics end at 1, but for losses and an nDCG of repeated hits: those, at the highest seen."""
+    return np.array([max(1, run.per_sample().max()) for run in runs], float)
+
+
+def _unit_sums(run: Outcomes, design: Design) -> Any:
+    """Return a sparse matrix of shape (tallies x bins, units)."""
+    tallies, bins = run.tallies(), run.bin_count
+    rows = np.concatenate(
+        [turn * bins + each.bins.astype(np.intp) for turn, each in enumerate(tallies)]
+    )
+    amounts = np.concatenate([tally.amounts for tally in tallies])
+    cells = rows, np.tile(design.units, len(tallies))
+    return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, design.unit_count))
 
 
 def _by_unit(weights: Floats) -> Floats:

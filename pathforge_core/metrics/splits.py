@@ -1,4 +1,7 @@
-"""Dividing rows between fitting and scoring."""
+"""Dividing whole units, such as patients, between fitting and scoring.
+
+``units`` numbers each row's unit from 0. A unit with several classes goes with its rarest.
+"""
 
 import numpy as np
 
@@ -6,24 +9,24 @@ from pathforge_core.types.arrays import Flags, Ints
 
 
 def stratified_folds(truth: Ints, units: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """Deal whole units, such as patients, into folds: class by class, in a shuffled order.
-
-    ``units`` numbers them from 0. A unit with several classes is dealt with its rarest.
-    """
-    by_rarity = np.argsort(np.bincount(truth)[truth], kind="stable")
-    _, first = np.unique(units[by_rarity], return_index=True)
-    order = np.lexsort((rng.random(len(first)), truth[by_rarity[first]]))
-    fold_of_unit = np.empty(len(order), np.intp)
-    fold_of_unit[order] = np.arange(len(order)) % folds
-    return fold_of_unit[units]
+    """Deal the units into folds, class by class, and return each row's fold."""
+    return _shuffled_places(_classes(truth, units), rng)[units] % folds
 
 
-def share_of_each_class(truth: Ints, share: float, rng: np.random.Generator) -> Flags:
-    """Mark ``share`` of each class's rows: at least one, unless the class has only one."""
-    order = np.lexsort((rng.random(len(truth)), truth))
-    sizes = np.bincount(truth)
+def share_of_each_class(truth: Ints, units: Ints, share: float, rng: np.random.Generator) -> Flags:
+    """Mark the rows of ``share`` of each class's units: at least one, unless it has only one."""
+    classes = _classes(truth, units)
+    sizes = np.bincount(classes)
     quota = np.maximum(np.round(share * sizes), sizes > 1)
-    place = np.arange(len(truth)) - (sizes.cumsum() - sizes)[truth[order]]
-    chosen = np.empty(len(truth), bool)
-    chosen[order] = place < quota[truth[order]]
-    return chosen
+    ends = sizes.cumsum() - sizes + quota
+    return (_shuffled_places(classes, rng) < ends[classes])[units]
+
+
+def _classes(truth: Ints, units: Ints) -> Ints:
+    by_rarity = np.lexsort((truth, np.bincount(truth)[truth]))
+    return truth[by_rarity[np.unique(units[by_rarity], return_index=True)[1]]]
+
+
+def _shuffled_places(classes: Ints, rng: np.random.Generator) -> Ints:
+    """Return each unit's place in a queue that goes by class, and by chance within a class."""
+    return np.lexsort((rng.random(len(classes)), classes)).argsort()

@@ -14,6 +14,8 @@ BLANK = -1
 LEVELS = ("slide", "case", "patient")
 #: A sample's value in a column where its rows disagree.
 MIXED = "(mixed)"
+#: What units are called where they are not all of one kind.
+GROUP = "group"
 
 _UNITS = ("sample", "case", "patient")
 #: A column with more values than this names samples rather than groups of them.
@@ -104,14 +106,26 @@ class Samples:
     def units(self) -> tuple[Ints, str]:
         """Number what varies independently: the patient, else the case, else the sample.
 
-        Also return what most samples' unit is.
+        Numbers go by first appearance, so they follow these rows' order and not the table's. Also
+        return what to call a unit: patient, case or sample if all are that, else ``GROUP``.
         """
-        keys, kinds = self.rows.astype(np.int64), np.zeros(len(self), int)
+        _, first, units = np.unique(self._unit_keys(), return_index=True, return_inverse=True)
+        kinds = list(self.unit_counts())
+        return first.argsort().argsort()[units], kinds[0] if len(kinds) == 1 else GROUP
+
+    def unit_counts(self) -> dict[str, int]:
+        """Count the units of each kind that occurs, from patients down."""
+        counts = np.bincount(np.unique(self._unit_keys()) >> 32).tolist()
+        return {_UNITS[kind]: size for kind, size in reversed(list(enumerate(counts))) if size}
+
+    def _unit_keys(self) -> Ints:
+        """Return each sample's kind of unit in the high 32 bits, and which one in the low."""
+        keys = self.rows.astype(np.int64)
         for kind, level in enumerate(_UNITS[1:], 1):
             column = self.column(level)
             known = (column.codes != BLANK) & ~column.among([MIXED])
-            keys[known], kinds[known] = (kind << 32) + column.codes[known], kind
-        return np.unique(keys, return_inverse=True)[1], _UNITS[np.bincount(kinds).argmax()]
+            keys[known] = (kind << 32) + column.codes[known]
+        return keys
 
     def take(self, chosen: Ints | Flags) -> Self:
         return replace(self, rows=self.rows[chosen])

@@ -25,6 +25,7 @@ from pathforge_core.figures.intervals import effect_bars, ranking_plot
 from pathforge_core.figures.labels import label_bars
 from pathforge_core.figures.thresholds import count_bars, threshold_bars
 from pathforge_core.metrics.resampling import DRAWS, SWAPS
+from pathforge_core.metrics.unseen import PSEUDO_UNITS
 from pathforge_core.project.pictures import Pictures
 from pathforge_core.types.problem import InputError, Problem
 from pathforge_core.types.text import count
@@ -86,10 +87,11 @@ class Sections:
         if board["low"].notna().any():
             self.methods.append(
                 f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within "
-                "labels, the same for all runs; in a macro mean, a label with few patients borrows "
-                "spread from the others. A run is tied with the best unless it is further below it "
-                "than the 95th percentile of the range of the runs' resampling errors, a step that "
-                "is repeated on the runs that remain."
+                "labels, the same for all runs, and corrected for bias. Each draw adds up to "
+                f"{PSEUDO_UNITS} pseudo-observations, all right or all wrong, to allow for results "
+                "too rare to have been seen. A run is tied with the best unless it is further "
+                "below it than the 95th percentile of the range of the runs' resampling errors, a "
+                "step that is repeated on the runs that remain."
             )
             yield ranking_plot(board.head(_MOST_DRAWN), title=metric.full_title)
         if groups and len(measured := effects.setting_effects(groups[0], metric)):
@@ -122,7 +124,7 @@ class Sections:
         aligned = align(entries)
         self.methods.append(
             f"Differences are on the {count(len(aligned.truth), metric.noun)} that the runs share; "
-            f"p is two-sided, from {SWAPS:,} random swaps of whole {aligned.unit}s, and "
+            f"p is two-sided, from {SWAPS:,} random swaps of {aligned.moved(metric.noun)}, and "
             f"Holm-corrected over {count(len(entries) - 1, 'comparison')} for each metric."
         )
 
