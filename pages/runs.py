@@ -50,7 +50,7 @@ with st.container(gap="xsmall"):
         text.problem(problem)
     if unclear := len(entries) - len(clear):
         text.warning(f"{count(unclear, 'file')} could not be read: see the form under the table.")
-    text.caption(board.rows_left_out(entries))
+    text.warning(board.run_warnings(entries))
 show.run_table(ranking_sheet(table, metric, others), list(table["run"]), selected, rows=17)
 text.caption(
     f"{count(len(table), 'run')} in all. Tick runs to take them to the other pages. "

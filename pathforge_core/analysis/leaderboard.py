@@ -144,7 +144,7 @@ def unscored_reasons(entries: Sequence[Entry], metric: Metric) -> list[Problem]:
     return list(examples.values())[:3]
 
 
-def rows_left_out(entries: Sequence[Entry]) -> str:
+def run_warnings(entries: Sequence[Entry]) -> str:
     """Give one example of each kind of warning about these runs' figures; blank without any."""
     scored = [entry for entry in entries if entry.card.scored]
     warned: dict[str, list[str]] = {}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pathforge_core.project.stamp import Stamped, stamp
+from pathforge_core.project.stamp import Stamped, stamp, stamp_named
 from pathforge_core.readers.predictions.any_format import IFCB_SUFFIXES
 from pathforge_core.readers.table_files import TABLE_SUFFIXES
 from pathforge_core.readers.thresholds import THRESHOLD_SUFFIXES
@@ -33,14 +33,14 @@ class ClassifierFiles(NamedTuple):
 
     @property
     def is_summary(self) -> bool:
-        return self.data[0].path.name == CURVES_FILE
+        return self.data[0].path.name.lower() == CURVES_FILE
 
 
 def runs_in(folder: Path, names: list[str], only: str | None = None) -> list[ClassifierFiles]:
     """List the runs among a folder's files. A file that is the ``only`` one asked for is a run."""
-    manifest = stamp(folder / "manifest.json")
-    if only in (None, CURVES_FILE, METRICS_FILE) and {CURVES_FILE, METRICS_FILE} & set(names):
-        summary = (stamp(folder / CURVES_FILE), stamp(folder / METRICS_FILE))
+    manifest, of_summary = stamp_named(folder, "manifest.json"), (CURVES_FILE, METRICS_FILE)
+    if any(name.lower() in of_summary for name in ([only] if only else names)):
+        summary = tuple(stamp_named(folder, name) for name in of_summary)
         return [ClassifierFiles(folder, summary, manifest)]
     arrays = [name for name in names if name.lower().endswith(".npy")]
     chosen = [only] if only else [name for name in names if _holds_predictions(folder / name)]

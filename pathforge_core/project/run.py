@@ -1,7 +1,6 @@
 """What retrieval runs and classifiers have in common."""
 
 import hashlib
-import logging
 import math
 import re
 import threading
@@ -16,6 +15,7 @@ from cachetools import LRUCache
 from pathforge_core.project.evaluation import Evaluation, fingerprint
 from pathforge_core.project.memory import remembered
 from pathforge_core.project.options import WHOLE, Options, Scope
+from pathforge_core.readers.failures import explained
 from pathforge_core.types.metric import Metric, Task
 from pathforge_core.types.problem import InputError, Problem
 
@@ -31,7 +31,6 @@ STATUSES: dict[Status, str] = {
 
 _SCOPES_KEPT = 6
 _cards_guard = threading.Lock()
-_log = logging.getLogger(__name__)
 
 
 class Basis(NamedTuple):
@@ -137,14 +136,14 @@ class Run(ABC):
         except InputError as error:
             raise InputError(self.own(error.problem)) from None
         except Exception as error:
-            raise InputError(self._unforeseen(error)) from error
+            raise InputError(self.own(explained(error))) from error
 
     def scorecard(self, scope: Scope = WHOLE) -> Scorecard:
         if (card := self.ready(scope)) is None:
             try:
                 card = self._slice(scope) if scope.slices else self._score(scope)
             except Exception as error:
-                card = Scorecard("unreadable", Basis(), (self._unforeseen(error),))
+                card = Scorecard("unreadable", Basis(), (self.own(explained(error)),))
             card = replace(card, problems=tuple(dict.fromkeys(map(self.own, card.problems))))
             with _cards_guard:
                 card = self._cards.setdefault(scope, card)
@@ -193,11 +192,6 @@ class Run(ABC):
 
     def _list_lengths(self, evaluation: Evaluation) -> tuple[int, ...]:
         return ()
-
-    def _unforeseen(self, error: Exception) -> Problem:
-        _log.debug("Scoring %s failed", self.path, exc_info=error)
-        remedy = "Check the run's files; if they look right, report this as a bug."
-        return self.own(Problem("The run could not be scored", remedy, detail=repr(error)[:200]))
 
 
 @remembered

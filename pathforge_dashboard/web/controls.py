@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pathforge_core.analysis.audits import leakage_problems
 from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.groups import differences, ranked
-from pathforge_core.analysis.leaderboard import rows_left_out, usual_metric
+from pathforge_core.analysis.leaderboard import run_warnings, usual_metric
 from pathforge_core.metrics.confusion import SCALES, Scale
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.types.metric import AVERAGES, DEFINITIONS, MAX_K, Metric
@@ -129,7 +129,7 @@ def run_problems(entries: Sequence[Entry], *, grouping: bool = True) -> None:
             text.problem(problem, entry.name)
     if grouping and (aspects := differences([entry for entry in entries if entry.card.scored])):
         text.warning(f"These runs differ in {', '.join(aspects)}, so their figures are not alike.")
-    text.caption(rows_left_out(entries))
+    text.warning(run_warnings(entries))
     reading.summary(entries)
     reading.ask(entries)
 

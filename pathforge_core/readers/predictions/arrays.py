@@ -12,6 +12,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from pathforge_core.readers import limits
+from pathforge_core.readers.failures import REDO
 from pathforge_core.readers.files import reading
 from pathforge_core.readers.predictions import roles
 from pathforge_core.readers.predictions.binary import with_one_score
@@ -73,7 +74,7 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
             "Save it as numbers or as text, for instance with astype(str).",
         )
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
-        raise ValueError("the array is shorter than its header says")
+        raise refuse("The array is shorter than its header says", REDO)
     stream.seek(0)
     array = npy.read_array(stream, allow_pickle=False)
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array

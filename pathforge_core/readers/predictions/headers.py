@@ -41,7 +41,7 @@ def _starts_with_data(rows: list[Row]) -> bool:
     if names in (list(map(str, range(len(names)))), ["", *map(str, range(len(names) - 1))]):
         return False  # pandas numbers the columns that have no names.
     alike = [_is_like(name, cells) for name, *cells in zip(names, *below, strict=True)]
-    fractions = np.count_nonzero(np.nan_to_num(numbers_of(names), posinf=0, neginf=0) % 1)
+    fractions = int(np.count_nonzero(np.nan_to_num(numbers_of(names), posinf=0, neginf=0) % 1))
     return any(alike) and (False not in alike or (fractions > 1 and alike[0] is not False))
 
 

@@ -189,9 +189,8 @@ def _is_shuffled(labels: Ints) -> bool:
     """Say whether labels are neither sorted nor in a cycle, and so cannot recur by accident."""
     kinds = len(np.unique(labels))
     is_cycle = np.array_equal(labels[kinds:], labels[:-kinds])
-    return (
-        len(labels) >= TELLING_ROWS and np.count_nonzero(np.diff(labels)) > kinds and not is_cycle
-    )
+    changes = int(np.count_nonzero(np.diff(labels)))
+    return len(labels) >= TELLING_ROWS and changes > kinds and not is_cycle
 
 
 def _codes(column: Column) -> Ints:
