@@ -219,6 +219,8 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     assert at_half == np.mean(verdicts(rule, scores, [0.5] * 5) >= 0)
     curve = chosen.curves("cod").set_index("threshold")
     assert curve["precision"][chosen.values[1]] == np.mean(truth[predicted == 1] == 1)
+    kept = np.mean(predicted[scores.argmax(axis=1) == 1] == 1)
+    assert curve["kept"][chosen.values[1]] == chosen.per_class()["kept"][1] == kept
     for fold in range(5):
         held = chosen.split.folds == fold
         others = fitted(scores[~held], truth[~held], rule, "precision").thresholds

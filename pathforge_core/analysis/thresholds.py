@@ -93,9 +93,14 @@ class Thresholds:
     def description(self) -> str:
         """Say all that decided the thresholds."""
         plan, decision = self.plan, self.decider.rule
-        votes = "votes" if self.decider.lab else "plurality vote"
+        votes = (
+            f"They apply to each label's votes in the top {self.k}; a tie goes to the label that "
+            "sorts first, not to the earliest rank."
+            if self.decider.lab
+            else f"They apply to the plurality vote of the top {self.k}."
+        )
         sentences = (
-            f"They apply to the {votes} of the top {self.k}." if self.k else "",
+            votes if self.k else "",
             f"Decision {decision}: {DECISION_MEANINGS[decision]}",
             f"Rule {plan.rule}: {MEANINGS[plan.rule]}",
             f"The target is {plan.target:g}." if plan.rule == "precision" else "",
@@ -201,14 +206,17 @@ class Thresholds:
         if self.sweep is None or label not in self.labels:
             return pd.DataFrame()
         position = self.labels.index(label)
-        own = self.decider.class_sweep(self.split.fit, self.values, position)
+        rows = self.split.fit
+        its_predictions = rows.take(rows.decisions.predicted == position)
+        own = self.decider.class_sweep(rows, self.values, position)
+        kept = self.decider.class_sweep(its_predictions, self.values, position).accepted[0]
         return pd.DataFrame(
             {
                 "threshold": GRID,
                 "precision": np.where(own.accepted > 0, own.precision, np.nan)[0],
                 "recall": own.recall[0],
                 "f1": own.f1[0],
-                "kept": own.kept[0],
+                "kept": ratio(kept, len(its_predictions)),
                 "chosen": self.values[position],
             }
         )

@@ -66,11 +66,6 @@ class Sweep:
     def f1(self) -> Floats:
         return ratio(2 * self.right, self.accepted + self.support)
 
-    @property
-    def kept(self) -> Floats:
-        """The share of a class's predictions that are accepted."""
-        return ratio(self.accepted, self.accepted[:, :1])
-
     def pooled(self, classes: Flags) -> Self:
         parts = (self.accepted, self.right, self.support)
         return type(self)(*(part[classes].sum(axis=0, keepdims=True) for part in parts))

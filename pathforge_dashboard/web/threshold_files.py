@@ -20,18 +20,12 @@ from pathforge_dashboard.web import overrides, text, url
 def export_button(entry: Entry, chosen: Thresholds) -> None:
     export = ThresholdExport.of(entry, chosen)
     with st.popover("Export", icon=":material/download:", type="primary"), st.container(width=420):
-        text.caption(chosen.statement())
-        for problem in export.cautions():
-            text.warning(str(problem))
-        for name, form in THRESHOLD_FORMATS.items():
-            try:
-                data = form.write(export)
-            except InputError as error:
-                text.caption(str(error))
-            else:
-                file_name = export.file_name(name)
-                st.download_button(form.title, data, file_name, on_click="ignore", width="stretch")
-                text.warning(" ".join(map(str, export.cautions_for(name))))
+        cautions = " ".join(map(str, export.cautions()))
+        text.warning(cautions)
+        text.caption("" if cautions else chosen.statement())
+        for name in THRESHOLD_FORMATS:
+            with st.container(border=True, gap="xsmall"):
+                _download(export, name)
 
 
 def import_button(entry: Entry, plan: Plan) -> None:
@@ -58,6 +52,17 @@ def import_problems() -> None:
     if st.session_state.get("threshold_upload"):
         for problem in st.session_state.get("import_problems", ()):
             text.problem(problem)
+
+
+def _download(export: ThresholdExport, name: str) -> None:
+    form = THRESHOLD_FORMATS[name]
+    try:
+        data = form.write(export)
+    except InputError as error:
+        text.caption(str(error))
+        return
+    st.download_button(form.title, data, export.file_name(name), on_click="ignore", width="stretch")
+    text.warning(" ".join(map(str, export.cautions_for(name))))
 
 
 def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
