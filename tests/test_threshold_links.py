@@ -119,7 +119,6 @@ def exported(page, title):
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name=title).click()
-    page.keyboard.press("Escape")
     return download.value
 
 
@@ -137,10 +136,11 @@ def test_an_upload_restores_temperature_rule_and_totals(tmp_path, fresh_page):
         page = fresh_page(f"{server.url}/thresholds?temperature=2&rule=precision")
         idle(page)
         choose(page, "Decision", "syke-pic")
+        expect(page.get_by_text("Decision sykepic:")).to_be_visible()
+        idle(page)
         download = exported(page, "UCSC CSV")
         assert download.suggested_filename == "thresholds_sykepic_T2.csv"
         download.save_as(saved := tmp_path / download.suggested_filename)
-        page.get_by_role("button", name="Export").click()
         for warning in ("no lab's loader applies one", "but CeNCOOS applies cencoos"):
             expect(page.get_by_text(warning)).to_be_visible()
 
