@@ -47,14 +47,14 @@ def open_project(
     prediction_column: str | None = None,
     confidence_column: str | None = None,
     ignore_label: str | int | Sequence[str | int] = (),
-    decision: DecisionRule = "top",
+    decision: DecisionRule | None = None,
 ) -> "Project":
     """Open what the command line takes as PATH, with the options of the same names.
 
     Nothing is scored until it is asked for. Raises ``InputError`` if there is no run.
     """
     _one_of("scores", scores, (None, *SCORE_KINDS))
-    _one_of("decision", decision, DECISION_RULES)
+    _one_of("decision", decision, (None, *DECISION_RULES))
     options = Options(
         config=_optional_path(config),
         annotations=_optional_path(annotations),

@@ -35,7 +35,7 @@ SIGNATURES = {
     "Run.confusion": "self * k scale",
     "Run.queries": "self * k",
     "Run.hits": "self",
-    "Run.thresholds": "self * rule target temperature holdout k",
+    "Run.thresholds": "self * rule target temperature holdout k decision",
     "Run.calibration": "self * holdout k",
     "Run.reliability": "self * temperature k",
     "figures.confusion_heatmap": "cells",
@@ -72,9 +72,9 @@ JSON_KEYS = {
     "check": "severity run file cause remedy",
 }
 URL_PARAMETERS = (
-    "among average baseline by classes columns flat k label labels metric outcome page predicted "
-    "query read rows rule run sample scale set set_for show slice sort split t target task "
-    "temperature thresholds token view where"
+    "among average baseline by classes columns decision file flat imported k label labels metric "
+    "outcome page predicted query read rows rule run sample scale set set_for show slice sort "
+    "split t target task temperature thresholds token view where"
 )
 
 

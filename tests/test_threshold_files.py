@@ -185,10 +185,14 @@ def test_what_a_name_states(name, stated):
     assert stated_in_name(Path(name)) == stated
 
 
-def test_a_file_for_another_decision_rule_is_named(file, tmp_path):
+def test_a_files_decision_rule_is_used_unless_another_is_given(file, tmp_path):
     given = tmp_path / "t.json"
     cli("thresholds", file, "--decision", "whoi", "-o", given)
-    assert "give --decision whoi" in cli("classify", file, "--thresholds", given).stderr
+    as_top = ("--thresholds", given, "--decision", "top")
+    assert "give --decision whoi" in cli("classify", file, *as_top).stderr
+    restored = accepted(file, "--thresholds", given)
+    assert restored == accepted(file, "--thresholds", given, "--decision", "whoi")
+    assert restored != accepted(file, *as_top)
     assert "rule" not in cli("classify", file, "--thresholds", given, "--decision", "whoi").stderr
     assert "rule whoi, but CeNCOOS" in cli("thresholds", given).stderr
 

@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     holdout: bool = False
     overrides: tuple[tuple[str, float], ...] = ()
     flat: float = 0.5
-    #: None is the rule that the run was opened with.
+    #: None is the rule that the run was opened with, else the file's, else top.
     decision: DecisionRule | None = None
     #: Which of several files beside the predictions.
     file: str = ""
@@ -80,3 +80,10 @@ def planned_temperature(entry: Entry, plan: Plan) -> Temperature:
         return plan.temperature
     named = planned_file(entry, plan)
     return (named and named[1].temperature) or 1.0
+
+
+def planned_decision(entry: Entry, plan: Plan) -> DecisionRule:
+    if given := plan.decision or entry.run.options.decision:
+        return given
+    named = planned_file(entry, plan)
+    return (named and named[1].decision) or "top"

@@ -16,6 +16,7 @@ from pathforge_core.analysis.threshold_choice import fitter, overridden
 from pathforge_core.analysis.threshold_plan import (
     MEANINGS,
     Plan,
+    planned_decision,
     planned_file,
     planned_temperature,
 )
@@ -226,7 +227,7 @@ class Thresholds:
 def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
     split = split_of(entry, k, plan.holdout)
     temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
-    decider = Decider(plan.decision or entry.run.options.decision, temperature)
+    decider = Decider(planned_decision(entry, plan), temperature)
     before, labelled = decider.before(split.score), with_or_without_truth(entry).is_labelled
     overrides, labels = dict(plan.overrides), before.labels
     fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}

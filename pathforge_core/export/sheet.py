@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 DASH = "–"
+#: The heading of an interval whose bounds share a column.
+INTERVAL = "95% interval"
 #: The heading of p-values, which get a decimal more so that the smallest is not shown as 0.
 P_VALUE = "p (Holm)"
 

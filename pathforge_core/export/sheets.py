@@ -1,11 +1,12 @@
 """The tables that pages, commands and the report have in common, under readable headings."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from pathforge_core.export.sheet import P_VALUE, Sheet
+from pathforge_core.export.sheet import INTERVAL, P_VALUE, Sheet
 from pathforge_core.types.metric import Metric
 
 LOW, HIGH = "95% low", "95% high"
@@ -25,12 +26,12 @@ def ranking_sheet(board: pd.DataFrame, metric: Metric, others: Sequence[Metric] 
     told_apart = bool(settings) and not board.duplicated(settings).any()
     is_blank = settings and (board[settings] == "").all(axis=1).any()
     grouped = board["group"][board["group"] != ""].nunique() > 1
-    short = [name.rpartition(".")[2] for name in settings]
-    headings = {
+    before = {
         **({"group": "Group"} if grouped else {}),
         "rank": "Rank",
         **({} if told_apart and not is_blank else {"name": "Run"}),
-        **dict(zip(settings, short if len(set(short)) == len(short) else settings, strict=True)),
+    }
+    after = {
         "value": metric.full_title,
         **(
             {"low": LOW, "high": HIGH, "tied_with_best": "Tied with best"} if "low" in board else {}
@@ -39,6 +40,7 @@ def ranking_sheet(board: pd.DataFrame, metric: Metric, others: Sequence[Metric] 
         "status": "Status",
         "run": "Id",
     }
+    headings = before | _setting_headings(settings, [*before.values(), *after.values()]) | after
     return Sheet(
         f"ranking_{metric.key}",
         board[list(headings)].rename(columns=headings),
@@ -46,6 +48,16 @@ def ranking_sheet(board: pd.DataFrame, metric: Metric, others: Sequence[Metric] 
         intervals={metric.full_title: (LOW, HIGH)} if "low" in board else {},
         group="Group" if grouped else None,
     )
+
+
+def _setting_headings(settings: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
+    """Head each setting by its last part, or by more where a heading would otherwise repeat."""
+    short = [name.rpartition(".")[2] for name in settings]
+    times, headings = Counter([*short, *taken, INTERVAL]), {}
+    for name, ending in zip(settings, short, strict=True):
+        whole = f"{name} (setting)" if name in (*taken, INTERVAL) else name
+        headings[name] = ending if times[ending] == 1 else whole
+    return headings
 
 
 def titled(name: str, frame: pd.DataFrame, /, **headings: str) -> Sheet:
@@ -149,9 +161,8 @@ def comparison_sheet(table: pd.DataFrame) -> Sheet:
 def settings_sheet(table: pd.DataFrame, baseline: str) -> Sheet:
     """Present ``differing_settings``."""
     roles = ["baseline" if run == baseline else "" for run in table["run"]]
-    return Sheet(
-        "settings", table.assign(name=roles).drop(columns="run").rename(columns={"name": "Role"})
-    )
+    headings = {name: f"{name} (setting)" for name in table if name == "Role"} | {"name": "Role"}
+    return Sheet("settings", table.assign(name=roles).drop(columns="run").rename(columns=headings))
 
 
 def label_difference_sheet(table: pd.DataFrame, unit: str) -> Sheet:

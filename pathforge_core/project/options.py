@@ -24,7 +24,7 @@ class Options:
     positive_class: str | None = None
     class_names: Path | None = None
     thresholds: Path | None = None
-    decision: DecisionRule = "top"
+    decision: DecisionRule | None = None
 
 
 @dataclass(frozen=True, slots=True)

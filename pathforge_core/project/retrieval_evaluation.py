@@ -98,8 +98,12 @@ class RetrievalEvaluation(Evaluation):
         return majority_vote(self.ranking, k or self.ranking.depth)
 
     def forecast(self, k: int | None) -> Forecast:
-        size = 8 * len(self.samples) * len(self.labels)
-        limits.at_most(limits.ARRAY_BYTES // 8, size, "bytes in the votes for each label")
+        if len(self.samples) * len(self.labels) > limits.VOTE_CELLS:
+            raise refuse(
+                f"{count(len(self.samples), 'query')} times {count(len(self.labels), 'label')} is "
+                f"over the limit of {limits.VOTE_CELLS:,} scores for thresholds and calibration",
+                "Take a slice of the queries, or a coarser label column.",
+            )
         return vote_forecast(self.ranking, k or self.ranking.depth)
 
     def known_pool(self) -> Pool:

@@ -54,9 +54,8 @@ _INPUT = (
     click.option(
         "--decision",
         type=click.Choice(DECISION_RULES, case_sensitive=False),
-        default="top",
-        show_default=True,
-        help="Whose rule turns scores and thresholds into a class.",
+        help="Whose rule turns scores and thresholds into a class. The default is the one that "
+        "the file of thresholds states, else top.",
     ),
 )
 

@@ -17,6 +17,7 @@ from pathforge_core.analysis.threshold_plan import (
     Imported,
     Plan,
     Source,
+    planned_decision,
     planned_temperature,
     sources_for,
 )
@@ -55,12 +56,15 @@ def linked_plan(entry: Entry) -> Plan:
         temperature=_temperature(),
         holdout=url.read("split", _SPLITS, "all") == "holdout",
         flat=_share("flat", usual.flat),
-        decision=url.read("decision", _DECISIONS, entry.run.options.decision),
         file=url.read("file", rival_files(entry.run), ""),
         imported=imported or usual.imported,
     )
     given = overrides.linked_overrides(entry, for_any_run=linked.is_only_overrides)
-    return linked._replace(overrides=tuple(given.items()))
+    decision: DecisionRule = entry.run.options.decision or "top"
+    with suppress(InputError):  # The page says what is wrong with the file.
+        decision = planned_decision(entry, linked)
+    decision = url.read("decision", _DECISIONS, decision)
+    return linked._replace(overrides=tuple(given.items()), decision=decision)
 
 
 def plan(entry: Entry) -> Plan:
@@ -75,9 +79,7 @@ def plan(entry: Entry) -> Plan:
         files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
         url.choice("File", "file", files, resets=("temperature", "set"), width=240)
     explanation = "Whose code turns scores and thresholds into a class. SMHI's is Top class."
-    url.choice(
-        "Decision", "decision", _DECISIONS, entry.run.options.decision, width=140, help=explanation
-    )
+    url.choice("Decision", "decision", _DECISIONS, linked.decision, width=140, help=explanation)
     _temperature_input(entry, linked)
     holdout(entry)
     return linked

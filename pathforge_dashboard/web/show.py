@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pathforge_core.export.sheet import DASH, Sheet
+from pathforge_core.export.sheet import DASH, INTERVAL, Sheet
 from pathforge_dashboard.web import downloads, url
 
 _ROW_HEIGHT = 28
@@ -109,7 +109,7 @@ def _for_screen(sheet: Sheet) -> pd.DataFrame:
     frame = sheet.frame
     for turn, (name, (low, high)) in enumerate(sheet.intervals.items()):
         frame = frame.assign(**{low: sheet.brackets(name)}).drop(columns=high)
-        frame = frame.rename(columns={low: "95% interval" + " " * turn})
+        frame = frame.rename(columns={low: INTERVAL + " " * turn})
     marks = [name for name in frame if frame[name].dtype.kind == "b"]
     return frame.assign(**{name: frame[name].map({True: "✓"}).fillna("") for name in marks})
 

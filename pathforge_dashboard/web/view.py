@@ -23,18 +23,8 @@ _TASKS: dict[Task, str] = {"retrieval": "Retrieval", "classification": "Classifi
 #: What belongs to one task's runs, and would only raise warnings among the other's.
 _OF_ONE_TASK = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
-    *(
-        "label",
-        "predicted",
-        "outcome",
-        "query",
-        "sample",
-        "classes",
-        "set",
-        "set_for",
-        "among",
-        *url.LOCAL,
-    ),
+    *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
+    *("rule", "file", "imported", "set", "set_for", *url.LOCAL),
 )
 #: A job that ends this soon is worth waiting for, to spare the page a second drawing.
 _PATIENCE_SECONDS = 0.25

@@ -11,6 +11,7 @@ from pathforge_core.analysis.alignment import align, pairable, unevenness
 from pathforge_core.analysis.calibration import calibration_of
 from pathforge_core.analysis.entry import Entry, stacked
 from pathforge_core.analysis.groups import ranked_groups
+from pathforge_core.analysis.readings import read_as
 from pathforge_core.analysis.side_by_side import differing_settings
 from pathforge_core.analysis.threshold_plan import Plan, sources_for
 from pathforge_core.analysis.thresholds import thresholds_of
@@ -26,6 +27,7 @@ from pathforge_core.figures.labels import label_bars
 from pathforge_core.figures.thresholds import count_bars, threshold_bars
 from pathforge_core.metrics.resampling import DRAWS, SWAPS
 from pathforge_core.metrics.unseen import PSEUDO_UNITS
+from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.pictures import Pictures
 from pathforge_core.types.problem import InputError, Problem
 from pathforge_core.types.text import count
@@ -76,6 +78,12 @@ class Sections:
         )
         yield Text(leaderboard.grouping_caution(groups), "warning")
         yield Text(leaderboard.length_caution(entries, metric), "warning")
+        if self.pictures:  # A warning's examples may be ids; Problems has it without them.
+            yield Text(leaderboard.run_warnings(entries), "warning")
+        for entry in self.request.selected:
+            if isinstance(entry.run, ClassifierRun) and (roles := read_as(entry.run)):
+                how = "; ".join(each.removesuffix(".") for each in roles)
+                self.methods.append(f"How {entry.name} was read. {how}.")
         yield sheets.ranking_sheet(board, metric).without("Id")
         if groups:
             self.methods += [
@@ -155,6 +163,7 @@ class Sections:
         self.methods.append(chosen.description())
         yield Text(f"{self.first.name}: {chosen.headline()}", "lead")
         yield Text(chosen.description())
+        yield from (Text(problem.finding, "warning") for problem in chosen.problems)
         if chosen.sweep is None:
             yield count_bars(chosen.counts().nlargest(_MOST_DRAWN, "before"))
             return
