@@ -69,7 +69,7 @@ def predictions(path):
 
 def figures(command, path, *options):
     (record,) = cli_json(command, path, *options)
-    return {key: value for key, value in record.items() if key not in ("run", "path")}
+    return {key: value for key, value in record.items() if key not in ("run", "name", "path")}
 
 
 @pytest.mark.parametrize("form", SAVED_AS)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.conftest import cli, cli_json
+from tests.pages import serve, visit, words
 
 #: What a case must say besides its figures.
 CASES = {
@@ -88,14 +89,10 @@ def test_a_list_of_classes_changes_no_figure(cases, tmp_path, case, names):
 
 def test_each_tuning_in_a_table_is_a_run(cases):
     expected = right(cases / "caret-pooled-tunings")["runs"]
-    names = {
-        row["run"]: row["name"]
-        for row in cli_json("compare", cases / "caret-pooled-tunings", "-m", "nll")
-    }
     records = cli_json("classify", cases / "caret-pooled-tunings")
-    assert sorted(names.values()) == sorted(expected)
+    assert [record["name"] for record in records] == list(expected)
     for record in records:
-        assert_right(record, expected[names[record["run"]]])
+        assert_right(record, expected[record["name"]])
 
 
 @pytest.mark.parametrize("path", ["training-log", "training-log/epochs.csv"])
@@ -121,3 +118,16 @@ def test_a_summary_whose_matrix_lacks_samples_gives_the_saved_figures(samples):
     assert (record["n"], record["accuracy"]) == (36, pytest.approx(26 / 36))
     assert (record["macro_f1"], record["macro_precision"]) == (saved["f1"], None)
     assert "30 of the 36" in result.stderr
+    serve(grid)
+    assert "26 of 36 samples are right" in words(visit("confusion"))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_pages_show_a_cases_figures(cases, case):
+    serve(cases / case)
+    figures, (row,) = right(cases / case), visit().dataframe[0].value.to_dict("records")
+    shown = row["Accuracy"], row["Macro F1"]
+    assert shown == pytest.approx((figures["accuracy"], figures["macro_f1"]))
+    assert f" of {figures['n']} samples are right" in words(visit("confusion"))
+    if "ece" in figures:
+        assert visit("calibration").dataframe[0].value["ECE"][0] == pytest.approx(figures["ece"])

@@ -177,7 +177,7 @@ def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path)
     for pair, statement in (
         (("a", "twin"), "identical"),
         (("first", "second"), "shares no query"),
-        (("a", "first"), "no difference can be tested"),
+        (("a", "first"), "too few to test a difference"),
     ):
         pages = [app for page, app in walk(run=[ids[name] for name in pair]) if page == "compare"]
         assert all(statement in words(app) and "nan" not in words(app).split() for app in pages)

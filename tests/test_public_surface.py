@@ -65,7 +65,7 @@ JSON_KEYS = {
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
     "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
-    "read_as",
+    "read_as name",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",

@@ -41,6 +41,7 @@ def classifier_record(entry: Entry, holdout: bool = False) -> tuple[dict[str, An
     figures += [name + suffix for suffix in _SUFFIXES.values() for name in _CALIBRATION]
     record: dict[str, Any] = {
         "run": run.id,
+        "name": entry.name,
         "path": run.path,
         "status": card.status,
         "scores": run.score_kind or None,

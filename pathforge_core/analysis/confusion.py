@@ -30,6 +30,8 @@ class Confusion:
     counts: Ints
     #: Whether to show the last column even if it is empty.
     can_abstain: bool
+    #: The number of samples, where the cells do not hold them all.
+    size: int | None = None
 
     @classmethod
     def of(cls, decisions: Decisions, abstain: str, can_abstain: bool = False) -> Self:
@@ -110,7 +112,7 @@ class Confusion:
         return table.iloc[:-1]
 
     def headline(self, noun: str) -> str:
-        total, abstained = int(self.counts.sum()), int(self.chosen[-1])
+        total, abstained = self.size or int(self.counts.sum()), int(self.chosen[-1])
         sentence = f"{self._right().sum():,.0f} of {count(total, noun)} are right"
         if abstained:
             fate = "without a majority" if self.abstain.startswith(NO_MAJORITY) else "unclassified"

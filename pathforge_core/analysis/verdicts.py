@@ -1,5 +1,6 @@
 """Each query's prediction, and the filters that the gallery offers."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pathforge_core.analysis.entry import Entry
 from pathforge_core.analysis.fitting import with_or_without_truth
 from pathforge_core.analysis.threshold_plan import ACCEPT_ALL, Plan
 from pathforge_core.analysis.thresholds import thresholds_of
+from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
 from pathforge_core.project.memory import remembered
 from pathforge_core.types.decisions import Decisions
 
@@ -49,7 +51,9 @@ class Judge(NamedTuple):
         evaluation = entry.evaluate()
         if self.plan:
             return Confusion.of(thresholds_of(entry, self.k, self.plan).after, self.abstain, True)
-        return Confusion.of(evaluation.decisions(self.k), self.abstain, bool(self.k))
+        confusion = Confusion.of(evaluation.decisions(self.k), self.abstain, bool(self.k))
+        saved = evaluation.saved if isinstance(evaluation, ClassifierEvaluation) else None
+        return replace(confusion, size=saved.size) if saved else confusion
 
 
 @remembered

@@ -40,13 +40,12 @@ def flat_sheet(records: Sequence[Record]) -> Sheet:
     return Sheet("metrics", pd.DataFrame(rows, columns=columns, dtype=object))
 
 
-def classifier_sheet(runs: Sequence[Run], records: Sequence[Record], *, upright: bool) -> Sheet:
+def classifier_sheet(records: Sequence[Record], *, upright: bool) -> Sheet:
     """One row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
     frame = pd.DataFrame(records).drop(columns=["per_class", "predicted", "accepted", "read_as"])
     frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
-    frame.insert(1, "name", frame["run"].map(display_names(runs)))
     sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)
-    if not upright or len(runs) > _COLUMNS_FITTING:
+    if not upright or len(records) > _COLUMNS_FITTING:
         return sheet
     turned = sheet.printed().drop(columns="path").set_index("run").T
     return Sheet(sheet.name, turned.rename_axis("run").reset_index())

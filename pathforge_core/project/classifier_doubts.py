@@ -63,8 +63,8 @@ def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
     decisions = answers.decisions
     if declined := int((decisions.predicted == ABSTAIN).sum()):
         yield warn(
-            f"The model gave no prediction in {count(declined, 'row')}",
-            "Each counts as a miss, and takes no part in ECE. Remove any that it never processed.",
+            f"The model gave no prediction in {count(declined, 'row')}; each counts as a miss",
+            "They take no part in ECE. Remove any that it never processed.",
         )
     if differing := int(((stated >= 0) & (stated != decisions.predicted)).sum()):
         cause = f"In {count(differing, 'row')} the file's prediction is not the top score"

@@ -59,6 +59,6 @@ def _figures(decisions: Decisions, saved: dict[str, float]) -> SavedFigures:
     problem = warn(
         f"The confusion matrix counts {counted} samples: PathForge leaves out those predicted as "
         "a class that validation lacks",
-        "Accuracy and macro F1 are the saved ones; no other figure can be had.",
+        "Accuracy and macro F1 are the saved ones; those of single classes would be too high.",
     )
     return SavedFigures(values, size, problem)

@@ -31,8 +31,6 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     results = out.with_progress(in_parallel(work, entries), len(entries))
     out.report(problem for _, problems in results for problem in problems)
     records = [record for record, _ in results]
-    out.emit(
-        form, output, records, lambda: classifier_sheet(runs, records, upright=form == "table")
-    )
+    out.emit(form, output, records, lambda: classifier_sheet(records, upright=form == "table"))
     if all(record["status"] == "unreadable" for record in records):
         raise SystemExit(1)
