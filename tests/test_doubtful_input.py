@@ -21,6 +21,10 @@ BOTH = "'Adenoma' / 'Adenoma.'", "'Adenoma.' / 'Adenoma'"
     [
         *(("Adenoma", f"Adenoma{mark}") for mark in ".,;:?*'-_。"),
         *(("Adenoma", odd) for odd in ('"Adenoma"', "(Adenoma)", "- Adenoma", "Adeno.ma")),
+        *(
+            ("Adenoma", odd)
+            for odd in ("<b>Adenoma</b>&nbsp;", "\x1b[32mAdenoma\x1b[0m", "Adenoma\0")
+        ),
         ("high-grade", "High grade"),
         ("high–grade", "high_grade"),
         ("E. coli", "E coli"),

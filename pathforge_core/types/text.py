@@ -10,6 +10,8 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 _MARK = r"""[\s_.,;:!?*'"`()\[\]{}/\\|\u2018-\u201f\u3001\u3002]"""
 _LETTER = r"[^\W\d_]"
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
+#: What copying from a terminal, a web page or a fixed-width export leaves behind.
+_MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?[a-z]+>|&nbsp;|\x00")
 _STRAY = re.compile(
     rf"""
     ( (?<=\d) {_MARK}+ (?=\d) | (?<!\w) [.,] (?=\d) )         # Part of a number, which is kept.
@@ -93,6 +95,7 @@ def plural(noun: str) -> str:
 def _gist(name: str) -> str:
     """Drop the marks that mean nothing. Those of ``HER2-``, ``-1`` and ``1.5`` mean something."""
     if not name.isalnum() or not name.isascii():
+        name = _MARKUP.sub("", name) or name
         spaced = _BETWEEN_DIGITS.sub("-", name if name.isascii() else _as_it_looks(name))
         name = _STRAY.sub(r"\1", spaced) or name
     return as_number(name) or name.casefold()
