@@ -156,7 +156,8 @@ def _tests(
     equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
     alarms = {
         "Paired test on equal runs, p < 0.05": [p(pair) < 0.05 for pair in equals],
-        "Either of 2 equal runs not tied": [not ties(pair).all() for pair in equals],
+        "Either of 2 correlated runs not tied": [not ties(pair).all() for pair in equals],
+        "Either of 2 unrelated": [not ties(unrelated([0, 0])).all() for _ in range(REPEATS)],
         "Any of 20 not tied": [not ties(unrelated([0] * 20)).all() for _ in range(REPEATS // 4)],
     }
     if cohort.crowded:
