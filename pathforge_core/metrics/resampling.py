@@ -20,6 +20,8 @@ from pathforge_core.types.metric import Average
 
 DRAWS = 1000
 SWAPS = 1999
+#: At 95, two equal runs were told apart 7.5% of the time where rare labels decide the metric.
+TIE_PERCENTILE = 96
 
 _BIAS_DRAWS = 100
 #: Differences beyond this many decimals are rounding, not results.
@@ -128,12 +130,12 @@ def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
     """Mark the runs that cannot be told from the highest, allowing for its having been picked.
 
     Chance alone spreads the runs by the range of (draw - estimate). A run further below the
-    best than the 95th percentile of that range is out, and the step repeats on the rest.
+    best than ``TIE_PERCENTILE`` of that range is out, and the step repeats on the rest.
     """
     errors, gaps = draws - estimates, estimates.max() - estimates
     tied = np.ones(len(estimates), bool)
     while True:
-        reach = np.quantile(np.ptp(errors[:, tied], axis=1), 0.95)
+        reach = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
         if not (out := tied & (gaps > reach + 10.0**-_DECIMALS)).any():
             return tied
         tied &= ~out

@@ -25,7 +25,7 @@ from pathforge_core.figures.heatmaps import confusion_heatmap
 from pathforge_core.figures.intervals import effect_bars, ranking_plot
 from pathforge_core.figures.labels import label_bars
 from pathforge_core.figures.thresholds import count_bars, threshold_bars
-from pathforge_core.metrics.resampling import DRAWS, SWAPS
+from pathforge_core.metrics.resampling import DRAWS, SWAPS, TIE_PERCENTILE
 from pathforge_core.metrics.unseen import PSEUDO_UNITS
 from pathforge_core.project.classifier_run import ClassifierRun
 from pathforge_core.project.pictures import Pictures
@@ -98,8 +98,8 @@ class Sections:
                 "labels, the same for all runs, and corrected for bias. Each draw adds up to "
                 f"{PSEUDO_UNITS} pseudo-observations, all right or all wrong, to allow for results "
                 "too rare to have been seen. A run is tied with the best unless it is further "
-                "below it than the 95th percentile of the range of the runs' resampling errors, a "
-                "step that is repeated on the runs that remain."
+                f"below it than the {TIE_PERCENTILE}th percentile of the range of the runs' "
+                "resampling errors, a step that is repeated on the runs that remain."
             )
             yield ranking_plot(board.head(_MOST_DRAWN), title=metric.full_title)
         if groups and len(measured := effects.setting_effects(groups[0], metric)):
