@@ -1,0 +1,81 @@
+"""Whatever worked with a release works now, and gives the same figures. Keys may be added."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.compatibility import observations
+from tests.conftest import cli_json
+from tests.pages import words
+
+RELEASES = {
+    file.stem.removeprefix("release_"): json.loads(file.read_text())
+    for file in sorted(Path(__file__).parent.glob("release_*.json"))
+}
+
+
+def recorded(kind):
+    return pytest.mark.parametrize(
+        ("asked", "then"),
+        [
+            pytest.param(asked, then, id=f"{release} {asked}")
+            for release, record in RELEASES.items()
+            for asked, then in record[kind].items()
+        ],
+    )
+
+
+@pytest.fixture
+def project(tmp_path):
+    return observations.write_project(tmp_path / "project")
+
+
+def assert_holds(now, then):
+    if isinstance(then, dict):
+        assert [key for key in then if key not in now] == []
+        for key, item in then.items():
+            assert_holds(now[key], item)
+    elif isinstance(then, list):
+        for ours, theirs in zip(now, then, strict=True):
+            assert_holds(ours, theirs)
+    else:
+        assert now == (pytest.approx(then, abs=1e-8) if isinstance(then, float) else then)
+
+
+def test_the_first_release_is_recorded():
+    assert "8247cda" in RELEASES
+
+
+@recorded("commands")
+def test_commands(project, asked, then):
+    assert_holds(observations.command(project, asked), then)
+
+
+@recorded("calls")
+def test_python_calls(project, asked, then):
+    assert_holds(observations.call(project, asked), then)
+
+
+@recorded("links")
+def test_links(project, asked, then):
+    said = words(observations.opened(project, asked))
+    assert "The link asks for" not in said
+    assert [figure for figure in then if figure not in said] == []
+
+
+@recorded("exports")
+def test_threshold_files_are_written_alike_and_read_back(project, tmp_path, asked, then):
+    now = observations.export(project, asked)
+    assert_holds(*(map(json.loads, (now, then)) if asked == "smhi" else (now, then)))
+    (file := tmp_path / observations.EXPORTS[asked]).write_text(then, "utf-8")
+    (fitted,) = cli_json("thresholds", project, "--run", "wide")
+    (read,) = cli_json("thresholds", project, "--run", "top", "--thresholds", file)
+    assert read["thresholds"] == fitted["thresholds"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_evaluation_file_is_verified(project, release):
+    file = next(project.rglob("run_a")) / "evaluation_metrics.json"
+    file.write_text(json.dumps(RELEASES[release]["evaluation"]))
+    assert [record["status"] for record in cli_json("metrics", project)] == ["verified", "computed"]
