@@ -154,9 +154,6 @@ TUNING = (
     Cohort("40, 25, 15, 8, 1, 1, 3 slides; 0.8–0.55", [40, 25, 15, 8, 1, 1], _falling(6), (3,)),
     Cohort("100 from 200 down to 2; 0.95–0.6", _tail(100, 200, 2), np.linspace(0.95, 0.6, 100)),
     Cohort("60 from 50 down to 1; 0.8", _tail(60, 50, 1), 0.8, favours_large=True),
-)
-
-HELD_OUT = (
     Cohort("120, 80; 0.85, 0.75", [120, 80], [0.85, 0.75], ordinary=True),
     Cohort(
         "60, 45, 30, 25, 1–5 slides; 0.85–0.6",
@@ -193,5 +190,27 @@ HELD_OUT = (
         favours_large=True,
     ),
 )
+
+HELD_OUT = (
+    Cohort("90, 60, 50; 0.8–0.65", [90, 60, 50], np.linspace(0.8, 0.65, 3), ordinary=True),
+    Cohort(
+        "6 of 18, 1–4 slides, a third with two labels; 0.75",
+        *([18] * 6, 0.75, (1, 4, 2)),
+        correlation=0.6,
+        mixed=1 / 3,
+        ordinary=True,
+    ),
+    Cohort("40 of 25; 0.9–0.5", [25] * 40, np.linspace(0.9, 0.5, 40), ordinary=True),
+    Cohort("4 of 30, 2 slides; 0.985", [30] * 4, 0.985, (2,)),
+    Cohort("80 of 10; 0.96", [10] * 80, 0.96),
+    Cohort("220, 9; 0.98, 0.7", [220, 9], [0.98, 0.7]),
+    Cohort(
+        "150, 40, 12, 4, 2, 2, 2 slides; 0.96–0.55",
+        *([150, 40, 12, 4, 2, 2], np.linspace(0.96, 0.55, 6), (2,)),
+        favours_large=True,
+    ),
+    Cohort("50, 35, 7, 3, 1; 0.85", [50, 35, 7, 3, 1], 0.85),
+    Cohort("50 from 150 down to 2; 0.97–0.65", _tail(50, 150, 2), np.linspace(0.97, 0.65, 50)),
+)
 #: Each set's cohorts, and the seed of its simulations.
-SETS = {"tuning": (TUNING, 1), "held out": (HELD_OUT, 2)}
+SETS = {"tuning": (TUNING, 1), "held out": (HELD_OUT, 3)}
