@@ -8,8 +8,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pathforge_dashboard.cli.serve import host_from_arguments
-from pathforge_dashboard.web import frame, hosting
-from pathforge_dashboard.web.gate import Gate
+from pathforge_dashboard.server import hosting
+from pathforge_dashboard.server.gate import Gate
+from pathforge_dashboard.widgets import frame
 
 PAGES = {
     "runs": ":material/leaderboard:",

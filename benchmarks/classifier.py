@@ -10,13 +10,13 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
 from benchmarks.timing import Line, at_most, faster, medians, peak_bytes, seconds
-from pathforge_core.analysis.threshold_choice import fitter
-from pathforge_core.metrics.calibration import top_class, top_probability
-from pathforge_core.metrics.decision_rules import Decider
-from pathforge_core.metrics.temperature import fit_temperature
-from pathforge_core.metrics.thresholds import RULES, Sweep, choose_thresholds
-from pathforge_core.types.decisions import Decisions
-from pathforge_core.types.scores import Forecast, Scores
+from pathforge_core.confidence.decision_rules import Decider
+from pathforge_core.confidence.fitting import fitter
+from pathforge_core.confidence.sweeps import RULES, Sweep, choose_thresholds
+from pathforge_core.confidence.temperature import fit_temperature
+from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.stats.calibration import top_class, top_probability
 
 ROWS, CLASSES = 50_000, 1_000
 

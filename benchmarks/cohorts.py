@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, ndtri
 
-from pathforge_core.types.arrays import Floats, Ints
+from pathforge_core.model.arrays import Floats, Ints
 
 #: The correlation of a sample's difficulty between the two runs of a pair.
 PAIRED = 0.7

@@ -14,13 +14,13 @@ from scipy.special import expit
 
 from benchmarks.cohorts import SETS, Cohort, Run
 from benchmarks.timing import Line
-from pathforge_core.metrics.calibration import CalibrationOutcomes
-from pathforge_core.metrics.design import Design
-from pathforge_core.metrics.outcomes import MeanOutcomes, Outcomes, VerdictOutcomes
-from pathforge_core.metrics.resampling import Resampled, label_difference_intervals, paired_p
-from pathforge_core.types.arrays import Flags, Floats
-from pathforge_core.types.decisions import Decisions
-from pathforge_core.types.metric import Average
+from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.metric import Average
+from pathforge_core.model.outcomes import MeanOutcomes, Outcomes, VerdictOutcomes
+from pathforge_core.stats.calibration import CalibrationOutcomes
+from pathforge_core.stats.design import Design
+from pathforge_core.stats.resampling import Resampled, label_difference_intervals, paired_p
 
 REPEATS = 1000
 #: This many repeats share their draws, which is much quicker than drawing for each.

@@ -12,7 +12,7 @@ from pyarrow import csv
 from scipy.special import softmax
 
 from benchmarks.timing import Line, peak_bytes
-from pathforge_core.readers.limits import TABLE_CELLS
+from pathforge_core.formats.limits import TABLE_CELLS
 
 SCORES = 10_000_000
 

@@ -13,8 +13,8 @@ import psutil
 from benchmarks.projects import COMMAND, evaluated_project, tenfold
 from benchmarks.servers import Server, page_text, serving, wait_until_scored
 from benchmarks.timing import Line, go_cold, peak_bytes, seconds
-from pathforge_core.types.metric import Metric
-from pathforge_dashboard.web.frame import UNFORESEEN
+from pathforge_core.model.metric import Metric
+from pathforge_dashboard.widgets.frame import UNFORESEEN
 
 VISITORS, SECONDS = 20, 300
 _PAGES = ("", "compare", "labels", "confusion", "thresholds", "calibration", "queries", "checks")

@@ -13,11 +13,11 @@ from scipy.stats import bootstrap
 from benchmarks.one_run import read_workbook
 from benchmarks.projects import COMMAND, evaluated_project, tenfold
 from benchmarks.timing import Line, at_most, faster, go_cold, medians, seconds
-from pathforge_core.analysis.comparison import estimates
-from pathforge_core.analysis.entry import entries_of, prepare
-from pathforge_core.project.memory import forget_all
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Metric
+from pathforge_core.comparison.estimates import estimates
+from pathforge_core.model.metric import Metric
+from pathforge_core.runtime.cache import forget_all
+from pathforge_core.workspace.entry import entries_of, prepare
+from pathforge_core.workspace.workspace import Workspace
 
 #: The slow baseline is timed on this many runs, and scaled up.
 _SAMPLED_RUNS = 20

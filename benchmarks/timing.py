@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from pathforge_core.project.memory import forget_all
+from pathforge_core.runtime.cache import forget_all
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import outsiders
-from pathforge_core.analysis.calibration import calibration_of, illustration, nll_curve
-from pathforge_core.analysis.entry import stacked
-from pathforge_core.analysis.fitting import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
-from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
-from pathforge_core.export.sheets import calibration_sheet, outsider_sheet
+from pathforge_core.confidence import outsiders
+from pathforge_core.confidence.calibration import calibration_of, illustration, nll_curve
+from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.figures.acceptance import confidence_histogram
 from pathforge_core.figures.calibration import (
     logit_bars,
     nll_curves,
     reliability_diagram,
     softmax_curves,
 )
-from pathforge_core.figures.thresholds import confidence_histogram
-from pathforge_core.metrics.thresholds import RULES
-from pathforge_core.types.metric import Metric
-from pathforge_dashboard.web import controls, plans, show, text, url, view
+from pathforge_core.model.metric import Metric
+from pathforge_core.views.sheets import calibration_sheet, outsider_sheet
+from pathforge_core.workspace.entry import stacked
+from pathforge_dashboard.widgets import controls, plans, show, text, url, view
 
 #: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
 ILLUSTRATED = [1.0, 1.79, 3.81, 10.49]

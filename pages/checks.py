@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import audits, checks
-from pathforge_core.analysis.columns import slice_values, usual_grouping
-from pathforge_core.analysis.leaderboard import unscored_reasons, usual_metric
-from pathforge_core.export import sheets
+from pathforge_core.comparison.ranking import unscored_reasons, usual_metric
 from pathforge_core.export.markup import problems_html
-from pathforge_core.export.sheet import Sheet
 from pathforge_core.figures.intervals import excess_plot
-from pathforge_dashboard.web import controls, downloads, show, text, url, view
+from pathforge_core.tasks.retrieval import audits
+from pathforge_core.views import sheets
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.workspace import problems as checks
+from pathforge_core.workspace.columns import slice_values, usual_grouping
+from pathforge_dashboard.widgets import controls, downloads, show, text, url, view
 
 MOST_DRAWN = 40
 

@@ -2,19 +2,24 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import side_by_side
-from pathforge_core.analysis.alignment import align, pairable, unevenness
-from pathforge_core.analysis.comparison import across_metrics, estimates, selection_caution, verdict
-from pathforge_core.analysis.groups import differences
-from pathforge_core.analysis.leaderboard import length_caution
-from pathforge_core.analysis.verdicts import Judge
-from pathforge_core.export import sheets
+from pathforge_core.comparison import side_by_side
+from pathforge_core.comparison.alignment import align, pairable, unevenness
+from pathforge_core.comparison.estimates import (
+    across_metrics,
+    estimates,
+    selection_caution,
+    verdict,
+)
+from pathforge_core.comparison.groups import differences
+from pathforge_core.comparison.ranking import length_caution
+from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
 from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.figures.runs import metric_curves
-from pathforge_core.types.problem import InputError, Problem
-from pathforge_core.types.text import count, plural
-from pathforge_dashboard.web import controls, show, slices, text, url, view
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.text import count, plural
+from pathforge_core.views import sheets
+from pathforge_dashboard.widgets import controls, show, slices, text, url, view
 
 MOST_LABELS = 25
 

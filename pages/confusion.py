@@ -3,15 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from pathforge_core.analysis import gallery
-from pathforge_core.analysis.confusion import Order
-from pathforge_core.analysis.verdicts import matching, mistakes_first, verdicts
+from pathforge_core.confidence.verdicts import matching, mistakes_first, verdicts
 from pathforge_core.export.markup import tiles_html
-from pathforge_core.export.sheets import titled
 from pathforge_core.figures.heatmaps import confusion_heatmap, outline
-from pathforge_core.project.classifier_run import ClassifierRun
-from pathforge_core.types.text import count, plural
-from pathforge_dashboard.web import controls, plans, show, text, url, view
+from pathforge_core.model.text import count, plural
+from pathforge_core.stats.confusion import Order
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views.sheets import titled
+from pathforge_core.workspace import gallery
+from pathforge_dashboard.widgets import controls, plans, show, text, url, view
 
 MOST_LABELS = 60
 #: A matrix with more labels takes the whole width.

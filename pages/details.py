@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import details
-from pathforge_core.analysis.classifier_summary import saved_curves, saved_training_metrics
-from pathforge_core.export.sheet import Sheet
 from pathforge_core.figures.calibration import class_curves
 from pathforge_core.figures.patches import patch_figure
-from pathforge_core.project.classifier_run import ClassifierRun
-from pathforge_core.project.retrieval_run import RetrievalRun
-from pathforge_core.project.run import STATUSES
-from pathforge_dashboard.web import controls, reading, show, text, url, view
+from pathforge_core.model.run import STATUSES
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.retrieval import details
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.views.classifiers import saved_curves, saved_training_metrics
+from pathforge_core.views.sheet import Sheet
+from pathforge_dashboard.widgets import controls, reading, show, text, url, view
 
 shown = view.current()
 entry = controls.run(shown, controls.linked_metric(shown, None))

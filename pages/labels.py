@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import labels
-from pathforge_core.analysis.alignment import pairable
-from pathforge_core.analysis.entry import stacked
-from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.analysis.leaderboard import length_caution
-from pathforge_core.analysis.verdicts import Judge
-from pathforge_core.export.sheets import of_runs, per_class_sheet
+from pathforge_core.comparison import labels
+from pathforge_core.comparison.alignment import pairable
+from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.comparison.ranking import length_caution
+from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
-from pathforge_dashboard.web import controls, show, slices, text, url, view
+from pathforge_core.views.sheets import of_runs, per_class_sheet
+from pathforge_core.workspace.entry import stacked
+from pathforge_dashboard.widgets import controls, show, slices, text, url, view
 
 MOST_BARS = 60
 MOST_RUNS = 30

@@ -3,13 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from pathforge_core.analysis import gallery, side_by_side, verdicts
-from pathforge_core.analysis.hit_lists import named_hits
+from pathforge_core.comparison import side_by_side
+from pathforge_core.confidence import verdicts
 from pathforge_core.export.markup import gallery_html
-from pathforge_core.export.sheet import Sheet
-from pathforge_core.project.retrieval_run import RetrievalRun
-from pathforge_core.types.text import count
-from pathforge_dashboard.web import controls, downloads, plans, text, url, view
+from pathforge_core.model.text import count
+from pathforge_core.tasks.retrieval.hit_lists import named_hits
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.workspace import gallery
+from pathforge_dashboard.widgets import controls, downloads, plans, text, url, view
 
 OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
 CHANGES = {

@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from pathforge_core.analysis import comparison, definitions, effects
-from pathforge_core.analysis import leaderboard as board
-from pathforge_core.analysis.entry import Entry
-from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.export.sheets import effects_sheet, ranking_sheet, titled
+from pathforge_core.comparison import definitions, effects
+from pathforge_core.comparison import estimates as comparison
+from pathforge_core.comparison import ranking as board
+from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.figures.heatmaps import setting_heatmap
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
-from pathforge_core.types.metric import DEFINITIONS
-from pathforge_core.types.text import count
-from pathforge_dashboard.web import controls, reading, show, text, unlabelled, url, view
+from pathforge_core.model.metric import DEFINITIONS
+from pathforge_core.model.text import count
+from pathforge_core.views.sheets import effects_sheet, ranking_sheet, titled
+from pathforge_core.workspace.entry import Entry
+from pathforge_dashboard.widgets import controls, reading, show, text, unlabelled, url, view
 
 MOST_DRAWN = 30
 

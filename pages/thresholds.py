@@ -4,11 +4,11 @@ import math
 
 import streamlit as st
 
-from pathforge_core.analysis.entry import stacked
-from pathforge_core.analysis.thresholds import coverage, thresholds_of
-from pathforge_core.export.sheets import class_threshold_sheet, totals_sheet
-from pathforge_core.figures.thresholds import coverage_curves, threshold_bars, threshold_curves
-from pathforge_dashboard.web import (
+from pathforge_core.confidence.thresholds import coverage, thresholds_of
+from pathforge_core.figures.acceptance import coverage_curves, threshold_bars, threshold_curves
+from pathforge_core.views.sheets import class_threshold_sheet, totals_sheet
+from pathforge_core.workspace.entry import stacked
+from pathforge_dashboard.widgets import (
     controls,
     overrides,
     plans,

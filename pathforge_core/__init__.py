@@ -7,11 +7,11 @@ tables or figures do not wait for pandas and Plotly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pathforge_core.types.problem import InputError
+from pathforge_core.model.problem import InputError
 
 if TYPE_CHECKING:
     from pathforge_core import figures
-    from pathforge_core.notebook import Project, Run, open_project
+    from pathforge_core.api import Project, Run, open_project
 
 __all__ = ["InputError", "Project", "Run", "figures", "open_project"]
 
@@ -21,7 +21,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name == "figures":
         return import_module(f"{__name__}.figures")
-    return getattr(import_module(f"{__name__}.notebook"), name)
+    return getattr(import_module(f"{__name__}.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,8 +6,8 @@ import json
 import numpy as np
 from openpyxl import Workbook
 
-from pathforge_core.analysis.entry import entries_of, prepare
-from pathforge_core.project.workspace import Workspace
+from pathforge_core.workspace.entry import entries_of, prepare
+from pathforge_core.workspace.workspace import Workspace
 
 
 def write_table(path, rows):

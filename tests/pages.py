@@ -6,11 +6,11 @@ from concurrent.futures import wait
 
 from streamlit.testing.v1 import AppTest
 
-from pathforge_core.project.background import Background
-from pathforge_core.project.options import Options
-from pathforge_core.project.workspace import Workspace
-from pathforge_dashboard.web import hosting
-from pathforge_dashboard.web.frame import UNFORESEEN
+from pathforge_core.model.options import Options
+from pathforge_core.runtime.background import Background
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.server import hosting
+from pathforge_dashboard.widgets.frame import UNFORESEEN
 from tests.conftest import REPOSITORY
 
 

@@ -10,7 +10,7 @@ from scipy.io import savemat
 from scipy.special import log_softmax, softmax
 from sklearn.metrics import log_loss
 
-from pathforge_core.readers.thresholds import read_thresholds
+from pathforge_core.formats.threshold_file import read_thresholds
 from tests.builders import write_table
 from tests.conftest import cli, cli_json
 

@@ -10,15 +10,15 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn import metrics as sklearn
 
-from pathforge_core.analysis.confusion import Confusion
-from pathforge_core.metrics import calibration
-from pathforge_core.metrics.classification import forecast_outcomes, vote_forecast
-from pathforge_core.metrics.splits import share_of_each_class, stratified_folds
-from pathforge_core.metrics.temperature import fit_temperature
-from pathforge_core.metrics.thresholds import GRID, Sweep
-from pathforge_core.types.decisions import ABSTAIN, Decisions
-from pathforge_core.types.ranking import NO_HIT, Ranking
-from pathforge_core.types.scores import Forecast, Scores
+from pathforge_core.confidence.sweeps import GRID, Sweep
+from pathforge_core.confidence.temperature import fit_temperature
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.ranking import NO_HIT, Ranking
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.stats import calibration
+from pathforge_core.stats.confusion import Confusion
+from pathforge_core.stats.splits import share_of_each_class, stratified_folds
+from pathforge_core.tasks.classification.task import forecast_outcomes, vote_forecast
 
 seeds = st.integers(0, 2**32)
 

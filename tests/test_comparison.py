@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pathforge_core.analysis import audits, definitions, effects, side_by_side
-from pathforge_core.analysis.breakdown import breakdown
-from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.types.metric import Metric
+from pathforge_core.comparison import definitions, effects, side_by_side
+from pathforge_core.comparison.breakdown import breakdown
+from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.model.metric import Metric
+from pathforge_core.tasks.retrieval import audits
 from tests.builders import add_run, annotate, random_hits, scored, small_project, write_table
 from tests.conftest import cli, cli_json
 

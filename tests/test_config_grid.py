@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pathforge_core.project.workspace import Workspace
+from pathforge_core.workspace.workspace import Workspace
 from tests.builders import add_run, annotate
 from tests.conftest import cli_json
 

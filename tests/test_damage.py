@@ -19,9 +19,9 @@ from PIL import Image
 from scipy.io import savemat
 
 from app import PAGES
-from pathforge_core.readers import limits
-from pathforge_core.readers.picture import read_picture
-from pathforge_core.types.problem import InputError
+from pathforge_core.formats import limits
+from pathforge_core.formats.picture import read_picture
+from pathforge_core.model.problem import InputError
 from pathforge_dashboard.cli import main
 from tests.builders import small_project, write_table
 from tests.conftest import cli

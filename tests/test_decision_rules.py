@@ -11,23 +11,23 @@ from scipy.io import loadmat
 from scipy.special import softmax
 
 import pathforge_core as pf
-from pathforge_core.analysis.entry import entries_of
-from pathforge_core.analysis.outsiders import outsiders_of
-from pathforge_core.analysis.threshold_choice import fitter
-from pathforge_core.analysis.threshold_plan import Plan
-from pathforge_core.analysis.thresholds import coverage, thresholds_of
-from pathforge_core.analysis.verdicts import Judge
-from pathforge_core.metrics import joint_thresholds
-from pathforge_core.metrics.calibration import tempered, top_class, top_probability
-from pathforge_core.metrics.decision_rules import Decider
-from pathforge_core.metrics.ranking import majority_vote, plurality_vote
-from pathforge_core.metrics.thresholds import GRID, Sweep
-from pathforge_core.project.options import Options
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.decisions import ABSTAIN, Decisions
-from pathforge_core.types.problem import InputError
-from pathforge_core.types.ranking import Ranking
-from pathforge_core.types.scores import Forecast, Scores
+from pathforge_core.confidence import joint_fit as joint_thresholds
+from pathforge_core.confidence.decision_rules import Decider
+from pathforge_core.confidence.fitting import fitter
+from pathforge_core.confidence.outsiders import outsiders_of
+from pathforge_core.confidence.plan import Plan
+from pathforge_core.confidence.sweeps import GRID, Sweep
+from pathforge_core.confidence.thresholds import coverage, thresholds_of
+from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.options import Options
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.ranking import Ranking
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.stats.calibration import tempered, top_class, top_probability
+from pathforge_core.tasks.retrieval.votes import majority_vote, plurality_vote
+from pathforge_core.workspace.entry import entries_of
+from pathforge_core.workspace.workspace import Workspace
 from tests.builders import add_run, annotate, small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.labs import RULES, synthetic, verdicts, write_scores

@@ -8,7 +8,7 @@ import pandas as pd
 from openpyxl import load_workbook
 
 from pathforge_core.export import tables
-from pathforge_core.export.sheet import Sheet
+from pathforge_core.views.sheet import Sheet
 
 LABELS = ["=1+1", "<script>", "a_b & 5%", "001", "@x|y\nz", "[-1]"]
 SHEET = Sheet(

@@ -15,8 +15,8 @@ from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 from scipy.io import loadmat
 
-from pathforge_core.readers.files import blaming
-from pathforge_core.types.problem import InputError
+from pathforge_core.formats.files import blaming
+from pathforge_core.model.problem import InputError
 from tests.builders import small_project
 from tests.conftest import cli
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from pathforge_core.readers import large_tables, limits
-from pathforge_core.readers.predictions.headers import layout_for
-from pathforge_core.readers.table_files import read_table
-from pathforge_core.types.problem import InputError
+from pathforge_core.formats import large_tables, limits
+from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.problem import InputError
 from tests.test_ordinary_files import SAVED_AS, text_of
 
 RNG = np.random.default_rng(3)

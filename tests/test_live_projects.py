@@ -9,10 +9,11 @@ from types import ModuleType
 import pytest
 from distributed import LocalCluster
 
-from pathforge_core.project import disk_cache, memory
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.readers import hits
-from pathforge_core.types.metric import Metric
+from pathforge_core.formats import hits
+from pathforge_core.model.metric import Metric
+from pathforge_core.runtime import cache as memory
+from pathforge_core.runtime import disk as disk_cache
+from pathforge_core.workspace.workspace import Workspace
 from tests.browser import COMMAND
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli, cli_json

@@ -7,7 +7,7 @@ import re
 import pytest
 from openpyxl import Workbook
 
-from pathforge_core.readers.thresholds import read_thresholds
+from pathforge_core.formats.threshold_file import read_thresholds
 from tests.builders import add_run, annotate, small_project, write_table
 from tests.conftest import cli, cli_json
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from app import PAGES
-from pathforge_core.analysis import comparison
+from pathforge_core.comparison import estimates as comparison
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.pages import markup, opened, serve, settled, visit, words

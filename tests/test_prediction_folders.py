@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import pathforge_core as pf
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.readers.dashboard_file import lines_for
-from pathforge_core.types.reading import Answers
+from pathforge_core.formats.dashboard_file import lines_for
+from pathforge_core.model.reading import Answers
+from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.pages import serve, settled, visit, words
 from tests.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P

@@ -7,11 +7,12 @@ import shutil
 import pytest
 from PIL import Image
 
-from pathforge_core.analysis import details, gallery
-from pathforge_core.analysis.labels import macro_micro_gap, per_label
-from pathforge_core.analysis.leaderboard import leaderboard, setting_grid
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Metric
+from pathforge_core.comparison.labels import macro_micro_gap, per_label
+from pathforge_core.comparison.ranking import leaderboard, setting_grid
+from pathforge_core.model.metric import Metric
+from pathforge_core.tasks.retrieval import details
+from pathforge_core.workspace import gallery
+from pathforge_core.workspace.workspace import Workspace
 from tests.builders import add_run, annotate, scored, small_project, write_table
 from tests.conftest import cli, cli_json
 

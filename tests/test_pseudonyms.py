@@ -6,7 +6,7 @@ import pytest
 
 from pathforge_core.export.report.identifiers import names_ids, without_ids
 from pathforge_core.export.report.pseudonyms import Censor
-from pathforge_core.types.problem import Problem
+from pathforge_core.model.problem import Problem
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli
 

@@ -10,8 +10,8 @@ import pytest
 
 import pathforge_core
 from app import PAGES
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import DEFINITIONS
+from pathforge_core.model.metric import DEFINITIONS
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
 from tests.builders import small_project
 from tests.conftest import REPOSITORY, cli_json

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from pathforge_core.metrics import ranking as metrics
-from pathforge_core.types.decisions import ABSTAIN
-from pathforge_core.types.ranking import NO_HIT, Ranking, without
+from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.model.ranking import NO_HIT, Ranking, without
+from pathforge_core.tasks.retrieval import votes as metrics
 from tests.builders import add_run, annotate, write_table
 from tests.conftest import cli_json
 

@@ -6,14 +6,14 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pathforge_core.project.classifier_rows import evaluation_of
-from pathforge_core.readers.predictions import survey
-from pathforge_core.readers.predictions.any_format import settled
-from pathforge_core.readers.predictions.headers import layout_for
-from pathforge_core.readers.predictions.tables import predictions_in
-from pathforge_core.readers.table import table_below
-from pathforge_core.types.problem import InputError
-from pathforge_core.types.reading import Answers
+from pathforge_core.formats.predictions import survey
+from pathforge_core.formats.predictions.any_format import settled
+from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.formats.predictions.tables import predictions_in
+from pathforge_core.formats.table import table_below
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.reading import Answers
+from pathforge_core.tasks.classification.rows import evaluation_of
 
 NAMES = (
     *("label", "target", "y_true", "pred", "Pred_0", "Pred_1", "p_0", "p_1", "p_2", "score"),

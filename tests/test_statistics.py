@@ -7,10 +7,10 @@ import pytest
 from scipy.stats import binom, binomtest
 from sklearn.metrics import f1_score
 
-from pathforge_core.metrics import resampling
-from pathforge_core.metrics.design import Design
-from pathforge_core.metrics.outcomes import MeanOutcomes, VerdictOutcomes
-from pathforge_core.metrics.resampling import (
+from pathforge_core.model.outcomes import MeanOutcomes, VerdictOutcomes
+from pathforge_core.stats import resampling
+from pathforge_core.stats.design import Design
+from pathforge_core.stats.resampling import (
     Resampled,
     holm,
     interval,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from pathforge_core.readers.thresholds import stated_in_name
+from pathforge_core.formats.threshold_file import stated_in_name
 from tests.builders import small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.labs import loaded, synthetic, verdicts, write_scores

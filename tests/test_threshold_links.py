@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 from scipy.special import softmax
 
-from pathforge_core.analysis.threshold_plan import Imported
-from pathforge_dashboard.web.packing import pack, unpack
+from pathforge_core.confidence.plan import Imported
+from pathforge_dashboard.server.packing import pack, unpack
 from tests.browser import choose, copied_link, go, idle, query_of, served
 from tests.builders import write_table
 from tests.labs import RULES, loaded, synthetic, verdicts, write_scores

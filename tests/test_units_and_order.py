@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from pathforge_core.analysis.entry import entries_of
-from pathforge_core.analysis.fitting import split_of
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import InputError
+from pathforge_core.confidence.split import split_of
+from pathforge_core.model.problem import InputError
+from pathforge_core.workspace.entry import entries_of
+from pathforge_core.workspace.workspace import Workspace
 from tests import pages
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli, cli_json

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from pathforge_core.project.parallel import in_processes, worker_count
+from pathforge_core.runtime.parallel import in_processes, worker_count
 from tests.builders import small_project
 from tests.conftest import REPOSITORY, cli_json
 
@@ -18,7 +18,7 @@ from tests.conftest import REPOSITORY, cli_json
 STUCK = """
 import os, signal, time
 import joblib
-from pathforge_core.project import report_cache
+from pathforge_core.tasks.retrieval import report_cache
 from pathforge_dashboard.cli import main
 
 def stuck(run, **options):

@@ -5,10 +5,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from pathforge_core.project.disk_cache import cache_folder
-from pathforge_core.project.metrics_report import default_metrics, report_metrics, save_document
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import refuse
+from pathforge_core.model.problem import refuse
+from pathforge_core.runtime.disk import cache_folder
+from pathforge_core.tasks.retrieval.recompute import default_metrics, report_metrics, save_document
+from pathforge_core.workspace.workspace import Workspace
 
 #: Names the cached copy. Raise it whenever the demo's files change.
 VERSION = 1

@@ -7,9 +7,9 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pathforge_core.analysis.gallery import Card, Tile
 from pathforge_core.figures.style import looks
-from pathforge_core.types.problem import Problem
+from pathforge_core.model.problem import Problem
+from pathforge_core.workspace.gallery import Card, Tile
 
 
 @cache

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pathforge_core.export.sheet import DASH, Sheet
-from pathforge_core.types.text import as_number
+from pathforge_core.model.text import as_number
+from pathforge_core.views.sheet import DASH, Sheet
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")

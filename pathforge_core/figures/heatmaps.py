@@ -16,7 +16,7 @@ from pathforge_core.figures.style import (
     named_axis,
     safe,
 )
-from pathforge_core.types.text import natural_key
+from pathforge_core.model.text import natural_key
 
 _NUMBERED_UP_TO = 26
 

@@ -18,7 +18,7 @@ from pathforge_core.figures.style import (
     named_axis,
     value_axis,
 )
-from pathforge_core.types.text import count
+from pathforge_core.model.text import count
 
 
 def ranking_plot(table: pd.DataFrame, *, title: str = "") -> go.Figure:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.analysis.labels import in_order
+from pathforge_core.comparison.labels import in_order
 from pathforge_core.figures.style import (
     BLUE,
     ORANGE,

@@ -4,9 +4,9 @@ import base64
 
 import plotly.graph_objects as go
 
-from pathforge_core.analysis.details import PatchMap
 from pathforge_core.figures.style import GREEN, GREY, Trace, figure, value_axis
-from pathforge_core.types.arrays import Floats
+from pathforge_core.model.arrays import Floats
+from pathforge_core.tasks.retrieval.details import PatchMap
 
 
 def patch_figure(patches: PatchMap) -> go.Figure:

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from pathforge_core.readers.failures import explained
-from pathforge_core.types.problem import InputError
+from pathforge_core.model.failures import explained
+from pathforge_core.model.problem import InputError
 from pathforge_core.version import VERSION
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.check import check

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.project.parallel import in_parallel
-from pathforge_core.project.run import Run
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import DEFINITIONS
+from pathforge_core.model.metric import DEFINITIONS
+from pathforge_core.model.run import Run
+from pathforge_core.runtime.parallel import in_parallel
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 
@@ -17,9 +17,9 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 @prints(*TABLE_FORMATS)
 def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
     """List every problem with its file, cause and remedy. Exit with 1 if one is an error."""
-    from pathforge_core.analysis import checks
-    from pathforge_core.analysis.entry import entries_of
-    from pathforge_core.export.sheet import Sheet
+    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.workspace import problems as checks
+    from pathforge_core.workspace.entry import entries_of
 
     form = out.chosen_format(form, output)
     runs = workspace.runs()

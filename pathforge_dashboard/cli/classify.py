@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.project.parallel import in_parallel
-from pathforge_core.project.workspace import Workspace
+from pathforge_core.runtime.parallel import in_parallel
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
@@ -18,9 +18,9 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path
 @prints(*TABLE_FORMATS)
 def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path | None) -> None:
     """Score classifiers: accuracy, F1, calibration and the fitted temperature."""
-    from pathforge_core.analysis.classifier_summary import classifier_record
-    from pathforge_core.analysis.entry import entries_of
-    from pathforge_core.export.payloads import classifier_sheet
+    from pathforge_core.views.classifiers import classifier_record
+    from pathforge_core.views.saved_metrics import classifier_sheet
+    from pathforge_core.workspace.entry import entries_of
 
     form = out.chosen_format(form, output)
     runs = selection.some_runs(

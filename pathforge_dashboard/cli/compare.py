@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Average, Metric
+from pathforge_core.model.metric import Average, Metric
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import (
@@ -39,9 +39,9 @@ def compare(
     output: Path | None,
 ) -> None:
     """Rank runs with 95% intervals and ties, and test them against a baseline."""
-    from pathforge_core.analysis.comparison import compare_all
-    from pathforge_core.export.sheets import standings_sheet
-    from pathforge_core.project.cautions import cautions
+    from pathforge_core.comparison.estimates import compare_all
+    from pathforge_core.tasks.retrieval.cautions import cautions
+    from pathforge_core.views.sheets import standings_sheet
 
     form, metric = out.chosen_format(form, output), Metric.parse(metric.key, average)
     entries = selection.entries_for(workspace, metric.task, slices)

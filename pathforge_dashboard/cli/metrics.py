@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pathforge_core.project.metrics_report import MetricsReport, default_metrics, save_document
-from pathforge_core.project.parallel import in_processes, on_cluster
-from pathforge_core.project.report_cache import Spread, report_all
-from pathforge_core.project.retrieval_run import RetrievalRun
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Metric
-from pathforge_core.types.problem import InputError
-from pathforge_core.types.text import count
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import count
+from pathforge_core.runtime.parallel import in_processes, on_cluster
+from pathforge_core.tasks.retrieval.recompute import MetricsReport, default_metrics, save_document
+from pathforge_core.tasks.retrieval.report_cache import Spread, report_all
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, MetricName, opens_path, prints
 
 if TYPE_CHECKING:
-    from pathforge_core.export.sheet import Sheet
+    from pathforge_core.views.sheet import Sheet
 
 
 @click.command()
@@ -70,7 +70,7 @@ def metrics(
 
 
 def _sheet(runs: Sequence[RetrievalRun], records: list[dict[str, Any]], *, flat: bool) -> "Sheet":
-    from pathforge_core.export.payloads import averages_sheet, flat_sheet
+    from pathforge_core.views.saved_metrics import averages_sheet, flat_sheet
 
     return flat_sheet(records) if flat else averages_sheet(runs, records)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from pathforge_core.project.options import Options
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.decisions import DECISION_RULES
-from pathforge_core.types.metric import AVERAGES, Metric
-from pathforge_core.types.scores import SCORE_KINDS
+from pathforge_core.model.decisions import DECISION_RULES
+from pathforge_core.model.metric import AVERAGES, Metric
+from pathforge_core.model.options import Options
+from pathforge_core.model.scores import SCORE_KINDS
+from pathforge_core.workspace.workspace import Workspace
 
 Command = Callable[..., None]
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from pathforge_core.project.atomic import write_through
-from pathforge_core.types.problem import Problem
+from pathforge_core.model.problem import Problem
+from pathforge_core.runtime.atomic import write_through
 
 if TYPE_CHECKING:
-    from pathforge_core.export.sheet import Sheet
+    from pathforge_core.views.sheet import Sheet
 
 Item = TypeVar("Item")
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import DEFINITIONS, Average, Metric
+from pathforge_core.model.metric import DEFINITIONS, Average, Metric
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import MetricName, opens_path, picks_runs
@@ -35,7 +35,7 @@ def report(
     output: Path,
 ) -> None:
     """Write a self-contained HTML report. Without --run, it looks closer at the best two runs."""
-    from pathforge_core.analysis.leaderboard import usual_metric
+    from pathforge_core.comparison.ranking import usual_metric
     from pathforge_core.export.report import Request, report_html
 
     runs = selection.some_runs(workspace, workspace.runs(), "")

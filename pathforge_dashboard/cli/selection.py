@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from pathforge_core.project.options import Scope
-from pathforge_core.project.parallel import in_parallel
-from pathforge_core.project.run import Run
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.metric import Task
-from pathforge_core.types.problem import InputError, refuse
+from pathforge_core.model.metric import Task
+from pathforge_core.model.options import Scope
+from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.run import Run
+from pathforge_core.runtime.parallel import in_parallel
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 
 if TYPE_CHECKING:
-    from pathforge_core.analysis.entry import Entry
+    from pathforge_core.workspace.entry import Entry
 
 AnyRun = TypeVar("AnyRun", bound=Run)
 
@@ -46,8 +46,8 @@ def named_run(workspace: Workspace, name: str, among: Sequence[Run] | None = Non
 def entries_for(
     workspace: Workspace, task: Task, slices: Sequence[tuple[str, str]]
 ) -> tuple["Entry", ...]:
-    from pathforge_core.analysis.columns import checked_slices
-    from pathforge_core.analysis.entry import entries_of
+    from pathforge_core.workspace.columns import checked_slices
+    from pathforge_core.workspace.entry import entries_of
 
     runs = tuple(some_runs(workspace, workspace.runs(task), _OTHER_TASK[task]))
     try:

@@ -11,15 +11,15 @@ from urllib.parse import quote
 
 import click
 
-from pathforge_core.project.background import Background
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import InputError
+from pathforge_core.model.problem import InputError
+from pathforge_core.runtime.background import Background
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import open_workspace, opens_path
-from pathforge_dashboard.web.access import Access, is_loopback
+from pathforge_dashboard.server.access import Access, is_loopback
 
 if TYPE_CHECKING:
-    from pathforge_dashboard.web.hosting import Host
+    from pathforge_dashboard.server.hosting import Host
 
 _USUAL_PORTS = range(8501, 8601)
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
@@ -59,7 +59,7 @@ def serve(
 
     from streamlit.web.cli import main as streamlit
 
-    from pathforge_dashboard.web import hosting
+    from pathforge_dashboard.server import hosting
 
     def link(name: str, secret: str | None) -> str:
         path = f"{access.base_path}/".lstrip("/")
@@ -91,7 +91,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
     """Read what follows ``streamlit run app.py --``. The address is Streamlit's to choose."""
     from streamlit import get_option
 
-    from pathforge_dashboard.web.hosting import Host
+    from pathforge_dashboard.server.hosting import Host
 
     try:
         given = serve.make_context("app.py", arguments).params

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pathforge_core.metrics.thresholds import RULES, TARGET_PRECISION, Rule
-from pathforge_core.project.classifier_files import class_lists_in, is_threshold_file
-from pathforge_core.project.classifier_run import known_class_names
-from pathforge_core.project.options import Options
-from pathforge_core.project.run import Run
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.readers.predictions.classes import read_class_names
-from pathforge_core.readers.table import parse_number
-from pathforge_core.readers.thresholds import read_thresholds, stated_in_name
-from pathforge_core.types.metric import MAX_K
-from pathforge_core.types.problem import InputError, Problem, refuse, warn
+from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
+from pathforge_core.formats.predictions.classes import read_class_names
+from pathforge_core.formats.table import parse_number
+from pathforge_core.formats.threshold_file import read_thresholds, stated_in_name
+from pathforge_core.model.metric import MAX_K
+from pathforge_core.model.options import Options
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.run import Run
+from pathforge_core.tasks.classification.files import class_lists_in, is_threshold_file
+from pathforge_core.tasks.classification.run import known_class_names
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
 
 if TYPE_CHECKING:
-    from pathforge_core.analysis.fitting import Temperature
-    from pathforge_core.export.sheet import Sheet
-    from pathforge_core.export.thresholds import ThresholdExport
+    from pathforge_core.confidence.split import Temperature
+    from pathforge_core.export.lab_formats import ThresholdExport
+    from pathforge_core.views.sheet import Sheet
 
 _FORMATS = tuple(dict.fromkeys(("csv", "sykepic", "smhi", *TABLE_FORMATS)))
 
@@ -94,7 +94,7 @@ def thresholds(
     workspace: Workspace, run_name: str | None, form: str | None, output: Path | None, **plan: Any
 ) -> None:
     """Fit a confidence threshold for each class. If PATH is a file of thresholds, convert it."""
-    from pathforge_core.export.thresholds import THRESHOLD_FORMATS
+    from pathforge_core.export.lab_formats import THRESHOLD_FORMATS
 
     if form is None and output and output.suffix.lower() in (".txt", ".json"):
         form = "sykepic" if output.suffix.lower() == ".txt" else "smhi"
@@ -120,11 +120,11 @@ def thresholds(
 def _fitted(
     run: Run, rule: Rule | None, k: int, **settings: Any
 ) -> tuple["ThresholdExport", "Sheet"]:
-    from pathforge_core.analysis.entry import entries_of
-    from pathforge_core.analysis.threshold_plan import Plan, sources_for
-    from pathforge_core.analysis.thresholds import thresholds_of
-    from pathforge_core.export.sheet import Sheet
-    from pathforge_core.export.thresholds import ThresholdExport
+    from pathforge_core.confidence.plan import Plan, sources_for
+    from pathforge_core.confidence.thresholds import thresholds_of
+    from pathforge_core.export.lab_formats import ThresholdExport
+    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.workspace.entry import entries_of
 
     (entry,) = entries_of((run,))
     plan = Plan(rule or ("file" if sources_for(entry)[0] == "file" else "knee"), **settings)
@@ -143,8 +143,8 @@ def _fitted(
 def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExport", "Sheet"]:
     import pandas as pd
 
-    from pathforge_core.export.sheet import Sheet
-    from pathforge_core.export.thresholds import THRESHOLD_FORMATS, ThresholdExport
+    from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
+    from pathforge_core.views.sheet import Sheet
 
     beside = class_lists_in(file.parent, [path.name for path in file.parent.iterdir()])
     given = options.class_names and read_class_names(options.class_names.absolute())

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from plotly.offline import get_plotlyjs
 
-from pathforge_core.analysis import checks
 from pathforge_core.export.markup import problems_html, stylesheet, templates
 from pathforge_core.export.report.pseudonyms import Censor
 from pathforge_core.export.report.request import Request
 from pathforge_core.export.report.sections import Block, Markup, Sections, Text
-from pathforge_core.export.sheet import Sheet
-from pathforge_core.project.workspace import Workspace
-from pathforge_core.types.problem import InputError
+from pathforge_core.model.problem import InputError
 from pathforge_core.version import VERSION
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.workspace import problems as checks
+from pathforge_core.workspace.workspace import Workspace
 
 _TASKS = {"retrieval": "Retrieval", "classification": "Classifiers"}
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from pathforge_core.readers.predictions.roles import BY_ROLE, ID
-from pathforge_core.types.arrays import Ints
-from pathforge_core.types.text import folded
+from pathforge_core.formats.predictions.roles import BY_ROLE, ID
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.text import folded
 
 HIDDEN = "(hidden)"
 

@@ -8,15 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from pathforge_core.analysis.columns import sample_tables
-from pathforge_core.analysis.leaderboard import setting_values
+from pathforge_core.comparison.ranking import setting_values
 from pathforge_core.export.report.identifiers import holds_id, names_ids, singles_out, without_ids
 from pathforge_core.export.report.request import Request
-from pathforge_core.project.classifier_evaluation import ClassifierEvaluation
-from pathforge_core.project.classifier_run import ClassifierRun
-from pathforge_core.types.arrays import Ints
-from pathforge_core.types.problem import InputError, Problem, refuse
-from pathforge_core.types.samples import Samples, SampleTable
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.workspace.columns import sample_tables
 
 #: What stands for, or is added to, the id of a row that has none of its own.
 _ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple, Self
 
-from pathforge_core.analysis.entry import Entry, prepare
-from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.analysis.leaderboard import filtered
-from pathforge_core.analysis.threshold_plan import Plan
-from pathforge_core.types.metric import Metric
+from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.comparison.ranking import filtered
+from pathforge_core.confidence.plan import Plan
+from pathforge_core.model.metric import Metric
+from pathforge_core.workspace.entry import Entry, prepare
 
 
 class Request(NamedTuple):

@@ -6,31 +6,34 @@ from typing import NamedTuple, TypeAlias
 
 import plotly.graph_objects as go
 
-from pathforge_core.analysis import comparison, effects, gallery, labels, leaderboard
-from pathforge_core.analysis.alignment import align, pairable, unevenness
-from pathforge_core.analysis.calibration import calibration_of
-from pathforge_core.analysis.entry import Entry, stacked
-from pathforge_core.analysis.groups import ranked_groups
-from pathforge_core.analysis.readings import read_as
-from pathforge_core.analysis.side_by_side import differing_settings
-from pathforge_core.analysis.threshold_plan import Plan, sources_for
-from pathforge_core.analysis.thresholds import thresholds_of
-from pathforge_core.analysis.verdicts import Judge, matching, mistakes_first, verdicts
-from pathforge_core.export import sheets
+from pathforge_core.comparison import effects, labels
+from pathforge_core.comparison import estimates as comparison
+from pathforge_core.comparison import ranking as leaderboard
+from pathforge_core.comparison.alignment import align, pairable, unevenness
+from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.comparison.side_by_side import differing_settings
+from pathforge_core.confidence.calibration import calibration_of
+from pathforge_core.confidence.plan import Plan, sources_for
+from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
 from pathforge_core.export.markup import gallery_html
 from pathforge_core.export.report.request import Request
-from pathforge_core.export.sheet import Sheet
+from pathforge_core.figures.acceptance import count_bars, threshold_bars
 from pathforge_core.figures.calibration import reliability_diagram
 from pathforge_core.figures.heatmaps import confusion_heatmap
 from pathforge_core.figures.intervals import effect_bars, ranking_plot
 from pathforge_core.figures.labels import label_bars
-from pathforge_core.figures.thresholds import count_bars, threshold_bars
-from pathforge_core.metrics.resampling import DRAWS, SWAPS, TIE_PERCENTILE
-from pathforge_core.metrics.unseen import PSEUDO_UNITS
-from pathforge_core.project.classifier_run import ClassifierRun
-from pathforge_core.project.pictures import Pictures
-from pathforge_core.types.problem import InputError, Problem
-from pathforge_core.types.text import count
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.text import count
+from pathforge_core.stats.resampling import DRAWS, SWAPS, TIE_PERCENTILE
+from pathforge_core.stats.unseen import PSEUDO_UNITS
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views import sheets
+from pathforge_core.views.readings import read_as
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.workspace import gallery
+from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.pictures import Pictures
 
 _MOST_DRAWN = 30
 _MOST_LABELS = 60

@@ -1,1 +1,0 @@
-"""Questions about runs, answered as tidy DataFrames."""

@@ -1,0 +1,1 @@
+"""Runs set against each other: rankings, pairs and the effects of settings."""

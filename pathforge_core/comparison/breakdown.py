@@ -1,0 +1,43 @@
+"""A metric for each value of an annotation column, such as each centre."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+
+from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.estimates import estimates
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.workspace.entry import Entry
+
+
+@remembered
+def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.DataFrame:
+    """Slice by each value in turn. Columns: run, name, slice, n, units, labels, value, low, high.
+
+    A slice's macro mean is over the labels that it has, so slices can differ by case mix alone.
+    """
+    tables = []
+    for value in align(entries).samples.column(column).present():
+        with suppress(InputError):
+            sliced = tuple(_within(entry, column, value) for entry in entries)
+            aligned = align(sliced)
+            sizes = {
+                "units": aligned.design.unit_count,
+                "labels": len(set(aligned.truth.tolist())),
+            }
+            tables.append(estimates(sliced, metric).assign(slice=value, **sizes))
+    if not tables:
+        raise refuse(
+            f"These runs have no values of {column} to break down by", "Pick another column."
+        )
+    columns = ["run", "name", "slice", "n", "units", "labels", "value", "low", "high"]
+    return pd.concat(tables, ignore_index=True)[columns]
+
+
+def _within(entry: Entry, column: str, value: str) -> Entry:
+    others = (pair for pair in entry.scope.slices if pair[0] != column)
+    slices = tuple(sorted([*others, (column, value)]))
+    return entry._replace(scope=replace(entry.scope, slices=slices))

@@ -1,0 +1,134 @@
+"""Which setting matters, judged only from pairs of runs that differ in nothing else."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, islice, product
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.text import count, natural_key
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import varying_settings
+
+Settings = Mapping[str, str]
+#: For two values of a setting, in order, the positions of the runs in each pair.
+Pairs = dict[tuple[str, str], list[tuple[int, int]]]
+
+#: Runs that share all other settings are paired with at most this many of each other.
+_MOST_PAIRS = 20_000
+_COLUMNS = ["setting", "value", "against", "effect", "pairs", "better"]
+
+
+def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+    """Set each value against the setting's usual one, largest effect first.
+
+    Columns: setting, value, against, effect (the mean difference), pairs, and better (in how
+    many pairs the value wins).
+    """
+    entries = tuple(sorted(group, key=lambda entry: entry.id))
+    values = np.array([entry.card.known(metric) for entry in entries])
+    rows = []
+    for setting, pairs in _all_pairs(entries).items():
+        for value, against in _contrasts(pairs):
+            ours, theirs = np.transpose(pairs[value, against])
+            gains = values[ours] - values[theirs]
+            better = int((metric.sign * gains > 1e-12).sum())
+            rows.append((setting, value, against, gains.mean(), len(gains), better))
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return table.sort_values("effect", key=abs, ascending=False, ignore_index=True)
+
+
+def confounding(group: Sequence[Entry]) -> list[str]:
+    """Say where the grid cannot separate two settings, or tried a value in one corner only."""
+    return _confounding(tuple(sorted(group, key=lambda entry: entry.id)))
+
+
+def effects_sentence(table: pd.DataFrame, metric: Metric) -> str:
+    if table.empty:
+        return "No two runs differ in just one setting, so no effect can be measured."
+    top = table.iloc[0]
+    return (
+        f"{top['setting']} matters most: {top['value']} instead of {top['against']} changes "
+        f"{metric.full_title} by {top['effect']:+.3f}, over {count(top['pairs'], 'pair')} of runs."
+    )
+
+
+@remembered
+def _confounding(entries: tuple[Entry, ...]) -> list[str]:
+    runs, all_pairs = [entry.run.settings for entry in entries], _all_pairs(entries)
+    tangled: dict[frozenset[str], str] = {}
+    narrow = []
+    for setting, pairs in all_pairs.items():
+        having = [run for run in runs if setting in run]
+        paired = {value for value, _ in pairs}
+        for value in sorted({run[setting] for run in having}, key=natural_key):
+            own = [run for run in having if run[setting] == value]
+            if value not in paired:
+                rest = [run for run in having if run[setting] != value]
+                gaps = (_differing(a, b) for a, b in islice(product(own, rest), _MOST_PAIRS))
+                others = sorted(min(gaps, key=len) - {setting})
+                sentence = f"{setting} = {value} never changes without {' and '.join(others)}"
+                tangled.setdefault(frozenset([setting, *others]), sentence)
+            elif only := _only_with(own, having, setting, list(all_pairs)):
+                narrow.append(f"{setting} = {value} was run only with {only}")
+    cautions = [
+        f"Confounded: {each}, so their effects cannot be separated." for each in tangled.values()
+    ]
+    if narrow:
+        more = "; and more" if len(narrow) > 3 else ""
+        corners = "; ".join(narrow[:3]) + more
+        cautions.append(f"The grid is incomplete, so an effect may not hold elsewhere: {corners}.")
+    return cautions
+
+
+@remembered
+def _all_pairs(entries: tuple[Entry, ...]) -> dict[str, Pairs]:
+    runs = [entry.run.settings for entry in entries]
+    return {name: _pairs(runs, name) for name in varying_settings([entry.run for entry in entries])}
+
+
+def _pairs(runs: Sequence[Settings], setting: str) -> Pairs:
+    """Changing a method changes which parameters there are; those that both have must agree."""
+    alike: dict[frozenset[tuple[str, str]], list[int]] = {}
+    for position, run in enumerate(runs):
+        if setting in run:
+            rest = (item for item in run.items() if not f"{item[0]}.".startswith(f"{setting}."))
+            alike.setdefault(frozenset(rest), []).append(position)
+    pairs: Pairs = {}
+    for members in alike.values():
+        for a, b in islice(combinations(members, 2), _MOST_PAIRS):
+            if _differing(runs[a], runs[b]) == {setting}:
+                pairs.setdefault((runs[a][setting], runs[b][setting]), []).append((a, b))
+                pairs.setdefault((runs[b][setting], runs[a][setting]), []).append((b, a))
+    return pairs
+
+
+def _differing(a: Settings, b: Settings) -> set[str]:
+    unshared = (name for name in a.keys() ^ b.keys() if "." not in name)
+    return {name for name in a.keys() & b.keys() if a[name] != b[name]}.union(unshared)
+
+
+def _contrasts(pairs: Pairs) -> Iterator[tuple[str, str]]:
+    """Pair each value with the commonest value that it has been run against."""
+    uses: Counter[str] = Counter()
+    for (value, _), found in pairs.items():
+        uses[value] += len(found)
+    order = sorted(uses, key=lambda value: (-uses[value], value != "none", natural_key(value)))
+    for position, value in enumerate(order):
+        if against := next((other for other in order[:position] if (value, other) in pairs), None):
+            yield value, against
+
+
+def _only_with(
+    own: Sequence[Settings], everyone: Sequence[Settings], setting: str, varying: list[str]
+) -> str:
+    fixed = []
+    for other in varying:
+        seen = {run.get(other) for run in own}
+        is_narrow = len(seen) == 1 and len({run.get(other) for run in everyone}) > 1
+        if other != setting and "." not in other and is_narrow:
+            fixed.append(f"{other} = {seen.pop()}")
+    return ", ".join(fixed)

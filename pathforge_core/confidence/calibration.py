@@ -1,0 +1,187 @@
+"""Whether a run's confidence can be trusted, before and after temperature scaling."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.confidence.split import Split, checked_temperature, fitted_temperature, split_of
+from pathforge_core.confidence.temperature import TemperatureFit, fit_temperature
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.ratio import ratio
+from pathforge_core.model.scores import FLOOR, Forecast
+from pathforge_core.model.text import count
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.stats.calibration import (
+    BINS,
+    EDGES,
+    confidence_bins,
+    ece,
+    floored,
+    losses,
+    tempered,
+)
+from pathforge_core.workspace.entry import Entry
+
+#: The curve of NLL against T is drawn from an even sample of this many scores at most.
+_CURVE_CELLS = 2_000_000
+_CLASSES_ILLUSTRATED = 12
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stage:
+    """The scored rows at one temperature. NaN marks what needs scores that the run lacks."""
+
+    temperature: float
+    decisions: Decisions
+    nll: float = np.nan
+    brier: float = np.nan
+
+    def reliability(self) -> pd.DataFrame:
+        """One row for each bin in use. Columns: low, high, count, confidence, accuracy."""
+        made = self.decisions.take(self.decisions.predicted != ABSTAIN)
+        bins = confidence_bins(made.confidence)
+        sizes = np.bincount(bins, minlength=BINS)
+        columns = {
+            "low": EDGES[:-1],
+            "high": EDGES[1:],
+            "count": sizes,
+            "confidence": ratio(np.bincount(bins, made.confidence, BINS), sizes),
+            "accuracy": ratio(np.bincount(bins, made.correct, BINS), sizes),
+        }
+        return pd.DataFrame(columns)[sizes > 0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Calibration:
+    """``stages`` has Before; with a temperature, After; and where due, After cross-validated."""
+
+    fit: TemperatureFit
+    split: Split
+    stages: dict[str, Stage]
+    caution: str
+
+    @property
+    def nbytes(self) -> int:
+        return self.split.nbytes + 100 * len(self.split.rows)
+
+    def table(self) -> pd.DataFrame:
+        """Columns: stage, temperature, ece, nll, brier."""
+        rows = [
+            (name, stage.temperature, ece(stage.decisions), stage.nll, stage.brier)
+            for name, stage in self.stages.items()
+        ]
+        return pd.DataFrame(rows, columns=["stage", "temperature", "ece", "nll", "brier"])
+
+    def headline(self) -> str:
+        before = self.stages["Before"].decisions
+        made = before.take(before.predicted != ABSTAIN)
+        if not len(made.truth):
+            return "The run makes no prediction."
+        confidence, accuracy = made.confidence.mean(), made.correct.mean()
+        sentence = f"Mean confidence is {confidence:.1%} and accuracy {accuracy:.1%}."
+        if self.fit.reason:
+            return sentence
+        return f"{sentence} The fitted temperature is {self.fit.temperature:.3f}."
+
+
+@remembered
+def calibration_of(
+    entry: Entry, k: int | None, holdout: bool = False, temperature: float | None = None
+) -> Calibration:
+    """Score at ``temperature``; without one, at the fitted one."""
+    entry.evaluate()  # Refuses a run without true labels.
+    split = split_of(entry, k, holdout)
+    if split.score.scores is None:
+        if temperature not in (None, 1):
+            split.score.all_scores()  # Refuses: a lone confidence cannot be rescaled.
+        reason = "NLL, Brier and a temperature need every class's score; this run has only the top."
+        stages = {"Before": Stage(1, split.score.confident())}
+        return Calibration(TemperatureFit(np.nan, reason), split, stages, reason)
+    if temperature is not None:
+        usual = calibration_of(entry, k, holdout, None)
+        stages = {
+            "Before": usual.stages["Before"],
+            "After": _stage(split.score, checked_temperature(temperature)),
+        }
+        return replace(usual, stages=stages)
+    fit, stages = fitted_temperature(entry, k, holdout), {"Before": _stage(split.score, 1)}
+    if not fit.reason:
+        stages["After"] = _stage(split.score, fit.temperature)
+        if held_out := _cross_validated(split):
+            stages["After, cross-validated"] = held_out
+    return Calibration(fit, split, stages, fit.reason or _zeros_caution(split.fit, fit))
+
+
+@remembered
+def nll_curve(entry: Entry, k: int | None, holdout: bool) -> pd.DataFrame:
+    """The NLL of the fitted rows around the optimum. Columns: temperature, nll, is_fitted."""
+    rows, fit = split_of(entry, k, holdout).fit, fitted_temperature(entry, k, holdout)
+    stride = max(1, len(rows) * rows.all_scores().class_count // _CURVE_CELLS)
+    rows = rows.take(np.arange(0, len(rows), stride))
+    span = np.geomspace(min(1, fit.usable) / 2, max(1, fit.usable) * 3, 24)
+    temperatures = np.unique([*span, 1, fit.usable])
+    nll = [losses(rows, temperature).nll.mean() for temperature in temperatures]
+    columns = {
+        "temperature": temperatures,
+        "nll": nll,
+        "is_fitted": temperatures == fit.temperature,
+    }
+    return pd.DataFrame(columns)
+
+
+def illustration(forecast: Forecast, row: int, temperatures: list[float]) -> pd.DataFrame:
+    """One sample's leading classes. Columns: temperature, label, logit, probability, cumulative."""
+    scores = forecast.all_scores().take(np.array([row]))
+    logits = (
+        np.log(scores.probabilities().clip(FLOOR))
+        if scores.kind == "probabilities"
+        else scores.raw()
+    )[0]
+    order = np.argsort(-logits, kind="stable")[:_CLASSES_ILLUSTRATED]
+    tables = []
+    for temperature in sorted(set(temperatures)):
+        probabilities = scores.probabilities(temperature)[0, order]
+        columns = {
+            "temperature": temperature,
+            "label": [forecast.decisions.labels[code] for code in order],
+            "logit": logits[order].clip(np.finfo(np.float32).min),
+            "probability": probabilities,
+            "cumulative": probabilities.cumsum(),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _stage(forecast: Forecast, temperature: float) -> Stage:
+    nll, brier = losses(forecast, temperature)
+    return Stage(temperature, tempered(forecast, temperature), nll.mean(), brier.mean())
+
+
+def _cross_validated(split: Split) -> Stage | None:
+    """Score each fold at the temperature fitted on the others; None if one of those has none."""
+    confidence, nll, brier = np.full((3, len(split.rows)), np.nan)
+    for others, held in split.rounds():
+        if (fit := fit_temperature(others)).reason:
+            return None
+        fold = split.score.take(held)
+        confidence[held] = tempered(fold, fit.temperature).confidence
+        nll[held], brier[held] = losses(fold, fit.temperature)
+    if np.isnan(nll).any():
+        return None
+    decisions = replace(split.score.decisions, confidence=confidence)
+    return Stage(np.nan, decisions, nll.mean(), brier.mean())
+
+
+def _zeros_caution(rows: Forecast, fit: TemperatureFit) -> str:
+    if not (zeros := floored(rows)).any():
+        return ""
+    other = fit_temperature(rows.take(~zeros)) if not zeros.all() else fit
+    without = "there is no finite optimum" if other.reason else f"it is {other.temperature:.3f}"
+    drives = not abs(other.temperature / fit.temperature - 1) < 0.05
+    return (
+        f"{'Zero probabilities drive this fit. ' if drives else ''}"
+        f"In {count(int(zeros.sum()), 'row')} the true class has a probability of 0 or nearly, "
+        f"counted as {FLOOR:g}. With them T is {fit.temperature:.3f}; without, {without}. "
+        "Logits would avoid this."
+    )

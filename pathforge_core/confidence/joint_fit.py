@@ -1,0 +1,150 @@
+"""Fitting thresholds under a lab's rule, where a row that one class refuses can go to another.
+
+The classes take turns. Each gets the threshold that the fitting rule gives it while the others
+keep theirs, until none moves. The search starts at 0.01: at 0 a class would take in every row that
+the others refuse, however little it resembles them. So only scores of 0.01 or more can matter,
+and a row has few of those.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.confidence.decision_rules import LabRule
+from pathforge_core.confidence.sweeps import (
+    GRID,
+    NEVER_RIGHT,
+    RARE_BELOW,
+    Choice,
+    Rule,
+    Sweep,
+    choose_thresholds,
+)
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.problem import refuse
+
+LOWEST = GRID[1]
+UNSETTLED = "unsettled: moves with other classes"
+#: Scores that can pass, times the most that one row has: the work of one round of turns.
+MOST_WORK = 500_000_000
+
+_FREE_ROUNDS = 20
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shortlist:
+    """Each row's top score and those that can pass, in class order, with shape (rows, most).
+
+    A shorter row is filled up with scores of -inf, and a class one past the last.
+    """
+
+    scores: Floats
+    classes: Ints
+    truth: Ints
+
+    @classmethod
+    def of(cls, blocks: Iterable[tuple[slice, Floats]], truth: Ints, lowest: Floats) -> Self:
+        """``lowest`` holds the lowest threshold that each class can come to have."""
+        sizes, scores, classes = np.zeros(len(truth), int), [], []
+        listed = width = 0
+        for span, block in blocks:
+            kept = block >= lowest
+            kept[np.arange(len(block)), block.argmax(axis=1)] = True
+            sizes[span] = kept.sum(axis=1)
+            listed, width = listed + sizes[span].sum(), max(width, sizes[span].max())
+            if listed * width > MOST_WORK:
+                raise refuse(
+                    "Too many scores could pass a threshold to fit under a lab's decision rule",
+                    "Fit on fewer rows, as with --holdout, or use the decision rule top.",
+                )
+            scores.append(block[kept])
+            classes.append(kept.nonzero()[1])
+        used = np.arange(width) < sizes[:, None]
+        shortlist = cls(np.full(used.shape, -np.inf), np.full(used.shape, len(lowest)), truth)
+        shortlist.scores[used] = np.concatenate(scores)
+        shortlist.classes[used] = np.concatenate(classes)
+        return shortlist
+
+    def take(self, chosen: Flags) -> Self:
+        return type(self)(self.scores[chosen], self.classes[chosen], self.truth[chosen])
+
+
+class _Standing:
+    """The thresholds so far, which scores pass them, and which classes are due another turn."""
+
+    def __init__(self, rows: Shortlist, lab: LabRule, thresholds: Floats) -> None:
+        self.thresholds = thresholds
+        self.support = np.bincount(rows.truth, minlength=len(thresholds))
+        self.due = np.ones(len(thresholds) + 1, bool)
+        self._rows, self._lab = rows, lab
+        self._passing = lab.passes(rows.scores, np.append(thresholds, np.nan)[rows.classes])
+        self._by_class = rows.classes.argsort(axis=None, kind="stable")
+        self._starts = rows.classes.ravel()[self._by_class].searchsorted(range(len(self.due)))
+
+    def sweep(self, codes: Ints) -> Sweep:
+        """Sum the sweeps of these classes, each with all others as they stand."""
+        reach, right = [], []
+        for code in codes:
+            rows, columns = self._cells(code)
+            reach.append(self._lab.reach(self._rows.scores[rows], self._passing[rows], columns))
+            right.append(self._rows.truth[rows] == code)
+        support = int(self.support[codes].sum())
+        return Sweep.of_class(
+            np.concatenate(reach), np.concatenate(right), support, strict=self._lab.strict
+        )
+
+    def move(self, codes: Ints, threshold: float) -> None:
+        for code in codes[self.thresholds[codes] != threshold]:
+            rows, columns = self._cells(code)
+            passing = self._lab.passes(self._rows.scores[rows, columns], threshold)
+            self.due[self._rows.classes[rows[passing != self._passing[rows, columns]]]] = True
+            self._passing[rows, columns], self.thresholds[code] = passing, threshold
+
+    def _cells(self, code: int) -> tuple[Ints, Ints]:
+        cells = self._by_class[self._starts[code] : self._starts[code + 1]]
+        return np.divmod(cells, self._passing.shape[1])
+
+
+def choose_jointly(
+    rows: Shortlist,
+    lab: LabRule,
+    rule: Rule,
+    target: float,
+    start: Floats,
+    fixed: Mapping[int, float],
+) -> Choice:
+    """Fit all classes but the ``fixed`` ones, from the thresholds at ``start``.
+
+    Turns can go round in a circle. The rule ``precision`` then only raises thresholds, which must
+    end, with every class at the target or flagged at 0.99. Other rules stop, and flag the classes.
+    """
+    thresholds = start.clip(LOWEST)
+    thresholds[list(fixed)] = list(fixed.values())
+    standing, remarks = _Standing(rows, lab, thresholds), np.full(len(start), "", object)
+    free = np.setdiff1d(np.arange(len(start)), np.array(list(fixed), int))
+    shared = (standing.support[free] < RARE_BELOW) & (rule == "knee")
+    teams = [team for team in (*free[~shared, None], free[shared]) if len(team)]
+
+    def turn(team: Ints, lowest: float) -> Choice:
+        sweep = standing.sweep(team).not_below(lowest)
+        choice = choose_thresholds(sweep, rule, target)
+        if sweep.right.any() or rule == "precision":
+            return choice._replace(thresholds=choice.thresholds.clip(lowest))
+        return Choice(GRID[-1:], [NEVER_RIGHT])
+
+    rounds = 0
+    while standing.due[free].any():
+        rounds += 1
+        for team in teams:
+            if not standing.due[team].any():
+                continue
+            standing.due[team], present = False, thresholds[team[0]]
+            only_up = rounds > _FREE_ROUNDS and rule == "precision"
+            (threshold,), (remarks[team],) = turn(team, present if only_up else LOWEST)
+            if rounds <= _FREE_ROUNDS or only_up:
+                standing.move(team, threshold)
+            elif threshold != present:
+                remarks[team] = UNSETTLED
+    return Choice(thresholds, remarks.tolist())

@@ -1,0 +1,66 @@
+"""Lining a file of thresholds up with a run's classes, as the decision rule's own code would."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from pathforge_core.confidence.decision_rules import Decider
+from pathforge_core.formats.threshold_file import ThresholdFile
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.text import count, match_names
+
+
+def matched(file: ThresholdFile, name: str, labels: Sequence[str]) -> dict[str, float]:
+    """Return the thresholds that are for one of ``labels``, under the label's own spelling."""
+    found = zip(match_names(list(file.thresholds), labels), file.thresholds.values(), strict=True)
+    if not (thresholds := {labels[at]: value for at, value in found if at >= 0}):
+        cause = "None of the file's classes is a class of this run"
+        raise refuse(cause, "Use the thresholds of this model.", file=name, found=file.thresholds)
+    return thresholds
+
+
+def lined_up(
+    file: ThresholdFile,
+    name: str,
+    labels: Sequence[str],
+    decider: Decider,
+    overridden: Collection[str] = (),
+) -> tuple[Floats, list[Problem]]:
+    """Return a threshold for each label, NaN for one that never passes, and what does not fit."""
+    thresholds, lab = matched(file, name, labels), decider.lab
+    problems = list(misfits(file, name, labels, decider))
+    if missing := [each for each in labels if each not in thresholds and each not in overridden]:
+        cause = f"The file has no threshold for {count(len(missing), 'class')}"
+        if lab and lab.by_position:
+            remedy = f"The code behind {decider.rule} fails on that. Add them, or use another rule."
+            raise refuse(cause, remedy, file=name, found=missing)
+        fate = "As in syke-pic, they never pass." if lab else "Their predictions are all accepted."
+        problems.append(warn(cause, fate, file=name, found=missing))
+    return np.array(
+        [thresholds.get(label, np.nan if lab else 0) for label in labels], float
+    ), problems
+
+
+def misfits(
+    file: ThresholdFile, name: str, labels: Sequence[str], decider: Decider
+) -> Iterator[Problem]:
+    positions = match_names(list(file.thresholds), labels)
+    if unknown := [label for label, at in zip(file.thresholds, positions, strict=True) if at < 0]:
+        cause = f"The file has {count(len(unknown), 'class')} that this run lacks"
+        yield warn(cause, "Check the spelling; they are not used.", file=name, found=unknown)
+    goes_by_position = file.in_class_order and decider.lab and decider.lab.by_position
+    if goes_by_position and (unknown or positions != sorted(positions)):
+        yield warn(
+            "The file does not list the classes in the order of the scores",
+            f"They are matched by name here, but the code behind {decider.rule} goes by position. "
+            "Give it an export of these thresholds instead.",
+            file=name,
+        )
+    if file.temperature and not math.isclose(file.temperature, decider.temperature, rel_tol=1e-5):
+        cause = f"The file is for temperature {file.temperature:.6g}, not {decider.temperature:.6g}"
+        yield warn(cause, "Set that temperature.", file=name)
+    if file.decision not in (None, decider.rule):
+        cause = f"The file is for the decision rule {file.decision}, not {decider.rule}"
+        yield warn(cause, f"Choose it on the page, or give --decision {file.decision}.", file=name)

@@ -1,0 +1,89 @@
+"""Where a run's thresholds are to come from: a rule, a file or one number."""
+
+from typing import Literal, NamedTuple
+
+from pathforge_core.confidence.own_file import has_thresholds, own_thresholds
+from pathforge_core.confidence.split import Temperature, with_or_without_truth
+from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
+from pathforge_core.formats.threshold_file import ThresholdFile
+from pathforge_core.model.decisions import DecisionRule
+from pathforge_core.workspace.entry import Entry
+
+#: A rule that fits thresholds, the run's own threshold ``file``, one that a visitor ``imported``,
+#: or the same ``flat`` threshold for all.
+Source = Rule | Literal["file", "imported", "flat"]
+MEANINGS: dict[Source, str] = {
+    **{rule: RULES[rule] for rule in RULES},
+    "file": "The thresholds that were given, or that came with the predictions.",
+    "imported": "The thresholds of an imported file.",
+    "flat": "One threshold for every class.",
+}
+
+
+class Imported(NamedTuple):
+    """What a file of thresholds said, as a value that can be part of a plan."""
+
+    thresholds: tuple[tuple[str, float], ...] = ()
+    temperature: float | None = None
+    decision: DecisionRule | None = None
+
+
+class Plan(NamedTuple):
+    """Everything that decides a run's thresholds. ``overrides`` are (class, threshold) pairs."""
+
+    rule: Source = "knee"
+    target: float = TARGET_PRECISION
+    #: None is the temperature that the file of thresholds states, or else 1.
+    temperature: Temperature | None = None
+    holdout: bool = False
+    overrides: tuple[tuple[str, float], ...] = ()
+    flat: float = 0.5
+    #: None is the rule that the run was opened with, else the file's, else top.
+    decision: DecisionRule | None = None
+    #: Which of several files beside the predictions.
+    file: str = ""
+    imported: Imported = Imported()
+
+    @property
+    def is_only_overrides(self) -> bool:
+        """Whether every threshold would be 0 without the overrides, as in older imports' links."""
+        return self.rule == "flat" and self.flat == 0
+
+    def on(self, is_own_run: bool) -> "Plan":
+        """Return the plan for a run. Overrides of a rule hold only for their own run."""
+        return self if is_own_run or self.is_only_overrides else self._replace(overrides=())
+
+
+ACCEPT_ALL = Plan("flat", temperature=1, flat=0, decision="top")
+
+
+def sources_for(entry: Entry) -> list[Source]:
+    """Return the ways to get thresholds for this run, the default first."""
+    file: list[Source] = ["file"] if has_thresholds(entry.run) else []
+    if not with_or_without_truth(entry).is_labelled:
+        return [*file, "flat"]
+    return [*file, *RULES, "flat"] if entry.run.options.thresholds else [*RULES, *file, "flat"]
+
+
+def planned_file(entry: Entry, plan: Plan) -> tuple[str, ThresholdFile] | None:
+    """Return the name and the contents of the file that the plan takes thresholds from."""
+    if plan.rule == "imported":
+        thresholds, temperature, decision = plan.imported
+        return "", ThresholdFile(dict(thresholds), temperature, decision)
+    if plan.rule == "file":
+        return own_thresholds(entry.run, with_or_without_truth(entry).labels, plan.file)
+    return None
+
+
+def planned_temperature(entry: Entry, plan: Plan) -> Temperature:
+    if plan.temperature is not None:
+        return plan.temperature
+    named = planned_file(entry, plan)
+    return (named and named[1].temperature) or 1.0
+
+
+def planned_decision(entry: Entry, plan: Plan) -> DecisionRule:
+    if given := plan.decision or entry.run.options.decision:
+        return given
+    named = planned_file(entry, plan)
+    return (named and named[1].decision) or "top"

@@ -1,0 +1,127 @@
+"""Which rows fit thresholds and temperatures, and which rows score them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pathforge_core.confidence.temperature import TemperatureFit, fit_temperature
+from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.scores import Forecast
+from pathforge_core.model.text import count, plural
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.stats.row_order import settled_order
+from pathforge_core.stats.splits import share_of_each_class, stratified_folds
+from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.workspace.entry import Entry
+
+Temperature = float | Literal["fitted"]
+LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = 1e-3, 1e3
+
+FOLDS = 5
+HOLDOUT_SHARE = 0.2
+_SEED = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Split:
+    """``rows`` says which of the evaluation's rows ``score`` holds."""
+
+    fit: Forecast
+    score: Forecast
+    rows: Ints
+    description: str
+    #: Each row's fold, where the rows that fit are also the rows that score.
+    folds: Ints | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return self.score.scores.values.nbytes if self.score.scores else 0
+
+    def rounds(self) -> Iterator[tuple[Forecast, Flags]]:
+        """Yield, for each fold, the other folds and the rows held out; nothing without folds."""
+        if self.folds is not None and self.folds.any():
+            for fold in np.unique(self.folds):
+                yield self.fit.take(self.folds != fold), self.folds == fold
+
+
+def with_or_without_truth(entry: Entry) -> Evaluation:
+    if isinstance(entry.run, ClassifierRun):
+        entry.run.require_samples()
+        return entry.run.predictions(entry.scope)
+    return entry.evaluate()
+
+
+def has_own_split(entry: Entry) -> bool:
+    evaluation = with_or_without_truth(entry)
+    return isinstance(evaluation, ClassifierEvaluation) and evaluation.validation is not None
+
+
+@remembered
+def split_of(entry: Entry, k: int | None, holdout: bool) -> Split:
+    """Follow the file's split column; else fit on everything, or on a ``holdout`` of 20%."""
+    evaluation = with_or_without_truth(entry)
+    forecast, rng = evaluation.forecast(k), np.random.default_rng(_SEED)
+    rows = np.arange(len(forecast))
+    if not evaluation.is_labelled:
+        return Split(forecast, forecast, rows, "There are no true labels to fit on.")
+    if isinstance(evaluation, ClassifierEvaluation) and (validation := evaluation.validation):
+        sizes = (
+            f"{count(len(validation), 'validation row')}, scored on {count(len(rows), 'test row')}"
+        )
+        return Split(validation, forecast, rows, f"Fitted on {sizes}.")
+    order = settled_order(evaluation)
+    units, unit = evaluation.samples.take(order).units()
+    truth, back = evaluation.truth[order], order.argsort()
+    whole = "" if unit == "sample" else f", keeping each {_kept_whole(evaluation)} whole"
+    if holdout:
+        fitted = share_of_each_class(truth, units, HOLDOUT_SHARE, rng)[back]
+        if not fitted.any():
+            cause = f"No class has {plural(unit)} enough to set some aside"
+            raise refuse(cause, "Fit on all rows.")
+        description = (
+            f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{whole} "
+            f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
+        )
+        return Split(forecast.take(fitted), forecast.take(~fitted), rows[~fitted], description)
+    folds = stratified_folds(truth, units, FOLDS, rng)[back]
+    checked = (
+        f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{whole}"
+        if folds.any()
+        else f"one {unit} cannot be cross-validated"
+    )
+    description = (
+        f"Fitted and scored on the same {count(len(rows), 'row')}, which flatters; {checked}."
+    )
+    return Split(forecast, forecast, rows, description, folds)
+
+
+@remembered
+def fitted_temperature(entry: Entry, k: int | None, holdout: bool) -> TemperatureFit:
+    entry.evaluate()  # Refuses a run without true labels.
+    return fit_temperature(split_of(entry, k, holdout).fit)
+
+
+def resolved(temperature: Temperature, entry: Entry, k: int | None, holdout: bool) -> float:
+    if temperature != "fitted":
+        return checked_temperature(temperature)
+    if (fit := fitted_temperature(entry, k, holdout)).reason:
+        raise refuse(fit.reason.removesuffix("."), "Choose a temperature yourself.")
+    return fit.temperature
+
+
+def checked_temperature(temperature: float) -> float:
+    if not LOWEST_TEMPERATURE <= temperature <= HIGHEST_TEMPERATURE:
+        cause = f"A temperature must be from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
+        raise refuse(cause, "Choose another.")
+    return temperature
+
+
+def _kept_whole(evaluation: Evaluation) -> str:
+    kinds = evaluation.samples.unit_counts()
+    known = "known " if "sample" in kinds else ""
+    return known + " or ".join(kind for kind in kinds if kind != "sample")

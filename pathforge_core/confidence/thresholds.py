@@ -1,0 +1,285 @@
+"""Class thresholds for a run: choosing them, and what they do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.confidence.decision_rules import DECISION_MEANINGS, Decider, Scale, scale_of
+from pathforge_core.confidence.fitting import fitter, overridden
+from pathforge_core.confidence.matching import lined_up
+from pathforge_core.confidence.own_file import rival_files, which_file
+from pathforge_core.confidence.plan import (
+    MEANINGS,
+    Plan,
+    planned_decision,
+    planned_file,
+    planned_temperature,
+)
+from pathforge_core.confidence.split import Split, resolved, split_of, with_or_without_truth
+from pathforge_core.confidence.sweeps import GRID, RULES, Choice, Sweep
+from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.outcomes import VerdictOutcomes
+from pathforge_core.model.problem import Problem, refuse, some
+from pathforge_core.model.ratio import ratio
+from pathforge_core.model.text import count
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.stats.confusion import UNCLASSIFIED, Confusion
+from pathforge_core.workspace.entry import Entry
+
+_COMPARED: dict[Scale, str] = {
+    "saved": "the scores as saved",
+    "percent": "the saved percentages over 100",
+    "share": "each score's share of its row",
+    "softmax": "the softmax of the saved scores",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds:
+    """``before`` and ``after`` hold the scored rows, as the ``decider`` sees them."""
+
+    plan: Plan
+    k: int | None
+    decider: Decider
+    #: NaN for a class that never passes.
+    values: Floats
+    remarks: list[str]
+    split: Split
+    before: Decisions
+    after: Decisions
+    #: One threshold for all classes, swept over the scored rows; None without true labels.
+    sweep: Sweep | None
+    cross_validated: Decisions | None
+    problems: list[Problem]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.before.labels
+
+    @property
+    def temperature(self) -> float:
+        return self.decider.temperature
+
+    @property
+    def scale(self) -> Scale:
+        return scale_of(self.split.score.scores)
+
+    @property
+    def nbytes(self) -> int:
+        return self.split.nbytes + 100 * len(self.before.truth) + 1600 * len(self.labels)
+
+    @cached_property
+    def short_temperature(self) -> float:
+        """The temperature to six digits, or to as many more as it takes to change no verdict."""
+        for digits in range(6, 17):
+            if (rounded := float(f"{self.temperature:.{digits}g}")) == self.temperature:
+                break
+            again = replace(self.decider, temperature=rounded).after(self.split.score, self.values)
+            if np.array_equal(again.predicted, self.after.predicted):
+                return rounded
+        return self.temperature
+
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.values.tolist(), strict=True))
+
+    def statement(self) -> str:
+        raw = f" ({_COMPARED[self.scale]})" if self.temperature == 1 else ""
+        return f"These thresholds belong to temperature {self.temperature:.6g}{raw}."
+
+    def description(self) -> str:
+        """Say all that decided the thresholds."""
+        plan, decision = self.plan, self.decider.rule
+        votes = (
+            f"They apply to each label's votes in the top {self.k}; a tie goes to the label that "
+            "sorts first, not to the earliest rank."
+            if self.decider.lab
+            else f"They apply to the plurality vote of the top {self.k}."
+        )
+        sentences = (
+            votes if self.k else "",
+            f"Decision {decision}: {DECISION_MEANINGS[decision]}",
+            f"Rule {plan.rule}: {MEANINGS[plan.rule]}",
+            f"The target is {plan.target:g}." if plan.rule == "precision" else "",
+            f"It is {plan.flat:g}." if plan.rule == "flat" else "",
+            f"Overridden: {count(len(plan.overrides), 'class')}." if plan.overrides else "",
+            self.split.description if plan.rule in RULES else "",
+        )
+        return " ".join(filter(None, (self.statement(), *sentences)))
+
+    def remarks_as_problems(self) -> list[Problem]:
+        by_remark: dict[str, list[str]] = {}
+        for label, remark in zip(self.labels, self.remarks, strict=True):
+            by_remark.setdefault(remark, []).append(label)
+        return [
+            Problem(f"{count(len(labels), 'class')} {remark}", "", "note", examples=some(labels))
+            for remark, labels in by_remark.items()
+            if remark
+        ]
+
+    def headline(self) -> str:
+        """Give held-out figures wherever there are any."""
+        after = self.cross_validated or self.after
+        kept = after.predicted != ABSTAIN
+        opening = "Cross-validated, the" if self.cross_validated else "The"
+        sentence = (
+            f"{opening} thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})"
+        )
+        if self.sweep is None or not kept.any():
+            return f"{sentence}."
+        return (
+            f"{sentence}, and {_precision(after):.1%} of those are right, "
+            f"against {_precision(self.before):.1%} without thresholds."
+        )
+
+    def counts(self) -> pd.DataFrame:
+        """Columns: label, threshold, and the predictions before and after."""
+        before, after = (
+            np.bincount(each.predicted + 1, minlength=len(self.labels) + 1)[1:]
+            for each in (self.before, self.after)
+        )
+        return pd.DataFrame(
+            {"label": self.labels, "threshold": self.values, "before": before, "after": after}
+        )
+
+    def per_class(self) -> pd.DataFrame:
+        """Columns: label, threshold, support, precision, recall, f1, kept, ..., remark.
+
+        Figures are after thresholds, on the scored rows. Precision and F1 are also given
+        ``_before``, and ``_cross_validated`` where the scored rows are the fitted ones. ``kept``
+        is the share of the class's own predictions that are still its own.
+        """
+        made = self.before.predicted != ABSTAIN
+        predicted, stays = (
+            self.before.predicted[made],
+            self.after.predicted == self.before.predicted,
+        )
+        table = Confusion.of(self.after, UNCLASSIFIED).per_class()
+        table.insert(1, "threshold", self.values)
+        table["kept"] = ratio(
+            np.bincount(predicted, stays[made], len(self.labels)),
+            np.bincount(predicted, minlength=len(self.labels)),
+            np.nan,
+        )
+        for stage, decisions in (
+            ("before", self.before),
+            ("cross_validated", self.cross_validated),
+        ):
+            if decisions:
+                other = Confusion.of(decisions, UNCLASSIFIED).per_class()
+                table[[f"precision_{stage}", f"f1_{stage}"]] = other[["precision", "f1"]]
+        return table.assign(remark=self.remarks)
+
+    def totals(self) -> pd.DataFrame:
+        """One row a stage. Columns: stage, kept, precision, accuracy, macro_precision, macro_f1."""
+        stages = {
+            "Before": self.before,
+            "After": self.after,
+            "After, cross-validated": self.cross_validated,
+        }
+        over: Literal["queried", "seen"] = "queried" if self.k else "seen"
+        return pd.DataFrame(
+            {
+                "stage": stage,
+                "kept": np.mean(each.predicted != ABSTAIN),
+                "precision": _precision(each),
+                "accuracy": each.correct.mean(),
+                **{
+                    f"macro_{measure}": VerdictOutcomes(
+                        each.labels, each.truth, each.predicted, measure, over
+                    ).value("macro")
+                    for measure in ("precision", "f1")
+                },
+            }
+            for stage, each in stages.items()
+            if each
+        )
+
+    def fitted_support(self, label: str) -> int:
+        return int(np.sum(self.split.fit.decisions.truth == self.labels.index(label)))
+
+    def curves(self, label: str) -> pd.DataFrame:
+        """One class on the fitted rows. Columns: threshold, precision, recall, f1, kept, chosen."""
+        if self.sweep is None or label not in self.labels:
+            return pd.DataFrame()
+        position = self.labels.index(label)
+        rows = self.split.fit
+        its_predictions = rows.take(rows.decisions.predicted == position)
+        own = self.decider.class_sweep(rows, self.values, position)
+        kept = self.decider.class_sweep(its_predictions, self.values, position).accepted[0]
+        return pd.DataFrame(
+            {
+                "threshold": GRID,
+                "precision": np.where(own.accepted > 0, own.precision, np.nan)[0],
+                "recall": own.recall[0],
+                "f1": own.f1[0],
+                "kept": ratio(kept, len(its_predictions)),
+                "chosen": self.values[position],
+            }
+        )
+
+
+@remembered
+def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
+    split = split_of(entry, k, plan.holdout)
+    temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
+    decider = Decider(planned_decision(entry, plan), temperature)
+    before, labelled = decider.before(split.score), with_or_without_truth(entry).is_labelled
+    overrides, labels = dict(plan.overrides), before.labels
+    fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
+    cross_validated, problems = None, []
+    if plan.rule in RULES:
+        if not labelled:
+            cause = f"The rule {plan.rule} needs true labels, and this run has none"
+            raise refuse(cause, "Give a file of thresholds with --thresholds.")
+        fit = fitter(split.fit, decider, plan.rule, plan.target, fixed)
+        choice = fit(np.ones(len(split.fit), bool))
+        cross_validated = _cross_validated(split, decider, fit)
+        if rivals := rival_files(entry.run):
+            problems = [replace(which_file(rivals), severity="note")]
+    else:
+        values = np.full(len(labels), float(plan.flat))
+        if named := planned_file(entry, plan):
+            values, problems = lined_up(named[1], named[0], labels, decider, overrides)
+        choice = overridden(Choice(values, [""] * len(labels)), fixed)
+    after = decider.after(split.score, choice.thresholds)
+    sweep = decider.flat_sweep(split.score) if labelled else None
+    return Thresholds(
+        plan, k, decider, *choice, split, before, after, sweep, cross_validated, problems
+    )
+
+
+def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
+    """Sweep one threshold over all classes. Columns: run, name, threshold, kept, precision."""
+    tables = []
+    for entry, thresholds in chosen.items():
+        if thresholds.sweep is None:
+            continue
+        sweep = thresholds.sweep.pooled(np.ones(len(thresholds.labels), bool))
+        columns = {
+            "threshold": GRID,
+            "kept": sweep.accepted[0] / len(thresholds.before.truth),
+            "precision": ratio(sweep.right[0], sweep.accepted[0], np.nan),
+        }
+        tables.append(pd.DataFrame({"run": entry.id, "name": entry.name, **columns}))
+    return pd.concat(tables, ignore_index=True).dropna()
+
+
+def _cross_validated(
+    split: Split, decider: Decider, fit: Callable[[Flags], Choice]
+) -> Decisions | None:
+    """Judge each fold by the thresholds fitted on the others; None without folds."""
+    if not (folds := [held for _, held in split.rounds()]):
+        return None
+    predicted = np.empty(len(split.score), np.intp)
+    for held in folds:
+        predicted[held] = decider.after(split.score.take(held), fit(~held).thresholds).predicted
+    return replace(split.score.decisions, predicted=predicted)
+
+
+def _precision(decisions: Decisions) -> float:
+    return float(ratio(decisions.correct.sum(), (decisions.predicted != ABSTAIN).sum(), np.nan))

@@ -1,0 +1,98 @@
+"""``dashboard.yaml``: what a lab says once about its folder. docs/inputs.md has the format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.documents import parse_yaml, validated
+from pathforge_core.formats.files import decode, reading
+from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.reading import Answers
+from pathforge_core.model.scores import ScoreKind
+
+FILE_NAME = "dashboard.yaml"
+VERSION = "1"
+
+_Texts = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+
+
+class _Columns(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    label: str = ""
+    prediction: str = ""
+    confidence: str = ""
+    scores: _Texts = ()
+    score_kind: ScoreKind | None = None
+    positive_class: str = ""
+    class_names: _Texts = ()
+    ignore_label: _Texts = ()
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    version: str
+    columns: Annotated[dict[str, _Columns], BeforeValidator(lambda given: given or {})] = {}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DashboardFile:
+    #: By file pattern, in the file's order.
+    columns: Mapping[str, Answers] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+
+    def answers_for(self, path: str) -> Answers:
+        """Where several patterns match, the later one wins, key by key."""
+        answers = Answers()
+        for pattern, said in self.columns.items():
+            answers = said.over(answers) if matches(path, pattern) else answers
+        return answers
+
+
+def matches(path: str, pattern: str) -> bool:
+    pattern = pattern.replace("\\", "/").removeprefix("./")
+    return path == pattern or fnmatchcase(path, pattern)
+
+
+def read_dashboard_file(path: Path) -> DashboardFile:
+    with reading(path, limits.CONFIG_BYTES):
+        parsed = parse_yaml(decode(path.read_bytes()), as_text=True)
+        _check_version(parsed)
+        document = validated(parsed, _Document)
+    unknown = [*(document.model_extra or ())]
+    columns = {}
+    for pattern, said in document.columns.items():
+        unknown += [f"{key} under {pattern}" for key in said.model_extra or ()]
+        columns[pattern] = Answers(**{key: getattr(said, key) for key in _Columns.model_fields})
+    remedy = f"There are version and columns, and for a file: {', '.join(_Columns.model_fields)}."
+    doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
+    return DashboardFile(columns, (doubt,) if unknown else ())
+
+
+def lines_for(columns: Mapping[str, Answers]) -> str:
+    """Return the text of a file that says this about each path."""
+    import yaml
+
+    def plain(answers: Answers) -> dict[str, Any]:
+        given = answers.given().items()
+        return {key: value if isinstance(value, str) else list(value) for key, value in given}
+
+    document = {"version": int(VERSION), "columns": {key: plain(columns[key]) for key in columns}}
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def _check_version(document: Any) -> None:
+    version = document.get("version") if isinstance(document, dict) else None
+    if not version:
+        raise refuse("The file does not state its version", f"Start it with 'version: {VERSION}'.")
+    if version != VERSION:
+        cause = f"The file is of version {version}, and this release reads version {VERSION}"
+        raise refuse(cause, "Install a later release, or correct the version.")

@@ -1,0 +1,49 @@
+"""Opening files: the boundary where any failure becomes a problem that names the file."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pathforge_core.formats.limits import at_most
+from pathforge_core.model.failures import REDO, explained
+from pathforge_core.model.problem import InputError, refuse
+
+
+@contextmanager
+def reading(path: Path, max_bytes: int) -> Iterator[None]:
+    """Check that ``path`` is a file of a sane size, and name it in what fails inside."""
+    with blaming(path):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise refuse("This is not a regular file", "Replace it with the file itself.")
+        if not status.st_size:
+            raise refuse("The file is empty", REDO)
+        at_most(max_bytes, status.st_size, "bytes in the file")
+        yield
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn any failure into a problem that names ``path`` and says what happened."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(replace(error.problem, file=error.problem.file or str(path))) from None
+    except Exception as error:
+        problem = explained(error)
+        detail = problem.detail.replace(str(path), path.name)
+        raise InputError(replace(problem, file=str(path), detail=detail)) from error
+
+
+def decode(data: bytes) -> str:
+    """Turn bytes into text, as saved on Unix or Windows or by a spreadsheet."""
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # The library's own ranking can put Windows-1252 before valid UTF-8, which garbles accents.
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    if best is None:
+        raise refuse("The file is not text in a known encoding", "Save it as UTF-8.")
+    return str(best)

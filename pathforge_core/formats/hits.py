@@ -1,0 +1,90 @@
+"""``query_results.xlsx`` and its legacy CSV form."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import reading
+from pathforge_core.formats.table import Layout, Table
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.metric import MAX_K
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.text import count
+
+#: Part of the disk cache's key. Raise it whenever a file would now be read differently.
+VERSION = 2
+
+_QUERY = "query_sample_id"
+_HIT = re.compile(r"rank_([0-9]{1,9})_sample_id")
+_LAYOUT = Layout(
+    lambda names: _QUERY in names, f"{_QUERY}, then rank_1_sample_id, rank_1_score and so on"
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HitLists:
+    """A results file as saved: self hits and repeated rows are still there.
+
+    ``queries`` has shape (queries,) and ``hits`` (queries, ranks). Both index ``ids``, and a
+    blank cell is ``NO_HIT``. A hit's rank is its column, so no metric needs the scores.
+    """
+
+    ids: list[str]
+    queries: Ints
+    hits: Ints
+    other_sheets: tuple[str, ...]
+
+    @property
+    def nbytes(self) -> int:
+        return 70 * len(self.ids) + self.hits.nbytes
+
+
+def read_hits(path: Path) -> HitLists:
+    with reading(path, limits.TABLE_BYTES):
+        return _lists(read_table(path, _LAYOUT))
+
+
+def read_scored_hits(path: Path) -> tuple[HitLists, Floats]:
+    """Also return the scores, in the shape of ``hits``. They are NaN where there are none."""
+    with reading(path, limits.TABLE_BYTES):
+        table = read_table(path, _LAYOUT)
+        lists = _lists(table)
+        scores = np.full(lists.hits.shape, np.nan)
+        for column in range(lists.hits.shape[1]):
+            if (position := table.find(f"rank_{column + 1}_score")) is not None:
+                scores[:, column] = table.numbers(position)
+        return lists, scores
+
+
+def _lists(table: Table) -> HitLists:
+    if not table.lines:
+        raise refuse("The file lists no query", "Run this combination again.")
+    names = [_QUERY, *(f"rank_{rank + 1}_sample_id" for rank in range(_depth(table)))]
+    ids, codes = table.encoded([_position(table, name) for name in names])
+    if blank := np.flatnonzero(codes[:, 0] == NO_HIT).tolist():
+        raise refuse(
+            f"The query id is blank in {count(len(blank), 'row')}",
+            "Fill in the ids, or remove these rows.",
+            found=(f"row {table.lines[row]}" for row in blank),
+        )
+    return HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
+
+
+def _depth(table: Table) -> int:
+    matches = (_HIT.fullmatch(name) for name in table.folded_header)
+    depth = max((int(match[1]) for match in matches if match), default=0)
+    limits.at_most(MAX_K, depth, "ranks")
+    return depth
+
+
+def _position(table: Table, column: str) -> int:
+    if (position := table.find(column)) is None:
+        raise refuse(
+            f"The column {column} is missing, though later ranks are there", "Restore the column."
+        )
+    return position

@@ -1,0 +1,161 @@
+"""Text tables that are mostly numbers, too many to hold as Python strings.
+
+The start of the file is read as any table is, and shows its layout. pyarrow then parses the rest
+straight into one array. It takes only tidy rows: any other file goes to the general reader, which
+either reads it or says what is wrong.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.table import HEADER_WITHIN, Layout, Table, numbers_of, table_below
+from pathforge_core.formats.table_files import find_header, is_text_table, read_table, rows_of_text
+
+_HEAD_BYTES = 1 * limits.MB
+_HEAD_ROWS = 300
+_BLOCK_BYTES = 2 * limits.MB
+_FRACTION = re.compile(r"[-+]?[0-9]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Head:
+    table: Table
+    delimiter: str
+    #: The lines of text above the first row of data.
+    skipped: int
+    #: The length of the longest line.
+    longest: int
+
+
+def read_head(path: Path, layout: Layout) -> Table:
+    """Read the header and the first rows, without the rest where the format allows."""
+    with reading(path, limits.TABLE_BYTES):
+        if is_text_table(path):
+            return _head(path, layout).table
+        table = read_table(path, layout)
+        return table.take(list(range(min(_HEAD_ROWS, len(table.lines)))))
+
+
+def read_numeric_table(path: Path, layout: Layout) -> Table:
+    with reading(path, limits.TABLE_BYTES):
+        if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
+            from pyarrow import ArrowInvalid
+
+            head = _head(path, layout)
+            lines = _count_within_limits(path, head.delimiter)
+            with suppress(ArrowInvalid):
+                if table := _parsed(path, head, lines):
+                    return table
+        return read_table(path, layout)
+
+
+def _head(path: Path, layout: Layout) -> _Head:
+    with path.open("rb") as file:
+        data = file.read(_HEAD_BYTES)
+        data += b"".join(file.readline(_HEAD_BYTES) for _ in range(3))
+        # Reading to a multiple of four bytes keeps a character of UTF-16 whole.
+        data += file.read(-len(data) % 4) if b"\0" in data else b""
+        is_whole = not file.read(1)
+    text = decode(data).replace("\ufeff", "")
+    delimiter, start = find_header(text, layout)
+    reader = rows_of_text(text, delimiter, strict=False)
+    numbered = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN + _HEAD_ROWS)]
+    rows = [row for row, _ in numbered]
+    table = table_below(rows if is_whole else rows[: max(start + 1, len(rows) - 1)], start, layout)
+    above = start + table.has_header
+    longest = max(map(len, data.splitlines()))
+    return _Head(table, delimiter, numbered[above - 1][1] if above else 0, longest)
+
+
+def _count_within_limits(path: Path, delimiter: str) -> int:
+    """Return the number of lines, having refused too many cells before any is parsed."""
+    separators = lines = 0
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, _BLOCK_BYTES), b""):
+            codes = np.frombuffer(block, np.uint8)
+            separators += int(np.count_nonzero(codes == ord(delimiter)))
+            lines += int(np.count_nonzero(codes == ord("\n")))
+    limits.at_most(limits.TABLE_CELLS, separators + lines, "cells in the table")
+    return lines + 1
+
+
+def _parsed(path: Path, head: _Head, lines: int) -> Table | None:
+    """Return None unless the file begins with the very rows that the general reader found."""
+    known = head.table
+    points = {at: point for at, cells in enumerate(known.columns) if (point := _point(cells))}
+    if not points or lines < len(known.lines):
+        return None
+    others = [at for at in range(len(known.header)) if at not in points]
+    batches = partial(_batches, path, head, max(points.values()))
+    numbers, filled = np.empty((len(points), lines)), 0
+    columns: dict[int, Any] = {at: [] for at in others}
+    for batch in batches(numeric=list(points), text=others):
+        if filled + len(batch) > lines:
+            return None
+        block = batch.select(range(len(points))).to_tensor(null_to_nan=True).to_numpy()
+        numbers[:, filled : filled + len(batch)] = block.T
+        filled += len(batch)
+        for at, cells in zip(others, batch.columns[len(points) :], strict=True):
+            columns[at] += cells.to_pylist()
+    columns |= dict(zip(points, numbers[:, :filled], strict=True))
+
+    def as_typed(position: int) -> list[str]:
+        return [cell for batch in batches([], [position]) for cell in batch[0].to_pylist()]
+
+    ordered = [columns[at] for at in range(len(known.header))]
+    first = head.skipped + 1
+    table = replace(known, columns=ordered, lines=range(first, first + filled), as_typed=as_typed)
+    table = _without_empty_rows(table, others, numbers[:, :filled])
+    same = (table.texts(at)[: len(known.lines)] == known.texts(at) for at in others)
+    return table if all(same) else None
+
+
+def _point(cells: list[str]) -> str:
+    """Return the decimal mark of a column of fractions; blank for any other column."""
+    first = next(filter(None, map(_FRACTION.fullmatch, map(str.strip, cells))), None)
+    return first[1] if first and np.isnan(numbers_of(cells)).mean() < 0.5 else ""
+
+
+def _batches(
+    path: Path, head: _Head, point: str, numeric: list[int], text: list[int]
+) -> Iterator[Any]:
+    import pyarrow
+    from pyarrow import csv
+
+    types = {str(at): pyarrow.float64() for at in numeric}
+    types |= {str(at): pyarrow.string() for at in text}
+    names = list(map(str, range(len(head.table.header))))
+    parse = csv.ParseOptions(delimiter=head.delimiter)
+    convert = csv.ConvertOptions(
+        column_types=types, include_columns=list(types), decimal_point=point
+    )
+    # pyarrow's own streaming reader reads far ahead, which would double the memory in use.
+    size = max(_BLOCK_BYTES, 100 * head.longest)
+    read = csv.ReadOptions(column_names=names, block_size=2 * size, use_threads=False)
+    with path.open("rb") as file:
+        for _ in range(head.skipped):
+            file.readline()
+        while block := file.read(size) + file.readline():
+            if block.strip():
+                yield from csv.read_csv(io.BytesIO(block), read, parse, convert).to_batches()
+
+
+def _without_empty_rows(table: Table, others: list[int], numbers: np.ndarray) -> Table:
+    empty = [
+        row
+        for row in np.flatnonzero(np.isnan(numbers[0])).tolist()
+        if np.isnan(numbers[:, row]).all()
+        if not any(table.columns[at][row].strip() for at in others)
+    ]
+    return table.take(np.delete(np.arange(len(table.lines)), empty).tolist()) if empty else table

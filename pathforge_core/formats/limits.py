@@ -1,0 +1,29 @@
+"""How much input is accepted. Each limit is far above real use; docs/limits.md lists them."""
+
+from pathforge_core.model.problem import refuse
+
+MB = 2**20
+
+TABLE_BYTES = 512 * MB
+UNPACKED_WORKBOOK_BYTES = 1024 * MB
+TABLE_CELLS = 20_000_000
+ARRAY_BYTES = 4096 * MB
+JSON_BYTES = 256 * MB
+CONFIG_BYTES = 1 * MB
+CONFIG_VALUES = 100_000
+NESTING = 32
+PICTURE_BYTES = 64 * MB
+PICTURE_PIXELS = 50_000_000
+VOTE_CELLS = 2**26
+CLASSES = 25_000
+FOLDER_DEPTH = 10
+FOLDERS = 200_000
+
+
+def at_most(limit: int, found: int, what: str) -> None:
+    """Refuse input that has more of ``what`` than its limit allows."""
+    if found > limit:
+        raise refuse(
+            f"There are {found:,} {what}, over the limit of {limit:,}",
+            "Check that this is the right file, or save a smaller one.",
+        )

@@ -1,0 +1,64 @@
+"""Choosing the reader for a file of predictions."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import reading
+from pathforge_core.formats.predictions.arrays import (
+    predictions_in_arrays,
+    read_npy_files,
+    read_npz,
+)
+from pathforge_core.formats.predictions.classes import ignored_labels
+from pathforge_core.formats.predictions.ifcb import read_ifcb
+from pathforge_core.formats.predictions.kinds import score_kind
+from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.model.problem import refuse, warn
+from pathforge_core.model.reading import Answers
+
+IFCB_SUFFIXES = (".json", ".mat", ".h5", ".hdf5", ".hdf")
+ARRAY_SUFFIXES = (".npy", ".npz")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() not in (*ARRAY_SUFFIXES, *IFCB_SUFFIXES)
+
+
+def array_names(paths: Sequence[Path]) -> list[str]:
+    """Name the arrays of NumPy files without reading them; other formats have no choice of any."""
+    if (suffix := paths[0].suffix.lower()) != ".npz":
+        return [path.stem for path in paths] if suffix == ".npy" else []
+    with reading(paths[0], limits.ARRAY_BYTES), zipfile.ZipFile(paths[0]) as archive:
+        return [name.removesuffix(".npy") for name in archive.namelist()]
+
+
+def read_binary(
+    paths: Sequence[Path], answers: Answers, nearby: tuple[str, ...], preferred: str
+) -> Predictions:
+    """Read a file that is no table, or the ``.npy`` files of one folder."""
+    path, suffix = paths[0], paths[0].suffix.lower()
+    if suffix == ".npy":
+        return predictions_in_arrays(read_npy_files(paths), answers, nearby, preferred)
+    with reading(path, limits.ARRAY_BYTES):
+        if suffix == ".npz":
+            return predictions_in_arrays(read_npz(path), answers, nearby, preferred)
+        return read_ifcb(path)
+
+
+def settled(predictions: Predictions, answers: Answers) -> Predictions:
+    """Finish what any format gave: check its lengths, and settle the scores' kind."""
+    parts = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
+    if not len(predictions) or any(len(p) != len(predictions) for p in parts if p is not None):
+        cause = "The scores, labels and ids are empty or differ in length"
+        raise refuse(cause, "Save one of each for every sample.")
+    if predictions.scores is not None and not predictions.kind_is_certain:
+        predictions.kind = answers.score_kind or score_kind(predictions.scores, predictions.kind)
+    # A label to ignore may be given as the file spells it, or by its class's name.
+    predictions.ignored |= ignored_labels(predictions.truth, answers)
+    if predictions.truth and len(predictions.ignored) < len(answers.ignore_label):
+        cause = "A label to leave out does not occur among the true labels"
+        doubt = warn(cause, "Check the spelling of --ignore-label.", found=answers.ignore_label)
+        predictions.problems.append(doubt)
+    return predictions

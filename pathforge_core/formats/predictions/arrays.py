@@ -1,0 +1,220 @@
+"""Predictions in NumPy files: one ``.npz``, or a folder's ``.npy`` files. Nothing is unpickled."""
+
+import math
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import reading
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.binary import with_one_score
+from pathforge_core.formats.predictions.classes import with_scores
+from pathforge_core.formats.predictions.model import Predictions, ambiguous, listed
+from pathforge_core.formats.table import cell_text
+from pathforge_core.model.failures import REDO
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.reading import Answers, Role
+from pathforge_core.model.text import folded
+
+Arrays = dict[str, NDArray[Any]]
+
+_TRUTH_WORDS = {*roles.CLEARLY_TRUTH, *roles.TARGET, *roles.LABEL}
+_ID_WORDS = {"id", "ids", "paths", "files", "filenames", "index", "indices"}
+_GUESS_WORDS = {*roles.PREDICTED, "hat"}
+_GROUP_WORDS = {"patient", "patients", "split", "splits", "fold", "folds", "classes", "names"}
+_GROUP_ROLES: tuple[Role, ...] = ("patient", "split")
+_SCORE_WORDS = roles.SCORE_WORDS - {"output", "outputs"} | {"predictions"}
+_FEATURE_WORDS = {"x", "features", "feats", "embedding", "embeddings"}
+
+
+def read_npz(path: Path) -> Arrays:
+    with zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+        size = sum(member.file_size for member in members)
+        limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked arrays")
+        arrays = {}
+        for member in members:
+            with archive.open(member) as stream:
+                name = member.filename.removesuffix(".npy")
+                arrays[name] = _read_array(stream, name, member.file_size)
+    return arrays
+
+
+def read_npy_files(paths: Sequence[Path]) -> Arrays:
+    arrays = {}
+    for path in paths:
+        with reading(path, limits.ARRAY_BYTES), path.open("rb") as stream:
+            arrays[path.stem] = _read_array(stream, path.stem, path.stat().st_size)
+    return arrays
+
+
+def texts_of(array: Any) -> list[str]:
+    cells = np.ravel(array).tolist()
+    return [cell_text(cell.decode() if isinstance(cell, bytes) else cell) for cell in cells]
+
+
+def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
+    """Look at the header first: a few bytes can promise an array that would fill the memory."""
+    if stream.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
+        raise refuse(f"{name} is not an array in NumPy's format", "Save it with numpy.save.")
+    stream.seek(0)
+    is_first_version = npy.read_magic(stream) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise refuse(
+            f"The array {name} holds pickled objects, which are never loaded as they can run code",
+            "Save it as numbers or as text, for instance with astype(str).",
+        )
+    if math.prod(shape) * max(dtype.itemsize, 1) > size:
+        raise refuse("The array is shorter than its header says", REDO)
+    stream.seek(0)
+    array = npy.read_array(stream, allow_pickle=False)
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def predictions_in_arrays(
+    arrays: Arrays, answers: Answers, nearby: tuple[str, ...], preferred: str
+) -> Predictions:
+    """Tell the arrays apart by shape, and by name only where shapes leave a doubt.
+
+    ``preferred`` is the one of several ``.npy`` files that was given as PATH.
+    """
+    name = _scores_name(arrays, answers, preferred)
+    scores = arrays.pop(name)
+    per_row = {key: array for key, array in arrays.items() if array.shape[:1] == scores.shape[:1]}
+    truth_name = _truth_name(arrays, scores, answers)
+    labels = per_row.pop(truth_name, None)
+    truth = None if labels is None else texts_of(labels.argmax(1) if labels.ndim == 2 else labels)
+    class_lists = (
+        tuple(texts_of(array))
+        for key, array in arrays.items()
+        if array.shape == scores.shape[1:] != () and key != truth_name
+        if _words(key) & {"classes", "names"} or (array.dtype.kind in "US" and key not in per_row)
+    )
+    nearby = nearby if scores.shape[1:] == (len(nearby),) else ()
+    answers = replace(answers, class_names=answers.class_names or next(class_lists, nearby))
+    guess = answers.prediction and _named(per_row, answers.prediction, "--prediction-column")
+    predicted = texts_of(per_row.pop(guess)) if guess else None
+    if scores.ndim == 1:
+        predictions = with_one_score(scores, name, truth, answers, predicted)
+    else:
+        predictions = with_scores(scores, None, truth, answers, predicted)
+    predictions.follows_predicted = bool(guess)
+    reading = predictions.reading.plus("label", truth_name).plus("prediction", guess)
+    if truth_name and not answers.label and not _words(truth_name) & _TRUTH_WORDS:
+        reading = replace(reading, guessed=frozenset(["label"]))
+    predictions.reading = reading.plus("scores", name)
+    _describe(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
+    return predictions
+
+
+def _describe(predictions: Predictions, arrays: Arrays) -> None:
+    for key, array in arrays.items():
+        role = next((role for role in _GROUP_ROLES if role in folded(key)), None)
+        if not role and _words(key) & _ID_WORDS:
+            predictions.ids, role = texts_of(array), "id"
+        elif role or array.dtype.kind in "US":
+            predictions.columns[role or folded(key)] = texts_of(array)
+        if role:
+            predictions.reading = predictions.reading.plus(role, key)
+
+
+def _scores_name(arrays: Arrays, answers: Answers, preferred: str) -> str:
+    if answers.scores:
+        return _checked(arrays, _named(arrays, answers.scores[0], "--score-column"))
+    floats = [
+        key
+        for key, array in arrays.items()
+        if array.dtype.kind == "f" and array.size and not _words(key) & _FEATURE_WORDS
+    ]
+    found = [
+        key for key in floats if arrays[key].ndim == 2 and not _words(key) & {"true", "labels"}
+    ]
+    called_so = [key for key in arrays if _words(key) & (_SCORE_WORDS - {"predictions"})]
+    found = found or [key for key in floats if arrays[key].ndim == 1 and not _is_whole(arrays[key])]
+    if called_so and set(called_so).isdisjoint(found):
+        found = [_checked(arrays, key) for key in called_so]
+    if not found:
+        shapes = listed(f"{key} {array.shape}" for key, array in arrays.items())
+        raise refuse(f"No array holds scores: {shapes}", "Save one of shape (samples, classes).")
+    if preferred in found:
+        return preferred
+    found = [key for key in found if _words(key) & _SCORE_WORDS] or found
+    # Logits and probabilities of one model agree on every top class; two models do not.
+    if len({arrays[key].argmax(axis=-1).tobytes() for key in found}) > 1:
+        raise ambiguous("the array of scores", found, "--score-column")
+    return min(found, key=lambda key: "logit" not in folded(key))
+
+
+def _checked(arrays: Arrays, name: str) -> str:
+    """Refuse an array that is meant to hold the scores, and cannot."""
+    array = arrays[name]
+    if array.dtype.kind not in "fiub":
+        cause = f"The array {name} holds {array.dtype.name} values, not real numbers"
+    elif array.ndim not in (1, 2) or not array.size:
+        cause = f"The array {name} has the shape {array.shape}"
+    else:
+        arrays[name] = array if array.dtype.kind == "f" else array.astype(float)
+        return name
+    raise refuse(cause, "Save the scores as numbers, of shape (samples, classes).")
+
+
+def _truth_name(arrays: Arrays, scores: NDArray[Any], answers: Answers) -> str:
+    """Return the name of the true labels, or a blank if there are none."""
+    if answers.label:
+        found = [_named(arrays, answers.label, "--label-column")]
+    else:
+        others = [key for key in arrays if not _words(key) & _GUESS_WORDS]
+        named = [
+            key
+            for key in others
+            if _words(key) & _TRUTH_WORDS
+            and not _lists_classes(arrays[key], scores)
+            and "names" not in _words(key)
+        ]
+        unnamed = [key for key in others if not _words(key) & (_ID_WORDS | _GROUP_WORDS)]
+        found = [key for key in named if _could_label(arrays[key], scores)] or named
+        found = found or [key for key in unnamed if _could_label(arrays[key], scores)]
+    if len(found) > 1:
+        raise ambiguous("the array of true labels", found, "--label-column")
+    if found and not _could_label(arrays[found[0]], scores):
+        labels = arrays[found[0]]
+        if labels.shape == scores.shape[:1]:
+            raise refuse(f"{found[0]} holds fractions, not labels", "Save each sample's class.")
+        cause = f"The scores have the shape {scores.shape}, but {found[0]} has {labels.shape}"
+        raise refuse(cause, "Save one row of scores, and one label, for each sample.")
+    return found[0] if found else ""
+
+
+def _lists_classes(array: NDArray[Any], scores: NDArray[Any]) -> bool:
+    is_per_class = array.shape == scores.shape[1:] and array.size != len(scores)
+    return is_per_class and len(np.unique(array)) == array.size
+
+
+def _could_label(array: NDArray[Any], scores: NDArray[Any]) -> bool:
+    if array.shape == scores.shape[:1]:
+        return array.dtype.kind in "biuUS" or (array.dtype.kind == "f" and _is_whole(array))
+    one_hot = array.shape == scores.shape and array.dtype.kind in "biuf"
+    return one_hot and bool((array.sum(axis=1) == 1).all() and (array.max(axis=1) == 1).all())
+
+
+def _is_whole(array: NDArray[Any]) -> bool:
+    return not (array[np.isfinite(array)] % 1).any()
+
+
+def _words(name: str) -> set[str]:
+    return {folded(name), *folded(name).split("_")}
+
+
+def _named(arrays: Arrays, name: str, option: str) -> str:
+    if (key := name.removesuffix(".npy")) not in arrays:
+        raise refuse(f"No fitting array is called {name!r}: {listed(arrays)}", f"Correct {option}.")
+    return key

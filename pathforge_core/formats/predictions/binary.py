@@ -1,0 +1,110 @@
+"""One score for two classes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathforge_core.formats.predictions import evidence, roles
+from pathforge_core.formats.predictions.classes import (
+    Labels,
+    ignored_labels,
+    marker_labels,
+    with_scores,
+)
+from pathforge_core.formats.predictions.model import Predictions, ambiguous
+from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.labels import NO_ANSWER
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.reading import Answers, Reading
+from pathforge_core.model.scores import ScoreKind
+from pathforge_core.model.text import folded, means_missing, natural_key
+
+_NEGATIVE_POSITIVE = (
+    *(("0", "1"), ("_1", "1"), ("false", "true"), ("no", "yes")),
+    *(("neg", "pos"), ("negative", "positive")),
+)
+
+
+def with_one_score(
+    score: NDArray[Any], column: str, truth: Labels, answers: Answers, predicted: Labels = None
+) -> Predictions:
+    """Read one score as the probability, or the logit, of the positive of two classes."""
+    truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
+    seen = {label for label in truth or () if label and not means_missing(label)}
+    guesses = {label for label in predicted or () if label and not means_missing(label)}
+    ignored = ignored_labels(truth, answers) | marker_labels(list(seen), answers.class_names)
+    seen = seen - ignored if len(seen - ignored) > 1 else (seen | guesses - NO_ANSWER) - ignored
+    labels = list(answers.class_names or sorted(seen, key=natural_key))
+    labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
+    if len(labels) != 2:
+        raise refuse(
+            f"One score can tell two classes apart, but there are {len(labels):,}",
+            "Name a column of predicted labels with --prediction-column, or leave a label out "
+            "with --ignore-label.",
+        )
+    positive = _positive(labels, column, answers)
+    kind, pair = _pair(score.astype(float), column, answers.score_kind)
+    negative = labels[1 - labels.index(positive)]
+    order = slice(None, None, -1 if answers.class_names == (positive, negative) else 1)
+    scores, classes = np.column_stack(list(pair)[order]), [negative, positive][order]
+    names = answers.class_names if not all(map(str.isdecimal, classes)) else ()
+    settled = replace(answers, class_names=names, ignore_label=tuple(ignored))
+    predictions = with_scores(scores, classes, truth, settled, predicted)
+    predictions.kind, predictions.kind_is_certain = kind, True
+    meaning = "logit" if kind == "logits" else "probability"
+    predictions.reading = Reading(remark=f"{column} is the {meaning} of class {positive}.")
+    return predictions
+
+
+def _pair(
+    score: Floats, column: str, stated: ScoreKind | None
+) -> tuple[ScoreKind, tuple[Floats, Floats]]:
+    """Return the scores of the negative and the positive class. Impossible ones stay so."""
+    finite, named = score[np.isfinite(score)], roles.kind_named(column)
+    kind = stated or (named if named == "logits" else None)
+    if kind is None and named == "log-probabilities" and (finite <= evidence.HAIR).all():
+        kind = named
+    mostly_shares = named == "probabilities" and np.sum(abs(finite - 0.5) <= 0.5) > len(finite) / 2
+    if kind is None and not (evidence.is_share(score) or mostly_shares):
+        if finite.min() >= 0 or finite.max() <= 0:
+            raise refuse(
+                f"The scores in {column} are neither between 0 and 1 nor of both signs",
+                "Rescale them to probabilities, or say what they are with --scores.",
+            )
+        kind = "logits"
+    if kind == "logits":
+        known = np.where(np.isin(abs(score), evidence.NINES), np.nan, score)
+        return kind, (np.zeros_like(score), known)
+    if kind == "log-probabilities":
+        score = np.exp(score.clip(max=1))
+    elif stated and np.sum((finite > 1 + evidence.HAIR) & (finite <= 100)) > len(finite) / 2:
+        score = score / 100
+    return "probabilities", (1 - score, score)
+
+
+def _positive(labels: list[str], column: str, answers: Answers) -> str:
+    if answers.positive_class:
+        given = [answers.positive_class]
+        if paired := Vocabulary(labels).pair(given):
+            return paired[0]
+        if answers.class_names and (paired := Vocabulary("01").pair(given)):
+            return labels[int(paired[0])]
+    else:
+        words = roles.words(column)
+        if named := [
+            label
+            for label in labels
+            if folded(column).endswith(f"_{folded(label)}")
+            or (roles.words(label) and roles.words(label) <= words and label[0] != "-")
+        ]:
+            return max(named, key=len)
+        for usual in _NEGATIVE_POSITIVE:
+            if set(usual) == set(map(folded, labels)):
+                wanted = usual[words.isdisjoint(("neg", "negative"))]
+                return next(label for label in labels if folded(label) == wanted)
+        if answers.class_names:
+            return labels[1]
+    raise ambiguous(f"the class that {column} scores", labels, "--positive-class")

@@ -1,0 +1,163 @@
+"""A table's column: its name, and what kind of values it holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.model import listed
+from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
+from pathforge_core.formats.table import Table, cell_text, numbers_of
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.reading import Answers
+from pathforge_core.model.samples import Categories
+from pathforge_core.model.text import as_number, means_missing
+
+_ROWS_SAMPLED = 500
+#: Labels such as the grades 0.5 and 1.5 come in no more kinds than this.
+_MOST_FRACTIONAL_LABELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    table: Table
+    position: int
+
+    @property
+    def name(self) -> str:
+        return self.table.header[self.position]
+
+    @property
+    def key(self) -> str:
+        return self.table.folded_header[self.position]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return roles.words(self.name)
+
+    @cached_property
+    def truth_name(self) -> roles.TruthName:
+        return roles.truth_name(self.name)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """The numbers in an even sample of the rows, the same rows for every column."""
+        return numbers_of(self._sampled_cells())
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        cells, unread = self._sampled_cells(), np.flatnonzero(np.isnan(self.sample))
+        texts = (cell_text(cells[at]) for at in unread.tolist())
+        words = sum(text.lower() not in ("", "none") and not means_missing(text) for text in texts)
+        return len(cells) - len(unread) > words
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.is_numeric and bool((self.sample[np.isfinite(self.sample)] % 1).any())
+
+    @property
+    def could_label(self) -> bool:
+        if self.key in roles.DESCRIPTIVE:
+            return self.key == "index" and self.repeats  # timm's name for the predicted class.
+        if not self.has_fractions:
+            return True
+        kinds = len(np.unique(self.sample))
+        return kinds <= min(_MOST_FRACTIONAL_LABELS, len(self.sample) / 4)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return self.table.numbers(self.position)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.table.texts(self.position)
+
+    @cached_property
+    def categories(self) -> Categories:
+        """The column as labels, in which a word for "missing" is blank."""
+        whole = Categories.of(tidy_labels(self.texts), ordered=False)
+        kept = np.array([not means_missing(name) for name in whole.names] + [False])
+        codes = np.where(kept, kept.cumsum() - 1, -1)[whole.codes]
+        return Categories(tuple(name for name in whole.names if not means_missing(name)), codes)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.categories.names
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the column groups the rows, rather than tells them apart."""
+        return 0 < len(self.labels) <= max(2, len(self.table.lines) // 2)
+
+    @property
+    def is_worded(self) -> bool:
+        """Whether its labels are words, which two columns do not share by accident."""
+        plain = ("true", "false", "yes", "no")
+        return any(as_number(name) is None and name.lower() not in plain for name in self.labels)
+
+    def coded(self, classes: Sequence[str]) -> Ints:
+        """Return the position in ``classes`` of each row's label, or -1."""
+        place = {label: at for at, label in Vocabulary(self.labels).pair(classes).items()}
+        return np.array([*(place.get(name, -1) for name in self.labels), -1])[self.categories.codes]
+
+    def speaks_of(self, classes: Sequence[str]) -> bool:
+        """Say whether most of the labels here are ``classes``, or most of those are here."""
+        codes, labelled = self.coded(classes), (self.categories.codes >= 0).sum()
+        shared = len(np.unique(codes[codes >= 0]))
+        return bool((codes >= 0).sum() > labelled / 2) or (shared == len(classes) > 2)
+
+    def _sampled_cells(self) -> Sequence[object]:
+        cells = self.table.columns[self.position]
+        return cells[:: max(1, len(cells) // _ROWS_SAMPLED)]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cast:
+    """The columns that the user gave a role, and the ``free`` ones."""
+
+    label: Column | None
+    prediction: Column | None
+    confidence: Column | None
+    scores: tuple[Column, ...]
+    free: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, table: Table, answers: Answers) -> Self:
+        columns = [Column(table, position) for position in range(len(table.header))]
+        taken: set[Column] = set()
+
+        def named(name: str, option: str) -> Column:
+            if (position := table.find(name)) is None:
+                cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
+                raise refuse(cause, f"Give one of them to {option}.")
+            if columns[position] in taken:
+                raise refuse(
+                    f"The column {name} is named twice",
+                    f"Give another to {option}.",
+                )
+            taken.add(columns[position])
+            return columns[position]
+
+        label, prediction, confidence = (
+            named(name, f"--{role}-column") if (name := getattr(answers, role)) else None
+            for role in ("label", "prediction", "confidence")
+        )
+        scores = tuple(named(name, "--score-column") for name in answers.scores)
+        for column in filter(None, (confidence, *scores)):
+            if not column.is_numeric:
+                remedy = "If it holds predicted labels, name it with --prediction-column."
+                raise refuse(f"The column {column.name} does not hold numbers", remedy)
+        return cls(label, prediction, confidence, scores, tuple(without(columns, taken)))
+
+
+def without(columns: Iterable[Column], others: Iterable[Column | None]) -> list[Column]:
+    others = set(others)
+    return [column for column in columns if column not in others]
+
+
+def names_of(columns: Iterable[Column]) -> list[str]:
+    return [column.name for column in columns]

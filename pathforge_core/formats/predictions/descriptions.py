@@ -1,0 +1,70 @@
+"""What a table says about its rows besides the answers: ids, groups, and whether a row was done."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.column import Column
+from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.model.arrays import Flags
+from pathforge_core.model.reading import Role
+from pathforge_core.model.text import folded
+
+_OTHER_COLUMNS_KEPT = 30
+#: A column of fractions with more values than this is a measurement, and groups nothing.
+_MOST_VALUES = 60
+_STATE_WORDS = frozenset(("status", "state", "process", "processed", "done", "finished"))
+_UNFINISHED = frozenset(
+    ("tbp", "pending", "queued", "todo", "waiting", "skipped", "unprocessed", "not_processed")
+) | {"failed", "error", "false", "no", "0"}
+
+
+def describe(predictions: Predictions, columns: Sequence[Column]) -> None:
+    """Keep the ids, and the columns that group the rows."""
+    free = {column.position: column for column in columns}
+
+    def take(role: Role, names: tuple[str, ...]) -> list[str] | None:
+        found = (columns[0].table.find(name) for name in names if free)
+        if (position := next((at for at in found if at in free), None)) is None:
+            return None
+        predictions.reading = predictions.reading.plus(role, free[position].name)
+        return free.pop(position).texts
+
+    # tidymodels calls its folds "id", so a name for an id counts most where no value repeats.
+    unique = [c.key for c in columns if c.key in roles.ID and len(set(c.texts)) == len(c.texts)]
+    ids = take("id", tuple(sorted(roles.ID, key=lambda name: name not in unique)))
+    kept: dict[str, list[str]] = {
+        role: texts for role, names in roles.BY_ROLE.items() if (texts := take(role, names))
+    }
+    patients = kept.get("patient", [])
+    one_row_each = patients if len(set(patients)) == len(patients) else None
+    predictions.ids = ids or kept.get("image") or one_row_each or None
+    others = [c for c in free.values() if c.key and c.key not in kept and not _is_measurement(c)]
+    predictions.columns = kept | {c.key: c.texts for c in others[:_OTHER_COLUMNS_KEPT]}
+
+
+def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
+    """Mark the rows without an answer that another column shows the model never to have seen."""
+    marked = np.zeros(len(blank), bool)
+    for column in columns if blank.any() and not blank.all() else ():
+        if column.words & _STATE_WORDS:
+            unfinished = np.array([folded(text) in _UNFINISHED for text in column.texts])
+            # A state that answered rows have too says nothing.
+            if not unfinished[~blank].any():
+                marked |= unfinished
+        elif _is_by_product(column) and not (missing := np.isnan(column.numbers))[~blank].any():
+            marked |= missing
+    return marked
+
+
+def _is_measurement(column: Column) -> bool:
+    if roles.names_only_score(column.name) and column.is_numeric:
+        return True
+    return column.has_fractions and len(np.unique(column.sample)) > _MOST_VALUES
+
+
+def _is_by_product(column: Column) -> bool:
+    """Say whether a column could be filled in by processing a sample, as a bag's size is."""
+    of_answer = roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS | roles.LABEL_WORDS
+    return column.is_numeric and not column.words & of_answer and len(column.labels) > 2

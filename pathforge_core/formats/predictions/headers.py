@@ -1,0 +1,55 @@
+"""Finding the header of a table of predictions, or that it has none."""
+
+import numpy as np
+
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.table import Layout, Row, cell_text, heading, numbers_of
+from pathforge_core.model.text import folded, means_missing
+
+# "true" is also a value, in a table without a header.
+_KNOWN = frozenset(
+    (*roles.CLEARLY_TRUTH, *roles.TARGET, *roles.LABEL, *roles.PREDICTED, *roles.ID)
+) - {"true"}
+
+
+def layout_for(label_column: str) -> Layout:
+    given = folded(label_column)
+    wanted = _KNOWN | ({given} if given and not given.isdecimal() else set())
+
+    def is_header(names: list[str]) -> bool:
+        if not _is_wide(names):
+            return False
+        if not wanted.isdisjoint(names):
+            return True
+        scores = (name for name in names if len(name) < 40 and roles.names_score(name))
+        return len(set(scores)) > 1
+
+    expected = "a column of true labels, and scores or predicted labels"
+    return Layout(is_header, expected, _is_wide, _starts_with_data)
+
+
+def _is_wide(names: list[str]) -> bool:
+    return sum(map(bool, names)) > 1
+
+
+def _starts_with_data(rows: list[Row]) -> bool:
+    """Say whether the first row is like those below it in every column that can show it."""
+    first, *below = (row for row in rows if len(row) == len(rows[0]))
+    names = [heading(cell) for cell in first]
+    if not below or not _KNOWN.isdisjoint(map(folded, names)):
+        return False
+    if names in (list(map(str, range(len(names)))), ["", *map(str, range(len(names) - 1))]):
+        return False  # pandas numbers the columns that have no names.
+    alike = [_is_like(name, cells) for name, *cells in zip(names, *below, strict=True)]
+    fractions = int(np.count_nonzero(np.nan_to_num(numbers_of(names), posinf=0, neginf=0) % 1))
+    return any(alike) and (False not in alike or (fractions > 1 and alike[0] is not False))
+
+
+def _is_like(name: str, cells: list[object]) -> bool | None:
+    """Return None where the column tells nothing, as one of ids does."""
+    if not name or means_missing(name):
+        return None
+    texts = [text for text in map(cell_text, cells) if text]
+    if texts and np.isfinite(numbers_of(texts)).mean() > 0.5:
+        return bool(np.isfinite(numbers_of([name])[0]))
+    return True if name in texts and len(set(texts)) > 1 else None

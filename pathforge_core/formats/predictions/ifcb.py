@@ -1,0 +1,110 @@
+"""The results of WHOI's IFCB classifier and its relatives, as JSON, MATLAB or HDF5."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import RootModel
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.documents import read_json
+from pathforge_core.formats.predictions.arrays import texts_of
+from pathforge_core.formats.predictions.classes import with_scores
+from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.reading import Answers, Reading, Role
+
+_KEYS = (
+    *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
+    *("image_basenames", "roi_numbers", "thresholds"),
+)
+
+Fields = dict[str, Any]
+
+
+def read_ifcb(path: Path) -> Predictions:
+    """Stored counts and F1 values are left unread: in HDF5 they are rounded to float16."""
+    fields = {".json": _from_json, ".mat": _from_mat}.get(path.suffix.lower(), _from_hdf5)(path)
+    if "class_labels" not in fields or not {"output_scores", "output_classes"} & fields.keys():
+        raise refuse(
+            "The file lacks class_labels, or both output_scores and output_classes",
+            "Expected the results of an IFCB classifier.",
+        )
+    classes = texts_of(fields["class_labels"])
+    scores = np.asarray(fields.get("output_scores", ()))
+    scores = scores if scores.dtype.kind == "f" else scores.astype(float)
+    numbers: Fields = {
+        key: np.ravel(fields[key]).astype(int)
+        for key in ("input_classes", "output_classes")
+        if key in fields
+    }
+    if scores.shape == (len(classes),) and all(len(each) == 1 for each in numbers.values()):
+        scores = scores[None]  # MATLAB drops the first axis of a single row.
+    is_full = scores.ndim == 2 and scores.shape[1] == len(classes)
+    first = _first_number(numbers, scores if is_full else None, len(classes), path)
+    names = {number + first: name for number, name in enumerate(classes)}
+    truth, predicted = (
+        [names.get(number, "") for number in numbers[key].tolist()] if key in numbers else None
+        for key in ("input_classes", "output_classes")
+    )
+    if is_full:
+        predictions = with_scores(scores, classes, truth, Answers())
+    else:
+        top = np.ravel(fields.get("output_winscores", scores)).astype(float)
+        predictions = Predictions(classes, truth, confidence=top if top.size else None)
+    predictions.predicted = predicted
+    ids = fields.get("image_basenames", fields.get("roi_numbers"))
+    predictions.ids = None if ids is None else texts_of(ids)
+    if "thresholds" in fields:
+        predictions.thresholds = np.nan_to_num(np.reshape(fields["thresholds"], len(classes)))
+    score_role: Role = "scores" if is_full else "confidence"
+    sources: dict[Role, tuple[str, ...]] = {
+        "label": ("input_classes",),
+        "prediction": ("output_classes",),
+        score_role: ("output_scores",) if is_full else ("output_winscores", "output_scores"),
+        "id": ("image_basenames", "roi_numbers"),
+    }
+    present = {role: [key for key in keys if key in fields] for role, keys in sources.items()}
+    predictions.reading = Reading({role: (keys[0],) for role, keys in present.items() if keys})
+    return predictions
+
+
+def _first_number(numbers: Fields, scores: Any, classes: int, path: Path) -> int:
+    """Find whether classes count from 0 or from 1, which differs between versions and formats."""
+    if scores is not None and "output_classes" in numbers:
+        offsets = numbers["output_classes"] - scores.argmax(axis=1)
+        return int(np.mean(offsets == 1) > np.mean(offsets == 0))
+    used = np.concatenate([[-1], *numbers.values()])
+    # Only a number that the other way of counting cannot have is proof.
+    if (0 in used) != (classes in used):
+        return int(classes in used)
+    if numbers and path.suffix.lower() == ".mat":
+        cause = "It cannot be told whether this file counts classes from 0 or from 1"
+        raise refuse(cause, "Save it with output_scores, or as JSON.")
+    return 0
+
+
+def _from_json(path: Path) -> Fields:
+    document = read_json(path, RootModel[Fields]).root
+    return {key: document[key] for key in _KEYS if document.get(key) is not None}
+
+
+def _from_mat(path: Path) -> Fields:
+    import h5py
+    from scipy import io
+
+    if h5py.is_hdf5(path):
+        raise refuse("MATLAB's format 7.3 is not read", "Save the file with -v7.")
+    cells = sum(int(np.prod(shape)) for _, shape, _ in io.whosmat(path))
+    limits.at_most(limits.ARRAY_BYTES, 8 * cells, "bytes in the unpacked arrays")
+    return io.loadmat(path, variable_names=_KEYS, squeeze_me=True)
+
+
+def _from_hdf5(path: Path) -> Fields:
+    import h5py
+
+    with h5py.File(path, "r", locking=False) as file:
+        datasets = {key: file[key] for key in _KEYS if key in file}
+        size = sum(dataset.nbytes for dataset in datasets.values())
+        limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked arrays")
+        return {key: dataset[()] for key, dataset in datasets.items()}

@@ -1,0 +1,122 @@
+"""What a column's name proposes. Only its values can confirm it."""
+
+import re
+from enum import IntEnum
+
+from pathforge_core.model.reading import Role
+from pathforge_core.model.scores import ScoreKind
+from pathforge_core.model.text import folded
+
+#: Whole names, ``folded``, that leave no doubt.
+CLEARLY_TRUTH = (
+    *("true_label", "y_true", "truth", "ground_truth", "true", "true_class", "label_true"),
+    *("gt", "gt_label", "obs", "observed", "actual", "true_labels"),
+    *("actual_label", "actual_class", "gold", "gold_label", "true_classes", "label_ids"),
+)
+TARGET = ("target", "targets", "y")
+#: Usually the truth, but some tools give these names to the prediction.
+LABEL = ("label", "labels", "class", "category")
+PREDICTED = (
+    *("pred_label", "predicted_label", "pred", "predicted", "prediction", "y_pred", "y_hat"),
+    *("pred_class", "predicted_class", ".pred_class", "preds", "predictions", "estimate"),
+    *("yhat", "ypred", "prediction_label"),
+)
+
+IMAGE = ("image_path", "img_path", "path", "filepath", "file_path", "filename", "file", "image")
+ID = (
+    *("id", "sample_id", "image_id", "slide_id", "sample", "slide", "roi"),
+    *("rowindex", "row_index", "row_id", ".row", "rownames", "name"),
+)
+BY_ROLE: dict[Role, tuple[str, ...]] = {
+    "patient": ("patient", "patient_id", "subject", "subject_id"),
+    "case": ("case", "case_id"),
+    "split": ("split", "subset", "partition", "set", "phase"),
+    "image": IMAGE,
+}
+#: Numbers that a table keeps for itself, and that are never a label or a score.
+COUNTERS = ("", "index", "unnamed:_0", "fold", "epoch", "step", "seed")
+DESCRIPTIVE = frozenset((*ID, *COUNTERS)).union(*BY_ROLE.values())
+
+#: Words within a name.
+TRUTH_WORDS = frozenset(("true", "truth", "gt", "actual", "gold", "groundtruth", "ytrue"))
+LABEL_WORDS = frozenset((*TARGET, *LABEL, "diagnosis", "outcome", "reference", "annotation"))
+PREDICTION_WORDS = frozenset(
+    ("pred", "preds", "predict", "predicted", "prediction", "predictions", "hat", "yhat", "ypred")
+) | {"guess", "estimate", "top", "argmax"}
+CONFIDENCE_WORDS = frozenset(("confidence", "conf", "certainty", "max", "top", "winscore"))
+PROBABILITY_WORDS = frozenset(
+    ("p", "pr", "prob", "probs", "proba", "probas", "probability", "probabilities", "softmax")
+) | {"posterior", "sigmoid"}
+SCORE_WORDS = PROBABILITY_WORDS | {
+    *("score", "scores", "logit", "logits", "logprob", "logprobs", "output", "outputs"),
+    *("confidence", "conf", "certainty", "winscore", "decision"),
+}
+METRIC_WORDS = frozenset(
+    ("loss", "acc", "accuracy", "auc", "auroc", "auprc", "f1", "precision", "recall", "kappa")
+) | {"mcc", "mae", "mse", "rmse", "error", "sensitivity", "specificity", "bacc", "lr"}
+#: What is computed from a row's scores, and is none of them.
+DERIVED_WORDS = frozenset(
+    ("loss", "entropy", "margin", "uncertainty", "weight", "correct", "threshold", "value")
+) | {"max", "min", "mean", "sum", "std", "var", "norm", "diff", "top", "true", "idx"}
+
+_WORD = re.compile(r"[fF]1(?![0-9])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_RUN_TOGETHER = re.compile(r"(true|actual|pred|predicted)(label|class)", re.IGNORECASE)
+_FILLERS = frozenset(("y", "class", "label", "positive", "pos", "log", "of", "model", "function"))
+
+
+class TruthName(IntEnum):
+    """How strongly a name proposes the true label, strongest first."""
+
+    CLEAR = 0
+    TELLING = 1
+    TARGET = 2
+    LABEL = 3
+    HINT = 4
+    NONE = 5
+
+
+def words(name: str) -> frozenset[str]:
+    """Split ``valAUC_f1`` into val, auc and f1."""
+    return frozenset(map(str.lower, _WORD.findall(_RUN_TOGETHER.sub(r"\1_\2", name))))
+
+
+def truth_name(name: str) -> TruthName:
+    key, parts = folded(name), words(name)
+    if key in CLEARLY_TRUTH or key.endswith("_y_true"):
+        return TruthName.CLEAR
+    if parts & (PREDICTION_WORDS | SCORE_WORDS | {"positive", "negative", "correct"}):
+        return TruthName.NONE
+    if parts & TRUTH_WORDS:
+        return TruthName.TELLING
+    if key in TARGET:
+        return TruthName.TARGET
+    if key in LABEL:
+        return TruthName.LABEL
+    return TruthName.HINT if parts & LABEL_WORDS else TruthName.NONE
+
+
+def names_prediction(name: str) -> bool:
+    parts = words(name)
+    return bool(parts & PREDICTION_WORDS) and not parts & (SCORE_WORDS | {"correct", "time"})
+
+
+def names_score(name: str) -> bool:
+    """Say whether a name could be that of a model's score, as ``quality_score`` could."""
+    parts = words(name)
+    derived = (METRIC_WORDS | DERIVED_WORDS | TRUTH_WORDS) - CONFIDENCE_WORDS
+    return bool(parts & (SCORE_WORDS | PREDICTION_WORDS)) and not parts & derived
+
+
+def names_only_score(name: str, classes: frozenset[str] = frozenset()) -> bool:
+    """Say whether a name speaks of a score and nothing else but, perhaps, one of ``classes``."""
+    usual = SCORE_WORDS | PREDICTION_WORDS | CONFIDENCE_WORDS | _FILLERS | classes
+    return names_score(name) and all(word in usual or word.isdecimal() for word in words(name))
+
+
+def kind_named(name: str) -> ScoreKind | None:
+    parts = words(name)
+    if parts & {"logit", "logits"}:
+        return "logits"
+    if parts & {"log", "logprob", "logprobs"}:
+        return "log-probabilities"
+    return "probabilities" if parts & PROBABILITY_WORDS else None

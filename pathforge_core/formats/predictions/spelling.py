@@ -1,0 +1,89 @@
+"""Recognising a class in a column's name, which tools and people respell."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from pathforge_core.model.text import as_number, folded
+
+#: How pandas and ``numpy.savetxt`` write a whole number.
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+[.,]0+|-?[0-9]\.[0-9]{6,}e\+[0-9]{2}")
+_AS_DIGITS = {"false": "0", "true": "1"}
+
+
+def tidy_labels(labels: Sequence[str]) -> list[str]:
+    """Undo the habit of writing the label 3 as ``3.0``."""
+    tidied = {label: _tidy(label) for label in set(labels)}
+    return [tidied[label] for label in labels]
+
+
+def as_digit(label: str) -> str:
+    """Spell False and True as 0 and 1."""
+    return _AS_DIGITS.get(label.lower(), label)
+
+
+class Vocabulary:
+    """Some labels, and the ways in which a name may spell one of them."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.labels = [label for label in dict.fromkeys(labels) if label]
+        self._indexes = [_index(self.labels, of_label) for of_label, _ in _SPELLINGS]
+
+    def pair(self, names: Sequence[str]) -> dict[int, str]:
+        """Give each name's position the one label that it spells, the closest spellings first."""
+        paired: dict[int, str] = {}
+        for index, (_, of_name) in zip(self._indexes, _SPELLINGS, strict=True):
+            taken, claims = set(paired.values()), dict[str, list[int]]()
+            for position, name in enumerate(names):
+                if position not in paired:
+                    claims.setdefault(of_name(name), []).append(position)
+            for key, positions in claims.items():
+                free = [label for label in index.get(key, ()) if label not in taken]
+                if key and len(free) == len(positions) == 1:
+                    paired[positions[0]] = free[0]
+        return paired
+
+
+def _tidy(label: str) -> str:
+    if as_number(plain := label.replace("−", "-")):
+        label = plain
+    if not _WHOLE_FLOAT.fullmatch(label):
+        return label
+    if "e" not in label:
+        return re.split("[.,]", label)[0]
+    return str(int(number)) if (number := float(label)).is_integer() else label
+
+
+def _index(labels: list[str], spell: Callable[[str], str]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for label in labels:
+        index.setdefault(spell(label), []).append(label)
+    return index
+
+
+def _number(name: str) -> str:
+    return as_number(as_digit(name)) or ""
+
+
+def _as_in_r(label: str) -> str:
+    """Do as R's ``make.names`` does to a column's name."""
+    start = "" if re.match(r"[^\W\d_]|\.(?!\d)", label) else "X"
+    return (start + re.sub(r"[^\w.]", ".", label)).casefold()
+
+
+def _letters(name: str) -> str:
+    """Keep letters and digits. A number is no word: -1 is not 1, nor is 1.5 15."""
+    return "" if as_number(name) else "".join(filter(str.isalnum, name.casefold()))
+
+
+def _words(name: str) -> str:
+    return "" if as_number(name) else folded(name)
+
+
+#: What a label, and what a name, is reduced to.
+_SPELLINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
+    (str, str),
+    (_words, _words),
+    (_number, _number),
+    (_as_in_r, str.casefold),
+    (_letters, _letters),
+)

@@ -1,0 +1,186 @@
+"""A table of cells, and how to find one among titles and empty rows."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from pathforge_core.formats import limits
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.samples import Categories
+from pathforge_core.model.text import folded
+
+HEADER_WITHIN = 50
+_JUDGED = 200
+_LINE_BREAK = re.compile(r"(_?) *[\r\n]+ *(_?)")
+
+Row = list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How to know a table's header from the titles above it: by its ``folded`` names."""
+
+    is_header: Callable[[list[str]], bool]
+    expected: str
+    #: What to settle for if no row of the file passes ``is_header``.
+    could_be_header: Callable[[list[str]], bool] = lambda names: False
+    #: Whether the row that was settled for, the first of these, is data and no header at all.
+    lacks_header: Callable[[list[Row]], bool] = lambda rows: False
+
+    @property
+    def tests(self) -> tuple[Callable[[list[str]], bool], ...]:
+        return self.is_header, self.could_be_header
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells by column. ``lines`` holds each row's number as a spreadsheet would show it."""
+
+    header: list[str]
+    columns: Sequence[Any]
+    lines: Sequence[int]
+    #: Other sheets of the workbook that hold such a table too, and were not read.
+    other_sheets: tuple[str, ...] = ()
+    #: Without one, ``header`` numbers the columns from 1.
+    has_header: bool = True
+    #: Gives back, as it was typed, a column that was parsed straight into an array of numbers.
+    as_typed: Callable[[int], list[str]] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(cells, "nbytes", 70 * len(cells)) for cells in self.columns)
+
+    @cached_property
+    def folded_header(self) -> list[str]:
+        return [folded(name) for name in self.header]
+
+    def find(self, *names: str) -> int | None:
+        """Return the position of the first of ``names`` that is a column, however typed."""
+        for name in map(folded, names):
+            found = [position for position, other in enumerate(self.folded_header) if other == name]
+            if any(self.texts(position) != self.texts(found[0]) for position in found[1:]):
+                raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
+            if found:
+                return found[0]
+        return None
+
+    def texts(self, position: int) -> list[str]:
+        """Return a column as trimmed text. A whole number in a number cell has no ``.0``."""
+        cells = self.columns[position]
+        if self.as_typed and isinstance(cells, np.ndarray):
+            cells = self.as_typed(position)
+        try:
+            return list(map(str.strip, cells))
+        except TypeError:
+            return list(map(cell_text, cells))
+
+    def encoded(self, positions: Sequence[int]) -> tuple[list[str], Ints]:
+        """Return the different texts in some columns, and each cell's index in them, or -1.
+
+        The codes have shape (rows, columns). Only distinct cells are turned into text.
+        """
+        raw: dict[Any, int] = defaultdict(count().__next__)
+        cells = chain.from_iterable(self.columns[position] for position in positions)
+        codes = np.fromiter(map(raw.__getitem__, cells), np.intp, len(self.lines) * len(positions))
+        texts = Categories.of(list(map(cell_text, raw)), ordered=False)
+        return list(texts.names), texts.codes.astype(np.int32)[codes.reshape(len(positions), -1).T]
+
+    def numbers(self, position: int) -> Floats:
+        return numbers_of(self.columns[position])
+
+    def take(self, rows: Sequence[int]) -> Self:
+        def some(cells: Any) -> Any:
+            return cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows]
+
+        whole = self.as_typed
+        return replace(
+            self,
+            columns=list(map(some, self.columns)),
+            lines=some(self.lines),
+            as_typed=whole and (lambda position: some(whole(position))),
+        )
+
+
+def numbers_of(cells: Sequence[Any]) -> Floats:
+    """Return cells as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
+    if isinstance(cells, np.ndarray):
+        return cells.astype(float, copy=False)
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except (TypeError, ValueError):
+        return np.fromiter(map(parse_number, cells), float, len(cells))
+
+
+def parse_number(cell: Any) -> float:
+    if cell == "":
+        return np.nan
+    text = unicodedata.normalize("NFKC", str(cell)).strip().replace(",", ".").replace("−", "-")
+    try:
+        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+    except ValueError:
+        return np.nan
+
+
+def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:
+    """Return the first row that passes, unless a wider one below shows it to be a title."""
+    found, widest = None, 0
+    for number, row in enumerate(islice(rows, HEADER_WITHIN)):
+        if len(row) <= widest:
+            continue
+        width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
+        if width > widest and test([folded(heading(cell)) for cell in row]):
+            found, widest = number, width
+    return found
+
+
+def table_below(rows: list[Row], start: int, layout: Layout) -> Table:
+    """Collect what lies under the header, less empty rows and repeats of the header."""
+    width, has_header = len(rows[start]), not layout.lacks_header(rows[start : start + _JUDGED])
+    header = rows[start] if has_header else list(range(1, width + 1))
+    limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
+    lines = []
+    for line, row in enumerate(rows[start + has_header :], start + has_header + 1):
+        if len(row) != width:
+            if any(map(cell_text, row[width:])):
+                raise refuse(
+                    f"Row {line:,} has {len(row)} cells, but the header has {width}",
+                    "Put quotes around values that hold the separator, such as decimal commas.",
+                )
+            row[:] = (row + [""] * width)[:width]
+        # Nearly every row is settled by its first cell, which saves looking at the others.
+        if (str(row[0]).strip() or any(map(cell_text, row))) and row != header:
+            lines.append(line)
+    cells = list(chain.from_iterable([rows[line - 1] for line in lines]))
+    columns = [cells[position::width] for position in range(width)]
+    return Table(list(map(heading, header)), columns, lines, has_header=has_header)
+
+
+def heading(cell: Any) -> str:
+    """Return a header cell on one line, however a spreadsheet has wrapped it."""
+    return _LINE_BREAK.sub(lambda match: match[1] or match[2] or " ", cell_text(cell))
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell)) if cell.is_integer() else str(cell)
+    return "" if cell is None else str(cell)
+
+
+def sheet_problems(other_sheets: Sequence[str], file: Path | str = "") -> list[Problem]:
+    if not other_sheets:
+        return []
+    cause = "Only the first fitting sheet was read, though others have such a table"
+    return [
+        warn(cause, "Put the right sheet first, or hide the others.", file=file, found=other_sheets)
+    ]

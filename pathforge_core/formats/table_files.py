@@ -1,0 +1,152 @@
+"""The one table reader: text, Excel and Parquet, as people and spreadsheets save them."""
+
+import _csv
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from itertools import islice, product
+from pathlib import Path
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.table import (
+    HEADER_WITHIN,
+    Layout,
+    Row,
+    Table,
+    cell_text,
+    header_row,
+    heading,
+    table_below,
+)
+from pathforge_core.model.problem import refuse
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
+
+_DELIMITERS = ",;\t|"
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+
+def read_table(path: Path, layout: Layout) -> Table:
+    """Read the first table in the file that has the header which ``layout`` describes."""
+    suffix = path.suffix.lower()
+    with reading(path, limits.TABLE_BYTES):
+        if suffix == ".parquet":
+            return _from_parquet(path, layout)
+        if suffix in WORKBOOK_SUFFIXES:
+            return table_from_workbook(path.read_bytes(), layout)
+        return table_from_text(decode(path.read_bytes()), layout)
+
+
+def is_text_table(path: Path) -> bool:
+    return path.suffix.lower() not in (".parquet", *WORKBOOK_SUFFIXES)
+
+
+def read_table_without_header(path: Path, header: list[str]) -> Table:
+    with reading(path, limits.TABLE_BYTES):
+        text = decode(path.read_bytes())
+        first_line = max(",;\t", key=text.count).join(header)
+        return table_from_text(f"{first_line}\n{text}", Layout(header.__eq__, ", ".join(header)))
+
+
+def table_from_text(text: str, layout: Layout) -> Table:
+    text = text.replace("\ufeff", "")  # Files that were joined each bring their own BOM.
+    delimiter, start = find_header(text, layout)
+    limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
+    limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
+    body = list(rows_of_text(text, delimiter))
+    if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
+        raise refuse(
+            f"The file ends in the middle of row {len(body):,}",
+            "If it is still being written, wait; otherwise save or copy it again.",
+        )
+    return table_below(body, start, layout)
+
+
+def find_header(text: str, layout: Layout) -> tuple[str, int]:
+    """Return the separator, and the number of rows above the header."""
+    start_of_text = text[:100_000]
+    lines = start_of_text.splitlines()[:HEADER_WITHIN]
+    # Decimal commas can outnumber the separator, so one that every line has comes first.
+    in_every_line = (each for each in ";\t" if all(each in line for line in lines if line))
+    usual = next(in_every_line, max(_DELIMITERS, key=start_of_text.count))
+    candidates = dict.fromkeys(usual + _DELIMITERS) if usual in start_of_text else " "
+    for test, delimiter in product(layout.tests, candidates):
+        if (start := header_row(rows_of_text(text, delimiter, strict=False), test)) is not None:
+            return delimiter, start
+    raise _no_header(layout, rows_of_text(text, usual, strict=False))
+
+
+def rows_of_text(text: str, delimiter: str, *, strict: bool = True) -> _csv.Reader:
+    csv.field_size_limit(limits.TABLE_BYTES)  # PathForge stores whole tracebacks in one cell.
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def table_from_workbook(data: bytes, layout: Layout) -> Table:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    _check_workbook_size(data)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    @cache
+    def rows_of(name: str) -> list[Row]:
+        sheet = workbook.get_sheet_by_name(name)
+        limits.at_most(limits.TABLE_CELLS, sheet.total_height * sheet.total_width, "cells")
+        return sheet.to_python(skip_empty_area=False)
+
+    sheets = workbook.sheets_metadata
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    for test in layout.tests:
+        starts = {name: at for name in names if (at := header_row(rows_of(name), test)) is not None}
+        if starts:
+            first, *others = starts
+            table = table_below(rows_of(first), starts[first], layout)
+            return replace(table, other_sheets=tuple(others))
+    raise _no_header(layout, rows_of(sheets[0].name))
+
+
+def _check_workbook_size(data: bytes) -> None:
+    """Refuse from the zip's index and the sheets' first bytes, before anything is unpacked."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.at_most(limits.UNPACKED_WORKBOOK_BYTES, unpacked, "bytes in the unpacked workbook")
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/sheet"):
+                continue
+            with archive.open(name) as sheet:
+                if corner := _DIMENSION.search(sheet.read(2048)):
+                    letters = enumerate(reversed(corner[1]))
+                    width = sum((letter - 64) * 26**place for place, letter in letters)
+                    limits.at_most(limits.TABLE_CELLS, width * int(corner[2]), "cells")
+
+
+def _from_parquet(path: Path, layout: Layout) -> Table:
+    from pyarrow import parquet, types
+
+    with parquet.ParquetFile(path) as file:
+        size = file.metadata.num_rows * file.metadata.num_columns * 8
+        limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked table")
+        table = file.read()
+    if all(header_row([table.column_names], test) is None for test in layout.tests):
+        raise _no_header(layout, [table.column_names])
+    # NumPy has no missing value for other types, and would put a real one in its place.
+    columns = [
+        each.to_numpy() if types.is_floating(each.type) else each.to_pylist()
+        for each in table.columns
+    ]
+    return Table(list(map(heading, table.column_names)), columns, range(1, len(table) + 1))
+
+
+def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:
+    widest: Row = max(islice(rows, HEADER_WITHIN), key=len, default=[])
+    return refuse(
+        "No header with the expected columns was found",
+        f"Expected {layout.expected}.",
+        found=filter(None, map(cell_text, widest)),
+    )

@@ -1,1 +1,0 @@
-"""The arithmetic: arrays in, arrays out, with no files, tables or figures."""

@@ -1,0 +1,45 @@
+"""One verdict per sample, whether from a vote among hits or from a classifier."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Floats, Ints
+
+ABSTAIN = -1
+
+#: How scores and class thresholds become a verdict. All but ``top`` are a lab's own rule.
+DecisionRule = Literal["top", "sykepic", "cencoos", "whoi"]
+DECISION_RULES: tuple[DecisionRule, ...] = get_args(DecisionRule)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Decisions:
+    """Arrays have shape (samples,). ``truth`` and ``predicted`` index ``labels``.
+
+    ``predicted`` may be ``ABSTAIN``. ``confidence`` is NaN where the source gives none.
+    """
+
+    labels: tuple[str, ...]
+    truth: Ints
+    predicted: Ints
+    confidence: Floats
+
+    @property
+    def correct(self) -> Flags:
+        return self.predicted == self.truth
+
+    def above(self, thresholds: Floats) -> Self:
+        """Abstain unless the confidence reaches the predicted label's threshold."""
+        # An abstention looks up the last threshold, and stays an abstention whatever it is.
+        accepted = self.confidence >= thresholds[self.predicted]
+        return replace(self, predicted=np.where(accepted, self.predicted, ABSTAIN))
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        return replace(
+            self,
+            truth=self.truth[chosen],
+            predicted=self.predicted[chosen],
+            confidence=self.confidence[chosen],
+        )

@@ -1,0 +1,54 @@
+"""What an exception means for the user: whose fault it is, and what to do."""
+
+import errno
+import logging
+import os
+from traceback import walk_tb
+
+from pathforge_core.model.problem import Problem
+
+REDO = "If it is still being written, wait; otherwise restore it or produce it again."
+
+#: The modules that turn a file's bytes into values. On damaged bytes they raise all sorts.
+_PARSERS = (
+    *("_csv", "json", "yaml", "zipfile", "zlib", "lzma", "charset_normalizer"),
+    *("python_calamine", "pyarrow", "h5py", "scipy.io", "PIL"),
+    *("numpy.lib.format", "numpy.lib._format_impl", "numpy.lib._npyio_impl"),
+)
+_DETAIL_LENGTH = 200
+_log = logging.getLogger(__name__)
+
+
+def explained(error: Exception) -> Problem:
+    """Describe a failure to read or use a file. It is called damaged only if a parser says so."""
+    words = str(error).partition("\n")[0][:_DETAIL_LENGTH]
+    code = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, MemoryError) or code == errno.ENOMEM:
+        remedy = "Free some memory or allow the job more, then start it again."
+        return Problem("The computer ran out of memory", remedy, detail=words)
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return Problem("The file is missing", REDO)
+    if isinstance(error, PermissionError):
+        return Problem("The file may not be read", "Check its permissions.")
+    # A parser that follows a damaged offset seeks to where nothing can be, which is EINVAL.
+    if code and code != errno.EINVAL:
+        remedy = "Check the disk or network drive, and the job's limits, then start it again."
+        return Problem(f"The system could not read the file ({os.strerror(code)})", remedy)
+    if isinstance(error, ImportError):
+        remedy = "Install PathForge Dashboard again, in an environment of its own."
+        return Problem("A library that is needed could not be loaded", remedy, detail=words)
+    if isinstance(error, UnicodeDecodeError) or _comes_from_parser(error):
+        return Problem("The file is damaged, unfinished or of another format", REDO, detail=words)
+    _log.debug("An unforeseen failure", exc_info=error)
+    return Problem(
+        "PathForge Dashboard ran into an error of its own",
+        "Unless the file is plainly of the wrong kind, report this as a bug.",
+        detail=f"{type(error).__name__}: {words}",
+    )
+
+
+def _comes_from_parser(error: Exception) -> bool:
+    """A compiled parser leaves no frame in the traceback, but has its own classes of error."""
+    passed = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    modules = (type(error).__module__, *passed)
+    return any(f"{module}.".startswith(f"{parser}.") for module in modules for parser in _PARSERS)

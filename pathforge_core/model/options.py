@@ -1,0 +1,45 @@
+"""What the user said about a project, and which part of it a view asks for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathforge_core.model.decisions import DecisionRule
+from pathforge_core.model.scores import ScoreKind
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """The command line's and ``open_project``'s options. None means "work it out"."""
+
+    config: Path | None = None
+    annotations: Path | None = None
+    label_column: str | None = None
+    artifacts_dir: Path | None = None
+    thumbnails: Path | None = None
+    prediction_column: str | None = None
+    confidence_column: str | None = None
+    ignore_labels: tuple[str, ...] = ()
+    score_columns: tuple[str, ...] = ()
+    scores: ScoreKind | None = None
+    positive_class: str | None = None
+    class_names: Path | None = None
+    thresholds: Path | None = None
+    decision: DecisionRule | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which labels to score against, and which queries.
+
+    A blank ``label_column`` is each run's own. ``slices`` holds (column, value) pairs: a query
+    counts if it has one of the values of every column named. The references stay as they were.
+    """
+
+    label_column: str = ""
+    slices: tuple[tuple[str, str], ...] = ()
+
+    def slice_text(self) -> str:
+        return ", ".join(map(" = ".join, self.slices))
+
+
+WHOLE = Scope()

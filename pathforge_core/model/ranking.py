@@ -1,0 +1,96 @@
+"""Ranked hits, reduced to their labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Floats, Ints
+
+NO_HIT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Each query's label, and the labels of its hits from best to worst.
+
+    ``truth`` has shape (queries,) and ``hits`` (queries, depth), with depth at least 1. Both
+    index ``labels``. Self hits are already gone, and a short list ends in ``NO_HIT``.
+    ``findable`` counts the references that would have been right for each query; it is None
+    where the reference pool is unknown.
+
+    The running totals have the shape of ``hits``, so that any cutoff is one column away.
+    """
+
+    labels: tuple[str, ...]
+    truth: Ints
+    hits: Ints
+    findable: Ints | None = None
+
+    @property
+    def depth(self) -> int:
+        return self.hits.shape[1]
+
+    def column(self, k: int) -> int:
+        """Return the column of the running totals that covers the top ``k``."""
+        return min(k, self.depth) - 1
+
+    @cached_property
+    def relevant(self) -> Flags:
+        return self.hits == self.truth[:, None]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return (self.hits != NO_HIT).sum(axis=1)
+
+    @cached_property
+    def found(self) -> Ints:
+        """Running count of relevant hits."""
+        return self.relevant.cumsum(axis=1, dtype=np.int16)
+
+    @cached_property
+    def precision_sums(self) -> Floats:
+        """Running sum of the precision at each relevant hit."""
+        return (self.relevant * self.found / np.arange(1, self.depth + 1)).cumsum(axis=1)
+
+    @cached_property
+    def gains(self) -> Floats:
+        """Running discounted gain."""
+        return (self.relevant * discounts(self.depth)).cumsum(axis=1)
+
+    @cached_property
+    def leaders(self) -> tuple[Ints, Ints]:
+        """The most frequent label so far and its votes. Ties go to the earliest rank."""
+        ranks = np.arange(self.depth, dtype=np.int32)
+        # Sorting label and rank as one number is several times faster than a stable argsort.
+        keys = np.sort(self.hits.astype(np.int32) * self.depth + ranks, axis=1)
+        grouped, order = np.divmod(keys, np.int32(self.depth))
+        opens_group = np.diff(grouped, axis=1, prepend=NO_HIT - 1) != 0
+        start = np.maximum.accumulate(opens_group * ranks, axis=1)
+        first_rank = np.take_along_axis(order, start, axis=1)
+        # One integer orders labels by votes, then by earliness, so a running maximum leads.
+        claims = ((ranks - start + 1) * self.depth + ranks[-1] - first_rank) * (grouped != NO_HIT)
+        by_rank = np.empty_like(claims)
+        np.put_along_axis(by_rank, order, claims, axis=1)
+        votes, earliness = np.divmod(np.maximum.accumulate(by_rank, axis=1), self.depth)
+        label = np.take_along_axis(self.hits, ranks[-1] - earliness, axis=1)
+        return label, votes.astype(np.int16)
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        findable = None if self.findable is None else self.findable[chosen]
+        return replace(self, truth=self.truth[chosen], hits=self.hits[chosen], findable=findable)
+
+
+def discounts(depth: int) -> Floats:
+    """Return the weight of ranks 1 to ``depth`` in a discounted gain."""
+    return 1 / np.log2(np.arange(2, depth + 2))
+
+
+def without(hits: Ints, dropped: Flags) -> Ints:
+    """Remove the ``dropped`` hits, and close the gaps that they and blank cells leave."""
+    gone = dropped | (hits == NO_HIT)
+    remaining = np.where(gone, NO_HIT, hits)
+    if not (gone[:, :-1] > gone[:, 1:]).any():
+        return remaining
+    return np.take_along_axis(remaining, gone.argsort(axis=1, kind="stable"), axis=1)

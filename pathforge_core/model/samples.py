@@ -1,0 +1,131 @@
+"""What is known about samples besides the model's answer: ids and annotation columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.text import natural_key
+
+BLANK = -1
+#: Columns that identify people or their material, from the finest to the coarsest.
+LEVELS = ("slide", "case", "patient")
+#: A sample's value in a column where its rows disagree.
+MIXED = "(mixed)"
+#: What units are called where they are not all of one kind.
+GROUP = "group"
+
+_UNITS = ("sample", "case", "patient")
+#: A column with more values than this names samples rather than groups of them.
+_MOST_GROUPS = 60
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Categories:
+    """A column of text. ``codes`` index ``names``, or are ``BLANK``."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[str], *, ordered: bool = True) -> Self:
+        """Encode ``texts``; ``ordered=False`` skips the sorting, which ids do not need."""
+        names = [name for name in dict.fromkeys(texts) if name]
+        if ordered:
+            names.sort(key=natural_key)
+        code = dict(zip(names, range(len(names)), strict=True)) | {"": BLANK}
+        return cls(tuple(names), np.fromiter(map(code.__getitem__, texts), np.intp, len(texts)))
+
+    def among(self, names: Sequence[str]) -> Flags:
+        return np.isin(self.codes, [code for code, name in enumerate(self.names) if name in names])
+
+    def present(self) -> list[str]:
+        """Return the names that occur."""
+        return [self.names[code] for code in np.unique(self.codes) if code != BLANK]
+
+
+@dataclass(frozen=True, eq=False)
+class SampleTable:
+    """Text columns with one entry per sample, encoded on first use and shared between runs."""
+
+    ids: Sequence[str]
+    columns: Mapping[str, Sequence[str]]
+    _encoded: dict[str, Categories] = field(default_factory=dict, init=False, repr=False)
+
+    def categories(self, column: str) -> Categories:
+        """Return a column; one that the table lacks is blank throughout."""
+        if column not in self.columns:
+            return Categories((), np.full(len(self.ids), BLANK))
+        if column not in self._encoded:
+            texts = self.columns[column]
+            self._encoded[column] = Categories.of(texts, ordered=column not in LEVELS)
+        return self._encoded[column]
+
+    def groupings(self) -> dict[str, list[str]]:
+        """Return the values of each column that splits the samples into a few groups."""
+        return {
+            name: list(self.categories(name).names)
+            for name, texts in self.columns.items()
+            if name not in (*LEVELS, "split", "image") and len(set(texts)) <= _MOST_GROUPS
+        }
+
+    @property
+    def nbytes(self) -> int:
+        return 70 * len(self.ids) * (len(self.columns) + 1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Samples:
+    """Some rows of a table: the queries of a run, or the samples of a classifier."""
+
+    table: SampleTable
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def ids(self) -> list[str]:
+        return self.texts_of(self.table.ids)
+
+    def texts_of(self, column: Sequence[str]) -> list[str]:
+        return list(map(column.__getitem__, self.rows.tolist()))
+
+    def column(self, name: str) -> Categories:
+        whole = self.table.categories(name)
+        return replace(whole, codes=whole.codes[self.rows])
+
+    def among(self, slices: Sequence[tuple[str, str]]) -> Flags:
+        """Mark the samples that have, in every column named, one of its values."""
+        chosen = np.ones(len(self), bool)
+        for column in dict(slices):
+            chosen &= self.column(column).among([value for at, value in slices if at == column])
+        return chosen
+
+    def units(self) -> tuple[Ints, str]:
+        """Number what varies independently: the patient, else the case, else the sample.
+
+        Numbers go by first appearance, so they follow these rows' order and not the table's. Also
+        return what to call a unit: patient, case or sample if all are that, else ``GROUP``.
+        """
+        _, first, units = np.unique(self._unit_keys(), return_index=True, return_inverse=True)
+        kinds = list(self.unit_counts())
+        return first.argsort().argsort()[units], kinds[0] if len(kinds) == 1 else GROUP
+
+    def unit_counts(self) -> dict[str, int]:
+        """Count the units of each kind that occurs, from patients down."""
+        counts = np.bincount(np.unique(self._unit_keys()) >> 32).tolist()
+        return {_UNITS[kind]: size for kind, size in reversed(list(enumerate(counts))) if size}
+
+    def _unit_keys(self) -> Ints:
+        """Return each sample's kind of unit in the high 32 bits, and which one in the low."""
+        keys = self.rows.astype(np.int64)
+        for kind, level in enumerate(_UNITS[1:], 1):
+            column = self.column(level)
+            known = (column.codes != BLANK) & ~column.among([MIXED])
+            keys[known] = (kind << 32) + column.codes[known]
+        return keys
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        return replace(self, rows=self.rows[chosen])

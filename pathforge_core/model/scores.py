@@ -1,0 +1,102 @@
+"""A score for every class and sample, and the predictions that go with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.problem import refuse
+
+ScoreKind = Literal["logits", "log-probabilities", "probabilities"]
+SCORE_KINDS: tuple[ScoreKind, ...] = ("logits", "log-probabilities", "probabilities")
+
+#: A probability below this counts as this, so that its logarithm is finite.
+FLOOR = 1e-15
+#: Masked classes can hold the lowest float, whose cube would overflow.
+_LOWEST_LOGIT = -1e30
+#: Small enough for a block and its temporaries to stay in the processor's cache.
+_BLOCK_CELLS = 2**16
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scores:
+    """The ``rows`` in use of ``values``, which has shape (all rows, classes).
+
+    ``values`` keeps the file's own precision and is never copied whole: it can be most of the
+    memory in use. Arithmetic is done in float64, a block of rows at a time.
+    """
+
+    values: NDArray[Any]
+    kind: ScoreKind
+    rows: Ints
+
+    @property
+    def class_count(self) -> int:
+        return self.values.shape[1]
+
+    def take(self, chosen: Ints | Flags | slice) -> Self:
+        return replace(self, rows=self.rows[chosen])
+
+    def blocks(self) -> Iterator[tuple[slice, Self]]:
+        step = max(1, _BLOCK_CELLS // self.class_count)
+        for start in range(0, len(self.rows), step):
+            yield (span := slice(start, start + step)), self.take(span)
+
+    def raw(self) -> Floats:
+        return self.values[self.rows].astype(float, copy=False)
+
+    def logits(self) -> Floats:
+        """Return logits, or logarithms of probabilities, shifted so that each row's top is 0."""
+        if self.kind == "probabilities":
+            logits = np.log(np.maximum(self.probabilities(), FLOOR))
+        else:
+            logits = self.raw()
+        logits -= logits.max(axis=1, keepdims=True)
+        if logits.min(initial=0) < _LOWEST_LOGIT:
+            logits[logits == -np.inf] = np.log(FLOOR)
+            logits.clip(_LOWEST_LOGIT, out=logits)
+        return logits
+
+    def probabilities(self, temperature: float = 1) -> Floats:
+        if self.kind != "probabilities" or temperature != 1:
+            weights = np.exp(self.logits() / temperature)
+            return weights / weights.sum(axis=1, keepdims=True)
+        weights = self.raw().clip(0)
+        totals = weights.sum(axis=1, keepdims=True)
+        # Dividing by 1.0000000000000002 would put a score of 0.7 below a threshold of 0.7.
+        return weights / np.where(abs(totals - 1) < 1e-12, 1, totals)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Forecast:
+    """Predictions at temperature 1, with their scores if the source has more than the top one."""
+
+    decisions: Decisions
+    scores: Scores | None
+
+    def __len__(self) -> int:
+        return len(self.decisions.truth)
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        return type(self)(self.decisions.take(chosen), self.scores and self.scores.take(chosen))
+
+    def all_scores(self) -> Scores:
+        if self.scores is None:
+            raise refuse(
+                "NLL, Brier and temperatures need a score for every class, and this run has only "
+                "its top prediction",
+                "Save all of the model's scores to get them.",
+            )
+        return self.scores
+
+    def confident(self) -> Decisions:
+        if np.isnan(self.decisions.confidence).any():
+            raise refuse(
+                "Thresholds and calibration need a confidence, which this run does not give",
+                "Save the model's scores to get them.",
+            )
+        return self.decisions

@@ -1,1 +1,0 @@
-"""From a folder to scored runs: discovery, settings, caches and refresh. No pandas."""

@@ -1,0 +1,1 @@
+"""The cache, background work and atomic writes. It knows nothing of runs."""

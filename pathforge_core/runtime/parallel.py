@@ -1,0 +1,115 @@
+"""Doing the same for every run, on all cores or on a cluster."""
+
+import os
+import signal
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from multiprocessing import get_context, parent_process
+from typing import TypeVar
+
+from pathforge_core.model.problem import InputError, Problem, refuse
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKER_WAIT_SECONDS = 600
+#: A process pays for its start once it has this many items to do.
+_ITEMS_PER_PROCESS = 4
+
+
+def worker_count(tasks: int | None = None) -> int:
+    """Return how many cores may be used, within a container's quota, and at most one a task."""
+    if tasks is not None and tasks <= 1:
+        return 1  # Loading joblib would take longer than the work.
+    from joblib import cpu_count
+
+    return min(cpu_count(), tasks or cpu_count())
+
+
+def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Use threads, which share the memory store. The workbook parser releases the GIL."""
+    pool = ThreadPoolExecutor(worker_count(len(items)))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Use processes: faster than threads, for work whose only product is its result."""
+    if (workers := worker_count(len(items) // _ITEMS_PER_PROCESS)) < 2:
+        yield from in_parallel(function, items)
+        return
+    from joblib.externals.loky import ProcessPoolExecutor
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    # loky replaces a worker whose memory has grown, as the store makes it. No job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    # The platform's own way to start a process: loky's would import everything again in each.
+    pool = ProcessPoolExecutor(workers, context=get_context(), initializer=_follow_parent)
+    try:
+        yield from _fed_slowly(pool, function, items, 2 * workers)
+    except TerminatedWorkerError as error:
+        cause = "A worker process was killed or crashed, most often for want of memory"
+        remedy = "Allow the job more memory, or set LOKY_MAX_CPU_COUNT=1 to use one process."
+        raise refuse(cause, remedy) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def on_cluster(
+    function: Callable[[Item], Result], items: Sequence[Item], scheduler: str
+) -> Iterator[Result]:
+    """Do the same on a Dask cluster, whose workers must see the files at the same paths."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise refuse(
+            "Dask is not installed", 'Install this package with its extra, "[dask]".'
+        ) from None
+    try:
+        client = Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = f"No Dask scheduler answers at {scheduler}"
+        raise refuse(cause, "Check the address, or leave out --scheduler.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+            for future in client.map(function, items, pure=False):
+                yield future.result()
+        except Exception as error:
+            remedy = "It needs workers that have this version of the package installed."
+            raise InputError(
+                Problem("The cluster failed", remedy, detail=repr(error)[:200])
+            ) from error
+
+
+def _fed_slowly(
+    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], at_once: int
+) -> Iterator[Result]:
+    """Map in order. loky cannot be stopped cleanly while it has cancelled jobs or a backlog."""
+    jobs: deque[Future[Result]] = deque()
+    running: set[Future[Result]] = set()
+    for item in items:
+        if len(running) == at_once:
+            running = wait(running, return_when=FIRST_COMPLETED).not_done
+        jobs.append(pool.submit(function, item))
+        running.add(jobs[-1])
+        while jobs and jobs[0].done():
+            yield jobs.popleft().result()
+    yield from (job.result() for job in jobs)
+
+
+def _follow_parent() -> None:
+    """End this worker when its parent ends, which loky does not. Ctrl-C is the parent's to take."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,129 @@
+"""How well confidence matches accuracy."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.metric import Average
+from pathforge_core.model.outcomes import Outcomes, Tally
+from pathforge_core.model.ratio import ratio
+from pathforge_core.model.scores import FLOOR, Forecast, Scores
+
+BINS = 15
+EDGES = np.arange(BINS + 1) / BINS
+
+
+class Losses(NamedTuple):
+    """One value per sample."""
+
+    nll: Floats
+    brier: Floats
+
+
+def top_class(scores: Scores) -> Ints:
+    """Return each row's first highest class."""
+    top = np.empty(len(scores.rows), np.intp)
+    for span, block in scores.blocks():
+        top[span] = block.values[block.rows].argmax(axis=1)
+    return top
+
+
+def top_probability(scores: Scores, temperature: float = 1) -> Floats:
+    top = np.empty(len(scores.rows))
+    for span, block in scores.blocks():
+        if scores.kind == "probabilities" and temperature == 1:
+            top[span] = block.probabilities().max(axis=1)
+        else:
+            top[span] = 1 / np.exp(block.logits() / temperature).sum(axis=1)
+    return top
+
+
+def tempered(forecast: Forecast, temperature: float) -> Decisions:
+    """Return the decisions with their confidence at a temperature, which changes no prediction."""
+    if temperature == 1:
+        return forecast.confident()
+    decisions, confidence = forecast.decisions, np.empty(len(forecast))
+    for span, block in forecast.all_scores().blocks():
+        cells = np.arange(len(block.rows)), decisions.predicted[span]
+        confidence[span] = block.probabilities(temperature)[cells]
+    made = decisions.predicted != ABSTAIN
+    return replace(decisions, confidence=np.where(made, confidence, decisions.confidence))
+
+
+def losses(forecast: Forecast, temperature: float = 1) -> Losses:
+    """Return the NLL and the Brier score, which is summed over classes."""
+    scores, nll, brier = forecast.all_scores(), np.empty(len(forecast)), np.empty(len(forecast))
+    for span, block in scores.blocks():
+        truth = forecast.decisions.truth[span]
+        cells = np.arange(len(truth)), truth
+        if scores.kind == "probabilities" and temperature == 1:
+            errors = block.probabilities()
+            nll[span] = -np.log(np.maximum(errors[cells], FLOOR))
+        else:
+            logits = block.logits() / temperature
+            errors = np.exp(logits)
+            totals = errors.sum(axis=1)
+            nll[span] = np.log(totals) - logits[cells]
+            errors /= totals[:, None]
+        errors[cells] -= 1
+        brier[span] = np.einsum("ij,ij->i", errors, errors)
+    return Losses(nll, brier)
+
+
+def floored(forecast: Forecast) -> Flags:
+    """Mark the rows that give their true class a probability of 0, or one under the floor."""
+    scores = forecast.all_scores()
+    of_truth = scores.values[scores.rows, forecast.decisions.truth].astype(float)
+    return of_truth < FLOOR if scores.kind == "probabilities" else of_truth == -np.inf
+
+
+def confidence_bins(confidence: Floats) -> Ints:
+    """Number the bins (low, high], so that a confidence of 1 shares the last with 0.96."""
+    return (EDGES.searchsorted(confidence) - 1).clip(0, BINS - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class CalibrationOutcomes(Outcomes):
+    """The expected calibration error of the top label. Abstentions take no part."""
+
+    decisions: Decisions
+
+    @property
+    def bin_count(self) -> int:
+        return BINS
+
+    def tallies(self) -> list[Tally]:
+        bins = confidence_bins(self.decisions.confidence)
+        made = (self.decisions.predicted != ABSTAIN).astype(float)
+        return [Tally(bins, made * self.per_sample()), Tally(bins, made)]
+
+    def per_sample(self) -> Floats:
+        return self.decisions.correct - self.decisions.confidence
+
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        return replace(self, labels=labels, truth=truth, decisions=self.decisions.take(rows))
+
+    def per_label(self, sums: Floats) -> Floats:
+        """Its bins are ranges of confidence, so no label has a value."""
+        return np.full((*sums.shape[1:-1], len(self.labels)), np.nan)
+
+    def is_macro(self, average: Average) -> bool:
+        return False
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        gaps, sizes = sums
+        return ratio(abs(gaps).sum(axis=-1), sizes.sum(axis=-1), np.nan)
+
+
+def ece(decisions: Decisions) -> float:
+    return CalibrationOutcomes(decisions.labels, decisions.truth, decisions).value("micro")
+
+
+def auroc(higher: Floats, lower: Floats) -> float:
+    """Return the chance that a value of ``higher`` beats one of ``lower``. A tie counts half."""
+    ordered = np.sort(lower)
+    beaten = ordered.searchsorted(higher, "left") + ordered.searchsorted(higher, "right")
+    return float(ratio(beaten.sum(), 2 * len(higher) * len(lower), np.nan))

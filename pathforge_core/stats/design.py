@@ -1,0 +1,87 @@
+"""What is resampled: whole units, such as patients, within their label."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.ratio import ratio
+
+_BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Design:
+    """A cohort as cells. A cell holds one unit's samples of one label.
+
+    ``cells`` numbers each sample's cell and ``units`` its unit, from 0. ``owners`` and ``labels``
+    have an entry for each cell, and ``strata`` for each unit.
+    """
+
+    units: Ints
+    cells: Ints
+    owners: Ints
+    labels: Ints
+    strata: Ints
+
+    @classmethod
+    def of(cls, truth: Ints, units: Ints) -> Self:
+        """Stratify by label. Units with several labels form one more stratum."""
+        unit_count, label_count = int(units.max()) + 1, int(truth.max()) + 1
+        pairs, cells = np.unique(units.astype(np.int64) * label_count + truth, return_inverse=True)
+        owners, labels = np.divmod(pairs, label_count)
+        strata = np.empty(unit_count, np.intp)
+        strata[owners] = labels
+        strata[np.bincount(owners) > 1] = label_count
+        # A unit that those left alone in its stratum joins them, or it could never vary.
+        stranded = (np.bincount(strata)[strata] == 1) & (
+            np.bincount(labels, minlength=label_count + 1)[strata] > 1
+        )
+        strata[stranded] = label_count
+        return cls(units, cells, owners, labels, strata)
+
+    @property
+    def unit_count(self) -> int:
+        return len(self.strata)
+
+    @property
+    def can_vary(self) -> bool:
+        return self.unit_count > 1
+
+    def units_per_label(self, label_count: int) -> Ints:
+        return np.bincount(self.labels, minlength=label_count)
+
+    def cell_totals(self, runs: Sequence[Floats]) -> Floats:
+        """Add up each run's values of the samples, into shape (cells, runs)."""
+        return np.array([np.bincount(self.cells, values) for values in runs], float).T
+
+    def weights(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
+        """Yield blocks of shape (draws, units): how often each unit counts.
+
+        A stratum of n units draws n - 1 and weights them by n / (n - 1). Drawing n would
+        understate the spread, badly so for a label with few patients.
+        """
+        order, sizes = self.strata.argsort(kind="stable"), np.bincount(self.strata)
+        picks = np.where(sizes > 1, sizes - 1, sizes)
+        stratum = np.repeat(np.arange(len(sizes)), picks)
+        first, scale = (sizes.cumsum() - sizes)[stratum], ratio(sizes, picks)[self.strata]
+        for block in self.blocks(draws):
+            drawn = order[first + (rng.random((block, len(stratum))) * sizes[stratum]).astype(int)]
+            drawn += np.arange(block)[:, None] * len(order)
+            yield (
+                np.bincount(drawn.ravel(), minlength=block * len(order)).reshape(block, -1) * scale
+            )
+
+    def blocks(self, draws: int) -> list[int]:
+        """Split ``draws`` so that an array over a block and all samples, or labels, stays small."""
+        step = max(1, _BLOCK_CELLS // max(len(self.units), int(self.labels.max()) + 1))
+        return [min(step, draws - start) for start in range(0, draws, step)]
+
+
+def adder(groups: Ints, count: int) -> Any:
+    """Return the sparse matrix that adds up rows by their group, with shape (count, rows)."""
+    rows = np.arange(len(groups))
+    return sparse.csr_array((np.ones(len(rows)), (groups, rows)), shape=(count, len(rows)))

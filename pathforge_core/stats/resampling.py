@@ -1,0 +1,221 @@
+"""Intervals and tests that move whole patients, since one patient's slides fail together.
+
+All runs get the same draws, so what they have in common drops out of a difference.
+docs/statistics.md gives the reasons and the limits.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.metric import Average
+from pathforge_core.model.outcomes import MeanOutcomes, Outcomes, mean_of_defined
+from pathforge_core.model.ratio import ratio
+from pathforge_core.stats.design import Design, adder
+from pathforge_core.stats.unseen import Unseen
+
+DRAWS = 1000
+SWAPS = 1999
+#: At 95, two equal runs were told apart 7.5% of the time where rare labels decide the metric.
+TIE_PERCENTILE = 96
+
+_BIAS_DRAWS = 100
+#: Differences beyond this many decimals are rounding, not results.
+_DECIMALS = 12
+
+#: From weights of shape (draws, units) to each run's metric, with shape (draws, runs).
+Weigher = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Resampled:
+    """One metric of runs that share their truth. Runs are known by their position."""
+
+    values: Floats
+    #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
+    draws: Floats
+    #: The highest value that each run could have.
+    ceilings: Floats
+    unseen: Unseen
+    seed: int
+
+    @classmethod
+    def of(
+        cls, runs: Sequence[Outcomes], design: Design, average: Average, rng: np.random.Generator
+    ) -> Self:
+        values = np.array([run.value(average) for run in runs])
+        weigh, unseen = weigher(runs, design, average), Unseen.of(runs, design, average)
+        draws = np.concatenate([weigh(weights) for weights in design.weights(rng, DRAWS)])
+        draws += values - _bias(weigh, design, rng) - mean_of_defined(draws.T)
+        draws += unseen.lone_shifts(DRAWS, rng)
+        return cls(values, draws, _ceilings(runs), unseen, int(rng.integers(2**32)))
+
+    def intervals(self) -> Floats:
+        """Return the low and the high ends, with shape (2, runs)."""
+        shifts = self.unseen.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
+        return interval(self.draws + shifts, self.values).clip(0, self.ceilings)
+
+    def difference(self, run: int, baseline: int) -> Floats:
+        """Return the two ends of the interval of ``run`` less ``baseline``."""
+        pair = [baseline, run]
+        ends = interval(np.diff(self._paired(pair)), np.diff(self.values[pair]))
+        return ends[:, 0].clip(-self.ceilings[baseline], self.ceilings[run])
+
+    def ties(self, runs: list[int], sign: int = 1) -> Flags:
+        """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest."""
+        return tied_with_best(sign * self.values[runs], sign * self._paired(runs))
+
+    def _paired(self, runs: list[int]) -> Floats:
+        shifts = self.unseen.take(runs).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
+        return self.draws[:, runs] + shifts
+
+
+def label_difference_intervals(
+    run: Outcomes, baseline: Outcomes, design: Design, rng: np.random.Generator
+) -> Floats:
+    """Return the ends for ``run`` less ``baseline``, with shape (2, labels).
+
+    They are NaN for a label with fewer than two units.
+    """
+    pair = baseline, run
+    matrices, unseen = [_unit_sums(each, design) for each in pair], Unseen.of(pair, design, "macro")
+    blocks = []
+    for weights in map(_by_unit, design.weights(rng, DRAWS)):
+        before, after = (
+            each.per_label(_sums(each, matrix @ weights))
+            for each, matrix in zip(pair, matrices, strict=True)
+        )
+        shifts = unseen.label_shifts(np.indices(after.shape)[1], rng, paired=True)
+        blocks.append(after - before + np.diff(shifts)[..., 0])
+    differences = run.per_label(run.sums()) - baseline.per_label(baseline.sums())
+    ends = interval(np.concatenate(blocks), differences).clip(*_ceilings(pair) * [-1, 1])
+    return np.where(unseen.sizes > 1, ends, np.nan)
+
+
+def weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+    """Return the runs' metric as a function of the units' weights."""
+    if all(isinstance(run, MeanOutcomes) for run in runs):
+        return _mean_weigher(runs, design, average)
+    pairs = [(run, _unit_sums(run, design)) for run in runs]
+
+    def weigh(weights: Floats) -> Floats:
+        columns = _by_unit(weights)
+        return np.array(
+            [run.averaged(_sums(run, sums @ columns), average) for run, sums in pairs]
+        ).T
+
+    return weigh
+
+
+def interval(draws: Floats, estimates: Floats) -> Floats:
+    """Return the ends of each column's 95% percentile interval, leaving out draws that are NaN.
+
+    It is stretched to hold the estimate, which a large correction for bias could leave outside.
+    """
+    ordered = np.sort(draws, axis=0)
+    last = (~np.isnan(draws)).sum(axis=0) - 1
+    # Rounding outwards, rather than interpolating, errs on the wide side.
+    rank = np.floor(0.025 * last).astype(int).clip(0)
+    columns = np.arange(draws.shape[1])
+    # Adding 0 turns the -0.0 that rounding can leave into 0.0.
+    low, high = ordered[[rank, last - rank], columns].round(_DECIMALS) + 0
+    return np.array([np.minimum(low, estimates), np.maximum(high, estimates)])
+
+
+def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
+    """Mark the runs that cannot be told from the highest, allowing for its having been picked.
+
+    Chance alone spreads the runs by the range of (draw - estimate). A run further below the
+    best than ``TIE_PERCENTILE`` of that range is out, and the step repeats on the rest.
+    """
+    errors, gaps = draws - estimates, estimates.max() - estimates
+    tied = np.ones(len(estimates), bool)
+    while True:
+        reach = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
+        if not (out := tied & (gaps > reach + 10.0**-_DECIMALS)).any():
+            return tied
+        tied &= ~out
+
+
+def paired_p(
+    first: Outcomes, second: Outcomes, design: Design, average: Average, rng: np.random.Generator
+) -> float:
+    """Return the two-sided p of the difference, from swapping whole units between the runs."""
+    change = _unit_sums(second, design) - _unit_sums(first, design)
+    change = change[:, np.unique(change.nonzero()[1])]  # A unit on which both agree moves nothing.
+    sums = first.sums()[:, None], second.sums()[:, None]
+    observed, as_large = abs(second.value(average) - first.value(average)), 0
+    for block in design.blocks(SWAPS):
+        moved = _sums(first, change @ rng.integers(0, 2, (change.shape[1], block), bool))
+        # Rounding keeps a count that should be 0 from coming out as 1e-16, which would count.
+        swapped = (sums[0] + moved).round(9), (sums[1] - moved).round(9)
+        differences = second.averaged(swapped[1], average) - first.averaged(swapped[0], average)
+        as_large += int((abs(differences) >= observed - 1e-8).sum())
+    return (1 + as_large) / (1 + SWAPS)
+
+
+def holm(p: Floats) -> Floats:
+    """Correct p-values for being tested together."""
+    order = p.argsort(kind="stable")
+    corrected = np.empty_like(p)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return corrected
+
+
+def _bias(weigh: Weigher, design: Design, rng: np.random.Generator) -> Floats:
+    """Estimate how far the metric lies, on average, above that of an endless cohort.
+
+    A ratio such as precision is a little off in every label. Over many labels the noise averages
+    out and this does not. It grows with the square of the noise, so draws at half strength, in
+    which no label loses all its predictions, show a quarter of it.
+    """
+    values, total = [], np.zeros((1, design.unit_count))
+    for weights in design.weights(rng, _BIAS_DRAWS):
+        values.append(weigh(halved := (1 + weights) / 2))
+        total += halved.sum(axis=0)
+    return 4 * (np.concatenate(values).mean(axis=0) - weigh(total / _BIAS_DRAWS))
+
+
+def _mean_weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+    """The fast path for means: find each cell's share once, and all runs take one product."""
+    counts = np.bincount(design.cells)
+    totals = design.cell_totals([run.per_sample() for run in runs])
+    groups = design.labels if average == "macro" else np.zeros_like(design.labels)
+    members = adder(groups, int(groups.max()) + 1).T
+
+    def weigh(weights: Floats) -> Floats:
+        by_cell = weights[:, design.owners]
+        sizes = (by_cell * counts) @ members
+        scales = ratio(1, sizes * (sizes > 0).sum(axis=1, keepdims=True))
+        return (by_cell * scales[:, groups]) @ totals
+
+    return weigh
+
+
+def _ceilings(runs: Sequence[Outcomes]) -> Floats:
+    """Metrics end at 1, but for losses and an nDCG of repeated hits: those, at the highest seen."""
+    return np.array([max(1, run.per_sample().max()) for run in runs], float)
+
+
+def _unit_sums(run: Outcomes, design: Design) -> Any:
+    """Return a sparse matrix of shape (tallies x bins, units)."""
+    tallies, bins = run.tallies(), run.bin_count
+    rows = np.concatenate(
+        [turn * bins + each.bins.astype(np.intp) for turn, each in enumerate(tallies)]
+    )
+    amounts = np.concatenate([tally.amounts for tally in tallies])
+    cells = rows, np.tile(design.units, len(tallies))
+    return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, design.unit_count))
+
+
+def _by_unit(weights: Floats) -> Floats:
+    return np.ascontiguousarray(weights.T)
+
+
+def _sums(run: Outcomes, product: Floats) -> Floats:
+    """Reshape (tallies x bins, draws) to the (tallies, draws, bins) that outcomes take."""
+    return product.reshape(-1, run.bin_count, product.shape[1]).transpose(0, 2, 1)

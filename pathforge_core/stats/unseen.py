@@ -1,0 +1,99 @@
+"""The spread that resampling cannot see.
+
+A label whose few patients are all right is all right in every draw, and a label with one patient
+cannot vary at all. Yet accurate models and long tails are where users work. What is added here is
+in the metric's own units, and asks of a metric only how each sample fared.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.metric import Average
+from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.ratio import ratio
+from pathforge_core.stats.design import Design, adder
+
+#: For a whole metric. One for every label would swamp the data where labels are many.
+PSEUDO_UNITS = 2
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Unseen:
+    """Shifts to add to draws. They, and the last four fields, have the runs as their last axis."""
+
+    design: Design
+    #: Each label's part in the metric, and its number of units.
+    shares: Floats
+    sizes: Ints
+    #: The mean result of each of the design's cells, and of each label.
+    results: Floats
+    means: Floats
+    #: Each label's ``Outcomes.leverage``.
+    leverage: Floats
+    #: The highest result of a pseudo-unit; the lowest is 0.
+    highest: Floats
+
+    @classmethod
+    def of(cls, runs: Sequence[Outcomes], design: Design, average: Average) -> Self:
+        support = runs[0].support()
+        parts = support > 0 if runs[0].is_macro(average) else support
+        totals = design.cell_totals([run.per_sample() for run in runs])
+        results = totals / np.bincount(design.cells)[:, None]
+        means = ratio(adder(design.labels, len(support)) @ totals, support[:, None])
+        leverage = np.array([run.leverage() for run in runs]).T
+        highest = np.maximum(results.max(axis=0), [run.reach for run in runs])
+        highest[highest == 0] = 1
+        sizes = design.units_per_label(len(support))
+        return cls(design, parts / parts.sum(), sizes, results, means, leverage, highest)
+
+    def take(self, runs: list[int]) -> Self:
+        return replace(
+            self,
+            results=self.results[:, runs],
+            means=self.means[:, runs],
+            leverage=self.leverage[:, runs],
+            highest=self.highest[runs],
+        )
+
+    def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
+        """Let a label with one unit vary by as much as that unit differs from the run's mean."""
+        lone = self.sizes[self.design.labels] == 1
+        labels = self.design.labels[lone]
+        gaps = self.results[lone] - self.shares @ self.means
+        units, owners = np.unique(self.design.owners[lone], return_inverse=True)
+        sds = adder(owners, len(units)) @ (self.shares[labels, None] * self.leverage[labels] * gaps)
+        blocks = self.design.blocks(draws)
+        return np.concatenate([rng.standard_normal((block, len(units))) @ sds for block in blocks])
+
+    def shifts(self, draws: int, rng: np.random.Generator, *, paired: bool) -> Floats:
+        """Return how far pseudo-units move each run's metric, with shape (draws, runs).
+
+        They join labels by each label's part in the variance, and none twice in a draw.
+        """
+        variances = ratio(self.shares**2, self.sizes)
+        edges = (PSEUDO_UNITS * variances / variances.sum()).clip(max=1).cumsum()
+        spots = rng.random((draws, 1)) + np.arange(PSEUDO_UNITS)
+        labels = edges.searchsorted(spots).clip(max=len(edges) - 1)
+        shares = self.shares[labels] * (spots < edges[-1])
+        return (shares[..., None] * self.label_shifts(labels, rng, paired=paired)).sum(axis=1)
+
+    def label_shifts(self, labels: Ints, rng: np.random.Generator, *, paired: bool) -> Floats:
+        """Return how far each of ``labels`` moves as one pseudo-unit joins it.
+
+        By the toss of a coin, the unit is all wrong or all right. For ``paired`` runs each has a
+        coin of its own, and the two sides are as far apart as the runs ever are on a real unit.
+        So identical runs still differ by exactly 0.
+        """
+        # An exponential weight gives a perfect score about the rule of three.
+        weights, means = rng.standard_exponential(labels.shape), self.means[labels]
+        if paired:
+            sides = rng.integers(2, size=means.shape) - 0.5
+            results = means.mean(axis=-1, keepdims=True) + sides * np.ptp(self.results, 1).max()
+        else:
+            results = rng.integers(2, size=(*labels.shape, 1)) * self.highest
+        pulls = weights / (self.sizes[labels] + weights)
+        return pulls[..., None] * (results - means) * self.leverage[labels]

@@ -1,0 +1,1 @@
+"""Classifiers: a prediction, or a score for each class, for every sample."""

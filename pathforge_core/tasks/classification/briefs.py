@@ -1,0 +1,187 @@
+"""From the files that were found to the runs in them, each with what the user said about it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pathforge_core.formats import dashboard_file
+from pathforge_core.formats.dashboard_file import DashboardFile, read_dashboard_file
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.large_tables import read_head, read_numeric_table
+from pathforge_core.formats.predictions import survey
+from pathforge_core.formats.predictions.any_format import array_names, is_table
+from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.formats.predictions.survey import Tuning
+from pathforge_core.formats.table import Table
+from pathforge_core.model.options import Options
+from pathforge_core.model.problem import InputError, Problem, warn
+from pathforge_core.model.reading import Answers
+from pathforge_core.model.text import count, folded
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.tasks.classification.files import ClassifierFiles
+from pathforge_core.workspace.location import Location
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """How to read one run. A problem that is an error keeps it from being read."""
+
+    files: ClassifierFiles
+    #: What stands for just these files in ``dashboard.yaml``.
+    pattern: str
+    answers: Answers
+    #: Picks the run's rows, where the table holds several runs.
+    tuning: Tuning = ()
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What a quick look shows. The columns of a file that cannot be read are unknown."""
+
+    columns: frozenset[str] = frozenset()
+    is_summary: bool = False
+    tunings: tuple[Tuning, ...] = ()
+    #: The number of rows that belong to none of the tunings.
+    strays: int = 0
+
+    def has(self, *names: str) -> bool:
+        return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
+
+
+def briefs_of(
+    found: Sequence[ClassifierFiles], location: Location, options: Options
+) -> tuple[list[Brief], list[Problem]]:
+    """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
+    said, folder, fault = _dashboard_file(location)
+    paths = {files: _relative(files.path, folder) for files in found}
+    stated = {files: said.answers_for(path) for files, path in paths.items()}
+    surveys = {
+        files: _survey(files.data, options.label_column or stated[files].label) for files in found
+    }
+    flags = _flags(options)
+    # A flag that names a column is for the files that have one, if any does.
+    known = {
+        role for role, names in _columns_in(flags) if any(s.has(*names) for s in surveys.values())
+    }
+    briefs, problems = [], [*said.problems, *([fault] if fault and not found else [])]
+    for files, seen in surveys.items():
+        own, doubts = _flags_for(seen, flags, known)
+        answers = own.over(stated[files])
+        is_cast = bool(answers.prediction or answers.scores) and seen.has(answers.label)
+        if seen.is_summary and not is_cast:
+            problems.append(replace(_PASSED_OVER, file=str(files.path)))
+            continue
+        if seen.strays:
+            cause = f"{count(seen.strays, 'row')} left out: none of the table's runs has them"
+            doubts += (warn(cause, "Give them the settings of a run, or remove them."),)
+        faults = (fault,) if fault else doubts
+        briefs += [
+            Brief(files, paths[files], answers, tuning, faults) for tuning in seen.tunings or [()]
+        ]
+    if location.is_whole_folder:
+        problems += _unused_patterns(said, list(paths.values()), folder)
+    return briefs, problems
+
+
+def table_of(file: Stamped, label: str, tuning: Tuning) -> Table:
+    """Read a run's rows. A table of several runs is read once for all of them."""
+    if tuning:
+        return survey.rows_of(_shared_table(file, label), tuning)
+    return read_numeric_table(file.path, layout_for(label))
+
+
+_PASSED_OVER = Problem(
+    "This is a summary or a training log: it holds no per-sample predictions, and is passed over",
+    "A run needs a table with one row for each sample.",
+    "note",
+)
+
+
+def _dashboard_file(location: Location) -> tuple[DashboardFile, Path, Problem | None]:
+    """Look in the opened folder, then in its project's."""
+    for folder in (location.base, location.root):
+        if (file := stamp_named(folder, dashboard_file.FILE_NAME)).exists:
+            try:
+                return _read_dashboard_file(file), folder, None
+            except InputError as error:
+                return DashboardFile(), folder, error.problem
+    return DashboardFile(), location.base, None
+
+
+def _relative(path: Path, folder: Path) -> str:
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _unused_patterns(said: DashboardFile, paths: list[str], folder: Path) -> Iterator[Problem]:
+    if unused := [
+        p for p in said.columns if not any(dashboard_file.matches(at, p) for at in paths)
+    ]:
+        yield warn(
+            "Some patterns under columns match no file of predictions",
+            "Write each as a path from this folder, with * for any text.",
+            file=folder / dashboard_file.FILE_NAME,
+            found=unused,
+        )
+
+
+def _flags(options: Options) -> Answers:
+    return Answers(
+        label=options.label_column or "",
+        prediction=options.prediction_column or "",
+        confidence=options.confidence_column or "",
+        scores=options.score_columns,
+        score_kind=options.scores,
+        positive_class=options.positive_class or "",
+        ignore_label=options.ignore_labels,
+    )
+
+
+def _columns_in(answers: Answers) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for role in ("label", "prediction", "confidence", "scores"):
+        if names := getattr(answers, role):
+            yield role, (names,) if isinstance(names, str) else names
+
+
+def _flags_for(
+    seen: Survey, flags: Answers, known: set[str]
+) -> tuple[Answers, tuple[Problem, ...]]:
+    doubts = []
+    for role, names in _columns_in(flags):
+        if role in known and seen.columns and not seen.has(*names):
+            flags = replace(flags, **{role: getattr(Answers(), role)})
+            cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
+            doubts.append(warn(cause, "Check that it was read as you meant."))
+    return flags, tuple(doubts)
+
+
+@remembered
+def _read_dashboard_file(file: Stamped) -> DashboardFile:
+    return read_dashboard_file(file.path)
+
+
+@remembered
+def _shared_table(file: Stamped, label: str) -> Table:
+    return read_numeric_table(file.path, layout_for(label))
+
+
+@remembered
+def _survey(files: tuple[Stamped, ...], label: str) -> Survey:
+    path = files[0].path
+    # Whatever is wrong with the file is said when its run is scored.
+    with suppress(InputError), blaming(path):
+        if not is_table(path):
+            return Survey(frozenset(map(folded, array_names([file.path for file in files]))))
+        head = read_head(path, layout_for(label))
+        seen = Survey(frozenset(head.folded_header))
+        if head.lines and survey.is_summary(head):
+            return replace(seen, is_summary=True)
+        if head.lines and survey.may_hold_tunings(head):
+            table = read_numeric_table(path, layout_for(label))
+            if sizes := survey.tunings(table):
+                strays = len(table.lines) - sum(sizes.values())
+                return replace(seen, tunings=tuple(sizes), strays=strays)
+        return seen
+    return Survey()

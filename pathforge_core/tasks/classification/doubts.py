@@ -1,0 +1,117 @@
+"""Signs that a classifier's file was not read as its author meant, or flatters the model."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathforge_core.formats.predictions.evidence import TELLING_ROWS, disagree_beyond_chance
+from pathforge_core.formats.predictions.model import Predictions, listed
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.label_doubts import name_doubts
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.reading import ROLE_TITLES, Reading, Role
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.text import as_number, count
+
+_OPTIONS: dict[Role, str] = {
+    "label": "--label-column",
+    "prediction": "--prediction-column",
+    "confidence": "--confidence-column",
+    "scores": "--score-column",
+}
+
+
+def guesses(reading: Reading) -> Iterator[Problem]:
+    for role, option in _OPTIONS.items():
+        if role in reading.guessed:
+            names = listed(reading.columns[role])
+            cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
+            yield warn(cause, f"Confirm or correct it with {option}.")
+
+
+def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Problem]:
+    sides = set(zip(patients, splits.tolist(), strict=False))
+    times = Counter(patient for patient, split in sides if patient and split)
+    if shared := sorted(patient for patient in times if times[patient] > 1):
+        cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
+        yield warn(cause, "Split by patient, or the scores flatter the model.", found=shared)
+
+
+def about_labels(predictions: Predictions, outsiders: Ints) -> Iterator[Problem]:
+    labels = predictions.truth or []
+    if len(outsiders):
+        yield warn(
+            f"{count(len(outsiders), 'row')} left out of the scores as out-of-distribution: "
+            "the true label is none of the model's classes",
+            "See them under Calibration, or correct the labels if they are misspelled.",
+            found=dict.fromkeys(labels[row] for row in outsiders.tolist()),
+        )
+    guesses = set(filter(None, predictions.predicted or ()))
+    if predictions.scores is None and all(map(as_number, guesses)):
+        words = [name for name in predictions.classes if as_number(name) is None]
+        if words and not predictions.knows_class_order:
+            cause = "Among numbered classes, some true labels are no number, and count as a class"
+            yield warn(cause, "If they mark rows to leave out, give --ignore-label.", found=words)
+    yield from name_doubts(dict.fromkeys(filter(None, [*predictions.classes, *labels])), "label")
+
+
+def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
+    """``stated`` is the file's own prediction for each row, and negative where it has none."""
+    decisions = answers.decisions
+    if declined := int((decisions.predicted == ABSTAIN).sum()):
+        yield warn(
+            f"The model gave no prediction in {count(declined, 'row')}; each counts as a miss",
+            "They take no part in ECE. Remove any that it never processed.",
+        )
+    if differing := int(((stated >= 0) & (stated != decisions.predicted)).sum()):
+        cause = f"In {count(differing, 'row')} the file's prediction is not the top score"
+        yield warn(
+            cause, "The top score is used. To score the prediction, give --prediction-column."
+        )
+    if answers.scores:
+        yield from _about_scores(answers.scores, decisions)
+    if len(answers) >= TELLING_ROWS and decisions.truth[0] >= 0:
+        yield from _about_agreement(decisions, 0.05 if answers.scores else 0)
+
+
+def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
+    values, rows = scores.values, scores.rows
+    if scores.kind == "probabilities" and (decisions.confidence % 1 == 0).all():
+        cause = "The scores are only 0 and 1: they are decisions, not probabilities"
+        yield warn(cause, "ECE, NLL and thresholds say little; save the probabilities.")
+    if scores.kind == "probabilities":
+        totals = values.sum(axis=1, dtype=float, where=np.isfinite(values))[rows]
+        if uneven := int(((abs(totals - 1) > 0.05) & (abs(totals - 100) > 5)).sum()):
+            cause = f"In {count(uneven, 'row')} the probabilities do not sum to 1"
+            yield warn(cause, "Each is divided by its sum. Check that no class is missing.")
+    elif len(rows) >= TELLING_ROWS and (values.min(axis=1)[rows] >= 0).all():
+        cause = "The scores are read as logits, though none is negative"
+        yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
+
+
+def _about_agreement(decisions: Decisions, most_unfounded: float) -> Iterator[Problem]:
+    """Without scores to list the classes, one misspelled prediction makes a class of its own."""
+    if decisions.correct.all():
+        cause = "Every prediction is right"
+        yield warn(
+            cause, "If the true labels are the model's own, name them with --prediction-column."
+        )
+    if not np.ptp(decisions.predicted) and np.ptp(decisions.truth):
+        cause = "Every prediction is the same"
+        yield warn(cause, "Check that the file was read as you meant.")
+    if disagree_beyond_chance(decisions.truth, decisions.predicted):
+        yield warn(
+            "The predictions are clearly worse than chance",
+            "Check that scores are no distances, and both sides number the classes alike. If one "
+            "score is for the other class, name that with --positive-class.",
+        )
+    unfounded = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
+    if unfounded.mean() > most_unfounded:
+        yield warn(
+            f"{count(int(unfounded.sum()), 'prediction')} for classes that no sample has",
+            "Check that each is a class, and that both sides name the classes alike.",
+            found=(decisions.labels[code] for code in np.unique(decisions.predicted[unfounded])),
+        )

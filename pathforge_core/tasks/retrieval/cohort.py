@@ -1,0 +1,137 @@
+"""The annotated samples at one aggregation level."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pathforge_core.formats.annotations import Annotations, read_annotations
+from pathforge_core.formats.table import sheet_problems
+from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.label_doubts import name_doubts
+from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
+from pathforge_core.model.text import count, folded, match_names
+from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.stamp import Stamped
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cohort:
+    """``table`` has a row for each slide, case or patient; ``owner`` maps the file's rows to it."""
+
+    file: Path
+    level: str
+    annotations: Annotations
+    table: SampleTable
+    owner: Ints
+    index: dict[str, int]
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes
+
+    def find(self, ids: list[str]) -> Ints:
+        """Return each id's row, or ``UNKNOWN``. ``1`` finds ``001`` if no other id spells 1."""
+        try:
+            return np.fromiter(map(self.index.__getitem__, ids), np.int32, len(ids))
+        except KeyError:
+            return np.array(match_names(ids, self.table.ids), np.int32)
+
+    def labels(self, column: str) -> Categories:
+        if folded(column) not in self.table.columns:
+            raise refuse(
+                f"There is no label column {column!r}; the columns are "
+                + ", ".join(self.annotations.spellings.values()),
+                "Choose one of them with --label-column.",
+                file=self.file,
+            )
+        return self.table.categories(folded(column))
+
+    def in_datasets(self, names: tuple[str, ...]) -> Flags:
+        """Mark the samples that have a slide in one of these datasets."""
+        datasets = _datasets(self)
+        wanted = [code for code in match_names(names, datasets.names) if code != UNKNOWN]
+        chosen = np.isin(datasets.codes, wanted) & (self.owner != BLANK)
+        return np.bincount(self.owner[chosen], minlength=len(self.table.ids)) > 0
+
+    def datasets_of(self, chosen: Flags) -> list[str]:
+        datasets = _datasets(self)
+        rows = chosen[self.owner] & (self.owner != BLANK)
+        return Categories(datasets.names, datasets.codes[rows]).present()
+
+    def groups(self, level: str) -> Ints:
+        """Number the samples by their case or patient. One without any stands alone."""
+        alone = np.arange(len(self.table.ids))
+        if level not in LEVELS[LEVELS.index(self.level) + 1 :]:
+            return alone
+        keys = self.table.categories(level)
+        known = (keys.codes != BLANK) & ~keys.among([MIXED])
+        return np.where(known, len(alone) + keys.codes, alone)
+
+    def slides(self, row: int) -> list[str]:
+        slides = self.annotations.columns.get("slide")
+        return [slides[line] for line in np.flatnonzero(self.owner == row)] if slides else []
+
+
+@remembered
+def load_annotations(file: Stamped) -> Annotations:
+    if not file.exists:
+        raise refuse(
+            "There are no annotations, so nothing can be recomputed and hits have no labels",
+            "Put annotations.csv in the project folder, or give one with --annotations.",
+            file=file.path,
+        )
+    return read_annotations(file.path)
+
+
+@remembered
+def load_cohort(file: Stamped, level: str) -> Cohort:
+    annotations = load_annotations(file)
+    if level not in annotations.columns:
+        cause = f"There is no {level} column, which runs at {level} level need"
+        raise refuse(cause, "Add it, or give another file with --annotations.", file=file.path)
+    ids = Categories.of(annotations.columns[level], ordered=False)
+    columns = annotations.columns
+    if len(ids.names) < len(ids.codes):
+        columns = {name: _per_sample(texts, ids) for name, texts in columns.items()}
+    index = dict(zip(ids.names, range(len(ids.names)), strict=True))
+    return Cohort(file.path, level, annotations, SampleTable(ids.names, columns), ids.codes, index)
+
+
+@remembered
+def annotation_problems(cohort: Cohort, label_column: str) -> list[Problem]:
+    """Find what is suspect in the annotations, whether or not a run touches it."""
+    problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
+    problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
+    # The coarsest level is the one that exclusion and resampling usually rest on.
+    level = "patient" if "patient" in cohort.table.columns else "case"
+    problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
+    # A case's slides may differ in anything but their label and patient; a slide's rows may not.
+    checked = (folded(label_column), "patient") if cohort.level != "slide" else cohort.table.columns
+    for column in checked:
+        texts = cohort.table.columns.get(column, ())
+        if MIXED in texts:
+            mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
+            cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
+            remedy = f"Give each {cohort.level} one value."
+            problems.append(warn(cause, remedy, file=cohort.file, found=mixed))
+    if unnamed := int((cohort.owner == BLANK).sum()):
+        cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
+        problems.append(warn(cause, "Fill in the ids; the rows are not used.", file=cohort.file))
+    return problems
+
+
+@remembered
+def _datasets(cohort: Cohort) -> Categories:
+    return Categories.of(cohort.annotations.columns.get("dataset") or [""] * len(cohort.owner))
+
+
+def _per_sample(texts: list[str], ids: Categories) -> list[str]:
+    merged = [""] * len(ids.names)
+    for sample, text in zip(ids.codes.tolist(), texts, strict=True):
+        if sample != BLANK and text and text != merged[sample]:
+            merged[sample] = MIXED if merged[sample] else text
+    return merged

@@ -1,0 +1,75 @@
+"""The reference pool: which samples a run could have retrieved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.text import count
+from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pool:
+    """Both arrays have one entry per cohort sample. A query cannot find its own ``group``."""
+
+    members: Flags
+    groups: Ints
+    source: str
+
+    def findable(self, queries: Ints, kinds: Ints, wanted: Ints) -> Ints:
+        """Count the references open to each query whose kind is the ``wanted`` one.
+
+        ``kinds`` has a code, from -1 up, for each cohort sample. ``queries`` and ``wanted``
+        are broadcast against each other.
+        """
+        width = int(max(kinds.max(), wanted.max(initial=0))) + 2
+        pooled = kinds[self.members].astype(np.int64) + 1
+        everywhere = np.bincount(pooled, minlength=width)[wanted + 1]
+        by_group = np.sort(self.groups[self.members] * width + pooled)
+        own = self.groups[queries] * width + wanted + 1
+        return everywhere - (by_group.searchsorted(own, "right") - by_group.searchsorted(own))
+
+
+def find_pool(
+    cohort: Cohort,
+    *,
+    listed: list[str] | None,
+    datasets: dict[str, tuple[str, ...]],
+    size: int | None,
+    retrieved: Ints,
+    exclusion: str,
+) -> Pool:
+    """Take the manifest's ``listed`` ids, else the first ``datasets`` that fit, else everything.
+
+    A guess fits if it has the ``size`` that the manifest states and holds all that the run
+    ``retrieved``. A stale evaluation file names another cohort's datasets, and fails that test.
+    """
+    groups = cohort.groups(exclusion)
+    if listed is not None:
+        return Pool(_listed(cohort, listed), groups, "the manifest's ids")
+    guesses = {source: cohort.in_datasets(names) for source, names in datasets.items() if names}
+    if size is not None:
+        guesses["all annotated samples"] = np.ones(len(groups), bool)
+    for source, members in guesses.items():
+        if size in (None, members.sum()) and members[retrieved].all():
+            return Pool(members, groups, source)
+    tried = "".join(f"; {source}: {members.sum():,}" for source, members in guesses.items())
+    raise refuse(
+        "nDCG and TREC mAP need the reference pool, and no known set of samples both has its "
+        f"size and holds its hits (manifest: {'unstated' if size is None else f'{size:,}'}{tried})",
+        "Give the config that made this run with --config.",
+    )
+
+
+def _listed(cohort: Cohort, ids: list[str]) -> Flags:
+    rows = cohort.find([name.strip() for name in ids])
+    if missing := [ids[at] for at in np.flatnonzero(rows == UNKNOWN)]:
+        raise refuse(
+            f"nDCG and TREC mAP need a label for every reference, and the annotations lack "
+            f"{count(len(missing), 'reference')}",
+            "Add them, or point --annotations at the file that this run used.",
+            found=missing,
+        )
+    return np.bincount(rows, minlength=len(cohort.table.ids)) > 0

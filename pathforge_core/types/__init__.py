@@ -1,1 +1,0 @@
-"""The plain values that every other layer passes around."""

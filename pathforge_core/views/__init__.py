@@ -1,0 +1,1 @@
+"""One module for each question. Titles and sentences are made here."""

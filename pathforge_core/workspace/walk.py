@@ -1,0 +1,73 @@
+"""Listing a folder tree, less its clutter and its link loops."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathforge_core.formats import limits
+from pathforge_core.model.problem import Problem, refuse, warn
+
+#: Hidden files, macOS's resource forks and the lock files of open workbooks.
+_CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
+
+
+@dataclass(slots=True)
+class Listing:
+    """A folder's entries by name. Remove names from ``folders`` to keep the walk out of them."""
+
+    path: Path
+    depth: int
+    files: list[str]
+    folders: list[str]
+
+    def holds(self, *names: str) -> bool:
+        """Say whether a file has one of these lower-case names, in any letter case."""
+        return any(file.lower() in names for file in self.files)
+
+
+def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:
+    """Visit each folder once. Links wait until last, so a folder is known by its real name."""
+    plain: deque[tuple[Path, int]] = deque([(start, 0)])
+    linked: deque[tuple[Path, int]] = deque()
+    seen: set[tuple[int, int]] = set()
+    while plain or linked:
+        path, depth = (plain or linked).popleft()
+        try:
+            status = path.stat()
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            listing, links = _list(path, depth)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            cause = f"The folder could not be read ({error.strerror})"
+            problems.append(warn(cause, "Check its permissions and its drive.", file=path))
+            continue
+        if len(seen) > limits.FOLDERS:
+            cause = f"There are over {limits.FOLDERS:,} folders here"
+            raise refuse(cause, "Give the project's own folder.", file=start)
+        yield listing
+        if listing.folders and depth == limits.FOLDER_DEPTH:
+            cause = f"Folders more than {limits.FOLDER_DEPTH} levels down are not searched"
+            problems.append(warn(cause, "Give a folder nearer to the runs.", file=path))
+            continue
+        for name in listing.folders:
+            (linked if name in links else plain).append((path / name, depth + 1))
+
+
+def _list(path: Path, depth: int) -> tuple[Listing, set[str]]:
+    listing, links = Listing(path, depth, [], []), set()
+    for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+        if entry.name.startswith(_CLUTTER):
+            continue
+        if not entry.is_symlink():
+            (listing.folders if entry.is_dir() else listing.files).append(entry.name)
+        elif os.path.isfile(entry):
+            listing.files.append(entry.name)
+        elif os.path.isdir(entry) and not path.resolve().is_relative_to(Path(entry).resolve()):
+            listing.folders.append(entry.name)
+            links.add(entry.name)
+    return listing, links

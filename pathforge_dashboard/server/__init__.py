@@ -1,0 +1,1 @@
+"""The gate, what a process serves, and live refresh."""

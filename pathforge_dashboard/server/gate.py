@@ -1,0 +1,109 @@
+"""Who may reach the server. Streamlit itself guards neither media, downloads nor its metrics."""
+
+import html
+from urllib.parse import quote, urlencode
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pathforge_dashboard.server import hosting, packing
+from pathforge_dashboard.server.access import Access, is_loopback
+
+_HEADERS = {
+    # Whatever a page came to contain, the browser would fetch nothing from elsewhere.
+    "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'",
+    "Referrer-Policy": "same-origin",
+}
+#: nginx answers 502 to a response with over 4 kB of headers.
+_LONGEST_LOCATION = 3000
+
+
+class Gate:
+    """ASGI middleware in front of every page, file and WebSocket."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        is_request = scope["type"] != "lifespan"
+        answer = _answer(HTTPConnection(scope), hosting.current().access) if is_request else None
+        if answer is None:
+            await self._app(scope, receive, send_with_headers)
+        elif scope["type"] == "http":
+            await answer(scope, receive, send_with_headers)
+        else:
+            await send({"type": "websocket.close", "code": 1008})  # The handshake ends in a 403.
+
+
+def _answer(request: HTTPConnection, access: Access) -> Response | None:
+    """Return the gate's own answer, or None to let the request through."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    # Cookies ignore ports, so another site on this machine could otherwise use the visitor's.
+    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        return PlainTextResponse("Requests from other sites are refused.", 403)
+    if access.token is None:
+        listening_on = (request.scope.get("server") or ("",))[0]
+        if is_loopback(_host_name(host)) and is_loopback(listening_on):
+            return _shortened(request)
+        return PlainTextResponse("Without a token, only localhost is served. See --token.", 403)
+    has_cookie = access.accepts_cookie(request.cookies.get(access.cookie_name, ""))
+    given = request.query_params.get("token")
+    if given is not None and (has_cookie or access.accepts_token(given)):
+        return _without_token(request, access)
+    if has_cookie:
+        return _shortened(request)
+    return PlainTextResponse(
+        "This dashboard needs its token. Open the full link you were sent.", 401
+    )
+
+
+def _shortened(request: HTTPConnection) -> Response | None:
+    """Send on a link with so many overrides that Streamlit would drop all of its parameters."""
+    pairs = request.query_params.multi_items()
+    return (
+        None if (fewer := packing.with_few_parameters(pairs)) == pairs else _sent_on(request, fewer)
+    )
+
+
+def _sent_on(request: HTTPConnection, pairs: list[tuple[str, str]]) -> Response:
+    # A relative target works behind any proxy, and can never point to another host.
+    page = quote(request.scope["path"].rpartition("/")[2])
+    target, headers = (
+        f"./{page}{'?' * bool(pairs)}{urlencode(pairs)}",
+        {"Cache-Control": "no-store"},
+    )
+    if len(target) <= _LONGEST_LOCATION:
+        return RedirectResponse(target, 303, headers)
+    return HTMLResponse(
+        '<!doctype html><meta name="referrer" content="no-referrer">'
+        f'<meta http-equiv="refresh" content="0; url={html.escape(target)}">',
+        headers=headers,
+    )
+
+
+def _without_token(request: HTTPConnection, access: Access) -> Response:
+    pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
+    response = _sent_on(request, pairs)
+    over_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
+    # Lax, as a Strict cookie would not be sent after following a link from an e-mail.
+    response.set_cookie(
+        access.cookie_name,
+        access.cookie,
+        path=f"/{access.base_path}",
+        httponly=True,
+        samesite="lax",
+        secure=over_tls,
+    )
+    return response
+
+
+def _host_name(host: str) -> str:
+    name, colon, port = host.rpartition(":")
+    return (name if colon and port.isdecimal() else host).strip("[]")

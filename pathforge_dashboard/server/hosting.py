@@ -1,0 +1,57 @@
+"""What one server process serves, shared by all of its visitors."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from streamlit import net_util
+
+from pathforge_core.model.metric import DEFINITIONS
+from pathforge_core.model.options import WHOLE
+from pathforge_core.runtime.background import Background
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.server.access import Access
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    workspace: Workspace
+    background: Background
+    access: Access = field(default_factory=Access)
+    #: Called once the server is about to accept visitors.
+    on_ready: Callable[[], None] = lambda: None
+
+
+_host: Host | None = None
+
+
+def install(host: Host) -> None:
+    global _host
+    _host = host
+    # Streamlit finds this machine's addresses by contacting outside servers, at start and
+    # whenever a WebSocket comes from an unknown origin. No option turns the latter off.
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
+
+
+def installed() -> Host | None:
+    return _host
+
+
+def current() -> Host:
+    if _host is None:
+        raise RuntimeError("No project is being served.")
+    return _host
+
+
+@contextmanager
+def serving(host: Host) -> Iterator[None]:
+    """Start scoring before the first visitor arrives, and drop queued work on the way out."""
+    install(host)
+    for task in DEFINITIONS:
+        host.background.score(host.workspace.runs(task), WHOLE)
+    host.on_ready()
+    try:
+        yield
+    finally:
+        host.background.close()

@@ -1,0 +1,1 @@
+"""Controls that are bound to the URL, the drawing of a view, and safe text."""

@@ -1,0 +1,141 @@
+"""How a file of predictions was read, and the form that says otherwise."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from pathforge_core.formats.dashboard_file import lines_for
+from pathforge_core.model.reading import Answers
+from pathforge_core.model.scores import SCORE_KINDS
+from pathforge_core.model.text import count
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views import readings
+from pathforge_core.workspace.entry import Entry
+from pathforge_dashboard.widgets import answers, show, text
+from pathforge_dashboard.widgets.view import PageDoneError, View
+
+_MOST_LISTED = 8
+_MOST_COLUMNS_SHOWN = 60
+_UNSAID = "Work it out"
+
+
+def summary(entries: Sequence[Entry]) -> None:
+    """Offer, one click away, how each of these runs was read."""
+    runs = {e: e.run for e in entries if isinstance(e.run, ClassifierRun) and e.run.reading.columns}
+    if not runs:
+        return
+    guessed = " (with a guess)" if any(run.reading.guessed for run in runs.values()) else ""
+    title = f"How {'it was' if len(runs) == 1 else 'they were'} read{guessed}"
+    menu = st.popover(
+        title, type="tertiary", icon=":material/table:", key="read", on_change="rerun"
+    )
+    if not menu.open:
+        return
+    with menu, st.container(gap="xsmall"):
+        for entry, run in list(runs.items())[:_MOST_LISTED]:
+            text.lead(entry.name)
+            explain(run)
+            show.link("details", "Read it otherwise", run=run.id)
+        if len(runs) > _MOST_LISTED:
+            text.caption(f"Details has the other {count(len(runs) - _MOST_LISTED, 'run')}.")
+
+
+def explain(run: ClassifierRun) -> None:
+    text.lines(readings.read_as(run))
+
+
+def ask(entries: Sequence[Entry]) -> None:
+    """Show the form for one of the files that are unclear, if there are any."""
+    questions = {
+        entry.run: question
+        for entry in entries
+        if isinstance(entry.run, ClassifierRun) and (question := readings.question(entry))
+    }
+    if not (runs := {run.id: run for run in questions}):
+        return
+    with st.container(border=True):
+        chosen = next(iter(runs))
+        if len(runs) > 1:
+            title = f"{len(runs):,} files are unclear"
+            chosen = st.selectbox(title, list(runs), format_func=lambda id: runs[id].path)
+        text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Say so below.")
+        form(runs[chosen], list(questions))
+
+
+def instead_of_page(view: View) -> None:
+    """If no file can be read as it stands, ask about them and end the page."""
+    if view.task == "classification" and view.request() and not clear(view.entries):
+        text.lead("Say how to read the predictions, and the figures follow.")
+        ask(view.entries)
+        raise PageDoneError
+
+
+def clear(entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out the runs that ``ask`` speaks for."""
+    return [entry for entry in entries if not readings.question(entry)]
+
+
+def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
+    """Ask for the roles over the file's first rows. ``others`` may take the same answers."""
+    rows, said = readings.first_rows(run), answers.linked_answers().get(run.id, Answers())
+    if not (columns := list(rows.columns)):
+        return
+    alike = [each for each in others if list(readings.first_rows(each).columns) == columns]
+    key = f"{run.id}_{hash(said)}"
+
+    def one(title: str, name: str, options: Sequence[str], explanation: str | None = None) -> None:
+        value = getattr(said, name)
+        index = options.index(value) if value in options else None
+        widget = {"key": f"{key}_{name}", "placeholder": _UNSAID, "help": explanation, "width": 200}
+        st.selectbox(title, options, index, **widget)  # type: ignore[call-overload]
+
+    def several(title: str, name: str, options: Sequence[str], explanation: str) -> None:
+        values = [value for value in getattr(said, name) if not options or value in options]
+        st.multiselect(
+            title,
+            options or values,
+            values,
+            key=f"{key}_{name}",
+            placeholder=_UNSAID if options else "Type each, then Enter",
+            accept_new_options=not options,
+            select_all=False,
+            help=explanation,
+            width=300,
+        )
+
+    def submit() -> None:
+        chosen = {name: st.session_state[f"{key}_{name}"] for name in Answers.__slots__}
+        given = {name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items() if v}
+        targets = alike if st.session_state.get(f"{key}_alike") else [run]
+        answers.answer({each.id: Answers(**given) for each in targets})  # type: ignore[arg-type]
+
+    if len(rows):
+        st.dataframe(rows.iloc[:, :_MOST_COLUMNS_SHOWN], hide_index=True, row_height=28)
+    with st.form(f"{key}_form", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            one("True label", "label", columns)
+            one("Prediction", "prediction", columns)
+            one("Confidence", "confidence", columns, "The confidence in the predicted label.")
+            several("Scores", "scores", columns, "One for each class, or one for two classes.")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            one("The scores are", "score_kind", SCORE_KINDS)
+            st.text_input(
+                "Positive class",
+                said.positive_class,
+                key=f"{key}_positive_class",
+                placeholder=_UNSAID,
+                help="The class that a single score is for.",
+                width=200,
+            )
+            several("Class names", "class_names", (), "In the order of the classes' numbers.")
+            several("Labels to ignore", "ignore_label", (), "Their rows are left out.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button("Read it so", type="primary", on_click=submit)
+            if len(alike) > 1:
+                st.checkbox(
+                    f"For all {len(alike):,} unclear files with these columns", key=f"{key}_alike"
+                )
+    if said.given():
+        text.caption("These answers are in the link. To keep them, put this in dashboard.yaml:")
+        st.code(lines_for({run.brief.pattern: said}), "yaml")
+        st.button("Forget them", on_click=lambda: answers.answer({run.id: Answers()}))

@@ -1,0 +1,79 @@
+"""Importing and exporting thresholds. An import goes into the URL, never onto the server's disk."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pathforge_core.confidence.decision_rules import Decider
+from pathforge_core.confidence.matching import matched, misfits
+from pathforge_core.confidence.own_file import numbered_classes
+from pathforge_core.confidence.plan import Imported, Plan
+from pathforge_core.confidence.split import with_or_without_truth
+from pathforge_core.confidence.thresholds import Thresholds
+from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
+from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.workspace.entry import Entry
+from pathforge_dashboard.widgets import overrides, text, url
+
+
+def export_button(entry: Entry, chosen: Thresholds) -> None:
+    export = ThresholdExport.of(entry, chosen)
+    with st.popover("Export", icon=":material/download:", type="primary"), st.container(width=420):
+        cautions = " ".join(map(str, export.cautions()))
+        text.warning(cautions)
+        text.caption("" if cautions else chosen.statement())
+        for name in THRESHOLD_FORMATS:
+            with st.container(border=True, gap="xsmall"):
+                _download(export, name)
+
+
+def import_button(entry: Entry, plan: Plan) -> None:
+    def read() -> None:
+        if (upload := st.session_state["threshold_upload"]) is None:
+            return
+        try:
+            problems = _import(entry, plan, upload.getvalue(), Path(upload.name).name)
+        except InputError as error:
+            problems = [error.problem]
+        st.session_state["import_problems"] = problems
+
+    with st.popover("Import", icon=":material/upload:"):
+        st.file_uploader(
+            "UCSC CSV, syke-pic text, or SMHI JSON or YAML",
+            list(THRESHOLD_SUFFIXES),
+            key="threshold_upload",
+            on_change=read,
+        )
+
+
+def import_problems() -> None:
+    """Show what the last import found wrong, for as long as its file is in the uploader."""
+    if st.session_state.get("threshold_upload"):
+        for problem in st.session_state.get("import_problems", ()):
+            text.problem(problem)
+
+
+def _download(export: ThresholdExport, name: str) -> None:
+    form = THRESHOLD_FORMATS[name]
+    try:
+        data = form.write(export)
+    except InputError as error:
+        text.caption(str(error))
+        return
+    st.download_button(form.title, data, export.file_name(name), on_click="ignore", width="stretch")
+    text.warning(" ".join(map(str, export.cautions_for(name))))
+
+
+def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
+    """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
+    labels = with_or_without_truth(entry).labels
+    file = parse_thresholds(data, Path(name), numbered_classes(entry.run, labels))
+    thresholds = tuple(matched(file, name, labels).items())
+    decider = Decider(file.decision or plan.decision or "top", file.temperature or 1)
+    url.update(
+        **overrides.importing(entry, Imported(thresholds, file.temperature, file.decision)),
+        temperature=str(decider.temperature),
+        decision=decider.rule,
+    )
+    return list(misfits(file, name, labels, decider))
