@@ -3,20 +3,23 @@ VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
 
-.PHONY: run test test-lowest lint benchmark browser
+.PHONY: run test test-quick test-lowest lint benchmark browser
 
 run: $(VENV)/.installed
 	$(BIN)/pathforge-dashboard $(if $(PROJECT),"$(PROJECT)") $(ARGS)
 
 test: $(VENV)/.installed-dev browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto $(ARGS)
+
+test-quick: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --ignore tests/browser $(ARGS)
 
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask]"
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
-	$(LOWEST)/bin/pytest $(ARGS)
+	$(LOWEST)/bin/pytest -n auto $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

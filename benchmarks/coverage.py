@@ -16,11 +16,12 @@ from benchmarks.cohorts import SETS, Cohort, Run
 from benchmarks.timing import Line
 from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.metric import Average
-from pathforge_core.model.outcomes import MeanOutcomes, Outcomes, VerdictOutcomes
+from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.stats.calibration import CalibrationOutcomes
 from pathforge_core.stats.design import Design
-from pathforge_core.stats.resampling import Resampled, label_difference_intervals, paired_p
+from pathforge_core.stats.resampling import Resampled, label_difference_intervals
+from pathforge_core.stats.sums import MeanOutcomes, SummedOutcomes, VerdictOutcomes
+from pathforge_core.stats.swaps import swap_p
 
 REPEATS = 1000
 #: This many repeats share their draws, which is much quicker than drawing for each.
@@ -33,7 +34,7 @@ Sides = list[list[Outcomes]]
 
 
 class Kind(NamedTuple):
-    outcomes: Callable[[Cohort, Run], Outcomes]
+    outcomes: Callable[[Cohort, Run], SummedOutcomes]
     average: Average
 
 
@@ -61,9 +62,9 @@ def _mean(values: Callable[[Run], Floats], average: Average, reach: float = 0) -
     return Kind(lambda c, run: MeanOutcomes(c.labels, c.truth, values(run), reach=reach), average)
 
 
-def _calibration(cohort: Cohort, run: Run) -> Outcomes:
+def _calibration(cohort: Cohort, run: Run) -> SummedOutcomes:
     decisions = Decisions(cohort.labels, cohort.truth, run.predicted, expit(abs(run.margin)))
-    return CalibrationOutcomes(cohort.labels, cohort.truth, decisions)
+    return CalibrationOutcomes.of(decisions)
 
 
 KINDS = {
@@ -148,7 +149,7 @@ def _tests(
 
     def p(runs: Sequence[Run]) -> float:
         first, second = (kind.outcomes(cohort, run) for run in runs)
-        return paired_p(first, second, design, kind.average, rng)
+        return swap_p(first, second, design, kind.average, rng)
 
     def unrelated(handicaps: list[float]) -> list[Run]:
         return [cohort.run(rng, handicap) for handicap in handicaps]

@@ -13,7 +13,7 @@ import psutil
 from benchmarks.projects import COMMAND, evaluated_project, tenfold
 from benchmarks.servers import Server, page_text, serving, wait_until_scored
 from benchmarks.timing import Line, go_cold, peak_bytes, seconds
-from pathforge_core.model.metric import Metric
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_dashboard.widgets.frame import UNFORESEEN
 
 VISITORS, SECONDS = 20, 300
@@ -53,7 +53,7 @@ def _crowd(server: Server) -> Iterator[Line]:
 def _visit(server: Server, number: int, end: float) -> list[tuple[bool, float]]:
     """Browse with a metric and cutoff that no other visitor has, in a new session now and then."""
     metric, rng = (
-        Metric(("hit", "ndcg")[number % 2], number // 2 + 1),
+        RETRIEVAL.metrics[("hit", "ndcg")[number % 2]].at(number // 2 + 1),
         np.random.default_rng(number),
     )
     outcomes = []
@@ -63,7 +63,7 @@ def _visit(server: Server, number: int, end: float) -> list[tuple[bool, float]]:
                 started = time.perf_counter()
                 text = page_text(connection, page, f"metric={metric.name}&k={metric.k}")
                 own = set(re.findall(r"(?:Hit|nDCG)@\d+|top \d+", text)) <= {
-                    metric.title,
+                    metric.heading,
                     f"top {metric.k}",
                 }
                 shown = page == "checks" or page == "thresholds" or f"top {metric.k}" in text

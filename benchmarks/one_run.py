@@ -7,7 +7,8 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook
 
 from benchmarks.timing import Line, at_most, go_cold, medians, seconds
-from pathforge_core.tasks.retrieval.recompute import default_metrics, report_metrics
+from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
+from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 SAMPLES = Path(os.environ.get("PATHFORGE_SAMPLES", Path(__file__).parents[2] / "shared" / "data"))
@@ -22,8 +23,8 @@ def measure(scratch: Path) -> Iterator[Line]:
     workbook = next(project.rglob("query_results.xlsx"))
 
     def evaluate() -> None:
-        runs = Workspace(project).retrieval_runs()
-        report = report_metrics(runs[0], default_metrics(runs, None))
+        runs = [run for run in Workspace(project).catalog.runs if isinstance(run, RetrievalRun)]
+        report = recompute(runs[0], default_metrics(runs, None))
         assert (report.status, len(report.metrics)) == ("verified", 24)
 
     def cold() -> float:

@@ -1,7 +1,5 @@
 """Timing two things side by side, and reporting the result against its target."""
 
-import os
-import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -10,6 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from pathforge_core.runtime import disk
 from pathforge_core.runtime.cache import forget_all
 
 
@@ -65,4 +64,4 @@ def peak_bytes(pid: int, until: Callable[[], bool]) -> int:
 def go_cold() -> None:
     """Empty the memory and the benchmarks' own disk cache."""
     forget_all()
-    shutil.rmtree(os.environ["PATHFORGE_DASHBOARD_CACHE"], ignore_errors=True)
+    disk.clear()

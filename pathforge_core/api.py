@@ -11,9 +11,7 @@ from typing import Literal
 
 import pandas as pd
 
-from pathforge_core.comparison import effects
-from pathforge_core.comparison import estimates as comparison
-from pathforge_core.comparison import ranking as leaderboard
+from pathforge_core.comparison import effects, ranking
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
 from pathforge_core.confidence.calibration import calibration_of
@@ -21,17 +19,26 @@ from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.confidence.verdicts import Judge, verdicts
+from pathforge_core.model import run as model
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
-from pathforge_core.model.metric import DEFINITIONS, Average, Metric
-from pathforge_core.model.options import Options, Scope
-from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.metric import MAX_K, Metric
+from pathforge_core.model.options import Options
+from pathforge_core.model.outcomes import Average
+from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.scope import Scope, spelled
 from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
 from pathforge_core.model.text import count
-from pathforge_core.stats.cells import SCALES, Scale
-from pathforge_core.tasks.retrieval.hit_lists import hit_table
-from pathforge_core.workspace import problems as checks
+from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.views.acceptance import STAGE_TITLES
+from pathforge_core.views.checks import checks
+from pathforge_core.views.standings import standings
+from pathforge_core.views.view import Records
+from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
-from pathforge_core.workspace.entry import Entry, entries_of, prepare, stacked
+from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.problems import all_problems
+from pathforge_core.workspace.sources import metric_choices, metric_named
 from pathforge_core.workspace.workspace import Workspace
 
 _PathLike = str | os.PathLike[str]
@@ -71,10 +78,9 @@ def open_project(
         ignore_labels=_texts(ignore_label),
         decision=decision,
     )
-    workspace = Workspace(Path(path).expanduser(), options)
-    if not workspace.runs():
-        raise InputError(workspace.catalog.problems[-1])
-    return Project(workspace, Scope())
+    if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
+        raise InputError(catalog.problems[-1])
+    return Project(catalog, Scope())
 
 
 class Run:
@@ -84,55 +90,62 @@ class Run:
     something the run lacks raises ``InputError``.
     """
 
-    def __init__(self, entry: Entry) -> None:
-        self._entry = entry
+    def __init__(self, lineup: Lineup, run: model.Run) -> None:
+        self._lineup, self._run = lineup, run
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.name} ({self.task}, {self.status})>"
 
     @property
     def id(self) -> str:
-        return self._entry.id
+        return self._run.id
 
     @property
     def name(self) -> str:
-        return self._entry.name
+        return self._lineup.names[self.id]
 
     @property
     def task(self) -> str:
         """``retrieval`` or ``classification``."""
-        return self._entry.run.task
+        return self._run.task.name
 
     @property
     def status(self) -> str:
-        return self._entry.run.scorecard(self._entry.scope).status
+        return self._entry.card.status
 
     @property
     def settings(self) -> dict[str, str]:
-        return dict(self._entry.run.settings)
+        return dict(self._run.settings)
 
     def value(self, metric: str, *, average: Average | None = None) -> float:
         """Return a metric such as ``hit_at_5`` or ``accuracy``, or NaN if the run has none."""
-        parsed = Metric.parse(metric, average)
-        _one_of(f"The task of {metric}", parsed.task, [self.task])
-        return self._entry.run.value(parsed, self._entry.scope)
+        return self._entry.value(self._metric(metric, average))
 
     def labels(self, metric: str) -> pd.DataFrame:
         """One row a label. Columns: run, name, label, value, count, macro, micro."""
-        return per_label([self._entry], Metric.parse(metric))
+        return per_label([self._entry], self._metric(metric))
 
     def confusion(self, *, k: int = 5, scale: Scale = "f1") -> pd.DataFrame:
         """One row a cell. Columns: label, predicted, count, value."""
         _one_of("scale", scale, SCALES)
-        return Judge(self._cutoff(k)).confusion(self._entry).cells(scale)
+        return Judge(self._run.task.cutoff(k)).confusion(self._entry).cells(scale)
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
         """One row a query or sample. Columns: query, label, predicted, confidence, correct."""
-        return verdicts(self._entry, Judge(self._cutoff(k))).reset_index(drop=True)
+        return verdicts(self._entry, Judge(self._run.task.cutoff(k))).reset_index(drop=True)
 
     def hits(self) -> pd.DataFrame:
         """One row a hit, without self hits. Columns: query, label, rank, hit, hit_label, score."""
-        return hit_table(self._entry)
+        if not (named := self._run.hits(scope := self._lineup.scope)):
+            raise refuse(f"A {self._run.task.run} has no hits", "Use queries() instead.")
+        queries = self._run.evaluate(scope).samples.ids() if scope.slices else named.rows
+        rows = [
+            (query, named.label_of(query), *hit)
+            for query in queries
+            for hit in named.top(query, MAX_K)
+            if hit.rank
+        ]
+        return pd.DataFrame(rows, columns=["query", "label", "rank", "hit", "hit_label", "score"])
 
     def thresholds(
         self,
@@ -151,22 +164,30 @@ class Run:
         _one_of("rule", rule, RULES)
         _one_of("decision", decision, (None, *DECISION_RULES))
         plan = Plan(rule, target, temperature, holdout, decision=decision)
-        chosen = thresholds_of(self._entry, self._cutoff(k), plan)
+        chosen = thresholds_of(self._entry, self._run.task.cutoff(k), plan)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
         return table
 
     def calibration(self, *, holdout: bool = False, k: int = 5) -> pd.DataFrame:
         """One row before scaling, and those after. Columns: stage, temperature, ece, nll, brier."""
-        return calibration_of(self._entry, self._cutoff(k), holdout, None).table()
+        table = calibration_of(self._entry, self._run.task.cutoff(k), holdout, None).table()
+        return table.assign(stage=table["stage"].map(STAGE_TITLES))
 
     def reliability(self, *, temperature: float = 1.0, k: int = 5) -> pd.DataFrame:
         """One row a bin. Columns: low, high, count, confidence, accuracy, run, name."""
-        stages = calibration_of(self._entry, self._cutoff(k), False, temperature).stages
-        return stacked({self._entry: stages.get("After", stages["Before"]).reliability()})
+        stages = calibration_of(self._entry, self._run.task.cutoff(k), False, temperature).stages
+        return stacked({self._entry: stages.get("after", stages["before"]).reliability()})
 
-    def _cutoff(self, k: int) -> int | None:
-        return Metric("hit", k).k if self.task == "retrieval" else None
+    @property
+    def _entry(self) -> Entry:
+        return self._lineup.entry(self._run)
+
+    def _metric(self, key: str, average: Average | None = None) -> Metric:
+        task, metric = metric_named(key, average)
+        if task is not self._run.task:
+            raise refuse(f"{key} is a metric for {task.run}s", metric_choices(self._run.task))
+        return metric
 
 
 class Project:
@@ -176,44 +197,41 @@ class Project:
     a cutoff, such as ``accuracy``, the classifiers.
     """
 
-    def __init__(self, workspace: Workspace, scope: Scope) -> None:
-        self._workspace, self._scope = workspace, scope
-        self._entries = {
-            task: entries_of(tuple(workspace.runs(task)), scope) for task in DEFINITIONS
-        }
+    def __init__(self, catalog: Catalog, scope: Scope) -> None:
+        self._catalog, self._scope = catalog, scope
+        self._lineups = {task: Lineup.of(catalog, task, scope) for task in catalog.tasks}
 
     def __repr__(self) -> str:
-        nouns = {"retrieval": "retrieval run", "classification": "classifier"}
-        sizes = [count(len(found), nouns[task]) for task, found in self._entries.items() if found]
-        slices = [f"{column} = {value}" for column, value in self._scope.slices]
-        return f"<Project {self._workspace.name}: {', '.join(sizes + slices)}>"
+        sizes = (count(len(lineup.runs), task.run) for task, lineup in self._lineups.items())
+        parts = filter(None, (*sizes, spelled(self._scope.slices)))
+        return f"<Project {self._catalog.name}: {', '.join(parts)}>"
 
     def _repr_html_(self) -> str:
         rows = [(run.id, run.task, run.name) for run in self]
         return pd.DataFrame(rows, columns=["run", "task", "name"]).to_html(index=False, max_rows=20)
 
     def __len__(self) -> int:
-        return len(self._all())
+        return len(self._catalog.runs)
 
     def __iter__(self) -> Iterator[Run]:
-        return map(Run, self._all())
+        return (Run(lineup, run) for lineup in self._lineups.values() for run in lineup.runs)
 
     def __getitem__(self, name: str) -> Run:
         """Return the run with this id, or the only one with this folder name or path."""
-        return Run(self._named([name], self._all())[0])
+        run = find(name, self._catalog.runs)
+        return Run(self._lineups[run.task], run)
 
     def slice(self, **values: str | Sequence[str]) -> "Project":
         """Keep the queries with these annotation values, as in ``slice(center="west")``."""
         kept = [pair for pair in self._scope.slices if pair[0] not in values]
         pairs = [(column, value) for column, given in values.items() for value in _texts(given)]
         return Project(
-            self._workspace, Scope(slices=checked_slices(self._workspace.runs(), kept + pairs))
+            self._catalog, Scope(slices=checked_slices(self._catalog.runs, kept + pairs))
         )
 
     def table(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
         """Rank the runs. Columns: run, name, group, rank, value, the varying settings, status."""
-        parsed = Metric.parse(metric, average)
-        return leaderboard.leaderboard(self._scored(parsed), parsed)
+        return ranking.leaderboard(*self._scored(metric, average))
 
     def compare(
         self,
@@ -227,52 +245,43 @@ class Project:
 
         Where runs were not measured alike, it warns.
         """
-        parsed = Metric.parse(metric, average)
-        entries = self._scored(parsed)
-        base = self._named([baseline], entries) if baseline else []
-        chosen = entries if runs is None else list(dict.fromkeys(base + self._named(runs, entries)))
-        table, problems = comparison.compare_all(chosen, parsed, base[0] if base else None)
-        for problem in problems:
+        entries, parsed = self._scored(metric, average)
+        base = _named([baseline], entries) if baseline else []
+        chosen = entries if runs is None else list(dict.fromkeys(base + _named(runs, entries)))
+        found = standings(chosen, parsed, base[0] if base else None)
+        for problem in found.all(Problem):
             if problem.severity != "note":
                 warnings.warn(str(problem), stacklevel=2)
-        return table
+        return found.all(Records)[0].frame
 
     def curves(
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None
     ) -> pd.DataFrame:
         """A retrieval metric, such as ``precision``, at each k. Columns: run, name, k, value."""
-        metric = Metric(name, 1, average)
-        entries = self._scored(metric)
-        return leaderboard.curves(entries if runs is None else self._named(runs, entries), metric)
+        entries, metric = self._scored(f"{name}_at_1", average)
+        return ranking.curves(entries if runs is None else _named(runs, entries), metric)
 
     def effects(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
         """Say which setting matters. Columns: setting, value, against, effect, pairs, better."""
-        parsed = Metric.parse(metric, average)
-        return effects.setting_effects(
-            next(iter(ranked_groups(self._scored(parsed), parsed)), []), parsed
-        )
+        entries, parsed = self._scored(metric, average)
+        return effects.setting_effects(next(iter(ranked_groups(entries, parsed)), ()), parsed)
 
     def problems(self) -> pd.DataFrame:
         """List what ``check`` does. Columns: severity, run, file, cause, remedy."""
-        prepare(self._all())
-        where = self._workspace.location, self._workspace.catalog
-        return checks.problem_table(checks.all_problems(*where, self._all()))
+        entries = tuple(entry for lineup in self._lineups.values() for entry in lineup.entries())
+        return checks(all_problems(self._catalog, entries), entries).all(Records)[0].frame
 
-    def _all(self) -> list[Entry]:
-        return [entry for entries in self._entries.values() for entry in entries]
-
-    def _scored(self, metric: Metric) -> Sequence[Entry]:
-        if not (entries := self._entries[metric.task]):
-            remedy = (
-                "Retrieval metrics have a cutoff, as in hit_at_5; classifier metrics have none."
-            )
+    def _scored(self, key: str, average: Average | None) -> tuple[Sequence[Entry], Metric]:
+        task, metric = metric_named(key, average)
+        if task not in self._lineups:
+            remedy = " ".join(map(metric_choices, self._lineups))
             raise refuse(f"No run here has the metric {metric.key}", remedy)
-        prepare(entries, [metric])
-        return entries
+        return self._lineups[task].entries(metric), metric
 
-    def _named(self, names: Iterable[str], entries: Sequence[Entry]) -> list[Entry]:
-        by_run = {entry.run: entry for entry in entries}
-        return [by_run[self._workspace.find(name, list(by_run))] for name in _texts(names)]
+
+def _named(names: Iterable[str], entries: Sequence[Entry]) -> list[Entry]:
+    by_run = {entry.run: entry for entry in entries}
+    return [by_run[find(name, list(by_run))] for name in _texts(names)]
 
 
 def _texts(given: str | int | Iterable[str | int]) -> tuple[str, ...]:

@@ -5,8 +5,10 @@ import json
 
 import numpy as np
 from openpyxl import Workbook
+from scipy.special import softmax
 
-from pathforge_core.workspace.entry import entries_of, prepare
+from pathforge_core.model.options import Options
+from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.workspace import Workspace
 
 
@@ -97,8 +99,25 @@ def random_hits(slides, seed):
     }
 
 
-def scored(path, *metrics):
-    """Open a project's retrieval runs, with ``metrics`` computed."""
-    entries = entries_of(tuple(Workspace(path).runs("retrieval")))
-    prepare(entries, metrics)
-    return entries
+def lineup_of(path, **options):
+    """Open a folder's runs of its first task."""
+    catalog = Workspace(path, Options(**options)).catalog
+    return Lineup.of(catalog, catalog.tasks[0])
+
+
+def scored(path, **options):
+    return lineup_of(path, **options).entries()
+
+
+def write_classifier(path, size=120, skill=1.5, seed=0, classes=("a", "b", "c")):
+    """Write synthetic probabilities to two decimals, so that many tie; return the truth too."""
+    rng, truth = np.random.default_rng(seed), np.arange(size) % len(classes)
+    logits = rng.normal(size=(size, len(classes))) + skill * np.eye(len(classes))[truth]
+    chances = rng.multinomial(100, softmax(logits, axis=1)) / 100
+    header = ["id", "patient", "center", "label", *(f"prob_{name}" for name in classes)]
+    rows = (
+        [f"i{at}", f"p{at % (size // 2)}", f"c{at % (size // 2) // 6 % 8}", classes[code], *row]
+        for at, (code, row) in enumerate(zip(truth, chances.tolist(), strict=True))
+    )
+    write_table(path, [header, *rows])
+    return truth, chances

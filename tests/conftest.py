@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 from pathlib import Path
@@ -5,11 +6,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
 
 from pathforge_core.demo.store import create_demo
 from pathforge_dashboard.cli import main
-from tests.browser import launch
 
 REPOSITORY = Path(__file__).parents[1]
 SAMPLES = Path(os.environ.get("PATHFORGE_SAMPLES", REPOSITORY.parent / "shared" / "data"))
@@ -31,10 +30,12 @@ def unavailable(reason):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _own_surroundings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATHFORGE_DASHBOARD_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("PATHFORGE_DASHBOARD_TOKEN", raising=False)
+        # AppTest would search every installed package for components, on each run of a page.
+        patch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
         yield
 
 
@@ -57,8 +58,12 @@ def edge(samples):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The demo's config."""
-    return create_demo(tmp_path_factory.mktemp("demo") / "demo")
+    """The demo's config. Workers share one, which no test may change."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return folder / "config.yaml" if folder.exists() else create_demo(folder)
 
 
 def cli(*arguments, exit_code=0):
@@ -73,27 +78,3 @@ def cli_json(*arguments, exit_code=0):
 
     printed = cli(*arguments, "--format", "json", exit_code=exit_code).stdout
     return json.loads(printed, parse_constant=refuse_constant)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
-
-
-@pytest.fixture
-def fresh_page(chromium):
-    """Open a URL in a browser that has seen nothing yet."""
-    contexts = []
-
-    def open_page(url, **context):
-        contexts.append(chromium.new_context(viewport={"width": 1440, "height": 900}, **context))
-        page = contexts[-1].new_page()
-        page.requested = []
-        page.on("request", lambda request: page.requested.append(request.url))
-        page.response = page.goto(url)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()

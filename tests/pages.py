@@ -16,7 +16,7 @@ from tests.conftest import REPOSITORY
 
 def serve(path, **options):
     workspace = Workspace(path, Options(**options))
-    hosting.install(hosting.Host(workspace, Background(workspace)))
+    hosting.install(hosting.Host(workspace, Background(workspace.refresh)))
     return workspace
 
 
@@ -36,8 +36,8 @@ def settled(app):
     for _ in range(5):
         app.run()
         assert not app.exception
-        jobs = app.session_state["visit"]
-        if not wait(jobs.scoring | jobs.analysing, 60).done:
+        asker = app.session_state["visit"].asker
+        if not wait(asker.in_bulk | asker.single, 60).done:
             break
     assert UNFORESEEN not in words(app)
     return app
@@ -45,6 +45,10 @@ def settled(app):
 
 def markup(app):
     return "\n".join(element.proto.body for element in app.get("html"))
+
+
+def answer(app):
+    return html.unescape(re.search(r'<p class="pf-lead">(.*?)</p>', markup(app.main))[1])
 
 
 def words(app):

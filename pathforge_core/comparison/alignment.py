@@ -1,33 +1,35 @@
-"""Lining runs up on the queries that they share."""
+"""Lining runs up on the samples that they share."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pathforge_core.comparison.groups import differences
+from pathforge_core.comparison.groups import Group, differences
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse
-from pathforge_core.model.samples import GROUP, Samples
-from pathforge_core.model.text import count, natural_key, plural
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.model.samples import Samples
+from pathforge_core.model.text import natural_key
+from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
-from pathforge_core.stats.row_order import answer_ranks, content_order, is_numbered
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.stats.row_order import answer_ranks, content_order
 from pathforge_core.workspace.entry import Entry
 
 SEED = 0
+#: What runs must agree on to be paired at all.
+UNBRIDGEABLE = {"level": "aggregation level", "label_column": "label column"}
+_LEFT_OUT = "It cannot be compared with them, and is left out."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Aligned:
-    """The shared queries, by id or else by content, so that a file's order changes no result."""
+    """The shared samples, by id or else by content, so that a file's order changes no result."""
 
-    #: For each run: its rows of the shared queries, and its labels' positions in ``labels``.
+    #: For each run: its rows of the shared samples, and its labels' positions in ``labels``.
     places: dict[Entry, tuple[Ints, Ints]]
     labels: tuple[str, ...]
     truth: Ints
@@ -52,44 +54,15 @@ class Aligned:
         rows = rows if paired else self.own_rows.get(entry, rows)
         return entry.evaluate().outcomes(metric).arranged(rows, self.labels, self.truth, recoded)
 
-    def decisions(self, entry: Entry, k: int | None) -> Decisions:
+    def decisions(self, entry: Entry, k: int) -> Decisions:
         rows, recoded = self.places[entry]
         own = entry.evaluate().decisions(k).take(rows)
         return replace(own, labels=self.labels, truth=self.truth, predicted=recoded[own.predicted])
 
-    def moved(self, noun: str) -> str:
-        """Name what draws and swaps move, such as ``whole patients`` or ``single queries``."""
-        return " and ".join(
-            f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
-            for kind in self.samples.unit_counts()
-        )
-
-    def description(self, noun: str) -> str:
-        everything = count(len(self.truth), noun)
-        if not self.design.can_vary:
-            source = "" if self.unit == "sample" else f", of one {self.unit}"
-            return f"Only {everything}{source}: no interval exists."
-        if self.unit == "sample":
-            return f"{everything}; intervals resample them, as no patient or case is known."
-        parts = ", ".join(
-            f"{count(size, noun)} with no patient or case"
-            if kind == "sample"
-            else count(size, kind)
-            for kind, size in self.samples.unit_counts().items()
-        )
-        if self.unit == GROUP:
-            parts = f"{count(self.design.unit_count, GROUP)} ({parts})"
-        return f"{everything} from {parts}; intervals resample {self.moved(noun)}."
-
-    def lone_labels(self) -> str:
-        """Name the labels that rest on one unit; blank if there is none."""
+    def lone_labels(self) -> list[str]:
+        """Return the labels that rest on one unit, in a cohort of several."""
         sizes = self.design.units_per_label(len(self.labels))
-        lone = [self.labels[code] for code in np.flatnonzero(sizes == 1)]
-        if not lone or not self.design.can_vary:
-            return ""
-        cause = f"{count(len(lone), 'label')} with only one {self.unit}"
-        remedy = "Such a label has no interval of its own, and widens macro intervals."
-        return str(refuse(cause, remedy, found=lone))
+        return [self.labels[code] for code in np.flatnonzero(sizes == 1) if self.design.can_vary]
 
 
 def generator() -> np.random.Generator:
@@ -97,9 +70,9 @@ def generator() -> np.random.Generator:
     return np.random.default_rng(SEED)
 
 
-@remembered
+@cached
 def align(entries: tuple[Entry, ...]) -> Aligned:
-    """Raise ``InputError`` if the runs share no query, or one of them lists no samples."""
+    """Raise ``InputError`` if the runs share no sample, or one of them lists no samples."""
     signatures: dict[Entry, Hashable] = {}
     keyed: dict[Hashable, tuple[dict[str, int], tuple[str, ...]]] = {}
     for entry in entries:
@@ -109,7 +82,10 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
             keyed[signature] = dict(zip(keys, range(len(keys)), strict=True)), evaluation.labels
     shared = sorted(set.intersection(*(set(rows) for rows, _ in keyed.values())))
     if not shared:
-        raise refuse("These runs share no query", "Compare runs that were made on the same data.")
+        raise refuse(
+            f"These runs share no {entries[0].task.sample}",
+            "Compare runs that were made on the same data.",
+        )
     labels = tuple(sorted({name for _, own in keyed.values() for name in own}, key=natural_key))
     code = dict(zip(labels, range(len(labels)), strict=True))
     # ABSTAIN comes last, where an index of -1 finds it.
@@ -128,7 +104,7 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
     rows, recoded = by_entry[entries[0]]
     truth = recoded[entries[0].evaluate().truth[rows]]
     own_rows: dict[Entry, Ints] = {}
-    if is_numbered(entries[0].evaluate()):
+    if entries[0].evaluate().numbering:
         order, own_rows = _by_content(by_entry, samples, truth)
         by_entry = {entry: (rows[order], codes) for entry, (rows, codes) in by_entry.items()}
         samples, truth = samples.take(order), truth[order]
@@ -136,7 +112,7 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
     return Aligned(by_entry, labels, truth, samples, Design.of(truth, units), unit, own_rows)
 
 
-def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[list[Entry], list[Problem]]:
+def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Problem]]:
     """Keep the runs that can be set against the first, and say why each other one cannot."""
     kept: list[Entry] = []
     shared: set[str] = set()
@@ -145,33 +121,19 @@ def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[list[Entry], lis
         try:
             evaluation = _with_samples(entry)
             evaluation.outcomes(metric)
-            entry.run.scorecard(entry.scope)
-            if kept and (apart := _UNBRIDGEABLE.intersection(differences([kept[0], entry]))):
-                raise refuse(f"Its {' and '.join(sorted(apart))} differs", _LEFT_OUT)
+            aspects = differences([*kept[:1], entry])
+            if apart := [title for aspect, title in UNBRIDGEABLE.items() if aspect in aspects]:
+                raise refuse(f"Its {' and '.join(apart)} differs", _LEFT_OUT)
             if (signature := evaluation.signature()) not in seen:
                 keys = set(evaluation.keys())
                 if kept and shared.isdisjoint(keys):
-                    raise refuse("It shares no query with the other runs", _LEFT_OUT)
+                    raise refuse(f"It shares no {entry.task.sample} with the other runs", _LEFT_OUT)
                 shared = shared & keys if kept else keys
                 seen.add(signature)
             kept.append(entry)
         except InputError as error:
             problems.append(entry.run.own(replace(error.problem, severity="warning")))
-    return kept, problems
-
-
-def unevenness(entries: Sequence[Entry], noun: str) -> str:
-    """Warn that runs which can be paired were still not measured alike; blank if they were."""
-    if not (aspects := differences(entries)):
-        return ""
-    shared = count(len(align(tuple(entries)).truth), noun)
-    unfair = " A difference may come from that, not from the method." * (aspects != ["queries"])
-    basis = f"They are compared on the {shared} that they share."
-    return f"These runs differ in {', '.join(aspects)}. {basis}{unfair}"
-
-
-_UNBRIDGEABLE = frozenset({"aggregation level", "label column"})
-_LEFT_OUT = "It cannot be compared with them, and is left out."
+    return tuple(kept), problems
 
 
 def _by_content(
@@ -179,7 +141,7 @@ def _by_content(
 ) -> tuple[Ints, dict[Entry, Ints]]:
     """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
     ranks = {
-        entry: answer_ranks(entry.evaluate().forecast(None))[places[entry][0]]
+        entry: answer_ranks(entry.evaluate().forecast(0))[places[entry][0]]
         for entry in sorted(places, key=lambda entry: entry.id)
     }
     own_rows = {
@@ -191,6 +153,5 @@ def _by_content(
 
 
 def _with_samples(entry: Entry) -> Evaluation:
-    if isinstance(entry.run, ClassifierRun):
-        entry.run.require_samples()
+    entry.samples()
     return entry.evaluate()

@@ -9,11 +9,11 @@ from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.estimates import estimates
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.entry import Entry
 
 
-@remembered
+@cached
 def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.DataFrame:
     """Slice by each value in turn. Columns: run, name, slice, n, units, labels, value, low, high.
 
@@ -40,4 +40,5 @@ def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.Dat
 def _within(entry: Entry, column: str, value: str) -> Entry:
     others = (pair for pair in entry.scope.slices if pair[0] != column)
     slices = tuple(sorted([*others, (column, value)]))
-    return entry._replace(scope=replace(entry.scope, slices=slices))
+    scope = entry.scope._replace(slices=slices)
+    return replace(entry, scope=scope, card=entry.run.scorecard(scope), values={})

@@ -7,9 +7,10 @@ from itertools import combinations, islice, product
 import numpy as np
 import pandas as pd
 
+from pathforge_core.comparison.estimates import by_id
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.text import count, natural_key
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.model.text import natural_key
+from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import varying_settings
 
@@ -28,8 +29,8 @@ def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     Columns: setting, value, against, effect (the mean difference), pairs, and better (in how
     many pairs the value wins).
     """
-    entries = tuple(sorted(group, key=lambda entry: entry.id))
-    values = np.array([entry.card.known(metric) for entry in entries])
+    entries = by_id(group)
+    values = np.array([entry.value(metric) for entry in entries])
     rows = []
     for setting, pairs in _all_pairs(entries).items():
         for value, against in _contrasts(pairs):
@@ -43,20 +44,10 @@ def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
 
 def confounding(group: Sequence[Entry]) -> list[str]:
     """Say where the grid cannot separate two settings, or tried a value in one corner only."""
-    return _confounding(tuple(sorted(group, key=lambda entry: entry.id)))
+    return _confounding(by_id(group))
 
 
-def effects_sentence(table: pd.DataFrame, metric: Metric) -> str:
-    if table.empty:
-        return "No two runs differ in just one setting, so no effect can be measured."
-    top = table.iloc[0]
-    return (
-        f"{top['setting']} matters most: {top['value']} instead of {top['against']} changes "
-        f"{metric.full_title} by {top['effect']:+.3f}, over {count(top['pairs'], 'pair')} of runs."
-    )
-
-
-@remembered
+@cached
 def _confounding(entries: tuple[Entry, ...]) -> list[str]:
     runs, all_pairs = [entry.run.settings for entry in entries], _all_pairs(entries)
     tangled: dict[frozenset[str], str] = {}
@@ -84,7 +75,7 @@ def _confounding(entries: tuple[Entry, ...]) -> list[str]:
     return cautions
 
 
-@remembered
+@cached
 def _all_pairs(entries: tuple[Entry, ...]) -> dict[str, Pairs]:
     runs = [entry.run.settings for entry in entries]
     return {name: _pairs(runs, name) for name in varying_settings([entry.run for entry in entries])}

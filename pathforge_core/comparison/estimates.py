@@ -1,34 +1,41 @@
 """Whether a difference between runs is more than chance."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.alignment import align, generator, pairable, unevenness
-from pathforge_core.comparison.groups import comparable_groups, group_letter, ranked_groups
+from pathforge_core.comparison.alignment import align, generator, pairable
+from pathforge_core.comparison.groups import Group, comparable_groups, group_letter
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, warn
-from pathforge_core.model.text import count
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.stats.resampling import SWAPS, Resampled, holm, paired_p
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.resampling import DRAWS, Resampled
+from pathforge_core.stats.sums import SummedOutcomes
+from pathforge_core.stats.swaps import SWAPS, holm, swap_p
 from pathforge_core.workspace.entry import Entry
 
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
-_SIGNIFICANT = 0.05
-_ECE_BIAS = "Noise can only add to ECE, so its intervals tend to lie too high."
+#: The smallest p that each kind of test can give.
+LEAST_P = {"swaps": 1 / (1 + SWAPS), "draws": 2 / (1 + DRAWS)}
 
 
-@remembered
-def estimates(
-    entries: tuple[Entry, ...], metric: Metric, baseline: Entry | None = None
-) -> pd.DataFrame:
-    """Score runs on the queries they share. Columns: run, name, n and ``ESTIMATES``.
+class Standings(NamedTuple):
+    #: One row a run. Columns: run, path, name, group, n, ``ESTIMATES``, and any ``DIFFERENCES``.
+    table: pd.DataFrame
+    #: The sets of runs that could be paired, and why others were kept out of the first.
+    families: list[Group]
+    refusals: list[Problem]
 
-    With a baseline, which must be one of them, there are also ``DIFFERENCES``. The p-values are
-    Holm-corrected over the other runs.
+
+@cached
+def estimates(entries: Group, metric: Metric, baseline: Entry | None = None) -> pd.DataFrame:
+    """Score runs on the samples they share. Columns: run, name, n and ``ESTIMATES``.
+
+    With a baseline, which must be one of them, there are also ``DIFFERENCES`` and the kind of
+    test. The p-values are Holm-corrected over the other runs.
     """
     aligned = align(entries)
     outcomes = [aligned.outcomes(entry, metric) for entry in entries]
@@ -45,35 +52,39 @@ def estimates(
         others = [at for at in range(len(entries)) if at != base]
         table["difference"] = drawn.values - drawn.values[base]
         table[DIFFERENCES[1:3]] = [drawn.difference(at, base) for at in range(len(entries))]
-        p = [
-            paired_p(outcomes[base], outcomes[at], aligned.design, metric.average, generator())
-            for at in others
-        ]
+        if summed := [each for each in outcomes if isinstance(each, SummedOutcomes)]:
+            test = aligned.design, metric.average
+            p = [swap_p(summed[base], summed[at], *test, generator()) for at in others]
+        else:
+            p = [drawn.p(at, base) for at in others]
         table["p"] = pd.Series(holm(np.array(p)), others)
+        table["test"] = "swaps" if summed else "draws"
     if not aligned.design.can_vary:
         table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
     return table
 
 
-def standings(groups: tuple[tuple[Entry, ...], ...], metric: Metric) -> tuple[pd.DataFrame, str]:
-    """Return ``estimates`` for each group of a leaderboard, and how the first one's were made."""
-    tables, method = [pd.DataFrame(columns=["run", *ESTIMATES])], ""
+@cached
+def group_estimates(groups: tuple[Group, ...], metric: Metric) -> list[pd.DataFrame | Problem]:
+    """Return ``estimates`` for each group of a ranking, or why there are none."""
+    found: list[pd.DataFrame | Problem] = []
     for group in groups:
-        # The ranking's order depends on the metric; a fixed one lets all metrics share the work.
-        entries = tuple(sorted(group, key=lambda entry: entry.id))
         try:
-            tables.append(estimates(entries, metric))
-            aligned = align(entries)
-            bias = _ECE_BIAS if metric.name == "ece" else ""
-            method = method or f"{aligned.description(metric.noun)} {aligned.lone_labels()} {bias}"
+            found.append(estimates(by_id(group), metric))
         except InputError as error:
-            method = method or f"No intervals. {error.problem.finding}"
-    return pd.concat(tables[1:] or tables, ignore_index=True), method.strip()
+            found.append(error.problem)
+    return found
 
 
-def with_intervals(board: pd.DataFrame, found: pd.DataFrame | None) -> pd.DataFrame:
-    """Add low, high and tied_with_best to a leaderboard. They are empty until ``found``."""
-    by_run = pd.DataFrame(columns=ESTIMATES) if found is None else found.set_index("run")
+def by_id(group: Sequence[Entry]) -> Group:
+    """A ranking's order depends on the metric; a fixed one lets all metrics share the work."""
+    return tuple(sorted(group, key=lambda entry: entry.id))
+
+
+def with_intervals(board: pd.DataFrame, found: Sequence[pd.DataFrame | Problem]) -> pd.DataFrame:
+    """Add low, high and tied_with_best to a leaderboard, from ``group_estimates``."""
+    tables = [each.set_index("run") for each in found if not isinstance(each, Problem)]
+    by_run = pd.concat(tables or [pd.DataFrame(columns=ESTIMATES)])
     added = by_run.reindex(board["run"])[ESTIMATES[1:]].set_axis(board.index)
     added = added.astype({"low": float, "high": float, "tied_with_best": "boolean"})
     # A run that is alone in its group is its best by default, which deserves no mark.
@@ -81,44 +92,22 @@ def with_intervals(board: pd.DataFrame, found: pd.DataFrame | None) -> pd.DataFr
     return board.join(added)
 
 
-def ties_sentence(board: pd.DataFrame) -> str:
-    """Say how many runs of a leaderboard's first group cannot be told from its leader."""
-    marks = board.loc[board["group"] == "A", "tied_with_best"]
-    if len(marks) == 1:
-        return "There is no other run to compare it with."
-    if marks.empty or marks.isna().any():
-        return ""
-    if others := int(marks.sum()) - 1:
-        return f"{others:,} of the {count(len(marks) - 1, 'other run')} cannot be told from it."
-    return "It is clearly ahead of every other run."
-
-
-def compare_all(
-    entries: Sequence[Entry], metric: Metric, baseline: Entry | None = None
-) -> tuple[pd.DataFrame, list[Problem]]:
-    """Give every run a row, pairing those that can be paired; each such family stands alone.
-
-    Columns as in ``estimates``, and group: ties hold within one group only.
-    """
+def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None = None) -> Standings:
+    """Give every run a row, pairing those that can be paired. Ties hold within one group only."""
     remaining = list(dict.fromkeys([baseline, *entries] if baseline else entries))
-    tables: list[pd.DataFrame] = []
+    families: list[Group] = []
     letters: dict[str, str] = {}
-    problems = []
+    tables, refusals = [], []
     while remaining:
-        family, refusals = pairable(remaining, metric)
-        if not tables:
-            problems += refusals
+        family, refused = pairable(remaining, metric)
+        refusals += [] if families else refused
         if not family:
             break
-        tables.append(estimates(tuple(family), metric, baseline if baseline in family else None))
-        for group in comparable_groups(family, on_shared_queries=True):
+        families.append(family)
+        tables.append(estimates(family, metric, baseline if baseline in family else None))
+        for group in comparable_groups(family, on_shared_samples=True):
             letter = group_letter(len(set(letters.values())))
             letters |= {entry.id: letter for entry in group}
-        if uneven := unevenness(family, metric.noun):
-            problems.append(warn(uneven.removesuffix("."), ""))
-        aligned = align(tuple(family))
-        notes = filter(None, (aligned.description(metric.noun), aligned.lone_labels()))
-        problems += [Problem(note.removesuffix("."), "", "note") for note in notes]
         remaining = [entry for entry in remaining if entry.id not in letters]
     table = pd.DataFrame(
         [(entry.id, entry.run.path, entry.name, letters.get(entry.id)) for entry in entries],
@@ -129,55 +118,8 @@ def compare_all(
     table = table.join(found.reindex(index=table["run"], columns=figures), on="run")
     table = table.astype({"n": "Int64", "tied_with_best": "boolean"})
     order = {"by": ["group", "value"], "ascending": [True, metric.sign < 0]}
-    return table.sort_values(**order, kind="stable", ignore_index=True), problems
-
-
-def across_metrics(
-    entries: tuple[Entry, ...], metrics: Sequence[Metric], baseline: Entry
-) -> pd.DataFrame:
-    """Stack ``estimates``, adding metric and its sign. One that a run lacks is passed over."""
-    tables = []
-    for metric in metrics:
-        with suppress(InputError):
-            tables.append(
-                estimates(entries, metric, baseline).assign(
-                    metric=metric.full_title, sign=metric.sign
-                )
-            )
-    return pd.concat(tables, ignore_index=True)
-
-
-def verdict(table: pd.DataFrame, metric: Metric, baseline: Entry) -> str:
-    """Say in a sentence what ``estimates`` found against the baseline."""
-    others = table[table["run"] != baseline.id]
-    if others["p"].isna().all():
-        return "These data are too few to test a difference."
-    if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
-        return f"These runs have identical {metric.full_title}, in every resample too."
-    real = others[others["p"] < _SIGNIFICANT]
-    better = int((metric.sign * real["difference"] > 0).sum())
-    if len(others) > 1:
-        return (
-            f"In {metric.full_title}, against the baseline: {better} better, "
-            f"{len(real) - better} worse, {len(others) - len(real)} not told apart."
-        )
-    row = others.iloc[0]
-    relation = "cannot be told from" if real.empty else "beats" if better else "falls behind"
-    floor = "≤" if row["p"] <= 1 / (SWAPS + 1) else "="
-    return (
-        f"{row['name']} {relation} the baseline in {metric.full_title}: {row['difference']:+.3f} "
-        f"[{row['difference_low']:+.3f}, {row['difference_high']:+.3f}], p {floor} {row['p']:.2g}."
-    )
-
-
-def selection_caution(compared: Sequence[Entry], everyone: Sequence[Entry], metric: Metric) -> str:
-    """Warn that the leader of many runs beats the others too easily; blank if it is not here."""
-    group = next(iter(ranked_groups(everyone, metric)), [])
-    if len(group) <= len(compared) or group[0] not in compared:
-        return ""
-    return (
-        f"One of these is the best of {len(group):,} runs. If it was picked for that, p is too "
-        "small; “Tied with best” in the ranking allows for the picking."
+    return Standings(
+        table.sort_values(**order, kind="stable", ignore_index=True), families, refusals
     )
 
 
@@ -187,7 +129,7 @@ def _ties(entries: Sequence[Entry], drawn: Resampled, metric: Metric) -> pd.Seri
     if not np.isnan(drawn.draws).any():
         # Pseudo-units are dealt by position, which must not depend on how the runs were picked.
         position = {entry: at for at, entry in enumerate(entries)}
-        for group in comparable_groups(entries, on_shared_queries=True):
-            members = [position[entry] for entry in sorted(group, key=lambda entry: entry.id)]
+        for group in comparable_groups(entries, on_shared_samples=True):
+            members = [position[entry] for entry in by_id(group)]
             ties[members] = drawn.ties(members, metric.sign)
     return ties

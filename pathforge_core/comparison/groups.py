@@ -1,33 +1,37 @@
 """Which runs were measured on the same thing, and so may be ranked together."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.run import Basis
-from pathforge_core.workspace.entry import Entry, best_first
+from pathforge_core.model.scorecard import Basis
+from pathforge_core.workspace.entry import Entry
 
-#: What each part of a basis is called in a message.
-_ASPECTS = {
-    "level": "aggregation level",
-    "label_column": "label column",
-    "exclusion": "exclusion level",
-    "query_count": "queries",
-    "queries": "queries",
-    "reference_count": "reference pool",
-    "references": "reference pool",
+Aspect = Literal["level", "label_column", "exclusion", "samples", "references"]
+Group = tuple[Entry, ...]
+
+#: The aspect that each part of a basis belongs to.
+_ASPECTS: dict[str, Aspect] = {
+    "level": "level",
+    "label_column": "label_column",
+    "exclusion": "exclusion",
+    "sample_count": "samples",
+    "samples": "samples",
+    "reference_count": "references",
+    "references": "references",
 }
 _LEAKY = ("none", "slide")
 
 
 def comparable_groups(
-    entries: Sequence[Entry], *, on_shared_queries: bool = False
+    entries: Sequence[Entry], *, on_shared_samples: bool = False
 ) -> list[list[Entry]]:
     """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
     by_basis: dict[Basis, list[Entry]] = {}
     for entry in entries:
         basis = entry.card.basis
-        if on_shared_queries:
-            basis = basis._replace(query_count=None, queries="")
+        if on_shared_samples:
+            basis = basis._replace(sample_count=None, samples="")
         by_basis.setdefault(basis, []).append(entry)
     groups: dict[Basis, list[Entry]] = {}
     # A run whose fingerprints are not known yet joins a group only if no other would fit as well.
@@ -45,22 +49,24 @@ def comparable_groups(
     return [groups[basis] for basis in order]
 
 
-def ranked_groups(entries: Sequence[Entry], metric: Metric) -> list[list[Entry]]:
+def ranked_groups(entries: Sequence[Entry], metric: Metric) -> tuple[Group, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
-    valued = [entry for entry in entries if (value := entry.card.known(metric)) == value]
-    return [best_first(group, metric) for group in comparable_groups(valued)]
+    badness = {entry.id: -metric.sign * entry.value(metric) for entry in entries}
+    valued = [entry for entry in entries if badness[entry.id] == badness[entry.id]]
+    groups = comparable_groups(valued)
+    return tuple(tuple(sorted(group, key=lambda entry: badness[entry.id])) for group in groups)
 
 
 def ranked(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
     """Order all runs as the table does: group by group, then those without a value."""
     leading = [entry for group in ranked_groups(entries, metric) for entry in group]
-    placed = {entry.run for entry in leading}
-    rest = [entry for entry in entries if entry.run not in placed]
+    placed = {entry.id for entry in leading}
+    rest = [entry for entry in entries if entry.id not in placed]
     return leading + sorted(rest, key=lambda entry: entry.card.status == "unreadable")
 
 
-def differences(entries: Sequence[Entry]) -> list[str]:
-    """Name what the runs were not measured alike on, such as ``exclusion level``."""
+def differences(entries: Sequence[Entry]) -> list[Aspect]:
+    """List what the runs were not measured alike on."""
     return _differing([entry.card.basis for entry in entries])
 
 
@@ -68,20 +74,7 @@ def group_letter(position: int) -> str:
     return chr(ord("A") + position) if position < 26 else str(position + 1)
 
 
-def describe(group: Sequence[Entry], aspects: Sequence[str]) -> str:
-    """Say what a group was measured on, in the given respects."""
-    basis = group[0].card.basis
-    phrases = {
-        "aggregation level": f"{basis.level} level",
-        "label column": f"labels from {basis.label_column}",
-        "exclusion level": f"exclusion {basis.exclusion}",
-        "queries": f"{basis.query_count or 0:,} queries",
-        "reference pool": f"{basis.reference_count or 0:,} references",
-    }
-    return ", ".join(phrases[aspect] for aspect in aspects)
-
-
-def _differing(bases: Sequence[Basis]) -> list[str]:
+def _differing(bases: Sequence[Basis]) -> list[Aspect]:
     differing = (
         aspect
         for part, aspect in _ASPECTS.items()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.text import plural
 from pathforge_core.workspace.entry import Entry
 
 _COLUMNS = ["run", "name", "label", "value", "count", "macro", "micro"]
@@ -18,9 +18,6 @@ def per_label(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
 
     Runs that cannot give the metric are left out; if none can, the first one's reason is raised.
     """
-    if metric.name == "ece":
-        cause = "ECE is taken over ranges of confidence, so a label has no value of it"
-        raise InputError(Problem(cause, "Choose another metric, or see Calibration.", "note"))
     rows, refusals = [], []
     for entry in entries:
         try:
@@ -47,13 +44,6 @@ def in_order(table: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     return table.sort_values("label", key=pd.Index(labels).get_indexer, kind="stable")
 
 
-def headline(table: pd.DataFrame, metric: Metric) -> str:
-    means = table.groupby("label")["value"].mean()
-    weakest = [f"{label} ({means[label]:.2f})" for label in weakest_first(table, metric)[:3]]
-    over = ", on average over these runs" if table["run"].nunique() > 1 else ""
-    return f"Weakest by {metric.label_title}{over}: {', '.join(weakest)}."
-
-
 def macro_micro_gap(table: pd.DataFrame) -> pd.DataFrame:
     """Split one run's macro minus micro between its labels. Adds the column ``contribution``.
 
@@ -66,39 +56,14 @@ def macro_micro_gap(table: pd.DataFrame) -> pd.DataFrame:
     return gap.sort_values("contribution", key=abs, ascending=False)
 
 
-def gap_sentence(gap: pd.DataFrame) -> str:
-    macro, micro = gap["macro"].iloc[0], gap["micro"].iloc[0]
-    sentence = f"Macro {macro:.3f} minus micro {micro:.3f} is {macro - micro:+.3f}."
-    if abs((top := gap.iloc[0])["contribution"]) >= 5e-4:
-        sentence += (
-            f" The largest part, {top['contribution']:+.3f}, comes from {top['label']} "
-            f"({top['value']:.3f}, n = {top['count']:,})."
-        )
-    if abs(rest := macro - micro - gap["contribution"].sum()) >= 5e-4:
-        sentence += f" A further {rest:+.3f} belongs to no label: this micro pools all predictions."
-    return sentence
-
-
 def _labels_of(entry: Entry, metric: Metric) -> list[tuple[str, float, int, float, float]]:
-    run = entry.run
-    if isinstance(run, RetrievalRun) and not run.scorecard(entry.scope).scored:
-        saved = run.payloads([metric], entry.scope)[metric.key]
-        if saved and saved.get("per_label"):
-            counts = saved.get("counts_per_label", {})
-            return [
-                (label, value, counts.get(label, 0), saved["macro"], saved["micro"])
-                for label, value in saved["per_label"].items()
-            ]
-    # A weighted mean is neither of the two averages, and its labels' values are plain F1.
-    shown = Metric("macro_f1") if metric.name == "weighted_f1" else metric
-    outcomes = entry.evaluate().outcomes(shown)
-    sums, support = outcomes.sums(), outcomes.support().tolist()
-    values = outcomes.per_label(sums)
-    macro, micro = (
-        float(outcomes.averaged(sums, "macro")),
-        float(outcomes.averaged(sums, "micro")),
-    )
-    return [
-        (outcomes.labels[code], values[code], support[code], macro, micro)
-        for code in np.flatnonzero(~np.isnan(values)).tolist()
-    ]
+    if not entry.card.scored and (saved := entry.run.saved_labels(metric, entry.scope)):
+        return [(*label, *entry.card.saved[metric.key]) for label in saved]
+    outcomes = entry.evaluate().outcomes(metric.by_label or metric)
+    values, support = outcomes.per_label(outcomes.sums()), outcomes.support().tolist()
+    if not (codes := np.flatnonzero(~np.isnan(values)).tolist()):
+        noun = entry.task.label
+        cause = f"{metric.title} is no mean over {plural(noun)}, so a {noun} has no value of it"
+        raise InputError(note(cause, "Choose another metric."))
+    averages = outcomes.averages()
+    return [(outcomes.labels[code], values[code], support[code], *averages) for code in codes]

@@ -1,4 +1,4 @@
-"""Where a few runs differ: in settings, cutoffs, labels, confusion and single queries."""
+"""Where a few runs differ: in settings, cutoffs, labels, confusion and single samples."""
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
@@ -9,11 +9,10 @@ import pandas as pd
 
 from pathforge_core.comparison.alignment import align, generator
 from pathforge_core.confidence.verdicts import Judge
-from pathforge_core.model.arrays import Flags, Ints
-from pathforge_core.model.metric import Average, Metric
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.stats.cells import Scale
-from pathforge_core.stats.confusion import Confusion
+from pathforge_core.model.arrays import Flags
+from pathforge_core.model.metric import Metric
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.confusion import Confusion, Scale
 from pathforge_core.stats.resampling import label_difference_intervals
 from pathforge_core.workspace.entry import Entry, stacked
 
@@ -22,24 +21,23 @@ CHANGES: tuple[Change, ...] = ("fixed", "broke", "all-fail")
 
 
 def differing_settings(entries: Sequence[Entry]) -> pd.DataFrame:
-    """One row a run. Columns: run, name, and the settings on which the runs are not all alike."""
+    """One row a run, and a column for each setting on which the runs are not all alike."""
     table = pd.DataFrame([entry.run.settings for entry in entries], range(len(entries))).fillna("")
-    names = pd.DataFrame({"run": [e.id for e in entries], "name": [e.name for e in entries]})
-    return names.join(table.loc[:, table.nunique() > 1])
+    return table.loc[:, table.nunique() > 1]
 
 
-@remembered
-def shared_curves(entries: tuple[Entry, ...], name: str, average: Average) -> pd.DataFrame:
-    """A metric at every saved cutoff, on the shared queries. Columns: run, name, k, value."""
+@cached
+def shared_curves(entries: tuple[Entry, ...], metric: Metric) -> pd.DataFrame:
+    """A metric at every saved cutoff, on the shared samples. Columns: run, name, k, value."""
     aligned, tables = align(entries), {}
     for entry in entries:
-        cutoffs = range(1, entry.run.depth + 1)
-        values = [aligned.outcomes(entry, Metric(name, k)).value(average) for k in cutoffs]
+        cutoffs = range(1, entry.card.depth + 1)
+        values = [aligned.outcomes(entry, metric.at(k)).value(metric.average) for k in cutoffs]
         tables[entry] = pd.DataFrame({"k": cutoffs, "value": values})
     return stacked(tables)
 
 
-@remembered
+@cached
 def label_differences(entries: tuple[Entry, ...], metric: Metric, baseline: Entry) -> pd.DataFrame:
     """Each other run against the baseline, label by label, with uncorrected intervals.
 
@@ -77,12 +75,16 @@ def most_changed(table: pd.DataFrame, limit: int) -> list[str]:
 
 
 def shared_confusions(
-    entries: tuple[Entry, ...], k: int | None, scale: Scale, limit: int
+    entries: tuple[Entry, ...], judge: Judge, scale: Scale, limit: int
 ) -> dict[Entry, pd.DataFrame]:
     """Return each run's cells over the same labels: all, or the ``limit`` most confused."""
     aligned = align(entries)
     matrices = {
-        entry: Confusion.of(aligned.decisions(entry, k), Judge(k).abstain, bool(k))
+        entry: Confusion.of(
+            aligned.decisions(entry, judge.k),
+            judge.abstention(entries[0]),
+            bool(judge.k or judge.plan),
+        )
         for entry in entries
     }
     in_turn = zip_longest(*(matrix.most_confused(limit) for matrix in matrices.values()))
@@ -95,7 +97,7 @@ def confusion_difference(cells: pd.DataFrame, baseline: pd.DataFrame) -> pd.Data
     return cells.assign(value=cells["value"] - baseline["value"])
 
 
-def changes(entries: tuple[Entry, ...], k: int | None, baseline: Entry) -> pd.DataFrame:
+def changes(entries: tuple[Entry, ...], k: int, baseline: Entry) -> pd.DataFrame:
     """Count each other run's changed verdicts. Columns: run, name, and the ``CHANGES``."""
     right = _right(entries, k)
     return pd.DataFrame(
@@ -106,15 +108,16 @@ def changes(entries: tuple[Entry, ...], k: int | None, baseline: Entry) -> pd.Da
     )
 
 
-def changed_queries(
-    entries: tuple[Entry, ...], k: int | None, baseline: Entry, change: Change
-) -> Ints:
-    """Return the first run's rows that it fixed or broke, or that every run fails."""
+def changed_samples(
+    entries: tuple[Entry, ...], k: int, baseline: Entry, change: Change
+) -> list[str]:
+    """Return the ids of the samples that the first run fixed or broke, or that every run fails."""
     rows, _ = align(entries).places[entries[0]]
-    return rows[_changed(_right(entries, k), entries[0], baseline, change)]
+    changed = _changed(_right(entries, k), entries[0], baseline, change)
+    return entries[0].evaluate().samples.take(rows[changed]).ids()
 
 
-def _right(entries: tuple[Entry, ...], k: int | None) -> dict[Entry, Flags]:
+def _right(entries: tuple[Entry, ...], k: int) -> dict[Entry, Flags]:
     aligned = align(entries)
     return {entry: aligned.decisions(entry, k).correct for entry in entries}
 

@@ -11,7 +11,7 @@ from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ratio import ratio
 from pathforge_core.model.scores import FLOOR, Forecast
 from pathforge_core.model.text import count
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.calibration import (
     BINS,
     EDGES,
@@ -54,7 +54,7 @@ class Stage:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Calibration:
-    """``stages`` has Before; with a temperature, After; and where due, After cross-validated."""
+    """``stages`` has before; with a temperature, after; and where due, cross_validated."""
 
     fit: TemperatureFit
     split: Split
@@ -73,21 +73,10 @@ class Calibration:
         ]
         return pd.DataFrame(rows, columns=["stage", "temperature", "ece", "nll", "brier"])
 
-    def headline(self) -> str:
-        before = self.stages["Before"].decisions
-        made = before.take(before.predicted != ABSTAIN)
-        if not len(made.truth):
-            return "The run makes no prediction."
-        confidence, accuracy = made.confidence.mean(), made.correct.mean()
-        sentence = f"Mean confidence is {confidence:.1%} and accuracy {accuracy:.1%}."
-        if self.fit.reason:
-            return sentence
-        return f"{sentence} The fitted temperature is {self.fit.temperature:.3f}."
 
-
-@remembered
+@cached
 def calibration_of(
-    entry: Entry, k: int | None, holdout: bool = False, temperature: float | None = None
+    entry: Entry, k: int, holdout: bool = False, temperature: float | None = None
 ) -> Calibration:
     """Score at ``temperature``; without one, at the fitted one."""
     entry.evaluate()  # Refuses a run without true labels.
@@ -96,25 +85,25 @@ def calibration_of(
         if temperature not in (None, 1):
             split.score.all_scores()  # Refuses: a lone confidence cannot be rescaled.
         reason = "NLL, Brier and a temperature need every class's score; this run has only the top."
-        stages = {"Before": Stage(1, split.score.confident())}
+        stages = {"before": Stage(1, split.score.confident())}
         return Calibration(TemperatureFit(np.nan, reason), split, stages, reason)
     if temperature is not None:
         usual = calibration_of(entry, k, holdout, None)
         stages = {
-            "Before": usual.stages["Before"],
-            "After": _stage(split.score, checked_temperature(temperature)),
+            "before": usual.stages["before"],
+            "after": _stage(split.score, checked_temperature(temperature)),
         }
         return replace(usual, stages=stages)
-    fit, stages = fitted_temperature(entry, k, holdout), {"Before": _stage(split.score, 1)}
+    fit, stages = fitted_temperature(entry, k, holdout), {"before": _stage(split.score, 1)}
     if not fit.reason:
-        stages["After"] = _stage(split.score, fit.temperature)
+        stages["after"] = _stage(split.score, fit.temperature)
         if held_out := _cross_validated(split):
-            stages["After, cross-validated"] = held_out
+            stages["cross_validated"] = held_out
     return Calibration(fit, split, stages, fit.reason or _zeros_caution(split.fit, fit))
 
 
-@remembered
-def nll_curve(entry: Entry, k: int | None, holdout: bool) -> pd.DataFrame:
+@cached
+def nll_curve(entry: Entry, k: int, holdout: bool) -> pd.DataFrame:
     """The NLL of the fitted rows around the optimum. Columns: temperature, nll, is_fitted."""
     rows, fit = split_of(entry, k, holdout).fit, fitted_temperature(entry, k, holdout)
     stride = max(1, len(rows) * rows.all_scores().class_count // _CURVE_CELLS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +10,8 @@ from pathforge_core.confidence.sweeps import Sweep
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import Forecast
 from pathforge_core.stats.calibration import tempered
-
-#: What a threshold is compared with at temperature 1.
-Scale = Literal["saved", "percent", "share", "softmax"]
-
-_ROWS_SAMPLED = 200
-_HAIR = 1e-3
 
 
 class LabRule(NamedTuple):
@@ -66,25 +60,6 @@ LAB_RULES: dict[DecisionRule, LabRule] = {
     "cencoos": LabRule(_best_passing, strict=True, by_position=True),
     "whoi": LabRule(_sole_passing_or_top, strict=True, by_position=True),
 }
-DECISION_MEANINGS: dict[DecisionRule, str] = {
-    "top": "The top class is accepted if its score reaches its threshold.",
-    "sykepic": "Of the classes whose score reaches their threshold, the best is accepted.",
-    "cencoos": "Of the classes whose score is above their threshold, the best is accepted.",
-    "whoi": "If one class is above its threshold it is accepted; if several are, the top class is.",
-}
-
-
-def scale_of(scores: Scores | None) -> Scale:
-    """Judge by the whole file, so that every split and slice of it is treated alike."""
-    if scores is None:
-        return "saved"
-    if scores.kind != "probabilities":
-        return "softmax"
-    rows = scores.values[:: max(1, len(scores.values) // _ROWS_SAMPLED)].astype(float)
-    rows = rows[np.isfinite(rows).all(axis=1) & (rows > 0).any(axis=1)]
-    if len(rows) and abs(np.median(rows.sum(axis=1)) - 100) <= 1:
-        return "percent"
-    return "share" if 2 * np.sum(rows.max(axis=1) > 1 + _HAIR) > len(rows) else "saved"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +85,7 @@ class Decider:
                 "only its top prediction",
                 "Use the decision rule top, or save all of the model's scores.",
             )
-        scale = scale_of(forecast.scores) if self.temperature == 1 else "softmax"
+        scale = forecast.scale if self.temperature == 1 else "softmax"
         for span, block in forecast.scores.blocks():
             if scale in ("saved", "percent"):
                 scores = block.raw() / (100 if scale == "percent" else 1)
@@ -121,7 +96,7 @@ class Decider:
 
     def before(self, forecast: Forecast) -> Decisions:
         """Return the run's predictions, each with the score that a threshold is compared with."""
-        if self.temperature != 1 or scale_of(forecast.scores) == "softmax" or not forecast.scores:
+        if self.temperature != 1 or forecast.scale == "softmax" or not forecast.scores:
             return tempered(forecast, self.temperature)
         decisions = forecast.decisions
         confidence = np.empty(len(forecast))

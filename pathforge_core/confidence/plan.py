@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from pathforge_core.confidence.own_file import has_thresholds, own_thresholds
-from pathforge_core.confidence.split import Temperature, with_or_without_truth
+from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
@@ -12,12 +12,6 @@ from pathforge_core.workspace.entry import Entry
 #: A rule that fits thresholds, the run's own threshold ``file``, one that a visitor ``imported``,
 #: or the same ``flat`` threshold for all.
 Source = Rule | Literal["file", "imported", "flat"]
-MEANINGS: dict[Source, str] = {
-    **{rule: RULES[rule] for rule in RULES},
-    "file": "The thresholds that were given, or that came with the predictions.",
-    "imported": "The thresholds of an imported file.",
-    "flat": "One threshold for every class.",
-}
 
 
 class Imported(NamedTuple):
@@ -43,15 +37,18 @@ class Plan(NamedTuple):
     #: Which of several files beside the predictions.
     file: str = ""
     imported: Imported = Imported()
+    #: The id of the run that the overrides were set for; blank if they hold for any.
+    owner: str = ""
 
     @property
     def is_only_overrides(self) -> bool:
         """Whether every threshold would be 0 without the overrides, as in older imports' links."""
         return self.rule == "flat" and self.flat == 0
 
-    def on(self, is_own_run: bool) -> "Plan":
+    def on(self, entry: Entry) -> "Plan":
         """Return the plan for a run. Overrides of a rule hold only for their own run."""
-        return self if is_own_run or self.is_only_overrides else self._replace(overrides=())
+        holds = self.owner in ("", entry.id) or self.is_only_overrides
+        return self._replace(overrides=self.overrides if holds else (), owner="")
 
 
 ACCEPT_ALL = Plan("flat", temperature=1, flat=0, decision="top")
@@ -60,9 +57,9 @@ ACCEPT_ALL = Plan("flat", temperature=1, flat=0, decision="top")
 def sources_for(entry: Entry) -> list[Source]:
     """Return the ways to get thresholds for this run, the default first."""
     file: list[Source] = ["file"] if has_thresholds(entry.run) else []
-    if not with_or_without_truth(entry).is_labelled:
+    if not entry.samples().is_labelled:
         return [*file, "flat"]
-    return [*file, *RULES, "flat"] if entry.run.options.thresholds else [*RULES, *file, "flat"]
+    return [*file, *RULES, "flat"] if entry.run.thresholds.given else [*RULES, *file, "flat"]
 
 
 def planned_file(entry: Entry, plan: Plan) -> tuple[str, ThresholdFile] | None:
@@ -71,7 +68,7 @@ def planned_file(entry: Entry, plan: Plan) -> tuple[str, ThresholdFile] | None:
         thresholds, temperature, decision = plan.imported
         return "", ThresholdFile(dict(thresholds), temperature, decision)
     if plan.rule == "file":
-        return own_thresholds(entry.run, with_or_without_truth(entry).labels, plan.file)
+        return own_thresholds(entry.run, plan.file)
     return None
 
 
@@ -83,7 +80,7 @@ def planned_temperature(entry: Entry, plan: Plan) -> Temperature:
 
 
 def planned_decision(entry: Entry, plan: Plan) -> DecisionRule:
-    if given := plan.decision or entry.run.options.decision:
+    if given := plan.decision or entry.run.thresholds.decision:
         return given
     named = planned_file(entry, plan)
     return (named and named[1].decision) or "top"

@@ -12,11 +12,9 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import Forecast
 from pathforge_core.model.text import count, plural
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.row_order import settled_order
 from pathforge_core.stats.splits import share_of_each_class, stratified_folds
-from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.workspace.entry import Entry
 
 Temperature = float | Literal["fitted"]
@@ -49,27 +47,15 @@ class Split:
                 yield self.fit.take(self.folds != fold), self.folds == fold
 
 
-def with_or_without_truth(entry: Entry) -> Evaluation:
-    if isinstance(entry.run, ClassifierRun):
-        entry.run.require_samples()
-        return entry.run.predictions(entry.scope)
-    return entry.evaluate()
-
-
-def has_own_split(entry: Entry) -> bool:
-    evaluation = with_or_without_truth(entry)
-    return isinstance(evaluation, ClassifierEvaluation) and evaluation.validation is not None
-
-
-@remembered
-def split_of(entry: Entry, k: int | None, holdout: bool) -> Split:
+@cached
+def split_of(entry: Entry, k: int, holdout: bool) -> Split:
     """Follow the file's split column; else fit on everything, or on a ``holdout`` of 20%."""
-    evaluation = with_or_without_truth(entry)
+    evaluation = entry.samples()
     forecast, rng = evaluation.forecast(k), np.random.default_rng(_SEED)
     rows = np.arange(len(forecast))
     if not evaluation.is_labelled:
         return Split(forecast, forecast, rows, "There are no true labels to fit on.")
-    if isinstance(evaluation, ClassifierEvaluation) and (validation := evaluation.validation):
+    if validation := evaluation.validation:
         sizes = (
             f"{count(len(validation), 'validation row')}, scored on {count(len(rows), 'test row')}"
         )
@@ -100,13 +86,13 @@ def split_of(entry: Entry, k: int | None, holdout: bool) -> Split:
     return Split(forecast, forecast, rows, description, folds)
 
 
-@remembered
-def fitted_temperature(entry: Entry, k: int | None, holdout: bool) -> TemperatureFit:
+@cached
+def fitted_temperature(entry: Entry, k: int, holdout: bool) -> TemperatureFit:
     entry.evaluate()  # Refuses a run without true labels.
     return fit_temperature(split_of(entry, k, holdout).fit)
 
 
-def resolved(temperature: Temperature, entry: Entry, k: int | None, holdout: bool) -> float:
+def resolved(temperature: Temperature, entry: Entry, k: int, holdout: bool) -> float:
     if temperature != "fitted":
         return checked_temperature(temperature)
     if (fit := fitted_temperature(entry, k, holdout)).reason:

@@ -1,7 +1,7 @@
 """A confidence threshold for each class: the sweep over all of them, and the rules that choose."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -10,12 +10,7 @@ from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ratio import ratio
 
 Rule = Literal["knee", "first-drop", "max-f1", "precision"]
-RULES: dict[Rule, str] = {
-    "knee": "The highest threshold that keeps a class's F1 within 0.005 of its best.",
-    "first-drop": "The threshold where F1 first falls by over 0.005. It swings with sample size.",
-    "max-f1": "The lowest threshold at which a class's F1 is highest.",
-    "precision": "The lowest threshold at which a class reaches the target precision.",
-}
+RULES: tuple[Rule, ...] = get_args(Rule)
 
 GRID = np.arange(100) / 100
 TARGET_PRECISION = 0.9

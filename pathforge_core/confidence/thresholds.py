@@ -3,48 +3,39 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from pathforge_core.confidence.decision_rules import DECISION_MEANINGS, Decider, Scale, scale_of
+from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter, overridden
-from pathforge_core.confidence.matching import lined_up
+from pathforge_core.confidence.given import lined_up
 from pathforge_core.confidence.own_file import rival_files, which_file
 from pathforge_core.confidence.plan import (
-    MEANINGS,
     Plan,
     planned_decision,
     planned_file,
     planned_temperature,
 )
-from pathforge_core.confidence.split import Split, resolved, split_of, with_or_without_truth
+from pathforge_core.confidence.split import Split, resolved, split_of
 from pathforge_core.confidence.sweeps import GRID, RULES, Choice, Sweep
 from pathforge_core.model.arrays import Flags, Floats
-from pathforge_core.model.decisions import ABSTAIN, Decisions
-from pathforge_core.model.outcomes import VerdictOutcomes
-from pathforge_core.model.problem import Problem, refuse, some
+from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED, Decisions
+from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.text import count
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.stats.confusion import UNCLASSIFIED, Confusion
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.confusion import Confusion
+from pathforge_core.stats.sums import VerdictOutcomes
 from pathforge_core.workspace.entry import Entry
-
-_COMPARED: dict[Scale, str] = {
-    "saved": "the scores as saved",
-    "percent": "the saved percentages over 100",
-    "share": "each score's share of its row",
-    "softmax": "the softmax of the saved scores",
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
     """``before`` and ``after`` hold the scored rows, as the ``decider`` sees them."""
 
+    entry: Entry
+    k: int
     plan: Plan
-    k: int | None
     decider: Decider
     #: NaN for a class that never passes.
     values: Floats
@@ -66,10 +57,6 @@ class Thresholds:
         return self.decider.temperature
 
     @property
-    def scale(self) -> Scale:
-        return scale_of(self.split.score.scores)
-
-    @property
     def nbytes(self) -> int:
         return self.split.nbytes + 100 * len(self.before.truth) + 1600 * len(self.labels)
 
@@ -87,54 +74,9 @@ class Thresholds:
     def by_name(self) -> dict[str, float]:
         return dict(zip(self.labels, self.values.tolist(), strict=True))
 
-    def statement(self) -> str:
-        raw = f" ({_COMPARED[self.scale]})" if self.temperature == 1 else ""
-        return f"These thresholds belong to temperature {self.temperature:.6g}{raw}."
-
-    def description(self) -> str:
-        """Say all that decided the thresholds."""
-        plan, decision = self.plan, self.decider.rule
-        votes = (
-            f"They apply to each label's votes in the top {self.k}; a tie goes to the label that "
-            "sorts first, not to the earliest rank."
-            if self.decider.lab
-            else f"They apply to the plurality vote of the top {self.k}."
-        )
-        sentences = (
-            votes if self.k else "",
-            f"Decision {decision}: {DECISION_MEANINGS[decision]}",
-            f"Rule {plan.rule}: {MEANINGS[plan.rule]}",
-            f"The target is {plan.target:g}." if plan.rule == "precision" else "",
-            f"It is {plan.flat:g}." if plan.rule == "flat" else "",
-            f"Overridden: {count(len(plan.overrides), 'class')}." if plan.overrides else "",
-            self.split.description if plan.rule in RULES else "",
-        )
-        return " ".join(filter(None, (self.statement(), *sentences)))
-
-    def remarks_as_problems(self) -> list[Problem]:
-        by_remark: dict[str, list[str]] = {}
-        for label, remark in zip(self.labels, self.remarks, strict=True):
-            by_remark.setdefault(remark, []).append(label)
-        return [
-            Problem(f"{count(len(labels), 'class')} {remark}", "", "note", examples=some(labels))
-            for remark, labels in by_remark.items()
-            if remark
-        ]
-
-    def headline(self) -> str:
-        """Give held-out figures wherever there are any."""
-        after = self.cross_validated or self.after
-        kept = after.predicted != ABSTAIN
-        opening = "Cross-validated, the" if self.cross_validated else "The"
-        sentence = (
-            f"{opening} thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})"
-        )
-        if self.sweep is None or not kept.any():
-            return f"{sentence}."
-        return (
-            f"{sentence}, and {_precision(after):.1%} of those are right, "
-            f"against {_precision(self.before):.1%} without thresholds."
-        )
+    def table(self) -> pd.DataFrame:
+        """Return ``per_class``; or, without true labels, ``counts``."""
+        return self.per_class() if self.sweep else self.counts()
 
     def counts(self) -> pd.DataFrame:
         """Columns: label, threshold, and the predictions before and after."""
@@ -177,21 +119,21 @@ class Thresholds:
     def totals(self) -> pd.DataFrame:
         """One row a stage. Columns: stage, kept, precision, accuracy, macro_precision, macro_f1."""
         stages = {
-            "Before": self.before,
-            "After": self.after,
-            "After, cross-validated": self.cross_validated,
+            "before": self.before,
+            "after": self.after,
+            "cross_validated": self.cross_validated,
         }
-        over: Literal["queried", "seen"] = "queried" if self.k else "seen"
+        over = self.entry.task.macro_over
         return pd.DataFrame(
             {
                 "stage": stage,
                 "kept": np.mean(each.predicted != ABSTAIN),
-                "precision": _precision(each),
+                "precision": each.precision,
                 "accuracy": each.correct.mean(),
                 **{
-                    f"macro_{measure}": VerdictOutcomes(
-                        each.labels, each.truth, each.predicted, measure, over
-                    ).value("macro")
+                    f"macro_{measure}": VerdictOutcomes.of(each, measure=measure, over=over).value(
+                        "macro"
+                    )
                     for measure in ("precision", "f1")
                 },
             }
@@ -223,12 +165,16 @@ class Thresholds:
         )
 
 
-@remembered
-def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
+def thresholds_of(entry: Entry, k: int, plan: Plan) -> Thresholds:
+    return _thresholds(entry, k, plan.on(entry))
+
+
+@cached
+def _thresholds(entry: Entry, k: int, plan: Plan) -> Thresholds:
     split = split_of(entry, k, plan.holdout)
     temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
     decider = Decider(planned_decision(entry, plan), temperature)
-    before, labelled = decider.before(split.score), with_or_without_truth(entry).is_labelled
+    before, labelled = decider.before(split.score), entry.samples().is_labelled
     overrides, labels = dict(plan.overrides), before.labels
     fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
     cross_validated, problems = None, []
@@ -249,7 +195,7 @@ def thresholds_of(entry: Entry, k: int | None, plan: Plan) -> Thresholds:
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
     return Thresholds(
-        plan, k, decider, *choice, split, before, after, sweep, cross_validated, problems
+        entry, k, plan, decider, *choice, split, before, after, sweep, cross_validated, problems
     )
 
 
@@ -279,7 +225,3 @@ def _cross_validated(
     for held in folds:
         predicted[held] = decider.after(split.score.take(held), fit(~held).thresholds).predicted
     return replace(split.score.decisions, predicted=predicted)
-
-
-def _precision(decisions: Decisions) -> float:
-    return float(ratio(decisions.correct.sum(), (decisions.predicted != ABSTAIN).sum(), np.nan))

@@ -1,74 +1,65 @@
-"""Each query's prediction, and the filters that the gallery offers."""
+"""Each sample's verdict, before or after thresholds."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pathforge_core.confidence.plan import ACCEPT_ALL, Plan
-from pathforge_core.confidence.split import with_or_without_truth
+from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.model.decisions import Decisions
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.stats.confusion import NO_MAJORITY, UNCLASSIFIED, Confusion, unused
-from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.model.decisions import UNCLASSIFIED
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.confusion import Confusion, unused
 from pathforge_core.workspace.entry import Entry
 
 
 class Judge(NamedTuple):
-    """How a run's answers become predictions: at which cutoff, and under which thresholds."""
+    """How a run's answers become verdicts: at which cutoff, and under which thresholds."""
 
-    k: int | None = None
+    k: int = 0
     plan: Plan | None = None
 
-    @property
-    def abstain(self) -> str:
-        return NO_MAJORITY if self.k and not self.plan else UNCLASSIFIED
+    def abstention(self, entry: Entry) -> str:
+        """Return the name for "no prediction"."""
+        name = UNCLASSIFIED if self.plan else entry.task.abstention
+        return unused(name, entry.run.load(entry.scope).labels)
 
-    @property
-    def meaning(self) -> str:
-        if self.k and not self.plan:
-            return f"The prediction is the label of more than half of the top {self.k} hits."
-        winner = (
-            f"most frequent label of the top {self.k}" if self.k else "class with the top score"
-        )
-        return f"The prediction is the {winner}."
-
-    def meaning_for(self, entry: Entry) -> str:
-        """Also say which thresholds apply to this run."""
-        if not self.plan or self.plan == ACCEPT_ALL:
-            return self.meaning
-        chosen = thresholds_of(entry, self.k, self.plan)
-        return (
-            chosen.description() if chosen.decider.lab else f"{self.meaning} {chosen.description()}"
-        )
-
-    def on(self, is_own_run: bool) -> "Judge":
-        return Judge(self.k, self.plan and self.plan.on(is_own_run))
+    def applied(self, entry: Entry) -> Entry:
+        """Return the entry with these verdicts in place of its own."""
+        if not self.plan:
+            return entry
+        return _Judged(entry.run, entry.name, entry.scope, entry.card, k=self.k, plan=self.plan)
 
     def confusion(self, entry: Entry) -> Confusion:
-        evaluation = entry.evaluate()
-        if self.plan:
-            return Confusion.of(thresholds_of(entry, self.k, self.plan).after, self.abstain, True)
-        confusion = Confusion.of(evaluation.decisions(self.k), self.abstain, bool(self.k))
-        saved = evaluation.saved if isinstance(evaluation, ClassifierEvaluation) else None
-        return replace(confusion, size=saved.size) if saved else confusion
+        decisions = self.applied(entry).evaluate().decisions(self.k)
+        return Confusion.of(decisions, self.abstention(entry), bool(self.plan or self.k))
 
 
-@remembered
+@dataclass(frozen=True, slots=True)
+class _Judged(Entry):
+    k: int = field(kw_only=True)
+    plan: Plan = field(kw_only=True)
+
+    def evaluate(self) -> Evaluation:
+        return _under_thresholds(
+            Entry(self.run, self.name, self.scope, self.card), self.k, self.plan
+        )
+
+
+@cached
 def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
     """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
 
     Without true labels, label is blank and correct is None.
     """
-    evaluation = with_or_without_truth(entry)
-    decisions: Decisions = evaluation.decisions(judge.k)
-    rows = np.arange(len(evaluation.samples))
+    evaluation = entry.samples()
+    decisions, rows = evaluation.decisions(judge.k), np.arange(len(evaluation.samples))
     if judge.plan:
         thresholds = thresholds_of(entry, judge.k, judge.plan)
         decisions, rows = thresholds.after, thresholds.split.rows
-    names = np.array([*decisions.labels, unused(judge.abstain, decisions.labels)], object)
+    names = np.array([*decisions.labels, judge.abstention(entry)], object)
     columns = {
         "query": evaluation.samples.take(rows).ids(),
         "label": names[decisions.truth] if evaluation.is_labelled else "",
@@ -77,12 +68,6 @@ def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
         "correct": decisions.correct if evaluation.is_labelled else None,
     }
     return pd.DataFrame(columns, index=rows)
-
-
-def prediction_names(entry: Entry, judge: Judge) -> list[str]:
-    """Return the labels, and last the name for "no prediction"."""
-    labels = with_or_without_truth(entry).labels
-    return [*labels, unused(judge.abstain, labels)]
 
 
 def matching(
@@ -108,9 +93,6 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["correct", "confidence"], ascending=[True, False], kind="stable")
 
 
-def page_count(table: pd.DataFrame, size: int) -> int:
-    return max(1, -(-len(table) // size))
-
-
-def page_of(table: pd.DataFrame, page: int, size: int) -> pd.DataFrame:
-    return table.iloc[(page - 1) * size : page * size]
+def _under_thresholds(entry: Entry, k: int, plan: Plan) -> Evaluation:
+    evaluation, thresholds = entry.evaluate(), thresholds_of(entry, k, plan)
+    return evaluation.take(thresholds.split.rows).deciding(thresholds.after)

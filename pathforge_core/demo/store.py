@@ -7,7 +7,9 @@ from pathlib import Path
 
 from pathforge_core.model.problem import refuse
 from pathforge_core.runtime.disk import cache_folder
-from pathforge_core.tasks.retrieval.recompute import default_metrics, report_metrics, save_document
+from pathforge_core.tasks.retrieval.evaluation_file import save
+from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
+from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 #: Names the cached copy. Raise it whenever the demo's files change.
@@ -48,9 +50,9 @@ def cached_demo() -> Path:
 
 def _evaluate(config: Path) -> None:
     """Save metrics for most runs, as in a project that is evaluated now and then."""
-    workspace = Workspace(config)
-    runs = workspace.retrieval_runs()
-    metrics = default_metrics(runs, workspace.location.config)
+    catalog = Workspace(config).catalog
+    runs = [run for run in catalog.runs if isinstance(run, RetrievalRun)]
+    metrics = default_metrics(runs, catalog.location.config)
     for run in runs[_LEFT_UNEVALUATED:]:
-        if document := report_metrics(run, metrics, with_document=True).document:
-            save_document(run, document, overwrite=False)
+        if document := recompute(run, metrics, with_document=True).document:
+            save(run, document, overwrite=False)

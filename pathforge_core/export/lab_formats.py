@@ -10,15 +10,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pathforge_core.confidence.split import with_or_without_truth
 from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.tables import inert
 from pathforge_core.formats.threshold_file import file_name
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.text import count
-from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.workspace.entry import Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +40,8 @@ class ThresholdExport:
     was_rescaled: bool = False
 
     @classmethod
-    def of(cls, entry: Entry, chosen: Thresholds) -> Self:
-        figures, evaluation = {}, with_or_without_truth(entry)
+    def of(cls, chosen: Thresholds) -> Self:
+        figures, entry = {}, chosen.entry
         if chosen.sweep:
             table = chosen.per_class().set_index("label")
             figures = table[["f1", "precision", "recall", "support"]].to_dict("index")
@@ -53,11 +50,11 @@ class ThresholdExport:
             chosen.by_name(),
             chosen.temperature,
             chosen.decider.rule,
-            not isinstance(evaluation, ClassifierEvaluation) or evaluation.knows_class_order,
+            entry.samples().knows_class_order,
             figures,
             chosen.short_temperature,
             has_all_scores=chosen.split.score.scores is not None,
-            was_rescaled=chosen.scale in ("percent", "share"),
+            was_rescaled=chosen.split.score.scale in ("percent", "share"),
         )
 
     def file_name(self, form: str) -> str:

@@ -1,7 +1,6 @@
 """HTML from templates, which escape all that is put into them."""
 
 import base64
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -9,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pathforge_core.figures.style import looks
 from pathforge_core.model.problem import Problem
-from pathforge_core.workspace.gallery import Card, Tile
+from pathforge_core.views.view import Gallery, Problems
 
 
 @cache
@@ -31,26 +30,21 @@ def stylesheet() -> str:
     return (files(__package__) / "templates" / "parts.css").read_text()
 
 
-def gallery_html(cards: Sequence[Card]) -> str:
-    answers = [answer for card in cards for answer in card.answers]
+def gallery_html(gallery: Gallery) -> str:
+    answers = [answer for card in gallery.cards for answer in card.answers]
     lengths = (len(answer.hits) for answer in answers if answer.hits is not None)
-    return (
-        templates()
-        .get_template("gallery.html")
-        .render(
-            cards=cards,
-            looks=looks(answer.run for answer in answers),
-            most_hits=max(lengths, default=None),
-        )
+    template = templates().get_template("gallery.html")
+    return template.render(
+        **gallery._asdict(),
+        looks=looks(answer.run for answer in answers),
+        most_hits=max(lengths, default=None),
     )
 
 
-def tiles_html(tiles: Sequence[Tile]) -> str:
-    return templates().get_template("tiles.html").render(tiles=tiles)
-
-
-def problems_html(
-    kinds: Sequence[Sequence[Problem]], names: dict[str, str], *, folded: bool = True
-) -> str:
-    """Lay out problems gathered ``by_kind``. ``names`` gives each run id its display name."""
-    return templates().get_template("problems.html").render(kinds=kinds, names=names, folded=folded)
+def problems_html(listed: Problems, *, folded: bool = True) -> str:
+    """Gather the problems that have one remedy, so that hundreds of runs make a short list."""
+    kinds: dict[tuple[str, str], list[Problem]] = {}
+    for problem in listed.problems:
+        kinds.setdefault((problem.severity, problem.remedy), []).append(problem)
+    template = templates().get_template("problems.html")
+    return template.render(kinds=kinds.values(), names=listed.names, folded=folded)

@@ -65,7 +65,7 @@ def to_xlsx(sheet: Sheet) -> bytes:
 
 def to_markdown(sheet: Sheet) -> bytes:
     header, *body = _marked_up(sheet, lambda text: _MARKDOWN.sub(r"\\\g<0>", text), "**{}**")
-    rule = ["---:" if sheet.is_numeric(name) else ":---" for name in sheet.printed().columns]
+    rule = ["---:" if name in sheet.numeric else ":---" for name in sheet.printed().columns]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body)).encode()
 
 
@@ -73,7 +73,7 @@ def to_latex(sheet: Sheet) -> bytes:
     rows = _marked_up(sheet, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
     # After a line break, LaTeX would take a leading [ or * for an option of the break.
     header, *body = (re.sub(r"^([\[*])", r"{\1}", " & ".join(row)) + r" \\" for row in rows)
-    alignment = "".join("r" if sheet.is_numeric(name) else "l" for name in sheet.printed().columns)
+    alignment = "".join("r" if name in sheet.numeric else "l" for name in sheet.printed().columns)
     lines = [
         r"% Needs \usepackage{booktabs}",
         rf"\begin{{tabular}}{{{alignment}}}",
@@ -86,7 +86,7 @@ def to_latex(sheet: Sheet) -> bytes:
 def to_text(sheet: Sheet) -> bytes:
     rows = _marked_up(sheet, str, "{}")
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.rjust if sheet.is_numeric(name) else str.ljust for name in sheet.printed().columns]
+    pads = [str.rjust if name in sheet.numeric else str.ljust for name in sheet.printed().columns]
     lines = (
         "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
         for row in rows
@@ -115,7 +115,7 @@ def inert(text: str) -> str:
 
 
 def _rows(sheet: Sheet) -> Iterator[list[Any]]:
-    yield [str(name) for name in sheet.frame.columns]
+    yield list(map(sheet.title, sheet.frame.columns))
     cells = sheet.frame.astype(object)
     yield from cells.where(pd.notna(cells), None).to_numpy().tolist()
 
@@ -128,5 +128,7 @@ def _marked_up(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[li
         return bold.format(escaped) if wins else escaped
 
     printed, winners = sheet.printed(), sheet.winning_cells()
-    columns = [[marked(str(name)), *map(marked, printed[name], winners[name])] for name in printed]
+    columns = [
+        [marked(sheet.title(name)), *map(marked, printed[name], winners[name])] for name in printed
+    ]
     return [list(row) for row in zip(*columns, strict=True)]

@@ -18,7 +18,6 @@ from pathforge_core.figures.style import (
     named_axis,
     value_axis,
 )
-from pathforge_core.model.text import count
 
 
 def ranking_plot(table: pd.DataFrame, *, title: str = "") -> go.Figure:
@@ -74,30 +73,6 @@ def excess_plot(table: pd.DataFrame) -> go.Figure:
         yaxis=named_axis(list(table["name"]), downward=True),
         showlegend=True,
     )
-
-
-def effect_bars(table: pd.DataFrame, title: str) -> go.Figure:
-    """Draw ``setting_effects``."""
-    ticks = [f"{row.setting}: {row.value} instead of {row.against}" for row in table.itertuples()]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": table["effect"],
-        "marker": {"color": [BLUE if effect > 0 else ORANGE for effect in table["effect"]]},
-        "text": [
-            f"{row.effect:+.3f}, better in {row.better} of {count(row.pairs, 'pair')}"
-            for row in table.itertuples()
-        ],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
-    reach = 1.9 * max(table["effect"].abs().max(), 1e-3)
-    axes = {
-        "xaxis": value_axis(title, range=[-reach, reach]),
-        "yaxis": named_axis(ticks, downward=True),
-    }
-    return figure([bars], height=80 + 32 * len(table), **axes)
 
 
 def _whiskers(rows: pd.DataFrame, heights: Sequence[float], name: str, look: Look) -> Trace:

@@ -1,5 +1,6 @@
 """``evaluation_metrics.json``: the metrics that PathForge saved for a run."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, NotRequired
 
@@ -7,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel, TypeAdapter, field
 from typing_extensions import TypedDict
 
 from pathforge_core.formats.documents import read_json
-from pathforge_core.model.metric import Metric
 
 FILE_NAME = "evaluation_metrics.json"
+_BUILT_IN = re.compile(r"(hit|precision|map|ndcg|mmv|macro_f1)_at_[0-9]+")
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -44,7 +45,9 @@ class SavedEvaluation(BaseModel):
         """A plug-in may save anything, and must not spoil the metrics beside it."""
         if not isinstance(metrics, dict):
             return metrics
-        return {key: item for key, item in metrics.items() if _is_ours(key) or _fits(item)}
+        return {
+            key: item for key, item in metrics.items() if _BUILT_IN.fullmatch(key) or _fits(item)
+        }
 
     @property
     def nbytes(self) -> int:
@@ -58,14 +61,6 @@ def read_evaluation(path: Path) -> SavedEvaluation:
 def read_whole_evaluation(path: Path) -> dict[str, Any]:
     """Return every key as it was saved, to be written back."""
     return read_json(path, RootModel[dict[str, Any]]).root
-
-
-def _is_ours(key: str) -> bool:
-    try:
-        Metric.parse(key)
-    except ValueError:
-        return False
-    return True
 
 
 def _fits(item: Any) -> bool:

@@ -1,7 +1,6 @@
 """``query_results.xlsx`` and its legacy CSV form."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,38 +9,18 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
 from pathforge_core.formats.table import Layout, Table
 from pathforge_core.formats.table_files import read_table
-from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.ranking import NO_HIT
 from pathforge_core.model.text import count
-
-#: Part of the disk cache's key. Raise it whenever a file would now be read differently.
-VERSION = 2
 
 _QUERY = "query_sample_id"
 _HIT = re.compile(r"rank_([0-9]{1,9})_sample_id")
 _LAYOUT = Layout(
     lambda names: _QUERY in names, f"{_QUERY}, then rank_1_sample_id, rank_1_score and so on"
 )
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class HitLists:
-    """A results file as saved: self hits and repeated rows are still there.
-
-    ``queries`` has shape (queries,) and ``hits`` (queries, ranks). Both index ``ids``, and a
-    blank cell is ``NO_HIT``. A hit's rank is its column, so no metric needs the scores.
-    """
-
-    ids: list[str]
-    queries: Ints
-    hits: Ints
-    other_sheets: tuple[str, ...]
-
-    @property
-    def nbytes(self) -> int:
-        return 70 * len(self.ids) + self.hits.nbytes
 
 
 def read_hits(path: Path) -> HitLists:

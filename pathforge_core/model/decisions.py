@@ -6,8 +6,10 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.ratio import ratio
 
 ABSTAIN = -1
+UNCLASSIFIED = "Unclassified"
 
 #: How scores and class thresholds become a verdict. All but ``top`` are a lab's own rule.
 DecisionRule = Literal["top", "sykepic", "cencoos", "whoi"]
@@ -29,6 +31,11 @@ class Decisions:
     @property
     def correct(self) -> Flags:
         return self.predicted == self.truth
+
+    @property
+    def precision(self) -> float:
+        """The share of the predictions that are right; NaN if there is none."""
+        return float(ratio(self.correct.sum(), (self.predicted != ABSTAIN).sum(), np.nan))
 
     def above(self, thresholds: Floats) -> Self:
         """Abstain unless the confidence reaches the predicted label's threshold."""

@@ -1,9 +1,9 @@
-"""A run's answers lined up with the truth: what every analysis starts from."""
+"""A run's answers lined up with the truth: what every question starts from."""
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,23 +11,35 @@ import numpy as np
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import Scope
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.samples import Samples
+from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Forecast
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(ABC):
-    """The scored samples of a retrieval run or a classifier.
+    """The scored samples. ``problems`` are those that did not prevent scoring.
 
-    ``problems`` are those that did not prevent scoring. A method that needs something the run
-    lacks raises ``InputError``.
+    A method that needs something the run lacks raises ``InputError``.
     """
 
     samples: Samples
     problems: tuple[Problem, ...]
+    _: KW_ONLY
+    #: Set where ids are mere row numbers, which mean the same only in files with equal labels.
+    numbering: str = ""
+    #: Why the rows stand for no particular samples, if they were unfolded from a summary.
+    anonymity: Problem | None = None
+    #: The rows to fit on, where a split column sets them apart.
+    validation: Forecast | None = None
+    #: The rows whose true label is none of the model's classes.
+    outsiders: "Evaluation | None" = None
+    #: The thresholds that the file itself holds.
+    thresholds: Mapping[str, float] | None = None
+    #: False where ``labels`` are only the names that occur, sorted, and not the model's own list.
+    knows_class_order: bool = True
 
     @property
     @abstractmethod
@@ -39,41 +51,49 @@ class Evaluation(ABC):
 
     @property
     def is_labelled(self) -> bool:
-        """False for a classifier's predictions that came without true labels."""
         return bool(self.truth[0] >= 0)
 
     @abstractmethod
     def outcomes(self, metric: Metric) -> Outcomes: ...
 
     @abstractmethod
-    def decisions(self, k: int | None) -> Decisions:
+    def decisions(self, k: int) -> Decisions:
         """Return the verdicts: a classifier's top class, or the majority of the top ``k``."""
 
     @abstractmethod
-    def forecast(self, k: int | None) -> Forecast:
+    def forecast(self, k: int) -> Forecast:
         """Return predictions with scores: a classifier's own, or the votes of the top ``k``."""
 
     @abstractmethod
     def take(self, chosen: Ints | Flags) -> Self:
         """Keep some of the samples."""
 
+    @abstractmethod
+    def deciding(self, verdicts: Decisions) -> Self:
+        """Give the samples other verdicts. Only metrics ``of_verdicts`` mean anything then."""
+
+    def list_lengths(self) -> tuple[int, ...]:
+        return ()
+
     def keys(self) -> list[str]:
         """Name each sample so that equal names in two runs are the same, equally labelled one."""
         labels = map(self.labels.__getitem__, self.truth.tolist())
-        return list(map("\n".join, zip(self.samples.ids(), labels, strict=True)))
+        keys = map("\n".join, zip(self.samples.ids(), labels, strict=True))
+        return [self.numbering + key for key in keys] if self.numbering else list(keys)
 
     def signature(self) -> Hashable:
         """Return something that is quicker to compare than ``keys``, and equal only if they are."""
         return self.samples.table, self.labels, self.samples.rows.tobytes(), self.truth.tobytes()
 
-    def within(self, scope: Scope) -> Self:
-        chosen = self.samples.among(scope.slices)
-        if not chosen.any():
+    def within(self, slices: Pairs) -> Self:
+        if not (chosen := self.samples.among(slices)).any():
             raise refuse(
                 "Nothing in this run belongs to the chosen slice",
                 "Choose other values, or clear the slice.",
             )
-        return self.take(np.flatnonzero(chosen))
+        has_outsiders = self.outsiders and self.outsiders.samples.among(slices).any()
+        outsiders = self.outsiders.within(slices) if self.outsiders and has_outsiders else None
+        return replace(self.take(np.flatnonzero(chosen)), outsiders=outsiders)
 
 
 def fingerprint(names: list[str]) -> str:

@@ -5,7 +5,8 @@ import logging
 import os
 from traceback import walk_tb
 
-from pathforge_core.model.problem import Problem
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.runtime.cache import note_failure
 
 REDO = "If it is still being written, wait; otherwise restore it or produce it again."
 
@@ -20,7 +21,13 @@ _log = logging.getLogger(__name__)
 
 
 def explained(error: Exception) -> Problem:
-    """Describe a failure to read or use a file. It is called damaged only if a parser says so."""
+    """Describe a failure to read or use a file. It is called damaged only if a parser says so.
+
+    Anything but our own refusal may not happen again, so the cache is told to keep none of it.
+    """
+    if isinstance(error, InputError):
+        return error.problem
+    note_failure()
     words = str(error).partition("\n")[0][:_DETAIL_LENGTH]
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or code == errno.ENOMEM:

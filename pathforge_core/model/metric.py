@@ -1,160 +1,87 @@
-"""The metrics by name: what each is called and what it means."""
+"""A metric: what it is called, what it means, and how it is computed."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Literal, Self
 
-Average = Literal["macro", "micro"]
-AVERAGES: tuple[Average, ...] = ("macro", "micro")
-Task = Literal["retrieval", "classification"]
+from pathforge_core.model.outcomes import AVERAGES, Average, Outcomes
 
 MAX_K = 1_000
 
 
-class Definition(NamedTuple):
-    title: str
-    meaning: str
-    average: Average = "macro"
-    lower_is_better: bool = False
-
-
-RETRIEVAL = {
-    "hit": Definition("Hit", "Share of queries with a same-label hit in the top {k}."),
-    "precision": Definition(
-        "Precision", "Same-label hits in the top {k}, divided by {k} even if the list is shorter."
-    ),
-    "map": Definition(
-        "mAP", "Mean precision at the same-label hits in the top {k}; 0 if the list is shorter."
-    ),
-    "ndcg": Definition(
-        "nDCG", "Same-label hits in the top {k}, early ones counting more, against the best order."
-    ),
-    "mmv": Definition(
-        "Majority vote", "Share of queries whose label holds more than half of the top {k}."
-    ),
-    "macro_f1": Definition(
-        "F1", "F1 of the majority vote in the top {k}; a query with no majority is a miss."
-    ),
-    "map_lenient": Definition(
-        "Lenient mAP", "As mAP in the top {k}, but a shorter list is scored on the hits it has."
-    ),
-    "map_trec": Definition(
-        "TREC mAP",
-        "Precision summed at the same-label hits in the top {k}, over all that could be found.",
-    ),
-    "mrr": Definition("MRR", "One over the rank of the first same-label hit in the top {k}."),
-    "plurality": Definition(
-        "Plurality vote",
-        "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
-    ),
-}
-#: The metrics that PathForge itself computes.
-PATHFORGE_METRICS = ("hit", "precision", "map", "ndcg", "mmv", "macro_f1")
-
-CLASSIFICATION = {
-    "macro_f1": Definition("Macro F1", "Mean F1 over the classes seen in truth or prediction."),
-    "accuracy": Definition("Accuracy", "Share of samples whose top class is right.", "micro"),
-    "weighted_f1": Definition("Weighted F1", "Mean F1 over classes, weighted by their size."),
-    "macro_precision": Definition(
-        "Macro precision", "Share of a class's predictions that are right, averaged over classes."
-    ),
-    "macro_recall": Definition(
-        "Macro recall", "Share of a class's samples that are found, averaged over classes."
-    ),
-    "ece": Definition(
-        "ECE", "Gap between confidence and accuracy in 15 bins; lower is better.", "micro", True
-    ),
-    "nll": Definition(
-        "NLL", "Mean negative log-probability of the true class; lower is better.", "micro", True
-    ),
-    "brier": Definition(
-        "Brier", "Squared error of the probabilities over classes; lower is better.", "micro", True
-    ),
-}
-DEFINITIONS: dict[Task, dict[str, Definition]] = {
-    "retrieval": RETRIEVAL,
-    "classification": CLASSIFICATION,
-}
-
-_WITH_CUTOFF = re.compile(r"(\w+?)(?:_at_|@)([0-9]{1,9})")
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Metric:
-    """A metric, its cutoff and how it is averaged. Classifier metrics have no cutoff."""
+    """Defined once, in a task's ``metrics`` folder. ``at`` gives it a cutoff or another average."""
 
     name: str
-    k: int | None = None
-    average: Average = "macro"
+    title: str
+    #: A sentence, in which ``{k}`` stands for the cutoff.
+    meaning: str
+    #: From a ``Ranking`` and k, or from a ``Forecast``. It refuses a run that cannot give it.
+    measure: Callable[..., Outcomes]
+    _: KW_ONLY
+    usual_average: Average = "macro"
+    has_both_averages: bool = True
+    lower_is_better: bool = False
+    #: A ``usual`` metric is in every comparison, and a ``leading`` one also beside every ranking.
+    prominence: Literal["leading", "usual", "other"] = "usual"
+    #: Whether it needs only each sample's verdict, and so can be had under thresholds.
+    of_verdicts: bool = False
+    #: What it is called for a single label, and the metric that gives those values, if another.
+    label_title: str = ""
+    by_label: "Metric | None" = None
+    #: Metrics of one family are reported under one name, or for one purpose, by different papers.
+    family: str = ""
+    #: Where this metric gives 0 to a list shorter than k: the name of the one that does not.
+    lenient: str = ""
+    interval_caution: str = ""
+    #: 0 where the task has no cutoff.
+    k: int = 0
+    chosen_average: Average | None = None
 
-    def __post_init__(self) -> None:
-        if self.name not in DEFINITIONS[self.task]:
-            raise ValueError(
-                f"No metric {self.key!r}. Use NAME_at_K with one of {', '.join(RETRIEVAL)}; "
-                f"or, for classifiers, one of {', '.join(CLASSIFICATION)}."
-            )
-        if self.k is not None and not 1 <= self.k <= MAX_K:
-            raise ValueError(f"k must be from 1 to {MAX_K:,}, not {self.k:,}.")
-        if self.average not in AVERAGES:
-            raise ValueError(f"The average must be macro or micro, not {self.average!r}.")
+    def __repr__(self) -> str:
+        return f"<Metric {self.average} {self.key}>"
 
-    @classmethod
-    def parse(cls, key: str, average: Average | None = None) -> Self:
-        """Read ``hit_at_5``, ``Hit@5`` or ``accuracy``; the average defaults to the usual one."""
-        key = key.strip().lower()
-        if match := _WITH_CUTOFF.fullmatch(key):
-            return cls(match[1], int(match[2]), average or "macro")
-        return cls(key, None, average or cls(key).definition.average)
-
-    def sibling(self, name: str) -> "Metric":
-        """Return another metric of this task; for retrieval, with the same cutoff and average."""
-        return Metric(name, self.k, self.average) if self.k else Metric.parse(name)
-
-    def companions(self) -> list["Metric"]:
-        """Return this metric, then the usual others of its task."""
-        usual = PATHFORGE_METRICS if self.k else ("macro_f1", "accuracy", "ece", "nll", "brier")
-        return [self, *(self.sibling(name) for name in usual if name != self.name)]
-
-    @property
-    def noun(self) -> str:
-        """What is being scored."""
-        return "query" if self.k else "sample"
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.k is None else "retrieval"
+    def at(self, k: int, average: Average | None = None) -> Self:
+        if average not in (None, *AVERAGES):
+            raise ValueError(f"The average must be macro or micro, not {average!r}.")
+        if average not in (None, self.usual_average) and not self.has_both_averages:
+            raise ValueError(f"{self.title} has no {average} average.")
+        return replace(self, k=k, chosen_average=None if average == self.usual_average else average)
 
     @property
-    def definition(self) -> Definition:
-        return DEFINITIONS[self.task][self.name]
+    def average(self) -> Average:
+        return self.chosen_average or self.usual_average
 
     @property
     def key(self) -> str:
-        """The name in PathForge's files, such as ``hit_at_5``."""
-        return self.name if self.k is None else f"{self.name}_at_{self.k}"
+        """The name in commands and in PathForge's files, such as ``hit_at_5``."""
+        return f"{self.name}_at_{self.k}" if self.k else self.name
 
     @property
-    def title(self) -> str:
-        return self.definition.title + ("" if self.k is None else f"@{self.k}")
+    def heading(self) -> str:
+        return f"{self.title}@{self.k}" if self.k else self.title
 
     @property
-    def full_title(self) -> str:
-        """The title, with the average wherever the title alone leaves it open."""
-        implied = self.k is None and self.average == self.definition.average
-        return self.title if implied else f"{self.average} {self.title}"
+    def full_heading(self) -> str:
+        """The heading, with the average wherever the heading alone leaves it open."""
+        return f"{self.average} {self.heading}" if self.k or self.chosen_average else self.heading
 
     @property
-    def label_title(self) -> str:
-        """What the metric is called for a single label."""
-        per_class = {"macro_f1": "F1", "weighted_f1": "F1", "macro_precision": "Precision"}
-        per_class |= {"macro_recall": "Recall", "accuracy": "Recall"}
-        return self.title if self.k else per_class.get(self.name, self.title)
+    def label_heading(self) -> str:
+        return self.label_title or self.heading
 
     @property
-    def meaning(self) -> str:
-        return self.definition.meaning.format(k=self.k)
+    def explanation(self) -> str:
+        return f"{self.heading}: {self.meaning.format(k=self.k)}"
 
     @property
     def sign(self) -> int:
         """Multiply by this to make higher better."""
-        return -1 if self.definition.lower_is_better else 1
+        return -1 if self.lower_is_better else 1
+
+
+def checked_cutoff(k: int) -> int:
+    if not 1 <= k <= MAX_K:
+        raise ValueError(f"k must be from 1 to {MAX_K:,}, not {k:,}.")
+    return k

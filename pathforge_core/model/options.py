@@ -1,4 +1,4 @@
-"""What the user said about a project, and which part of it a view asks for."""
+"""What the user said about a project."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,21 +25,3 @@ class Options:
     class_names: Path | None = None
     thresholds: Path | None = None
     decision: DecisionRule | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Scope:
-    """Which labels to score against, and which queries.
-
-    A blank ``label_column`` is each run's own. ``slices`` holds (column, value) pairs: a query
-    counts if it has one of the values of every column named. The references stay as they were.
-    """
-
-    label_column: str = ""
-    slices: tuple[tuple[str, str], ...] = ()
-
-    def slice_text(self) -> str:
-        return ", ".join(map(" = ".join, self.slices))
-
-
-WHOLE = Scope()

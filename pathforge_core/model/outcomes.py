@@ -1,155 +1,79 @@
-"""Per-sample results, and how they add up to a metric.
-
-Every metric here is a function of a few sums, each taken per label. Keeping the samples'
-contributions apart from that function lets one piece of code give the plain value, a value
-under resampling weights, or a value with patients swapped between two runs.
-"""
+"""How each sample fared under a metric, and what that comes to under any weights."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.decisions import ABSTAIN
-from pathforge_core.model.metric import Average
-from pathforge_core.model.ratio import ratio
 
-
-class Tally(NamedTuple):
-    """Sample ``i`` adds ``amounts[i]`` to the bin ``bins[i]``."""
-
-    bins: Ints
-    amounts: Floats
+Average = Literal["macro", "micro"]
+AVERAGES: tuple[Average, ...] = ("macro", "micro")
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes(ABC):
-    """``truth`` has shape (samples,) and indexes ``labels``.
+    """``truth`` indexes ``labels``. It, and every other array field, has one entry per sample.
 
-    The ``sums`` that methods take have shape (tallies, ..., bins). Any axes in the middle, such
-    as one for resampling draws, carry through to the result.
+    A value comes in two steps: weights give ``sums``, of shape (kinds, ..., bins), and those give
+    the value. Any axes in the middle, such as one for resampling draws, carry through.
     """
+
+    #: The lowest value that the metric can have.
+    floor: ClassVar[float] = 0
 
     labels: tuple[str, ...]
     truth: Ints
     #: How high a sample's result may well go though none is seen there: one mistake, for a loss.
     reach: float = field(default=0, kw_only=True)
-
-    @property
-    def bin_count(self) -> int:
-        return len(self.labels)
+    #: What a reader must be told about this run's value, such as the classes that it leaves out.
+    remark: str = field(default="", kw_only=True)
 
     @abstractmethod
-    def tallies(self) -> list[Tally]: ...
+    def sums(self) -> Floats:
+        """Return the sums with every sample counted once."""
 
     @abstractmethod
-    def per_sample(self) -> Floats:
-        """Return how each sample fared by itself."""
+    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+        """Return the sums as a function of weights, of shape (units, draws).
 
-    @abstractmethod
-    def per_label(self, sums: Floats) -> Floats:
-        """Return each label's value: NaN for a label that takes no part."""
+        ``units`` numbers each sample's unit, such as its patient, from 0.
+        """
 
     @abstractmethod
     def averaged(self, sums: Floats, average: Average) -> Floats: ...
 
     @abstractmethod
-    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
-        """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""
+    def per_sample(self) -> Floats:
+        """Return how each sample fared by itself."""
+
+    def per_label(self, sums: Floats) -> Floats:
+        """Return each label's value: NaN for a label that has none."""
+        return np.full((*sums.shape[1:-1], len(self.labels)), np.nan)
+
+    def parts(self, average: Average) -> Floats:
+        """Return each label's weight in the average, on any scale."""
+        return self.support().astype(float)
 
     def leverage(self) -> Floats:
         """Return how far each label's value moves as its samples go from all wrong to all right."""
         return np.ones(len(self.labels))
 
-    def is_macro(self, average: Average) -> bool:
-        """Say whether this average is the plain mean of the labels' values."""
-        return average == "macro"
-
-    def sums(self) -> Floats:
-        return np.array([np.bincount(*tally, self.bin_count) for tally in self.tallies()], float)
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""
+        values = ((each.name, getattr(self, each.name)) for each in fields(self))
+        kept = {name: value[rows] for name, value in values if isinstance(value, np.ndarray)}
+        return replace(self, **kept | {"labels": labels, "truth": truth})  # type: ignore[arg-type]
 
     def value(self, average: Average) -> float:
         return float(self.averaged(self.sums(), average))
 
+    def averages(self) -> tuple[float, float]:
+        """Return the macro and the micro value."""
+        sums = self.sums()
+        return float(self.averaged(sums, "macro")), float(self.averaged(sums, "micro"))
+
     def support(self) -> Ints:
         return np.bincount(self.truth, minlength=len(self.labels))
-
-
-@dataclass(frozen=True, eq=False)
-class MeanOutcomes(Outcomes):
-    """A metric that is the mean of one value per sample."""
-
-    values: Floats
-
-    def tallies(self) -> list[Tally]:
-        return [Tally(self.truth, self.values), Tally(self.truth, np.ones(len(self.truth)))]
-
-    def per_sample(self) -> Floats:
-        return self.values
-
-    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
-        return replace(self, labels=labels, truth=truth, values=self.values[rows])
-
-    def per_label(self, sums: Floats) -> Floats:
-        total, support = sums
-        return ratio(total, support, np.nan)
-
-    def averaged(self, sums: Floats, average: Average) -> Floats:
-        if average == "macro":
-            return mean_of_defined(self.per_label(sums))
-        return self.per_label(sums.sum(axis=-1))
-
-
-@dataclass(frozen=True, eq=False)
-class VerdictOutcomes(Outcomes):
-    """Precision, recall or F1 of one prediction per sample, which may be ``ABSTAIN``.
-
-    ``over`` picks the labels of the macro mean: those with samples (``queried``, PathForge's
-    rule), those in truth or prediction (``seen``, scikit-learn's), or all by their ``size``.
-    """
-
-    predicted: Ints
-    measure: Literal["f1", "precision", "recall"] = "f1"
-    over: Literal["queried", "seen", "size"] = "seen"
-
-    def tallies(self) -> list[Tally]:
-        return [
-            Tally(self.truth, self.per_sample()),
-            Tally(self.truth, np.ones(len(self.truth))),
-            Tally(self.predicted.clip(0), (self.predicted != ABSTAIN).astype(float)),
-        ]
-
-    def per_sample(self) -> Floats:
-        return (self.predicted == self.truth).astype(float)
-
-    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
-        return replace(self, labels=labels, truth=truth, predicted=recoded[self.predicted[rows]])
-
-    def per_label(self, sums: Floats) -> Floats:
-        right, support, chosen = sums
-        takes_part = support > 0 if self.over == "queried" else support + chosen > 0
-        whole = {"f1": (support + chosen) / 2, "precision": chosen, "recall": support}
-        return np.where(takes_part, ratio(right, whole[self.measure]), np.nan)
-
-    def leverage(self) -> Floats:
-        right, support, chosen = self.sums()
-        return np.nan_to_num(self.per_label(np.array([support, support, chosen - right + support])))
-
-    def is_macro(self, average: Average) -> bool:
-        return average == "macro" and self.over != "size"
-
-    def averaged(self, sums: Floats, average: Average) -> Floats:
-        if self.over == "size":
-            weighted = np.nansum(self.per_label(sums) * sums[1], axis=-1)
-            return ratio(weighted, sums[1].sum(axis=-1), np.nan)
-        if average == "macro":
-            return mean_of_defined(self.per_label(sums))
-        return self.per_label(sums.sum(axis=-1))
-
-
-def mean_of_defined(values: Floats) -> Floats:
-    """Average over the last axis, leaving out NaN."""
-    defined = ~np.isnan(values)
-    return ratio(values.sum(axis=-1, where=defined), defined.sum(axis=-1), np.nan)

@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, Self
 
+from pathforge_core.runtime.cache import RefusalError
+
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
@@ -47,7 +49,7 @@ class Problem:
         return replace(self, file=file, run=run or self.run)
 
 
-class InputError(ValueError):
+class InputError(RefusalError):
     """The input does not allow what was asked. ``problem`` says why."""
 
     def __init__(self, problem: Problem) -> None:
@@ -67,6 +69,11 @@ def warn(
 ) -> Problem:
     """Build the problem for input that can be used, with care."""
     return Problem(cause, remedy, "warning", str(file), examples=some(found))
+
+
+def note(cause: str, remedy: str = "", *, found: Iterable[object] = ()) -> Problem:
+    """Build the problem for something that is no fault, but that the user should know."""
+    return Problem(cause, remedy, "note", examples=some(found))
 
 
 def some(items: Iterable[object]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.problem import InputError, Problem
 
 NO_HIT = -1
 
@@ -17,7 +18,7 @@ class Ranking:
 
     ``truth`` has shape (queries,) and ``hits`` (queries, depth), with depth at least 1. Both
     index ``labels``. Self hits are already gone, and a short list ends in ``NO_HIT``.
-    ``findable`` counts the references that would have been right for each query; it is None
+    ``findable`` counts the references that would have been right for each query; it is a problem
     where the reference pool is unknown.
 
     The running totals have the shape of ``hits``, so that any cutoff is one column away.
@@ -26,7 +27,7 @@ class Ranking:
     labels: tuple[str, ...]
     truth: Ints
     hits: Ints
-    findable: Ints | None = None
+    findable: Ints | Problem
 
     @property
     def depth(self) -> int:
@@ -35,6 +36,14 @@ class Ranking:
     def column(self, k: int) -> int:
         """Return the column of the running totals that covers the top ``k``."""
         return min(k, self.depth) - 1
+
+    def found_at(self, k: int) -> Ints:
+        return self.found[:, self.column(k)]
+
+    def known_findable(self) -> Ints:
+        if isinstance(self.findable, Problem):
+            raise InputError(self.findable)
+        return self.findable
 
     @cached_property
     def relevant(self) -> Flags:
@@ -78,7 +87,7 @@ class Ranking:
         return label, votes.astype(np.int16)
 
     def take(self, chosen: Ints | Flags) -> Self:
-        findable = None if self.findable is None else self.findable[chosen]
+        findable = self.findable if isinstance(self.findable, Problem) else self.findable[chosen]
         return replace(self, truth=self.truth[chosen], hits=self.hits[chosen], findable=findable)
 
 

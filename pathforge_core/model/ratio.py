@@ -13,3 +13,9 @@ def ratio(part: ArrayLike, whole: ArrayLike, empty: float = 0.0) -> Floats:
     """
     result = np.full(np.broadcast(part, whole).shape, empty)
     return np.divide(part, whole, out=result, where=np.not_equal(whole, 0))
+
+
+def mean_of_defined(values: Floats) -> Floats:
+    """Average over the last axis, leaving out NaN."""
+    defined = ~np.isnan(values)
+    return ratio(values.sum(axis=-1, where=defined), defined.sum(axis=-1), np.nan)

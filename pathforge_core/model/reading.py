@@ -53,7 +53,7 @@ class Answers:
         return type(self)(**kept | self.given())  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Reading:
     """The columns or arrays that each role was taken from."""
 
@@ -62,6 +62,7 @@ class Reading:
     guessed: frozenset[Role] = frozenset()
     #: A sentence on what was made of the scores, where their names do not tell.
     remark: str = ""
+    score_kind: ScoreKind | None = None
 
     def first(self, role: Role) -> str:
         return next(iter(self.columns.get(role, ())), "")

@@ -1,210 +1,193 @@
-"""What retrieval runs and classifiers have in common."""
+"""A run, as its files were at one moment. Its results are pure functions of it and a scope."""
 
 import hashlib
-import math
-import re
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
-from cachetools import LRUCache
-
+from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import Evaluation, fingerprint
 from pathforge_core.model.failures import explained
-from pathforge_core.model.metric import Metric, Task
-from pathforge_core.model.options import WHOLE, Options, Scope
+from pathforge_core.model.hits import NamedHits
+from pathforge_core.model.identity import Identity
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.model.samples import SampleTable
+from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scorecard import Scorecard, Value, Values
+from pathforge_core.model.task import Task
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped
 
-Status = Literal["verified", "differs", "computed", "saved", "unlabelled", "unreadable"]
-STATUSES: dict[Status, str] = {
-    "verified": "saved and recomputed values agree to 1e-9",
-    "differs": "saved and recomputed values disagree; the recomputed ones are shown",
-    "computed": "there is nothing saved to check against",
-    "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",
-    "unlabelled": "predictions without true labels",
-    "unreadable": "a file is missing, damaged or unclear",
-}
-
-_SCOPES_KEPT = 6
-_cards_guard = threading.Lock()
+UNLABELLED = Problem(
+    "There are no true labels, so nothing can be scored",
+    "Thresholds shows the confidence and the class counts. Add a column true_label to score it.",
+    "note",
+)
 
 
-class Basis(NamedTuple):
-    """What a run was measured on. Values are comparable only where all of it is the same.
+class ThresholdFiles(NamedTuple):
+    """The file and the decision rule that the user gave, and the files beside the run."""
 
-    The last two are fingerprints, which are blank until they are known.
-    """
-
-    level: str = ""
-    label_column: str = ""
-    exclusion: str = ""
-    query_count: int | None = None
-    reference_count: int | None = None
-    queries: str = ""
-    references: str = ""
+    given: Stamped | None = None
+    decision: DecisionRule | None = None
+    beside: tuple[Stamped, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Scorecard:
-    """The little that the table of runs needs, which stays in memory when the rest is dropped."""
+class SharedTable(Protocol):
+    """Annotations that many runs have in common. Equal ones give the same table."""
 
-    status: Status
-    basis: Basis
-    problems: tuple[Problem, ...] = ()
-    #: Whether the values come from an evaluation, rather than from a saved file or nowhere.
-    scored: bool = False
-    #: How many queries have 0, 1, 2, ... hits.
-    list_lengths: tuple[int, ...] = ()
-    #: Macro and micro by ``Metric.key``, filled in as they are asked for.
-    values: dict[str, tuple[float, float]] = field(default_factory=dict)
-
-    def known(self, metric: Metric) -> float:
-        return self.values.get(metric.key, (math.nan, math.nan))[metric.average == "micro"]
+    def table(self) -> SampleTable: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """Where a run is. ``path`` is as the user sees it, from ``base``."""
-
-    id: str
-    path: str
-    base: Path
-    #: What to call the run where its settings do not tell it apart.
-    nickname: str
-    #: The id of the file, where it holds several runs. It stands for all of them.
-    whole: str = ""
-
-    def part(self, name: str) -> "Identity":
-        """Identify one of the runs in this file, such as ``mtry=2``."""
-        return replace(self, id=run_id(name, name, self.id), nickname=name, whole=self.id)
-
-
-def run_id(name: str, path_from_root: str, project: str) -> str:
-    """Make an id that depends on no other run and on no absolute path.
-
-    Projects share folder names and run hashes, so the id also covers when and under what name
-    its ``project`` was created: a link never opens another project's run.
-    """
-    digest = hashlib.sha256(f"{project}\n{path_from_root}".encode(errors="replace")).hexdigest()
-    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower()).strip('-')[:24] or 'run'}-{digest[:8]}"
-
-
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Run(ABC):
-    """A run as its files were at one moment. When they change, a new object takes its place.
+    """Each source has a subclass, whose fields hold a stamp of every file that it ever reads.
 
-    This is the boundary where a fault becomes a ``Problem``: ``scorecard`` and ``value`` never
-    raise, and ``evaluate`` raises only ``InputError``.
+    Runs are equal if their ``repr`` is, which so stands for them in the cache. This is the
+    boundary where a fault becomes a ``Problem``: ``scorecard`` never raises, and the other
+    methods raise only ``InputError``.
     """
 
     task: ClassVar[Task]
 
-    def __init__(
-        self, identity: Identity, project: Path, settings: dict[str, str], options: Options
-    ) -> None:
-        self.identity = identity
-        self.id = identity.id
-        self.path = identity.path
-        self.project = project
-        self.settings = settings
-        self.options = options
-        #: The length of the longest hit list, as far as is known; 0 for a classifier.
-        self.depth = 0
-        self._cards: LRUCache[Scope, Scorecard] = LRUCache(_SCOPES_KEPT)
+    identity: Identity
+    project: Path
+    settings: Mapping[str, str]
+    #: The files that belong to this run alone.
+    files: tuple[Stamped, ...]
+    thresholds: ThresholdFiles
 
-    @abstractmethod
-    def files(self) -> list[Path]:
-        """Return the files that belong to this run alone."""
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Run) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return hashlib.sha256(ascii(self).encode()).digest()
+
+    @property
+    def id(self) -> str:
+        return self.identity.id
+
+    @property
+    def path(self) -> str:
+        return self.identity.path
 
     @abstractmethod
     def first_look(self, scope: Scope) -> Scorecard:
         """Return what is known without reading the results."""
 
     @abstractmethod
-    def _evaluate(self, label_column: str) -> Evaluation: ...
+    def _read(self, label_column: str) -> Evaluation: ...
 
     @abstractmethod
     def _score(self, scope: Scope) -> Scorecard:
-        """Score the run on all of its queries."""
+        """Score the run on all of its samples."""
+
+    def annotations(self) -> SharedTable | None:
+        return None
+
+    def label_column(self, scope: Scope = WHOLE) -> str:
+        """Name the column of the annotations to score against; blank if the run has its own."""
+        return ""
+
+    def class_order(self) -> tuple[str, ...]:
+        """Return the classes that a threshold file's numbers stand for; none if that is unknown."""
+        evaluation = self.load()
+        return evaluation.labels if evaluation.knows_class_order else ()
+
+    def audit(self, scope: Scope) -> Sequence[Problem]:
+        """Look for ways in which the run scores well for the wrong reason."""
+        return ()
+
+    def hits(self, scope: Scope) -> NamedHits | None:
+        return None
+
+    def saved_labels(self, metric: Metric, scope: Scope) -> list[tuple[str, float, int]]:
+        """Return each label with its saved value and size, for a run that cannot be scored."""
+        return []
+
+    def picture_names(self, sample: str) -> list[str]:
+        """Return the names under which a sample's picture may be kept."""
+        return [sample]
+
+    def picture_path(self, sample: str) -> str:
+        """Return the path of a sample's picture, if the run's own file gives one."""
+        return ""
+
+    def load(self, scope: Scope = WHOLE) -> Evaluation:
+        """Return the samples, whether or not they have true labels."""
+        with self.owning():
+            return _loaded(self, self.label_column(scope), scope.slices)
 
     def evaluate(self, scope: Scope = WHOLE) -> Evaluation:
-        try:
-            return _evaluation(self, scope)
-        except InputError as error:
-            raise InputError(self.own(error.problem)) from None
-        except Exception as error:
-            raise InputError(self.own(explained(error))) from error
+        if not (evaluation := self.load(scope)).is_labelled:
+            raise InputError(self.own(UNLABELLED))
+        return evaluation
 
     def scorecard(self, scope: Scope = WHOLE) -> Scorecard:
-        if (card := self.ready(scope)) is None:
-            try:
-                card = self._slice(scope) if scope.slices else self._score(scope)
-            except Exception as error:
-                card = Scorecard("unreadable", Basis(), (self.own(explained(error)),))
-            card = replace(card, problems=tuple(dict.fromkeys(map(self.own, card.problems))))
-            with _cards_guard:
-                card = self._cards.setdefault(scope, card)
-        return card
+        return _scorecard(self, scope)
 
-    def ready(self, scope: Scope) -> Scorecard | None:
-        """Return the scorecard if it has been computed."""
-        with _cards_guard:
-            return self._cards.get(scope)
-
-    def value(self, metric: Metric, scope: Scope = WHOLE) -> float:
-        """Return the recomputed value, else the saved one, else NaN."""
-        card = self.scorecard(scope)
-        if metric.key not in card.values:
-            self.prepare([metric], scope)
-        return card.known(metric)
-
-    def prepare(self, metrics: Iterable[Metric], scope: Scope) -> None:
-        """Put these metrics on the scorecard."""
-        card = self.scorecard(scope)
-        if not card.scored or not (due := [m for m in metrics if m.key not in card.values]):
-            return
-        try:
-            evaluation = self.evaluate(scope)
-            card.values.update({metric.key: _both_averages(evaluation, metric) for metric in due})
-        except InputError:  # The files have changed since; a refresh will replace this run.
-            card.values.update({metric.key: (math.nan, math.nan) for metric in due})
+    def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
+        """Compute some metrics at some cutoffs."""
+        with self.owning():
+            return _values(self, names, cutoffs, scope)
 
     def own(self, problem: Problem) -> Problem:
         """Make a problem this run's."""
         return replace(problem, file=problem.file or self.path).placed(self.identity.base, self.id)
 
-    def _slice(self, scope: Scope) -> Scorecard:
-        whole = self.scorecard(Scope(scope.label_column))
+    @contextmanager
+    def owning(self) -> Iterator[None]:
+        """Turn whatever goes wrong inside into a problem of this run."""
         try:
-            part = self.evaluate(scope)
-        except InputError as error:
-            problems = (*whole.problems, replace(error.problem, severity="note"))
-            return Scorecard(
-                whole.status, whole.basis, problems if whole.scored else whole.problems
-            )
-        basis = whole.basis._replace(
-            query_count=len(part.samples), queries=fingerprint(part.keys())
-        )
-        return replace(whole, basis=basis, list_lengths=self._list_lengths(part), values={})
-
-    def _list_lengths(self, evaluation: Evaluation) -> tuple[int, ...]:
-        return ()
+            yield
+        except Exception as error:
+            raise InputError(self.own(explained(error))) from error
 
 
-@remembered
-def _evaluation(run: Run, scope: Scope) -> Evaluation:
-    if scope.slices:
-        return _evaluation(run, Scope(scope.label_column)).within(scope)
-    return run._evaluate(scope.label_column)
+@cached
+def _loaded(run: Run, label_column: str, slices: tuple[tuple[str, str], ...]) -> Evaluation:
+    return _loaded(run, label_column, ()).within(slices) if slices else run._read(label_column)
 
 
-def _both_averages(evaluation: Evaluation, metric: Metric) -> tuple[float, float]:
+@cached
+def _scorecard(run: Run, scope: Scope) -> Scorecard:
     try:
-        outcomes = evaluation.outcomes(metric)
-    except InputError:
-        return math.nan, math.nan
-    sums = outcomes.sums()
-    return float(outcomes.averaged(sums, "macro")), float(outcomes.averaged(sums, "micro"))
+        card = _sliced(run, scope) if scope.slices else run._score(scope)
+    except Exception as error:
+        look = run.first_look(scope)
+        card = Scorecard("unreadable", look.basis, (*look.problems, explained(error)))
+    return replace(card, problems=tuple(dict.fromkeys(map(run.own, card.problems))), is_final=True)
+
+
+def _sliced(run: Run, scope: Scope) -> Scorecard:
+    whole = replace(run.scorecard(Scope(scope.label_column)), saved={})
+    if not whole.scored:
+        return whole
+    try:
+        part = run.evaluate(scope)
+    except InputError as error:
+        problems = (*whole.problems, replace(error.problem, severity="note"))
+        return replace(whole, problems=problems, scored=False, list_lengths=())
+    basis = whole.basis._replace(sample_count=len(part.samples), samples=fingerprint(part.keys()))
+    return replace(whole, basis=basis, list_lengths=part.list_lengths())
+
+
+@cached
+def _values(run: Run, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
+    evaluation, values = run.evaluate(scope), {}
+    for metric in (run.task.metrics[name].at(k) for name in names for k in cutoffs):
+        try:
+            outcomes = evaluation.outcomes(metric)
+            values[metric.key] = Value(*outcomes.averages(), outcomes.remark)
+        except InputError as error:
+            values[metric.key] = Value(lack=run.own(error.problem))
+    return values

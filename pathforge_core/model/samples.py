@@ -12,6 +12,8 @@ from pathforge_core.model.text import natural_key
 BLANK = -1
 #: Columns that identify people or their material, from the finest to the coarsest.
 LEVELS = ("slide", "case", "patient")
+#: Columns that name where a sample came from.
+SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "scanner")
 #: A sample's value in a column where its rows disagree.
 MIXED = "(mixed)"
 #: What units are called where they are not all of one kind.

@@ -14,12 +14,17 @@ from pathforge_core.model.problem import refuse
 ScoreKind = Literal["logits", "log-probabilities", "probabilities"]
 SCORE_KINDS: tuple[ScoreKind, ...] = ("logits", "log-probabilities", "probabilities")
 
+#: How saved scores become numbers from 0 to 1, without changing any that are so already.
+ScoreScale = Literal["saved", "percent", "share", "softmax"]
+
 #: A probability below this counts as this, so that its logarithm is finite.
 FLOOR = 1e-15
 #: Masked classes can hold the lowest float, whose cube would overflow.
 _LOWEST_LOGIT = -1e30
 #: Small enough for a block and its temporaries to stay in the processor's cache.
 _BLOCK_CELLS = 2**16
+_ROWS_SAMPLED = 200
+_HAIR = 1e-3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,6 +42,17 @@ class Scores:
     @property
     def class_count(self) -> int:
         return self.values.shape[1]
+
+    @property
+    def scale(self) -> ScoreScale:
+        """Judge by the whole file, so that every split and slice of it is treated alike."""
+        if self.kind != "probabilities":
+            return "softmax"
+        rows = self.values[:: max(1, len(self.values) // _ROWS_SAMPLED)].astype(float)
+        rows = rows[np.isfinite(rows).all(axis=1) & (rows > 0).any(axis=1)]
+        if len(rows) and abs(np.median(rows.sum(axis=1)) - 100) <= 1:
+            return "percent"
+        return "share" if 2 * np.sum(rows.max(axis=1) > 1 + _HAIR) > len(rows) else "saved"
 
     def take(self, chosen: Ints | Flags | slice) -> Self:
         return replace(self, rows=self.rows[chosen])
@@ -82,7 +98,12 @@ class Forecast:
         return len(self.decisions.truth)
 
     def take(self, chosen: Ints | Flags) -> Self:
-        return type(self)(self.decisions.take(chosen), self.scores and self.scores.take(chosen))
+        scores = self.scores and self.scores.take(chosen)
+        return replace(self, decisions=self.decisions.take(chosen), scores=scores)
+
+    @property
+    def scale(self) -> ScoreScale:
+        return self.scores.scale if self.scores else "saved"
 
     def all_scores(self) -> Scores:
         if self.scores is None:

@@ -2,97 +2,95 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 from cachetools import LRUCache
 
-from pathforge_core.model.metric import CLASSIFICATION, RETRIEVAL, Metric
-from pathforge_core.model.options import Scope
-from pathforge_core.model.run import Run
+from pathforge_core.runtime.cache import if_known
 from pathforge_core.runtime.parallel import worker_count
-from pathforge_core.workspace.workspace import Workspace
 
-Result = TypeVar("Result")
+#: A function, and its arguments.
+Call = tuple[Callable[..., Any], tuple[Hashable, ...]]
 
-_RESULTS_KEPT = 128
-_CUTOFFS_PREPARED = 50
+_MOST_JOBS = 50_000
 _REFRESH_SECONDS = 2.0
-#: Looking for new runs may take up this share of the time, however large the project.
-_REFRESH_SHARE = 0.05
+#: Looking for new runs, and trying again what failed, may each take up this share of the time.
+_SHARE = 0.05
+
+
+@dataclass(slots=True)
+class Job:
+    attempt: Future[Any]
+    #: The attempt before, whose failure stands while this one is under way.
+    earlier: Future[Any] | None
+    ended: float = 0
+    seconds: float = 0
+
+    @property
+    def outcome(self) -> Future[Any] | None:
+        return self.attempt if self.attempt.done() else self.earlier
 
 
 class Background:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._scorers = ThreadPoolExecutor(worker_count(), "score")
-        self._analysts = ThreadPoolExecutor(2, "analyse")
+    """A job's result goes to the cache. Only what the cache will not keep stays here."""
+
+    def __init__(self, refresh: Callable[[], object]) -> None:
+        self._refresh = refresh
+        self._bulk = ThreadPoolExecutor(worker_count(), "score")
+        self._single = ThreadPoolExecutor(2, "analyse")
         self._watcher = ThreadPoolExecutor(1, "watch")
-        self._guard = threading.RLock()
-        self._scoring: dict[tuple[Run, Scope], Future[None]] = {}
-        self._results: LRUCache[Hashable, Future[Any]] = LRUCache(_RESULTS_KEPT)
+        self._guard = threading.Lock()
+        self._jobs: LRUCache[Call, Job] = LRUCache(_MOST_JOBS)
         self._next_refresh = time.monotonic() + _REFRESH_SECONDS
 
-    def score(
-        self, runs: Sequence[Run], scope: Scope, metrics: Sequence[Metric] = ()
-    ) -> list[Future[None]]:
-        """Start on the runs whose scorecards lack ``metrics``, and return the unfinished jobs.
-
-        While a run is in memory every metric is computed at the usual cutoffs, so that a
-        change of metric or k finds its values ready.
-        """
-        keys = {metric.key for metric in metrics}
-        cards = ((run, run.ready(scope)) for run in runs)
-        due = [
-            run for run, card in cards if not card or (card.scored and keys - card.values.keys())
-        ]
-        if not due:
-            return []
-        wanted = [*metrics, *_usual_metrics(runs)]
+    def start(self, call: Call, *, in_bulk: bool) -> Job:
+        """Start a job, or again if it failed. A single one never queues behind those in bulk."""
         with self._guard:
-            for run in due:
-                if (run, scope) not in self._scoring:
-                    self._scoring[run, scope] = self._scorers.submit(
-                        self._score, run, scope, wanted
-                    )
-            return [self._scoring[run, scope] for run in due]
-
-    def analyse(self, function: Callable[..., Result], *args: Hashable) -> Future[Result]:
-        with self._guard:
-            if (function, args) not in self._results:
-                self._results[function, args] = self._analysts.submit(function, *args)
-            return self._results[function, args]
+            job = self._jobs.get(call)
+            if job is None or (job.attempt.done() and self._has_rested(job)):
+                attempt = (self._bulk if in_bulk else self._single).submit(self._work, call)
+                job = self._jobs[call] = Job(attempt, job.attempt if job else None)
+            return job
 
     def watch(self) -> None:
         """Look for new, changed and vanished runs, unless that was done just now."""
         with self._guard:
             if time.monotonic() >= self._next_refresh:
                 self._next_refresh = float("inf")
-                self._watcher.submit(self._refresh)
+                self._watcher.submit(self._look)
 
     def close(self) -> None:
-        for pool in (self._scorers, self._analysts, self._watcher):
+        for pool in (self._bulk, self._single, self._watcher):
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _score(self, run: Run, scope: Scope, metrics: list[Metric]) -> None:
-        try:
-            run.prepare(metrics, scope)
-        finally:
-            with self._guard:
-                del self._scoring[run, scope]
+    def _has_rested(self, job: Job) -> bool:
+        return _SHARE * (time.monotonic() - job.ended) > job.seconds * len(self._jobs)
 
-    def _refresh(self) -> None:
+    def _work(self, call: Call) -> Any:
+        (function, args), started = call, time.monotonic()
+        try:
+            return function(*args)
+        finally:
+            is_kept = is_known(call)
+            with self._guard:
+                if job := self._jobs.pop(call, None) if is_kept else self._jobs.get(call):
+                    job.ended = time.monotonic()
+                    job.seconds = job.ended - started
+
+    def _look(self) -> None:
         started = time.thread_time()
         try:
-            self._workspace.refresh()
+            self._refresh()
         finally:
-            pause = max(_REFRESH_SECONDS, (time.thread_time() - started) / _REFRESH_SHARE)
+            pause = max(_REFRESH_SECONDS, (time.thread_time() - started) / _SHARE)
             self._next_refresh = time.monotonic() + min(pause, 30)
 
 
-def _usual_metrics(runs: Sequence[Run]) -> list[Metric]:
-    if runs[0].task == "classification":
-        return [Metric(name) for name in CLASSIFICATION]
-    depth = min(max(run.depth for run in runs), _CUTOFFS_PREPARED)
-    return [Metric(name, k) for name in RETRIEVAL for k in range(1, depth + 1)]
+def is_known(call: Call) -> bool:
+    with suppress(Exception):
+        return if_known(call[0], *call[1]) is not None
+    return False

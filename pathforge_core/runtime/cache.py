@@ -1,61 +1,143 @@
-"""One bounded store of computed values, shared by every thread and so by every visitor."""
+"""The one cache of results, shared by every thread and so by every visitor.
 
+A result's key is its function and arguments, so the arguments must hold all that it depends on:
+a file goes in as its ``Stamped``. Nothing is ever invalidated. Callers share a result, so they
+must not change it.
+"""
+
+import copy
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 from cachetools.keys import hashkey
 
-from pathforge_core.model.problem import InputError, Problem
-
-BUDGET_BYTES = 512 * 2**20
-_SMALL_VALUE_BYTES = 4096
+from pathforge_core.runtime import disk
 
 Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
+Result = TypeVar("Result")
+
+BUDGET_BYTES = 512 * 2**20
+#: Results up to this size have a shelf of their own. Otherwise, going through the files of many
+#: runs would push out the few numbers that were wanted from each.
+_SMALL_BYTES = 2**15
+_OVERHEAD_BYTES = 2048
+
+
+class RefusalError(ValueError):
+    """A "no" that follows from the arguments alone, and so is kept like any other result."""
+
+
+class _UnknownError(BaseException):
+    """Ends ``if_known``. It is no ``Exception``, so that no handler on the way catches it."""
+
+
+class _Thread(threading.local):
+    failures = 0
+    may_compute = True
 
 
 def _weight(value: Any) -> int:
-    """Trust a value's ``nbytes``. None may push out more than three quarters of the store."""
+    """Trust a value's ``nbytes``. None may push out more than three quarters of a shelf."""
     if hasattr(value, "memory_usage"):
         size = 4 * int(value.memory_usage().sum())
     elif isinstance(value, list | dict):
-        size = 500 * len(value)
+        size = 200 * len(value)
     else:
         size = getattr(value, "nbytes", 0)
-    return min(_SMALL_VALUE_BYTES + size, BUDGET_BYTES * 3 // 4)
+    return min(_OVERHEAD_BYTES + size, BUDGET_BYTES * 3 // 4)
 
 
-_store: LRUCache[Any, Any] = LRUCache(BUDGET_BYTES, getsizeof=_weight)
+_small: LRUCache[Hashable, Any] = LRUCache(BUDGET_BYTES // 2, _weight)
+_large: LRUCache[Hashable, Any] = LRUCache(BUDGET_BYTES, _weight)
+_in_progress: set[Hashable] = set()
 _guard = threading.Condition()
+_thread = _Thread()
 
 
-def remembered(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-    """Keep a function's results, and its refusals, until the store needs the room.
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep results in memory. Callers with the same arguments wait for one computation."""
+    return _keeping(function, _computed)
 
-    Callers with the same arguments wait for one computation. They share its result, so they
-    must not change it.
-    """
 
-    @cached(_store, key=partial(hashkey, function), condition=_guard)
-    def attempt(*args: Any, **kwargs: Any) -> Value | Problem:
-        try:
-            return function(*args, **kwargs)
-        except InputError as error:
-            return error.problem
+def stored(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Also keep results on disk, for other processes. There, arguments go by their ``repr``."""
+    return _keeping(function, _loaded_or_computed)
 
+
+def note_failure() -> None:
+    """Keep out of the cache whatever this thread is computing: next time the read may work."""
+    _thread.failures += 1
+
+
+def if_known(function: Callable[..., Result], *args: Any) -> Result | None:
+    """Call ``function``, but give up at the first cached result that is not there yet."""
+    _thread.may_compute = False
+    try:
+        return function(*args)
+    except _UnknownError:
+        return None
+    finally:
+        _thread.may_compute = True
+
+
+def forget_all() -> None:
+    with _guard:
+        _small.clear()
+        _large.clear()
+
+
+def _keeping(
+    function: Callable[Arguments, Result], obtain: Callable[[partial[Result]], Any]
+) -> Callable[Arguments, Result]:
     @wraps(function)
-    def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        result = attempt(*args, **kwargs)
-        if isinstance(result, Problem):
-            raise InputError(result)
+    def recall(*args: Any, **kwargs: Any) -> Result:
+        key = hashkey(function, *args, **kwargs)
+        result = _shelved(key, lambda: obtain(partial(function, *args, **kwargs)))
+        if isinstance(result, RefusalError):
+            raise copy.copy(result)
         return result
 
     return recall
 
 
-def forget_all() -> None:
+def _shelved(key: Hashable, obtain: Callable[[], Any]) -> Any:
     with _guard:
-        _store.clear()
+        while key in _in_progress:
+            if not _thread.may_compute:
+                raise _UnknownError
+            _guard.wait()
+        for shelf in (_small, _large):
+            if key in shelf:
+                return shelf[key]
+        _in_progress.add(key)
+    try:
+        failures, result = _thread.failures, obtain()
+        if failures == _thread.failures:
+            with _guard:
+                (_small if _weight(result) <= _SMALL_BYTES else _large)[key] = result
+        return result
+    finally:
+        with _guard:
+            _in_progress.remove(key)
+            _guard.notify_all()
+
+
+def _computed(call: partial[Result]) -> Result | RefusalError:
+    if not _thread.may_compute:
+        raise _UnknownError
+    try:
+        return call()
+    except RefusalError as refusal:
+        return copy.copy(refusal)  # A copy has no traceback, whose frames may hold a whole file.
+
+
+def _loaded_or_computed(call: partial[Result]) -> Result | RefusalError:
+    key = ascii((call.func.__module__, call.func.__qualname__, call.args, call.keywords))
+    if (result := disk.load(key)) is None:
+        failures, result = _thread.failures, _computed(call)
+        if failures == _thread.failures:
+            disk.store(key, result)
+    return result

@@ -1,30 +1,26 @@
-"""Parsed results files and finished metrics, kept in the user's cache folder.
+"""The part of the cache that outlives a process, in the user's cache folder.
 
-The cache is only ever a shortcut. An entry is one file, renamed into place and checksummed, so
-a kill or a second process cannot leave a wrong one; any failure means reading the original.
+It is only ever a shortcut: any failure here means computing again.
 """
 
 import hashlib
-import io
-import itertools
-import json
 import os
+import pickle
+import shutil
+import sqlite3
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from diskcache import Cache, Timeout
 from platformdirs import user_cache_path
 
-from pathforge_core.formats import hits
-from pathforge_core.formats.hits import HitLists
-from pathforge_core.runtime.atomic import write_atomically
-from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.runtime.stamp import stamp
 
 BUDGET_BYTES = 4 * 2**30
-_TRIM_EVERY = 100
-
-_writes = itertools.count()
 
 
 def cache_folder() -> Path:
@@ -33,45 +29,57 @@ def cache_folder() -> Path:
     )
 
 
-def load(key: tuple[object, ...]) -> bytes | None:
-    entry, data = _entry(key), b""
-    with suppress(OSError):
-        data = entry.read_bytes()
-        os.utime(entry)
-    return data[4:] if zlib.crc32(memoryview(data)[4:]).to_bytes(4) == data[:4] else None
+def load(key: str) -> Any:
+    """Return None unless the entry is there and whole."""
+    with _at_no_risk() as folder:
+        data = _opened(folder).get(name := _name(key), b"")
+        if data[:4] == _checksum(name, memoryview(data)[4:]):
+            return pickle.loads(data[4:])
+    return None
 
 
-def store(key: tuple[object, ...], data: bytes) -> None:
-    entry = _entry(key)
-    with suppress(OSError):
-        # Entries hold sample ids, so other users may not look.
-        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(entry, zlib.crc32(data).to_bytes(4) + data)
-        if next(_writes) % _TRIM_EVERY == 0:
-            trim(entry.parent, BUDGET_BYTES)
+def store(key: str, value: object) -> None:
+    name, data = _name(key), pickle.dumps(value)
+    with _at_no_risk() as folder:
+        _opened(folder).set(name, _checksum(name, data) + data)
 
 
-def cached_hits(file: Stamped) -> HitLists:
-    if data := load(key := ("hits", hits.VERSION, *file)):
-        stream = io.BytesIO(data)
-        ids, other_sheets = json.loads(stream.readline())
-        return HitLists(ids, np.load(stream), np.load(stream), tuple(other_sheets))
-    lists, stream = hits.read_hits(file.path), io.BytesIO()
-    stream.write(json.dumps([lists.ids, lists.other_sheets]).encode() + b"\n")
-    np.save(stream, lists.queries)
-    np.save(stream, lists.hits)
-    store(key, stream.getvalue())
-    return lists
+def clear() -> None:
+    with _at_no_risk() as folder:
+        _opened(folder).clear()
 
 
-def trim(folder: Path, budget: int) -> None:
-    """Delete the entries that were used longest ago, until the rest fit the budget."""
-    used = 0
-    for entry in sorted(map(stamp, folder.iterdir()), key=lambda entry: -entry.modified):
-        used += entry.size
-        if used > budget:
-            entry.path.unlink(missing_ok=True)
+@contextmanager
+def _at_no_risk() -> Iterator[Path]:
+    folder = cache_folder() / "results"
+    try:
+        yield folder
+    except (OSError, Timeout, sqlite3.OperationalError):
+        return
+    except sqlite3.DatabaseError:  # The index is damaged, and would stay so.
+        shutil.rmtree(folder, ignore_errors=True)
+        _opened.cache_clear()
 
 
-def _entry(key: tuple[object, ...]) -> Path:
-    return cache_folder() / "entries" / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
+@cache
+def _opened(folder: Path) -> Cache:
+    # Entries hold sample ids and are unpickled, so no other user may read or write them.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if hasattr(os, "getuid") and folder.stat().st_uid != os.getuid():
+        raise PermissionError(folder)
+    return Cache(folder, timeout=2, size_limit=BUDGET_BYTES, sqlite_synchronous=0)
+
+
+def _name(key: str) -> bytes:
+    return hashlib.sha256(_code() + key.encode()).digest()
+
+
+def _checksum(name: bytes, data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, zlib.crc32(name)).to_bytes(4)
+
+
+@cache
+def _code() -> bytes:
+    """Stand for this package's source, so that no result outlives the code that computed it."""
+    files = sorted(map(stamp, Path(__file__).parents[1].rglob("*.py")))
+    return hashlib.sha256(ascii(files).encode()).digest()

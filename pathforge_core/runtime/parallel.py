@@ -10,14 +10,16 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from multiprocessing import get_context, parent_process
 from typing import TypeVar
 
-from pathforge_core.model.problem import InputError, Problem, refuse
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_WAIT_SECONDS = 600
 #: A process pays for its start once it has this many items to do.
 _ITEMS_PER_PROCESS = 4
+
+
+class WorkerError(Exception):
+    """Other processes could not do the work. The message says why, and what to do."""
 
 
 def worker_count(tasks: int | None = None) -> int:
@@ -30,7 +32,7 @@ def worker_count(tasks: int | None = None) -> int:
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Use threads, which share the memory store. The workbook parser releases the GIL."""
+    """Use threads, which share the cache. The workbook parser releases the GIL."""
     pool = ThreadPoolExecutor(worker_count(len(items)))
     try:
         yield from pool.map(function, items)
@@ -46,16 +48,17 @@ def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> I
     from joblib.externals.loky import ProcessPoolExecutor
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    # loky replaces a worker whose memory has grown, as the store makes it. No job is lost.
+    # loky replaces a worker whose memory has grown, as the cache makes it. No job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # The platform's own way to start a process: loky's would import everything again in each.
     pool = ProcessPoolExecutor(workers, context=get_context(), initializer=_follow_parent)
     try:
         yield from _fed_slowly(pool, function, items, 2 * workers)
     except TerminatedWorkerError as error:
-        cause = "A worker process was killed or crashed, most often for want of memory"
-        remedy = "Allow the job more memory, or set LOKY_MAX_CPU_COUNT=1 to use one process."
-        raise refuse(cause, remedy) from error
+        raise WorkerError(
+            "A worker process was killed or crashed, most often for want of memory. "
+            "Allow the job more memory, or set LOKY_MAX_CPU_COUNT=1 to use one process."
+        ) from error
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -67,23 +70,24 @@ def on_cluster(
     try:
         from distributed import Client
     except ImportError:
-        raise refuse(
-            "Dask is not installed", 'Install this package with its extra, "[dask]".'
-        ) from None
+        message = 'Dask is not installed. Install this package with its extra, "[dask]".'
+        raise WorkerError(message) from None
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
-        cause = f"No Dask scheduler answers at {scheduler}"
-        raise refuse(cause, "Check the address, or leave out --scheduler.") from error
+        raise WorkerError(
+            f"No Dask scheduler answers at {scheduler}. "
+            "Check the address, or leave out --scheduler."
+        ) from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
             for future in client.map(function, items, pure=False):
                 yield future.result()
         except Exception as error:
-            remedy = "It needs workers that have this version of the package installed."
-            raise InputError(
-                Problem("The cluster failed", remedy, detail=repr(error)[:200])
+            raise WorkerError(
+                f"The cluster failed: {repr(error)[:200]}. "
+                "It needs workers that have this version of the package installed."
             ) from error
 
 

@@ -39,3 +39,8 @@ def stamp_named(folder: Path, *names: str) -> Stamped:
             found = (stamp(folder / n) for name in names for n in present if n.lower() == name)
             return next((file for file in found if file.exists), usual)
     return usual
+
+
+def stamp_given(path: Path | None) -> Stamped | None:
+    """Stamp the file of an option, if there is one."""
+    return stamp(path.absolute()) if path else None

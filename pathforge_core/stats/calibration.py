@@ -7,10 +7,10 @@ import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
-from pathforge_core.model.metric import Average
-from pathforge_core.model.outcomes import Outcomes, Tally
+from pathforge_core.model.outcomes import Average
 from pathforge_core.model.ratio import ratio
 from pathforge_core.model.scores import FLOOR, Forecast, Scores
+from pathforge_core.stats.sums import SummedOutcomes, Tally
 
 BINS = 15
 EDGES = np.arange(BINS + 1) / BINS
@@ -86,32 +86,28 @@ def confidence_bins(confidence: Floats) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class CalibrationOutcomes(Outcomes):
+class CalibrationOutcomes(SummedOutcomes):
     """The expected calibration error of the top label. Abstentions take no part."""
 
-    decisions: Decisions
+    confidence: Floats
+    correct: Flags
+    made: Flags
+
+    @classmethod
+    def of(cls, decisions: Decisions) -> Self:
+        answers = decisions.confidence, decisions.correct, decisions.predicted != ABSTAIN
+        return cls(decisions.labels, decisions.truth, *answers)
 
     @property
     def bin_count(self) -> int:
         return BINS
 
     def tallies(self) -> list[Tally]:
-        bins = confidence_bins(self.decisions.confidence)
-        made = (self.decisions.predicted != ABSTAIN).astype(float)
+        bins, made = confidence_bins(self.confidence), self.made.astype(float)
         return [Tally(bins, made * self.per_sample()), Tally(bins, made)]
 
     def per_sample(self) -> Floats:
-        return self.decisions.correct - self.decisions.confidence
-
-    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
-        return replace(self, labels=labels, truth=truth, decisions=self.decisions.take(rows))
-
-    def per_label(self, sums: Floats) -> Floats:
-        """Its bins are ranges of confidence, so no label has a value."""
-        return np.full((*sums.shape[1:-1], len(self.labels)), np.nan)
-
-    def is_macro(self, average: Average) -> bool:
-        return False
+        return self.correct - self.confidence
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         gaps, sizes = sums
@@ -119,10 +115,10 @@ class CalibrationOutcomes(Outcomes):
 
 
 def ece(decisions: Decisions) -> float:
-    return CalibrationOutcomes(decisions.labels, decisions.truth, decisions).value("micro")
+    return CalibrationOutcomes.of(decisions).value("micro")
 
 
-def auroc(higher: Floats, lower: Floats) -> float:
+def separation(higher: Floats, lower: Floats) -> float:
     """Return the chance that a value of ``higher`` beats one of ``lower``. A tie counts half."""
     ordered = np.sort(lower)
     beaten = ordered.searchsorted(higher, "left") + ordered.searchsorted(higher, "right")

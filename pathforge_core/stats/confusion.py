@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,19 @@ import pandas as pd
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.text import count, natural_key
-from pathforge_core.stats.cells import Scale, confusion_cells, scaled
+from pathforge_core.model.text import natural_key
 
-NO_MAJORITY = "(no majority)"
-UNCLASSIFIED = "Unclassified"
-
+Scale = Literal["f1", "recall", "precision", "count"]
+SCALES: tuple[Scale, ...] = get_args(Scale)
 Order = Literal["name", "size", "f1"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Confusion:
-    """The cells that are not empty. The column after the labels, named ``abstain``, is no label."""
+    """The cells that are not empty: with thousands of labels, nearly all are.
+
+    Rows are true labels. The column after the labels, named ``abstain``, is no label.
+    """
 
     labels: tuple[str, ...]
     abstain: str
@@ -30,14 +31,15 @@ class Confusion:
     counts: Ints
     #: Whether to show the last column even if it is empty.
     can_abstain: bool
-    #: The number of samples, where the cells do not hold them all.
-    size: int | None = None
 
     @classmethod
     def of(cls, decisions: Decisions, abstain: str, can_abstain: bool = False) -> Self:
         name = unused(abstain, decisions.labels)
         can_abstain = can_abstain or bool((decisions.predicted == ABSTAIN).any())
-        return cls(decisions.labels, name, *confusion_cells(decisions), can_abstain)
+        width = len(decisions.labels) + 1
+        flat = decisions.truth.astype(np.int64) * width + decisions.predicted % width
+        cells, counts = np.unique(flat, return_counts=True)
+        return cls(decisions.labels, name, cells // width, cells % width, counts, can_abstain)
 
     @property
     def support(self) -> Ints:
@@ -67,7 +69,9 @@ class Confusion:
         inside = (slot[self.rows] >= 0) & (slot[self.columns] >= 0)
         counts = np.zeros((len(shown), len(across)), int)
         counts[slot[self.rows[inside]], slot[self.columns[inside]]] = self.counts[inside]
-        values = scaled(counts, self.support[shown, None], self.chosen[across], scale)
+        support, chosen = self.support[shown, None], self.chosen[across]
+        wholes = {"f1": (support + chosen) / 2, "recall": support, "precision": chosen}
+        values = ratio(counts, wholes.get(scale, 1))
         names = np.array([*self.labels, self.abstain], object)
         return pd.DataFrame(
             {
@@ -99,7 +103,7 @@ class Confusion:
 
     def per_class(self) -> pd.DataFrame:
         """Columns: label, precision, recall, f1, support. An undefined ratio is 0."""
-        right = self._right()
+        right = self.right()
         table = pd.DataFrame(
             {
                 "label": [*self.labels, self.abstain],
@@ -111,26 +115,15 @@ class Confusion:
         )
         return table.iloc[:-1]
 
-    def headline(self, noun: str) -> str:
-        total, abstained = self.size or int(self.counts.sum()), int(self.chosen[-1])
-        sentence = f"{self._right().sum():,.0f} of {count(total, noun)} are right"
-        if abstained:
-            fate = "without a majority" if self.abstain.startswith(NO_MAJORITY) else "unclassified"
-            sentence += f", and {abstained:,} {fate}"
-        if (pairs := self.pairs()).empty:
-            return f"{sentence}."
-        label, predicted, mistakes, _ = pairs.iloc[0]
-        return f"{sentence}. The commonest mistake is {label} taken for {predicted} ({mistakes:,})."
-
     def _totals(self, axis: Ints) -> Ints:
         return np.bincount(axis, self.counts, len(self.labels) + 1).astype(int)
 
-    def _right(self) -> Floats:
+    def right(self) -> Floats:
         on_diagonal = self.counts * (self.rows == self.columns)
         return np.bincount(self.rows, on_diagonal, len(self.labels) + 1).astype(float)
 
     def _f1(self) -> Floats:
-        return ratio(2 * self._right(), self.support + self.chosen)
+        return ratio(2 * self.right(), self.support + self.chosen)
 
 
 def unused(name: str, labels: Sequence[str]) -> str:

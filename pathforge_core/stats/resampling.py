@@ -1,4 +1,4 @@
-"""Intervals and tests that move whole patients, since one patient's slides fail together.
+"""Intervals and ties that move whole patients, since one patient's slides fail together.
 
 All runs get the same draws, so what they have in common drops out of a difference.
 docs/statistics.md gives the reasons and the limits.
@@ -6,20 +6,18 @@ docs/statistics.md gives the reasons and the limits.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from pathforge_core.model.arrays import Flags, Floats
-from pathforge_core.model.metric import Average
-from pathforge_core.model.outcomes import MeanOutcomes, Outcomes, mean_of_defined
-from pathforge_core.model.ratio import ratio
+from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.ratio import mean_of_defined, ratio
 from pathforge_core.stats.design import Design, adder
+from pathforge_core.stats.sums import MeanOutcomes
 from pathforge_core.stats.unseen import Unseen
 
 DRAWS = 1000
-SWAPS = 1999
 #: At 95, two equal runs were told apart 7.5% of the time where rare labels decide the metric.
 TIE_PERCENTILE = 96
 
@@ -38,7 +36,8 @@ class Resampled:
     values: Floats
     #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
     draws: Floats
-    #: The highest value that each run could have.
+    #: The lowest value that any run could have, and the highest that each could.
+    floor: float
     ceilings: Floats
     unseen: Unseen
     seed: int
@@ -52,18 +51,26 @@ class Resampled:
         draws = np.concatenate([weigh(weights) for weights in design.weights(rng, DRAWS)])
         draws += values - _bias(weigh, design, rng) - mean_of_defined(draws.T)
         draws += unseen.lone_shifts(DRAWS, rng)
-        return cls(values, draws, _ceilings(runs), unseen, int(rng.integers(2**32)))
+        return cls(values, draws, runs[0].floor, _ceilings(runs), unseen, int(rng.integers(2**32)))
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
         shifts = self.unseen.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
-        return interval(self.draws + shifts, self.values).clip(0, self.ceilings)
+        return interval(self.draws + shifts, self.values).clip(self.floor, self.ceilings)
 
     def difference(self, run: int, baseline: int) -> Floats:
         """Return the two ends of the interval of ``run`` less ``baseline``."""
         pair = [baseline, run]
         ends = interval(np.diff(self._paired(pair)), np.diff(self.values[pair]))
-        return ends[:, 0].clip(-self.ceilings[baseline], self.ceilings[run])
+        return ends[:, 0].clip(
+            self.floor - self.ceilings[baseline], self.ceilings[run] - self.floor
+        )
+
+    def p(self, run: int, baseline: int) -> float:
+        """Return the two-sided p of that difference: twice the share of its draws beyond 0."""
+        draws = np.diff(self._paired([baseline, run])).round(_DECIMALS)
+        beyond = min(np.sum(~(draws > 0)), np.sum(~(draws < 0)))
+        return min(1, 2 * (1 + int(beyond)) / (1 + DRAWS))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
         """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest."""
@@ -82,12 +89,12 @@ def label_difference_intervals(
     They are NaN for a label with fewer than two units.
     """
     pair = baseline, run
-    matrices, unseen = [_unit_sums(each, design) for each in pair], Unseen.of(pair, design, "macro")
+    weighings = [each.weighing(design.units) for each in pair]
+    unseen = Unseen.of(pair, design, "macro")
     blocks = []
     for weights in map(_by_unit, design.weights(rng, DRAWS)):
         before, after = (
-            each.per_label(_sums(each, matrix @ weights))
-            for each, matrix in zip(pair, matrices, strict=True)
+            each.per_label(sums(weights)) for each, sums in zip(pair, weighings, strict=True)
         )
         shifts = unseen.label_shifts(np.indices(after.shape)[1], rng, paired=True)
         blocks.append(after - before + np.diff(shifts)[..., 0])
@@ -100,13 +107,11 @@ def weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigh
     """Return the runs' metric as a function of the units' weights."""
     if all(isinstance(run, MeanOutcomes) for run in runs):
         return _mean_weigher(runs, design, average)
-    pairs = [(run, _unit_sums(run, design)) for run in runs]
+    pairs = [(run, run.weighing(design.units)) for run in runs]
 
     def weigh(weights: Floats) -> Floats:
         columns = _by_unit(weights)
-        return np.array(
-            [run.averaged(_sums(run, sums @ columns), average) for run, sums in pairs]
-        ).T
+        return np.array([run.averaged(sums(columns), average) for run, sums in pairs]).T
 
     return weigh
 
@@ -139,31 +144,6 @@ def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
         if not (out := tied & (gaps > reach + 10.0**-_DECIMALS)).any():
             return tied
         tied &= ~out
-
-
-def paired_p(
-    first: Outcomes, second: Outcomes, design: Design, average: Average, rng: np.random.Generator
-) -> float:
-    """Return the two-sided p of the difference, from swapping whole units between the runs."""
-    change = _unit_sums(second, design) - _unit_sums(first, design)
-    change = change[:, np.unique(change.nonzero()[1])]  # A unit on which both agree moves nothing.
-    sums = first.sums()[:, None], second.sums()[:, None]
-    observed, as_large = abs(second.value(average) - first.value(average)), 0
-    for block in design.blocks(SWAPS):
-        moved = _sums(first, change @ rng.integers(0, 2, (change.shape[1], block), bool))
-        # Rounding keeps a count that should be 0 from coming out as 1e-16, which would count.
-        swapped = (sums[0] + moved).round(9), (sums[1] - moved).round(9)
-        differences = second.averaged(swapped[1], average) - first.averaged(swapped[0], average)
-        as_large += int((abs(differences) >= observed - 1e-8).sum())
-    return (1 + as_large) / (1 + SWAPS)
-
-
-def holm(p: Floats) -> Floats:
-    """Correct p-values for being tested together."""
-    order = p.argsort(kind="stable")
-    corrected = np.empty_like(p)
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
-    return corrected
 
 
 def _bias(weigh: Weigher, design: Design, rng: np.random.Generator) -> Floats:
@@ -201,21 +181,5 @@ def _ceilings(runs: Sequence[Outcomes]) -> Floats:
     return np.array([max(1, run.per_sample().max()) for run in runs], float)
 
 
-def _unit_sums(run: Outcomes, design: Design) -> Any:
-    """Return a sparse matrix of shape (tallies x bins, units)."""
-    tallies, bins = run.tallies(), run.bin_count
-    rows = np.concatenate(
-        [turn * bins + each.bins.astype(np.intp) for turn, each in enumerate(tallies)]
-    )
-    amounts = np.concatenate([tally.amounts for tally in tallies])
-    cells = rows, np.tile(design.units, len(tallies))
-    return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, design.unit_count))
-
-
 def _by_unit(weights: Floats) -> Floats:
     return np.ascontiguousarray(weights.T)
-
-
-def _sums(run: Outcomes, product: Floats) -> Floats:
-    """Reshape (tallies x bins, draws) to the (tallies, draws, bins) that outcomes take."""
-    return product.reshape(-1, run.bin_count, product.shape[1]).transpose(0, 2, 1)

@@ -9,18 +9,12 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scores import Forecast
-from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-
-
-def is_numbered(evaluation: Evaluation) -> bool:
-    """Say whether the ids are mere row numbers, which follow the file's order."""
-    return isinstance(evaluation, ClassifierEvaluation) and bool(evaluation.numbering)
 
 
 def settled_order(evaluation: Evaluation) -> Ints:
     """Return the rows by id, or by what they hold if they have none."""
-    if is_numbered(evaluation):
-        ranks = answer_ranks(evaluation.forecast(None))
+    if evaluation.numbering:
+        ranks = answer_ranks(evaluation.forecast(0))
         return content_order(evaluation.samples, evaluation.truth, [ranks])
     return _by_text(evaluation.samples.ids())
 

@@ -12,8 +12,7 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.metric import Average
-from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.ratio import ratio
 from pathforge_core.stats.design import Design, adder
 
@@ -39,8 +38,7 @@ class Unseen:
 
     @classmethod
     def of(cls, runs: Sequence[Outcomes], design: Design, average: Average) -> Self:
-        support = runs[0].support()
-        parts = support > 0 if runs[0].is_macro(average) else support
+        support, parts = runs[0].support(), runs[0].parts(average)
         totals = design.cell_totals([run.per_sample() for run in runs])
         results = totals / np.bincount(design.cells)[:, None]
         means = ratio(adder(design.labels, len(support)) @ totals, support[:, None])

@@ -1,9 +1,9 @@
-"""A classifier's figures in one record, as ``classify`` prints them."""
+"""How good is each classifier, by every metric? The ``classify`` command's question."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -12,72 +12,85 @@ from pathforge_core.confidence.outsiders import outsider_count
 from pathforge_core.confidence.own_file import has_thresholds
 from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.formats.training import read_training_curves, read_training_metrics
-from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, warn
-from pathforge_core.stats.confusion import UNCLASSIFIED, Confusion
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.model.decisions import UNCLASSIFIED
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.stats.confusion import Confusion
+from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import Records, Table, View, caution
 from pathforge_core.workspace.entry import Entry
 
-_OF_ALL_ROWS = ("accuracy", "macro_f1", "weighted_f1", "macro_precision", "macro_recall")
+_SUFFIXES = {"before": "", "after": "_after", "cross_validated": "_cross_validated"}
 _CALIBRATION = ("ece", "nll", "brier")
-_SUFFIXES = {"Before": "", "After": "_after", "After, cross-validated": "_cross_validated"}
-_CURVES = {
-    "ROC": ("roc_curves", "fpr", "tpr"),
-    "Precision and recall": ("pr_curves", "recall", "precision"),
-    "Calibration": ("calibration_curves", "prob_pred", "prob_true"),
-}
+#: Programs may read CSV columns by position, so any other metric comes after these.
+_FIRST_FIGURES = (
+    *("accuracy", "macro_f1", "weighted_f1", "macro_precision", "macro_recall", "temperature"),
+    *(name + suffix for suffix in _SUFFIXES.values() for name in _CALIBRATION),
+)
+_NESTED = ["per_class", "predicted", "accepted", "read_as"]
+_COLUMNS_FITTING = 4
+
+Described = tuple[dict[str, Any], list[Problem]]
 
 
-def classifier_record(entry: Entry, holdout: bool = False) -> tuple[dict[str, Any], list[Problem]]:
+def classifiers(described: Sequence[Described], *, upright: bool) -> View:
+    """A row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
+    records = pd.DataFrame([record for record, _ in described], dtype=object)
+    frame = records.drop(columns=_NESTED).infer_objects()
+    frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
+    sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)
+    if upright and len(records) <= _COLUMNS_FITTING:
+        turned = sheet.printed().drop(columns="path").set_index("run").T
+        sheet = Sheet(sheet.name, turned.rename_axis("run").reset_index())
+    problems = (problem for _, own in described for problem in own)
+    return View([*problems, Records(records), Table(sheet)])
+
+
+def describe(entry: Entry, holdout: bool = False) -> Described:
     """Give every key for every run, with NaN or None for what the run cannot tell.
 
     With ``holdout``, every figure is of the 80% that were not fitted on.
     """
-    run = cast(ClassifierRun, entry.run)
-    card = run.scorecard(entry.scope)
-    problems = list(card.problems)
-    figures = [*_OF_ALL_ROWS, "temperature"]
-    figures += [name + suffix for suffix in _SUFFIXES.values() for name in _CALIBRATION]
+    run, card, problems = entry.run, entry.card, list(entry.card.problems)
     record: dict[str, Any] = {
         "run": run.id,
         "name": entry.name,
         "path": run.path,
         "status": card.status,
-        "scores": run.score_kind or None,
+        "scores": card.reading.score_kind,
         **dict.fromkeys(("n", "n_out_of_distribution")),
-        **dict.fromkeys(figures, math.nan),
-        **dict.fromkeys(("per_class", "predicted", "accepted", "read_as")),
+        **dict.fromkeys((*_FIRST_FIGURES, *CLASSIFICATION.metrics), math.nan),
+        **dict.fromkeys(_NESTED),
     }
     if card.status == "unreadable":
         return record, problems
-    evaluation = run.predictions(entry.scope)
-    record["read_as"] = {role: list(names) for role, names in evaluation.reading.columns.items()}
-    if evaluation.saved:
-        record |= {name: card.known(Metric.parse(name)) for name in _OF_ALL_ROWS}
-        return record | {"n": evaluation.saved.size}, problems
+    record["read_as"] = {role: list(names) for role, names in card.reading.columns.items()}
+    if card.saved:
+        record |= {name: entry.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
+        return record | {"n": card.basis.sample_count}, problems
+    evaluation = run.load(entry.scope)
     if card.scored:
         with suppress(InputError):  # A summary, or predictions without a confidence.
-            calibration = calibration_of(entry, None, holdout, None)
+            calibration = calibration_of(entry, 0, holdout, None)
             evaluation = evaluation.take(calibration.split.rows)
             record["temperature"] = calibration.fit.temperature
             for stage in calibration.table().to_dict("records"):
                 record |= {name + _SUFFIXES[stage["stage"]]: stage[name] for name in _CALIBRATION}
-            if calibration.caution and run.score_kind:
-                problems.append(run.own(warn(calibration.caution.removesuffix("."), "")))
-        for metric in map(Metric.parse, _OF_ALL_ROWS):
-            record[metric.name] = evaluation.outcomes(metric).value(metric.average)
-        per_class = Confusion.of(evaluation.decisions(None), UNCLASSIFIED).per_class()
+            if calibration.caution and card.reading.score_kind:
+                problems.append(run.own(caution(calibration.caution)))
+        problems += map(run.own, _add_metrics(record, evaluation))
+        per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()
         record["per_class"] = per_class.set_index("label").to_dict("index")
         record["n_out_of_distribution"] = outsider_count(entry)
     record["n"] = len(evaluation.samples)
-    predicted = pd.Series(evaluation.decisions(None).predicted).value_counts()
+    times = pd.Series(evaluation.decisions(0).predicted).value_counts()
     record["predicted"] = {
-        label: int(predicted.get(at, 0)) for at, label in enumerate(evaluation.labels)
+        label: int(times.get(at, 0)) for at, label in enumerate(evaluation.labels)
     }
     if has_thresholds(run):
         try:
-            thresholds = thresholds_of(entry, None, Plan("file", holdout=holdout))
+            thresholds = thresholds_of(entry, 0, Plan("file", holdout=holdout))
             record["accepted"] = thresholds.counts().set_index("label")["after"].to_dict()
             problems += thresholds.problems
         except InputError as error:
@@ -85,21 +98,16 @@ def classifier_record(entry: Entry, holdout: bool = False) -> tuple[dict[str, An
     return record, problems
 
 
-def saved_training_metrics(run: ClassifierRun) -> pd.DataFrame:
-    """Columns: metric, saved."""
-    saved = read_training_metrics(run.source.data[1].path)
-    return pd.DataFrame({"metric": list(saved), "saved": pd.array(list(saved.values()), "float64")})
-
-
-def saved_curves(run: ClassifierRun) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Yield each kind of curve that training saved. Columns: label, then x and y by their names."""
-    document = read_training_curves(run.source.data[0].path)
-    for title, (key, x, y) in _CURVES.items():
-        rows = [
-            (label, *point)
-            for label, curve in getattr(document, key).items()
-            if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
-            for point in zip(curve[x], curve[y], strict=False)
-        ]
-        if rows:
-            yield title, pd.DataFrame(rows, columns=["label", x, y])
+def _add_metrics(record: dict[str, Any], evaluation: Evaluation) -> list[Problem]:
+    """Return notes on what the values rest on, and on why any is missing."""
+    notes = []
+    for name, metric in CLASSIFICATION.metrics.items():
+        if name not in _CALIBRATION:
+            try:
+                outcomes = metric.measure(evaluation.forecast(0))
+                record[name] = outcomes.value(metric.average)
+                if outcomes.remark:
+                    notes.append(caution(f"{metric.title}: {outcomes.remark}", "note"))
+            except InputError as error:
+                notes.append(note(error.problem.cause, error.problem.remedy))
+    return notes

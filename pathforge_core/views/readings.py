@@ -1,5 +1,6 @@
 """How a classifier's file was read, and what a user needs to see to say otherwise."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import pandas as pd
@@ -9,32 +10,68 @@ from pathforge_core.formats.large_tables import read_head
 from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.model.problem import InputError, Problem, some
-from pathforge_core.model.reading import ROLE_TITLES
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.model.reading import ROLE_TITLES, Reading
+from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views.view import Block, Slot, Text
 from pathforge_core.workspace.entry import Entry
 
 _ROWS_SHOWN = 5
+_MOST_DESCRIBED = 8
 
 
-def read_as(run: ClassifierRun) -> list[str]:
+def blocks(described: Sequence[Entry], entries: Sequence[Entry]) -> Iterator[Block]:
+    """Say how the ``described`` runs were read, and ask about any unclear one of ``entries``."""
+    if read := [entry for entry in described if entry.card.reading.columns]:
+        yield Slot("readings", (read,))
+    for entry in read[:_MOST_DESCRIBED]:
+        how = "; ".join(each.removesuffix(".") for each in read_as(entry.card.reading))
+        yield Text(f"How {entry.name} was read. {how}.", "method")
+    if unclear := questions(entries):
+        yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
+
+
+def read_as(reading: Reading) -> list[str]:
     """Say in a sentence for each role where it was taken from; nothing for an unread file."""
-    run.scorecard()
-    reading, sentences = run.reading, []
+    sentences = []
     for role, names in reading.columns.items():
-        kind = f", as {run.score_kind}" if role == "scores" else ""
+        kind = f", as {reading.score_kind}" if role == "scores" and reading.score_kind else ""
         guess = " (a guess)" if role in reading.guessed else ""
         sentences.append(f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}{kind}{guess}")
     return [*sentences, *filter(None, [reading.remark])]
 
 
-@remembered
+def score_source(entry: Entry, k: int) -> str:
+    """Say what the confidence comes from."""
+    kind, truth = entry.card.reading.score_kind, entry.card.reading.first("label")
+    own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
+    return " ".join(filter(None, own)) or entry.task.confidence.format(k=k)
+
+
+def questions(entries: Sequence[Entry]) -> dict[ClassifierRun, Problem]:
+    """Return why files of predictions were not read, where an answer about columns would help."""
+    return {
+        entry.run: stop
+        for entry in entries
+        if entry.card.status == "unreadable" and isinstance(entry.run, ClassifierRun)
+        # A remedy that names an option is one that an answer can stand in for.
+        if "--" in (stop := entry.card.problems[-1]).remedy and len(first_rows(entry.run).columns)
+    }
+
+
+def clear(entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out the runs that ``questions`` speaks for."""
+    unclear = questions(entries)
+    return [entry for entry in entries if entry.run not in unclear]
+
+
+@cached
 def first_rows(run: ClassifierRun) -> pd.DataFrame:
     """Return the start of a table as it was typed; for arrays, their names over no row.
 
     It has no column where there is nothing to choose, as the format is fixed or the file damaged.
     """
-    paths = [file.path for file in run.source.data]
+    paths = [file.path for file in run.brief.files.data]
     with suppress(InputError), blaming(paths[0]):
         if not is_table(paths[0]):
             return pd.DataFrame(columns=array_names(paths))
@@ -44,12 +81,3 @@ def first_rows(run: ClassifierRun) -> pd.DataFrame:
         )
         return pd.DataFrame(dict(named))
     return pd.DataFrame()
-
-
-def question(entry: Entry) -> Problem | None:
-    """Return why a file of predictions was not read, if an answer about its columns would help."""
-    if not isinstance(entry.run, ClassifierRun) or (card := entry.card).status != "unreadable":
-        return None
-    stop = card.problems[-1]
-    # A remedy that names an option is one that an answer can stand in for.
-    return stop if "--" in stop.remedy and len(first_rows(entry.run).columns) else None

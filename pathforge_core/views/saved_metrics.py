@@ -1,4 +1,4 @@
-"""The records of the ``metrics`` and ``classify`` commands as tables."""
+"""The records of the ``metrics`` command as tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,12 +12,10 @@ from pathforge_core.workspace.naming import display_names
 
 Record = Mapping[str, Any]
 
-_COLUMNS_FITTING = 4
-
 
 def averages_sheet(runs: Sequence[Run], records: Sequence[Record]) -> Sheet:
     """One row for each run and metric."""
-    names = display_names(runs)
+    names = display_names(tuple(runs))
     rows = [
         (record["run"], names[record["run"]], record["status"], key, *_averages(payload))
         for record in records
@@ -38,17 +36,6 @@ def flat_sheet(records: Sequence[Record]) -> Sheet:
     ]
     columns = ["run", "path", "status", "metric", "scope", "label", "value"]
     return Sheet("metrics", pd.DataFrame(rows, columns=columns, dtype=object))
-
-
-def classifier_sheet(records: Sequence[Record], *, upright: bool) -> Sheet:
-    """One row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
-    frame = pd.DataFrame(records).drop(columns=["per_class", "predicted", "accepted", "read_as"])
-    frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
-    sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)
-    if not upright or len(records) > _COLUMNS_FITTING:
-        return sheet
-    turned = sheet.printed().drop(columns="path").set_index("run").T
-    return Sheet(sheet.name, turned.rename_axis("run").reset_index())
 
 
 def _averages(payload: Payload | None) -> tuple[float, float]:

@@ -1,25 +1,26 @@
 """A table, with what a reader needs to know to print it well."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 DASH = "–"
-#: The heading of an interval whose bounds share a column.
-INTERVAL = "95% interval"
-#: The heading of p-values, which get a decimal more so that the smallest is not shown as 0.
-P_VALUE = "p (Holm)"
+#: The titles of an interval's bounds.
+BOUNDS = {"low": "95% low", "high": "95% high"}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """Every mapping is by column name. Its ``name`` becomes the name of a download."""
+    """Every mapping is by the frame's column. Its ``name`` becomes the name of a download."""
 
     name: str
     frame: pd.DataFrame
+    #: What a reader sees above a column, where that is not its name.
+    titles: Mapping[str, str] = field(default_factory=dict)
     #: Columns with a best value: 1 if that is the highest, -1 if the lowest; or a sign a row.
     best: Mapping[str, ArrayLike] = field(default_factory=dict)
     #: The columns that hold a column's lower and upper bound.
@@ -27,6 +28,24 @@ class Sheet:
     #: The column that splits the rows into groups, each with its own best.
     group: str | None = None
     decimals: int = 3
+    #: Columns that get a decimal more, so that the smallest p is not shown as 0.
+    finer: Collection[str] = ()
+
+    @classmethod
+    def of(cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any) -> Self:
+        """Keep those of the columns that have titles, in the titles' order."""
+        return cls(name, frame[[key for key in titles if key in frame]], titles, **layout)
+
+    @classmethod
+    def of_runs(
+        cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any
+    ) -> Self:
+        """As ``of``, with the runs' names in front if there are several."""
+        several = {"name": "Run"} if frame["run"].nunique() > 1 else {}
+        return cls.of(name, frame, {**several, **titles}, **layout)
+
+    def title(self, column: str) -> str:
+        return self.titles.get(column, str(column))
 
     def printed(self) -> pd.DataFrame:
         """Write every cell as text, and each interval in brackets after its value."""
@@ -40,6 +59,9 @@ class Sheet:
                     cells = [f"{cell} {bracket}".strip() for cell, bracket in pairs]
                 columns[name] = cells
         return pd.DataFrame(columns, dtype=object)
+
+    def head(self, rows: int) -> Self:
+        return replace(self, frame=self.frame.head(rows))
 
     def without(self, *columns: str) -> Self:
         return replace(self, frame=self.frame.drop(columns=list(columns)))
@@ -63,14 +85,15 @@ class Sheet:
         return list((values == rivals.transform("max")) & (rivals.transform("count") > 1))
 
     def decimals_of(self, name: str) -> int:
-        return self.decimals + (name == P_VALUE)
+        return self.decimals + (name in self.finer)
 
-    def is_numeric(self, name: str) -> bool:
-        return self.frame[name].dtype.kind in "iuf"
+    @cached_property
+    def numeric(self) -> set[str]:
+        return {name for name, kind in self.frame.dtypes.items() if kind.kind in "iuf"}
 
     def _written(self, name: str, cell: Any) -> str:
         if pd.isna(cell):
-            return DASH if self.is_numeric(name) else ""
+            return DASH if name in self.numeric else ""
         if pd.api.types.is_bool(cell):
             return "yes" if cell else "no"
         if isinstance(cell, float):

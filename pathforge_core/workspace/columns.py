@@ -1,18 +1,28 @@
 """The annotation columns that a view can score against or slice by."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.model.run import Run
-from pathforge_core.model.samples import LEVELS, SampleTable
+from pathforge_core.model.run import Run, SharedTable
+from pathforge_core.model.samples import LEVELS, SITE_COLUMNS, SampleTable
+from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.text import folded, natural_key
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.runtime.asking import Asker, Waiting
+from pathforge_core.runtime.cache import cached
 
-#: Columns that are audited for site bias without being asked.
-SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "scanner")
+
+class Groupings(NamedTuple):
+    """The values of each column that splits the samples into a few groups."""
+
+    values: dict[str, list[str]]
+    #: False while some runs, which bring their own columns, are still being read.
+    is_complete: bool
+
+    def usual(self) -> str:
+        """Suggest the column to break down or audit by: a site, if there is one."""
+        return min(self.values, key=lambda name: name not in SITE_COLUMNS)
 
 
 def label_columns(runs: Sequence[Run]) -> list[str]:
@@ -20,39 +30,24 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in LEVELS]
 
 
-def slice_values(runs: Sequence[Run], label_column: str = "") -> dict[str, list[str]]:
-    """Return the values of each column that splits the samples into a few groups.
-
-    The label column is not one: within a single label nothing is a false positive, so F1 soars.
-    """
-    in_use = (
-        {label_column}
-        if label_column
-        else {folded(run.context.label_column) for run in runs if isinstance(run, RetrievalRun)}
-    )
-    groupings = [_groupings(table) for table in sample_tables(runs)]
-    groupings += [run.groupings for run in runs if isinstance(run, ClassifierRun)]
+def groupings(runs: Sequence[Run], label_column: str = "", asker: Asker | None = None) -> Groupings:
+    """The label column is none: within a single label nothing is a false positive, so F1 soars."""
+    unshared = [(run, WHOLE) for run in runs if not run.annotations()]
+    cards = (asker or Waiting()).each(Run.scorecard, unshared)
+    found: list[Mapping[str, list[str]]] = [card.groupings for card in cards if card]
+    found += map(_groupings, _shared(runs))
     values: dict[str, set[str]] = {}
-    for grouping in groupings:
-        for name, found in grouping.items():
-            values.setdefault(name, set()).update(found)
-    return {
-        name: sorted(found, key=natural_key)
-        for name, found in values.items()
-        if len(found) > 1 and name not in in_use
-    }
+    for name, own in (item for each in found for item in each.items()):
+        values.setdefault(name, set()).update(own)
+    in_use = set(map(folded, {run.label_column(Scope(label_column)) for run in runs}))
+    usable = (name for name in values if len(values[name]) > 1 and name not in in_use)
+    return Groupings({name: sorted(values[name], key=natural_key) for name in usable}, all(cards))
 
 
-def checked_slices(
-    runs: Sequence[Run], slices: Sequence[tuple[str, str]]
-) -> tuple[tuple[str, str], ...]:
+def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pairs:
     """Refuse a column or value that does not exist, so that a typo cannot pass for a slice."""
-    if not slices:
-        return ()
-    for run in runs:
-        if isinstance(run, ClassifierRun):
-            run.scorecard()
-    known, wanted = slice_values(runs), {(folded(column), value) for column, value in slices}
+    wanted = {(folded(column), value) for column, value in slices}
+    known = groupings(runs).values if wanted else {}
     for column, value in wanted:
         if value not in known.get(column, ()):
             cause = f"There is no slice {column} = {value!r}; the choices are"
@@ -60,23 +55,21 @@ def checked_slices(
     return tuple(sorted(wanted))
 
 
-def usual_grouping(columns: Sequence[str]) -> str:
-    """Suggest the column to break down or audit by: a site, if there is one."""
-    return min(columns, key=lambda name: name not in SITE_COLUMNS)
-
-
 def sample_tables(runs: Sequence[Run]) -> list[SampleTable]:
-    """Return each distinct table once; those that cannot be read are reported elsewhere."""
-    one_of_each = {
-        (run.context.annotations, run.settings.get("level")): run
-        for run in runs
-        if isinstance(run, RetrievalRun)
-    }
+    """Return each table of annotations once; those that cannot be read are reported elsewhere."""
     tables = []
-    for run in one_of_each.values():
+    for shared in _shared(runs):
         with suppress(InputError):
-            tables.append(run.cohort().table)
+            tables.append(shared.table())
     return tables
 
 
-_groupings = remembered(SampleTable.groupings)
+def _shared(runs: Sequence[Run]) -> list[SharedTable]:
+    return list(filter(None, dict.fromkeys(run.annotations() for run in runs)))
+
+
+@cached
+def _groupings(shared: SharedTable) -> dict[str, list[str]]:
+    with suppress(InputError):
+        return shared.table().groupings()
+    return {}

@@ -1,64 +1,65 @@
-"""A run as one view shows it: under a name, and within a scope."""
+"""A run as a view shows it: under a name, within a scope, with what is known of it."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import WHOLE, Scope
-from pathforge_core.model.run import Run, Scorecard
-from pathforge_core.runtime.parallel import in_parallel
-from pathforge_core.workspace.naming import display_names
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.scorecard import Scorecard, Value, Values
+from pathforge_core.model.task import Task
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Entry:
     run: Run
     name: str
     scope: Scope
+    card: Scorecard = field(hash=False)
+    #: Values that are at hand already. Any other is computed when it is asked for.
+    values: Values = field(default_factory=dict, compare=False)
 
     @property
     def id(self) -> str:
         return self.run.id
 
     @property
-    def card(self) -> Scorecard:
-        """What is known so far. This never waits; ``prepare`` does."""
-        return self.run.ready(self.scope) or self.run.first_look(self.scope)
+    def task(self) -> Task:
+        return self.run.task
+
+    def settled(self) -> Self:
+        """Wait for the run to be scored."""
+        return self if self.card.is_final else replace(self, card=self.run.scorecard(self.scope))
+
+    def result(self, metric: Metric) -> Value:
+        """Return the recomputed value, else the saved one, else NaN."""
+        if not self.card.scored:
+            return Value(*self.card.saved.get(metric.key, ()))
+        if found := self.values.get(metric.key):
+            return found
+        cutoffs = range(metric.k, metric.k + 1)
+        return self.run.values((metric.name,), cutoffs, self.scope)[metric.key]
+
+    def value(self, metric: Metric) -> float:
+        result = self.result(metric)
+        return result.macro if metric.average == "macro" else result.micro
 
     def evaluate(self) -> Evaluation:
         return self.run.evaluate(self.scope)
 
-
-@lru_cache(maxsize=8)
-def entries_of(runs: tuple[Run, ...], scope: Scope = WHOLE) -> tuple[Entry, ...]:
-    """Name runs of one task by what sets them apart from each other."""
-    names = display_names(runs)
-    return tuple(Entry(run, names[run.id], scope) for run in runs)
-
-
-def prepare(entries: Sequence[Entry], metrics: Sequence[Metric] = ()) -> None:
-    """Wait until every scorecard is complete and holds ``metrics``."""
-    list(in_parallel(partial(_prepare, metrics), entries))
-
-
-def best_first(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
-    """Order by the values known so far. Runs without one come last."""
-
-    def badness(entry: Entry) -> tuple[bool, float]:
-        value = entry.card.known(metric)
-        return (False, -metric.sign * value) if value == value else (True, 0)
-
-    return sorted(entries, key=badness)
+    def samples(self) -> Evaluation:
+        """Return the samples, with or without true labels. Refuse a run that lists none."""
+        if (evaluation := self.run.load(self.scope)).anonymity:
+            raise InputError(self.run.own(evaluation.anonymity))
+        return evaluation
 
 
 def stacked(tables: Mapping[Entry, pd.DataFrame]) -> pd.DataFrame:
     """Join several runs' tables, adding the columns run and name."""
     named = [table.assign(run=entry.id, name=entry.name) for entry, table in tables.items()]
     return pd.concat(named or [pd.DataFrame(columns=["run", "name"])], ignore_index=True)
-
-
-def _prepare(metrics: Sequence[Metric], entry: Entry) -> None:
-    entry.run.prepare(metrics, entry.scope)

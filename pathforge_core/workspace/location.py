@@ -2,49 +2,30 @@
 
 import glob
 import os
-from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from pathforge_core.formats import dashboard_file
 from pathforge_core.formats.config import CONFIG_SUFFIXES, Config, read_config
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import refuse
-from pathforge_core.runtime.stamp import stamp_named
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given
 from pathforge_core.tasks.classification.files import is_threshold_file
+from pathforge_core.tasks.location import (
+    CLASSIFIER_FOLDER,
+    RETRIEVAL_FOLDER,
+    Location,
+    project_above,
+    relocate,
+)
 from pathforge_core.tasks.retrieval.header import RESULTS_FILES
 
-RETRIEVAL_FOLDER = "eval_slide_retrieval"
-CLASSIFIER_FOLDER = "eval_classification"
 RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
     "a folder of projects, a PathForge config, one run folder, or a classifier's predictions."
 )
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Location:
-    """Run ids are relative to ``root``, and the paths that users see to ``base``."""
-
-    root: Path
-    base: Path
-    #: Glob patterns for the folders or files to search, so that new matches can turn up.
-    patterns: tuple[str, ...]
-    config: Config | None
-    config_path: Path | None
-
-    @property
-    def is_whole_folder(self) -> bool:
-        """Whether all of ``root`` is searched, rather than one file or folder in it."""
-        return self.patterns == (glob.escape(str(self.root)),)
-
-    def starts(self) -> list[Path]:
-        return [Path(match) for pattern in self.patterns for match in sorted(glob.glob(pattern))]
-
-    def configured(self, path: str) -> Path | None:
-        """Find a file or folder that the config names."""
-        return relocate(path, self.config_path.parent) if self.config_path and path else None
 
 
 def locate(path: Path, options: Options) -> Location:
@@ -61,37 +42,20 @@ def locate(path: Path, options: Options) -> Location:
         and not is_threshold_file(path.name)
     ):
         return _from_config(path)
-    config_path = options.config.absolute() if options.config else None
-    config = read_config(config_path) if config_path else None
+    file = stamp_given(options.config)
     base = path if path.is_dir() else path.parent
     start = base if path.name.lower() in (*RUN_FILES, "project.json") else path
     return Location(
-        project_above(path) or base, base, (glob.escape(str(start)),), config, config_path
+        project_above(path) or base,
+        base,
+        (glob.escape(str(start)),),
+        file,
+        _config(file) if file else None,
     )
 
 
-def project_above(path: Path) -> Path | None:
-    """Return the project whose results folder holds ``path``."""
-    for folder in (path, *path.parents):
-        if folder.name in (RETRIEVAL_FOLDER, CLASSIFIER_FOLDER):
-            return folder.parent
-        if folder.name == "inference" and stamp_named(folder.parent, "project.json").exists:
-            return folder.parent
-    return None
-
-
-def relocate(path: str, beside: Path) -> Path | None:
-    """Find a path from another machine: as it is, else by its longest ending under ``beside``."""
-    parts = [part for part in PureWindowsPath(path).parts if not part.endswith("\\")]
-    endings = (beside.joinpath(*parts[start:]) for start in range(len(parts)))
-    for candidate in (beside / os.path.expanduser(path), *endings):
-        if os.path.exists(candidate):
-            return Path(os.path.abspath(candidate))
-    return None
-
-
 def _from_config(path: Path) -> Location:
-    config = read_config(path)
+    config = _config(file := stamp(path))
     name, stated = config.experiment.project_name, config.experiment.project_root
     beside = path.parent
     # Without a project_root, PathForge writes to experiments/ in its checkout.
@@ -100,7 +64,7 @@ def _from_config(path: Path) -> Location:
     for root in roots:
         found = _project_in(root, name, is_own=root != beside.parent)
         if found:
-            return Location(found[0], beside, found[1], config, path)
+            return Location(found[0], beside, found[1], file, config)
     raise refuse(
         f"The project {name!r} is neither in the config's project_root nor beside the config",
         "Give the project folder as PATH, and this file as --config.",
@@ -121,3 +85,8 @@ def _project_in(root: Path, name: str, *, is_own: bool) -> tuple[Path, tuple[str
     if is_own and any(os.path.isdir(root / part) for part in (RETRIEVAL_FOLDER, CLASSIFIER_FOLDER)):
         return root, (glob.escape(str(root)),)
     return None
+
+
+@cached
+def _config(file: Stamped) -> Config:
+    return read_config(file.path)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pathforge_core.model.run import Run
+from pathforge_core.runtime.cache import cached
 
 #: Settings whose values say what they are, and so appear in a name without their key.
 _SELF_EVIDENT = ("features", "color_norm", "tiling", "representation", "search", "project", "model")
@@ -23,13 +24,14 @@ def varying_settings(runs: Sequence[Run]) -> list[str]:
     return sorted(varying, key=lambda setting: families.index(setting.partition(".")[0]))
 
 
-def display_names(runs: Sequence[Run]) -> dict[str, str]:
+@cached
+def display_names(runs: tuple[Run, ...]) -> dict[str, str]:
     """Return a name for each run's id, no two alike."""
     varying = varying_settings(runs)
     if "project" in varying and _tell_apart(runs, [name for name in varying if name != "project"]):
         varying.remove("project")
-    if not varying and len(runs) == 1 and runs[0].task == "retrieval":
-        varying = ["features", "representation", "search"]
+    if not varying and len(runs) == 1:
+        varying = list(runs[0].task.named_by)
     names = {run.id: _name(run, varying) or run.identity.nickname for run in runs}
     for suffix in ({run.id: run.identity.nickname for run in runs}, {id: id for id in names}):
         taken = Counter(names.values())

@@ -1,29 +1,54 @@
-"""Finding a sample's picture and artifacts, never outside the folders that were given."""
+"""Where a run's pictures and artifacts are."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
-from pathforge_core.formats.picture import PICTURE_SUFFIXES, Picture, read_picture
+from pathforge_core.formats.picture import PICTURE_SUFFIXES
+from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.model.run import Run
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
-from pathforge_core.workspace.location import Location
+from pathforge_core.tasks.location import Location
 
-THUMBNAIL_SIDE = 176
+_THUMBNAIL_SIDE = 176
 _PATH_PARTS = 6
 _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")
 
 
-class Pictures:
-    def __init__(self, location: Location, options: Options) -> None:
-        self._location, self._options = location, options
+class Pictures(NamedTuple):
+    location: Location
+    options: Options
+
+    def thumbnails(self, run: Run) -> Callable[[str], bytes | None]:
+        """Return what finds a sample's picture, as a JPEG."""
+        folders, artifacts = self.thumbnail_folders(run.project), self.artifact_folders(run.project)
+
+        def candidates(sample: str) -> Iterator[Path]:
+            if path := run.picture_path(sample):  # It, or an ending of it, must be in our folders.
+                parts = PureWindowsPath(path).parts[-_PATH_PARTS:]
+                endings = ["/".join(parts[start:]) for start in range(len(parts))]
+                near = [run.files[0].path.parent, run.project, *folders]
+                yield from files_inside(near, [path, *endings])
+            for name in run.picture_names(sample):
+                stems = dict.fromkeys([name, picture_name(name)])
+                yield from files_inside(
+                    folders, [stem + end for stem in stems for end in _SUFFIXES]
+                )
+                yield from files_inside(artifacts, [f"{name}.h5"])
+
+        def jpeg(sample: str) -> bytes | None:
+            picture = first_picture(candidates(sample), _THUMBNAIL_SIDE)
+            return picture.jpeg if picture else None
+
+        return jpeg
 
     def thumbnail_folders(self, project: Path) -> list[Path]:
-        if self._options.thumbnails:
-            return [self._options.thumbnails.absolute()]
+        if self.options.thumbnails:
+            return [self.options.thumbnails.absolute()]
         return _existing([project / "thumbnails", project.parent / "thumbnails"])
 
     def artifact_folders(self, project: Path) -> list[Path]:
@@ -31,81 +56,25 @@ class Pictures:
 
         PathForge keeps one folder for each dataset, so subfolders are included.
         """
-        if self._options.artifacts_dir:
-            tops = [self._options.artifacts_dir.absolute()]
+        if self.options.artifacts_dir:
+            tops = [self.options.artifacts_dir.absolute()]
         else:
-            datasets = self._location.config.datasets if self._location.config else []
-            configured = (self._location.configured(item.artifacts_dir) for item in datasets)
+            datasets = self.location.config.datasets if self.location.config else []
+            configured = (self.location.configured(item.artifacts_dir) for item in datasets)
             if found := _existing(filter(None, configured)):
                 return found
             tops = _existing([project / "artifacts", project.parent / "artifacts"])
-        return [folder for top in tops for folder in (top, *_subfolders(stamp(top)))]
-
-    def finder(self, project: Path) -> "Finder":
-        return Finder(self.thumbnail_folders(project), self.artifact_folders(project))
-
-
-class Finder:
-    """Looks in one project's folders."""
-
-    def __init__(self, thumbnails: list[Path], artifacts: list[Path]) -> None:
-        self.thumbnails, self.artifacts = thumbnails, artifacts
-
-    def thumbnail(self, names: Sequence[str], side: int = THUMBNAIL_SIDE) -> Picture | None:
-        """Return the first readable picture of any of these samples."""
-        return first_picture((path for name in names for path in self._candidates(name)), side)
-
-    def at_path(self, path: str, folders: list[Path]) -> Picture | None:
-        """Read the picture that a table names, if it or an ending of it is inside our folders."""
-        parts = PureWindowsPath(path).parts[-_PATH_PARTS:]
-        endings = ["/".join(parts[start:]) for start in range(len(parts))]
-        paths = files_inside([*folders, *self.thumbnails], [path, *endings])
-        return first_picture(paths, THUMBNAIL_SIDE)
-
-    def artifact(self, relative: str) -> Iterator[Path]:
-        return files_inside(self.artifacts, [relative])
-
-    def _candidates(self, name: str) -> Iterator[Path]:
-        stems = dict.fromkeys([name, picture_name(name)])
-        yield from files_inside(
-            self.thumbnails, [stem + end for stem in stems for end in _SUFFIXES]
-        )
-        yield from self.artifact(f"{name}.h5")
+        folders = []
+        for top in tops:
+            folders.append(top)
+            with suppress(OSError):
+                folders += _subfolders(stamp(top))
+        return folders
 
 
-def picture_name(sample: str) -> str:
-    """Rewrite an id as PathForge does for the name of its picture."""
-    return sample.strip().replace("/", "-").replace("\\", "-").replace(" ", "_")
-
-
-def files_inside(folders: Sequence[Path], names: Sequence[str]) -> Iterator[Path]:
-    """Yield the named files that really lie inside a folder, once ``..`` and links are followed."""
-    for folder in folders:
-        for name in names:
-            if os.path.isfile(path := os.path.join(folder, name)):
-                real = Path(path).resolve()
-                if real.is_relative_to(folder.resolve()):
-                    yield real
-
-
-def first_picture(paths: Iterable[Path], side: int) -> Picture | None:
-    for path in paths:
-        with suppress(InputError):
-            if picture := _picture(stamp(path), side):
-                return picture
-    return None
-
-
-@remembered
-def _picture(file: Stamped, side: int) -> Picture | None:
-    return read_picture(file.path, side)
-
-
-@remembered
+@cached
 def _subfolders(folder: Stamped) -> list[Path]:
-    with suppress(OSError):
-        return sorted(Path(entry) for entry in os.scandir(folder.path) if entry.is_dir())
-    return []
+    return sorted(Path(entry) for entry in os.scandir(folder.path) if entry.is_dir())
 
 
 def _existing(folders: Iterable[Path]) -> list[Path]:

@@ -3,28 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.tasks.source import Listing
 
 #: Hidden files, macOS's resource forks and the lock files of open workbooks.
 _CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
-
-
-@dataclass(slots=True)
-class Listing:
-    """A folder's entries by name. Remove names from ``folders`` to keep the walk out of them."""
-
-    path: Path
-    depth: int
-    files: list[str]
-    folders: list[str]
-
-    def holds(self, *names: str) -> bool:
-        """Say whether a file has one of these lower-case names, in any letter case."""
-        return any(file.lower() in names for file in self.files)
 
 
 def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:

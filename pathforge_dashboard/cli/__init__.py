@@ -6,6 +6,7 @@ import click
 
 from pathforge_core.model.failures import explained
 from pathforge_core.model.problem import InputError
+from pathforge_core.runtime.parallel import WorkerError
 from pathforge_core.version import VERSION
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.check import check
@@ -39,7 +40,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, WorkerError) as error:
             raise click.ClickException(str(error)) from error
 
 
@@ -50,7 +51,7 @@ class _Commands(click.Group):
 )
 @click.version_option(VERSION)
 def main() -> None:
-    """See which run wins, whether the win is real, and why queries fail.
+    """See which run wins, whether the win is real, and why samples fail.
 
     PATH is a PathForge project, a folder of projects, a PathForge config, one run folder, or a
     classifier's predictions. Without a command, PATH is served as a dashboard; without PATH, a

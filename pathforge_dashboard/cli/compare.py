@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.model.metric import Average, Metric
+from pathforge_core.model.outcomes import Average
+from pathforge_core.model.problem import note
+from pathforge_core.runtime.parallel import in_parallel
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -22,37 +24,53 @@ from pathforge_dashboard.cli.options import (
 @click.option(
     "-m",
     "--metric",
+    "key",
     type=MetricName(),
     required=True,
     help="Such as map_at_5, or accuracy for classifiers.",
 )
 @picks_runs
+@click.option(
+    "--with-thresholds",
+    is_flag=True,
+    help="Compare the verdicts after each run's file of thresholds.",
+)
 @prints(*TABLE_FORMATS)
 def compare(
     workspace: Workspace,
-    metric: Metric,
+    key: str,
     average: Average | None,
     run_names: tuple[str, ...],
     baseline: str | None,
     slices: tuple[tuple[str, str], ...],
+    with_thresholds: bool,
     form: str | None,
     output: Path | None,
 ) -> None:
     """Rank runs with 95% intervals and ties, and test them against a baseline."""
-    from pathforge_core.comparison.estimates import compare_all
-    from pathforge_core.tasks.retrieval.cautions import cautions
-    from pathforge_core.views.sheets import standings_sheet
+    from pathforge_core.confidence.plan import Plan
+    from pathforge_core.confidence.verdicts import Judge
+    from pathforge_core.views.standings import standings
+    from pathforge_core.views.view import Records
 
-    form, metric = out.chosen_format(form, output), Metric.parse(metric.key, average)
-    entries = selection.entries_for(workspace, metric.task, slices)
-    chosen, base = selection.named_entries(workspace, entries, run_names, baseline)
-    chosen = chosen or list(entries)
-    selection.score(chosen)
-    table, problems = compare_all(chosen, metric, base)
-    for entry in chosen:
-        out.report([*entry.card.problems, *cautions(entry.run, entry.card, [metric])])
-    out.report(problems)
-    records = table.astype(object).where(table.notna(), None).to_dict("records")
-    out.emit(form, output, records, lambda: standings_sheet(table, metric))
-    if table["value"].isna().all():
+    form, (task, metric) = out.chosen_format(form, output), selection.named_metric(key, average)
+    if with_thresholds and not metric.of_verdicts:
+        names = ", ".join(name for name, each in task.metrics.items() if each.of_verdicts)
+        raise click.UsageError(f"With thresholds, the metric must be one of {names}.")
+    lineup = selection.lineup_of(workspace.catalog, task, slices)
+    runs, base = selection.named_runs(lineup.runs, run_names, baseline)
+    runs = runs or list(lineup.runs)
+    judge = Judge(metric.k, Plan("file") if with_thresholds else None)
+    entries = list(
+        map(judge.applied, out.with_progress(in_parallel(lineup.entry, runs), len(runs)))
+    )
+    for entry in entries:
+        out.report(
+            [*entry.card.problems, *map(entry.run.own, entry.card.length_problems([metric]))]
+        )
+    if workspace.options.thresholds and not with_thresholds:
+        out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
+    found = standings(entries, metric, entries[runs.index(base)] if base else None)
+    out.draw(found, form, output)
+    if found.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.parallel import in_processes, on_cluster
-from pathforge_core.tasks.retrieval.recompute import MetricsReport, default_metrics, save_document
-from pathforge_core.tasks.retrieval.report_cache import Spread, report_all
+from pathforge_core.tasks.retrieval.evaluation_file import save
+from pathforge_core.tasks.retrieval.recompute import (
+    Recomputed,
+    Spread,
+    default_metrics,
+    recompute_all,
+)
 from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -39,7 +44,7 @@ if TYPE_CHECKING:
 @prints(*TABLE_FORMATS)
 def metrics(
     workspace: Workspace,
-    wanted: tuple[Metric, ...],
+    wanted: tuple[str, ...],
     write: bool,
     overwrite: bool,
     scheduler: str | None,
@@ -49,15 +54,14 @@ def metrics(
     """Recompute the retrieval metrics, and check them against the saved ones."""
     if overwrite and not write:
         raise click.UsageError("--overwrite goes with --write.")
-    if uncut := [metric.key for metric in wanted if metric.k is None]:
+    if uncut := [key for key in wanted if not RETRIEVAL.parse(key)]:
         raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)
-    runs = selection.some_runs(
-        workspace, workspace.retrieval_runs(), "For classifiers, use classify."
-    )
-    chosen = list(wanted) or default_metrics(runs, workspace.location.config)
+    found = selection.some_runs(catalog := workspace.catalog, RETRIEVAL, selection.other_command)
+    runs = [run for run in found if isinstance(run, RetrievalRun)]
+    chosen = tuple(RETRIEVAL.known(wanted)) or default_metrics(runs, catalog.location.config)
     spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
-    reports = out.with_progress(report_all(runs, chosen, spread, write), len(runs))
+    reports = out.with_progress(recompute_all(runs, chosen, spread, write), len(runs))
     out.report(problem for report in reports for problem in report.problems)
     records = [
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}
@@ -75,13 +79,13 @@ def _sheet(runs: Sequence[RetrievalRun], records: list[dict[str, Any]], *, flat:
     return flat_sheet(records) if flat else averages_sheet(runs, records)
 
 
-def _save(runs: Sequence[RetrievalRun], reports: Sequence[MetricsReport], overwrite: bool) -> bool:
+def _save(runs: Sequence[RetrievalRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:
     """Write the evaluation files, and say whether all that were tried succeeded."""
     outcomes, failures = [], []
     for run, report in zip(runs, reports, strict=True):
         try:
             if report.document:
-                outcomes.append(save_document(run, report.document, overwrite=overwrite))
+                outcomes.append(save(run, report.document, overwrite=overwrite))
         except InputError as error:
             failures.append(error.problem)
     out.report([*(problem for warnings in outcomes for problem in warnings or ()), *failures])

@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from pathforge_core.model.decisions import DECISION_RULES
-from pathforge_core.model.metric import AVERAGES, Metric
 from pathforge_core.model.options import Options
+from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.scores import SCORE_KINDS
+from pathforge_core.workspace.sources import metric_named
 from pathforge_core.workspace.workspace import Workspace
 
 Command = Callable[..., None]
@@ -101,7 +102,7 @@ def picks_runs(command: Command) -> Command:
         click.option(
             "--average",
             type=click.Choice(AVERAGES),
-            help="The default is macro, but micro for accuracy, NLL and Brier.",
+            help="The default is macro, but micro for metrics such as accuracy and NLL.",
         ),
         click.option("--run", "run_names", metavar="ID", multiple=True, help="A run; repeatable."),
         click.option("--baseline", metavar="ID", help="The run to test the others against."),
@@ -111,7 +112,7 @@ def picks_runs(command: Command) -> Command:
             metavar="COLUMN=VALUE",
             multiple=True,
             callback=pairs,
-            help="Score only these queries; repeatable.",
+            help="Score only these samples; repeatable.",
         ),
     )
     for option in reversed(options):
@@ -129,13 +130,11 @@ def writes_file(command: Command) -> Command:
     return click.option("-o", "--output", type=target, help="Write to this file.")(command)
 
 
-class MetricName(click.ParamType[Metric]):
+class MetricName(click.ParamType[str]):
     name = "metric"
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> Metric:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         try:
-            return value if isinstance(value, Metric) else Metric.parse(value)
+            return metric_named(value)[1].key
         except ValueError as error:
             self.fail(str(error), param, ctx)

@@ -16,6 +16,7 @@ from pathforge_core.runtime.atomic import write_through
 
 if TYPE_CHECKING:
     from pathforge_core.views.sheet import Sheet
+    from pathforge_core.views.view import View
 
 Item = TypeVar("Item")
 
@@ -28,6 +29,24 @@ def chosen_format(form: str | None, output: Path | None, default: str = "table")
     if form == "xlsx" and output is None and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown in a terminal. Add -o FILE.")
     return form
+
+
+def draw(view: "View", form: str, output: Path | None) -> None:
+    """Write a view's records or its table. Its cautions and sentences go to stderr."""
+    from pathforge_core.views.view import Records, Table
+
+    comment(view)
+    frame = view.all(Records)[0].frame
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    emit(form, output, records, lambda: view.all(Table)[0].sheet)
+
+
+def comment(view: "View") -> None:
+    from pathforge_core.views.view import Text
+
+    report(view.all(Problem))
+    for text in sorted(view.all(Text), key=lambda text: text.role == "answer"):
+        say(text.words)
 
 
 def emit(

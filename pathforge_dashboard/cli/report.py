@@ -1,16 +1,16 @@
 """``report``: one HTML file to send."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from pathforge_core.model.metric import DEFINITIONS, Average, Metric
+from pathforge_core.model.outcomes import Average
+from pathforge_core.runtime.asking import Waiting
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import MetricName, opens_path, picks_runs
-
-_MOST_RUNS = 8
 
 
 @click.command()
@@ -18,6 +18,7 @@ _MOST_RUNS = 8
 @click.option(
     "-m",
     "--metric",
+    "key",
     type=MetricName(),
     help="The default is precision_at_5, and macro_f1 for classifiers.",
 )
@@ -26,7 +27,7 @@ _MOST_RUNS = 8
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), required=True)
 def report(
     workspace: Workspace,
-    metric: Metric | None,
+    key: str | None,
     average: Average | None,
     run_names: tuple[str, ...],
     baseline: str | None,
@@ -35,27 +36,33 @@ def report(
     output: Path,
 ) -> None:
     """Write a self-contained HTML report. Without --run, it looks closer at the best two runs."""
-    from pathforge_core.comparison.ranking import usual_metric
-    from pathforge_core.export.report import Request, report_html
+    from pathforge_core.export.report import report_html
+    from pathforge_core.views.choices import Choices
+    from pathforge_core.views.request import MOST_SELECTED, Request
 
-    runs = selection.some_runs(workspace, workspace.runs(), "")
-    named = [selection.named_run(workspace, name) for name in filter(None, (*run_names, baseline))]
-    if len(named) > _MOST_RUNS:
-        raise click.UsageError(f"A report looks closer at {_MOST_RUNS} runs at most.")
-    present = {metric.task} if metric else {run.task for run in named or runs}
+    catalog = workspace.catalog
+    everyone = selection.some_runs(catalog)
+    named = [selection.named_run(name, everyone) for name in filter(None, (*run_names, baseline))]
+    if len(set(named)) > MOST_SELECTED:
+        raise click.UsageError(f"A report looks closer at {MOST_SELECTED} runs at most.")
+    tasks = [task for task in catalog.tasks if task in {run.task for run in named or everyone}]
+    tasks = [selection.named_metric(key, average)[0]] if key else tasks
     requests = []
-    # Annotation columns are the retrieval runs' own, so a slice covers one task only.
-    for task in [task for task in DEFINITIONS if task in present][: 1 if slices else None]:
-        entries = selection.entries_for(workspace, task, slices)
-        chosen, base = selection.named_entries(workspace, entries, run_names, baseline)
-        selection.score(entries)
-        own = Metric.parse((metric or usual_metric(entries)).key, average)
-        requests.append(Request(entries, own, tuple(chosen), base))
-    cards = [entry.card for request in requests for entry in request.entries]
-    out.report(problem for card in cards for problem in card.problems)
-    if all(card.status == "unreadable" for card in cards):
+    for task in tasks[: 1 if slices else None]:  # A slice names columns of one task's runs.
+        lineup = selection.lineup_of(catalog, task, slices)
+        runs, base = selection.named_runs(lineup.runs, run_names, baseline)
+        usual = replace(lineup, asker=Waiting(out.with_progress)).usual_metric
+        request = Request(
+            lineup, selection.named_metric(key or usual.key, average)[1], Choices(), 2
+        )
+        ids = [run.id for run in runs] or request.selection.values
+        bases = [base.id] if base else []
+        requests.append(replace(request, choices=Choices({"run": ids + bases, "baseline": bases})))
+    entries = [entry for request in requests for entry in request.entries]
+    out.report(problem for entry in entries for problem in entry.card.problems)
+    if all(entry.card.status == "unreadable" for entry in entries):
         raise click.ClickException("No run could be read, so no report was written.")
-    retrieval = [e for each in requests if each.metric.task == "retrieval" for e in each.entries]
-    if workspace.options.annotations and retrieval and not any(e.card.scored for e in retrieval):
+    scored = [entry.card.scored for entry in entries if entry.run.annotations()]
+    if catalog.options.annotations and scored and not any(scored):
         raise click.ClickException("The annotations fit no run, so no report was written.")
-    out.write(report_html(workspace, requests, pseudonyms=pseudonyms), output)
+    out.write(report_html(catalog, requests, pseudonyms=pseudonyms), output)

@@ -77,7 +77,7 @@ def serve(
             threading.Timer(0.5, webbrowser.open, [own]).start()
 
     out.report(workspace.catalog.problems)
-    hosting.install(hosting.Host(workspace, Background(workspace), access, announce))
+    hosting.install(hosting.Host(workspace, Background(workspace.refresh), access, announce))
     flags = {
         "server.address": address,
         "server.port": port,
@@ -102,7 +102,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
         workspace = open_workspace(given)
     except (click.ClickException, InputError) as error:
         raise SystemExit(f"Error: {error}") from None
-    return Host(workspace, Background(workspace), access)
+    return Host(workspace, Background(workspace.refresh), access)
 
 
 def _print_link(link: str) -> None:

@@ -16,8 +16,13 @@ from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.run import Run
-from pathforge_core.tasks.classification.files import class_lists_in, is_threshold_file
-from pathforge_core.tasks.classification.run import known_class_names
+from pathforge_core.tasks.classification.files import (
+    class_lists_in,
+    is_threshold_file,
+    known_class_names,
+)
+from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -58,7 +63,7 @@ def _number(given: str) -> float:
 
 @click.command()
 @opens_path
-@click.option("--rule", type=click.Choice(list(RULES)), help="The default is knee.")
+@click.option("--rule", type=click.Choice(RULES), help="The default is knee.")
 @click.option(
     "--target",
     type=click.FloatRange(0, 1),
@@ -103,8 +108,8 @@ def thresholds(
         export, sheet = _converted(file, workspace.options, form)
         record = {"run": None, "path": file.name}
     else:
-        run = _one_run(workspace, run_name)
-        export, sheet = _fitted(run, **plan)
+        run = _one_run(workspace.catalog, run_name)
+        export, sheet = _fitted(workspace.catalog, run, **plan)
         record = {"run": run.id, "path": run.path}
     if form in THRESHOLD_FORMATS or output:
         out.report(export.cautions())
@@ -118,26 +123,24 @@ def thresholds(
 
 
 def _fitted(
-    run: Run, rule: Rule | None, k: int, **settings: Any
+    catalog: Catalog, run: Run, rule: Rule | None, k: int, **settings: Any
 ) -> tuple["ThresholdExport", "Sheet"]:
     from pathforge_core.confidence.plan import Plan, sources_for
     from pathforge_core.confidence.thresholds import thresholds_of
     from pathforge_core.export.lab_formats import ThresholdExport
+    from pathforge_core.views import acceptance
     from pathforge_core.views.sheet import Sheet
-    from pathforge_core.workspace.entry import entries_of
+    from pathforge_core.workspace.lineup import Lineup
 
-    (entry,) = entries_of((run,))
+    entry = Lineup(catalog, run.task, (run,)).entry(run)
     plan = Plan(rule or ("file" if sources_for(entry)[0] == "file" else "knee"), **settings)
-    chosen = thresholds_of(entry, k if run.task == "retrieval" else None, plan)
+    chosen = thresholds_of(entry, run.task.cutoff(k), plan)
     if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
-    out.report([*run.scorecard().problems, *chosen.problems, *chosen.remarks_as_problems()])
-    out.say(chosen.description())
-    out.say(chosen.headline())
-    table = chosen.per_class() if chosen.sweep else chosen.counts()
-    return ThresholdExport.of(entry, chosen), Sheet(
-        "thresholds", table.assign(temperature=chosen.temperature)
-    )
+    out.report([*entry.card.problems, *acceptance.remarks(chosen)])
+    out.comment(acceptance.acceptance(chosen))
+    table = chosen.table().assign(temperature=chosen.temperature)
+    return ThresholdExport.of(chosen), Sheet("thresholds", table)
 
 
 def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExport", "Sheet"]:
@@ -181,7 +184,7 @@ def _threshold_file(workspace: Workspace) -> Path | None:
     path = workspace.path
     if path.is_file():
         return path if is_threshold_file(path.name) or _holds_thresholds(workspace) else None
-    files = [] if workspace.runs() else sorted(path.iterdir())
+    files = [] if workspace.catalog.runs else sorted(path.iterdir())
     found = [file for file in files if is_threshold_file(file.name)]
     if len(found) > 1:
         cause = f"PATH holds {len(found):,} files of thresholds, and no run"
@@ -194,16 +197,16 @@ def _holds_thresholds(workspace: Workspace) -> bool:
     if workspace.path.suffix.lower() not in (".csv", ".txt", ".json"):
         return False
     with suppress(InputError):
-        if all(run.scorecard().status == "unreadable" for run in workspace.runs()):
+        if all(run.scorecard().status == "unreadable" for run in workspace.catalog.runs):
             return bool(read_thresholds(workspace.path).thresholds)
     return False
 
 
-def _one_run(workspace: Workspace, name: str | None) -> Run:
-    runs = selection.some_runs(workspace, workspace.runs(), "")
+def _one_run(catalog: Catalog, name: str | None) -> Run:
+    runs = selection.some_runs(catalog)
     if name:
-        return selection.named_run(workspace, name)
-    if len(candidates := workspace.classifiers() or runs) > 1:
+        return selection.named_run(name, runs)
+    if len(candidates := catalog.runs_of(CLASSIFICATION) or runs) > 1:
         ids = (run.id for run in candidates)
         raise click.UsageError(
             str(refuse("PATH holds several runs", "Pick one with --run.", found=ids))

@@ -8,7 +8,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pathforge_dashboard.server import hosting, packing
+from pathforge_core.confidence import packing
+from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.access import Access, is_loopback
 
 _HEADERS = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from streamlit import net_util
 
-from pathforge_core.model.metric import DEFINITIONS
-from pathforge_core.model.options import WHOLE
+from pathforge_core.runtime.asking import Hurried
 from pathforge_core.runtime.background import Background
+from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server.access import Access
 
@@ -48,8 +48,9 @@ def current() -> Host:
 def serving(host: Host) -> Iterator[None]:
     """Start scoring before the first visitor arrives, and drop queued work on the way out."""
     install(host)
-    for task in DEFINITIONS:
-        host.background.score(host.workspace.runs(task), WHOLE)
+    catalog, asker = host.workspace.catalog, Hurried(host.background, patience=0)
+    for task in catalog.tasks:
+        Lineup.of(catalog, task, asker=asker).entries(task.usual)
     host.on_ready()
     try:
         yield

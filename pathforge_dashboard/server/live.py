@@ -1,13 +1,12 @@
-"""Keeping a page current while runs are scored, and as they come and go."""
+"""Keeping a page current while runs are scored, and as they come, go and recover."""
 
 import time
-from concurrent.futures import wait
 
 import streamlit as st
 
+from pathforge_core.runtime.asking import Hurried
+from pathforge_core.workspace.lineup import Lineup
 from pathforge_dashboard.server import hosting
-from pathforge_dashboard.widgets import visit
-from pathforge_dashboard.widgets.view import View
 
 _BUSY_SECONDS = 0.4
 _IDLE_SECONDS = 3.0
@@ -15,26 +14,26 @@ _IDLE_SECONDS = 3.0
 _REDRAW_SECONDS = 5.0
 
 
-def keep_current(view: View) -> None:
+def keep_current(lineup: Lineup, asked: Hurried) -> None:
     """Show progress, and draw the page again whenever it would look different."""
-    host, jobs, drawn = hosting.current(), visit.current(), time.monotonic()
-    awaited = jobs.scoring or jobs.analysing
+    host, drawn, awaited = hosting.current(), time.monotonic(), asked.in_bulk or asked.single
     is_first_call = True
 
     @st.fragment(run_every=_BUSY_SECONDS if awaited else _IDLE_SECONDS)
     def watch() -> None:
         nonlocal is_first_call
         host.background.watch()
-        pending = len(wait(awaited, 0).not_done)
+        pending = len({subject for job, subject in awaited.items() if not job.done()})
         if not is_first_call:
-            overdue = jobs.scoring and time.monotonic() - drawn > _REDRAW_SECONDS
-            if host.workspace.catalog != view.catalog or overdue or (awaited and not pending):
+            overdue = asked.in_bulk and time.monotonic() - drawn > _REDRAW_SECONDS
+            has_changed = host.workspace.catalog is not lineup.catalog or asked.has_recovered()
+            if has_changed or overdue or (awaited and not pending):
                 st.rerun()
         is_first_call = False
-        if jobs.scoring:
-            done, total = len(view.entries) - pending, len(view.entries)
-            st.progress(max(done, 0) / total, f"Recomputed {done:,} of {total:,} runs")
-        elif jobs.analysing:
+        if asked.in_bulk:
+            done, total = len(lineup.runs) - pending, len(lineup.runs)
+            st.progress(done / total, f"Recomputed {done:,} of {total:,} runs")
+        elif asked.single:
             st.caption(":material/hourglass_top: Computing...")
 
     watch()

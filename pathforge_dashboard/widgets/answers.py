@@ -9,7 +9,8 @@ import streamlit as st
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import Run
 from pathforge_core.model.scores import SCORE_KINDS
-from pathforge_core.tasks.classification.run import ClassifierRun, reread
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views.choices import Choices
 from pathforge_dashboard.widgets import url
 
 _DEFAULTS = {each.name: each.default for each in fields(Answers)}
@@ -28,14 +29,15 @@ def linked_answers() -> dict[str, Answers]:
     return {run: Answers(**own) for run, own in said.items()}
 
 
-def as_linked(runs: Sequence[Run]) -> list[Run]:
+def as_linked(runs: Sequence[Run], choices: Choices) -> list[Run]:
     """Return the runs as the link wants them read, and name what it says in vain."""
     classifiers = {run.id: run for run in runs if isinstance(run, ClassifierRun)}
-    given = st.query_params.get_all("read")
-    if unusable := [each for each in given if (_parsed(each) or ("",))[0] not in classifiers]:
-        url.reject("read", unusable)
+    given = choices.texts("read")
+    choices.reject(
+        "read", [each for each in given if (_parsed(each) or ("",))[0] not in classifiers]
+    )
     said = linked_answers()
-    changed = {id: reread(run, said[id]) for id, run in classifiers.items() if id in said}
+    changed = {id: run.read_as(said[id]) for id, run in classifiers.items() if id in said}
     return [changed.get(run.id, run) for run in runs]
 
 
@@ -47,7 +49,7 @@ def answer(changes: Mapping[str, Answers]) -> None:
         for key, values in answers.given().items()
         for value in ([values] if isinstance(values, str) else values)
     ]
-    url.update(read=parts, **dict.fromkeys(_STALE))
+    url.update({"read": parts, **dict.fromkeys(_STALE)})
 
 
 def _parsed(given: str) -> tuple[str, str, str] | None:

@@ -6,8 +6,9 @@ from functools import partial
 import streamlit as st
 
 from pathforge_core.export.tables import FORMATS
+from pathforge_core.model.scope import spelled
 from pathforge_core.views.sheet import Sheet
-from pathforge_dashboard.widgets import browser_parts, view
+from pathforge_dashboard.widgets import browser_parts, visit
 
 
 def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None:
@@ -24,8 +25,8 @@ def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None
         )
     if not menu.open:
         return
-    scope = view.current().scope
-    stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {scope.slice_text()}"))
+    scope = visit.current().lineup.scope
+    stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {spelled(scope.slices)}"))
     with menu, st.container(gap="xsmall"):
         if figure_key:
             browser_parts.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": stem})

@@ -8,9 +8,23 @@ from streamlit.navigation.page import Page
 
 from pathforge_core.export.markup import stylesheet
 from pathforge_core.model.problem import InputError
-from pathforge_core.model.text import count
+from pathforge_core.model.task import Task
+from pathforge_core.model.text import count, plural
+from pathforge_core.runtime.asking import Hurried
+from pathforge_core.views import readings
+from pathforge_core.views.choices import Choices
+from pathforge_core.workspace.lineup import Lineup
 from pathforge_dashboard.server import hosting, live
-from pathforge_dashboard.widgets import browser_parts, reading, sharing, text, url, view, visit
+from pathforge_dashboard.widgets import (
+    browser_parts,
+    reading,
+    sharing,
+    show,
+    sidebar,
+    text,
+    url,
+    visit,
+)
 
 UNFORESEEN = "This page ran into a bug, so the rest of it is missing. The server's log has more."
 
@@ -26,48 +40,58 @@ def run(pages: Mapping[Page, str]) -> None:
 
     An icon on the ``Page`` itself would become the favicon, which the browser fetches from Google.
     """
-    page = st.navigation(list(pages), position="hidden")
-    st.set_page_config(
-        f"{page.title} · PathForge Dashboard", _ICON, layout="wide", initial_sidebar_state=224
-    )
+    page, host = st.navigation(list(pages), position="hidden"), hosting.current()
+    show.go_where_clicked()
+    catalog, asker = host.workspace.catalog, Hurried(host.background)
+    sidebar.follow_split_files(catalog.runs)
+    choices = Choices(url.params())
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
-    st.title(page.title, anchor=False)
-    visit.begin(st.container(key="notices"))
-    workspace = hosting.current().workspace
-    catalog = workspace.catalog
     with st.sidebar:
-        text.lead(workspace.name)
-        synthetic = ", all synthetic" if catalog.synthetic else ""
-        text.caption(f"{count(len(catalog.runs), 'run')}{synthetic}")
-        # Streamlit's own menu would drop the URL's parameters.
-        with st.container(gap="xsmall"):
-            for each, icon in pages.items():
-                st.page_link(each, icon=icon, query_params=url.carried(), width="stretch")
-        shown = view.choose(workspace, catalog)
+        text.lead(catalog.name)
+        text.caption(count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic)
+        menu = st.container(gap="xsmall")
+        lineup = sidebar.choose(catalog, choices, asker)
+    # Streamlit's own menu would drop the URL's parameters.
+    for each, icon in pages.items():
+        label = _title(each, lineup.task)
+        menu.page_link(each, label=label, icon=icon, query_params=url.carried(), width="stretch")
+    st.set_page_config(f"{_title(page, lineup.task)} · PathForge Dashboard")
+    st.title(_title(page, lineup.task), anchor=False)
+    notices = st.container(key="notices")
     with st.container():
-        _run_page(page, shown)
+        visit.begin(visit.Visit(choices, asker, lineup, answer=st.container()))
+        _run_page(page, lineup)
+    with notices:
+        text.problems(choices.problems)
+        sidebar.offer_newer_runs(lineup)
     with st.sidebar:
-        if shown.entries:
+        if lineup.runs:
             with st.container(gap="xsmall"):
-                sharing.copy_link(shown)
-                sharing.report_button(shown)
-        live.keep_current(shown)
+                sharing.copy_link()
+                sharing.report_button(page.url_path or "runs")
+        live.keep_current(lineup, asker)
 
 
-def _run_page(page: Page, shown: view.View) -> None:
+def _title(page: Page, task: Task) -> str:
+    """Name a page in the task's own words. Its path is the same for every task."""
+    noun = {"labels": task.label, "queries": task.sample}.get(page.url_path)
+    return plural(noun).title() if noun else page.title
+
+
+def _run_page(page: Page, lineup: Lineup) -> None:
     try:
         if page.url_path == "checks":
             page.run()
-        elif shown.entries:
-            reading.instead_of_page(shown)
-            page.run()
+        elif not lineup.runs:
+            text.problems(lineup.catalog.problems)
+        elif len(questions := readings.questions(lineup.glance)) == len(lineup.runs):
+            text.lead("Say how to read the predictions, and the figures follow.")
+            reading.ask(questions)
         else:
-            for problem in shown.catalog.problems:
-                text.problem(problem)
-    except view.PageDoneError:
-        return
+            page.run()
     except InputError as error:
-        text.problem(error.problem)
+        text.problems([error.problem])
     except Exception:
         _log.exception("The page %s failed", page.title)
         text.message(UNFORESEEN, "error")

@@ -1,34 +1,22 @@
-"""The controls that say how thresholds are chosen. Several pages follow the same plan."""
+"""The controls that say how thresholds are chosen."""
 
+import math
 from contextlib import suppress
 
 import streamlit as st
 
 from pathforge_core.confidence.own_file import rival_files
-from pathforge_core.confidence.plan import (
-    ACCEPT_ALL,
-    Imported,
-    Plan,
-    Source,
-    planned_decision,
-    planned_temperature,
-    sources_for,
-)
-from pathforge_core.confidence.split import (
-    HIGHEST_TEMPERATURE,
-    LOWEST_TEMPERATURE,
-    Temperature,
-    has_own_split,
-    with_or_without_truth,
-)
-from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.confidence.plan import Plan, Source, planned_temperature
+from pathforge_core.confidence.split import Temperature
+from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import InputError
+from pathforge_core.views.choices import Changes, Pick
+from pathforge_core.views.linked_plan import at_temperature, offered_sources, overriding, split_pick
+from pathforge_core.views.request import Request
 from pathforge_core.workspace.entry import Entry
-from pathforge_dashboard.widgets import overrides, text, url, visit
+from pathforge_dashboard.widgets import controls, threshold_files, url
 
-_SPLITS = {"all": "All rows", "holdout": "20% of each class"}
 _RULES: dict[Source, str] = {
     "knee": "Knee",
     "first-drop": "First drop",
@@ -46,93 +34,57 @@ _DECISIONS: dict[DecisionRule, str] = {
 }
 
 
-def linked_plan(entry: Entry) -> Plan:
-    """Return the URL's plan, without showing its controls."""
-    imported, usual = overrides.linked_import(entry), Plan()
-    sources = _sources(entry, imported)
-    linked = Plan(
-        rule=url.read("rule", sources, sources[0]),
-        target=_share("target", usual.target),
-        temperature=_temperature(),
-        holdout=url.read("split", _SPLITS, "all") == "holdout",
-        flat=_share("flat", usual.flat),
-        file=url.read("file", rival_files(entry.run), ""),
-        imported=imported or usual.imported,
-    )
-    given = overrides.linked_overrides(entry, for_any_run=linked.is_only_overrides)
-    decision: DecisionRule = entry.run.options.decision or "top"
-    with suppress(InputError):  # The page says what is wrong with the file.
-        decision = planned_decision(entry, linked)
-    decision = url.read("decision", _DECISIONS, decision)
-    return linked._replace(overrides=tuple(given.items()), decision=decision)
+def plan(request: Request) -> None:
+    entry, linked = request.first, request.plan
+    with controls.row():
+        sources = offered_sources(entry, linked.imported)
+        url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, linked.rule))
+        if linked.rule == "precision":
+            _share_input("Target", "target", linked.target)
+        if linked.rule == "flat":
+            _share_input("Threshold", "flat", linked.flat)
+        if linked.rule == "file" and (rivals := rival_files(entry.run)):
+            files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
+            url.pick(Pick("File", "file", files, linked.file, resets=("temperature", "set")))
+        url.pick(Pick("Decision", "decision", _DECISIONS, linked.decision or "top"))
+        _temperature_input(entry, linked)
+        holdout(request)
+        threshold_files.import_button(entry, linked)
+        with suppress(InputError):  # The view says why there are none.
+            threshold_files.export_button(thresholds_of(entry, request.k, linked))
+    threshold_files.import_problems()
 
 
-def plan(entry: Entry) -> Plan:
-    linked = linked_plan(entry)
-    sources = _sources(entry, overrides.linked_import(entry))
-    url.choice("Rule", "rule", {name: _RULES[name] for name in sources}, width=170)
-    if linked.rule == "precision":
-        _share_input("Target", "target", linked.target)
-    if linked.rule == "flat":
-        _share_input("Threshold", "flat", linked.flat)
-    if linked.rule == "file" and (rivals := rival_files(entry.run)):
-        files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
-        url.choice("File", "file", files, resets=("temperature", "set"), width=240)
-    explanation = "Whose code turns scores and thresholds into a class. SMHI's is Top class."
-    url.choice("Decision", "decision", _DECISIONS, linked.decision, width=140, help=explanation)
-    _temperature_input(entry, linked)
-    holdout(entry)
-    return linked
-
-
-def at_temperature(entry: Entry, linked: Plan, temperature: str) -> dict[str, url.Value]:
-    """Return the URL parameters that move a plan to another temperature.
-
-    That clears the overrides, unless they are all there is: then they stay, as an import that
-    knows which temperature it is for.
-    """
-    if not (linked.is_only_overrides and linked.overrides):
-        return {"temperature": temperature, "set": None}
-    own = None if linked.temperature == "fitted" else linked.temperature or 1
-    return {"temperature": temperature} | overrides.importing(
-        entry, Imported(linked.overrides, own)
-    )
-
-
-def holdout(entry: Entry) -> bool:
+def holdout(request: Request) -> None:
     """Offer the 20% split, unless the file has its own or there is nothing to fit."""
-    if has_own_split(entry) or not with_or_without_truth(entry).is_labelled:
-        return url.read("split", _SPLITS, "all") == "holdout"
-    return url.choice("Fit on", "split", _SPLITS, width=170) == "holdout"
+    with suppress(InputError):
+        evaluation = request.first.samples()
+        if evaluation.is_labelled and not evaluation.validation:
+            url.pick(split_pick(request.choices))
 
 
-def judge(entry: Entry, k: int | None) -> Judge:
-    """Let the visitor see predictions before or after the thresholds of the URL's plan.
+def override(chosen: Thresholds, label: str) -> None:
+    """Let the visitor set one class's threshold."""
+    present, overrides = chosen.by_name()[label], dict(chosen.plan.overrides)
 
-    Thresholds apply to the plurality vote, so retrieval has that as a step in between.
-    """
-    if k:
-        stages = {"before": "Majority", "plurality": "Plurality", "after": "With thresholds"}
-    else:
-        stages = {"before": "Top class", "after": "With thresholds"}
-    stage = url.segments("Predictions", "thresholds", stages, resets=("predicted",))
-    if stage != "after":
-        return Judge(k, ACCEPT_ALL if stage == "plurality" else None)
-    linked = linked_plan(entry)
-    with suppress(InputError), visit.current().notices:  # The page meets a refusal in its turn.
-        for problem in thresholds_of(entry, k, linked).problems:
-            text.problem(problem)
-    return Judge(k, linked)
+    def changes(value: float | None) -> Changes:
+        return overriding(
+            chosen.entry, overrides | ({} if value is None else {label: round(value, 6)})
+        )
+
+    state = url.bound("set", None if math.isnan(present) else present, changes)
+    st.number_input("Its threshold", 0.0, 1.0, step=0.01, placeholder="None", width=150, **state)
+    if overrides:
+        st.button(f"Clear overrides ({len(overrides)})", on_click=url.update, args=[{"set": None}])
 
 
-def _sources(entry: Entry, imported: Imported | None) -> list[Source]:
-    return [*sources_for(entry), "imported"] if imported else sources_for(entry)
-
-
-def _temperature() -> Temperature | None:
-    if st.query_params.get("temperature") == "fitted":
-        return "fitted"
-    return url.read_number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
+def temperature_slider(temperature: float, fitted: float) -> None:
+    """Let the visitor try a temperature, which changes no threshold."""
+    reach = min(0.1, temperature), max(5.0, 2 * fitted, temperature)
+    state = url.bound("t", temperature, lambda value: {"t": f"{value:.4g}"})
+    st.slider("Temperature", *reach, step=0.01, width=360, **state)
+    is_fitted = temperature == fitted
+    st.button("Use the fitted one", disabled=is_fitted, on_click=url.update, args=[{"t": None}])
 
 
 def _temperature_input(entry: Entry, linked: Plan) -> None:
@@ -141,7 +93,7 @@ def _temperature_input(entry: Entry, linked: Plan) -> None:
         temperature = planned_temperature(entry, linked)
     current = temperature if temperature == "fitted" else f"{temperature:.10g}"
     titles = {"1": "1 (as saved)"}
-    titles |= {"fitted": "Fitted"} if with_or_without_truth(entry).is_labelled else {}
+    titles |= {"fitted": "Fitted"} if entry.samples().is_labelled else {}
     st.selectbox(
         "Temperature",
         list(dict.fromkeys([*titles, current])),
@@ -150,15 +102,10 @@ def _temperature_input(entry: Entry, linked: Plan) -> None:
         width=150,
         help="Thresholds hold at one temperature only, so changing it clears the overrides. "
         "You can type a number.",
-        **url.bound("temperature", current, changes=lambda new: at_temperature(entry, linked, new)),
+        **url.bound("temperature", current, lambda new: at_temperature(entry, linked, new)),
     )
 
 
-def _share(name: str, default: float) -> float:
-    value = url.read_number(name, 0, 1)
-    return default if value is None else value
-
-
 def _share_input(label: str, name: str, value: float) -> None:
-    state = url.bound(name, value, lambda share: f"{share:.6g}")
+    state = url.bound(name, value, lambda share: {name: f"{share:.6g}"})
     st.number_input(label, 0.0, 1.0, step=0.01, width=130, **state)

@@ -1,18 +1,19 @@
 """How a file of predictions was read, and the form that says otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from pathforge_core.formats.dashboard_file import lines_for
+from pathforge_core.model.problem import Problem
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views import readings
+from pathforge_core.views.view import Link
 from pathforge_core.workspace.entry import Entry
 from pathforge_dashboard.widgets import answers, show, text
-from pathforge_dashboard.widgets.view import PageDoneError, View
 
 _MOST_LISTED = 8
 _MOST_COLUMNS_SHOWN = 60
@@ -21,38 +22,25 @@ _UNSAID = "Work it out"
 
 def summary(entries: Sequence[Entry]) -> None:
     """Offer, one click away, how each of these runs was read."""
-    runs = {e: e.run for e in entries if isinstance(e.run, ClassifierRun) and e.run.reading.columns}
-    if not runs:
-        return
-    guessed = " (with a guess)" if any(run.reading.guessed for run in runs.values()) else ""
-    title = f"How {'it was' if len(runs) == 1 else 'they were'} read{guessed}"
+    guessed = " (with a guess)" if any(entry.card.reading.guessed for entry in entries) else ""
+    title = f"How {'it was' if len(entries) == 1 else 'they were'} read{guessed}"
     menu = st.popover(
         title, type="tertiary", icon=":material/table:", key="read", on_change="rerun"
     )
     if not menu.open:
         return
     with menu, st.container(gap="xsmall"):
-        for entry, run in list(runs.items())[:_MOST_LISTED]:
+        for entry in entries[:_MOST_LISTED]:
             text.lead(entry.name)
-            explain(run)
-            show.link("details", "Read it otherwise", run=run.id)
-        if len(runs) > _MOST_LISTED:
-            text.caption(f"Details has the other {count(len(runs) - _MOST_LISTED, 'run')}.")
+            text.caption("\n".join(readings.read_as(entry.card.reading)))
+            show.link(Link("details", {"run": entry.id}, "Read it otherwise"))
+        if len(entries) > _MOST_LISTED:
+            text.caption(f"Details has the other {count(len(entries) - _MOST_LISTED, 'run')}.")
 
 
-def explain(run: ClassifierRun) -> None:
-    text.lines(readings.read_as(run))
-
-
-def ask(entries: Sequence[Entry]) -> None:
-    """Show the form for one of the files that are unclear, if there are any."""
-    questions = {
-        entry.run: question
-        for entry in entries
-        if isinstance(entry.run, ClassifierRun) and (question := readings.question(entry))
-    }
-    if not (runs := {run.id: run for run in questions}):
-        return
+def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
+    """Show the form for one of the files that are unclear."""
+    runs = {run.id: run for run in questions}
     with st.container(border=True):
         chosen = next(iter(runs))
         if len(runs) > 1:
@@ -60,19 +48,6 @@ def ask(entries: Sequence[Entry]) -> None:
             chosen = st.selectbox(title, list(runs), format_func=lambda id: runs[id].path)
         text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Say so below.")
         form(runs[chosen], list(questions))
-
-
-def instead_of_page(view: View) -> None:
-    """If no file can be read as it stands, ask about them and end the page."""
-    if view.task == "classification" and view.request() and not clear(view.entries):
-        text.lead("Say how to read the predictions, and the figures follow.")
-        ask(view.entries)
-        raise PageDoneError
-
-
-def clear(entries: Sequence[Entry]) -> list[Entry]:
-    """Leave out the runs that ``ask`` speaks for."""
-    return [entry for entry in entries if not readings.question(entry)]
 
 
 def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:

@@ -1,73 +1,63 @@
 """The sidebar's two ways to share a view: a link that pins it, and a report."""
 
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from pathforge_core.comparison.groups import ranked
-from pathforge_core.comparison.ranking import setting_values
-from pathforge_core.export.report import Request, check_pseudonyms, report_html
+from pathforge_core.export.pseudonyms import Censor
+from pathforge_core.export.report import report_html
 from pathforge_core.model.problem import InputError
+from pathforge_core.runtime.asking import Waiting
+from pathforge_core.views.choices import Choices
+from pathforge_core.views.request import Request
+from pathforge_core.views.view import sentences
 from pathforge_dashboard.server import hosting
-from pathforge_dashboard.widgets import browser_parts, controls, plans, text, url, visit
-from pathforge_dashboard.widgets.view import View, pinned_runs
+from pathforge_dashboard.widgets import browser_parts, sidebar, text, url, visit
 
 _LONGEST_THROUGH_NGINX = 8000
 
 
-def copy_link(view: View) -> None:
-    """Show the button. Call it last, once every control has said what it resolved to."""
-    access, among = hosting.current().access, pinned_runs(view)
-    pinned = url.params(**(visit.current().resolved | {"among": among, "token": access.token}))
+def copy_link() -> None:
+    """Show the button. Call it last, once every choice has said what it resolved to."""
+    shown, access = visit.current(), hosting.current().access
+    among = sidebar.pinned_runs(shown.lineup)
+    pinned = url.params({**shown.choices.resolved, "among": among, "token": access.token})
     query = urlencode(pinned, doseq=True)
-    notes = (
-        "It holds the token: anyone who has it can see everything here." if access.token else "",
-        "" if among else "There are too many runs to list in it, so later ones will show too.",
-        "It is longer than some proxies accept." if len(query) > _LONGEST_THROUGH_NGINX else "",
+    note = sentences(
+        access.token and "It holds the token: anyone who has it can see everything here.",
+        not among and "There are too many runs to list in it, so later ones will show too.",
+        len(query) > _LONGEST_THROUGH_NGINX and "It is longer than some proxies accept.",
     )
-    data = {
-        "query": query,
-        "publicName": access.public_name,
-        "note": " ".join(notes),
-    }
+    data = {"query": query, "publicName": access.public_name, "note": note}
     browser_parts.mount("copy_link", "copy_link", data)
 
 
-def report_button(view: View) -> None:
+def report_button(page: str) -> None:
     menu = st.popover(
         "Report", icon=":material/article:", width="stretch", key="report", on_change="rerun"
     )
     if not menu.open:
         return
+    shown = visit.current()
+    now = Request.linked(shown.lineup, Choices(shown.choices.given), usual_count=2)
+    in_full = replace(now, lineup=replace(shown.lineup, asker=Waiting()))
+
+    def offer(label: str, *, pseudonyms: bool) -> None:
+        catalog = shown.lineup.catalog
+        write = partial(report_html, catalog, [in_full], on_screen=page, pseudonyms=pseudonyms)
+        st.download_button(
+            label, write, "report.html", "text/html", on_click="ignore", width="stretch"
+        )
+
     with menu:
         text.caption(
-            "One HTML file for someone with no Python and no network, on the selected runs."
+            "One HTML file of the pages as they are set, for someone with no Python or network."
         )
+        offer("Download", pseudonyms=False)
         try:
-            request = _request(view)
-            _download("Download", view, request, pseudonyms=False)
-            check_pseudonyms([request])
-            _download("Download with pseudonyms, without pictures", view, request, pseudonyms=True)
+            Censor.of([now])
+            offer("Download with pseudonyms, without pictures", pseudonyms=True)
         except InputError as error:
             text.message(str(error))
-
-
-def _request(view: View) -> Request:
-    by_id = {entry.id: entry for entry in view.entries}
-    selected = [by_id[id] for id in url.read_all("run", by_id)][: controls.MOST_RUNS]
-    baseline = next(
-        (entry for entry in selected if entry.id == st.query_params.get("baseline")), None
-    )
-    request = Request(view.entries, controls.linked_metric(view, None), tuple(selected), baseline)
-    request = request._replace(filters=tuple(url.read_pairs("where", setting_values(view.entries))))
-    if first := selected or ranked(request.ranked(), request.metric):
-        with suppress(InputError):  # The report says why this run has no thresholds.
-            return request._replace(plan=plans.linked_plan(first[0]))
-    return request
-
-
-def _download(label: str, view: View, request: Request, *, pseudonyms: bool) -> None:
-    write = partial(report_html, view.workspace, [request], pseudonyms=pseudonyms)
-    st.download_button(label, write, "report.html", "text/html", on_click="ignore", width="stretch")

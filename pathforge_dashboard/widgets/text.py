@@ -6,8 +6,7 @@ captions and alerts fixed text only.
 """
 
 import html
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -16,18 +15,15 @@ from pathforge_dashboard.widgets import visit
 
 
 def lead(sentence: str) -> None:
-    """Show the answer to the page's question."""
     _paragraph("pf-lead", sentence)
+
+
+def heading(words: str) -> None:
+    _paragraph("pf-heading", words)
 
 
 def caption(sentence: str) -> None:
     _paragraph("pf-caption", sentence)
-
-
-def lines(sentences: Sequence[str]) -> None:
-    """Show a caption with each sentence on a line of its own."""
-    if sentences:
-        st.html(f'<p class="pf-caption">{"<br>".join(map(html.escape, sentences))}</p>')
 
 
 def message(sentence: str, severity: Severity = "note") -> None:
@@ -38,12 +34,16 @@ def warning(sentence: str) -> None:
     message(sentence, "warning")
 
 
-def problem(found: Problem, run_name: str = "") -> None:
-    """Show a problem, unless the page has shown it already. A run's name replaces its path."""
-    shown = visit.current().problems
-    if str(found) not in shown:
-        shown.add(str(found))
-        message(str(replace(found, file=run_name or found.file)), found.severity)
+def problems(found: Iterable[Problem]) -> None:
+    """Show those that the page has not shown already, with no path of the server."""
+    shown, paragraphs = visit.current(), []
+    for problem in found:
+        if (words := str(problem.placed(shown.lineup.catalog.location.base))) not in shown.said:
+            shown.said.add(words)
+            paragraphs.append(
+                f'<p class="pf-message pf-{problem.severity}">{html.escape(words)}</p>'
+            )
+    markup("".join(paragraphs))
 
 
 def markup(escaped: str) -> None:

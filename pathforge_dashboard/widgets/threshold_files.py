@@ -5,24 +5,24 @@ from pathlib import Path
 import streamlit as st
 
 from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.matching import matched, misfits
-from pathforge_core.confidence.own_file import numbered_classes
+from pathforge_core.confidence.given import matched, misfits
 from pathforge_core.confidence.plan import Imported, Plan
-from pathforge_core.confidence.split import with_or_without_truth
 from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.views.acceptance import statement
+from pathforge_core.views.linked_plan import importing
 from pathforge_core.workspace.entry import Entry
-from pathforge_dashboard.widgets import overrides, text, url
+from pathforge_dashboard.widgets import text, url
 
 
-def export_button(entry: Entry, chosen: Thresholds) -> None:
-    export = ThresholdExport.of(entry, chosen)
+def export_button(chosen: Thresholds) -> None:
+    export = ThresholdExport.of(chosen)
     with st.popover("Export", icon=":material/download:", type="primary"), st.container(width=420):
         cautions = " ".join(map(str, export.cautions()))
         text.warning(cautions)
-        text.caption("" if cautions else chosen.statement())
+        text.caption("" if cautions else statement(chosen))
         for name in THRESHOLD_FORMATS:
             with st.container(border=True, gap="xsmall"):
                 _download(export, name)
@@ -50,8 +50,7 @@ def import_button(entry: Entry, plan: Plan) -> None:
 def import_problems() -> None:
     """Show what the last import found wrong, for as long as its file is in the uploader."""
     if st.session_state.get("threshold_upload"):
-        for problem in st.session_state.get("import_problems", ()):
-            text.problem(problem)
+        text.problems(st.session_state.get("import_problems", ()))
 
 
 def _download(export: ThresholdExport, name: str) -> None:
@@ -67,13 +66,10 @@ def _download(export: ThresholdExport, name: str) -> None:
 
 def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
     """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
-    labels = with_or_without_truth(entry).labels
-    file = parse_thresholds(data, Path(name), numbered_classes(entry.run, labels))
+    labels = entry.samples().labels
+    file = parse_thresholds(data, Path(name), entry.run.class_order())
     thresholds = tuple(matched(file, name, labels).items())
     decider = Decider(file.decision or plan.decision or "top", file.temperature or 1)
-    url.update(
-        **overrides.importing(entry, Imported(thresholds, file.temperature, file.decision)),
-        temperature=str(decider.temperature),
-        decision=decider.rule,
-    )
+    changes = importing(entry, Imported(thresholds, file.temperature, file.decision))
+    url.update({**changes, "temperature": str(decider.temperature), "decision": decider.rule})
     return list(misfits(file, name, labels, decider))

@@ -4,175 +4,84 @@ Streamlit's own ``bind="query-params"`` would put display labels in the URL, dro
 without a word and add no history entry.
 """
 
-import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from pathforge_core.model.problem import some, warn
-from pathforge_dashboard.widgets import text, visit
+from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 
-Value = str | Sequence[str] | None
-Key = TypeVar("Key", bound=str)
+#: In pixels, by parameter.
+_WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 160, "rule": 170, "split": 170}
+_USUAL_WIDTH = 230
+_HELP = {
+    "average": "Macro counts every label equally; micro counts every query equally.",
+    "decision": "Whose code turns scores and thresholds into a class. SMHI's is Top class.",
+    "slice": "Score only those with these values. A retrieval run's references stay as they are.",
+}
 
-#: Parameters that mean something else on every page, and so are left behind on a page switch.
-LOCAL = ("view", "sort", "page")
 
-
-def params(**changes: Value) -> dict[str, list[str]]:
-    """Return the present parameters with ``changes``. An empty value removes one."""
+def params(changes: Changes | None = None) -> dict[str, list[str]]:
+    """Return the present parameters with ``changes``."""
     merged = {name: st.query_params.get_all(name) for name in st.query_params}
-    for name, value in changes.items():
-        merged[name] = [value] if isinstance(value, str) and value else list(value or ())
+    for name, value in (changes or {}).items():
+        merged[name] = (
+            [value] if isinstance(value, str) and value else list(dict.fromkeys(value or ()))
+        )
     return {name: values for name, values in merged.items() if values}
 
 
-def carried(**changes: Value) -> dict[str, list[str]]:
+def carried(changes: Changes | None = None) -> dict[str, list[str]]:
     """Return the parameters for a link to another page."""
-    return params(**(dict.fromkeys(LOCAL) | changes))
+    return params({**dict.fromkeys(LOCAL), **(changes or {})})
 
 
-def update(**changes: Value) -> None:
+def update(changes: Changes) -> None:
     """Change parameters as one step in the browser's history, and go back to the first page."""
-    st.query_params.from_dict(params(**({"page": None} | changes)))
+    st.query_params.from_dict(params({"page": None, **changes}))
 
 
-def read(name: str, options: Collection[Key], default: Key) -> Key:
-    """Return a parameter if it is one of ``options``; else the default, and say so."""
-    found = [option for option in options if option == st.query_params.get(name)]
-    if not found and (given := st.query_params.get(name)):
-        reject(name, [given])
-    value = found[0] if found else default
-    pin(name, [value])
-    return value
+def pick(*choices: Pick[Any], **widget: Any) -> None:
+    for choice in choices:
+        name, titles = choice.parameter, choice.options
+        settings = bound(name, choice.value, partial(_setting, choice))
+        settings |= {"format_func": titles.__getitem__, "help": _HELP.get(name)}
+        if choice.style == "menu":
+            settings |= {"width": _WIDTHS.get(name, _USUAL_WIDTH), **widget}
+            st.selectbox(choice.title, list(titles), **settings)
+        else:
+            settings["label_visibility"] = "collapsed" if choice.style == "tabs" else "visible"
+            st.segmented_control(choice.title, list(titles), required=True, **settings)
 
 
-def read_all(name: str, options: Collection[str]) -> list[str]:
-    """Return a repeated parameter's values that are among ``options``, and name the others."""
-    given = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value]
-    if unknown := [value for value in given if value not in options]:
-        reject(name, unknown)
-    return [value for value in given if value in options]
-
-
-def read_number(name: str, low: float, high: float, *, whole: bool = False) -> float | None:
-    if not (given := st.query_params.get(name)):
-        return None
-    try:
-        number = float(given)
-    except ValueError:
-        number = math.nan
-    if low <= number <= high and (not whole or number.is_integer()):
-        return number
-    reject(name, [given])
-    return None
-
-
-def reject(name: str, values: Iterable[str]) -> None:
-    cause = f"The link asks for {name} = {', '.join(some(values))}, which does not exist here"
-    with visit.current().notices:
-        text.problem(warn(cause, "The page is shown without it."))
-
-
-def pin(name: str, values: Iterable[str]) -> None:
-    """Record what a parameter came to, so that a copied link shows the same."""
-    visit.current().resolved[name] = [value for value in values if value]
-
-
-def choice(
-    label: str,
-    name: str,
-    options: Mapping[Key, str] | Sequence[Key],
-    default: Key | None = None,
-    *,
-    resets: Sequence[str] = (),
-    **widget: Any,
-) -> Key:
-    """Show a drop-down list. ``options`` may map values to titles; users' text is safe in both."""
-    titles = options if isinstance(options, Mapping) else dict(zip(options, options, strict=True))
-    value = read(name, titles, next(iter(titles)) if default is None else default)
-    state = bound(name, value, resets=resets)
-    st.selectbox(label, list(titles), format_func=titles.__getitem__, **state, **widget)
-    return value
-
-
-def segments(
-    label: str, name: str, options: Mapping[Key, str], *, resets: Sequence[str] = (), **widget: Any
-) -> Key:
-    """Show a row of buttons, the first one chosen by default. Their titles must be fixed text."""
-    value = read(name, options, next(iter(options)))
-    state = bound(name, value, resets=resets)
-    st.segmented_control(
-        label, list(options), format_func=options.__getitem__, required=True, **state, **widget
-    )
-    return value
-
-
-def views(**titles: str) -> str:
-    """Let the visitor switch between parts of a page, of which only one is computed."""
-    return segments("View", "view", titles, label_visibility="collapsed")
-
-
-def choices(
-    label: str, name: str, options: Mapping[str, str], default: Sequence[str] = (), **widget: Any
-) -> list[str]:
-    values = read_all(name, options) or list(default)
-    pin(name, values)
-    state = bound(name, values)
+def picks(choice: Picks, **widget: Any) -> None:
     st.multiselect(
-        label, list(options), format_func=options.__getitem__, select_all=False, **state, **widget
+        choice.title,
+        list(choice.options),
+        format_func=choice.options.__getitem__,
+        placeholder=choice.placeholder or None,
+        help=_HELP.get(choice.parameter),
+        select_all=False,
+        **bound(choice.parameter, choice.values),
+        **widget,
     )
-    return values
 
 
-def pairs(
-    label: str, name: str, options: Mapping[str, Sequence[str]], **widget: Any
-) -> list[tuple[str, str]]:
-    """Let the visitor pick ``key:value`` pairs, such as ``center:west``."""
-    known = _joined(options)
-    titles = {joined: ": ".join(pair) for joined, pair in known.items()}
-    return [known[joined] for joined in choices(label, name, titles, **widget)]
-
-
-def read_pairs(name: str, options: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    known = _joined(options)
-    return [known[joined] for joined in read_all(name, known)]
-
-
-def typed(label: str, name: str, **widget: Any) -> str:
-    value = st.query_params.get(name, "")
-    st.text_input(label, **bound(name, value), **widget)
-    return value
-
-
-def page_number(pages: int) -> int:
-    page = int(read_number("page", 1, pages, whole=True) or 1)
-    if pages > 1:
-        st.pagination(pages, **bound("page", page, str))
-    return page
-
-
-def bound(
-    name: str,
-    value: Any,
-    encode: Callable[[Any], Value] = lambda value: value,
-    resets: Sequence[str] = (),
-    changes: Callable[[Any], dict[str, Value]] | None = None,
-) -> dict[str, Any]:
+def bound(name: str, value: Any, changes: Callable[[Any], Changes] | None = None) -> dict[str, Any]:
     """Return the arguments that make a widget show ``value`` and write the parameter ``name``.
 
-    A widget that writes several parameters gives ``changes`` instead of ``encode``.
+    ``changes`` gives the parameters for a new value, where that is not just this one.
     """
     key = f"url_{name}_{type(value).__name__}"  # One parameter may drive two kinds of widget.
     st.session_state[key] = value
 
     def write() -> None:
         new = st.session_state[key]
-        update(**(dict.fromkeys(resets) | (changes(new) if changes else {name: encode(new)})))
+        update(changes(new) if changes else {name: new})
 
     return {"key": key, "on_change": write}
 
 
-def _joined(options: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
-    return {f"{key}:{value}": (key, value) for key, values in options.items() for value in values}
+def _setting(choice: Pick[Any], value: str) -> Changes:
+    return {**dict.fromkeys(choice.resets), choice.parameter: value}

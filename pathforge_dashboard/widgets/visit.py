@@ -1,27 +1,28 @@
 """What one run of the script has collected so far. It starts afresh on every rerun."""
 
-from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pathforge_core.runtime.asking import Hurried
+from pathforge_core.views.choices import Choices
+from pathforge_core.workspace.lineup import Lineup
+
 
 @dataclass(slots=True)
 class Visit:
-    #: The top of the page, for messages about the link.
-    notices: DeltaGenerator
-    #: The value that each URL parameter came to have, defaults included.
-    resolved: dict[str, list[str]] = field(default_factory=dict)
-    problems: set[str] = field(default_factory=set)
-    #: Background jobs whose results would change the page.
-    scoring: set[Future[Any]] = field(default_factory=set)
-    analysing: set[Future[Any]] = field(default_factory=set)
+    choices: Choices
+    asker: Hurried
+    lineup: Lineup
+    #: The top of the page, above the controls.
+    answer: DeltaGenerator
+    #: The problems that the page has shown.
+    said: set[str] = field(default_factory=set)
 
 
-def begin(notices: DeltaGenerator) -> None:
-    st.session_state["visit"] = Visit(notices)
+def begin(visit: Visit) -> None:
+    st.session_state["visit"] = visit
 
 
 def current() -> Visit:

@@ -137,7 +137,7 @@ def _headline_figures(app):
 
 
 def _observe(project):
-    ids = {Path(run.identity.nickname).name: run.id for run in serve(project).runs()}
+    ids = {name: pf.open_project(project)[name].id for name in ("run_a", "run_b", "wide", "top")}
     links = [link.format(**ids, wide_tag=ids["wide"][-6:]) for link in LINKS]
     seen = {
         "commands": {line: command(project, line) for line in COMMANDS},

@@ -18,10 +18,10 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import count, folded
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
 from pathforge_core.tasks.classification.files import ClassifierFiles
-from pathforge_core.workspace.location import Location
+from pathforge_core.tasks.location import Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,17 +157,17 @@ def _flags_for(
     return flags, tuple(doubts)
 
 
-@remembered
+@cached
 def _read_dashboard_file(file: Stamped) -> DashboardFile:
     return read_dashboard_file(file.path)
 
 
-@remembered
+@cached
 def _shared_table(file: Stamped, label: str) -> Table:
     return read_numeric_table(file.path, layout_for(label))
 
 
-@remembered
+@cached
 def _survey(files: tuple[Stamped, ...], label: str) -> Survey:
     path = files[0].path
     # Whatever is wrong with the file is said when its run is scored.

@@ -1,15 +1,19 @@
 """Which files of a folder are classifier runs, and which only go with them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.formats.predictions.any_format import IFCB_SUFFIXES
+from pathforge_core.formats.predictions.classes import read_class_names
 from pathforge_core.formats.table_files import TABLE_SUFFIXES
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES
-from pathforge_core.formats.training import CURVES_FILE, METRICS_FILE
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import as_number
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
+from pathforge_core.tasks.source import Listing
 
 #: Tables that lie beside predictions, and are none. Any other table is a run, readable or not.
 _SIDECAR = re.compile(
@@ -21,7 +25,7 @@ _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|lo
 
 
 class ClassifierFiles(NamedTuple):
-    """``path`` is the predictions file, or the folder of a set of ``.npy`` or summary files."""
+    """``path`` is the predictions file, or the folder of a set of ``.npy`` files."""
 
     path: Path
     data: tuple[Stamped, ...]
@@ -31,23 +35,17 @@ class ClassifierFiles(NamedTuple):
     #: syke-pic's separate true labels.
     selection: Stamped | None = None
 
-    @property
-    def is_summary(self) -> bool:
-        return self.data[0].path.name.lower() == CURVES_FILE
 
-
-def runs_in(folder: Path, names: list[str], only: str | None = None) -> list[ClassifierFiles]:
-    """List the runs among a folder's files. A file that is the ``only`` one asked for is a run."""
-    manifest, of_summary = stamp_named(folder, "manifest.json"), (CURVES_FILE, METRICS_FILE)
-    if any(name.lower() in of_summary for name in ([only] if only else names)):
-        summary = tuple(stamp_named(folder, name) for name in of_summary)
-        return [ClassifierFiles(folder, summary, manifest)]
+def runs_in(listing: Listing) -> list[ClassifierFiles]:
+    """List the runs among a folder's files. A file that is the only one asked for is a run."""
+    folder, names, only = listing.path, listing.files, listing.only
+    manifest = stamp_named(folder, "manifest.json")
     arrays = [name for name in names if name.lower().endswith(".npy")]
     chosen = [only] if only else [name for name in names if _holds_predictions(folder / name)]
     groups = {folder / name: [name] for name in chosen if name not in arrays}
-    if arrays and only in (None, *arrays):
+    if arrays and only in ("", *arrays):
         groups[folder / only if only else folder] = arrays
-    class_lists, thresholds = class_lists_in(folder, names), threshold_files_in(folder, names)
+    class_lists, thresholds = class_lists_in(folder, names), _threshold_files_in(folder, names)
     return [
         ClassifierFiles(
             path,
@@ -66,7 +64,17 @@ def class_lists_in(folder: Path, names: list[str]) -> tuple[Stamped, ...]:
     return tuple(stamp(folder / name) for name in texts if not _NO_CLASS_LIST.search(name))
 
 
-def threshold_files_in(folder: Path, names: list[str]) -> tuple[Stamped, ...]:
+def known_class_names(files: Sequence[Stamped]) -> tuple[str, ...]:
+    """Return the names in the text file beside a run: the only one, or the one called so."""
+    called_so = [file for file in files if "class" in file.path.name.lower()]
+    with suppress(InputError):
+        if len(candidates := called_so or files) == 1:
+            names = read_class_names(candidates[0].path)
+            return names if called_so or not all(map(as_number, names)) else ()
+    return ()
+
+
+def _threshold_files_in(folder: Path, names: list[str]) -> tuple[Stamped, ...]:
     return tuple(stamp(folder / name) for name in names if is_threshold_file(name))
 
 

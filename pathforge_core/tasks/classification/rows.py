@@ -73,11 +73,13 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     problems += doubts.about_labels(predictions, rows[~known & ~fitted])
     problems += doubts.about_answers(answers.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, predictions.columns), rows)
-    everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering)
+    everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering=numbering)
     own = predictions.thresholds
     return replace(
         everything.take(known & ~fitted),
-        reading=predictions.reading,
+        reading=replace(
+            predictions.reading, score_kind=answers.scores.kind if answers.scores else None
+        ),
         knows_class_order=predictions.knows_class_order,
         thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
         validation=answers.take(known & fitted) if fitted.any() else None,

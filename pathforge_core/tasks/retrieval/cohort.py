@@ -1,7 +1,9 @@
 """The annotated samples at one aggregation level."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +14,13 @@ from pathforge_core.model.label_doubts import name_doubts
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
 from pathforge_core.model.text import count, folded, match_names
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 
 UNKNOWN = -1
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Cohort:
     """``table`` has a row for each slide, case or patient; ``owner`` maps the file's rows to it."""
 
@@ -52,13 +54,13 @@ class Cohort:
 
     def in_datasets(self, names: tuple[str, ...]) -> Flags:
         """Mark the samples that have a slide in one of these datasets."""
-        datasets = _datasets(self)
+        datasets = self._datasets
         wanted = [code for code in match_names(names, datasets.names) if code != UNKNOWN]
         chosen = np.isin(datasets.codes, wanted) & (self.owner != BLANK)
         return np.bincount(self.owner[chosen], minlength=len(self.table.ids)) > 0
 
     def datasets_of(self, chosen: Flags) -> list[str]:
-        datasets = _datasets(self)
+        datasets = self._datasets
         rows = chosen[self.owner] & (self.owner != BLANK)
         return Categories(datasets.names, datasets.codes[rows]).present()
 
@@ -75,8 +77,29 @@ class Cohort:
         slides = self.annotations.columns.get("slide")
         return [slides[line] for line in np.flatnonzero(self.owner == row)] if slides else []
 
+    @cached_property
+    def _datasets(self) -> Categories:
+        return Categories.of(self.annotations.columns.get("dataset") or [""] * len(self.owner))
 
-@remembered
+
+class CohortFile(NamedTuple):
+    """Stands for a cohort, in a run and in the cache's keys."""
+
+    file: Stamped
+    level: str
+
+    def load(self) -> Cohort:
+        return _cohort(*self)
+
+    def table(self) -> SampleTable:
+        return self.load().table
+
+    def problems(self, label_column: str) -> list[Problem]:
+        """Find what is suspect in the annotations, whether or not a run touches it."""
+        return _problems(self, label_column)
+
+
+@cached
 def load_annotations(file: Stamped) -> Annotations:
     if not file.exists:
         raise refuse(
@@ -87,8 +110,8 @@ def load_annotations(file: Stamped) -> Annotations:
     return read_annotations(file.path)
 
 
-@remembered
-def load_cohort(file: Stamped, level: str) -> Cohort:
+@cached
+def _cohort(file: Stamped, level: str) -> Cohort:
     annotations = load_annotations(file)
     if level not in annotations.columns:
         cause = f"There is no {level} column, which runs at {level} level need"
@@ -101,9 +124,9 @@ def load_cohort(file: Stamped, level: str) -> Cohort:
     return Cohort(file.path, level, annotations, SampleTable(ids.names, columns), ids.codes, index)
 
 
-@remembered
-def annotation_problems(cohort: Cohort, label_column: str) -> list[Problem]:
-    """Find what is suspect in the annotations, whether or not a run touches it."""
+@cached
+def _problems(file: CohortFile, label_column: str) -> list[Problem]:
+    cohort = file.load()
     problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
     problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
     # The coarsest level is the one that exclusion and resampling usually rest on.
@@ -122,11 +145,6 @@ def annotation_problems(cohort: Cohort, label_column: str) -> list[Problem]:
         cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
         problems.append(warn(cause, "Fill in the ids; the rows are not used.", file=cohort.file))
     return problems
-
-
-@remembered
-def _datasets(cohort: Cohort) -> Categories:
-    return Categories.of(cohort.annotations.columns.get("dataset") or [""] * len(cohort.owner))
 
 
 def _per_sample(texts: list[str], ids: Categories) -> list[str]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.evaluation import Payload
-from pathforge_core.formats.hits import HitLists
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
@@ -21,11 +21,10 @@ from pathforge_core.model.ranking import NO_HIT, Ranking, without
 from pathforge_core.model.samples import BLANK, MIXED, Categories, Samples
 from pathforge_core.model.scores import Forecast
 from pathforge_core.model.text import count
-from pathforge_core.tasks.classification.task import vote_forecast
 from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort
 from pathforge_core.tasks.retrieval.payload import payload_of
 from pathforge_core.tasks.retrieval.pool import Pool
-from pathforge_core.tasks.retrieval.votes import NEEDS_POOL, majority_vote, ranking_outcomes
+from pathforge_core.tasks.retrieval.votes import majority_vote, vote_forecast
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +54,9 @@ class RetrievalEvaluation(Evaluation):
         hits = without(retrieved, retrieved == queries.rows[:, None])
         hit_labels = np.where(hits == NO_HIT, NO_HIT, labels.codes[hits]).astype(np.int16)
         truth = labels.codes[queries.rows]
-        findable = None
-        if isinstance(pool, Pool):
-            findable = pool.findable(queries.rows, labels.codes, truth)
+        findable = (
+            pool.findable(queries.rows, labels.codes, truth) if isinstance(pool, Pool) else pool
+        )
         ranking = Ranking(labels.names, truth, hit_labels, findable)
         return cls(queries, problems, cohort, labels, retrieved, pool, ranking)
 
@@ -75,14 +74,7 @@ class RetrievalEvaluation(Evaluation):
         return 30 * self.retrieved.size + 40 * len(self.samples) + 3000 * len(self.labels)
 
     def outcomes(self, metric: Metric) -> Outcomes:
-        if metric.k is None:
-            raise refuse(
-                f"{metric.key} has no cutoff, so it is a metric for classifiers",
-                "For retrieval runs, use a name such as precision_at_5 or macro_f1_at_5.",
-            )
-        if metric.name in NEEDS_POOL:
-            self.known_pool()
-        return ranking_outcomes(self.ranking, metric.name, metric.k)
+        return metric.measure(self.ranking, metric.k)
 
     def payloads(self, metrics: Iterable[Metric]) -> dict[str, Payload]:
         """Return those of the metrics that can be computed, in PathForge's schema."""
@@ -90,26 +82,38 @@ class RetrievalEvaluation(Evaluation):
         for metric in metrics:
             with suppress(InputError):
                 if metric.key not in self._payloads:
-                    self._payloads[metric.key] = payload_of(self.outcomes(metric), metric.k or 0)
+                    self._payloads[metric.key] = payload_of(self.outcomes(metric), metric.k)
                 found[metric.key] = self._payloads[metric.key]
         return found
 
-    def decisions(self, k: int | None) -> Decisions:
-        return majority_vote(self.ranking, k or self.ranking.depth)
+    def decisions(self, k: int) -> Decisions:
+        return majority_vote(self.ranking, k)
 
-    def forecast(self, k: int | None) -> Forecast:
+    def forecast(self, k: int) -> Forecast:
         if len(self.samples) * len(self.labels) > limits.VOTE_CELLS:
             raise refuse(
                 f"{count(len(self.samples), 'query')} times {count(len(self.labels), 'label')} is "
                 f"over the limit of {limits.VOTE_CELLS:,} scores for thresholds and calibration",
                 "Take a slice of the queries, or a coarser label column.",
             )
-        return vote_forecast(self.ranking, k or self.ranking.depth)
+        return vote_forecast(self.ranking, k)
 
     def known_pool(self) -> Pool:
         if isinstance(self.pool, Problem):
             raise InputError(self.pool)
         return self.pool
+
+    def pool_fingerprint(self) -> str:
+        if isinstance(self.pool, Problem):
+            return ""
+        return fingerprint(Samples(self.cohort.table, self.pool.members.nonzero()[0]).ids())
+
+    def list_lengths(self) -> tuple[int, ...]:
+        return tuple(np.bincount(self.ranking.lengths).tolist())
+
+    def deciding(self, verdicts: Decisions) -> Self:
+        """A list that holds nothing but the verdict votes for it; an empty one abstains."""
+        return replace(self, ranking=replace(self.ranking, hits=verdicts.predicted[:, None]))
 
     def take(self, chosen: Ints | Flags) -> Self:
         return replace(

@@ -15,7 +15,8 @@ from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.atomic import write_atomically
 from pathforge_core.tasks.retrieval.payload import agree
-from pathforge_core.tasks.retrieval.run import RetrievalRun, known_metrics
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
 _TILING = re.compile(r"([0-9]+)px_([0-9]+(?:\.[0-9]+)?)mpp")
 
@@ -41,7 +42,7 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
         saved, old = read_evaluation(path), read_whole_evaluation(path)
     except InputError:
         return Draft(_text(new), warn("The old file could not be read", ""), needs_backup=True)
-    fresh = run.evaluate().payloads(known_metrics(saved.metrics)) | payloads
+    fresh = run.evaluate().payloads(RETRIEVAL.known(saved.metrics)) | payloads
     others = [key for key in old["metrics"] if key not in fresh]
     if folded(saved.label_column) != folded(run.label_column()):
         cause = f"The old file was for the labels in {saved.label_column}, not {run.label_column()}"
@@ -58,9 +59,11 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
     return Draft(_text(_merged(old, new, metrics)), caution)
 
 
-def save(run: RetrievalRun, new: Draft) -> list[Problem]:
-    """Write the run's evaluation file, and return what there is to say about it."""
+def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | None:
+    """Write the run's evaluation file and return its warnings, or None if there is one to keep."""
     path, caution = run.header.files.evaluation.path, new.caution
+    if os.path.exists(path) and not overwrite:
+        return None
     try:
         if caution and new.needs_backup:
             caution = replace(caution, remedy=f"It is kept as {_backed_up(path).name}.")

@@ -1,6 +1,6 @@
 """What a retrieval run's two small files say, read when the folder is scanned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from pathforge_core.formats import evaluation
 from pathforge_core.formats.evaluation import SavedEvaluation
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.runtime.cache import remembered
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
 
 #: The workbook wins over a legacy CSV beside it, as in PathForge.
@@ -34,19 +34,20 @@ class Header:
     """The manifest less its long id lists, and the saved averages less their labels."""
 
     files: RunFiles
-    manifest: Manifest | None = None
+    manifest: Manifest | None = field(default=None, repr=False)
     lists_ids: bool = False
-    saved: dict[str, tuple[float, float]] | None = None
+    saved: dict[str, tuple[float, float]] | None = field(default=None, repr=False)
     saved_label_column: str = ""
     saved_datasets: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 
 
-@remembered
+@cached
 def load_saved(file: Stamped) -> SavedEvaluation:
     return evaluation.read_evaluation(file.path)
 
 
+@cached
 def read_header(files: RunFiles) -> Header:
     try:
         manifest = read_manifest(files.manifest.path)

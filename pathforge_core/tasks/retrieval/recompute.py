@@ -1,23 +1,25 @@
 """The per-run work of the ``metrics`` command, the same on a thread or on a Dask worker."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from pathforge_core.formats.config import Config
 from pathforge_core.formats.evaluation import Payload
-from pathforge_core.model.metric import PATHFORGE_METRICS, Metric
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.run import Status
-from pathforge_core.tasks.retrieval.cautions import cautions
-from pathforge_core.tasks.retrieval.evaluation_file import Draft, draft, save
-from pathforge_core.tasks.retrieval.run import RetrievalRun, known_metrics
+from pathforge_core.model.scorecard import Status
+from pathforge_core.runtime.cache import if_known, stored
+from pathforge_core.tasks.retrieval.evaluation_file import Draft, draft
+from pathforge_core.tasks.retrieval.metrics.pathforge import PATHFORGE_METRICS
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
 _USUAL_CUTOFFS = (1, 3, 5, 10)
 
 
 @dataclass(frozen=True, slots=True)
-class MetricsReport:
+class Recomputed:
     """A metric that is undefined for the run is None."""
 
     status: Status
@@ -26,30 +28,48 @@ class MetricsReport:
     #: The next ``evaluation_metrics.json``, if one was asked for and could be computed.
     document: Draft | None = None
 
+    @property
+    def nbytes(self) -> int:
+        labels = (each.get("per_label", ()) for each in self.metrics.values() if each)
+        return sum(1000 + 150 * len(each) for each in labels)
 
-def default_metrics(runs: Sequence[RetrievalRun], config: Config | None) -> list[Metric]:
+
+Spread = Callable[
+    [Callable[[RetrievalRun], Recomputed], Sequence[RetrievalRun]], Iterator[Recomputed]
+]
+
+
+def default_metrics(runs: Sequence[RetrievalRun], config: Config | None) -> tuple[Metric, ...]:
     """Return PathForge's six metrics at every cutoff that the config or a saved file uses."""
     keys = {key for run in runs for key in run.header.saved or ()}
-    named = known_metrics([*keys, *(config.evaluation.metrics if config else ())])
-    cutoffs = sorted({metric.k for metric in named if metric.k}) or _USUAL_CUTOFFS
-    return [Metric(name, k) for name in PATHFORGE_METRICS for k in cutoffs]
+    named = RETRIEVAL.known([*keys, *(config.evaluation.metrics if config else ())])
+    cutoffs = sorted({metric.k for metric in named}) or _USUAL_CUTOFFS
+    return tuple(metric.at(k) for metric in PATHFORGE_METRICS for k in cutoffs)
 
 
-def report_metrics(
-    run: RetrievalRun, metrics: Sequence[Metric], with_document: bool = False
-) -> MetricsReport:
+def recompute_all(
+    runs: Sequence[RetrievalRun], metrics: tuple[Metric, ...], spread: Spread, with_document: bool
+) -> Iterator[Recomputed]:
+    """Yield each run's metrics, having ``spread`` compute those that are not in the cache."""
+    known = [None if with_document else if_known(_recomputed, run, metrics) for run in runs]
+    due = [run for run, result in zip(runs, known, strict=True) if not result]
+    fresh = spread(partial(recompute, metrics=metrics, with_document=with_document), due)
+    return (result or next(fresh) for result in known)
+
+
+def recompute(
+    run: RetrievalRun, metrics: tuple[Metric, ...], with_document: bool = False
+) -> Recomputed:
+    result = _recomputed(run, metrics)
+    if not (with_document and run.scorecard().scored):
+        return result
+    defined = {key: payload for key, payload in result.metrics.items() if payload}
+    return replace(result, document=draft(run, defined))
+
+
+@stored
+def _recomputed(run: RetrievalRun, metrics: tuple[Metric, ...]) -> Recomputed:
     card = run.scorecard()
-    if card.status == "unreadable":
-        return MetricsReport(card.status, {}, list(card.problems))
-    payloads = run.payloads(metrics)
-    problems = [*card.problems, *cautions(run, card, metrics)]
-    defined = {key: payload for key, payload in payloads.items() if payload}
-    document = draft(run, defined) if with_document and card.scored else None
-    return MetricsReport(card.status, payloads, problems, document)
-
-
-def save_document(run: RetrievalRun, document: Draft, *, overwrite: bool) -> list[Problem] | None:
-    """Write the run's evaluation file and return its warnings, or None if there is one to keep."""
-    if os.path.exists(run.header.files.evaluation.path) and not overwrite:
-        return None
-    return save(run, document)
+    payloads = {} if card.status == "unreadable" else run.payloads(metrics)
+    problems = [*card.problems, *map(run.own, card.length_problems(metrics))]
+    return Recomputed(card.status, payloads, problems)

@@ -1,6 +1,6 @@
-"""A slide-retrieval run: its files, its recomputed metrics and its status."""
+"""A run of PathForge's slide retrieval: its hits, its recomputed metrics and its status."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,23 +8,25 @@ from typing import Any, cast
 
 import numpy as np
 
+from pathforge_core.formats import hits as hits_file
 from pathforge_core.formats.evaluation import Payload
-from pathforge_core.formats.hits import HitLists
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Ints
-from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.evaluation import fingerprint
+from pathforge_core.model.hits import HitLists, NamedHits
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import WHOLE, Options, Scope
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NO_HIT
-from pathforge_core.model.run import Basis, Identity, Run, Scorecard, Status
+from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Samples
+from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scorecard import Basis, Scorecard, Status
 from pathforge_core.model.text import count, folded
-from pathforge_core.runtime.cache import remembered
-from pathforge_core.runtime.disk import cached_hits
+from pathforge_core.runtime.cache import cached, stored
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.retrieval.cohort import Cohort, annotation_problems, load_cohort
+from pathforge_core.tasks.retrieval import audits
+from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort, CohortFile
 from pathforge_core.tasks.retrieval.evaluation import (
     RetrievalEvaluation,
     annotated,
@@ -34,37 +36,23 @@ from pathforge_core.tasks.retrieval.evaluation import (
 from pathforge_core.tasks.retrieval.header import Header, load_saved
 from pathforge_core.tasks.retrieval.payload import agree
 from pathforge_core.tasks.retrieval.pool import Pool, find_pool
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
-    """What a run takes from outside its own folder."""
-
-    project: Path
-    annotations: Stamped
-    label_column: str
-    reference_datasets: tuple[str, ...]
-    #: A setting that names the project, where several share a table.
-    project_name: str = ""
-    #: Whether the user chose the annotations. Values saved for others cannot stand in then.
-    relabelled: bool = False
-
-
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RetrievalRun(Run):
-    task = "retrieval"
+    task = RETRIEVAL
 
-    def __init__(
-        self, identity: Identity, header: Header, context: Context, options: Options
-    ) -> None:
-        settings = header.manifest.settings() if header.manifest else {}
-        if context.project_name:
-            settings["project"] = context.project_name
-        super().__init__(identity, context.project, settings, options)
-        self.header = header
-        self.context = context
-        self.folder = header.files.manifest.path.parent
-        if header.manifest:
-            self.depth = min(header.manifest.top_k_saved or 0, MAX_K)
+    header: Header
+    annotations_file: Stamped
+    own_label_column: str
+    reference_datasets: tuple[str, ...]
+    #: Whether the user chose the annotations. Values saved for others cannot stand in then.
+    is_relabelled: bool
+
+    @property
+    def folder(self) -> Path:
+        return self.header.files.manifest.path.parent
 
     @property
     def manifest(self) -> Manifest:
@@ -81,9 +69,6 @@ class RetrievalRun(Run):
     def raw_manifest(self) -> dict[str, Any]:
         return self.full_manifest().model_dump(exclude_unset=True)
 
-    def files(self) -> list[Path]:
-        return [file.path for file in self.header.files if file.exists]
-
     def hit_lists(self) -> HitLists:
         expected, file = self.manifest.num_queries, self.header.files.results
         lists = _hit_lists(file)
@@ -96,16 +81,36 @@ class RetrievalRun(Run):
             )
         return lists
 
-    def cohort(self) -> Cohort:
-        return load_cohort(self.context.annotations, self.manifest.aggregation_level)
+    def annotations(self) -> CohortFile:
+        return CohortFile(self.annotations_file, self.settings.get("level", "slide"))
 
     def label_column(self, scope: Scope = WHOLE) -> str:
-        return scope.label_column or self.context.label_column
+        is_own = folded(scope.label_column) in ("", folded(self.own_label_column))
+        return self.own_label_column if is_own else scope.label_column
 
     def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
-        if folded(scope.label_column) == folded(self.context.label_column):
-            scope = replace(scope, label_column="")
         return cast(RetrievalEvaluation, super().evaluate(scope))
+
+    def audit(self, scope: Scope) -> Sequence[Problem]:
+        return _audit(self, scope)
+
+    def hits(self, scope: Scope) -> NamedHits:
+        with self.owning():
+            return _named_hits(self, self.label_column(scope))
+
+    def picture_names(self, sample: str) -> list[str]:
+        """Return its own name, then its slides'."""
+        with suppress(InputError):
+            cohort = self.annotations().load()
+            if (row := cohort.find([sample])[0]) != UNKNOWN:
+                return list(dict.fromkeys([sample, *cohort.slides(row)]))
+        return [sample]
+
+    def saved_labels(self, metric: Metric, scope: Scope) -> list[tuple[str, float, int]]:
+        if not (saved := self.payloads([metric], scope)[metric.key]):
+            return []
+        sizes, values = saved.get("counts_per_label", {}), saved.get("per_label", {})
+        return [(label, value, sizes.get(label, 0)) for label, value in values.items()]
 
     def payloads(
         self, metrics: Sequence[Metric], scope: Scope = WHOLE
@@ -116,7 +121,7 @@ class RetrievalRun(Run):
         with suppress(InputError):
             if card.scored:
                 found = self.evaluate(scope).payloads(metrics)
-            elif card.values:
+            elif card.saved:
                 found = self.saved_payloads()
         return {metric.key: found.get(metric.key) for metric in metrics}
 
@@ -126,12 +131,12 @@ class RetrievalRun(Run):
     def recomputed_payloads(self) -> dict[str, Payload]:
         """Recompute each saved metric that can be, on the labels that it was saved for."""
         evaluation = self.evaluate(Scope(self.header.saved_label_column))
-        return evaluation.payloads(known_metrics(self.header.saved or ()))
+        return evaluation.payloads(RETRIEVAL.known(self.header.saved or ()))
 
     def first_look(self, scope: Scope) -> Scorecard:
         problems = tuple(map(self.own, self.header.problems))
         if (manifest := self.header.manifest) is None:
-            return Scorecard("unreadable", Basis(), problems)
+            return Scorecard("unreadable", problems=problems)
         column = folded(self.label_column(scope))
         basis = Basis(
             manifest.aggregation_level,
@@ -141,39 +146,42 @@ class RetrievalRun(Run):
             manifest.num_reference_items,
         )
         applies = column == folded(self.header.saved_label_column) and not scope.slices
-        saved = self.header.saved if applies and not self.context.relabelled else None
-        return Scorecard("saved", basis, problems, values=saved or {})
+        saved = self.header.saved if applies and not self.is_relabelled else None
+        depth = min(manifest.top_k_saved or 0, MAX_K)
+        return Scorecard("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
 
-    def _evaluate(self, label_column: str) -> RetrievalEvaluation:
-        lists, cohort, file = self.hit_lists(), self.cohort(), self.header.files.results.path
-        column = label_column or self.context.label_column
-        queries, retrieved = annotated(lists, cohort, column, file)
+    def _read(self, label_column: str) -> RetrievalEvaluation:
+        lists, cohort = self.hit_lists(), self.annotations().load()
+        file = self.header.files.results.path
+        queries, retrieved = annotated(lists, cohort, label_column, file)
         rows = first_rows(queries, retrieved, cohort, file)
         samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
         manifest = self.full_manifest()
-        pool = self._pool(manifest, samples, retrieved)
+        pool = self._pool(manifest, cohort, samples, retrieved)
         of_results = [
             *repeated_hits(samples, retrieved),
             *_mismatches(manifest, lists, samples, cohort),
             *sheet_problems(lists.other_sheets),
         ]
         problems = [
-            *annotation_problems(cohort, column),
+            *self.annotations().problems(label_column),
             *(replace(problem, file=str(file)) for problem in of_results),
         ]
         if isinstance(pool, Problem):
             problems.append(pool)
-        labels = cohort.labels(column)
+        labels = cohort.labels(label_column)
         return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
 
-    def _pool(self, manifest: Manifest, queries: Samples, retrieved: Ints) -> Pool | Problem:
+    def _pool(
+        self, manifest: Manifest, cohort: Cohort, queries: Samples, retrieved: Ints
+    ) -> Pool | Problem:
         try:
             return find_pool(
-                self.cohort(),
+                cohort,
                 listed=manifest.reference_sample_ids,
                 datasets={
                     "the evaluation file's datasets": self.header.saved_datasets,
-                    "the config's datasets": self.context.reference_datasets,
+                    "the config's datasets": self.reference_datasets,
                 },
                 size=manifest.num_reference_items,
                 retrieved=retrieved[(retrieved != NO_HIT) & (retrieved != queries.rows[:, None])],
@@ -183,29 +191,24 @@ class RetrievalRun(Run):
             return self.own(replace(error.problem, severity="warning"))
 
     def _score(self, scope: Scope) -> Scorecard:
-        card = self.first_look(scope)
-        try:
-            self.depth = self.hit_lists().hits.shape[1]
-        except InputError as error:
-            return Scorecard("unreadable", card.basis, (*card.problems, error.problem))
+        card = replace(self.first_look(scope), depth=self.hit_lists().hits.shape[1])
         try:
             evaluation = self.evaluate(scope)
         except InputError as error:
-            severity = error.problem.severity if self.context.annotations.exists else "warning"
-            return replace(
-                card, problems=(*card.problems, replace(error.problem, severity=severity))
-            )
+            severity = error.problem.severity if self.annotations_file.exists else "warning"
+            fault = replace(error.problem, severity=severity)
+            return replace(card, problems=(*card.problems, fault))
         status, verdict = self._verify(card.basis.label_column)
         basis = card.basis._replace(
-            query_count=len(evaluation.samples),
-            queries=fingerprint(evaluation.keys()),
-            references=_pool_fingerprint(evaluation),
+            sample_count=len(evaluation.samples),
+            samples=fingerprint(evaluation.keys()),
+            references=evaluation.pool_fingerprint(),
         )
-        problems = (*card.problems, *verdict, *evaluation.problems)
-        return Scorecard(status, basis, problems, True, self._list_lengths(evaluation))
-
-    def _list_lengths(self, evaluation: Evaluation) -> tuple[int, ...]:
-        return tuple(np.bincount(cast(RetrievalEvaluation, evaluation).ranking.lengths).tolist())
+        problems, lengths = (
+            (*card.problems, *verdict, *evaluation.problems),
+            evaluation.list_lengths(),
+        )
+        return Scorecard(status, basis, problems, True, depth=card.depth, list_lengths=lengths)
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
         if not self.header.saved:
@@ -231,24 +234,29 @@ class RetrievalRun(Run):
         return "verified" if recomputed and same_labels else "computed", []
 
 
-def known_metrics(keys: Iterable[object]) -> list[Metric]:
-    """Return the retrieval metrics among ``keys``, passing over those of PathForge's plug-ins."""
-    metrics = []
-    for key in keys:
-        with suppress(ValueError):
-            metrics.append(Metric.parse(str(key)))
-    return [metric for metric in metrics if metric.k]
-
-
-@remembered
+@stored
 def _hit_lists(file: Stamped) -> HitLists:
-    return cached_hits(file)
+    return hits_file.read_hits(file.path)
 
 
-def _pool_fingerprint(evaluation: RetrievalEvaluation) -> str:
-    if isinstance(evaluation.pool, Problem):
-        return ""
-    return fingerprint(Samples(evaluation.cohort.table, evaluation.pool.members.nonzero()[0]).ids())
+@cached
+def _named_hits(run: RetrievalRun, label_column: str) -> NamedHits:
+    """Give the hits as many labels as the annotations have, so that an unscored run shows too."""
+    run.hit_lists()  # Refuses an unfinished file.
+    lists, scores = hits_file.read_scored_hits(run.header.files.results.path)
+    names, labels = list(lists.ids), [""] * len(lists.ids)
+    with suppress(InputError):
+        cohort = run.annotations().load()
+        found, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
+        for at in np.flatnonzero(found != UNKNOWN).tolist():
+            names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
+    rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
+    return NamedHits(lists, scores, names, labels, rows)
+
+
+@cached
+def _audit(run: RetrievalRun, scope: Scope) -> list[Problem]:
+    return [run.own(problem) for problem in audits.problems(run.evaluate(scope))]
 
 
 def _mismatches(

@@ -1,0 +1,111 @@
+"""Keeping ids out of a report: what must show is checked, and the problems are cleaned."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pathforge_core.comparison.ranking import setting_values
+from pathforge_core.export.identifiers import holds_id, names_ids, singles_out, without_ids
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.views.request import Request
+from pathforge_core.workspace.columns import sample_tables
+
+#: What stands for, or is added to, the id of a row that has none of its own.
+_ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Censor:
+    """Knows the ids of a report's samples, and the runs whose ids could not be read."""
+
+    ids: frozenset[str]
+    unread_runs: frozenset[str]
+
+    @classmethod
+    def of(cls, requests: Sequence[Request]) -> Self:
+        """Raise ``InputError`` where an id would show as a label, a slice or a setting."""
+        ids = frozenset(id for each in requests for table in _tables(each) for id in _ids(table))
+        for request in requests:
+            _check_labels(request, ids)
+            _check_slices(request, ids)
+            _check_settings(request, ids)
+        entries = (entry for request in requests for entry in request.entries)
+        return cls(ids, frozenset(e.id for e in entries if e.card.status == "unreadable"))
+
+    def cleaned(self, problem: Problem) -> Problem:
+        cause, remedy = (without_ids(text, self.ids) for text in (problem.cause, problem.remedy))
+        if problem.run in self.unread_runs:  # Any word of a file that was misread may be an id.
+            cause, remedy = "The run could not be read", "The command check says why."
+        return replace(problem, cause=cause, remedy=remedy, examples=(), detail="")
+
+
+def _check_labels(request: Request, ids: Collection[str]) -> None:
+    remedy = "Choose another label column."
+    columns = {entry.card.basis.label_column for entry in request.entries}
+    own = (run for run in request.lineup.runs if not run.annotations())
+    for column in sorted(columns | {run.scorecard().reading.first("label") for run in own}):
+        if names_ids(column):
+            raise _would_show(f"The labels are {column} ids", remedy)
+    for table in sample_tables(request.lineup.runs):
+        for column in columns:
+            if _is_personal(table, column, ids):
+                raise _would_show(f"The labels in {column} look like ids", remedy)
+    for each in _self_labelled(request):
+        if any(holds_id(label, ids) for label in each.labels) or singles_out(
+            each.truth, each.samples.units()[0]
+        ):
+            raise _would_show("The labels look like ids", remedy)
+        if each.is_labelled and not np.isin(each.decisions(0).predicted, each.truth).any():
+            raise _would_show("No true label is ever predicted: they may be ids", remedy)
+
+
+def _check_slices(request: Request, ids: Collection[str]) -> None:
+    for column, value in request.lineup.scope.slices:
+        personal = (singles_out(*_with_owners(table, column)) for table in _tables(request))
+        if names_ids(column) or holds_id(value, ids) or any(personal):
+            raise _would_show(f"The slice by {column} names ids", "Slice by another column.")
+
+
+def _check_settings(request: Request, ids: Collection[str]) -> None:
+    for name, values in setting_values(request.entries).items():
+        if any(holds_id(value, ids) or (names_ids(name) and value in ids) for value in values):
+            raise _would_show(f"The setting {name} holds ids", "Take it out of the manifests.")
+
+
+def _would_show(cause: str, remedy: str) -> InputError:
+    return refuse(f"{cause}, so pseudonyms would not hide them", remedy)
+
+
+def _is_personal(table: SampleTable, column: str, ids: Collection[str]) -> bool:
+    named = any(holds_id(value, ids) for value in table.categories(column).names)
+    return named or singles_out(*_with_owners(table, column))
+
+
+def _with_owners(table: SampleTable, column: str) -> tuple[Ints, Ints]:
+    """Return a column's codes, and each row's patient, else case, else the row itself."""
+    return table.categories(column).codes, Samples(table, np.arange(len(table.ids))).units()[0]
+
+
+def _ids(table: SampleTable) -> Iterator[str]:
+    yield from (_ROW_NUMBER.sub("", id) for id in table.ids)
+    for column in filter(names_ids, table.columns):
+        yield from table.columns[column]
+
+
+def _tables(request: Request) -> Iterator[SampleTable]:
+    yield from sample_tables(request.lineup.runs)
+    yield from (each.samples.table for each in _self_labelled(request))
+
+
+def _self_labelled(request: Request) -> Iterator[Evaluation]:
+    for run in request.lineup.runs:
+        if not run.annotations():
+            with suppress(InputError):
+                yield run.load()

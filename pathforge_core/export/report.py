@@ -1,0 +1,171 @@
+"""One self-contained HTML file, made of the pages' own views."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import NamedTuple
+
+from plotly.offline import get_plotlyjs
+
+from pathforge_core.export.markup import gallery_html, problems_html, stylesheet, templates
+from pathforge_core.export.pseudonyms import Censor
+from pathforge_core.model.problem import Problem
+from pathforge_core.model.scope import spelled
+from pathforge_core.model.text import plural
+from pathforge_core.version import VERSION
+from pathforge_core.views.calibration import calibration
+from pathforge_core.views.checks import checks
+from pathforge_core.views.choices import LOCAL, Choices
+from pathforge_core.views.compare import compare
+from pathforge_core.views.confusion import confusion
+from pathforge_core.views.gallery import with_pseudonyms
+from pathforge_core.views.labels import labels
+from pathforge_core.views.request import Request
+from pathforge_core.views.runs import runs
+from pathforge_core.views.samples import samples
+from pathforge_core.views.thresholds import thresholds
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Columns,
+    Gallery,
+    Parts,
+    Problems,
+    Row,
+    Slot,
+    Table,
+    Text,
+    View,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.problems import all_problems
+
+_MOST_ROWS = 1000
+#: The parameters that can put an id into a view.
+_NAMING_IDS = ("query", "sample", "view")
+
+
+class Piece(NamedTuple):
+    """What the template draws: a kind, which for a paragraph is its style, and the thing."""
+
+    kind: str
+    content: object
+
+
+@view
+def _confusions(request: Request) -> Iterator[Block]:
+    for entry in request.readable:
+        yield Text(entry.name * (len(request.readable) > 1), "heading")
+        yield from confusion(request.only(entry)).blocks
+
+
+def sections(request: Request) -> dict[str, tuple[str, Callable[[Request], View]]]:
+    """Return each section's title and view, by the page that shows the same."""
+    return {
+        "runs": ("Ranking", runs),
+        "compare": ("Comparison", compare),
+        "labels": (plural(request.task.label).title(), labels),
+        "confusion": ("Confusion", _confusions),
+        "thresholds": ("Thresholds", thresholds),
+        "calibration": ("Calibration", calibration),
+        "queries": (plural(request.task.sample).title(), samples),
+    }
+
+
+def report_html(
+    catalog: Catalog, requests: Sequence[Request], *, on_screen: str = "", pseudonyms: bool = False
+) -> bytes:
+    """Write a chapter for each request. With ``pseudonyms``, no id and no picture is in the file.
+
+    The parameters that stay behind on a page switch hold only for the page ``on_screen``.
+    """
+    censor = Censor.of(requests) if pseudonyms else None
+    entries = tuple(entry for request in requests for entry in request.entries)
+    problems = checks(all_problems(catalog, entries), entries)
+    template = templates().get_template("report.html")
+    return template.render(
+        name=catalog.name,
+        made=f"{date.today()} by PathForge Dashboard {VERSION}",
+        synthetic=catalog.is_synthetic,
+        pseudonyms=pseudonyms,
+        chapters=[_Chapter(catalog, censor).of(request, on_screen) for request in requests],
+        problems=list(_Chapter(catalog, censor).pieces(problems.blocks)),
+        stylesheet=stylesheet(),
+        plotly=get_plotlyjs(),
+    ).encode(errors="replace")
+
+
+@dataclass(slots=True)
+class _Chapter:
+    """Says each caution and each sentence of the methods once."""
+
+    catalog: Catalog
+    censor: Censor | None
+    methods: dict[str, None] = field(default_factory=dict)
+    said: set[str] = field(default_factory=set)
+
+    def of(self, request: Request, on_screen: str) -> dict[str, object]:
+        written = {}
+        for page, (title, answer) in sections(request).items():
+            left_out = (*LOCAL * (page != on_screen), *_NAMING_IDS * bool(self.censor))
+            given = {k: values for k, values in request.choices.given.items() if k not in left_out}
+            found = answer(replace(request, choices=Choices(given), has_pictures=not self.censor))
+            if not found.answer:  # Its cautions are all that it has to say.
+                self.said.clear()
+            pieces = self.pieces(found.blocks)
+            written[title] = sorted(
+                pieces, key=lambda piece: page != "confusion" and piece.kind != "answer"
+            )
+        columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
+        limits = spelled((*request.lineup.scope.slices, *request.filters[1]))
+        scope = sentences(
+            columns and f"Labels from {', '.join(columns)}.", limits and f"Only {limits}."
+        )
+        methods = sentences(scope, *self.methods)
+        return {
+            "title": request.task.title,
+            "scope": scope,
+            "sections": written,
+            "methods": methods,
+        }
+
+    def pieces(self, blocks: Iterable[Block]) -> Iterator[Piece]:
+        for block in blocks:
+            match block:
+                case Text(words, "method"):
+                    self.methods[words] = None
+                case Text(words, role) if words and role != "hint":
+                    yield Piece(role, words)
+                case Problem() if (words := str(self._cleaned(block))) not in self.said:
+                    self.said.add(words)
+                    yield Piece(f"message pf-{block.severity}", words)
+                case Table(sheet, of_runs=True):
+                    yield Piece("table", sheet.without("run"))
+                case Table(sheet, rows) if rows:
+                    yield Piece("table", sheet.head(_MOST_ROWS))
+                    if (size := len(sheet.frame)) > _MOST_ROWS:
+                        yield Piece("caption", f"The first {_MOST_ROWS:,} of {size:,} rows.")
+                case Chart(_, figure):
+                    yield Piece("figure", figure.update_layout(template="plotly_white").to_json())
+                case Gallery(cards) if self.censor:
+                    yield Piece("markup", gallery_html(Gallery(with_pseudonyms(cards))))
+                case Gallery():
+                    yield Piece("markup", gallery_html(block))
+                case Problems(problems, names):
+                    listed = Problems(list(map(self._cleaned, problems)), names)
+                    yield Piece("markup", problems_html(listed, folded=False))
+                case Row(inner) | Slot(stand_ins=inner):
+                    yield from self.pieces(inner)
+                case Columns(columns):
+                    yield from self.pieces(each for column in columns for each in column)
+                case Parts(switch, parts):
+                    is_chosen = switch.value != next(iter(parts))
+                    for name, part in parts.items():
+                        if part.is_reported or (is_chosen and name == switch.value):
+                            yield from self.pieces(block.view(name).blocks)
+
+    def _cleaned(self, problem: Problem) -> Problem:
+        problem = problem.placed(self.catalog.location.base)
+        return self.censor.cleaned(problem) if self.censor else problem

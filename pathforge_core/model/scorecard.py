@@ -1,0 +1,81 @@
+"""The little that a ranking needs to know of a run, which stays when its samples are dropped."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.reading import Reading
+
+Status = Literal["verified", "differs", "computed", "saved", "unlabelled", "unreadable"]
+
+
+class Value(NamedTuple):
+    """One metric of one run. It is NaN where there is none, and ``lack`` may say why."""
+
+    macro: float = math.nan
+    micro: float = math.nan
+    remark: str = ""
+    lack: Problem | None = None
+
+
+#: By ``Metric.key``.
+Values = Mapping[str, Value]
+
+
+class Basis(NamedTuple):
+    """What a run was measured on. Values are comparable only where all of it is the same.
+
+    The last two are fingerprints, which are blank until they are known.
+    """
+
+    level: str = ""
+    label_column: str = ""
+    exclusion: str = ""
+    sample_count: int | None = None
+    reference_count: int | None = None
+    samples: str = ""
+    references: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Scorecard:
+    status: Status
+    basis: Basis = field(default_factory=Basis)
+    problems: tuple[Problem, ...] = ()
+    #: Whether values come from the samples. If not, ``saved`` has all the macro and micro ones.
+    scored: bool = False
+    saved: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    #: False for a first look, which has not read the results.
+    is_final: bool = True
+    #: The length of the longest list of hits, and how many queries have 0, 1, 2, ... hits.
+    depth: int = 0
+    list_lengths: tuple[int, ...] = ()
+    reading: Reading = field(default_factory=Reading)
+    #: The values of the run's own columns to slice by.
+    groupings: Mapping[str, list[str]] = field(default_factory=dict)
+
+    def short_lists(self, k: int) -> int:
+        return sum(self.list_lengths[:k])
+
+    def length_problems(self, metrics: Iterable[Metric]) -> list[Problem]:
+        """Say where a value tells more about the length of the lists than about their quality."""
+        if self.status == "unreadable":
+            return []
+        problems, metrics = [], sorted(set(metrics), key=lambda metric: metric.k)
+        if beyond := dict.fromkeys(str(metric.k) for metric in metrics if metric.k > self.depth):
+            cause = f"k = {', '.join(beyond)} exceeds the {self.depth} hits that were saved"
+            problems.append(
+                warn(cause, "There mAP is 0 and precision is diluted; use a smaller k.")
+            )
+        if zeroed := [
+            f"{short:,} of {sum(self.list_lengths):,} at k = {metric.k}"
+            for metric in metrics
+            if metric.lenient and metric.k <= self.depth and (short := self.short_lists(metric.k))
+        ]:
+            cause = f"Lists with fewer than k hits score 0 in PathForge's mAP: {', '.join(zeroed)}"
+            remedy = "Also look at map_lenient, which scores a list on the hits it has."
+            problems.append(warn(cause, remedy))
+        return problems

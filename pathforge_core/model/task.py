@@ -1,0 +1,93 @@
+"""A kind of result. What differs between kinds is data here, so no page asks which it has."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Literal, NamedTuple
+
+from pathforge_core.model.metric import Metric, checked_cutoff
+from pathforge_core.model.outcomes import Average
+
+#: Which predictions to look at: the task's own, those that thresholds start from, or their result.
+Stage = Literal["before", "plurality", "after"]
+
+_KEY = re.compile(r"(.*?)(?:(?:_at_|@)([0-9]{1,9}))?", re.DOTALL)
+
+
+class Prediction(NamedTuple):
+    title: str
+    #: A sentence, in which ``{k}`` stands for the cutoff.
+    meaning: str
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
+class Task:
+    name: str
+    title: str
+    #: The nouns for one run, one thing that is scored, and one of its true values.
+    run: str
+    sample: str
+    label: str
+    metrics: Mapping[str, Metric]
+    default: str
+    #: The usual cutoff; 0 where there is none.
+    usual_k: int = 0
+    #: The command that lists these runs' metrics.
+    command: str
+    #: The settings that name a run which has no other beside it.
+    named_by: tuple[str, ...] = ()
+    predictions: Mapping[Stage, Prediction]
+    #: What the confidence is, where a run's file does not say.
+    confidence: str = ""
+    #: What a sample without a prediction is called, before any thresholds.
+    abstention: str
+    #: The labels of a macro mean over verdicts, as in ``VerdictOutcomes``.
+    macro_over: Literal["queried", "seen"]
+    #: The optional parts of pages that apply.
+    parts: frozenset[str]
+
+    @property
+    def has_cutoff(self) -> bool:
+        return self.usual_k > 0
+
+    @property
+    def usual(self) -> Metric:
+        return self.metrics[self.default].at(self.usual_k)
+
+    def cutoff(self, k: int) -> int:
+        """Check a cutoff that a user gave; a task without any passes over it."""
+        return checked_cutoff(k) if self.has_cutoff else 0
+
+    def parse(self, key: str, average: Average | None = None) -> Metric | None:
+        """Read ``hit_at_5``, ``Hit@5`` or ``accuracy``, if it is a metric of this task."""
+        name, k = _KEY.fullmatch(key.strip().lower()).groups()  # type: ignore[union-attr]
+        if name not in self.metrics or bool(k) != self.has_cutoff:
+            return None
+        return self.metrics[name].at(self.cutoff(int(k or 0)), average)
+
+    def known(self, keys: Iterable[object]) -> list[Metric]:
+        """Return this task's metrics among ``keys``, passing over others, such as a plug-in's."""
+        metrics = []
+        for key in keys:
+            with suppress(ValueError):
+                metrics.append(self.parse(str(key)))
+        return list(filter(None, metrics))
+
+    def sibling(self, metric: Metric, name: str) -> Metric:
+        """Return another metric; where there are cutoffs, at the same one and the same average."""
+        return self.metrics[name].at(metric.k, metric.average if self.has_cutoff else None)
+
+    def companions(self, metric: Metric) -> list[Metric]:
+        """Return this metric, then the other usual ones."""
+        usual = (name for name, each in self.metrics.items() if each.prominence != "other")
+        return [metric, *(self.sibling(metric, name) for name in usual if name != metric.name)]
+
+
+def metrics_in(package: str) -> dict[str, Metric]:
+    """Return the metrics that a folder's modules define, in the order of the files' names."""
+    names = sorted(found.name for found in iter_modules(import_module(package).__path__))
+    values = (each for name in names for each in vars(import_module(f"{package}.{name}")).values())
+    return {each.name: each for each in values if isinstance(each, Metric)}

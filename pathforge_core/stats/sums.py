@@ -1,0 +1,141 @@
+"""Metrics that are a function of a few sums over the samples.
+
+Such sums are linear in the weights, so a sparse product resamples them, and patients can be
+swapped between two runs.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.ratio import mean_of_defined, ratio
+
+
+class Tally(NamedTuple):
+    """Sample ``i`` adds ``amounts[i]`` to the bin ``bins[i]``."""
+
+    bins: Ints
+    amounts: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SummedOutcomes(Outcomes):
+    @property
+    def bin_count(self) -> int:
+        return len(self.labels)
+
+    @abstractmethod
+    def tallies(self) -> list[Tally]: ...
+
+    def sums(self) -> Floats:
+        return np.array([np.bincount(*tally, self.bin_count) for tally in self.tallies()], float)
+
+    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+        matrix = self.by_unit(units)
+        return lambda weights: self.shaped(matrix @ weights)
+
+    def by_unit(self, units: Ints) -> Any:
+        """Return each unit's sums, as a sparse matrix of shape (tallies x bins, units)."""
+        from scipy import sparse
+
+        tallies, bins = self.tallies(), self.bin_count
+        rows = [turn * bins + each.bins.astype(np.intp) for turn, each in enumerate(tallies)]
+        amounts = np.concatenate([tally.amounts for tally in tallies])
+        cells = np.concatenate(rows), np.tile(units, len(tallies))
+        return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, units.max() + 1))
+
+    def shaped(self, product: Floats) -> Floats:
+        """Reshape (tallies x bins, draws) to (tallies, draws, bins)."""
+        return product.reshape(-1, self.bin_count, product.shape[1]).transpose(0, 2, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class MeanOutcomes(SummedOutcomes):
+    """A metric that is the mean of one value per sample."""
+
+    values: Floats
+
+    def tallies(self) -> list[Tally]:
+        return [Tally(self.truth, self.values), Tally(self.truth, np.ones(len(self.truth)))]
+
+    def per_sample(self) -> Floats:
+        return self.values
+
+    def per_label(self, sums: Floats) -> Floats:
+        total, support = sums
+        return ratio(total, support, np.nan)
+
+    def parts(self, average: Average) -> Floats:
+        return _parts(self.support(), equal=average == "macro")
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        if average == "macro":
+            return mean_of_defined(self.per_label(sums))
+        return self.per_label(sums.sum(axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class CountedOutcomes(SummedOutcomes):
+    """For each label: its right predictions, its samples, and all of its predictions."""
+
+    predicted: Ints
+
+    @classmethod
+    def of(cls, decisions: Decisions, **settings: Any) -> Self:
+        return cls(decisions.labels, decisions.truth, decisions.predicted, **settings)
+
+    def tallies(self) -> list[Tally]:
+        return [
+            Tally(self.truth, self.per_sample()),
+            Tally(self.truth, np.ones(len(self.truth))),
+            Tally(self.predicted.clip(0), (self.predicted != ABSTAIN).astype(float)),
+        ]
+
+    def per_sample(self) -> Floats:
+        return (self.predicted == self.truth).astype(float)
+
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        return replace(self, labels=labels, truth=truth, predicted=recoded[self.predicted[rows]])
+
+
+@dataclass(frozen=True, eq=False)
+class VerdictOutcomes(CountedOutcomes):
+    """Precision, recall or F1 of one prediction per sample, which may be ``ABSTAIN``.
+
+    ``over`` picks the labels of the macro mean: those with samples (``queried``, PathForge's
+    rule), those in truth or prediction (``seen``, scikit-learn's), or all by their ``size``.
+    """
+
+    measure: Literal["f1", "precision", "recall"] = "f1"
+    over: Literal["queried", "seen", "size"] = "seen"
+
+    def per_label(self, sums: Floats) -> Floats:
+        right, support, chosen = sums
+        takes_part = support > 0 if self.over == "queried" else support + chosen > 0
+        whole = {"f1": (support + chosen) / 2, "precision": chosen, "recall": support}
+        return np.where(takes_part, ratio(right, whole[self.measure]), np.nan)
+
+    def leverage(self) -> Floats:
+        right, support, chosen = self.sums()
+        return np.nan_to_num(self.per_label(np.array([support, support, chosen - right + support])))
+
+    def parts(self, average: Average) -> Floats:
+        return _parts(self.support(), equal=average == "macro" and self.over != "size")
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        if self.over == "size":
+            weighted = np.nansum(self.per_label(sums) * sums[1], axis=-1)
+            return ratio(weighted, sums[1].sum(axis=-1), np.nan)
+        if average == "macro":
+            return mean_of_defined(self.per_label(sums))
+        return self.per_label(sums.sum(axis=-1))
+
+
+def _parts(support: Ints, *, equal: bool) -> Floats:
+    return (support > 0 if equal else support).astype(float)

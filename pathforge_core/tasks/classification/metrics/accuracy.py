@@ -1,0 +1,66 @@
+"""Accuracy, and precision, recall and F1 as scikit-learn averages them."""
+
+from collections.abc import Callable
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.scores import Forecast
+from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
+
+
+def _accuracy(forecast: Forecast) -> Outcomes:
+    decisions = forecast.decisions
+    return MeanOutcomes(decisions.labels, decisions.truth, decisions.correct.astype(float))
+
+
+def _counted(measure: str, over: str = "seen") -> Callable[[Forecast], Outcomes]:
+    return lambda forecast: VerdictOutcomes.of(forecast.decisions, measure=measure, over=over)
+
+
+ACCURACY = Metric(
+    "accuracy",
+    "Accuracy",
+    "Share of samples whose top class is right.",
+    _accuracy,
+    usual_average="micro",
+    prominence="leading",
+    of_verdicts=True,
+    label_title="Recall",
+)
+MACRO_F1 = Metric(
+    "macro_f1",
+    "Macro F1",
+    "Mean F1 over the classes seen in truth or prediction.",
+    _counted("f1"),
+    prominence="leading",
+    of_verdicts=True,
+    label_title="F1",
+)
+WEIGHTED_F1 = Metric(
+    "weighted_f1",
+    "Weighted F1",
+    "Mean F1 over classes, weighted by their size.",
+    _counted("f1", over="size"),
+    prominence="other",
+    of_verdicts=True,
+    label_title="F1",
+    by_label=MACRO_F1,
+)
+MACRO_PRECISION = Metric(
+    "macro_precision",
+    "Macro precision",
+    "Share of a class's predictions that are right, averaged over classes.",
+    _counted("precision"),
+    prominence="other",
+    of_verdicts=True,
+    label_title="Precision",
+)
+MACRO_RECALL = Metric(
+    "macro_recall",
+    "Macro recall",
+    "Share of a class's samples that are found, averaged over classes.",
+    _counted("recall"),
+    prominence="other",
+    of_verdicts=True,
+    label_title="Recall",
+)

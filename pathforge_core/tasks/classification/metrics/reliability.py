@@ -1,0 +1,49 @@
+"""How far the scores can be taken for probabilities."""
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.scores import Forecast
+from pathforge_core.stats.calibration import CalibrationOutcomes, losses
+from pathforge_core.stats.sums import MeanOutcomes
+
+
+def _ece(forecast: Forecast) -> Outcomes:
+    return CalibrationOutcomes.of(forecast.confident())
+
+
+def _nll(forecast: Forecast) -> Outcomes:
+    decisions = forecast.decisions
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(forecast).nll, reach=1)
+
+
+def _brier(forecast: Forecast) -> Outcomes:
+    decisions = forecast.decisions
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(forecast).brier, reach=1)
+
+
+ECE = Metric(
+    "ece",
+    "ECE",
+    "Gap between confidence and accuracy in 15 bins; lower is better.",
+    _ece,
+    usual_average="micro",
+    lower_is_better=True,
+    prominence="leading",
+    interval_caution="Noise can only add to ECE, so its intervals tend to lie too high.",
+)
+NLL = Metric(
+    "nll",
+    "NLL",
+    "Mean negative log-probability of the true class; lower is better.",
+    _nll,
+    usual_average="micro",
+    lower_is_better=True,
+)
+BRIER = Metric(
+    "brier",
+    "Brier",
+    "Squared error of the probabilities over classes; lower is better.",
+    _brier,
+    usual_average="micro",
+    lower_is_better=True,
+)

@@ -1,0 +1,94 @@
+"""Finding files of predictions: in ``eval_classification``, or loose near the top."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import RootModel
+
+from pathforge_core.formats.documents import check_extent, read_json
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.manifest import flat_settings
+from pathforge_core.formats.predictions.survey import Tuning
+from pathforge_core.model.identity import Identity
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.run import Run
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp_given
+from pathforge_core.tasks.classification.briefs import briefs_of
+from pathforge_core.tasks.classification.files import runs_in
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.location import CLASSIFIER_FOLDER
+from pathforge_core.tasks.source import Listing, Search, Source
+
+#: File names that say less about a run than its folder's name does.
+_GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
+#: A setting with one of these names gets a suffix. Links hold the result, so the list is fixed.
+_RESERVED = {
+    *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
+    *("macro_f1", "accuracy", "weighted_f1", "macro_precision", "macro_recall"),
+    *("ece", "nll", "brier"),
+}
+
+
+def identity_of(search: Search, path: Path, first_file: Path) -> Identity:
+    """Name a classifier by the path to its file, or to the folder of its files."""
+    parts = path.relative_to(search.location.root).parts
+    names = [part for part in parts if part != CLASSIFIER_FOLDER] or [first_file.name]
+    if names[-1] == first_file.name:
+        names[-1] = first_file.stem
+    if len(names) > 1 and names[-1].lower() in _GENERIC_NAMES:
+        names.pop()
+    project = search.location.project_of(path)
+    return search.identify(project, path, "-".join(names) if parts else "", "/".join(names))
+
+
+def settings_of(
+    manifest: Stamped, tuning: Tuning = ()
+) -> tuple[dict[str, str], tuple[Problem, ...]]:
+    """Also return a warning if the manifest cannot be read."""
+    settings, problems = dict(tuning), []
+    try:
+        settings = (_manifest(manifest) if manifest.exists else {}) | settings
+    except InputError as error:
+        problems.append(replace(error.problem, severity="warning"))
+    named = {f"{key} (setting)" if key in _RESERVED else key: settings[key] for key in settings}
+    return named, tuple(problems)
+
+
+def _claims(listing: Listing) -> bool:
+    return bool(listing.only) or CLASSIFIER_FOLDER in listing.path.parts
+
+
+def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
+    found = [files for listing in listings or search.loose for files in runs_in(listing)]
+    briefs, notes = briefs_of(found, search.location, search.options)
+    yield from notes
+    for brief in briefs:
+        files = brief.files
+        identity = identity_of(search, files.path, files.data[0].path)
+        if brief.tuning:
+            identity = identity.part(", ".join(map("=".join, brief.tuning)))
+        settings, problems = settings_of(files.manifest, brief.tuning)
+        yield ClassifierRun(
+            identity=identity,
+            project=search.location.project_of(files.path),
+            settings=settings,
+            files=(*files.data, files.manifest),
+            thresholds=search.thresholds(files.thresholds),
+            brief=brief,
+            class_names=stamp_given(search.options.class_names),
+            problems=(*brief.problems, *problems),
+        )
+
+
+@cached
+def _manifest(manifest: Stamped) -> dict[str, str]:
+    document = read_json(manifest.path, RootModel[dict[str, Any]]).root
+    with blaming(manifest.path):
+        check_extent(document)
+    return flat_settings(document)
+
+
+PREDICTIONS = Source(_claims, _find)

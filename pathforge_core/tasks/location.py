@@ -1,0 +1,59 @@
+"""Where an opened PATH leads, and where PathForge keeps things in a project."""
+
+import glob
+import os
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+from pathforge_core.formats.config import Config
+from pathforge_core.runtime.stamp import Stamped, stamp_named
+
+RETRIEVAL_FOLDER = "eval_slide_retrieval"
+CLASSIFIER_FOLDER = "eval_classification"
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Run ids are relative to ``root``, and the paths that users see to ``base``."""
+
+    root: Path
+    base: Path
+    #: Glob patterns for the folders or files to search, so that new matches can turn up.
+    patterns: tuple[str, ...]
+    config_file: Stamped | None
+    config: Config | None = field(compare=False)
+
+    @property
+    def is_whole_folder(self) -> bool:
+        """Whether all of ``root`` is searched, rather than one file or folder in it."""
+        return self.patterns == (glob.escape(str(self.root)),)
+
+    def starts(self) -> list[Path]:
+        return [Path(match) for pattern in self.patterns for match in sorted(glob.glob(pattern))]
+
+    def configured(self, path: str) -> Path | None:
+        """Find a file or folder that the config names."""
+        return relocate(path, self.config_file.path.parent) if self.config_file and path else None
+
+    def project_of(self, path: Path) -> Path:
+        return project_above(path) or self.root
+
+
+def project_above(path: Path) -> Path | None:
+    """Return the project whose results folder holds ``path``."""
+    for folder in (path, *path.parents):
+        if folder.name in (RETRIEVAL_FOLDER, CLASSIFIER_FOLDER):
+            return folder.parent
+        if folder.name == "inference" and stamp_named(folder.parent, "project.json").exists:
+            return folder.parent
+    return None
+
+
+def relocate(path: str, beside: Path) -> Path | None:
+    """Find a path from another machine: as it is, else by its longest ending under ``beside``."""
+    parts = [part for part in PureWindowsPath(path).parts if not part.endswith("\\")]
+    endings = (beside.joinpath(*parts[start:]) for start in range(len(parts)))
+    for candidate in (beside / os.path.expanduser(path), *endings):
+        if os.path.exists(candidate):
+            return Path(os.path.abspath(candidate))
+    return None

@@ -1,0 +1,75 @@
+"""What PathForge keeps beside a retrieval run: cached representations, and its own pictures."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pathforge_core.formats.artifacts import Representation, Tiles, read_representation, read_tiles
+from pathforge_core.formats.picture import Picture
+from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.scope import WHOLE
+from pathforge_core.model.text import natural_key
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+
+_BACKDROP_SIDE = 700
+_RENDERING_SIDE = 1400
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PatchMap:
+    """A cached representation and, where it is of one slide, that slide's tiles and picture."""
+
+    representation: Representation
+    tiles: Tiles
+    picture: Picture | None
+
+
+def cached_samples(run: RetrievalRun, folders: Sequence[Path]) -> list[str]:
+    """Return the run's samples that have a file in a representation cache."""
+    level, named = run.manifest.aggregation_level, run.hits(WHOLE)
+    stems = {path.stem for top in folders for path in top.glob(f"slide_retrieval/{level}/*.h5")}
+    return sorted(stems.intersection([*named.names, *named.lists.ids]), key=natural_key)
+
+
+def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchMap:
+    manifest = run.manifest
+    caches = files_inside(folders, [f"slide_retrieval/{manifest.aggregation_level}/{sample}.h5"])
+    found = (
+        read_representation(at, manifest.tiling_id, manifest.representation_id) for at in caches
+    )
+    if (representation := next(filter(None, found), None)) is None:
+        cause = f"This sample's cache lacks {manifest.representation_id} at {manifest.tiling_id}"
+        raise InputError(note(cause, "Choose another sample or run."))
+    slides = representation.slides or run.picture_names(sample)[-1:]
+    artifacts = list(files_inside(folders, [f"{slides[0]}.h5"])) if len(slides) == 1 else []
+    if not artifacts:
+        return PatchMap(representation, Tiles(np.empty((0, 4)), None), None)
+    tiles = read_tiles(artifacts[0], manifest.tiling_id)
+    picture = first_picture(artifacts[:1], _BACKDROP_SIDE) if tiles.downscale else None
+    return PatchMap(representation, tiles, picture)
+
+
+def rendered(run: RetrievalRun, queries: Iterable[str]) -> list[str]:
+    """Return those of the queries that PathForge drew."""
+    stems = {path.stem for folder in _rendering_folders(run) for path in folder.glob("*.png")}
+    return [query for query in queries if picture_name(query) in stems] if stems else []
+
+
+def renderings(run: RetrievalRun, query: str) -> dict[str, bytes]:
+    """Return the pictures that PathForge drew for a query, by their folder's name."""
+    found = {}
+    for folder in _rendering_folders(run):
+        paths = files_inside([folder], [f"{picture_name(query)}.png"])
+        if picture := first_picture(paths, _RENDERING_SIDE):
+            found[folder.name] = picture.jpeg
+    return found
+
+
+def _rendering_folders(run: RetrievalRun) -> list[Path]:
+    folders = [run.folder / "vis_retrieval_results"]
+    if run.folder.parent.parent.is_relative_to(run.project):
+        folders.append(run.folder.parent.parent / "vis_retrieval_representation")
+    return folders

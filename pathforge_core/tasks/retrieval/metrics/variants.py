@@ -1,0 +1,56 @@
+"""What other papers report under the names, or for the purposes, of PathForge's metrics."""
+
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.ranking import Ranking
+from pathforge_core.model.ratio import ratio
+from pathforge_core.tasks.retrieval.metrics.pathforge import average_precision_at, hit_at, mean_of
+from pathforge_core.tasks.retrieval.votes import plurality_vote
+
+
+def map_trec_at(ranking: Ranking, k: int) -> Floats:
+    """Divide by all findable references, as trec_eval's ``map_cut`` does."""
+    return ratio(ranking.precision_sums[:, ranking.column(k)], ranking.known_findable())
+
+
+def mrr_at(ranking: Ranking, k: int) -> Floats:
+    return hit_at(ranking, k) / (ranking.relevant.argmax(axis=1) + 1)
+
+
+def plurality_at(ranking: Ranking, k: int) -> Floats:
+    return plurality_vote(ranking, k).correct.astype(float)
+
+
+MAP_LENIENT = Metric(
+    "map_lenient",
+    "Lenient mAP",
+    "As mAP in the top {k}, but a shorter list is scored on the hits it has.",
+    mean_of(average_precision_at),
+    prominence="other",
+    family="average_precision",
+)
+MAP_TREC = Metric(
+    "map_trec",
+    "TREC mAP",
+    "Precision summed at the same-label hits in the top {k}, over all that could be found.",
+    mean_of(map_trec_at),
+    prominence="other",
+    family="average_precision",
+)
+MRR = Metric(
+    "mrr",
+    "MRR",
+    "One over the rank of the first same-label hit in the top {k}.",
+    mean_of(mrr_at),
+    prominence="other",
+    family="hit",
+)
+PLURALITY = Metric(
+    "plurality",
+    "Plurality vote",
+    "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
+    mean_of(plurality_at),
+    prominence="other",
+    of_verdicts=True,
+    family="vote",
+)

@@ -1,0 +1,29 @@
+"""The retrieval task."""
+
+from pathforge_core.model.task import Prediction, Task, metrics_in
+
+_PLURALITY = "The prediction is the most frequent label of the top {k}."
+
+RETRIEVAL = Task(
+    name="retrieval",
+    title="Retrieval",
+    run="retrieval run",
+    sample="query",
+    label="label",
+    metrics=metrics_in(f"{__package__}.metrics"),
+    default="precision",
+    usual_k=5,
+    command="metrics",
+    named_by=("features", "representation", "search"),
+    predictions={
+        "before": Prediction(
+            "Majority", "The prediction is the label of more than half of the top {k} hits."
+        ),
+        "plurality": Prediction("Plurality", _PLURALITY),
+        "after": Prediction("With thresholds", _PLURALITY),
+    },
+    confidence="The prediction is the plurality of the top {k}, and its score its smoothed share.",
+    abstention="(no majority)",
+    macro_over="queried",
+    parts=frozenset({"curves", "definitions", "leakage", "site"}),
+)

@@ -1,0 +1,123 @@
+"""Do runs score well by finding a query's own patient, or its own hospital?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.audits import leakage, site_bias
+from pathforge_core.figures.intervals import excess_plot
+from pathforge_core.views import cautions
+from pathforge_core.views.checks import checks
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Part,
+    Parts,
+    Row,
+    Table,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.columns import groupings, sample_tables
+from pathforge_core.workspace.problems import all_problems
+
+_MOST_DRAWN = 40
+
+
+@view
+def checks_and_audits(request: Request) -> Iterator[Block]:
+    """The list of problems, and the audits that the task has."""
+
+    def problems() -> list[Block]:
+        catalog, asker, entries = request.lineup.catalog, request.lineup.asker, request.entries
+        found = asker.one(all_problems, catalog, entries) if request.is_complete else None
+        return checks(found, entries).blocks
+
+    audits = {
+        "leakage": Part("Leakage", lambda: _leakage(request)),
+        "site": Part("Site bias", lambda: _site(request)),
+    }
+    if request.entries and (
+        own := {key: audits[key] for key in audits if key in request.task.parts}
+    ):
+        yield Parts.of(request.choices, {"problems": Part("Problems", problems), **own})
+    else:
+        yield from problems()
+
+
+def _unscored(request: Request) -> Iterator[Block]:
+    entries = [entry for entry in request.entries if not entry.card.scored]
+    yield from cautions.missing_values(entries, request.metric)
+
+
+def _leakage(request: Request) -> Iterator[Block]:
+    entries, metric = request.entries, request.metric
+    yield Row(request.metric_picks())
+    yield from _unscored(request)
+    if (
+        not request.is_complete
+        or (table := request.lineup.asker.one(leakage, entries, metric)) is None
+    ):
+        return
+    leaky, missing = int((table["leaked"] > 0).sum()), len(entries) - len(table)
+    tables = sample_tables(request.lineup.runs)
+    is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
+    said = sentences(
+        f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient.",
+        missing and f"{missing:,} could not be audited, for want of labels or hits.",
+        is_blind and "The annotations name no case or patient, so only self hits can be found.",
+    )
+    yield Text(said, "answer")
+    titles = {"name": "Run", "exclusion": "Exclusion", "itself": "Itself", "same_case": "Its case"}
+    titles |= {"same_patient": "Its patient", "value": metric.heading}
+    titles |= {"value_without": "Without them", "short": "Short lists"}
+    yield Table(Sheet.of("leakage", table, titles), rows=18)
+    yield Text(
+        f"Shares of the top {metric.k} hits as saved. No metric counts the query itself. Removing "
+        "the other leaks makes lists shorter, which lowers precision and zeroes mAP where they "
+        "fall short of k. For the true value, run again with exclusion_level: patient."
+    )
+
+
+def _site(request: Request) -> Iterator[Block]:
+    lineup = request.lineup
+    yield from _unscored(request)
+    if not (found := groupings(lineup.runs, lineup.scope.label_column)).values:
+        yield caution("The annotations have no column, such as center, to audit.", "note")
+        return
+    column = request.choices.pick("Column", "by", list(found.values), found.usual())
+    yield Row([column, *request.cutoff_picks()])
+    asked = request.entries, column.value, request.k
+    if not request.is_complete or (table := lineup.asker.one(site_bias, *asked)) is None:
+        return
+    yield Text(_site_sentence(request, table, column.value), "answer")
+    yield Text(
+        f"The share of the top {request.k} hits with the query's own {column.value}, less the "
+        "share expected from the findable references of each hit's label. Its own patient counts "
+        "on neither side."
+    )
+    if len(table):
+        yield Chart("site_bias", excess_plot(table.head(_MOST_DRAWN)))
+        titles = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
+        titles |= BOUNDS | {"biased": "Biased"}
+        yield Table(Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")}))
+
+
+def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:
+    """Say how many runs are biased, and which settings all of those have in common."""
+    biased = set(table.loc[table["biased"].astype(bool), "run"])
+    own, rest = (
+        [e.run.settings.items() for e in request.entries if (e.id in biased) == side]
+        for side in (True, False)
+    )
+    common = set(own[0]).intersection(*own).difference(*rest) if len(own) > 1 and rest else set()
+    missing = len(request.entries) - len(table)
+    return sentences(
+        f"{len(biased):,} of {len(table):,} runs favour the query's own {column}.",
+        common and f"They alone have {', '.join(map(' = '.join, sorted(common)))}.",
+        missing and f"{missing:,} could not be audited, for want of labels, hits or a known pool.",
+    )

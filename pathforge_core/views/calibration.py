@@ -1,0 +1,172 @@
+"""Can the confidence be trusted, and at which temperature?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pathforge_core.confidence.calibration import (
+    Calibration,
+    calibration_of,
+    illustration,
+    nll_curve,
+)
+from pathforge_core.confidence.outsiders import outsider_count, outsiders_of
+from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.figures.acceptance import confidence_histogram
+from pathforge_core.figures.calibration import (
+    logit_bars,
+    nll_curves,
+    reliability_diagram,
+    softmax_curves,
+)
+from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
+from pathforge_core.views import cautions, readings
+from pathforge_core.views.acceptance import STAGE_TITLES
+from pathforge_core.views.linked_plan import at_temperature, split_pick
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Part,
+    Parts,
+    Search,
+    Slot,
+    Table,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.entry import Entry, stacked
+
+#: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
+_ILLUSTRATED = [1.0, 1.79, 3.81, 10.49]
+_TITLES = {"stage": "Scaling", "temperature": "T", "ece": "ECE", "nll": "NLL", "brier": "Brier"}
+_OUTSIDER_TITLES = {
+    "temperature": "T",
+    "auroc": "AUROC",
+    "confidence_known": "Confidence, known",
+    "confidence_unknown": "Confidence, unknown",
+    "rejected_known": "Rejected, known",
+    "rejected_unknown": "Rejected, unknown",
+}
+
+
+@view
+def calibration(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(entries := request.readable)
+    choices, first, k = request.choices, request.first, request.k
+    own = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
+    has_scores = own.split.score.scores is not None
+    by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
+    every, refusals = cautions.for_each(entries, lambda e: calibration_of(e, k, holdout, by_hand))
+    yield Text(f"{first.name}: " * (len(entries) > 1) + _headline(own), "answer")
+    yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
+    yield from refusals
+    for entry, each in every.items():
+        if each.caution:
+            yield caution(f"{entry.name}: " * (len(every) > 1) + each.caution)
+    temperature = by_hand or own.fit.usable
+    shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
+    parts = {"reliability": Part("Reliability", shown.reliability, is_reported=True)}
+    if has_scores:
+        parts |= {
+            "nll": Part("NLL against T", shown.nll),
+            "sample": Part("One sample", shown.sample),
+        }
+    if outsider_count(first):
+        parts["unknown"] = Part("Out-of-distribution", shown.unknown)
+    slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
+    yield Parts.of(choices, parts, *slider)
+    table = stacked({entry: each.table() for entry, each in every.items()})
+    table["stage"] = table["stage"].map(STAGE_TITLES)
+    yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
+    if has_scores and temperature != 1:
+        changes = at_temperature(first, request.plan, f"{by_hand:.4g}" if by_hand else "fitted")
+        yield Link("thresholds", changes, "Choose thresholds at this temperature")
+    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
+    yield Text("The fitted temperature minimises the NLL." * has_scores, "method")
+
+
+def _headline(own: Calibration) -> str:
+    before = own.stages["before"].decisions
+    if not len((made := before.take(before.predicted != ABSTAIN)).truth):
+        return "The run makes no prediction."
+    return sentences(
+        f"Mean confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
+        not own.fit.reason and f"The fitted temperature is {own.fit.temperature:.3f}.",
+    )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Calibrations:
+    request: Request
+    every: dict[Entry, Calibration]
+    holdout: bool
+    #: None where the first run has no scores to scale.
+    temperature: float | None
+
+    def reliability(self) -> Iterator[Block]:
+        def column(stage: str) -> list[Block]:
+            having = (
+                (e, each.stages[stage]) for e, each in self.every.items() if stage in each.stages
+            )
+            if not (tables := {entry: own.reliability() for entry, own in having}):
+                return []
+            chart = Chart(f"reliability_{stage}", reliability_diagram(stacked(tables)))
+            return [Text(STAGE_TITLES[stage], "heading"), chart]
+
+        yield Columns([column("before"), column("after")])
+
+    def nll(self) -> Iterator[Block]:
+        k = self.request.k
+        curves, refusals = cautions.for_each(
+            list(self.every), lambda e: nll_curve(e, k, self.holdout)
+        )
+        yield from refusals
+        yield Chart("nll", nll_curves(stacked(curves)))
+        yield Text("On the rows that were fitted, or an even sample of a very large file's.")
+
+    def sample(self) -> Iterator[Block]:
+        first, k = self.request.first, self.request.k
+        yield Search("Id", "query", "The most confident mistake")
+        wanted = self.request.choices.text("query")
+        if (found := mistakes_first(matching(verdicts(first, Judge(k)), query=wanted))).empty:
+            yield caution("No id matches.", "note")
+            return
+        yield Text(f"{found['query'].iloc[0]} is {found['label'].iloc[0]}.", "lead")
+        temperatures = [*_ILLUSTRATED, self.temperature or 1]
+        table = illustration(first.evaluate().forecast(k), found.index[0], temperatures)
+        figures = {
+            "logits": logit_bars(table),
+            "softmax": softmax_curves(table, "probability", "Probability"),
+            "cumulative": softmax_curves(table, "cumulative", "Cumulative probability"),
+        }
+        yield Columns([[Chart(name, figure)] for name, figure in figures.items()])
+
+    def unknown(self) -> Iterator[Block]:
+        plans = [self.request.plan]
+        if self.temperature and plans[0].rule in RULES:
+            plans.append(plans[0]._replace(overrides=(), temperature=self.temperature))
+        found = list(filter(None, (outsiders_of(self.request.first, plan) for plan in plans)))
+        columns: list[list[Block]] = []
+        for turn, each in enumerate(found):
+            known, unknown = each.known.confidence, each.unknown.confidence
+            spread = confidence_histogram({"Known classes": known, "Out-of-distribution": unknown})
+            heading = Text(f"T = {each.temperature:.3g}", "heading")
+            columns.append([heading, Chart(f"outsiders_{turn}", spread)])
+        yield Columns(columns)
+        table = pd.DataFrame(each.summary() for each in found)
+        yield Table(Sheet.of("out_of_distribution", table, _OUTSIDER_TITLES))
+        yield Text(
+            "AUROC is the chance that a known sample gets more confidence than an unknown one. "
+            "Rejections follow the rule on the Thresholds page, fitted anew at each temperature."
+        )

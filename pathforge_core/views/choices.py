@@ -1,0 +1,123 @@
+"""What a link says. Reading a parameter checks it, and records what it came to."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from pathforge_core.model.problem import Problem, some, warn
+
+Key = TypeVar("Key", bound=str)
+#: Parameters to change. An empty value removes one.
+Changes = Mapping[str, str | Sequence[str] | None]
+
+#: Parameters that mean something else on every page, and so are left behind on a page switch.
+LOCAL = ("view", "sort", "page")
+
+
+@dataclass(frozen=True, slots=True)
+class Pick(Generic[Key]):
+    """A choice of one option, ready to be offered. Only a ``menu`` can hold users' text."""
+
+    title: str
+    parameter: str
+    options: Mapping[Key, str]
+    value: Key
+    style: Literal["menu", "buttons", "tabs"] = "menu"
+    #: The parameters that a change makes meaningless.
+    resets: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Picks:
+    """A choice of any number of options."""
+
+    title: str
+    parameter: str
+    options: Mapping[str, str]
+    values: list[str]
+    placeholder: str = ""
+
+
+@dataclass(slots=True)
+class Choices:
+    given: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: The value that each parameter came to have, defaults included, for a link that pins them.
+    resolved: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def text(self, name: str) -> str:
+        return next(reversed(self.given.get(name, ())), "")
+
+    def texts(self, name: str) -> list[str]:
+        return list(filter(None, dict.fromkeys(self.given.get(name, ()))))
+
+    def one(self, name: str, options: Collection[Key], default: Key) -> Key:
+        """Return a parameter if it is one of ``options``; else the default, and say so."""
+        given = self.text(name)
+        found = [option for option in options if option == given]
+        self.reject(name, [given] if given and not found else [])
+        self.pin(name, [value := found[0] if found else default])
+        return value
+
+    def several(self, name: str, options: Collection[str]) -> list[str]:
+        """Return the values that are among ``options``, and name the others."""
+        self.reject(name, [value for value in self.texts(name) if value not in options])
+        return [value for value in self.texts(name) if value in options]
+
+    def number(self, name: str, low: float, high: float, *, whole: bool = False) -> float | None:
+        if not (given := self.text(name)):
+            return None
+        try:
+            number = float(given)
+        except ValueError:
+            number = math.nan
+        if low <= number <= high and (not whole or number.is_integer()):
+            return number
+        self.reject(name, [given])
+        return None
+
+    def pick(
+        self,
+        title: str,
+        name: str,
+        options: Mapping[Key, str] | Iterable[Key],
+        default: Key | None = None,
+        *,
+        style: Literal["menu", "buttons", "tabs"] = "menu",
+        resets: Sequence[str] = (),
+    ) -> Pick[Key]:
+        """``options`` may map values to titles. The default is the first."""
+        titles = options if isinstance(options, Mapping) else {key: key for key in options}
+        value = self.one(name, titles, next(iter(titles)) if default is None else default)
+        return Pick(title, name, titles, value, style, resets)
+
+    def picks(
+        self,
+        title: str,
+        name: str,
+        options: Mapping[str, str],
+        default: Sequence[str] = (),
+        placeholder: str = "",
+    ) -> Picks:
+        self.pin(name, values := self.several(name, options) or list(default))
+        return Picks(title, name, options, values, placeholder)
+
+    def pairs(
+        self, title: str, name: str, options: Mapping[str, Sequence[str]], placeholder: str
+    ) -> tuple[Picks, tuple[tuple[str, str], ...]]:
+        """Offer ``key:value`` pairs, such as ``center:west``, and return the chosen ones too."""
+        known = {f"{key}:{value}": (key, value) for key in options for value in options[key]}
+        titles = {joined: ": ".join(pair) for joined, pair in known.items()}
+        picks = self.picks(title, name, titles, placeholder=placeholder)
+        return picks, tuple(known[joined] for joined in picks.values)
+
+    def pin(self, name: str, values: Iterable[str]) -> None:
+        self.resolved[name] = list(filter(None, values))
+
+    def reject(self, name: str, values: Sequence[str]) -> None:
+        if values:
+            cause = (
+                f"The link asks for {name} = {', '.join(some(values))}, which does not exist here"
+            )
+            self.problems.append(warn(cause, "The page is shown without it."))

@@ -1,0 +1,242 @@
+"""How do these runs differ, and is it more than chance?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from pathforge_core.comparison import side_by_side
+from pathforge_core.comparison.alignment import align, pairable
+from pathforge_core.comparison.estimates import DIFFERENCES, LEAST_P, estimates
+from pathforge_core.comparison.groups import Group, differences
+from pathforge_core.confidence.plan import ACCEPT_ALL
+from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
+from pathforge_core.figures.intervals import grouped_intervals
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.text import count, plural
+from pathforge_core.stats.swaps import SWAPS
+from pathforge_core.views import acceptance, cautions, methods
+from pathforge_core.views.breakdown import by_column
+from pathforge_core.views.confusion import SCALE_MEANINGS
+from pathforge_core.views.linked_plan import PLAN_PARAMETERS
+from pathforge_core.views.request import Request
+from pathforge_core.views.runs import curves_chart
+from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.standings import DIFFERENCE_INTERVAL, DIFFERENCE_TITLES
+from pathforge_core.views.verdict import ranking_says, verdict
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Part,
+    Parts,
+    Row,
+    Table,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+
+_MOST_LABELS = 25
+
+
+@view
+def compare(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    if len(request.selected) < 2:
+        remedy = "Pick a second one." if len(request.entries) > 1 else "There is no other here."
+        raise InputError(note("A comparison needs two runs", remedy))
+    task, judge, baseline = request.task, request.judge, request.baseline(request.readable)
+    yield Row([baseline, request.stage])
+    metric = request.metric
+    if judge.plan and not metric.of_verdicts:
+        metric = task.sibling(metric, "macro_f1")
+        yield caution(
+            f"{request.metric.heading} does not rest on the predictions alone, so they are "
+            f"compared by {metric.heading}.",
+            "note",
+        )
+    ordered = sorted(request.readable, key=lambda entry: entry.id != baseline.value)
+    paired, refusals = pairable([judge.applied(entry) for entry in ordered], metric)
+    names = {entry.id: entry.name for entry in ordered}
+    yield from (replace(problem, file=names[problem.run]) for problem in refusals)
+    if len(paired) < 2 or paired[0].id != baseline.value:
+        raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
+    ranking = ({}, 0) if judge.plan else ranking_says(request, paired)
+    said = verdict(estimates(paired, metric, paired[0]), metric, ranking)
+    opening = "Under thresholds." * (request.stage.value == "after")
+    yield Text(
+        sentences("Not measured alike." * bool(differences(paired)), opening, said), "answer"
+    )
+    yield Text(f"The baseline is {paired[0].name}.", "method")
+    yield from methods.unevenness(paired)
+    yield from _about_predictions(request, paired, metric)
+    yield Text(sentences(cautions.explained(ordered, metric), *methods.resampling(paired)))
+    shown = _Comparison(request, paired, metric)
+    parts = {"metrics": Part("Metrics", shown.metrics, is_reported=True)}
+    if "curves" in task.parts:
+        parts["curves"] = Part("Against k", shown.curves)
+    parts |= {
+        "labels": Part(plural(task.label).title(), shown.labels),
+        "confusion": Part("Confusion", shown.confusion),
+        "queries": Part(plural(task.sample).title(), shown.samples),
+        "slices": Part("Slices", shown.slices),
+    }
+    yield Parts.of(request.choices, parts)
+
+
+def _about_predictions(request: Request, paired: Group, metric: Metric) -> Iterator[Block]:
+    if (plan := request.judge.plan) is None:
+        yield from cautions.list_lengths(paired, metric)
+        has_chosen = any(map(request.choices.text, PLAN_PARAMETERS))
+        if has_chosen or request.first.run.thresholds.given:
+            yield note("The thresholds are not applied here", "Set Predictions to With thresholds.")
+    elif plan != ACCEPT_ALL:
+        chosen = thresholds_of(request.first, request.k, plan)
+        yield from chosen.problems
+        yield caution(
+            f"{acceptance.description(chosen)} Each run gets thresholds in this way. A rejected "
+            f"{request.task.sample} counts as a miss, and intervals take the thresholds as given.",
+            "note",
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Comparison:
+    """The first of the ``paired`` runs is the baseline."""
+
+    request: Request
+    paired: Group
+    metric: Metric
+
+    def metrics(self) -> Iterator[Block]:
+        paired, task = self.paired, self.request.task
+        settings = side_by_side.differing_settings(paired)
+        if len(settings.columns):
+            settings.insert(0, ":role", ["baseline", *[""] * (len(paired) - 1)])
+            yield Table(Sheet("settings", settings, {":role": "Role"}))
+        else:
+            yield Text("These runs have the same settings.")
+        tables, lacks = {}, dict[str, Problem]()
+        for metric in task.companions(self.metric):
+            if metric.of_verdicts or not self.request.judge.plan:
+                try:
+                    tables[metric] = estimates(paired, metric, paired[0])
+                except InputError as error:
+                    lacks.setdefault(error.problem.remedy, error.problem)
+        yield Table(_comparison_sheet(tables), rows=20)
+        yield from (note(each.cause, each.remedy) for each in lacks.values())
+        for metric in list(tables)[1:]:
+            if metric.lenient:
+                yield from cautions.list_lengths(paired, metric)
+            if any(entry.result(metric).remark for entry in paired):
+                yield Text(cautions.explained(paired, metric))
+        aligned = align(paired)
+        moved = methods.moved(aligned, task.sample)
+        drawn = [metric.title for metric, table in tables.items() if table["test"][0] == "draws"]
+        yield Text(
+            f"Differences are on the {count(len(aligned.truth), task.sample)} that the runs share. "
+            f"p is two-sided, from {SWAPS:,} random swaps of {moved}, "
+            f"so it cannot be below {LEAST_P['swaps']:g}, and is Holm-corrected over "
+            f"{count(len(paired) - 1, 'comparison')} for each metric."
+            + f" For {' and '.join(drawn)} it comes from the interval's draws."
+            * bool(drawn)
+        )
+
+    def curves(self) -> Iterator[Block]:
+        metric = self.request.metric
+        yield from self._before_thresholds()
+        yield curves_chart(side_by_side.shared_curves(self._as_saved(), metric), metric)
+
+    def slices(self) -> Iterator[Block]:
+        yield from self._before_thresholds()
+        yield from by_column(self.request, self._as_saved())
+
+    def _as_saved(self) -> Group:
+        by_id = {entry.id: entry for entry in self.request.readable}
+        return tuple(by_id[entry.id] for entry in self.paired)
+
+    def _before_thresholds(self) -> Iterator[Problem]:
+        if self.request.judge.plan:
+            yield note("The figures below are of the runs as saved, before any thresholds")
+
+    def labels(self) -> Iterator[Block]:
+        noun, unit = self.request.task.label, align(self.paired).unit
+        table = side_by_side.label_differences(self.paired, self.metric, self.paired[0])
+        if table.empty:
+            yield caution(f"This metric has no value for single {plural(noun)}.", "note")
+            return
+        units = dict(zip(table["label"], table["units"], strict=True))
+        order = side_by_side.most_changed(table, _MOST_LABELS)
+        ticks = {label: f"{label} ({count(units[label], unit)})" for label in order}
+        title, points = f"{self.metric.label_heading}, less the baseline's", table["difference"]
+        drawn = grouped_intervals(table.assign(value=points), "label", ticks, title, zero=True)
+        yield Chart("label_differences", drawn)
+        yield Text(f"These 95% intervals are not corrected for the number of {plural(noun)}.")
+        titles = {"label": noun.title(), "count": "n", "units": plural(unit).title()}
+        titles |= {
+            "baseline": "Baseline",
+            "value": "This run",
+            "difference": "Difference",
+            **BOUNDS,
+        }
+        intervals = {"difference": ("low", "high")}
+        yield Table(Sheet.of_runs("label_differences", table, titles, intervals=intervals))
+
+    def confusion(self) -> Iterator[Block]:
+        request, (baseline, *others) = self.request, self.paired
+        yield request.scale
+        yield Text(f"{acceptance.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
+        scale = request.scale.value
+        cells = side_by_side.shared_confusions(self.paired, request.judge, scale, _MOST_LABELS)
+        for entry in others:
+            difference = side_by_side.confusion_difference(cells[entry], cells[baseline])
+            figures = (
+                ("Baseline", confusion_heatmap(cells[baseline])),
+                ("This run", confusion_heatmap(cells[entry])),
+                ("This run less the baseline", difference_heatmap(difference)),
+            )
+            yield Text(entry.name, "lead")
+            yield Columns(
+                [
+                    [Text(title), Chart(f"confusion_{entry.id}_{turn}", compact(figure))]
+                    for turn, (title, figure) in enumerate(figures)
+                ]
+            )
+
+    def samples(self) -> Iterator[Block]:
+        noun, ids = self.request.task.sample, [entry.id for entry in self.paired]
+        yield Text(f"Right and wrong follow the prediction. {acceptance.prediction(self.request)}")
+        table = side_by_side.changes(self.paired, self.metric.k, self.paired[0])
+
+        def link(title: str, row: pd.Series, outcome: str, first: str) -> Link:
+            changes = {"run": [first, *ids], "baseline": ids[0], "outcome": outcome}
+            unfiltered = dict.fromkeys(("label", "predicted", "query"))
+            return Link("queries", changes | unfiltered, f"{title} {count(row[outcome], noun)}")
+
+        for _, row in table.iterrows():
+            yield Text(row["name"], "lead")
+            yield Row([link(each.title(), row, each, row["run"]) for each in ("fixed", "broke")])
+        yield link("Every run fails", table.iloc[0], "all-fail", ids[0])
+
+
+def _comparison_sheet(tables: dict[Metric, pd.DataFrame]) -> Sheet:
+    """The baseline's rows have no difference."""
+    table = pd.concat(
+        each.assign(metric=metric.full_heading, sign=metric.sign) for metric, each in tables.items()
+    )
+    table.loc[0, DIFFERENCES] = float("nan")
+    table = table.reset_index(drop=True)
+    return Sheet.of(
+        "comparison",
+        table,
+        {"metric": "Metric", "name": "Run", "value": "Value", **BOUNDS, **DIFFERENCE_TITLES},
+        best={"value": table["sign"].to_numpy()},
+        intervals={"value": ("low", "high"), **DIFFERENCE_INTERVAL},
+        group="metric",
+        finer=["p"],
+    )

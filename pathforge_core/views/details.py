@@ -1,0 +1,163 @@
+"""What exactly made this run?"""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.figures.calibration import class_curves
+from pathforge_core.figures.patches import patch_figure
+from pathforge_core.formats.manifest import flat_settings
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.run import Run
+from pathforge_core.model.text import count, natural_key
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.tasks.retrieval.payload import pairs
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.trained.summary import SummaryRun
+from pathforge_core.views.readings import read_as
+from pathforge_core.views.request import Request
+from pathforge_core.views.runs import STATUSES
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Columns,
+    Part,
+    Parts,
+    Slot,
+    Table,
+    Text,
+    caution,
+    view,
+)
+
+#: Each kind of curve that training saves: its title, and its x and y.
+_CURVES = {
+    "roc_curves": ("ROC", "fpr", "tpr"),
+    "pr_curves": ("Precision and recall", "recall", "precision"),
+    "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
+}
+
+
+@view
+def details(request: Request) -> Iterator[Block]:
+    """A run of any source has its files and settings; some have more to show."""
+    entry = request.selected[0]
+    yield Text(f"Status {entry.card.status}: {STATUSES[entry.card.status]}.", "answer")
+    yield Text(f"Id {entry.id}, at {entry.run.path}")
+    yield from entry.card.problems
+    match run := entry.run:
+        case RetrievalRun():
+            parts = {
+                "manifest": Part("Files and manifest", lambda: _files(run, _manifest(run))),
+                "saved": Part("Saved and recomputed", partial(_saved, run)),
+                "siblings": Part("Sibling runs", partial(_siblings, request, run)),
+                "representation": Part("Representation", partial(_representation, request, run)),
+            }
+            yield Parts.of(request.choices, parts)
+            return
+        case SummaryRun():
+            yield from _training(run)
+        case ClassifierRun():
+            yield Text("How it was read", "heading")
+            yield Text("\n".join(read_as(entry.card.reading)))
+            yield Slot("form", (run,))
+    yield Text("Files and settings", "heading")
+    yield from _files(run, run.settings)
+
+
+def _facts(name: str, facts: Mapping[str, str]) -> Table:
+    return Table(Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])), rows=30)
+
+
+def _files(run: Run, settings: Mapping[str, str]) -> Iterator[Block]:
+    rows = [
+        (file.path.name, file.size, f"{datetime.fromtimestamp(file.modified / 1e9):%Y-%m-%d %H:%M}")
+        for file in run.files
+        if file.exists
+    ]
+    yield Table(Sheet("files", pd.DataFrame(rows, columns=["file", "bytes", "modified"])))
+    if settings:
+        yield _facts("manifest", settings)
+
+
+def _manifest(run: RetrievalRun) -> dict[str, str]:
+    raw = run.raw_manifest()
+    lists = {key: count(len(raw[key]), "id") for key in raw if key.endswith("_ids") and raw[key]}
+    return flat_settings(raw | lists)
+
+
+def _saved(run: RetrievalRun) -> Iterator[Block]:
+    """List each saved average, and any other figure that disagrees, disagreements first."""
+    try:
+        recomputed = run.recomputed_payloads()
+    except InputError:
+        recomputed = {}
+    rows: list[tuple[Any, ...]] = []
+    for key, saved in sorted(run.saved_payloads().items(), key=lambda item: natural_key(item[0])):
+        if key not in recomputed:
+            rows += [(key, "macro", saved["macro"], np.nan, "not checked")]
+            rows += [(key, "micro", saved["micro"], np.nan, "not checked")]
+            continue
+        rows += [
+            (key, *pair, "yes" if pair.agrees else "no")
+            for position, pair in enumerate(pairs(saved, recomputed[key]))
+            if position < 2 or not pair.agrees
+        ]
+    if not rows:
+        yield caution("No metrics were saved for this run. metrics --write saves them.", "note")
+        return
+    yield Text(
+        f"On the labels in {run.header.saved_label_column}, for all queries. "
+        "Each label's value is checked too, and listed if it differs."
+    )
+    table = pd.DataFrame(rows, columns=["metric", "figure", "saved", "recomputed", "agrees"])
+    table = table.sort_values("agrees", kind="stable", ignore_index=True)
+    yield Table(Sheet("saved_against_recomputed", table, decimals=6), rows=20)
+
+
+def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
+    """Compare manifests with the other ``run_*`` folders beside this one, a column for each."""
+    runs = (each for each in (run, *request.lineup.runs) if isinstance(each, RetrievalRun))
+    beside = [e for e in runs if e.folder.parent == run.folder.parent and e.header.manifest]
+    table = pd.DataFrame({each.folder.name: _manifest(each) for each in beside}).fillna("")
+    if (table := table[table.nunique(axis=1) > 1]).empty:
+        yield caution("No other run folder beside this one has a different manifest.", "note")
+    else:
+        yield Table(Sheet("siblings", table.rename_axis("key").reset_index()))
+
+
+def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
+    folders = request.lineup.pictures.artifact_folders(run.project)
+    if not (samples := artifacts.cached_samples(run, folders)):
+        said = "No cached representation was found. Give the config, or --artifacts-dir."
+        yield caution(said, "note")
+        return
+    yield (sample := request.choices.pick("Sample", "sample", samples))
+    patches = artifacts.patch_map(run, sample.value, folders)
+    held = patches.representation
+    facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
+    facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
+    table = _facts("representation", {key: value for key, value in facts.items() if value})
+    yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
+
+
+def _training(run: SummaryRun) -> Iterator[Block]:
+    document, columns = run.curves(), list[list[Block]]()
+    for key, (title, x, y) in _CURVES.items():
+        if rows := [
+            (label, *point)
+            for label, curve in getattr(document, key).items()
+            if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
+            for point in zip(curve[x], curve[y], strict=False)
+        ]:
+            figure = class_curves(pd.DataFrame(rows, columns=["label", x, y]))
+            columns.append([Text(title, "heading"), Chart(key, figure)])
+    yield Columns(columns)
+    saved = pd.Series(run.saved_metrics(), name="saved", dtype=float).rename_axis("metric")
+    yield Table(Sheet("saved_metrics", saved.reset_index()))

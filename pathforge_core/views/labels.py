@@ -1,0 +1,148 @@
+"""Which labels are weak, and why do macro and micro differ?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pathforge_core.comparison.alignment import pairable
+from pathforge_core.comparison.labels import (
+    in_order,
+    largest_first,
+    macro_micro_gap,
+    per_label,
+    weakest_first,
+)
+from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.figures.heatmaps import label_heatmap
+from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
+from pathforge_core.model.text import plural
+from pathforge_core.views import cautions
+from pathforge_core.views.breakdown import by_column
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import Block, Chart, Link, Part, Parts, Row, Table, Text, view
+from pathforge_core.workspace.entry import stacked
+
+_MOST_BARS = 60
+_MOST_RUNS = 30
+_ORDERS = {"value": "Weakest first", "size": "Largest first"}
+
+
+@view
+def labels(request: Request) -> Iterator[Block]:
+    metric, entries, noun = request.metric, request.readable, request.task.label
+    yield Text(cautions.explained(entries, metric))
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(entries)
+    yield from cautions.list_lengths(entries, metric)
+    yield from cautions.thresholds_unused(request)
+    tables, refusals = cautions.for_each(entries, lambda entry: per_label([entry], metric))
+    yield from refusals
+    table = pd.concat(tables.values(), ignore_index=True)
+    weakest, means = weakest_first(table, metric), table.groupby("label")["value"].mean()
+    over = ", on average over these runs" if len(tables) > 1 else ""
+    worst = ", ".join(f"{label} ({means[label]:.2f})" for label in weakest[:3])
+    yield Text(f"Weakest by {metric.label_heading}{over}: {worst}.", "answer")
+    sort = request.choices.pick("Sort", "sort", _ORDERS, style="tabs")
+    shown = _Labels(request, table, weakest if sort.value == "value" else largest_first(table))
+    parts = {
+        "bars": Part(f"By {noun}", shown.bars, is_reported=True),
+        "runs": Part(f"{noun.title()} by run", shown.runs),
+        "size": Part("Against size", shown.size),
+    }
+    if metric.has_both_averages:
+        parts["gap"] = Part("Macro and micro", shown.gap)
+    parts |= {"slices": Part("By column", shown.slices), "table": Part("Table", shown.listing)}
+    yield Parts.of(request.choices, parts, sort)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Labels:
+    request: Request
+    table: pd.DataFrame
+    order: list[str]
+
+    def bars(self) -> Iterator[Block]:
+        task, order = self.request.task, self.order
+        drawn = label_bars(
+            self.table, labels=order[:_MOST_BARS], title=self.request.metric.label_heading
+        )
+
+        def its_samples(label: str) -> Link:
+            changes = {"label": label, **dict.fromkeys(("predicted", "query", "outcome"))}
+            return Link("queries", changes, f"Open its {plural(task.sample)}")
+
+        def clicked(trace: int, point: int) -> Link:
+            return its_samples(order[drawn.data[trace].y[point]])
+
+        yield self._cut()
+        yield Chart("labels", drawn, Sheet("labels", self.table), clicked)
+        label = self.request.choices.pick(task.label.title(), "label", order, resets=("predicted",))
+        yield Row([label, its_samples(label.value)])
+        yield Text(f"Click a bar to open the {task.label}'s {plural(task.sample)}.", "hint")
+
+    def runs(self) -> Iterator[Block]:
+        best = next(iter(self.request.groups), ())
+        rows = {entry.id: entry for entry in (*self.request.readable, *best[:_MOST_RUNS])}
+        table = per_label(list(rows.values()), self.request.metric)
+        yield self._cut()
+        yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))
+        yield Text(
+            f"The selected runs, then the best {min(len(best), _MOST_RUNS)} of {len(best):,}."
+        )
+
+    def size(self) -> Iterator[Block]:
+        yield Chart("label_size", size_scatter(self.table, self.request.metric.label_heading))
+
+    def gap(self) -> Iterator[Block]:
+        noun = self.request.task.label
+        for run, rows in self.table.groupby("run", sort=False):
+            gap = macro_micro_gap(rows)
+            yield Text(rows["name"].iloc[0], "lead")
+            yield Text(_gap_sentence(gap, noun))
+            yield Chart(f"gap_{run}", gap_bars(gap.head(20)))
+        yield Text(
+            f"A small {noun} that scores high, or a large one that scores low, lifts macro above "
+            "micro."
+        )
+
+    def slices(self) -> Iterator[Block]:
+        paired, refusals = pairable(self.request.readable, self.request.metric)
+        yield from refusals
+        if paired:
+            yield from by_column(self.request, paired)
+
+    def listing(self) -> Iterator[Block]:
+        request = self.request
+        titles = {"label": request.task.label.title(), "value": request.metric.label_heading}
+        name, table, titles = "labels", self.table, titles | {"count": "n"}
+        if "classes" in request.task.parts and request.metric.of_verdicts:
+            tables, _ = cautions.for_each(
+                request.readable, lambda e: Judge().confusion(e).per_class()
+            )
+            name, table = "per_class", stacked(tables)
+            titles = {"label": "Class", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+            titles["support"] = "Support"
+        rows = in_order(table[table["label"].isin(self.order)], self.order)
+        yield Table(Sheet.of_runs(name, rows, titles), rows=20)
+
+    def _cut(self) -> Text:
+        total = f"{len(self.order):,} {plural(self.request.task.label)}"
+        said = f"The first {_MOST_BARS} of {total} are drawn; the table has all."
+        return Text(said * (len(self.order) > _MOST_BARS))
+
+
+def _gap_sentence(gap: pd.DataFrame, noun: str) -> str:
+    macro, micro = gap["macro"].iloc[0], gap["micro"].iloc[0]
+    sentence = f"Macro {macro:.3f} minus micro {micro:.3f} is {macro - micro:+.3f}."
+    if abs((top := gap.iloc[0])["contribution"]) >= 5e-4:
+        sentence += (
+            f" The largest part, {top['contribution']:+.3f}, comes from {top['label']} "
+            f"({top['value']:.3f}, n = {top['count']:,})."
+        )
+    if abs(rest := macro - micro - gap["contribution"].sum()) >= 5e-4:
+        sentence += (
+            f" A further {rest:+.3f} belongs to no {noun}: this micro pools all predictions."
+        )
+    return sentence

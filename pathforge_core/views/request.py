@@ -1,0 +1,165 @@
+"""What is asked for: some runs, a metric, and a link's other choices.
+
+Each choice is defined here once. A page offers it as a control, and the report reads the same.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from pathforge_core.comparison.groups import Group, ranked, ranked_groups
+from pathforge_core.comparison.ranking import filtered, setting_values
+from pathforge_core.confidence.plan import ACCEPT_ALL, Plan
+from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.model.metric import MAX_K, Metric
+from pathforge_core.model.outcomes import AVERAGES
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.task import Stage, Task
+from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.views.choices import Choices, Pick, Picks
+from pathforge_core.views.linked_plan import linked_plan
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.lineup import Lineup
+
+#: How many runs get a closer look at once.
+MOST_SELECTED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    lineup: Lineup
+    metric: Metric
+    choices: Choices
+    #: How many of the best runs stand in where none is selected.
+    usual_count: int = 1
+    most_selected: int = MOST_SELECTED
+    #: False where ids are to be hidden, since any picture may show one.
+    has_pictures: bool = True
+
+    @classmethod
+    def linked(
+        cls,
+        lineup: Lineup,
+        choices: Choices,
+        usual_count: int = 1,
+        most_selected: int = MOST_SELECTED,
+    ) -> Self:
+        """Take the metric from the link too."""
+        task, usual = lineup.task, lineup.usual_metric
+        metric = task.metrics[choices.one("metric", task.metrics, usual.name)]
+        if task.has_cutoff:
+            k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
+            metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
+            choices.pin("k", [str(k)])
+        return cls(lineup, metric, choices, usual_count, most_selected)
+
+    @property
+    def task(self) -> Task:
+        return self.lineup.task
+
+    @property
+    def k(self) -> int:
+        return self.metric.k
+
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.lineup.entries(self.metric)
+
+    @property
+    def is_complete(self) -> bool:
+        return all(entry.card.is_final for entry in self.entries)
+
+    def metric_picks(self) -> list[Pick[Any]]:
+        """The metric; and where the task has them, its cutoff and its average."""
+        titles = {name: metric.title for name, metric in self.task.metrics.items()}
+        averages = {average: average for average in AVERAGES}
+        average = Pick("Average", "average", averages, self.metric.average, "buttons")
+        cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
+        return [Pick("Metric", "metric", titles, self.metric.name), *cut]
+
+    def cutoff_picks(self) -> list[Pick[str]]:
+        cutoffs = {str(k): str(k) for k in sorted({*range(1, self.lineup.depth + 1), self.k})}
+        return [Pick("k", "k", cutoffs, str(self.k))] if self.task.has_cutoff else []
+
+    @cached_property
+    def columns(self) -> Picks:
+        """The metrics to show beside the ranking's own."""
+        metrics = self.task.metrics.items()
+        titles = {name: metric.title for name, metric in metrics}
+        usual = [name for name, metric in metrics if metric.prominence == "leading"]
+        return self.choices.picks("More metrics", "show", titles, usual, "None")
+
+    @cached_property
+    def filters(self) -> tuple[Picks, Pairs]:
+        return self.choices.pairs("Filter", "where", setting_values(self.entries), "All runs")
+
+    @cached_property
+    def listed(self) -> list[Entry]:
+        """The runs that pass the filter."""
+        return filtered(self.entries, self.filters[1])
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The ranking: those of the listed runs that have a value, in comparable groups."""
+        return ranked_groups(self.listed, self.metric)
+
+    @cached_property
+    def ticked(self) -> list[str]:
+        return self.choices.several("run", {entry.id for entry in self.entries})
+
+    @cached_property
+    def selection(self) -> Picks:
+        """The runs to look at closer, offered best first."""
+        titles = {entry.id: entry.name for entry in ranked(self.entries, self.metric)}
+        best = [entry.id for entry in ranked(self.listed, self.metric)[: self.usual_count]]
+        return self.choices.picks("Runs", "run", titles, best)
+
+    @cached_property
+    def selected(self) -> list[Entry]:
+        """These are always scored, however far the others are."""
+        by_id = {entry.id: entry for entry in self.entries}
+        return [by_id[id].settled() for id in self.selection.values[: self.most_selected]]
+
+    @cached_property
+    def readable(self) -> list[Entry]:
+        """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
+        if not self.selected:
+            raise InputError(note("There is no run to show"))
+        return [e for e in self.selected if e.card.status != "unreadable"] or self.selected[:1]
+
+    @property
+    def first(self) -> Entry:
+        return self.readable[0]
+
+    def baseline(self, among: Sequence[Entry]) -> Pick[str]:
+        return self.choices.pick("Baseline", "baseline", {each.id: each.name for each in among})
+
+    def only(self, entry: Entry) -> Self:
+        """Ask the same of one run. Overrides stay with the first."""
+        owner = self.choices.texts("set_for") or [self.first.id]
+        given = {**self.choices.given, "run": [entry.id], "set_for": owner}
+        return replace(self, choices=Choices(given))
+
+    @cached_property
+    def scale(self) -> Pick[Scale]:
+        titles = {name: name.title() for name in SCALES}
+        return self.choices.pick("Scale", "scale", titles, style="buttons")
+
+    @cached_property
+    def stage(self) -> Pick[Stage]:
+        titles = {stage: each.title for stage, each in self.task.predictions.items()}
+        return self.choices.pick(
+            "Predictions", "thresholds", titles, style="buttons", resets=("predicted",)
+        )
+
+    @cached_property
+    def plan(self) -> Plan:
+        return linked_plan(self.choices, self.first)
+
+    @cached_property
+    def judge(self) -> Judge:
+        if self.stage.value == "after":
+            return Judge(self.k, self.plan)
+        return Judge(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)

@@ -1,0 +1,204 @@
+"""Which run is best?"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import pandas as pd
+
+from pathforge_core.comparison import definitions
+from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
+from pathforge_core.comparison.groups import Group, differences, group_letter
+from pathforge_core.comparison.ranking import column_of, curves, leaderboard
+from pathforge_core.figures.intervals import ranking_plot
+from pathforge_core.figures.runs import metric_curves
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import Problem
+from pathforge_core.model.scorecard import Status
+from pathforge_core.model.text import count
+from pathforge_core.views import cautions, methods, readings, settings
+from pathforge_core.views.request import MOST_SELECTED, Request
+from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Part,
+    Parts,
+    Table,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.naming import varying_settings
+
+STATUSES: dict[Status, str] = {
+    "verified": "saved and recomputed values agree to 1e-9",
+    "differs": "saved and recomputed values disagree; the recomputed ones are shown",
+    "computed": "there is nothing saved to check against",
+    "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",
+    "unlabelled": "predictions without true labels",
+    "unreadable": "a file is missing, damaged or unclear",
+}
+_MOST_DRAWN = 30
+
+
+@view
+def runs(request: Request) -> Iterator[Block]:
+    metric, entries, groups = request.metric, request.listed, request.groups
+    names = (name for name in request.columns.values if name != metric.name)
+    others = [request.task.sibling(metric, name) for name in names]
+    found = ranking_estimates(request) or []
+    board = with_intervals(leaderboard(entries, metric, others), found)
+    yield Text(sentences(_headline(groups, metric), _ties(board)), "answer")
+    yield Text(cautions.explained(entries, metric, *others))
+    yield from _cautions(request)
+    yield Table(_sheet(request, board, others), rows=17, of_runs=True)
+    yield Text(
+        sentences(f"{count(len(board), 'run')} in all.", *_basis(request, found), _legend(board))
+    )
+    yield Text("Tick runs to take them to the other pages.", "hint")
+    yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
+    ticked = [entry for entry in entries if entry.id in request.ticked]
+    yield from readings.blocks(ticked or entries, entries)
+    parts = {
+        "effects": Part("Which setting matters", partial(settings.effects, request), True),
+        "intervals": Part("Intervals", partial(_intervals, board, metric), True),
+        "grid": Part("Setting by setting", partial(settings.grid, request)),
+    }
+    optional = {
+        "curves": Part("Against k", partial(_curves, request)),
+        "definitions": Part("Other definitions", partial(_definitions, request)),
+    }
+    parts |= {name: part for name, part in optional.items() if name in request.task.parts}
+    if groups and (len(entries) > 1 or parts.keys() & optional.keys()):
+        yield Parts.of(request.choices, parts)
+        yield Text("The summaries under the table cover group A." * (len(groups) > 1))
+
+
+def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
+    """Return the ranking's intervals and ties, group by group; None while they are on their way."""
+    if not request.is_complete:
+        return None
+    return request.lineup.asker.one(group_estimates, request.groups, request.metric)
+
+
+def curves_chart(points: pd.DataFrame, metric: Metric) -> Chart:
+    figure = metric_curves(points, title=f"{metric.average} {metric.title}")
+    return Chart("curves", figure, Sheet("curves", points))
+
+
+def _headline(groups: Sequence[Group], metric: Metric) -> str:
+    if not groups:
+        return f"No run here has a value of {metric.heading}."
+    best, where = groups[0][0], " group A" if len(groups) > 1 else ""
+    verb = "has" if len(groups) == len(groups[0]) == 1 else f"leads{where} with"
+    return f"{best.name} {verb} {metric.full_heading} of {best.value(metric):.3f}."
+
+
+def _ties(board: pd.DataFrame) -> str:
+    marks = board.loc[board["group"] == "A", "tied_with_best"]
+    if len(marks) == 1:
+        return "There is no other run to compare it with."
+    if marks.empty or marks.isna().any():
+        return ""
+    if others := int(marks.sum()) - 1:
+        return f"{others:,} of the {count(len(marks) - 1, 'other run')} cannot be told from it."
+    return "It is clearly ahead of every other run."
+
+
+def _cautions(request: Request) -> Iterator[Problem]:
+    metric, entries, groups = request.metric, request.listed, request.groups
+    if len(groups) > 1:
+        aspects = differences([group[0] for group in groups]) or ["samples"]
+        described = ", ".join(
+            f"{group_letter(at)} ({count(len(group), 'run')}; "
+            f"{methods.measured_on(group, aspects)})"
+            for at, group in enumerate(groups[:4])
+        )
+        unlike, more = methods.unlike(request.task, aspects), ", and more" * (len(groups) > 4)
+        yield caution(f"{unlike}, so each group is ranked by itself: {described}{more}.")
+    yield from cautions.list_lengths(entries, metric)
+    if groups and metric.family and request.is_complete:
+        table = definitions.leaders(groups[0], metric)
+        if rivals := [
+            f"by {row.metric.heading}, {row.name} leads and this leader is number {row.rank}"
+            for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
+        ]:
+            yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
+    yield from cautions.missing_values(clear := readings.clear(entries), metric)
+    if unclear := len(entries) - len(clear):
+        yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
+    yield from cautions.warnings(entries)
+    yield from cautions.thresholds_unused(request)
+
+
+def _basis(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequence[object]:
+    """Say how the first group's intervals were made."""
+    if not found:
+        return []
+    if isinstance(found[0], Problem):
+        return [f"No intervals. {found[0].finding}"]
+    return [*methods.resampling(by_id(request.groups[0])), request.metric.interval_caution]
+
+
+def _legend(board: pd.DataFrame) -> str:
+    present = board["status"].value_counts()
+    return " ".join(
+        f"{present[name]:,} {name}: {STATUSES[name]}." for name in STATUSES if name in present
+    )
+
+
+def _sheet(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Sheet:
+    """A run's name is left out where its settings say the same."""
+    metric, varying = request.metric, varying_settings([entry.run for entry in request.listed])
+    told_apart = varying and not board.duplicated(varying).any()
+    needs_name = not told_apart or (board[varying] == "").all(axis=1).any()
+    group = "group" if len(request.groups) > 1 else None
+    before = {"group": "Group"} if group else {}
+    before |= {"rank": "Rank"} | ({"name": "Run"} if needs_name else {})
+    after = {"value": metric.full_heading, **BOUNDS, "tied_with_best": "Tied with best"}
+    after |= {column_of(other): other.heading for other in others} | {
+        "status": "Status",
+        "run": "Id",
+    }
+    return Sheet.of(
+        f"ranking_{metric.key}",
+        board,
+        before | _setting_titles(varying, [*before.values(), *after.values()]) | after,
+        best={"value": metric.sign} | {column_of(other): other.sign for other in others},
+        intervals={"value": ("low", "high")},
+        group=group,
+    )
+
+
+def _setting_titles(names: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
+    """Head each setting by its last part, or by more where a title would otherwise repeat."""
+    endings = {name: name.rpartition(".")[2] for name in names}
+    times = Counter([*endings.values(), *taken])
+    wholes = {name: f"{name} (setting)" if name in taken else name for name in names}
+    return {
+        name: ending if times[ending] == 1 else wholes[name] for name, ending in endings.items()
+    }
+
+
+def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
+    yield Chart("ranking", ranking_plot(board.head(_MOST_DRAWN), title=metric.full_heading))
+
+
+def _curves(request: Request) -> Iterator[Block]:
+    ticked = [entry for entry in request.entries if entry.id in request.ticked]
+    shown = ticked[:MOST_SELECTED] or request.groups[0][:5]
+    yield curves_chart(curves(shown, request.metric), request.metric)
+    yield Text(
+        "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"
+    )
+
+
+def _definitions(request: Request) -> Iterator[Block]:
+    table = definitions.leaders(request.groups[0], request.metric)
+    table["meaning"] = [each.meaning.format(k=each.k) for each in table["metric"]]
+    table["metric"] = [each.heading for each in table["metric"]]
+    titles = {"metric": "Metric", "name": "Its leader", "value": "Value"}
+    titles |= {"rank": f"Rank of the {request.metric.heading} leader", "meaning": "Meaning"}
+    yield Table(Sheet.of("definitions", table, titles))

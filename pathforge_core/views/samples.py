@@ -1,0 +1,111 @@
+"""Which samples go wrong, and what did each run make of them?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
+from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.model.text import count
+from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.views import acceptance, cautions, gallery
+from pathforge_core.views.choices import Pick
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import (
+    Block,
+    Gallery,
+    Pager,
+    Photo,
+    Row,
+    Search,
+    Table,
+    Text,
+    sentences,
+    view,
+)
+
+_OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
+_CHANGES = {
+    "fixed": "Fixed by the first run",
+    "broke": "Broken by the first run",
+    "all-fail": "Wrong in every run",
+}
+_RENDERINGS = {
+    "vis_retrieval_results": "PathForge's picture of this query's hits",
+    "vis_retrieval_representation": "PathForge's latest picture of the representation",
+}
+_PICTURES_A_PAGE = 120
+
+
+@view
+def samples(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(entries := request.readable)
+    first, choices, noun = request.first, request.choices, request.task.sample
+    picks: list[Block] = []
+    against, judge = "", Judge(request.k)
+    if not first.card.scored and (named := first.run.hits(first.scope)):
+        found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
+    else:
+        yield from acceptance.under_judge(request)
+        judge, picks = request.judge, [request.stage]
+        found, against = _filtered(request, picks)
+    yield Row([*picks, Search("Id", "query", "All or part of an id")])
+    found = matching(found, query=choices.text("query"))
+    size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(entries)))) if request.k else 24
+    pages = max(1, -(-len(found) // size))
+    page = int(choices.number("page", 1, pages, whole=True) or 1)
+    said = sentences(
+        f"{count(len(found), noun)}{', the most confident mistakes first' * first.card.scored}.",
+        picks and acceptance.prediction_in_full(request),
+        len(entries) > 1 and f"Filters follow the first run, {first.name}.",
+        against,
+    )
+    yield Row([Text(said), Pager(page, pages)])
+    yield Gallery(gallery.cards(request, found.iloc[(page - 1) * size : page * size], judge))
+    yield Table(Sheet("queries", found, {"query": noun}), rows=0)
+    yield from _renderings(request, found["query"])
+
+
+def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
+    """Apply the link's filters, and add each to ``picks``. Also name any baseline."""
+    first, judge, entries = request.first, request.judge, request.readable
+
+    def chosen(title: str, name: str, options: dict[str, str]) -> str:
+        pick: Pick[str] = request.choices.pick(title, name, {"": "Any"} | options)
+        picks.append(pick)
+        return pick.value
+
+    table, labels = mistakes_first(verdicts(first, judge)), {x: x for x in first.samples().labels}
+    label = chosen(request.task.label.title(), "label", labels) if first.card.scored else ""
+    none = judge.abstention(first)
+    table = matching(
+        table, label=label, predicted=chosen("Predicted", "predicted", labels | {none: none})
+    )
+    outcomes = _OUTCOMES | (_CHANGES if len(entries) > 1 else {})
+    outcome = chosen("Outcome", "outcome", outcomes) if first.card.scored else ""
+    if outcome not in CHANGES:
+        return matching(table, outcome=outcome), ""
+    rivals = {entry.id: entry for entry in entries[1:]}
+    baseline = rivals.get(
+        request.choices.one("baseline", [first.id, *rivals], entries[1].id), entries[1]
+    )
+    judged = tuple(map(judge.applied, entries))
+    ids = changed_samples(judged, judge.k, judge.applied(baseline), outcome)
+    against = f"It is set against the baseline, {baseline.name}." * (outcome != "all-fail")
+    return table[table["query"].isin(ids)], against
+
+
+def _renderings(request: Request, ids: pd.Series) -> Iterator[Block]:
+    run = request.first.run
+    if (
+        request.has_pictures
+        and isinstance(run, RetrievalRun)
+        and (drawn := artifacts.rendered(run, ids))
+    ):
+        yield Text("PathForge's own pictures", "heading")
+        yield (sample := request.choices.pick("Slide", "sample", drawn))
+        for folder, jpeg in artifacts.renderings(run, sample.value).items():
+            yield Photo(jpeg, _RENDERINGS[folder])

@@ -1,0 +1,50 @@
+"""Which setting matters?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.effects import confounding, setting_effects
+from pathforge_core.comparison.ranking import partner, setting_grid, setting_values
+from pathforge_core.figures.heatmaps import setting_heatmap
+from pathforge_core.model.text import count
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import Block, Chart, Row, Table, Text, caution
+
+
+def effects(request: Request) -> Iterator[Block]:
+    group, heading = request.groups[0], request.metric.full_heading
+    if (table := setting_effects(group, request.metric)).empty:
+        yield Text("No two runs differ in just one setting, so no effect can be measured.", "lead")
+    else:
+        top = table.iloc[0]
+        yield Text(
+            f"{top['setting']} matters most: {top['value']} instead of {top['against']} changes "
+            f"{heading} by {top['effect']:+.3f}, over {count(top['pairs'], 'pair')} of runs.",
+            "lead",
+        )
+    yield from map(caution, confounding(group)[:4])
+    if len(table):
+        titles = {"setting": "Setting", "value": "Value", "against": "Instead of"}
+        titles |= {"effect": f"Change in {heading}", "pairs": "Pairs", "better": "Better in"}
+        yield Table(Sheet.of("effects", table, titles))
+        yield Text("Each effect is the mean over pairs of runs that differ in that setting alone.")
+
+
+def grid(request: Request) -> Iterator[Block]:
+    group, metric = request.groups[0], request.metric
+    if len(varying := list(setting_values(group))) < 2:
+        yield caution("The grid needs two settings that vary.", "note")
+        return
+    rows = request.choices.pick("Rows", "rows", varying)
+    columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))
+    yield Row([rows, columns])
+    cells = setting_grid(group, metric, rows.value, columns.value)
+    yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
+    values = pd.Series([entry.value(metric) for entry in group])
+    yield Text(
+        f"The mean of the runs in each cell. Over {count(len(values), 'run')}: mean "
+        f"{values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}. "
+        "Where n differs between cells, so does the mix of the other settings."
+    )

@@ -1,0 +1,192 @@
+"""A view is the answer to one question for one request, as a list of blocks.
+
+A page, a download, the report and a command each draw the blocks that they can.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypeAlias, TypeVar
+
+import pandas as pd
+
+from pathforge_core.model.problem import InputError, Problem, Severity
+from pathforge_core.views.choices import Changes, Choices, Pick, Picks
+from pathforge_core.views.sheet import Sheet
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+    from pathforge_core.views.gallery import Card, Tile
+
+Arguments = ParamSpec("Arguments")
+Kind = TypeVar("Kind")
+
+
+class Text(NamedTuple):
+    """The ``answer`` comes first. Only a page shows a ``hint``, and only a report a ``method``."""
+
+    words: str
+    role: Literal["answer", "heading", "lead", "caption", "hint", "method"] = "caption"
+
+
+class Link(NamedTuple):
+    """A step to another page, or with a blank one within this page. The title is fixed text."""
+
+    page: str
+    changes: Changes
+    title: str = ""
+
+
+class Table(NamedTuple):
+    sheet: Sheet
+    #: How many rows a page shows at once. With 0, it only offers the download.
+    rows: int = 14
+    #: Where a click on a row leads.
+    on_click: Callable[[int], Link] | None = None
+    #: Whether its rows are runs, in the column ``run``, that can be ticked.
+    of_runs: bool = False
+
+
+class Chart(NamedTuple):
+    name: str
+    figure: "go.Figure"
+    #: Its numbers, if they are in no table beside it.
+    data: Sheet | None = None
+    #: Where a click on a point of a trace leads.
+    on_click: Callable[[int, int], Link] | None = None
+
+
+class Gallery(NamedTuple):
+    cards: Sequence["Card"] = ()
+    tiles: Sequence["Tile"] = ()
+
+
+class Photo(NamedTuple):
+    jpeg: bytes
+    #: Fixed text.
+    caption: str
+
+
+class Problems(NamedTuple):
+    """A full list. ``names`` gives each run id its name."""
+
+    problems: Sequence[Problem]
+    names: Mapping[str, str]
+
+
+class Records(NamedTuple):
+    """What a command prints as JSON, and the Python API returns."""
+
+    frame: pd.DataFrame
+
+
+class Search(NamedTuple):
+    title: str
+    parameter: str
+    placeholder: str
+
+
+class Pager(NamedTuple):
+    page: int
+    pages: int
+
+
+class Slot(NamedTuple):
+    """A place for a control that only the page knows how to draw, and what it needs."""
+
+    name: str
+    arguments: tuple[Any, ...] = ()
+    #: What to say instead, where there is no page.
+    stand_ins: Sequence[Problem] = ()
+
+
+class Row(NamedTuple):
+    """Small things on one line."""
+
+    blocks: Sequence["Block"]
+
+
+class Columns(NamedTuple):
+    columns: Sequence[Sequence["Block"]]
+    widths: Sequence[int] = ()
+
+
+class Part(NamedTuple):
+    title: str
+    blocks: Callable[[], Iterable["Block"]]
+    #: Whether a report has it even if it is not the one on the screen.
+    is_reported: bool = False
+
+
+class Parts(NamedTuple):
+    """Alternatives, each computed only if it is looked at. ``beside`` shares the switch's line."""
+
+    switch: Pick[str]
+    parts: Mapping[str, Part]
+    beside: Sequence["Block"] = ()
+
+    @classmethod
+    def of(cls, choices: Choices, parts: Mapping[str, Part], *beside: "Block") -> "Parts":
+        titles = {name: part.title for name, part in parts.items()}
+        return cls(choices.pick("View", "view", titles, style="tabs"), parts, beside)
+
+    def view(self, name: str) -> "View":
+        return view(self.parts[name].blocks)()
+
+
+Block: TypeAlias = (
+    Text | Problem | Link | Table | Chart | Gallery | Photo | Problems | Records
+) | (Pick[Any] | Picks | Search | Pager | Slot | Row | Columns | Parts)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A ``Problem`` among the blocks is a caution."""
+
+    blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def answer(self) -> str:
+        return " ".join(text.words for text in self.all(Text) if text.role == "answer")
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        """Return the blocks of one kind, those in rows, columns and the chosen part too."""
+        return [block for block in _flat(self.blocks) if isinstance(block, kind)]
+
+
+def view(blocks: Callable[Arguments, Iterable[Block]]) -> Callable[Arguments, View]:
+    """Keep what a question could give, and end it with the reason why it could give no more."""
+
+    @wraps(blocks)
+    def collect(*args: Arguments.args, **kwargs: Arguments.kwargs) -> View:
+        found = View()
+        try:
+            for block in blocks(*args, **kwargs):
+                found.blocks.append(block)
+        except InputError as error:
+            found.blocks.append(error.problem)
+        return found
+
+    return collect
+
+
+def caution(sentence: str, severity: Severity = "warning") -> Problem:
+    return Problem(sentence.removesuffix("."), "", severity)
+
+
+def sentences(*parts: object) -> str:
+    """Join those that are not blank."""
+    return " ".join(str(part) for part in parts if part)
+
+
+def _flat(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        match block:
+            case Row(inner):
+                yield from _flat(inner)
+            case Columns(columns):
+                yield from _flat(each for column in columns for each in column)
+            case Parts(switch):
+                yield from _flat(block.view(switch.value).blocks)

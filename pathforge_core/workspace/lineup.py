@@ -1,0 +1,89 @@
+"""The runs of one task that a question is about, and the way to their scorecards."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scorecard import Scorecard, Values
+from pathforge_core.model.task import Task
+from pathforge_core.runtime.asking import Asker, Waiting
+from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.columns import sample_tables
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import display_names
+from pathforge_core.workspace.pictures import Pictures
+
+_CUTOFFS_AT_ONCE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    catalog: Catalog
+    task: Task
+    runs: tuple[Run, ...]
+    scope: Scope = WHOLE
+    asker: Asker = field(default_factory=Waiting)
+
+    @classmethod
+    def of(
+        cls, catalog: Catalog, task: Task, scope: Scope = WHOLE, asker: Asker | None = None
+    ) -> Self:
+        return cls(catalog, task, catalog.runs_of(task), scope, asker or Waiting())
+
+    @property
+    def pictures(self) -> Pictures:
+        return Pictures(self.catalog.location, self.catalog.options)
+
+    def entry(self, run: Run) -> Entry:
+        """Wait for one run to be scored."""
+        return Entry(run, self.names[run.id], self.scope, run.scorecard(self.scope))
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return display_names(self.runs)
+
+    def entries(self, metric: Metric | None = None) -> tuple[Entry, ...]:
+        """Return the runs with what the asker has of them; else with a first look.
+
+        With a metric, every metric is computed at the cutoffs around its own while a run is in
+        memory, so that a change of metric or k finds its values ready.
+        """
+        first = metric.k - (metric.k - 1) % _CUTOFFS_AT_ONCE if metric and metric.k else 0
+        cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
+        found = self.asker.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
+        return tuple(
+            Entry(run, self.names[run.id], self.scope, *(known or (run.first_look(self.scope), {})))
+            for run, known in zip(self.runs, found, strict=True)
+        )
+
+    @cached_property
+    def glance(self) -> tuple[Entry, ...]:
+        """The entries for the usual cutoff, which is what a page is likeliest to ask for."""
+        return self.entries(self.task.usual)
+
+    @property
+    def depth(self) -> int:
+        return max((entry.card.depth for entry in self.glance), default=0)
+
+    @cached_property
+    def usual_metric(self) -> Metric:
+        """The task's default; or, if nothing can be recomputed, one that was saved."""
+        task = self.task
+        usual = task.usual.at(min(self.depth, task.usual_k) or task.usual_k)
+        if sample_tables(self.runs) or not any(run.annotations() for run in self.runs):
+            return usual
+        saved = task.known(dict.fromkeys(key for entry in self.glance for key in entry.card.saved))
+        return saved[0] if saved and usual not in saved else usual
+
+
+def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[Scorecard, Values]:
+    if not (card := run.scorecard(scope)).scored or not cutoffs:
+        return card, {}
+    try:
+        return card, run.values(tuple(run.task.metrics), cutoffs, scope)
+    except InputError as error:
+        return Scorecard("unreadable", card.basis, (*card.problems, error.problem)), {}

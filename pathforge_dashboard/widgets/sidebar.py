@@ -1,0 +1,112 @@
+"""The choices that hold on every page: the task, the runs in view, the label column, the slice."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from pathforge_core.model.problem import note
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import WHOLE, Pairs, Scope, spelled
+from pathforge_core.model.task import Task
+from pathforge_core.model.text import count
+from pathforge_core.runtime.asking import Asker
+from pathforge_core.views.choices import LOCAL, Choices
+from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.columns import groupings, label_columns
+from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.sources import TASKS
+from pathforge_dashboard.widgets import answers, text, url
+
+#: What belongs to one task's runs, and would only raise warnings among another's.
+_OF_ONE_TASK = (
+    *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
+    *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
+    *("rule", "file", "imported", "set", "set_for", *LOCAL),
+)
+#: A link to more runs than this would be longer than proxies accept.
+_MOST_PINNED = 1000
+_TAG_LENGTH = 6
+
+
+def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
+    """Show the controls, and return the runs that they leave."""
+    task = _task(catalog, choices)
+    runs = [run for run in answers.as_linked(catalog.runs, choices) if run.task is task]
+    tags = set(filter(None, choices.text("among").split(".")))
+    choices.reject("among", sorted(tags - {_tag(run.id) for run in runs}))
+    runs = [run for run in runs if _tag(run.id) in tags] or runs
+    label_column = _label_column(runs, choices)
+    scope = Scope(label_column, _slices(runs, label_column, choices, asker))
+    if scope.slices:
+        cause = f"Only {spelled(scope.slices)} is scored here"
+        choices.problems.append(note(cause, "A status is of the whole run."))
+    return Lineup(catalog, task, tuple(runs), scope, asker)
+
+
+def offer_newer_runs(lineup: Lineup) -> None:
+    """Say so if a copied link hides runs that came after it."""
+    if hidden := len(lineup.catalog.runs_of(lineup.task)) - len(lineup.runs):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.message(f"This link leaves out {count(hidden, 'newer run')}.")
+            st.button("Show all runs", on_click=url.update, args=[{"among": None}])
+
+
+def pinned_runs(lineup: Lineup) -> str:
+    """Return the value of ``among`` that keeps later runs out of this view; blank if too long."""
+    return ".".join(_tag(run.id) for run in lineup.runs) * (len(lineup.runs) <= _MOST_PINNED)
+
+
+def follow_split_files(runs: Sequence[Run]) -> None:
+    """Let a link to a file that holds several runs stand for all of them."""
+    parts: dict[str, list[str]] = {}
+    for run in runs:
+        if run.identity.whole:
+            parts.setdefault(run.identity.whole, []).append(run.id)
+    tags = {_tag(whole): ".".join(map(_tag, ids)) for whole, ids in parts.items()}
+    linked = url.params()
+    followed = {
+        "run": [id for given in linked.get("run", ()) for id in parts.get(given, [given])],
+        "baseline": [parts.get(given, [given])[0] for given in linked.get("baseline", ())],
+        "among": [
+            ".".join(tags.get(tag, tag) for tag in given.split("."))
+            for given in linked.get("among", ())
+        ],
+    }
+    if parts and url.params(followed) != linked:
+        st.query_params.from_dict(url.params(followed))
+
+
+def _tag(id: str) -> str:
+    return id[-_TAG_LENGTH:]
+
+
+def _task(catalog: Catalog, choices: Choices) -> Task:
+    tasks = {task.name: task for task in catalog.tasks or TASKS[:1]}
+    linked = next((run.task.name for run in catalog.runs if run.id == choices.text("run")), None)
+    titles = {name: task.title for name, task in tasks.items()}
+    task = choices.pick("Task", "task", titles, linked, resets=_OF_ONE_TASK)
+    if len(tasks) > 1:
+        url.pick(task, width="stretch")
+    return tasks[task.value]
+
+
+def _label_column(runs: Sequence[Run], choices: Choices) -> str:
+    own = {run.first_look(WHOLE).basis.label_column for run in runs} - {""}
+    default = own.pop() if len(own) == 1 else ""
+    titles = {name: name or "each run's own" for name in (default, *label_columns(runs))}
+    resets = ("label", "predicted", "slice", "by", "set")
+    column = choices.pick("Label column", "labels", titles, resets=resets)
+    if len(titles) > 1:
+        url.pick(column, width="stretch")
+    return "" if column.value == default else column.value
+
+
+def _slices(runs: Sequence[Run], label_column: str, choices: Choices, asker: Asker) -> Pairs:
+    values, is_complete = groupings(runs, label_column, asker)
+    if not is_complete:  # Until every run has been read, the link is taken at its word.
+        for column, _, value in (given.partition(":") for given in choices.texts("slice")):
+            values[column] = [*values.get(column, ()), value]
+    picks, slices = choices.pairs("Slice", "slice", values, "All")
+    if values:
+        url.picks(picks, wrap=True)
+    return tuple(sorted(slices))

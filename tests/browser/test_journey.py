@@ -1,0 +1,143 @@
+"""A researcher's path through the dashboard, in Chromium."""
+
+import json
+import subprocess
+import sys
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+
+from tests.browser.driver import (
+    choose,
+    click_on,
+    free_port,
+    go,
+    idle,
+    listening,
+    query_of,
+    served,
+    tick_row,
+)
+from tests.builders import small_project
+from tests.conftest import REPOSITORY
+
+
+def test_from_table_to_cell_to_gallery_and_on_to_a_cold_server(tissue, fresh_page):
+    with served(tissue / "config.yaml") as server:
+        page = fresh_page(server.url)
+        idle(page)
+        expect(
+            page.get_by_text("reinhard · 48px_1mpp · yottixel-features · yottixel leads")
+        ).to_be_visible()
+        tick_row(page, 0)
+        tick_row(page, 2)
+        runs = query_of(page)["run"]
+        assert [run[:8] for run in runs] == ["44904dcd", "c15d70cb"]
+        choose(page, "k", "3")
+        go(page, "Confusion")
+        assert query_of(page) == {"run": runs, "k": ["3"]}
+
+        click_on(page, page.locator(".scatterlayer .point").nth(6 * 8 + 1))
+        cell = {"label": ["tumor"], "predicted": ["complex stroma"]}
+        assert query_of(page) == {"run": runs, "k": ["3"], **cell}
+        page.go_back()
+        expect(page.get_by_text("Click a cell")).to_be_visible()
+        page.go_forward()
+        page.get_by_role("link", name="Open in the gallery").click()
+        expect(page.locator(".pf-card").first.locator(".pf-answer")).to_have_count(2)
+        idle(page)
+        assert set(page.locator(".pf-query b").all_inner_texts()) == {"tumor"}
+        assert page.locator(".pf-tile img").first.evaluate("image => image.naturalWidth") > 0
+        seen, link = page.locator(".pf-gallery").inner_text(), page.url.removeprefix(server.url)
+        page.reload()
+        expect(page.locator(".pf-gallery")).to_have_text(seen, use_inner_text=True)
+        assert [
+            url
+            for url in page.requested
+            if not url.startswith((server.url, f"blob:{server.url}", "data:"))
+        ] == []
+
+    with served(tissue / "config.yaml") as cold:
+        colleague = fresh_page(cold.url + link)
+        expect(colleague.locator(".pf-gallery")).to_have_text(seen, use_inner_text=True)
+
+
+def test_odd_labels_show_as_typed_and_a_bar_leads_to_its_queries(tmp_path, fresh_page):
+    labels = ("![x](http://127.0.0.1:9/x.png)", "<b>", "001")
+    small_project(tmp_path, labels=labels)
+    with served(tmp_path) as server:
+        page = fresh_page(f"{server.url}/confusion?label={quote(labels[0])}&predicted=%3Cb%3E")
+        idle(page)
+        assert set(page.locator("g.ytick").all_text_contents()) == set(labels)
+        expect(page.get_by_text(f"{labels[0]} → <b>:")).to_be_visible()
+        go(page, "Labels")
+        strongest = page.locator("g.ytick").last.text_content().removesuffix(" (n = 8)")
+        click_on(page, page.locator(".barlayer .point path").last)
+        expect(page.locator("h1")).to_have_text("Queries")
+        expect(page.locator(".pf-query b")).to_have_text([strongest] * 8)
+        assert not any(":9/" in url for url in page.requested)
+
+
+def test_streamlit_run_serves_a_path(tmp_path, fresh_page):
+    small_project(tmp_path)
+    port = free_port()
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        REPOSITORY / "app.py",
+        "--server.port",
+        port,
+    ]
+    with listening([*command, "--", tmp_path], port, cwd=tmp_path) as server:
+        expect(fresh_page(f"{server.url}/labels").get_by_text("Weakest by")).to_be_visible()
+
+
+def test_a_built_wheel_works_from_any_folder_with_its_theme(tmp_path, fresh_page):
+    site = tmp_path / "site"
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site]
+    subprocess.run([*install, REPOSITORY], check=True)
+    small_project(tmp_path / "proj")
+    command, env = [site / "bin" / "pathforge-dashboard"], {"PYTHONPATH": str(site)}
+    with served("proj", command=command, cwd=tmp_path, env=env) as server:
+        page = fresh_page(f"{server.url}/queries")
+        expect(page.locator(".pf-card")).to_have_count(8)
+        expect(page.locator("html")).to_have_css("font-size", "15px")
+
+
+def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_path):
+    folder = samples / "classifiers" / "csv_classnames_hpc"
+    answers = json.loads((folder / "expected_thresholds.json").read_text())
+
+    def exported(page):
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="UCSC CSV").click()
+        assert download.value.suggested_filename == "thresholds_T1.csv"
+        return download.value.path().read_text()
+
+    with served(folder / "hpc_cv.csv") as server:
+        page = fresh_page(server.url)
+        idle(page)
+        go(page, "Thresholds")
+        choose(page, "Rule", "Max F1")
+        choose(page, "Class", "L")
+        page.get_by_label("Its threshold").fill("0.42")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Clear overrides (1)")).to_be_visible()
+        idle(page)
+        assert query_of(page)["set"] == ["L:0.42"]
+        values = zip(("VF", "F", "M", "L"), [*answers["max-f1"][:3], 0.42], strict=True)
+        file = "Class Name,Threshold\n" + "".join(f"{name},{value:.2f}\n" for name, value in values)
+        assert exported(page) == file
+
+        other = fresh_page(f"{server.url}/thresholds")
+        idle(other)
+        (tmp_path / "mine.csv").write_text(file)
+        other.get_by_role("button", name="Import").click()
+        other.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
+        expect(other.get_by_text("The thresholds of an imported file")).to_be_visible()
+        other.keyboard.press("Escape")
+        idle(other)
+        assert exported(other) == file

@@ -1,0 +1,169 @@
+"""What programs and links may rely on. Add to these lists; never change or remove an entry."""
+
+import inspect
+import re
+import subprocess
+import sys
+
+import click
+import pytest
+
+import pathforge_core
+from app import PAGES
+from pathforge_core.workspace.sources import TASKS
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.cli import main
+from tests.builders import small_project
+from tests.conftest import REPOSITORY, cli_json
+
+SIGNATURES = {
+    "open_project": "path * config annotations label_column score_columns scores positive_class "
+    "class_names prediction_column confidence_column ignore_label decision",
+    "Project.slice": "self values",
+    "Project.table": "self metric * average",
+    "Project.compare": "self metric * average runs baseline",
+    "Project.curves": "self name * average runs",
+    "Project.effects": "self metric * average",
+    "Project.problems": "self",
+    "Run.id": None,
+    "Run.name": None,
+    "Run.task": None,
+    "Run.status": None,
+    "Run.settings": None,
+    "Run.value": "self metric * average",
+    "Run.labels": "self metric",
+    "Run.confusion": "self * k scale",
+    "Run.queries": "self * k",
+    "Run.hits": "self",
+    "Run.thresholds": "self * rule target temperature holdout k decision",
+    "Run.calibration": "self * holdout k",
+    "Run.reliability": "self * temperature k",
+    "figures.confusion_heatmap": "cells",
+    "figures.label_bars": "table * labels title",
+    "figures.metric_curves": "table * title",
+    "figures.ranking_plot": "table * title",
+    "figures.reliability_diagram": "table",
+}
+READING = (
+    "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
+    "--positive-class --class-names --thresholds --prediction-column --confidence-column "
+    "--ignore-label --decision"
+)
+PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
+FLAGS = {
+    "serve": f"{READING} --port --no-browser --share --host --token --base-path",
+    "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
+    "classify": f"{READING} {PRINTING} --holdout",
+    "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
+    "compare": f"{READING} {PRINTING} {PICKING} --with-thresholds",
+    "check": f"{READING} {PRINTING}",
+    "report": f"{READING} {PICKING} --pseudonyms -o --output",
+    "demo": "",
+}
+JSON_KEYS = {
+    "metrics": "run path status metrics",
+    "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
+    "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
+    "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
+    "read_as name",
+    "thresholds --run linear": "run path temperature thresholds",
+    "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
+    "difference difference_low difference_high p",
+    "check": "severity run file cause remedy",
+}
+URL_PARAMETERS = (
+    "among average baseline by classes columns decision file flat imported k label labels metric "
+    "outcome page predicted query read rows rule run sample scale set set_for show slice sort "
+    "split t target task temperature thresholds token view where"
+)
+
+
+def outline(function):
+    if isinstance(function, property):
+        return None
+    parameters = inspect.signature(function).parameters.values()
+    named = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    rest = [each.name for each in parameters if each.name not in named]
+    return " ".join(rest + ["*"] * bool(named) + named)
+
+
+def test_python_names_and_signatures():
+    assert pathforge_core.__all__ == ["InputError", "Project", "Run", "figures", "open_project"]
+    found = {"open_project": pathforge_core.open_project}
+    for owner in ("Project", "Run"):
+        members = vars(getattr(pathforge_core, owner)).items()
+        found |= {f"{owner}.{name}": member for name, member in members if name[0] != "_"}
+    figures = pathforge_core.figures
+    found |= {f"figures.{name}": getattr(figures, name) for name in figures.__all__}
+    assert {name: outline(member) for name, member in found.items()} == SIGNATURES
+
+
+def test_commands_and_flags_are_pinned_and_documented():
+    manual = (REPOSITORY / "docs" / "commands.md").read_text()
+    assert main.commands.keys() == FLAGS.keys()
+    for name, command in main.commands.items():
+        options = [each for each in command.params if isinstance(each, click.Option)]
+        assert {flag for each in options for flag in each.opts} == set(FLAGS[name].split())
+        assert [each.name for each in options if each.opts[0] not in manual] == []
+
+
+@pytest.mark.parametrize("command", JSON_KEYS)
+def test_json_keys(demo, command):
+    name, *options = command.split()
+    assert set(cli_json(name, demo, *options)[0]) == set(JSON_KEYS[command].split())
+
+
+def test_page_paths_and_metric_names():
+    pages = "runs compare labels confusion thresholds calibration queries details checks"
+    assert " ".join(PAGES) == pages
+    assert {task.name: " ".join(task.metrics) for task in TASKS} == {
+        "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality",
+        "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall ece nll "
+        "brier",
+    }
+
+
+def test_url_parameters_are_pinned_and_documented():
+    folders = "pathforge_core/views", "pathforge_dashboard/widgets"
+    source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).glob("*.py"))
+    by_name = r'(?:choices\.(?:one|several|number|texts?)|bound|query_params\.get\w*)\(\s*"(\w+)"'
+    by_label = r'(?:pick|picks|pairs|chosen|Search)\(\s*[^,\n]+,\s*"(\w+)"'
+    assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(
+        URL_PARAMETERS.split()
+    )
+    manual = (REPOSITORY / "docs" / "pages.md").read_text()
+    assert [name for name in URL_PARAMETERS.split() if f"`{name}`" not in manual] == []
+
+
+def test_run_ids_never_change(tmp_path):
+    """Links hold these ids, so the way that they are made is part of the promise."""
+    small_project(tmp_path, "a")
+    (tmp_path / "project.json").write_text('{"project_name": "p", "created_at": "2026-01-01"}')
+    (tmp_path / "eval_classification" / "Net 1").mkdir(parents=True)
+    (tmp_path / "eval_classification" / "Net 1" / "predictions.csv").touch()
+    assert [run.id for run in Workspace(tmp_path).catalog.runs] == ["net-1-1bbad8b9", "a-e7ab13aa"]
+
+
+def test_the_examples_in_the_docs_run(demo, monkeypatch):
+    examples = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL
+    )
+    monkeypatch.chdir(demo.parents[1])
+    exec("\n".join(examples), names := {})
+    assert len(examples) == 4
+    assert names["figure"].data
+    assert "mlp" in names["project"]._repr_html_()
+
+
+@pytest.mark.parametrize(("command", "unloaded"), [("check", "streamlit"), ("metrics", "pandas")])
+def test_commands_load_only_what_they_need(tmp_path, command, unloaded):
+    small_project(tmp_path)
+    program = [sys.executable, "-X", "importtime", "-m", "pathforge_dashboard"]
+    done = subprocess.run(
+        [*program, command, tmp_path, "--format", "json"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert not re.search(rf"\| +{unloaded}$", done.stderr, re.MULTILINE)
+    assert re.search(r"\| +numpy$", done.stderr, re.MULTILINE)

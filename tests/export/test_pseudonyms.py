@@ -1,0 +1,120 @@
+"""A report with pseudonyms holds no id, or is not written."""
+
+import json
+
+import pytest
+
+from pathforge_core.export.identifiers import names_ids, without_ids
+from pathforge_core.export.pseudonyms import Censor
+from pathforge_core.model.problem import Problem
+from tests.builders import add_run, annotate, random_hits, write_table
+from tests.conftest import cli
+
+ROWS = range(24)
+SLIDES = [f"SECRET-s{row:02}" for row in ROWS]
+PATIENTS = [f"SECRET-{row // 3}" for row in ROWS]
+TRUTH = ["AB"[row // 3 % 2] for row in ROWS]
+PREDICTED = ["A", "A", "B", *TRUTH[3:]]
+
+
+def classifier(path, **columns):
+    columns = {"true_label": TRUTH, "pred_label": PREDICTED} | columns
+    return write_table(path, [list(columns), *zip(*columns.values(), strict=True)])
+
+
+def retrieval(project, labels=TRUTH, **columns):
+    by_slide = {name: dict(zip(SLIDES, each, strict=True)) for name, each in columns.items()}
+    annotate(project, dict(zip(SLIDES, labels, strict=True)), **by_slide)
+    add_run(project, random_hits(SLIDES, "a"))
+    return project
+
+
+def refusal(tmp_path, *arguments):
+    file = tmp_path / "report.html"
+    result = cli("report", *arguments, "--pseudonyms", "-o", file, exit_code=1)
+    assert not file.exists()
+    return result.stderr
+
+
+def written(tmp_path, *arguments):
+    cli("report", *arguments, "--pseudonyms", "-o", file := tmp_path / "report.html")
+    return file.read_text().partition("<script>")[0]
+
+
+@pytest.mark.parametrize(
+    "column", ["patient", "patient_id", "Subject", "slide_id", "case", "id", "PatientID", "who"]
+)
+def test_a_classifiers_labels_may_not_be_ids(tmp_path, column):
+    path = classifier(tmp_path / "p.csv", **{column: PATIENTS})
+    refusal(tmp_path, path, "--label-column", column)
+
+
+def test_predicted_ids_are_refused_though_some_are_right(tmp_path):
+    guesses = [PATIENTS[-1], *PATIENTS[1:]]
+    path = classifier(tmp_path / "p.csv", true_label=PATIENTS, pred_label=guesses, patient=PATIENTS)
+    assert "look like ids" in refusal(tmp_path, path)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("donor", PATIENTS),
+        ("copy", [f"{patient}_tumour" for patient in PATIENTS]),
+        ("surname", [f"Secret{'abcdefgh'[row // 3]}" for row in ROWS]),
+    ],
+)
+def test_ids_under_another_name_are_neither_labels_nor_slices(tmp_path, column, values):
+    project = retrieval(tmp_path / "proj", patient=PATIENTS, **{column: values})
+    table = classifier(tmp_path / "p.csv", patient=PATIENTS, **{column: values})
+    assert "would not hide" in refusal(tmp_path, project, "--label-column", column)
+    for path in (project, table):
+        assert "slice by" in refusal(tmp_path, path, "--slice", f"{column}={values[0]}")
+
+
+def test_one_id_among_the_labels_is_refused(tmp_path):
+    project = retrieval(tmp_path / "proj", [PATIENTS[0], *TRUTH[1:]], patient=PATIENTS)
+    assert "look like ids" in refusal(tmp_path, project)
+
+
+def test_a_setting_that_names_a_patient_is_refused(tmp_path):
+    for fold in (0, 3):
+        folder = classifier(tmp_path / "runs" / f"fold{fold}" / "p.csv", patient=PATIENTS).parent
+        (folder / "manifest.json").write_text(json.dumps({"left_out": PATIENTS[fold]}))
+    assert "setting left_out" in refusal(tmp_path, tmp_path / "runs")
+
+
+def test_numbered_classes_and_sites_are_no_ids(tmp_path):
+    path = classifier(
+        tmp_path / "p.csv",
+        id=list(ROWS),
+        patient=PATIENTS,
+        true_label=[row % 6 for row in ROWS],
+        pred_label=[row % 6 if row else 1 for row in ROWS],
+        site_id=[row // 12 for row in ROWS],
+    )
+    report = written(tmp_path, path, "--slice", "site_id=0")
+    assert "Only site_id = 0" in report
+    assert "SECRET" not in report
+
+
+def test_nothing_is_quoted_from_a_file_that_could_not_be_read(tmp_path):
+    classifier(tmp_path / "runs" / "good.csv")
+    write_table(tmp_path / "runs" / "bad.csv", [["true_label", "SECRET-1", "SECRET-1"], [1, 2]])
+    report = written(tmp_path, tmp_path / "runs")
+    assert "The run could not be read" in report
+    assert "SECRET" not in report
+
+
+def test_a_known_id_is_taken_out_of_a_cause_and_a_remedy():
+    problem = Problem("The label 'P-01' is odd", "Give --ignore-label P-01.", detail="P-01")
+    cleaned = Censor(frozenset({"P-01"}), frozenset()).cleaned(problem)
+    assert str(cleaned) == "The label '(hidden)' is odd. Give --ignore-label (hidden)."
+    ids = {"P1", "P1-S1", "3", "unknown", "1234567"}
+    assert (
+        without_ids("3 unknown: P1-S1, P12, 1234567", ids) == "3 unknown: (hidden), P12, (hidden)"
+    )
+
+
+def test_columns_are_known_for_ids_by_their_names():
+    assert all(map(names_ids, ["bcr_patient_barcode", "MRN", "Case No", "patient.id", "wsi_name"]))
+    assert not any(map(names_ids, ["class_id", "label_ids", "is_case", "sample_type", "thyroid"]))

@@ -1,0 +1,143 @@
+"""A page, its download, its section of the report and the command give the same numbers."""
+
+import html
+import io
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from pathforge_core.export.report import report_html, sections
+from pathforge_core.export.tables import to_csv
+from pathforge_core.views.audits import checks_and_audits
+from pathforge_core.views.choices import Choices
+from pathforge_core.views.details import details
+from pathforge_core.views.request import Request
+from pathforge_core.views.view import Chart, Parts, Table, Text
+from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.sources import TASKS
+from tests.builders import small_project, write_classifier
+from tests.conftest import cli, cli_json
+from tests.pages import answer, serve, visit, words
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    small_project(folder := tmp_path_factory.mktemp("both"), "abc")
+    for seed, name in enumerate(("one", "two")):
+        write_classifier(folder / "eval_classification" / f"{name}.csv", skill=1 + seed, seed=seed)
+    return folder
+
+
+def request_for(catalog, task, /, **link):
+    given = {name: [value] if isinstance(value, str) else value for name, value in link.items()}
+    return Request.linked(Lineup.of(catalog, task), Choices(given), usual_count=2)
+
+
+def report(catalog, task, on_screen="", /, **link):
+    """Return each section's markup, by its title."""
+    page = report_html(catalog, [request_for(catalog, task, **link)], on_screen=on_screen).decode()
+    found = re.findall(r"<h3>(.*?)</h3>(.*?)(?=<h[23]>)", page.partition("<script>")[0], re.DOTALL)
+    return {title: html.unescape(markup) for title, markup in found}
+
+
+def numbers(frame):
+    return sorted(frame.select_dtypes("float").stack().dropna())
+
+
+@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(project, task):
+    catalog = serve(project).catalog
+    link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}
+    views = sections(request_for(catalog, task)) | {"details": ("", details)}
+    checked = 0
+    for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():
+        switches = ask(request_for(catalog, task, **link)).all(Parts)
+        for part in switches[0].parts if switches else [""]:
+            view, app = (
+                ask(request_for(catalog, task, **link, view=part)),
+                visit(page, **link, view=part),
+            )
+            sheets = [table.sheet for table in view.all(Table) if table.rows]
+            # The page has the first run's matrix, and the report each run's.
+            on_page = sheets[:1] if page == "confusion" else sheets
+            for sheet, shown in zip(on_page, app.dataframe[: len(on_page) or 0], strict=True):
+                saved = pd.read_csv(io.BytesIO(to_csv(sheet)), header=0, names=list(sheet.frame))
+                bounds = [bound for pair in sheet.intervals.values() for bound in pair]
+                floats = sheet.frame.select_dtypes("float")
+                assert numbers(saved[list(floats)].astype(float)) == pytest.approx(numbers(floats))
+                assert numbers(shown.value) == numbers(floats.drop(columns=bounds))
+                checked += len(numbers(floats))
+            for said in [text.words for text in view.all(Text) if text.role == "answer"][:1]:
+                assert answer(app) == said
+            if title:
+                written = report(catalog, task, page, **link, view=part)[title]
+                cells = (cell for sheet in sheets for cell in sheet.printed().to_numpy().ravel())
+                assert [
+                    cell for cell in cells if cell[:2] == "0." and f">{cell}<" not in written
+                ] == []
+                assert written.count("data-figure") >= len(view.all(Chart))
+    assert checked > 200
+
+
+@pytest.mark.parametrize(("task", "metric"), [(TASKS[0], "precision_at_5"), (TASKS[1], "macro_f1")])
+def test_the_commands_give_the_pages_numbers(project, task, metric):
+    runs = serve(project).catalog.runs_of(task)
+    ranking = visit(task=task.name).dataframe[0].value
+    rows = cli_json("compare", project, "-m", metric)
+    assert list(ranking["95% interval"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in rows]
+    assert list(ranking[task.usual.full_heading]) == pytest.approx([row["value"] for row in rows])
+    first, second = (run.id for run in runs[:2])
+    pair = cli_json("compare", project, "-m", metric, "--baseline", first, "--run", second)
+    row = next(row for row in pair if row["run"] == second)
+    said = answer(visit("compare", run=[first, second]))
+    assert f"{row['difference']:+.3f} [{row['difference_low']:+.3f}, " in said
+    printed, app = (
+        cli("thresholds", project, "--run", first, "--format", "json"),
+        visit("thresholds", run=first),
+    )
+    shown = app.dataframe[1].value.set_index("Class")["Threshold"].to_dict()
+    assert (shown, answer(app) in printed.stderr) == (
+        json.loads(printed.stdout)[0]["thresholds"],
+        True,
+    )
+
+
+def test_classify_gives_the_pages_numbers_for_every_metric(project):
+    task = TASKS[1]
+    serve(project)
+    ranking = visit(task=task.name, show=list(task.metrics)).dataframe[0].value.set_index("Run")
+    for record in cli_json("classify", project):
+        shown = {
+            name: ranking[metric.title][record["name"]] for name, metric in task.metrics.items()
+        }
+        assert shown == pytest.approx({name: record[name] for name in task.metrics})
+
+
+def test_the_report_is_the_screens_view_with_its_cautions(project):
+    link = {"where": ["features:net_a", "features:net_c"], "show": "mrr", "k": "7"}
+    link |= {"scale": "count", "thresholds": "after", "rule": "flat", "flat": "0.6"}
+    written = report(serve(project).catalog, TASKS[0], **link)
+    assert ("MRR@7" in written["Ranking"], "net_b" in written["Ranking"]) == (True, False)
+    assert "k = 7 exceeds the hits saved by 2 runs" in written["Ranking"]
+    assert "A cell is a plain count" in written["Confusion"]
+    for page, title in (("confusion", "Confusion"), ("compare", "Comparison")):
+        assert answer(visit(page, **link)) in written[title]
+    assert "unclassified" in written["Confusion"]
+
+
+def test_a_damaged_run_hides_neither_the_others_nor_a_path_of_the_server(tmp_path):
+    bad, *_ = small_project(tmp_path, "abc")
+    (bad / "query_results.xlsx").write_text("half")
+    catalog = serve(tmp_path).catalog
+    link = {"run": [run.id for run in catalog.runs]}
+    said, written = words(visit("queries", **link)), report(catalog, TASKS[0], **link)
+    for gallery in (said, written["Queries"]):
+        assert all(part in gallery for part in ("net_b", "net_c", "#5 · 0.5"))
+    assert "run_a/query_results.xlsx" in said
+    assert [title for title, markup in written.items() if "pf-lead" not in markup] == [
+        "Queries",
+        "Methods",
+    ]
+    assert str(tmp_path) not in said + "".join(written.values())

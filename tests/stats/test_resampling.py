@@ -1,0 +1,210 @@
+"""Intervals, tests and ties, against sums worked out here. benchmarks/ simulates their coverage."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import binom, binomtest
+from sklearn.metrics import f1_score
+
+from pathforge_core.stats import resampling
+from pathforge_core.stats.design import Design
+from pathforge_core.stats.resampling import (
+    Resampled,
+    interval,
+    label_difference_intervals,
+)
+from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
+from pathforge_core.stats.swaps import holm, swap_p
+
+LABELS = ("a", "b", "c")
+TRUTH, PATIENTS = np.repeat([0, 1, 2], [90, 60, 30]), np.arange(180) // 3
+DESIGN = Design.of(TRUTH, PATIENTS)
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def means(truth, *results, **options):
+    labels = tuple(map(str, range(truth.max() + 1)))
+    return [MeanOutcomes(labels, truth, np.array(each, float), **options) for each in results]
+
+
+def singly(runs, average="macro"):
+    """Resample runs in which every sample is a patient of its own."""
+    truth = runs[0].truth
+    return Resampled.of(runs, Design.of(truth, np.arange(len(truth))), average, rng())
+
+
+def test_a_patient_with_several_labels_moves_whole_and_strata_keep_their_size():
+    truth = np.array([0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 2])
+    design = Design.of(truth, np.array([0, 0, 1, 2, 3, 4, 5, 5, 6, 6, 7]))
+    assert design.strata.tolist() == [0, 0, 0, 1, 1, 3, 3, 2]
+    (weights,) = design.weights(rng(), 50)
+    for members in ([0, 1, 2], [3, 4], [5, 6], [7]):
+        assert weights[:, members].sum(axis=1) == pytest.approx(np.full(50, len(members)))
+    assert set(weights[:, 0]) == {0, 1.5, 3}
+
+
+def test_each_draw_is_the_metric_under_its_weights():
+    predicted = np.where(rng(1).random(180) < 0.6, TRUTH, rng(2).integers(-1, 3, 180))
+    right = (predicted == TRUTH).astype(float)
+    weights = next(DESIGN.weights(rng(), 5))
+    cases = [
+        (MeanOutcomes(LABELS, TRUTH, right), "micro", lambda w: np.average(right, weights=w)),
+        (
+            MeanOutcomes(LABELS, TRUTH, right),
+            "macro",
+            lambda w: np.mean(
+                [np.average(right, weights=w * (label == TRUTH)) for label in range(3)]
+            ),
+        ),
+        (
+            VerdictOutcomes(LABELS, TRUTH, predicted, over="queried"),
+            "macro",
+            lambda w: f1_score(TRUTH, predicted, labels=range(3), average="macro", sample_weight=w),
+        ),
+    ]
+    for outcomes, average, by_hand in cases:
+        draws = resampling.weigher([outcomes], DESIGN, average)(weights)[:, 0]
+        assert draws == pytest.approx([by_hand(row) for row in weights[:, PATIENTS]])
+
+
+def test_the_interval_has_the_width_of_patients_not_of_slides():
+    by_patient = (rng().random(60) < 0.5).astype(float)
+    low, high = Resampled.of(means(TRUTH, by_patient[PATIENTS]), DESIGN, "micro", rng()).intervals()
+    assert high - low == pytest.approx(2 * 1.96 * by_patient.std(ddof=1) / np.sqrt(60), rel=0.1)
+
+
+def test_a_one_patient_label_widens_the_macro_interval():
+    truth, results = np.repeat([0, 1], [400, 1]), np.append(np.arange(400) % 2, 1.0)
+    # A label that is right half the time would have given that patient; it is half of the mean.
+    (low,), (high,) = singly(means(truth, results)).intervals()
+    assert low < 0.5 < 0.75 < high
+
+
+def test_a_cohort_of_one_patient_labels_has_the_width_of_a_proportion():
+    low, high = singly(means(np.arange(1000), np.arange(1000) % 5 > 0)).intervals()
+    assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.8 * 0.2 / 1000), rel=0.1)
+
+
+@pytest.mark.parametrize("average", ["micro", "macro"])
+@pytest.mark.parametrize("labels", [2, 5, 100])
+def test_a_perfect_score_has_about_the_exact_binomial_interval(labels, average):
+    truth = np.arange(1000) % labels
+    low, high = singly(means(truth, np.ones(1000), np.zeros(1000)), average).intervals()
+    exact = binomtest(0, 1000).proportion_ci().high
+    assert (high[0], low[1]) == (1, 0)
+    assert [1 - low[0], high[1]] == pytest.approx([exact, exact], rel=0.3)
+
+
+@pytest.mark.parametrize("recall", [0.99, 0.98, 0.95, 0.9, 0.7])
+def test_an_accurate_model_is_covered_over_every_number_of_mistakes(recall):
+    truth, mistakes = np.arange(100) % 5, np.arange(60)
+    runs = means(truth, *(rng(wrong).permutation(100) >= wrong for wrong in mistakes))
+    low, high = singly(runs).intervals()
+    assert binom.pmf(mistakes, 100, 1 - recall) @ ((low <= recall) & (recall <= high)) >= 0.92
+
+
+def test_rare_labels_are_covered_alone_and_in_a_difference():
+    truth = np.repeat(range(6), [100, 60, 4, 4, 3, 2])
+    recalls, luck = np.array([0.97, 0.97, 0.9, 0.9, 0.9, 0.9]), rng().random((300, len(truth)))
+    drawn = singly(means(truth, *(luck < recalls[truth]), *(luck < 0.9 * recalls[truth])))
+    low, high = drawn.intervals()[:, :300]
+    assert np.mean((low <= recalls.mean()) & (recalls.mean() <= high)) >= 0.92
+    low, high = np.transpose([drawn.difference(at, at + 300) for at in range(300)])
+    assert np.mean((low <= recalls.mean() / 10) & (recalls.mean() / 10 <= high)) >= 0.92
+
+
+def test_the_bias_of_many_small_labels_does_not_move_the_interval_off_the_truth():
+    truth, labels = np.arange(6000) % 400, tuple(map(str, range(400)))
+    wrong = (truth + rng(1).integers(1, 400, (40, 6000))) % 400
+    predictions = np.where(rng(2).random((40, 6000)) < 0.8, truth, wrong)
+    drawn = singly([VerdictOutcomes(labels, truth, each, "precision") for each in predictions])
+    # Mistakes fall evenly, so an endless cohort's precision is its recall. The estimates are not.
+    assert drawn.values.mean() > 0.807
+    assert drawn.intervals().mean() == pytest.approx(0.8, abs=0.003)
+
+
+def test_many_labels_do_not_swell_an_accurate_models_interval():
+    right = rng(1).random(3000) < 0.97
+    low, high = singly(means(np.arange(3000) % 200, right)).intervals()
+    assert high - low == pytest.approx(2 * 1.96 * right.std() / np.sqrt(3000), rel=0.1)
+
+
+@pytest.mark.parametrize("scale", [0.02, 1.3, 30])
+def test_intervals_keep_to_the_scale_of_small_and_of_unbounded_metrics(scale):
+    results = 0.7 + 0.3 * rng().random(180)
+    drawn = singly(means(TRUTH, results, scale * results))
+    plain, scaled = drawn.intervals().T
+    assert scaled == pytest.approx(scale * plain)
+
+
+def test_a_loss_without_a_mistake_still_allows_for_one():
+    (_,), (high,) = singly(means(TRUTH, np.full(180, 0.001), reach=1), "micro").intervals()
+    assert high == pytest.approx(3.7 / 180, rel=0.3)
+
+
+def test_identical_runs_differ_by_exactly_nothing_and_close_ones_by_little():
+    truth = np.repeat([0, 1, 2], [30, 2, 1])
+    results = rng().random(33)
+    runs = means(truth, results, 1 - results, results + 1e-4 * rng(1).random(33), results)
+    drawn, design = singly(runs), Design.of(truth, np.arange(33))
+    assert drawn.difference(3, 0).tolist() == [0, 0]
+    assert 0 < np.ptp(drawn.difference(2, 0)) < 1e-4
+    ends = label_difference_intervals(runs[3], runs[0], design, rng())
+    np.testing.assert_array_equal(ends, [[0, 0, np.nan]] * 2)
+
+
+def test_agreeing_on_a_labels_two_patients_does_not_show_that_runs_are_equal_on_it():
+    truth, first = np.repeat([0, 1], [200, 2]), np.ones(202)
+    runs = means(truth, first, np.arange(202) >= 40)
+    low, high = label_difference_intervals(*runs, Design.of(truth, np.arange(202)), rng())
+    assert [low[0], high[0]] == pytest.approx(binomtest(40, 200).proportion_ci(), abs=0.015)
+    assert low[1] < -0.3 < 0.3 < high[1]
+
+
+def test_a_runs_interval_does_not_depend_on_the_runs_beside_it():
+    runs = means(TRUTH, *(rng().random((3, 180)) < 0.8))
+    assert singly(runs).intervals()[:, 2] == pytest.approx(singly(runs[2:]).intervals()[:, 0])
+    assert singly(runs).difference(2, 1) == pytest.approx(singly(runs[1:]).difference(1, 0))
+
+
+def test_an_interval_leaves_out_undefined_draws_and_holds_its_estimate():
+    draws = np.append(np.arange(201.0), [np.nan] * 50)[:, None] * [1, 1]
+    assert interval(draws, np.array([100, 300])).T.tolist() == [[5, 195], [5, 300]]
+
+
+@pytest.mark.parametrize("is_f1", [False, True])
+def test_the_paired_p_agrees_with_trying_every_swap(is_f1):
+    truth, patients = np.repeat([0, 1], 8), np.arange(16) // 2
+    first = np.where(rng(3).random(16) < 0.45, truth, 1 - truth)
+    second = np.where(rng(4).random(16) < 0.85, truth, 1 - truth)
+
+    def score(predicted):
+        return f1_score(truth, predicted, average="macro") if is_f1 else np.mean(predicted == truth)
+
+    def outcomes(predicted):
+        if is_f1:
+            return VerdictOutcomes(LABELS[:2], truth, predicted)
+        return MeanOutcomes(LABELS[:2], truth, (predicted == truth).astype(float))
+
+    swaps = (np.array(swap)[patients] for swap in product([False, True], repeat=8))
+    gaps = [
+        abs(score(np.where(s, first, second)) - score(np.where(s, second, first))) for s in swaps
+    ]
+    exact = np.mean(np.array(gaps) >= gaps[0] - 1e-12)
+    ours = swap_p(outcomes(first), outcomes(second), Design.of(truth, patients), "macro", rng())
+    assert 0.01 < exact < 0.9
+    assert ours == pytest.approx(exact, abs=0.03)
+
+
+def test_holm_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.7])) == pytest.approx([0.09, 0.04, 0.09, 0.7])
+
+
+def test_ties_are_judged_again_once_a_noisy_run_is_out():
+    estimates = np.array([0.9, 0.89, 0.8, 0.1])
+    draws = estimates + rng().normal(size=(1000, 4)) * [0.01, 0.01, 0.01, 0.15]
+    assert resampling.tied_with_best(estimates, draws).tolist() == [True, True, False, False]

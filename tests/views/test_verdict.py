@@ -1,0 +1,89 @@
+"""Which way each verdict points, and that Compare's never contradicts the ranking's."""
+
+import numpy as np
+import pytest
+
+from tests.builders import add_run, annotate, small_project, write_classifier, write_table
+from tests.conftest import cli, cli_json
+from tests.pages import answer, serve, visit, words
+
+
+def ids_in(folder):
+    return {run.identity.nickname: run.id for run in serve(folder).catalog.runs}
+
+
+@pytest.fixture(scope="module")
+def unequal(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unequal")
+    for seed, (name, skill) in enumerate({"good": 2.5, "poor": 0.6, "worse": 0.1}.items()):
+        write_classifier(folder / f"{name}.csv", 240, skill, seed)
+    return folder
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "nll"])
+def test_the_better_run_leads_and_beats_whichever_way_the_metric_points(unequal, metric):
+    ids = ids_in(unequal)
+    good, poor = ids["good"], ids["poor"]
+    assert answer(visit(metric=metric)).startswith("good leads")
+    assert answer(visit(metric=metric)).endswith("clearly ahead of every other run.")
+    assert answer(visit("compare", metric=metric, run=[poor, good])).startswith("good beats")
+    assert answer(visit("compare", metric=metric, run=[good, poor])).startswith("poor falls behind")
+    every = {"metric": metric, "run": list(ids.values())}
+    assert "0 better, 2 worse, 0 not" in answer(visit("compare", **every, baseline=good))
+    assert ": 1 better, " in answer(visit("compare", **every, baseline=poor))
+
+
+def test_the_weakest_class_is_the_worst_whichever_way_the_metric_points(tmp_path):
+    rows = [["easy", 0.9, 0.1]] * 6 + [["hard", 0.6, 0.4], ["hard", 0.3, 0.7]] * 3
+    serve(write_table(tmp_path / "p.csv", [["label", "prob_easy", "prob_hard"], *rows]))
+    for metric in ("accuracy", "nll"):
+        assert answer(visit("labels", metric=metric)).split(": ")[1].startswith("hard")
+
+
+def test_a_run_that_is_tied_in_the_ranking_does_not_fall_behind_in_compare(tmp_path):
+    truth, rng = np.arange(300) % 2, np.random.default_rng(0)
+    for run, right in enumerate([255, 231, *[240] * 15]):
+        predicted = np.where(rng.permutation(300) < right, truth, 1 - truth)
+        rows = zip(range(300), truth, predicted, strict=True)
+        write_table(tmp_path / f"r{run}.csv", [["id", "true_label", "pred_label"], *rows])
+    alone = cli_json("compare", tmp_path, "-m", "accuracy", "--baseline", "r0", "--run", "r1")
+    assert alone[1]["p"] < 0.05
+    ids = ids_in(tmp_path)
+    assert "16 of the 16 other runs cannot be told from it" in answer(visit(metric="accuracy"))
+    for pair in (["r0", "r1"], ["r1", "r0"]):
+        said = answer(visit("compare", metric="accuracy", run=[ids[name] for name in pair]))
+        assert said.startswith(f"{pair[1]} cannot be told from the baseline")
+        assert "the best of 17 runs is among these" in said
+
+
+def test_a_change_of_leader_is_said(tmp_path):
+    annotate(tmp_path, {"q": "A", "a": "A", "b": "B"})
+    add_run(tmp_path, {"q": ["b", "a"]}, "long")
+    add_run(tmp_path, {"q": ["a"]}, "short")
+    serve(tmp_path)
+    assert "by Lenient mAP@2, net_short leads" in words(visit(metric="map", k="2"))
+
+
+def test_runs_can_be_compared_under_thresholds(tmp_path):
+    runs = [write_classifier(tmp_path / "runs" / f"{seed}.csv", seed=seed) for seed in (0, 1)]
+    kept_right = [np.mean((p.argmax(axis=1) == y) & (p.max(axis=1) >= 0.7)) for y, p in runs]
+    link = {"run": list(ids_in(tmp_path / "runs").values()), "metric": "accuracy"}
+    link |= {"rule": "flat", "flat": "0.7"}
+    assert "The thresholds are not applied here" in words(visit("compare", **link))
+    app = visit("compare", **link, thresholds="after")
+    assert answer(app).startswith("Under thresholds.")
+    assert list(app.dataframe[0].value["Value"][:2]) == pytest.approx(kept_right)
+    (file := tmp_path / "thresholds.txt").write_text("a 0.7\nb 0.7\nc 0.7\n")
+    command = "compare", tmp_path / "runs", "-m", "accuracy", "--thresholds", file
+    assert "--with-thresholds" in cli(*command).stderr
+    rows = cli_json(*command, "--with-thresholds")
+    assert [row["value"] for row in rows] == pytest.approx(sorted(kept_right, reverse=True))
+
+
+def test_retrieval_under_thresholds_is_compared_by_its_votes(tmp_path):
+    small_project(tmp_path)
+    link = {"run": list(ids_in(tmp_path).values()), "rule": "flat", "flat": "0.5"}
+    totals = visit("thresholds", **link).dataframe[0].value.query("Thresholds == 'After'")
+    app = visit("compare", **link, thresholds="after")
+    assert "Precision@5 does not rest on the predictions alone" in words(app)
+    assert list(app.dataframe[1].value["Value"][:2]) == pytest.approx(list(totals["Macro F1"]))
