@@ -12,7 +12,7 @@ test: $(VENV)/.installed-dev browser
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-quick: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --ignore tests/browser $(ARGS)
+	$(BIN)/pytest -n auto --ignore tests/browser -m "not slow" $(ARGS)
 
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser

@@ -1,6 +1,6 @@
 """A score for every class and sample, and the predictions that go with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -62,6 +62,21 @@ class Scores:
         for start in range(0, len(self.rows), step):
             yield (span := slice(start, start + step)), self.take(span)
 
+    def by_class(self, columns: Sequence[int]) -> Iterator[Floats]:
+        """Yield, for each class, what orders the rows by it. Saved ties stay ties."""
+        tops, totals = np.zeros((2, len(self.rows), 1))
+        is_softmax, is_share = self.kind == "logits", self.scale == "share"
+        for span, block in self.blocks() if is_softmax or is_share else ():
+            raw = block.raw()
+            tops[span] = raw.max(axis=1, keepdims=True)
+            totals[span] = (np.exp(raw - tops[span]) if is_softmax else raw).sum(1, keepdims=True)
+        width = max(1, 8 * _BLOCK_CELLS // len(self.rows))
+        for start in range(0, len(columns), width):
+            some = self.values[:, columns[start : start + width]][self.rows].astype(float)
+            if is_softmax or is_share:
+                some = (np.exp(some - tops) if is_softmax else some) / totals
+            yield from np.ascontiguousarray(some.T)
+
     def raw(self) -> Floats:
         return self.values[self.rows].astype(float, copy=False)
 
@@ -93,6 +108,8 @@ class Forecast:
 
     decisions: Decisions
     scores: Scores | None
+    #: Of two classes, the positive one; None if the user named one that is not there.
+    positive: int | None = 1
 
     def __len__(self) -> int:
         return len(self.decisions.truth)

@@ -73,12 +73,15 @@ def missing_values(entries: Sequence[Entry], metric: Metric) -> list[Problem]:
 
 
 def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
-    """Say what the metrics mean, and what each run's value of them rests on."""
+    """Say what the metrics mean, and what each run's value rests on or lacks."""
     parts = []
     for metric in metrics:
         remarks: dict[str, list[str]] = {}
         for entry in entries:
-            remarks.setdefault(entry.result(metric).remark, []).append(entry.name)
+            _, _, remark, lack = entry.result(metric)
+            # The first metric is the view's own, whose lack is a caution.
+            said = lack.finding if lack and metric is not metrics[0] else remark
+            remarks.setdefault(said, []).append(entry.name)
         remarks.pop("", None)
         parts.append(metric.explanation)
         for remark, names in list(remarks.items())[:_KINDS_SHOWN]:

@@ -143,8 +143,8 @@ class _Comparison:
             f"p is two-sided, from {SWAPS:,} random swaps of {moved}, "
             f"so it cannot be below {LEAST_P['swaps']:g}, and is Holm-corrected over "
             f"{count(len(paired) - 1, 'comparison')} for each metric."
-            + f" For {' and '.join(drawn)} it comes from the interval's draws."
-            * bool(drawn)
+            + f" For {' and '.join(drawn)} it comes from the interval's draws." * bool(drawn)
+            + " It does not allow for picking runs." * (len(paired) < len(self.request.entries))
         )
 
     def curves(self) -> Iterator[Block]:

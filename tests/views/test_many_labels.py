@@ -10,7 +10,7 @@ from tests.conftest import cli, cli_json
 from tests.pages import serve, visit, words
 
 
-@pytest.fixture(scope="module", params=[1_000, CLASSES])
+@pytest.fixture(scope="module", params=[1_000, pytest.param(CLASSES, marks=pytest.mark.slow)])
 def project(request, tmp_path_factory):
     """Two runs of each task. A label has two slides, of which the first 1,200 are queries."""
     folder, labels = tmp_path_factory.mktemp("many"), request.param

@@ -11,6 +11,7 @@ from pathforge_core.formats.predictions.arrays import (
     read_npy_files,
     read_npz,
 )
+from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
@@ -55,6 +56,8 @@ def settled(predictions: Predictions, answers: Answers) -> Predictions:
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
         predictions.kind = answers.score_kind or score_kind(predictions.scores, predictions.kind)
+    if len(predictions.classes) == 2:
+        predictions.positive = positive_among(predictions.classes, answers)
     # A label to ignore may be given as the file spells it, or by its class's name.
     predictions.ignored |= ignored_labels(predictions.truth, answers)
     if predictions.truth and len(predictions.ignored) < len(answers.ignore_label):

@@ -59,6 +59,14 @@ def with_one_score(
     return predictions
 
 
+def positive_among(classes: list[str], answers: Answers) -> int | None:
+    """Of two classes, find the one that was named; else ``1``, ``yes`` or so; else the second."""
+    if given := answers.positive_class:
+        by_name = Vocabulary(classes).pair([given]).get(0)
+        return classes.index(by_name) if by_name else {"0": 0, "1": 1}.get(given)
+    return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
+
+
 def _pair(
     score: Floats, column: str, stated: ScoreKind | None
 ) -> tuple[ScoreKind, tuple[Floats, Floats]]:

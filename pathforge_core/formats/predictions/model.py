@@ -29,6 +29,8 @@ class Predictions:
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
     knows_class_order: bool = True
+    #: As in ``Forecast``.
+    positive: int | None = 1
     predicted: list[str] | None = None
     #: Whether ``predicted`` counts even where another class has a higher score.
     follows_predicted: bool = False

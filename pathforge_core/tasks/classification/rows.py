@@ -162,4 +162,4 @@ def _answers(predictions: Predictions, rows: Ints, truth: Ints, stated: Ints) ->
             confidence[other[span]] = chances[np.arange(len(chances)), stated[other[span]]]
     if scores or predictions.confidence is not None:
         confidence[predicted == ABSTAIN] = 0
-    return Forecast(Decisions(classes, truth, predicted, confidence), scores)
+    return Forecast(Decisions(classes, truth, predicted, confidence), scores, predictions.positive)

@@ -1,0 +1,199 @@
+"""Metrics of how scores order one class's samples among the others, such as AUROC.
+
+Scores are sorted once. Only the distinct scores of a class's own samples matter, so every sample
+falls into a bin at or between those, and under any weights the bins are a sparse product away.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.problem import refuse, some
+from pathforge_core.model.ratio import mean_of_defined, ratio
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.text import count
+
+#: Resampling holds at most this many pairs of a sample and a class.
+_MOST_PAIRS = 30_000_000
+_WHAT = "Areas under curves need"
+
+
+class Steps(NamedTuple):
+    """Weights at each distinct score of a class's own samples, highest first: (steps, ...)."""
+
+    own: Floats
+    #: The other samples with that very score, and all those with a higher one.
+    tied: Floats
+    above: Floats
+    #: All the other samples, without the first axis.
+    others: Floats
+
+    @classmethod
+    def of(cls, bins: Floats, total: Floats | int) -> Self:
+        own, tied = bins[2::3], bins[1::3]
+        return cls(own, tied, (bins[::3] + tied).cumsum(axis=0) - tied, total - own.sum(axis=0))
+
+
+class _Binned(NamedTuple):
+    """Step ``s`` has the bins 3s (others just above it), 3s + 1 (others at it) and 3s + 2."""
+
+    label: int
+    #: The samples that are not below every step, and their bins.
+    samples: Ints
+    bins: Ints
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class CurveOutcomes(Outcomes):
+    """A class's value is the mean ``result`` of its samples; the metric, the mean of those."""
+
+    scores: Scores
+    #: Each label's column of ``scores``, or -1 if it does not count.
+    columns: tuple[int, ...]
+    #: How a sample of the class fares at each step.
+    result: Callable[[Steps], Floats]
+    #: The result of a sample that is scored like the other classes: what "all wrong" means here.
+    chance: float
+
+    def __post_init__(self) -> None:
+        if np.count_nonzero(self.support()) < 2:
+            raise refuse(f"{_WHAT} samples of two classes", "Score more samples, or another slice.")
+
+    @classmethod
+    def of(
+        cls,
+        forecast: Forecast,
+        result: Callable[[Steps], Floats],
+        *,
+        chance: float = 0,
+        is_symmetric: bool = False,
+    ) -> Self:
+        """Of two classes only the positive counts, unless the other would have the same value."""
+        labels, truth = forecast.decisions.labels, forecast.decisions.truth
+        if len(labels) == 2:
+            if (positive := forecast.positive) is None:
+                cause = "The positive class is none of this run's two"
+                raise refuse(cause, "Name one with --positive-class.", found=labels)
+            score = _lone_score(forecast, positive)
+            scores = Scores(
+                np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
+            )
+            columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
+            remark = f"The positive class is {labels[positive]}."
+            return cls(labels, truth, scores, columns, result, chance, remark=remark)
+        if forecast.scores is None:
+            cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
+            raise refuse(cause, "Save all of the model's scores to get them.")
+        empty = [
+            labels[at] for at in np.flatnonzero(np.bincount(truth, minlength=len(labels)) == 0)
+        ]
+        remark = (
+            f"{count(len(empty), 'class')} without a sample left out: {', '.join(some(empty))}."
+        )
+        columns = tuple(range(len(labels)))
+        return cls(
+            labels, truth, forecast.scores, columns, result, chance, remark=remark * bool(empty)
+        )
+
+    def steps(self, label: int) -> Steps:
+        (each,) = self._binned([label])
+        return Steps.of(np.bincount(each.bins, minlength=each.size).astype(float), len(self.truth))
+
+    def sums(self) -> Floats:
+        """The sums are the classes' values themselves."""
+        return self._unweighted[0][None]
+
+    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+        from scipy import sparse
+
+        sizes, matrices, pairs = np.bincount(units), dict[int, Any](), 0
+        for label, samples, bins, size in self._binned(self._counted()):
+            if (pairs := pairs + len(samples)) > _MOST_PAIRS:
+                cause = f"An interval would need over {_MOST_PAIRS:,} pairs of a sample and a class"
+                raise refuse(cause, "Take a slice, or another metric.")
+            cells = np.ones(len(bins)), (bins, units[samples])
+            matrices[label] = sparse.csr_array(cells, shape=(size, len(sizes)))
+
+        def weigh(weights: Floats) -> Floats:
+            values, totals = (
+                np.full((1, weights.shape[1], len(self.labels)), np.nan),
+                sizes @ weights,
+            )
+            for label, matrix in matrices.items():
+                steps = Steps.of(matrix @ weights, totals)
+                values[0, :, label] = _mean(steps, self.result(steps))
+            return values
+
+        return weigh
+
+    def per_sample(self) -> Floats:
+        return self._unweighted[1]
+
+    def per_label(self, sums: Floats) -> Floats:
+        return sums[0]
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        return mean_of_defined(sums[0])
+
+    def parts(self, average: Average) -> Floats:
+        return np.bincount(self._counted(), minlength=len(self.labels)).astype(float)
+
+    def leverage(self) -> Floats:
+        """Where just two classes count, a sample moves the other's value as far as its own."""
+        return np.full(
+            len(self.labels), (1 - self.chance) * (2 if len(self._counted()) == 2 else 1)
+        )
+
+    def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
+        columns = np.full(len(labels), -1)
+        columns[recoded[:-1]] = self.columns
+        scores = self.scores.take(rows)
+        return replace(self, labels=labels, truth=truth, scores=scores, columns=tuple(columns))
+
+    def _counted(self) -> list[int]:
+        return [at for at in np.flatnonzero(self.support()).tolist() if self.columns[at] >= 0]
+
+    @cached_property
+    def _unweighted(self) -> tuple[Floats, Floats]:
+        values, results = np.full(len(self.labels), np.nan), np.zeros(len(self.truth))
+        for label, samples, bins, size in self._binned(self._counted()):
+            steps = Steps.of(np.bincount(bins, minlength=size).astype(float), len(self.truth))
+            result, own = self.result(steps), bins % 3 == 2
+            values[label], results[samples[own]] = _mean(steps, result), result[bins[own] // 3]
+        return values, results
+
+    def _binned(self, labels: list[int]) -> Iterator[_Binned]:
+        columns = self.scores.by_class([self.columns[label] for label in labels])
+        for label, column in zip(labels, columns, strict=True):
+            own = self.truth == label
+            levels = np.unique(column[own])
+            samples = np.flatnonzero(column >= levels[0])
+            place = levels.searchsorted(column[samples], "right") - 1
+            bins = 3 * (len(levels) - 1 - place) + (column[samples] == levels[place]) + own[samples]
+            yield _Binned(label, samples, bins, 3 * len(levels))
+
+
+def _mean(steps: Steps, results: Floats) -> Floats:
+    return ratio(np.einsum("s...,s...->...", steps.own, results), steps.own.sum(axis=0), np.nan)
+
+
+def _lone_score(forecast: Forecast, positive: int) -> Floats:
+    """Return what orders the samples from the negative class to the positive."""
+    if scores := forecast.scores:
+        if scores.kind == "logits":  # Their difference stays exact where a softmax rounds to 1.
+            return np.diff(scores.logits()[:, [1 - positive, positive]])[:, 0]
+        return next(scores.by_class([positive]))
+    decisions = forecast.decisions
+    if np.isnan(decisions.confidence).any() or (decisions.predicted == ABSTAIN).any():
+        cause = f"{_WHAT} a score for every sample, which this run does not give"
+        raise refuse(cause, "Save the model's scores to get them.")
+    # Rounding keeps 1 - 0.7 tied with 0.3.
+    other = (1 - decisions.confidence).round(15)
+    return np.where(decisions.predicted == positive, decisions.confidence, other)
