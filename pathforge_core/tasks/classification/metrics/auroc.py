@@ -1,0 +1,23 @@
+"""The area under the ROC curve."""
+
+from functools import partial
+
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.ratio import ratio
+from pathforge_core.stats.curves import CurveOutcomes, Steps
+
+
+def share_beaten(steps: Steps) -> Floats:
+    """A tie counts half."""
+    return 1 - (steps.above + steps.tied / 2) * ratio(1, steps.others, float("nan"))
+
+
+AUROC = Metric(
+    "auroc",
+    "AUROC",
+    "Chance that a class's sample outscores another's; beyond two classes, the mean over them.",
+    partial(CurveOutcomes.of, result=share_beaten, chance=0.5, is_symmetric=True),
+    has_both_averages=False,
+    prominence="leading",
+)
