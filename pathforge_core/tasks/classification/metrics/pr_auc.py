@@ -1,0 +1,22 @@
+"""The area under the precision-recall curve, as average precision: nothing is interpolated."""
+
+from functools import partial
+
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.ratio import ratio
+from pathforge_core.stats.curves import CurveOutcomes, Steps
+
+
+def _precision(steps: Steps) -> Floats:
+    found = steps.own.cumsum(axis=0)
+    return ratio(found, found + steps.above + steps.tied)
+
+
+PR_AUC = Metric(
+    "pr_auc",
+    "PR AUC",
+    "Average precision of the positive class; beyond two classes, the mean over them.",
+    partial(CurveOutcomes.of, result=_precision),
+    has_both_averages=False,
+)
