@@ -1,0 +1,47 @@
+"""Cohen's kappa. An abstention is a category of its own, which no true label is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.ratio import ratio
+from pathforge_core.model.scores import Forecast
+from pathforge_core.stats.sums import CountedOutcomes
+
+
+@dataclass(frozen=True, eq=False)
+class _Agreement(CountedOutcomes):
+    floor = -1
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        right, size = sums[:2].sum(axis=-1)
+        return 1 - ratio(1 - right / size, _wrong_by_chance(sums), np.nan)
+
+    def leverage(self) -> Floats:
+        return ratio(np.ones(len(self.labels)), _wrong_by_chance(self.sums()))
+
+
+def _wrong_by_chance(sums: Floats) -> Floats:
+    _, support, chosen = sums
+    return 1 - (support * chosen).sum(axis=-1) / support.sum(axis=-1) ** 2
+
+
+def _kappa(forecast: Forecast) -> Outcomes:
+    if not np.ptp([forecast.decisions.truth, forecast.decisions.predicted]):
+        raise refuse("Kappa needs two classes", "Score more samples, or another slice.")
+    return _Agreement.of(forecast.decisions)
+
+
+KAPPA = Metric(
+    "kappa",
+    "Kappa",
+    "Cohen's agreement with the truth beyond chance: 1 is perfect, and 0 is chance.",
+    _kappa,
+    usual_average="micro",
+    has_both_averages=False,
+    of_verdicts=True,
+)
