@@ -1,0 +1,76 @@
+"""Cohen's kappa with quadratic weights, for classes that are grades."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.ratio import ratio
+from pathforge_core.model.scores import Forecast
+from pathforge_core.model.text import as_number
+from pathforge_core.stats.sums import SummedOutcomes, Tally
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class _GradedAgreement(SummedOutcomes):
+    """Squared distances, found and by chance, follow from a few moments of the grades."""
+
+    floor = -1
+
+    true: Floats
+    given: Floats
+
+    @property
+    def bin_count(self) -> int:
+        return 1
+
+    def tallies(self) -> list[Tally]:
+        true, given = self.true, self.given
+        moments = np.ones(len(true)), true, given, true**2 + given**2, (true - given) ** 2
+        return [Tally(np.zeros_like(self.truth), amounts) for amounts in moments]
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        return 1 - ratio(*_distances(sums), np.nan)
+
+    def per_sample(self) -> Floats:
+        """A mistake as far as chance would make, or further, is all wrong."""
+        return (1 - ratio((self.true - self.given) ** 2, _distances(self.sums())[1])).clip(0)
+
+
+def _distances(sums: Floats) -> tuple[Floats, Floats]:
+    """Return the mean squared distance between the grades, and what it would be by chance."""
+    _, true, given, squares, found = sums[..., 0] / sums[0, ..., 0]
+    return found, (squares - 2 * true * given).round(9)
+
+
+def _kappa(forecast: Forecast) -> Outcomes:
+    """Grade the classes by number if all are numbers, and otherwise in the run's own order."""
+    decisions, labels = forecast.decisions, forecast.decisions.labels
+    if (decisions.predicted == ABSTAIN).any():
+        cause = "Quadratic kappa needs a grade for every sample, and some have no prediction"
+        raise refuse(cause, "Use kappa, which counts them as misses.")
+    if not np.ptp([decisions.truth, decisions.predicted]):
+        raise refuse("Kappa needs two classes", "Score more samples, or another slice.")
+    numbers = [float(number) for number in map(as_number, labels) if number is not None]
+    order = np.argsort(numbers) if len(numbers) == len(labels) else np.arange(len(labels))
+    grades, names = order.argsort().astype(float), [labels[at] for at in order]
+    names = names if len(names) <= _MOST_NAMED else [*names[:3], "...", names[-1]]
+    remark = f"The classes are taken as grades in the order {' < '.join(names)}."
+    graded = grades[decisions.truth], grades[decisions.predicted]
+    return _GradedAgreement(labels, decisions.truth, *graded, remark=remark)
+
+
+KAPPA_QUADRATIC = Metric(
+    "kappa_quadratic",
+    "Quadratic kappa",
+    "Kappa for ordered classes, such as grades: a mistake counts as its distance squared.",
+    _kappa,
+    usual_average="micro",
+    has_both_averages=False,
+)
