@@ -65,7 +65,7 @@ JSON_KEYS = {
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
     "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
-    "read_as name",
+    "read_as name auroc pr_auc kappa kappa_quadratic",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
@@ -118,8 +118,8 @@ def test_page_paths_and_metric_names():
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality",
-        "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall ece nll "
-        "brier",
+        "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall auroc "
+        "kappa kappa_quadratic pr_auc ece nll brier",
     }
 
 
