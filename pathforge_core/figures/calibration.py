@@ -1,5 +1,7 @@
 """Figures about calibration and temperature."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -14,6 +16,8 @@ from pathforge_core.figures.style import (
     nth_look,
     value_axis,
 )
+
+_POINT = "%{x:.3f}, %{y:.3f}<extra>%{fullData.name}</extra>"
 
 
 def reliability_diagram(table: pd.DataFrame) -> go.Figure:
@@ -74,6 +78,17 @@ def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
         for turn, (temperature, rows) in enumerate(table.groupby("temperature"))
     ]
     return figure(traces, xaxis=named_axis(labels), yaxis=value_axis(title, range=[-0.02, 1.02]))
+
+
+def run_curves(table: pd.DataFrame, x: str, y: str, titles: Mapping[str, str]) -> go.Figure:
+    """Draw one share against another, such as a ROC curve, with a line for each run."""
+    look, unit = looks(table["run"]), [-0.02, 1.02]
+    traces = [
+        line(rows[x], rows[y], rows["name"].iloc[0], look[run], mode="lines", hovertemplate=_POINT)
+        for run, rows in table.dropna(subset=[x, y]).groupby("run", sort=False)
+    ]
+    axes = {"xaxis": value_axis(titles[x], range=unit), "yaxis": value_axis(titles[y], range=unit)}
+    return figure(traces, height=400 + 20 * len(traces), showlegend=True, **axes)
 
 
 def class_curves(table: pd.DataFrame) -> go.Figure:

@@ -20,6 +20,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.views import cautions
 from pathforge_core.views.breakdown import by_column
 from pathforge_core.views.request import Request
+from pathforge_core.views.roc import roc
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Link, Part, Parts, Row, Table, Text, view
 from pathforge_core.workspace.entry import stacked
@@ -51,6 +52,8 @@ def labels(request: Request) -> Iterator[Block]:
         "runs": Part(f"{noun.title()} by run", shown.runs),
         "size": Part("Against size", shown.size),
     }
+    if "roc" in request.task.parts:
+        parts["roc"] = Part("ROC and PR", lambda: roc(request, shown.order))
     if metric.has_both_averages:
         parts["gap"] = Part("Macro and micro", shown.gap)
     parts |= {"slices": Part("By column", shown.slices), "table": Part("Table", shown.listing)}

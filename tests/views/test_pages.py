@@ -16,7 +16,7 @@ VIEWS = {
     "runs": ["intervals", "grid", "curves", "definitions"],
     "compare": ["curves", "labels", "confusion", "queries", "slices"],
     "checks": ["leakage", "site"],
-    "labels": ["runs", "size", "gap", "slices", "table"],
+    "labels": ["runs", "size", "roc", "gap", "slices", "table"],
     "thresholds": ["all", "coverage"],
     "calibration": ["nll", "sample", "unknown"],
     "details": ["saved", "siblings", "representation"],
