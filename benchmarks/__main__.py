@@ -7,7 +7,16 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("one_run", "many_runs", "classifier", "large_table", "browser", "load", "coverage")
+PARTS = (
+    "one_run",
+    "many_runs",
+    "classifier",
+    "large_table",
+    "areas",
+    "browser",
+    "load",
+    "coverage",
+)
 
 
 def main(names: list[str]) -> None:

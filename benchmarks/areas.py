@@ -1,0 +1,124 @@
+"""AUROC's interval: its speed and memory, and how often it and its kin cover."""
+
+import tracemalloc
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.special import ndtri, softmax
+from scipy.stats import bootstrap
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.cohorts import PAIRED, Cohort
+from benchmarks.coverage import Coverage
+from benchmarks.timing import Line, faster, medians, seconds
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.stats.design import Design
+from pathforge_core.stats.resampling import Resampled
+from pathforge_core.stats.sums import SummedOutcomes
+from pathforge_core.tasks.classification.task import CLASSIFICATION
+
+_REPEATS, _BATCH = 1000, 50
+_METRICS = ("auroc", "pr_auc", "kappa", "kappa_quadratic")
+#: Here a cohort's ``recall`` is the true AUROC, exactly so for two classes.
+_COHORTS = (
+    Cohort("200, 20 positive; 0.98", [200, 20], 0.98),
+    Cohort("20, 20 positive; 0.98", [20, 20], 0.98),
+    Cohort("20, 200 positive; 0.95", [20, 200], 0.95),
+    Cohort("120, 80 positive, 1–3 slides; 0.8", [120, 80], 0.8, (1, 3, 2), ordinary=True),
+    Cohort("4 of 30, 2 slides; 0.8", [30] * 4, 0.8, (2,), ordinary=True),
+    Cohort("100, 50, 20, 5, 3; 0.93", [100, 50, 20, 5, 3], 0.93),
+)
+
+
+def measure(scratch: Path) -> Iterator[Line]:
+    yield from _speed()
+    for number, cohort in enumerate(_COHORTS):
+        for name in _METRICS:
+            rng = np.random.default_rng([4, number])
+            yield from _coverage(cohort, CLASSIFICATION.metrics[name], rng)
+
+
+def _speed() -> Iterator[Line]:
+    rng = np.random.default_rng(0)
+    truth = rng.integers(10, size=10_000)
+    chances = softmax(rng.normal(size=(10_000, 10)) + 1.5 * np.eye(10)[truth], axis=1)
+    rows, ends = np.arange(len(truth)), []
+
+    def ours() -> None:
+        outcomes = CLASSIFICATION.metrics["auroc"].measure(_forecast(truth, chances))
+        ends.append(
+            Resampled.of([outcomes], Design.of(truth, rows), "macro", rng).intervals()[:, 0]
+        )
+
+    def statistic(drawn: Ints) -> float:
+        return float(roc_auc_score(truth[drawn], chances[drawn], multi_class="ovr"))
+
+    def theirs() -> None:
+        found = bootstrap((rows,), statistic, n_resamples=1000, method="percentile", rng=0)
+        ends.append(np.array(found.confidence_interval))
+
+    (taken,), baseline = medians(lambda: seconds(ours), repeats=5), seconds(theirs)
+    assert np.ptp(ends, axis=0).max() < 1e-3
+    work = "AUROC's interval, 10,000 × 10, 1,000 draws"
+    yield faster(work, taken, "scipy's bootstrap over roc_auc_score", baseline, 20)
+    tracemalloc.start()
+    ours()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    yield Line(
+        "The same: peak of allocations", f"{peak / 1e6:.0f} MB", "", "", "< 500 MB", peak < 500e6
+    )
+
+
+def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Iterator[Line]:
+    """The second run of a pair is a little worse than the first, and the third is as good."""
+    design, classes = Design.of(cohort.truth, cohort.units), len(cohort.labels)
+    # Of two classes, one's margin is set against the other's, so half the lead gives that AUROC.
+    lead = ndtri(cohort.recall) * np.sqrt(2 if classes > 2 else 1) * np.eye(classes)[cohort.truth]
+
+    def noise() -> Floats:
+        return np.column_stack([cohort.luck(rng) for _ in range(classes)])
+
+    def trio() -> list[Floats]:
+        first = noise()
+        others = (PAIRED * first + np.sqrt(1 - PAIRED**2) * noise() for _ in range(2))
+        logits = first + lead, next(others) + 0.85 * lead, next(others) + lead
+        return [softmax(each, axis=1) for each in logits]
+
+    trios = [trio() for _ in range(_REPEATS)]
+    own: list[Floats] = []
+    differences, alarms, values = [], [], []
+    for start in range(0, _REPEATS, _BATCH):
+        batch = (chances for each in trios[start : start + _BATCH] for chances in each)
+        runs = [metric.measure(_forecast(cohort.truth, chances)) for chances in batch]
+        drawn, firsts = Resampled.of(runs, design, metric.average, rng), range(0, len(runs), 3)
+        own.extend(drawn.intervals().T[::3])
+        differences += [drawn.difference(at + 1, at) for at in firsts]
+        alarms += [drawn.p(at + 2, at) < 0.05 for at in firsts]
+        values.append(drawn.values.reshape(-1, 3))
+    everyone = np.tile(cohort.truth, _REPEATS)
+    first, second = (
+        metric.measure(_forecast(everyone, np.concatenate([each[at] for each in trios]))).value(
+            metric.average
+        )
+        for at in (0, 1)
+    )
+    found, where = np.concatenate(values).T, f"{metric.title} of {first:.2f}; {cohort.name}"
+    yield Coverage.of(own, found[0], np.array(first)).line(where, cohort.ordinary)
+    difference = Coverage.of(differences, found[1] - found[0], np.array(second - first))
+    yield difference.line(f"difference in {where}", cohort.ordinary)
+    if not isinstance(runs[0], SummedOutcomes):
+        rate = float(np.mean(alarms))
+        yield Line(
+            f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07
+        )
+
+
+def _forecast(truth: Ints, chances: Floats) -> Forecast:
+    labels = tuple(map(str, range(chances.shape[1])))
+    decisions = Decisions(labels, truth, chances.argmax(axis=1), chances.max(axis=1))
+    return Forecast(decisions, Scores(chances, "probabilities", np.arange(len(truth))))
