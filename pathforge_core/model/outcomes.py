@@ -28,6 +28,8 @@ class Outcomes(ABC):
     truth: Ints
     #: How high a sample's result may well go though none is seen there: one mistake, for a loss.
     reach: float = field(default=0, kw_only=True)
+    #: The result of a sample that is all wrong.
+    miss: float = field(default=0, kw_only=True)
     #: What a reader must be told about this run's value, such as the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
 

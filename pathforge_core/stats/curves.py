@@ -59,8 +59,6 @@ class CurveOutcomes(Outcomes):
     columns: tuple[int, ...]
     #: How a sample of the class fares at each step.
     result: Callable[[Steps], Floats]
-    #: The result of a sample that is scored like the other classes: what "all wrong" means here.
-    chance: float
 
     def __post_init__(self) -> None:
         if np.count_nonzero(self.support()) < 2:
@@ -72,7 +70,7 @@ class CurveOutcomes(Outcomes):
         forecast: Forecast,
         result: Callable[[Steps], Floats],
         *,
-        chance: float = 0,
+        miss: float = 0,
         is_symmetric: bool = False,
     ) -> Self:
         """Of two classes only the positive counts, unless the other would have the same value."""
@@ -87,7 +85,7 @@ class CurveOutcomes(Outcomes):
             )
             columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
             remark = f"The positive class is {labels[positive]}."
-            return cls(labels, truth, scores, columns, result, chance, remark=remark)
+            return cls(labels, truth, scores, columns, result, miss=miss, remark=remark)
         if forecast.scores is None:
             cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
             raise refuse(cause, "Save all of the model's scores to get them.")
@@ -99,7 +97,7 @@ class CurveOutcomes(Outcomes):
         )
         columns = tuple(range(len(labels)))
         return cls(
-            labels, truth, forecast.scores, columns, result, chance, remark=remark * bool(empty)
+            labels, truth, forecast.scores, columns, result, miss=miss, remark=remark * bool(empty)
         )
 
     def steps(self, label: int) -> Steps:
@@ -147,9 +145,7 @@ class CurveOutcomes(Outcomes):
 
     def leverage(self) -> Floats:
         """Where just two classes count, a sample moves the other's value as far as its own."""
-        return np.full(
-            len(self.labels), (1 - self.chance) * (2 if len(self._counted()) == 2 else 1)
-        )
+        return np.full(len(self.labels), 2.0 if len(self._counted()) == 2 else 1.0)
 
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
         columns = np.full(len(labels), -1)

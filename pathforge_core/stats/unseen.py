@@ -22,7 +22,7 @@ PSEUDO_UNITS = 2
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Unseen:
-    """Shifts to add to draws. They, and the last four fields, have the runs as their last axis."""
+    """Shifts to add to draws. They, and the fields that differ by run, have runs as the last axis."""
 
     design: Design
     #: Each label's part in the metric, and its number of units.
@@ -33,8 +33,9 @@ class Unseen:
     means: Floats
     #: Each label's ``Outcomes.leverage``.
     leverage: Floats
-    #: The highest result of a pseudo-unit; the lowest is 0.
+    #: The highest result of a pseudo-unit; and the lowest, which is the same for all runs.
     highest: Floats
+    lowest: float
 
     @classmethod
     def of(cls, runs: Sequence[Outcomes], design: Design, average: Average) -> Self:
@@ -46,7 +47,9 @@ class Unseen:
         highest = np.maximum(results.max(axis=0), [run.reach for run in runs])
         highest[highest == 0] = 1
         sizes = design.units_per_label(len(support))
-        return cls(design, parts / parts.sum(), sizes, results, means, leverage, highest)
+        return cls(
+            design, parts / parts.sum(), sizes, results, means, leverage, highest, runs[0].miss
+        )
 
     def take(self, runs: list[int]) -> Self:
         return replace(
@@ -92,6 +95,6 @@ class Unseen:
             sides = rng.integers(2, size=means.shape) - 0.5
             results = means.mean(axis=-1, keepdims=True) + sides * np.ptp(self.results, 1).max()
         else:
-            results = rng.integers(2, size=(*labels.shape, 1)) * self.highest
+            results = np.where(rng.integers(2, size=(*labels.shape, 1)), self.highest, self.lowest)
         pulls = weights / (self.sizes[labels] + weights)
         return pulls[..., None] * (results - means) * self.leverage[labels]

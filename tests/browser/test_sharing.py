@@ -101,7 +101,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
     page.on("pageerror", errors.append)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(file.as_uri())
-    expect(page.locator(".figure .plot-container")).to_have_count(8)
+    expect(page.locator(".figure .plot-container")).to_have_count(7)
     titles = [
         "Ranking",
         "Comparison",

@@ -9,7 +9,7 @@ from pathforge_core.stats.curves import CurveOutcomes, Steps
 
 
 def share_beaten(steps: Steps) -> Floats:
-    """A tie counts half."""
+    """A tie counts half. So does a miss: a sample that is scored like the other classes."""
     return 1 - (steps.above + steps.tied / 2) * ratio(1, steps.others, float("nan"))
 
 
@@ -17,7 +17,7 @@ AUROC = Metric(
     "auroc",
     "AUROC",
     "Chance that a class's sample outscores another's; beyond two classes, the mean over them.",
-    partial(CurveOutcomes.of, result=share_beaten, chance=0.5, is_symmetric=True),
+    partial(CurveOutcomes.of, result=share_beaten, miss=0.5, is_symmetric=True),
     has_both_averages=False,
     prominence="leading",
 )
