@@ -22,6 +22,7 @@ from pathforge_core.workspace.entry import Entry
 SEED = 0
 #: What runs must agree on to be paired at all.
 UNBRIDGEABLE = {"level": "aggregation level", "label_column": "label column"}
+SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
 _LEFT_OUT = "It cannot be compared with them, and is left out."
 
 
@@ -117,10 +118,13 @@ def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Prob
     kept: list[Entry] = []
     shared: set[str] = set()
     problems, seen = [], set()
+    wanted: Hashable = None
     for entry in entries:
         try:
             evaluation = _with_samples(entry)
-            evaluation.outcomes(metric)
+            variant = evaluation.outcomes(metric).variant
+            if kept and variant != wanted:
+                raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
             aspects = differences([*kept[:1], entry])
             if apart := [title for aspect, title in UNBRIDGEABLE.items() if aspect in aspects]:
                 raise refuse(f"Its {' and '.join(apart)} differs", _LEFT_OUT)
@@ -131,9 +135,14 @@ def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Prob
                 shared = shared & keys if kept else keys
                 seen.add(signature)
             kept.append(entry)
+            wanted = variant
         except InputError as error:
             problems.append(entry.run.own(replace(error.problem, severity="warning")))
     return tuple(kept), problems
+
+
+def other_variant(metric: Metric) -> str:
+    return f"{metric.title} is not for the same classes, or order of classes, in every run"
 
 
 def _by_content(

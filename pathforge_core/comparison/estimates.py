@@ -6,10 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.alignment import align, generator, pairable
+from pathforge_core.comparison.alignment import (
+    SAME_VARIANT,
+    align,
+    generator,
+    other_variant,
+    pairable,
+)
 from pathforge_core.comparison.groups import Group, comparable_groups, group_letter
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.resampling import DRAWS, Resampled
 from pathforge_core.stats.sums import SummedOutcomes
@@ -39,6 +45,8 @@ def estimates(entries: Group, metric: Metric, baseline: Entry | None = None) -> 
     """
     aligned = align(entries)
     outcomes = [aligned.outcomes(entry, metric) for entry in entries]
+    if len({each.variant for each in outcomes}) > 1:
+        raise refuse(other_variant(metric), SAME_VARIANT)
     table = pd.DataFrame({"run": [e.id for e in entries], "name": [e.name for e in entries]})
     drawn = alone = Resampled.of(outcomes, aligned.design, metric.average, generator())
     if aligned.own_rows:

@@ -1,6 +1,6 @@
 """Which runs were measured on the same thing, and so may be ranked together."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from pathforge_core.model.metric import Metric
@@ -52,8 +52,12 @@ def comparable_groups(
 def ranked_groups(entries: Sequence[Entry], metric: Metric) -> tuple[Group, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
     badness = {entry.id: -metric.sign * entry.value(metric) for entry in entries}
-    valued = [entry for entry in entries if badness[entry.id] == badness[entry.id]]
-    groups = comparable_groups(valued)
+    alike: dict[Hashable, list[Entry]] = {}
+    for entry in entries:
+        if badness[entry.id] == badness[entry.id]:
+            alike.setdefault(entry.result(metric).variant, []).append(entry)
+    groups = [group for valued in alike.values() for group in comparable_groups(valued)]
+    groups.sort(key=len, reverse=True)
     return tuple(tuple(sorted(group, key=lambda entry: badness[entry.id])) for group in groups)
 
 

@@ -1,6 +1,8 @@
 """Each sample's verdict, before or after thresholds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, unused
 from pathforge_core.workspace.entry import Entry
@@ -31,6 +34,28 @@ class Judge(NamedTuple):
         if not self.plan:
             return entry
         return _Judged(entry.run, entry.name, entry.scope, entry.card, k=self.k, plan=self.plan)
+
+    def problems(self, entries: Sequence[Entry]) -> list[Problem]:
+        """Say what is wrong with each run's thresholds, and where the runs' are not alike."""
+        chosen = []
+        for entry in entries if self.plan else ():
+            with suppress(InputError):  # Whoever asks for its verdicts is told why.
+                chosen.append(thresholds_of(entry, self.k, self.plan or Plan()))
+        problems = [
+            replace(problem, file=f"{each.entry.name}: {problem.file}".removesuffix(": "))
+            for each in chosen
+            for problem in each.problems
+        ]
+        unfair = "A difference may come from that, not from the method."
+        if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
+            problems.append(warn("The runs have different decision rules", unfair, found=rules))
+        if (
+            len(own := [each.entry.name for each in chosen if each.plan.overrides])
+            == 1
+            < len(chosen)
+        ):
+            problems.append(warn(f"The overrides apply to {own[0]} alone", unfair))
+        return problems
 
     def confusion(self, entry: Entry) -> Confusion:
         decisions = self.applied(entry).evaluate().decisions(self.k)

@@ -1,7 +1,7 @@
 """How each sample fared under a metric, and what that comes to under any weights."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, Literal, Self
 
@@ -32,6 +32,8 @@ class Outcomes(ABC):
     miss: float = field(default=0, kw_only=True)
     #: What a reader must be told about this run's value, such as the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
+    #: What the metric took from the run, such as a positive class. Compared runs must agree on it.
+    variant: Hashable = field(default=None, kw_only=True)
 
     @abstractmethod
     def sums(self) -> Floats:

@@ -187,7 +187,7 @@ def _values(run: Run, names: tuple[str, ...], cutoffs: range, scope: Scope) -> V
     for metric in (run.task.metrics[name].at(k) for name in names for k in cutoffs):
         try:
             outcomes = evaluation.outcomes(metric)
-            values[metric.key] = Value(*outcomes.averages(), outcomes.remark)
+            values[metric.key] = Value(*outcomes.averages(), outcomes.remark, outcomes.variant)
         except InputError as error:
             values[metric.key] = Value(lack=run.own(error.problem))
     return values

@@ -1,7 +1,7 @@
 """The little that a ranking needs to know of a run, which stays when its samples are dropped."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ class Value(NamedTuple):
     macro: float = math.nan
     micro: float = math.nan
     remark: str = ""
+    variant: Hashable = None
     lack: Problem | None = None
 
 

@@ -84,8 +84,9 @@ class CurveOutcomes(Outcomes):
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
             columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
+            both = cls(labels, truth, scores, columns, result, miss=miss)
             remark = f"The positive class is {labels[positive]}."
-            return cls(labels, truth, scores, columns, result, miss=miss, remark=remark)
+            return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
         if forecast.scores is None:
             cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
             raise refuse(cause, "Save all of the model's scores to get them.")
@@ -184,7 +185,7 @@ def _lone_score(forecast: Forecast, positive: int) -> Floats:
     """Return what orders the samples from the negative class to the positive."""
     if scores := forecast.scores:
         if scores.kind == "logits":  # Their difference stays exact where a softmax rounds to 1.
-            return np.diff(scores.logits()[:, [1 - positive, positive]])[:, 0]
+            return np.diff(scores.raw()[:, [1 - positive, positive]])[:, 0]
         return next(scores.by_class([positive]))
     decisions = forecast.decisions
     if np.isnan(decisions.confidence).any() or (decisions.predicted == ABSTAIN).any():

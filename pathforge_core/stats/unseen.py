@@ -22,7 +22,7 @@ PSEUDO_UNITS = 2
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Unseen:
-    """Shifts to add to draws. They, and the fields that differ by run, have runs as the last axis."""
+    """Shifts to add to draws. Their last axis is the runs, as in the fields that differ by run."""
 
     design: Design
     #: Each label's part in the metric, and its number of units.

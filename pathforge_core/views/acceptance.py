@@ -106,9 +106,3 @@ def prediction_in_full(request: Request) -> str:
     chosen = thresholds_of(request.first, request.k, request.plan)
     meaning = request.task.predictions["after"].meaning.format(k=request.k)
     return sentences(not chosen.decider.lab and meaning, description(chosen))
-
-
-def under_judge(request: Request) -> list[Problem]:
-    """Return what is wrong with the thresholds, where they apply."""
-    plan = request.judge.plan
-    return thresholds_of(request.first, request.k, plan).problems if plan else []

@@ -78,7 +78,7 @@ def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
     for metric in metrics:
         remarks: dict[str, list[str]] = {}
         for entry in entries:
-            _, _, remark, lack = entry.result(metric)
+            remark, lack = (result := entry.result(metric)).remark, result.lack
             # The first metric is the view's own, whose lack is a caution.
             said = lack.finding if lack and metric is not metrics[0] else remark
             remarks.setdefault(said, []).append(entry.name)

@@ -42,6 +42,7 @@ from pathforge_core.views.view import (
 )
 
 _MOST_LABELS = 25
+_OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "Under thresholds."}
 
 
 @view
@@ -68,14 +69,16 @@ def compare(request: Request) -> Iterator[Block]:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
     ranking = ({}, 0) if judge.plan else ranking_says(request, paired)
     said = verdict(estimates(paired, metric, paired[0]), metric, ranking)
-    opening = "Under thresholds." * (request.stage.value == "after")
+    opening = _OPENINGS[request.stage.value]
     yield Text(
         sentences("Not measured alike." * bool(differences(paired)), opening, said), "answer"
     )
     yield Text(f"The baseline is {paired[0].name}.", "method")
     yield from methods.unevenness(paired)
     yield from _about_predictions(request, paired, metric)
-    yield Text(sentences(cautions.explained(ordered, metric), *methods.resampling(paired)))
+    meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
+    meaning = meaning if judge.plan else cautions.explained(ordered, metric)
+    yield Text(sentences(meaning, *methods.resampling(paired)))
     shown = _Comparison(request, paired, metric)
     parts = {"metrics": Part("Metrics", shown.metrics, is_reported=True)}
     if "curves" in task.parts:
@@ -97,9 +100,13 @@ def _about_predictions(request: Request, paired: Group, metric: Metric) -> Itera
             yield note("The thresholds are not applied here", "Set Predictions to With thresholds.")
     elif plan != ACCEPT_ALL:
         chosen = thresholds_of(request.first, request.k, plan)
-        yield from chosen.problems
+        yield from request.judge.problems(request.readable)
+        if (shared := len(align(paired).truth)) < len(chosen.split.rows) and not differences(
+            paired
+        ):
+            yield caution(f"The runs' holdouts differ, so only {shared:,} rows are scored in all.")
         yield caution(
-            f"{acceptance.description(chosen)} Each run gets thresholds in this way. A rejected "
+            f"{acceptance.description(chosen)} Each run gets its own by this rule. A rejected "
             f"{request.task.sample} counts as a miss, and intervals take the thresholds as given.",
             "note",
         )

@@ -40,7 +40,7 @@ def confusion(request: Request) -> Iterator[Block]:
     choices, scale = request.choices, request.scale.value
     matrix = request.judge.confusion(request.first)
     yield Text(_headline(request, matrix), "answer")
-    yield from acceptance.under_judge(request)
+    yield from request.judge.problems([request.first])
     labels = matrix.seen(order_pick(request).value)
     if len(labels) > _MOST_LABELS:
         title, usual = plural(request.task.label).title(), f"The {_MOST_CONFUSED} most confused"

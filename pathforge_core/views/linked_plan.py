@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import cast
 
 from pathforge_core.confidence import packing
 from pathforge_core.confidence.own_file import rival_files
@@ -36,13 +37,16 @@ def linked_plan(choices: Choices, entry: Entry) -> Plan:
         imported=imported,
         owner=entry.id,
     )
-    decision: DecisionRule = entry.run.thresholds.decision or "top"
+    overrides = _overrides(choices, entry, for_any_run=plan.is_only_overrides)
+    # Unless the link names a decision rule, each run follows its own file's.
+    decision = cast(DecisionRule, choices.one("decision", DECISION_RULES, ""))
+    return plan._replace(overrides=tuple(overrides.items()), decision=decision or None)
+
+
+def decision_of(entry: Entry, plan: Plan) -> DecisionRule:
     with suppress(InputError):  # The view says what is wrong with the file.
-        decision = planned_decision(entry, plan)
-    return plan._replace(
-        overrides=tuple(_overrides(choices, entry, for_any_run=plan.is_only_overrides).items()),
-        decision=choices.one("decision", DECISION_RULES, decision),
-    )
+        return planned_decision(entry, plan)
+    return plan.decision or "top"
 
 
 def split_pick(choices: Choices) -> Pick[str]:

@@ -7,13 +7,14 @@ from functools import partial
 import pandas as pd
 
 from pathforge_core.comparison import definitions
+from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
 from pathforge_core.comparison.groups import Group, differences, group_letter
 from pathforge_core.comparison.ranking import column_of, curves, leaderboard
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import Problem
+from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.scorecard import Status
 from pathforge_core.model.text import count
 from pathforge_core.views import cautions, methods, readings, settings
@@ -109,8 +110,10 @@ def _ties(board: pd.DataFrame) -> str:
 
 def _cautions(request: Request) -> Iterator[Problem]:
     metric, entries, groups = request.metric, request.listed, request.groups
-    if len(groups) > 1:
-        aspects = differences([group[0] for group in groups]) or ["samples"]
+    aspects = differences([group[0] for group in groups])
+    if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
+        yield warn(f"{other_variant(metric)}, so they are ranked apart", SAME_VARIANT)
+    if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
         described = ", ".join(
             f"{group_letter(at)} ({count(len(group), 'run')}; "
             f"{methods.measured_on(group, aspects)})"

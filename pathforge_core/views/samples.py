@@ -49,7 +49,7 @@ def samples(request: Request) -> Iterator[Block]:
     if not first.card.scored and (named := first.run.hits(first.scope)):
         found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
     else:
-        yield from acceptance.under_judge(request)
+        yield from request.judge.problems(entries)
         judge, picks = request.judge, [request.stage]
         found, against = _filtered(request, picks)
     yield Row([*picks, Search("Id", "query", "All or part of an id")])

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison import estimates
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import note
 from pathforge_core.views import methods
+from pathforge_core.views.cautions import explained
 from pathforge_core.views.sheet import BOUNDS, Sheet
-from pathforge_core.views.view import Block, Records, Table, View
+from pathforge_core.views.view import Block, Records, Table, View, caution
 from pathforge_core.workspace.entry import Entry
 
 DIFFERENCE_TITLES = {
@@ -29,8 +29,8 @@ def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) ->
     for family in families:
         yield from methods.unevenness(family)
         yield from methods.resampling(family)
-        remarks = dict.fromkeys(entry.result(metric).remark for entry in family)
-        yield from (note(f"{metric.title}: {each.removesuffix('.')}") for each in remarks if each)
+    if any(entry.result(metric).remark for entry in entries):
+        yield caution(explained(entries, metric), "note")
     yield Records(table)
     group = "group" if table["group"].nunique() > 1 else None
     titles = {"group": "Group"} if group else {}

@@ -61,9 +61,9 @@ def compare(
     runs, base = selection.named_runs(lineup.runs, run_names, baseline)
     runs = runs or list(lineup.runs)
     judge = Judge(metric.k, Plan("file") if with_thresholds else None)
-    entries = list(
-        map(judge.applied, out.with_progress(in_parallel(lineup.entry, runs), len(runs)))
-    )
+    saved = out.with_progress(in_parallel(lineup.entry, runs), len(runs))
+    entries = list(map(judge.applied, saved))
+    out.report(judge.problems(saved))
     for entry in entries:
         out.report(
             [*entry.card.problems, *map(entry.run.own, entry.card.length_problems([metric]))]

@@ -12,7 +12,13 @@ from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.choices import Changes, Pick
-from pathforge_core.views.linked_plan import at_temperature, offered_sources, overriding, split_pick
+from pathforge_core.views.linked_plan import (
+    at_temperature,
+    decision_of,
+    offered_sources,
+    overriding,
+    split_pick,
+)
 from pathforge_core.views.request import Request
 from pathforge_core.workspace.entry import Entry
 from pathforge_dashboard.widgets import controls, threshold_files, url
@@ -46,7 +52,7 @@ def plan(request: Request) -> None:
         if linked.rule == "file" and (rivals := rival_files(entry.run)):
             files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
             url.pick(Pick("File", "file", files, linked.file, resets=("temperature", "set")))
-        url.pick(Pick("Decision", "decision", _DECISIONS, linked.decision or "top"))
+        url.pick(Pick("Decision", "decision", _DECISIONS, decision_of(entry, linked)))
         _temperature_input(entry, linked)
         holdout(request)
         threshold_files.import_button(entry, linked)

@@ -12,7 +12,7 @@ from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.views.acceptance import statement
-from pathforge_core.views.linked_plan import importing
+from pathforge_core.views.linked_plan import decision_of, importing
 from pathforge_core.workspace.entry import Entry
 from pathforge_dashboard.widgets import text, url
 
@@ -69,7 +69,7 @@ def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
     labels = entry.samples().labels
     file = parse_thresholds(data, Path(name), entry.run.class_order())
     thresholds = tuple(matched(file, name, labels).items())
-    decider = Decider(file.decision or plan.decision or "top", file.temperature or 1)
+    decider = Decider(file.decision or decision_of(entry, plan), file.temperature or 1)
     changes = importing(entry, Imported(thresholds, file.temperature, file.decision))
     url.update({**changes, "temperature": str(decider.temperature), "decision": decider.rule})
     return list(misfits(file, name, labels, decider))

@@ -13,7 +13,8 @@ import streamlit as st
 from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 
 #: In pixels, by parameter.
-_WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 160, "rule": 170, "split": 170}
+_WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 170, "rule": 170, "split": 170}
+_WIDTHS |= {"label": 260, "baseline": 560}
 _USUAL_WIDTH = 230
 _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",

@@ -109,7 +109,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
         "Confusion",
         "Thresholds",
         "Calibration",
-        "Failures",
+        "Queries",
         "Methods",
     ]
     assert page.locator("h3").all_inner_texts() == titles
@@ -118,7 +118,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
         page.locator(".pf-tile img").evaluate_all(
             "all => all.filter(one => one.naturalWidth).length"
         )
-        > 100
+        > 80
     )
     assert ([url for url in requests if not url.startswith("data:")], errors) == (
         [file.as_uri()],

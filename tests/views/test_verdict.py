@@ -1,8 +1,10 @@
 """Which way each verdict points, and that Compare's never contradicts the ranking's."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests.builders import add_run, annotate, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, visit, words
@@ -87,3 +89,43 @@ def test_retrieval_under_thresholds_is_compared_by_its_votes(tmp_path):
     app = visit("compare", **link, thresholds="after")
     assert "Precision@5 does not rest on the predictions alone" in words(app)
     assert list(app.dataframe[1].value["Value"][:2]) == pytest.approx(list(totals["Macro F1"]))
+
+
+@pytest.mark.parametrize(
+    ("metric", "classes", "is_alike"),
+    [("pr_auc", "ab", False), ("auroc", "ab", True), ("kappa_quadratic", "abc", False)],
+)
+def test_runs_that_define_a_metric_otherwise_are_not_set_against_each_other(
+    tmp_path, metric, classes, is_alike
+):
+    write_classifier(tmp_path / "x.csv", classes=classes)
+    table = pd.read_csv(tmp_path / "x.csv")
+    table[[*table.columns.drop("prob_a"), "prob_a"]].to_csv(tmp_path / "y.csv", index=False)
+    rows = cli_json("compare", tmp_path, "-m", metric, "--baseline", "x")
+    assert [row["group"] for row in rows] == ["A", "A" if is_alike else "B"]
+    link = {"run": list(ids_in(tmp_path).values()), "metric": metric}
+    for page in ("runs", "compare"):
+        said = f"{CLASSIFICATION.metrics[metric].title} is not for the same classes"
+        assert (said in words(visit(page, **link))) != is_alike
+
+
+def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
+    for folder, name, last in (("x", "thresholds_T1", "c"), ("y", "thresholds_sykepic_T1", "see")):
+        write_classifier(tmp_path / folder / "p.csv")
+        (tmp_path / folder / f"{name}.txt").write_text(f"a 0.9\nb 0.1\n{last} 0.1\n")
+    link = {"run": list(ids_in(tmp_path).values()), "thresholds": "after"}
+    command = "compare", tmp_path, "-m", "macro_f1", "--with-thresholds"
+    app = visit("compare", **link, rule="file")
+    for said in (words(app), cli(*command).stderr):
+        assert "different decision rules (top, sykepic)" in said
+        assert "y/p: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
+    values = [row["value"] for row in cli_json(*command)]
+    assert sorted(app.dataframe[0].value["Value"][:2], reverse=True) == pytest.approx(values)
+    assert "The overrides apply to x/p alone" in words(visit("compare", **link, set="a:0.95"))
+
+
+def test_a_comparison_by_the_plurality_does_not_speak_of_a_majority(tmp_path):
+    small_project(tmp_path)
+    serve(tmp_path)
+    app = visit("compare", metric="macro_f1", thresholds="plurality")
+    assert (answer(app).startswith("By the plurality"), "majority" in words(app)) == (True, False)

@@ -38,6 +38,12 @@ def test_a_lone_logit_keeps_its_order_where_its_probability_rounds_to_one(tmp_pa
     assert cli_json("classify", tmp_path)[0]["auroc"] == 1
 
 
+def test_a_logit_of_minus_infinity_is_below_every_other(tmp_path):
+    logits = [[0, -np.inf], [0, -50.5], [0, -40.5], [0, 3.5]]
+    np.savez(tmp_path / "p.npz", logits=logits, labels=[0, 0, 1, 1])
+    assert cli_json("classify", tmp_path)[0]["auroc"] == 1
+
+
 def test_two_classes_need_only_the_top_prediction_and_more_say_why_not(tmp_path):
     rows = [["a", "a", 0.9], ["a", "b", 0.6], ["b", "a", 0.7], ["b", "b", 0.8], ["b", "b", 0.6]]
     file = write_table(tmp_path / "p.csv", [["true_label", "pred_label", "confidence"], *rows])

@@ -63,7 +63,10 @@ def _kappa(forecast: Forecast) -> Outcomes:
     names = names if len(names) <= _MOST_NAMED else [*names[:3], "...", names[-1]]
     remark = f"The classes are taken as grades in the order {' < '.join(names)}."
     graded = grades[decisions.truth], grades[decisions.predicted]
-    return _GradedAgreement(labels, decisions.truth, *graded, remark=remark)
+    # Only the distances between the true classes must agree, from whichever end they are counted.
+    steps = np.diff(grades[sorted(np.unique(decisions.truth), key=labels.__getitem__)])
+    variant = max(tuple(steps.tolist()), tuple((-steps).tolist()))
+    return _GradedAgreement(labels, decisions.truth, *graded, remark=remark, variant=variant)
 
 
 KAPPA_QUADRATIC = Metric(
