@@ -65,5 +65,6 @@ def _labels_of(entry: Entry, metric: Metric) -> list[tuple[str, float, int, floa
         noun = entry.task.label
         cause = f"{metric.title} is no mean over {plural(noun)}, so a {noun} has no value of it"
         raise InputError(note(cause, "Choose another metric."))
-    averages = outcomes.averages()
+    macro, micro = outcomes.averages()
+    averages = macro, micro if metric.has_both_averages else np.nan
     return [(outcomes.labels[code], values[code], support[code], *averages) for code in codes]

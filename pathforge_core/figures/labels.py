@@ -35,10 +35,11 @@ def label_bars(
     labels = list(table["label"].unique() if labels is None else labels)
     position, look = pd.Index(labels), looks(table["run"])
     ends = (-0.5, len(labels) - 0.5)
+    lines = {"macro": "dash"} | ({"micro": "dot"} if table["micro"].notna().any() else {})
     traces: list[Trace] = []
     for turn, (run, rows) in enumerate(table.groupby("run", sort=False)):
         shown, first = in_order(rows[rows["label"].isin(labels)], labels), rows.iloc[0]
-        averages = f"macro {first['macro']:.3f}, micro {first['micro']:.3f}"
+        averages = ", ".join(f"{name} {first[name]:.3f}" for name in lines)
         traces.append(
             {
                 "type": "bar",
@@ -58,8 +59,8 @@ def label_bars(
                 "hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>",
             }
         )
-        traces.append(guide([first["macro"]] * 2, ends, color=look[run].color, dash="dash"))
-        traces.append(guide([first["micro"]] * 2, ends, color=look[run].color, dash="dot"))
+        for name, dash in lines.items():
+            traces.append(guide([first[name]] * 2, ends, color=look[run].color, dash=dash))
     sizes = table.groupby("label")["count"].agg(["min", "max"]).reindex(labels, fill_value=0)
     ticks = [
         f"{label} (n = {low:,}{f'–{high:,}' if high > low else ''})"
@@ -70,7 +71,7 @@ def label_bars(
         traces,
         height=100 + 20 * len(look) + row_height * len(labels),
         xaxis=value_axis(
-            f"{title} (dashed: macro; dotted: micro)".strip(),
+            f"{title} (dashed: macro{'; dotted: micro' * ('micro' in lines)})".strip(),
             range=[0, 1.05 * max(1, table["value"].max())],
             fixedrange=True,
         ),

@@ -73,12 +73,13 @@ def compare(request: Request) -> Iterator[Block]:
     yield Text(
         sentences("Not measured alike." * bool(differences(paired)), opening, said), "answer"
     )
-    yield Text(f"The baseline is {paired[0].name}.", "method")
     yield from methods.unevenness(paired)
     yield from _about_predictions(request, paired, metric)
     meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
     meaning = meaning if judge.plan else cautions.explained(ordered, metric)
-    yield Text(sentences(meaning, *methods.resampling(paired)))
+    yield Text(
+        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
+    )
     shown = _Comparison(request, paired, metric)
     parts = {"metrics": Part("Metrics", shown.metrics, is_reported=True)}
     if "curves" in task.parts:

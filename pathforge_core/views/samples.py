@@ -52,7 +52,7 @@ def samples(request: Request) -> Iterator[Block]:
         yield from request.judge.problems(entries)
         judge, picks = request.judge, [request.stage]
         found, against = _filtered(request, picks)
-    yield Row([*picks, Search("Id", "query", "All or part of an id")])
+    yield Row([*picks, Search("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
     size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(entries)))) if request.k else 24
     pages = max(1, -(-len(found) // size))

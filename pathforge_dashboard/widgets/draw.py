@@ -78,7 +78,7 @@ def _block(block: Block, slots: Slots) -> None:
             url.picks(block)
         case Search(title, name, placeholder):
             state = url.bound(name, visit.current().choices.text(name))
-            st.text_input(title, placeholder=placeholder, width=260, **state)
+            st.text_input(title, placeholder=placeholder, width=170, **state)
         case Pager(page, pages) if pages > 1:
             st.pagination(pages, **url.bound("page", page, lambda new: {"page": str(new)}))
         case Slot(name, arguments):

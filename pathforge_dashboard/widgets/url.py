@@ -14,7 +14,7 @@ from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 
 #: In pixels, by parameter.
 _WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 170, "rule": 170, "split": 170}
-_WIDTHS |= {"label": 260, "baseline": 560}
+_WIDTHS |= {"label": 210, "predicted": 190, "outcome": 200, "baseline": 560}
 _USUAL_WIDTH = 230
 _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
@@ -53,7 +53,7 @@ def pick(*choices: Pick[Any], **widget: Any) -> None:
             st.selectbox(choice.title, list(titles), **settings)
         else:
             settings["label_visibility"] = "collapsed" if choice.style == "tabs" else "visible"
-            st.segmented_control(choice.title, list(titles), required=True, **settings)
+            st.segmented_control(choice.title, list(titles), required=True, wrap=True, **settings)
 
 
 def picks(choice: Picks, **widget: Any) -> None:

@@ -59,6 +59,7 @@ def test_two_classes_need_only_the_top_prediction_and_more_say_why_not(tmp_path)
 def test_a_class_without_samples_is_named_and_there_is_no_micro_average(tmp_path):
     rows = [["a", 0.6, 0.3, 0.1], ["b", 0.2, 0.7, 0.1], ["a", 0.1, 0.1, 0.8]]
     file = write_table(tmp_path / "p.csv", [["label", "prob_a", "prob_b", "prob_rare"], *rows])
+    assert next(iter(pf.open_project(file))).labels("auroc")["micro"].isna().all()
     serve(file)
     for said in (cli("classify", file).stderr, words(visit())):
         assert "1 class without a sample left out: rare" in said

@@ -61,7 +61,7 @@ def _kappa(forecast: Forecast) -> Outcomes:
     order = np.argsort(numbers) if len(numbers) == len(labels) else np.arange(len(labels))
     grades, names = order.argsort().astype(float), [labels[at] for at in order]
     names = names if len(names) <= _MOST_NAMED else [*names[:3], "...", names[-1]]
-    remark = f"The classes are taken as grades in the order {' < '.join(names)}."
+    remark = f"It holds only if the classes are grades, in the order {' < '.join(names)}."
     graded = grades[decisions.truth], grades[decisions.predicted]
     # Only the distances between the true classes must agree, from whichever end they are counted.
     steps = np.diff(grades[sorted(np.unique(decisions.truth), key=labels.__getitem__)])
