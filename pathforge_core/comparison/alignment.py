@@ -162,5 +162,7 @@ def _by_content(
 
 
 def _with_samples(entry: Entry) -> Evaluation:
-    entry.samples()
-    return entry.evaluate()
+    evaluation = entry.evaluate()
+    if evaluation.anonymity:
+        raise InputError(entry.run.own(evaluation.anonymity))
+    return evaluation

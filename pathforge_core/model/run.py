@@ -124,8 +124,10 @@ class Run(ABC):
 
     def load(self, scope: Scope = WHOLE) -> Evaluation:
         """Return the samples, whether or not they have true labels."""
-        with self.owning():
+        try:  # As ``owning``, which costs more than a result that is in the cache.
             return _loaded(self, self.label_column(scope), scope.slices)
+        except Exception as error:
+            raise InputError(self.own(explained(error))) from error
 
     def evaluate(self, scope: Scope = WHOLE) -> Evaluation:
         if not (evaluation := self.load(scope)).is_labelled:

@@ -85,7 +85,9 @@ class RetrievalRun(Run):
         return CohortFile(self.annotations_file, self.settings.get("level", "slide"))
 
     def label_column(self, scope: Scope = WHOLE) -> str:
-        is_own = folded(scope.label_column) in ("", folded(self.own_label_column))
+        is_own = not scope.label_column or folded(scope.label_column) == folded(
+            self.own_label_column
+        )
         return self.own_label_column if is_own else scope.label_column
 
     def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
