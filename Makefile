@@ -3,7 +3,7 @@ VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
 
-.PHONY: run test test-quick test-lowest lint benchmark browser
+.PHONY: run test test-quick test-programs test-lowest lint benchmark browser
 
 run: $(VENV)/.installed
 	$(BIN)/pathforge-dashboard $(if $(PROJECT),"$(PROJECT)") $(ARGS)
@@ -12,7 +12,13 @@ test: $(VENV)/.installed-dev browser
 	$(BIN)/pytest -n auto $(ARGS)
 
 test-quick: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --ignore tests/browser -m "not slow" $(ARGS)
+	$(BIN)/pytest -n auto --ignore tests/browser -m "not slow and not programs" $(ARGS)
+
+# Exports, in the programs that they are for. As root on Debian, those are installed first.
+test-programs: $(VENV)/.installed-dev
+	@command -v pdflatex && command -v soffice || { apt-get update -qq && apt-get install -y -qq \
+	--no-install-recommends texlive-latex-recommended cm-super-minimal libreoffice-calc-nogui; }
+	$(BIN)/pytest -m programs $(ARGS)
 
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser

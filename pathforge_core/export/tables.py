@@ -4,32 +4,25 @@ CSV and Excel keep every digit, and an interval's bounds in their own columns. T
 reading, and round.
 """
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from pathforge_core.export import latex
+from pathforge_core.model.problem import refuse
 from pathforge_core.model.text import as_number
-from pathforge_core.views.sheet import DASH, Sheet
+from pathforge_core.views.sheet import Sheet
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "·": r"\textperiodcentered{}",
-        DASH: "--",
-    }
-)
+#: What one sheet of a workbook can hold.
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
 
 def to_csv(sheet: Sheet) -> bytes:
@@ -41,13 +34,22 @@ def to_csv(sheet: Sheet) -> bytes:
     return stream.getvalue().encode(errors="replace")
 
 
+def check_for_excel(sheet: Sheet) -> None:
+    """Refuse a table that Excel would cut short without a word."""
+    if (columns := len(sheet.frame.columns)) > _EXCEL_COLUMNS:
+        cause = f"The table has {columns:,} columns, and Excel holds {_EXCEL_COLUMNS:,}"
+        raise refuse(cause, "Save it as CSV.")
+    texts = (cells for name, cells in sheet.frame.items() if name not in sheet.numeric)
+    lengths = (len(cell) for cells in texts for cell in cells if isinstance(cell, str))
+    if (longest := max(lengths, default=0)) > _EXCEL_CHARACTERS:
+        cause = f"A cell has {longest:,} characters, and Excel holds {_EXCEL_CHARACTERS:,}"
+        raise refuse(cause, "Save the table as CSV.")
+
+
 def to_xlsx(sheet: Sheet) -> bytes:
+    """Rows that one sheet cannot hold go on in the next."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-
-    workbook = Workbook(write_only=True)
-    page = workbook.create_sheet("Results")
-    page.freeze_panes = "A2"
 
     def typed(value: Any) -> Any:
         if not isinstance(value, str):
@@ -57,8 +59,13 @@ def to_xlsx(sheet: Sheet) -> bytes:
         cell.data_type, cell.number_format = "s", "@"
         return cell
 
-    for row in _rows(sheet):
-        page.append([typed(value) for value in row])
+    check_for_excel(sheet)
+    workbook, header = Workbook(write_only=True), next(rows := _rows(sheet))
+    for turn in range(max(1, -(-len(sheet.frame) // (_EXCEL_ROWS - 1)))):
+        page = workbook.create_sheet(f"Results {turn + 1}" if turn else "Results")
+        page.freeze_panes = "A2"
+        for row in chain([header], islice(rows, _EXCEL_ROWS - 1)):
+            page.append([typed(value) for value in row])
     workbook.save(stream := io.BytesIO())
     return stream.getvalue()
 
@@ -70,7 +77,8 @@ def to_markdown(sheet: Sheet) -> bytes:
 
 
 def to_latex(sheet: Sheet) -> bytes:
-    rows = _marked_up(sheet, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    sheet = sheet.without(*sheet.clerical)
+    rows = _marked_up(sheet, latex.escaped, r"\textbf{{{}}}")
     # After a line break, LaTeX would take a leading [ or * for an option of the break.
     header, *body = (re.sub(r"^([\[*])", r"{\1}", " & ".join(row)) + r" \\" for row in rows)
     alignment = "".join("r" if name in sheet.numeric else "l" for name in sheet.printed().columns)
@@ -98,11 +106,18 @@ class Format(NamedTuple):
     title: str
     suffix: str
     write: Callable[[Sheet], bytes]
+    #: What a download begins with: without a mark, Excel takes UTF-8 for another encoding.
+    mark: bytes = b""
+    #: Raises what ``write`` would, at less cost.
+    check: Callable[[Sheet], None] = lambda _: None
+
+    def download(self, sheet: Sheet) -> bytes:
+        return self.mark + self.write(sheet)
 
 
 FORMATS = {
-    "csv": Format("CSV", "csv", to_csv),
-    "xlsx": Format("Excel", "xlsx", to_xlsx),
+    "csv": Format("CSV", "csv", to_csv, mark=codecs.BOM_UTF8),
+    "xlsx": Format("Excel", "xlsx", to_xlsx, check=check_for_excel),
     "markdown": Format("Markdown", "md", to_markdown),
     "latex": Format("LaTeX", "tex", to_latex),
 }

@@ -172,6 +172,7 @@ def _sheet(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> S
         best={"value": metric.sign} | {column_of(other): other.sign for other in others},
         intervals={"value": ("low", "high")},
         group=group,
+        clerical=("status", "run"),
     )
 
 

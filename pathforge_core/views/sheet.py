@@ -30,6 +30,8 @@ class Sheet:
     decimals: int = 3
     #: Columns that get a decimal more, so that the smallest p is not shown as 0.
     finer: Collection[str] = ()
+    #: Columns that a paper's table does without, such as ids.
+    clerical: Collection[str] = ()
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any) -> Self:

@@ -38,4 +38,6 @@ def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) ->
     titles |= {"tied_with_best": "Tied with best", **DIFFERENCE_TITLES, "run": "Id"}
     intervals = {"value": ("low", "high")} | (DIFFERENCE_INTERVAL if baseline else {})
     layout = {"best": {"value": metric.sign}, "intervals": intervals, "group": group}
-    yield Table(Sheet.of(f"compare_{metric.key}", table, titles, finer=["p"], **layout))
+    yield Table(
+        Sheet.of(f"compare_{metric.key}", table, titles, finer=["p"], clerical=["run"], **layout)
+    )

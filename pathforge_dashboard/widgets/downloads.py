@@ -6,9 +6,10 @@ from functools import partial
 import streamlit as st
 
 from pathforge_core.export.tables import FORMATS
+from pathforge_core.model.problem import InputError
 from pathforge_core.model.scope import spelled
 from pathforge_core.views.sheet import Sheet
-from pathforge_dashboard.widgets import browser_parts, visit
+from pathforge_dashboard.widgets import browser_parts, text, visit
 
 
 def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None:
@@ -34,6 +35,11 @@ def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None
             return
         with st.container(horizontal=True, gap="xsmall"):
             for form in FORMATS.values():
-                file_name, data = f"{stem}.{form.suffix}", partial(form.write, sheet)
+                try:
+                    form.check(sheet)
+                except InputError as error:
+                    text.caption(str(error))
+                    continue
+                file_name, data = f"{stem}.{form.suffix}", partial(form.download, sheet)
                 key = f"{kind}_{file_name}"
                 st.download_button(form.title, data, file_name, key=key, on_click="ignore")

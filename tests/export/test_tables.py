@@ -5,10 +5,15 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from openpyxl import load_workbook
 
 from pathforge_core.export import tables
+from pathforge_core.export.latex import escaped
+from pathforge_core.model.problem import InputError
 from pathforge_core.views.sheet import Sheet
+from tests.builders import small_project
+from tests.conftest import cli
 
 LABELS = ["=1+1", "<script>", "a_b & 5%", "001", "@x|y\nz", "[-1]"]
 SHEET = Sheet(
@@ -59,3 +64,25 @@ def test_each_group_has_its_own_best_and_a_lone_row_has_none():
     frame = pd.DataFrame({"group": list("aabbc"), "loss": [2, 1, 3, 4, 0]})
     sheet = Sheet("t", frame, best={"loss": -1}, group="group")
     assert sheet.winning_cells()["loss"] == [False, True, True, False, False]
+
+
+def test_only_a_downloaded_csv_file_is_marked_as_utf8():
+    form = tables.FORMATS["csv"]
+    assert form.download(SHEET).decode("utf-8") == "\ufeff" + form.write(SHEET).decode("ascii")
+
+
+def test_latex_spells_out_what_pdflatex_lacks_and_has_no_id(tmp_path):
+    assert escaped("β ≥ 5 µm é 中") == r"$\beta$ $\geq$ 5 $\mu$m \'{e} (U+4E2D)"
+    small_project(tmp_path)
+    header = cli("compare", tmp_path, "-m", "hit_at_1", "--format", "latex").stdout.splitlines()[3]
+    assert header == r"Run & n & macro Hit@1 & Tied with best \\"
+
+
+def test_excel_gets_more_sheets_for_more_rows_and_refuses_what_it_would_cut(monkeypatch):
+    monkeypatch.setattr(tables, "_EXCEL_ROWS", 4)
+    sheets = pd.read_excel(io.BytesIO(tables.to_xlsx(SHEET)), sheet_name=None, dtype=str)
+    found = {name: list(frame["+label"]) for name, frame in sheets.items()}
+    assert found == {"Results": LABELS[:3], "Results 2": LABELS[3:]}
+    for frame in (pd.DataFrame({"a": ["x" * 32_768]}), pd.DataFrame(np.zeros((1, 16_385)))):
+        with pytest.raises(InputError, match="Excel holds"):
+            tables.to_xlsx(Sheet("t", frame))
