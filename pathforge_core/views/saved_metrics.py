@@ -1,28 +1,55 @@
 """The records of the ``metrics`` command as tables."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from pathforge_core.formats.evaluation import Payload
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.run import Run
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.workspace.naming import display_names
 
 Record = Mapping[str, Any]
 
+_MOST_WITH_MICRO = 3
+_MOST_SHOWN = 10
 
-def averages_sheet(runs: Sequence[Run], records: Sequence[Record]) -> Sheet:
-    """One row for each run and metric."""
-    names = display_names(tuple(runs))
-    rows = [
-        (record["run"], names[record["run"]], record["status"], key, *_averages(payload))
-        for record in records
-        for key, payload in (record["metrics"] or {"": None}).items()
-    ]
-    frame = pd.DataFrame(rows, columns=["run", "name", "status", "metric", "macro", "micro"])
-    return Sheet("metrics", frame, decimals=4)
+
+def averages_sheet(
+    runs: Sequence[Run], records: Sequence[Record], metrics: Sequence[Metric]
+) -> Sheet:
+    """One row for each run. The micro averages are there if they fit beside the macro ones."""
+    names, ids = display_names(tuple(runs)), [record["run"] for record in records]
+    frame = pd.DataFrame({"name": map(names.get, ids), "status": (r["status"] for r in records)})
+    titles, averages = (
+        {"name": "Run"},
+        AVERAGES if len(metrics) <= _MOST_WITH_MICRO else AVERAGES[:1],
+    )
+    for metric, average in product(metrics, averages):
+        payloads = (record["metrics"].get(metric.key) or {} for record in records)
+        frame[column := f"{metric.key}_{average}"] = [
+            each.get(average, math.nan) for each in payloads
+        ]
+        titles[column] = f"{average} {metric.heading}" if len(averages) > 1 else metric.heading
+    titles |= {"status": "Status", "run": "Id"}
+    return Sheet.of(
+        "metrics", frame.assign(run=ids), titles, decimals=4, clerical=("status", "run")
+    )
+
+
+def shown_of(metrics: Sequence[Metric], usual_k: int) -> tuple[list[Metric], str]:
+    """Of many metrics, return those at one cutoff, and a sentence on what that leaves out."""
+    if len(metrics) <= _MOST_WITH_MICRO:
+        return list(metrics), ""
+    k = min((metric.k for metric in metrics), key=lambda k: abs(k - usual_k))
+    shown = [metric for metric in metrics if len(metrics) <= _MOST_SHOWN or metric.k == k]
+    rest = f" at k = {k}" * (len(shown) < len(metrics))
+    return shown, f"These are the macro averages{rest}. -m picks others; JSON and CSV have all."
 
 
 def flat_sheet(records: Sequence[Record]) -> Sheet:
@@ -36,10 +63,6 @@ def flat_sheet(records: Sequence[Record]) -> Sheet:
     ]
     columns = ["run", "path", "status", "metric", "scope", "label", "value"]
     return Sheet("metrics", pd.DataFrame(rows, columns=columns, dtype=object))
-
-
-def _averages(payload: Payload | None) -> tuple[float, float]:
-    return (payload["macro"], payload["micro"]) if payload else (float("nan"), float("nan"))
 
 
 def _figures(payload: Payload) -> Iterator[tuple[str, str, float | None]]:

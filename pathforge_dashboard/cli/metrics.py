@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.parallel import in_processes, on_cluster
@@ -62,21 +63,28 @@ def metrics(
     chosen = tuple(RETRIEVAL.known(wanted)) or default_metrics(runs, catalog.location.config)
     spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
     reports = out.with_progress(recompute_all(runs, chosen, spread, write), len(runs))
-    out.report(problem for report in reports for problem in report.problems)
+    problems = [problem for report in reports for problem in report.problems]
+    out.report(out.once_each(problems) if form == "table" else problems)
     records = [
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}
         for run, report in zip(runs, reports, strict=True)
     ]
-    out.emit(form, output, records, lambda: _sheet(runs, records, flat=form in ("csv", "xlsx")))
+    out.emit(form, output, records, lambda: _sheet(runs, records, chosen, form))
     saved = _save(runs, reports, overwrite) if write else True
     if not saved or not any(any(report.metrics.values()) for report in reports):
         raise SystemExit(1)
 
 
-def _sheet(runs: Sequence[RetrievalRun], records: list[dict[str, Any]], *, flat: bool) -> "Sheet":
-    from pathforge_core.views.saved_metrics import averages_sheet, flat_sheet
+def _sheet(
+    runs: Sequence[RetrievalRun], records: list[dict[str, Any]], chosen: Sequence[Metric], form: str
+) -> "Sheet":
+    from pathforge_core.views.saved_metrics import averages_sheet, flat_sheet, shown_of
 
-    return flat_sheet(records) if flat else averages_sheet(runs, records)
+    if form in ("csv", "xlsx"):
+        return flat_sheet(records)
+    shown, remark = shown_of(chosen, RETRIEVAL.usual_k)
+    out.say(remark)
+    return averages_sheet(runs, records, shown)
 
 
 def _save(runs: Sequence[RetrievalRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:

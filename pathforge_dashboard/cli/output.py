@@ -4,14 +4,16 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pathforge_core.model.problem import Problem
+from pathforge_core.model.text import count
 from pathforge_core.runtime.atomic import write_through
 
 if TYPE_CHECKING:
@@ -93,6 +95,18 @@ def say(message: str) -> None:
 def report(problems: Iterable[Problem]) -> None:
     for line in dict.fromkeys(f"{problem.severity}: {problem}" for problem in problems):
         say(line)
+
+
+def once_each(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Keep every error, and of the other problems one for each remedy, with a count."""
+    kinds: dict[object, list[Problem]] = {}
+    for problem in problems:
+        is_own = problem.severity == "error" or not problem.remedy
+        kinds.setdefault(problem if is_own else problem.remedy, []).append(problem)
+    for first, *rest in kinds.values():
+        others = len({problem.run for problem in rest} - {first.run})
+        more = f" The like holds for {count(others, 'more run')}; check lists them." * bool(others)
+        yield replace(first, remedy=first.remedy + more)
 
 
 def printable(line: str) -> str:
