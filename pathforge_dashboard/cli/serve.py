@@ -5,6 +5,7 @@ import secrets
 import socket
 import threading
 import webbrowser
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -16,7 +17,7 @@ from pathforge_core.runtime.background import Background
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import open_workspace, opens_path
-from pathforge_dashboard.server.access import Access, is_loopback
+from pathforge_dashboard.server.access import Access, is_loopback, split_public_url
 
 if TYPE_CHECKING:
     from pathforge_dashboard.server.hosting import Host
@@ -43,6 +44,7 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
     help="What visitors need.",
 )
 @click.option("--base-path", default="", metavar="P", help="Serve under /P, as behind a proxy.")
+@click.option("--public-url", metavar="URL", help="Where a proxy, such as JupyterHub's, shows it.")
 def serve(
     workspace: Workspace,
     port: int | None,
@@ -51,10 +53,13 @@ def serve(
     host: str | None,
     token: str | None,
     base_path: str,
+    public_url: str | None,
 ) -> None:
     """Open the dashboard. This is the default command."""
     address = host or (_EVERYWHERE[0] if share else _LOOPBACK)
-    access = _access(address, token or (secrets.token_urlsafe(24) if share else None), base_path)
+    secret = token or (secrets.token_urlsafe(24) if share or public_url else None)
+    access = _access(address, secret, base_path)
+    access = _behind_proxy(access, public_url) if public_url else access
     port = _free_port(address, port)
 
     from streamlit.web.cli import main as streamlit
@@ -62,15 +67,16 @@ def serve(
     from pathforge_dashboard.server import hosting
 
     def link(name: str, secret: str | None) -> str:
-        path = f"{access.base_path}/".lstrip("/")
+        path = quote(f"{access.base_path}/".lstrip("/"))
         name = f"[{name}]" if ":" in name else name
-        return f"http://{name}:{port}/{path}{f'?token={secret}' if secret else ''}"
+        origin = access.public_origin or f"http://{name}:{port}"
+        return f"{origin}/{path}{f'?token={secret}' if secret else ''}"
 
     def announce() -> None:
         secret = access.token and quote(access.token, safe="")
         # Output often ends up in a log, so a token that the user already has is not repeated.
         _print_link(link(access.public_name or address, "YOUR_TOKEN" if token else secret))
-        if access.public_name:
+        if access.public_name and not access.public_origin:
             out.say("Anyone with this link can see the results. Traffic is not encrypted.")
         if not no_browser:
             own = link(_LOOPBACK if address in _EVERYWHERE else address, secret)
@@ -95,7 +101,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
 
     try:
         given = serve.make_context("app.py", arguments).params
-        if any(given[name] for name in ("port", "share", "host", "base_path")):
+        if any(given[name] for name in ("port", "share", "host", "base_path", "public_url")):
             raise click.UsageError("Under streamlit run, use its own --server options for this.")
         address = get_option("server.address") or _EVERYWHERE[0]
         access = _access(address, given["token"], get_option("server.baseUrlPath"))
@@ -126,6 +132,16 @@ def _access(address: str, token: str | None, base_path: str) -> Access:
     return Access(
         token, socket.gethostname() if address in _EVERYWHERE else address, base_path.strip("/")
     )
+
+
+def _behind_proxy(access: Access, public_url: str) -> Access:
+    try:
+        origin, base_path = split_public_url(public_url)
+    except ValueError as error:
+        raise click.UsageError(f"--public-url is no address to serve: {error}.") from error
+    if access.base_path not in ("", base_path):
+        raise click.UsageError("--public-url sets the base path, so leave out --base-path.")
+    return replace(access, base_path=base_path, public_origin=origin)
 
 
 def _app_file() -> Path:

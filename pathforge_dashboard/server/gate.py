@@ -33,8 +33,12 @@ class Gate:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        is_request = scope["type"] != "lifespan"
-        answer = _answer(HTTPConnection(scope), hosting.current().access) if is_request else None
+        answer = None
+        if scope["type"] != "lifespan":
+            access = hosting.current().access
+            answer = _stranger(HTTPConnection(scope), access)
+            scope = _as_the_browser_sent_it(scope, access) if access.public_origin else scope
+            answer = answer or _answer(HTTPConnection(scope), access)
         if answer is None:
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "http":
@@ -43,13 +47,40 @@ class Gate:
             await send({"type": "websocket.close", "code": 1008})  # The handshake ends in a 403.
 
 
+def _stranger(request: HTTPConnection, access: Access) -> Response | None:
+    """Refuse a request from another site's page, or one that was meant for another host."""
+    host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+    # Cookies ignore ports, so another site on this machine could otherwise use the visitor's.
+    own = [access.public_origin] if access.public_origin else [f"http://{host}", f"https://{host}"]
+    if origin is not None and origin.lower() not in own:
+        return PlainTextResponse("Requests from other sites are refused.", 403)
+    # A proxy passes on its own name, or the one by which it reached this machine.
+    names = _host_name(own[0].partition("://")[2]), access.public_name.lower()
+    if access.public_origin and not (is_loopback(name := _host_name(host)) or name in names):
+        return PlainTextResponse("Only the address of --public-url is served.", 403)
+    return None
+
+
+def _as_the_browser_sent_it(scope: Scope, access: Access) -> Scope:
+    """Undo what a proxy may have done: ended TLS, put in another host, stripped the path."""
+    scheme, _, host = access.public_origin.partition("://")
+    base, path = f"/{access.base_path}".rstrip("/"), scope["path"]
+    path = path if f"{path}/".startswith(f"{base}/") else base + path
+    headers = [(b"host", host.encode()), *(pair for pair in scope["headers"] if pair[0] != b"host")]
+    scheme = scheme if scope["type"] == "http" else scheme.replace("http", "ws")
+    return {
+        **scope,
+        "scheme": scheme,
+        "headers": headers,
+        "path": path,
+        "raw_path": quote(path).encode(),
+    }
+
+
 def _answer(request: HTTPConnection, access: Access) -> Response | None:
     """Return the gate's own answer, or None to let the request through."""
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    # Cookies ignore ports, so another site on this machine could otherwise use the visitor's.
-    if origin is not None and origin.partition("://")[2].lower() != host.lower():
-        return PlainTextResponse("Requests from other sites are refused.", 403)
     if access.token is None:
+        host = request.headers.get("host", "")
         listening_on = (request.scope.get("server") or ("",))[0]
         if is_loopback(_host_name(host)) and is_loopback(listening_on):
             return _shortened(request)

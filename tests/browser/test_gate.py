@@ -132,9 +132,18 @@ def test_streamlit_never_looks_up_this_machines_address(project, monkeypatch):
     assert not is_url_from_allowed_origins("http://elsewhere.example")
 
 
-def test_behind_nginx_with_tls_under_a_base_path(project, fresh_page, tmp_path):
+def nginx_serving(site, port, folder):
     if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
         unavailable("nginx is not installed.")
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    scratch = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ {scratch} {site} }}"
+    )
+    return listening([nginx, "-e", "stderr", "-c", folder / "nginx.conf"], port)
+
+
+def test_behind_nginx_with_tls_under_a_base_path(project, fresh_page, tmp_path):
     certificate = (
         f"req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout {tmp_path}/key.pem"
     )
@@ -149,15 +158,7 @@ def test_behind_nginx_with_tls_under_a_base_path(project, fresh_page, tmp_path):
     port = free_port()
     with served(project, "--token", TOKEN, "--base-path", "pathforge") as server:
         site = site.replace("443", f"127.0.0.1:{port}").replace(":8501", f":{server.port}")
-        scratch = "".join(
-            f"{kind}_temp_path {tmp_path};"
-            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
-        (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
-            f"http {{ {scratch} {site.replace('/etc/ssl/dashboard', str(tmp_path))} }}"
-        )
-        with listening([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"], port):
+        with nginx_serving(site.replace("/etc/ssl/dashboard", str(tmp_path)), port, tmp_path):
             base = f"https://127.0.0.1:{port}/pathforge"
             assert fresh_page(f"{base}/labels", ignore_https_errors=True).response.status == 401
             page = fresh_page(f"{base}/labels?k=3&token={TOKEN}", ignore_https_errors=True)

@@ -51,7 +51,7 @@ READING = (
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
-    "serve": f"{READING} --port --no-browser --share --host --token --base-path",
+    "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
     "classify": f"{READING} {PRINTING} --holdout",
     "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
@@ -73,8 +73,8 @@ JSON_KEYS = {
 }
 URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
-    "outcome page predicted query read rows rule run sample scale set set_for show slice sort "
-    "split t target task temperature thresholds token view where"
+    "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
+    "sort split t target task temperature thresholds token view where"
 )
 
 
