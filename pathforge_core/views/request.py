@@ -111,8 +111,9 @@ class Request:
 
     @cached_property
     def selection(self) -> Picks:
-        """The runs to look at closer, offered best first."""
-        titles = {entry.id: entry.name for entry in ranked(self.entries, self.metric)}
+        """The runs to look at closer, offered best first among those that pass the filter."""
+        offered = {*(entry.id for entry in self.listed), *self.ticked}
+        titles = {e.id: e.name for e in ranked(self.entries, self.metric) if e.id in offered}
         best = [entry.id for entry in ranked(self.listed, self.metric)[: self.usual_count]]
         return self.choices.picks("Runs", "run", titles, best)
 

@@ -1,5 +1,7 @@
 """The request that the URL makes, and the controls for it that several pages share."""
 
+from dataclasses import replace
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -26,7 +28,12 @@ def cutoff(asked: Request) -> None:
 
 
 def runs(asked: Request) -> None:
-    url.picks(asked.selection, wrap=True)
+    """Let the visitor pick runs. Without a choice, the best stand in, and cannot be removed."""
+    chosen = asked.selection
+    if not asked.ticked:
+        chosen = replace(chosen, title="Runs (the best, unless you pick others)")
+    url.picks(chosen, wrap=True)
+    _filter(asked)
 
 
 def run(asked: Request) -> None:
@@ -38,3 +45,10 @@ def run(asked: Request) -> None:
 
     state = url.bound("run", next(iter(chosen), None), with_first)
     st.selectbox("Run", list(titles), format_func=titles.__getitem__, **state)
+    _filter(asked)
+
+
+def _filter(asked: Request) -> None:
+    """Show a filter that was set on Runs, since it narrows the runs on offer."""
+    if (where := asked.filters[0]).values:
+        url.picks(where, width=300)

@@ -70,7 +70,7 @@ def run(pages: Mapping[Page, str]) -> None:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(page.url_path or "runs")
-        live.keep_current(lineup, asker)
+        live.keep_current(lineup, asker, lambda: url.params() != choices.given)
 
 
 def _title(page: Page, task: Task) -> str:

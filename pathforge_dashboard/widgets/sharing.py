@@ -23,14 +23,18 @@ def copy_link() -> None:
     """Show the button. Call it last, once every choice has said what it resolved to."""
     shown, access = visit.current(), hosting.current().access
     among = sidebar.pinned_runs(shown.lineup)
-    pinned = url.params({**shown.choices.resolved, "among": among, "token": access.token})
-    query = urlencode(pinned, doseq=True)
+    own = {"among": among, "token": access.token}
+    query = urlencode(url.with_defaults({**shown.choices.resolved, **own}), doseq=True)
     note = sentences(
         access.token and "It holds the token: anyone who has it can see everything here.",
         not among and "There are too many runs to list in it, so later ones will show too.",
         len(query) > _LONGEST_THROUGH_NGINX and "It is longer than some proxies accept.",
     )
-    data = {"query": query, "publicName": access.public_name, "note": note}
+    data = {
+        "query": query,
+        "publicName": "" if access.public_origin else access.public_name,
+        "note": note,
+    }
     browser_parts.mount("copy_link", "copy_link", data)
 
 

@@ -16,6 +16,8 @@ from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 _WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 170, "rule": 170, "split": 170}
 _WIDTHS |= {"label": 210, "predicted": 190, "outcome": 200, "baseline": 560}
 _USUAL_WIDTH = 230
+#: The parameters whose default depends on the page.
+_OWN_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
     "decision": "Whose code turns scores and thresholds into a class. SMHI's is Top class.",
@@ -34,13 +36,20 @@ def params(changes: Changes | None = None) -> dict[str, list[str]]:
 
 
 def carried(changes: Changes | None = None) -> dict[str, list[str]]:
-    """Return the parameters for a link to another page."""
-    return params({**dict.fromkeys(LOCAL), **(changes or {})})
+    """Return the parameters for a link to another page, which has defaults of its own."""
+    return params({**dict.fromkeys((*LOCAL, *_pinned(), "pinned")), **(changes or {})})
 
 
 def update(changes: Changes) -> None:
     """Change parameters as one step in the browser's history, and go back to the first page."""
-    st.query_params.from_dict(params({"page": None, **changes}))
+    pinned = ".".join(name for name in _pinned() if name not in changes)
+    st.query_params.from_dict(params({"page": None, **changes, "pinned": pinned}))
+
+
+def with_defaults(resolved: Changes) -> dict[str, list[str]]:
+    """Return the parameters of a link that writes out this page's defaults, and says which."""
+    unsaid = [name for name in _OWN_DEFAULTS if resolved.get(name) and name not in st.query_params]
+    return params({**resolved, "pinned": ".".join(dict.fromkeys([*_pinned(), *unsaid]))})
 
 
 def pick(*choices: Pick[Any], **widget: Any) -> None:
@@ -82,6 +91,10 @@ def bound(name: str, value: Any, changes: Callable[[Any], Changes] | None = None
         update(changes(new) if changes else {name: new})
 
     return {"key": key, "on_change": write}
+
+
+def _pinned() -> list[str]:
+    return [name for name in st.query_params.get("pinned", "").split(".") if name in _OWN_DEFAULTS]
 
 
 def _setting(choice: Pick[Any], value: str) -> Changes:

@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app import PAGES
-from tests.browser.driver import choose, copied_link, go, idle, served
+from tests.browser.driver import choose, copied_link, go, idle, query_of, served
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli
 
@@ -170,3 +170,14 @@ def test_labels_stay_text_in_the_report(tmp_path, chromium):
     page.goto(file.as_uri())
     assert set(labels) <= set(page.locator("g.ytick").all_text_contents())
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+def test_a_copied_links_defaults_stay_with_its_page(tmp_path, fresh_page):
+    small_project(tmp_path, "abc")
+    with served(tmp_path) as server:
+        idle(page := fresh_page(f"{server.url}/labels?k=3"))
+        idle(reader := fresh_page(copied_link(page)))
+        assert len(query_of(reader)["run"]) == 1
+        go(reader, "Compare")
+        expect(reader.get_by_text("the baseline in macro Precision@3")).to_be_visible()
+        assert query_of(reader).keys().isdisjoint({"run", "label", "pinned"})

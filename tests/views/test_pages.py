@@ -212,3 +212,13 @@ def test_a_leaking_run_is_called_so_wherever_it_is_shown(demo):
     leaky = next(run for run in serve(demo).catalog.runs if run.settings.get("exclusion") == "none")
     for page in ("compare", "labels", "confusion", "thresholds", "calibration", "queries"):
         assert "Leakage:" in words(visit(page, run=leaky.id))
+
+
+def test_a_filter_holds_on_other_pages_and_shows_there(tmp_path):
+    small_project(tmp_path, "abc")
+    serve(tmp_path)
+    app = visit("labels", where=["features:net_a", "features:net_c"])
+    runs, where = app.main.multiselect
+    assert (set(runs.options), len(where.value)) == ({"net_a", "net_c"}, 2)
+    assert runs.label == "Runs (the best, unless you pick others)"
+    assert visit("confusion", where="features:net_c").main.selectbox[2].options == ["net_c"]
