@@ -39,6 +39,8 @@ def test_libreoffice_reads_a_download_as_it_was_meant(tmp_path, form):
     (tmp_path / f"t.{form}").write_bytes(FORMATS[form].download(SHEET))
     options = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"
     as_utf8 = "--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "--outdir", "out"
+    if form == "csv":  # Without its dialog, LibreOffice must be told the encoding.
+        options += ("--infilter=Text - txt - csv (StarCalc):44,34,76",)
     run("soffice", *options, *as_utf8, f"t.{form}", cwd=tmp_path)
     _, *rows = csv.reader((tmp_path / "out" / "t.csv").read_text("utf-8-sig").splitlines())
     # A CSV file cannot mark a cell as text, so it loses the zeros and shows the apostrophe.

@@ -80,7 +80,7 @@ def test_latex_spells_out_what_pdflatex_lacks_and_has_no_id(tmp_path):
 
 def test_excel_gets_more_sheets_for_more_rows_and_refuses_what_it_would_cut(monkeypatch):
     monkeypatch.setattr(tables, "_EXCEL_ROWS", 4)
-    sheets = pd.read_excel(io.BytesIO(tables.to_xlsx(SHEET)), sheet_name=None, dtype=str)
+    sheets = pd.read_excel(io.BytesIO(tables.to_xlsx(SHEET)), None, dtype=str, engine="openpyxl")
     found = {name: list(frame["+label"]) for name, frame in sheets.items()}
     assert found == {"Results": LABELS[:3], "Results 2": LABELS[3:]}
     for frame in (pd.DataFrame({"a": ["x" * 32_768]}), pd.DataFrame(np.zeros((1, 16_385)))):
