@@ -115,7 +115,7 @@ class Request:
         offered = {*(entry.id for entry in self.listed), *self.ticked}
         titles = {e.id: e.name for e in ranked(self.entries, self.metric) if e.id in offered}
         best = [entry.id for entry in ranked(self.listed, self.metric)[: self.usual_count]]
-        return self.choices.picks("Runs", "run", titles, best)
+        return self.choices.picks("Runs (with none picked, the best)", "run", titles, best)
 
     @cached_property
     def selected(self) -> list[Entry]:

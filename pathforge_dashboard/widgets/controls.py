@@ -1,7 +1,5 @@
 """The request that the URL makes, and the controls for it that several pages share."""
 
-from dataclasses import replace
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -29,10 +27,7 @@ def cutoff(asked: Request) -> None:
 
 def runs(asked: Request) -> None:
     """Let the visitor pick runs. Without a choice, the best stand in, and cannot be removed."""
-    chosen = asked.selection
-    if not asked.ticked:
-        chosen = replace(chosen, title="Runs (the best, unless you pick others)")
-    url.picks(chosen, wrap=True)
+    url.picks(asked.selection, wrap=True)
     _filter(asked)
 
 

@@ -220,5 +220,5 @@ def test_a_filter_holds_on_other_pages_and_shows_there(tmp_path):
     app = visit("labels", where=["features:net_a", "features:net_c"])
     runs, where = app.main.multiselect
     assert (set(runs.options), len(where.value)) == ({"net_a", "net_c"}, 2)
-    assert runs.label == "Runs (the best, unless you pick others)"
+    assert runs.label == "Runs (with none picked, the best)"
     assert visit("confusion", where="features:net_c").main.selectbox[2].options == ["net_c"]
