@@ -77,7 +77,7 @@ def _first_table(browser: Browser, address: str) -> float:
     with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
         started = time.perf_counter()
         page.goto(f"http://{address}", wait_until="commit")
-        page.wait_for_function("document.querySelector('[data-testid=stDataFrame] canvas')")
+        page.wait_for_function("document.querySelector('[data-testid=stDataFrame] canvas, td')")
         return time.perf_counter() - started
 
 

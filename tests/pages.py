@@ -4,6 +4,8 @@ import html
 import re
 from concurrent.futures import wait
 
+import pandas as pd
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from pathforge_core.model.options import Options
@@ -45,6 +47,29 @@ def settled(app):
 
 def markup(app):
     return "\n".join(element.proto.body for element in app.get("html"))
+
+
+def tables(app):
+    """Return the page's tables as they are written, with numbers as numbers."""
+
+    def cells(row):
+        found = re.findall(r'<t[dh] class="(?!box|plot)[^>]*>(.*?)</t[dh]>', row, re.DOTALL)
+        return [html.unescape(re.sub(r"<[^>]*>|[↑↓]", "", cell)).strip() for cell in found]
+
+    frames = []
+    for table in re.findall(r"<table.*?</table>", markup(app), re.DOTALL):
+        head, *rows = map(cells, re.findall(r'<tr(?! class="heading).*?</tr>', table, re.DOTALL))
+        frames.append(pd.DataFrame([list(map(_number, row)) for row in rows], columns=head))
+    return frames
+
+
+def rounded(expected):
+    """Match numbers that are written with three decimals."""
+    return pytest.approx(expected, abs=5.001e-4, nan_ok=True)
+
+
+def _number(text):
+    return float(text.replace("–", "nan")) if re.fullmatch(r"-?\d+(\.\d+)?|–", text) else text
 
 
 def answer(app):

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pathforge_core.comparison.alignment import align, generator
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.text import plural
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.resampling import label_intervals
 from pathforge_core.workspace.entry import Entry
 
 _COLUMNS = ["run", "name", "label", "value", "count", "macro", "micro"]
@@ -27,6 +30,23 @@ def per_label(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     if refusals and not rows:
         raise refusals[0]
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+@cached
+def label_estimates(entry: Entry, metric: Metric) -> pd.DataFrame:
+    """Columns: label, low, high, units, and what a unit is called if it is not a single sample.
+
+    It has no row where the run lists no samples.
+    """
+    if not (entry.card.scored and entry.run.lists_samples):
+        return pd.DataFrame(columns=["low", "high", "units", "unit"], dtype=float).assign(label="")
+    aligned = align((entry,))
+    units = aligned.design.units_per_label(len(aligned.labels))
+    outcomes, codes = aligned.outcomes(entry, metric.by_label or metric), np.flatnonzero(units > 1)
+    table = pd.DataFrame({"label": aligned.labels, "low": np.nan, "high": np.nan, "units": units})
+    ends = label_intervals(outcomes, aligned.design, codes, generator())
+    table.loc[codes, ["low", "high"]] = ends.T
+    return table.assign(unit=None if aligned.unit == "sample" else aligned.unit)
 
 
 def weakest_first(table: pd.DataFrame, metric: Metric) -> list[str]:

@@ -43,7 +43,7 @@ def leaderboard(
 
 def column_of(metric: Metric) -> str:
     """Keep a metric's column apart from a setting of the same name."""
-    return f"metric:{metric.key}"
+    return f"metric:{metric.name}"
 
 
 def setting_values(entries: Sequence[Entry]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """Where a few runs differ: in settings, cutoffs, labels, confusion and single samples."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Literal
 
@@ -11,6 +12,7 @@ from pathforge_core.comparison.alignment import align, generator
 from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, Scale
 from pathforge_core.stats.resampling import label_difference_intervals
@@ -24,6 +26,28 @@ def differing_settings(entries: Sequence[Entry]) -> pd.DataFrame:
     """One row a run, and a column for each setting on which the runs are not all alike."""
     table = pd.DataFrame([entry.run.settings for entry in entries], range(len(entries))).fillna("")
     return table.loc[:, table.nunique() > 1]
+
+
+@cached
+def shared_values(entries: tuple[Entry, ...], metrics: tuple[Metric, ...]) -> pd.DataFrame:
+    """A row for each metric that every run gives alike, a column for each id; on shared samples."""
+    aligned, rows = align(entries), {}
+    for metric in metrics:
+        with suppress(InputError):
+            outcomes = [aligned.outcomes(entry, metric) for entry in entries]
+            if len({each.variant for each in outcomes}) == 1:
+                rows[metric] = [each.value(metric.average) for each in outcomes]
+    return pd.DataFrame(list(rows.values()), list(rows), [entry.id for entry in entries])
+
+
+@cached
+def shared_labels(entries: tuple[Entry, ...], metric: Metric) -> tuple[pd.DataFrame, pd.Series]:
+    """A row for each label that has a value, a column for each id; and each label's units."""
+    aligned = align(entries)
+    outcomes = {entry.id: aligned.outcomes(entry, metric.by_label or metric) for entry in entries}
+    values = {id: each.per_label(each.sums()) for id, each in outcomes.items()}
+    units = pd.Series(aligned.design.units_per_label(len(aligned.labels)), aligned.labels)
+    return pd.DataFrame(values, units.index)[units > 0].dropna(how="all"), units
 
 
 @cached
@@ -115,6 +139,13 @@ def changed_samples(
     rows, _ = align(entries).places[entries[0]]
     changed = _changed(_right(entries, k), entries[0], baseline, change)
     return entries[0].evaluate().samples.take(rows[changed]).ids()
+
+
+def disputed_sample(entries: tuple[Entry, ...], k: int) -> str:
+    """Return the id of a sample that the runs are most divided on; else of one that all fail."""
+    share = np.mean(list(_right(entries, k).values()), axis=0)
+    rows, _ = align(entries).places[entries[0]]
+    return entries[0].evaluate().samples.take(rows[[np.abs(share - 0.49).argmin()]]).ids()[0]
 
 
 def _right(entries: tuple[Entry, ...], k: int) -> dict[Entry, Flags]:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pathforge_core.confidence.outsiders import outsiders_of
 from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.model.decisions import UNCLASSIFIED
+from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.runtime.cache import cached
@@ -93,6 +94,27 @@ def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
         "correct": decisions.correct if evaluation.is_labelled else None,
     }
     return pd.DataFrame(columns, index=rows)
+
+
+@cached
+def outside_verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
+    """As ``verdicts``, for the samples whose true label is none of the model's classes.
+
+    To reject one is right.
+    """
+    if not (outsiders := entry.samples().outsiders):
+        return verdicts(entry, judge).head(0)
+    rejected = judge.plan and outsiders_of(entry, judge.plan)
+    decisions = rejected.unknown if rejected else outsiders.decisions(judge.k)
+    names = np.array([*decisions.labels, judge.abstention(entry)], object)
+    columns = {
+        "query": outsiders.samples.ids(),
+        "label": outsiders.samples.texts_of(outsiders.outside_labels),
+        "predicted": names[decisions.predicted],
+        "confidence": decisions.confidence,
+        "correct": decisions.predicted == ABSTAIN,
+    }
+    return pd.DataFrame(columns)
 
 
 def matching(

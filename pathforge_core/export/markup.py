@@ -1,14 +1,23 @@
-"""HTML from templates, which escape all that is put into them."""
+"""Blocks as HTML, for pages and the report alike. All our escaping is these templates' own."""
 
 import base64
+import json
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.resources import files
+from typing import TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pathforge_core.figures.style import looks
+from pathforge_core.figures.style import least_width
 from pathforge_core.model.problem import Problem
-from pathforge_core.views.view import Gallery, Problems
+from pathforge_core.model.text import count
+from pathforge_core.views.choices import Changes
+from pathforge_core.views.grid import Grid
+from pathforge_core.views.view import Cautions, Chart, Closeup, Gallery, Problems, Text
+
+#: The blocks that need no widget. Each has the template of its own name.
+Printed: TypeAlias = Text | Problem | Cautions | Problems | Grid | Gallery | Closeup
 
 
 @cache
@@ -19,32 +28,31 @@ def templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.globals |= {"count": count, "least_width": least_width}
     return environment
 
 
 @cache
 def stylesheet() -> str:
-    """Return the styles of the gallery and of messages, which suit light and dark pages."""
+    """Return the blocks' styles, which suit light and dark pages."""
     return (files(__package__) / "templates" / "parts.css").read_text()
 
 
-def gallery_html(gallery: Gallery) -> str:
-    answers = [answer for card in gallery.cards for answer in card.answers]
-    lengths = (len(answer.hits) for answer in answers if answer.hits is not None)
-    template = templates().get_template("gallery.html")
-    return template.render(
-        **gallery._asdict(),
-        looks=looks(answer.run for answer in answers),
-        most_hits=max(lengths, default=None),
+def html_of(
+    blocks: Iterable[Printed | Chart], completed: Callable[[Changes], Changes] | None = None
+) -> str:
+    """``completed`` gives all that a click changes in the URL. Without it, nothing is clicked.
+
+    A chart is only its data, for the report's script to draw.
+    """
+    step = (lambda changes: json.dumps(completed(changes))) if completed else None
+    written = "".join(
+        templates()
+        .get_template(f"{type(block).__name__.lower()}.html")
+        .render(block=block, step=step)
+        for block in blocks
     )
-
-
-def problems_html(listed: Problems, *, folded: bool = True) -> str:
-    """Gather the problems that have one remedy, so that hundreds of runs make a short list."""
-    kinds: dict[tuple[str, str], list[Problem]] = {}
-    for problem in listed.problems:
-        kinds.setdefault((problem.severity, problem.remedy), []).append(problem)
-    template = templates().get_template("problems.html")
-    return template.render(kinds=kinds.values(), names=listed.names, folded=folded)
+    return f'<div class="pf-blocks">{written}</div>' if written.strip() else ""

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import NamedTuple
 
 from plotly.offline import get_plotlyjs
 
-from pathforge_core.export.markup import gallery_html, problems_html, stylesheet, templates
+from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import Censor
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import spelled
@@ -19,10 +18,12 @@ from pathforge_core.views.choices import LOCAL, Choices
 from pathforge_core.views.compare import compare
 from pathforge_core.views.confusion import confusion
 from pathforge_core.views.gallery import with_pseudonyms
+from pathforge_core.views.grid import Grid
 from pathforge_core.views.labels import labels
 from pathforge_core.views.request import Request
 from pathforge_core.views.runs import runs
 from pathforge_core.views.samples import samples
+from pathforge_core.views.tables import grid_of
 from pathforge_core.views.thresholds import thresholds
 from pathforge_core.views.view import (
     Block,
@@ -45,13 +46,6 @@ from pathforge_core.workspace.problems import all_problems
 _MOST_ROWS = 1000
 #: The parameters that can put an id into a view.
 _NAMING_IDS = ("query", "sample", "view")
-
-
-class Piece(NamedTuple):
-    """What the template draws: a kind, which for a paragraph is its style, and the thing."""
-
-    kind: str
-    content: object
 
 
 @view
@@ -91,7 +85,7 @@ def report_html(
         synthetic=catalog.is_synthetic,
         pseudonyms=pseudonyms,
         chapters=[_Chapter(catalog, censor).of(request, on_screen) for request in requests],
-        problems=list(_Chapter(catalog, censor).pieces(problems.blocks)),
+        problems=html_of(_Chapter(catalog, censor).pieces(problems.blocks, Choices())),
         stylesheet=stylesheet(),
         plotly=get_plotlyjs(),
     ).encode(errors="replace")
@@ -114,10 +108,10 @@ class _Chapter:
             found = answer(replace(request, choices=Choices(given), has_pictures=not self.censor))
             if not found.answer:  # Its cautions are all that it has to say.
                 self.said.clear()
-            pieces = self.pieces(found.blocks)
-            written[title] = sorted(
-                pieces, key=lambda piece: page != "confusion" and piece.kind != "answer"
-            )
+            pieces = list(self.pieces(found.blocks, Choices(given)))
+            if page != "confusion":  # It has an answer for each run, under that run's name.
+                pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
+            written[title] = html_of(pieces)
         columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
         limits = spelled((*request.lineup.scope.slices, *request.filters[1]))
         scope = sentences(
@@ -131,40 +125,33 @@ class _Chapter:
             "methods": methods,
         }
 
-    def pieces(self, blocks: Iterable[Block]) -> Iterator[Piece]:
+    def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
         for block in blocks:
             match block:
                 case Text(words, "method"):
                     self.methods[words] = None
-                case Text(words, role) if words and role != "hint":
-                    yield Piece(role, words)
-                case Problem() if (words := str(self._cleaned(block))) not in self.said:
+                case Text(_, role) if role != "hint":
+                    yield block
+                case Problem() if (words := str(cleaned := self._cleaned(block))) not in self.said:
                     self.said.add(words)
-                    yield Piece(f"message pf-{block.severity}", words)
-                case Table(sheet, of_runs=True):
-                    yield Piece("table", sheet.without("run"))
-                case Table(sheet, rows) if rows:
-                    yield Piece("table", sheet.head(_MOST_ROWS))
-                    if (size := len(sheet.frame)) > _MOST_ROWS:
-                        yield Piece("caption", f"The first {_MOST_ROWS:,} of {size:,} rows.")
-                case Chart(_, figure):
-                    yield Piece("figure", figure.update_layout(template="plotly_white").to_json())
+                    yield cleaned
+                case Table(rows=rows) if rows:
+                    yield grid_of(block, choices, _MOST_ROWS)
                 case Gallery(cards) if self.censor:
-                    yield Piece("markup", gallery_html(Gallery(with_pseudonyms(cards))))
-                case Gallery():
-                    yield Piece("markup", gallery_html(block))
+                    yield Gallery(with_pseudonyms(cards))
+                case Gallery() | Grid() | Chart():
+                    yield block
                 case Problems(problems, names):
-                    listed = Problems(list(map(self._cleaned, problems)), names)
-                    yield Piece("markup", problems_html(listed, folded=False))
+                    yield Problems(list(map(self._cleaned, problems)), names)
                 case Row(inner) | Slot(stand_ins=inner):
-                    yield from self.pieces(inner)
+                    yield from self.pieces(inner, choices)
                 case Columns(columns):
-                    yield from self.pieces(each for column in columns for each in column)
+                    yield from self.pieces((each for column in columns for each in column), choices)
                 case Parts(switch, parts):
                     is_chosen = switch.value != next(iter(parts))
                     for name, part in parts.items():
                         if part.is_reported or (is_chosen and name == switch.value):
-                            yield from self.pieces(block.view(name).blocks)
+                            yield from self.pieces(block.view(name).blocks, choices)
 
     def _cleaned(self, problem: Problem) -> Problem:
         problem = problem.placed(self.catalog.location.base)

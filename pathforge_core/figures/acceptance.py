@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PURPLE
 from pathforge_core.figures.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
     Look,
     Trace,
     all_safe,
@@ -18,6 +15,7 @@ from pathforge_core.figures.style import (
     guide,
     hatching,
     line,
+    log_axis,
     looks,
     named_axis,
     safe,
@@ -26,7 +24,7 @@ from pathforge_core.figures.style import (
 from pathforge_core.model.arrays import Floats
 
 _MEASURES = {
-    "f1": ("F1", GREEN, "solid"),
+    "f1": ("F1", PURPLE, "solid"),
     "precision": ("Precision", BLUE, "dash"),
     "recall": ("Recall", ORANGE, "dashdot"),
     "kept": ("Share kept", GREY, "dot"),
@@ -34,9 +32,9 @@ _MEASURES = {
 _UNIT = [-0.02, 1.02]
 
 
-def threshold_curves(table: pd.DataFrame) -> go.Figure:
+def threshold_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw one class's curves with the chosen point. Several runs show F1 and precision only."""
-    look = looks(table["run"])
+    look = looks(table["run"], colors)
     traces: list[Trace] = []
     for run, rows in table.groupby("run", sort=False):
         name, chosen = rows["name"].iloc[0], rows["chosen"].iloc[0]
@@ -48,7 +46,7 @@ def threshold_curves(table: pd.DataFrame) -> go.Figure:
             traces.append(line(rows["threshold"], rows[measure], title, look[run], **style))
         if np.isnan(chosen):  # The class has no threshold, and never passes.
             continue
-        mark = look[run] if len(look) > 1 else Look(GREEN, "circle")
+        mark = look[run] if len(look) > 1 else Look(PURPLE, "circle")
         f1 = np.interp(chosen, rows["threshold"], rows["f1"])
         marker = {"color": mark.color, "symbol": mark.symbol, "size": 13}
         traces.append(guide([chosen, chosen], [0, 1], color=mark.color))
@@ -58,9 +56,9 @@ def threshold_curves(table: pd.DataFrame) -> go.Figure:
     return figure(traces, height=340 + 30 * len(look), **axes)
 
 
-def coverage_curves(table: pd.DataFrame) -> go.Figure:
+def coverage_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw a ``coverage`` table: what rejecting the least confident buys."""
-    look = looks(table["run"])
+    look = looks(table["run"], colors)
     hover = "threshold %{customdata}: kept %{x:.1%}, right %{y:.1%}<extra></extra>"
     traces = [
         line(rows["kept"], rows["precision"], rows["name"].iloc[0], look[run])
@@ -110,7 +108,7 @@ def count_bars(table: pd.DataFrame) -> go.Figure:
     return figure(
         traces,
         xaxis=named_axis(list(table["label"])),
-        yaxis=value_axis("Predictions", type="log", dtick=1),
+        yaxis=log_axis("Predictions", [1, *table["before"], *table["after"]]),
     )
 
 

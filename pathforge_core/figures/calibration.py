@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathforge_core.figures.colors import GREY
 from pathforge_core.figures.style import (
-    GREY,
     Trace,
     figure,
     guide,
     line,
+    log_axis,
     looks,
     named_axis,
     nth_look,
@@ -20,9 +21,11 @@ from pathforge_core.figures.style import (
 _POINT = "%{x:.3f}, %{y:.3f}<extra>%{fullData.name}</extra>"
 
 
-def reliability_diagram(table: pd.DataFrame) -> go.Figure:
+def reliability_diagram(
+    table: pd.DataFrame, *, colors: Mapping[str, str] | None = None
+) -> go.Figure:
     """Draw ``Run.reliability()``, or several joined: accuracy by confidence, over bin counts."""
-    look = looks(table["run"])
+    look = looks(table["run"], colors)
     traces: list[Trace] = [guide([0, 1], [0, 1])]
     for run, rows in table.groupby("run", sort=False):
         hover = "confidence %{x:.3f}, accuracy %{y:.3f}, n = %{customdata}<extra></extra>"
@@ -51,15 +54,15 @@ def reliability_diagram(table: pd.DataFrame) -> go.Figure:
     )
 
 
-def nll_curves(table: pd.DataFrame) -> go.Figure:
+def nll_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw the NLL against the temperature, with each run's optimum marked."""
-    look = looks(table["run"])
+    look = looks(table["run"], colors)
     traces: list[Trace] = []
     for run, rows in table.groupby("run", sort=False):
         curve = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], look[run])
         curve["marker"]["size"] = [14 if fitted else 0 for fitted in rows["is_fitted"]]
         traces.append(curve | {"hovertemplate": "T = %{x:.3f}: %{y:.4f}<extra></extra>"})
-    axes = {"xaxis": value_axis("Temperature", type="log", dtick="D2"), "yaxis": value_axis("NLL")}
+    axes = {"xaxis": log_axis("Temperature", table["temperature"]), "yaxis": value_axis("NLL")}
     return figure(traces, showlegend=True, **axes)
 
 
@@ -80,9 +83,11 @@ def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
     return figure(traces, xaxis=named_axis(labels), yaxis=value_axis(title, range=[-0.02, 1.02]))
 
 
-def run_curves(table: pd.DataFrame, x: str, y: str, titles: Mapping[str, str]) -> go.Figure:
+def run_curves(
+    table: pd.DataFrame, x: str, y: str, titles: Mapping[str, str], colors: Mapping[str, str]
+) -> go.Figure:
     """Draw one share against another, such as a ROC curve, with a line for each run."""
-    look, unit = looks(table["run"]), [-0.02, 1.02]
+    look, unit = looks(table["run"], colors), [-0.02, 1.02]
     traces = [
         line(rows[x], rows[y], rows["name"].iloc[0], look[run], mode="lines", hovertemplate=_POINT)
         for run, rows in table.dropna(subset=[x, y]).groupby("run", sort=False)

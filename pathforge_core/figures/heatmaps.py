@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathforge_core.figures.colors import BLUES, DIVERGING, ORANGE
 from pathforge_core.figures.style import (
-    BLUES,
-    DIVERGING,
-    ORANGE,
     Trace,
     all_safe,
     figure,
@@ -18,7 +16,8 @@ from pathforge_core.figures.style import (
 )
 from pathforge_core.model.text import natural_key
 
-_NUMBERED_UP_TO = 26
+#: Text in the cells makes a larger matrix three times as slow to draw.
+_NUMBERED_UP_TO = 20
 
 
 def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
@@ -32,12 +31,18 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
             column=cells["predicted"],
             text=written.where(cells["count"] > 0, ""),
             note="n = " + cells["count"].astype(str),
+            is_clickable=cells.index.isin(clickable(cells).index),
         ),
         ("True label", "Predicted"),
-        height=int(np.interp(rows, [7, 25, 60], [470, 640, 820])),
+        height=int(np.interp(rows, [7, 25, 50, 60], [470, 600, 690, 790])),
         zmin=0,
         zmax=None if is_count else 1,
     )
+
+
+def clickable(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells that are a confusion heatmap's points: if it is large, those not empty."""
+    return cells[cells["count"] > 0] if len(cells) > _NUMBERED_UP_TO**2 else cells
 
 
 def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
@@ -133,6 +138,8 @@ def _heatmap(
         tiles |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size}}
     # A heatmap reports no clicks, so an invisible point on each cell takes them and the hover.
     unseen = {"marker": {"opacity": 0}}
+    if "is_clickable" in cells:
+        cells, x, y = (each[cells["is_clickable"].to_numpy()] for each in (cells, x, y))
     where = zip(all_safe(cells["row"]), all_safe(cells["column"]), strict=True)
     notes = zip(where, cells["value"], cells["note"], strict=True)
     points: Trace = {
@@ -150,10 +157,10 @@ def _heatmap(
     return figure(
         [tiles, points],
         height=height,
-        xaxis=named_axis(columns, titles[1]) | {"fixedrange": True},
+        xaxis=named_axis(columns, titles[1]) | {"fixedrange": True, "side": "top"},
         yaxis=named_axis(rows, titles[0], downward=True) | {"fixedrange": True},
         hovermode="closest",
-        hoverdistance=-1,
+        hoverdistance=-1 if len(cells) >= values.size else 12,
     )
 
 

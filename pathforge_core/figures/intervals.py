@@ -1,21 +1,19 @@
 """Figures with a point and its interval on each row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from pathforge_core.figures.colors import BLUE, GREY
 from pathforge_core.figures.style import (
-    BLUE,
-    GREY,
-    ORANGE,
     Look,
     Trace,
     figure,
     guide,
     line,
     looks,
-    named_axis,
+    row_axis,
     value_axis,
 )
 
@@ -34,16 +32,22 @@ def ranking_plot(table: pd.DataFrame, *, title: str = "") -> go.Figure:
     traces = [_whiskers(rows, rows.index, name, look) for rows, name, look in kinds if len(rows)]
     names = table["name"]
     if "group" in table and table["group"].nunique() > 1:
-        names = table["group"] + ": " + names
-    axes = {"xaxis": value_axis(title), "yaxis": named_axis(list(names), downward=True)}
-    return figure(traces, height=110 + 22 * len(table), showlegend=True, **axes)
+        names = names + " (" + table["group"] + ")"
+    axes = {"xaxis": value_axis(title), "yaxis": row_axis(list(names))}
+    return figure(traces, height=110 + 32 * len(table), showlegend=True, **axes)
 
 
 def grouped_intervals(
-    table: pd.DataFrame, rows: str, ticks: dict[str, str], title: str, *, zero: bool = False
+    table: pd.DataFrame,
+    rows: str,
+    ticks: dict[str, str],
+    title: str,
+    colors: Mapping[str, str],
+    *,
+    zero: bool = False,
 ) -> go.Figure:
     """Draw the columns value, low and high, with a row for each key of ``ticks`` in ``rows``."""
-    look, position = looks(table["run"]), pd.Index(list(ticks))
+    look, position = looks(table["run"], colors), pd.Index(list(ticks))
     table = table[table[rows].isin(position)]
     traces = [guide([0, 0], [-0.5, len(ticks) - 0.5])] if zero else []
     for turn, (run, own) in enumerate(table.groupby("run", sort=False)):
@@ -51,26 +55,9 @@ def grouped_intervals(
         traces.append(_whiskers(own, heights, own["name"].iloc[0], look[run]))
     return figure(
         traces,
-        height=100 + 20 * len(look) + (18 + 9 * len(look)) * len(ticks),
+        height=100 + 20 * len(look) + (22 + 9 * len(look)) * len(ticks),
         xaxis=value_axis(title, zeroline=False),
-        yaxis=named_axis(list(ticks.values()), downward=True),
-        showlegend=True,
-    )
-
-
-def excess_plot(table: pd.DataFrame) -> go.Figure:
-    """Draw ``site_bias``: each run's excess of hits from the query's own site."""
-    table = table.assign(value=table["excess"])
-    kinds = (
-        (table[table["biased"]], "Biased", Look(ORANGE, "diamond")),
-        (table[~table["biased"]], "No clear bias", Look(GREY, "circle-open")),
-    )
-    traces = [_whiskers(rows, rows.index, name, look) for rows, name, look in kinds if len(rows)]
-    return figure(
-        [guide([0, 0], [-0.5, len(table) - 0.5]), *traces],
-        height=110 + 20 * len(table),
-        xaxis=value_axis("Observed less expected share", zeroline=False),
-        yaxis=named_axis(list(table["name"]), downward=True),
+        yaxis=row_axis(list(ticks.values())),
         showlegend=True,
     )
 

@@ -1,59 +1,79 @@
 """Figures with a row or a point for each label."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from pathforge_core.comparison.labels import in_order
+from pathforge_core.figures.colors import BLUE, ORANGE
 from pathforge_core.figures.style import (
-    BLUE,
-    ORANGE,
+    LEGEND_LINE,
     Trace,
     all_safe,
     figure,
     guide,
     hatching,
     line,
+    log_axis,
     looks,
     named_axis,
-    safe,
+    row_axis,
     value_axis,
+    wrapped,
 )
+from pathforge_core.model.text import count
 
 _POINTS_NAMED = 20
+_ONE_LINE = 30
+_STROKES = {"macro": "– –", "micro": "···"}
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "+", "|")
 
 
 def label_bars(
-    table: pd.DataFrame, *, labels: Sequence[str] | None = None, title: str = ""
+    table: pd.DataFrame,
+    *,
+    labels: Sequence[str] | None = None,
+    title: str = "",
+    colors: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """Draw ``Run.labels()``, or several joined, with each run's macro and micro as lines.
 
-    ``labels`` picks and orders the rows; ``title`` names the value axis.
+    ``labels`` picks and orders the rows; ``title`` names the value axis; ``colors`` gives run ids
+    their colours. The columns low and high, if there are such, are drawn as intervals.
     """
+    table = table.reindex(columns=table.columns.union(["low", "high", "units", "unit"]))
     labels = list(table["label"].unique() if labels is None else labels)
-    position, look = pd.Index(labels), looks(table["run"])
+    position, look = pd.Index(labels), looks(table["run"], colors)
     ends = (-0.5, len(labels) - 0.5)
     lines = {"macro": "dash"} | ({"micro": "dot"} if table["micro"].notna().any() else {})
     traces: list[Trace] = []
     for turn, (run, rows) in enumerate(table.groupby("run", sort=False)):
         shown, first = in_order(rows[rows["label"].isin(labels)], labels), rows.iloc[0]
-        averages = ", ".join(f"{name} {first[name]:.3f}" for name in lines)
+        averages = "  ".join(f"{_STROKES[name]} {name} {first[name]:.3f}" for name in lines)
         traces.append(
             {
                 "type": "bar",
                 "orientation": "h",
                 "x": shown["value"],
                 "y": position.get_indexer(shown["label"]),
-                "name": safe(f"{first['name']} ({averages})"),
+                "name": wrapped(first["name"], LEGEND_LINE * 2 // 3) + f"<br>{averages}",
                 "marker": {
                     "color": look[run].color,
-                    "opacity": 0.7,
-                    "pattern": hatching(_PATTERNS[turn % len(_PATTERNS)]),
+                    "opacity": np.where(shown["units"] == 1, 0.2, 0.55),
+                    "pattern": hatching(_PATTERNS[turn % len(_PATTERNS)] * (len(look) > 2)),
                 },
-                "texttemplate": "%{x:.2f}",
-                "textposition": "outside",
+                "error_x": {
+                    "array": shown["high"] - shown["value"],
+                    "arrayminus": shown["value"] - shown["low"],
+                    "color": look[run].color,
+                    "width": 3,
+                },
+                "texttemplate": "%{x:.2f}" if len(look) <= 2 else None,
+                "insidetextanchor": "start",
+                "constraintext": "none",
+                "textangle": 0,
                 "cliponaxis": False,
                 "hovertext": all_safe(shown["label"] + ", n = " + shown["count"].astype(str)),
                 "hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>",
@@ -61,23 +81,32 @@ def label_bars(
         )
         for name, dash in lines.items():
             traces.append(guide([first[name]] * 2, ends, color=look[run].color, dash=dash))
-    sizes = table.groupby("label")["count"].agg(["min", "max"]).reindex(labels, fill_value=0)
-    ticks = [
-        f"{label} (n = {low:,}{f'–{high:,}' if high > low else ''})"
-        for label, low, high in sizes.itertuples()
-    ]
-    row_height = max(15 * len(look) + 4, min(52, 440 // max(len(labels), 1)))
+    ticks = _sizes(table, labels)
+    is_long = any(len(tick) > _ONE_LINE for tick in ticks)
+    row_height = max(15 * len(look) + 4, 30 * is_long, min(46, 440 // max(len(labels), 1)))
     return figure(
         traces,
-        height=100 + 20 * len(look) + row_height * len(labels),
+        height=110 + 20 * len(look) + row_height * len(labels),
         xaxis=value_axis(
-            f"{title} (dashed: macro{'; dotted: micro' * ('micro' in lines)})".strip(),
-            range=[0, 1.05 * max(1, table["value"].max())],
+            title,
+            range=[0, 1.02 * max(1, table[["value", "high"]].max(axis=None))],
             fixedrange=True,
         ),
-        yaxis=named_axis(ticks, downward=True) | {"fixedrange": True},
+        yaxis=(row_axis(ticks) if row_height >= 30 else named_axis(ticks, downward=True))
+        | {"fixedrange": True},
         showlegend=True,
     )
+
+
+def _sizes(table: pd.DataFrame, labels: Sequence[str]) -> list[str]:
+    """Name each label with its size: in units such as patients, if the table has those."""
+    unit = next(iter(table["unit"].dropna()), "")
+    sizes = table.groupby("label")["units" if unit else "count"].agg(["min", "max"])
+    ticks = []
+    for label, low, high in sizes.reindex(labels, fill_value=0).astype(int).itertuples():
+        size = f"{low:,}–" * (low < high) + (count(high, unit) if unit else f"{high:,}")
+        ticks.append(f"{label} ({'n = ' * (not unit)}{size})")
+    return ticks
 
 
 def gap_bars(gap: pd.DataFrame) -> go.Figure:
@@ -102,10 +131,10 @@ def gap_bars(gap: pd.DataFrame) -> go.Figure:
     )
 
 
-def size_scatter(table: pd.DataFrame, title: str) -> go.Figure:
+def size_scatter(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> go.Figure:
     """Draw a ``per_label`` table's values against the labels' sizes."""
     table = table[table["count"] > 0]
-    look = looks(table["run"])
+    look = looks(table["run"], colors)
     traces = [
         line(rows["count"], rows["value"], rows["name"].iloc[0], look[run], mode="markers")
         | {
@@ -118,7 +147,7 @@ def size_scatter(table: pd.DataFrame, title: str) -> go.Figure:
         naming = {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}
         traces = [trace | naming | {"text": trace["hovertext"]} for trace in traces]
     axes = {
-        "xaxis": value_axis("Size of the label", type="log", dtick="D2"),
+        "xaxis": log_axis("Size of the label", table["count"]),
         "yaxis": value_axis(title),
     }
     return figure(traces, height=460, showlegend=True, **axes)

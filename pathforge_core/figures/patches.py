@@ -4,7 +4,8 @@ import base64
 
 import plotly.graph_objects as go
 
-from pathforge_core.figures.style import GREEN, GREY, Trace, figure, value_axis
+from pathforge_core.figures.colors import CYAN, GREY
+from pathforge_core.figures.style import Trace, figure, value_axis
 from pathforge_core.model.arrays import Floats
 from pathforge_core.tasks.retrieval.artifacts import PatchMap
 
@@ -12,7 +13,7 @@ from pathforge_core.tasks.retrieval.artifacts import PatchMap
 def patch_figure(patches: PatchMap) -> go.Figure:
     boxes, corners = patches.tiles.boxes, patches.representation.patches
     half = boxes[0, 2:] / 2 if len(boxes) else 0
-    traces = [_points(corners + half, "Selected patches", GREEN, 11)]
+    traces = [_points(corners + half, "Selected patches", CYAN, 11)]
     if len(boxes):
         traces.insert(0, _points(boxes[:, :2] + half, "All tiles", GREY, 4))
     images = []

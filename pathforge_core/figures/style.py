@@ -1,22 +1,22 @@
 """What all figures share: colours, safe text and the frame."""
 
 import html
-import zlib
-from collections.abc import Iterable, Sequence
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-Trace = dict[str, Any]
+from pathforge_core.figures.colors import GREY, PALETTE
 
-#: Okabe and Ito's colour-blind safe set, with an indigo and an olive that show on dark pages too.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8172D5", "#A39400")
-BLUE, ORANGE, GREEN, GREY = PALETTE[0], PALETTE[1], PALETTE[2], "#8C8C8C"
-BLUES = [[0, "#ffffff"], [0.3, "#c6dbef"], [0.58, "#7db8da"], [0.68, "#2b7bba"], [1, "#08306b"]]
-DIVERGING = [[0, "#b35806"], [0.5, "#ffffff"], [1, "#08519c"]]
+Trace = dict[str, Any]
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 _TICK_LENGTH = 100
+_TICK_LINE = 22
+LEGEND_LINE = 44
+_WIDTHS = (360, 500, 700, 900)
 
 
 class Look(NamedTuple):
@@ -26,14 +26,13 @@ class Look(NamedTuple):
     symbol: str
 
 
-def looks(run_ids: Iterable[str]) -> dict[str, Look]:
-    """Give each run the colour that its id picks, or the next free one if two pick the same."""
-    slots: dict[str, int] = {}
-    for run in sorted(set(run_ids)):
-        own = zlib.crc32(run.encode()) % len(PALETTE)
-        in_turn = ((own + step) % len(PALETTE) for step in range(len(PALETTE)))
-        slots[run] = next((slot for slot in in_turn if slot not in slots.values()), own)
-    return {run: nth_look(slot) for run, slot in slots.items()}
+def looks(run_ids: Iterable[str], colors: Mapping[str, str] | None) -> dict[str, Look]:
+    """Give each run its colour, if there is one for it; without any, the palette's in turn."""
+    if colors is None:
+        return {run: nth_look(turn) for turn, run in enumerate(dict.fromkeys(run_ids))}
+    symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
+    own = {run: colors.get(run, GREY) for run in run_ids}
+    return {run: Look(color, symbols.get(color, "circle")) for run, color in own.items()}
 
 
 def nth_look(turn: int) -> Look:
@@ -52,13 +51,10 @@ def all_safe(texts: Iterable[object]) -> list[str]:
 def named_axis(names: Sequence[str], title: str = "", *, downward: bool = False) -> Trace:
     """Make an axis with ``names`` at 0, 1, 2, ..., so that ``001`` is never taken for a number."""
     ends = [-0.5, len(names) - 0.5]
-    short = (
-        name if len(name) <= _TICK_LENGTH else f"{name[: _TICK_LENGTH - 1]}…" for name in names
-    )
     return {
-        "title": {"text": safe(title)},
+        "title": {"text": safe(title), "standoff": 6},
         "tickvals": list(range(len(names))),
-        "ticktext": all_safe(short),
+        "ticktext": all_safe(_shortened(names)),
         "tickfont": {"size": 12 if len(names) <= 30 else 10},
         "range": ends[::-1] if downward else ends,
         "autotickangles": [0, -40, -90],
@@ -67,6 +63,45 @@ def named_axis(names: Sequence[str], title: str = "", *, downward: bool = False)
         "zeroline": False,
         "automargin": True,
     }
+
+
+def row_axis(names: Sequence[str]) -> Trace:
+    """Make an axis whose rows have room for two lines, and break long names."""
+    ticks = [wrapped(name, _TICK_LINE) for name in _shortened(names)]
+    return named_axis(names, downward=True) | {"ticktext": ticks}
+
+
+def wrapped(name: str, longest: int) -> str:
+    """Make a name safe, and break it near its middle if it is too long for a phone."""
+    breaks = [found.end() for found in re.finditer(r" · | (?=\()", name)]
+    if len(name) <= longest or not (
+        breaks := breaks or [m.end() for m in re.finditer("[ _]", name)]
+    ):
+        return safe(name)
+    at = min(breaks, key=lambda at: abs(2 * at - len(name)))
+    return "<br>".join(all_safe([name[:at].rstrip(), name[at:]]))
+
+
+def log_axis(title: str, values: Iterable[float]) -> Trace:
+    """Label 1, 2 and 5 in full; over a wide span, the powers of ten alone."""
+    powers = [math.log10(value) for value in values if value > 0] or [0]
+    decades = range(math.floor(min(powers)), math.ceil(max(powers)) + 1)
+    span = max(powers) - min(powers)
+    steps = (1,) if span > 3 else (1, 2, 5) if span > 0.7 else range(1, 10)
+    ticks = [step * 10.0**decade for decade in decades for step in steps]
+    return value_axis(title, type="log", tickvals=ticks, ticktext=[f"{x:,.10g}" for x in ticks])
+
+
+def least_width(drawn: go.Figure) -> int:
+    """Return the width in pixels under which a figure cannot be read. There are few such widths."""
+    across, down = drawn.layout.xaxis.ticktext or (), drawn.layout.yaxis.ticktext or ()
+    longest = max((len(line) for tick in down for line in tick.split("<br>")), default=0)
+    needed = 5.5 * longest + max(12 * len(across), 140) + 30
+    return next((width for width in _WIDTHS if width >= needed), _WIDTHS[-1])
+
+
+def _shortened(names: Sequence[str]) -> list[str]:
+    return [name if len(name) <= _TICK_LENGTH else f"{name[: _TICK_LENGTH - 1]}…" for name in names]
 
 
 def value_axis(title: str, **settings: Any) -> Trace:
@@ -79,7 +114,7 @@ def line(x: Any, y: Any, name: str, look: Look, **settings: Any) -> Trace:
         "mode": "lines+markers",
         "x": x,
         "y": y,
-        "name": safe(name),
+        "name": wrapped(name, LEGEND_LINE),
         "line": {"color": look.color},
         "marker": {"color": look.color, "symbol": look.symbol, "size": 7},
         "hovertemplate": "%{x}: %{y:.3f}<extra>%{fullData.name}</extra>",

@@ -1,4 +1,4 @@
-"""``dashboard.yaml``: what a lab says once about its folder. docs/inputs.md has the format."""
+"""``dashboard.yaml``: what a lab says once about its folder. docs/predictions.md has the format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,6 +21,7 @@ VERSION = "1"
 _Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
+_MAY_BE_EMPTY = BeforeValidator(lambda given: given or {})
 
 
 class _Columns(BaseModel):
@@ -40,13 +41,16 @@ class _Document(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     version: str
-    columns: Annotated[dict[str, _Columns], BeforeValidator(lambda given: given or {})] = {}
+    columns: Annotated[dict[str, _Columns], _MAY_BE_EMPTY] = {}
+    names: Annotated[dict[str, str], _MAY_BE_EMPTY] = {}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DashboardFile:
     #: By file pattern, in the file's order.
     columns: Mapping[str, Answers] = field(default_factory=dict)
+    #: What to call a setting's value, or a run.
+    names: Mapping[str, str] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
 
     def answers_for(self, path: str) -> Answers:
@@ -72,9 +76,11 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     for pattern, said in document.columns.items():
         unknown += [f"{key} under {pattern}" for key in said.model_extra or ()]
         columns[pattern] = Answers(**{key: getattr(said, key) for key in _Columns.model_fields})
-    remedy = f"There are version and columns, and for a file: {', '.join(_Columns.model_fields)}."
+    keys, roles = (", ".join(model.model_fields) for model in (_Document, _Columns))
+    remedy = f"The keys are {keys}; and for a file under columns, {roles}."
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
-    return DashboardFile(columns, (doubt,) if unknown else ())
+    names = {key: name.strip() for key, name in document.names.items() if name.strip()}
+    return DashboardFile(columns, names, (doubt,) if unknown else ())
 
 
 def lines_for(columns: Mapping[str, Answers]) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
@@ -36,6 +36,8 @@ class Evaluation(ABC):
     validation: Forecast | None = None
     #: The rows whose true label is none of the model's classes.
     outsiders: "Evaluation | None" = None
+    #: Among outsiders: the true labels, for each row of the samples' table.
+    outside_labels: Sequence[str] = ()
     #: The thresholds that the file itself holds.
     thresholds: Mapping[str, float] | None = None
     #: False where ``labels`` are only the names that occur, sorted, and not the model's own list.

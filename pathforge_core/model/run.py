@@ -54,6 +54,8 @@ class Run(ABC):
     """
 
     task: ClassVar[Task]
+    #: False where only a summary was saved.
+    lists_samples: ClassVar[bool] = True
 
     identity: Identity
     project: Path

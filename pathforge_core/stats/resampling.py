@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.ratio import mean_of_defined, ratio
 from pathforge_core.stats.design import Design, adder
@@ -79,6 +79,23 @@ class Resampled:
     def _paired(self, runs: list[int]) -> Floats:
         shifts = self.unseen.take(runs).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
         return self.draws[:, runs] + shifts
+
+
+def label_intervals(
+    run: Outcomes, design: Design, labels: Ints, rng: np.random.Generator
+) -> Floats:
+    """Return the ends for some labels' own values, with shape (2, labels).
+
+    They are NaN for a label with fewer than two units.
+    """
+    sums, unseen = run.weighing(design.units), Unseen.of([run], design, "macro")
+    blocks = []
+    for weights in map(_by_unit, design.weights(rng, DRAWS)):
+        drawn = run.per_label(sums(weights))[:, labels]
+        shifts = unseen.label_shifts(np.broadcast_to(labels, drawn.shape), rng, paired=False)
+        blocks.append(drawn + shifts[..., 0])
+    ends = interval(np.concatenate(blocks), run.per_label(run.sums())[labels])
+    return np.where(unseen.sizes[labels] > 1, ends.clip(run.floor, _ceilings([run])), np.nan)
 
 
 def label_difference_intervals(

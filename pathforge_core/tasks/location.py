@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from pathforge_core.formats.config import Config
+from pathforge_core.formats.dashboard_file import FILE_NAME, DashboardFile, read_dashboard_file
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
 
 RETRIEVAL_FOLDER = "eval_slide_retrieval"
@@ -38,6 +41,16 @@ class Location:
     def project_of(self, path: Path) -> Path:
         return project_above(path) or self.root
 
+    def dashboard_file(self) -> tuple[DashboardFile, Path, Problem | None]:
+        """Look in the opened folder, then in its project's. Also return which, and any fault."""
+        for folder in (self.base, self.root):
+            if (file := stamp_named(folder, FILE_NAME)).exists:
+                try:
+                    return _dashboard_file(file), folder, None
+                except InputError as error:
+                    return DashboardFile(), folder, error.problem
+        return DashboardFile(), self.base, None
+
 
 def project_above(path: Path) -> Path | None:
     """Return the project whose results folder holds ``path``."""
@@ -57,3 +70,8 @@ def relocate(path: str, beside: Path) -> Path | None:
         if os.path.exists(candidate):
             return Path(os.path.abspath(candidate))
     return None
+
+
+@cached
+def _dashboard_file(file: Stamped) -> DashboardFile:
+    return read_dashboard_file(file.path)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pathforge_core.comparison.audits import leakage, site_bias
-from pathforge_core.figures.intervals import excess_plot
 from pathforge_core.views import cautions
 from pathforge_core.views.checks import checks
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.view import (
     Block,
-    Chart,
+    Layout,
     Part,
     Parts,
+    Plot,
     Row,
     Table,
     Text,
@@ -24,8 +24,6 @@ from pathforge_core.views.view import (
 )
 from pathforge_core.workspace.columns import groupings, sample_tables
 from pathforge_core.workspace.problems import all_problems
-
-_MOST_DRAWN = 40
 
 
 @view
@@ -51,7 +49,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
 
 def _unscored(request: Request) -> Iterator[Block]:
     entries = [entry for entry in request.entries if not entry.card.scored]
-    yield from cautions.missing_values(entries, request.metric)
+    yield from cautions.about_values(entries, request.metric)
 
 
 def _leakage(request: Request) -> Iterator[Block]:
@@ -75,7 +73,7 @@ def _leakage(request: Request) -> Iterator[Block]:
     titles = {"name": "Run", "exclusion": "Exclusion", "itself": "Itself", "same_case": "Its case"}
     titles |= {"same_patient": "Its patient", "value": metric.heading}
     titles |= {"value_without": "Without them", "short": "Short lists"}
-    yield Table(Sheet.of("leakage", table, titles), rows=18)
+    yield Table(Sheet.of("leakage", table, titles))
     yield Text(
         f"Shares of the top {metric.k} hits as saved. No metric counts the query itself. Removing "
         "the other leaks makes lists shorter, which lowers precision and zeroes mAP where they "
@@ -95,16 +93,17 @@ def _site(request: Request) -> Iterator[Block]:
     if not request.is_complete or (table := lineup.asker.one(site_bias, *asked)) is None:
         return
     yield Text(_site_sentence(request, table, column.value), "answer")
+    if len(table):
+        titles = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
+        titles |= BOUNDS | {"biased": "Biased"}
+        sheet = Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")})
+        styles = dict.fromkeys(("observed", "expected", "biased"), "wide") | {"name": "name"}
+        yield Table(sheet, layout=Layout(styles=styles, plot=Plot("excess", "biased", guide=0)))
     yield Text(
         f"The share of the top {request.k} hits with the query's own {column.value}, less the "
         "share expected from the findable references of each hit's label. Its own patient counts "
         "on neither side."
     )
-    if len(table):
-        yield Chart("site_bias", excess_plot(table.head(_MOST_DRAWN)))
-        titles = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
-        titles |= BOUNDS | {"biased": "Biased"}
-        yield Table(Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")}))
 
 
 def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:

@@ -24,7 +24,9 @@ def by_column(request: Request, paired: Group) -> Iterator[Block]:
     yield column
     table = breakdown(paired, metric, column.value)
     ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}
-    yield Chart("breakdown", grouped_intervals(table, "slice", ticks, metric.full_heading))
+    yield Chart(
+        "breakdown", grouped_intervals(table, "slice", ticks, metric.full_heading, request.colors)
+    )
     titles = {"slice": f"By {column.value}", "n": "n", "units": plural(align(paired).unit).title()}
     titles |= {"labels": labels.title(), "value": metric.full_heading, **BOUNDS}
     layout = {"best": {"value": metric.sign}, "intervals": {"value": ("low", "high")}}

@@ -23,6 +23,7 @@ from pathforge_core.figures.calibration import (
     softmax_curves,
 )
 from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.model.text import plural
 from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
 from pathforge_core.views import cautions, readings
 from pathforge_core.views.acceptance import STAGE_TITLES
@@ -69,11 +70,9 @@ def calibration(request: Request) -> Iterator[Block]:
     by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
     every, refusals = cautions.for_each(entries, lambda e: calibration_of(e, k, holdout, by_hand))
     yield Text(f"{first.name}: " * (len(entries) > 1) + _headline(own), "answer")
-    yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
     yield from refusals
-    for entry, each in every.items():
-        if each.caution:
-            yield caution(f"{entry.name}: " * (len(every) > 1) + each.caution)
+    doubts = ((entry, caution(each.caution)) for entry, each in every.items() if each.caution)
+    yield from cautions.once_each(doubts, len(entries))
     temperature = by_hand or own.fit.usable
     shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
     parts = {"reliability": Part("Reliability", shown.reliability, is_reported=True)}
@@ -86,6 +85,7 @@ def calibration(request: Request) -> Iterator[Block]:
         parts["unknown"] = Part("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
     yield Parts.of(choices, parts, *slider)
+    yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
     table = stacked({entry: each.table() for entry, each in every.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
@@ -94,6 +94,7 @@ def calibration(request: Request) -> Iterator[Block]:
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
     yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
     yield Text("The fitted temperature minimises the NLL." * has_scores, "method")
+    yield from cautions.provenance(request)
 
 
 def _headline(own: Calibration) -> str:
@@ -121,8 +122,11 @@ class _Calibrations:
             )
             if not (tables := {entry: own.reliability() for entry, own in having}):
                 return []
-            chart = Chart(f"reliability_{stage}", reliability_diagram(stacked(tables)))
-            return [Text(STAGE_TITLES[stage], "heading"), chart]
+            figure = reliability_diagram(stacked(tables), colors=self.request.colors)
+            return [
+                Text(f"{STAGE_TITLES[stage]} scaling", "heading"),
+                Chart(f"reliability_{stage}", figure),
+            ]
 
         yield Columns([column("before"), column("after")])
 
@@ -132,7 +136,7 @@ class _Calibrations:
             list(self.every), lambda e: nll_curve(e, k, self.holdout)
         )
         yield from refusals
-        yield Chart("nll", nll_curves(stacked(curves)))
+        yield Chart("nll", nll_curves(stacked(curves), self.request.colors))
         yield Text("On the rows that were fitted, or an even sample of a very large file's.")
 
     def sample(self) -> Iterator[Block]:
@@ -166,6 +170,8 @@ class _Calibrations:
         yield Columns(columns)
         table = pd.DataFrame(each.summary() for each in found)
         yield Table(Sheet.of("out_of_distribution", table, _OUTSIDER_TITLES))
+        listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
+        yield Link("queries", listed, f"List these {plural(self.request.task.sample)}")
         yield Text(
             "AUROC is the chance that a known sample gets more confidence than an unknown one. "
             "Rejections follow the rule on the Thresholds page, fitted anew at each temperature."

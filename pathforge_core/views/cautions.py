@@ -1,36 +1,69 @@
 """What a reader must know about the runs in a view, whichever question it answers."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from pathforge_core.comparison.groups import differences
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.text import count
 from pathforge_core.views import readings
 from pathforge_core.views.methods import unlike
 from pathforge_core.views.request import MOST_SELECTED, Request
-from pathforge_core.views.view import Block, caution
+from pathforge_core.views.view import Block, Text, caution
 from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import in_common
 from pathforge_core.workspace.problems import audit
 
 Result = TypeVar("Result")
 
-_KINDS_SHOWN = 4
+_KINDS_SHOWN = 8
+_REMARKS_SHOWN = 4
 
 
 def about_selection(request: Request) -> Iterator[Block]:
-    """Say what is seriously wrong with the selected runs, and how they were read."""
+    """Say what is wrong with the selected runs, and ask about any that is unclear."""
     if (asked := len(request.selection.values)) > request.most_selected > 1:
         yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
-    for entry in readings.clear(request.selected):
-        card = entry.card
-        yield from (each for each in card.problems if each.severity == "error" or not card.scored)
-        yield from (named(problem, entry) for problem in audit(entry))
-    yield from warnings(request.selected)
-    yield from readings.blocks(request.selected, request.selected)
+    found = [
+        (entry, problem)
+        for entry in readings.clear(request.selected)
+        for problem in (*audit(entry), *entry.card.problems)
+        if problem.severity != "note" or not entry.card.scored
+    ]
+    yield from once_each(found, len(request.selected))
+    yield from readings.asked(request.selected)
+
+
+def provenance(request: Request) -> Iterator[Block]:
+    """Say what the selected runs' short names leave out, and how the runs were read."""
+    lineup, runs = request.lineup, [entry.run for entry in request.selected]
+    if len(runs) > 1 and (shared := in_common(runs, lineup.runs)):
+        listed = ", ".join(f"{setting} {lineup.called(value)}" for setting, value in shared)
+        yield Text(f"These runs have in common: {listed}.")
+    yield from readings.described(request.selected)
+
+
+def once_each(found: Iterable[tuple[Entry, Problem]], total: int) -> Iterator[Problem]:
+    """Give one example of each kind of problem, with how many of ``total`` runs it concerns."""
+    kinds: dict[tuple[str, str], dict[str, Problem]] = {}
+    for entry, problem in found:
+        kind = re.sub(r"[\d,.]+ \w+|[\d,.]+", "", problem.cause), problem.remedy
+        kinds.setdefault(kind, {}).setdefault(entry.name, problem)
+    for by_name in list(kinds.values())[:_KINDS_SHOWN]:
+        name, problem = next(iter(by_name.items()))
+        who = name * (total > 1)
+        if len(by_name) > 1:
+            is_alike = len({each.finding for each in by_name.values()}) == 1
+            who = f"{len(by_name):,} of {total:,} runs"
+            who += f", such as {name}" * (not is_alike or len(by_name) < total)
+        file = problem.file * (problem.severity == "error")
+        yield replace(problem, file=": ".join(filter(None, (who, file))))
+    if len(kinds) > _KINDS_SHOWN:
+        yield caution("Checks has more.")
 
 
 def side_by_side(entries: Sequence[Entry]) -> Iterator[Problem]:
@@ -39,37 +72,19 @@ def side_by_side(entries: Sequence[Entry]) -> Iterator[Problem]:
         yield caution(f"{unlike(entries[0].task, aspects)}, so their figures are not alike.")
 
 
-def warnings(entries: Sequence[Entry]) -> Iterator[Problem]:
-    """Give one example of each kind of warning about these runs' figures."""
-    scored = [entry for entry in entries if entry.card.scored]
-    warned: dict[str, list[str]] = {}
-    examples: dict[str, Problem] = {}
-    for entry in scored:
-        for problem in entry.card.problems:
-            if problem.severity == "warning":
-                warned.setdefault(problem.finding, []).append(entry.name)
-                examples.setdefault(problem.remedy, problem)
-    shown = list(examples.values())[:_KINDS_SHOWN]
-    for problem in shown:
-        yield replace(problem, file=_which(warned[problem.finding], len(scored)), remedy="")
-    if len(warned) > len(shown):
-        yield caution("Checks has more.")
-
-
-def missing_values(entries: Sequence[Entry], metric: Metric) -> list[Problem]:
-    """Return one example of each reason why a run's value is missing, stale or unchecked."""
-    examples: dict[str, Problem] = {}
+def about_values(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
+    """Say why runs' values are missing, stale, unchecked or in doubt."""
+    found = []
     for entry in entries:
-        lack = entry.result(metric).lack
-        in_doubt = not entry.card.scored and (
-            math.isnan(entry.value(metric)) or entry.card.is_final
-        )
-        for problem in entry.card.problems:
-            if in_doubt or problem.severity == "error":
-                examples.setdefault(problem.remedy, problem)
-        if lack:
-            examples.setdefault(lack.remedy, named(replace(lack, severity="warning"), entry))
-    return list(examples.values())[: _KINDS_SHOWN - 1]
+        card, lack = entry.card, entry.result(metric).lack
+        in_doubt = not card.scored and (math.isnan(entry.value(metric)) or card.is_final)
+        severities = ("error", "warning") if card.scored else ("error",)
+        found += [
+            (entry, each) for each in card.problems if in_doubt or each.severity in severities
+        ]
+        found += [(entry, replace(lack, severity="warning"))] if lack else []
+    found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
+    return once_each(found, len(entries))
 
 
 def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
@@ -84,7 +99,7 @@ def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
             remarks.setdefault(said, []).append(entry.name)
         remarks.pop("", None)
         parts.append(metric.explanation)
-        for remark, names in list(remarks.items())[:_KINDS_SHOWN]:
+        for remark, names in list(remarks.items())[:_REMARKS_SHOWN]:
             which = _which(names, len(entries))
             parts.append(f"{which}: {remark}" if which else remark)
     return " ".join(parts)
@@ -121,15 +136,10 @@ def for_each(
         try:
             results[entry] = work(entry)
         except InputError as error:
-            problems.append(named(error.problem, entry) if len(entries) > 1 else error.problem)
+            problems.append((entry, error.problem))
     if problems and not results:
-        raise InputError(problems[0])
-    return results, problems
-
-
-def named(problem: Problem, entry: Entry) -> Problem:
-    """Put the run's name in place of its path."""
-    return replace(problem, file=entry.name, run=entry.id)
+        raise InputError(next(once_each(problems, len(entries))))
+    return results, list(once_each(problems, len(entries)))
 
 
 def _which(names: Sequence[str], total: int) -> str:

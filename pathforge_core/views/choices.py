@@ -1,7 +1,7 @@
 """What a link says. Reading a parameter checks it, and records what it came to."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
@@ -12,7 +12,7 @@ Key = TypeVar("Key", bound=str)
 Changes = Mapping[str, str | Sequence[str] | None]
 
 #: Parameters that mean something else on every page, and so are left behind on a page switch.
-LOCAL = ("view", "sort", "page")
+LOCAL = ("view", "sort", "page", "order", "more", "zoom", "hit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Pick(Generic[Key]):
     parameter: str
     options: Mapping[Key, str]
     value: Key
-    style: Literal["menu", "buttons", "tabs"] = "menu"
+    style: Literal["menu", "tabs"] = "menu"
     #: The parameters that a change makes meaningless.
     resets: Sequence[str] = ()
 
@@ -84,7 +84,7 @@ class Choices:
         options: Mapping[Key, str] | Iterable[Key],
         default: Key | None = None,
         *,
-        style: Literal["menu", "buttons", "tabs"] = "menu",
+        style: Literal["menu", "tabs"] = "menu",
         resets: Sequence[str] = (),
     ) -> Pick[Key]:
         """``options`` may map values to titles. The default is the first."""
@@ -104,11 +104,16 @@ class Choices:
         return Picks(title, name, options, values, placeholder)
 
     def pairs(
-        self, title: str, name: str, options: Mapping[str, Sequence[str]], placeholder: str
+        self,
+        title: str,
+        name: str,
+        options: Mapping[str, Sequence[str]],
+        placeholder: str,
+        called: Callable[[str], str] = str,
     ) -> tuple[Picks, tuple[tuple[str, str], ...]]:
         """Offer ``key:value`` pairs, such as ``center:west``, and return the chosen ones too."""
         known = {f"{key}:{value}": (key, value) for key in options for value in options[key]}
-        titles = {joined: ": ".join(pair) for joined, pair in known.items()}
+        titles = {joined: f"{key}: {called(value)}" for joined, (key, value) in known.items()}
         picks = self.picks(title, name, titles, placeholder=placeholder)
         return picks, tuple(known[joined] for joined in picks.values)
 

@@ -24,6 +24,7 @@ from pathforge_core.views.linked_plan import PLAN_PARAMETERS
 from pathforge_core.views.request import Request
 from pathforge_core.views.runs import curves_chart
 from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.side_by_side import SideBySide
 from pathforge_core.views.standings import DIFFERENCE_INTERVAL, DIFFERENCE_TITLES
 from pathforge_core.views.verdict import ranking_says, verdict
 from pathforge_core.views.view import (
@@ -51,8 +52,7 @@ def compare(request: Request) -> Iterator[Block]:
     if len(request.selected) < 2:
         remedy = "Pick a second one." if len(request.entries) > 1 else "There is no other here."
         raise InputError(note("A comparison needs two runs", remedy))
-    task, judge, baseline = request.task, request.judge, request.baseline(request.readable)
-    yield Row([baseline, request.stage])
+    task, judge, baseline = request.task, request.judge, request.baseline
     metric = request.metric
     if judge.plan and not metric.of_verdicts:
         metric = task.sibling(metric, "macro_f1")
@@ -68,20 +68,19 @@ def compare(request: Request) -> Iterator[Block]:
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
     ranking = ({}, 0) if judge.plan else ranking_says(request, paired)
-    said = verdict(estimates(paired, metric, paired[0]), metric, ranking)
+    said, reason = verdict(estimates(paired, metric, paired[0]), metric, ranking)
     opening = _OPENINGS[request.stage.value]
-    yield Text(
-        sentences("Not measured alike." * bool(differences(paired)), opening, said), "answer"
-    )
+    unlike = "Not measured alike." * bool(differences(paired))
+    yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
     yield from methods.unevenness(paired)
     yield from _about_predictions(request, paired, metric)
     meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
     meaning = meaning if judge.plan else cautions.explained(ordered, metric)
-    yield Text(
-        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
-    )
     shown = _Comparison(request, paired, metric)
-    parts = {"metrics": Part("Metrics", shown.metrics, is_reported=True)}
+    parts = {
+        "side": Part("Side by side", SideBySide(request, paired, metric).blocks, is_reported=True),
+        "metrics": Part("Metrics", shown.metrics, is_reported=True),
+    }
     if "curves" in task.parts:
         parts["curves"] = Part("Against k", shown.curves)
     parts |= {
@@ -91,6 +90,17 @@ def compare(request: Request) -> Iterator[Block]:
         "slices": Part("Slices", shown.slices),
     }
     yield Parts.of(request.choices, parts)
+    yield Text(
+        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
+    )
+    yield from cautions.provenance(request)
+
+
+def _changes(request: Request, paired: Group) -> str:
+    if len(paired) > 2 or not all(entry.run.lists_samples for entry in paired):
+        return ""
+    row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
+    return f"It fixes {count(row['fixed'], request.task.sample)} and breaks {row['broke']:,}."
 
 
 def _about_predictions(request: Request, paired: Group, metric: Metric) -> Iterator[Block]:
@@ -125,8 +135,9 @@ class _Comparison:
         paired, task = self.paired, self.request.task
         settings = side_by_side.differing_settings(paired)
         if len(settings.columns):
-            settings.insert(0, ":role", ["baseline", *[""] * (len(paired) - 1)])
-            yield Table(Sheet("settings", settings, {":role": "Role"}))
+            settings = settings.map(self.request.lineup.called)
+            settings.insert(0, ":name", [entry.name for entry in paired])
+            yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:
             yield Text("These runs have the same settings.")
         tables, lacks = {}, dict[str, Problem]()
@@ -136,7 +147,7 @@ class _Comparison:
                     tables[metric] = estimates(paired, metric, paired[0])
                 except InputError as error:
                     lacks.setdefault(error.problem.remedy, error.problem)
-        yield Table(_comparison_sheet(tables), rows=20)
+        yield Table(_comparison_sheet(tables), rows=100)
         yield from (note(each.cause, each.remedy) for each in lacks.values())
         for metric in list(tables)[1:]:
             if metric.lenient:
@@ -158,7 +169,7 @@ class _Comparison:
     def curves(self) -> Iterator[Block]:
         metric = self.request.metric
         yield from self._before_thresholds()
-        yield curves_chart(side_by_side.shared_curves(self._as_saved(), metric), metric)
+        yield curves_chart(self.request, side_by_side.shared_curves(self._as_saved(), metric))
 
     def slices(self) -> Iterator[Block]:
         yield from self._before_thresholds()
@@ -182,7 +193,9 @@ class _Comparison:
         order = side_by_side.most_changed(table, _MOST_LABELS)
         ticks = {label: f"{label} ({count(units[label], unit)})" for label in order}
         title, points = f"{self.metric.label_heading}, less the baseline's", table["difference"]
-        drawn = grouped_intervals(table.assign(value=points), "label", ticks, title, zero=True)
+        drawn = grouped_intervals(
+            table.assign(value=points), "label", ticks, title, self.request.colors, zero=True
+        )
         yield Chart("label_differences", drawn)
         yield Text(f"These 95% intervals are not corrected for the number of {plural(noun)}.")
         titles = {"label": noun.title(), "count": "n", "units": plural(unit).title()}
@@ -204,14 +217,13 @@ class _Comparison:
         for entry in others:
             difference = side_by_side.confusion_difference(cells[entry], cells[baseline])
             figures = (
-                ("Baseline", confusion_heatmap(cells[baseline])),
-                ("This run", confusion_heatmap(cells[entry])),
-                ("This run less the baseline", difference_heatmap(difference)),
+                (baseline.name, confusion_heatmap(cells[baseline])),
+                (entry.name, confusion_heatmap(cells[entry])),
+                ("The second less the first", difference_heatmap(difference)),
             )
-            yield Text(entry.name, "lead")
             yield Columns(
                 [
-                    [Text(title), Chart(f"confusion_{entry.id}_{turn}", compact(figure))]
+                    [Text(title, "lead"), Chart(f"confusion_{entry.id}_{turn}", compact(figure))]
                     for turn, (title, figure) in enumerate(figures)
                 ]
             )

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pathforge_core.confidence.verdicts import matching, mistakes_first, verdicts
-from pathforge_core.figures.heatmaps import confusion_heatmap, outline
+from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
 from pathforge_core.stats.confusion import Confusion, Order, Scale
 from pathforge_core.views import acceptance, cautions, gallery
-from pathforge_core.views.choices import Pick
+from pathforge_core.views.choices import Changes, Pick
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Columns, Gallery, Link, Table, Text, view
@@ -42,20 +42,26 @@ def confusion(request: Request) -> Iterator[Block]:
     yield Text(_headline(request, matrix), "answer")
     yield from request.judge.problems([request.first])
     labels = matrix.seen(order_pick(request).value)
+    after: list[Block] = []
     if len(labels) > _MOST_LABELS:
         title, usual = plural(request.task.label).title(), f"The {_MOST_CONFUSED} most confused"
         picked = choices.picks(title, "classes", {name: name for name in labels}, (), usual)
-        yield picked
         kept = set(picked.values[:_MOST_LABELS] or matrix.most_confused(_MOST_CONFUSED))
-        yield Text(f"{len(kept)} of {count(len(labels), request.task.label)} are drawn.")
+        after = [
+            Text(f"{len(kept)} of {count(len(labels), request.task.label)} are drawn."),
+            picked,
+        ]
         labels = [name for name in labels if name in kept]
-    yield Text(f"{acceptance.prediction_in_full(request)} {SCALE_MEANINGS[scale]}")
+    after.append(Text(f"{acceptance.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"))
     cells, pairs = matrix.cells(scale, labels), matrix.pairs()
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
-    heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
+    heatmap, filled = outline(confusion_heatmap(cells), cells, label, predicted), clickable(cells)
     chart = Chart(
-        "confusion", heatmap, Sheet("confusion", cells), lambda _, at: _cell(cells.iloc[at])
+        "confusion",
+        heatmap,
+        Sheet("confusion", cells),
+        lambda _, at: Link("", _cell(filled.iloc[at])),
     )
     inside = _inside(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
@@ -64,9 +70,10 @@ def confusion(request: Request) -> Iterator[Block]:
         Table(Sheet.of("confused_pairs", pairs, titles), 12, lambda at: _cell(pairs.iloc[at])),
     ]
     if len(labels) <= _MOST_BESIDE:
-        yield Columns([[chart], [*inside, *listing]], (5, 3))
+        yield Columns([[chart, *after], [*inside, *listing]], (5, 3))
     else:
-        yield from (*inside[:2], chart, *inside[2:], *listing)
+        yield from (chart, *inside, *after, *listing)
+    yield from cautions.provenance(request)
 
 
 def _headline(request: Request, matrix: Confusion) -> str:
@@ -83,9 +90,8 @@ def _headline(request: Request, matrix: Confusion) -> str:
     return f"{sentence}. The commonest mistake is {label} taken for {predicted} ({mistakes:,})."
 
 
-def _cell(row: pd.Series) -> Link:
-    cell = {"label": row["label"], "predicted": row["predicted"]}
-    return Link("", cell | dict.fromkeys(("outcome", "query")))
+def _cell(row: pd.Series) -> Changes:
+    return {"label": row["label"], "predicted": row["predicted"], "outcome": None, "query": None}
 
 
 @view
@@ -98,4 +104,5 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     inside = mistakes_first(matching(judged, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
-    yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
+    yield Gallery(tiles=(tiles := gallery.tiles(request, inside.head(_PREVIEWED))))
+    yield from gallery.closeup(request, list(map(gallery.Card, tiles)))

@@ -11,7 +11,7 @@ import pandas as pd
 from pathforge_core.figures.calibration import class_curves
 from pathforge_core.figures.patches import patch_figure
 from pathforge_core.formats.manifest import flat_settings
-from pathforge_core.model.problem import InputError
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.tasks.classification.run import ClassifierRun
@@ -27,6 +27,8 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
+    Layout,
+    Link,
     Part,
     Parts,
     Slot,
@@ -42,6 +44,10 @@ _CURVES = {
     "pr_curves": ("Precision and recall", "recall", "precision"),
     "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
 }
+_SHRUNKEN = (
+    "The slide's picture is left out: PathForge shrank it by a factor that it does not record, so "
+    "the patches could not be placed on it."
+)
 
 
 @view
@@ -72,7 +78,11 @@ def details(request: Request) -> Iterator[Block]:
 
 
 def _facts(name: str, facts: Mapping[str, str]) -> Table:
-    return Table(Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])), rows=30)
+    return Table(
+        Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])),
+        rows=60,
+        layout=Layout(styles={"key": "name", "value": "name"}),
+    )
 
 
 def _files(run: Run, settings: Mapping[str, str]) -> Iterator[Block]:
@@ -118,7 +128,7 @@ def _saved(run: RetrievalRun) -> Iterator[Block]:
     )
     table = pd.DataFrame(rows, columns=["metric", "figure", "saved", "recomputed", "agrees"])
     table = table.sort_values("agrees", kind="stable", ignore_index=True)
-    yield Table(Sheet("saved_against_recomputed", table, decimals=6), rows=20)
+    yield Table(Sheet("saved_against_recomputed", table, decimals=6), rows=60)
 
 
 def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
@@ -134,17 +144,29 @@ def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
 
 def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     folders = request.lineup.pictures.artifact_folders(run.project)
-    if not (samples := artifacts.cached_samples(run, folders)):
-        said = "No cached representation was found. Give the config, or --artifacts-dir."
-        yield caution(said, "note")
+    samples = artifacts.cached_samples(run, folders)
+    usual = artifacts.first_represented(run, samples, folders)
+    filling = (
+        f"PathForge caches {run.manifest.representation_id} at {run.manifest.tiling_id} in "
+        "slide_retrieval/ of a dataset's artifacts folder."
+    )
+    if not samples:
+        yield note(
+            "No cached representation was found", f"{filling} Give the config, or --artifacts-dir."
+        )
         return
-    yield (sample := request.choices.pick("Sample", "sample", samples))
-    patches = artifacts.patch_map(run, sample.value, folders)
+    yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))
+    if not (patches := artifacts.patch_map(run, sample.value, folders)):
+        yield note("This sample has no cached representation for this run", filling)
+        if usual:
+            yield Link("details", {"sample": usual, "view": "representation"}, "Show one that has")
+        return
     held = patches.representation
     facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
     facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
     table = _facts("representation", {key: value for key, value in facts.items() if value})
     yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
+    yield Text(_SHRUNKEN * patches.is_shrunken)
 
 
 def _training(run: SummaryRun) -> Iterator[Block]:

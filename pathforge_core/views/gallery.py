@@ -1,19 +1,25 @@
 """Samples with their pictures, verdicts and hits, ready to be laid out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import Judge, verdicts
+from pathforge_core.confidence.verdicts import Judge, outside_verdicts, verdicts
 from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import count
+from pathforge_core.views.choices import Changes
 from pathforge_core.views.request import Request
+from pathforge_core.views.view import Closeup
 from pathforge_core.workspace.entry import Entry
 
 Finder = Callable[[str], bytes | None]
+
+_SMALL_SIDE, _LARGE_SIDE = 176, 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +29,10 @@ class Tile:
     id: str
     label: str
     jpeg: bytes | None
+    #: What opens its picture large.
+    link: Changes | None = None
+    is_hit: bool = False
+    #: None for a query that finds itself.
     rank: int | None = None
     score: float = math.nan
     match: bool | None = None
@@ -34,8 +44,10 @@ class Answer:
 
     run: str
     name: str
+    color: str
     predicted: str = ""
-    confidence: float = math.nan
+    #: What the prediction rests on: its votes, or its confidence.
+    support: str = ""
     correct: bool | None = None
     hits: list[Tile] | None = None
     #: Why there is no answer.
@@ -45,7 +57,7 @@ class Answer:
 @dataclass(frozen=True, slots=True)
 class Card:
     query: Tile
-    answers: list[Answer]
+    answers: Sequence[Answer] = ()
 
 
 def cards(request: Request, samples: pd.DataFrame, judge: Judge) -> list[Card]:
@@ -57,7 +69,30 @@ def cards(request: Request, samples: pd.DataFrame, judge: Judge) -> list[Card]:
 
 def tiles(request: Request, samples: pd.DataFrame) -> list[Tile]:
     picture, rows = _finder(request, request.first), samples[["query", "label"]].to_numpy()
-    return [Tile(id, label, picture(id)) for id, label in rows]
+    return [Tile(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
+
+
+def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
+    """Open the sample that ``zoom`` names, and beside it its ``hit``, or else its first one."""
+    choices = request.choices
+    if not (card := next((c for c in shown if c.query.id == choices.text("zoom")), None)):
+        return
+    hits = [(answer, hit) for answer in card.answers for hit in answer.hits or ()]
+    links = [hit.link or {} for _, hit in hits]
+    at = next((at for at, link in enumerate(links) if link["hit"] == choices.text("hit")), 0)
+    pictures = [
+        replace(card.query, jpeg=_finder(request, request.first, _LARGE_SIDE)(card.query.id))
+    ]
+    title = "; ".join(f"{each.name}: {each.predicted}" for each in card.answers if each.predicted)
+    steps = {}
+    for answer, hit in hits[at : at + 1]:
+        entry = next(entry for entry in request.readable if entry.id == answer.run)
+        pictures.append(replace(hit, jpeg=_finder(request, entry, _LARGE_SIDE)(hit.id)))
+        title = f"The {request.task.sample}, and a hit of {answer.name}"
+        padded = [None, *links, None]
+        steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
+    unlinked = [replace(tile, link=None) for tile in pictures]
+    yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
 
 
 def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
@@ -65,7 +100,8 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
     names: dict[str, str] = {}
 
     def hidden(tile: Tile) -> Tile:
-        return replace(tile, id=names.setdefault(tile.id, f"sample {len(names) + 1}"), jpeg=None)
+        id = names.setdefault(tile.id, f"sample {len(names) + 1}")
+        return replace(tile, id=id, jpeg=None, link=None)
 
     def without_ids(answer: Answer) -> Answer:
         return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))
@@ -73,30 +109,47 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
     return [Card(hidden(card.query), list(map(without_ids, card.answers))) for card in shown]
 
 
-def _answers(request: Request, ids: pd.Series, entry: Entry, judge: Judge) -> list[Answer]:
-    judged, hits, picture = {}, {}, _finder(request, entry)
+def _answers(request: Request, ids: pd.Series, entry: Entry, judge: Judge) -> Iterator[Answer]:
+    judged, hits, picture = dict[object, Any](), {}, _finder(request, entry)
     with suppress(InputError):
-        table = verdicts(entry, judge)
-        rows = table[table["query"].isin(ids)].itertuples()
-        judged = {row.query: (row.predicted, row.confidence, row.correct) for row in rows}
+        for table in (verdicts(entry, judge), outside_verdicts(entry, judge)):
+            judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
     with suppress(InputError):
         if named := entry.run.hits(entry.scope):
-            hits = {id: _hits(named, id, judge.k, picture) for id in ids if id in named.rows}
-    return [
-        Answer(entry.id, entry.name, *judged.get(id, ("", math.nan, None)), hits.get(id))
-        if id in judged or id in hits
-        else Answer(entry.id, entry.name, absent="This run has no result for it.")
-        for id in ids
-    ]
+            hits = {id: _hits(entry, named, id, judge.k, picture) for id in ids if id in named.rows}
+    for id in ids:
+        answer = Answer(entry.id, entry.name, request.colors[entry.id], hits=hits.get(id))
+        if row := judged.get(id):
+            support = _support(row.predicted, row.confidence, answer.hits)
+            yield replace(answer, predicted=row.predicted, support=support, correct=row.correct)
+        else:
+            yield replace(answer, absent="This run has no result for it." * (id not in hits))
 
 
-def _hits(named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
+def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
+    if hits is None:
+        return "" if math.isnan(confidence) else f"confidence {confidence:.3f}"
+    voters = [hit.label for hit in hits if hit.rank]
+    return f"{voters.count(predicted)} of {count(len(voters), 'hit')}" * (predicted in voters)
+
+
+def _hits(entry: Entry, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
     own = named.label_of(query)
     return [
-        Tile(id, label, picture(id), rank, score, label == own if rank and own and label else None)
-        for rank, id, label, score in named.top(query, k)
+        Tile(
+            id,
+            label,
+            picture(id),
+            link={"zoom": query, "hit": f"{entry.id}:{position}"},
+            is_hit=True,
+            rank=rank,
+            score=score,
+            match=label == own if rank and own and label else None,
+        )
+        for position, (rank, id, label, score) in enumerate(named.top(query, k), 1)
     ]
 
 
-def _finder(request: Request, entry: Entry) -> Finder:
-    return request.lineup.pictures.thumbnails(entry.run) if request.has_pictures else lambda _: None
+def _finder(request: Request, entry: Entry, side: int = _SMALL_SIDE) -> Finder:
+    pictures = request.lineup.pictures
+    return pictures.finder(entry.run, side) if request.has_pictures else lambda _: None

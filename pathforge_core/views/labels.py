@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from pathforge_core.comparison.alignment import pairable
 from pathforge_core.comparison.labels import (
     in_order,
+    label_estimates,
     largest_first,
     macro_micro_gap,
     per_label,
@@ -16,14 +18,26 @@ from pathforge_core.comparison.labels import (
 from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import plural
 from pathforge_core.views import cautions
 from pathforge_core.views.breakdown import by_column
 from pathforge_core.views.request import Request
 from pathforge_core.views.roc import roc
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import Block, Chart, Link, Part, Parts, Row, Table, Text, view
-from pathforge_core.workspace.entry import stacked
+from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Link,
+    Part,
+    Parts,
+    Row,
+    Table,
+    Text,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.entry import Entry, stacked
 
 _MOST_BARS = 60
 _MOST_RUNS = 30
@@ -33,12 +47,11 @@ _ORDERS = {"value": "Weakest first", "size": "Largest first"}
 @view
 def labels(request: Request) -> Iterator[Block]:
     metric, entries, noun = request.metric, request.readable, request.task.label
-    yield Text(cautions.explained(entries, metric))
     yield from cautions.about_selection(request)
     yield from cautions.side_by_side(entries)
     yield from cautions.list_lengths(entries, metric)
     yield from cautions.thresholds_unused(request)
-    tables, refusals = cautions.for_each(entries, lambda entry: per_label([entry], metric))
+    tables, refusals = cautions.for_each(entries, partial(_with_intervals, metric))
     yield from refusals
     table = pd.concat(tables.values(), ignore_index=True)
     weakest, means = weakest_first(table, metric), table.groupby("label")["value"].mean()
@@ -58,6 +71,12 @@ def labels(request: Request) -> Iterator[Block]:
         parts["gap"] = Part("Macro and micro", shown.gap)
     parts |= {"slices": Part("By column", shown.slices), "table": Part("Table", shown.listing)}
     yield Parts.of(request.choices, parts, sort)
+    yield Text(cautions.explained(entries, metric))
+    yield from cautions.provenance(request)
+
+
+def _with_intervals(metric: Metric, entry: Entry) -> pd.DataFrame:
+    return per_label([entry], metric).merge(label_estimates(entry, metric), "left", "label")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,9 +87,8 @@ class _Labels:
 
     def bars(self) -> Iterator[Block]:
         task, order = self.request.task, self.order
-        drawn = label_bars(
-            self.table, labels=order[:_MOST_BARS], title=self.request.metric.label_heading
-        )
+        title, colors = self.request.metric.label_heading, self.request.colors
+        drawn = label_bars(self.table, labels=order[:_MOST_BARS], title=title, colors=colors)
 
         def its_samples(label: str) -> Link:
             changes = {"label": label, **dict.fromkeys(("predicted", "query", "outcome"))}
@@ -79,8 +97,9 @@ class _Labels:
         def clicked(trace: int, point: int) -> Link:
             return its_samples(order[drawn.data[trace].y[point]])
 
-        yield self._cut()
         yield Chart("labels", drawn, Sheet("labels", self.table), clicked)
+        yield self._cut()
+        yield Text(self._about_intervals())
         label = self.request.choices.pick(task.label.title(), "label", order, resets=("predicted",))
         yield Row([label, its_samples(label.value)])
         yield Text(f"Click a bar to open the {task.label}'s {plural(task.sample)}.", "hint")
@@ -88,7 +107,7 @@ class _Labels:
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
         rows = {entry.id: entry for entry in (*self.request.readable, *best[:_MOST_RUNS])}
-        table = per_label(list(rows.values()), self.request.metric)
+        table = per_label(self.request.lineup.together(list(rows.values())), self.request.metric)
         yield self._cut()
         yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))
         yield Text(
@@ -96,7 +115,8 @@ class _Labels:
         )
 
     def size(self) -> Iterator[Block]:
-        yield Chart("label_size", size_scatter(self.table, self.request.metric.label_heading))
+        title, colors = self.request.metric.label_heading, self.request.colors
+        yield Chart("label_size", size_scatter(self.table, title, colors))
 
     def gap(self) -> Iterator[Block]:
         noun = self.request.task.label
@@ -119,16 +139,27 @@ class _Labels:
     def listing(self) -> Iterator[Block]:
         request = self.request
         titles = {"label": request.task.label.title(), "value": request.metric.label_heading}
-        name, table, titles = "labels", self.table, titles | {"count": "n"}
+        name, table, titles = "labels", self.table, titles | BOUNDS | {"count": "n"}
+        intervals = {"value": ("low", "high")}
         if "classes" in request.task.parts and request.metric.of_verdicts:
             tables, _ = cautions.for_each(
                 request.readable, lambda e: Judge().confusion(e).per_class()
             )
-            name, table = "per_class", stacked(tables)
+            name, table, intervals = "per_class", stacked(tables), {}
             titles = {"label": "Class", "precision": "Precision", "recall": "Recall", "f1": "F1"}
             titles["support"] = "Support"
         rows = in_order(table[table["label"].isin(self.order)], self.order)
-        yield Table(Sheet.of_runs(name, rows, titles), rows=20)
+        yield Table(Sheet.of_runs(name, rows, titles, intervals=intervals), rows=60)
+
+    def _about_intervals(self) -> str:
+        task, table = self.request.task, self.table
+        if table["units"].isna().all():
+            return f"There are no intervals, as each {task.sample}'s result is not known."
+        unit = next(iter(table["unit"].dropna()), task.sample)
+        return sentences(
+            f"A line is a 95% interval, not corrected for the number of {plural(task.label)}.",
+            (table["units"] == 1).any() and f"A pale bar rests on one {unit}, and has none.",
+        )
 
     def _cut(self) -> Text:
         total = f"{len(self.order):,} {plural(self.request.task.label)}"

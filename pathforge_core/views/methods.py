@@ -1,9 +1,11 @@
 """Sentences on what runs were measured on, and on how intervals and tests were made."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison.alignment import UNBRIDGEABLE, Aligned, align
 from pathforge_core.comparison.groups import Aspect, Group, differences
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
 from pathforge_core.model.task import Task
@@ -28,12 +30,28 @@ def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
     return f"These runs differ in {', '.join(titles.get(a, plural(task.sample)) for a in aspects)}"
 
 
-def measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
+def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
+    """Name each group by what sets it apart; where no words do, by its best run."""
+    aspects = differences([group[0] for group in groups])
+    titles = [_measured_on(group, aspects) for group in groups]
+    if len({group[0].result(metric).variant for group in groups}) > 1:
+        titles = [
+            sentences(title, f"classes as in {g[0].name}")
+            for title, g in zip(titles, groups, strict=True)
+        ]
+    times = Counter(titles)
+    return [
+        title if title and times[title] == 1 else sentences(title, f"as in {group[0].name}")
+        for title, group in zip(titles, groups, strict=True)
+    ]
+
+
+def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
     basis = group[0].card.basis
     phrases = {
         "level": f"{basis.level} level",
         "label_column": f"labels from {basis.label_column}",
-        "exclusion": f"exclusion {basis.exclusion}",
+        "exclusion": f"{basis.exclusion} exclusion".replace("none", "no"),
         "samples": count(basis.sample_count or 0, group[0].task.sample),
         "references": count(basis.reference_count or 0, "reference"),
     }

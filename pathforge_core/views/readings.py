@@ -20,13 +20,16 @@ _ROWS_SHOWN = 5
 _MOST_DESCRIBED = 8
 
 
-def blocks(described: Sequence[Entry], entries: Sequence[Entry]) -> Iterator[Block]:
-    """Say how the ``described`` runs were read, and ask about any unclear one of ``entries``."""
-    if read := [entry for entry in described if entry.card.reading.columns]:
+def described(entries: Sequence[Entry]) -> Iterator[Block]:
+    """Say how these runs were read."""
+    if read := [entry for entry in entries if entry.card.reading.columns]:
         yield Slot("readings", (read,))
     for entry in read[:_MOST_DESCRIBED]:
         how = "; ".join(each.removesuffix(".") for each in read_as(entry.card.reading))
         yield Text(f"How {entry.name} was read. {how}.", "method")
+
+
+def asked(entries: Sequence[Entry]) -> Iterator[Block]:
     if unclear := questions(entries):
         yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
 

@@ -3,7 +3,6 @@
 Each choice is defined here once. A page offers it as a control, and the report reads the same.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +11,7 @@ from pathforge_core.comparison.groups import Group, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
 from pathforge_core.confidence.plan import ACCEPT_ALL, Plan
 from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
@@ -75,7 +75,7 @@ class Request:
         """The metric; and where the task has them, its cutoff and its average."""
         titles = {name: metric.title for name, metric in self.task.metrics.items()}
         averages = {average: average for average in AVERAGES}
-        average = Pick("Average", "average", averages, self.metric.average, "buttons")
+        average = Pick("Average", "average", averages, self.metric.average)
         cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
         return [Pick("Metric", "metric", titles, self.metric.name), *cut]
 
@@ -93,12 +93,13 @@ class Request:
 
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
-        return self.choices.pairs("Filter", "where", setting_values(self.entries), "All runs")
+        values = setting_values(self.entries)
+        return self.choices.pairs("Filter", "where", values, "All runs", self.lineup.called)
 
     @cached_property
     def listed(self) -> list[Entry]:
         """The runs that pass the filter."""
-        return filtered(self.entries, self.filters[1])
+        return self.lineup.together(filtered(self.entries, self.filters[1]))
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
@@ -112,16 +113,40 @@ class Request:
     @cached_property
     def selection(self) -> Picks:
         """The runs to look at closer, offered best first among those that pass the filter."""
-        offered = {*(entry.id for entry in self.listed), *self.ticked}
-        titles = {e.id: e.name for e in ranked(self.entries, self.metric) if e.id in offered}
-        best = [entry.id for entry in ranked(self.listed, self.metric)[: self.usual_count]]
-        return self.choices.picks("Runs (with none picked, the best)", "run", titles, best)
+        by_id, offered = self._by_id, {*(entry.id for entry in self.listed), *self.ticked}
+        shown = self.lineup.together([entry for entry in self.entries if entry.id in offered])
+        titles = {entry.id: entry.name for entry in ranked(shown, self.metric)}
+        picks = self.choices.picks(
+            "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
+        )
+        chosen = picks.values[: self.most_selected]
+        short = {e.id: e.name for e in self.lineup.together([by_id[id] for id in chosen])}
+        is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
+        return replace(picks, options=titles | short) if is_clear else picks
 
     @cached_property
     def selected(self) -> list[Entry]:
         """These are always scored, however far the others are."""
-        by_id = {entry.id: entry for entry in self.entries}
-        return [by_id[id].settled() for id in self.selection.values[: self.most_selected]]
+        ids = self.selection.values[: self.most_selected]
+        chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
+        named = self.lineup.together(chosen) if len(chosen) > 1 else chosen
+        return [entry.settled() for entry in named]
+
+    @cached_property
+    def colors(self) -> dict[str, str]:
+        """Each run's colour. Of many runs, only the ticked ones have one, or else the best."""
+        places = {run.id: at for at, run in enumerate(self.lineup.runs)}
+        ticked = sorted(self.ticked[:MOST_SELECTED], key=places.__getitem__)
+        ids = places if len(places) <= len(PALETTE) else ticked or self._best[:MOST_SELECTED]
+        return distinct_colors({id: places[id] for id in ids})
+
+    @cached_property
+    def _best(self) -> list[str]:
+        return [entry.id for entry in ranked(self.listed, self.metric)]
+
+    @cached_property
+    def _by_id(self) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self.entries}
 
     @cached_property
     def readable(self) -> list[Entry]:
@@ -134,8 +159,9 @@ class Request:
     def first(self) -> Entry:
         return self.readable[0]
 
-    def baseline(self, among: Sequence[Entry]) -> Pick[str]:
-        return self.choices.pick("Baseline", "baseline", {each.id: each.name for each in among})
+    @cached_property
+    def baseline(self) -> Pick[str]:
+        return self.choices.pick("Baseline", "baseline", {e.id: e.name for e in self.readable})
 
     def only(self, entry: Entry) -> Self:
         """Ask the same of one run. Overrides stay with the first."""
@@ -146,14 +172,12 @@ class Request:
     @cached_property
     def scale(self) -> Pick[Scale]:
         titles = {name: name.title() for name in SCALES}
-        return self.choices.pick("Scale", "scale", titles, style="buttons")
+        return self.choices.pick("Scale", "scale", titles)
 
     @cached_property
     def stage(self) -> Pick[Stage]:
         titles = {stage: each.title for stage, each in self.task.predictions.items()}
-        return self.choices.pick(
-            "Predictions", "thresholds", titles, style="buttons", resets=("predicted",)
-        )
+        return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
 
     @cached_property
     def plan(self) -> Plan:

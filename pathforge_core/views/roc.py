@@ -36,12 +36,14 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
         [
             [
                 Text("ROC", "heading"),
-                Chart("roc", run_curves(points, "fpr", "recall", _TITLES), sheet),
+                Chart("roc", run_curves(points, "fpr", "recall", _TITLES, request.colors), sheet),
             ],
             [
                 Text("Precision and recall", "heading"),
                 Chart(
-                    "precision_recall", run_curves(points, "recall", "precision", _TITLES), sheet
+                    "precision_recall",
+                    run_curves(points, "recall", "precision", _TITLES, request.colors),
+                    sheet,
                 ),
             ],
         ]

@@ -23,8 +23,10 @@ from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.view import (
     Block,
     Chart,
+    Layout,
     Part,
     Parts,
+    Plot,
     Table,
     Text,
     caution,
@@ -41,7 +43,10 @@ STATUSES: dict[Status, str] = {
     "unlabelled": "predictions without true labels",
     "unreadable": "a file is missing, damaged or unclear",
 }
+_FIRST_ROWS = 30
 _MOST_DRAWN = 30
+_MOST_PARTS = 5
+_PLOT = "A line is a 95% interval, and its point is filled if the run is tied with the best."
 
 
 @view
@@ -51,20 +56,27 @@ def runs(request: Request) -> Iterator[Block]:
     others = [request.task.sibling(metric, name) for name in names]
     found = ranking_estimates(request) or []
     board = with_intervals(leaderboard(entries, metric, others), found)
-    yield Text(sentences(_headline(groups, metric), _ties(board)), "answer")
-    yield Text(cautions.explained(entries, metric, *others))
+    titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
+    yield Text(_headline(groups, titles, board, metric), "answer")
     yield from _cautions(request)
-    yield Table(_sheet(request, board, others), rows=17, of_runs=True)
+    board = board.assign(group=_titled(board["group"], titles))
+    yield _table(request, board, others)
+    yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
     yield Text(
-        sentences(f"{count(len(board), 'run')} in all.", *_basis(request, found), _legend(board))
+        sentences(
+            cautions.explained(entries, metric, *others),
+            _PLOT * bool(board["tied_with_best"].notna().any()),
+            *_basis(request, found),
+            f"{count(len(board), 'run')} in all.",
+            _legend(board),
+        )
     )
-    yield Text("Tick runs to take them to the other pages.", "hint")
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
-    ticked = [entry for entry in entries if entry.id in request.ticked]
-    yield from readings.blocks(ticked or entries, entries)
+    yield from readings.asked(entries)
+    yield from readings.described([e for e in entries if e.id in request.ticked] or entries)
     parts = {
         "effects": Part("Which setting matters", partial(settings.effects, request), True),
-        "intervals": Part("Intervals", partial(_intervals, board, metric), True),
+        "intervals": Part("As a figure", partial(_intervals, board, metric)),
         "grid": Part("Setting by setting", partial(settings.grid, request)),
     }
     optional = {
@@ -74,7 +86,7 @@ def runs(request: Request) -> Iterator[Block]:
     parts |= {name: part for name, part in optional.items() if name in request.task.parts}
     if groups and (len(entries) > 1 or parts.keys() & optional.keys()):
         yield Parts.of(request.choices, parts)
-        yield Text("The summaries under the table cover group A." * (len(groups) > 1))
+        yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 
 
 def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
@@ -84,28 +96,34 @@ def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
     return request.lineup.asker.one(group_estimates, request.groups, request.metric)
 
 
-def curves_chart(points: pd.DataFrame, metric: Metric) -> Chart:
-    figure = metric_curves(points, title=f"{metric.average} {metric.title}")
+def curves_chart(request: Request, points: pd.DataFrame) -> Chart:
+    title = f"{request.metric.average} {request.metric.title}"
+    figure = metric_curves(points, title=title, colors=request.colors)
     return Chart("curves", figure, Sheet("curves", points))
 
 
-def _headline(groups: Sequence[Group], metric: Metric) -> str:
+def _headline(
+    groups: Sequence[Group], titles: Sequence[str], board: pd.DataFrame, metric: Metric
+) -> str:
     if not groups:
         return f"No run here has a value of {metric.heading}."
-    best, where = groups[0][0], " group A" if len(groups) > 1 else ""
-    verb = "has" if len(groups) == len(groups[0]) == 1 else f"leads{where} with"
-    return f"{best.name} {verb} {metric.full_heading} of {best.value(metric):.3f}."
-
-
-def _ties(board: pd.DataFrame) -> str:
-    marks = board.loc[board["group"] == "A", "tied_with_best"]
+    best, marks = groups[0][0], board["tied_with_best"].head(len(groups[0]))
+    figure = f"{metric.full_heading} of {best.value(metric):.3f}"
+    where = f" in its group ({titles[0]})" if titles else ""
     if len(marks) == 1:
-        return "There is no other run to compare it with."
-    if marks.empty or marks.isna().any():
-        return ""
+        return f"{best.name} has {figure}. There is no other run{where} to compare it with."
+    said = f"{best.name} leads with {figure}"
+    if marks.isna().any():
+        return f"{said}{where}."
     if others := int(marks.sum()) - 1:
-        return f"{others:,} of the {count(len(marks) - 1, 'other run')} cannot be told from it."
-    return "It is clearly ahead of every other run."
+        rivals = count(len(marks) - 1, "other run")
+        return f"{said}. {others:,} of the {rivals}{where} cannot be told from it."
+    return f"{said}. It is clearly ahead of every other run{where}."
+
+
+def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
+    named = {group_letter(at): title for at, title in enumerate(titles)}
+    return letters.map(named | {"": "no value"}) if titles else letters
 
 
 def _cautions(request: Request) -> Iterator[Problem]:
@@ -114,13 +132,9 @@ def _cautions(request: Request) -> Iterator[Problem]:
     if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
         yield warn(f"{other_variant(metric)}, so they are ranked apart", SAME_VARIANT)
     if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
-        described = ", ".join(
-            f"{group_letter(at)} ({count(len(group), 'run')}; "
-            f"{methods.measured_on(group, aspects)})"
-            for at, group in enumerate(groups[:4])
+        yield caution(
+            f"{methods.unlike(request.task, aspects)}, so each group is ranked by itself."
         )
-        unlike, more = methods.unlike(request.task, aspects), ", and more" * (len(groups) > 4)
-        yield caution(f"{unlike}, so each group is ranked by itself: {described}{more}.")
     yield from cautions.list_lengths(entries, metric)
     if groups and metric.family and request.is_complete:
         table = definitions.leaders(groups[0], metric)
@@ -129,10 +143,9 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    yield from cautions.missing_values(clear := readings.clear(entries), metric)
+    yield from cautions.about_values(clear := readings.clear(entries), metric)
     if unclear := len(entries) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
-    yield from cautions.warnings(entries)
     yield from cautions.thresholds_unused(request)
 
 
@@ -152,28 +165,37 @@ def _legend(board: pd.DataFrame) -> str:
     )
 
 
-def _sheet(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Sheet:
-    """A run's name is left out where its settings say the same."""
-    metric, varying = request.metric, varying_settings([entry.run for entry in request.listed])
-    told_apart = varying and not board.duplicated(varying).any()
-    needs_name = not told_apart or (board[varying] == "").all(axis=1).any()
+def _table(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Table:
+    """On a wide screen a name's parts stand in columns of their own, which are easier to scan."""
+    metric, lineup = request.metric, request.lineup
+    varying = varying_settings([entry.run for entry in request.listed])
     group = "group" if len(request.groups) > 1 else None
-    before = {"group": "Group"} if group else {}
-    before |= {"rank": "Rank"} | ({"name": "Run"} if needs_name else {})
+    before = ({"group": "Group"} if group else {}) | {"rank": "Rank", "name": "Run"}
     after = {"value": metric.full_heading, **BOUNDS, "tied_with_best": "Tied with best"}
-    after |= {column_of(other): other.heading for other in others} | {
-        "status": "Status",
-        "run": "Id",
-    }
-    return Sheet.of(
+    after |= {column_of(other): other.heading for other in others}
+    after |= {"status": "Status", "run": "Id"}
+    parts = [name for name in lineup.naming(request.listed).settings if name in varying]
+    unnamed = [name for name in varying if name not in parts]
+    sheet = Sheet.of(
         f"ranking_{metric.key}",
-        board,
+        board.assign(**{name: board[name].map(lineup.called) for name in varying}),
         before | _setting_titles(varying, [*before.values(), *after.values()]) | after,
         best={"value": metric.sign} | {column_of(other): other.sign for other in others},
         intervals={"value": ("low", "high")},
         group=group,
-        clerical=("status", "run"),
+        clerical=("status", "run", *varying),
     )
+    in_parts = 1 < len(parts) <= _MOST_PARTS
+    is_plain = board["status"].isin(["verified", "computed"]).all()
+    has_colors = request.ticked or len(lineup.runs) <= MOST_SELECTED
+    layout = Layout(
+        hidden=("group", "run", *(unnamed if in_parts else varying), *["status"] * bool(is_plain)),
+        styles=dict.fromkeys((*parts, "rank", "tied_with_best"), "wide")
+        | {"name": "name narrow" if in_parts else "name"},
+        plot=Plot("value", "tied_with_best", colors=request.colors if has_colors else {}),
+        ticked=request.ticked,
+    )
+    return Table(sheet, _FIRST_ROWS, layout=layout, key="ranking")
 
 
 def _setting_titles(names: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
@@ -191,9 +213,8 @@ def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
 
 
 def _curves(request: Request) -> Iterator[Block]:
-    ticked = [entry for entry in request.entries if entry.id in request.ticked]
-    shown = ticked[:MOST_SELECTED] or request.groups[0][:5]
-    yield curves_chart(curves(shown, request.metric), request.metric)
+    ticked = [entry for entry in request.listed if entry.id in request.ticked[:MOST_SELECTED]]
+    yield curves_chart(request, curves(ticked or request.groups[0][:5], request.metric))
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"
     )

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
-from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.confidence.outsiders import outsider_count
+from pathforge_core.confidence.verdicts import (
+    Judge,
+    matching,
+    mistakes_first,
+    outside_verdicts,
+    verdicts,
+)
 from pathforge_core.model.text import count
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.run import RetrievalRun
@@ -36,7 +43,10 @@ _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
 }
+_OUTSIDE = "unknown"
 _PICTURES_A_PAGE = 120
+_CLICK = "Click a picture to see it large."
+_NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are named after the ids."
 
 
 @view
@@ -57,16 +67,40 @@ def samples(request: Request) -> Iterator[Block]:
     size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(entries)))) if request.k else 24
     pages = max(1, -(-len(found) // size))
     page = int(choices.number("page", 1, pages, whole=True) or 1)
-    said = sentences(
-        f"{count(len(found), noun)}{', the most confident mistakes first' * first.card.scored}.",
-        picks and acceptance.prediction_in_full(request),
-        len(entries) > 1 and f"Filters follow the first run, {first.name}.",
-        against,
+    yield Text(_headline(request, found), "answer")
+    cards = gallery.cards(request, found.iloc[(page - 1) * size : page * size], judge)
+    yield Gallery(cards)
+    yield from gallery.closeup(request, cards)
+    yield Pager(page, pages)
+    yield Text(
+        sentences(
+            picks and acceptance.prediction_in_full(request),
+            request.k and "A hit's score is the search method's own, which may be a distance.",
+            len(entries) > 1 and f"Filters follow the first run, {first.name}.",
+            against,
+        )
     )
-    yield Row([Text(said), Pager(page, pages)])
-    yield Gallery(gallery.cards(request, found.iloc[(page - 1) * size : page * size], judge))
+    has_pictures = any(card.query.jpeg for card in cards)
+    yield Text(_CLICK if has_pictures else _NO_PICTURES * bool(cards), "hint")
     yield Table(Sheet("queries", found, {"query": noun}), rows=0)
+    yield from cautions.provenance(request)
     yield from _renderings(request, found["query"])
+
+
+def _headline(request: Request, found: pd.DataFrame) -> str:
+    size = count(len(found), request.task.sample)
+    if found.empty:
+        return (
+            f"No {request.task.sample} passes these filters. Set one back to Any, or clear the id."
+        )
+    if not request.first.card.scored:
+        return f"{size}, with no true labels to judge them by."
+    if request.choices.text("outcome") == _OUTSIDE and outsider_count(request.first):
+        return f"{size} of no {request.task.label} that the model knows, the most confident first."
+    who = f" in {request.first.name}" * (len(request.readable) > 1)
+    if not (wrong := int((~found["correct"].astype(bool)).sum())):
+        return f"{size}, and none is wrong{who}."
+    return f"{size}, {wrong:,} wrong{who}. The most confident mistakes come first."
 
 
 def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
@@ -81,11 +115,13 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     table, labels = mistakes_first(verdicts(first, judge)), {x: x for x in first.samples().labels}
     label = chosen(request.task.label.title(), "label", labels) if first.card.scored else ""
     none = judge.abstention(first)
-    table = matching(
-        table, label=label, predicted=chosen("Predicted", "predicted", labels | {none: none})
-    )
+    predicted = chosen("Predicted", "predicted", labels | {none: none})
     outcomes = _OUTCOMES | (_CHANGES if len(entries) > 1 else {})
+    outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
     outcome = chosen("Outcome", "outcome", outcomes) if first.card.scored else ""
+    if outcome == _OUTSIDE:
+        table, label = mistakes_first(outside_verdicts(first, judge)), ""
+    table = matching(table, label=label, predicted=predicted)
     if outcome not in CHANGES:
         return matching(table, outcome=outcome), ""
     rivals = {entry.id: entry for entry in entries[1:]}

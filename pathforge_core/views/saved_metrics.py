@@ -12,7 +12,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.run import Run
 from pathforge_core.views.sheet import Sheet
-from pathforge_core.workspace.naming import display_names
+from pathforge_core.workspace.naming import Aliases, naming
 
 Record = Mapping[str, Any]
 
@@ -21,10 +21,10 @@ _MOST_SHOWN = 10
 
 
 def averages_sheet(
-    runs: Sequence[Run], records: Sequence[Record], metrics: Sequence[Metric]
+    runs: Sequence[Run], records: Sequence[Record], metrics: Sequence[Metric], aliases: Aliases
 ) -> Sheet:
     """One row for each run. The micro averages are there if they fit beside the macro ones."""
-    names, ids = display_names(tuple(runs)), [record["run"] for record in records]
+    names, ids = naming(tuple(runs), aliases).names, [record["run"] for record in records]
     frame = pd.DataFrame({"name": map(names.get, ids), "status": (r["status"] for r in records)})
     titles, averages = (
         {"name": "Run"},

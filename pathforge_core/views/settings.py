@@ -12,24 +12,36 @@ from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Row, Table, Text, caution
 
+#: The largest of several effects is called so only if it rests on this many pairs of runs.
+_ENOUGH_PAIRS = 4
+
 
 def effects(request: Request) -> Iterator[Block]:
     group, heading = request.groups[0], request.metric.full_heading
-    if (table := setting_effects(group, request.metric)).empty:
-        yield Text("No two runs differ in just one setting, so no effect can be measured.", "lead")
-    else:
-        top = table.iloc[0]
-        yield Text(
-            f"{top['setting']} matters most: {top['value']} instead of {top['against']} changes "
-            f"{heading} by {top['effect']:+.3f}, over {count(top['pairs'], 'pair')} of runs.",
-            "lead",
-        )
+    table = setting_effects(group, request.metric)
+    table[["value", "against"]] = table[["value", "against"]].map(request.lineup.called)
+    yield Text(_headline(table, heading), "lead")
     yield from map(caution, confounding(group)[:4])
     if len(table):
         titles = {"setting": "Setting", "value": "Value", "against": "Instead of"}
         titles |= {"effect": f"Change in {heading}", "pairs": "Pairs", "better": "Better in"}
         yield Table(Sheet.of("effects", table, titles))
         yield Text("Each effect is the mean over pairs of runs that differ in that setting alone.")
+
+
+def _headline(table: pd.DataFrame, heading: str) -> str:
+    if table.empty:
+        return "No two runs differ in just one setting, so no effect can be measured."
+    top = table.iloc[0]
+    effect = (
+        f"{top['value']} instead of {top['against']} changes {heading} by {top['effect']:+.3f}, "
+        f"over {count(top['pairs'], 'pair')} of runs"
+    )
+    if top["pairs"] < _ENOUGH_PAIRS:
+        return f"Too few pairs to say which setting matters. In {top['setting']}, {effect}."
+    if table["setting"].nunique() == 1:
+        return f"Only {top['setting']} can be measured: {effect}."
+    return f"{top['setting']} matters most: {effect}."
 
 
 def grid(request: Request) -> Iterator[Block]:
@@ -41,6 +53,7 @@ def grid(request: Request) -> Iterator[Block]:
     columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))
     yield Row([rows, columns])
     cells = setting_grid(group, metric, rows.value, columns.value)
+    cells[["row", "column"]] = cells[["row", "column"]].map(request.lineup.called)
     yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
     values = pd.Series([entry.value(metric) for entry in group])
     yield Text(

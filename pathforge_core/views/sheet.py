@@ -55,12 +55,15 @@ class Sheet:
         columns = {}
         for name in self.frame.columns:
             if name not in bounds:
-                cells = [self._written(name, cell) for cell in self.frame[name]]
+                cells = self.written(name)
                 if name in self.intervals:
                     pairs = zip(cells, self.brackets(name), strict=True)
                     cells = [f"{cell} {bracket}".strip() for cell, bracket in pairs]
                 columns[name] = cells
         return pd.DataFrame(columns, dtype=object)
+
+    def written(self, name: str) -> list[str]:
+        return [self._written(name, cell) for cell in self.frame[name]]
 
     def head(self, rows: int) -> Self:
         return replace(self, frame=self.frame.head(rows))

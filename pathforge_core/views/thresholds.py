@@ -14,13 +14,13 @@ from pathforge_core.figures.acceptance import (
     threshold_curves,
 )
 from pathforge_core.views import acceptance, cautions, readings
+from pathforge_core.views.choices import Changes
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
-    Link,
     Part,
     Parts,
     Row,
@@ -64,11 +64,15 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.side_by_side(entries := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.plan)
-    yield from acceptance.acceptance(chosen, request.first.name * (len(entries) > 1)).blocks
-    yield Text("Overrides and the export are for the first run." * (len(entries) > 1), "hint")
+    headline, how, *doubts = acceptance.acceptance(
+        chosen, request.first.name * (len(entries) > 1)
+    ).blocks
+    yield from (headline, *doubts)
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
         yield from _spread_and_counts(chosen)
+        yield how
+        yield from cautions.provenance(request)
         return
     every, refusals = cautions.for_each(
         entries, lambda e: thresholds_of(e, request.k, request.plan)
@@ -83,6 +87,8 @@ def thresholds(request: Request) -> Iterator[Block]:
         "coverage": Part("Kept against right", shown.coverage),
     }
     yield Parts.of(request.choices, parts)
+    yield how
+    yield Text("Overrides and the export are for the first run." * (len(entries) > 1), "hint")
     totals = stacked({entry: each.totals() for entry, each in every.items()})
     totals["stage"] = totals["stage"].map(acceptance.STAGE_TITLES)
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
@@ -91,10 +97,11 @@ def thresholds(request: Request) -> Iterator[Block]:
         "Classes follow, weakest first."
     )
 
-    def clicked(row: int) -> Link:
-        return Link("", {"label": classes["label"][row], "predicted": None, "view": None})
+    def clicked(row: int) -> Changes:
+        return {"label": classes["label"][row], "predicted": None, "view": None}
 
     yield Table(Sheet.of("thresholds", classes, _CLASSES), on_click=clicked)
+    yield from cautions.provenance(request)
 
 
 @view
@@ -103,11 +110,11 @@ def unlabelled(request: Request) -> Iterator[Block]:
     chosen = thresholds_of(request.first, request.k, request.plan)
     said = f"There are no true labels, so nothing is scored. {acceptance.headline(chosen)}"
     yield Text(said, "answer")
+    yield from chosen.problems
+    yield from _spread_and_counts(chosen)
     source = readings.score_source(request.first, request.k)
     yield Text(sentences(source, acceptance.RULE_MEANINGS[chosen.plan.rule]))
     yield Text("The Thresholds page changes them.", "hint")
-    yield from chosen.problems
-    yield from _spread_and_counts(chosen)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -121,7 +128,11 @@ class _Curves:
         label, controls = _override(self.request, self.chosen, list(self.classes["label"]))
         yield controls
         curves = stacked({entry: each.curves(label) for entry, each in self.every.items()})
-        yield Chart("threshold_curves", threshold_curves(curves), Sheet("threshold_curves", curves))
+        yield Chart(
+            "threshold_curves",
+            threshold_curves(curves, self.request.colors),
+            Sheet("threshold_curves", curves),
+        )
         size, is_joint = self.chosen.fitted_support(label), self.chosen.decider.lab
         said = f"The curves are of the fitted rows, {size:,} of this class."
         yield Text(sentences(said, is_joint and "The other classes keep their thresholds."))
@@ -130,7 +141,7 @@ class _Curves:
         yield Chart("thresholds", threshold_bars(self.classes.head(_MOST_BARS)))
 
     def coverage(self) -> Iterator[Block]:
-        yield Chart("coverage", coverage_curves(coverage(self.every)))
+        yield Chart("coverage", coverage_curves(coverage(self.every), self.request.colors))
         yield Text("One threshold for all classes, from 0 to 0.99, on the scored rows.")
 
 

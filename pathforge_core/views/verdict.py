@@ -1,8 +1,10 @@
 """The sentence that says whether a run beats the baseline. It never contradicts the ranking."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.estimates import DIFFERENCES, LEAST_P
@@ -14,6 +16,7 @@ from pathforge_core.views.runs import ranking_estimates
 from pathforge_core.views.view import sentences
 
 _SIGNIFICANT = 0.05
+_RELATIONS = {1: "is ahead of", 0: "cannot be told from", -1: "is behind"}
 
 
 def ranking_says(request: Request, paired: Group) -> tuple[dict[str, bool], int] | None:
@@ -38,42 +41,57 @@ def ranking_says(request: Request, paired: Group) -> tuple[dict[str, bool], int]
 
 def verdict(
     table: pd.DataFrame, metric: Metric, ranking: tuple[Mapping[str, bool], int] | None
-) -> str:
-    """Put ``estimates`` into words. Their first row is the baseline."""
-    others, heading = table.iloc[1:], metric.full_heading
+) -> tuple[str, str]:
+    """Put ``estimates`` into words, and say why if p alone would tell otherwise.
+
+    Their first row is the baseline.
+    """
+    baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
     if others["p"].isna().all():
-        return "These data are too few to test a difference."
+        return "These data are too few to test a difference.", ""
     if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
-        return f"These runs have identical {heading}, in every resample too."
+        return f"These runs have identical {heading}, in every resample too.", ""
     row = others.iloc[0]
     if ranking is None:
-        found = f"{row['name']} less the baseline in {heading}: {_figures(row)}."
-        return sentences(
-            found * (len(others) == 1), "The verdict waits for the ranking of all runs."
-        )
+        found = f"{row['name']} less {baseline} in {heading}: {_figures(row)}."
+        waiting = "The verdict waits for the ranking of all runs."
+        return sentences(found * (len(others) == 1), waiting), ""
     by_test, (said, ranked) = others["p"] < _SIGNIFICANT, ranking
     apart = pd.Series(map(said.get, others["run"], by_test), others.index, bool)
-    better = int((apart & (metric.sign * others["difference"] > 0)).sum())
-    if len(others) > 1:
-        found = (
-            f"In {heading}, against the baseline: {better} better, "
-            f"{apart.sum() - better} worse, {(~apart).sum()} not told apart."
-        )
+    # 1 is ahead of the baseline, -1 behind it, and 0 cannot be told from it.
+    sides = apart * np.sign(metric.sign * others["difference"])
+    if len(others) == 1:
+        relation = _RELATIONS[sides.iloc[0]]
+        found = f"{row['name']} {relation} {baseline} in {heading}: {_figures(row)}."
     else:
-        relation = "beats" if better else "falls behind" if apart.all() else "cannot be told from"
-        found = f"{row['name']} {relation} the baseline in {heading}: {_figures(row)}."
+        clauses = (
+            f"{_RELATIONS[-side]} {_listed(names)}"
+            for side in (-1, 0, 1)
+            if (names := list(others["name"][sides == side]))
+        )
+        found = f"In {heading}, {baseline} {'; it '.join(clauses)}."
     if (by_test & ~apart).any():
-        return (
-            f"{found} A p under 0.05 is not enough here: the best of {count(ranked, 'run')} is "
+        return found, (
+            f"A p under 0.05 is not enough here: the best of {count(ranked, 'run')} is "
             "among these, and the ranking allows for its having been picked."
         )
     close = "That is the ranking's verdict, and a close one: p alone is over 0.05."
-    return sentences(found, close * bool((apart & ~by_test).any()))
+    return found, close * bool((apart & ~by_test).any())
+
+
+def interval_text(low: float, high: float, sign: str = "") -> str:
+    return "" if math.isnan(low) else f"[{low:{sign}z.3f}, {high:{sign}z.3f}]"
+
+
+def p_text(row: Any) -> str:
+    relation = "≤" if row["p"] <= LEAST_P[row["test"]] else "="
+    return "" if math.isnan(row["p"]) else f"p {relation} {row['p']:.2g}"
 
 
 def _figures(row: Any) -> str:
-    relation = "≤" if row["p"] <= LEAST_P[row["test"]] else "="
-    return (
-        f"{row['difference']:+.3f} [{row['difference_low']:+.3f}, {row['difference_high']:+.3f}], "
-        f"p {relation} {row['p']:.2g}"
-    )
+    interval = interval_text(row["difference_low"], row["difference_high"], sign="+")
+    return f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

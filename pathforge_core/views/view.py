@@ -3,15 +3,17 @@
 A page, a download, the report and a command each draw the blocks that they can.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 import pandas as pd
 
 from pathforge_core.model.problem import InputError, Problem, Severity
 from pathforge_core.views.choices import Changes, Choices, Pick, Picks
+from pathforge_core.views.grid import Grid
 from pathforge_core.views.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -38,14 +40,42 @@ class Link(NamedTuple):
     title: str = ""
 
 
+class Plot(NamedTuple):
+    """A column whose interval is drawn in each row."""
+
+    column: str
+    #: The column of flags that say whose point is filled.
+    filled: str
+    #: Where a line is drawn; by default at the first value of the row's group.
+    guide: float | None = None
+    #: By the column ``run``.
+    colors: Mapping[str, str] = MappingProxyType({})
+
+
+class Layout(NamedTuple):
+    """How a table is drawn. Its downloads have every column, as text and numbers."""
+
+    hidden: Collection[str] = ()
+    #: By column: ``wide`` is not on a phone, ``narrow`` only there, and a ``name`` wraps.
+    styles: Mapping[str, str] = MappingProxyType({})
+    plot: Plot | None = None
+    #: The ticked runs, if the rows are runs that can be ticked.
+    ticked: Sequence[str] | None = None
+
+
 class Table(NamedTuple):
     sheet: Sheet
-    #: How many rows a page shows at once. With 0, it only offers the download.
-    rows: int = 14
-    #: Where a click on a row leads.
-    on_click: Callable[[int], Link] | None = None
-    #: Whether its rows are runs, in the column ``run``, that can be ticked.
-    of_runs: bool = False
+    #: How many rows a page shows at first. With 0, it only offers the download.
+    rows: int = 20
+    #: What a click on a row changes.
+    on_click: Callable[[int], Changes] | None = None
+    layout: Layout = Layout()
+    #: What links call it, where the sheet's name varies.
+    key: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.key or self.sheet.name
 
 
 class Chart(NamedTuple):
@@ -62,6 +92,15 @@ class Gallery(NamedTuple):
     tiles: Sequence["Tile"] = ()
 
 
+class Closeup(NamedTuple):
+    """Large pictures over the page. ``steps`` are buttons with fixed titles."""
+
+    title: str
+    tiles: Sequence["Tile"]
+    steps: Mapping[str, Changes | None]
+    close: Changes
+
+
 class Photo(NamedTuple):
     jpeg: bytes
     #: Fixed text.
@@ -73,6 +112,19 @@ class Problems(NamedTuple):
 
     problems: Sequence[Problem]
     names: Mapping[str, str]
+
+    def kinds(self) -> list[list[Problem]]:
+        """Gather the problems that have one remedy, so that hundreds of runs make a short list."""
+        kinds: dict[tuple[str, str], list[Problem]] = {}
+        for problem in self.problems:
+            kinds.setdefault((problem.severity, problem.remedy), []).append(problem)
+        return list(kinds.values())
+
+
+class Cautions(NamedTuple):
+    """Several on one line, which opens. The gravest comes first."""
+
+    problems: Sequence[Problem]
 
 
 class Records(NamedTuple):
@@ -136,8 +188,10 @@ class Parts(NamedTuple):
 
 
 Block: TypeAlias = (
-    Text | Problem | Link | Table | Chart | Gallery | Photo | Problems | Records
-) | (Pick[Any] | Picks | Search | Pager | Slot | Row | Columns | Parts)
+    (Text | Problem | Cautions | Problems | Link | Table | Grid | Chart | Records)
+    | (Gallery | Closeup | Photo)
+    | (Pick[Any] | Picks | Search | Pager | Slot | Row | Columns | Parts)
+)
 
 
 @dataclass(frozen=True, slots=True)

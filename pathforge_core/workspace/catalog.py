@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pathforge_core.formats.dashboard_file import FILE_NAME
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
@@ -11,6 +12,7 @@ from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.workspace.location import EXPECTED
+from pathforge_core.workspace.naming import Aliases, checked_aliases
 from pathforge_core.workspace.sources import SOURCES, TASKS
 from pathforge_core.workspace.walk import walk
 
@@ -32,6 +34,7 @@ class Catalog:
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
     is_synthetic: bool
+    aliases: Aliases
 
     @property
     def tasks(self) -> list[Task]:
@@ -61,6 +64,11 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         runs += (each for each in found if isinstance(each, Run))
         problems += (each for each in found if isinstance(each, Problem))
         audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
+    said, folder, _ = location.dashboard_file()
+    aliases, doubts = checked_aliases(
+        said.names, runs, folder / FILE_NAME, are_all_runs=location.is_whole_folder
+    )
+    problems += doubts
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
     projects = {*search.projects, *(run.project for run in runs)}
@@ -72,6 +80,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         tuple(problem.placed(location.base) for problem in problems),
         tuple(audited),
         is_synthetic=any(search.info(project).synthetic for project in projects),
+        aliases=aliases,
     )
 
 

@@ -1,6 +1,7 @@
 """The runs of one task that a question is about, and the way to their scorecards."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +15,7 @@ from pathforge_core.runtime.asking import Asker, Waiting
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.entry import Entry
-from pathforge_core.workspace.naming import display_names
+from pathforge_core.workspace.naming import Naming, naming
 from pathforge_core.workspace.pictures import Pictures
 
 _CUTOFFS_AT_ONCE = 10
@@ -44,7 +45,26 @@ class Lineup:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        return display_names(self.runs)
+        return naming(self.runs, self.catalog.aliases).names
+
+    def naming(self, entries: Sequence[Entry]) -> Naming:
+        """Name runs that are shown together. One that is alone is told from the whole lineup."""
+        ids = {entry.id for entry in entries}
+        runs = tuple(run for run in self.runs if run.id in ids or len(ids) < 2)
+        return naming(runs, self.catalog.aliases)
+
+    def together(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Return the entries under the names that tell them from each other."""
+        names = self.naming(entries).names
+        return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in entries]
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return dict(self.catalog.aliases)
+
+    def called(self, value: str) -> str:
+        """Return what the lab calls a setting's value."""
+        return self._aliases.get(value, value)
 
     def entries(self, metric: Metric | None = None) -> tuple[Entry, ...]:
         """Return the runs with what the asker has of them; else with a first look.

@@ -14,7 +14,6 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.location import Location
 
-_THUMBNAIL_SIDE = 176
 _PATH_PARTS = 6
 _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")
 
@@ -23,7 +22,7 @@ class Pictures(NamedTuple):
     location: Location
     options: Options
 
-    def thumbnails(self, run: Run) -> Callable[[str], bytes | None]:
+    def finder(self, run: Run, longest_side: int) -> Callable[[str], bytes | None]:
         """Return what finds a sample's picture, as a JPEG."""
         folders, artifacts = self.thumbnail_folders(run.project), self.artifact_folders(run.project)
 
@@ -41,7 +40,7 @@ class Pictures(NamedTuple):
                 yield from files_inside(artifacts, [f"{name}.h5"])
 
         def jpeg(sample: str) -> bytes | None:
-            picture = first_picture(candidates(sample), _THUMBNAIL_SIDE)
+            picture = first_picture(candidates(sample), longest_side)
             return picture.jpeg if picture else None
 
         return jpeg

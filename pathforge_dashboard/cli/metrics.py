@@ -20,6 +20,7 @@ from pathforge_core.tasks.retrieval.recompute import (
 )
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
+from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -69,14 +70,18 @@ def metrics(
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}
         for run, report in zip(runs, reports, strict=True)
     ]
-    out.emit(form, output, records, lambda: _sheet(runs, records, chosen, form))
+    out.emit(form, output, records, lambda: _sheet(runs, records, chosen, form, catalog))
     saved = _save(runs, reports, overwrite) if write else True
     if not saved or not any(any(report.metrics.values()) for report in reports):
         raise SystemExit(1)
 
 
 def _sheet(
-    runs: Sequence[RetrievalRun], records: list[dict[str, Any]], chosen: Sequence[Metric], form: str
+    runs: Sequence[RetrievalRun],
+    records: list[dict[str, Any]],
+    chosen: Sequence[Metric],
+    form: str,
+    catalog: Catalog,
 ) -> "Sheet":
     from pathforge_core.views.saved_metrics import averages_sheet, flat_sheet, shown_of
 
@@ -84,7 +89,7 @@ def _sheet(
         return flat_sheet(records)
     shown, remark = shown_of(chosen, RETRIEVAL.usual_k)
     out.say(remark)
-    return averages_sheet(runs, records, shown)
+    return averages_sheet(runs, records, shown, catalog.aliases)
 
 
 def _save(runs: Sequence[RetrievalRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:

@@ -18,8 +18,8 @@ _REDRAW_SECONDS = 5.0
 def keep_current(lineup: Lineup, asked: Hurried, is_outdated: Callable[[], bool]) -> None:
     """Show progress, and draw the page again whenever it would look different.
 
-    Streamlit can fold the change of a control into a run of this fragment alone. The URL then has
-    the change and the page does not, which ``is_outdated`` tells.
+    A refresh that left the browser just after a control was changed still has the old URL, which
+    ``is_outdated`` tells. To draw the page from that would undo the change.
     """
     host, drawn, awaited = hosting.current(), time.monotonic(), asked.in_bulk or asked.single
     is_first_call = True
@@ -32,7 +32,7 @@ def keep_current(lineup: Lineup, asked: Hurried, is_outdated: Callable[[], bool]
         if not is_first_call:
             overdue = asked.in_bulk and time.monotonic() - drawn > _REDRAW_SECONDS
             has_changed = host.workspace.catalog is not lineup.catalog or asked.has_recovered()
-            if has_changed or is_outdated() or overdue or (awaited and not pending):
+            if (has_changed or overdue or (awaited and not pending)) and not is_outdated():
                 st.rerun()
         is_first_call = False
         if asked.in_bulk:

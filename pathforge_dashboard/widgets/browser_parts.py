@@ -1,4 +1,4 @@
-"""The two controls that must run in the browser, and the page's styles."""
+"""What must run in the browser, and the page's styles."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,6 +7,7 @@ from importlib.resources import files
 import streamlit as st
 
 _MARKUP = {
+    "clicks": "",
     "copy_link": '<button>Copy link</button><input readonly hidden aria-label="Link"><p hidden>',
     "save_figure": '<button value="svg">SVG</button><button value="png">PNG</button>',
 }

@@ -1,24 +1,25 @@
 """Drawing a view on a page."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import streamlit as st
 
-from pathforge_core.export.markup import gallery_html, problems_html
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.export.markup import Printed
+from pathforge_core.model.problem import InputError
 from pathforge_core.views.choices import Pick, Picks
+from pathforge_core.views.folding import folded
 from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.tables import grid_of, in_linked_order
 from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
-    Gallery,
     Link,
     Pager,
     Parts,
     Photo,
-    Problems,
     Row,
     Search,
     Slot,
@@ -26,7 +27,7 @@ from pathforge_core.views.view import (
     Text,
     View,
 )
-from pathforge_dashboard.widgets import controls, reading, show, text, url, visit
+from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
 
 Slots = Mapping[str, Callable[..., None]]
 
@@ -40,36 +41,43 @@ def draw(answer: Callable[[Request], View], request: Request, **slots: Callable[
     _blocks(view.blocks, {**_SHARED_SLOTS, **slots})
 
 
-def _blocks(blocks: Iterable[Block], slots: Slots) -> None:
-    for are_problems, alike in groupby(blocks, lambda block: isinstance(block, Problem)):
-        if are_problems:
-            text.problems(block for block in alike if isinstance(block, Problem))
+def _blocks(blocks: Sequence[Block], slots: Slots) -> None:
+    for are_printed, alike in groupby(_opened(blocks), lambda block: isinstance(block, Printed)):
+        if are_printed:
+            text.show(block for block in alike if isinstance(block, Printed))
         else:
             for block in alike:
                 _block(block, slots)
 
 
-def _block(block: Block, slots: Slots) -> None:
+def _opened(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
+    """Put the answer on top, and replace tables and parts with what is drawn for them."""
+    shown = visit.current()
+    for block in folded(blocks):
+        match block:
+            case Text(_, "answer"):
+                with shown.answer:
+                    text.show([block])
+            case Table():
+                yield from [grid_of(block, shown.choices)] if block.rows else []
+                yield in_linked_order(block, shown.choices)
+            case Parts(switch, _, beside):
+                yield Row([switch, *beside]) if beside else switch
+                yield from _opened(block.view(switch.value).blocks)
+            case Text(_, "method"):
+                pass
+            case _:
+                yield block
+
+
+def _block(block: Block | Sheet, slots: Slots) -> None:
     match block:
-        case Text(words, "answer"):
-            with visit.current().answer:
-                text.lead(words)
-        case Text(words, "heading"):
-            text.heading(words)
-        case Text(words, "lead"):
-            text.lead(words)
-        case Text(words, "caption" | "hint"):
-            text.caption(words)
-        case Table():
-            show.table(block)
+        case Sheet() if len(block.frame):
+            downloads.control(block.name, block)
         case Chart():
             show.chart(block)
         case Link():
             show.link(block)
-        case Gallery():
-            text.markup(gallery_html(block))
-        case Problems():
-            text.markup(problems_html(block))
         case Photo(jpeg, caption):
             st.image(jpeg, caption)
         case Pick():
@@ -85,7 +93,7 @@ def _block(block: Block, slots: Slots) -> None:
             try:
                 slots[name](*arguments)
             except InputError as error:
-                text.problems([error.problem])
+                text.show([error.problem])
         case Row(inner):
             with controls.row():
                 _blocks(inner, slots)
@@ -93,6 +101,3 @@ def _block(block: Block, slots: Slots) -> None:
             for place, column in zip(st.columns(widths or len(columns)), columns, strict=True):
                 with place:
                     _blocks(column, slots)
-        case Parts(switch, _, beside):
-            _block(Row([switch, *beside]) if beside else switch, slots)
-            _blocks(block.view(switch.value).blocks, slots)

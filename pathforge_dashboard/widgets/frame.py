@@ -13,6 +13,8 @@ from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.asking import Hurried
 from pathforge_core.views import readings
 from pathforge_core.views.choices import Choices
+from pathforge_core.views.menu import needless_pages
+from pathforge_core.views.view import Text
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_dashboard.server import hosting, live
 from pathforge_dashboard.widgets import (
@@ -42,20 +44,23 @@ def run(pages: Mapping[Page, str]) -> None:
     """
     page, host = st.navigation(list(pages), position="hidden"), hosting.current()
     show.go_where_clicked()
+    url.catch_up()
     catalog, asker = host.workspace.catalog, Hurried(host.background)
     sidebar.follow_split_files(catalog.runs)
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
     with st.sidebar:
-        text.lead(catalog.name)
-        text.caption(count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic)
+        size = count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic
+        text.show([Text(catalog.name, "lead"), Text(size)])
         menu = st.container(gap="xsmall")
         lineup = sidebar.choose(catalog, choices, asker)
     # Streamlit's own menu would drop the URL's parameters.
+    needless, carried = needless_pages(lineup.glance), url.carried()
     for each, icon in pages.items():
-        label = _title(each, lineup.task)
-        menu.page_link(each, label=label, icon=icon, query_params=url.carried(), width="stretch")
+        if each.url_path not in needless:
+            label = _title(each, lineup.task)
+            menu.page_link(each, label=label, icon=icon, query_params=carried, width="stretch")
     st.set_page_config(f"{_title(page, lineup.task)} · PathForge Dashboard")
     st.title(_title(page, lineup.task), anchor=False)
     notices = st.container(key="notices")
@@ -63,8 +68,9 @@ def run(pages: Mapping[Page, str]) -> None:
         visit.begin(visit.Visit(choices, asker, lineup, answer=st.container()))
         _run_page(page, lineup)
     with notices:
-        text.problems(choices.problems)
+        text.show(choices.problems)
         sidebar.offer_newer_runs(lineup)
+    browser_parts.mount("clicks", "clicks", {})
     with st.sidebar:
         if lineup.runs:
             with st.container(gap="xsmall"):
@@ -84,14 +90,14 @@ def _run_page(page: Page, lineup: Lineup) -> None:
         if page.url_path == "checks":
             page.run()
         elif not lineup.runs:
-            text.problems(lineup.catalog.problems)
+            text.show(lineup.catalog.problems)
         elif len(questions := readings.questions(lineup.glance)) == len(lineup.runs):
             text.lead("Say how to read the predictions, and the figures follow.")
             reading.ask(questions)
         else:
             page.run()
     except InputError as error:
-        text.problems([error.problem])
+        text.show([error.problem])
     except Exception:
         _log.exception("The page %s failed", page.title)
         text.message(UNFORESEEN, "error")

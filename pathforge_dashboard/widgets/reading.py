@@ -11,9 +11,11 @@ from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views import readings
-from pathforge_core.views.view import Link
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.tables import grid_of
+from pathforge_core.views.view import Link, Table
 from pathforge_core.workspace.entry import Entry
-from pathforge_dashboard.widgets import answers, show, text
+from pathforge_dashboard.widgets import answers, show, text, visit
 
 _MOST_LISTED = 8
 _MOST_COLUMNS_SHOWN = 60
@@ -85,7 +87,8 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
         answers.answer({each.id: Answers(**given) for each in targets})  # type: ignore[arg-type]
 
     if len(rows):
-        st.dataframe(rows.iloc[:, :_MOST_COLUMNS_SHOWN], hide_index=True, row_height=28)
+        first = Table(Sheet("first_rows", rows.iloc[:, :_MOST_COLUMNS_SHOWN]))
+        text.show([grid_of(first, visit.current().choices)])
     with st.form(f"{key}_form", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             one("True label", "label", columns)

@@ -1,57 +1,56 @@
-"""Sentences that may hold users' text.
+"""Sentences and tables, which may hold users' text.
 
 Streamlit reads most text as Markdown, so a label such as ``![x](http://...)`` would make the
-browser fetch a picture. These functions write escaped HTML instead. Give Streamlit's own labels,
-captions and alerts fixed text only.
+browser fetch a picture. These functions write HTML from the core's templates instead. Give
+Streamlit's own labels, captions and alerts fixed text only.
 """
 
-import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import streamlit as st
 
+from pathforge_core.export.markup import Printed, html_of
 from pathforge_core.model.problem import Problem, Severity
-from pathforge_dashboard.widgets import visit
+from pathforge_core.views.view import Cautions, Text, caution
+from pathforge_dashboard.widgets import url, visit
+
+
+def show(blocks: Iterable[Printed]) -> None:
+    """Draw them as one element, since each costs the browser time on every change."""
+    if markup := html_of(_unsaid(blocks), url.step):
+        st.html(markup)
 
 
 def lead(sentence: str) -> None:
-    _paragraph("pf-lead", sentence)
-
-
-def heading(words: str) -> None:
-    _paragraph("pf-heading", words)
+    show([Text(sentence, "lead")])
 
 
 def caption(sentence: str) -> None:
-    _paragraph("pf-caption", sentence)
+    show([Text(sentence)])
 
 
 def message(sentence: str, severity: Severity = "note") -> None:
-    _paragraph(f"pf-message pf-{severity}", sentence)
+    st.html(html_of([caution(sentence, severity)]))
 
 
 def warning(sentence: str) -> None:
     message(sentence, "warning")
 
 
-def problems(found: Iterable[Problem]) -> None:
-    """Show those that the page has not shown already, with no path of the server."""
-    shown, paragraphs = visit.current(), []
-    for problem in found:
-        if (words := str(problem.placed(shown.lineup.catalog.location.base))) not in shown.said:
-            shown.said.add(words)
-            paragraphs.append(
-                f'<p class="pf-message pf-{problem.severity}">{html.escape(words)}</p>'
-            )
-    markup("".join(paragraphs))
+def _unsaid(blocks: Iterable[Printed]) -> Iterator[Printed]:
+    for block in blocks:
+        if isinstance(block, Problem):
+            yield from _new([block])
+        elif not isinstance(block, Cautions):
+            yield block
+        elif problems := list(_new(block.problems)):
+            yield Cautions(problems)
 
 
-def markup(escaped: str) -> None:
-    """Show HTML from the core's templates, if there is any."""
-    if escaped.strip():
-        st.html(escaped)
-
-
-def _paragraph(style: str, sentence: str) -> None:
-    if sentence:
-        st.html(f'<p class="{style}">{html.escape(sentence)}</p>')
+def _new(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Leave out those that the page has shown already, and any path of the server."""
+    shown = visit.current()
+    for problem in (each.placed(shown.lineup.catalog.location.base) for each in problems):
+        if str(problem) not in shown.said:
+            shown.said.add(str(problem))
+            yield problem

@@ -50,7 +50,7 @@ def import_button(entry: Entry, plan: Plan) -> None:
 def import_problems() -> None:
     """Show what the last import found wrong, for as long as its file is in the uploader."""
     if st.session_state.get("threshold_upload"):
-        text.problems(st.session_state.get("import_problems", ()))
+        text.show(st.session_state.get("import_problems", ()))
 
 
 def _download(export: ThresholdExport, name: str) -> None:

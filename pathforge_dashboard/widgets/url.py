@@ -13,9 +13,11 @@ import streamlit as st
 from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 
 #: In pixels, by parameter.
-_WIDTHS = {"k": 80, "decision": 140, "sort": 150, "metric": 170, "rule": 170, "split": 170}
-_WIDTHS |= {"label": 210, "predicted": 190, "outcome": 200, "baseline": 560}
+_WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 145, "rule": 165, "split": 165}
+_WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
+_WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155}
 _USUAL_WIDTH = 230
+_UNDRAWN = "undrawn"
 #: The parameters whose default depends on the page.
 _OWN_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
@@ -40,10 +42,25 @@ def carried(changes: Changes | None = None) -> dict[str, list[str]]:
     return params({**dict.fromkeys((*LOCAL, *_pinned(), "pinned")), **(changes or {})})
 
 
+def step(changes: Changes) -> Changes:
+    """Complete a change: what it sets is no longer a pinned default."""
+    return {**changes, "pinned": ".".join(name for name in _pinned() if name not in changes)}
+
+
 def update(changes: Changes) -> None:
     """Change parameters as one step in the browser's history, and go back to the first page."""
-    pinned = ".".join(name for name in _pinned() if name not in changes)
-    st.query_params.from_dict(params({"page": None, **changes, "pinned": pinned}))
+    st.session_state[_UNDRAWN] = written = params(step({"page": None, **changes}))
+    st.query_params.from_dict(written)
+
+
+def catch_up() -> None:
+    """Restore a change that was written and not yet drawn.
+
+    A refresh can carry a control's new value, and so run its callback. The control's own rerun
+    then follows with the URL as it was, and no callback.
+    """
+    if (written := st.session_state.pop(_UNDRAWN, None)) is not None and written != params():
+        st.query_params.from_dict(written)
 
 
 def with_defaults(resolved: Changes) -> dict[str, list[str]]:
@@ -61,7 +78,7 @@ def pick(*choices: Pick[Any], **widget: Any) -> None:
             settings |= {"width": _WIDTHS.get(name, _USUAL_WIDTH), **widget}
             st.selectbox(choice.title, list(titles), **settings)
         else:
-            settings["label_visibility"] = "collapsed" if choice.style == "tabs" else "visible"
+            settings["label_visibility"] = "collapsed"
             st.segmented_control(choice.title, list(titles), required=True, wrap=True, **settings)
 
 

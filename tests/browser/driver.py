@@ -96,9 +96,7 @@ def click_on(page, locator):
 
 
 def tick_row(page, row):
-    box = page.get_by_test_id("stDataFrame").first.bounding_box()
-    page.mouse.move(box["x"] + 16, box["y"] + 48 + 28 * row)
-    page.mouse.click(box["x"] + 16, box["y"] + 48 + 28 * row, delay=50)
+    page.get_by_role("checkbox").nth(row).click()
     page.wait_for_timeout(400)
     idle(page)
 

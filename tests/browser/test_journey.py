@@ -26,9 +26,7 @@ def test_from_table_to_cell_to_gallery_and_on_to_a_cold_server(tissue, fresh_pag
     with served(tissue / "config.yaml") as server:
         page = fresh_page(server.url)
         idle(page)
-        expect(
-            page.get_by_text("reinhard · 48px_1mpp · yottixel-features · yottixel leads")
-        ).to_be_visible()
+        expect(page.get_by_text(" leads with macro Precision@5 of 0.604")).to_be_visible()
         tick_row(page, 0)
         tick_row(page, 2)
         runs = query_of(page)["run"]
@@ -71,7 +69,7 @@ def test_odd_labels_show_as_typed_and_a_bar_leads_to_its_queries(tmp_path, fresh
         assert set(page.locator("g.ytick").all_text_contents()) == set(labels)
         expect(page.get_by_text(f"{labels[0]} → <b>:")).to_be_visible()
         go(page, "Labels")
-        strongest = page.locator("g.ytick").last.text_content().removesuffix(" (n = 8)")
+        strongest = page.locator("g.ytick").last.text_content().removesuffix("(4 patients)").strip()
         click_on(page, page.locator(".barlayer .point path").last)
         expect(page.locator("h1")).to_have_text("Queries")
         expect(page.locator(".pf-query b")).to_have_text([strongest] * 8)

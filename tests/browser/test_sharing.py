@@ -16,15 +16,14 @@ from tests.conftest import cli
 def seen(page):
     """Everything that the page itself shows, tables and figures included."""
     idle(page)
-    text = page.get_by_test_id("stMain").evaluate(
+    return page.get_by_test_id("stMain").evaluate(
         """main => {
             const copy = main.cloneNode(true);
-            const others = copy.querySelectorAll("style, .st-key-notices, [role=grid]");
+            const others = copy.querySelectorAll("style, .st-key-notices");
             others.forEach(part => part.remove());
             return copy.textContent;
         }"""
     )
-    return text, page.locator("[role=gridcell]").all_text_contents()
 
 
 def test_a_copied_link_shows_the_same_view_after_a_better_run_arrives(tmp_path, fresh_page):
@@ -46,7 +45,7 @@ def test_a_copied_link_shows_the_same_view_after_a_better_run_arrives(tmp_path, 
         }
         add_run(tmp_path, perfect, "new", search_method="other")
         go(page, "Runs")
-        expect(page.get_by_text("net_new · other leads")).to_be_visible()
+        expect(page.get_by_text("net_new leads")).to_be_visible()
 
         for link, view in views.items():
             colleague = fresh_page(link)
@@ -74,9 +73,6 @@ def test_tables_figures_and_the_report_download(tmp_path, fresh_page):
     with served(tmp_path) as server:
         page = fresh_page(f"{server.url}/confusion", color_scheme="dark")
         idle(page)
-        page.get_by_test_id("stDataFrame").hover()
-        expect(page.get_by_role("button", name="Search")).to_be_attached()
-        expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
         svg = ElementTree.parse(from_menu(page, "SVG"))
         ticks = {tick.text: tick.get("style") for tick in svg.iterfind(".//{*}text")}
         assert all("rgb(34, 34, 34)" in ticks[label] for label in ("=1+1", "<script>", "001"))
@@ -101,7 +97,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
     page.on("pageerror", errors.append)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(file.as_uri())
-    expect(page.locator(".figure .plot-container")).to_have_count(7)
+    expect(page.locator(".figure .plot-container")).to_have_count(6)
     titles = [
         "Ranking",
         "Comparison",
@@ -113,7 +109,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
         "Methods",
     ]
     assert page.locator("h3").all_inner_texts() == titles
-    assert page.locator("td.best").first.inner_text().startswith("0.604 [0.5")
+    assert page.locator("td.best").first.inner_text() == "0.604"
     assert (
         page.locator(".pf-tile img").evaluate_all(
             "all => all.filter(one => one.naturalWidth).length"
@@ -179,5 +175,5 @@ def test_a_copied_links_defaults_stay_with_its_page(tmp_path, fresh_page):
         idle(reader := fresh_page(copied_link(page)))
         assert len(query_of(reader)["run"]) == 1
         go(reader, "Compare")
-        expect(reader.get_by_text("the baseline in macro Precision@3")).to_be_visible()
+        expect(reader.get_by_text(" in macro Precision@3: ")).to_be_visible()
         assert query_of(reader).keys().isdisjoint({"run", "label", "pinned"})

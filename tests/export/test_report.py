@@ -20,7 +20,7 @@ from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.sources import TASKS
 from tests.builders import small_project, write_classifier
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, visit, words
+from tests.pages import answer, rounded, serve, tables, visit, words
 
 
 @pytest.fixture(scope="module")
@@ -66,32 +66,39 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
             sheets = [table.sheet for table in view.all(Table) if table.rows]
             # The page has the first run's matrix, and the report each run's.
             on_page = sheets[:1] if page == "confusion" else sheets
-            for sheet, shown in zip(on_page, app.dataframe[: len(on_page) or 0], strict=True):
+            drawn = {cell for shown in tables(app) for cell in shown.to_numpy().ravel()}
+            for sheet in on_page:
                 saved = pd.read_csv(io.BytesIO(to_csv(sheet)), header=0, names=list(sheet.frame))
-                bounds = [bound for pair in sheet.intervals.values() for bound in pair]
                 floats = sheet.frame.select_dtypes("float")
                 assert numbers(saved[list(floats)].astype(float)) == pytest.approx(numbers(floats))
-                assert numbers(shown.value) == numbers(floats.drop(columns=bounds))
-                checked += len(numbers(floats))
+                for name in floats.drop(
+                    columns=[b for pair in sheet.intervals.values() for b in pair]
+                ):
+                    shown = {round(x, sheet.decimals_of(name)) for x in floats[name].dropna()[:12]}
+                    assert shown <= drawn
+                    checked += len(shown)
             for said in [text.words for text in view.all(Text) if text.role == "answer"][:1]:
                 assert answer(app) == said
             if title:
                 written = report(catalog, task, page, **link, view=part)[title]
-                cells = (cell for sheet in sheets for cell in sheet.printed().to_numpy().ravel())
-                assert [
-                    cell for cell in cells if cell[:2] == "0." and f">{cell}<" not in written
-                ] == []
+                cells = (
+                    cell
+                    for sheet in sheets
+                    for name in sheet.numeric
+                    for cell in sheet.written(name)
+                )
+                assert [cell for cell in cells if cell[:2] == "0." and cell not in written] == []
                 assert written.count("data-figure") >= len(view.all(Chart))
-    assert checked > 200
+    assert checked > 100
 
 
 @pytest.mark.parametrize(("task", "metric"), [(TASKS[0], "precision_at_5"), (TASKS[1], "macro_f1")])
 def test_the_commands_give_the_pages_numbers(project, task, metric):
     runs = serve(project).catalog.runs_of(task)
-    ranking = visit(task=task.name).dataframe[0].value
+    ranking = tables(visit(task=task.name))[0]
     rows = cli_json("compare", project, "-m", metric)
     assert list(ranking["95% interval"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in rows]
-    assert list(ranking[task.usual.full_heading]) == pytest.approx([row["value"] for row in rows])
+    assert list(ranking[task.usual.full_heading]) == rounded([row["value"] for row in rows])
     first, second = (run.id for run in runs[:2])
     pair = cli_json("compare", project, "-m", metric, "--baseline", first, "--run", second)
     row = next(row for row in pair if row["run"] == second)
@@ -101,7 +108,7 @@ def test_the_commands_give_the_pages_numbers(project, task, metric):
         cli("thresholds", project, "--run", first, "--format", "json"),
         visit("thresholds", run=first),
     )
-    shown = app.dataframe[1].value.set_index("Class")["Threshold"].to_dict()
+    shown = tables(app)[1].set_index("Class")["Threshold"].to_dict()
     assert (shown, answer(app) in printed.stderr) == (
         json.loads(printed.stdout)[0]["thresholds"],
         True,
@@ -111,12 +118,12 @@ def test_the_commands_give_the_pages_numbers(project, task, metric):
 def test_classify_gives_the_pages_numbers_for_every_metric(project):
     task = TASKS[1]
     serve(project)
-    ranking = visit(task=task.name, show=list(task.metrics)).dataframe[0].value.set_index("Run")
+    ranking = tables(visit(task=task.name, show=list(task.metrics)))[0].set_index("Run")
     for record in cli_json("classify", project):
         shown = {
             name: ranking[metric.title][record["name"]] for name, metric in task.metrics.items()
         }
-        assert shown == pytest.approx({name: record[name] for name in task.metrics})
+        assert shown == rounded({name: record[name] for name in task.metrics})
 
 
 def test_the_report_is_the_screens_view_with_its_cautions(project):
@@ -138,10 +145,7 @@ def test_a_damaged_run_hides_neither_the_others_nor_a_path_of_the_server(tmp_pat
     link = {"run": [run.id for run in catalog.runs]}
     said, written = words(visit("queries", **link)), report(catalog, TASKS[0], **link)
     for gallery in (said, written["Queries"]):
-        assert all(part in gallery for part in ("net_b", "net_c", "#5 · 0.5"))
+        assert all(part in gallery for part in ("net_b", "net_c", "rank 5, score 0.5"))
     assert "run_a/query_results.xlsx" in said
-    assert [title for title, markup in written.items() if "pf-lead" not in markup] == [
-        "Queries",
-        "Methods",
-    ]
+    assert [title for title, markup in written.items() if "pf-lead" not in markup] == ["Methods"]
     assert str(tmp_path) not in said + "".join(written.values())

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.conftest import cli, cli_json
-from tests.pages import serve, visit, words
+from tests.pages import rounded, serve, tables, visit, words
 
 #: What a case must say besides its figures.
 CASES = {
@@ -125,9 +125,9 @@ def test_a_summary_whose_matrix_lacks_samples_gives_the_saved_figures(samples):
 @pytest.mark.parametrize("case", CASES)
 def test_the_pages_show_a_cases_figures(cases, case):
     serve(cases / case)
-    figures, (row,) = right(cases / case), visit().dataframe[0].value.to_dict("records")
+    figures, (row,) = right(cases / case), tables(visit())[0].to_dict("records")
     shown = row["Accuracy"], row["Macro F1"]
     assert shown == pytest.approx((figures["accuracy"], figures["macro_f1"]))
     assert f" of {figures['n']} samples are right" in words(visit("confusion"))
     if "ece" in figures:
-        assert visit("calibration").dataframe[0].value["ECE"][0] == pytest.approx(figures["ece"])
+        assert tables(visit("calibration"))[0]["ECE"][0] == rounded(figures["ece"])

@@ -23,7 +23,7 @@ from pathforge_core.workspace.workspace import Workspace
 from tests.browser.driver import COMMAND
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli, cli_json
-from tests.pages import opened, serve, settled
+from tests.pages import opened, serve, settled, tables
 
 
 @pytest.fixture
@@ -85,16 +85,14 @@ def test_saved_values_show_while_recomputation_goes_on_once(tmp_path, reads, mon
     monkeypatch.setattr(hits, "read_hits", lambda path: release.wait(60) and read(path))
     serve(tmp_path)
     visitors = [opened().run(), opened().run()]
-    early = visitors[0].dataframe[0].value
+    early = tables(visitors[0])[0]
     assert (list(early["Status"]), early["macro Precision@5"].notna().all()) == (
         ["saved"] * 2,
         True,
     )
     assert "0 of 2 runs" in visitors[0].get("progress")[0].proto.text
     release.set()
-    assert all(
-        list(settled(app).dataframe[0].value["Status"]) == ["verified"] * 2 for app in visitors
-    )
+    assert all(list(tables(settled(app))[0]["Status"]) == ["verified"] * 2 for app in visitors)
     assert sorted(reads) == ["run_a", "run_b"]
 
 

@@ -13,7 +13,7 @@ from pathforge_core.tasks.classification import run as classifier_run
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
 from tests.builders import small_project, write_classifier, write_table
-from tests.pages import answer, opened, serve, settled, visit, words
+from tests.pages import answer, opened, serve, settled, tables, visit, words
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def gate(monkeypatch):
 
 
 def column(app, title):
-    return list(app.dataframe[0].value[title])
+    return list(tables(app)[0][title])
 
 
 def test_a_page_follows_a_file_of_thresholds_outside_the_folder(tmp_path):

@@ -10,11 +10,11 @@ from app import PAGES
 from pathforge_core.comparison import estimates
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
-from tests.pages import answer, markup, opened, serve, settled, visit, words
+from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
 
 VIEWS = {
     "runs": ["intervals", "grid", "curves", "definitions"],
-    "compare": ["curves", "labels", "confusion", "queries", "slices"],
+    "compare": ["metrics", "curves", "labels", "confusion", "queries", "slices"],
     "checks": ["leakage", "site"],
     "labels": ["runs", "size", "roc", "gap", "slices", "table"],
     "thresholds": ["all", "coverage"],
@@ -66,18 +66,18 @@ def test_without_annotations_saved_values_and_hit_lists_show(tmp_path):
     (tmp_path / "annotations.csv").unlink()
     serve(tmp_path)
     assert all("--annotations" in words(app) for _, app in walk())
-    assert visit().dataframe[0].value["macro Precision@5"].notna().all()
-    assert len(visit("labels", view="table").dataframe[0].value) == 3
-    assert "#5 · 0.5" in words(visit("queries"))
+    assert tables(visit())[0]["macro Precision@5"].notna().all()
+    assert len(tables(visit("labels", view="table"))[0]) == 3
+    assert "rank 5, score 0.5" in words(visit("queries"))
 
 
 def test_the_table_ranks_by_the_linked_metric(tissue):
     serve(tissue / "config.yaml")
     files = [*tissue.rglob("*evaluation_metrics.json")]
     saved = [json.loads(file.read_text())["metrics"]["ndcg_at_3"]["micro"] for file in files]
-    table = visit(metric="ndcg", k="3", average="micro").dataframe[0].value
-    assert list(table["micro nDCG@3"]) == pytest.approx(sorted(saved, reverse=True))
-    narrowed = visit(where=["search:retccl", "features:color_texture"]).dataframe[0].value
+    table = tables(visit(metric="ndcg", k="3", average="micro"))[0]
+    assert list(table["micro nDCG@3"]) == rounded(sorted(saved, reverse=True))
+    narrowed = tables(visit(where=["search:retccl", "features:color_texture"]))[0]
     assert len(narrowed) == 2
 
 
@@ -99,7 +99,7 @@ def test_a_value_that_does_not_exist_is_named(tmp_path, name):
 
 def test_the_gallery_holds_as_many_queries_as_the_cell(tissue):
     serve(tissue / "config.yaml")
-    label, predicted, size, _ = visit("confusion").dataframe[0].value.iloc[0]
+    label, predicted, size, _ = tables(visit("confusion"))[0].iloc[0]
     assert f"{size} queries" in words(visit("queries", label=label, predicted=predicted))
 
 
@@ -123,7 +123,7 @@ def test_every_page_opens_on_the_demos_classifiers(demo):
             said = f"{app.title[0].value} {words(app.main)} {controls}".lower()
             assert not re.search(r"\bquer(y|ies)\b|\bhits?\b", said)
     assert "data:image/jpeg" in markup(visit("queries", task="classification"))
-    assert "AUROC" in visit("calibration", task="classification", view="unknown").dataframe[0].value
+    assert "AUROC" in tables(visit("calibration", task="classification", view="unknown"))[0]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_thousand_classes_show_the_most_confused(tmp_path):
 def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
     serve(tissue / "config.yaml")
     app = visit(metric="map", k="10")
-    tied = (app.dataframe[0].value["Tied with best"] == "✓").sum()
+    tied = (tables(app)[0]["Tied with best"] == "✓").sum()
     assert f"{tied - 1} of the 16 other runs cannot be told from it" in words(app)
     assert "186 of 190 lists are short: it scores 0.01, but 0.65" in words(app)
 
@@ -165,10 +165,10 @@ def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
     release, estimate = threading.Event(), estimates.estimates
     monkeypatch.setattr(estimates, "estimates", lambda *args: release.wait(60) and estimate(*args))
     app = opened().run()
-    assert app.dataframe[0].value["macro Precision@5"].notna().all()
-    assert set(app.dataframe[0].value["95% interval"]) == {""}
+    assert tables(app)[0]["macro Precision@5"].notna().all()
+    assert set(tables(app)[0]["95% interval"]) == {""}
     release.set()
-    assert settled(app).dataframe[0].value["95% interval"].str.startswith("[0.").all()
+    assert tables(settled(app))[0]["95% interval"].str.startswith("[0.").all()
 
 
 def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path):

@@ -1,5 +1,7 @@
 """Which way each verdict points, and that Compare's never contradicts the ranking's."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests.builders import add_run, annotate, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, visit, words
+from tests.pages import answer, rounded, serve, tables, visit, words
 
 
 def ids_in(folder):
@@ -28,11 +30,15 @@ def test_the_better_run_leads_and_beats_whichever_way_the_metric_points(unequal,
     good, poor = ids["good"], ids["poor"]
     assert answer(visit(metric=metric)).startswith("good leads")
     assert answer(visit(metric=metric)).endswith("clearly ahead of every other run.")
-    assert answer(visit("compare", metric=metric, run=[poor, good])).startswith("good beats")
-    assert answer(visit("compare", metric=metric, run=[good, poor])).startswith("poor falls behind")
+    assert answer(visit("compare", metric=metric, run=[poor, good])).startswith(
+        "good is ahead of poor"
+    )
+    assert answer(visit("compare", metric=metric, run=[good, poor])).startswith(
+        "poor is behind good"
+    )
     every = {"metric": metric, "run": list(ids.values())}
-    assert "0 better, 2 worse, 0 not" in answer(visit("compare", **every, baseline=good))
-    assert ": 1 better, " in answer(visit("compare", **every, baseline=poor))
+    assert "good is ahead of poor and worse." in answer(visit("compare", **every, baseline=good))
+    assert re.search("poor .*is behind good.$", answer(visit("compare", **every, baseline=poor)))
 
 
 def test_the_weakest_class_is_the_worst_whichever_way_the_metric_points(tmp_path):
@@ -54,7 +60,7 @@ def test_a_run_that_is_tied_in_the_ranking_does_not_fall_behind_in_compare(tmp_p
     assert "16 of the 16 other runs cannot be told from it" in answer(visit(metric="accuracy"))
     for pair in (["r0", "r1"], ["r1", "r0"]):
         said = answer(visit("compare", metric="accuracy", run=[ids[name] for name in pair]))
-        assert said.startswith(f"{pair[1]} cannot be told from the baseline")
+        assert said.startswith(f"{pair[1]} cannot be told from {pair[0]}")
         assert "the best of 17 runs is among these" in said
 
 
@@ -72,9 +78,9 @@ def test_runs_can_be_compared_under_thresholds(tmp_path):
     link = {"run": list(ids_in(tmp_path / "runs").values()), "metric": "accuracy"}
     link |= {"rule": "flat", "flat": "0.7"}
     assert "The thresholds are not applied here" in words(visit("compare", **link))
-    app = visit("compare", **link, thresholds="after")
+    app = visit("compare", **link, thresholds="after", view="metrics")
     assert answer(app).startswith("Under thresholds.")
-    assert list(app.dataframe[0].value["Value"][:2]) == pytest.approx(kept_right)
+    assert list(tables(app)[0]["Value"][:2]) == rounded(kept_right)
     (file := tmp_path / "thresholds.txt").write_text("a 0.7\nb 0.7\nc 0.7\n")
     command = "compare", tmp_path / "runs", "-m", "accuracy", "--thresholds", file
     assert "--with-thresholds" in cli(*command).stderr
@@ -85,10 +91,10 @@ def test_runs_can_be_compared_under_thresholds(tmp_path):
 def test_retrieval_under_thresholds_is_compared_by_its_votes(tmp_path):
     small_project(tmp_path)
     link = {"run": list(ids_in(tmp_path).values()), "rule": "flat", "flat": "0.5"}
-    totals = visit("thresholds", **link).dataframe[0].value.query("Thresholds == 'After'")
-    app = visit("compare", **link, thresholds="after")
+    totals = tables(visit("thresholds", **link))[0].query("Thresholds == 'After'")
+    app = visit("compare", **link, thresholds="after", view="metrics")
     assert "Precision@5 does not rest on the predictions alone" in words(app)
-    assert list(app.dataframe[1].value["Value"][:2]) == pytest.approx(list(totals["Macro F1"]))
+    assert list(tables(app)[1]["Value"][:2]) == rounded(list(totals["Macro F1"]))
 
 
 @pytest.mark.parametrize(
@@ -115,12 +121,12 @@ def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
         (tmp_path / folder / f"{name}.txt").write_text(f"a 0.9\nb 0.1\n{last} 0.1\n")
     link = {"run": list(ids_in(tmp_path).values()), "thresholds": "after"}
     command = "compare", tmp_path, "-m", "macro_f1", "--with-thresholds"
-    app = visit("compare", **link, rule="file")
+    app = visit("compare", **link, rule="file", view="metrics")
     for said in (words(app), cli(*command).stderr):
         assert "different decision rules (top, sykepic)" in said
         assert "y/p: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
     values = [row["value"] for row in cli_json(*command)]
-    assert sorted(app.dataframe[0].value["Value"][:2], reverse=True) == pytest.approx(values)
+    assert sorted(tables(app)[0]["Value"][:2], reverse=True) == rounded(values)
     assert "The overrides apply to x/p alone" in words(visit("compare", **link, set="a:0.95"))
 
 

@@ -15,7 +15,7 @@ from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
 from tests.builders import add_run, annotate, lineup_of, scored, small_project, write_table
 from tests.conftest import cli, cli_json
-from tests.pages import serve, visit
+from tests.pages import serve, tables, visit
 
 
 def statuses(path, **expectation):
@@ -84,7 +84,7 @@ def test_settings_come_from_the_manifest_not_the_evaluation_file(tissue):
     run = Workspace(tissue / "crc_tissue").find("b06bb1ba")
     assert run.settings["search.cosine_threshold"] == "0.85"
     serve(tissue / "crc_tissue")
-    siblings = visit("details", run=run.id, view="siblings").dataframe[0].value.set_index("key")
+    siblings = tables(visit("details", run=run.id, view="siblings"))[0].set_index("key")
     assert siblings.loc["search_params.cosine_threshold"].tolist() == ["0.85", "0.7"]
 
 

@@ -26,7 +26,7 @@ from pathforge_dashboard.cli import main
 from tests.builders import small_project, write_table
 from tests.compatibility.test_public_surface import URL_PARAMETERS
 from tests.conftest import cli
-from tests.pages import serve, visit, words
+from tests.pages import serve, tables, visit, words
 
 RUN = "eval_slide_retrieval/t_f/r/s/run_a"
 OF_ONE_RUN = [
@@ -162,7 +162,7 @@ def test_nonsense_in_every_parameter_is_named_and_breaks_nothing(
 def test_nonsense_leaves_the_numbers_as_they_are(project):
     serve(project)
     strange = visit(**dict.fromkeys(URL_PARAMETERS.split(), "nan"))
-    assert strange.dataframe[0].value.equals(visit().dataframe[0].value)
+    assert tables(strange)[0].equals(tables(visit())[0])
 
 
 def huge_file(run):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathforge_core.formats import dashboard_file
-from pathforge_core.formats.dashboard_file import DashboardFile, read_dashboard_file
+from pathforge_core.formats.dashboard_file import DashboardFile
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_head, read_numeric_table
 from pathforge_core.formats.predictions import survey
@@ -19,7 +19,7 @@ from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.files import ClassifierFiles
 from pathforge_core.tasks.location import Location
 
@@ -55,7 +55,7 @@ def briefs_of(
     found: Sequence[ClassifierFiles], location: Location, options: Options
 ) -> tuple[list[Brief], list[Problem]]:
     """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
-    said, folder, fault = _dashboard_file(location)
+    said, folder, fault = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in found}
     stated = {files: said.answers_for(path) for files, path in paths.items()}
     surveys = {
@@ -98,17 +98,6 @@ _PASSED_OVER = Problem(
     "A run needs a table with one row for each sample.",
     "note",
 )
-
-
-def _dashboard_file(location: Location) -> tuple[DashboardFile, Path, Problem | None]:
-    """Look in the opened folder, then in its project's."""
-    for folder in (location.base, location.root):
-        if (file := stamp_named(folder, dashboard_file.FILE_NAME)).exists:
-            try:
-                return _read_dashboard_file(file), folder, None
-            except InputError as error:
-                return DashboardFile(), folder, error.problem
-    return DashboardFile(), location.base, None
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -155,11 +144,6 @@ def _flags_for(
             cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
             doubts.append(warn(cause, "Check that it was read as you meant."))
     return flags, tuple(doubts)
-
-
-@cached
-def _read_dashboard_file(file: Stamped) -> DashboardFile:
-    return read_dashboard_file(file.path)
 
 
 @cached

@@ -74,6 +74,7 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     problems += doubts.about_answers(answers.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, predictions.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering=numbering)
+    outsiders = replace(everything.take(~known & ~fitted), outside_labels=predictions.truth or ())
     own = predictions.thresholds
     return replace(
         everything.take(known & ~fitted),
@@ -83,7 +84,7 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
         knows_class_order=predictions.knows_class_order,
         thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
         validation=answers.take(known & fitted) if fitted.any() else None,
-        outsiders=everything.take(~known & ~fitted) if (~known & ~fitted).any() else None,
+        outsiders=outsiders if len(outsiders.samples) else None,
     )
 
 

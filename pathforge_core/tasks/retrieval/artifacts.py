@@ -1,6 +1,7 @@
 """What PathForge keeps beside a retrieval run: cached representations, and its own pictures."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,16 @@ import numpy as np
 from pathforge_core.formats.artifacts import Representation, Tiles, read_representation, read_tiles
 from pathforge_core.formats.picture import Picture
 from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
-from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.problem import InputError
 from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.text import natural_key
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 
 _BACKDROP_SIDE = 700
 _RENDERING_SIDE = 1400
+#: PathForge shrinks a thumbnail to this, after it has recorded the scale, and by a factor it drops.
+_THUMBNAIL_CAP = 1200
+_MOST_SEARCHED = 300
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +29,8 @@ class PatchMap:
     representation: Representation
     tiles: Tiles
     picture: Picture | None
+    #: Whether there is a picture whose scale is unknown, and which is left out for that.
+    is_shrunken: bool = False
 
 
 def cached_samples(run: RetrievalRun, folders: Sequence[Path]) -> list[str]:
@@ -34,21 +40,37 @@ def cached_samples(run: RetrievalRun, folders: Sequence[Path]) -> list[str]:
     return sorted(stems.intersection([*named.names, *named.lists.ids]), key=natural_key)
 
 
-def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchMap:
+def first_represented(run: RetrievalRun, samples: Sequence[str], folders: Sequence[Path]) -> str:
+    """Return a sample whose cache has this run's representation, if one of the first does."""
+    for sample in samples[:_MOST_SEARCHED]:
+        with suppress(InputError):
+            if _representation(run, sample, folders):
+                return sample
+    return ""
+
+
+def _representation(
+    run: RetrievalRun, sample: str, folders: Sequence[Path]
+) -> Representation | None:
     manifest = run.manifest
     caches = files_inside(folders, [f"slide_retrieval/{manifest.aggregation_level}/{sample}.h5"])
     found = (
         read_representation(at, manifest.tiling_id, manifest.representation_id) for at in caches
     )
-    if (representation := next(filter(None, found), None)) is None:
-        cause = f"This sample's cache lacks {manifest.representation_id} at {manifest.tiling_id}"
-        raise InputError(note(cause, "Choose another sample or run."))
+    return next(filter(None, found), None)
+
+
+def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchMap | None:
+    if (representation := _representation(run, sample, folders)) is None:
+        return None
     slides = representation.slides or run.picture_names(sample)[-1:]
     artifacts = list(files_inside(folders, [f"{slides[0]}.h5"])) if len(slides) == 1 else []
     if not artifacts:
         return PatchMap(representation, Tiles(np.empty((0, 4)), None), None)
-    tiles = read_tiles(artifacts[0], manifest.tiling_id)
+    tiles = read_tiles(artifacts[0], run.manifest.tiling_id)
     picture = first_picture(artifacts[:1], _BACKDROP_SIDE) if tiles.downscale else None
+    if picture and max(picture.size) in (_THUMBNAIL_CAP - 1, _THUMBNAIL_CAP):
+        return PatchMap(representation, tiles, None, is_shrunken=True)
     return PatchMap(representation, tiles, picture)
 
 

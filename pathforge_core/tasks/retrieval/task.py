@@ -17,7 +17,9 @@ RETRIEVAL = Task(
     named_by=("features", "representation", "search"),
     predictions={
         "before": Prediction(
-            "Majority", "The prediction is the label of more than half of the top {k} hits."
+            "Majority",
+            "The prediction is the label of more than half of the top {k} hits, or of a shorter "
+            "list's own.",
         ),
         "plurality": Prediction("Plurality", _PLURALITY),
         "after": Prediction("With thresholds", _PLURALITY),

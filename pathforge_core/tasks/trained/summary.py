@@ -55,6 +55,7 @@ class SummaryRun(Run):
     """``files`` begins with the curves and the metrics."""
 
     task = CLASSIFICATION
+    lists_samples = False
 
     problems: tuple[Problem, ...]
 

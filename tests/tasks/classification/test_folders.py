@@ -12,7 +12,7 @@ from pathforge_core.model.reading import Answers
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P
-from tests.pages import serve, settled, visit, words
+from tests.pages import serve, settled, tables, visit, words
 
 ACCURACY = np.mean(WORDS.top == WORDS.codes)
 CLEAR = {"true_label": WORDS.truth, "pred": WORDS.guess}
@@ -206,15 +206,15 @@ def test_a_link_to_a_table_of_tunings_opens_them_all(tmp_path):
 def test_the_form_answers_for_one_run_and_the_link_keeps_it(folder):
     _, old = serve(folder).catalog.runs
     app = visit(metric="accuracy")
-    assert app.dataframe[1].value["bob"].tolist() == list(WORDS.truth[:5])
+    assert tables(app)[1]["bob"].tolist() == list(WORDS.truth[:5])
     for label, column in {"True label": "bob", "Prediction": "call"}.items():
         next(box for box in app.selectbox if box.label == label).select(column)
     next(button for button in app.button if button.label == "Read it so").click()
     link = settled(app).query_params["read"]
     assert link == [f"{old.id}:label:bob", f"{old.id}:prediction:call"]
-    table = visit(metric="accuracy", read=link).dataframe[0].value
+    table = tables(visit(metric="accuracy", read=link))[0]
     assert table["Accuracy"].tolist() == pytest.approx([ACCURACY] * 2)
-    assert visit(metric="accuracy").dataframe[0].value["Accuracy"].isna().sum() == 1
+    assert tables(visit(metric="accuracy"))[0]["Accuracy"].isna().sum() == 1
     details = visit("details", run=old.id, read=link)
     assert "True label: bob" in words(details)
     (folder / "dashboard.yaml").write_text(details.code[0].value)
@@ -233,7 +233,7 @@ def test_a_setting_may_be_called_like_a_heading(tmp_path):
         odd = {"val": {"Accuracy": value, "Status": name}, "Rank": name, "tied_with_best": name}
         (tmp_path / name / "manifest.json").write_text(json.dumps(odd | {"Role": name, "Id": name}))
     serve(tmp_path)
-    table = visit().dataframe[0].value
+    table = tables(visit())[0]
     assert table["Accuracy"].tolist() == pytest.approx([ACCURACY] * 2)
     assert table["val.Accuracy"].tolist() == ["0.9", "0.8"]
     assert "identical" in words(visit("compare"))

@@ -1,0 +1,53 @@
+// Makes the page's own HTML live. A click only changes the URL, and Streamlit follows the URL.
+function go(changes) {
+  const url = new URL(window.location.href);
+  for (const [name, value] of Object.entries(changes)) {
+    url.searchParams.delete(name);
+    for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
+  }
+  if (url.href === window.location.href) return;
+  window.history.pushState({}, "", url);
+  window.dispatchEvent(new PopStateEvent("popstate"));
+}
+
+function follow(event) {
+  const linked = event.target.closest?.("[data-changes]");
+  const isPress = event.type === "click" || (event.key === "Enter" && linked?.tagName === "TR");
+  if (linked && isPress) go(JSON.parse(linked.dataset.changes));
+  if (event.type === "click" && event.target.matches(".pf-closeup")) event.target.close();
+}
+
+function tick({ target }) {
+  const table = target.closest("[data-ticked]");
+  if (!table) return;
+  const others = JSON.parse(table.dataset.ticked).filter((run) => run !== target.value);
+  const run = target.checked ? [...others, target.value] : others;
+  table.dataset.ticked = JSON.stringify(run); // The next tick may come before the next drawing.
+  go({ ...JSON.parse(table.dataset.onTick), run });
+}
+
+function leave({ target }) {
+  if (target.dataset?.onClose) go(JSON.parse(target.dataset.onClose));
+}
+
+export default function () {
+  let focused = "";
+  const remember = ({ target }) => (focused = target.id?.startsWith("pf-") ? target.id : "");
+  // Each drawing makes the elements anew, so a dialog is opened again and the focus put back.
+  const opened = new WeakSet();
+  const observer = new MutationObserver(() => {
+    const [dialog, before] = [document.querySelector(".pf-closeup"), focused];
+    const isNew = dialog && !opened.has(dialog);
+    if (isNew) opened.add(dialog), dialog.showModal();
+    if (before && (isNew || document.activeElement === document.body)) {
+      document.getElementById(before)?.focus({ preventScroll: true });
+    }
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+  const listening = new AbortController();
+  const listeners = { click: follow, keydown: follow, change: tick, close: leave, focusin: remember };
+  for (const [type, listener] of Object.entries(listeners)) {
+    document.addEventListener(type, listener, { capture: true, signal: listening.signal });
+  }
+  return () => (observer.disconnect(), listening.abort());
+}
