@@ -28,6 +28,7 @@ _CHANGES = (
     ("queries", "Label", _LABELS),
     ("checks?view=leakage", "k", _CUTOFFS),
 )
+_WITH_PLOTLY = ("labels", "confusion", "thresholds", "calibration")
 #: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
 #: It is null for a rerun so quick that the page never showed it running.
 _STOPWATCH = """() => { window.taken = new Promise((resolve) => {
@@ -70,7 +71,8 @@ def measure(scratch: Path) -> Iterator[Line]:
         )
         for page, control, values in _CHANGES:
             taken = _change(browser, f"{server.address}/{page}", control, values)
-            yield at_most(f"Changing {control} on `/{page}`", taken, "bare page's rerun", rerun, 3)
+            work, target = f"Changing {control} on `/{page}`", 4 if page in _WITH_PLOTLY else 3
+            yield at_most(work, taken, "bare page's rerun", rerun, target)
 
 
 def _first_table(browser: Browser, address: str) -> float:

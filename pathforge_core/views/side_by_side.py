@@ -14,7 +14,7 @@ from pathforge_core.confidence.verdicts import matching, verdicts
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import count, plural
-from pathforge_core.views import gallery
+from pathforge_core.views import cautions, gallery
 from pathforge_core.views.grid import Cell, Grid, Line, Mark, Shade
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import DASH, Sheet
@@ -57,6 +57,8 @@ class SideBySide:
         titles = {"metric": "Metric"} | {entry.id: entry.name for entry in paired}
         frame = values.assign(metric=[metric.full_heading for metric in values.index])
         yield Table(Sheet.of("side_by_side", frame, titles), rows=0)
+        remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
+        yield Text(cautions.explained(paired, *remarked))
         yield Text("The other tabs have every metric's and label's interval.", "hint")
         yield from gallery.closeup(request, cards)
 

@@ -16,7 +16,9 @@ def fresh_page(chromium):
     contexts = []
 
     def open_page(url, **context):
-        contexts.append(chromium.new_context(viewport={"width": 1440, "height": 900}, **context))
+        contexts.append(
+            chromium.new_context(**{"viewport": {"width": 1440, "height": 900}} | context)
+        )
         page = contexts[-1].new_page()
         page.requested = []
         page.on("request", lambda request: page.requested.append(request.url))

@@ -39,10 +39,10 @@ SIGNATURES = {
     "Run.calibration": "self * holdout k",
     "Run.reliability": "self * temperature k",
     "figures.confusion_heatmap": "cells",
-    "figures.label_bars": "table * labels title",
-    "figures.metric_curves": "table * title",
+    "figures.label_bars": "table * labels title colors",
+    "figures.metric_curves": "table * title colors",
     "figures.ranking_plot": "table * title",
-    "figures.reliability_diagram": "table",
+    "figures.reliability_diagram": "table * colors",
 }
 READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
@@ -74,7 +74,7 @@ JSON_KEYS = {
 URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
-    "sort split t target task temperature thresholds token view where"
+    "sort split t target task temperature thresholds token view where hit more order zoom"
 )
 
 

@@ -127,7 +127,7 @@ def test_the_pages_show_a_cases_figures(cases, case):
     serve(cases / case)
     figures, (row,) = right(cases / case), tables(visit())[0].to_dict("records")
     shown = row["Accuracy"], row["Macro F1"]
-    assert shown == pytest.approx((figures["accuracy"], figures["macro_f1"]))
+    assert shown == rounded((figures["accuracy"], figures["macro_f1"]))
     assert f" of {figures['n']} samples are right" in words(visit("confusion"))
     if "ece" in figures:
         assert tables(visit("calibration"))[0]["ECE"][0] == rounded(figures["ece"])

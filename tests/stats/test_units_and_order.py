@@ -144,4 +144,4 @@ def test_what_was_resampled_is_called_by_its_name(tmp_path, columns, source, mov
     assert source in report
     assert f"swaps of {moved}," in report
     pages.serve(project)
-    assert f"swaps of {moved}," in pages.words(pages.visit("compare"))
+    assert f"swaps of {moved}," in pages.words(pages.visit("compare", view="metrics"))

@@ -13,7 +13,7 @@ from pathforge_core.tasks.classification import run as classifier_run
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
 from tests.builders import small_project, write_classifier, write_table
-from tests.pages import answer, opened, serve, settled, tables, visit, words
+from tests.pages import answer, opened, rounded, serve, settled, tables, visit, words
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_run_returns_to_an_open_page_once_it_can_be_read(tmp_path, drive):
     drive.clear()
     while not asker.has_recovered():
         [asker.background.start(call, in_bulk=True).attempt.result() for call in asker.failed]
-    assert column(settled(app), "Status") == ["computed"]
+    assert "1 computed" in words(settled(app))
 
 
 def test_a_sliced_link_never_shows_the_whole_set_while_a_classifier_is_read(tmp_path, gate):
@@ -113,7 +113,7 @@ def test_a_sliced_link_never_shows_the_whole_set_while_a_classifier_is_read(tmp_
     threading.Timer(0.7, release.set).start()
     first = opened("confusion", slice="center:c3").run()
     assert answer(first).startswith(f"{right.sum()} of 12 samples")
-    assert column(settled(waiting), "Accuracy") == [right.mean()]
+    assert column(settled(waiting), "Accuracy") == rounded([right.mean()])
 
 
 def test_the_first_of_many_slices_still_has_its_numbers(tmp_path):
@@ -122,7 +122,7 @@ def test_the_first_of_many_slices_still_has_its_numbers(tmp_path):
     serve(tmp_path)
     for center in (*range(8), 0):
         shown = column(visit(slice=f"center:c{center}"), "Accuracy")
-        assert shown == [right[centers == center].mean()]
+        assert shown == rounded([right[centers == center].mean()])
 
 
 def test_a_metric_asked_for_while_scoring_is_computed(tmp_path, gate):
@@ -133,7 +133,7 @@ def test_a_metric_asked_for_while_scoring_is_computed(tmp_path, gate):
     other = opened(metric="mrr", k="60").run()
     release.set()
     expected = pf.open_project(tmp_path).table("mrr_at_60")["value"]
-    assert column(settled(other), "macro MRR@60") == list(expected.dropna())
+    assert column(settled(other), "macro MRR@60") == rounded(list(expected.dropna()))
 
 
 def test_a_background_job_that_fails_is_shown(tmp_path, monkeypatch):

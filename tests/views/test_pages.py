@@ -100,7 +100,7 @@ def test_a_value_that_does_not_exist_is_named(tmp_path, name):
 def test_the_gallery_holds_as_many_queries_as_the_cell(tissue):
     serve(tissue / "config.yaml")
     label, predicted, size, _ = tables(visit("confusion"))[0].iloc[0]
-    assert f"{size} queries" in words(visit("queries", label=label, predicted=predicted))
+    assert f"{size:.0f} queries" in words(visit("queries", label=label, predicted=predicted))
 
 
 def test_labels_never_reach_markdown_or_markup(tmp_path):
@@ -221,4 +221,4 @@ def test_a_filter_holds_on_other_pages_and_shows_there(tmp_path):
     runs, where = app.main.multiselect
     assert (set(runs.options), len(where.value)) == ({"net_a", "net_c"}, 2)
     assert runs.label == "Runs (with none picked, the best)"
-    assert visit("confusion", where="features:net_c").main.selectbox[2].options == ["net_c"]
+    assert visit("confusion", where="features:net_c").selectbox("url_run_str").options == ["net_c"]

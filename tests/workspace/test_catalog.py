@@ -5,6 +5,8 @@ import json
 import math
 import shutil
 
+import h5py
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -85,7 +87,7 @@ def test_settings_come_from_the_manifest_not_the_evaluation_file(tissue):
     assert run.settings["search.cosine_threshold"] == "0.85"
     serve(tissue / "crc_tissue")
     siblings = tables(visit("details", run=run.id, view="siblings"))[0].set_index("key")
-    assert siblings.loc["search_params.cosine_threshold"].tolist() == ["0.85", "0.7"]
+    assert siblings.loc["search_params.cosine_threshold"].tolist() == [0.85, 0.7]
 
 
 def test_the_manifests_ids_are_the_pool(tmp_path):
@@ -224,6 +226,19 @@ def test_pictures_come_from_artifacts_and_from_pathforge(tissue):
     assert len(artifacts.renderings(run, "P002-C1-S1")) == 2
 
 
+def test_patches_are_not_drawn_on_a_thumbnail_that_pathforge_shrank(tissue, tmp_path):
+    run = Workspace(tissue / "config.yaml").find("6ce08ce2")
+    shutil.copytree(tissue / "artifacts", tmp_path / "artifacts", copy_function=shutil.copyfile)
+    Image.new("RGB", (1200, 700)).save(capped := io.BytesIO(), "JPEG")
+    for path in tmp_path.rglob("P002-C1-S1.h5"):
+        with h5py.File(path, "r+") as file:
+            if file.pop("thumbnail/image", None) is not None:
+                file["thumbnail/image"] = np.frombuffer(capped.getvalue(), np.uint8)
+    pictures = lineup_of(tissue / "config.yaml", artifacts_dir=tmp_path / "artifacts").pictures
+    patches = artifacts.patch_map(run, "P002-C1-S1", pictures.artifact_folders(run.project))
+    assert (patches.picture, patches.is_shrunken) == (None, True)
+
+
 def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
     small_project(tmp_path / "proj")
     thumbnails = write_table(tmp_path / "thumbnails" / "note.csv", []).parent
@@ -231,7 +246,7 @@ def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
         Image.new("RGB", (900, 300)).save(path)
     (thumbnails / "linked.png").symlink_to(tmp_path / "private.png")
     lineup = lineup_of(tmp_path / "proj")
-    thumbnail = lineup.pictures.thumbnails(lineup.runs[0])
+    thumbnail = lineup.pictures.finder(lineup.runs[0], 176)
     assert Image.open(io.BytesIO(thumbnail("s00"))).size == (176, 59)
     for id in ("../private", str(tmp_path / "private"), "linked", "a\0b"):
         assert thumbnail(id) is None

@@ -12,7 +12,7 @@ from pathforge_core.model.reading import Answers
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P
-from tests.pages import serve, settled, tables, visit, words
+from tests.pages import rounded, serve, settled, tables, visit, words
 
 ACCURACY = np.mean(WORDS.top == WORDS.codes)
 CLEAR = {"true_label": WORDS.truth, "pred": WORDS.guess}
@@ -213,7 +213,7 @@ def test_the_form_answers_for_one_run_and_the_link_keeps_it(folder):
     link = settled(app).query_params["read"]
     assert link == [f"{old.id}:label:bob", f"{old.id}:prediction:call"]
     table = tables(visit(metric="accuracy", read=link))[0]
-    assert table["Accuracy"].tolist() == pytest.approx([ACCURACY] * 2)
+    assert table["Accuracy"].tolist() == rounded([ACCURACY] * 2)
     assert tables(visit(metric="accuracy"))[0]["Accuracy"].isna().sum() == 1
     details = visit("details", run=old.id, read=link)
     assert "True label: bob" in words(details)
@@ -234,7 +234,7 @@ def test_a_setting_may_be_called_like_a_heading(tmp_path):
         (tmp_path / name / "manifest.json").write_text(json.dumps(odd | {"Role": name, "Id": name}))
     serve(tmp_path)
     table = tables(visit())[0]
-    assert table["Accuracy"].tolist() == pytest.approx([ACCURACY] * 2)
-    assert table["val.Accuracy"].tolist() == ["0.9", "0.8"]
+    assert table["Accuracy"].tolist() == rounded([ACCURACY] * 2)
+    assert table["val.Accuracy"].tolist() == [0.9, 0.8]
     assert "identical" in words(visit("compare"))
     cli("report", tmp_path, "-o", tmp_path / "report.html")

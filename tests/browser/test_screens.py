@@ -1,0 +1,127 @@
+"""How the pages look, on a laptop and on a phone, in light and in dark."""
+
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+
+from tests.browser.driver import idle, query_of, served
+from tests.builders import add_run, random_hits, small_project, write_classifier
+
+PHONE = {"width": 390, "height": 844}
+#: What shows each page's answer.
+PICTURES = {
+    "": ".pf-mark",
+    "compare": ".pf-mark",
+    "labels": ".js-plotly-plot",
+    "confusion": ".js-plotly-plot",
+    "thresholds": ".js-plotly-plot",
+    "calibration": ".js-plotly-plot",
+    "queries": ".pf-tile img",
+    "details": ".pf-grid",
+    "checks": ".pf-blocks section",
+}
+FAINT_TEXTS = Path(__file__).with_name("contrast.js").read_text()
+OVERFLOW = """() => ["html", "[data-testid=stMain]"]
+    .map((name) => document.querySelector(name)).map((box) => box.scrollWidth - box.clientWidth)"""
+
+
+@pytest.fixture(scope="module")
+def server(demo):
+    with served(demo) as running:
+        yield running
+
+
+@pytest.mark.parametrize("path", PICTURES)
+def test_the_first_screen_holds_the_answer_and_its_picture(server, fresh_page, path):
+    idle(page := fresh_page(f"{server.url}/{path}"))
+    main = page.get_by_test_id("stMain")
+    expect(main.locator(".pf-lead").first).to_be_in_viewport(ratio=1)
+    expect(main.locator(PICTURES[path]).first).to_be_in_viewport(ratio=0.95)
+    assert page.evaluate(FAINT_TEXTS) == []
+
+
+@pytest.mark.parametrize("path", PICTURES)
+def test_a_phone_in_the_dark_needs_no_sideways_scroll(server, fresh_page, path):
+    idle(page := fresh_page(f"{server.url}/{path}", viewport=PHONE, color_scheme="dark"))
+    expect(page.locator(PICTURES[path]).first).to_be_in_viewport()
+    assert (page.evaluate(OVERFLOW), page.evaluate(FAINT_TEXTS)) == ([0, 0], [])
+
+
+def test_fifty_classes_fit_on_the_first_screen(tmp_path, fresh_page):
+    write_classifier(tmp_path / "p.csv", 1000, classes=[f"Species number {n}" for n in range(50)])
+    with served(tmp_path) as running:
+        idle(page := fresh_page(f"{running.url}/confusion"))
+        for ticks in map(
+            page.locator, (".js-plotly-plot .xaxislayer-above .xtick", ".js-plotly-plot .ytick")
+        ):
+            expect(ticks).to_have_count(50)
+            expect(ticks.first).to_be_in_viewport(ratio=1)
+            expect(ticks.last).to_be_in_viewport(ratio=1)
+
+
+def test_a_heading_sorts_and_nothing_covers_download(server, fresh_page):
+    idle(page := fresh_page(server.url))
+    page.get_by_role("button", name="features").first.click()
+    idle(page)
+    assert query_of(page) == {"order": ["ranking:features"]}
+    page.locator(".pf-grid").first.hover()
+    page.get_by_role("button", name="Download").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert "colour_moments" in download.value.path().read_text().splitlines()[1]
+
+
+def test_a_hit_opens_large_beside_its_query(server, fresh_page):
+    idle(page := fresh_page(f"{server.url}/queries"))
+    page.locator(".pf-answer img").first.click()
+    expect(pictures := page.get_by_role("dialog").locator("img")).to_have_count(2)
+    query, hit = (each.bounding_box() for each in pictures.all())
+    assert (query["y"], query["width"] > 400) == (hit["y"], True)
+    page.keyboard.press("Escape")
+    idle(page)
+    assert query_of(page) == {}
+
+
+def test_a_change_holds_though_a_refresh_overtakes_it(tmp_path, chromium):
+    """The refresh has the control's new value and the old URL, and there is a new run to draw."""
+    small_project(tmp_path)
+    refreshes, is_holding = [], False
+
+    def relay(socket):
+        def pass_on(message):
+            asked = BackMsg.FromString(message).rerun_script
+            if asked.is_auto_rerun and is_holding:
+                refreshes.append(asked)
+                return
+            if refreshes and asked.widget_states.widgets:
+                early = BackMsg(rerun_script=refreshes[-1])
+                early.rerun_script.widget_states.CopyFrom(asked.widget_states)
+                upstream.send(early.SerializeToString())
+                time.sleep(0.05)
+            upstream.send(message)
+            if refreshes:
+                upstream.send(BackMsg(rerun_script=refreshes.pop()).SerializeToString())
+                refreshes.clear()
+
+        upstream = socket.connect_to_server()
+        socket.on_message(pass_on)
+
+    with served(tmp_path) as running, chromium.new_page() as page:
+        page.route_web_socket("**/_stcore/stream", relay)
+        page.goto(running.url)
+        idle(page)
+        is_holding = True
+        add_run(tmp_path, random_hits([f"s{number:02}" for number in range(24)], "c"), "c")
+        while len(refreshes) < 2:
+            page.wait_for_timeout(200)
+        page.get_by_role("combobox", name="k", exact=True).click()
+        page.get_by_role("option", name="2", exact=True).click()
+        is_holding = False
+        expect(page.get_by_text("3 runs in all")).to_be_visible()
+        idle(page)
+        expect(page.get_by_role("combobox", name="k", exact=True)).to_have_value("2")
+        expect(page.get_by_test_id("stMain").locator(".pf-lead").first).to_contain_text("@2")
+        assert query_of(page) == {"k": ["2"]}
