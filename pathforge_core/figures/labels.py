@@ -64,6 +64,8 @@ def label_bars(
                     "opacity": np.where(shown["units"] == 1, 0.2, 0.55),
                     "pattern": hatching(_PATTERNS[turn % len(_PATTERNS)] * (len(look) > 2)),
                 },
+                # Without this, Plotly fails on a click where each bar has an opacity of its own.
+                "selected": {"marker": {"opacity": 1}},
                 "error_x": {
                     "array": shown["high"] - shown["value"],
                     "arrayminus": shown["value"] - shown["low"],

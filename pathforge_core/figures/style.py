@@ -96,7 +96,7 @@ def least_width(drawn: go.Figure) -> int:
     """Return the width in pixels under which a figure cannot be read. There are few such widths."""
     across, down = drawn.layout.xaxis.ticktext or (), drawn.layout.yaxis.ticktext or ()
     longest = max((len(line) for tick in down for line in tick.split("<br>")), default=0)
-    needed = 5.5 * longest + max(12 * len(across), 140) + 30
+    needed = 5.5 * longest + max(12 * len(across) + 80, 140) + 30
     return next((width for width in _WIDTHS if width >= needed), _WIDTHS[-1])
 
 

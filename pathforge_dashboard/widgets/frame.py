@@ -17,6 +17,7 @@ from pathforge_core.views.menu import needless_pages
 from pathforge_core.views.view import Text
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_dashboard.server import hosting, live
+from pathforge_dashboard.server.batching import in_one_batch
 from pathforge_dashboard.widgets import (
     browser_parts,
     reading,
@@ -42,9 +43,15 @@ def run(pages: Mapping[Page, str]) -> None:
 
     An icon on the ``Page`` itself would become the favicon, which the browser fetches from Google.
     """
-    page, host = st.navigation(list(pages), position="hidden"), hosting.current()
+    page = st.navigation(list(pages), position="hidden")
     show.go_where_clicked()
     url.catch_up()
+    with in_one_batch():
+        _draw(page, pages)
+
+
+def _draw(page: Page, pages: Mapping[Page, str]) -> None:
+    host = hosting.current()
     catalog, asker = host.workspace.catalog, Hurried(host.background)
     sidebar.follow_split_files(catalog.runs)
     choices = Choices(url.params())

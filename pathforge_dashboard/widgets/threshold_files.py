@@ -18,8 +18,11 @@ from pathforge_dashboard.widgets import text, url
 
 
 def export_button(chosen: Thresholds) -> None:
+    icon = ":material/download:"
+    if not (menu := st.popover("Export", icon=icon, type="primary", on_change="rerun")).open:
+        return
     export = ThresholdExport.of(chosen)
-    with st.popover("Export", icon=":material/download:", type="primary"), st.container(width=420):
+    with menu, st.container(width=420):
         cautions = " ".join(map(str, export.cautions()))
         text.warning(cautions)
         text.caption("" if cautions else statement(chosen))

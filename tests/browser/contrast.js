@@ -10,6 +10,7 @@
     const [red, green, blue] = [...pen.getImageData(0, 0, 1, 1).data].map(linear);
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   };
+  const width = (element) => element.getBoundingClientRect().width;
   const faint = [];
   for (const element of document.querySelectorAll("body *")) {
     const own = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
@@ -19,7 +20,10 @@
     const isExempt = element.closest(":disabled, .heatmaplayer, #js-plotly-tester, [type=checkbox], [type=range]");
     if (!text || isExempt || !element.checkVisibility({ opacityProperty: true })) continue;
     const styles = [];
-    for (let at = element; at; at = at.parentElement) styles.unshift(getComputedStyle(at));
+    for (let at = element; at; at = at.parentElement) {
+      // A slider's number stands above its thumb, which is too small to lie behind it.
+      if (width(at) >= Math.min(width(element), 20)) styles.unshift(getComputedStyle(at));
+    }
     const style = getComputedStyle(element, hint ? "::placeholder" : null);
     const ink = element instanceof SVGElement ? style.fill : style.color;
     const opacity = styles.reduce((product, each) => product * each.opacity, 1);

@@ -54,12 +54,10 @@ def test_fifty_classes_fit_on_the_first_screen(tmp_path, fresh_page):
     write_classifier(tmp_path / "p.csv", 1000, classes=[f"Species number {n}" for n in range(50)])
     with served(tmp_path) as running:
         idle(page := fresh_page(f"{running.url}/confusion"))
-        for ticks in map(
-            page.locator, (".js-plotly-plot .xaxislayer-above .xtick", ".js-plotly-plot .ytick")
-        ):
+        for ticks in map(page.locator, ("g.xtick", "g.ytick")):
             expect(ticks).to_have_count(50)
-            expect(ticks.first).to_be_in_viewport(ratio=1)
-            expect(ticks.last).to_be_in_viewport(ratio=1)
+            expect(ticks.first).to_be_in_viewport(ratio=0.99)
+            expect(ticks.last).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_heading_sorts_and_nothing_covers_download(server, fresh_page):

@@ -235,6 +235,6 @@ def test_a_setting_may_be_called_like_a_heading(tmp_path):
     serve(tmp_path)
     table = tables(visit())[0]
     assert table["Accuracy"].tolist() == rounded([ACCURACY] * 2)
-    assert table["val.Accuracy"].tolist() == [0.9, 0.8]
+    assert tables(visit("compare", view="metrics"))[0]["val.Accuracy"].tolist() == [0.9, 0.8]
     assert "identical" in words(visit("compare"))
     cli("report", tmp_path, "-o", tmp_path / "report.html")
