@@ -112,7 +112,10 @@ def _values(runs: Sequence[Run]) -> dict[str, Counter[str]]:
 
 
 def _telling(runs: Sequence[Run]) -> list[str]:
-    """Return the varying settings, less those that tell no runs apart which the rest do not."""
+    """Return the varying settings, less those that tell no runs apart which the rest do not.
+
+    A parameter never stands in for its method.
+    """
 
     def kinds(settings: Sequence[str]) -> int:
         return len({tuple(map(run.settings.get, settings)) for run in runs})
@@ -121,7 +124,8 @@ def _telling(runs: Sequence[Run]) -> list[str]:
     evident = [setting for setting in _SELF_EVIDENT if setting in varying]
     others = sorted(varying, key=lambda setting: setting == "project")
     for setting in reversed(dict.fromkeys(evident + others)):
-        if kinds(rest := [each for each in needed if each != setting]) == most:
+        rest = [each for each in needed if each != setting]
+        if kinds(rest) == most and not any(each.startswith(f"{setting}.") for each in rest):
             needed = rest
     return needed
 

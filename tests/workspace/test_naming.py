@@ -35,6 +35,16 @@ def test_a_name_has_only_what_tells_a_run_from_the_others_on_screen(grid):
     assert "These runs have in common: search retccl." in words(pair)
 
 
+def test_a_name_keeps_the_method_whose_parameter_varies(tmp_path):
+    small_project(tmp_path, "")
+    for at, limit in enumerate((0.7, 0.8, None)):
+        search = {"search_method": "retccl" if limit else "yottixel"}
+        search |= {"search_params": {"limit": limit} if limit else {}}
+        add_run(tmp_path, random_hits(SLIDES, str(at)), str(at), **search)
+    names = set(lineup_of(tmp_path).names.values())
+    assert names == {"retccl · limit=0.7", "retccl · limit=0.8", "yottixel"}
+
+
 def test_a_lab_names_values_and_runs_everywhere(grid, tmp_path_factory):
     (own,) = ids(grid, features="virchow", search="retccl")
     (grid / "dashboard.yaml").write_text(f"version: 1\nnames: {{uni2: UNI2, {own}: <b>Ours}}")
