@@ -38,7 +38,7 @@ def test_a_name_has_only_what_tells_a_run_from_the_others_on_screen(grid):
 def test_a_name_keeps_the_method_whose_parameter_varies(tmp_path):
     small_project(tmp_path, "")
     for at, limit in enumerate((0.7, 0.8, None)):
-        search = {"search_method": "retccl" if limit else "yottixel"}
+        search = {"feature_extraction": "net", "search_method": "retccl" if limit else "yottixel"}
         search |= {"search_params": {"limit": limit} if limit else {}}
         add_run(tmp_path, random_hits(SLIDES, str(at)), str(at), **search)
     names = set(lineup_of(tmp_path).names.values())
