@@ -12,6 +12,7 @@ PARTS = (
     "many_runs",
     "classifier",
     "large_table",
+    "other_results",
     "areas",
     "browser",
     "load",

@@ -1,6 +1,5 @@
 """Can the confidence be trusted, and at which temperature?"""
 
-from pathforge_core.views.calibration import calibration
 from pathforge_dashboard.widgets import controls, plans
 from pathforge_dashboard.widgets.draw import draw
 
@@ -9,4 +8,4 @@ with controls.row():
     controls.cutoff(request)
     controls.runs(request)
     plans.holdout(request)
-draw(calibration, request, temperature=plans.temperature_slider)
+draw("calibration", request, temperature=plans.temperature_slider)

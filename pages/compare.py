@@ -1,6 +1,5 @@
 """How do these runs differ, and is it more than chance?"""
 
-from pathforge_core.views.compare import compare
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
@@ -8,6 +7,5 @@ request = controls.request(usual_count=2)
 with controls.row():
     controls.metric(request)
     controls.runs(request)
-    if len(request.selected) > 1:
-        url.pick(request.baseline, request.stage)
-draw(compare, request)
+    url.pick(*request.comparison_picks())
+draw("compare", request)

@@ -1,6 +1,6 @@
 """What is mistaken for what?"""
 
-from pathforge_core.views.confusion import confusion, order_pick
+from pathforge_core.views.confusion import order_pick
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
@@ -9,5 +9,5 @@ with controls.row():
     controls.cutoff(request)
     url.pick(request.scale, order_pick(request))
     controls.run(request)
-    url.pick(request.stage)
-draw(confusion, request)
+    url.pick(*request.stage_picks())
+draw("confusion", request)

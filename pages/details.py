@@ -1,9 +1,8 @@
 """What exactly made this run?"""
 
-from pathforge_core.views.details import details
 from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request(most_selected=1)
 controls.run(request)
-draw(details, request)
+draw("details", request)

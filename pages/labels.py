@@ -1,6 +1,5 @@
 """Which labels are weak, and why do macro and micro differ?"""
 
-from pathforge_core.views.labels import labels
 from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
@@ -8,4 +7,4 @@ request = controls.request()
 with controls.row():
     controls.metric(request)
     controls.runs(request)
-draw(labels, request)
+draw("labels", request)

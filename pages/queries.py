@@ -1,6 +1,5 @@
 """Which samples go wrong, and what did each run make of them?"""
 
-from pathforge_core.views.samples import samples
 from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
@@ -8,4 +7,4 @@ request = controls.request()
 with controls.row():
     controls.cutoff(request)
     controls.runs(request)
-draw(samples, request)
+draw("queries", request)

@@ -1,6 +1,5 @@
 """Which run is best, and which setting matters?"""
 
-from pathforge_core.views.runs import runs
 from pathforge_core.views.thresholds import unlabelled
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
@@ -14,4 +13,4 @@ else:
         controls.metric(request)
         url.picks(request.columns)
         url.picks(request.filters[0])
-    draw(runs, request)
+    draw("runs", request)

@@ -1,6 +1,5 @@
 """How sure must a prediction be, class by class?"""
 
-from pathforge_core.views.thresholds import thresholds
 from pathforge_dashboard.widgets import controls, plans
 from pathforge_dashboard.widgets.draw import draw
 
@@ -8,4 +7,4 @@ request = controls.request()
 with controls.row():
     controls.cutoff(request)
     controls.runs(request)
-draw(thresholds, request, plan=plans.plan, override=plans.override)
+draw("thresholds", request, plan=plans.plan, override=plans.override)

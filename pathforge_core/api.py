@@ -31,6 +31,7 @@ from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.acceptance import STAGE_TITLES
 from pathforge_core.views.checks import checks
+from pathforge_core.views.listing import listing
 from pathforge_core.views.standings import standings
 from pathforge_core.views.view import Records
 from pathforge_core.workspace.catalog import Catalog, find
@@ -84,7 +85,7 @@ def open_project(
 
 
 class Run:
-    """One retrieval run or classifier. Get it from a ``Project``.
+    """One retrieval run, classifier or trained model. Get it from a ``Project``.
 
     ``k`` is the number of hits that vote, and is ignored for classifiers. A method that needs
     something the run lacks raises ``InputError``.
@@ -106,7 +107,7 @@ class Run:
 
     @property
     def task(self) -> str:
-        """``retrieval`` or ``classification``."""
+        """``retrieval``, ``classification`` or ``trained``."""
         return self._run.task.name
 
     @property
@@ -184,7 +185,7 @@ class Run:
         return self._lineup.entry(self._run)
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
-        task, metric = metric_named(key, average)
+        task, metric = metric_named(key, average, [self._run.task])
         if task is not self._run.task:
             raise refuse(f"{key} is a metric for {task.run}s", metric_choices(self._run.task))
         return metric
@@ -194,7 +195,7 @@ class Project:
     """The runs under a path, as they were when it was opened. Get it from ``open_project``.
 
     A metric's name says which runs are meant: ``map_at_5`` the retrieval runs, and one without
-    a cutoff, such as ``accuracy``, the classifiers.
+    a cutoff, such as ``accuracy``, the classifiers, or else the trained models.
     """
 
     def __init__(self, catalog: Catalog, scope: Scope) -> None:
@@ -218,8 +219,14 @@ class Project:
 
     def __getitem__(self, name: str) -> Run:
         """Return the run with this id, or the only one with this folder name or path."""
-        run = find(name, self._catalog.runs)
+        run = find(name, [*self._catalog.runs, *self._catalog.facets])
+        if run.identity.facet_of:
+            return Run(Lineup(self._catalog, run.task, self._catalog.facets, self._scope), run)
         return Run(self._lineups[run.task], run)
+
+    def runs(self) -> pd.DataFrame:
+        """List the runs of every task. The columns are the JSON keys of the ``runs`` command."""
+        return listing(list(self._lineups.values())).all(Records)[0].frame
 
     def slice(self, **values: str | Sequence[str]) -> "Project":
         """Keep the queries with these annotation values, as in ``slice(center="west")``."""
@@ -272,11 +279,12 @@ class Project:
         return checks(all_problems(self._catalog, entries), entries).all(Records)[0].frame
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[Entry], Metric]:
-        task, metric = metric_named(key, average)
-        if task not in self._lineups:
+        task, metric = metric_named(key, average, list(self._lineups))
+        lineup = self._lineups.get(task) or Lineup.of(self._catalog, task, self._scope)
+        if not lineup.runs:
             remedy = " ".join(map(metric_choices, self._lineups))
             raise refuse(f"No run here has the metric {metric.key}", remedy)
-        return self._lineups[task].entries(metric), metric
+        return lineup.entries(metric), metric
 
 
 def _named(names: Iterable[str], entries: Sequence[Entry]) -> list[Entry]:

@@ -14,6 +14,7 @@ from pathforge_core.comparison.alignment import (
     pairable,
 )
 from pathforge_core.comparison.groups import Group, comparable_groups, group_letter
+from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
@@ -102,6 +103,8 @@ def with_intervals(board: pd.DataFrame, found: Sequence[pd.DataFrame | Problem])
 
 def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None = None) -> Standings:
     """Give every run a row, pairing those that can be paired. Ties hold within one group only."""
+    if entries and not entries[0].task.has_samples:
+        return Standings(_as_saved(entries, metric, baseline), [], [])
     remaining = list(dict.fromkeys([baseline, *entries] if baseline else entries))
     families: list[Group] = []
     letters: dict[str, str] = {}
@@ -129,6 +132,16 @@ def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None =
     return Standings(
         table.sort_values(**order, kind="stable", ignore_index=True), families, refusals
     )
+
+
+def _as_saved(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> pd.DataFrame:
+    board, paths = leaderboard(entries, metric), {entry.id: entry.run.path for entry in entries}
+    board = board.assign(path=board["run"].map(paths), group=board["group"].replace("", None))
+    if baseline:
+        board["difference"] = board["value"] - baseline.value(metric)
+    figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
+    table = board.reindex(columns=["run", "path", "name", "group", *figures])
+    return table.astype({"n": "Int64", "tied_with_best": "boolean"})
 
 
 def _ties(entries: Sequence[Entry], drawn: Resampled, metric: Metric) -> pd.Series:

@@ -7,7 +7,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.scorecard import Basis
 from pathforge_core.workspace.entry import Entry
 
-Aspect = Literal["level", "label_column", "exclusion", "samples", "references"]
+Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
 Group = tuple[Entry, ...]
 
 #: The aspect that each part of a basis belongs to.
@@ -19,6 +19,7 @@ _ASPECTS: dict[str, Aspect] = {
     "samples": "samples",
     "reference_count": "references",
     "references": "references",
+    "experiment": "experiment",
 }
 _LEAKY = ("none", "slide")
 
@@ -31,22 +32,23 @@ def comparable_groups(
     for entry in entries:
         basis = entry.card.basis
         if on_shared_samples:
-            basis = basis._replace(sample_count=None, samples="")
+            basis = basis._replace(sample_count=None, samples="", label_column="")
         by_basis.setdefault(basis, []).append(entry)
     groups: dict[Basis, list[Entry]] = {}
-    # A run whose fingerprints are not known yet joins a group only if no other would fit as well.
+
+    def precedence(basis: Basis) -> tuple[int, bool, bool]:
+        return -len(groups[basis]), basis.exclusion in _LEAKY, basis.exclusion == "case"
+
     for basis in sorted(by_basis, key=lambda basis: sum(part in ("", None) for part in basis)):
         fitting = [known for known in groups if not _differing([known, basis])]
-        groups.setdefault(fitting[0] if len(fitting) == 1 else basis, []).extend(by_basis[basis])
-    order = sorted(
-        groups,
-        key=lambda basis: (
-            -len(groups[basis]),
-            basis.exclusion in _LEAKY,
-            basis.exclusion == "case",
-        ),
-    )
-    return [groups[basis] for basis in order]
+        # A run whose fingerprints are not known yet joins a group only if no other would fit as
+        # well. One that is scored, and will never state its exclusion, joins the first.
+        is_settled = by_basis[basis][0].card.scored and not basis.exclusion
+        home = (
+            min(fitting, key=precedence) if len(fitting) == 1 or (fitting and is_settled) else basis
+        )
+        groups.setdefault(home, []).extend(by_basis[basis])
+    return [groups[basis] for basis in sorted(groups, key=precedence)]
 
 
 def ranked_groups(entries: Sequence[Entry], metric: Metric) -> tuple[Group, ...]:
@@ -84,4 +86,7 @@ def _differing(bases: Sequence[Basis]) -> list[Aspect]:
         for part, aspect in _ASPECTS.items()
         if len({getattr(basis, part) for basis in bases} - {"", None}) > 1
     )
-    return list(dict.fromkeys(differing))
+    # The fingerprint covers the labels, so where it is the same their column's name is no matter.
+    fingerprints = {basis.samples for basis in bases}
+    are_same = len(fingerprints) == 1 and "" not in fingerprints
+    return [each for each in dict.fromkeys(differing) if each != "label_column" or not are_same]

@@ -1,6 +1,7 @@
 """All runs in one ranked table, and summaries of it."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import pandas as pd
 
@@ -36,7 +37,9 @@ def leaderboard(
         }
     )
     # Rounding lets runs that differ only in the last bits of a sum share a rank.
-    ranks = table["value"].round(12).groupby(table["group"]).rank("min", metric.sign < 0)
+    # Of trained models that are equal, the earlier comes first, as in PathForge's own table.
+    method: Literal["min", "first"] = "min" if all(e.task.has_samples for e in entries) else "first"
+    ranks = table["value"].round(12).groupby(table["group"]).rank(method, metric.sign < 0)
     table.insert(3, "rank", ranks.astype("Int64"))
     return table
 

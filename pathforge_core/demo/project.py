@@ -3,25 +3,28 @@
 import csv
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from pathforge_core.demo import retrieval
+from pathforge_core.demo import retrieval, training
 from pathforge_core.demo.artifacts import write_artifacts
 from pathforge_core.demo.classifier_files import write_patches, write_predictions
 from pathforge_core.demo.classifiers import CLASSIFIERS, train_and_predict
 from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
-from pathforge_core.demo.encoders import ENCODERS
+from pathforge_core.demo.encoders import ENCODERS, Features
 from pathforge_core.demo.patches import make_patches
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
+from pathforge_core.demo.training_files import write_benchmark, write_study
 
 _SEED = 7
 _PROJECT_NAME = "synthetic_demo"
 _ANNOTATIONS = f"{_PROJECT_NAME}/annotations.csv"
 _ARTIFACTS = f"artifacts/{DATASET}"
 _LEAKY_INDEX = (192, "density_bands", "cluster-mosaic")
+_OTHER_ENGINE_INDEX = (96, "edge_texture", "even-sample")
 _METRICS = ("hit", "precision", "map", "ndcg", "mmv", "macro_f1")
 _README = """\
 Everything in this project is synthetic. A program drew the slides and patches and invented the
@@ -34,6 +37,7 @@ Faults put there to be found:
 - The cosine-cutoff search returns short lists for some queries.
 - The mlp_overtrained classifier is overconfident.
 - No classifier was trained on the label "nerve".
+- In trained/, the saved matrix is not the winner's, and some trials were pruned.
 """
 
 
@@ -44,11 +48,12 @@ def write_demo(folder: Path) -> Path:
     """
     project = folder / _PROJECT_NAME
     project.mkdir()
-    slide_rng, patch_rng, training_rng = np.random.default_rng(_SEED).spawn(3)
+    slide_rng, patch_rng, training_rng, study_rng = np.random.default_rng(_SEED).spawn(4)
 
     slides = make_cohort(slide_rng)
     _write_description(project, slides)
-    _write_retrieval(project, folder / _ARTIFACTS, slides)
+    bags = _write_retrieval(project, folder / _ARTIFACTS, slides)
+    _write_trained(project / "trained", slides, bags, study_rng)
 
     patches = make_patches(patch_rng)
     write_patches(project, patches)
@@ -62,7 +67,10 @@ def write_demo(folder: Path) -> Path:
     return config
 
 
-def _write_retrieval(project: Path, artifacts: Path, slides: Sequence[Slide]) -> None:
+def _write_retrieval(
+    project: Path, artifacts: Path, slides: Sequence[Slide]
+) -> dict[str, Features]:
+    """Return each encoder's tiles, for the trained models."""
     indexes = {
         (index.tile_px, index.encoder, index.representation): index
         for index in retrieval.build_indexes(slides)
@@ -78,6 +86,32 @@ def _write_retrieval(project: Path, artifacts: Path, slides: Sequence[Slide]) ->
     # PathForge logs only its last command, which here is the grid.
     write_benchmark_results(project, grid)
     write_artifacts(artifacts, slides, list(indexes.values()))
+    _write_other_engine(project / "mean_tile_engine", indexes[_OTHER_ENGINE_INDEX], slides)
+    return {name: indexes[96, name, "even-sample"].embeddings for name in ENCODERS}
+
+
+def _write_other_engine(folder: Path, index: retrieval.Index, slides: Sequence[Slide]) -> None:
+    """Search by each slide's mean tile, and save a row for each hit."""
+    means = replace(index, embeddings=index.embeddings.mean(axis=1, keepdims=True))
+    found = retrieval.run_search(means, "nearest-tile", slides, exclusion="patient").hits
+    folder.mkdir()
+    with (folder / "hits.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["query", "rank", "hit", "distance"])
+        for query, hits in found.items():
+            writer.writerows(
+                [query, at, hit, f"{far:.4f}"] for at, (hit, far) in enumerate(hits, 1)
+            )
+
+
+def _write_trained(
+    folder: Path, slides: Sequence[Slide], bags: dict[str, Features], rng: np.random.Generator
+) -> None:
+    grid, trials = list(training.benchmark(slides, bags)), list(training.study(slides, bags, rng))
+    write_benchmark(
+        folder / "subtyping", "classification", "balanced_accuracy", grid, lowest_first=False
+    )
+    write_study(folder / "darkness_study", "regression", "val_loss", trials, lowest_first=True)
 
 
 def _write_description(project: Path, slides: Sequence[Slide]) -> None:

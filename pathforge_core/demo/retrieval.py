@@ -129,5 +129,6 @@ def _mean_best_match(embeddings: Features, metric: str) -> NDArray[np.float64]:
     """Return (query, hit) distances: the mean from each query tile to the hit's nearest."""
     # Tile-major order keeps NumPy's reductions off short last axes, where they are slow.
     tiles = np.concatenate(embeddings.swapaxes(0, 1))
-    pairs = cdist(tiles, tiles, metric).reshape(TILES_KEPT, len(embeddings), TILES_KEPT, -1)
+    slides, kept, _ = embeddings.shape
+    pairs = cdist(tiles, tiles, metric).reshape(kept, slides, kept, slides)
     return pairs.min(axis=2).mean(axis=0)

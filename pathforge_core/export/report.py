@@ -1,6 +1,6 @@
 """One self-contained HTML file, made of the pages' own views."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -12,19 +12,14 @@ from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import spelled
 from pathforge_core.model.text import plural
 from pathforge_core.version import VERSION
-from pathforge_core.views.calibration import calibration
 from pathforge_core.views.checks import checks
 from pathforge_core.views.choices import LOCAL, Choices
-from pathforge_core.views.compare import compare
 from pathforge_core.views.confusion import confusion
 from pathforge_core.views.gallery import with_pseudonyms
 from pathforge_core.views.grid import Grid
-from pathforge_core.views.labels import labels
+from pathforge_core.views.questions import Question, question
 from pathforge_core.views.request import Request
-from pathforge_core.views.runs import runs
-from pathforge_core.views.samples import samples
 from pathforge_core.views.tables import grid_of
-from pathforge_core.views.thresholds import thresholds
 from pathforge_core.views.view import (
     Block,
     Chart,
@@ -36,7 +31,6 @@ from pathforge_core.views.view import (
     Slot,
     Table,
     Text,
-    View,
     sentences,
     view,
 )
@@ -55,16 +49,19 @@ def _confusions(request: Request) -> Iterator[Block]:
         yield from confusion(request.only(entry)).blocks
 
 
-def sections(request: Request) -> dict[str, tuple[str, Callable[[Request], View]]]:
+def sections(request: Request) -> dict[str, tuple[str, Question]]:
     """Return each section's title and view, by the page that shows the same."""
+    task = request.task
+    titles = {"runs": "Ranking", "compare": "Comparison"}
+    if task.has_samples:
+        titles |= {"labels": plural(task.label).title(), "confusion": "Confusion"}
+        titles |= {"thresholds": "Thresholds", "calibration": "Calibration"}
+        titles |= {"queries": plural(task.sample).title()}
+    else:
+        titles |= {"details": "The first of those runs"}
     return {
-        "runs": ("Ranking", runs),
-        "compare": ("Comparison", compare),
-        "labels": (plural(request.task.label).title(), labels),
-        "confusion": ("Confusion", _confusions),
-        "thresholds": ("Thresholds", thresholds),
-        "calibration": ("Calibration", calibration),
-        "queries": (plural(request.task.sample).title(), samples),
+        page: (title, _confusions if page == "confusion" else question(page, request))
+        for page, title in titles.items()
     }
 
 
@@ -119,7 +116,7 @@ class _Chapter:
         )
         methods = sentences(scope, *self.methods)
         return {
-            "title": request.task.title,
+            "title": ": ".join(filter(None, (request.task.title, *request.lineup.experiments()))),
             "scope": scope,
             "sections": written,
             "methods": methods,

@@ -11,9 +11,17 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.text import folded
 
+#: What other tools call the levels. They count only in a table that has none of PathForge's names.
+_ALIASES = {
+    "slide": ("slide_id", "slide_name", "sample_id", "sample", "id", "name", "filename", "file"),
+    "case": ("case_id",),
+    "patient": ("patient_id",),
+}
+_ID_COLUMNS = {*LEVELS}.union(*_ALIASES.values())
 _LAYOUT = Layout(
     lambda names: sum(map(bool, names)) > 1 and any(level in names for level in LEVELS),
     "slide (or case, or patient), and a column of labels such as category",
+    lambda names: sum(map(bool, names)) > 1 and not _ID_COLUMNS.isdisjoint(names),
 )
 
 
@@ -38,4 +46,7 @@ def read_annotations(path: Path) -> Annotations:
         spellings = {folded(name): name for name in table.header if name}
         positions = {name: table.find(name) for name in spellings}
         columns = {name: table.texts(at) for name, at in positions.items() if at is not None}
+        for level, aliases in _ALIASES.items() if spellings.keys().isdisjoint(LEVELS) else ():
+            if alias := next((name for name in aliases if name in columns), None):
+                columns[level] = columns.pop(alias)
         return Annotations(columns, spellings, table.other_sheets)

@@ -33,6 +33,11 @@ class _Experiment(_Section):
     project_name: str = ""
     project_root: str = ""
     annotation_file: str = ""
+    task: str = ""
+
+
+class _Training(_Section):
+    best_epoch_based_on: str = "val_loss"
 
 
 class _Dataset(_Section):
@@ -62,6 +67,7 @@ class Config(_Section):
     datasets: list[_Dataset] = []
     evaluation: _Evaluation = _Evaluation()
     benchmark_parameters: _Grid = _Grid()
+    mil: _Training = _Training()
 
     def reference_datasets(self) -> tuple[str, ...]:
         roles = ("reference", "query_reference")

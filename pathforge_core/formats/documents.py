@@ -1,6 +1,7 @@
 """JSON and YAML documents, checked against a declared shape."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,11 +35,35 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
     except RecursionError:
         raise _too_deep() from None
     except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" near line {mark.line + 1}" if mark else ""
-        raise refuse(f"The file is not valid YAML{where}", "Correct it.") from None
+        raise _not_yaml(error) from None
     check_extent(document)
     return document
+
+
+def yaml_scalars(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yield each value outside lists as text, with the keys that lead to it.
+
+    No object is built, so a tag is never acted on.
+    """
+    import yaml
+
+    # For each open mapping, the key whose value comes next, or None; "" for an open list.
+    keys: list[str | None] = []
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if isinstance(event, yaml.CollectionStartEvent):
+                keys.append(None if isinstance(event, yaml.MappingStartEvent) else "")
+                if len(keys) > limits.NESTING:
+                    raise _too_deep()
+                continue
+            if isinstance(event, yaml.CollectionEndEvent):
+                keys.pop()
+            elif isinstance(event, yaml.ScalarEvent) and keys and all(keys):
+                yield tuple(map(str, keys)), event.value
+            if keys and keys[-1] != "":
+                keys[-1] = None if keys[-1] else getattr(event, "value", "") or "?"
+    except yaml.YAMLError as error:
+        raise _not_yaml(error) from None
 
 
 def validated(document: Any, shape: type[Shape]) -> Shape:
@@ -68,6 +93,12 @@ def check_extent(document: Any) -> None:
         if not level:
             return
     raise _too_deep()
+
+
+def _not_yaml(error: Exception) -> Exception:
+    mark = getattr(error, "problem_mark", None)
+    where = f" near line {mark.line + 1}" if mark else ""
+    return refuse(f"The file is not valid YAML{where}", "Correct it.")
 
 
 def _too_deep() -> Exception:

@@ -1,13 +1,13 @@
-"""Text tables that are mostly numbers, too many to hold as Python strings.
+"""Text tables with too many cells to hold as Python strings.
 
 The start of the file is read as any table is, and shows its layout. pyarrow then parses the rest
-straight into one array. It takes only tidy rows: any other file goes to the general reader, which
+straight into arrays. It takes only tidy rows: any other file goes to the general reader, which
 either reads it or says what is wrong.
 """
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,10 +19,18 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
-from pathforge_core.formats.table import HEADER_WITHIN, Layout, Table, numbers_of, table_below
+from pathforge_core.formats.table import (
+    HEADER_WITHIN,
+    Coded,
+    Layout,
+    Table,
+    numbers_of,
+    table_below,
+)
 from pathforge_core.formats.table_files import find_header, is_text_table, read_table, rows_of_text
 
 _HEAD_BYTES = 1 * limits.MB
+_SMALL_HEAD_BYTES = 2**15
 _HEAD_ROWS = 300
 _BLOCK_BYTES = 2 * limits.MB
 _FRACTION = re.compile(r"[-+]?[0-9]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
@@ -38,11 +46,11 @@ class _Head:
     longest: int
 
 
-def read_head(path: Path, layout: Layout) -> Table:
+def read_head(path: Path, layout: Layout, *, is_brief: bool = False) -> Table:
     """Read the header and the first rows, without the rest where the format allows."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path):
-            return _head(path, layout).table
+            return _head(path, layout, _SMALL_HEAD_BYTES if is_brief else _HEAD_BYTES).table
         table = read_table(path, layout)
         return table.take(list(range(min(_HEAD_ROWS, len(table.lines)))))
 
@@ -60,9 +68,51 @@ def read_numeric_table(path: Path, layout: Layout) -> Table:
         return read_table(path, layout)
 
 
-def _head(path: Path, layout: Layout) -> _Head:
+def read_coded_table(path: Path, layout: Layout, positions: Sequence[int]) -> Table:
+    """Read a table in which a few texts come many times. Only these columns need be there."""
+    with reading(path, limits.TABLE_BYTES):
+        if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
+            from pyarrow import ArrowInvalid
+
+            with suppress(ArrowInvalid):
+                if table := _coded(path, _head(path, layout, _SMALL_HEAD_BYTES), positions):
+                    return table
+        return read_table(path, layout)
+
+
+def _coded(path: Path, head: _Head, positions: Sequence[int]) -> Table | None:
+    """Return None unless the rows are tidy, and begin as the general reader found them."""
+    import pyarrow
+    from pyarrow import csv
+
+    known = head.table
+    types = {str(at): pyarrow.dictionary(pyarrow.int32(), pyarrow.string()) for at in positions}
+    names = list(map(str, range(len(known.header))))
+    parsed = csv.read_csv(
+        path,
+        csv.ReadOptions(column_names=names, skip_rows=head.skipped, block_size=8 * limits.MB),
+        csv.ParseOptions(delimiter=head.delimiter),
+        csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    )
+    limits.at_most(limits.TABLE_CELLS, len(parsed) * len(names), "cells in the table")
+    columns: list[Any] = [()] * len(names)
+    for at in map(int, types):
+        cells = parsed[str(at)].combine_chunks()
+        codes = np.from_dlpack(cells.indices).astype(np.int32, copy=False)
+        columns[at] = Coded(cells.dictionary.to_pylist(), codes)
+        start = map(str.strip, Coded(columns[at].texts, codes[: len(known.lines)]))
+        if list(start) != known.texts(at) or known.header[at] in columns[at].texts:
+            return None
+    if all("" in columns[at].texts for at in positions):  # It may have empty rows.
+        return None
+    return replace(
+        known, columns=columns, lines=range(head.skipped + 1, head.skipped + 1 + len(parsed))
+    )
+
+
+def _head(path: Path, layout: Layout, size: int = _HEAD_BYTES) -> _Head:
     with path.open("rb") as file:
-        data = file.read(_HEAD_BYTES)
+        data = file.read(size)
         data += b"".join(file.readline(_HEAD_BYTES) for _ in range(3))
         # Reading to a multiple of four bytes keeps a character of UTF-16 whole.
         data += file.read(-len(data) % 4) if b"\0" in data else b""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
@@ -39,6 +39,17 @@ class Layout:
     @property
     def tests(self) -> tuple[Callable[[list[str]], bool], ...]:
         return self.is_header, self.could_be_header
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Coded:
+    """A long column, as its different texts and each cell's place among them."""
+
+    texts: list[str]
+    codes: Ints
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.texts.__getitem__, self.codes.tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +100,16 @@ class Table:
         The codes have shape (rows, columns). Only distinct cells are turned into text.
         """
         raw: dict[Any, int] = defaultdict(count().__next__)
-        cells = chain.from_iterable(self.columns[position] for position in positions)
-        codes = np.fromiter(map(raw.__getitem__, cells), np.intp, len(self.lines) * len(positions))
+
+        def numbered(cells: Any) -> Ints:
+            if isinstance(cells, Coded):
+                return numbered(cells.texts)[cells.codes]
+            return np.fromiter(map(raw.__getitem__, cells), np.int32, len(cells))
+
+        codes = np.array([numbered(self.columns[position]) for position in positions])
         texts = Categories.of(list(map(cell_text, raw)), ordered=False)
-        return list(texts.names), texts.codes.astype(np.int32)[codes.reshape(len(positions), -1).T]
+        is_plain = len(texts.names) == len(raw)
+        return list(texts.names), (codes if is_plain else texts.codes.astype(np.int32)[codes]).T
 
     def numbers(self, position: int) -> Floats:
         return numbers_of(self.columns[position])

@@ -16,12 +16,16 @@ class Identity:
     base: Path
     #: What to call the run where its settings do not tell it apart.
     nickname: str
-    #: The id of the file, where it holds several runs. It stands for all of them.
+    #: The id of a file or folder that stands for this run, and for any others that it holds.
     whole: str = ""
+    #: Set for another task's view of a run, which is not listed beside it: that run's id.
+    facet_of: str = ""
+    #: Whether the nickname says more than the settings would, as a trial's number does.
+    goes_by_nickname: bool = False
 
-    def part(self, name: str) -> Self:
-        """Identify one of the runs in this file, such as ``mtry=2``."""
-        return replace(self, id=run_id(name, name, self.id), nickname=name, whole=self.id)
+    def part(self, name: str, key: str = "") -> Self:
+        """Identify one of the runs in this file, such as ``mtry=2``: by ``key``, else by name."""
+        return replace(self, id=run_id(name, key or name, self.id), nickname=name, whole=self.id)
 
 
 def run_id(name: str, path_from_root: str, project: str) -> str:

@@ -93,6 +93,19 @@ class Run(ABC):
     def _score(self, scope: Scope) -> Scorecard:
         """Score the run on all of its samples."""
 
+    @property
+    def experiment(self) -> str:
+        """Name the benchmark, study or plan within which alone the run is ranked, if any."""
+        return ""
+
+    def objective(self) -> Metric | None:
+        """Return the metric that the run was trained for."""
+        return None
+
+    def saved_values(self) -> Mapping[str, float]:
+        """Return the figures that the run's own files state, by their metrics' names."""
+        return {}
+
     def annotations(self) -> SharedTable | None:
         return None
 

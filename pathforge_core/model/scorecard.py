@@ -9,7 +9,20 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.reading import Reading
 
-Status = Literal["verified", "differs", "computed", "saved", "unlabelled", "unreadable"]
+Status = Literal[
+    "verified",
+    "differs",
+    "computed",
+    "saved",
+    "unlabelled",
+    "unreadable",
+    "failed",
+    "no result",
+    "pruned",
+    "skipped",
+    "running",
+    "waiting",
+]
 
 
 class Value(NamedTuple):
@@ -29,7 +42,7 @@ Values = Mapping[str, Value]
 class Basis(NamedTuple):
     """What a run was measured on. Values are comparable only where all of it is the same.
 
-    The last two are fingerprints, which are blank until they are known.
+    ``samples`` and ``references`` are fingerprints, which are blank until they are known.
     """
 
     level: str = ""
@@ -39,6 +52,7 @@ class Basis(NamedTuple):
     reference_count: int | None = None
     samples: str = ""
     references: str = ""
+    experiment: str = ""
 
 
 @dataclass(frozen=True, slots=True)

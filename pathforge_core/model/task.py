@@ -48,6 +48,8 @@ class Task:
     macro_over: Literal["queried", "seen"]
     #: The optional parts of pages that apply.
     parts: frozenset[str]
+    #: False where runs hold only saved figures, so that there are no intervals, ties or tests.
+    has_samples: bool = True
 
     @property
     def has_cutoff(self) -> bool:

@@ -43,6 +43,8 @@ class Search:
     #: Where there is no project and no source claims anything: the folders near the top.
     loose: list[Listing] = field(default_factory=list)
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
+    #: What the earlier sources in the list have found.
+    runs: list[Run] = field(default_factory=list)
 
     def info(self, project: Path) -> ProjectInfo:
         if project not in self.infos:
@@ -58,6 +60,11 @@ class Search:
         return Identity(
             run_id(name, path.relative_to(root).as_posix(), origin), shown, base, nickname
         )
+
+    def shown(self, folder: Path) -> str:
+        """Name a folder by its path from the opened one, or if it is that, by its own name."""
+        path = Path(os.path.relpath(folder, self.location.base)).as_posix()
+        return folder.name if path == "." else path
 
     def thresholds(self, beside: tuple[Stamped, ...] = ()) -> ThresholdFiles:
         return ThresholdFiles(stamp_given(self.options.thresholds), self.options.decision, beside)
@@ -79,3 +86,5 @@ class Source:
     #: Whether the folders inside a claimed one are still searched.
     descends: bool = True
     audit: Audit = lambda *_: ()
+    #: Names single files that are this source's, wherever they lie. Later sources get the rest.
+    takes: Callable[[Listing], list[str]] = lambda _: []

@@ -34,12 +34,12 @@ def order_pick(request: Request) -> Pick[Order]:
 
 
 @view
-def confusion(request: Request) -> Iterator[Block]:
-    """The matrix of the first selected run."""
+def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
+    """The matrix of the first selected run. ``total`` counts the samples that it lacks too."""
     yield from cautions.about_selection(request)
     choices, scale = request.choices, request.scale.value
     matrix = request.judge.confusion(request.first)
-    yield Text(_headline(request, matrix), "answer")
+    yield Text(_headline(request, matrix, total), "answer")
     yield from request.judge.problems([request.first])
     labels = matrix.seen(order_pick(request).value)
     after: list[Block] = []
@@ -76,10 +76,10 @@ def confusion(request: Request) -> Iterator[Block]:
     yield from cautions.provenance(request)
 
 
-def _headline(request: Request, matrix: Confusion) -> str:
+def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
     card = request.first.card
     # A summary's matrix may not hold every sample.
-    total = (not card.scored and card.basis.sample_count) or int(matrix.counts.sum())
+    total = total or (not card.scored and card.basis.sample_count) or int(matrix.counts.sum())
     sentence = f"{matrix.right().sum():,.0f} of {count(total, request.task.sample)} are right"
     if abstained := int(matrix.chosen[-1]):
         fate = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"

@@ -1,33 +1,32 @@
 """What exactly made this run?"""
 
-from collections.abc import Iterator, Mapping
-from datetime import datetime
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pathforge_core.figures.calibration import class_curves
 from pathforge_core.figures.patches import patch_figure
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import InputError, note
-from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.engines.run import EngineRun
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.payload import pairs
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.trained.summary import SummaryRun
+from pathforge_core.views.files import facts_table, files_and_settings
+from pathforge_core.views.ranking_table import STATUSES
 from pathforge_core.views.readings import read_as
 from pathforge_core.views.request import Request
-from pathforge_core.views.runs import STATUSES
 from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.trained.curves import validation
 from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
-    Layout,
     Link,
     Part,
     Parts,
@@ -38,12 +37,6 @@ from pathforge_core.views.view import (
     view,
 )
 
-#: Each kind of curve that training saves: its title, and its x and y.
-_CURVES = {
-    "roc_curves": ("ROC", "fpr", "tpr"),
-    "pr_curves": ("Precision and recall", "recall", "precision"),
-    "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
-}
 _SHRUNKEN = (
     "The slide's picture is left out: PathForge shrank it by a factor that it does not record, so "
     "the patches could not be placed on it."
@@ -60,7 +53,9 @@ def details(request: Request) -> Iterator[Block]:
     match run := entry.run:
         case RetrievalRun():
             parts = {
-                "manifest": Part("Files and manifest", lambda: _files(run, _manifest(run))),
+                "manifest": Part(
+                    "Files and manifest", lambda: files_and_settings(run, _manifest(run))
+                ),
                 "saved": Part("Saved and recomputed", partial(_saved, run)),
                 "siblings": Part("Sibling runs", partial(_siblings, request, run)),
                 "representation": Part("Representation", partial(_representation, request, run)),
@@ -68,32 +63,18 @@ def details(request: Request) -> Iterator[Block]:
             yield Parts.of(request.choices, parts)
             return
         case SummaryRun():
-            yield from _training(run)
+            yield from validation(run.artifacts)
+            saved = pd.Series(run.saved_values(), name="saved", dtype=float).rename_axis("metric")
+            yield Table(Sheet("saved_metrics", saved.reset_index()))
+        case EngineRun():
+            yield Text("How it was read", "heading")
+            yield facts_table("columns", run.columns(entry.scope))
         case ClassifierRun():
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(entry.card.reading)))
             yield Slot("form", (run,))
     yield Text("Files and settings", "heading")
-    yield from _files(run, run.settings)
-
-
-def _facts(name: str, facts: Mapping[str, str]) -> Table:
-    return Table(
-        Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])),
-        rows=60,
-        layout=Layout(styles={"key": "name", "value": "name"}),
-    )
-
-
-def _files(run: Run, settings: Mapping[str, str]) -> Iterator[Block]:
-    rows = [
-        (file.path.name, file.size, f"{datetime.fromtimestamp(file.modified / 1e9):%Y-%m-%d %H:%M}")
-        for file in run.files
-        if file.exists
-    ]
-    yield Table(Sheet("files", pd.DataFrame(rows, columns=["file", "bytes", "modified"])))
-    if settings:
-        yield _facts("manifest", settings)
+    yield from files_and_settings(run, run.settings)
 
 
 def _manifest(run: RetrievalRun) -> dict[str, str]:
@@ -164,22 +145,6 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     held = patches.representation
     facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
     facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
-    table = _facts("representation", {key: value for key, value in facts.items() if value})
+    table = facts_table("representation", {key: value for key, value in facts.items() if value})
     yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
     yield Text(_SHRUNKEN * patches.is_shrunken)
-
-
-def _training(run: SummaryRun) -> Iterator[Block]:
-    document, columns = run.curves(), list[list[Block]]()
-    for key, (title, x, y) in _CURVES.items():
-        if rows := [
-            (label, *point)
-            for label, curve in getattr(document, key).items()
-            if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
-            for point in zip(curve[x], curve[y], strict=False)
-        ]:
-            figure = class_curves(pd.DataFrame(rows, columns=["label", x, y]))
-            columns.append([Text(title, "heading"), Chart(key, figure)])
-    yield Columns(columns)
-    saved = pd.Series(run.saved_metrics(), name="saved", dtype=float).rename_axis("metric")
-    yield Table(Sheet("saved_metrics", saved.reset_index()))

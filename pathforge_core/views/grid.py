@@ -28,12 +28,12 @@ class Mark(NamedTuple):
         cls,
         scale: Scale,
         value: float,
-        interval: Sequence[float] = (math.nan, math.nan),
+        interval: Sequence[float] = (),
         guide: float = math.nan,
         color: str = "",
         style: str = "",
     ) -> Self:
-        low, high = map(scale.place, interval)
+        low, high = map(scale.place, interval or (math.nan, math.nan))
         return cls(scale.place(value), low, high, scale.place(guide), color, style)
 
 

@@ -27,6 +27,7 @@ INTERVALS = (
 def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
     """Begin a sentence on what runs were not measured alike on."""
     titles = UNBRIDGEABLE | {"exclusion": "exclusion level", "references": "reference pool"}
+    titles |= {"experiment": "experiment"}
     return f"These runs differ in {', '.join(titles.get(a, plural(task.sample)) for a in aspects)}"
 
 
@@ -54,6 +55,7 @@ def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
         "exclusion": f"{basis.exclusion} exclusion".replace("none", "no"),
         "samples": count(basis.sample_count or 0, group[0].task.sample),
         "references": count(basis.reference_count or 0, "reference"),
+        "experiment": basis.experiment,
     }
     return ", ".join(phrases[aspect] for aspect in aspects)
 

@@ -48,7 +48,7 @@ class Request:
     ) -> Self:
         """Take the metric from the link too."""
         task, usual = lineup.task, lineup.usual_metric
-        metric = task.metrics[choices.one("metric", task.metrics, usual.name)]
+        metric = lineup.metrics[choices.one("metric", lineup.metrics, usual.name)]
         if task.has_cutoff:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
@@ -73,7 +73,7 @@ class Request:
 
     def metric_picks(self) -> list[Pick[Any]]:
         """The metric; and where the task has them, its cutoff and its average."""
-        titles = {name: metric.title for name, metric in self.task.metrics.items()}
+        titles = {name: metric.title for name, metric in self.lineup.metrics.items()}
         averages = {average: average for average in AVERAGES}
         average = Pick("Average", "average", averages, self.metric.average)
         cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
@@ -86,7 +86,7 @@ class Request:
     @cached_property
     def columns(self) -> Picks:
         """The metrics to show beside the ranking's own."""
-        metrics = self.task.metrics.items()
+        metrics = self.lineup.metrics.items()
         titles = {name: metric.title for name, metric in metrics}
         usual = [name for name, metric in metrics if metric.prominence == "leading"]
         return self.choices.picks("More metrics", "show", titles, usual, "None")
@@ -178,6 +178,20 @@ class Request:
     def stage(self) -> Pick[Stage]:
         titles = {stage: each.title for stage, each in self.task.predictions.items()}
         return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
+
+    def comparison_picks(self) -> list[Pick[Any]]:
+        return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []
+
+    def stage_picks(self) -> list[Pick[Any]]:
+        return [self.stage] if len(self.task.predictions) > 1 else []
+
+    @cached_property
+    def others(self) -> list[Metric]:
+        """The metrics of ``columns``, at the cutoff and the average of the ranking's."""
+        names = (name for name in self.columns.values if name != self.metric.name)
+        if not self.task.has_cutoff:
+            return [self.lineup.metrics[name] for name in names]
+        return [self.task.sibling(self.metric, name) for name in names]
 
     @cached_property
     def plan(self) -> Plan:

@@ -1,6 +1,5 @@
 """Which run is best?"""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -10,57 +9,43 @@ from pathforge_core.comparison import definitions
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
 from pathforge_core.comparison.groups import Group, differences, group_letter
-from pathforge_core.comparison.ranking import column_of, curves, leaderboard
+from pathforge_core.comparison.ranking import curves, leaderboard
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
-from pathforge_core.model.scorecard import Status
 from pathforge_core.model.text import count
 from pathforge_core.views import cautions, methods, readings, settings
+from pathforge_core.views.ranking_table import legend, ranking_table
 from pathforge_core.views.request import MOST_SELECTED, Request
-from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import (
     Block,
     Chart,
-    Layout,
     Part,
     Parts,
-    Plot,
     Table,
     Text,
     caution,
     sentences,
     view,
 )
-from pathforge_core.workspace.naming import varying_settings
 
-STATUSES: dict[Status, str] = {
-    "verified": "saved and recomputed values agree to 1e-9",
-    "differs": "saved and recomputed values disagree; the recomputed ones are shown",
-    "computed": "there is nothing saved to check against",
-    "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",
-    "unlabelled": "predictions without true labels",
-    "unreadable": "a file is missing, damaged or unclear",
-}
-_FIRST_ROWS = 30
 _MOST_DRAWN = 30
-_MOST_PARTS = 5
 _PLOT = "A line is a 95% interval, and its point is filled if the run is tied with the best."
 
 
 @view
 def runs(request: Request) -> Iterator[Block]:
     metric, entries, groups = request.metric, request.listed, request.groups
-    names = (name for name in request.columns.values if name != metric.name)
-    others = [request.task.sibling(metric, name) for name in names]
+    others = request.others
     found = ranking_estimates(request) or []
     board = with_intervals(leaderboard(entries, metric, others), found)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     yield Text(_headline(groups, titles, board, metric), "answer")
     yield from _cautions(request)
     board = board.assign(group=_titled(board["group"], titles))
-    yield _table(request, board, others)
+    yield ranking_table(request, board, others)
     yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
     yield Text(
         sentences(
@@ -68,7 +53,7 @@ def runs(request: Request) -> Iterator[Block]:
             _PLOT * bool(board["tied_with_best"].notna().any()),
             *_basis(request, found),
             f"{count(len(board), 'run')} in all.",
-            _legend(board),
+            legend(board),
         )
     )
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
@@ -158,56 +143,6 @@ def _basis(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequenc
     return [*methods.resampling(by_id(request.groups[0])), request.metric.interval_caution]
 
 
-def _legend(board: pd.DataFrame) -> str:
-    present = board["status"].value_counts()
-    return " ".join(
-        f"{present[name]:,} {name}: {STATUSES[name]}." for name in STATUSES if name in present
-    )
-
-
-def _table(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Table:
-    """On a wide screen a name's parts stand in columns of their own, which are easier to scan."""
-    metric, lineup = request.metric, request.lineup
-    varying = varying_settings([entry.run for entry in request.listed])
-    group = "group" if len(request.groups) > 1 else None
-    before = ({"group": "Group"} if group else {}) | {"rank": "Rank", "name": "Run"}
-    after = {"value": metric.full_heading, **BOUNDS, "tied_with_best": "Tied with best"}
-    after |= {column_of(other): other.heading for other in others}
-    after |= {"status": "Status", "run": "Id"}
-    parts = [name for name in lineup.naming(request.listed).settings if name in varying]
-    unnamed = [name for name in varying if name not in parts]
-    sheet = Sheet.of(
-        f"ranking_{metric.key}",
-        board.assign(**{name: board[name].map(lineup.called) for name in varying}),
-        before | _setting_titles(varying, [*before.values(), *after.values()]) | after,
-        best={"value": metric.sign} | {column_of(other): other.sign for other in others},
-        intervals={"value": ("low", "high")},
-        group=group,
-        clerical=("status", "run", *varying),
-    )
-    in_parts = 1 < len(parts) <= _MOST_PARTS
-    is_plain = board["status"].isin(["verified", "computed"]).all()
-    has_colors = request.ticked or len(lineup.runs) <= MOST_SELECTED
-    layout = Layout(
-        hidden=("group", "run", *(unnamed if in_parts else varying), *["status"] * bool(is_plain)),
-        styles=dict.fromkeys((*parts, "rank", "tied_with_best"), "wide")
-        | {"name": "name narrow" if in_parts else "name"},
-        plot=Plot("value", "tied_with_best", colors=request.colors if has_colors else {}),
-        ticked=request.ticked,
-    )
-    return Table(sheet, _FIRST_ROWS, layout=layout, key="ranking")
-
-
-def _setting_titles(names: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
-    """Head each setting by its last part, or by more where a title would otherwise repeat."""
-    endings = {name: name.rpartition(".")[2] for name in names}
-    times = Counter([*endings.values(), *taken])
-    wholes = {name: f"{name} (setting)" if name in taken else name for name in names}
-    return {
-        name: ending if times[ending] == 1 else wholes[name] for name, ending in endings.items()
-    }
-
-
 def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
     yield Chart("ranking", ranking_plot(board.head(_MOST_DRAWN), title=metric.full_heading))
 
@@ -220,8 +155,25 @@ def _curves(request: Request) -> Iterator[Block]:
     )
 
 
+def _winners(request: Request, table: pd.DataFrame) -> str:
+    """Set definitions against each other only within a family, where they measure one thing."""
+    changes = []
+    for _, family in table.groupby("family"):
+        if not set.intersection(*family["leaders"]):
+            led = family.groupby("name", sort=False)["metric"]
+            clauses = (f"{name} by {' and '.join(m.heading for m in own)}" for name, own in led)
+            changes.append("; ".join(clauses))
+    related = sum(bool(each.family) for each in request.task.metrics.values())
+    return sentences(
+        *(f"The winner changes with the definition: {change}." for change in changes),
+        not changes and "No metric's winner changes with its definition.",
+        len(table) < related and "A definition that some run has no value for is left out.",
+    )
+
+
 def _definitions(request: Request) -> Iterator[Block]:
     table = definitions.leaders(request.groups[0], request.metric)
+    yield Text(_winners(request, table), "lead")
     table["meaning"] = [each.meaning.format(k=each.k) for each in table["metric"]]
     table["metric"] = [each.heading for each in table["metric"]]
     titles = {"metric": "Metric", "name": "Its leader", "value": "Value"}

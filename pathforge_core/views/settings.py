@@ -14,6 +14,7 @@ from pathforge_core.views.view import Block, Chart, Row, Table, Text, caution
 
 #: The largest of several effects is called so only if it rests on this many pairs of runs.
 _ENOUGH_PAIRS = 4
+_MOST_VALUES = 60
 
 
 def effects(request: Request) -> Iterator[Block]:
@@ -46,8 +47,13 @@ def _headline(table: pd.DataFrame, heading: str) -> str:
 
 def grid(request: Request) -> Iterator[Block]:
     group, metric = request.groups[0], request.metric
-    if len(varying := list(setting_values(group))) < 2:
-        yield caution("The grid needs two settings that vary.", "note")
+    if (
+        len(varying := [n for n, own in setting_values(group).items() if len(own) <= _MOST_VALUES])
+        < 2
+    ):
+        yield caution(
+            f"The grid needs two settings that vary, with up to {_MOST_VALUES} values each.", "note"
+        )
         return
     rows = request.choices.pick("Rows", "rows", varying)
     columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))

@@ -7,6 +7,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.views import methods
 from pathforge_core.views.cautions import explained
 from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Records, Table, View, caution
 from pathforge_core.workspace.entry import Entry
 
@@ -26,6 +27,8 @@ def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) 
 def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> Iterator[Block]:
     table, families, refusals = estimates.standings(entries, metric, baseline)
     yield from refusals
+    if entries and not entries[0].task.has_samples:
+        yield caution(NO_INTERVALS, "note")
     for family in families:
         yield from methods.unevenness(family)
         yield from methods.resampling(family)

@@ -92,18 +92,18 @@ def _columns(
 
 
 def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
-    value, (low, high) = plot.column, shown.intervals[plot.column]
+    value, bounds = plot.column, shown.intervals.get(plot.column, ())
     groups = whole.frame[whole.group] if whole.group else pd.Series("", whole.frame.index)
     firsts = whole.frame[value].groupby(groups.to_numpy()).transform("first").to_numpy()
     guides = firsts[shown.frame.index] if plot.guide is None else [plot.guide] * len(shown.frame)
-    scale = Scale.around([*shown.frame[[value, low, high]].to_numpy(float).ravel(), *guides])
+    scale = Scale.around([*shown.frame[[value, *bounds]].to_numpy(float).ravel(), *guides])
 
     def cell(row: dict[Any, Any], guide: float) -> Cell:
         color, style = (
             plot.colors.get(row.get("run", ""), ""),
-            "hollow" * (row[plot.filled] is False),
+            "hollow" * (row.get(plot.filled) is False),
         )
-        mark = Mark.on(scale, row[value], (row[low], row[high]), guide, color, style)
+        mark = Mark.on(scale, row[value], [row[bound] for bound in bounds], guide, color, style)
         return Cell(style="plot", mark=mark)
 
     return [Cell(style="plot", axis=scale), *map(cell, shown.frame.to_dict("records"), guides)]

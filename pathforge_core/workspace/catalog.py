@@ -1,7 +1,7 @@
 """The runs under a location at one moment."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pathforge_core.formats.dashboard_file import FILE_NAME
 from pathforge_core.model.options import Options
@@ -30,6 +30,8 @@ class Catalog:
     location: Location
     options: Options
     runs: tuple[Run, ...]
+    #: Other tasks' views of some of those runs.
+    facets: tuple[Run, ...]
     problems: tuple[Problem, ...]
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
@@ -42,31 +44,43 @@ class Catalog:
         return [task for task in TASKS if task in present]
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
-        return tuple(run for run in self.runs if run.task is task)
+        """Facets stand in for a task that has no run of its own."""
+        own = tuple(run for run in self.runs if run.task is task)
+        return own or tuple(run for run in self.facets if run.task is task)
 
 
 def scan(name: str, location: Location, options: Options) -> Catalog:
     search, problems = Search(location, options), list[Problem]()
     claimed: dict[Source, list[Listing]] = {source: [] for source in SOURCES}
+    is_organised = False
     for listing in _listings(search, problems):
-        if source := next((each for each in SOURCES if each.claims(listing)), None):
-            claimed[source].append(listing)
-            if not source.descends:
-                listing.folders.clear()
-        elif listing.depth <= _LOOSE_DEPTH:
-            search.loose.append(listing)
-    if search.projects or any(claimed.values()):
+        for source in SOURCES:
+            if taken := source.takes(listing):
+                claimed[source].append(replace(listing, files=taken))
+                listing.files = [name for name in listing.files if name not in taken]
+                if listing.only:
+                    break
+            elif source.claims(listing):
+                claimed[source].append(listing)
+                is_organised = True
+                if not source.descends:
+                    listing.folders.clear()
+                break
+        else:
+            search.loose += [listing] * (listing.depth <= _LOOSE_DEPTH)
+    if search.projects or is_organised:
         search.loose.clear()
-    runs: list[Run] = []
     audited = []
     for source, listings in claimed.items():
         found = list(source.find(search, listings))
-        runs += (each for each in found if isinstance(each, Run))
+        search.runs += (each for each in found if isinstance(each, Run))
         problems += (each for each in found if isinstance(each, Problem))
         audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
+    everything = sorted(search.runs, key=lambda run: run.path)
+    runs = [run for run in everything if not run.identity.facet_of]
     said, folder, _ = location.dashboard_file()
     aliases, doubts = checked_aliases(
-        said.names, runs, folder / FILE_NAME, are_all_runs=location.is_whole_folder
+        said.names, everything, folder / FILE_NAME, are_all_runs=location.is_whole_folder
     )
     problems += doubts
     if not runs:
@@ -76,7 +90,8 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         name,
         location,
         options,
-        tuple(sorted(runs, key=lambda run: run.path)),
+        tuple(runs),
+        tuple(run for run in everything if run.identity.facet_of),
         tuple(problem.placed(location.base) for problem in problems),
         tuple(audited),
         is_synthetic=any(search.info(project).synthetic for project in projects),

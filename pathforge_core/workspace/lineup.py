@@ -1,6 +1,6 @@
 """The runs of one task that a question is about, and the way to their scorecards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -89,9 +89,32 @@ class Lineup:
     def depth(self) -> int:
         return max((entry.card.depth for entry in self.glance), default=0)
 
+    def experiments(self) -> dict[str, Self]:
+        """Split the runs by their benchmark, study or plan, the one with most results first."""
+        members: dict[str, list[Run]] = {}
+        for run in self.runs:
+            members.setdefault(run.experiment, []).append(run)
+        if len(members) < 2:
+            return {next(iter(members), ""): self}
+        order = sorted(members, key=lambda at: -sum(bool(r.saved_values()) for r in members[at]))
+        return {name: replace(self, runs=tuple(members[name])) for name in order}
+
+    @cached_property
+    def metrics(self) -> Mapping[str, Metric]:
+        """The task's; or where nothing is recomputed, the objectives and what else was saved."""
+        if self.task.has_samples or not self.runs:
+            return self.task.metrics
+        objectives = {each.name: each for run in self.runs if (each := run.objective())}
+        saved = {name for run in self.runs for name in run.saved_values()}
+        return objectives | {
+            name: each for name, each in self.task.metrics.items() if name in saved
+        }
+
     @cached_property
     def usual_metric(self) -> Metric:
-        """The task's default; or, if nothing can be recomputed, one that was saved."""
+        """The objective, else the task's default; or if nothing can be recomputed, a saved one."""
+        if self.runs and (objective := self.runs[0].objective()):
+            return objective
         task = self.task
         usual = task.usual.at(min(self.depth, task.usual_k) or task.usual_k)
         if sample_tables(self.runs) or not any(run.annotations() for run in self.runs):

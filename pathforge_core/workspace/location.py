@@ -2,12 +2,15 @@
 
 import glob
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from pathforge_core.formats import dashboard_file
 from pathforge_core.formats.config import CONFIG_SUFFIXES, Config, read_config
+from pathforge_core.formats.training.plans import PLAN_FILE
+from pathforge_core.formats.training.results import BENCHMARK_FILE, STUDY_FILE
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given
 from pathforge_core.tasks.classification.files import is_threshold_file
@@ -19,12 +22,16 @@ from pathforge_core.tasks.location import (
     relocate,
 )
 from pathforge_core.tasks.retrieval.header import RESULTS_FILES
+from pathforge_core.tasks.trained.plans import SNAPSHOT
 
 RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 
+#: As PATH, each of these stands for its folder.
+_FOLDER_FILES = ("project.json", BENCHMARK_FILE, STUDY_FILE, PLAN_FILE)
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
-    "a folder of projects, a PathForge config, one run folder, or a classifier's predictions."
+    "a benchmark, study or plan, a folder of those, a PathForge config, one run folder, a table of "
+    "hits, or a classifier's predictions."
 )
 
 
@@ -44,7 +51,7 @@ def locate(path: Path, options: Options) -> Location:
         return _from_config(path)
     file = stamp_given(options.config)
     base = path if path.is_dir() else path.parent
-    start = base if path.name.lower() in (*RUN_FILES, "project.json") else path
+    start = base if path.name.lower() in (*RUN_FILES, *_FOLDER_FILES) else path
     return Location(
         project_above(path) or base,
         base,
@@ -65,6 +72,8 @@ def _from_config(path: Path) -> Location:
         found = _project_in(root, name, is_own=root != beside.parent)
         if found:
             return Location(found[0], beside, found[1], file, config)
+    if plans := _plans_of(name, beside):
+        return Location(beside, beside, tuple(glob.escape(str(at)) for at in plans), file, config)
     raise refuse(
         f"The project {name!r} is neither in the config's project_root nor beside the config",
         "Give the project folder as PATH, and this file as --config.",
@@ -85,6 +94,16 @@ def _project_in(root: Path, name: str, *, is_own: bool) -> tuple[Path, tuple[str
     if is_own and any(os.path.isdir(root / part) for part in (RETRIEVAL_FOLDER, CLASSIFIER_FOLDER)):
         return root, (glob.escape(str(root)),)
     return None
+
+
+def _plans_of(name: str, beside: Path) -> list[Path]:
+    """Find the plans that were made for a project, in a folder or just below it."""
+    found = []
+    for snapshot in (beside / SNAPSHOT, *sorted(beside.glob(f"*/{SNAPSHOT}"))):
+        with suppress(InputError):
+            if snapshot.exists() and _config(stamp(snapshot)).experiment.project_name == name:
+                found.append(snapshot.parent)
+    return found
 
 
 @cached

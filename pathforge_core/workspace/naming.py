@@ -14,7 +14,10 @@ Aliases = tuple[tuple[str, str], ...]
 
 #: Settings whose values say what they are, and so appear in a name without their key. Of two that
 #: tell the same runs apart, a name has the one that is earlier here.
-_SELF_EVIDENT = ("features", "model", "search", "representation", "color_norm", "tiling")
+_SELF_EVIDENT = (
+    *("features", "model", "search", "representation", "color_norm", "tiling"),
+    *("engine", "cohort", "feature_extraction", "mil"),
+)
 #: PathForge's defaults.
 _DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
 #: A name leaves out a value that more than this share of the runs have, beyond its first parts.
@@ -47,8 +50,12 @@ def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
     def spelled(run: Run) -> str:
         own = [(setting, run.settings[setting]) for setting in telling if run.settings.get(setting)]
         said = [pair for pair in own if pair not in unsaid] or own
-        parts = (called.get(value) or _part(key, value, values[key]) for key, value in said)
-        return " · ".join(list(parts)[:_MOST_PARTS])
+        parts = (
+            called.get(value)
+            or (value if key in run.task.named_by else _part(key, value, values[key]))
+            for key, value in said
+        )
+        return "" if run.identity.goes_by_nickname else " · ".join(list(parts)[:_MOST_PARTS])
 
     plain = {run.id: spelled(run) for run in runs}
     names = {
@@ -127,7 +134,10 @@ def _telling(runs: Sequence[Run]) -> list[str]:
         rest = [each for each in needed if each != setting]
         if kinds(rest) == most and not any(each.startswith(f"{setting}.") for each in rest):
             needed = rest
-    return needed
+    # A run of another make has none of those, and goes by its own first setting.
+    strangers = (run for run in runs if run.settings and run.settings.keys().isdisjoint(needed))
+    firsts = (next(iter(run.settings)) for run in strangers if needed)
+    return [*needed, *dict.fromkeys(name for name in firsts if name in _SELF_EVIDENT)]
 
 
 def _usual(values: Mapping[str, Counter[str]]) -> Iterator[tuple[str, str]]:

@@ -1,29 +1,48 @@
 """The sources and the tasks. A new one is a folder under ``tasks`` and a line here."""
 
+from collections.abc import Sequence
+
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
 from pathforge_core.tasks.classification.source import PREDICTIONS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
+from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
+from pathforge_core.tasks.trained.plans import PLANS
+from pathforge_core.tasks.trained.studies import STUDIES
 from pathforge_core.tasks.trained.summary import TRAINING_SUMMARIES
+from pathforge_core.tasks.trained.task import TRAINED
 
 SOURCES = (
     PATHFORGE_RETRIEVAL,
+    ENGINES,
+    BENCHMARKS,
+    STUDIES,
+    PLANS,
     TRAINING_SUMMARIES,
     PREDICTIONS,
 )
 TASKS = (
     RETRIEVAL,
     CLASSIFICATION,
+    TRAINED,
 )
 
 
-def metric_named(key: str, average: Average | None = None) -> tuple[Task, Metric]:
-    """Read a metric's name, which also says whose it is. Raise ``ValueError`` if it is none."""
-    for task in TASKS:
-        if metric := task.parse(key, average):
+def metric_named(
+    key: str, average: Average | None = None, present: Sequence[Task] = ()
+) -> tuple[Task, Metric]:
+    """Read a metric's name, which also says whose it is. Raise ``ValueError`` if it is none.
+
+    Where two tasks have the name, one that is ``present`` comes first.
+    """
+    for task in (*present, *TASKS):
+        if not task.has_samples and average:
+            continue
+        if metric := task.parse(key if task.has_samples else key.removeprefix("val_"), average):
             return task, metric
     raise ValueError(f"No metric {key.strip().lower()!r}. {' '.join(map(metric_choices, TASKS))}")
 

@@ -1,5 +1,6 @@
 """The ``pathforge-dashboard`` command. Commands import what is slow to load only as they run."""
 
+import os
 from typing import Any
 
 import click
@@ -15,8 +16,22 @@ from pathforge_dashboard.cli.compare import compare
 from pathforge_dashboard.cli.demo import demo
 from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.report import report
+from pathforge_dashboard.cli.runs import runs
 from pathforge_dashboard.cli.serve import serve
 from pathforge_dashboard.cli.thresholds import thresholds
+
+#: Commands whose names are also usual for a folder of results.
+_ALSO_FOLDERS = ("runs",)
+
+
+def _means_the_folder(args: list[str]) -> bool:
+    """Say whether a call is one that ``serve`` takes, with the first word as its PATH."""
+    try:
+        parser = serve.make_parser(click.Context(serve))
+        _, others, _ = parser.parse_args(list(args))
+    except click.UsageError:
+        return False
+    return os.path.exists(args[0]) and not others and "--help" not in args
 
 
 class _Commands(click.Group):
@@ -35,7 +50,8 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*self.commands, "-h", "--help", "--version")
-        return super().parse_args(ctx, args if named else ["serve", *args])
+        is_served = not named or (args[0] in _ALSO_FOLDERS and _means_the_folder(args))
+        return super().parse_args(ctx, ["serve", *args] if is_served else args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -46,14 +62,14 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, metrics, classify, thresholds, compare, check, report, demo],
+    commands=[serve, runs, metrics, classify, thresholds, compare, check, report, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)
 def main() -> None:
     """See which run wins, whether the win is real, and why samples fail.
 
-    PATH is a PathForge project, a folder of projects, a PathForge config, one run folder, or a
-    classifier's predictions. Without a command, PATH is served as a dashboard; without PATH, a
-    synthetic demo is.
+    PATH is a PathForge project, study or plan, a folder of those, a PathForge config, one run
+    folder, a table of hits, or a classifier's predictions. Without a command, PATH is served as a
+    dashboard; without PATH, a synthetic demo is.
     """

@@ -53,7 +53,8 @@ def compare(
     from pathforge_core.views.standings import standings
     from pathforge_core.views.view import Records
 
-    form, (task, metric) = out.chosen_format(form, output), selection.named_metric(key, average)
+    form = out.chosen_format(form, output)
+    task, metric = selection.named_metric(key, average, workspace.catalog.tasks)
     if with_thresholds and not metric.of_verdicts:
         names = ", ".join(name for name, each in task.metrics.items() if each.of_verdicts)
         raise click.UsageError(f"With thresholds, the metric must be one of {names}.")

@@ -12,6 +12,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.parallel import in_processes, on_cluster
 from pathforge_core.tasks.retrieval.evaluation_file import save
+from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.recompute import (
     Recomputed,
     Spread,
@@ -60,7 +61,7 @@ def metrics(
         raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)
     found = selection.some_runs(catalog := workspace.catalog, RETRIEVAL, selection.other_command)
-    runs = [run for run in found if isinstance(run, RetrievalRun)]
+    runs = [run for run in found if isinstance(run, RankedRun)]
     chosen = tuple(RETRIEVAL.known(wanted)) or default_metrics(runs, catalog.location.config)
     spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
     reports = out.with_progress(recompute_all(runs, chosen, spread, write), len(runs))
@@ -77,7 +78,7 @@ def metrics(
 
 
 def _sheet(
-    runs: Sequence[RetrievalRun],
+    runs: Sequence[RankedRun],
     records: list[dict[str, Any]],
     chosen: Sequence[Metric],
     form: str,
@@ -92,17 +93,19 @@ def _sheet(
     return averages_sheet(runs, records, shown, catalog.aliases)
 
 
-def _save(runs: Sequence[RetrievalRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:
+def _save(runs: Sequence[RankedRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:
     """Write the evaluation files, and say whether all that were tried succeeded."""
     outcomes, failures = [], []
     for run, report in zip(runs, reports, strict=True):
         try:
-            if report.document:
+            if report.document and isinstance(run, RetrievalRun):
                 outcomes.append(save(run, report.document, overwrite=overwrite))
         except InputError as error:
             failures.append(error.problem)
     out.report([*(problem for warnings in outcomes for problem in warnings or ()), *failures])
     kept = outcomes.count(None)
     rest = f"; kept {kept:,} that existed (--overwrite updates them)" if kept else ""
+    if others := sum(not isinstance(run, RetrievalRun) for run in runs):
+        rest += f"; none for {count(others, 'run')} of other engines"
     out.say(f"Wrote {count(len(outcomes) - kept, 'evaluation file')}{rest}.")
     return not failures

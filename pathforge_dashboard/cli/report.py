@@ -7,6 +7,7 @@ import click
 
 from pathforge_core.model.outcomes import Average
 from pathforge_core.runtime.asking import Waiting
+from pathforge_core.workspace.sources import TASKS
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -42,22 +43,28 @@ def report(
 
     catalog = workspace.catalog
     everyone = selection.some_runs(catalog)
-    named = [selection.named_run(name, everyone) for name in filter(None, (*run_names, baseline))]
+    named = [
+        selection.named_run(name, [*everyone, *catalog.facets])
+        for name in filter(None, (*run_names, baseline))
+    ]
     if len(set(named)) > MOST_SELECTED:
         raise click.UsageError(f"A report looks closer at {MOST_SELECTED} runs at most.")
-    tasks = [task for task in catalog.tasks if task in {run.task for run in named or everyone}]
-    tasks = [selection.named_metric(key, average)[0]] if key else tasks
+    tasks = [task for task in TASKS if task in {run.task for run in named or everyone}]
+    tasks = [selection.named_metric(key, average, tasks)[0]] if key else tasks
     requests = []
     for task in tasks[: 1 if slices else None]:  # A slice names columns of one task's runs.
-        lineup = selection.lineup_of(catalog, task, slices)
-        runs, base = selection.named_runs(lineup.runs, run_names, baseline)
-        usual = replace(lineup, asker=Waiting(out.with_progress)).usual_metric
-        request = Request(
-            lineup, selection.named_metric(key or usual.key, average)[1], Choices(), 2
-        )
-        ids = [run.id for run in runs] or request.selection.values
-        bases = [base.id] if base else []
-        requests.append(replace(request, choices=Choices({"run": ids + bases, "baseline": bases})))
+        whole = selection.lineup_of(catalog, task, slices)
+        runs, base = selection.named_runs(whole.runs, run_names, baseline)
+        for lineup in whole.experiments().values():
+            metric = replace(lineup, asker=Waiting(out.with_progress)).usual_metric
+            if key or (average and task.has_samples):
+                metric = selection.named_metric(key or metric.key, average, [task])[1]
+            request = Request(lineup, metric, Choices(), 2)
+            ids = [run.id for run in runs if run in lineup.runs]
+            bases = [base.id] if base and base in lineup.runs else []
+            if ids or not runs:
+                given = {"run": (ids or request.selection.values) + bases, "baseline": bases}
+                requests.append(replace(request, choices=Choices(given)))
     entries = [entry for request in requests for entry in request.entries]
     out.report(problem for entry in entries for problem in entry.card.problems)
     if all(entry.card.status == "unreadable" for entry in entries):

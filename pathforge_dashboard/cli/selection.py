@@ -47,9 +47,9 @@ def lineup_of(catalog: Catalog, task: Task, slices: Pairs) -> "Lineup":
         return Lineup(catalog, task, runs, Scope(slices=checked_slices(runs, slices)))
 
 
-def named_metric(key: str, average: Average | None) -> tuple[Task, Metric]:
+def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> tuple[Task, Metric]:
     with _as_usage():
-        return metric_named(key, average)
+        return metric_named(key, average, present)
 
 
 def named_run(name: str, runs: Sequence[Run]) -> Run:

@@ -9,6 +9,7 @@ from pathforge_core.export.markup import Printed
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.choices import Pick, Picks
 from pathforge_core.views.folding import folded
+from pathforge_core.views.questions import Question, question
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.tables import grid_of, in_linked_order
@@ -25,7 +26,6 @@ from pathforge_core.views.view import (
     Slot,
     Table,
     Text,
-    View,
 )
 from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
 
@@ -34,10 +34,13 @@ Slots = Mapping[str, Callable[..., None]]
 _SHARED_SLOTS: Slots = {"readings": reading.summary, "questions": reading.ask, "form": reading.form}
 
 
-def draw(answer: Callable[[Request], View], request: Request, **slots: Callable[..., None]) -> None:
-    """Ask, and draw. ``slots`` are the page's own controls, by the names that the view uses."""
+def draw(answer: str | Question, request: Request, **slots: Callable[..., None]) -> None:
+    """Ask a page's question, or another, and draw the view.
+
+    ``slots`` are the page's own controls, by the names that the view uses.
+    """
     with st.spinner("Working..."):
-        view = answer(request)
+        view = (question(answer, request) if isinstance(answer, str) else answer)(request)
     _blocks(view.blocks, {**_SHARED_SLOTS, **slots})
 
 

@@ -31,7 +31,10 @@ _TAG_LENGTH = 6
 def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
     """Show the controls, and return the runs that they leave."""
     task = _task(catalog, choices)
-    runs = [run for run in answers.as_linked(catalog.runs, choices) if run.task is task]
+    linked = [run for run in catalog.facets if run.id in choices.texts("run")]
+    own = dict.fromkeys([*catalog.runs_of(task), *linked])
+    runs = [run for run in answers.as_linked([*catalog.runs, *own], choices) if run.task is task]
+    runs = _experiment(Lineup(catalog, task, tuple(dict.fromkeys(runs))), choices)
     tags = set(filter(None, choices.text("among").split(".")))
     choices.reject("among", sorted(tags - {_tag(run.id) for run in runs}))
     runs = [run for run in runs if _tag(run.id) in tags] or runs
@@ -45,7 +48,10 @@ def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
 
 def offer_newer_runs(lineup: Lineup) -> None:
     """Say so if a copied link hides runs that came after it."""
-    if hidden := len(lineup.catalog.runs_of(lineup.task)) - len(lineup.runs):
+    alike = (
+        run for run in lineup.catalog.runs_of(lineup.task) if run.experiment in lineup.experiments()
+    )
+    if (hidden := len(list(alike)) - len(lineup.runs)) > 0:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.message(f"This link leaves out {count(hidden, 'newer run')}.")
             st.button("Show all runs", on_click=url.update, args=[{"among": None}])
@@ -81,13 +87,28 @@ def _tag(id: str) -> str:
 
 
 def _task(catalog: Catalog, choices: Choices) -> Task:
-    tasks = {task.name: task for task in catalog.tasks or TASKS[:1]}
-    linked = next((run.task.name for run in catalog.runs if run.id == choices.text("run")), None)
+    everyone = (*catalog.runs, *catalog.facets)
+    linked = next((run.task.name for run in everyone if run.id == choices.text("run")), None)
+    # A task that has only facets is offered to the links that ask for it.
+    asked = (run.task for run in catalog.facets if run.task.name in (linked, choices.text("task")))
+    tasks = {task.name: task for task in (*(catalog.tasks or TASKS[:1]), *asked)}
     titles = {name: task.title for name, task in tasks.items()}
-    task = choices.pick("Task", "task", titles, linked, resets=_OF_ONE_TASK)
+    task = choices.pick("Task", "task", titles, linked, resets=(*_OF_ONE_TASK, "experiment"))
     if len(tasks) > 1:
         url.pick(task, width="stretch")
     return tasks[task.value]
+
+
+def _experiment(lineup: Lineup, choices: Choices) -> list[Run]:
+    """Trained models are shown one benchmark, study or plan at a time."""
+    if len(parts := lineup.experiments()) < 2:
+        return list(lineup.runs)
+    linked = next((run.experiment for run in lineup.runs if run.id == choices.text("run")), None)
+    titles = {name: name.rpartition("/")[2] for name in parts}
+    offered = titles if len(set(titles.values())) == len(titles) else list(parts)
+    chosen = choices.pick("Experiment", "experiment", offered, linked, resets=_OF_ONE_TASK)
+    url.pick(chosen, width="stretch")
+    return list(parts[chosen.value].runs)
 
 
 def _label_column(runs: Sequence[Run], choices: Choices) -> str:

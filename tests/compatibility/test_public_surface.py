@@ -20,6 +20,7 @@ SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
     "class_names prediction_column confidence_column ignore_label decision",
     "Project.slice": "self values",
+    "Project.runs": "self",
     "Project.table": "self metric * average",
     "Project.compare": "self metric * average runs baseline",
     "Project.curves": "self name * average runs",
@@ -52,6 +53,7 @@ READING = (
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
     "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url",
+    "runs": f"{READING} {PRINTING}",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
     "classify": f"{READING} {PRINTING} --holdout",
     "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
@@ -61,6 +63,8 @@ FLAGS = {
     "demo": "",
 }
 JSON_KEYS = {
+    "runs": "run path name task status settings objective value higher_is_better rank saved "
+    "experiment group error",
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
@@ -74,7 +78,8 @@ JSON_KEYS = {
 URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
-    "sort split t target task temperature thresholds token view where hit more order zoom"
+    "sort split t target task temperature thresholds token view where hit more order zoom "
+    "experiment"
 )
 
 
@@ -117,15 +122,18 @@ def test_page_paths_and_metric_names():
     pages = "runs compare labels confusion thresholds calibration queries details checks"
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
-        "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality",
+        "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "
+        "map_pathobench mmv_pathobench",
         "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall auroc "
         "kappa kappa_quadratic pr_auc ece nll brier",
+        "trained": "loss accuracy balanced_accuracy f1 auroc pr_auc brier_score mae mse rmse r2 "
+        "c_index td_auc",
     }
 
 
 def test_url_parameters_are_pinned_and_documented():
     folders = "pathforge_core/views", "pathforge_dashboard/widgets"
-    source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).glob("*.py"))
+    source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).rglob("*.py"))
     by_name = r'(?:choices\.(?:one|several|number|texts?)|bound|query_params\.get\w*)\(\s*"(\w+)"'
     by_label = r'(?:pick|picks|pairs|chosen|Search)\(\s*[^,\n]+,\s*"(\w+)"'
     assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(

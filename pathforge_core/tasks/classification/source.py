@@ -1,6 +1,6 @@
 """Finding files of predictions: in ``eval_classification``, or loose near the top."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,8 +53,11 @@ def settings_of(
         settings = (_manifest(manifest) if manifest.exists else {}) | settings
     except InputError as error:
         problems.append(replace(error.problem, severity="warning"))
-    named = {f"{key} (setting)" if key in _RESERVED else key: settings[key] for key in settings}
-    return named, tuple(problems)
+    return named_apart(settings), tuple(problems)
+
+
+def named_apart(settings: Mapping[str, str]) -> dict[str, str]:
+    return {f"{key} (setting)" if key in _RESERVED else key: settings[key] for key in settings}
 
 
 def _claims(listing: Listing) -> bool:

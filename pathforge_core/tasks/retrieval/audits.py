@@ -42,12 +42,7 @@ class SiteShare(NamedTuple):
 def problems(evaluation: RetrievalEvaluation) -> Iterator[Problem]:
     """Audit all of a run's saved hits: for leaks, and on each column that names a site."""
     depth, columns = evaluation.ranking.depth, evaluation.cohort.table.columns
-    if leaked := sum(found := leaks(evaluation, depth)):
-        cause = (
-            f"Leakage: {leaked:.1%} of the hits are the query itself ({found.itself:.1%}), its "
-            f"case ({found.same_case:.1%}) or its patient ({found.same_patient:.1%})"
-        )
-        yield warn(cause, "Run it with exclusion_level: patient.")
+    yield from leakage(evaluation)
     for column in SITE_COLUMNS if isinstance(evaluation.pool, Pool) else ():
         if column in columns and (share := site_share(evaluation, column, depth)).is_biased:
             cause = (
@@ -55,6 +50,17 @@ def problems(evaluation: RetrievalEvaluation) -> Iterator[Problem]:
                 f"where {share.expected:.0%} would by chance"
             )
             yield warn(cause, "Try stain normalisation or another encoder, or query across sites.")
+
+
+def leakage(evaluation: RetrievalEvaluation, *, of_others: bool = False) -> Iterator[Problem]:
+    """With ``of_others``, pass over a run whose only leaks are self hits, which never count."""
+    found = leaks(evaluation, evaluation.ranking.depth)
+    if sum(found[of_others:]):
+        cause = (
+            f"Leakage: {sum(found):.1%} of the hits are the query itself ({found.itself:.1%}), its "
+            f"case ({found.same_case:.1%}) or its patient ({found.same_patient:.1%})"
+        )
+        yield warn(cause, "Keep the query's patient out of its search (exclusion_level: patient).")
 
 
 def leaks(evaluation: RetrievalEvaluation, k: int) -> Leaks:

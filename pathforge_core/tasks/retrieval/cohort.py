@@ -1,5 +1,7 @@
 """The annotated samples at one aggregation level."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +20,9 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 
 UNKNOWN = -1
+ANNOTATIONS_FILES = ("annotations.csv", "annotations.xlsx", "annotations.tsv")
+
+_SLIDE_ENDING = re.compile(r"\.(svs|tiff?|ndpi|mrxs|scn|czi|h5|pt)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +41,15 @@ class Cohort:
         return self.table.nbytes
 
     def find(self, ids: list[str]) -> Ints:
-        """Return each id's row, or ``UNKNOWN``. ``1`` finds ``001`` if no other id spells 1."""
+        """Return each id's row, or ``UNKNOWN``.
+
+        ``1`` finds ``001`` if no other id spells 1, and ``a.svs`` finds ``a``.
+        """
         try:
             return np.fromiter(map(self.index.__getitem__, ids), np.int32, len(ids))
         except KeyError:
-            return np.array(match_names(ids, self.table.ids), np.int32)
+            bare = [id if id in self.index else _SLIDE_ENDING.sub("", id) for id in ids]
+            return np.array(match_names(bare, self.table.ids), np.int32)
 
     def labels(self, column: str) -> Categories:
         if folded(column) not in self.table.columns:
@@ -87,6 +96,8 @@ class CohortFile(NamedTuple):
 
     file: Stamped
     level: str
+    #: For a file that is no table of annotations, and yet holds some.
+    reader: Callable[[Stamped], Annotations] | None = None
 
     def load(self) -> Cohort:
         return _cohort(*self)
@@ -111,8 +122,8 @@ def load_annotations(file: Stamped) -> Annotations:
 
 
 @cached
-def _cohort(file: Stamped, level: str) -> Cohort:
-    annotations = load_annotations(file)
+def _cohort(file: Stamped, level: str, reader: Callable[[Stamped], Annotations] | None) -> Cohort:
+    annotations = (reader or load_annotations)(file)
     if level not in annotations.columns:
         cause = f"There is no {level} column, which runs at {level} level need"
         raise refuse(cause, "Add it, or give another file with --annotations.", file=file.path)

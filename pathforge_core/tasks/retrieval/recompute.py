@@ -12,6 +12,7 @@ from pathforge_core.model.scorecard import Status
 from pathforge_core.runtime.cache import if_known, stored
 from pathforge_core.tasks.retrieval.evaluation_file import Draft, draft
 from pathforge_core.tasks.retrieval.metrics.pathforge import PATHFORGE_METRICS
+from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
@@ -34,21 +35,19 @@ class Recomputed:
         return sum(1000 + 150 * len(each) for each in labels)
 
 
-Spread = Callable[
-    [Callable[[RetrievalRun], Recomputed], Sequence[RetrievalRun]], Iterator[Recomputed]
-]
+Spread = Callable[[Callable[[RankedRun], Recomputed], Sequence[RankedRun]], Iterator[Recomputed]]
 
 
-def default_metrics(runs: Sequence[RetrievalRun], config: Config | None) -> tuple[Metric, ...]:
+def default_metrics(runs: Sequence[RankedRun], config: Config | None) -> tuple[Metric, ...]:
     """Return PathForge's six metrics at every cutoff that the config or a saved file uses."""
-    keys = {key for run in runs for key in run.header.saved or ()}
+    keys = {key for run in runs for key in run.saved_values()}
     named = RETRIEVAL.known([*keys, *(config.evaluation.metrics if config else ())])
     cutoffs = sorted({metric.k for metric in named}) or _USUAL_CUTOFFS
     return tuple(metric.at(k) for metric in PATHFORGE_METRICS for k in cutoffs)
 
 
 def recompute_all(
-    runs: Sequence[RetrievalRun], metrics: tuple[Metric, ...], spread: Spread, with_document: bool
+    runs: Sequence[RankedRun], metrics: tuple[Metric, ...], spread: Spread, with_document: bool
 ) -> Iterator[Recomputed]:
     """Yield each run's metrics, having ``spread`` compute those that are not in the cache."""
     known = [None if with_document else if_known(_recomputed, run, metrics) for run in runs]
@@ -58,17 +57,17 @@ def recompute_all(
 
 
 def recompute(
-    run: RetrievalRun, metrics: tuple[Metric, ...], with_document: bool = False
+    run: RankedRun, metrics: tuple[Metric, ...], with_document: bool = False
 ) -> Recomputed:
     result = _recomputed(run, metrics)
-    if not (with_document and run.scorecard().scored):
+    if not (with_document and isinstance(run, RetrievalRun) and run.scorecard().scored):
         return result
     defined = {key: payload for key, payload in result.metrics.items() if payload}
     return replace(result, document=draft(run, defined))
 
 
 @stored
-def _recomputed(run: RetrievalRun, metrics: tuple[Metric, ...]) -> Recomputed:
+def _recomputed(run: RankedRun, metrics: tuple[Metric, ...]) -> Recomputed:
     card = run.scorecard()
     payloads = {} if card.status == "unreadable" else run.payloads(metrics)
     problems = [*card.problems, *map(run.own, card.length_problems(metrics))]

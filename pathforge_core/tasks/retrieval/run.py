@@ -1,51 +1,36 @@
 """A run of PathForge's slide retrieval: its hits, its recomputed metrics and its status."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from pathforge_core.formats import hits as hits_file
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.formats.manifest import Manifest, read_manifest
-from pathforge_core.formats.table import sheet_problems
-from pathforge_core.model.arrays import Ints
+from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
-from pathforge_core.model.hits import HitLists, NamedHits
-from pathforge_core.model.metric import MAX_K, Metric
+from pathforge_core.model.hits import HitLists
+from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NO_HIT
-from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Samples
-from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scope import Scope
 from pathforge_core.model.scorecard import Basis, Scorecard, Status
 from pathforge_core.model.text import count, folded
-from pathforge_core.runtime.cache import cached, stored
+from pathforge_core.runtime.cache import stored
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.retrieval import audits
-from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort, CohortFile
-from pathforge_core.tasks.retrieval.evaluation import (
-    RetrievalEvaluation,
-    annotated,
-    first_rows,
-    repeated_hits,
-)
+from pathforge_core.tasks.retrieval.cohort import Cohort, CohortFile
 from pathforge_core.tasks.retrieval.header import Header, load_saved
 from pathforge_core.tasks.retrieval.payload import agree
 from pathforge_core.tasks.retrieval.pool import Pool, find_pool
+from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RetrievalRun(Run):
-    task = RETRIEVAL
-
+class RetrievalRun(RankedRun):
     header: Header
     annotations_file: Stamped
-    own_label_column: str
     reference_datasets: tuple[str, ...]
     #: Whether the user chose the annotations. Values saved for others cannot stand in then.
     is_relabelled: bool
@@ -70,7 +55,7 @@ class RetrievalRun(Run):
         return self.full_manifest().model_dump(exclude_unset=True)
 
     def hit_lists(self) -> HitLists:
-        expected, file = self.manifest.num_queries, self.header.files.results
+        expected, file = self.manifest.num_queries, self.results
         lists = _hit_lists(file)
         # A workbook that was cut short cannot be unzipped, but a CSV file still parses.
         if file.path.suffix.lower() == ".csv" and len(lists.queries) < (expected or 0):
@@ -84,48 +69,12 @@ class RetrievalRun(Run):
     def annotations(self) -> CohortFile:
         return CohortFile(self.annotations_file, self.settings.get("level", "slide"))
 
-    def label_column(self, scope: Scope = WHOLE) -> str:
-        is_own = not scope.label_column or folded(scope.label_column) == folded(
-            self.own_label_column
-        )
-        return self.own_label_column if is_own else scope.label_column
+    def scored_hits(self) -> tuple[HitLists, Floats]:
+        self.hit_lists()  # Refuses an unfinished file.
+        return hits_file.read_scored_hits(self.results.path)
 
-    def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
-        return cast(RetrievalEvaluation, super().evaluate(scope))
-
-    def audit(self, scope: Scope) -> Sequence[Problem]:
-        return _audit(self, scope)
-
-    def hits(self, scope: Scope) -> NamedHits:
-        with self.owning():
-            return _named_hits(self, self.label_column(scope))
-
-    def picture_names(self, sample: str) -> list[str]:
-        """Return its own name, then its slides'."""
-        with suppress(InputError):
-            cohort = self.annotations().load()
-            if (row := cohort.find([sample])[0]) != UNKNOWN:
-                return list(dict.fromkeys([sample, *cohort.slides(row)]))
-        return [sample]
-
-    def saved_labels(self, metric: Metric, scope: Scope) -> list[tuple[str, float, int]]:
-        if not (saved := self.payloads([metric], scope)[metric.key]):
-            return []
-        sizes, values = saved.get("counts_per_label", {}), saved.get("per_label", {})
-        return [(label, value, sizes.get(label, 0)) for label, value in values.items()]
-
-    def payloads(
-        self, metrics: Sequence[Metric], scope: Scope = WHOLE
-    ) -> dict[str, Payload | None]:
-        """Return metrics in PathForge's schema: recomputed, else as saved, else None."""
-        card = self.scorecard(scope)
-        found: dict[str, Payload] = {}
-        with suppress(InputError):
-            if card.scored:
-                found = self.evaluate(scope).payloads(metrics)
-            elif card.saved:
-                found = self.saved_payloads()
-        return {metric.key: found.get(metric.key) for metric in metrics}
+    def saved_values(self) -> dict[str, float]:
+        return {key: macro for key, (macro, _) in (self.header.saved or {}).items()}
 
     def saved_payloads(self) -> dict[str, Payload]:
         return load_saved(self.header.files.evaluation).metrics if self.header.saved else {}
@@ -152,31 +101,11 @@ class RetrievalRun(Run):
         depth = min(manifest.top_k_saved or 0, MAX_K)
         return Scorecard("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
 
-    def _read(self, label_column: str) -> RetrievalEvaluation:
-        lists, cohort = self.hit_lists(), self.annotations().load()
-        file = self.header.files.results.path
-        queries, retrieved = annotated(lists, cohort, label_column, file)
-        rows = first_rows(queries, retrieved, cohort, file)
-        samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
-        manifest = self.full_manifest()
-        pool = self._pool(manifest, cohort, samples, retrieved)
-        of_results = [
-            *repeated_hits(samples, retrieved),
-            *_mismatches(manifest, lists, samples, cohort),
-            *sheet_problems(lists.other_sheets),
-        ]
-        problems = [
-            *self.annotations().problems(label_column),
-            *(replace(problem, file=str(file)) for problem in of_results),
-        ]
-        if isinstance(pool, Problem):
-            problems.append(pool)
-        labels = cohort.labels(label_column)
-        return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
+    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+        return _mismatches(self.full_manifest(), lists, queries, cohort)
 
-    def _pool(
-        self, manifest: Manifest, cohort: Cohort, queries: Samples, retrieved: Ints
-    ) -> Pool | Problem:
+    def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Pool | Problem:
+        manifest = self.full_manifest()
         try:
             return find_pool(
                 cohort,
@@ -239,26 +168,6 @@ class RetrievalRun(Run):
 @stored
 def _hit_lists(file: Stamped) -> HitLists:
     return hits_file.read_hits(file.path)
-
-
-@cached
-def _named_hits(run: RetrievalRun, label_column: str) -> NamedHits:
-    """Give the hits as many labels as the annotations have, so that an unscored run shows too."""
-    run.hit_lists()  # Refuses an unfinished file.
-    lists, scores = hits_file.read_scored_hits(run.header.files.results.path)
-    names, labels = list(lists.ids), [""] * len(lists.ids)
-    with suppress(InputError):
-        cohort = run.annotations().load()
-        found, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
-        for at in np.flatnonzero(found != UNKNOWN).tolist():
-            names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
-    rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
-    return NamedHits(lists, scores, names, labels, rows)
-
-
-@cached
-def _audit(run: RetrievalRun, scope: Scope) -> list[Problem]:
-    return [run.own(problem) for problem in audits.problems(run.evaluate(scope))]
 
 
 def _mismatches(

@@ -3,21 +3,27 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from pathforge_core.formats.project_files import read_failures
+from pathforge_core.formats.training.results import BENCHMARK_FILE, read_results
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.scorecard import Scorecard
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
 from pathforge_core.tasks.location import RETRIEVAL_FOLDER, Location
+from pathforge_core.tasks.retrieval.cohort import ANNOTATIONS_FILES
 from pathforge_core.tasks.retrieval.header import RESULTS_FILES, RunFiles, read_header
 from pathforge_core.tasks.retrieval.recompute import default_metrics
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.source import Listing, Search, Source
 
 _USUAL_LABEL_COLUMN = "category"
+_GRID = (
+    *("tile_px", "tile_mpp", "feature_extraction", "color_norm"),
+    *("retrieval_representation", "search_strategy", "mil"),
+)
 
 
 def _claims(listing: Listing) -> bool:
@@ -33,7 +39,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Stamped
     for project, folders in by_project.items():
         name = os.path.relpath(project, search.location.root) if len(by_project) > 1 else ""
         yield from _runs(search, project, folders, {"project": name} if name else {})
-    logs = (stamp_named(project, "benchmark_results.csv") for project in sorted(search.projects))
+    logs = (stamp_named(project, BENCHMARK_FILE) for project in sorted(search.projects))
     yield from (log for log in logs if log.exists)
 
 
@@ -53,6 +59,7 @@ def _runs(
             settings=(header.manifest.settings() if header.manifest else {}) | shared_settings,
             files=tuple(header.files),
             thresholds=search.thresholds(),
+            results=header.files.results,
             header=header,
             annotations_file=annotations,
             own_label_column=stated or header.saved_label_column or usual,
@@ -65,7 +72,7 @@ def _annotations(search: Search, project: Path) -> Stamped:
     """Prefer the project's own copy to the config's source file, as PathForge does."""
     if given := stamp_given(search.options.annotations):
         return given
-    own = stamp_named(project, "annotations.csv", "annotations.xlsx", "annotations.tsv")
+    own = stamp_named(project, *ANNOTATIONS_FILES)
     config = search.location.config
     source = config and search.location.configured(config.experiment.annotation_file)
     return stamp(source) if source and not own.exists else own
@@ -88,20 +95,24 @@ def _audit(
 
 def _failures(log: Stamped) -> Iterator[Problem]:
     try:
-        failures = read_failures(log.path)
+        results = read_results(log.path)
     except InputError as error:
         cause = f"Failed combinations cannot be listed. {error.problem.cause}"
         yield warn(cause, error.problem.remedy, file=log.path)
         return
-    for failure in failures:
-        failed = not failure.status.startswith("skipped")
-        yield Problem(
-            f"The combination {failure.combination} {'failed' if failed else 'was skipped'}",
-            "Mend the cause and run the benchmark again, or take it out of the config.",
-            "error" if failed else "note",
-            str(log.path),
-            detail=failure.reason,
-        )
+    for attempt in () if results.kind else results.attempts:
+        if attempt.fault:
+            yield replace(attempt.fault, severity="warning")
+        elif attempt.status in ("failed", "skipped"):
+            combination = " · ".join(filter(None, map(attempt.settings.get, _GRID)))
+            failed = attempt.status == "failed"
+            yield Problem(
+                f"The combination {combination} {'failed' if failed else 'was skipped'}",
+                "Mend the cause and run the benchmark again, or take it out of the config.",
+                "error" if failed else "note",
+                str(log.path),
+                detail=attempt.error,
+            )
 
 
 def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> Iterator[Problem]:

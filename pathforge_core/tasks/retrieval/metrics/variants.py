@@ -21,6 +21,16 @@ def plurality_at(ranking: Ranking, k: int) -> Floats:
     return plurality_vote(ranking, k).correct.astype(float)
 
 
+def map_pathobench_at(ranking: Ranking, k: int) -> Floats:
+    return ranking.precision_sums[:, ranking.column(k)] / k
+
+
+def mmv_pathobench_at(ranking: Ranking, k: int) -> Floats:
+    """A query without hits has no vote, and so is wrong."""
+    most = ranking.leaders[1][:, ranking.column(k)]
+    return ((ranking.found_at(k) >= most) & (most > 0)).astype(float)
+
+
 MAP_LENIENT = Metric(
     "map_lenient",
     "Lenient mAP",
@@ -52,5 +62,21 @@ PLURALITY = Metric(
     mean_of(plurality_at),
     prominence="other",
     of_verdicts=True,
+    family="vote",
+)
+MAP_PATHOBENCH = Metric(
+    "map_pathobench",
+    "Patho-Bench mAP",
+    "Precision summed at the same-label hits in the top {k}, divided by {k}.",
+    mean_of(map_pathobench_at),
+    prominence="other",
+    family="average_precision",
+)
+MMV_PATHOBENCH = Metric(
+    "mmv_pathobench",
+    "Patho-Bench vote",
+    "Share of queries whose label is the most frequent in the top {k}; a tie for first is right.",
+    mean_of(mmv_pathobench_at),
+    prominence="other",
     family="vote",
 )

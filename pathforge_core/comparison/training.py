@@ -1,0 +1,75 @@
+"""Trained models by epoch, and a study's trials by number and by parameter."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.model.metric import Metric
+from pathforge_core.tasks.trained.run import TrainedRun
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import varying_settings
+
+#: A parameter is set against the objective only over this many trials with a result.
+_LEAST_TRIALS = 8
+
+
+def trained(entries: Sequence[Entry]) -> Iterator[tuple[Entry, TrainedRun]]:
+    return ((entry, entry.run) for entry in entries if isinstance(entry.run, TrainedRun))
+
+
+def by_epoch(entries: Sequence[Entry], name: str = "") -> pd.DataFrame:
+    """Give a validation metric, or the training loss. Columns: run, name, epoch, value, kept."""
+    rows = []
+    for entry, run in trained(entries):
+        if log := run.log():
+            logged = {epoch: row[name] for epoch, row in log.validation.items() if name in row}
+            points = sorted((logged if name else log.training_loss).items())
+            rows += [(entry.id, entry.name, at, y, at == run.kept_epoch) for at, y in points]
+    return pd.DataFrame(rows, columns=["run", "name", "epoch", "value", "kept"])
+
+
+def by_trial(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+    """Columns: run, name, trial, value, best (so far), status."""
+    rows = [
+        (entry.id, entry.name, int(run.attempt.key), entry.value(metric), entry.card.status)
+        for entry, run in trained(entries)
+        if run.attempt.key.isdecimal()
+    ]
+    table = pd.DataFrame(rows, columns=["run", "name", "trial", "value", "status"])
+    table = table.sort_values("trial", ignore_index=True).astype({"value": float})
+    best = (table["value"] * metric.sign).cummax().ffill() * metric.sign
+    return table.assign(best=best)
+
+
+def by_parameter(entries: Sequence[Entry], metric: Metric) -> dict[str, pd.DataFrame]:
+    """For each setting that varies. Columns: run, name, setting (numbers, if all are), value."""
+    tables = {}
+    for name in varying_settings([entry.run for entry in entries]):
+        rows = [(e.id, e.name, e.run.settings.get(name), e.value(metric)) for e in entries]
+        table = pd.DataFrame(rows, columns=["run", "name", "setting", "value"]).dropna()
+        numbers = pd.to_numeric(table["setting"], errors="coerce")
+        tables[name] = table.assign(setting=numbers) if np.isfinite(numbers).all() else table
+    return tables
+
+
+def associations(parameters: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Say how much of the order of the trials goes with each parameter, most first.
+
+    ``share`` is the adjusted R² of the objective's ranks: on a number's ranks, or on a category.
+    Columns: setting, share, trials.
+    """
+    rows = []
+    for name, table in parameters.items():
+        ranks, settings, size = table["value"].rank(), table["setting"], len(table)
+        if size < _LEAST_TRIALS or ranks.nunique() < 2 or settings.nunique() < 2:
+            continue
+        if settings.dtype.kind in "iuf":
+            explained, used = ranks.corr(settings.rank()) ** 2, 1
+        else:
+            means = ranks.groupby(settings).transform("mean")
+            explained, used = means.var() / ranks.var(), settings.nunique() - 1
+        if size > used + 1:
+            rows.append((name, max(0, 1 - (1 - explained) * (size - 1) / (size - used - 1)), size))
+    table = pd.DataFrame(rows, columns=["setting", "share", "trials"])
+    return table.sort_values("share", ascending=False, ignore_index=True)

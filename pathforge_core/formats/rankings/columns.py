@@ -1,0 +1,90 @@
+"""What the names in a header propose. The readers hold that against the values."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pathforge_core.formats.table import Layout
+
+_QUERY = re.compile(r"(?:query|queries|q|probe)(?:_?(id|name)|_(.+))?")
+_HIT_WORDS = (
+    "hit|ret|retrieved|retrieval|match|matched|neighbou?r|nn|result|reference|ref|candidate|doc"
+    "|gallery|database|db|target"
+)
+_HIT = re.compile(rf"(?:{_HIT_WORDS})(?:_?(id|no|name)|_(.+))?")
+_NUMBERED = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_?([0-9]{{1,9}})(?:_(.+))?")
+_NUMBERED_LAST = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_(.+?)_?([0-9]{{1,9}})")
+#: What follows ``query`` or ``hit`` in the name of a column of ids, the surest first.
+_IDS = (
+    *("id", "sample_id", "slide_id", "name", "slide", "", "no", "sample", "slide_name", "case_id"),
+    *("case", "patient_id", "patient", "wsi", "image", "file", "filename", "file_name", "path"),
+)
+_RANKS = ("rank", "ranking", "position", "pos", "order", "k", "top_k")
+_SCORES = ("score", "dist", "distance", "similarity", "sim", "cosine", "hamming")
+
+#: Columns by what they say of a sample, such as ``diagnosis``; its id is under "".
+Side = dict[str, int]
+
+
+class Long(NamedTuple):
+    query: Side
+    hit: Side
+    rank: int | None
+    score: int | None
+
+
+class Wide(NamedTuple):
+    query: Side
+    #: By the number in their names.
+    hits: dict[int, Side]
+    scores: dict[int, int]
+
+
+def shape_of(names: Sequence[str]) -> Long | Wide | None:
+    """Tell from a ``folded`` header what kind of table of hits it is, if any."""
+    query, hit = (_side(_parts(pattern, names)) for pattern in (_QUERY, _HIT))
+    if not query:
+        return None
+    numbered: dict[int, dict[str, int]] = {}
+    for at, name in enumerate(names):
+        if match := _NUMBERED.fullmatch(name):
+            numbered.setdefault(int(match[1]), {})[match[2] or ""] = at
+        elif match := _NUMBERED_LAST.fullmatch(name):
+            numbered.setdefault(int(match[2]), {})[match[1]] = at
+    if hits := {rank: side for rank in sorted(numbered) if (side := _side(numbered[rank]))}:
+        scores = {rank: _first(_SCORES, numbered[rank]) for rank in hits}
+        return Wide(query, hits, {rank: at for rank, at in scores.items() if at is not None})
+    plain = _parts(_HIT, names) | {name: at for at, name in enumerate(names)}
+    rank, score = _first(_RANKS, plain), _first(_SCORES, plain)
+    return Long(query, hit, rank, score) if hit and (rank, score) != (None, None) else None
+
+
+def described(shape: Long | Wide) -> list[str]:
+    """Return what the table says of both the queries and the hits, besides their ids."""
+    hits = [shape.hit] if isinstance(shape, Long) else list(shape.hits.values())
+    return [name for name in shape.query if name and all(name in side for side in hits)]
+
+
+def _parts(pattern: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
+    matches = ((at, pattern.fullmatch(name)) for at, name in enumerate(names))
+    return {match[1] or match[2] or "": at for at, match in matches if match}
+
+
+def _side(parts: dict[str, int]) -> Side:
+    if (id := _first(_IDS, parts)) is None:
+        return {}
+    unused = (*_SCORES, *_RANKS, "", "index", "idx")
+    rest = {name: at for name, at in parts.items() if at != id and name not in unused}
+    levels = {name.removesuffix("_id"): at for name, at in rest.items() if name in _IDS}
+    people = {name: at for name, at in levels.items() if name in ("case", "patient")}
+    return {"": id, **people, **{name: at for name, at in rest.items() if name not in _IDS}}
+
+
+def _first(names: Sequence[str], columns: dict[str, int]) -> int | None:
+    return next((columns[name] for name in names if name in columns), None)
+
+
+LAYOUT = Layout(
+    lambda names: shape_of(names) is not None,
+    "query, rank and hit; or query_name, ret_1_name, ret_2_name and so on",
+)

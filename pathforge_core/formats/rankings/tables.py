@@ -1,0 +1,174 @@
+"""Reading a table of hits. The order is the rank or the column's number, never the score."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.annotations import Annotations
+from pathforge_core.formats.files import reading
+from pathforge_core.formats.large_tables import read_coded_table
+from pathforge_core.formats.rankings.columns import LAYOUT, Long, Side, Wide, described, shape_of
+from pathforge_core.formats.table import Table, numbers_of
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.hits import HitLists
+from pathforge_core.model.metric import MAX_K
+from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.text import count, means_missing
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HitTable:
+    lists: HitLists
+    #: In the shape of the hits, if they were asked for.
+    scores: Floats | None
+    #: What the table itself says of its samples.
+    annotations: Annotations
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.lists.nbytes + self.annotations.nbytes
+
+
+def read_hit_table(path: Path, shape: Long | Wide, *, with_scores: bool = False) -> HitTable:
+    with reading(path, limits.TABLE_BYTES):
+        if isinstance(shape, Long) and not with_scores:
+            wanted = [*shape.query.values(), *shape.hit.values(), shape.rank or 0]
+            table = read_coded_table(path, LAYOUT, wanted)
+        else:
+            table = read_table(path, LAYOUT)
+        if not table.lines:
+            raise refuse("The file lists no query", "Run the search again.")
+        if shape_of(table.folded_header) != shape:
+            raise refuse("The file changed while it was read", "Wait until it is written.")
+        for at in range(len(table.header)):
+            if table.folded_header.count(table.folded_header[at]) > 1 and table.header[at]:
+                table.find(table.header[at])  # Refuses two different columns of one name.
+        if isinstance(shape, Long):
+            return _long(table, shape, with_scores)
+        return _wide(table, shape, with_scores)
+
+
+def _wide(table: Table, shape: Wide, with_scores: bool) -> HitTable:
+    ranks = list(shape.hits)
+    limits.at_most(MAX_K, len(ranks), "ranks")
+    if absent := [
+        rank for rank in range(min(ranks[0], 1), ranks[0] + len(ranks)) if rank not in ranks
+    ]:
+        cause = f"The hits at rank {absent[0]} are missing, though later ranks are there"
+        raise refuse(cause, "Restore their columns.")
+    sides = [shape.query, *shape.hits.values()]
+    ids, codes = _ids(table, sides)
+    lists = HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
+    scores = np.full(lists.hits.shape, np.nan) if with_scores else None
+    for rank, at in shape.scores.items():
+        if scores is not None:
+            scores[:, ranks.index(rank)] = table.numbers(at)
+    return HitTable(lists, scores, _inline(table, sides, described(shape), ids, codes))
+
+
+def _long(table: Table, shape: Long, with_scores: bool) -> HitTable:
+    if shape.rank is None:
+        raise refuse(
+            "There is no column of ranks, and a score may be a distance or a similarity",
+            "Add a column rank, with 1 for each query's best hit.",
+        )
+    ids, codes = _ids(table, sides := [shape.query, shape.hit])
+    is_query = np.bincount(codes[:, 0], minlength=len(ids)) > 0
+    listed = slice(None) if codes[:, 1].min() != NO_HIT else np.flatnonzero(codes[:, 1] != NO_HIT)
+    rows, hits = (is_query.cumsum() - 1)[codes[listed, 0]], codes[listed, 1]
+    ranks = _ranks(table, shape.rank, listed)
+    size = int(is_query.sum()), int(ranks.max(initial=0)) + 1
+    limits.at_most(MAX_K, size[1], "ranks")
+    limits.at_most(limits.TABLE_CELLS, size[0] * size[1], "queries times ranks")
+    found, places = np.full(size, NO_HIT, np.int32), rows * size[1] + ranks
+    found.ravel()[places] = hits
+    queries = np.flatnonzero(is_query).astype(np.int32)
+    if np.count_nonzero(found != NO_HIT) < len(hits):
+        _refuse_clashes([ids[at] for at in np.unique(queries[rows[found.ravel()[places] != hits]])])
+    scores = np.full(size, np.nan) if with_scores else None
+    if scores is not None and shape.score is not None:
+        scores.ravel()[places] = table.numbers(shape.score)[listed]
+    return HitTable(
+        HitLists(ids, queries, found, table.other_sheets),
+        scores,
+        _inline(table, sides, described(shape), ids, codes),
+        tuple(_gaps(found, (ids[at] for at in queries))),
+    )
+
+
+def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
+    """Return the ids, and for each row its query's and its hits' places among them."""
+    ids, codes = table.encoded([side[""] for side in sides])
+    if absent := [at for at, id in enumerate(ids) if len(id) < 5 and _is_no_id(id)]:
+        kept = np.isin(np.arange(len(ids) + 1), [*absent, len(ids)], invert=True)
+        codes = np.where(kept, kept.cumsum() - 1, NO_HIT).astype(np.int32)[codes]
+        ids = [id for id, keep in zip(ids, kept, strict=False) if keep]
+    if len(blank := np.flatnonzero(codes[:, 0] == NO_HIT)):
+        raise refuse(
+            f"The query id is blank in {count(len(blank), 'row')}",
+            "Fill in the ids, or remove these rows.",
+            found=(f"row {table.lines[row]}" for row in blank.tolist()),
+        )
+    return ids, codes
+
+
+def _is_no_id(text: str) -> bool:
+    """FAISS fills a short list with -1."""
+    return means_missing(text) or text in ("-1", "None")
+
+
+def _ranks(table: Table, position: int, listed: Ints | slice) -> Ints:
+    """Return the ranks, counted from 0 whether the file starts at 0 or at 1."""
+    texts, codes = table.encoded([position])
+    numbers = np.append(numbers_of(texts), np.nan)
+    is_rank, used = (numbers >= 0) & (numbers < 1e9), codes[listed, 0]
+    is_rank[is_rank] = numbers[is_rank] % 1 == 0
+    if not is_rank[used].all():
+        raise refuse(
+            f"The column {table.header[position]} has values that are no ranks",
+            "Give each hit a whole number, from 1 for the best, without ties.",
+            found=([*texts, "a blank"][at] for at in np.unique(used) if not is_rank[at]),
+        )
+    ranks = np.where(is_rank, numbers, 0).astype(np.int32)[used]
+    return ranks - ranks.min(initial=1)
+
+
+def _refuse_clashes(queries: Sequence[str]) -> None:
+    if queries:
+        raise refuse(
+            f"Different hits share a rank for {count(len(queries), 'query')}",
+            "Break the ties; or if the table holds several searches, save each in its own file.",
+            found=queries,
+        )
+
+
+def _gaps(hits: Ints, queries: Iterable[str]) -> list[Problem]:
+    if not (has_gap := ((hits[:, :-1] == NO_HIT) & (hits[:, 1:] != NO_HIT)).any(axis=1)).any():
+        return []
+    cause = f"A rank is skipped for {count(int(has_gap.sum()), 'query')}, and later hits move up"
+    found = (query for query, lacks in zip(queries, has_gap, strict=True) if lacks)
+    return [warn(cause, "If rows were lost, restore them.", found=found)]
+
+
+def _inline(
+    table: Table, sides: Sequence[Side], names: Sequence[str], ids: list[str], codes: Ints
+) -> Annotations:
+    """List a row for each different thing that is said of a sample, so that conflicts show."""
+    columns: dict[str, list[str]] = {name: [] for name in ("slide", *names)}
+    for name in names:
+        texts, values = table.encoded([side[name] for side in sides])
+        said = (codes != NO_HIT) & (values != NO_HIT)
+        pairs = np.unique(codes[said].astype(np.int64) * len(texts) + values[said])
+        samples, values = np.divmod(pairs, max(len(texts), 1))
+        own = {"slide": [ids[at] for at in samples], name: [texts[at] for at in values]}
+        for column, cells in columns.items():
+            cells += own.get(column, [""] * len(pairs))
+    for column, cells in columns.items() if names else ():
+        cells += ids if column == "slide" else [""] * len(ids)
+    return Annotations(columns, {name: name for name in names}, ())

@@ -1,0 +1,1 @@
+"""What PathForge's training writes: tables of results, logs, artifacts and plans."""

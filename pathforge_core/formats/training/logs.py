@@ -1,0 +1,87 @@
+"""A folder of Lightning's logs: ``metrics.csv``, and the ``hparams.yaml`` that says whose it is."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.documents import yaml_scalars
+from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.records import read_records
+from pathforge_core.formats.table import Layout, parse_number
+from pathforge_core.formats.training.attempts import kind_of, plain_settings
+from pathforge_core.model.problem import refuse
+
+TRAINING_LOSS = "train_loss_epoch"
+
+_LAYOUT = Layout(lambda names: "epoch" in names or "step" in names, "epoch, step and val_loss")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Log:
+    #: By epoch: what validation logged, named without ``val_``.
+    validation: dict[int, dict[str, float]]
+    training_loss: dict[int, float]
+    is_cut: bool
+
+    @property
+    def nbytes(self) -> int:
+        return 1000 * len(self.validation)
+
+
+class Hparams(NamedTuple):
+    """All that is taken from the file, so that its secrets go no further."""
+
+    project: str
+    kind: str
+    #: The settings that the benchmark or the study chose.
+    chosen: dict[str, str]
+    #: The metric that picks the kept epoch.
+    monitor: str
+    #: A study's objective, and ``min`` or ``max``.
+    objective: str
+    mode: str
+
+
+def read_log(path: Path) -> Log:
+    records = read_records(path, _LAYOUT, ends_in_data=True)
+    validation: dict[int, dict[str, float]] = {}
+    training: dict[int, float] = {}
+    for record in records:
+        if (epoch := parse_number(record.get("epoch"))).is_integer():
+            if logged := dict(_validated(record.cells)):
+                validation[int(epoch)] = logged
+            if TRAINING_LOSS in record.cells:
+                training[int(epoch)] = parse_number(record.cells[TRAINING_LOSS])
+    return Log(validation, training, bool(records) and records[-1].is_cut)
+
+
+def read_hparams(path: Path) -> Hparams:
+    with reading(path, limits.CONFIG_BYTES):
+        found = {
+            tuple(key for key in keys if key != "__dict__"): text
+            for keys, text in yaml_scalars(decode(path.read_bytes()))
+        }
+        if not (project := found.get(("config", "experiment", "project_name"))):
+            raise refuse("The file names no project", "Restore it.")
+    chosen = {
+        keys[2]: text
+        for keys, text in found.items()
+        if len(keys) == 3 and keys[1] == "_active_search_params" and text != "null"
+    }
+    return Hparams(
+        project,
+        kind_of(found.get(("config", "experiment", "task"), "")),
+        plain_settings(chosen),
+        found.get(("config", "mil", "best_epoch_based_on"), "val_loss"),
+        found.get(("config", "optimization", "objective_metric"), ""),
+        found.get(("config", "optimization", "objective_mode"), ""),
+    )
+
+
+def _validated(cells: dict[str, str]) -> Iterator[tuple[str, float]]:
+    for name, cell in cells.items():
+        if name.startswith("val_") and math.isfinite(value := parse_number(cell)):
+            yield name.removeprefix("val_"), value

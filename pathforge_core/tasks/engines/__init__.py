@@ -1,0 +1,1 @@
+"""Other search engines' tables of hits, as runs of the retrieval task."""

@@ -1,0 +1,137 @@
+"""A table of hits from another engine. What it searched, and what it excluded, is unknown."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pathforge_core.formats.annotations import Annotations
+from pathforge_core.formats.large_tables import read_head
+from pathforge_core.formats.rankings.columns import LAYOUT, Long, Wide, shape_of
+from pathforge_core.formats.rankings.tables import HitTable, read_hit_table
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.evaluation import fingerprint
+from pathforge_core.model.hits import HitLists
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.samples import LEVELS, Samples
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.scorecard import Basis, Scorecard
+from pathforge_core.model.text import count, folded
+from pathforge_core.runtime.cache import cached, stored
+from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.retrieval import audits
+from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort, CohortFile, load_annotations
+from pathforge_core.tasks.retrieval.ranked import RankedRun
+
+_NO_POOL = note(
+    "nDCG and TREC mAP need the reference pool, which a table of hits does not list",
+    "Use the other metrics. Runs are alike only if they searched the same references.",
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EngineRun(RankedRun):
+    #: None where the labels are in the table itself.
+    annotations_file: Stamped | None
+    #: What is known before the file is read. An error keeps it from being scored.
+    problems: tuple[Problem, ...]
+
+    def hit_lists(self) -> HitLists:
+        return _table(self.results).lists
+
+    def scored_hits(self) -> tuple[HitLists, Floats]:
+        table = read_hit_table(self.results.path, _known_shape(self.results), with_scores=True)
+        assert table.scores is not None
+        return table.lists, table.scores
+
+    def annotations(self) -> CohortFile:
+        if not self.annotations_file:
+            return CohortFile(self.results, "slide", _inline)
+        return CohortFile(self.annotations_file, _level(self.annotations_file, self.results))
+
+    def columns(self, scope: Scope) -> dict[str, str]:
+        """Say which column gave what."""
+        with self.owning():
+            header = read_head(self.results.path, LAYOUT, is_brief=True).header
+            shape = _known_shape(self.results)
+        said = {"queries": header[shape.query[""]]}
+        if isinstance(shape, Long):
+            said |= {
+                "hits": header[shape.hit[""]],
+                "order": "" if shape.rank is None else header[shape.rank],
+            }
+        else:
+            names = [header[side[""]] for side in shape.hits.values()]
+            said |= {"hits": f"{names[0]} to {names[-1]}", "order": "the number in a column's name"}
+        source = (self.annotations_file or self.results).path.name
+        return said | {"labels": f"{self.label_column(scope)} in {source}"}
+
+    def first_look(self, scope: Scope) -> Scorecard:
+        basis = Basis(label_column=folded(self.label_column(scope)))
+        return Scorecard("saved", basis, tuple(map(self.own, self.problems)), is_final=False)
+
+    def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
+        return self.own(_NO_POOL)
+
+    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+        problems = list(_table(self.results).problems)
+        if repeats := len(lists.queries) - len(queries):
+            cause = f"{count(repeats, 'repeated row')} counted only once"
+            problems.append(warn(cause, "Keep one row for each query."))
+        return problems
+
+    def _score(self, scope: Scope) -> Scorecard:
+        card = replace(self.first_look(scope), depth=self.hit_lists().hits.shape[1])
+        is_own = self.label_column(scope) == self.own_label_column
+        problems = card.problems if is_own else ()
+        if any(problem.severity == "error" for problem in problems):
+            return replace(card, status="unreadable")
+        try:
+            evaluation = self.evaluate(scope)
+        except InputError as error:
+            return replace(card, status="unlabelled", problems=(*problems, error.problem))
+        basis = card.basis._replace(
+            level=evaluation.cohort.level if self.annotations_file else "",
+            sample_count=len(evaluation.samples),
+            samples=fingerprint(evaluation.keys()),
+        )
+        # Nothing states its exclusion, so a ranking must show a leak by itself.
+        problems = (*problems, *evaluation.problems, *audits.leakage(evaluation, of_others=True))
+        lengths = evaluation.list_lengths()
+        return Scorecard("computed", basis, problems, True, depth=card.depth, list_lengths=lengths)
+
+
+@stored
+def shape_in(file: Stamped) -> list[Long | Wide]:
+    """Return the file's shape as a table of hits; an empty list if it is none."""
+    with suppress(InputError):
+        shape = shape_of(read_head(file.path, LAYOUT, is_brief=True).folded_header)
+        return [shape] if shape else []
+    return []
+
+
+def _known_shape(file: Stamped) -> Long | Wide:
+    if not (shapes := shape_in(file)):
+        raise refuse("This is no longer a table of hits", "Restore it.", file=file.path)
+    return shapes[0]
+
+
+@stored
+def _table(file: Stamped) -> HitTable:
+    return read_hit_table(file.path, _known_shape(file))
+
+
+def _inline(file: Stamped) -> Annotations:
+    return _table(file).annotations
+
+
+@cached
+def _level(annotations: Stamped, results: Stamped) -> str:
+    """Tell from the ids whether slides, cases or patients were searched."""
+    with suppress(InputError):
+        ids, columns = _table(results).lists.ids[:100], load_annotations(annotations).columns
+        missing = {}
+        for level in filter(columns.__contains__, LEVELS):
+            missing[level] = int((CohortFile(annotations, level).load().find(ids) == UNKNOWN).sum())
+            if not missing[level]:
+                break
+        return min(missing, key=missing.__getitem__, default="slide")
+    return "slide"

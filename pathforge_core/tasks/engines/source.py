@@ -1,0 +1,125 @@
+"""Finding tables of hits by their headers, in any folder. Their paths become their settings."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pathforge_core.formats.rankings.columns import described
+from pathforge_core.formats.table_files import TABLE_SUFFIXES, is_text_table
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.run import Run
+from pathforge_core.model.samples import LEVELS, SITE_COLUMNS
+from pathforge_core.model.text import folded
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
+from pathforge_core.tasks.engines.run import EngineRun, shape_in
+from pathforge_core.tasks.retrieval.cohort import ANNOTATIONS_FILES, load_annotations
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.source import Listing, Search, Source
+
+_USUAL_LABELS = ("category", "label", "diagnosis", "subtype", "sub_type", "class")
+#: What a table may say of a sample that is not what it is.
+_NO_LABELS = (*LEVELS, "dataset", "split", "fold")
+
+
+def _takes(listing: Listing) -> list[str]:
+    names = [listing.only] if listing.only else listing.files
+    tables = (name for name in names if name.lower().endswith(TABLE_SUFFIXES))
+    return [name for name in tables if _holds_hits(stamp(listing.path / name))]
+
+
+@cached
+def _holds_hits(file: Stamped) -> bool:
+    """Spare the reader the many files whose first lines cannot be such a header."""
+    with suppress(OSError), file.path.open("rb") as opened:
+        start = opened.read(2**13).replace(b"\0", b"").lower()
+        could = not is_text_table(file.path) or b"q" in start or b"probe" in start
+        return could and bool(shape_in(file))
+    return False
+
+
+def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
+    paths = [listing.path / name for listing in listings for name in listing.files]
+    own = [run for run in search.runs if isinstance(run, RetrievalRun)]
+    for path, settings in zip(paths, _settings(paths, search.location.root), strict=True):
+        file, name = stamp(path), "/".join(settings.values())
+        inline = [name for name in described(shape_in(file)[0]) if name not in _NO_LABELS]
+        annotations = (
+            None if inline and not search.options.annotations else _annotations(search, path, own)
+        )
+        column, problems = _label_column(search, path, annotations, inline, own)
+        yield EngineRun(
+            identity=search.identify(
+                project := search.location.project_of(path), path, path.stem, name
+            ),
+            project=project,
+            settings=settings,
+            files=(file,),
+            thresholds=search.thresholds(),
+            results=file,
+            own_label_column=column,
+            annotations_file=annotations,
+            problems=problems,
+        )
+
+
+def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
+    """Read ``<engine>/<cohort>/<table>``, less any folders above that all files share."""
+    levels = [[*path.parent.relative_to(root).parts, path.stem] for path in paths]
+    shared = 0
+    while len({parts[shared] for parts in levels}) == 1 and min(map(len, levels)) > shared + 3:
+        shared += 1
+    if len(paths) > 1 and len({path.parent for path in paths}) == 1 and len(levels[0]) == 2:
+        shared = 1  # One folder, with a file for each engine.
+    for parts in levels:
+        engine, *rest = parts[shared:]
+        settings = {"engine": engine, "cohort": "/".join(rest[:-1]), "table": "".join(rest[-1:])}
+        yield {name: value for name, value in settings.items() if value}
+
+
+def _annotations(search: Search, path: Path, own: Sequence[RetrievalRun]) -> Stamped:
+    """Take those given, else the nearest above the table, else those of PathForge's runs."""
+    if given := stamp_given(search.options.annotations):
+        return given
+    inside = (folder for folder in path.parents if folder.is_relative_to(search.location.root))
+    nearby = [stamp_named(folder, *ANNOTATIONS_FILES) for folder in inside]
+    theirs = list({run.annotations_file for run in own})
+    return next(
+        (file for file in (*nearby, *theirs * (len(theirs) == 1)) if file.exists), nearby[0]
+    )
+
+
+def _label_column(
+    search: Search,
+    path: Path,
+    annotations: Stamped | None,
+    inline: Sequence[str],
+    own: Sequence[RetrievalRun],
+) -> tuple[str, tuple[Problem, ...]]:
+    said, folder, _ = search.location.dashboard_file()
+    answers = said.answers_for(Path(os.path.relpath(path, folder)).as_posix())
+    if stated := search.options.label_column or answers.label:
+        return stated if annotations else folded(stated).removeprefix("query_"), ()
+    columns = inline
+    with suppress(InputError):
+        columns = list(load_annotations(annotations).columns) if annotations else columns
+    columns = [name for name in columns if name not in _NO_LABELS]
+    theirs = [name for name, _ in Counter(folded(r.own_label_column) for r in own).most_common(1)]
+    preferred = (
+        (*theirs, *_USUAL_LABELS) if annotations else (folded(path.stem), *theirs, *_USUAL_LABELS)
+    )
+    others = [name for name in columns if name not in SITE_COLUMNS] or columns
+    column = next((name for name in preferred if name in columns), "".join(others[:1]))
+    remedy = "Choose with --label-column, or with Label column in the sidebar."
+    if column not in preferred and len(others) > 1:
+        return column, (refuse("Several columns could be the label", remedy, found=others).problem,)
+    if len(columns) < 2 or annotations:
+        return column or _USUAL_LABELS[0], ()
+    rest = ", ".join(name for name in columns if name != column)
+    cause = f"The table has several labels: {column} is scored, as a guess, and not {rest}"
+    return column, ((note if column == folded(path.stem) else warn)(cause, remedy),)
+
+
+ENGINES = Source(lambda _: False, _find, takes=_takes)

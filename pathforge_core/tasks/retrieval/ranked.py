@@ -1,0 +1,141 @@
+"""What every retrieval run has, whoever searched: hits, and annotations that label them."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from pathforge_core.formats.evaluation import Payload
+from pathforge_core.formats.table import sheet_problems
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.hits import HitLists, NamedHits
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.run import Run
+from pathforge_core.model.samples import Samples
+from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.text import folded
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.retrieval import audits
+from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort, CohortFile
+from pathforge_core.tasks.retrieval.evaluation import (
+    RetrievalEvaluation,
+    annotated,
+    first_rows,
+    repeated_hits,
+)
+from pathforge_core.tasks.retrieval.pool import Pool
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankedRun(Run):
+    task = RETRIEVAL
+
+    results: Stamped
+    own_label_column: str
+
+    @abstractmethod
+    def hit_lists(self) -> HitLists: ...
+
+    @abstractmethod
+    def scored_hits(self) -> tuple[HitLists, Floats]: ...
+
+    @abstractmethod
+    def annotations(self) -> CohortFile: ...
+
+    @abstractmethod
+    def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Pool | Problem: ...
+
+    @abstractmethod
+    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+        """Say what else is suspect in the results file."""
+
+    def saved_payloads(self) -> dict[str, Payload]:
+        return {}
+
+    def label_column(self, scope: Scope = WHOLE) -> str:
+        is_own = not scope.label_column or folded(scope.label_column) == folded(
+            self.own_label_column
+        )
+        return self.own_label_column if is_own else scope.label_column
+
+    def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
+        return cast(RetrievalEvaluation, super().evaluate(scope))
+
+    def audit(self, scope: Scope) -> Sequence[Problem]:
+        return _audit(self, scope)
+
+    def hits(self, scope: Scope) -> NamedHits:
+        with self.owning():
+            return _named_hits(self, self.label_column(scope))
+
+    def picture_names(self, sample: str) -> list[str]:
+        """Return its own name, then its slides'."""
+        with suppress(InputError):
+            cohort = self.annotations().load()
+            if (row := cohort.find([sample])[0]) != UNKNOWN:
+                return list(dict.fromkeys([sample, *cohort.slides(row)]))
+        return [sample]
+
+    def saved_labels(self, metric: Metric, scope: Scope) -> list[tuple[str, float, int]]:
+        if not (saved := self.payloads([metric], scope)[metric.key]):
+            return []
+        sizes, values = saved.get("counts_per_label", {}), saved.get("per_label", {})
+        return [(label, value, sizes.get(label, 0)) for label, value in values.items()]
+
+    def payloads(
+        self, metrics: Sequence[Metric], scope: Scope = WHOLE
+    ) -> dict[str, Payload | None]:
+        """Return metrics in PathForge's schema: recomputed, else as saved, else None."""
+        card = self.scorecard(scope)
+        found: dict[str, Payload] = {}
+        with suppress(InputError):
+            if card.scored:
+                found = self.evaluate(scope).payloads(metrics)
+            elif card.saved:
+                found = self.saved_payloads()
+        return {metric.key: found.get(metric.key) for metric in metrics}
+
+    def _read(self, label_column: str) -> RetrievalEvaluation:
+        lists, cohort, file = self.hit_lists(), self.annotations().load(), self.results.path
+        queries, retrieved = annotated(lists, cohort, label_column, file)
+        rows = first_rows(queries, retrieved, cohort, file)
+        samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
+        pool = self._pool(cohort, samples, retrieved)
+        of_results = [
+            *repeated_hits(samples, retrieved),
+            *self._doubts(lists, samples, cohort),
+            *sheet_problems(lists.other_sheets),
+        ]
+        problems = [
+            *self.annotations().problems(label_column),
+            *(replace(problem, file=str(file)) for problem in of_results),
+        ]
+        if isinstance(pool, Problem):
+            problems.append(pool)
+        labels = cohort.labels(label_column)
+        return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
+
+
+@cached
+def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
+    """Give the hits as many labels as the annotations have, so that an unscored run shows too."""
+    lists, scores = run.scored_hits()
+    names, labels = list(lists.ids), [""] * len(lists.ids)
+    with suppress(InputError):
+        cohort = run.annotations().load()
+        found, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
+        for at in np.flatnonzero(found != UNKNOWN).tolist():
+            names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
+    rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
+    return NamedHits(lists, scores, names, labels, rows)
+
+
+@cached
+def _audit(run: RankedRun, scope: Scope) -> list[Problem]:
+    return [run.own(problem) for problem in audits.problems(run.evaluate(scope))]

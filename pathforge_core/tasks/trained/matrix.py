@@ -1,0 +1,60 @@
+"""A saved confusion matrix, unfolded into nameless samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathforge_core.formats.training.artifacts import ClassCurves
+from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.model.scores import Forecast
+from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.tasks.trained.artifacts import Artifacts
+
+_SUMMARY_ONLY = note(
+    "This view needs each sample's prediction, and PathForge saved only a summary",
+    "Details has the saved curves.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Unfolded(ClassifierEvaluation):
+    """It has a problem if the rows are not all the samples."""
+
+    def outcomes(self, metric: Metric) -> Outcomes:
+        if self.problems:
+            raise InputError(self.problems[0])
+        return super().outcomes(metric)
+
+
+def unfolded(artifacts: Artifacts, run_id: str) -> Unfolded:
+    if not isinstance(curves := artifacts.curves(), ClassCurves):
+        raise refuse("This model is no classifier, so it has no classes", "Details has its curves.")
+    counts = np.ravel(curves.confusion_matrix)
+    truth, predicted = np.divmod(np.repeat(np.arange(len(counts)), counts), len(curves.labels))
+    decisions = Decisions(tuple(curves.labels), truth, predicted, np.full(len(truth), np.nan))
+    samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
+    problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
+    answers = Forecast(decisions, None)
+    return Unfolded(samples, problems, answers, numbering=run_id, anonymity=_SUMMARY_ONLY)
+
+
+def sample_count(artifacts: Artifacts) -> int | None:
+    """Work out from the saved accuracy how many samples validation had."""
+    if not isinstance(curves := artifacts.readable_curves(), ClassCurves):
+        return None
+    right, accuracy = int(np.trace(curves.confusion_matrix)), artifacts.metrics().get("accuracy", 0)
+    return round(right / accuracy) if right and accuracy > 0 else None
+
+
+def _shortfall(artifacts: Artifacts, curves: ClassCurves) -> Problem:
+    size, rows = sample_count(artifacts), int(np.sum(curves.confusion_matrix))
+    counted = f"{rows:,} of the {size:,}" if size else "perhaps not all"
+    return warn(
+        f"The confusion matrix counts {counted} samples: PathForge leaves out those predicted as "
+        "a class that validation lacks",
+        "Accuracy and macro F1 are the saved ones; those of single classes would be too high.",
+    )

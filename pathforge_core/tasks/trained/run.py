@@ -1,0 +1,80 @@
+"""A trained model: a combination of a benchmark, a trial of a study or an item of a plan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pathforge_core.formats.training.attempts import Attempt
+from pathforge_core.formats.training.logs import Log
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.scorecard import Basis, Scorecard
+from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.trained.artifacts import Artifacts
+from pathforge_core.tasks.trained.experiment import Experiment
+from pathforge_core.tasks.trained.logs import load_log
+from pathforge_core.tasks.trained.matrix import unfolded
+from pathforge_core.tasks.trained.task import TRAINED
+
+NO_ARTIFACTS = note(
+    "This run has no matrix or validation curves",
+    "PathForge saves them only for a run that succeeds, and a benchmark's or a plan's next success "
+    "overwrites them.",
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainedRun(Run):
+    task = TRAINED
+    lists_samples = False
+
+    part_of: Experiment
+    attempt: Attempt
+    #: What validation logged at the kept epoch.
+    saved: Mapping[str, float]
+    kept_epoch: int | None
+    log_file: Stamped | None
+    artifacts: Artifacts | None
+    problems: tuple[Problem, ...]
+
+    @property
+    def experiment(self) -> str:
+        return self.part_of.name
+
+    def objective(self) -> Metric:
+        return self.part_of.metric
+
+    def saved_values(self) -> Mapping[str, float]:
+        return self.saved
+
+    def log(self) -> Log | None:
+        try:
+            return load_log(self.log_file) if self.log_file else None
+        except InputError:  # It is among the run's problems.
+            return None
+
+    def first_look(self, scope: Scope) -> Scorecard:
+        return self._card
+
+    @cached_property
+    def _card(self) -> Scorecard:
+        values = dict(self.saved)
+        if self.attempt.status == "saved" and self.part_of.objective:
+            values[self.objective().name] = self.attempt.value
+        return Scorecard(
+            self.attempt.status,
+            Basis(experiment=self.experiment),
+            tuple(map(self.own, (*self.problems, *self.part_of.problems))),
+            saved={name: (value, value) for name, value in values.items()},
+        )
+
+    def _read(self, label_column: str) -> Evaluation:
+        if not self.artifacts:
+            raise InputError(NO_ARTIFACTS)
+        return unfolded(self.artifacts, self.id)
+
+    def _score(self, scope: Scope) -> Scorecard:
+        return self._card

@@ -1,0 +1,107 @@
+"""Finding Optuna studies. Each trial has a folder of its own logs and artifacts."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pathforge_core.formats.training.attempts import Attempt
+from pathforge_core.formats.training.logs import Hparams
+from pathforge_core.formats.training.results import STUDY_FILE, Results
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.run import Run
+from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.tasks.source import Listing, Search, Source
+from pathforge_core.tasks.trained import logs
+from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
+from pathforge_core.tasks.trained.assembly import Member, runs_of
+from pathforge_core.tasks.trained.benchmarks import load_results
+from pathforge_core.tasks.trained.experiment import Experiment
+
+_TRIAL = re.compile(r"trial_([0-9]{6,9})")
+_NO_RESULTS = Results("", "", "", (), None)
+_NO_HPARAMS = Hparams("", "", {}, "", "", "")
+
+
+def _claims(listing: Listing) -> bool:
+    """A study that is still running has trials, and no table yet."""
+    if not listing.holds(STUDY_FILE) and "trials" not in listing.folders:
+        return False
+    trials = _trial_folders(listing.path).values()
+    has_logs = any(os.path.isdir(trial / logs.FOLDER) for trial in trials)
+    try:
+        return has_logs or bool(load_results(stamp_named(listing.path, STUDY_FILE)).kind)
+    except InputError:
+        return False
+
+
+def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
+    for listing in listings:
+        file, results = _table(listing), _NO_RESULTS
+        try:
+            results = load_results(file) if file.exists else results
+        except InputError as error:
+            yield error.problem
+        yield from _trials(search, listing.path, file, results)
+
+
+def _table(listing: Listing) -> Stamped:
+    """Optuna's own table, ``<study>_results.csv``, says less, and stands in for PathForge's."""
+    others = [name.lower() for name in listing.files if name.lower().endswith("_results.csv")]
+    return stamp_named(listing.path, STUDY_FILE, *others)
+
+
+def _trials(search: Search, folder: Path, file: Stamped, results: Results) -> Iterator[Run]:
+    folders = _trial_folders(folder)
+    versions = {key: logs.versions_in(trial) for key, trial in folders.items()}
+    newest = (own[-1].said() for own in versions.values() if own)
+    said = next(filter(None, newest), _NO_HPARAMS)
+    by_mode = {"min": True, "max": False}.get(said.mode)
+    experiment = Experiment(
+        name=search.shown(folder),
+        form="study",
+        file=file.path,
+        kind=results.kind or said.kind,
+        objective=results.objective or said.objective,
+        monitor=said.monitor,
+        ranked_lowest_first=by_mode
+        if results.ranks_lowest_first is None
+        else results.ranks_lowest_first,
+    )
+    listed = {attempt.key for attempt in results.attempts}
+    attempts = [*results.attempts, *(_unlisted(k, versions[k]) for k in folders if k not in listed)]
+    fitting = [_fitting(attempt, versions.get(attempt.key, [])) for attempt in attempts]
+    members = []
+    for attempt, tie in zip(
+        attempts, logs.ties(attempts, fitting, experiment.metric.name), strict=True
+    ):
+        trial = folders.get(attempt.key) or folder / "trials" / f"trial_{attempt.key:0>6}"
+        identity = search.identify(folder, trial, name := f"trial {attempt.key}", name)
+        artifacts = Artifacts.of(trial / FOLDER)
+        figures = {**tie.logged, experiment.metric.name: attempt.value}
+        is_own = attempt.status == "saved" and artifacts.agree_with(figures) is not False
+        own = artifacts if is_own and artifacts.exists else None
+        members.append(Member(replace(identity, goes_by_nickname=True), attempt, tie, file, own))
+    return runs_of(search, experiment, members)
+
+
+def _trial_folders(study: Path) -> dict[str, Path]:
+    try:
+        matches = map(_TRIAL.fullmatch, sorted(os.listdir(study / "trials")))
+    except OSError:
+        return {}
+    return {str(int(match[1])): study / "trials" / match[0] for match in matches if match}
+
+
+def _unlisted(key: str, versions: Sequence[logs.Version]) -> Attempt:
+    said = versions[-1].said() if versions else None
+    return Attempt(key, said.chosen if said else {}, "running")
+
+
+def _fitting(attempt: Attempt, versions: Sequence[logs.Version]) -> Sequence[logs.Version]:
+    """A study that was run again has several logs in a trial's folder."""
+    return logs.Index(versions).of_any_project(attempt.settings) if len(versions) > 1 else versions
+
+
+STUDIES = Source(_claims, _find)

@@ -1,0 +1,62 @@
+"""What runs are here, of any task? The ``runs`` command's question."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.tasks.trained.run import TrainedRun
+from pathforge_core.views.cautions import once_each
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.views.view import Block, Records, Table, Text, view
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.lineup import Lineup
+
+_KEYS = (
+    *("run", "path", "name", "task", "status", "settings", "objective", "value"),
+    *("higher_is_better", "rank", "saved", "experiment", "group", "error"),
+)
+_TITLES = {"experiment": "Experiment", "group": "Group", "rank": "Rank", "name": "Run"}
+_TITLES |= {"objective": "Objective", "value": "Value", "status": "Status", "run": "Id"}
+
+
+@view
+def listing(lineups: Sequence[Lineup]) -> Iterator[Block]:
+    """Rank each experiment by its objective, and other runs by their task's usual metric."""
+    parts = [part for lineup in lineups for part in lineup.experiments().values()]
+    records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
+    records = records.astype({"rank": "Int64", "value": float})
+    entries = [entry for part in parts for entry in part.entries()]
+    doubts = [(e, p) for e in entries for p in e.card.problems if p.severity != "note"]
+    yield from once_each(doubts, len(entries))
+    yield Text(NO_INTERVALS * any(not lineup.task.has_samples for lineup in lineups))
+    yield Records(records)
+    titles = {"task": "Task"} | _TITLES
+    alike = [key for key in ("task", "experiment", "group") if records[key].nunique() < 2]
+    yield Table(Sheet.of("runs", records.drop(columns=alike), titles, clerical=["run"]))
+
+
+def _rows(lineup: Lineup) -> Iterator[dict[str, Any]]:
+    metric = lineup.usual_metric
+    entries = {entry.id: entry for entry in lineup.entries(metric)}
+    board = leaderboard(list(entries.values()), metric)
+    for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
+        run = entries[row["run"]].run
+        yield {str(key): value for key, value in row.items()} | {
+            "path": run.path,
+            "task": run.task.name,
+            "settings": dict(run.settings),
+            "objective": run.part_of.objective if isinstance(run, TrainedRun) else metric.key,
+            "higher_is_better": not metric.lower_is_better,
+            "saved": dict(run.saved_values()),
+            "experiment": run.experiment or None,
+            "group": row["group"] or None,
+            "error": _error(entries[row["run"]]),
+        }
+
+
+def _error(entry: Entry) -> str | None:
+    errors = (problem for problem in entry.card.problems if problem.severity == "error")
+    return next((problem.detail or problem.finding for problem in errors), None)

@@ -1,0 +1,52 @@
+"""The view that answers each page's question, for runs with samples and for those without."""
+
+from collections.abc import Callable, Iterator
+
+from pathforge_core.model.text import plural
+from pathforge_core.views.calibration import calibration
+from pathforge_core.views.compare import compare
+from pathforge_core.views.confusion import confusion
+from pathforge_core.views.details import details
+from pathforge_core.views.labels import labels
+from pathforge_core.views.menu import NEED_SAMPLES
+from pathforge_core.views.request import Request
+from pathforge_core.views.runs import runs
+from pathforge_core.views.samples import samples
+from pathforge_core.views.thresholds import thresholds
+from pathforge_core.views.trained import closer
+from pathforge_core.views.trained.ranking import ranking
+from pathforge_core.views.view import Block, Link, Text, View, view
+
+Question = Callable[[Request], View]
+
+
+@view
+def _needs_samples(request: Request) -> Iterator[Block]:
+    said = (
+        f"This page needs each sample's prediction, which {plural(request.task.run)} do not save."
+    )
+    yield Text(said, "answer")
+    yield Link("runs", {}, "See their ranking")
+
+
+_WITH_SAMPLES: dict[str, Question] = {
+    "runs": runs,
+    "compare": compare,
+    "labels": labels,
+    "confusion": confusion,
+    "thresholds": thresholds,
+    "calibration": calibration,
+    "queries": samples,
+    "details": details,
+}
+_AS_SAVED: dict[str, Question] = {
+    "runs": ranking,
+    "compare": closer.side_by_side,
+    "confusion": closer.matrix,
+    "details": closer.details,
+    **dict.fromkeys(NEED_SAMPLES, _needs_samples),
+}
+
+
+def question(page: str, request: Request) -> Question:
+    return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]

@@ -1,0 +1,1 @@
+"""The views of trained models, which have saved figures and no samples."""

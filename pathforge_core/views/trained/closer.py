@@ -1,0 +1,135 @@
+"""A closer look at trained models: some side by side, or one with all that it saved."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from pathforge_core.comparison.groups import ranked
+from pathforge_core.comparison.training import trained
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.text import count
+from pathforge_core.tasks.trained.experiment import MEMBERS
+from pathforge_core.tasks.trained.matrix import sample_count
+from pathforge_core.tasks.trained.run import NO_ARTIFACTS, TrainedRun
+from pathforge_core.views import cautions, confusion, files
+from pathforge_core.views.grid import Cell, Grid, Line
+from pathforge_core.views.ranking_table import STATUSES, brief
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import DASH, Sheet
+from pathforge_core.views.trained import curves
+from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.views.view import Block, Link, Table, Text, caution, sentences, view
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import varying_settings
+
+
+@view
+def side_by_side(request: Request) -> Iterator[Block]:
+    if len(request.selected) < 2:
+        raise InputError(note("A comparison needs two runs", "Pick another above."))
+    metric, base = request.metric, request.baseline.value
+    entries = sorted(request.selected, key=lambda entry: entry.id != base)
+    valued = [entry for entry in ranked(entries, metric) if pd.notna(entry.value(metric))]
+    if len(valued) < 2:
+        yield Text(f"Fewer than two of these runs have a value of {metric.title}.", "answer")
+    else:
+        first, second = (f"{entry.value(metric):.3f}" for entry in valued[:2])
+        end = "lowest" if metric.lower_is_better else "highest"
+        said = f"{valued[0].name} has the {end} {metric.title}, {first}"
+        yield Text(f"{said}; {valued[1].name} has {second}.", "answer")
+    yield from cautions.about_selection(request)
+    yield _columns(request, entries)
+    yield Text(sentences(metric.explanation, NO_INTERVALS))
+    yield from curves.training(request, entries)
+
+
+@view
+def details(request: Request) -> Iterator[Block]:
+    ((entry, run),) = trained(request.selected[:1])
+    yield Text(_standing(request, entry, run), "answer")
+    yield from entry.card.problems
+    if run.artifacts:
+        yield from _not_the_winner(request, entry, run)
+        yield from view(curves.validation)(run.artifacts).blocks
+    if run.log_file:
+        yield from curves.training(request, [entry])
+    if not run.artifacts:
+        yield from _to_artifacts(request, "details")
+    if run.saved:
+        saved = pd.Series(run.saved, name="saved", dtype=float).rename_axis("metric")
+        yield Table(Sheet("saved_metrics", saved.reset_index()))
+    yield Text("Files and settings", "heading")
+    yield Text(f"Id {entry.id}, at {run.path}")
+    yield from files.files_and_settings(run, run.settings)
+
+
+@view
+def matrix(request: Request) -> Iterator[Block]:
+    ((entry, run),) = trained([request.first])
+    if run.artifacts:
+        yield from _not_the_winner(request, entry, run)
+        yield from entry.run.load().problems
+        yield from confusion.confusion(request, sample_count(run.artifacts)).blocks
+    else:
+        yield Text(f"No confusion matrix was kept for {entry.name}.", "answer")
+        yield from _to_artifacts(request, "confusion")
+
+
+def _standing(request: Request, entry: Entry, run: TrainedRun) -> str:
+    if entry.card.status != "saved":
+        return f"Status {entry.card.status}: {STATUSES[entry.card.status]}."
+    metric = run.objective()
+    epoch = "" if run.kept_epoch is None else f" at epoch {run.kept_epoch}"
+    place, total = _place(request, entry, run)
+    figure = f"{metric.title} of {entry.value(metric):.3f}{epoch}"
+    return f"{entry.name} has {figure}: number {place:,} of {total:,}."
+
+
+def _place(request: Request, entry: Entry, run: TrainedRun) -> tuple[int, int]:
+    metric = run.objective()
+    values = pd.Series([metric.sign * each.value(metric) for each in request.entries]).dropna()
+    return 1 + int((values > metric.sign * entry.value(metric)).sum()), len(values)
+
+
+def _not_the_winner(request: Request, entry: Entry, run: TrainedRun) -> Iterator[Block]:
+    place, total = _place(request, entry, run)
+    if place > 1 and run.part_of.form != "study":
+        yield caution(
+            f"This is not the winner, but number {place:,} of {count(total, 'run')}: PathForge "
+            f"keeps the matrix and curves of the last {MEMBERS[run.part_of.form]} that succeeded."
+        )
+
+
+def _to_artifacts(request: Request, page: str) -> Iterator[Block]:
+    yield Text(str(NO_ARTIFACTS))
+    order = ranked(request.entries, request.metric)
+    if owner := next((entry for entry, run in trained(order) if run.artifacts), None):
+        yield Text(f"{owner.name} has them.")
+        yield Link(page, {"run": owner.id}, "Show that run")
+
+
+def _columns(request: Request, entries: Sequence[Entry]) -> Grid:
+    head = [
+        Cell(entry.name, "(baseline)" * (at == 0), "name", color=request.colors.get(entry.id, ""))
+        for at, entry in enumerate(entries)
+    ]
+    called, runs = request.lineup.called, [run for _, run in trained(entries)]
+    rows = {
+        name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
+        for name in varying_settings(runs)
+    }
+    rows["status"] = [Cell(entry.card.status) for entry in entries]
+    rows["kept epoch"] = [Cell(DASH if r.kept_epoch is None else str(r.kept_epoch)) for r in runs]
+    for metric in dict.fromkeys([request.metric, *request.lineup.metrics.values()]):
+        values = pd.Series([entry.value(metric) for entry in entries])
+        gaps, top = values - values[0], (values * metric.sign).max()
+        rows[metric.title] = [
+            Cell(
+                DASH if pd.isna(value) else f"{value:z.3f}",
+                f"{gaps[at]:+z.3f}" if at and pd.notna(gaps[at]) else "",
+                "best" * bool(value * metric.sign == top),
+            )
+            for at, value in enumerate(values)
+        ]
+    lines = [Line([Cell(name), *cells]) for name, cells in rows.items()]
+    return Grid("side_by_side", [Cell(), *head], lines)

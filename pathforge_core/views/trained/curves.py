@@ -1,0 +1,112 @@
+"""A trained model's curves: by epoch, and on validation at the kept one."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from pathforge_core.comparison.training import by_epoch
+from pathforge_core.figures.calibration import class_curves
+from pathforge_core.figures.training import curves_over_time, epoch_curves, regression_scatter
+from pathforge_core.formats.training.artifacts import ClassCurves, RegressionCurves, SurvivalCurves
+from pathforge_core.model.problem import note
+from pathforge_core.tasks.trained.artifacts import Artifacts
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import Block, Chart, Columns, Text, caution
+from pathforge_core.workspace.entry import Entry
+
+#: Each kind of a classifier's curves: its title, and its x and y.
+_CLASS_CURVES = {
+    "roc_curves": ("ROC", "fpr", "tpr"),
+    "pr_curves": ("Precision and recall", "recall", "precision"),
+    "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
+}
+
+
+def training(request: Request, entries: Sequence[Entry]) -> Iterator[Block]:
+    metric, columns = request.metric, list[list[Block]]()
+    kinds = {
+        "validation": (metric.name, f"{metric.title} on validation"),
+        "loss": ("", "Training loss"),
+    }
+    drawn = set()
+    for key, (name, title) in kinds.items():
+        if len(table := by_epoch(entries, name)):
+            figure = epoch_curves(table, title, request.colors)
+            columns.append([Chart(f"epochs_{key}", figure, Sheet(f"epochs_{key}", table))])
+            drawn |= set(table["run"])
+    yield Columns(columns)
+    if lacking := [entry.name for entry in entries if entry.id not in drawn]:
+        yield note("Some runs logged no epoch, or have no log", found=lacking)
+
+
+def validation(artifacts: Artifacts) -> Iterator[Block]:
+    match curves := artifacts.curves():
+        case ClassCurves():
+            yield from _of_classes(curves, artifacts.lacks_a_class(curves))
+        case RegressionCurves():
+            yield _of_regression(curves)
+        case SurvivalCurves():
+            yield from _of_survival(curves)
+
+
+def _of_classes(curves: ClassCurves, lacks_a_class: bool) -> Iterator[Block]:
+    columns: list[list[Block]] = []
+    for key, (title, x, y) in _CLASS_CURVES.items():
+        if rows := [
+            (label, *point)
+            for label, curve in getattr(curves, key).items()
+            if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
+            for point in zip(curve[x], curve[y], strict=False)
+        ]:
+            figure = class_curves(pd.DataFrame(rows, columns=["label", x, y]))
+            columns.append([Text(title, "heading"), Chart(key, figure)])
+    yield Columns(columns)
+    yield Text("Curves of the classes after the absent one are another class's." * lacks_a_class)
+
+
+def _of_regression(curves: RegressionCurves) -> Columns:
+    table = pd.DataFrame({"true": curves.true, "predicted": curves.pred})
+    sheet = Sheet("predictions", table := table.assign(residual=table["predicted"] - table["true"]))
+    titles = {"predicted": "Predicted against true", "residuals": "Residuals"}
+    return Columns(
+        [
+            [
+                Text(title, "heading"),
+                Chart(key, regression_scatter(table, residuals=key == "residuals"), sheet),
+            ]
+            for key, title in titles.items()
+        ]
+    )
+
+
+def _of_survival(curves: SurvivalCurves) -> Iterator[Block]:
+    groups = {"High risk": curves.kaplan_meier.high_risk, "Low risk": curves.kaplan_meier.low_risk}
+    survival = _stacked(
+        {f"{name} (n = {g.n:,})": (g.times, g.survival) for name, g in groups.items()}
+    )
+    metrics = _stacked(
+        {
+            "C-index": (curves.c_index_times, curves.c_index_curve),
+            "AUC": (curves.evaluation_times, curves.td_auc),
+            "Brier score": (curves.brier_times, curves.brier_score_curve),
+        }
+    )
+    left: Block = caution("PathForge saves no curve for fewer than two events.", "note")
+    if len(survival):
+        figure = curves_over_time(survival, "Survival", steps=True)
+        left = Chart("kaplan_meier", figure, Sheet("kaplan_meier", survival))
+    right = Chart(
+        "over_time", curves_over_time(metrics, "", steps=False), Sheet("over_time", metrics)
+    )
+    yield Columns(
+        [
+            [Text("Kaplan-Meier, split at the median risk", "heading"), left],
+            [Text("Metrics over time", "heading"), right],
+        ]
+    )
+
+
+def _stacked(curves: dict[str, tuple[Sequence[float], Sequence[float | None]]]) -> pd.DataFrame:
+    rows = [(name, *point) for name, (x, y) in curves.items() for point in zip(x, y, strict=False)]
+    return pd.DataFrame(rows, columns=["curve", "time", "value"]).dropna()

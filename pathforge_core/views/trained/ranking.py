@@ -1,0 +1,112 @@
+"""Which trained model has the best objective, and how far is the experiment?"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+
+from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.comparison.training import trained
+from pathforge_core.figures.scale import Scale
+from pathforge_core.model.problem import Problem
+from pathforge_core.model.scorecard import Status
+from pathforge_core.model.text import count
+from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
+from pathforge_core.views import cautions, settings
+from pathforge_core.views.grid import Cell, Grid, Line, Mark
+from pathforge_core.views.ranking_table import legend, ranking_table
+from pathforge_core.views.request import MOST_SELECTED, Request
+from pathforge_core.views.trained import curves, study
+from pathforge_core.views.view import Block, Part, Parts, Text, caution, sentences, view
+from pathforge_core.workspace.entry import Entry
+
+NO_INTERVALS = (
+    "Training saves no per-sample predictions, so there are no intervals or ties, and a small "
+    "lead may be chance."
+)
+
+#: How a plan's progress counts each status.
+_PROGRESS: dict[Status, str] = {"saved": "done", "running": "running", "waiting": "waiting"}
+_BEST_SHOWN = 3
+
+
+@view
+def ranking(request: Request) -> Iterator[Block]:
+    entries, metric = request.listed, request.metric
+    everyone = [run for _, run in trained(request.entries)]
+    experiment, board = everyone[0].part_of, leaderboard(entries, metric, request.others)
+    statuses = Counter(run.attempt.status for run in everyone)
+    yield Text(sentences(_headline(request, board), _tally(experiment, statuses)), "answer")
+    yield from _cautions(request)
+    if experiment.form == "plan":
+        yield _progress({"Models": statuses, "Feature jobs": dict(experiment.feature_jobs)})
+    elif experiment.form == "study" and request.groups:
+        yield study.history(request)
+    errors = {entry.id: run.attempt.error for entry, run in trained(entries)}
+    board = board.assign(error=board["run"].map(errors)) if any(errors.values()) else board
+    yield ranking_table(request, board, request.others)
+    yield Text("Tick runs to see their curves, and to take them to the other pages.", "hint")
+    meanings = cautions.explained(entries, metric, *request.others)
+    yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
+    parts = {"training": Part("Training curves", partial(_curves, request), True)}
+    if request.groups:
+        effects = study.parameters if experiment.form == "study" else settings.effects
+        parts["effects"] = Part("Which setting matters", partial(effects, request), True)
+        parts["grid"] = Part("Setting by setting", partial(settings.grid, request))
+    yield Parts.of(request.choices, parts)
+
+
+def _headline(request: Request, board: pd.DataFrame) -> str:
+    metric = request.metric
+    if not request.groups:
+        return f"No run here has a value of {metric.title}."
+    best, shared = request.groups[0][0], int((board["value"] == board["value"][0]).sum()) - 1
+    if len(request.groups[0]) == 1:
+        return f"{best.name} has {metric.title} of {best.value(metric):.3f}."
+    end = "lowest" if metric.lower_is_better else "highest"
+    equal = f", as {'does' if shared == 1 else 'do'} {count(shared, 'other')}" * bool(shared)
+    return f"{best.name} has the {end} {metric.title}, {best.value(metric):.3f}{equal}."
+
+
+def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
+    if statuses.keys() == {"saved"} and experiment.form != "plan":
+        return ""
+    words = {"saved": "done", "no result": "without a result"}
+    parts = (f"{size:,} {words.get(status, status)}" for status, size in statuses.most_common())
+    return f"Of {count(statuses.total(), MEMBERS[experiment.form])}: {', '.join(parts)}."
+
+
+def _cautions(request: Request) -> Iterator[Problem]:
+    """The table has each failure, so only doubts about results and damaged files stand here."""
+    entries = [e for e in request.listed if e.card.status in ("saved", "unreadable")]
+    found = [(entry, problem) for entry in entries for problem in entry.card.problems]
+    yield from cautions.once_each(found, len(entries))
+    if (objective := request.lineup.usual_metric) != request.metric:
+        cause = (
+            f"The objective was {objective.title}, and these values are of the epochs kept by it."
+        )
+        yield caution(cause, "note")
+
+
+def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
+    states, lines = ("done", "failed", "running", "waiting"), []
+    for name, statuses in rows.items():
+        sizes = Counter[str]()
+        for status, size in statuses.items():
+            sizes[_PROGRESS.get(status, "failed")] += size
+        if total := sizes.total():
+            bar = Mark.on(Scale(0, total), sizes["done"], style="bar")
+            figures = (Cell(f"{sizes[state]:,}", style="number") for state in states)
+            lines.append(Line([Cell(name), *figures, Cell(style="plot wide", mark=bar)]))
+    head = [Cell("Progress"), *(Cell(state.title(), style="number") for state in states)]
+    return Grid("progress", [*head, Cell("Share done", style="plot wide")], lines)
+
+
+def _curves(request: Request) -> Iterator[Block]:
+    ticked = [entry for entry in request.listed if entry.id in request.ticked[:MOST_SELECTED]]
+    best: Sequence[Entry] = request.groups[0] if request.groups else request.listed
+    yield from curves.training(request, ticked or best[:_BEST_SHOWN])
+    yield Text(
+        "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"
+    )

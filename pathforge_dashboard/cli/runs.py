@@ -1,0 +1,27 @@
+"""``runs``: list the runs of every task."""
+
+from pathlib import Path
+
+import click
+
+from pathforge_core.runtime.asking import Waiting
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli import selection
+from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
+
+
+@click.command()
+@opens_path
+@prints(*TABLE_FORMATS)
+def runs(workspace: Workspace, form: str | None, output: Path | None) -> None:
+    """List every run with its status, ranked by its objective."""
+    from pathforge_core.views.listing import listing
+    from pathforge_core.workspace.lineup import Lineup
+
+    form, catalog = out.chosen_format(form, output), workspace.catalog
+    selection.some_runs(catalog)
+    asker = Waiting(out.with_progress)
+    out.draw(
+        listing([Lineup.of(catalog, task, asker=asker) for task in catalog.tasks]), form, output
+    )
