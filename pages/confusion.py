@@ -1,10 +1,12 @@
 """What is mistaken for what?"""
 
+from dataclasses import replace
+
 from pathforge_core.views.confusion import order_pick
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
-request = controls.request(most_selected=1)
+request = replace(controls.request(most_selected=1), wants_verdicts=True)
 with controls.row():
     controls.cutoff(request)
     url.pick(request.scale, order_pick(request))

@@ -98,6 +98,11 @@ class Run(ABC):
         """Name the benchmark, study or plan within which alone the run is ranked, if any."""
         return ""
 
+    @property
+    def has_verdicts(self) -> bool:
+        """Whether its files can say what was mistaken for what."""
+        return True
+
     def objective(self) -> Metric | None:
         """Return the metric that the run was trained for."""
         return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from pathforge_core.comparison.training import trained
 from pathforge_core.workspace.entry import Entry
 
 NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
@@ -11,9 +10,7 @@ NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
 def needless_pages(entries: Sequence[Entry]) -> set[str]:
     """A run that is still being read is taken to have everything."""
     if entries and not entries[0].task.has_samples:
-        has_matrix = any(
-            r.artifacts and r.part_of.kind == "classification" for _, r in trained(entries)
-        )
+        has_matrix = any(entry.run.has_verdicts for entry in entries)
         lacking = {"confusion": not has_matrix, "compare": len(entries) < 2}
         return {*NEED_SAMPLES, *filter(lacking.get, lacking)}
     readable = [entry for entry in entries if entry.card.status != "unreadable"]

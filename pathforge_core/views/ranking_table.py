@@ -29,7 +29,7 @@ STATUSES: dict[Status, str] = {
     "waiting": "it has not started",
 }
 _FIRST_ROWS = 30
-_MOST_PARTS = 5
+_MOST_PARTS = 6
 _LONG_FRACTION = re.compile(r"-?[0-9]+\.[0-9]{9,}(e-?[0-9]+)?")
 
 

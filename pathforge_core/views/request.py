@@ -37,6 +37,8 @@ class Request:
     most_selected: int = MOST_SELECTED
     #: False where ids are to be hidden, since any picture may show one.
     has_pictures: bool = True
+    #: Whether only a run with verdicts is worth standing in.
+    wants_verdicts: bool = False
 
     @classmethod
     def linked(
@@ -142,7 +144,9 @@ class Request:
 
     @cached_property
     def _best(self) -> list[str]:
-        return [entry.id for entry in ranked(self.listed, self.metric)]
+        order = ranked(self.listed, self.metric)
+        able = [entry for entry in order if entry.run.has_verdicts or not self.wants_verdicts]
+        return [entry.id for entry in able or order]
 
     @cached_property
     def _by_id(self) -> dict[str, Entry]:

@@ -87,7 +87,8 @@ def _project_in(root: Path, name: str, *, is_own: bool) -> tuple[Path, tuple[str
     if name and glob.glob(f"{project}__*/"):  # A distributed benchmark: one project for each job.
         return root, (project, f"{project}__*/")
     if name and os.path.isdir(root / name):
-        if os.path.isdir(trained) and not os.path.isdir(root / name / RETRIEVAL_FOLDER):
+        has_its_own = any(os.path.isdir(root / name / at) for at in (RETRIEVAL_FOLDER, "trials"))
+        if os.path.isdir(trained) and not has_its_own:
             return root, (project, glob.escape(str(trained)))
         return root / name, (project,)
     # The PathForge manual puts the results directly in project_root.

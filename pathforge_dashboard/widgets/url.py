@@ -13,7 +13,7 @@ import streamlit as st
 from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 
 #: In pixels, by parameter.
-_WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 145, "rule": 165, "split": 165}
+_WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
 _WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
 _WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155}
 _USUAL_WIDTH = 230

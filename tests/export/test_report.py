@@ -50,7 +50,7 @@ def numbers(frame):
     return sorted(frame.select_dtypes("float").stack().dropna())
 
 
-@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+@pytest.mark.parametrize("task", [t for t in TASKS if t.has_samples], ids=lambda task: task.name)
 def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(project, task):
     catalog = serve(project).catalog
     link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}

@@ -176,8 +176,8 @@ def test_without_a_split_held_out_figures_stand_beside_the_fitted(tmp_path):
 
 
 def test_runs_under_eval_classification_take_settings_from_their_manifests(demo):
-    records = cli_json("classify", demo)
-    assert len(records) == 4
+    *records, summary = cli_json("classify", demo)
+    assert (len(records), summary["name"]) == (4, "trained")
     assert max(record["temperature"] for record in records) > 2
     assert all(record["n_out_of_distribution"] for record in records)
 

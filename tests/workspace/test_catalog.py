@@ -253,6 +253,6 @@ def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
 
 
 def test_the_demo_is_an_ordinary_project(demo):
-    assert sorted(statuses(demo)) == ["computed"] * 2 + ["verified"] * 23
+    assert sorted(statuses(demo)) == ["computed"] * 3 + ["verified"] * 23
     assert Workspace(demo).catalog.is_synthetic
     assert "not an empty folder" in cli("demo", demo.parent, exit_code=1).stderr

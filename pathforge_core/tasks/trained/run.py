@@ -44,6 +44,10 @@ class TrainedRun(Run):
     def experiment(self) -> str:
         return self.part_of.name
 
+    @property
+    def has_verdicts(self) -> bool:
+        return bool(self.artifacts) and self.part_of.kind == "classification"
+
     def objective(self) -> Metric:
         return self.part_of.metric
 

@@ -112,7 +112,7 @@ def _facet(
             )
             problems.append(warn(cause, remedy))
     return SummaryRun(
-        identity=replace(identity, facet_of=owner.id),
+        identity=replace(identity, facet_of=owner.id, goes_by_nickname=True),
         project=owner.project,
         settings=owner.settings,
         files=tuple(artifacts),

@@ -66,7 +66,10 @@ def details(request: Request) -> Iterator[Block]:
 @view
 def matrix(request: Request) -> Iterator[Block]:
     ((entry, run),) = trained([request.first])
-    if run.artifacts:
+    if run.part_of.kind != "classification":
+        yield Text(f"A {run.part_of.kind} model has no classes to confuse.", "answer")
+        yield Link("details", {}, "See its curves")
+    elif run.artifacts:
         yield from _not_the_winner(request, entry, run)
         yield from entry.run.load().problems
         yield from confusion.confusion(request, sample_count(run.artifacts)).blocks
