@@ -24,7 +24,7 @@ def in_linked_order(table: Table, choices: Choices) -> Sheet:
     positions = pd.RangeIndex(len(sheet.frame))
     frame = sheet.frame.set_axis(positions)
     if column:
-        cells = frame[column].dropna()
+        cells = frame[column].dropna().loc[lambda own: own.ne("")]  # Blanks come last.
         keys = cells if column in sheet.numeric else cells.map(lambda x: natural_key(str(x)))
         order = sorted(keys.index, key=keys.to_dict().__getitem__, reverse=is_falling)
         frame = frame.loc[[*order, *positions.difference(keys.index)]]

@@ -160,7 +160,7 @@ def test_the_examples_in_the_docs_run(demo, monkeypatch):
     exec("\n".join(examples), names := {})
     assert len(examples) == 4
     assert names["figure"].data
-    assert "mlp" in names["project"]._repr_html_()
+    assert next(iter(names["project"])).id in names["project"]._repr_html_()
 
 
 @pytest.mark.parametrize(("command", "unloaded"), [("check", "streamlit"), ("metrics", "pandas")])

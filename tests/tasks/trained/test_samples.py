@@ -97,8 +97,10 @@ def test_the_artifacts_are_the_last_successes_alone(pathforge):
         owner.confusion(scale="count")["count"].sum() == right["training_artifacts"]["matrix_total"]
     )
     serve(pathforge / "grid")
-    assert answer(visit("confusion")) == "No confusion matrix was kept for enc_a · SlideVectorMLP."
-    said = words(visit("confusion", run=owner.id))
+    winner = run_with(project, feature_extraction="enc_a", mil="SlideVectorMLP")
+    lacking = answer(visit("confusion", run=winner.id))
+    assert lacking == "No confusion matrix was kept for enc_a · SlideVectorMLP."
+    said = words(visit("confusion"))
     assert "26 of 36 samples are right" in said
     assert "not the winner, but number 3 of 6" in said
 
