@@ -14,6 +14,7 @@ from pathforge_dashboard.widgets import frame
 
 PAGES = {
     "runs": ":material/leaderboard:",
+    "table": ":material/table_chart:",
     "compare": ":material/compare_arrows:",
     "labels": ":material/label:",
     "confusion": ":material/grid_on:",

@@ -14,9 +14,11 @@ PARTS = (
     "large_table",
     "other_results",
     "areas",
+    "folds",
     "browser",
     "load",
     "coverage",
+    "fold_coverage",
 )
 
 

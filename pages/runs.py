@@ -13,4 +13,5 @@ else:
         controls.metric(request)
         url.picks(request.columns)
         url.picks(request.filters[0])
+        url.pick(*request.pool_picks * request.is_pooled)
     draw("runs", request)

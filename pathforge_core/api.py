@@ -14,6 +14,7 @@ import pandas as pd
 from pathforge_core.comparison import effects, ranking
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
@@ -27,19 +28,21 @@ from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.scope import Scope, spelled
 from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
+from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.acceptance import STAGE_TITLES
 from pathforge_core.views.checks import checks
 from pathforge_core.views.listing import listing
 from pathforge_core.views.standings import standings
-from pathforge_core.views.view import Records
+from pathforge_core.views.summary.listed import listed
+from pathforge_core.views.view import Records, View
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.entry import Entry, stacked
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.problems import all_problems
-from pathforge_core.workspace.sources import metric_choices, metric_named
+from pathforge_core.workspace.sources import metric_choices, metric_named, metrics_named
 from pathforge_core.workspace.workspace import Workspace
 
 _PathLike = str | os.PathLike[str]
@@ -59,6 +62,7 @@ def open_project(
     confidence_column: str | None = None,
     ignore_label: str | int | Sequence[str | int] = (),
     decision: DecisionRule | None = None,
+    pattern: str | None = None,
 ) -> "Project":
     """Open what the command line takes as PATH, with the options of the same names.
 
@@ -78,6 +82,7 @@ def open_project(
         confidence_column=confidence_column,
         ignore_labels=_texts(ignore_label),
         decision=decision,
+        pattern=pattern,
     )
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
@@ -255,11 +260,28 @@ class Project:
         entries, parsed = self._scored(metric, average)
         base = _named([baseline], entries) if baseline else []
         chosen = entries if runs is None else list(dict.fromkeys(base + _named(runs, entries)))
-        found = standings(chosen, parsed, base[0] if base else None)
-        for problem in found.all(Problem):
-            if problem.severity != "note":
-                warnings.warn(str(problem), stacklevel=2)
-        return found.all(Records)[0].frame
+        return _records(standings(chosen, parsed, base[0] if base else None))
+
+    def summary_table(
+        self,
+        metric: str | Sequence[str],
+        *,
+        rows: str | Sequence[str] = (),
+        columns: str | Sequence[str] = (),
+        over: str | Sequence[str] = (),
+        average: Average | None = None,
+    ) -> pd.DataFrame:
+        """Do as the ``table`` command does: one row a cell, with its JSON keys as the columns.
+
+        Where a run is left out or a cell is in doubt, it warns.
+        """
+        task, metrics = metrics_named(_texts(metric), average, list(self._lineups))
+        lineup, asked = (
+            self._lineup(task, metrics[0]),
+            Axes.typed(*map(_texts, (rows, columns, over))),
+        )
+        found = listed(lineup, list(map(lineup.entry, lineup.runs)), metrics, asked)
+        return _records(View([*self._catalog.layout.problems, *found.blocks]))
 
     def curves(
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None
@@ -280,11 +302,21 @@ class Project:
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[Entry], Metric]:
         task, metric = metric_named(key, average, list(self._lineups))
+        return self._lineup(task, metric).entries(metric), metric
+
+    def _lineup(self, task: Task, metric: Metric) -> Lineup:
         lineup = self._lineups.get(task) or Lineup.of(self._catalog, task, self._scope)
         if not lineup.runs:
             remedy = " ".join(map(metric_choices, self._lineups))
             raise refuse(f"No run here has the metric {metric.key}", remedy)
-        return lineup.entries(metric), metric
+        return lineup
+
+
+def _records(found: View) -> pd.DataFrame:
+    for problem in found.all(Problem):
+        if problem.severity != "note":
+            warnings.warn(str(problem), stacklevel=3)
+    return found.all(Records)[0].frame
 
 
 def _named(names: Iterable[str], entries: Sequence[Entry]) -> list[Entry]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pathforge_core.comparison.groups import Group, differences
+from pathforge_core.model import settings
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.evaluation import Evaluation
@@ -13,7 +14,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples
-from pathforge_core.model.text import natural_key
+from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.row_order import answer_ranks, content_order
@@ -23,6 +24,9 @@ SEED = 0
 #: What runs must agree on to be paired at all.
 UNBRIDGEABLE = {"level": "aggregation level", "label_column": "label column"}
 SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
+APART = "It stands apart, on its own samples. The table sets folds and cohorts side by side."
+#: A run on this many of another's samples, and on no others, is on a part that was meant.
+_LEAST_PART = 30
 _LEFT_OUT = "It cannot be compared with them, and is left out."
 
 
@@ -116,29 +120,52 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
 def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Problem]]:
     """Keep the runs that can be set against the first, and say why each other one cannot."""
     kept: list[Entry] = []
-    shared: set[str] = set()
-    problems, seen = [], set()
+    common, problems = _Common(), []
     wanted: Hashable = None
     for entry in entries:
         try:
-            evaluation = _with_samples(entry)
-            variant = evaluation.outcomes(metric).variant
-            if kept and variant != wanted:
-                raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
+            _with_samples(entry)
             aspects = differences([*kept[:1], entry])
             if apart := [title for aspect, title in UNBRIDGEABLE.items() if aspect in aspects]:
                 raise refuse(f"Its {' and '.join(apart)} differs", _LEFT_OUT)
-            if (signature := evaluation.signature()) not in seen:
-                keys = set(evaluation.keys())
-                if kept and shared.isdisjoint(keys):
-                    raise refuse(f"It shares no {entry.task.sample} with the other runs", _LEFT_OUT)
-                shared = shared & keys if kept else keys
-                seen.add(signature)
+            narrowed = common.with_run(entry)
+            variant = entry.evaluate().outcomes(metric).variant
+            if kept and variant != wanted:
+                raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
             kept.append(entry)
-            wanted = variant
+            common, wanted = narrowed, variant
         except InputError as error:
             problems.append(entry.run.own(replace(error.problem, severity="warning")))
     return tuple(kept), problems
+
+
+@dataclass(frozen=True, slots=True)
+class _Common:
+    """The samples that some runs share."""
+
+    keys: frozenset[str] = frozenset()
+    largest: int = 0
+    #: By fingerprint: how many of ``keys`` a run has, and how many samples of its own.
+    known: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def with_run(self, entry: Entry) -> "_Common":
+        """Refuse a run that would leave only a small and accidental overlap."""
+        samples, noun = entry.card.basis.samples, entry.task.sample
+        if not self.largest:
+            return _Common(keys := frozenset(entry.evaluate().keys()), len(keys))
+        if not samples or samples not in self.known:
+            own = entry.evaluate().keys()
+            self.known[samples] = len(self.keys.intersection(own)), len(own)
+        shared, size = self.known[samples]
+        largest = max(self.largest, size)
+        is_fold = any(settings.is_fold(*pair) for pair in entry.run.settings.items())
+        is_part = shared == min(size, len(self.keys)) >= _LEAST_PART and not is_fold
+        if 2 * shared < largest and not is_part:
+            how_many = f"only {count(shared, noun)}" if shared else f"no {noun}"
+            raise refuse(f"It shares {how_many} with the other runs", APART)
+        if shared == len(self.keys):
+            return replace(self, largest=largest)
+        return _Common(self.keys.intersection(entry.evaluate().keys()), largest)
 
 
 def other_variant(metric: Metric) -> str:

@@ -15,6 +15,7 @@ from pathforge_core.demo.classifier_files import write_patches, write_prediction
 from pathforge_core.demo.classifiers import CLASSIFIERS, train_and_predict
 from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
 from pathforge_core.demo.encoders import ENCODERS, Features
+from pathforge_core.demo.folds import write_folds
 from pathforge_core.demo.patches import make_patches
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
 from pathforge_core.demo.training_files import write_benchmark, write_study
@@ -60,6 +61,7 @@ def write_demo(folder: Path) -> Path:
     for classifier in CLASSIFIERS:
         logits = train_and_predict(classifier, patches, training_rng)
         write_predictions(project, classifier, patches, logits)
+    write_folds(project, patches, training_rng)
 
     config = folder / "config.yaml"
     settings = yaml.safe_dump(_config(), sort_keys=False, default_flow_style=None)

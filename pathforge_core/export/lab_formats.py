@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pathforge_core.confidence.thresholds import Thresholds
-from pathforge_core.export.tables import inert
+from pathforge_core.export.escaping import inert
 from pathforge_core.formats.threshold_file import file_name
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import Problem, refuse, warn

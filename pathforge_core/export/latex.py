@@ -1,6 +1,8 @@
 """Any text as LaTeX that pdflatex compiles with no package and no font encoding set."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
 _GREEK = dict(
     zip(
@@ -27,6 +29,8 @@ _SPELLED = {
     "–": "--",
     "—": "---",
     "−": "$-$",
+    "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
     "²": "$^2$",
     "³": "$^3$",
     "“": "``",
@@ -48,6 +52,20 @@ _ACCENTS = dict(
 def escaped(text: str) -> str:
     """A character that those fonts lack is written as its number, such as ``(U+4E2D)``."""
     return "".join(map(_spelled, unicodedata.normalize("NFC", text)))
+
+
+def row(cells: Sequence[str]) -> str:
+    # After a line break, LaTeX would take a leading [ or * for an option of the break.
+    return re.sub(r"^([\[*])", r"{\1}", " & ".join(cells)) + r" \\"
+
+
+def tabular(alignment: str, head: Sequence[str], body: Sequence[str]) -> list[str]:
+    return [
+        r"% Needs \usepackage{booktabs}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *(r"\toprule", *head, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
 
 
 def _spelled(character: str) -> str:

@@ -6,10 +6,12 @@ from datetime import date
 
 from plotly.offline import get_plotlyjs
 
+from pathforge_core.comparison.summary.members import fold_column
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import Censor
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import spelled
+from pathforge_core.model.settings import COHORT
 from pathforge_core.model.text import plural
 from pathforge_core.version import VERSION
 from pathforge_core.views.checks import checks
@@ -18,6 +20,7 @@ from pathforge_core.views.confusion import confusion
 from pathforge_core.views.gallery import with_pseudonyms
 from pathforge_core.views.grid import Grid
 from pathforge_core.views.questions import Question, question
+from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.request import Request
 from pathforge_core.views.tables import grid_of
 from pathforge_core.views.view import (
@@ -49,10 +52,13 @@ def _confusions(request: Request) -> Iterator[Block]:
         yield from confusion(request.only(entry)).blocks
 
 
-def sections(request: Request) -> dict[str, tuple[str, Question]]:
+def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
     """Return each section's title and view, by the page that shows the same."""
     task = request.task
-    titles = {"runs": "Ranking", "compare": "Comparison"}
+    has_repeats = repeats_said(request.listed) or any(map(fold_column, request.listed))
+    has_cohorts = len({entry.run.settings.get(COHORT) for entry in request.listed}) > 1
+    titles = {"table": "Table"} if has_repeats or has_cohorts or on_screen == "table" else {}
+    titles |= {"runs": "Ranking", "compare": "Comparison"}
     if task.has_samples:
         titles |= {"labels": plural(task.label).title(), "confusion": "Confusion"}
         titles |= {"thresholds": "Thresholds", "calibration": "Calibration"}
@@ -99,7 +105,7 @@ class _Chapter:
 
     def of(self, request: Request, on_screen: str) -> dict[str, object]:
         written = {}
-        for page, (title, answer) in sections(request).items():
+        for page, (title, answer) in sections(request, on_screen).items():
             left_out = (*LOCAL * (page != on_screen), *_NAMING_IDS * bool(self.censor))
             given = {k: values for k, values in request.choices.given.items() if k not in left_out}
             found = answer(replace(request, choices=Choices(given), has_pictures=not self.censor))

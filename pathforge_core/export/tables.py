@@ -7,20 +7,17 @@ reading, and round.
 import codecs
 import csv
 import io
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pathforge_core.export import latex
+from pathforge_core.export import latex, paper
+from pathforge_core.export.escaping import excel_cell, for_markdown, inert, on_one_line
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.text import as_number
 from pathforge_core.views.sheet import Sheet
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")
 #: What one sheet of a workbook can hold.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
@@ -49,57 +46,53 @@ def check_for_excel(sheet: Sheet) -> None:
 def to_xlsx(sheet: Sheet) -> bytes:
     """Rows that one sheet cannot hold go on in the next."""
     from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    def typed(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        cell = WriteOnlyCell(page, _CONTROL.sub("\ufffd", value))
-        # Left alone, "=1+1" would be saved as a formula, and "001" turn into 1 when edited.
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
 
     check_for_excel(sheet)
     workbook, header = Workbook(write_only=True), next(rows := _rows(sheet))
+    if sheet.paper:
+        paper.add_sheet(workbook, sheet.paper)
     for turn in range(max(1, -(-len(sheet.frame) // (_EXCEL_ROWS - 1)))):
         page = workbook.create_sheet(f"Results {turn + 1}" if turn else "Results")
         page.freeze_panes = "A2"
         for row in chain([header], islice(rows, _EXCEL_ROWS - 1)):
-            page.append([typed(value) for value in row])
+            page.append([excel_cell(page, value) for value in row])
     workbook.save(stream := io.BytesIO())
     return stream.getvalue()
 
 
 def to_markdown(sheet: Sheet) -> bytes:
-    header, *body = _marked_up(sheet, lambda text: _MARKDOWN.sub(r"\\\g<0>", text), "**{}**")
-    rule = ["---:" if name in sheet.numeric else ":---" for name in sheet.printed().columns]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body)).encode()
+    if sheet.paper:
+        header, *body = paper.as_rows(sheet.paper, for_markdown, "**{}**", "<ins>{}</ins>")
+    else:
+        header, *body = _marked_up(sheet, for_markdown, "**{}**")
+    rule = ["---:" if is_number else ":---" for is_number in _numbers(sheet)]
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
+    return _joined([*lines, "", paper.markdown_caption(sheet.paper)] if sheet.paper else lines)
 
 
 def to_latex(sheet: Sheet) -> bytes:
+    if sheet.paper:
+        return _joined(paper.as_latex(sheet.paper))
     sheet = sheet.without(*sheet.clerical)
-    rows = _marked_up(sheet, latex.escaped, r"\textbf{{{}}}")
-    # After a line break, LaTeX would take a leading [ or * for an option of the break.
-    header, *body = (re.sub(r"^([\[*])", r"{\1}", " & ".join(row)) + r" \\" for row in rows)
-    alignment = "".join("r" if name in sheet.numeric else "l" for name in sheet.printed().columns)
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}",
-    ]
-    return "".join(f"{line}\n" for line in lines).encode()
+    header, *body = map(latex.row, _marked_up(sheet, latex.escaped, r"\textbf{{{}}}"))
+    alignment = "".join("r" if is_number else "l" for is_number in _numbers(sheet))
+    return _joined(latex.tabular(alignment, [header], body))
 
 
 def to_text(sheet: Sheet) -> bytes:
-    rows = _marked_up(sheet, str, "{}")
+    rows = (
+        paper.as_rows(sheet.paper, str, "{}*", "{}~")
+        if sheet.paper
+        else _marked_up(sheet, str, "{}")
+    )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.rjust if name in sheet.numeric else str.ljust for name in sheet.printed().columns]
-    lines = (
+    pads = [str.rjust if is_number else str.ljust for is_number in _numbers(sheet)]
+    lines = [
         "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
         for row in rows
-    )
-    return "".join(f"{line.rstrip()}\n" for line in lines).encode()
+    ]
+    beneath = ["", on_one_line(sheet.paper.caption("*", "~"))] if sheet.paper else []
+    return _joined([*map(str.rstrip, lines), *beneath])
 
 
 class Format(NamedTuple):
@@ -123,10 +116,15 @@ FORMATS = {
 }
 
 
-def inert(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    runs = text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
-    return f"'{text}" if runs else text
+def _joined(lines: Sequence[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _numbers(sheet: Sheet) -> list[bool]:
+    """Mark the printed columns that are set flush right."""
+    if sheet.paper:
+        return [False] * len(sheet.paper.titles())
+    return [name in sheet.numeric for name in sheet.printed().columns]
 
 
 def _rows(sheet: Sheet) -> Iterator[list[Any]]:
@@ -139,7 +137,7 @@ def _marked_up(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[li
     """Return the header and the rows, with each cell on one line and the best in bold."""
 
     def marked(text: str, wins: bool = False) -> str:
-        escaped = escape(_CONTROL.sub("\ufffd", " ".join(text.splitlines())))
+        escaped = escape(on_one_line(text))
         return bold.format(escaped) if wins else escaped
 
     printed, winners = sheet.printed(), sheet.winning_cells()

@@ -18,6 +18,12 @@ class Scale(NamedTuple):
         margin = _MARGIN * max(max(finite) - min(finite), 0.05)
         return cls(min(finite) - margin, max(finite) + margin)
 
+    @classmethod
+    def from_zero(cls, values: Iterable[float]) -> Self:
+        """For bars, whose length must mean something."""
+        ends = cls.around([0, *(finite := list(filter(math.isfinite, values)))])
+        return ends._replace(low=min([0, *finite]))
+
     def place(self, value: float) -> float | None:
         """Return a value's distance from the left, in percent; None if it has none."""
         share = (value - self.low) / (self.high - self.low)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.scores import ScoreKind
@@ -43,6 +44,7 @@ class _Document(BaseModel):
     version: str
     columns: Annotated[dict[str, _Columns], _MAY_BE_EMPTY] = {}
     names: Annotated[dict[str, str], _MAY_BE_EMPTY] = {}
+    pattern: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,6 +53,8 @@ class DashboardFile:
     columns: Mapping[str, Answers] = field(default_factory=dict)
     #: What to call a setting's value, or a run.
     names: Mapping[str, str] = field(default_factory=dict)
+    #: Says which parts of a path are which settings.
+    pattern: PathPattern | None = None
     problems: tuple[Problem, ...] = ()
 
     def answers_for(self, path: str) -> Answers:
@@ -71,6 +75,7 @@ def read_dashboard_file(path: Path) -> DashboardFile:
         parsed = parse_yaml(decode(path.read_bytes()), as_text=True)
         _check_version(parsed)
         document = validated(parsed, _Document)
+        layout = PathPattern.of(document.pattern) if document.pattern.strip() else None
     unknown = [*(document.model_extra or ())]
     columns = {}
     for pattern, said in document.columns.items():
@@ -80,7 +85,7 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     remedy = f"The keys are {keys}; and for a file under columns, {roles}."
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     names = {key: name.strip() for key, name in document.names.items() if name.strip()}
-    return DashboardFile(columns, names, (doubt,) if unknown else ())
+    return DashboardFile(columns, names, layout, (doubt,) if unknown else ())
 
 
 def lines_for(columns: Mapping[str, Answers]) -> str:

@@ -18,6 +18,7 @@ VOTE_CELLS = 2**26
 CLASSES = 25_000
 FOLDER_DEPTH = 10
 FOLDERS = 200_000
+PATTERN_LENGTH = 300
 
 
 def at_most(limit: int, found: int, what: str) -> None:

@@ -25,3 +25,4 @@ class Options:
     class_names: Path | None = None
     thresholds: Path | None = None
     decision: DecisionRule | None = None
+    pattern: str | None = None

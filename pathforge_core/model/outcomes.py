@@ -65,6 +65,13 @@ class Outcomes(ABC):
         """Return how far each label's value moves as its samples go from all wrong to all right."""
         return np.ones(len(self.labels))
 
+    def influence(self) -> Floats | None:
+        """Return how far the value moves with each sample's weight, where a line fits that well.
+
+        Only a metric whose ``weighing`` is slow needs it.
+        """
+        return None
+
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
         """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""
         values = ((each.name, getattr(self, each.name)) for each in fields(self))

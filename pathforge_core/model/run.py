@@ -56,6 +56,8 @@ class Run(ABC):
     task: ClassVar[Task]
     #: False where only a summary was saved.
     lists_samples: ClassVar[bool] = True
+    #: True where the user, and not a tool, chose the path, which so may hold settings.
+    is_named_by_path: ClassVar[bool] = False
 
     identity: Identity
     project: Path

@@ -18,8 +18,8 @@ SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "s
 MIXED = "(mixed)"
 #: What units are called where they are not all of one kind.
 GROUP = "group"
-
-_UNITS = ("sample", "case", "patient")
+#: What can vary independently, from the finest to the coarsest.
+UNITS = ("sample", "case", "patient")
 #: A column with more values than this names samples rather than groups of them.
 _MOST_GROUPS = 60
 
@@ -118,12 +118,12 @@ class Samples:
     def unit_counts(self) -> dict[str, int]:
         """Count the units of each kind that occurs, from patients down."""
         counts = np.bincount(np.unique(self._unit_keys()) >> 32).tolist()
-        return {_UNITS[kind]: size for kind, size in reversed(list(enumerate(counts))) if size}
+        return {UNITS[kind]: size for kind, size in reversed(list(enumerate(counts))) if size}
 
     def _unit_keys(self) -> Ints:
         """Return each sample's kind of unit in the high 32 bits, and which one in the low."""
         keys = self.rows.astype(np.int64)
-        for kind, level in enumerate(_UNITS[1:], 1):
+        for kind, level in enumerate(UNITS[1:], 1):
             column = self.column(level)
             known = (column.codes != BLANK) & ~column.among([MIXED])
             keys[known] = (kind << 32) + column.codes[known]

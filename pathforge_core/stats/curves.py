@@ -21,6 +21,8 @@ from pathforge_core.model.text import count
 
 #: Resampling holds at most this many pairs of a sample and a class.
 _MOST_PAIRS = 30_000_000
+#: From this many samples of each class on, AUROC is as good as linear in their weights.
+_LINEAR_FROM = 30
 _WHAT = "Areas under curves need"
 
 
@@ -59,6 +61,8 @@ class CurveOutcomes(Outcomes):
     columns: tuple[int, ...]
     #: How a sample of the class fares at each step.
     result: Callable[[Steps], Floats]
+    #: Whether that is the share of the other samples that it beats, so that they fare likewise.
+    is_symmetric: bool
 
     def __post_init__(self) -> None:
         if np.count_nonzero(self.support()) < 2:
@@ -84,7 +88,7 @@ class CurveOutcomes(Outcomes):
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
             columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
-            both = cls(labels, truth, scores, columns, result, miss=miss)
+            both = cls(labels, truth, scores, columns, result, is_symmetric, miss=miss)
             remark = f"The positive class is {labels[positive]}."
             return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
         if forecast.scores is None:
@@ -97,9 +101,8 @@ class CurveOutcomes(Outcomes):
             f"{count(len(empty), 'class')} without a sample left out: {', '.join(some(empty))}."
         )
         columns = tuple(range(len(labels)))
-        return cls(
-            labels, truth, forecast.scores, columns, result, miss=miss, remark=remark * bool(empty)
-        )
+        every = cls(labels, truth, forecast.scores, columns, result, is_symmetric, miss=miss)
+        return replace(every, remark=remark) if empty else every
 
     def steps(self, label: int) -> Steps:
         (each,) = self._binned([label])
@@ -147,6 +150,24 @@ class CurveOutcomes(Outcomes):
     def leverage(self) -> Floats:
         """Where just two classes count, a sample moves the other's value as far as its own."""
         return np.full(len(self.labels), 2.0 if len(self._counted()) == 2 else 1.0)
+
+    def influence(self) -> Floats | None:
+        """These are DeLong's components."""
+        counted, support, size = self._counted(), self.support(), len(self.truth)
+        if not self.is_symmetric or support[counted].min() < _LINEAR_FROM:
+            return None
+        (values, results), total = self._unweighted, np.zeros(size)
+        # Of two classes, the other's curve is the same one turned over.
+        if len(self.labels) == 2:
+            return (results - values[self.truth]) / support[self.truth]
+        for label, samples, bins, steps in self._binned(counted):
+            own = np.bincount(bins, minlength=steps)[2::3] / support[label]
+            beaten = np.ones(size)
+            beaten[samples] = (own.cumsum() - own)[bins // 3] + (bins % 3) * own[bins // 3] / 2
+            is_own = self.truth == label
+            sizes = np.where(is_own, support[label], size - support[label])
+            total += (np.where(is_own, results, beaten) - values[label]) / sizes
+        return total / len(counted)
 
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
         columns = np.full(len(labels), -1)

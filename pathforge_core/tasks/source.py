@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.formats.project_files import ProjectInfo, read_project_info
 from pathforge_core.model.identity import Identity, run_id
 from pathforge_core.model.options import Options
@@ -38,9 +39,10 @@ class Search:
 
     location: Location
     options: Options
+    pattern: PathPattern | None
     #: The folders that are PathForge projects.
     projects: list[Path] = field(default_factory=list)
-    #: Where there is no project and no source claims anything: the folders near the top.
+    #: Where there is no project and no source claims anything: all folders.
     loose: list[Listing] = field(default_factory=list)
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
     #: What the earlier sources in the list have found.

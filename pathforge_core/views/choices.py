@@ -15,6 +15,11 @@ Changes = Mapping[str, str | Sequence[str] | None]
 LOCAL = ("view", "sort", "page", "order", "more", "zoom", "hit")
 
 
+def to_page(path: str, changes: Changes) -> Changes:
+    """Let a click in a table lead to another page. The path of Runs is blank."""
+    return {"/": path, **dict.fromkeys(LOCAL), **changes}
+
+
 @dataclass(frozen=True, slots=True)
 class Pick(Generic[Key]):
     """A choice of one option, ready to be offered. Only a ``menu`` can hold users' text."""

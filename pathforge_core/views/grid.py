@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from pathforge_core.figures.scale import Scale
 from pathforge_core.views.choices import Changes
@@ -80,5 +80,6 @@ class Grid(NamedTuple):
     lines: Sequence[Line]
     #: What it leaves out, and the way to more.
     foot: Cell | None = None
-    #: The ticked runs, if its lines have boxes.
+    #: The ticked runs, if its lines have boxes, and the parameter that holds them.
     ticked: Sequence[str] | None = None
+    ticks: Literal["run", "row"] = "run"

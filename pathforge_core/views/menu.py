@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pathforge_core.comparison.summary.members import fold_column
 from pathforge_core.workspace.entry import Entry
 
 NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
@@ -11,12 +12,17 @@ def needless_pages(entries: Sequence[Entry]) -> set[str]:
     """A run that is still being read is taken to have everything."""
     if entries and not entries[0].task.has_samples:
         has_matrix = any(entry.run.has_verdicts for entry in entries)
-        lacking = {"confusion": not has_matrix, "compare": len(entries) < 2}
+        lacking = {
+            "confusion": not has_matrix,
+            "compare": len(entries) < 2,
+            "table": len(entries) < 2,
+        }
         return {*NEED_SAMPLES, *filter(lacking.get, lacking)}
     readable = [entry for entry in entries if entry.card.status != "unreadable"]
     scored = [entry for entry in readable if entry.card.scored or not entry.card.is_final]
     unlabelled = [entry for entry in readable if entry.card.status == "unlabelled"]
     applies = {
+        "table": len(readable) - len(unlabelled) > 1 or any(map(fold_column, scored)),
         "compare": len(scored) > 1,
         "labels": bool(scored) or any(entry.card.saved for entry in readable),
         "confusion": bool(scored),

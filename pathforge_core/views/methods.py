@@ -8,6 +8,7 @@ from pathforge_core.comparison.groups import Aspect, Group, differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
+from pathforge_core.model.settings import COHORT, is_fold
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
@@ -35,6 +36,10 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     """Name each group by what sets it apart; where no words do, by its best run."""
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
+    titles = [
+        ", ".join(filter(None, (*_shared_place(group), title)))
+        for group, title in zip(groups, titles, strict=True)
+    ]
     if len({group[0].result(metric).variant for group in groups}) > 1:
         titles = [
             sentences(title, f"classes as in {g[0].name}")
@@ -45,6 +50,14 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
         title if title and times[title] == 1 else sentences(title, f"as in {group[0].name}")
         for title, group in zip(titles, groups, strict=True)
     ]
+
+
+def _shared_place(group: Group) -> Iterator[str]:
+    """Name the cohort and the fold, if all of a group's runs have the same."""
+    for name, value in group[0].run.settings.items():
+        is_shared = all(entry.run.settings.get(name) == value for entry in group)
+        if is_shared and not group[0].card.basis.experiment:
+            yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
 
 
 def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:

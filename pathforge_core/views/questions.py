@@ -12,6 +12,8 @@ from pathforge_core.views.menu import NEED_SAMPLES
 from pathforge_core.views.request import Request
 from pathforge_core.views.runs import runs
 from pathforge_core.views.samples import samples
+from pathforge_core.views.summary.page import table
+from pathforge_core.views.summary.pair import asks_for_rows, compare_rows
 from pathforge_core.views.thresholds import thresholds
 from pathforge_core.views.trained import closer
 from pathforge_core.views.trained.ranking import ranking
@@ -31,6 +33,7 @@ def _needs_samples(request: Request) -> Iterator[Block]:
 
 _WITH_SAMPLES: dict[str, Question] = {
     "runs": runs,
+    "table": table,
     "compare": compare,
     "labels": labels,
     "confusion": confusion,
@@ -41,6 +44,7 @@ _WITH_SAMPLES: dict[str, Question] = {
 }
 _AS_SAVED: dict[str, Question] = {
     "runs": ranking,
+    "table": table,
     "compare": closer.side_by_side,
     "confusion": closer.matrix,
     "details": closer.details,
@@ -49,4 +53,6 @@ _AS_SAVED: dict[str, Question] = {
 
 
 def question(page: str, request: Request) -> Question:
+    if page == "compare" and asks_for_rows(request):
+        return compare_rows
     return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]

@@ -3,6 +3,7 @@
 Each choice is defined here once. A page offers it as a control, and the report reads the same.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -39,6 +40,8 @@ class Request:
     has_pictures: bool = True
     #: Whether only a run with verdicts is worth standing in.
     wants_verdicts: bool = False
+    #: Whether folds are apart or pooled; empty where no run has any.
+    pool_picks: tuple[Pick[str], ...] = ()
 
     @classmethod
     def linked(
@@ -55,7 +58,17 @@ class Request:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
             choices.pin("k", [str(k)])
-        return cls(lineup, metric, choices, usual_count, most_selected)
+        if not lineup.first_folds:
+            return cls(lineup, metric, choices, usual_count, most_selected)
+        titles = {"no": "Apart", "folds": "Pooled"}
+        pool = choices.pick("Folds", "pool", titles, resets=("where", "sample"))
+        if pool.value == "folds":
+            given = {
+                name: [lineup.first_folds.get(id, id) for id in choices.texts(name)]
+                for name in ("run", "baseline")
+            }
+            lineup, choices = lineup.pooled(), replace(choices, given={**choices.given, **given})
+        return cls(lineup, metric, choices, usual_count, most_selected, pool_picks=(pool,))
 
     @property
     def task(self) -> Task:
@@ -72,6 +85,10 @@ class Request:
     @property
     def is_complete(self) -> bool:
         return all(entry.card.is_final for entry in self.entries)
+
+    @property
+    def is_pooled(self) -> bool:
+        return any(pick.value == "folds" for pick in self.pool_picks)
 
     def metric_picks(self) -> list[Pick[Any]]:
         """The metric; and where the task has them, its cutoff and its average."""
@@ -191,8 +208,11 @@ class Request:
 
     @cached_property
     def others(self) -> list[Metric]:
-        """The metrics of ``columns``, at the cutoff and the average of the ranking's."""
-        names = (name for name in self.columns.values if name != self.metric.name)
+        return self.siblings(self.columns.values)
+
+    def siblings(self, names: Sequence[str]) -> list[Metric]:
+        """Return other metrics, at the cutoff and the average of the ranking's."""
+        names = [name for name in names if name != self.metric.name]
         if not self.task.has_cutoff:
             return [self.lineup.metrics[name] for name in names]
         return [self.task.sibling(self.metric, name) for name in names]

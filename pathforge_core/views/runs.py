@@ -17,11 +17,13 @@ from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import count
 from pathforge_core.views import cautions, methods, readings, settings
 from pathforge_core.views.ranking_table import legend, ranking_table
+from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import (
     Block,
     Chart,
+    Link,
     Part,
     Parts,
     Table,
@@ -42,8 +44,10 @@ def runs(request: Request) -> Iterator[Block]:
     found = ranking_estimates(request) or []
     board = with_intervals(leaderboard(entries, metric, others), found)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
-    yield Text(_headline(groups, titles, board, metric), "answer")
+    repeats = repeats_said(entries)
+    yield Text(sentences(repeats, _headline(groups, titles, board, metric)), "answer")
     yield from _cautions(request)
+    yield from [Link("table", {"where": None}, "See the table")] * bool(repeats)
     board = board.assign(group=_titled(board["group"], titles))
     yield ranking_table(request, board, others)
     yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")

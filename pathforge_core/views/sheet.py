@@ -8,6 +8,8 @@ from typing import Any, Self
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pathforge_core.views.paper import Paper
+
 DASH = "–"
 #: The titles of an interval's bounds.
 BOUNDS = {"low": "95% low", "high": "95% high"}
@@ -32,6 +34,8 @@ class Sheet:
     finer: Collection[str] = ()
     #: Columns that a paper's table does without, such as ids.
     clerical: Collection[str] = ()
+    #: The same figures laid out for reading, where the frame has them as a list.
+    paper: Paper | None = None
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any) -> Self:

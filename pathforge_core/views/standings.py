@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison import estimates
+from pathforge_core.comparison.alignment import APART
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import note, warn
+from pathforge_core.model.text import plural
 from pathforge_core.views import methods
 from pathforge_core.views.cautions import explained
+from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Records, Table, View, caution
@@ -26,7 +30,17 @@ def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) 
 
 def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> Iterator[Block]:
     table, families, refusals = estimates.standings(entries, metric, baseline)
-    yield from refusals
+    by_id = {entry.id: entry for entry in entries}
+    apart = [problem for problem in refusals if problem.remedy == APART]
+    yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
+    if len(apart) > 1:
+        cause = (
+            f"{len(apart):,} runs share few {plural(entries[0].task.sample)} or none with the first"
+        )
+        remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
+        yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
+    if repeats := repeats_said(entries):
+        yield note(repeats.removesuffix("."), "Use the command table.")
     if entries and not entries[0].task.has_samples:
         yield caution(NO_INTERVALS, "note")
     for family in families:

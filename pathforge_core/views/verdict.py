@@ -15,8 +15,8 @@ from pathforge_core.views.request import Request
 from pathforge_core.views.runs import ranking_estimates
 from pathforge_core.views.view import sentences
 
-_SIGNIFICANT = 0.05
-_RELATIONS = {1: "is ahead of", 0: "cannot be told from", -1: "is behind"}
+SIGNIFICANT = 0.05
+RELATIONS = {1: "is ahead of", 0: "cannot be told from", -1: "is behind"}
 
 
 def ranking_says(request: Request, paired: Group) -> tuple[dict[str, bool], int] | None:
@@ -56,16 +56,16 @@ def verdict(
         found = f"{row['name']} less {baseline} in {heading}: {_figures(row)}."
         waiting = "The verdict waits for the ranking of all runs."
         return sentences(found * (len(others) == 1), waiting), ""
-    by_test, (said, ranked) = others["p"] < _SIGNIFICANT, ranking
+    by_test, (said, ranked) = others["p"] < SIGNIFICANT, ranking
     apart = pd.Series(map(said.get, others["run"], by_test), others.index, bool)
     # 1 is ahead of the baseline, -1 behind it, and 0 cannot be told from it.
     sides = apart * np.sign(metric.sign * others["difference"])
     if len(others) == 1:
-        relation = _RELATIONS[sides.iloc[0]]
+        relation = RELATIONS[sides.iloc[0]]
         found = f"{row['name']} {relation} {baseline} in {heading}: {_figures(row)}."
     else:
         clauses = (
-            f"{_RELATIONS[-side]} {_listed(names)}"
+            f"{RELATIONS[-side]} {_listed(names)}"
             for side in (-1, 0, 1)
             if (names := list(others["name"][sides == side]))
         )

@@ -137,6 +137,9 @@ class Search(NamedTuple):
     title: str
     parameter: str
     placeholder: str
+    default: str = ""
+    #: In pixels.
+    width: int = 170
 
 
 class Pager(NamedTuple):

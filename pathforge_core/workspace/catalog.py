@@ -1,16 +1,19 @@
 """The runs under a location at one moment."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pathforge_core.formats.dashboard_file import FILE_NAME
+from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.task import Task
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.source import Listing, Search, Source
+from pathforge_core.workspace.layout import Layout, laid_out
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
 from pathforge_core.workspace.sources import SOURCES, TASKS
@@ -18,8 +21,6 @@ from pathforge_core.workspace.walk import walk
 
 #: Folders that can be huge and never hold a run.
 _BULKY = ("thumbnails", "artifacts", "slides", "checkpoints", "lightning_logs", "node_modules")
-#: Outside a project, files are looked for this many folders down.
-_LOOSE_DEPTH = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,9 @@ class Catalog:
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
     is_synthetic: bool
     aliases: Aliases
+    layout: Layout
+    #: The runs and facets before their paths gave them settings.
+    found: tuple[Run, ...] = field(compare=False)
 
     @property
     def tasks(self) -> list[Task]:
@@ -50,7 +54,9 @@ class Catalog:
 
 
 def scan(name: str, location: Location, options: Options) -> Catalog:
-    search, problems = Search(location, options), list[Problem]()
+    said, folder, _ = location.dashboard_file()
+    pattern = PathPattern.of(options.pattern) if options.pattern else said.pattern
+    search, problems = Search(location, options, pattern), list[Problem]()
     claimed: dict[Source, list[Listing]] = {source: [] for source in SOURCES}
     is_organised = False
     for listing in _listings(search, problems):
@@ -67,7 +73,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
                     listing.folders.clear()
                 break
         else:
-            search.loose += [listing] * (listing.depth <= _LOOSE_DEPTH)
+            search.loose.append(listing)
     if search.projects or is_organised:
         search.loose.clear()
     audited = []
@@ -76,13 +82,13 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         search.runs += (each for each in found if isinstance(each, Run))
         problems += (each for each in found if isinstance(each, Problem))
         audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
-    everything = sorted(search.runs, key=lambda run: run.path)
+    bare = tuple(sorted(search.runs, key=lambda run: run.path))
+    everything, layout = laid_out(bare, pattern, folder)
     runs = [run for run in everything if not run.identity.facet_of]
-    said, folder, _ = location.dashboard_file()
     aliases, doubts = checked_aliases(
         said.names, everything, folder / FILE_NAME, are_all_runs=location.is_whole_folder
     )
-    problems += doubts
+    problems += (*doubts, *layout.problems)
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
     projects = {*search.projects, *(run.project for run in runs)}
@@ -96,6 +102,22 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         tuple(audited),
         is_synthetic=any(search.info(project).synthetic for project in projects),
         aliases=aliases,
+        layout=layout,
+        found=bare,
+    )
+
+
+@cached
+def with_pattern(catalog: Catalog, text: str) -> Catalog:
+    """Read the same files' paths by another pattern. Raise ``InputError`` if it is none."""
+    everything, layout = laid_out(catalog.found, PathPattern.of(text), catalog.location.base)
+    others = (problem for problem in catalog.problems if problem not in catalog.layout.problems)
+    return replace(
+        catalog,
+        runs=tuple(run for run in everything if not run.identity.facet_of),
+        facets=tuple(run for run in everything if run.identity.facet_of),
+        problems=(*others, *layout.problems),
+        layout=layout,
     )
 
 

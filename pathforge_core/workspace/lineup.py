@@ -12,6 +12,7 @@ from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.model.scorecard import Scorecard, Values
 from pathforge_core.model.task import Task
 from pathforge_core.runtime.asking import Asker, Waiting
+from pathforge_core.tasks.classification.pooled import PooledRun, folds_among
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.entry import Entry
@@ -98,6 +99,17 @@ class Lineup:
             return {next(iter(members), ""): self}
         order = sorted(members, key=lambda at: -sum(bool(r.saved_values()) for r in members[at]))
         return {name: replace(self, runs=tuple(members[name])) for name in order}
+
+    @cached_property
+    def first_folds(self) -> dict[str, str]:
+        """For each run that is one fold of several, the id that they have when pooled."""
+        return {run.id: folds[0].id for folds in folds_among(self.runs) for run in folds}
+
+    def pooled(self) -> Self:
+        """Replace each method's folds with one run."""
+        whole = {folds[0].id: PooledRun.of(folds) for folds in folds_among(self.runs)}
+        runs = (run for run in self.runs if run.id in whole or run.id not in self.first_folds)
+        return replace(self, runs=tuple(whole.get(run.id, run) for run in runs))
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:

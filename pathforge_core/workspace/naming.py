@@ -14,9 +14,9 @@ Aliases = tuple[tuple[str, str], ...]
 
 #: Settings whose values say what they are, and so appear in a name without their key. Of two that
 #: tell the same runs apart, a name has the one that is earlier here.
-_SELF_EVIDENT = (
+SELF_EVIDENT = (
     *("features", "model", "search", "representation", "color_norm", "tiling"),
-    *("engine", "cohort", "feature_extraction", "mil"),
+    *("engine", "method", "encoder", "variant", "cohort", "feature_extraction", "mil"),
 )
 #: PathForge's defaults.
 _DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
@@ -128,7 +128,7 @@ def _telling(runs: Sequence[Run]) -> list[str]:
         return len({tuple(map(run.settings.get, settings)) for run in runs})
 
     needed, most = (varying := varying_settings(runs)), kinds(varying)
-    evident = [setting for setting in _SELF_EVIDENT if setting in varying]
+    evident = [setting for setting in SELF_EVIDENT if setting in varying]
     others = sorted(varying, key=lambda setting: setting == "project")
     for setting in reversed(dict.fromkeys(evident + others)):
         rest = [each for each in needed if each != setting]
@@ -137,7 +137,7 @@ def _telling(runs: Sequence[Run]) -> list[str]:
     # A run of another make has none of those, and goes by its own first setting.
     strangers = (run for run in runs if run.settings and run.settings.keys().isdisjoint(needed))
     firsts = (next(iter(run.settings)) for run in strangers if needed)
-    return [*needed, *dict.fromkeys(name for name in firsts if name in _SELF_EVIDENT)]
+    return [*needed, *dict.fromkeys(name for name in firsts if name in SELF_EVIDENT)]
 
 
 def _usual(values: Mapping[str, Counter[str]]) -> Iterator[tuple[str, str]]:
@@ -154,7 +154,7 @@ def _part(setting: str, value: str, rivals: Counter[str]) -> str:
     if setting == "tiling":  # Such as 256px_0.5mpp, of which often one half varies.
         same = set.intersection(*(set(rival.split("_")) for rival in rivals))
         return "_".join(half for half in value.split("_") if half not in same) or value
-    is_evident = setting in (*_SELF_EVIDENT, "project") and (setting, value) not in _DEFAULTS
+    is_evident = setting in (*SELF_EVIDENT, "project") and (setting, value) not in _DEFAULTS
     return value if is_evident else f"{setting.rpartition('.')[2]}={value}"
 
 

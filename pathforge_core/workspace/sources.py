@@ -8,6 +8,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.tasks.classification.source import PREDICTIONS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.engines.source import ENGINES
+from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
@@ -19,6 +20,7 @@ from pathforge_core.tasks.trained.task import TRAINED
 SOURCES = (
     PATHFORGE_RETRIEVAL,
     ENGINES,
+    PATHO_BENCH,
     BENCHMARKS,
     STUDIES,
     PLANS,
@@ -45,6 +47,19 @@ def metric_named(
         if metric := task.parse(key if task.has_samples else key.removeprefix("val_"), average):
             return task, metric
     raise ValueError(f"No metric {key.strip().lower()!r}. {' '.join(map(metric_choices, TASKS))}")
+
+
+def metrics_named(
+    keys: Sequence[str], average: Average | None, present: Sequence[Task]
+) -> tuple[Task, list[Metric]]:
+    """Read the names of one task's metrics. Raise ``ValueError`` if they are not that."""
+    if not keys:
+        raise ValueError("Name a metric.")
+    task = metric_named(keys[0], average, present)[0]
+    named = dict.fromkeys(metric_named(key, average, [task]) for key in keys)
+    if any(other is not task for other, _ in named):
+        raise ValueError(f"The metrics must be for one kind of run. {metric_choices(task)}")
+    return task, [metric for _, metric in named]
 
 
 def metric_choices(task: Task) -> str:

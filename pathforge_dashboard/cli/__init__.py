@@ -18,10 +18,11 @@ from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.report import report
 from pathforge_dashboard.cli.runs import runs
 from pathforge_dashboard.cli.serve import serve
+from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
 #: Commands whose names are also usual for a folder of results.
-_ALSO_FOLDERS = ("runs",)
+_ALSO_FOLDERS = ("runs", "table")
 
 
 def _means_the_folder(args: list[str]) -> bool:
@@ -62,7 +63,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, runs, metrics, classify, thresholds, compare, check, report, demo],
+    commands=[serve, runs, table, metrics, classify, thresholds, compare, check, report, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)

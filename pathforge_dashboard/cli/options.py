@@ -58,6 +58,24 @@ _INPUT = (
         help="Whose rule turns scores and thresholds into a class. The default is the one that "
         "the file of thresholds states, else top.",
     ),
+    click.option(
+        "--pattern",
+        metavar="TEXT",
+        help='Which parts of a path are settings, as in "{method}/{cohort}/fold_{fold}.csv".',
+    ),
+)
+AVERAGE = click.option(
+    "--average",
+    type=click.Choice(AVERAGES),
+    help="The default is macro, but micro for metrics such as accuracy and NLL.",
+)
+SLICES = click.option(
+    "--slice",
+    "slices",
+    metavar="COLUMN=VALUE",
+    multiple=True,
+    callback=lambda _, __, given: tuple(tuple(each.partition("=")[::2]) for each in given),
+    help="Score only these samples; repeatable.",
 )
 
 
@@ -94,26 +112,11 @@ def prints(*formats: str) -> Callable[[Command], Command]:
 
 def picks_runs(command: Command) -> Command:
     """Add the options that say what to compare: runs, a baseline, an average and slices."""
-
-    def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:
-        return tuple(tuple(each.partition("=")[::2]) for each in given)
-
     options = (
-        click.option(
-            "--average",
-            type=click.Choice(AVERAGES),
-            help="The default is macro, but micro for metrics such as accuracy and NLL.",
-        ),
+        AVERAGE,
         click.option("--run", "run_names", metavar="ID", multiple=True, help="A run; repeatable."),
         click.option("--baseline", metavar="ID", help="The run to test the others against."),
-        click.option(
-            "--slice",
-            "slices",
-            metavar="COLUMN=VALUE",
-            multiple=True,
-            callback=pairs,
-            help="Score only these samples; repeatable.",
-        ),
+        SLICES,
     )
     for option in reversed(options):
         command = option(command)

@@ -14,7 +14,7 @@ from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
-from pathforge_core.workspace.sources import metric_choices, metric_named
+from pathforge_core.workspace.sources import TASKS, metric_choices, metric_named, metrics_named
 from pathforge_dashboard.cli import output as out
 
 if TYPE_CHECKING:
@@ -50,6 +50,18 @@ def lineup_of(catalog: Catalog, task: Task, slices: Pairs) -> "Lineup":
 def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> tuple[Task, Metric]:
     with _as_usage():
         return metric_named(key, average, present)
+
+
+def named_metrics(
+    keys: Sequence[str], average: Average | None, catalog: Catalog
+) -> tuple[Task, list[Metric]]:
+    """Without any name, return the first task that there is."""
+    with _as_usage():
+        return (
+            metrics_named(keys, average, catalog.tasks)
+            if keys
+            else ((catalog.tasks or TASKS)[0], [])
+        )
 
 
 def named_run(name: str, runs: Sequence[Run]) -> Run:

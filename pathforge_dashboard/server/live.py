@@ -6,6 +6,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pathforge_core.runtime.asking import Hurried
+from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_dashboard.server import hosting
 
@@ -15,7 +16,9 @@ _IDLE_SECONDS = 3.0
 _REDRAW_SECONDS = 5.0
 
 
-def keep_current(lineup: Lineup, asked: Hurried, is_outdated: Callable[[], bool]) -> None:
+def keep_current(
+    catalog: Catalog, lineup: Lineup, asked: Hurried, is_outdated: Callable[[], bool]
+) -> None:
     """Show progress, and draw the page again whenever it would look different.
 
     A refresh that left the browser just after a control was changed still has the old URL, which
@@ -31,7 +34,7 @@ def keep_current(lineup: Lineup, asked: Hurried, is_outdated: Callable[[], bool]
         pending = len({subject for job, subject in awaited.items() if not job.done()})
         if not is_first_call:
             overdue = asked.in_bulk and time.monotonic() - drawn > _REDRAW_SECONDS
-            has_changed = host.workspace.catalog is not lineup.catalog or asked.has_recovered()
+            has_changed = host.workspace.catalog is not catalog or asked.has_recovered()
             if (has_changed or overdue or (awaited and not pending)) and not is_outdated():
                 st.rerun()
         is_first_call = False

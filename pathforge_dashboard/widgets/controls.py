@@ -28,7 +28,7 @@ def cutoff(asked: Request) -> None:
 def runs(asked: Request) -> None:
     """Let the visitor pick runs. Without a choice, the best stand in, and cannot be removed."""
     url.picks(asked.selection, wrap=True)
-    _filter(asked)
+    _narrowing(asked)
 
 
 def run(asked: Request) -> None:
@@ -40,10 +40,12 @@ def run(asked: Request) -> None:
 
     state = url.bound("run", next(iter(chosen), None), with_first)
     st.selectbox("Run", list(titles), format_func=titles.__getitem__, **state)
-    _filter(asked)
+    _narrowing(asked)
 
 
-def _filter(asked: Request) -> None:
-    """Show a filter that was set on Runs, since it narrows the runs on offer."""
+def _narrowing(asked: Request) -> None:
+    """Show what decides the runs on offer: the pooling of folds, and a filter set on Runs."""
+    if asked.is_pooled or not asked.lineup.first_folds.keys().isdisjoint(asked.selection.values):
+        url.pick(*asked.pool_picks)
     if (where := asked.filters[0]).values:
         url.picks(where, width=300)

@@ -87,9 +87,9 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
             url.pick(block)
         case Picks():
             url.picks(block)
-        case Search(title, name, placeholder):
-            state = url.bound(name, visit.current().choices.text(name))
-            st.text_input(title, placeholder=placeholder, width=170, **state)
+        case Search(title, name, placeholder, default, width):
+            state = url.bound(name, visit.current().choices.text(name) or default)
+            st.text_input(title, placeholder=placeholder, width=width, **state)
         case Pager(page, pages) if pages > 1:
             st.pagination(pages, **url.bound("page", page, lambda new: {"page": str(new)}))
         case Slot(name, arguments):

@@ -61,7 +61,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
         size = count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic
         text.show([Text(catalog.name, "lead"), Text(size)])
         menu = st.container(gap="xsmall")
-        lineup = sidebar.choose(catalog, choices, asker)
+        lineup = sidebar.choose(sidebar.as_linked(catalog, choices), choices, asker)
     # Streamlit's own menu would drop the URL's parameters.
     needless, carried = needless_pages(lineup.glance), url.carried()
     for each, icon in pages.items():
@@ -83,7 +83,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(page.url_path or "runs")
-        live.keep_current(lineup, asker, lambda: url.params() != choices.given)
+        live.keep_current(catalog, lineup, asker, lambda: url.params() != choices.given)
 
 
 def _title(page: Page, task: Task) -> str:

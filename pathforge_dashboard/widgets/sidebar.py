@@ -1,17 +1,18 @@
 """The choices that hold on every page: the task, the runs in view, the label column, the slice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
-from pathforge_core.model.problem import note
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Pairs, Scope, spelled
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.asking import Asker
 from pathforge_core.views.choices import LOCAL, Choices
-from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.catalog import Catalog, with_pattern
 from pathforge_core.workspace.columns import groupings, label_columns
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.sources import TASKS
@@ -21,11 +22,22 @@ from pathforge_dashboard.widgets import answers, text, url
 _OF_ONE_TASK = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
     *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
+    *("row", "column", "over", "pool"),
     *("rule", "file", "imported", "set", "set_for", *LOCAL),
 )
 #: A link to more runs than this would be longer than proxies accept.
 _MOST_PINNED = 1000
 _TAG_LENGTH = 6
+
+
+def as_linked(catalog: Catalog, choices: Choices) -> Catalog:
+    """Read the paths by the link's pattern, if it has one."""
+    try:
+        given = choices.text("pattern").strip()
+        return with_pattern(catalog, given) if given else catalog
+    except InputError as error:
+        choices.problems.append(replace(error.problem, severity="warning"))
+        return catalog
 
 
 def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:

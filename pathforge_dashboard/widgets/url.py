@@ -15,7 +15,7 @@ from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 #: In pixels, by parameter.
 _WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
 _WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
-_WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155}
+_WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155, "pool": 110}
 _USUAL_WIDTH = 230
 _UNDRAWN = "undrawn"
 #: The parameters whose default depends on the page.
@@ -23,6 +23,8 @@ _OWN_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
     "decision": "Whose code turns scores and thresholds into a class. SMHI's is Top class.",
+    "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",
+    "pool": "Pooled, a method's disjoint folds count as one run, with each sample once.",
     "slice": "Score only those with these values. A retrieval run's references stay as they are.",
 }
 

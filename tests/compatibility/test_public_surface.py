@@ -18,11 +18,12 @@ from tests.conftest import REPOSITORY, cli_json
 
 SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
-    "class_names prediction_column confidence_column ignore_label decision",
+    "class_names prediction_column confidence_column ignore_label decision pattern",
     "Project.slice": "self values",
     "Project.runs": "self",
     "Project.table": "self metric * average",
     "Project.compare": "self metric * average runs baseline",
+    "Project.summary_table": "self metric * rows columns over average",
     "Project.curves": "self name * average runs",
     "Project.effects": "self metric * average",
     "Project.problems": "self",
@@ -48,12 +49,13 @@ SIGNATURES = {
 READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
-    "--ignore-label --decision"
+    "--ignore-label --decision --pattern"
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
     "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url",
     "runs": f"{READING} {PRINTING}",
+    "table": f"{READING} {PRINTING} -m --metric --rows --columns --over --average --slice",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
     "classify": f"{READING} {PRINTING} --holdout",
     "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
@@ -65,6 +67,8 @@ FLAGS = {
 JSON_KEYS = {
     "runs": "run path name task status settings objective value higher_is_better rank saved "
     "experiment group error",
+    "table -m auroc": "row column metric runs n samples mean sd low high best tied_with_best "
+    "mean_rank fewer_runs compared caption",
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
@@ -79,7 +83,7 @@ URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
-    "experiment"
+    "experiment over row column pattern pool"
 )
 
 
@@ -119,7 +123,7 @@ def test_json_keys(demo, command):
 
 
 def test_page_paths_and_metric_names():
-    pages = "runs compare labels confusion thresholds calibration queries details checks"
+    pages = "runs table compare labels confusion thresholds calibration queries details checks"
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "

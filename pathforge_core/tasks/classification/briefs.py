@@ -1,6 +1,6 @@
 """From the files that were found to the runs in them, each with what the user said about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,13 +9,13 @@ from pathforge_core.formats import dashboard_file
 from pathforge_core.formats.dashboard_file import DashboardFile
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_head, read_numeric_table
-from pathforge_core.formats.predictions import survey
+from pathforge_core.formats.predictions import roles, survey
 from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.survey import Tuning
 from pathforge_core.formats.table import Table
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import InputError, Problem, warn
+from pathforge_core.model.problem import InputError, Problem, some, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
@@ -67,12 +67,13 @@ def briefs_of(
         role for role, names in _columns_in(flags) if any(s.has(*names) for s in surveys.values())
     }
     briefs, problems = [], [*said.problems, *([fault] if fault and not found else [])]
+    summaries = []
     for files, seen in surveys.items():
         own, doubts = _flags_for(seen, flags, known)
         answers = own.over(stated[files])
         is_cast = bool(answers.prediction or answers.scores) and seen.has(answers.label)
         if seen.is_summary and not is_cast:
-            problems.append(replace(_PASSED_OVER, file=str(files.path)))
+            summaries.append(files)
             continue
         if seen.strays:
             cause = f"{count(seen.strays, 'row')} left out: none of the table's runs has them"
@@ -81,9 +82,16 @@ def briefs_of(
         briefs += [
             Brief(files, paths[files], answers, tuning, faults) for tuning in seen.tunings or [()]
         ]
+    problems += _passed_over(summaries, paths)
     if location.is_whole_folder:
         problems += _unused_patterns(said, list(paths.values()), folder)
     return briefs, problems
+
+
+def names_answers(files: ClassifierFiles) -> bool:
+    """Say whether some column or array is called a prediction or a score."""
+    names = _survey(files.data, "").columns
+    return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
 
 
 def table_of(file: Stamped, label: str, tuning: Tuning) -> Table:
@@ -93,11 +101,23 @@ def table_of(file: Stamped, label: str, tuning: Tuning) -> Table:
     return read_numeric_table(file.path, layout_for(label))
 
 
-_PASSED_OVER = Problem(
-    "This is a summary or a training log: it holds no per-sample predictions, and is passed over",
-    "A run needs a table with one row for each sample.",
-    "note",
-)
+def _passed_over(
+    summaries: Sequence[ClassifierFiles], paths: Mapping[ClassifierFiles, str]
+) -> Iterator[Problem]:
+    """Give one note for the files of one name, as a tree has one in every folder."""
+    cause = (
+        "This is a summary or a training log: it holds no per-sample predictions, "
+        "and is passed over"
+    )
+    alike: dict[str, list[ClassifierFiles]] = {}
+    for files in summaries:
+        alike.setdefault(files.path.name, []).append(files)
+    for first, *rest in alike.values():
+        more = f", like {count(len(rest), 'more file')} of its name" * bool(rest)
+        remedy = "A run needs a table with one row for each sample."
+        yield Problem(
+            cause + more, remedy, "note", str(first.path), examples=some(map(paths.get, rest))
+        )
 
 
 def _relative(path: Path, folder: Path) -> str:

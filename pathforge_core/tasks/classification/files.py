@@ -18,7 +18,8 @@ from pathforge_core.tasks.source import Listing
 #: Tables that lie beside predictions, and are none. Any other table is a run, readable or not.
 _SIDECAR = re.compile(
     r"(annotations|(benchmark|distributed|optimization)_results|metrics|history|classes"
-    r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv",
+    r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv"
+    r"|splits_[0-9]+(_bool|_descriptor)?\.csv",
     re.IGNORECASE,
 )
 _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|log", re.IGNORECASE)

@@ -25,6 +25,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ClassifierRun(Run):
     task = CLASSIFICATION
+    is_named_by_path = True
 
     brief: Brief
     #: The file that the user gave.

@@ -1,4 +1,4 @@
-"""Finding files of predictions: in ``eval_classification``, or loose near the top."""
+"""Finding files of predictions: in ``eval_classification``, or loose."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,12 +16,15 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.briefs import briefs_of
-from pathforge_core.tasks.classification.files import runs_in
+from pathforge_core.tasks.classification.briefs import briefs_of, names_answers
+from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
+from pathforge_core.tasks.paths import has_repeat, matched
 from pathforge_core.tasks.source import Listing, Search, Source
 
+#: Down to here any table is a run. Deeper lie tiles and features, so a file must look like one.
+_NEAR_THE_TOP = 2
 #: File names that say less about a run than its folder's name does.
 _GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
 #: A setting with one of these names gets a suffix. Links hold the result, so the list is fixed.
@@ -65,7 +68,12 @@ def _claims(listing: Listing) -> bool:
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
-    found = [files for listing in listings or search.loose for files in runs_in(listing)]
+    found = [
+        files
+        for listing in listings or search.loose
+        for files in runs_in(listing)
+        if listings or listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files)
+    ]
     briefs, notes = briefs_of(found, search.location, search.options)
     yield from notes
     for brief in briefs:
@@ -84,6 +92,12 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
             class_names=stamp_given(search.options.class_names),
             problems=(*brief.problems, *problems),
         )
+
+
+def _looks_like_a_run(search: Search, files: ClassifierFiles) -> bool:
+    path = search.shown(files.path)
+    is_named = has_repeat(path) or (search.pattern and matched(search.pattern, path))
+    return bool(is_named) or names_answers(files)
 
 
 @cached

@@ -15,6 +15,7 @@ from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
 from pathforge_core.tasks.engines.run import EngineRun, shape_in
+from pathforge_core.tasks.paths import read_paths
 from pathforge_core.tasks.retrieval.cohort import ANNOTATIONS_FILES, load_annotations
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.source import Listing, Search, Source
@@ -67,16 +68,23 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
 
 def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
     """Read ``<engine>/<cohort>/<table>``, less any folders above that all files share."""
-    levels = [[*path.parent.relative_to(root).parts, path.stem] for path in paths]
+    readings = read_paths([path.relative_to(root).as_posix() for path in paths])
+    levels = [
+        [level.words for level in reading.levels if level.words] or [root.name]
+        if reading.marks
+        else [*path.parent.relative_to(root).parts, path.stem]
+        for path, reading in zip(paths, readings, strict=True)
+    ]
     shared = 0
     while len({parts[shared] for parts in levels}) == 1 and min(map(len, levels)) > shared + 3:
         shared += 1
     if len(paths) > 1 and len({path.parent for path in paths}) == 1 and len(levels[0]) == 2:
         shared = 1  # One folder, with a file for each engine.
-    for parts in levels:
+    for parts, reading in zip(levels, readings, strict=True):
         engine, *rest = parts[shared:]
+        rest += [""] * (not reading.levels[-1].words and bool(reading.marks))  # As in fold_0.csv.
         settings = {"engine": engine, "cohort": "/".join(rest[:-1]), "table": "".join(rest[-1:])}
-        yield {name: value for name, value in settings.items() if value}
+        yield {name: value for name, value in settings.items() if value} | reading.marks
 
 
 def _annotations(search: Search, path: Path, own: Sequence[RetrievalRun]) -> Stamped:

@@ -1,6 +1,7 @@
 // Makes the page's own HTML live. A click only changes the URL, and Streamlit follows the URL.
-function go(changes) {
+function go({ "/": page, ...changes }) {
   const url = new URL(window.location.href);
+  if (page !== undefined) url.pathname = url.pathname.replace(/[^/]*\/?$/, page);
   for (const [name, value] of Object.entries(changes)) {
     url.searchParams.delete(name);
     for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
@@ -23,7 +24,7 @@ function tick({ target }) {
   const others = JSON.parse(table.dataset.ticked).filter((run) => run !== target.value);
   const run = target.checked ? [...others, target.value] : others;
   table.dataset.ticked = JSON.stringify(run); // The next tick may come before the next drawing.
-  go({ ...JSON.parse(table.dataset.onTick), run });
+  go({ ...JSON.parse(table.dataset.onTick), [table.dataset.ticks]: run });
 }
 
 function leave({ target }) {

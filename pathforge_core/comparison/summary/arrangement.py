@@ -1,0 +1,110 @@
+"""Sorting members into named rows and columns."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os.path import commonpath
+from typing import Self
+
+from pathforge_core.comparison.groups import group_letter
+from pathforge_core.comparison.ranking import NOT_SET
+from pathforge_core.comparison.summary.axes import Axes, Names, choose, values_of
+from pathforge_core.comparison.summary.members import Member, members_of
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.text import as_number, natural_key
+from pathforge_core.workspace.entry import Entry
+
+#: A row's and a column's name.
+Place = tuple[str, str]
+#: The name of the only column.
+ALL = "all"
+_SAYS_LITTLE = ("true", "false", "none")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Arrangement:
+    """Rows and columns are in the order of their names, and a cell's members in that of folds."""
+
+    axes: Axes
+    rows: list[str]
+    columns: list[str]
+    cells: dict[Place, list[Member]]
+    problems: list[Problem]
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], asked: Axes, called: Mapping[str, str]) -> Self:
+        axes, members, problems = choose(list(members_of(entries)), asked)
+        members.sort(key=lambda member: natural_key(member.repeat))
+        rows = _names(members, axes.rows, called)
+        columns = _names(members, axes.columns, called) if axes.columns else _cohorts(members, rows)
+        cells: dict[Place, list[Member]] = {}
+        for member, row, column in zip(members, rows, columns, strict=True):
+            cells.setdefault((row, column), []).append(member)
+        problems += _twins(cells)
+        ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
+        return cls(axes, next(ordered), next(ordered), cells, problems)
+
+    def of_row(self, row: str) -> list[Member]:
+        return [member for column in self.columns for member in self.cells.get((row, column), ())]
+
+
+def _names(members: Sequence[Member], settings: Names, called: Mapping[str, str]) -> list[str]:
+    """Name each member's row or column. No two get one name."""
+    keys = [values_of(member, settings) for member in members]
+    groups: dict[Names, list[Member]] = {}
+    for key, member in zip(keys, members, strict=True):
+        groups.setdefault(key, []).append(member)
+
+    def spelled(key: Names, *, in_full: bool) -> str:
+        parts = (
+            f"{name.rpartition('.')[2]}={value}"
+            if in_full or (len(settings) > 1 and _needs_its_name(value))
+            else called.get(value, value)
+            for name, value in zip(settings, key, strict=True)
+            if value != NOT_SET
+        )
+        return " · ".join(parts) or _common_name(groups[key])
+
+    names = {key: spelled(key, in_full=False) for key in groups}
+    times = Counter(names.values())
+    names |= {key: spelled(key, in_full=True) for key, name in names.items() if times[name] > 1}
+    return [names[key] for key in keys]
+
+
+def _needs_its_name(value: str) -> bool:
+    return value.lower() in (*_SAYS_LITTLE, "mean") or as_number(value) is not None
+
+
+def _common_name(members: Sequence[Member]) -> str:
+    runs = list(dict.fromkeys(member.entry.run for member in members))
+    if len(runs) == 1:
+        return members[0].entry.name
+    return (runs[0].identity.base / commonpath([run.path for run in runs])).name
+
+
+def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
+    """Where no setting names the cohort, rows that have no sample in common are set apart."""
+    ids: dict[str, set[str]] = {row: set() for row in rows}
+    examples = {(row, each.samples): each.entry for row, each in zip(rows, members, strict=True)}
+    for (row, _), entry in examples.items():
+        if entry.card.scored:
+            ids[row].update(entry.evaluate().keys())
+    cohorts: list[set[str]] = []
+    places = {}
+    for row in sorted(ids, key=natural_key):
+        fitting = (at for at, known in enumerate(cohorts) if not ids[row] or known & ids[row])
+        places[row] = next(fitting, len(cohorts))
+        cohorts += [ids[row]] * (places[row] == len(cohorts) and bool(ids[row]))
+    return [f"samples {group_letter(places[row])}" if len(cohorts) > 1 else ALL for row in rows]
+
+
+def _twins(cells: Mapping[Place, Sequence[Member]]) -> Iterator[Problem]:
+    twins = []
+    for members in cells.values():
+        times = Counter(frozenset(member.settings.items()) for member in members)
+        twins += [m.entry.run.path for m in members if times[frozenset(m.settings.items())] > 1]
+    if twins:
+        remedy = "Remove those that were run twice, or tell them apart with --pattern."
+        yield warn(
+            "Some runs in one cell have the same settings, and all count", remedy, found=twins
+        )

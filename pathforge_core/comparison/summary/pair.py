@@ -1,0 +1,77 @@
+"""Two rows of the table against each other, on the folds that they share."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.summary.arrangement import Arrangement
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.cells import families
+from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.table import valued
+from pathforge_core.model.metric import Metric
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.swaps import holm
+from pathforge_core.workspace.naming import Aliases
+
+_COLUMNS = ["row", "column", "n", "samples", "baseline", "mean", "difference", "low", "high", "p"]
+
+
+class Paired(NamedTuple):
+    #: One row for each column and each row but the baseline. The p-values are Holm-corrected.
+    columns: pd.DataFrame
+    #: One row a pair of runs. Columns: row, column, repeat, baseline, value, difference.
+    folds: pd.DataFrame
+    #: The cells, as "row on column", of which some or all runs have no partner.
+    unpaired: list[str]
+
+
+@cached
+def paired(
+    entries: Group, metric: Metric, asked: Axes, called: Aliases, rows: tuple[str, ...]
+) -> Paired:
+    """The first of ``rows`` is the baseline."""
+    grid = Arrangement.of(entries, asked, dict(called))
+    found, folds, unpaired = [], [], []
+    for row in rows[1:]:
+        for column in grid.columns:
+            theirs, own = (valued(grid, (name, column), metric) for name in (rows[0], row))
+            pairs = _partners(theirs, own)
+            cells = {rows[0]: [pair[0] for pair in pairs], row: [pair[1] for pair in pairs]}
+            if not pairs or len(alike := families(cells, metric)) > 1:
+                unpaired += [f"{row} on {column}"] * bool(own or theirs)
+                continue
+            unpaired += [f"{row} on {column}"] * (len(pairs) < max(len(own), len(theirs)))
+            values = np.array([[member.entry.value(metric) for member in pair] for pair in pairs])
+            folds += [
+                (row, column, member.repeat, before, after, after - before)
+                for (_, member), (before, after) in zip(pairs, values, strict=True)
+            ]
+            before, after = values.mean(axis=0)
+            n, test = None, [np.nan] * 3
+            if (drawn := alike[0].drawn(metric)) and drawn.resampled:
+                n = len(drawn.union.truth)
+                test = [*drawn.resampled.difference(1, 0), drawn.resampled.p(1, 0)]
+            found.append((row, column, len(pairs), n, before, after, after - before, *test))
+    table = pd.DataFrame(found, columns=_COLUMNS).astype({"samples": "Int64", "p": float})
+    table.loc[table["p"].notna(), "p"] = holm(table["p"].dropna().to_numpy())
+    names = ["row", "column", "repeat", "baseline", "value", "difference"]
+    return Paired(table, pd.DataFrame(folds, columns=names), unpaired)
+
+
+def _partners(first: list[Member], second: list[Member]) -> list[tuple[Member, Member]]:
+    """Pair runs on the same samples: those of one fold and seed first, then others in turn."""
+
+    def keyed(members: list[Member], others: list[Member]) -> dict[tuple[str, int], Member]:
+        repeats, seen = {other.repeat for other in others}, Counter[str]()
+        found = {}
+        for member in sorted(members, key=lambda member: member.repeat not in repeats):
+            seen[member.samples] += 1
+            found[member.samples, seen[member.samples]] = member
+        return found
+
+    theirs, own = keyed(first, second), keyed(second, first)
+    return [(member, own[key]) for key, member in theirs.items() if key in own]

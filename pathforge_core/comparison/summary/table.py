@@ -1,0 +1,205 @@
+"""The table's figures: each cell's mean, SD, interval and marks, and each row's mean rank."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
+from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.cells import Family, families
+from pathforge_core.comparison.summary.members import Member
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.text import count
+from pathforge_core.runtime.cache import cached
+from pathforge_core.workspace.naming import Aliases
+
+_FIGURES = ["runs", "n", "samples", "mean", "sd", "low", "high", "best", "tied_with_best"]
+_TYPES = {
+    "samples": "Int64",
+    "low": float,
+    "high": float,
+    "best": bool,
+    "tied_with_best": "boolean",
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summary:
+    #: With the rows in the order of their mean rank by the first metric.
+    grid: Arrangement
+    metrics: tuple[Metric, ...]
+    #: One row a cell and metric. Columns: row, column, metric, ``_FIGURES``, mean_rank, and the
+    #: flags fewer_runs and compared.
+    cells: pd.DataFrame
+    #: One row a member and metric. Columns: row, column, metric, repeat, run, value.
+    values: pd.DataFrame
+    #: How many patients, cases or samples each column's compared cells hold.
+    units: dict[str, dict[str, int]]
+    problems: list[Problem]
+
+    @property
+    def nbytes(self) -> int:
+        return 600 * len(self.values)
+
+    def of(self, metric: Metric) -> pd.DataFrame:
+        return self.cells[self.cells["metric"] == metric.key]
+
+    def ranked_columns(self) -> list[str]:
+        return _shared_columns(self.of(self.metrics[0]))
+
+
+@dataclass(slots=True)
+class _Findings:
+    cells: list[dict[str, Any]] = field(default_factory=list)
+    values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
+    units: dict[str, dict[str, int]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+@cached
+def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases) -> Summary:
+    """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
+    # Another experiment may well be about something else.
+    known = {e.run.experiment for e in entries if not math.isnan(e.value(metrics[0]))}
+    if not known:
+        lacks = (entry.result(metrics[0]).lack for entry in entries)
+        remedy = next(map(str, filter(None, lacks)), "Choose another metric, or see Checks.")
+        raise refuse(f"No run has a value of {metrics[0].heading}", remedy)
+    entries = tuple(entry for entry in entries if entry.run.experiment in known)
+    grid, found = Arrangement.of(entries, asked, dict(called)), _Findings()
+    for metric in metrics:
+        for column in grid.columns:
+            _add_column(found, grid, column, metric)
+        found.problems += _without_value(grid, metric)
+    if not found.cells:
+        raise refuse(f"No fold has a value of {metrics[0].heading}", "Choose another metric.")
+    cells = pd.DataFrame(found.cells).astype(_TYPES)
+    present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
+    cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
+    for metric in present:
+        own = cells[cells["metric"] == metric.key]
+        cells.loc[own.index, "mean_rank"] = own["row"].map(_mean_ranks(own, metric))
+    ranks = cells.groupby("row")["mean_rank"].first(skipna=False).fillna(math.inf)
+    grid = replace(
+        grid,
+        rows=sorted((row for row in grid.rows if row in ranks), key=ranks.__getitem__),
+        columns=[column for column in grid.columns if column in set(cells["column"])],
+    )
+    place = {name: at for at, name in enumerate(grid.rows)}
+    cells = cells.sort_values("row", key=lambda rows: rows.map(place), kind="stable")
+    values = pd.DataFrame(
+        found.values, columns=["row", "column", "metric", "repeat", "run", "value"]
+    )
+    problems = [*grid.problems, *found.problems, *_marked(cells)]
+    return Summary(
+        grid,
+        present,
+        cells.reset_index(drop=True),
+        values,
+        found.units,
+        list(dict.fromkeys(problems)),
+    )
+
+
+def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
+    members = grid.cells.get(place, ())
+    return [member for member in members if not math.isnan(member.entry.value(metric))]
+
+
+def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
+    cells = {row: own for row in grid.rows if (own := valued(grid, (row, column), metric))}
+    most = max(map(len, cells.values()), default=0)
+    for position, family in enumerate(families(cells, metric)):
+        is_contest = position == 0 and len(family.cells) > 1
+        values = [[each.entry.value(metric) for each in own] for own in family.cells.values()]
+        means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
+        estimates = _estimates(found, family, column, metric)
+        for at, (row, members) in enumerate(family.cells.items()):
+            n, low, high, is_tied = estimates[at]
+            found.cells.append(
+                {"row": row, "column": column, "metric": metric.key}
+                | {"runs": list(dict.fromkeys(member.entry.id for member in members))}
+                | {"n": len(members), "samples": n, "mean": np.mean(values[at])}
+                | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
+                | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
+                | {"tied_with_best": is_tied if is_contest else None}
+                | {"fewer_runs": len(members) < most, "compared": is_contest or len(cells) == 1}
+            )
+            found.values += [
+                (row, column, metric.key, member.repeat, member.entry.id, value)
+                for member, value in zip(members, values[at], strict=True)
+            ]
+            if len({member.entry.result(metric).variant for member in members}) > 1:
+                cause = f"{other_variant(metric)} of a cell"
+                found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+
+
+def _estimates(
+    found: _Findings, family: Family, column: str, metric: Metric
+) -> Sequence[tuple[int | None, float, float, bool | None]]:
+    """Return each cell's number of samples, its interval, and whether it is tied with the best."""
+    size = len(family.cells)
+    try:
+        drawn = family.drawn(metric)
+    except InputError as error:
+        found.problems.append(replace(error.problem, severity="warning"))
+        drawn = None
+    if drawn is None:
+        return [(None, math.nan, math.nan, None)] * size
+    found.units.setdefault(column, drawn.union.unit_counts())
+    for problem in drawn.union.overlaps(next(iter(family.cells.values()))):
+        found.problems.append(replace(problem, cause=problem.cause + _in(column, problem)))
+    n = len(drawn.union.truth)
+    if not (resampled := drawn.resampled):
+        return [(n, math.nan, math.nan, None)] * size
+    ties = resampled.ties(list(range(size)), metric.sign).tolist()
+    return list(zip([n] * size, *resampled.intervals(), ties, strict=True))
+
+
+def _in(column: str, problem: Problem) -> str:
+    return f", in column {column}" * (column != ALL and bool(problem.examples))
+
+
+def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
+    entries = (member.entry for members in grid.cells.values() for member in members)
+    if lacking := [entry for entry in entries if math.isnan(entry.value(metric))]:
+        reason = lacking[0].result(metric).lack
+        yield warn(
+            f"The table leaves out {count(len(lacking), 'run')} without a value of {metric.heading}",
+            f"{reason.cause}. {reason.remedy}"
+            if reason
+            else "Checks says what is wrong with them.",
+            found=dict.fromkeys(entry.run.path for entry in lacking),
+        )
+
+
+def _shared_columns(cells: pd.DataFrame) -> list[str]:
+    """Return the columns that all rows have, of the rows that are compared anywhere."""
+    ranked = cells[cells["row"].isin(cells.loc[cells["compared"], "row"])]
+    sizes = ranked.groupby("column", sort=False).size()
+    return list(sizes.index[(sizes == ranked["row"].nunique()) & (sizes > 1)])
+
+
+def _mean_ranks(cells: pd.DataFrame, metric: Metric) -> pd.Series:
+    is_ranked = cells["row"].isin(cells.loc[cells["compared"], "row"])
+    own = cells[is_ranked & cells["column"].isin(_shared_columns(cells))]
+    ranks = own["mean"].round(12).groupby(own["column"]).rank(ascending=metric.sign < 0)
+    return ranks.groupby(own["row"]).mean()
+
+
+def _marked(cells: pd.DataFrame) -> Iterator[Problem]:
+    places = cells["row"] + (" on " + cells["column"]).where(cells["column"] != ALL, "")
+    if short := list(dict.fromkeys(places[cells["fewer_runs"]])):
+        cause = f"Fewer runs than in the rest of the column: {count(len(short), 'cell')}"
+        yield warn(cause, "Run the missing folds or seeds.", found=short)
+    if apart := list(dict.fromkeys(places[~cells["compared"] & ~cells["fewer_runs"]])):
+        cause = f"Measured unlike the rest of the column, so set apart: {count(len(apart), 'cell')}"
+        remedy = "Cells are compared only on the same samples, fold by fold, searched alike."
+        yield warn(cause, remedy, found=apart)

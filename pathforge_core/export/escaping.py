@@ -1,0 +1,34 @@
+"""Keeping users' text from acting in Markdown and in spreadsheets."""
+
+import re
+from typing import Any
+
+from pathforge_core.model.text import as_number
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")
+
+
+def on_one_line(text: str) -> str:
+    return _CONTROL.sub("\ufffd", " ".join(text.splitlines()))
+
+
+def for_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    runs = text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+    return f"'{text}" if runs else text
+
+
+def excel_cell(page: Any, value: Any) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    if not isinstance(value, str):
+        return value
+    cell = WriteOnlyCell(page, _CONTROL.sub("\ufffd", value))
+    # Left alone, "=1+1" would be saved as a formula, and "001" turn into 1 when edited.
+    cell.data_type, cell.number_format = "s", "@"
+    return cell

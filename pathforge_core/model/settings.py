@@ -1,0 +1,37 @@
+"""What a setting's name says about its part in an experiment."""
+
+from collections.abc import Mapping
+
+from pathforge_core.model.text import folded
+
+FOLD, SEED, METHOD, VARIANT, COHORT = "fold", "seed", "method", "variant", "cohort"
+#: Settings that choose the samples rather than the model. Values are never averaged over them.
+COHORTS = (COHORT, "dataset", "task", "project", "table", "experiment", "labels", "level")
+#: Marks of runs that go with a paper's result and are no part of it.
+ASIDES = (("ensemble", "mean"), ("split", "val"))
+
+_FOLDS = (FOLD, "kfold", "k_fold", "cv_fold", "fold_id", "fold_idx", "fold_index", "resample")
+_SEEDS = (SEED, "random_seed", "random_state", "repeat", "repetition", "rep", "replicate")
+
+
+def is_fold(name: str, value: str) -> bool:
+    """A split is a fold only if it is numbered: the others are train, val and test."""
+    key = _key(name)
+    return key in _FOLDS or (key == "split" and value.isdecimal())
+
+
+def is_repeat(name: str, value: str) -> bool:
+    return is_fold(name, value) or _key(name) in _SEEDS
+
+
+def repeats_in(settings: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in settings.items() if is_repeat(name, value)}
+
+
+def without_repeats(settings: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    """Return what the folds and seeds of one result have in common."""
+    return tuple(sorted(pair for pair in settings.items() if not is_repeat(*pair)))
+
+
+def _key(name: str) -> str:
+    return folded(name.rpartition(".")[2])

@@ -1,0 +1,89 @@
+"""The mean of a metric over folds or seeds, as one result on all of their samples.
+
+A patient then has one weight in every run that holds them, which serves disjoint folds,
+overlapping splits and seeds alike.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.outcomes import Average, Outcomes
+
+
+class Repeat(NamedTuple):
+    outcomes: Outcomes
+    #: The places of its samples among those of all the repeats.
+    rows: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatedOutcomes(Outcomes):
+    """It is made for one ``average``, and its sums are the value itself."""
+
+    repeats: tuple[Repeat, ...]
+    average: Average
+
+    @classmethod
+    def of(
+        cls, labels: tuple[str, ...], truth: Ints, repeats: Sequence[Repeat], average: Average
+    ) -> Self:
+        reach = max(repeat.outcomes.reach for repeat in repeats)
+        miss = repeats[0].outcomes.miss
+        return cls(labels, truth, tuple(repeats), average, reach=reach, miss=miss)
+
+    def sums(self) -> Floats:
+        return np.array([self._values.mean()])
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        return sums[0]
+
+    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+        pulls, exact = np.zeros(units.max() + 1), []
+        for (outcomes, rows), value in zip(self.repeats, self._values, strict=True):
+            if (influence := outcomes.influence()) is None:
+                exact.append((outcomes, outcomes.weighing(units[rows]), units[rows].max(), value))
+            else:
+                pulls += np.bincount(units[rows], influence, len(pulls))
+
+        def weigh(weights: Floats) -> Floats:
+            total = self._values.sum() + pulls @ weights
+            for outcomes, sums, last, value in exact:
+                # A draw that leaves a fold without a value says nothing about it.
+                moved = outcomes.averaged(sums(weights[: last + 1]), self.average) - value
+                total += np.nan_to_num(moved)
+            return total[None] / len(self.repeats)
+
+        return weigh
+
+    def per_sample(self) -> Floats:
+        return self._per_sample
+
+    def parts(self, average: Average) -> Floats:
+        parts = (repeat.outcomes.parts(average) for repeat in self.repeats)
+        return self._by_label([each / each.sum() for each in parts], 0)
+
+    def leverage(self) -> Floats:
+        return self._by_label([repeat.outcomes.leverage() for repeat in self.repeats], 1)
+
+    @cached_property
+    def _values(self) -> Floats:
+        return np.array([repeat.outcomes.value(self.average) for repeat in self.repeats])
+
+    @cached_property
+    def _per_sample(self) -> Floats:
+        rows = np.concatenate([repeat.rows for repeat in self.repeats])
+        results = np.concatenate([repeat.outcomes.per_sample() for repeat in self.repeats])
+        return np.bincount(rows, results) / np.bincount(rows)
+
+    def _by_label(self, figures: Sequence[Floats], absent: float) -> Floats:
+        """Average over the repeats, each of which has its own list of labels."""
+        named = [
+            dict(zip(repeat.outcomes.labels, own.tolist(), strict=True))
+            for repeat, own in zip(self.repeats, figures, strict=True)
+        ]
+        return np.mean([[own.get(label, absent) for label in self.labels] for own in named], axis=0)

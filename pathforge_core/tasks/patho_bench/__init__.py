@@ -1,0 +1,1 @@
+"""Patho-Bench's results, which are figures for each fold."""

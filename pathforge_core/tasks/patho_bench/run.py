@@ -1,0 +1,48 @@
+"""One fold of a classifier, of which only the figures were saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.scorecard import Basis, Scorecard
+from pathforge_core.tasks.classification.task import CLASSIFICATION
+
+_NO_SAMPLES = note(
+    "Patho-Bench saved this run's figures, and not its predictions",
+    "Intervals, ties and mistakes need a table with a row for each sample.",
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SavedFoldRun(Run):
+    task = CLASSIFICATION
+    lists_samples = False
+
+    #: Its cohort, split and fold, which stand for the samples that it does not list.
+    measured_on: str
+    saved: Mapping[str, float]
+    fault: Problem | None
+
+    @property
+    def has_verdicts(self) -> bool:
+        return False
+
+    def saved_values(self) -> Mapping[str, float]:
+        return self.saved
+
+    def first_look(self, scope: Scope) -> Scorecard:
+        return Scorecard(
+            "unreadable" if self.fault else "saved",
+            Basis(experiment=self.measured_on),
+            (self.own(self.fault),) if self.fault else (),
+            saved={name: (value, value) for name, value in self.saved.items()},
+        )
+
+    def _read(self, label_column: str) -> Evaluation:
+        raise InputError(self.fault or _NO_SAMPLES)
+
+    def _score(self, scope: Scope) -> Scorecard:
+        return self.first_look(scope)

@@ -1,0 +1,1 @@
+"""The paper's table, and two of its rows against each other."""

@@ -1,0 +1,73 @@
+"""What a link asks of the table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.ranking import filtered
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.members import fold_column
+from pathforge_core.comparison.summary.table import Summary, summary
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.settings import COHORT
+from pathforge_core.views.choices import Picks
+from pathforge_core.views.request import Request
+from pathforge_core.views.summary.listed import matching
+from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.naming import varying_settings
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    request: Request
+
+    @cached_property
+    def entries(self) -> Group:
+        """Experiments that are cohorts are columns, though other pages show one at a time."""
+        request, lineup = self.request, self.request.lineup
+        entries = request.listed
+        if all(run.experiment and COHORT in run.settings for run in lineup.runs):
+            entries = filtered(Lineup.of(lineup.catalog, lineup.task).entries(), request.filters[1])
+        return matching(lineup, entries)
+
+    @cached_property
+    def more_metrics(self) -> Picks:
+        titles = {name: metric.title for name, metric in self.request.lineup.metrics.items()}
+        return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return self.request.metric, *self.request.siblings(self.more_metrics.values)
+
+    @cached_property
+    def axis_picks(self) -> tuple[Picks, Picks, Picks]:
+        choices, entries = self.request.choices, self.request.entries
+        names = (*varying_settings([entry.run for entry in entries]), *map(fold_column, entries))
+        options = {name: name for name in names if name}
+        return (
+            choices.picks("Rows", "rows", options),
+            choices.picks("Columns", "columns", options),
+            choices.picks("Average over", "over", options),
+        )
+
+    @property
+    def axes(self) -> Axes:
+        return Axes(*(tuple(picks.values) for picks in self.axis_picks))
+
+    @property
+    def limits(self) -> Pairs:
+        return *self.request.lineup.scope.slices, *self.request.filters[1]
+
+    def table(self) -> Summary | None:
+        """Return None while it is on its way."""
+        lineup = self.request.lineup
+        if not self.request.is_complete:
+            return None
+        arguments = self.entries, self.metrics, self.axes, lineup.catalog.aliases
+        return lineup.asker.one(summary, *arguments)
+
+    def ticked(self, found: Summary) -> dict[str, str]:
+        """Return the ticked rows by their names. A link knows a row by any of its runs."""
+        rows = {m.entry.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
+        return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -1,0 +1,108 @@
+"""The table's caption, which a paper can print as it is."""
+
+from collections.abc import Iterator
+
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.table import Summary
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.scope import Pairs, spelled
+from pathforge_core.model.settings import is_fold, is_repeat
+from pathforge_core.model.text import count, plural
+from pathforge_core.views.view import sentences
+
+FEWER, APART = "†", "‡"
+
+
+def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
+    """``best`` and ``tied`` name the marks, and ``limits`` what was sliced or filtered."""
+    cells, over = found.cells, averaged_over(found)
+    metrics = " and ".join(metric.full_heading for metric in found.metrics)
+    metrics = metrics[0].upper() + metrics[1:]
+    ranked = len(found.ranked_columns())
+    return sentences(
+        f"{metrics}: mean ± sample SD (n − 1) over {over}."
+        if over
+        else f"{metrics} of one run a cell.",
+        *(_definition(found, metric) for metric in found.metrics),
+        "; ".join(_sizes(found)) + "." if found.units else "",
+        limits and f"Only {spelled(limits)}.",
+        _intervals(found, has_repeats=bool(over)),
+        cells["best"].any() and f"{best}: the best of its column.",
+        (cells["tied_with_best"] & ~cells["best"]).any()
+        and f"{tied}: cannot be told from the best, by the same draws"
+        + ", fold by fold" * bool(over)
+        + ".",
+        len(found.grid.columns) > 1
+        and ranked
+        and f"Mean rank: over the {count(ranked, 'column')} that every row has.",
+        cells["fewer_runs"].any() and f"{FEWER} Fewer runs than the rest of its column.",
+        not cells["compared"].all() and f"{APART} Not measured as the rest, and not compared.",
+    )
+
+
+def averaged_over(found: Summary) -> str:
+    """Write ``5 folds``, ``3 to 5 folds and 2 seeds``, or nothing if each cell is one run."""
+    if (sizes := found.cells["n"]).max() == 1:
+        return ""
+    parts = []
+    for name in found.grid.axes.over:
+        values = [
+            {member.settings[name] for member in members if name in member.settings}
+            for members in found.grid.cells.values()
+        ]
+        if (most := max(map(len, values))) > 1:
+            value, least = min(set[str]().union(*values)), min(map(len, filter(None, values)))
+            noun = "seeds" if "seed" in name else "repeats"
+            noun = "folds" if is_fold(name, value) else noun
+            parts.append(
+                f"{_span(least, most)} {noun if is_repeat(name, value) else f'values of {name}'}"
+            )
+    return " and ".join(parts) or f"{_span(sizes.min(), sizes.max())} runs"
+
+
+def _span(least: int, most: int) -> str:
+    return f"{least} to {most}" if least < most else str(most)
+
+
+def _definition(found: Summary, metric: Metric) -> str:
+    members = (member for members in found.grid.cells.values() for member in members)
+    remarks = {member.entry.result(metric).remark for member in members}
+    averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
+    return sentences(
+        metric.explanation,
+        metric.k and averages[metric.average],
+        metric.lower_is_better and "lower" not in metric.meaning.lower() and "Lower is better.",
+        remarks.pop() if len(remarks) == 1 else "The classes that count differ between runs.",
+    )
+
+
+def _sizes(found: Summary) -> Iterator[str]:
+    noun, alike = _noun(found), dict[str, list[str]]()
+    for column, units in found.units.items():
+        size = " and ".join(
+            count(n, noun if kind == "sample" else kind) for kind, n in units.items()
+        )
+        alike.setdefault(size, []).append(column)
+    for size, columns in alike.items():
+        yield (
+            size
+            if columns == [ALL]
+            else f"{', '.join(columns)}: {size}{' each' * (len(columns) > 1)}"
+        )
+
+
+def _intervals(found: Summary, *, has_repeats: bool) -> str:
+    if found.cells["low"].isna().all():
+        return "Figures are as they were saved, without intervals." * (not found.units)
+    kinds = dict.fromkeys(kind for units in found.units.values() for kind in units)
+    moved = " or ".join(plural(_noun(found) if kind == "sample" else kind) for kind in kinds)
+    said = f"Brackets: 95% interval, from resampling {moved}"
+    said += " (no patient is known)" * (list(kinds) == ["sample"])
+    repeats = ", each with one weight in all runs; it does not cover the randomness of training"
+    return sentences(
+        f"{said}{repeats * has_repeats}.", *(metric.interval_caution for metric in found.metrics)
+    )
+
+
+def _noun(found: Summary) -> str:
+    return next(iter(found.grid.cells.values()))[0].entry.task.sample

@@ -1,0 +1,94 @@
+"""The table as a command, the Python API and a download have it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.table import Summary, summary
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.scope import Pairs
+from pathforge_core.views import cautions
+from pathforge_core.views.paper import Figure, Paper
+from pathforge_core.views.sheet import BOUNDS, Sheet
+from pathforge_core.views.summary.caption import APART, FEWER, caption
+from pathforge_core.views.view import Records, Table, View
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.lineup import Lineup
+
+MEAN_RANK = "Mean rank"
+
+
+def listed(
+    lineup: Lineup, entries: Sequence[Entry], metrics: Sequence[Metric], asked: Axes
+) -> View:
+    """Raise ``InputError`` if there is no table."""
+    found = summary(matching(lineup, entries), tuple(metrics), asked, lineup.catalog.aliases)
+    whole = sheet(found, lineup.scope.slices)
+    assert whole.paper
+    records = found.cells.assign(caption=whole.paper.usual_caption)
+    return View([*doubts(found), Records(records), Table(whole)])
+
+
+def matching(lineup: Lineup, entries: Sequence[Entry]) -> Group:
+    """Leave out the runs that a given pattern does not match."""
+    layout = lineup.catalog.layout
+    kept = tuple(entry for entry in entries if entry.id not in layout.unmatched)
+    if entries and not kept:
+        raise InputError(layout.problems[0])
+    return kept
+
+
+def doubts(found: Summary) -> Iterator[Problem]:
+    yield from found.problems
+    members = (member for members in found.grid.cells.values() for member in members)
+    entries = list({member.entry.id: member.entry for member in members}.values())
+    yield from cautions.about_values(entries, found.metrics[0])
+    yield from cautions.list_lengths(entries, found.metrics[0])
+
+
+def sheet(found: Summary, limits: Pairs) -> Sheet:
+    paper = paper_of(found, limits)
+    titles = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
+    titles |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
+    titles |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
+    titles |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": "Caption"}
+    frame = found.cells.assign(caption=[paper.usual_caption, *[""] * (len(found.cells) - 1)])
+    name = "_".join(("table", *(metric.key for metric in found.metrics)))
+    return Sheet.of(name, frame, titles, paper=paper)
+
+
+def paper_of(found: Summary, limits: Pairs) -> Paper:
+    grid, metrics = found.grid, found.metrics
+    cells = {(c["row"], c["column"], c["metric"]): c for c in found.cells.to_dict("records")}
+    ranks = {(row, metric): cell["mean_rank"] for (row, _, metric), cell in cells.items()}
+    has_ranks = len(grid.columns) > 1 and found.cells["mean_rank"].notna().any()
+    heads = [
+        (metric.full_heading, "")
+        if column == ALL
+        else (column, metric.full_heading * (len(metrics) > 1))
+        for column in (*grid.columns, *[MEAN_RANK] * bool(has_ranks))
+        for metric in metrics
+    ]
+
+    def figures(row: str) -> list[Figure]:
+        own = [_figure(cells.get((row, at, m.key))) for at in grid.columns for m in metrics]
+        last = [Figure(ranks.get((row, m.key), float("nan")), decimals=1) for m in metrics]
+        return own + last * bool(has_ranks)
+
+    stub = " · ".join(name.rpartition(".")[2] for name in grid.axes.rows).capitalize()
+    lines = [(row, figures(row)) for row in grid.rows]
+    return Paper(stub or "Run", heads, lines, partial(caption, found, limits))
+
+
+def _figure(cell: dict[Any, Any] | None) -> Figure:
+    if cell is None:
+        return Figure()
+    signs = FEWER * cell["fewer_runs"] + APART * (not cell["compared"])
+    figure = Figure(cell["mean"], cell["sd"], cell["low"], cell["high"], signs=signs)
+    if cell["best"] or cell["tied_with_best"] is True:
+        return figure._replace(emphasis="best" if cell["best"] else "tied")
+    return figure

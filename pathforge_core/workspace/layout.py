@@ -1,0 +1,191 @@
+"""Giving runs the settings that their paths hold, by a pattern or by what varies."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count as numbers
+from pathlib import Path
+
+from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.model.problem import InputError, Problem, warn
+from pathforge_core.model.run import Run
+from pathforge_core.model.settings import COHORT, METHOD, VARIANT
+from pathforge_core.model.text import count
+from pathforge_core.tasks.classification.source import named_apart
+from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
+
+#: Larger files are not opened just to learn whether a folder is a method or a cohort.
+_PROBE_BYTES = 2**22
+#: Two runs are on one cohort if half of their samples are shared, and this many of those agree.
+_SAME_LABELS = 0.9
+
+#: For each run, the words at one level of its path.
+_Column = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How paths were read. ``pattern`` is blank if they gave no setting."""
+
+    pattern: str = ""
+    is_given: bool = False
+    #: The ids of the runs that a given pattern does not match.
+    unmatched: frozenset[str] = frozenset()
+    problems: tuple[Problem, ...] = ()
+
+
+def laid_out(
+    runs: Sequence[Run], pattern: PathPattern | None, folder: Path
+) -> tuple[list[Run], Layout]:
+    """A pattern is from the opened folder, or from ``folder``, where ``dashboard.yaml`` lies."""
+    added, layout = _by_pattern(runs, pattern, folder) if pattern else _inferred(runs)
+    return [
+        replace(run, settings=added[run.id]) if added.get(run.id) else run for run in runs
+    ], layout
+
+
+def _by_pattern(
+    runs: Sequence[Run], pattern: PathPattern, folder: Path
+) -> tuple[dict[str, Mapping[str, str]], Layout]:
+    found = {
+        run.id: matched(pattern, run.path) or matched(pattern, _seen_from(folder, run))
+        for run in runs
+    }
+    tasks = {run.task for run in runs if found[run.id]} or {run.task for run in runs}
+    strays = [run for run in runs if run.task in tasks and not found[run.id]]
+    paths = list(dict.fromkeys(run.path for run in strays))
+    problem = warn(
+        f"The pattern does not match {count(len(paths), 'file')}, which the table leaves out",
+        "Write it as a path from the opened folder, with {name} for a setting and * for any text.",
+        found=paths,
+    )
+    settings: dict[str, Mapping[str, str]] = {
+        run.id: {**run.settings, **named_apart(own)} for run in runs if (own := found[run.id])
+    }
+    ids = frozenset(run.id for run in strays)
+    return settings, Layout(pattern.text, True, ids, (problem,) if strays else ())
+
+
+def _seen_from(folder: Path, run: Run) -> str:
+    return Path(os.path.relpath(run.identity.base / run.path, folder)).as_posix()
+
+
+def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], Layout]:
+    """A run that its own settings tell from the rest takes only its folds and seeds."""
+    runs = [run for run in everything if run.is_named_by_path and not run.identity.facet_of]
+    readings = read_paths([run.path + "/" * _is_folder(run) for run in runs])
+    known = [{**reading.marks, **run.settings} for run, reading in zip(runs, readings, strict=True)]
+    settings: dict[str, Mapping[str, str]] = {
+        run.id: own for run, own in zip(runs, known, strict=True) if own != run.settings
+    }
+    times = Counter(frozenset(own.items()) for own in known)
+    untold = [
+        at
+        for at, run in enumerate(runs)
+        if not run.settings or times[frozenset(known[at].items())] > 1
+    ]
+    if not untold:
+        return settings, Layout()
+    runs, readings = [runs[at] for at in untold], [readings[at] for at in untold]
+    known = [known[at] for at in untold]
+    places = _places(readings)
+    columns = [
+        tuple(reading.levels[at].words if at is not None else "" for reading, at in pairs)
+        for pairs in (zip(readings, column, strict=True) for column in zip(*places, strict=True))
+    ]
+    names = _names(columns, runs, known)
+    templates = Counter[str]()
+    for run, reading, own, place in zip(runs, readings, known, places, strict=True):
+        fields = {at: name for at, name in zip(place, names, strict=True) if at is not None}
+        levels: dict[str, list[str]] = {}
+        for at, name in fields.items():
+            levels.setdefault(name, []).append(reading.levels[at].words)
+        settings[run.id] = {name: "/".join(each) for name, each in levels.items() if name} | own
+        templates[_template(reading, fields)] += 1
+    pattern = templates.most_common(1)[0][0]
+    return settings, Layout(pattern if "{" in pattern else "")
+
+
+def _is_folder(run: Run) -> bool:
+    return run.files[0].path.name != run.path.rpartition("/")[2]
+
+
+def _places(readings: Sequence[PathReading]) -> list[list[int | None]]:
+    """Line up the levels that vary: each path's first, and then the others from the end."""
+    common = set.intersection(*({level.words for level in each.levels} for each in readings))
+    owns = [
+        [at for at, level in enumerate(each.levels) if level.words not in {"", *common}]
+        for each in readings
+    ]
+    width = max(map(len, owns))
+    return [[*own[:1], *[None] * (width - len(own)), *own[1:]] for own in owns]
+
+
+def _names(
+    columns: Sequence[_Column], runs: Sequence[Run], known: Sequence[Mapping[str, str]]
+) -> list[str]:
+    """Name each level's setting. A level that adds nothing to the others gets no name."""
+    rest = tuple(ascii(sorted(own.items())) for own in known)
+    kept: list[int] = []
+    for at, column in enumerate(columns):
+        earlier = [columns[each] for each in kept]
+        own = [tuple(each.get(name, "") for each in known) for name in runs[0].settings]
+        is_copy = any(
+            _kinds(column) == _kinds(other) == _kinds(column, other) for other in earlier + own
+        )
+        # Such as a folder that is named after the time at which each fold was run.
+        is_serial = kept and _kinds(column) == _kinds(rest, *earlier) == len(runs)
+        kept += [at] * (not is_copy and not is_serial)
+    verdicts = {
+        at: _holds_cohorts(runs, columns[at], [rest, *(columns[k] for k in kept if k != at)])
+        for at in kept * (len(kept) > 1)
+    }
+    cohorts = [at for at, verdict in verdicts.items() if verdict]
+    if len(cohorts) == len(kept) or (verdicts and not cohorts and verdicts[kept[-1]] is None):
+        cohorts = kept[1:][-1:]  # The files do not say, and the usual order decides.
+    taken = {name for own in known for name in own}
+    spares = (name for name in map(_nth_name, numbers()) if name not in taken)
+    cohort = f"{COHORT} (path)" if COHORT in taken else COHORT
+    return [
+        cohort if at in cohorts else next(spares) if at in kept else ""
+        for at in range(len(columns))
+    ]
+
+
+def _nth_name(position: int) -> str:
+    return (METHOD, VARIANT)[position] if position < 2 else f"{VARIANT} {position}"
+
+
+def _kinds(*columns: _Column) -> int:
+    return len(set(zip(*columns, strict=True)))
+
+
+def _holds_cohorts(runs: Sequence[Run], column: _Column, others: Sequence[_Column]) -> bool | None:
+    """Look at two runs that differ in this level alone. Return None if there are none to read."""
+    firsts: dict[_Column, tuple[str, Run]] = {}
+    tries = 0
+    for run, words, rest in zip(runs, column, zip(*others, strict=True), strict=True):
+        if run.files[0].size <= _PROBE_BYTES and firsts.setdefault(rest, (words, run))[0] != words:
+            with suppress(InputError):
+                return not _on_one_cohort(firsts[rest][1], run)
+            if (tries := tries + 1) == 3:
+                break
+    return None
+
+
+def _on_one_cohort(first: Run, second: Run) -> bool:
+    pair = first.evaluate(), second.evaluate()
+    shared = len(set(pair[0].samples.ids()).intersection(pair[1].samples.ids()))
+    agreeing = len(set(pair[0].keys()).intersection(pair[1].keys()))
+    is_half = 2 * shared >= max(len(each.samples) for each in pair)
+    return is_half and agreeing >= _SAME_LABELS * shared
+
+
+def _template(reading: PathReading, fields: Mapping[int, str]) -> str:
+    def gap(at: int, words: str) -> str:
+        return words if at not in fields else f"{{{fields[at]}}}" if fields[at] else "*"
+
+    levels = enumerate(reading.levels)
+    return "/".join(level.template.replace(WORDS, gap(at, level.words)) for at, level in levels)

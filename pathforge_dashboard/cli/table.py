@@ -1,0 +1,68 @@
+"""``table``: the paper's table, with the mean over folds or seeds in each cell."""
+
+from pathlib import Path
+
+import click
+
+from pathforge_core.model.outcomes import Average
+from pathforge_core.model.problem import note
+from pathforge_core.runtime.parallel import in_parallel
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli import selection
+from pathforge_dashboard.cli.options import (
+    AVERAGE,
+    SLICES,
+    TABLE_FORMATS,
+    MetricName,
+    opens_path,
+    prints,
+)
+
+
+@click.command()
+@opens_path
+@click.option(
+    "-m",
+    "--metric",
+    "keys",
+    type=MetricName(),
+    multiple=True,
+    help="Such as auroc or map_at_5. Repeat it for sub-columns.",
+)
+@click.option("--rows", metavar="SETTING", multiple=True, help="What runs down; repeatable.")
+@click.option("--columns", metavar="SETTING", multiple=True, help="What runs across; repeatable.")
+@click.option(
+    "--over",
+    metavar="SETTING",
+    multiple=True,
+    help="What to average over, besides folds and seeds; repeatable.",
+)
+@AVERAGE
+@SLICES
+@prints(*TABLE_FORMATS)
+def table(
+    workspace: Workspace,
+    keys: tuple[str, ...],
+    rows: tuple[str, ...],
+    columns: tuple[str, ...],
+    over: tuple[str, ...],
+    average: Average | None,
+    slices: tuple[tuple[str, str], ...],
+    form: str | None,
+    output: Path | None,
+) -> None:
+    """Give the paper's table: methods down, cohorts across, mean and SD over folds or seeds."""
+    from pathforge_core.comparison.summary.axes import Axes
+    from pathforge_core.views.summary.listed import listed
+
+    form, catalog = out.chosen_format(form, output), workspace.catalog
+    task, metrics = selection.named_metrics(keys, average, catalog)
+    lineup = selection.lineup_of(catalog, task, slices)
+    if catalog.layout.pattern and not catalog.layout.is_given:
+        out.report([note(f"Paths are read as {catalog.layout.pattern}", "--pattern changes that.")])
+    if workspace.options.thresholds:
+        out.report([note("The thresholds are not applied")])
+    entries = out.with_progress(in_parallel(lineup.entry, lineup.runs), len(lineup.runs))
+    asked = Axes.typed(rows, columns, over)
+    out.draw(listed(lineup, entries, metrics or [lineup.usual_metric], asked), form, output)
