@@ -280,7 +280,7 @@ class Project:
             self._lineup(task, metrics[0]),
             Axes.typed(*map(_texts, (rows, columns, over))),
         )
-        found = listed(lineup, list(map(lineup.entry, lineup.runs)), metrics, asked)
+        found = listed(lineup, metrics, asked)
         return _records(View([*self._catalog.layout.problems, *found.blocks]))
 
     def curves(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -164,21 +165,32 @@ def table_below(rows: list[Row], start: int, layout: Layout) -> Table:
     width, has_header = len(rows[start]), not layout.lacks_header(rows[start : start + _JUDGED])
     header = rows[start] if has_header else list(range(1, width + 1))
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
-    lines = []
-    for line, row in enumerate(rows[start + has_header :], start + has_header + 1):
-        if len(row) != width:
-            if any(map(cell_text, row[width:])):
-                raise refuse(
-                    f"Row {line:,} has {len(row)} cells, but the header has {width}",
-                    "Put quotes around values that hold the separator, such as decimal commas.",
-                )
-            row[:] = (row + [""] * width)[:width]
-        # Nearly every row is settled by its first cell, which saves looking at the others.
-        if (str(row[0]).strip() or any(map(cell_text, row))) and row != header:
-            lines.append(line)
-    cells = list(chain.from_iterable([rows[line - 1] for line in lines]))
+    first = start + has_header
+    lines, body = list(range(first + 1, len(rows) + 1)), rows[first:]
+    # Nearly every table is tidy, and a look at its first column saves one at each row.
+    is_even = set(map(len, body)) <= {width}
+    if not is_even or not {"", str(header[0]).strip()}.isdisjoint(
+        map(str.strip, map(str, map(itemgetter(0), body)))
+    ):
+        lines = [
+            line for line, row in zip(lines, body, strict=True) if _holds_data(row, header, line)
+        ]
+        body = [rows[line - 1] for line in lines]
+    cells = list(chain.from_iterable(body))
     columns = [cells[position::width] for position in range(width)]
     return Table(list(map(heading, header)), columns, lines, has_header=has_header)
+
+
+def _holds_data(row: Row, header: Row, line: int) -> bool:
+    """Also bring the row to the header's width."""
+    if len(row) != (width := len(header)):
+        if any(map(cell_text, row[width:])):
+            raise refuse(
+                f"Row {line:,} has {len(row)} cells, but the header has {width}",
+                "Put quotes around values that hold the separator, such as decimal commas.",
+            )
+        row[:] = (row + [""] * width)[:width]
+    return bool(str(row[0]).strip() or any(map(cell_text, row))) and row != header
 
 
 def heading(cell: Any) -> str:

@@ -83,6 +83,18 @@ def if_known(function: Callable[..., Result], *args: Any) -> Result | None:
         _thread.may_compute = True
 
 
+def small_results(work: Callable[[], object]) -> list[tuple[Hashable, Any]]:
+    """Do some work, and return the small results that it added, for ``adopt`` to take over."""
+    before = set(_small)
+    work()
+    return [(key, _small[key]) for key in list(_small) if key not in before]
+
+
+def adopt(results: list[tuple[Hashable, Any]]) -> None:
+    with _guard:
+        _small.update(results)
+
+
 def forget_all() -> None:
     with _guard:
         _small.clear()
@@ -94,7 +106,7 @@ def _keeping(
 ) -> Callable[Arguments, Result]:
     @wraps(function)
     def recall(*args: Any, **kwargs: Any) -> Result:
-        key = hashkey(function, *args, **kwargs)
+        key = hashkey(recall, *args, **kwargs)
         result = _shelved(key, lambda: obtain(partial(function, *args, **kwargs)))
         if isinstance(result, RefusalError):
             raise copy.copy(result)

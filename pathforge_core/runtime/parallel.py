@@ -40,9 +40,13 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> It
         pool.shutdown(cancel_futures=True)
 
 
-def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_processes(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    items_per_process: int = _ITEMS_PER_PROCESS,
+) -> Iterator[Result]:
     """Use processes: faster than threads, for work whose only product is its result."""
-    if (workers := worker_count(len(items) // _ITEMS_PER_PROCESS)) < 2:
+    if (workers := worker_count(len(items) // items_per_process)) < 2:
         yield from in_parallel(function, items)
         return
     from joblib.externals.loky import ProcessPoolExecutor

@@ -51,7 +51,8 @@ class RepeatedOutcomes(Outcomes):
                 pulls += np.bincount(units[rows], influence, len(pulls))
 
         def weigh(weights: Floats) -> Floats:
-            total = self._values.sum() + pulls @ weights
+            # A matrix product would wake threads that then spin on the other workers' cores.
+            total = self._values.sum() + np.einsum("u,ud->d", pulls, weights)
             for outcomes, sums, last, value in exact:
                 # A draw that leaves a fold without a value says nothing about it.
                 moved = outcomes.averaged(sums(weights[: last + 1]), self.average) - value

@@ -6,7 +6,6 @@ import click
 
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import note
-from pathforge_core.runtime.parallel import in_parallel
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -63,6 +62,5 @@ def table(
         out.report([note(f"Paths are read as {catalog.layout.pattern}", "--pattern changes that.")])
     if workspace.options.thresholds:
         out.report([note("The thresholds are not applied")])
-    entries = out.with_progress(in_parallel(lineup.entry, lineup.runs), len(lineup.runs))
     asked = Axes.typed(rows, columns, over)
-    out.draw(listed(lineup, entries, metrics or [lineup.usual_metric], asked), form, output)
+    out.draw(listed(lineup, metrics or [lineup.usual_metric], asked), form, output)

@@ -1,8 +1,10 @@
 """Intervals, ties and differences for cells that hold the same samples, fold by fold."""
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pathforge_core.comparison.alignment import generator
@@ -10,22 +12,25 @@ from pathforge_core.comparison.groups import Group, comparable_groups
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.comparison.summary.union import Union
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Average
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.settings import is_fold
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
 from pathforge_core.stats.resampling import Resampled
 from pathforge_core.workspace.entry import Entry
 
+_UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Drawn:
-    union: Union
-    #: The cells, by position. None where there is only one patient.
-    resampled: Resampled | None
 
-    @property
-    def nbytes(self) -> int:
-        return (150 + 8 * len(self.union.rows)) * len(self.union.truth)
+class Estimates(NamedTuple):
+    #: Each cell's two ends, and whether it is tied with the best.
+    cells: list[tuple[float, float, bool | None]]
+    samples: int | None = None
+    #: How many patients, cases or samples those are. Empty where the runs list none.
+    units: Mapping[str, int] = MappingProxyType({})
+    problems: tuple[Problem, ...] = ()
 
 
 class Family(NamedTuple):
@@ -33,10 +38,28 @@ class Family(NamedTuple):
 
     cells: dict[str, list[Member]]
 
-    def drawn(self, metric: Metric) -> Drawn | None:
-        """Return None where the runs list no samples."""
-        groups = tuple(tuple(member.entry for member in each) for each in self.cells.values())
-        return _drawn(groups, metric) if all(map(_lists_samples, groups)) else None
+    def estimates(self, metric: Metric) -> Estimates:
+        unknown = Estimates([_UNKNOWN] * len(self.cells))
+        if not all(map(_lists_samples, groups := self._groups())):
+            return unknown
+        first = next(iter(self.cells.values()))
+        rounds = tuple(frozenset(p for p in m.settings.items() if not is_fold(*p)) for m in first)
+        try:
+            return _estimates(groups, rounds, metric.name, metric.k, metric.average)
+        except InputError as error:
+            return unknown._replace(problems=(replace(error.problem, severity="warning"),))
+
+    def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
+        """Set the second cell against the first: the number of samples, the two ends, and p."""
+        if all(map(_lists_samples, groups := self._groups())):
+            union = Union.of([entry for cell in groups for entry in cell])
+            if drawn := _resampled(groups, union, metric):
+                low, high = drawn.difference(1, 0)
+                return len(union.truth), low, high, drawn.p(1, 0)
+        return None, math.nan, math.nan, math.nan
+
+    def _groups(self) -> tuple[Group, ...]:
+        return tuple(tuple(member.entry for member in each) for each in self.cells.values())
 
 
 def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
@@ -64,13 +87,30 @@ def _lists_samples(entries: Sequence[Entry]) -> bool:
 
 
 @cached
-def _drawn(cells: tuple[Group, ...], metric: Metric) -> Drawn:
+def _estimates(
+    cells: tuple[Group, ...], rounds: tuple[Hashable, ...], name: str, k: int, average: Average
+) -> Estimates:
+    """``rounds`` says which runs of the first cell are folds of one cross-validation.
+
+    The metric goes by its name, so that the result can come from another process.
+    """
+    metric = cells[0][0].task.metrics[name].at(k, average)
     union = Union.of([entry for cell in cells for entry in cell])
+    figures = [_UNKNOWN] * len(cells)
+    if drawn := _resampled(cells, union, metric):
+        ties = drawn.ties(list(range(len(cells))), metric.sign).tolist()
+        figures = list(zip(*drawn.intervals().tolist(), ties, strict=True))
+    problems = tuple(union.overlaps(cells[0], rounds))
+    return Estimates(figures, len(union.truth), union.unit_counts(), problems)
+
+
+def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Resampled | None:
+    """Return None where there is only one patient."""
     if not (design := Design.of(union.truth, union.units)).can_vary:
-        return Drawn(union, None)
+        return None
     means = []
     for cell in cells:
         repeats = [Repeat(entry.evaluate().outcomes(metric), union.rows[entry]) for entry in cell]
         means.append(RepeatedOutcomes.of(union.labels, union.truth, repeats, metric.average))
     resampled = Resampled.of(means, design, metric.average, generator())
-    return Drawn(union, replace(resampled, floor=repeats[0].outcomes.floor))
+    return replace(resampled, floor=repeats[0].outcomes.floor)

@@ -51,10 +51,7 @@ def paired(
                 for (_, member), (before, after) in zip(pairs, values, strict=True)
             ]
             before, after = values.mean(axis=0)
-            n, test = None, [np.nan] * 3
-            if (drawn := alike[0].drawn(metric)) and drawn.resampled:
-                n = len(drawn.union.truth)
-                test = [*drawn.resampled.difference(1, 0), drawn.resampled.p(1, 0)]
+            n, *test = alike[0].difference(metric)
             found.append((row, column, len(pairs), n, before, after, after - before, *test))
     table = pd.DataFrame(found, columns=_COLUMNS).astype({"samples": "Int64", "p": float})
     table.loc[table["p"].notna(), "p"] = holm(table["p"].dropna().to_numpy())

@@ -1,7 +1,7 @@
 """The table's figures: each cell's mean, SD, interval and marks, and each row's mean rank."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,10 +12,10 @@ from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.cells import Family, families
+from pathforge_core.comparison.summary.cells import Estimates, Family, families
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
@@ -41,7 +41,7 @@ class Summary:
     #: One row a member and metric. Columns: row, column, metric, repeat, run, value.
     values: pd.DataFrame
     #: How many patients, cases or samples each column's compared cells hold.
-    units: dict[str, dict[str, int]]
+    units: dict[str, Mapping[str, int]]
     problems: list[Problem]
 
     @property
@@ -59,7 +59,7 @@ class Summary:
 class _Findings:
     cells: list[dict[str, Any]] = field(default_factory=list)
     values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
-    units: dict[str, dict[str, int]] = field(default_factory=dict)
+    units: dict[str, Mapping[str, int]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -122,11 +122,11 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
         estimates = _estimates(found, family, column, metric)
         for at, (row, members) in enumerate(family.cells.items()):
-            n, low, high, is_tied = estimates[at]
+            low, high, is_tied = estimates.cells[at]
             found.cells.append(
                 {"row": row, "column": column, "metric": metric.key}
                 | {"runs": list(dict.fromkeys(member.entry.id for member in members))}
-                | {"n": len(members), "samples": n, "mean": np.mean(values[at])}
+                | {"n": len(members), "samples": estimates.samples, "mean": np.mean(values[at])}
                 | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
                 | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
                 | {"tied_with_best": is_tied if is_contest else None}
@@ -141,26 +141,12 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
                 found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
 
-def _estimates(
-    found: _Findings, family: Family, column: str, metric: Metric
-) -> Sequence[tuple[int | None, float, float, bool | None]]:
-    """Return each cell's number of samples, its interval, and whether it is tied with the best."""
-    size = len(family.cells)
-    try:
-        drawn = family.drawn(metric)
-    except InputError as error:
-        found.problems.append(replace(error.problem, severity="warning"))
-        drawn = None
-    if drawn is None:
-        return [(None, math.nan, math.nan, None)] * size
-    found.units.setdefault(column, drawn.union.unit_counts())
-    for problem in drawn.union.overlaps(next(iter(family.cells.values()))):
-        found.problems.append(replace(problem, cause=problem.cause + _in(column, problem)))
-    n = len(drawn.union.truth)
-    if not (resampled := drawn.resampled):
-        return [(n, math.nan, math.nan, None)] * size
-    ties = resampled.ties(list(range(size)), metric.sign).tolist()
-    return list(zip([n] * size, *resampled.intervals(), ties, strict=True))
+def _estimates(found: _Findings, family: Family, column: str, metric: Metric) -> Estimates:
+    estimates = family.estimates(metric)
+    if estimates.units:
+        found.units.setdefault(column, estimates.units)
+    found.problems += (replace(p, cause=p.cause + _in(column, p)) for p in estimates.problems)
+    return estimates
 
 
 def _in(column: str, problem: Problem) -> str:
@@ -172,7 +158,7 @@ def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
     if lacking := [entry for entry in entries if math.isnan(entry.value(metric))]:
         reason = lacking[0].result(metric).lack
         yield warn(
-            f"The table leaves out {count(len(lacking), 'run')} without a value of {metric.heading}",
+            f"The table leaves out {count(len(lacking), 'run')} with no {metric.heading}",
             f"{reason.cause}. {reason.remedy}"
             if reason
             else "Checks says what is wrong with them.",

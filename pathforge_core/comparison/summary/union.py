@@ -8,12 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from pathforge_core.comparison.summary.members import Member
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import Problem, note, warn
 from pathforge_core.model.samples import MIXED, UNITS, Categories
-from pathforge_core.model.settings import is_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.workspace.entry import Entry
 
@@ -63,19 +61,18 @@ class Union:
         kinds = Counter(kind for kind, _ in self.named)
         return {UNITS[kind]: kinds[kind] for kind in sorted(kinds, reverse=True)}
 
-    def overlaps(self, members: Sequence[Member]) -> Iterator[Problem]:
-        """Say who is in several folds of one cross-validation."""
-        if any(member.entry.evaluate().numbering for member in members) and len(members) > 1:
+    def overlaps(self, runs: Sequence[Entry], rounds: Sequence[Hashable]) -> Iterator[Problem]:
+        """Say who is in several folds of one round, which is one cross-validation."""
+        if any(entry.evaluate().numbering for entry in runs) and len(runs) > 1:
             yield warn(
                 "Some files lack an id for each row, so their patients may be miscounted",
                 "Files with the same labels in the same order are taken to hold the same samples, "
                 "and others to share none. Add a column id, and a column patient.",
             )
-        rounds: dict[Hashable, dict[str, Ints]] = {}
-        for member in members:
-            rest = frozenset(pair for pair in member.settings.items() if not is_fold(*pair))
-            rounds.setdefault(rest, {})[member.samples] = self.rows[member.entry]
-        for folds in (list(each.values()) for each in rounds.values()):
+        dealt: dict[Hashable, dict[str, Ints]] = {}
+        for entry, own in zip(runs, rounds, strict=True):
+            dealt.setdefault(own, {})[entry.card.basis.samples] = self.rows[entry]
+        for folds in (list(each.values()) for each in dealt.values()):
             times = np.bincount(np.concatenate([np.unique(self.units[rows]) for rows in folds]))
             if not (twice := [self.named[at] for at in np.flatnonzero(times > 1)]):
                 continue

@@ -18,6 +18,7 @@ from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing
 
 _ROWS_SAMPLED = 500
+_GLANCED = 17
 #: Labels such as the grades 0.5 and 1.5 come in no more kinds than this.
 _MOST_FRACTIONAL_LABELS = 12
 
@@ -46,14 +47,20 @@ class Column:
     @cached_property
     def sample(self) -> Floats:
         """The numbers in an even sample of the rows, the same rows for every column."""
-        return numbers_of(self._sampled_cells())
+        cells = self._sampled_cells()
+        return self.numbers if len(cells) == len(self.table.lines) else numbers_of(cells)
 
     @cached_property
     def is_numeric(self) -> bool:
-        cells, unread = self._sampled_cells(), np.flatnonzero(np.isnan(self.sample))
-        texts = (cell_text(cells[at]) for at in unread.tolist())
-        words = sum(text.lower() not in ("", "none") and not means_missing(text) for text in texts)
-        return len(cells) - len(unread) > words
+        cells = self._sampled_cells()
+        # Failing to parse is slow, and a glance settles a column of ids.
+        if (
+            len(cells) > 2 * _GLANCED
+            and _words_in(cells[:: len(cells) // _GLANCED][:_GLANCED]) == _GLANCED
+        ):
+            return False
+        unread = np.flatnonzero(np.isnan(self.sample)).tolist()
+        return len(cells) - len(unread) > _words_in([cells[at] for at in unread])
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -152,6 +159,12 @@ class Cast:
                 remedy = "If it holds predicted labels, name it with --prediction-column."
                 raise refuse(f"The column {column.name} does not hold numbers", remedy)
         return cls(label, prediction, confidence, scores, tuple(without(columns, taken)))
+
+
+def _words_in(cells: Sequence[object]) -> int:
+    """Count the cells that are neither numbers nor missing."""
+    texts = (cell_text(cells[at]) for at in np.flatnonzero(np.isnan(numbers_of(cells))).tolist())
+    return sum(text.lower() not in ("", "none") and not means_missing(text) for text in texts)
 
 
 def without(columns: Iterable[Column], others: Iterable[Column | None]) -> list[Column]:

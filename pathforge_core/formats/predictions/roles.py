@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from pathforge_core.model.reading import Role
 from pathforge_core.model.scores import ScoreKind
@@ -75,11 +76,13 @@ class TruthName(IntEnum):
     NONE = 5
 
 
+@lru_cache(4096)
 def words(name: str) -> frozenset[str]:
     """Split ``valAUC_f1`` into val, auc and f1."""
     return frozenset(map(str.lower, _WORD.findall(_RUN_TOGETHER.sub(r"\1_\2", name))))
 
 
+@lru_cache(4096)
 def truth_name(name: str) -> TruthName:
     key, parts = folded(name), words(name)
     if key in CLEARLY_TRUTH or key.endswith("_y_true"):

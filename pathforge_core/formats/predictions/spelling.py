@@ -26,18 +26,22 @@ class Vocabulary:
 
     def __init__(self, labels: Iterable[str]) -> None:
         self.labels = [label for label in dict.fromkeys(labels) if label]
-        self._indexes = [_index(self.labels, of_label) for of_label, _ in _SPELLINGS]
+        self._indexes: dict[Callable[[str], str], dict[str, list[str]]] = {}
 
     def pair(self, names: Sequence[str]) -> dict[int, str]:
         """Give each name's position the one label that it spells, the closest spellings first."""
         paired: dict[int, str] = {}
-        for index, (_, of_name) in zip(self._indexes, _SPELLINGS, strict=True):
+        for of_label, of_name in _SPELLINGS:
+            if len(paired) in (len(names), len(self.labels)):
+                break
+            if of_label not in self._indexes:
+                self._indexes[of_label] = _index(self.labels, of_label)
             taken, claims = set(paired.values()), dict[str, list[int]]()
             for position, name in enumerate(names):
                 if position not in paired:
                     claims.setdefault(of_name(name), []).append(position)
             for key, positions in claims.items():
-                free = [label for label in index.get(key, ()) if label not in taken]
+                free = [each for each in self._indexes[of_label].get(key, ()) if each not in taken]
                 if key and len(free) == len(positions) == 1:
                     paired[positions[0]] = free[0]
         return paired

@@ -110,14 +110,17 @@ def _speaks_of_samples(column: Column) -> bool:
 
 def _counts_confusions(columns: Sequence[Column]) -> bool:
     """Know a confusion matrix: square, or with a count for each pair of classes."""
-    counts = [c for c in columns if c.is_numeric and not c.has_fractions]
     pair = [column for column in columns if column.key and column.key not in _COUNTS]
-    if len(pair) == 2 and any(column.key in _COUNTS for column in counts):
+    if len(pair) == 2 and any(c.key in _COUNTS and _holds_counts(c) for c in columns):
         rows = set(zip(*(column.texts for column in pair), strict=True))
         return len(rows) == len(pair[0].texts) and pair[0].speaks_of(pair[1].labels)
     first, *rest = columns
-    is_square = len(rest) > 1 and set(rest) <= set(counts) and len(first.texts) == len(rest)
+    is_square = 1 < len(rest) == len(first.texts) and all(map(_holds_counts, rest))
     return is_square and len(set(first.coded(names_of(rest)).tolist()) - {-1}) == len(rest)
+
+
+def _holds_counts(column: Column) -> bool:
+    return column.is_numeric and not column.has_fractions
 
 
 def _sample_id(columns: Sequence[Column]) -> Column | None:

@@ -18,6 +18,7 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, some, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import count, folded
+from pathforge_core.runtime.ahead import for_many
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.files import ClassifierFiles
@@ -58,9 +59,8 @@ def briefs_of(
     said, folder, fault = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in found}
     stated = {files: said.answers_for(path) for files, path in paths.items()}
-    surveys = {
-        files: _survey(files.data, options.label_column or stated[files].label) for files in found
-    }
+    calls = [(files.data, options.label_column or stated[files].label) for files in found]
+    surveys = dict(zip(found, for_many(_survey, calls), strict=True))
     flags = _flags(options)
     # A flag that names a column is for the files that have one, if any does.
     known = {

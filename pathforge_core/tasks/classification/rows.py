@@ -141,6 +141,8 @@ def _truth(predictions: Predictions) -> Ints:
 def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
     """Read the split column: one that is named so, else one that holds nothing but such words."""
     for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
+        if name != "split" and folded(texts[0]) not in _SPLITS:
+            continue
         roles = {text: _SPLITS.get(folded(text), "") for text in set(texts)}
         if (any if name == "split" else all)(roles.values()):
             return np.array([roles[text] for text in texts])

@@ -1,6 +1,6 @@
 """The table as a command, the Python API and a download have it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,10 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import Summary, summary
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
+from pathforge_core.model.settings import COHORTS
+from pathforge_core.runtime.ahead import MANY_FILES, work_ahead
 from pathforge_core.views import cautions
 from pathforge_core.views.paper import Figure, Paper
 from pathforge_core.views.sheet import BOUNDS, Sheet
@@ -22,11 +25,19 @@ from pathforge_core.workspace.lineup import Lineup
 MEAN_RANK = "Mean rank"
 
 
-def listed(
-    lineup: Lineup, entries: Sequence[Entry], metrics: Sequence[Metric], asked: Axes
-) -> View:
-    """Raise ``InputError`` if there is no table."""
-    found = summary(matching(lineup, entries), tuple(metrics), asked, lineup.catalog.aliases)
+def listed(lineup: Lineup, metrics: Sequence[Metric], asked: Axes) -> View:
+    """Wait for all runs. Raise ``InputError`` if there is no table."""
+
+    def table_of(runs: Sequence[Run]) -> Summary:
+        entries = matching(lineup, list(map(lineup.entry, runs)))
+        return summary(entries, tuple(metrics), asked, lineup.catalog.aliases)
+
+    cohorts: dict[Hashable, list[Run]] = {}
+    for run in lineup.runs:
+        cohorts.setdefault(tuple(map(run.settings.get, COHORTS)), []).append(run)
+    if len(lineup.runs) >= MANY_FILES and lineup.names:
+        work_ahead([partial(table_of, runs) for runs in cohorts.values()])
+    found = table_of(lineup.runs)
     whole = sheet(found, lineup.scope.slices)
     assert whole.paper
     records = found.cells.assign(caption=whole.paper.usual_caption)
