@@ -13,6 +13,7 @@ from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.settings import METHOD
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, Scale
 from pathforge_core.stats.resampling import label_difference_intervals
@@ -25,6 +26,8 @@ CHANGES: tuple[Change, ...] = ("fixed", "broke", "all-fail")
 def differing_settings(entries: Sequence[Entry]) -> pd.DataFrame:
     """One row a run, and a column for each setting on which the runs are not all alike."""
     table = pd.DataFrame([entry.run.settings for entry in entries], range(len(entries))).fillna("")
+    if list(table.get(METHOD, ())) == [entry.name for entry in entries]:
+        del table[METHOD]
     return table.loc[:, table.nunique() > 1]
 
 

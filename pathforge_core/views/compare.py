@@ -139,7 +139,7 @@ class _Comparison:
             settings.insert(0, ":name", [entry.name for entry in paired])
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:
-            yield Text("These runs have the same settings.")
+            yield Text("These runs have the same settings, but for their names.")
         tables, lacks = {}, dict[str, Problem]()
         for metric in task.companions(self.metric):
             if metric.of_verdicts or not self.request.judge.plan:

@@ -45,7 +45,10 @@ def runs(request: Request) -> Iterator[Block]:
     board = with_intervals(leaderboard(entries, metric, others), found)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = repeats_said(entries)
-    yield Text(sentences(repeats, _headline(groups, titles, board, metric)), "answer")
+    has_rivals = not repeats or any(len(group) > 1 for group in groups)
+    yield Text(
+        sentences(repeats, has_rivals and _headline(groups, titles, board, metric)), "answer"
+    )
     yield from _cautions(request)
     yield from [Link("table", {"where": None}, "See the table")] * bool(repeats)
     board = board.assign(group=_titled(board["group"], titles))

@@ -14,6 +14,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.source import named_apart
+from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
 
 #: Larger files are not opened just to learn whether a folder is a method or a cohort.
@@ -104,7 +105,7 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
             levels.setdefault(name, []).append(reading.levels[at].words)
         settings[run.id] = {name: "/".join(each) for name, each in levels.items() if name} | own
         templates[_template(reading, fields)] += 1
-    pattern = templates.most_common(1)[0][0]
+    pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
     return settings, Layout(pattern if "{" in pattern else "")
 
 

@@ -100,6 +100,12 @@ class Lineup:
         order = sorted(members, key=lambda at: -sum(bool(r.saved_values()) for r in members[at]))
         return {name: replace(self, runs=tuple(members[name])) for name in order}
 
+    @property
+    def inferred_pattern(self) -> str:
+        """How these runs' paths were read; blank if that was given, or they hold no settings."""
+        layout = self.catalog.layout
+        return layout.pattern * (not layout.is_given and any(r.is_named_by_path for r in self.runs))
+
     @cached_property
     def first_folds(self) -> dict[str, str]:
         """For each run that is one fold of several, the id that they have when pooled."""

@@ -19,7 +19,7 @@ SELF_EVIDENT = (
     *("engine", "method", "encoder", "variant", "cohort", "feature_extraction", "mil"),
 )
 #: PathForge's defaults.
-_DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
+DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
 #: A name leaves out a value that more than this share of the runs have, beyond its first parts.
 _USUAL_SHARE = 2 / 3
 _ALWAYS_SAID = 3
@@ -45,7 +45,7 @@ def varying_settings(runs: Sequence[Run]) -> list[str]:
 def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
     called, values = dict(aliases), _values(runs)
     telling = list(runs[0].task.named_by) if len(runs) == 1 else _telling(runs)
-    unsaid = {*_DEFAULTS, *_usual({setting: values.get(setting, Counter()) for setting in telling})}
+    unsaid = {*DEFAULTS, *_usual({setting: values.get(setting, Counter()) for setting in telling})}
 
     def spelled(run: Run) -> str:
         own = [(setting, run.settings[setting]) for setting in telling if run.settings.get(setting)]
@@ -81,7 +81,7 @@ def in_common(runs: Sequence[Run], everyone: Sequence[Run]) -> list[tuple[str, s
         for value, times in values.get(setting, Counter()).items()
         if times == len(runs)
     )
-    return [pair for pair in shared if pair not in _DEFAULTS]
+    return [pair for pair in shared if pair not in DEFAULTS]
 
 
 def checked_aliases(
@@ -154,7 +154,7 @@ def _part(setting: str, value: str, rivals: Counter[str]) -> str:
     if setting == "tiling":  # Such as 256px_0.5mpp, of which often one half varies.
         same = set.intersection(*(set(rival.split("_")) for rival in rivals))
         return "_".join(half for half in value.split("_") if half not in same) or value
-    is_evident = setting in (*SELF_EVIDENT, "project") and (setting, value) not in _DEFAULTS
+    is_evident = setting in (*SELF_EVIDENT, "project") and (setting, value) not in DEFAULTS
     return value if is_evident else f"{setting.rpartition('.')[2]}={value}"
 
 

@@ -58,8 +58,10 @@ def table(
     form, catalog = out.chosen_format(form, output), workspace.catalog
     task, metrics = selection.named_metrics(keys, average, catalog)
     lineup = selection.lineup_of(catalog, task, slices)
-    if catalog.layout.pattern and not catalog.layout.is_given:
-        out.report([note(f"Paths are read as {catalog.layout.pattern}", "--pattern changes that.")])
+    if lineup.inferred_pattern:
+        out.report(
+            [note(f"Paths are read as {lineup.inferred_pattern}", "--pattern changes that.")]
+        )
     if workspace.options.thresholds:
         out.report([note("The thresholds are not applied")])
     asked = Axes.typed(rows, columns, over)

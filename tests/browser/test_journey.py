@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
+from tests import trees
 from tests.browser.driver import (
     choose,
     click_on,
@@ -139,3 +140,18 @@ def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_pa
         other.keyboard.press("Escape")
         idle(other)
         assert exported(other) == file
+
+
+def test_the_table_leads_to_runs_and_to_compare(fresh_page, tmp_path):
+    trees.write_tree(tmp_path)
+    with served(tmp_path) as server:
+        page = fresh_page(f"{server.url}/table?metric=auroc")
+        expect(page.get_by_role("checkbox")).to_have_count(3)
+        for row in (0, 2):
+            tick_row(page, row)
+        page.get_by_role("link", name="Compare the ticked rows").click()
+        expect(page.get_by_text("weak is behind")).to_be_visible()
+        page.go_back()
+        page.locator("td.figure button").last.click()
+        expect(page.locator("h1")).to_have_text("Runs")
+        assert query_of(page)["where"] == ["method:weak", "cohort:tcga"]

@@ -9,6 +9,8 @@ import pytest
 
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.views.sheet import Sheet
+from tests import trees
+from tests.conftest import cli
 
 pytestmark = pytest.mark.programs
 
@@ -27,8 +29,11 @@ def test_pdflatex_compiles_a_table_of_every_character_up_to_the_arrows(tmp_path)
     lines = ["".join(map(chr, range(start, start + 8))) for start in range(0, 0x2280, 8)]
     for name, sheet in {"a": SHEET, "b": Sheet("t", pd.DataFrame({"text": lines}))}.items():
         (tmp_path / f"{name}.tex").write_bytes(FORMATS["latex"].write(sheet))
+    trees.write_tree(tree := tmp_path / "tree", "[{method}]_&/{cohort}#/fold_{fold}.csv")
+    next(tree.rglob("fold_0.csv")).unlink()
+    cli("table", tree, "-m", "auroc", "-m", "nll", "-o", tmp_path / "c.tex")
     preamble = r"\documentclass{article}\usepackage{booktabs}"
-    body = r"\begin{document}\input{a}\newpage\input{b}\end{document}"
+    body = r"\begin{document}\input{a}\newpage\input{b}\input{c}\end{document}"
     (tmp_path / "paper.tex").write_text(preamble + body)
     run("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex", cwd=tmp_path)
     assert "Missing character" not in (tmp_path / "paper.log").read_text(errors="replace")

@@ -180,11 +180,13 @@ def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path)
     add_run(tmp_path, hits, "twin")
     add_run(tmp_path, {"s00": hits["s00"]}, "first")
     add_run(tmp_path, {"s01": hits["s01"]}, "second")
+    add_run(tmp_path, {"s00": hits["s02"]}, "third")
     ids = {run.identity.nickname[4:]: run.id for run in serve(tmp_path).catalog.runs}
     for pair, statement in (
         (("a", "twin"), "identical"),
         (("first", "second"), "shares no query"),
-        (("a", "first"), "too few to test a difference"),
+        (("a", "first"), "shares only 1 query"),
+        (("first", "third"), "too few to test a difference"),
     ):
         pages = [app for page, app in walk(run=[ids[name] for name in pair]) if page == "compare"]
         assert all(statement in words(app) and "nan" not in words(app).split() for app in pages)

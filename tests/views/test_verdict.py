@@ -124,7 +124,7 @@ def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
     app = visit("compare", **link, rule="file", view="metrics")
     for said in (words(app), cli(*command).stderr):
         assert "different decision rules (top, sykepic)" in said
-        assert "y/p: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
+        assert "y: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
     values = [row["value"] for row in cli_json(*command)]
     assert sorted(tables(app)[0]["Value"][:2], reverse=True) == rounded(values)
     assert "The overrides apply to x/p alone" in words(visit("compare", **link, set="a:0.95"))

@@ -13,6 +13,7 @@ from pathforge_core.comparison.summary.members import Member, members_of
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import as_number, natural_key
 from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.naming import DEFAULTS
 
 #: A row's and a column's name.
 Place = tuple[str, str]
@@ -61,7 +62,7 @@ def _names(members: Sequence[Member], settings: Names, called: Mapping[str, str]
             if in_full or (len(settings) > 1 and _needs_its_name(value))
             else called.get(value, value)
             for name, value in zip(settings, key, strict=True)
-            if value != NOT_SET
+            if value != NOT_SET and (in_full or len(settings) == 1 or (name, value) not in DEFAULTS)
         )
         return " · ".join(parts) or _common_name(groups[key])
 

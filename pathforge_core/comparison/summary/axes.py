@@ -116,8 +116,9 @@ def _is_cohort(members: Sequence[Member], name: str) -> bool:
         return False
     samples: dict[Names, set[str]] = {}
     for member in members:
-        samples.setdefault(values_of(member, [name]), set()).add(member.samples)
-    return name == COHORT or not set.intersection(*samples.values()) - {""}
+        if name in member.settings:
+            samples.setdefault(values_of(member, [name]), set()).add(member.samples)
+    return len(samples) > 1 and (name == COHORT or not set.intersection(*samples.values()) - {""})
 
 
 def _is_repeat(members: Sequence[Member], name: str) -> bool:

@@ -18,6 +18,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
+from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import Aliases
 
 _FIGURES = ["runs", "n", "samples", "mean", "sd", "low", "high", "best", "tied_with_best"]
@@ -43,6 +44,8 @@ class Summary:
     #: How many patients, cases or samples each column's compared cells hold.
     units: dict[str, Mapping[str, int]]
     problems: list[Problem]
+    #: The runs that could not be read, which may lack the settings for a place in the table.
+    unreadable: list[Entry]
 
     @property
     def nbytes(self) -> int:
@@ -105,6 +108,7 @@ def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Al
         values,
         found.units,
         list(dict.fromkeys(problems)),
+        [entry for entry in entries if entry.card.status == "unreadable"],
     )
 
 

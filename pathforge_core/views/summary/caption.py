@@ -16,13 +16,9 @@ FEWER, APART = "†", "‡"
 def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
     """``best`` and ``tied`` name the marks, and ``limits`` what was sliced or filtered."""
     cells, over = found.cells, averaged_over(found)
-    metrics = " and ".join(metric.full_heading for metric in found.metrics)
-    metrics = metrics[0].upper() + metrics[1:]
     ranked = len(found.ranked_columns())
     return sentences(
-        f"{metrics}: mean ± sample SD (n − 1) over {over}."
-        if over
-        else f"{metrics} of one run a cell.",
+        f"Mean ± sample SD (n − 1) over {over}." if over else "Each cell is one run.",
         *(_definition(found, metric) for metric in found.metrics),
         "; ".join(_sizes(found)) + "." if found.units else "",
         limits and f"Only {spelled(limits)}.",

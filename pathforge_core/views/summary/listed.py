@@ -56,7 +56,9 @@ def matching(lineup: Lineup, entries: Sequence[Entry]) -> Group:
 def doubts(found: Summary) -> Iterator[Problem]:
     yield from found.problems
     members = (member for members in found.grid.cells.values() for member in members)
-    entries = list({member.entry.id: member.entry for member in members}.values())
+    entries = list(
+        {e.id: e for e in (*(each.entry for each in members), *found.unreadable)}.values()
+    )
     yield from cautions.about_values(entries, found.metrics[0])
     yield from cautions.list_lengths(entries, found.metrics[0])
 
@@ -90,7 +92,11 @@ def paper_of(found: Summary, limits: Pairs) -> Paper:
         last = [Figure(ranks.get((row, m.key), float("nan")), decimals=1) for m in metrics]
         return own + last * bool(has_ranks)
 
-    stub = " · ".join(name.rpartition(".")[2] for name in grid.axes.rows).capitalize()
+    stub = (
+        " · ".join(name.rpartition(".")[2] for name in grid.axes.rows)
+        .replace("_", " ")
+        .capitalize()
+    )
     lines = [(row, figures(row)) for row in grid.rows]
     return Paper(stub or "Run", heads, lines, partial(caption, found, limits))
 

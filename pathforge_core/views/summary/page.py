@@ -84,7 +84,8 @@ def _headline(found: Summary) -> str:
     ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
     clear = sum(ties.get(column) == leaders for column in ranked)
     if len(ranked) > 1:
-        return f"{said} It is clearly ahead of all others in {clear or 'none'} of them."
+        lead = f"It is clearly ahead in {clear} of them."
+        return f"{said} {lead if clear else 'In none of them is it clearly ahead.'}"
     rivals = count(len(ties[ranked[0]]) - 1, "other row")
     return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
 
@@ -132,14 +133,16 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
 
 def _layout(asked: Asked, found: Summary | None) -> Iterator[Block]:
     """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
-    layout, chosen = asked.request.lineup.catalog.layout, found.grid.axes if found else Axes()
+    lineup, chosen = asked.request.lineup, found.grid.axes if found else Axes()
+    layout = lineup.catalog.layout
+    pattern = layout.pattern if layout.is_given else lineup.inferred_pattern
     picks = (
         replace(each, placeholder=", ".join(names) or "None")
         for each, names in zip(asked.axis_picks, chosen, strict=True)
     )
     example = "{method}/{cohort}/fold_{fold}.csv"
-    yield Row([*picks, Search("Pattern of the paths", "pattern", example, layout.pattern, 440)])
-    if layout.pattern:
+    yield Row([*picks, Search("Pattern of the paths", "pattern", example, pattern, 440)])
+    if pattern:
         how = "as was given" if layout.is_given else "as inferred from what varies"
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
 

@@ -38,7 +38,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
     table, folds, unpaired = paired(asked.entries, metric, asked.axes, lineup.catalog.aliases, rows)
-    yield Text(_verdict(table, metric, rows[0]), "answer")
+    yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "So these means may differ from the table's.", found=unpaired)
@@ -66,14 +66,16 @@ def compare_rows(request: Request) -> Iterator[Block]:
     yield Link("compare", {"row": None}, "Compare single runs instead")
 
 
-def _verdict(table: pd.DataFrame, metric: Metric, baseline: str) -> str:
+def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataFrame) -> str:
     if table.empty:
         return "These rows have no runs on the same samples, so they cannot be paired."
     if table["p"].isna().all():
         return f"The differences from {baseline} cannot be tested without each sample's prediction."
     table = table.dropna(subset="p")
     is_ahead = metric.sign * table["difference"] > 0
-    sides = (table["p"] < SIGNIFICANT) * is_ahead.map({True: 1, False: -1})
+    by_test = table["p"] < SIGNIFICANT
+    are_apart = by_test & ~_tied_in_table(table, baseline, cells)
+    sides = are_apart * is_ahead.map({True: 1, False: -1})
     said = []
     for row, own in table.groupby("row", sort=False):
         if len(own) == 1:
@@ -89,4 +91,16 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str) -> str:
             for turn, (side, names) in enumerate(zip(columns.index, columns, strict=True))
         )
         said.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
+    if (by_test != are_apart).any():
+        said.append("A p is under 0.05, but the table allows for the best having been picked.")
     return " ".join(said)
+
+
+def _tied_in_table(table: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> pd.Series:
+    """Mark the pairs of a column's best and one of its ties, which must not be called apart here."""
+    marked = cells[cells["tied_with_best"].fillna(False)].set_index(["row", "column"])["best"]
+    pairs = (
+        [marked.get((name, column)) for name in (baseline, row)]
+        for row, column in zip(table["row"], table["column"], strict=True)
+    )
+    return pd.Series([None not in pair and any(pair) for pair in pairs], table.index)
