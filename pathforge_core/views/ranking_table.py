@@ -45,7 +45,9 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     metric, lineup, runs = request.metric, request.lineup, [entry.run for entry in request.listed]
     varying = varying_settings(runs)
     parts = lineup.naming(request.listed).settings * (len(runs) > 1)
-    in_parts = 1 < len(parts) <= _MOST_PARTS
+    # Runs of different makes would leave most of those columns empty.
+    filled = sum(part in run.settings for run in runs for part in parts)
+    in_parts = 1 < len(parts) <= _MOST_PARTS and filled > len(runs) * len(parts) * 2 / 3
     are_numbered = all(run.identity.goes_by_nickname for run in runs)
     shown = parts if in_parts else varying[:_MOST_PARTS] * are_numbered
     settings = list(dict.fromkeys([*varying, *shown]))

@@ -45,7 +45,7 @@ def varying_settings(runs: Sequence[Run]) -> list[str]:
 def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
     called, values = dict(aliases), _values(runs)
     telling = list(runs[0].task.named_by) if len(runs) == 1 else _telling(runs)
-    unsaid = {*DEFAULTS, *_usual({setting: values.get(setting, Counter()) for setting in telling})}
+    unsaid = {*DEFAULTS, *_usual({key: values.get(key, Counter()) for key in telling}, len(runs))}
 
     def spelled(run: Run) -> str:
         own = [(setting, run.settings[setting]) for setting in telling if run.settings.get(setting)]
@@ -140,9 +140,9 @@ def _telling(runs: Sequence[Run]) -> list[str]:
     return [*needed, *dict.fromkeys(name for name in firsts if name in SELF_EVIDENT)]
 
 
-def _usual(values: Mapping[str, Counter[str]]) -> Iterator[tuple[str, str]]:
+def _usual(values: Mapping[str, Counter[str]], runs: int) -> Iterator[tuple[str, str]]:
     commonest = sorted(
-        (times / seen.total(), setting, value)
+        (times / runs, setting, value)
         for setting, seen in values.items()
         for value, times in seen.most_common(1)
         if len(seen) > 1

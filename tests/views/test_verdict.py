@@ -127,7 +127,7 @@ def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
         assert "y: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
     values = [row["value"] for row in cli_json(*command)]
     assert sorted(tables(app)[0]["Value"][:2], reverse=True) == rounded(values)
-    assert "The overrides apply to x/p alone" in words(visit("compare", **link, set="a:0.95"))
+    assert "The overrides apply to x alone" in words(visit("compare", **link, set="a:0.95"))
 
 
 def test_a_comparison_by_the_plurality_does_not_speak_of_a_majority(tmp_path):

@@ -155,10 +155,10 @@ def _of_single_runs(members: Sequence[Member], names: Sequence[str], cell: Names
 
 
 def _partner(members: Sequence[Member], rows: Names) -> str:
-    """Without cohorts, cross two settings that every run has, if that fills most of a grid."""
+    """Without cohorts, cross two settings that every run has, if that fills a grid."""
     shared = [name for name in rows if all(name in member.settings for member in members)]
     if len(shared) < 2:
         return ""
     across = partner(shared, shared[0])
     size = _kinds(members, [across]) * _kinds(members, [name for name in rows if name != across])
-    return across if _kinds(members, rows) > size * 3 / 4 else ""
+    return across if _kinds(members, rows) == size else ""

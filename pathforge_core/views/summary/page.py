@@ -66,8 +66,10 @@ def _headline(found: Summary) -> str:
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
-        why = "No rows were measured alike, so none is ranked." * (len(grid.rows) > 1)
-        return sentences(f"{metric.full_heading} in {size}{f', over {over}' * bool(over)}.", why)
+        why = "No column compares all rows, so they have no rank." * (len(grid.rows) > 1)
+        return sentences(
+            f"The table has {metric.full_heading} in {size}{f', over {over}' * bool(over)}.", why
+        )
     rank = first["mean_rank"].iloc[0]
     leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows lead alike"

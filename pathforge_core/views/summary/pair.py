@@ -97,7 +97,7 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataF
 
 
 def _tied_in_table(table: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> pd.Series:
-    """Mark the pairs of a column's best and one of its ties, which must not be called apart here."""
+    """Mark the pairs of a column's best and one of its ties, which are never called apart."""
     marked = cells[cells["tied_with_best"].fillna(False)].set_index(["row", "column"])["best"]
     pairs = (
         [marked.get((name, column)) for name in (baseline, row)]
