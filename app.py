@@ -20,6 +20,7 @@ PAGES = {
     "confusion": ":material/grid_on:",
     "thresholds": ":material/tune:",
     "calibration": ":material/thermostat:",
+    "counts": ":material/water_drop:",
     "queries": ":material/photo_library:",
     "details": ":material/description:",
     "checks": ":material/fact_check:",

@@ -15,6 +15,7 @@ PARTS = (
     "other_results",
     "areas",
     "folds",
+    "season",
     "browser",
     "load",
     "coverage",

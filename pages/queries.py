@@ -1,10 +1,10 @@
 """Which samples go wrong, and what did each run make of them?"""
 
-from pathforge_dashboard.widgets import controls
+from pathforge_dashboard.widgets import controls, corrections
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
     controls.cutoff(request)
     controls.runs(request)
-draw("queries", request)
+draw("queries", request, corrections=corrections.downloads)

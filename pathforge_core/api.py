@@ -20,6 +20,9 @@ from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.confidence.verdicts import Judge, verdicts
+from pathforge_core.counting.periods import PERS, Per, Periods
+from pathforge_core.counting.rule import Rule as Counting
+from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.metric import MAX_K, Metric
@@ -33,6 +36,7 @@ from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.acceptance import STAGE_TITLES
 from pathforge_core.views.checks import checks
+from pathforge_core.views.counts import listed as counts
 from pathforge_core.views.listing import listing
 from pathforge_core.views.standings import standings
 from pathforge_core.views.summary.listed import listed
@@ -63,6 +67,11 @@ def open_project(
     ignore_label: str | int | Sequence[str | int] = (),
     decision: DecisionRule | None = None,
     pattern: str | None = None,
+    thresholds: _PathLike | None = None,
+    raw_dir: _PathLike | None = None,
+    class_map: _PathLike | None = None,
+    class_column: str | None = None,
+    group_column: str | None = None,
 ) -> "Project":
     """Open what the command line takes as PATH, with the options of the same names.
 
@@ -83,9 +92,15 @@ def open_project(
         ignore_labels=_texts(ignore_label),
         decision=decision,
         pattern=pattern,
+        thresholds=_optional_path(thresholds),
+        raw_dir=_optional_path(raw_dir),
+        class_map=_optional_path(class_map),
+        class_column=class_column,
+        group_column=group_column,
     )
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
+    catalog.check_groups()
     return Project(catalog, Scope())
 
 
@@ -108,7 +123,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self._lineup.names[self.id]
+        return self._lineup.names.get(self.id, self._run.identity.nickname)
 
     @property
     def task(self) -> str:
@@ -282,6 +297,17 @@ class Project:
         )
         found = listed(lineup, metrics, asked)
         return _records(View([*self._catalog.layout.problems, *found.blocks]))
+
+    def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
+        """Do as the ``counts`` command does: one row a period, with its JSON keys as the columns.
+
+        Where a bin is flagged or left out, it warns.
+        """
+        _one_of("per", per, PERS)
+        series = self._catalog.counted()
+        chosen = [find(run, series)] if run else series
+        found = {each: Periods.of(season_of(each, Counting.of(each)), per) for each in chosen}
+        return _records(counts.listed(found))
 
     def curves(
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None

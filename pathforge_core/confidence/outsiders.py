@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pathforge_core.confidence.plan import Plan
-from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.confidence.deciding import decided
+from pathforge_core.confidence.plan import Plan, planned_temperature
+from pathforge_core.confidence.split import resolved, split_of
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import Forecast
 from pathforge_core.stats.calibration import separation, tempered
@@ -42,11 +43,12 @@ def outsider_count(entry: Entry) -> int:
 def outsiders_of(entry: Entry, plan: Plan) -> Outsiders | None:
     if not (outsiders := entry.evaluate().outsiders):
         return None
-    thresholds = thresholds_of(entry, 0, plan)
+    temperature = resolved(planned_temperature(entry, plan), entry, 0, plan.holdout)
 
     def judged(rows: Forecast) -> Decisions:
-        verdicts = thresholds.decider.after(rows, thresholds.values)
-        return replace(tempered(rows, thresholds.temperature), predicted=verdicts.predicted)
+        return replace(
+            tempered(rows, temperature), predicted=decided(entry, 0, plan, rows).predicted
+        )
 
-    groups = thresholds.split.score, outsiders.forecast(0)
-    return Outsiders(thresholds.temperature, *map(judged, groups))
+    groups = split_of(entry, 0, plan.holdout).score, outsiders.forecast(0)
+    return Outsiders(temperature, *map(judged, groups))

@@ -84,3 +84,13 @@ def planned_decision(entry: Entry, plan: Plan) -> DecisionRule:
         return given
     named = planned_file(entry, plan)
     return (named and named[1].decision) or "top"
+
+
+def is_by_class(entry: Entry, k: int, plan: Plan) -> bool:
+    """Say whether the run's labels are groups, while its file of thresholds names none of them."""
+    if not entry.run.groups or not (named := planned_file(entry, plan)):
+        return False
+    answers = entry.samples().forecast(k)
+    classes = answers.fine.decisions.labels if answers.fine is not None else ()
+    groups = set(answers.decisions.labels).difference(classes)
+    return bool(classes) and groups.isdisjoint(named[1].thresholds)

@@ -13,6 +13,7 @@ from pathforge_core.confidence.given import lined_up
 from pathforge_core.confidence.own_file import rival_files, which_file
 from pathforge_core.confidence.plan import (
     Plan,
+    is_by_class,
     planned_decision,
     planned_file,
     planned_temperature,
@@ -166,7 +167,9 @@ class Thresholds:
 
 
 def thresholds_of(entry: Entry, k: int, plan: Plan) -> Thresholds:
-    return _thresholds(entry, k, plan.on(entry))
+    """A file's thresholds are for the model's own classes, and so are shown for those."""
+    own = entry.by_class() if is_by_class(entry, k, plan) else entry
+    return _thresholds(own, k, plan.on(entry))
 
 
 @cached

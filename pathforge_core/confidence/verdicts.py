@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.outsiders import outsiders_of
 from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.thresholds import thresholds_of
@@ -83,8 +84,7 @@ def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
     evaluation = entry.samples()
     decisions, rows = evaluation.decisions(judge.k), np.arange(len(evaluation.samples))
     if judge.plan:
-        thresholds = thresholds_of(entry, judge.k, judge.plan)
-        decisions, rows = thresholds.after, thresholds.split.rows
+        rows, decisions = scored_after(entry, judge.k, judge.plan)
     names = np.array([*decisions.labels, judge.abstention(entry)], object)
     columns = {
         "query": evaluation.samples.take(rows).ids(),
@@ -141,5 +141,5 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _under_thresholds(entry: Entry, k: int, plan: Plan) -> Evaluation:
-    evaluation, thresholds = entry.evaluate(), thresholds_of(entry, k, plan)
-    return evaluation.take(thresholds.split.rows).deciding(thresholds.after)
+    evaluation, (rows, decisions) = entry.evaluate(), scored_after(entry, k, plan)
+    return evaluation.take(rows).deciding(decisions)

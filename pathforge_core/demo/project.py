@@ -17,6 +17,7 @@ from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
 from pathforge_core.demo.encoders import ENCODERS, Features
 from pathforge_core.demo.folds import write_folds
 from pathforge_core.demo.patches import make_patches
+from pathforge_core.demo.plankton import write_season
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
 from pathforge_core.demo.training_files import write_benchmark, write_study
 
@@ -28,9 +29,9 @@ _LEAKY_INDEX = (192, "density_bands", "cluster-mosaic")
 _OTHER_ENGINE_INDEX = (96, "edge_texture", "even-sample")
 _METRICS = ("hit", "precision", "map", "ndcg", "mmv", "macro_f1")
 _README = """\
-Everything in this project is synthetic. A program drew the slides and patches and invented the
-patients, centres and labels. The rankings and predictions were computed from those pictures by
-toy methods. None of it is evidence about real tissue or real models.
+Everything in this project is synthetic. A program drew the slides, patches and particles, and
+invented the patients, centres and labels. The rankings and predictions were computed from those
+by toy methods. None of it is evidence about real tissue or real models.
 
 Faults put there to be found:
 - The colour_moments encoder prefers slides from the query's own centre.
@@ -38,6 +39,7 @@ Faults put there to be found:
 - The cosine-cutoff search returns short lists for some queries.
 - The mlp_overtrained classifier is overconfident.
 - No classifier was trained on the label "nerve".
+- In plankton/, one bin is a bead run, five days are missing, and a few labels are wrong.
 - In trained/, the saved matrix is not the winner's, and some trials were pruned.
 """
 
@@ -62,6 +64,7 @@ def write_demo(folder: Path) -> Path:
         logits = train_and_predict(classifier, patches, training_rng)
         write_predictions(project, classifier, patches, logits)
     write_folds(project, patches, training_rng)
+    write_season(project / "plankton", training_rng)
 
     config = folder / "config.yaml"
     settings = yaml.safe_dump(_config(), sort_keys=False, default_flow_style=None)

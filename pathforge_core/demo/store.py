@@ -13,7 +13,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 #: Names the cached copy. Raise it whenever the demo's files change.
-VERSION = 3
+VERSION = 4
 _LEFT_UNEVALUATED = 2
 
 

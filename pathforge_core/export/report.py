@@ -13,6 +13,7 @@ from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import spelled
 from pathforge_core.model.settings import COHORT
 from pathforge_core.model.text import plural
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
 from pathforge_core.views.checks import checks
 from pathforge_core.views.choices import LOCAL, Choices
@@ -63,6 +64,8 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
         titles |= {"labels": plural(task.label).title(), "confusion": "Confusion"}
         titles |= {"thresholds": "Thresholds", "calibration": "Calibration"}
         titles |= {"queries": plural(task.sample).title()}
+        is_counted = task is CLASSIFICATION and request.lineup.catalog.series
+        titles |= {"counts": "Counts"} if is_counted else {}
     else:
         titles |= {"details": "The first of those runs"}
     return {

@@ -45,6 +45,9 @@ class _Document(BaseModel):
     columns: Annotated[dict[str, _Columns], _MAY_BE_EMPTY] = {}
     names: Annotated[dict[str, str], _MAY_BE_EMPTY] = {}
     pattern: str = ""
+    class_map: str = ""
+    class_column: str = ""
+    group_column: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +58,8 @@ class DashboardFile:
     names: Mapping[str, str] = field(default_factory=dict)
     #: Says which parts of a path are which settings.
     pattern: PathPattern | None = None
+    #: The path of a class map, and its columns of classes and of groups. Any may be blank.
+    class_map: tuple[str, str, str] = ("", "", "")
     problems: tuple[Problem, ...] = ()
 
     def answers_for(self, path: str) -> Answers:
@@ -85,7 +90,8 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     remedy = f"The keys are {keys}; and for a file under columns, {roles}."
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     names = {key: name.strip() for key, name in document.names.items() if name.strip()}
-    return DashboardFile(columns, names, layout, (doubt,) if unknown else ())
+    class_map = document.class_map, document.class_column, document.group_column
+    return DashboardFile(columns, names, layout, class_map, (doubt,) if unknown else ())
 
 
 def lines_for(columns: Mapping[str, Answers]) -> str:

@@ -1,12 +1,15 @@
 """Opening files: the boundary where any failure becomes a problem that names the file."""
 
+import gzip
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from pathforge_core.formats.limits import at_most
+from pathforge_core.formats.limits import MB, at_most
 from pathforge_core.model.failures import REDO, explained
 from pathforge_core.model.problem import InputError, refuse
 
@@ -35,6 +38,17 @@ def blaming(path: Path) -> Iterator[None]:
         problem = explained(error)
         detail = problem.detail.replace(str(path), path.name)
         raise InputError(replace(problem, file=str(path), detail=detail)) from error
+
+
+def unpacked(path: Path, max_bytes: int) -> bytes:
+    """Read a file that may be gzipped, as its name then says."""
+    with (
+        reading(path, max_bytes),
+        (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file,
+    ):
+        data = b"".join(islice(iter(partial(file.read, MB), b""), max_bytes // MB + 1))
+        at_most(max_bytes, len(data), "or more bytes in the unpacked file")
+        return data
 
 
 def decode(data: bytes) -> str:

@@ -26,3 +26,7 @@ class Options:
     thresholds: Path | None = None
     decision: DecisionRule | None = None
     pattern: str | None = None
+    raw_dir: Path | None = None
+    class_map: Path | None = None
+    class_column: str | None = None
+    group_column: str | None = None

@@ -17,7 +17,7 @@ from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.samples import SampleTable
-from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.scorecard import Scorecard, Value, Values
 from pathforge_core.model.task import Task
 from pathforge_core.runtime.cache import cached
@@ -65,6 +65,8 @@ class Run(ABC):
     #: The files that belong to this run alone.
     files: tuple[Stamped, ...]
     thresholds: ThresholdFiles
+    #: The group of each label that has one.
+    groups: Pairs = ()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Run) and self._digest == other._digest
@@ -105,6 +107,10 @@ class Run(ABC):
         """Whether its files can say what was mistaken for what."""
         return True
 
+    def parts(self) -> Sequence["Run"]:
+        """Return runs that are not listed beside this one, but that a link may name."""
+        return ()
+
     def objective(self) -> Metric | None:
         """Return the metric that the run was trained for."""
         return None
@@ -139,6 +145,10 @@ class Run(ABC):
     def picture_names(self, sample: str) -> list[str]:
         """Return the names under which a sample's picture may be kept."""
         return [sample]
+
+    def label_key(self, sample: str) -> str:
+        """Return the id under which a sample is known outside the run's own file."""
+        return sample
 
     def picture_path(self, sample: str) -> str:
         """Return the path of a sample's picture, if the run's own file gives one."""

@@ -110,13 +110,19 @@ class Forecast:
     scores: Scores | None
     #: Of two classes, the positive one; None if the user named one that is not there.
     positive: int | None = 1
+    #: Where the labels are groups: the same rows by the model's own classes, and each one's group.
+    fine: "Forecast | None" = None
+    group_of: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.decisions.truth)
 
     def take(self, chosen: Ints | Flags) -> Self:
-        scores = self.scores and self.scores.take(chosen)
-        return replace(self, decisions=self.decisions.take(chosen), scores=scores)
+        scores, fine = (
+            self.scores and self.scores.take(chosen),
+            None if self.fine is None else self.fine.take(chosen),
+        )
+        return replace(self, decisions=self.decisions.take(chosen), scores=scores, fine=fine)
 
     @property
     def scale(self) -> ScoreScale:

@@ -15,6 +15,7 @@ from pathforge_core.model.run import Run, ThresholdFiles
 from pathforge_core.model.scorecard import Scorecard
 from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
 from pathforge_core.tasks.location import Location
+from pathforge_core.tasks.raw_files import RawFiles
 
 
 @dataclass(slots=True)
@@ -47,6 +48,11 @@ class Search:
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
     #: What the earlier sources in the list have found.
     runs: list[Run] = field(default_factory=list)
+    #: The runs that can be counted. One of a single bin is not among ``runs``.
+    series: list[Run] = field(default_factory=list)
+    #: The files under ``--raw-dir``; and those and the folder's own, by bin.
+    raw_paths: list[Path] = field(default_factory=list)
+    raw: dict[str, RawFiles] = field(default_factory=dict)
 
     def info(self, project: Path) -> ProjectInfo:
         if project not in self.infos:

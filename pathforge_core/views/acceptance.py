@@ -21,6 +21,12 @@ RULE_MEANINGS: dict[Source, str] = {
     "imported": "The thresholds of an imported file.",
     "flat": "One threshold for every class.",
 }
+DECISION_TITLES: dict[DecisionRule, str] = {
+    "top": "Top class",
+    "sykepic": "syke-pic",
+    "cencoos": "CeNCOOS",
+    "whoi": "WHOI",
+}
 STAGE_TITLES = {"before": "Before", "after": "After", "cross_validated": "After, cross-validated"}
 _DECISION_MEANINGS: dict[DecisionRule, str] = {
     "top": "The top class is accepted if its score reaches its threshold.",

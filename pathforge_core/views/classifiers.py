@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pathforge_core.confidence.calibration import calibration_of
+from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.outsiders import outsider_count
 from pathforge_core.confidence.own_file import has_thresholds
 from pathforge_core.confidence.plan import Plan
@@ -91,7 +93,9 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
     if has_thresholds(run):
         try:
             thresholds = thresholds_of(entry, 0, Plan("file", holdout=holdout))
-            record["accepted"] = thresholds.counts().set_index("label")["after"].to_dict()
+            after = scored_after(entry, 0, thresholds.plan)[1]
+            sizes = np.bincount(after.predicted + 1, minlength=len(after.labels) + 1)[1:]
+            record["accepted"] = dict(zip(after.labels, sizes.tolist(), strict=True))
             problems += thresholds.problems
         except InputError as error:
             problems.append(run.own(error.problem))

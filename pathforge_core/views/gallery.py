@@ -19,7 +19,7 @@ from pathforge_core.workspace.entry import Entry
 
 Finder = Callable[[str], bytes | None]
 
-_SMALL_SIDE, _LARGE_SIDE = 176, 1000
+SMALL_SIDE, _LARGE_SIDE = 176, 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,9 @@ class Tile:
     rank: int | None = None
     score: float = math.nan
     match: bool | None = None
+    #: The mark that its box sets, and the words beside the box.
+    tick: str = ""
+    offer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +153,6 @@ def _hits(entry: Entry, named: NamedHits, query: str, k: int, picture: Finder) -
     ]
 
 
-def _finder(request: Request, entry: Entry, side: int = _SMALL_SIDE) -> Finder:
+def _finder(request: Request, entry: Entry, side: int = SMALL_SIDE) -> Finder:
     pictures = request.lineup.pictures
     return pictures.finder(entry.run, side) if request.has_pictures else lambda _: None

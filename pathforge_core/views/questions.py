@@ -6,6 +6,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.views.calibration import calibration
 from pathforge_core.views.compare import compare
 from pathforge_core.views.confusion import confusion
+from pathforge_core.views.counts.page import counts
 from pathforge_core.views.details import details
 from pathforge_core.views.labels import labels
 from pathforge_core.views.menu import NEED_SAMPLES
@@ -33,6 +34,7 @@ def _needs_samples(request: Request) -> Iterator[Block]:
 
 _WITH_SAMPLES: dict[str, Question] = {
     "runs": runs,
+    "counts": counts,
     "table": table,
     "compare": compare,
     "labels": labels,
@@ -44,6 +46,7 @@ _WITH_SAMPLES: dict[str, Question] = {
 }
 _AS_SAVED: dict[str, Question] = {
     "runs": ranking,
+    "counts": counts,
     "table": table,
     "compare": closer.side_by_side,
     "confusion": closer.matrix,

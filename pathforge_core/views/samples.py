@@ -19,6 +19,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.views import acceptance, cautions, gallery
 from pathforge_core.views.choices import Pick
 from pathforge_core.views.request import Request
+from pathforge_core.views.review import label_errors
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import (
     Block,
@@ -43,6 +44,7 @@ _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
 }
+_PARTS = {"all": "All samples", "errors": "Likely label errors"}
 _OUTSIDE = "unknown"
 _PICTURES_A_PAGE = 120
 _CLICK = "Click a picture to see it large."
@@ -54,6 +56,11 @@ def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.side_by_side(entries := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
+    if "classes" in request.task.parts and first.card.scored:
+        yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
+        if part.value == "errors":
+            yield from label_errors(request)
+            return
     picks: list[Block] = []
     against, judge = "", Judge(request.k)
     if not first.card.scored and (named := first.run.hits(first.scope)):

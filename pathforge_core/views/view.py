@@ -90,6 +90,8 @@ class Chart(NamedTuple):
 class Gallery(NamedTuple):
     cards: Sequence["Card"] = ()
     tiles: Sequence["Tile"] = ()
+    #: All the marks of the link, if the tiles have boxes.
+    ticked: Sequence[str] | None = None
 
 
 class Closeup(NamedTuple):

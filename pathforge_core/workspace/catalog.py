@@ -1,8 +1,10 @@
 """The runs under a location at one moment."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from pathforge_core.formats.class_map import ClassMap
 from pathforge_core.formats.dashboard_file import FILE_NAME
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
@@ -12,7 +14,9 @@ from pathforge_core.model.task import Task
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.location import Location
+from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Listing, Search, Source
+from pathforge_core.workspace.class_maps import class_map_of
 from pathforge_core.workspace.layout import Layout, laid_out
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
@@ -41,11 +45,30 @@ class Catalog:
     layout: Layout
     #: The runs and facets before their paths gave them settings.
     found: tuple[Run, ...] = field(compare=False)
+    #: The runs that can be counted.
+    series: tuple[Run, ...]
+    raw: Mapping[str, RawFiles] = field(hash=False)
+    class_map: ClassMap | None
 
     @property
     def tasks(self) -> list[Task]:
         present = {run.task for run in self.runs}
         return [task for task in TASKS if task in present]
+
+    def counted(self) -> tuple[Run, ...]:
+        """Return the series, or say that there is none."""
+        if not self.series:
+            raise refuse(
+                "There is nothing to count here",
+                "Counts need an IFCB classifier's file for each bin, named after it, or WHOI's "
+                "summary_allTB.",
+            )
+        return self.series
+
+    def check_groups(self) -> None:
+        """Refuse a class map that leaves its column open, where there is no page to ask on."""
+        if self.class_map and not self.class_map.usual:
+            raise self.class_map.open_question()
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
         """Facets stand in for a task that has no run of its own."""
@@ -57,9 +80,22 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
     said, folder, _ = location.dashboard_file()
     pattern = PathPattern.of(options.pattern) if options.pattern else said.pattern
     search, problems = Search(location, options, pattern), list[Problem]()
+    class_map = class_map_of(location, options)
+    for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
+        search.raw_paths += (listing.path / name for name in listing.files)
+    # The user's own tables are no predictions, wherever they lie.
+    given = {
+        os.path.abspath(path)
+        for path in (options.annotations, class_map and class_map.file)
+        if path
+    }
     claimed: dict[Source, list[Listing]] = {source: [] for source in SOURCES}
     is_organised = False
     for listing in _listings(search, problems):
+        if given:
+            listing.files = [
+                name for name in listing.files if str(listing.path / name) not in given
+            ]
         for source in SOURCES:
             if taken := source.takes(listing):
                 claimed[source].append(replace(listing, files=taken))
@@ -92,7 +128,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
     if not runs:
         problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
     projects = {*search.projects, *(run.project for run in runs)}
-    return Catalog(
+    catalog = Catalog(
         name,
         location,
         options,
@@ -104,7 +140,29 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         aliases=aliases,
         layout=layout,
         found=bare,
+        series=tuple(search.series),
+        raw=search.raw,
+        class_map=class_map,
     )
+    return _grouped(catalog, class_map.usual) if class_map and class_map.usual else catalog
+
+
+@cached
+def with_groups(catalog: Catalog, column: str) -> Catalog:
+    """Group the labels by another column of the class map; or, with none, not at all."""
+    return _grouped(catalog, column)
+
+
+def _grouped(catalog: Catalog, column: str) -> Catalog:
+    groups = catalog.class_map.pairs(column) if catalog.class_map and column else ()
+
+    def each(runs: Sequence[Run]) -> tuple[Run, ...]:
+        return tuple(replace(run, groups=groups) for run in runs)
+
+    runs, facets, found, series = map(
+        each, (catalog.runs, catalog.facets, catalog.found, catalog.series)
+    )
+    return replace(catalog, runs=runs, facets=facets, found=found, series=series)
 
 
 @cached
@@ -123,13 +181,17 @@ def with_pattern(catalog: Catalog, text: str) -> Catalog:
 
 def find(name: str, runs: Sequence[Run]) -> Run:
     """Return the run with this id, or the only one with this path, folder name or hash."""
-    matches = [run for run in runs if name in (run.id, run.path, run.identity.whole or run.id)] or [
-        run for run in runs if run.identity.nickname in (name, f"run_{name}")
-    ]
+    matches = _called(name, runs) or _called(name, [part for run in runs for part in run.parts()])
     if len(matches) == 1:
         return matches[0]
     cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"
     raise refuse(cause, "Give one of them.", found=(run.id for run in matches or runs))
+
+
+def _called(name: str, runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if name in (run.id, run.path, run.identity.whole or run.id)] or [
+        run for run in runs if run.identity.nickname in (name, f"run_{name}")
+    ]
 
 
 def _listings(search: Search, problems: list[Problem]) -> Iterator[Listing]:

@@ -36,6 +36,11 @@ class Entry:
         """Wait for the run to be scored."""
         return self if self.card.is_final else replace(self, card=self.run.scorecard(self.scope))
 
+    def by_class(self) -> "Entry":
+        """Return the run without its class map."""
+        run = replace(self.run, groups=())
+        return Entry(run, self.name, self.scope, run.scorecard(self.scope))
+
     def result(self, metric: Metric) -> Value:
         """Return the recomputed value, else the saved one, else NaN."""
         if not self.card.scored:

@@ -38,11 +38,16 @@ class Lineup:
 
     @property
     def pictures(self) -> Pictures:
-        return Pictures(self.catalog.location, self.catalog.options)
+        return Pictures(self.catalog.location, self.catalog.options, self.catalog.raw)
 
     def entry(self, run: Run) -> Entry:
         """Wait for one run to be scored."""
-        return Entry(run, self.names[run.id], self.scope, run.scorecard(self.scope))
+        return Entry(
+            run,
+            self.names.get(run.id, run.identity.nickname),
+            self.scope,
+            run.scorecard(self.scope),
+        )
 
     @cached_property
     def names(self) -> dict[str, str]:

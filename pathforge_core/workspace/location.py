@@ -31,13 +31,13 @@ _FOLDER_FILES = ("project.json", BENCHMARK_FILE, STUDY_FILE, PLAN_FILE)
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
     "a benchmark, study or plan, a folder of those, a PathForge config, one run folder, a table of "
-    "hits, or a classifier's predictions."
+    "hits, a classifier's predictions, or a season of IFCB bins."
 )
 
 
 def locate(path: Path, options: Options) -> Location:
     named = (path, options.config, options.annotations, options.artifacts_dir, options.thumbnails)
-    for given in named:
+    for given in (*named, options.raw_dir, options.class_map):
         if given and not os.path.exists(given):
             remedy = EXPECTED if given is path else "Check the spelling."
             raise refuse("There is no such file or folder", remedy, file=given)

@@ -1,18 +1,22 @@
 """Where a run's pictures and artifacts are."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from pathforge_core.formats.labels import key_of, pictures_in
 from pathforge_core.formats.picture import PICTURE_SUFFIXES
 from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
 from pathforge_core.model.options import Options
+from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.location import Location
+from pathforge_core.tasks.raw_files import RawFiles, particle_png
 
 _PATH_PARTS = 6
 _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")
@@ -21,10 +25,18 @@ _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")
 class Pictures(NamedTuple):
     location: Location
     options: Options
+    raw: Mapping[str, RawFiles]
 
     def finder(self, run: Run, longest_side: int) -> Callable[[str], bytes | None]:
-        """Return what finds a sample's picture, as a JPEG."""
+        """Return what finds a sample's picture, as a JPEG; or a particle's own pixels, as a PNG."""
         folders, artifacts = self.thumbnail_folders(run.project), self.artifact_folders(run.project)
+        given = self.options.annotations
+        tops = [*folders, *([given.absolute()] if given and given.is_dir() else [])]
+
+        @cache
+        def indexes() -> list[tuple[Path, dict[str, list[str]]]]:
+            inside = (each for top in tops for each in (top, *_class_folders(top)))
+            return [(folder, _by_key(stamp(folder))) for folder in inside]
 
         def candidates(sample: str) -> Iterator[Path]:
             if path := run.picture_path(sample):  # It, or an ending of it, must be in our folders.
@@ -37,9 +49,13 @@ class Pictures(NamedTuple):
                 yield from files_inside(
                     folders, [stem + end for stem in stems for end in _SUFFIXES]
                 )
+                for folder, index in indexes():
+                    yield from files_inside([folder], index.get(key_of(name), ()))
                 yield from files_inside(artifacts, [f"{name}.h5"])
 
         def jpeg(sample: str) -> bytes | None:
+            if png := particle_png(self.raw, run.label_key(sample)):
+                return png
             picture = first_picture(candidates(sample), longest_side)
             return picture.jpeg if picture else None
 
@@ -74,6 +90,19 @@ class Pictures(NamedTuple):
 @cached
 def _subfolders(folder: Stamped) -> list[Path]:
     return sorted(Path(entry) for entry in os.scandir(folder.path) if entry.is_dir())
+
+
+def _class_folders(top: Path) -> list[Path]:
+    with suppress(OSError):
+        return _subfolders(stamp(top))
+    return []
+
+
+@cached
+def _by_key(folder: Stamped) -> dict[str, list[str]]:
+    with suppress(InputError):
+        return {key_of(name): [name] for name in pictures_in(folder.path)}
+    return {}
 
 
 def _existing(folders: Iterable[Path]) -> list[Path]:

@@ -9,6 +9,7 @@ from pathforge_core.tasks.classification.source import PREDICTIONS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
+from pathforge_core.tasks.plankton.source import BINS
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
@@ -19,6 +20,7 @@ from pathforge_core.tasks.trained.task import TRAINED
 
 SOURCES = (
     PATHFORGE_RETRIEVAL,
+    BINS,
     ENGINES,
     PATHO_BENCH,
     BENCHMARKS,

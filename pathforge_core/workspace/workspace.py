@@ -1,6 +1,7 @@
 """An opened PATH: its runs now, and a way to look again."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.stamp import stamp_given
+from pathforge_core.tasks.classification.joining import LabelSource
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.retrieval.cohort import load_annotations
 from pathforge_core.workspace.catalog import Catalog, find, scan
@@ -21,9 +24,13 @@ class Workspace:
         self.path = path.absolute()
         self.options = options or Options()
         location = locate(path, self.options)
-        if annotations := stamp_given(self.options.annotations):
-            load_annotations(annotations)  # Labels that were asked for and are of no use: stop.
         self.catalog = self._scan(location)
+        if annotations := stamp_given(self.options.annotations):
+            # Labels that were asked for and are of no use: stop.
+            if CLASSIFICATION in self.catalog.tasks and (labels := LabelSource.of(self.options)):
+                labels.load()
+            else:
+                load_annotations(annotations)
         self._scanning = threading.Lock()
 
     def refresh(self) -> bool:
@@ -33,9 +40,11 @@ class Workspace:
             try:
                 now = self._scan(locate(self.path, self.options))
             except InputError as error:  # Such as a config that is half edited.
-                now = self._scan(before.location)
+                now = before
+                with suppress(InputError):
+                    now = self._scan(before.location)
                 fault = error.problem.placed(before.location.base)
-                now = replace(now, problems=(fault, *now.problems))
+                now = replace(now, problems=tuple(dict.fromkeys((fault, *now.problems))))
             if now != before:
                 # Equal runs stay the same objects, which the cache compares fastest.
                 known = dict(zip(before.runs, before.runs, strict=True))

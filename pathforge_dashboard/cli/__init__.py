@@ -13,6 +13,7 @@ from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.check import check
 from pathforge_dashboard.cli.classify import classify
 from pathforge_dashboard.cli.compare import compare
+from pathforge_dashboard.cli.counts import counts
 from pathforge_dashboard.cli.demo import demo
 from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.report import report
@@ -22,7 +23,7 @@ from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
 #: Commands whose names are also usual for a folder of results.
-_ALSO_FOLDERS = ("runs", "table")
+_ALSO_FOLDERS = ("runs", "table", "counts")
 
 
 def _means_the_folder(args: list[str]) -> bool:
@@ -63,7 +64,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, runs, table, metrics, classify, thresholds, compare, check, report, demo],
+    commands=[
+        serve,
+        runs,
+        table,
+        metrics,
+        classify,
+        thresholds,
+        counts,
+        compare,
+        check,
+        report,
+        demo,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)
@@ -71,6 +84,6 @@ def main() -> None:
     """See which run wins, whether the win is real, and why samples fail.
 
     PATH is a PathForge project, study or plan, a folder of those, a PathForge config, one run
-    folder, a table of hits, or a classifier's predictions. Without a command, PATH is served as a
-    dashboard; without PATH, a synthetic demo is.
+    folder, a table of hits, a classifier's predictions, or a season of IFCB bins. Without a
+    command, PATH is served as a dashboard; without PATH, a synthetic demo is.
     """

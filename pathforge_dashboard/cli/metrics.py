@@ -25,7 +25,7 @@ from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
-from pathforge_dashboard.cli.options import TABLE_FORMATS, MetricName, opens_path, prints
+from pathforge_dashboard.cli.options import SCHEDULER, TABLE_FORMATS, MetricName, opens_path, prints
 
 if TYPE_CHECKING:
     from pathforge_core.views.sheet import Sheet
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 )
 @click.option("--write", is_flag=True, help="Save evaluation_metrics.json where a run has none.")
 @click.option("--overwrite", is_flag=True, help="With --write, update the files that exist.")
-@click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
+@SCHEDULER
 @prints(*TABLE_FORMATS)
 def metrics(
     workspace: Workspace,
@@ -57,6 +57,8 @@ def metrics(
     """Recompute the retrieval metrics, and check them against the saved ones."""
     if overwrite and not write:
         raise click.UsageError("--overwrite goes with --write.")
+    if write and workspace.catalog.class_map:
+        raise click.UsageError("--write saves PathForge's own labels, so it takes no class map.")
     if uncut := [key for key in wanted if not RETRIEVAL.parse(key)]:
         raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)

@@ -24,7 +24,11 @@ TABLE_FORMATS = ("table", "json", "csv", "xlsx", "markdown", "latex")
 _INPUT = (
     click.argument("path", required=False, type=click.Path(exists=True, path_type=Path)),
     click.option("--config", type=FILE, help="The PathForge config that made the runs."),
-    click.option("--annotations", type=FILE, help="Labels to use instead of the project's own."),
+    click.option(
+        "--annotations",
+        type=click.Path(exists=True, path_type=Path),
+        help="Labels to use instead of the runs' own: a table, or for classifiers also a folder.",
+    ),
     click.option("--label-column", metavar="NAME", help="The column of true labels."),
     click.option("--prediction-column", metavar="NAME", help="The column of predicted labels."),
     click.option(
@@ -63,12 +67,17 @@ _INPUT = (
         metavar="TEXT",
         help='Which parts of a path are settings, as in "{method}/{cohort}/fold_{fold}.csv".',
     ),
+    click.option("--class-map", type=FILE, help="A table that groups or renames classes."),
+    click.option("--class-column", metavar="NAME", help="Its column of classes."),
+    click.option("--group-column", metavar="NAME", help="Its column of groups."),
+    click.option("--raw-dir", type=FOLDER, help="Where the bins' .hdr, .adc and .roi files are."),
 )
 AVERAGE = click.option(
     "--average",
     type=click.Choice(AVERAGES),
     help="The default is macro, but micro for metrics such as accuracy and NLL.",
 )
+SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 SLICES = click.option(
     "--slice",
     "slices",
@@ -85,6 +94,7 @@ def opens_path(command: Command) -> Command:
     @wraps(command)
     def opened(**arguments: Any) -> None:
         workspace = open_workspace(arguments)
+        workspace.catalog.check_groups()
         command(workspace, **arguments)
 
     for parameter in reversed(_INPUT):

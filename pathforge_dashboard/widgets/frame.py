@@ -64,6 +64,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
         lineup = sidebar.choose(sidebar.as_linked(catalog, choices), choices, asker)
     # Streamlit's own menu would drop the URL's parameters.
     needless, carried = needless_pages(lineup.glance), url.carried()
+    needless |= set() if catalog.series else {"counts"}
     for each, icon in pages.items():
         if each.url_path not in needless:
             label = _title(each, lineup.task)
@@ -94,7 +95,7 @@ def _title(page: Page, task: Task) -> str:
 
 def _run_page(page: Page, lineup: Lineup) -> None:
     try:
-        if page.url_path == "checks":
+        if page.url_path == "checks" or (page.url_path == "counts" and lineup.catalog.series):
             page.run()
         elif not lineup.runs:
             text.show(lineup.catalog.problems)

@@ -9,8 +9,8 @@ from pathforge_core.confidence.own_file import rival_files
 from pathforge_core.confidence.plan import Plan, Source, planned_temperature
 from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
-from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import InputError
+from pathforge_core.views.acceptance import DECISION_TITLES
 from pathforge_core.views.choices import Changes, Pick
 from pathforge_core.views.linked_plan import (
     at_temperature,
@@ -32,12 +32,6 @@ _RULES: dict[Source, str] = {
     "imported": "Imported",
     "flat": "Same for all",
 }
-_DECISIONS: dict[DecisionRule, str] = {
-    "top": "Top class",
-    "sykepic": "syke-pic",
-    "cencoos": "CeNCOOS",
-    "whoi": "WHOI",
-}
 
 
 def plan(request: Request) -> None:
@@ -52,7 +46,7 @@ def plan(request: Request) -> None:
         if linked.rule == "file" and (rivals := rival_files(entry.run)):
             files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
             url.pick(Pick("File", "file", files, linked.file, resets=("temperature", "set")))
-        url.pick(Pick("Decision", "decision", _DECISIONS, decision_of(entry, linked)))
+        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(entry, linked)))
         _temperature_input(entry, linked)
         holdout(request)
         threshold_files.import_button(entry, linked)

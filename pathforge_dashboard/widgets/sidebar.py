@@ -12,7 +12,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.asking import Asker
 from pathforge_core.views.choices import LOCAL, Choices
-from pathforge_core.workspace.catalog import Catalog, with_pattern
+from pathforge_core.workspace.catalog import Catalog, with_groups, with_pattern
 from pathforge_core.workspace.columns import groupings, label_columns
 from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.sources import TASKS
@@ -28,26 +28,37 @@ _OF_ONE_TASK = (
 #: A link to more runs than this would be longer than proxies accept.
 _MOST_PINNED = 1000
 _TAG_LENGTH = 6
+_BY_CLASS = "-"
 
 
 def as_linked(catalog: Catalog, choices: Choices) -> Catalog:
-    """Read the paths by the link's pattern, if it has one."""
+    """Read the paths by the link's pattern, and offer the switch between classes and groups."""
     try:
-        given = choices.text("pattern").strip()
-        return with_pattern(catalog, given) if given else catalog
+        if given := choices.text("pattern").strip():
+            catalog = with_pattern(catalog, given)
+        if class_map := catalog.class_map:
+            titles = {_BY_CLASS: "Classes"} | {name: f"Groups: {name}" for name in class_map.names}
+            resets = ("label", "predicted", "classes", "set", "period")
+            column = choices.pick(
+                "Labels", "groups", titles, class_map.usual or None, resets=resets
+            )
+            url.pick(column, width="stretch")
+            if column.value != class_map.usual:
+                catalog = with_groups(catalog, column.value * (column.value != _BY_CLASS))
     except InputError as error:
         choices.problems.append(replace(error.problem, severity="warning"))
-        return catalog
+    return catalog
 
 
 def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
     """Show the controls, and return the runs that they leave."""
-    task = _task(catalog, choices)
-    linked = [run for run in catalog.facets if run.id in choices.texts("run")]
+    tags = set(filter(None, choices.text("among").split(".")))
+    parts = _linked_parts(catalog, {*tags, *map(_tag, choices.texts("run"))})
+    task = _task(catalog, parts, choices)
+    linked = [*(run for run in catalog.facets if run.id in choices.texts("run")), *parts]
     own = dict.fromkeys([*catalog.runs_of(task), *linked])
     runs = [run for run in answers.as_linked([*catalog.runs, *own], choices) if run.task is task]
     runs = _experiment(Lineup(catalog, task, tuple(dict.fromkeys(runs))), choices)
-    tags = set(filter(None, choices.text("among").split(".")))
     choices.reject("among", sorted(tags - {_tag(run.id) for run in runs}))
     runs = [run for run in runs if _tag(run.id) in tags] or runs
     label_column = _label_column(runs, choices)
@@ -98,8 +109,15 @@ def _tag(id: str) -> str:
     return id[-_TAG_LENGTH:]
 
 
-def _task(catalog: Catalog, choices: Choices) -> Task:
-    everyone = (*catalog.runs, *catalog.facets)
+def _linked_parts(catalog: Catalog, tags: set[str]) -> list[Run]:
+    """Return the single bins that a link names. A season has too many to list them all."""
+    if not (tags := tags - {_tag(run.id) for run in (*catalog.runs, *catalog.facets)}):
+        return []
+    return [part for run in catalog.runs for part in run.parts() if _tag(part.id) in tags]
+
+
+def _task(catalog: Catalog, parts: Sequence[Run], choices: Choices) -> Task:
+    everyone = (*catalog.runs, *catalog.facets, *parts)
     linked = next((run.task.name for run in everyone if run.id == choices.text("run")), None)
     # A task that has only facets is offered to the links that ask for it.
     asked = (run.task for run in catalog.facets if run.task.name in (linked, choices.text("task")))

@@ -16,6 +16,7 @@ from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
 _WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
 _WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
 _WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155, "pool": 110}
+_WIDTHS |= {"per": 100, "cut": 170, "to": 200}
 _USUAL_WIDTH = 230
 _UNDRAWN = "undrawn"
 #: The parameters whose default depends on the page.

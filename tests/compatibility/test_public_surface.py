@@ -18,12 +18,14 @@ from tests.conftest import REPOSITORY, cli_json
 
 SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
-    "class_names prediction_column confidence_column ignore_label decision pattern",
+    "class_names prediction_column confidence_column ignore_label decision pattern "
+    "thresholds raw_dir class_map class_column group_column",
     "Project.slice": "self values",
     "Project.runs": "self",
     "Project.table": "self metric * average",
     "Project.compare": "self metric * average runs baseline",
     "Project.summary_table": "self metric * rows columns over average",
+    "Project.counts": "self per * run",
     "Project.curves": "self name * average runs",
     "Project.effects": "self metric * average",
     "Project.problems": "self",
@@ -49,7 +51,7 @@ SIGNATURES = {
 READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
-    "--ignore-label --decision --pattern"
+    "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column"
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
@@ -59,6 +61,7 @@ FLAGS = {
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
     "classify": f"{READING} {PRINTING} --holdout",
     "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
+    "counts": f"{READING} {PRINTING} --per --run --scheduler",
     "compare": f"{READING} {PRINTING} {PICKING} --with-thresholds",
     "check": f"{READING} {PRINTING}",
     "report": f"{READING} {PICKING} --pseudonyms -o --output",
@@ -77,13 +80,14 @@ JSON_KEYS = {
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
+    "counts": "period bins volume_ml counts per_ml bins_with_volume volume_from flags series run",
     "check": "severity run file cause remedy",
 }
 URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
-    "experiment over row column pattern pool"
+    "experiment over row column pattern pool groups series per cut period fix to"
 )
 
 
@@ -123,7 +127,9 @@ def test_json_keys(demo, command):
 
 
 def test_page_paths_and_metric_names():
-    pages = "runs table compare labels confusion thresholds calibration queries details checks"
+    pages = (
+        "runs table compare labels confusion thresholds calibration counts queries details checks"
+    )
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "

@@ -8,6 +8,7 @@ from pydantic import RootModel
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import read_json
+from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.classes import with_scores
 from pathforge_core.formats.predictions.model import Predictions
@@ -18,6 +19,7 @@ _KEYS = (
     *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
     *("image_basenames", "roi_numbers", "thresholds"),
 )
+_FOREST = {"class2useTB": "class_labels", "TBscores": "output_scores", "roinum": "roi_numbers"}
 
 Fields = dict[str, Any]
 
@@ -57,6 +59,8 @@ def read_ifcb(path: Path) -> Predictions:
     predictions.ids = None if ids is None else texts_of(ids)
     if "thresholds" in fields:
         predictions.thresholds = np.nan_to_num(np.reshape(fields["thresholds"], len(classes)))
+    if "TBclass_above_threshold" in fields:
+        predictions.accepted = texts_of(fields["TBclass_above_threshold"])
     score_role: Role = "scores" if is_full else "confidence"
     sources: dict[Role, tuple[str, ...]] = {
         "label": ("input_classes",),
@@ -90,14 +94,17 @@ def _from_json(path: Path) -> Fields:
 
 
 def _from_mat(path: Path) -> Fields:
-    import h5py
-    from scipy import io
-
-    if h5py.is_hdf5(path):
-        raise refuse("MATLAB's format 7.3 is not read", "Save the file with -v7.")
-    cells = sum(int(np.prod(shape)) for _, shape, _ in io.whosmat(path))
-    limits.at_most(limits.ARRAY_BYTES, 8 * cells, "bytes in the unpacked arrays")
-    return io.loadmat(path, variable_names=_KEYS, squeeze_me=True)
+    fields = read_matlab(path, (*_KEYS, *_FOREST, "TBclass_above_threshold"))
+    if not fields.keys() >= _FOREST.keys():
+        return fields
+    # The random forest's list of classes ends in one for the rejects, which has no score.
+    fields |= {key: fields[own] for own, key in _FOREST.items()}
+    fields["class_labels"] = np.ravel(fields["class_labels"])[:-1]
+    return fields | {
+        "output_scores": np.reshape(
+            fields["TBscores"], (np.size(fields["roinum"]), len(fields["class_labels"]))
+        )
+    }
 
 
 def _from_hdf5(path: Path) -> Fields:

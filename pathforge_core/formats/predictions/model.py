@@ -44,6 +44,11 @@ class Predictions:
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: Thresholds that the file itself holds, in class order.
     thresholds: Floats | None = None
+    #: Verdicts under thresholds that the file does not hold. Whatever is no class is a reject.
+    accepted: list[str] | None = None
+    #: Where the classes are groups: the model's own answers, and each of its classes' group.
+    fine: "Predictions | None" = None
+    group_of: tuple[int, ...] = ()
     reading: Reading = field(default_factory=Reading)
     problems: list[Problem] = field(default_factory=list)
 

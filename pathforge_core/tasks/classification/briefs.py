@@ -53,14 +53,15 @@ class Survey:
 
 
 def briefs_of(
-    found: Sequence[ClassifierFiles], location: Location, options: Options
+    found: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
 ) -> tuple[list[Brief], list[Problem]]:
     """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
     said, folder, fault = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in found}
     stated = {files: said.answers_for(path) for files, path in paths.items()}
     calls = [(files.data, options.label_column or stated[files].label) for files in found]
-    surveys = dict(zip(found, for_many(_survey, calls), strict=True))
+    looks = [Survey()] * len(found) if are_plain else for_many(_survey, calls)
+    surveys = dict(zip(found, looks, strict=True))
     flags = _flags(options)
     # A flag that names a column is for the files that have one, if any does.
     known = {

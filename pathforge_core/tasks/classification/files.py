@@ -54,7 +54,7 @@ def runs_in(listing: Listing) -> list[ClassifierFiles]:
             manifest,
             class_lists,
             thresholds,
-            _sykepic_selection(path),
+            sykepic_selection(path),
         )
         for path, members in groups.items()
     ]
@@ -86,7 +86,7 @@ def is_threshold_file(name: str) -> bool:
     ) and (name.endswith(THRESHOLD_SUFFIXES) and not name.startswith("expected"))
 
 
-def _sykepic_selection(path: Path) -> Stamped | None:
+def sykepic_selection(path: Path) -> Stamped | None:
     """Return where syke-pic keeps the true labels of ``<sample>.prob.csv``."""
     sample = path.name.removesuffix(".prob.csv")
     return stamp(path.with_name(f"{sample}.select.csv")) if sample != path.name else None

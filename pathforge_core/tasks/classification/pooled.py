@@ -16,13 +16,13 @@ from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.settings import FOLD, is_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.classification.run import ClassifierRun, PredictingRun
 
 _REMEDY = "Look at the folds apart."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PooledRun(ClassifierRun):
+class PooledRun(PredictingRun):
     """It has the id of its first fold."""
 
     folds: tuple[ClassifierRun, ...]
@@ -37,9 +37,6 @@ class PooledRun(ClassifierRun):
             settings=dict(_without_fold(first)),
             files=tuple(file for fold in folds for file in fold.files),
             thresholds=first.thresholds,
-            brief=first.brief,
-            class_names=first.class_names,
-            problems=(),
             folds=tuple(folds),
         )
 

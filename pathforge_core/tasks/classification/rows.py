@@ -50,7 +50,7 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     if predictions.unprocessed is not None:
         leave_out(predictions.unprocessed, "the model has not processed them", "Run it on them.")
     leave_out(
-        ~_answered(predictions, stated),
+        ~answered(predictions),
         "a score or prediction is missing or impossible",
         "Mend them.",
     )
@@ -75,14 +75,14 @@ def evaluation_of(predictions: Predictions) -> ClassifierEvaluation:
     samples = Samples(SampleTable(ids, predictions.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), answers, numbering=numbering)
     outsiders = replace(everything.take(~known & ~fitted), outside_labels=predictions.truth or ())
-    own = predictions.thresholds
+    own, model = predictions.thresholds, predictions.fine or predictions
     return replace(
         everything.take(known & ~fitted),
         reading=replace(
             predictions.reading, score_kind=answers.scores.kind if answers.scores else None
         ),
         knows_class_order=predictions.knows_class_order,
-        thresholds=None if own is None else dict(zip(everything.labels, own.tolist(), strict=True)),
+        thresholds=None if own is None else dict(zip(model.classes, own.tolist(), strict=True)),
         validation=answers.take(known & fitted) if fitted.any() else None,
         outsiders=outsiders if len(outsiders.samples) else None,
     )
@@ -116,9 +116,10 @@ def _stated(predictions: Predictions) -> Ints:
     return np.array([codes.get(label, UNSTATED) for label in predictions.predicted], np.intp)
 
 
-def _answered(predictions: Predictions, stated: Ints) -> Flags:
+def answered(predictions: Predictions) -> Flags:
     """Mark the rows that have a usable answer, of which an abstention is one."""
     if (values := predictions.scores) is None:
+        stated = _stated(predictions)
         if (confidence := predictions.confidence) is None:
             return stated != UNSTATED
         return (stated == ABSTAIN) | ((stated >= 0) & (confidence >= 0) & (confidence <= 1.001))
@@ -165,4 +166,10 @@ def _answers(predictions: Predictions, rows: Ints, truth: Ints, stated: Ints) ->
             confidence[other[span]] = chances[np.arange(len(chances)), stated[other[span]]]
     if scores or predictions.confidence is not None:
         confidence[predicted == ABSTAIN] = 0
-    return Forecast(Decisions(classes, truth, predicted, confidence), scores, predictions.positive)
+    answers = Forecast(
+        Decisions(classes, truth, predicted, confidence), scores, predictions.positive
+    )
+    if (fine := predictions.fine) is not None:
+        own = _answers(fine, rows, _truth(fine)[rows], _stated(fine)[rows])
+        return replace(answers, fine=own, group_of=predictions.group_of)
+    return answers

@@ -1,8 +1,10 @@
-"""A classifier run: a file of predictions, one for each sample."""
+"""A classifier run: predictions, one for each sample."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
+from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.predictions.any_format import is_table, read_binary, settled
 from pathforge_core.formats.predictions.classes import read_class_names
 from pathforge_core.formats.predictions.model import Predictions
@@ -18,39 +20,38 @@ from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.briefs import Brief, table_of
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.files import known_class_names
+from pathforge_core.tasks.classification.grouping import by_group
+from pathforge_core.tasks.classification.joining import LabelSource, joined
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ClassifierRun(Run):
+class PredictingRun(Run):
+    """Whatever its files are, it makes ``Predictions`` of them."""
+
     task = CLASSIFICATION
-    is_named_by_path = True
 
-    brief: Brief
-    #: The file that the user gave.
-    class_names: Stamped | None
-    #: What is known to be wrong before the file is read. An error keeps it from being read.
-    problems: tuple[Problem, ...]
+    labels: LabelSource | None = None
+    #: What is known to be wrong before the files are read. An error keeps them from being read.
+    problems: tuple[Problem, ...] = ()
 
-    def read_as(self, answers: Answers) -> Self:
-        """Return the run as one visitor's answers make it. It keeps its id."""
-        brief = replace(self.brief, answers=answers.over(self.brief.answers))
-        listed = None if answers.class_names else self.class_names
-        return replace(self, brief=brief, class_names=listed)
+    @abstractmethod
+    def _predictions(self) -> Predictions:
+        """Return the rows, with the given ``labels`` joined to them."""
 
     def load(self, scope: Scope = WHOLE) -> ClassifierEvaluation:
         return cast(ClassifierEvaluation, super().load(scope))
 
     def class_order(self) -> tuple[str, ...]:
-        if self.class_names:
-            return read_class_names(self.class_names.path)
-        labels = self.load().labels
-        numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
-        return known_class_names(self.brief.files.class_lists) or numbered or super().class_order()
+        answers = (evaluation := self.load()).answers
+        return (answers.fine or answers).decisions.labels if evaluation.knows_class_order else ()
 
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self).get(sample, "")
+
+    def picture_names(self, sample: str) -> list[str]:
+        return list(dict.fromkeys([self.label_key(sample), sample]))
 
     def first_look(self, scope: Scope) -> Scorecard:
         return Scorecard("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
@@ -58,19 +59,8 @@ class ClassifierRun(Run):
     def _read(self, label_column: str) -> ClassifierEvaluation:
         if fault := next((each for each in self.problems if each.severity == "error"), None):
             raise InputError(fault)
-        return evaluation_of(self._predictions())
-
-    def _predictions(self) -> Predictions:
-        files, answers = self.brief.files, self.brief.answers
-        if self.class_names:
-            answers = replace(answers, class_names=read_class_names(self.class_names.path))
-        nearby = known_class_names(files.class_lists)
-        if not is_table(files.data[0].path):
-            paths = [file.path for file in files.data]
-            return settled(read_binary(paths, answers, nearby, files.path.stem), answers)
-        table = table_of(files.data[0], answers.label, self.brief.tuning)
-        selection = files.selection.path if files.selection and files.selection.exists else None
-        return settled(predictions_in(table, answers, nearby, selection), answers)
+        predictions = self._predictions()
+        return evaluation_of(by_group(predictions, self.groups) if self.groups else predictions)
 
     def _score(self, scope: Scope) -> Scorecard:
         evaluation = self.load()
@@ -86,7 +76,55 @@ class ClassifierRun(Run):
         return replace(card, basis=basis, scored=True)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassifierRun(PredictingRun):
+    """One file of predictions, or one folder of arrays."""
+
+    is_named_by_path = True
+
+    brief: Brief
+    #: The file that the user gave.
+    class_names: Stamped | None
+
+    def read_as(self, answers: Answers) -> Self:
+        """Return the run as one visitor's answers make it. It keeps its id."""
+        brief = replace(self.brief, answers=answers.over(self.brief.answers))
+        listed = None if answers.class_names else self.class_names
+        return replace(self, brief=brief, class_names=listed)
+
+    def class_order(self) -> tuple[str, ...]:
+        if self.class_names:
+            return read_class_names(self.class_names.path)
+        labels = ((answers := self.load().answers).fine or answers).decisions.labels
+        numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
+        return known_class_names(self.brief.files.class_lists) or numbered or super().class_order()
+
+    def label_key(self, sample: str) -> str:
+        particle = particle_in(sample, self._bin)
+        return particle_name(*particle) if particle else sample
+
+    @property
+    def _bin(self) -> str:
+        return bin_in(self.brief.files.path.name)
+
+    def _predictions(self) -> Predictions:
+        files, answers = self.brief.files, self.brief.answers
+        if self.class_names:
+            answers = replace(answers, class_names=read_class_names(self.class_names.path))
+        nearby = known_class_names(files.class_lists)
+        if is_table(files.data[0].path):
+            table = table_of(files.data[0], answers.label, self.brief.tuning)
+            selection = files.selection.path if files.selection and files.selection.exists else None
+            found = predictions_in(table, answers, nearby, selection)
+        else:
+            found = read_binary(
+                [file.path for file in files.data], answers, nearby, files.path.stem
+            )
+        found = settled(found, answers)
+        return joined(found, self.labels, self._bin) if self.labels else found
+
+
 @cached
-def _picture_paths(run: ClassifierRun) -> dict[str, str]:
+def _picture_paths(run: PredictingRun) -> dict[str, str]:
     table = run.load().samples.table
     return dict(zip(table.ids, table.columns.get("image", ()), strict=False))

@@ -1,6 +1,7 @@
 """Finding files of predictions: in ``eval_classification``, or loose."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
 from pathforge_core.tasks.classification.briefs import briefs_of, names_answers
 from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
+from pathforge_core.tasks.classification.joining import LabelSource
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
@@ -74,7 +76,18 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
         for files in runs_in(listing)
         if listings or listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files)
     ]
-    briefs, notes = briefs_of(found, search.location, search.options)
+    yield from runs_from(search, found)
+
+
+def runs_from(
+    search: Search, found: Sequence[ClassifierFiles], *, are_plain: bool = False
+) -> Iterator[Run | Problem]:
+    """Files that ``are_plain`` are known to hold one run each, and are not opened to see."""
+    options, labels = search.options, LabelSource.of(search.options) if found else None
+    with suppress(InputError):  # Each run says what is wrong with the labels.
+        if labels and labels.column in labels.load().columns:
+            options = replace(options, label_column=None)
+    briefs, notes = briefs_of(found, search.location, options, are_plain=are_plain)
     yield from notes
     for brief in briefs:
         files = brief.files
@@ -89,6 +102,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
             files=(*files.data, files.manifest),
             thresholds=search.thresholds(files.thresholds),
             brief=brief,
+            labels=labels,
             class_names=stamp_given(search.options.class_names),
             problems=(*brief.problems, *problems),
         )

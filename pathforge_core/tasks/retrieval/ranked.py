@@ -11,11 +11,12 @@ import numpy as np
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.groups import unmapped
 from pathforge_core.model.hits import HitLists, NamedHits
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
-from pathforge_core.model.samples import Samples
+from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
@@ -119,6 +120,10 @@ class RankedRun(Run):
         if isinstance(pool, Problem):
             problems.append(pool)
         labels = cohort.labels(label_column)
+        if self.groups:
+            problems += unmapped(labels.names, self.groups)
+            texts = cohort.table.columns[folded(label_column)]
+            labels = Categories.of(list(map(dict(self.groups).get, texts, texts)))
         return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
 
 
@@ -132,6 +137,7 @@ def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
         found, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
         for at in np.flatnonzero(found != UNKNOWN).tolist():
             names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
+    labels = list(map(dict(run.groups).get, labels, labels))
     rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
     return NamedHits(lists, scores, names, labels, rows)
 

@@ -97,7 +97,7 @@ class RetrievalRun(RankedRun):
             manifest.num_reference_items,
         )
         applies = column == folded(self.header.saved_label_column) and not scope.slices
-        saved = self.header.saved if applies and not self.is_relabelled else None
+        saved = self.header.saved if applies and not (self.is_relabelled or self.groups) else None
         depth = min(manifest.top_k_saved or 0, MAX_K)
         return Scorecard("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
 
@@ -142,7 +142,7 @@ class RetrievalRun(RankedRun):
         return Scorecard(status, basis, problems, True, depth=card.depth, list_lengths=lengths)
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
-        if not self.header.saved:
+        if not self.header.saved or self.groups:
             return "computed", []
         try:
             saved, recomputed = self.saved_payloads(), self.recomputed_payloads()

@@ -6,10 +6,12 @@ import numpy as np
 
 from pathforge_core.formats.training.artifacts import ClassCurves
 from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.groups import grouped
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Forecast
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.trained.artifacts import Artifacts
@@ -30,12 +32,15 @@ class Unfolded(ClassifierEvaluation):
         return super().outcomes(metric)
 
 
-def unfolded(artifacts: Artifacts, run_id: str) -> Unfolded:
+def unfolded(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Unfolded:
     if not isinstance(curves := artifacts.curves(), ClassCurves):
         raise refuse("This model is no classifier, so it has no classes", "Details has its curves.")
     counts = np.ravel(curves.confusion_matrix)
     truth, predicted = np.divmod(np.repeat(np.arange(len(counts)), counts), len(curves.labels))
-    decisions = Decisions(tuple(curves.labels), truth, predicted, np.full(len(truth), np.nan))
+    labels, places = grouped(curves.labels, groups)
+    decisions = Decisions(
+        labels, np.take(places, truth), np.take(places, predicted), np.full(len(truth), np.nan)
+    )
     samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
     problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
     answers = Forecast(decisions, None)

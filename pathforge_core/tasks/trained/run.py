@@ -78,7 +78,7 @@ class TrainedRun(Run):
     def _read(self, label_column: str) -> Evaluation:
         if not self.artifacts:
             raise InputError(NO_ARTIFACTS)
-        return unfolded(self.artifacts, self.id)
+        return unfolded(self.artifacts, self.id, self.groups)
 
     def _score(self, scope: Scope) -> Scorecard:
         return self._card

@@ -1,0 +1,80 @@
+"""The likeliest label errors, and the corrections that a user marks among them."""
+
+import hashlib
+from collections.abc import Collection
+
+import pandas as pd
+
+from pathforge_core.confidence.verdicts import Judge, outside_verdicts, verdicts
+from pathforge_core.formats.labels import FORMER, LABEL, key_of
+from pathforge_core.runtime.cache import cached
+from pathforge_core.tasks.classification.run import PredictingRun
+from pathforge_core.workspace.entry import Entry
+
+_ID_DIGITS, _LABEL_DIGITS = 10, 6
+
+
+@cached
+def suspects(entry: Entry) -> pd.DataFrame:
+    """List the samples whose prediction is against their label, the most confident first.
+
+    Columns: those of ``verdicts``, and key, the id that other files know. Labels that are none of
+    the model's classes come last.
+    """
+    tables = (each(entry, Judge()) for each in (verdicts, outside_verdicts))
+    against = (
+        table[
+            (table["label"] != table["predicted"]) & table["predicted"].isin(entry.samples().labels)
+        ]
+        for table in tables
+    )
+    table = pd.concat(
+        each.sort_values("confidence", ascending=False, kind="stable") for each in against
+    )
+    return table.assign(key=table["query"].map(entry.run.label_key)).reset_index(drop=True)
+
+
+def mark(key: str, label: str) -> str:
+    """Stand for "this sample is of that class", in few characters and without its id."""
+    return _digest(key, _ID_DIGITS) + _digest(label, _LABEL_DIGITS)
+
+
+def marked(entry: Entry, marks: Collection[str]) -> pd.DataFrame:
+    """Return this run's corrections. Columns: query, key, mark, label (the old one), to."""
+    table = pd.concat([each(entry, Judge()) for each in (verdicts, outside_verdicts)])
+    table = table.head(len(table) * bool(marks))[["query", "label"]]
+    by_sample = {each[:_ID_DIGITS]: each for each in marks}
+    names = {_digest(name, _LABEL_DIGITS): name for name in targets(entry)}
+    keys = list(map(entry.run.label_key, table["query"]))
+    found = [by_sample.get(_digest(key, _ID_DIGITS), "") for key in keys]
+    table = table.assign(key=keys, mark=found, to=[names.get(each[_ID_DIGITS:]) for each in found])
+    return table.dropna(subset="to").reset_index(drop=True)
+
+
+def targets(entry: Entry) -> list[str]:
+    """Return what a label can be corrected to: the model's classes, and the lab's other labels."""
+    others = outside_verdicts(entry, Judge())["label"]
+    return list(dict.fromkeys([*entry.samples().labels, *others]))
+
+
+def corrected_labels(entry: Entry, corrections: pd.DataFrame) -> pd.DataFrame:
+    """Return a table for ``--annotations``: the corrections, and all the other given labels."""
+    changed = corrections[["key", "to", "label"]].set_axis(["id", LABEL, FORMER], axis=1)
+    if not (isinstance(run := entry.run, PredictingRun) and (source := run.labels)):
+        return changed
+    given, classes, rows = source.load(), entry.samples().labels, source.rows()
+    column = source.label_column(classes, is_needed=False)
+    table = pd.DataFrame({"id": given.ids, **given.columns}).drop(
+        columns=[LABEL, column], errors="ignore"
+    )
+    table.insert(1, LABEL, source.labels(column, classes) if column else "")
+    table[FORMER] = ""
+    places = [rows.get(key_of(key), rows.get(key)) for key in changed["id"]]
+    is_known = [at is not None for at in places]
+    known = [at for at in places if at is not None]
+    table.loc[known, [LABEL, FORMER]] = changed.loc[is_known, [LABEL, FORMER]].to_numpy()
+    return pd.concat([table, changed[[not each for each in is_known]]]).fillna("")
+
+
+def _digest(text: str, digits: int) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:digits]

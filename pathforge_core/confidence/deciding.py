@@ -1,0 +1,43 @@
+"""Verdicts under a plan's thresholds. Given ones decide by class first, and then group."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pathforge_core.confidence.decision_rules import Decider
+from pathforge_core.confidence.given import lined_up
+from pathforge_core.confidence.plan import (
+    Plan,
+    is_by_class,
+    planned_decision,
+    planned_file,
+    planned_temperature,
+)
+from pathforge_core.confidence.split import resolved, split_of
+from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.scores import Forecast
+from pathforge_core.workspace.entry import Entry
+
+
+def scored_after(entry: Entry, k: int, plan: Plan) -> tuple[Ints, Decisions]:
+    """Return the evaluation's rows that are scored, and their verdicts."""
+    split = split_of(entry, k, plan.holdout)
+    if is_by_class(entry, k, plan):
+        return split.rows, decided(entry, k, plan, split.score)
+    return split.rows, thresholds_of(entry, k, plan).after
+
+
+def decided(entry: Entry, k: int, plan: Plan, rows: Forecast) -> Decisions:
+    named, fine = planned_file(entry, plan), rows.fine
+    if not (named and fine is not None and is_by_class(entry, k, plan)):
+        chosen = thresholds_of(entry, k, plan)
+        return chosen.decider.after(rows, chosen.values)
+    temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
+    decider, classes = Decider(planned_decision(entry, plan), temperature), fine.decisions.labels
+    overrides = dict(plan.on(entry).overrides)
+    values = lined_up(named[1], named[0], classes, decider, overrides)[0]
+    own = decider.after(fine, np.array(list(map(overrides.get, classes, values))))
+    predicted = np.array([*rows.group_of, ABSTAIN])[own.predicted]
+    return replace(rows.decisions, predicted=predicted, confidence=own.confidence)

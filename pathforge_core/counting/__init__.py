@@ -1,0 +1,1 @@
+"""From a series of bins to counts and concentrations by period."""

@@ -1,0 +1,101 @@
+"""One bin's counts and volume. Whatever is wrong with its files marks that bin alone."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pathforge_core.counting.rule import Rule
+from pathforge_core.formats.ifcb import volume
+from pathforge_core.formats.ifcb.adc import Adc, read_adc
+from pathforge_core.formats.ifcb.names import is_old
+from pathforge_core.formats.ifcb.scores import read_bin
+from pathforge_core.model.arrays import Ints
+from pathforge_core.model.failures import explained
+from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.runtime.cache import stored
+from pathforge_core.tasks.plankton.series import Bin
+
+#: What a bin can be marked with. All but the last keep it out of concentrations.
+BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"
+NO_ADC, NO_TIMES, NO_WATER = "no .adc", "header without times", "volume out of range"
+DAMAGED, MISFIT, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
+#: A classifier may pass over this share of a bin's pictures.
+_UNSCORED = 0.01
+
+
+class Water(NamedTuple):
+    #: NaN where the bin has no usable volume.
+    ml: float = math.nan
+    origin: volume.Origin = ""
+    flags: tuple[str, ...] = ()
+
+
+class Tally(NamedTuple):
+    classes: tuple[str, ...]
+    #: By class, and last the rejects.
+    before: Ints
+    after: Ints
+    water: Water
+    basis: str
+    problems: tuple[Problem, ...]
+
+
+def tally(own: Bin, rule: Rule) -> Tally | Problem:
+    """Return why, if the bin cannot be counted."""
+    try:
+        return _tally(own, rule)
+    except Exception as error:
+        problem = explained(error)
+        return replace(problem, file=problem.file or str(own.scores.path))
+
+
+@stored
+def _tally(own: Bin, rule: Rule) -> Tally:
+    rois, found = read_bin(own.scores.path)
+    top, after, basis, problems = rule.judged(found)
+    size = len(found.classes) + 1
+    counts = (np.bincount(codes % size, minlength=size) for codes in (top, after.predicted))
+    return Tally(
+        tuple(found.classes),
+        next(counts),
+        next(counts),
+        water_of(own, rois),
+        basis,
+        tuple(problems),
+    )
+
+
+def water_of(own: Bin, rois: Ints) -> Water:
+    try:
+        header = volume.read_header(own.raw.header.path) if own.raw.header else {}
+        # A run without a trigger leaves an empty file.
+        has_lines = own.raw.adc and (own.raw.adc.size or len(rois))
+        adc = read_adc(own.raw.adc.path) if own.raw.adc and has_lines else None
+    except InputError:
+        return Water(flags=(DAMAGED,))
+    if is_old(own.name):
+        ml, origin = volume.old_volume(own.name, adc) if adc else (math.nan, "")
+        lack = NO_ADC
+    else:
+        ml, origin = volume.new_volume(header, adc)
+        lack = NO_TIMES if own.raw.header else NO_FILES
+    flags = [BEADS] * volume.is_bead_run(header) + [FAST] * volume.is_fast_run(header)
+    flags += [NO_WATER if origin else lack] * (not ml > 0)
+    flags += _misfits(own, adc, rois) if adc else ()
+    if set(flags) - {CUT_OFF}:
+        return Water(flags=tuple(flags))
+    return Water(ml, origin, tuple(flags))
+
+
+def _misfits(own: Bin, adc: Adc, rois: Ints) -> Iterator[str]:
+    """Either file may be the short one, and then counts and volume are not of the same water."""
+    pictures = adc.particles()
+    # Stitching makes one particle of up to two pictures.
+    least = len(pictures) * (0.5 if is_old(own.name) else 1 - _UNSCORED)
+    if len(rois) < least or not np.isin(rois, pictures).all():
+        yield MISFIT
+    if own.raw.roi and own.raw.roi.size < (adc.starts + adc.sizes)[adc.sizes > 0].max(initial=0):
+        yield CUT_OFF

@@ -1,0 +1,131 @@
+"""Pooling bins by hour, day or week. A concentration is summed counts over summed volume."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pathforge_core.counting.season import Season
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.ratio import ratio
+
+Per = Literal["bin", "hour", "day", "week"]
+PERS: tuple[Per, ...] = get_args(Per)
+
+_SECONDS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400}
+#: 1970 began on a Thursday, and weeks begin on Monday.
+_MONDAY = 4 * 86_400
+#: Bins that are this many times further apart than usual have a gap between them.
+_GAP = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Periods:
+    """Those in which there is a bin."""
+
+    season: Season
+    per: Per
+    starts: NDArray[np.datetime64]
+    #: Each period's first bin, and last the number of bins.
+    edges: Ints
+    #: Shape (periods, classes): in all bins, and in those that have a usable volume.
+    counts: Ints
+    in_water: Ints
+    #: NaN where no bin has a usable volume.
+    ml: Floats
+
+    @classmethod
+    def of(cls, season: Season, per: Per) -> Self:
+        seconds, firsts = season.times.astype(np.int64), np.arange(len(season.bins))
+        if per != "bin":
+            floors = seconds - (seconds - _MONDAY) % _SECONDS[per]
+            seconds, firsts = np.unique(floors, return_index=True)
+        is_usable = np.isfinite(ml := season.ml)
+        counts, in_water, water = (
+            np.add.reduceat(each, firsts)
+            for each in (season.after, season.after * is_usable[:, None], np.nan_to_num(ml))
+        )
+        starts, edges = seconds.astype("datetime64[s]"), np.append(firsts, len(ml))
+        return cls(season, per, starts, edges, counts, in_water, np.where(water > 0, water, np.nan))
+
+    def name(self, period: int) -> str:
+        return self.season.bins[period] if self.per == "bin" else f"{self.starts[period]}Z"
+
+    @property
+    def per_ml(self) -> Floats:
+        return self.in_water / self.ml[:, None]
+
+    @property
+    def has_volume(self) -> bool:
+        return bool(np.isfinite(self.ml).any())
+
+    def bins_of(self, period: int) -> range:
+        return range(self.edges[period], self.edges[period + 1])
+
+    def drawn(self, code: int) -> tuple[Floats, Floats, Floats]:
+        """Return a class's concentration with its exact 95% Poisson interval; else its count."""
+        from scipy.special import gammaincinv
+
+        found = (self.in_water if self.has_volume else self.counts)[:, code]
+        low, high = np.nan_to_num(gammaincinv(found, 0.025)), gammaincinv(found + 1, 0.975)
+        scale = self.ml if self.has_volume else 1.0
+        return found / scale, low / scale, high / scale
+
+    def shares(self) -> Floats:
+        """Return each class's share of a period's particles, in the water that was sampled."""
+        found = self.in_water if self.has_volume else self.counts
+        return ratio(found, found.sum(axis=1, keepdims=True), np.nan)
+
+    def follows_gap(self) -> Flags:
+        """Mark the periods before which nothing was sampled."""
+        steps = np.diff(self.starts).astype(np.int64)
+        usual = _SECONDS.get(self.per) or _GAP * np.median(steps if len(steps) else 0)
+        return np.append(False, steps > usual)
+
+
+def usual_per(season: Season, most: int) -> Per:
+    """Return the finest of bin, day and week that gives no more points than this."""
+    days = len(np.unique(season.times.astype("datetime64[D]")))
+    return "bin" if len(season.bins) <= most else "day" if days <= 2 * most else "week"
+
+
+def series_table(periods: Periods, labels: Sequence[str]) -> pd.DataFrame:
+    """Columns: label, period, time, value, low, high. A row without a period marks a gap."""
+    after = np.flatnonzero(periods.follows_gap())
+    places = np.insert(np.arange(len(periods.starts)), after, -1)
+    names = [periods.name(at) if at >= 0 else "" for at in places.tolist()]
+    times = np.insert(periods.starts, after, periods.starts[after])
+    tables = []
+    for label in labels:
+        figures = np.insert(
+            periods.drawn(periods.season.classes.index(label)), after, np.nan, axis=1
+        )
+        columns = dict(zip(("value", "low", "high"), figures, strict=True))
+        tables.append(pd.DataFrame({"label": label, "period": names, "time": times, **columns}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def commonest(season: Season) -> list[str]:
+    """Order the classes by their counts, in the water that was sampled if any was."""
+    rows = np.isfinite(season.ml) | np.isnan(season.ml).all()
+    order = np.argsort(-season.after[rows, :-1].sum(axis=0), kind="stable")
+    return [season.classes[code] for code in order]
+
+
+def composition_table(periods: Periods, labels: Sequence[str], rest: str) -> pd.DataFrame:
+    """Return each period's shares of ``labels``, and in a last column that of all others."""
+    shares = pd.DataFrame(periods.shares(), columns=list(periods.season.classes))
+    others = shares.drop(columns=list(labels)).sum(axis=1, min_count=1)
+    return pd.concat([shares[list(labels)], others.rename(rest)], axis=1)
+
+
+def threshold_effects(season: Season) -> pd.DataFrame:
+    """Columns: label, before, after, change, kept. The largest changes come first."""
+    before, after = season.before.sum(axis=0), season.after.sum(axis=0)
+    table = pd.DataFrame({"label": season.classes, "before": before, "after": after})
+    table = table.assign(change=after - before, kept=ratio(after, before, np.nan))
+    table = table[(before > 0) | (after > 0)]
+    return table.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)

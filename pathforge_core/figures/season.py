@@ -1,0 +1,53 @@
+"""Counts over time. Nothing is drawn across a time in which nothing was sampled."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from pathforge_core.figures.colors import GREY
+from pathforge_core.figures.style import Look, figure, line, value_axis, wrapped
+
+_TIME = {"type": "date", "title": {"text": "UTC"}, "automargin": True}
+
+
+def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> go.Figure:
+    """Draw the columns label, time, value, low and high: a trace a label, a point a row."""
+    traces = []
+    for label, look in looks.items():
+        own = table[table["label"] == label]
+        reach = {"array": own["high"] - own["value"], "arrayminus": own["value"] - own["low"]}
+        trace = line(own["time"], own["value"], label, look, customdata=own[["low", "high"]])
+        trace["marker"]["size"], trace["line"]["width"] = 6, 1.5
+        trace["error_y"] = {"color": look.color, "width": 0, "thickness": 1, **reach}
+        trace["hovertemplate"] = (
+            "%{x}: %{y:.3g} [%{customdata[0]:.3g}, %{customdata[1]:.3g}]"
+            "<extra>%{fullData.name}</extra>"
+        )
+        traces.append(trace)
+    axes = {"xaxis": _TIME, "yaxis": value_axis(title, rangemode="tozero")}
+    return figure(traces, height=370, showlegend=True, **axes)
+
+
+def composition(
+    starts: Sequence[np.datetime64], shares: pd.DataFrame, looks: Mapping[str, Look]
+) -> go.Figure:
+    """Stack the columns of ``shares``. One without a look is grey."""
+    traces = [
+        {
+            "type": "bar",
+            "x": starts,
+            "y": shares[label],
+            "name": wrapped(label, 44),
+            "marker": {
+                "color": looks[label].color if label in looks else GREY,
+                "line": {"width": 0},
+            },
+            "hovertemplate": "%{x}: %{y:.1%}<extra>%{fullData.name}</extra>",
+        }
+        for label in shares
+    ]
+    axis = value_axis("Share of the particles", tickformat=".0%", range=[0, 1])
+    drawn = figure(traces, height=340, barmode="stack", bargap=0.05, xaxis=_TIME, yaxis=axis)
+    return drawn.update_layout(legend_traceorder="normal")

@@ -1,0 +1,68 @@
+"""A table that puts classes into groups, or renames them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.predictions.model import listed
+from pathforge_core.formats.table import Layout
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.text import folded, means_missing
+
+_LAYOUT = Layout(lambda names: sum(map(bool, names)) > 1, "a column of classes and one of groups")
+_CLASS = ("class", "class_name", "label")
+
+
+@dataclass(frozen=True, slots=True)
+class ClassMap:
+    file: Path
+    classes: tuple[str, ...]
+    #: Each of the other columns, with its name.
+    columns: tuple[tuple[str, tuple[str, ...]], ...]
+    #: The column that holds the groups; blank where that is left open.
+    usual: str
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.columns]
+
+    def pairs(self, column: str) -> Pairs:
+        """Return each class that has a group, with it."""
+        groups: dict[str, str] = {}
+        for name, group in zip(self.classes, dict(self.columns)[column], strict=True):
+            if (
+                name
+                and group
+                and not means_missing(group)
+                and groups.setdefault(name, group) != group
+            ):
+                raise refuse("A class is in two groups", "Keep one.", file=self.file, found=[name])
+        return tuple(groups.items())
+
+    def open_question(self) -> InputError:
+        cause = f"Several columns could hold the groups: {listed(self.names)}"
+        return refuse(cause, "Name one with --group-column.", file=self.file)
+
+
+def read_class_map(path: Path, class_column: str = "", group_column: str = "") -> ClassMap:
+    table = read_table(path, _LAYOUT)
+    with blaming(path):
+        limits.at_most(limits.CLASSES, len(table.lines), "classes")
+        named = [name for name in table.header if name]
+        for given, option in ((class_column, "class"), (group_column, "group")):
+            if given and table.find(given) is None:
+                cause = f"There is no column {given!r}; the columns are {listed(named)}"
+                raise refuse(cause, f"Give one of them to --{option}-column.")
+        own = table.find(class_column) if class_column else table.find(*_CLASS, named[0])
+        # A table of two columns may lack a header. If it has one, no class is called so.
+        first = slice(len(named) == 2)
+        cells = {
+            name: (*[name][first], *table.texts(at)) for at, name in enumerate(table.header) if name
+        }
+        classes = cells.pop(table.header[own or 0])
+        wanted = (name for name in cells if folded(name) == folded(group_column or "group"))
+        usual = next(wanted, next(iter(cells)) if len(cells) == 1 else "")
+        return ClassMap(path, classes, tuple(cells.items()), usual)

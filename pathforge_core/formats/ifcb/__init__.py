@@ -1,0 +1,1 @@
+"""The files of the Imaging FlowCytobot, whose *bin* is one sample of water."""

@@ -1,0 +1,35 @@
+"""The names of bins and of their particles. Times are in UTC."""
+
+import re
+from datetime import datetime
+
+BIN = re.compile(r"D[0-9]{8}T[0-9]{6}_IFCB[0-9]+|IFCB[0-9]+_[0-9]{4}_[0-9]{3}_[0-9]{6}")
+_PARTICLE = re.compile(rf"(?:.*[/\\])?({BIN.pattern})_([0-9]{{1,9}})(?:\.[A-Za-z]+)?", re.DOTALL)
+
+
+def bin_in(file_name: str) -> str:
+    """Return the bin's name with which a file's name starts, or nothing."""
+    return found[0] if (found := BIN.match(file_name)) else ""
+
+
+def is_old(name: str) -> bool:
+    """The style of a name says which schema its files have."""
+    return name.startswith("IFCB")
+
+
+def time_of(name: str) -> datetime:
+    """Raise ``ValueError`` if the digits are no time."""
+    if is_old(name):
+        return datetime.strptime(name.partition("_")[2], "%Y_%j_%H%M%S")
+    return datetime.fromisoformat(name[1:16])
+
+
+def particle_name(bin_name: str, roi: int) -> str:
+    return f"{bin_name}_{roi:05}"
+
+
+def particle_in(id: str, bin_name: str = "") -> tuple[str, int] | None:
+    """Read a particle's name or its picture's path; or, within a known bin, a bare number."""
+    if found := _PARTICLE.fullmatch(id):
+        return found[1], int(found[2])
+    return (bin_name, int(id)) if bin_name and id.isdecimal() and len(id) < 10 else None

@@ -1,0 +1,153 @@
+"""True labels that lie apart from a classifier's predictions, and are joined to them by id."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import blaming, reading
+from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
+from pathforge_core.formats.matlab import read_matlab
+from pathforge_core.formats.picture import PICTURE_SUFFIXES
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.arrays import texts_of
+from pathforge_core.formats.table import Layout, Table
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.text import as_number, count, folded
+
+LABEL = "label"
+#: In a download of corrections, what the label was before.
+FORMER = "former_label"
+
+_ECOTAXA = "object_annotation_category"
+_IDS = ("object_id", *roles.ID[:6], "image_filename", "file_name", *roles.IMAGE, "name")
+_BINS, _ROIS = ("bin", "bin_id", "bin_name", "sample", "sample_id"), ("roi", "roi_number", "roinum")
+_ANY_ID = {*_IDS, *_ROIS, *roles.BY_ROLE["case"], *roles.BY_ROLE["patient"]}
+_LAYOUT = Layout(
+    lambda names: sum(map(bool, names)) > 1 and not _ANY_ID.isdisjoint(names),
+    "id (or slide, sample or filename), and a column of labels",
+)
+_ENDING = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|svs|ndpi|mrxs|h5|pt)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Labels:
+    ids: list[str]
+    #: By their ``folded`` names.
+    columns: dict[str, list[str]]
+    #: Whether the labels are the names of folders, to which iRfcb may add a number.
+    are_folders: bool = False
+    #: What rows that nobody has looked at are labelled.
+    defaults: frozenset[str] = frozenset()
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def nbytes(self) -> int:
+        return 70 * len(self.ids) * (1 + len(self.columns))
+
+
+def key_of(id: str, bin_name: str = "") -> str:
+    """Reduce an id to what another file's spelling of it has too: no folder, ending or padding."""
+    if particle := particle_in(id, bin_name):
+        return particle_name(*particle)
+    name = _ENDING.sub("", id)
+    name = re.split(r"[/\\]", name)[-1] if name != id else name
+    return as_number(name) or name
+
+
+def read_labels(path: Path, manual: Sequence[Path], folders: Sequence[Path]) -> Labels:
+    """Read ``manual`` files if there are any, else class ``folders``, else the table ``path``."""
+    if manual:
+        return _from_manual(manual)
+    if not path.is_dir():
+        table = read_table(path, _LAYOUT)
+        with blaming(path):
+            return _from_table(table) if table.find(_ECOTAXA) is None else _from_ecotaxa(table)
+    found = [(name, folder.name) for folder in folders for name in pictures_in(folder)]
+    if not found:
+        cause = "The folder holds neither <class>/<picture> nor manual .mat files"
+        raise refuse(cause, "Give the folder that does, or a table.", file=path)
+    ids, labels = map(list, zip(*found, strict=True))
+    return Labels(ids, {LABEL: labels}, are_folders=True)
+
+
+def pictures_in(folder: Path) -> Iterator[str]:
+    with blaming(folder):
+        names = sorted(os.listdir(folder))
+    return (name for name in names if name[0] != "." and name.lower().endswith(PICTURE_SUFFIXES))
+
+
+def _from_table(table: Table) -> Labels:
+    if not table.lines:
+        raise refuse("The file lists no sample", "Add one row for each.")
+    # An apostrophe keeps a spreadsheet from running a name as a formula; it is no part of it.
+    columns = {
+        name: [
+            text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text for text in table.texts(at)
+        ]
+        for name in filter(None, table.folded_header)
+        if (at := table.find(name)) is not None and name != FORMER
+    }
+    bins, rois = (next((name for name in names if name in columns), "") for names in (_BINS, _ROIS))
+    if bins and rois:
+        pairs = zip(columns.pop(bins), columns.pop(rois), strict=True)
+        ids = [key_of(as_number(roi) or roi, bin_in(name)) for name, roi in pairs]
+    elif own := next((name for name in (*_IDS, *_ROIS) if name in columns), ""):
+        ids = columns.pop(own)
+    else:
+        ids = columns[next(name for name in columns if name in _ANY_ID)]
+    for role in ("patient", "case"):
+        if own := next((name for name in roles.BY_ROLE[role] if name in columns), ""):
+            columns[role] = columns.pop(own)
+    return Labels(ids, columns)
+
+
+def _from_ecotaxa(table: Table) -> Labels:
+    """Only what a person has validated is a label: the rest is EcoTaxa's own prediction."""
+    wanted = (("object_id", "img_file_name"), (_ECOTAXA,), ("object_annotation_status",))
+    places = [at for names in wanted if (at := table.find(*names)) is not None]
+    if len(places) < len(wanted):
+        remedy = "Export it with object_id and object_annotation_status."
+        raise refuse("The EcoTaxa table does not say which objects are validated", remedy)
+    rows = [row for row in zip(*map(table.texts, places), strict=True) if row[0] != "[t]"]
+    kept = [row for row in rows if folded(row[2]) == "validated"]
+    doubt = note(f"{count(len(rows) - len(kept), 'object')} left out as not validated")
+    problems = [doubt] * (len(kept) < len(rows))
+    return Labels([row[0] for row in kept], {LABEL: [row[1] for row in kept]}, problems=problems)
+
+
+def _from_manual(paths: Sequence[Path]) -> Labels:
+    ids, labels, defaults, faults = list[str](), list[str](), set[str](), list[Problem]()
+    for path in paths:
+        try:
+            with reading(path, limits.BIN_BYTES):
+                own, default = _manual(path)
+        except InputError as error:
+            faults.append(error.problem)
+            continue
+        ids += [particle_name(bin_in(path.name), roi) for roi in own]
+        labels += own.values()
+        defaults.update(default)
+    if len(faults) == len(paths):
+        raise InputError(faults[0])
+    cause = f"{count(len(faults), 'manual file')} could not be read"
+    doubt = warn(cause, "Restore them.", found=(Path(fault.file).name for fault in faults))
+    return Labels(ids, {LABEL: labels}, False, frozenset(defaults), [doubt] * bool(faults))
+
+
+def _manual(path: Path) -> tuple[dict[int, str], list[str]]:
+    """Return the manual column by ROI number, and the default. The automatic one is no truth."""
+    fields = read_matlab(path, ("classlist", "class2use_manual", "default_class_original"))
+    if not fields.keys() >= {"classlist", "class2use_manual"} or not bin_in(path.name):
+        raise refuse("This is no bin's manual file", "Expected <bin>.mat, with a classlist.")
+    classes, rows = texts_of(fields["class2use_manual"]), np.atleast_2d(fields["classlist"])
+    rois, numbers = rows[rows[:, 1] >= 1, :2].astype(int).T.tolist()
+    if max(numbers, default=0) > len(classes):
+        raise refuse("A class's number is beyond class2use_manual", "Restore the file.")
+    labels = {roi: classes[number - 1] for roi, number in zip(rois, numbers, strict=True)}
+    return labels, texts_of(fields.get("default_class_original", ()))

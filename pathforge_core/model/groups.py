@@ -1,0 +1,26 @@
+"""Putting labels into groups by a class map. Names match whole."""
+
+from collections.abc import Iterable, Sequence
+
+from pathforge_core.model.problem import Problem
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.text import count
+
+
+def grouped(labels: Sequence[str], groups: Pairs) -> tuple[tuple[str, ...], list[int]]:
+    """Return the groups, and each label's place among them. One that the map lacks stays."""
+    known = dict(groups)
+    own = [known.get(label, label) for label in labels]
+    places = {name: at for at, name in enumerate(dict.fromkeys(own))}
+    return tuple(places), [places[name] for name in own]
+
+
+def unmapped(labels: Iterable[str], groups: Pairs) -> list[Problem]:
+    """Name the labels that are neither in the map nor one of its groups."""
+    known = {name for pair in groups for name in pair}
+    lacking = [label for label in labels if label not in known]
+    cause = f"The class map lacks {count(len(lacking), 'class')}, and so leaves them as they are"
+    problem = Problem(
+        cause, "Add those that belong in a group.", "warning", detail=", ".join(lacking)
+    )
+    return [problem] if groups and lacking else []

@@ -1,0 +1,1 @@
+"""A plankton classifier's output for many bins, as one series."""

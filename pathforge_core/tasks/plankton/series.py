@@ -1,0 +1,176 @@
+"""One classifier's bins as one run, which is scored on the particles that have labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pathforge_core.formats.ifcb.names import particle_in, particle_name
+from pathforge_core.formats.ifcb.scores import read_bin
+from pathforge_core.formats.predictions.classes import ignored_labels
+from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.table_files import read_table_without_header
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.options import Options
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.reading import Answers
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.scorecard import Scorecard
+from pathforge_core.model.text import count
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.tasks.classification.files import ClassifierFiles
+from pathforge_core.tasks.classification.joining import joined
+from pathforge_core.tasks.classification.run import PredictingRun
+from pathforge_core.tasks.classification.source import runs_from
+from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.raw_files import RawFiles
+from pathforge_core.tasks.source import Search
+
+#: Without labels, pages that show single particles take bins until they have this many.
+_MOST_UNLABELLED = 100_000
+OTHER_CLASSES = "The bin has other classes than the rest"
+
+
+class Bin(NamedTuple):
+    name: str
+    scores: Stamped
+    raw: RawFiles
+    #: syke-pic's true labels, if there are any.
+    selection: Stamped | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SeriesRun(PredictingRun):
+    #: In the order of their times.
+    bins: tuple[Bin, ...]
+    options: Options
+    #: What it takes to make a run of a single bin. It adds nothing to what the run is.
+    search: Search = field(repr=False)
+
+    def parts(self) -> Sequence[Run]:
+        return _parts(self)
+
+    def _predictions(self) -> Predictions:
+        wanted = self._labelled()
+        chosen = [each for each in self.bins if each.name in wanted or each.selection]
+        read, faults = list[Predictions](), list[Problem]()
+        for each in chosen or self.bins:
+            if not chosen and sum(map(len, read)) >= _MOST_UNLABELLED:
+                cause = f"Only the first {len(read):,} of the {len(self.bins):,} bins are read here"
+                faults.append(warn(cause, "Counts has all of them."))
+                break
+            try:
+                read.append(_particles(each, wanted.get(each.name, set()) if chosen else None))
+            except InputError as error:
+                faults.append(replace(error.problem, severity="warning"))
+        if not any(map(len, read)):
+            raise InputError(replace(faults[0], severity="error") if faults else _EMPTY)
+        found = _together(read, faults)
+        found.ignored = ignored_labels(
+            found.truth, Answers(ignore_label=self.options.ignore_labels)
+        )
+        if chosen:
+            cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
+            found.problems.append(note(cause, "Counts has all particles."))
+        return joined(found, self.labels) if self.labels else found
+
+    def _labelled(self) -> dict[str, set[int]]:
+        rois: dict[str, set[int]] = {}
+        for name, roi in filter(None, map(particle_in, self.labels.rows() if self.labels else ())):
+            rois.setdefault(name, set()).add(roi)
+        return rois
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SavedSeries(Run):
+    """WHOI's summary, which is its only file."""
+
+    task = CLASSIFICATION
+    lists_samples = False
+
+    def first_look(self, scope: Scope) -> Scorecard:
+        return Scorecard("unlabelled", problems=(self.own(_ONLY_COUNTS),))
+
+    def _read(self, label_column: str) -> Evaluation:
+        raise InputError(_ONLY_COUNTS)
+
+    def _score(self, scope: Scope) -> Scorecard:
+        return self.first_look(scope)
+
+
+_ONLY_COUNTS = note("This summary holds counts, and no particle's scores", "Counts shows them.")
+_EMPTY = refuse("No particle of these bins can be scored", "Check the labels' ids.").problem
+
+
+def _particles(own: Bin, wanted: set[int] | None) -> Predictions:
+    """Keep the ``wanted`` particles and those that syke-pic's file labels; or else all."""
+    (rois, found), labels = read_bin(own.scores.path), dict[str, str]()
+    if own.selection:
+        table = read_table_without_header(own.selection.path, ["roi", "label"])
+        labels = dict(zip(table.texts(0), table.texts(1), strict=True))
+    truth = found.truth or [labels.get(str(roi), "") for roi in rois.tolist()]
+    rows = [
+        at for at, roi in enumerate(rois.tolist()) if wanted is None or roi in wanted or truth[at]
+    ]
+    assert found.scores is not None
+    return replace(
+        found,
+        scores=found.scores[rows],
+        truth=[truth[at] for at in rows],
+        ids=[particle_name(own.name, rois[at]) for at in rows],
+        columns={"bin": [own.name] * len(rows)},
+        problems=[warn(OTHER_CLASSES, "It is left out.", file=own.scores.path)],
+    )
+
+
+def _together(read: Sequence[Predictions], faults: list[Problem]) -> Predictions:
+    """Join the bins that have the commonest classes. Each brings the problem of not having them."""
+    usual = Counter(frozenset(each.classes) for each in read).most_common(1)[0][0]
+    kept = [each for each in read if set(each.classes) == usual]
+    faults += (each.problems[0] for each in read if set(each.classes) != usual)
+    first = max(kept, key=len)
+
+    def scores() -> Iterator[np.ndarray]:
+        for each in kept:
+            assert each.scores is not None
+            yield each.scores[:, list(map(each.classes.index, first.classes))]
+
+    truth = [label for each in kept for label in each.truth or ()]
+    return Predictions(
+        first.classes,
+        truth if any(truth) else None,
+        np.vstack(list(scores())),
+        first.kind,
+        ids=[id for each in kept for id in each.ids or ()],
+        columns={"bin": [name for each in kept for name in each.columns["bin"]]},
+        thresholds=first.thresholds,
+        reading=first.reading,
+        problems=faults,
+    )
+
+
+def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]) -> list[Run]:
+    """Return each bin as a run of its own, under the id that its file has always had."""
+    files = [
+        ClassifierFiles(
+            path,
+            (each.scores,),
+            stamp_named(path.parent, "manifest.json"),
+            (),
+            beside,
+            each.selection,
+        )
+        for each in bins
+        if (path := each.scores.path).suffix.lower() != ".gz"
+    ]
+    return [run for run in runs_from(search, files, are_plain=True) if isinstance(run, Run)]
+
+
+@cached
+def _parts(run: SeriesRun) -> list[Run]:
+    found = single_runs(run.search, run.bins, run.thresholds.beside)
+    return [replace(each, groups=run.groups) for each in found]

@@ -1,0 +1,195 @@
+"""Finding per-bin outputs at any depth, and sorting them into one series for each classifier."""
+
+import gzip
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+
+from pathforge_core.formats.ifcb.names import BIN, bin_in, time_of
+from pathforge_core.formats.ifcb.scores import classifier_name, is_csv
+from pathforge_core.model.problem import InputError, Problem, note, warn
+from pathforge_core.model.run import Run
+from pathforge_core.model.text import count
+from pathforge_core.runtime.ahead import for_many
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.tasks.classification.files import (
+    is_threshold_file,
+    runs_in,
+    sykepic_selection,
+)
+from pathforge_core.tasks.classification.joining import LabelSource
+from pathforge_core.tasks.classification.source import runs_from
+from pathforge_core.tasks.plankton.series import Bin, SavedSeries, SeriesRun
+from pathforge_core.tasks.raw_files import RawFiles, by_bin, raw_kind
+from pathforge_core.tasks.source import Listing, Search, Source
+
+#: What follows the bin's name.
+_SCORES = re.compile(
+    r"(\.prob)?\.csv(\.gz)?|(_class\w*)?\.(h5|hdf5?)|_class\w*\.mat", re.IGNORECASE
+)
+_BY_PRODUCT = re.compile(r"\.mat|(\.feat|_fea\w*|_multiblob\w*)\.csv(\.gz)?", re.IGNORECASE)
+_SUMMARY = re.compile(r"summary_allTB.*\.mat", re.IGNORECASE)
+#: What differs between the folders of one season.
+_DATE = re.compile(
+    rf"{BIN.pattern}|IFCB[0-9]+_[0-9]{{4}}_[0-9]{{3}}|^[0-9]{{1,3}}$"
+    r"|D?(?<![0-9])(19|20)[0-9]{2}([-_]?[0-9]{2}){0,2}(?![0-9])"
+)
+_OTHER_HEADER = re.compile(rb"\W*+(?!roi\b)\w.*,.*\n")
+
+
+def _takes(listing: Listing) -> list[str]:
+    names = [listing.only] if listing.only else listing.files
+    taken = [name for name in names if _is_ours(listing.path, name)]
+    # A file that is the only one asked for still has its header beside it.
+    return taken and list(dict.fromkeys([*taken, *filter(raw_kind, listing.files)]))
+
+
+def _is_ours(folder: Path, name: str) -> bool:
+    if not (own := bin_in(name)):
+        return bool(_SUMMARY.fullmatch(name))
+    if name[len(own) :].lower() in (".csv", ".csv.gz"):
+        return _could_be_scores(stamp(folder / name))
+    return bool(raw_kind(name)) or any(
+        each.fullmatch(name, len(own)) for each in (_SCORES, _BY_PRODUCT)
+    )
+
+
+@cached
+def _could_be_scores(file: Stamped) -> bool:
+    """A damaged file is a bin all the same, and the counts say that it was left out."""
+    opener = gzip.open if file.path.suffix.lower() == ".gz" else open
+    with suppress(Exception), opener(file.path, "rb") as opened:
+        start = opened.read(2**13)
+        return not _OTHER_HEADER.match(start) or bool(re.search(rb"(?im)^\W*roi\b", start))
+    return True
+
+
+def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
+    paths = [listing.path / name for listing in listings for name in listing.files]
+    search.raw = by_bin(path for path in (*search.raw_paths, *paths) if raw_kind(path.name))
+    for path in filter(lambda path: _SUMMARY.fullmatch(path.name), paths):
+        identity = search.identify(search.location.root, path, path.stem, path.stem)
+        project, files, none = search.location.root, (stamp(path),), search.thresholds()
+        saved = SavedSeries(
+            identity=identity, project=project, settings={}, files=files, thresholds=none
+        )
+        search.series.append(saved)
+        yield saved
+    rests = {path: path.name[len(own) :] for path in paths if (own := bin_in(path.name))}
+    if manual := [path for path, rest in rests.items() if rest.lower() == ".mat"]:
+        cause = f"{count(len(manual), 'file')} of manual labels lie here"
+        if not search.options.annotations:
+            yield replace(
+                note(cause, "To use them, give their folder to --annotations."),
+                file=str(manual[0].parent),
+            )
+    outputs = [path for path, rest in rests.items() if _SCORES.fullmatch(rest)]
+    for (place, kind, classifier), alike in _by_classifier(outputs, search.location.root).items():
+        bins, problems = _bins(search, alike)
+        yield from problems
+        if bins:
+            search.series.append(series := _series(search, bins, place, f"{kind} {classifier}"))
+            yield from _as_before(search, bins) or [series]
+
+
+def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, str], list[Path]]:
+    """Go by the folders less their dates, the format, and what a file calls its classifier."""
+    binary = [path for path in paths if not is_csv(path)]
+    names = dict(
+        zip(binary, for_many(_classifier, [(stamp(path),) for path in binary]), strict=True)
+    )
+    places = {
+        folder: "/".join(
+            filter(None, (_DATE.sub("", part) for part in folder.relative_to(root).parts))
+        )
+        for folder in {path.parent for path in paths}
+    }
+    found: dict[tuple[str, str, str], list[Path]] = {}
+    for path in sorted(paths, key=lambda path: not names.get(path)):
+        key = (
+            places[path.parent],
+            "csv" if is_csv(path) else path.suffix.lower(),
+            names.get(path, ""),
+        )
+        # A damaged file says nothing, and goes with its neighbours.
+        alike = (other for other in found if other[:2] == key[:2] and not key[2])
+        found.setdefault(max(alike, key=lambda other: len(found[other]), default=key), []).append(
+            path
+        )
+    return found
+
+
+@cached
+def _classifier(file: Stamped) -> str:
+    with suppress(InputError):
+        return PureWindowsPath(classifier_name(file.path)).name
+    return ""
+
+
+def _bins(search: Search, paths: Sequence[Path]) -> tuple[list[Bin], list[Problem]]:
+    bins, problems = dict[str, Bin](), []
+    for path in sorted(paths):
+        name, labels = bin_in(path.name), sykepic_selection(path)
+        try:
+            time_of(name)
+        except ValueError:
+            problems.append(warn("The bin's name is no time", "It is left out.", file=path))
+            continue
+        own = Bin(
+            name,
+            stamp(path),
+            search.raw.get(name, RawFiles()),
+            labels if labels and labels.exists else None,
+        )
+        if (first := bins.setdefault(name, own)) is not own:
+            cause = f"The bin is there twice, and only {search.shown(first.scores.path)} counts"
+            problems.append(warn(cause, "Remove one.", file=path))
+    return sorted(bins.values(), key=lambda each: time_of(each.name)), problems
+
+
+def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) -> SeriesRun:
+    """Its id holds no date, so it lasts as the season grows."""
+    root, folders = search.location.root, {each.scores.path.parent for each in bins}
+    folder = Path(os.path.commonpath(list(folders)))
+    called = classifier.partition(" ")[2]
+    nickname = " · ".join(filter(None, (place or root.name, called)))
+    identity = search.identify(root, root / place, place, nickname).part(
+        f"bins {place}", classifier
+    )
+    above = (
+        each for each in (folder, *folder.parents) if each.is_relative_to(search.location.base)
+    )
+    beside = next(filter(None, map(_threshold_files, above)), ())
+    path = Path(os.path.relpath(folder, search.location.base)).as_posix()
+    return SeriesRun(
+        identity=replace(identity, path=path, nickname=nickname, whole="", goes_by_nickname=True),
+        project=search.location.project_of(folder),
+        settings={},
+        files=(bins[0].scores,),
+        thresholds=search.thresholds(beside),
+        labels=LabelSource.of(search.options),
+        bins=tuple(bins),
+        options=search.options,
+        search=Search(search.location, search.options, None, infos=search.infos),
+    )
+
+
+def _threshold_files(folder: Path) -> tuple[Stamped, ...]:
+    return tuple(
+        stamp(folder / name) for name in sorted(os.listdir(folder)) if is_threshold_file(name)
+    )
+
+
+def _as_before(search: Search, bins: Sequence[Bin]) -> list[Run]:
+    """A lone bin is an ordinary run, which options and the reading form apply to."""
+    if len(bins) > 1 or (path := bins[0].scores.path).suffix.lower() == ".gz":
+        return []
+    files = runs_in(Listing(path.parent, 0, sorted(os.listdir(path.parent)), [], only=path.name))
+    return [run for run in runs_from(search, files) if isinstance(run, Run)]
+
+
+BINS = Source(lambda _: False, _find, takes=_takes)

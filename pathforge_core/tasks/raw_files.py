@@ -1,0 +1,55 @@
+"""The instrument's own files for each bin, and the particles' pictures in them."""
+
+import io
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pathforge_core.formats.ifcb.adc import Adc, read_adc
+from pathforge_core.formats.ifcb.names import bin_in, particle_in
+from pathforge_core.formats.ifcb.pixels import read_particle
+from pathforge_core.model.problem import InputError
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped, stamp
+
+_ENDINGS = {".hdr": "header", ".hdr.gz": "header", ".adc": "adc", ".adc.gz": "adc", ".roi": "roi"}
+
+
+class RawFiles(NamedTuple):
+    header: Stamped | None = None
+    adc: Stamped | None = None
+    roi: Stamped | None = None
+
+
+def raw_kind(name: str) -> str:
+    """Return the field of ``RawFiles`` that a file is for, or nothing."""
+    return _ENDINGS.get(name[len(own) :].lower(), "") if (own := bin_in(name)) else ""
+
+
+def by_bin(paths: Iterable[Path]) -> dict[str, RawFiles]:
+    """Of two files for one purpose, the later counts."""
+    found: dict[str, dict[str, Stamped]] = {}
+    for path in paths:
+        found.setdefault(bin_in(path.name), {})[raw_kind(path.name)] = stamp(path)
+    return {name: RawFiles(**files) for name, files in found.items()}
+
+
+def particle_png(raw: Mapping[str, RawFiles], sample: str) -> bytes | None:
+    """Return a particle's picture, pixel for pixel."""
+    if (particle := particle_in(sample)) and (files := raw.get(particle[0])):
+        with suppress(InputError):
+            return _png(files.roi, files.adc, particle[1]) if files.roi and files.adc else None
+    return None
+
+
+@cached
+def _adc(file: Stamped) -> Adc:
+    return read_adc(file.path)
+
+
+def _png(pictures: Stamped, adc: Stamped, roi: int) -> bytes:
+    from PIL import Image
+
+    Image.fromarray(read_particle(pictures.path, _adc(adc), roi)).save(png := io.BytesIO(), "PNG")
+    return png.getvalue()

@@ -1,0 +1,141 @@
+"""The counts as a command, the Python API and a download have them, and what they rest on."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.counting import bins
+from pathforge_core.counting.periods import Periods
+from pathforge_core.counting.season import Season
+from pathforge_core.model.problem import Problem, note, warn
+from pathforge_core.model.run import Run
+from pathforge_core.model.text import count
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import Records, Table, Text, View, sentences
+
+_ORIGINS = {
+    "header": "the header",
+    "header, checked": "the header, which the .adc confirms to 2%",
+    "2% rule": "the .adc by the 2% rule",
+    "old rule": "the .adc by the rule for old headers",
+    "summary": "the summary",
+}
+_REMEDIES = {
+    bins.BEADS: "It holds no seawater.",
+    bins.FAST: "Its flow was not 0.25 ml a minute.",
+    bins.NO_FILES: "Put each .hdr beside the scores, or give --raw-dir.",
+    bins.NO_ADC: "An old bin's volume is in its .adc. Put it beside the scores, or give --raw-dir.",
+    bins.MISFIT: "Its lines with a picture are not the scored particles: one file is cut off.",
+}
+_CLASSES_IN_A_TERMINAL = 5
+
+
+def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
+    """``is_brief`` keeps the table to the commonest classes."""
+    blocks: list[Any] = []
+    for run, periods in found.items():
+        blocks += map(run.own, doubts(periods.season))
+        name = f"{run.identity.nickname}:" * (len(found) > 1)
+        blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
+    if is_brief:
+        blocks.append(
+            Text(f"The {_CLASSES_IN_A_TERMINAL} commonest classes; other formats have all.")
+        )
+    records = [record for run, periods in found.items() for record in _records(run, periods)]
+    return View([*blocks, Records(pd.DataFrame(records)), Table(sheet(found, is_brief=is_brief))])
+
+
+def totals(season: Season) -> str:
+    usable, lost = int(np.isfinite(season.ml).sum()), len(season.left_out)
+    dry = len(season.bins) - usable
+    return sentences(
+        f"{count(int(season.after.sum()), 'particle')} in {count(len(season.bins), 'bin')}"
+        + (f", and {np.nansum(season.ml):,.2f} ml in {usable:,} of them." if usable else "."),
+        dry and f"Left out of concentrations: {count(dry, 'bin')} without a usable volume.",
+        lost and f"Left out altogether: {count(lost, 'bin')}.",
+    )
+
+
+def method(season: Season) -> str:
+    origins = Counter(water.origin for water in season.waters if water.origin)
+    said = "; ".join(
+        f"{_ORIGINS[origin]} ({count(n, 'bin')})" for origin, n in origins.most_common()
+    )
+    return sentences(
+        f"Counts are of images, by {season.basis}.",
+        said and f"Volume is from {said}. A concentration is summed counts over summed volume.",
+    )
+
+
+def doubts(season: Season) -> Iterator[Problem]:
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name, problem in season.left_out.items():
+        alike.setdefault((problem.cause, problem.remedy), []).append(name)
+    for (cause, remedy), names in alike.items():
+        yield warn(f"{count(len(names), 'bin')} left out. {cause}", remedy, found=names)
+    flagged: dict[str, list[str]] = {}
+    for name, water in zip(season.bins, season.waters, strict=True):
+        for flag in water.flags:
+            flagged.setdefault(flag, []).append(name)
+    for flag, names in flagged.items():
+        fate = "Pictures are missing" if flag == bins.CUT_OFF else "Counts only, no concentration"
+        cause = f"{fate} in {count(len(names), 'bin')}: {flag}"
+        yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
+    yield from season.problems
+    if (
+        len(instruments := {name.partition("IFCB")[2].partition("_")[0] for name in season.bins})
+        > 1
+    ):
+        doubt = note(f"The bins are from {len(instruments)} instruments, and are pooled")
+        yield replace(doubt, remedy="If they stood in different places, open their folders apart.")
+
+
+def sheet(found: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
+    """One row a period. A class's columns are keyed so that no name can clash with another."""
+    frames, titles = [], {"series": "Series"} if len(found) > 1 else {}
+    titles |= {"period": "Period", "bins": "Bins", "volume_ml": "Volume (ml)"}
+    titles |= {"flags": "Flags"} | ({} if is_brief else {"volume_from": "Volume from"})
+    for run, periods in found.items():
+        classes, codes = periods.season.classes, np.arange(len(periods.season.classes))
+        if is_brief:
+            codes = np.argsort(-periods.counts.sum(axis=0), kind="stable")[:_CLASSES_IN_A_TERMINAL]
+        columns: dict[str, Any] = {}
+        for suffix, values in (("", periods.counts), (" per ml", periods.per_ml)):
+            for code in codes if not is_brief or bool(suffix) == periods.has_volume else ():
+                columns[key := f"{suffix}:{classes[code]}"] = values[:, code]
+                titles[key] = classes[code] + suffix
+        rows = [_about(run, periods, at) for at in range(len(periods.starts))]
+        frame = pd.DataFrame(rows)
+        frame[["flags", "volume_from"]] = frame[["flags", "volume_from"]].map("; ".join)
+        frames.append(pd.concat([frame, pd.DataFrame(columns)], axis=1))
+    return Sheet.of("counts", pd.concat(frames, ignore_index=True), titles)
+
+
+def _about(run: Run, periods: Periods, at: int) -> dict[str, Any]:
+    own = periods.bins_of(at)
+    waters = periods.season.waters[own.start : own.stop]
+    return {
+        "period": periods.name(at),
+        "bins": len(own),
+        "volume_ml": periods.ml[at],
+        "bins_with_volume": sum(math.isfinite(water.ml) for water in waters),
+        "volume_from": sorted({water.origin for water in waters} - {""}),
+        "flags": sorted({flag for water in waters for flag in water.flags}),
+        "series": run.identity.nickname,
+        "run": run.id,
+    }
+
+
+def _records(run: Run, periods: Periods) -> Iterator[dict[str, Any]]:
+    classes = periods.season.classes
+    for at, (counts, per_ml) in enumerate(zip(periods.counts, periods.per_ml, strict=True)):
+        by_class = dict(zip(classes, per_ml.tolist(), strict=True))
+        yield _about(run, periods, at) | {
+            "counts": dict(zip(classes, counts.tolist(), strict=True)),
+            "per_ml": by_class if math.isfinite(periods.ml[at]) else None,
+        }

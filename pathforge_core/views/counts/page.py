@@ -1,0 +1,184 @@
+"""What was in the water, and when?"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from pathforge_core.confidence.own_file import rival_files
+from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.counting import periods as pooling
+from pathforge_core.counting.particles import particles_of
+from pathforge_core.counting.periods import PERS, Periods
+from pathforge_core.counting.rule import NO_THRESHOLDS, TOP_CLASS, Rule
+from pathforge_core.counting.season import season_of
+from pathforge_core.figures.season import composition, time_series
+from pathforge_core.figures.style import Look, nth_look
+from pathforge_core.model.decisions import UNCLASSIFIED
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import WHOLE
+from pathforge_core.model.text import count
+from pathforge_core.stats.confusion import unused
+from pathforge_core.tasks.plankton.series import SeriesRun
+from pathforge_core.views import acceptance, gallery
+from pathforge_core.views.counts.listed import doubts, method, sheet, totals
+from pathforge_core.views.linked_plan import linked_plan
+from pathforge_core.views.request import Request
+from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Gallery,
+    Layout,
+    Link,
+    Row,
+    Table,
+    Text,
+    sentences,
+    view,
+)
+from pathforge_core.workspace.entry import Entry
+
+_MOST_POINTS, _MOST_LINES, _USUAL_LINES, _STACKED = 100, 8, 4, 6
+_MOST_BINS_OPENED, _MOST_PARTICLES = 30, 60
+_SOURCES = {"own": "The lab's", "page": "As on Thresholds", "none": "None"}
+
+
+def is_a_season(request: Request) -> bool:
+    """Say whether all runs in view are series, whose first question is what they count."""
+    return set(request.lineup.runs) <= set(request.lineup.catalog.series)
+
+
+@view
+def counts(request: Request) -> Iterator[Block]:
+    choices, lineup = request.choices, request.lineup
+    series = {run.id: run for run in lineup.catalog.counted()}
+    linked = next((id for id in choices.texts("run") if id in series), None)
+    titles = {id: run.identity.nickname for id, run in series.items()}
+    which = choices.pick("Series", "series", titles, linked, resets=("classes", "period"))
+    picks: list[Block] = [which] * (len(series) > 1)
+    run = series[which.value]
+    try:
+        rule = _rule(request, run, picks)
+        season = lineup.asker.one(season_of, run, rule)
+    except InputError:
+        yield Text("These bins cannot be counted so.", "answer")
+        yield Row(picks)
+        raise
+    if season is None:
+        yield Text("The bins are being counted.", "answer")
+        return
+    usual = pooling.usual_per(season, _MOST_POINTS)
+    per = choices.pick(
+        "Per", "per", {each: each.title() for each in PERS}, usual, resets=["period"]
+    )
+    order = [*pooling.commonest(season), UNCLASSIFIED]
+    shown = choices.picks(
+        "Classes", "classes", {name: name for name in order}, order[:_USUAL_LINES]
+    )
+    periods, labels = Periods.of(season, per.value), shown.values[:_MOST_LINES]
+    looks = {
+        name: nth_look(at) for at, name in enumerate(dict.fromkeys([*labels, *order[:_STACKED]]))
+    }
+    yield Text(_headline(periods, order[0]), "answer")
+    yield Row([per, *picks, shown])
+    yield from doubts(season)
+    if lineup.scope.slices:
+        yield note("Counts are of all particles, whatever the slice")
+    yield from _series(run, periods, {label: looks[label] for label in labels})
+    yield from _particles(request, run, rule, periods)
+    yield Text("Composition", "heading")
+    stacked = order[:-1][:_STACKED]
+    rest = unused("Others and unclassified", tuple(stacked))
+    shares = pooling.composition_table(periods, stacked, rest)
+    yield Chart("composition", composition(list(periods.starts), shares, looks))
+    if season.basis != TOP_CLASS and isinstance(run, SeriesRun):
+        yield Text("How far the thresholds move each count", "heading")
+        titles = {"label": "Class", "before": "By top class", "after": "With thresholds"}
+        titles |= {"change": "Change", "kept": "Ratio"}
+        effects = Sheet.of("threshold_effects", pooling.threshold_effects(season), titles)
+        yield Table(effects, rows=10, layout=Layout(styles={"label": "name", "kept": "wide"}))
+
+
+def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
+    """Read the link's thresholds and decision rule, and add each choice to ``picks``."""
+    choices = request.choices
+    if not isinstance(run, SeriesRun):
+        return Rule.of(run)
+    picks.append(source := choices.pick("Thresholds", "cut", _SOURCES))
+    if source.value == "none":
+        return NO_THRESHOLDS
+    if source.value == "page":
+        entry = Entry(run, run.identity.nickname, WHOLE, run.first_look(WHOLE)).by_class()
+        chosen = thresholds_of(entry, 0, linked_plan(choices, entry))
+        pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
+        return Rule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
+    file = ""
+    if rivals := rival_files(run):
+        picks.append(pick := choices.pick("File", "file", {"": "Choose"} | {x: x for x in rivals}))
+        file = pick.value
+    usual = Rule.of(run, chosen=file)
+    decision = choices.pick("Decision rule", "decision", acceptance.DECISION_TITLES, usual.decision)
+    picks.append(decision)
+    return usual._replace(decision=decision.value)
+
+
+def _headline(periods: Periods, label: str) -> str:
+    season, code = periods.season, periods.season.classes.index(label)
+    found = periods.in_water if periods.has_volume else periods.counts
+    if not found[:, code].any():
+        return f"No particle of {count(len(season.bins), 'bin')} is classified."
+    values = periods.drawn(code)[0]
+    peak, share = int(np.nanargmax(values)), found[:, code].sum() / found[:, :-1].sum()
+    figure = (
+        f"{values[peak]:,.1f} per ml"
+        if periods.has_volume
+        else count(int(values[peak]), "particle")
+    )
+    day, _, hour = str(periods.starts[peak]).partition("T")
+    when = {"day": f"on {day}", "week": f"in the week of {day}"}.get(periods.per)
+    when = when or f"on {day} at {hour[:5]} UTC"
+    said = f"{label} was the commonest, with {share:.0%} of the classified particles."
+    return f"{said} It {'peaked at' if len(values) > 1 else 'had'} {figure} {when}."
+
+
+def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[Block]:
+    table, labels = pooling.series_table(periods, list(looks)), list(looks)
+
+    def clicked(trace: int, point: int) -> Link:
+        return Link("", {"period": table["period"][point], "label": labels[trace]})
+
+    has_particles = isinstance(run, SeriesRun)
+    figure = time_series(table, looks, "Per ml" if periods.has_volume else "Particles")
+    yield Chart("counts", figure, sheet({run: periods}), clicked if has_particles else None)
+    yield Text("Click a point to see its particles." * has_particles, "hint")
+    lines = "A point's line is a 95% Poisson interval, blind to the classifier's errors."
+    yield Text(sentences(totals(periods.season), method(periods.season), lines))
+
+
+def _particles(request: Request, run: Run, rule: Rule, periods: Periods) -> Iterator[Block]:
+    choices, season = request.choices, periods.season
+    if not choices.text("period") or not isinstance(run, SeriesRun) or not request.has_pictures:
+        return
+    places = {periods.name(at): at for at in range(len(periods.starts))}
+    period, label = choices.one("period", places, ""), choices.one("label", season.classes, "")
+    if not (period and label):
+        return
+    code = season.classes.index(label)
+    bins = [season.bins[at] for at in periods.bins_of(places[period]) if season.after[at, code]]
+    found = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)[:_MOST_PARTICLES]
+    picture = request.lineup.pictures.finder(run, gallery.SMALL_SIDE)
+    size = count(int(periods.counts[places[period], code]), "particle")
+    yield Text(f"{label} in {period}: {size}", "heading")
+    tiles = [gallery.Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
+    yield Gallery(tiles=tiles)
+    yield Text(
+        sentences(
+            f"The {len(found)} with the highest scores",
+            f"in the first {_MOST_BINS_OPENED} bins."
+            if len(bins) > _MOST_BINS_OPENED
+            else "come first.",
+            not any(tile.jpeg for tile in tiles) and "Pictures need the .roi files: see --raw-dir.",
+        )
+        * bool(found)
+    )

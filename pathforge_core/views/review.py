@@ -1,0 +1,57 @@
+"""Which labels are likely wrong? The user's marks are in the link, so no folder is written to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pathforge_core.confidence import corrections
+from pathforge_core.confidence.verdicts import matching
+from pathforge_core.model.problem import warn
+from pathforge_core.model.text import count
+from pathforge_core.views import gallery
+from pathforge_core.views.request import Request
+from pathforge_core.views.view import Block, Gallery, Link, Pager, Row, Slot, Text, sentences
+
+_A_PAGE = 72
+#: With more marks, a link is longer than the 8 KB that proxies accept.
+_MANY_MARKS = 300
+
+
+def label_errors(request: Request) -> Iterator[Block]:
+    entry, choices = request.first.by_class(), request.choices
+    names = {name: name for name in corrections.targets(entry)}
+    label = choices.pick("Labelled", "label", {"": "Any"} | names)
+    target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
+    found = matching(corrections.suspects(entry), label=label.value)
+    done = corrections.marked(entry, marks := choices.texts("fix"))
+    said = (
+        f"{count(len(found), 'label')} differ from the prediction. The most confident come first."
+    )
+    yield Text(said if len(found) else "No label differs from its prediction.", "answer")
+    yield Row([label, target])
+    if len(marks) > _MANY_MARKS:
+        remedy = "Download them, open the project with that file, and clear the marks."
+        yield warn("With so many marks, a proxy may refuse this page's address", remedy)
+    pages = max(1, -(-len(found) // _A_PAGE))
+    page = int(choices.number("page", 1, pages, whole=True) or 1)
+    shown = found.iloc[(page - 1) * _A_PAGE : page * _A_PAGE]
+    own, tiles = done.set_index("query"), []
+    for tile, row in zip(gallery.tiles(request, shown), shown.to_dict("records"), strict=True):
+        is_done = tile.id in own.index
+        to = str(own.at[tile.id, "to"]) if is_done else target.value or row["predicted"]
+        sure = f" {row['confidence']:.2f}" * (to == row["predicted"] and row["confidence"] >= 0)
+        tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
+    yield Gallery(tiles=tiles, ticked=marks)
+    yield from gallery.closeup(request, [gallery.Card(replace(tile, tick="")) for tile in tiles])
+    yield Pager(page, pages)
+    elsewhere = len(marks) - len(done)
+    yield Text(
+        sentences(
+            f"Marked: {count(len(done), 'correction')}.",
+            elsewhere and f"The link has {elsewhere:,} more, for samples that are not in view.",
+            "Under a picture is its label; tick the class beneath to correct it to that.",
+            "Marks are kept in this page's address, and nothing is written to your folders.",
+        )
+    )
+    if len(done):
+        yield Slot("corrections", (entry, done))
+        yield Link("queries", {"fix": None, "view": "errors"}, "Clear the marks")

@@ -1,0 +1,116 @@
+"""Labels from other files, corrections to them, and classes in groups."""
+
+import io
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, log_loss
+
+from pathforge_core import open_project
+from pathforge_core.confidence.corrections import marked
+from pathforge_core.export.corrections import as_annotations, for_irfcb
+from tests.builders import annotate, scored, small_project, write_classifier, write_table
+from tests.conftest import cli, cli_json
+from tests.pages import answer, markup, serve, visit, words
+from tests.seasons import write_season
+
+GROUPS = [["class", "group"], ["a", "ab"], ["b", "ab"]]
+
+
+def test_a_table_is_joined_by_id_and_brings_patients_and_slices(tmp_path):
+    write_classifier(whole := tmp_path / "whole.csv")
+    rows = pd.read_csv(whole)
+    rows.filter(regex="^id|prob").to_csv(bare := tmp_path / "bare.csv", index=False)
+    labels = rows[["id", "patient", "center"]].assign(
+        id=rows["id"] + ".png", Diagnosis=rows["label"]
+    )
+    labels.assign(predicted="a").sample(frac=1, random_state=0).to_excel(
+        tmp_path / "l.xlsx", index=False
+    )
+    asked = "-m", "auroc", "--slice", "center=c1"
+    (right,) = cli_json("compare", whole, *asked)
+    for more in ([], ["--label-column", "diagnosis"]):
+        (found,) = cli_json("compare", bare, *asked, "--annotations", tmp_path / "l.xlsx", *more)
+        assert [found[key] for key in ("n", "value", "low")] == [
+            right[key] for key in ("n", "value", "low")
+        ]
+
+
+def test_annotations_are_never_joined_by_position(tmp_path):
+    write_table(path := tmp_path / "p.csv", [["prob_a", "prob_b"], [0.9, 0.1], [0.2, 0.8]])
+    write_table(labels := tmp_path / "l.csv", [["id", "label"], ["1", "a"], ["2", "b"]])
+    assert cli_json("classify", path, "--annotations", labels)[0]["status"] == "unlabelled"
+    assert "never joined by position" in cli("classify", path, "--annotations", labels).stderr
+
+
+def test_a_column_of_slices_does_not_replace_the_truth(tmp_path):
+    write_classifier(path := tmp_path / "p.csv")
+    write_table(labels := tmp_path / "l.csv", [["id", "stain"], ["i0", "HE"], ["i1", "PAS"]])
+    with_labels = cli_json("classify", path, "--annotations", labels)[0]
+    assert with_labels["accuracy"] == cli_json("classify", path)[0]["accuracy"]
+
+
+def test_a_groups_probability_is_the_sum_of_its_classes(tmp_path):
+    truth, chances = write_classifier(path := tmp_path / "p.csv")
+    file = write_table(tmp_path / "map.csv", GROUPS)
+    summed = np.column_stack([chances[:, :2].sum(axis=1), chances[:, 2]])
+    (record,) = cli_json("classify", path, "--class-map", file)
+    assert record["accuracy"] == pytest.approx(accuracy_score(truth == 2, summed.argmax(axis=1)))
+    assert record["nll"] == pytest.approx(log_loss(truth == 2, summed))
+    assert "leaves them as they are: c" in cli("classify", path, "--class-map", file).stderr
+
+
+def test_given_thresholds_decide_first_and_then_group(tmp_path):
+    truth, chances = write_classifier(path := tmp_path / "p.csv")
+    (limits := tmp_path / "t.txt").write_text("a 0.5\nb 0.7\nc 0.4\n")
+    top = chances.argmax(axis=1)
+    right = (chances.max(axis=1) >= np.array([0.5, 0.7, 0.4])[top]) & ((top == 2) == (truth == 2))
+    options = "--class-map", write_table(tmp_path / "map.csv", GROUPS), "--thresholds", limits
+    (row,) = cli_json("compare", path, "-m", "accuracy", "--with-thresholds", *options)
+    assert row["value"] == pytest.approx(right.mean())
+    assert cli_json("thresholds", path, *options)[0]["thresholds"] == {"a": 0.5, "b": 0.7, "c": 0.4}
+    assert set(cli_json("classify", path, *options)[0]["accepted"]) == {"ab", "c"}
+
+
+def test_a_class_map_relabels_retrieval_as_other_annotations_would(tmp_path):
+    small_project(tmp_path / "p", "a", labels=("a", "b", "ab_long"))
+    file = write_table(tmp_path / "map.csv", GROUPS)
+    (run,) = open_project(tmp_path / "p", class_map=file)
+    found = run.labels("precision_at_5").set_index("label")["value"].to_dict()
+    rows = pd.read_csv(tmp_path / "p/annotations.csv").set_index("slide")
+    annotate(tmp_path / "p", rows["category"].replace({"a": "ab", "b": "ab"}).to_dict())
+    (right,) = open_project(tmp_path / "p")
+    assert found == right.labels("precision_at_5").set_index("label")["value"].to_dict()
+    assert set(found) == {"ab", "ab_long"}
+
+
+def test_corrections_go_from_the_link_to_files_that_read_back(tmp_path):
+    bins = write_season(season := tmp_path / "season")
+    name, scores = next(iter(bins.items()))
+    labels, surest = scores.idxmax(axis=1), scores.max(axis=1).nlargest(3).index
+    right = labels[surest].tolist()
+    labels[surest] = ["Beta" if each != "Beta" else "Alpha" for each in right]
+    given = write_table(
+        tmp_path / "l.csv", [["bin", "roi", "class"], *([name, *row] for row in labels.items())]
+    )
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    serve(season, annotations=given)
+    app = visit("queries", view="errors")
+    assert answer(app).startswith("3 labels differ")
+    marks = re.findall(r'type="checkbox" id="[^"]*" value="(\w+)"', markup(app))[:2]
+    app = visit("queries", view="errors", fix=marks)
+    assert "Marked: 2 corrections" in words(app)
+    assert markup(app).count(" checked>") == 2
+    assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+
+    (entry,) = scored(season, annotations=given)
+    (back := tmp_path / "back.csv").write_bytes(as_annotations(entry, done := marked(entry, marks)))
+    (record,) = cli_json("classify", season, "--annotations", back)
+    assert (record["n"], record["accuracy"]) == (30, pytest.approx(29 / 30))
+    archive = zipfile.ZipFile(io.BytesIO(for_irfcb(done)))
+    lines = archive.read(f"{right[0]}.txt").decode().splitlines()
+    assert lines[0] == "class_folder\timage_filename"
+    assert f"{labels[surest[0]]}\t{name}_{surest[0]:05}.png" in lines
