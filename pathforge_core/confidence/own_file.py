@@ -3,6 +3,7 @@
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.problem import InputError, Problem, refuse, some
 from pathforge_core.model.run import Run
+from pathforge_core.runtime.stamp import Stamped
 
 
 def has_thresholds(run: Run) -> bool:
@@ -23,15 +24,17 @@ def which_file(rivals: list[str]) -> Problem:
     )
 
 
-def own_thresholds(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
-    """Return the name of the file that holds them, and what it says.
-
-    ``chosen`` picks among ``rival_files``.
-    """
+def chosen_file(run: Run, chosen: str = "") -> Stamped | None:
+    """Take the given file, else the one beside the run. ``chosen`` picks among ``rival_files``."""
     if (rivals := rival_files(run)) and chosen not in rivals:
         raise InputError(which_file(rivals))
     beside = (file for file in run.thresholds.beside if file.path.name == chosen or not rivals)
-    if file := run.thresholds.given or next(beside, None):
+    return run.thresholds.given or next(beside, None)
+
+
+def own_thresholds(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
+    """Return the name of the file that holds them, and what it says."""
+    if file := chosen_file(run, chosen):
         return file.path.name, read_thresholds(file.path, run.class_order())
     if embedded := run.load().thresholds:
         return run.files[0].path.name, ThresholdFile(dict(embedded))

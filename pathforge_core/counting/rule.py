@@ -7,7 +7,7 @@ import numpy as np
 
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.given import lined_up
-from pathforge_core.confidence.own_file import rival_files, which_file
+from pathforge_core.confidence.own_file import chosen_file
 from pathforge_core.formats.predictions.model import Predictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
@@ -44,11 +44,8 @@ class Rule(NamedTuple):
     @classmethod
     def of(cls, run: Run, decision: DecisionRule | None = None, chosen: str = "") -> Self:
         """Take the thresholds that were given, else those beside the bins."""
-        given, usual, beside = run.thresholds
-        if (rivals := rival_files(run)) and chosen not in rivals:
-            raise InputError(which_file(rivals))
-        files = (file for file in beside if file.path.name == chosen or not rivals)
-        if not (file := given or next(files, None)):
+        usual = run.thresholds.decision
+        if not (file := chosen_file(run, chosen)):
             return cls(decision=decision or usual or "top")
         try:
             said = read_thresholds(file.path)

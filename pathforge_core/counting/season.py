@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.counting.bins import NO_WATER, Tally, Water, tally
+from pathforge_core.counting.bins import NO_WATER, Tally, Water, known_tally, tally
 from pathforge_core.counting.rule import Rule
 from pathforge_core.formats.ifcb.names import bin_in, time_of
 from pathforge_core.formats.ifcb.summary import read_summary
@@ -79,9 +79,13 @@ def counted(run: Run, rule: Rule, spread: Spread) -> Season:
     with run.owning():
         if not isinstance(run, SeriesRun):
             return _as_saved(run, rule).by_group(run.groups)
-        jobs = [run.bins[at : at + _BINS_A_JOB] for at in range(0, len(run.bins), _BINS_A_JOB)]
-        found = chain.from_iterable(spread(partial(_tallies, rule), jobs))
-        return _together(dict(zip(run.bins, found, strict=True))).by_group(run.groups)
+        known = {each: known_tally(each, rule) for each in run.bins}
+        due = [each for each, own in known.items() if own is None]
+        jobs = [due[at : at + _BINS_A_JOB] for at in range(0, len(due), _BINS_A_JOB)]
+        found = chain.from_iterable(spread(partial(_tallies, rule), jobs) if jobs else ())
+        return _together({each: own or next(found) for each, own in known.items()}).by_group(
+            run.groups
+        )
 
 
 def _tallies(rule: Rule, bins: Sequence[Bin]) -> list[Tally | Problem]:

@@ -30,7 +30,7 @@ class ClassMap:
         return [name for name, _ in self.columns]
 
     def pairs(self, column: str) -> Pairs:
-        """Return each class that has a group, with it."""
+        """Return each class with its group. One whose group is blank is its own."""
         groups: dict[str, str] = {}
         for name, group in zip(self.classes, dict(self.columns)[column], strict=True):
             if (
@@ -40,7 +40,7 @@ class ClassMap:
                 and groups.setdefault(name, group) != group
             ):
                 raise refuse("A class is in two groups", "Keep one.", file=self.file, found=[name])
-        return tuple(groups.items())
+        return tuple((name, groups.get(name, name)) for name in dict.fromkeys(self.classes) if name)
 
     def open_question(self) -> InputError:
         cause = f"Several columns could hold the groups: {listed(self.names)}"

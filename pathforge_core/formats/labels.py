@@ -15,7 +15,7 @@ from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.picture import PICTURE_SUFFIXES
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.arrays import texts_of
-from pathforge_core.formats.table import Layout, Table
+from pathforge_core.formats.table import Layout, Table, unguarded
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.text import as_number, count, folded
@@ -85,11 +85,8 @@ def pictures_in(folder: Path) -> Iterator[str]:
 def _from_table(table: Table) -> Labels:
     if not table.lines:
         raise refuse("The file lists no sample", "Add one row for each.")
-    # An apostrophe keeps a spreadsheet from running a name as a formula; it is no part of it.
     columns = {
-        name: [
-            text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text for text in table.texts(at)
-        ]
+        name: list(map(unguarded, table.texts(at)))
         for name in filter(None, table.folded_header)
         if (at := table.find(name)) is not None and name != FORMER
     }

@@ -206,6 +206,11 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
+def unguarded(text: str) -> str:
+    """Drop the apostrophe that keeps a spreadsheet from running text as a formula."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
 def sheet_problems(other_sheets: Sequence[str], file: Path | str = "") -> list[Problem]:
     if not other_sheets:
         return []

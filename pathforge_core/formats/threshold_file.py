@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import validated
 from pathforge_core.formats.files import blaming, decode, reading
-from pathforge_core.formats.table import Layout, Table, parse_number
+from pathforge_core.formats.table import Layout, Table, parse_number, unguarded
 from pathforge_core.formats.table_files import (
     WORKBOOK_SUFFIXES,
     table_from_text,
@@ -113,8 +113,7 @@ def _contents(data: bytes, suffix: str, classes: Sequence[str]) -> ThresholdFile
 
 def _from_table(table: Table) -> ThresholdFile:
     names, values = (table.texts(table.find(*column) or 0) for column in (_CLASS, ["threshold"]))
-    # An apostrophe keeps a spreadsheet from running a name as a formula; it is no part of it.
-    plain = (name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name for name in names)
+    plain = map(unguarded, names)
     return ThresholdFile(_checked(zip(plain, values, strict=True)), in_class_order=True)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.parallel import in_parallel, on_cluster
+from pathforge_core.runtime.parallel import in_processes, on_cluster
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -41,7 +41,7 @@ def counts(
     from pathforge_core.views.counts.listed import listed
 
     def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
-        how = partial(on_cluster, scheduler=scheduler) if scheduler else in_parallel
+        how = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
         return out.with_progress(how(work, jobs), len(jobs))
 
     form, catalog = out.chosen_format(form, output), workspace.catalog

@@ -37,10 +37,10 @@ def as_linked(catalog: Catalog, choices: Choices) -> Catalog:
         if given := choices.text("pattern").strip():
             catalog = with_pattern(catalog, given)
         if class_map := catalog.class_map:
-            titles = {_BY_CLASS: "Classes"} | {name: f"Groups: {name}" for name in class_map.names}
+            titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
             resets = ("label", "predicted", "classes", "set", "period")
             column = choices.pick(
-                "Labels", "groups", titles, class_map.usual or None, resets=resets
+                "Classes or groups", "groups", titles, class_map.usual or None, resets=resets
             )
             url.pick(column, width="stretch")
             if column.value != class_map.usual:

@@ -21,6 +21,7 @@ from tests.browser.driver import (
 )
 from tests.builders import small_project
 from tests.conftest import REPOSITORY
+from tests.seasons import write_season
 
 
 def test_from_table_to_cell_to_gallery_and_on_to_a_cold_server(tissue, fresh_page):
@@ -155,3 +156,24 @@ def test_the_table_leads_to_runs_and_to_compare(fresh_page, tmp_path):
         page.locator("td.figure button").last.click()
         expect(page.locator("h1")).to_have_text("Runs")
         assert query_of(page)["where"] == ["method:weak", "cohort:tcga"]
+
+
+def test_a_point_opens_its_particles_and_marks_outlive_a_reload(fresh_page, tmp_path):
+    name, scores = next(iter(write_season(tmp_path).items()))
+    selection = next(tmp_path.rglob(f"{name}.hdr")).with_suffix(".select.csv")
+    selection.write_text("".join(f"{roi},Beta\n" for roi in scores.index))
+    with served(tmp_path) as server:
+        page = fresh_page(f"{server.url}/counts?per=day&classes=Beta")
+        click_on(page, page.locator(".scatterlayer .point").last)
+        expect(page.get_by_text("Beta in 2024-05-20T00:00:00Z")).to_be_visible()
+        page.goto(f"{server.url}/queries?view=errors")
+        tick_row(page, 1)
+        go(page, "Confusion")
+        page.reload()
+        idle(page)
+        go(page, "Samples")
+        page.get_by_text("Likely label errors").click()
+        expect(page.get_by_role("checkbox").nth(1)).to_be_checked()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Corrected labels").click()
+        assert download.value.path().read_text().splitlines()[1].endswith(",Beta")

@@ -191,5 +191,5 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
 def test_the_table_has_real_numbers(tmp_path):
     bins = write_season(tmp_path / "s")
     cli("counts", tmp_path / "s", "-o", tmp_path / "c.xlsx")
-    first = pd.read_excel(tmp_path / "c.xlsx").iloc[0]
+    first = pd.read_excel(tmp_path / "c.xlsx", engine="calamine").iloc[0]
     assert [first["Beta"], first["Beta per ml"]] == [n := counted(bins[FIRST])["Beta"], n / 2]

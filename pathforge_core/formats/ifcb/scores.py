@@ -18,6 +18,7 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.reading import Reading
 
+_ROWS_JUDGED = 100
 _LAYOUT = Layout(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
 
 
@@ -43,7 +44,9 @@ def read_bin(path: Path) -> tuple[Ints, Predictions]:
             raise refuse("Some scores are missing, or are no numbers", "Classify the bin again.")
         if len(np.unique(rois)) < len(rois):
             raise refuse("A particle is there twice", "Classify the bin again.")
-        found.kind = score_kind(scores, "probabilities") if len(rois) else "probabilities"
+        found.kind = (
+            score_kind(scores[:_ROWS_JUDGED], "probabilities") if len(rois) else "probabilities"
+        )
         return rois.astype(np.int64), found
 
 
@@ -66,13 +69,13 @@ def classifier_name(path: Path) -> str:
 def _numbers(data: bytes) -> tuple[list[str], Floats]:
     from pyarrow import ArrowException, csv, float64
 
-    # Thousands of bins are as syke-pic wrote them, and Arrow reads those ten times as fast.
+    # Thousands of bins are as syke-pic wrote them, and Arrow reads those far faster.
     if data.startswith(b"roi,"):
         names = decode(data.partition(b"\n")[0]).strip().split(",")
         types = csv.ConvertOptions(column_types=dict.fromkeys(names, float64()))
         try:
             parsed = csv.read_csv(io.BytesIO(data), csv.ReadOptions(use_threads=False), None, types)
-            cells = np.array([column.to_numpy() for column in parsed.columns], float).T
+            cells = np.array([column.to_numpy() for column in parsed.columns]).T
             if np.isfinite(cells[:, 0]).all():
                 return list(map(str.strip, parsed.column_names[1:])), cells
         except (ArrowException, ValueError):
