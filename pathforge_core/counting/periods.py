@@ -109,10 +109,10 @@ def series_table(periods: Periods, labels: Sequence[str]) -> pd.DataFrame:
 
 
 def commonest(season: Season) -> list[str]:
-    """Order the classes by their counts, in the water that was sampled if any was."""
+    """Order the classes that occur by their counts, in the water that was sampled if any was."""
     rows = np.isfinite(season.ml) | np.isnan(season.ml).all()
-    order = np.argsort(-season.after[rows, :-1].sum(axis=0), kind="stable")
-    return [season.classes[code] for code in order]
+    totals = season.after[rows, :-1].sum(axis=0)
+    return [season.classes[code] for code in np.argsort(-totals, kind="stable") if totals[code]]
 
 
 def composition_table(periods: Periods, labels: Sequence[str], rest: str) -> pd.DataFrame:

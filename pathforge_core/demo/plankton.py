@@ -47,7 +47,9 @@ def write_season(folder: Path, rng: np.random.Generator) -> None:
             _write(stem, ".select.csv", [f"{roi},{names[at]}" for roi, at in enumerate(labels, 1)])
     _write(folder / "thresholds", ".txt", [f"{name} 0.7" for name in names])
     _write(
-        folder / "groups", ".csv", ["class,group", *(f"{k},{v[0]}" for k, v in _CLASSES.items())]
+        folder.with_name(f"{folder.name}_groups"),
+        ".csv",
+        ["class,group", *(f"{k},{v[0]}" for k, v in _CLASSES.items())],
     )
 
 

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
 from pathforge_core.figures.colors import GREY
-from pathforge_core.figures.style import Look, figure, line, value_axis, wrapped
+from pathforge_core.figures.style import Look, Trace, figure, line, value_axis, wrapped
 
-_TIME = {"type": "date", "title": {"text": "UTC"}, "automargin": True}
+_LONE_BAR_MS = 20 * 60_000
+_HOUR = np.timedelta64(1, "h")
 
 
 def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> go.Figure:
@@ -26,7 +28,10 @@ def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> g
             "<extra>%{fullData.name}</extra>"
         )
         traces.append(trace)
-    axes = {"xaxis": _TIME, "yaxis": value_axis(title, rangemode="tozero")}
+    axes = {
+        "xaxis": _time_axis(table["time"].to_numpy()),
+        "yaxis": value_axis(title, rangemode="tozero"),
+    }
     return figure(traces, height=370, showlegend=True, **axes)
 
 
@@ -39,6 +44,7 @@ def composition(
             "type": "bar",
             "x": starts,
             "y": shares[label],
+            "width": None if len(starts) > 1 else _LONE_BAR_MS,
             "name": wrapped(label, 44),
             "marker": {
                 "color": looks[label].color if label in looks else GREY,
@@ -49,5 +55,14 @@ def composition(
         for label in shares
     ]
     axis = value_axis("Share of the particles", tickformat=".0%", range=[0, 1])
-    drawn = figure(traces, height=340, barmode="stack", bargap=0.05, xaxis=_TIME, yaxis=axis)
+    drawn = figure(
+        traces, height=400, barmode="stack", bargap=0, xaxis=_time_axis(starts), yaxis=axis
+    )
     return drawn.update_layout(legend_traceorder="normal")
+
+
+def _time_axis(times: ArrayLike) -> Trace:
+    """Around a lone time, Plotly would show a millisecond."""
+    first, *others = np.unique(times)
+    span = {} if others else {"range": [str(first - _HOUR), str(first + _HOUR)]}
+    return {"type": "date", "title": {"text": "UTC"}, "automargin": True, **span}

@@ -23,9 +23,7 @@ def label_errors(request: Request) -> Iterator[Block]:
     target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
     found = matching(corrections.suspects(entry), label=label.value)
     done = corrections.marked(entry, marks := choices.texts("fix"))
-    said = (
-        f"{count(len(found), 'label')} differ from the prediction. The most confident come first."
-    )
+    said = f"The prediction is against {count(len(found), 'label')}, the most confident first."
     yield Text(said if len(found) else "No label differs from its prediction.", "answer")
     yield Row([label, target])
     if len(marks) > _MANY_MARKS:

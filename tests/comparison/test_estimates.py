@@ -107,7 +107,7 @@ def test_classifiers_are_paired_by_id_and_class_name(tmp_path):
 
 
 def test_lower_is_better_for_losses(demo):
-    rows = [row for row in cli_json("compare", demo, "-m", "nll") if "fold" not in row["path"]]
+    rows = [row for row in cli_json("compare", demo, "-m", "nll") if "predictions" in row["path"]]
     assert [row["value"] for row in rows] == sorted(row["value"] for row in rows)
     assert (rows[0]["tied_with_best"], rows[-1]["tied_with_best"]) == (True, False)
 

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -176,7 +177,8 @@ def test_without_a_split_held_out_figures_stand_beside_the_fitted(tmp_path):
 
 
 def test_runs_under_eval_classification_take_settings_from_their_manifests(demo):
-    *records, summary = (row for row in cli_json("classify", demo) if "fold" not in row["path"])
+    rows = cli_json("classify", demo)
+    *records, summary = (row for row in rows if not re.search("fold|plankton", row["path"]))
     assert (len(records), summary["name"]) == (4, "trained")
     assert max(record["temperature"] for record in records) > 2
     assert all(record["n_out_of_distribution"] for record in records)

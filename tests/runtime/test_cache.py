@@ -24,6 +24,7 @@ from tests.browser.driver import COMMAND
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli, cli_json
 from tests.pages import opened, serve, settled, tables, words
+from tests.seasons import write_season
 
 
 @pytest.fixture
@@ -202,3 +203,7 @@ def test_dask_gives_the_same_answers(tmp_path, monkeypatch):
         local = cli_json("metrics", tmp_path)
         assert [run["metrics"] for run in remote] == [run["metrics"] for run in local]
         assert [run["status"] for run in local] == ["unreadable", "verified", "verified"]
+        write_season(season := tmp_path / "season")
+        remote = cli_json("counts", season, "--scheduler", cluster.scheduler_address)
+    disk.clear()
+    assert remote == cli_json("counts", season)

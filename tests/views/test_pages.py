@@ -29,7 +29,8 @@ def walk(**params):
     for page, view in EVERY_VIEW:
         app = visit(page, view=view, **params)
         assert len(words(app.main).split()) > 5
-        yield page, app
+        if page != "counts":  # It is about bins, whichever runs there are.
+            yield page, app
 
 
 @pytest.mark.parametrize("project", ["tissue/config.yaml", "edge", "edge/scripted", "edge/stale"])

@@ -164,12 +164,14 @@ def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) ->
         each for each in (folder, *folder.parents) if each.is_relative_to(search.location.base)
     )
     beside = next(filter(None, map(_threshold_files, above)), ())
+    while folder != search.location.base and not _DATE.sub("", folder.name) and folder.name:
+        folder = folder.parent
     path = Path(os.path.relpath(folder, search.location.base)).as_posix()
     return SeriesRun(
         identity=replace(identity, path=path, nickname=nickname, whole="", goes_by_nickname=True),
         project=search.location.project_of(folder),
         settings={},
-        files=(bins[0].scores,),
+        files=tuple(each.scores for each in bins),
         thresholds=search.thresholds(beside),
         labels=LabelSource.of(search.options),
         bins=tuple(bins),

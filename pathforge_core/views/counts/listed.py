@@ -55,7 +55,11 @@ def totals(season: Season) -> str:
     dry = len(season.bins) - usable
     return sentences(
         f"{count(int(season.after.sum()), 'particle')} in {count(len(season.bins), 'bin')}"
-        + (f", and {np.nansum(season.ml):,.2f} ml in {usable:,} of them." if usable else "."),
+        + (
+            f", and {np.nansum(season.ml):,.2f} ml{f' in {usable:,} of them' * bool(dry)}."
+            if usable
+            else "."
+        ),
         dry and f"Left out of concentrations: {count(dry, 'bin')} without a usable volume.",
         lost and f"Left out altogether: {count(lost, 'bin')}.",
     )

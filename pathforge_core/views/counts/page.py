@@ -72,10 +72,9 @@ def counts(request: Request) -> Iterator[Block]:
     per = choices.pick(
         "Per", "per", {each: each.title() for each in PERS}, usual, resets=["period"]
     )
-    order = [*pooling.commonest(season), UNCLASSIFIED]
-    shown = choices.picks(
-        "Classes", "classes", {name: name for name in order}, order[:_USUAL_LINES]
-    )
+    order = pooling.commonest(season) or [UNCLASSIFIED]
+    options = {name: name for name in (*order, *season.classes)}
+    shown = choices.picks("Classes", "classes", options, order[:_USUAL_LINES])
     periods, labels = Periods.of(season, per.value), shown.values[:_MOST_LINES]
     looks = {
         name: nth_look(at) for at, name in enumerate(dict.fromkeys([*labels, *order[:_STACKED]]))
@@ -88,7 +87,7 @@ def counts(request: Request) -> Iterator[Block]:
     yield from _series(run, periods, {label: looks[label] for label in labels})
     yield from _particles(request, run, rule, periods)
     yield Text("Composition", "heading")
-    stacked = order[:-1][:_STACKED]
+    stacked = order[:_STACKED]
     rest = unused("Others and unclassified", tuple(stacked))
     shares = pooling.composition_table(periods, stacked, rest)
     yield Chart("composition", composition(list(periods.starts), shares, looks))
@@ -126,7 +125,7 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
 def _headline(periods: Periods, label: str) -> str:
     season, code = periods.season, periods.season.classes.index(label)
     found = periods.in_water if periods.has_volume else periods.counts
-    if not found[:, code].any():
+    if label == UNCLASSIFIED:
         return f"No particle of {count(len(season.bins), 'bin')} is classified."
     values = periods.drawn(code)[0]
     peak, share = int(np.nanargmax(values)), found[:, code].sum() / found[:, :-1].sum()
