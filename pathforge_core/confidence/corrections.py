@@ -62,16 +62,15 @@ def corrected_labels(entry: Entry, corrections: pd.DataFrame) -> pd.DataFrame:
     changed = corrections[["key", "to", "label"]].set_axis(["id", LABEL, FORMER], axis=1)
     if not (isinstance(run := entry.run, PredictingRun) and (source := run.labels)):
         return changed
-    given, classes, rows = source.load(), entry.samples().labels, source.rows()
+    given, classes = source.load(), entry.samples().labels
     column = source.label_column(classes, is_needed=False)
     table = pd.DataFrame({"id": given.ids, **given.columns}).drop(
         columns=[LABEL, column], errors="ignore"
     )
     table.insert(1, LABEL, source.labels(column, classes) if column else "")
     table[FORMER] = ""
-    places = [rows.get(key_of(key), rows.get(key)) for key in changed["id"]]
-    is_known = [at is not None for at in places]
-    known = [at for at in places if at is not None]
+    places = source.find(list(map(key_of, changed["id"])))
+    is_known, known = [at >= 0 for at in places], [at for at in places if at >= 0]
     table.loc[known, [LABEL, FORMER]] = changed.loc[is_known, [LABEL, FORMER]].to_numpy()
     return pd.concat([table, changed[[not each for each in is_known]]]).fillna("")
 

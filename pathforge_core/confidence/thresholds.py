@@ -22,8 +22,9 @@ from pathforge_core.confidence.split import Split, resolved, split_of
 from pathforge_core.confidence.sweeps import GRID, RULES, Choice, Sweep
 from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED, Decisions
-from pathforge_core.model.problem import Problem, refuse
+from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.ratio import ratio
+from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion
 from pathforge_core.stats.sums import VerdictOutcomes
@@ -168,8 +169,17 @@ class Thresholds:
 
 def thresholds_of(entry: Entry, k: int, plan: Plan) -> Thresholds:
     """A file's thresholds are for the model's own classes, and so are shown for those."""
-    own = entry.by_class() if is_by_class(entry, k, plan) else entry
-    return _thresholds(own, k, plan.on(entry))
+    if not is_by_class(entry, k, plan):
+        return _thresholds(entry, k, plan.on(entry))
+    found = _thresholds(own := entry.by_class(), k, plan.on(entry))
+    if not (lost := len(entry.samples().samples) - len(own.samples().samples)):
+        return found
+    doubt = warn(
+        f"Figures by class leave out {count(lost, 'sample')} whose label is none of the "
+        "model's own classes, so their precision is too high",
+        "For figures by group, use Compare or Confusion with thresholds.",
+    )
+    return replace(found, problems=[*found.problems, doubt])
 
 
 @cached

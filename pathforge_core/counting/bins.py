@@ -97,9 +97,9 @@ def water_of(own: Bin, rois: Ints) -> Water:
 def _misfits(own: Bin, adc: Adc, rois: Ints) -> Iterator[str]:
     """Either file may be the short one, and then counts and volume are not of the same water."""
     pictures = adc.particles()
-    # Stitching makes one particle of up to two pictures.
-    least = len(pictures) * (0.5 if is_old(own.name) else 1 - _UNSCORED)
-    if len(rois) < least or not np.isin(rois, pictures).all():
+    # In the old schema, the pictures of one trigger may be one particle.
+    particles = np.unique(adc.triggers[pictures - 1]) if is_old(own.name) else pictures
+    if len(rois) < len(particles) * (1 - _UNSCORED) or not np.isin(rois, pictures).all():
         yield MISFIT
     if own.raw.roi and own.raw.roi.size < (adc.starts + adc.sizes)[adc.sizes > 0].max(initial=0):
         yield CUT_OFF

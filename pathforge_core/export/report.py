@@ -6,7 +6,7 @@ from datetime import date
 
 from plotly.offline import get_plotlyjs
 
-from pathforge_core.comparison.summary.members import fold_column
+from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import Censor
 from pathforge_core.model.problem import Problem
@@ -56,7 +56,7 @@ def _confusions(request: Request) -> Iterator[Block]:
 def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
     """Return each section's title and view, by the page that shows the same."""
     task = request.task
-    has_repeats = repeats_said(request.listed) or any(map(fold_column, request.listed))
+    has_repeats = repeats_said(request.listed) or any(map(splitting_columns, request.listed))
     has_cohorts = len({entry.run.settings.get(COHORT) for entry in request.listed}) > 1
     titles = {"table": "Table"} if has_repeats or has_cohorts or on_screen == "table" else {}
     titles |= {"runs": "Ranking", "compare": "Comparison"}

@@ -32,6 +32,7 @@ _LAYOUT = Layout(
     lambda names: sum(map(bool, names)) > 1 and not _ANY_ID.isdisjoint(names),
     "id (or slide, sample or filename), and a column of labels",
 )
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0)?")
 _ENDING = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|svs|ndpi|mrxs|h5|pt)$", re.IGNORECASE)
 
 
@@ -52,12 +53,15 @@ class Labels:
 
 
 def key_of(id: str, bin_name: str = "") -> str:
-    """Reduce an id to what another file's spelling of it has too: no folder, ending or padding."""
+    """Reduce an id to what another file's spelling of it has too: no ending, and no padding."""
     if particle := particle_in(id, bin_name):
         return particle_name(*particle)
-    name = _ENDING.sub("", id)
-    name = re.split(r"[/\\]", name)[-1] if name != id else name
-    return as_number(name) or name
+    name = _ENDING.sub("", id).replace("\\", "/")
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
+
+
+def last_name(key: str) -> str:
+    return key.rpartition("/")[2]
 
 
 def read_labels(path: Path, manual: Sequence[Path], folders: Sequence[Path]) -> Labels:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pathforge_core.comparison.summary.members import fold_column
+from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.workspace.entry import Entry
 
 NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
@@ -22,7 +22,7 @@ def needless_pages(entries: Sequence[Entry]) -> set[str]:
     scored = [entry for entry in readable if entry.card.scored or not entry.card.is_final]
     unlabelled = [entry for entry in readable if entry.card.status == "unlabelled"]
     applies = {
-        "table": len(readable) - len(unlabelled) > 1 or any(map(fold_column, scored)),
+        "table": len(readable) - len(unlabelled) > 1 or any(map(splitting_columns, scored)),
         "compare": len(scored) > 1,
         "labels": bool(scored) or any(entry.card.saved for entry in readable),
         "confusion": bool(scored),

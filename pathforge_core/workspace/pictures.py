@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from pathforge_core.formats.labels import key_of, pictures_in
+from pathforge_core.formats.labels import key_of, last_name, pictures_in
 from pathforge_core.formats.picture import PICTURE_SUFFIXES
 from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
 from pathforge_core.model.options import Options
@@ -50,7 +50,7 @@ class Pictures(NamedTuple):
                     folders, [stem + end for stem in stems for end in _SUFFIXES]
                 )
                 for folder, index in indexes():
-                    yield from files_inside([folder], index.get(key_of(name), ()))
+                    yield from files_inside([folder], index.get(last_name(key_of(name)), ()))
                 yield from files_inside(artifacts, [f"{name}.h5"])
 
         def jpeg(sample: str) -> bytes | None:

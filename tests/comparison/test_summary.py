@@ -245,3 +245,10 @@ def test_python_has_the_same_cells_for_several_metrics(tmp_path):
     assert not found["best"].any()  # Cohorts are not compared with each other.
     with pytest.raises(InputError, match="No run has the setting"):
         project.summary_table("auroc", over="lr")
+
+
+def test_a_column_of_cohorts_is_never_pooled(tmp_path):
+    rows = pd.concat(trees.predicted(trees.cohort(at), 1, at).assign(cohort=at) for at in "xy")
+    trees.save(tmp_path / "net.csv", rows)
+    values = rows.groupby(["cohort", "fold"]).apply(trees.auroc)
+    assert_cells(table(tmp_path), {("net", at): list(values[at]) for at in "xy"})

@@ -154,7 +154,8 @@ def test_manual_labels_join_by_bin_and_number(ifcb, tmp_path):
     right = expected(ifcb / "manual")
     own = right["bins"][name := "D20220522T000439_IFCB134"]
     scores = ifcb / "raw" / f"{name}_class.h5"
-    (record,) = cli_json("classify", scores, "--annotations", ifcb / "manual")
+    shutil.copytree(ifcb / "manual", tmp_path / "manual/2022/D20220522")
+    (record,) = cli_json("classify", scores, "--annotations", tmp_path / "manual")
     assert (record["n"], record["n_out_of_distribution"]) == (own["equal_names"], 3)
     renames = ["old,new", *map(",".join, right["class2use_renamed"].values())]
     (file := tmp_path / "renamed.csv").write_text("\n".join(renames))

@@ -193,3 +193,22 @@ def test_the_table_has_real_numbers(tmp_path):
     cli("counts", tmp_path / "s", "-o", tmp_path / "c.xlsx")
     first = pd.read_excel(tmp_path / "c.xlsx", engine="calamine").iloc[0]
     assert [first["Beta"], first["Beta per ml"]] == [n := counted(bins[FIRST])["Beta"], n / 2]
+
+
+def test_thresholds_in_the_years_folders_count_if_they_agree(tmp_path):
+    scores = write_bin(tmp_path / "2024", FIRST)
+    write_bin(tmp_path / "2025", "D20250101T000000_IFCB9")
+    for year in ("2024", "2025"):
+        (tmp_path / year / "thresholds.txt").write_text("Alpha 0.8\nAlpha_long 0.8\nBeta 0.8\n")
+    assert cli_json("counts", tmp_path)[0]["counts"]["Unclassified"] == sum(
+        scores.max(axis=1) < 0.8
+    )
+    append(tmp_path / "2025/thresholds.txt", "Gamma 0.1\n")
+    assert "2 files of thresholds" in cli("counts", tmp_path, exit_code=1).stderr
+
+
+def test_an_old_bin_that_lacks_scores_has_no_concentration(tmp_path):
+    write_bin(tmp_path, name := "IFCB1_2006_157_181359", 25)
+    lines = (f"{at},0,0,0,0,0,0,{at},{at + 1},0,0,{4 * (at > 0)},3,1,0,\n" for at in range(41))
+    (tmp_path / f"{name}.adc").write_text("".join(lines))
+    assert cli_json("counts", tmp_path)[0]["flags"] == [".adc of the wrong length"]

@@ -1,4 +1,4 @@
-"""What a cell averages: a run, or one fold of a run whose file has a column of folds."""
+"""What a cell averages: a run, or a part of a run whose file has a column of folds or cohorts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from pathforge_core.model.settings import COHORT, is_fold, repeats_in
 from pathforge_core.workspace.entry import Entry
+
+_COHORT_COLUMNS = (COHORT, "dataset")
 
 
 class Member(NamedTuple):
@@ -32,22 +34,24 @@ def members_of(entries: Sequence[Entry]) -> Iterator[Member]:
             "labels": entry.card.basis.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
-        if not (column := fold_column(entry)):
+        if not (columns := splitting_columns(entry)):
             yield Member(entry, settings)
             continue
-        others = tuple(pair for pair in scope.slices if pair[0] != column)
-        for fold in entry.evaluate().samples.column(column).present():
-            own = scope._replace(slices=(*others, (column, fold)))
+        samples = entry.evaluate().samples
+        others = tuple(pair for pair in scope.slices if pair[0] not in columns)
+        texts = (samples.texts_of(samples.table.columns[column]) for column in columns)
+        for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
+            pairs = tuple(zip(columns, values, strict=True))
+            own = scope._replace(slices=others + pairs)
             part = replace(entry, scope=own, card=run.scorecard(own), values={})
-            yield Member(part, {**settings, column: fold})
+            yield Member(part, settings | dict(pairs))
 
 
-def fold_column(entry: Entry) -> str:
-    """Name the column that splits a run's own samples into folds, if it has one."""
+def splitting_columns(entry: Entry) -> list[str]:
+    """Name the columns that split a run's own samples into cohorts or folds."""
     groupings = entry.card.groupings if entry.card.scored else {}
-    folds = (
+    return [
         name
         for name, values in groupings.items()
-        if len(values) > 1 and all(is_fold(name, value) for value in values)
-    )
-    return next(folds, "")
+        if len(values) > 1 and (name in _COHORT_COLUMNS or all(is_fold(name, x) for x in values))
+    ]

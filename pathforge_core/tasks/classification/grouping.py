@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pathforge_core.formats.predictions.binary import positive_among
+from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import Predictions
 from pathforge_core.model.groups import grouped, unmapped
+from pathforge_core.model.reading import Answers
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
 from pathforge_core.tasks.classification.rows import answered
@@ -14,7 +17,7 @@ from pathforge_core.tasks.classification.rows import answered
 _OPEN = "\0"
 
 
-def by_group(own: Predictions, groups: Pairs) -> Predictions:
+def by_group(own: Predictions, groups: Pairs, answers: Answers) -> Predictions:
     classes, places = grouped(own.classes, groups)
     names = dict(groups)
 
@@ -30,7 +33,12 @@ def by_group(own: Predictions, groups: Pairs) -> Predictions:
         group_of=tuple(places),
         problems=[*own.problems, *unmapped(own.classes, groups)],
     )
-    if len(classes) == len(own.classes):
+    found.ignored |= ignored_labels(found.truth, answers)
+    is_renamed = len(classes) == len(own.classes)
+    if len(classes) == 2 and (own.positive is None or not is_renamed):
+        positive = names.get(answers.positive_class, answers.positive_class)
+        found.positive = positive_among(found.classes, Answers(positive_class=positive))
+    if is_renamed:
         return found
     if own.scores is not None and own.kind:
         rows = np.flatnonzero(answered(own))
@@ -40,5 +48,4 @@ def by_group(own: Predictions, groups: Pairs) -> Predictions:
             found.scores[rows[span]] = block.probabilities() @ members
         if own.predicted and not own.follows_predicted:
             found.predicted = [label and _OPEN for label in own.predicted]
-    found.positive = 1
     return found

@@ -1,13 +1,14 @@
 """Giving a classifier's rows the labels, patients and slices of ``--annotations``."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from pathforge_core.formats.ifcb.names import bin_in
-from pathforge_core.formats.labels import Labels, key_of, read_labels
+from pathforge_core.formats.labels import Labels, key_of, last_name, read_labels
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import Predictions, listed
@@ -22,6 +23,7 @@ from pathforge_core.runtime.stamp import Stamped, stamp
 
 _NAMES = (*roles.CLEARLY_TRUTH, "manual", "manual_label", *roles.LABEL, *roles.TARGET, "class_name")
 _MACHINE_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
+_DATED = re.compile(r"^[0-9]{1,2}$|(19|20)[0-9]{2}")
 _FOLDER_NUMBER = re.compile(r"_[0-9]{3}$")
 
 
@@ -39,7 +41,7 @@ class LabelSource(NamedTuple):
         if not (path := options.annotations and options.annotations.absolute()):
             return None
         inside = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
-        manual = (each for each in inside if each.suffix.lower() == ".mat")
+        manual = (each for each in _with_dated_folders(inside) if each.suffix.lower() == ".mat")
         return cls(
             stamp(path),
             tuple(stamp(each) for each in manual if each == path or bin_in(each.name) == each.stem),
@@ -59,6 +61,21 @@ class LabelSource(NamedTuple):
         """Return each key's row. A key whose rows disagree has none."""
         return _rows(self)[0]
 
+    def find(self, keys: Sequence[str]) -> list[int]:
+        """Return each key's row, or -1. A path finds its ending, if no other has that file name."""
+        rows = self.rows()
+        if all(key in rows for key in keys):
+            return [rows[key] for key in keys]
+        times = Counter(map(last_name, rows)), Counter(map(last_name, set(keys)))
+        by_name = {last_name(key): key for key in rows}
+
+        def other_spelling(key: str) -> str:
+            other = by_name.get(name := last_name(key), "")
+            is_ending = f"/{key}".endswith(f"/{other}") or f"/{other}".endswith(f"/{key}")
+            return other if is_ending and times[0][name] == times[1][name] == 1 else ""
+
+        return [rows[key] if key in rows else rows.get(other_spelling(key), -1) for key in keys]
+
     def label_column(self, classes: Sequence[str], *, is_needed: bool) -> str:
         """Go by the name; else take the only column that speaks of the run's classes."""
         columns = self.load().columns
@@ -66,6 +83,9 @@ class LabelSource(NamedTuple):
             return self.column
         if self.column and not is_needed:  # It names a column of the predictions.
             return ""
+        if self.column:
+            cause = f"There is no column {self.column!r}; the columns are {listed(columns)}"
+            raise refuse(cause, "Give one of them to --label-column.", file=self.path)
         free = [name for name in columns if not roles.words(name) & _MACHINE_WORDS]
         free = [name for name in free if name not in (*LEVELS, *roles.DESCRIPTIVE)]
         fitting = [
@@ -90,13 +110,19 @@ class LabelSource(NamedTuple):
         return list(map(spelled.__getitem__, texts))
 
 
+def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
+    """Look into folders such as 2024 or D20240504, but not into the classes' huge ones."""
+    for path in paths:
+        yield path
+        if _DATED.search(path.name) and path.is_dir() and not path.is_symlink():
+            yield from _with_dated_folders(sorted(path.glob("[!.]*")))
+
+
 def joined(predictions: Predictions, source: LabelSource, bin_name: str = "") -> Predictions:
     """A row without a match keeps what it had. ``bin_name`` completes ids that are ROI numbers."""
-    known, has_truth = source.rows(), any(predictions.truth or ())
+    has_truth = any(predictions.truth or ())
     keys = [key_of(id, bin_name) for id in predictions.ids or ()]
-    if len(set(keys)) < len(set(predictions.ids or ())):  # As in cat/1.png and dog/1.png.
-        keys = list(predictions.ids or ())
-    if not any(rows := [known.get(key, -1) + 1 for key in keys]):
+    if not any(rows := [row + 1 for row in source.find(keys)]):
         cause = "No id in the annotations is one of this run's, so they are not used"
         cause = (
             cause if keys else "The run has no ids, and annotations are never joined by position"
@@ -157,8 +183,6 @@ def _labels(given: Stamped, manual: tuple[Stamped, ...], folders: tuple[Stamped,
 def _rows(source: LabelSource) -> tuple[dict[str, int], list[str]]:
     labels = source.load()
     keys, rows, torn = list(map(key_of, labels.ids)), dict[str, int](), dict[str, None]()
-    if not labels.are_folders and len(set(keys)) < len(set(labels.ids)) / 1.1:
-        keys = labels.ids  # The folders in these ids are part of them.
     for row, key in enumerate(keys):
         first = rows.setdefault(key, row)
         if first != row and any(texts[first] != texts[row] for texts in labels.columns.values()):

@@ -40,6 +40,10 @@ class PredictingRun(Run):
     def _predictions(self) -> Predictions:
         """Return the rows, with the given ``labels`` joined to them."""
 
+    @property
+    def _answers(self) -> Answers:
+        return Answers()
+
     def load(self, scope: Scope = WHOLE) -> ClassifierEvaluation:
         return cast(ClassifierEvaluation, super().load(scope))
 
@@ -60,7 +64,9 @@ class PredictingRun(Run):
         if fault := next((each for each in self.problems if each.severity == "error"), None):
             raise InputError(fault)
         predictions = self._predictions()
-        return evaluation_of(by_group(predictions, self.groups) if self.groups else predictions)
+        return evaluation_of(
+            by_group(predictions, self.groups, self._answers) if self.groups else predictions
+        )
 
     def _score(self, scope: Scope) -> Scorecard:
         evaluation = self.load()
@@ -102,6 +108,10 @@ class ClassifierRun(PredictingRun):
     def label_key(self, sample: str) -> str:
         particle = particle_in(sample, self._bin)
         return particle_name(*particle) if particle else sample
+
+    @property
+    def _answers(self) -> Answers:
+        return self.brief.answers
 
     @property
     def _bin(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pathforge_core.formats.ifcb.names import particle_in, particle_name
 from pathforge_core.formats.ifcb.scores import read_bin
+from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import Predictions
 from pathforge_core.formats.table_files import read_table_without_header
@@ -54,6 +55,13 @@ class SeriesRun(PredictingRun):
     def parts(self) -> Sequence[Run]:
         return _parts(self)
 
+    @property
+    def _answers(self) -> Answers:
+        options = self.options
+        return Answers(
+            positive_class=options.positive_class or "", ignore_label=options.ignore_labels
+        )
+
     def _predictions(self) -> Predictions:
         wanted = self._labelled()
         chosen = [each for each in self.bins if each.name in wanted or each.selection]
@@ -70,9 +78,9 @@ class SeriesRun(PredictingRun):
         if not any(map(len, read)):
             raise InputError(replace(faults[0], severity="error") if faults else _EMPTY)
         found = _together(read, faults)
-        found.ignored = ignored_labels(
-            found.truth, Answers(ignore_label=self.options.ignore_labels)
-        )
+        found.ignored = ignored_labels(found.truth, self._answers)
+        if len(found.classes) == 2:
+            found.positive = positive_among(found.classes, self._answers)
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
             found.problems.append(note(cause, "Counts has all particles."))

@@ -6,8 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import unpacked
 from pathforge_core.formats.ifcb.names import BIN, bin_in, time_of
 from pathforge_core.formats.ifcb.scores import classifier_name, is_csv
 from pathforge_core.model.problem import InputError, Problem, note, warn
@@ -160,10 +163,7 @@ def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) ->
     identity = search.identify(root, root / place, place, nickname).part(
         f"bins {place}", classifier
     )
-    above = (
-        each for each in (folder, *folder.parents) if each.is_relative_to(search.location.base)
-    )
-    beside = next(filter(None, map(_threshold_files, above)), ())
+    beside = _threshold_files(folders, search.location.base)
     while folder != search.location.base and not _DATE.sub("", folder.name) and folder.name:
         folder = folder.parent
     path = Path(os.path.relpath(folder, search.location.base)).as_posix()
@@ -180,10 +180,27 @@ def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) ->
     )
 
 
-def _threshold_files(folder: Path) -> tuple[Stamped, ...]:
-    return tuple(
-        stamp(folder / name) for name in sorted(os.listdir(folder)) if is_threshold_file(name)
+def _threshold_files(folders: set[Path], base: Path) -> tuple[Stamped, ...]:
+    """Return those nearest to each folder of bins. Copies of one file count once."""
+
+    @cache
+    def nearest(folder: Path) -> tuple[Path, ...]:
+        own = tuple(folder / name for name in os.listdir(folder) if is_threshold_file(name))
+        return own or (
+            nearest(folder.parent) if folder != base and folder.is_relative_to(base) else ()
+        )
+
+    files = map(
+        stamp, sorted({path for folder in folders for path in nearest(folder)}, reverse=True)
     )
+    return tuple(sorted({_contents(file): file for file in files}.values()))
+
+
+@cached
+def _contents(file: Stamped) -> object:
+    with suppress(InputError):
+        return file.path.name, hash(unpacked(file.path, limits.CONFIG_BYTES))
+    return file
 
 
 def _as_before(search: Search, bins: Sequence[Bin]) -> list[Run]:

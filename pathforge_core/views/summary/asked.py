@@ -6,7 +6,7 @@ from functools import cached_property
 from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.ranking import filtered
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.members import fold_column
+from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.comparison.summary.table import Summary, summary
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scope import Pairs
@@ -43,8 +43,11 @@ class Asked:
     @cached_property
     def axis_picks(self) -> tuple[Picks, Picks, Picks]:
         choices, entries = self.request.choices, self.request.entries
-        names = (*varying_settings([entry.run for entry in entries]), *map(fold_column, entries))
-        options = {name: name for name in names if name}
+        names = (
+            *varying_settings([entry.run for entry in entries]),
+            *(n for e in entries for n in splitting_columns(e)),
+        )
+        options = {name: name for name in names}
         return (
             choices.picks("Rows", "rows", options),
             choices.picks("Columns", "columns", options),

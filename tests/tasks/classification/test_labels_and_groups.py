@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score, log_loss
+from sklearn.metrics import accuracy_score, average_precision_score, log_loss
 
 from pathforge_core import open_project
 from pathforge_core.confidence.corrections import marked
@@ -114,3 +114,58 @@ def test_corrections_go_from_the_link_to_files_that_read_back(tmp_path):
     lines = archive.read(f"{right[0]}.txt").decode().splitlines()
     assert lines[0] == "class_folder\timage_filename"
     assert f"{labels[surest[0]]}\t{name}_{surest[0]:05}.png" in lines
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "matches"),
+    [
+        ("slide{slide}/tile{tile}.png", "slide{slide}/tile{tile}.png", 120),
+        ("/data/s{slide}/t{at}.png", "s{slide}\\t{at}.jpg", 120),
+        ("b/t{at}.png", "a/t{at}.png", None),
+        ("1.{at}", "1.{at}", 120),
+        ("{at:04}", "{at}", 120),
+    ],
+)
+def test_ids_match_as_paths_and_numbers(tmp_path, ours, theirs, matches):
+    write_classifier(path := tmp_path / "p.csv")
+    rows = pd.read_csv(path)
+    for form, table, file in (
+        (ours, rows.filter(like="prob"), path),
+        (theirs, rows[["label"]], tmp_path / "l.csv"),
+    ):
+        ids = [form.format(at=at, slide=at // 115, tile=at % 115) for at in range(120)]
+        table.assign(id=ids).to_csv(file, index=False)
+    (row,) = open_project(path, annotations=tmp_path / "l.csv").runs().to_dict("records")
+    assert row["status"] == ("computed" if matches else "unlabelled")
+    if matches:
+        assert cli_json("classify", path, "--annotations", tmp_path / "l.csv")[0]["n"] == matches
+
+
+def test_a_mistyped_label_column_is_refused(tmp_path):
+    name = next(iter(write_season(tmp_path / "s")))
+    labels = write_table(
+        tmp_path / "l.csv", [["id", "label", "consensus"], [f"{name}_2", "Beta", "Alpha"]]
+    )
+    options = "--annotations", labels, "--label-column", "concensus"
+    assert "no column 'concensus'" in cli("classify", tmp_path / "s", *options, exit_code=1).stderr
+
+
+def test_options_may_name_a_group(tmp_path):
+    truth, chances = write_classifier(path := tmp_path / "p.csv")
+    grouping = "--class-map", write_table(tmp_path / "map.csv", GROUPS)
+    (record,) = cli_json("classify", path, *grouping, "--positive-class", "ab")
+    assert record["pr_auc"] == pytest.approx(
+        average_precision_score(truth < 2, chances[:, :2].sum(axis=1)), abs=2e-3
+    )
+    assert cli_json("classify", path, *grouping, "--ignore-label", "ab")[0]["n"] == 40
+
+
+def test_labels_by_group_make_figures_by_class_doubtful(tmp_path):
+    write_classifier(path := tmp_path / "p.csv")
+    rows = pd.read_csv(path)[["id", "label"]].replace({"a": "ab", "b": "ab"})
+    rows.to_csv(labels := tmp_path / "l.csv", index=False)
+    (limits := tmp_path / "t.txt").write_text("a 0.5\nb 0.7\nc 0.4\n")
+    options = "--annotations", labels, "--class-map", write_table(tmp_path / "map.csv", GROUPS)
+    assert (
+        "leave out 80 samples" in cli("thresholds", path, *options, "--thresholds", limits).stderr
+    )
