@@ -164,6 +164,8 @@ def test_a_point_opens_its_particles_and_marks_outlive_a_reload(fresh_page, tmp_
     selection.write_text("".join(f"{roi},Beta\n" for roi in scores.index))
     with served(tmp_path) as server:
         page = fresh_page(f"{server.url}/counts?per=day&classes=Beta")
+        expect(page.locator(".scatterlayer .point")).to_have_count(4)
+        idle(page)
         click_on(page, page.locator(".scatterlayer .point").last)
         expect(page.get_by_text("Beta in 2024-05-20T00:00:00Z")).to_be_visible()
         page.goto(f"{server.url}/queries?view=errors")
