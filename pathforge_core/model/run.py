@@ -25,7 +25,8 @@ from pathforge_core.runtime.stamp import Stamped
 
 UNLABELLED = Problem(
     "There are no true labels, so nothing can be scored",
-    "Thresholds shows the confidence and the class counts. Add a column true_label to score it.",
+    "Thresholds shows the confidence and the class counts. Add a column true_label to score it, "
+    "or give --annotations.",
     "note",
 )
 

@@ -19,7 +19,7 @@ from pathforge_core.tasks.source import Listing
 _SIDECAR = re.compile(
     r"(annotations|(benchmark|distributed|optimization)_results|metrics|history|classes"
     r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv"
-    r"|splits_[0-9]+(_bool|_descriptor)?\.csv",
+    r"|splits_[0-9]+(_bool|_descriptor)?\.csv|class2use.*\.mat",
     re.IGNORECASE,
 )
 _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|log", re.IGNORECASE)
