@@ -62,10 +62,10 @@ def _visit(server: Server, number: int, end: float) -> list[tuple[bool, float]]:
             for page in map(str, rng.permutation(_PAGES)):
                 started = time.perf_counter()
                 text = page_text(connection, page, f"metric={metric.name}&k={metric.k}")
-                own = set(re.findall(r"(?:Hit|nDCG)@\d+|top \d+", text)) <= {
-                    metric.heading,
-                    f"top {metric.k}",
-                }
+                # Compare also lists the other metrics, at the visitor's own cutoff.
+                others = {f"Hit@{metric.k}", f"nDCG@{metric.k}"} if page == "compare" else set()
+                allowed = {metric.heading, f"top {metric.k}", *others}
+                own = set(re.findall(r"(?:Hit|nDCG)@\d+|top \d+", text)) <= allowed
                 shown = page == "checks" or page == "thresholds" or f"top {metric.k}" in text
                 outcomes.append(
                     (own and shown and UNFORESEEN not in text, time.perf_counter() - started)
