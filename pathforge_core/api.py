@@ -123,7 +123,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self._lineup.names.get(self.id, self._run.identity.nickname)
+        return self._lineup.name_of(self._run)
 
     @property
     def task(self) -> str:

@@ -40,14 +40,14 @@ def mark(key: str, label: str) -> str:
 
 
 def marked(entry: Entry, marks: Collection[str]) -> pd.DataFrame:
-    """Return this run's corrections. Columns: query, key, mark, label (the old one), to."""
+    """Return this run's corrections. Columns: query, key, label (the old one), to."""
     table = pd.concat([each(entry, Judge()) for each in (verdicts, outside_verdicts)])
     table = table.head(len(table) * bool(marks))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
     names = {_digest(name, _LABEL_DIGITS): name for name in targets(entry)}
     keys = list(map(entry.run.label_key, table["query"]))
     found = [by_sample.get(_digest(key, _ID_DIGITS), "") for key in keys]
-    table = table.assign(key=keys, mark=found, to=[names.get(each[_ID_DIGITS:]) for each in found])
+    table = table.assign(key=keys, to=[names.get(each[_ID_DIGITS:]) for each in found])
     return table.dropna(subset="to").reset_index(drop=True)
 
 

@@ -82,10 +82,7 @@ class Thresholds:
 
     def counts(self) -> pd.DataFrame:
         """Columns: label, threshold, and the predictions before and after."""
-        before, after = (
-            np.bincount(each.predicted + 1, minlength=len(self.labels) + 1)[1:]
-            for each in (self.before, self.after)
-        )
+        before, after = self.before.counts(), self.after.counts()
         return pd.DataFrame(
             {"label": self.labels, "threshold": self.values, "before": before, "after": after}
         )

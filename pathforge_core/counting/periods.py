@@ -62,6 +62,11 @@ class Periods:
     def has_volume(self) -> bool:
         return bool(np.isfinite(self.ml).any())
 
+    @property
+    def sampled(self) -> Ints:
+        """The counts in the water that was sampled; if no volume is known, all of them."""
+        return self.in_water if self.has_volume else self.counts
+
     def bins_of(self, period: int) -> range:
         return range(self.edges[period], self.edges[period + 1])
 
@@ -69,14 +74,14 @@ class Periods:
         """Return a class's concentration with its exact 95% Poisson interval; else its count."""
         from scipy.special import gammaincinv
 
-        found = (self.in_water if self.has_volume else self.counts)[:, code]
+        found = self.sampled[:, code]
         low, high = np.nan_to_num(gammaincinv(found, 0.025)), gammaincinv(found + 1, 0.975)
         scale = self.ml if self.has_volume else 1.0
         return found / scale, low / scale, high / scale
 
     def shares(self) -> Floats:
         """Return each class's share of a period's particles, in the water that was sampled."""
-        found = self.in_water if self.has_volume else self.counts
+        found = self.sampled
         return ratio(found, found.sum(axis=1, keepdims=True), np.nan)
 
     def follows_gap(self) -> Flags:

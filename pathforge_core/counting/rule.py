@@ -42,16 +42,16 @@ class Rule(NamedTuple):
     takes_the_files: bool = True
 
     @classmethod
-    def of(cls, run: Run, decision: DecisionRule | None = None, chosen: str = "") -> Self:
+    def of(cls, run: Run, chosen: str = "") -> Self:
         """Take the thresholds that were given, else those beside the bins."""
         usual = run.thresholds.decision
         if not (file := chosen_file(run, chosen)):
-            return cls(decision=decision or usual or "top")
+            return cls(decision=usual or "top")
         try:
             said = read_thresholds(file.path)
         except InputError:  # It may know the classes only by their numbers.
             said = read_thresholds(file.path, run.class_order())
-        rule = decision or usual or said.decision or "top"
+        rule = usual or said.decision or "top"
         pairs = tuple(said.thresholds.items())
         return cls(pairs, file.path.name, rule, said.temperature or 1, said.in_class_order)
 

@@ -8,8 +8,9 @@ from typing import Any
 from pathforge_core.export import latex
 from pathforge_core.export.escaping import excel_cell, for_markdown, on_one_line
 from pathforge_core.views.paper import Figure, Paper
+from pathforge_core.views.sheet import BOUNDS
 
-_PARTS = {"mean": "mean", "sd": "SD", "low": "95% low", "high": "95% high"}
+_PARTS = {"mean": "mean", "sd": "SD", **BOUNDS}
 
 
 def as_latex(paper: Paper) -> list[str]:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from pathforge_core.figures.colors import GREY
-from pathforge_core.figures.style import Look, Trace, figure, line, value_axis, wrapped
+from pathforge_core.figures.style import LEGEND_LINE, Look, Trace, figure, line, value_axis, wrapped
 
 _LONE_BAR_MS = 20 * 60_000
 _HOUR = np.timedelta64(1, "h")
@@ -45,7 +45,7 @@ def composition(
             "x": starts,
             "y": shares[label],
             "width": None if len(starts) > 1 else _LONE_BAR_MS,
-            "name": wrapped(label, 44),
+            "name": wrapped(label, LEGEND_LINE),
             "marker": {
                 "color": looks[label].color if label in looks else GREY,
                 "line": {"width": 0},

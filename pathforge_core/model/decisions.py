@@ -37,6 +37,10 @@ class Decisions:
         """The share of the predictions that are right; NaN if there is none."""
         return float(ratio(self.correct.sum(), (self.predicted != ABSTAIN).sum(), np.nan))
 
+    def counts(self) -> Ints:
+        """Return how often each label is predicted."""
+        return np.bincount(self.predicted + 1, minlength=len(self.labels) + 1)[1:]
+
     def above(self, thresholds: Floats) -> Self:
         """Abstain unless the confidence reaches the predicted label's threshold."""
         # An abstention looks up the last threshold, and stays an abstention whatever it is.

@@ -28,6 +28,11 @@ def repeats_in(settings: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in settings.items() if is_repeat(name, value)}
 
 
+def without_fold(settings: Mapping[str, str]) -> dict[str, str]:
+    """Return what the folds of one cross-validation have in common."""
+    return {name: value for name, value in settings.items() if not is_fold(name, value)}
+
+
 def without_repeats(settings: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     """Return what the folds and seeds of one result have in common."""
     return tuple(sorted(pair for pair in settings.items() if not is_repeat(*pair)))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pathforge_core.confidence.calibration import calibration_of
@@ -94,8 +93,7 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
         try:
             thresholds = thresholds_of(entry, 0, Plan("file", holdout=holdout))
             after = scored_after(entry, 0, thresholds.plan)[1]
-            sizes = np.bincount(after.predicted + 1, minlength=len(after.labels) + 1)[1:]
-            record["accepted"] = dict(zip(after.labels, sizes.tolist(), strict=True))
+            record["accepted"] = dict(zip(after.labels, after.counts().tolist(), strict=True))
             problems += thresholds.problems
         except InputError as error:
             problems.append(run.own(error.problem))

@@ -29,9 +29,8 @@ def label_errors(request: Request) -> Iterator[Block]:
     if len(marks) > _MANY_MARKS:
         remedy = "Download them, open the project with that file, and clear the marks."
         yield warn("With so many marks, a proxy may refuse this page's address", remedy)
-    pages = max(1, -(-len(found) // _A_PAGE))
-    page = int(choices.number("page", 1, pages, whole=True) or 1)
-    shown = found.iloc[(page - 1) * _A_PAGE : page * _A_PAGE]
+    pager = Pager.linked(choices, len(found), _A_PAGE)
+    shown = pager.of(found)
     own, tiles = done.set_index("query"), []
     for tile, row in zip(gallery.tiles(request, shown), shown.to_dict("records"), strict=True):
         is_done = tile.id in own.index
@@ -40,7 +39,7 @@ def label_errors(request: Request) -> Iterator[Block]:
         tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
     yield Gallery(tiles=tiles, ticked=marks)
     yield from gallery.closeup(request, [gallery.Card(replace(tile, tick="")) for tile in tiles])
-    yield Pager(page, pages)
+    yield pager
     elsewhere = len(marks) - len(done)
     yield Text(
         sentences(

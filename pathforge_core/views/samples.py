@@ -72,13 +72,12 @@ def samples(request: Request) -> Iterator[Block]:
     yield Row([*picks, Search("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
     size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(entries)))) if request.k else 24
-    pages = max(1, -(-len(found) // size))
-    page = int(choices.number("page", 1, pages, whole=True) or 1)
+    pager = Pager.linked(choices, len(found), size)
     yield Text(_headline(request, found), "answer")
-    cards = gallery.cards(request, found.iloc[(page - 1) * size : page * size], judge)
+    cards = gallery.cards(request, pager.of(found), judge)
     yield Gallery(cards)
     yield from gallery.closeup(request, cards)
-    yield Pager(page, pages)
+    yield pager
     yield Text(
         sentences(
             picks and acceptance.prediction_in_full(request),

@@ -147,6 +147,15 @@ class Search(NamedTuple):
 class Pager(NamedTuple):
     page: int
     pages: int
+    size: int
+
+    @classmethod
+    def linked(cls, choices: Choices, rows: int, size: int) -> "Pager":
+        pages = max(1, -(-rows // size))
+        return cls(int(choices.number("page", 1, pages, whole=True) or 1), pages, size)
+
+    def of(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[(self.page - 1) * self.size : self.page * self.size]
 
 
 class Slot(NamedTuple):

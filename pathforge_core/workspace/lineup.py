@@ -44,10 +44,14 @@ class Lineup:
         """Wait for one run to be scored."""
         return Entry(
             run,
-            self.names.get(run.id, run.identity.nickname),
+            self.name_of(run),
             self.scope,
             run.scorecard(self.scope),
         )
+
+    def name_of(self, run: Run) -> str:
+        """A part of a run, such as a single bin, is not in the lineup and goes by its nickname."""
+        return self.names.get(run.id, run.identity.nickname)
 
     @cached_property
     def names(self) -> dict[str, str]:

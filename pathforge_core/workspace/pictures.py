@@ -35,7 +35,7 @@ class Pictures(NamedTuple):
 
         @cache
         def indexes() -> list[tuple[Path, dict[str, list[str]]]]:
-            inside = (each for top in tops for each in (top, *_class_folders(top)))
+            inside = (each for top in tops for each in _with_subfolders(top))
             return [(folder, _by_key(stamp(folder))) for folder in inside]
 
         def candidates(sample: str) -> Iterator[Path]:
@@ -81,9 +81,7 @@ class Pictures(NamedTuple):
             tops = _existing([project / "artifacts", project.parent / "artifacts"])
         folders = []
         for top in tops:
-            folders.append(top)
-            with suppress(OSError):
-                folders += _subfolders(stamp(top))
+            folders += _with_subfolders(top)
         return folders
 
 
@@ -92,10 +90,10 @@ def _subfolders(folder: Stamped) -> list[Path]:
     return sorted(Path(entry) for entry in os.scandir(folder.path) if entry.is_dir())
 
 
-def _class_folders(top: Path) -> list[Path]:
+def _with_subfolders(top: Path) -> list[Path]:
     with suppress(OSError):
-        return _subfolders(stamp(top))
-    return []
+        return [top, *_subfolders(stamp(top))]
+    return [top]
 
 
 @cached

@@ -45,6 +45,9 @@ class Arrangement:
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
         return cls(axes, next(ordered), next(ordered), cells, problems)
 
+    def members(self) -> Iterator[Member]:
+        return (member for members in self.cells.values() for member in members)
+
     def of_row(self, row: str) -> list[Member]:
         return [member for column in self.columns for member in self.cells.get((row, column), ())]
 

@@ -14,7 +14,7 @@ from pathforge_core.comparison.summary.union import Union
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.model.settings import is_fold
+from pathforge_core.model.settings import without_fold
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
@@ -43,7 +43,7 @@ class Family(NamedTuple):
         if not all(map(_lists_samples, groups := self._groups())):
             return unknown
         first = next(iter(self.cells.values()))
-        rounds = tuple(frozenset(p for p in m.settings.items() if not is_fold(*p)) for m in first)
+        rounds = tuple(frozenset(without_fold(member.settings).items()) for member in first)
         try:
             return _estimates(groups, rounds, metric.name, metric.k, metric.average)
         except InputError as error:

@@ -158,7 +158,7 @@ def _in(column: str, problem: Problem) -> str:
 
 
 def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
-    entries = (member.entry for members in grid.cells.values() for member in members)
+    entries = (member.entry for member in grid.members())
     if lacking := [entry for entry in entries if math.isnan(entry.value(metric))]:
         reason = lacking[0].result(metric).lack
         yield warn(

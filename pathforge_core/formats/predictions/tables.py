@@ -201,8 +201,13 @@ def _doubts(table: Table, found: Roles, rest: list[Column]) -> list[Problem]:
     return doubts
 
 
+def read_selection(path: Path) -> dict[str, str]:
+    """Return syke-pic's true labels, by ROI number."""
+    chosen = read_table_without_header(path, ["roi", "label"])
+    return dict(zip(chosen.texts(0), chosen.texts(1), strict=True))
+
+
 def _with_selection(table: Table, rois: list[str], selection: Path) -> Table:
-    chosen = read_table_without_header(selection, ["roi", "label"])
-    labels = dict(zip(chosen.texts(0), chosen.texts(1), strict=True))
+    labels = read_selection(selection)
     truth = [labels.get(roi, "") for roi in rois]
     return replace(table, header=[*table.header, "true_label"], columns=[*table.columns, truth])

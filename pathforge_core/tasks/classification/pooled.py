@@ -13,7 +13,7 @@ from pathforge_core.model.arrays import Floats
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scores import ScoreKind
-from pathforge_core.model.settings import FOLD, is_fold
+from pathforge_core.model.settings import FOLD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.run import ClassifierRun, PredictingRun
@@ -34,7 +34,7 @@ class PooledRun(PredictingRun):
         return cls(
             identity=replace(first.identity, path=path or ".", nickname=nickname),
             project=first.project,
-            settings=dict(_without_fold(first)),
+            settings=without_fold(first.settings),
             files=tuple(file for fold in folds for file in fold.files),
             thresholds=first.thresholds,
             folds=tuple(folds),
@@ -83,17 +83,13 @@ def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
     alike: dict[Hashable, list[ClassifierRun]] = {}
     for run in runs:
         if isinstance(run, ClassifierRun) and _fold_of(run):
-            alike.setdefault(frozenset(_without_fold(run)), []).append(run)
+            alike.setdefault(frozenset(without_fold(run.settings).items()), []).append(run)
     groups = (sorted(each, key=lambda run: natural_key(_fold_of(run))) for each in alike.values())
     return [folds for folds in groups if len(folds) > 1]
 
 
 def _fold_of(run: Run) -> str:
     return "/".join(value for name, value in run.settings.items() if is_fold(name, value))
-
-
-def _without_fold(run: Run) -> list[tuple[str, str]]:
-    return [pair for pair in run.settings.items() if not is_fold(*pair)]
 
 
 def _column(part: ClassifierEvaluation, name: str) -> list[str]:

@@ -12,7 +12,7 @@ from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import Predictions
-from pathforge_core.formats.table_files import read_table_without_header
+from pathforge_core.formats.predictions.tables import read_selection
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
@@ -116,10 +116,8 @@ _EMPTY = refuse("No particle of these bins can be scored", "Check the labels' id
 
 def _particles(own: Bin, wanted: set[int] | None) -> Predictions:
     """Keep the ``wanted`` particles and those that syke-pic's file labels; or else all."""
-    (rois, found), labels = read_bin(own.scores.path), dict[str, str]()
-    if own.selection:
-        table = read_table_without_header(own.selection.path, ["roi", "label"])
-        labels = dict(zip(table.texts(0), table.texts(1), strict=True))
+    rois, found = read_bin(own.scores.path)
+    labels = read_selection(own.selection.path) if own.selection else {}
     truth = found.truth or [labels.get(str(roi), "") for roi in rois.tolist()]
     rows = [
         at for at, roi in enumerate(rois.tolist()) if wanted is None or roi in wanted or truth[at]

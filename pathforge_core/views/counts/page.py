@@ -124,7 +124,7 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
 
 def _headline(periods: Periods, label: str) -> str:
     season, code = periods.season, periods.season.classes.index(label)
-    found = periods.in_water if periods.has_volume else periods.counts
+    found = periods.sampled
     if label == UNCLASSIFIED:
         return f"No particle of {count(len(season.bins), 'bin')} is classified."
     values = periods.drawn(code)[0]

@@ -61,8 +61,7 @@ def _span(least: int, most: int) -> str:
 
 
 def _definition(found: Summary, metric: Metric) -> str:
-    members = (member for members in found.grid.cells.values() for member in members)
-    remarks = {member.entry.result(metric).remark for member in members}
+    remarks = {member.entry.result(metric).remark for member in found.grid.members()}
     averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
     return sentences(
         metric.explanation,
@@ -101,4 +100,4 @@ def _intervals(found: Summary, *, has_repeats: bool) -> str:
 
 
 def _noun(found: Summary) -> str:
-    return next(iter(found.grid.cells.values()))[0].entry.task.sample
+    return next(found.grid.members()).entry.task.sample

@@ -55,7 +55,7 @@ def matching(lineup: Lineup, entries: Sequence[Entry]) -> Group:
 
 def doubts(found: Summary) -> Iterator[Problem]:
     yield from found.problems
-    members = (member for members in found.grid.cells.values() for member in members)
+    members = found.grid.members()
     entries = list(
         {e.id: e for e in (*(each.entry for each in members), *found.unreadable)}.values()
     )
