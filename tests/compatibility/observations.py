@@ -1,12 +1,11 @@
 """What programs, links and stored files see of the product, on a small synthetic project.
 
 This module runs against any release, so it uses only the public surface and the tests' helpers.
-To record a release, run it from a checkout of that release:
+To record a release, copy this folder into a checkout of that release, and run there:
 
-    PYTHONPATH=. python path/to/observations.py path/to/release_<commit>.json
+    python -m tests.compatibility.observations path/to/release_<commit>.json
 """
 
-import csv
 import json
 import math
 import random
@@ -14,14 +13,16 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pathforge_core as pf
+from tests.compatibility import study
 from tests.conftest import cli, cli_json
 from tests.pages import markup, serve, visit
 
 LABELS = ("Étroit", "broad", "007")
-#: Figures that rest on random draws or splits. Their method may be corrected; their keys stay.
-DRAWN = re.compile(r"(difference_)?(low|high)|p|tied_with_best|.*_cross_validated")
+#: Figures that rest on random draws or splits, and prose. Those may be corrected; their keys stay.
+DRAWN = re.compile(r"(difference_)?(low|high)|p|tied_with_best|.*_cross_validated|caption")
 
 COMMANDS = (
     "metrics -m hit_at_1 -m precision_at_3 -m map_at_3 -m ndcg_at_3 -m mmv_at_3 -m macro_f1_at_3",
@@ -116,6 +117,33 @@ def call(project, expression):
     return _without_draws(json.loads(json.dumps(result)))
 
 
+def study_command(root, line):
+    name, folder, *options = line.split()
+    return _without_draws(cli_json(name, root / folder, *options))
+
+
+def study_call(root, expression):
+    folder = expression.partition(".")[0]
+    return call(root / folder, expression.replace(folder, "project", 1))
+
+
+def study_link(root, link):
+    folder, _, link = link.partition("/")
+    return opened(root / folder, link)
+
+
+def marked(root, marks=()):
+    """Open the likely label errors of the season, with these marks."""
+    serve(root / "season", annotations=root / "labels.csv")
+    return visit("queries", view="errors", fix=list(marks))
+
+
+def corrected(root, table):
+    """Score the season against a table of corrected labels."""
+    (file := root / "corrected.csv").write_text(table, "utf-8")
+    return cli_json("classify", root / "season", "--annotations", file)[0]["per_class"]
+
+
 def opened(project, link):
     """Open a link; it names runs by the ids that the release gave them."""
     serve(project)
@@ -150,10 +178,24 @@ def _observe(project):
     return seen | {"evaluation": saved | {"run_dir": "/elsewhere/run_a"}}
 
 
+def _observe_study(root):
+    folds = pf.open_project(root / "folds")
+    ids = {name: folds[f"{name}/inner/fold_1.csv"].id for name in ("net_a", "net_b")}
+    links = [link.format(**ids) for link in study.LINKS]
+    marks = re.findall(r'type="checkbox" id="[^"]*" value="([^"]*)"', markup(marked(root)))[:2]
+    with patch("streamlit.download_button") as button:
+        marked(root, marks)
+    table = button.call_args_list[0].args[1]().decode()
+    return {
+        "study commands": {line: study_command(root, line) for line in study.COMMANDS},
+        "study calls": {expression: study_call(root, expression) for expression in study.CALLS},
+        "study links": {link: _headline_figures(study_link(root, link)) for link in links},
+        "corrections": {"marks": marks, "table": table, "per_class": corrected(root, table)},
+    }
+
+
 def _write(path, header, rows):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *rows])
+    study.write_rows(path, [header, *rows])
 
 
 def _without_draws(value):
@@ -171,6 +213,7 @@ def _without_draws(value):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         record = _observe(write_project(Path(scratch, "project")))
+        record |= _observe_study(study.write_study(Path(scratch, "study")))
     parts = (
         f"{json.dumps(kind)}: {{\n"
         + ",\n".join(f"  {json.dumps(key)}: {json.dumps(item)}" for key, item in items.items())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.compatibility import observations
+from tests.compatibility import observations, study
 from tests.conftest import cli_json
 from tests.pages import words
 
@@ -21,7 +21,7 @@ def recorded(kind):
         [
             pytest.param(asked, then, id=f"{release} {asked}")
             for release, record in RELEASES.items()
-            for asked, then in record[kind].items()
+            for asked, then in record.get(kind, {}).items()
         ],
     )
 
@@ -29,6 +29,11 @@ def recorded(kind):
 @pytest.fixture
 def project(tmp_path):
     return observations.write_project(tmp_path / "project")
+
+
+@pytest.fixture
+def root(tmp_path):
+    return study.write_study(tmp_path / "study")
 
 
 def assert_holds(now, then):
@@ -43,8 +48,14 @@ def assert_holds(now, then):
         assert now == (pytest.approx(then, abs=1e-8) if isinstance(then, float) else then)
 
 
-def test_the_first_release_is_recorded():
-    assert "8247cda" in RELEASES
+def assert_shows(app, figures):
+    said = words(app)
+    assert "The link asks for" not in said
+    assert [figure for figure in figures if figure not in said] == []
+
+
+def test_every_release_is_recorded():
+    assert list(RELEASES) == ["8247cda", "b9c6123"]
 
 
 @recorded("commands")
@@ -59,9 +70,28 @@ def test_python_calls(project, asked, then):
 
 @recorded("links")
 def test_links(project, asked, then):
-    said = words(observations.opened(project, asked))
-    assert "The link asks for" not in said
-    assert [figure for figure in then if figure not in said] == []
+    assert_shows(observations.opened(project, asked), then)
+
+
+@recorded("study commands")
+def test_commands_on_folds_and_bins(root, asked, then):
+    assert_holds(observations.study_command(root, asked), then)
+
+
+@recorded("study calls")
+def test_python_calls_on_folds_and_bins(root, asked, then):
+    assert_holds(observations.study_call(root, asked), then)
+
+
+@recorded("study links")
+def test_links_to_folds_and_bins(root, asked, then):
+    assert_shows(observations.study_link(root, asked), then)
+
+
+def test_label_corrections_open_as_marks_and_as_a_table(root):
+    then = RELEASES["b9c6123"]["corrections"]
+    assert "Marked: 2 corrections." in words(observations.marked(root, then["marks"]))
+    assert_holds(observations.corrected(root, then["table"]), then["per_class"])
 
 
 @recorded("exports")
