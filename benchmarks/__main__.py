@@ -20,6 +20,7 @@ PARTS = (
     "load",
     "coverage",
     "fold_coverage",
+    "power",
 )
 
 

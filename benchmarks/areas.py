@@ -18,7 +18,6 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.scores import Forecast, Scores
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.resampling import Resampled
-from pathforge_core.stats.sums import SummedOutcomes
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 _REPEATS, _BATCH = 1000, 50
@@ -97,8 +96,8 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         runs = [metric.measure(_forecast(cohort.truth, chances)) for chances in batch]
         drawn, firsts = Resampled.of(runs, design, metric.average, rng), range(0, len(runs), 3)
         own.extend(drawn.intervals().T[::3])
-        differences += [drawn.difference(at + 1, at) for at in firsts]
-        alarms += [drawn.p(at + 2, at) < 0.05 for at in firsts]
+        differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
+        alarms += [drawn.difference(at + 2, at).p < 0.05 for at in firsts]
         values.append(drawn.values.reshape(-1, 3))
     everyone = np.tile(cohort.truth, _REPEATS)
     first, second = (
@@ -111,11 +110,8 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     yield Coverage.of(own, found[0], np.array(first)).line(where, cohort.ordinary)
     difference = Coverage.of(differences, found[1] - found[0], np.array(second - first))
     yield difference.line(f"difference in {where}", cohort.ordinary)
-    if not isinstance(runs[0], SummedOutcomes):
-        rate = float(np.mean(alarms))
-        yield Line(
-            f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07
-        )
+    rate = float(np.mean(alarms))
+    yield Line(f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07)
 
 
 def _forecast(truth: Ints, chances: Floats) -> Forecast:

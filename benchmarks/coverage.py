@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from benchmarks.cohorts import SETS, Cohort, Run
@@ -19,9 +20,8 @@ from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.stats.calibration import CalibrationOutcomes
 from pathforge_core.stats.design import Design
-from pathforge_core.stats.resampling import Resampled, label_difference_intervals
+from pathforge_core.stats.resampling import Difference, Resampled, label_difference_intervals
 from pathforge_core.stats.sums import MeanOutcomes, SummedOutcomes, VerdictOutcomes
-from pathforge_core.stats.swaps import swap_p
 
 REPEATS = 1000
 #: This many repeats share their draws, which is much quicker than drawing for each.
@@ -44,7 +44,7 @@ class Coverage(NamedTuple):
     width: float
 
     @classmethod
-    def of(cls, intervals: Sequence[Floats], estimates: Floats, true: Floats) -> Self:
+    def of(cls, intervals: ArrayLike, estimates: Floats, true: Floats) -> Self:
         low, high = np.transpose(intervals)
         rate = np.mean((low <= true) & (true <= high))
         return cls(rate, np.mean(high - low) / 3.92 / estimates.std())
@@ -92,10 +92,16 @@ def measure(scratch: Path) -> Iterator[Line]:
 def lines(cohort: Cohort, where: str, rng: np.random.Generator) -> Iterator[Line]:
     design = Design.of(cohort.truth, cohort.units)
     pairs = [cohort.pair(rng) for _ in range(REPEATS)]
+    equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
     for name, kind in KINDS.items():
         own, difference = _coverage(_sides(cohort, pairs, kind), design, kind.average, rng)
         yield own.line(f"{name}; {where}", cohort.ordinary)
         yield difference.line(f"difference in {name}; {where}", cohort.ordinary)
+        batches = _batches(_sides(cohort, equals, kind), design, kind.average, rng)
+        rate = np.mean([each.p < 0.05 for _, found in batches for each in found])
+        yield _line(
+            f"Paired test on equal runs, {name}; {where}", f"{rate:.1%}", "≤ 7%", rate <= 0.07
+        )
     twins = [cohort.twins(rng) for _ in range(REPEATS)]
     _, difference = _coverage(_sides(cohort, twins, KINDS["macro mean"]), design, "macro", rng)
     yield difference.line(f"difference in macro mean of near twins; {where}", ordinary=False)
@@ -111,17 +117,24 @@ def _sides(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Side
     return [[kind.outcomes(cohort, pair[side]) for pair in pairs] for side in (0, 1)]
 
 
+def _batches(
+    sides: Sides, design: Design, average: Average, rng: np.random.Generator
+) -> Iterator[tuple[Floats, list[Difference]]]:
+    """Yield the intervals of the first runs of some pairs, and those pairs' differences."""
+    for start in range(0, REPEATS, _BATCH):
+        runs = [run for side in sides for run in side[start : start + _BATCH]]
+        drawn = Resampled.of(runs, design, average, rng)
+        differences = [drawn.difference(at + _BATCH, at) for at in range(_BATCH)]
+        yield drawn.intervals().T[:_BATCH], differences
+
+
 def _coverage(
     sides: Sides, design: Design, average: Average, rng: np.random.Generator
 ) -> tuple[Coverage, Coverage]:
     """Return the coverage for the first runs of the pairs, and for the pairs' differences."""
-    own: list[Floats] = []
-    differences: list[Floats] = []
-    for start in range(0, REPEATS, _BATCH):
-        runs = [run for side in sides for run in side[start : start + _BATCH]]
-        drawn = Resampled.of(runs, design, average, rng)
-        own.extend(drawn.intervals().T[:_BATCH])
-        differences.extend(drawn.difference(at + _BATCH, at) for at in range(_BATCH))
+    batches = list(_batches(sides, design, average, rng))
+    own = np.concatenate([intervals for intervals, _ in batches])
+    differences = [each[:2] for _, found in batches for each in found]
     values = np.array([[run.value(average) for run in side] for side in sides])
     truths = [side[0].averaged(_pooled(side), average) for side in sides]
     return (
@@ -147,18 +160,12 @@ def _tests(
         outcomes = [kind.outcomes(cohort, run) for run in runs]
         return Resampled.of(outcomes, design, kind.average, rng).ties(list(range(len(runs))))
 
-    def p(runs: Sequence[Run]) -> float:
-        first, second = (kind.outcomes(cohort, run) for run in runs)
-        return swap_p(first, second, design, kind.average, rng)
-
     def unrelated(handicaps: list[float]) -> list[Run]:
         return [cohort.run(rng, handicap) for handicap in handicaps]
 
-    equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
     alarms = {
-        "Paired test on equal runs, p < 0.05": [p(pair) < 0.05 for pair in equals],
-        "Either of 2 correlated runs not tied": [not ties(pair).all() for pair in equals],
         "Either of 2 unrelated": [not ties(unrelated([0, 0])).all() for _ in range(REPEATS)],
+        "Any of 4 not tied": [not ties(unrelated([0] * 4)).all() for _ in range(REPEATS // 2)],
         "Any of 20 not tied": [not ties(unrelated([0] * 20)).all() for _ in range(REPEATS // 4)],
     }
     if cohort.crowded:

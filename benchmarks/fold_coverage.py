@@ -65,7 +65,7 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float]:
         for own in shared + by_method * rng.normal(size=(_METHODS, case.patients))[:, patients]:
             logits = (own[rows] + by_run * rng.normal(size=len(rows)) for rows in folds)
             repeats = [
-                Repeat(metric.measure(_forecast(truth[rows], each)), used.searchsorted(rows))
+                Repeat(metric.measure(binary_forecast(truth[rows], each)), used.searchsorted(rows))
                 for rows, each in zip(folds, logits, strict=True)
             ]
             means.append(RepeatedOutcomes.of(("0", "1"), truth[used], repeats, metric.average))
@@ -91,7 +91,7 @@ def _dealt(case: Case, rng: np.random.Generator) -> list[Ints]:
     ]
 
 
-def _forecast(truth: Ints, logits: Floats) -> Forecast:
+def binary_forecast(truth: Ints, logits: Floats) -> Forecast:
     decisions = Decisions(("0", "1"), truth, (logits > 0).astype(np.intp), expit(abs(logits)))
     both = np.column_stack([np.zeros(len(logits)), logits])
     return Forecast(decisions, Scores(both, "logits", np.arange(len(truth))))

@@ -18,15 +18,11 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.resampling import DRAWS, Resampled
-from pathforge_core.stats.sums import SummedOutcomes
-from pathforge_core.stats.swaps import SWAPS, holm, swap_p
+from pathforge_core.stats.resampling import Resampled, holm
 from pathforge_core.workspace.entry import Entry
 
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
-#: The smallest p that each kind of test can give.
-LEAST_P = {"swaps": 1 / (1 + SWAPS), "draws": 2 / (1 + DRAWS)}
 
 
 class Standings(NamedTuple):
@@ -41,8 +37,8 @@ class Standings(NamedTuple):
 def estimates(entries: Group, metric: Metric, baseline: Entry | None = None) -> pd.DataFrame:
     """Score runs on the samples they share. Columns: run, name, n and ``ESTIMATES``.
 
-    With a baseline, which must be one of them, there are also ``DIFFERENCES`` and the kind of
-    test. The p-values are Holm-corrected over the other runs.
+    With a baseline, which must be one of them, there are also ``DIFFERENCES``. The p-values are
+    Holm-corrected over the other runs.
     """
     aligned = align(entries)
     outcomes = [aligned.outcomes(entry, metric) for entry in entries]
@@ -60,14 +56,8 @@ def estimates(entries: Group, metric: Metric, baseline: Entry | None = None) -> 
         base = entries.index(baseline)
         others = [at for at in range(len(entries)) if at != base]
         table["difference"] = drawn.values - drawn.values[base]
-        table[DIFFERENCES[1:3]] = [drawn.difference(at, base) for at in range(len(entries))]
-        if summed := [each for each in outcomes if isinstance(each, SummedOutcomes)]:
-            test = aligned.design, metric.average
-            p = [swap_p(summed[base], summed[at], *test, generator()) for at in others]
-        else:
-            p = [drawn.p(at, base) for at in others]
-        table["p"] = pd.Series(holm(np.array(p)), others)
-        table["test"] = "swaps" if summed else "draws"
+        table[DIFFERENCES[1:]] = [drawn.difference(at, base) for at in range(len(entries))]
+        table["p"] = pd.Series(holm(table["p"][others].to_numpy()), others)
     if not aligned.design.can_vary:
         table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
     return table

@@ -4,9 +4,10 @@ All runs get the same draws, so what they have in common drops out of a differen
 docs/statistics.md gives the reasons and the limits.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,15 +19,26 @@ from pathforge_core.stats.sums import MeanOutcomes
 from pathforge_core.stats.unseen import Unseen
 
 DRAWS = 1000
-#: At 95, two equal runs were told apart 7.5% of the time where rare labels decide the metric.
-TIE_PERCENTILE = 96
+SIGNIFICANCE_LEVEL = 0.05
+#: At 95, one of a few equal runs was separated from the best in up to 8% of the simulations.
+TIE_PERCENTILE = 97
 
 _BIAS_DRAWS = 100
+#: A normal curve is no guide further out in the tail.
+_SMALLEST_P = 1e-6
 #: Differences beyond this many decimals are rounding, not results.
 _DECIMALS = 12
 
 #: From weights of shape (draws, units) to each run's metric, with shape (draws, runs).
 Weigher = Callable[[Floats], Floats]
+
+
+class Difference(NamedTuple):
+    """A 95% interval and a two-sided p, which is under 0.05 exactly if the interval excludes 0."""
+
+    low: float
+    high: float
+    p: float
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,27 +70,33 @@ class Resampled:
         shifts = self.unseen.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
         return interval(self.draws + shifts, self.values).clip(self.floor, self.ceilings)
 
-    def difference(self, run: int, baseline: int) -> Floats:
-        """Return the two ends of the interval of ``run`` less ``baseline``."""
-        pair = [baseline, run]
-        ends = interval(np.diff(self._paired(pair)), np.diff(self.values[pair]))
-        return ends[:, 0].clip(
-            self.floor - self.ceilings[baseline], self.ceilings[run] - self.floor
-        )
-
-    def p(self, run: int, baseline: int) -> float:
-        """Return the two-sided p of that difference: twice the share of its draws beyond 0."""
-        draws = np.diff(self._paired([baseline, run])).round(_DECIMALS)
-        beyond = min(np.sum(~(draws > 0)), np.sum(~(draws < 0)))
-        return min(1, 2 * (1 + int(beyond)) / (1 + DRAWS))
+    def difference(self, run: int, baseline: int) -> Difference:
+        """Return the interval and the p of ``run`` less ``baseline``."""
+        # Pseudo-units are dealt by position, so the order must not depend on which is the baseline.
+        pair = sorted([baseline, run], key=self.values.__getitem__)
+        shifts = self.unseen.take(pair).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
+        paired = self.draws[:, pair] + shifts
+        draws = paired[:, pair.index(run)] - paired[:, pair.index(baseline)]
+        estimate = self.values[run] - self.values[baseline]
+        limits = self.floor - self.ceilings[baseline], self.ceilings[run] - self.floor
+        low, high = interval(draws[:, None], np.array([estimate]))[:, 0].clip(*limits)
+        return Difference(float(low), float(high), p_value(draws, float(estimate)))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
-        """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest."""
-        return tied_with_best(sign * self.values[runs], sign * self._paired(runs))
+        """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest.
 
-    def _paired(self, runs: list[int]) -> Floats:
-        shifts = self.unseen.take(runs).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
-        return self.draws[:, runs] + shifts
+        A run is out only if its own difference from the best is significant. Among more than two,
+        it must also be further behind than the picking of the best explains.
+        """
+        values, tied = sign * self.values[runs], np.zeros(len(runs), bool)
+        if len(runs) > 2:
+            unseen, rng = self.unseen.take(runs).where_lacking(), np.random.default_rng(self.seed)
+            draws = self.draws[:, runs] + unseen.shifts(DRAWS, rng, paired=True)
+            tied = tied_with_best(values, sign * draws)
+        best = runs[int(values.argmax())]
+        for at in np.flatnonzero(~tied):
+            tied[at] = not self.difference(runs[at], best).p < SIGNIFICANCE_LEVEL
+        return tied
 
 
 def label_intervals(
@@ -141,11 +159,34 @@ def interval(draws: Floats, estimates: Floats) -> Floats:
     ordered = np.sort(draws, axis=0)
     last = (~np.isnan(draws)).sum(axis=0) - 1
     # Rounding outwards, rather than interpolating, errs on the wide side.
-    rank = np.floor(0.025 * last).astype(int).clip(0)
+    rank = (last // round(2 / SIGNIFICANCE_LEVEL)).clip(0)
     columns = np.arange(draws.shape[1])
     # Adding 0 turns the -0.0 that rounding can leave into 0.0.
     low, high = ordered[[rank, last - rank], columns].round(_DECIMALS) + 0
     return np.array([np.minimum(low, estimates), np.maximum(high, estimates)])
+
+
+def p_value(draws: Floats, estimate: float) -> float:
+    """Return the two-sided p of a difference: twice the share of its draws at or beyond 0.
+
+    Where no draw is, the share comes from a normal curve with the draws' mean and SD. Otherwise
+    no p could be small enough to survive a correction for dozens of comparisons.
+    """
+    draws = draws[~np.isnan(draws)].round(_DECIMALS) * np.sign(round(estimate, _DECIMALS))
+    if not len(draws):
+        return math.nan
+    if beyond := int((draws <= 0).sum()):
+        return min(1, 2 * beyond / len(draws))
+    z = float(ratio(draws.mean(), draws.std(), math.inf))
+    return float(np.clip(math.erfc(z / math.sqrt(2)), _SMALLEST_P, 1 / len(draws)))
+
+
+def holm(p: Floats) -> Floats:
+    """Correct p-values for being tested together."""
+    order = p.argsort(kind="stable")
+    corrected = np.empty_like(p)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return corrected
 
 
 def tied_with_best(estimates: Floats, draws: Floats) -> Flags:

@@ -1,7 +1,6 @@
 """Metrics that are a function of a few sums over the samples.
 
-Such sums are linear in the weights, so a sparse product resamples them, and patients can be
-swapped between two runs.
+Such sums are linear in the weights, so a sparse product resamples them.
 """
 
 from abc import abstractmethod
@@ -37,22 +36,14 @@ class SummedOutcomes(Outcomes):
         return np.array([np.bincount(*tally, self.bin_count) for tally in self.tallies()], float)
 
     def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
-        matrix = self.by_unit(units)
-        return lambda weights: self.shaped(matrix @ weights)
-
-    def by_unit(self, units: Ints) -> Any:
-        """Return each unit's sums, as a sparse matrix of shape (tallies x bins, units)."""
         from scipy import sparse
 
         tallies, bins = self.tallies(), self.bin_count
         rows = [turn * bins + each.bins.astype(np.intp) for turn, each in enumerate(tallies)]
         amounts = np.concatenate([tally.amounts for tally in tallies])
         cells = np.concatenate(rows), np.tile(units, len(tallies))
-        return sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, units.max() + 1))
-
-    def shaped(self, product: Floats) -> Floats:
-        """Reshape (tallies x bins, draws) to (tallies, draws, bins)."""
-        return product.reshape(-1, self.bin_count, product.shape[1]).transpose(0, 2, 1)
+        by_unit = sparse.csr_array((amounts, cells), shape=(len(tallies) * bins, units.max() + 1))
+        return lambda weights: (by_unit @ weights).reshape(len(tallies), bins, -1).swapaxes(1, 2)
 
 
 @dataclass(frozen=True, eq=False)

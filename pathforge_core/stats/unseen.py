@@ -18,6 +18,8 @@ from pathforge_core.stats.design import Design, adder
 
 #: For a whole metric. One for every label would swamp the data where labels are many.
 PSEUDO_UNITS = 2
+#: Where runs disagree on this many of a label's units, resampling sees how far they can differ.
+_ENOUGH_DISAGREEMENTS = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,6 +61,16 @@ class Unseen:
             leverage=self.leverage[:, runs],
             highest=self.highest[runs],
         )
+
+    def where_lacking(self) -> Self:
+        """Weaken each label's pseudo-units, down to nothing where the runs often disagree.
+
+        The effective number of disagreements is Kish's. For right and wrong, it is their count.
+        """
+        gaps, labels = np.ptp(self.results, axis=1), self.design.labels
+        total, squares = (np.bincount(labels, each, len(self.sizes)) for each in (gaps, gaps**2))
+        lacking = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
+        return replace(self, leverage=self.leverage * np.sqrt(lacking)[:, None])
 
     def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
         """Let a label with one unit vary by as much as that unit differs from the run's mean."""

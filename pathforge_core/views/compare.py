@@ -7,7 +7,7 @@ import pandas as pd
 
 from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align, pairable
-from pathforge_core.comparison.estimates import DIFFERENCES, LEAST_P, estimates
+from pathforge_core.comparison.estimates import DIFFERENCES, estimates
 from pathforge_core.comparison.groups import Group, differences
 from pathforge_core.confidence.plan import ACCEPT_ALL
 from pathforge_core.confidence.thresholds import thresholds_of
@@ -16,7 +16,6 @@ from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.text import count, plural
-from pathforge_core.stats.swaps import SWAPS
 from pathforge_core.views import acceptance, cautions, methods
 from pathforge_core.views.breakdown import by_column
 from pathforge_core.views.confusion import SCALE_MEANINGS
@@ -26,7 +25,7 @@ from pathforge_core.views.runs import curves_chart
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.side_by_side import SideBySide
 from pathforge_core.views.standings import DIFFERENCE_INTERVAL, DIFFERENCE_TITLES
-from pathforge_core.views.verdict import ranking_says, verdict
+from pathforge_core.views.verdict import after_correction, after_picking, verdict
 from pathforge_core.views.view import (
     Block,
     Chart,
@@ -67,8 +66,12 @@ def compare(request: Request) -> Iterator[Block]:
     yield from (replace(problem, file=names[problem.run]) for problem in refusals)
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
-    ranking = ({}, 0) if judge.plan else ranking_says(request, paired)
-    said, reason = verdict(estimates(paired, metric, paired[0]), metric, ranking)
+    table = estimates(paired, metric, paired[0])
+    said = verdict(table, metric)
+    reason = sentences(
+        after_correction(table["difference_low"], table["difference_high"], table["p"]),
+        not judge.plan and after_picking(request, paired, table),
+    )
     opening = _OPENINGS[request.stage.value]
     unlike = "Not measured alike." * bool(differences(paired))
     yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
@@ -156,14 +159,12 @@ class _Comparison:
                 yield Text(cautions.explained(paired, metric))
         aligned = align(paired)
         moved = methods.moved(aligned, task.sample)
-        drawn = [metric.title for metric, table in tables.items() if table["test"][0] == "draws"]
         yield Text(
             f"Differences are on the {count(len(aligned.truth), task.sample)} that the runs share. "
-            f"p is two-sided, from {SWAPS:,} random swaps of {moved}, "
-            f"so it cannot be below {LEAST_P['swaps']:g}, and is Holm-corrected over "
-            f"{count(len(paired) - 1, 'comparison')} for each metric."
-            + f" For {' and '.join(drawn)} it comes from the interval's draws." * bool(drawn)
-            + " It does not allow for picking runs." * (len(paired) < len(self.request.entries))
+            f"The interval and the two-sided p come from the same resamples of {moved}, and p is "
+            f"Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
+            + " It does not allow for picking runs."
+            * (len(paired) < len(self.request.entries))
         )
 
     def curves(self) -> Iterator[Block]:
@@ -258,5 +259,5 @@ def _comparison_sheet(tables: dict[Metric, pd.DataFrame]) -> Sheet:
         best={"value": table["sign"].to_numpy()},
         intervals={"value": ("low", "high"), **DIFFERENCE_INTERVAL},
         group="metric",
-        finer=["p"],
+        p_values=["p"],
     )

@@ -19,9 +19,9 @@ INTERVALS = (
     f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
     f"for all runs, and corrected for bias. Each draw adds up to {PSEUDO_UNITS} "
     "pseudo-observations, all right or all wrong, to allow for results too rare to have been "
-    "seen. A run is tied with the best unless it is further below it than the "
-    f"{TIE_PERCENTILE}th percentile of the range of the runs' resampling errors, a step that is "
-    "repeated on the runs that remain."
+    "seen. A run is tied with the best unless their difference is significant and, among more "
+    f"than two runs, larger than the {TIE_PERCENTILE}th percentile of the range of the runs' "
+    "resampling errors, a step that is repeated on the runs that remain."
 )
 
 
@@ -84,7 +84,7 @@ def unevenness(paired: Group) -> Iterator[Problem]:
 
 
 def moved(aligned: Aligned, noun: str) -> str:
-    """Name what draws and swaps move, such as ``whole patients`` or ``single queries``."""
+    """Name what draws move, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
         for kind in aligned.samples.unit_counts()

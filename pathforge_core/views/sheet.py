@@ -30,8 +30,8 @@ class Sheet:
     #: The column that splits the rows into groups, each with its own best.
     group: str | None = None
     decimals: int = 3
-    #: Columns that get a decimal more, so that the smallest p is not shown as 0.
-    finer: Collection[str] = ()
+    #: These columns get four decimals, and are never rounded to 0.
+    p_values: Collection[str] = ()
     #: Columns that a paper's table does without, such as ids.
     clerical: Collection[str] = ()
     #: The same figures laid out for reading, where the frame has them as a list.
@@ -93,9 +93,6 @@ class Sheet:
         rivals = values.groupby(self.frame[self.group] if self.group else lambda row: 0)
         return list((values == rivals.transform("max")) & (rivals.transform("count") > 1))
 
-    def decimals_of(self, name: str) -> int:
-        return self.decimals + (name in self.finer)
-
     @cached_property
     def numeric(self) -> set[str]:
         return {name for name, kind in self.frame.dtypes.items() if kind.kind in "iuf"}
@@ -105,6 +102,8 @@ class Sheet:
             return DASH if name in self.numeric else ""
         if pd.api.types.is_bool(cell):
             return "yes" if cell else "no"
+        if name in self.p_values:
+            return "<0.0001" if cell < 0.0001 else f"{cell:.4f}"
         if isinstance(cell, float):
-            return f"{cell:z.{self.decimals_of(name)}f}"
+            return f"{cell:z.{self.decimals}f}"
         return str(cell)

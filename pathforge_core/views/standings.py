@@ -56,5 +56,5 @@ def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) ->
     intervals = {"value": ("low", "high")} | (DIFFERENCE_INTERVAL if baseline else {})
     layout = {"best": {"value": metric.sign}, "intervals": intervals, "group": group}
     yield Table(
-        Sheet.of(f"compare_{metric.key}", table, titles, finer=["p"], clerical=["run"], **layout)
+        Sheet.of(f"compare_{metric.key}", table, titles, p_values=["p"], clerical=["run"], **layout)
     )

@@ -1,82 +1,81 @@
-"""The sentence that says whether a run beats the baseline. It never contradicts the ranking."""
+"""The sentences that say whether runs differ significantly from the baseline."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.estimates import DIFFERENCES, LEAST_P
+from pathforge_core.comparison.estimates import DIFFERENCES
 from pathforge_core.comparison.groups import Group
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.text import count
+from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
 from pathforge_core.views.request import Request
 from pathforge_core.views.runs import ranking_estimates
-from pathforge_core.views.view import sentences
 
-SIGNIFICANT = 0.05
-RELATIONS = {1: "is ahead of", 0: "cannot be told from", -1: "is behind"}
-
-
-def ranking_says(request: Request, paired: Group) -> tuple[dict[str, bool], int] | None:
-    """Say which runs the ranking tells from the baseline, which is the first, and among how many.
-
-    It speaks only of pairs that hold its leader. None is "not known yet".
-    """
-    if not request.is_complete:
-        return None
-    ids = [entry.id for entry in paired]
-    for at, group in enumerate(request.groups):
-        if (leader := group[0].id) in ids and {entry.id for entry in group} >= set(ids):
-            if (found := ranking_estimates(request)) is None:
-                return None
-            if isinstance(table := found[at], pd.DataFrame):
-                apart = ~table.set_index("run")["tied_with_best"].dropna()
-                rivals = {id: id for id in ids[1:]} if leader == ids[0] else {leader: ids[0]}
-                said = {id: bool(apart[rival]) for id, rival in rivals.items() if rival in apart}
-                return said, len(group)
-    return {}, 0
+#: By the result of ``significant_sides``.
+RELATIONS = {1: "is ahead of", 0: "is not significantly different from", -1: "is behind"}
+_SMALLEST_P_SHOWN = 0.001
 
 
-def verdict(
-    table: pd.DataFrame, metric: Metric, ranking: tuple[Mapping[str, bool], int] | None
-) -> tuple[str, str]:
-    """Put ``estimates`` into words, and say why if p alone would tell otherwise.
+def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
+    """Give 1 to a row that is significantly better than the baseline, -1 if worse, and else 0."""
+    return np.sign(metric.sign * table["difference"]).where(table["p"] < SIGNIFICANCE_LEVEL, 0)
 
-    Their first row is the baseline.
-    """
+
+def verdict(table: pd.DataFrame, metric: Metric) -> str:
+    """Put ``estimates`` into words, judging every run by its p. The first row is the baseline."""
     baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
     if others["p"].isna().all():
-        return "These data are too few to test a difference.", ""
+        return "These data are too few to test a difference."
     if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
-        return f"These runs have identical {heading}, in every resample too.", ""
-    row = others.iloc[0]
-    if ranking is None:
-        found = f"{row['name']} less {baseline} in {heading}: {_figures(row)}."
-        waiting = "The verdict waits for the ranking of all runs."
-        return sentences(found * (len(others) == 1), waiting), ""
-    by_test, (said, ranked) = others["p"] < SIGNIFICANT, ranking
-    apart = pd.Series(map(said.get, others["run"], by_test), others.index, bool)
-    # 1 is ahead of the baseline, -1 behind it, and 0 cannot be told from it.
-    sides = apart * np.sign(metric.sign * others["difference"])
+        return f"These runs have identical {heading}, in every resample too."
+    sides = significant_sides(others, metric)
     if len(others) == 1:
-        relation = RELATIONS[sides.iloc[0]]
-        found = f"{row['name']} {relation} {baseline} in {heading}: {_figures(row)}."
-    else:
-        clauses = (
-            f"{RELATIONS[-side]} {_listed(names)}"
-            for side in (-1, 0, 1)
-            if (names := list(others["name"][sides == side]))
-        )
-        found = f"In {heading}, {baseline} {'; it '.join(clauses)}."
-    if (by_test & ~apart).any():
-        return found, (
-            f"A p under 0.05 is not enough here: the best of {count(ranked, 'run')} is "
-            "among these, and the ranking allows for its having been picked."
-        )
-    close = "That is the ranking's verdict, and a close one: p alone is over 0.05."
-    return found, close * bool((apart & ~by_test).any())
+        row = others.iloc[0]
+        interval = interval_text(row["difference_low"], row["difference_high"], sign="+")
+        figures = f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
+        return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {figures}."
+    clauses = (
+        f"{RELATIONS[-side]} {listed(names)}"
+        for side in (-1, 0, 1)
+        if (names := list(others["name"][sides == side]))
+    )
+    return f"In {heading}, {baseline} {'; it '.join(clauses)}."
+
+
+def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
+    """Say why an interval can exclude 0 though its corrected p is not significant, if one does."""
+    if not (((low > 0) | (high < 0)) & (p >= SIGNIFICANCE_LEVEL)).any():
+        return ""
+    return f"The p-values are corrected for {p.count():,} comparisons, and the intervals are not."
+
+
+def after_picking(request: Request, paired: Group, table: pd.DataFrame) -> str:
+    """Say so where the ranking ties two runs that the test separates.
+
+    That can be only if one of them is the ranking's leader. The first run is the baseline.
+    """
+    ids = [entry.id for entry in paired]
+    separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])
+    for position, group in enumerate(request.groups):
+        if not separated or (leader := group[0].id) not in ids:
+            continue
+        found = ranking_estimates(request)
+        if found and isinstance(ranking := found[position], pd.DataFrame):
+            rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
+            tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
+            if names := [entry.name for entry in paired if entry.id in tied]:
+                return picked_as_best(paired[ids.index(leader)].name, f"{len(group):,} runs", names)
+    return ""
+
+
+def picked_as_best(leader: str, field: str, tied: Collection[str]) -> str:
+    return (
+        f"But {leader} was picked as the best of {field}; allowing for that, "
+        f"{listed(list(tied))} {'is' if len(tied) == 1 else 'are'} tied with it."
+    )
 
 
 def interval_text(low: float, high: float, sign: str = "") -> str:
@@ -84,14 +83,11 @@ def interval_text(low: float, high: float, sign: str = "") -> str:
 
 
 def p_text(row: Any) -> str:
-    relation = "≤" if row["p"] <= LEAST_P[row["test"]] else "="
-    return "" if math.isnan(row["p"]) else f"p {relation} {row['p']:.2g}"
+    if math.isnan(row["p"]):
+        return ""
+    return f"p < {_SMALLEST_P_SHOWN}" if row["p"] < _SMALLEST_P_SHOWN else f"p = {row['p']:.2g}"
 
 
-def _figures(row: Any) -> str:
-    interval = interval_text(row["difference_low"], row["difference_high"], sign="+")
-    return f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
-
-
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
+    """Write ``a, b and c``."""
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

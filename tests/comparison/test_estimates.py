@@ -33,7 +33,7 @@ def test_compare_ranks_tissue_with_pathforges_values_and_is_repeatable(tissue):
         assert row["low"] < row["value"] == pytest.approx(saved["precision_at_5"]["macro"])
         assert row["difference"] == pytest.approx(row["value"] - rows["6ce08ce2"]["value"])
     assert (rows["44904dcd"]["tied_with_best"], rows["b06bb1ba"]["tied_with_best"]) == (True, False)
-    assert rows["b06bb1ba"]["p"] == pytest.approx(16 / 2000)
+    assert rows["b06bb1ba"]["p"] == pytest.approx(16 * 1e-6)
 
 
 def test_the_order_of_rows_changes_nothing(tmp_path):

@@ -1,21 +1,22 @@
 """Intervals, tests and ties, against sums worked out here. benchmarks/ simulates their coverage."""
 
-from itertools import product
-
 import numpy as np
 import pytest
-from scipy.stats import binom, binomtest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binom, binomtest, ttest_rel
 from sklearn.metrics import f1_score
 
+from benchmarks import power
 from pathforge_core.stats import resampling
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.resampling import (
     Resampled,
+    holm,
     interval,
     label_difference_intervals,
 )
 from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
-from pathforge_core.stats.swaps import holm, swap_p
 
 LABELS = ("a", "b", "c")
 TRUTH, PATIENTS = np.repeat([0, 1, 2], [90, 60, 30]), np.arange(180) // 3
@@ -113,7 +114,7 @@ def test_rare_labels_are_covered_alone_and_in_a_difference():
     drawn = singly(means(truth, *(luck < recalls[truth]), *(luck < 0.9 * recalls[truth])))
     low, high = drawn.intervals()[:, :300]
     assert np.mean((low <= recalls.mean()) & (recalls.mean() <= high)) >= 0.92
-    low, high = np.transpose([drawn.difference(at, at + 300) for at in range(300)])
+    low, high = np.transpose([drawn.difference(at, at + 300)[:2] for at in range(300)])
     assert np.mean((low <= recalls.mean() / 10) & (recalls.mean() / 10 <= high)) >= 0.92
 
 
@@ -151,8 +152,8 @@ def test_identical_runs_differ_by_exactly_nothing_and_close_ones_by_little():
     results = rng().random(33)
     runs = means(truth, results, 1 - results, results + 1e-4 * rng(1).random(33), results)
     drawn, design = singly(runs), Design.of(truth, np.arange(33))
-    assert drawn.difference(3, 0).tolist() == [0, 0]
-    assert 0 < np.ptp(drawn.difference(2, 0)) < 1e-4
+    assert drawn.difference(3, 0) == (0, 0, 1)
+    assert 0 < np.ptp(drawn.difference(2, 0)[:2]) < 1e-4
     ends = label_difference_intervals(runs[3], runs[0], design, rng())
     np.testing.assert_array_equal(ends, [[0, 0, np.nan]] * 2)
 
@@ -176,28 +177,54 @@ def test_an_interval_leaves_out_undefined_draws_and_holds_its_estimate():
     assert interval(draws, np.array([100, 300])).T.tolist() == [[5, 195], [5, 300]]
 
 
-@pytest.mark.parametrize("is_f1", [False, True])
-def test_the_paired_p_agrees_with_trying_every_swap(is_f1):
-    truth, patients = np.repeat([0, 1], 8), np.arange(16) // 2
-    first = np.where(rng(3).random(16) < 0.45, truth, 1 - truth)
-    second = np.where(rng(4).random(16) < 0.85, truth, 1 - truth)
+def accurate_runs(seed, *recalls):
+    luck = rng(seed).random((len(recalls), 180))
+    return means(TRUTH, *(luck < np.array(recalls)[:, None]))
 
-    def score(predicted):
-        return f1_score(truth, predicted, average="macro") if is_f1 else np.mean(predicted == truth)
 
-    def outcomes(predicted):
-        if is_f1:
-            return VerdictOutcomes(LABELS[:2], truth, predicted)
-        return MeanOutcomes(LABELS[:2], truth, (predicted == truth).astype(float))
+@given(st.integers(0, 10_000), st.floats(0.6, 0.75), st.sampled_from(["macro", "micro"]))
+def test_the_interval_the_p_and_a_tie_of_two_runs_agree(seed, recall, average):
+    drawn = Resampled.of(accurate_runs(seed, 0.8, recall), DESIGN, average, rng())
+    low, high, p = drawn.difference(1, 0)
+    assert (p < 0.05) == (low > 0 or high < 0) == (not drawn.ties([0, 1]).all())
+    assert drawn.difference(0, 1) == (-high, -low, p)
 
-    swaps = (np.array(swap)[patients] for swap in product([False, True], repeat=8))
-    gaps = [
-        abs(score(np.where(s, first, second)) - score(np.where(s, second, first))) for s in swaps
-    ]
-    exact = np.mean(np.array(gaps) >= gaps[0] - 1e-12)
-    ours = swap_p(outcomes(first), outcomes(second), Design.of(truth, patients), "macro", rng())
-    assert 0.01 < exact < 0.9
-    assert ours == pytest.approx(exact, abs=0.03)
+
+@given(st.integers(0, 10_000), st.sampled_from([1, -1]))
+def test_only_a_run_that_differs_significantly_from_the_best_is_out(seed, sign):
+    drawn = Resampled.of(accurate_runs(seed, 0.85, 0.8, 0.72, 0.5), DESIGN, "macro", rng())
+    best, ties = int((sign * drawn.values).argmax()), drawn.ties([0, 1, 2, 3], sign)
+    assert ties[best]
+    assert not ties[(sign * drawn.values).argmin()]
+    assert all(drawn.difference(at, best).p < 0.05 for at in np.flatnonzero(~ties))
+
+
+@pytest.mark.parametrize(("beyond", "p"), [(24, 0.048), (25, 0.05), (700, 1)])
+def test_p_is_twice_the_share_of_draws_beyond_zero(beyond, p):
+    draws = np.append(np.zeros(beyond), np.ones(1000 - beyond))
+    assert resampling.p_value(draws, 0.5) == resampling.p_value(-draws, -0.5) == p
+    assert (interval(draws[:, None], np.array([0.5]))[0, 0] > 0) == (p < 0.05)
+
+
+@pytest.mark.parametrize("gap", [0.005, 0.012, 0.03])
+def test_on_many_samples_p_is_near_that_of_a_paired_t_test(gap):
+    first, noise = 0.5 + 0.1 * rng(1).normal(size=(2, 400))
+    second = first + gap + (noise - noise.mean())
+    ours = singly(means(np.zeros(400, int), first, second)).difference(1, 0).p
+    assert np.log(ours) == pytest.approx(np.log(ttest_rel(first, second).pvalue), rel=0.2)
+
+
+def test_ties_find_a_clearly_worse_method_on_160_patients():
+    ours, _ = power.simulate(power.CASES[0], trials=40)
+    assert ours.excluded >= 0.7
+    assert ours.falsely_separated <= 0.1
+
+
+def test_agreeing_on_a_rare_label_keeps_several_runs_tied():
+    truth = np.repeat([0, 1], [200, 2])
+    runs = means(truth, *(np.arange(202) >= mistakes for mistakes in (0, 2, 30)))
+    assert singly(runs).ties([0, 1, 2]).all()
+    assert singly(runs, "micro").ties([0, 1, 2]).tolist() == [True, True, False]
 
 
 def test_holm_by_hand():

@@ -1,4 +1,4 @@
-"""Which way each verdict points, and that Compare's never contradicts the ranking's."""
+"""Which way each verdict points, and how Compare's relates to the ranking's."""
 
 import re
 
@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.views.verdict import after_correction
 from tests.builders import add_run, annotate, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, rounded, serve, tables, visit, words
@@ -48,7 +49,7 @@ def test_the_weakest_class_is_the_worst_whichever_way_the_metric_points(tmp_path
         assert answer(visit("labels", metric=metric)).split(": ")[1].startswith("hard")
 
 
-def test_a_run_that_is_tied_in_the_ranking_does_not_fall_behind_in_compare(tmp_path):
+def test_having_picked_the_best_of_many_is_a_second_sentence(tmp_path):
     truth, rng = np.arange(300) % 2, np.random.default_rng(0)
     for run, right in enumerate([255, 231, *[240] * 15]):
         predicted = np.where(rng.permutation(300) < right, truth, 1 - truth)
@@ -60,8 +61,28 @@ def test_a_run_that_is_tied_in_the_ranking_does_not_fall_behind_in_compare(tmp_p
     assert "16 of the 16 other runs cannot be told from it" in answer(visit(metric="accuracy"))
     for pair in (["r0", "r1"], ["r1", "r0"]):
         said = answer(visit("compare", metric="accuracy", run=[ids[name] for name in pair]))
-        assert said.startswith(f"{pair[1]} cannot be told from {pair[0]}")
-        assert "the best of 17 runs is among these" in said
+        assert said.startswith(("r1 is behind r0", "r0 is ahead of r1"))
+        assert f"p = {alone[1]['p']:.2g}. But r0 was picked as the best of 17 runs" in said
+        assert said.endswith("r1 is tied with it.")
+
+
+def test_the_leader_is_judged_like_the_runner_up(tmp_path):
+    truth = np.arange(300) % 2
+    mistakes = {"base": range(60), "first": range(20, 64), "second": range(14, 60)}
+    mistakes |= {f"other{at}": range(60 + 4 * at, 110 + 4 * at) for at in range(12)}
+    for name, wrong in mistakes.items():
+        rows = zip(range(300), truth, truth ^ np.isin(range(300), wrong), strict=True)
+        write_table(tmp_path / f"{name}.csv", [["id", "true_label", "pred_label"], *rows])
+    ids = ids_in(tmp_path)
+    chosen = [ids[name] for name in ("base", "first", "second")]
+    said = answer(visit("compare", metric="accuracy", run=chosen))
+    assert said.startswith("In Accuracy, base is behind first and second. But first was picked")
+
+
+def test_an_interval_that_excludes_zero_is_explained_where_holm_keeps_the_tie():
+    low, high, p = pd.Series([0.01, -0.1]), pd.Series([0.1, 0.1]), pd.Series([0.06, 0.9])
+    assert "corrected for 2 comparisons" in after_correction(low, high, p)
+    assert not after_correction(low, high, p / 2)
 
 
 def test_a_change_of_leader_is_said(tmp_path):

@@ -54,8 +54,7 @@ class Family(NamedTuple):
         if all(map(_lists_samples, groups := self._groups())):
             union = Union.of([entry for cell in groups for entry in cell])
             if drawn := _resampled(groups, union, metric):
-                low, high = drawn.difference(1, 0)
-                return len(union.truth), low, high, drawn.p(1, 0)
+                return len(union.truth), *drawn.difference(1, 0)
         return None, math.nan, math.nan, math.nan
 
     def _groups(self) -> tuple[Group, ...]:

@@ -14,7 +14,7 @@ from pathforge_core.comparison.summary.members import Member
 from pathforge_core.comparison.summary.table import valued
 from pathforge_core.model.metric import Metric
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.swaps import holm
+from pathforge_core.stats.resampling import holm
 from pathforge_core.workspace.naming import Aliases
 
 _COLUMNS = ["row", "column", "n", "samples", "baseline", "mean", "difference", "low", "high", "p"]

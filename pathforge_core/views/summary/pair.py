@@ -14,8 +14,13 @@ from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.summary.asked import Asked
 from pathforge_core.views.summary.page import WAITING
-from pathforge_core.views.verdict import RELATIONS, SIGNIFICANT
-from pathforge_core.views.view import Block, Chart, Layout, Link, Plot, Table, Text, view
+from pathforge_core.views.verdict import (
+    RELATIONS,
+    after_correction,
+    picked_as_best,
+    significant_sides,
+)
+from pathforge_core.views.view import Block, Chart, Layout, Link, Plot, Table, Text, sentences, view
 
 _METHOD = (
     "A difference is the mean over pairs of runs on the same samples. Its 95% interval and its p "
@@ -49,7 +54,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
         titles |= {"n": "Pairs", "baseline": rows[0], "mean": rows[1] if len(rows) == 2 else "Mean"}
         titles |= {"difference": "Difference", **BOUNDS, "p": "p (Holm)"}
         sheet = Sheet.of(
-            "rows", table, titles, intervals={"difference": ("low", "high")}, finer=["p"]
+            "rows", table, titles, intervals={"difference": ("low", "high")}, p_values=["p"]
         )
         styles = {"baseline": "wide", "mean": "wide", "n": "wide", "row": "name", "column": "name"}
         yield Table(sheet, layout=Layout(styles=styles, plot=Plot("difference", "", guide=0)))
@@ -72,10 +77,7 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataF
     if table["p"].isna().all():
         return f"The differences from {baseline} cannot be tested without each sample's prediction."
     table = table.dropna(subset="p")
-    is_ahead = metric.sign * table["difference"] > 0
-    by_test = table["p"] < SIGNIFICANT
-    are_apart = by_test & ~_tied_in_table(table, baseline, cells)
-    sides = are_apart * is_ahead.map({True: 1, False: -1})
+    sides = significant_sides(table, metric)
     said = []
     for row, own in table.groupby("row", sort=False):
         if len(own) == 1:
@@ -91,16 +93,17 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataF
             for turn, (side, names) in enumerate(zip(columns.index, columns, strict=True))
         )
         said.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
-    if (by_test != are_apart).any():
-        said.append("A p is under 0.05, but the table allows for the best having been picked.")
-    return " ".join(said)
+    said.append(after_correction(table["low"], table["high"], table["p"]))
+    return sentences(*said, *_after_picking(table[sides != 0], baseline, cells))
 
 
-def _tied_in_table(table: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> pd.Series:
-    """Mark the pairs of a column's best and one of its ties, which are never called apart."""
-    marked = cells[cells["tied_with_best"].fillna(False)].set_index(["row", "column"])["best"]
-    pairs = (
-        [marked.get((name, column)) for name in (baseline, row)]
-        for row, column in zip(table["row"], table["column"], strict=True)
-    )
-    return pd.Series([None not in pair and any(pair) for pair in pairs], table.index)
+def _after_picking(separated: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> Iterator[str]:
+    """Say so where the table ties a column's best with a row that the test separates from it."""
+    for column, own in separated.groupby("column", sort=False):
+        compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
+        tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(own["row"])
+        for best in compared.index[compared["best"]]:
+            rivals = rows if best == baseline else [baseline] if best in rows else []
+            if names := [row for row in rivals if row in tied]:
+                where = "" if column == ALL else f" on {column}"
+                yield picked_as_best(best, f"{len(compared):,} rows{where}", names)
