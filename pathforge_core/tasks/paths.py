@@ -103,7 +103,7 @@ def _level(name: str, above: PathReading, marks: Sequence[re.Pattern[str]]) -> L
                 earlier = above.marks.get(setting, own)  # As in nested cross-validation.
                 above.marks[setting] = own if earlier == own else f"{earlier}/{own}"
     for said in filter(None, (level.words for level in above.levels)):
-        if again := re.match(rf"{re.escape(said)}(?![^_ -])", name):
+        if again := re.match(rf"{re.escape(said)}(?=$|[_ -].)", name):
             spans.append((*again.span(), "*"))
     return _without(name, spans)
 
@@ -121,8 +121,19 @@ def _without(name: str, spans: list[tuple[int, int, str]]) -> Level:
     for start, end, text in [*sorted(spans), (len(name), len(name), "")]:
         if start >= done:
             between = name[done:start]
-            if (own := between.strip(_SEPARATORS)) and not _GENERIC.fullmatch(own):
+            own = _trimmed(between, follows_mark=done > 0, precedes_mark=start < len(name))
+            if own and not _GENERIC.fullmatch(own):
                 words.append(own)
                 between = between.replace(own, WORDS if len(words) == 1 else "*")
             template, done = template + between + text, end
     return Level("_".join(words), template)
+
+
+def _trimmed(text: str, *, follows_mark: bool, precedes_mark: bool) -> str:
+    """Drop the separators beside a mark. A sign, as in ``HER2-`` or ``HER2-_fold1``, stays."""
+    if follows_mark:
+        text = text.lstrip(_SEPARATORS)
+    if not precedes_mark:
+        return text
+    bare = text.rstrip(_SEPARATORS)
+    return f"{bare}-" if bare and text[len(bare) : -1].startswith("-") else bare

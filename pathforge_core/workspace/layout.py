@@ -14,6 +14,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.source import named_apart
+from pathforge_core.tasks.copies import originals_of
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
 
@@ -32,8 +33,8 @@ class Layout:
 
     pattern: str = ""
     is_given: bool = False
-    #: The ids of the runs that a given pattern does not match.
-    unmatched: frozenset[str] = frozenset()
+    #: The ids of the runs that the table leaves out: copies, and those that no pattern matches.
+    left_out: frozenset[str] = frozenset()
     problems: tuple[Problem, ...] = ()
 
 
@@ -41,7 +42,19 @@ def laid_out(
     runs: Sequence[Run], pattern: PathPattern | None, folder: Path
 ) -> tuple[list[Run], Layout]:
     """A pattern is from the opened folder, or from ``folder``, where ``dashboard.yaml`` lies."""
-    added, layout = _by_pattern(runs, pattern, folder) if pattern else _inferred(runs)
+    originals = originals_of([run.path for run in runs if run.is_named_by_path])
+    results = [run for run in runs if run.path not in originals]
+    added, layout = _by_pattern(results, pattern, folder) if pattern else _inferred(results)
+    if originals:
+        doubt = warn(
+            f"The table leaves out {count(len(originals), 'file')} named like a copy of another",
+            "Remove the one that should not count, or move it to a folder of its own.",
+            found=originals,
+        )
+        copies = {run.id for run in runs if run.path in originals}
+        layout = replace(
+            layout, left_out=layout.left_out | copies, problems=(*layout.problems, doubt)
+        )
     return [
         replace(run, settings=added[run.id]) if added.get(run.id) else run for run in runs
     ], layout

@@ -45,9 +45,9 @@ def listed(lineup: Lineup, metrics: Sequence[Metric], asked: Axes) -> View:
 
 
 def matching(lineup: Lineup, entries: Sequence[Entry]) -> Group:
-    """Leave out the runs that a given pattern does not match."""
+    """Leave out the runs that are copies, or that a given pattern does not match."""
     layout = lineup.catalog.layout
-    kept = tuple(entry for entry in entries if entry.id not in layout.unmatched)
+    kept = tuple(entry for entry in entries if entry.id not in layout.left_out)
     if entries and not kept:
         raise InputError(layout.problems[0])
     return kept
