@@ -83,7 +83,7 @@ def report_html(
     """
     censor = Censor.of(requests) if pseudonyms else None
     entries = tuple(entry for request in requests for entry in request.entries)
-    problems = checks(all_problems(catalog, entries), entries)
+    problems = checks(all_problems(catalog, entries, max(each.k for each in requests)), entries)
     template = templates().get_template("report.html")
     return template.render(
         name=catalog.name,

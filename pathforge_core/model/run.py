@@ -132,8 +132,8 @@ class Run(ABC):
         evaluation = self.load()
         return evaluation.labels if evaluation.knows_class_order else ()
 
-    def audit(self, scope: Scope) -> Sequence[Problem]:
-        """Look for ways in which the run scores well for the wrong reason."""
+    def audit(self, scope: Scope, k: int) -> Sequence[Problem]:
+        """Look for ways in which the run scores well for the wrong reason, at cutoff ``k``."""
         return ()
 
     def hits(self, scope: Scope) -> NamedHits | None:

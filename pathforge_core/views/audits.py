@@ -32,7 +32,9 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
 
     def problems() -> list[Block]:
         catalog, asker, entries = request.lineup.catalog, request.lineup.asker, request.entries
-        found = asker.one(all_problems, catalog, entries) if request.is_complete else None
+        found = (
+            asker.one(all_problems, catalog, entries, request.k) if request.is_complete else None
+        )
         return checks(found, entries).blocks
 
     audits = {

@@ -31,7 +31,7 @@ def about_selection(request: Request) -> Iterator[Block]:
     found = [
         (entry, problem)
         for entry in readings.clear(request.selected)
-        for problem in (*audit(entry), *entry.card.problems)
+        for problem in (*audit(entry, request.k), *entry.card.problems)
         if problem.severity != "note" or not entry.card.scored
     ]
     yield from once_each(found, len(request.selected))

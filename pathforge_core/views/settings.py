@@ -12,7 +12,7 @@ from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Row, Table, Text, caution
 
-#: The largest of several effects is called so only if it rests on this many pairs of runs.
+#: An effect can be called the largest only if it rests on this many pairs of runs.
 _ENOUGH_PAIRS = 4
 _MOST_VALUES = 60
 
@@ -33,16 +33,28 @@ def effects(request: Request) -> Iterator[Block]:
 def _headline(table: pd.DataFrame, heading: str) -> str:
     if table.empty:
         return "No two runs differ in just one setting, so no effect can be measured."
-    top = table.iloc[0]
-    effect = (
-        f"{top['value']} instead of {top['against']} changes {heading} by {top['effect']:+.3f}, "
-        f"over {count(top['pairs'], 'pair')} of runs"
-    )
-    if top["pairs"] < _ENOUGH_PAIRS:
-        return f"Too few pairs to say which setting matters. In {top['setting']}, {effect}."
+    is_solid = table["pairs"] >= _ENOUGH_PAIRS
+    largest = table.iloc[0]
+    if not is_solid.any():
+        effect = f"In {largest['setting']}, {_effect(largest, heading)}."
+        return f"Too few pairs to say which setting matters. {effect}"
+    top = table[is_solid].iloc[0]
     if table["setting"].nunique() == 1:
-        return f"Only {top['setting']} can be measured: {effect}."
-    return f"{top['setting']} matters most: {effect}."
+        said = f"Only {top['setting']} can be measured: {_effect(top, heading)}."
+    else:
+        said = f"{top['setting']} matters most: {_effect(top, heading)}."
+    if is_solid.iloc[0]:
+        return said
+    return (
+        f"{said} In {largest['setting']}, {_effect(largest, heading)}, which is too few to judge."
+    )
+
+
+def _effect(row: pd.Series, heading: str) -> str:
+    return (
+        f"{row['value']} instead of {row['against']} changes {heading} by {row['effect']:+.3f}, "
+        f"over {count(row['pairs'], 'pair')} of runs"
+    )
 
 
 def grid(request: Request) -> Iterator[Block]:

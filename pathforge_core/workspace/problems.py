@@ -10,11 +10,14 @@ from pathforge_core.workspace.entry import Entry
 
 
 @cached
-def all_problems(catalog: Catalog, entries: tuple[Entry, ...]) -> list[Problem]:
-    """List the problems of the project and of these runs, errors first."""
+def all_problems(catalog: Catalog, entries: tuple[Entry, ...], k: int = 0) -> list[Problem]:
+    """List the problems of the project and of these runs, errors first.
+
+    The audits cover the top ``k`` hits, or by default the task's usual number.
+    """
     problems = list(catalog.problems)
     for entry in entries:
-        problems += [*entry.card.problems, *audit(entry)]
+        problems += [*entry.card.problems, *audit(entry, k)]
     cards = {entry.run: entry.card for entry in entries}
     for source, files in catalog.audited:
         problems += source.audit(catalog.location, catalog.runs, files, cards)
@@ -22,9 +25,9 @@ def all_problems(catalog: Catalog, entries: tuple[Entry, ...]) -> list[Problem]:
     return sorted(placed, key=lambda problem: SEVERITIES.index(problem.severity))
 
 
-def audit(entry: Entry) -> Sequence[Problem]:
+def audit(entry: Entry, k: int) -> Sequence[Problem]:
     try:
-        return entry.run.audit(entry.scope) if entry.card.scored else ()
+        return entry.run.audit(entry.scope, k or entry.task.usual_k) if entry.card.scored else ()
     except InputError as error:
         return [error.problem]
 

@@ -94,7 +94,8 @@ class EngineRun(RankedRun):
             samples=fingerprint(evaluation.keys()),
         )
         # Nothing states its exclusion, so a ranking must show a leak by itself.
-        problems = (*problems, *evaluation.problems, *audits.leakage(evaluation, of_others=True))
+        leaks = audits.leakage(evaluation, self.task.usual_k, of_others=True)
+        problems = (*problems, *evaluation.problems, *leaks)
         lengths = evaluation.list_lengths()
         return Scorecard("computed", basis, problems, True, depth=card.depth, list_lengths=lengths)
 

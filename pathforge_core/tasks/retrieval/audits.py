@@ -39,28 +39,38 @@ class SiteShare(NamedTuple):
         return excess > _NOTABLE_EXCESS and excess > _NOTABLE_ERRORS * self.error
 
 
-def problems(evaluation: RetrievalEvaluation) -> Iterator[Problem]:
-    """Audit all of a run's saved hits: for leaks, and on each column that names a site."""
-    depth, columns = evaluation.ranking.depth, evaluation.cohort.table.columns
-    yield from leakage(evaluation)
+def problems(evaluation: RetrievalEvaluation, k: int) -> Iterator[Problem]:
+    """Audit a run's top ``k`` hits: for leaks, and on each column that names a site."""
+    k, columns = min(k, evaluation.retrieved.shape[1]), evaluation.cohort.table.columns
+    yield from leakage(evaluation, k)
     for column in SITE_COLUMNS if isinstance(evaluation.pool, Pool) else ():
-        if column in columns and (share := site_share(evaluation, column, depth)).is_biased:
+        if column in columns and (share := site_share(evaluation, column, k)).is_biased:
             cause = (
-                f"Site bias: {share.observed:.0%} of the hits share the query's {column}, "
-                f"where {share.expected:.0%} would by chance"
+                f"Site bias: {share.observed:.1%} of the top {k} hits share the query's "
+                f"{column}, where {share.expected:.1%} would by chance"
             )
             yield warn(cause, "Try stain normalisation or another encoder, or query across sites.")
 
 
-def leakage(evaluation: RetrievalEvaluation, *, of_others: bool = False) -> Iterator[Problem]:
-    """With ``of_others``, pass over a run whose only leaks are self hits, which never count."""
-    found = leaks(evaluation, evaluation.ranking.depth)
-    if sum(found[of_others:]):
-        cause = (
-            f"Leakage: {sum(found):.1%} of the hits are the query itself ({found.itself:.1%}), its "
-            f"case ({found.same_case:.1%}) or its patient ({found.same_patient:.1%})"
-        )
-        yield warn(cause, "Keep the query's patient out of its search (exclusion_level: patient).")
+def leakage(
+    evaluation: RetrievalEvaluation, k: int, *, of_others: bool = False
+) -> Iterator[Problem]:
+    """Report leaks in the top ``k`` hits; if there are none, those in all the saved hits.
+
+    With ``of_others``, pass over a run whose only leaks are self hits, which never count.
+    """
+    saved = evaluation.retrieved.shape[1]
+    for depth in (min(k, saved), saved):
+        found = leaks(evaluation, depth)
+        if found.same_case or found.same_patient or (found.itself and not of_others):
+            cause = (
+                f"Leakage: {sum(found):.1%} of the top {depth} hits are the query itself "
+                f"({found.itself:.1%}), its case ({found.same_case:.1%}) or its patient "
+                f"({found.same_patient:.1%})"
+            )
+            remedy = "Keep the query's patient out of its search (exclusion_level: patient)."
+            yield warn(cause, remedy)
+            return
 
 
 def leaks(evaluation: RetrievalEvaluation, k: int) -> Leaks:

@@ -68,8 +68,8 @@ class RankedRun(Run):
     def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
         return cast(RetrievalEvaluation, super().evaluate(scope))
 
-    def audit(self, scope: Scope) -> Sequence[Problem]:
-        return _audit(self, scope)
+    def audit(self, scope: Scope, k: int) -> Sequence[Problem]:
+        return _audit(self, scope, k)
 
     def hits(self, scope: Scope) -> NamedHits:
         with self.owning():
@@ -143,5 +143,5 @@ def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
 
 
 @cached
-def _audit(run: RankedRun, scope: Scope) -> list[Problem]:
-    return [run.own(problem) for problem in audits.problems(run.evaluate(scope))]
+def _audit(run: RankedRun, scope: Scope, k: int) -> list[Problem]:
+    return [run.own(problem) for problem in audits.problems(run.evaluate(scope), k)]
