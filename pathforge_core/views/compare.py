@@ -80,8 +80,9 @@ def compare(request: Request) -> Iterator[Block]:
     meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
     meaning = meaning if judge.plan else cautions.explained(ordered, metric)
     shown = _Comparison(request, paired, metric)
+    side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
     parts = {
-        "side": Part("Side by side", SideBySide(request, paired, metric).blocks, is_reported=True),
+        "side": Part("Side by side", side.blocks, is_reported=True),
         "metrics": Part("Metrics", shown.metrics, is_reported=True),
     }
     if "curves" in task.parts:
@@ -134,6 +135,17 @@ class _Comparison:
     paired: Group
     metric: Metric
 
+    def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
+        """Test the runs by every usual metric, and say why by some they cannot be."""
+        tables, lacks = {}, dict[str, Problem]()
+        for metric in self.request.task.companions(self.metric):
+            if metric.of_verdicts or not self.request.judge.plan:
+                try:
+                    tables[metric] = estimates(self.paired, metric, self.paired[0])
+                except InputError as error:
+                    lacks.setdefault(error.problem.remedy, error.problem)
+        return tables, list(lacks.values())
+
     def metrics(self) -> Iterator[Block]:
         paired, task = self.paired, self.request.task
         settings = side_by_side.differing_settings(paired)
@@ -143,15 +155,9 @@ class _Comparison:
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:
             yield Text("These runs have the same settings, but for their names.")
-        tables, lacks = {}, dict[str, Problem]()
-        for metric in task.companions(self.metric):
-            if metric.of_verdicts or not self.request.judge.plan:
-                try:
-                    tables[metric] = estimates(paired, metric, paired[0])
-                except InputError as error:
-                    lacks.setdefault(error.problem.remedy, error.problem)
+        tables, lacks = self.estimates()
         yield Table(_comparison_sheet(tables), rows=100)
-        yield from (note(each.cause, each.remedy) for each in lacks.values())
+        yield from (note(each.cause, each.remedy) for each in lacks)
         for metric in list(tables)[1:]:
             if metric.lenient:
                 yield from cautions.list_lengths(paired, metric)

@@ -1,7 +1,7 @@
 """A few runs side by side: a column for each, and every row on one scale."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -19,7 +19,7 @@ from pathforge_core.views.grid import Cell, Grid, Line, Mark, Shade
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import DASH, Sheet
 from pathforge_core.views.verdict import interval_text, p_text
-from pathforge_core.views.view import Block, Table, Text
+from pathforge_core.views.view import Block, Download, Text
 
 _MOST_SETTINGS = 6
 _MOST_LABELS = 8
@@ -33,6 +33,8 @@ class SideBySide:
     request: Request
     paired: Group
     metric: Metric
+    #: Gives every metric with its interval, difference and p.
+    every_figure: Callable[[], Sheet]
 
     def blocks(self) -> Iterator[Block]:
         request, paired = self.request, self.paired
@@ -54,9 +56,7 @@ class SideBySide:
             *self._answers(cards),
         ]
         yield Grid("side", [Cell(), *head], lines)
-        titles = {"metric": "Metric"} | {entry.id: entry.name for entry in paired}
-        frame = values.assign(metric=[metric.full_heading for metric in values.index])
-        yield Table(Sheet.of("side_by_side", frame, titles), rows=0)
+        yield Download("side_by_side", self.every_figure)
         remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
         yield Text(cautions.explained(paired, *remarked))
         yield Text("The other tabs have every metric's and label's interval.", "hint")

@@ -78,6 +78,13 @@ class Table(NamedTuple):
         return self.key or self.sheet.name
 
 
+class Download(NamedTuple):
+    """A table that is not shown, and is computed only if someone asks for the file."""
+
+    name: str
+    sheet: Callable[[], Sheet]
+
+
 class Chart(NamedTuple):
     name: str
     figure: "go.Figure"
@@ -202,7 +209,7 @@ class Parts(NamedTuple):
 
 
 Block: TypeAlias = (
-    (Text | Problem | Cautions | Problems | Link | Table | Grid | Chart | Records)
+    (Text | Problem | Cautions | Problems | Link | Table | Download | Grid | Chart | Records)
     | (Gallery | Closeup | Photo)
     | (Pick[Any] | Picks | Search | Pager | Slot | Row | Columns | Parts)
 )

@@ -1,6 +1,7 @@
 """The one download control, under every table and figure."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -12,7 +13,9 @@ from pathforge_core.views.sheet import Sheet
 from pathforge_dashboard.widgets import browser_parts, text, visit
 
 
-def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None:
+def control(
+    name: str, sheet: Sheet | Callable[[], Sheet] | None = None, figure_key: str = ""
+) -> None:
     """Offer a sheet in every format, and the figure that has this key as a picture."""
     kind = "figure" if figure_key else "table"
     with st.container(key=f"under_{kind}_{name}", horizontal_alignment="right"):
@@ -33,6 +36,7 @@ def control(name: str, sheet: Sheet | None = None, figure_key: str = "") -> None
             browser_parts.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": stem})
         if not sheet:
             return
+        sheet = sheet() if callable(sheet) else sheet
         with st.container(horizontal=True, gap="xsmall"):
             for form in FORMATS.values():
                 try:

@@ -17,6 +17,7 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
+    Download,
     Link,
     Pager,
     Parts,
@@ -77,6 +78,8 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
     match block:
         case Sheet() if len(block.frame):
             downloads.control(block.name, block)
+        case Download(name, sheet):
+            downloads.control(name, sheet)
         case Chart():
             show.chart(block)
         case Link():

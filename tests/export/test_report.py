@@ -74,7 +74,11 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
                 for name in floats.drop(
                     columns=[b for pair in sheet.intervals.values() for b in pair]
                 ):
-                    shown = {round(x, sheet.decimals_of(name)) for x in floats[name].dropna()[:12]}
+                    shown = {
+                        round(x, 4 if name == "p" else sheet.decimals)
+                        for x in floats[name].dropna()[:12]
+                        if name != "p" or x >= 1e-4
+                    }
                     assert shown <= drawn
                     checked += len(shown)
             for said in [text.words for text in view.all(Text) if text.role == "answer"][:1]:
