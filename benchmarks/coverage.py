@@ -98,7 +98,7 @@ def lines(cohort: Cohort, where: str, rng: np.random.Generator) -> Iterator[Line
         yield own.line(f"{name}; {where}", cohort.ordinary)
         yield difference.line(f"difference in {name}; {where}", cohort.ordinary)
         batches = _batches(_sides(cohort, equals, kind), design, kind.average, rng)
-        rate = np.mean([each.p < 0.05 for _, found in batches for each in found])
+        rate = float(np.mean([each.p < 0.05 for _, found in batches for each in found]))
         yield _line(
             f"Paired test on equal runs, {name}; {where}", f"{rate:.1%}", "≤ 7%", rate <= 0.07
         )

@@ -71,14 +71,14 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[Rates, Rates]:
         scores = gaps[:, None] * _TRUTH + noise
         runs = [metric.measure(binary_forecast(_TRUTH, each)) for each in scores]
         drawn = Resampled.of(runs, design, metric.average, rng)
-        is_significant = drawn.difference(0, 1).p < 0.05
+        is_significant = bool(drawn.difference(0, 1).p < 0.05)
         ours.append((not drawn.ties(with_worse)[0], not drawn.ties(equals).all(), is_significant))
         values, draws = drawn.values, _plain_draws(scores, rng)
         plain.append(
             (
                 0 not in _plain_ties(values, draws, with_worse),
                 _plain_ties(values, draws, equals) != equals,
-                np.prod(np.percentile(draws[:, 0] - draws[:, 1], [2.5, 97.5])) > 0,
+                bool(np.prod(np.percentile(draws[:, 0] - draws[:, 1], [2.5, 97.5])) > 0),
             )
         )
     return Rates(*np.mean(ours, axis=0)), Rates(*np.mean(plain, axis=0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pathforge_core.comparison.groups import Group, differences
+from pathforge_core.comparison.groups import Group, aspect_titles, differences
 from pathforge_core.model import settings
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
@@ -22,7 +22,7 @@ from pathforge_core.workspace.entry import Entry
 
 SEED = 0
 #: What runs must agree on to be paired at all.
-UNBRIDGEABLE = {"level": "aggregation level", "label_column": "label column"}
+_UNBRIDGEABLE = ("level", "label_column")
 SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
 APART = "It stands apart, on its own samples. The table sets folds and cohorts side by side."
 #: A run on this many of another's samples, and on no others, is on a part that was meant.
@@ -126,8 +126,8 @@ def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Prob
         try:
             _with_samples(entry)
             aspects = differences([*kept[:1], entry])
-            if apart := [title for aspect, title in UNBRIDGEABLE.items() if aspect in aspects]:
-                raise refuse(f"Its {' and '.join(apart)} differs", _LEFT_OUT)
+            if apart := [aspect for aspect in aspects if aspect in _UNBRIDGEABLE]:
+                raise refuse(f"Its {aspect_titles(entry.task, apart)} differs", _LEFT_OUT)
             narrowed = common.with_run(entry)
             variant = entry.evaluate().outcomes(metric).variant
             if kept and variant != wanted:

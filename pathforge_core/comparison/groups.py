@@ -5,6 +5,8 @@ from typing import Literal
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scorecard import Basis
+from pathforge_core.model.task import Task
+from pathforge_core.model.text import plural
 from pathforge_core.workspace.entry import Entry
 
 Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
@@ -74,6 +76,19 @@ def ranked(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
 def differences(entries: Sequence[Entry]) -> list[Aspect]:
     """List what the runs were not measured alike on."""
     return _differing([entry.card.basis for entry in entries])
+
+
+def aspect_titles(task: Task, aspects: Sequence[Aspect]) -> str:
+    """Write ``queries, exclusion level``."""
+    titles = {
+        "level": "aggregation level",
+        "label_column": "label column",
+        "exclusion": "exclusion level",
+        "samples": plural(task.sample),
+        "references": "reference pool",
+        "experiment": "experiment",
+    }
+    return ", ".join(titles[aspect] for aspect in aspects)
 
 
 def group_letter(position: int) -> str:

@@ -38,7 +38,7 @@ def label_estimates(entry: Entry, metric: Metric) -> pd.DataFrame:
 
     It has no row where the run lists no samples.
     """
-    if not (entry.card.scored and entry.run.lists_samples):
+    if not entry.lists_samples:
         return pd.DataFrame(columns=["low", "high", "units", "unit"], dtype=float).assign(label="")
     aligned = align((entry,))
     units = aligned.design.units_per_label(len(aligned.labels))

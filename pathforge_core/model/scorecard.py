@@ -68,6 +68,8 @@ class Scorecard:
     #: The length of the longest list of hits, and how many queries have 0, 1, 2, ... hits.
     depth: int = 0
     list_lengths: tuple[int, ...] = ()
+    #: What one sample is, such as a slide or a patient, where a classifier's file shows that.
+    level: str = ""
     reading: Reading = field(default_factory=Reading)
     #: The values of the run's own columns to slice by.
     groupings: Mapping[str, list[str]] = field(default_factory=dict)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pathforge_core.comparison.alignment import UNBRIDGEABLE, Aligned, align
-from pathforge_core.comparison.groups import Aspect, Group, differences
+from pathforge_core.comparison.alignment import Aligned, align
+from pathforge_core.comparison.groups import Aspect, Group, aspect_titles, differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
@@ -27,9 +27,7 @@ INTERVALS = (
 
 def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
     """Begin a sentence on what runs were not measured alike on."""
-    titles = UNBRIDGEABLE | {"exclusion": "exclusion level", "references": "reference pool"}
-    titles |= {"experiment": "experiment"}
-    return f"These runs differ in {', '.join(titles.get(a, plural(task.sample)) for a in aspects)}"
+    return f"These runs differ in {aspect_titles(task, aspects)}"
 
 
 def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
@@ -94,7 +92,7 @@ def moved(aligned: Aligned, noun: str) -> str:
 def resampling(paired: Group) -> list[Problem]:
     """Say what intervals rest on, as notes."""
     aligned, task = align(paired), paired[0].task
-    notes = [caution(_units(aligned, task.sample), "note")]
+    notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
     if lone := aligned.lone_labels():
         cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
         remedy = f"Such a {task.label} has no interval of its own, and widens macro intervals."
@@ -107,6 +105,8 @@ def _units(aligned: Aligned, noun: str) -> str:
     if not aligned.design.can_vary:
         source = "" if aligned.unit == "sample" else f", of one {aligned.unit}"
         return f"Only {everything}{source}: no interval exists."
+    if aligned.unit == noun == "patient":
+        return f"{everything}; intervals resample them."
     if aligned.unit == "sample":
         return f"{everything}; intervals resample them, as no patient or case is known."
     parts = ", ".join(

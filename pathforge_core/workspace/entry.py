@@ -32,6 +32,16 @@ class Entry:
     def task(self) -> Task:
         return self.run.task
 
+    @property
+    def sample_noun(self) -> str:
+        """What the scored samples are called: by their level, where that is known."""
+        return self.card.level or self.task.sample
+
+    @property
+    def lists_samples(self) -> bool:
+        """Whether each sample's result is known, and not only saved figures."""
+        return self.card.scored and self.run.lists_samples
+
     def settled(self) -> Self:
         """Wait for the run to be scored."""
         return self if self.card.is_final else replace(self, card=self.run.scorecard(self.scope))

@@ -57,6 +57,12 @@ class Family(NamedTuple):
                 return len(union.truth), *drawn.difference(1, 0)
         return None, math.nan, math.nan, math.nan
 
+    def size(self) -> tuple[int, int, int]:
+        """Return the number of cells, and the runs and the samples of the fullest one."""
+        fullest = max(self.cells.values(), key=len)
+        samples = sum(member.entry.card.basis.sample_count or 0 for member in fullest)
+        return len(self.cells), len(fullest), samples
+
     def _groups(self) -> tuple[Group, ...]:
         return tuple(tuple(member.entry for member in each) for each in self.cells.values())
 
@@ -71,7 +77,7 @@ def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
         firsts = {min(cells[row], key=lambda member: member.samples).entry: row for row in rows}
         for group in comparable_groups(list(firsts)):
             found.append(Family({firsts[entry]: cells[firsts[entry]] for entry in group}))
-    return sorted(found, key=lambda each: (-len(each.cells), -max(map(len, each.cells.values()))))
+    return sorted(found, key=Family.size, reverse=True)
 
 
 def _signature(members: Sequence[Member], metric: Metric) -> Hashable:
@@ -82,7 +88,7 @@ def _signature(members: Sequence[Member], metric: Metric) -> Hashable:
 
 
 def _lists_samples(entries: Sequence[Entry]) -> bool:
-    return all(entry.card.scored and entry.run.lists_samples for entry in entries)
+    return all(entry.lists_samples for entry in entries)
 
 
 @cached

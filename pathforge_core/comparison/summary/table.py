@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,12 @@ from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import Estimates, Family, families
+from pathforge_core.comparison.summary.exclusions import (
+    TRAINING,
+    Exclusion,
+    exclusion,
+    training_columns,
+)
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -31,6 +37,16 @@ _TYPES = {
 }
 
 
+class ColumnSize(NamedTuple):
+    """What a column's compared cells were scored on."""
+
+    samples: int
+    #: What those are, such as slides.
+    noun: str
+    #: How many patients, cases or lone samples they belong to.
+    units: Mapping[str, int]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Summary:
     #: With the rows in the order of their mean rank by the first metric.
@@ -41,8 +57,9 @@ class Summary:
     cells: pd.DataFrame
     #: One row a member and metric. Columns: row, column, metric, repeat, run, value.
     values: pd.DataFrame
-    #: How many patients, cases or samples each column's compared cells hold.
-    units: dict[str, Mapping[str, int]]
+    sizes: dict[str, ColumnSize]
+    #: Why cells are not compared, in a few words for each reason.
+    exclusions: list[str]
     problems: list[Problem]
     #: The runs that could not be read, which may lack the settings for a place in the table.
     unreadable: list[Entry]
@@ -55,14 +72,15 @@ class Summary:
         return self.cells[self.cells["metric"] == metric.key]
 
     def ranked_columns(self) -> list[str]:
-        return _shared_columns(self.of(self.metrics[0]))
+        return list(_ranked_cells(self.of(self.metrics[0]))["column"].unique())
 
 
 @dataclass(slots=True)
 class _Findings:
     cells: list[dict[str, Any]] = field(default_factory=list)
     values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
-    units: dict[str, Mapping[str, int]] = field(default_factory=dict)
+    sizes: dict[str, ColumnSize] = field(default_factory=dict)
+    exclusions: dict[str, None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -106,7 +124,8 @@ def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Al
         present,
         cells.reset_index(drop=True),
         values,
-        found.units,
+        found.sizes,
+        list(found.exclusions),
         list(dict.fromkeys(problems)),
         [entry for entry in entries if entry.card.status == "unreadable"],
     )
@@ -120,8 +139,12 @@ def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
 def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
     cells = {row: own for row in grid.rows if (own := valued(grid, (row, column), metric))}
     most = max(map(len, cells.values()), default=0)
-    for position, family in enumerate(families(cells, metric)):
-        is_contest = position == 0 and len(family.cells) > 1
+    alike, is_training = families(cells, metric), column in training_columns(grid.columns)
+    if is_training:
+        _exclude(found, f"The column {column}", TRAINING)
+    for position, family in enumerate(alike):
+        is_contest = position == 0 and len(family.cells) > 1 and not is_training
+        is_compared = is_contest or (len(cells) == 1 and not is_training)
         values = [[each.entry.value(metric) for each in own] for own in family.cells.values()]
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
         estimates = _estimates(found, family, column, metric)
@@ -134,21 +157,31 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
                 | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
                 | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
                 | {"tied_with_best": is_tied if is_contest else None}
-                | {"fewer_runs": len(members) < most, "compared": is_contest or len(cells) == 1}
+                | {"fewer_runs": len(members) < most, "compared": is_compared}
             )
             found.values += [
                 (row, column, metric.key, member.repeat, member.entry.id, value)
                 for member, value in zip(members, values[at], strict=True)
             ]
+            if not is_compared and not is_training:
+                other_row, other = next(iter(alike[0 if position else 1].cells.items()))
+                where = row if column == ALL else f"{row} on {column}"
+                _exclude(found, where, exclusion(members, other, other_row, metric))
             if len({member.entry.result(metric).variant for member in members}) > 1:
                 cause = f"{other_variant(metric)} of a cell"
                 found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
 
+def _exclude(found: _Findings, what: str, reason: Exclusion) -> None:
+    found.exclusions[reason.brief] = None
+    found.problems.append(warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy))
+
+
 def _estimates(found: _Findings, family: Family, column: str, metric: Metric) -> Estimates:
     estimates = family.estimates(metric)
-    if estimates.units:
-        found.units.setdefault(column, estimates.units)
+    if estimates.samples:
+        noun = next(iter(family.cells.values()))[0].entry.sample_noun
+        found.sizes.setdefault(column, ColumnSize(estimates.samples, noun, estimates.units))
     found.problems += (replace(p, cause=p.cause + _in(column, p)) for p in estimates.problems)
     return estimates
 
@@ -170,16 +203,23 @@ def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
         )
 
 
-def _shared_columns(cells: pd.DataFrame) -> list[str]:
-    """Return the columns that all rows have, of the rows that are compared anywhere."""
-    ranked = cells[cells["row"].isin(cells.loc[cells["compared"], "row"])]
-    sizes = ranked.groupby("column", sort=False).size()
-    return list(sizes.index[(sizes == ranked["row"].nunique()) & (sizes > 1)])
+def _ranked_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells of one metric that count in the mean rank.
+
+    The columns are those that hold a comparison and that all rows have, of the rows that are
+    compared anywhere. A row that is not compared in one of them gets no rank: to drop the column
+    instead would let one unfinished run change the ranks of all.
+    """
+    rivals = cells[cells["row"].isin(cells.loc[cells["compared"], "row"])]
+    by_column = rivals.groupby("column")["compared"]
+    is_shared = by_column.transform("size") == rivals["row"].nunique()
+    shared = rivals[is_shared & (by_column.transform("sum") > 1)]
+    ranked = shared[~shared["row"].isin(shared.loc[~shared["compared"], "row"])]
+    return ranked if ranked["row"].nunique() > 1 else ranked.head(0)
 
 
 def _mean_ranks(cells: pd.DataFrame, metric: Metric) -> pd.Series:
-    is_ranked = cells["row"].isin(cells.loc[cells["compared"], "row"])
-    own = cells[is_ranked & cells["column"].isin(_shared_columns(cells))]
+    own = _ranked_cells(cells)
     ranks = own["mean"].round(12).groupby(own["column"]).rank(ascending=metric.sign < 0)
     return ranks.groupby(own["row"]).mean()
 
@@ -189,7 +229,3 @@ def _marked(cells: pd.DataFrame) -> Iterator[Problem]:
     if short := list(dict.fromkeys(places[cells["fewer_runs"]])):
         cause = f"Fewer runs than in the rest of the column: {count(len(short), 'cell')}"
         yield warn(cause, "Run the missing folds or seeds.", found=short)
-    if apart := list(dict.fromkeys(places[~cells["compared"] & ~cells["fewer_runs"]])):
-        cause = f"Measured unlike the rest of the column, so set apart: {count(len(apart), 'cell')}"
-        remedy = "Cells are compared only on the same samples, fold by fold, searched alike."
-        yield warn(cause, remedy, found=apart)

@@ -22,6 +22,7 @@ from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.joining import LabelSource, joined
+from pathforge_core.tasks.classification.levels import level_of
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
@@ -73,6 +74,7 @@ class PredictingRun(Run):
         card = Scorecard(
             "computed",
             problems=(*self.problems, *evaluation.problems),
+            level=level_of(evaluation, evaluation.reading),
             reading=evaluation.reading,
             groupings=evaluation.samples.table.groupings(),
         )

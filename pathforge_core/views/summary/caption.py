@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.table import Summary
+from pathforge_core.comparison.summary.table import ColumnSize, Summary, valued
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scope import Pairs, spelled
 from pathforge_core.model.settings import is_fold, is_repeat
@@ -20,7 +20,7 @@ def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
     return sentences(
         f"Mean ± sample SD (n − 1) over {over}." if over else "Each cell is one run.",
         *(_definition(found, metric) for metric in found.metrics),
-        "; ".join(_sizes(found)) + "." if found.units else "",
+        "; ".join(_sizes(found)) + "." if found.sizes else "",
         limits and f"Only {spelled(limits)}.",
         _intervals(found, has_repeats=bool(over)),
         cells["best"].any() and f"{best}: the best of its column.",
@@ -30,9 +30,10 @@ def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
         + ".",
         len(found.grid.columns) > 1
         and ranked
-        and f"Mean rank: over the {count(ranked, 'column')} that every row has.",
+        and f"Mean rank: over the {count(ranked, 'column')} in which all ranked rows are compared.",
         cells["fewer_runs"].any() and f"{FEWER} Fewer runs than the rest of its column.",
-        not cells["compared"].all() and f"{APART} Not measured as the rest, and not compared.",
+        not cells["compared"].all()
+        and f"{APART} Not compared or ranked, as it {' or '.join(found.exclusions)}.",
     )
 
 
@@ -41,10 +42,11 @@ def averaged_over(found: Summary) -> str:
     if (sizes := found.cells["n"]).max() == 1:
         return ""
     parts = []
+    averaged = [valued(found.grid, at, each) for at in found.grid.cells for each in found.metrics]
     for name in found.grid.axes.over:
         values = [
             {member.settings[name] for member in members if name in member.settings}
-            for members in found.grid.cells.values()
+            for members in averaged
         ]
         if (most := max(map(len, values))) > 1:
             value, least = min(set[str]().union(*values)), min(map(len, filter(None, values)))
@@ -61,7 +63,8 @@ def _span(least: int, most: int) -> str:
 
 
 def _definition(found: Summary, metric: Metric) -> str:
-    remarks = {member.entry.result(metric).remark for member in found.grid.members()}
+    members = (member for at in found.grid.cells for member in valued(found.grid, at, metric))
+    remarks = {member.entry.result(metric).remark for member in members}
     averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
     return sentences(
         metric.explanation,
@@ -72,12 +75,9 @@ def _definition(found: Summary, metric: Metric) -> str:
 
 
 def _sizes(found: Summary) -> Iterator[str]:
-    noun, alike = _noun(found), dict[str, list[str]]()
-    for column, units in found.units.items():
-        size = " and ".join(
-            count(n, noun if kind == "sample" else kind) for kind, n in units.items()
-        )
-        alike.setdefault(size, []).append(column)
+    alike: dict[str, list[str]] = {}
+    for column, column_size in found.sizes.items():
+        alike.setdefault(_size(column_size), []).append(column)
     for size, columns in alike.items():
         yield (
             size
@@ -88,9 +88,9 @@ def _sizes(found: Summary) -> Iterator[str]:
 
 def _intervals(found: Summary, *, has_repeats: bool) -> str:
     if found.cells["low"].isna().all():
-        return "Figures are as they were saved, without intervals." * (not found.units)
-    kinds = dict.fromkeys(kind for units in found.units.values() for kind in units)
-    moved = " or ".join(plural(_noun(found) if kind == "sample" else kind) for kind in kinds)
+        return "Figures are as they were saved, without intervals." * (not found.sizes)
+    kinds = {kind: size.noun for size in found.sizes.values() for kind in size.units}
+    moved = " or ".join(plural(kinds[kind] if kind == "sample" else kind) for kind in kinds)
     said = f"Brackets: 95% interval, from resampling {moved}"
     said += " (no patient is known)" * (list(kinds) == ["sample"])
     repeats = ", each with one weight in all runs; it does not cover the randomness of training"
@@ -99,5 +99,12 @@ def _intervals(found: Summary, *, has_repeats: bool) -> str:
     )
 
 
-def _noun(found: Summary) -> str:
-    return next(found.grid.members()).entry.task.sample
+def _size(size: ColumnSize) -> str:
+    """Write ``314 slides from 160 patients``."""
+    scored = count(size.samples, size.noun)
+    owners = " and ".join(count(n, kind) for kind, n in size.units.items() if kind != "sample")
+    if not owners or owners == scored:
+        return scored
+    if alone := size.units.get("sample"):
+        return f"{scored}, {size.samples - alone:,} of them from {owners}"
+    return f"{scored} from {owners}"

@@ -1,0 +1,99 @@
+"""Why a cell is not compared with the rest of its column."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
+from pathforge_core.comparison.groups import aspect_titles, differences
+from pathforge_core.comparison.summary.members import Member
+from pathforge_core.formats.predictions.roles import words
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.text import count
+
+_TRAINING_WORDS = frozenset(("train", "training", "trn"))
+_HELD_OUT_WORDS = frozenset(("test", "testing", "val", "valid", "validation", "holdout"))
+_SAME_SAMPLES = "Cells are compared only on the same samples, fold by fold."
+
+
+class Exclusion(NamedTuple):
+    #: A few words for the caption, which follow "as it".
+    brief: str
+    #: The whole reason, which names the files.
+    cause: str
+    remedy: str
+
+
+TRAINING = Exclusion(
+    "is of training samples",
+    "its name says that the models were trained on those samples",
+    "If they were not, give the column another name under names in dashboard.yaml.",
+)
+
+
+def training_columns(columns: Sequence[str]) -> list[str]:
+    """Return the columns that are named as training samples, beside others that are not."""
+    named = [
+        column
+        for column in columns
+        if words(column) & _TRAINING_WORDS and not words(column) & _HELD_OUT_WORDS
+    ]
+    return named if len(named) < len(columns) else []
+
+
+def exclusion(
+    cell: Sequence[Member], other: Sequence[Member], other_row: str, metric: Metric
+) -> Exclusion:
+    """Say how ``cell`` differs from the ``other`` one, which it cannot be compared with."""
+    entries = [member.entry for member in (*cell, *other)]
+    if len({entry.lists_samples for entry in entries}) > 1:
+        cause = f"only one of it and {other_row} has a prediction for each sample"
+        return Exclusion("mixes saved and recomputed figures", cause, _SAME_SAMPLES)
+    if found := list(_sample_differences(cell, other, other_row)):
+        briefs, causes = zip(*found, strict=True)
+        remedy = f"{_SAME_SAMPLES} Finish or restore the files."
+        return Exclusion(briefs[0], "; ".join(causes), remedy)
+    if len({entry.result(metric).variant for entry in entries}) > 1:
+        return Exclusion("counts other classes", other_variant(metric), SAME_VARIANT)
+    firsts = [min(members, key=lambda member: member.samples).entry for members in (cell, other)]
+    if aspects := differences(firsts):
+        titles = aspect_titles(entries[0].task, aspects)
+        cause = f"it differs from {other_row} in {titles}"
+        return Exclusion(f"differs in {titles}", cause, "Run them with the same settings.")
+    cause = f"its folds are not repeated as evenly as those of {other_row}"
+    return Exclusion("repeats its folds unevenly", cause, "Run the missing seeds.")
+
+
+def _sample_differences(
+    cell: Sequence[Member], other: Sequence[Member], other_row: str
+) -> Iterator[tuple[str, str]]:
+    own, theirs = ({member.samples: member for member in side} for side in (cell, other))
+    missing = {member.repeat: member for key, member in theirs.items() if key not in own}
+    for member in (member for key, member in own.items() if key not in theirs):
+        path = member.entry.run.path
+        if (partner := missing.pop(member.repeat, None)) is None:
+            yield "has other folds", f"{other_row} has no run on the samples of {path}"
+        else:
+            yield "has other samples", f"{path} {_against(member, partner)}"
+    for repeat, member in missing.items():
+        lack = f"it has no value for {repeat or 'some samples'}"
+        yield "lacks a fold", f"{lack}, which {member.entry.run.path} has"
+
+
+def _against(member: Member, partner: Member) -> str:
+    """Say what one run's samples lack or add, as the rest of a sentence."""
+    noun, path = member.entry.sample_noun, partner.entry.run.path
+    if not member.entry.lists_samples:
+        return f"is on other samples than {path}"
+    own, theirs = member.entry.evaluate(), partner.entry.evaluate()
+    own_ids, their_ids = set(own.samples.ids()), set(theirs.samples.ids())
+    relabelled = len(own_ids & their_ids) - len(set(own.keys()) & set(theirs.keys()))
+    if own.numbering or theirs.numbering:
+        sizes = f"{count(len(own_ids), 'row')} against {len(their_ids):,}"
+        return f"has no ids, and other labels than {path} ({sizes})"
+    counts = {
+        "lacks": len(their_ids - own_ids),
+        "adds": len(own_ids - their_ids),
+        "has another label for": relabelled,
+    }
+    said = " and ".join(f"{verb} {count(size, noun)}" for verb, size in counts.items() if size)
+    return f"{said}, against the {len(their_ids):,} of {path}"
