@@ -63,7 +63,7 @@ def test_marks_and_ranks(tmp_path):
     assert set(found.index[~found["tied_with_best"]].get_level_values("row")) == {"weak"}
     assert ((found["low"] < found["mean"]) & (found["mean"] < found["high"])).all()
     assert "5 folds" in (caption := found["caption"].iloc[0])
-    assert "cptac, tcga: 100 patients each" in caption
+    assert "cptac, tcga: 200 samples from 100 patients each" in caption
 
 
 def test_the_lowest_loss_is_the_best(tmp_path):
@@ -235,7 +235,7 @@ def test_retrieval_runs_have_the_intervals_of_compare(tmp_path):
 def test_python_has_the_same_cells_for_several_metrics(tmp_path):
     trees.write_tree(tmp_path)
     project = open_project(tmp_path)
-    with pytest.warns(UserWarning, match="set apart"):
+    with pytest.warns(UserWarning, match="not compared or ranked: its rows are different cohorts"):
         found = project.summary_table(["auroc", "accuracy"], rows="cohort", columns="method")
     cell = found.set_index(["row", "column", "metric"]).loc[("tcga", "weak", "accuracy")]
     folds = map(pd.read_csv, (tmp_path / "weak" / "tcga").iterdir())

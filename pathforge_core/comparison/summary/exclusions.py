@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.groups import aspect_titles, differences
+from pathforge_core.comparison.summary.arrangement import Arrangement
+from pathforge_core.comparison.summary.cells import Family
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.formats.predictions.roles import words
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.settings import COHORTS
 from pathforge_core.model.text import count
 
 _TRAINING_WORDS = frozenset(("train", "training", "trn"))
@@ -23,24 +26,29 @@ class Exclusion(NamedTuple):
     remedy: str
 
 
-TRAINING = Exclusion(
+_COHORTS_AS_ROWS = Exclusion(
+    "is of another cohort", "its rows are different cohorts", "Make the cohorts the columns."
+)
+_TRAINING = Exclusion(
     "is of training samples",
     "its name says that the models were trained on those samples",
     "If they were not, give the column another name under names in dashboard.yaml.",
 )
 
 
-def training_columns(columns: Sequence[str]) -> list[str]:
-    """Return the columns that are named as training samples, beside others that are not."""
-    named = [
-        column
-        for column in columns
-        if words(column) & _TRAINING_WORDS and not words(column) & _HELD_OUT_WORDS
-    ]
-    return named if len(named) < len(columns) else []
+def column_exclusion(grid: Arrangement, column: str, alike: Sequence[Family]) -> Exclusion | None:
+    """Say why no cell of a column is compared, if there is one reason for all of them."""
+    if _names_training(column) and not all(map(_names_training, grid.columns)):
+        return _TRAINING
+    are_all_apart = len(alike) > 1 and len(alike[0].cells) == 1
+    return _COHORTS_AS_ROWS if are_all_apart and set(grid.axes.rows) & set(COHORTS) else None
 
 
-def exclusion(
+def _names_training(column: str) -> bool:
+    return bool(words(column) & _TRAINING_WORDS) and not words(column) & _HELD_OUT_WORDS
+
+
+def cell_exclusion(
     cell: Sequence[Member], other: Sequence[Member], other_row: str, metric: Metric
 ) -> Exclusion:
     """Say how ``cell`` differs from the ``other`` one, which it cannot be compared with."""

@@ -13,12 +13,7 @@ from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import Estimates, Family, families
-from pathforge_core.comparison.summary.exclusions import (
-    TRAINING,
-    Exclusion,
-    exclusion,
-    training_columns,
-)
+from pathforge_core.comparison.summary.exclusions import Exclusion, cell_exclusion, column_exclusion
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -139,12 +134,12 @@ def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
 def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
     cells = {row: own for row in grid.rows if (own := valued(grid, (row, column), metric))}
     most = max(map(len, cells.values()), default=0)
-    alike, is_training = families(cells, metric), column in training_columns(grid.columns)
-    if is_training:
-        _exclude(found, f"The column {column}", TRAINING)
+    alike = families(cells, metric)
+    if excluded := column_exclusion(grid, column, alike):
+        _exclude(found, f"The column {column}", excluded)
     for position, family in enumerate(alike):
-        is_contest = position == 0 and len(family.cells) > 1 and not is_training
-        is_compared = is_contest or (len(cells) == 1 and not is_training)
+        is_contest = position == 0 and len(family.cells) > 1 and not excluded
+        is_compared = is_contest or (len(cells) == 1 and not excluded)
         values = [[each.entry.value(metric) for each in own] for own in family.cells.values()]
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
         estimates = _estimates(found, family, column, metric)
@@ -163,10 +158,10 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
                 (row, column, metric.key, member.repeat, member.entry.id, value)
                 for member, value in zip(members, values[at], strict=True)
             ]
-            if not is_compared and not is_training:
+            if not is_compared and not excluded:
                 other_row, other = next(iter(alike[0 if position else 1].cells.items()))
                 where = row if column == ALL else f"{row} on {column}"
-                _exclude(found, where, exclusion(members, other, other_row, metric))
+                _exclude(found, where, cell_exclusion(members, other, other_row, metric))
             if len({member.entry.result(metric).variant for member in members}) > 1:
                 cause = f"{other_variant(metric)} of a cell"
                 found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
