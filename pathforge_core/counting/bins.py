@@ -18,10 +18,13 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.runtime.cache import if_known, stored
 from pathforge_core.tasks.plankton.series import Bin
 
-#: What a bin can be marked with. All but the last keep it out of concentrations.
+#: What a bin can be marked with.
 BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"
 NO_ADC, NO_TIMES, NO_WATER = "no .adc", "header without times", "volume out of range"
 DAMAGED, MISFIT, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
+NO_SCORES, FAULTY_CLOCK = "empty score file", "faulty .adc clock"
+#: Any other flag keeps a bin out of concentrations.
+HARMLESS = frozenset((CUT_OFF, FAULTY_CLOCK))
 #: A classifier may pass over this share of a bin's pictures.
 _UNSCORED = 0.01
 
@@ -82,16 +85,27 @@ def water_of(own: Bin, rois: Ints) -> Water:
         return Water(flags=(DAMAGED,))
     if is_old(own.name):
         ml, origin = volume.old_volume(own.name, adc) if adc else (math.nan, "")
-        lack = NO_ADC
+        lack, has_faulty_clock = NO_ADC, False
     else:
-        ml, origin = volume.new_volume(header, adc)
+        ml, origin, has_faulty_clock = volume.new_volume(header, adc)
         lack = NO_TIMES if own.raw.header else NO_FILES
-    flags = [BEADS] * volume.is_bead_run(header) + [FAST] * volume.is_fast_run(header)
-    flags += [NO_WATER if origin else lack] * (not ml > 0)
+    applies = {
+        BEADS: volume.is_bead_run(header),
+        FAST: volume.is_fast_run(header),
+        NO_WATER if origin else lack: not ml > 0,
+        FAULTY_CLOCK: has_faulty_clock,
+        NO_SCORES: not len(rois) and not adc and not _never_triggered(own),
+    }
+    flags = [flag for flag in applies if applies[flag]]
     flags += _misfits(own, adc, rois) if adc else ()
-    if set(flags) - {CUT_OFF}:
+    if not HARMLESS.issuperset(flags):
         return Water(flags=tuple(flags))
     return Water(ml, origin, tuple(flags))
+
+
+def _never_triggered(own: Bin) -> bool:
+    """Say whether the ``.adc`` is there and empty, and no picture says that it was cut off."""
+    return bool(own.raw.adc and not own.raw.adc.size and not (own.raw.roi and own.raw.roi.size))
 
 
 def _misfits(own: Bin, adc: Adc, rois: Ints) -> Iterator[str]:

@@ -212,3 +212,23 @@ def test_an_old_bin_that_lacks_scores_has_no_concentration(tmp_path):
     lines = (f"{at},0,0,0,0,0,0,{at},{at + 1},0,0,{4 * (at > 0)},3,1,0,\n" for at in range(41))
     (tmp_path / f"{name}.adc").write_text("".join(lines))
     assert cli_json("counts", tmp_path)[0]["flags"] == [".adc of the wrong length"]
+
+
+@pytest.mark.parametrize("lost", [("adc", "roi"), ("adc",), ()])
+def test_a_score_file_without_rows_does_not_dilute_the_day(tmp_path, lost):
+    write_bin(tmp_path, FIRST, ml=3)
+    scores = write_bin(tmp_path, SECOND, ml=1)
+    keep_lines(tmp_path / f"{FIRST}.prob.csv", 1)
+    keep_lines(tmp_path / f"{FIRST}.adc", 0)
+    for ending in lost:
+        (tmp_path / f"{FIRST}.{ending}").unlink()
+    (day,) = cli_json("counts", tmp_path, "--per", "day")
+    assert (day["flags"], day["per_ml"]["Beta"]) == (["empty score file"], counted(scores)["Beta"])
+
+
+def test_a_run_without_a_trigger_still_adds_its_water(tmp_path):
+    write_bin(tmp_path, FIRST, 0, ml=3)
+    write_bin(tmp_path, SECOND, ml=1)
+    keep_lines(tmp_path / f"{FIRST}.adc", 0)
+    (day,) = cli_json("counts", tmp_path, "--per", "day")
+    assert (day["flags"], day["volume_ml"]) == ([], 4)

@@ -12,8 +12,8 @@ from pathforge_core.formats.ifcb.names import is_old
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import refuse
 
-#: The columns of the trigger; of x, y, width, height and start byte; and of two times.
-_NEW, _OLD = (0, 13, 14, 15, 16, 17, 22, 23), (0, 9, 10, 11, 12, 13, 7, 8)
+#: The columns of the trigger; of x, y, width, height and start byte; and of three times.
+_NEW, _OLD = (0, 13, 14, 15, 16, 17, 22, 23, 1), (0, 9, 10, 11, 12, 13, 7, 8, 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,10 +24,12 @@ class Adc:
     starts: Ints
     #: Shape (lines, 2). New: seconds run and inhibited so far. Old: trigger open and frame grab.
     times: Floats
+    #: When each trigger fired, in seconds, by a clock of its own.
+    trigger_times: Floats
 
     @property
     def nbytes(self) -> int:
-        return 64 * len(self.starts)
+        return 72 * len(self.starts)
 
     @property
     def sizes(self) -> Ints:
@@ -55,4 +57,4 @@ def read_adc(path: Path) -> Adc:
     if not (abs(cells[:, :6]) < 2**40).all() or not (abs(cells[:, 1:5]) < 2**16).all():
         raise fault
     whole = cells[:, :6].astype(np.int64)
-    return Adc(whole[:, 0], whole[:, 1:5], whole[:, 5], cells[:, 6:])
+    return Adc(whole[:, 0], whole[:, 1:5], whole[:, 5], cells[:, 6:8], cells[:, 8])

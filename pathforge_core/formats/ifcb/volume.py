@@ -12,6 +12,7 @@ import numpy as np
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import unpacked
 from pathforge_core.formats.ifcb.adc import Adc
+from pathforge_core.formats.ifcb.clocks import differ, repaired_times
 from pathforge_core.formats.ifcb.names import time_of
 from pathforge_core.formats.table import parse_number
 
@@ -19,7 +20,6 @@ Origin = Literal["header", "header, checked", "2% rule", "old rule", "summary", 
 
 #: The pump moves 0.25 ml a minute.
 _SECONDS_PER_ML = 240
-_TOLERANCE = 0.02
 _DAY = 86_400
 #: The seconds for which an old instrument is blind after each trigger.
 _BLIND, _BLIND_LATE_IFCB5 = 0.073, 0.05
@@ -41,17 +41,27 @@ def is_fast_run(header: Mapping[str, str]) -> bool:
     return _is_true(header.get("runsamplefast", ""))
 
 
-def new_volume(header: Mapping[str, str], adc: Adc | None) -> tuple[float, Origin]:
-    """A time in the header gives way to the last line's where they are over 2% apart."""
+def new_volume(header: Mapping[str, str], adc: Adc | None) -> tuple[float, Origin, bool]:
+    """Return the millilitres, their origin, and whether the ``.adc`` has a faulty clock.
+
+    A time in the header gives way to the repaired one of the ``.adc`` if they are over 2% apart.
+    """
     times = np.array([parse_number(header.get(key, "")) for key in ("runtime", "inhibittime")])
     if not np.isfinite(times).all():
-        return math.nan, ""
+        return math.nan, "", False
     origin: Origin = "header"
-    if adc and (last := adc.times[-1])[0] > 0 and last[1] >= 0:
-        are_apart = abs(times - last) > _TOLERANCE * last
-        times = np.where(are_apart, last, times)
-        origin = "2% rule" if are_apart.any() else "header, checked"
-    return float(times[0] - times[1]) / _SECONDS_PER_ML, origin
+    is_faulty = False
+    if adc and len(adc.times) > 1:
+        repaired = repaired_times(adc, times[0])
+        is_known = np.isfinite(repaired)
+        is_off = differ(np.where(is_known, repaired, times), adc.times[-1])
+        is_replaced = is_known & differ(times, repaired)
+        times, is_faulty = np.where(is_replaced, repaired, times), bool(is_off.any())
+        if is_replaced.any():
+            origin = "2% rule"
+        elif (is_known | ~is_off).all():
+            origin = "header, checked"
+    return float(times[0] - times[1]) / _SECONDS_PER_ML, origin, is_faulty
 
 
 def old_volume(name: str, adc: Adc) -> tuple[float, Origin]:

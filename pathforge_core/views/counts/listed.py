@@ -31,7 +31,10 @@ _REMEDIES = {
     bins.NO_FILES: "Put each .hdr beside the scores, or give --raw-dir.",
     bins.NO_ADC: "An old bin's volume is in its .adc. Put it beside the scores, or give --raw-dir.",
     bins.MISFIT: "Its lines with a picture are not the scored particles: one file is cut off.",
+    bins.NO_SCORES: "Classify the bin again. If it truly has no particle, its .adc will show that.",
+    bins.FAULTY_CLOCK: "The volume is from the header, or from the repaired clock if they differ.",
 }
+_FATES = {bins.CUT_OFF: "Pictures are missing", bins.FAULTY_CLOCK: "The concentration is kept"}
 _CLASSES_IN_A_TERMINAL = 5
 
 
@@ -87,7 +90,7 @@ def doubts(season: Season) -> Iterator[Problem]:
         for flag in water.flags:
             flagged.setdefault(flag, []).append(name)
     for flag, names in flagged.items():
-        fate = "Pictures are missing" if flag == bins.CUT_OFF else "Counts only, no concentration"
+        fate = _FATES.get(flag, "Counts only, no concentration")
         cause = f"{fate} in {count(len(names), 'bin')}: {flag}"
         yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
     yield from season.problems
