@@ -481,3 +481,55 @@ def test_a_bad_array_of_scores_is_named_with_its_fault(tmp_path, logits, said):
         np.save(tmp_path / "logits.npy", logits)
     message = cli("classify", tmp_path, exit_code=1).stderr
     assert (said in message, "labels.npy" in message) == (True, False)
+
+
+FIVE = Model("ash", "elm", "fir", "oak", "yew")
+FIRST_RANKS = {
+    "underscore": ("pred", "prob", "pred_{}", "prob_{}"),
+    "run together": ("Pred", "Score", "Pred{}", "Score{}"),
+    "top": ("prediction", "confidence", "top{}_prediction", "top{}_confidence"),
+    "other words": ("pred_label", "confidence", "top_{}_class", "top_{}_prob"),
+    "label": ("label", "score", "label_{}", "score_{}"),
+    "numbered apart": ("top1", "top1_prob", "pred_{}", "prob_{}"),
+}
+
+
+def ranked(names, depth):
+    columns = FIVE.ranks("label {}", "score {}", depth).values()
+    return {"true_label": FIVE.truth, **dict(zip(names, columns, strict=False))}
+
+
+@pytest.mark.parametrize("depth", [2, 3, 5])
+@pytest.mark.parametrize("spelling", FIRST_RANKS)
+def test_a_first_rank_needs_no_number(tmp_path, spelling, depth):
+    label, score, *later = FIRST_RANKS[spelling]
+    names = [label, score, *(name.format(rank) for rank in range(2, depth + 1) for name in later)]
+    record, _ = read(write(tmp_path, ranked(names, depth)))
+    assert_right(record, FIVE.figures(has_scores=depth == 5))
+    assert depth == 5 or record["read_as"]["confidence"] == [score]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "pred prob pred.1 prob.1 pred.2 prob.2",
+        "pred prob pred_2nd prob_2nd pred_3rd prob_3rd",
+        "pred prob 2nd_pred 2nd_prob",
+        "pred prob second_pred second_prob",
+        "pred prob pred_2 - pred_3 -",
+        "pred prob - prob_2 - prob_3",
+        "pred prob pred_2",
+    ],
+)
+def test_other_spellings_of_later_ranks_leave_the_first_its_place(tmp_path, names):
+    columns = ranked(names.split(), 3)
+    columns.pop("-", None)
+    record, _ = read(write(tmp_path, columns))
+    assert_right(record, FIVE.figures(has_scores=False))
+    assert record["read_as"]["confidence"] == ["prob"]
+
+
+def test_a_second_rank_never_stands_in_for_the_first(tmp_path):
+    file = write(tmp_path, ranked(["winner", "prob", "pred_2", "prob_2", "pred_3", "prob_3"], 3))
+    assert "--prediction-column" in cli("classify", file, exit_code=1).stderr
+    assert_right(read(file, "--prediction-column", "winner")[0], FIVE.figures(has_scores=False))

@@ -1,4 +1,7 @@
-"""Tables whose numbered columns are ranks, not classes: ``pred_1, prob_1, pred_2, prob_2``."""
+"""Tables whose numbered columns are ranks, not classes: ``pred_1, prob_1, pred_2, prob_2``.
+
+The first rank may have no number, as in ``pred, prob, pred_2, prob_2``.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,12 +11,14 @@ from itertools import pairwise
 import numpy as np
 
 from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Column
+from pathforge_core.formats.predictions.column import Column, without
 from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.model.arrays import Floats
+from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import Categories
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,5})(\D*)", re.DOTALL)
+_ORDINAL_ENDING = re.compile(r"(?<=[0-9])(st|nd|rd|th)(?![a-z])")
 
 Family = dict[int, Column]
 
@@ -42,36 +47,91 @@ class Ranks:
 def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | None:
     """Know ranks by their values: in each row the scores only fall, and no label comes twice."""
     scores = _families(columns, lambda column: column.has_fractions)
-    falling = [family for family in scores if _falls(family)]
+    falling = [family for family in scores if _falls(list(family.values()))]
+    has_scores = any(len(family) > 1 for family in scores)
     for labels in _families(columns, lambda column: not column.has_fractions):
         own = next((family for family in falling if family.keys() == labels.keys()), {})
         first = labels[min(labels)]
         is_named = roles.names_prediction(first.name) and first.repeats
-        if (own or (is_named and not scores and _is_telling(first))) and _never_repeats(labels):
-            return Ranks(list(labels.values()), list(own.values()))
+        is_possible = own or (
+            is_named and len(labels) > 1 and not has_scores and _is_telling(first)
+        )
+        if not (is_possible and _never_repeats(list(labels.values()))):
+            continue
+        if ranks := _from_first_rank(labels, own, columns, prediction):
+            return ranks
     for family in falling:
         first = family[min(family)]
-        if prediction and roles.names_score(first.name) and _is_unrelated(prediction, first):
-            return Ranks([prediction], list(family.values()))
+        is_possible = len(family) > 1 and roles.names_score(first.name)
+        if is_possible and prediction and _is_unrelated(prediction, first):
+            top = _top_score(family, columns)
+            return Ranks([prediction], [top, *family.values()] if top else list(family.values()))
+    return None
+
+
+def _from_first_rank(
+    labels: Family, scores: Family, columns: Sequence[Column], prediction: Column | None
+) -> Ranks | None:
+    """Put a first rank that is named unlike the others in front. Never let a later one stand in."""
+    first, top_label = labels[min(labels)], _top_label(labels, columns)
+    top_score = _top_score(scores, columns) if scores else None
+    if top_label and top_score:
+        return Ranks([top_label, *labels.values()], [top_score, *scores.values()])
+    if len(labels) == 1:
+        return None
+    if min(labels) <= 1 or prediction is first:
+        is_second = top_label and roles.names_prediction(top_label.name) and not scores
+        return None if is_second else Ranks(list(labels.values()), list(scores.values()))
+    if top_label := top_label or prediction:
+        # Without numbered scores, the table reads as any other that has a prediction.
+        return Ranks([top_label], [top_score] if top_score else []) if scores else None
+    raise refuse(
+        f"The ranks start at {first.name}, and it is unclear which column is the first rank",
+        "Name it with --prediction-column.",
+    )
+
+
+def _top_label(labels: Family, columns: Sequence[Column]) -> Column | None:
+    """Find a column of the same classes whose label is at none of these ranks, in any row."""
+    first, later = labels[min(labels)], list(labels.values())
+    named = [column for column in columns if roles.names_prediction(column.name)]
+    alike = [column for column in columns if column.words and column.words < first.words]
+    candidates = (column for column in without([*named, *alike], later) if column.could_label)
+    classes = _coded(later).names
+    fitting = (column for column in candidates if column.speaks_of(classes))
+    return next((column for column in fitting if _never_repeats([column, *later])), None)
+
+
+def _top_score(scores: Family, columns: Sequence[Column]) -> Column | None:
+    """Find the score that is nowhere under these. One with their name less the number wins."""
+    first = scores[min(scores)]
+    others = [column for column in without(columns, scores.values()) if column.has_fractions]
+    alike = [column for column in others if column.words and column.words < first.words]
+    named = [column for column in others if min(scores) > 1 and roles.names_score(column.name)]
+    for candidates in (alike, named):
+        if len(found := [column for column in candidates if _falls([column, first])]) == 1:
+            return found[0]
     return None
 
 
 def _families(columns: Sequence[Column], fits: Callable[[Column], bool]) -> list[Family]:
+    """Group the columns whose names differ only in a number. Single columns come last."""
     families: dict[tuple[str, str], Family] = {}
     for column in columns:
-        if (match := _NUMBERED.fullmatch(column.key)) and (match[1] or match[3]) and fits(column):
+        key = _ORDINAL_ENDING.sub("", column.key)
+        if (match := _NUMBERED.fullmatch(key)) and (match[1] or match[3]) and fits(column):
             families.setdefault((match[1], match[3]), {})[int(match[2])] = column
-    return [dict(sorted(family.items())) for family in families.values() if len(family) > 1]
+    ordered = sorted(families.values(), key=lambda family: len(family) == 1)
+    return [dict(sorted(family.items())) for family in ordered]
 
 
-def _falls(family: Family) -> bool:
-    columns = list(family.values())
+def _falls(columns: Sequence[Column]) -> bool:
     pairs = pairwise(columns)
     return not any((a.sample < b.sample).any() or (a.numbers < b.numbers).any() for a, b in pairs)
 
 
-def _never_repeats(family: Family) -> bool:
-    codes = np.sort(_coded(list(family.values())).codes, axis=0)
+def _never_repeats(columns: Sequence[Column]) -> bool:
+    codes = np.sort(_coded(columns).codes, axis=0)
     is_full = (codes[0] >= 0).any()
     return bool(is_full and not ((codes[1:] == codes[:-1]) & (codes[1:] >= 0)).any())
 
