@@ -40,6 +40,8 @@ class Rule(NamedTuple):
     temperature: float = 1
     in_class_order: bool = False
     takes_the_files: bool = True
+    #: The decision rule that the file of thresholds was made for, if it says so.
+    stated_decision: DecisionRule | None = None
 
     @classmethod
     def of(cls, run: Run, chosen: str = "") -> Self:
@@ -53,7 +55,8 @@ class Rule(NamedTuple):
             said = read_thresholds(file.path, run.class_order())
         rule = usual or said.decision or "top"
         pairs = tuple(said.thresholds.items())
-        return cls(pairs, file.path.name, rule, said.temperature or 1, said.in_class_order)
+        own = cls(pairs, file.path.name, rule, said.temperature or 1, said.in_class_order)
+        return own._replace(stated_decision=said.decision)
 
     def judged(self, found: Predictions) -> Judged:
         assert found.scores is not None
@@ -65,7 +68,9 @@ class Rule(NamedTuple):
         tops = Decisions(classes, np.full(len(top), -1), top, confidence)
         decider, problems = Decider(self.decision, self.temperature), list[Problem]()
         if self.thresholds:
-            file = ThresholdFile(dict(self.thresholds), in_class_order=self.in_class_order)
+            file = ThresholdFile(
+                dict(self.thresholds), None, self.stated_decision, self.in_class_order
+            )
             values, problems = lined_up(file, self.name, classes, decider)
         elif self.takes_the_files and found.thresholds is not None:
             values = found.thresholds

@@ -66,16 +66,19 @@ class _Smhi(BaseModel):
 
 def file_name(temperature: str, decision: DecisionRule | None, suffix: str) -> str:
     """Put in the name what two of the formats have no place for."""
-    rule = "" if decision in (None, "top") else f"_{decision}"
+    rule = f"_{decision}" if decision else ""
     return f"thresholds{rule}_T{temperature}.{suffix}"
 
 
 def stated_in_name(name: Path) -> tuple[float | None, DecisionRule | None]:
-    """Return the temperature and the decision rule that ``file_name`` wrote."""
+    """Return the temperature and the decision rule that ``file_name`` wrote.
+
+    Earlier releases left out the rule when it was ``top``.
+    """
     match = _OWN_NAME.search(name.stem)
     if not match or not _LOWEST_TEMPERATURE <= float(match[2]) <= _HIGHEST_TEMPERATURE:
         return None, None
-    return float(match[2]), next((rule for rule in DECISION_RULES if rule == match[1]), None)
+    return float(match[2]), next((rule for rule in DECISION_RULES if rule == match[1]), "top")
 
 
 def read_thresholds(path: Path, classes: Sequence[str] = ()) -> ThresholdFile:

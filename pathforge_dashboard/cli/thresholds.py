@@ -172,10 +172,15 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
 
 
 def _lost_in_name(export: "ThresholdExport", form: str, output: Path | None) -> Iterator[Problem]:
-    """Say so if an import would take the file for another temperature than its own."""
-    stated = (output and stated_in_name(output)[0]) or 1
-    if form != "smhi" and not math.isclose(stated, export.temperature or stated, rel_tol=1e-5):
-        cause = "Only its name can give this file's temperature to a later import"
+    """Say so if an import would take the file for another temperature or rule than its own."""
+    temperature, decision = stated_in_name(output) if output else (None, None)
+    lost = []
+    if export.temperature and not math.isclose(temperature or 1, export.temperature, rel_tol=1e-5):
+        lost.append("temperature")
+    if export.decision not in (None, decision):
+        lost.append("decision rule")
+    if form != "smhi" and lost:
+        cause = f"Only its name can give this file's {' and '.join(lost)} to a later import"
         yield Problem(cause, f"Call it {export.file_name(form)}.", "note")
 
 

@@ -114,7 +114,7 @@ def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_pa
         page.get_by_role("button", name="Export").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="UCSC CSV").click()
-        assert download.value.suggested_filename == "thresholds_T1.csv"
+        assert download.value.suggested_filename == "thresholds_top_T1.csv"
         return download.value.path().read_text()
 
     with served(folder / "hpc_cv.csv") as server:

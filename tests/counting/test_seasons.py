@@ -232,3 +232,10 @@ def test_a_run_without_a_trigger_still_adds_its_water(tmp_path):
     keep_lines(tmp_path / f"{FIRST}.adc", 0)
     (day,) = cli_json("counts", tmp_path, "--per", "day")
     assert (day["flags"], day["volume_ml"]) == ([], 4)
+
+
+def test_counts_under_another_rule_than_the_files_say_so(tmp_path):
+    write_season(tmp_path)
+    (tmp_path / "thresholds_top_T1.txt").write_text("Alpha 0.6\nAlpha_long 0.3\nBeta 0.6\n")
+    assert "The file is for" not in cli("counts", tmp_path).stderr
+    assert "rule top, not sykepic" in cli("counts", tmp_path, "--decision", "sykepic").stderr

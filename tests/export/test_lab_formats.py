@@ -167,15 +167,15 @@ def test_the_advised_name_has_digits_enough_to_change_no_verdict(tmp_path):
     logits = np.array([[2.0000002 * np.log(3), 0], [-1, 5], [4, -1]])
     np.savez(tmp_path / "p.npz", logits=logits, labels=[0, 1, 1])
     options = ("--temperature", 2.0000004, "--set", "0=0.75", "--scores", "logits")
-    assert "Call it thresholds_T2.0000004.csv" in cli("thresholds", tmp_path, *options).stderr
+    assert "Call it thresholds_top_T2.0000004.csv" in cli("thresholds", tmp_path, *options).stderr
 
 
 @pytest.mark.parametrize(
     ("name", "stated"),
     [
-        ("thresholds_T0.625.csv", (0.625, None)),
+        ("thresholds_T0.625.csv", (0.625, "top")),
         ("net_thresholds_whoi_T3 (2).txt", (3, "whoi")),
-        ("thresholds_T1_best.csv", (1, None)),
+        ("thresholds_T1_best.csv", (1, "top")),
         ("thresholds_T2w.csv", (None, None)),
         ("thresholds_T20240412.csv", (None, None)),
         ("class_thresholds_cencoos_classifier.csv", (None, None)),
@@ -195,6 +195,18 @@ def test_a_files_decision_rule_is_used_unless_another_is_given(file, tmp_path):
     assert restored != accepted(file, *as_top)
     assert "rule" not in cli("classify", file, "--thresholds", given, "--decision", "whoi").stderr
     assert "rule whoi, but CeNCOOS" in cli("thresholds", given).stderr
+
+
+@pytest.mark.parametrize("form", ["csv", "sykepic"])
+def test_an_export_under_top_class_is_not_taken_calmly_for_another_rule(file, tmp_path, form):
+    exported = cli("thresholds", file, "--format", form)
+    advised = exported.stderr.partition("Call it ")[2].split()[0].removesuffix(".")
+    assert advised.startswith("thresholds_top_T1.")
+    for name in (advised, advised.replace("_top", "")):
+        given = written(tmp_path / name, exported.stdout)
+        said = cli("classify", file, "--thresholds", given, "--decision", "sykepic").stderr
+        assert "The file is for the decision rule top, not sykepic" in said
+        assert "decision rule" not in cli("classify", file, "--thresholds", given).stderr
 
 
 def test_of_two_files_beside_the_predictions_one_must_be_named(file):
