@@ -16,7 +16,8 @@ from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.scores import ScoreKind
 
-FILE_NAME = "dashboard.yaml"
+#: Where a folder has both, the first counts.
+FILE_NAMES = ("dashboard.yaml", "dashboard.yml")
 VERSION = "1"
 
 _Texts = Annotated[
@@ -61,6 +62,7 @@ class DashboardFile:
     #: The path of a class map, and its columns of classes and of groups. Any may be blank.
     class_map: tuple[str, str, str] = ("", "", "")
     problems: tuple[Problem, ...] = ()
+    file_name: str = FILE_NAMES[0]
 
     def answers_for(self, path: str) -> Answers:
         """Where several patterns match, the later one wins, key by key."""
@@ -91,7 +93,7 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     names = {key: name.strip() for key, name in document.names.items() if name.strip()}
     class_map = document.class_map, document.class_column, document.group_column
-    return DashboardFile(columns, names, layout, class_map, (doubt,) if unknown else ())
+    return DashboardFile(columns, names, layout, class_map, (doubt,) if unknown else (), path.name)
 
 
 def lines_for(columns: Mapping[str, Answers]) -> str:

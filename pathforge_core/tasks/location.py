@@ -2,14 +2,14 @@
 
 import glob
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 
 from pathforge_core.formats.config import Config
-from pathforge_core.formats.dashboard_file import FILE_NAME, DashboardFile, read_dashboard_file
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.formats.dashboard_file import FILE_NAMES, DashboardFile, read_dashboard_file
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 
 RETRIEVAL_FOLDER = "eval_slide_retrieval"
 CLASSIFIER_FOLDER = "eval_classification"
@@ -44,9 +44,9 @@ class Location:
     def dashboard_file(self) -> tuple[DashboardFile, Path, Problem | None]:
         """Look in the opened folder, then in its project's. Also return which, and any fault."""
         for folder in (self.base, self.root):
-            if (file := stamp_named(folder, FILE_NAME)).exists:
+            if (file := stamp_named(folder, *FILE_NAMES)).exists:
                 try:
-                    return _dashboard_file(file), folder, None
+                    return _dashboard_file(file, stamp(file.path.with_suffix(".yml"))), folder, None
                 except InputError as error:
                     return DashboardFile(), folder, error.problem
         return DashboardFile(), self.base, None
@@ -73,5 +73,9 @@ def relocate(path: str, beside: Path) -> Path | None:
 
 
 @cached
-def _dashboard_file(file: Stamped) -> DashboardFile:
-    return read_dashboard_file(file.path)
+def _dashboard_file(file: Stamped, rival: Stamped) -> DashboardFile:
+    said = read_dashboard_file(file.path)
+    if not rival.exists or rival.path.samefile(file.path):
+        return said
+    doubt = warn(f"Only {file.path.name} is read", "Merge the two files.", file=rival.path)
+    return replace(said, problems=(*said.problems, doubt))

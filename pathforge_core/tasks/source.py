@@ -43,8 +43,10 @@ class Search:
     pattern: PathPattern | None
     #: The folders that are PathForge projects.
     projects: list[Path] = field(default_factory=list)
-    #: Where there is no project and no source claims anything: all folders.
+    #: The folders that no source claims, and what the sources leave of the others.
     loose: list[Listing] = field(default_factory=list)
+    #: Whether there is a project or a claimed folder, so that most tables are no predictions.
+    is_organised: bool = False
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
     #: What the earlier sources in the list have found.
     runs: list[Run] = field(default_factory=list)
@@ -96,3 +98,5 @@ class Source:
     audit: Audit = lambda *_: ()
     #: Names single files that are this source's, wherever they lie. Later sources get the rest.
     takes: Callable[[Listing], list[str]] = lambda _: []
+    #: Names the files of a claimed folder that are not this source's. They count as loose files.
+    leaves: Callable[[Listing], list[str]] = lambda _: []

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pathforge_core.formats.class_map import ClassMap
-from pathforge_core.formats.dashboard_file import FILE_NAME
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
@@ -25,6 +24,7 @@ from pathforge_core.workspace.walk import walk
 
 #: Folders that can be huge and never hold a run.
 _BULKY = ("thumbnails", "artifacts", "slides", "checkpoints", "lightning_logs", "node_modules")
+_PACKAGES = ("site-packages", "dist-packages")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,6 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         if path
     }
     claimed: dict[Source, list[Listing]] = {source: [] for source in SOURCES}
-    is_organised = False
     for listing in _listings(search, problems):
         if given:
             listing.files = [
@@ -104,14 +103,14 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
                     break
             elif source.claims(listing):
                 claimed[source].append(listing)
-                is_organised = True
+                search.is_organised = True
+                if not listing.only and (left := source.leaves(listing)):
+                    search.loose.append(replace(listing, files=left))
                 if not source.descends:
                     listing.folders.clear()
                 break
         else:
             search.loose.append(listing)
-    if search.projects or is_organised:
-        search.loose.clear()
     audited = []
     for source, listings in claimed.items():
         found = list(source.find(search, listings))
@@ -122,7 +121,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
     everything, layout = laid_out(bare, pattern, folder)
     runs = [run for run in everything if not run.identity.facet_of]
     aliases, doubts = checked_aliases(
-        said.names, everything, folder / FILE_NAME, are_all_runs=location.is_whole_folder
+        said.names, everything, folder / said.file_name, are_all_runs=location.is_whole_folder
     )
     problems += (*doubts, *layout.problems)
     if not runs:
@@ -201,12 +200,25 @@ def _listings(search: Search, problems: list[Problem]) -> Iterator[Listing]:
             yield Listing(start.parent, 0, beside.files if beside else [], [], only=start.name)
             continue
         for listing in walk(start, problems):
+            if listing.depth and _is_environment(listing):
+                listing.folders.clear()
+                cause = "This is a Python environment, and is not searched"
+                problems.append(
+                    Problem(cause, "Keep results outside it.", "note", str(listing.path))
+                )
+                continue
             if listing.holds("project.json", "benchmark_results.csv"):
                 search.projects.append(listing.path)
+                search.is_organised = True
                 problems += _without_inference(listing)
             folders = (name for name in listing.folders if not name.startswith("vis_"))
             listing.folders[:] = [name for name in folders if name not in _BULKY]
             yield listing
+
+
+def _is_environment(listing: Listing) -> bool:
+    is_marked = listing.holds("pyvenv.cfg") or "conda-meta" in listing.folders
+    return is_marked or listing.path.name in _PACKAGES
 
 
 def _without_inference(project: Listing) -> Iterator[Problem]:

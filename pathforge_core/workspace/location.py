@@ -42,7 +42,7 @@ def locate(path: Path, options: Options) -> Location:
             remedy = EXPECTED if given is path else "Check the spelling."
             raise refuse("There is no such file or folder", remedy, file=given)
     path = Path(os.path.abspath(path))
-    path = path.parent if path.name.lower() == dashboard_file.FILE_NAME else path
+    path = path.parent if path.name.lower() in dashboard_file.FILE_NAMES else path
     if (
         path.is_file()
         and path.suffix.lower() in CONFIG_SUFFIXES

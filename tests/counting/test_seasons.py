@@ -239,3 +239,12 @@ def test_counts_under_another_rule_than_the_files_say_so(tmp_path):
     (tmp_path / "thresholds_top_T1.txt").write_text("Alpha 0.6\nAlpha_long 0.3\nBeta 0.6\n")
     assert "The file is for" not in cli("counts", tmp_path).stderr
     assert "rule top, not sykepic" in cli("counts", tmp_path, "--decision", "sykepic").stderr
+
+
+@pytest.mark.parametrize("pattern", [f"{FIRST}.prob.csv", "*.hdr", "D2024*"])
+def test_names_in_lower_case_count_alike(tmp_path, pattern):
+    write_season(tmp_path)
+    before = cli_json("counts", tmp_path)
+    for path in sorted(tmp_path.rglob(pattern), reverse=True):
+        path.rename(path.with_name(path.name.lower()))
+    assert cli_json("counts", tmp_path) == before

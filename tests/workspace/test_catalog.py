@@ -15,7 +15,15 @@ from pathforge_core.comparison.ranking import leaderboard, setting_grid
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
-from tests.builders import add_run, annotate, lineup_of, scored, small_project, write_table
+from tests.builders import (
+    add_run,
+    annotate,
+    lineup_of,
+    scored,
+    small_project,
+    write_classifier,
+    write_table,
+)
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit
 
@@ -256,3 +264,33 @@ def test_the_demo_is_an_ordinary_project(demo):
     assert sorted(statuses(demo)) == ["computed"] * 3 + ["verified"] * 23
     assert Workspace(demo).catalog.is_synthetic
     assert "not an empty folder" in cli("demo", demo.parent, exit_code=1).stderr
+
+
+def test_loose_predictions_are_found_beside_a_projects_own(tmp_path):
+    small_project(tmp_path)
+    (tmp_path / "eval_classification").mkdir()
+    for path in ("eval_classification/a.csv", "b.csv"):
+        write_classifier(tmp_path / path)
+    (tmp_path / "c.csv").write_text("truth,call\nx,x\ny,x\ny,y\n")
+    (tmp_path / "dashboard.yaml").write_text("version: 1\ncolumns: {c.csv: {prediction: call}}")
+    found = {record["path"] for record in cli_json("classify", tmp_path)}
+    assert found == {"eval_classification/a.csv", "b.csv", "c.csv"}
+
+
+@pytest.mark.parametrize("marker", ["env/pyvenv.cfg", "env/conda-meta/x", "site-packages/x"])
+def test_a_python_environment_is_not_searched(tmp_path, marker):
+    (tmp_path / marker).parent.mkdir(parents=True)
+    (tmp_path / marker).touch()
+    for path in ("mine.csv", f"{marker.partition('/')[0]}/example.csv"):
+        write_classifier(tmp_path / path)
+    assert [run.path for run in Workspace(tmp_path).catalog.runs] == ["mine.csv"]
+    assert "Python environment" in cli("check", tmp_path).output
+
+
+def test_the_dashboard_file_may_end_in_yml(tmp_path):
+    (tmp_path / "p.csv").write_text("truth,pred,final\nx,x,x\ny,x,y\ny,x,y\ny,y,x\n")
+    file = tmp_path / "dashboard.yml"
+    file.write_text("version: 1\ncolumns: {p.csv: {prediction: final}}")
+    assert [cli_json("classify", path)[0]["accuracy"] for path in (tmp_path, file)] == [0.75] * 2
+    (tmp_path / "dashboard.yaml").write_text("version: 1")
+    assert "Only dashboard.yaml is read" in cli("check", tmp_path).output

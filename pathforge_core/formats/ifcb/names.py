@@ -3,18 +3,18 @@
 import re
 from datetime import datetime
 
-BIN = re.compile(r"D[0-9]{8}T[0-9]{6}_IFCB[0-9]+|IFCB[0-9]+_[0-9]{4}_[0-9]{3}_[0-9]{6}")
+BIN = re.compile(r"(?ai:D[0-9]{8}T[0-9]{6}_IFCB[0-9]+|IFCB[0-9]+_[0-9]{4}_[0-9]{3}_[0-9]{6})")
 _PARTICLE = re.compile(rf"(?:.*[/\\])?({BIN.pattern})_([0-9]{{1,9}})(?:\.[A-Za-z]+)?", re.DOTALL)
 
 
 def bin_in(file_name: str) -> str:
-    """Return the bin's name with which a file's name starts, or nothing."""
-    return found[0] if (found := BIN.match(file_name)) else ""
+    """Return the bin's name with which a file's name starts, in capitals, or nothing."""
+    return found[0].upper() if (found := BIN.match(file_name)) else ""
 
 
 def is_old(name: str) -> bool:
     """The style of a name says which schema its files have."""
-    return name.startswith("IFCB")
+    return name.upper().startswith("IFCB")
 
 
 def time_of(name: str) -> datetime:
@@ -31,5 +31,5 @@ def particle_name(bin_name: str, roi: int) -> str:
 def particle_in(id: str, bin_name: str = "") -> tuple[str, int] | None:
     """Read a particle's name or its picture's path; or, within a known bin, a bare number."""
     if found := _PARTICLE.fullmatch(id):
-        return found[1], int(found[2])
+        return found[1].upper(), int(found[2])
     return (bin_name, int(id)) if bin_name and id.isdecimal() and len(id) < 10 else None

@@ -116,6 +116,13 @@ def names_only_score(name: str, classes: frozenset[str] = frozenset()) -> bool:
     return names_score(name) and all(word in usual or word.isdecimal() for word in words(name))
 
 
+def names_model_output(name: str) -> bool:
+    """Say whether a name is a model's, as ``pred`` and ``prob_a`` are and ``risk_score`` is not."""
+    if names_prediction(name):
+        return bool(words(name) & PREDICTION_WORDS - {"top", "estimate"})
+    return names_only_score(name) or (names_score(name) and kind_named(name) is not None)
+
+
 def kind_named(name: str) -> ScoreKind | None:
     parts = words(name)
     if parts & {"logit", "logits"}:

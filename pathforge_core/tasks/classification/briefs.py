@@ -89,9 +89,14 @@ def briefs_of(
     return briefs, problems
 
 
+def column_names(files: ClassifierFiles) -> frozenset[str]:
+    """Return the folded names of the columns or arrays; none if the file cannot be read."""
+    return _survey(files.data, "").columns
+
+
 def names_answers(files: ClassifierFiles) -> bool:
     """Say whether some column or array is called a prediction or a score."""
-    names = _survey(files.data, "").columns
+    names = column_names(files)
     return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
 
 
@@ -132,7 +137,7 @@ def _unused_patterns(said: DashboardFile, paths: list[str], folder: Path) -> Ite
         yield warn(
             "Some patterns under columns match no file of predictions",
             "Write each as a path from this folder, with * for any text.",
-            file=folder / dashboard_file.FILE_NAME,
+            file=folder / said.file_name,
             found=unused,
         )
 

@@ -44,7 +44,11 @@ class LabelSource(NamedTuple):
         manual = (each for each in _with_dated_folders(inside) if each.suffix.lower() == ".mat")
         return cls(
             stamp(path),
-            tuple(stamp(each) for each in manual if each == path or bin_in(each.name) == each.stem),
+            tuple(
+                stamp(each)
+                for each in manual
+                if each == path or bin_in(each.name) == each.stem.upper()
+            ),
             tuple(stamp(each) for each in inside if each.is_dir()),
             folded(options.label_column or ""),
             options.ignore_labels,

@@ -1,5 +1,7 @@
 """Finding files of predictions: in ``eval_classification``, or loose."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,13 +13,15 @@ from pydantic import RootModel
 from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.manifest import flat_settings
+from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.survey import Tuning
 from pathforge_core.model.identity import Identity
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
+from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.briefs import briefs_of, names_answers
+from pathforge_core.tasks.classification.briefs import briefs_of, column_names, names_answers
 from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
 from pathforge_core.tasks.classification.joining import LabelSource
 from pathforge_core.tasks.classification.run import ClassifierRun
@@ -29,6 +33,7 @@ from pathforge_core.tasks.source import Listing, Search, Source
 _NEAR_THE_TOP = 2
 #: File names that say less about a run than its folder's name does.
 _GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
+_PREDICTIONS_IN_A_NAME = re.compile(r"(?<![a-z])pred(iction)?s?(?![a-z])", re.IGNORECASE)
 #: A setting with one of these names gets a suffix. Links hold the result, so the list is fixed.
 _RESERVED = {
     *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
@@ -70,13 +75,21 @@ def _claims(listing: Listing) -> bool:
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
-    found = [
-        files
-        for listing in listings or search.loose
-        for files in runs_in(listing)
-        if listings or listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files)
-    ]
+    found, doubtful = [files for listing in listings for files in runs_in(listing)], []
+    for listing in search.loose:
+        for files in runs_in(listing):
+            if not search.is_organised:
+                if listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files):
+                    found.append(files)
+            elif _is_clearly_a_run(search, files):
+                found.append(files)
+            elif names_answers(files):
+                doubtful.append(search.shown(files.path))
     yield from runs_from(search, found)
+    if doubtful:
+        cause = f"Passed over: {count(len(doubtful), 'file')} with a score that may be no model's"
+        remedy = "To read one, give it as PATH, or name its columns in dashboard.yaml."
+        yield note(cause, remedy, found=doubtful)
 
 
 def runs_from(
@@ -112,6 +125,19 @@ def _looks_like_a_run(search: Search, files: ClassifierFiles) -> bool:
     path = search.shown(files.path)
     is_named = has_repeat(path) or (search.pattern and matched(search.pattern, path))
     return bool(is_named) or names_answers(files)
+
+
+def _is_clearly_a_run(search: Search, files: ClassifierFiles) -> bool:
+    """A project also holds inputs, such as a clinical sheet with a ``gleason_score``."""
+    said, folder, _ = search.location.dashboard_file()
+    answers = said.answers_for(Path(os.path.relpath(files.path, folder)).as_posix())
+    names = column_names(files)
+    return (
+        any(name and folded(name) in names for name in (answers.prediction, *answers.scores))
+        or _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
+        or any(map(roles.names_model_output, names))
+        or (names_answers(files) and not names.isdisjoint(roles.CLEARLY_TRUTH))
+    )
 
 
 @cached

@@ -105,10 +105,9 @@ def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, st
     names = dict(
         zip(binary, for_many(_classifier, [(stamp(path),) for path in binary]), strict=True)
     )
+    in_capitals = {path.parent for path in paths if path.name.startswith(bin_in(path.name))}
     places = {
-        folder: "/".join(
-            filter(None, (_DATE.sub("", part) for part in folder.relative_to(root).parts))
-        )
+        folder: _without_dates(folder.relative_to(root), ignore_case=folder not in in_capitals)
         for folder in {path.parent for path in paths}
     }
     found: dict[tuple[str, str, str], list[Path]] = {}
@@ -124,6 +123,12 @@ def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, st
             path
         )
     return found
+
+
+def _without_dates(folder: Path, *, ignore_case: bool) -> str:
+    """Where the bins' names are in lower case, so are those of their days' folders."""
+    parts = (part for part in folder.parts if not (ignore_case and _DATE.fullmatch(part.upper())))
+    return "/".join(filter(None, (_DATE.sub("", part) for part in parts)))
 
 
 @cached

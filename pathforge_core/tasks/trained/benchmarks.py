@@ -1,12 +1,13 @@
 """Finding benchmarks of trained models. Their logs lie beside the project, shared with others."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from pathforge_core.formats.training.results import BENCHMARK_FILE, Results, read_results
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import stored
-from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained import logs
 from pathforge_core.tasks.trained.assembly import (
@@ -74,4 +75,19 @@ def _validated_on_training(listing: Listing, results: Results, file: Stamped) ->
         )
 
 
-BENCHMARKS = Source(_claims, _find)
+def other_than_results(listing: Listing) -> list[str]:
+    """Name a folder's files, less the tables in which PathForge and Optuna list their attempts."""
+    return [name for name in listing.files if not _lists_attempts(listing.path / name)]
+
+
+def _lists_attempts(path: Path) -> bool:
+    if not path.name.lower().endswith("_results.csv"):
+        return False
+    try:
+        results = load_results(stamp(path))
+    except InputError:
+        return False
+    return bool(results.kind) or all(each.key.isdecimal() for each in results.attempts)
+
+
+BENCHMARKS = Source(_claims, _find, leaves=other_than_results)

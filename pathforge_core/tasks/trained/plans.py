@@ -164,4 +164,4 @@ def _collected(file: Stamped) -> dict[str, Progress]:
     return plans.read_collected(file.path)
 
 
-PLANS = Source(_claims, _find)
+PLANS = Source(_claims, _find, leaves=lambda listing: listing.files)

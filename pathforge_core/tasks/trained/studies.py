@@ -16,7 +16,7 @@ from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained import logs
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.tasks.trained.assembly import Member, runs_of
-from pathforge_core.tasks.trained.benchmarks import load_results
+from pathforge_core.tasks.trained.benchmarks import load_results, other_than_results
 from pathforge_core.tasks.trained.experiment import Experiment
 
 _TRIAL = re.compile(r"trial_([0-9]{6,9})")
@@ -104,4 +104,4 @@ def _fitting(attempt: Attempt, versions: Sequence[logs.Version]) -> Sequence[log
     return logs.Index(versions).of_any_project(attempt.settings) if len(versions) > 1 else versions
 
 
-STUDIES = Source(_claims, _find)
+STUDIES = Source(_claims, _find, leaves=other_than_results)

@@ -154,4 +154,8 @@ def _alone(
     return next(runs_of(search, experiment, [member]))
 
 
-TRAINING_SUMMARIES = Source(_claims, _find)
+def _leaves(listing: Listing) -> list[str]:
+    return [name for name in listing.files if name.lower() not in (CURVES_FILE, METRICS_FILE)]
+
+
+TRAINING_SUMMARIES = Source(_claims, _find, leaves=_leaves)

@@ -14,8 +14,9 @@ from pathforge_core.demo.training_files import Training, write_benchmark, write_
 from pathforge_core.formats.documents import yaml_scalars
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.disk import cache_folder
+from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
-from tests.builders import lineup_of
+from tests.builders import lineup_of, write_classifier
 from tests.conftest import cli, cli_json
 from tests.pages import markup, serve, visit
 
@@ -234,3 +235,26 @@ def test_a_folder_called_runs_is_still_served(
         main.commands["serve"], "callback", lambda path, **_: print(f"serving {path}")
     )
     assert (cli(*arguments).stdout == "serving runs\n") == served
+
+
+@pytest.mark.parametrize("place", [".", "grid", "grid/external/site/a", "training_artifacts"])
+def test_predictions_beside_an_experiment_are_runs_too(grid, place):
+    before = {run.id for run in Workspace(grid).catalog.runs}
+    (grid / place).mkdir(parents=True, exist_ok=True)
+    truth, chances = write_classifier(grid / place / "external_results.csv")
+    (grid / "grid/clinical.csv").write_text("slide,gleason_score\ns1,7\ns2,9\n")
+    after = {run.id for run in Workspace(grid).catalog.runs}
+    (record,) = cli_json("classify", grid)
+    assert after == before | {record["run"]}
+    assert record["accuracy"] == pytest.approx((chances.argmax(axis=1) == truth).mean())
+    assert "grid/clinical.csv" in causes(grid)
+
+
+def test_a_studys_own_tables_are_no_predictions(samples, tmp_path):
+    study = shutil.copytree(samples / "pathforge/study/cls_study", tmp_path / "study")
+    before = cli_json("runs", study), causes(study)
+    study.chmod(0o755)
+    (study / "again_results.csv").write_text(
+        "number,value,params_drop_prob,state\n0,1,0.1,COMPLETE"
+    )
+    assert (cli_json("runs", study), causes(study)) == before
