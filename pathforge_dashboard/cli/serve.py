@@ -8,7 +8,7 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import click
 
@@ -67,7 +67,7 @@ def serve(
     from pathforge_dashboard.server import hosting
 
     def link(name: str, secret: str | None) -> str:
-        path = quote(f"{access.base_path}/".lstrip("/"))
+        path = f"{access.link_path}/".lstrip("/")
         name = f"[{name}]" if ":" in name else name
         origin = access.public_origin or f"http://{name}:{port}"
         return f"{origin}/{path}{f'?token={secret}' if secret else ''}"
@@ -136,12 +136,12 @@ def _access(address: str, token: str | None, base_path: str) -> Access:
 
 def _behind_proxy(access: Access, public_url: str) -> Access:
     try:
-        origin, base_path = split_public_url(public_url)
+        origin, path = split_public_url(public_url)
     except ValueError as error:
         raise click.UsageError(f"--public-url is no address to serve: {error}.") from error
-    if access.base_path not in ("", base_path):
+    if access.base_path not in ("", path, unquote(path)):
         raise click.UsageError("--public-url sets the base path, so leave out --base-path.")
-    return replace(access, base_path=base_path, public_origin=origin)
+    return replace(access, base_path=unquote(path), public_origin=origin, public_path=path)
 
 
 def _app_file() -> Path:

@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, urlsplit
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,24 @@ class Access:
     base_path: str = ""
     #: The scheme, host and port of a proxy, as a browser writes them; blank without one.
     public_origin: str = ""
+    #: The base path as ``--public-url`` spells it, since a proxy may tell ``@`` from ``%40``.
+    public_path: str = ""
+
+    @property
+    def link_path(self) -> str:
+        """The base path as it stands in a link."""
+        return quote(self.public_path, safe="/%@+") or quote(self.base_path, safe="/@")
+
+    @property
+    def cookie_paths(self) -> list[str]:
+        """A browser compares a cookie's path letter by letter, so each spelling needs its own."""
+        spellings = (self.link_path, quote(self.base_path, safe="/@"), quote(self.base_path))
+        return [f"/{path}" for path in dict.fromkeys(spellings)]
+
+    def is_named_in_path(self, host: str) -> bool:
+        """Open OnDemand serves ``/node/NAME/PORT``, and sends ``NAME:PORT`` as the host."""
+        name, _, port = host.rpartition(":")
+        return port.isdecimal() and f"/{self.base_path.lower()}".endswith(f"/{name}/{port}")
 
     @property
     def cookie_name(self) -> str:
@@ -36,14 +54,14 @@ class Access:
 
 
 def split_public_url(url: str) -> tuple[str, str]:
-    """Return the origin and the base path. Raise ``ValueError`` if it is no plain web address."""
+    """Return the origin and the path as spelled. Raise ``ValueError`` if it is no web address."""
     parts, usual_ports = urlsplit(url.strip()), {"http": 80, "https": 443}
     if parts.scheme not in usual_ports or not parts.hostname:
         raise ValueError("it must begin with https:// or http://, and a host")
     if parts.query or parts.fragment or parts.username:
         raise ValueError("it can have no user, query or fragment")
     host = parts.netloc.lower().removesuffix(f":{usual_ports[parts.scheme]}")
-    return f"{parts.scheme}://{host}", unquote(parts.path).strip("/")
+    return f"{parts.scheme}://{host}", parts.path.strip("/")
 
 
 def is_loopback(host: str) -> bool:

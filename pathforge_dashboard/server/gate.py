@@ -56,7 +56,8 @@ def _stranger(request: HTTPConnection, access: Access) -> Response | None:
         return PlainTextResponse("Requests from other sites are refused.", 403)
     # A proxy passes on its own name, or the one by which it reached this machine.
     names = _host_name(own[0].partition("://")[2]), access.public_name.lower()
-    if access.public_origin and not (is_loopback(name := _host_name(host)) or name in names):
+    is_ours = is_loopback(name := _host_name(host)) or name in names
+    if access.public_origin and not (is_ours or access.is_named_in_path(host)):
         return PlainTextResponse("Only the address of --public-url is served.", 403)
     return None
 
@@ -125,14 +126,15 @@ def _without_token(request: HTTPConnection, access: Access) -> Response:
     response = _sent_on(request, pairs)
     over_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
     # Lax, as a Strict cookie would not be sent after following a link from an e-mail.
-    response.set_cookie(
-        access.cookie_name,
-        access.cookie,
-        path=f"/{access.base_path}",
-        httponly=True,
-        samesite="lax",
-        secure=over_tls,
-    )
+    for path in access.cookie_paths:
+        response.set_cookie(
+            access.cookie_name,
+            access.cookie,
+            path=path,
+            httponly=True,
+            samesite="lax",
+            secure=over_tls,
+        )
     return response
 
 
