@@ -1,6 +1,5 @@
 """Corrections to labels, as ``--annotations`` and as iRfcb read them."""
 
-import csv
 import io
 import re
 import zipfile
@@ -8,7 +7,7 @@ import zipfile
 import pandas as pd
 
 from pathforge_core.confidence.corrections import corrected_labels
-from pathforge_core.export.escaping import inert
+from pathforge_core.export.escaping import inert, on_one_line
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.formats.ifcb.names import particle_in
 from pathforge_core.views.sheet import Sheet
@@ -27,9 +26,18 @@ def for_irfcb(corrections: pd.DataFrame) -> bytes:
     """iRfcb takes one target class a call, so the archive has a file for each, named after it."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for target, own in corrections.groupby("to"):
-            rows = ((inert(label), f"{key}.png") for key, label in own[["key", "label"]].to_numpy())
-            writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
-            writer.writerows([("class_folder", "image_filename"), *rows])
+            pairs = own[["key", "label"]].to_numpy()
+            rows = "".join(f"{_for_r(label)}\t{key}.png\n" for key, label in pairs)
             name = re.sub(r"[^\w+-]", lambda found: f"%{ord(found[0]):02X}", str(target))
-            archive.writestr(f"{name}.txt", text.getvalue())
+            archive.writestr(f"{name}.txt", f"class_folder\timage_filename\n{rows}")
     return packed.getvalue()
+
+
+def _for_r(label: str) -> str:
+    """Quote a label for R's ``read.table``, which acts on spaces, apostrophes and ``#``.
+
+    R and spreadsheets escape a quotation mark differently, so it and the backslash are replaced.
+    iRfcb does not use this column.
+    """
+    text = inert(on_one_line(label)).replace('"', "'").replace("\\", "/")
+    return text if re.fullmatch(r"[^\s'#]+", text) else f'"{text}"'

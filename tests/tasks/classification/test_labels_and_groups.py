@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import zipfile
 
 import numpy as np
@@ -169,3 +170,14 @@ def test_labels_by_group_make_figures_by_class_doubtful(tmp_path):
     assert (
         "leave out 80 samples" in cli("thresholds", path, *options, "--thresholds", limits).stderr
     )
+
+
+def test_irfcb_reads_two_fields_whatever_a_class_is_called():
+    labels = ["Dinophysis acuminata", "Nitzschia's", "type#2", 'a "b"', "", "-x", "c\\", "Plain"]
+    keys = [f"D20240504T010000_IFCB9_{roi:05}" for roi in range(len(labels))]
+    packed = for_irfcb(pd.DataFrame({"key": keys, "label": labels, "to": "Beta"}))
+    lines = zipfile.ZipFile(io.BytesIO(packed)).read("Beta.txt").decode().splitlines()
+    # As R's read.table does, a shell splits on white space, and knows both quotes and comments.
+    classes, files = zip(*(shlex.split(line, comments=True) for line in lines[1:]), strict=True)
+    assert list(files) == [f"{key}.png" for key in keys]
+    assert list(classes[:3]) == labels[:3]
