@@ -36,7 +36,9 @@ def looks(run_ids: Iterable[str], colors: Mapping[str, str] | None) -> dict[str,
 
 
 def nth_look(turn: int) -> Look:
-    return Look(PALETTE[turn % len(PALETTE)], _SYMBOLS[turn % len(PALETTE)])
+    """Once the colours run out, they come again with other symbols."""
+    rounds, place = divmod(turn, len(PALETTE))
+    return Look(PALETTE[place], _SYMBOLS[(place + rounds) % len(_SYMBOLS)])
 
 
 def safe(text: object) -> str:

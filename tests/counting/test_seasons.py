@@ -1,6 +1,7 @@
 """Synthetic seasons: series, periods, damage, and the page."""
 
 import gzip
+import json
 import re
 from collections import Counter
 
@@ -173,7 +174,7 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
     everything = pd.concat(bins.values())
     before, after = counted(everything), counted(everything[everything.max(axis=1) >= 0.6])
     assert answer(visit()).startswith("A was the commonest")
-    effects = tables(visit("counts", groups="-"))[0].set_index("Class")
+    effects = tables(visit("counts", groups="-"))[-1].set_index("Class")
     assert effects.loc["Beta", ["By top class", "With thresholds"]].tolist() == [
         before["Beta"],
         after["Beta"],
@@ -182,7 +183,7 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
     own = (bins[FIRST][["Alpha", "Alpha_long"]] >= 0.6).sum(axis=None)
     assert f"A in {FIRST}: {own} particles" in words(app)
     assert markup(app).count("data:image/png") == own
-    assert not tables(visit("counts", cut="none"))
+    assert "How far the thresholds" not in words(visit("counts", cut="none"))
     assert "the thresholds of the Thresholds page" in words(
         visit("counts", cut="page", rule="flat")
     )
@@ -248,3 +249,18 @@ def test_names_in_lower_case_count_alike(tmp_path, pattern):
     for path in sorted(tmp_path.rglob(pattern), reverse=True):
         path.rename(path.with_name(path.name.lower()))
     assert cli_json("counts", tmp_path) == before
+
+
+def test_every_picked_class_is_drawn_and_tabulated(tmp_path):
+    classes = [f"Taxon_{letter}" for letter in "abcdefghijkl"]
+    bins = [write_bin(tmp_path, name, 200, ml=2, classes=classes) for name in (FIRST, SECOND)]
+    serve(tmp_path)
+    app = visit("counts", classes=classes, per="day")
+    traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    assert [trace["name"] for trace in traces] == classes
+    assert len({(each["marker"]["color"], each["marker"]["symbol"]) for each in traces}) == 12
+    (day,) = tables(app)[0].to_dict("records")
+    assert (day["Time (UTC)"], day["Volume (ml)"]) == ("2024-05-04", 4)
+    for name, n in counted(pd.concat(bins)).items():
+        right = [n / 4, chi2.ppf(0.025, 2 * n) / 8, chi2.ppf(0.975, 2 * n + 2) / 8]
+        assert re.findall(r"[0-9.]+", day[name]) == [f"{each:.2f}" for each in right]

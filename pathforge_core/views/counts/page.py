@@ -1,8 +1,11 @@
 """What was in the water, and when?"""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pathforge_core.confidence.own_file import rival_files
 from pathforge_core.confidence.thresholds import thresholds_of
@@ -39,7 +42,7 @@ from pathforge_core.views.view import (
 )
 from pathforge_core.workspace.entry import Entry
 
-_MOST_POINTS, _MOST_LINES, _USUAL_LINES, _STACKED = 100, 8, 4, 6
+_MOST_POINTS, _USUAL_LINES, _STACKED = 100, 4, 6
 _MOST_BINS_OPENED, _MOST_PARTICLES = 30, 60
 _SOURCES = {"own": "The lab's", "page": "As on Thresholds", "none": "None"}
 
@@ -75,7 +78,7 @@ def counts(request: Request) -> Iterator[Block]:
     order = pooling.commonest(season) or [UNCLASSIFIED]
     options = {name: name for name in (*order, *season.classes)}
     shown = choices.picks("Classes", "classes", options, order[:_USUAL_LINES])
-    periods, labels = Periods.of(season, per.value), shown.values[:_MOST_LINES]
+    periods, labels = Periods.of(season, per.value), shown.values
     looks = {
         name: nth_look(at) for at, name in enumerate(dict.fromkeys([*labels, *order[:_STACKED]]))
     }
@@ -86,6 +89,7 @@ def counts(request: Request) -> Iterator[Block]:
         yield note("Counts are of all particles, whatever the slice")
     yield from _series(run, periods, {label: looks[label] for label in labels})
     yield from _particles(request, run, rule, periods)
+    yield from _values(periods, labels)
     yield Text("Composition", "heading")
     stacked = order[:_STACKED]
     rest = unused("Others and unclassified", tuple(stacked))
@@ -153,6 +157,29 @@ def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[B
     yield Text("Click a point to see its particles." * has_particles, "hint")
     lines = "A point's line is a 95% Poisson interval, blind to the classifier's errors."
     yield Text(sentences(totals(periods.season), method(periods.season), lines))
+
+
+def _values(periods: Periods, labels: Sequence[str]) -> Iterator[Block]:
+    """Tabulate the figure's points. A row goes by its time, as a report may hide the bins' ids."""
+    times = np.datetime_as_string(periods.starts, "D" if periods.per in ("day", "week") else "m")
+    columns: dict[str, Any] = {"time": [time.replace("T", " ") for time in times]}
+    titles = {"time": "Week of" if periods.per == "week" else "Time (UTC)"}
+    if periods.has_volume:
+        columns["volume_ml"], titles["volume_ml"] = periods.ml, "Volume (ml)"
+    intervals = {}
+    for label in labels:
+        keys = value, low, high = f"value:{label}", f"low:{label}", f"high:{label}"
+        columns |= zip(keys, periods.drawn(periods.season.classes.index(label)), strict=True)
+        titles |= {value: label, low: f"{label}, 95% low", high: f"{label}, 95% high"}
+        intervals[value] = low, high
+    # One particle in the largest volume must not be written as 0.
+    decimals = max(2, math.ceil(math.log10(np.nanmax(periods.ml)))) if periods.has_volume else 0
+    values = Sheet(
+        "counts_shown", pd.DataFrame(columns), titles, intervals=intervals, decimals=decimals
+    )
+    unit = "Particles per ml" if periods.has_volume else "Particles"
+    yield Text(f"{unit}, with 95% CIs", "heading")
+    yield Table(values, rows=10)
 
 
 def _particles(request: Request, run: Run, rule: Rule, periods: Periods) -> Iterator[Block]:
