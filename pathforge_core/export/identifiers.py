@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from pathforge_core.formats.ifcb.names import BIN
 from pathforge_core.formats.predictions.roles import BY_ROLE, ID
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.text import folded
@@ -52,8 +53,16 @@ def without_ids(text: str, ids: Collection[str]) -> str:
     return "".join([*parts, text[done:]])
 
 
-def _places(text: str, ids: Collection[str]) -> Iterator[tuple[int, int]]:
-    """Find the ids that stand in ``text`` as whole words, and cannot be anything else."""
+def _places(text: str, ids: Collection[str]) -> list[tuple[int, int]]:
+    """Find the ids that stand in ``text`` as whole words, and cannot be anything else.
+
+    A bin's name is known by its form, so it is found even if none of its files could be read.
+    """
+    bins = [match.span() for match in BIN.finditer(text)]
+    return sorted([*bins, *_places_of_known(text, ids)])
+
+
+def _places_of_known(text: str, ids: Collection[str]) -> Iterator[tuple[int, int]]:
     words = [match.span() for match in _WORD.finditer(text)]
     for first, (start, _) in enumerate(words):
         for _, end in words[first : first + _LONGEST_ID]:

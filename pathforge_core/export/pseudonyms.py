@@ -40,10 +40,11 @@ class Censor:
         return cls(ids, frozenset(e.id for e in entries if e.card.status == "unreadable"))
 
     def cleaned(self, problem: Problem) -> Problem:
-        cause, remedy = (without_ids(text, self.ids) for text in (problem.cause, problem.remedy))
+        texts = problem.cause, problem.remedy, problem.file
+        cause, remedy, file = (without_ids(text, self.ids) for text in texts)
         if problem.run in self.unread_runs:  # Any word of a file that was misread may be an id.
             cause, remedy = "The run could not be read", "The command check says why."
-        return replace(problem, cause=cause, remedy=remedy, examples=(), detail="")
+        return replace(problem, cause=cause, remedy=remedy, file=file, examples=(), detail="")
 
 
 def _check_labels(request: Request, ids: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """A report with pseudonyms holds no id, or is not written."""
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,7 @@ from pathforge_core.export.pseudonyms import Censor
 from pathforge_core.model.problem import Problem
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli
+from tests.seasons import write_bin, write_season
 
 ROWS = range(24)
 SLIDES = [f"SECRET-s{row:02}" for row in ROWS]
@@ -118,3 +120,27 @@ def test_a_known_id_is_taken_out_of_a_cause_and_a_remedy():
 def test_columns_are_known_for_ids_by_their_names():
     assert all(map(names_ids, ["bcr_patient_barcode", "MRN", "Case No", "patient.id", "wsi_name"]))
     assert not any(map(names_ids, ["class_id", "label_ids", "is_case", "sample_type", "thyroid"]))
+
+
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_no_bins_id_is_in_a_seasons_report(tmp_path, has_labels):
+    names = list(write_season(season := tmp_path / "season"))
+    files = [next(season.rglob(f"{name}.prob.csv")) for name in names]
+    files[0].write_text("roi,Alpha,Alpha_long,Beta\n2,0.5")
+    write_bin(files[1].parent, names[1], classes=["Alpha", "Gamma"])
+    (season / files[2].name.lower()).write_bytes(files[2].read_bytes())
+    files[3].with_name(f"{names[3]}.hdr").unlink()
+    write_bin(season, "D20249999T000000_IFCB9")
+    for name, file in zip(names, files, strict=True) if has_labels else ():
+        labels = (f"{roi},{('Alpha', 'Beta')[roi % 2]}\n" for roi in range(2, 22))
+        file.with_name(f"{name}.select.csv").write_text("".join(labels))
+    report = written(tmp_path, season)
+    assert "Particles per ml" in report
+    assert "The bin is there twice" in report
+    assert not re.findall(r"(?i).{0,60}_IFCB9", report)
+
+
+def test_a_samples_id_is_hidden_in_a_problems_file():
+    problem = Problem("The picture is damaged", "", file="thumbnails/P007_s1.png")
+    cleaned = Censor(frozenset({"P007_s1"}), frozenset()).cleaned(problem)
+    assert cleaned.file == "thumbnails/(hidden).png"
