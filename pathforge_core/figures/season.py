@@ -7,21 +7,24 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from pathforge_core.figures.colors import GREY
+from pathforge_core.figures.colors import GREY, PALETTE
 from pathforge_core.figures.style import LEGEND_LINE, Look, Trace, figure, line, value_axis, wrapped
 
 _LONE_BAR_MS = 20 * 60_000
 _HOUR = np.timedelta64(1, "h")
+#: A colour that comes again has the next of these.
+_DASHES = ("solid", "dash", "dot", "dashdot")
 
 
 def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> go.Figure:
     """Draw the columns label, time, value, low and high: a trace a label, a point a row."""
     traces = []
-    for label, look in looks.items():
+    for turn, (label, look) in enumerate(looks.items()):
         own = table[table["label"] == label]
         reach = {"array": own["high"] - own["value"], "arrayminus": own["value"] - own["low"]}
         trace = line(own["time"], own["value"], label, look, customdata=own[["low", "high"]])
         trace["marker"]["size"], trace["line"]["width"] = 6, 1.5
+        trace["line"]["dash"] = _DASHES[turn // len(PALETTE) % len(_DASHES)]
         trace["error_y"] = {"color": look.color, "width": 0, "thickness": 1, **reach}
         trace["hovertemplate"] = (
             "%{x}: %{y:.3g} [%{customdata[0]:.3g}, %{customdata[1]:.3g}]"
@@ -32,7 +35,9 @@ def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> g
         "xaxis": _time_axis(table["time"].to_numpy()),
         "yaxis": value_axis(title, rangemode="tozero"),
     }
-    return figure(traces, height=370, showlegend=True, **axes)
+    # On a phone, the legend takes a line for each label.
+    height = min(370 + 20 * max(len(looks) - 6, 0), 560)
+    return figure(traces, height=height, showlegend=True, **axes)
 
 
 def composition(

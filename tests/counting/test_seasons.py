@@ -259,8 +259,9 @@ def test_every_picked_class_is_drawn_and_tabulated(tmp_path):
     traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
     assert [trace["name"] for trace in traces] == classes
     assert len({(each["marker"]["color"], each["marker"]["symbol"]) for each in traces}) == 12
-    (day,) = tables(app)[0].to_dict("records")
-    assert (day["Time (UTC)"], day["Volume (ml)"]) == ("2024-05-04", 4)
+    table = tables(app)[0]
+    assert table[["Time (UTC)", "Volume (ml)"]].to_numpy().tolist() == [["2024-05-04", 4]]
     for name, n in counted(pd.concat(bins)).items():
-        right = [n / 4, chi2.ppf(0.025, 2 * n) / 8, chi2.ppf(0.975, 2 * n + 2) / 8]
-        assert re.findall(r"[0-9.]+", day[name]) == [f"{each:.2f}" for each in right]
+        low, high = chi2.ppf(0.025, 2 * n) / 8, chi2.ppf(0.975, 2 * n + 2) / 8
+        at = table.columns.get_loc(name)
+        assert table.iloc[0, at : at + 2].tolist() == [n / 4, f"[{low:.2f}, {high:.2f}]"]

@@ -179,7 +179,7 @@ def _values(periods: Periods, labels: Sequence[str]) -> Iterator[Block]:
     )
     unit = "Particles per ml" if periods.has_volume else "Particles"
     yield Text(f"{unit}, with 95% CIs", "heading")
-    yield Table(values, rows=10)
+    yield Table(values, rows=10, layout=Layout(styles={"time": "number"}))
 
 
 def _particles(request: Request, run: Run, rule: Rule, periods: Periods) -> Iterator[Block]:
