@@ -46,6 +46,18 @@ def test_an_upload_restores_temperature_rule_and_totals(tmp_path, fresh_page):
         expect(other.get_by_text(accepts("sykepic", thresholds, temperature=2))).to_be_visible()
 
 
+def test_an_upload_restores_top_class_under_another_rule(tmp_path, fresh_page):
+    file = write_scores(tmp_path / "run" / "p.csv", CLASSES, *synthetic())
+    with served(file) as server:
+        idle(page := fresh_page(f"{server.url}/thresholds?rule=precision"))
+        download = exported(page, "UCSC CSV")
+        download.save_as(saved := tmp_path / download.suggested_filename)
+        idle(other := fresh_page(f"{server.url}/thresholds?decision=sykepic"))
+        upload(other, saved)
+        thresholds = loaded("csv", saved.read_text(), CLASSES)
+        expect(other.get_by_text(accepts("top", thresholds))).to_be_visible()
+
+
 def test_2000_thresholds_survive_a_link(tmp_path, fresh_page):
     rows = [["true_label", "pred_label", "confidence"], *([name, name, 0.5] for name in MANY)]
     file = write_table(tmp_path / "run" / "p.csv", rows)
