@@ -1,5 +1,6 @@
 """Counts over time. Nothing is drawn across a time in which nothing was sampled."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from pathforge_core.figures.colors import GREY, PALETTE
+from pathforge_core.figures.colors import GREY
 from pathforge_core.figures.style import LEGEND_LINE, Look, Trace, figure, line, value_axis, wrapped
 
 _LONE_BAR_MS = 20 * 60_000
@@ -19,12 +20,14 @@ _DASHES = ("solid", "dash", "dot", "dashdot")
 def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> go.Figure:
     """Draw the columns label, time, value, low and high: a trace a label, a point a row."""
     traces = []
-    for turn, (label, look) in enumerate(looks.items()):
+    uses = Counter[str]()
+    for label, look in looks.items():
         own = table[table["label"] == label]
         reach = {"array": own["high"] - own["value"], "arrayminus": own["value"] - own["low"]}
         trace = line(own["time"], own["value"], label, look, customdata=own[["low", "high"]])
         trace["marker"]["size"], trace["line"]["width"] = 6, 1.5
-        trace["line"]["dash"] = _DASHES[turn // len(PALETTE) % len(_DASHES)]
+        trace["line"]["dash"] = _DASHES[uses[look.color] % len(_DASHES)]
+        uses[look.color] += 1
         trace["error_y"] = {"color": look.color, "width": 0, "thickness": 1, **reach}
         trace["hovertemplate"] = (
             "%{x}: %{y:.3g} [%{customdata[0]:.3g}, %{customdata[1]:.3g}]"

@@ -259,6 +259,8 @@ def test_every_picked_class_is_drawn_and_tabulated(tmp_path):
     traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
     assert [trace["name"] for trace in traces] == classes
     assert len({(each["marker"]["color"], each["marker"]["symbol"]) for each in traces}) == 12
+    bars = json.loads(app.get("plotly_chart")[1].proto.spec)["data"]
+    assert len({bar["marker"]["color"] for bar in bars}) == len(bars)
     table = tables(app)[0]
     assert table[["Time (UTC)", "Volume (ml)"]].to_numpy().tolist() == [["2024-05-04", 4]]
     for name, n in counted(pd.concat(bins)).items():

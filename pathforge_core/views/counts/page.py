@@ -14,6 +14,7 @@ from pathforge_core.counting.particles import particles_of
 from pathforge_core.counting.periods import PERS, Periods
 from pathforge_core.counting.rule import NO_THRESHOLDS, TOP_CLASS, Rule
 from pathforge_core.counting.season import season_of
+from pathforge_core.figures.colors import PALETTE
 from pathforge_core.figures.season import composition, time_series
 from pathforge_core.figures.style import Look, nth_look
 from pathforge_core.model.decisions import UNCLASSIFIED
@@ -79,9 +80,8 @@ def counts(request: Request) -> Iterator[Block]:
     options = {name: name for name in (*order, *season.classes)}
     shown = choices.picks("Classes", "classes", options, order[:_USUAL_LINES])
     periods, labels = Periods.of(season, per.value), shown.values
-    looks = {
-        name: nth_look(at) for at, name in enumerate(dict.fromkeys([*labels, *order[:_STACKED]]))
-    }
+    stacked = order[:_STACKED]
+    looks = _looks(labels, stacked)
     yield Text(_headline(periods, order[0]), "answer")
     yield Row([per, *picks, shown])
     yield from doubts(season)
@@ -91,7 +91,6 @@ def counts(request: Request) -> Iterator[Block]:
     yield from _particles(request, run, rule, periods)
     yield from _values(periods, labels)
     yield Text("Composition", "heading")
-    stacked = order[:_STACKED]
     rest = unused("Others and unclassified", tuple(stacked))
     shares = pooling.composition_table(periods, stacked, rest)
     yield Chart("composition", composition(list(periods.starts), shares, looks))
@@ -101,6 +100,12 @@ def counts(request: Request) -> Iterator[Block]:
         titles |= {"change": "Change", "kept": "Ratio"}
         effects = Sheet.of("threshold_effects", pooling.threshold_effects(season), titles)
         yield Table(effects, rows=10, layout=Layout(styles={"label": "name", "kept": "wide"}))
+
+
+def _looks(labels: Sequence[str], stacked: Sequence[str]) -> dict[str, Look]:
+    """Where colours must repeat, the stacked classes come first, as a bar has only its colour."""
+    names = [*labels, *stacked] if len({*labels, *stacked}) <= len(PALETTE) else [*stacked, *labels]
+    return {name: nth_look(turn) for turn, name in enumerate(dict.fromkeys(names))}
 
 
 def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
