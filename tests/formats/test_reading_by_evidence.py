@@ -427,6 +427,13 @@ def test_rows_that_were_never_processed_are_no_abstentions(tmp_path, more):
     assert "has not processed" in said
 
 
+def test_a_state_that_answered_rows_have_too_marks_no_row_as_unprocessed(tmp_path):
+    table = {"label": WORDS.truth, "pred": np.where(SOME, "", WORDS.guess)}
+    record, said = read(write(tmp_path, table | {"done": np.where(NOISE > 0.5, "yes", "no")}))
+    assert record["n"] == len(SOME)
+    assert "has not processed" not in said
+
+
 def test_blank_ranks_were_never_processed(tmp_path):
     table = pd.DataFrame(TWO.ranks("Pred_{}", "p_{}", 2, first=0))[~SOME].reindex(range(ROWS))
     record, _ = read(write(tmp_path, table.assign(label=TWO.truth)))
