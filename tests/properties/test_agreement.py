@@ -155,3 +155,10 @@ def test_an_effect_on_many_pairs_is_not_hidden_by_a_larger_one_on_few(tmp_path):
     said = words(visit(metric="hit", k="1"))
     assert re.search(r"search matters most: .*? by [+-]0.125, over 4 pairs", said)
     assert "poor instead of a changes macro Hit@1 by -1.000, over 1 pair of runs, which" in said
+
+
+def test_a_copied_link_leaves_out_the_runs_that_came_later(tmp_path):
+    small_project(tmp_path, "abc")
+    among = ".".join(run.id[-6:] for run in serve(tmp_path).catalog.runs[:2])
+    assert sorted(tables(page := visit(among=among))[0]["Run"]) == ["net_a", "net_b"]
+    assert "leaves out 1 newer run" in words(page)
