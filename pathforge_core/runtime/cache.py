@@ -6,6 +6,8 @@ must not change it.
 """
 
 import copy
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from functools import partial, wraps
@@ -50,8 +52,29 @@ def _weight(value: Any) -> int:
     return min(_OVERHEAD_BYTES + size, BUDGET_BYTES * 3 // 4)
 
 
-_small: LRUCache[Hashable, Any] = LRUCache(BUDGET_BYTES // 2, _weight)
-_large: LRUCache[Hashable, Any] = LRUCache(BUDGET_BYTES, _weight)
+class _Shelf(LRUCache[Hashable, Any]):
+    """Returns the memory of evicted results to the operating system.
+
+    glibc keeps freed memory for the thread that allocated it. Every thread that went through all
+    runs in its turn would otherwise leave the process larger by the size of a whole shelf.
+    """
+
+    _evicted_bytes = 0
+
+    def popitem(self) -> tuple[Hashable, Any]:
+        key, value = super().popitem()
+        self._evicted_bytes += _weight(value)
+        if self._evicted_bytes > self.maxsize / 8:
+            self._evicted_bytes = 0
+            if sys.platform == "linux" and (
+                trim := getattr(ctypes.CDLL(None), "malloc_trim", None)
+            ):
+                trim(0)
+        return key, value
+
+
+_small = _Shelf(BUDGET_BYTES // 2, _weight)
+_large = _Shelf(BUDGET_BYTES, _weight)
 _in_progress: set[Hashable] = set()
 _guard = threading.Condition()
 _thread = _Thread()

@@ -1,0 +1,34 @@
+"""The cache's budget bounds the process, whichever threads fill it."""
+
+import platform
+import subprocess
+import sys
+
+import pytest
+
+#: Three threads in turn go through twice as many results as the cache keeps.
+_FILL = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, psutil
+from pathforge_core.runtime import cache
+
+cache._large = type(cache._large)(64 * 2**20, cache._weight)
+result = cache.cached(lambda *key: np.ones(100_000, np.uint8))
+small = []
+
+def fill(turn):
+    for number in range(1300):
+        small.append(np.ones(2000, np.uint8) * result(turn, number)[0])
+
+before = psutil.Process().memory_info().rss
+pools = [ThreadPoolExecutor(1) for _ in range(3)]
+for turn, pool in enumerate(pools):
+    pool.submit(fill, turn).result()
+print((psutil.Process().memory_info().rss - before) / 2**20)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators behave otherwise.")
+def test_evicted_results_do_not_stay_with_the_thread_that_computed_them():
+    grown = subprocess.run([sys.executable, "-c", _FILL], check=True, capture_output=True).stdout
+    assert 60 < float(grown) < 128
