@@ -43,6 +43,7 @@ def as_linked(runs: Sequence[Run], choices: Choices) -> list[Run]:
 
 def answer(changes: Mapping[str, Answers]) -> None:
     """Put these runs' answers into the URL, in place of their earlier ones."""
+    url.synchronize()
     parts = [
         f"{run}:{key}:{value}"
         for run, answers in (linked_answers() | dict(changes)).items()

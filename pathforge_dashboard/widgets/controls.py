@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.views.choices import Changes
 from pathforge_core.views.request import MOST_SELECTED, Request
-from pathforge_dashboard.widgets import url, visit
+from pathforge_dashboard.widgets import edits, url, visit
 
 
 def request(usual_count: int = 1, most_selected: int = MOST_SELECTED) -> Request:
@@ -38,8 +38,10 @@ def run(asked: Request) -> None:
     def with_first(id: str) -> Changes:
         return {"run": [id, *(chosen if id in chosen else chosen[1:])], "sample": None}
 
-    state = url.bound("run", next(iter(chosen), None), with_first)
-    st.selectbox("Run", list(titles), format_func=titles.__getitem__, **state)
+    first = next(iter(chosen), None)
+    state = url.bound("run", first, with_first, titles)
+    index = edits.position(titles, first)
+    st.selectbox("Run", list(titles), index, format_func=titles.__getitem__, **state)
     _narrowing(asked)
 
 

@@ -91,10 +91,12 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
         case Picks():
             url.picks(block)
         case Search(title, name, placeholder, default, width):
-            state = url.bound(name, visit.current().choices.text(name) or default)
-            st.text_input(title, placeholder=placeholder, width=width, **state)
+            typed = visit.current().choices.text(name) or default
+            state = url.bound(name, typed)
+            st.text_input(title, typed, placeholder=placeholder, width=width, **state)
         case Pager(page, pages) if pages > 1:
-            st.pagination(pages, **url.bound("page", page, lambda new: {"page": str(new)}))
+            state = url.bound("page", page, lambda new: {"page": str(new)})
+            st.pagination(pages, default=page, **state)
         case Slot(name, arguments):
             try:
                 slots[name](*arguments)

@@ -16,10 +16,11 @@ from pathforge_core.views.choices import Choices
 from pathforge_core.views.menu import needless_pages
 from pathforge_core.views.view import Text
 from pathforge_core.workspace.lineup import Lineup
-from pathforge_dashboard.server import hosting, live
+from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.batching import in_one_batch
 from pathforge_dashboard.widgets import (
     browser_parts,
+    live,
     reading,
     sharing,
     show,
@@ -44,8 +45,8 @@ def run(pages: Mapping[Page, str]) -> None:
     An icon on the ``Page`` itself would become the favicon, which the browser fetches from Google.
     """
     page = st.navigation(list(pages), position="hidden")
+    url.synchronize()
     show.go_where_clicked()
-    url.catch_up()
     with in_one_batch():
         _draw(page, pages)
 
@@ -84,7 +85,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(page.url_path or "runs")
-        live.keep_current(catalog, lineup, asker, lambda: url.params() != choices.given)
+        live.keep_current(catalog, lineup, asker, choices.given)
 
 
 def _title(page: Page, task: Task) -> str:

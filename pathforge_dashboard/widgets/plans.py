@@ -1,6 +1,5 @@
 """The controls that say how thresholds are chosen."""
 
-import math
 from contextlib import suppress
 
 import streamlit as st
@@ -72,17 +71,19 @@ def override(chosen: Thresholds, label: str) -> None:
             chosen.entry, overrides | ({} if value is None else {label: round(value, 6)})
         )
 
-    state = url.bound("set", None if math.isnan(present) else present, changes)
-    st.number_input("Its threshold", 0.0, 1.0, step=0.01, placeholder="None", width=150, **state)
+    shown = float(present) if 0 <= present <= 1 else None
+    state = url.bound("set", shown, changes)
+    state |= {"placeholder": "None", "width": 150}
+    st.number_input("Its threshold", 0.0, 1.0, shown, step=0.01, **state)
     if overrides:
         st.button(f"Clear overrides ({len(overrides)})", on_click=url.update, args=[{"set": None}])
 
 
 def temperature_slider(temperature: float, fitted: float) -> None:
     """Let the visitor try a temperature, which changes no threshold."""
-    reach = min(0.1, temperature), max(5.0, 2 * fitted, temperature)
+    reach = float(min(0.1, temperature)), float(max(5.0, 2 * fitted, temperature))
     state = url.bound("t", temperature, lambda value: {"t": f"{value:.4g}"})
-    st.slider("Temperature", *reach, step=0.01, width=360, **state)
+    st.slider("Temperature", *reach, float(temperature), step=0.01, width=360, **state)
     is_fitted = temperature == fitted
     st.button("Use the fitted one", disabled=is_fitted, on_click=url.update, args=[{"t": None}])
 
@@ -94,9 +95,11 @@ def _temperature_input(entry: Entry, linked: Plan) -> None:
     current = temperature if temperature == "fitted" else f"{temperature:.10g}"
     titles = {"1": "1 (as saved)"}
     titles |= {"fitted": "Fitted"} if entry.samples().is_labelled else {}
+    options = list(dict.fromkeys([*titles, current]))
     st.selectbox(
         "Temperature",
-        list(dict.fromkeys([*titles, current])),
+        options,
+        options.index(current),
         format_func=lambda value: titles.get(value, value),
         accept_new_options=True,
         width=150,
@@ -108,4 +111,4 @@ def _temperature_input(entry: Entry, linked: Plan) -> None:
 
 def _share_input(label: str, name: str, value: float) -> None:
     state = url.bound(name, value, lambda share: {name: f"{share:.6g}"})
-    st.number_input(label, 0.0, 1.0, step=0.01, width=130, **state)
+    st.number_input(label, 0.0, 1.0, float(value), step=0.01, width=130, **state)

@@ -102,7 +102,7 @@ def follow_split_files(runs: Sequence[Run]) -> None:
         ],
     }
     if parts and url.params(followed) != linked:
-        st.query_params.from_dict(url.params(followed))
+        url.rewrite(followed)
 
 
 def _tag(id: str) -> str:

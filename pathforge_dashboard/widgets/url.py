@@ -4,13 +4,15 @@ Streamlit's own ``bind="query-params"`` would put display labels in the URL, dro
 without a word and add no history entry.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
+from pathforge_dashboard.widgets import edits
 
 #: In pixels, by parameter.
 _WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
@@ -18,7 +20,6 @@ _WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
 _WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155, "pool": 110}
 _WIDTHS |= {"per": 100, "cut": 170, "to": 200}
 _USUAL_WIDTH = 230
-_UNDRAWN = "undrawn"
 #: The parameters whose default depends on the page.
 _OWN_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
@@ -52,18 +53,34 @@ def step(changes: Changes) -> Changes:
 
 def update(changes: Changes) -> None:
     """Change parameters as one step in the browser's history, and go back to the first page."""
-    st.session_state[_UNDRAWN] = written = params(step({"page": None, **changes}))
+    synchronize()
+    rewrite(step({"page": None, **changes}))
+
+
+def rewrite(changes: Changes) -> None:
+    """Change just these parameters, and remember which URL that replaces."""
+    written = params(changes)
+    _versions().extend([params(), written])
     st.query_params.from_dict(written)
 
 
-def catch_up() -> None:
-    """Restore a change that was written and not yet drawn.
+def synchronize() -> None:
+    """Put the newest URL in place of one that it replaced. Call this before reading the URL.
 
-    A refresh can carry a control's new value, and so run its callback. The control's own rerun
-    then follows with the URL as it was, and no callback.
+    A request carries the URL that the browser had when it set out, which may be before the answer
+    to an edit arrived. Only by navigating does a visitor return to an earlier URL on purpose.
     """
-    if (written := st.session_state.pop(_UNDRAWN, None)) is not None and written != params():
-        st.query_params.from_dict(written)
+    context, versions = get_script_run_ctx(), _versions()
+    if context and context.is_history_navigation:
+        versions.clear()
+    elif (received := params()) in versions and received != versions[-1]:
+        st.query_params.from_dict(versions[-1])
+
+
+def page_hash() -> str:
+    """Identify the page that this request is for."""
+    context = get_script_run_ctx()
+    return context.page_script_hash if context else ""
 
 
 def with_defaults(resolved: Changes) -> dict[str, list[str]]:
@@ -74,43 +91,57 @@ def with_defaults(resolved: Changes) -> dict[str, list[str]]:
 
 def pick(*choices: Pick[Any], **widget: Any) -> None:
     for choice in choices:
-        name, titles = choice.parameter, choice.options
-        settings = bound(name, choice.value, partial(_setting, choice))
+        title, name, titles, value = choice.title, choice.parameter, choice.options, choice.value
+        settings = bound(name, value, partial(_setting, choice), titles)
         settings |= {"format_func": titles.__getitem__, "help": _HELP.get(name)}
         if choice.style == "menu":
             settings |= {"width": _WIDTHS.get(name, _USUAL_WIDTH), **widget}
-            st.selectbox(choice.title, list(titles), **settings)
+            st.selectbox(title, list(titles), edits.position(titles, value), **settings)
         else:
-            settings["label_visibility"] = "collapsed"
-            st.segmented_control(choice.title, list(titles), required=True, wrap=True, **settings)
+            settings |= {"default": value, "label_visibility": "collapsed"}
+            st.segmented_control(title, list(titles), required=True, wrap=True, **settings)
 
 
 def picks(choice: Picks, **widget: Any) -> None:
+    values = [value for value in choice.values if value in choice.options]
     st.multiselect(
         choice.title,
         list(choice.options),
+        values,
         format_func=choice.options.__getitem__,
         placeholder=choice.placeholder or None,
         help=_HELP.get(choice.parameter),
         select_all=False,
-        **bound(choice.parameter, choice.values),
+        **bound(choice.parameter, values, titles=choice.options),
         **widget,
     )
 
 
-def bound(name: str, value: Any, changes: Callable[[Any], Changes] | None = None) -> dict[str, Any]:
-    """Return the arguments that make a widget show ``value`` and write the parameter ``name``.
+def bound(
+    name: str,
+    value: Any,
+    changes: Callable[[Any], Changes] | None = None,
+    titles: Mapping[Any, str] | None = None,
+) -> dict[str, Any]:
+    """Return the arguments that make a widget write the parameter ``name`` when it is edited.
 
-    ``changes`` gives the parameters for a new value, where that is not just this one.
+    The widget must get ``value`` as its default. ``changes`` gives the parameters for a new value,
+    where that is not just this one. ``titles`` are a menu's options.
     """
-    key = f"url_{name}_{type(value).__name__}"  # One parameter may drive two kinds of widget.
-    st.session_state[key] = value
 
-    def write() -> None:
-        new = st.session_state[key]
+    def write(new: Any) -> None:
         update(changes(new) if changes else {name: new})
 
-    return {"key": key, "on_change": write}
+    # One parameter may drive two kinds of widget.
+    return edits.tracked(f"url_{name}_{type(value).__name__}", value, write, titles)
+
+
+def _versions() -> list[dict[str, list[str]]]:
+    """Return the URLs that edits went through since the visitor last navigated, oldest first."""
+    if st.session_state.get("versions_page") != page_hash():
+        st.session_state.update(versions_page=page_hash(), versions=[])
+    versions: list[dict[str, list[str]]] = st.session_state["versions"]
+    return versions
 
 
 def _pinned() -> list[str]:

@@ -6,12 +6,29 @@ function go({ "/": page, ...changes }) {
     url.searchParams.delete(name);
     for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
   }
+  navigate(url);
+}
+
+function navigate(url) {
   if (url.href === window.location.href) return;
   window.history.pushState({}, "", url);
   window.dispatchEvent(new PopStateEvent("popstate"));
 }
 
+// Streamlit does not tell the server that a link within one page is a navigation, as this does.
+function followWithinPage(event) {
+  const link = event.target.closest?.('a[data-testid="stPageLink-NavLink"]');
+  const [page, query = ""] = link?.getAttribute("href").split("?") ?? [];
+  const url = new URL(window.location.href);
+  if (page !== url.pathname.split("/").pop()) return;
+  event.preventDefault();
+  event.stopPropagation();
+  url.search = query;
+  navigate(url);
+}
+
 function follow(event) {
+  if (event.type === "click") followWithinPage(event);
   const linked = event.target.closest?.("[data-changes]");
   const isPress = event.type === "click" || (event.key === "Enter" && linked?.tagName === "TR");
   if (linked && isPress) go(JSON.parse(linked.dataset.changes));
@@ -36,15 +53,17 @@ export default function () {
   const remember = ({ target }) => (focused = target.id?.startsWith("pf-") ? target.id : "");
   // Each drawing makes the elements anew, so a dialog is opened again and the focus put back.
   const opened = new WeakSet();
-  const observer = new MutationObserver(() => {
+  const restore = () => {
     const [dialog, before] = [document.querySelector(".pf-closeup"), focused];
     const isNew = dialog && !opened.has(dialog);
     if (isNew) opened.add(dialog), dialog.showModal();
     if (before && (isNew || document.activeElement === document.body)) {
       document.getElementById(before)?.focus({ preventScroll: true });
     }
-  });
+  };
+  const observer = new MutationObserver(restore);
   observer.observe(document.body, { childList: true, subtree: true });
+  restore(); // A link's dialog is drawn before this script starts.
   const listening = new AbortController();
   const listeners = { click: follow, keydown: follow, change: tick, close: leave, focusin: remember };
   for (const [type, listener] of Object.entries(listeners)) {

@@ -1,0 +1,67 @@
+"""What a control writes into the URL, and what a request that is out of date does not."""
+
+import pytest
+
+from tests.labs import synthetic, write_scores
+from tests.pages import serve, settled, visit, words
+from tests.views.test_linked_plan import CLASSES
+
+
+@pytest.fixture(autouse=True)
+def _served(tmp_path):
+    write_scores(tmp_path / "p.csv", CLASSES, *synthetic())
+    serve(tmp_path)
+
+
+def menu(app, label):
+    return next(box for box in app.selectbox if box.label == label)
+
+
+def link_of(app):
+    return {k: [v] if isinstance(v, str) else list(v) for k, v in app.query_params.items()}
+
+
+def request_of(app):
+    """Return what the browser would send now: the URL, and the value of every widget."""
+    return link_of(app), app._tree.get_widget_states()
+
+
+def send(app, link, widgets):
+    app.query_params = dict(link)
+    return app._run(widgets)
+
+
+def test_a_pick_clears_the_parameters_that_it_resets_and_no_others():
+    app = visit("thresholds", label="cod", predicted="eel", rule="max-f1")
+    menu(app, "Class").select("bib")
+    assert link_of(settled(app)) == {"label": ["bib"], "rule": ["max-f1"]}
+
+
+def test_a_request_that_set_out_before_the_answer_to_an_edit_changes_nothing():
+    app = visit("thresholds", label="cod")
+    before = app.number_input[0].value
+    menu(app, "Class").select("bib")
+    request = request_of(app)
+    after = send(app, *request).number_input[0].value
+    assert after != before
+    assert link_of(send(app, *request)) == {"label": ["bib"]}
+    assert (menu(app, "Class").value, app.number_input[0].value) == ("bib", after)
+
+
+def test_two_edits_hold_though_the_second_set_out_before_the_first_was_answered():
+    app = visit("thresholds", label="cod")
+    menu(app, "Rule").select("max-f1")
+    first = request_of(app)
+    menu(app, "Class").select("bib")
+    second = request_of(app)
+    send(app, *first)
+    assert link_of(send(app, *second)) == {"label": ["bib"], "rule": ["max-f1"]}
+
+
+def test_a_widget_outlasts_its_own_edit_and_follows_any_other_change():
+    app = visit("thresholds", label="cod")
+    key = menu(app, "Class").select("bib").key
+    assert menu(settled(app), "Class").key == key
+    app.query_params["label"] = "eel"
+    assert menu(settled(app), "Class").value == "eel"
+    assert "Overridden" not in words(app)
