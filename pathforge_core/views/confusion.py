@@ -104,5 +104,6 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     inside = mistakes_first(matching(judged, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
-    yield Gallery(tiles=(tiles := gallery.tiles(request, inside.head(_PREVIEWED))))
-    yield from gallery.closeup(request, list(map(gallery.Card, tiles)))
+    yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
+    for tile in gallery.tiles(request, gallery.zoomed(request, inside)):
+        yield from gallery.closeup(request, [gallery.Card(tile)])

@@ -75,6 +75,14 @@ def tiles(request: Request, samples: pd.DataFrame) -> list[Tile]:
     return [Tile(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
 
 
+def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
+    """Return the row that ``zoom`` names, on whichever page it is; else no row, and say so."""
+    given = request.choices.text("zoom")
+    if (row := samples[samples["query"] == given].head(1)).empty and given:
+        request.choices.reject("zoom", [given])
+    return row
+
+
 def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
     """Open the sample that ``zoom`` names, and beside it its ``hit``, or else its first one."""
     choices = request.choices

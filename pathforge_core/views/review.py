@@ -38,7 +38,8 @@ def label_errors(request: Request) -> Iterator[Block]:
         sure = f" {row['confidence']:.2f}" * (to == row["predicted"] and row["confidence"] >= 0)
         tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
     yield Gallery(tiles=tiles, ticked=marks)
-    yield from gallery.closeup(request, [gallery.Card(replace(tile, tick="")) for tile in tiles])
+    for tile in gallery.tiles(request, gallery.zoomed(request, found)):
+        yield from gallery.closeup(request, [gallery.Card(tile)])
     yield pager
     elsewhere = len(marks) - len(done)
     yield Text(

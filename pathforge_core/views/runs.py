@@ -8,7 +8,7 @@ import pandas as pd
 from pathforge_core.comparison import definitions
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
-from pathforge_core.comparison.groups import Group, differences, group_letter
+from pathforge_core.comparison.groups import differences, group_letter
 from pathforge_core.comparison.ranking import curves, leaderboard
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
@@ -34,6 +34,7 @@ from pathforge_core.views.view import (
 )
 
 _MOST_DRAWN = 30
+_SCORING = "The runs are still being scored."
 _PLOT = "A line is a 95% interval, and its point is filled if the run is tied with the best."
 
 
@@ -46,9 +47,7 @@ def runs(request: Request) -> Iterator[Block]:
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = repeats_said(entries)
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
-    yield Text(
-        sentences(repeats, has_rivals and _headline(groups, titles, board, metric)), "answer"
-    )
+    yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
     yield from _cautions(request)
     yield from [Link("table", {"where": None}, "See the table")] * bool(repeats)
     board = board.assign(group=_titled(board["group"], titles))
@@ -94,14 +93,15 @@ def curves_chart(request: Request, points: pd.DataFrame) -> Chart:
     return Chart("curves", figure, Sheet("curves", points))
 
 
-def _headline(
-    groups: Sequence[Group], titles: Sequence[str], board: pd.DataFrame, metric: Metric
-) -> str:
+def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> str:
+    groups, metric = request.groups, request.metric
     if not groups:
-        return f"No run here has a value of {metric.heading}."
+        return f"No run here has a value of {metric.heading}." if request.is_complete else _SCORING
     best, marks = groups[0][0], board["tied_with_best"].head(len(groups[0]))
     figure = f"{metric.full_heading} of {best.value(metric):.3f}"
     where = f" in its group ({titles[0]})" if titles else ""
+    if not request.is_complete:
+        return f"{_SCORING} So far, {best.name} leads with {figure}{where}."
     if len(marks) == 1:
         return f"{best.name} has {figure}. There is no other run{where} to compare it with."
     said = f"{best.name} leads with {figure}"

@@ -76,7 +76,8 @@ def samples(request: Request) -> Iterator[Block]:
     yield Text(_headline(request, found), "answer")
     cards = gallery.cards(request, pager.of(found), judge)
     yield Gallery(cards)
-    yield from gallery.closeup(request, cards)
+    if len(zoomed := gallery.zoomed(request, found)):
+        yield from gallery.closeup(request, gallery.cards(request, zoomed, judge))
     yield pager
     yield Text(
         sentences(

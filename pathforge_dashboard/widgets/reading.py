@@ -1,6 +1,7 @@
 """How a file of predictions was read, and the form that says otherwise."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -15,11 +16,12 @@ from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.tables import grid_of
 from pathforge_core.views.view import Link, Table
 from pathforge_core.workspace.entry import Entry
-from pathforge_dashboard.widgets import answers, show, text, visit
+from pathforge_dashboard.widgets import answers, edits, show, text, visit
 
 _MOST_LISTED = 8
 _MOST_COLUMNS_SHOWN = 60
 _UNSAID = "Work it out"
+_CHOSEN_FILE = "unclear_file"
 
 
 def summary(entries: Sequence[Entry]) -> None:
@@ -41,13 +43,25 @@ def summary(entries: Sequence[Entry]) -> None:
 
 
 def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
-    """Show the form for one of the files that are unclear."""
-    runs = {run.id: run for run in questions}
+    """Show the form for one of the files that are unclear, and stay with it until it is clear."""
+    runs, chosen = {run.id: run for run in questions}, st.session_state.get(_CHOSEN_FILE)
     with st.container(border=True):
-        chosen = next(iter(runs))
+        if chosen not in runs:
+            entries = visit.current().lineup.glance
+            if any(entry.id == chosen and not entry.card.is_final for entry in entries):
+                text.caption("The file is being read with these answers.")
+                return
+            chosen = st.session_state[_CHOSEN_FILE] = next(iter(runs))
         if len(runs) > 1:
-            title = f"{len(runs):,} files are unclear"
-            chosen = st.selectbox(title, list(runs), format_func=lambda id: runs[id].path)
+            paths = {id: run.path for id, run in runs.items()}
+            choose = partial(st.session_state.__setitem__, _CHOSEN_FILE)
+            st.selectbox(
+                f"{len(runs):,} files are unclear",
+                list(paths),
+                edits.position(paths, chosen),
+                format_func=paths.__getitem__,
+                **edits.tracked("unclear_files", chosen, choose, paths),
+            )
         text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Say so below.")
         form(runs[chosen], list(questions))
 

@@ -30,7 +30,8 @@ def caption(sentence: str) -> None:
 
 
 def message(sentence: str, severity: Severity = "note") -> None:
-    st.html(html_of([caution(sentence, severity)]))
+    if sentence:
+        st.html(html_of([caution(sentence, severity)]))
 
 
 def warning(sentence: str) -> None:

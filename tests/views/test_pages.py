@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from unittest.mock import MagicMock, patch
 
 import pytest
 
@@ -10,7 +11,9 @@ from app import PAGES
 from pathforge_core.comparison import estimates
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
+from tests.labs import synthetic, write_scores
 from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.views.test_linked_plan import CLASSES
 
 VIEWS = {
     "runs": ["intervals", "grid", "curves", "definitions"],
@@ -224,4 +227,31 @@ def test_a_filter_holds_on_other_pages_and_shows_there(tmp_path):
     runs, where = app.main.multiselect
     assert (set(runs.options), len(where.value)) == ({"net_a", "net_c"}, 2)
     assert runs.label == "Runs (with none picked, the best)"
-    assert visit("confusion", where="features:net_c").selectbox("url_run_str").options == ["net_c"]
+    boxes = visit("confusion", where="features:net_c").selectbox
+    assert [box.options for box in boxes if box.label == "Run"] == [["net_c"]]
+
+
+@pytest.mark.parametrize(
+    ("page", "link"),
+    [
+        ("queries", {}),
+        ("queries", {"view": "errors"}),
+        ("confusion", {"label": "a", "predicted": "b"}),
+    ],
+)
+def test_a_link_opens_a_sample_that_is_not_among_the_first(tmp_path, page, link):
+    rows = [[f"i{at}", "a", "b", 1 - at / 400] for at in range(100)] + [["j", "b", "a", 0.6]]
+    header = ["id", "true_label", "pred_label", "confidence"]
+    serve(write_table(tmp_path / "p.csv", [header, *rows]))
+    assert "i99" not in markup(visit(page, **link))
+    assert "i99" in markup(visit(page, zoom="i99", **link)).partition("<dialog")[2]
+    assert "zoom = bygone, which does not" in words(visit(page, zoom="bygone", **link))
+
+
+def test_no_message_is_empty(tmp_path):
+    write_scores(tmp_path / "p.csv", CLASSES, *synthetic())
+    serve(tmp_path)
+    with patch("streamlit.popover", return_value=MagicMock(open=True)):
+        app = visit("thresholds")
+    assert "UCSC CSV" in [button.proto.label for button in app.get("download_button")]
+    assert not re.search(r'class="pf-message[^>]*>\W*</p>', markup(app))

@@ -1,0 +1,70 @@
+"""What pages show while files are still being read."""
+
+import threading
+
+import pytest
+
+from pathforge_core.model.run import Run
+from pathforge_core.workspace import lineup
+from tests.builders import write_classifier
+from tests.pages import answer, opened, serve, settled, visit, words
+from tests.tasks.classification.test_folders import UNCLEAR, save
+from tests.trees import write_tree
+from tests.widgets.test_url import menu
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Keep the background from scoring the runs that pass a test, until an event is set."""
+    release = threading.Event()
+
+    def start(is_held):
+        def waiting(function):
+            def wait(run, *arguments):
+                if threading.current_thread().name.startswith("score") and is_held(run):
+                    release.wait(60)
+                return function(run, *arguments)
+
+            return wait
+
+        monkeypatch.setattr(lineup, "_scored", waiting(lineup._scored))
+        monkeypatch.setattr(Run, "scorecard", waiting(Run.scorecard))
+        return release
+
+    yield start
+    release.set()
+
+
+def test_progress_counts_each_run_once_while_its_folds_are_pooled(tmp_path, hold):
+    write_tree(tmp_path)
+    runs = serve(tmp_path).catalog.runs
+    hold(lambda _: True)
+    app = opened("runs", pool="folds").run()
+    assert not app.exception
+    assert [bar.proto.text for bar in app.get("progress")] == [f"Recomputed 0 of {len(runs)} runs"]
+
+
+@pytest.mark.parametrize(("held", "rest"), [("ab", ""), ("b", " So far, a leads with")])
+def test_runs_draws_no_conclusion_before_all_are_scored(tmp_path, hold, held, rest):
+    for seed, name in enumerate("ab"):
+        write_classifier(tmp_path / f"{name}.csv", skill=1 + seed, seed=seed)
+    for run in serve(tmp_path).catalog.runs:
+        if run.path[0] not in held:
+            lineup._scored(run, lineup.WHOLE, range(1))
+    release = hold(lambda run: run.path[0] in held)
+    assert answer(app := opened().run()).startswith(f"The runs are still being scored.{rest}")
+    release.set()
+    assert answer(settled(app)).startswith("b leads with")
+
+
+def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
+    for name in "abc":
+        save(tmp_path / f"{name}.csv", UNCLEAR)
+    last = serve(tmp_path).catalog.runs[-1]
+    menu(app := visit(), "3 files are unclear").select(last.id)
+    menu(settled(app), "Confidence").select("p")
+    next(button for button in app.button if button.label == "Read it so").click()
+    release = hold(lambda run: run.id == last.id)
+    assert "It is unclear" not in words(app.run())
+    release.set()
+    assert "c.csv: It is unclear" in words(settled(app))
