@@ -6,7 +6,9 @@ from datetime import date
 
 from plotly.offline import get_plotlyjs
 
+from pathforge_core.comparison.side_by_side import CHANGES
 from pathforge_core.comparison.summary.members import splitting_columns
+from pathforge_core.export.identifiers import without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import Censor
 from pathforge_core.model.problem import Problem
@@ -16,8 +18,8 @@ from pathforge_core.model.text import plural
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
 from pathforge_core.views.checks import checks
-from pathforge_core.views.choices import LOCAL, Choices
-from pathforge_core.views.confusion import confusion
+from pathforge_core.views.choices import LOCAL, Choices, Pick
+from pathforge_core.views.counts.page import counts
 from pathforge_core.views.gallery import with_pseudonyms
 from pathforge_core.views.grid import Grid
 from pathforge_core.views.questions import Question, question
@@ -29,6 +31,7 @@ from pathforge_core.views.view import (
     Chart,
     Columns,
     Gallery,
+    Link,
     Parts,
     Problems,
     Row,
@@ -43,18 +46,32 @@ from pathforge_core.workspace.problems import all_problems
 
 _MOST_ROWS = 1000
 #: The parameters that can put an id into a view.
-_NAMING_IDS = ("query", "sample", "view")
+_NAMING_IDS = ("query", "sample")
+#: The tabs that are known to show no id. A report with pseudonyms leaves out any other.
+_TABS_WITHOUT_IDS = {
+    "runs": ("effects", "intervals", "grid", "curves", "definitions", "training"),
+    "compare": ("side", "metrics", "curves", "labels", "confusion", "queries"),
+    "labels": ("bars", "runs", "size", "roc", "gap", "table"),
+    "thresholds": ("one", "all", "coverage"),
+    "calibration": ("reliability", "nll", "unknown"),
+    "queries": ("all",),
+    "checks": ("problems", "leakage", "site"),
+}
+_LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 
 @view
 def _confusions(request: Request) -> Iterator[Block]:
     for entry in request.readable:
         yield Text(entry.name * (len(request.readable) > 1), "heading")
-        yield from confusion(request.only(entry)).blocks
+        yield from question("confusion", request)(request.only(entry)).blocks
 
 
 def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
-    """Return each section's title and view, by the page that shows the same."""
+    """Return each section's title and view, by the page that shows the same.
+
+    The page ``on_screen`` has one too, but for Checks' list of problems, which ends every report.
+    """
     task = request.task
     has_repeats = repeats_said(request.listed) or any(map(splitting_columns, request.listed))
     has_cohorts = len({entry.run.settings.get(COHORT) for entry in request.listed}) > 1
@@ -68,6 +85,10 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
         titles |= {"counts": "Counts"} if is_counted else {}
     else:
         titles |= {"details": "The first of those runs"}
+    if on_screen and (on_screen != "checks" or request.choices.text("view") in task.parts):
+        titles.setdefault(on_screen, on_screen.title())
+    if question("runs", request) is counts:  # A season's first page is Counts.
+        del titles["runs"]
     return {
         page: (title, _confusions if page == "confusion" else question(page, request))
         for page, title in titles.items()
@@ -105,19 +126,26 @@ class _Chapter:
     censor: Censor | None
     methods: dict[str, None] = field(default_factory=dict)
     said: set[str] = field(default_factory=set)
+    #: Whether the section that is being written is of the page on the screen.
+    is_on_screen: bool = False
 
     def of(self, request: Request, on_screen: str) -> dict[str, object]:
         written = {}
+        if on_screen == "runs" and question("runs", request) is counts:
+            on_screen = "counts"
         for page, (title, answer) in sections(request, on_screen).items():
-            left_out = (*LOCAL * (page != on_screen), *_NAMING_IDS * bool(self.censor))
-            given = {k: values for k, values in request.choices.given.items() if k not in left_out}
-            found = answer(replace(request, choices=Choices(given), has_pictures=not self.censor))
+            if self.censor and _page_may_show_ids(request, page):
+                written[title] = html_of([Text(_LEFT_OUT)])
+                continue
+            is_left_out = page == on_screen and self.censor and _tab_may_show_ids(request, page)
+            self.is_on_screen = page == on_screen and not is_left_out
+            found = answer(asked := self._request_for(page, request))
             if not found.answer:  # Its cautions are all that it has to say.
                 self.said.clear()
-            pieces = list(self.pieces(found.blocks, Choices(given)))
+            pieces = list(self.pieces(found.blocks, Choices(asked.choices.given)))
             if page != "confusion":  # It has an answer for each run, under that run's name.
                 pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
-            written[title] = html_of(pieces)
+            written[title] = html_of([*pieces, Text(_LEFT_OUT if is_left_out else "")])
         columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
         limits = spelled((*request.lineup.scope.slices, *request.filters[1]))
         scope = sentences(
@@ -130,6 +158,14 @@ class _Chapter:
             "sections": written,
             "methods": methods,
         }
+
+    def _request_for(self, page: str, request: Request) -> Request:
+        """With no run selected, the page on the screen keeps the runs that stood in there."""
+        left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.censor else ())]
+        given = {k: values for k, values in request.choices.given.items() if k not in left_out}
+        if self.is_on_screen and page != "compare":
+            request = replace(request, usual_count=1, wants_verdicts=page == "confusion")
+        return replace(request, choices=Choices(given), has_pictures=not self.censor)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
         for block in blocks:
@@ -153,12 +189,32 @@ class _Chapter:
                     yield from self.pieces(inner, choices)
                 case Columns(columns):
                     yield from self.pieces((each for column in columns for each in column), choices)
+                case Pick(title, name, options, value, "menu") if value and value in options:
+                    if self.is_on_screen or choices.text(name):
+                        said = f"{title}: {options[value]}."
+                        yield Text(without_ids(said, self.censor.ids) if self.censor else said)
+                case Link(_, changes, title) if changes.get("outcome") in CHANGES:
+                    yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
                 case Parts(switch, parts):
-                    is_chosen = switch.value != next(iter(parts))
                     for name, part in parts.items():
-                        if part.is_reported or (is_chosen and name == switch.value):
-                            yield from self.pieces(block.view(name).blocks, choices)
+                        if self.is_on_screen and name == switch.value:
+                            yield Text(part.title, "heading")
+                        elif not part.is_reported:
+                            continue
+                        yield from self.pieces(block.view(name).blocks, choices)
 
     def _cleaned(self, problem: Problem) -> Problem:
         problem = problem.placed(self.catalog.location.base)
         return self.censor.cleaned(problem) if self.censor else problem
+
+
+def _page_may_show_ids(request: Request, page: str) -> bool:
+    """Details lists files, and Counts has ids that another task's censor does not know."""
+    if page == "details":
+        return request.task.has_samples
+    return page == "counts" and request.task is not CLASSIFICATION
+
+
+def _tab_may_show_ids(request: Request, page: str) -> bool:
+    tab = request.choices.text("view")
+    return bool(tab) and tab not in _TABS_WITHOUT_IDS.get(page, ())

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from pathforge_core.model.text import plural
+from pathforge_core.views.audits import checks_and_audits
 from pathforge_core.views.calibration import calibration
 from pathforge_core.views.compare import compare
 from pathforge_core.views.confusion import confusion
-from pathforge_core.views.counts.page import counts
+from pathforge_core.views.counts.page import counts, is_a_season
 from pathforge_core.views.details import details
 from pathforge_core.views.labels import labels
 from pathforge_core.views.menu import NEED_SAMPLES
@@ -15,7 +16,7 @@ from pathforge_core.views.runs import runs
 from pathforge_core.views.samples import samples
 from pathforge_core.views.summary.page import table
 from pathforge_core.views.summary.pair import asks_for_rows, compare_rows
-from pathforge_core.views.thresholds import thresholds
+from pathforge_core.views.thresholds import thresholds, unlabelled
 from pathforge_core.views.trained import closer
 from pathforge_core.views.trained.ranking import ranking
 from pathforge_core.views.view import Block, Link, Text, View, view
@@ -43,6 +44,7 @@ _WITH_SAMPLES: dict[str, Question] = {
     "calibration": calibration,
     "queries": samples,
     "details": details,
+    "checks": checks_and_audits,
 }
 _AS_SAVED: dict[str, Question] = {
     "runs": ranking,
@@ -51,6 +53,7 @@ _AS_SAVED: dict[str, Question] = {
     "compare": closer.side_by_side,
     "confusion": closer.matrix,
     "details": closer.details,
+    "checks": checks_and_audits,
     **dict.fromkeys(NEED_SAMPLES, _needs_samples),
 }
 
@@ -58,4 +61,6 @@ _AS_SAVED: dict[str, Question] = {
 def question(page: str, request: Request) -> Question:
     if page == "compare" and asks_for_rows(request):
         return compare_rows
+    if page == "runs" and all(entry.card.status == "unlabelled" for entry in request.entries):
+        return counts if is_a_season(request) else unlabelled
     return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]

@@ -46,13 +46,16 @@ def report_button(page: str) -> None:
         return
     shown = visit.current()
     now = Request.linked(shown.lineup, Choices(shown.choices.given), usual_count=2)
-    in_full = replace(now, lineup=replace(shown.lineup, asker=Waiting()))
+
+    def write(*, pseudonyms: bool) -> bytes:
+        lineup = replace(shown.lineup, asker=Waiting())
+        request = Request.linked(lineup, Choices(shown.choices.given), usual_count=2)
+        return report_html(lineup.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
 
     def offer(label: str, *, pseudonyms: bool) -> None:
-        catalog = shown.lineup.catalog
-        write = partial(report_html, catalog, [in_full], on_screen=page, pseudonyms=pseudonyms)
+        data = partial(write, pseudonyms=pseudonyms)
         st.download_button(
-            label, write, "report.html", "text/html", on_click="ignore", width="stretch"
+            label, data, "report.html", "text/html", on_click="ignore", width="stretch"
         )
 
     with menu:

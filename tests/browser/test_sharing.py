@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pandas as pd
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -11,6 +12,8 @@ from app import PAGES
 from tests.browser.driver import choose, copied_link, go, idle, query_of, served
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli
+from tests.pages import markup, serve, visit
+from tests.trees import write_tree
 
 
 def seen(page):
@@ -97,7 +100,7 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
     page.on("pageerror", errors.append)
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.goto(file.as_uri())
-    expect(page.locator(".figure .plot-container")).to_have_count(6)
+    expect(page.locator("[data-figure] .plot-container")).to_have_count(6)
     titles = [
         "Ranking",
         "Comparison",
@@ -120,6 +123,29 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
         [file.as_uri()],
         [],
     )
+
+
+@pytest.mark.parametrize("project", ["demo", "folds"])
+def test_every_figure_of_a_report_is_drawn(project, request, tmp_path, chromium):
+    if project == "folds":
+        write_tree(path := tmp_path / "folds")
+    else:
+        path = request.getfixturevalue("demo")
+    cli("report", path, "-o", file := tmp_path / "report.html")
+    page, errors = chromium.new_page(offline=True), []
+    page.on("pageerror", errors.append)
+    page.goto(file.as_uri())
+    figures = own_part(file).count("data-figure=")
+    assert (errors, figures > 5, page.locator("td.figure").count() > 0) == ([], True, True)
+    expect(page.locator("[data-figure] .plot-container")).to_have_count(figures)
+
+
+def test_a_link_opens_its_picture(demo, fresh_page):
+    serve(demo)
+    sample = re.search(r'class="pf-id">(.*?)<', markup(visit("queries", page="3")))[1]
+    with served(demo) as server:
+        page = fresh_page(f"{server.url}/queries?zoom={sample}")
+        expect(page.get_by_role("dialog").get_by_role("img", name=sample).first).to_be_visible()
 
 
 def own_part(file):

@@ -39,7 +39,9 @@ def request_for(catalog, task, /, **link):
 def report(catalog, task, on_screen="", /, **link):
     """Return each section's markup, by its title; with a page on the screen, only that one's."""
     request = request_for(catalog, task, **link)
-    wanted = {page: each for page, each in sections(request).items() if on_screen in ("", page)}
+    wanted = {
+        page: each for page, each in sections(request, on_screen).items() if on_screen in ("", page)
+    }
     with patch("pathforge_core.export.report.sections", return_value=wanted):
         page = report_html(catalog, [request], on_screen=on_screen).decode()
     found = re.findall(r"<h3>(.*?)</h3>(.*?)(?=<h[23]>)", page.partition("<script>")[0], re.DOTALL)
