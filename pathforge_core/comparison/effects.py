@@ -9,6 +9,7 @@ import pandas as pd
 
 from pathforge_core.comparison.estimates import by_id
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.run import Run
 from pathforge_core.model.text import natural_key
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.entry import Entry
@@ -32,7 +33,7 @@ def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     entries = by_id(group)
     values = np.array([entry.value(metric) for entry in entries])
     rows = []
-    for setting, pairs in _all_pairs(entries).items():
+    for setting, pairs in _all_pairs(tuple(entry.run for entry in entries)).items():
         for value, against in _contrasts(pairs):
             ours, theirs = np.transpose(pairs[value, against])
             gains = values[ours] - values[theirs]
@@ -44,12 +45,12 @@ def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
 
 def confounding(group: Sequence[Entry]) -> list[str]:
     """Say where the grid cannot separate two settings, or tried a value in one corner only."""
-    return _confounding(by_id(group))
+    return _confounding(tuple(entry.run for entry in by_id(group)))
 
 
 @cached
-def _confounding(entries: tuple[Entry, ...]) -> list[str]:
-    runs, all_pairs = [entry.run.settings for entry in entries], _all_pairs(entries)
+def _confounding(group: tuple[Run, ...]) -> list[str]:
+    runs, all_pairs = [run.settings for run in group], _all_pairs(group)
     tangled: dict[frozenset[str], str] = {}
     narrow = []
     for setting, pairs in all_pairs.items():
@@ -76,9 +77,9 @@ def _confounding(entries: tuple[Entry, ...]) -> list[str]:
 
 
 @cached
-def _all_pairs(entries: tuple[Entry, ...]) -> dict[str, Pairs]:
-    runs = [entry.run.settings for entry in entries]
-    return {name: _pairs(runs, name) for name in varying_settings([entry.run for entry in entries])}
+def _all_pairs(group: tuple[Run, ...]) -> dict[str, Pairs]:
+    runs = [run.settings for run in group]
+    return {name: _pairs(runs, name) for name in varying_settings(group)}
 
 
 def _pairs(runs: Sequence[Settings], setting: str) -> Pairs:

@@ -42,14 +42,20 @@ class _Thread(threading.local):
 
 
 def _weight(value: Any) -> int:
-    """Trust a value's ``nbytes``. None may push out more than three quarters of a shelf."""
+    """None may push out more than three quarters of a shelf."""
+    return min(_OVERHEAD_BYTES + _size(value), BUDGET_BYTES * 3 // 4)
+
+
+def _size(value: Any) -> int:
+    """Estimate a value's bytes, trusting its ``nbytes``."""
     if hasattr(value, "memory_usage"):
-        size = 4 * int(value.memory_usage().sum())
-    elif isinstance(value, list | dict):
-        size = 200 * len(value)
-    else:
-        size = getattr(value, "nbytes", 0)
-    return min(_OVERHEAD_BYTES + size, BUDGET_BYTES * 3 // 4)
+        return 4 * int(value.memory_usage().sum())
+    if isinstance(value, dict):
+        nested = (each for each in value.values() if isinstance(each, list | dict))
+        return 200 * len(value) + sum(map(_size, nested))
+    if isinstance(value, list):
+        return 200 * len(value)
+    return getattr(value, "nbytes", 0)
 
 
 class _Shelf(LRUCache[Hashable, Any]):

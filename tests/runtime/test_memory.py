@@ -6,6 +6,13 @@ import sys
 
 import pytest
 
+from pathforge_core.comparison import effects
+from pathforge_core.runtime import cache
+from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.workspace import Workspace
+from tests.builders import small_project
+
 #: Three threads in turn go through twice as many results as the cache keeps.
 _FILL = """
 from concurrent.futures import ThreadPoolExecutor
@@ -32,3 +39,16 @@ print((psutil.Process().memory_info().rss - before) / 2**20)
 def test_evicted_results_do_not_stay_with_the_thread_that_computed_them():
     grown = subprocess.run([sys.executable, "-c", _FILL], check=True, capture_output=True).stdout
     assert 60 < float(grown) < 128
+
+
+def test_what_a_dictionary_holds_counts_against_the_budget():
+    pairs = {"setting": {("a", "b"): [(at, at + 1) for at in range(10_000)]}}
+    assert cache._weight(pairs) > 10_000 * sys.getsizeof((0, 1))
+
+
+def test_runs_are_paired_once_however_often_a_page_is_drawn_while_they_are_scored(tmp_path):
+    small_project(tmp_path, "abc")
+    catalog = Workspace(tmp_path).catalog
+    scored = Lineup.of(catalog, catalog.tasks[0]).entries()
+    waiting = [Entry(e.run, e.name, e.scope, e.run.first_look(e.scope)) for e in scored]
+    assert effects.confounding(waiting) is effects.confounding(scored)
