@@ -65,3 +65,9 @@ def test_a_widget_outlasts_its_own_edit_and_follows_any_other_change():
     app.query_params["label"] = "eel"
     assert menu(settled(app), "Class").value == "eel"
     assert "Overridden" not in words(app)
+
+
+def test_a_change_of_filter_goes_back_to_the_first_page():
+    app = visit("queries", page="2")
+    menu(app, "Outcome").select("wrong")
+    assert link_of(settled(app)) == {"outcome": ["wrong"]}
