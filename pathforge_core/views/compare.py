@@ -76,6 +76,8 @@ def compare(request: Request) -> Iterator[Block]:
     unlike = "Not measured alike." * bool(differences(paired))
     yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
     yield from methods.unevenness(paired)
+    if metric.interval_caution:
+        yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
     meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
     meaning = meaning if judge.plan else cautions.explained(ordered, metric)

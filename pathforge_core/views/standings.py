@@ -43,6 +43,8 @@ def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) ->
         yield note(repeats.removesuffix("."), "Use the command table.")
     if entries and not entries[0].task.has_samples:
         yield caution(NO_INTERVALS, "note")
+    if families and metric.interval_caution:
+        yield caution(metric.interval_caution, "note")
     for family in families:
         yield from methods.unevenness(family)
         yield from methods.resampling(family)

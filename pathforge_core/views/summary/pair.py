@@ -20,7 +20,18 @@ from pathforge_core.views.verdict import (
     picked_as_best,
     significant_sides,
 )
-from pathforge_core.views.view import Block, Chart, Layout, Link, Plot, Table, Text, sentences, view
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Layout,
+    Link,
+    Plot,
+    Table,
+    Text,
+    caution,
+    sentences,
+    view,
+)
 
 _METHOD = (
     "A difference is the mean over pairs of runs on the same samples. Its 95% interval and its p "
@@ -48,6 +59,8 @@ def compare_rows(request: Request) -> Iterator[Block]:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "So these means may differ from the table's.", found=unpaired)
     yield from cautions.thresholds_unused(request)
+    if metric.interval_caution:
+        yield caution(metric.interval_caution)
     if len(table):
         titles = {"row": "Row"} if len(rows) > 2 else {}
         titles |= {"column": "Column"} if found.grid.columns != [ALL] else {}

@@ -29,7 +29,8 @@ ECE = Metric(
     usual_average="micro",
     lower_is_better=True,
     prominence="leading",
-    interval_caution="Noise can only add to ECE, so its intervals tend to lie too high.",
+    interval_caution="Noise can only add to ECE, so its intervals tend to lie too high, and its "
+    "tests find a difference too often.",
 )
 NLL = Metric(
     "nll",
