@@ -16,7 +16,7 @@ from benchmarks.timing import Line, at_most, faster, go_cold, medians, seconds
 from pathforge_core.comparison.estimates import estimates
 from pathforge_core.runtime.cache import forget_all
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 
 #: The slow baseline is timed on this many runs, and scaled up.
@@ -74,7 +74,7 @@ def _pandas_and_pytrec(project: Path) -> None:
 
 
 def _intervals(project: Path) -> Line:
-    entries, metric = Lineup.of(Workspace(project).catalog, RETRIEVAL).entries(), RETRIEVAL.usual
+    entries, metric = RunSet.of(Workspace(project).catalog, RETRIEVAL).entries(), RETRIEVAL.usual
     values = [entry.evaluate().outcomes(metric).per_sample() for entry in entries[:_SAMPLED_RUNS]]
 
     def ours() -> float:

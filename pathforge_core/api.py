@@ -44,8 +44,8 @@ from pathforge_core.views.view import Records, View
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.entry import Entry, stacked
-from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.problems import all_problems
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.sources import metric_choices, metric_named, metrics_named
 from pathforge_core.workspace.workspace import Workspace
 
@@ -111,8 +111,8 @@ class Run:
     something the run lacks raises ``InputError``.
     """
 
-    def __init__(self, lineup: Lineup, run: model.Run) -> None:
-        self._lineup, self._run = lineup, run
+    def __init__(self, run_set: RunSet, run: model.Run) -> None:
+        self._run_set, self._run = run_set, run
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.name} ({self.task}, {self.status})>"
@@ -123,7 +123,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self._lineup.name_of(self._run)
+        return self._run_set.name_of(self._run)
 
     @property
     def task(self) -> str:
@@ -157,7 +157,7 @@ class Run:
 
     def hits(self) -> pd.DataFrame:
         """One row a hit, without self hits. Columns: query, label, rank, hit, hit_label, score."""
-        if not (named := self._run.hits(scope := self._lineup.scope)):
+        if not (named := self._run.hits(scope := self._run_set.scope)):
             raise refuse(f"A {self._run.task.run} has no hits", "Use queries() instead.")
         queries = self._run.evaluate(scope).samples.ids() if scope.slices else named.rows
         rows = [
@@ -202,7 +202,7 @@ class Run:
 
     @property
     def _entry(self) -> Entry:
-        return self._lineup.entry(self._run)
+        return self._run_set.entry(self._run)
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])
@@ -220,10 +220,10 @@ class Project:
 
     def __init__(self, catalog: Catalog, scope: Scope) -> None:
         self._catalog, self._scope = catalog, scope
-        self._lineups = {task: Lineup.of(catalog, task, scope) for task in catalog.tasks}
+        self._run_sets = {task: RunSet.of(catalog, task, scope) for task in catalog.tasks}
 
     def __repr__(self) -> str:
-        sizes = (count(len(lineup.runs), task.run) for task, lineup in self._lineups.items())
+        sizes = (count(len(run_set.runs), task.run) for task, run_set in self._run_sets.items())
         parts = filter(None, (*sizes, spelled(self._scope.slices)))
         return f"<Project {self._catalog.name}: {', '.join(parts)}>"
 
@@ -235,18 +235,18 @@ class Project:
         return len(self._catalog.runs)
 
     def __iter__(self) -> Iterator[Run]:
-        return (Run(lineup, run) for lineup in self._lineups.values() for run in lineup.runs)
+        return (Run(run_set, run) for run_set in self._run_sets.values() for run in run_set.runs)
 
     def __getitem__(self, name: str) -> Run:
         """Return the run with this id, or the only one with this folder name or path."""
         run = find(name, [*self._catalog.runs, *self._catalog.facets])
         if run.identity.facet_of:
-            return Run(Lineup(self._catalog, run.task, self._catalog.facets, self._scope), run)
-        return Run(self._lineups[run.task], run)
+            return Run(RunSet(self._catalog, run.task, self._catalog.facets, self._scope), run)
+        return Run(self._run_sets[run.task], run)
 
     def runs(self) -> pd.DataFrame:
         """List the runs of every task. The columns are the JSON keys of the ``runs`` command."""
-        return listing(list(self._lineups.values())).all(Records)[0].frame
+        return listing(list(self._run_sets.values())).all(Records)[0].frame
 
     def slice(self, **values: str | Sequence[str]) -> "Project":
         """Keep the queries with these annotation values, as in ``slice(center="west")``."""
@@ -290,12 +290,12 @@ class Project:
 
         Where a run is left out or a cell is in doubt, it warns.
         """
-        task, metrics = metrics_named(_texts(metric), average, list(self._lineups))
-        lineup, asked = (
-            self._lineup(task, metrics[0]),
+        task, metrics = metrics_named(_texts(metric), average, list(self._run_sets))
+        run_set, asked = (
+            self._run_set(task, metrics[0]),
             Axes.typed(*map(_texts, (rows, columns, over))),
         )
-        found = listed(lineup, metrics, asked)
+        found = listed(run_set, metrics, asked)
         return _records(View([*self._catalog.layout.problems, *found.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
@@ -323,19 +323,19 @@ class Project:
 
     def problems(self) -> pd.DataFrame:
         """List what ``check`` does. Columns: severity, run, file, cause, remedy."""
-        entries = tuple(entry for lineup in self._lineups.values() for entry in lineup.entries())
+        entries = tuple(entry for run_set in self._run_sets.values() for entry in run_set.entries())
         return checks(all_problems(self._catalog, entries), entries).all(Records)[0].frame
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[Entry], Metric]:
-        task, metric = metric_named(key, average, list(self._lineups))
-        return self._lineup(task, metric).entries(metric), metric
+        task, metric = metric_named(key, average, list(self._run_sets))
+        return self._run_set(task, metric).entries(metric), metric
 
-    def _lineup(self, task: Task, metric: Metric) -> Lineup:
-        lineup = self._lineups.get(task) or Lineup.of(self._catalog, task, self._scope)
-        if not lineup.runs:
-            remedy = " ".join(map(metric_choices, self._lineups))
+    def _run_set(self, task: Task, metric: Metric) -> RunSet:
+        run_set = self._run_sets.get(task) or RunSet.of(self._catalog, task, self._scope)
+        if not run_set.runs:
+            remedy = " ".join(map(metric_choices, self._run_sets))
             raise refuse(f"No run here has the metric {metric.key}", remedy)
-        return lineup
+        return run_set
 
 
 def _records(found: View) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 from scipy.special import softmax
 
 from pathforge_core.model.options import Options
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 
 
@@ -99,14 +99,14 @@ def random_hits(slides, seed):
     }
 
 
-def lineup_of(path, **options):
+def run_set_of(path, **options):
     """Open a folder's runs of its first task."""
     catalog = Workspace(path, Options(**options)).catalog
-    return Lineup.of(catalog, catalog.tasks[0])
+    return RunSet.of(catalog, catalog.tasks[0])
 
 
 def scored(path, **options):
-    return lineup_of(path, **options).entries()
+    return run_set_of(path, **options).entries()
 
 
 def write_classifier(path, size=120, skill=1.5, seed=0, classes=("a", "b", "c")):

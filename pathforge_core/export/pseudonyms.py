@@ -50,11 +50,11 @@ class Censor:
 def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
     columns = {entry.card.basis.label_column for entry in request.entries}
-    own = (run for run in request.lineup.runs if not run.annotations())
+    own = (run for run in request.run_set.runs if not run.annotations())
     for column in sorted(columns | {run.scorecard().reading.first("label") for run in own}):
         if names_ids(column):
             raise _would_show(f"The labels are {column} ids", remedy)
-    for table in sample_tables(request.lineup.runs):
+    for table in sample_tables(request.run_set.runs):
         for column in columns:
             if _is_personal(table, column, ids):
                 raise _would_show(f"The labels in {column} look like ids", remedy)
@@ -68,7 +68,7 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
 
 
 def _check_slices(request: Request, ids: Collection[str]) -> None:
-    for column, value in request.lineup.scope.slices:
+    for column, value in request.run_set.scope.slices:
         personal = (singles_out(*_with_owners(table, column)) for table in _tables(request))
         if names_ids(column) or holds_id(value, ids) or any(personal):
             raise _would_show(f"The slice by {column} names ids", "Slice by another column.")
@@ -101,12 +101,12 @@ def _ids(table: SampleTable) -> Iterator[str]:
 
 
 def _tables(request: Request) -> Iterator[SampleTable]:
-    yield from sample_tables(request.lineup.runs)
+    yield from sample_tables(request.run_set.runs)
     yield from (each.samples.table for each in _self_labelled(request))
 
 
 def _self_labelled(request: Request) -> Iterator[Evaluation]:
-    for run in request.lineup.runs:
+    for run in request.run_set.runs:
         if not run.annotations():
             with suppress(InputError):
                 yield run.load()

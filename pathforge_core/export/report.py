@@ -81,7 +81,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
         titles |= {"labels": plural(task.label).title(), "confusion": "Confusion"}
         titles |= {"thresholds": "Thresholds", "calibration": "Calibration"}
         titles |= {"queries": plural(task.sample).title()}
-        is_counted = task is CLASSIFICATION and request.lineup.catalog.series
+        is_counted = task is CLASSIFICATION and request.run_set.catalog.series
         titles |= {"counts": "Counts"} if is_counted else {}
     else:
         titles |= {"details": "The first of those runs"}
@@ -147,13 +147,13 @@ class _Chapter:
                 pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
             written[title] = html_of([*pieces, Text(_LEFT_OUT if is_left_out else "")])
         columns = sorted({entry.card.basis.label_column for entry in request.entries} - {""})
-        limits = spelled((*request.lineup.scope.slices, *request.filters[1]))
+        limits = spelled((*request.run_set.scope.slices, *request.filters[1]))
         scope = sentences(
             columns and f"Labels from {', '.join(columns)}.", limits and f"Only {limits}."
         )
         methods = sentences(scope, *self.methods)
         return {
-            "title": ": ".join(filter(None, (request.task.title, *request.lineup.experiments()))),
+            "title": ": ".join(filter(None, (request.task.title, *request.run_set.experiments()))),
             "scope": scope,
             "sections": written,
             "methods": methods,

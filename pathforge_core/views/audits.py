@@ -31,7 +31,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        catalog, asker, entries = request.lineup.catalog, request.lineup.asker, request.entries
+        catalog, asker, entries = request.run_set.catalog, request.run_set.asker, request.entries
         found = (
             asker.one(all_problems, catalog, entries, request.k) if request.is_complete else None
         )
@@ -60,11 +60,11 @@ def _leakage(request: Request) -> Iterator[Block]:
     yield from _unscored(request)
     if (
         not request.is_complete
-        or (table := request.lineup.asker.one(leakage, entries, metric)) is None
+        or (table := request.run_set.asker.one(leakage, entries, metric)) is None
     ):
         return
     leaky, missing = int((table["leaked"] > 0).sum()), len(entries) - len(table)
-    tables = sample_tables(request.lineup.runs)
+    tables = sample_tables(request.run_set.runs)
     is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
     said = sentences(
         f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient.",
@@ -84,15 +84,15 @@ def _leakage(request: Request) -> Iterator[Block]:
 
 
 def _site(request: Request) -> Iterator[Block]:
-    lineup = request.lineup
+    run_set = request.run_set
     yield from _unscored(request)
-    if not (found := groupings(lineup.runs, lineup.scope.label_column)).values:
+    if not (found := groupings(run_set.runs, run_set.scope.label_column)).values:
         yield caution("The annotations have no column, such as center, to audit.", "note")
         return
     column = request.choices.pick("Column", "by", list(found.values), found.usual())
     yield Row([column, *request.cutoff_picks()])
     asked = request.entries, column.value, request.k
-    if not request.is_complete or (table := lineup.asker.one(site_bias, *asked)) is None:
+    if not request.is_complete or (table := run_set.asker.one(site_bias, *asked)) is None:
         return
     yield Text(_site_sentence(request, table, column.value), "answer")
     if len(table):

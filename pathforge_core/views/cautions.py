@@ -40,9 +40,9 @@ def about_selection(request: Request) -> Iterator[Block]:
 
 def provenance(request: Request) -> Iterator[Block]:
     """Say what the selected runs' short names leave out, and how the runs were read."""
-    lineup, runs = request.lineup, [entry.run for entry in request.selected]
-    if len(runs) > 1 and (shared := in_common(runs, lineup.runs)):
-        listed = ", ".join(f"{setting} {lineup.called(value)}" for setting, value in shared)
+    run_set, runs = request.run_set, [entry.run for entry in request.selected]
+    if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
+        listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")
     yield from readings.described(request.selected)
 

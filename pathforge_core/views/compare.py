@@ -152,7 +152,7 @@ class _Comparison:
         paired, task = self.paired, self.request.task
         settings = side_by_side.differing_settings(paired)
         if len(settings.columns):
-            settings = settings.map(self.request.lineup.called)
+            settings = settings.map(self.request.run_set.called)
             settings.insert(0, ":name", [entry.name for entry in paired])
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:

@@ -114,7 +114,7 @@ def _saved(run: RetrievalRun) -> Iterator[Block]:
 
 def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
     """Compare manifests with the other ``run_*`` folders beside this one, a column for each."""
-    runs = (each for each in (run, *request.lineup.runs) if isinstance(each, RetrievalRun))
+    runs = (each for each in (run, *request.run_set.runs) if isinstance(each, RetrievalRun))
     beside = [e for e in runs if e.folder.parent == run.folder.parent and e.header.manifest]
     table = pd.DataFrame({each.folder.name: _manifest(each) for each in beside}).fillna("")
     if (table := table[table.nunique(axis=1) > 1]).empty:
@@ -124,7 +124,7 @@ def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
 
 
 def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
-    folders = request.lineup.pictures.artifact_folders(run.project)
+    folders = request.run_set.pictures.artifact_folders(run.project)
     samples = artifacts.cached_samples(run, folders)
     usual = artifacts.first_represented(run, samples, folders)
     filling = (

@@ -162,5 +162,5 @@ def _hits(entry: Entry, named: NamedHits, query: str, k: int, picture: Finder) -
 
 
 def _finder(request: Request, entry: Entry, side: int = SMALL_SIDE) -> Finder:
-    pictures = request.lineup.pictures
+    pictures = request.run_set.pictures
     return pictures.finder(entry.run, side) if request.has_pictures else lambda _: None

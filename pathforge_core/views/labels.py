@@ -107,7 +107,7 @@ class _Labels:
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
         rows = {entry.id: entry for entry in (*self.request.readable, *best[:_MOST_RUNS])}
-        table = per_label(self.request.lineup.together(list(rows.values())), self.request.metric)
+        table = per_label(self.request.run_set.together(list(rows.values())), self.request.metric)
         yield self._cut()
         yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))
         yield Text(

@@ -12,7 +12,7 @@ from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Records, Table, Text, view
 from pathforge_core.workspace.entry import Entry
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 
 _KEYS = (
     *("run", "path", "name", "task", "status", "settings", "objective", "value"),
@@ -23,24 +23,24 @@ _TITLES |= {"objective": "Objective", "value": "Value", "status": "Status", "run
 
 
 @view
-def listing(lineups: Sequence[Lineup]) -> Iterator[Block]:
+def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     """Rank each experiment by its objective, and other runs by their task's usual metric."""
-    parts = [part for lineup in lineups for part in lineup.experiments().values()]
+    parts = [part for run_set in run_sets for part in run_set.experiments().values()]
     records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
     records = records.astype({"rank": "Int64", "value": float})
     entries = [entry for part in parts for entry in part.entries()]
     doubts = [(e, p) for e in entries for p in e.card.problems if p.severity != "note"]
     yield from once_each(doubts, len(entries))
-    yield Text(NO_INTERVALS * any(not lineup.task.has_samples for lineup in lineups))
+    yield Text(NO_INTERVALS * any(not run_set.task.has_samples for run_set in run_sets))
     yield Records(records)
     titles = {"task": "Task"} | _TITLES
     alike = [key for key in ("task", "experiment", "group") if records[key].nunique() < 2]
     yield Table(Sheet.of("runs", records.drop(columns=alike), titles, clerical=["run"]))
 
 
-def _rows(lineup: Lineup) -> Iterator[dict[str, Any]]:
-    metric = lineup.usual_metric
-    entries = {entry.id: entry for entry in lineup.entries(metric)}
+def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
+    metric = run_set.usual_metric
+    entries = {entry.id: entry for entry in run_set.entries(metric)}
     board = leaderboard(list(entries.values()), metric)
     for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
         run = entries[row["run"]].run

@@ -42,9 +42,9 @@ def legend(board: pd.DataFrame) -> str:
 
 def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Table:
     """On a wide screen a name's parts stand in columns of their own, which are easier to scan."""
-    metric, lineup, runs = request.metric, request.lineup, [entry.run for entry in request.listed]
+    metric, run_set, runs = request.metric, request.run_set, [entry.run for entry in request.listed]
     varying = varying_settings(runs)
-    parts = lineup.naming(request.listed).settings * (len(runs) > 1)
+    parts = run_set.naming(request.listed).settings * (len(runs) > 1)
     # Runs of different makes would leave most of those columns empty.
     filled = sum(part in run.settings for run in runs for part in parts)
     in_parts = 1 < len(parts) <= _MOST_PARTS and filled > len(runs) * len(parts) * 2 / 3
@@ -59,7 +59,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     after |= {"status": "Status", "error": "Error", "run": "Id"}
     by_id = {run.id: run.settings for run in runs}
     cells = {
-        name: [brief(lineup.called(by_id[id].get(name, ""))) for id in board["run"]]
+        name: [brief(run_set.called(by_id[id].get(name, ""))) for id in board["run"]]
         for name in settings
     }
     sheet = Sheet.of(
@@ -72,7 +72,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         clerical=("status", "run", *["error"] * ("error" in board), *settings),
     )
     is_plain = board["status"].isin(["verified", "computed"] if "low" in board else ["saved"]).all()
-    has_colors = request.ticked or len(lineup.runs) <= MOST_SELECTED
+    has_colors = request.ticked or len(run_set.runs) <= MOST_SELECTED
     unseen = (name for name in settings if name not in shown)
     layout = Layout(
         hidden=("group", "run", *unseen, *["status"] * bool(is_plain)),

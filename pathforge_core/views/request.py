@@ -22,7 +22,7 @@ from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.choices import Choices, Pick, Picks
 from pathforge_core.views.linked_plan import linked_plan
 from pathforge_core.workspace.entry import Entry
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 
 #: How many runs get a closer look at once.
 MOST_SELECTED = 8
@@ -30,7 +30,7 @@ MOST_SELECTED = 8
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    lineup: Lineup
+    run_set: RunSet
     metric: Metric
     choices: Choices
     #: How many of the best runs stand in where none is selected.
@@ -46,33 +46,33 @@ class Request:
     @classmethod
     def linked(
         cls,
-        lineup: Lineup,
+        run_set: RunSet,
         choices: Choices,
         usual_count: int = 1,
         most_selected: int = MOST_SELECTED,
     ) -> Self:
         """Take the metric from the link too."""
-        task, usual = lineup.task, lineup.usual_metric
-        metric = lineup.metrics[choices.one("metric", lineup.metrics, usual.name)]
+        task, usual = run_set.task, run_set.usual_metric
+        metric = run_set.metrics[choices.one("metric", run_set.metrics, usual.name)]
         if task.has_cutoff:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
             choices.pin("k", [str(k)])
-        if not lineup.first_folds:
-            return cls(lineup, metric, choices, usual_count, most_selected)
+        if not run_set.first_folds:
+            return cls(run_set, metric, choices, usual_count, most_selected)
         titles = {"no": "Apart", "folds": "Pooled"}
         pool = choices.pick("Folds", "pool", titles, resets=("where", "sample"))
         if pool.value == "folds":
             given = {
-                name: [lineup.first_folds.get(id, id) for id in choices.texts(name)]
+                name: [run_set.first_folds.get(id, id) for id in choices.texts(name)]
                 for name in ("run", "baseline")
             }
-            lineup, choices = lineup.pooled(), replace(choices, given={**choices.given, **given})
-        return cls(lineup, metric, choices, usual_count, most_selected, pool_picks=(pool,))
+            run_set, choices = run_set.pooled(), replace(choices, given={**choices.given, **given})
+        return cls(run_set, metric, choices, usual_count, most_selected, pool_picks=(pool,))
 
     @property
     def task(self) -> Task:
-        return self.lineup.task
+        return self.run_set.task
 
     @property
     def k(self) -> int:
@@ -80,7 +80,7 @@ class Request:
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
-        return self.lineup.entries(self.metric)
+        return self.run_set.entries(self.metric)
 
     @property
     def is_complete(self) -> bool:
@@ -92,20 +92,20 @@ class Request:
 
     def metric_picks(self) -> list[Pick[Any]]:
         """The metric; and where the task has them, its cutoff and its average."""
-        titles = {name: metric.title for name, metric in self.lineup.metrics.items()}
+        titles = {name: metric.title for name, metric in self.run_set.metrics.items()}
         averages = {average: average for average in AVERAGES}
         average = Pick("Average", "average", averages, self.metric.average)
         cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
         return [Pick("Metric", "metric", titles, self.metric.name), *cut]
 
     def cutoff_picks(self) -> list[Pick[str]]:
-        cutoffs = {str(k): str(k) for k in sorted({*range(1, self.lineup.depth + 1), self.k})}
+        cutoffs = {str(k): str(k) for k in sorted({*range(1, self.run_set.depth + 1), self.k})}
         return [Pick("k", "k", cutoffs, str(self.k))] if self.task.has_cutoff else []
 
     @cached_property
     def columns(self) -> Picks:
         """The metrics to show beside the ranking's own."""
-        metrics = self.lineup.metrics.items()
+        metrics = self.run_set.metrics.items()
         titles = {name: metric.title for name, metric in metrics}
         usual = [name for name, metric in metrics if metric.prominence == "leading"]
         return self.choices.picks("More metrics", "show", titles, usual, "None")
@@ -113,12 +113,12 @@ class Request:
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
         values = setting_values(self.entries)
-        return self.choices.pairs("Filter", "where", values, "All runs", self.lineup.called)
+        return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.called)
 
     @cached_property
     def listed(self) -> list[Entry]:
         """The runs that pass the filter."""
-        return self.lineup.together(filtered(self.entries, self.filters[1]))
+        return self.run_set.together(filtered(self.entries, self.filters[1]))
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
@@ -133,13 +133,13 @@ class Request:
     def selection(self) -> Picks:
         """The runs to look at closer, offered best first among those that pass the filter."""
         by_id, offered = self._by_id, {*(entry.id for entry in self.listed), *self.ticked}
-        shown = self.lineup.together([entry for entry in self.entries if entry.id in offered])
+        shown = self.run_set.together([entry for entry in self.entries if entry.id in offered])
         titles = {entry.id: entry.name for entry in ranked(shown, self.metric)}
         picks = self.choices.picks(
             "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
         )
         chosen = picks.values[: self.most_selected]
-        short = {e.id: e.name for e in self.lineup.together([by_id[id] for id in chosen])}
+        short = {e.id: e.name for e in self.run_set.together([by_id[id] for id in chosen])}
         is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
         return replace(picks, options=titles | short) if is_clear else picks
 
@@ -148,13 +148,13 @@ class Request:
         """These are always scored, however far the others are."""
         ids = self.selection.values[: self.most_selected]
         chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
-        named = self.lineup.together(chosen) if len(chosen) > 1 else chosen
+        named = self.run_set.together(chosen) if len(chosen) > 1 else chosen
         return [entry.settled() for entry in named]
 
     @cached_property
     def colors(self) -> dict[str, str]:
         """Each run's colour. Of many runs, only the ticked ones have one, or else the best."""
-        places = {run.id: at for at, run in enumerate(self.lineup.runs)}
+        places = {run.id: at for at, run in enumerate(self.run_set.runs)}
         ticked = sorted(self.ticked[:MOST_SELECTED], key=places.__getitem__)
         ids = places if len(places) <= len(PALETTE) else ticked or self._best[:MOST_SELECTED]
         return distinct_colors({id: places[id] for id in ids})
@@ -214,7 +214,7 @@ class Request:
         """Return other metrics, at the cutoff and the average of the ranking's."""
         names = [name for name in names if name != self.metric.name]
         if not self.task.has_cutoff:
-            return [self.lineup.metrics[name] for name in names]
+            return [self.run_set.metrics[name] for name in names]
         return [self.task.sibling(self.metric, name) for name in names]
 
     @cached_property

@@ -20,7 +20,7 @@ _MOST_VALUES = 60
 def effects(request: Request) -> Iterator[Block]:
     group, heading = request.groups[0], request.metric.full_heading
     table = setting_effects(group, request.metric)
-    table[["value", "against"]] = table[["value", "against"]].map(request.lineup.called)
+    table[["value", "against"]] = table[["value", "against"]].map(request.run_set.called)
     yield Text(_headline(table, heading), "lead")
     yield from map(caution, confounding(group)[:4])
     if len(table):
@@ -71,7 +71,7 @@ def grid(request: Request) -> Iterator[Block]:
     columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))
     yield Row([rows, columns])
     cells = setting_grid(group, metric, rows.value, columns.value)
-    cells[["row", "column"]] = cells[["row", "column"]].map(request.lineup.called)
+    cells[["row", "column"]] = cells[["row", "column"]].map(request.run_set.called)
     yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
     values = pd.Series([entry.value(metric) for entry in group])
     yield Text(

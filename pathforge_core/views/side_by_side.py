@@ -68,7 +68,7 @@ class SideBySide:
         )
 
     def _settings(self) -> Iterator[Line]:
-        table, called = side_by_side.differing_settings(self.paired), self.request.lineup.called
+        table, called = side_by_side.differing_settings(self.paired), self.request.run_set.called
         for setting in table.columns[:_MOST_SETTINGS]:
             yield Line([Cell(setting), *(Cell(called(value) or DASH) for value in table[setting])])
         if more := list(table.columns[_MOST_SETTINGS:]):

@@ -16,12 +16,14 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
     """List every problem with its file, cause and remedy. Exit with 1 if one is an error."""
     from pathforge_core.views.checks import checks
-    from pathforge_core.workspace.lineup import Lineup
     from pathforge_core.workspace.problems import all_problems
+    from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
-    lineups = (Lineup.of(catalog, task, asker=Waiting(out.with_progress)) for task in catalog.tasks)
-    entries = tuple(entry for lineup in lineups for entry in lineup.entries())
+    run_sets = (
+        RunSet.of(catalog, task, asker=Waiting(out.with_progress)) for task in catalog.tasks
+    )
+    entries = tuple(entry for run_set in run_sets for entry in run_set.entries())
     found = checks(problems := all_problems(catalog, entries), entries)
     if form == "table":
         lines = (out.printable(f"{problem.severity}: {problem}") for problem in problems)

@@ -19,14 +19,14 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path
 def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path | None) -> None:
     """Score classifiers: every metric, calibration and the fitted temperature."""
     from pathforge_core.views.classifiers import classifiers, describe
-    from pathforge_core.workspace.lineup import Lineup
+    from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     runs = selection.some_runs(catalog, CLASSIFICATION, selection.other_command)
     facets = (run for run in catalog.facets if run.task is CLASSIFICATION)
     runs = tuple(sorted(dict.fromkeys([*runs, *facets]), key=lambda run: run.path))
-    lineup = Lineup(catalog, CLASSIFICATION, runs)
-    work = in_parallel(lambda run: describe(lineup.entry(run), holdout), runs)
+    run_set = RunSet(catalog, CLASSIFICATION, runs)
+    work = in_parallel(lambda run: describe(run_set.entry(run), holdout), runs)
     described = out.with_progress(work, len(runs))
     out.draw(classifiers(described, upright=form == "table"), form, output)
     if all(record["status"] == "unreadable" for record, _ in described):

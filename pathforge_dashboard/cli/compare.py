@@ -58,11 +58,11 @@ def compare(
     if with_thresholds and not metric.of_verdicts:
         names = ", ".join(name for name, each in task.metrics.items() if each.of_verdicts)
         raise click.UsageError(f"With thresholds, the metric must be one of {names}.")
-    lineup = selection.lineup_of(workspace.catalog, task, slices)
-    runs, base = selection.named_runs(lineup.runs, run_names, baseline)
-    runs = runs or list(lineup.runs)
+    run_set = selection.run_set_of(workspace.catalog, task, slices)
+    runs, base = selection.named_runs(run_set.runs, run_names, baseline)
+    runs = runs or list(run_set.runs)
     judge = Judge(metric.k, Plan("file") if with_thresholds else None)
-    saved = out.with_progress(in_parallel(lineup.entry, runs), len(runs))
+    saved = out.with_progress(in_parallel(run_set.entry, runs), len(runs))
     entries = list(map(judge.applied, saved))
     out.report(judge.problems(saved))
     for entry in entries:

@@ -53,15 +53,15 @@ def report(
     tasks = [selection.named_metric(key, average, tasks)[0]] if key else tasks
     requests = []
     for task in tasks[: 1 if slices else None]:  # A slice names columns of one task's runs.
-        whole = selection.lineup_of(catalog, task, slices)
+        whole = selection.run_set_of(catalog, task, slices)
         runs, base = selection.named_runs(whole.runs, run_names, baseline)
-        for lineup in whole.experiments().values():
-            metric = replace(lineup, asker=Waiting(out.with_progress)).usual_metric
+        for run_set in whole.experiments().values():
+            metric = replace(run_set, asker=Waiting(out.with_progress)).usual_metric
             if key or (average and task.has_samples):
                 metric = selection.named_metric(key or metric.key, average, [task])[1]
-            request = Request(lineup, metric, Choices(), 2)
-            ids = [run.id for run in runs if run in lineup.runs]
-            bases = [base.id] if base and base in lineup.runs else []
+            request = Request(run_set, metric, Choices(), 2)
+            ids = [run.id for run in runs if run in run_set.runs]
+            bases = [base.id] if base and base in run_set.runs else []
             if ids or not runs:
                 given = {"run": (ids or request.selection.values) + bases, "baseline": bases}
                 requests.append(replace(request, choices=Choices(given)))

@@ -17,11 +17,11 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 def runs(workspace: Workspace, form: str | None, output: Path | None) -> None:
     """List every run with its status, ranked by its objective."""
     from pathforge_core.views.listing import listing
-    from pathforge_core.workspace.lineup import Lineup
+    from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     selection.some_runs(catalog)
     asker = Waiting(out.with_progress)
     out.draw(
-        listing([Lineup.of(catalog, task, asker=asker) for task in catalog.tasks]), form, output
+        listing([RunSet.of(catalog, task, asker=asker) for task in catalog.tasks]), form, output
     )

@@ -18,7 +18,7 @@ from pathforge_core.workspace.sources import TASKS, metric_choices, metric_named
 from pathforge_dashboard.cli import output as out
 
 if TYPE_CHECKING:
-    from pathforge_core.workspace.lineup import Lineup
+    from pathforge_core.workspace.run_set import RunSet
 
 
 def other_command(task: Task) -> str:
@@ -39,12 +39,12 @@ def some_runs(
     return runs
 
 
-def lineup_of(catalog: Catalog, task: Task, slices: Pairs) -> "Lineup":
-    from pathforge_core.workspace.lineup import Lineup
+def run_set_of(catalog: Catalog, task: Task, slices: Pairs) -> "RunSet":
+    from pathforge_core.workspace.run_set import RunSet
 
     runs = some_runs(catalog, task)
     with _as_usage():
-        return Lineup(catalog, task, runs, Scope(slices=checked_slices(runs, slices)))
+        return RunSet(catalog, task, runs, Scope(slices=checked_slices(runs, slices)))
 
 
 def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> tuple[Task, Metric]:

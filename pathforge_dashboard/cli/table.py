@@ -57,12 +57,12 @@ def table(
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     task, metrics = selection.named_metrics(keys, average, catalog)
-    lineup = selection.lineup_of(catalog, task, slices)
-    if lineup.inferred_pattern:
+    run_set = selection.run_set_of(catalog, task, slices)
+    if run_set.inferred_pattern:
         out.report(
-            [note(f"Paths are read as {lineup.inferred_pattern}", "--pattern changes that.")]
+            [note(f"Paths are read as {run_set.inferred_pattern}", "--pattern changes that.")]
         )
     if workspace.options.thresholds:
         out.report([note("The thresholds are not applied")])
     asked = Axes.typed(rows, columns, over)
-    out.draw(listed(lineup, metrics or [lineup.usual_metric], asked), form, output)
+    out.draw(listed(run_set, metrics or [run_set.usual_metric], asked), form, output)

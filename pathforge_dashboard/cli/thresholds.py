@@ -130,9 +130,9 @@ def _fitted(
     from pathforge_core.export.lab_formats import ThresholdExport
     from pathforge_core.views import acceptance
     from pathforge_core.views.sheet import Sheet
-    from pathforge_core.workspace.lineup import Lineup
+    from pathforge_core.workspace.run_set import RunSet
 
-    entry = Lineup(catalog, run.task, (run,)).entry(run)
+    entry = RunSet(catalog, run.task, (run,)).entry(run)
     plan = Plan(rule or ("file" if sources_for(entry)[0] == "file" else "knee"), **settings)
     chosen = thresholds_of(entry, run.task.cutoff(k), plan)
     if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:

@@ -8,7 +8,7 @@ from streamlit import net_util
 
 from pathforge_core.runtime.asking import Hurried
 from pathforge_core.runtime.background import Background
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server.access import Access
 
@@ -50,7 +50,7 @@ def serving(host: Host) -> Iterator[None]:
     install(host)
     catalog, asker = host.workspace.catalog, Hurried(host.background, patience=0)
     for task in catalog.tasks:
-        Lineup.of(catalog, task, asker=asker).entries(task.usual)
+        RunSet.of(catalog, task, asker=asker).entries(task.usual)
     host.on_ready()
     try:
         yield

@@ -10,7 +10,7 @@ from pathforge_dashboard.widgets import edits, url, visit
 
 def request(usual_count: int = 1, most_selected: int = MOST_SELECTED) -> Request:
     shown = visit.current()
-    return Request.linked(shown.lineup, shown.choices, usual_count, most_selected)
+    return Request.linked(shown.run_set, shown.choices, usual_count, most_selected)
 
 
 def row() -> DeltaGenerator:
@@ -47,7 +47,7 @@ def run(asked: Request) -> None:
 
 def _narrowing(asked: Request) -> None:
     """Show what decides the runs on offer: the pooling of folds, and a filter set on Runs."""
-    if asked.is_pooled or not asked.lineup.first_folds.keys().isdisjoint(asked.selection.values):
+    if asked.is_pooled or not asked.run_set.first_folds.keys().isdisjoint(asked.selection.values):
         url.pick(*asked.pool_picks)
     if (where := asked.filters[0]).values:
         url.picks(where, width=300)

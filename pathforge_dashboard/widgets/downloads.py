@@ -29,7 +29,7 @@ def control(
         )
     if not menu.open:
         return
-    scope = visit.current().lineup.scope
+    scope = visit.current().run_set.scope
     stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {spelled(scope.slices)}"))
     with menu, st.container(gap="xsmall"):
         if figure_key:

@@ -15,7 +15,7 @@ from pathforge_core.views import readings
 from pathforge_core.views.choices import Choices
 from pathforge_core.views.menu import needless_pages
 from pathforge_core.views.view import Text
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.batching import in_one_batch
 from pathforge_dashboard.widgets import (
@@ -62,30 +62,30 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
         size = count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic
         text.show([Text(catalog.name, "lead"), Text(size)])
         menu = st.container(gap="xsmall")
-        lineup = sidebar.choose(sidebar.as_linked(catalog, choices), choices, asker)
+        run_set = sidebar.choose(sidebar.as_linked(catalog, choices), choices, asker)
     # Streamlit's own menu would drop the URL's parameters.
-    needless, carried = needless_pages(lineup.glance), url.carried()
+    needless, carried = needless_pages(run_set.glance), url.carried()
     needless |= set() if catalog.series else {"counts"}
     for each, icon in pages.items():
         if each.url_path not in needless:
-            label = _title(each, lineup.task)
+            label = _title(each, run_set.task)
             menu.page_link(each, label=label, icon=icon, query_params=carried, width="stretch")
-    st.set_page_config(f"{_title(page, lineup.task)} · PathForge Dashboard")
-    st.title(_title(page, lineup.task), anchor=False)
+    st.set_page_config(f"{_title(page, run_set.task)} · PathForge Dashboard")
+    st.title(_title(page, run_set.task), anchor=False)
     notices = st.container(key="notices")
     with st.container():
-        visit.begin(visit.Visit(choices, asker, lineup, answer=st.container()))
-        _run_page(page, lineup)
+        visit.begin(visit.Visit(choices, asker, run_set, answer=st.container()))
+        _run_page(page, run_set)
     with notices:
         text.show(choices.problems)
-        sidebar.offer_newer_runs(lineup)
+        sidebar.offer_newer_runs(run_set)
     browser_parts.mount("clicks", "clicks", {})
     with st.sidebar:
-        if lineup.runs:
+        if run_set.runs:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(page.url_path or "runs")
-        live.keep_current(catalog, lineup, asker, choices.given)
+        live.keep_current(catalog, run_set, asker, choices.given)
 
 
 def _title(page: Page, task: Task) -> str:
@@ -94,13 +94,13 @@ def _title(page: Page, task: Task) -> str:
     return plural(noun).title() if noun else page.title
 
 
-def _run_page(page: Page, lineup: Lineup) -> None:
+def _run_page(page: Page, run_set: RunSet) -> None:
     try:
-        if page.url_path == "checks" or (page.url_path == "counts" and lineup.catalog.series):
+        if page.url_path == "checks" or (page.url_path == "counts" and run_set.catalog.series):
             page.run()
-        elif not lineup.runs:
-            text.show(lineup.catalog.problems)
-        elif len(questions := readings.questions(lineup.glance)) == len(lineup.runs):
+        elif not run_set.runs:
+            text.show(run_set.catalog.problems)
+        elif len(questions := readings.questions(run_set.glance)) == len(run_set.runs):
             text.lead("Say how to read the predictions, and the figures follow.")
             reading.ask(questions)
         else:

@@ -8,7 +8,7 @@ import streamlit as st
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.asking import Hurried
 from pathforge_core.workspace.catalog import Catalog
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import url
 
@@ -19,7 +19,7 @@ _REDRAW_SECONDS = 5.0
 
 
 def keep_current(
-    catalog: Catalog, lineup: Lineup, asked: Hurried, given: Mapping[str, Sequence[str]]
+    catalog: Catalog, run_set: RunSet, asked: Hurried, given: Mapping[str, Sequence[str]]
 ) -> None:
     """Show progress, and draw the page again whenever it would look different.
 
@@ -45,7 +45,7 @@ def keep_current(
             # A run can have several jobs, as its folds have when they are pooled under its id.
             pending = (subject for job, subject in asked.in_bulk.items() if not job.done())
             ids = {run.id for run in pending if isinstance(run, Run)}
-            done, total = sum(run.id not in ids for run in lineup.runs), len(lineup.runs)
+            done, total = sum(run.id not in ids for run in run_set.runs), len(run_set.runs)
             st.progress(done / total, f"Recomputed {done:,} of {total:,} runs")
         elif asked.single:
             st.caption(":material/hourglass_top: Computing...")

@@ -47,7 +47,7 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
     runs, chosen = {run.id: run for run in questions}, st.session_state.get(_CHOSEN_FILE)
     with st.container(border=True):
         if chosen not in runs:
-            entries = visit.current().lineup.glance
+            entries = visit.current().run_set.glance
             if any(entry.id == chosen and not entry.card.is_final for entry in entries):
                 text.caption("The file is being read with these answers.")
                 return

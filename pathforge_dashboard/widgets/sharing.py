@@ -22,7 +22,7 @@ _LONGEST_THROUGH_NGINX = 8000
 def copy_link() -> None:
     """Show the button. Call it last, once every choice has said what it resolved to."""
     shown, access = visit.current(), hosting.current().access
-    among = sidebar.pinned_runs(shown.lineup)
+    among = sidebar.pinned_runs(shown.run_set)
     own = {"among": among, "token": access.token}
     query = urlencode(url.with_defaults({**shown.choices.resolved, **own}), doseq=True)
     note = sentences(
@@ -45,12 +45,12 @@ def report_button(page: str) -> None:
     if not menu.open:
         return
     shown = visit.current()
-    now = Request.linked(shown.lineup, Choices(shown.choices.given), usual_count=2)
+    now = Request.linked(shown.run_set, Choices(shown.choices.given), usual_count=2)
 
     def write(*, pseudonyms: bool) -> bytes:
-        lineup = replace(shown.lineup, asker=Waiting())
-        request = Request.linked(lineup, Choices(shown.choices.given), usual_count=2)
-        return report_html(lineup.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
+        run_set = replace(shown.run_set, asker=Waiting())
+        request = Request.linked(run_set, Choices(shown.choices.given), usual_count=2)
+        return report_html(run_set.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
 
     def offer(label: str, *, pseudonyms: bool) -> None:
         data = partial(write, pseudonyms=pseudonyms)

@@ -14,7 +14,7 @@ from pathforge_core.runtime.asking import Asker
 from pathforge_core.views.choices import LOCAL, Choices
 from pathforge_core.workspace.catalog import Catalog, with_groups, with_pattern
 from pathforge_core.workspace.columns import groupings, label_columns
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.sources import TASKS
 from pathforge_dashboard.widgets import answers, text, url
 
@@ -50,7 +50,7 @@ def as_linked(catalog: Catalog, choices: Choices) -> Catalog:
     return catalog
 
 
-def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
+def choose(catalog: Catalog, choices: Choices, asker: Asker) -> RunSet:
     """Show the controls, and return the runs that they leave."""
     tags = set(filter(None, choices.text("among").split(".")))
     parts = _linked_parts(catalog, {*tags, *map(_tag, choices.texts("run"))})
@@ -58,7 +58,7 @@ def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
     linked = [*(run for run in catalog.facets if run.id in choices.texts("run")), *parts]
     own = dict.fromkeys([*catalog.runs_of(task), *linked])
     runs = [run for run in answers.as_linked([*catalog.runs, *own], choices) if run.task is task]
-    runs = _experiment(Lineup(catalog, task, tuple(dict.fromkeys(runs))), choices)
+    runs = _experiment(RunSet(catalog, task, tuple(dict.fromkeys(runs))), choices)
     choices.reject("among", sorted(tags - {_tag(run.id) for run in runs}))
     runs = [run for run in runs if _tag(run.id) in tags] or runs
     label_column = _label_column(runs, choices)
@@ -66,23 +66,25 @@ def choose(catalog: Catalog, choices: Choices, asker: Asker) -> Lineup:
     if scope.slices:
         cause = f"Only {spelled(scope.slices)} is scored here"
         choices.problems.append(note(cause, "A status is of the whole run."))
-    return Lineup(catalog, task, tuple(runs), scope, asker)
+    return RunSet(catalog, task, tuple(runs), scope, asker)
 
 
-def offer_newer_runs(lineup: Lineup) -> None:
+def offer_newer_runs(run_set: RunSet) -> None:
     """Say so if a copied link hides runs that came after it."""
     alike = (
-        run for run in lineup.catalog.runs_of(lineup.task) if run.experiment in lineup.experiments()
+        run
+        for run in run_set.catalog.runs_of(run_set.task)
+        if run.experiment in run_set.experiments()
     )
-    if (hidden := len(list(alike)) - len(lineup.runs)) > 0:
+    if (hidden := len(list(alike)) - len(run_set.runs)) > 0:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.message(f"This link leaves out {count(hidden, 'newer run')}.")
             st.button("Show all runs", on_click=url.update, args=[{"among": None}])
 
 
-def pinned_runs(lineup: Lineup) -> str:
+def pinned_runs(run_set: RunSet) -> str:
     """Return the value of ``among`` that keeps later runs out of this view; blank if too long."""
-    return ".".join(_tag(run.id) for run in lineup.runs) * (len(lineup.runs) <= _MOST_PINNED)
+    return ".".join(_tag(run.id) for run in run_set.runs) * (len(run_set.runs) <= _MOST_PINNED)
 
 
 def follow_split_files(runs: Sequence[Run]) -> None:
@@ -129,11 +131,11 @@ def _task(catalog: Catalog, parts: Sequence[Run], choices: Choices) -> Task:
     return tasks[task.value]
 
 
-def _experiment(lineup: Lineup, choices: Choices) -> list[Run]:
+def _experiment(run_set: RunSet, choices: Choices) -> list[Run]:
     """Trained models are shown one benchmark, study or plan at a time."""
-    if len(parts := lineup.experiments()) < 2:
-        return list(lineup.runs)
-    linked = next((run.experiment for run in lineup.runs if run.id == choices.text("run")), None)
+    if len(parts := run_set.experiments()) < 2:
+        return list(run_set.runs)
+    linked = next((run.experiment for run in run_set.runs if run.id == choices.text("run")), None)
     titles = {name: name.rpartition("/")[2] for name in parts}
     offered = titles if len(set(titles.values())) == len(titles) else list(parts)
     chosen = choices.pick("Experiment", "experiment", offered, linked, resets=_OF_ONE_TASK)

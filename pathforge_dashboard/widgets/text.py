@@ -51,7 +51,7 @@ def _unsaid(blocks: Iterable[Printed]) -> Iterator[Printed]:
 def _new(problems: Iterable[Problem]) -> Iterator[Problem]:
     """Leave out those that the page has shown already, and any path of the server."""
     shown = visit.current()
-    for problem in (each.placed(shown.lineup.catalog.location.base) for each in problems):
+    for problem in (each.placed(shown.run_set.catalog.location.base) for each in problems):
         if str(problem) not in shown.said:
             shown.said.add(str(problem))
             yield problem

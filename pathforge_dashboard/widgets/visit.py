@@ -7,14 +7,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.runtime.asking import Hurried
 from pathforge_core.views.choices import Choices
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 
 
 @dataclass(slots=True)
 class Visit:
     choices: Choices
     asker: Hurried
-    lineup: Lineup
+    run_set: RunSet
     #: The top of the page, above the controls.
     answer: DeltaGenerator
     #: The problems that the page has shown.

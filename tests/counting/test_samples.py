@@ -16,7 +16,7 @@ from pathforge_core.tasks.classification.joining import LabelSource
 from pathforge_core.tasks.plankton.series import Bin
 from pathforge_core.tasks.raw_files import particle_png
 from pathforge_core.workspace.workspace import Workspace
-from tests.builders import lineup_of
+from tests.builders import run_set_of
 from tests.conftest import cli, cli_json
 from tests.seasons import nonzero
 
@@ -172,10 +172,10 @@ def test_manual_labels_join_by_bin_and_number(ifcb, tmp_path):
 def test_a_folder_of_classes_gives_labels_and_pictures(ifcb, tmp_path):
     right = expected(ifcb / "manual")["png"]
     shutil.copytree(ifcb / "manual/png" / right["label"], tmp_path / f"{right['label']}_005")
-    lineup = lineup_of(ifcb / "v1_mat" / f"{right['bin']}_class_v1.mat", annotations=tmp_path)
-    evaluation = (run := lineup.runs[0]).evaluate()
+    run_set = run_set_of(ifcb / "v1_mat" / f"{right['bin']}_class_v1.mat", annotations=tmp_path)
+    evaluation = (run := run_set.runs[0]).evaluate()
     assert evaluation.keys() == [f"{right['roi']}\n{right['label']}"]
-    picture = Image.open(io.BytesIO(lineup.pictures.finder(run, 1000)(str(right["roi"]))))
+    picture = Image.open(io.BytesIO(run_set.pictures.finder(run, 1000)(str(right["roi"]))))
     assert [picture.height, picture.width] == right["shape"]
 
 

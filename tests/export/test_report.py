@@ -16,7 +16,7 @@ from pathforge_core.views.choices import Choices
 from pathforge_core.views.details import details
 from pathforge_core.views.request import Request
 from pathforge_core.views.view import Chart, Parts, Table, Text
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.sources import TASKS
 from tests.builders import small_project, write_classifier
 from tests.conftest import cli, cli_json
@@ -33,7 +33,7 @@ def project(tmp_path_factory):
 
 def request_for(catalog, task, /, **link):
     given = {name: [value] if isinstance(value, str) else value for name, value in link.items()}
-    return Request.linked(Lineup.of(catalog, task), Choices(given), usual_count=2)
+    return Request.linked(RunSet.of(catalog, task), Choices(given), usual_count=2)
 
 
 def report(catalog, task, on_screen="", /, **link):

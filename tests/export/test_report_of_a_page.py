@@ -9,7 +9,7 @@ import pytest
 from app import PAGES
 from pathforge_core.export import report
 from pathforge_core.views.view import Chart, Link, Table, Text
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import draw, sharing
 from tests.builders import small_project, write_table
 from tests.pages import answer, serve, visit
@@ -56,7 +56,7 @@ def every_tab(page, link):
 def kinds(catalog):
     """Yield a link for each task's experiments, and one for the season alone."""
     for task in catalog.tasks:
-        for experiment in Lineup.of(catalog, task).experiments():
+        for experiment in RunSet.of(catalog, task).experiments():
             yield {"task": task.name, "experiment": experiment}
     yield {"task": "classification", "among": ".".join(run.id[-6:] for run in catalog.series)}
 

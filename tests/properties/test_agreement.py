@@ -13,7 +13,7 @@ from pathforge_core.views.choices import Choices
 from pathforge_core.views.compare import compare
 from pathforge_core.views.request import Request
 from pathforge_core.views.view import Download
-from tests.builders import add_run, lineup_of, random_hits, small_project
+from tests.builders import add_run, random_hits, run_set_of, small_project
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words
 from tests.properties.studies import class_map, study, written
@@ -74,7 +74,7 @@ def test_every_front_end_gives_the_same_comparison(tmp_path, seed, metric):
     assert excludes_zero == (row["p"] < 0.05) == ("not significantly" not in said)
     cli("report", root, *flags, "-o", report := root.parent / "report.html")
     assert said in html.unescape(report.read_text())
-    (download,) = compare(Request.linked(lineup_of(root), Choices(link))).all(Download)
+    (download,) = compare(Request.linked(run_set_of(root), Choices(link))).all(Download)
     keys = ["value", "low", "high", "difference", "difference_low", "difference_high", "p"]
     assert list(download.sheet().frame.loc[1, keys]) == pytest.approx([row[key] for key in keys])
 

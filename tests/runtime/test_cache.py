@@ -18,7 +18,7 @@ from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.runtime import cache as memory
 from pathforge_core.runtime import disk
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 from tests.browser.driver import COMMAND
 from tests.builders import add_run, annotate, small_project
@@ -45,7 +45,7 @@ def reads(monkeypatch):
 
 
 def hits_at_1(workspace):
-    entries = Lineup.of(workspace.catalog, RETRIEVAL).entries()
+    entries = RunSet.of(workspace.catalog, RETRIEVAL).entries()
     return {e.run.identity.nickname: e.value(RETRIEVAL.parse("hit_at_1")) for e in entries}
 
 

@@ -8,7 +8,7 @@ from pathforge_core.views.choices import Choices
 from pathforge_core.views.labels import labels
 from pathforge_core.views.request import Request
 from pathforge_core.views.view import Chart
-from tests.builders import lineup_of, write_classifier
+from tests.builders import run_set_of, write_classifier
 
 
 @pytest.mark.parametrize(
@@ -16,9 +16,9 @@ from tests.builders import lineup_of, write_classifier
 )
 def test_each_selected_run_has_its_two_curves(tmp_path, classes, linked, shown):
     runs = [write_classifier(tmp_path / f"{n}.csv", seed=n, classes=classes) for n in (0, 1)]
-    lineup = lineup_of(tmp_path)
-    link = {"view": ["roc"], "label": linked, "run": [run.id for run in lineup.runs]}
-    charts = labels(Request.linked(lineup, Choices(link))).all(Chart)
+    run_set = run_set_of(tmp_path)
+    link = {"view": ["roc"], "label": linked, "run": [run.id for run in run_set.runs]}
+    charts = labels(Request.linked(run_set, Choices(link))).all(Chart)
     for chart, area in zip(charts, (roc_auc_score, average_precision_score), strict=True):
         lines = [trace for trace in chart.figure.data if trace.name]
         expected = [area(truth == shown, chances[:, shown]) for truth, chances in runs]

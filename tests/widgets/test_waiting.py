@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from pathforge_core.model.run import Run
-from pathforge_core.workspace import lineup
+from pathforge_core.workspace import run_set
 from tests.builders import write_classifier
 from tests.pages import answer, opened, serve, settled, visit, words
 from tests.tasks.classification.test_folders import UNCLEAR, save
@@ -27,7 +27,7 @@ def hold(monkeypatch):
 
             return wait
 
-        monkeypatch.setattr(lineup, "_scored", waiting(lineup._scored))
+        monkeypatch.setattr(run_set, "_scored", waiting(run_set._scored))
         monkeypatch.setattr(Run, "scorecard", waiting(Run.scorecard))
         return release
 
@@ -50,7 +50,7 @@ def test_runs_draws_no_conclusion_before_all_are_scored(tmp_path, hold, held, re
         write_classifier(tmp_path / f"{name}.csv", skill=1 + seed, seed=seed)
     for run in serve(tmp_path).catalog.runs:
         if run.path[0] not in held:
-            lineup._scored(run, lineup.WHOLE, range(1))
+            run_set._scored(run, run_set.WHOLE, range(1))
     release = hold(lambda run: run.path[0] in held)
     assert answer(app := opened().run()).startswith(f"The runs are still being scored.{rest}")
     release.set()

@@ -18,7 +18,7 @@ from pathforge_core.workspace.workspace import Workspace
 from tests.builders import (
     add_run,
     annotate,
-    lineup_of,
+    run_set_of,
     scored,
     small_project,
     write_classifier,
@@ -225,7 +225,7 @@ def test_labels_account_for_the_gap_between_macro_and_micro(tissue):
 
 def test_pictures_come_from_artifacts_and_from_pathforge(tissue):
     run = Workspace(tissue / "config.yaml").find("6ce08ce2")
-    folders = lineup_of(tissue / "config.yaml").pictures.artifact_folders(run.project)
+    folders = run_set_of(tissue / "config.yaml").pictures.artifact_folders(run.project)
     patches = artifacts.patch_map(run, "P002-C1-S1", folders)
     assert patches.representation.parameters == {"n_clusters": 24, "perc_selected": 1.0}
     tiles = {tuple(corner) for corner in patches.tiles.boxes[:, :2]}
@@ -242,7 +242,7 @@ def test_patches_are_not_drawn_on_a_thumbnail_that_pathforge_shrank(tissue, tmp_
         with h5py.File(path, "r+") as file:
             if file.pop("thumbnail/image", None) is not None:
                 file["thumbnail/image"] = np.frombuffer(capped.getvalue(), np.uint8)
-    pictures = lineup_of(tissue / "config.yaml", artifacts_dir=tmp_path / "artifacts").pictures
+    pictures = run_set_of(tissue / "config.yaml", artifacts_dir=tmp_path / "artifacts").pictures
     patches = artifacts.patch_map(run, "P002-C1-S1", pictures.artifact_folders(run.project))
     assert (patches.picture, patches.is_shrunken) == (None, True)
 
@@ -253,8 +253,8 @@ def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
     for path in (thumbnails / "s00.png", tmp_path / "private.png"):
         Image.new("RGB", (900, 300)).save(path)
     (thumbnails / "linked.png").symlink_to(tmp_path / "private.png")
-    lineup = lineup_of(tmp_path / "proj")
-    thumbnail = lineup.pictures.finder(lineup.runs[0], 176)
+    run_set = run_set_of(tmp_path / "proj")
+    thumbnail = run_set.pictures.finder(run_set.runs[0], 176)
     assert Image.open(io.BytesIO(thumbnail("s00"))).size == (176, 59)
     for id in ("../private", str(tmp_path / "private"), "linked", "a\0b"):
         assert thumbnail(id) is None

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pathforge_core.figures.colors import PALETTE
-from tests.builders import add_run, lineup_of, random_hits, small_project
+from tests.builders import add_run, random_hits, run_set_of, small_project
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, serve, tables, visit, words
 
@@ -23,7 +23,7 @@ def grid(tmp_path):
 
 
 def ids(grid, **settings):
-    return [run.id for run in lineup_of(grid).runs if settings.items() <= run.settings.items()]
+    return [run.id for run in run_set_of(grid).runs if settings.items() <= run.settings.items()]
 
 
 def test_a_name_has_only_what_tells_a_run_from_the_others_on_screen(grid):
@@ -41,7 +41,7 @@ def test_a_name_keeps_the_method_whose_parameter_varies(tmp_path):
         search = {"feature_extraction": "net", "search_method": "retccl" if limit else "yottixel"}
         search |= {"search_params": {"limit": limit} if limit else {}}
         add_run(tmp_path, random_hits(SLIDES, str(at)), str(at), **search)
-    names = set(lineup_of(tmp_path).names.values())
+    names = set(run_set_of(tmp_path).names.values())
     assert names == {"retccl · limit=0.7", "retccl · limit=0.8", "yottixel"}
 
 
@@ -63,7 +63,7 @@ def test_a_lab_names_values_and_runs_everywhere(grid, tmp_path_factory):
 def test_a_name_that_cannot_be_used_is_named(grid, names, doubt):
     (grid / "dashboard.yaml").write_text(f"version: 1\nnames: {names}")
     assert doubt in cli("check", grid).output
-    assert "uni2 · retccl" in lineup_of(grid).names.values()
+    assert "uni2 · retccl" in run_set_of(grid).names.values()
 
 
 def test_a_run_keeps_its_colour_from_page_to_page_and_beside_other_runs(grid):

@@ -50,13 +50,13 @@ _SOURCES = {"own": "The lab's", "page": "As on Thresholds", "none": "None"}
 
 def is_a_season(request: Request) -> bool:
     """Say whether all runs in view are series, whose first question is what they count."""
-    return set(request.lineup.runs) <= set(request.lineup.catalog.series)
+    return set(request.run_set.runs) <= set(request.run_set.catalog.series)
 
 
 @view
 def counts(request: Request) -> Iterator[Block]:
-    choices, lineup = request.choices, request.lineup
-    series = {run.id: run for run in lineup.catalog.counted()}
+    choices, run_set = request.choices, request.run_set
+    series = {run.id: run for run in run_set.catalog.counted()}
     linked = next((id for id in choices.texts("run") if id in series), None)
     titles = {id: run.identity.nickname for id, run in series.items()}
     which = choices.pick("Series", "series", titles, linked, resets=("classes", "period"))
@@ -64,7 +64,7 @@ def counts(request: Request) -> Iterator[Block]:
     run = series[which.value]
     try:
         rule = _rule(request, run, picks)
-        season = lineup.asker.one(season_of, run, rule)
+        season = run_set.asker.one(season_of, run, rule)
     except InputError:
         yield Text("These bins cannot be counted so.", "answer")
         yield Row(picks)
@@ -85,7 +85,7 @@ def counts(request: Request) -> Iterator[Block]:
     yield Text(_headline(periods, order[0]), "answer")
     yield Row([per, *picks, shown])
     yield from doubts(season)
-    if lineup.scope.slices:
+    if run_set.scope.slices:
         yield note("Counts are of all particles, whatever the slice")
     yield from _series(run, periods, {label: looks[label] for label in labels})
     yield from _particles(request, run, rule, periods)
@@ -198,7 +198,7 @@ def _particles(request: Request, run: Run, rule: Rule, periods: Periods) -> Iter
     code = season.classes.index(label)
     bins = [season.bins[at] for at in periods.bins_of(places[period]) if season.after[at, code]]
     found = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)[:_MOST_PARTICLES]
-    picture = request.lineup.pictures.finder(run, gallery.SMALL_SIDE)
+    picture = request.run_set.pictures.finder(run, gallery.SMALL_SIDE)
     size = count(int(periods.counts[places[period], code]), "particle")
     yield Text(f"{label} in {period}: {size}", "heading")
     tiles = [gallery.Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]

@@ -14,8 +14,8 @@ from pathforge_core.model.settings import COHORT
 from pathforge_core.views.choices import Picks
 from pathforge_core.views.request import Request
 from pathforge_core.views.summary.listed import matching
-from pathforge_core.workspace.lineup import Lineup
 from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.run_set import RunSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +25,17 @@ class Asked:
     @cached_property
     def entries(self) -> Group:
         """Experiments that are cohorts are columns, though other pages show one at a time."""
-        request, lineup = self.request, self.request.lineup
+        request, run_set = self.request, self.request.run_set
         entries = request.listed
-        if all(run.experiment and COHORT in run.settings for run in lineup.runs):
-            entries = filtered(Lineup.of(lineup.catalog, lineup.task).entries(), request.filters[1])
-        return matching(lineup, entries)
+        if all(run.experiment and COHORT in run.settings for run in run_set.runs):
+            entries = filtered(
+                RunSet.of(run_set.catalog, run_set.task).entries(), request.filters[1]
+            )
+        return matching(run_set, entries)
 
     @cached_property
     def more_metrics(self) -> Picks:
-        titles = {name: metric.title for name, metric in self.request.lineup.metrics.items()}
+        titles = {name: metric.title for name, metric in self.request.run_set.metrics.items()}
         return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
 
     @property
@@ -60,15 +62,15 @@ class Asked:
 
     @property
     def limits(self) -> Pairs:
-        return *self.request.lineup.scope.slices, *self.request.filters[1]
+        return *self.request.run_set.scope.slices, *self.request.filters[1]
 
     def table(self) -> Summary | None:
         """Return None while it is on its way."""
-        lineup = self.request.lineup
+        run_set = self.request.run_set
         if not self.request.is_complete:
             return None
-        arguments = self.entries, self.metrics, self.axes, lineup.catalog.aliases
-        return lineup.asker.one(summary, *arguments)
+        arguments = self.entries, self.metrics, self.axes, run_set.catalog.aliases
+        return run_set.asker.one(summary, *arguments)
 
     def ticked(self, found: Summary) -> dict[str, str]:
         """Return the ticked rows by their names. A link knows a row by any of its runs."""

@@ -20,33 +20,33 @@ from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.summary.caption import APART, FEWER, caption
 from pathforge_core.views.view import Records, Table, View
 from pathforge_core.workspace.entry import Entry
-from pathforge_core.workspace.lineup import Lineup
+from pathforge_core.workspace.run_set import RunSet
 
 MEAN_RANK = "Mean rank"
 
 
-def listed(lineup: Lineup, metrics: Sequence[Metric], asked: Axes) -> View:
+def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     """Wait for all runs. Raise ``InputError`` if there is no table."""
 
     def table_of(runs: Sequence[Run]) -> Summary:
-        entries = matching(lineup, list(map(lineup.entry, runs)))
-        return summary(entries, tuple(metrics), asked, lineup.catalog.aliases)
+        entries = matching(run_set, list(map(run_set.entry, runs)))
+        return summary(entries, tuple(metrics), asked, run_set.catalog.aliases)
 
     cohorts: dict[Hashable, list[Run]] = {}
-    for run in lineup.runs:
+    for run in run_set.runs:
         cohorts.setdefault(tuple(map(run.settings.get, COHORTS)), []).append(run)
-    if len(lineup.runs) >= MANY_FILES and lineup.names:
+    if len(run_set.runs) >= MANY_FILES and run_set.names:
         work_ahead([partial(table_of, runs) for runs in cohorts.values()])
-    found = table_of(lineup.runs)
-    whole = sheet(found, lineup.scope.slices)
+    found = table_of(run_set.runs)
+    whole = sheet(found, run_set.scope.slices)
     assert whole.paper
     records = found.cells.assign(caption=whole.paper.usual_caption)
     return View([*doubts(found), Records(records), Table(whole)])
 
 
-def matching(lineup: Lineup, entries: Sequence[Entry]) -> Group:
+def matching(run_set: RunSet, entries: Sequence[Entry]) -> Group:
     """Leave out the runs that are copies, or that a given pattern does not match."""
-    layout = lineup.catalog.layout
+    layout = run_set.catalog.layout
     kept = tuple(entry for entry in entries if entry.id not in layout.left_out)
     if entries and not kept:
         raise InputError(layout.problems[0])

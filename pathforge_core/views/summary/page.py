@@ -45,7 +45,7 @@ def table(request: Request) -> Iterator[Block]:
     whole, ticked = sheet(found, asked.limits), asked.ticked(found)
     assert whole.paper
     yield Text(_headline(found), "answer")
-    yield from (*request.lineup.catalog.layout.problems, *doubts(found))
+    yield from (*request.run_set.catalog.layout.problems, *doubts(found))
     yield from cautions.thresholds_unused(request)
     yield _grid(request, found, whole.paper, ticked)
     if len(ticked) > 1:
@@ -135,9 +135,9 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
 
 def _layout(asked: Asked, found: Summary | None) -> Iterator[Block]:
     """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
-    lineup, chosen = asked.request.lineup, found.grid.axes if found else Axes()
-    layout = lineup.catalog.layout
-    pattern = layout.pattern if layout.is_given else lineup.inferred_pattern
+    run_set, chosen = asked.request.run_set, found.grid.axes if found else Axes()
+    layout = run_set.catalog.layout
+    pattern = layout.pattern if layout.is_given else run_set.inferred_pattern
     picks = (
         replace(each, placeholder=", ".join(names) or "None")
         for each, names in zip(asked.axis_picks, chosen, strict=True)

@@ -46,14 +46,16 @@ def asks_for_rows(request: Request) -> bool:
 
 @view
 def compare_rows(request: Request) -> Iterator[Block]:
-    asked, metric, lineup = Asked(request), request.metric, request.lineup
+    asked, metric, run_set = Asked(request), request.metric, request.run_set
     if (found := asked.table()) is None:
         yield Text(WAITING, "answer")
         return
     if len(rows := tuple(asked.ticked(found))[:MOST_SELECTED]) < 2:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
-    table, folds, unpaired = paired(asked.entries, metric, asked.axes, lineup.catalog.aliases, rows)
+    table, folds, unpaired = paired(
+        asked.entries, metric, asked.axes, run_set.catalog.aliases, rows
+    )
     yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"

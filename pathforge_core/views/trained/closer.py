@@ -116,14 +116,14 @@ def _columns(request: Request, entries: Sequence[Entry]) -> Grid:
         Cell(entry.name, "(baseline)" * (at == 0), "name", color=request.colors.get(entry.id, ""))
         for at, entry in enumerate(entries)
     ]
-    called, runs = request.lineup.called, [run for _, run in trained(entries)]
+    called, runs = request.run_set.called, [run for _, run in trained(entries)]
     rows = {
         name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
         for name in varying_settings(runs)
     }
     rows["status"] = [Cell(entry.card.status) for entry in entries]
     rows["kept epoch"] = [Cell(DASH if r.kept_epoch is None else str(r.kept_epoch)) for r in runs]
-    for metric in dict.fromkeys([request.metric, *request.lineup.metrics.values()]):
+    for metric in dict.fromkeys([request.metric, *request.run_set.metrics.values()]):
         values = pd.Series([entry.value(metric) for entry in entries])
         gaps, top = values - values[0], (values * metric.sign).max()
         rows[metric.title] = [

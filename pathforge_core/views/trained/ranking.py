@@ -82,7 +82,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
     entries = [e for e in request.listed if e.card.status in ("saved", "unreadable")]
     found = [(entry, problem) for entry in entries for problem in entry.card.problems]
     yield from cautions.once_each(found, len(entries))
-    if (objective := request.lineup.usual_metric) != request.metric:
+    if (objective := request.run_set.usual_metric) != request.metric:
         cause = (
             f"The objective was {objective.title}, and these values are of the epochs kept by it."
         )

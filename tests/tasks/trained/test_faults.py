@@ -16,7 +16,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.disk import cache_folder
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
-from tests.builders import lineup_of, write_classifier
+from tests.builders import run_set_of, write_classifier
 from tests.conftest import cli, cli_json
 from tests.pages import markup, serve, visit
 
@@ -120,7 +120,7 @@ def test_artifacts_that_a_sibling_project_overwrote_are_its_own(grid):
         elsewhere / "training_artifacts", grid / "training_artifacts", dirs_exist_ok=True
     )
     shutil.rmtree(elsewhere)
-    assert [run.experiment for run in lineup_of(grid).runs if run.artifacts] == ["later"]
+    assert [run.experiment for run in run_set_of(grid).runs if run.artifacts] == ["later"]
 
 
 def test_an_id_follows_the_settings_and_not_the_place_in_the_grid(grid):
@@ -198,8 +198,8 @@ def test_the_best_so_far_passes_over_trials_without_a_result(tmp_path):
         training("D", 0.9),
     ]
     write_study(tmp_path, "regression", "val_loss", trainings, lowest_first=True)
-    lineup = lineup_of(tmp_path)
-    assert list(by_trial(lineup.entries(), lineup.usual_metric)["best"]) == pytest.approx(
+    run_set = run_set_of(tmp_path)
+    assert list(by_trial(run_set.entries(), run_set.usual_metric)["best"]) == pytest.approx(
         [0.6, 0.6, 0.6, 0.1]
     )
 

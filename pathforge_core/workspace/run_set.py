@@ -23,7 +23,7 @@ _CUTOFFS_AT_ONCE = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Lineup:
+class RunSet:
     catalog: Catalog
     task: Task
     runs: tuple[Run, ...]
