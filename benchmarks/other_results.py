@@ -69,7 +69,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     def only_run() -> RankedRun:
         (run,) = Workspace(table.parent).catalog.runs
         assert isinstance(run, RankedRun)
-        assert run.scorecard().scored
+        assert run.summarize().is_recomputed
         return run
 
     cold, warm, bare = medians(

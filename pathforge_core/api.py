@@ -132,7 +132,7 @@ class Run:
 
     @property
     def status(self) -> str:
-        return self._entry.card.status
+        return self._entry.summary.status
 
     @property
     def settings(self) -> dict[str, str]:

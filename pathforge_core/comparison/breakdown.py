@@ -41,4 +41,4 @@ def _within(entry: Entry, column: str, value: str) -> Entry:
     others = (pair for pair in entry.scope.slices if pair[0] != column)
     slices = tuple(sorted([*others, (column, value)]))
     scope = entry.scope._replace(slices=slices)
-    return replace(entry, scope=scope, card=entry.run.scorecard(scope), values={})
+    return replace(entry, scope=scope, summary=entry.run.summarize(scope), values={})

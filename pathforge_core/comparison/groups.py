@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.scorecard import Basis
+from pathforge_core.model.run_summary import Basis
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import plural
 from pathforge_core.workspace.entry import Entry
@@ -32,7 +32,7 @@ def comparable_groups(
     """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
     by_basis: dict[Basis, list[Entry]] = {}
     for entry in entries:
-        basis = entry.card.basis
+        basis = entry.summary.basis
         if on_shared_samples:
             basis = basis._replace(sample_count=None, samples="", label_column="")
         by_basis.setdefault(basis, []).append(entry)
@@ -45,7 +45,7 @@ def comparable_groups(
         fitting = [known for known in groups if not _differing([known, basis])]
         # A run whose fingerprints are not known yet joins a group only if no other would fit as
         # well. One that is scored, and will never state its exclusion, joins the first.
-        is_settled = by_basis[basis][0].card.scored and not basis.exclusion
+        is_settled = by_basis[basis][0].summary.is_recomputed and not basis.exclusion
         home = (
             min(fitting, key=precedence) if len(fitting) == 1 or (fitting and is_settled) else basis
         )
@@ -70,12 +70,12 @@ def ranked(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
     leading = [entry for group in ranked_groups(entries, metric) for entry in group]
     placed = {entry.id for entry in leading}
     rest = [entry for entry in entries if entry.id not in placed]
-    return leading + sorted(rest, key=lambda entry: entry.card.status == "unreadable")
+    return leading + sorted(rest, key=lambda entry: entry.summary.status == "unreadable")
 
 
 def differences(entries: Sequence[Entry]) -> list[Aspect]:
     """List what the runs were not measured alike on."""
-    return _differing([entry.card.basis for entry in entries])
+    return _differing([entry.summary.basis for entry in entries])
 
 
 def aspect_titles(task: Task, aspects: Sequence[Aspect]) -> str:

@@ -77,8 +77,8 @@ def macro_micro_gap(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _labels_of(entry: Entry, metric: Metric) -> list[tuple[str, float, int, float, float]]:
-    if not entry.card.scored and (saved := entry.run.saved_labels(metric, entry.scope)):
-        return [(*label, *entry.card.saved[metric.key]) for label in saved]
+    if not entry.summary.is_recomputed and (saved := entry.run.saved_labels(metric, entry.scope)):
+        return [(*label, *entry.summary.saved[metric.key]) for label in saved]
     outcomes = entry.evaluate().outcomes(metric.by_label or metric)
     values, support = outcomes.per_label(outcomes.sums()), outcomes.support().tolist()
     if not (codes := np.flatnonzero(~np.isnan(values)).tolist()):

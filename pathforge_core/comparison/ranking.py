@@ -33,7 +33,7 @@ def leaderboard(
             "value": pd.array([entry.value(metric) for entry in order], "float64"),
             **{name: [entry.run.settings.get(name, "") for entry in order] for name in settings},
             **{column_of(other): [entry.value(other) for entry in order] for other in others},
-            "status": [entry.card.status for entry in order],
+            "status": [entry.summary.status for entry in order],
         }
     )
     # Rounding lets runs that differ only in the last bits of a sum share a rank.
@@ -91,6 +91,6 @@ def curves(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     rows = [
         (entry.id, entry.name, k, entry.value(metric.at(k, metric.average)))
         for entry in entries
-        for k in range(1, entry.card.depth + 1)
+        for k in range(1, entry.summary.depth + 1)
     ]
     return pd.DataFrame(rows, columns=["run", "name", "k", "value"]).dropna()

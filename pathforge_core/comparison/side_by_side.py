@@ -58,7 +58,7 @@ def shared_curves(entries: tuple[Entry, ...], metric: Metric) -> pd.DataFrame:
     """A metric at every saved cutoff, on the shared samples. Columns: run, name, k, value."""
     aligned, tables = align(entries), {}
     for entry in entries:
-        cutoffs = range(1, entry.card.depth + 1)
+        cutoffs = range(1, entry.summary.depth + 1)
         values = [aligned.outcomes(entry, metric.at(k)).value(metric.average) for k in cutoffs]
         tables[entry] = pd.DataFrame({"k": cutoffs, "value": values})
     return stacked(tables)

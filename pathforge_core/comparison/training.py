@@ -32,7 +32,7 @@ def by_epoch(entries: Sequence[Entry], name: str = "") -> pd.DataFrame:
 def by_trial(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     """Columns: run, name, trial, value, best (so far), status."""
     rows = [
-        (entry.id, entry.name, int(run.attempt.key), entry.value(metric), entry.card.status)
+        (entry.id, entry.name, int(run.attempt.key), entry.value(metric), entry.summary.status)
         for entry, run in trained(entries)
         if run.attempt.key.isdecimal()
     ]

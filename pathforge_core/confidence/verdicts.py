@@ -35,7 +35,7 @@ class Judge(NamedTuple):
         """Return the entry with these verdicts in place of its own."""
         if not self.plan:
             return entry
-        return _Judged(entry.run, entry.name, entry.scope, entry.card, k=self.k, plan=self.plan)
+        return _Judged(entry.run, entry.name, entry.scope, entry.summary, k=self.k, plan=self.plan)
 
     def problems(self, entries: Sequence[Entry]) -> list[Problem]:
         """Say what is wrong with each run's thresholds, and where the runs' are not alike."""
@@ -71,7 +71,7 @@ class _Judged(Entry):
 
     def evaluate(self) -> Evaluation:
         return _under_thresholds(
-            Entry(self.run, self.name, self.scope, self.card), self.k, self.plan
+            Entry(self.run, self.name, self.scope, self.summary), self.k, self.plan
         )
 
 

@@ -37,7 +37,7 @@ class Censor:
             _check_slices(request, ids)
             _check_settings(request, ids)
         entries = (entry for request in requests for entry in request.entries)
-        return cls(ids, frozenset(e.id for e in entries if e.card.status == "unreadable"))
+        return cls(ids, frozenset(e.id for e in entries if e.summary.status == "unreadable"))
 
     def cleaned(self, problem: Problem) -> Problem:
         texts = problem.cause, problem.remedy, problem.file
@@ -49,9 +49,9 @@ class Censor:
 
 def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
-    columns = {entry.card.basis.label_column for entry in request.entries}
+    columns = {entry.summary.basis.label_column for entry in request.entries}
     own = (run for run in request.run_set.runs if not run.annotations())
-    for column in sorted(columns | {run.scorecard().reading.first("label") for run in own}):
+    for column in sorted(columns | {run.summarize().reading.first("label") for run in own}):
         if names_ids(column):
             raise _would_show(f"The labels are {column} ids", remedy)
     for table in sample_tables(request.run_set.runs):

@@ -16,9 +16,9 @@ from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.samples import SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
-from pathforge_core.model.scorecard import Scorecard, Value, Values
 from pathforge_core.model.task import Task
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
@@ -50,7 +50,7 @@ class Run(ABC):
     """Each source has a subclass, whose fields hold a stamp of every file that it ever reads.
 
     Runs are equal if their ``repr`` is, which so stands for them in the cache. This is the
-    boundary where a fault becomes a ``Problem``: ``scorecard`` never raises, and the other
+    boundary where a fault becomes a ``Problem``: ``summarize`` never raises, and the other
     methods raise only ``InputError``.
     """
 
@@ -88,14 +88,14 @@ class Run(ABC):
         return self.identity.path
 
     @abstractmethod
-    def first_look(self, scope: Scope) -> Scorecard:
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
         """Return what is known without reading the results."""
 
     @abstractmethod
     def _read(self, label_column: str) -> Evaluation: ...
 
     @abstractmethod
-    def _score(self, scope: Scope) -> Scorecard:
+    def _score(self, scope: Scope) -> RunSummary:
         """Score the run on all of its samples."""
 
     @property
@@ -167,8 +167,8 @@ class Run(ABC):
             raise InputError(self.own(UNLABELLED))
         return evaluation
 
-    def scorecard(self, scope: Scope = WHOLE) -> Scorecard:
-        return _scorecard(self, scope)
+    def summarize(self, scope: Scope = WHOLE) -> RunSummary:
+        return _summarize(self, scope)
 
     def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
         """Compute some metrics at some cutoffs."""
@@ -194,24 +194,26 @@ def _loaded(run: Run, label_column: str, slices: tuple[tuple[str, str], ...]) ->
 
 
 @cached
-def _scorecard(run: Run, scope: Scope) -> Scorecard:
+def _summarize(run: Run, scope: Scope) -> RunSummary:
     try:
-        card = _sliced(run, scope) if scope.slices else run._score(scope)
+        summary = _sliced(run, scope) if scope.slices else run._score(scope)
     except Exception as error:
-        look = run.first_look(scope)
-        card = Scorecard("unreadable", look.basis, (*look.problems, explained(error)))
-    return replace(card, problems=tuple(dict.fromkeys(map(run.own, card.problems))), is_final=True)
+        look = run.preliminary_summary(scope)
+        summary = RunSummary("unreadable", look.basis, (*look.problems, explained(error)))
+    return replace(
+        summary, problems=tuple(dict.fromkeys(map(run.own, summary.problems))), is_final=True
+    )
 
 
-def _sliced(run: Run, scope: Scope) -> Scorecard:
-    whole = replace(run.scorecard(Scope(scope.label_column)), saved={})
-    if not whole.scored:
+def _sliced(run: Run, scope: Scope) -> RunSummary:
+    whole = replace(run.summarize(Scope(scope.label_column)), saved={})
+    if not whole.is_recomputed:
         return whole
     try:
         part = run.evaluate(scope)
     except InputError as error:
         problems = (*whole.problems, replace(error.problem, severity="note"))
-        return replace(whole, problems=problems, scored=False, list_lengths=())
+        return replace(whole, problems=problems, is_recomputed=False, list_lengths=())
     basis = whole.basis._replace(sample_count=len(part.samples), samples=fingerprint(part.keys()))
     return replace(whole, basis=basis, list_lengths=part.list_lengths())
 

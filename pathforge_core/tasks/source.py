@@ -12,7 +12,7 @@ from pathforge_core.model.identity import Identity, run_id
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run, ThresholdFiles
-from pathforge_core.model.scorecard import Scorecard
+from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
@@ -83,7 +83,7 @@ class Search:
 #: Finds what is wrong with a project as a whole: from all its runs, the files that ``find`` named,
 #: and the scorecards of the runs in view.
 Audit = Callable[
-    [Location, Sequence[Run], Sequence[Stamped], Mapping[Run, Scorecard]], Iterable[Problem]
+    [Location, Sequence[Run], Sequence[Stamped], Mapping[Run, RunSummary]], Iterable[Problem]
 ]
 
 

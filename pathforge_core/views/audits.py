@@ -50,7 +50,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
 
 
 def _unscored(request: Request) -> Iterator[Block]:
-    entries = [entry for entry in request.entries if not entry.card.scored]
+    entries = [entry for entry in request.entries if not entry.summary.is_recomputed]
     yield from cautions.about_values(entries, request.metric)
 
 

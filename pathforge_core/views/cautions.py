@@ -31,8 +31,8 @@ def about_selection(request: Request) -> Iterator[Block]:
     found = [
         (entry, problem)
         for entry in readings.clear(request.selected)
-        for problem in (*audit(entry, request.k), *entry.card.problems)
-        if problem.severity != "note" or not entry.card.scored
+        for problem in (*audit(entry, request.k), *entry.summary.problems)
+        if problem.severity != "note" or not entry.summary.is_recomputed
     ]
     yield from once_each(found, len(request.selected))
     yield from readings.asked(request.selected)
@@ -68,7 +68,7 @@ def once_each(found: Iterable[tuple[Entry, Problem]], total: int) -> Iterator[Pr
 
 def side_by_side(entries: Sequence[Entry]) -> Iterator[Problem]:
     """Warn where runs are shown together though they were not measured alike."""
-    if aspects := differences([entry for entry in entries if entry.card.scored]):
+    if aspects := differences([entry for entry in entries if entry.summary.is_recomputed]):
         yield caution(f"{unlike(entries[0].task, aspects)}, so their figures are not alike.")
 
 
@@ -76,11 +76,13 @@ def about_values(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
     """Say why runs' values are missing, stale, unchecked or in doubt."""
     found = []
     for entry in entries:
-        card, lack = entry.card, entry.result(metric).lack
-        in_doubt = not card.scored and (math.isnan(entry.value(metric)) or card.is_final)
-        severities = ("error", "warning") if card.scored else ("error",)
+        summary, lack = entry.summary, entry.result(metric).lack
+        in_doubt = not summary.is_recomputed and (
+            math.isnan(entry.value(metric)) or summary.is_final
+        )
+        severities = ("error", "warning") if summary.is_recomputed else ("error",)
         found += [
-            (entry, each) for each in card.problems if in_doubt or each.severity in severities
+            (entry, each) for each in summary.problems if in_doubt or each.severity in severities
         ]
         found += [(entry, replace(lack, severity="warning"))] if lack else []
     found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
@@ -107,21 +109,21 @@ def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
 
 def list_lengths(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
     """Warn where the length of the lists, rather than their quality, drives a value."""
-    readable = [entry for entry in entries if entry.card.status != "unreadable"]
-    if depths := [entry.card.depth for entry in readable if entry.card.depth < metric.k]:
+    readable = [entry for entry in entries if entry.summary.status != "unreadable"]
+    if depths := [entry.summary.depth for entry in readable if entry.summary.depth < metric.k]:
         yield caution(
             f"k = {metric.k} exceeds the hits saved by {count(len(depths), 'run')} "
             f"(as few as {min(depths)}); missing hits count as wrong."
         )
-    if metric.lenient and (cut := [e for e in readable if e.card.short_lists(metric.k)]):
+    if metric.lenient and (cut := [e for e in readable if e.summary.short_lists(metric.k)]):
         lenient = cut[0].task.sibling(metric, metric.lenient)
         # Without exclusion, the query's own hit shortens every list; that is a poor example.
-        plain = [entry for entry in cut if entry.card.basis.exclusion != "none"] or cut
+        plain = [entry for entry in cut if entry.summary.basis.exclusion != "none"] or cut
         worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
-            f"{count(len(cut), 'run')}. In {worst.name}, {worst.card.short_lists(metric.k):,} of "
-            f"{sum(worst.card.list_lengths):,} lists are short: it scores "
+            f"{count(len(cut), 'run')}. In {worst.name}, {worst.summary.short_lists(metric.k):,} of "
+            f"{sum(worst.summary.list_lengths):,} lists are short: it scores "
             f"{worst.value(metric):.2f}, but {worst.value(lenient):.2f} on the hits it has "
             f"({lenient.heading})."
         )

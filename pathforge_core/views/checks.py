@@ -20,7 +20,7 @@ def checks(problems: Sequence[Problem] | None, entries: Sequence[Entry]) -> Iter
         return
     severities = Counter(problem.severity for problem in problems)
     tally = ", ".join(count(severities[each], each) for each in SEVERITIES if each in severities)
-    statuses = Counter(entry.card.status for entry in entries)
+    statuses = Counter(entry.summary.status for entry in entries)
     counted = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
     said = f"{tally or 'No problems'} in {count(len(entries), 'run')}"
     yield Text(f"{said} ({counted})." if counted else f"{said}.", "answer")

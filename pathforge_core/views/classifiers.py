@@ -53,32 +53,32 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
 
     With ``holdout``, every figure is of the 80% that were not fitted on.
     """
-    run, card, problems = entry.run, entry.card, list(entry.card.problems)
+    run, summary, problems = entry.run, entry.summary, list(entry.summary.problems)
     record: dict[str, Any] = {
         "run": run.id,
         "name": entry.name,
         "path": run.path,
-        "status": card.status,
-        "scores": card.reading.score_kind,
+        "status": summary.status,
+        "scores": summary.reading.score_kind,
         **dict.fromkeys(("n", "n_out_of_distribution")),
         **dict.fromkeys((*_FIRST_FIGURES, *CLASSIFICATION.metrics), math.nan),
         **dict.fromkeys(_NESTED),
     }
-    if card.status == "unreadable":
+    if summary.status == "unreadable":
         return record, problems
-    record["read_as"] = {role: list(names) for role, names in card.reading.columns.items()}
-    if card.saved:
+    record["read_as"] = {role: list(names) for role, names in summary.reading.columns.items()}
+    if summary.saved:
         record |= {name: entry.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
-        return record | {"n": card.basis.sample_count}, problems
+        return record | {"n": summary.basis.sample_count}, problems
     evaluation = run.load(entry.scope)
-    if card.scored:
+    if summary.is_recomputed:
         with suppress(InputError):  # A summary, or predictions without a confidence.
             calibration = calibration_of(entry, 0, holdout, None)
             evaluation = evaluation.take(calibration.split.rows)
             record["temperature"] = calibration.fit.temperature
             for stage in calibration.table().to_dict("records"):
                 record |= {name + _SUFFIXES[stage["stage"]]: stage[name] for name in _CALIBRATION}
-            if calibration.caution and card.reading.score_kind:
+            if calibration.caution and summary.reading.score_kind:
                 problems.append(run.own(caution(calibration.caution)))
         problems += map(run.own, _add_metrics(record, evaluation))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()

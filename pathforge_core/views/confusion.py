@@ -77,9 +77,13 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
 
 
 def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
-    card = request.first.card
+    summary = request.first.summary
     # A summary's matrix may not hold every sample.
-    total = total or (not card.scored and card.basis.sample_count) or int(matrix.counts.sum())
+    total = (
+        total
+        or (not summary.is_recomputed and summary.basis.sample_count)
+        or int(matrix.counts.sum())
+    )
     sentence = f"{matrix.right().sum():,.0f} of {count(total, request.task.sample)} are right"
     if abstained := int(matrix.chosen[-1]):
         fate = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"

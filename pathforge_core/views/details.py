@@ -47,9 +47,9 @@ _SHRUNKEN = (
 def details(request: Request) -> Iterator[Block]:
     """A run of any source has its files and settings; some have more to show."""
     entry = request.selected[0]
-    yield Text(f"Status {entry.card.status}: {STATUSES[entry.card.status]}.", "answer")
+    yield Text(f"Status {entry.summary.status}: {STATUSES[entry.summary.status]}.", "answer")
     yield Text(f"Id {entry.id}, at {entry.run.path}")
-    yield from entry.card.problems
+    yield from entry.summary.problems
     match run := entry.run:
         case RetrievalRun():
             parts = {
@@ -71,7 +71,7 @@ def details(request: Request) -> Iterator[Block]:
             yield facts_table("columns", run.columns(entry.scope))
         case ClassifierRun():
             yield Text("How it was read", "heading")
-            yield Text("\n".join(read_as(entry.card.reading)))
+            yield Text("\n".join(read_as(entry.summary.reading)))
             yield Slot("form", (run,))
     yield Text("Files and settings", "heading")
     yield from files_and_settings(run, run.settings)

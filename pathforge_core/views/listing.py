@@ -29,7 +29,7 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
     records = records.astype({"rank": "Int64", "value": float})
     entries = [entry for part in parts for entry in part.entries()]
-    doubts = [(e, p) for e in entries for p in e.card.problems if p.severity != "note"]
+    doubts = [(e, p) for e in entries for p in e.summary.problems if p.severity != "note"]
     yield from once_each(doubts, len(entries))
     yield Text(NO_INTERVALS * any(not run_set.task.has_samples for run_set in run_sets))
     yield Records(records)
@@ -58,5 +58,5 @@ def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
 
 
 def _error(entry: Entry) -> str | None:
-    errors = (problem for problem in entry.card.problems if problem.severity == "error")
+    errors = (problem for problem in entry.summary.problems if problem.severity == "error")
     return next((problem.detail or problem.finding for problem in errors), None)

@@ -18,13 +18,15 @@ def needless_pages(entries: Sequence[Entry]) -> set[str]:
             "table": len(entries) < 2,
         }
         return {*NEED_SAMPLES, *filter(lacking.get, lacking)}
-    readable = [entry for entry in entries if entry.card.status != "unreadable"]
-    scored = [entry for entry in readable if entry.card.scored or not entry.card.is_final]
-    unlabelled = [entry for entry in readable if entry.card.status == "unlabelled"]
+    readable = [entry for entry in entries if entry.summary.status != "unreadable"]
+    scored = [
+        entry for entry in readable if entry.summary.is_recomputed or not entry.summary.is_final
+    ]
+    unlabelled = [entry for entry in readable if entry.summary.status == "unlabelled"]
     applies = {
         "table": len(readable) - len(unlabelled) > 1 or any(map(splitting_columns, scored)),
         "compare": len(scored) > 1,
-        "labels": bool(scored) or any(entry.card.saved for entry in readable),
+        "labels": bool(scored) or any(entry.summary.saved for entry in readable),
         "confusion": bool(scored),
         "thresholds": any(entry.run.lists_samples for entry in scored + unlabelled),
         "calibration": any(entry.run.lists_samples for entry in scored),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pathforge_core.comparison.ranking import column_of
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.view import Layout, Plot, Table

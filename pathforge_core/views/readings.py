@@ -22,10 +22,10 @@ _MOST_DESCRIBED = 8
 
 def described(entries: Sequence[Entry]) -> Iterator[Block]:
     """Say how these runs were read."""
-    if read := [entry for entry in entries if entry.card.reading.columns]:
+    if read := [entry for entry in entries if entry.summary.reading.columns]:
         yield Slot("readings", (read,))
     for entry in read[:_MOST_DESCRIBED]:
-        how = "; ".join(each.removesuffix(".") for each in read_as(entry.card.reading))
+        how = "; ".join(each.removesuffix(".") for each in read_as(entry.summary.reading))
         yield Text(f"How {entry.name} was read. {how}.", "method")
 
 
@@ -46,7 +46,7 @@ def read_as(reading: Reading) -> list[str]:
 
 def score_source(entry: Entry, k: int) -> str:
     """Say what the confidence comes from."""
-    kind, truth = entry.card.reading.score_kind, entry.card.reading.first("label")
+    kind, truth = entry.summary.reading.score_kind, entry.summary.reading.first("label")
     own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
     return " ".join(filter(None, own)) or entry.task.confidence.format(k=k)
 
@@ -56,9 +56,10 @@ def questions(entries: Sequence[Entry]) -> dict[ClassifierRun, Problem]:
     return {
         entry.run: stop
         for entry in entries
-        if entry.card.status == "unreadable" and isinstance(entry.run, ClassifierRun)
+        if entry.summary.status == "unreadable" and isinstance(entry.run, ClassifierRun)
         # A remedy that names an option is one that an answer can stand in for.
-        if "--" in (stop := entry.card.problems[-1]).remedy and len(first_rows(entry.run).columns)
+        if "--" in (stop := entry.summary.problems[-1]).remedy
+        and len(first_rows(entry.run).columns)
     }
 
 

@@ -84,7 +84,7 @@ class Request:
 
     @property
     def is_complete(self) -> bool:
-        return all(entry.card.is_final for entry in self.entries)
+        return all(entry.summary.is_final for entry in self.entries)
 
     @property
     def is_pooled(self) -> bool:
@@ -174,7 +174,7 @@ class Request:
         """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
         if not self.selected:
             raise InputError(note("There is no run to show"))
-        return [e for e in self.selected if e.card.status != "unreadable"] or self.selected[:1]
+        return [e for e in self.selected if e.summary.status != "unreadable"] or self.selected[:1]
 
     @property
     def first(self) -> Entry:

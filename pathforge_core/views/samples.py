@@ -56,14 +56,14 @@ def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.side_by_side(entries := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
-    if "classes" in request.task.parts and first.card.scored:
+    if "classes" in request.task.parts and first.summary.is_recomputed:
         yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
         if part.value == "errors":
             yield from label_errors(request)
             return
     picks: list[Block] = []
     against, judge = "", Judge(request.k)
-    if not first.card.scored and (named := first.run.hits(first.scope)):
+    if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
         found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
     else:
         yield from request.judge.problems(entries)
@@ -100,7 +100,7 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
         return (
             f"No {request.task.sample} passes these filters. Set one back to Any, or clear the id."
         )
-    if not request.first.card.scored:
+    if not request.first.summary.is_recomputed:
         return f"{size}, with no true labels to judge them by."
     if request.choices.text("outcome") == _OUTSIDE and outsider_count(request.first):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
@@ -120,12 +120,14 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
         return pick.value
 
     table, labels = mistakes_first(verdicts(first, judge)), {x: x for x in first.samples().labels}
-    label = chosen(request.task.label.title(), "label", labels) if first.card.scored else ""
+    label = (
+        chosen(request.task.label.title(), "label", labels) if first.summary.is_recomputed else ""
+    )
     none = judge.abstention(first)
     predicted = chosen("Predicted", "predicted", labels | {none: none})
     outcomes = _OUTCOMES | (_CHANGES if len(entries) > 1 else {})
     outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
-    outcome = chosen("Outcome", "outcome", outcomes) if first.card.scored else ""
+    outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
     if outcome == _OUTSIDE:
         table, label = mistakes_first(outside_verdicts(first, judge)), ""
     table = matching(table, label=label, predicted=predicted)

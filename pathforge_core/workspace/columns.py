@@ -33,15 +33,17 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
 def groupings(runs: Sequence[Run], label_column: str = "", asker: Asker | None = None) -> Groupings:
     """The label column is none: within a single label nothing is a false positive, so F1 soars."""
     unshared = [(run, WHOLE) for run in runs if not run.annotations()]
-    cards = (asker or Waiting()).each(Run.scorecard, unshared)
-    found: list[Mapping[str, list[str]]] = [card.groupings for card in cards if card]
+    summaries = (asker or Waiting()).each(Run.summarize, unshared)
+    found: list[Mapping[str, list[str]]] = [summary.groupings for summary in summaries if summary]
     found += map(_groupings, _shared(runs))
     values: dict[str, set[str]] = {}
     for name, own in (item for each in found for item in each.items()):
         values.setdefault(name, set()).update(own)
     in_use = set(map(folded, {run.label_column(Scope(label_column)) for run in runs}))
     usable = (name for name in values if len(values[name]) > 1 and name not in in_use)
-    return Groupings({name: sorted(values[name], key=natural_key) for name in usable}, all(cards))
+    return Groupings(
+        {name: sorted(values[name], key=natural_key) for name in usable}, all(summaries)
+    )
 
 
 def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pairs:

@@ -10,8 +10,8 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Scorecard, Value, Values
 from pathforge_core.model.task import Task
 
 
@@ -20,7 +20,7 @@ class Entry:
     run: Run
     name: str
     scope: Scope
-    card: Scorecard = field(hash=False)
+    summary: RunSummary = field(hash=False)
     #: Values that are at hand already. Any other is computed when it is asked for.
     values: Values = field(default_factory=dict, compare=False)
 
@@ -35,26 +35,28 @@ class Entry:
     @property
     def sample_noun(self) -> str:
         """What the scored samples are called: by their level, where that is known."""
-        return self.card.level or self.task.sample
+        return self.summary.level or self.task.sample
 
     @property
     def lists_samples(self) -> bool:
         """Whether each sample's result is known, and not only saved figures."""
-        return self.card.scored and self.run.lists_samples
+        return self.summary.is_recomputed and self.run.lists_samples
 
     def settled(self) -> Self:
         """Wait for the run to be scored."""
-        return self if self.card.is_final else replace(self, card=self.run.scorecard(self.scope))
+        return (
+            self if self.summary.is_final else replace(self, summary=self.run.summarize(self.scope))
+        )
 
     def by_class(self) -> "Entry":
         """Return the run without its class map."""
         run = replace(self.run, groups=())
-        return Entry(run, self.name, self.scope, run.scorecard(self.scope))
+        return Entry(run, self.name, self.scope, run.summarize(self.scope))
 
     def result(self, metric: Metric) -> Value:
         """Return the recomputed value, else the saved one, else NaN."""
-        if not self.card.scored:
-            return Value(*self.card.saved.get(metric.key, ()))
+        if not self.summary.is_recomputed:
+            return Value(*self.summary.saved.get(metric.key, ()))
         if found := self.values.get(metric.key):
             return found
         cutoffs = range(metric.k, metric.k + 1)

@@ -17,17 +17,21 @@ def all_problems(catalog: Catalog, entries: tuple[Entry, ...], k: int = 0) -> li
     """
     problems = list(catalog.problems)
     for entry in entries:
-        problems += [*entry.card.problems, *audit(entry, k)]
-    cards = {entry.run: entry.card for entry in entries}
+        problems += [*entry.summary.problems, *audit(entry, k)]
+    summaries = {entry.run: entry.summary for entry in entries}
     for source, files in catalog.audited:
-        problems += source.audit(catalog.location, catalog.runs, files, cards)
+        problems += source.audit(catalog.location, catalog.runs, files, summaries)
     placed = _merged([problem.placed(catalog.location.base) for problem in problems])
     return sorted(placed, key=lambda problem: SEVERITIES.index(problem.severity))
 
 
 def audit(entry: Entry, k: int) -> Sequence[Problem]:
     try:
-        return entry.run.audit(entry.scope, k or entry.task.usual_k) if entry.card.scored else ()
+        return (
+            entry.run.audit(entry.scope, k or entry.task.usual_k)
+            if entry.summary.is_recomputed
+            else ()
+        )
     except InputError as error:
         return [error.problem]
 

@@ -8,8 +8,8 @@ from typing import Self
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import RunSummary, Values
 from pathforge_core.model.scope import WHOLE, Scope
-from pathforge_core.model.scorecard import Scorecard, Values
 from pathforge_core.model.task import Task
 from pathforge_core.runtime.asking import Asker, Waiting
 from pathforge_core.tasks.classification.pooled import PooledRun, folds_among
@@ -46,7 +46,7 @@ class RunSet:
             run,
             self.name_of(run),
             self.scope,
-            run.scorecard(self.scope),
+            run.summarize(self.scope),
         )
 
     def name_of(self, run: Run) -> str:
@@ -86,7 +86,12 @@ class RunSet:
         cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
         found = self.asker.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
         return tuple(
-            Entry(run, self.names[run.id], self.scope, *(known or (run.first_look(self.scope), {})))
+            Entry(
+                run,
+                self.names[run.id],
+                self.scope,
+                *(known or (run.preliminary_summary(self.scope), {})),
+            )
             for run, known in zip(self.runs, found, strict=True)
         )
 
@@ -97,7 +102,7 @@ class RunSet:
 
     @property
     def depth(self) -> int:
-        return max((entry.card.depth for entry in self.glance), default=0)
+        return max((entry.summary.depth for entry in self.glance), default=0)
 
     def experiments(self) -> dict[str, Self]:
         """Split the runs by their benchmark, study or plan, the one with most results first."""
@@ -146,14 +151,16 @@ class RunSet:
         usual = task.usual.at(min(self.depth, task.usual_k) or task.usual_k)
         if sample_tables(self.runs) or not any(run.annotations() for run in self.runs):
             return usual
-        saved = task.known(dict.fromkeys(key for entry in self.glance for key in entry.card.saved))
+        saved = task.known(
+            dict.fromkeys(key for entry in self.glance for key in entry.summary.saved)
+        )
         return saved[0] if saved and usual not in saved else usual
 
 
-def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[Scorecard, Values]:
-    if not (card := run.scorecard(scope)).scored or not cutoffs:
-        return card, {}
+def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[RunSummary, Values]:
+    if not (summary := run.summarize(scope)).is_recomputed or not cutoffs:
+        return summary, {}
     try:
-        return card, run.values(tuple(run.task.metrics), cutoffs, scope)
+        return summary, run.values(tuple(run.task.metrics), cutoffs, scope)
     except InputError as error:
-        return Scorecard("unreadable", card.basis, (*card.problems, error.problem)), {}
+        return RunSummary("unreadable", summary.basis, (*summary.problems, error.problem)), {}

@@ -67,7 +67,7 @@ def compare(
     out.report(judge.problems(saved))
     for entry in entries:
         out.report(
-            [*entry.card.problems, *map(entry.run.own, entry.card.length_problems([metric]))]
+            [*entry.summary.problems, *map(entry.run.own, entry.summary.length_problems([metric]))]
         )
     if workspace.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])

@@ -66,10 +66,10 @@ def report(
                 given = {"run": (ids or request.selection.values) + bases, "baseline": bases}
                 requests.append(replace(request, choices=Choices(given)))
     entries = [entry for request in requests for entry in request.entries]
-    out.report(problem for entry in entries for problem in entry.card.problems)
-    if all(entry.card.status == "unreadable" for entry in entries):
+    out.report(problem for entry in entries for problem in entry.summary.problems)
+    if all(entry.summary.status == "unreadable" for entry in entries):
         raise click.ClickException("No run could be read, so no report was written.")
-    scored = [entry.card.scored for entry in entries if entry.run.annotations()]
+    scored = [entry.summary.is_recomputed for entry in entries if entry.run.annotations()]
     if catalog.options.annotations and scored and not any(scored):
         raise click.ClickException("The annotations fit no run, so no report was written.")
     out.write(report_html(catalog, requests, pseudonyms=pseudonyms), output)

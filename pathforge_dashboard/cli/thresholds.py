@@ -137,7 +137,7 @@ def _fitted(
     chosen = thresholds_of(entry, run.task.cutoff(k), plan)
     if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
-    out.report([*entry.card.problems, *acceptance.remarks(chosen)])
+    out.report([*entry.summary.problems, *acceptance.remarks(chosen)])
     out.comment(acceptance.acceptance(chosen))
     table = chosen.table().assign(temperature=chosen.temperature)
     return ThresholdExport.of(chosen), Sheet("thresholds", table)
@@ -202,7 +202,7 @@ def _holds_thresholds(workspace: Workspace) -> bool:
     if workspace.path.suffix.lower() not in (".csv", ".txt", ".json"):
         return False
     with suppress(InputError):
-        if all(run.scorecard().status == "unreadable" for run in workspace.catalog.runs):
+        if all(run.summarize().status == "unreadable" for run in workspace.catalog.runs):
             return bool(read_thresholds(workspace.path).thresholds)
     return False
 

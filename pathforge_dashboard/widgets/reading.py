@@ -26,7 +26,7 @@ _CHOSEN_FILE = "unclear_file"
 
 def summary(entries: Sequence[Entry]) -> None:
     """Offer, one click away, how each of these runs was read."""
-    guessed = " (with a guess)" if any(entry.card.reading.guessed for entry in entries) else ""
+    guessed = " (with a guess)" if any(entry.summary.reading.guessed for entry in entries) else ""
     title = f"How {'it was' if len(entries) == 1 else 'they were'} read{guessed}"
     menu = st.popover(
         title, type="tertiary", icon=":material/table:", key="read", on_change="rerun"
@@ -36,7 +36,7 @@ def summary(entries: Sequence[Entry]) -> None:
     with menu, st.container(gap="xsmall"):
         for entry in entries[:_MOST_LISTED]:
             text.lead(entry.name)
-            text.caption("\n".join(readings.read_as(entry.card.reading)))
+            text.caption("\n".join(readings.read_as(entry.summary.reading)))
             show.link(Link("details", {"run": entry.id}, "Read it otherwise"))
         if len(entries) > _MOST_LISTED:
             text.caption(f"Details has the other {count(len(entries) - _MOST_LISTED, 'run')}.")
@@ -48,7 +48,7 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
     with st.container(border=True):
         if chosen not in runs:
             entries = visit.current().run_set.glance
-            if any(entry.id == chosen and not entry.card.is_final for entry in entries):
+            if any(entry.id == chosen and not entry.summary.is_final for entry in entries):
                 text.caption("The file is being read with these answers.")
                 return
             chosen = st.session_state[_CHOSEN_FILE] = next(iter(runs))

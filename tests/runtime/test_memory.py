@@ -50,5 +50,5 @@ def test_runs_are_paired_once_however_often_a_page_is_drawn_while_they_are_score
     small_project(tmp_path, "abc")
     catalog = Workspace(tmp_path).catalog
     scored = RunSet.of(catalog, catalog.tasks[0]).entries()
-    waiting = [Entry(e.run, e.name, e.scope, e.run.first_look(e.scope)) for e in scored]
+    waiting = [Entry(e.run, e.name, e.scope, e.run.preliminary_summary(e.scope)) for e in scored]
     assert effects.confounding(waiting) is effects.confounding(scored)

@@ -91,7 +91,7 @@ def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
     ids: dict[str, set[str]] = {row: set() for row in rows}
     examples = {(row, each.samples): each.entry for row, each in zip(rows, members, strict=True)}
     for (row, _), entry in examples.items():
-        if entry.card.scored:
+        if entry.summary.is_recomputed:
             ids[row].update(entry.evaluate().keys())
     cohorts: list[set[str]] = []
     places = {}

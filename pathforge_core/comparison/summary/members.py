@@ -18,7 +18,7 @@ class Member(NamedTuple):
     @property
     def samples(self) -> str:
         """Stand for its samples. Blank where they are unknown."""
-        return self.entry.card.basis.samples or self.entry.card.basis.experiment
+        return self.entry.summary.basis.samples or self.entry.summary.basis.experiment
 
     @property
     def repeat(self) -> str:
@@ -31,7 +31,7 @@ def members_of(entries: Sequence[Entry]) -> Iterator[Member]:
         run, scope = entry.run, entry.scope
         measured = {
             "experiment": run.experiment * (COHORT not in run.settings),
-            "labels": entry.card.basis.label_column,
+            "labels": entry.summary.basis.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
         if not (columns := splitting_columns(entry)):
@@ -43,13 +43,13 @@ def members_of(entries: Sequence[Entry]) -> Iterator[Member]:
         for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
             pairs = tuple(zip(columns, values, strict=True))
             own = scope._replace(slices=others + pairs)
-            part = replace(entry, scope=own, card=run.scorecard(own), values={})
+            part = replace(entry, scope=own, summary=run.summarize(own), values={})
             yield Member(part, settings | dict(pairs))
 
 
 def splitting_columns(entry: Entry) -> list[str]:
     """Name the columns that split a run's own samples into cohorts or folds."""
-    groupings = entry.card.groupings if entry.card.scored else {}
+    groupings = entry.summary.groupings if entry.summary.is_recomputed else {}
     return [
         name
         for name, values in groupings.items()

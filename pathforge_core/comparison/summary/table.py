@@ -43,7 +43,7 @@ class ColumnSize(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Summary:
+class SummaryTable:
     #: With the rows in the order of their mean rank by the first metric.
     grid: Arrangement
     metrics: tuple[Metric, ...]
@@ -80,7 +80,9 @@ class _Findings:
 
 
 @cached
-def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases) -> Summary:
+def summary_table(
+    entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases
+) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
     # Another experiment may well be about something else.
     known = {e.run.experiment for e in entries if not math.isnan(e.value(metrics[0]))}
@@ -114,7 +116,7 @@ def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Al
         found.values, columns=["row", "column", "metric", "repeat", "run", "value"]
     )
     problems = [*grid.problems, *found.problems, *_marked(cells)]
-    return Summary(
+    return SummaryTable(
         grid,
         present,
         cells.reset_index(drop=True),
@@ -122,7 +124,7 @@ def summary(entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Al
         found.sizes,
         list(found.exclusions),
         list(dict.fromkeys(problems)),
-        [entry for entry in entries if entry.card.status == "unreadable"],
+        [entry for entry in entries if entry.summary.status == "unreadable"],
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from pathforge_core.formats.documents import check_extent
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.model.text import folded
 
 _STATES: dict[str, Status] = {

@@ -13,8 +13,8 @@ from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import UNLABELLED, Run
+from pathforge_core.model.run_summary import Basis, RunSummary
 from pathforge_core.model.scope import WHOLE, Scope
-from pathforge_core.model.scorecard import Basis, Scorecard
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.briefs import Brief, table_of
@@ -58,8 +58,8 @@ class PredictingRun(Run):
     def picture_names(self, sample: str) -> list[str]:
         return list(dict.fromkeys([self.label_key(sample), sample]))
 
-    def first_look(self, scope: Scope) -> Scorecard:
-        return Scorecard("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
+        return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
 
     def _read(self, label_column: str) -> ClassifierEvaluation:
         if fault := next((each for each in self.problems if each.severity == "error"), None):
@@ -69,9 +69,9 @@ class PredictingRun(Run):
             by_group(predictions, self.groups, self._answers) if self.groups else predictions
         )
 
-    def _score(self, scope: Scope) -> Scorecard:
+    def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
-        card = Scorecard(
+        summary = RunSummary(
             "computed",
             problems=(*self.problems, *evaluation.problems),
             level=level_of(evaluation, evaluation.reading),
@@ -79,9 +79,9 @@ class PredictingRun(Run):
             groupings=evaluation.samples.table.groupings(),
         )
         if not evaluation.is_labelled:
-            return replace(card, status="unlabelled", problems=(*card.problems, UNLABELLED))
+            return replace(summary, status="unlabelled", problems=(*summary.problems, UNLABELLED))
         basis = Basis(sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys()))
-        return replace(card, basis=basis, scored=True)
+        return replace(summary, basis=basis, is_recomputed=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

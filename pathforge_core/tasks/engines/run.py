@@ -11,9 +11,9 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.hits import HitLists
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.run_summary import Basis, RunSummary
 from pathforge_core.model.samples import LEVELS, Samples
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Basis, Scorecard
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached, stored
 from pathforge_core.runtime.stamp import Stamped
@@ -64,9 +64,9 @@ class EngineRun(RankedRun):
         source = (self.annotations_file or self.results).path.name
         return said | {"labels": f"{self.label_column(scope)} in {source}"}
 
-    def first_look(self, scope: Scope) -> Scorecard:
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
         basis = Basis(label_column=folded(self.label_column(scope)))
-        return Scorecard("saved", basis, tuple(map(self.own, self.problems)), is_final=False)
+        return RunSummary("saved", basis, tuple(map(self.own, self.problems)), is_final=False)
 
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
         return self.own(_NO_POOL)
@@ -78,17 +78,17 @@ class EngineRun(RankedRun):
             problems.append(warn(cause, "Keep one row for each query."))
         return problems
 
-    def _score(self, scope: Scope) -> Scorecard:
-        card = replace(self.first_look(scope), depth=self.hit_lists().hits.shape[1])
+    def _score(self, scope: Scope) -> RunSummary:
+        summary = replace(self.preliminary_summary(scope), depth=self.hit_lists().hits.shape[1])
         is_own = self.label_column(scope) == self.own_label_column
-        problems = card.problems if is_own else ()
+        problems = summary.problems if is_own else ()
         if any(problem.severity == "error" for problem in problems):
-            return replace(card, status="unreadable")
+            return replace(summary, status="unreadable")
         try:
             evaluation = self.evaluate(scope)
         except InputError as error:
-            return replace(card, status="unlabelled", problems=(*problems, error.problem))
-        basis = card.basis._replace(
+            return replace(summary, status="unlabelled", problems=(*problems, error.problem))
+        basis = summary.basis._replace(
             level=evaluation.cohort.level if self.annotations_file else "",
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
@@ -97,7 +97,9 @@ class EngineRun(RankedRun):
         leaks = audits.leakage(evaluation, self.task.usual_k, of_others=True)
         problems = (*problems, *evaluation.problems, *leaks)
         lengths = evaluation.list_lengths()
-        return Scorecard("computed", basis, problems, True, depth=card.depth, list_lengths=lengths)
+        return RunSummary(
+            "computed", basis, problems, True, depth=summary.depth, list_lengths=lengths
+        )
 
 
 @stored

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import Basis, RunSummary
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Basis, Scorecard
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 _NO_SAMPLES = note(
@@ -33,8 +33,8 @@ class SavedFoldRun(Run):
     def saved_values(self) -> Mapping[str, float]:
         return self.saved
 
-    def first_look(self, scope: Scope) -> Scorecard:
-        return Scorecard(
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
+        return RunSummary(
             "unreadable" if self.fault else "saved",
             Basis(experiment=self.measured_on),
             (self.own(self.fault),) if self.fault else (),
@@ -44,5 +44,5 @@ class SavedFoldRun(Run):
     def _read(self, label_column: str) -> Evaluation:
         raise InputError(self.fault or _NO_SAMPLES)
 
-    def _score(self, scope: Scope) -> Scorecard:
-        return self.first_look(scope)
+    def _score(self, scope: Scope) -> RunSummary:
+        return self.preliminary_summary(scope)

@@ -18,8 +18,8 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Scorecard
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
@@ -100,14 +100,14 @@ class SavedSeries(Run):
     task = CLASSIFICATION
     lists_samples = False
 
-    def first_look(self, scope: Scope) -> Scorecard:
-        return Scorecard("unlabelled", problems=(self.own(_ONLY_COUNTS),))
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
+        return RunSummary("unlabelled", problems=(self.own(_ONLY_COUNTS),))
 
     def _read(self, label_column: str) -> Evaluation:
         raise InputError(_ONLY_COUNTS)
 
-    def _score(self, scope: Scope) -> Scorecard:
-        return self.first_look(scope)
+    def _score(self, scope: Scope) -> RunSummary:
+        return self.preliminary_summary(scope)
 
 
 _ONLY_COUNTS = note("This summary holds counts, and no particle's scores", "Counts shows them.")

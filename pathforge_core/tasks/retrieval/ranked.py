@@ -93,12 +93,12 @@ class RankedRun(Run):
         self, metrics: Sequence[Metric], scope: Scope = WHOLE
     ) -> dict[str, Payload | None]:
         """Return metrics in PathForge's schema: recomputed, else as saved, else None."""
-        card = self.scorecard(scope)
+        summary = self.summarize(scope)
         found: dict[str, Payload] = {}
         with suppress(InputError):
-            if card.scored:
+            if summary.is_recomputed:
                 found = self.evaluate(scope).payloads(metrics)
-            elif card.saved:
+            elif summary.saved:
                 found = self.saved_payloads()
         return {metric.key: found.get(metric.key) for metric in metrics}
 

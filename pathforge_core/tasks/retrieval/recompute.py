@@ -8,7 +8,7 @@ from pathforge_core.formats.config import Config
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.runtime.cache import if_known, stored
 from pathforge_core.tasks.retrieval.evaluation_file import Draft, draft
 from pathforge_core.tasks.retrieval.metrics.pathforge import PATHFORGE_METRICS
@@ -60,7 +60,7 @@ def recompute(
     run: RankedRun, metrics: tuple[Metric, ...], with_document: bool = False
 ) -> Recomputed:
     result = _recomputed(run, metrics)
-    if not (with_document and isinstance(run, RetrievalRun) and run.scorecard().scored):
+    if not (with_document and isinstance(run, RetrievalRun) and run.summarize().is_recomputed):
         return result
     defined = {key: payload for key, payload in result.metrics.items() if payload}
     return replace(result, document=draft(run, defined))
@@ -68,7 +68,7 @@ def recompute(
 
 @stored
 def _recomputed(run: RankedRun, metrics: tuple[Metric, ...]) -> Recomputed:
-    card = run.scorecard()
-    payloads = {} if card.status == "unreadable" else run.payloads(metrics)
-    problems = [*card.problems, *map(run.own, card.length_problems(metrics))]
-    return Recomputed(card.status, payloads, problems)
+    summary = run.summarize()
+    payloads = {} if summary.status == "unreadable" else run.payloads(metrics)
+    problems = [*summary.problems, *map(run.own, summary.length_problems(metrics))]
+    return Recomputed(summary.status, payloads, problems)

@@ -13,9 +13,9 @@ from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.run_summary import Basis, RunSummary, Status
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Basis, Scorecard, Status
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import stored
 from pathforge_core.runtime.stamp import Stamped
@@ -84,10 +84,10 @@ class RetrievalRun(RankedRun):
         evaluation = self.evaluate(Scope(self.header.saved_label_column))
         return evaluation.payloads(RETRIEVAL.known(self.header.saved or ()))
 
-    def first_look(self, scope: Scope) -> Scorecard:
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
         problems = tuple(map(self.own, self.header.problems))
         if (manifest := self.header.manifest) is None:
-            return Scorecard("unreadable", problems=problems)
+            return RunSummary("unreadable", problems=problems)
         column = folded(self.label_column(scope))
         basis = Basis(
             manifest.aggregation_level,
@@ -99,7 +99,7 @@ class RetrievalRun(RankedRun):
         applies = column == folded(self.header.saved_label_column) and not scope.slices
         saved = self.header.saved if applies and not (self.is_relabelled or self.groups) else None
         depth = min(manifest.top_k_saved or 0, MAX_K)
-        return Scorecard("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
+        return RunSummary("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
 
     def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         return _mismatches(self.full_manifest(), lists, queries, cohort)
@@ -121,25 +121,25 @@ class RetrievalRun(RankedRun):
         except InputError as error:
             return self.own(replace(error.problem, severity="warning"))
 
-    def _score(self, scope: Scope) -> Scorecard:
-        card = replace(self.first_look(scope), depth=self.hit_lists().hits.shape[1])
+    def _score(self, scope: Scope) -> RunSummary:
+        summary = replace(self.preliminary_summary(scope), depth=self.hit_lists().hits.shape[1])
         try:
             evaluation = self.evaluate(scope)
         except InputError as error:
             severity = error.problem.severity if self.annotations_file.exists else "warning"
             fault = replace(error.problem, severity=severity)
-            return replace(card, problems=(*card.problems, fault))
-        status, verdict = self._verify(card.basis.label_column)
-        basis = card.basis._replace(
+            return replace(summary, problems=(*summary.problems, fault))
+        status, verdict = self._verify(summary.basis.label_column)
+        basis = summary.basis._replace(
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
             references=evaluation.pool_fingerprint(),
         )
         problems, lengths = (
-            (*card.problems, *verdict, *evaluation.problems),
+            (*summary.problems, *verdict, *evaluation.problems),
             evaluation.list_lengths(),
         )
-        return Scorecard(status, basis, problems, True, depth=card.depth, list_lengths=lengths)
+        return RunSummary(status, basis, problems, True, depth=summary.depth, list_lengths=lengths)
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
         if not self.header.saved or self.groups:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pathforge_core.formats.training.results import BENCHMARK_FILE, read_results
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
-from pathforge_core.model.scorecard import Scorecard
+from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
 from pathforge_core.tasks.location import RETRIEVAL_FOLDER, Location
@@ -82,15 +82,15 @@ def _audit(
     location: Location,
     everyone: Sequence[Run],
     logs: Sequence[Stamped],
-    cards: Mapping[Run, Scorecard],
+    summaries: Mapping[Run, RunSummary],
 ) -> Iterator[Problem]:
     runs = [run for run in everyone if isinstance(run, RetrievalRun)]
     yield from _missing_combinations(location, runs)
     for log in logs:
         yield from _failures(log)
     metrics = default_metrics(runs, location.config)
-    for run in filter(cards.__contains__, runs):
-        yield from map(run.own, cards[run].length_problems(metrics))
+    for run in filter(summaries.__contains__, runs):
+        yield from map(run.own, summaries[run].length_problems(metrics))
 
 
 def _failures(log: Stamped) -> Iterator[Problem]:

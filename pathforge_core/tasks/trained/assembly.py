@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pathforge_core.formats.training.attempts import Attempt
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import Problem, Severity
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.source import identity_of, named_apart
 from pathforge_core.tasks.source import Search

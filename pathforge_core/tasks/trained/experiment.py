@@ -9,7 +9,7 @@ from pathforge_core.formats.training.artifacts import ClassCurves
 from pathforge_core.formats.training.logs import Log
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.tasks.trained.task import TRAINED, objective_metric
 

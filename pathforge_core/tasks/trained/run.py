@@ -10,8 +10,8 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import Basis, RunSummary
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Basis, Scorecard
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.tasks.trained.experiment import Experiment
@@ -60,15 +60,15 @@ class TrainedRun(Run):
         except InputError:  # It is among the run's problems.
             return None
 
-    def first_look(self, scope: Scope) -> Scorecard:
-        return self._card
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
+        return self._summary
 
     @cached_property
-    def _card(self) -> Scorecard:
+    def _summary(self) -> RunSummary:
         values = dict(self.saved)
         if self.attempt.status == "saved" and self.part_of.objective:
             values[self.objective().name] = self.attempt.value
-        return Scorecard(
+        return RunSummary(
             self.attempt.status,
             Basis(experiment=self.experiment),
             tuple(map(self.own, (*self.problems, *self.part_of.problems))),
@@ -80,5 +80,5 @@ class TrainedRun(Run):
             raise InputError(NO_ARTIFACTS)
         return unfolded(self.artifacts, self.id, self.groups)
 
-    def _score(self, scope: Scope) -> Scorecard:
-        return self._card
+    def _score(self, scope: Scope) -> RunSummary:
+        return self._summary

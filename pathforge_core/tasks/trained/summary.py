@@ -21,8 +21,8 @@ from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.run import Run
+from pathforge_core.model.run_summary import Basis, RunSummary
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.scorecard import Basis, Scorecard
 from pathforge_core.runtime.stamp import stamp_named
 from pathforge_core.tasks.classification.source import identity_of, settings_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -51,26 +51,26 @@ class SummaryRun(Run):
     def saved_values(self) -> Mapping[str, float]:
         return self.artifacts.metrics()
 
-    def first_look(self, scope: Scope) -> Scorecard:
-        return Scorecard("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
+    def preliminary_summary(self, scope: Scope) -> RunSummary:
+        return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
 
     def _read(self, label_column: str) -> Unfolded:
         return unfolded(self.artifacts, self.id)
 
-    def _score(self, scope: Scope) -> Scorecard:
+    def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
         problems = (*self.problems, *evaluation.problems)
         if not evaluation.problems:
             # No sample is named, so equal class sizes are all that can show a common test set.
             sizes = fingerprint([str(np.bincount(evaluation.truth))])
             basis = Basis(sample_count=len(evaluation.truth), samples=sizes)
-            return Scorecard("saved", basis, problems, scored=True)
+            return RunSummary("saved", basis, problems, is_recomputed=True)
         saved = self.artifacts.metrics()
         accuracies = (saved.get(name, math.nan) for name in ("balanced_accuracy", "accuracy"))
         values = {"accuracy": (next(accuracies), next(accuracies))}
         if len(evaluation.labels) > 1:  # With two classes in all, PathForge's F1 is of class 1.
             values["macro_f1"] = saved.get("f1", math.nan), math.nan
-        return Scorecard(
+        return RunSummary(
             "saved", Basis(sample_count=sample_count(self.artifacts)), problems, saved=values
         )
 

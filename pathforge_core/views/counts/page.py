@@ -117,7 +117,7 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
     if source.value == "none":
         return NO_THRESHOLDS
     if source.value == "page":
-        entry = Entry(run, run.identity.nickname, WHOLE, run.first_look(WHOLE)).by_class()
+        entry = Entry(run, run.identity.nickname, WHOLE, run.preliminary_summary(WHOLE)).by_class()
         chosen = thresholds_of(entry, 0, linked_plan(choices, entry))
         pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
         return Rule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)

@@ -7,7 +7,7 @@ from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.ranking import filtered
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.members import splitting_columns
-from pathforge_core.comparison.summary.table import Summary, summary
+from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORT
@@ -64,15 +64,15 @@ class Asked:
     def limits(self) -> Pairs:
         return *self.request.run_set.scope.slices, *self.request.filters[1]
 
-    def table(self) -> Summary | None:
+    def table(self) -> SummaryTable | None:
         """Return None while it is on its way."""
         run_set = self.request.run_set
         if not self.request.is_complete:
             return None
         arguments = self.entries, self.metrics, self.axes, run_set.catalog.aliases
-        return run_set.asker.one(summary, *arguments)
+        return run_set.asker.one(summary_table, *arguments)
 
-    def ticked(self, found: Summary) -> dict[str, str]:
+    def ticked(self, found: SummaryTable) -> dict[str, str]:
         """Return the ticked rows by their names. A link knows a row by any of its runs."""
         rows = {m.entry.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
         return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.table import ColumnSize, Summary, valued
+from pathforge_core.comparison.summary.table import ColumnSize, SummaryTable, valued
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scope import Pairs, spelled
 from pathforge_core.model.settings import is_fold, is_repeat
@@ -13,7 +13,7 @@ from pathforge_core.views.view import sentences
 FEWER, APART = "†", "‡"
 
 
-def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
+def caption(found: SummaryTable, limits: Pairs, best: str, tied: str) -> str:
     """``best`` and ``tied`` name the marks, and ``limits`` what was sliced or filtered."""
     cells, over = found.cells, averaged_over(found)
     ranked = len(found.ranked_columns())
@@ -37,7 +37,7 @@ def caption(found: Summary, limits: Pairs, best: str, tied: str) -> str:
     )
 
 
-def averaged_over(found: Summary) -> str:
+def averaged_over(found: SummaryTable) -> str:
     """Write ``5 folds``, ``3 to 5 folds and 2 seeds``, or nothing if each cell is one run."""
     if (sizes := found.cells["n"]).max() == 1:
         return ""
@@ -62,7 +62,7 @@ def _span(least: int, most: int) -> str:
     return f"{least} to {most}" if least < most else str(most)
 
 
-def _definition(found: Summary, metric: Metric) -> str:
+def _definition(found: SummaryTable, metric: Metric) -> str:
     members = (member for at in found.grid.cells for member in valued(found.grid, at, metric))
     remarks = {member.entry.result(metric).remark for member in members}
     averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
@@ -74,7 +74,7 @@ def _definition(found: Summary, metric: Metric) -> str:
     )
 
 
-def _sizes(found: Summary) -> Iterator[str]:
+def _sizes(found: SummaryTable) -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for column, column_size in found.sizes.items():
         alike.setdefault(_size(column_size), []).append(column)
@@ -86,7 +86,7 @@ def _sizes(found: Summary) -> Iterator[str]:
         )
 
 
-def _intervals(found: Summary, *, has_repeats: bool) -> str:
+def _intervals(found: SummaryTable, *, has_repeats: bool) -> str:
     if found.cells["low"].isna().all():
         return "Figures are as they were saved, without intervals." * (not found.sizes)
     kinds = {kind: size.noun for size in found.sizes.values() for kind in size.units}

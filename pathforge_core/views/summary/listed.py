@@ -7,7 +7,7 @@ from typing import Any
 from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.table import Summary, summary
+from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
@@ -28,9 +28,9 @@ MEAN_RANK = "Mean rank"
 def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     """Wait for all runs. Raise ``InputError`` if there is no table."""
 
-    def table_of(runs: Sequence[Run]) -> Summary:
+    def table_of(runs: Sequence[Run]) -> SummaryTable:
         entries = matching(run_set, list(map(run_set.entry, runs)))
-        return summary(entries, tuple(metrics), asked, run_set.catalog.aliases)
+        return summary_table(entries, tuple(metrics), asked, run_set.catalog.aliases)
 
     cohorts: dict[Hashable, list[Run]] = {}
     for run in run_set.runs:
@@ -53,7 +53,7 @@ def matching(run_set: RunSet, entries: Sequence[Entry]) -> Group:
     return kept
 
 
-def doubts(found: Summary) -> Iterator[Problem]:
+def doubts(found: SummaryTable) -> Iterator[Problem]:
     yield from found.problems
     members = found.grid.members()
     entries = list(
@@ -63,7 +63,7 @@ def doubts(found: Summary) -> Iterator[Problem]:
     yield from cautions.list_lengths(entries, found.metrics[0])
 
 
-def sheet(found: Summary, limits: Pairs) -> Sheet:
+def sheet(found: SummaryTable, limits: Pairs) -> Sheet:
     paper = paper_of(found, limits)
     titles = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
     titles |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
@@ -74,7 +74,7 @@ def sheet(found: Summary, limits: Pairs) -> Sheet:
     return Sheet.of(name, frame, titles, paper=paper)
 
 
-def paper_of(found: Summary, limits: Pairs) -> Paper:
+def paper_of(found: SummaryTable, limits: Pairs) -> Paper:
     grid, metrics = found.grid, found.metrics
     cells = {(c["row"], c["column"], c["metric"]): c for c in found.cells.to_dict("records")}
     ranks = {(row, metric): cell["mean_rank"] for (row, _, metric), cell in cells.items()}

@@ -7,7 +7,7 @@ from pathforge_core.comparison.ranking import NOT_SET, setting_values
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.members import Member
-from pathforge_core.comparison.summary.table import Summary
+from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.figures.folds import fold_values
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import InputError
@@ -60,7 +60,7 @@ def table(request: Request) -> Iterator[Block]:
         yield from _folds(request, found)
 
 
-def _headline(found: Summary) -> str:
+def _headline(found: SummaryTable) -> str:
     metric, grid, over = found.metrics[0], found.grid, averaged_over(found)
     cells, ranked = found.of(metric), found.ranked_columns()
     first = cells[cells["row"] == grid.rows[0]]
@@ -92,7 +92,7 @@ def _headline(found: Summary) -> str:
     return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
 
 
-def _grid(request: Request, found: Summary, paper: Paper, ticked: dict[str, str]) -> Grid:
+def _grid(request: Request, found: SummaryTable, paper: Paper, ticked: dict[str, str]) -> Grid:
     grid, varying = found.grid, setting_values(request.entries)
     places = [(column, metric) for column in grid.columns for metric in found.metrics]
     ends = found.cells.groupby("metric")[["mean", "low", "high"]]
@@ -133,7 +133,7 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
     return to_page("", {**changes, "experiment": own.entry.run.experiment})
 
 
-def _layout(asked: Asked, found: Summary | None) -> Iterator[Block]:
+def _layout(asked: Asked, found: SummaryTable | None) -> Iterator[Block]:
     """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
     run_set, chosen = asked.request.run_set, found.grid.axes if found else Axes()
     layout = run_set.catalog.layout
@@ -149,7 +149,7 @@ def _layout(asked: Asked, found: Summary | None) -> Iterator[Block]:
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
 
 
-def _folds(request: Request, found: Summary) -> Iterator[Block]:
+def _folds(request: Request, found: SummaryTable) -> Iterator[Block]:
     metric, rows, columns = found.metrics[0], found.grid.rows[:_MOST_DRAWN], found.grid.columns
     values = found.values[found.values["metric"] == metric.key]
     yield Text("Each run's value", "heading")

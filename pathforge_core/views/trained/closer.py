@@ -47,7 +47,7 @@ def side_by_side(request: Request) -> Iterator[Block]:
 def details(request: Request) -> Iterator[Block]:
     ((entry, run),) = trained(request.selected[:1])
     yield Text(_standing(request, entry, run), "answer")
-    yield from entry.card.problems
+    yield from entry.summary.problems
     if run.artifacts:
         yield from _not_the_winner(request, entry, run)
         yield from view(curves.validation)(run.artifacts).blocks
@@ -79,8 +79,8 @@ def matrix(request: Request) -> Iterator[Block]:
 
 
 def _standing(request: Request, entry: Entry, run: TrainedRun) -> str:
-    if entry.card.status != "saved":
-        return f"Status {entry.card.status}: {STATUSES[entry.card.status]}."
+    if entry.summary.status != "saved":
+        return f"Status {entry.summary.status}: {STATUSES[entry.summary.status]}."
     metric = run.objective()
     epoch = "" if run.kept_epoch is None else f" at epoch {run.kept_epoch}"
     place, total = _place(request, entry, run)
@@ -121,7 +121,7 @@ def _columns(request: Request, entries: Sequence[Entry]) -> Grid:
         name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
         for name in varying_settings(runs)
     }
-    rows["status"] = [Cell(entry.card.status) for entry in entries]
+    rows["status"] = [Cell(entry.summary.status) for entry in entries]
     rows["kept epoch"] = [Cell(DASH if r.kept_epoch is None else str(r.kept_epoch)) for r in runs]
     for metric in dict.fromkeys([request.metric, *request.run_set.metrics.values()]):
         values = pd.Series([entry.value(metric) for entry in entries])

@@ -10,7 +10,7 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.training import trained
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.scorecard import Status
+from pathforge_core.model.run_summary import Status
 from pathforge_core.model.text import count
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
 from pathforge_core.views import cautions, settings
@@ -79,8 +79,8 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
 
 def _cautions(request: Request) -> Iterator[Problem]:
     """The table has each failure, so only doubts about results and damaged files stand here."""
-    entries = [e for e in request.listed if e.card.status in ("saved", "unreadable")]
-    found = [(entry, problem) for entry in entries for problem in entry.card.problems]
+    entries = [e for e in request.listed if e.summary.status in ("saved", "unreadable")]
+    found = [(entry, problem) for entry in entries for problem in entry.summary.problems]
     yield from cautions.once_each(found, len(entries))
     if (objective := request.run_set.usual_metric) != request.metric:
         cause = (

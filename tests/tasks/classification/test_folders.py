@@ -107,7 +107,7 @@ def test_an_edit_of_the_file_changes_only_its_runs(folder):
     (folder / "dashboard.yaml").write_text(f"version: 1\ncolumns: {{old/a.csv: {SAID}}}")
     assert workspace.refresh()
     assert (workspace.catalog.runs[0], workspace.catalog.runs[1].id) == (new, old.id)
-    assert workspace.catalog.runs[1].scorecard().status == "computed"
+    assert workspace.catalog.runs[1].summarize().status == "computed"
 
 
 FEW = NOISE[:6]

@@ -56,12 +56,12 @@ class Basis(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Scorecard:
+class RunSummary:
     status: Status
     basis: Basis = field(default_factory=Basis)
     problems: tuple[Problem, ...] = ()
     #: Whether values come from the samples. If not, ``saved`` has all the macro and micro ones.
-    scored: bool = False
+    is_recomputed: bool = False
     saved: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     #: False for a first look, which has not read the results.
     is_final: bool = True
