@@ -150,7 +150,7 @@ class _Common:
 
     def with_run(self, entry: Entry) -> "_Common":
         """Refuse a run that would leave only a small and accidental overlap."""
-        samples, noun = entry.summary.basis.samples, entry.task.sample
+        samples, noun = entry.summary.comparability.samples, entry.task.sample
         if not self.largest:
             return _Common(keys := frozenset(entry.evaluate().keys()), len(keys))
         if not samples or samples not in self.known:

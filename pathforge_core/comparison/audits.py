@@ -28,7 +28,7 @@ def leakage(entries: Group, metric: Metric) -> pd.DataFrame:
         with suppress(InputError):
             without = clean.outcomes(metric).value(metric.average)
         figures = sum(found), entry.value(metric), without, sum(clean.list_lengths()[: metric.k])
-        rows.append((entry.id, entry.name, entry.summary.basis.exclusion, *found, *figures))
+        rows.append((entry.id, entry.name, entry.summary.comparability.exclusion, *found, *figures))
     columns = ["run", "name", "exclusion", *Leaks._fields, "leaked", "value", "value_without"]
     table = pd.DataFrame(rows, columns=[*columns, "short"])
     return table.sort_values("leaked", ascending=False, kind="stable", ignore_index=True)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.run_summary import Basis
+from pathforge_core.model.run_summary import ComparabilityKey
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import plural
 from pathforge_core.workspace.entry import Entry
@@ -30,27 +30,35 @@ def comparable_groups(
     entries: Sequence[Entry], *, on_shared_samples: bool = False
 ) -> list[list[Entry]]:
     """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
-    by_basis: dict[Basis, list[Entry]] = {}
+    by_key: dict[ComparabilityKey, list[Entry]] = {}
     for entry in entries:
-        basis = entry.summary.basis
+        comparability = entry.summary.comparability
         if on_shared_samples:
-            basis = basis._replace(sample_count=None, samples="", label_column="")
-        by_basis.setdefault(basis, []).append(entry)
-    groups: dict[Basis, list[Entry]] = {}
+            comparability = comparability._replace(sample_count=None, samples="", label_column="")
+        by_key.setdefault(comparability, []).append(entry)
+    groups: dict[ComparabilityKey, list[Entry]] = {}
 
-    def precedence(basis: Basis) -> tuple[int, bool, bool]:
-        return -len(groups[basis]), basis.exclusion in _LEAKY, basis.exclusion == "case"
+    def precedence(comparability: ComparabilityKey) -> tuple[int, bool, bool]:
+        return (
+            -len(groups[comparability]),
+            comparability.exclusion in _LEAKY,
+            comparability.exclusion == "case",
+        )
 
-    for basis in sorted(by_basis, key=lambda basis: sum(part in ("", None) for part in basis)):
-        fitting = [known for known in groups if not _differing([known, basis])]
+    for comparability in sorted(
+        by_key, key=lambda comparability: sum(part in ("", None) for part in comparability)
+    ):
+        fitting = [known for known in groups if not _differing([known, comparability])]
         # A run whose fingerprints are not known yet joins a group only if no other would fit as
         # well. One that is scored, and will never state its exclusion, joins the first.
-        is_settled = by_basis[basis][0].summary.is_recomputed and not basis.exclusion
+        is_settled = by_key[comparability][0].summary.is_recomputed and not comparability.exclusion
         home = (
-            min(fitting, key=precedence) if len(fitting) == 1 or (fitting and is_settled) else basis
+            min(fitting, key=precedence)
+            if len(fitting) == 1 or (fitting and is_settled)
+            else comparability
         )
-        groups.setdefault(home, []).extend(by_basis[basis])
-    return [groups[basis] for basis in sorted(groups, key=precedence)]
+        groups.setdefault(home, []).extend(by_key[comparability])
+    return [groups[comparability] for comparability in sorted(groups, key=precedence)]
 
 
 def ranked_groups(entries: Sequence[Entry], metric: Metric) -> tuple[Group, ...]:
@@ -75,7 +83,7 @@ def ranked(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
 
 def differences(entries: Sequence[Entry]) -> list[Aspect]:
     """List what the runs were not measured alike on."""
-    return _differing([entry.summary.basis for entry in entries])
+    return _differing([entry.summary.comparability for entry in entries])
 
 
 def aspect_titles(task: Task, aspects: Sequence[Aspect]) -> str:
@@ -95,13 +103,13 @@ def group_letter(position: int) -> str:
     return chr(ord("A") + position) if position < 26 else str(position + 1)
 
 
-def _differing(bases: Sequence[Basis]) -> list[Aspect]:
+def _differing(keys: Sequence[ComparabilityKey]) -> list[Aspect]:
     differing = (
         aspect
         for part, aspect in _ASPECTS.items()
-        if len({getattr(basis, part) for basis in bases} - {"", None}) > 1
+        if len({getattr(comparability, part) for comparability in keys} - {"", None}) > 1
     )
     # The fingerprint covers the labels, so where it is the same their column's name is no matter.
-    fingerprints = {basis.samples for basis in bases}
+    fingerprints = {comparability.samples for comparability in keys}
     are_same = len(fingerprints) == 1 and "" not in fingerprints
     return [each for each in dict.fromkeys(differing) if each != "label_column" or not are_same]

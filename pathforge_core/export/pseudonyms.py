@@ -49,7 +49,7 @@ class Censor:
 
 def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
-    columns = {entry.summary.basis.label_column for entry in request.entries}
+    columns = {entry.summary.comparability.label_column for entry in request.entries}
     own = (run for run in request.run_set.runs if not run.annotations())
     for column in sorted(columns | {run.summarize().reading.first("label") for run in own}):
         if names_ids(column):

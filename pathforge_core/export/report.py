@@ -146,7 +146,9 @@ class _Chapter:
             if page != "confusion":  # It has an answer for each run, under that run's name.
                 pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
             written[title] = html_of([*pieces, Text(_LEFT_OUT if is_left_out else "")])
-        columns = sorted({entry.summary.basis.label_column for entry in request.entries} - {""})
+        columns = sorted(
+            {entry.summary.comparability.label_column for entry in request.entries} - {""}
+        )
         limits = spelled((*request.run_set.scope.slices, *request.filters[1]))
         scope = sentences(
             columns and f"Labels from {', '.join(columns)}.", limits and f"Only {limits}."

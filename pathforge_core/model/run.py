@@ -199,7 +199,7 @@ def _summarize(run: Run, scope: Scope) -> RunSummary:
         summary = _sliced(run, scope) if scope.slices else run._score(scope)
     except Exception as error:
         look = run.preliminary_summary(scope)
-        summary = RunSummary("unreadable", look.basis, (*look.problems, explained(error)))
+        summary = RunSummary("unreadable", look.comparability, (*look.problems, explained(error)))
     return replace(
         summary, problems=tuple(dict.fromkeys(map(run.own, summary.problems))), is_final=True
     )
@@ -214,8 +214,10 @@ def _sliced(run: Run, scope: Scope) -> RunSummary:
     except InputError as error:
         problems = (*whole.problems, replace(error.problem, severity="note"))
         return replace(whole, problems=problems, is_recomputed=False, list_lengths=())
-    basis = whole.basis._replace(sample_count=len(part.samples), samples=fingerprint(part.keys()))
-    return replace(whole, basis=basis, list_lengths=part.list_lengths())
+    comparability = whole.comparability._replace(
+        sample_count=len(part.samples), samples=fingerprint(part.keys())
+    )
+    return replace(whole, comparability=comparability, list_lengths=part.list_lengths())
 
 
 @cached

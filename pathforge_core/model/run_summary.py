@@ -39,7 +39,7 @@ class Value(NamedTuple):
 Values = Mapping[str, Value]
 
 
-class Basis(NamedTuple):
+class ComparabilityKey(NamedTuple):
     """What a run was measured on. Values are comparable only where all of it is the same.
 
     ``samples`` and ``references`` are fingerprints, which are blank until they are known.
@@ -58,7 +58,7 @@ class Basis(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class RunSummary:
     status: Status
-    basis: Basis = field(default_factory=Basis)
+    comparability: ComparabilityKey = field(default_factory=ComparabilityKey)
     problems: tuple[Problem, ...] = ()
     #: Whether values come from the samples. If not, ``saved`` has all the macro and micro ones.
     is_recomputed: bool = False

@@ -118,7 +118,7 @@ def list_lengths(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
     if metric.lenient and (cut := [e for e in readable if e.summary.short_lists(metric.k)]):
         lenient = cut[0].task.sibling(metric, metric.lenient)
         # Without exclusion, the query's own hit shortens every list; that is a poor example.
-        plain = [entry for entry in cut if entry.summary.basis.exclusion != "none"] or cut
+        plain = [entry for entry in cut if entry.summary.comparability.exclusion != "none"] or cut
         worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "

@@ -69,7 +69,7 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
     record["read_as"] = {role: list(names) for role, names in summary.reading.columns.items()}
     if summary.saved:
         record |= {name: entry.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
-        return record | {"n": summary.basis.sample_count}, problems
+        return record | {"n": summary.comparability.sample_count}, problems
     evaluation = run.load(entry.scope)
     if summary.is_recomputed:
         with suppress(InputError):  # A summary, or predictions without a confidence.

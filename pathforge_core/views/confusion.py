@@ -81,7 +81,7 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
     # A summary's matrix may not hold every sample.
     total = (
         total
-        or (not summary.is_recomputed and summary.basis.sample_count)
+        or (not summary.is_recomputed and summary.comparability.sample_count)
         or int(matrix.counts.sum())
     )
     sentence = f"{matrix.right().sum():,.0f} of {count(total, request.task.sample)} are right"

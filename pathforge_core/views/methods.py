@@ -54,12 +54,12 @@ def _shared_place(group: Group) -> Iterator[str]:
     """Name the cohort and the fold, if all of a group's runs have the same."""
     for name, value in group[0].run.settings.items():
         is_shared = all(entry.run.settings.get(name) == value for entry in group)
-        if is_shared and not group[0].summary.basis.experiment:
+        if is_shared and not group[0].summary.comparability.experiment:
             yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
 
 
 def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
-    basis = group[0].summary.basis
+    basis = group[0].summary.comparability
     phrases = {
         "level": f"{basis.level} level",
         "label_column": f"labels from {basis.label_column}",

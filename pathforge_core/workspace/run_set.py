@@ -163,4 +163,6 @@ def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[RunSummary, Values]
     try:
         return summary, run.values(tuple(run.task.metrics), cutoffs, scope)
     except InputError as error:
-        return RunSummary("unreadable", summary.basis, (*summary.problems, error.problem)), {}
+        return RunSummary(
+            "unreadable", summary.comparability, (*summary.problems, error.problem)
+        ), {}

@@ -144,7 +144,7 @@ def _experiment(run_set: RunSet, choices: Choices) -> list[Run]:
 
 
 def _label_column(runs: Sequence[Run], choices: Choices) -> str:
-    own = {run.preliminary_summary(WHOLE).basis.label_column for run in runs} - {""}
+    own = {run.preliminary_summary(WHOLE).comparability.label_column for run in runs} - {""}
     default = own.pop() if len(own) == 1 else ""
     titles = {name: name or "each run's own" for name in (default, *label_columns(runs))}
     resets = ("label", "predicted", "slice", "by", "set")

@@ -60,7 +60,7 @@ class Family(NamedTuple):
     def size(self) -> tuple[int, int, int]:
         """Return the number of cells, and the runs and the samples of the fullest one."""
         fullest = max(self.cells.values(), key=len)
-        samples = sum(member.entry.summary.basis.sample_count or 0 for member in fullest)
+        samples = sum(member.entry.summary.comparability.sample_count or 0 for member in fullest)
         return len(self.cells), len(fullest), samples
 
     def _groups(self) -> tuple[Group, ...]:

@@ -18,7 +18,9 @@ class Member(NamedTuple):
     @property
     def samples(self) -> str:
         """Stand for its samples. Blank where they are unknown."""
-        return self.entry.summary.basis.samples or self.entry.summary.basis.experiment
+        return (
+            self.entry.summary.comparability.samples or self.entry.summary.comparability.experiment
+        )
 
     @property
     def repeat(self) -> str:
@@ -31,7 +33,7 @@ def members_of(entries: Sequence[Entry]) -> Iterator[Member]:
         run, scope = entry.run, entry.scope
         measured = {
             "experiment": run.experiment * (COHORT not in run.settings),
-            "labels": entry.summary.basis.label_column,
+            "labels": entry.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
         if not (columns := splitting_columns(entry)):

@@ -44,7 +44,7 @@ class Union:
         for entry in entries:
             keys[entry] = (evaluation := entry.evaluate()).keys()
             if (
-                look := (entry.summary.basis.samples, *evaluation.samples.table.columns)
+                look := (entry.summary.comparability.samples, *evaluation.samples.table.columns)
             ) not in seen:
                 seen.add(look)
                 labels = map(evaluation.labels.__getitem__, evaluation.truth.tolist())
@@ -73,7 +73,7 @@ class Union:
             )
         dealt: dict[Hashable, dict[str, Ints]] = {}
         for entry, own in zip(runs, rounds, strict=True):
-            dealt.setdefault(own, {})[entry.summary.basis.samples] = self.rows[entry]
+            dealt.setdefault(own, {})[entry.summary.comparability.samples] = self.rows[entry]
         for folds in (list(each.values()) for each in dealt.values()):
             times = np.bincount(np.concatenate([np.unique(self.units[rows]) for rows in folds]))
             if not (twice := [self.named[at] for at in np.flatnonzero(times > 1)]):

@@ -13,7 +13,7 @@ from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import UNLABELLED, Run
-from pathforge_core.model.run_summary import Basis, RunSummary
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
@@ -80,8 +80,10 @@ class PredictingRun(Run):
         )
         if not evaluation.is_labelled:
             return replace(summary, status="unlabelled", problems=(*summary.problems, UNLABELLED))
-        basis = Basis(sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys()))
-        return replace(summary, basis=basis, is_recomputed=True)
+        comparability = ComparabilityKey(
+            sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys())
+        )
+        return replace(summary, comparability=comparability, is_recomputed=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

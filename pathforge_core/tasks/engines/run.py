@@ -11,7 +11,7 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.hits import HitLists
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
-from pathforge_core.model.run_summary import Basis, RunSummary
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.samples import LEVELS, Samples
 from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import count, folded
@@ -65,8 +65,10 @@ class EngineRun(RankedRun):
         return said | {"labels": f"{self.label_column(scope)} in {source}"}
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        basis = Basis(label_column=folded(self.label_column(scope)))
-        return RunSummary("saved", basis, tuple(map(self.own, self.problems)), is_final=False)
+        comparability = ComparabilityKey(label_column=folded(self.label_column(scope)))
+        return RunSummary(
+            "saved", comparability, tuple(map(self.own, self.problems)), is_final=False
+        )
 
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
         return self.own(_NO_POOL)
@@ -88,7 +90,7 @@ class EngineRun(RankedRun):
             evaluation = self.evaluate(scope)
         except InputError as error:
             return replace(summary, status="unlabelled", problems=(*problems, error.problem))
-        basis = summary.basis._replace(
+        comparability = summary.comparability._replace(
             level=evaluation.cohort.level if self.annotations_file else "",
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
@@ -98,7 +100,7 @@ class EngineRun(RankedRun):
         problems = (*problems, *evaluation.problems, *leaks)
         lengths = evaluation.list_lengths()
         return RunSummary(
-            "computed", basis, problems, True, depth=summary.depth, list_lengths=lengths
+            "computed", comparability, problems, True, depth=summary.depth, list_lengths=lengths
         )
 
 

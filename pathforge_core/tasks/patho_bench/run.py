@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
-from pathforge_core.model.run_summary import Basis, RunSummary
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
@@ -36,7 +36,7 @@ class SavedFoldRun(Run):
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         return RunSummary(
             "unreadable" if self.fault else "saved",
-            Basis(experiment=self.measured_on),
+            ComparabilityKey(experiment=self.measured_on),
             (self.own(self.fault),) if self.fault else (),
             saved={name: (value, value) for name, value in self.saved.items()},
         )

@@ -13,7 +13,7 @@ from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NO_HIT
-from pathforge_core.model.run_summary import Basis, RunSummary, Status
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Status
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import count, folded
@@ -89,7 +89,7 @@ class RetrievalRun(RankedRun):
         if (manifest := self.header.manifest) is None:
             return RunSummary("unreadable", problems=problems)
         column = folded(self.label_column(scope))
-        basis = Basis(
+        comparability = ComparabilityKey(
             manifest.aggregation_level,
             column,
             manifest.exclusion_level,
@@ -99,7 +99,9 @@ class RetrievalRun(RankedRun):
         applies = column == folded(self.header.saved_label_column) and not scope.slices
         saved = self.header.saved if applies and not (self.is_relabelled or self.groups) else None
         depth = min(manifest.top_k_saved or 0, MAX_K)
-        return RunSummary("saved", basis, problems, saved=saved or {}, is_final=False, depth=depth)
+        return RunSummary(
+            "saved", comparability, problems, saved=saved or {}, is_final=False, depth=depth
+        )
 
     def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         return _mismatches(self.full_manifest(), lists, queries, cohort)
@@ -129,8 +131,8 @@ class RetrievalRun(RankedRun):
             severity = error.problem.severity if self.annotations_file.exists else "warning"
             fault = replace(error.problem, severity=severity)
             return replace(summary, problems=(*summary.problems, fault))
-        status, verdict = self._verify(summary.basis.label_column)
-        basis = summary.basis._replace(
+        status, verdict = self._verify(summary.comparability.label_column)
+        comparability = summary.comparability._replace(
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
             references=evaluation.pool_fingerprint(),
@@ -139,7 +141,9 @@ class RetrievalRun(RankedRun):
             (*summary.problems, *verdict, *evaluation.problems),
             evaluation.list_lengths(),
         )
-        return RunSummary(status, basis, problems, True, depth=summary.depth, list_lengths=lengths)
+        return RunSummary(
+            status, comparability, problems, True, depth=summary.depth, list_lengths=lengths
+        )
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
         if not self.header.saved or self.groups:

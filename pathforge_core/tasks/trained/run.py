@@ -10,7 +10,7 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
-from pathforge_core.model.run_summary import Basis, RunSummary
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.trained.artifacts import Artifacts
@@ -70,7 +70,7 @@ class TrainedRun(Run):
             values[self.objective().name] = self.attempt.value
         return RunSummary(
             self.attempt.status,
-            Basis(experiment=self.experiment),
+            ComparabilityKey(experiment=self.experiment),
             tuple(map(self.own, (*self.problems, *self.part_of.problems))),
             saved={name: (value, value) for name, value in values.items()},
         )

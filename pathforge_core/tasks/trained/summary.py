@@ -21,7 +21,7 @@ from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.run import Run
-from pathforge_core.model.run_summary import Basis, RunSummary
+from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
 from pathforge_core.runtime.stamp import stamp_named
 from pathforge_core.tasks.classification.source import identity_of, settings_of
@@ -63,15 +63,18 @@ class SummaryRun(Run):
         if not evaluation.problems:
             # No sample is named, so equal class sizes are all that can show a common test set.
             sizes = fingerprint([str(np.bincount(evaluation.truth))])
-            basis = Basis(sample_count=len(evaluation.truth), samples=sizes)
-            return RunSummary("saved", basis, problems, is_recomputed=True)
+            comparability = ComparabilityKey(sample_count=len(evaluation.truth), samples=sizes)
+            return RunSummary("saved", comparability, problems, is_recomputed=True)
         saved = self.artifacts.metrics()
         accuracies = (saved.get(name, math.nan) for name in ("balanced_accuracy", "accuracy"))
         values = {"accuracy": (next(accuracies), next(accuracies))}
         if len(evaluation.labels) > 1:  # With two classes in all, PathForge's F1 is of class 1.
             values["macro_f1"] = saved.get("f1", math.nan), math.nan
         return RunSummary(
-            "saved", Basis(sample_count=sample_count(self.artifacts)), problems, saved=values
+            "saved",
+            ComparabilityKey(sample_count=sample_count(self.artifacts)),
+            problems,
+            saved=values,
         )
 
 
