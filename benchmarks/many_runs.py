@@ -74,14 +74,19 @@ def _pandas_and_pytrec(project: Path) -> None:
 
 
 def _intervals(project: Path) -> Line:
-    entries, metric = RunSet.of(Workspace(project).catalog, RETRIEVAL).entries(), RETRIEVAL.usual
-    values = [entry.evaluate().outcomes(metric).per_sample() for entry in entries[:_SAMPLED_RUNS]]
+    scored_runs, metric = (
+        RunSet.of(Workspace(project).catalog, RETRIEVAL).scored_runs(),
+        RETRIEVAL.usual,
+    )
+    values = [
+        scored.evaluate().outcomes(metric).per_sample() for scored in scored_runs[:_SAMPLED_RUNS]
+    ]
 
     def ours() -> float:
         forget_all()
-        for entry in entries:
-            entry.evaluate()
-        return seconds(lambda: estimates(entries, metric))
+        for scored in scored_runs:
+            scored.evaluate()
+        return seconds(lambda: estimates(scored_runs, metric))
 
     def theirs() -> None:
         for each in values:

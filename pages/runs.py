@@ -5,7 +5,7 @@ from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
-if all(entry.summary.status == "unlabelled" for entry in request.entries):
+if all(scored.summary.status == "unlabelled" for scored in request.scored_runs):
     if not is_a_season(request):
         controls.run(request)
 else:

@@ -43,9 +43,9 @@ from pathforge_core.views.summary.listed import listed
 from pathforge_core.views.view import Records, View
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
-from pathforge_core.workspace.entry import Entry, stacked
 from pathforge_core.workspace.problems import all_problems
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
 from pathforge_core.workspace.sources import metric_choices, metric_named, metrics_named
 from pathforge_core.workspace.workspace import Workspace
 
@@ -201,8 +201,8 @@ class Run:
         return stacked({self._entry: stages.get("after", stages["before"]).reliability()})
 
     @property
-    def _entry(self) -> Entry:
-        return self._run_set.entry(self._run)
+    def _entry(self) -> ScoredRun:
+        return self._run_set.scored(self._run)
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])
@@ -272,9 +272,11 @@ class Project:
 
         Where runs were not measured alike, it warns.
         """
-        entries, parsed = self._scored(metric, average)
-        base = _named([baseline], entries) if baseline else []
-        chosen = entries if runs is None else list(dict.fromkeys(base + _named(runs, entries)))
+        scored_runs, parsed = self._scored(metric, average)
+        base = _named([baseline], scored_runs) if baseline else []
+        chosen = (
+            scored_runs if runs is None else list(dict.fromkeys(base + _named(runs, scored_runs)))
+        )
         return _records(standings(chosen, parsed, base[0] if base else None))
 
     def summary_table(
@@ -313,22 +315,24 @@ class Project:
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None
     ) -> pd.DataFrame:
         """A retrieval metric, such as ``precision``, at each k. Columns: run, name, k, value."""
-        entries, metric = self._scored(f"{name}_at_1", average)
-        return ranking.curves(entries if runs is None else _named(runs, entries), metric)
+        scored_runs, metric = self._scored(f"{name}_at_1", average)
+        return ranking.curves(scored_runs if runs is None else _named(runs, scored_runs), metric)
 
     def effects(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
         """Say which setting matters. Columns: setting, value, against, effect, pairs, better."""
-        entries, parsed = self._scored(metric, average)
-        return effects.setting_effects(next(iter(ranked_groups(entries, parsed)), ()), parsed)
+        scored_runs, parsed = self._scored(metric, average)
+        return effects.setting_effects(next(iter(ranked_groups(scored_runs, parsed)), ()), parsed)
 
     def problems(self) -> pd.DataFrame:
         """List what ``check`` does. Columns: severity, run, file, cause, remedy."""
-        entries = tuple(entry for run_set in self._run_sets.values() for entry in run_set.entries())
-        return checks(all_problems(self._catalog, entries), entries).all(Records)[0].frame
+        scored_runs = tuple(
+            scored for run_set in self._run_sets.values() for scored in run_set.scored_runs()
+        )
+        return checks(all_problems(self._catalog, scored_runs), scored_runs).all(Records)[0].frame
 
-    def _scored(self, key: str, average: Average | None) -> tuple[Sequence[Entry], Metric]:
+    def _scored(self, key: str, average: Average | None) -> tuple[Sequence[ScoredRun], Metric]:
         task, metric = metric_named(key, average, list(self._run_sets))
-        return self._run_set(task, metric).entries(metric), metric
+        return self._run_set(task, metric).scored_runs(metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:
         run_set = self._run_sets.get(task) or RunSet.of(self._catalog, task, self._scope)
@@ -345,8 +349,8 @@ def _records(found: View) -> pd.DataFrame:
     return found.all(Records)[0].frame
 
 
-def _named(names: Iterable[str], entries: Sequence[Entry]) -> list[Entry]:
-    by_run = {entry.run: entry for entry in entries}
+def _named(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+    by_run = {scored.run: scored for scored in scored_runs}
     return [by_run[find(name, list(by_run))] for name in _texts(names)]
 
 

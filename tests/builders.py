@@ -105,8 +105,8 @@ def run_set_of(path, **options):
     return RunSet.of(catalog, catalog.tasks[0])
 
 
-def scored(path, **options):
-    return run_set_of(path, **options).entries()
+def scored_runs_of(path, **options):
+    return run_set_of(path, **options).scored_runs()
 
 
 def write_classifier(path, size=120, skill=1.5, seed=0, classes=("a", "b", "c")):

@@ -36,8 +36,8 @@ def loaded(form, text, classes):
     if form == "csv":
         return [float(row["Threshold"]) for row in csv.DictReader(text.splitlines())]
     if form == "smhi":
-        entries = json.loads(text)["class_metrics"]
-        return [entries[str(number)]["threshold"] for number in range(len(classes))]
+        scored_runs = json.loads(text)["class_metrics"]
+        return [scored_runs[str(number)]["threshold"] for number in range(len(classes))]
     by_name = {name: float(value) for name, value in map(str.split, text.splitlines())}
     return [by_name.get(name) for name in classes]
 

@@ -18,7 +18,7 @@ from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.row_order import answer_ranks, content_order
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 SEED = 0
 #: What runs must agree on to be paired at all.
@@ -35,7 +35,7 @@ class Aligned:
     """The shared samples, by id or else by content, so that a file's order changes no result."""
 
     #: For each run: its rows of the shared samples, and its labels' positions in ``labels``.
-    places: dict[Entry, tuple[Ints, Ints]]
+    places: dict[ScoredRun, tuple[Ints, Ints]]
     labels: tuple[str, ...]
     truth: Ints
     samples: Samples
@@ -44,24 +44,24 @@ class Aligned:
     unit: str
     #: Where several runs' content sets the order: each run's rows as it alone would order them.
     #: Its own interval comes from those, so as not to change with the runs beside it.
-    own_rows: dict[Entry, Ints] = field(default_factory=dict)
+    own_rows: dict[ScoredRun, Ints] = field(default_factory=dict)
 
     @property
-    def entries(self) -> list[Entry]:
+    def scored_runs(self) -> list[ScoredRun]:
         return list(self.places)
 
     @property
     def nbytes(self) -> int:
         return (90 + 16 * len(self.own_rows)) * len(self.truth) + 300 * len(self.places)
 
-    def outcomes(self, entry: Entry, metric: Metric, *, paired: bool = True) -> Outcomes:
-        rows, recoded = self.places[entry]
-        rows = rows if paired else self.own_rows.get(entry, rows)
-        return entry.evaluate().outcomes(metric).arranged(rows, self.labels, self.truth, recoded)
+    def outcomes(self, scored: ScoredRun, metric: Metric, *, paired: bool = True) -> Outcomes:
+        rows, recoded = self.places[scored]
+        rows = rows if paired else self.own_rows.get(scored, rows)
+        return scored.evaluate().outcomes(metric).arranged(rows, self.labels, self.truth, recoded)
 
-    def decisions(self, entry: Entry, k: int) -> Decisions:
-        rows, recoded = self.places[entry]
-        own = entry.evaluate().decisions(k).take(rows)
+    def decisions(self, scored: ScoredRun, k: int) -> Decisions:
+        rows, recoded = self.places[scored]
+        own = scored.evaluate().decisions(k).take(rows)
         return replace(own, labels=self.labels, truth=self.truth, predicted=recoded[own.predicted])
 
     def lone_labels(self) -> list[str]:
@@ -76,19 +76,19 @@ def generator() -> np.random.Generator:
 
 
 @cached
-def align(entries: tuple[Entry, ...]) -> Aligned:
+def align(scored_runs: tuple[ScoredRun, ...]) -> Aligned:
     """Raise ``InputError`` if the runs share no sample, or one of them lists no samples."""
-    signatures: dict[Entry, Hashable] = {}
+    signatures: dict[ScoredRun, Hashable] = {}
     keyed: dict[Hashable, tuple[dict[str, int], tuple[str, ...]]] = {}
-    for entry in entries:
-        evaluation = _with_samples(entry)
-        if (signature := signatures.setdefault(entry, evaluation.signature())) not in keyed:
+    for scored in scored_runs:
+        evaluation = _with_samples(scored)
+        if (signature := signatures.setdefault(scored, evaluation.signature())) not in keyed:
             keys = evaluation.keys()
             keyed[signature] = dict(zip(keys, range(len(keys)), strict=True)), evaluation.labels
     shared = sorted(set.intersection(*(set(rows) for rows, _ in keyed.values())))
     if not shared:
         raise refuse(
-            f"These runs share no {entries[0].task.sample}",
+            f"These runs share no {scored_runs[0].task.sample}",
             "Compare runs that were made on the same data.",
         )
     labels = tuple(sorted({name for _, own in keyed.values() for name in own}, key=natural_key))
@@ -102,40 +102,40 @@ def align(entries: tuple[Entry, ...]) -> Aligned:
         for signature, (rows, own) in keyed.items()
     }
     # Patients may be known to one run only, such as when one of two files has the column.
-    examples = {signature: entry for entry, signature in signatures.items()}
-    options = [entry.evaluate().samples.take(places[at][0]) for at, entry in examples.items()]
+    examples = {signature: scored for scored, signature in signatures.items()}
+    options = [scored.evaluate().samples.take(places[at][0]) for at, scored in examples.items()]
     samples = min(options, key=lambda each: each.units()[0].max())
-    by_entry = {entry: places[signature] for entry, signature in signatures.items()}
-    rows, recoded = by_entry[entries[0]]
-    truth = recoded[entries[0].evaluate().truth[rows]]
-    own_rows: dict[Entry, Ints] = {}
-    if entries[0].evaluate().numbering:
+    by_entry = {scored: places[signature] for scored, signature in signatures.items()}
+    rows, recoded = by_entry[scored_runs[0]]
+    truth = recoded[scored_runs[0].evaluate().truth[rows]]
+    own_rows: dict[ScoredRun, Ints] = {}
+    if scored_runs[0].evaluate().numbering:
         order, own_rows = _by_content(by_entry, samples, truth)
-        by_entry = {entry: (rows[order], codes) for entry, (rows, codes) in by_entry.items()}
+        by_entry = {scored: (rows[order], codes) for scored, (rows, codes) in by_entry.items()}
         samples, truth = samples.take(order), truth[order]
     units, unit = samples.units()
     return Aligned(by_entry, labels, truth, samples, Design.of(truth, units), unit, own_rows)
 
 
-def pairable(entries: Sequence[Entry], metric: Metric) -> tuple[Group, list[Problem]]:
+def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, list[Problem]]:
     """Keep the runs that can be set against the first, and say why each other one cannot."""
-    kept: list[Entry] = []
+    kept: list[ScoredRun] = []
     common, problems = _Common(), []
     wanted: Hashable = None
-    for entry in entries:
+    for scored in scored_runs:
         try:
-            _with_samples(entry)
-            aspects = differences([*kept[:1], entry])
+            _with_samples(scored)
+            aspects = differences([*kept[:1], scored])
             if apart := [aspect for aspect in aspects if aspect in _UNBRIDGEABLE]:
-                raise refuse(f"Its {aspect_titles(entry.task, apart)} differs", _LEFT_OUT)
-            narrowed = common.with_run(entry)
-            variant = entry.evaluate().outcomes(metric).variant
+                raise refuse(f"Its {aspect_titles(scored.task, apart)} differs", _LEFT_OUT)
+            narrowed = common.with_run(scored)
+            variant = scored.evaluate().outcomes(metric).variant
             if kept and variant != wanted:
                 raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
-            kept.append(entry)
+            kept.append(scored)
             common, wanted = narrowed, variant
         except InputError as error:
-            problems.append(entry.run.own(replace(error.problem, severity="warning")))
+            problems.append(scored.run.own(replace(error.problem, severity="warning")))
     return tuple(kept), problems
 
 
@@ -148,24 +148,24 @@ class _Common:
     #: By fingerprint: how many of ``keys`` a run has, and how many samples of its own.
     known: dict[str, tuple[int, int]] = field(default_factory=dict)
 
-    def with_run(self, entry: Entry) -> "_Common":
+    def with_run(self, scored: ScoredRun) -> "_Common":
         """Refuse a run that would leave only a small and accidental overlap."""
-        samples, noun = entry.summary.comparability.samples, entry.task.sample
+        samples, noun = scored.summary.comparability.samples, scored.task.sample
         if not self.largest:
-            return _Common(keys := frozenset(entry.evaluate().keys()), len(keys))
+            return _Common(keys := frozenset(scored.evaluate().keys()), len(keys))
         if not samples or samples not in self.known:
-            own = entry.evaluate().keys()
+            own = scored.evaluate().keys()
             self.known[samples] = len(self.keys.intersection(own)), len(own)
         shared, size = self.known[samples]
         largest = max(self.largest, size)
-        is_fold = any(settings.is_fold(*pair) for pair in entry.run.settings.items())
+        is_fold = any(settings.is_fold(*pair) for pair in scored.run.settings.items())
         is_part = shared == min(size, len(self.keys)) >= _LEAST_PART and not is_fold
         if 2 * shared < largest and not is_part:
             how_many = f"only {count(shared, noun)}" if shared else f"no {noun}"
             raise refuse(f"It shares {how_many} with the other runs", APART)
         if shared == len(self.keys):
             return replace(self, largest=largest)
-        return _Common(self.keys.intersection(entry.evaluate().keys()), largest)
+        return _Common(self.keys.intersection(scored.evaluate().keys()), largest)
 
 
 def other_variant(metric: Metric) -> str:
@@ -173,23 +173,23 @@ def other_variant(metric: Metric) -> str:
 
 
 def _by_content(
-    places: dict[Entry, tuple[Ints, Ints]], samples: Samples, truth: Ints
-) -> tuple[Ints, dict[Entry, Ints]]:
+    places: dict[ScoredRun, tuple[Ints, Ints]], samples: Samples, truth: Ints
+) -> tuple[Ints, dict[ScoredRun, Ints]]:
     """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
     ranks = {
-        entry: answer_ranks(entry.evaluate().forecast(0))[places[entry][0]]
-        for entry in sorted(places, key=lambda entry: entry.id)
+        scored: answer_ranks(scored.evaluate().forecast(0))[places[scored][0]]
+        for scored in sorted(places, key=lambda scored: scored.id)
     }
     own_rows = {
-        entry: places[entry][0][content_order(samples, truth, [own])]
-        for entry, own in ranks.items()
+        scored: places[scored][0][content_order(samples, truth, [own])]
+        for scored, own in ranks.items()
         if len(ranks) > 1
     }
     return content_order(samples, truth, list(ranks.values())), own_rows
 
 
-def _with_samples(entry: Entry) -> Evaluation:
-    evaluation = entry.evaluate()
+def _with_samples(scored: ScoredRun) -> Evaluation:
+    evaluation = scored.evaluate()
     if evaluation.anonymity:
-        raise InputError(entry.run.own(evaluation.anonymity))
+        raise InputError(scored.run.own(evaluation.anonymity))
     return evaluation

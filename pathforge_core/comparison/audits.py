@@ -12,49 +12,51 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.retrieval.audits import Leaks, leaks, site_share, without_leaks
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @cached
-def leakage(entries: Group, metric: Metric) -> pd.DataFrame:
+def leakage(scored_runs: Group, metric: Metric) -> pd.DataFrame:
     """Audit the top k of each run, most leaky first.
 
     Columns: run, name, exclusion, the fields of ``Leaks``, leaked (their sum), value, and, with
     those hits removed, value_without and short (the lists then shorter than k).
     """
     rows = []
-    for entry, evaluation in _evaluations(entries):
+    for scored, evaluation in _evaluations(scored_runs):
         found, clean, without = leaks(evaluation, metric.k), without_leaks(evaluation), math.nan
         with suppress(InputError):
             without = clean.outcomes(metric).value(metric.average)
-        figures = sum(found), entry.value(metric), without, sum(clean.list_lengths()[: metric.k])
-        rows.append((entry.id, entry.name, entry.summary.comparability.exclusion, *found, *figures))
+        figures = sum(found), scored.value(metric), without, sum(clean.list_lengths()[: metric.k])
+        rows.append(
+            (scored.id, scored.name, scored.summary.comparability.exclusion, *found, *figures)
+        )
     columns = ["run", "name", "exclusion", *Leaks._fields, "leaked", "value", "value_without"]
     table = pd.DataFrame(rows, columns=[*columns, "short"])
     return table.sort_values("leaked", ascending=False, kind="stable", ignore_index=True)
 
 
 @cached
-def site_bias(entries: Group, column: str, k: int) -> pd.DataFrame:
+def site_bias(scored_runs: Group, column: str, k: int) -> pd.DataFrame:
     """Audit the top k of each run whose pool is known, most biased first.
 
     Columns: run, name, observed, expected, excess, low, high, biased.
     """
     rows = []
-    for entry, evaluation in _evaluations(entries):
+    for scored, evaluation in _evaluations(scored_runs):
         with suppress(InputError):
             share = site_share(evaluation, column, k)
             excess, margin = share.observed - share.expected, 1.96 * share.error
             interval = excess, excess - margin, excess + margin
-            rows.append((entry.id, entry.name, *share[:2], *interval, share.is_biased))
+            rows.append((scored.id, scored.name, *share[:2], *interval, share.is_biased))
     columns = ["run", "name", "observed", "expected", "excess", "low", "high", "biased"]
     table = pd.DataFrame(rows, columns=columns).dropna(subset="excess")
     return table.sort_values("excess", ascending=False, kind="stable", ignore_index=True)
 
 
-def _evaluations(entries: Group) -> Iterator[tuple[Entry, RetrievalEvaluation]]:
-    for entry in entries:
-        if entry.summary.is_recomputed and isinstance(
-            evaluation := entry.evaluate(), RetrievalEvaluation
+def _evaluations(scored_runs: Group) -> Iterator[tuple[ScoredRun, RetrievalEvaluation]]:
+    for scored in scored_runs:
+        if scored.summary.is_recomputed and isinstance(
+            evaluation := scored.evaluate(), RetrievalEvaluation
         ):
-            yield entry, evaluation
+            yield scored, evaluation

@@ -10,19 +10,19 @@ from pathforge_core.comparison.estimates import estimates
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.runtime.cache import cached
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @cached
-def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.DataFrame:
+def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -> pd.DataFrame:
     """Slice by each value in turn. Columns: run, name, slice, n, units, labels, value, low, high.
 
     A slice's macro mean is over the labels that it has, so slices can differ by case mix alone.
     """
     tables = []
-    for value in align(entries).samples.column(column).present():
+    for value in align(scored_runs).samples.column(column).present():
         with suppress(InputError):
-            sliced = tuple(_within(entry, column, value) for entry in entries)
+            sliced = tuple(_within(scored, column, value) for scored in scored_runs)
             aligned = align(sliced)
             sizes = {
                 "units": aligned.design.unit_count,
@@ -37,8 +37,8 @@ def breakdown(entries: tuple[Entry, ...], metric: Metric, column: str) -> pd.Dat
     return pd.concat(tables, ignore_index=True)[columns]
 
 
-def _within(entry: Entry, column: str, value: str) -> Entry:
-    others = (pair for pair in entry.scope.slices if pair[0] != column)
+def _within(scored: ScoredRun, column: str, value: str) -> ScoredRun:
+    others = (pair for pair in scored.scope.slices if pair[0] != column)
     slices = tuple(sorted([*others, (column, value)]))
-    scope = entry.scope._replace(slices=slices)
-    return replace(entry, scope=scope, summary=entry.run.summarize(scope), values={})
+    scope = scored.scope._replace(slices=slices)
+    return replace(scored, scope=scope, summary=scored.run.summarize(scope), values={})

@@ -15,7 +15,7 @@ def leaders(group: Group, metric: Metric) -> pd.DataFrame:
     task, rows = group[0].task, []
     related = sorted((m for m in task.metrics.values() if m.family), key=lambda m: m.family)
     for other in (task.sibling(metric, each.name) for each in related):
-        values = pd.Series([entry.value(other) for entry in group])
+        values = pd.Series([scored.value(other) for scored in group])
         if values.notna().all():
             rank = 1 + int((values > values[0] + 1e-12).sum())
             best = group[0 if rank == 1 else int(values.idxmax())]

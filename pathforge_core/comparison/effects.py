@@ -12,8 +12,8 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.scored_run import ScoredRun
 
 Settings = Mapping[str, str]
 #: For two values of a setting, in order, the positions of the runs in each pair.
@@ -24,16 +24,16 @@ _MOST_PAIRS = 20_000
 _COLUMNS = ["setting", "value", "against", "effect", "pairs", "better"]
 
 
-def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+def setting_effects(group: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     """Set each value against the setting's usual one, largest effect first.
 
     Columns: setting, value, against, effect (the mean difference), pairs, and better (in how
     many pairs the value wins).
     """
-    entries = by_id(group)
-    values = np.array([entry.value(metric) for entry in entries])
+    scored_runs = by_id(group)
+    values = np.array([scored.value(metric) for scored in scored_runs])
     rows = []
-    for setting, pairs in _all_pairs(tuple(entry.run for entry in entries)).items():
+    for setting, pairs in _all_pairs(tuple(scored.run for scored in scored_runs)).items():
         for value, against in _contrasts(pairs):
             ours, theirs = np.transpose(pairs[value, against])
             gains = values[ours] - values[theirs]
@@ -43,9 +43,9 @@ def setting_effects(group: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     return table.sort_values("effect", key=abs, ascending=False, ignore_index=True)
 
 
-def confounding(group: Sequence[Entry]) -> list[str]:
+def confounding(group: Sequence[ScoredRun]) -> list[str]:
     """Say where the grid cannot separate two settings, or tried a value in one corner only."""
-    return _confounding(tuple(entry.run for entry in by_id(group)))
+    return _confounding(tuple(scored.run for scored in by_id(group)))
 
 
 @cached

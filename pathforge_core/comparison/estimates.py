@@ -19,7 +19,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.resampling import Resampled, holm
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
@@ -34,29 +34,33 @@ class Standings(NamedTuple):
 
 
 @cached
-def estimates(entries: Group, metric: Metric, baseline: Entry | None = None) -> pd.DataFrame:
+def estimates(
+    scored_runs: Group, metric: Metric, baseline: ScoredRun | None = None
+) -> pd.DataFrame:
     """Score runs on the samples they share. Columns: run, name, n and ``ESTIMATES``.
 
     With a baseline, which must be one of them, there are also ``DIFFERENCES``. The p-values are
     Holm-corrected over the other runs.
     """
-    aligned = align(entries)
-    outcomes = [aligned.outcomes(entry, metric) for entry in entries]
+    aligned = align(scored_runs)
+    outcomes = [aligned.outcomes(scored, metric) for scored in scored_runs]
     if len({each.variant for each in outcomes}) > 1:
         raise refuse(other_variant(metric), SAME_VARIANT)
-    table = pd.DataFrame({"run": [e.id for e in entries], "name": [e.name for e in entries]})
+    table = pd.DataFrame(
+        {"run": [e.id for e in scored_runs], "name": [e.name for e in scored_runs]}
+    )
     drawn = alone = Resampled.of(outcomes, aligned.design, metric.average, generator())
     if aligned.own_rows:
-        unpaired = [aligned.outcomes(entry, metric, paired=False) for entry in entries]
+        unpaired = [aligned.outcomes(scored, metric, paired=False) for scored in scored_runs]
         alone = Resampled.of(unpaired, aligned.design, metric.average, generator())
     table["n"], table["value"] = len(aligned.truth), drawn.values
     table["low"], table["high"] = alone.intervals()
-    table["tied_with_best"] = _ties(entries, drawn, metric)
+    table["tied_with_best"] = _ties(scored_runs, drawn, metric)
     if baseline is not None:
-        base = entries.index(baseline)
-        others = [at for at in range(len(entries)) if at != base]
+        base = scored_runs.index(baseline)
+        others = [at for at in range(len(scored_runs)) if at != base]
         table["difference"] = drawn.values - drawn.values[base]
-        table[DIFFERENCES[1:]] = [drawn.difference(at, base) for at in range(len(entries))]
+        table[DIFFERENCES[1:]] = [drawn.difference(at, base) for at in range(len(scored_runs))]
         table["p"] = pd.Series(holm(table["p"][others].to_numpy()), others)
     if not aligned.design.can_vary:
         table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
@@ -75,9 +79,9 @@ def group_estimates(groups: tuple[Group, ...], metric: Metric) -> list[pd.DataFr
     return found
 
 
-def by_id(group: Sequence[Entry]) -> Group:
+def by_id(group: Sequence[ScoredRun]) -> Group:
     """A ranking's order depends on the metric; a fixed one lets all metrics share the work."""
-    return tuple(sorted(group, key=lambda entry: entry.id))
+    return tuple(sorted(group, key=lambda scored: scored.id))
 
 
 def with_intervals(board: pd.DataFrame, found: Sequence[pd.DataFrame | Problem]) -> pd.DataFrame:
@@ -91,11 +95,13 @@ def with_intervals(board: pd.DataFrame, found: Sequence[pd.DataFrame | Problem])
     return board.join(added)
 
 
-def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None = None) -> Standings:
+def standings(
+    scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None = None
+) -> Standings:
     """Give every run a row, pairing those that can be paired. Ties hold within one group only."""
-    if entries and not entries[0].task.has_samples:
-        return Standings(_as_saved(entries, metric, baseline), [], [])
-    remaining = list(dict.fromkeys([baseline, *entries] if baseline else entries))
+    if scored_runs and not scored_runs[0].task.has_samples:
+        return Standings(_as_saved(scored_runs, metric, baseline), [], [])
+    remaining = list(dict.fromkeys([baseline, *scored_runs] if baseline else scored_runs))
     families: list[Group] = []
     letters: dict[str, str] = {}
     tables, refusals = [], []
@@ -108,10 +114,13 @@ def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None =
         tables.append(estimates(family, metric, baseline if baseline in family else None))
         for group in comparable_groups(family, on_shared_samples=True):
             letter = group_letter(len(set(letters.values())))
-            letters |= {entry.id: letter for entry in group}
-        remaining = [entry for entry in remaining if entry.id not in letters]
+            letters |= {scored.id: letter for scored in group}
+        remaining = [scored for scored in remaining if scored.id not in letters]
     table = pd.DataFrame(
-        [(entry.id, entry.run.path, entry.name, letters.get(entry.id)) for entry in entries],
+        [
+            (scored.id, scored.run.path, scored.name, letters.get(scored.id))
+            for scored in scored_runs
+        ],
         columns=["run", "path", "name", "group"],
     )
     figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
@@ -124,8 +133,13 @@ def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None =
     )
 
 
-def _as_saved(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> pd.DataFrame:
-    board, paths = leaderboard(entries, metric), {entry.id: entry.run.path for entry in entries}
+def _as_saved(
+    scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None
+) -> pd.DataFrame:
+    board, paths = (
+        leaderboard(scored_runs, metric),
+        {scored.id: scored.run.path for scored in scored_runs},
+    )
     board = board.assign(path=board["run"].map(paths), group=board["group"].replace("", None))
     if baseline:
         board["difference"] = board["value"] - baseline.value(metric)
@@ -134,13 +148,13 @@ def _as_saved(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) 
     return table.astype({"n": "Int64", "tied_with_best": "boolean"})
 
 
-def _ties(entries: Sequence[Entry], drawn: Resampled, metric: Metric) -> pd.Series:
+def _ties(scored_runs: Sequence[ScoredRun], drawn: Resampled, metric: Metric) -> pd.Series:
     """Find ties among the runs that were measured alike; a run that leaks is no one's best."""
-    ties = pd.Series(pd.NA, range(len(entries)), "boolean")
+    ties = pd.Series(pd.NA, range(len(scored_runs)), "boolean")
     if not np.isnan(drawn.draws).any():
         # Pseudo-units are dealt by position, which must not depend on how the runs were picked.
-        position = {entry: at for at, entry in enumerate(entries)}
-        for group in comparable_groups(entries, on_shared_samples=True):
-            members = [position[entry] for entry in by_id(group)]
+        position = {scored: at for at, scored in enumerate(scored_runs)}
+        for group in comparable_groups(scored_runs, on_shared_samples=True):
+            members = [position[scored] for scored in by_id(group)]
             ties[members] = drawn.ties(members, metric.sign)
     return ties

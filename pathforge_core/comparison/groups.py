@@ -7,10 +7,10 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import ComparabilityKey
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import plural
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
-Group = tuple[Entry, ...]
+Group = tuple[ScoredRun, ...]
 
 #: The aspect that each part of a basis belongs to.
 _ASPECTS: dict[str, Aspect] = {
@@ -27,16 +27,16 @@ _LEAKY = ("none", "slide")
 
 
 def comparable_groups(
-    entries: Sequence[Entry], *, on_shared_samples: bool = False
-) -> list[list[Entry]]:
+    scored_runs: Sequence[ScoredRun], *, on_shared_samples: bool = False
+) -> list[list[ScoredRun]]:
     """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
-    by_key: dict[ComparabilityKey, list[Entry]] = {}
-    for entry in entries:
-        comparability = entry.summary.comparability
+    by_key: dict[ComparabilityKey, list[ScoredRun]] = {}
+    for scored in scored_runs:
+        comparability = scored.summary.comparability
         if on_shared_samples:
             comparability = comparability._replace(sample_count=None, samples="", label_column="")
-        by_key.setdefault(comparability, []).append(entry)
-    groups: dict[ComparabilityKey, list[Entry]] = {}
+        by_key.setdefault(comparability, []).append(scored)
+    groups: dict[ComparabilityKey, list[ScoredRun]] = {}
 
     def precedence(comparability: ComparabilityKey) -> tuple[int, bool, bool]:
         return (
@@ -61,29 +61,29 @@ def comparable_groups(
     return [groups[comparability] for comparability in sorted(groups, key=precedence)]
 
 
-def ranked_groups(entries: Sequence[Entry], metric: Metric) -> tuple[Group, ...]:
+def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
-    badness = {entry.id: -metric.sign * entry.value(metric) for entry in entries}
-    alike: dict[Hashable, list[Entry]] = {}
-    for entry in entries:
-        if badness[entry.id] == badness[entry.id]:
-            alike.setdefault(entry.result(metric).variant, []).append(entry)
+    badness = {scored.id: -metric.sign * scored.value(metric) for scored in scored_runs}
+    alike: dict[Hashable, list[ScoredRun]] = {}
+    for scored in scored_runs:
+        if badness[scored.id] == badness[scored.id]:
+            alike.setdefault(scored.result(metric).variant, []).append(scored)
     groups = [group for valued in alike.values() for group in comparable_groups(valued)]
     groups.sort(key=len, reverse=True)
-    return tuple(tuple(sorted(group, key=lambda entry: badness[entry.id])) for group in groups)
+    return tuple(tuple(sorted(group, key=lambda scored: badness[scored.id])) for group in groups)
 
 
-def ranked(entries: Sequence[Entry], metric: Metric) -> list[Entry]:
+def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:
     """Order all runs as the table does: group by group, then those without a value."""
-    leading = [entry for group in ranked_groups(entries, metric) for entry in group]
-    placed = {entry.id for entry in leading}
-    rest = [entry for entry in entries if entry.id not in placed]
-    return leading + sorted(rest, key=lambda entry: entry.summary.status == "unreadable")
+    leading = [scored for group in ranked_groups(scored_runs, metric) for scored in group]
+    placed = {scored.id for scored in leading}
+    rest = [scored for scored in scored_runs if scored.id not in placed]
+    return leading + sorted(rest, key=lambda scored: scored.summary.status == "unreadable")
 
 
-def differences(entries: Sequence[Entry]) -> list[Aspect]:
+def differences(scored_runs: Sequence[ScoredRun]) -> list[Aspect]:
     """List what the runs were not measured alike on."""
-    return _differing([entry.summary.comparability for entry in entries])
+    return _differing([scored.summary.comparability for scored in scored_runs])
 
 
 def aspect_titles(task: Task, aspects: Sequence[Aspect]) -> str:

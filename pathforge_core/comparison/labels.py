@@ -11,20 +11,20 @@ from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.text import plural
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.resampling import label_intervals
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _COLUMNS = ["run", "name", "label", "value", "count", "macro", "micro"]
 
 
-def per_label(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+def per_label(scored_runs: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     """Columns: run, name, label, value, count, and the run's macro and micro.
 
     Runs that cannot give the metric are left out; if none can, the first one's reason is raised.
     """
     rows, refusals = [], []
-    for entry in entries:
+    for scored in scored_runs:
         try:
-            rows += [(entry.id, entry.name, *row) for row in _labels_of(entry, metric)]
+            rows += [(scored.id, scored.name, *row) for row in _labels_of(scored, metric)]
         except InputError as error:
             refusals.append(error)
     if refusals and not rows:
@@ -33,16 +33,16 @@ def per_label(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
 
 
 @cached
-def label_estimates(entry: Entry, metric: Metric) -> pd.DataFrame:
+def label_estimates(scored: ScoredRun, metric: Metric) -> pd.DataFrame:
     """Columns: label, low, high, units, and what a unit is called if it is not a single sample.
 
     It has no row where the run lists no samples.
     """
-    if not entry.lists_samples:
+    if not scored.lists_samples:
         return pd.DataFrame(columns=["low", "high", "units", "unit"], dtype=float).assign(label="")
-    aligned = align((entry,))
+    aligned = align((scored,))
     units = aligned.design.units_per_label(len(aligned.labels))
-    outcomes, codes = aligned.outcomes(entry, metric.by_label or metric), np.flatnonzero(units > 1)
+    outcomes, codes = aligned.outcomes(scored, metric.by_label or metric), np.flatnonzero(units > 1)
     table = pd.DataFrame({"label": aligned.labels, "low": np.nan, "high": np.nan, "units": units})
     ends = label_intervals(outcomes, aligned.design, codes, generator())
     table.loc[codes, ["low", "high"]] = ends.T
@@ -76,13 +76,15 @@ def macro_micro_gap(table: pd.DataFrame) -> pd.DataFrame:
     return gap.sort_values("contribution", key=abs, ascending=False)
 
 
-def _labels_of(entry: Entry, metric: Metric) -> list[tuple[str, float, int, float, float]]:
-    if not entry.summary.is_recomputed and (saved := entry.run.saved_labels(metric, entry.scope)):
-        return [(*label, *entry.summary.saved[metric.key]) for label in saved]
-    outcomes = entry.evaluate().outcomes(metric.by_label or metric)
+def _labels_of(scored: ScoredRun, metric: Metric) -> list[tuple[str, float, int, float, float]]:
+    if not scored.summary.is_recomputed and (
+        saved := scored.run.saved_labels(metric, scored.scope)
+    ):
+        return [(*label, *scored.summary.saved[metric.key]) for label in saved]
+    outcomes = scored.evaluate().outcomes(metric.by_label or metric)
     values, support = outcomes.per_label(outcomes.sums()), outcomes.support().tolist()
     if not (codes := np.flatnonzero(~np.isnan(values)).tolist()):
-        noun = entry.task.label
+        noun = scored.task.label
         cause = f"{metric.title} is no mean over {plural(noun)}, so a {noun} has no value of it"
         raise InputError(note(cause, "Choose another metric."))
     macro, micro = outcomes.averages()

@@ -8,37 +8,39 @@ import pandas as pd
 from pathforge_core.comparison.groups import group_letter, ranked, ranked_groups
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import natural_key
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.scored_run import ScoredRun
 
 NOT_SET = "(not set)"
 
 
 def leaderboard(
-    entries: Sequence[Entry], metric: Metric, others: Sequence[Metric] = ()
+    scored_runs: Sequence[ScoredRun], metric: Metric, others: Sequence[Metric] = ()
 ) -> pd.DataFrame:
     """Rank each group of comparable runs by itself.
 
     Columns: run, name, group, rank, value, the settings that vary, ``others``, status.
     """
-    groups = ranked_groups(entries, metric)
-    letters = {entry.run: group_letter(at) for at, group in enumerate(groups) for entry in group}
-    order = ranked(entries, metric)
-    settings = varying_settings([entry.run for entry in entries])
+    groups = ranked_groups(scored_runs, metric)
+    letters = {scored.run: group_letter(at) for at, group in enumerate(groups) for scored in group}
+    order = ranked(scored_runs, metric)
+    settings = varying_settings([scored.run for scored in scored_runs])
     table = pd.DataFrame(
         {
-            "run": [entry.id for entry in order],
-            "name": [entry.name for entry in order],
-            "group": [letters.get(entry.run, "") for entry in order],
-            "value": pd.array([entry.value(metric) for entry in order], "float64"),
-            **{name: [entry.run.settings.get(name, "") for entry in order] for name in settings},
-            **{column_of(other): [entry.value(other) for entry in order] for other in others},
-            "status": [entry.summary.status for entry in order],
+            "run": [scored.id for scored in order],
+            "name": [scored.name for scored in order],
+            "group": [letters.get(scored.run, "") for scored in order],
+            "value": pd.array([scored.value(metric) for scored in order], "float64"),
+            **{name: [scored.run.settings.get(name, "") for scored in order] for name in settings},
+            **{column_of(other): [scored.value(other) for scored in order] for other in others},
+            "status": [scored.summary.status for scored in order],
         }
     )
     # Rounding lets runs that differ only in the last bits of a sum share a rank.
     # Of trained models that are equal, the earlier comes first, as in PathForge's own table.
-    method: Literal["min", "first"] = "min" if all(e.task.has_samples for e in entries) else "first"
+    method: Literal["min", "first"] = (
+        "min" if all(e.task.has_samples for e in scored_runs) else "first"
+    )
     ranks = table["value"].round(12).groupby(table["group"]).rank(method, metric.sign < 0)
     table.insert(3, "rank", ranks.astype("Int64"))
     return table
@@ -49,21 +51,25 @@ def column_of(metric: Metric) -> str:
     return f"metric:{metric.name}"
 
 
-def setting_values(entries: Sequence[Entry]) -> dict[str, list[str]]:
+def setting_values(scored_runs: Sequence[ScoredRun]) -> dict[str, list[str]]:
     """Return the values of each setting that varies."""
     return {
-        name: sorted({entry.run.settings.get(name, NOT_SET) for entry in entries}, key=natural_key)
-        for name in varying_settings([entry.run for entry in entries])
+        name: sorted(
+            {scored.run.settings.get(name, NOT_SET) for scored in scored_runs}, key=natural_key
+        )
+        for name in varying_settings([scored.run for scored in scored_runs])
     }
 
 
-def filtered(entries: Sequence[Entry], wanted: Sequence[tuple[str, str]]) -> list[Entry]:
+def filtered(
+    scored_runs: Sequence[ScoredRun], wanted: Sequence[tuple[str, str]]
+) -> list[ScoredRun]:
     """Keep the runs that have, for every setting named, one of its wanted values."""
     settings = dict(wanted)
     return [
-        entry
-        for entry in entries
-        if all((name, entry.run.settings.get(name, NOT_SET)) in wanted for name in settings)
+        scored
+        for scored in scored_runs
+        if all((name, scored.run.settings.get(name, NOT_SET)) in wanted for name in settings)
     ]
 
 
@@ -73,24 +79,26 @@ def partner(settings: Sequence[str], rows: str) -> str:
     return next((name for name in reversed(others) if "." not in name), others[0])
 
 
-def setting_grid(group: Sequence[Entry], metric: Metric, rows: str, columns: str) -> pd.DataFrame:
+def setting_grid(
+    group: Sequence[ScoredRun], metric: Metric, rows: str, columns: str
+) -> pd.DataFrame:
     """Summarise the runs for each pair of values. Columns: row, column, mean, best, runs."""
     table = pd.DataFrame(
         {
-            "row": [entry.run.settings.get(rows, NOT_SET) for entry in group],
-            "column": [entry.run.settings.get(columns, NOT_SET) for entry in group],
-            "value": [entry.value(metric) for entry in group],
+            "row": [scored.run.settings.get(rows, NOT_SET) for scored in group],
+            "column": [scored.run.settings.get(columns, NOT_SET) for scored in group],
+            "value": [scored.value(metric) for scored in group],
         }
     )
     cells = table.dropna().groupby(["row", "column"], as_index=False)["value"]
     return cells.agg(mean="mean", best="max" if metric.sign > 0 else "min", runs="size")
 
 
-def curves(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+def curves(scored_runs: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     """Compute a metric at every cutoff that was saved. Columns: run, name, k, value."""
     rows = [
-        (entry.id, entry.name, k, entry.value(metric.at(k, metric.average)))
-        for entry in entries
-        for k in range(1, entry.summary.depth + 1)
+        (scored.id, scored.name, k, scored.value(metric.at(k, metric.average)))
+        for scored in scored_runs
+        for k in range(1, scored.summary.depth + 1)
     ]
     return pd.DataFrame(rows, columns=["run", "name", "k", "value"]).dropna()

@@ -7,33 +7,33 @@ import pandas as pd
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.tasks.trained.run import TrainedRun
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: A parameter is set against the objective only over this many trials with a result.
 _LEAST_TRIALS = 8
 
 
-def trained(entries: Sequence[Entry]) -> Iterator[tuple[Entry, TrainedRun]]:
-    return ((entry, entry.run) for entry in entries if isinstance(entry.run, TrainedRun))
+def trained(scored_runs: Sequence[ScoredRun]) -> Iterator[tuple[ScoredRun, TrainedRun]]:
+    return ((scored, scored.run) for scored in scored_runs if isinstance(scored.run, TrainedRun))
 
 
-def by_epoch(entries: Sequence[Entry], name: str = "") -> pd.DataFrame:
+def by_epoch(scored_runs: Sequence[ScoredRun], name: str = "") -> pd.DataFrame:
     """Give a validation metric, or the training loss. Columns: run, name, epoch, value, kept."""
     rows = []
-    for entry, run in trained(entries):
+    for scored, run in trained(scored_runs):
         if log := run.log():
             logged = {epoch: row[name] for epoch, row in log.validation.items() if name in row}
             points = sorted((logged if name else log.training_loss).items())
-            rows += [(entry.id, entry.name, at, y, at == run.kept_epoch) for at, y in points]
+            rows += [(scored.id, scored.name, at, y, at == run.kept_epoch) for at, y in points]
     return pd.DataFrame(rows, columns=["run", "name", "epoch", "value", "kept"])
 
 
-def by_trial(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
+def by_trial(scored_runs: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     """Columns: run, name, trial, value, best (so far), status."""
     rows = [
-        (entry.id, entry.name, int(run.attempt.key), entry.value(metric), entry.summary.status)
-        for entry, run in trained(entries)
+        (scored.id, scored.name, int(run.attempt.key), scored.value(metric), scored.summary.status)
+        for scored, run in trained(scored_runs)
         if run.attempt.key.isdecimal()
     ]
     table = pd.DataFrame(rows, columns=["run", "name", "trial", "value", "status"])
@@ -42,11 +42,11 @@ def by_trial(entries: Sequence[Entry], metric: Metric) -> pd.DataFrame:
     return table.assign(best=best)
 
 
-def by_parameter(entries: Sequence[Entry], metric: Metric) -> dict[str, pd.DataFrame]:
+def by_parameter(scored_runs: Sequence[ScoredRun], metric: Metric) -> dict[str, pd.DataFrame]:
     """For each setting that varies. Columns: run, name, setting (numbers, if all are), value."""
     tables = {}
-    for name in varying_settings([entry.run for entry in entries]):
-        rows = [(e.id, e.name, e.run.settings.get(name), e.value(metric)) for e in entries]
+    for name in varying_settings([scored.run for scored in scored_runs]):
+        rows = [(e.id, e.name, e.run.settings.get(name), e.value(metric)) for e in scored_runs]
         table = pd.DataFrame(rows, columns=["run", "name", "setting", "value"]).dropna()
         numbers = pd.to_numeric(table["setting"], errors="coerce")
         tables[name] = table.assign(setting=numbers) if np.isfinite(numbers).all() else table

@@ -21,7 +21,7 @@ from pathforge_core.stats.calibration import (
     losses,
     tempered,
 )
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: The curve of NLL against T is drawn from an even sample of this many scores at most.
 _CURVE_CELLS = 2_000_000
@@ -76,11 +76,11 @@ class Calibration:
 
 @cached
 def calibration_of(
-    entry: Entry, k: int, holdout: bool = False, temperature: float | None = None
+    scored: ScoredRun, k: int, holdout: bool = False, temperature: float | None = None
 ) -> Calibration:
     """Score at ``temperature``; without one, at the fitted one."""
-    entry.evaluate()  # Refuses a run without true labels.
-    split = split_of(entry, k, holdout)
+    scored.evaluate()  # Refuses a run without true labels.
+    split = split_of(scored, k, holdout)
     if split.score.scores is None:
         if temperature not in (None, 1):
             split.score.all_scores()  # Refuses: a lone confidence cannot be rescaled.
@@ -88,13 +88,13 @@ def calibration_of(
         stages = {"before": Stage(1, split.score.confident())}
         return Calibration(TemperatureFit(np.nan, reason), split, stages, reason)
     if temperature is not None:
-        usual = calibration_of(entry, k, holdout, None)
+        usual = calibration_of(scored, k, holdout, None)
         stages = {
             "before": usual.stages["before"],
             "after": _stage(split.score, checked_temperature(temperature)),
         }
         return replace(usual, stages=stages)
-    fit, stages = fitted_temperature(entry, k, holdout), {"before": _stage(split.score, 1)}
+    fit, stages = fitted_temperature(scored, k, holdout), {"before": _stage(split.score, 1)}
     if not fit.reason:
         stages["after"] = _stage(split.score, fit.temperature)
         if held_out := _cross_validated(split):
@@ -103,9 +103,9 @@ def calibration_of(
 
 
 @cached
-def nll_curve(entry: Entry, k: int, holdout: bool) -> pd.DataFrame:
+def nll_curve(scored: ScoredRun, k: int, holdout: bool) -> pd.DataFrame:
     """The NLL of the fitted rows around the optimum. Columns: temperature, nll, is_fitted."""
-    rows, fit = split_of(entry, k, holdout).fit, fitted_temperature(entry, k, holdout)
+    rows, fit = split_of(scored, k, holdout).fit, fitted_temperature(scored, k, holdout)
     stride = max(1, len(rows) * rows.all_scores().class_count // _CURVE_CELLS)
     rows = rows.take(np.arange(0, len(rows), stride))
     span = np.geomspace(min(1, fit.usable) / 2, max(1, fit.usable) * 3, 24)

@@ -9,29 +9,30 @@ from pathforge_core.confidence.verdicts import Judge, outside_verdicts, verdicts
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import PredictingRun
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _ID_DIGITS, _LABEL_DIGITS = 10, 6
 
 
 @cached
-def suspects(entry: Entry) -> pd.DataFrame:
+def suspects(scored: ScoredRun) -> pd.DataFrame:
     """List the samples whose prediction is against their label, the most confident first.
 
     Columns: those of ``verdicts``, and key, the id that other files know. Labels that are none of
     the model's classes come last.
     """
-    tables = (each(entry, Judge()) for each in (verdicts, outside_verdicts))
+    tables = (each(scored, Judge()) for each in (verdicts, outside_verdicts))
     against = (
         table[
-            (table["label"] != table["predicted"]) & table["predicted"].isin(entry.samples().labels)
+            (table["label"] != table["predicted"])
+            & table["predicted"].isin(scored.samples().labels)
         ]
         for table in tables
     )
     table = pd.concat(
         each.sort_values("confidence", ascending=False, kind="stable") for each in against
     )
-    return table.assign(key=table["query"].map(entry.run.label_key)).reset_index(drop=True)
+    return table.assign(key=table["query"].map(scored.run.label_key)).reset_index(drop=True)
 
 
 def mark(key: str, label: str) -> str:
@@ -39,30 +40,30 @@ def mark(key: str, label: str) -> str:
     return _digest(key, _ID_DIGITS) + _digest(label, _LABEL_DIGITS)
 
 
-def marked(entry: Entry, marks: Collection[str]) -> pd.DataFrame:
+def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     """Return this run's corrections. Columns: query, key, label (the old one), to."""
-    table = pd.concat([each(entry, Judge()) for each in (verdicts, outside_verdicts)])
+    table = pd.concat([each(scored, Judge()) for each in (verdicts, outside_verdicts)])
     table = table.head(len(table) * bool(marks))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
-    names = {_digest(name, _LABEL_DIGITS): name for name in targets(entry)}
-    keys = list(map(entry.run.label_key, table["query"]))
+    names = {_digest(name, _LABEL_DIGITS): name for name in targets(scored)}
+    keys = list(map(scored.run.label_key, table["query"]))
     found = [by_sample.get(_digest(key, _ID_DIGITS), "") for key in keys]
     table = table.assign(key=keys, to=[names.get(each[_ID_DIGITS:]) for each in found])
     return table.dropna(subset="to").reset_index(drop=True)
 
 
-def targets(entry: Entry) -> list[str]:
+def targets(scored: ScoredRun) -> list[str]:
     """Return what a label can be corrected to: the model's classes, and the lab's other labels."""
-    others = outside_verdicts(entry, Judge())["label"]
-    return list(dict.fromkeys([*entry.samples().labels, *others]))
+    others = outside_verdicts(scored, Judge())["label"]
+    return list(dict.fromkeys([*scored.samples().labels, *others]))
 
 
-def corrected_labels(entry: Entry, corrections: pd.DataFrame) -> pd.DataFrame:
+def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFrame:
     """Return a table for ``--annotations``: the corrections, and all the other given labels."""
     changed = corrections[["key", "to", "label"]].set_axis(["id", LABEL, FORMER], axis=1)
-    if not (isinstance(run := entry.run, PredictingRun) and (source := run.labels)):
+    if not (isinstance(run := scored.run, PredictingRun) and (source := run.labels)):
         return changed
-    given, classes = source.load(), entry.samples().labels
+    given, classes = source.load(), scored.samples().labels
     column = source.label_column(classes, is_needed=False)
     table = pd.DataFrame({"id": given.ids, **given.columns}).drop(
         columns=[LABEL, column], errors="ignore"

@@ -18,25 +18,25 @@ from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import Forecast
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
-def scored_after(entry: Entry, k: int, plan: Plan) -> tuple[Ints, Decisions]:
+def scored_after(scored: ScoredRun, k: int, plan: Plan) -> tuple[Ints, Decisions]:
     """Return the evaluation's rows that are scored, and their verdicts."""
-    split = split_of(entry, k, plan.holdout)
-    if is_by_class(entry, k, plan):
-        return split.rows, decided(entry, k, plan, split.score)
-    return split.rows, thresholds_of(entry, k, plan).after
+    split = split_of(scored, k, plan.holdout)
+    if is_by_class(scored, k, plan):
+        return split.rows, decided(scored, k, plan, split.score)
+    return split.rows, thresholds_of(scored, k, plan).after
 
 
-def decided(entry: Entry, k: int, plan: Plan, rows: Forecast) -> Decisions:
-    named, fine = planned_file(entry, plan), rows.fine
-    if not (named and fine is not None and is_by_class(entry, k, plan)):
-        chosen = thresholds_of(entry, k, plan)
+def decided(scored: ScoredRun, k: int, plan: Plan, rows: Forecast) -> Decisions:
+    named, fine = planned_file(scored, plan), rows.fine
+    if not (named and fine is not None and is_by_class(scored, k, plan)):
+        chosen = thresholds_of(scored, k, plan)
         return chosen.decider.after(rows, chosen.values)
-    temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
-    decider, classes = Decider(planned_decision(entry, plan), temperature), fine.decisions.labels
-    overrides = dict(plan.on(entry).overrides)
+    temperature = resolved(planned_temperature(scored, plan), scored, k, plan.holdout)
+    decider, classes = Decider(planned_decision(scored, plan), temperature), fine.decisions.labels
+    overrides = dict(plan.on(scored).overrides)
     values = lined_up(named[1], named[0], classes, decider, overrides)[0]
     own = decider.after(fine, np.array(list(map(overrides.get, classes, values))))
     predicted = np.array([*rows.group_of, ABSTAIN])[own.predicted]

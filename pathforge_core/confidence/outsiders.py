@@ -10,7 +10,7 @@ from pathforge_core.confidence.split import resolved, split_of
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import Forecast
 from pathforge_core.stats.calibration import separation, tempered
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,20 +35,20 @@ class Outsiders:
         }
 
 
-def outsider_count(entry: Entry) -> int:
-    outsiders = entry.evaluate().outsiders
+def outsider_count(scored: ScoredRun) -> int:
+    outsiders = scored.evaluate().outsiders
     return len(outsiders.samples) if outsiders else 0
 
 
-def outsiders_of(entry: Entry, plan: Plan) -> Outsiders | None:
-    if not (outsiders := entry.evaluate().outsiders):
+def outsiders_of(scored: ScoredRun, plan: Plan) -> Outsiders | None:
+    if not (outsiders := scored.evaluate().outsiders):
         return None
-    temperature = resolved(planned_temperature(entry, plan), entry, 0, plan.holdout)
+    temperature = resolved(planned_temperature(scored, plan), scored, 0, plan.holdout)
 
     def judged(rows: Forecast) -> Decisions:
         return replace(
-            tempered(rows, temperature), predicted=decided(entry, 0, plan, rows).predicted
+            tempered(rows, temperature), predicted=decided(scored, 0, plan, rows).predicted
         )
 
-    groups = split_of(entry, 0, plan.holdout).score, outsiders.forecast(0)
+    groups = split_of(scored, 0, plan.holdout).score, outsiders.forecast(0)
     return Outsiders(temperature, *map(judged, groups))

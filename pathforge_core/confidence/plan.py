@@ -7,7 +7,7 @@ from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: A rule that fits thresholds, the run's own threshold ``file``, one that a visitor ``imported``,
 #: or the same ``flat`` threshold for all.
@@ -45,52 +45,52 @@ class Plan(NamedTuple):
         """Whether every threshold would be 0 without the overrides, as in older imports' links."""
         return self.rule == "flat" and self.flat == 0
 
-    def on(self, entry: Entry) -> "Plan":
+    def on(self, scored: ScoredRun) -> "Plan":
         """Return the plan for a run. Overrides of a rule hold only for their own run."""
-        holds = self.owner in ("", entry.id) or self.is_only_overrides
+        holds = self.owner in ("", scored.id) or self.is_only_overrides
         return self._replace(overrides=self.overrides if holds else (), owner="")
 
 
 ACCEPT_ALL = Plan("flat", temperature=1, flat=0, decision="top")
 
 
-def sources_for(entry: Entry) -> list[Source]:
+def sources_for(scored: ScoredRun) -> list[Source]:
     """Return the ways to get thresholds for this run, the default first."""
-    file: list[Source] = ["file"] if has_thresholds(entry.run) else []
-    if not entry.samples().is_labelled:
+    file: list[Source] = ["file"] if has_thresholds(scored.run) else []
+    if not scored.samples().is_labelled:
         return [*file, "flat"]
-    return [*file, *RULES, "flat"] if entry.run.thresholds.given else [*RULES, *file, "flat"]
+    return [*file, *RULES, "flat"] if scored.run.thresholds.given else [*RULES, *file, "flat"]
 
 
-def planned_file(entry: Entry, plan: Plan) -> tuple[str, ThresholdFile] | None:
+def planned_file(scored: ScoredRun, plan: Plan) -> tuple[str, ThresholdFile] | None:
     """Return the name and the contents of the file that the plan takes thresholds from."""
     if plan.rule == "imported":
         thresholds, temperature, decision = plan.imported
         return "", ThresholdFile(dict(thresholds), temperature, decision)
     if plan.rule == "file":
-        return own_thresholds(entry.run, plan.file)
+        return own_thresholds(scored.run, plan.file)
     return None
 
 
-def planned_temperature(entry: Entry, plan: Plan) -> Temperature:
+def planned_temperature(scored: ScoredRun, plan: Plan) -> Temperature:
     if plan.temperature is not None:
         return plan.temperature
-    named = planned_file(entry, plan)
+    named = planned_file(scored, plan)
     return (named and named[1].temperature) or 1.0
 
 
-def planned_decision(entry: Entry, plan: Plan) -> DecisionRule:
-    if given := plan.decision or entry.run.thresholds.decision:
+def planned_decision(scored: ScoredRun, plan: Plan) -> DecisionRule:
+    if given := plan.decision or scored.run.thresholds.decision:
         return given
-    named = planned_file(entry, plan)
+    named = planned_file(scored, plan)
     return (named and named[1].decision) or "top"
 
 
-def is_by_class(entry: Entry, k: int, plan: Plan) -> bool:
+def is_by_class(scored: ScoredRun, k: int, plan: Plan) -> bool:
     """Say whether the run's labels are groups, while its file of thresholds names none of them."""
-    if not entry.run.groups or not (named := planned_file(entry, plan)):
+    if not scored.run.groups or not (named := planned_file(scored, plan)):
         return False
-    answers = entry.samples().forecast(k)
+    answers = scored.samples().forecast(k)
     classes = answers.fine.decisions.labels if answers.fine is not None else ()
     groups = set(answers.decisions.labels).difference(classes)
     return bool(classes) and groups.isdisjoint(named[1].thresholds)

@@ -15,7 +15,7 @@ from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.row_order import settled_order
 from pathforge_core.stats.splits import share_of_each_class, stratified_folds
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 Temperature = float | Literal["fitted"]
 LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = 1e-3, 1e3
@@ -48,9 +48,9 @@ class Split:
 
 
 @cached
-def split_of(entry: Entry, k: int, holdout: bool) -> Split:
+def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
     """Follow the file's split column; else fit on everything, or on a ``holdout`` of 20%."""
-    evaluation = entry.samples()
+    evaluation = scored.samples()
     forecast, rng = evaluation.forecast(k), np.random.default_rng(_SEED)
     rows = np.arange(len(forecast))
     if not evaluation.is_labelled:
@@ -87,15 +87,15 @@ def split_of(entry: Entry, k: int, holdout: bool) -> Split:
 
 
 @cached
-def fitted_temperature(entry: Entry, k: int, holdout: bool) -> TemperatureFit:
-    entry.evaluate()  # Refuses a run without true labels.
-    return fit_temperature(split_of(entry, k, holdout).fit)
+def fitted_temperature(scored: ScoredRun, k: int, holdout: bool) -> TemperatureFit:
+    scored.evaluate()  # Refuses a run without true labels.
+    return fit_temperature(split_of(scored, k, holdout).fit)
 
 
-def resolved(temperature: Temperature, entry: Entry, k: int, holdout: bool) -> float:
+def resolved(temperature: Temperature, scored: ScoredRun, k: int, holdout: bool) -> float:
     if temperature != "fitted":
         return checked_temperature(temperature)
-    if (fit := fitted_temperature(entry, k, holdout)).reason:
+    if (fit := fitted_temperature(scored, k, holdout)).reason:
         raise refuse(fit.reason.removesuffix("."), "Choose a temperature yourself.")
     return fit.temperature
 

@@ -28,14 +28,14 @@ from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion
 from pathforge_core.stats.sums import VerdictOutcomes
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
     """``before`` and ``after`` hold the scored rows, as the ``decider`` sees them."""
 
-    entry: Entry
+    scored: ScoredRun
     k: int
     plan: Plan
     decider: Decider
@@ -122,7 +122,7 @@ class Thresholds:
             "after": self.after,
             "cross_validated": self.cross_validated,
         }
-        over = self.entry.task.macro_over
+        over = self.scored.task.macro_over
         return pd.DataFrame(
             {
                 "stage": stage,
@@ -164,12 +164,12 @@ class Thresholds:
         )
 
 
-def thresholds_of(entry: Entry, k: int, plan: Plan) -> Thresholds:
+def thresholds_of(scored: ScoredRun, k: int, plan: Plan) -> Thresholds:
     """A file's thresholds are for the model's own classes, and so are shown for those."""
-    if not is_by_class(entry, k, plan):
-        return _thresholds(entry, k, plan.on(entry))
-    found = _thresholds(own := entry.by_class(), k, plan.on(entry))
-    if not (lost := len(entry.samples().samples) - len(own.samples().samples)):
+    if not is_by_class(scored, k, plan):
+        return _thresholds(scored, k, plan.on(scored))
+    found = _thresholds(own := scored.by_class(), k, plan.on(scored))
+    if not (lost := len(scored.samples().samples) - len(own.samples().samples)):
         return found
     doubt = warn(
         f"Figures by class leave out {count(lost, 'sample')} whose label is none of the "
@@ -180,11 +180,11 @@ def thresholds_of(entry: Entry, k: int, plan: Plan) -> Thresholds:
 
 
 @cached
-def _thresholds(entry: Entry, k: int, plan: Plan) -> Thresholds:
-    split = split_of(entry, k, plan.holdout)
-    temperature = resolved(planned_temperature(entry, plan), entry, k, plan.holdout)
-    decider = Decider(planned_decision(entry, plan), temperature)
-    before, labelled = decider.before(split.score), entry.samples().is_labelled
+def _thresholds(scored: ScoredRun, k: int, plan: Plan) -> Thresholds:
+    split = split_of(scored, k, plan.holdout)
+    temperature = resolved(planned_temperature(scored, plan), scored, k, plan.holdout)
+    decider = Decider(planned_decision(scored, plan), temperature)
+    before, labelled = decider.before(split.score), scored.samples().is_labelled
     overrides, labels = dict(plan.overrides), before.labels
     fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
     cross_validated, problems = None, []
@@ -195,24 +195,24 @@ def _thresholds(entry: Entry, k: int, plan: Plan) -> Thresholds:
         fit = fitter(split.fit, decider, plan.rule, plan.target, fixed)
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)
-        if rivals := rival_files(entry.run):
+        if rivals := rival_files(scored.run):
             problems = [replace(which_file(rivals), severity="note")]
     else:
         values = np.full(len(labels), float(plan.flat))
-        if named := planned_file(entry, plan):
+        if named := planned_file(scored, plan):
             values, problems = lined_up(named[1], named[0], labels, decider, overrides)
         choice = overridden(Choice(values, [""] * len(labels)), fixed)
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
     return Thresholds(
-        entry, k, plan, decider, *choice, split, before, after, sweep, cross_validated, problems
+        scored, k, plan, decider, *choice, split, before, after, sweep, cross_validated, problems
     )
 
 
-def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
+def coverage(chosen: Mapping[ScoredRun, Thresholds]) -> pd.DataFrame:
     """Sweep one threshold over all classes. Columns: run, name, threshold, kept, precision."""
     tables = []
-    for entry, thresholds in chosen.items():
+    for scored, thresholds in chosen.items():
         if thresholds.sweep is None:
             continue
         sweep = thresholds.sweep.pooled(np.ones(len(thresholds.labels), bool))
@@ -221,7 +221,7 @@ def coverage(chosen: Mapping[Entry, Thresholds]) -> pd.DataFrame:
             "kept": sweep.accepted[0] / len(thresholds.before.truth),
             "precision": ratio(sweep.right[0], sweep.accepted[0], np.nan),
         }
-        tables.append(pd.DataFrame({"run": entry.id, "name": entry.name, **columns}))
+        tables.append(pd.DataFrame({"run": scored.id, "name": scored.name, **columns}))
     return pd.concat(tables, ignore_index=True).dropna()
 
 

@@ -17,7 +17,7 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, unused
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 class Judge(NamedTuple):
@@ -26,25 +26,27 @@ class Judge(NamedTuple):
     k: int = 0
     plan: Plan | None = None
 
-    def abstention(self, entry: Entry) -> str:
+    def abstention(self, scored: ScoredRun) -> str:
         """Return the name for "no prediction"."""
-        name = UNCLASSIFIED if self.plan else entry.task.abstention
-        return unused(name, entry.run.load(entry.scope).labels)
+        name = UNCLASSIFIED if self.plan else scored.task.abstention
+        return unused(name, scored.run.load(scored.scope).labels)
 
-    def applied(self, entry: Entry) -> Entry:
+    def applied(self, scored: ScoredRun) -> ScoredRun:
         """Return the entry with these verdicts in place of its own."""
         if not self.plan:
-            return entry
-        return _Judged(entry.run, entry.name, entry.scope, entry.summary, k=self.k, plan=self.plan)
+            return scored
+        return _Judged(
+            scored.run, scored.name, scored.scope, scored.summary, k=self.k, plan=self.plan
+        )
 
-    def problems(self, entries: Sequence[Entry]) -> list[Problem]:
+    def problems(self, scored_runs: Sequence[ScoredRun]) -> list[Problem]:
         """Say what is wrong with each run's thresholds, and where the runs' are not alike."""
         chosen = []
-        for entry in entries if self.plan else ():
+        for scored in scored_runs if self.plan else ():
             with suppress(InputError):  # Whoever asks for its verdicts is told why.
-                chosen.append(thresholds_of(entry, self.k, self.plan or Plan()))
+                chosen.append(thresholds_of(scored, self.k, self.plan or Plan()))
         problems = [
-            replace(problem, file=f"{each.entry.name}: {problem.file}".removesuffix(": "))
+            replace(problem, file=f"{each.scored.name}: {problem.file}".removesuffix(": "))
             for each in chosen
             for problem in each.problems
         ]
@@ -52,40 +54,40 @@ class Judge(NamedTuple):
         if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
             problems.append(warn("The runs have different decision rules", unfair, found=rules))
         if (
-            len(own := [each.entry.name for each in chosen if each.plan.overrides])
+            len(own := [each.scored.name for each in chosen if each.plan.overrides])
             == 1
             < len(chosen)
         ):
             problems.append(warn(f"The overrides apply to {own[0]} alone", unfair))
         return problems
 
-    def confusion(self, entry: Entry) -> Confusion:
-        decisions = self.applied(entry).evaluate().decisions(self.k)
-        return Confusion.of(decisions, self.abstention(entry), bool(self.plan or self.k))
+    def confusion(self, scored: ScoredRun) -> Confusion:
+        decisions = self.applied(scored).evaluate().decisions(self.k)
+        return Confusion.of(decisions, self.abstention(scored), bool(self.plan or self.k))
 
 
 @dataclass(frozen=True, slots=True)
-class _Judged(Entry):
+class _Judged(ScoredRun):
     k: int = field(kw_only=True)
     plan: Plan = field(kw_only=True)
 
     def evaluate(self) -> Evaluation:
         return _under_thresholds(
-            Entry(self.run, self.name, self.scope, self.summary), self.k, self.plan
+            ScoredRun(self.run, self.name, self.scope, self.summary), self.k, self.plan
         )
 
 
 @cached
-def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
+def verdicts(scored: ScoredRun, judge: Judge) -> pd.DataFrame:
     """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
 
     Without true labels, label is blank and correct is None.
     """
-    evaluation = entry.samples()
+    evaluation = scored.samples()
     decisions, rows = evaluation.decisions(judge.k), np.arange(len(evaluation.samples))
     if judge.plan:
-        rows, decisions = scored_after(entry, judge.k, judge.plan)
-    names = np.array([*decisions.labels, judge.abstention(entry)], object)
+        rows, decisions = scored_after(scored, judge.k, judge.plan)
+    names = np.array([*decisions.labels, judge.abstention(scored)], object)
     columns = {
         "query": evaluation.samples.take(rows).ids(),
         "label": names[decisions.truth] if evaluation.is_labelled else "",
@@ -97,16 +99,16 @@ def verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
 
 
 @cached
-def outside_verdicts(entry: Entry, judge: Judge) -> pd.DataFrame:
+def outside_verdicts(scored: ScoredRun, judge: Judge) -> pd.DataFrame:
     """As ``verdicts``, for the samples whose true label is none of the model's classes.
 
     To reject one is right.
     """
-    if not (outsiders := entry.samples().outsiders):
-        return verdicts(entry, judge).head(0)
-    rejected = judge.plan and outsiders_of(entry, judge.plan)
+    if not (outsiders := scored.samples().outsiders):
+        return verdicts(scored, judge).head(0)
+    rejected = judge.plan and outsiders_of(scored, judge.plan)
     decisions = rejected.unknown if rejected else outsiders.decisions(judge.k)
-    names = np.array([*decisions.labels, judge.abstention(entry)], object)
+    names = np.array([*decisions.labels, judge.abstention(scored)], object)
     columns = {
         "query": outsiders.samples.ids(),
         "label": outsiders.samples.texts_of(outsiders.outside_labels),
@@ -140,6 +142,6 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["correct", "confidence"], ascending=[True, False], kind="stable")
 
 
-def _under_thresholds(entry: Entry, k: int, plan: Plan) -> Evaluation:
-    evaluation, (rows, decisions) = entry.evaluate(), scored_after(entry, k, plan)
+def _under_thresholds(scored: ScoredRun, k: int, plan: Plan) -> Evaluation:
+    evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, plan)
     return evaluation.take(rows).deciding(decisions)

@@ -11,11 +11,11 @@ from pathforge_core.export.escaping import inert, on_one_line
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.formats.ifcb.names import particle_in
 from pathforge_core.views.sheet import Sheet
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
-def as_annotations(entry: Entry, corrections: pd.DataFrame) -> bytes:
-    return FORMATS["csv"].download(Sheet("labels", corrected_labels(entry, corrections)))
+def as_annotations(scored: ScoredRun, corrections: pd.DataFrame) -> bytes:
+    return FORMATS["csv"].download(Sheet("labels", corrected_labels(scored, corrections)))
 
 
 def are_particles(corrections: pd.DataFrame) -> bool:

@@ -41,16 +41,16 @@ class ThresholdExport:
 
     @classmethod
     def of(cls, chosen: Thresholds) -> Self:
-        figures, entry = {}, chosen.entry
+        figures, scored = {}, chosen.scored
         if chosen.sweep:
             table = chosen.per_class().set_index("label")
             figures = table[["f1", "precision", "recall", "support"]].to_dict("index")
         return cls(
-            entry.name,
+            scored.name,
             chosen.by_name(),
             chosen.temperature,
             chosen.decider.rule,
-            entry.samples().knows_class_order,
+            scored.samples().knows_class_order,
             figures,
             chosen.short_temperature,
             has_all_scores=chosen.split.score.scores is not None,

@@ -36,8 +36,8 @@ class Censor:
             _check_labels(request, ids)
             _check_slices(request, ids)
             _check_settings(request, ids)
-        entries = (entry for request in requests for entry in request.entries)
-        return cls(ids, frozenset(e.id for e in entries if e.summary.status == "unreadable"))
+        scored_runs = (scored for request in requests for scored in request.scored_runs)
+        return cls(ids, frozenset(e.id for e in scored_runs if e.summary.status == "unreadable"))
 
     def cleaned(self, problem: Problem) -> Problem:
         texts = problem.cause, problem.remedy, problem.file
@@ -49,7 +49,7 @@ class Censor:
 
 def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
-    columns = {entry.summary.comparability.label_column for entry in request.entries}
+    columns = {scored.summary.comparability.label_column for scored in request.scored_runs}
     own = (run for run in request.run_set.runs if not run.annotations())
     for column in sorted(columns | {run.summarize().reading.first("label") for run in own}):
         if names_ids(column):
@@ -75,7 +75,7 @@ def _check_slices(request: Request, ids: Collection[str]) -> None:
 
 
 def _check_settings(request: Request, ids: Collection[str]) -> None:
-    for name, values in setting_values(request.entries).items():
+    for name, values in setting_values(request.scored_runs).items():
         if any(holds_id(value, ids) or (names_ids(name) and value in ids) for value in values):
             raise _would_show(f"The setting {name} holds ids", "Take it out of the manifests.")
 

@@ -62,9 +62,9 @@ _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 @view
 def _confusions(request: Request) -> Iterator[Block]:
-    for entry in request.readable:
-        yield Text(entry.name * (len(request.readable) > 1), "heading")
-        yield from question("confusion", request)(request.only(entry)).blocks
+    for scored in request.readable:
+        yield Text(scored.name * (len(request.readable) > 1), "heading")
+        yield from question("confusion", request)(request.only(scored)).blocks
 
 
 def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
@@ -74,7 +74,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
     """
     task = request.task
     has_repeats = repeats_said(request.listed) or any(map(splitting_columns, request.listed))
-    has_cohorts = len({entry.run.settings.get(COHORT) for entry in request.listed}) > 1
+    has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.listed}) > 1
     titles = {"table": "Table"} if has_repeats or has_cohorts or on_screen == "table" else {}
     titles |= {"runs": "Ranking", "compare": "Comparison"}
     if task.has_samples:
@@ -103,8 +103,10 @@ def report_html(
     The parameters that stay behind on a page switch hold only for the page ``on_screen``.
     """
     censor = Censor.of(requests) if pseudonyms else None
-    entries = tuple(entry for request in requests for entry in request.entries)
-    problems = checks(all_problems(catalog, entries, max(each.k for each in requests)), entries)
+    scored_runs = tuple(scored for request in requests for scored in request.scored_runs)
+    problems = checks(
+        all_problems(catalog, scored_runs, max(each.k for each in requests)), scored_runs
+    )
     template = templates().get_template("report.html")
     return template.render(
         name=catalog.name,
@@ -147,7 +149,7 @@ class _Chapter:
                 pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
             written[title] = html_of([*pieces, Text(_LEFT_OUT if is_left_out else "")])
         columns = sorted(
-            {entry.summary.comparability.label_column for entry in request.entries} - {""}
+            {scored.summary.comparability.label_column for scored in request.scored_runs} - {""}
         )
         limits = spelled((*request.run_set.scope.slices, *request.filters[1]))
         scope = sentences(

@@ -82,7 +82,7 @@ def description(chosen: Thresholds) -> str:
     )
     return sentences(
         statement(chosen),
-        chosen.entry.task.has_cutoff and votes,
+        chosen.scored.task.has_cutoff and votes,
         f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
         f"Rule {plan.rule}: {RULE_MEANINGS[plan.rule]}",
         plan.rule == "precision" and f"The target is {plan.target:g}.",

@@ -31,17 +31,23 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        catalog, asker, entries = request.run_set.catalog, request.run_set.asker, request.entries
-        found = (
-            asker.one(all_problems, catalog, entries, request.k) if request.is_complete else None
+        catalog, asker, scored_runs = (
+            request.run_set.catalog,
+            request.run_set.asker,
+            request.scored_runs,
         )
-        return checks(found, entries).blocks
+        found = (
+            asker.one(all_problems, catalog, scored_runs, request.k)
+            if request.is_complete
+            else None
+        )
+        return checks(found, scored_runs).blocks
 
     audits = {
         "leakage": Part("Leakage", lambda: _leakage(request)),
         "site": Part("Site bias", lambda: _site(request)),
     }
-    if request.entries and (
+    if request.scored_runs and (
         own := {key: audits[key] for key in audits if key in request.task.parts}
     ):
         yield Parts.of(request.choices, {"problems": Part("Problems", problems), **own})
@@ -50,20 +56,20 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
 
 
 def _unscored(request: Request) -> Iterator[Block]:
-    entries = [entry for entry in request.entries if not entry.summary.is_recomputed]
-    yield from cautions.about_values(entries, request.metric)
+    scored_runs = [scored for scored in request.scored_runs if not scored.summary.is_recomputed]
+    yield from cautions.about_values(scored_runs, request.metric)
 
 
 def _leakage(request: Request) -> Iterator[Block]:
-    entries, metric = request.entries, request.metric
+    scored_runs, metric = request.scored_runs, request.metric
     yield Row(request.metric_picks())
     yield from _unscored(request)
     if (
         not request.is_complete
-        or (table := request.run_set.asker.one(leakage, entries, metric)) is None
+        or (table := request.run_set.asker.one(leakage, scored_runs, metric)) is None
     ):
         return
-    leaky, missing = int((table["leaked"] > 0).sum()), len(entries) - len(table)
+    leaky, missing = int((table["leaked"] > 0).sum()), len(scored_runs) - len(table)
     tables = sample_tables(request.run_set.runs)
     is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
     said = sentences(
@@ -91,7 +97,7 @@ def _site(request: Request) -> Iterator[Block]:
         return
     column = request.choices.pick("Column", "by", list(found.values), found.usual())
     yield Row([column, *request.cutoff_picks()])
-    asked = request.entries, column.value, request.k
+    asked = request.scored_runs, column.value, request.k
     if not request.is_complete or (table := run_set.asker.one(site_bias, *asked)) is None:
         return
     yield Text(_site_sentence(request, table, column.value), "answer")
@@ -112,11 +118,11 @@ def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:
     """Say how many runs are biased, and which settings all of those have in common."""
     biased = set(table.loc[table["biased"].astype(bool), "run"])
     own, rest = (
-        [e.run.settings.items() for e in request.entries if (e.id in biased) == side]
+        [e.run.settings.items() for e in request.scored_runs if (e.id in biased) == side]
         for side in (True, False)
     )
     common = set(own[0]).intersection(*own).difference(*rest) if len(own) > 1 and rest else set()
-    missing = len(request.entries) - len(table)
+    missing = len(request.scored_runs) - len(table)
     return sentences(
         f"{len(biased):,} of {len(table):,} runs favour the query's own {column}.",
         common and f"They alone have {', '.join(map(' = '.join, sorted(common)))}.",

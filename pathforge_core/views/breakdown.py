@@ -15,7 +15,7 @@ from pathforge_core.workspace.columns import groupings
 
 def by_column(request: Request, paired: Group) -> Iterator[Block]:
     metric, labels = request.metric, plural(request.task.label)
-    found = groupings([entry.run for entry in paired], request.run_set.scope.label_column)
+    found = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
     if not found.values:
         cause = f"There is no column, such as center, that splits the {plural(request.task.sample)}"
         yield caution(f"{cause} into groups.", "note")

@@ -45,7 +45,7 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
-from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 #: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
 _ILLUSTRATED = [1.0, 1.79, 3.81, 10.49]
@@ -63,16 +63,18 @@ _OUTSIDER_TITLES = {
 @view
 def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(entries := request.readable)
+    yield from cautions.side_by_side(scored_runs := request.readable)
     choices, first, k = request.choices, request.first, request.k
     own = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
     has_scores = own.split.score.scores is not None
     by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
-    every, refusals = cautions.for_each(entries, lambda e: calibration_of(e, k, holdout, by_hand))
-    yield Text(f"{first.name}: " * (len(entries) > 1) + _headline(own), "answer")
+    every, refusals = cautions.for_each(
+        scored_runs, lambda e: calibration_of(e, k, holdout, by_hand)
+    )
+    yield Text(f"{first.name}: " * (len(scored_runs) > 1) + _headline(own), "answer")
     yield from refusals
-    doubts = ((entry, caution(each.caution)) for entry, each in every.items() if each.caution)
-    yield from cautions.once_each(doubts, len(entries))
+    doubts = ((scored, caution(each.caution)) for scored, each in every.items() if each.caution)
+    yield from cautions.once_each(doubts, len(scored_runs))
     temperature = by_hand or own.fit.usable
     shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
     parts = {"reliability": Part("Reliability", shown.reliability, is_reported=True)}
@@ -86,7 +88,7 @@ def calibration(request: Request) -> Iterator[Block]:
     slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
     yield Parts.of(choices, parts, *slider)
     yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
-    table = stacked({entry: each.table() for entry, each in every.items()})
+    table = stacked({scored: each.table() for scored, each in every.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
     if has_scores and temperature != 1:
@@ -110,7 +112,7 @@ def _headline(own: Calibration) -> str:
 @dataclass(frozen=True, slots=True, eq=False)
 class _Calibrations:
     request: Request
-    every: dict[Entry, Calibration]
+    every: dict[ScoredRun, Calibration]
     holdout: bool
     #: None where the first run has no scores to scale.
     temperature: float | None
@@ -120,7 +122,7 @@ class _Calibrations:
             having = (
                 (e, each.stages[stage]) for e, each in self.every.items() if stage in each.stages
             )
-            if not (tables := {entry: own.reliability() for entry, own in having}):
+            if not (tables := {scored: own.reliability() for scored, own in having}):
                 return []
             figure = reliability_diagram(stacked(tables), colors=self.request.colors)
             return [

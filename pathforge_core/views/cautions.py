@@ -14,9 +14,9 @@ from pathforge_core.views import readings
 from pathforge_core.views.methods import unlike
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.view import Block, Text, caution
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import in_common
 from pathforge_core.workspace.problems import audit
+from pathforge_core.workspace.scored_run import ScoredRun
 
 Result = TypeVar("Result")
 
@@ -29,10 +29,10 @@ def about_selection(request: Request) -> Iterator[Block]:
     if (asked := len(request.selection.values)) > request.most_selected > 1:
         yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
     found = [
-        (entry, problem)
-        for entry in readings.clear(request.selected)
-        for problem in (*audit(entry, request.k), *entry.summary.problems)
-        if problem.severity != "note" or not entry.summary.is_recomputed
+        (scored, problem)
+        for scored in readings.clear(request.selected)
+        for problem in (*audit(scored, request.k), *scored.summary.problems)
+        if problem.severity != "note" or not scored.summary.is_recomputed
     ]
     yield from once_each(found, len(request.selected))
     yield from readings.asked(request.selected)
@@ -40,19 +40,19 @@ def about_selection(request: Request) -> Iterator[Block]:
 
 def provenance(request: Request) -> Iterator[Block]:
     """Say what the selected runs' short names leave out, and how the runs were read."""
-    run_set, runs = request.run_set, [entry.run for entry in request.selected]
+    run_set, runs = request.run_set, [scored.run for scored in request.selected]
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")
     yield from readings.described(request.selected)
 
 
-def once_each(found: Iterable[tuple[Entry, Problem]], total: int) -> Iterator[Problem]:
+def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
     """Give one example of each kind of problem, with how many of ``total`` runs it concerns."""
     kinds: dict[tuple[str, str], dict[str, Problem]] = {}
-    for entry, problem in found:
+    for scored, problem in found:
         kind = re.sub(r"[\d,.]+ \w+|[\d,.]+", "", problem.cause), problem.remedy
-        kinds.setdefault(kind, {}).setdefault(entry.name, problem)
+        kinds.setdefault(kind, {}).setdefault(scored.name, problem)
     for by_name in list(kinds.values())[:_KINDS_SHOWN]:
         name, problem = next(iter(by_name.items()))
         who = name * (total > 1)
@@ -66,51 +66,51 @@ def once_each(found: Iterable[tuple[Entry, Problem]], total: int) -> Iterator[Pr
         yield caution("Checks has more.")
 
 
-def side_by_side(entries: Sequence[Entry]) -> Iterator[Problem]:
+def side_by_side(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
     """Warn where runs are shown together though they were not measured alike."""
-    if aspects := differences([entry for entry in entries if entry.summary.is_recomputed]):
-        yield caution(f"{unlike(entries[0].task, aspects)}, so their figures are not alike.")
+    if aspects := differences([scored for scored in scored_runs if scored.summary.is_recomputed]):
+        yield caution(f"{unlike(scored_runs[0].task, aspects)}, so their figures are not alike.")
 
 
-def about_values(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
+def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
     """Say why runs' values are missing, stale, unchecked or in doubt."""
     found = []
-    for entry in entries:
-        summary, lack = entry.summary, entry.result(metric).lack
+    for scored in scored_runs:
+        summary, lack = scored.summary, scored.result(metric).lack
         in_doubt = not summary.is_recomputed and (
-            math.isnan(entry.value(metric)) or summary.is_final
+            math.isnan(scored.value(metric)) or summary.is_final
         )
         severities = ("error", "warning") if summary.is_recomputed else ("error",)
         found += [
-            (entry, each) for each in summary.problems if in_doubt or each.severity in severities
+            (scored, each) for each in summary.problems if in_doubt or each.severity in severities
         ]
-        found += [(entry, replace(lack, severity="warning"))] if lack else []
+        found += [(scored, replace(lack, severity="warning"))] if lack else []
     found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
-    return once_each(found, len(entries))
+    return once_each(found, len(scored_runs))
 
 
-def explained(entries: Sequence[Entry], *metrics: Metric) -> str:
+def explained(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
     """Say what the metrics mean, and what each run's value rests on or lacks."""
     parts = []
     for metric in metrics:
         remarks: dict[str, list[str]] = {}
-        for entry in entries:
-            remark, lack = (result := entry.result(metric)).remark, result.lack
+        for scored in scored_runs:
+            remark, lack = (result := scored.result(metric)).remark, result.lack
             # The first metric is the view's own, whose lack is a caution.
             said = lack.finding if lack and metric is not metrics[0] else remark
-            remarks.setdefault(said, []).append(entry.name)
+            remarks.setdefault(said, []).append(scored.name)
         remarks.pop("", None)
         parts.append(metric.explanation)
         for remark, names in list(remarks.items())[:_REMARKS_SHOWN]:
-            which = _which(names, len(entries))
+            which = _which(names, len(scored_runs))
             parts.append(f"{which}: {remark}" if which else remark)
     return " ".join(parts)
 
 
-def list_lengths(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
+def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
     """Warn where the length of the lists, rather than their quality, drives a value."""
-    readable = [entry for entry in entries if entry.summary.status != "unreadable"]
-    if depths := [entry.summary.depth for entry in readable if entry.summary.depth < metric.k]:
+    readable = [scored for scored in scored_runs if scored.summary.status != "unreadable"]
+    if depths := [scored.summary.depth for scored in readable if scored.summary.depth < metric.k]:
         yield caution(
             f"k = {metric.k} exceeds the hits saved by {count(len(depths), 'run')} "
             f"(as few as {min(depths)}); missing hits count as wrong."
@@ -118,7 +118,9 @@ def list_lengths(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
     if metric.lenient and (cut := [e for e in readable if e.summary.short_lists(metric.k)]):
         lenient = cut[0].task.sibling(metric, metric.lenient)
         # Without exclusion, the query's own hit shortens every list; that is a poor example.
-        plain = [entry for entry in cut if entry.summary.comparability.exclusion != "none"] or cut
+        plain = [
+            scored for scored in cut if scored.summary.comparability.exclusion != "none"
+        ] or cut
         worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
@@ -130,18 +132,18 @@ def list_lengths(entries: Sequence[Entry], metric: Metric) -> Iterator[Problem]:
 
 
 def for_each(
-    entries: Sequence[Entry], work: Callable[[Entry], Result]
-) -> tuple[dict[Entry, Result], list[Problem]]:
+    scored_runs: Sequence[ScoredRun], work: Callable[[ScoredRun], Result]
+) -> tuple[dict[ScoredRun, Result], list[Problem]]:
     """Do something for each run, and say why for those that cannot give it. One of them must."""
     results, problems = {}, []
-    for entry in entries:
+    for scored in scored_runs:
         try:
-            results[entry] = work(entry)
+            results[scored] = work(scored)
         except InputError as error:
-            problems.append((entry, error.problem))
+            problems.append((scored, error.problem))
     if problems and not results:
-        raise InputError(next(once_each(problems, len(entries))))
-    return results, list(once_each(problems, len(entries)))
+        raise InputError(next(once_each(problems, len(scored_runs))))
+    return results, list(once_each(problems, len(scored_runs)))
 
 
 def _which(names: Sequence[str], total: int) -> str:

@@ -9,22 +9,22 @@ from pathforge_core.model.problem import SEVERITIES, Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Problems, Records, Table, Text, view
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @view
-def checks(problems: Sequence[Problem] | None, entries: Sequence[Entry]) -> Iterator[Block]:
+def checks(problems: Sequence[Problem] | None, scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     """List ``all_problems``, which is None while it is on its way."""
     if problems is None:
         yield Text("Checking the runs...", "answer")
         return
     severities = Counter(problem.severity for problem in problems)
     tally = ", ".join(count(severities[each], each) for each in SEVERITIES if each in severities)
-    statuses = Counter(entry.summary.status for entry in entries)
+    statuses = Counter(scored.summary.status for scored in scored_runs)
     counted = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
-    said = f"{tally or 'No problems'} in {count(len(entries), 'run')}"
+    said = f"{tally or 'No problems'} in {count(len(scored_runs), 'run')}"
     yield Text(f"{said} ({counted})." if counted else f"{said}.", "answer")
-    yield Problems(problems, {entry.id: entry.name for entry in entries})
+    yield Problems(problems, {scored.id: scored.name for scored in scored_runs})
     rows = [(each.severity, each.run, each.file, each.finding, each.remedy) for each in problems]
     table = pd.DataFrame(rows, columns=["severity", "run", "file", "cause", "remedy"])
     yield Records(table)

@@ -20,7 +20,7 @@ from pathforge_core.stats.confusion import Confusion
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Records, Table, View, caution
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _SUFFIXES = {"before": "", "after": "_after", "cross_validated": "_cross_validated"}
 _CALIBRATION = ("ece", "nll", "brier")
@@ -48,15 +48,15 @@ def classifiers(described: Sequence[Described], *, upright: bool) -> View:
     return View([*problems, Records(records), Table(sheet)])
 
 
-def describe(entry: Entry, holdout: bool = False) -> Described:
+def describe(scored: ScoredRun, holdout: bool = False) -> Described:
     """Give every key for every run, with NaN or None for what the run cannot tell.
 
     With ``holdout``, every figure is of the 80% that were not fitted on.
     """
-    run, summary, problems = entry.run, entry.summary, list(entry.summary.problems)
+    run, summary, problems = scored.run, scored.summary, list(scored.summary.problems)
     record: dict[str, Any] = {
         "run": run.id,
-        "name": entry.name,
+        "name": scored.name,
         "path": run.path,
         "status": summary.status,
         "scores": summary.reading.score_kind,
@@ -68,12 +68,12 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
         return record, problems
     record["read_as"] = {role: list(names) for role, names in summary.reading.columns.items()}
     if summary.saved:
-        record |= {name: entry.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
+        record |= {name: scored.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
         return record | {"n": summary.comparability.sample_count}, problems
-    evaluation = run.load(entry.scope)
+    evaluation = run.load(scored.scope)
     if summary.is_recomputed:
         with suppress(InputError):  # A summary, or predictions without a confidence.
-            calibration = calibration_of(entry, 0, holdout, None)
+            calibration = calibration_of(scored, 0, holdout, None)
             evaluation = evaluation.take(calibration.split.rows)
             record["temperature"] = calibration.fit.temperature
             for stage in calibration.table().to_dict("records"):
@@ -83,7 +83,7 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
         problems += map(run.own, _add_metrics(record, evaluation))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()
         record["per_class"] = per_class.set_index("label").to_dict("index")
-        record["n_out_of_distribution"] = outsider_count(entry)
+        record["n_out_of_distribution"] = outsider_count(scored)
     record["n"] = len(evaluation.samples)
     times = pd.Series(evaluation.decisions(0).predicted).value_counts()
     record["predicted"] = {
@@ -91,8 +91,8 @@ def describe(entry: Entry, holdout: bool = False) -> Described:
     }
     if has_thresholds(run):
         try:
-            thresholds = thresholds_of(entry, 0, Plan("file", holdout=holdout))
-            after = scored_after(entry, 0, thresholds.plan)[1]
+            thresholds = thresholds_of(scored, 0, Plan("file", holdout=holdout))
+            after = scored_after(scored, 0, thresholds.plan)[1]
             record["accepted"] = dict(zip(after.labels, after.counts().tolist(), strict=True))
             problems += thresholds.problems
         except InputError as error:

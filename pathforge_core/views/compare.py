@@ -49,7 +49,7 @@ _OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "Unde
 def compare(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     if len(request.selected) < 2:
-        remedy = "Pick a second one." if len(request.entries) > 1 else "There is no other here."
+        remedy = "Pick a second one." if len(request.scored_runs) > 1 else "There is no other here."
         raise InputError(note("A comparison needs two runs", remedy))
     task, judge, baseline = request.task, request.judge, request.baseline
     metric = request.metric
@@ -60,9 +60,9 @@ def compare(request: Request) -> Iterator[Block]:
             f"compared by {metric.heading}.",
             "note",
         )
-    ordered = sorted(request.readable, key=lambda entry: entry.id != baseline.value)
-    paired, refusals = pairable([judge.applied(entry) for entry in ordered], metric)
-    names = {entry.id: entry.name for entry in ordered}
+    ordered = sorted(request.readable, key=lambda scored: scored.id != baseline.value)
+    paired, refusals = pairable([judge.applied(scored) for scored in ordered], metric)
+    names = {scored.id: scored.name for scored in ordered}
     yield from (replace(problem, file=names[problem.run]) for problem in refusals)
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
@@ -103,7 +103,7 @@ def compare(request: Request) -> Iterator[Block]:
 
 
 def _changes(request: Request, paired: Group) -> str:
-    if len(paired) > 2 or not all(entry.run.lists_samples for entry in paired):
+    if len(paired) > 2 or not all(scored.run.lists_samples for scored in paired):
         return ""
     row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
     return f"It fixes {count(row['fixed'], request.task.sample)} and breaks {row['broke']:,}."
@@ -153,7 +153,7 @@ class _Comparison:
         settings = side_by_side.differing_settings(paired)
         if len(settings.columns):
             settings = settings.map(self.request.run_set.called)
-            settings.insert(0, ":name", [entry.name for entry in paired])
+            settings.insert(0, ":name", [scored.name for scored in paired])
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:
             yield Text("These runs have the same settings, but for their names.")
@@ -163,7 +163,7 @@ class _Comparison:
         for metric in list(tables)[1:]:
             if metric.lenient:
                 yield from cautions.list_lengths(paired, metric)
-            if any(entry.result(metric).remark for entry in paired):
+            if any(scored.result(metric).remark for scored in paired):
                 yield Text(cautions.explained(paired, metric))
         aligned = align(paired)
         moved = methods.moved(aligned, task.sample)
@@ -172,7 +172,7 @@ class _Comparison:
             f"The interval and the two-sided p come from the same resamples of {moved}, and p is "
             f"Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
             + " It does not allow for picking runs."
-            * (len(paired) < len(self.request.entries))
+            * (len(paired) < len(self.request.scored_runs))
         )
 
     def curves(self) -> Iterator[Block]:
@@ -185,8 +185,8 @@ class _Comparison:
         yield from by_column(self.request, self._as_saved())
 
     def _as_saved(self) -> Group:
-        by_id = {entry.id: entry for entry in self.request.readable}
-        return tuple(by_id[entry.id] for entry in self.paired)
+        by_id = {scored.id: scored for scored in self.request.readable}
+        return tuple(by_id[scored.id] for scored in self.paired)
 
     def _before_thresholds(self) -> Iterator[Problem]:
         if self.request.judge.plan:
@@ -223,22 +223,22 @@ class _Comparison:
         yield Text(f"{acceptance.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
         scale = request.scale.value
         cells = side_by_side.shared_confusions(self.paired, request.judge, scale, _MOST_LABELS)
-        for entry in others:
-            difference = side_by_side.confusion_difference(cells[entry], cells[baseline])
+        for scored in others:
+            difference = side_by_side.confusion_difference(cells[scored], cells[baseline])
             figures = (
                 (baseline.name, confusion_heatmap(cells[baseline])),
-                (entry.name, confusion_heatmap(cells[entry])),
+                (scored.name, confusion_heatmap(cells[scored])),
                 ("The second less the first", difference_heatmap(difference)),
             )
             yield Columns(
                 [
-                    [Text(title, "lead"), Chart(f"confusion_{entry.id}_{turn}", compact(figure))]
+                    [Text(title, "lead"), Chart(f"confusion_{scored.id}_{turn}", compact(figure))]
                     for turn, (title, figure) in enumerate(figures)
                 ]
             )
 
     def samples(self) -> Iterator[Block]:
-        noun, ids = self.request.task.sample, [entry.id for entry in self.paired]
+        noun, ids = self.request.task.sample, [scored.id for scored in self.paired]
         yield Text(f"Right and wrong follow the prediction. {acceptance.prediction(self.request)}")
         table = side_by_side.changes(self.paired, self.metric.k, self.paired[0])
 

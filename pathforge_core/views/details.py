@@ -46,11 +46,11 @@ _SHRUNKEN = (
 @view
 def details(request: Request) -> Iterator[Block]:
     """A run of any source has its files and settings; some have more to show."""
-    entry = request.selected[0]
-    yield Text(f"Status {entry.summary.status}: {STATUSES[entry.summary.status]}.", "answer")
-    yield Text(f"Id {entry.id}, at {entry.run.path}")
-    yield from entry.summary.problems
-    match run := entry.run:
+    scored = request.selected[0]
+    yield Text(f"Status {scored.summary.status}: {STATUSES[scored.summary.status]}.", "answer")
+    yield Text(f"Id {scored.id}, at {scored.run.path}")
+    yield from scored.summary.problems
+    match run := scored.run:
         case RetrievalRun():
             parts = {
                 "manifest": Part(
@@ -68,10 +68,10 @@ def details(request: Request) -> Iterator[Block]:
             yield Table(Sheet("saved_metrics", saved.reset_index()))
         case EngineRun():
             yield Text("How it was read", "heading")
-            yield facts_table("columns", run.columns(entry.scope))
+            yield facts_table("columns", run.columns(scored.scope))
         case ClassifierRun():
             yield Text("How it was read", "heading")
-            yield Text("\n".join(read_as(entry.summary.reading)))
+            yield Text("\n".join(read_as(scored.summary.reading)))
             yield Slot("form", (run,))
     yield Text("Files and settings", "heading")
     yield from files_and_settings(run, run.settings)

@@ -15,7 +15,7 @@ from pathforge_core.model.text import count
 from pathforge_core.views.choices import Changes
 from pathforge_core.views.request import Request
 from pathforge_core.views.view import Closeup
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 Finder = Callable[[str], bytes | None]
 
@@ -65,7 +65,7 @@ class Card:
 
 def cards(request: Request, samples: pd.DataFrame, judge: Judge) -> list[Card]:
     """Give each of the first run's ``samples`` the answer of every run."""
-    answers = [_answers(request, samples["query"], entry, judge) for entry in request.readable]
+    answers = [_answers(request, samples["query"], scored, judge) for scored in request.readable]
     rows = zip(tiles(request, samples), *answers, strict=True)
     return [Card(tile, list(found)) for tile, *found in rows]
 
@@ -97,8 +97,8 @@ def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
     title = "; ".join(f"{each.name}: {each.predicted}" for each in card.answers if each.predicted)
     steps = {}
     for answer, hit in hits[at : at + 1]:
-        entry = next(entry for entry in request.readable if entry.id == answer.run)
-        pictures.append(replace(hit, jpeg=_finder(request, entry, _LARGE_SIDE)(hit.id)))
+        scored = next(scored for scored in request.readable if scored.id == answer.run)
+        pictures.append(replace(hit, jpeg=_finder(request, scored, _LARGE_SIDE)(hit.id)))
         title = f"The {request.task.sample}, and a hit of {answer.name}"
         padded = [None, *links, None]
         steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
@@ -120,16 +120,18 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
     return [Card(hidden(card.query), list(map(without_ids, card.answers))) for card in shown]
 
 
-def _answers(request: Request, ids: pd.Series, entry: Entry, judge: Judge) -> Iterator[Answer]:
-    judged, hits, picture = dict[object, Any](), {}, _finder(request, entry)
+def _answers(request: Request, ids: pd.Series, scored: ScoredRun, judge: Judge) -> Iterator[Answer]:
+    judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
     with suppress(InputError):
-        for table in (verdicts(entry, judge), outside_verdicts(entry, judge)):
+        for table in (verdicts(scored, judge), outside_verdicts(scored, judge)):
             judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
     with suppress(InputError):
-        if named := entry.run.hits(entry.scope):
-            hits = {id: _hits(entry, named, id, judge.k, picture) for id in ids if id in named.rows}
+        if named := scored.run.hits(scored.scope):
+            hits = {
+                id: _hits(scored, named, id, judge.k, picture) for id in ids if id in named.rows
+            }
     for id in ids:
-        answer = Answer(entry.id, entry.name, request.colors[entry.id], hits=hits.get(id))
+        answer = Answer(scored.id, scored.name, request.colors[scored.id], hits=hits.get(id))
         if row := judged.get(id):
             support = _support(row.predicted, row.confidence, answer.hits)
             yield replace(answer, predicted=row.predicted, support=support, correct=row.correct)
@@ -144,14 +146,14 @@ def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
     return f"{voters.count(predicted)} of {count(len(voters), 'hit')}" * (predicted in voters)
 
 
-def _hits(entry: Entry, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
+def _hits(scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
     own = named.label_of(query)
     return [
         Tile(
             id,
             label,
             picture(id),
-            link={"zoom": query, "hit": f"{entry.id}:{position}"},
+            link={"zoom": query, "hit": f"{scored.id}:{position}"},
             is_hit=True,
             rank=rank,
             score=score,
@@ -161,6 +163,6 @@ def _hits(entry: Entry, named: NamedHits, query: str, k: int, picture: Finder) -
     ]
 
 
-def _finder(request: Request, entry: Entry, side: int = SMALL_SIDE) -> Finder:
+def _finder(request: Request, scored: ScoredRun, side: int = SMALL_SIDE) -> Finder:
     pictures = request.run_set.pictures
-    return pictures.finder(entry.run, side) if request.has_pictures else lambda _: None
+    return pictures.finder(scored.run, side) if request.has_pictures else lambda _: None

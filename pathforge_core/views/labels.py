@@ -37,7 +37,7 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
-from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 _MOST_BARS = 60
 _MOST_RUNS = 30
@@ -46,12 +46,12 @@ _ORDERS = {"value": "Weakest first", "size": "Largest first"}
 
 @view
 def labels(request: Request) -> Iterator[Block]:
-    metric, entries, noun = request.metric, request.readable, request.task.label
+    metric, scored_runs, noun = request.metric, request.readable, request.task.label
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(entries)
-    yield from cautions.list_lengths(entries, metric)
+    yield from cautions.side_by_side(scored_runs)
+    yield from cautions.list_lengths(scored_runs, metric)
     yield from cautions.thresholds_unused(request)
-    tables, refusals = cautions.for_each(entries, partial(_with_intervals, metric))
+    tables, refusals = cautions.for_each(scored_runs, partial(_with_intervals, metric))
     yield from refusals
     table = pd.concat(tables.values(), ignore_index=True)
     weakest, means = weakest_first(table, metric), table.groupby("label")["value"].mean()
@@ -71,12 +71,12 @@ def labels(request: Request) -> Iterator[Block]:
         parts["gap"] = Part("Macro and micro", shown.gap)
     parts |= {"slices": Part("By column", shown.slices), "table": Part("Table", shown.listing)}
     yield Parts.of(request.choices, parts, sort)
-    yield Text(cautions.explained(entries, metric))
+    yield Text(cautions.explained(scored_runs, metric))
     yield from cautions.provenance(request)
 
 
-def _with_intervals(metric: Metric, entry: Entry) -> pd.DataFrame:
-    return per_label([entry], metric).merge(label_estimates(entry, metric), "left", "label")
+def _with_intervals(metric: Metric, scored: ScoredRun) -> pd.DataFrame:
+    return per_label([scored], metric).merge(label_estimates(scored, metric), "left", "label")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,7 +106,7 @@ class _Labels:
 
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
-        rows = {entry.id: entry for entry in (*self.request.readable, *best[:_MOST_RUNS])}
+        rows = {scored.id: scored for scored in (*self.request.readable, *best[:_MOST_RUNS])}
         table = per_label(self.request.run_set.together(list(rows.values())), self.request.metric)
         yield self._cut()
         yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))

@@ -12,7 +12,7 @@ from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.problem import InputError, note, refuse, warn
 from pathforge_core.model.text import match_names
 from pathforge_core.views.choices import Changes, Choices, Pick
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: Any of these in a link shows that its visitor has chosen thresholds.
 PLAN_PARAMETERS = ("rule", "target", "flat", "set", "imported", "file", "temperature", "decision")
@@ -23,29 +23,29 @@ _MOST_SPELLED = 20
 _LONGEST_PACKED = 48_000
 
 
-def linked_plan(choices: Choices, entry: Entry) -> Plan:
-    imported, usual = _linked_import(choices, entry), Plan()
+def linked_plan(choices: Choices, scored: ScoredRun) -> Plan:
+    imported, usual = _linked_import(choices, scored), Plan()
     target, flat = choices.number("target", 0, 1), choices.number("flat", 0, 1)
-    sources = offered_sources(entry, imported)
+    sources = offered_sources(scored, imported)
     plan = Plan(
         rule=choices.one("rule", sources, sources[0]),
         target=usual.target if target is None else target,
         temperature=_temperature(choices),
         holdout=split_pick(choices).value == "holdout",
         flat=usual.flat if flat is None else flat,
-        file=choices.one("file", rival_files(entry.run), ""),
+        file=choices.one("file", rival_files(scored.run), ""),
         imported=imported,
-        owner=entry.id,
+        owner=scored.id,
     )
-    overrides = _overrides(choices, entry, for_any_run=plan.is_only_overrides)
+    overrides = _overrides(choices, scored, for_any_run=plan.is_only_overrides)
     # Unless the link names a decision rule, each run follows its own file's.
     decision = cast(DecisionRule, choices.one("decision", DECISION_RULES, ""))
     return plan._replace(overrides=tuple(overrides.items()), decision=decision or None)
 
 
-def decision_of(entry: Entry, plan: Plan) -> DecisionRule:
+def decision_of(scored: ScoredRun, plan: Plan) -> DecisionRule:
     with suppress(InputError):  # The view says what is wrong with the file.
-        return planned_decision(entry, plan)
+        return planned_decision(scored, plan)
     return plan.decision or "top"
 
 
@@ -53,24 +53,24 @@ def split_pick(choices: Choices) -> Pick[str]:
     return choices.pick("Fit on", "split", {"all": "All rows", "holdout": "20% of each class"})
 
 
-def offered_sources(entry: Entry, imported: Imported) -> list[Source]:
-    return [*sources_for(entry), "imported"] if imported.thresholds else sources_for(entry)
+def offered_sources(scored: ScoredRun, imported: Imported) -> list[Source]:
+    return [*sources_for(scored), "imported"] if imported.thresholds else sources_for(scored)
 
 
-def overriding(entry: Entry, overrides: Mapping[str, float]) -> Changes:
+def overriding(scored: ScoredRun, overrides: Mapping[str, float]) -> Changes:
     """Return the parameters that give this run these overrides."""
-    return {"set": _written(entry, overrides), "set_for": entry.id}
+    return {"set": _written(scored, overrides), "set_for": scored.id}
 
 
-def importing(entry: Entry, file: Imported) -> Changes:
+def importing(scored: ScoredRun, file: Imported) -> Changes:
     """Return the parameters that put a file's thresholds in place of the present ones."""
-    if len(packed := packing.pack(file, entry.samples().labels)) > _LONGEST_PACKED:
+    if len(packed := packing.pack(file, scored.samples().labels)) > _LONGEST_PACKED:
         cause = "The file has more digits than a link can hold"
         raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
     return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
 
 
-def at_temperature(entry: Entry, plan: Plan, temperature: str) -> Changes:
+def at_temperature(scored: ScoredRun, plan: Plan, temperature: str) -> Changes:
     """Return the parameters that move a plan to another temperature.
 
     That clears the overrides, unless they are all there is: then they stay, as an import that
@@ -79,7 +79,7 @@ def at_temperature(entry: Entry, plan: Plan, temperature: str) -> Changes:
     if not (plan.is_only_overrides and plan.overrides):
         return {"temperature": temperature, "set": None}
     own = None if plan.temperature == "fitted" else plan.temperature or 1
-    return {"temperature": temperature, **importing(entry, Imported(plan.overrides, own))}
+    return {"temperature": temperature, **importing(scored, Imported(plan.overrides, own))}
 
 
 def _temperature(choices: Choices) -> Temperature | None:
@@ -88,14 +88,14 @@ def _temperature(choices: Choices) -> Temperature | None:
     return choices.number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
 
 
-def _overrides(choices: Choices, entry: Entry, *, for_any_run: bool) -> dict[str, float]:
+def _overrides(choices: Choices, scored: ScoredRun, *, for_any_run: bool) -> dict[str, float]:
     """Read the repeated parameter ``set``, whose values are ``class:threshold``, or packed."""
-    if choices.text("set") and not for_any_run and choices.text("set_for") not in ("", entry.id):
+    if choices.text("set") and not for_any_run and choices.text("set_for") not in ("", scored.id):
         cause = "The threshold overrides were set for another run, and are not applied to this one"
         choices.problems.append(note(cause))
         return {}
     overrides: dict[str, float] = {}
-    labels, unusable = entry.samples().labels, []
+    labels, unusable = scored.samples().labels, []
     for given in choices.texts("set"):
         if pair := packing.spelled(given):
             overrides.update([pair])
@@ -106,14 +106,14 @@ def _overrides(choices: Choices, entry: Entry, *, for_any_run: bool) -> dict[str
     unknown = sorted(overrides.keys() - set(labels))
     choices.reject("set", unusable + [f"{label}:{overrides.pop(label)}" for label in unknown])
     if len(overrides) > _MOST_SPELLED:
-        choices.pin("set", _written(entry, overrides))
+        choices.pin("set", _written(scored, overrides))
     return overrides
 
 
-def _linked_import(choices: Choices, entry: Entry) -> Imported:
+def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
     """Return the imported file, if there is one and it names any class of this run."""
     if packed := choices.text("imported"):
-        file = packing.unpack(packed, labels := entry.samples().labels)
+        file = packing.unpack(packed, labels := scored.samples().labels)
         if file and max(match_names(list(dict(file.thresholds)), labels), default=-1) >= 0:
             return file
         cause = "The imported thresholds are for other classes, or the link is cut short"
@@ -121,7 +121,7 @@ def _linked_import(choices: Choices, entry: Entry) -> Imported:
     return Imported()
 
 
-def _written(entry: Entry, overrides: Mapping[str, float]) -> list[str]:
+def _written(scored: ScoredRun, overrides: Mapping[str, float]) -> list[str]:
     if len(overrides) > _MOST_SPELLED:
-        return [packing.pack(Imported(tuple(overrides.items())), entry.samples().labels)]
+        return [packing.pack(Imported(tuple(overrides.items())), scored.samples().labels)]
     return [f"{label}:{value}" for label, value in overrides.items()]

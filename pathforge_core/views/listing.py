@@ -11,8 +11,8 @@ from pathforge_core.views.cautions import once_each
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Records, Table, Text, view
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _KEYS = (
     *("run", "path", "name", "task", "status", "settings", "objective", "value"),
@@ -28,9 +28,9 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     parts = [part for run_set in run_sets for part in run_set.experiments().values()]
     records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
     records = records.astype({"rank": "Int64", "value": float})
-    entries = [entry for part in parts for entry in part.entries()]
-    doubts = [(e, p) for e in entries for p in e.summary.problems if p.severity != "note"]
-    yield from once_each(doubts, len(entries))
+    scored_runs = [scored for part in parts for scored in part.scored_runs()]
+    doubts = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
+    yield from once_each(doubts, len(scored_runs))
     yield Text(NO_INTERVALS * any(not run_set.task.has_samples for run_set in run_sets))
     yield Records(records)
     titles = {"task": "Task"} | _TITLES
@@ -40,10 +40,10 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
 
 def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
     metric = run_set.usual_metric
-    entries = {entry.id: entry for entry in run_set.entries(metric)}
-    board = leaderboard(list(entries.values()), metric)
+    scored_runs = {scored.id: scored for scored in run_set.scored_runs(metric)}
+    board = leaderboard(list(scored_runs.values()), metric)
     for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
-        run = entries[row["run"]].run
+        run = scored_runs[row["run"]].run
         yield {str(key): value for key, value in row.items()} | {
             "path": run.path,
             "task": run.task.name,
@@ -53,10 +53,10 @@ def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
             "saved": dict(run.saved_values()),
             "experiment": run.experiment or None,
             "group": row["group"] or None,
-            "error": _error(entries[row["run"]]),
+            "error": _error(scored_runs[row["run"]]),
         }
 
 
-def _error(entry: Entry) -> str | None:
-    errors = (problem for problem in entry.summary.problems if problem.severity == "error")
+def _error(scored: ScoredRun) -> str | None:
+    errors = (problem for problem in scored.summary.problems if problem.severity == "error")
     return next((problem.detail or problem.finding for problem in errors), None)

@@ -3,33 +3,33 @@
 from collections.abc import Sequence
 
 from pathforge_core.comparison.summary.members import splitting_columns
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
 
 
-def needless_pages(entries: Sequence[Entry]) -> set[str]:
+def needless_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
     """A run that is still being read is taken to have everything."""
-    if entries and not entries[0].task.has_samples:
-        has_matrix = any(entry.run.has_verdicts for entry in entries)
+    if scored_runs and not scored_runs[0].task.has_samples:
+        has_matrix = any(scored.run.has_verdicts for scored in scored_runs)
         lacking = {
             "confusion": not has_matrix,
-            "compare": len(entries) < 2,
-            "table": len(entries) < 2,
+            "compare": len(scored_runs) < 2,
+            "table": len(scored_runs) < 2,
         }
         return {*NEED_SAMPLES, *filter(lacking.get, lacking)}
-    readable = [entry for entry in entries if entry.summary.status != "unreadable"]
-    scored = [
-        entry for entry in readable if entry.summary.is_recomputed or not entry.summary.is_final
+    readable = [scored for scored in scored_runs if scored.summary.status != "unreadable"]
+    recomputed = [
+        scored for scored in readable if scored.summary.is_recomputed or not scored.summary.is_final
     ]
-    unlabelled = [entry for entry in readable if entry.summary.status == "unlabelled"]
+    unlabelled = [scored for scored in readable if scored.summary.status == "unlabelled"]
     applies = {
-        "table": len(readable) - len(unlabelled) > 1 or any(map(splitting_columns, scored)),
-        "compare": len(scored) > 1,
-        "labels": bool(scored) or any(entry.summary.saved for entry in readable),
-        "confusion": bool(scored),
-        "thresholds": any(entry.run.lists_samples for entry in scored + unlabelled),
-        "calibration": any(entry.run.lists_samples for entry in scored),
-        "queries": any(entry.run.lists_samples for entry in readable),
+        "table": len(readable) - len(unlabelled) > 1 or any(map(splitting_columns, recomputed)),
+        "compare": len(recomputed) > 1,
+        "labels": bool(recomputed) or any(scored.summary.saved for scored in readable),
+        "confusion": bool(recomputed),
+        "thresholds": any(scored.run.lists_samples for scored in recomputed + unlabelled),
+        "calibration": any(scored.run.lists_samples for scored in recomputed),
+        "queries": any(scored.run.lists_samples for scored in readable),
     }
     return {page for page, does in applies.items() if not does}

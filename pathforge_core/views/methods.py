@@ -53,7 +53,7 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
 def _shared_place(group: Group) -> Iterator[str]:
     """Name the cohort and the fold, if all of a group's runs have the same."""
     for name, value in group[0].run.settings.items():
-        is_shared = all(entry.run.settings.get(name) == value for entry in group)
+        is_shared = all(scored.run.settings.get(name) == value for scored in group)
         if is_shared and not group[0].summary.comparability.experiment:
             yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
 

@@ -61,6 +61,8 @@ _AS_SAVED: dict[str, Question] = {
 def question(page: str, request: Request) -> Question:
     if page == "compare" and asks_for_rows(request):
         return compare_rows
-    if page == "runs" and all(entry.summary.status == "unlabelled" for entry in request.entries):
+    if page == "runs" and all(
+        scored.summary.status == "unlabelled" for scored in request.scored_runs
+    ):
         return counts if is_a_season(request) else unlabelled
     return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]

@@ -42,7 +42,11 @@ def legend(board: pd.DataFrame) -> str:
 
 def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Table:
     """On a wide screen a name's parts stand in columns of their own, which are easier to scan."""
-    metric, run_set, runs = request.metric, request.run_set, [entry.run for entry in request.listed]
+    metric, run_set, runs = (
+        request.metric,
+        request.run_set,
+        [scored.run for scored in request.listed],
+    )
     varying = varying_settings(runs)
     parts = run_set.naming(request.listed).settings * (len(runs) > 1)
     # Runs of different makes would leave most of those columns empty.

@@ -14,23 +14,23 @@ from pathforge_core.model.reading import ROLE_TITLES, Reading
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views.view import Block, Slot, Text
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _ROWS_SHOWN = 5
 _MOST_DESCRIBED = 8
 
 
-def described(entries: Sequence[Entry]) -> Iterator[Block]:
+def described(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     """Say how these runs were read."""
-    if read := [entry for entry in entries if entry.summary.reading.columns]:
+    if read := [scored for scored in scored_runs if scored.summary.reading.columns]:
         yield Slot("readings", (read,))
-    for entry in read[:_MOST_DESCRIBED]:
-        how = "; ".join(each.removesuffix(".") for each in read_as(entry.summary.reading))
-        yield Text(f"How {entry.name} was read. {how}.", "method")
+    for scored in read[:_MOST_DESCRIBED]:
+        how = "; ".join(each.removesuffix(".") for each in read_as(scored.summary.reading))
+        yield Text(f"How {scored.name} was read. {how}.", "method")
 
 
-def asked(entries: Sequence[Entry]) -> Iterator[Block]:
-    if unclear := questions(entries):
+def asked(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+    if unclear := questions(scored_runs):
         yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
 
 
@@ -44,29 +44,29 @@ def read_as(reading: Reading) -> list[str]:
     return [*sentences, *filter(None, [reading.remark])]
 
 
-def score_source(entry: Entry, k: int) -> str:
+def score_source(scored: ScoredRun, k: int) -> str:
     """Say what the confidence comes from."""
-    kind, truth = entry.summary.reading.score_kind, entry.summary.reading.first("label")
+    kind, truth = scored.summary.reading.score_kind, scored.summary.reading.first("label")
     own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
-    return " ".join(filter(None, own)) or entry.task.confidence.format(k=k)
+    return " ".join(filter(None, own)) or scored.task.confidence.format(k=k)
 
 
-def questions(entries: Sequence[Entry]) -> dict[ClassifierRun, Problem]:
+def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
     """Return why files of predictions were not read, where an answer about columns would help."""
     return {
-        entry.run: stop
-        for entry in entries
-        if entry.summary.status == "unreadable" and isinstance(entry.run, ClassifierRun)
+        scored.run: stop
+        for scored in scored_runs
+        if scored.summary.status == "unreadable" and isinstance(scored.run, ClassifierRun)
         # A remedy that names an option is one that an answer can stand in for.
-        if "--" in (stop := entry.summary.problems[-1]).remedy
-        and len(first_rows(entry.run).columns)
+        if "--" in (stop := scored.summary.problems[-1]).remedy
+        and len(first_rows(scored.run).columns)
     }
 
 
-def clear(entries: Sequence[Entry]) -> list[Entry]:
+def clear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     """Leave out the runs that ``questions`` speaks for."""
-    unclear = questions(entries)
-    return [entry for entry in entries if entry.run not in unclear]
+    unclear = questions(scored_runs)
+    return [scored for scored in scored_runs if scored.run not in unclear]
 
 
 @cached

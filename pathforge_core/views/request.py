@@ -21,8 +21,8 @@ from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.choices import Choices, Pick, Picks
 from pathforge_core.views.linked_plan import linked_plan
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: How many runs get a closer look at once.
 MOST_SELECTED = 8
@@ -79,12 +79,12 @@ class Request:
         return self.metric.k
 
     @cached_property
-    def entries(self) -> tuple[Entry, ...]:
-        return self.run_set.entries(self.metric)
+    def scored_runs(self) -> tuple[ScoredRun, ...]:
+        return self.run_set.scored_runs(self.metric)
 
     @property
     def is_complete(self) -> bool:
-        return all(entry.summary.is_final for entry in self.entries)
+        return all(scored.summary.is_final for scored in self.scored_runs)
 
     @property
     def is_pooled(self) -> bool:
@@ -112,13 +112,13 @@ class Request:
 
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
-        values = setting_values(self.entries)
+        values = setting_values(self.scored_runs)
         return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.called)
 
     @cached_property
-    def listed(self) -> list[Entry]:
+    def listed(self) -> list[ScoredRun]:
         """The runs that pass the filter."""
-        return self.run_set.together(filtered(self.entries, self.filters[1]))
+        return self.run_set.together(filtered(self.scored_runs, self.filters[1]))
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
@@ -127,14 +127,16 @@ class Request:
 
     @cached_property
     def ticked(self) -> list[str]:
-        return self.choices.several("run", {entry.id for entry in self.entries})
+        return self.choices.several("run", {scored.id for scored in self.scored_runs})
 
     @cached_property
     def selection(self) -> Picks:
         """The runs to look at closer, offered best first among those that pass the filter."""
-        by_id, offered = self._by_id, {*(entry.id for entry in self.listed), *self.ticked}
-        shown = self.run_set.together([entry for entry in self.entries if entry.id in offered])
-        titles = {entry.id: entry.name for entry in ranked(shown, self.metric)}
+        by_id, offered = self._by_id, {*(scored.id for scored in self.listed), *self.ticked}
+        shown = self.run_set.together(
+            [scored for scored in self.scored_runs if scored.id in offered]
+        )
+        titles = {scored.id: scored.name for scored in ranked(shown, self.metric)}
         picks = self.choices.picks(
             "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
         )
@@ -144,12 +146,12 @@ class Request:
         return replace(picks, options=titles | short) if is_clear else picks
 
     @cached_property
-    def selected(self) -> list[Entry]:
+    def selected(self) -> list[ScoredRun]:
         """These are always scored, however far the others are."""
         ids = self.selection.values[: self.most_selected]
         chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
         named = self.run_set.together(chosen) if len(chosen) > 1 else chosen
-        return [entry.settled() for entry in named]
+        return [scored.finalize() for scored in named]
 
     @cached_property
     def colors(self) -> dict[str, str]:
@@ -162,32 +164,32 @@ class Request:
     @cached_property
     def _best(self) -> list[str]:
         order = ranked(self.listed, self.metric)
-        able = [entry for entry in order if entry.run.has_verdicts or not self.wants_verdicts]
-        return [entry.id for entry in able or order]
+        able = [scored for scored in order if scored.run.has_verdicts or not self.wants_verdicts]
+        return [scored.id for scored in able or order]
 
     @cached_property
-    def _by_id(self) -> dict[str, Entry]:
-        return {entry.id: entry for entry in self.entries}
+    def _by_id(self) -> dict[str, ScoredRun]:
+        return {scored.id: scored for scored in self.scored_runs}
 
     @cached_property
-    def readable(self) -> list[Entry]:
+    def readable(self) -> list[ScoredRun]:
         """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
         if not self.selected:
             raise InputError(note("There is no run to show"))
         return [e for e in self.selected if e.summary.status != "unreadable"] or self.selected[:1]
 
     @property
-    def first(self) -> Entry:
+    def first(self) -> ScoredRun:
         return self.readable[0]
 
     @cached_property
     def baseline(self) -> Pick[str]:
         return self.choices.pick("Baseline", "baseline", {e.id: e.name for e in self.readable})
 
-    def only(self, entry: Entry) -> Self:
+    def only(self, scored: ScoredRun) -> Self:
         """Ask the same of one run. Overrides stay with the first."""
         owner = self.choices.texts("set_for") or [self.first.id]
-        given = {**self.choices.given, "run": [entry.id], "set_for": owner}
+        given = {**self.choices.given, "run": [scored.id], "set_for": owner}
         return replace(self, choices=Choices(given))
 
     @cached_property

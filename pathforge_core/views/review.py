@@ -17,12 +17,12 @@ _MANY_MARKS = 300
 
 
 def label_errors(request: Request) -> Iterator[Block]:
-    entry, choices = request.first.by_class(), request.choices
-    names = {name: name for name in corrections.targets(entry)}
+    scored, choices = request.first.by_class(), request.choices
+    names = {name: name for name in corrections.targets(scored)}
     label = choices.pick("Labelled", "label", {"": "Any"} | names)
     target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
-    found = matching(corrections.suspects(entry), label=label.value)
-    done = corrections.marked(entry, marks := choices.texts("fix"))
+    found = matching(corrections.suspects(scored), label=label.value)
+    done = corrections.marked(scored, marks := choices.texts("fix"))
     said = f"The prediction is against {count(len(found), 'label')}, the most confident first."
     yield Text(said if len(found) else "No label differs from its prediction.", "answer")
     yield Row([label, target])
@@ -51,5 +51,5 @@ def label_errors(request: Request) -> Iterator[Block]:
         )
     )
     if len(done):
-        yield Slot("corrections", (entry, done))
+        yield Slot("corrections", (scored, done))
         yield Link("queries", {"fix": None, "view": "errors"}, "Clear the marks")

@@ -13,7 +13,7 @@ from pathforge_core.views import cautions
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Columns, Text
-from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 _MOST_STEPS = 500
 _TITLES = {"fpr": "False positive rate", "recall": "Recall", "precision": "Precision"}
@@ -27,7 +27,7 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     label = request.choices.pick("Class", "label", labels, usual, resets=("predicted",))
     yield label
     curves, refusals = cautions.for_each(
-        request.readable, lambda entry: _points(entry, label.value)
+        request.readable, lambda scored: _points(scored, label.value)
     )
     yield from refusals
     points = stacked(curves)
@@ -53,9 +53,9 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     )
 
 
-def _points(entry: Entry, label: str) -> pd.DataFrame:
+def _points(scored: ScoredRun, label: str) -> pd.DataFrame:
     """Give each step two rows, so that straight lines enclose exactly AUROC and PR AUC."""
-    outcomes = CurveOutcomes.of(entry.evaluate().forecast(0), share_beaten, is_symmetric=True)
+    outcomes = CurveOutcomes.of(scored.evaluate().forecast(0), share_beaten, is_symmetric=True)
     if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
         raise refuse("No sample of this run has that class", "Choose another.")
     own, tied, above, others = outcomes.steps(code)

@@ -40,12 +40,12 @@ _PLOT = "A line is a 95% interval, and its point is filled if the run is tied wi
 
 @view
 def runs(request: Request) -> Iterator[Block]:
-    metric, entries, groups = request.metric, request.listed, request.groups
+    metric, scored_runs, groups = request.metric, request.listed, request.groups
     others = request.others
     found = ranking_estimates(request) or []
-    board = with_intervals(leaderboard(entries, metric, others), found)
+    board = with_intervals(leaderboard(scored_runs, metric, others), found)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
-    repeats = repeats_said(entries)
+    repeats = repeats_said(scored_runs)
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
     yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
     yield from _cautions(request)
@@ -55,7 +55,7 @@ def runs(request: Request) -> Iterator[Block]:
     yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
     yield Text(
         sentences(
-            cautions.explained(entries, metric, *others),
+            cautions.explained(scored_runs, metric, *others),
             _PLOT * bool(board["tied_with_best"].notna().any()),
             *_basis(request, found),
             f"{count(len(board), 'run')} in all.",
@@ -63,8 +63,8 @@ def runs(request: Request) -> Iterator[Block]:
         )
     )
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
-    yield from readings.asked(entries)
-    yield from readings.described([e for e in entries if e.id in request.ticked] or entries)
+    yield from readings.asked(scored_runs)
+    yield from readings.described([e for e in scored_runs if e.id in request.ticked] or scored_runs)
     parts = {
         "effects": Part("Which setting matters", partial(settings.effects, request), True),
         "intervals": Part("As a figure", partial(_intervals, board, metric)),
@@ -75,7 +75,7 @@ def runs(request: Request) -> Iterator[Block]:
         "definitions": Part("Other definitions", partial(_definitions, request)),
     }
     parts |= {name: part for name, part in optional.items() if name in request.task.parts}
-    if groups and (len(entries) > 1 or parts.keys() & optional.keys()):
+    if groups and (len(scored_runs) > 1 or parts.keys() & optional.keys()):
         yield Parts.of(request.choices, parts)
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 
@@ -119,7 +119,7 @@ def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
 
 
 def _cautions(request: Request) -> Iterator[Problem]:
-    metric, entries, groups = request.metric, request.listed, request.groups
+    metric, scored_runs, groups = request.metric, request.listed, request.groups
     aspects = differences([group[0] for group in groups])
     if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
         yield warn(f"{other_variant(metric)}, so they are ranked apart", SAME_VARIANT)
@@ -127,7 +127,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
         yield caution(
             f"{methods.unlike(request.task, aspects)}, so each group is ranked by itself."
         )
-    yield from cautions.list_lengths(entries, metric)
+    yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:
         table = definitions.leaders(groups[0], metric)
         if rivals := [
@@ -135,8 +135,8 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    yield from cautions.about_values(clear := readings.clear(entries), metric)
-    if unclear := len(entries) - len(clear):
+    yield from cautions.about_values(clear := readings.clear(scored_runs), metric)
+    if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
     yield from cautions.thresholds_unused(request)
 
@@ -155,7 +155,7 @@ def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
 
 
 def _curves(request: Request) -> Iterator[Block]:
-    ticked = [entry for entry in request.listed if entry.id in request.ticked[:MOST_SELECTED]]
+    ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
     yield curves_chart(request, curves(ticked or request.groups[0][:5], request.metric))
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"

@@ -54,7 +54,7 @@ _NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are na
 @view
 def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(entries := request.readable)
+    yield from cautions.side_by_side(scored_runs := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
     if "classes" in request.task.parts and first.summary.is_recomputed:
         yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
@@ -66,12 +66,12 @@ def samples(request: Request) -> Iterator[Block]:
     if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
         found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
     else:
-        yield from request.judge.problems(entries)
+        yield from request.judge.problems(scored_runs)
         judge, picks = request.judge, [request.stage]
         found, against = _filtered(request, picks)
     yield Row([*picks, Search("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
-    size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(entries)))) if request.k else 24
+    size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(scored_runs)))) if request.k else 24
     pager = Pager.linked(choices, len(found), size)
     yield Text(_headline(request, found), "answer")
     cards = gallery.cards(request, pager.of(found), judge)
@@ -83,7 +83,7 @@ def samples(request: Request) -> Iterator[Block]:
         sentences(
             picks and acceptance.prediction_in_full(request),
             request.k and "A hit's score is the search method's own, which may be a distance.",
-            len(entries) > 1 and f"Filters follow the first run, {first.name}.",
+            len(scored_runs) > 1 and f"Filters follow the first run, {first.name}.",
             against,
         )
     )
@@ -112,7 +112,7 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
 
 def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     """Apply the link's filters, and add each to ``picks``. Also name any baseline."""
-    first, judge, entries = request.first, request.judge, request.readable
+    first, judge, scored_runs = request.first, request.judge, request.readable
 
     def chosen(title: str, name: str, options: dict[str, str]) -> str:
         pick: Pick[str] = request.choices.pick(title, name, {"": "Any"} | options)
@@ -125,7 +125,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     )
     none = judge.abstention(first)
     predicted = chosen("Predicted", "predicted", labels | {none: none})
-    outcomes = _OUTCOMES | (_CHANGES if len(entries) > 1 else {})
+    outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
     outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
     outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
     if outcome == _OUTSIDE:
@@ -133,11 +133,11 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     table = matching(table, label=label, predicted=predicted)
     if outcome not in CHANGES:
         return matching(table, outcome=outcome), ""
-    rivals = {entry.id: entry for entry in entries[1:]}
+    rivals = {scored.id: scored for scored in scored_runs[1:]}
     baseline = rivals.get(
-        request.choices.one("baseline", [first.id, *rivals], entries[1].id), entries[1]
+        request.choices.one("baseline", [first.id, *rivals], scored_runs[1].id), scored_runs[1]
     )
-    judged = tuple(map(judge.applied, entries))
+    judged = tuple(map(judge.applied, scored_runs))
     ids = changed_samples(judged, judge.k, judge.applied(baseline), outcome)
     against = f"It is set against the baseline, {baseline.name}." * (outcome != "all-fail")
     return table[table["query"].isin(ids)], against

@@ -73,7 +73,7 @@ def grid(request: Request) -> Iterator[Block]:
     cells = setting_grid(group, metric, rows.value, columns.value)
     cells[["row", "column"]] = cells[["row", "column"]].map(request.run_set.called)
     yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
-    values = pd.Series([entry.value(metric) for entry in group])
+    values = pd.Series([scored.value(metric) for scored in group])
     yield Text(
         f"The mean of the runs in each cell. Over {count(len(values), 'run')}: mean "
         f"{values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}. "

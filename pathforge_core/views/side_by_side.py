@@ -43,8 +43,8 @@ class SideBySide:
             paired, tuple(each for each in metrics if each.of_verdicts or not request.judge.plan)
         )
         head = [
-            Cell(entry.name, "(baseline)" * (entry is paired[0]), color=request.colors[entry.id])
-            for entry in paired
+            Cell(scored.name, "(baseline)" * (scored is paired[0]), color=request.colors[scored.id])
+            for scored in paired
         ]
         cards = self._example()
         lines = [
@@ -116,8 +116,8 @@ class SideBySide:
         yield self._heading(f"{self.metric.label_heading} by {noun}", cut)
         for label, row in zip(shown.index, shown.to_numpy(), strict=True):
             cells = []
-            for at, entry in enumerate(self.paired):
-                color = self.request.colors[entry.id]
+            for at, scored in enumerate(self.paired):
+                color = self.request.colors[scored.id]
                 mark = Mark.on(scale, row[at], guide=row[0], color=color, style="bar")
                 cells.append(
                     _against(row[at], row, at, decimals=2)._replace(mark=mark, style="inline")
@@ -133,13 +133,13 @@ class SideBySide:
         yield self._heading(
             "Confusion", f"shares of each true {noun}, columns in the same order{cut}"
         )
-        matrices = (Cell(shades=_shades(cells[entry], len(labels))) for entry in self.paired)
+        matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
         yield Line([Cell(legend=labels), *matrices])
 
     def _example(self) -> list[gallery.Card]:
         """Return the sample that the link names, or else one on which the runs disagree."""
         request, first = self.request, self.paired[0]
-        if not request.has_pictures or not all(entry.run.lists_samples for entry in self.paired):
+        if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
             return []
         table = verdicts(next(e for e in request.readable if e.id == first.id), request.judge)
         found = matching(table, query=request.choices.text("query"))
@@ -153,7 +153,7 @@ class SideBySide:
         for card in cards:
             answers = {answer.run: answer for answer in card.answers}
             yield self._heading(f"One {noun}", f"the {plural(noun).title()} page has all")
-            cells = (Cell(answer=answers[entry.id]) for entry in self.paired)
+            cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
             yield Line([Cell(tile=card.query), *cells])
 
 

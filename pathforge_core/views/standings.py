@@ -13,7 +13,7 @@ from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Records, Table, View, caution
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 DIFFERENCE_TITLES = {
     "difference": "Difference",
@@ -24,32 +24,32 @@ DIFFERENCE_TITLES = {
 DIFFERENCE_INTERVAL = {"difference": ("difference_low", "difference_high")}
 
 
-def standings(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> View:
-    return View(list(_blocks(entries, metric, baseline)))
+def standings(scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None) -> View:
+    return View(list(_blocks(scored_runs, metric, baseline)))
 
 
-def _blocks(entries: Sequence[Entry], metric: Metric, baseline: Entry | None) -> Iterator[Block]:
-    table, families, refusals = estimates.standings(entries, metric, baseline)
-    by_id = {entry.id: entry for entry in entries}
+def _blocks(
+    scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None
+) -> Iterator[Block]:
+    table, families, refusals = estimates.standings(scored_runs, metric, baseline)
+    by_id = {scored.id: scored for scored in scored_runs}
     apart = [problem for problem in refusals if problem.remedy == APART]
     yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
     if len(apart) > 1:
-        cause = (
-            f"{len(apart):,} runs share few {plural(entries[0].task.sample)} or none with the first"
-        )
+        cause = f"{len(apart):,} runs share few {plural(scored_runs[0].task.sample)} or none with the first"
         remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
         yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
-    if repeats := repeats_said(entries):
+    if repeats := repeats_said(scored_runs):
         yield note(repeats.removesuffix("."), "Use the command table.")
-    if entries and not entries[0].task.has_samples:
+    if scored_runs and not scored_runs[0].task.has_samples:
         yield caution(NO_INTERVALS, "note")
     if families and metric.interval_caution:
         yield caution(metric.interval_caution, "note")
     for family in families:
         yield from methods.unevenness(family)
         yield from methods.resampling(family)
-    if any(entry.result(metric).remark for entry in entries):
-        yield caution(explained(entries, metric), "note")
+    if any(scored.result(metric).remark for scored in scored_runs):
+        yield caution(explained(scored_runs, metric), "note")
     yield Records(table)
     group = "group" if table["group"].nunique() > 1 else None
     titles = {"group": "Group"} if group else {}

@@ -30,7 +30,7 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
-from pathforge_core.workspace.entry import Entry, stacked
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 _MOST_BARS = 60
 _MOST_COUNTS = 30
@@ -61,11 +61,11 @@ _CLASSES = {
 @view
 def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(entries := request.readable)
+    yield from cautions.side_by_side(scored_runs := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.plan)
     headline, how, *doubts = acceptance.acceptance(
-        chosen, request.first.name * (len(entries) > 1)
+        chosen, request.first.name * (len(scored_runs) > 1)
     ).blocks
     yield from (headline, *doubts)
     if chosen.sweep is None:
@@ -75,10 +75,10 @@ def thresholds(request: Request) -> Iterator[Block]:
         yield from cautions.provenance(request)
         return
     every, refusals = cautions.for_each(
-        entries, lambda e: thresholds_of(e, request.k, request.plan)
+        scored_runs, lambda e: thresholds_of(e, request.k, request.plan)
     )
     yield from refusals
-    every = {entry: each for entry, each in every.items() if each.sweep}
+    every = {scored: each for scored, each in every.items() if each.sweep}
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
     shown = _Curves(request, chosen, every, classes)
     parts = {
@@ -88,8 +88,8 @@ def thresholds(request: Request) -> Iterator[Block]:
     }
     yield Parts.of(request.choices, parts)
     yield how
-    yield Text("Overrides and the export are for the first run." * (len(entries) > 1), "hint")
-    totals = stacked({entry: each.totals() for entry, each in every.items()})
+    yield Text("Overrides and the export are for the first run." * (len(scored_runs) > 1), "hint")
+    totals = stacked({scored: each.totals() for scored, each in every.items()})
     totals["stage"] = totals["stage"].map(acceptance.STAGE_TITLES)
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
     yield Text(
@@ -121,13 +121,13 @@ def unlabelled(request: Request) -> Iterator[Block]:
 class _Curves:
     request: Request
     chosen: Thresholds
-    every: dict[Entry, Thresholds]
+    every: dict[ScoredRun, Thresholds]
     classes: pd.DataFrame
 
     def one(self) -> Iterator[Block]:
         label, controls = _override(self.request, self.chosen, list(self.classes["label"]))
         yield controls
-        curves = stacked({entry: each.curves(label) for entry, each in self.every.items()})
+        curves = stacked({scored: each.curves(label) for scored, each in self.every.items()})
         yield Chart(
             "threshold_curves",
             threshold_curves(curves, self.request.colors),

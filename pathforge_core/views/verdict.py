@@ -57,7 +57,7 @@ def after_picking(request: Request, paired: Group, table: pd.DataFrame) -> str:
 
     That can be only if one of them is the ranking's leader. The first run is the baseline.
     """
-    ids = [entry.id for entry in paired]
+    ids = [scored.id for scored in paired]
     separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])
     for position, group in enumerate(request.groups):
         if not separated or (leader := group[0].id) not in ids:
@@ -66,7 +66,7 @@ def after_picking(request: Request, paired: Group, table: pd.DataFrame) -> str:
         if found and isinstance(ranking := found[position], pd.DataFrame):
             rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
             tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
-            if names := [entry.name for entry in paired if entry.id in tied]:
+            if names := [scored.name for scored in paired if scored.id in tied]:
                 return picked_as_best(paired[ids.index(leader)].name, f"{len(group):,} runs", names)
     return ""
 

@@ -6,30 +6,30 @@ from dataclasses import replace
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.catalog import Catalog
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @cached
-def all_problems(catalog: Catalog, entries: tuple[Entry, ...], k: int = 0) -> list[Problem]:
+def all_problems(catalog: Catalog, scored_runs: tuple[ScoredRun, ...], k: int = 0) -> list[Problem]:
     """List the problems of the project and of these runs, errors first.
 
     The audits cover the top ``k`` hits, or by default the task's usual number.
     """
     problems = list(catalog.problems)
-    for entry in entries:
-        problems += [*entry.summary.problems, *audit(entry, k)]
-    summaries = {entry.run: entry.summary for entry in entries}
+    for scored in scored_runs:
+        problems += [*scored.summary.problems, *audit(scored, k)]
+    summaries = {scored.run: scored.summary for scored in scored_runs}
     for source, files in catalog.audited:
         problems += source.audit(catalog.location, catalog.runs, files, summaries)
     placed = _merged([problem.placed(catalog.location.base) for problem in problems])
     return sorted(placed, key=lambda problem: SEVERITIES.index(problem.severity))
 
 
-def audit(entry: Entry, k: int) -> Sequence[Problem]:
+def audit(scored: ScoredRun, k: int) -> Sequence[Problem]:
     try:
         return (
-            entry.run.audit(entry.scope, k or entry.task.usual_k)
-            if entry.summary.is_recomputed
+            scored.run.audit(scored.scope, k or scored.task.usual_k)
+            if scored.summary.is_recomputed
             else ()
         )
     except InputError as error:

@@ -15,9 +15,9 @@ from pathforge_core.runtime.asking import Asker, Waiting
 from pathforge_core.tasks.classification.pooled import PooledRun, folds_among
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import Naming, naming
 from pathforge_core.workspace.pictures import Pictures
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _CUTOFFS_AT_ONCE = 10
 
@@ -40,9 +40,9 @@ class RunSet:
     def pictures(self) -> Pictures:
         return Pictures(self.catalog.location, self.catalog.options, self.catalog.raw)
 
-    def entry(self, run: Run) -> Entry:
+    def scored(self, run: Run) -> ScoredRun:
         """Wait for one run to be scored."""
-        return Entry(
+        return ScoredRun(
             run,
             self.name_of(run),
             self.scope,
@@ -57,16 +57,16 @@ class RunSet:
     def names(self) -> dict[str, str]:
         return naming(self.runs, self.catalog.aliases).names
 
-    def naming(self, entries: Sequence[Entry]) -> Naming:
+    def naming(self, scored_runs: Sequence[ScoredRun]) -> Naming:
         """Name runs that are shown together. One that is alone is told from the whole lineup."""
-        ids = {entry.id for entry in entries}
+        ids = {scored.id for scored in scored_runs}
         runs = tuple(run for run in self.runs if run.id in ids or len(ids) < 2)
         return naming(runs, self.catalog.aliases)
 
-    def together(self, entries: Sequence[Entry]) -> list[Entry]:
+    def together(self, scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
         """Return the entries under the names that tell them from each other."""
-        names = self.naming(entries).names
-        return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in entries]
+        names = self.naming(scored_runs).names
+        return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in scored_runs]
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
@@ -76,7 +76,7 @@ class RunSet:
         """Return what the lab calls a setting's value."""
         return self._aliases.get(value, value)
 
-    def entries(self, metric: Metric | None = None) -> tuple[Entry, ...]:
+    def scored_runs(self, metric: Metric | None = None) -> tuple[ScoredRun, ...]:
         """Return the runs with what the asker has of them; else with a first look.
 
         With a metric, every metric is computed at the cutoffs around its own while a run is in
@@ -86,7 +86,7 @@ class RunSet:
         cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
         found = self.asker.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
         return tuple(
-            Entry(
+            ScoredRun(
                 run,
                 self.names[run.id],
                 self.scope,
@@ -96,13 +96,13 @@ class RunSet:
         )
 
     @cached_property
-    def glance(self) -> tuple[Entry, ...]:
+    def glance(self) -> tuple[ScoredRun, ...]:
         """The entries for the usual cutoff, which is what a page is likeliest to ask for."""
-        return self.entries(self.task.usual)
+        return self.scored_runs(self.task.usual)
 
     @property
     def depth(self) -> int:
-        return max((entry.summary.depth for entry in self.glance), default=0)
+        return max((scored.summary.depth for scored in self.glance), default=0)
 
     def experiments(self) -> dict[str, Self]:
         """Split the runs by their benchmark, study or plan, the one with most results first."""
@@ -152,7 +152,7 @@ class RunSet:
         if sample_tables(self.runs) or not any(run.annotations() for run in self.runs):
             return usual
         saved = task.known(
-            dict.fromkeys(key for entry in self.glance for key in entry.summary.saved)
+            dict.fromkeys(key for scored in self.glance for key in scored.summary.saved)
         )
         return saved[0] if saved and usual not in saved else usual
 

@@ -23,8 +23,8 @@ def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
     run_sets = (
         RunSet.of(catalog, task, asker=Waiting(out.with_progress)) for task in catalog.tasks
     )
-    entries = tuple(entry for run_set in run_sets for entry in run_set.entries())
-    found = checks(problems := all_problems(catalog, entries), entries)
+    scored_runs = tuple(scored for run_set in run_sets for scored in run_set.scored_runs())
+    found = checks(problems := all_problems(catalog, scored_runs), scored_runs)
     if form == "table":
         lines = (out.printable(f"{problem.severity}: {problem}") for problem in problems)
         out.write("".join(f"{line}\n" for line in lines).encode(), output)

@@ -26,7 +26,7 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     facets = (run for run in catalog.facets if run.task is CLASSIFICATION)
     runs = tuple(sorted(dict.fromkeys([*runs, *facets]), key=lambda run: run.path))
     run_set = RunSet(catalog, CLASSIFICATION, runs)
-    work = in_parallel(lambda run: describe(run_set.entry(run), holdout), runs)
+    work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))
     out.draw(classifiers(described, upright=form == "table"), form, output)
     if all(record["status"] == "unreadable" for record, _ in described):

@@ -62,16 +62,19 @@ def compare(
     runs, base = selection.named_runs(run_set.runs, run_names, baseline)
     runs = runs or list(run_set.runs)
     judge = Judge(metric.k, Plan("file") if with_thresholds else None)
-    saved = out.with_progress(in_parallel(run_set.entry, runs), len(runs))
-    entries = list(map(judge.applied, saved))
+    saved = out.with_progress(in_parallel(run_set.scored, runs), len(runs))
+    scored_runs = list(map(judge.applied, saved))
     out.report(judge.problems(saved))
-    for entry in entries:
+    for scored in scored_runs:
         out.report(
-            [*entry.summary.problems, *map(entry.run.own, entry.summary.length_problems([metric]))]
+            [
+                *scored.summary.problems,
+                *map(scored.run.own, scored.summary.length_problems([metric])),
+            ]
         )
     if workspace.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
-    found = standings(entries, metric, entries[runs.index(base)] if base else None)
+    found = standings(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
     out.draw(found, form, output)
     if found.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

@@ -65,11 +65,13 @@ def report(
             if ids or not runs:
                 given = {"run": (ids or request.selection.values) + bases, "baseline": bases}
                 requests.append(replace(request, choices=Choices(given)))
-    entries = [entry for request in requests for entry in request.entries]
-    out.report(problem for entry in entries for problem in entry.summary.problems)
-    if all(entry.summary.status == "unreadable" for entry in entries):
+    scored_runs = [scored for request in requests for scored in request.scored_runs]
+    out.report(problem for scored in scored_runs for problem in scored.summary.problems)
+    if all(scored.summary.status == "unreadable" for scored in scored_runs):
         raise click.ClickException("No run could be read, so no report was written.")
-    scored = [entry.summary.is_recomputed for entry in entries if entry.run.annotations()]
-    if catalog.options.annotations and scored and not any(scored):
+    recomputed = [
+        scored.summary.is_recomputed for scored in scored_runs if scored.run.annotations()
+    ]
+    if catalog.options.annotations and recomputed and not any(recomputed):
         raise click.ClickException("The annotations fit no run, so no report was written.")
     out.write(report_html(catalog, requests, pseudonyms=pseudonyms), output)

@@ -132,12 +132,12 @@ def _fitted(
     from pathforge_core.views.sheet import Sheet
     from pathforge_core.workspace.run_set import RunSet
 
-    entry = RunSet(catalog, run.task, (run,)).entry(run)
-    plan = Plan(rule or ("file" if sources_for(entry)[0] == "file" else "knee"), **settings)
-    chosen = thresholds_of(entry, run.task.cutoff(k), plan)
+    scored = RunSet(catalog, run.task, (run,)).scored(run)
+    plan = Plan(rule or ("file" if sources_for(scored)[0] == "file" else "knee"), **settings)
+    chosen = thresholds_of(scored, run.task.cutoff(k), plan)
     if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
-    out.report([*entry.summary.problems, *acceptance.remarks(chosen)])
+    out.report([*scored.summary.problems, *acceptance.remarks(chosen)])
     out.comment(acceptance.acceptance(chosen))
     table = chosen.table().assign(temperature=chosen.temperature)
     return ThresholdExport.of(chosen), Sheet("thresholds", table)

@@ -50,7 +50,7 @@ def serving(host: Host) -> Iterator[None]:
     install(host)
     catalog, asker = host.workspace.catalog, Hurried(host.background, patience=0)
     for task in catalog.tasks:
-        RunSet.of(catalog, task, asker=asker).entries(task.usual)
+        RunSet.of(catalog, task, asker=asker).scored_runs(task.usual)
     host.on_ready()
     try:
         yield

@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from pathforge_core.export import corrections
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
-def downloads(entry: Entry, marked: pd.DataFrame) -> None:
-    files = {"Corrected labels": ("labels.csv", partial(corrections.as_annotations, entry, marked))}
+def downloads(scored: ScoredRun, marked: pd.DataFrame) -> None:
+    files = {
+        "Corrected labels": ("labels.csv", partial(corrections.as_annotations, scored, marked))
+    }
     if corrections.are_particles(marked):
         files["Corrections for iRfcb"] = "corrections.zip", partial(corrections.for_irfcb, marked)
     with st.container(horizontal=True):

@@ -19,7 +19,7 @@ from pathforge_core.views.linked_plan import (
     split_pick,
 )
 from pathforge_core.views.request import Request
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import controls, threshold_files, url
 
 _RULES: dict[Source, str] = {
@@ -34,23 +34,23 @@ _RULES: dict[Source, str] = {
 
 
 def plan(request: Request) -> None:
-    entry, linked = request.first, request.plan
+    scored, linked = request.first, request.plan
     with controls.row():
-        sources = offered_sources(entry, linked.imported)
+        sources = offered_sources(scored, linked.imported)
         url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, linked.rule))
         if linked.rule == "precision":
             _share_input("Target", "target", linked.target)
         if linked.rule == "flat":
             _share_input("Threshold", "flat", linked.flat)
-        if linked.rule == "file" and (rivals := rival_files(entry.run)):
+        if linked.rule == "file" and (rivals := rival_files(scored.run)):
             files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
             url.pick(Pick("File", "file", files, linked.file, resets=("temperature", "set")))
-        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(entry, linked)))
-        _temperature_input(entry, linked)
+        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(scored, linked)))
+        _temperature_input(scored, linked)
         holdout(request)
-        threshold_files.import_button(entry, linked)
+        threshold_files.import_button(scored, linked)
         with suppress(InputError):  # The view says why there are none.
-            threshold_files.export_button(thresholds_of(entry, request.k, linked))
+            threshold_files.export_button(thresholds_of(scored, request.k, linked))
     threshold_files.import_problems()
 
 
@@ -68,7 +68,7 @@ def override(chosen: Thresholds, label: str) -> None:
 
     def changes(value: float | None) -> Changes:
         return overriding(
-            chosen.entry, overrides | ({} if value is None else {label: round(value, 6)})
+            chosen.scored, overrides | ({} if value is None else {label: round(value, 6)})
         )
 
     shown = float(present) if 0 <= present <= 1 else None
@@ -88,13 +88,13 @@ def temperature_slider(temperature: float, fitted: float) -> None:
     st.button("Use the fitted one", disabled=is_fitted, on_click=url.update, args=[{"t": None}])
 
 
-def _temperature_input(entry: Entry, linked: Plan) -> None:
+def _temperature_input(scored: ScoredRun, linked: Plan) -> None:
     temperature: Temperature = 1.0
     with suppress(InputError):  # The page says what is wrong with the file, under these controls.
-        temperature = planned_temperature(entry, linked)
+        temperature = planned_temperature(scored, linked)
     current = temperature if temperature == "fitted" else f"{temperature:.10g}"
     titles = {"1": "1 (as saved)"}
-    titles |= {"fitted": "Fitted"} if entry.samples().is_labelled else {}
+    titles |= {"fitted": "Fitted"} if scored.samples().is_labelled else {}
     options = list(dict.fromkeys([*titles, current]))
     st.selectbox(
         "Temperature",
@@ -105,7 +105,7 @@ def _temperature_input(entry: Entry, linked: Plan) -> None:
         width=150,
         help="Thresholds hold at one temperature only, so changing it clears the overrides. "
         "You can type a number.",
-        **url.bound("temperature", current, lambda new: at_temperature(entry, linked, new)),
+        **url.bound("temperature", current, lambda new: at_temperature(scored, linked, new)),
     )
 
 

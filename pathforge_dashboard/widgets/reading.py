@@ -15,7 +15,7 @@ from pathforge_core.views import readings
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.tables import grid_of
 from pathforge_core.views.view import Link, Table
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import answers, edits, show, text, visit
 
 _MOST_LISTED = 8
@@ -24,22 +24,24 @@ _UNSAID = "Work it out"
 _CHOSEN_FILE = "unclear_file"
 
 
-def summary(entries: Sequence[Entry]) -> None:
+def summary(scored_runs: Sequence[ScoredRun]) -> None:
     """Offer, one click away, how each of these runs was read."""
-    guessed = " (with a guess)" if any(entry.summary.reading.guessed for entry in entries) else ""
-    title = f"How {'it was' if len(entries) == 1 else 'they were'} read{guessed}"
+    guessed = (
+        " (with a guess)" if any(scored.summary.reading.guessed for scored in scored_runs) else ""
+    )
+    title = f"How {'it was' if len(scored_runs) == 1 else 'they were'} read{guessed}"
     menu = st.popover(
         title, type="tertiary", icon=":material/table:", key="read", on_change="rerun"
     )
     if not menu.open:
         return
     with menu, st.container(gap="xsmall"):
-        for entry in entries[:_MOST_LISTED]:
-            text.lead(entry.name)
-            text.caption("\n".join(readings.read_as(entry.summary.reading)))
-            show.link(Link("details", {"run": entry.id}, "Read it otherwise"))
-        if len(entries) > _MOST_LISTED:
-            text.caption(f"Details has the other {count(len(entries) - _MOST_LISTED, 'run')}.")
+        for scored in scored_runs[:_MOST_LISTED]:
+            text.lead(scored.name)
+            text.caption("\n".join(readings.read_as(scored.summary.reading)))
+            show.link(Link("details", {"run": scored.id}, "Read it otherwise"))
+        if len(scored_runs) > _MOST_LISTED:
+            text.caption(f"Details has the other {count(len(scored_runs) - _MOST_LISTED, 'run')}.")
 
 
 def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
@@ -47,8 +49,8 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
     runs, chosen = {run.id: run for run in questions}, st.session_state.get(_CHOSEN_FILE)
     with st.container(border=True):
         if chosen not in runs:
-            entries = visit.current().run_set.glance
-            if any(entry.id == chosen and not entry.summary.is_final for entry in entries):
+            scored_runs = visit.current().run_set.glance
+            if any(scored.id == chosen and not scored.summary.is_final for scored in scored_runs):
                 text.caption("The file is being read with these answers.")
                 return
             chosen = st.session_state[_CHOSEN_FILE] = next(iter(runs))

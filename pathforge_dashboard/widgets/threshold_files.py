@@ -13,7 +13,7 @@ from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thre
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.views.acceptance import statement
 from pathforge_core.views.linked_plan import decision_of, importing
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import text, url
 
 
@@ -31,12 +31,12 @@ def export_button(chosen: Thresholds) -> None:
                 _download(export, name)
 
 
-def import_button(entry: Entry, plan: Plan) -> None:
+def import_button(scored: ScoredRun, plan: Plan) -> None:
     def read() -> None:
         if (upload := st.session_state["threshold_upload"]) is None:
             return
         try:
-            problems = _import(entry, plan, upload.getvalue(), Path(upload.name).name)
+            problems = _import(scored, plan, upload.getvalue(), Path(upload.name).name)
         except InputError as error:
             problems = [error.problem]
         st.session_state["import_problems"] = problems
@@ -67,12 +67,12 @@ def _download(export: ThresholdExport, name: str) -> None:
     text.warning(" ".join(map(str, export.cautions_for(name))))
 
 
-def _import(entry: Entry, plan: Plan, data: bytes, name: str) -> list[Problem]:
+def _import(scored: ScoredRun, plan: Plan, data: bytes, name: str) -> list[Problem]:
     """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
-    labels = entry.samples().labels
-    file = parse_thresholds(data, Path(name), entry.run.class_order())
+    labels = scored.samples().labels
+    file = parse_thresholds(data, Path(name), scored.run.class_order())
     thresholds = tuple(matched(file, name, labels).items())
-    decider = Decider(file.decision or decision_of(entry, plan), file.temperature or 1)
-    changes = importing(entry, Imported(thresholds, file.temperature, file.decision))
+    decider = Decider(file.decision or decision_of(scored, plan), file.temperature or 1)
+    changes = importing(scored, Imported(thresholds, file.temperature, file.decision))
     url.update({**changes, "temperature": str(decider.temperature), "decision": decider.rule})
     return list(misfits(file, name, labels, decider))

@@ -10,7 +10,14 @@ from pathforge_core.comparison import audits, effects, side_by_side
 from pathforge_core.comparison.breakdown import breakdown
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
-from tests.builders import add_run, annotate, random_hits, scored, small_project, write_table
+from tests.builders import (
+    add_run,
+    annotate,
+    random_hits,
+    scored_runs_of,
+    small_project,
+    write_table,
+)
 from tests.conftest import cli, cli_json
 
 PRECISION = RETRIEVAL.metrics["precision"].at(5)
@@ -57,7 +64,7 @@ def test_runs_are_compared_on_the_queries_they_share(tmp_path):
     rows, said = compared(tmp_path, "--baseline", "a")
     assert (rows["half"]["difference"], rows["a"]["n"]) == (0, 12)
     assert "the 12 queries that they share" in said
-    assert len(ranked_groups(scored(tmp_path), PRECISION)) == 2
+    assert len(ranked_groups(scored_runs_of(tmp_path), PRECISION)) == 2
 
 
 def test_runs_without_a_shared_query_are_not_set_against_each_other(tmp_path):
@@ -121,7 +128,9 @@ def test_slices_restrict_the_queries_and_add_up(tmp_path):
     ]
     west = compared(tmp_path, "--slice", "center=west", "--average", "micro")[0]["a"]
     assert (west["n"], west["value"]) == (12, pytest.approx(np.mean(shares[12:])))
-    table = breakdown(scored(tmp_path), RETRIEVAL.metrics["precision"].at(5, "micro"), "center")
+    table = breakdown(
+        scored_runs_of(tmp_path), RETRIEVAL.metrics["precision"].at(5, "micro"), "center"
+    )
     assert list(table["value"]) == pytest.approx([np.mean(shares[:12]), np.mean(shares[12:])])
     cli("compare", tmp_path, "-m", "hit_at_1", "--slice", "center=north", exit_code=2)
 
@@ -130,7 +139,7 @@ def test_fixed_and_broken_queries(tmp_path):
     annotate(tmp_path, {**dict.fromkeys(["q1", "q2", "q3", "q4", "right"], "A"), "wrong": "B"})
     add_run(tmp_path, {"q1": ["wrong"], "q2": ["wrong"], "q3": ["right"], "q4": ["wrong"]}, "a")
     add_run(tmp_path, {"q4": ["wrong"], "q3": ["wrong"], "q2": ["right"], "q1": ["right"]}, "b")
-    base, new = scored(tmp_path)
+    base, new = scored_runs_of(tmp_path)
     found = [side_by_side.changed_samples((new, base), 1, base, c) for c in side_by_side.CHANGES]
     assert found == [["q1", "q2"], ["q3"], ["q4"]]
 
@@ -141,7 +150,7 @@ def grid_project(folder, values):
         hits = {"q": ["a"] * right + ["b"] * (5 - right)}
         settings = {"feature_extraction": features, "search_method": search}
         add_run(folder, hits, str(number), **settings, search_params={f"{search}_only": 1})
-    return scored(folder)
+    return scored_runs_of(folder)
 
 
 def test_effects_come_from_matched_pairs_not_group_means(tmp_path):
@@ -159,19 +168,19 @@ def test_settings_that_only_change_together_are_called_confounded(tmp_path):
 
 
 def test_leakage_follows_the_exclusion_level(edge):
-    entries = scored(edge / "exclusion")
-    table = audits.leakage(entries, PRECISION).set_index("run")
+    scored_runs = scored_runs_of(edge / "exclusion")
+    table = audits.leakage(scored_runs, PRECISION).set_index("run")
     slides = pd.read_csv(edge / "exclusion" / "proj" / "annotations.csv", index_col="slide")
-    for entry in entries:
+    for scored in scored_runs:
         results = pd.read_excel(
-            entry.run.folder / "query_results.xlsx", engine="openpyxl", index_col=0
+            scored.run.folder / "query_results.xlsx", engine="openpyxl", index_col=0
         )
         pairs = results.filter(like="sample_id").iloc[:, :5].stack().dropna()
         own = (
             slides.patient[pairs.index.get_level_values(0)].to_numpy()
             == slides.patient[pairs].to_numpy()
         )
-        assert table.loc[entry.id, "leaked"] == pytest.approx(own.mean())
+        assert table.loc[scored.id, "leaked"] == pytest.approx(own.mean())
     found = table.groupby("exclusion")[["itself", "same_case", "same_patient"]].max() > 0
     assert found.sum(axis=1).to_dict() == {"none": 3, "slide": 2, "case": 1, "patient": 0}
     assert ((table["value"] > table["value_without"]) == (table["leaked"] > 0)).all()
@@ -181,12 +190,12 @@ def test_a_sites_case_mix_is_not_taken_for_bias(tmp_path):
     labels = {"q": "A", "a1": "A", "a2": "A", "a3": "A", "a4": "A", "b": "B"}
     annotate(tmp_path, labels, center=dict.fromkeys(labels, "x") | {"a4": "y", "b": "y"})
     add_run(tmp_path, {"q": ["a1", "b"]})
-    (row,) = audits.site_bias(scored(tmp_path), "center", 2).to_dict("records")
+    (row,) = audits.site_bias(scored_runs_of(tmp_path), "center", 2).to_dict("records")
     assert (row["observed"], row["expected"]) == (0.5, (3 / 4 + 0) / 2)
 
 
 def test_the_audits_find_the_demos_faults_and_no_others(demo):
-    runs = {entry.id: entry.run.settings for entry in scored(demo)}
+    runs = {scored.id: scored.run.settings for scored in scored_runs_of(demo)}
     problems = cli_json("check", demo)
     leaky, biased = (
         [runs[p["run"]] for p in problems if p["cause"].startswith(word)]

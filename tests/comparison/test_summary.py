@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, roc_auc_score
 from pathforge_core import InputError, open_project
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests import trees
-from tests.builders import scored, small_project, write_classifier
+from tests.builders import scored_runs_of, small_project, write_classifier
 from tests.conftest import cli, cli_json
 
 
@@ -90,7 +90,7 @@ def test_copies_of_one_fold_do_not_narrow_the_interval(tmp_path, metric, name):
 @pytest.mark.parametrize("classes", ["ab", "abc"])
 def test_influence_is_the_slope_of_auroc_in_each_weight(tmp_path, classes):
     truth, chances = write_classifier(tmp_path / "a.csv", classes=classes)
-    outcomes = scored(tmp_path)[0].evaluate().outcomes(CLASSIFICATION.metrics["auroc"])
+    outcomes = scored_runs_of(tmp_path)[0].evaluate().outcomes(CLASSIFICATION.metrics["auroc"])
 
     def area(weights):
         counted = range(len(classes) == 2, len(classes))

@@ -25,7 +25,7 @@ from pathforge_core.model.ranking import Ranking
 from pathforge_core.model.scores import Forecast, Scores
 from pathforge_core.stats.calibration import tempered, top_class, top_probability
 from pathforge_core.tasks.retrieval.votes import majority_vote, plurality_vote
-from tests.builders import add_run, annotate, scored, small_project, write_table
+from tests.builders import add_run, annotate, scored_runs_of, small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.labs import RULES, synthetic, verdicts, write_scores
 
@@ -42,8 +42,8 @@ def forecast_of(values, truth, kind="probabilities"):
 
 
 def entry_of(path, **options):
-    (entry,) = scored(path, **options)
-    return entry
+    (scored,) = scored_runs_of(path, **options)
+    return scored
 
 
 def fitted(scores, truth, decision, rule, target=0.9, fixed=None):
@@ -200,19 +200,19 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     scores, truth = synthetic()
     strangers, _ = synthetic(1, rows=50, skill=0)
     write_scores(tmp_path / "p.csv", CLASSES, [*scores, *strangers], [*truth, *[5] * 50])
-    entry, plan = entry_of(tmp_path, decision=rule), Plan("precision")
-    chosen = thresholds_of(entry, 0, plan)
+    scored, plan = entry_of(tmp_path, decision=rule), Plan("precision")
+    chosen = thresholds_of(scored, 0, plan)
     predicted = verdicts(rule, scores, chosen.values)
     totals = chosen.totals().set_index("stage")
     assert totals["kept"]["after"] == np.mean(predicted >= 0)
     assert totals["accuracy"]["after"] == np.mean(predicted == truth)
-    cells = Judge(0, plan).confusion(entry).cells("count", CLASSES)["count"].tolist()
+    cells = Judge(0, plan).confusion(scored).cells("count", CLASSES)["count"].tolist()
     assert cells == [
         sum((truth == t) & (predicted == p)) for t in range(5) for p in [*range(5), -1]
     ]
-    rejected = outsiders_of(entry, plan).summary()["rejected_unknown"]
+    rejected = outsiders_of(scored, plan).summary()["rejected_unknown"]
     assert rejected == np.mean(verdicts(rule, strangers, chosen.values) < 0)
-    at_half = coverage({entry: chosen}).set_index("threshold")["kept"][0.5]
+    at_half = coverage({scored: chosen}).set_index("threshold")["kept"][0.5]
     assert at_half == np.mean(verdicts(rule, scores, [0.5] * 5) >= 0)
     curve = chosen.curves("cod").set_index("threshold")
     assert curve["precision"][chosen.values[1]] == np.mean(truth[predicted == 1] == 1)
@@ -253,9 +253,9 @@ def test_a_top_score_alone_cannot_follow_a_labs_rule(tmp_path, rule):
 
 def test_a_retrieval_run_follows_the_option(tmp_path):
     small_project(tmp_path, "a")
-    entry = entry_of(tmp_path, decision="sykepic")
-    chosen = thresholds_of(entry, 5, Plan("flat", flat=0.9, overrides=(("B", 0.2),)))
-    has_b = (entry.evaluate().ranking.hits == 1).any(axis=1)  # One vote scores (1 + 1/3) / 6.
+    scored = entry_of(tmp_path, decision="sykepic")
+    chosen = thresholds_of(scored, 5, Plan("flat", flat=0.9, overrides=(("B", 0.2),)))
+    has_b = (scored.evaluate().ranking.hits == 1).any(axis=1)  # One vote scores (1 + 1/3) / 6.
     assert (chosen.after.predicted == 1).tolist() == has_b.tolist()
 
 

@@ -95,8 +95,8 @@ def test_class_names_give_a_top_1_table_its_order(top_only, tmp_path):
 
 
 def test_numbered_thresholds_are_not_dealt_to_sorted_names(top_only, tmp_path):
-    entries = {str(number): {"threshold": number / 10} for number in range(5)}
-    given = written(tmp_path / "t.json", json.dumps({"class_metrics": entries}))
+    scored_runs = {str(number): {"threshold": number / 10} for number in range(5)}
+    given = written(tmp_path / "t.json", json.dumps({"class_metrics": scored_runs}))
     options = ("thresholds", top_only, "--thresholds", given)
     assert "--class-names" in cli(*options, exit_code=1).stderr
     names = written(tmp_path / "names.txt", "\n".join(CLASSES))

@@ -13,7 +13,7 @@ from pathforge_core.comparison.summary.pair import paired
 from pathforge_core.demo.training_files import Training, write_benchmark
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests import trees
-from tests.builders import scored
+from tests.builders import scored_runs_of
 from tests.conftest import cli, cli_json
 from tests.pages import answer, rounded, serve, tables, visit
 from tests.properties.studies import SKILLS, class_map, study, written
@@ -52,7 +52,7 @@ def test_effects_and_the_grid_of_settings_take_the_lowest_loss_for_the_best(tmp_
             trees.save(tmp_path / method / f"seed{seed}.csv", own.drop(columns=["method", "fold"]))
     effects = open_project(tmp_path).effects("nll").query("value == 'weak'").iloc[0]
     assert (effects["effect"] > 0, effects["pairs"], effects["better"]) == (True, 4, 0)
-    runs = scored(tmp_path)
+    runs = scored_runs_of(tmp_path)
     grid = setting_grid(runs, NLL, "method", "method").set_index("row")["best"]
     for method in SKILLS:
         own = [run.value(NLL) for run in runs if run.run.settings["method"] == method]
@@ -65,7 +65,7 @@ def test_the_p_of_two_rows_is_corrected_over_the_columns(tmp_path):
     def p_values(runs):
         return paired(tuple(runs), NLL, Axes(), (), ("strong", "twin")).columns["p"]
 
-    runs = scored(tmp_path)
+    runs = scored_runs_of(tmp_path)
     alone = [
         p_values(run for run in runs if run.run.settings["cohort"] == cohort)[0]
         for cohort in ("cptac", "tcga")
@@ -89,8 +89,8 @@ def test_a_pattern_matches_in_any_letter_case(tmp_path):
 
 def test_of_two_entries_in_the_dashboard_file_the_later_wins(tmp_path):
     trees.save(tmp_path / "p.csv", trees.predicted(trees.cohort("c"), 1, 0))
-    entries = "{'*.csv': {ignore_label: 0, label: label}, p.csv: {ignore_label: 1}}"
-    (tmp_path / "dashboard.yaml").write_text(f"version: 1\ncolumns: {entries}")
+    scored_runs = "{'*.csv': {ignore_label: 0, label: label}, p.csv: {ignore_label: 1}}"
+    (tmp_path / "dashboard.yaml").write_text(f"version: 1\ncolumns: {scored_runs}")
     assert set(open_project(tmp_path)["p"].queries()["label"]) == {"0"}
 
 

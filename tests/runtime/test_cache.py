@@ -23,7 +23,7 @@ from pathforge_core.workspace.workspace import Workspace
 from tests.browser.driver import COMMAND
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli, cli_json
-from tests.pages import opened, serve, settled, tables, words
+from tests.pages import finalize, opened, serve, tables, words
 from tests.seasons import write_season
 
 
@@ -45,8 +45,8 @@ def reads(monkeypatch):
 
 
 def hits_at_1(workspace):
-    entries = RunSet.of(workspace.catalog, RETRIEVAL).entries()
-    return {e.run.identity.nickname: e.value(RETRIEVAL.parse("hit_at_1")) for e in entries}
+    scored_runs = RunSet.of(workspace.catalog, RETRIEVAL).scored_runs()
+    return {e.run.identity.nickname: e.value(RETRIEVAL.parse("hit_at_1")) for e in scored_runs}
 
 
 def test_only_runs_that_appear_or_change_are_read_again(tmp_path, reads):
@@ -93,7 +93,7 @@ def test_saved_values_show_while_recomputation_goes_on_once(tmp_path, reads, mon
     )
     assert "0 of 2 runs" in visitors[0].get("progress")[0].proto.text
     release.set()
-    assert all("2 verified" in words(settled(app)) for app in visitors)
+    assert all("2 verified" in words(finalize(app)) for app in visitors)
     assert sorted(reads) == ["run_a", "run_b"]
 
 
@@ -105,9 +105,9 @@ def test_the_disk_cache_is_used_and_a_damaged_entry_is_not(tmp_path, reads, cach
     cli("metrics", tmp_path, "-m", "mrr_at_2")
     assert (cli_json("metrics", tmp_path), len(reads)) == (first, 2)
     memory.forget_all()
-    with diskcache.Cache(cache) as entries:
-        for key in list(entries):
-            entries[key] = spoil(entries[key])
+    with diskcache.Cache(cache) as scored_runs:
+        for key in list(scored_runs):
+            scored_runs[key] = spoil(scored_runs[key])
     assert (cli_json("metrics", tmp_path), len(reads)) == (first, 4)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from pathforge_core.comparison import effects
 from pathforge_core.runtime import cache
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_core.workspace.workspace import Workspace
 from tests.builders import small_project
 
@@ -49,6 +49,9 @@ def test_what_a_dictionary_holds_counts_against_the_budget():
 def test_runs_are_paired_once_however_often_a_page_is_drawn_while_they_are_scored(tmp_path):
     small_project(tmp_path, "abc")
     catalog = Workspace(tmp_path).catalog
-    scored = RunSet.of(catalog, catalog.tasks[0]).entries()
-    waiting = [Entry(e.run, e.name, e.scope, e.run.preliminary_summary(e.scope)) for e in scored]
-    assert effects.confounding(waiting) is effects.confounding(scored)
+    scored_runs_of = RunSet.of(catalog, catalog.tasks[0]).scored_runs()
+    waiting = [
+        ScoredRun(e.run, e.name, e.scope, e.run.preliminary_summary(e.scope))
+        for e in scored_runs_of
+    ]
+    assert effects.confounding(waiting) is effects.confounding(scored_runs_of)

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from pathforge_core.confidence.split import split_of
 from pathforge_core.model.problem import InputError
 from tests import pages
-from tests.builders import add_run, annotate, random_hits, scored, write_table
+from tests.builders import add_run, annotate, random_hits, scored_runs_of, write_table
 from tests.conftest import cli, cli_json
 
 SIZE = 180
@@ -38,8 +38,8 @@ def named(*columns):
 
 
 def split(file, holdout):
-    (entry,) = scored(file)
-    return split_of(entry, 0, holdout)
+    (scored,) = scored_runs_of(file)
+    return split_of(scored, 0, holdout)
 
 
 def contents(forecast):

@@ -10,7 +10,7 @@ from tests.builders import (
     add_run,
     annotate,
     random_hits,
-    scored,
+    scored_runs_of,
     small_project,
     write_classifier,
     write_table,
@@ -67,8 +67,8 @@ def test_a_label_of_three_patients_does_not_look_certain(tmp_path):
     annotate(tmp_path, labels, patient={slide: slide for slide in SLIDES})
     alike = {s: [next(o for o in SLIDES if o != s and labels[o] == labels[s])] for s in SLIDES}
     add_run(tmp_path, alike)
-    (entry,) = scored(tmp_path)
-    low = label_estimates(entry, entry.task.metrics["hit"].at(1)).set_index("label")["low"]
+    (scored,) = scored_runs_of(tmp_path)
+    low = label_estimates(scored, scored.task.metrics["hit"].at(1)).set_index("label")["low"]
     assert low["rare"] < 0.6 < 0.8 < low["common"] < 1
 
 

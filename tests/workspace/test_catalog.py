@@ -19,7 +19,7 @@ from tests.builders import (
     add_run,
     annotate,
     run_set_of,
-    scored,
+    scored_runs_of,
     small_project,
     write_classifier,
     write_table,
@@ -77,7 +77,7 @@ def test_distributed_projects_form_one_ranking(tmp_path):
     small_project(tmp_path / "proj__2", "b")
     metric = RETRIEVAL.metrics["precision"].at(5)
     for path in (tmp_path, write_config(tmp_path / "c.yaml", "/gone")):
-        board = leaderboard(scored(path), metric)
+        board = leaderboard(scored_runs_of(path), metric)
         assert (list(board["rank"]), set(board["name"])) == ([1, 2], {"net_a", "net_b"})
 
 
@@ -210,7 +210,7 @@ def test_summaries_cover_all_runs(tmp_path):
         right = 9 if number < 100 else 5
         add_run(tmp_path, {"q": ["a"] * right + ["b"] * (10 - right)}, str(number), suffix="csv")
     metric = RETRIEVAL.metrics["precision"].at(10)
-    grid = setting_grid(scored(tmp_path), metric, "search", "tiling")
+    grid = setting_grid(scored_runs_of(tmp_path), metric, "search", "tiling")
     assert grid[["mean", "runs"]].to_numpy().tolist() == [[pytest.approx(0.7), 200]]
 
 
@@ -219,7 +219,7 @@ def test_labels_account_for_the_gap_between_macro_and_micro(tissue):
     saved = json.loads((folder / "evaluation_metrics.json").read_text())["metrics"][
         "precision_at_5"
     ]
-    gap = macro_micro_gap(per_label(scored(folder), RETRIEVAL.metrics["precision"].at(5)))
+    gap = macro_micro_gap(per_label(scored_runs_of(folder), RETRIEVAL.metrics["precision"].at(5)))
     assert gap["contribution"].sum() == pytest.approx(saved["macro"] - saved["micro"])
 
 

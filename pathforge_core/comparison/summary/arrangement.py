@@ -12,8 +12,8 @@ from pathforge_core.comparison.summary.axes import Axes, Names, choose, values_o
 from pathforge_core.comparison.summary.members import Member, members_of
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import as_number, natural_key
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import DEFAULTS
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: A row's and a column's name.
 Place = tuple[str, str]
@@ -33,8 +33,8 @@ class Arrangement:
     problems: list[Problem]
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], asked: Axes, called: Mapping[str, str]) -> Self:
-        axes, members, problems = choose(list(members_of(entries)), asked)
+    def of(cls, scored_runs: Sequence[ScoredRun], asked: Axes, called: Mapping[str, str]) -> Self:
+        axes, members, problems = choose(list(members_of(scored_runs)), asked)
         members.sort(key=lambda member: natural_key(member.repeat))
         rows = _names(members, axes.rows, called)
         columns = _names(members, axes.columns, called) if axes.columns else _cohorts(members, rows)
@@ -80,19 +80,19 @@ def _needs_its_name(value: str) -> bool:
 
 
 def _common_name(members: Sequence[Member]) -> str:
-    runs = list(dict.fromkeys(member.entry.run for member in members))
+    runs = list(dict.fromkeys(member.scored.run for member in members))
     if len(runs) == 1:
-        return members[0].entry.name
+        return members[0].scored.name
     return (runs[0].identity.base / commonpath([run.path for run in runs])).name
 
 
 def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
     """Where no setting names the cohort, rows that have no sample in common are set apart."""
     ids: dict[str, set[str]] = {row: set() for row in rows}
-    examples = {(row, each.samples): each.entry for row, each in zip(rows, members, strict=True)}
-    for (row, _), entry in examples.items():
-        if entry.summary.is_recomputed:
-            ids[row].update(entry.evaluate().keys())
+    examples = {(row, each.samples): each.scored for row, each in zip(rows, members, strict=True)}
+    for (row, _), scored in examples.items():
+        if scored.summary.is_recomputed:
+            ids[row].update(scored.evaluate().keys())
     cohorts: list[set[str]] = []
     places = {}
     for row in sorted(ids, key=natural_key):
@@ -106,7 +106,7 @@ def _twins(cells: Mapping[Place, Sequence[Member]]) -> Iterator[Problem]:
     twins = []
     for members in cells.values():
         times = Counter(frozenset(member.settings.items()) for member in members)
-        twins += [m.entry.run.path for m in members if times[frozenset(m.settings.items())] > 1]
+        twins += [m.scored.run.path for m in members if times[frozenset(m.settings.items())] > 1]
     if twins:
         remedy = "Remove those that were run twice, or tell them apart with --pattern."
         yield warn(

@@ -104,10 +104,10 @@ def _without_asides(members: Sequence[Member], shown: Names) -> tuple[list[Membe
 def _within(members: Sequence[Member], columns: Names) -> tuple[list[Member], list[Problem]]:
     """Keep the members that belong in some column."""
     strays = [each for each in members if columns and each.settings.keys().isdisjoint(columns)]
-    ids = {each.entry.id: each.entry.name for each in strays}
+    ids = {each.scored.id: each.scored.name for each in strays}
     cause = f"The table leaves out {count(len(ids), 'run')} without a {' or '.join(columns)}"
     problem = note(cause, "Runs ranks them.", found=ids.values())
-    return [each for each in members if each.entry.id not in ids], [problem] * bool(ids)
+    return [each for each in members if each.scored.id not in ids], [problem] * bool(ids)
 
 
 def _is_cohort(members: Sequence[Member], name: str) -> bool:

@@ -19,7 +19,7 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
 from pathforge_core.stats.resampling import Resampled
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
 
@@ -52,7 +52,7 @@ class Family(NamedTuple):
     def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
         """Set the second cell against the first: the number of samples, the two ends, and p."""
         if all(map(_lists_samples, groups := self._groups())):
-            union = Union.of([entry for cell in groups for entry in cell])
+            union = Union.of([scored for cell in groups for scored in cell])
             if drawn := _resampled(groups, union, metric):
                 return len(union.truth), *drawn.difference(1, 0)
         return None, math.nan, math.nan, math.nan
@@ -60,11 +60,11 @@ class Family(NamedTuple):
     def size(self) -> tuple[int, int, int]:
         """Return the number of cells, and the runs and the samples of the fullest one."""
         fullest = max(self.cells.values(), key=len)
-        samples = sum(member.entry.summary.comparability.sample_count or 0 for member in fullest)
+        samples = sum(member.scored.summary.comparability.sample_count or 0 for member in fullest)
         return len(self.cells), len(fullest), samples
 
     def _groups(self) -> tuple[Group, ...]:
-        return tuple(tuple(member.entry for member in each) for each in self.cells.values())
+        return tuple(tuple(member.scored for member in each) for each in self.cells.values())
 
 
 def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
@@ -74,21 +74,21 @@ def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
         alike.setdefault(_signature(members, metric), []).append(row)
     found = []
     for rows in alike.values():
-        firsts = {min(cells[row], key=lambda member: member.samples).entry: row for row in rows}
+        firsts = {min(cells[row], key=lambda member: member.samples).scored: row for row in rows}
         for group in comparable_groups(list(firsts)):
-            found.append(Family({firsts[entry]: cells[firsts[entry]] for entry in group}))
+            found.append(Family({firsts[scored]: cells[firsts[scored]] for scored in group}))
     return sorted(found, key=Family.size, reverse=True)
 
 
 def _signature(members: Sequence[Member], metric: Metric) -> Hashable:
     """Three seeds and five seeds on one test set agree, as each fold's share is the same."""
-    times = Counter((member.samples, member.entry.result(metric).variant) for member in members)
+    times = Counter((member.samples, member.scored.result(metric).variant) for member in members)
     shares = frozenset((fold, n / len(members)) for fold, n in times.items())
-    return shares, _lists_samples([member.entry for member in members])
+    return shares, _lists_samples([member.scored for member in members])
 
 
-def _lists_samples(entries: Sequence[Entry]) -> bool:
-    return all(entry.lists_samples for entry in entries)
+def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:
+    return all(scored.lists_samples for scored in scored_runs)
 
 
 @cached
@@ -100,7 +100,7 @@ def _estimates(
     The metric goes by its name, so that the result can come from another process.
     """
     metric = cells[0][0].task.metrics[name].at(k, average)
-    union = Union.of([entry for cell in cells for entry in cell])
+    union = Union.of([scored for cell in cells for scored in cell])
     figures = [_UNKNOWN] * len(cells)
     if drawn := _resampled(cells, union, metric):
         ties = drawn.ties(list(range(len(cells))), metric.sign).tolist()
@@ -115,7 +115,9 @@ def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Resamp
         return None
     means = []
     for cell in cells:
-        repeats = [Repeat(entry.evaluate().outcomes(metric), union.rows[entry]) for entry in cell]
+        repeats = [
+            Repeat(scored.evaluate().outcomes(metric), union.rows[scored]) for scored in cell
+        ]
         means.append(RepeatedOutcomes.of(union.labels, union.truth, repeats, metric.average))
     resampled = Resampled.of(means, design, metric.average, generator())
     return replace(resampled, floor=repeats[0].outcomes.floor)

@@ -52,19 +52,19 @@ def cell_exclusion(
     cell: Sequence[Member], other: Sequence[Member], other_row: str, metric: Metric
 ) -> Exclusion:
     """Say how ``cell`` differs from the ``other`` one, which it cannot be compared with."""
-    entries = [member.entry for member in (*cell, *other)]
-    if len({entry.lists_samples for entry in entries}) > 1:
+    scored_runs = [member.scored for member in (*cell, *other)]
+    if len({scored.lists_samples for scored in scored_runs}) > 1:
         cause = f"only one of it and {other_row} has a prediction for each sample"
         return Exclusion("mixes saved and recomputed figures", cause, _SAME_SAMPLES)
     if found := list(_sample_differences(cell, other, other_row)):
         briefs, causes = zip(*found, strict=True)
         remedy = f"{_SAME_SAMPLES} Finish or restore the files."
         return Exclusion(briefs[0], "; ".join(causes), remedy)
-    if len({entry.result(metric).variant for entry in entries}) > 1:
+    if len({scored.result(metric).variant for scored in scored_runs}) > 1:
         return Exclusion("counts other classes", other_variant(metric), SAME_VARIANT)
-    firsts = [min(members, key=lambda member: member.samples).entry for members in (cell, other)]
+    firsts = [min(members, key=lambda member: member.samples).scored for members in (cell, other)]
     if aspects := differences(firsts):
-        titles = aspect_titles(entries[0].task, aspects)
+        titles = aspect_titles(scored_runs[0].task, aspects)
         cause = f"it differs from {other_row} in {titles}"
         return Exclusion(f"differs in {titles}", cause, "Run them with the same settings.")
     cause = f"its folds are not repeated as evenly as those of {other_row}"
@@ -77,22 +77,22 @@ def _sample_differences(
     own, theirs = ({member.samples: member for member in side} for side in (cell, other))
     missing = {member.repeat: member for key, member in theirs.items() if key not in own}
     for member in (member for key, member in own.items() if key not in theirs):
-        path = member.entry.run.path
+        path = member.scored.run.path
         if (partner := missing.pop(member.repeat, None)) is None:
             yield "has other folds", f"{other_row} has no run on the samples of {path}"
         else:
             yield "has other samples", f"{path} {_against(member, partner)}"
     for repeat, member in missing.items():
         lack = f"it has no value for {repeat or 'some samples'}"
-        yield "lacks a fold", f"{lack}, which {member.entry.run.path} has"
+        yield "lacks a fold", f"{lack}, which {member.scored.run.path} has"
 
 
 def _against(member: Member, partner: Member) -> str:
     """Say what one run's samples lack or add, as the rest of a sentence."""
-    noun, path = member.entry.sample_noun, partner.entry.run.path
-    if not member.entry.lists_samples:
+    noun, path = member.scored.sample_noun, partner.scored.run.path
+    if not member.scored.lists_samples:
         return f"is on other samples than {path}"
-    own, theirs = member.entry.evaluate(), partner.entry.evaluate()
+    own, theirs = member.scored.evaluate(), partner.scored.evaluate()
     own_ids, their_ids = set(own.samples.ids()), set(theirs.samples.ids())
     relabelled = len(own_ids & their_ids) - len(set(own.keys()) & set(theirs.keys()))
     if own.numbering or theirs.numbering:

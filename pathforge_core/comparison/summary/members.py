@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pathforge_core.model.settings import COHORT, is_fold, repeats_in
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _COHORT_COLUMNS = (COHORT, "dataset")
 
 
 class Member(NamedTuple):
-    entry: Entry
+    scored: ScoredRun
     #: The run's own, with its fold and with what else it was measured on.
     settings: Mapping[str, str]
 
@@ -19,7 +19,8 @@ class Member(NamedTuple):
     def samples(self) -> str:
         """Stand for its samples. Blank where they are unknown."""
         return (
-            self.entry.summary.comparability.samples or self.entry.summary.comparability.experiment
+            self.scored.summary.comparability.samples
+            or self.scored.summary.comparability.experiment
         )
 
     @property
@@ -28,30 +29,30 @@ class Member(NamedTuple):
         return ", ".join(map(" ".join, repeats_in(self.settings).items()))
 
 
-def members_of(entries: Sequence[Entry]) -> Iterator[Member]:
-    for entry in entries:
-        run, scope = entry.run, entry.scope
+def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
+    for scored in scored_runs:
+        run, scope = scored.run, scored.scope
         measured = {
             "experiment": run.experiment * (COHORT not in run.settings),
-            "labels": entry.summary.comparability.label_column,
+            "labels": scored.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
-        if not (columns := splitting_columns(entry)):
-            yield Member(entry, settings)
+        if not (columns := splitting_columns(scored)):
+            yield Member(scored, settings)
             continue
-        samples = entry.evaluate().samples
+        samples = scored.evaluate().samples
         others = tuple(pair for pair in scope.slices if pair[0] not in columns)
         texts = (samples.texts_of(samples.table.columns[column]) for column in columns)
         for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
             pairs = tuple(zip(columns, values, strict=True))
             own = scope._replace(slices=others + pairs)
-            part = replace(entry, scope=own, summary=run.summarize(own), values={})
+            part = replace(scored, scope=own, summary=run.summarize(own), values={})
             yield Member(part, settings | dict(pairs))
 
 
-def splitting_columns(entry: Entry) -> list[str]:
+def splitting_columns(scored: ScoredRun) -> list[str]:
     """Name the columns that split a run's own samples into cohorts or folds."""
-    groupings = entry.summary.groupings if entry.summary.is_recomputed else {}
+    groupings = scored.summary.groupings if scored.summary.is_recomputed else {}
     return [
         name
         for name, values in groupings.items()

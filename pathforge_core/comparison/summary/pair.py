@@ -31,10 +31,10 @@ class Paired(NamedTuple):
 
 @cached
 def paired(
-    entries: Group, metric: Metric, asked: Axes, called: Aliases, rows: tuple[str, ...]
+    scored_runs: Group, metric: Metric, asked: Axes, called: Aliases, rows: tuple[str, ...]
 ) -> Paired:
     """The first of ``rows`` is the baseline."""
-    grid = Arrangement.of(entries, asked, dict(called))
+    grid = Arrangement.of(scored_runs, asked, dict(called))
     found, folds, unpaired = [], [], []
     for row in rows[1:]:
         for column in grid.columns:
@@ -45,7 +45,7 @@ def paired(
                 unpaired += [f"{row} on {column}"] * bool(own or theirs)
                 continue
             unpaired += [f"{row} on {column}"] * (len(pairs) < max(len(own), len(theirs)))
-            values = np.array([[member.entry.value(metric) for member in pair] for pair in pairs])
+            values = np.array([[member.scored.value(metric) for member in pair] for pair in pairs])
             folds += [
                 (row, column, member.repeat, before, after, after - before)
                 for (_, member), (before, after) in zip(pairs, values, strict=True)

@@ -19,8 +19,8 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import Aliases
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _FIGURES = ["runs", "n", "samples", "mean", "sd", "low", "high", "best", "tied_with_best"]
 _TYPES = {
@@ -57,7 +57,7 @@ class SummaryTable:
     exclusions: list[str]
     problems: list[Problem]
     #: The runs that could not be read, which may lack the settings for a place in the table.
-    unreadable: list[Entry]
+    unreadable: list[ScoredRun]
 
     @property
     def nbytes(self) -> int:
@@ -81,17 +81,17 @@ class _Findings:
 
 @cached
 def summary_table(
-    entries: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases
+    scored_runs: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases
 ) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
     # Another experiment may well be about something else.
-    known = {e.run.experiment for e in entries if not math.isnan(e.value(metrics[0]))}
+    known = {e.run.experiment for e in scored_runs if not math.isnan(e.value(metrics[0]))}
     if not known:
-        lacks = (entry.result(metrics[0]).lack for entry in entries)
+        lacks = (scored.result(metrics[0]).lack for scored in scored_runs)
         remedy = next(map(str, filter(None, lacks)), "Choose another metric, or see Checks.")
         raise refuse(f"No run has a value of {metrics[0].heading}", remedy)
-    entries = tuple(entry for entry in entries if entry.run.experiment in known)
-    grid, found = Arrangement.of(entries, asked, dict(called)), _Findings()
+    scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
+    grid, found = Arrangement.of(scored_runs, asked, dict(called)), _Findings()
     for metric in metrics:
         for column in grid.columns:
             _add_column(found, grid, column, metric)
@@ -124,13 +124,13 @@ def summary_table(
         found.sizes,
         list(found.exclusions),
         list(dict.fromkeys(problems)),
-        [entry for entry in entries if entry.summary.status == "unreadable"],
+        [scored for scored in scored_runs if scored.summary.status == "unreadable"],
     )
 
 
 def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
     members = grid.cells.get(place, ())
-    return [member for member in members if not math.isnan(member.entry.value(metric))]
+    return [member for member in members if not math.isnan(member.scored.value(metric))]
 
 
 def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
@@ -142,14 +142,14 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
     for position, family in enumerate(alike):
         is_contest = position == 0 and len(family.cells) > 1 and not excluded
         is_compared = is_contest or (len(cells) == 1 and not excluded)
-        values = [[each.entry.value(metric) for each in own] for own in family.cells.values()]
+        values = [[each.scored.value(metric) for each in own] for own in family.cells.values()]
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
         estimates = _estimates(found, family, column, metric)
         for at, (row, members) in enumerate(family.cells.items()):
             low, high, is_tied = estimates.cells[at]
             found.cells.append(
                 {"row": row, "column": column, "metric": metric.key}
-                | {"runs": list(dict.fromkeys(member.entry.id for member in members))}
+                | {"runs": list(dict.fromkeys(member.scored.id for member in members))}
                 | {"n": len(members), "samples": estimates.samples, "mean": np.mean(values[at])}
                 | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
                 | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
@@ -157,14 +157,14 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
                 | {"fewer_runs": len(members) < most, "compared": is_compared}
             )
             found.values += [
-                (row, column, metric.key, member.repeat, member.entry.id, value)
+                (row, column, metric.key, member.repeat, member.scored.id, value)
                 for member, value in zip(members, values[at], strict=True)
             ]
             if not is_compared and not excluded:
                 other_row, other = next(iter(alike[0 if position else 1].cells.items()))
                 where = row if column == ALL else f"{row} on {column}"
                 _exclude(found, where, cell_exclusion(members, other, other_row, metric))
-            if len({member.entry.result(metric).variant for member in members}) > 1:
+            if len({member.scored.result(metric).variant for member in members}) > 1:
                 cause = f"{other_variant(metric)} of a cell"
                 found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
@@ -177,7 +177,7 @@ def _exclude(found: _Findings, what: str, reason: Exclusion) -> None:
 def _estimates(found: _Findings, family: Family, column: str, metric: Metric) -> Estimates:
     estimates = family.estimates(metric)
     if estimates.samples:
-        noun = next(iter(family.cells.values()))[0].entry.sample_noun
+        noun = next(iter(family.cells.values()))[0].scored.sample_noun
         found.sizes.setdefault(column, ColumnSize(estimates.samples, noun, estimates.units))
     found.problems += (replace(p, cause=p.cause + _in(column, p)) for p in estimates.problems)
     return estimates
@@ -188,15 +188,15 @@ def _in(column: str, problem: Problem) -> str:
 
 
 def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
-    entries = (member.entry for member in grid.members())
-    if lacking := [entry for entry in entries if math.isnan(entry.value(metric))]:
+    scored_runs = (member.scored for member in grid.members())
+    if lacking := [scored for scored in scored_runs if math.isnan(scored.value(metric))]:
         reason = lacking[0].result(metric).lack
         yield warn(
             f"The table leaves out {count(len(lacking), 'run')} with no {metric.heading}",
             f"{reason.cause}. {reason.remedy}"
             if reason
             else "Checks says what is wrong with them.",
-            found=dict.fromkeys(entry.run.path for entry in lacking),
+            found=dict.fromkeys(scored.run.path for scored in lacking),
         )
 
 

@@ -13,7 +13,7 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import Problem, note, warn
 from pathforge_core.model.samples import MIXED, UNITS, Categories
 from pathforge_core.model.text import count, natural_key
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: What a reader adds to an id that comes twice.
 _ROW = re.compile(r" \(row [0-9]+\)$")
@@ -34,28 +34,28 @@ class Union:
     units: Ints
     named: list[_Unit]
     #: Each run's samples.
-    rows: dict[Entry, Ints]
+    rows: dict[ScoredRun, Ints]
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> Self:
+    def of(cls, scored_runs: Sequence[ScoredRun]) -> Self:
         """Patients may be known to one run only, such as when one of two files has the column."""
         known: dict[str, tuple[_Unit, str]] = {}
         keys, seen = {}, set[Hashable]()
-        for entry in entries:
-            keys[entry] = (evaluation := entry.evaluate()).keys()
+        for scored in scored_runs:
+            keys[scored] = (evaluation := scored.evaluate()).keys()
             if (
-                look := (entry.summary.comparability.samples, *evaluation.samples.table.columns)
+                look := (scored.summary.comparability.samples, *evaluation.samples.table.columns)
             ) not in seen:
                 seen.add(look)
                 labels = map(evaluation.labels.__getitem__, evaluation.truth.tolist())
                 found = zip(_units(evaluation), labels, strict=True)
-                for key, own in zip(keys[entry], found, strict=True):
+                for key, own in zip(keys[scored], found, strict=True):
                     known[key] = max(known.get(key, own), own)
         place = {key: at for at, key in enumerate(sorted(known))}
         truth = Categories.of([known[key][1] for key in place])
         numbers: dict[_Unit, int] = {}
         units = np.array([numbers.setdefault(known[key][0], len(numbers)) for key in place])
-        rows = {entry: np.fromiter(map(place.get, own), np.intp) for entry, own in keys.items()}
+        rows = {scored: np.fromiter(map(place.get, own), np.intp) for scored, own in keys.items()}
         return cls(truth.names, truth.codes, units, list(numbers), rows)
 
     def unit_counts(self) -> dict[str, int]:
@@ -63,17 +63,17 @@ class Union:
         kinds = Counter(kind for kind, _ in self.named)
         return {UNITS[kind]: kinds[kind] for kind in sorted(kinds, reverse=True)}
 
-    def overlaps(self, runs: Sequence[Entry], rounds: Sequence[Hashable]) -> Iterator[Problem]:
+    def overlaps(self, runs: Sequence[ScoredRun], rounds: Sequence[Hashable]) -> Iterator[Problem]:
         """Say who is in several folds of one round, which is one cross-validation."""
-        if any(entry.evaluate().numbering for entry in runs) and len(runs) > 1:
+        if any(scored.evaluate().numbering for scored in runs) and len(runs) > 1:
             yield warn(
                 "Some files lack an id for each row, so their patients may be miscounted",
                 "Files with the same labels in the same order are taken to hold the same samples, "
                 "and others to share none. Add a column id, and a column patient.",
             )
         dealt: dict[Hashable, dict[str, Ints]] = {}
-        for entry, own in zip(runs, rounds, strict=True):
-            dealt.setdefault(own, {})[entry.summary.comparability.samples] = self.rows[entry]
+        for scored, own in zip(runs, rounds, strict=True):
+            dealt.setdefault(own, {})[scored.summary.comparability.samples] = self.rows[scored]
         for folds in (list(each.values()) for each in dealt.values()):
             times = np.bincount(np.concatenate([np.unique(self.units[rows]) for rows in folds]))
             if not (twice := [self.named[at] for at in np.flatnonzero(times > 1)]):

@@ -41,7 +41,7 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _MOST_POINTS, _USUAL_LINES, _STACKED = 100, 4, 6
 _MOST_BINS_OPENED, _MOST_PARTICLES = 30, 60
@@ -117,8 +117,10 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
     if source.value == "none":
         return NO_THRESHOLDS
     if source.value == "page":
-        entry = Entry(run, run.identity.nickname, WHOLE, run.preliminary_summary(WHOLE)).by_class()
-        chosen = thresholds_of(entry, 0, linked_plan(choices, entry))
+        scored = ScoredRun(
+            run, run.identity.nickname, WHOLE, run.preliminary_summary(WHOLE)
+        ).by_class()
+        chosen = thresholds_of(scored, 0, linked_plan(choices, scored))
         pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
         return Rule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
     file = ""

@@ -23,15 +23,15 @@ class Asked:
     request: Request
 
     @cached_property
-    def entries(self) -> Group:
+    def scored_runs(self) -> Group:
         """Experiments that are cohorts are columns, though other pages show one at a time."""
         request, run_set = self.request, self.request.run_set
-        entries = request.listed
+        scored_runs = request.listed
         if all(run.experiment and COHORT in run.settings for run in run_set.runs):
-            entries = filtered(
-                RunSet.of(run_set.catalog, run_set.task).entries(), request.filters[1]
+            scored_runs = filtered(
+                RunSet.of(run_set.catalog, run_set.task).scored_runs(), request.filters[1]
             )
-        return matching(run_set, entries)
+        return matching(run_set, scored_runs)
 
     @cached_property
     def more_metrics(self) -> Picks:
@@ -44,10 +44,10 @@ class Asked:
 
     @cached_property
     def axis_picks(self) -> tuple[Picks, Picks, Picks]:
-        choices, entries = self.request.choices, self.request.entries
+        choices, scored_runs = self.request.choices, self.request.scored_runs
         names = (
-            *varying_settings([entry.run for entry in entries]),
-            *(n for e in entries for n in splitting_columns(e)),
+            *varying_settings([scored.run for scored in scored_runs]),
+            *(n for e in scored_runs for n in splitting_columns(e)),
         )
         options = {name: name for name in names}
         return (
@@ -69,10 +69,10 @@ class Asked:
         run_set = self.request.run_set
         if not self.request.is_complete:
             return None
-        arguments = self.entries, self.metrics, self.axes, run_set.catalog.aliases
+        arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
         return run_set.asker.one(summary_table, *arguments)
 
     def ticked(self, found: SummaryTable) -> dict[str, str]:
         """Return the ticked rows by their names. A link knows a row by any of its runs."""
-        rows = {m.entry.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
+        rows = {m.scored.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
         return {rows[id]: id for id in self.request.choices.several("row", rows)}

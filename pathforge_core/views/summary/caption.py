@@ -64,7 +64,7 @@ def _span(least: int, most: int) -> str:
 
 def _definition(found: SummaryTable, metric: Metric) -> str:
     members = (member for at in found.grid.cells for member in valued(found.grid, at, metric))
-    remarks = {member.entry.result(metric).remark for member in members}
+    remarks = {member.scored.result(metric).remark for member in members}
     averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
     return sentences(
         metric.explanation,

@@ -19,8 +19,8 @@ from pathforge_core.views.paper import Figure, Paper
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.summary.caption import APART, FEWER, caption
 from pathforge_core.views.view import Records, Table, View
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 MEAN_RANK = "Mean rank"
 
@@ -29,8 +29,8 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     """Wait for all runs. Raise ``InputError`` if there is no table."""
 
     def table_of(runs: Sequence[Run]) -> SummaryTable:
-        entries = matching(run_set, list(map(run_set.entry, runs)))
-        return summary_table(entries, tuple(metrics), asked, run_set.catalog.aliases)
+        scored_runs = matching(run_set, list(map(run_set.scored, runs)))
+        return summary_table(scored_runs, tuple(metrics), asked, run_set.catalog.aliases)
 
     cohorts: dict[Hashable, list[Run]] = {}
     for run in run_set.runs:
@@ -44,11 +44,11 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     return View([*doubts(found), Records(records), Table(whole)])
 
 
-def matching(run_set: RunSet, entries: Sequence[Entry]) -> Group:
+def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> Group:
     """Leave out the runs that are copies, or that a given pattern does not match."""
     layout = run_set.catalog.layout
-    kept = tuple(entry for entry in entries if entry.id not in layout.left_out)
-    if entries and not kept:
+    kept = tuple(scored for scored in scored_runs if scored.id not in layout.left_out)
+    if scored_runs and not kept:
         raise InputError(layout.problems[0])
     return kept
 
@@ -56,11 +56,11 @@ def matching(run_set: RunSet, entries: Sequence[Entry]) -> Group:
 def doubts(found: SummaryTable) -> Iterator[Problem]:
     yield from found.problems
     members = found.grid.members()
-    entries = list(
-        {e.id: e for e in (*(each.entry for each in members), *found.unreadable)}.values()
+    scored_runs = list(
+        {e.id: e for e in (*(each.scored for each in members), *found.unreadable)}.values()
     )
-    yield from cautions.about_values(entries, found.metrics[0])
-    yield from cautions.list_lengths(entries, found.metrics[0])
+    yield from cautions.about_values(scored_runs, found.metrics[0])
+    yield from cautions.list_lengths(scored_runs, found.metrics[0])
 
 
 def sheet(found: SummaryTable, limits: Pairs) -> Sheet:

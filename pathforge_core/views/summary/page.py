@@ -93,7 +93,7 @@ def _headline(found: SummaryTable) -> str:
 
 
 def _grid(request: Request, found: SummaryTable, paper: Paper, ticked: dict[str, str]) -> Grid:
-    grid, varying = found.grid, setting_values(request.entries)
+    grid, varying = found.grid, setting_values(request.scored_runs)
     places = [(column, metric) for column in grid.columns for metric in found.metrics]
     ends = found.cells.groupby("metric")[["mean", "low", "high"]]
     scales = {key: Scale.from_zero(own.to_numpy().ravel()) for key, own in ends}
@@ -116,7 +116,7 @@ def _grid(request: Request, found: SummaryTable, paper: Paper, ticked: dict[str,
     lines = [
         Line(
             [Cell(row, style="name"), *(cell(row, at, each) for at, each in enumerate(figures))],
-            run=ticked.get(row, grid.of_row(row)[0].entry.id),
+            run=ticked.get(row, grid.of_row(row)[0].scored.id),
         )
         for row, figures in paper.lines[:_MOST_SHOWN]
     ]
@@ -130,7 +130,7 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
     pairs = (*kept, *((name, own.settings.get(name, NOT_SET)) for name in settings))
     changes: Changes = {"where": list(map(":".join, pairs)), "run": None, "pool": None}
-    return to_page("", {**changes, "experiment": own.entry.run.experiment})
+    return to_page("", {**changes, "experiment": own.scored.run.experiment})
 
 
 def _layout(asked: Asked, found: SummaryTable | None) -> Iterator[Block]:

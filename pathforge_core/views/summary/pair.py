@@ -54,7 +54,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
     table, folds, unpaired = paired(
-        asked.entries, metric, asked.axes, run_set.catalog.aliases, rows
+        asked.scored_runs, metric, asked.axes, run_set.catalog.aliases, rows
     )
     yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
     if unpaired:

@@ -19,8 +19,8 @@ from pathforge_core.views.sheet import DASH, Sheet
 from pathforge_core.views.trained import curves
 from pathforge_core.views.trained.ranking import NO_INTERVALS
 from pathforge_core.views.view import Block, Link, Table, Text, caution, sentences, view
-from pathforge_core.workspace.entry import Entry
 from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @view
@@ -28,74 +28,74 @@ def side_by_side(request: Request) -> Iterator[Block]:
     if len(request.selected) < 2:
         raise InputError(note("A comparison needs two runs", "Pick another above."))
     metric, base = request.metric, request.baseline.value
-    entries = sorted(request.selected, key=lambda entry: entry.id != base)
-    valued = [entry for entry in ranked(entries, metric) if pd.notna(entry.value(metric))]
+    scored_runs = sorted(request.selected, key=lambda scored: scored.id != base)
+    valued = [scored for scored in ranked(scored_runs, metric) if pd.notna(scored.value(metric))]
     if len(valued) < 2:
         yield Text(f"Fewer than two of these runs have a value of {metric.title}.", "answer")
     else:
-        first, second = (f"{entry.value(metric):.3f}" for entry in valued[:2])
+        first, second = (f"{scored.value(metric):.3f}" for scored in valued[:2])
         end = "lowest" if metric.lower_is_better else "highest"
         said = f"{valued[0].name} has the {end} {metric.title}, {first}"
         yield Text(f"{said}; {valued[1].name} has {second}.", "answer")
     yield from cautions.about_selection(request)
-    yield _columns(request, entries)
+    yield _columns(request, scored_runs)
     yield Text(sentences(metric.explanation, NO_INTERVALS))
-    yield from curves.training(request, entries)
+    yield from curves.training(request, scored_runs)
 
 
 @view
 def details(request: Request) -> Iterator[Block]:
-    ((entry, run),) = trained(request.selected[:1])
-    yield Text(_standing(request, entry, run), "answer")
-    yield from entry.summary.problems
+    ((scored, run),) = trained(request.selected[:1])
+    yield Text(_standing(request, scored, run), "answer")
+    yield from scored.summary.problems
     if run.artifacts:
-        yield from _not_the_winner(request, entry, run)
+        yield from _not_the_winner(request, scored, run)
         yield from view(curves.validation)(run.artifacts).blocks
     if run.log_file:
-        yield from curves.training(request, [entry])
+        yield from curves.training(request, [scored])
     if not run.artifacts:
         yield from _to_artifacts(request, "details")
     if run.saved:
         saved = pd.Series(run.saved, name="saved", dtype=float).rename_axis("metric")
         yield Table(Sheet("saved_metrics", saved.reset_index()))
     yield Text("Files and settings", "heading")
-    yield Text(f"Id {entry.id}, at {run.path}")
+    yield Text(f"Id {scored.id}, at {run.path}")
     yield from files.files_and_settings(run, run.settings)
 
 
 @view
 def matrix(request: Request) -> Iterator[Block]:
-    ((entry, run),) = trained([request.first])
+    ((scored, run),) = trained([request.first])
     if run.part_of.kind != "classification":
         yield Text(f"A {run.part_of.kind} model has no classes to confuse.", "answer")
         yield Link("details", {}, "See its curves")
     elif run.artifacts:
-        yield from _not_the_winner(request, entry, run)
-        yield from entry.run.load().problems
+        yield from _not_the_winner(request, scored, run)
+        yield from scored.run.load().problems
         yield from confusion.confusion(request, sample_count(run.artifacts)).blocks
     else:
-        yield Text(f"No confusion matrix was kept for {entry.name}.", "answer")
+        yield Text(f"No confusion matrix was kept for {scored.name}.", "answer")
         yield from _to_artifacts(request, "confusion")
 
 
-def _standing(request: Request, entry: Entry, run: TrainedRun) -> str:
-    if entry.summary.status != "saved":
-        return f"Status {entry.summary.status}: {STATUSES[entry.summary.status]}."
+def _standing(request: Request, scored: ScoredRun, run: TrainedRun) -> str:
+    if scored.summary.status != "saved":
+        return f"Status {scored.summary.status}: {STATUSES[scored.summary.status]}."
     metric = run.objective()
     epoch = "" if run.kept_epoch is None else f" at epoch {run.kept_epoch}"
-    place, total = _place(request, entry, run)
-    figure = f"{metric.title} of {entry.value(metric):.3f}{epoch}"
-    return f"{entry.name} has {figure}: number {place:,} of {total:,}."
+    place, total = _place(request, scored, run)
+    figure = f"{metric.title} of {scored.value(metric):.3f}{epoch}"
+    return f"{scored.name} has {figure}: number {place:,} of {total:,}."
 
 
-def _place(request: Request, entry: Entry, run: TrainedRun) -> tuple[int, int]:
+def _place(request: Request, scored: ScoredRun, run: TrainedRun) -> tuple[int, int]:
     metric = run.objective()
-    values = pd.Series([metric.sign * each.value(metric) for each in request.entries]).dropna()
-    return 1 + int((values > metric.sign * entry.value(metric)).sum()), len(values)
+    values = pd.Series([metric.sign * each.value(metric) for each in request.scored_runs]).dropna()
+    return 1 + int((values > metric.sign * scored.value(metric)).sum()), len(values)
 
 
-def _not_the_winner(request: Request, entry: Entry, run: TrainedRun) -> Iterator[Block]:
-    place, total = _place(request, entry, run)
+def _not_the_winner(request: Request, scored: ScoredRun, run: TrainedRun) -> Iterator[Block]:
+    place, total = _place(request, scored, run)
     if place > 1 and run.part_of.form != "study":
         yield caution(
             f"This is not the winner, but number {place:,} of {count(total, 'run')}: PathForge "
@@ -105,26 +105,26 @@ def _not_the_winner(request: Request, entry: Entry, run: TrainedRun) -> Iterator
 
 def _to_artifacts(request: Request, page: str) -> Iterator[Block]:
     yield Text(str(NO_ARTIFACTS))
-    order = ranked(request.entries, request.metric)
-    if owner := next((entry for entry, run in trained(order) if run.artifacts), None):
+    order = ranked(request.scored_runs, request.metric)
+    if owner := next((scored for scored, run in trained(order) if run.artifacts), None):
         yield Text(f"{owner.name} has them.")
         yield Link(page, {"run": owner.id}, "Show that run")
 
 
-def _columns(request: Request, entries: Sequence[Entry]) -> Grid:
+def _columns(request: Request, scored_runs: Sequence[ScoredRun]) -> Grid:
     head = [
-        Cell(entry.name, "(baseline)" * (at == 0), "name", color=request.colors.get(entry.id, ""))
-        for at, entry in enumerate(entries)
+        Cell(scored.name, "(baseline)" * (at == 0), "name", color=request.colors.get(scored.id, ""))
+        for at, scored in enumerate(scored_runs)
     ]
-    called, runs = request.run_set.called, [run for _, run in trained(entries)]
+    called, runs = request.run_set.called, [run for _, run in trained(scored_runs)]
     rows = {
         name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
         for name in varying_settings(runs)
     }
-    rows["status"] = [Cell(entry.summary.status) for entry in entries]
+    rows["status"] = [Cell(scored.summary.status) for scored in scored_runs]
     rows["kept epoch"] = [Cell(DASH if r.kept_epoch is None else str(r.kept_epoch)) for r in runs]
     for metric in dict.fromkeys([request.metric, *request.run_set.metrics.values()]):
-        values = pd.Series([entry.value(metric) for entry in entries])
+        values = pd.Series([scored.value(metric) for scored in scored_runs])
         gaps, top = values - values[0], (values * metric.sign).max()
         rows[metric.title] = [
             Cell(

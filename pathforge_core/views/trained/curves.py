@@ -13,7 +13,7 @@ from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import Block, Chart, Columns, Text, caution
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 #: Each kind of a classifier's curves: its title, and its x and y.
 _CLASS_CURVES = {
@@ -23,7 +23,7 @@ _CLASS_CURVES = {
 }
 
 
-def training(request: Request, entries: Sequence[Entry]) -> Iterator[Block]:
+def training(request: Request, scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     metric, columns = request.metric, list[list[Block]]()
     kinds = {
         "validation": (metric.name, f"{metric.title} on validation"),
@@ -31,12 +31,12 @@ def training(request: Request, entries: Sequence[Entry]) -> Iterator[Block]:
     }
     drawn = set()
     for key, (name, title) in kinds.items():
-        if len(table := by_epoch(entries, name)):
+        if len(table := by_epoch(scored_runs, name)):
             figure = epoch_curves(table, title, request.colors)
             columns.append([Chart(f"epochs_{key}", figure, Sheet(f"epochs_{key}", table))])
             drawn |= set(table["run"])
     yield Columns(columns)
-    if lacking := [entry.name for entry in entries if entry.id not in drawn]:
+    if lacking := [scored.name for scored in scored_runs if scored.id not in drawn]:
         yield note("Some runs logged no epoch, or have no log", found=lacking)
 
 

@@ -19,7 +19,7 @@ from pathforge_core.views.ranking_table import legend, ranking_table
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.trained import curves, study
 from pathforge_core.views.view import Block, Part, Parts, Text, caution, sentences, view
-from pathforge_core.workspace.entry import Entry
+from pathforge_core.workspace.scored_run import ScoredRun
 
 NO_INTERVALS = (
     "Training saves no per-sample predictions, so there are no intervals or ties, and a small "
@@ -33,9 +33,9 @@ _BEST_SHOWN = 3
 
 @view
 def ranking(request: Request) -> Iterator[Block]:
-    entries, metric = request.listed, request.metric
-    everyone = [run for _, run in trained(request.entries)]
-    experiment, board = everyone[0].part_of, leaderboard(entries, metric, request.others)
+    scored_runs, metric = request.listed, request.metric
+    everyone = [run for _, run in trained(request.scored_runs)]
+    experiment, board = everyone[0].part_of, leaderboard(scored_runs, metric, request.others)
     statuses = Counter(run.attempt.status for run in everyone)
     yield Text(sentences(_headline(request, board), _tally(experiment, statuses)), "answer")
     yield from _cautions(request)
@@ -43,11 +43,11 @@ def ranking(request: Request) -> Iterator[Block]:
         yield _progress({"Models": statuses, "Feature jobs": dict(experiment.feature_jobs)})
     elif experiment.form == "study" and request.groups:
         yield study.history(request)
-    errors = {entry.id: run.attempt.error for entry, run in trained(entries)}
+    errors = {scored.id: run.attempt.error for scored, run in trained(scored_runs)}
     board = board.assign(error=board["run"].map(errors)) if any(errors.values()) else board
     yield ranking_table(request, board, request.others)
     yield Text("Tick runs to see their curves, and to take them to the other pages.", "hint")
-    meanings = cautions.explained(entries, metric, *request.others)
+    meanings = cautions.explained(scored_runs, metric, *request.others)
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
     parts = {"training": Part("Training curves", partial(_curves, request), True)}
     if request.groups:
@@ -79,9 +79,9 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
 
 def _cautions(request: Request) -> Iterator[Problem]:
     """The table has each failure, so only doubts about results and damaged files stand here."""
-    entries = [e for e in request.listed if e.summary.status in ("saved", "unreadable")]
-    found = [(entry, problem) for entry in entries for problem in entry.summary.problems]
-    yield from cautions.once_each(found, len(entries))
+    scored_runs = [e for e in request.listed if e.summary.status in ("saved", "unreadable")]
+    found = [(scored, problem) for scored in scored_runs for problem in scored.summary.problems]
+    yield from cautions.once_each(found, len(scored_runs))
     if (objective := request.run_set.usual_metric) != request.metric:
         cause = (
             f"The objective was {objective.title}, and these values are of the epochs kept by it."
@@ -104,8 +104,8 @@ def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
 
 
 def _curves(request: Request) -> Iterator[Block]:
-    ticked = [entry for entry in request.listed if entry.id in request.ticked[:MOST_SELECTED]]
-    best: Sequence[Entry] = request.groups[0] if request.groups else request.listed
+    ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
+    best: Sequence[ScoredRun] = request.groups[0] if request.groups else request.listed
     yield from curves.training(request, ticked or best[:_BEST_SHOWN])
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"

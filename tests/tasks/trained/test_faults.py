@@ -199,7 +199,7 @@ def test_the_best_so_far_passes_over_trials_without_a_result(tmp_path):
     ]
     write_study(tmp_path, "regression", "val_loss", trainings, lowest_first=True)
     run_set = run_set_of(tmp_path)
-    assert list(by_trial(run_set.entries(), run_set.usual_metric)["best"]) == pytest.approx(
+    assert list(by_trial(run_set.scored_runs(), run_set.usual_metric)["best"]) == pytest.approx(
         [0.6, 0.6, 0.6, 0.1]
     )
 

@@ -16,7 +16,7 @@ from pathforge_core.model.task import Task
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ScoredRun:
     run: Run
     name: str
     scope: Scope
@@ -42,16 +42,16 @@ class Entry:
         """Whether each sample's result is known, and not only saved figures."""
         return self.summary.is_recomputed and self.run.lists_samples
 
-    def settled(self) -> Self:
+    def finalize(self) -> Self:
         """Wait for the run to be scored."""
         return (
             self if self.summary.is_final else replace(self, summary=self.run.summarize(self.scope))
         )
 
-    def by_class(self) -> "Entry":
+    def by_class(self) -> "ScoredRun":
         """Return the run without its class map."""
         run = replace(self.run, groups=())
-        return Entry(run, self.name, self.scope, run.summarize(self.scope))
+        return ScoredRun(run, self.name, self.scope, run.summarize(self.scope))
 
     def result(self, metric: Metric) -> Value:
         """Return the recomputed value, else the saved one, else NaN."""
@@ -76,7 +76,7 @@ class Entry:
         return evaluation
 
 
-def stacked(tables: Mapping[Entry, pd.DataFrame]) -> pd.DataFrame:
+def stacked(tables: Mapping[ScoredRun, pd.DataFrame]) -> pd.DataFrame:
     """Join several runs' tables, adding the columns run and name."""
-    named = [table.assign(run=entry.id, name=entry.name) for entry, table in tables.items()]
+    named = [table.assign(run=scored.id, name=scored.name) for scored, table in tables.items()]
     return pd.concat(named or [pd.DataFrame(columns=["run", "name"])], ignore_index=True)
