@@ -239,9 +239,11 @@ class Project:
 
     def __getitem__(self, name: str) -> Run:
         """Return the run with this id, or the only one with this folder name or path."""
-        run = find(name, [*self._catalog.runs, *self._catalog.facets])
-        if run.identity.facet_of:
-            return Run(RunSet(self._catalog, run.task, self._catalog.facets, self._scope), run)
+        run = find(name, [*self._catalog.runs, *self._catalog.derived_runs])
+        if run.identity.derived_from:
+            return Run(
+                RunSet(self._catalog, run.task, self._catalog.derived_runs, self._scope), run
+            )
         return Run(self._run_sets[run.task], run)
 
     def runs(self) -> pd.DataFrame:

@@ -19,7 +19,7 @@ class Identity:
     #: The id of a file or folder that stands for this run, and for any others that it holds.
     whole: str = ""
     #: Set for another task's view of a run, which is not listed beside it: that run's id.
-    facet_of: str = ""
+    derived_from: str = ""
     #: Whether the nickname says more than the settings would, as a trial's number does.
     goes_by_nickname: bool = False
 

@@ -36,7 +36,7 @@ class Catalog:
     options: Options
     runs: tuple[Run, ...]
     #: Other tasks' views of some of those runs.
-    facets: tuple[Run, ...]
+    derived_runs: tuple[Run, ...]
     problems: tuple[Problem, ...]
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
@@ -73,7 +73,7 @@ class Catalog:
     def runs_of(self, task: Task) -> tuple[Run, ...]:
         """Facets stand in for a task that has no run of its own."""
         own = tuple(run for run in self.runs if run.task is task)
-        return own or tuple(run for run in self.facets if run.task is task)
+        return own or tuple(run for run in self.derived_runs if run.task is task)
 
 
 def scan(name: str, location: Location, options: Options) -> Catalog:
@@ -119,7 +119,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
     bare = tuple(sorted(search.runs, key=lambda run: run.path))
     everything, layout = laid_out(bare, pattern, folder)
-    runs = [run for run in everything if not run.identity.facet_of]
+    runs = [run for run in everything if not run.identity.derived_from]
     aliases, doubts = checked_aliases(
         said.names, everything, folder / said.file_name, are_all_runs=location.is_whole_folder
     )
@@ -132,7 +132,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         location,
         options,
         tuple(runs),
-        tuple(run for run in everything if run.identity.facet_of),
+        tuple(run for run in everything if run.identity.derived_from),
         tuple(problem.placed(location.base) for problem in problems),
         tuple(audited),
         is_synthetic=any(search.info(project).synthetic for project in projects),
@@ -158,10 +158,10 @@ def _grouped(catalog: Catalog, column: str) -> Catalog:
     def each(runs: Sequence[Run]) -> tuple[Run, ...]:
         return tuple(replace(run, groups=groups) for run in runs)
 
-    runs, facets, found, series = map(
-        each, (catalog.runs, catalog.facets, catalog.found, catalog.series)
+    runs, derived_runs, found, series = map(
+        each, (catalog.runs, catalog.derived_runs, catalog.found, catalog.series)
     )
-    return replace(catalog, runs=runs, facets=facets, found=found, series=series)
+    return replace(catalog, runs=runs, derived_runs=derived_runs, found=found, series=series)
 
 
 @cached
@@ -171,8 +171,8 @@ def with_pattern(catalog: Catalog, text: str) -> Catalog:
     others = (problem for problem in catalog.problems if problem not in catalog.layout.problems)
     return replace(
         catalog,
-        runs=tuple(run for run in everything if not run.identity.facet_of),
-        facets=tuple(run for run in everything if run.identity.facet_of),
+        runs=tuple(run for run in everything if not run.identity.derived_from),
+        derived_runs=tuple(run for run in everything if run.identity.derived_from),
         problems=(*others, *layout.problems),
         layout=layout,
     )

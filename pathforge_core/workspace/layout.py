@@ -88,7 +88,7 @@ def _seen_from(folder: Path, run: Run) -> str:
 
 def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], Layout]:
     """A run that its own settings tell from the rest takes only its folds and seeds."""
-    runs = [run for run in everything if run.is_named_by_path and not run.identity.facet_of]
+    runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
     readings = read_paths([run.path + "/" * _is_folder(run) for run in runs])
     known = [{**reading.marks, **run.settings} for run, reading in zip(runs, readings, strict=True)]
     settings: dict[str, Mapping[str, str]] = {

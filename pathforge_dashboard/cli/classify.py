@@ -23,8 +23,8 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     runs = selection.some_runs(catalog, CLASSIFICATION, selection.other_command)
-    facets = (run for run in catalog.facets if run.task is CLASSIFICATION)
-    runs = tuple(sorted(dict.fromkeys([*runs, *facets]), key=lambda run: run.path))
+    derived_runs = (run for run in catalog.derived_runs if run.task is CLASSIFICATION)
+    runs = tuple(sorted(dict.fromkeys([*runs, *derived_runs]), key=lambda run: run.path))
     run_set = RunSet(catalog, CLASSIFICATION, runs)
     work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))

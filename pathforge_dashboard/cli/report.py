@@ -44,7 +44,7 @@ def report(
     catalog = workspace.catalog
     everyone = selection.some_runs(catalog)
     named = [
-        selection.named_run(name, [*everyone, *catalog.facets])
+        selection.named_run(name, [*everyone, *catalog.derived_runs])
         for name in filter(None, (*run_names, baseline))
     ]
     if len(set(named)) > MOST_SELECTED:

@@ -55,7 +55,7 @@ def choose(catalog: Catalog, choices: Choices, asker: Asker) -> RunSet:
     tags = set(filter(None, choices.text("among").split(".")))
     parts = _linked_parts(catalog, {*tags, *map(_tag, choices.texts("run"))})
     task = _task(catalog, parts, choices)
-    linked = [*(run for run in catalog.facets if run.id in choices.texts("run")), *parts]
+    linked = [*(run for run in catalog.derived_runs if run.id in choices.texts("run")), *parts]
     own = dict.fromkeys([*catalog.runs_of(task), *linked])
     runs = [run for run in answers.as_linked([*catalog.runs, *own], choices) if run.task is task]
     runs = _experiment(RunSet(catalog, task, tuple(dict.fromkeys(runs))), choices)
@@ -113,16 +113,18 @@ def _tag(id: str) -> str:
 
 def _linked_parts(catalog: Catalog, tags: set[str]) -> list[Run]:
     """Return the single bins that a link names. A season has too many to list them all."""
-    if not (tags := tags - {_tag(run.id) for run in (*catalog.runs, *catalog.facets)}):
+    if not (tags := tags - {_tag(run.id) for run in (*catalog.runs, *catalog.derived_runs)}):
         return []
     return [part for run in catalog.runs for part in run.parts() if _tag(part.id) in tags]
 
 
 def _task(catalog: Catalog, parts: Sequence[Run], choices: Choices) -> Task:
-    everyone = (*catalog.runs, *catalog.facets, *parts)
+    everyone = (*catalog.runs, *catalog.derived_runs, *parts)
     linked = next((run.task.name for run in everyone if run.id == choices.text("run")), None)
     # A task that has only facets is offered to the links that ask for it.
-    asked = (run.task for run in catalog.facets if run.task.name in (linked, choices.text("task")))
+    asked = (
+        run.task for run in catalog.derived_runs if run.task.name in (linked, choices.text("task"))
+    )
     tasks = {task.name: task for task in (*(catalog.tasks or TASKS[:1]), *asked)}
     titles = {name: task.title for name, task in tasks.items()}
     task = choices.pick("Task", "task", titles, linked, resets=(*_OF_ONE_TASK, "experiment"))

@@ -92,13 +92,13 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
         artifacts, owner = Artifacts.of(folder), owners.get(folder)
         identity = identity_of(search, folder, artifacts.curves_file.path)
         if owner and owner.part_of.kind == "classification":
-            yield _facet(identity, artifacts, owner, trained)
+            yield _derived_run(identity, artifacts, owner, trained)
         elif not owner:
             is_stray = folder.parent in roots or folder.parent.parent in studies
             yield _alone(search, identity, artifacts, (_UNTIED,) * is_stray)
 
 
-def _facet(
+def _derived_run(
     identity: Identity, artifacts: Artifacts, owner: TrainedRun, everyone: Sequence[TrainedRun]
 ) -> Run:
     experiment, said = owner.part_of, filter(None, map(owner.settings.get, owner.task.named_by))
@@ -115,7 +115,7 @@ def _facet(
             )
             problems.append(warn(cause, remedy))
     return SummaryRun(
-        identity=replace(identity, facet_of=owner.id, goes_by_nickname=True),
+        identity=replace(identity, derived_from=owner.id, goes_by_nickname=True),
         project=owner.project,
         settings=owner.settings,
         files=tuple(artifacts),
