@@ -15,7 +15,7 @@ from benchmarks.timing import Line, faster, medians, seconds
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.resampling import Resampled
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -48,7 +48,7 @@ def _speed() -> Iterator[Line]:
     rows, ends = np.arange(len(truth)), []
 
     def ours() -> None:
-        outcomes = CLASSIFICATION.metrics["auroc"].measure(_forecast(truth, chances))
+        outcomes = CLASSIFICATION.metrics["auroc"].measure(_predictions(truth, chances))
         ends.append(
             Resampled.of([outcomes], Design.of(truth, rows), "macro", rng).intervals()[:, 0]
         )
@@ -93,7 +93,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     differences, alarms, values = [], [], []
     for start in range(0, _REPEATS, _BATCH):
         batch = (chances for each in trios[start : start + _BATCH] for chances in each)
-        runs = [metric.measure(_forecast(cohort.truth, chances)) for chances in batch]
+        runs = [metric.measure(_predictions(cohort.truth, chances)) for chances in batch]
         drawn, firsts = Resampled.of(runs, design, metric.average, rng), range(0, len(runs), 3)
         own.extend(drawn.intervals().T[::3])
         differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
@@ -101,7 +101,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         values.append(drawn.values.reshape(-1, 3))
     everyone = np.tile(cohort.truth, _REPEATS)
     first, second = (
-        metric.measure(_forecast(everyone, np.concatenate([each[at] for each in trios]))).value(
+        metric.measure(_predictions(everyone, np.concatenate([each[at] for each in trios]))).value(
             metric.average
         )
         for at in (0, 1)
@@ -114,7 +114,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     yield Line(f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07)
 
 
-def _forecast(truth: Ints, chances: Floats) -> Forecast:
+def _predictions(truth: Ints, chances: Floats) -> ClassPredictions:
     labels = tuple(map(str, range(chances.shape[1])))
     decisions = Decisions(labels, truth, chances.argmax(axis=1), chances.max(axis=1))
-    return Forecast(decisions, Scores(chances, "probabilities", np.arange(len(truth))))
+    return ClassPredictions(decisions, Scores(chances, "probabilities", np.arange(len(truth))))

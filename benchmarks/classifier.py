@@ -15,7 +15,7 @@ from pathforge_core.confidence.fitting import fitter
 from pathforge_core.confidence.sweeps import RULES, Sweep, choose_thresholds
 from pathforge_core.confidence.temperature import fit_temperature
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.calibration import top_class, top_probability
 
 ROWS, CLASSES = 50_000, 1_000
@@ -31,14 +31,14 @@ def measure(scratch: Path) -> Iterator[Line]:
     def decide() -> Decisions:
         return Decisions(labels, truth, top_class(scores), top_probability(scores))
 
-    forecast, found = Forecast(decide(), scores), []
+    predictions, found = ClassPredictions(decide(), scores), []
 
     def nll(temperature: float) -> float:
         scaled = logits / np.float32(temperature)
         return float((logsumexp(scaled, axis=1) - scaled[rows, truth]).mean(dtype=float))
 
     ours, theirs = medians(
-        lambda: seconds(lambda: found.append(fit_temperature(forecast).temperature)),
+        lambda: seconds(lambda: found.append(fit_temperature(predictions).temperature)),
         lambda: seconds(lambda: found.append(minimize_scalar(nll, bounds=(0.05, 20)).x)),
         repeats=3,
     )
@@ -56,7 +56,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     yield at_most("From logits to all four rules' thresholds", ours, "one softmax", theirs, 3)
 
     def fit_jointly() -> None:
-        fitter(forecast, Decider("cencoos"), "precision", 0.9, {})(np.ones(ROWS, bool))
+        fitter(predictions, Decider("cencoos"), "precision", 0.9, {})(np.ones(ROWS, bool))
 
     ours, theirs = medians(
         lambda: seconds(fit_jointly), lambda: seconds(lambda: softmax(logits, axis=1)), repeats=3

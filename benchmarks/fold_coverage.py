@@ -11,7 +11,7 @@ from scipy.special import expit, ndtr, ndtri
 from benchmarks.timing import Line
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.runtime.parallel import in_processes
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
@@ -65,7 +65,9 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float]:
         for own in shared + by_method * rng.normal(size=(_METHODS, case.patients))[:, patients]:
             logits = (own[rows] + by_run * rng.normal(size=len(rows)) for rows in folds)
             repeats = [
-                Repeat(metric.measure(binary_forecast(truth[rows], each)), used.searchsorted(rows))
+                Repeat(
+                    metric.measure(binary_predictions(truth[rows], each)), used.searchsorted(rows)
+                )
                 for rows, each in zip(folds, logits, strict=True)
             ]
             means.append(RepeatedOutcomes.of(("0", "1"), truth[used], repeats, metric.average))
@@ -91,7 +93,7 @@ def _dealt(case: Case, rng: np.random.Generator) -> list[Ints]:
     ]
 
 
-def binary_forecast(truth: Ints, logits: Floats) -> Forecast:
+def binary_predictions(truth: Ints, logits: Floats) -> ClassPredictions:
     decisions = Decisions(("0", "1"), truth, (logits > 0).astype(np.intp), expit(abs(logits)))
     both = np.column_stack([np.zeros(len(logits)), logits])
-    return Forecast(decisions, Scores(both, "logits", np.arange(len(truth))))
+    return ClassPredictions(decisions, Scores(both, "logits", np.arange(len(truth))))

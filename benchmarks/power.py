@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from benchmarks.fold_coverage import binary_forecast
+from benchmarks.fold_coverage import binary_predictions
 from benchmarks.timing import Line
 from pathforge_core.model.arrays import Floats
 from pathforge_core.stats.design import Design
@@ -69,7 +69,7 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[Rates, Rates]:
         noise = np.sqrt(1 - case.correlation) * rng.normal(size=(len(gaps), len(_TRUTH)))
         noise += np.sqrt(case.correlation) * rng.normal(size=len(_TRUTH))
         scores = gaps[:, None] * _TRUTH + noise
-        runs = [metric.measure(binary_forecast(_TRUTH, each)) for each in scores]
+        runs = [metric.measure(binary_predictions(_TRUTH, each)) for each in scores]
         drawn = Resampled.of(runs, design, metric.average, rng)
         is_significant = bool(drawn.difference(0, 1).p < 0.05)
         ours.append((not drawn.ties(with_worse)[0], not drawn.ties(equals).all(), is_significant))

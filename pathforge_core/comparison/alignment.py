@@ -177,7 +177,7 @@ def _by_content(
 ) -> tuple[Ints, dict[ScoredRun, Ints]]:
     """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
     ranks = {
-        scored: answer_ranks(scored.evaluate().forecast(0))[places[scored][0]]
+        scored: answer_ranks(scored.evaluate().predict(0))[places[scored][0]]
         for scored in sorted(places, key=lambda scored: scored.id)
     }
     own_rows = {

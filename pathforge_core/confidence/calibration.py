@@ -9,7 +9,7 @@ from pathforge_core.confidence.split import Split, checked_temperature, fitted_t
 from pathforge_core.confidence.temperature import TemperatureFit, fit_temperature
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.scores import FLOOR, Forecast
+from pathforge_core.model.scores import FLOOR, ClassPredictions
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.calibration import (
@@ -119,9 +119,11 @@ def nll_curve(scored: ScoredRun, k: int, holdout: bool) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def illustration(forecast: Forecast, row: int, temperatures: list[float]) -> pd.DataFrame:
+def illustration(
+    predictions: ClassPredictions, row: int, temperatures: list[float]
+) -> pd.DataFrame:
     """One sample's leading classes. Columns: temperature, label, logit, probability, cumulative."""
-    scores = forecast.all_scores().take(np.array([row]))
+    scores = predictions.all_scores().take(np.array([row]))
     logits = (
         np.log(scores.probabilities().clip(FLOOR))
         if scores.kind == "probabilities"
@@ -133,7 +135,7 @@ def illustration(forecast: Forecast, row: int, temperatures: list[float]) -> pd.
         probabilities = scores.probabilities(temperature)[0, order]
         columns = {
             "temperature": temperature,
-            "label": [forecast.decisions.labels[code] for code in order],
+            "label": [predictions.decisions.labels[code] for code in order],
             "logit": logits[order].clip(np.finfo(np.float32).min),
             "probability": probabilities,
             "cumulative": probabilities.cumsum(),
@@ -142,9 +144,9 @@ def illustration(forecast: Forecast, row: int, temperatures: list[float]) -> pd.
     return pd.concat(tables, ignore_index=True)
 
 
-def _stage(forecast: Forecast, temperature: float) -> Stage:
-    nll, brier = losses(forecast, temperature)
-    return Stage(temperature, tempered(forecast, temperature), nll.mean(), brier.mean())
+def _stage(predictions: ClassPredictions, temperature: float) -> Stage:
+    nll, brier = losses(predictions, temperature)
+    return Stage(temperature, tempered(predictions, temperature), nll.mean(), brier.mean())
 
 
 def _cross_validated(split: Split) -> Stage | None:
@@ -162,7 +164,7 @@ def _cross_validated(split: Split) -> Stage | None:
     return Stage(np.nan, decisions, nll.mean(), brier.mean())
 
 
-def _zeros_caution(rows: Forecast, fit: TemperatureFit) -> str:
+def _zeros_caution(rows: ClassPredictions, fit: TemperatureFit) -> str:
     if not (zeros := floored(rows)).any():
         return ""
     other = fit_temperature(rows.take(~zeros)) if not zeros.all() else fit

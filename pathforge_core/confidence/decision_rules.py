@@ -10,7 +10,7 @@ from pathforge_core.confidence.sweeps import Sweep
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import tempered
 
 
@@ -73,63 +73,63 @@ class Decider:
     def lab(self) -> LabRule | None:
         return LAB_RULES.get(self.rule)
 
-    def compared(self, forecast: Forecast) -> Iterator[tuple[slice, Floats]]:
+    def compared(self, predictions: ClassPredictions) -> Iterator[tuple[slice, Floats]]:
         """Yield, a block of rows at a time, the float64 numbers that thresholds are compared with.
 
         Probabilities are not divided by their sum: no lab does, and it would move rounded scores
         across a threshold.
         """
-        if forecast.scores is None:
+        if predictions.scores is None:
             raise refuse(
                 f"The decision rule {self.rule} needs a score for every class, and this run has "
                 "only its top prediction",
                 "Use the decision rule top, or save all of the model's scores.",
             )
-        scale = forecast.scale if self.temperature == 1 else "softmax"
-        for span, block in forecast.scores.blocks():
+        scale = predictions.scale if self.temperature == 1 else "softmax"
+        for span, block in predictions.scores.blocks():
             if scale in ("saved", "percent"):
                 scores = block.raw() / (100 if scale == "percent" else 1)
             else:
                 scores = block.probabilities(self.temperature)
-            scores[forecast.decisions.predicted[span] == ABSTAIN] = -np.inf
+            scores[predictions.decisions.predicted[span] == ABSTAIN] = -np.inf
             yield span, scores
 
-    def before(self, forecast: Forecast) -> Decisions:
+    def before(self, predictions: ClassPredictions) -> Decisions:
         """Return the run's predictions, each with the score that a threshold is compared with."""
-        if self.temperature != 1 or forecast.scale == "softmax" or not forecast.scores:
-            return tempered(forecast, self.temperature)
-        decisions = forecast.decisions
-        confidence = np.empty(len(forecast))
-        for span, scores in self.compared(forecast):
+        if self.temperature != 1 or predictions.scale == "softmax" or not predictions.scores:
+            return tempered(predictions, self.temperature)
+        decisions = predictions.decisions
+        confidence = np.empty(len(predictions))
+        for span, scores in self.compared(predictions):
             confidence[span] = scores[np.arange(len(scores)), decisions.predicted[span]]
         return replace(decisions, confidence=confidence.clip(0))
 
-    def after(self, forecast: Forecast, thresholds: Floats) -> Decisions:
+    def after(self, predictions: ClassPredictions, thresholds: Floats) -> Decisions:
         """Return the verdicts. The confidence is the accepted class's score, else the top one."""
         if not (lab := self.lab):
-            return self.before(forecast).above(thresholds)
-        predicted, confidence = np.empty(len(forecast), np.intp), np.empty(len(forecast))
-        for span, scores in self.compared(forecast):
+            return self.before(predictions).above(thresholds)
+        predicted, confidence = np.empty(len(predictions), np.intp), np.empty(len(predictions))
+        for span, scores in self.compared(predictions):
             predicted[span] = picked = lab.pick(scores, lab.passes(scores, thresholds))
             own = scores[np.arange(len(scores)), picked]
             confidence[span] = np.where(picked == ABSTAIN, scores.max(axis=1), own)
-        return replace(forecast.decisions, predicted=predicted, confidence=confidence.clip(0))
+        return replace(predictions.decisions, predicted=predicted, confidence=confidence.clip(0))
 
-    def class_sweep(self, forecast: Forecast, thresholds: Floats, code: int) -> Sweep:
+    def class_sweep(self, predictions: ClassPredictions, thresholds: Floats, code: int) -> Sweep:
         """Sweep one class's threshold while the other classes keep theirs."""
         if not (lab := self.lab):
-            before = self.before(forecast)
+            before = self.before(predictions)
             reach = np.where(before.predicted == code, before.confidence, -np.inf)
         else:
-            reach = np.empty(len(forecast))
-            for span, scores in self.compared(forecast):
+            reach = np.empty(len(predictions))
+            for span, scores in self.compared(predictions):
                 reach[span] = lab.reach(scores, lab.passes(scores, thresholds), code)
-        own = forecast.decisions.truth == code
+        own = predictions.decisions.truth == code
         return Sweep.of_class(reach, own, int(own.sum()), strict=bool(lab and lab.strict))
 
-    def flat_sweep(self, forecast: Forecast) -> Sweep:
+    def flat_sweep(self, predictions: ClassPredictions) -> Sweep:
         """Sweep one threshold for all classes, under which only a top class can win."""
         if not (lab := self.lab):
-            return Sweep.of(self.before(forecast))
-        tops = self.after(forecast, np.full(len(forecast.decisions.labels), -1.0))
+            return Sweep.of(self.before(predictions))
+        tops = self.after(predictions, np.full(len(predictions.decisions.labels), -1.0))
         return Sweep.of(tops, strict=lab.strict)

@@ -8,11 +8,11 @@ from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.joint_fit import LOWEST, Shortlist, choose_jointly
 from pathforge_core.confidence.sweeps import Choice, Rule, Sweep, choose_thresholds
 from pathforge_core.model.arrays import Flags
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 
 
 def fitter(
-    rows: Forecast, decider: Decider, rule: Rule, target: float, fixed: Mapping[int, float]
+    rows: ClassPredictions, decider: Decider, rule: Rule, target: float, fixed: Mapping[int, float]
 ) -> Callable[[Flags], Choice]:
     """Go through the scores once, and return what fits on any part of ``rows``.
 

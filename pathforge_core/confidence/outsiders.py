@@ -8,7 +8,7 @@ from pathforge_core.confidence.deciding import decided
 from pathforge_core.confidence.plan import Plan, planned_temperature
 from pathforge_core.confidence.split import resolved, split_of
 from pathforge_core.model.decisions import ABSTAIN, Decisions
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import separation, tempered
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -45,10 +45,10 @@ def outsiders_of(scored: ScoredRun, plan: Plan) -> Outsiders | None:
         return None
     temperature = resolved(planned_temperature(scored, plan), scored, 0, plan.holdout)
 
-    def judged(rows: Forecast) -> Decisions:
+    def judged(rows: ClassPredictions) -> Decisions:
         return replace(
             tempered(rows, temperature), predicted=decided(scored, 0, plan, rows).predicted
         )
 
-    groups = split_of(scored, 0, plan.holdout).score, outsiders.forecast(0)
+    groups = split_of(scored, 0, plan.holdout).score, outsiders.predict(0)
     return Outsiders(temperature, *map(judged, groups))

@@ -90,7 +90,7 @@ def is_by_class(scored: ScoredRun, k: int, plan: Plan) -> bool:
     """Say whether the run's labels are groups, while its file of thresholds names none of them."""
     if not scored.run.groups or not (named := planned_file(scored, plan)):
         return False
-    answers = scored.samples().forecast(k)
-    classes = answers.fine.decisions.labels if answers.fine is not None else ()
-    groups = set(answers.decisions.labels).difference(classes)
+    predictions = scored.samples().predict(k)
+    classes = predictions.ungrouped.decisions.labels if predictions.ungrouped is not None else ()
+    groups = set(predictions.decisions.labels).difference(classes)
     return bool(classes) and groups.isdisjoint(named[1].thresholds)

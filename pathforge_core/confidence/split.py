@@ -10,7 +10,7 @@ from pathforge_core.confidence.temperature import TemperatureFit, fit_temperatur
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.row_order import settled_order
@@ -29,8 +29,8 @@ _SEED = 0
 class Split:
     """``rows`` says which of the evaluation's rows ``score`` holds."""
 
-    fit: Forecast
-    score: Forecast
+    fit: ClassPredictions
+    score: ClassPredictions
     rows: Ints
     description: str
     #: Each row's fold, where the rows that fit are also the rows that score.
@@ -40,7 +40,7 @@ class Split:
     def nbytes(self) -> int:
         return self.score.scores.values.nbytes if self.score.scores else 0
 
-    def rounds(self) -> Iterator[tuple[Forecast, Flags]]:
+    def rounds(self) -> Iterator[tuple[ClassPredictions, Flags]]:
         """Yield, for each fold, the other folds and the rows held out; nothing without folds."""
         if self.folds is not None and self.folds.any():
             for fold in np.unique(self.folds):
@@ -51,15 +51,15 @@ class Split:
 def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
     """Follow the file's split column; else fit on everything, or on a ``holdout`` of 20%."""
     evaluation = scored.samples()
-    forecast, rng = evaluation.forecast(k), np.random.default_rng(_SEED)
-    rows = np.arange(len(forecast))
+    predictions, rng = evaluation.predict(k), np.random.default_rng(_SEED)
+    rows = np.arange(len(predictions))
     if not evaluation.is_labelled:
-        return Split(forecast, forecast, rows, "There are no true labels to fit on.")
+        return Split(predictions, predictions, rows, "There are no true labels to fit on.")
     if validation := evaluation.validation:
         sizes = (
             f"{count(len(validation), 'validation row')}, scored on {count(len(rows), 'test row')}"
         )
-        return Split(validation, forecast, rows, f"Fitted on {sizes}.")
+        return Split(validation, predictions, rows, f"Fitted on {sizes}.")
     order = settled_order(evaluation)
     units, unit = evaluation.samples.take(order).units()
     truth, back = evaluation.truth[order], order.argsort()
@@ -73,7 +73,9 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
             f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{whole} "
             f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
         )
-        return Split(forecast.take(fitted), forecast.take(~fitted), rows[~fitted], description)
+        return Split(
+            predictions.take(fitted), predictions.take(~fitted), rows[~fitted], description
+        )
     folds = stratified_folds(truth, units, FOLDS, rng)[back]
     checked = (
         f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{whole}"
@@ -83,7 +85,7 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
     description = (
         f"Fitted and scored on the same {count(len(rows), 'row')}, which flatters; {checked}."
     )
-    return Split(forecast, forecast, rows, description, folds)
+    return Split(predictions, predictions, rows, description, folds)
 
 
 @cached

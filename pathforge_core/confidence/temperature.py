@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 
 #: The error is about the cube of the last relative step, so this leaves some 1e-9.
 _LAST_STEP = 1e-3
@@ -31,22 +31,22 @@ class TemperatureFit(NamedTuple):
         return 1.0 if self.reason else self.temperature
 
 
-def fit_temperature(forecast: Forecast) -> TemperatureFit:
-    if reason := _why_unbounded(forecast):
+def fit_temperature(predictions: ClassPredictions) -> TemperatureFit:
+    if reason := _why_unbounded(predictions):
         return TemperatureFit(math.nan, f"No finite optimum exists: {reason}")
-    stride = len(forecast) * forecast.all_scores().class_count // _SAMPLED_CELLS
+    stride = len(predictions) * predictions.all_scores().class_count // _SAMPLED_CELLS
     start = 1.0
-    if stride >= 4 and len(forecast) > 4 * stride:
-        start = fit_temperature(forecast.take(np.arange(0, len(forecast), stride))).usable
-    return TemperatureFit(1 / _minimise(forecast, 1 / start))
+    if stride >= 4 and len(predictions) > 4 * stride:
+        start = fit_temperature(predictions.take(np.arange(0, len(predictions), stride))).usable
+    return TemperatureFit(1 / _minimise(predictions, 1 / start))
 
 
-def _why_unbounded(forecast: Forecast) -> str:
+def _why_unbounded(predictions: ClassPredictions) -> str:
     """Look at the slope at both ends, which needs no exponential."""
     slope_at_zero, slope_at_infinity, spread = 0.0, 0.0, 0.0
-    for span, block in forecast.all_scores().blocks():
+    for span, block in predictions.all_scores().blocks():
         logits = block.logits()
-        of_truth = logits[np.arange(len(logits)), forecast.decisions.truth[span]].sum()
+        of_truth = logits[np.arange(len(logits)), predictions.decisions.truth[span]].sum()
         mean = logits.sum() / block.class_count
         slope_at_zero += mean - of_truth
         slope_at_infinity -= of_truth
@@ -58,10 +58,10 @@ def _why_unbounded(forecast: Forecast) -> str:
     return ""
 
 
-def _minimise(forecast: Forecast, inverse: float) -> float:
+def _minimise(predictions: ClassPredictions, inverse: float) -> float:
     low, high = 0.0, math.inf
     for _ in range(_MOST_STEPS):
-        slope, curvature, skew = _derivatives(forecast, inverse)
+        slope, curvature, skew = _derivatives(predictions, inverse)
         step = -slope / curvature if curvature > 0 else math.inf
         if abs(step * skew) < curvature:
             step /= 1 + step * skew / curvature / 2
@@ -74,10 +74,10 @@ def _minimise(forecast: Forecast, inverse: float) -> float:
     return inverse
 
 
-def _derivatives(forecast: Forecast, inverse: float) -> list[float]:
+def _derivatives(predictions: ClassPredictions, inverse: float) -> list[float]:
     """Return the first three derivatives of the mean NLL."""
     sums = np.zeros(3)
-    for span, block in forecast.all_scores().blocks():
+    for span, block in predictions.all_scores().blocks():
         logits = block.logits()
         weights = inverse * logits
         totals = np.exp(weights, out=weights).sum(axis=1)
@@ -86,7 +86,7 @@ def _derivatives(forecast: Forecast, inverse: float) -> list[float]:
         second = np.vecdot(weights, logits) / totals
         weights *= logits
         third = np.vecdot(weights, logits) / totals
-        of_truth = logits[np.arange(len(logits)), forecast.decisions.truth[span]]
+        of_truth = logits[np.arange(len(logits)), predictions.decisions.truth[span]]
         moments = (mean - of_truth, second - mean**2, third - mean * (3 * second - 2 * mean**2))
         sums += np.sum(moments, axis=1)
-    return (sums / len(forecast)).tolist()
+    return (sums / len(predictions)).tolist()

@@ -8,13 +8,13 @@ import numpy as np
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.given import lined_up
 from pathforge_core.confidence.own_file import chosen_file
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.calibration import top_probability
 
 TOP_CLASS = "the top class, with no thresholds"
@@ -58,7 +58,7 @@ class Rule(NamedTuple):
         own = cls(pairs, file.path.name, rule, said.temperature or 1, said.in_class_order)
         return own._replace(stated_decision=said.decision)
 
-    def judged(self, found: Predictions) -> Judged:
+    def judged(self, found: RawPredictions) -> Judged:
         assert found.scores is not None
         assert found.kind
         classes, rows = tuple(found.classes), np.arange(len(found))
@@ -84,7 +84,7 @@ class Rule(NamedTuple):
         source = f"of {self.name}" if self.thresholds else "inside the files"
         basis = f"the thresholds {source}, under the decision rule {self.decision}"
         basis += f" at temperature {self.temperature:.6g}" * (self.temperature != 1)
-        return Judged(top, decider.after(Forecast(tops, scores), values), basis, problems)
+        return Judged(top, decider.after(ClassPredictions(tops, scores), values), basis, problems)
 
 
 NO_THRESHOLDS = Rule(takes_the_files=False)

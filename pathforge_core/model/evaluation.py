@@ -15,7 +15,7 @@ from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Pairs
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Evaluation(ABC):
     #: Why the rows stand for no particular samples, if they were unfolded from a summary.
     anonymity: Problem | None = None
     #: The rows to fit on, where a split column sets them apart.
-    validation: Forecast | None = None
+    validation: ClassPredictions | None = None
     #: The rows whose true label is none of the model's classes.
     outsiders: "Evaluation | None" = None
     #: Among outsiders: the true labels, for each row of the samples' table.
@@ -63,7 +63,7 @@ class Evaluation(ABC):
         """Return the verdicts: a classifier's top class, or the majority of the top ``k``."""
 
     @abstractmethod
-    def forecast(self, k: int) -> Forecast:
+    def predict(self, k: int) -> ClassPredictions:
         """Return predictions with scores: a classifier's own, or the votes of the top ``k``."""
 
     @abstractmethod

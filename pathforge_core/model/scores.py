@@ -103,7 +103,7 @@ class Scores:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Forecast:
+class ClassPredictions:
     """Predictions at temperature 1, with their scores if the source has more than the top one."""
 
     decisions: Decisions
@@ -111,18 +111,20 @@ class Forecast:
     #: Of two classes, the positive one; None if the user named one that is not there.
     positive: int | None = 1
     #: Where the labels are groups: the same rows by the model's own classes, and each one's group.
-    fine: "Forecast | None" = None
+    ungrouped: "ClassPredictions | None" = None
     group_of: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.decisions.truth)
 
     def take(self, chosen: Ints | Flags) -> Self:
-        scores, fine = (
+        scores, ungrouped = (
             self.scores and self.scores.take(chosen),
-            None if self.fine is None else self.fine.take(chosen),
+            None if self.ungrouped is None else self.ungrouped.take(chosen),
         )
-        return replace(self, decisions=self.decisions.take(chosen), scores=scores, fine=fine)
+        return replace(
+            self, decisions=self.decisions.take(chosen), scores=scores, ungrouped=ungrouped
+        )
 
     @property
     def scale(self) -> ScoreScale:

@@ -17,7 +17,7 @@ Stage = Literal["before", "plurality", "after"]
 _KEY = re.compile(r"(.*?)(?:(?:_at_|@)([0-9]{1,9}))?", re.DOTALL)
 
 
-class Prediction(NamedTuple):
+class PredictionRule(NamedTuple):
     title: str
     #: A sentence, in which ``{k}`` stands for the cutoff.
     meaning: str
@@ -39,7 +39,7 @@ class Task:
     command: str
     #: The settings that name a run which has no other beside it.
     named_by: tuple[str, ...] = ()
-    predictions: Mapping[Stage, Prediction]
+    prediction_rules: Mapping[Stage, PredictionRule]
     #: What the confidence is, where a run's file does not say.
     confidence: str = ""
     #: What a sample without a prediction is called, before any thresholds.

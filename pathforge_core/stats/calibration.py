@@ -9,7 +9,7 @@ from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.scores import FLOOR, Forecast, Scores
+from pathforge_core.model.scores import FLOOR, ClassPredictions, Scores
 from pathforge_core.stats.sums import SummedOutcomes, Tally
 
 BINS = 15
@@ -41,23 +41,27 @@ def top_probability(scores: Scores, temperature: float = 1) -> Floats:
     return top
 
 
-def tempered(forecast: Forecast, temperature: float) -> Decisions:
+def tempered(predictions: ClassPredictions, temperature: float) -> Decisions:
     """Return the decisions with their confidence at a temperature, which changes no prediction."""
     if temperature == 1:
-        return forecast.confident()
-    decisions, confidence = forecast.decisions, np.empty(len(forecast))
-    for span, block in forecast.all_scores().blocks():
+        return predictions.confident()
+    decisions, confidence = predictions.decisions, np.empty(len(predictions))
+    for span, block in predictions.all_scores().blocks():
         cells = np.arange(len(block.rows)), decisions.predicted[span]
         confidence[span] = block.probabilities(temperature)[cells]
     made = decisions.predicted != ABSTAIN
     return replace(decisions, confidence=np.where(made, confidence, decisions.confidence))
 
 
-def losses(forecast: Forecast, temperature: float = 1) -> Losses:
+def losses(predictions: ClassPredictions, temperature: float = 1) -> Losses:
     """Return the NLL and the Brier score, which is summed over classes."""
-    scores, nll, brier = forecast.all_scores(), np.empty(len(forecast)), np.empty(len(forecast))
+    scores, nll, brier = (
+        predictions.all_scores(),
+        np.empty(len(predictions)),
+        np.empty(len(predictions)),
+    )
     for span, block in scores.blocks():
-        truth = forecast.decisions.truth[span]
+        truth = predictions.decisions.truth[span]
         cells = np.arange(len(truth)), truth
         if scores.kind == "probabilities" and temperature == 1:
             errors = block.probabilities()
@@ -73,10 +77,10 @@ def losses(forecast: Forecast, temperature: float = 1) -> Losses:
     return Losses(nll, brier)
 
 
-def floored(forecast: Forecast) -> Flags:
+def floored(predictions: ClassPredictions) -> Flags:
     """Mark the rows that give their true class a probability of 0, or one under the floor."""
-    scores = forecast.all_scores()
-    of_truth = scores.values[scores.rows, forecast.decisions.truth].astype(float)
+    scores = predictions.all_scores()
+    of_truth = scores.values[scores.rows, predictions.decisions.truth].astype(float)
     return of_truth < FLOOR if scores.kind == "probabilities" else of_truth == -np.inf
 
 

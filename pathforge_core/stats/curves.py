@@ -16,7 +16,7 @@ from pathforge_core.model.decisions import ABSTAIN
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.problem import refuse, some
 from pathforge_core.model.ratio import mean_of_defined, ratio
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count
 
 #: Resampling holds at most this many pairs of a sample and a class.
@@ -71,19 +71,19 @@ class CurveOutcomes(Outcomes):
     @classmethod
     def of(
         cls,
-        forecast: Forecast,
+        predictions: ClassPredictions,
         result: Callable[[Steps], Floats],
         *,
         miss: float = 0,
         is_symmetric: bool = False,
     ) -> Self:
         """Of two classes only the positive counts, unless the other would have the same value."""
-        labels, truth = forecast.decisions.labels, forecast.decisions.truth
+        labels, truth = predictions.decisions.labels, predictions.decisions.truth
         if len(labels) == 2:
-            if (positive := forecast.positive) is None:
+            if (positive := predictions.positive) is None:
                 cause = "The positive class is none of this run's two"
                 raise refuse(cause, "Name one with --positive-class.", found=labels)
-            score = _lone_score(forecast, positive)
+            score = _lone_score(predictions, positive)
             scores = Scores(
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
@@ -91,7 +91,7 @@ class CurveOutcomes(Outcomes):
             both = cls(labels, truth, scores, columns, result, is_symmetric, miss=miss)
             remark = f"The positive class is {labels[positive]}."
             return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
-        if forecast.scores is None:
+        if predictions.scores is None:
             cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
             raise refuse(cause, "Save all of the model's scores to get them.")
         empty = [
@@ -101,7 +101,7 @@ class CurveOutcomes(Outcomes):
             f"{count(len(empty), 'class')} without a sample left out: {', '.join(some(empty))}."
         )
         columns = tuple(range(len(labels)))
-        every = cls(labels, truth, forecast.scores, columns, result, is_symmetric, miss=miss)
+        every = cls(labels, truth, predictions.scores, columns, result, is_symmetric, miss=miss)
         return replace(every, remark=remark) if empty else every
 
     def steps(self, label: int) -> Steps:
@@ -202,13 +202,13 @@ def _mean(steps: Steps, results: Floats) -> Floats:
     return ratio(np.einsum("s...,s...->...", steps.own, results), steps.own.sum(axis=0), np.nan)
 
 
-def _lone_score(forecast: Forecast, positive: int) -> Floats:
+def _lone_score(predictions: ClassPredictions, positive: int) -> Floats:
     """Return what orders the samples from the negative class to the positive."""
-    if scores := forecast.scores:
+    if scores := predictions.scores:
         if scores.kind == "logits":  # Their difference stays exact where a softmax rounds to 1.
             return np.diff(scores.raw()[:, [1 - positive, positive]])[:, 0]
         return next(scores.by_class([positive]))
-    decisions = forecast.decisions
+    decisions = predictions.decisions
     if np.isnan(decisions.confidence).any() or (decisions.predicted == ABSTAIN).any():
         cause = f"{_WHAT} a score for every sample, which this run does not give"
         raise refuse(cause, "Save the model's scores to get them.")

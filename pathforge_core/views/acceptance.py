@@ -101,7 +101,7 @@ def remarks(chosen: Thresholds) -> Iterator[Problem]:
 
 def prediction(request: Request) -> str:
     """Say what counts as a run's prediction."""
-    meaning = request.task.predictions[request.stage.value].meaning.format(k=request.k)
+    meaning = request.task.prediction_rules[request.stage.value].meaning.format(k=request.k)
     return "Predictions are after thresholds." if request.stage.value == "after" else meaning
 
 
@@ -110,5 +110,5 @@ def prediction_in_full(request: Request) -> str:
     if request.stage.value != "after":
         return prediction(request)
     chosen = thresholds_of(request.first, request.k, request.plan)
-    meaning = request.task.predictions["after"].meaning.format(k=request.k)
+    meaning = request.task.prediction_rules["after"].meaning.format(k=request.k)
     return sentences(not chosen.decider.lab and meaning, description(chosen))

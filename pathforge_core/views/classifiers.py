@@ -106,7 +106,7 @@ def _add_metrics(record: dict[str, Any], evaluation: Evaluation) -> list[Problem
     for name, metric in CLASSIFICATION.metrics.items():
         if name not in _CALIBRATION:
             try:
-                outcomes = metric.measure(evaluation.forecast(0))
+                outcomes = metric.measure(evaluation.predict(0))
                 record[name] = outcomes.value(metric.average)
                 if outcomes.remark:
                     notes.append(caution(f"{metric.title}: {outcomes.remark}", "note"))

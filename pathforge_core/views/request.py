@@ -199,14 +199,14 @@ class Request:
 
     @cached_property
     def stage(self) -> Pick[Stage]:
-        titles = {stage: each.title for stage, each in self.task.predictions.items()}
+        titles = {stage: each.title for stage, each in self.task.prediction_rules.items()}
         return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
 
     def comparison_picks(self) -> list[Pick[Any]]:
         return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []
 
     def stage_picks(self) -> list[Pick[Any]]:
-        return [self.stage] if len(self.task.predictions) > 1 else []
+        return [self.stage] if len(self.task.prediction_rules) > 1 else []
 
     @cached_property
     def others(self) -> list[Metric]:

@@ -21,9 +21,9 @@ _TITLES = {"fpr": "False positive rate", "recall": "Recall", "precision": "Preci
 
 def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     """``labels`` are the classes to offer. The first is shown, or of two the positive one."""
-    forecast = request.first.samples().forecast(request.k)
-    own = forecast.decisions.labels
-    usual = own[forecast.positive or 0] if len(own) == 2 and set(own) <= set(labels) else None
+    predictions = request.first.samples().predict(request.k)
+    own = predictions.decisions.labels
+    usual = own[predictions.positive or 0] if len(own) == 2 and set(own) <= set(labels) else None
     label = request.choices.pick("Class", "label", labels, usual, resets=("predicted",))
     yield label
     curves, refusals = cautions.for_each(
@@ -55,7 +55,7 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
 
 def _points(scored: ScoredRun, label: str) -> pd.DataFrame:
     """Give each step two rows, so that straight lines enclose exactly AUROC and PR AUC."""
-    outcomes = CurveOutcomes.of(scored.evaluate().forecast(0), share_beaten, is_symmetric=True)
+    outcomes = CurveOutcomes.of(scored.evaluate().predict(0), share_beaten, is_symmetric=True)
     if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
         raise refuse("No sample of this run has that class", "Choose another.")
     own, tied, above, others = outcomes.steps(code)

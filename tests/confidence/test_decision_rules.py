@@ -22,7 +22,7 @@ from pathforge_core.confidence.verdicts import Judge
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import Ranking
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.calibration import tempered, top_class, top_probability
 from pathforge_core.tasks.retrieval.votes import majority_vote, plurality_vote
 from tests.builders import add_run, annotate, scored_runs_of, small_project, write_table
@@ -38,7 +38,7 @@ def forecast_of(values, truth, kind="probabilities"):
     scores = Scores(np.asarray(values), kind, np.arange(len(values)))
     labels = tuple(map(str, range(scores.class_count)))
     top = top_class(scores), top_probability(scores)
-    return Forecast(Decisions(labels, np.asarray(truth), *top), scores)
+    return ClassPredictions(Decisions(labels, np.asarray(truth), *top), scores)
 
 
 def entry_of(path, **options):
@@ -118,16 +118,16 @@ def test_what_a_threshold_is_compared_with(row, kind, compared):
 
 
 def test_the_runs_own_prediction_and_abstention_hold():
-    forecast = forecast_of([[0.8, 0.2], [0.8, 0.2]], [0, 0])
+    predictions = forecast_of([[0.8, 0.2], [0.8, 0.2]], [0, 0])
     own = replace(
-        forecast.decisions, predicted=np.array([1, ABSTAIN]), confidence=np.array([0.2, 0])
+        predictions.decisions, predicted=np.array([1, ABSTAIN]), confidence=np.array([0.2, 0])
     )
-    forecast = replace(forecast, decisions=own)
-    assert tempered(forecast, 2).confidence == pytest.approx([1 / 3, 0])
-    assert Decider().after(forecast, np.array([0, 0.2])).predicted.tolist() == [1, ABSTAIN]
-    assert Decider().after(forecast, np.array([0, 0.3])).predicted.tolist() == [ABSTAIN] * 2
+    predictions = replace(predictions, decisions=own)
+    assert tempered(predictions, 2).confidence == pytest.approx([1 / 3, 0])
+    assert Decider().after(predictions, np.array([0, 0.2])).predicted.tolist() == [1, ABSTAIN]
+    assert Decider().after(predictions, np.array([0, 0.3])).predicted.tolist() == [ABSTAIN] * 2
     for rule in LABS:
-        assert Decider(rule).after(forecast, np.zeros(2)).predicted.tolist() == [0, ABSTAIN]
+        assert Decider(rule).after(predictions, np.zeros(2)).predicted.tolist() == [0, ABSTAIN]
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -42,8 +42,8 @@ def split(file, holdout):
     return split_of(scored, 0, holdout)
 
 
-def contents(forecast):
-    return sorted(np.column_stack([forecast.decisions.truth, forecast.scores.raw()]).tolist())
+def contents(predictions):
+    return sorted(np.column_stack([predictions.decisions.truth, predictions.scores.raw()]).tolist())
 
 
 def figures(folder, *options):

@@ -11,7 +11,7 @@ from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.table import Layout
 from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats, Ints
@@ -26,12 +26,12 @@ def is_csv(path: Path) -> bool:
     return path.name.lower().endswith((".csv", ".csv.gz"))
 
 
-def read_bin(path: Path) -> tuple[Ints, Predictions]:
+def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
     """Return the particles' numbers and their scores. A bin may well have no particle."""
     with reading(path, limits.BIN_BYTES):
         if is_csv(path):
             classes, cells = _numbers(unpacked(path, limits.BIN_BYTES))
-            found, rois = Predictions(classes, None, cells[:, 1:]), cells[:, 0]
+            found, rois = RawPredictions(classes, None, cells[:, 1:]), cells[:, 0]
             found.reading = Reading({"scores": tuple(classes), "id": ("roi",)})
         else:
             found = read_ifcb(path)

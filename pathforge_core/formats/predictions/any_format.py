@@ -15,7 +15,7 @@ from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.reading import Answers
 
@@ -37,7 +37,7 @@ def array_names(paths: Sequence[Path]) -> list[str]:
 
 def read_binary(
     paths: Sequence[Path], answers: Answers, nearby: tuple[str, ...], preferred: str
-) -> Predictions:
+) -> RawPredictions:
     """Read a file that is no table, or the ``.npy`` files of one folder."""
     path, suffix = paths[0], paths[0].suffix.lower()
     if suffix == ".npy":
@@ -48,7 +48,7 @@ def read_binary(
         return read_ifcb(path)
 
 
-def settled(predictions: Predictions, answers: Answers) -> Predictions:
+def settled(predictions: RawPredictions, answers: Answers) -> RawPredictions:
     """Finish what any format gave: check its lengths, and settle the scores' kind."""
     parts = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
     if not len(predictions) or any(len(p) != len(predictions) for p in parts if p is not None):

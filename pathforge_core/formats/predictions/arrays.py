@@ -16,7 +16,7 @@ from pathforge_core.formats.files import reading
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.binary import with_one_score
 from pathforge_core.formats.predictions.classes import with_scores
-from pathforge_core.formats.predictions.model import Predictions, ambiguous, listed
+from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, listed
 from pathforge_core.formats.table import cell_text
 from pathforge_core.model.failures import REDO
 from pathforge_core.model.problem import refuse
@@ -82,7 +82,7 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
 
 def predictions_in_arrays(
     arrays: Arrays, answers: Answers, nearby: tuple[str, ...], preferred: str
-) -> Predictions:
+) -> RawPredictions:
     """Tell the arrays apart by shape, and by name only where shapes leave a doubt.
 
     ``preferred`` is the one of several ``.npy`` files that was given as PATH.
@@ -116,7 +116,7 @@ def predictions_in_arrays(
     return predictions
 
 
-def _describe(predictions: Predictions, arrays: Arrays) -> None:
+def _describe(predictions: RawPredictions, arrays: Arrays) -> None:
     for key, array in arrays.items():
         role = next((role for role in _GROUP_ROLES if role in folded(key)), None)
         if not role and _words(key) & _ID_WORDS:

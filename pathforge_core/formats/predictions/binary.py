@@ -13,7 +13,7 @@ from pathforge_core.formats.predictions.classes import (
     marker_labels,
     with_scores,
 )
-from pathforge_core.formats.predictions.model import Predictions, ambiguous
+from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.labels import NO_ANSWER
@@ -30,7 +30,7 @@ _NEGATIVE_POSITIVE = (
 
 def with_one_score(
     score: NDArray[Any], column: str, truth: Labels, answers: Answers, predicted: Labels = None
-) -> Predictions:
+) -> RawPredictions:
     """Read one score as the probability, or the logit, of the positive of two classes."""
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     seen = {label for label in truth or () if label and not means_missing(label)}

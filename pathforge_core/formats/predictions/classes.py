@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
 from pathforge_core.model.problem import InputError, refuse
@@ -31,7 +31,7 @@ def with_scores(
     truth: Labels,
     answers: Answers,
     predicted: Labels = None,
-) -> Predictions:
+) -> RawPredictions:
     """Name the classes of a score matrix, and spell the labels as those names.
 
     ``columns`` are the classes as the file calls them; None numbers them from 0.
@@ -51,7 +51,7 @@ def with_scores(
     goes_by_number = classes == own or max(match_names(labels, classes), default=0) < 0
     if truth and goes_by_number and _are_numbered(own) and list(answers.class_names) != own:
         _check_numbering([label if label in labels else "" for label in truth], scores, own)
-    predictions = Predictions(
+    predictions = RawPredictions(
         classes, truth and _respelled(truth, spelled), scores, ignored=ignored
     )
     if predicted:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.column import Column
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.reading import Role
 from pathforge_core.model.text import folded
@@ -20,7 +20,7 @@ _UNFINISHED = frozenset(
 ) | {"failed", "error", "false", "no", "0"}
 
 
-def describe(predictions: Predictions, columns: Sequence[Column]) -> None:
+def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
     """Keep the ids, and the columns that group the rows."""
     free = {column.position: column for column in columns}
 

@@ -11,7 +11,7 @@ from pathforge_core.formats.documents import read_json
 from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.classes import with_scores
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.reading import Answers, Reading, Role
 
@@ -24,7 +24,7 @@ _FOREST = {"class2useTB": "class_labels", "TBscores": "output_scores", "roinum":
 Fields = dict[str, Any]
 
 
-def read_ifcb(path: Path) -> Predictions:
+def read_ifcb(path: Path) -> RawPredictions:
     """Stored counts and F1 values are left unread: in HDF5 they are rounded to float16."""
     fields = {".json": _from_json, ".mat": _from_mat}.get(path.suffix.lower(), _from_hdf5)(path)
     if "class_labels" not in fields or not {"output_scores", "output_classes"} & fields.keys():
@@ -53,7 +53,7 @@ def read_ifcb(path: Path) -> Predictions:
         predictions = with_scores(scores, classes, truth, Answers())
     else:
         top = np.ravel(fields.get("output_winscores", scores)).astype(float)
-        predictions = Predictions(classes, truth, confidence=top if top.size else None)
+        predictions = RawPredictions(classes, truth, confidence=top if top.size else None)
     predictions.predicted = predicted
     ids = fields.get("image_basenames", fields.get("roi_numbers"))
     predictions.ids = None if ids is None else texts_of(ids)

@@ -15,7 +15,7 @@ _CANDIDATES_NAMED = 30
 
 
 @dataclass(slots=True, eq=False)
-class Predictions:
+class RawPredictions:
     """A file's rows as they are, the bad ones too. Sequences have one entry per row.
 
     There are ``scores``, of shape (rows, classes), or else only ``predicted`` and perhaps
@@ -29,7 +29,7 @@ class Predictions:
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
     knows_class_order: bool = True
-    #: As in ``Forecast``.
+    #: As in ``ClassPredictions``.
     positive: int | None = 1
     predicted: list[str] | None = None
     #: Whether ``predicted`` counts even where another class has a higher score.
@@ -47,7 +47,7 @@ class Predictions:
     #: Verdicts under thresholds that the file does not hold. Whatever is no class is a reject.
     accepted: list[str] | None = None
     #: Where the classes are groups: the model's own answers, and each of its classes' group.
-    fine: "Predictions | None" = None
+    ungrouped: "RawPredictions | None" = None
     group_of: tuple[int, ...] = ()
     reading: Reading = field(default_factory=Reading)
     problems: list[Problem] = field(default_factory=list)

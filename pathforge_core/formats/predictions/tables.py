@@ -13,7 +13,7 @@ from pathforge_core.formats.predictions.classes import Labels, with_scores
 from pathforge_core.formats.predictions.column import Cast, Column, names_of, without
 from pathforge_core.formats.predictions.descriptions import describe, unprocessed
 from pathforge_core.formats.predictions.lone_score import LoneScore
-from pathforge_core.formats.predictions.model import Predictions, listed
+from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.ranks import Ranks
 from pathforge_core.formats.predictions.top_only import with_top_only
 from pathforge_core.formats.table import Table, sheet_problems
@@ -28,7 +28,7 @@ _NO_HEADER = "The header row is missing, so columns go by their number"
 
 def predictions_in(
     table: Table, answers: Answers, nearby: tuple[str, ...] = (), selection: Path | None = None
-) -> Predictions:
+) -> RawPredictions:
     """Read a table. ``selection`` is syke-pic's true labels, and ``nearby`` a class list."""
     if not table.lines:
         raise refuse("The table has no rows", "Save the predictions again.")
@@ -43,7 +43,7 @@ def predictions_in(
         raise InputError(replace(error.problem, cause=cause)) from None
 
 
-def _predictions(table: Table, answers: Answers, nearby: tuple[str, ...]) -> Predictions:
+def _predictions(table: Table, answers: Answers, nearby: tuple[str, ...]) -> RawPredictions:
     cast = Cast.of(table, answers)
     found = cast_roles(cast, answers)
     truth = found.truth.texts if found.truth else None
@@ -75,7 +75,7 @@ def _predictions(table: Table, answers: Answers, nearby: tuple[str, ...]) -> Pre
 
 def _from_class_scores(
     found: Roles, scores: ClassScores, truth: Labels, answers: Answers
-) -> Predictions:
+) -> RawPredictions:
     predicted = found.prediction.texts if found.prediction else None
     if found.truth and found.prediction and not answers.class_names:
         answers = replace(answers, class_names=_class_list(scores, found.truth, found.prediction))
@@ -99,7 +99,7 @@ def _class_list(scores: ClassScores, truth: Column, prediction: Column) -> tuple
     return ()
 
 
-def _from_ranks(ranks: Ranks, truth: Labels, answers: Answers) -> Predictions:
+def _from_ranks(ranks: Ranks, truth: Labels, answers: Answers) -> RawPredictions:
     predicted = ranks.labels[0].texts
     if complete := ranks.by_class():
         classes, values = complete
@@ -117,7 +117,7 @@ def _from_ranks(ranks: Ranks, truth: Labels, answers: Answers) -> Predictions:
 
 def _from_lone_score(
     prediction: Column | None, score: LoneScore | None, truth: Labels, answers: Answers
-) -> Predictions:
+) -> RawPredictions:
     predicted = prediction.texts if prediction else None
     if score is None or score.is_confidence:
         confidence = score.column.numbers if score else None
@@ -127,7 +127,7 @@ def _from_lone_score(
 
 
 def _check_agreement(
-    predictions: Predictions, prediction: Column, scores: ClassScores | Ranks | LoneScore | None
+    predictions: RawPredictions, prediction: Column, scores: ClassScores | Ranks | LoneScore | None
 ) -> None:
     """Stop where the scores and the prediction column give two different sets of figures."""
     if not isinstance(scores, ClassScores):

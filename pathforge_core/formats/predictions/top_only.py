@@ -7,7 +7,7 @@ import numpy as np
 from pathforge_core.formats import limits
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.classes import Labels, ignored_labels, marker_labels
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.labels import NO_ANSWER
@@ -18,7 +18,7 @@ from pathforge_core.model.text import as_number, match_names, means_missing, nat
 
 def with_top_only(
     predicted: list[str], confidence: Floats | None, truth: Labels, answers: Answers
-) -> Predictions:
+) -> RawPredictions:
     """Without scores, the classes are whatever occurs in truth or prediction."""
     predicted, truth = _spelled_alike(tidy_labels(predicted), truth and tidy_labels(truth))
     known, guesses = set(truth or ()), set(predicted)
@@ -31,7 +31,7 @@ def with_top_only(
     ignored |= marker_labels(list(known), [*predicted, *answers.class_names])
     classes = sorted({*(known - ignored), *predicted} - {""}, key=natural_key)
     limits.at_most(limits.CLASSES, len(classes), "classes")
-    predictions = Predictions(
+    predictions = RawPredictions(
         classes, truth, predicted=predicted, ignored=ignored, knows_class_order=False
     )
     if answers.class_names:
@@ -67,7 +67,7 @@ def _all_numbers(labels: Sequence[str]) -> bool:
     return all(map(as_number, labels))
 
 
-def _name_classes(predictions: Predictions, names: tuple[str, ...]) -> None:
+def _name_classes(predictions: RawPredictions, names: tuple[str, ...]) -> None:
     """Take the model's own list of classes, whose names or numbers the file uses."""
     used = set(predictions.predicted or ()) - {""}
     by_name = {
@@ -86,7 +86,7 @@ def _name_classes(predictions: Predictions, names: tuple[str, ...]) -> None:
         labels[:] = [renamed.get(label, label) for label in labels]
 
 
-def _add_confidence(predictions: Predictions, confidence: Floats) -> None:
+def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
     outside = (confidence < 0) | (confidence > 1 + evidence.HAIR)
     if np.mean(outside & ~evidence.markers(confidence)) > 0.2:
         cause = "The confidence is not between 0 and 1, so it is not used"

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathforge_core.formats.predictions.evidence import TELLING_ROWS, disagree_beyond_chance
-from pathforge_core.formats.predictions.model import Predictions, listed
+from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.label_doubts import name_doubts
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.reading import ROLE_TITLES, Reading, Role
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import as_number, count
 
 _OPTIONS: dict[Role, str] = {
@@ -40,8 +40,8 @@ def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Probl
         yield warn(cause, "Split by patient, or the scores flatter the model.", found=shared)
 
 
-def about_labels(predictions: Predictions, outsiders: Ints) -> Iterator[Problem]:
-    labels = predictions.truth or []
+def about_labels(raw: RawPredictions, outsiders: Ints) -> Iterator[Problem]:
+    labels = raw.truth or []
     if len(outsiders):
         yield warn(
             f"{count(len(outsiders), 'row')} left out of the scores as out-of-distribution: "
@@ -49,18 +49,18 @@ def about_labels(predictions: Predictions, outsiders: Ints) -> Iterator[Problem]
             "See them under Calibration, or correct the labels if they are misspelled.",
             found=dict.fromkeys(labels[row] for row in outsiders.tolist()),
         )
-    guesses = set(filter(None, predictions.predicted or ()))
-    if predictions.scores is None and all(map(as_number, guesses)):
-        words = [name for name in predictions.classes if as_number(name) is None]
-        if words and not predictions.knows_class_order:
+    guesses = set(filter(None, raw.predicted or ()))
+    if raw.scores is None and all(map(as_number, guesses)):
+        words = [name for name in raw.classes if as_number(name) is None]
+        if words and not raw.knows_class_order:
             cause = "Among numbered classes, some true labels are no number, and count as a class"
             yield warn(cause, "If they mark rows to leave out, give --ignore-label.", found=words)
-    yield from name_doubts(dict.fromkeys(filter(None, [*predictions.classes, *labels])), "label")
+    yield from name_doubts(dict.fromkeys(filter(None, [*raw.classes, *labels])), "label")
 
 
-def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
+def about_predictions(predictions: ClassPredictions, stated: Ints) -> Iterator[Problem]:
     """``stated`` is the file's own prediction for each row, and negative where it has none."""
-    decisions = answers.decisions
+    decisions = predictions.decisions
     if declined := int((decisions.predicted == ABSTAIN).sum()):
         yield warn(
             f"The model gave no prediction in {count(declined, 'row')}; each counts as a miss",
@@ -71,10 +71,10 @@ def about_answers(answers: Forecast, stated: Ints) -> Iterator[Problem]:
         yield warn(
             cause, "The top score is used. To score the prediction, give --prediction-column."
         )
-    if answers.scores:
-        yield from _about_scores(answers.scores, decisions)
-    if len(answers) >= TELLING_ROWS and decisions.truth[0] >= 0:
-        yield from _about_agreement(decisions, 0.05 if answers.scores else 0)
+    if predictions.scores:
+        yield from _about_scores(predictions.scores, decisions)
+    if len(predictions) >= TELLING_ROWS and decisions.truth[0] >= 0:
+        yield from _about_agreement(decisions, 0.05 if predictions.scores else 0)
 
 
 def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:

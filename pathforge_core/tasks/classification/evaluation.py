@@ -9,40 +9,42 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.reading import Reading
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 
 
 @dataclass(frozen=True, eq=False)
 class ClassifierEvaluation(Evaluation):
     """In a run without true labels, every ``truth`` is negative."""
 
-    answers: Forecast
+    predictions: ClassPredictions
     reading: Reading = field(default_factory=Reading)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.answers.decisions.labels
+        return self.predictions.decisions.labels
 
     @property
     def truth(self) -> Ints:
-        return self.answers.decisions.truth
+        return self.predictions.decisions.truth
 
     @property
     def nbytes(self) -> int:
-        scores = self.answers.scores
+        scores = self.predictions.scores
         return self.samples.table.nbytes + (scores.values.nbytes if scores else 0)
 
     def outcomes(self, metric: Metric) -> Outcomes:
-        return metric.measure(self.answers)
+        return metric.measure(self.predictions)
 
     def decisions(self, k: int) -> Decisions:
-        return self.answers.decisions
+        return self.predictions.decisions
 
-    def forecast(self, k: int) -> Forecast:
-        return self.answers
+    def predict(self, k: int) -> ClassPredictions:
+        return self.predictions
 
     def take(self, chosen: Ints | Flags) -> Self:
-        return replace(self, samples=self.samples.take(chosen), answers=self.answers.take(chosen))
+        return replace(
+            self, samples=self.samples.take(chosen), predictions=self.predictions.take(chosen)
+        )
 
     def deciding(self, verdicts: Decisions) -> Self:
-        return replace(self, answers=replace(self.answers, decisions=verdicts))
+        return replace(self, predictions=replace(self.predictions, decisions=verdicts))

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.groups import grouped, unmapped
 from pathforge_core.model.reading import Answers
 from pathforge_core.model.scope import Pairs
@@ -17,7 +17,7 @@ from pathforge_core.tasks.classification.rows import answered
 _OPEN = "\0"
 
 
-def by_group(own: Predictions, groups: Pairs, answers: Answers) -> Predictions:
+def by_group(own: RawPredictions, groups: Pairs, answers: Answers) -> RawPredictions:
     classes, places = grouped(own.classes, groups)
     names = dict(groups)
 
@@ -29,7 +29,7 @@ def by_group(own: Predictions, groups: Pairs, answers: Answers) -> Predictions:
         classes=list(classes),
         truth=renamed(own.truth),
         predicted=renamed(own.predicted),
-        fine=own,
+        ungrouped=own,
         group_of=tuple(places),
         problems=[*own.problems, *unmapped(own.classes, groups)],
     )

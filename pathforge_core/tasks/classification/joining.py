@@ -11,7 +11,7 @@ from pathforge_core.formats.ifcb.names import bin_in
 from pathforge_core.formats.labels import Labels, key_of, last_name, read_labels
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.classes import ignored_labels
-from pathforge_core.formats.predictions.model import Predictions, listed
+from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
@@ -122,36 +122,36 @@ def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
             yield from _with_dated_folders(sorted(path.glob("[!.]*")))
 
 
-def joined(predictions: Predictions, source: LabelSource, bin_name: str = "") -> Predictions:
+def joined(raw: RawPredictions, source: LabelSource, bin_name: str = "") -> RawPredictions:
     """A row without a match keeps what it had. ``bin_name`` completes ids that are ROI numbers."""
-    has_truth = any(predictions.truth or ())
-    keys = [key_of(id, bin_name) for id in predictions.ids or ()]
+    has_truth = any(raw.truth or ())
+    keys = [key_of(id, bin_name) for id in raw.ids or ()]
     if not any(rows := [row + 1 for row in source.find(keys)]):
         cause = "No id in the annotations is one of this run's, so they are not used"
         cause = (
             cause if keys else "The run has no ids, and annotations are never joined by position"
         )
         doubt = warn(cause, "Give both files the same ids.", file=source.path, found=keys)
-        return replace(predictions, problems=[*predictions.problems, doubt])
+        return replace(raw, problems=[*raw.problems, doubt])
 
     def merged(texts: Sequence[str], own: Sequence[str] | None) -> list[str]:
         padded = ["", *texts]
         return [padded[row] or old for row, old in zip(rows, own or [""] * len(rows), strict=True)]
 
     labels = source.load()
-    column = source.label_column(predictions.classes, is_needed=not has_truth)
+    column = source.label_column(raw.classes, is_needed=not has_truth)
     others = {name: texts for name, texts in labels.columns.items() if name != column}
-    columns = {name: merged(texts, predictions.columns.get(name)) for name, texts in others.items()}
-    truth = predictions.truth
+    columns = {name: merged(texts, raw.columns.get(name)) for name, texts in others.items()}
+    truth = raw.truth
     if column:
-        truth = merged(source.labels(column, predictions.classes), truth)
-    doubts = [*labels.problems, *_doubts(source, rows, predictions.truth or (), truth or ())]
+        truth = merged(source.labels(column, raw.classes), truth)
+    doubts = [*labels.problems, *_doubts(source, rows, raw.truth or (), truth or ())]
     return replace(
-        predictions,
+        raw,
         truth=truth,
-        columns=predictions.columns | columns,
-        ignored=predictions.ignored | ignored_labels(truth, Answers(ignore_label=source.ignored)),
-        problems=[*predictions.problems, *(replace(p, file=str(source.path)) for p in doubts)],
+        columns=raw.columns | columns,
+        ignored=raw.ignored | ignored_labels(truth, Answers(ignore_label=source.ignored)),
+        problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in doubts)],
     )
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.run import Run
@@ -40,7 +40,7 @@ class PooledRun(PredictingRun):
             folds=tuple(folds),
         )
 
-    def _predictions(self) -> Predictions:
+    def _raw_predictions(self) -> RawPredictions:
         parts = [fold.load() for fold in self.folds]
         ids = [name for part in parts for name in part.samples.ids()]
         if any(part.numbering for part in parts):
@@ -56,16 +56,16 @@ class PooledRun(PredictingRun):
         columns[FOLD] = [
             _fold_of(fold) for fold, part in zip(self.folds, parts, strict=True) for _ in part.truth
         ]
-        verdicts = [part.answers.decisions for part in parts]
+        verdicts = [part.predictions.decisions for part in parts]
         confidence = np.concatenate([each.confidence for each in verdicts])
         scores = _scores(parts, classes)
-        return Predictions(
+        return RawPredictions(
             classes,
             [(*each.labels, "")[code] for each in verdicts for code in each.truth.tolist()],
             scores,
             None if scores is None else _kind(parts),
             knows_class_order=all(part.knows_class_order for part in parts),
-            positive=parts[0].answers.positive,
+            positive=parts[0].predictions.positive,
             predicted=[
                 (*each.labels, "")[at] for each in verdicts for at in each.predicted.tolist()
             ],
@@ -98,20 +98,20 @@ def _column(part: ClassifierEvaluation, name: str) -> list[str]:
 
 
 def _kind(parts: Sequence[ClassifierEvaluation]) -> ScoreKind:
-    kinds = {part.answers.all_scores().kind for part in parts}
+    kinds = {part.predictions.all_scores().kind for part in parts}
     if len(kinds) > 1:
         raise refuse("The folds' scores are of different kinds", _REMEDY, found=sorted(kinds))
     return kinds.pop()
 
 
 def _scores(parts: Sequence[ClassifierEvaluation], classes: list[str]) -> Floats | None:
-    if not all(part.answers.scores for part in parts):
+    if not all(part.predictions.scores for part in parts):
         return None
     if any(len(part.labels) < len(classes) for part in parts):
         raise refuse("The folds do not all have scores for the same classes", _REMEDY)
     return np.vstack(
         [
-            part.answers.all_scores().raw()[:, list(map(part.labels.index, classes))]
+            part.predictions.all_scores().raw()[:, list(map(part.labels.index, classes))]
             for part in parts
         ]
     )

@@ -7,7 +7,7 @@ from typing import Self, cast
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.predictions.any_format import is_table, read_binary, settled
 from pathforge_core.formats.predictions.classes import read_class_names
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem
@@ -29,7 +29,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictingRun(Run):
-    """Whatever its files are, it makes ``Predictions`` of them."""
+    """Whatever its files are, it makes ``RawPredictions`` of them."""
 
     task = CLASSIFICATION
 
@@ -38,7 +38,7 @@ class PredictingRun(Run):
     problems: tuple[Problem, ...] = ()
 
     @abstractmethod
-    def _predictions(self) -> Predictions:
+    def _raw_predictions(self) -> RawPredictions:
         """Return the rows, with the given ``labels`` joined to them."""
 
     @property
@@ -49,8 +49,8 @@ class PredictingRun(Run):
         return cast(ClassifierEvaluation, super().load(scope))
 
     def class_order(self) -> tuple[str, ...]:
-        answers = (evaluation := self.load()).answers
-        return (answers.fine or answers).decisions.labels if evaluation.knows_class_order else ()
+        own = (evaluation := self.load()).predictions
+        return (own.ungrouped or own).decisions.labels if evaluation.knows_class_order else ()
 
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self).get(sample, "")
@@ -64,10 +64,8 @@ class PredictingRun(Run):
     def _read(self, label_column: str) -> ClassifierEvaluation:
         if fault := next((each for each in self.problems if each.severity == "error"), None):
             raise InputError(fault)
-        predictions = self._predictions()
-        return evaluation_of(
-            by_group(predictions, self.groups, self._answers) if self.groups else predictions
-        )
+        raw = self._raw_predictions()
+        return evaluation_of(by_group(raw, self.groups, self._answers) if self.groups else raw)
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
@@ -105,7 +103,7 @@ class ClassifierRun(PredictingRun):
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
             return read_class_names(self.class_names.path)
-        labels = ((answers := self.load().answers).fine or answers).decisions.labels
+        labels = ((own := self.load().predictions).ungrouped or own).decisions.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
         return known_class_names(self.brief.files.class_lists) or numbered or super().class_order()
 
@@ -121,7 +119,7 @@ class ClassifierRun(PredictingRun):
     def _bin(self) -> str:
         return bin_in(self.brief.files.path.name)
 
-    def _predictions(self) -> Predictions:
+    def _raw_predictions(self) -> RawPredictions:
         files, answers = self.brief.files, self.brief.answers
         if self.class_names:
             answers = replace(answers, class_names=read_class_names(self.class_names.path))

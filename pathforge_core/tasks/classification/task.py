@@ -1,7 +1,7 @@
 """The classification task."""
 
 from pathforge_core.model.decisions import UNCLASSIFIED
-from pathforge_core.model.task import Prediction, Task, metrics_in
+from pathforge_core.model.task import PredictionRule, Task, metrics_in
 
 _TOP = "The prediction is the class with the top score."
 
@@ -14,9 +14,9 @@ CLASSIFICATION = Task(
     metrics=metrics_in(f"{__package__}.metrics"),
     default="macro_f1",
     command="classify",
-    predictions={
-        "before": Prediction("Top class", _TOP),
-        "after": Prediction("With thresholds", _TOP),
+    prediction_rules={
+        "before": PredictionRule("Top class", _TOP),
+        "after": PredictionRule("With thresholds", _TOP),
     },
     abstention=UNCLASSIFIED,
     macro_over="seen",

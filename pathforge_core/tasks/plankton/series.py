@@ -11,7 +11,7 @@ from pathforge_core.formats.ifcb.names import particle_in, particle_name
 from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
-from pathforge_core.formats.predictions.model import Predictions
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import read_selection
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.options import Options
@@ -62,10 +62,10 @@ class SeriesRun(PredictingRun):
             positive_class=options.positive_class or "", ignore_label=options.ignore_labels
         )
 
-    def _predictions(self) -> Predictions:
+    def _raw_predictions(self) -> RawPredictions:
         wanted = self._labelled()
         chosen = [each for each in self.bins if each.name in wanted or each.selection]
-        read, faults = list[Predictions](), list[Problem]()
+        read, faults = list[RawPredictions](), list[Problem]()
         for each in chosen or self.bins:
             if not chosen and sum(map(len, read)) >= _MOST_UNLABELLED:
                 cause = f"Only the first {len(read):,} of the {len(self.bins):,} bins are read here"
@@ -114,7 +114,7 @@ _ONLY_COUNTS = note("This summary holds counts, and no particle's scores", "Coun
 _EMPTY = refuse("No particle of these bins can be scored", "Check the labels' ids.").problem
 
 
-def _particles(own: Bin, wanted: set[int] | None) -> Predictions:
+def _particles(own: Bin, wanted: set[int] | None) -> RawPredictions:
     """Keep the ``wanted`` particles and those that syke-pic's file labels; or else all."""
     rois, found = read_bin(own.scores.path)
     labels = read_selection(own.selection.path) if own.selection else {}
@@ -133,7 +133,7 @@ def _particles(own: Bin, wanted: set[int] | None) -> Predictions:
     )
 
 
-def _together(read: Sequence[Predictions], faults: list[Problem]) -> Predictions:
+def _together(read: Sequence[RawPredictions], faults: list[Problem]) -> RawPredictions:
     """Join the bins that have the commonest classes. Each brings the problem of not having them."""
     usual = Counter(frozenset(each.classes) for each in read).most_common(1)[0][0]
     kept = [each for each in read if set(each.classes) == usual]
@@ -146,7 +146,7 @@ def _together(read: Sequence[Predictions], faults: list[Problem]) -> Predictions
             yield each.scores[:, list(map(each.classes.index, first.classes))]
 
     truth = [label for each in kept for label in each.truth or ()]
-    return Predictions(
+    return RawPredictions(
         first.classes,
         truth if any(truth) else None,
         np.vstack(list(scores())),

@@ -19,12 +19,12 @@ from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NO_HIT, Ranking, without
 from pathforge_core.model.samples import BLANK, MIXED, Categories, Samples
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count
 from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort
 from pathforge_core.tasks.retrieval.payload import payload_of
 from pathforge_core.tasks.retrieval.pool import Pool
-from pathforge_core.tasks.retrieval.votes import majority_vote, vote_forecast
+from pathforge_core.tasks.retrieval.votes import majority_vote, vote_predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,14 +89,14 @@ class RetrievalEvaluation(Evaluation):
     def decisions(self, k: int) -> Decisions:
         return majority_vote(self.ranking, k)
 
-    def forecast(self, k: int) -> Forecast:
+    def predict(self, k: int) -> ClassPredictions:
         if len(self.samples) * len(self.labels) > limits.VOTE_CELLS:
             raise refuse(
                 f"{count(len(self.samples), 'query')} times {count(len(self.labels), 'label')} is "
                 f"over the limit of {limits.VOTE_CELLS:,} scores for thresholds and calibration",
                 "Take a slice of the queries, or a coarser label column.",
             )
-        return vote_forecast(self.ranking, k)
+        return vote_predictions(self.ranking, k)
 
     def known_pool(self) -> Pool:
         if isinstance(self.pool, Problem):

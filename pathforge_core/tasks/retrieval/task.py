@@ -1,6 +1,6 @@
 """The retrieval task."""
 
-from pathforge_core.model.task import Prediction, Task, metrics_in
+from pathforge_core.model.task import PredictionRule, Task, metrics_in
 
 _PLURALITY = "The prediction is the most frequent label of the top {k}."
 
@@ -15,14 +15,14 @@ RETRIEVAL = Task(
     usual_k=5,
     command="metrics",
     named_by=("features", "representation", "search"),
-    predictions={
-        "before": Prediction(
+    prediction_rules={
+        "before": PredictionRule(
             "Majority",
             "The prediction is the label of more than half of the top {k} hits, or of a shorter "
             "list's own.",
         ),
-        "plurality": Prediction("Plurality", _PLURALITY),
-        "after": Prediction("With thresholds", _PLURALITY),
+        "plurality": PredictionRule("Plurality", _PLURALITY),
+        "after": PredictionRule("With thresholds", _PLURALITY),
     },
     confidence="The prediction is the plurality of the top {k}, and its score its smoothed share.",
     abstention="(no majority)",

@@ -5,7 +5,7 @@ import numpy as np
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ranking import NO_HIT, Ranking
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 
 
 def majority_vote(ranking: Ranking, k: int) -> Decisions:
@@ -18,7 +18,7 @@ def plurality_vote(ranking: Ranking, k: int) -> Decisions:
     return _vote(ranking, k, more_than=0)
 
 
-def vote_forecast(ranking: Ranking, k: int) -> Forecast:
+def vote_predictions(ranking: Ranking, k: int) -> ClassPredictions:
     """Score each of C labels as (its votes + 1/C) / (hits + 1), and predict the plurality.
 
     That is close to the share of the votes but never 0, so a temperature can be fitted.
@@ -31,7 +31,7 @@ def vote_forecast(ranking: Ranking, k: int) -> Forecast:
     shares /= shares.sum(axis=1, keepdims=True)
     winners = plurality_vote(ranking, k).predicted
     decisions = Decisions(ranking.labels, ranking.truth, winners, shares.max(axis=1))
-    return Forecast(decisions, Scores(shares, "probabilities", np.arange(len(hits))))
+    return ClassPredictions(decisions, Scores(shares, "probabilities", np.arange(len(hits))))
 
 
 def _vote(ranking: Ranking, k: int, more_than: float) -> Decisions:

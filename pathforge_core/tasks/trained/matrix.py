@@ -12,7 +12,7 @@ from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.model.scope import Pairs
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.trained.artifacts import Artifacts
 
@@ -43,8 +43,8 @@ def unfolded(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Unfolded:
     )
     samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
     problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
-    answers = Forecast(decisions, None)
-    return Unfolded(samples, problems, answers, numbering=run_id, anonymity=_SUMMARY_ONLY)
+    predictions = ClassPredictions(decisions, None)
+    return Unfolded(samples, problems, predictions, numbering=run_id, anonymity=_SUMMARY_ONLY)
 
 
 def sample_count(artifacts: Artifacts) -> int | None:

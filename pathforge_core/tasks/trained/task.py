@@ -5,7 +5,7 @@ from typing import NoReturn
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.task import Prediction, Task
+from pathforge_core.model.task import PredictionRule, Task
 
 #: PathForge takes a metric to be better when lower if its name has one of these words.
 _LOWER_WORDS = ("loss", "error", "mae", "mse")
@@ -48,7 +48,9 @@ TRAINED = Task(
     default="loss",
     command="runs",
     named_by=("feature_extraction", "mil", "loss"),
-    predictions={"before": Prediction("Top class", "The matrix is the one that PathForge saved.")},
+    prediction_rules={
+        "before": PredictionRule("Top class", "The matrix is the one that PathForge saved.")
+    },
     abstention=UNCLASSIFIED,
     macro_over="seen",
     parts=frozenset(),

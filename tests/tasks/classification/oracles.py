@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 
 
 @st.composite
@@ -16,17 +16,17 @@ def forecasts(draw):
     labels = tuple(map(str, range(classes)))
     decisions = Decisions(labels, truth, chances.argmax(axis=1), chances.max(axis=1))
     scores = Scores(chances, "probabilities", np.arange(len(truth)))
-    return Forecast(decisions, scores), rng.integers(1, 5, len(truth)) / 2
+    return ClassPredictions(decisions, scores), rng.integers(1, 5, len(truth)) / 2
 
 
-def weighted(metric, forecast, weights):
-    outcomes = metric.measure(forecast)
+def weighted(metric, predictions, weights):
+    outcomes = metric.measure(predictions)
     sums = outcomes.weighing(np.arange(len(weights)))(weights[:, None])
     return outcomes.averaged(sums, metric.average)[0]
 
 
-def over_classes(score, forecast, weights=None):
+def over_classes(score, predictions, weights=None):
     """Class 1's value of two, else the mean of each class that has samples against the rest."""
-    truth, chances = forecast.decisions.truth, forecast.scores.values
+    truth, chances = predictions.decisions.truth, predictions.scores.values
     codes = [1] if chances.shape[1] == 2 else np.unique(truth)
     return np.mean([score(truth == at, chances[:, at], sample_weight=weights) for at in codes])

@@ -16,12 +16,12 @@ from tests.tasks.classification.oracles import forecasts, over_classes, weighted
 
 @given(forecasts())
 def test_any_weights_give_scikit_learns_value_with_ties_and_absent_classes(drawn):
-    forecast, weights = drawn
-    assert AUROC.measure(forecast).value("macro") == pytest.approx(
-        over_classes(roc_auc_score, forecast)
+    predictions, weights = drawn
+    assert AUROC.measure(predictions).value("macro") == pytest.approx(
+        over_classes(roc_auc_score, predictions)
     )
-    assert weighted(AUROC, forecast, weights) == pytest.approx(
-        over_classes(roc_auc_score, forecast, weights)
+    assert weighted(AUROC, predictions, weights) == pytest.approx(
+        over_classes(roc_auc_score, predictions, weights)
     )
 
 

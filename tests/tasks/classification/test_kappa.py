@@ -15,11 +15,11 @@ from tests.tasks.classification.oracles import forecasts, weighted
 
 @given(forecasts())
 def test_any_weights_give_scikit_learns_value_with_abstentions_too(drawn):
-    forecast, weights = drawn
+    predictions, weights = drawn
     for threshold in (0, 0.5):
-        decisions = forecast.decisions.above(np.full(5, threshold))
+        decisions = predictions.decisions.above(np.full(5, threshold))
         expected = cohen_kappa_score(decisions.truth, decisions.predicted, sample_weight=weights)
-        found = weighted(KAPPA, replace(forecast, decisions=decisions), weights)
+        found = weighted(KAPPA, replace(predictions, decisions=decisions), weights)
         assert found == pytest.approx(expected, abs=1e-9)
 
 

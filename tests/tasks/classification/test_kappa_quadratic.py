@@ -13,8 +13,8 @@ from tests.tasks.classification.oracles import forecasts, weighted
 
 @given(forecasts())
 def test_any_weights_give_scikit_learns_value_and_an_absent_grade_keeps_its_place(drawn):
-    forecast, weights = drawn
-    decisions, grades = forecast.decisions, range(len(forecast.decisions.labels))
+    predictions, weights = drawn
+    decisions, grades = predictions.decisions, range(len(predictions.decisions.labels))
     expected = cohen_kappa_score(
         decisions.truth,
         decisions.predicted,
@@ -22,7 +22,7 @@ def test_any_weights_give_scikit_learns_value_and_an_absent_grade_keeps_its_plac
         weights="quadratic",
         sample_weight=weights,
     )
-    assert weighted(KAPPA_QUADRATIC, forecast, weights) == pytest.approx(expected, abs=1e-7)
+    assert weighted(KAPPA_QUADRATIC, predictions, weights) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize(

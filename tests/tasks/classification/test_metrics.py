@@ -14,12 +14,12 @@ from pathforge_core.confidence.sweeps import GRID, Sweep
 from pathforge_core.confidence.temperature import fit_temperature
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.ranking import NO_HIT, Ranking
-from pathforge_core.model.scores import Forecast, Scores
+from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats import calibration
 from pathforge_core.stats.confusion import Confusion
 from pathforge_core.stats.splits import share_of_each_class, stratified_folds
 from pathforge_core.tasks.classification.task import CLASSIFICATION
-from pathforge_core.tasks.retrieval.votes import vote_forecast
+from pathforge_core.tasks.retrieval.votes import vote_predictions
 
 seeds = st.integers(0, 2**32)
 
@@ -27,7 +27,7 @@ seeds = st.integers(0, 2**32)
 def forecast_of(values, truth, kind="logits"):
     scores = Scores(np.array(values, float), kind, np.arange(len(truth)))
     top = calibration.top_class(scores), calibration.top_probability(scores)
-    return Forecast(
+    return ClassPredictions(
         Decisions(tuple(map(str, range(scores.class_count))), np.array(truth), *top), scores
     )
 
@@ -46,7 +46,7 @@ def noisy_logits(seed, scale=1.0):
 @given(seeds)
 def test_metrics_agree_with_scikit_learn(seed):
     logits, truth = noisy_logits(seed)
-    forecast, guess, chances = (
+    predictions, guess, chances = (
         forecast_of(logits, truth),
         logits.argmax(axis=1),
         softmax(logits, axis=1),
@@ -58,8 +58,10 @@ def test_metrics_agree_with_scikit_learn(seed):
         "macro_recall": sklearn.recall_score(truth, guess, average="macro", zero_division=0),
     }
     for name, value in theirs.items():
-        assert CLASSIFICATION.metrics[name].measure(forecast).value("macro") == pytest.approx(value)
-    nll, brier = calibration.losses(forecast)
+        assert CLASSIFICATION.metrics[name].measure(predictions).value("macro") == pytest.approx(
+            value
+        )
+    nll, brier = calibration.losses(predictions)
     assert nll.mean() == pytest.approx(sklearn.log_loss(truth, chances, labels=range(5)))
     assert brier.mean() == pytest.approx(sklearn.brier_score_loss(truth, chances, labels=range(5)))
 
@@ -77,10 +79,10 @@ def test_the_temperature_agrees_with_a_bounded_search(seed, scale):
 
 
 def test_the_optimiser_does_not_stop_early():
-    forecast = forecast_of([[4, 0]] * 4, [0, 0, 0, 1])
-    temperature = fit_temperature(forecast).temperature
+    predictions = forecast_of([[4, 0]] * 4, [0, 0, 0, 1])
+    temperature = fit_temperature(predictions).temperature
     assert temperature == pytest.approx(4 / math.log(3))
-    nll = [calibration.losses(forecast, at).nll.mean() for at in (1, temperature)]
+    nll = [calibration.losses(predictions, at).nll.mean() for at in (1, temperature)]
     assert nll == pytest.approx([1.01815, 0.56234], abs=1e-5)
 
 
@@ -96,8 +98,8 @@ def test_a_confidence_of_one_shares_the_last_bin():
 
 
 def test_an_absent_class_is_left_out_of_macro_f1():
-    forecast = Forecast(decisions_of([0, 0, 1, 1], [0, 1, 1, 1]), None)
-    assert CLASSIFICATION.metrics["macro_f1"].measure(forecast).value("macro") == pytest.approx(
+    predictions = ClassPredictions(decisions_of([0, 0, 1, 1], [0, 1, 1, 1]), None)
+    assert CLASSIFICATION.metrics["macro_f1"].measure(predictions).value("macro") == pytest.approx(
         0.7333, abs=1e-4
     )
 
@@ -143,9 +145,9 @@ def test_auroc_agrees_with_scikit_learn(seed):
 
 def test_votes_become_smoothed_scores():
     hits = np.array([[1, 0, 0, 1], [NO_HIT] * 4])
-    forecast = vote_forecast(Ranking(("a", "b", "c"), np.array([0, 0]), hits, np.ones(2)), 4)
-    assert forecast.scores.probabilities()[0] == pytest.approx([7 / 15, 7 / 15, 1 / 15])
-    assert forecast.decisions.predicted.tolist() == [1, ABSTAIN]
+    predictions = vote_predictions(Ranking(("a", "b", "c"), np.array([0, 0]), hits, np.ones(2)), 4)
+    assert predictions.scores.probabilities()[0] == pytest.approx([7 / 15, 7 / 15, 1 / 15])
+    assert predictions.decisions.predicted.tolist() == [1, ABSTAIN]
 
 
 def test_splits_are_stratified_and_keep_units_whole():

@@ -12,10 +12,10 @@ from tests.tasks.classification.oracles import forecasts, over_classes, weighted
 
 @given(forecasts())
 def test_any_weights_give_scikit_learns_value_with_ties_and_absent_classes(drawn):
-    forecast, weights = drawn
-    plain, under = (over_classes(average_precision_score, forecast, w) for w in (None, weights))
-    assert PR_AUC.measure(forecast).value("macro") == pytest.approx(plain)
-    assert weighted(PR_AUC, forecast, weights) == pytest.approx(under)
+    predictions, weights = drawn
+    plain, under = (over_classes(average_precision_score, predictions, w) for w in (None, weights))
+    assert PR_AUC.measure(predictions).value("macro") == pytest.approx(plain)
+    assert weighted(PR_AUC, predictions, weights) == pytest.approx(under)
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
 
 
-def _accuracy(forecast: Forecast) -> Outcomes:
-    decisions = forecast.decisions
+def _accuracy(predictions: ClassPredictions) -> Outcomes:
+    decisions = predictions.decisions
     return MeanOutcomes(decisions.labels, decisions.truth, decisions.correct.astype(float))
 
 
-def _counted(measure: str, over: str = "seen") -> Callable[[Forecast], Outcomes]:
-    return lambda forecast: VerdictOutcomes.of(forecast.decisions, measure=measure, over=over)
+def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], Outcomes]:
+    return lambda predictions: VerdictOutcomes.of(predictions.decisions, measure=measure, over=over)
 
 
 ACCURACY = Metric(

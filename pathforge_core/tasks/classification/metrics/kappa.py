@@ -9,7 +9,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.sums import CountedOutcomes
 
 
@@ -30,10 +30,10 @@ def _wrong_by_chance(sums: Floats) -> Floats:
     return 1 - (support * chosen).sum(axis=-1) / support.sum(axis=-1) ** 2
 
 
-def _kappa(forecast: Forecast) -> Outcomes:
-    if not np.ptp([forecast.decisions.truth, forecast.decisions.predicted]):
+def _kappa(predictions: ClassPredictions) -> Outcomes:
+    if not np.ptp([predictions.decisions.truth, predictions.decisions.predicted]):
         raise refuse("Kappa needs two classes", "Score more samples, or another slice.")
-    return _Agreement.of(forecast.decisions)
+    return _Agreement.of(predictions.decisions)
 
 
 KAPPA = Metric(

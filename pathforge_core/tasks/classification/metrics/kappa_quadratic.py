@@ -10,7 +10,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.ratio import ratio
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import as_number
 from pathforge_core.stats.sums import SummedOutcomes, Tally
 
@@ -49,9 +49,9 @@ def _distances(sums: Floats) -> tuple[Floats, Floats]:
     return found, (squares - 2 * true * given).round(9)
 
 
-def _kappa(forecast: Forecast) -> Outcomes:
+def _kappa(predictions: ClassPredictions) -> Outcomes:
     """Grade the classes by number if all are numbers, and otherwise in the run's own order."""
-    decisions, labels = forecast.decisions, forecast.decisions.labels
+    decisions, labels = predictions.decisions, predictions.decisions.labels
     if (decisions.predicted == ABSTAIN).any():
         cause = "Quadratic kappa needs a grade for every sample, and some have no prediction"
         raise refuse(cause, "Use kappa, which counts them as misses.")

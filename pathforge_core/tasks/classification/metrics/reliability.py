@@ -2,23 +2,23 @@
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.scores import Forecast
+from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import CalibrationOutcomes, losses
 from pathforge_core.stats.sums import MeanOutcomes
 
 
-def _ece(forecast: Forecast) -> Outcomes:
-    return CalibrationOutcomes.of(forecast.confident())
+def _ece(predictions: ClassPredictions) -> Outcomes:
+    return CalibrationOutcomes.of(predictions.confident())
 
 
-def _nll(forecast: Forecast) -> Outcomes:
-    decisions = forecast.decisions
-    return MeanOutcomes(decisions.labels, decisions.truth, losses(forecast).nll, reach=1)
+def _nll(predictions: ClassPredictions) -> Outcomes:
+    decisions = predictions.decisions
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).nll, reach=1)
 
 
-def _brier(forecast: Forecast) -> Outcomes:
-    decisions = forecast.decisions
-    return MeanOutcomes(decisions.labels, decisions.truth, losses(forecast).brier, reach=1)
+def _brier(predictions: ClassPredictions) -> Outcomes:
+    decisions = predictions.decisions
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).brier, reach=1)
 
 
 ECE = Metric(
