@@ -51,7 +51,9 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
     columns = {scored.summary.comparability.label_column for scored in request.scored_runs}
     own = (run for run in request.run_set.runs if not run.annotations())
-    for column in sorted(columns | {run.summarize().reading.first("label") for run in own}):
+    for column in sorted(
+        columns | {run.summarize().resolved_columns.first("label") for run in own}
+    ):
         if names_ids(column):
             raise _would_show(f"The labels are {column} ids", remedy)
     for table in sample_tables(request.run_set.runs):

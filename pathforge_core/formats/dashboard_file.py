@@ -12,8 +12,8 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.documents import parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import Problem, refuse, warn
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.scores import ScoreKind
 
 #: Where a folder has both, the first counts.
@@ -54,7 +54,7 @@ class _Document(BaseModel):
 @dataclass(frozen=True, slots=True, eq=False)
 class DashboardFile:
     #: By file pattern, in the file's order.
-    columns: Mapping[str, Answers] = field(default_factory=dict)
+    columns: Mapping[str, ColumnMapping] = field(default_factory=dict)
     #: What to call a setting's value, or a run.
     names: Mapping[str, str] = field(default_factory=dict)
     #: Says which parts of a path are which settings.
@@ -64,12 +64,12 @@ class DashboardFile:
     problems: tuple[Problem, ...] = ()
     file_name: str = FILE_NAMES[0]
 
-    def answers_for(self, path: str) -> Answers:
+    def mapping_for(self, path: str) -> ColumnMapping:
         """Where several patterns match, the later one wins, key by key."""
-        answers = Answers()
+        mapping = ColumnMapping()
         for pattern, said in self.columns.items():
-            answers = said.over(answers) if matches(path, pattern) else answers
-        return answers
+            mapping = said.over(mapping) if matches(path, pattern) else mapping
+        return mapping
 
 
 def matches(path: str, pattern: str) -> bool:
@@ -87,7 +87,9 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     columns = {}
     for pattern, said in document.columns.items():
         unknown += [f"{key} under {pattern}" for key in said.model_extra or ()]
-        columns[pattern] = Answers(**{key: getattr(said, key) for key in _Columns.model_fields})
+        columns[pattern] = ColumnMapping(
+            **{key: getattr(said, key) for key in _Columns.model_fields}
+        )
     keys, roles = (", ".join(model.model_fields) for model in (_Document, _Columns))
     remedy = f"The keys are {keys}; and for a file under columns, {roles}."
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
@@ -96,12 +98,12 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     return DashboardFile(columns, names, layout, class_map, (doubt,) if unknown else (), path.name)
 
 
-def lines_for(columns: Mapping[str, Answers]) -> str:
+def lines_for(columns: Mapping[str, ColumnMapping]) -> str:
     """Return the text of a file that says this about each path."""
     import yaml
 
-    def plain(answers: Answers) -> dict[str, Any]:
-        given = answers.given().items()
+    def plain(mapping: ColumnMapping) -> dict[str, Any]:
+        given = mapping.given().items()
         return {key: value if isinstance(value, str) else list(value) for key, value in given}
 
     document = {"version": int(VERSION), "columns": {key: plain(columns[key]) for key in columns}}

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
-from pathforge_core.model.reading import Reading
 
 Status = Literal[
     "verified",
@@ -70,7 +70,7 @@ class RunSummary:
     list_lengths: tuple[int, ...] = ()
     #: What one sample is, such as a slide or a patient, where a classifier's file shows that.
     level: str = ""
-    reading: Reading = field(default_factory=Reading)
+    resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     #: The values of the run's own columns to slice by.
     groupings: Mapping[str, list[str]] = field(default_factory=dict)
 

@@ -59,14 +59,16 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
         "name": scored.name,
         "path": run.path,
         "status": summary.status,
-        "scores": summary.reading.score_kind,
+        "scores": summary.resolved_columns.score_kind,
         **dict.fromkeys(("n", "n_out_of_distribution")),
         **dict.fromkeys((*_FIRST_FIGURES, *CLASSIFICATION.metrics), math.nan),
         **dict.fromkeys(_NESTED),
     }
     if summary.status == "unreadable":
         return record, problems
-    record["read_as"] = {role: list(names) for role, names in summary.reading.columns.items()}
+    record["read_as"] = {
+        role: list(names) for role, names in summary.resolved_columns.columns.items()
+    }
     if summary.saved:
         record |= {name: scored.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
         return record | {"n": summary.comparability.sample_count}, problems
@@ -78,7 +80,7 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
             record["temperature"] = calibration.fit.temperature
             for stage in calibration.table().to_dict("records"):
                 record |= {name + _SUFFIXES[stage["stage"]]: stage[name] for name in _CALIBRATION}
-            if calibration.caution and summary.reading.score_kind:
+            if calibration.caution and summary.resolved_columns.score_kind:
                 problems.append(run.own(caution(calibration.caution)))
         problems += map(run.own, _add_metrics(record, evaluation))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()

@@ -71,7 +71,7 @@ def details(request: Request) -> Iterator[Block]:
             yield facts_table("columns", run.columns(scored.scope))
         case ClassifierRun():
             yield Text("How it was read", "heading")
-            yield Text("\n".join(read_as(scored.summary.reading)))
+            yield Text("\n".join(read_as(scored.summary.resolved_columns)))
             yield Slot("form", (run,))
     yield Text("Files and settings", "heading")
     yield from files_and_settings(run, run.settings)

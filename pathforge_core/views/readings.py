@@ -9,8 +9,8 @@ from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_head
 from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, some
-from pathforge_core.model.reading import ROLE_TITLES, Reading
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views.view import Block, Slot, Text
@@ -22,10 +22,10 @@ _MOST_DESCRIBED = 8
 
 def described(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     """Say how these runs were read."""
-    if read := [scored for scored in scored_runs if scored.summary.reading.columns]:
+    if read := [scored for scored in scored_runs if scored.summary.resolved_columns.columns]:
         yield Slot("readings", (read,))
     for scored in read[:_MOST_DESCRIBED]:
-        how = "; ".join(each.removesuffix(".") for each in read_as(scored.summary.reading))
+        how = "; ".join(each.removesuffix(".") for each in read_as(scored.summary.resolved_columns))
         yield Text(f"How {scored.name} was read. {how}.", "method")
 
 
@@ -34,19 +34,26 @@ def asked(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
         yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
 
 
-def read_as(reading: Reading) -> list[str]:
+def read_as(resolved_columns: ResolvedColumns) -> list[str]:
     """Say in a sentence for each role where it was taken from; nothing for an unread file."""
     sentences = []
-    for role, names in reading.columns.items():
-        kind = f", as {reading.score_kind}" if role == "scores" and reading.score_kind else ""
-        guess = " (a guess)" if role in reading.guessed else ""
+    for role, names in resolved_columns.columns.items():
+        kind = (
+            f", as {resolved_columns.score_kind}"
+            if role == "scores" and resolved_columns.score_kind
+            else ""
+        )
+        guess = " (a guess)" if role in resolved_columns.guessed else ""
         sentences.append(f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}{kind}{guess}")
-    return [*sentences, *filter(None, [reading.remark])]
+    return [*sentences, *filter(None, [resolved_columns.remark])]
 
 
 def score_source(scored: ScoredRun, k: int) -> str:
     """Say what the confidence comes from."""
-    kind, truth = scored.summary.reading.score_kind, scored.summary.reading.first("label")
+    kind, truth = (
+        scored.summary.resolved_columns.score_kind,
+        scored.summary.resolved_columns.first("label"),
+    )
     own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
     return " ".join(filter(None, own)) or scored.task.confidence.format(k=k)
 
@@ -79,7 +86,7 @@ def first_rows(run: ClassifierRun) -> pd.DataFrame:
     with suppress(InputError), blaming(paths[0]):
         if not is_table(paths[0]):
             return pd.DataFrame(columns=array_names(paths))
-        head = read_head(paths[0], layout_for(run.brief.answers.label))
+        head = read_head(paths[0], layout_for(run.brief.mapping.label))
         named = (
             (name, head.texts(at)[:_ROWS_SHOWN]) for at, name in enumerate(head.header) if name
         )

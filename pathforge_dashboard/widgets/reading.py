@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from pathforge_core.formats.dashboard_file import lines_for
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.run import ClassifierRun
@@ -27,7 +27,9 @@ _CHOSEN_FILE = "unclear_file"
 def summary(scored_runs: Sequence[ScoredRun]) -> None:
     """Offer, one click away, how each of these runs was read."""
     guessed = (
-        " (with a guess)" if any(scored.summary.reading.guessed for scored in scored_runs) else ""
+        " (with a guess)"
+        if any(scored.summary.resolved_columns.guessed for scored in scored_runs)
+        else ""
     )
     title = f"How {'it was' if len(scored_runs) == 1 else 'they were'} read{guessed}"
     menu = st.popover(
@@ -38,7 +40,7 @@ def summary(scored_runs: Sequence[ScoredRun]) -> None:
     with menu, st.container(gap="xsmall"):
         for scored in scored_runs[:_MOST_LISTED]:
             text.lead(scored.name)
-            text.caption("\n".join(readings.read_as(scored.summary.reading)))
+            text.caption("\n".join(readings.read_as(scored.summary.resolved_columns)))
             show.link(Link("details", {"run": scored.id}, "Read it otherwise"))
         if len(scored_runs) > _MOST_LISTED:
             text.caption(f"Details has the other {count(len(scored_runs) - _MOST_LISTED, 'run')}.")
@@ -70,7 +72,7 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
 
 def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
     """Ask for the roles over the file's first rows. ``others`` may take the same answers."""
-    rows, said = readings.first_rows(run), answers.linked_answers().get(run.id, Answers())
+    rows, said = readings.first_rows(run), answers.linked_mappings().get(run.id, ColumnMapping())
     if not (columns := list(rows.columns)):
         return
     alike = [each for each in others if list(readings.first_rows(each).columns) == columns]
@@ -97,10 +99,10 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
         )
 
     def submit() -> None:
-        chosen = {name: st.session_state[f"{key}_{name}"] for name in Answers.__slots__}
+        chosen = {name: st.session_state[f"{key}_{name}"] for name in ColumnMapping.__slots__}
         given = {name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items() if v}
         targets = alike if st.session_state.get(f"{key}_alike") else [run]
-        answers.answer({each.id: Answers(**given) for each in targets})  # type: ignore[arg-type]
+        answers.answer({each.id: ColumnMapping(**given) for each in targets})  # type: ignore[arg-type]
 
     if len(rows):
         first = Table(Sheet("first_rows", rows.iloc[:, :_MOST_COLUMNS_SHOWN]))
@@ -132,4 +134,4 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
     if said.given():
         text.caption("These answers are in the link. To keep them, put this in dashboard.yaml:")
         st.code(lines_for({run.brief.pattern: said}), "yaml")
-        st.button("Forget them", on_click=lambda: answers.answer({run.id: Answers()}))
+        st.button("Forget them", on_click=lambda: answers.answer({run.id: ColumnMapping()}))

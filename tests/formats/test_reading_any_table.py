@@ -11,8 +11,8 @@ from pathforge_core.formats.predictions.any_format import settled
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.formats.table import table_below
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import InputError
-from pathforge_core.model.reading import Answers
 from pathforge_core.tasks.classification.rows import evaluation_of
 
 NAMES = (
@@ -46,14 +46,14 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
         *([name, *rng.choice(values, size).tolist()] for name, values in columns), strict=True
     )
     table = table_below(list(map(list, rows)), 0, layout_for(""))
-    answers = Answers(label=label, prediction=prediction, scores=(score,) * bool(score))
+    mapping = ColumnMapping(label=label, prediction=prediction, scores=(score,) * bool(score))
     with suppress(InputError):
         if table.lines and not survey.is_summary(table):
             parts = [len(survey.rows_of(table, each).lines) for each in survey.tunings(table)]
             assert parts == list(survey.tunings(table).values())
-        evaluation = evaluation_of(settled(predictions_in(table, answers), answers))
-        roles = [name for names in evaluation.reading.columns.values() for name in names]
+        evaluation = evaluation_of(settled(predictions_in(table, mapping), mapping))
+        roles = [name for names in evaluation.resolved_columns.columns.values() for name in names]
         assert set(roles) <= set(table.header)
         assert 0 < len(evaluation.samples) <= len(table.lines)
-        confidence = evaluation.answers.decisions.confidence
+        confidence = evaluation.mapping.decisions.confidence
         assert np.isnan(confidence).all() or (abs(confidence - 0.5) <= 0.5).all()

@@ -353,8 +353,8 @@ SOME = NOISE < 0.25
 @pytest.mark.parametrize(
     "answers", [{"score": P}, {"pred": TWO.top, "conf": TWO.confidence}, TWO.scores("p{}", "01")]
 )
-def test_a_marker_for_a_true_label_leaves_its_rows_out(tmp_path, answers, marker):
-    record, said = read(write(tmp_path, {"label": np.where(SOME, marker, TWO.codes), **answers}))
+def test_a_marker_for_a_true_label_leaves_its_rows_out(tmp_path, mapping, marker):
+    record, said = read(write(tmp_path, {"label": np.where(SOME, marker, TWO.codes), **mapping}))
     assert_right(record, TWO.figures(True, ~SOME))
     assert f"{SOME.sum()} rows left out" in said
 
@@ -368,8 +368,8 @@ def test_minus_one_is_a_class_where_it_is_predicted_or_one_of_two(tmp_path):
 
 
 @pytest.mark.parametrize("answers", [{"prob_tumour": P}, TWO.scores("p_{}")])
-def test_any_label_can_be_left_out(tmp_path, answers):
-    file = write(tmp_path, {"label": np.where(SOME, "unsure", TWO.truth), **answers})
+def test_any_label_can_be_left_out(tmp_path, mapping):
+    file = write(tmp_path, {"label": np.where(SOME, "unsure", TWO.truth), **mapping})
     record, said = read(file, "--ignore-label", "unsure")
     assert_right(record, TWO.figures(True, ~SOME) | {"n_out_of_distribution": 0})
     assert f"{SOME.sum()} rows left out: the true label is unsure" in said

@@ -15,8 +15,8 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.table import Layout
 from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.reading import Reading
 
 _ROWS_JUDGED = 100
 _LAYOUT = Layout(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
@@ -32,7 +32,7 @@ def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
         if is_csv(path):
             classes, cells = _numbers(unpacked(path, limits.BIN_BYTES))
             found, rois = RawPredictions(classes, None, cells[:, 1:]), cells[:, 0]
-            found.reading = Reading({"scores": tuple(classes), "id": ("roi",)})
+            found.resolved_columns = ResolvedColumns({"scores": tuple(classes), "id": ("roi",)})
         else:
             found = read_ifcb(path)
             rois = np.array(found.ids or (), float)

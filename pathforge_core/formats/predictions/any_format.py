@@ -16,8 +16,8 @@ from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import refuse, warn
-from pathforge_core.model.reading import Answers
 
 IFCB_SUFFIXES = (".json", ".mat", ".h5", ".hdf5", ".hdf")
 ARRAY_SUFFIXES = (".npy", ".npz")
@@ -36,32 +36,32 @@ def array_names(paths: Sequence[Path]) -> list[str]:
 
 
 def read_binary(
-    paths: Sequence[Path], answers: Answers, nearby: tuple[str, ...], preferred: str
+    paths: Sequence[Path], mapping: ColumnMapping, nearby: tuple[str, ...], preferred: str
 ) -> RawPredictions:
     """Read a file that is no table, or the ``.npy`` files of one folder."""
     path, suffix = paths[0], paths[0].suffix.lower()
     if suffix == ".npy":
-        return predictions_in_arrays(read_npy_files(paths), answers, nearby, preferred)
+        return predictions_in_arrays(read_npy_files(paths), mapping, nearby, preferred)
     with reading(path, limits.ARRAY_BYTES):
         if suffix == ".npz":
-            return predictions_in_arrays(read_npz(path), answers, nearby, preferred)
+            return predictions_in_arrays(read_npz(path), mapping, nearby, preferred)
         return read_ifcb(path)
 
 
-def settled(predictions: RawPredictions, answers: Answers) -> RawPredictions:
+def settled(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredictions:
     """Finish what any format gave: check its lengths, and settle the scores' kind."""
     parts = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
     if not len(predictions) or any(len(p) != len(predictions) for p in parts if p is not None):
         cause = "The scores, labels and ids are empty or differ in length"
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
-        predictions.kind = answers.score_kind or score_kind(predictions.scores, predictions.kind)
+        predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
     if len(predictions.classes) == 2:
-        predictions.positive = positive_among(predictions.classes, answers)
+        predictions.positive = positive_among(predictions.classes, mapping)
     # A label to ignore may be given as the file spells it, or by its class's name.
-    predictions.ignored |= ignored_labels(predictions.truth, answers)
-    if predictions.truth and len(predictions.ignored) < len(answers.ignore_label):
+    predictions.ignored |= ignored_labels(predictions.truth, mapping)
+    if predictions.truth and len(predictions.ignored) < len(mapping.ignore_label):
         cause = "A label to leave out does not occur among the true labels"
-        doubt = warn(cause, "Check the spelling of --ignore-label.", found=answers.ignore_label)
+        doubt = warn(cause, "Check the spelling of --ignore-label.", found=mapping.ignore_label)
         predictions.problems.append(doubt)
     return predictions

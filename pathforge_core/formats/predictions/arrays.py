@@ -18,9 +18,9 @@ from pathforge_core.formats.predictions.binary import with_one_score
 from pathforge_core.formats.predictions.classes import with_scores
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, listed
 from pathforge_core.formats.table import cell_text
+from pathforge_core.model.column_mapping import ColumnMapping, Role
 from pathforge_core.model.failures import REDO
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.reading import Answers, Role
 from pathforge_core.model.text import folded
 
 Arrays = dict[str, NDArray[Any]]
@@ -81,16 +81,16 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
 
 
 def predictions_in_arrays(
-    arrays: Arrays, answers: Answers, nearby: tuple[str, ...], preferred: str
+    arrays: Arrays, mapping: ColumnMapping, nearby: tuple[str, ...], preferred: str
 ) -> RawPredictions:
     """Tell the arrays apart by shape, and by name only where shapes leave a doubt.
 
     ``preferred`` is the one of several ``.npy`` files that was given as PATH.
     """
-    name = _scores_name(arrays, answers, preferred)
+    name = _scores_name(arrays, mapping, preferred)
     scores = arrays.pop(name)
     per_row = {key: array for key, array in arrays.items() if array.shape[:1] == scores.shape[:1]}
-    truth_name = _truth_name(arrays, scores, answers)
+    truth_name = _truth_name(arrays, scores, mapping)
     labels = per_row.pop(truth_name, None)
     truth = None if labels is None else texts_of(labels.argmax(1) if labels.ndim == 2 else labels)
     class_lists = (
@@ -100,18 +100,18 @@ def predictions_in_arrays(
         if _words(key) & {"classes", "names"} or (array.dtype.kind in "US" and key not in per_row)
     )
     nearby = nearby if scores.shape[1:] == (len(nearby),) else ()
-    answers = replace(answers, class_names=answers.class_names or next(class_lists, nearby))
-    guess = answers.prediction and _named(per_row, answers.prediction, "--prediction-column")
+    mapping = replace(mapping, class_names=mapping.class_names or next(class_lists, nearby))
+    guess = mapping.prediction and _named(per_row, mapping.prediction, "--prediction-column")
     predicted = texts_of(per_row.pop(guess)) if guess else None
     if scores.ndim == 1:
-        predictions = with_one_score(scores, name, truth, answers, predicted)
+        predictions = with_one_score(scores, name, truth, mapping, predicted)
     else:
-        predictions = with_scores(scores, None, truth, answers, predicted)
+        predictions = with_scores(scores, None, truth, mapping, predicted)
     predictions.follows_predicted = bool(guess)
-    reading = predictions.reading.plus("label", truth_name).plus("prediction", guess)
-    if truth_name and not answers.label and not _words(truth_name) & _TRUTH_WORDS:
+    reading = predictions.resolved_columns.plus("label", truth_name).plus("prediction", guess)
+    if truth_name and not mapping.label and not _words(truth_name) & _TRUTH_WORDS:
         reading = replace(reading, guessed=frozenset(["label"]))
-    predictions.reading = reading.plus("scores", name)
+    predictions.resolved_columns = reading.plus("scores", name)
     _describe(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
     return predictions
 
@@ -124,12 +124,12 @@ def _describe(predictions: RawPredictions, arrays: Arrays) -> None:
         elif role or array.dtype.kind in "US":
             predictions.columns[role or folded(key)] = texts_of(array)
         if role:
-            predictions.reading = predictions.reading.plus(role, key)
+            predictions.resolved_columns = predictions.resolved_columns.plus(role, key)
 
 
-def _scores_name(arrays: Arrays, answers: Answers, preferred: str) -> str:
-    if answers.scores:
-        return _checked(arrays, _named(arrays, answers.scores[0], "--score-column"))
+def _scores_name(arrays: Arrays, mapping: ColumnMapping, preferred: str) -> str:
+    if mapping.scores:
+        return _checked(arrays, _named(arrays, mapping.scores[0], "--score-column"))
     floats = [
         key
         for key, array in arrays.items()
@@ -167,10 +167,10 @@ def _checked(arrays: Arrays, name: str) -> str:
     raise refuse(cause, "Save the scores as numbers, of shape (samples, classes).")
 
 
-def _truth_name(arrays: Arrays, scores: NDArray[Any], answers: Answers) -> str:
+def _truth_name(arrays: Arrays, scores: NDArray[Any], mapping: ColumnMapping) -> str:
     """Return the name of the true labels, or a blank if there are none."""
-    if answers.label:
-        found = [_named(arrays, answers.label, "--label-column")]
+    if mapping.label:
+        found = [_named(arrays, mapping.label, "--label-column")]
     else:
         others = [key for key in arrays if not _words(key) & _GUESS_WORDS]
         named = [

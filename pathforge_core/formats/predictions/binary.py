@@ -16,9 +16,9 @@ from pathforge_core.formats.predictions.classes import (
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.model.arrays import Floats
+from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.reading import Answers, Reading
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded, means_missing, natural_key
 
@@ -29,15 +29,19 @@ _NEGATIVE_POSITIVE = (
 
 
 def with_one_score(
-    score: NDArray[Any], column: str, truth: Labels, answers: Answers, predicted: Labels = None
+    score: NDArray[Any],
+    column: str,
+    truth: Labels,
+    mapping: ColumnMapping,
+    predicted: Labels = None,
 ) -> RawPredictions:
     """Read one score as the probability, or the logit, of the positive of two classes."""
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     seen = {label for label in truth or () if label and not means_missing(label)}
     guesses = {label for label in predicted or () if label and not means_missing(label)}
-    ignored = ignored_labels(truth, answers) | marker_labels(list(seen), answers.class_names)
+    ignored = ignored_labels(truth, mapping) | marker_labels(list(seen), mapping.class_names)
     seen = seen - ignored if len(seen - ignored) > 1 else (seen | guesses - NO_ANSWER) - ignored
-    labels = list(answers.class_names or sorted(seen, key=natural_key))
+    labels = list(mapping.class_names or sorted(seen, key=natural_key))
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
         raise refuse(
@@ -45,23 +49,25 @@ def with_one_score(
             "Name a column of predicted labels with --prediction-column, or leave a label out "
             "with --ignore-label.",
         )
-    positive = _positive(labels, column, answers)
-    kind, pair = _pair(score.astype(float), column, answers.score_kind)
+    positive = _positive(labels, column, mapping)
+    kind, pair = _pair(score.astype(float), column, mapping.score_kind)
     negative = labels[1 - labels.index(positive)]
-    order = slice(None, None, -1 if answers.class_names == (positive, negative) else 1)
+    order = slice(None, None, -1 if mapping.class_names == (positive, negative) else 1)
     scores, classes = np.column_stack(list(pair)[order]), [negative, positive][order]
-    names = answers.class_names if not all(map(str.isdecimal, classes)) else ()
-    settled = replace(answers, class_names=names, ignore_label=tuple(ignored))
+    names = mapping.class_names if not all(map(str.isdecimal, classes)) else ()
+    settled = replace(mapping, class_names=names, ignore_label=tuple(ignored))
     predictions = with_scores(scores, classes, truth, settled, predicted)
     predictions.kind, predictions.kind_is_certain = kind, True
     meaning = "logit" if kind == "logits" else "probability"
-    predictions.reading = Reading(remark=f"{column} is the {meaning} of class {positive}.")
+    predictions.resolved_columns = ResolvedColumns(
+        remark=f"{column} is the {meaning} of class {positive}."
+    )
     return predictions
 
 
-def positive_among(classes: list[str], answers: Answers) -> int | None:
+def positive_among(classes: list[str], mapping: ColumnMapping) -> int | None:
     """Of two classes, find the one that was named; else ``1``, ``yes`` or so; else the second."""
-    if given := answers.positive_class:
+    if given := mapping.positive_class:
         by_name = Vocabulary(classes).pair([given]).get(0)
         return classes.index(by_name) if by_name else {"0": 0, "1": 1}.get(given)
     return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
@@ -93,12 +99,12 @@ def _pair(
     return "probabilities", (1 - score, score)
 
 
-def _positive(labels: list[str], column: str, answers: Answers) -> str:
-    if answers.positive_class:
-        given = [answers.positive_class]
+def _positive(labels: list[str], column: str, mapping: ColumnMapping) -> str:
+    if mapping.positive_class:
+        given = [mapping.positive_class]
         if paired := Vocabulary(labels).pair(given):
             return paired[0]
-        if answers.class_names and (paired := Vocabulary("01").pair(given)):
+        if mapping.class_names and (paired := Vocabulary("01").pair(given)):
             return labels[int(paired[0])]
     else:
         words = roles.words(column)
@@ -113,6 +119,6 @@ def _positive(labels: list[str], column: str, answers: Answers) -> str:
             if set(usual) == set(map(folded, labels)):
                 wanted = usual[words.isdisjoint(("neg", "negative"))]
                 return next(label for label in labels if folded(label) == wanted)
-        if answers.class_names:
+        if mapping.class_names:
             return labels[1]
     raise ambiguous(f"the class that {column} scores", labels, "--positive-class")

@@ -14,9 +14,9 @@ from pathforge_core.formats.predictions.model import ambiguous, listed
 from pathforge_core.formats.predictions.ranks import Ranks, find_ranks
 from pathforge_core.formats.predictions.roles import TruthName
 from pathforge_core.formats.predictions.spelling import Vocabulary
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.model.reading import Answers
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,7 +28,7 @@ class Roles:
     scores: ClassScores | Ranks | LoneScore | None
 
 
-def cast_roles(cast: Cast, answers: Answers) -> Roles:
+def cast_roles(cast: Cast, mapping: ColumnMapping) -> Roles:
     """Raise ``InputError``, with the option that settles it, if two readings or none remain."""
     if not (cast.scores or cast.confidence) and (ranked := _with_ranks(cast)):
         return ranked
@@ -37,7 +37,7 @@ def cast_roles(cast: Cast, answers: Answers) -> Roles:
     truths = [cast.label] if cast.label else label_columns.named_truths(cast.free)
     if prediction := cast.prediction or label_columns.named_prediction(cast.free, truths):
         return _with_prediction(cast, prediction)
-    return _without_named_prediction(cast, truths, answers)
+    return _without_named_prediction(cast, truths, mapping)
 
 
 def _with_ranks(cast: Cast) -> Roles | None:
@@ -98,7 +98,7 @@ def _with_prediction(cast: Cast, prediction: Column) -> Roles:
     return Roles(truth, prediction, score)
 
 
-def _without_named_prediction(cast: Cast, truths: list[Column], answers: Answers) -> Roles:
+def _without_named_prediction(cast: Cast, truths: list[Column], mapping: ColumnMapping) -> Roles:
     """The prediction may go by another name, such as ``Label``; or there is only a score."""
     said = [*filter(None, (cast.confidence, *cast.scores))]
     classes = [label for column in truths for label in column.labels]
@@ -119,7 +119,7 @@ def _without_named_prediction(cast: Cast, truths: list[Column], answers: Answers
         return _with_prediction(replace(cast, label=truth), agreeing[0])
     if agreeing or len(possible) != 1 or (guesses and not named) or cast.confidence:
         raise _unclear(cast, truth, possible, agreeing or guesses)
-    if cast.scores or answers.positive_class:
+    if cast.scores or mapping.positive_class:
         return Roles(truth, None, LoneScore(possible[0], is_confidence=False))
     return Roles(truth, None, replace(lone_score.checked_alone(possible[0]), guessed=not named))
 

@@ -11,9 +11,9 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import as_number, match_names, means_missing
 
 Labels = list[str] | None
@@ -29,7 +29,7 @@ def with_scores(
     scores: NDArray[Any],
     columns: Sequence[str] | None,
     truth: Labels,
-    answers: Answers,
+    mapping: ColumnMapping,
     predicted: Labels = None,
 ) -> RawPredictions:
     """Name the classes of a score matrix, and spell the labels as those names.
@@ -39,31 +39,31 @@ def with_scores(
     limits.at_most(limits.CLASSES, scores.shape[1], "classes")
     own = list(columns or map(str, range(scores.shape[1])))
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
-    ignored = ignored_labels(truth, answers)
+    ignored = ignored_labels(truth, mapping)
     labels = [label for label in dict.fromkeys(truth or ()) if label and label not in ignored]
-    classes = _classes(own, labels, list(dict.fromkeys(predicted or ())), answers.class_names)
+    classes = _classes(own, labels, list(dict.fromkeys(predicted or ())), mapping.class_names)
     if len(set(classes)) < len(classes):
         repeated = (name for at, name in enumerate(classes) if name in classes[:at])
         raise refuse("Two score columns are for the same class", "Remove one.", found=repeated)
-    spelled = _spelled(labels, classes, own, answers.class_names)
+    spelled = _spelled(labels, classes, own, mapping.class_names)
     if labels and not spelled:
-        raise _unmatched(labels, own, answers.class_names)
+        raise _unmatched(labels, own, mapping.class_names)
     goes_by_number = classes == own or max(match_names(labels, classes), default=0) < 0
-    if truth and goes_by_number and _are_numbered(own) and list(answers.class_names) != own:
+    if truth and goes_by_number and _are_numbered(own) and list(mapping.class_names) != own:
         _check_numbering([label if label in labels else "" for label in truth], scores, own)
     predictions = RawPredictions(
         classes, truth and _respelled(truth, spelled), scores, ignored=ignored
     )
     if predicted:
-        guesses = _spelled(list(dict.fromkeys(predicted)), classes, own, answers.class_names)
+        guesses = _spelled(list(dict.fromkeys(predicted)), classes, own, mapping.class_names)
         declined = {label: "" for label in set(predicted) if label.lower() in NO_ANSWER}
         predictions.predicted = _respelled(predicted, declined | guesses | spelled)
     return predictions
 
 
-def ignored_labels(truth: Labels, answers: Answers) -> frozenset[str]:
+def ignored_labels(truth: Labels, mapping: ColumnMapping) -> frozenset[str]:
     """Return the true labels that the user asked to leave out, as the file spells them."""
-    paired = Vocabulary(truth or ()).pair(answers.ignore_label) if answers.ignore_label else {}
+    paired = Vocabulary(truth or ()).pair(mapping.ignore_label) if mapping.ignore_label else {}
     return frozenset(paired.values())
 
 

@@ -12,8 +12,8 @@ from pathforge_core.formats.predictions.model import listed
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.formats.table import Table, cell_text, numbers_of
 from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing
 
@@ -133,7 +133,7 @@ class Cast:
     free: tuple[Column, ...]
 
     @classmethod
-    def of(cls, table: Table, answers: Answers) -> Self:
+    def of(cls, table: Table, mapping: ColumnMapping) -> Self:
         columns = [Column(table, position) for position in range(len(table.header))]
         taken: set[Column] = set()
 
@@ -150,10 +150,10 @@ class Cast:
             return columns[position]
 
         label, prediction, confidence = (
-            named(name, f"--{role}-column") if (name := getattr(answers, role)) else None
+            named(name, f"--{role}-column") if (name := getattr(mapping, role)) else None
             for role in ("label", "prediction", "confidence")
         )
-        scores = tuple(named(name, "--score-column") for name in answers.scores)
+        scores = tuple(named(name, "--score-column") for name in mapping.scores)
         for column in filter(None, (confidence, *scores)):
             if not column.is_numeric:
                 remedy = "If it holds predicted labels, name it with --prediction-column."

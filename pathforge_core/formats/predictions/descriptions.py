@@ -8,7 +8,7 @@ from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.column import Column
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Flags
-from pathforge_core.model.reading import Role
+from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.text import folded
 
 _OTHER_COLUMNS_KEPT = 30
@@ -28,7 +28,7 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
         found = (columns[0].table.find(name) for name in names if free)
         if (position := next((at for at in found if at in free), None)) is None:
             return None
-        predictions.reading = predictions.reading.plus(role, free[position].name)
+        predictions.resolved_columns = predictions.resolved_columns.plus(role, free[position].name)
         return free.pop(position).texts
 
     # tidymodels calls its folds "id", so a name for an id counts most where no value repeats.

@@ -12,8 +12,8 @@ from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.classes import with_scores
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.reading import Answers, Reading, Role
 
 _KEYS = (
     *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
@@ -50,7 +50,7 @@ def read_ifcb(path: Path) -> RawPredictions:
         for key in ("input_classes", "output_classes")
     )
     if is_full:
-        predictions = with_scores(scores, classes, truth, Answers())
+        predictions = with_scores(scores, classes, truth, ColumnMapping())
     else:
         top = np.ravel(fields.get("output_winscores", scores)).astype(float)
         predictions = RawPredictions(classes, truth, confidence=top if top.size else None)
@@ -69,7 +69,9 @@ def read_ifcb(path: Path) -> RawPredictions:
         "id": ("image_basenames", "roi_numbers"),
     }
     present = {role: [key for key in keys if key in fields] for role, keys in sources.items()}
-    predictions.reading = Reading({role: (keys[0],) for role, keys in present.items() if keys})
+    predictions.resolved_columns = ResolvedColumns(
+        {role: (keys[0],) for role, keys in present.items() if keys}
+    )
     return predictions
 
 

@@ -45,32 +45,32 @@ def named_truths(columns: Sequence[Column]) -> list[Column]:
 
 
 def truth_beside(
-    columns: Sequence[Column], answers: Sequence[Verdicts], vouched: Callable[[Column], bool]
+    columns: Sequence[Column], mapping: Sequence[Verdicts], vouched: Callable[[Column], bool]
 ) -> Column | None:
     """Return the true labels of a table whose predictions are known.
 
-    A column that only repeats the ``answers`` is taken for the truth as a last resort, since
+    A column that only repeats the ``mapping`` is taken for the truth as a last resort, since
     tools call their prediction ``label`` too. ``vouched`` tells a column that other names point to.
     """
     candidates = [c for c in columns if c.could_label and not roles.names_prediction(c.name)]
     called = named_truths(candidates)
     named = called or list(filter(vouched, candidates))
-    fitting = [c for c in named if any(c.speaks_of(each.names) for each in answers)]
-    others = [c for c in candidates if c not in named and _could_be_truth(c, answers)]
+    fitting = [c for c in named if any(c.speaks_of(each.names) for each in mapping)]
+    others = [c for c in candidates if c not in named and _could_be_truth(c, mapping)]
     if not fitting and (same := [c for c in others if any(_says_the_same(c, n) for n in named)]):
         return same[0]
     named = fitting or named
     if clear := [column for column in named if column.truth_name <= TruthName.TELLING]:
         return strongest(clear)
-    own = [column for column in named if not _repeats(column, answers)]
-    others = [column for column in others if not _repeats(column, answers)]
+    own = [column for column in named if not _repeats(column, mapping)]
+    others = [column for column in others if not _repeats(column, mapping)]
     if not own and not called:
-        others = [column for column in others if _is_predicted(column, answers)] or others
+        others = [column for column in others if _is_predicted(column, mapping)] or others
         hinted = [column for column in others if column.truth_name == TruthName.HINT]
         return one_of(hinted or others or named, "the true label", "--label-column")
     # A feature may be called y or class: it is then unrelated to the answers, and the truth is not.
-    if not any(_is_predicted(column, answers) for column in own):
-        own += [c for c in others if not own or not fitting or _is_predicted(c, answers)]
+    if not any(_is_predicted(column, mapping) for column in own):
+        own += [c for c in others if not own or not fitting or _is_predicted(c, mapping)]
         own = own if set(own) & set(named) else [*named, *own]
     return one_of(own, "the true label", "--label-column")
 
@@ -135,25 +135,25 @@ def _fits(column: Column, truth: Column) -> bool:
     return is_alike and column.speaks_of(truth.labels)
 
 
-def _could_be_truth(column: Column, answers: Sequence[Verdicts]) -> bool:
+def _could_be_truth(column: Column, mapping: Sequence[Verdicts]) -> bool:
     """Words that are classes vouch for themselves; any column may hold a 0 and a 1."""
     if column.words & (roles.DERIVED_WORDS | roles.SCORE_WORDS) or len(column.labels) < 2:
         return False
     is_evident = column.is_worded or column.truth_name == TruthName.HINT
     return any(
         is_evident or evidence.agree_beyond_chance(column.coded(each.names), each.codes)
-        for each in answers
+        for each in mapping
         if column.speaks_of(each.names)
     )
 
 
-def _is_predicted(column: Column, answers: Sequence[Verdicts]) -> bool:
-    codings = ((column.coded(each.names), each.codes) for each in answers)
+def _is_predicted(column: Column, mapping: Sequence[Verdicts]) -> bool:
+    codings = ((column.coded(each.names), each.codes) for each in mapping)
     return any(evidence.agree_beyond_chance(*pair) for pair in codings)
 
 
-def _repeats(column: Column, answers: Sequence[Verdicts]) -> bool:
-    return any(_is_copy(column, each.names, each.codes) for each in answers)
+def _repeats(column: Column, mapping: Sequence[Verdicts]) -> bool:
+    return any(_is_copy(column, each.names, each.codes) for each in mapping)
 
 
 def _is_copy(column: Column, names: Sequence[str], codes: Ints) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, refuse
-from pathforge_core.model.reading import Reading
 from pathforge_core.model.scores import ScoreKind
 
 _CANDIDATES_NAMED = 30
@@ -49,7 +49,7 @@ class RawPredictions:
     #: Where the classes are groups: the model's own answers, and each of its classes' group.
     ungrouped: "RawPredictions | None" = None
     group_of: tuple[int, ...] = ()
-    reading: Reading = field(default_factory=Reading)
+    resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     problems: list[Problem] = field(default_factory=list)
 
     def __len__(self) -> int:

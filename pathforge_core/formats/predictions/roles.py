@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from pathforge_core.model.reading import Role
+from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded
 

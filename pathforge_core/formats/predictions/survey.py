@@ -13,8 +13,8 @@ from pathforge_core.formats.predictions.evidence import TELLING_ROWS
 from pathforge_core.formats.predictions.label_columns import named_truths
 from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Ints
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import InputError
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import natural_key
 
@@ -48,14 +48,14 @@ _COUNTS = ("count", "counts", "n", "freq", "frequency")
 
 def is_summary(head: Table) -> bool:
     """Say whether the rows are folds, epochs or classes with their figures, rather than samples."""
-    cast = Cast.of(head, Answers())
+    cast = Cast.of(head, ColumnMapping())
     if _counts_confusions(cast.free):
         return True
     metrics = [c for c in cast.free if c.words & roles.METRIC_WORDS and c.is_numeric]
     if not metrics or any(_speaks_of_samples(column) for column in without(cast.free, metrics)):
         return False
     with suppress(InputError):
-        found = cast_roles(cast, Answers())
+        found = cast_roles(cast, ColumnMapping())
         return not (found.truth and found.truth.repeats) and any(
             column.words & roles.METRIC_WORDS - {"loss"} for column in metrics
         )
@@ -63,18 +63,18 @@ def is_summary(head: Table) -> bool:
 
 
 def may_hold_tunings(head: Table) -> bool:
-    return head.has_header and bool(_candidates(Cast.of(head, Answers()).free))
+    return head.has_header and bool(_candidates(Cast.of(head, ColumnMapping()).free))
 
 
 def tunings(whole: Table) -> dict[Tuning, int]:
     """Count the rows of each combination of the columns under which the same samples come again."""
-    columns = Cast.of(whole, Answers()).free
+    columns = Cast.of(whole, ColumnMapping()).free
     if sample := _sample_id(columns):
         # A stray row, such as one of units, would pass for a tuning that lacks every sample.
         again = np.flatnonzero(np.bincount(codes := _codes(sample))[codes] > 1)
         if len(again) < len(codes) / 2:
             return {}
-        columns = Cast.of(whole.take(again.tolist()), Answers()).free
+        columns = Cast.of(whole.take(again.tolist()), ColumnMapping()).free
         sample = columns[sample.position]
     truth = next(iter(named_truths(columns)), None)
     candidates = without(_candidates(columns), [sample])

@@ -18,8 +18,8 @@ from pathforge_core.formats.predictions.ranks import Ranks
 from pathforge_core.formats.predictions.top_only import with_top_only
 from pathforge_core.formats.table import Table, sheet_problems
 from pathforge_core.formats.table_files import read_table_without_header
+from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
-from pathforge_core.model.reading import Answers, Reading, Role
 
 #: Scores that give another prediction than the file's in more of its rows are not its scores.
 _MOST_DISAGREEMENT = 0.1
@@ -27,7 +27,10 @@ _NO_HEADER = "The header row is missing, so columns go by their number"
 
 
 def predictions_in(
-    table: Table, answers: Answers, nearby: tuple[str, ...] = (), selection: Path | None = None
+    table: Table,
+    mapping: ColumnMapping,
+    nearby: tuple[str, ...] = (),
+    selection: Path | None = None,
 ) -> RawPredictions:
     """Read a table. ``selection`` is syke-pic's true labels, and ``nearby`` a class list."""
     if not table.lines:
@@ -35,7 +38,7 @@ def predictions_in(
     if selection and (roi := table.find("roi")) is not None:
         table = _with_selection(table, table.texts(roi), selection)
     try:
-        return _predictions(table, answers, nearby)
+        return _predictions(table, mapping, nearby)
     except InputError as error:
         if table.has_header:
             raise
@@ -43,28 +46,28 @@ def predictions_in(
         raise InputError(replace(error.problem, cause=cause)) from None
 
 
-def _predictions(table: Table, answers: Answers, nearby: tuple[str, ...]) -> RawPredictions:
-    cast = Cast.of(table, answers)
-    found = cast_roles(cast, answers)
+def _predictions(table: Table, mapping: ColumnMapping, nearby: tuple[str, ...]) -> RawPredictions:
+    cast = Cast.of(table, mapping)
+    found = cast_roles(cast, mapping)
     truth = found.truth.texts if found.truth else None
     match found.scores:
         case ClassScores() as scores:
-            if not answers.class_names and len(nearby) == len(scores.classes):
-                answers = replace(answers, class_names=nearby)
-            predictions = _from_class_scores(found, scores, truth, answers)
+            if not mapping.class_names and len(nearby) == len(scores.classes):
+                mapping = replace(mapping, class_names=nearby)
+            predictions = _from_class_scores(found, scores, truth, mapping)
         case Ranks() as ranks:
-            predictions = _from_ranks(ranks, truth, answers)
+            predictions = _from_ranks(ranks, truth, mapping)
         case score:
-            predictions = _from_lone_score(found.prediction, score, truth, answers)
+            predictions = _from_lone_score(found.prediction, score, truth, mapping)
     predictions.follows_predicted |= bool(cast.prediction)
     if found.prediction and not (predictions.follows_predicted or cast.scores):
         _check_agreement(predictions, found.prediction, found.scores)
     used = _columns_by_role(found)
     rest = without(cast.free, (column for columns in used.values() for column in columns))
-    predictions.reading = Reading(
+    predictions.resolved_columns = ResolvedColumns(
         {role: tuple(names_of(columns)) for role, columns in used.items()},
         _guesses(found, cast),
-        predictions.reading.remark,
+        predictions.resolved_columns.remark,
     )
     if predictions.predicted:
         predictions.unprocessed = _unprocessed(predictions.predicted, found, rest)
@@ -74,12 +77,12 @@ def _predictions(table: Table, answers: Answers, nearby: tuple[str, ...]) -> Raw
 
 
 def _from_class_scores(
-    found: Roles, scores: ClassScores, truth: Labels, answers: Answers
+    found: Roles, scores: ClassScores, truth: Labels, mapping: ColumnMapping
 ) -> RawPredictions:
     predicted = found.prediction.texts if found.prediction else None
-    if found.truth and found.prediction and not answers.class_names:
-        answers = replace(answers, class_names=_class_list(scores, found.truth, found.prediction))
-    predictions = with_scores(scores.values, scores.names, truth, answers, predicted)
+    if found.truth and found.prediction and not mapping.class_names:
+        mapping = replace(mapping, class_names=_class_list(scores, found.truth, found.prediction))
+    predictions = with_scores(scores.values, scores.names, truth, mapping, predicted)
     predictions.kind = roles.kind_named(" ".join(scores.frame))
     return predictions
 
@@ -99,31 +102,31 @@ def _class_list(scores: ClassScores, truth: Column, prediction: Column) -> tuple
     return ()
 
 
-def _from_ranks(ranks: Ranks, truth: Labels, answers: Answers) -> RawPredictions:
+def _from_ranks(ranks: Ranks, truth: Labels, mapping: ColumnMapping) -> RawPredictions:
     predicted = ranks.labels[0].texts
     if complete := ranks.by_class():
         classes, values = complete
-        predictions = with_scores(values, classes, truth, answers, predicted)
+        predictions = with_scores(values, classes, truth, mapping, predicted)
         predictions.kind = roles.kind_named(ranks.scores[0].name)
         predictions.knows_class_order = all(map(str.isdecimal, classes))
     else:
         confidence = ranks.scores[0].numbers if ranks.scores else None
-        predictions = with_top_only(predicted, confidence, truth, answers)
-    predictions.reading = Reading(
+        predictions = with_top_only(predicted, confidence, truth, mapping)
+    predictions.resolved_columns = ResolvedColumns(
         remark="The numbers in the columns' names are ranks, not classes."
     )
     return predictions
 
 
 def _from_lone_score(
-    prediction: Column | None, score: LoneScore | None, truth: Labels, answers: Answers
+    prediction: Column | None, score: LoneScore | None, truth: Labels, mapping: ColumnMapping
 ) -> RawPredictions:
     predicted = prediction.texts if prediction else None
     if score is None or score.is_confidence:
         confidence = score.column.numbers if score else None
-        return with_top_only(predicted or [], confidence, truth, answers)
-    answers = replace(answers, positive_class=answers.positive_class or score.positive)
-    return with_one_score(score.column.numbers, score.column.name, truth, answers, predicted)
+        return with_top_only(predicted or [], confidence, truth, mapping)
+    mapping = replace(mapping, positive_class=mapping.positive_class or score.positive)
+    return with_one_score(score.column.numbers, score.column.name, truth, mapping, predicted)
 
 
 def _check_agreement(

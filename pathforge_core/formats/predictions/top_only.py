@@ -10,14 +10,14 @@ from pathforge_core.formats.predictions.classes import Labels, ignored_labels, m
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.arrays import Floats
+from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import refuse, warn
-from pathforge_core.model.reading import Answers, Reading
 from pathforge_core.model.text import as_number, match_names, means_missing, natural_key
 
 
 def with_top_only(
-    predicted: list[str], confidence: Floats | None, truth: Labels, answers: Answers
+    predicted: list[str], confidence: Floats | None, truth: Labels, mapping: ColumnMapping
 ) -> RawPredictions:
     """Without scores, the classes are whatever occurs in truth or prediction."""
     predicted, truth = _spelled_alike(tidy_labels(predicted), truth and tidy_labels(truth))
@@ -27,15 +27,15 @@ def with_top_only(
     }
     if len((known | guesses) - declined - {""}) > 1:
         predicted = ["" if label in declined else label for label in predicted]
-    ignored = ignored_labels(truth, answers)
-    ignored |= marker_labels(list(known), [*predicted, *answers.class_names])
+    ignored = ignored_labels(truth, mapping)
+    ignored |= marker_labels(list(known), [*predicted, *mapping.class_names])
     classes = sorted({*(known - ignored), *predicted} - {""}, key=natural_key)
     limits.at_most(limits.CLASSES, len(classes), "classes")
     predictions = RawPredictions(
         classes, truth, predicted=predicted, ignored=ignored, knows_class_order=False
     )
-    if answers.class_names:
-        _name_classes(predictions, answers.class_names)
+    if mapping.class_names:
+        _name_classes(predictions, mapping.class_names)
     if confidence is not None:
         _add_confidence(predictions, confidence)
     return predictions
@@ -112,4 +112,4 @@ def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
         predictions.kind, predictions.kind_is_certain = "probabilities", True
         predictions.follows_predicted = True
         remark = "With two classes, the one that was not predicted gets 1 less the confidence."
-        predictions.reading = Reading(remark=remark)
+        predictions.resolved_columns = ResolvedColumns(remark=remark)

@@ -14,9 +14,9 @@ from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.survey import Tuning
 from pathforge_core.formats.table import Table
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, some, warn
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.ahead import for_many
 from pathforge_core.runtime.cache import cached
@@ -32,7 +32,7 @@ class Brief:
     files: ClassifierFiles
     #: What stands for just these files in ``dashboard.yaml``.
     pattern: str
-    answers: Answers
+    mapping: ColumnMapping
     #: Picks the run's rows, where the table holds several runs.
     tuning: Tuning = ()
     problems: tuple[Problem, ...] = ()
@@ -58,7 +58,7 @@ def briefs_of(
     """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
     said, folder, fault = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in found}
-    stated = {files: said.answers_for(path) for files, path in paths.items()}
+    stated = {files: said.mapping_for(path) for files, path in paths.items()}
     calls = [(files.data, options.label_column or stated[files].label) for files in found]
     looks = [Survey()] * len(found) if are_plain else for_many(_survey, calls)
     surveys = dict(zip(found, looks, strict=True))
@@ -71,8 +71,8 @@ def briefs_of(
     summaries = []
     for files, seen in surveys.items():
         own, doubts = _flags_for(seen, flags, known)
-        answers = own.over(stated[files])
-        is_cast = bool(answers.prediction or answers.scores) and seen.has(answers.label)
+        mapping = own.over(stated[files])
+        is_cast = bool(mapping.prediction or mapping.scores) and seen.has(mapping.label)
         if seen.is_summary and not is_cast:
             summaries.append(files)
             continue
@@ -81,7 +81,7 @@ def briefs_of(
             doubts += (warn(cause, "Give them the settings of a run, or remove them."),)
         faults = (fault,) if fault else doubts
         briefs += [
-            Brief(files, paths[files], answers, tuning, faults) for tuning in seen.tunings or [()]
+            Brief(files, paths[files], mapping, tuning, faults) for tuning in seen.tunings or [()]
         ]
     problems += _passed_over(summaries, paths)
     if location.is_whole_folder:
@@ -94,7 +94,7 @@ def column_names(files: ClassifierFiles) -> frozenset[str]:
     return _survey(files.data, "").columns
 
 
-def names_answers(files: ClassifierFiles) -> bool:
+def names_predictions(files: ClassifierFiles) -> bool:
     """Say whether some column or array is called a prediction or a score."""
     names = column_names(files)
     return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
@@ -142,8 +142,8 @@ def _unused_patterns(said: DashboardFile, paths: list[str], folder: Path) -> Ite
         )
 
 
-def _flags(options: Options) -> Answers:
-    return Answers(
+def _flags(options: Options) -> ColumnMapping:
+    return ColumnMapping(
         label=options.label_column or "",
         prediction=options.prediction_column or "",
         confidence=options.confidence_column or "",
@@ -154,19 +154,19 @@ def _flags(options: Options) -> Answers:
     )
 
 
-def _columns_in(answers: Answers) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _columns_in(mapping: ColumnMapping) -> Iterator[tuple[str, tuple[str, ...]]]:
     for role in ("label", "prediction", "confidence", "scores"):
-        if names := getattr(answers, role):
+        if names := getattr(mapping, role):
             yield role, (names,) if isinstance(names, str) else names
 
 
 def _flags_for(
-    seen: Survey, flags: Answers, known: set[str]
-) -> tuple[Answers, tuple[Problem, ...]]:
+    seen: Survey, flags: ColumnMapping, known: set[str]
+) -> tuple[ColumnMapping, tuple[Problem, ...]]:
     doubts = []
     for role, names in _columns_in(flags):
         if role in known and seen.columns and not seen.has(*names):
-            flags = replace(flags, **{role: getattr(Answers(), role)})
+            flags = replace(flags, **{role: getattr(ColumnMapping(), role)})
             cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
             doubts.append(warn(cause, "Check that it was read as you meant."))
     return flags, tuple(doubts)

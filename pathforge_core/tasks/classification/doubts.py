@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pathforge_core.formats.predictions.evidence import TELLING_ROWS, disagree_beyond_chance
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.model.arrays import Ints
+from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Role
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.label_doubts import name_doubts
 from pathforge_core.model.problem import Problem, warn
-from pathforge_core.model.reading import ROLE_TITLES, Reading, Role
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import as_number, count
 
@@ -24,10 +24,10 @@ _OPTIONS: dict[Role, str] = {
 }
 
 
-def guesses(reading: Reading) -> Iterator[Problem]:
+def guesses(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
     for role, option in _OPTIONS.items():
-        if role in reading.guessed:
-            names = listed(reading.columns[role])
+        if role in resolved_columns.guessed:
+            names = listed(resolved_columns.columns[role])
             cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
             yield warn(cause, f"Confirm or correct it with {option}.")
 

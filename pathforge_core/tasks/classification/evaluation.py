@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.reading import Reading
 from pathforge_core.model.scores import ClassPredictions
 
 
@@ -17,7 +17,7 @@ class ClassifierEvaluation(Evaluation):
     """In a run without true labels, every ``truth`` is negative."""
 
     predictions: ClassPredictions
-    reading: Reading = field(default_factory=Reading)
+    resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ import numpy as np
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.groups import grouped, unmapped
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
 from pathforge_core.tasks.classification.rows import answered
@@ -17,7 +17,7 @@ from pathforge_core.tasks.classification.rows import answered
 _OPEN = "\0"
 
 
-def by_group(own: RawPredictions, groups: Pairs, answers: Answers) -> RawPredictions:
+def by_group(own: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawPredictions:
     classes, places = grouped(own.classes, groups)
     names = dict(groups)
 
@@ -33,11 +33,11 @@ def by_group(own: RawPredictions, groups: Pairs, answers: Answers) -> RawPredict
         group_of=tuple(places),
         problems=[*own.problems, *unmapped(own.classes, groups)],
     )
-    found.ignored |= ignored_labels(found.truth, answers)
+    found.ignored |= ignored_labels(found.truth, mapping)
     is_renamed = len(classes) == len(own.classes)
     if len(classes) == 2 and (own.positive is None or not is_renamed):
-        positive = names.get(answers.positive_class, answers.positive_class)
-        found.positive = positive_among(found.classes, Answers(positive_class=positive))
+        positive = names.get(mapping.positive_class, mapping.positive_class)
+        found.positive = positive_among(found.classes, ColumnMapping(positive_class=positive))
     if is_renamed:
         return found
     if own.scores is not None and own.kind:

@@ -13,9 +13,9 @@ from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.spelling import tidy_labels
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.text import count, folded, match_names, means_missing
 from pathforge_core.runtime.cache import cached
@@ -150,7 +150,7 @@ def joined(raw: RawPredictions, source: LabelSource, bin_name: str = "") -> RawP
         raw,
         truth=truth,
         columns=raw.columns | columns,
-        ignored=raw.ignored | ignored_labels(truth, Answers(ignore_label=source.ignored)),
+        ignored=raw.ignored | ignored_labels(truth, ColumnMapping(ignore_label=source.ignored)),
         problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in doubts)],
     )
 

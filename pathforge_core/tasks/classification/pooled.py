@@ -73,7 +73,7 @@ class PooledRun(PredictingRun):
             confidence=None if np.isnan(confidence).any() else confidence,
             ids=ids,
             columns={name: texts for name, texts in columns.items() if name != "split"},
-            reading=parts[0].reading,
+            resolved_columns=parts[0].resolved_columns,
             problems=list(dict.fromkeys(each for part in parts for each in part.problems)),
         )
 

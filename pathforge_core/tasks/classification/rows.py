@@ -33,7 +33,7 @@ _SPLITS = {
 
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     ids, numbering, problems = _ids(raw)
-    problems += [*doubts.guesses(raw.reading), *raw.problems]
+    problems += [*doubts.guesses(raw.resolved_columns), *raw.problems]
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
         if (rows := rows & usable).any():
@@ -78,8 +78,8 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     own, model = raw.thresholds, raw.ungrouped or raw
     return replace(
         everything.take(known & ~fitted),
-        reading=replace(
-            raw.reading, score_kind=predictions.scores.kind if predictions.scores else None
+        resolved_columns=replace(
+            raw.resolved_columns, score_kind=predictions.scores.kind if predictions.scores else None
         ),
         knows_class_order=raw.knows_class_order,
         thresholds=None if own is None else dict(zip(model.classes, own.tolist(), strict=True)),

@@ -9,9 +9,9 @@ from pathforge_core.formats.predictions.any_format import is_table, read_binary,
 from pathforge_core.formats.predictions.classes import read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import predictions_in
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import UNLABELLED, Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import WHOLE, Scope
@@ -42,8 +42,8 @@ class PredictingRun(Run):
         """Return the rows, with the given ``labels`` joined to them."""
 
     @property
-    def _answers(self) -> Answers:
-        return Answers()
+    def _mapping(self) -> ColumnMapping:
+        return ColumnMapping()
 
     def load(self, scope: Scope = WHOLE) -> ClassifierEvaluation:
         return cast(ClassifierEvaluation, super().load(scope))
@@ -65,15 +65,15 @@ class PredictingRun(Run):
         if fault := next((each for each in self.problems if each.severity == "error"), None):
             raise InputError(fault)
         raw = self._raw_predictions()
-        return evaluation_of(by_group(raw, self.groups, self._answers) if self.groups else raw)
+        return evaluation_of(by_group(raw, self.groups, self._mapping) if self.groups else raw)
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
         summary = RunSummary(
             "computed",
             problems=(*self.problems, *evaluation.problems),
-            level=level_of(evaluation, evaluation.reading),
-            reading=evaluation.reading,
+            level=level_of(evaluation, evaluation.resolved_columns),
+            resolved_columns=evaluation.resolved_columns,
             groupings=evaluation.samples.table.groupings(),
         )
         if not evaluation.is_labelled:
@@ -94,10 +94,10 @@ class ClassifierRun(PredictingRun):
     #: The file that the user gave.
     class_names: Stamped | None
 
-    def read_as(self, answers: Answers) -> Self:
+    def read_as(self, mapping: ColumnMapping) -> Self:
         """Return the run as one visitor's answers make it. It keeps its id."""
-        brief = replace(self.brief, answers=answers.over(self.brief.answers))
-        listed = None if answers.class_names else self.class_names
+        brief = replace(self.brief, mapping=mapping.over(self.brief.mapping))
+        listed = None if mapping.class_names else self.class_names
         return replace(self, brief=brief, class_names=listed)
 
     def class_order(self) -> tuple[str, ...]:
@@ -112,27 +112,27 @@ class ClassifierRun(PredictingRun):
         return particle_name(*particle) if particle else sample
 
     @property
-    def _answers(self) -> Answers:
-        return self.brief.answers
+    def _mapping(self) -> ColumnMapping:
+        return self.brief.mapping
 
     @property
     def _bin(self) -> str:
         return bin_in(self.brief.files.path.name)
 
     def _raw_predictions(self) -> RawPredictions:
-        files, answers = self.brief.files, self.brief.answers
+        files, mapping = self.brief.files, self.brief.mapping
         if self.class_names:
-            answers = replace(answers, class_names=read_class_names(self.class_names.path))
+            mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
         nearby = known_class_names(files.class_lists)
         if is_table(files.data[0].path):
-            table = table_of(files.data[0], answers.label, self.brief.tuning)
+            table = table_of(files.data[0], mapping.label, self.brief.tuning)
             selection = files.selection.path if files.selection and files.selection.exists else None
-            found = predictions_in(table, answers, nearby, selection)
+            found = predictions_in(table, mapping, nearby, selection)
         else:
             found = read_binary(
-                [file.path for file in files.data], answers, nearby, files.path.stem
+                [file.path for file in files.data], mapping, nearby, files.path.stem
             )
-        found = settled(found, answers)
+        found = settled(found, mapping)
         return joined(found, self.labels, self._bin) if self.labels else found
 
 

@@ -21,7 +21,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.briefs import briefs_of, column_names, names_answers
+from pathforge_core.tasks.classification.briefs import briefs_of, column_names, names_predictions
 from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
 from pathforge_core.tasks.classification.joining import LabelSource
 from pathforge_core.tasks.classification.run import ClassifierRun
@@ -83,7 +83,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
                     found.append(files)
             elif _is_clearly_a_run(search, files):
                 found.append(files)
-            elif names_answers(files):
+            elif names_predictions(files):
                 doubtful.append(search.shown(files.path))
     yield from runs_from(search, found)
     if doubtful:
@@ -124,19 +124,19 @@ def runs_from(
 def _looks_like_a_run(search: Search, files: ClassifierFiles) -> bool:
     path = search.shown(files.path)
     is_named = has_repeat(path) or (search.pattern and matched(search.pattern, path))
-    return bool(is_named) or names_answers(files)
+    return bool(is_named) or names_predictions(files)
 
 
 def _is_clearly_a_run(search: Search, files: ClassifierFiles) -> bool:
     """A project also holds inputs, such as a clinical sheet with a ``gleason_score``."""
     said, folder, _ = search.location.dashboard_file()
-    answers = said.answers_for(Path(os.path.relpath(files.path, folder)).as_posix())
+    mapping = said.mapping_for(Path(os.path.relpath(files.path, folder)).as_posix())
     names = column_names(files)
     return (
-        any(name and folded(name) in names for name in (answers.prediction, *answers.scores))
+        any(name and folded(name) in names for name in (mapping.prediction, *mapping.scores))
         or _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
         or any(map(roles.names_model_output, names))
-        or (names_answers(files) and not names.isdisjoint(roles.CLEARLY_TRUTH))
+        or (names_predictions(files) and not names.isdisjoint(roles.CLEARLY_TRUTH))
     )
 
 

@@ -107,8 +107,8 @@ def _label_column(
     own: Sequence[RetrievalRun],
 ) -> tuple[str, tuple[Problem, ...]]:
     said, folder, _ = search.location.dashboard_file()
-    answers = said.answers_for(Path(os.path.relpath(path, folder)).as_posix())
-    if stated := search.options.label_column or answers.label:
+    mapping = said.mapping_for(Path(os.path.relpath(path, folder)).as_posix())
+    if stated := search.options.label_column or mapping.label:
         return stated if annotations else folded(stated).removeprefix("query_"), ()
     columns = inline
     with suppress(InputError):

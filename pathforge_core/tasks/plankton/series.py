@@ -13,10 +13,10 @@ from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import read_selection
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
-from pathforge_core.model.reading import Answers
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.model.scope import Scope
@@ -56,9 +56,9 @@ class SeriesRun(PredictingRun):
         return _parts(self)
 
     @property
-    def _answers(self) -> Answers:
+    def _mapping(self) -> ColumnMapping:
         options = self.options
-        return Answers(
+        return ColumnMapping(
             positive_class=options.positive_class or "", ignore_label=options.ignore_labels
         )
 
@@ -78,9 +78,9 @@ class SeriesRun(PredictingRun):
         if not any(map(len, read)):
             raise InputError(replace(faults[0], severity="error") if faults else _EMPTY)
         found = _together(read, faults)
-        found.ignored = ignored_labels(found.truth, self._answers)
+        found.ignored = ignored_labels(found.truth, self._mapping)
         if len(found.classes) == 2:
-            found.positive = positive_among(found.classes, self._answers)
+            found.positive = positive_among(found.classes, self._mapping)
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
             found.problems.append(note(cause, "Counts has all particles."))
@@ -154,7 +154,7 @@ def _together(read: Sequence[RawPredictions], faults: list[Problem]) -> RawPredi
         ids=[id for each in kept for id in each.ids or ()],
         columns={"bin": [name for each in kept for name in each.columns["bin"]]},
         thresholds=first.thresholds,
-        reading=first.reading,
+        resolved_columns=first.resolved_columns,
         problems=faults,
     )
 

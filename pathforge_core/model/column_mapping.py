@@ -22,7 +22,7 @@ ROLE_TITLES: dict[Role, str] = {
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Answers:
+class ColumnMapping:
     """What the user says about a file. Whatever is blank is worked out from the file.
 
     The names are also the keys in ``dashboard.yaml`` and in a link.
@@ -54,7 +54,7 @@ class Answers:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ResolvedColumns:
     """The columns or arrays that each role was taken from."""
 
     columns: dict[Role, tuple[str, ...]] = field(default_factory=dict)
