@@ -82,11 +82,11 @@ def first_rows(run: ClassifierRun) -> pd.DataFrame:
 
     It has no column where there is nothing to choose, as the format is fixed or the file damaged.
     """
-    paths = [file.path for file in run.brief.files.data]
+    paths = [file.path for file in run.spec.files.data]
     with suppress(InputError), blaming(paths[0]):
         if not is_table(paths[0]):
             return pd.DataFrame(columns=array_names(paths))
-        head = read_head(paths[0], layout_for(run.brief.mapping.label))
+        head = read_head(paths[0], layout_for(run.spec.mapping.label))
         named = (
             (name, head.texts(at)[:_ROWS_SHOWN]) for at, name in enumerate(head.header) if name
         )

@@ -133,5 +133,5 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
                 )
     if said.given():
         text.caption("These answers are in the link. To keep them, put this in dashboard.yaml:")
-        st.code(lines_for({run.brief.pattern: said}), "yaml")
+        st.code(lines_for({run.spec.pattern: said}), "yaml")
         st.button("Forget them", on_click=lambda: answers.answer({run.id: ColumnMapping()}))

@@ -48,7 +48,7 @@ def read_binary(
         return read_ifcb(path)
 
 
-def settled(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredictions:
+def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredictions:
     """Finish what any format gave: check its lengths, and settle the scores' kind."""
     parts = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
     if not len(predictions) or any(len(p) != len(predictions) for p in parts if p is not None):

@@ -55,8 +55,8 @@ def with_one_score(
     order = slice(None, None, -1 if mapping.class_names == (positive, negative) else 1)
     scores, classes = np.column_stack(list(pair)[order]), [negative, positive][order]
     names = mapping.class_names if not all(map(str.isdecimal, classes)) else ()
-    settled = replace(mapping, class_names=names, ignore_label=tuple(ignored))
-    predictions = with_scores(scores, classes, truth, settled, predicted)
+    finalize = replace(mapping, class_names=names, ignore_label=tuple(ignored))
+    predictions = with_scores(scores, classes, truth, finalize, predicted)
     predictions.kind, predictions.kind_is_certain = kind, True
     meaning = "logit" if kind == "logits" else "probability"
     predictions.resolved_columns = ResolvedColumns(

@@ -7,9 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.casting import cast_roles
 from pathforge_core.formats.predictions.column import Cast, Column, names_of, without
 from pathforge_core.formats.predictions.evidence import TELLING_ROWS
+from pathforge_core.formats.predictions.infer_roles import cast_roles
 from pathforge_core.formats.predictions.label_columns import named_truths
 from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Ints

@@ -7,14 +7,14 @@ import numpy as np
 
 from pathforge_core.formats.predictions import evidence, roles
 from pathforge_core.formats.predictions.binary import with_one_score
-from pathforge_core.formats.predictions.casting import Roles, cast_roles
 from pathforge_core.formats.predictions.class_scores import ClassScores
 from pathforge_core.formats.predictions.classes import Labels, with_scores
 from pathforge_core.formats.predictions.column import Cast, Column, names_of, without
 from pathforge_core.formats.predictions.descriptions import describe, unprocessed
-from pathforge_core.formats.predictions.lone_score import LoneScore
+from pathforge_core.formats.predictions.infer_roles import Roles, cast_roles
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.ranks import Ranks
+from pathforge_core.formats.predictions.single_score import SingleScoreColumn
 from pathforge_core.formats.predictions.top_only import with_top_only
 from pathforge_core.formats.table import Table, sheet_problems
 from pathforge_core.formats.table_files import read_table_without_header
@@ -119,7 +119,10 @@ def _from_ranks(ranks: Ranks, truth: Labels, mapping: ColumnMapping) -> RawPredi
 
 
 def _from_lone_score(
-    prediction: Column | None, score: LoneScore | None, truth: Labels, mapping: ColumnMapping
+    prediction: Column | None,
+    score: SingleScoreColumn | None,
+    truth: Labels,
+    mapping: ColumnMapping,
 ) -> RawPredictions:
     predicted = prediction.texts if prediction else None
     if score is None or score.is_confidence:
@@ -130,7 +133,9 @@ def _from_lone_score(
 
 
 def _check_agreement(
-    predictions: RawPredictions, prediction: Column, scores: ClassScores | Ranks | LoneScore | None
+    predictions: RawPredictions,
+    prediction: Column,
+    scores: ClassScores | Ranks | SingleScoreColumn | None,
 ) -> None:
     """Stop where the scores and the prediction column give two different sets of figures."""
     if not isinstance(scores, ClassScores):
@@ -162,7 +167,7 @@ def _columns_by_role(found: Roles) -> dict[Role, list[Column]]:
             used["prediction"], used["scores"] = labels, scores
         case Ranks(scores=scores):
             used["confidence"] = scores[:1]
-        case LoneScore(column=column, is_confidence=is_confidence):
+        case SingleScoreColumn(column=column, is_confidence=is_confidence):
             used["confidence" if is_confidence else "scores"] = [column]
     return {role: columns for role, columns in used.items() if columns}
 
@@ -179,7 +184,7 @@ def _guesses(found: Roles, cast: Cast) -> frozenset[Role]:
         cast.prediction or is_confirmed or roles.names_prediction(prediction.name)
     ):
         guessed.add("prediction")
-    if isinstance(scores, ClassScores | LoneScore) and scores.guessed:
+    if isinstance(scores, ClassScores | SingleScoreColumn) and scores.guessed:
         guessed.add("confidence" if getattr(scores, "is_confidence", False) else "scores")
     return frozenset(guessed)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self, cast
 
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
-from pathforge_core.formats.predictions.any_format import is_table, read_binary, settled
+from pathforge_core.formats.predictions.any_format import finalize, is_table, read_binary
 from pathforge_core.formats.predictions.classes import read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import predictions_in
@@ -17,12 +17,12 @@ from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.briefs import Brief, table_of
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.joining import LabelSource, joined
 from pathforge_core.tasks.classification.levels import level_of
+from pathforge_core.tasks.classification.read_specs import ReadSpec, table_of
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
@@ -90,22 +90,22 @@ class ClassifierRun(PredictingRun):
 
     is_named_by_path = True
 
-    brief: Brief
+    spec: ReadSpec
     #: The file that the user gave.
     class_names: Stamped | None
 
     def read_as(self, mapping: ColumnMapping) -> Self:
         """Return the run as one visitor's answers make it. It keeps its id."""
-        brief = replace(self.brief, mapping=mapping.over(self.brief.mapping))
+        spec = replace(self.spec, mapping=mapping.over(self.spec.mapping))
         listed = None if mapping.class_names else self.class_names
-        return replace(self, brief=brief, class_names=listed)
+        return replace(self, spec=spec, class_names=listed)
 
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
             return read_class_names(self.class_names.path)
         labels = ((own := self.load().predictions).ungrouped or own).decisions.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
-        return known_class_names(self.brief.files.class_lists) or numbered or super().class_order()
+        return known_class_names(self.spec.files.class_lists) or numbered or super().class_order()
 
     def label_key(self, sample: str) -> str:
         particle = particle_in(sample, self._bin)
@@ -113,26 +113,26 @@ class ClassifierRun(PredictingRun):
 
     @property
     def _mapping(self) -> ColumnMapping:
-        return self.brief.mapping
+        return self.spec.mapping
 
     @property
     def _bin(self) -> str:
-        return bin_in(self.brief.files.path.name)
+        return bin_in(self.spec.files.path.name)
 
     def _raw_predictions(self) -> RawPredictions:
-        files, mapping = self.brief.files, self.brief.mapping
+        files, mapping = self.spec.files, self.spec.mapping
         if self.class_names:
             mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
         nearby = known_class_names(files.class_lists)
         if is_table(files.data[0].path):
-            table = table_of(files.data[0], mapping.label, self.brief.tuning)
+            table = table_of(files.data[0], mapping.label, self.spec.tuning)
             selection = files.selection.path if files.selection and files.selection.exists else None
             found = predictions_in(table, mapping, nearby, selection)
         else:
             found = read_binary(
                 [file.path for file in files.data], mapping, nearby, files.path.stem
             )
-        found = settled(found, mapping)
+        found = finalize(found, mapping)
         return joined(found, self.labels, self._bin) if self.labels else found
 
 

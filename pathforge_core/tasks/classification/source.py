@@ -21,9 +21,13 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.briefs import briefs_of, column_names, names_predictions
 from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
 from pathforge_core.tasks.classification.joining import LabelSource
+from pathforge_core.tasks.classification.read_specs import (
+    column_names,
+    names_predictions,
+    read_specs,
+)
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
@@ -100,24 +104,24 @@ def runs_from(
     with suppress(InputError):  # Each run says what is wrong with the labels.
         if labels and labels.column in labels.load().columns:
             options = replace(options, label_column=None)
-    briefs, notes = briefs_of(found, search.location, options, are_plain=are_plain)
+    specs, notes = read_specs(found, search.location, options, are_plain=are_plain)
     yield from notes
-    for brief in briefs:
-        files = brief.files
+    for spec in specs:
+        files = spec.files
         identity = identity_of(search, files.path, files.data[0].path)
-        if brief.tuning:
-            identity = identity.part(", ".join(map("=".join, brief.tuning)))
-        settings, problems = settings_of(files.manifest, brief.tuning)
+        if spec.tuning:
+            identity = identity.part(", ".join(map("=".join, spec.tuning)))
+        settings, problems = settings_of(files.manifest, spec.tuning)
         yield ClassifierRun(
             identity=identity,
             project=search.location.project_of(files.path),
             settings=settings,
             files=(*files.data, files.manifest),
             thresholds=search.thresholds(files.thresholds),
-            brief=brief,
+            spec=spec,
             labels=labels,
             class_names=stamp_given(search.options.class_names),
-            problems=(*brief.problems, *problems),
+            problems=(*spec.problems, *problems),
         )
 
 

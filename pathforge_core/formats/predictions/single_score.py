@@ -18,7 +18,7 @@ _FEWEST_ROWS = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class LoneScore:
+class SingleScoreColumn:
     column: Column
     is_confidence: bool
     #: The predicted label that goes with a high score, where the predictions show it.
@@ -45,12 +45,12 @@ def unnamed_scores(columns: Sequence[Column]) -> list[Column]:
 
 def score_beside(
     cast: Cast, columns: Sequence[Column], prediction: Column, classes: Sequence[str]
-) -> LoneScore | None:
+) -> SingleScoreColumn | None:
     """Find the score that goes with a prediction, and its meaning, by how the two agree."""
     if cast.confidence:
-        return LoneScore(cast.confidence, is_confidence=True)
+        return SingleScoreColumn(cast.confidence, is_confidence=True)
     if cast.scores:
-        return _meaning(cast.scores[0], prediction, classes, is_given=True) or LoneScore(
+        return _meaning(cast.scores[0], prediction, classes, is_given=True) or SingleScoreColumn(
             cast.scores[0], is_confidence=len(classes) > 2
         )
     named = named_scores(columns, classes)
@@ -71,7 +71,7 @@ def score_beside(
     return next(iter(found), None)
 
 
-def checked_alone(score: Column) -> LoneScore:
+def checked_alone(score: Column) -> SingleScoreColumn:
     """Take a score without a prediction for a class's probability, unless it cannot be one."""
     values = evidence.usable(score.numbers)
     if len(values) >= _FEWEST_ROWS and evidence.could_be_top(score.numbers, 2):
@@ -81,7 +81,7 @@ def checked_alone(score: Column) -> LoneScore:
             "Name it with --prediction-column. If the score is one class's probability after all, "
             "name that class with --positive-class.",
         )
-    return LoneScore(score, is_confidence=False)
+    return SingleScoreColumn(score, is_confidence=False)
 
 
 def high_side(score: Column, labels: Column, slack: float = 0) -> str | None:
@@ -98,9 +98,9 @@ def high_side(score: Column, labels: Column, slack: float = 0) -> str | None:
 
 def _meaning(
     score: Column, prediction: Column, classes: Sequence[str], *, is_given: bool = False
-) -> LoneScore | None:
+) -> SingleScoreColumn | None:
     """Return None where the score cannot go with this prediction."""
-    confidence = LoneScore(score, is_confidence=True)
+    confidence = SingleScoreColumn(score, is_confidence=True)
     could_be_top = evidence.could_be_top(score.numbers, len(classes))
     is_called_so = bool(score.words & roles.CONFIDENCE_WORDS)
     names_class = any(parts and parts <= score.words for parts in map(roles.words, classes))
@@ -108,7 +108,7 @@ def _meaning(
         return confidence if could_be_top or is_called_so or not names_class else None
     if len(prediction.labels) < 2:
         is_top = is_called_so or (could_be_top and not names_class)
-        return confidence if is_top else LoneScore(score, is_confidence=False)
+        return confidence if is_top else SingleScoreColumn(score, is_confidence=False)
     if could_be_top:
         if is_called_so or not (positive := high_side(score, prediction)):
             return confidence
@@ -116,10 +116,10 @@ def _meaning(
             raise _unclear(score, prediction, "both")
     elif not (positive := high_side(score, prediction, 0 if is_called_so else _STEP_SLACK)):
         return confidence if is_called_so else None
-    return LoneScore(score, is_confidence=False, positive=positive)
+    return SingleScoreColumn(score, is_confidence=False, positive=positive)
 
 
-def _is_evident(score: LoneScore, classes: Sequence[str]) -> bool:
+def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
     return not score.is_confidence or evidence.could_be_top(score.column.numbers, len(classes))
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence, label_columns, lone_score, roles
+from pathforge_core.formats.predictions import evidence, label_columns, roles
+from pathforge_core.formats.predictions import single_score as lone_score
 from pathforge_core.formats.predictions.class_scores import ClassScores, class_scores
 from pathforge_core.formats.predictions.column import Cast, Column, names_of, without
 from pathforge_core.formats.predictions.label_columns import Verdicts
-from pathforge_core.formats.predictions.lone_score import LoneScore
 from pathforge_core.formats.predictions.model import ambiguous, listed
 from pathforge_core.formats.predictions.ranks import Ranks, find_ranks
 from pathforge_core.formats.predictions.roles import TruthName
+from pathforge_core.formats.predictions.single_score import SingleScoreColumn
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
@@ -25,7 +26,7 @@ class Roles:
 
     truth: Column | None
     prediction: Column | None
-    scores: ClassScores | Ranks | LoneScore | None
+    scores: ClassScores | Ranks | SingleScoreColumn | None
 
 
 def cast_roles(cast: Cast, mapping: ColumnMapping) -> Roles:
@@ -107,7 +108,7 @@ def _without_named_prediction(cast: Cast, truths: list[Column], mapping: ColumnM
     truth = cast.label or label_columns.strongest(truths) or _truth_by_score(free, named)
     if truth is None:
         if len(named) == 1 and not cast.confidence and not label_columns.any_pair(free):
-            return Roles(None, None, LoneScore(named[0], is_confidence=False))
+            return Roles(None, None, SingleScoreColumn(named[0], is_confidence=False))
         raise _unclear(cast, None, named)
     free = without(free, [truth])
     possible = named or [c for c in lone_score.unnamed_scores(free) if _tells_apart(c, truth)]
@@ -120,7 +121,7 @@ def _without_named_prediction(cast: Cast, truths: list[Column], mapping: ColumnM
     if agreeing or len(possible) != 1 or (guesses and not named) or cast.confidence:
         raise _unclear(cast, truth, possible, agreeing or guesses)
     if cast.scores or mapping.positive_class:
-        return Roles(truth, None, LoneScore(possible[0], is_confidence=False))
+        return Roles(truth, None, SingleScoreColumn(possible[0], is_confidence=False))
     return Roles(truth, None, replace(lone_score.checked_alone(possible[0]), guessed=not named))
 
 

@@ -26,7 +26,7 @@ from pathforge_core.tasks.location import Location
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class ReadSpec:
     """How to read one run. A problem that is an error keeps it from being read."""
 
     files: ClassifierFiles
@@ -39,7 +39,7 @@ class Brief:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class FilePreview:
     """What a quick look shows. The columns of a file that cannot be read are unknown."""
 
     columns: frozenset[str] = frozenset()
@@ -52,24 +52,24 @@ class Survey:
         return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
 
 
-def briefs_of(
+def read_specs(
     found: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
-) -> tuple[list[Brief], list[Problem]]:
+) -> tuple[list[ReadSpec], list[Problem]]:
     """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
     said, folder, fault = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in found}
     stated = {files: said.mapping_for(path) for files, path in paths.items()}
     calls = [(files.data, options.label_column or stated[files].label) for files in found]
-    looks = [Survey()] * len(found) if are_plain else for_many(_survey, calls)
-    surveys = dict(zip(found, looks, strict=True))
+    looks = [FilePreview()] * len(found) if are_plain else for_many(_preview, calls)
+    previews = dict(zip(found, looks, strict=True))
     flags = _flags(options)
     # A flag that names a column is for the files that have one, if any does.
     known = {
-        role for role, names in _columns_in(flags) if any(s.has(*names) for s in surveys.values())
+        role for role, names in _columns_in(flags) if any(s.has(*names) for s in previews.values())
     }
-    briefs, problems = [], [*said.problems, *([fault] if fault and not found else [])]
+    specs, problems = [], [*said.problems, *([fault] if fault and not found else [])]
     summaries = []
-    for files, seen in surveys.items():
+    for files, seen in previews.items():
         own, doubts = _flags_for(seen, flags, known)
         mapping = own.over(stated[files])
         is_cast = bool(mapping.prediction or mapping.scores) and seen.has(mapping.label)
@@ -80,18 +80,19 @@ def briefs_of(
             cause = f"{count(seen.strays, 'row')} left out: none of the table's runs has them"
             doubts += (warn(cause, "Give them the settings of a run, or remove them."),)
         faults = (fault,) if fault else doubts
-        briefs += [
-            Brief(files, paths[files], mapping, tuning, faults) for tuning in seen.tunings or [()]
+        specs += [
+            ReadSpec(files, paths[files], mapping, tuning, faults)
+            for tuning in seen.tunings or [()]
         ]
     problems += _passed_over(summaries, paths)
     if location.is_whole_folder:
         problems += _unused_patterns(said, list(paths.values()), folder)
-    return briefs, problems
+    return specs, problems
 
 
 def column_names(files: ClassifierFiles) -> frozenset[str]:
     """Return the folded names of the columns or arrays; none if the file cannot be read."""
-    return _survey(files.data, "").columns
+    return _preview(files.data, "").columns
 
 
 def names_predictions(files: ClassifierFiles) -> bool:
@@ -161,7 +162,7 @@ def _columns_in(mapping: ColumnMapping) -> Iterator[tuple[str, tuple[str, ...]]]
 
 
 def _flags_for(
-    seen: Survey, flags: ColumnMapping, known: set[str]
+    seen: FilePreview, flags: ColumnMapping, known: set[str]
 ) -> tuple[ColumnMapping, tuple[Problem, ...]]:
     doubts = []
     for role, names in _columns_in(flags):
@@ -178,14 +179,14 @@ def _shared_table(file: Stamped, label: str) -> Table:
 
 
 @cached
-def _survey(files: tuple[Stamped, ...], label: str) -> Survey:
+def _preview(files: tuple[Stamped, ...], label: str) -> FilePreview:
     path = files[0].path
     # Whatever is wrong with the file is said when its run is scored.
     with suppress(InputError), blaming(path):
         if not is_table(path):
-            return Survey(frozenset(map(folded, array_names([file.path for file in files]))))
+            return FilePreview(frozenset(map(folded, array_names([file.path for file in files]))))
         head = read_head(path, layout_for(label))
-        seen = Survey(frozenset(head.folded_header))
+        seen = FilePreview(frozenset(head.folded_header))
         if head.lines and survey.is_summary(head):
             return replace(seen, is_summary=True)
         if head.lines and survey.may_hold_tunings(head):
@@ -194,4 +195,4 @@ def _survey(files: tuple[Stamped, ...], label: str) -> Survey:
                 strays = len(table.lines) - sum(sizes.values())
                 return replace(seen, tunings=tuple(sizes), strays=strays)
         return seen
-    return Survey()
+    return FilePreview()
