@@ -1,6 +1,7 @@
 """Can the confidence be trusted, and at which temperature?"""
 
-from pathforge_dashboard.widgets import controls, plans
+from pathforge_dashboard.widgets import controls
+from pathforge_dashboard.widgets import threshold_controls as plans
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()

@@ -16,10 +16,10 @@ from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.confidence.calibration import calibration_of
-from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
+from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.confidence.verdicts import Judge, verdicts
+from pathforge_core.confidence.verdicts import DecisionConfig, verdicts
 from pathforge_core.counting.periods import PERS, Per, Periods
 from pathforge_core.counting.rule import Rule as Counting
 from pathforge_core.counting.season import season_of
@@ -149,11 +149,13 @@ class Run:
     def confusion(self, *, k: int = 5, scale: Scale = "f1") -> pd.DataFrame:
         """One row a cell. Columns: label, predicted, count, value."""
         _one_of("scale", scale, SCALES)
-        return Judge(self._run.task.cutoff(k)).confusion(self._entry).cells(scale)
+        return DecisionConfig(self._run.task.cutoff(k)).confusion(self._entry).cells(scale)
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
         """One row a query or sample. Columns: query, label, predicted, confidence, correct."""
-        return verdicts(self._entry, Judge(self._run.task.cutoff(k))).reset_index(drop=True)
+        return verdicts(self._entry, DecisionConfig(self._run.task.cutoff(k))).reset_index(
+            drop=True
+        )
 
     def hits(self) -> pd.DataFrame:
         """One row a hit, without self hits. Columns: query, label, rank, hit, hit_label, score."""
@@ -184,8 +186,8 @@ class Run:
         """
         _one_of("rule", rule, RULES)
         _one_of("decision", decision, (None, *DECISION_RULES))
-        plan = Plan(rule, target, temperature, holdout, decision=decision)
-        chosen = thresholds_of(self._entry, self._run.task.cutoff(k), plan)
+        threshold_config = ThresholdConfig(rule, target, temperature, holdout, decision=decision)
+        chosen = thresholds_of(self._entry, self._run.task.cutoff(k), threshold_config)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
         return table

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.alignment import align, generator
-from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
@@ -110,15 +110,15 @@ def most_changed(table: pd.DataFrame, limit: int) -> list[str]:
 
 
 def shared_confusions(
-    scored_runs: tuple[ScoredRun, ...], judge: Judge, scale: Scale, limit: int
+    scored_runs: tuple[ScoredRun, ...], decision_config: DecisionConfig, scale: Scale, limit: int
 ) -> dict[ScoredRun, pd.DataFrame]:
     """Return each run's cells over the same labels: all, or the ``limit`` most confused."""
     aligned = align(scored_runs)
     matrices = {
         scored: Confusion.of(
-            aligned.decisions(scored, judge.k),
-            judge.abstention(scored_runs[0]),
-            bool(judge.k or judge.plan),
+            aligned.decisions(scored, decision_config.k),
+            decision_config.abstention(scored_runs[0]),
+            bool(decision_config.k or decision_config.threshold_config),
         )
         for scored in scored_runs
     }

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import Judge, outside_verdicts, verdicts
+from pathforge_core.confidence.verdicts import DecisionConfig, outside_verdicts, verdicts
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import PredictingRun
@@ -21,7 +21,7 @@ def suspects(scored: ScoredRun) -> pd.DataFrame:
     Columns: those of ``verdicts``, and key, the id that other files know. Labels that are none of
     the model's classes come last.
     """
-    tables = (each(scored, Judge()) for each in (verdicts, outside_verdicts))
+    tables = (each(scored, DecisionConfig()) for each in (verdicts, outside_verdicts))
     against = (
         table[
             (table["label"] != table["predicted"])
@@ -42,7 +42,7 @@ def mark(key: str, label: str) -> str:
 
 def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     """Return this run's corrections. Columns: query, key, label (the old one), to."""
-    table = pd.concat([each(scored, Judge()) for each in (verdicts, outside_verdicts)])
+    table = pd.concat([each(scored, DecisionConfig()) for each in (verdicts, outside_verdicts)])
     table = table.head(len(table) * bool(marks))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
     names = {_digest(name, _LABEL_DIGITS): name for name in targets(scored)}
@@ -54,7 +54,7 @@ def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
 
 def targets(scored: ScoredRun) -> list[str]:
     """Return what a label can be corrected to: the model's classes, and the lab's other labels."""
-    others = outside_verdicts(scored, Judge())["label"]
+    others = outside_verdicts(scored, DecisionConfig())["label"]
     return list(dict.fromkeys([*scored.samples().labels, *others]))
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pathforge_core.confidence.deciding import decided
-from pathforge_core.confidence.plan import Plan, planned_temperature
 from pathforge_core.confidence.split import resolved, split_of
+from pathforge_core.confidence.threshold_config import ThresholdConfig, configured_temperature
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import separation, tempered
@@ -40,15 +40,18 @@ def outsider_count(scored: ScoredRun) -> int:
     return len(outsiders.samples) if outsiders else 0
 
 
-def outsiders_of(scored: ScoredRun, plan: Plan) -> Outsiders | None:
+def outsiders_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> Outsiders | None:
     if not (outsiders := scored.evaluate().outsiders):
         return None
-    temperature = resolved(planned_temperature(scored, plan), scored, 0, plan.holdout)
+    temperature = resolved(
+        configured_temperature(scored, threshold_config), scored, 0, threshold_config.holdout
+    )
 
     def judged(rows: ClassPredictions) -> Decisions:
         return replace(
-            tempered(rows, temperature), predicted=decided(scored, 0, plan, rows).predicted
+            tempered(rows, temperature),
+            predicted=decided(scored, 0, threshold_config, rows).predicted,
         )
 
-    groups = split_of(scored, 0, plan.holdout).score, outsiders.predict(0)
+    groups = split_of(scored, 0, threshold_config.holdout).score, outsiders.predict(0)
     return Outsiders(temperature, *map(judged, groups))

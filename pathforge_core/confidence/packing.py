@@ -14,8 +14,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
-from pathforge_core.confidence.plan import Imported
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+from pathforge_core.confidence.threshold_config import Imported
 from pathforge_core.formats.table import parse_number
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import fingerprint

@@ -11,15 +11,15 @@ from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter, overridden
 from pathforge_core.confidence.given import lined_up
 from pathforge_core.confidence.own_file import rival_files, which_file
-from pathforge_core.confidence.plan import (
-    Plan,
-    is_by_class,
-    planned_decision,
-    planned_file,
-    planned_temperature,
-)
 from pathforge_core.confidence.split import Split, resolved, split_of
 from pathforge_core.confidence.sweeps import GRID, RULES, Choice, Sweep
+from pathforge_core.confidence.threshold_config import (
+    ThresholdConfig,
+    configured_decision,
+    configured_file,
+    configured_temperature,
+    is_by_class,
+)
 from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED, Decisions
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -37,7 +37,7 @@ class Thresholds:
 
     scored: ScoredRun
     k: int
-    plan: Plan
+    threshold_config: ThresholdConfig
     decider: Decider
     #: NaN for a class that never passes.
     values: Floats
@@ -164,11 +164,11 @@ class Thresholds:
         )
 
 
-def thresholds_of(scored: ScoredRun, k: int, plan: Plan) -> Thresholds:
+def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Thresholds:
     """A file's thresholds are for the model's own classes, and so are shown for those."""
-    if not is_by_class(scored, k, plan):
-        return _thresholds(scored, k, plan.on(scored))
-    found = _thresholds(own := scored.by_class(), k, plan.on(scored))
+    if not is_by_class(scored, k, threshold_config):
+        return _thresholds(scored, k, threshold_config.on(scored))
+    found = _thresholds(own := scored.by_class(), k, threshold_config.on(scored))
     if not (lost := len(scored.samples().samples) - len(own.samples().samples)):
         return found
     doubt = warn(
@@ -180,32 +180,44 @@ def thresholds_of(scored: ScoredRun, k: int, plan: Plan) -> Thresholds:
 
 
 @cached
-def _thresholds(scored: ScoredRun, k: int, plan: Plan) -> Thresholds:
-    split = split_of(scored, k, plan.holdout)
-    temperature = resolved(planned_temperature(scored, plan), scored, k, plan.holdout)
-    decider = Decider(planned_decision(scored, plan), temperature)
+def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Thresholds:
+    split = split_of(scored, k, threshold_config.holdout)
+    temperature = resolved(
+        configured_temperature(scored, threshold_config), scored, k, threshold_config.holdout
+    )
+    decider = Decider(configured_decision(scored, threshold_config), temperature)
     before, labelled = decider.before(split.score), scored.samples().is_labelled
-    overrides, labels = dict(plan.overrides), before.labels
+    overrides, labels = dict(threshold_config.overrides), before.labels
     fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
     cross_validated, problems = None, []
-    if plan.rule in RULES:
+    if threshold_config.rule in RULES:
         if not labelled:
-            cause = f"The rule {plan.rule} needs true labels, and this run has none"
+            cause = f"The rule {threshold_config.rule} needs true labels, and this run has none"
             raise refuse(cause, "Give a file of thresholds with --thresholds.")
-        fit = fitter(split.fit, decider, plan.rule, plan.target, fixed)
+        fit = fitter(split.fit, decider, threshold_config.rule, threshold_config.target, fixed)
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)
         if rivals := rival_files(scored.run):
             problems = [replace(which_file(rivals), severity="note")]
     else:
-        values = np.full(len(labels), float(plan.flat))
-        if named := planned_file(scored, plan):
+        values = np.full(len(labels), float(threshold_config.flat))
+        if named := configured_file(scored, threshold_config):
             values, problems = lined_up(named[1], named[0], labels, decider, overrides)
         choice = overridden(Choice(values, [""] * len(labels)), fixed)
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
     return Thresholds(
-        scored, k, plan, decider, *choice, split, before, after, sweep, cross_validated, problems
+        scored,
+        k,
+        threshold_config,
+        decider,
+        *choice,
+        split,
+        before,
+        after,
+        sweep,
+        cross_validated,
+        problems,
     )
 
 

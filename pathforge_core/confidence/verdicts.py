@@ -10,7 +10,7 @@ import pandas as pd
 
 from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.outsiders import outsiders_of
-from pathforge_core.confidence.plan import Plan
+from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
@@ -20,31 +20,38 @@ from pathforge_core.stats.confusion import Confusion, unused
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
-class Judge(NamedTuple):
+class DecisionConfig(NamedTuple):
     """How a run's answers become verdicts: at which cutoff, and under which thresholds."""
 
     k: int = 0
-    plan: Plan | None = None
+    threshold_config: ThresholdConfig | None = None
 
     def abstention(self, scored: ScoredRun) -> str:
         """Return the name for "no prediction"."""
-        name = UNCLASSIFIED if self.plan else scored.task.abstention
+        name = UNCLASSIFIED if self.threshold_config else scored.task.abstention
         return unused(name, scored.run.load(scored.scope).labels)
 
     def applied(self, scored: ScoredRun) -> ScoredRun:
         """Return the entry with these verdicts in place of its own."""
-        if not self.plan:
+        if not self.threshold_config:
             return scored
-        return _Judged(
-            scored.run, scored.name, scored.scope, scored.summary, k=self.k, plan=self.plan
+        return _Thresholded(
+            scored.run,
+            scored.name,
+            scored.scope,
+            scored.summary,
+            k=self.k,
+            threshold_config=self.threshold_config,
         )
 
     def problems(self, scored_runs: Sequence[ScoredRun]) -> list[Problem]:
         """Say what is wrong with each run's thresholds, and where the runs' are not alike."""
         chosen = []
-        for scored in scored_runs if self.plan else ():
+        for scored in scored_runs if self.threshold_config else ():
             with suppress(InputError):  # Whoever asks for its verdicts is told why.
-                chosen.append(thresholds_of(scored, self.k, self.plan or Plan()))
+                chosen.append(
+                    thresholds_of(scored, self.k, self.threshold_config or ThresholdConfig())
+                )
         problems = [
             replace(problem, file=f"{each.scored.name}: {problem.file}".removesuffix(": "))
             for each in chosen
@@ -54,7 +61,7 @@ class Judge(NamedTuple):
         if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
             problems.append(warn("The runs have different decision rules", unfair, found=rules))
         if (
-            len(own := [each.scored.name for each in chosen if each.plan.overrides])
+            len(own := [each.scored.name for each in chosen if each.threshold_config.overrides])
             == 1
             < len(chosen)
         ):
@@ -63,31 +70,33 @@ class Judge(NamedTuple):
 
     def confusion(self, scored: ScoredRun) -> Confusion:
         decisions = self.applied(scored).evaluate().decisions(self.k)
-        return Confusion.of(decisions, self.abstention(scored), bool(self.plan or self.k))
+        return Confusion.of(
+            decisions, self.abstention(scored), bool(self.threshold_config or self.k)
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class _Judged(ScoredRun):
+class _Thresholded(ScoredRun):
     k: int = field(kw_only=True)
-    plan: Plan = field(kw_only=True)
+    threshold_config: ThresholdConfig = field(kw_only=True)
 
     def evaluate(self) -> Evaluation:
         return _under_thresholds(
-            ScoredRun(self.run, self.name, self.scope, self.summary), self.k, self.plan
+            ScoredRun(self.run, self.name, self.scope, self.summary), self.k, self.threshold_config
         )
 
 
 @cached
-def verdicts(scored: ScoredRun, judge: Judge) -> pd.DataFrame:
+def verdicts(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
     """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
 
     Without true labels, label is blank and correct is None.
     """
     evaluation = scored.samples()
-    decisions, rows = evaluation.decisions(judge.k), np.arange(len(evaluation.samples))
-    if judge.plan:
-        rows, decisions = scored_after(scored, judge.k, judge.plan)
-    names = np.array([*decisions.labels, judge.abstention(scored)], object)
+    decisions, rows = evaluation.decisions(decision_config.k), np.arange(len(evaluation.samples))
+    if decision_config.threshold_config:
+        rows, decisions = scored_after(scored, decision_config.k, decision_config.threshold_config)
+    names = np.array([*decisions.labels, decision_config.abstention(scored)], object)
     columns = {
         "query": evaluation.samples.take(rows).ids(),
         "label": names[decisions.truth] if evaluation.is_labelled else "",
@@ -99,16 +108,18 @@ def verdicts(scored: ScoredRun, judge: Judge) -> pd.DataFrame:
 
 
 @cached
-def outside_verdicts(scored: ScoredRun, judge: Judge) -> pd.DataFrame:
+def outside_verdicts(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
     """As ``verdicts``, for the samples whose true label is none of the model's classes.
 
     To reject one is right.
     """
     if not (outsiders := scored.samples().outsiders):
-        return verdicts(scored, judge).head(0)
-    rejected = judge.plan and outsiders_of(scored, judge.plan)
-    decisions = rejected.unknown if rejected else outsiders.decisions(judge.k)
-    names = np.array([*decisions.labels, judge.abstention(scored)], object)
+        return verdicts(scored, decision_config).head(0)
+    rejected = decision_config.threshold_config and outsiders_of(
+        scored, decision_config.threshold_config
+    )
+    decisions = rejected.unknown if rejected else outsiders.decisions(decision_config.k)
+    names = np.array([*decisions.labels, decision_config.abstention(scored)], object)
     columns = {
         "query": outsiders.samples.ids(),
         "label": outsiders.samples.texts_of(outsiders.outside_labels),
@@ -142,6 +153,6 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["correct", "confidence"], ascending=[True, False], kind="stable")
 
 
-def _under_thresholds(scored: ScoredRun, k: int, plan: Plan) -> Evaluation:
-    evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, plan)
+def _under_thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Evaluation:
+    evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, threshold_config)
     return evaluation.take(rows).deciding(decisions)

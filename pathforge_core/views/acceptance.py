@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pathforge_core.confidence.plan import Source
 from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.confidence.threshold_config import Source
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule
 from pathforge_core.model.problem import Problem, note
@@ -73,7 +73,7 @@ def statement(chosen: Thresholds) -> str:
 
 def description(chosen: Thresholds) -> str:
     """Say all that decided the thresholds."""
-    plan, decision = chosen.plan, chosen.decider.rule
+    threshold_config, decision = chosen.threshold_config, chosen.decider.rule
     votes = (
         f"They apply to each label's votes in the top {chosen.k}; a tie goes to the label that "
         "sorts first, not to the earliest rank."
@@ -84,11 +84,12 @@ def description(chosen: Thresholds) -> str:
         statement(chosen),
         chosen.scored.task.has_cutoff and votes,
         f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
-        f"Rule {plan.rule}: {RULE_MEANINGS[plan.rule]}",
-        plan.rule == "precision" and f"The target is {plan.target:g}.",
-        plan.rule == "flat" and f"It is {plan.flat:g}.",
-        plan.overrides and f"Overridden: {count(len(plan.overrides), 'class')}.",
-        plan.rule in RULES and chosen.split.description,
+        f"Rule {threshold_config.rule}: {RULE_MEANINGS[threshold_config.rule]}",
+        threshold_config.rule == "precision" and f"The target is {threshold_config.target:g}.",
+        threshold_config.rule == "flat" and f"It is {threshold_config.flat:g}.",
+        threshold_config.overrides
+        and f"Overridden: {count(len(threshold_config.overrides), 'class')}.",
+        threshold_config.rule in RULES and chosen.split.description,
     )
 
 
@@ -109,6 +110,6 @@ def prediction_in_full(request: Request) -> str:
     """Also say which thresholds apply to the first run."""
     if request.stage.value != "after":
         return prediction(request)
-    chosen = thresholds_of(request.first, request.k, request.plan)
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
     meaning = request.task.prediction_rules["after"].meaning.format(k=request.k)
     return sentences(not chosen.decider.lab and meaning, description(chosen))

@@ -14,7 +14,7 @@ from pathforge_core.confidence.calibration import (
 from pathforge_core.confidence.outsiders import outsider_count, outsiders_of
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
 from pathforge_core.confidence.sweeps import RULES
-from pathforge_core.confidence.verdicts import Judge, matching, mistakes_first, verdicts
+from pathforge_core.confidence.verdicts import DecisionConfig, matching, mistakes_first, verdicts
 from pathforge_core.figures.acceptance import confidence_histogram
 from pathforge_core.figures.calibration import (
     logit_bars,
@@ -92,7 +92,9 @@ def calibration(request: Request) -> Iterator[Block]:
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
     if has_scores and temperature != 1:
-        changes = at_temperature(first, request.plan, f"{by_hand:.4g}" if by_hand else "fitted")
+        changes = at_temperature(
+            first, request.threshold_config, f"{by_hand:.4g}" if by_hand else "fitted"
+        )
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
     yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
     yield Text("The fitted temperature minimises the NLL." * has_scores, "method")
@@ -145,7 +147,9 @@ class _Calibrations:
         first, k = self.request.first, self.request.k
         yield Search("Id", "query", "The most confident mistake")
         wanted = self.request.choices.text("query")
-        if (found := mistakes_first(matching(verdicts(first, Judge(k)), query=wanted))).empty:
+        if (
+            found := mistakes_first(matching(verdicts(first, DecisionConfig(k)), query=wanted))
+        ).empty:
             yield caution("No id matches.", "note")
             return
         yield Text(f"{found['query'].iloc[0]} is {found['label'].iloc[0]}.", "lead")
@@ -159,10 +163,20 @@ class _Calibrations:
         yield Columns([[Chart(name, figure)] for name, figure in figures.items()])
 
     def unknown(self) -> Iterator[Block]:
-        plans = [self.request.plan]
-        if self.temperature and plans[0].rule in RULES:
-            plans.append(plans[0]._replace(overrides=(), temperature=self.temperature))
-        found = list(filter(None, (outsiders_of(self.request.first, plan) for plan in plans)))
+        threshold_configs = [self.request.threshold_config]
+        if self.temperature and threshold_configs[0].rule in RULES:
+            threshold_configs.append(
+                threshold_configs[0]._replace(overrides=(), temperature=self.temperature)
+            )
+        found = list(
+            filter(
+                None,
+                (
+                    outsiders_of(self.request.first, threshold_config)
+                    for threshold_config in threshold_configs
+                ),
+            )
+        )
         columns: list[list[Block]] = []
         for turn, each in enumerate(found):
             known, unknown = each.known.confidence, each.unknown.confidence

@@ -11,7 +11,7 @@ from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.outsiders import outsider_count
 from pathforge_core.confidence.own_file import has_thresholds
-from pathforge_core.confidence.plan import Plan
+from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
@@ -93,8 +93,8 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
     }
     if has_thresholds(run):
         try:
-            thresholds = thresholds_of(scored, 0, Plan("file", holdout=holdout))
-            after = scored_after(scored, 0, thresholds.plan)[1]
+            thresholds = thresholds_of(scored, 0, ThresholdConfig("file", holdout=holdout))
+            after = scored_after(scored, 0, thresholds.threshold_config)[1]
             record["accepted"] = dict(zip(after.labels, after.counts().tolist(), strict=True))
             problems += thresholds.problems
         except InputError as error:

@@ -9,7 +9,7 @@ from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align, pairable
 from pathforge_core.comparison.estimates import DIFFERENCES, estimates
 from pathforge_core.comparison.groups import Group, differences
-from pathforge_core.confidence.plan import ACCEPT_ALL
+from pathforge_core.confidence.threshold_config import ACCEPT_ALL
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
 from pathforge_core.figures.intervals import grouped_intervals
@@ -19,7 +19,7 @@ from pathforge_core.model.text import count, plural
 from pathforge_core.views import acceptance, cautions, methods
 from pathforge_core.views.breakdown import by_column
 from pathforge_core.views.confusion import SCALE_MEANINGS
-from pathforge_core.views.linked_plan import PLAN_PARAMETERS
+from pathforge_core.views.linked_plan import THRESHOLD_PARAMETERS
 from pathforge_core.views.request import Request
 from pathforge_core.views.runs import curves_chart
 from pathforge_core.views.sheet import BOUNDS, Sheet
@@ -51,9 +51,9 @@ def compare(request: Request) -> Iterator[Block]:
     if len(request.selected) < 2:
         remedy = "Pick a second one." if len(request.scored_runs) > 1 else "There is no other here."
         raise InputError(note("A comparison needs two runs", remedy))
-    task, judge, baseline = request.task, request.judge, request.baseline
+    task, decision_config, baseline = request.task, request.decision_config, request.baseline
     metric = request.metric
-    if judge.plan and not metric.of_verdicts:
+    if decision_config.threshold_config and not metric.of_verdicts:
         metric = task.sibling(metric, "macro_f1")
         yield caution(
             f"{request.metric.heading} does not rest on the predictions alone, so they are "
@@ -61,7 +61,7 @@ def compare(request: Request) -> Iterator[Block]:
             "note",
         )
     ordered = sorted(request.readable, key=lambda scored: scored.id != baseline.value)
-    paired, refusals = pairable([judge.applied(scored) for scored in ordered], metric)
+    paired, refusals = pairable([decision_config.applied(scored) for scored in ordered], metric)
     names = {scored.id: scored.name for scored in ordered}
     yield from (replace(problem, file=names[problem.run]) for problem in refusals)
     if len(paired) < 2 or paired[0].id != baseline.value:
@@ -70,7 +70,7 @@ def compare(request: Request) -> Iterator[Block]:
     said = verdict(table, metric)
     reason = sentences(
         after_correction(table["difference_low"], table["difference_high"], table["p"]),
-        not judge.plan and after_picking(request, paired, table),
+        not decision_config.threshold_config and after_picking(request, paired, table),
     )
     opening = _OPENINGS[request.stage.value]
     unlike = "Not measured alike." * bool(differences(paired))
@@ -80,7 +80,7 @@ def compare(request: Request) -> Iterator[Block]:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
     meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
-    meaning = meaning if judge.plan else cautions.explained(ordered, metric)
+    meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
     parts = {
@@ -110,14 +110,14 @@ def _changes(request: Request, paired: Group) -> str:
 
 
 def _about_predictions(request: Request, paired: Group, metric: Metric) -> Iterator[Block]:
-    if (plan := request.judge.plan) is None:
+    if (threshold_config := request.decision_config.threshold_config) is None:
         yield from cautions.list_lengths(paired, metric)
-        has_chosen = any(map(request.choices.text, PLAN_PARAMETERS))
+        has_chosen = any(map(request.choices.text, THRESHOLD_PARAMETERS))
         if has_chosen or request.first.run.thresholds.given:
             yield note("The thresholds are not applied here", "Set Predictions to With thresholds.")
-    elif plan != ACCEPT_ALL:
-        chosen = thresholds_of(request.first, request.k, plan)
-        yield from request.judge.problems(request.readable)
+    elif threshold_config != ACCEPT_ALL:
+        chosen = thresholds_of(request.first, request.k, threshold_config)
+        yield from request.decision_config.problems(request.readable)
         if (shared := len(align(paired).truth)) < len(chosen.split.rows) and not differences(
             paired
         ):
@@ -141,7 +141,7 @@ class _Comparison:
         """Test the runs by every usual metric, and say why by some they cannot be."""
         tables, lacks = {}, dict[str, Problem]()
         for metric in self.request.task.companions(self.metric):
-            if metric.of_verdicts or not self.request.judge.plan:
+            if metric.of_verdicts or not self.request.decision_config.threshold_config:
                 try:
                     tables[metric] = estimates(self.paired, metric, self.paired[0])
                 except InputError as error:
@@ -189,7 +189,7 @@ class _Comparison:
         return tuple(by_id[scored.id] for scored in self.paired)
 
     def _before_thresholds(self) -> Iterator[Problem]:
-        if self.request.judge.plan:
+        if self.request.decision_config.threshold_config:
             yield note("The figures below are of the runs as saved, before any thresholds")
 
     def labels(self) -> Iterator[Block]:
@@ -222,7 +222,9 @@ class _Comparison:
         yield request.scale
         yield Text(f"{acceptance.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
         scale = request.scale.value
-        cells = side_by_side.shared_confusions(self.paired, request.judge, scale, _MOST_LABELS)
+        cells = side_by_side.shared_confusions(
+            self.paired, request.decision_config, scale, _MOST_LABELS
+        )
         for scored in others:
             difference = side_by_side.confusion_difference(cells[scored], cells[baseline])
             figures = (

@@ -38,9 +38,9 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     """The matrix of the first selected run. ``total`` counts the samples that it lacks too."""
     yield from cautions.about_selection(request)
     choices, scale = request.choices, request.scale.value
-    matrix = request.judge.confusion(request.first)
+    matrix = request.decision_config.confusion(request.first)
     yield Text(_headline(request, matrix, total), "answer")
-    yield from request.judge.problems([request.first])
+    yield from request.decision_config.problems([request.first])
     labels = matrix.seen(order_pick(request).value)
     after: list[Block] = []
     if len(labels) > _MOST_LABELS:
@@ -104,7 +104,7 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     if not (label and predicted):
         yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")
         return
-    judged = verdicts(request.first, request.judge)
+    judged = verdicts(request.first, request.decision_config)
     inside = mistakes_first(matching(judged, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import Judge, outside_verdicts, verdicts
+from pathforge_core.confidence.verdicts import DecisionConfig, outside_verdicts, verdicts
 from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
@@ -63,9 +63,11 @@ class Card:
     answers: Sequence[Answer] = ()
 
 
-def cards(request: Request, samples: pd.DataFrame, judge: Judge) -> list[Card]:
+def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
     """Give each of the first run's ``samples`` the answer of every run."""
-    answers = [_answers(request, samples["query"], scored, judge) for scored in request.readable]
+    answers = [
+        _answers(request, samples["query"], scored, decision_config) for scored in request.readable
+    ]
     rows = zip(tiles(request, samples), *answers, strict=True)
     return [Card(tile, list(found)) for tile, *found in rows]
 
@@ -120,15 +122,19 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
     return [Card(hidden(card.query), list(map(without_ids, card.answers))) for card in shown]
 
 
-def _answers(request: Request, ids: pd.Series, scored: ScoredRun, judge: Judge) -> Iterator[Answer]:
+def _answers(
+    request: Request, ids: pd.Series, scored: ScoredRun, decision_config: DecisionConfig
+) -> Iterator[Answer]:
     judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
     with suppress(InputError):
-        for table in (verdicts(scored, judge), outside_verdicts(scored, judge)):
+        for table in (verdicts(scored, decision_config), outside_verdicts(scored, decision_config)):
             judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
     with suppress(InputError):
         if named := scored.run.hits(scored.scope):
             hits = {
-                id: _hits(scored, named, id, judge.k, picture) for id in ids if id in named.rows
+                id: _hits(scored, named, id, decision_config.k, picture)
+                for id in ids
+                if id in named.rows
             }
     for id in ids:
         answer = Answer(scored.id, scored.name, request.colors[scored.id], hits=hits.get(id))

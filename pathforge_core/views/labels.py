@@ -15,7 +15,7 @@ from pathforge_core.comparison.labels import (
     per_label,
     weakest_first,
 )
-from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
 from pathforge_core.model.metric import Metric
@@ -143,7 +143,7 @@ class _Labels:
         intervals = {"value": ("low", "high")}
         if "classes" in request.task.parts and request.metric.of_verdicts:
             tables, _ = cautions.for_each(
-                request.readable, lambda e: Judge().confusion(e).per_class()
+                request.readable, lambda e: DecisionConfig().confusion(e).per_class()
             )
             name, table, intervals = "per_class", stacked(tables), {}
             titles = {"label": "Class", "precision": "Precision", "recall": "Recall", "f1": "F1"}

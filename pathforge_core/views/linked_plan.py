@@ -6,8 +6,14 @@ from typing import cast
 
 from pathforge_core.confidence import packing
 from pathforge_core.confidence.own_file import rival_files
-from pathforge_core.confidence.plan import Imported, Plan, Source, planned_decision, sources_for
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE, Temperature
+from pathforge_core.confidence.threshold_config import (
+    Imported,
+    Source,
+    ThresholdConfig,
+    configured_decision,
+    sources_for,
+)
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.problem import InputError, note, refuse, warn
 from pathforge_core.model.text import match_names
@@ -15,7 +21,16 @@ from pathforge_core.views.choices import Changes, Choices, Pick
 from pathforge_core.workspace.scored_run import ScoredRun
 
 #: Any of these in a link shows that its visitor has chosen thresholds.
-PLAN_PARAMETERS = ("rule", "target", "flat", "set", "imported", "file", "temperature", "decision")
+THRESHOLD_PARAMETERS = (
+    "rule",
+    "target",
+    "flat",
+    "set",
+    "imported",
+    "file",
+    "temperature",
+    "decision",
+)
 
 #: Up to this many overrides are spelled out, where they can be read and edited.
 _MOST_SPELLED = 20
@@ -23,11 +38,11 @@ _MOST_SPELLED = 20
 _LONGEST_PACKED = 48_000
 
 
-def linked_plan(choices: Choices, scored: ScoredRun) -> Plan:
-    imported, usual = _linked_import(choices, scored), Plan()
+def linked_threshold_config(choices: Choices, scored: ScoredRun) -> ThresholdConfig:
+    imported, usual = _linked_import(choices, scored), ThresholdConfig()
     target, flat = choices.number("target", 0, 1), choices.number("flat", 0, 1)
     sources = offered_sources(scored, imported)
-    plan = Plan(
+    threshold_config = ThresholdConfig(
         rule=choices.one("rule", sources, sources[0]),
         target=usual.target if target is None else target,
         temperature=_temperature(choices),
@@ -37,16 +52,16 @@ def linked_plan(choices: Choices, scored: ScoredRun) -> Plan:
         imported=imported,
         owner=scored.id,
     )
-    overrides = _overrides(choices, scored, for_any_run=plan.is_only_overrides)
+    overrides = _overrides(choices, scored, for_any_run=threshold_config.is_only_overrides)
     # Unless the link names a decision rule, each run follows its own file's.
     decision = cast(DecisionRule, choices.one("decision", DECISION_RULES, ""))
-    return plan._replace(overrides=tuple(overrides.items()), decision=decision or None)
+    return threshold_config._replace(overrides=tuple(overrides.items()), decision=decision or None)
 
 
-def decision_of(scored: ScoredRun, plan: Plan) -> DecisionRule:
+def decision_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> DecisionRule:
     with suppress(InputError):  # The view says what is wrong with the file.
-        return planned_decision(scored, plan)
-    return plan.decision or "top"
+        return configured_decision(scored, threshold_config)
+    return threshold_config.decision or "top"
 
 
 def split_pick(choices: Choices) -> Pick[str]:
@@ -70,16 +85,21 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
     return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
 
 
-def at_temperature(scored: ScoredRun, plan: Plan, temperature: str) -> Changes:
+def at_temperature(
+    scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
+) -> Changes:
     """Return the parameters that move a plan to another temperature.
 
     That clears the overrides, unless they are all there is: then they stay, as an import that
     knows which temperature it is for.
     """
-    if not (plan.is_only_overrides and plan.overrides):
+    if not (threshold_config.is_only_overrides and threshold_config.overrides):
         return {"temperature": temperature, "set": None}
-    own = None if plan.temperature == "fitted" else plan.temperature or 1
-    return {"temperature": temperature, **importing(scored, Imported(plan.overrides, own))}
+    own = None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
+    return {
+        "temperature": temperature,
+        **importing(scored, Imported(threshold_config.overrides, own)),
+    }
 
 
 def _temperature(choices: Choices) -> Temperature | None:

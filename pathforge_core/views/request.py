@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from pathforge_core.comparison.groups import Group, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
-from pathforge_core.confidence.plan import ACCEPT_ALL, Plan
-from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
+from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
 from pathforge_core.model.outcomes import AVERAGES
@@ -20,7 +20,7 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.choices import Choices, Pick, Picks
-from pathforge_core.views.linked_plan import linked_plan
+from pathforge_core.views.linked_plan import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -220,11 +220,11 @@ class Request:
         return [self.task.sibling(self.metric, name) for name in names]
 
     @cached_property
-    def plan(self) -> Plan:
-        return linked_plan(self.choices, self.first)
+    def threshold_config(self) -> ThresholdConfig:
+        return linked_threshold_config(self.choices, self.first)
 
     @cached_property
-    def judge(self) -> Judge:
+    def decision_config(self) -> DecisionConfig:
         if self.stage.value == "after":
-            return Judge(self.k, self.plan)
-        return Judge(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)
+            return DecisionConfig(self.k, self.threshold_config)
+        return DecisionConfig(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)

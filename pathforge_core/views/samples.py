@@ -7,7 +7,7 @@ import pandas as pd
 from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
 from pathforge_core.confidence.outsiders import outsider_count
 from pathforge_core.confidence.verdicts import (
-    Judge,
+    DecisionConfig,
     matching,
     mistakes_first,
     outside_verdicts,
@@ -62,22 +62,22 @@ def samples(request: Request) -> Iterator[Block]:
             yield from label_errors(request)
             return
     picks: list[Block] = []
-    against, judge = "", Judge(request.k)
+    against, decision_config = "", DecisionConfig(request.k)
     if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
         found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
     else:
-        yield from request.judge.problems(scored_runs)
-        judge, picks = request.judge, [request.stage]
+        yield from request.decision_config.problems(scored_runs)
+        decision_config, picks = request.decision_config, [request.stage]
         found, against = _filtered(request, picks)
     yield Row([*picks, Search("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
     size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(scored_runs)))) if request.k else 24
     pager = Pager.linked(choices, len(found), size)
     yield Text(_headline(request, found), "answer")
-    cards = gallery.cards(request, pager.of(found), judge)
+    cards = gallery.cards(request, pager.of(found), decision_config)
     yield Gallery(cards)
     if len(zoomed := gallery.zoomed(request, found)):
-        yield from gallery.closeup(request, gallery.cards(request, zoomed, judge))
+        yield from gallery.closeup(request, gallery.cards(request, zoomed, decision_config))
     yield pager
     yield Text(
         sentences(
@@ -112,24 +112,27 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
 
 def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     """Apply the link's filters, and add each to ``picks``. Also name any baseline."""
-    first, judge, scored_runs = request.first, request.judge, request.readable
+    first, decision_config, scored_runs = request.first, request.decision_config, request.readable
 
     def chosen(title: str, name: str, options: dict[str, str]) -> str:
         pick: Pick[str] = request.choices.pick(title, name, {"": "Any"} | options)
         picks.append(pick)
         return pick.value
 
-    table, labels = mistakes_first(verdicts(first, judge)), {x: x for x in first.samples().labels}
+    table, labels = (
+        mistakes_first(verdicts(first, decision_config)),
+        {x: x for x in first.samples().labels},
+    )
     label = (
         chosen(request.task.label.title(), "label", labels) if first.summary.is_recomputed else ""
     )
-    none = judge.abstention(first)
+    none = decision_config.abstention(first)
     predicted = chosen("Predicted", "predicted", labels | {none: none})
     outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
     outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
     outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
     if outcome == _OUTSIDE:
-        table, label = mistakes_first(outside_verdicts(first, judge)), ""
+        table, label = mistakes_first(outside_verdicts(first, decision_config)), ""
     table = matching(table, label=label, predicted=predicted)
     if outcome not in CHANGES:
         return matching(table, outcome=outcome), ""
@@ -137,8 +140,8 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     baseline = rivals.get(
         request.choices.one("baseline", [first.id, *rivals], scored_runs[1].id), scored_runs[1]
     )
-    judged = tuple(map(judge.applied, scored_runs))
-    ids = changed_samples(judged, judge.k, judge.applied(baseline), outcome)
+    judged = tuple(map(decision_config.applied, scored_runs))
+    ids = changed_samples(judged, decision_config.k, decision_config.applied(baseline), outcome)
     against = f"It is set against the baseline, {baseline.name}." * (outcome != "all-fail")
     return table[table["query"].isin(ids)], against
 

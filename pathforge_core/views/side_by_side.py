@@ -40,7 +40,12 @@ class SideBySide:
         request, paired = self.request, self.paired
         metrics = request.task.companions(self.metric)
         values = side_by_side.shared_values(
-            paired, tuple(each for each in metrics if each.of_verdicts or not request.judge.plan)
+            paired,
+            tuple(
+                each
+                for each in metrics
+                if each.of_verdicts or not request.decision_config.threshold_config
+            ),
         )
         head = [
             Cell(scored.name, "(baseline)" * (scored is paired[0]), color=request.colors[scored.id])
@@ -126,7 +131,9 @@ class SideBySide:
 
     def _confusion(self) -> Iterator[Line]:
         request, noun = self.request, self.request.task.label
-        cells = side_by_side.shared_confusions(self.paired, request.judge, "recall", _MOST_CONFUSED)
+        cells = side_by_side.shared_confusions(
+            self.paired, request.decision_config, "recall", _MOST_CONFUSED
+        )
         if not (labels := list(cells[self.paired[0]]["label"].unique())):
             return
         cut = f"; the {len(labels)} most confused" * (len(labels) < len(align(self.paired).labels))
@@ -141,12 +148,14 @@ class SideBySide:
         request, first = self.request, self.paired[0]
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
             return []
-        table = verdicts(next(e for e in request.readable if e.id == first.id), request.judge)
+        table = verdicts(
+            next(e for e in request.readable if e.id == first.id), request.decision_config
+        )
         found = matching(table, query=request.choices.text("query"))
         disputed = side_by_side.disputed_sample(self.paired, request.k)
         if found.empty or not request.choices.text("query"):
             found = table[table["query"] == disputed]
-        return gallery.cards(request, found.head(1), request.judge)
+        return gallery.cards(request, found.head(1), request.decision_config)
 
     def _answers(self, cards: list[gallery.Card]) -> Iterator[Line]:
         noun = self.request.task.sample

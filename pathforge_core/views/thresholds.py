@@ -63,7 +63,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.side_by_side(scored_runs := request.readable)
     yield Slot("plan", (request,))
-    chosen = thresholds_of(request.first, request.k, request.plan)
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
     headline, how, *doubts = acceptance.acceptance(
         chosen, request.first.name * (len(scored_runs) > 1)
     ).blocks
@@ -75,7 +75,7 @@ def thresholds(request: Request) -> Iterator[Block]:
         yield from cautions.provenance(request)
         return
     every, refusals = cautions.for_each(
-        scored_runs, lambda e: thresholds_of(e, request.k, request.plan)
+        scored_runs, lambda e: thresholds_of(e, request.k, request.threshold_config)
     )
     yield from refusals
     every = {scored: each for scored, each in every.items() if each.sweep}
@@ -107,13 +107,13 @@ def thresholds(request: Request) -> Iterator[Block]:
 @view
 def unlabelled(request: Request) -> Iterator[Block]:
     """What there is to see where no run has true labels, and so none can be ranked."""
-    chosen = thresholds_of(request.first, request.k, request.plan)
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
     said = f"There are no true labels, so nothing is scored. {acceptance.headline(chosen)}"
     yield Text(said, "answer")
     yield from chosen.problems
     yield from _spread_and_counts(chosen)
     source = readings.score_source(request.first, request.k)
-    yield Text(sentences(source, acceptance.RULE_MEANINGS[chosen.plan.rule]))
+    yield Text(sentences(source, acceptance.RULE_MEANINGS[chosen.threshold_config.rule]))
     yield Text("The Thresholds page changes them.", "hint")
 
 

@@ -48,8 +48,8 @@ def compare(
     output: Path | None,
 ) -> None:
     """Rank runs with 95% intervals and ties, and test them against a baseline."""
-    from pathforge_core.confidence.plan import Plan
-    from pathforge_core.confidence.verdicts import Judge
+    from pathforge_core.confidence.threshold_config import ThresholdConfig
+    from pathforge_core.confidence.verdicts import DecisionConfig
     from pathforge_core.views.standings import standings
     from pathforge_core.views.view import Records
 
@@ -61,10 +61,10 @@ def compare(
     run_set = selection.run_set_of(workspace.catalog, task, slices)
     runs, base = selection.named_runs(run_set.runs, run_names, baseline)
     runs = runs or list(run_set.runs)
-    judge = Judge(metric.k, Plan("file") if with_thresholds else None)
+    decision_config = DecisionConfig(metric.k, ThresholdConfig("file") if with_thresholds else None)
     saved = out.with_progress(in_parallel(run_set.scored, runs), len(runs))
-    scored_runs = list(map(judge.applied, saved))
-    out.report(judge.problems(saved))
+    scored_runs = list(map(decision_config.applied, saved))
+    out.report(decision_config.problems(saved))
     for scored in scored_runs:
         out.report(
             [

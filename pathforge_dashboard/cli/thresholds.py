@@ -96,7 +96,11 @@ def _number(given: str) -> float:
 @holds_out
 @prints(*_FORMATS)
 def thresholds(
-    workspace: Workspace, run_name: str | None, form: str | None, output: Path | None, **plan: Any
+    workspace: Workspace,
+    run_name: str | None,
+    form: str | None,
+    output: Path | None,
+    **threshold_config: Any,
 ) -> None:
     """Fit a confidence threshold for each class. If PATH is a file of thresholds, convert it."""
     from pathforge_core.export.lab_formats import THRESHOLD_FORMATS
@@ -109,7 +113,7 @@ def thresholds(
         record = {"run": None, "path": file.name}
     else:
         run = _one_run(workspace.catalog, run_name)
-        export, sheet = _fitted(workspace.catalog, run, **plan)
+        export, sheet = _fitted(workspace.catalog, run, **threshold_config)
         record = {"run": run.id, "path": run.path}
     if form in THRESHOLD_FORMATS or output:
         out.report(export.cautions())
@@ -125,7 +129,7 @@ def thresholds(
 def _fitted(
     catalog: Catalog, run: Run, rule: Rule | None, k: int, **settings: Any
 ) -> tuple["ThresholdExport", "Sheet"]:
-    from pathforge_core.confidence.plan import Plan, sources_for
+    from pathforge_core.confidence.threshold_config import ThresholdConfig, sources_for
     from pathforge_core.confidence.thresholds import thresholds_of
     from pathforge_core.export.lab_formats import ThresholdExport
     from pathforge_core.views import acceptance
@@ -133,9 +137,11 @@ def _fitted(
     from pathforge_core.workspace.run_set import RunSet
 
     scored = RunSet(catalog, run.task, (run,)).scored(run)
-    plan = Plan(rule or ("file" if sources_for(scored)[0] == "file" else "knee"), **settings)
-    chosen = thresholds_of(scored, run.task.cutoff(k), plan)
-    if unknown := [name for name, _ in plan.overrides if name not in chosen.labels]:
+    threshold_config = ThresholdConfig(
+        rule or ("file" if sources_for(scored)[0] == "file" else "knee"), **settings
+    )
+    chosen = thresholds_of(scored, run.task.cutoff(k), threshold_config)
+    if unknown := [name for name, _ in threshold_config.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
     out.report([*scored.summary.problems, *acceptance.remarks(chosen)])
     out.comment(acceptance.acceptance(chosen))

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.given import matched, misfits
-from pathforge_core.confidence.plan import Imported, Plan
+from pathforge_core.confidence.threshold_config import Imported, ThresholdConfig
 from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
@@ -31,12 +31,12 @@ def export_button(chosen: Thresholds) -> None:
                 _download(export, name)
 
 
-def import_button(scored: ScoredRun, plan: Plan) -> None:
+def import_button(scored: ScoredRun, threshold_config: ThresholdConfig) -> None:
     def read() -> None:
         if (upload := st.session_state["threshold_upload"]) is None:
             return
         try:
-            problems = _import(scored, plan, upload.getvalue(), Path(upload.name).name)
+            problems = _import(scored, threshold_config, upload.getvalue(), Path(upload.name).name)
         except InputError as error:
             problems = [error.problem]
         st.session_state["import_problems"] = problems
@@ -67,12 +67,14 @@ def _download(export: ThresholdExport, name: str) -> None:
     text.warning(" ".join(map(str, export.cautions_for(name))))
 
 
-def _import(scored: ScoredRun, plan: Plan, data: bytes, name: str) -> list[Problem]:
+def _import(
+    scored: ScoredRun, threshold_config: ThresholdConfig, data: bytes, name: str
+) -> list[Problem]:
     """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
     labels = scored.samples().labels
     file = parse_thresholds(data, Path(name), scored.run.class_order())
     thresholds = tuple(matched(file, name, labels).items())
-    decider = Decider(file.decision or decision_of(scored, plan), file.temperature or 1)
+    decider = Decider(file.decision or decision_of(scored, threshold_config), file.temperature or 1)
     changes = importing(scored, Imported(thresholds, file.temperature, file.decision))
     url.update({**changes, "temperature": str(decider.temperature), "decision": decider.rule})
     return list(misfits(file, name, labels, decider))

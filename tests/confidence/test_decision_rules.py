@@ -15,10 +15,10 @@ from pathforge_core.confidence import joint_fit
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter
 from pathforge_core.confidence.outsiders import outsiders_of
-from pathforge_core.confidence.plan import Plan
 from pathforge_core.confidence.sweeps import GRID, Sweep
+from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import coverage, thresholds_of
-from pathforge_core.confidence.verdicts import Judge
+from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import Ranking
@@ -200,17 +200,22 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     scores, truth = synthetic()
     strangers, _ = synthetic(1, rows=50, skill=0)
     write_scores(tmp_path / "p.csv", CLASSES, [*scores, *strangers], [*truth, *[5] * 50])
-    scored, plan = entry_of(tmp_path, decision=rule), Plan("precision")
-    chosen = thresholds_of(scored, 0, plan)
+    scored, threshold_config = entry_of(tmp_path, decision=rule), ThresholdConfig("precision")
+    chosen = thresholds_of(scored, 0, threshold_config)
     predicted = verdicts(rule, scores, chosen.values)
     totals = chosen.totals().set_index("stage")
     assert totals["kept"]["after"] == np.mean(predicted >= 0)
     assert totals["accuracy"]["after"] == np.mean(predicted == truth)
-    cells = Judge(0, plan).confusion(scored).cells("count", CLASSES)["count"].tolist()
+    cells = (
+        DecisionConfig(0, threshold_config)
+        .confusion(scored)
+        .cells("count", CLASSES)["count"]
+        .tolist()
+    )
     assert cells == [
         sum((truth == t) & (predicted == p)) for t in range(5) for p in [*range(5), -1]
     ]
-    rejected = outsiders_of(scored, plan).summary()["rejected_unknown"]
+    rejected = outsiders_of(scored, threshold_config).summary()["rejected_unknown"]
     assert rejected == np.mean(verdicts(rule, strangers, chosen.values) < 0)
     at_half = coverage({scored: chosen}).set_index("threshold")["kept"][0.5]
     assert at_half == np.mean(verdicts(rule, scores, [0.5] * 5) >= 0)
@@ -254,7 +259,7 @@ def test_a_top_score_alone_cannot_follow_a_labs_rule(tmp_path, rule):
 def test_a_retrieval_run_follows_the_option(tmp_path):
     small_project(tmp_path, "a")
     scored = entry_of(tmp_path, decision="sykepic")
-    chosen = thresholds_of(scored, 5, Plan("flat", flat=0.9, overrides=(("B", 0.2),)))
+    chosen = thresholds_of(scored, 5, ThresholdConfig("flat", flat=0.9, overrides=(("B", 0.2),)))
     has_b = (scored.evaluate().ranking.hits == 1).any(axis=1)  # One vote scores (1 + 1/3) / 6.
     assert (chosen.after.predicted == 1).tolist() == has_b.tolist()
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 
 from pathforge_core.confidence.packing import pack, unpack
-from pathforge_core.confidence.plan import Imported
+from pathforge_core.confidence.threshold_config import Imported
 from tests.builders import write_table
 from tests.labs import RULES, synthetic, verdicts, write_scores
 from tests.pages import finalize, serve, visit, words

@@ -26,7 +26,7 @@ from pathforge_core.stats.confusion import unused
 from pathforge_core.tasks.plankton.series import SeriesRun
 from pathforge_core.views import acceptance, gallery
 from pathforge_core.views.counts.listed import doubts, method, sheet, totals
-from pathforge_core.views.linked_plan import linked_plan
+from pathforge_core.views.linked_plan import linked_threshold_config
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.view import (
@@ -120,7 +120,7 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
         scored = ScoredRun(
             run, run.identity.nickname, WHOLE, run.preliminary_summary(WHOLE)
         ).by_class()
-        chosen = thresholds_of(scored, 0, linked_plan(choices, scored))
+        chosen = thresholds_of(scored, 0, linked_threshold_config(choices, scored))
         pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
         return Rule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
     file = ""

@@ -5,8 +5,12 @@ from contextlib import suppress
 import streamlit as st
 
 from pathforge_core.confidence.own_file import rival_files
-from pathforge_core.confidence.plan import Plan, Source, planned_temperature
 from pathforge_core.confidence.split import Temperature
+from pathforge_core.confidence.threshold_config import (
+    Source,
+    ThresholdConfig,
+    configured_temperature,
+)
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.acceptance import DECISION_TITLES
@@ -33,8 +37,8 @@ _RULES: dict[Source, str] = {
 }
 
 
-def plan(request: Request) -> None:
-    scored, linked = request.first, request.plan
+def threshold_config(request: Request) -> None:
+    scored, linked = request.first, request.threshold_config
     with controls.row():
         sources = offered_sources(scored, linked.imported)
         url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, linked.rule))
@@ -64,7 +68,7 @@ def holdout(request: Request) -> None:
 
 def override(chosen: Thresholds, label: str) -> None:
     """Let the visitor set one class's threshold."""
-    present, overrides = chosen.by_name()[label], dict(chosen.plan.overrides)
+    present, overrides = chosen.by_name()[label], dict(chosen.threshold_config.overrides)
 
     def changes(value: float | None) -> Changes:
         return overriding(
@@ -88,10 +92,10 @@ def temperature_slider(temperature: float, fitted: float) -> None:
     st.button("Use the fitted one", disabled=is_fitted, on_click=url.update, args=[{"t": None}])
 
 
-def _temperature_input(scored: ScoredRun, linked: Plan) -> None:
+def _temperature_input(scored: ScoredRun, linked: ThresholdConfig) -> None:
     temperature: Temperature = 1.0
     with suppress(InputError):  # The page says what is wrong with the file, under these controls.
-        temperature = planned_temperature(scored, linked)
+        temperature = configured_temperature(scored, linked)
     current = temperature if temperature == "fitted" else f"{temperature:.10g}"
     titles = {"1": "1 (as saved)"}
     titles |= {"fitted": "Fitted"} if scored.samples().is_labelled else {}

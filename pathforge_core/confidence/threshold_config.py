@@ -22,7 +22,7 @@ class Imported(NamedTuple):
     decision: DecisionRule | None = None
 
 
-class Plan(NamedTuple):
+class ThresholdConfig(NamedTuple):
     """Everything that decides a run's thresholds. ``overrides`` are (class, threshold) pairs."""
 
     rule: Source = "knee"
@@ -45,13 +45,13 @@ class Plan(NamedTuple):
         """Whether every threshold would be 0 without the overrides, as in older imports' links."""
         return self.rule == "flat" and self.flat == 0
 
-    def on(self, scored: ScoredRun) -> "Plan":
+    def on(self, scored: ScoredRun) -> "ThresholdConfig":
         """Return the plan for a run. Overrides of a rule hold only for their own run."""
         holds = self.owner in ("", scored.id) or self.is_only_overrides
         return self._replace(overrides=self.overrides if holds else (), owner="")
 
 
-ACCEPT_ALL = Plan("flat", temperature=1, flat=0, decision="top")
+ACCEPT_ALL = ThresholdConfig("flat", temperature=1, flat=0, decision="top")
 
 
 def sources_for(scored: ScoredRun) -> list[Source]:
@@ -62,33 +62,35 @@ def sources_for(scored: ScoredRun) -> list[Source]:
     return [*file, *RULES, "flat"] if scored.run.thresholds.given else [*RULES, *file, "flat"]
 
 
-def planned_file(scored: ScoredRun, plan: Plan) -> tuple[str, ThresholdFile] | None:
+def configured_file(
+    scored: ScoredRun, threshold_config: ThresholdConfig
+) -> tuple[str, ThresholdFile] | None:
     """Return the name and the contents of the file that the plan takes thresholds from."""
-    if plan.rule == "imported":
-        thresholds, temperature, decision = plan.imported
+    if threshold_config.rule == "imported":
+        thresholds, temperature, decision = threshold_config.imported
         return "", ThresholdFile(dict(thresholds), temperature, decision)
-    if plan.rule == "file":
-        return own_thresholds(scored.run, plan.file)
+    if threshold_config.rule == "file":
+        return own_thresholds(scored.run, threshold_config.file)
     return None
 
 
-def planned_temperature(scored: ScoredRun, plan: Plan) -> Temperature:
-    if plan.temperature is not None:
-        return plan.temperature
-    named = planned_file(scored, plan)
+def configured_temperature(scored: ScoredRun, threshold_config: ThresholdConfig) -> Temperature:
+    if threshold_config.temperature is not None:
+        return threshold_config.temperature
+    named = configured_file(scored, threshold_config)
     return (named and named[1].temperature) or 1.0
 
 
-def planned_decision(scored: ScoredRun, plan: Plan) -> DecisionRule:
-    if given := plan.decision or scored.run.thresholds.decision:
+def configured_decision(scored: ScoredRun, threshold_config: ThresholdConfig) -> DecisionRule:
+    if given := threshold_config.decision or scored.run.thresholds.decision:
         return given
-    named = planned_file(scored, plan)
+    named = configured_file(scored, threshold_config)
     return (named and named[1].decision) or "top"
 
 
-def is_by_class(scored: ScoredRun, k: int, plan: Plan) -> bool:
+def is_by_class(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> bool:
     """Say whether the run's labels are groups, while its file of thresholds names none of them."""
-    if not scored.run.groups or not (named := planned_file(scored, plan)):
+    if not scored.run.groups or not (named := configured_file(scored, threshold_config)):
         return False
     predictions = scored.samples().predict(k)
     classes = predictions.ungrouped.decisions.labels if predictions.ungrouped is not None else ()
