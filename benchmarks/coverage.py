@@ -21,7 +21,7 @@ from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.stats.calibration import CalibrationOutcomes
 from pathforge_core.stats.design import Design
 from pathforge_core.stats.resampling import Difference, Resampled, label_difference_intervals
-from pathforge_core.stats.sums import MeanOutcomes, SummedOutcomes, VerdictOutcomes
+from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes, SummedOutcomes
 
 REPEATS = 1000
 #: This many repeats share their draws, which is much quicker than drawing for each.
@@ -70,11 +70,14 @@ def _calibration(cohort: Cohort, run: Run) -> SummedOutcomes:
 KINDS = {
     "accuracy": _mean(Run.right, "micro"),
     "macro mean": _mean(Run.right, "macro"),
-    "macro F1": Kind(lambda c, run: VerdictOutcomes(c.labels, c.truth, run.predicted), "macro"),
+    "macro F1": Kind(
+        lambda c, run: PrecisionRecallOutcomes(c.labels, c.truth, run.predicted), "macro"
+    ),
     "macro Precision@5": _mean(Run.precision, "macro"),
     "macro mAP@5": _mean(Run.average_precision, "macro"),
     "macro precision": Kind(
-        lambda c, run: VerdictOutcomes(c.labels, c.truth, run.predicted, "precision"), "macro"
+        lambda c, run: PrecisionRecallOutcomes(c.labels, c.truth, run.predicted, "precision"),
+        "macro",
     ),
     "NLL": _mean(Run.nll, "micro", reach=1),
     "Brier": _mean(Run.brier, "micro", reach=1),

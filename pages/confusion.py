@@ -6,7 +6,7 @@ from pathforge_core.views.confusion import order_pick
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
-request = replace(controls.request(most_selected=1), wants_verdicts=True)
+request = replace(controls.request(most_selected=1), needs_predicted_labels=True)
 with controls.row():
     controls.cutoff(request)
     url.pick(request.scale, order_pick(request))

@@ -16,10 +16,10 @@ from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.confidence.calibration import calibration_of
+from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_labels
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.confidence.verdicts import DecisionConfig, verdicts
 from pathforge_core.counting.periods import PERS, Per, Periods
 from pathforge_core.counting.rule import Rule as Counting
 from pathforge_core.counting.season import season_of
@@ -153,7 +153,7 @@ class Run:
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
         """One row a query or sample. Columns: query, label, predicted, confidence, correct."""
-        return verdicts(self._entry, DecisionConfig(self._run.task.cutoff(k))).reset_index(
+        return predicted_labels(self._entry, DecisionConfig(self._run.task.cutoff(k))).reset_index(
             drop=True
         )
 

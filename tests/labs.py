@@ -26,7 +26,7 @@ def verdict(rule, scores, thresholds):
     return max(passing, key=scores.__getitem__, default=-1)
 
 
-def verdicts(rule, scores, thresholds):
+def predicted_labels(rule, scores, thresholds):
     thresholds = list(thresholds)
     return np.array([verdict(rule, row, thresholds) for row in np.asarray(scores, float).tolist()])
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.alignment import align, generator
-from pathforge_core.confidence.verdicts import DecisionConfig
+from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError

@@ -5,7 +5,11 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import DecisionConfig, outside_verdicts, verdicts
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    out_of_distribution_labels,
+    predicted_labels,
+)
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import PredictingRun
@@ -18,10 +22,12 @@ _ID_DIGITS, _LABEL_DIGITS = 10, 6
 def suspects(scored: ScoredRun) -> pd.DataFrame:
     """List the samples whose prediction is against their label, the most confident first.
 
-    Columns: those of ``verdicts``, and key, the id that other files know. Labels that are none of
+    Columns: those of ``predicted_labels``, and key, the id that other files know. Labels that are none of
     the model's classes come last.
     """
-    tables = (each(scored, DecisionConfig()) for each in (verdicts, outside_verdicts))
+    tables = (
+        each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)
+    )
     against = (
         table[
             (table["label"] != table["predicted"])
@@ -42,7 +48,9 @@ def mark(key: str, label: str) -> str:
 
 def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     """Return this run's corrections. Columns: query, key, label (the old one), to."""
-    table = pd.concat([each(scored, DecisionConfig()) for each in (verdicts, outside_verdicts)])
+    table = pd.concat(
+        [each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)]
+    )
     table = table.head(len(table) * bool(marks))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
     names = {_digest(name, _LABEL_DIGITS): name for name in targets(scored)}
@@ -54,7 +62,7 @@ def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
 
 def targets(scored: ScoredRun) -> list[str]:
     """Return what a label can be corrected to: the model's classes, and the lab's other labels."""
-    others = outside_verdicts(scored, DecisionConfig())["label"]
+    others = out_of_distribution_labels(scored, DecisionConfig())["label"]
     return list(dict.fromkeys([*scored.samples().labels, *others]))
 
 

@@ -27,7 +27,7 @@ from pathforge_core.model.ratio import ratio
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion
-from pathforge_core.stats.sums import VerdictOutcomes
+from pathforge_core.stats.sums import PrecisionRecallOutcomes
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -130,9 +130,9 @@ class Thresholds:
                 "precision": each.precision,
                 "accuracy": each.correct.mean(),
                 **{
-                    f"macro_{measure}": VerdictOutcomes.of(each, measure=measure, over=over).value(
-                        "macro"
-                    )
+                    f"macro_{measure}": PrecisionRecallOutcomes.of(
+                        each, measure=measure, over=over
+                    ).value("macro")
                     for measure in ("precision", "f1")
                 },
             }

@@ -168,7 +168,7 @@ class _Chapter:
         left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.censor else ())]
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
-            request = replace(request, usual_count=1, wants_verdicts=page == "confusion")
+            request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
         return replace(request, choices=Choices(given), has_pictures=not self.censor)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:

@@ -71,8 +71,8 @@ class Evaluation(ABC):
         """Keep some of the samples."""
 
     @abstractmethod
-    def deciding(self, verdicts: Decisions) -> Self:
-        """Give the samples other verdicts. Only metrics ``of_verdicts`` mean anything then."""
+    def with_decisions(self, predicted_labels: Decisions) -> Self:
+        """Give the samples other verdicts. Only metrics ``uses_only_labels`` mean anything then."""
 
     def list_lengths(self) -> tuple[int, ...]:
         return ()

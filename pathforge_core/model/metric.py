@@ -26,7 +26,7 @@ class Metric:
     #: A ``usual`` metric is in every comparison, and a ``leading`` one also beside every ranking.
     prominence: Literal["leading", "usual", "other"] = "usual"
     #: Whether it needs only each sample's verdict, and so can be had under thresholds.
-    of_verdicts: bool = False
+    uses_only_labels: bool = False
     #: What it is called for a single label, and the metric that gives those values, if another.
     label_title: str = ""
     by_label: "Metric | None" = None

@@ -104,7 +104,7 @@ class Run(ABC):
         return ""
 
     @property
-    def has_verdicts(self) -> bool:
+    def has_predicted_labels(self) -> bool:
         """Whether its files can say what was mistaken for what."""
         return True
 

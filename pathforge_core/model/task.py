@@ -44,7 +44,7 @@ class Task:
     confidence: str = ""
     #: What a sample without a prediction is called, before any thresholds.
     abstention: str
-    #: The labels of a macro mean over verdicts, as in ``VerdictOutcomes``.
+    #: The labels of a macro mean over verdicts, as in ``PrecisionRecallOutcomes``.
     macro_over: Literal["queried", "seen"]
     #: The optional parts of pages that apply.
     parts: frozenset[str]

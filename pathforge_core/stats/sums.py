@@ -96,7 +96,7 @@ class CountedOutcomes(SummedOutcomes):
 
 
 @dataclass(frozen=True, eq=False)
-class VerdictOutcomes(CountedOutcomes):
+class PrecisionRecallOutcomes(CountedOutcomes):
     """Precision, recall or F1 of one prediction per sample, which may be ``ABSTAIN``.
 
     ``over`` picks the labels of the macro mean: those with samples (``queried``, PathForge's

@@ -12,9 +12,14 @@ from pathforge_core.confidence.calibration import (
     nll_curve,
 )
 from pathforge_core.confidence.outsiders import outsider_count, outsiders_of
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    matching,
+    mistakes_first,
+    predicted_labels,
+)
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
 from pathforge_core.confidence.sweeps import RULES
-from pathforge_core.confidence.verdicts import DecisionConfig, matching, mistakes_first, verdicts
 from pathforge_core.figures.acceptance import confidence_histogram
 from pathforge_core.figures.calibration import (
     logit_bars,
@@ -148,7 +153,9 @@ class _Calibrations:
         yield Search("Id", "query", "The most confident mistake")
         wanted = self.request.choices.text("query")
         if (
-            found := mistakes_first(matching(verdicts(first, DecisionConfig(k)), query=wanted))
+            found := mistakes_first(
+                matching(predicted_labels(first, DecisionConfig(k)), query=wanted)
+            )
         ).empty:
             yield caution("No id matches.", "note")
             return

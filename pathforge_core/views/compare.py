@@ -53,7 +53,7 @@ def compare(request: Request) -> Iterator[Block]:
         raise InputError(note("A comparison needs two runs", remedy))
     task, decision_config, baseline = request.task, request.decision_config, request.baseline
     metric = request.metric
-    if decision_config.threshold_config and not metric.of_verdicts:
+    if decision_config.threshold_config and not metric.uses_only_labels:
         metric = task.sibling(metric, "macro_f1")
         yield caution(
             f"{request.metric.heading} does not rest on the predictions alone, so they are "
@@ -141,7 +141,7 @@ class _Comparison:
         """Test the runs by every usual metric, and say why by some they cannot be."""
         tables, lacks = {}, dict[str, Problem]()
         for metric in self.request.task.companions(self.metric):
-            if metric.of_verdicts or not self.request.decision_config.threshold_config:
+            if metric.uses_only_labels or not self.request.decision_config.threshold_config:
                 try:
                     tables[metric] = estimates(self.paired, metric, self.paired[0])
                 except InputError as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import matching, mistakes_first, verdicts
+from pathforge_core.confidence.predicted_labels import matching, mistakes_first, predicted_labels
 from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
@@ -104,7 +104,7 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     if not (label and predicted):
         yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")
         return
-    judged = verdicts(request.first, request.decision_config)
+    judged = predicted_labels(request.first, request.decision_config)
     inside = mistakes_first(matching(judged, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")

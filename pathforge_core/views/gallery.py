@@ -8,7 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from pathforge_core.confidence.verdicts import DecisionConfig, outside_verdicts, verdicts
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    out_of_distribution_labels,
+    predicted_labels,
+)
 from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
@@ -127,7 +131,10 @@ def _answers(
 ) -> Iterator[Answer]:
     judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
     with suppress(InputError):
-        for table in (verdicts(scored, decision_config), outside_verdicts(scored, decision_config)):
+        for table in (
+            predicted_labels(scored, decision_config),
+            out_of_distribution_labels(scored, decision_config),
+        ):
             judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
     with suppress(InputError):
         if named := scored.run.hits(scored.scope):

@@ -15,7 +15,7 @@ from pathforge_core.comparison.labels import (
     per_label,
     weakest_first,
 )
-from pathforge_core.confidence.verdicts import DecisionConfig
+from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
 from pathforge_core.model.metric import Metric
@@ -141,7 +141,7 @@ class _Labels:
         titles = {"label": request.task.label.title(), "value": request.metric.label_heading}
         name, table, titles = "labels", self.table, titles | BOUNDS | {"count": "n"}
         intervals = {"value": ("low", "high")}
-        if "classes" in request.task.parts and request.metric.of_verdicts:
+        if "classes" in request.task.parts and request.metric.uses_only_labels:
             tables, _ = cautions.for_each(
                 request.readable, lambda e: DecisionConfig().confusion(e).per_class()
             )

@@ -11,7 +11,7 @@ NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
 def needless_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
     """A run that is still being read is taken to have everything."""
     if scored_runs and not scored_runs[0].task.has_samples:
-        has_matrix = any(scored.run.has_verdicts for scored in scored_runs)
+        has_matrix = any(scored.run.has_predicted_labels for scored in scored_runs)
         lacking = {
             "confusion": not has_matrix,
             "compare": len(scored_runs) < 2,

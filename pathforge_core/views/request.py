@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from pathforge_core.comparison.groups import Group, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
+from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
-from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
 from pathforge_core.model.outcomes import AVERAGES
@@ -39,7 +39,7 @@ class Request:
     #: False where ids are to be hidden, since any picture may show one.
     has_pictures: bool = True
     #: Whether only a run with verdicts is worth standing in.
-    wants_verdicts: bool = False
+    needs_predicted_labels: bool = False
     #: Whether folds are apart or pooled; empty where no run has any.
     pool_picks: tuple[Pick[str], ...] = ()
 
@@ -164,7 +164,11 @@ class Request:
     @cached_property
     def _best(self) -> list[str]:
         order = ranked(self.listed, self.metric)
-        able = [scored for scored in order if scored.run.has_verdicts or not self.wants_verdicts]
+        able = [
+            scored
+            for scored in order
+            if scored.run.has_predicted_labels or not self.needs_predicted_labels
+        ]
         return [scored.id for scored in able or order]
 
     @cached_property

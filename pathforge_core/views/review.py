@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pathforge_core.confidence import corrections
-from pathforge_core.confidence.verdicts import matching
+from pathforge_core.confidence.predicted_labels import matching
 from pathforge_core.model.problem import warn
 from pathforge_core.model.text import count
 from pathforge_core.views import gallery

@@ -6,12 +6,12 @@ import pandas as pd
 
 from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
 from pathforge_core.confidence.outsiders import outsider_count
-from pathforge_core.confidence.verdicts import (
+from pathforge_core.confidence.predicted_labels import (
     DecisionConfig,
     matching,
     mistakes_first,
-    outside_verdicts,
-    verdicts,
+    out_of_distribution_labels,
+    predicted_labels,
 )
 from pathforge_core.model.text import count
 from pathforge_core.tasks.retrieval import artifacts
@@ -120,7 +120,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
         return pick.value
 
     table, labels = (
-        mistakes_first(verdicts(first, decision_config)),
+        mistakes_first(predicted_labels(first, decision_config)),
         {x: x for x in first.samples().labels},
     )
     label = (
@@ -132,7 +132,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
     outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
     if outcome == _OUTSIDE:
-        table, label = mistakes_first(outside_verdicts(first, decision_config)), ""
+        table, label = mistakes_first(out_of_distribution_labels(first, decision_config)), ""
     table = matching(table, label=label, predicted=predicted)
     if outcome not in CHANGES:
         return matching(table, outcome=outcome), ""

@@ -10,7 +10,7 @@ from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.estimates import estimates
 from pathforge_core.comparison.groups import Group
-from pathforge_core.confidence.verdicts import matching, verdicts
+from pathforge_core.confidence.predicted_labels import matching, predicted_labels
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import count, plural
@@ -44,7 +44,7 @@ class SideBySide:
             tuple(
                 each
                 for each in metrics
-                if each.of_verdicts or not request.decision_config.threshold_config
+                if each.uses_only_labels or not request.decision_config.threshold_config
             ),
         )
         head = [
@@ -148,7 +148,7 @@ class SideBySide:
         request, first = self.request, self.paired[0]
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
             return []
-        table = verdicts(
+        table = predicted_labels(
             next(e for e in request.readable if e.id == first.id), request.decision_config
         )
         found = matching(table, query=request.choices.text("query"))

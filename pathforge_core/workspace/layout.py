@@ -152,12 +152,14 @@ def _names(
         # Such as a folder that is named after the time at which each fold was run.
         is_serial = kept and _kinds(column) == _kinds(rest, *earlier) == len(runs)
         kept += [at] * (not is_copy and not is_serial)
-    verdicts = {
+    predicted_labels = {
         at: _holds_cohorts(runs, columns[at], [rest, *(columns[k] for k in kept if k != at)])
         for at in kept * (len(kept) > 1)
     }
-    cohorts = [at for at, verdict in verdicts.items() if verdict]
-    if len(cohorts) == len(kept) or (verdicts and not cohorts and verdicts[kept[-1]] is None):
+    cohorts = [at for at, verdict in predicted_labels.items() if verdict]
+    if len(cohorts) == len(kept) or (
+        predicted_labels and not cohorts and predicted_labels[kept[-1]] is None
+    ):
         cohorts = kept[1:][-1:]  # The files do not say, and the usual order decides.
     taken = {name for own in known for name in own}
     spares = (name for name in map(_nth_name, numbers()) if name not in taken)

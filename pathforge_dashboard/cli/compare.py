@@ -48,15 +48,15 @@ def compare(
     output: Path | None,
 ) -> None:
     """Rank runs with 95% intervals and ties, and test them against a baseline."""
+    from pathforge_core.confidence.predicted_labels import DecisionConfig
     from pathforge_core.confidence.threshold_config import ThresholdConfig
-    from pathforge_core.confidence.verdicts import DecisionConfig
     from pathforge_core.views.standings import standings
     from pathforge_core.views.view import Records
 
     form = out.chosen_format(form, output)
     task, metric = selection.named_metric(key, average, workspace.catalog.tasks)
-    if with_thresholds and not metric.of_verdicts:
-        names = ", ".join(name for name, each in task.metrics.items() if each.of_verdicts)
+    if with_thresholds and not metric.uses_only_labels:
+        names = ", ".join(name for name, each in task.metrics.items() if each.uses_only_labels)
         raise click.UsageError(f"With thresholds, the metric must be one of {names}.")
     run_set = selection.run_set_of(workspace.catalog, task, slices)
     runs, base = selection.named_runs(run_set.runs, run_names, baseline)

@@ -15,10 +15,10 @@ from pathforge_core.confidence import joint_fit
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter
 from pathforge_core.confidence.outsiders import outsiders_of
+from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.sweeps import GRID, Sweep
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import coverage, thresholds_of
-from pathforge_core.confidence.verdicts import DecisionConfig
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import Ranking
@@ -27,7 +27,7 @@ from pathforge_core.stats.calibration import tempered, top_class, top_probabilit
 from pathforge_core.tasks.retrieval.votes import majority_vote, plurality_vote
 from tests.builders import add_run, annotate, scored_runs_of, small_project, write_table
 from tests.conftest import cli, cli_json
-from tests.labs import RULES, synthetic, verdicts, write_scores
+from tests.labs import RULES, predicted_labels, synthetic, write_scores
 
 CLASSES = ["eel", "cod", "ray", "bib", "dab"]
 LABS = RULES[1:]
@@ -61,7 +61,7 @@ def test_verdicts_equal_the_labs_loop(rule, seed):
     scores, truth = synthetic(seed, rows=80)
     thresholds = np.random.default_rng(seed).integers(0, 70, 5) / 100
     ours = Decider(rule).after(forecast_of(scores, truth), thresholds)
-    assert ours.predicted.tolist() == verdicts(rule, scores, thresholds).tolist()
+    assert ours.predicted.tolist() == predicted_labels(rule, scores, thresholds).tolist()
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_real_bin_gets_each_labs_counts(samples, tmp_path, rule, lab):
 def test_scores_are_compared_as_stored_in_float64(rule, dtype):
     scores = np.array([[0.7, 0.31], [0.69, 0.29], [0.7, 0.3], [0.71, 0.32]], dtype)
     after = Decider(rule).after(forecast_of(scores, [0] * 4), np.array([0.7, 0.7]))
-    assert after.predicted.tolist() == verdicts(rule, scores, [0.7, 0.7]).tolist()
+    assert after.predicted.tolist() == predicted_labels(rule, scores, [0.7, 0.7]).tolist()
     assert after.predicted[[1, 3]].tolist() == [ABSTAIN, 0]
 
 
@@ -136,7 +136,7 @@ def test_a_class_sweep_equals_trying_each_threshold(rule, seed):
     scores, truth = synthetic(seed, rows=60)
     thresholds = np.random.default_rng(seed).integers(5, 60, 5) / 100
     sweep = Decider(rule).class_sweep(forecast_of(scores, truth), thresholds, seed)
-    got = [verdicts(rule, scores, with_one(thresholds, seed, t)) == seed for t in GRID]
+    got = [predicted_labels(rule, scores, with_one(thresholds, seed, t)) == seed for t in GRID]
     assert sweep.accepted[0].tolist() == [rows.sum() for rows in got]
     assert sweep.right[0].tolist() == [(truth[rows] == seed).sum() for rows in got]
 
@@ -150,7 +150,7 @@ def test_each_class_reaches_the_target_or_is_flagged(rule, free_rounds, seed, ta
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(joint_fit, "_FREE_ROUNDS", free_rounds)
         thresholds, remarks = fitted(scores, truth, rule, "precision", target, fixed)
-    predicted = verdicts(rule, scores, thresholds)
+    predicted = predicted_labels(rule, scores, thresholds)
     for code in set(range(7)) - fixed.keys():
         right = truth[predicted == code] == code
         reached = len(right) and right.mean() >= target - 1e-12
@@ -165,7 +165,9 @@ def test_each_threshold_is_its_rules_choice_given_the_others(rule, fit):
     thresholds, remarks = fitted(scores, truth, rule, fit, 0.85)
     assert remarks == [""] * 3
     for code in range(3):
-        got = [verdicts(rule, scores, with_one(thresholds, code, t)) == code for t in GRID[1:]]
+        got = [
+            predicted_labels(rule, scores, with_one(thresholds, code, t)) == code for t in GRID[1:]
+        ]
         right, accepted = np.array([(sum(truth[rows] == code), sum(rows)) for rows in got]).T
         f1 = 2 * right / (accepted + sum(truth == code))
         wanted = {
@@ -202,7 +204,7 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     write_scores(tmp_path / "p.csv", CLASSES, [*scores, *strangers], [*truth, *[5] * 50])
     scored, threshold_config = entry_of(tmp_path, decision=rule), ThresholdConfig("precision")
     chosen = thresholds_of(scored, 0, threshold_config)
-    predicted = verdicts(rule, scores, chosen.values)
+    predicted = predicted_labels(rule, scores, chosen.values)
     totals = chosen.totals().set_index("stage")
     assert totals["kept"]["after"] == np.mean(predicted >= 0)
     assert totals["accuracy"]["after"] == np.mean(predicted == truth)
@@ -216,9 +218,9 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
         sum((truth == t) & (predicted == p)) for t in range(5) for p in [*range(5), -1]
     ]
     rejected = outsiders_of(scored, threshold_config).summary()["rejected_unknown"]
-    assert rejected == np.mean(verdicts(rule, strangers, chosen.values) < 0)
+    assert rejected == np.mean(predicted_labels(rule, strangers, chosen.values) < 0)
     at_half = coverage({scored: chosen}).set_index("threshold")["kept"][0.5]
-    assert at_half == np.mean(verdicts(rule, scores, [0.5] * 5) >= 0)
+    assert at_half == np.mean(predicted_labels(rule, scores, [0.5] * 5) >= 0)
     curve = chosen.curves("cod").set_index("threshold")
     assert curve["precision"][chosen.values[1]] == np.mean(truth[predicted == 1] == 1)
     kept = np.mean(predicted[scores.argmax(axis=1) == 1] == 1)
@@ -226,7 +228,7 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     for fold in range(5):
         held = chosen.split.folds == fold
         others = fitted(scores[~held], truth[~held], rule, "precision").thresholds
-        theirs = verdicts(rule, scores[held], others)
+        theirs = predicted_labels(rule, scores[held], others)
         assert chosen.cross_validated.predicted[held].tolist() == theirs.tolist()
 
 
@@ -235,7 +237,7 @@ def test_python_takes_the_projects_rule_or_its_own(tmp_path):
     write_scores(tmp_path / "p.csv", CLASSES, scores, truth)
     (run,) = pf.open_project(tmp_path, decision="whoi")
     for rule, table in (("whoi", run.thresholds()), ("top", run.thresholds(decision="top"))):
-        predicted = verdicts(rule, scores, table["threshold"])
+        predicted = predicted_labels(rule, scores, table["threshold"])
         assert list(table["recall"]) == [np.mean(predicted[truth == c] == c) for c in range(5)]
     with pytest.raises(ValueError, match="decision must be"):
         run.thresholds(decision="smhi")
@@ -245,7 +247,9 @@ def test_a_temperature_applies_before_a_labs_rule():
     logits = np.random.default_rng(0).normal(size=(100, 4)) * 3
     thresholds = [0.6, 0.2, 0.4, 0.3]
     after = Decider("cencoos", 2.5).after(forecast_of(logits, [0] * 100, "logits"), thresholds)
-    assert list(after.predicted) == list(verdicts("cencoos", softmax(logits / 2.5, 1), thresholds))
+    assert list(after.predicted) == list(
+        predicted_labels("cencoos", softmax(logits / 2.5, 1), thresholds)
+    )
 
 
 @pytest.mark.parametrize("rule", LABS)

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from pathforge_core.formats.threshold_file import stated_in_name
 from tests.builders import small_project, write_table
 from tests.conftest import cli, cli_json
-from tests.labs import loaded, synthetic, verdicts, write_scores
+from tests.labs import loaded, predicted_labels, synthetic, write_scores
 
 CLASSES = ["eel", "cod", "ray", "bib", "dab"]
 SCORES, TRUTH = synthetic()
@@ -51,7 +51,7 @@ def test_an_export_keeps_in_the_lab_what_was_said(samples, form, rule):
     scores, truth = arrays["predictions"], arrays["ground_truth"]
     options = ("--rule", "precision", "--target", 0.95, "--decision", rule)
     result = cli("thresholds", folder, *options, "--format", form)
-    predicted = verdicts(rule, scores, loaded(form, result.stdout, list("0123456789")))
+    predicted = predicted_labels(rule, scores, loaded(form, result.stdout, list("0123456789")))
     table = json.loads(cli("thresholds", folder, *options, "--format", "smhi").stdout)
     for code, said in enumerate(table["class_metrics"].values()):
         assert said["precision"] == np.mean(truth[predicted == code] == code)
@@ -118,7 +118,7 @@ def test_a_conversion_to_a_positional_form_needs_the_order(tmp_path):
 def test_a_class_without_a_threshold_fares_as_in_each_lab(file, tmp_path):
     given = written(tmp_path / "t.txt", "eel 0.6\nray 0.2\nbib 0.3\ndab 0.4\n")
     for rule in ("top", "sykepic"):
-        theirs = verdicts(rule, SCORES, [0.6, None, 0.2, 0.3, 0.4])
+        theirs = predicted_labels(rule, SCORES, [0.6, None, 0.2, 0.3, 0.4])
         assert accepted(file, "--thresholds", given, "--decision", rule) == counts(theirs)
     options = ("thresholds", file, "--thresholds", given, "--decision")
     assert "cod" not in cli(*options, "sykepic", "--format", "sykepic").stdout
@@ -151,7 +151,7 @@ def test_an_import_restores_the_temperature_and_the_totals(tmp_path, name, form)
     np.savez(run / "p.npz", logits=logits, labels=TRUTH)
     cli("thresholds", run, "--temperature", 2.5, "--format", form, "-o", tmp_path / name)
     thresholds = loaded(form, (tmp_path / name).read_text(), list("01234"))
-    theirs = counts(verdicts("top", softmax(logits / 2.5, axis=1), thresholds))
+    theirs = counts(predicted_labels("top", softmax(logits / 2.5, axis=1), thresholds))
     given = ("--thresholds", tmp_path / name)
     assert accepted(run, *given) == theirs
     assert cli_json("thresholds", run, *given)[0]["temperature"] == 2.5
@@ -215,7 +215,9 @@ def test_of_two_files_beside_the_predictions_one_must_be_named(file):
     for command in ("classify", "thresholds"):
         said = cli(command, file).stderr
         assert "(thresholds_a.txt, thresholds_b.txt). Name one with --thresholds" in said
-    assert accepted(file, "--thresholds", second) == counts(verdicts("top", SCORES, [0.8] * 5))
+    assert accepted(file, "--thresholds", second) == counts(
+        predicted_labels("top", SCORES, [0.8] * 5)
+    )
     file.unlink()
     assert (
         "thresholds_a.txt, thresholds_b.txt" in cli("thresholds", file.parent, exit_code=1).stderr

@@ -16,7 +16,7 @@ from pathforge_core.stats.resampling import (
     interval,
     label_difference_intervals,
 )
-from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
+from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 
 LABELS = ("a", "b", "c")
 TRUTH, PATIENTS = np.repeat([0, 1, 2], [90, 60, 30]), np.arange(180) // 3
@@ -62,7 +62,7 @@ def test_each_draw_is_the_metric_under_its_weights():
             ),
         ),
         (
-            VerdictOutcomes(LABELS, TRUTH, predicted, over="queried"),
+            PrecisionRecallOutcomes(LABELS, TRUTH, predicted, over="queried"),
             "macro",
             lambda w: f1_score(TRUTH, predicted, labels=range(3), average="macro", sample_weight=w),
         ),
@@ -122,7 +122,9 @@ def test_the_bias_of_many_small_labels_does_not_move_the_interval_off_the_truth(
     truth, labels = np.arange(6000) % 400, tuple(map(str, range(400)))
     wrong = (truth + rng(1).integers(1, 400, (40, 6000))) % 400
     predictions = np.where(rng(2).random((40, 6000)) < 0.8, truth, wrong)
-    drawn = singly([VerdictOutcomes(labels, truth, each, "precision") for each in predictions])
+    drawn = singly(
+        [PrecisionRecallOutcomes(labels, truth, each, "precision") for each in predictions]
+    )
     # Mistakes fall evenly, so an endless cohort's precision is its recall. The estimates are not.
     assert drawn.values.mean() > 0.807
     assert drawn.intervals().mean() == pytest.approx(0.8, abs=0.003)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from pathforge_core.confidence.packing import pack, unpack
 from pathforge_core.confidence.threshold_config import Imported
 from tests.builders import write_table
-from tests.labs import RULES, synthetic, verdicts, write_scores
+from tests.labs import RULES, predicted_labels, synthetic, write_scores
 from tests.pages import finalize, serve, visit, words
 
 CLASSES = ["eel", "cod", "ray", "bib", "dab"]
@@ -30,7 +30,7 @@ def accepts(rule="top", thresholds=VALUES, seed=0, temperature=1):
     scores = synthetic(seed)[0]
     if temperature != 1:
         scores = softmax(np.log(scores.clip(1e-15)) / temperature, axis=1)
-    return f"accept {sum(verdicts(rule, scores, thresholds) >= 0)} of 400"
+    return f"accept {sum(predicted_labels(rule, scores, thresholds) >= 0)} of 400"
 
 
 def chosen(app, label, value):
@@ -45,7 +45,7 @@ def test_pages_follow_the_link_and_else_the_option(runs, tmp_path, rule):
     serve(tmp_path, decision=rule)
     assert accepts(rule) in words(visit("thresholds", **link))
     assert accepts("top") in words(visit("thresholds", decision="top", **link))
-    rejected = sum(verdicts(rule, synthetic()[0], VALUES) < 0)
+    rejected = sum(predicted_labels(rule, synthetic()[0], VALUES) < 0)
     said = words(visit("confusion", thresholds="after", **link))
     assert (f"and {rejected} unclassified" in said) == (rejected > 0)
 

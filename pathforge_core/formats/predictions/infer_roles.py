@@ -54,10 +54,10 @@ def _with_ranks(cast: Cast) -> Roles | None:
 
 def _with_class_scores(cast: Cast, groups: list[ClassScores]) -> Roles:
     free = without(cast.free, (column for group in groups for column in group.classes))
-    verdicts = [Verdicts(tuple(group.names), group.top) for group in groups]
+    predicted_labels = [Verdicts(tuple(group.names), group.top) for group in groups]
     prediction = cast.prediction or label_columns.prediction_beside(free, groups[0])
-    verdicts += [prediction.categories] if prediction else []
-    truth = _truth(cast, without(free, [prediction]), verdicts, groups)
+    predicted_labels += [prediction.categories] if prediction else []
+    truth = _truth(cast, without(free, [prediction]), predicted_labels, groups)
     scores = _one_group(groups, truth, prediction)
     if not cast.prediction:
         called_label = [c for c in label_columns.named_truths(free) if c is not truth]
@@ -128,7 +128,7 @@ def _without_named_prediction(cast: Cast, truths: list[Column], mapping: ColumnM
 def _truth(
     cast: Cast,
     free: Sequence[Column],
-    verdicts: Sequence[Verdicts],
+    predicted_labels: Sequence[Verdicts],
     groups: Sequence[ClassScores] = (),
 ) -> Column | None:
     def vouched(column: Column) -> bool:
@@ -136,7 +136,7 @@ def _truth(
 
     if cast.label:
         return cast.label
-    truth = label_columns.truth_beside(free, verdicts, vouched)
+    truth = label_columns.truth_beside(free, predicted_labels, vouched)
     if truth is None and free and not free[0].table.has_header:
         labels = [column for column in free if column.could_label and column.repeats]
         return label_columns.one_of(labels, "the true label", "--label-column")

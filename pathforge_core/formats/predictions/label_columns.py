@@ -83,13 +83,14 @@ def strongest(truths: Sequence[Column]) -> Column | None:
 
 def other_labellings(columns: Sequence[Column], truth: Column) -> list[Column]:
     """Return the columns that give the rows the truth's classes, but not always the same ones."""
-    verdicts = truth.categories
+    predicted_labels = truth.categories
     found = [
         column
         for column in columns
         if column is not truth and column.could_label and not column.words & roles.DERIVED_WORDS
-        if column.truth_name > TruthName.TELLING and not _repeats(column, [verdicts])
-        if _could_be_truth(column, [verdicts]) or (_is_label_named(column) and _fits(column, truth))
+        if column.truth_name > TruthName.TELLING and not _repeats(column, [predicted_labels])
+        if _could_be_truth(column, [predicted_labels])
+        or (_is_label_named(column) and _fits(column, truth))
     ]
     return distinct([column for column in found if _is_label_named(column)] or found)
 

@@ -46,5 +46,5 @@ class ClassifierEvaluation(Evaluation):
             self, samples=self.samples.take(chosen), predictions=self.predictions.take(chosen)
         )
 
-    def deciding(self, verdicts: Decisions) -> Self:
-        return replace(self, predictions=replace(self.predictions, decisions=verdicts))
+    def with_decisions(self, predicted_labels: Decisions) -> Self:
+        return replace(self, predictions=replace(self.predictions, decisions=predicted_labels))

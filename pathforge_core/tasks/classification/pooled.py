@@ -56,18 +56,20 @@ class PooledRun(PredictingRun):
         columns[FOLD] = [
             _fold_of(fold) for fold, part in zip(self.folds, parts, strict=True) for _ in part.truth
         ]
-        verdicts = [part.predictions.decisions for part in parts]
-        confidence = np.concatenate([each.confidence for each in verdicts])
+        predicted_labels = [part.predictions.decisions for part in parts]
+        confidence = np.concatenate([each.confidence for each in predicted_labels])
         scores = _scores(parts, classes)
         return RawPredictions(
             classes,
-            [(*each.labels, "")[code] for each in verdicts for code in each.truth.tolist()],
+            [(*each.labels, "")[code] for each in predicted_labels for code in each.truth.tolist()],
             scores,
             None if scores is None else _kind(parts),
             knows_class_order=all(part.knows_class_order for part in parts),
             positive=parts[0].predictions.positive,
             predicted=[
-                (*each.labels, "")[at] for each in verdicts for at in each.predicted.tolist()
+                (*each.labels, "")[at]
+                for each in predicted_labels
+                for at in each.predicted.tolist()
             ],
             follows_predicted=True,
             confidence=None if np.isnan(confidence).any() else confidence,

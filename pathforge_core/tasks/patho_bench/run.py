@@ -27,7 +27,7 @@ class SavedFoldRun(Run):
     fault: Problem | None
 
     @property
-    def has_verdicts(self) -> bool:
+    def has_predicted_labels(self) -> bool:
         return False
 
     def saved_values(self) -> Mapping[str, float]:

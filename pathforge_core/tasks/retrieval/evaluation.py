@@ -111,9 +111,11 @@ class RetrievalEvaluation(Evaluation):
     def list_lengths(self) -> tuple[int, ...]:
         return tuple(np.bincount(self.ranking.lengths).tolist())
 
-    def deciding(self, verdicts: Decisions) -> Self:
+    def with_decisions(self, predicted_labels: Decisions) -> Self:
         """A list that holds nothing but the verdict votes for it; an empty one abstains."""
-        return replace(self, ranking=replace(self.ranking, hits=verdicts.predicted[:, None]))
+        return replace(
+            self, ranking=replace(self.ranking, hits=predicted_labels.predicted[:, None])
+        )
 
     def take(self, chosen: Ints | Flags) -> Self:
         return replace(

@@ -45,7 +45,7 @@ class TrainedRun(Run):
         return self.part_of.name
 
     @property
-    def has_verdicts(self) -> bool:
+    def has_predicted_labels(self) -> bool:
         return bool(self.artifacts) and self.part_of.kind == "classification"
 
     def objective(self) -> Metric:

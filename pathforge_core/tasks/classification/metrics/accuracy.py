@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.scores import ClassPredictions
-from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
+from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 
 
 def _accuracy(predictions: ClassPredictions) -> Outcomes:
@@ -14,7 +14,9 @@ def _accuracy(predictions: ClassPredictions) -> Outcomes:
 
 
 def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], Outcomes]:
-    return lambda predictions: VerdictOutcomes.of(predictions.decisions, measure=measure, over=over)
+    return lambda predictions: PrecisionRecallOutcomes.of(
+        predictions.decisions, measure=measure, over=over
+    )
 
 
 ACCURACY = Metric(
@@ -24,7 +26,7 @@ ACCURACY = Metric(
     _accuracy,
     usual_average="micro",
     prominence="leading",
-    of_verdicts=True,
+    uses_only_labels=True,
     label_title="Recall",
 )
 MACRO_F1 = Metric(
@@ -33,7 +35,7 @@ MACRO_F1 = Metric(
     "Mean F1 over the classes seen in truth or prediction.",
     _counted("f1"),
     prominence="leading",
-    of_verdicts=True,
+    uses_only_labels=True,
     label_title="F1",
 )
 WEIGHTED_F1 = Metric(
@@ -42,7 +44,7 @@ WEIGHTED_F1 = Metric(
     "Mean F1 over classes, weighted by their size.",
     _counted("f1", over="size"),
     prominence="other",
-    of_verdicts=True,
+    uses_only_labels=True,
     label_title="F1",
     by_label=MACRO_F1,
 )
@@ -52,7 +54,7 @@ MACRO_PRECISION = Metric(
     "Share of a class's predictions that are right, averaged over classes.",
     _counted("precision"),
     prominence="other",
-    of_verdicts=True,
+    uses_only_labels=True,
     label_title="Precision",
 )
 MACRO_RECALL = Metric(
@@ -61,6 +63,6 @@ MACRO_RECALL = Metric(
     "Share of a class's samples that are found, averaged over classes.",
     _counted("recall"),
     prominence="other",
-    of_verdicts=True,
+    uses_only_labels=True,
     label_title="Recall",
 )

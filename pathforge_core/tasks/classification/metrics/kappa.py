@@ -43,5 +43,5 @@ KAPPA = Metric(
     _kappa,
     usual_average="micro",
     has_both_averages=False,
-    of_verdicts=True,
+    uses_only_labels=True,
 )

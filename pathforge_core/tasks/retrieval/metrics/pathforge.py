@@ -10,7 +10,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.ranking import Ranking, discounts
 from pathforge_core.model.ratio import ratio
-from pathforge_core.stats.sums import MeanOutcomes, VerdictOutcomes
+from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 from pathforge_core.tasks.retrieval.votes import majority_vote
 
 PerQuery = Callable[[Ranking, int], Floats]
@@ -55,7 +55,7 @@ def _mean(per_query: PerQuery, ranking: Ranking, k: int) -> Outcomes:
 
 
 def _f1(ranking: Ranking, k: int) -> Outcomes:
-    return VerdictOutcomes.of(majority_vote(ranking, k), over="queried")
+    return PrecisionRecallOutcomes.of(majority_vote(ranking, k), over="queried")
 
 
 HIT = Metric(
@@ -97,6 +97,6 @@ MACRO_F1 = Metric(
     "F1",
     "F1 of the majority vote in the top {k}; a query with no majority is a miss.",
     _f1,
-    of_verdicts=True,
+    uses_only_labels=True,
 )
 PATHFORGE_METRICS = HIT, PRECISION, MAP, NDCG, MMV, MACRO_F1

@@ -61,7 +61,7 @@ PLURALITY = Metric(
     "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
     mean_of(plurality_at),
     prominence="other",
-    of_verdicts=True,
+    uses_only_labels=True,
     family="vote",
 )
 MAP_PATHOBENCH = Metric(

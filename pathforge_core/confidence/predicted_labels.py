@@ -87,7 +87,7 @@ class _Thresholded(ScoredRun):
 
 
 @cached
-def verdicts(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
+def predicted_labels(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
     """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
 
     Without true labels, label is blank and correct is None.
@@ -108,13 +108,13 @@ def verdicts(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame
 
 
 @cached
-def outside_verdicts(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
-    """As ``verdicts``, for the samples whose true label is none of the model's classes.
+def out_of_distribution_labels(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
+    """As ``predicted_labels``, for the samples whose true label is none of the model's classes.
 
     To reject one is right.
     """
     if not (outsiders := scored.samples().outsiders):
-        return verdicts(scored, decision_config).head(0)
+        return predicted_labels(scored, decision_config).head(0)
     rejected = decision_config.threshold_config and outsiders_of(
         scored, decision_config.threshold_config
     )
@@ -155,4 +155,4 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
 
 def _under_thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Evaluation:
     evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, threshold_config)
-    return evaluation.take(rows).deciding(decisions)
+    return evaluation.take(rows).with_decisions(decisions)
