@@ -16,8 +16,8 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scores import ClassPredictions, Scores
-from pathforge_core.stats.design import Design
-from pathforge_core.stats.resampling import Resampled
+from pathforge_core.stats.resampling import Bootstrap
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 _REPEATS, _BATCH = 1000, 50
@@ -50,7 +50,9 @@ def _speed() -> Iterator[Line]:
     def ours() -> None:
         outcomes = CLASSIFICATION.metrics["auroc"].measure(_predictions(truth, chances))
         ends.append(
-            Resampled.of([outcomes], Design.of(truth, rows), "macro", rng).intervals()[:, 0]
+            Bootstrap.of([outcomes], BootstrapStrata.of(truth, rows), "macro", rng).intervals()[
+                :, 0
+            ]
         )
 
     def statistic(drawn: Ints) -> float:
@@ -75,7 +77,7 @@ def _speed() -> Iterator[Line]:
 
 def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Iterator[Line]:
     """The second run of a pair is a little worse than the first, and the third is as good."""
-    design, classes = Design.of(cohort.truth, cohort.units), len(cohort.labels)
+    strata, classes = BootstrapStrata.of(cohort.truth, cohort.units), len(cohort.labels)
     # Of two classes, one's margin is set against the other's, so half the lead gives that AUROC.
     lead = ndtri(cohort.recall) * np.sqrt(2 if classes > 2 else 1) * np.eye(classes)[cohort.truth]
 
@@ -94,7 +96,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     for start in range(0, _REPEATS, _BATCH):
         batch = (chances for each in trios[start : start + _BATCH] for chances in each)
         runs = [metric.measure(_predictions(cohort.truth, chances)) for chances in batch]
-        drawn, firsts = Resampled.of(runs, design, metric.average, rng), range(0, len(runs), 3)
+        drawn, firsts = Bootstrap.of(runs, strata, metric.average, rng), range(0, len(runs), 3)
         own.extend(drawn.intervals().T[::3])
         differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
         alarms += [drawn.difference(at + 2, at).p < 0.05 for at in firsts]

@@ -19,8 +19,8 @@ from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.stats.calibration import CalibrationOutcomes
-from pathforge_core.stats.design import Design
-from pathforge_core.stats.resampling import Difference, Resampled, label_difference_intervals
+from pathforge_core.stats.resampling import Bootstrap, Difference, label_difference_intervals
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes, SummedOutcomes
 
 REPEATS = 1000
@@ -58,8 +58,10 @@ class Coverage(NamedTuple):
         )
 
 
-def _mean(values: Callable[[Run], Floats], average: Average, reach: float = 0) -> Kind:
-    return Kind(lambda c, run: MeanOutcomes(c.labels, c.truth, values(run), reach=reach), average)
+def _mean(values: Callable[[Run], Floats], average: Average, max_loss: float = 0) -> Kind:
+    return Kind(
+        lambda c, run: MeanOutcomes(c.labels, c.truth, values(run), max_loss=max_loss), average
+    )
 
 
 def _calibration(cohort: Cohort, run: Run) -> SummedOutcomes:
@@ -79,8 +81,8 @@ KINDS = {
         lambda c, run: PrecisionRecallOutcomes(c.labels, c.truth, run.predicted, "precision"),
         "macro",
     ),
-    "NLL": _mean(Run.nll, "micro", reach=1),
-    "Brier": _mean(Run.brier, "micro", reach=1),
+    "NLL": _mean(Run.nll, "micro", max_loss=1),
+    "Brier": _mean(Run.brier, "micro", max_loss=1),
     "ECE": Kind(_calibration, "micro"),
 }
 
@@ -93,27 +95,27 @@ def measure(scratch: Path) -> Iterator[Line]:
 
 
 def lines(cohort: Cohort, where: str, rng: np.random.Generator) -> Iterator[Line]:
-    design = Design.of(cohort.truth, cohort.units)
+    strata = BootstrapStrata.of(cohort.truth, cohort.units)
     pairs = [cohort.pair(rng) for _ in range(REPEATS)]
     equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
     for name, kind in KINDS.items():
-        own, difference = _coverage(_sides(cohort, pairs, kind), design, kind.average, rng)
+        own, difference = _coverage(_sides(cohort, pairs, kind), strata, kind.average, rng)
         yield own.line(f"{name}; {where}", cohort.ordinary)
         yield difference.line(f"difference in {name}; {where}", cohort.ordinary)
-        batches = _batches(_sides(cohort, equals, kind), design, kind.average, rng)
+        batches = _batches(_sides(cohort, equals, kind), strata, kind.average, rng)
         rate = float(np.mean([each.p < 0.05 for _, found in batches for each in found]))
         yield _line(
             f"Paired test on equal runs, {name}; {where}", f"{rate:.1%}", "≤ 7%", rate <= 0.07
         )
     twins = [cohort.twins(rng) for _ in range(REPEATS)]
-    _, difference = _coverage(_sides(cohort, twins, KINDS["macro mean"]), design, "macro", rng)
+    _, difference = _coverage(_sides(cohort, twins, KINDS["macro mean"]), strata, "macro", rng)
     yield difference.line(f"difference in macro mean of near twins; {where}", ordinary=False)
     if len(cohort.labels) <= _MOST_LABELS:
         for name in ("macro mean", "macro F1"):
-            rate = _label_coverage(_sides(cohort, pairs, KINDS[name]), design, rng)
+            rate = _label_coverage(_sides(cohort, pairs, KINDS[name]), strata, rng)
             work = f"Coverage, the worst label's difference in {name}; {where}"
             yield _line(work, f"{rate:.1%}", "≥ 92%", rate >= 0.92)
-            yield from _tests(cohort, KINDS[name], design, f"{name}; {where}", rng)
+            yield from _tests(cohort, KINDS[name], strata, f"{name}; {where}", rng)
 
 
 def _sides(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Sides:
@@ -121,21 +123,21 @@ def _sides(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Side
 
 
 def _batches(
-    sides: Sides, design: Design, average: Average, rng: np.random.Generator
+    sides: Sides, strata: BootstrapStrata, average: Average, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, list[Difference]]]:
     """Yield the intervals of the first runs of some pairs, and those pairs' differences."""
     for start in range(0, REPEATS, _BATCH):
         runs = [run for side in sides for run in side[start : start + _BATCH]]
-        drawn = Resampled.of(runs, design, average, rng)
+        drawn = Bootstrap.of(runs, strata, average, rng)
         differences = [drawn.difference(at + _BATCH, at) for at in range(_BATCH)]
         yield drawn.intervals().T[:_BATCH], differences
 
 
 def _coverage(
-    sides: Sides, design: Design, average: Average, rng: np.random.Generator
+    sides: Sides, strata: BootstrapStrata, average: Average, rng: np.random.Generator
 ) -> tuple[Coverage, Coverage]:
     """Return the coverage for the first runs of the pairs, and for the pairs' differences."""
-    batches = list(_batches(sides, design, average, rng))
+    batches = list(_batches(sides, strata, average, rng))
     own = np.concatenate([intervals for intervals, _ in batches])
     differences = [each[:2] for _, found in batches for each in found]
     values = np.array([[run.value(average) for run in side] for side in sides])
@@ -146,22 +148,22 @@ def _coverage(
     )
 
 
-def _label_coverage(sides: Sides, design: Design, rng: np.random.Generator) -> float:
+def _label_coverage(sides: Sides, strata: BootstrapStrata, rng: np.random.Generator) -> float:
     """Return the lowest coverage of a label's difference, among labels that get an interval."""
     before, after = (side[0].per_label(_pooled(side)) for side in sides)
     low, high = np.stack(
-        [label_difference_intervals(b, a, design, rng) for a, b in zip(*sides, strict=True)], 1
+        [label_difference_intervals(b, a, strata, rng) for a, b in zip(*sides, strict=True)], 1
     )
     covered = (low <= after - before) & (after - before <= high)
     return covered.mean(axis=0)[~np.isnan(low[0])].min()
 
 
 def _tests(
-    cohort: Cohort, kind: Kind, design: Design, where: str, rng: np.random.Generator
+    cohort: Cohort, kind: Kind, strata: BootstrapStrata, where: str, rng: np.random.Generator
 ) -> Iterator[Line]:
     def ties(runs: Sequence[Run]) -> Flags:
         outcomes = [kind.outcomes(cohort, run) for run in runs]
-        return Resampled.of(outcomes, design, kind.average, rng).ties(list(range(len(runs))))
+        return Bootstrap.of(outcomes, strata, kind.average, rng).ties(list(range(len(runs))))
 
     def unrelated(handicaps: list[float]) -> list[Run]:
         return [cohort.run(rng, handicap) for handicap in handicaps]

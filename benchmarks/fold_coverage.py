@@ -13,9 +13,9 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.runtime.parallel import in_processes
-from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
-from pathforge_core.stats.resampling import Resampled
+from pathforge_core.stats.resampling import Bootstrap
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 DESIGNS = ("disjoint folds", "overlapping splits", "seeds")
@@ -71,8 +71,8 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float]:
                 for rows, each in zip(folds, logits, strict=True)
             ]
             means.append(RepeatedOutcomes.of(("0", "1"), truth[used], repeats, metric.average))
-        design = Design.of(truth[used], np.unique(patients[used], return_inverse=True)[1])
-        drawn = Resampled.of(means, design, metric.average, rng)
+        design = BootstrapStrata.of(truth[used], np.unique(patients[used], return_inverse=True)[1])
+        drawn = Bootstrap.of(means, design, metric.average, rng)
         low, high = drawn.intervals()
         covered += np.mean((low <= right) & (right <= high))
         apart += not drawn.ties(list(range(_METHODS))).all()

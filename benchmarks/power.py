@@ -13,8 +13,8 @@ from scipy.special import ndtri
 from benchmarks.fold_coverage import binary_predictions
 from benchmarks.timing import Line
 from pathforge_core.model.arrays import Floats
-from pathforge_core.stats.design import Design
-from pathforge_core.stats.resampling import DRAWS, Resampled
+from pathforge_core.stats.resampling import DRAWS, Bootstrap
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 _TRIALS, _EQUAL_METHODS, _NEGATIVES, _POSITIVES = 500, 10, 135, 25
@@ -61,7 +61,7 @@ def measure(scratch: Path) -> Iterator[Line]:
 def simulate(case: Case, trials: int = _TRIALS) -> tuple[Rates, Rates]:
     """Return our rates, and the plain bootstrap's on the same scores."""
     rng, metric = np.random.default_rng(5), CLASSIFICATION.metrics["auroc"]
-    design = Design.of(_TRUTH, np.arange(len(_TRUTH)))
+    strata = BootstrapStrata.of(_TRUTH, np.arange(len(_TRUTH)))
     gaps = np.sqrt(2) * ndtri([case.worse_auroc, *[case.auroc] * _EQUAL_METHODS])
     with_worse, equals = list(range(_EQUAL_METHODS)), list(range(1, _EQUAL_METHODS + 1))
     ours, plain = [], []
@@ -70,7 +70,7 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[Rates, Rates]:
         noise += np.sqrt(case.correlation) * rng.normal(size=len(_TRUTH))
         scores = gaps[:, None] * _TRUTH + noise
         runs = [metric.measure(binary_predictions(_TRUTH, each)) for each in scores]
-        drawn = Resampled.of(runs, design, metric.average, rng)
+        drawn = Bootstrap.of(runs, strata, metric.average, rng)
         is_significant = bool(drawn.difference(0, 1).p < 0.05)
         ours.append((not drawn.ties(with_worse)[0], not drawn.ties(equals).all(), is_significant))
         values, draws = drawn.values, _plain_draws(scores, rng)

@@ -16,8 +16,8 @@ from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.design import Design
 from pathforge_core.stats.row_order import answer_ranks, content_order
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
 SEED = 0
@@ -39,7 +39,7 @@ class Aligned:
     labels: tuple[str, ...]
     truth: Ints
     samples: Samples
-    design: Design
+    strata: BootstrapStrata
     #: What is resampled: patient, case, sample, or group for a mix of those.
     unit: str
     #: Where several runs' content sets the order: each run's rows as it alone would order them.
@@ -66,8 +66,8 @@ class Aligned:
 
     def lone_labels(self) -> list[str]:
         """Return the labels that rest on one unit, in a cohort of several."""
-        sizes = self.design.units_per_label(len(self.labels))
-        return [self.labels[code] for code in np.flatnonzero(sizes == 1) if self.design.can_vary]
+        sizes = self.strata.units_per_label(len(self.labels))
+        return [self.labels[code] for code in np.flatnonzero(sizes == 1) if self.strata.can_vary]
 
 
 def generator() -> np.random.Generator:
@@ -114,7 +114,9 @@ def align(scored_runs: tuple[ScoredRun, ...]) -> Aligned:
         by_entry = {scored: (rows[order], codes) for scored, (rows, codes) in by_entry.items()}
         samples, truth = samples.take(order), truth[order]
     units, unit = samples.units()
-    return Aligned(by_entry, labels, truth, samples, Design.of(truth, units), unit, own_rows)
+    return Aligned(
+        by_entry, labels, truth, samples, BootstrapStrata.of(truth, units), unit, own_rows
+    )
 
 
 def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, list[Problem]]:

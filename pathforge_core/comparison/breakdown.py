@@ -25,7 +25,7 @@ def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -
             sliced = tuple(_within(scored, column, value) for scored in scored_runs)
             aligned = align(sliced)
             sizes = {
-                "units": aligned.design.unit_count,
+                "units": aligned.strata.unit_count,
                 "labels": len(set(aligned.truth.tolist())),
             }
             tables.append(estimates(sliced, metric).assign(slice=value, **sizes))

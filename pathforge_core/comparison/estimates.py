@@ -18,7 +18,7 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.resampling import Resampled, holm
+from pathforge_core.stats.resampling import Bootstrap, holm
 from pathforge_core.workspace.scored_run import ScoredRun
 
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
@@ -49,10 +49,10 @@ def estimates(
     table = pd.DataFrame(
         {"run": [e.id for e in scored_runs], "name": [e.name for e in scored_runs]}
     )
-    drawn = alone = Resampled.of(outcomes, aligned.design, metric.average, generator())
+    drawn = alone = Bootstrap.of(outcomes, aligned.strata, metric.average, generator())
     if aligned.own_rows:
         unpaired = [aligned.outcomes(scored, metric, paired=False) for scored in scored_runs]
-        alone = Resampled.of(unpaired, aligned.design, metric.average, generator())
+        alone = Bootstrap.of(unpaired, aligned.strata, metric.average, generator())
     table["n"], table["value"] = len(aligned.truth), drawn.values
     table["low"], table["high"] = alone.intervals()
     table["tied_with_best"] = _ties(scored_runs, drawn, metric)
@@ -62,7 +62,7 @@ def estimates(
         table["difference"] = drawn.values - drawn.values[base]
         table[DIFFERENCES[1:]] = [drawn.difference(at, base) for at in range(len(scored_runs))]
         table["p"] = pd.Series(holm(table["p"][others].to_numpy()), others)
-    if not aligned.design.can_vary:
+    if not aligned.strata.can_vary:
         table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
     return table
 
@@ -148,7 +148,7 @@ def _as_saved(
     return table.astype({"n": "Int64", "tied_with_best": "boolean"})
 
 
-def _ties(scored_runs: Sequence[ScoredRun], drawn: Resampled, metric: Metric) -> pd.Series:
+def _ties(scored_runs: Sequence[ScoredRun], drawn: Bootstrap, metric: Metric) -> pd.Series:
     """Find ties among the runs that were measured alike; a run that leaks is no one's best."""
     ties = pd.Series(pd.NA, range(len(scored_runs)), "boolean")
     if not np.isnan(drawn.draws).any():

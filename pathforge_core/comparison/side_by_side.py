@@ -55,7 +55,7 @@ def shared_labels(
         scored.id: aligned.outcomes(scored, metric.by_label or metric) for scored in scored_runs
     }
     values = {id: each.per_label(each.sums()) for id, each in outcomes.items()}
-    units = pd.Series(aligned.design.units_per_label(len(aligned.labels)), aligned.labels)
+    units = pd.Series(aligned.strata.units_per_label(len(aligned.labels)), aligned.labels)
     return pd.DataFrame(values, units.index)[units > 0].dropna(how="all"), units
 
 
@@ -82,11 +82,11 @@ def label_differences(
     aligned = align(scored_runs)
     outcomes = {scored: aligned.outcomes(scored, metric) for scored in scored_runs}
     values = {scored: run.per_label(run.sums()) for scored, run in outcomes.items()}
-    units, tables = aligned.design.units_per_label(len(aligned.labels)), {}
+    units, tables = aligned.strata.units_per_label(len(aligned.labels)), {}
     for scored in scored_runs:
         if scored != baseline:
             low, high = label_difference_intervals(
-                outcomes[scored], outcomes[baseline], aligned.design, generator()
+                outcomes[scored], outcomes[baseline], aligned.strata, generator()
             )
             columns = {
                 "label": aligned.labels,

@@ -137,7 +137,7 @@ def _heatmap(
         size = 13 if len(columns) <= 12 else 9
         tiles |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size}}
     # A heatmap reports no clicks, so an invisible point on each cell takes them and the hover.
-    unseen = {"marker": {"opacity": 0}}
+    correction = {"marker": {"opacity": 0}}
     if "is_clickable" in cells:
         cells, x, y = (each[cells["is_clickable"].to_numpy()] for each in (cells, x, y))
     where = zip(all_safe(cells["row"]), all_safe(cells["column"]), strict=True)
@@ -150,9 +150,9 @@ def _heatmap(
         "hovertext": [f"{a} → {b}<br>{value:.4g}<br>{safe(note)}" for (a, b), value, note in notes],
         "hoverinfo": "text",
         "showlegend": False,
-        "selected": unseen,
-        "unselected": unseen,
-        **unseen,
+        "selected": correction,
+        "unselected": correction,
+        **correction,
     }
     return figure(
         [tiles, points],

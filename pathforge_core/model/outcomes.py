@@ -22,14 +22,14 @@ class Outcomes(ABC):
     """
 
     #: The lowest value that the metric can have.
-    floor: ClassVar[float] = 0
+    lower_bound: ClassVar[float] = 0
 
     labels: tuple[str, ...]
     truth: Ints
     #: How high a sample's result may well go though none is seen there: one mistake, for a loss.
-    reach: float = field(default=0, kw_only=True)
+    max_loss: float = field(default=0, kw_only=True)
     #: The result of a sample that is all wrong.
-    miss: float = field(default=0, kw_only=True)
+    wrong_score: float = field(default=0, kw_only=True)
     #: What a reader must be told about this run's value, such as the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
     #: What the metric took from the run, such as a positive class. Compared runs must agree on it.
@@ -40,7 +40,7 @@ class Outcomes(ABC):
         """Return the sums with every sample counted once."""
 
     @abstractmethod
-    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
         """Return the sums as a function of weights, of shape (units, draws).
 
         ``units`` numbers each sample's unit, such as its patient, from 0.
@@ -68,7 +68,7 @@ class Outcomes(ABC):
     def influence(self) -> Floats | None:
         """Return how far the value moves with each sample's weight, where a line fits that well.
 
-        Only a metric whose ``weighing`` is slow needs it.
+        Only a metric whose ``weighted_sums`` is slow needs it.
         """
         return None
 

@@ -74,7 +74,7 @@ class CurveOutcomes(Outcomes):
         predictions: ClassPredictions,
         result: Callable[[Steps], Floats],
         *,
-        miss: float = 0,
+        wrong_score: float = 0,
         is_symmetric: bool = False,
     ) -> Self:
         """Of two classes only the positive counts, unless the other would have the same value."""
@@ -88,7 +88,9 @@ class CurveOutcomes(Outcomes):
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
             columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
-            both = cls(labels, truth, scores, columns, result, is_symmetric, miss=miss)
+            both = cls(
+                labels, truth, scores, columns, result, is_symmetric, wrong_score=wrong_score
+            )
             remark = f"The positive class is {labels[positive]}."
             return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
         if predictions.scores is None:
@@ -101,7 +103,15 @@ class CurveOutcomes(Outcomes):
             f"{count(len(empty), 'class')} without a sample left out: {', '.join(some(empty))}."
         )
         columns = tuple(range(len(labels)))
-        every = cls(labels, truth, predictions.scores, columns, result, is_symmetric, miss=miss)
+        every = cls(
+            labels,
+            truth,
+            predictions.scores,
+            columns,
+            result,
+            is_symmetric,
+            wrong_score=wrong_score,
+        )
         return replace(every, remark=remark) if empty else every
 
     def steps(self, label: int) -> Steps:
@@ -112,7 +122,7 @@ class CurveOutcomes(Outcomes):
         """The sums are the classes' values themselves."""
         return self._unweighted[0][None]
 
-    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
         from scipy import sparse
 
         sizes, matrices, pairs = np.bincount(units), dict[int, Any](), 0

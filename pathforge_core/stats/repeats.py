@@ -32,9 +32,11 @@ class RepeatedOutcomes(Outcomes):
     def of(
         cls, labels: tuple[str, ...], truth: Ints, repeats: Sequence[Repeat], average: Average
     ) -> Self:
-        reach = max(repeat.outcomes.reach for repeat in repeats)
-        miss = repeats[0].outcomes.miss
-        return cls(labels, truth, tuple(repeats), average, reach=reach, miss=miss)
+        max_loss = max(repeat.outcomes.max_loss for repeat in repeats)
+        wrong_score = repeats[0].outcomes.wrong_score
+        return cls(
+            labels, truth, tuple(repeats), average, max_loss=max_loss, wrong_score=wrong_score
+        )
 
     def sums(self) -> Floats:
         return np.array([self._values.mean()])
@@ -42,11 +44,13 @@ class RepeatedOutcomes(Outcomes):
     def averaged(self, sums: Floats, average: Average) -> Floats:
         return sums[0]
 
-    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
         pulls, exact = np.zeros(units.max() + 1), []
         for (outcomes, rows), value in zip(self.repeats, self._values, strict=True):
             if (influence := outcomes.influence()) is None:
-                exact.append((outcomes, outcomes.weighing(units[rows]), units[rows].max(), value))
+                exact.append(
+                    (outcomes, outcomes.weighted_sums(units[rows]), units[rows].max(), value)
+                )
             else:
                 pulls += np.bincount(units[rows], influence, len(pulls))
 

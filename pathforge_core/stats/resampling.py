@@ -14,9 +14,9 @@ import numpy as np
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.ratio import mean_of_defined, ratio
-from pathforge_core.stats.design import Design, adder
+from pathforge_core.stats.small_samples import SmallSampleCorrection
+from pathforge_core.stats.strata import BootstrapStrata, adder
 from pathforge_core.stats.sums import MeanOutcomes
-from pathforge_core.stats.unseen import Unseen
 
 DRAWS = 1000
 SIGNIFICANCE_LEVEL = 0.05
@@ -42,43 +42,59 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Resampled:
+class Bootstrap:
     """One metric of runs that share their truth. Runs are known by their position."""
 
     values: Floats
     #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
     draws: Floats
     #: The lowest value that any run could have, and the highest that each could.
-    floor: float
+    lower_bound: float
     ceilings: Floats
-    unseen: Unseen
+    correction: SmallSampleCorrection
     seed: int
 
     @classmethod
     def of(
-        cls, runs: Sequence[Outcomes], design: Design, average: Average, rng: np.random.Generator
+        cls,
+        runs: Sequence[Outcomes],
+        strata: BootstrapStrata,
+        average: Average,
+        rng: np.random.Generator,
     ) -> Self:
         values = np.array([run.value(average) for run in runs])
-        weigh, unseen = weigher(runs, design, average), Unseen.of(runs, design, average)
-        draws = np.concatenate([weigh(weights) for weights in design.weights(rng, DRAWS)])
-        draws += values - _bias(weigh, design, rng) - mean_of_defined(draws.T)
-        draws += unseen.lone_shifts(DRAWS, rng)
-        return cls(values, draws, runs[0].floor, _ceilings(runs), unseen, int(rng.integers(2**32)))
+        weigh, correction = (
+            weigher(runs, strata, average),
+            SmallSampleCorrection.of(runs, strata, average),
+        )
+        draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
+        draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
+        draws += correction.lone_shifts(DRAWS, rng)
+        return cls(
+            values,
+            draws,
+            runs[0].lower_bound,
+            _ceilings(runs),
+            correction,
+            int(rng.integers(2**32)),
+        )
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
-        shifts = self.unseen.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
-        return interval(self.draws + shifts, self.values).clip(self.floor, self.ceilings)
+        shifts = self.correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
+        return interval(self.draws + shifts, self.values).clip(self.lower_bound, self.ceilings)
 
     def difference(self, run: int, baseline: int) -> Difference:
         """Return the interval and the p of ``run`` less ``baseline``."""
         # Pseudo-units are dealt by position, so the order must not depend on which is the baseline.
         pair = sorted([baseline, run], key=self.values.__getitem__)
-        shifts = self.unseen.take(pair).shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
+        shifts = self.correction.take(pair).shifts(
+            DRAWS, np.random.default_rng(self.seed), paired=True
+        )
         paired = self.draws[:, pair] + shifts
         draws = paired[:, pair.index(run)] - paired[:, pair.index(baseline)]
         estimate = self.values[run] - self.values[baseline]
-        limits = self.floor - self.ceilings[baseline], self.ceilings[run] - self.floor
+        limits = self.lower_bound - self.ceilings[baseline], self.ceilings[run] - self.lower_bound
         low, high = interval(draws[:, None], np.array([estimate]))[:, 0].clip(*limits)
         return Difference(float(low), float(high), p_value(draws, float(estimate)))
 
@@ -90,8 +106,11 @@ class Resampled:
         """
         values, tied = sign * self.values[runs], np.zeros(len(runs), bool)
         if len(runs) > 2:
-            unseen, rng = self.unseen.take(runs).where_lacking(), np.random.default_rng(self.seed)
-            draws = self.draws[:, runs] + unseen.shifts(DRAWS, rng, paired=True)
+            correction, rng = (
+                self.correction.take(runs).where_lacking(),
+                np.random.default_rng(self.seed),
+            )
+            draws = self.draws[:, runs] + correction.shifts(DRAWS, rng, paired=True)
             tied = tied_with_best(values, sign * draws)
         best = runs[int(values.argmax())]
         for at in np.flatnonzero(~tied):
@@ -100,49 +119,54 @@ class Resampled:
 
 
 def label_intervals(
-    run: Outcomes, design: Design, labels: Ints, rng: np.random.Generator
+    run: Outcomes, strata: BootstrapStrata, labels: Ints, rng: np.random.Generator
 ) -> Floats:
     """Return the ends for some labels' own values, with shape (2, labels).
 
     They are NaN for a label with fewer than two units.
     """
-    sums, unseen = run.weighing(design.units), Unseen.of([run], design, "macro")
+    sums, correction = (
+        run.weighted_sums(strata.units),
+        SmallSampleCorrection.of([run], strata, "macro"),
+    )
     blocks = []
-    for weights in map(_by_unit, design.weights(rng, DRAWS)):
+    for weights in map(_by_unit, strata.weights(rng, DRAWS)):
         drawn = run.per_label(sums(weights))[:, labels]
-        shifts = unseen.label_shifts(np.broadcast_to(labels, drawn.shape), rng, paired=False)
+        shifts = correction.label_shifts(np.broadcast_to(labels, drawn.shape), rng, paired=False)
         blocks.append(drawn + shifts[..., 0])
     ends = interval(np.concatenate(blocks), run.per_label(run.sums())[labels])
-    return np.where(unseen.sizes[labels] > 1, ends.clip(run.floor, _ceilings([run])), np.nan)
+    return np.where(
+        correction.sizes[labels] > 1, ends.clip(run.lower_bound, _ceilings([run])), np.nan
+    )
 
 
 def label_difference_intervals(
-    run: Outcomes, baseline: Outcomes, design: Design, rng: np.random.Generator
+    run: Outcomes, baseline: Outcomes, strata: BootstrapStrata, rng: np.random.Generator
 ) -> Floats:
     """Return the ends for ``run`` less ``baseline``, with shape (2, labels).
 
     They are NaN for a label with fewer than two units.
     """
     pair = baseline, run
-    weighings = [each.weighing(design.units) for each in pair]
-    unseen = Unseen.of(pair, design, "macro")
+    weighted_sums = [each.weighted_sums(strata.units) for each in pair]
+    correction = SmallSampleCorrection.of(pair, strata, "macro")
     blocks = []
-    for weights in map(_by_unit, design.weights(rng, DRAWS)):
+    for weights in map(_by_unit, strata.weights(rng, DRAWS)):
         before, after = (
-            each.per_label(sums(weights)) for each, sums in zip(pair, weighings, strict=True)
+            each.per_label(sums(weights)) for each, sums in zip(pair, weighted_sums, strict=True)
         )
-        shifts = unseen.label_shifts(np.indices(after.shape)[1], rng, paired=True)
+        shifts = correction.label_shifts(np.indices(after.shape)[1], rng, paired=True)
         blocks.append(after - before + np.diff(shifts)[..., 0])
     differences = run.per_label(run.sums()) - baseline.per_label(baseline.sums())
     ends = interval(np.concatenate(blocks), differences).clip(*_ceilings(pair) * [-1, 1])
-    return np.where(unseen.sizes > 1, ends, np.nan)
+    return np.where(correction.sizes > 1, ends, np.nan)
 
 
-def weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+def weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Weigher:
     """Return the runs' metric as a function of the units' weights."""
     if all(isinstance(run, MeanOutcomes) for run in runs):
-        return _mean_weigher(runs, design, average)
-    pairs = [(run, run.weighing(design.units)) for run in runs]
+        return _mean_weigher(runs, strata, average)
+    pairs = [(run, run.weighted_sums(strata.units)) for run in runs]
 
     def weigh(weights: Floats) -> Floats:
         columns = _by_unit(weights)
@@ -198,35 +222,35 @@ def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
     errors, gaps = draws - estimates, estimates.max() - estimates
     tied = np.ones(len(estimates), bool)
     while True:
-        reach = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
-        if not (out := tied & (gaps > reach + 10.0**-_DECIMALS)).any():
+        max_loss = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
+        if not (out := tied & (gaps > max_loss + 10.0**-_DECIMALS)).any():
             return tied
         tied &= ~out
 
 
-def _bias(weigh: Weigher, design: Design, rng: np.random.Generator) -> Floats:
+def _bias(weigh: Weigher, strata: BootstrapStrata, rng: np.random.Generator) -> Floats:
     """Estimate how far the metric lies, on average, above that of an endless cohort.
 
     A ratio such as precision is a little off in every label. Over many labels the noise averages
     out and this does not. It grows with the square of the noise, so draws at half strength, in
     which no label loses all its predictions, show a quarter of it.
     """
-    values, total = [], np.zeros((1, design.unit_count))
-    for weights in design.weights(rng, _BIAS_DRAWS):
+    values, total = [], np.zeros((1, strata.unit_count))
+    for weights in strata.weights(rng, _BIAS_DRAWS):
         values.append(weigh(halved := (1 + weights) / 2))
         total += halved.sum(axis=0)
     return 4 * (np.concatenate(values).mean(axis=0) - weigh(total / _BIAS_DRAWS))
 
 
-def _mean_weigher(runs: Sequence[Outcomes], design: Design, average: Average) -> Weigher:
+def _mean_weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Weigher:
     """The fast path for means: find each cell's share once, and all runs take one product."""
-    counts = np.bincount(design.cells)
-    totals = design.cell_totals([run.per_sample() for run in runs])
-    groups = design.labels if average == "macro" else np.zeros_like(design.labels)
+    counts = np.bincount(strata.cells)
+    totals = strata.cell_totals([run.per_sample() for run in runs])
+    groups = strata.labels if average == "macro" else np.zeros_like(strata.labels)
     members = adder(groups, int(groups.max()) + 1).T
 
     def weigh(weights: Floats) -> Floats:
-        by_cell = weights[:, design.owners]
+        by_cell = weights[:, strata.owners]
         sizes = (by_cell * counts) @ members
         scales = ratio(1, sizes * (sizes > 0).sum(axis=1, keepdims=True))
         return (by_cell * scales[:, groups]) @ totals

@@ -35,7 +35,7 @@ class SummedOutcomes(Outcomes):
     def sums(self) -> Floats:
         return np.array([np.bincount(*tally, self.bin_count) for tally in self.tallies()], float)
 
-    def weighing(self, units: Ints) -> Callable[[Floats], Floats]:
+    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
         from scipy import sparse
 
         tallies, bins = self.tallies(), self.bin_count

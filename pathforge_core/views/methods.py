@@ -12,7 +12,7 @@ from pathforge_core.model.settings import COHORT, is_fold
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
-from pathforge_core.stats.unseen import PSEUDO_UNITS
+from pathforge_core.stats.small_samples import PSEUDO_UNITS
 from pathforge_core.views.view import caution, sentences
 
 INTERVALS = (
@@ -102,7 +102,7 @@ def resampling(paired: Group) -> list[Problem]:
 
 def _units(aligned: Aligned, noun: str) -> str:
     everything = count(len(aligned.truth), noun)
-    if not aligned.design.can_vary:
+    if not aligned.strata.can_vary:
         source = "" if aligned.unit == "sample" else f", of one {aligned.unit}"
         return f"Only {everything}{source}: no interval exists."
     if aligned.unit == noun == "patient":
@@ -114,5 +114,5 @@ def _units(aligned: Aligned, noun: str) -> str:
         for kind, size in aligned.samples.unit_counts().items()
     )
     if aligned.unit == GROUP:
-        parts = f"{count(aligned.design.unit_count, GROUP)} ({parts})"
+        parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
     return f"{everything} from {parts}; intervals resample {moved(aligned, noun)}."

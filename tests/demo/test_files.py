@@ -203,8 +203,8 @@ def test_classifiers_share_rows_and_splits_share_no_patient(written, predictions
 
 def test_one_label_is_unseen_and_some_are_rare(predictions):
     table = predictions["linear"]
-    unseen = table[~("logit_" + table.true_label).isin(table.columns)]
-    assert (set(unseen.true_label), set(unseen.split)) == ({"nerve"}, {"val", "test"})
+    correction = table[~("logit_" + table.true_label).isin(table.columns)]
+    assert (set(correction.true_label), set(correction.split)) == ({"nerve"}, {"val", "test"})
     assert (table[table.split == "val"].true_label.value_counts() < 20).sum() >= 2
 
 

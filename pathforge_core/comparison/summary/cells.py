@@ -16,9 +16,9 @@ from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.settings import without_fold
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.design import Design
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
-from pathforge_core.stats.resampling import Resampled
+from pathforge_core.stats.resampling import Bootstrap
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
@@ -109,9 +109,9 @@ def _estimates(
     return Estimates(figures, len(union.truth), union.unit_counts(), problems)
 
 
-def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Resampled | None:
+def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Bootstrap | None:
     """Return None where there is only one patient."""
-    if not (design := Design.of(union.truth, union.units)).can_vary:
+    if not (strata := BootstrapStrata.of(union.truth, union.units)).can_vary:
         return None
     means = []
     for cell in cells:
@@ -119,5 +119,5 @@ def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Resamp
             Repeat(scored.evaluate().outcomes(metric), union.rows[scored]) for scored in cell
         ]
         means.append(RepeatedOutcomes.of(union.labels, union.truth, repeats, metric.average))
-    resampled = Resampled.of(means, design, metric.average, generator())
-    return replace(resampled, floor=repeats[0].outcomes.floor)
+    resampled = Bootstrap.of(means, strata, metric.average, generator())
+    return replace(resampled, lower_bound=repeats[0].outcomes.lower_bound)

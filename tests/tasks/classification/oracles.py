@@ -21,7 +21,7 @@ def forecasts(draw):
 
 def weighted(metric, predictions, weights):
     outcomes = metric.measure(predictions)
-    sums = outcomes.weighing(np.arange(len(weights)))(weights[:, None])
+    sums = outcomes.weighted_sums(np.arange(len(weights)))(weights[:, None])
     return outcomes.averaged(sums, metric.average)[0]
 
 

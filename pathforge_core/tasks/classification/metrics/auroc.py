@@ -17,7 +17,7 @@ AUROC = Metric(
     "auroc",
     "AUROC",
     "Chance that a class's sample outscores another's; beyond two classes, the mean over them.",
-    partial(CurveOutcomes.of, result=share_beaten, miss=0.5, is_symmetric=True),
+    partial(CurveOutcomes.of, result=share_beaten, wrong_score=0.5, is_symmetric=True),
     has_both_averages=False,
     prominence="leading",
 )

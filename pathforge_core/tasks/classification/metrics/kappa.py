@@ -15,7 +15,7 @@ from pathforge_core.stats.sums import CountedOutcomes
 
 @dataclass(frozen=True, eq=False)
 class _Agreement(CountedOutcomes):
-    floor = -1
+    lower_bound = -1
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         right, size = sums[:2].sum(axis=-1)

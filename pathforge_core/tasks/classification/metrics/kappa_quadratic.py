@@ -21,7 +21,7 @@ _MOST_NAMED = 10
 class _GradedAgreement(SummedOutcomes):
     """Squared distances, found and by chance, follow from a few moments of the grades."""
 
-    floor = -1
+    lower_bound = -1
 
     true: Floats
     given: Floats

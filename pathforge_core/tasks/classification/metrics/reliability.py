@@ -13,12 +13,12 @@ def _ece(predictions: ClassPredictions) -> Outcomes:
 
 def _nll(predictions: ClassPredictions) -> Outcomes:
     decisions = predictions.decisions
-    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).nll, reach=1)
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).nll, max_loss=1)
 
 
 def _brier(predictions: ClassPredictions) -> Outcomes:
     decisions = predictions.decisions
-    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).brier, reach=1)
+    return MeanOutcomes(decisions.labels, decisions.truth, losses(predictions).brier, max_loss=1)
 
 
 ECE = Metric(

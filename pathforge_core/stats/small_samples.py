@@ -14,7 +14,7 @@ import numpy as np
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.ratio import ratio
-from pathforge_core.stats.design import Design, adder
+from pathforge_core.stats.strata import BootstrapStrata, adder
 
 #: For a whole metric. One for every label would swamp the data where labels are many.
 PSEUDO_UNITS = 2
@@ -23,10 +23,10 @@ _ENOUGH_DISAGREEMENTS = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Unseen:
+class SmallSampleCorrection:
     """Shifts to add to draws. Their last axis is the runs, as in the fields that differ by run."""
 
-    design: Design
+    strata: BootstrapStrata
     #: Each label's part in the metric, and its number of units.
     shares: Floats
     sizes: Ints
@@ -40,17 +40,24 @@ class Unseen:
     lowest: float
 
     @classmethod
-    def of(cls, runs: Sequence[Outcomes], design: Design, average: Average) -> Self:
+    def of(cls, runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Self:
         support, parts = runs[0].support(), runs[0].parts(average)
-        totals = design.cell_totals([run.per_sample() for run in runs])
-        results = totals / np.bincount(design.cells)[:, None]
-        means = ratio(adder(design.labels, len(support)) @ totals, support[:, None])
+        totals = strata.cell_totals([run.per_sample() for run in runs])
+        results = totals / np.bincount(strata.cells)[:, None]
+        means = ratio(adder(strata.labels, len(support)) @ totals, support[:, None])
         leverage = np.array([run.leverage() for run in runs]).T
-        highest = np.maximum(results.max(axis=0), [run.reach for run in runs])
+        highest = np.maximum(results.max(axis=0), [run.max_loss for run in runs])
         highest[highest == 0] = 1
-        sizes = design.units_per_label(len(support))
+        sizes = strata.units_per_label(len(support))
         return cls(
-            design, parts / parts.sum(), sizes, results, means, leverage, highest, runs[0].miss
+            strata,
+            parts / parts.sum(),
+            sizes,
+            results,
+            means,
+            leverage,
+            highest,
+            runs[0].wrong_score,
         )
 
     def take(self, runs: list[int]) -> Self:
@@ -67,19 +74,19 @@ class Unseen:
 
         The effective number of disagreements is Kish's. For right and wrong, it is their count.
         """
-        gaps, labels = np.ptp(self.results, axis=1), self.design.labels
+        gaps, labels = np.ptp(self.results, axis=1), self.strata.labels
         total, squares = (np.bincount(labels, each, len(self.sizes)) for each in (gaps, gaps**2))
         lacking = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
         return replace(self, leverage=self.leverage * np.sqrt(lacking)[:, None])
 
     def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
         """Let a label with one unit vary by as much as that unit differs from the run's mean."""
-        lone = self.sizes[self.design.labels] == 1
-        labels = self.design.labels[lone]
+        lone = self.sizes[self.strata.labels] == 1
+        labels = self.strata.labels[lone]
         gaps = self.results[lone] - self.shares @ self.means
-        units, owners = np.unique(self.design.owners[lone], return_inverse=True)
+        units, owners = np.unique(self.strata.owners[lone], return_inverse=True)
         sds = adder(owners, len(units)) @ (self.shares[labels, None] * self.leverage[labels] * gaps)
-        blocks = self.design.blocks(draws)
+        blocks = self.strata.blocks(draws)
         return np.concatenate([rng.standard_normal((block, len(units))) @ sds for block in blocks])
 
     def shifts(self, draws: int, rng: np.random.Generator, *, paired: bool) -> Floats:

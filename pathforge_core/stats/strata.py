@@ -14,18 +14,18 @@ _BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Design:
+class BootstrapStrata:
     """A cohort as cells. A cell holds one unit's samples of one label.
 
     ``cells`` numbers each sample's cell and ``units`` its unit, from 0. ``owners`` and ``labels``
-    have an entry for each cell, and ``strata`` for each unit.
+    have an entry for each cell, and ``stratum_of_unit`` for each unit.
     """
 
     units: Ints
     cells: Ints
     owners: Ints
     labels: Ints
-    strata: Ints
+    stratum_of_unit: Ints
 
     @classmethod
     def of(cls, truth: Ints, units: Ints) -> Self:
@@ -33,19 +33,19 @@ class Design:
         unit_count, label_count = int(units.max()) + 1, int(truth.max()) + 1
         pairs, cells = np.unique(units.astype(np.int64) * label_count + truth, return_inverse=True)
         owners, labels = np.divmod(pairs, label_count)
-        strata = np.empty(unit_count, np.intp)
-        strata[owners] = labels
-        strata[np.bincount(owners) > 1] = label_count
+        stratum_of_unit = np.empty(unit_count, np.intp)
+        stratum_of_unit[owners] = labels
+        stratum_of_unit[np.bincount(owners) > 1] = label_count
         # A unit that those left alone in its stratum joins them, or it could never vary.
-        stranded = (np.bincount(strata)[strata] == 1) & (
-            np.bincount(labels, minlength=label_count + 1)[strata] > 1
+        stranded = (np.bincount(stratum_of_unit)[stratum_of_unit] == 1) & (
+            np.bincount(labels, minlength=label_count + 1)[stratum_of_unit] > 1
         )
-        strata[stranded] = label_count
-        return cls(units, cells, owners, labels, strata)
+        stratum_of_unit[stranded] = label_count
+        return cls(units, cells, owners, labels, stratum_of_unit)
 
     @property
     def unit_count(self) -> int:
-        return len(self.strata)
+        return len(self.stratum_of_unit)
 
     @property
     def can_vary(self) -> bool:
@@ -64,10 +64,13 @@ class Design:
         A stratum of n units draws n - 1 and weights them by n / (n - 1). Drawing n would
         understate the spread, badly so for a label with few patients.
         """
-        order, sizes = self.strata.argsort(kind="stable"), np.bincount(self.strata)
+        order, sizes = (
+            self.stratum_of_unit.argsort(kind="stable"),
+            np.bincount(self.stratum_of_unit),
+        )
         picks = np.where(sizes > 1, sizes - 1, sizes)
         stratum = np.repeat(np.arange(len(sizes)), picks)
-        first, scale = (sizes.cumsum() - sizes)[stratum], ratio(sizes, picks)[self.strata]
+        first, scale = (sizes.cumsum() - sizes)[stratum], ratio(sizes, picks)[self.stratum_of_unit]
         for block in self.blocks(draws):
             drawn = order[first + (rng.random((block, len(stratum))) * sizes[stratum]).astype(int)]
             drawn += np.arange(block)[:, None] * len(order)
