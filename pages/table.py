@@ -1,12 +1,12 @@
 """Which method is best, over folds and cohorts?"""
 
-from pathforge_core.views.summary.asked import Asked
+from pathforge_core.views.summary.asked import TableRequest
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
     controls.metric(request)
-    url.picks(Asked(request).more_metrics)
+    url.picks(TableRequest(request).more_metrics)
     url.picks(request.filters[0])
 draw("table", request)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.confidence.deciding import scored_after
-from pathforge_core.confidence.outsiders import outsiders_of
+from pathforge_core.confidence.out_of_distribution import out_of_distribution_of
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED
@@ -113,16 +113,16 @@ def out_of_distribution_labels(scored: ScoredRun, decision_config: DecisionConfi
 
     To reject one is right.
     """
-    if not (outsiders := scored.samples().outsiders):
+    if not (out_of_distribution := scored.samples().out_of_distribution):
         return predicted_labels(scored, decision_config).head(0)
-    rejected = decision_config.threshold_config and outsiders_of(
+    rejected = decision_config.threshold_config and out_of_distribution_of(
         scored, decision_config.threshold_config
     )
-    decisions = rejected.unknown if rejected else outsiders.decisions(decision_config.k)
+    decisions = rejected.unknown if rejected else out_of_distribution.decisions(decision_config.k)
     names = np.array([*decisions.labels, decision_config.abstention(scored)], object)
     columns = {
-        "query": outsiders.samples.ids(),
-        "label": outsiders.samples.texts_of(outsiders.outside_labels),
+        "query": out_of_distribution.samples.ids(),
+        "label": out_of_distribution.samples.texts_of(out_of_distribution.outside_labels),
         "predicted": names[decisions.predicted],
         "confidence": decisions.confidence,
         "correct": decisions.predicted == ABSTAIN,

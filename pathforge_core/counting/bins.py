@@ -29,7 +29,7 @@ HARMLESS = frozenset((CUT_OFF, FAULTY_CLOCK))
 _UNSCORED = 0.01
 
 
-class Water(NamedTuple):
+class Volume(NamedTuple):
     #: NaN where the bin has no usable volume.
     ml: float = math.nan
     origin: volume.Origin = ""
@@ -41,7 +41,7 @@ class Tally(NamedTuple):
     #: By class, and last the rejects.
     before: Ints
     after: Ints
-    water: Water
+    water: Volume
     basis: str
     problems: tuple[Problem, ...]
 
@@ -69,20 +69,20 @@ def _tally(own: Bin, rule: Rule) -> Tally:
         tuple(found.classes),
         next(counts),
         next(counts),
-        water_of(own, rois),
+        volume_of(own, rois),
         basis,
         tuple(problems),
     )
 
 
-def water_of(own: Bin, rois: Ints) -> Water:
+def volume_of(own: Bin, rois: Ints) -> Volume:
     try:
         header = volume.read_header(own.raw.header.path) if own.raw.header else {}
         # A run without a trigger leaves an empty file.
         has_lines = own.raw.adc and (own.raw.adc.size or len(rois))
         adc = read_adc(own.raw.adc.path) if own.raw.adc and has_lines else None
     except InputError:
-        return Water(flags=(DAMAGED,))
+        return Volume(flags=(DAMAGED,))
     if is_old(own.name):
         ml, origin = volume.old_volume(own.name, adc) if adc else (math.nan, "")
         lack, has_faulty_clock = NO_ADC, False
@@ -99,8 +99,8 @@ def water_of(own: Bin, rois: Ints) -> Water:
     flags = [flag for flag in applies if applies[flag]]
     flags += _misfits(own, adc, rois) if adc else ()
     if not HARMLESS.issuperset(flags):
-        return Water(flags=tuple(flags))
-    return Water(ml, origin, tuple(flags))
+        return Volume(flags=tuple(flags))
+    return Volume(ml, origin, tuple(flags))
 
 
 def _never_triggered(own: Bin) -> bool:

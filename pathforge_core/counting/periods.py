@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pathforge_core.counting.season import Season
+from pathforge_core.counting.season import CountSeries
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.ratio import ratio
 
@@ -26,7 +26,7 @@ _GAP = 3
 class Periods:
     """Those in which there is a bin."""
 
-    season: Season
+    season: CountSeries
     per: Per
     starts: NDArray[np.datetime64]
     #: Each period's first bin, and last the number of bins.
@@ -38,7 +38,7 @@ class Periods:
     ml: Floats
 
     @classmethod
-    def of(cls, season: Season, per: Per) -> Self:
+    def of(cls, season: CountSeries, per: Per) -> Self:
         seconds, firsts = season.times.astype(np.int64), np.arange(len(season.bins))
         if per != "bin":
             floors = seconds - (seconds - _MONDAY) % _SECONDS[per]
@@ -91,7 +91,7 @@ class Periods:
         return np.append(False, steps > usual)
 
 
-def usual_per(season: Season, most: int) -> Per:
+def usual_per(season: CountSeries, most: int) -> Per:
     """Return the finest of bin, day and week that gives no more points than this."""
     days = len(np.unique(season.times.astype("datetime64[D]")))
     return "bin" if len(season.bins) <= most else "day" if days <= 2 * most else "week"
@@ -113,7 +113,7 @@ def series_table(periods: Periods, labels: Sequence[str]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def commonest(season: Season) -> list[str]:
+def commonest(season: CountSeries) -> list[str]:
     """Order the classes that occur by their counts, in the water that was sampled if any was."""
     rows = np.isfinite(season.ml) | np.isnan(season.ml).all()
     totals = season.after[rows, :-1].sum(axis=0)
@@ -127,7 +127,7 @@ def composition_table(periods: Periods, labels: Sequence[str], rest: str) -> pd.
     return pd.concat([shares[list(labels)], others.rename(rest)], axis=1)
 
 
-def threshold_effects(season: Season) -> pd.DataFrame:
+def threshold_effects(season: CountSeries) -> pd.DataFrame:
     """Columns: label, before, after, change, kept. The largest changes come first."""
     before, after = season.before.sum(axis=0), season.after.sum(axis=0)
     table = pd.DataFrame({"label": season.classes, "before": before, "after": after})

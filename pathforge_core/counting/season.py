@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.counting.bins import NO_WATER, Tally, Water, known_tally, tally
+from pathforge_core.counting.bins import NO_WATER, Tally, Volume, known_tally, tally
 from pathforge_core.counting.rule import Rule
 from pathforge_core.formats.ifcb.names import bin_in, time_of
 from pathforge_core.formats.ifcb.summary import read_summary
@@ -34,7 +34,7 @@ _SYRINGE_ML = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Season:
+class CountSeries:
     """The bins that could be counted, in the order of their times."""
 
     bins: list[str]
@@ -44,7 +44,7 @@ class Season:
     #: Shape (bins, classes): by the top class, and after thresholds.
     before: Ints
     after: Ints
-    waters: list[Water]
+    volumes: list[Volume]
     #: What decided the counts.
     basis: str
     #: Why each of the other bins was left out, by its name.
@@ -57,7 +57,7 @@ class Season:
 
     @property
     def ml(self) -> NDArray[np.float64]:
-        return np.array([water.ml for water in self.waters])
+        return np.array([water.ml for water in self.volumes])
 
     def by_group(self, groups: Pairs) -> Self:
         """A class or a group that is called like the rejects joins them."""
@@ -70,11 +70,11 @@ class Season:
 
 
 @cached
-def season_of(run: Run, rule: Rule) -> Season:
+def season_of(run: Run, rule: Rule) -> CountSeries:
     return counted(run, rule, in_parallel)
 
 
-def counted(run: Run, rule: Rule, spread: Spread) -> Season:
+def counted(run: Run, rule: Rule, spread: Spread) -> CountSeries:
     """Raise ``InputError`` if no bin can be counted."""
     with run.owning():
         if not isinstance(run, SeriesRun):
@@ -92,7 +92,7 @@ def _tallies(rule: Rule, bins: Sequence[Bin]) -> list[Tally | Problem]:
     return [tally(each, rule) for each in bins]
 
 
-def _together(found: dict[Bin, Tally | Problem]) -> Season:
+def _together(found: dict[Bin, Tally | Problem]) -> CountSeries:
     tallies = {each: own for each, own in found.items() if isinstance(own, Tally)}
     left_out = {each.name: own for each, own in found.items() if isinstance(own, Problem)}
     if not tallies:
@@ -105,7 +105,7 @@ def _together(found: dict[Bin, Tally | Problem]) -> Season:
         remedy = "Classify it with the same model, or move it to a folder of its own."
         left_out[each.name] = refuse(OTHER_CLASSES, remedy, file=each.scores.path).problem
     kept, names = list(tallies.values()), [each.name for each in tallies]
-    return Season(
+    return CountSeries(
         names,
         _times(names),
         (*classes, UNCLASSIFIED),
@@ -118,7 +118,7 @@ def _together(found: dict[Bin, Tally | Problem]) -> Season:
     )
 
 
-def _as_saved(run: Run, rule: Rule) -> Season:
+def _as_saved(run: Run, rule: Rule) -> CountSeries:
     names, classes, counts, ml = read_summary(run.files[0].path)
     names = [bin_in(Path(name).name) or name for name in names]
     is_counted = np.isfinite(counts).all(axis=1)
@@ -126,17 +126,17 @@ def _as_saved(run: Run, rule: Rule) -> Season:
     rows = sorted(np.flatnonzero(is_counted).tolist(), key=lambda row: time_of(names[row]))
     rejects = [UNCLASSIFIED if name.lower() == UNCLASSIFIED.lower() else name for name in classes]
     whole = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
-    waters = [
-        Water(float(each), "summary") if 0 < each <= _SYRINGE_ML else Water(flags=(NO_WATER,))
+    volumes = [
+        Volume(float(each), "summary") if 0 < each <= _SYRINGE_ML else Volume(flags=(NO_WATER,))
         for each in ml[rows]
     ]
-    return Season(
+    return CountSeries(
         kept := [names[row] for row in rows],
         _times(kept),
         (*rejects, UNCLASSIFIED),
         whole,
         whole,
-        waters,
+        volumes,
         "the top class, as the summary saved it",
         {names[row]: fault for row in np.flatnonzero(~is_counted)},
         list(_about_summaries(rule)),

@@ -7,13 +7,13 @@ from typing import Any
 
 from pathforge_core.export import latex
 from pathforge_core.export.escaping import excel_cell, for_markdown, on_one_line
-from pathforge_core.views.paper import Figure, Paper
+from pathforge_core.views.paper import Figure, PublicationTable
 from pathforge_core.views.sheet import BOUNDS
 
 _PARTS = {"mean": "mean", "sd": "SD", **BOUNDS}
 
 
-def as_latex(paper: Paper) -> list[str]:
+def as_latex(paper: PublicationTable) -> list[str]:
     """A row's intervals stand on a line of their own, which is easy to delete."""
     looks = {"best": r"\textbf{%s}", "tied": r"\underline{%s}", "": "%s"}
     body = []
@@ -32,7 +32,9 @@ def as_latex(paper: Paper) -> list[str]:
     ]
 
 
-def as_rows(paper: Paper, escape: Callable[[str], str], best: str, tied: str) -> list[list[str]]:
+def as_rows(
+    paper: PublicationTable, escape: Callable[[str], str], best: str, tied: str
+) -> list[list[str]]:
     """Return the headings and the rows. ``best`` and ``tied`` hold ``{}`` for the figure."""
     looks = {"best": best, "tied": tied, "": "{}"}
 
@@ -44,11 +46,11 @@ def as_rows(paper: Paper, escape: Callable[[str], str], best: str, tied: str) ->
     return [head, *([escape(on_one_line(name)), *map(written, own)] for name, own in paper.lines)]
 
 
-def markdown_caption(paper: Paper) -> str:
+def markdown_caption(paper: PublicationTable) -> str:
     return for_markdown(on_one_line(paper.usual_caption))
 
 
-def add_sheet(workbook: Any, paper: Paper) -> None:
+def add_sheet(workbook: Any, paper: PublicationTable) -> None:
     """Give every number a cell of its own."""
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
@@ -92,7 +94,7 @@ def _tex(text: str) -> str:
     return latex.escaped(on_one_line(text))
 
 
-def _latex_head(paper: Paper) -> Iterator[str]:
+def _latex_head(paper: PublicationTable) -> Iterator[str]:
     if not any(beneath for _, beneath in paper.heads):
         yield latex.row(list(map(_tex, paper.titles())))
         return

@@ -22,7 +22,7 @@ _ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
 
 
 @dataclass(frozen=True, slots=True)
-class Censor:
+class IdRedactor:
     """Knows the ids of a report's samples, and the runs whose ids could not be read."""
 
     ids: frozenset[str]

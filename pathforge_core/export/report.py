@@ -10,7 +10,7 @@ from pathforge_core.comparison.side_by_side import CHANGES
 from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.export.identifiers import without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
-from pathforge_core.export.pseudonyms import Censor
+from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import spelled
 from pathforge_core.model.settings import COHORT
@@ -102,7 +102,7 @@ def report_html(
 
     The parameters that stay behind on a page switch hold only for the page ``on_screen``.
     """
-    censor = Censor.of(requests) if pseudonyms else None
+    redactor = IdRedactor.of(requests) if pseudonyms else None
     scored_runs = tuple(scored for request in requests for scored in request.scored_runs)
     problems = checks(
         all_problems(catalog, scored_runs, max(each.k for each in requests)), scored_runs
@@ -113,8 +113,8 @@ def report_html(
         made=f"{date.today()} by PathForge Dashboard {VERSION}",
         synthetic=catalog.is_synthetic,
         pseudonyms=pseudonyms,
-        chapters=[_Chapter(catalog, censor).of(request, on_screen) for request in requests],
-        problems=html_of(_Chapter(catalog, censor).pieces(problems.blocks, Choices())),
+        chapters=[_Chapter(catalog, redactor).of(request, on_screen) for request in requests],
+        problems=html_of(_Chapter(catalog, redactor).pieces(problems.blocks, Choices())),
         stylesheet=stylesheet(),
         plotly=get_plotlyjs(),
     ).encode(errors="replace")
@@ -125,7 +125,7 @@ class _Chapter:
     """Says each caution and each sentence of the methods once."""
 
     catalog: Catalog
-    censor: Censor | None
+    redactor: IdRedactor | None
     methods: dict[str, None] = field(default_factory=dict)
     said: set[str] = field(default_factory=set)
     #: Whether the section that is being written is of the page on the screen.
@@ -136,10 +136,10 @@ class _Chapter:
         if on_screen == "runs" and question("runs", request) is counts:
             on_screen = "counts"
         for page, (title, answer) in sections(request, on_screen).items():
-            if self.censor and _page_may_show_ids(request, page):
+            if self.redactor and _page_may_show_ids(request, page):
                 written[title] = html_of([Text(_LEFT_OUT)])
                 continue
-            is_left_out = page == on_screen and self.censor and _tab_may_show_ids(request, page)
+            is_left_out = page == on_screen and self.redactor and _tab_may_show_ids(request, page)
             self.is_on_screen = page == on_screen and not is_left_out
             found = answer(asked := self._request_for(page, request))
             if not found.answer:  # Its cautions are all that it has to say.
@@ -165,11 +165,11 @@ class _Chapter:
 
     def _request_for(self, page: str, request: Request) -> Request:
         """With no run selected, the page on the screen keeps the runs that stood in there."""
-        left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.censor else ())]
+        left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.redactor else ())]
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
             request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
-        return replace(request, choices=Choices(given), has_pictures=not self.censor)
+        return replace(request, choices=Choices(given), has_pictures=not self.redactor)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
         for block in blocks:
@@ -183,7 +183,7 @@ class _Chapter:
                     yield cleaned
                 case Table(rows=rows) if rows:
                     yield grid_of(block, choices, _MOST_ROWS)
-                case Gallery(cards) if self.censor:
+                case Gallery(cards) if self.redactor:
                     yield Gallery(with_pseudonyms(cards))
                 case Gallery() | Grid() | Chart():
                     yield block
@@ -196,7 +196,7 @@ class _Chapter:
                 case Pick(title, name, options, value, "menu") if value and value in options:
                     if self.is_on_screen or choices.text(name):
                         said = f"{title}: {options[value]}."
-                        yield Text(without_ids(said, self.censor.ids) if self.censor else said)
+                        yield Text(without_ids(said, self.redactor.ids) if self.redactor else said)
                 case Link(_, changes, title) if changes.get("outcome") in CHANGES:
                     yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
                 case Parts(switch, parts):
@@ -209,7 +209,7 @@ class _Chapter:
 
     def _cleaned(self, problem: Problem) -> Problem:
         problem = problem.placed(self.catalog.location.base)
-        return self.censor.cleaned(problem) if self.censor else problem
+        return self.redactor.cleaned(problem) if self.redactor else problem
 
 
 def _page_may_show_ids(request: Request, page: str) -> bool:

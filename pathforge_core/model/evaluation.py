@@ -35,7 +35,7 @@ class Evaluation(ABC):
     #: The rows to fit on, where a split column sets them apart.
     validation: ClassPredictions | None = None
     #: The rows whose true label is none of the model's classes.
-    outsiders: "Evaluation | None" = None
+    out_of_distribution: "Evaluation | None" = None
     #: Among outsiders: the true labels, for each row of the samples' table.
     outside_labels: Sequence[str] = ()
     #: The thresholds that the file itself holds.
@@ -93,9 +93,15 @@ class Evaluation(ABC):
                 "Nothing in this run belongs to the chosen slice",
                 "Choose other values, or clear the slice.",
             )
-        has_outsiders = self.outsiders and self.outsiders.samples.among(slices).any()
-        outsiders = self.outsiders.within(slices) if self.outsiders and has_outsiders else None
-        return replace(self.take(np.flatnonzero(chosen)), outsiders=outsiders)
+        has_outsiders = (
+            self.out_of_distribution and self.out_of_distribution.samples.among(slices).any()
+        )
+        out_of_distribution = (
+            self.out_of_distribution.within(slices)
+            if self.out_of_distribution and has_outsiders
+            else None
+        )
+        return replace(self.take(np.flatnonzero(chosen)), out_of_distribution=out_of_distribution)
 
 
 def fingerprint(names: list[str]) -> str:

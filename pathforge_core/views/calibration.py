@@ -11,7 +11,10 @@ from pathforge_core.confidence.calibration import (
     illustration,
     nll_curve,
 )
-from pathforge_core.confidence.outsiders import outsider_count, outsiders_of
+from pathforge_core.confidence.out_of_distribution import (
+    out_of_distribution_count,
+    out_of_distribution_of,
+)
 from pathforge_core.confidence.predicted_labels import (
     DecisionConfig,
     matching,
@@ -88,7 +91,7 @@ def calibration(request: Request) -> Iterator[Block]:
             "nll": Part("NLL against T", shown.nll),
             "sample": Part("One sample", shown.sample),
         }
-    if outsider_count(first):
+    if out_of_distribution_count(first):
         parts["unknown"] = Part("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
     yield Parts.of(choices, parts, *slider)
@@ -179,7 +182,7 @@ class _Calibrations:
             filter(
                 None,
                 (
-                    outsiders_of(self.request.first, threshold_config)
+                    out_of_distribution_of(self.request.first, threshold_config)
                     for threshold_config in threshold_configs
                 ),
             )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.deciding import scored_after
-from pathforge_core.confidence.outsiders import outsider_count
+from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
 from pathforge_core.confidence.own_file import has_thresholds
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
@@ -85,7 +85,7 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
         problems += map(run.own, _add_metrics(record, evaluation))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()
         record["per_class"] = per_class.set_index("label").to_dict("index")
-        record["n_out_of_distribution"] = outsider_count(scored)
+        record["n_out_of_distribution"] = out_of_distribution_count(scored)
     record["n"] = len(evaluation.samples)
     times = pd.Series(evaluation.decisions(0).predicted).value_counts()
     record["predicted"] = {

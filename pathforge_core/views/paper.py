@@ -29,7 +29,7 @@ class Figure(NamedTuple):
         return [f"{number:z.{self.decimals}f}" for number in numbers if not math.isnan(number)]
 
 
-class Paper(NamedTuple):
+class PublicationTable(NamedTuple):
     #: The heading above the rows' names.
     stub: str
     #: For each column, its heading and the one beneath that, which may be blank.

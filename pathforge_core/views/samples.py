@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
-from pathforge_core.confidence.outsiders import outsider_count
+from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
 from pathforge_core.confidence.predicted_labels import (
     DecisionConfig,
     matching,
@@ -102,7 +102,7 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
         )
     if not request.first.summary.is_recomputed:
         return f"{size}, with no true labels to judge them by."
-    if request.choices.text("outcome") == _OUTSIDE and outsider_count(request.first):
+    if request.choices.text("outcome") == _OUTSIDE and out_of_distribution_count(request.first):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
     who = f" in {request.first.name}" * (len(request.readable) > 1)
     if not (wrong := int((~found["correct"].astype(bool)).sum())):
@@ -129,7 +129,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     none = decision_config.abstention(first)
     predicted = chosen("Predicted", "predicted", labels | {none: none})
     outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
-    outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().outsiders else {}
+    outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().out_of_distribution else {}
     outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
     if outcome == _OUTSIDE:
         table, label = mistakes_first(out_of_distribution_labels(first, decision_config)), ""

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pathforge_core.views.paper import Paper
+from pathforge_core.views.paper import PublicationTable
 
 DASH = "–"
 #: The titles of an interval's bounds.
@@ -35,7 +35,7 @@ class Sheet:
     #: Columns that a paper's table does without, such as ids.
     clerical: Collection[str] = ()
     #: The same figures laid out for reading, where the frame has them as a list.
-    paper: Paper | None = None
+    paper: PublicationTable | None = None
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any) -> Self:

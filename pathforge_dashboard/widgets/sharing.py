@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from pathforge_core.export.pseudonyms import Censor
+from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.export.report import report_html
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.asking import Waiting
@@ -64,7 +64,7 @@ def report_button(page: str) -> None:
         )
         offer("Download", pseudonyms=False)
         try:
-            Censor.of([now])
+            IdRedactor.of([now])
             offer("Download with pseudonyms, without pictures", pseudonyms=True)
         except InputError as error:
             text.message(str(error))

@@ -14,7 +14,7 @@ import pathforge_core as pf
 from pathforge_core.confidence import joint_fit
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter
-from pathforge_core.confidence.outsiders import outsiders_of
+from pathforge_core.confidence.out_of_distribution import out_of_distribution_of
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.sweeps import GRID, Sweep
 from pathforge_core.confidence.threshold_config import ThresholdConfig
@@ -217,7 +217,7 @@ def test_every_view_counts_under_the_chosen_rule(tmp_path, rule):
     assert cells == [
         sum((truth == t) & (predicted == p)) for t in range(5) for p in [*range(5), -1]
     ]
-    rejected = outsiders_of(scored, threshold_config).summary()["rejected_unknown"]
+    rejected = out_of_distribution_of(scored, threshold_config).summary()["rejected_unknown"]
     assert rejected == np.mean(predicted_labels(rule, strangers, chosen.values) < 0)
     at_half = coverage({scored: chosen}).set_index("threshold")["kept"][0.5]
     assert at_half == np.mean(predicted_labels(rule, scores, [0.5] * 5) >= 0)

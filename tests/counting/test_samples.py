@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from pathforge_core import open_project
-from pathforge_core.counting.bins import water_of
+from pathforge_core.counting.bins import volume_of
 from pathforge_core.formats.ifcb.adc import read_adc
 from pathforge_core.model.options import Options
 from pathforge_core.tasks.classification.joining import LabelSource
@@ -114,7 +114,7 @@ def test_volumes_and_pixels_of_both_schemas(ifcb):
     for name, own in expected(ifcb / "raw")["bins"].items():
         rois = read_adc(raw[name].adc.path).particles()
         assert rois.tolist() == own["roi_numbers"]
-        water, volume = water_of(Bin(name, None, raw[name]), rois), own["volume"]
+        water, volume = volume_of(Bin(name, None, raw[name]), rois), own["volume"]
         assert water.ml == pytest.approx(
             volume.get("ml_two_percent_rule") or volume["ml_old_schema"]
         )

@@ -40,14 +40,14 @@ def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Probl
         yield warn(cause, "Split by patient, or the scores flatter the model.", found=shared)
 
 
-def about_labels(raw: RawPredictions, outsiders: Ints) -> Iterator[Problem]:
+def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Problem]:
     labels = raw.truth or []
-    if len(outsiders):
+    if len(out_of_distribution):
         yield warn(
-            f"{count(len(outsiders), 'row')} left out of the scores as out-of-distribution: "
+            f"{count(len(out_of_distribution), 'row')} left out of the scores as out-of-distribution: "
             "the true label is none of the model's classes",
             "See them under Calibration, or correct the labels if they are misspelled.",
-            found=dict.fromkeys(labels[row] for row in outsiders.tolist()),
+            found=dict.fromkeys(labels[row] for row in out_of_distribution.tolist()),
         )
     guesses = set(filter(None, raw.predicted or ()))
     if raw.scores is None and all(map(as_number, guesses)):

@@ -74,7 +74,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     problems += doubts.about_predictions(predictions.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, raw.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), predictions, numbering=numbering)
-    outsiders = replace(everything.take(~known & ~fitted), outside_labels=raw.truth or ())
+    out_of_distribution = replace(everything.take(~known & ~fitted), outside_labels=raw.truth or ())
     own, model = raw.thresholds, raw.ungrouped or raw
     return replace(
         everything.take(known & ~fitted),
@@ -84,7 +84,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
         knows_class_order=raw.knows_class_order,
         thresholds=None if own is None else dict(zip(model.classes, own.tolist(), strict=True)),
         validation=predictions.take(known & fitted) if fitted.any() else None,
-        outsiders=outsiders if len(outsiders.samples) else None,
+        out_of_distribution=out_of_distribution if len(out_of_distribution.samples) else None,
     )
 
 

@@ -16,7 +16,7 @@ from pathforge_core.tasks.patho_bench.run import SavedFoldRun
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained.assembly import Member, runs_of
 from pathforge_core.tasks.trained.experiment import Experiment
-from pathforge_core.tasks.trained.logs import Tie
+from pathforge_core.tasks.trained.logs import LogMatch
 
 _FOLDER = re.compile(r"([^/]+/[^/]+)/([^/]+)/([^/]+)/(test|val)_metrics(?:/fold_([0-9]+))?$")
 
@@ -44,7 +44,9 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
         (saved, fault), identity = _read(file), _identity(search, file.path, settings)
         if C_INDEX in saved:
             attempt = Attempt(identity.nickname, settings, "saved", saved[C_INDEX])
-            survival.setdefault(settings[COHORT], []).append(Member(identity, attempt, Tie(), file))
+            survival.setdefault(settings[COHORT], []).append(
+                Member(identity, attempt, LogMatch(), file)
+            )
             continue
         yield SavedFoldRun(
             identity=identity,

@@ -15,7 +15,7 @@ from pathforge_core.tasks.classification.source import identity_of, named_apart
 from pathforge_core.tasks.source import Search
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
-from pathforge_core.tasks.trained.logs import Tie, load_log
+from pathforge_core.tasks.trained.logs import LogMatch, load_log
 from pathforge_core.tasks.trained.run import TrainedRun
 
 _OUTCOMES: dict[Status, tuple[str, str, Severity]] = {
@@ -32,7 +32,7 @@ _OUTCOMES: dict[Status, tuple[str, str, Severity]] = {
 class Member(NamedTuple):
     identity: Identity
     attempt: Attempt
-    tie: Tie
+    tie: LogMatch
     #: The file that states its result.
     file: Stamped
     artifacts: Artifacts | None = None
@@ -97,7 +97,7 @@ def _standing_for(
     return identity
 
 
-def _problems(experiment: Experiment, attempt: Attempt, tie: Tie) -> Iterator[Problem]:
+def _problems(experiment: Experiment, attempt: Attempt, tie: LogMatch) -> Iterator[Problem]:
     yield from filter(None, [attempt.fault])
     if attempt.status in _OUTCOMES:
         what, remedy, severity = _OUTCOMES[attempt.status]

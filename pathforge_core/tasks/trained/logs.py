@@ -38,7 +38,7 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class LogMatch:
     """A run's log, and what it holds at the kept epoch; or why it has neither."""
 
     version: Version | None = None
@@ -88,16 +88,16 @@ def ties(
     candidates: Sequence[Sequence[Version]],
     objective: str,
     nameless: Sequence[str] = (),
-) -> list[Tie]:
+) -> list[LogMatch]:
     """Of the folders that name a run, take the one that also logged its objective."""
     found = [
-        _of_success(attempt, own, objective, nameless) if attempt.status == "saved" else Tie()
+        _of_success(attempt, own, objective, nameless) if attempt.status == "saved" else LogMatch()
         for attempt, own in zip(attempts, candidates, strict=True)
     ]
     taken = {tie.version for tie in found}
     for at, (attempt, own) in enumerate(zip(attempts, candidates, strict=True)):
         if attempt.status != "saved" and len(free := [v for v in own if v not in taken]) == 1:
-            found[at] = Tie(free[0])
+            found[at] = LogMatch(free[0])
     claims = Counter(tie.version for tie in found)
     return [
         _ambiguous([tie.version]) if tie.version and claims[tie.version] > 1 else tie
@@ -117,7 +117,7 @@ def _hparams(file: Stamped) -> Hparams:
 
 def _of_success(
     attempt: Attempt, candidates: Sequence[Version], objective: str, nameless: Sequence[str]
-) -> Tie:
+) -> LogMatch:
     checked = [_checked(attempt, version, objective) for version in candidates]
     if len(sound := [tie for tie in checked if not tie.problem]) > 1:
         return _ambiguous([tie.version for tie in sound if tie.version])
@@ -128,22 +128,22 @@ def _of_success(
     else:
         lack = "; some have no hparams.yaml that can be read" * bool(nameless)
         cause, names = f"No folder in {FOLDER} is this run's log{lack}", list(nameless)
-    return Tie(problem=warn(cause, _WITHOUT, found=names))
+    return LogMatch(problem=warn(cause, _WITHOUT, found=names))
 
 
-def _checked(attempt: Attempt, version: Version, objective: str) -> Tie:
+def _checked(attempt: Attempt, version: Version, objective: str) -> LogMatch:
     try:
         log = load_log(version.metrics)
     except InputError as error:
-        return Tie(problem=replace(error.problem, severity="warning", remedy=_WITHOUT))
+        return LogMatch(problem=replace(error.problem, severity="warning", remedy=_WITHOUT))
     for epoch in _epochs_with(log, objective, attempt.value):
         if attempt.epoch in (None, epoch):
-            return Tie(version, epoch, log.validation[epoch])
+            return LogMatch(version, epoch, log.validation[epoch])
     if log.is_cut or attempt.epoch not in (None, *log.validation):
         cause = "The log is unfinished, and lacks the kept epoch"
     else:
         cause = "The log has another objective than the results, so it is of another training"
-    return Tie(problem=warn(cause, _WITHOUT, file=version.metrics.path))
+    return LogMatch(problem=warn(cause, _WITHOUT, file=version.metrics.path))
 
 
 def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
@@ -151,6 +151,6 @@ def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
     return (epoch for epoch, row in rows if objective in row and are_close(row[objective], value))
 
 
-def _ambiguous(versions: Sequence[Version]) -> Tie:
+def _ambiguous(versions: Sequence[Version]) -> LogMatch:
     cause = "It is ambiguous which log is this run's, as logs or runs are alike"
-    return Tie(problem=warn(cause, _WITHOUT, found=(version.name for version in versions)))
+    return LogMatch(problem=warn(cause, _WITHOUT, found=(version.name for version in versions)))

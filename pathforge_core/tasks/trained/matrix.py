@@ -23,7 +23,7 @@ _SUMMARY_ONLY = note(
 
 
 @dataclass(frozen=True, eq=False)
-class Unfolded(ClassifierEvaluation):
+class ExpandedMatrix(ClassifierEvaluation):
     """It has a problem if the rows are not all the samples."""
 
     def outcomes(self, metric: Metric) -> Outcomes:
@@ -32,7 +32,7 @@ class Unfolded(ClassifierEvaluation):
         return super().outcomes(metric)
 
 
-def unfolded(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Unfolded:
+def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> ExpandedMatrix:
     if not isinstance(curves := artifacts.curves(), ClassCurves):
         raise refuse("This model is no classifier, so it has no classes", "Details has its curves.")
     counts = np.ravel(curves.confusion_matrix)
@@ -44,7 +44,7 @@ def unfolded(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Unfolded:
     samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
     problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
     predictions = ClassPredictions(decisions, None)
-    return Unfolded(samples, problems, predictions, numbering=run_id, anonymity=_SUMMARY_ONLY)
+    return ExpandedMatrix(samples, problems, predictions, numbering=run_id, anonymity=_SUMMARY_ONLY)
 
 
 def sample_count(artifacts: Artifacts) -> int | None:

@@ -16,7 +16,7 @@ from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.tasks.trained.experiment import Experiment
 from pathforge_core.tasks.trained.logs import load_log
-from pathforge_core.tasks.trained.matrix import unfolded
+from pathforge_core.tasks.trained.matrix import expanded_matrix
 from pathforge_core.tasks.trained.task import TRAINED
 
 NO_ARTIFACTS = note(
@@ -78,7 +78,7 @@ class TrainedRun(Run):
     def _read(self, label_column: str) -> Evaluation:
         if not self.artifacts:
             raise InputError(NO_ARTIFACTS)
-        return unfolded(self.artifacts, self.id, self.groups)
+        return expanded_matrix(self.artifacts, self.id, self.groups)
 
     def _score(self, scope: Scope) -> RunSummary:
         return self._summary

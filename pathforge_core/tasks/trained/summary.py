@@ -30,8 +30,8 @@ from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.tasks.trained.assembly import Member, runs_of
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
-from pathforge_core.tasks.trained.logs import Tie
-from pathforge_core.tasks.trained.matrix import Unfolded, sample_count, unfolded
+from pathforge_core.tasks.trained.logs import LogMatch
+from pathforge_core.tasks.trained.matrix import ExpandedMatrix, expanded_matrix, sample_count
 from pathforge_core.tasks.trained.run import TrainedRun
 
 _UNTIED = warn(
@@ -54,8 +54,8 @@ class SummaryRun(Run):
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
 
-    def _read(self, label_column: str) -> Unfolded:
-        return unfolded(self.artifacts, self.id)
+    def _read(self, label_column: str) -> ExpandedMatrix:
+        return expanded_matrix(self.artifacts, self.id)
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
@@ -153,7 +153,7 @@ def _alone(
         problems=(*problems, *doubts),
     )
     attempt = Attempt("0", settings, "saved", artifacts.metrics().get(usual, math.nan))
-    member = Member(identity, attempt, Tie(), manifest, artifacts)
+    member = Member(identity, attempt, LogMatch(), manifest, artifacts)
     return next(runs_of(search, experiment, [member]))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pathforge_core.counting import bins
 from pathforge_core.counting.periods import Periods
-from pathforge_core.counting.season import Season
+from pathforge_core.counting.season import CountSeries
 from pathforge_core.model.problem import Problem, note, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count
@@ -53,7 +53,7 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     return View([*blocks, Records(pd.DataFrame(records)), Table(sheet(found, is_brief=is_brief))])
 
 
-def totals(season: Season) -> str:
+def totals(season: CountSeries) -> str:
     usable, lost = int(np.isfinite(season.ml).sum()), len(season.left_out)
     dry = len(season.bins) - usable
     return sentences(
@@ -68,8 +68,8 @@ def totals(season: Season) -> str:
     )
 
 
-def method(season: Season) -> str:
-    origins = Counter(water.origin for water in season.waters if water.origin)
+def method(season: CountSeries) -> str:
+    origins = Counter(water.origin for water in season.volumes if water.origin)
     said = "; ".join(
         f"{_ORIGINS[origin]} ({count(n, 'bin')})" for origin, n in origins.most_common()
     )
@@ -79,14 +79,14 @@ def method(season: Season) -> str:
     )
 
 
-def doubts(season: Season) -> Iterator[Problem]:
+def doubts(season: CountSeries) -> Iterator[Problem]:
     alike: dict[tuple[str, str], list[str]] = {}
     for name, problem in season.left_out.items():
         alike.setdefault((problem.cause, problem.remedy), []).append(name)
     for (cause, remedy), names in alike.items():
         yield warn(f"{count(len(names), 'bin')} left out. {cause}", remedy, found=names)
     flagged: dict[str, list[str]] = {}
-    for name, water in zip(season.bins, season.waters, strict=True):
+    for name, water in zip(season.bins, season.volumes, strict=True):
         for flag in water.flags:
             flagged.setdefault(flag, []).append(name)
     for flag, names in flagged.items():
@@ -125,14 +125,14 @@ def sheet(found: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
 
 def _about(run: Run, periods: Periods, at: int) -> dict[str, Any]:
     own = periods.bins_of(at)
-    waters = periods.season.waters[own.start : own.stop]
+    volumes = periods.season.volumes[own.start : own.stop]
     return {
         "period": periods.name(at),
         "bins": len(own),
         "volume_ml": periods.ml[at],
-        "bins_with_volume": sum(math.isfinite(water.ml) for water in waters),
-        "volume_from": sorted({water.origin for water in waters} - {""}),
-        "flags": sorted({flag for water in waters for flag in water.flags}),
+        "bins_with_volume": sum(math.isfinite(water.ml) for water in volumes),
+        "volume_from": sorted({water.origin for water in volumes} - {""}),
+        "flags": sorted({flag for water in volumes for flag in water.flags}),
         "series": run.identity.nickname,
         "run": run.id,
     }

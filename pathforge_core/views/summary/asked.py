@@ -19,7 +19,7 @@ from pathforge_core.workspace.run_set import RunSet
 
 
 @dataclass(frozen=True, eq=False)
-class Asked:
+class TableRequest:
     request: Request
 
     @cached_property

@@ -15,7 +15,7 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.runtime.ahead import MANY_FILES, work_ahead
 from pathforge_core.views import cautions
-from pathforge_core.views.paper import Figure, Paper
+from pathforge_core.views.paper import Figure, PublicationTable
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.summary.caption import APART, FEWER, caption
 from pathforge_core.views.view import Records, Table, View
@@ -74,7 +74,7 @@ def sheet(found: SummaryTable, limits: Pairs) -> Sheet:
     return Sheet.of(name, frame, titles, paper=paper)
 
 
-def paper_of(found: SummaryTable, limits: Pairs) -> Paper:
+def paper_of(found: SummaryTable, limits: Pairs) -> PublicationTable:
     grid, metrics = found.grid, found.metrics
     cells = {(c["row"], c["column"], c["metric"]): c for c in found.cells.to_dict("records")}
     ranks = {(row, metric): cell["mean_rank"] for (row, _, metric), cell in cells.items()}
@@ -98,7 +98,7 @@ def paper_of(found: SummaryTable, limits: Pairs) -> Paper:
         .capitalize()
     )
     lines = [(row, figures(row)) for row in grid.rows]
-    return Paper(stub or "Run", heads, lines, partial(caption, found, limits))
+    return PublicationTable(stub or "Run", heads, lines, partial(caption, found, limits))
 
 
 def _figure(cell: dict[Any, Any] | None) -> Figure:

@@ -15,10 +15,10 @@ from pathforge_core.model.text import count
 from pathforge_core.views import cautions, methods
 from pathforge_core.views.choices import Changes, to_page
 from pathforge_core.views.grid import Cell, Grid, Line, Mark
-from pathforge_core.views.paper import Figure, Paper
+from pathforge_core.views.paper import Figure, PublicationTable
 from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.summary.asked import Asked
+from pathforge_core.views.summary.asked import TableRequest
 from pathforge_core.views.summary.caption import averaged_over
 from pathforge_core.views.summary.listed import doubts, sheet
 from pathforge_core.views.view import Block, Chart, Link, Row, Search, Table, Text, sentences, view
@@ -32,7 +32,7 @@ _MOST_SHOWN = 200
 
 @view
 def table(request: Request) -> Iterator[Block]:
-    asked = Asked(request)
+    asked = TableRequest(request)
     try:
         found = asked.table()
     except InputError:
@@ -92,7 +92,9 @@ def _headline(found: SummaryTable) -> str:
     return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
 
 
-def _grid(request: Request, found: SummaryTable, paper: Paper, ticked: dict[str, str]) -> Grid:
+def _grid(
+    request: Request, found: SummaryTable, paper: PublicationTable, ticked: dict[str, str]
+) -> Grid:
     grid, varying = found.grid, setting_values(request.scored_runs)
     places = [(column, metric) for column in grid.columns for metric in found.metrics]
     ends = found.cells.groupby("metric")[["mean", "low", "high"]]
@@ -133,7 +135,7 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
     return to_page("", {**changes, "experiment": own.scored.run.experiment})
 
 
-def _layout(asked: Asked, found: SummaryTable | None) -> Iterator[Block]:
+def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
     """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
     run_set, chosen = asked.request.run_set, found.grid.axes if found else Axes()
     layout = run_set.catalog.layout

@@ -12,7 +12,7 @@ from pathforge_core.model.problem import InputError, note, warn
 from pathforge_core.views import cautions
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
-from pathforge_core.views.summary.asked import Asked
+from pathforge_core.views.summary.asked import TableRequest
 from pathforge_core.views.summary.page import WAITING
 from pathforge_core.views.verdict import (
     RELATIONS,
@@ -46,7 +46,7 @@ def asks_for_rows(request: Request) -> bool:
 
 @view
 def compare_rows(request: Request) -> Iterator[Block]:
-    asked, metric, run_set = Asked(request), request.metric, request.run_set
+    asked, metric, run_set = TableRequest(request), request.metric, request.run_set
     if (found := asked.table()) is None:
         yield Text(WAITING, "answer")
         return

@@ -14,7 +14,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Outsiders:
+class OutOfDistribution:
     """Both groups after thresholds, at the temperature that those belong to.
 
     The confidence is that of the run's own prediction, whatever the verdict.
@@ -35,13 +35,15 @@ class Outsiders:
         }
 
 
-def outsider_count(scored: ScoredRun) -> int:
-    outsiders = scored.evaluate().outsiders
-    return len(outsiders.samples) if outsiders else 0
+def out_of_distribution_count(scored: ScoredRun) -> int:
+    out_of_distribution = scored.evaluate().out_of_distribution
+    return len(out_of_distribution.samples) if out_of_distribution else 0
 
 
-def outsiders_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> Outsiders | None:
-    if not (outsiders := scored.evaluate().outsiders):
+def out_of_distribution_of(
+    scored: ScoredRun, threshold_config: ThresholdConfig
+) -> OutOfDistribution | None:
+    if not (out_of_distribution := scored.evaluate().out_of_distribution):
         return None
     temperature = resolved(
         configured_temperature(scored, threshold_config), scored, 0, threshold_config.holdout
@@ -53,5 +55,5 @@ def outsiders_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> Outsid
             predicted=decided(scored, 0, threshold_config, rows).predicted,
         )
 
-    groups = split_of(scored, 0, threshold_config.holdout).score, outsiders.predict(0)
-    return Outsiders(temperature, *map(judged, groups))
+    groups = split_of(scored, 0, threshold_config.holdout).score, out_of_distribution.predict(0)
+    return OutOfDistribution(temperature, *map(judged, groups))
