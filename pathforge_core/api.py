@@ -21,7 +21,7 @@ from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.counting.periods import PERS, Per, Periods
-from pathforge_core.counting.rule import Rule as Counting
+from pathforge_core.counting.rule import CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
@@ -312,7 +312,7 @@ class Project:
         _one_of("per", per, PERS)
         series = self._catalog.counted()
         chosen = [find(run, series)] if run else series
-        found = {each: Periods.of(season_of(each, Counting.of(each)), per) for each in chosen}
+        found = {each: Periods.of(season_of(each, CountingRule.of(each)), per) for each in chosen}
         return _records(counts.listed(found))
 
     def curves(

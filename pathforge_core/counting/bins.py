@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathforge_core.counting.rule import Rule
+from pathforge_core.counting.rule import CountingRule
 from pathforge_core.formats.ifcb import volume
 from pathforge_core.formats.ifcb.adc import Adc, read_adc
 from pathforge_core.formats.ifcb.names import is_old
@@ -36,7 +36,7 @@ class Volume(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
-class Tally(NamedTuple):
+class BinCounts(NamedTuple):
     classes: tuple[str, ...]
     #: By class, and last the rejects.
     before: Ints
@@ -46,11 +46,11 @@ class Tally(NamedTuple):
     problems: tuple[Problem, ...]
 
 
-def known_tally(own: Bin, rule: Rule) -> Tally | Problem | None:
+def known_tally(own: Bin, rule: CountingRule) -> BinCounts | Problem | None:
     return if_known(tally, own, rule)
 
 
-def tally(own: Bin, rule: Rule) -> Tally | Problem:
+def tally(own: Bin, rule: CountingRule) -> BinCounts | Problem:
     """Return why, if the bin cannot be counted."""
     try:
         return _tally(own, rule)
@@ -60,12 +60,12 @@ def tally(own: Bin, rule: Rule) -> Tally | Problem:
 
 
 @stored
-def _tally(own: Bin, rule: Rule) -> Tally:
+def _tally(own: Bin, rule: CountingRule) -> BinCounts:
     rois, found = read_bin(own.scores.path)
     top, after, basis, problems = rule.judged(found)
     size = len(found.classes) + 1
     counts = (np.bincount(codes % size, minlength=size) for codes in (top, after.predicted))
-    return Tally(
+    return BinCounts(
         tuple(found.classes),
         next(counts),
         next(counts),

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from pathforge_core.counting.rule import Rule
+from pathforge_core.counting.rule import CountingRule
 from pathforge_core.formats.ifcb.names import particle_name
 from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.model.decisions import UNCLASSIFIED
@@ -13,7 +13,7 @@ from pathforge_core.tasks.plankton.series import SeriesRun
 
 @cached
 def particles_of(
-    run: SeriesRun, rule: Rule, bins: tuple[str, ...], label: str
+    run: SeriesRun, rule: CountingRule, bins: tuple[str, ...], label: str
 ) -> list[tuple[str, str, float]]:
     """Return the id, class and score of those that count for a class or group, surest first."""
     groups, found = dict(run.groups), []

@@ -30,7 +30,7 @@ class Judged(NamedTuple):
     problems: list[Problem]
 
 
-class Rule(NamedTuple):
+class CountingRule(NamedTuple):
     """Without thresholds of its own, it takes those that each bin's file holds or has applied."""
 
     thresholds: tuple[tuple[str, float], ...] = ()
@@ -87,4 +87,4 @@ class Rule(NamedTuple):
         return Judged(top, decider.after(ClassPredictions(tops, scores), values), basis, problems)
 
 
-NO_THRESHOLDS = Rule(takes_the_files=False)
+NO_THRESHOLDS = CountingRule(takes_the_files=False)

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.counting.bins import NO_WATER, Tally, Volume, known_tally, tally
-from pathforge_core.counting.rule import Rule
+from pathforge_core.counting.bins import NO_WATER, BinCounts, Volume, known_tally, tally
+from pathforge_core.counting.rule import CountingRule
 from pathforge_core.formats.ifcb.names import bin_in, time_of
 from pathforge_core.formats.ifcb.summary import read_summary
 from pathforge_core.model.arrays import Ints
@@ -70,11 +70,11 @@ class CountSeries:
 
 
 @cached
-def season_of(run: Run, rule: Rule) -> CountSeries:
+def season_of(run: Run, rule: CountingRule) -> CountSeries:
     return counted(run, rule, in_parallel)
 
 
-def counted(run: Run, rule: Rule, spread: Spread) -> CountSeries:
+def counted(run: Run, rule: CountingRule, spread: Spread) -> CountSeries:
     """Raise ``InputError`` if no bin can be counted."""
     with run.owning():
         if not isinstance(run, SeriesRun):
@@ -88,12 +88,12 @@ def counted(run: Run, rule: Rule, spread: Spread) -> CountSeries:
         )
 
 
-def _tallies(rule: Rule, bins: Sequence[Bin]) -> list[Tally | Problem]:
+def _tallies(rule: CountingRule, bins: Sequence[Bin]) -> list[BinCounts | Problem]:
     return [tally(each, rule) for each in bins]
 
 
-def _together(found: dict[Bin, Tally | Problem]) -> CountSeries:
-    tallies = {each: own for each, own in found.items() if isinstance(own, Tally)}
+def _together(found: dict[Bin, BinCounts | Problem]) -> CountSeries:
+    tallies = {each: own for each, own in found.items() if isinstance(own, BinCounts)}
     left_out = {each.name: own for each, own in found.items() if isinstance(own, Problem)}
     if not tallies:
         raise InputError(next(iter(left_out.values())))
@@ -118,7 +118,7 @@ def _together(found: dict[Bin, Tally | Problem]) -> CountSeries:
     )
 
 
-def _as_saved(run: Run, rule: Rule) -> CountSeries:
+def _as_saved(run: Run, rule: CountingRule) -> CountSeries:
     names, classes, counts, ml = read_summary(run.files[0].path)
     names = [bin_in(Path(name).name) or name for name in names]
     is_counted = np.isfinite(counts).all(axis=1)
@@ -143,7 +143,7 @@ def _as_saved(run: Run, rule: Rule) -> CountSeries:
     )
 
 
-def _about_summaries(rule: Rule) -> Iterator[Problem]:
+def _about_summaries(rule: CountingRule) -> Iterator[Problem]:
     said = note(
         "A summary has no scores, so no thresholds can be applied",
         "Its own counts after thresholds are not used: WHOI's code matches their names by prefix.",

@@ -32,11 +32,11 @@ from pathforge_core.views.view import (
     Columns,
     Gallery,
     Link,
-    Parts,
     Problems,
     Row,
     Slot,
     Table,
+    Tabs,
     Text,
     sentences,
     view,
@@ -199,7 +199,7 @@ class _Chapter:
                         yield Text(without_ids(said, self.redactor.ids) if self.redactor else said)
                 case Link(_, changes, title) if changes.get("outcome") in CHANGES:
                     yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
-                case Parts(switch, parts):
+                case Tabs(switch, parts):
                     for name, part in parts.items():
                         if self.is_on_screen and name == switch.value:
                             yield Text(part.title, "heading")

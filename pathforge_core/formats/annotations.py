@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
-from pathforge_core.formats.table import Layout
+from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import LEVELS
@@ -18,7 +18,7 @@ _ALIASES = {
     "patient": ("patient_id",),
 }
 _ID_COLUMNS = {*LEVELS}.union(*_ALIASES.values())
-_LAYOUT = Layout(
+_LAYOUT = HeaderRule(
     lambda names: sum(map(bool, names)) > 1 and any(level in names for level in LEVELS),
     "slide (or case, or patient), and a column of labels such as category",
     lambda names: sum(map(bool, names)) > 1 and not _ID_COLUMNS.isdisjoint(names),

@@ -7,7 +7,7 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
-from pathforge_core.formats.table import Layout, Table
+from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.hits import HitLists
@@ -18,7 +18,7 @@ from pathforge_core.model.text import count
 
 _QUERY = "query_sample_id"
 _HIT = re.compile(r"rank_([0-9]{1,9})_sample_id")
-_LAYOUT = Layout(
+_LAYOUT = HeaderRule(
     lambda names: _QUERY in names, f"{_QUERY}, then rank_1_sample_id, rank_1_score and so on"
 )
 

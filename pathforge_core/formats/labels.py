@@ -15,7 +15,7 @@ from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.picture import PICTURE_SUFFIXES
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.arrays import texts_of
-from pathforge_core.formats.table import Layout, Table, unguarded
+from pathforge_core.formats.table import HeaderRule, Table, unguarded
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.text import as_number, count, folded
@@ -28,7 +28,7 @@ _ECOTAXA = "object_annotation_category"
 _IDS = ("object_id", *roles.ID[:6], "image_filename", "file_name", *roles.IMAGE, "name")
 _BINS, _ROIS = ("bin", "bin_id", "bin_name", "sample", "sample_id"), ("roi", "roi_number", "roinum")
 _ANY_ID = {*_IDS, *_ROIS, *roles.BY_ROLE["case"], *roles.BY_ROLE["patient"]}
-_LAYOUT = Layout(
+_LAYOUT = HeaderRule(
     lambda names: sum(map(bool, names)) > 1 and not _ANY_ID.isdisjoint(names),
     "id (or slide, sample or filename), and a column of labels",
 )

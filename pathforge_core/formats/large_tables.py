@@ -22,7 +22,7 @@ from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.table import (
     HEADER_WITHIN,
     Coded,
-    Layout,
+    HeaderRule,
     Table,
     numbers_of,
     table_below,
@@ -46,7 +46,7 @@ class _Head:
     longest: int
 
 
-def read_head(path: Path, layout: Layout, *, is_brief: bool = False) -> Table:
+def read_head(path: Path, layout: HeaderRule, *, is_brief: bool = False) -> Table:
     """Read the header and the first rows, without the rest where the format allows."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path):
@@ -55,7 +55,7 @@ def read_head(path: Path, layout: Layout, *, is_brief: bool = False) -> Table:
         return table.take(list(range(min(_HEAD_ROWS, len(table.lines)))))
 
 
-def read_numeric_table(path: Path, layout: Layout) -> Table:
+def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
             from pyarrow import ArrowInvalid
@@ -68,7 +68,7 @@ def read_numeric_table(path: Path, layout: Layout) -> Table:
         return read_table(path, layout)
 
 
-def read_coded_table(path: Path, layout: Layout, positions: Sequence[int]) -> Table:
+def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -> Table:
     """Read a table in which a few texts come many times. Only these columns need be there."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
@@ -110,7 +110,7 @@ def _coded(path: Path, head: _Head, positions: Sequence[int]) -> Table | None:
     )
 
 
-def _head(path: Path, layout: Layout, size: int = _HEAD_BYTES) -> _Head:
+def _head(path: Path, layout: HeaderRule, size: int = _HEAD_BYTES) -> _Head:
     with path.open("rb") as file:
         data = file.read(size)
         data += b"".join(file.readline(_HEAD_BYTES) for _ in range(3))

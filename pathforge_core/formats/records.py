@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
-from pathforge_core.formats.table import Layout, heading
+from pathforge_core.formats.table import HeaderRule, heading
 from pathforge_core.formats.table_files import find_header, rows_of_text
 from pathforge_core.model.text import folded
 
@@ -22,7 +22,7 @@ class Record(NamedTuple):
         return next((self.cells[name] for name in names if name in self.cells), "")
 
 
-def read_records(path: Path, layout: Layout, *, ends_in_data: bool = False) -> list[Record]:
+def read_records(path: Path, layout: HeaderRule, *, ends_in_data: bool = False) -> list[Record]:
     """With ``ends_in_data`` the last column matters, so only a line end shows a row to be whole."""
     with reading(path, limits.TABLE_BYTES):
         text = decode(path.read_bytes()).replace("\ufeff", "")

@@ -27,7 +27,7 @@ Row = list[Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class HeaderRule:
     """How to know a table's header from the titles above it: by its ``folded`` names."""
 
     is_header: Callable[[list[str]], bool]
@@ -160,7 +160,7 @@ def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | 
     return found
 
 
-def table_below(rows: list[Row], start: int, layout: Layout) -> Table:
+def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
     """Collect what lies under the header, less empty rows and repeats of the header."""
     width, has_header = len(rows[start]), not layout.lacks_header(rows[start : start + _JUDGED])
     header = rows[start] if has_header else list(range(1, width + 1))

@@ -15,7 +15,7 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.table import (
     HEADER_WITHIN,
-    Layout,
+    HeaderRule,
     Row,
     Table,
     cell_text,
@@ -32,7 +32,7 @@ _DELIMITERS = ",;\t|"
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
-def read_table(path: Path, layout: Layout) -> Table:
+def read_table(path: Path, layout: HeaderRule) -> Table:
     """Read the first table in the file that has the header which ``layout`` describes."""
     suffix = path.suffix.lower()
     with reading(path, limits.TABLE_BYTES):
@@ -51,10 +51,12 @@ def read_table_without_header(path: Path, header: list[str]) -> Table:
     with reading(path, limits.TABLE_BYTES):
         text = decode(path.read_bytes())
         first_line = max(",;\t", key=text.count).join(header)
-        return table_from_text(f"{first_line}\n{text}", Layout(header.__eq__, ", ".join(header)))
+        return table_from_text(
+            f"{first_line}\n{text}", HeaderRule(header.__eq__, ", ".join(header))
+        )
 
 
-def table_from_text(text: str, layout: Layout) -> Table:
+def table_from_text(text: str, layout: HeaderRule) -> Table:
     text = text.replace("\ufeff", "")  # Files that were joined each bring their own BOM.
     delimiter, start = find_header(text, layout)
     limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
@@ -68,7 +70,7 @@ def table_from_text(text: str, layout: Layout) -> Table:
     return table_below(body, start, layout)
 
 
-def find_header(text: str, layout: Layout) -> tuple[str, int]:
+def find_header(text: str, layout: HeaderRule) -> tuple[str, int]:
     """Return the separator, and the number of rows above the header."""
     start_of_text = text[:100_000]
     lines = start_of_text.splitlines()[:HEADER_WITHIN]
@@ -88,7 +90,7 @@ def rows_of_text(text: str, delimiter: str, *, strict: bool = True) -> _csv.Read
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def table_from_workbook(data: bytes, layout: Layout) -> Table:
+def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     _check_workbook_size(data)
@@ -126,7 +128,7 @@ def _check_workbook_size(data: bytes) -> None:
                     limits.at_most(limits.TABLE_CELLS, width * int(corner[2]), "cells")
 
 
-def _from_parquet(path: Path, layout: Layout) -> Table:
+def _from_parquet(path: Path, layout: HeaderRule) -> Table:
     from pyarrow import parquet, types
 
     with parquet.ParquetFile(path) as file:
@@ -143,7 +145,7 @@ def _from_parquet(path: Path, layout: Layout) -> Table:
     return Table(list(map(heading, table.column_names)), columns, range(1, len(table) + 1))
 
 
-def _no_header(layout: Layout, rows: Iterable[Row]) -> Exception:
+def _no_header(layout: HeaderRule, rows: Iterable[Row]) -> Exception:
     widest: Row = max(islice(rows, HEADER_WITHIN), key=len, default=[])
     return refuse(
         "No header with the expected columns was found",

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import validated
 from pathforge_core.formats.files import blaming, decode, reading
-from pathforge_core.formats.table import Layout, Table, parse_number, unguarded
+from pathforge_core.formats.table import HeaderRule, Table, parse_number, unguarded
 from pathforge_core.formats.table_files import (
     WORKBOOK_SUFFIXES,
     table_from_text,
@@ -25,7 +25,7 @@ from pathforge_core.model.problem import refuse
 THRESHOLD_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".yaml", ".yml", *WORKBOOK_SUFFIXES)
 
 _CLASS = ("class_name", "class", "label", "name")
-_LAYOUT = Layout(
+_LAYOUT = HeaderRule(
     lambda names: "threshold" in names and not set(names).isdisjoint(_CLASS),
     "Class Name and Threshold",
 )

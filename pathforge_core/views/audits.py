@@ -11,12 +11,12 @@ from pathforge_core.views.request import Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
 from pathforge_core.views.view import (
     Block,
-    Layout,
-    Part,
-    Parts,
     Plot,
     Row,
+    Tab,
     Table,
+    TableStyle,
+    Tabs,
     Text,
     caution,
     sentences,
@@ -44,13 +44,13 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
         return checks(found, scored_runs).blocks
 
     audits = {
-        "leakage": Part("Leakage", lambda: _leakage(request)),
-        "site": Part("Site bias", lambda: _site(request)),
+        "leakage": Tab("Leakage", lambda: _leakage(request)),
+        "site": Tab("Site bias", lambda: _site(request)),
     }
     if request.scored_runs and (
         own := {key: audits[key] for key in audits if key in request.task.parts}
     ):
-        yield Parts.of(request.choices, {"problems": Part("Problems", problems), **own})
+        yield Tabs.of(request.choices, {"problems": Tab("Problems", problems), **own})
     else:
         yield from problems()
 
@@ -106,7 +106,7 @@ def _site(request: Request) -> Iterator[Block]:
         titles |= BOUNDS | {"biased": "Biased"}
         sheet = Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")})
         styles = dict.fromkeys(("observed", "expected", "biased"), "wide") | {"name": "name"}
-        yield Table(sheet, layout=Layout(styles=styles, plot=Plot("excess", "biased", guide=0)))
+        yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("excess", "biased", guide=0)))
     yield Text(
         f"The share of the top {request.k} hits with the query's own {column.value}, less the "
         "share expected from the findable references of each hit's label. Its own patient counts "

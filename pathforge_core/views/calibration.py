@@ -43,12 +43,12 @@ from pathforge_core.views.view import (
     Chart,
     Columns,
     Link,
-    Part,
-    Parts,
-    Search,
     Slot,
+    Tab,
     Table,
+    Tabs,
     Text,
+    TextInput,
     caution,
     sentences,
     view,
@@ -85,16 +85,16 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.once_each(doubts, len(scored_runs))
     temperature = by_hand or own.fit.usable
     shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
-    parts = {"reliability": Part("Reliability", shown.reliability, is_reported=True)}
+    parts = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
     if has_scores:
         parts |= {
-            "nll": Part("NLL against T", shown.nll),
-            "sample": Part("One sample", shown.sample),
+            "nll": Tab("NLL against T", shown.nll),
+            "sample": Tab("One sample", shown.sample),
         }
     if out_of_distribution_count(first):
-        parts["unknown"] = Part("Out-of-distribution", shown.unknown)
+        parts["unknown"] = Tab("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
-    yield Parts.of(choices, parts, *slider)
+    yield Tabs.of(choices, parts, *slider)
     yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
     table = stacked({scored: each.table() for scored, each in every.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
@@ -153,7 +153,7 @@ class _Calibrations:
 
     def sample(self) -> Iterator[Block]:
         first, k = self.request.first, self.request.k
-        yield Search("Id", "query", "The most confident mistake")
+        yield TextInput("Id", "query", "The most confident mistake")
         wanted = self.request.choices.text("query")
         if (
             found := mistakes_first(

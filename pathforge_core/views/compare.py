@@ -31,10 +31,10 @@ from pathforge_core.views.view import (
     Chart,
     Columns,
     Link,
-    Part,
-    Parts,
     Row,
+    Tab,
     Table,
+    Tabs,
     Text,
     caution,
     sentences,
@@ -84,18 +84,18 @@ def compare(request: Request) -> Iterator[Block]:
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
     parts = {
-        "side": Part("Side by side", side.blocks, is_reported=True),
-        "metrics": Part("Metrics", shown.metrics, is_reported=True),
+        "side": Tab("Side by side", side.blocks, is_reported=True),
+        "metrics": Tab("Metrics", shown.metrics, is_reported=True),
     }
     if "curves" in task.parts:
-        parts["curves"] = Part("Against k", shown.curves)
+        parts["curves"] = Tab("Against k", shown.curves)
     parts |= {
-        "labels": Part(plural(task.label).title(), shown.labels),
-        "confusion": Part("Confusion", shown.confusion),
-        "queries": Part(plural(task.sample).title(), shown.samples),
-        "slices": Part("Slices", shown.slices),
+        "labels": Tab(plural(task.label).title(), shown.labels),
+        "confusion": Tab("Confusion", shown.confusion),
+        "queries": Tab(plural(task.sample).title(), shown.samples),
+        "slices": Tab("Slices", shown.slices),
     }
-    yield Parts.of(request.choices, parts)
+    yield Tabs.of(request.choices, parts)
     yield Text(
         sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
     )

@@ -28,10 +28,10 @@ from pathforge_core.views.view import (
     Chart,
     Columns,
     Link,
-    Part,
-    Parts,
     Slot,
+    Tab,
     Table,
+    Tabs,
     Text,
     caution,
     view,
@@ -53,14 +53,14 @@ def details(request: Request) -> Iterator[Block]:
     match run := scored.run:
         case RetrievalRun():
             parts = {
-                "manifest": Part(
+                "manifest": Tab(
                     "Files and manifest", lambda: files_and_settings(run, _manifest(run))
                 ),
-                "saved": Part("Saved and recomputed", partial(_saved, run)),
-                "siblings": Part("Sibling runs", partial(_siblings, request, run)),
-                "representation": Part("Representation", partial(_representation, request, run)),
+                "saved": Tab("Saved and recomputed", partial(_saved, run)),
+                "siblings": Tab("Sibling runs", partial(_siblings, request, run)),
+                "representation": Tab("Representation", partial(_representation, request, run)),
             }
-            yield Parts.of(request.choices, parts)
+            yield Tabs.of(request.choices, parts)
             return
         case SummaryRun():
             yield from validation(run.artifacts)

@@ -7,14 +7,14 @@ import pandas as pd
 
 from pathforge_core.model.run import Run
 from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import Block, Layout, Table
+from pathforge_core.views.view import Block, Table, TableStyle
 
 
 def facts_table(name: str, facts: Mapping[str, str]) -> Table:
     return Table(
         Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])),
         rows=60,
-        layout=Layout(styles={"key": "name", "value": "name"}),
+        style=TableStyle(styles={"key": "name", "value": "name"}),
     )
 
 

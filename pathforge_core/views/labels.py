@@ -29,10 +29,10 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Link,
-    Part,
-    Parts,
     Row,
+    Tab,
     Table,
+    Tabs,
     Text,
     sentences,
     view,
@@ -61,16 +61,16 @@ def labels(request: Request) -> Iterator[Block]:
     sort = request.choices.pick("Sort", "sort", _ORDERS, style="tabs")
     shown = _Labels(request, table, weakest if sort.value == "value" else largest_first(table))
     parts = {
-        "bars": Part(f"By {noun}", shown.bars, is_reported=True),
-        "runs": Part(f"{noun.title()} by run", shown.runs),
-        "size": Part("Against size", shown.size),
+        "bars": Tab(f"By {noun}", shown.bars, is_reported=True),
+        "runs": Tab(f"{noun.title()} by run", shown.runs),
+        "size": Tab("Against size", shown.size),
     }
     if "roc" in request.task.parts:
-        parts["roc"] = Part("ROC and PR", lambda: roc(request, shown.order))
+        parts["roc"] = Tab("ROC and PR", lambda: roc(request, shown.order))
     if metric.has_both_averages:
-        parts["gap"] = Part("Macro and micro", shown.gap)
-    parts |= {"slices": Part("By column", shown.slices), "table": Part("Table", shown.listing)}
-    yield Parts.of(request.choices, parts, sort)
+        parts["gap"] = Tab("Macro and micro", shown.gap)
+    parts |= {"slices": Tab("By column", shown.slices), "table": Tab("Table", shown.listing)}
+    yield Tabs.of(request.choices, parts, sort)
     yield Text(cautions.explained(scored_runs, metric))
     yield from cautions.provenance(request)
 

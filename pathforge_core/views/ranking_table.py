@@ -11,7 +11,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import Status
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.sheet import BOUNDS, Sheet
-from pathforge_core.views.view import Layout, Plot, Table
+from pathforge_core.views.view import Plot, Table, TableStyle
 from pathforge_core.workspace.naming import varying_settings
 
 STATUSES: dict[Status, str] = {
@@ -78,14 +78,14 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     is_plain = board["status"].isin(["verified", "computed"] if "low" in board else ["saved"]).all()
     has_colors = request.ticked or len(run_set.runs) <= MOST_SELECTED
     unseen = (name for name in settings if name not in shown)
-    layout = Layout(
+    layout = TableStyle(
         hidden=("group", "run", *unseen, *["status"] * bool(is_plain)),
         styles=dict.fromkeys((*shown, "rank", "tied_with_best"), "wide")
         | {"name": "name narrow" if in_parts else "name", "error": "wide quiet clipped"},
         plot=Plot("value", "tied_with_best", colors=request.colors if has_colors else {}),
         ticked=request.ticked,
     )
-    return Table(sheet, _FIRST_ROWS, layout=layout, key="ranking")
+    return Table(sheet, _FIRST_ROWS, style=layout, key="ranking")
 
 
 def brief(value: str) -> str:

@@ -24,9 +24,9 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Link,
-    Part,
-    Parts,
+    Tab,
     Table,
+    Tabs,
     Text,
     caution,
     sentences,
@@ -66,17 +66,17 @@ def runs(request: Request) -> Iterator[Block]:
     yield from readings.asked(scored_runs)
     yield from readings.described([e for e in scored_runs if e.id in request.ticked] or scored_runs)
     parts = {
-        "effects": Part("Which setting matters", partial(settings.effects, request), True),
-        "intervals": Part("As a figure", partial(_intervals, board, metric)),
-        "grid": Part("Setting by setting", partial(settings.grid, request)),
+        "effects": Tab("Which setting matters", partial(settings.effects, request), True),
+        "intervals": Tab("As a figure", partial(_intervals, board, metric)),
+        "grid": Tab("Setting by setting", partial(settings.grid, request)),
     }
     optional = {
-        "curves": Part("Against k", partial(_curves, request)),
-        "definitions": Part("Other definitions", partial(_definitions, request)),
+        "curves": Tab("Against k", partial(_curves, request)),
+        "definitions": Tab("Other definitions", partial(_definitions, request)),
     }
     parts |= {name: part for name, part in optional.items() if name in request.task.parts}
     if groups and (len(scored_runs) > 1 or parts.keys() & optional.keys()):
-        yield Parts.of(request.choices, parts)
+        yield Tabs.of(request.choices, parts)
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 
 

@@ -27,9 +27,9 @@ from pathforge_core.views.view import (
     Pager,
     Photo,
     Row,
-    Search,
     Table,
     Text,
+    TextInput,
     sentences,
     view,
 )
@@ -69,7 +69,7 @@ def samples(request: Request) -> Iterator[Block]:
         yield from request.decision_config.problems(scored_runs)
         decision_config, picks = request.decision_config, [request.stage]
         found, against = _filtered(request, picks)
-    yield Row([*picks, Search("Id", "query", "All or part of it")])
+    yield Row([*picks, TextInput("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
     size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(scored_runs)))) if request.k else 24
     pager = Pager.linked(choices, len(found), size)

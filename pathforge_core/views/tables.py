@@ -42,14 +42,14 @@ def grid_of(table: Table, choices: Choices, rows: int = 0) -> Grid:
     linked = int(asked) if name == table.name and asked.isdecimal() and len(asked) < 9 else 0
     size = min(rows or linked or table.rows, MOST_ROWS)
     sheet = whole.head(size)
-    hidden = {*table.layout.hidden, *(high for _, high in sheet.intervals.values())}
+    hidden = {*table.style.hidden, *(high for _, high in sheet.intervals.values())}
     names = [name for name in sheet.frame if name not in hidden]
     winners = whole.winning_cells()
     columns = [
         column for name in names for column in _columns(table, choices, sheet, name, winners[name])
     ]
     head, *body = zip(*columns, strict=True)
-    ticked = table.layout.ticked
+    ticked = table.style.ticked
     return Grid(table.name, head, list(_lines(table, sheet, body)), _foot(table, len(body)), ticked)
 
 
@@ -70,7 +70,7 @@ def _columns(
     table: Table, choices: Choices, sheet: Sheet, name: str, wins: Sequence[bool]
 ) -> Iterator[list[Cell]]:
     """Yield what one column of the sheet becomes, each with its heading first."""
-    layout, cells = table.layout, sheet.frame[name]
+    layout, cells = table.style, sheet.frame[name]
     for value, (low, _) in sheet.intervals.items():
         if name == low:
             style = "quiet wide" if layout.plot and value == layout.plot.column else "quiet"
@@ -111,7 +111,7 @@ def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
 
 def _lines(table: Table, sheet: Sheet, body: Sequence[Sequence[Cell]]) -> Iterator[Line]:
     """A group whose column is hidden gets a line that names it."""
-    layout, frame, last = table.layout, sheet.frame, None
+    layout, frame, last = table.style, sheet.frame, None
     for position, cells in zip(frame.index, body, strict=True):
         if sheet.group in layout.hidden and (group := frame.at[position, sheet.group]) != last:
             yield Line([Cell(last := str(group), span=len(cells))], style="heading")

@@ -21,11 +21,11 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Columns,
-    Part,
-    Parts,
     Row,
     Slot,
+    Tab,
     Table,
+    Tabs,
     Text,
     sentences,
     view,
@@ -82,11 +82,11 @@ def thresholds(request: Request) -> Iterator[Block]:
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
     shown = _Curves(request, chosen, every, classes)
     parts = {
-        "one": Part("One class", shown.one),
-        "all": Part("All classes", shown.all, is_reported=True),
-        "coverage": Part("Kept against right", shown.coverage),
+        "one": Tab("One class", shown.one),
+        "all": Tab("All classes", shown.all, is_reported=True),
+        "coverage": Tab("Kept against right", shown.coverage),
     }
-    yield Parts.of(request.choices, parts)
+    yield Tabs.of(request.choices, parts)
     yield how
     yield Text("Overrides and the export are for the first run." * (len(scored_runs) > 1), "hint")
     totals = stacked({scored: each.totals() for scored, each in every.items()})

@@ -52,7 +52,7 @@ class Plot(NamedTuple):
     colors: Mapping[str, str] = MappingProxyType({})
 
 
-class Layout(NamedTuple):
+class TableStyle(NamedTuple):
     """How a table is drawn. Its downloads have every column, as text and numbers."""
 
     hidden: Collection[str] = ()
@@ -69,7 +69,7 @@ class Table(NamedTuple):
     rows: int = 20
     #: What a click on a row changes.
     on_click: Callable[[int], Changes] | None = None
-    layout: Layout = Layout()
+    style: TableStyle = TableStyle()
     #: What links call it, where the sheet's name varies.
     key: str = ""
 
@@ -142,7 +142,7 @@ class Records(NamedTuple):
     frame: pd.DataFrame
 
 
-class Search(NamedTuple):
+class TextInput(NamedTuple):
     title: str
     parameter: str
     placeholder: str
@@ -185,22 +185,22 @@ class Columns(NamedTuple):
     widths: Sequence[int] = ()
 
 
-class Part(NamedTuple):
+class Tab(NamedTuple):
     title: str
     blocks: Callable[[], Iterable["Block"]]
     #: Whether a report has it even if it is not the one on the screen.
     is_reported: bool = False
 
 
-class Parts(NamedTuple):
+class Tabs(NamedTuple):
     """Alternatives, each computed only if it is looked at. ``beside`` shares the switch's line."""
 
     switch: Pick[str]
-    parts: Mapping[str, Part]
+    parts: Mapping[str, Tab]
     beside: Sequence["Block"] = ()
 
     @classmethod
-    def of(cls, choices: Choices, parts: Mapping[str, Part], *beside: "Block") -> "Parts":
+    def of(cls, choices: Choices, parts: Mapping[str, Tab], *beside: "Block") -> "Tabs":
         titles = {name: part.title for name, part in parts.items()}
         return cls(choices.pick("View", "view", titles, style="tabs"), parts, beside)
 
@@ -211,7 +211,7 @@ class Parts(NamedTuple):
 Block: TypeAlias = (
     (Text | Problem | Cautions | Problems | Link | Table | Download | Grid | Chart | Records)
     | (Gallery | Closeup | Photo)
-    | (Pick[Any] | Picks | Search | Pager | Slot | Row | Columns | Parts)
+    | (Pick[Any] | Picks | TextInput | Pager | Slot | Row | Columns | Tabs)
 )
 
 
@@ -263,5 +263,5 @@ def _flat(blocks: Iterable[Block]) -> Iterator[Block]:
                 yield from _flat(inner)
             case Columns(columns):
                 yield from _flat(each for column in columns for each in column)
-            case Parts(switch):
+            case Tabs(switch):
                 yield from _flat(block.view(switch.value).blocks)

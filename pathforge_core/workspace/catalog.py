@@ -16,7 +16,7 @@ from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.workspace.class_maps import class_map_of
-from pathforge_core.workspace.layout import Layout, laid_out
+from pathforge_core.workspace.layout import PathLayout, laid_out
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
 from pathforge_core.workspace.sources import SOURCES, TASKS
@@ -42,7 +42,7 @@ class Catalog:
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
     is_synthetic: bool
     aliases: Aliases
-    layout: Layout
+    layout: PathLayout
     #: The runs and facets before their paths gave them settings.
     found: tuple[Run, ...] = field(compare=False)
     #: The runs that can be counted.

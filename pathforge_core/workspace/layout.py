@@ -28,7 +28,7 @@ _Column = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class PathLayout:
     """How paths were read. ``pattern`` is blank if they gave no setting."""
 
     pattern: str = ""
@@ -40,7 +40,7 @@ class Layout:
 
 def laid_out(
     runs: Sequence[Run], pattern: PathPattern | None, folder: Path
-) -> tuple[list[Run], Layout]:
+) -> tuple[list[Run], PathLayout]:
     """A pattern is from the opened folder, or from ``folder``, where ``dashboard.yaml`` lies."""
     originals = originals_of([run.path for run in runs if run.is_named_by_path])
     results = [run for run in runs if run.path not in originals]
@@ -62,7 +62,7 @@ def laid_out(
 
 def _by_pattern(
     runs: Sequence[Run], pattern: PathPattern, folder: Path
-) -> tuple[dict[str, Mapping[str, str]], Layout]:
+) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
     found = {
         run.id: matched(pattern, run.path) or matched(pattern, _seen_from(folder, run))
         for run in runs
@@ -79,14 +79,14 @@ def _by_pattern(
         run.id: {**run.settings, **named_apart(own)} for run in runs if (own := found[run.id])
     }
     ids = frozenset(run.id for run in strays)
-    return settings, Layout(pattern.text, True, ids, (problem,) if strays else ())
+    return settings, PathLayout(pattern.text, True, ids, (problem,) if strays else ())
 
 
 def _seen_from(folder: Path, run: Run) -> str:
     return Path(os.path.relpath(run.identity.base / run.path, folder)).as_posix()
 
 
-def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], Layout]:
+def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
     """A run that its own settings tell from the rest takes only its folds and seeds."""
     runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
     readings = read_paths([run.path + "/" * _is_folder(run) for run in runs])
@@ -101,7 +101,7 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
         if not run.settings or times[frozenset(known[at].items())] > 1
     ]
     if not untold:
-        return settings, Layout()
+        return settings, PathLayout()
     runs, readings = [runs[at] for at in untold], [readings[at] for at in untold]
     known = [known[at] for at in untold]
     places = _places(readings)
@@ -119,7 +119,7 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
         settings[run.id] = {name: "/".join(each) for name, each in levels.items() if name} | own
         templates[_template(reading, fields)] += 1
     pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
-    return settings, Layout(pattern if "{" in pattern else "")
+    return settings, PathLayout(pattern if "{" in pattern else "")
 
 
 def _is_folder(run: Run) -> bool:

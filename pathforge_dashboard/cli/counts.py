@@ -36,7 +36,7 @@ def counts(
 ) -> None:
     """Count a season of IFCB bins by class, with concentrations per millilitre."""
     from pathforge_core.counting.periods import Periods
-    from pathforge_core.counting.rule import Rule
+    from pathforge_core.counting.rule import CountingRule
     from pathforge_core.counting.season import counted
     from pathforge_core.views.counts.listed import listed
 
@@ -50,7 +50,7 @@ def counts(
     found, faults = {}, []
     for run in [selection.named_run(name, series) for name in run_names] or series:
         try:
-            found[run] = Periods.of(counted(run, Rule.of(run), spread), per)
+            found[run] = Periods.of(counted(run, CountingRule.of(run), spread), per)
         except InputError as error:
             faults.append(run.own(error.problem))
     out.report(faults)

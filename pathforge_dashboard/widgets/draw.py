@@ -20,13 +20,13 @@ from pathforge_core.views.view import (
     Download,
     Link,
     Pager,
-    Parts,
     Photo,
     Row,
-    Search,
     Slot,
     Table,
+    Tabs,
     Text,
+    TextInput,
 )
 from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
 
@@ -65,7 +65,7 @@ def _opened(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
             case Table():
                 yield from [grid_of(block, shown.choices)] if block.rows else []
                 yield in_linked_order(block, shown.choices)
-            case Parts(switch, _, beside):
+            case Tabs(switch, _, beside):
                 yield Row([switch, *beside]) if beside else switch
                 yield from _opened(block.view(switch.value).blocks)
             case Text(_, "method"):
@@ -90,7 +90,7 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
             url.pick(block)
         case Picks():
             url.picks(block)
-        case Search(title, name, placeholder, default, width):
+        case TextInput(title, name, placeholder, default, width):
             typed = visit.current().choices.text(name) or default
             state = url.bound(name, typed)
             st.text_input(title, typed, placeholder=placeholder, width=width, **state)

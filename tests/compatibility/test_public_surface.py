@@ -145,7 +145,7 @@ def test_url_parameters_are_pinned_and_documented():
     folders = "pathforge_core/views", "pathforge_dashboard/widgets"
     source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).rglob("*.py"))
     by_name = r'(?:choices\.(?:one|several|number|texts?)|bound|query_params\.get\w*)\(\s*"(\w+)"'
-    by_label = r'(?:pick|picks|pairs|chosen|Search)\(\s*[^,\n]+,\s*"(\w+)"'
+    by_label = r'(?:pick|picks|pairs|chosen|TextInput)\(\s*[^,\n]+,\s*"(\w+)"'
     assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(
         URL_PARAMETERS.split()
     )

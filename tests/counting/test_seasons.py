@@ -11,7 +11,7 @@ from scipy.stats import chi2
 
 from pathforge_core import open_project
 from pathforge_core.counting.periods import Periods, series_table
-from pathforge_core.counting.rule import Rule
+from pathforge_core.counting.rule import CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.formats import limits
 from pathforge_core.workspace.workspace import Workspace
@@ -158,7 +158,7 @@ def test_a_bin_with_no_particle_still_adds_its_water(tmp_path):
 def test_the_series_has_gaps_and_exact_poisson_intervals(tmp_path):
     bins = write_season(tmp_path)
     (run,) = Workspace(tmp_path).catalog.series
-    table = series_table(Periods.of(season_of(run, Rule()), "day"), ["Beta"])
+    table = series_table(Periods.of(season_of(run, CountingRule()), "day"), ["Beta"])
     assert table["value"].isna().tolist() == [False, False, False, True, False]
     n = counted(pd.concat([bins[FIRST], bins[SECOND]]))["Beta"]
     right = [chi2.ppf(0.025, 2 * n) / 2 / 4.25, chi2.ppf(0.975, 2 * n + 2) / 2 / 4.25]

@@ -15,7 +15,7 @@ from pathforge_core.views.audits import checks_and_audits
 from pathforge_core.views.choices import Choices
 from pathforge_core.views.details import details
 from pathforge_core.views.request import Request
-from pathforge_core.views.view import Chart, Parts, Table, Text
+from pathforge_core.views.view import Chart, Table, Tabs, Text
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.sources import TASKS
 from tests.builders import small_project, write_classifier
@@ -59,7 +59,7 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
     views = sections(request_for(catalog, task)) | {"details": ("", details)}
     checked = 0
     for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():
-        switches = ask(request_for(catalog, task, **link)).all(Parts)
+        switches = ask(request_for(catalog, task, **link)).all(Tabs)
         for part in switches[0].parts if switches else [""]:
             view, app = (
                 ask(request_for(catalog, task, **link, view=part)),

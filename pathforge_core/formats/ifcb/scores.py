@@ -12,14 +12,14 @@ from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.formats.table import Layout
+from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import refuse
 
 _ROWS_JUDGED = 100
-_LAYOUT = Layout(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
+_LAYOUT = HeaderRule(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
 
 
 def is_csv(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.table import Layout, Row, cell_text, heading, numbers_of
+from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading, numbers_of
 from pathforge_core.model.text import folded, means_missing
 
 # "true" is also a value, in a table without a header.
@@ -12,7 +12,7 @@ _KNOWN = frozenset(
 ) - {"true"}
 
 
-def layout_for(label_column: str) -> Layout:
+def layout_for(label_column: str) -> HeaderRule:
     given = folded(label_column)
     wanted = _KNOWN | ({given} if given and not given.isdecimal() else set())
 
@@ -25,7 +25,7 @@ def layout_for(label_column: str) -> Layout:
         return len(set(scores)) > 1
 
     expected = "a column of true labels, and scores or predicted labels"
-    return Layout(is_header, expected, _is_wide, _starts_with_data)
+    return HeaderRule(is_header, expected, _is_wide, _starts_with_data)
 
 
 def _is_wide(names: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pathforge_core.formats.table import Layout
+from pathforge_core.formats.table import HeaderRule
 
 _QUERY = re.compile(r"(?:query|queries|q|probe)(?:_?(id|name)|_(.+))?")
 _HIT_WORDS = (
@@ -84,7 +84,7 @@ def _first(names: Sequence[str], columns: dict[str, int]) -> int | None:
     return next((columns[name] for name in names if name in columns), None)
 
 
-LAYOUT = Layout(
+LAYOUT = HeaderRule(
     lambda names: shape_of(names) is not None,
     "query, rank and hit; or query_name, ret_1_name, ret_2_name and so on",
 )

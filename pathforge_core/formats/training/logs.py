@@ -10,13 +10,13 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.documents import yaml_scalars
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.records import read_records
-from pathforge_core.formats.table import Layout, parse_number
+from pathforge_core.formats.table import HeaderRule, parse_number
 from pathforge_core.formats.training.attempts import kind_of, plain_settings
 from pathforge_core.model.problem import refuse
 
 TRAINING_LOSS = "train_loss_epoch"
 
-_LAYOUT = Layout(lambda names: "epoch" in names or "step" in names, "epoch, step and val_loss")
+_LAYOUT = HeaderRule(lambda names: "epoch" in names or "step" in names, "epoch, step and val_loss")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,13 +11,13 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.documents import check_extent, read_json, validated
 from pathforge_core.formats.files import blaming, decode, reading
 from pathforge_core.formats.records import read_records
-from pathforge_core.formats.table import Layout
+from pathforge_core.formats.table import HeaderRule
 from pathforge_core.model.problem import InputError, Problem, refuse
 
 PLAN_FILE = "plan.json"
 
 _VERSION = 1
-_LAYOUT = Layout(lambda names: "work_id" in names, "work_id, state, error and result")
+_LAYOUT = HeaderRule(lambda names: "work_id" in names, "work_id, state, error and result")
 
 
 class Item(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathforge_core.formats.records import Record, read_records
-from pathforge_core.formats.table import Layout, parse_number
+from pathforge_core.formats.table import HeaderRule, parse_number
 from pathforge_core.formats.training.attempts import Attempt, attempt, kind_of
 from pathforge_core.model.failures import REDO
 from pathforge_core.model.problem import Problem
@@ -14,7 +14,7 @@ from pathforge_core.model.text import as_number, natural_key
 BENCHMARK_FILE = "benchmark_results.csv"
 STUDY_FILE = "optimization_results.csv"
 
-_LAYOUT = Layout(
+_LAYOUT = HeaderRule(
     lambda names: len(names) > 1 and not {"status", "state"}.isdisjoint(names),
     "status, and the settings",
 )

@@ -14,7 +14,7 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.patho_bench.run import SavedFoldRun
 from pathforge_core.tasks.source import Listing, Search, Source
-from pathforge_core.tasks.trained.assembly import Member, runs_of
+from pathforge_core.tasks.trained.assembly import ExperimentMember, runs_of
 from pathforge_core.tasks.trained.experiment import Experiment
 from pathforge_core.tasks.trained.logs import LogMatch
 
@@ -38,14 +38,14 @@ def _settings(folder: Path) -> dict[str, str]:
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
-    survival: dict[str, list[Member]] = {}
+    survival: dict[str, list[ExperimentMember]] = {}
     for listing in listings:
         file, settings = stamp(listing.path / FILE_NAME), _settings(listing.path)
         (saved, fault), identity = _read(file), _identity(search, file.path, settings)
         if C_INDEX in saved:
             attempt = Attempt(identity.nickname, settings, "saved", saved[C_INDEX])
             survival.setdefault(settings[COHORT], []).append(
-                Member(identity, attempt, LogMatch(), file)
+                ExperimentMember(identity, attempt, LogMatch(), file)
             )
             continue
         yield SavedFoldRun(

@@ -29,7 +29,7 @@ _OUTCOMES: dict[Status, tuple[str, str, Severity]] = {
 }
 
 
-class Member(NamedTuple):
+class ExperimentMember(NamedTuple):
     identity: Identity
     attempt: Attempt
     tie: LogMatch
@@ -51,7 +51,9 @@ def by_settings(folder: Identity, attempts: Sequence[Attempt]) -> Iterator[Ident
         )
 
 
-def with_shared_artifacts(members: Sequence[Member], root: Path, objective: str) -> list[Member]:
+def with_shared_artifacts(
+    members: Sequence[ExperimentMember], root: Path, objective: str
+) -> list[ExperimentMember]:
     """Give the artifacts to the last success, unless its figures show them to be another's."""
     artifacts, members = Artifacts.of(root / FOLDER), list(members)
     successes = [at for at, member in enumerate(members) if member.attempt.status == "saved"]
@@ -63,7 +65,7 @@ def with_shared_artifacts(members: Sequence[Member], root: Path, objective: str)
 
 
 def runs_of(
-    search: Search, experiment: Experiment, members: Sequence[Member]
+    search: Search, experiment: Experiment, members: Sequence[ExperimentMember]
 ) -> Iterator[TrainedRun]:
     traps = [*experiment.wrong_direction()]
     if artifacts := next(filter(None, (member.artifacts for member in members)), None):

@@ -11,7 +11,7 @@ from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained import logs
 from pathforge_core.tasks.trained.assembly import (
-    Member,
+    ExperimentMember,
     by_settings,
     runs_of,
     with_shared_artifacts,
@@ -53,7 +53,8 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
         ties = logs.ties(results.attempts, fitting, objective, index.nameless)
         identities = by_settings(search.identify(folder, file.path, "", ""), results.attempts)
         members = [
-            Member(*each, file) for each in zip(identities, results.attempts, ties, strict=True)
+            ExperimentMember(*each, file)
+            for each in zip(identities, results.attempts, ties, strict=True)
         ]
         yield from runs_of(search, experiment, with_shared_artifacts(members, root, objective))
 

@@ -19,7 +19,7 @@ from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.location import relocate
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained import logs
-from pathforge_core.tasks.trained.assembly import Member, runs_of, with_shared_artifacts
+from pathforge_core.tasks.trained.assembly import ExperimentMember, runs_of, with_shared_artifacts
 from pathforge_core.tasks.trained.experiment import Experiment
 
 SNAPSHOT = "config.snapshot.yaml"
@@ -84,7 +84,7 @@ def _runs(
     for job, tie in zip(jobs, logs.ties(attempts, fitting, objective, index.nameless), strict=True):
         key = job.attempt.key
         identity = search.identify(folder, _status_path(folder, key), key[-16:], key)
-        members.append(Member(identity, job.attempt, tie, job.file))
+        members.append(ExperimentMember(identity, job.attempt, tie, job.file))
     return runs_of(search, experiment, with_shared_artifacts(members, root, objective))
 
 

@@ -15,7 +15,7 @@ from pathforge_core.runtime.stamp import Stamped, stamp_named
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained import logs
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
-from pathforge_core.tasks.trained.assembly import Member, runs_of
+from pathforge_core.tasks.trained.assembly import ExperimentMember, runs_of
 from pathforge_core.tasks.trained.benchmarks import load_results, other_than_results
 from pathforge_core.tasks.trained.experiment import Experiment
 
@@ -82,7 +82,9 @@ def _trials(search: Search, folder: Path, file: Stamped, results: Results) -> It
         figures = {**tie.logged, experiment.metric.name: attempt.value}
         is_own = attempt.status == "saved" and artifacts.agree_with(figures) is not False
         own = artifacts if is_own and artifacts.exists else None
-        members.append(Member(replace(identity, goes_by_nickname=True), attempt, tie, file, own))
+        members.append(
+            ExperimentMember(replace(identity, goes_by_nickname=True), attempt, tie, file, own)
+        )
     return runs_of(search, experiment, members)
 
 

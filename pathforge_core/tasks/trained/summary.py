@@ -28,7 +28,7 @@ from pathforge_core.tasks.classification.source import identity_of, settings_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
-from pathforge_core.tasks.trained.assembly import Member, runs_of
+from pathforge_core.tasks.trained.assembly import ExperimentMember, runs_of
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
 from pathforge_core.tasks.trained.logs import LogMatch
 from pathforge_core.tasks.trained.matrix import ExpandedMatrix, expanded_matrix, sample_count
@@ -153,7 +153,7 @@ def _alone(
         problems=(*problems, *doubts),
     )
     attempt = Attempt("0", settings, "saved", artifacts.metrics().get(usual, math.nan))
-    member = Member(identity, attempt, LogMatch(), manifest, artifacts)
+    member = ExperimentMember(identity, attempt, LogMatch(), manifest, artifacts)
     return next(runs_of(search, experiment, [member]))
 
 

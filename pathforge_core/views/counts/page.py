@@ -12,7 +12,7 @@ from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.counting import periods as pooling
 from pathforge_core.counting.particles import particles_of
 from pathforge_core.counting.periods import PERS, Periods
-from pathforge_core.counting.rule import NO_THRESHOLDS, TOP_CLASS, Rule
+from pathforge_core.counting.rule import NO_THRESHOLDS, TOP_CLASS, CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.figures.colors import PALETTE
 from pathforge_core.figures.season import composition, time_series
@@ -33,10 +33,10 @@ from pathforge_core.views.view import (
     Block,
     Chart,
     Gallery,
-    Layout,
     Link,
     Row,
     Table,
+    TableStyle,
     Text,
     sentences,
     view,
@@ -99,7 +99,7 @@ def counts(request: Request) -> Iterator[Block]:
         titles = {"label": "Class", "before": "By top class", "after": "With thresholds"}
         titles |= {"change": "Change", "kept": "Ratio"}
         effects = Sheet.of("threshold_effects", pooling.threshold_effects(season), titles)
-        yield Table(effects, rows=10, layout=Layout(styles={"label": "name", "kept": "wide"}))
+        yield Table(effects, rows=10, style=TableStyle(styles={"label": "name", "kept": "wide"}))
 
 
 def _looks(labels: Sequence[str], stacked: Sequence[str]) -> dict[str, Look]:
@@ -108,11 +108,11 @@ def _looks(labels: Sequence[str], stacked: Sequence[str]) -> dict[str, Look]:
     return {name: nth_look(turn) for turn, name in enumerate(dict.fromkeys(names))}
 
 
-def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
+def _rule(request: Request, run: Run, picks: list[Block]) -> CountingRule:
     """Read the link's thresholds and decision rule, and add each choice to ``picks``."""
     choices = request.choices
     if not isinstance(run, SeriesRun):
-        return Rule.of(run)
+        return CountingRule.of(run)
     picks.append(source := choices.pick("Thresholds", "cut", _SOURCES))
     if source.value == "none":
         return NO_THRESHOLDS
@@ -122,12 +122,12 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> Rule:
         ).by_class()
         chosen = thresholds_of(scored, 0, linked_threshold_config(choices, scored))
         pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
-        return Rule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
+        return CountingRule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
     file = ""
     if rivals := rival_files(run):
         picks.append(pick := choices.pick("File", "file", {"": "Choose"} | {x: x for x in rivals}))
         file = pick.value
-    usual = Rule.of(run, chosen=file)
+    usual = CountingRule.of(run, chosen=file)
     decision = choices.pick("Decision rule", "decision", acceptance.DECISION_TITLES, usual.decision)
     picks.append(decision)
     return usual._replace(decision=decision.value)
@@ -186,10 +186,10 @@ def _values(periods: Periods, labels: Sequence[str]) -> Iterator[Block]:
     )
     unit = "Particles per ml" if periods.has_volume else "Particles"
     yield Text(f"{unit}, with 95% CIs", "heading")
-    yield Table(values, rows=10, layout=Layout(styles={"time": "number"}))
+    yield Table(values, rows=10, style=TableStyle(styles={"time": "number"}))
 
 
-def _particles(request: Request, run: Run, rule: Rule, periods: Periods) -> Iterator[Block]:
+def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods) -> Iterator[Block]:
     choices, season = request.choices, periods.season
     if not choices.text("period") or not isinstance(run, SeriesRun) or not request.has_pictures:
         return

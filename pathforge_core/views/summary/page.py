@@ -21,7 +21,17 @@ from pathforge_core.views.sheet import Sheet
 from pathforge_core.views.summary.asked import TableRequest
 from pathforge_core.views.summary.caption import averaged_over
 from pathforge_core.views.summary.listed import doubts, sheet
-from pathforge_core.views.view import Block, Chart, Link, Row, Search, Table, Text, sentences, view
+from pathforge_core.views.view import (
+    Block,
+    Chart,
+    Link,
+    Row,
+    Table,
+    Text,
+    TextInput,
+    sentences,
+    view,
+)
 
 WAITING = "The table follows as soon as all runs are read."
 #: A figure shows one column at a time beyond this many cells, and never more rows.
@@ -145,7 +155,7 @@ def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
         for each, names in zip(asked.axis_picks, chosen, strict=True)
     )
     example = "{method}/{cohort}/fold_{fold}.csv"
-    yield Row([*picks, Search("Pattern of the paths", "pattern", example, pattern, 440)])
+    yield Row([*picks, TextInput("Pattern of the paths", "pattern", example, pattern, 440)])
     if pattern:
         how = "as was given" if layout.is_given else "as inferred from what varies"
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")

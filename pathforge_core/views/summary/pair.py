@@ -23,10 +23,10 @@ from pathforge_core.views.verdict import (
 from pathforge_core.views.view import (
     Block,
     Chart,
-    Layout,
     Link,
     Plot,
     Table,
+    TableStyle,
     Text,
     caution,
     sentences,
@@ -72,7 +72,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
             "rows", table, titles, intervals={"difference": ("low", "high")}, p_values=["p"]
         )
         styles = {"baseline": "wide", "mean": "wide", "n": "wide", "row": "name", "column": "name"}
-        yield Table(sheet, layout=Layout(styles=styles, plot=Plot("difference", "", guide=0)))
+        yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("difference", "", guide=0)))
         points = folds.assign(row=folds["column"], column=folds["row"], value=folds["difference"])
         columns, title = (
             list(dict.fromkeys(folds["column"])),

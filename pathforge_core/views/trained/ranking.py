@@ -18,7 +18,7 @@ from pathforge_core.views.grid import Cell, Grid, Line, Mark
 from pathforge_core.views.ranking_table import legend, ranking_table
 from pathforge_core.views.request import MOST_SELECTED, Request
 from pathforge_core.views.trained import curves, study
-from pathforge_core.views.view import Block, Part, Parts, Text, caution, sentences, view
+from pathforge_core.views.view import Block, Tab, Tabs, Text, caution, sentences, view
 from pathforge_core.workspace.scored_run import ScoredRun
 
 NO_INTERVALS = (
@@ -49,12 +49,12 @@ def ranking(request: Request) -> Iterator[Block]:
     yield Text("Tick runs to see their curves, and to take them to the other pages.", "hint")
     meanings = cautions.explained(scored_runs, metric, *request.others)
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
-    parts = {"training": Part("Training curves", partial(_curves, request), True)}
+    parts = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
         effects = study.parameters if experiment.form == "study" else settings.effects
-        parts["effects"] = Part("Which setting matters", partial(effects, request), True)
-        parts["grid"] = Part("Setting by setting", partial(settings.grid, request))
-    yield Parts.of(request.choices, parts)
+        parts["effects"] = Tab("Which setting matters", partial(effects, request), True)
+        parts["grid"] = Tab("Setting by setting", partial(settings.grid, request))
+    yield Tabs.of(request.choices, parts)
 
 
 def _headline(request: Request, board: pd.DataFrame) -> str:
