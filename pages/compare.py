@@ -1,6 +1,6 @@
 """How do these runs differ, and is it more than chance?"""
 
-from pathforge_core.views.summary.pair import asks_for_rows
+from pathforge_core.views.compare.table_rows import asks_for_rows
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pathforge_core.views.confusion import order_pick
+from pathforge_core.views.confusion.page import order_pick
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 

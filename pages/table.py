@@ -1,6 +1,6 @@
 """Which method is best, over folds and cohorts?"""
 
-from pathforge_core.views.summary.asked import TableRequest
+from pathforge_core.views.table.request import TableRequest
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 

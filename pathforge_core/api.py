@@ -34,13 +34,13 @@ from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import SCALES, Scale
-from pathforge_core.views.acceptance import STAGE_TITLES
-from pathforge_core.views.checks import checks
+from pathforge_core.views.blocks.view import Records, View
+from pathforge_core.views.checks.problems import checks
+from pathforge_core.views.commands.compare import standings
+from pathforge_core.views.commands.runs import listing
 from pathforge_core.views.counts import listed as counts
-from pathforge_core.views.listing import listing
-from pathforge_core.views.standings import standings
-from pathforge_core.views.summary.listed import listed
-from pathforge_core.views.view import Records, View
+from pathforge_core.views.shared.threshold_text import STAGE_TITLES
+from pathforge_core.views.table.listed import listed
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.problems import all_problems

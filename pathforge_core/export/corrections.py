@@ -10,7 +10,7 @@ from pathforge_core.confidence.corrections import corrected_labels
 from pathforge_core.export.escaping import inert, on_one_line
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.formats.ifcb.names import particle_in
-from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 

@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pathforge_core.figures.style import least_width
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
-from pathforge_core.views.choices import Changes
-from pathforge_core.views.grid import Grid
-from pathforge_core.views.view import Cautions, Chart, Closeup, Gallery, Problems, Text
+from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.blocks.grid import Grid
+from pathforge_core.views.blocks.view import Cautions, Chart, Closeup, Gallery, Problems, Text
 
 #: The blocks that need no widget. Each has the template of its own name.
 Printed: TypeAlias = Text | Problem | Cautions | Problems | Grid | Gallery | Closeup

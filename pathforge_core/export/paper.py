@@ -7,8 +7,8 @@ from typing import Any
 
 from pathforge_core.export import latex
 from pathforge_core.export.escaping import excel_cell, for_markdown, on_one_line
-from pathforge_core.views.paper import Figure, PublicationTable
-from pathforge_core.views.sheet import BOUNDS
+from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
+from pathforge_core.views.blocks.sheet import BOUNDS
 
 _PARTS = {"mean": "mean", "sd": "SD", **BOUNDS}
 

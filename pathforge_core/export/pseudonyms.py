@@ -14,7 +14,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
-from pathforge_core.views.request import Request
+from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
 
 #: What stands for, or is added to, the id of a row that has none of its own.

@@ -17,16 +17,10 @@ from pathforge_core.model.settings import COHORT
 from pathforge_core.model.text import plural
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
-from pathforge_core.views.checks import checks
-from pathforge_core.views.choices import LOCAL, Choices, Pick
-from pathforge_core.views.counts.page import counts
-from pathforge_core.views.gallery import with_pseudonyms
-from pathforge_core.views.grid import Grid
-from pathforge_core.views.questions import Question, question
-from pathforge_core.views.repeats import repeats_said
-from pathforge_core.views.request import Request
-from pathforge_core.views.tables import grid_of
-from pathforge_core.views.view import (
+from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick
+from pathforge_core.views.blocks.grid import Grid
+from pathforge_core.views.blocks.table_layout import grid_of
+from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
@@ -41,6 +35,12 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
+from pathforge_core.views.checks.problems import checks
+from pathforge_core.views.counts.page import counts
+from pathforge_core.views.pages import Question, question
+from pathforge_core.views.repeats import repeats_said
+from pathforge_core.views.shared.gallery import with_pseudonyms
+from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 

@@ -16,7 +16,7 @@ import pandas as pd
 from pathforge_core.export import latex, paper
 from pathforge_core.export.escaping import excel_cell, for_markdown, inert, on_one_line
 from pathforge_core.model.problem import refuse
-from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 
 #: What one sheet of a workbook can hold.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pathforge_core.model.problem import SEVERITIES, Problem
-from pathforge_core.views.view import Block, Cautions
+from pathforge_core.views.blocks.view import Block, Cautions
 
 
 def folded(blocks: Sequence[Block]) -> list[Block]:

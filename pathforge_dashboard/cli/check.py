@@ -15,7 +15,7 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 @prints(*TABLE_FORMATS)
 def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
     """List every problem with its file, cause and remedy. Exit with 1 if one is an error."""
-    from pathforge_core.views.checks import checks
+    from pathforge_core.views.checks.problems import checks
     from pathforge_core.workspace.problems import all_problems
     from pathforge_core.workspace.run_set import RunSet
 

@@ -18,7 +18,7 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path
 @prints(*TABLE_FORMATS)
 def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path | None) -> None:
     """Score classifiers: every metric, calibration and the fitted temperature."""
-    from pathforge_core.views.classifiers import classifiers, describe
+    from pathforge_core.views.commands.classify import classifiers, describe
     from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog

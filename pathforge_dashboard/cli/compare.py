@@ -50,8 +50,8 @@ def compare(
     """Rank runs with 95% intervals and ties, and test them against a baseline."""
     from pathforge_core.confidence.predicted_labels import DecisionConfig
     from pathforge_core.confidence.threshold_config import ThresholdConfig
-    from pathforge_core.views.standings import standings
-    from pathforge_core.views.view import Records
+    from pathforge_core.views.blocks.view import Records
+    from pathforge_core.views.commands.compare import standings
 
     form = out.chosen_format(form, output)
     task, metric = selection.named_metric(key, average, workspace.catalog.tasks)

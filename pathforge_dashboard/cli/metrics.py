@@ -28,7 +28,7 @@ from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import SCHEDULER, TABLE_FORMATS, MetricName, opens_path, prints
 
 if TYPE_CHECKING:
-    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.views.blocks.sheet import Sheet
 
 
 @click.command()
@@ -86,7 +86,7 @@ def _sheet(
     form: str,
     catalog: Catalog,
 ) -> "Sheet":
-    from pathforge_core.views.saved_metrics import averages_sheet, flat_sheet, shown_of
+    from pathforge_core.views.commands.metrics import averages_sheet, flat_sheet, shown_of
 
     if form in ("csv", "xlsx"):
         return flat_sheet(records)

@@ -17,8 +17,8 @@ from pathforge_core.model.text import count
 from pathforge_core.runtime.atomic import write_through
 
 if TYPE_CHECKING:
-    from pathforge_core.views.sheet import Sheet
-    from pathforge_core.views.view import View
+    from pathforge_core.views.blocks.sheet import Sheet
+    from pathforge_core.views.blocks.view import View
 
 Item = TypeVar("Item")
 
@@ -35,7 +35,7 @@ def chosen_format(form: str | None, output: Path | None, default: str = "table")
 
 def draw(view: "View", form: str, output: Path | None) -> None:
     """Write a view's records or its table. Its cautions and sentences go to stderr."""
-    from pathforge_core.views.view import Records, Table
+    from pathforge_core.views.blocks.view import Records, Table
 
     comment(view)
     frame = view.all(Records)[0].frame
@@ -44,7 +44,7 @@ def draw(view: "View", form: str, output: Path | None) -> None:
 
 
 def comment(view: "View") -> None:
-    from pathforge_core.views.view import Text
+    from pathforge_core.views.blocks.view import Text
 
     report(view.all(Problem))
     for text in sorted(view.all(Text), key=lambda text: text.role == "answer"):

@@ -38,8 +38,8 @@ def report(
 ) -> None:
     """Write a self-contained HTML report. Without --run, it looks closer at the best two runs."""
     from pathforge_core.export.report import report_html
-    from pathforge_core.views.choices import Choices
-    from pathforge_core.views.request import MOST_SELECTED, Request
+    from pathforge_core.views.blocks.choices import Choices
+    from pathforge_core.views.shared.request import MOST_SELECTED, Request
 
     catalog = workspace.catalog
     everyone = selection.some_runs(catalog)

@@ -16,7 +16,7 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 @prints(*TABLE_FORMATS)
 def runs(workspace: Workspace, form: str | None, output: Path | None) -> None:
     """List every run with its status, ranked by its objective."""
-    from pathforge_core.views.listing import listing
+    from pathforge_core.views.commands.runs import listing
     from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog

@@ -53,7 +53,7 @@ def table(
 ) -> None:
     """Give the paper's table: methods down, cohorts across, mean and SD over folds or seeds."""
     from pathforge_core.comparison.summary.axes import Axes
-    from pathforge_core.views.summary.listed import listed
+    from pathforge_core.views.table.listed import listed
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     task, metrics = selection.named_metrics(keys, average, catalog)

@@ -31,7 +31,7 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path
 if TYPE_CHECKING:
     from pathforge_core.confidence.split import Temperature
     from pathforge_core.export.lab_formats import ThresholdExport
-    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.views.blocks.sheet import Sheet
 
 _FORMATS = tuple(dict.fromkeys(("csv", "sykepic", "smhi", *TABLE_FORMATS)))
 
@@ -132,8 +132,8 @@ def _fitted(
     from pathforge_core.confidence.threshold_config import ThresholdConfig, sources_for
     from pathforge_core.confidence.thresholds import thresholds_of
     from pathforge_core.export.lab_formats import ThresholdExport
-    from pathforge_core.views import acceptance
-    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.views.blocks.sheet import Sheet
+    from pathforge_core.views.shared import threshold_text as acceptance
     from pathforge_core.workspace.run_set import RunSet
 
     scored = RunSet(catalog, run.task, (run,)).scored(run)
@@ -153,7 +153,7 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
     import pandas as pd
 
     from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
-    from pathforge_core.views.sheet import Sheet
+    from pathforge_core.views.blocks.sheet import Sheet
 
     beside = class_lists_in(file.parent, [path.name for path in file.parent.iterdir()])
     given = options.class_names and read_class_names(options.class_names.absolute())

@@ -10,7 +10,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.run import Run
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.views.choices import Choices
+from pathforge_core.views.blocks.choices import Choices
 from pathforge_dashboard.widgets import url
 
 _DEFAULTS = {each.name: each.default for each in fields(ColumnMapping)}

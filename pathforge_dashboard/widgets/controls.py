@@ -3,8 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pathforge_core.views.choices import Changes
-from pathforge_core.views.request import MOST_SELECTED, Request
+from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_dashboard.widgets import edits, url, visit
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.scope import spelled
-from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_dashboard.widgets import browser_parts, text, visit
 
 

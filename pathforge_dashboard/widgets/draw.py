@@ -7,13 +7,10 @@ import streamlit as st
 
 from pathforge_core.export.markup import Printed
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.choices import Pick, Picks
-from pathforge_core.views.folding import folded
-from pathforge_core.views.questions import Question, question
-from pathforge_core.views.request import Request
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.tables import grid_of, in_linked_order
-from pathforge_core.views.view import (
+from pathforge_core.views.blocks.choices import Pick, Picks
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.table_layout import grid_of, in_linked_order
+from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
@@ -28,6 +25,9 @@ from pathforge_core.views.view import (
     Text,
     TextInput,
 )
+from pathforge_core.views.folding import folded
+from pathforge_core.views.pages import Question, question
+from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
 
 Slots = Mapping[str, Callable[..., None]]

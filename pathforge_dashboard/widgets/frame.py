@@ -11,10 +11,10 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.asking import Hurried
-from pathforge_core.views import readings
-from pathforge_core.views.choices import Choices
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.view import Text
 from pathforge_core.views.menu import needless_pages
-from pathforge_core.views.view import Text
+from pathforge_core.views.shared import column_mappings as readings
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.batching import in_one_batch

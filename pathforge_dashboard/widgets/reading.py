@@ -11,10 +11,10 @@ from pathforge_core.model.problem import Problem
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
 from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.views import readings
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.tables import grid_of
-from pathforge_core.views.view import Link, Table
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.table_layout import grid_of
+from pathforge_core.views.blocks.view import Link, Table
+from pathforge_core.views.shared import column_mappings as readings
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import answers, edits, show, text, visit
 

@@ -10,9 +10,9 @@ from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.export.report import report_html
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.asking import Waiting
-from pathforge_core.views.choices import Choices
-from pathforge_core.views.request import Request
-from pathforge_core.views.view import sentences
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.view import sentences
+from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import browser_parts, sidebar, text, url, visit
 

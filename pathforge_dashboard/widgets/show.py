@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pathforge_core.figures.style import least_width
-from pathforge_core.views.view import Chart, Link
+from pathforge_core.views.blocks.view import Chart, Link
 from pathforge_dashboard.widgets import downloads, url
 
 _CHART = {"displayModeBar": False, "showTips": False}

@@ -11,7 +11,7 @@ from pathforge_core.model.scope import WHOLE, Pairs, Scope, spelled
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.asking import Asker
-from pathforge_core.views.choices import LOCAL, Choices
+from pathforge_core.views.blocks.choices import LOCAL, Choices
 from pathforge_core.workspace.catalog import Catalog, with_groups, with_pattern
 from pathforge_core.workspace.columns import groupings, label_columns
 from pathforge_core.workspace.run_set import RunSet

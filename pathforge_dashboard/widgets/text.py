@@ -11,7 +11,7 @@ import streamlit as st
 
 from pathforge_core.export.markup import Printed, html_of
 from pathforge_core.model.problem import Problem, Severity
-from pathforge_core.views.view import Cautions, Text, caution
+from pathforge_core.views.blocks.view import Cautions, Text, caution
 from pathforge_dashboard.widgets import url, visit
 
 

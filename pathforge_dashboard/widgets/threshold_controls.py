@@ -13,16 +13,16 @@ from pathforge_core.confidence.threshold_config import (
 )
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.acceptance import DECISION_TITLES
-from pathforge_core.views.choices import Changes, Pick
-from pathforge_core.views.linked_plan import (
+from pathforge_core.views.blocks.choices import Changes, Pick
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.threshold_links import (
     at_temperature,
     decision_of,
     offered_sources,
     overriding,
     split_pick,
 )
-from pathforge_core.views.request import Request
+from pathforge_core.views.shared.threshold_text import DECISION_TITLES
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import controls, threshold_files, url
 

@@ -11,8 +11,8 @@ from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.views.acceptance import statement
-from pathforge_core.views.linked_plan import decision_of, importing
+from pathforge_core.views.shared.threshold_links import decision_of, importing
+from pathforge_core.views.shared.threshold_text import statement
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import text, url
 

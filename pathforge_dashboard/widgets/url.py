@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pathforge_core.views.choices import LOCAL, Changes, Pick, Picks
+from pathforge_core.views.blocks.choices import LOCAL, Changes, Pick, Picks
 from pathforge_dashboard.widgets import edits
 
 #: In pixels, by parameter.

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.runtime.asking import Hurried
-from pathforge_core.views.choices import Choices
+from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.workspace.run_set import RunSet
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pathforge_core.export.tables import FORMATS
-from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 from tests import trees
 from tests.conftest import cli
 

@@ -11,11 +11,11 @@ import pytest
 
 from pathforge_core.export.report import report_html, sections
 from pathforge_core.export.tables import to_csv
-from pathforge_core.views.audits import checks_and_audits
-from pathforge_core.views.choices import Choices
-from pathforge_core.views.details import details
-from pathforge_core.views.request import Request
-from pathforge_core.views.view import Chart, Table, Tabs, Text
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.view import Chart, Table, Tabs, Text
+from pathforge_core.views.checks.page import checks_and_audits
+from pathforge_core.views.details.page import details
+from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.sources import TASKS
 from tests.builders import small_project, write_classifier

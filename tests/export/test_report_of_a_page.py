@@ -8,7 +8,7 @@ import pytest
 
 from app import PAGES
 from pathforge_core.export import report
-from pathforge_core.views.view import Chart, Link, Table, Text
+from pathforge_core.views.blocks.view import Chart, Link, Table, Text
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import draw, sharing
 from tests.builders import small_project, write_table

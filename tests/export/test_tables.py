@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from pathforge_core.export import tables
 from pathforge_core.export.latex import escaped
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 from tests.builders import small_project
 from tests.conftest import cli
 

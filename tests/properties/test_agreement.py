@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pathforge_core import open_project
-from pathforge_core.views.choices import Choices
-from pathforge_core.views.compare import compare
-from pathforge_core.views.request import Request
-from pathforge_core.views.view import Download
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.view import Download
+from pathforge_core.views.compare.page import compare
+from pathforge_core.views.shared.request import Request
 from tests.builders import add_run, random_hits, run_set_of, small_project
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words

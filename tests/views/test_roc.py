@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from pathforge_core.views.choices import Choices
-from pathforge_core.views.labels import labels
-from pathforge_core.views.request import Request
-from pathforge_core.views.view import Chart
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.view import Chart
+from pathforge_core.views.classes.page import labels
+from pathforge_core.views.shared.request import Request
 from tests.builders import run_set_of, write_classifier
 
 

@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from sklearn.metrics import accuracy_score
 
 from pathforge_core.runtime import ahead, cache
-from pathforge_core.views.summary import listed
+from pathforge_core.views.table import listed
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words

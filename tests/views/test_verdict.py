@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pathforge_core.tasks.classification.task import CLASSIFICATION
-from pathforge_core.views.verdict import after_correction
+from pathforge_core.views.compare.significance import after_correction
 from tests.builders import add_run, annotate, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, rounded, serve, tables, visit, words

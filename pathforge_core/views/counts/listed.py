@@ -15,8 +15,8 @@ from pathforge_core.counting.season import CountSeries
 from pathforge_core.model.problem import Problem, note, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import Records, Table, Text, View, sentences
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Records, Table, Text, View, sentences
 
 _ORIGINS = {
     "header": "the header",

@@ -24,12 +24,8 @@ from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import unused
 from pathforge_core.tasks.plankton.series import SeriesRun
-from pathforge_core.views import acceptance, gallery
-from pathforge_core.views.counts.listed import doubts, method, sheet, totals
-from pathforge_core.views.linked_plan import linked_threshold_config
-from pathforge_core.views.request import Request
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import (
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Gallery,
@@ -41,6 +37,11 @@ from pathforge_core.views.view import (
     sentences,
     view,
 )
+from pathforge_core.views.counts.listed import doubts, method, sheet, totals
+from pathforge_core.views.shared import gallery
+from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _MOST_POINTS, _USUAL_LINES, _STACKED = 100, 4, 6

@@ -11,14 +11,16 @@ from pathforge_core.model.text import count
 from pathforge_core.tasks.trained.experiment import MEMBERS
 from pathforge_core.tasks.trained.matrix import sample_count
 from pathforge_core.tasks.trained.run import NO_ARTIFACTS, TrainedRun
-from pathforge_core.views import cautions, confusion, files
-from pathforge_core.views.grid import Cell, Grid, Line
-from pathforge_core.views.ranking_table import STATUSES, brief
-from pathforge_core.views.request import Request
-from pathforge_core.views.sheet import DASH, Sheet
+from pathforge_core.views.blocks.grid import Cell, Grid, Line
+from pathforge_core.views.blocks.sheet import DASH, Sheet
+from pathforge_core.views.blocks.view import Block, Link, Table, Text, caution, sentences, view
+from pathforge_core.views.confusion import page as confusion
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import run_files as files
+from pathforge_core.views.shared.ranking_table import STATUSES, brief
+from pathforge_core.views.shared.request import Request
 from pathforge_core.views.trained import curves
 from pathforge_core.views.trained.ranking import NO_INTERVALS
-from pathforge_core.views.view import Block, Link, Table, Text, caution, sentences, view
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.scored_run import ScoredRun
 

@@ -10,9 +10,9 @@ from pathforge_core.figures.training import curves_over_time, epoch_curves, regr
 from pathforge_core.formats.training.artifacts import ClassCurves, RegressionCurves, SurvivalCurves
 from pathforge_core.model.problem import note
 from pathforge_core.tasks.trained.artifacts import Artifacts
-from pathforge_core.views.request import Request
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import Block, Chart, Columns, Text, caution
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Columns, Text, caution
+from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
 
 #: Each kind of a classifier's curves: its title, and its x and y.

@@ -13,12 +13,13 @@ from pathforge_core.model.problem import Problem
 from pathforge_core.model.run_summary import Status
 from pathforge_core.model.text import count
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
-from pathforge_core.views import cautions, settings
-from pathforge_core.views.grid import Cell, Grid, Line, Mark
-from pathforge_core.views.ranking_table import legend, ranking_table
-from pathforge_core.views.request import MOST_SELECTED, Request
+from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
+from pathforge_core.views.blocks.view import Block, Tab, Tabs, Text, caution, sentences, view
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import setting_effects as settings
+from pathforge_core.views.shared.ranking_table import legend, ranking_table
+from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.views.trained import curves, study
-from pathforge_core.views.view import Block, Tab, Tabs, Text, caution, sentences, view
 from pathforge_core.workspace.scored_run import ScoredRun
 
 NO_INTERVALS = (

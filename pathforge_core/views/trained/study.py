@@ -5,9 +5,9 @@ from itertools import islice
 
 from pathforge_core.comparison.training import associations, by_parameter, by_trial
 from pathforge_core.figures.training import parameter_scatter, trial_history
-from pathforge_core.views.request import Request
-from pathforge_core.views.sheet import Sheet
-from pathforge_core.views.view import Block, Chart, Columns, Table, Text
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Columns, Table, Text
+from pathforge_core.views.shared.request import Request
 
 _PER_ROW = 4
 _MOST_DRAWN = 12

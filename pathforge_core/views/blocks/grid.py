@@ -1,0 +1,85 @@
+"""A table as it is drawn: cells of text, with intervals, bars and pictures among them."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+
+from pathforge_core.figures.scale import Scale
+from pathforge_core.views.blocks.choices import Changes
+
+if TYPE_CHECKING:
+    from pathforge_core.views.shared.gallery import Answer, Tile
+
+
+class Mark(NamedTuple):
+    """A point with its interval, or a bar. Places are as ``Scale.place`` gives them."""
+
+    at: float | None
+    low: float | None
+    high: float | None
+    #: A line to set it against.
+    guide: float | None
+    color: str = ""
+    #: Words for the stylesheet: ``bar``, ``hollow``.
+    style: str = ""
+
+    @classmethod
+    def on(
+        cls,
+        scale: Scale,
+        value: float,
+        interval: Sequence[float] = (),
+        guide: float = math.nan,
+        color: str = "",
+        style: str = "",
+    ) -> Self:
+        low, high = map(scale.place, interval or (math.nan, math.nan))
+        return cls(scale.place(value), low, high, scale.place(guide), color, style)
+
+
+class Shade(NamedTuple):
+    """One square of a small matrix. ``strength`` is from 0 to 1."""
+
+    strength: float
+    title: str
+    is_right: bool
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    #: Follows the text, in a quieter colour.
+    aside: str = ""
+    #: Words for the stylesheet, such as ``number``, ``best``, or ``wide`` to spare phones the cell.
+    style: str = ""
+    span: int = 1
+    #: A run's colour, as a dot before the text.
+    color: str = ""
+    #: What a click changes.
+    link: Changes | None = None
+    mark: Mark | None = None
+    axis: Scale | None = None
+    shades: Sequence[Sequence[Shade]] = ()
+    #: Names for the rows of the matrices beside this cell.
+    legend: Sequence[str] = ()
+    tile: "Tile | None" = None
+    answer: "Answer | None" = None
+
+
+class Line(NamedTuple):
+    cells: Sequence[Cell]
+    #: What a click anywhere on it changes.
+    link: Changes | None = None
+    #: The run that its box ticks.
+    run: str = ""
+    style: str = ""
+
+
+class Grid(NamedTuple):
+    name: str
+    head: Sequence[Cell]
+    lines: Sequence[Line]
+    #: What it leaves out, and the way to more.
+    foot: Cell | None = None
+    #: The ticked runs, if its lines have boxes, and the parameter that holds them.
+    ticked: Sequence[str] | None = None
+    ticks: Literal["run", "row"] = "run"

@@ -1,0 +1,129 @@
+"""From a table's numbers to its cells, in the order and the length that a link asks for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from pathforge_core.figures.scale import Scale
+from pathforge_core.model.text import natural_key
+from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Plot, Table
+
+#: Only a download has more rows.
+MOST_ROWS = 2000
+_GROWTH = 5
+
+
+def in_linked_order(table: Table, choices: Choices) -> Sheet:
+    """Sort as ``order=<table>:[-]<column>`` says. The index keeps each row's first position."""
+    sheet, (column, is_falling) = table.sheet, _order(table, choices)
+    positions = pd.RangeIndex(len(sheet.frame))
+    frame = sheet.frame.set_axis(positions)
+    if column:
+        cells = frame[column].dropna().loc[lambda own: own.ne("")]  # Blanks come last.
+        keys = cells if column in sheet.numeric else cells.map(lambda x: natural_key(str(x)))
+        order = sorted(keys.index, key=keys.to_dict().__getitem__, reverse=is_falling)
+        frame = frame.loc[[*order, *positions.difference(keys.index)]]
+        if sheet.group and sheet.group != column:
+            groups = pd.Index(sheet.frame[sheet.group].unique())
+            frame = frame.sort_values(sheet.group, key=groups.get_indexer, kind="stable")
+    signs = {name: pd.Series(sign, positions)[frame.index] for name, sign in sheet.best.items()}
+    return replace(sheet, frame=frame, best=signs)
+
+
+def grid_of(table: Table, choices: Choices, rows: int = 0) -> Grid:
+    """Lay out the first ``rows``; without that, as many as the table or the link says."""
+    whole = in_linked_order(table, choices)
+    name, _, asked = choices.text("more").rpartition(":")
+    linked = int(asked) if name == table.name and asked.isdecimal() and len(asked) < 9 else 0
+    size = min(rows or linked or table.rows, MOST_ROWS)
+    sheet = whole.head(size)
+    hidden = {*table.style.hidden, *(high for _, high in sheet.intervals.values())}
+    names = [name for name in sheet.frame if name not in hidden]
+    winners = whole.winning_cells()
+    columns = [
+        column for name in names for column in _columns(table, choices, sheet, name, winners[name])
+    ]
+    head, *body = zip(*columns, strict=True)
+    ticked = table.style.ticked
+    return Grid(table.name, head, list(_lines(table, sheet, body)), _foot(table, len(body)), ticked)
+
+
+def _order(table: Table, choices: Choices) -> tuple[str, bool]:
+    name, _, column = (given := choices.text("order")).partition(":")
+    for sign in ("", "-"):
+        if (
+            name == table.name
+            and column.startswith(sign)
+            and column[len(sign) :] in table.sheet.frame
+        ):
+            return column[len(sign) :], bool(sign)
+    choices.reject("order", [given] * (name == table.name))
+    return "", False
+
+
+def _columns(
+    table: Table, choices: Choices, sheet: Sheet, name: str, wins: Sequence[bool]
+) -> Iterator[list[Cell]]:
+    """Yield what one column of the sheet becomes, each with its heading first."""
+    layout, cells = table.style, sheet.frame[name]
+    for value, (low, _) in sheet.intervals.items():
+        if name == low:
+            style = "quiet wide" if layout.plot and value == layout.plot.column else "quiet"
+            yield [Cell(text, style=style) for text in ("95% interval", *sheet.brackets(value))]
+            return
+    style = " ".join(["number"] * (name in sheet.numeric) + [layout.styles.get(name, "")])
+    sorted_by, is_falling = _order(table, choices)
+    falls_next = not is_falling if name == sorted_by else name in sheet.numeric and name != "rank"
+    arrow = ("↓" if is_falling else "↑") * (name == sorted_by)
+    order = {"order": f"{table.name}:{'-' * falls_next}{name}"}
+    is_flag = cells.dtype.kind == "b"
+    texts = ["✓" * bool(x) for x in cells.fillna(False)] if is_flag else sheet.written(name)
+    yield [
+        Cell(sheet.title(name), arrow, style, link=order),
+        *(Cell(text, style=style + " best" * won) for text, won in zip(texts, wins, strict=False)),
+    ]
+    if layout.plot and name == layout.plot.column:
+        yield _plotted(layout.plot, sheet, table.sheet)
+
+
+def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
+    value, bounds = plot.column, shown.intervals.get(plot.column, ())
+    groups = whole.frame[whole.group] if whole.group else pd.Series("", whole.frame.index)
+    firsts = whole.frame[value].groupby(groups.to_numpy()).transform("first").to_numpy()
+    guides = firsts[shown.frame.index] if plot.guide is None else [plot.guide] * len(shown.frame)
+    scale = Scale.around([*shown.frame[[value, *bounds]].to_numpy(float).ravel(), *guides])
+
+    def cell(row: dict[Any, Any], guide: float) -> Cell:
+        color, style = (
+            plot.colors.get(row.get("run", ""), ""),
+            "hollow" * (row.get(plot.filled) is False),
+        )
+        mark = Mark.on(scale, row[value], [row[bound] for bound in bounds], guide, color, style)
+        return Cell(style="plot", mark=mark)
+
+    return [Cell(style="plot", axis=scale), *map(cell, shown.frame.to_dict("records"), guides)]
+
+
+def _lines(table: Table, sheet: Sheet, body: Sequence[Sequence[Cell]]) -> Iterator[Line]:
+    """A group whose column is hidden gets a line that names it."""
+    layout, frame, last = table.style, sheet.frame, None
+    for position, cells in zip(frame.index, body, strict=True):
+        if sheet.group in layout.hidden and (group := frame.at[position, sheet.group]) != last:
+            yield Line([Cell(last := str(group), span=len(cells))], style="heading")
+        run = str(frame.at[position, "run"]) if layout.ticked is not None else ""
+        yield Line(cells, table.on_click(position) if table.on_click else None, run)
+
+
+def _foot(table: Table, shown: int) -> Cell | None:
+    if shown == (total := len(table.sheet.frame)):
+        return None
+    said, more = f"The first {shown:,} of {total:,} rows.", min(shown * _GROWTH, total, MOST_ROWS)
+    if more == shown:
+        return Cell(aside=f"{said} The download has all.")
+    offer = "Show all" if more == total else f"Show {more:,}"
+    return Cell(offer, said, link={"more": f"{table.name}:{more}"})

@@ -1,0 +1,205 @@
+"""Can the confidence be trusted, and at which temperature?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pathforge_core.confidence.calibration import (
+    Calibration,
+    calibration_of,
+    illustration,
+    nll_curve,
+)
+from pathforge_core.confidence.out_of_distribution import (
+    out_of_distribution_count,
+    out_of_distribution_of,
+)
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    matching,
+    mistakes_first,
+    predicted_labels,
+)
+from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.figures.acceptance import confidence_histogram
+from pathforge_core.figures.calibration import (
+    logit_bars,
+    nll_curves,
+    reliability_diagram,
+    softmax_curves,
+)
+from pathforge_core.model.decisions import ABSTAIN
+from pathforge_core.model.text import plural
+from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Slot,
+    Tab,
+    Table,
+    Tabs,
+    Text,
+    TextInput,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.threshold_links import at_temperature, split_pick
+from pathforge_core.views.shared.threshold_text import STAGE_TITLES
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
+
+#: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
+_ILLUSTRATED = [1.0, 1.79, 3.81, 10.49]
+_TITLES = {"stage": "Scaling", "temperature": "T", "ece": "ECE", "nll": "NLL", "brier": "Brier"}
+_OUTSIDER_TITLES = {
+    "temperature": "T",
+    "auroc": "AUROC",
+    "confidence_known": "Confidence, known",
+    "confidence_unknown": "Confidence, unknown",
+    "rejected_known": "Rejected, known",
+    "rejected_unknown": "Rejected, unknown",
+}
+
+
+@view
+def calibration(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(scored_runs := request.readable)
+    choices, first, k = request.choices, request.first, request.k
+    own = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
+    has_scores = own.split.score.scores is not None
+    by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
+    every, refusals = cautions.for_each(
+        scored_runs, lambda e: calibration_of(e, k, holdout, by_hand)
+    )
+    yield Text(f"{first.name}: " * (len(scored_runs) > 1) + _headline(own), "answer")
+    yield from refusals
+    doubts = ((scored, caution(each.caution)) for scored, each in every.items() if each.caution)
+    yield from cautions.once_each(doubts, len(scored_runs))
+    temperature = by_hand or own.fit.usable
+    shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
+    parts = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
+    if has_scores:
+        parts |= {
+            "nll": Tab("NLL against T", shown.nll),
+            "sample": Tab("One sample", shown.sample),
+        }
+    if out_of_distribution_count(first):
+        parts["unknown"] = Tab("Out-of-distribution", shown.unknown)
+    slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
+    yield Tabs.of(choices, parts, *slider)
+    yield Text(sentences(readings.score_source(first, k), has_scores and own.split.description))
+    table = stacked({scored: each.table() for scored, each in every.items()})
+    table["stage"] = table["stage"].map(STAGE_TITLES)
+    yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
+    if has_scores and temperature != 1:
+        changes = at_temperature(
+            first, request.threshold_config, f"{by_hand:.4g}" if by_hand else "fitted"
+        )
+        yield Link("thresholds", changes, "Choose thresholds at this temperature")
+    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
+    yield Text("The fitted temperature minimises the NLL." * has_scores, "method")
+    yield from cautions.provenance(request)
+
+
+def _headline(own: Calibration) -> str:
+    before = own.stages["before"].decisions
+    if not len((made := before.take(before.predicted != ABSTAIN)).truth):
+        return "The run makes no prediction."
+    return sentences(
+        f"Mean confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
+        not own.fit.reason and f"The fitted temperature is {own.fit.temperature:.3f}.",
+    )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Calibrations:
+    request: Request
+    every: dict[ScoredRun, Calibration]
+    holdout: bool
+    #: None where the first run has no scores to scale.
+    temperature: float | None
+
+    def reliability(self) -> Iterator[Block]:
+        def column(stage: str) -> list[Block]:
+            having = (
+                (e, each.stages[stage]) for e, each in self.every.items() if stage in each.stages
+            )
+            if not (tables := {scored: own.reliability() for scored, own in having}):
+                return []
+            figure = reliability_diagram(stacked(tables), colors=self.request.colors)
+            return [
+                Text(f"{STAGE_TITLES[stage]} scaling", "heading"),
+                Chart(f"reliability_{stage}", figure),
+            ]
+
+        yield Columns([column("before"), column("after")])
+
+    def nll(self) -> Iterator[Block]:
+        k = self.request.k
+        curves, refusals = cautions.for_each(
+            list(self.every), lambda e: nll_curve(e, k, self.holdout)
+        )
+        yield from refusals
+        yield Chart("nll", nll_curves(stacked(curves), self.request.colors))
+        yield Text("On the rows that were fitted, or an even sample of a very large file's.")
+
+    def sample(self) -> Iterator[Block]:
+        first, k = self.request.first, self.request.k
+        yield TextInput("Id", "query", "The most confident mistake")
+        wanted = self.request.choices.text("query")
+        if (
+            found := mistakes_first(
+                matching(predicted_labels(first, DecisionConfig(k)), query=wanted)
+            )
+        ).empty:
+            yield caution("No id matches.", "note")
+            return
+        yield Text(f"{found['query'].iloc[0]} is {found['label'].iloc[0]}.", "lead")
+        temperatures = [*_ILLUSTRATED, self.temperature or 1]
+        table = illustration(first.evaluate().predict(k), found.index[0], temperatures)
+        figures = {
+            "logits": logit_bars(table),
+            "softmax": softmax_curves(table, "probability", "Probability"),
+            "cumulative": softmax_curves(table, "cumulative", "Cumulative probability"),
+        }
+        yield Columns([[Chart(name, figure)] for name, figure in figures.items()])
+
+    def unknown(self) -> Iterator[Block]:
+        threshold_configs = [self.request.threshold_config]
+        if self.temperature and threshold_configs[0].rule in RULES:
+            threshold_configs.append(
+                threshold_configs[0]._replace(overrides=(), temperature=self.temperature)
+            )
+        found = list(
+            filter(
+                None,
+                (
+                    out_of_distribution_of(self.request.first, threshold_config)
+                    for threshold_config in threshold_configs
+                ),
+            )
+        )
+        columns: list[list[Block]] = []
+        for turn, each in enumerate(found):
+            known, unknown = each.known.confidence, each.unknown.confidence
+            spread = confidence_histogram({"Known classes": known, "Out-of-distribution": unknown})
+            heading = Text(f"T = {each.temperature:.3g}", "heading")
+            columns.append([heading, Chart(f"outsiders_{turn}", spread)])
+        yield Columns(columns)
+        table = pd.DataFrame(each.summary() for each in found)
+        yield Table(Sheet.of("out_of_distribution", table, _OUTSIDER_TITLES))
+        listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
+        yield Link("queries", listed, f"List these {plural(self.request.task.sample)}")
+        yield Text(
+            "AUROC is the chance that a known sample gets more confidence than an unknown one. "
+            "Rejections follow the rule on the Thresholds page, fitted anew at each temperature."
+        )

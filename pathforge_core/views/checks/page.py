@@ -1,0 +1,130 @@
+"""Do runs score well by finding a query's own patient, or its own hospital?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.audits import leakage, site_bias
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Plot,
+    Row,
+    Tab,
+    Table,
+    TableStyle,
+    Tabs,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.checks.problems import checks
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.columns import groupings, sample_tables
+from pathforge_core.workspace.problems import all_problems
+
+
+@view
+def checks_and_audits(request: Request) -> Iterator[Block]:
+    """The list of problems, and the audits that the task has."""
+
+    def problems() -> list[Block]:
+        catalog, asker, scored_runs = (
+            request.run_set.catalog,
+            request.run_set.asker,
+            request.scored_runs,
+        )
+        found = (
+            asker.one(all_problems, catalog, scored_runs, request.k)
+            if request.is_complete
+            else None
+        )
+        return checks(found, scored_runs).blocks
+
+    audits = {
+        "leakage": Tab("Leakage", lambda: _leakage(request)),
+        "site": Tab("Site bias", lambda: _site(request)),
+    }
+    if request.scored_runs and (
+        own := {key: audits[key] for key in audits if key in request.task.parts}
+    ):
+        yield Tabs.of(request.choices, {"problems": Tab("Problems", problems), **own})
+    else:
+        yield from problems()
+
+
+def _unscored(request: Request) -> Iterator[Block]:
+    scored_runs = [scored for scored in request.scored_runs if not scored.summary.is_recomputed]
+    yield from cautions.about_values(scored_runs, request.metric)
+
+
+def _leakage(request: Request) -> Iterator[Block]:
+    scored_runs, metric = request.scored_runs, request.metric
+    yield Row(request.metric_picks())
+    yield from _unscored(request)
+    if (
+        not request.is_complete
+        or (table := request.run_set.asker.one(leakage, scored_runs, metric)) is None
+    ):
+        return
+    leaky, missing = int((table["leaked"] > 0).sum()), len(scored_runs) - len(table)
+    tables = sample_tables(request.run_set.runs)
+    is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
+    said = sentences(
+        f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient.",
+        missing and f"{missing:,} could not be audited, for want of labels or hits.",
+        is_blind and "The annotations name no case or patient, so only self hits can be found.",
+    )
+    yield Text(said, "answer")
+    titles = {"name": "Run", "exclusion": "Exclusion", "itself": "Itself", "same_case": "Its case"}
+    titles |= {"same_patient": "Its patient", "value": metric.heading}
+    titles |= {"value_without": "Without them", "short": "Short lists"}
+    yield Table(Sheet.of("leakage", table, titles))
+    yield Text(
+        f"Shares of the top {metric.k} hits as saved. No metric counts the query itself. Removing "
+        "the other leaks makes lists shorter, which lowers precision and zeroes mAP where they "
+        "fall short of k. For the true value, run again with exclusion_level: patient."
+    )
+
+
+def _site(request: Request) -> Iterator[Block]:
+    run_set = request.run_set
+    yield from _unscored(request)
+    if not (found := groupings(run_set.runs, run_set.scope.label_column)).values:
+        yield caution("The annotations have no column, such as center, to audit.", "note")
+        return
+    column = request.choices.pick("Column", "by", list(found.values), found.usual())
+    yield Row([column, *request.cutoff_picks()])
+    asked = request.scored_runs, column.value, request.k
+    if not request.is_complete or (table := run_set.asker.one(site_bias, *asked)) is None:
+        return
+    yield Text(_site_sentence(request, table, column.value), "answer")
+    if len(table):
+        titles = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
+        titles |= BOUNDS | {"biased": "Biased"}
+        sheet = Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")})
+        styles = dict.fromkeys(("observed", "expected", "biased"), "wide") | {"name": "name"}
+        yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("excess", "biased", guide=0)))
+    yield Text(
+        f"The share of the top {request.k} hits with the query's own {column.value}, less the "
+        "share expected from the findable references of each hit's label. Its own patient counts "
+        "on neither side."
+    )
+
+
+def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:
+    """Say how many runs are biased, and which settings all of those have in common."""
+    biased = set(table.loc[table["biased"].astype(bool), "run"])
+    own, rest = (
+        [e.run.settings.items() for e in request.scored_runs if (e.id in biased) == side]
+        for side in (True, False)
+    )
+    common = set(own[0]).intersection(*own).difference(*rest) if len(own) > 1 and rest else set()
+    missing = len(request.scored_runs) - len(table)
+    return sentences(
+        f"{len(biased):,} of {len(table):,} runs favour the query's own {column}.",
+        common and f"They alone have {', '.join(map(' = '.join, sorted(common)))}.",
+        missing and f"{missing:,} could not be audited, for want of labels, hits or a known pool.",
+    )

@@ -1,0 +1,31 @@
+"""Can I trust these numbers?"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from pathforge_core.model.problem import SEVERITIES, Problem
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Problems, Records, Table, Text, view
+from pathforge_core.workspace.scored_run import ScoredRun
+
+
+@view
+def checks(problems: Sequence[Problem] | None, scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+    """List ``all_problems``, which is None while it is on its way."""
+    if problems is None:
+        yield Text("Checking the runs...", "answer")
+        return
+    severities = Counter(problem.severity for problem in problems)
+    tally = ", ".join(count(severities[each], each) for each in SEVERITIES if each in severities)
+    statuses = Counter(scored.summary.status for scored in scored_runs)
+    counted = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
+    said = f"{tally or 'No problems'} in {count(len(scored_runs), 'run')}"
+    yield Text(f"{said} ({counted})." if counted else f"{said}.", "answer")
+    yield Problems(problems, {scored.id: scored.name for scored in scored_runs})
+    rows = [(each.severity, each.run, each.file, each.finding, each.remedy) for each in problems]
+    table = pd.DataFrame(rows, columns=["severity", "run", "file", "cause", "remedy"])
+    yield Records(table)
+    yield Table(Sheet("problems", table), rows=0)

@@ -1,0 +1,1 @@
+"""The Classes page, which retrieval calls Labels."""

@@ -1,0 +1,71 @@
+"""How well do the scores order one class's samples among the others?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.figures.calibration import run_curves
+from pathforge_core.model.problem import refuse
+from pathforge_core.stats.curves import CurveOutcomes
+from pathforge_core.tasks.classification.metrics.auroc import share_beaten
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Columns, Text
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
+
+_MOST_STEPS = 500
+_TITLES = {"fpr": "False positive rate", "recall": "Recall", "precision": "Precision"}
+
+
+def roc(request: Request, labels: list[str]) -> Iterator[Block]:
+    """``labels`` are the classes to offer. The first is shown, or of two the positive one."""
+    predictions = request.first.samples().predict(request.k)
+    own = predictions.decisions.labels
+    usual = own[predictions.positive or 0] if len(own) == 2 and set(own) <= set(labels) else None
+    label = request.choices.pick("Class", "label", labels, usual, resets=("predicted",))
+    yield label
+    curves, refusals = cautions.for_each(
+        request.readable, lambda scored: _points(scored, label.value)
+    )
+    yield from refusals
+    points = stacked(curves)
+    sheet = Sheet.of("roc", points, {"run": "Id", "name": "Run", **_TITLES})
+    yield Columns(
+        [
+            [
+                Text("ROC", "heading"),
+                Chart("roc", run_curves(points, "fpr", "recall", _TITLES, request.colors), sheet),
+            ],
+            [
+                Text("Precision and recall", "heading"),
+                Chart(
+                    "precision_recall",
+                    run_curves(points, "recall", "precision", _TITLES, request.colors),
+                    sheet,
+                ),
+            ],
+        ]
+    )
+    yield Text(
+        f"{label.value} against the rest, at up to {_MOST_STEPS} of its own samples' scores."
+    )
+
+
+def _points(scored: ScoredRun, label: str) -> pd.DataFrame:
+    """Give each step two rows, so that straight lines enclose exactly AUROC and PR AUC."""
+    outcomes = CurveOutcomes.of(scored.evaluate().predict(0), share_beaten, is_symmetric=True)
+    if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
+        raise refuse("No sample of this run has that class", "Choose another.")
+    own, tied, above, others = outcomes.steps(code)
+    found = own.cumsum()
+    kept = np.unique(np.linspace(0, len(own) - 1, _MOST_STEPS).round().astype(int))
+    columns = {
+        "fpr": np.column_stack([above, above + tied]) / others,
+        "recall": np.column_stack([found - own, found]) / found[-1],
+        "precision": np.column_stack([found / (found + above + tied)] * 2),
+    }
+    inner = pd.DataFrame({name: pairs[kept].ravel() for name, pairs in columns.items()})
+    first, last = (pd.DataFrame({"fpr": [end], "recall": [end]}) for end in (0.0, 1.0))
+    return pd.concat([first, inner, last], ignore_index=True)

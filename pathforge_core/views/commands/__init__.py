@@ -1,0 +1,1 @@
+"""The views that only commands and the Python API show."""

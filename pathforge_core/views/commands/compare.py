@@ -1,0 +1,62 @@
+"""How do all these runs stand, and against a baseline? The ``compare`` command's question."""
+
+from collections.abc import Iterator, Sequence
+
+from pathforge_core.comparison import estimates
+from pathforge_core.comparison.alignment import APART
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import note, warn
+from pathforge_core.model.text import plural
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
+from pathforge_core.views.repeats import repeats_said
+from pathforge_core.views.shared import methods
+from pathforge_core.views.shared.cautions import explained
+from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.workspace.scored_run import ScoredRun
+
+DIFFERENCE_TITLES = {
+    "difference": "Difference",
+    "difference_low": "Difference low",
+    "difference_high": "Difference high",
+    "p": "p (Holm)",
+}
+DIFFERENCE_INTERVAL = {"difference": ("difference_low", "difference_high")}
+
+
+def standings(scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None) -> View:
+    return View(list(_blocks(scored_runs, metric, baseline)))
+
+
+def _blocks(
+    scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None
+) -> Iterator[Block]:
+    table, families, refusals = estimates.standings(scored_runs, metric, baseline)
+    by_id = {scored.id: scored for scored in scored_runs}
+    apart = [problem for problem in refusals if problem.remedy == APART]
+    yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
+    if len(apart) > 1:
+        cause = f"{len(apart):,} runs share few {plural(scored_runs[0].task.sample)} or none with the first"
+        remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
+        yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
+    if repeats := repeats_said(scored_runs):
+        yield note(repeats.removesuffix("."), "Use the command table.")
+    if scored_runs and not scored_runs[0].task.has_samples:
+        yield caution(NO_INTERVALS, "note")
+    if families and metric.interval_caution:
+        yield caution(metric.interval_caution, "note")
+    for family in families:
+        yield from methods.unevenness(family)
+        yield from methods.resampling(family)
+    if any(scored.result(metric).remark for scored in scored_runs):
+        yield caution(explained(scored_runs, metric), "note")
+    yield Records(table)
+    group = "group" if table["group"].nunique() > 1 else None
+    titles = {"group": "Group"} if group else {}
+    titles |= {"name": "Run", "n": "n", "value": metric.full_heading, **BOUNDS}
+    titles |= {"tied_with_best": "Tied with best", **DIFFERENCE_TITLES, "run": "Id"}
+    intervals = {"value": ("low", "high")} | (DIFFERENCE_INTERVAL if baseline else {})
+    layout = {"best": {"value": metric.sign}, "intervals": intervals, "group": group}
+    yield Table(
+        Sheet.of(f"compare_{metric.key}", table, titles, p_values=["p"], clerical=["run"], **layout)
+    )

@@ -1,0 +1,62 @@
+"""What runs are here, of any task? The ``runs`` command's question."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.tasks.trained.run import TrainedRun
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
+from pathforge_core.views.shared.cautions import once_each
+from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
+
+_KEYS = (
+    *("run", "path", "name", "task", "status", "settings", "objective", "value"),
+    *("higher_is_better", "rank", "saved", "experiment", "group", "error"),
+)
+_TITLES = {"experiment": "Experiment", "group": "Group", "rank": "Rank", "name": "Run"}
+_TITLES |= {"objective": "Objective", "value": "Value", "status": "Status", "run": "Id"}
+
+
+@view
+def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
+    """Rank each experiment by its objective, and other runs by their task's usual metric."""
+    parts = [part for run_set in run_sets for part in run_set.experiments().values()]
+    records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
+    records = records.astype({"rank": "Int64", "value": float})
+    scored_runs = [scored for part in parts for scored in part.scored_runs()]
+    doubts = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
+    yield from once_each(doubts, len(scored_runs))
+    yield Text(NO_INTERVALS * any(not run_set.task.has_samples for run_set in run_sets))
+    yield Records(records)
+    titles = {"task": "Task"} | _TITLES
+    alike = [key for key in ("task", "experiment", "group") if records[key].nunique() < 2]
+    yield Table(Sheet.of("runs", records.drop(columns=alike), titles, clerical=["run"]))
+
+
+def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
+    metric = run_set.usual_metric
+    scored_runs = {scored.id: scored for scored in run_set.scored_runs(metric)}
+    board = leaderboard(list(scored_runs.values()), metric)
+    for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
+        run = scored_runs[row["run"]].run
+        yield {str(key): value for key, value in row.items()} | {
+            "path": run.path,
+            "task": run.task.name,
+            "settings": dict(run.settings),
+            "objective": run.part_of.objective if isinstance(run, TrainedRun) else metric.key,
+            "higher_is_better": not metric.lower_is_better,
+            "saved": dict(run.saved_values()),
+            "experiment": run.experiment or None,
+            "group": row["group"] or None,
+            "error": _error(scored_runs[row["run"]]),
+        }
+
+
+def _error(scored: ScoredRun) -> str | None:
+    errors = (problem for problem in scored.summary.problems if problem.severity == "error")
+    return next((problem.detail or problem.finding for problem in errors), None)

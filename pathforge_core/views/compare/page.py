@@ -1,0 +1,274 @@
+"""How do these runs differ, and is it more than chance?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from pathforge_core.comparison import side_by_side
+from pathforge_core.comparison.alignment import align, pairable
+from pathforge_core.comparison.estimates import DIFFERENCES, estimates
+from pathforge_core.comparison.groups import Group, differences
+from pathforge_core.confidence.threshold_config import ACCEPT_ALL
+from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
+from pathforge_core.figures.intervals import grouped_intervals
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.text import count, plural
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Row,
+    Tab,
+    Table,
+    Tabs,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.commands.compare import DIFFERENCE_INTERVAL, DIFFERENCE_TITLES
+from pathforge_core.views.compare.side_by_side import SideBySide
+from pathforge_core.views.compare.significance import after_correction, after_picking, verdict
+from pathforge_core.views.confusion.page import SCALE_MEANINGS
+from pathforge_core.views.runs.page import curves_chart
+from pathforge_core.views.shared import cautions, methods
+from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.subgroups import by_column
+from pathforge_core.views.shared.threshold_links import THRESHOLD_PARAMETERS
+
+_MOST_LABELS = 25
+_OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "Under thresholds."}
+
+
+@view
+def compare(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    if len(request.selected) < 2:
+        remedy = "Pick a second one." if len(request.scored_runs) > 1 else "There is no other here."
+        raise InputError(note("A comparison needs two runs", remedy))
+    task, decision_config, baseline = request.task, request.decision_config, request.baseline
+    metric = request.metric
+    if decision_config.threshold_config and not metric.uses_only_labels:
+        metric = task.sibling(metric, "macro_f1")
+        yield caution(
+            f"{request.metric.heading} does not rest on the predictions alone, so they are "
+            f"compared by {metric.heading}.",
+            "note",
+        )
+    ordered = sorted(request.readable, key=lambda scored: scored.id != baseline.value)
+    paired, refusals = pairable([decision_config.applied(scored) for scored in ordered], metric)
+    names = {scored.id: scored.name for scored in ordered}
+    yield from (replace(problem, file=names[problem.run]) for problem in refusals)
+    if len(paired) < 2 or paired[0].id != baseline.value:
+        raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
+    table = estimates(paired, metric, paired[0])
+    said = verdict(table, metric)
+    reason = sentences(
+        after_correction(table["difference_low"], table["difference_high"], table["p"]),
+        not decision_config.threshold_config and after_picking(request, paired, table),
+    )
+    opening = _OPENINGS[request.stage.value]
+    unlike = "Not measured alike." * bool(differences(paired))
+    yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
+    yield from methods.unevenness(paired)
+    if metric.interval_caution:
+        yield caution(metric.interval_caution)
+    yield from _about_predictions(request, paired, metric)
+    meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
+    meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
+    shown = _Comparison(request, paired, metric)
+    side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
+    parts = {
+        "side": Tab("Side by side", side.blocks, is_reported=True),
+        "metrics": Tab("Metrics", shown.metrics, is_reported=True),
+    }
+    if "curves" in task.parts:
+        parts["curves"] = Tab("Against k", shown.curves)
+    parts |= {
+        "labels": Tab(plural(task.label).title(), shown.labels),
+        "confusion": Tab("Confusion", shown.confusion),
+        "queries": Tab(plural(task.sample).title(), shown.samples),
+        "slices": Tab("Slices", shown.slices),
+    }
+    yield Tabs.of(request.choices, parts)
+    yield Text(
+        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
+    )
+    yield from cautions.provenance(request)
+
+
+def _changes(request: Request, paired: Group) -> str:
+    if len(paired) > 2 or not all(scored.run.lists_samples for scored in paired):
+        return ""
+    row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
+    return f"It fixes {count(row['fixed'], request.task.sample)} and breaks {row['broke']:,}."
+
+
+def _about_predictions(request: Request, paired: Group, metric: Metric) -> Iterator[Block]:
+    if (threshold_config := request.decision_config.threshold_config) is None:
+        yield from cautions.list_lengths(paired, metric)
+        has_chosen = any(map(request.choices.text, THRESHOLD_PARAMETERS))
+        if has_chosen or request.first.run.thresholds.given:
+            yield note("The thresholds are not applied here", "Set Predictions to With thresholds.")
+    elif threshold_config != ACCEPT_ALL:
+        chosen = thresholds_of(request.first, request.k, threshold_config)
+        yield from request.decision_config.problems(request.readable)
+        if (shared := len(align(paired).truth)) < len(chosen.split.rows) and not differences(
+            paired
+        ):
+            yield caution(f"The runs' holdouts differ, so only {shared:,} rows are scored in all.")
+        yield caution(
+            f"{acceptance.description(chosen)} Each run gets its own by this rule. A rejected "
+            f"{request.task.sample} counts as a miss, and intervals take the thresholds as given.",
+            "note",
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Comparison:
+    """The first of the ``paired`` runs is the baseline."""
+
+    request: Request
+    paired: Group
+    metric: Metric
+
+    def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
+        """Test the runs by every usual metric, and say why by some they cannot be."""
+        tables, lacks = {}, dict[str, Problem]()
+        for metric in self.request.task.companions(self.metric):
+            if metric.uses_only_labels or not self.request.decision_config.threshold_config:
+                try:
+                    tables[metric] = estimates(self.paired, metric, self.paired[0])
+                except InputError as error:
+                    lacks.setdefault(error.problem.remedy, error.problem)
+        return tables, list(lacks.values())
+
+    def metrics(self) -> Iterator[Block]:
+        paired, task = self.paired, self.request.task
+        settings = side_by_side.differing_settings(paired)
+        if len(settings.columns):
+            settings = settings.map(self.request.run_set.called)
+            settings.insert(0, ":name", [scored.name for scored in paired])
+            yield Table(Sheet("settings", settings, {":name": "Run"}))
+        else:
+            yield Text("These runs have the same settings, but for their names.")
+        tables, lacks = self.estimates()
+        yield Table(_comparison_sheet(tables), rows=100)
+        yield from (note(each.cause, each.remedy) for each in lacks)
+        for metric in list(tables)[1:]:
+            if metric.lenient:
+                yield from cautions.list_lengths(paired, metric)
+            if any(scored.result(metric).remark for scored in paired):
+                yield Text(cautions.explained(paired, metric))
+        aligned = align(paired)
+        moved = methods.moved(aligned, task.sample)
+        yield Text(
+            f"Differences are on the {count(len(aligned.truth), task.sample)} that the runs share. "
+            f"The interval and the two-sided p come from the same resamples of {moved}, and p is "
+            f"Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
+            + " It does not allow for picking runs."
+            * (len(paired) < len(self.request.scored_runs))
+        )
+
+    def curves(self) -> Iterator[Block]:
+        metric = self.request.metric
+        yield from self._before_thresholds()
+        yield curves_chart(self.request, side_by_side.shared_curves(self._as_saved(), metric))
+
+    def slices(self) -> Iterator[Block]:
+        yield from self._before_thresholds()
+        yield from by_column(self.request, self._as_saved())
+
+    def _as_saved(self) -> Group:
+        by_id = {scored.id: scored for scored in self.request.readable}
+        return tuple(by_id[scored.id] for scored in self.paired)
+
+    def _before_thresholds(self) -> Iterator[Problem]:
+        if self.request.decision_config.threshold_config:
+            yield note("The figures below are of the runs as saved, before any thresholds")
+
+    def labels(self) -> Iterator[Block]:
+        noun, unit = self.request.task.label, align(self.paired).unit
+        table = side_by_side.label_differences(self.paired, self.metric, self.paired[0])
+        if table.empty:
+            yield caution(f"This metric has no value for single {plural(noun)}.", "note")
+            return
+        units = dict(zip(table["label"], table["units"], strict=True))
+        order = side_by_side.most_changed(table, _MOST_LABELS)
+        ticks = {label: f"{label} ({count(units[label], unit)})" for label in order}
+        title, points = f"{self.metric.label_heading}, less the baseline's", table["difference"]
+        drawn = grouped_intervals(
+            table.assign(value=points), "label", ticks, title, self.request.colors, zero=True
+        )
+        yield Chart("label_differences", drawn)
+        yield Text(f"These 95% intervals are not corrected for the number of {plural(noun)}.")
+        titles = {"label": noun.title(), "count": "n", "units": plural(unit).title()}
+        titles |= {
+            "baseline": "Baseline",
+            "value": "This run",
+            "difference": "Difference",
+            **BOUNDS,
+        }
+        intervals = {"difference": ("low", "high")}
+        yield Table(Sheet.of_runs("label_differences", table, titles, intervals=intervals))
+
+    def confusion(self) -> Iterator[Block]:
+        request, (baseline, *others) = self.request, self.paired
+        yield request.scale
+        yield Text(f"{acceptance.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
+        scale = request.scale.value
+        cells = side_by_side.shared_confusions(
+            self.paired, request.decision_config, scale, _MOST_LABELS
+        )
+        for scored in others:
+            difference = side_by_side.confusion_difference(cells[scored], cells[baseline])
+            figures = (
+                (baseline.name, confusion_heatmap(cells[baseline])),
+                (scored.name, confusion_heatmap(cells[scored])),
+                ("The second less the first", difference_heatmap(difference)),
+            )
+            yield Columns(
+                [
+                    [Text(title, "lead"), Chart(f"confusion_{scored.id}_{turn}", compact(figure))]
+                    for turn, (title, figure) in enumerate(figures)
+                ]
+            )
+
+    def samples(self) -> Iterator[Block]:
+        noun, ids = self.request.task.sample, [scored.id for scored in self.paired]
+        yield Text(f"Right and wrong follow the prediction. {acceptance.prediction(self.request)}")
+        table = side_by_side.changes(self.paired, self.metric.k, self.paired[0])
+
+        def link(title: str, row: pd.Series, outcome: str, first: str) -> Link:
+            changes = {"run": [first, *ids], "baseline": ids[0], "outcome": outcome}
+            unfiltered = dict.fromkeys(("label", "predicted", "query"))
+            return Link("queries", changes | unfiltered, f"{title} {count(row[outcome], noun)}")
+
+        for _, row in table.iterrows():
+            yield Text(row["name"], "lead")
+            yield Row([link(each.title(), row, each, row["run"]) for each in ("fixed", "broke")])
+        yield link("Every run fails", table.iloc[0], "all-fail", ids[0])
+
+
+def _comparison_sheet(tables: dict[Metric, pd.DataFrame]) -> Sheet:
+    """The baseline's rows have no difference."""
+    table = pd.concat(
+        each.assign(metric=metric.full_heading, sign=metric.sign) for metric, each in tables.items()
+    )
+    table.loc[0, DIFFERENCES] = float("nan")
+    table = table.reset_index(drop=True)
+    return Sheet.of(
+        "comparison",
+        table,
+        {"metric": "Metric", "name": "Run", "value": "Value", **BOUNDS, **DIFFERENCE_TITLES},
+        best={"value": table["sign"].to_numpy()},
+        intervals={"value": ("low", "high"), **DIFFERENCE_INTERVAL},
+        group="metric",
+        p_values=["p"],
+    )

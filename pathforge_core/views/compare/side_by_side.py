@@ -1,0 +1,189 @@
+"""A few runs side by side: a column for each, and every row on one scale."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pathforge_core.comparison import side_by_side
+from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.estimates import estimates
+from pathforge_core.comparison.groups import Group
+from pathforge_core.confidence.predicted_labels import matching, predicted_labels
+from pathforge_core.figures.scale import Scale
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.text import count, plural
+from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark, Shade
+from pathforge_core.views.blocks.sheet import DASH, Sheet
+from pathforge_core.views.blocks.view import Block, Download, Text
+from pathforge_core.views.compare.significance import interval_text, p_text
+from pathforge_core.views.shared import cautions, gallery
+from pathforge_core.views.shared.request import Request
+
+_MOST_SETTINGS = 6
+_MOST_LABELS = 8
+_MOST_CONFUSED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class SideBySide:
+    """The first of the ``paired`` runs is the baseline."""
+
+    request: Request
+    paired: Group
+    metric: Metric
+    #: Gives every metric with its interval, difference and p.
+    every_figure: Callable[[], Sheet]
+
+    def blocks(self) -> Iterator[Block]:
+        request, paired = self.request, self.paired
+        metrics = request.task.companions(self.metric)
+        values = side_by_side.shared_values(
+            paired,
+            tuple(
+                each
+                for each in metrics
+                if each.uses_only_labels or not request.decision_config.threshold_config
+            ),
+        )
+        head = [
+            Cell(scored.name, "(baseline)" * (scored is paired[0]), color=request.colors[scored.id])
+            for scored in paired
+        ]
+        cards = self._example()
+        lines = [
+            *self._settings(),
+            *self._estimates(),
+            *self._others(values.iloc[1:]),
+            *self._labels(),
+            *self._confusion(),
+            *self._answers(cards),
+        ]
+        yield Grid("side", [Cell(), *head], lines)
+        yield Download("side_by_side", self.every_figure)
+        remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
+        yield Text(cautions.explained(paired, *remarked))
+        yield Text("The other tabs have every metric's and label's interval.", "hint")
+        yield from gallery.closeup(request, cards)
+
+    def _heading(self, words: str, aside: str = "") -> Line:
+        return Line(
+            [Cell(words, aside and f"({aside})", span=len(self.paired) + 1)], style="heading"
+        )
+
+    def _settings(self) -> Iterator[Line]:
+        table, called = side_by_side.differing_settings(self.paired), self.request.run_set.called
+        for setting in table.columns[:_MOST_SETTINGS]:
+            yield Line([Cell(setting), *(Cell(called(value) or DASH) for value in table[setting])])
+        if more := list(table.columns[_MOST_SETTINGS:]):
+            listed = Cell(aside=f"{count(len(more), 'more setting')}", span=len(self.paired))
+            yield Line([Cell("also differ in"), listed._replace(link={"view": "metrics"})])
+
+    def _estimates(self) -> Iterator[Line]:
+        table = estimates(self.paired, self.metric, self.paired[0])
+        rows, colors = table.to_dict("records"), self.request.colors
+        scale = Scale.around(table[["value", "low", "high"]].to_numpy(float).ravel())
+        ends = table[["difference", "difference_low", "difference_high"]].to_numpy(float)[1:]
+        around_zero = Scale.around([0, *ends.ravel(), *-ends.ravel()])
+        own, differences = [], [Cell()]
+        for row in rows:
+            interval = row["low"], row["high"]
+            mark = Mark.on(scale, row["value"], interval, rows[0]["value"], colors[row["run"]])
+            own.append(Cell(f"{row['value']:.3f}", interval_text(*interval), "best", mark=mark))
+        for row, (difference, low, high) in zip(rows[1:], ends, strict=True):
+            mark = Mark.on(around_zero, difference, (low, high), 0, colors[row["run"]])
+            aside = f"{interval_text(low, high, sign='+')} {p_text(row)}"
+            differences.append(Cell(f"{difference:+z.3f}", aside, "best", mark=mark))
+        yield Line([Cell(self.metric.full_heading, style="best"), *own], style="apart")
+        yield Line([Cell("difference", style="best"), *differences])
+
+    def _others(self, values: pd.DataFrame) -> Iterator[Line]:
+        for metric, row in zip(values.index, values.to_numpy(), strict=True):
+            yield Line(
+                [
+                    Cell(metric.full_heading),
+                    *(_against(value, row, at) for at, value in enumerate(row)),
+                ]
+            )
+
+    def _labels(self) -> Iterator[Line]:
+        table, units = side_by_side.shared_labels(self.paired, self.metric)
+        if table.empty:
+            return
+        shown = table.loc[(table.max(axis=1) - table.min(axis=1)).nlargest(_MOST_LABELS).index]
+        scale, unit = Scale(0, max(1, shown.max(axis=None))), align(self.paired).unit
+        unit, noun = (
+            (self.request.task.sample if unit == "sample" else unit),
+            self.request.task.label,
+        )
+        cut = f"the {len(shown)} of {len(table):,} that differ most" * (len(shown) < len(table))
+        yield self._heading(f"{self.metric.label_heading} by {noun}", cut)
+        for label, row in zip(shown.index, shown.to_numpy(), strict=True):
+            cells = []
+            for at, scored in enumerate(self.paired):
+                color = self.request.colors[scored.id]
+                mark = Mark.on(scale, row[at], guide=row[0], color=color, style="bar")
+                cells.append(
+                    _against(row[at], row, at, decimals=2)._replace(mark=mark, style="inline")
+                )
+            yield Line([Cell(label, f"({count(units[label], unit)})"), *cells])
+
+    def _confusion(self) -> Iterator[Line]:
+        request, noun = self.request, self.request.task.label
+        cells = side_by_side.shared_confusions(
+            self.paired, request.decision_config, "recall", _MOST_CONFUSED
+        )
+        if not (labels := list(cells[self.paired[0]]["label"].unique())):
+            return
+        cut = f"; the {len(labels)} most confused" * (len(labels) < len(align(self.paired).labels))
+        yield self._heading(
+            "Confusion", f"shares of each true {noun}, columns in the same order{cut}"
+        )
+        matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
+        yield Line([Cell(legend=labels), *matrices])
+
+    def _example(self) -> list[gallery.Card]:
+        """Return the sample that the link names, or else one on which the runs disagree."""
+        request, first = self.request, self.paired[0]
+        if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
+            return []
+        table = predicted_labels(
+            next(e for e in request.readable if e.id == first.id), request.decision_config
+        )
+        found = matching(table, query=request.choices.text("query"))
+        disputed = side_by_side.disputed_sample(self.paired, request.k)
+        if found.empty or not request.choices.text("query"):
+            found = table[table["query"] == disputed]
+        return gallery.cards(request, found.head(1), request.decision_config)
+
+    def _answers(self, cards: list[gallery.Card]) -> Iterator[Line]:
+        noun = self.request.task.sample
+        for card in cards:
+            answers = {answer.run: answer for answer in card.answers}
+            yield self._heading(f"One {noun}", f"the {plural(noun).title()} page has all")
+            cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
+            yield Line([Cell(tile=card.query), *cells])
+
+
+def _against(value: float, row: pd.Series, at: int, decimals: int = 3) -> Cell:
+    """Write a run's value, and after it how far that is from the baseline's."""
+    if math.isnan(value):
+        return Cell(DASH)
+    has_difference = at > 0 and not math.isnan(row[0])
+    return Cell(f"{value:.{decimals}f}", f"{value - row[0]:+z.{decimals}f}" * has_difference)
+
+
+def _shades(cells: pd.DataFrame, rows: int) -> list[list[Shade]]:
+    shades = [
+        Shade(
+            0 if math.isnan(value) else value,
+            f"{label} → {predicted}: {size:,}",
+            is_right=label == predicted,
+        )
+        for label, predicted, size, value in zip(
+            *(cells[name] for name in ("label", "predicted", "count", "value")), strict=True
+        )
+    ]
+    width = len(shades) // rows
+    return [shades[start : start + width] for start in range(0, len(shades), width)]

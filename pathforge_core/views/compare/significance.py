@@ -1,0 +1,93 @@
+"""The sentences that say whether runs differ significantly from the baseline."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.estimates import DIFFERENCES
+from pathforge_core.comparison.groups import Group
+from pathforge_core.model.metric import Metric
+from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
+from pathforge_core.views.runs.page import ranking_estimates
+from pathforge_core.views.shared.request import Request
+
+#: By the result of ``significant_sides``.
+RELATIONS = {1: "is ahead of", 0: "is not significantly different from", -1: "is behind"}
+_SMALLEST_P_SHOWN = 0.001
+
+
+def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
+    """Give 1 to a row that is significantly better than the baseline, -1 if worse, and else 0."""
+    return np.sign(metric.sign * table["difference"]).where(table["p"] < SIGNIFICANCE_LEVEL, 0)
+
+
+def verdict(table: pd.DataFrame, metric: Metric) -> str:
+    """Put ``estimates`` into words, judging every run by its p. The first row is the baseline."""
+    baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
+    if others["p"].isna().all():
+        return "These data are too few to test a difference."
+    if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
+        return f"These runs have identical {heading}, in every resample too."
+    sides = significant_sides(others, metric)
+    if len(others) == 1:
+        row = others.iloc[0]
+        interval = interval_text(row["difference_low"], row["difference_high"], sign="+")
+        figures = f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
+        return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {figures}."
+    clauses = (
+        f"{RELATIONS[-side]} {listed(names)}"
+        for side in (-1, 0, 1)
+        if (names := list(others["name"][sides == side]))
+    )
+    return f"In {heading}, {baseline} {'; it '.join(clauses)}."
+
+
+def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
+    """Say why an interval can exclude 0 though its corrected p is not significant, if one does."""
+    if not (((low > 0) | (high < 0)) & (p >= SIGNIFICANCE_LEVEL)).any():
+        return ""
+    return f"The p-values are corrected for {p.count():,} comparisons, and the intervals are not."
+
+
+def after_picking(request: Request, paired: Group, table: pd.DataFrame) -> str:
+    """Say so where the ranking ties two runs that the test separates.
+
+    That can be only if one of them is the ranking's leader. The first run is the baseline.
+    """
+    ids = [scored.id for scored in paired]
+    separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])
+    for position, group in enumerate(request.groups):
+        if not separated or (leader := group[0].id) not in ids:
+            continue
+        found = ranking_estimates(request)
+        if found and isinstance(ranking := found[position], pd.DataFrame):
+            rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
+            tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
+            if names := [scored.name for scored in paired if scored.id in tied]:
+                return picked_as_best(paired[ids.index(leader)].name, f"{len(group):,} runs", names)
+    return ""
+
+
+def picked_as_best(leader: str, field: str, tied: Collection[str]) -> str:
+    return (
+        f"But {leader} was picked as the best of {field}; allowing for that, "
+        f"{listed(list(tied))} {'is' if len(tied) == 1 else 'are'} tied with it."
+    )
+
+
+def interval_text(low: float, high: float, sign: str = "") -> str:
+    return "" if math.isnan(low) else f"[{low:{sign}z.3f}, {high:{sign}z.3f}]"
+
+
+def p_text(row: Any) -> str:
+    if math.isnan(row["p"]):
+        return ""
+    return f"p < {_SMALLEST_P_SHOWN}" if row["p"] < _SMALLEST_P_SHOWN else f"p = {row['p']:.2g}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Write ``a, b and c``."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,0 +1,124 @@
+"""How do rows of the table differ, fold by fold?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.pair import paired
+from pathforge_core.figures.folds import fold_values
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, note, warn
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Link,
+    Plot,
+    Table,
+    TableStyle,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.compare.significance import (
+    RELATIONS,
+    after_correction,
+    picked_as_best,
+    significant_sides,
+)
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.request import MOST_SELECTED, Request
+from pathforge_core.views.table.page import WAITING
+from pathforge_core.views.table.request import TableRequest
+
+_METHOD = (
+    "A difference is the mean over pairs of runs on the same samples. Its 95% interval and its p "
+    "come from resampling patients, each with one weight in all runs, and p is Holm-corrected over "
+    "these lines. Folds share training data, so nothing is tested over folds."
+)
+
+
+def asks_for_rows(request: Request) -> bool:
+    return len(request.choices.texts("row")) > 1 and not request.choices.texts("run")
+
+
+@view
+def compare_rows(request: Request) -> Iterator[Block]:
+    asked, metric, run_set = TableRequest(request), request.metric, request.run_set
+    if (found := asked.table()) is None:
+        yield Text(WAITING, "answer")
+        return
+    if len(rows := tuple(asked.ticked(found))[:MOST_SELECTED]) < 2:
+        yield Link("table", {}, "Back to the table")
+        raise InputError(note("A comparison needs two rows", "Tick them in the table."))
+    table, folds, unpaired = paired(
+        asked.scored_runs, metric, asked.axes, run_set.catalog.aliases, rows
+    )
+    yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
+    if unpaired:
+        cause = "Runs without a partner on the same samples are left out"
+        yield warn(cause, "So these means may differ from the table's.", found=unpaired)
+    yield from cautions.thresholds_unused(request)
+    if metric.interval_caution:
+        yield caution(metric.interval_caution)
+    if len(table):
+        titles = {"row": "Row"} if len(rows) > 2 else {}
+        titles |= {"column": "Column"} if found.grid.columns != [ALL] else {}
+        titles |= {"n": "Pairs", "baseline": rows[0], "mean": rows[1] if len(rows) == 2 else "Mean"}
+        titles |= {"difference": "Difference", **BOUNDS, "p": "p (Holm)"}
+        sheet = Sheet.of(
+            "rows", table, titles, intervals={"difference": ("low", "high")}, p_values=["p"]
+        )
+        styles = {"baseline": "wide", "mean": "wide", "n": "wide", "row": "name", "column": "name"}
+        yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("difference", "", guide=0)))
+        points = folds.assign(row=folds["column"], column=folds["row"], value=folds["difference"])
+        columns, title = (
+            list(dict.fromkeys(folds["column"])),
+            f"{metric.full_heading} less that of {rows[0]}",
+        )
+        yield Chart(
+            "pairs", fold_values(points, columns, rows[1:], title, zero=True), Sheet("pairs", folds)
+        )
+        yield Text(f"A point is one pair of runs. {_METHOD} {metric.explanation}")
+    yield Link("table", {}, "Back to the table")
+    yield Link("compare", {"row": None}, "Compare single runs instead")
+
+
+def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataFrame) -> str:
+    if table.empty:
+        return "These rows have no runs on the same samples, so they cannot be paired."
+    if table["p"].isna().all():
+        return f"The differences from {baseline} cannot be tested without each sample's prediction."
+    table = table.dropna(subset="p")
+    sides = significant_sides(table, metric)
+    said = []
+    for row, own in table.groupby("row", sort=False):
+        if len(own) == 1:
+            first, where = own.iloc[0], f" on {own['column'].iloc[0]}".removesuffix(f" on {ALL}")
+            figures = f"{first['difference']:+.3f} [{first['low']:.3f}, {first['high']:.3f}]"
+            relation = RELATIONS[sides[own.index[0]]]
+            said.append(f"{row} {relation} {baseline}{where} in {metric.full_heading}: {figures}.")
+            continue
+        columns = own["column"].groupby(sides[own.index]).agg(list)[::-1]
+        clauses = (
+            f"{RELATIONS[side]} {'it' if turn else baseline} on "
+            + (" and ".join(names) if len(names) < 3 else f"{len(names)} of {len(own)} columns")
+            for turn, (side, names) in enumerate(zip(columns.index, columns, strict=True))
+        )
+        said.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
+    said.append(after_correction(table["low"], table["high"], table["p"]))
+    return sentences(*said, *_after_picking(table[sides != 0], baseline, cells))
+
+
+def _after_picking(separated: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> Iterator[str]:
+    """Say so where the table ties a column's best with a row that the test separates from it."""
+    for column, own in separated.groupby("column", sort=False):
+        compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
+        tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(own["row"])
+        for best in compared.index[compared["best"]]:
+            rivals = rows if best == baseline else [baseline] if best in rows else []
+            if names := [row for row in rivals if row in tied]:
+                where = "" if column == ALL else f" on {column}"
+                yield picked_as_best(best, f"{len(compared):,} rows{where}", names)

@@ -1,0 +1,114 @@
+"""What is mistaken for what?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.confidence.predicted_labels import matching, mistakes_first, predicted_labels
+from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
+from pathforge_core.model.decisions import UNCLASSIFIED
+from pathforge_core.model.text import count, plural
+from pathforge_core.stats.confusion import Confusion, Order, Scale
+from pathforge_core.views.blocks.choices import Changes, Pick
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Columns, Gallery, Link, Table, Text, view
+from pathforge_core.views.shared import cautions, gallery
+from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared.request import Request
+
+SCALE_MEANINGS: dict[Scale, str] = {
+    "f1": "A cell is twice its count over its row and column totals, so the diagonal is F1.",
+    "recall": "A cell is its share of the row, so the diagonal is recall.",
+    "precision": "A cell is its share of the column, so the diagonal is precision.",
+    "count": "A cell is a plain count.",
+}
+_ORDERS: dict[Order, str] = {"name": "Name", "size": "Largest first", "f1": "Weakest first"}
+_MOST_LABELS = 60
+_MOST_CONFUSED = 25
+#: A matrix with more labels takes the whole width.
+_MOST_BESIDE = 26
+_PREVIEWED = 12
+
+
+def order_pick(request: Request) -> Pick[Order]:
+    return request.choices.pick("Sort", "sort", _ORDERS)
+
+
+@view
+def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
+    """The matrix of the first selected run. ``total`` counts the samples that it lacks too."""
+    yield from cautions.about_selection(request)
+    choices, scale = request.choices, request.scale.value
+    matrix = request.decision_config.confusion(request.first)
+    yield Text(_headline(request, matrix, total), "answer")
+    yield from request.decision_config.problems([request.first])
+    labels = matrix.seen(order_pick(request).value)
+    after: list[Block] = []
+    if len(labels) > _MOST_LABELS:
+        title, usual = plural(request.task.label).title(), f"The {_MOST_CONFUSED} most confused"
+        picked = choices.picks(title, "classes", {name: name for name in labels}, (), usual)
+        kept = set(picked.values[:_MOST_LABELS] or matrix.most_confused(_MOST_CONFUSED))
+        after = [
+            Text(f"{len(kept)} of {count(len(labels), request.task.label)} are drawn."),
+            picked,
+        ]
+        labels = [name for name in labels if name in kept]
+    after.append(Text(f"{acceptance.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"))
+    cells, pairs = matrix.cells(scale, labels), matrix.pairs()
+    label = choices.one("label", matrix.labels, "")
+    predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
+    heatmap, filled = outline(confusion_heatmap(cells), cells, label, predicted), clickable(cells)
+    chart = Chart(
+        "confusion",
+        heatmap,
+        Sheet("confusion", cells),
+        lambda _, at: Link("", _cell(filled.iloc[at])),
+    )
+    inside = _inside(request, label, predicted).blocks
+    titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
+    listing: list[Block] = [
+        Text("Most confused pairs", "heading"),
+        Table(Sheet.of("confused_pairs", pairs, titles), 12, lambda at: _cell(pairs.iloc[at])),
+    ]
+    if len(labels) <= _MOST_BESIDE:
+        yield Columns([[chart, *after], [*inside, *listing]], (5, 3))
+    else:
+        yield from (chart, *inside, *after, *listing)
+    yield from cautions.provenance(request)
+
+
+def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
+    summary = request.first.summary
+    # A summary's matrix may not hold every sample.
+    total = (
+        total
+        or (not summary.is_recomputed and summary.comparability.sample_count)
+        or int(matrix.counts.sum())
+    )
+    sentence = f"{matrix.right().sum():,.0f} of {count(total, request.task.sample)} are right"
+    if abstained := int(matrix.chosen[-1]):
+        fate = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
+        sentence += f", and {abstained:,} {fate}"
+    if (pairs := matrix.pairs()).empty:
+        return f"{sentence}."
+    label, predicted, mistakes, _ = pairs.iloc[0]
+    return f"{sentence}. The commonest mistake is {label} taken for {predicted} ({mistakes:,})."
+
+
+def _cell(row: pd.Series) -> Changes:
+    return {"label": row["label"], "predicted": row["predicted"], "outcome": None, "query": None}
+
+
+@view
+def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
+    noun = request.task.sample
+    if not (label and predicted):
+        yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")
+        return
+    judged = predicted_labels(request.first, request.decision_config)
+    inside = mistakes_first(matching(judged, label=label, predicted=predicted))
+    yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
+    yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
+    yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
+    for tile in gallery.tiles(request, gallery.zoomed(request, inside)):
+        yield from gallery.closeup(request, [gallery.Card(tile)])

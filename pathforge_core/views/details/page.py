@@ -1,0 +1,150 @@
+"""What exactly made this run?"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.figures.patches import patch_figure
+from pathforge_core.formats.manifest import flat_settings
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.text import count, natural_key
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.engines.run import EngineRun
+from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.tasks.retrieval.payload import pairs
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.trained.summary import SummaryRun
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Slot,
+    Tab,
+    Table,
+    Tabs,
+    Text,
+    caution,
+    view,
+)
+from pathforge_core.views.shared.column_mappings import read_as
+from pathforge_core.views.shared.ranking_table import STATUSES
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.run_files import facts_table, files_and_settings
+from pathforge_core.views.trained.curves import validation
+
+_SHRUNKEN = (
+    "The slide's picture is left out: PathForge shrank it by a factor that it does not record, so "
+    "the patches could not be placed on it."
+)
+
+
+@view
+def details(request: Request) -> Iterator[Block]:
+    """A run of any source has its files and settings; some have more to show."""
+    scored = request.selected[0]
+    yield Text(f"Status {scored.summary.status}: {STATUSES[scored.summary.status]}.", "answer")
+    yield Text(f"Id {scored.id}, at {scored.run.path}")
+    yield from scored.summary.problems
+    match run := scored.run:
+        case RetrievalRun():
+            parts = {
+                "manifest": Tab(
+                    "Files and manifest", lambda: files_and_settings(run, _manifest(run))
+                ),
+                "saved": Tab("Saved and recomputed", partial(_saved, run)),
+                "siblings": Tab("Sibling runs", partial(_siblings, request, run)),
+                "representation": Tab("Representation", partial(_representation, request, run)),
+            }
+            yield Tabs.of(request.choices, parts)
+            return
+        case SummaryRun():
+            yield from validation(run.artifacts)
+            saved = pd.Series(run.saved_values(), name="saved", dtype=float).rename_axis("metric")
+            yield Table(Sheet("saved_metrics", saved.reset_index()))
+        case EngineRun():
+            yield Text("How it was read", "heading")
+            yield facts_table("columns", run.columns(scored.scope))
+        case ClassifierRun():
+            yield Text("How it was read", "heading")
+            yield Text("\n".join(read_as(scored.summary.resolved_columns)))
+            yield Slot("form", (run,))
+    yield Text("Files and settings", "heading")
+    yield from files_and_settings(run, run.settings)
+
+
+def _manifest(run: RetrievalRun) -> dict[str, str]:
+    raw = run.raw_manifest()
+    lists = {key: count(len(raw[key]), "id") for key in raw if key.endswith("_ids") and raw[key]}
+    return flat_settings(raw | lists)
+
+
+def _saved(run: RetrievalRun) -> Iterator[Block]:
+    """List each saved average, and any other figure that disagrees, disagreements first."""
+    try:
+        recomputed = run.recomputed_payloads()
+    except InputError:
+        recomputed = {}
+    rows: list[tuple[Any, ...]] = []
+    for key, saved in sorted(run.saved_payloads().items(), key=lambda item: natural_key(item[0])):
+        if key not in recomputed:
+            rows += [(key, "macro", saved["macro"], np.nan, "not checked")]
+            rows += [(key, "micro", saved["micro"], np.nan, "not checked")]
+            continue
+        rows += [
+            (key, *pair, "yes" if pair.agrees else "no")
+            for position, pair in enumerate(pairs(saved, recomputed[key]))
+            if position < 2 or not pair.agrees
+        ]
+    if not rows:
+        yield caution("No metrics were saved for this run. metrics --write saves them.", "note")
+        return
+    yield Text(
+        f"On the labels in {run.header.saved_label_column}, for all queries. "
+        "Each label's value is checked too, and listed if it differs."
+    )
+    table = pd.DataFrame(rows, columns=["metric", "figure", "saved", "recomputed", "agrees"])
+    table = table.sort_values("agrees", kind="stable", ignore_index=True)
+    yield Table(Sheet("saved_against_recomputed", table, decimals=6), rows=60)
+
+
+def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
+    """Compare manifests with the other ``run_*`` folders beside this one, a column for each."""
+    runs = (each for each in (run, *request.run_set.runs) if isinstance(each, RetrievalRun))
+    beside = [e for e in runs if e.folder.parent == run.folder.parent and e.header.manifest]
+    table = pd.DataFrame({each.folder.name: _manifest(each) for each in beside}).fillna("")
+    if (table := table[table.nunique(axis=1) > 1]).empty:
+        yield caution("No other run folder beside this one has a different manifest.", "note")
+    else:
+        yield Table(Sheet("siblings", table.rename_axis("key").reset_index()))
+
+
+def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
+    folders = request.run_set.pictures.artifact_folders(run.project)
+    samples = artifacts.cached_samples(run, folders)
+    usual = artifacts.first_represented(run, samples, folders)
+    filling = (
+        f"PathForge caches {run.manifest.representation_id} at {run.manifest.tiling_id} in "
+        "slide_retrieval/ of a dataset's artifacts folder."
+    )
+    if not samples:
+        yield note(
+            "No cached representation was found", f"{filling} Give the config, or --artifacts-dir."
+        )
+        return
+    yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))
+    if not (patches := artifacts.patch_map(run, sample.value, folders)):
+        yield note("This sample has no cached representation for this run", filling)
+        if usual:
+            yield Link("details", {"sample": usual, "view": "representation"}, "Show one that has")
+        return
+    held = patches.representation
+    facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
+    facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
+    table = facts_table("representation", {key: value for key, value in facts.items() if value})
+    yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
+    yield Text(_SHRUNKEN * patches.is_shrunken)

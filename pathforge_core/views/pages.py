@@ -1,0 +1,68 @@
+"""The view that answers each page's question, for runs with samples and for those without."""
+
+from collections.abc import Callable, Iterator
+
+from pathforge_core.model.text import plural
+from pathforge_core.views.blocks.view import Block, Link, Text, View, view
+from pathforge_core.views.calibration.page import calibration
+from pathforge_core.views.checks.page import checks_and_audits
+from pathforge_core.views.classes.page import labels
+from pathforge_core.views.compare.page import compare
+from pathforge_core.views.compare.table_rows import asks_for_rows, compare_rows
+from pathforge_core.views.confusion.page import confusion
+from pathforge_core.views.counts.page import counts, is_a_season
+from pathforge_core.views.details.page import details
+from pathforge_core.views.menu import NEED_SAMPLES
+from pathforge_core.views.runs.page import runs
+from pathforge_core.views.samples.page import samples
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.page import table
+from pathforge_core.views.thresholds.page import thresholds, unlabelled
+from pathforge_core.views.trained import closer
+from pathforge_core.views.trained.ranking import ranking
+
+Question = Callable[[Request], View]
+
+
+@view
+def _needs_samples(request: Request) -> Iterator[Block]:
+    said = (
+        f"This page needs each sample's prediction, which {plural(request.task.run)} do not save."
+    )
+    yield Text(said, "answer")
+    yield Link("runs", {}, "See their ranking")
+
+
+_WITH_SAMPLES: dict[str, Question] = {
+    "runs": runs,
+    "counts": counts,
+    "table": table,
+    "compare": compare,
+    "labels": labels,
+    "confusion": confusion,
+    "thresholds": thresholds,
+    "calibration": calibration,
+    "queries": samples,
+    "details": details,
+    "checks": checks_and_audits,
+}
+_AS_SAVED: dict[str, Question] = {
+    "runs": ranking,
+    "counts": counts,
+    "table": table,
+    "compare": closer.side_by_side,
+    "confusion": closer.matrix,
+    "details": closer.details,
+    "checks": checks_and_audits,
+    **dict.fromkeys(NEED_SAMPLES, _needs_samples),
+}
+
+
+def question(page: str, request: Request) -> Question:
+    if page == "compare" and asks_for_rows(request):
+        return compare_rows
+    if page == "runs" and all(
+        scored.summary.status == "unlabelled" for scored in request.scored_runs
+    ):
+        return counts if is_a_season(request) else unlabelled
+    return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]

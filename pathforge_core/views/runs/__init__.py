@@ -1,0 +1,1 @@
+"""The Runs page, which ranks single runs."""

@@ -1,0 +1,190 @@
+"""Which run is best?"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import pandas as pd
+
+from pathforge_core.comparison import definitions
+from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
+from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
+from pathforge_core.comparison.groups import differences, group_letter
+from pathforge_core.comparison.ranking import curves, leaderboard
+from pathforge_core.figures.intervals import ranking_plot
+from pathforge_core.figures.runs import metric_curves
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Link,
+    Tab,
+    Table,
+    Tabs,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.repeats import repeats_said
+from pathforge_core.views.shared import cautions, methods
+from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared import setting_effects as settings
+from pathforge_core.views.shared.ranking_table import legend, ranking_table
+from pathforge_core.views.shared.request import MOST_SELECTED, Request
+
+_MOST_DRAWN = 30
+_SCORING = "The runs are still being scored."
+_PLOT = "A line is a 95% interval, and its point is filled if the run is tied with the best."
+
+
+@view
+def runs(request: Request) -> Iterator[Block]:
+    metric, scored_runs, groups = request.metric, request.listed, request.groups
+    others = request.others
+    found = ranking_estimates(request) or []
+    board = with_intervals(leaderboard(scored_runs, metric, others), found)
+    titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
+    repeats = repeats_said(scored_runs)
+    has_rivals = not repeats or any(len(group) > 1 for group in groups)
+    yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
+    yield from _cautions(request)
+    yield from [Link("table", {"where": None}, "See the table")] * bool(repeats)
+    board = board.assign(group=_titled(board["group"], titles))
+    yield ranking_table(request, board, others)
+    yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
+    yield Text(
+        sentences(
+            cautions.explained(scored_runs, metric, *others),
+            _PLOT * bool(board["tied_with_best"].notna().any()),
+            *_basis(request, found),
+            f"{count(len(board), 'run')} in all.",
+            legend(board),
+        )
+    )
+    yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
+    yield from readings.asked(scored_runs)
+    yield from readings.described([e for e in scored_runs if e.id in request.ticked] or scored_runs)
+    parts = {
+        "effects": Tab("Which setting matters", partial(settings.effects, request), True),
+        "intervals": Tab("As a figure", partial(_intervals, board, metric)),
+        "grid": Tab("Setting by setting", partial(settings.grid, request)),
+    }
+    optional = {
+        "curves": Tab("Against k", partial(_curves, request)),
+        "definitions": Tab("Other definitions", partial(_definitions, request)),
+    }
+    parts |= {name: part for name, part in optional.items() if name in request.task.parts}
+    if groups and (len(scored_runs) > 1 or parts.keys() & optional.keys()):
+        yield Tabs.of(request.choices, parts)
+        yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
+
+
+def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
+    """Return the ranking's intervals and ties, group by group; None while they are on their way."""
+    if not request.is_complete:
+        return None
+    return request.run_set.asker.one(group_estimates, request.groups, request.metric)
+
+
+def curves_chart(request: Request, points: pd.DataFrame) -> Chart:
+    title = f"{request.metric.average} {request.metric.title}"
+    figure = metric_curves(points, title=title, colors=request.colors)
+    return Chart("curves", figure, Sheet("curves", points))
+
+
+def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> str:
+    groups, metric = request.groups, request.metric
+    if not groups:
+        return f"No run here has a value of {metric.heading}." if request.is_complete else _SCORING
+    best, marks = groups[0][0], board["tied_with_best"].head(len(groups[0]))
+    figure = f"{metric.full_heading} of {best.value(metric):.3f}"
+    where = f" in its group ({titles[0]})" if titles else ""
+    if not request.is_complete:
+        return f"{_SCORING} So far, {best.name} leads with {figure}{where}."
+    if len(marks) == 1:
+        return f"{best.name} has {figure}. There is no other run{where} to compare it with."
+    said = f"{best.name} leads with {figure}"
+    if marks.isna().any():
+        return f"{said}{where}."
+    if others := int(marks.sum()) - 1:
+        rivals = count(len(marks) - 1, "other run")
+        return f"{said}. {others:,} of the {rivals}{where} cannot be told from it."
+    return f"{said}. It is clearly ahead of every other run{where}."
+
+
+def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
+    named = {group_letter(at): title for at, title in enumerate(titles)}
+    return letters.map(named | {"": "no value"}) if titles else letters
+
+
+def _cautions(request: Request) -> Iterator[Problem]:
+    metric, scored_runs, groups = request.metric, request.listed, request.groups
+    aspects = differences([group[0] for group in groups])
+    if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
+        yield warn(f"{other_variant(metric)}, so they are ranked apart", SAME_VARIANT)
+    if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
+        yield caution(
+            f"{methods.unlike(request.task, aspects)}, so each group is ranked by itself."
+        )
+    yield from cautions.list_lengths(scored_runs, metric)
+    if groups and metric.family and request.is_complete:
+        table = definitions.leaders(groups[0], metric)
+        if rivals := [
+            f"by {row.metric.heading}, {row.name} leads and this leader is number {row.rank}"
+            for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
+        ]:
+            yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
+    yield from cautions.about_values(clear := readings.clear(scored_runs), metric)
+    if unclear := len(scored_runs) - len(clear):
+        yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
+    yield from cautions.thresholds_unused(request)
+
+
+def _basis(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequence[object]:
+    """Say how the first group's intervals were made."""
+    if not found:
+        return []
+    if isinstance(found[0], Problem):
+        return [f"No intervals. {found[0].finding}"]
+    return [*methods.resampling(by_id(request.groups[0])), request.metric.interval_caution]
+
+
+def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
+    yield Chart("ranking", ranking_plot(board.head(_MOST_DRAWN), title=metric.full_heading))
+
+
+def _curves(request: Request) -> Iterator[Block]:
+    ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
+    yield curves_chart(request, curves(ticked or request.groups[0][:5], request.metric))
+    yield Text(
+        "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"
+    )
+
+
+def _winners(request: Request, table: pd.DataFrame) -> str:
+    """Set definitions against each other only within a family, where they measure one thing."""
+    changes = []
+    for _, family in table.groupby("family"):
+        if not set.intersection(*family["leaders"]):
+            led = family.groupby("name", sort=False)["metric"]
+            clauses = (f"{name} by {' and '.join(m.heading for m in own)}" for name, own in led)
+            changes.append("; ".join(clauses))
+    related = sum(bool(each.family) for each in request.task.metrics.values())
+    return sentences(
+        *(f"The winner changes with the definition: {change}." for change in changes),
+        not changes and "No metric's winner changes with its definition.",
+        len(table) < related and "A definition that some run has no value for is left out.",
+    )
+
+
+def _definitions(request: Request) -> Iterator[Block]:
+    table = definitions.leaders(request.groups[0], request.metric)
+    yield Text(_winners(request, table), "lead")
+    table["meaning"] = [each.meaning.format(k=each.k) for each in table["metric"]]
+    table["metric"] = [each.heading for each in table["metric"]]
+    titles = {"metric": "Metric", "name": "Its leader", "value": "Value"}
+    titles |= {"rank": f"Rank of the {request.metric.heading} leader", "meaning": "Meaning"}
+    yield Table(Sheet.of("definitions", table, titles))

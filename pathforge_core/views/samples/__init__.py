@@ -1,0 +1,1 @@
+"""The Samples page, which retrieval calls Queries."""

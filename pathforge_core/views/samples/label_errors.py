@@ -1,0 +1,55 @@
+"""Which labels are likely wrong? The user's marks are in the link, so no folder is written to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pathforge_core.confidence import corrections
+from pathforge_core.confidence.predicted_labels import matching
+from pathforge_core.model.problem import warn
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.view import Block, Gallery, Link, Pager, Row, Slot, Text, sentences
+from pathforge_core.views.shared import gallery
+from pathforge_core.views.shared.request import Request
+
+_A_PAGE = 72
+#: With more marks, a link is longer than the 8 KB that proxies accept.
+_MANY_MARKS = 300
+
+
+def label_errors(request: Request) -> Iterator[Block]:
+    scored, choices = request.first.by_class(), request.choices
+    names = {name: name for name in corrections.targets(scored)}
+    label = choices.pick("Labelled", "label", {"": "Any"} | names)
+    target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
+    found = matching(corrections.suspects(scored), label=label.value)
+    done = corrections.marked(scored, marks := choices.texts("fix"))
+    said = f"The prediction is against {count(len(found), 'label')}, the most confident first."
+    yield Text(said if len(found) else "No label differs from its prediction.", "answer")
+    yield Row([label, target])
+    if len(marks) > _MANY_MARKS:
+        remedy = "Download them, open the project with that file, and clear the marks."
+        yield warn("With so many marks, a proxy may refuse this page's address", remedy)
+    pager = Pager.linked(choices, len(found), _A_PAGE)
+    shown = pager.of(found)
+    own, tiles = done.set_index("query"), []
+    for tile, row in zip(gallery.tiles(request, shown), shown.to_dict("records"), strict=True):
+        is_done = tile.id in own.index
+        to = str(own.at[tile.id, "to"]) if is_done else target.value or row["predicted"]
+        sure = f" {row['confidence']:.2f}" * (to == row["predicted"] and row["confidence"] >= 0)
+        tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
+    yield Gallery(tiles=tiles, ticked=marks)
+    for tile in gallery.tiles(request, gallery.zoomed(request, found)):
+        yield from gallery.closeup(request, [gallery.Card(tile)])
+    yield pager
+    elsewhere = len(marks) - len(done)
+    yield Text(
+        sentences(
+            f"Marked: {count(len(done), 'correction')}.",
+            elsewhere and f"The link has {elsewhere:,} more, for samples that are not in view.",
+            "Under a picture is its label; tick the class beneath to correct it to that.",
+            "Marks are kept in this page's address, and nothing is written to your folders.",
+        )
+    )
+    if len(done):
+        yield Slot("corrections", (scored, done))
+        yield Link("queries", {"fix": None, "view": "errors"}, "Clear the marks")

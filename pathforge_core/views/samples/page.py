@@ -1,0 +1,160 @@
+"""Which samples go wrong, and what did each run make of them?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
+from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    matching,
+    mistakes_first,
+    out_of_distribution_labels,
+    predicted_labels,
+)
+from pathforge_core.model.text import count
+from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.views.blocks.choices import Pick
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Gallery,
+    Pager,
+    Photo,
+    Row,
+    Table,
+    Text,
+    TextInput,
+    sentences,
+    view,
+)
+from pathforge_core.views.samples.label_errors import label_errors
+from pathforge_core.views.shared import cautions, gallery
+from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared.request import Request
+
+_OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
+_CHANGES = {
+    "fixed": "Fixed by the first run",
+    "broke": "Broken by the first run",
+    "all-fail": "Wrong in every run",
+}
+_RENDERINGS = {
+    "vis_retrieval_results": "PathForge's picture of this query's hits",
+    "vis_retrieval_representation": "PathForge's latest picture of the representation",
+}
+_PARTS = {"all": "All samples", "errors": "Likely label errors"}
+_OUTSIDE = "unknown"
+_PICTURES_A_PAGE = 120
+_CLICK = "Click a picture to see it large."
+_NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are named after the ids."
+
+
+@view
+def samples(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(scored_runs := request.readable)
+    first, choices, noun = request.first, request.choices, request.task.sample
+    if "classes" in request.task.parts and first.summary.is_recomputed:
+        yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
+        if part.value == "errors":
+            yield from label_errors(request)
+            return
+    picks: list[Block] = []
+    against, decision_config = "", DecisionConfig(request.k)
+    if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
+        found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
+    else:
+        yield from request.decision_config.problems(scored_runs)
+        decision_config, picks = request.decision_config, [request.stage]
+        found, against = _filtered(request, picks)
+    yield Row([*picks, TextInput("Id", "query", "All or part of it")])
+    found = matching(found, query=choices.text("query"))
+    size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(scored_runs)))) if request.k else 24
+    pager = Pager.linked(choices, len(found), size)
+    yield Text(_headline(request, found), "answer")
+    cards = gallery.cards(request, pager.of(found), decision_config)
+    yield Gallery(cards)
+    if len(zoomed := gallery.zoomed(request, found)):
+        yield from gallery.closeup(request, gallery.cards(request, zoomed, decision_config))
+    yield pager
+    yield Text(
+        sentences(
+            picks and acceptance.prediction_in_full(request),
+            request.k and "A hit's score is the search method's own, which may be a distance.",
+            len(scored_runs) > 1 and f"Filters follow the first run, {first.name}.",
+            against,
+        )
+    )
+    has_pictures = any(card.query.jpeg for card in cards)
+    yield Text(_CLICK if has_pictures else _NO_PICTURES * bool(cards), "hint")
+    yield Table(Sheet("queries", found, {"query": noun}), rows=0)
+    yield from cautions.provenance(request)
+    yield from _renderings(request, found["query"])
+
+
+def _headline(request: Request, found: pd.DataFrame) -> str:
+    size = count(len(found), request.task.sample)
+    if found.empty:
+        return (
+            f"No {request.task.sample} passes these filters. Set one back to Any, or clear the id."
+        )
+    if not request.first.summary.is_recomputed:
+        return f"{size}, with no true labels to judge them by."
+    if request.choices.text("outcome") == _OUTSIDE and out_of_distribution_count(request.first):
+        return f"{size} of no {request.task.label} that the model knows, the most confident first."
+    who = f" in {request.first.name}" * (len(request.readable) > 1)
+    if not (wrong := int((~found["correct"].astype(bool)).sum())):
+        return f"{size}, and none is wrong{who}."
+    return f"{size}, {wrong:,} wrong{who}. The most confident mistakes come first."
+
+
+def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
+    """Apply the link's filters, and add each to ``picks``. Also name any baseline."""
+    first, decision_config, scored_runs = request.first, request.decision_config, request.readable
+
+    def chosen(title: str, name: str, options: dict[str, str]) -> str:
+        pick: Pick[str] = request.choices.pick(title, name, {"": "Any"} | options)
+        picks.append(pick)
+        return pick.value
+
+    table, labels = (
+        mistakes_first(predicted_labels(first, decision_config)),
+        {x: x for x in first.samples().labels},
+    )
+    label = (
+        chosen(request.task.label.title(), "label", labels) if first.summary.is_recomputed else ""
+    )
+    none = decision_config.abstention(first)
+    predicted = chosen("Predicted", "predicted", labels | {none: none})
+    outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
+    outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().out_of_distribution else {}
+    outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
+    if outcome == _OUTSIDE:
+        table, label = mistakes_first(out_of_distribution_labels(first, decision_config)), ""
+    table = matching(table, label=label, predicted=predicted)
+    if outcome not in CHANGES:
+        return matching(table, outcome=outcome), ""
+    rivals = {scored.id: scored for scored in scored_runs[1:]}
+    baseline = rivals.get(
+        request.choices.one("baseline", [first.id, *rivals], scored_runs[1].id), scored_runs[1]
+    )
+    judged = tuple(map(decision_config.applied, scored_runs))
+    ids = changed_samples(judged, decision_config.k, decision_config.applied(baseline), outcome)
+    against = f"It is set against the baseline, {baseline.name}." * (outcome != "all-fail")
+    return table[table["query"].isin(ids)], against
+
+
+def _renderings(request: Request, ids: pd.Series) -> Iterator[Block]:
+    run = request.first.run
+    if (
+        request.has_pictures
+        and isinstance(run, RetrievalRun)
+        and (drawn := artifacts.rendered(run, ids))
+    ):
+        yield Text("PathForge's own pictures", "heading")
+        yield (sample := request.choices.pick("Slide", "sample", drawn))
+        for folder, jpeg in artifacts.renderings(run, sample.value).items():
+            yield Photo(jpeg, _RENDERINGS[folder])

@@ -1,0 +1,1 @@
+"""The request, and the blocks that several pages show."""

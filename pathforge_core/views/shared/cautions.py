@@ -1,0 +1,158 @@
+"""What a reader must know about the runs in a view, whichever question it answers."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from pathforge_core.comparison.groups import differences
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import SEVERITIES, InputError, Problem
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.view import Block, Text, caution
+from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared.methods import unlike
+from pathforge_core.views.shared.request import MOST_SELECTED, Request
+from pathforge_core.workspace.naming import in_common
+from pathforge_core.workspace.problems import audit
+from pathforge_core.workspace.scored_run import ScoredRun
+
+Result = TypeVar("Result")
+
+_KINDS_SHOWN = 8
+_REMARKS_SHOWN = 4
+
+
+def about_selection(request: Request) -> Iterator[Block]:
+    """Say what is wrong with the selected runs, and ask about any that is unclear."""
+    if (asked := len(request.selection.values)) > request.most_selected > 1:
+        yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
+    found = [
+        (scored, problem)
+        for scored in readings.clear(request.selected)
+        for problem in (*audit(scored, request.k), *scored.summary.problems)
+        if problem.severity != "note" or not scored.summary.is_recomputed
+    ]
+    yield from once_each(found, len(request.selected))
+    yield from readings.asked(request.selected)
+
+
+def provenance(request: Request) -> Iterator[Block]:
+    """Say what the selected runs' short names leave out, and how the runs were read."""
+    run_set, runs = request.run_set, [scored.run for scored in request.selected]
+    if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
+        listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
+        yield Text(f"These runs have in common: {listed}.")
+    yield from readings.described(request.selected)
+
+
+def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
+    """Give one example of each kind of problem, with how many of ``total`` runs it concerns."""
+    kinds: dict[tuple[str, str], dict[str, Problem]] = {}
+    for scored, problem in found:
+        kind = re.sub(r"[\d,.]+ \w+|[\d,.]+", "", problem.cause), problem.remedy
+        kinds.setdefault(kind, {}).setdefault(scored.name, problem)
+    for by_name in list(kinds.values())[:_KINDS_SHOWN]:
+        name, problem = next(iter(by_name.items()))
+        who = name * (total > 1)
+        if len(by_name) > 1:
+            is_alike = len({each.finding for each in by_name.values()}) == 1
+            who = f"{len(by_name):,} of {total:,} runs"
+            who += f", such as {name}" * (not is_alike or len(by_name) < total)
+        file = problem.file * (problem.severity == "error")
+        yield replace(problem, file=": ".join(filter(None, (who, file))))
+    if len(kinds) > _KINDS_SHOWN:
+        yield caution("Checks has more.")
+
+
+def side_by_side(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
+    """Warn where runs are shown together though they were not measured alike."""
+    if aspects := differences([scored for scored in scored_runs if scored.summary.is_recomputed]):
+        yield caution(f"{unlike(scored_runs[0].task, aspects)}, so their figures are not alike.")
+
+
+def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
+    """Say why runs' values are missing, stale, unchecked or in doubt."""
+    found = []
+    for scored in scored_runs:
+        summary, lack = scored.summary, scored.result(metric).lack
+        in_doubt = not summary.is_recomputed and (
+            math.isnan(scored.value(metric)) or summary.is_final
+        )
+        severities = ("error", "warning") if summary.is_recomputed else ("error",)
+        found += [
+            (scored, each) for each in summary.problems if in_doubt or each.severity in severities
+        ]
+        found += [(scored, replace(lack, severity="warning"))] if lack else []
+    found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
+    return once_each(found, len(scored_runs))
+
+
+def explained(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
+    """Say what the metrics mean, and what each run's value rests on or lacks."""
+    parts = []
+    for metric in metrics:
+        remarks: dict[str, list[str]] = {}
+        for scored in scored_runs:
+            remark, lack = (result := scored.result(metric)).remark, result.lack
+            # The first metric is the view's own, whose lack is a caution.
+            said = lack.finding if lack and metric is not metrics[0] else remark
+            remarks.setdefault(said, []).append(scored.name)
+        remarks.pop("", None)
+        parts.append(metric.explanation)
+        for remark, names in list(remarks.items())[:_REMARKS_SHOWN]:
+            which = _which(names, len(scored_runs))
+            parts.append(f"{which}: {remark}" if which else remark)
+    return " ".join(parts)
+
+
+def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
+    """Warn where the length of the lists, rather than their quality, drives a value."""
+    readable = [scored for scored in scored_runs if scored.summary.status != "unreadable"]
+    if depths := [scored.summary.depth for scored in readable if scored.summary.depth < metric.k]:
+        yield caution(
+            f"k = {metric.k} exceeds the hits saved by {count(len(depths), 'run')} "
+            f"(as few as {min(depths)}); missing hits count as wrong."
+        )
+    if metric.lenient and (cut := [e for e in readable if e.summary.short_lists(metric.k)]):
+        lenient = cut[0].task.sibling(metric, metric.lenient)
+        # Without exclusion, the query's own hit shortens every list; that is a poor example.
+        plain = [
+            scored for scored in cut if scored.summary.comparability.exclusion != "none"
+        ] or cut
+        worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
+        yield caution(
+            f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
+            f"{count(len(cut), 'run')}. In {worst.name}, {worst.summary.short_lists(metric.k):,} of "
+            f"{sum(worst.summary.list_lengths):,} lists are short: it scores "
+            f"{worst.value(metric):.2f}, but {worst.value(lenient):.2f} on the hits it has "
+            f"({lenient.heading})."
+        )
+
+
+def for_each(
+    scored_runs: Sequence[ScoredRun], work: Callable[[ScoredRun], Result]
+) -> tuple[dict[ScoredRun, Result], list[Problem]]:
+    """Do something for each run, and say why for those that cannot give it. One of them must."""
+    results, problems = {}, []
+    for scored in scored_runs:
+        try:
+            results[scored] = work(scored)
+        except InputError as error:
+            problems.append((scored, error.problem))
+    if problems and not results:
+        raise InputError(next(once_each(problems, len(scored_runs))))
+    return results, list(once_each(problems, len(scored_runs)))
+
+
+def _which(names: Sequence[str], total: int) -> str:
+    """Name some of the runs; blank if it is all of them."""
+    more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+    return "" if len(names) == total else f"{names[0]}{more}"
+
+
+def thresholds_unused(request: Request) -> Iterator[Problem]:
+    """Say so where other pages are set to show the verdicts after thresholds."""
+    if request.choices.text("thresholds") == "after":
+        yield caution("These figures are before thresholds. Compare has them after.", "note")

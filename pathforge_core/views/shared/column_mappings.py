@@ -1,0 +1,94 @@
+"""How a classifier's file was read, and what a user needs to see to say otherwise."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.large_tables import read_head
+from pathforge_core.formats.predictions.any_format import array_names, is_table
+from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns
+from pathforge_core.model.problem import InputError, Problem, some
+from pathforge_core.runtime.cache import cached
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views.blocks.view import Block, Slot, Text
+from pathforge_core.workspace.scored_run import ScoredRun
+
+_ROWS_SHOWN = 5
+_MOST_DESCRIBED = 8
+
+
+def described(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+    """Say how these runs were read."""
+    if read := [scored for scored in scored_runs if scored.summary.resolved_columns.columns]:
+        yield Slot("readings", (read,))
+    for scored in read[:_MOST_DESCRIBED]:
+        how = "; ".join(each.removesuffix(".") for each in read_as(scored.summary.resolved_columns))
+        yield Text(f"How {scored.name} was read. {how}.", "method")
+
+
+def asked(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+    if unclear := questions(scored_runs):
+        yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
+
+
+def read_as(resolved_columns: ResolvedColumns) -> list[str]:
+    """Say in a sentence for each role where it was taken from; nothing for an unread file."""
+    sentences = []
+    for role, names in resolved_columns.columns.items():
+        kind = (
+            f", as {resolved_columns.score_kind}"
+            if role == "scores" and resolved_columns.score_kind
+            else ""
+        )
+        guess = " (a guess)" if role in resolved_columns.guessed else ""
+        sentences.append(f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}{kind}{guess}")
+    return [*sentences, *filter(None, [resolved_columns.remark])]
+
+
+def score_source(scored: ScoredRun, k: int) -> str:
+    """Say what the confidence comes from."""
+    kind, truth = (
+        scored.summary.resolved_columns.score_kind,
+        scored.summary.resolved_columns.first("label"),
+    )
+    own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
+    return " ".join(filter(None, own)) or scored.task.confidence.format(k=k)
+
+
+def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
+    """Return why files of predictions were not read, where an answer about columns would help."""
+    return {
+        scored.run: stop
+        for scored in scored_runs
+        if scored.summary.status == "unreadable" and isinstance(scored.run, ClassifierRun)
+        # A remedy that names an option is one that an answer can stand in for.
+        if "--" in (stop := scored.summary.problems[-1]).remedy
+        and len(first_rows(scored.run).columns)
+    }
+
+
+def clear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+    """Leave out the runs that ``questions`` speaks for."""
+    unclear = questions(scored_runs)
+    return [scored for scored in scored_runs if scored.run not in unclear]
+
+
+@cached
+def first_rows(run: ClassifierRun) -> pd.DataFrame:
+    """Return the start of a table as it was typed; for arrays, their names over no row.
+
+    It has no column where there is nothing to choose, as the format is fixed or the file damaged.
+    """
+    paths = [file.path for file in run.spec.files.data]
+    with suppress(InputError), blaming(paths[0]):
+        if not is_table(paths[0]):
+            return pd.DataFrame(columns=array_names(paths))
+        head = read_head(paths[0], layout_for(run.spec.mapping.label))
+        named = (
+            (name, head.texts(at)[:_ROWS_SHOWN]) for at, name in enumerate(head.header) if name
+        )
+        return pd.DataFrame(dict(named))
+    return pd.DataFrame()

@@ -1,0 +1,181 @@
+"""Samples with their pictures, verdicts and hits, ready to be laid out."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from pathforge_core.confidence.predicted_labels import (
+    DecisionConfig,
+    out_of_distribution_labels,
+    predicted_labels,
+)
+from pathforge_core.model.hits import NamedHits
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.blocks.view import Closeup
+from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.scored_run import ScoredRun
+
+Finder = Callable[[str], bytes | None]
+
+SMALL_SIDE, _LARGE_SIDE = 176, 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    """``match`` is None where there is nothing to match, or no label to match it by."""
+
+    id: str
+    label: str
+    jpeg: bytes | None
+    #: What opens its picture large.
+    link: Changes | None = None
+    is_hit: bool = False
+    #: None for a query that finds itself.
+    rank: int | None = None
+    score: float = math.nan
+    match: bool | None = None
+    #: The mark that its box sets, and the words beside the box.
+    tick: str = ""
+    offer: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What one run made of a query. ``hits`` is None for a classifier."""
+
+    run: str
+    name: str
+    color: str
+    predicted: str = ""
+    #: What the prediction rests on: its votes, or its confidence.
+    support: str = ""
+    correct: bool | None = None
+    hits: list[Tile] | None = None
+    #: Why there is no answer.
+    absent: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    query: Tile
+    answers: Sequence[Answer] = ()
+
+
+def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
+    """Give each of the first run's ``samples`` the answer of every run."""
+    answers = [
+        _answers(request, samples["query"], scored, decision_config) for scored in request.readable
+    ]
+    rows = zip(tiles(request, samples), *answers, strict=True)
+    return [Card(tile, list(found)) for tile, *found in rows]
+
+
+def tiles(request: Request, samples: pd.DataFrame) -> list[Tile]:
+    picture, rows = _finder(request, request.first), samples[["query", "label"]].to_numpy()
+    return [Tile(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
+
+
+def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
+    """Return the row that ``zoom`` names, on whichever page it is; else no row, and say so."""
+    given = request.choices.text("zoom")
+    if (row := samples[samples["query"] == given].head(1)).empty and given:
+        request.choices.reject("zoom", [given])
+    return row
+
+
+def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
+    """Open the sample that ``zoom`` names, and beside it its ``hit``, or else its first one."""
+    choices = request.choices
+    if not (card := next((c for c in shown if c.query.id == choices.text("zoom")), None)):
+        return
+    hits = [(answer, hit) for answer in card.answers for hit in answer.hits or ()]
+    links = [hit.link or {} for _, hit in hits]
+    at = next((at for at, link in enumerate(links) if link["hit"] == choices.text("hit")), 0)
+    pictures = [
+        replace(card.query, jpeg=_finder(request, request.first, _LARGE_SIDE)(card.query.id))
+    ]
+    title = "; ".join(f"{each.name}: {each.predicted}" for each in card.answers if each.predicted)
+    steps = {}
+    for answer, hit in hits[at : at + 1]:
+        scored = next(scored for scored in request.readable if scored.id == answer.run)
+        pictures.append(replace(hit, jpeg=_finder(request, scored, _LARGE_SIDE)(hit.id)))
+        title = f"The {request.task.sample}, and a hit of {answer.name}"
+        padded = [None, *links, None]
+        steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
+    unlinked = [replace(tile, link=None) for tile in pictures]
+    yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
+
+
+def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
+    """Number the ids in order of appearance, which says nothing about the real ones."""
+    names: dict[str, str] = {}
+
+    def hidden(tile: Tile) -> Tile:
+        id = names.setdefault(tile.id, f"sample {len(names) + 1}")
+        return replace(tile, id=id, jpeg=None, link=None)
+
+    def without_ids(answer: Answer) -> Answer:
+        return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))
+
+    return [Card(hidden(card.query), list(map(without_ids, card.answers))) for card in shown]
+
+
+def _answers(
+    request: Request, ids: pd.Series, scored: ScoredRun, decision_config: DecisionConfig
+) -> Iterator[Answer]:
+    judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
+    with suppress(InputError):
+        for table in (
+            predicted_labels(scored, decision_config),
+            out_of_distribution_labels(scored, decision_config),
+        ):
+            judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
+    with suppress(InputError):
+        if named := scored.run.hits(scored.scope):
+            hits = {
+                id: _hits(scored, named, id, decision_config.k, picture)
+                for id in ids
+                if id in named.rows
+            }
+    for id in ids:
+        answer = Answer(scored.id, scored.name, request.colors[scored.id], hits=hits.get(id))
+        if row := judged.get(id):
+            support = _support(row.predicted, row.confidence, answer.hits)
+            yield replace(answer, predicted=row.predicted, support=support, correct=row.correct)
+        else:
+            yield replace(answer, absent="This run has no result for it." * (id not in hits))
+
+
+def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
+    if hits is None:
+        return "" if math.isnan(confidence) else f"confidence {confidence:.3f}"
+    voters = [hit.label for hit in hits if hit.rank]
+    return f"{voters.count(predicted)} of {count(len(voters), 'hit')}" * (predicted in voters)
+
+
+def _hits(scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
+    own = named.label_of(query)
+    return [
+        Tile(
+            id,
+            label,
+            picture(id),
+            link={"zoom": query, "hit": f"{scored.id}:{position}"},
+            is_hit=True,
+            rank=rank,
+            score=score,
+            match=label == own if rank and own and label else None,
+        )
+        for position, (rank, id, label, score) in enumerate(named.top(query, k), 1)
+    ]
+
+
+def _finder(request: Request, scored: ScoredRun, side: int = SMALL_SIDE) -> Finder:
+    pictures = request.run_set.pictures
+    return pictures.finder(scored.run, side) if request.has_pictures else lambda _: None

@@ -1,0 +1,118 @@
+"""Sentences on what runs were measured on, and on how intervals and tests were made."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pathforge_core.comparison.alignment import Aligned, align
+from pathforge_core.comparison.groups import Aspect, Group, aspect_titles, differences
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import Problem, note
+from pathforge_core.model.samples import GROUP
+from pathforge_core.model.settings import COHORT, is_fold
+from pathforge_core.model.task import Task
+from pathforge_core.model.text import count, plural
+from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
+from pathforge_core.stats.small_samples import PSEUDO_UNITS
+from pathforge_core.views.blocks.view import caution, sentences
+
+INTERVALS = (
+    f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
+    f"for all runs, and corrected for bias. Each draw adds up to {PSEUDO_UNITS} "
+    "pseudo-observations, all right or all wrong, to allow for results too rare to have been "
+    "seen. A run is tied with the best unless their difference is significant and, among more "
+    f"than two runs, larger than the {TIE_PERCENTILE}th percentile of the range of the runs' "
+    "resampling errors, a step that is repeated on the runs that remain."
+)
+
+
+def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
+    """Begin a sentence on what runs were not measured alike on."""
+    return f"These runs differ in {aspect_titles(task, aspects)}"
+
+
+def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
+    """Name each group by what sets it apart; where no words do, by its best run."""
+    aspects = differences([group[0] for group in groups])
+    titles = [_measured_on(group, aspects) for group in groups]
+    titles = [
+        ", ".join(filter(None, (*_shared_place(group), title)))
+        for group, title in zip(groups, titles, strict=True)
+    ]
+    if len({group[0].result(metric).variant for group in groups}) > 1:
+        titles = [
+            sentences(title, f"classes as in {g[0].name}")
+            for title, g in zip(titles, groups, strict=True)
+        ]
+    times = Counter(titles)
+    return [
+        title if title and times[title] == 1 else sentences(title, f"as in {group[0].name}")
+        for title, group in zip(titles, groups, strict=True)
+    ]
+
+
+def _shared_place(group: Group) -> Iterator[str]:
+    """Name the cohort and the fold, if all of a group's runs have the same."""
+    for name, value in group[0].run.settings.items():
+        is_shared = all(scored.run.settings.get(name) == value for scored in group)
+        if is_shared and not group[0].summary.comparability.experiment:
+            yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
+
+
+def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
+    basis = group[0].summary.comparability
+    phrases = {
+        "level": f"{basis.level} level",
+        "label_column": f"labels from {basis.label_column}",
+        "exclusion": f"{basis.exclusion} exclusion".replace("none", "no"),
+        "samples": count(basis.sample_count or 0, group[0].task.sample),
+        "references": count(basis.reference_count or 0, "reference"),
+        "experiment": basis.experiment,
+    }
+    return ", ".join(phrases[aspect] for aspect in aspects)
+
+
+def unevenness(paired: Group) -> Iterator[Problem]:
+    """Warn that runs which can be paired were still not measured alike."""
+    if aspects := differences(paired):
+        task = paired[0].task
+        shared = count(len(align(paired).truth), task.sample)
+        unfair = "A difference may come from that, not from the method." * (aspects != ["samples"])
+        basis = f"{unlike(task, aspects)}. They are compared on the {shared} that they share."
+        yield caution(sentences(basis, unfair))
+
+
+def moved(aligned: Aligned, noun: str) -> str:
+    """Name what draws move, such as ``whole patients`` or ``single queries``."""
+    return " and ".join(
+        f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
+        for kind in aligned.samples.unit_counts()
+    )
+
+
+def resampling(paired: Group) -> list[Problem]:
+    """Say what intervals rest on, as notes."""
+    aligned, task = align(paired), paired[0].task
+    notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
+    if lone := aligned.lone_labels():
+        cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
+        remedy = f"Such a {task.label} has no interval of its own, and widens macro intervals."
+        notes.append(note(cause, remedy, found=lone))
+    return notes
+
+
+def _units(aligned: Aligned, noun: str) -> str:
+    everything = count(len(aligned.truth), noun)
+    if not aligned.strata.can_vary:
+        source = "" if aligned.unit == "sample" else f", of one {aligned.unit}"
+        return f"Only {everything}{source}: no interval exists."
+    if aligned.unit == noun == "patient":
+        return f"{everything}; intervals resample them."
+    if aligned.unit == "sample":
+        return f"{everything}; intervals resample them, as no patient or case is known."
+    parts = ", ".join(
+        f"{count(size, noun)} with no patient or case" if kind == "sample" else count(size, kind)
+        for kind, size in aligned.samples.unit_counts().items()
+    )
+    if aligned.unit == GROUP:
+        parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
+    return f"{everything} from {parts}; intervals resample {moved(aligned, noun)}."

@@ -1,0 +1,234 @@
+"""What is asked for: some runs, a metric, and a link's other choices.
+
+Each choice is defined here once. A page offers it as a control, and the report reads the same.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from pathforge_core.comparison.groups import Group, ranked, ranked_groups
+from pathforge_core.comparison.ranking import filtered, setting_values
+from pathforge_core.confidence.predicted_labels import DecisionConfig
+from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
+from pathforge_core.figures.colors import PALETTE, distinct_colors
+from pathforge_core.model.metric import MAX_K, Metric
+from pathforge_core.model.outcomes import AVERAGES
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.task import Stage, Task
+from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.views.blocks.choices import Choices, Pick, Picks
+from pathforge_core.views.shared.threshold_links import linked_threshold_config
+from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
+
+#: How many runs get a closer look at once.
+MOST_SELECTED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    run_set: RunSet
+    metric: Metric
+    choices: Choices
+    #: How many of the best runs stand in where none is selected.
+    usual_count: int = 1
+    most_selected: int = MOST_SELECTED
+    #: False where ids are to be hidden, since any picture may show one.
+    has_pictures: bool = True
+    #: Whether only a run with verdicts is worth standing in.
+    needs_predicted_labels: bool = False
+    #: Whether folds are apart or pooled; empty where no run has any.
+    pool_picks: tuple[Pick[str], ...] = ()
+
+    @classmethod
+    def linked(
+        cls,
+        run_set: RunSet,
+        choices: Choices,
+        usual_count: int = 1,
+        most_selected: int = MOST_SELECTED,
+    ) -> Self:
+        """Take the metric from the link too."""
+        task, usual = run_set.task, run_set.usual_metric
+        metric = run_set.metrics[choices.one("metric", run_set.metrics, usual.name)]
+        if task.has_cutoff:
+            k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
+            metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
+            choices.pin("k", [str(k)])
+        if not run_set.first_folds:
+            return cls(run_set, metric, choices, usual_count, most_selected)
+        titles = {"no": "Apart", "folds": "Pooled"}
+        pool = choices.pick("Folds", "pool", titles, resets=("where", "sample"))
+        if pool.value == "folds":
+            given = {
+                name: [run_set.first_folds.get(id, id) for id in choices.texts(name)]
+                for name in ("run", "baseline")
+            }
+            run_set, choices = run_set.pooled(), replace(choices, given={**choices.given, **given})
+        return cls(run_set, metric, choices, usual_count, most_selected, pool_picks=(pool,))
+
+    @property
+    def task(self) -> Task:
+        return self.run_set.task
+
+    @property
+    def k(self) -> int:
+        return self.metric.k
+
+    @cached_property
+    def scored_runs(self) -> tuple[ScoredRun, ...]:
+        return self.run_set.scored_runs(self.metric)
+
+    @property
+    def is_complete(self) -> bool:
+        return all(scored.summary.is_final for scored in self.scored_runs)
+
+    @property
+    def is_pooled(self) -> bool:
+        return any(pick.value == "folds" for pick in self.pool_picks)
+
+    def metric_picks(self) -> list[Pick[Any]]:
+        """The metric; and where the task has them, its cutoff and its average."""
+        titles = {name: metric.title for name, metric in self.run_set.metrics.items()}
+        averages = {average: average for average in AVERAGES}
+        average = Pick("Average", "average", averages, self.metric.average)
+        cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
+        return [Pick("Metric", "metric", titles, self.metric.name), *cut]
+
+    def cutoff_picks(self) -> list[Pick[str]]:
+        cutoffs = {str(k): str(k) for k in sorted({*range(1, self.run_set.depth + 1), self.k})}
+        return [Pick("k", "k", cutoffs, str(self.k))] if self.task.has_cutoff else []
+
+    @cached_property
+    def columns(self) -> Picks:
+        """The metrics to show beside the ranking's own."""
+        metrics = self.run_set.metrics.items()
+        titles = {name: metric.title for name, metric in metrics}
+        usual = [name for name, metric in metrics if metric.prominence == "leading"]
+        return self.choices.picks("More metrics", "show", titles, usual, "None")
+
+    @cached_property
+    def filters(self) -> tuple[Picks, Pairs]:
+        values = setting_values(self.scored_runs)
+        return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.called)
+
+    @cached_property
+    def listed(self) -> list[ScoredRun]:
+        """The runs that pass the filter."""
+        return self.run_set.together(filtered(self.scored_runs, self.filters[1]))
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The ranking: those of the listed runs that have a value, in comparable groups."""
+        return ranked_groups(self.listed, self.metric)
+
+    @cached_property
+    def ticked(self) -> list[str]:
+        return self.choices.several("run", {scored.id for scored in self.scored_runs})
+
+    @cached_property
+    def selection(self) -> Picks:
+        """The runs to look at closer, offered best first among those that pass the filter."""
+        by_id, offered = self._by_id, {*(scored.id for scored in self.listed), *self.ticked}
+        shown = self.run_set.together(
+            [scored for scored in self.scored_runs if scored.id in offered]
+        )
+        titles = {scored.id: scored.name for scored in ranked(shown, self.metric)}
+        picks = self.choices.picks(
+            "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
+        )
+        chosen = picks.values[: self.most_selected]
+        short = {e.id: e.name for e in self.run_set.together([by_id[id] for id in chosen])}
+        is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
+        return replace(picks, options=titles | short) if is_clear else picks
+
+    @cached_property
+    def selected(self) -> list[ScoredRun]:
+        """These are always scored, however far the others are."""
+        ids = self.selection.values[: self.most_selected]
+        chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
+        named = self.run_set.together(chosen) if len(chosen) > 1 else chosen
+        return [scored.finalize() for scored in named]
+
+    @cached_property
+    def colors(self) -> dict[str, str]:
+        """Each run's colour. Of many runs, only the ticked ones have one, or else the best."""
+        places = {run.id: at for at, run in enumerate(self.run_set.runs)}
+        ticked = sorted(self.ticked[:MOST_SELECTED], key=places.__getitem__)
+        ids = places if len(places) <= len(PALETTE) else ticked or self._best[:MOST_SELECTED]
+        return distinct_colors({id: places[id] for id in ids})
+
+    @cached_property
+    def _best(self) -> list[str]:
+        order = ranked(self.listed, self.metric)
+        able = [
+            scored
+            for scored in order
+            if scored.run.has_predicted_labels or not self.needs_predicted_labels
+        ]
+        return [scored.id for scored in able or order]
+
+    @cached_property
+    def _by_id(self) -> dict[str, ScoredRun]:
+        return {scored.id: scored for scored in self.scored_runs}
+
+    @cached_property
+    def readable(self) -> list[ScoredRun]:
+        """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
+        if not self.selected:
+            raise InputError(note("There is no run to show"))
+        return [e for e in self.selected if e.summary.status != "unreadable"] or self.selected[:1]
+
+    @property
+    def first(self) -> ScoredRun:
+        return self.readable[0]
+
+    @cached_property
+    def baseline(self) -> Pick[str]:
+        return self.choices.pick("Baseline", "baseline", {e.id: e.name for e in self.readable})
+
+    def only(self, scored: ScoredRun) -> Self:
+        """Ask the same of one run. Overrides stay with the first."""
+        owner = self.choices.texts("set_for") or [self.first.id]
+        given = {**self.choices.given, "run": [scored.id], "set_for": owner}
+        return replace(self, choices=Choices(given))
+
+    @cached_property
+    def scale(self) -> Pick[Scale]:
+        titles = {name: name.title() for name in SCALES}
+        return self.choices.pick("Scale", "scale", titles)
+
+    @cached_property
+    def stage(self) -> Pick[Stage]:
+        titles = {stage: each.title for stage, each in self.task.prediction_rules.items()}
+        return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
+
+    def comparison_picks(self) -> list[Pick[Any]]:
+        return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []
+
+    def stage_picks(self) -> list[Pick[Any]]:
+        return [self.stage] if len(self.task.prediction_rules) > 1 else []
+
+    @cached_property
+    def others(self) -> list[Metric]:
+        return self.siblings(self.columns.values)
+
+    def siblings(self, names: Sequence[str]) -> list[Metric]:
+        """Return other metrics, at the cutoff and the average of the ranking's."""
+        names = [name for name in names if name != self.metric.name]
+        if not self.task.has_cutoff:
+            return [self.run_set.metrics[name] for name in names]
+        return [self.task.sibling(self.metric, name) for name in names]
+
+    @cached_property
+    def threshold_config(self) -> ThresholdConfig:
+        return linked_threshold_config(self.choices, self.first)
+
+    @cached_property
+    def decision_config(self) -> DecisionConfig:
+        if self.stage.value == "after":
+            return DecisionConfig(self.k, self.threshold_config)
+        return DecisionConfig(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)

@@ -1,0 +1,81 @@
+"""Which setting matters?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.effects import confounding, setting_effects
+from pathforge_core.comparison.ranking import partner, setting_grid, setting_values
+from pathforge_core.figures.heatmaps import setting_heatmap
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Row, Table, Text, caution
+from pathforge_core.views.shared.request import Request
+
+#: An effect can be called the largest only if it rests on this many pairs of runs.
+_ENOUGH_PAIRS = 4
+_MOST_VALUES = 60
+
+
+def effects(request: Request) -> Iterator[Block]:
+    group, heading = request.groups[0], request.metric.full_heading
+    table = setting_effects(group, request.metric)
+    table[["value", "against"]] = table[["value", "against"]].map(request.run_set.called)
+    yield Text(_headline(table, heading), "lead")
+    yield from map(caution, confounding(group)[:4])
+    if len(table):
+        titles = {"setting": "Setting", "value": "Value", "against": "Instead of"}
+        titles |= {"effect": f"Change in {heading}", "pairs": "Pairs", "better": "Better in"}
+        yield Table(Sheet.of("effects", table, titles))
+        yield Text("Each effect is the mean over pairs of runs that differ in that setting alone.")
+
+
+def _headline(table: pd.DataFrame, heading: str) -> str:
+    if table.empty:
+        return "No two runs differ in just one setting, so no effect can be measured."
+    is_solid = table["pairs"] >= _ENOUGH_PAIRS
+    largest = table.iloc[0]
+    if not is_solid.any():
+        effect = f"In {largest['setting']}, {_effect(largest, heading)}."
+        return f"Too few pairs to say which setting matters. {effect}"
+    top = table[is_solid].iloc[0]
+    if table["setting"].nunique() == 1:
+        said = f"Only {top['setting']} can be measured: {_effect(top, heading)}."
+    else:
+        said = f"{top['setting']} matters most: {_effect(top, heading)}."
+    if is_solid.iloc[0]:
+        return said
+    return (
+        f"{said} In {largest['setting']}, {_effect(largest, heading)}, which is too few to judge."
+    )
+
+
+def _effect(row: pd.Series, heading: str) -> str:
+    return (
+        f"{row['value']} instead of {row['against']} changes {heading} by {row['effect']:+.3f}, "
+        f"over {count(row['pairs'], 'pair')} of runs"
+    )
+
+
+def grid(request: Request) -> Iterator[Block]:
+    group, metric = request.groups[0], request.metric
+    if (
+        len(varying := [n for n, own in setting_values(group).items() if len(own) <= _MOST_VALUES])
+        < 2
+    ):
+        yield caution(
+            f"The grid needs two settings that vary, with up to {_MOST_VALUES} values each.", "note"
+        )
+        return
+    rows = request.choices.pick("Rows", "rows", varying)
+    columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))
+    yield Row([rows, columns])
+    cells = setting_grid(group, metric, rows.value, columns.value)
+    cells[["row", "column"]] = cells[["row", "column"]].map(request.run_set.called)
+    yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
+    values = pd.Series([scored.value(metric) for scored in group])
+    yield Text(
+        f"The mean of the runs in each cell. Over {count(len(values), 'run')}: mean "
+        f"{values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}. "
+        "Where n differs between cells, so does the mix of the other settings."
+    )

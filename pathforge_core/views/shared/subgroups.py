@@ -1,0 +1,34 @@
+"""Does the metric hold in each centre, or each value of another column?"""
+
+from collections.abc import Iterator
+
+from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.breakdown import breakdown
+from pathforge_core.comparison.groups import Group
+from pathforge_core.figures.intervals import grouped_intervals
+from pathforge_core.model.text import plural
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import Block, Chart, Table, Text, caution
+from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.columns import groupings
+
+
+def by_column(request: Request, paired: Group) -> Iterator[Block]:
+    metric, labels = request.metric, plural(request.task.label)
+    found = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
+    if not found.values:
+        cause = f"There is no column, such as center, that splits the {plural(request.task.sample)}"
+        yield caution(f"{cause} into groups.", "note")
+        return
+    column = request.choices.pick("Break down by", "by", list(found.values), found.usual())
+    yield column
+    table = breakdown(paired, metric, column.value)
+    ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}
+    yield Chart(
+        "breakdown", grouped_intervals(table, "slice", ticks, metric.full_heading, request.colors)
+    )
+    titles = {"slice": f"By {column.value}", "n": "n", "units": plural(align(paired).unit).title()}
+    titles |= {"labels": labels.title(), "value": metric.full_heading, **BOUNDS}
+    layout = {"best": {"value": metric.sign}, "intervals": {"value": ("low", "high")}}
+    yield Table(Sheet.of_runs("breakdown", table, titles, group="slice", **layout))
+    yield Text(f"A macro mean is over the {labels} in its slice, so slices may differ by case mix.")

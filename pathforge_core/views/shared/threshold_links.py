@@ -1,0 +1,147 @@
+"""A plan of thresholds as a link holds it: a rule, overrides in ``set``, a file in ``imported``."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import cast
+
+from pathforge_core.confidence import packing
+from pathforge_core.confidence.own_file import rival_files
+from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE, Temperature
+from pathforge_core.confidence.threshold_config import (
+    Imported,
+    Source,
+    ThresholdConfig,
+    configured_decision,
+    sources_for,
+)
+from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
+from pathforge_core.model.problem import InputError, note, refuse, warn
+from pathforge_core.model.text import match_names
+from pathforge_core.views.blocks.choices import Changes, Choices, Pick
+from pathforge_core.workspace.scored_run import ScoredRun
+
+#: Any of these in a link shows that its visitor has chosen thresholds.
+THRESHOLD_PARAMETERS = (
+    "rule",
+    "target",
+    "flat",
+    "set",
+    "imported",
+    "file",
+    "temperature",
+    "decision",
+)
+
+#: Up to this many overrides are spelled out, where they can be read and edited.
+_MOST_SPELLED = 20
+#: The server takes 64 kB of request line and headers.
+_LONGEST_PACKED = 48_000
+
+
+def linked_threshold_config(choices: Choices, scored: ScoredRun) -> ThresholdConfig:
+    imported, usual = _linked_import(choices, scored), ThresholdConfig()
+    target, flat = choices.number("target", 0, 1), choices.number("flat", 0, 1)
+    sources = offered_sources(scored, imported)
+    threshold_config = ThresholdConfig(
+        rule=choices.one("rule", sources, sources[0]),
+        target=usual.target if target is None else target,
+        temperature=_temperature(choices),
+        holdout=split_pick(choices).value == "holdout",
+        flat=usual.flat if flat is None else flat,
+        file=choices.one("file", rival_files(scored.run), ""),
+        imported=imported,
+        owner=scored.id,
+    )
+    overrides = _overrides(choices, scored, for_any_run=threshold_config.is_only_overrides)
+    # Unless the link names a decision rule, each run follows its own file's.
+    decision = cast(DecisionRule, choices.one("decision", DECISION_RULES, ""))
+    return threshold_config._replace(overrides=tuple(overrides.items()), decision=decision or None)
+
+
+def decision_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> DecisionRule:
+    with suppress(InputError):  # The view says what is wrong with the file.
+        return configured_decision(scored, threshold_config)
+    return threshold_config.decision or "top"
+
+
+def split_pick(choices: Choices) -> Pick[str]:
+    return choices.pick("Fit on", "split", {"all": "All rows", "holdout": "20% of each class"})
+
+
+def offered_sources(scored: ScoredRun, imported: Imported) -> list[Source]:
+    return [*sources_for(scored), "imported"] if imported.thresholds else sources_for(scored)
+
+
+def overriding(scored: ScoredRun, overrides: Mapping[str, float]) -> Changes:
+    """Return the parameters that give this run these overrides."""
+    return {"set": _written(scored, overrides), "set_for": scored.id}
+
+
+def importing(scored: ScoredRun, file: Imported) -> Changes:
+    """Return the parameters that put a file's thresholds in place of the present ones."""
+    if len(packed := packing.pack(file, scored.samples().labels)) > _LONGEST_PACKED:
+        cause = "The file has more digits than a link can hold"
+        raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
+    return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
+
+
+def at_temperature(
+    scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
+) -> Changes:
+    """Return the parameters that move a plan to another temperature.
+
+    That clears the overrides, unless they are all there is: then they stay, as an import that
+    knows which temperature it is for.
+    """
+    if not (threshold_config.is_only_overrides and threshold_config.overrides):
+        return {"temperature": temperature, "set": None}
+    own = None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
+    return {
+        "temperature": temperature,
+        **importing(scored, Imported(threshold_config.overrides, own)),
+    }
+
+
+def _temperature(choices: Choices) -> Temperature | None:
+    if choices.text("temperature") == "fitted":
+        return "fitted"
+    return choices.number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
+
+
+def _overrides(choices: Choices, scored: ScoredRun, *, for_any_run: bool) -> dict[str, float]:
+    """Read the repeated parameter ``set``, whose values are ``class:threshold``, or packed."""
+    if choices.text("set") and not for_any_run and choices.text("set_for") not in ("", scored.id):
+        cause = "The threshold overrides were set for another run, and are not applied to this one"
+        choices.problems.append(note(cause))
+        return {}
+    overrides: dict[str, float] = {}
+    labels, unusable = scored.samples().labels, []
+    for given in choices.texts("set"):
+        if pair := packing.spelled(given):
+            overrides.update([pair])
+        elif unpacked := packing.unpack(given, labels):
+            overrides.update(unpacked.thresholds)
+        else:
+            unusable.append(given)
+    unknown = sorted(overrides.keys() - set(labels))
+    choices.reject("set", unusable + [f"{label}:{overrides.pop(label)}" for label in unknown])
+    if len(overrides) > _MOST_SPELLED:
+        choices.pin("set", _written(scored, overrides))
+    return overrides
+
+
+def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
+    """Return the imported file, if there is one and it names any class of this run."""
+    if packed := choices.text("imported"):
+        file = packing.unpack(packed, labels := scored.samples().labels)
+        if file and max(match_names(list(dict(file.thresholds)), labels), default=-1) >= 0:
+            return file
+        cause = "The imported thresholds are for other classes, or the link is cut short"
+        choices.problems.append(warn(cause, "They are not used. Import this run's file."))
+    return Imported()
+
+
+def _written(scored: ScoredRun, overrides: Mapping[str, float]) -> list[str]:
+    if len(overrides) > _MOST_SPELLED:
+        return [packing.pack(Imported(tuple(overrides.items())), scored.samples().labels)]
+    return [f"{label}:{value}" for label, value in overrides.items()]

@@ -1,0 +1,115 @@
+"""Thresholds in words: where they come from, and what they accept."""
+
+from collections.abc import Iterator
+
+from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.confidence.threshold_config import Source
+from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
+from pathforge_core.model.decisions import ABSTAIN, DecisionRule
+from pathforge_core.model.problem import Problem, note
+from pathforge_core.model.scores import ScoreScale
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.view import Block, Text, caution, sentences, view
+from pathforge_core.views.shared.request import Request
+
+RULE_MEANINGS: dict[Source, str] = {
+    "knee": "The highest threshold that keeps a class's F1 within 0.005 of its best.",
+    "first-drop": "The threshold where F1 first falls by over 0.005. It swings with sample size.",
+    "max-f1": "The lowest threshold at which a class's F1 is highest.",
+    "precision": "The lowest threshold at which a class reaches the target precision.",
+    "file": "The thresholds that were given, or that came with the predictions.",
+    "imported": "The thresholds of an imported file.",
+    "flat": "One threshold for every class.",
+}
+DECISION_TITLES: dict[DecisionRule, str] = {
+    "top": "Top class",
+    "sykepic": "syke-pic",
+    "cencoos": "CeNCOOS",
+    "whoi": "WHOI",
+}
+STAGE_TITLES = {"before": "Before", "after": "After", "cross_validated": "After, cross-validated"}
+_DECISION_MEANINGS: dict[DecisionRule, str] = {
+    "top": "The top class is accepted if its score reaches its threshold.",
+    "sykepic": "Of the classes whose score reaches their threshold, the best is accepted.",
+    "cencoos": "Of the classes whose score is above their threshold, the best is accepted.",
+    "whoi": "If one class is above its threshold it is accepted; if several are, the top class is.",
+}
+_COMPARED: dict[ScoreScale, str] = {
+    "saved": "the scores as saved",
+    "percent": "the saved percentages over 100",
+    "share": "each score's share of its row",
+    "softmax": "the softmax of the saved scores",
+}
+
+
+@view
+def acceptance(chosen: Thresholds, name: str = "") -> Iterator[Block]:
+    """What the page and the command both begin with."""
+    yield Text(f"{name}: {headline(chosen)}" if name else headline(chosen), "answer")
+    yield Text(description(chosen))
+    yield from chosen.problems
+    if not chosen.values.any():
+        yield caution("Every threshold is 0, so nothing is rejected.")
+
+
+def headline(chosen: Thresholds) -> str:
+    """Give held-out figures wherever there are any."""
+    after = chosen.cross_validated or chosen.after
+    kept = after.predicted != ABSTAIN
+    opening = "Cross-validated, the" if chosen.cross_validated else "The"
+    sentence = f"{opening} thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})"
+    if chosen.sweep is None or not kept.any():
+        return f"{sentence}."
+    return (
+        f"{sentence}, and {after.precision:.1%} of those are right, "
+        f"against {chosen.before.precision:.1%} without thresholds."
+    )
+
+
+def statement(chosen: Thresholds) -> str:
+    raw = f" ({_COMPARED[chosen.split.score.scale]})" if chosen.temperature == 1 else ""
+    return f"These thresholds belong to temperature {chosen.temperature:.6g}{raw}."
+
+
+def description(chosen: Thresholds) -> str:
+    """Say all that decided the thresholds."""
+    threshold_config, decision = chosen.threshold_config, chosen.decider.rule
+    votes = (
+        f"They apply to each label's votes in the top {chosen.k}; a tie goes to the label that "
+        "sorts first, not to the earliest rank."
+        if chosen.decider.lab
+        else f"They apply to the plurality vote of the top {chosen.k}."
+    )
+    return sentences(
+        statement(chosen),
+        chosen.scored.task.has_cutoff and votes,
+        f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
+        f"Rule {threshold_config.rule}: {RULE_MEANINGS[threshold_config.rule]}",
+        threshold_config.rule == "precision" and f"The target is {threshold_config.target:g}.",
+        threshold_config.rule == "flat" and f"It is {threshold_config.flat:g}.",
+        threshold_config.overrides
+        and f"Overridden: {count(len(threshold_config.overrides), 'class')}.",
+        threshold_config.rule in RULES and chosen.split.description,
+    )
+
+
+def remarks(chosen: Thresholds) -> Iterator[Problem]:
+    for remark in filter(None, dict.fromkeys(chosen.remarks)):
+        pairs = zip(chosen.labels, chosen.remarks, strict=True)
+        labels = [label for label, own in pairs if own == remark]
+        yield note(f"{count(len(labels), 'class')} {remark}", found=labels)
+
+
+def prediction(request: Request) -> str:
+    """Say what counts as a run's prediction."""
+    meaning = request.task.prediction_rules[request.stage.value].meaning.format(k=request.k)
+    return "Predictions are after thresholds." if request.stage.value == "after" else meaning
+
+
+def prediction_in_full(request: Request) -> str:
+    """Also say which thresholds apply to the first run."""
+    if request.stage.value != "after":
+        return prediction(request)
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
+    meaning = request.task.prediction_rules["after"].meaning.format(k=request.k)
+    return sentences(not chosen.decider.lab and meaning, description(chosen))

@@ -1,1 +1,0 @@
-"""The paper's table, and two of its rows against each other."""

@@ -1,0 +1,1 @@
+"""The Table page: the paper's table, with methods down and cohorts across."""

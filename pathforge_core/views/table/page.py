@@ -1,0 +1,173 @@
+"""Which method is best, over folds and cohorts?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pathforge_core.comparison.ranking import NOT_SET, setting_values
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.figures.folds import fold_values
+from pathforge_core.figures.scale import Scale
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import count
+from pathforge_core.views.blocks.choices import Changes, to_page
+from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
+from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Link,
+    Row,
+    Table,
+    Text,
+    TextInput,
+    sentences,
+    view,
+)
+from pathforge_core.views.shared import cautions, methods
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.caption import averaged_over
+from pathforge_core.views.table.listed import doubts, sheet
+from pathforge_core.views.table.request import TableRequest
+
+WAITING = "The table follows as soon as all runs are read."
+#: A figure shows one column at a time beyond this many cells, and never more rows.
+_MOST_DRAWN = 40
+_MOST_COLUMNS_DRAWN = 6
+_MOST_SHOWN = 200
+
+
+@view
+def table(request: Request) -> Iterator[Block]:
+    asked = TableRequest(request)
+    try:
+        found = asked.table()
+    except InputError:
+        yield Text("These runs make no table yet.", "answer")
+        yield from _layout(asked, None)
+        raise
+    if found is None:
+        yield Text(WAITING, "answer")
+        return
+    whole, ticked = sheet(found, asked.limits), asked.ticked(found)
+    assert whole.paper
+    yield Text(_headline(found), "answer")
+    yield from (*request.run_set.catalog.layout.problems, *doubts(found))
+    yield from cautions.thresholds_unused(request)
+    yield _grid(request, found, whole.paper, ticked)
+    if len(ticked) > 1:
+        yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
+    else:
+        yield Text("Tick two rows to compare them. A figure leads to its runs.", "hint")
+    yield Table(whole, rows=0)
+    yield Text(whole.paper.usual_caption)
+    yield Text(methods.INTERVALS * bool(found.cells["low"].notna().any()), "method")
+    yield from _layout(asked, found)
+    if averaged_over(found):
+        yield from _folds(request, found)
+
+
+def _headline(found: SummaryTable) -> str:
+    metric, grid, over = found.metrics[0], found.grid, averaged_over(found)
+    cells, ranked = found.of(metric), found.ranked_columns()
+    first = cells[cells["row"] == grid.rows[0]]
+    if len(grid.rows) == 1 or not ranked:
+        size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
+        why = "No column compares all rows, so they have no rank." * (len(grid.rows) > 1)
+        return sentences(
+            f"The table has {metric.full_heading} in {size}{f', over {over}' * bool(over)}.", why
+        )
+    rank = first["mean_rank"].iloc[0]
+    leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
+    who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows lead alike"
+    own = first[first["column"].isin(ranked)]
+    if len(ranked) == 1:
+        where = f" on {ranked[0]}" * (ranked[0] != ALL)
+        said = f"{who}{where} with {metric.full_heading} of {own['mean'].iloc[0]:.3f}"
+        said += f" over {over}." if over else "."
+    else:
+        said = f"{who} in {metric.full_heading}, with a mean rank of {rank:.1f}"
+        said += f" over {len(ranked)} columns."
+    if len(leaders) > 1 or own["tied_with_best"].isna().all():
+        return said
+    ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
+    clear = sum(ties.get(column) == leaders for column in ranked)
+    if len(ranked) > 1:
+        lead = f"It is clearly ahead in {clear} of them."
+        return f"{said} {lead if clear else 'In none of them is it clearly ahead.'}"
+    rivals = count(len(ties[ranked[0]]) - 1, "other row")
+    return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
+
+
+def _grid(
+    request: Request, found: SummaryTable, paper: PublicationTable, ticked: dict[str, str]
+) -> Grid:
+    grid, varying = found.grid, setting_values(request.scored_runs)
+    places = [(column, metric) for column in grid.columns for metric in found.metrics]
+    ends = found.cells.groupby("metric")[["mean", "low", "high"]]
+    scales = {key: Scale.from_zero(own.to_numpy().ravel()) for key, own in ends}
+
+    def cell(row: str, at: int, figure: Figure) -> Cell:
+        if at >= len(places) or not (members := grid.cells.get((row, places[at][0]))):
+            return Cell(figure.text, style="number" * (at >= len(places)))
+        scale = scales[places[at][1].key]
+        mark = Mark.on(scale, figure.mean, (figure.low, figure.high), style="bar")
+        link = _to_runs(
+            request, members, [n for n in (*grid.axes.rows, *grid.axes.columns) if n in varying]
+        )
+        style = f"figure {figure.emphasis}"
+        return Cell(figure.text + figure.signs, figure.interval, style, link=link, mark=mark)
+
+    head = [
+        Cell(title, beneath, "number" * (at >= len(places)))
+        for at, (title, beneath) in enumerate(paper.heads)
+    ]
+    lines = [
+        Line(
+            [Cell(row, style="name"), *(cell(row, at, each) for at, each in enumerate(figures))],
+            run=ticked.get(row, grid.of_row(row)[0].scored.id),
+        )
+        for row, figures in paper.lines[:_MOST_SHOWN]
+    ]
+    more = f"The first {_MOST_SHOWN} of {len(grid.rows):,} rows. The download has all."
+    foot = Cell(aside=more) if len(grid.rows) > _MOST_SHOWN else None
+    return Grid("summary", [Cell(paper.stub), *head], lines, foot, list(ticked.values()), "row")
+
+
+def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str]) -> Changes:
+    own = members[0]
+    kept = (pair for pair in request.filters[1] if pair[0] not in settings)
+    pairs = (*kept, *((name, own.settings.get(name, NOT_SET)) for name in settings))
+    changes: Changes = {"where": list(map(":".join, pairs)), "run": None, "pool": None}
+    return to_page("", {**changes, "experiment": own.scored.run.experiment})
+
+
+def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
+    """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
+    run_set, chosen = asked.request.run_set, found.grid.axes if found else Axes()
+    layout = run_set.catalog.layout
+    pattern = layout.pattern if layout.is_given else run_set.inferred_pattern
+    picks = (
+        replace(each, placeholder=", ".join(names) or "None")
+        for each, names in zip(asked.axis_picks, chosen, strict=True)
+    )
+    example = "{method}/{cohort}/fold_{fold}.csv"
+    yield Row([*picks, TextInput("Pattern of the paths", "pattern", example, pattern, 440)])
+    if pattern:
+        how = "as was given" if layout.is_given else "as inferred from what varies"
+        yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
+
+
+def _folds(request: Request, found: SummaryTable) -> Iterator[Block]:
+    metric, rows, columns = found.metrics[0], found.grid.rows[:_MOST_DRAWN], found.grid.columns
+    values = found.values[found.values["metric"] == metric.key]
+    yield Text("Each run's value", "heading")
+    if len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN:
+        yield (pick := request.choices.pick("Column", "column", columns))
+        columns = [pick.value]
+    figure = fold_values(values, rows, columns, metric.full_heading)
+    yield Chart("folds", figure, Sheet("folds", values))
+    yield Text("A point is a run, and a stroke is the mean. The spread is no standard error.")

@@ -1,0 +1,78 @@
+"""What a link asks of the table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.ranking import filtered
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.members import splitting_columns
+from pathforge_core.comparison.summary.table import SummaryTable, summary_table
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.settings import COHORT
+from pathforge_core.views.blocks.choices import Picks
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.listed import matching
+from pathforge_core.workspace.naming import varying_settings
+from pathforge_core.workspace.run_set import RunSet
+
+
+@dataclass(frozen=True, eq=False)
+class TableRequest:
+    request: Request
+
+    @cached_property
+    def scored_runs(self) -> Group:
+        """Experiments that are cohorts are columns, though other pages show one at a time."""
+        request, run_set = self.request, self.request.run_set
+        scored_runs = request.listed
+        if all(run.experiment and COHORT in run.settings for run in run_set.runs):
+            scored_runs = filtered(
+                RunSet.of(run_set.catalog, run_set.task).scored_runs(), request.filters[1]
+            )
+        return matching(run_set, scored_runs)
+
+    @cached_property
+    def more_metrics(self) -> Picks:
+        titles = {name: metric.title for name, metric in self.request.run_set.metrics.items()}
+        return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return self.request.metric, *self.request.siblings(self.more_metrics.values)
+
+    @cached_property
+    def axis_picks(self) -> tuple[Picks, Picks, Picks]:
+        choices, scored_runs = self.request.choices, self.request.scored_runs
+        names = (
+            *varying_settings([scored.run for scored in scored_runs]),
+            *(n for e in scored_runs for n in splitting_columns(e)),
+        )
+        options = {name: name for name in names}
+        return (
+            choices.picks("Rows", "rows", options),
+            choices.picks("Columns", "columns", options),
+            choices.picks("Average over", "over", options),
+        )
+
+    @property
+    def axes(self) -> Axes:
+        return Axes(*(tuple(picks.values) for picks in self.axis_picks))
+
+    @property
+    def limits(self) -> Pairs:
+        return *self.request.run_set.scope.slices, *self.request.filters[1]
+
+    def table(self) -> SummaryTable | None:
+        """Return None while it is on its way."""
+        run_set = self.request.run_set
+        if not self.request.is_complete:
+            return None
+        arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
+        return run_set.asker.one(summary_table, *arguments)
+
+    def ticked(self, found: SummaryTable) -> dict[str, str]:
+        """Return the ticked rows by their names. A link knows a row by any of its runs."""
+        rows = {m.scored.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
+        return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -1,0 +1,162 @@
+"""How sure must a prediction be, class by class?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pathforge_core.confidence.thresholds import Thresholds, coverage, thresholds_of
+from pathforge_core.figures.acceptance import (
+    confidence_histogram,
+    count_bars,
+    coverage_curves,
+    threshold_bars,
+    threshold_curves,
+)
+from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Row,
+    Slot,
+    Tab,
+    Table,
+    Tabs,
+    Text,
+    sentences,
+    view,
+)
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.scored_run import ScoredRun, stacked
+
+_MOST_BARS = 60
+_MOST_COUNTS = 30
+_TOTALS = {
+    "stage": "Thresholds",
+    "kept": "Share kept",
+    "precision": "Right among the kept",
+    "accuracy": "Accuracy",
+    "macro_precision": "Macro precision",
+    "macro_f1": "Macro F1",
+}
+_CLASSES = {
+    "label": "Class",
+    "threshold": "Threshold",
+    "support": "Support",
+    "kept": "Kept",
+    "precision_before": "Precision before",
+    "precision": "Precision",
+    "precision_cross_validated": "Precision, CV",
+    "recall": "Recall",
+    "f1_before": "F1 before",
+    "f1": "F1",
+    "f1_cross_validated": "F1, CV",
+    "remark": "Remark",
+}
+
+
+@view
+def thresholds(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    yield from cautions.side_by_side(scored_runs := request.readable)
+    yield Slot("plan", (request,))
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
+    headline, how, *doubts = acceptance.acceptance(
+        chosen, request.first.name * (len(scored_runs) > 1)
+    ).blocks
+    yield from (headline, *doubts)
+    if chosen.sweep is None:
+        yield _override(request, chosen, list(chosen.labels))[1]
+        yield from _spread_and_counts(chosen)
+        yield how
+        yield from cautions.provenance(request)
+        return
+    every, refusals = cautions.for_each(
+        scored_runs, lambda e: thresholds_of(e, request.k, request.threshold_config)
+    )
+    yield from refusals
+    every = {scored: each for scored, each in every.items() if each.sweep}
+    classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
+    shown = _Curves(request, chosen, every, classes)
+    parts = {
+        "one": Tab("One class", shown.one),
+        "all": Tab("All classes", shown.all, is_reported=True),
+        "coverage": Tab("Kept against right", shown.coverage),
+    }
+    yield Tabs.of(request.choices, parts)
+    yield how
+    yield Text("Overrides and the export are for the first run." * (len(scored_runs) > 1), "hint")
+    totals = stacked({scored: each.totals() for scored, each in every.items()})
+    totals["stage"] = totals["stage"].map(acceptance.STAGE_TITLES)
+    yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
+    yield Text(
+        f"Accuracy, recall and F1 count a rejected {request.task.sample} as a miss. "
+        "Classes follow, weakest first."
+    )
+
+    def clicked(row: int) -> Changes:
+        return {"label": classes["label"][row], "predicted": None, "view": None}
+
+    yield Table(Sheet.of("thresholds", classes, _CLASSES), on_click=clicked)
+    yield from cautions.provenance(request)
+
+
+@view
+def unlabelled(request: Request) -> Iterator[Block]:
+    """What there is to see where no run has true labels, and so none can be ranked."""
+    chosen = thresholds_of(request.first, request.k, request.threshold_config)
+    said = f"There are no true labels, so nothing is scored. {acceptance.headline(chosen)}"
+    yield Text(said, "answer")
+    yield from chosen.problems
+    yield from _spread_and_counts(chosen)
+    source = readings.score_source(request.first, request.k)
+    yield Text(sentences(source, acceptance.RULE_MEANINGS[chosen.threshold_config.rule]))
+    yield Text("The Thresholds page changes them.", "hint")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Curves:
+    request: Request
+    chosen: Thresholds
+    every: dict[ScoredRun, Thresholds]
+    classes: pd.DataFrame
+
+    def one(self) -> Iterator[Block]:
+        label, controls = _override(self.request, self.chosen, list(self.classes["label"]))
+        yield controls
+        curves = stacked({scored: each.curves(label) for scored, each in self.every.items()})
+        yield Chart(
+            "threshold_curves",
+            threshold_curves(curves, self.request.colors),
+            Sheet("threshold_curves", curves),
+        )
+        size, is_joint = self.chosen.fitted_support(label), self.chosen.decider.lab
+        said = f"The curves are of the fitted rows, {size:,} of this class."
+        yield Text(sentences(said, is_joint and "The other classes keep their thresholds."))
+
+    def all(self) -> Iterator[Block]:
+        yield Chart("thresholds", threshold_bars(self.classes.head(_MOST_BARS)))
+
+    def coverage(self) -> Iterator[Block]:
+        yield Chart("coverage", coverage_curves(coverage(self.every), self.request.colors))
+        yield Text("One threshold for all classes, from 0 to 0.99, on the scored rows.")
+
+
+def _override(request: Request, chosen: Thresholds, labels: list[str]) -> tuple[str, Row]:
+    label = request.choices.pick("Class", "label", labels, resets=("predicted",))
+    return label.value, Row([label, Slot("override", (chosen, label.value))])
+
+
+def _spread_and_counts(chosen: Thresholds) -> Iterator[Block]:
+    counts = chosen.counts().sort_values("before", ascending=False, kind="stable")
+    spread = Chart("confidence", confidence_histogram({"All samples": chosen.before.confidence}))
+    yield Columns(
+        [[spread], [Chart("class_counts", count_bars(counts.head(_MOST_COUNTS)))]], (2, 3)
+    )
+    titles = {"label": "Class", "threshold": "Threshold", "before": "Before", "after": "After"}
+    yield Table(Sheet.of("class_counts", counts, titles))
