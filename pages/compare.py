@@ -10,4 +10,6 @@ with controls.row():
     if not asks_for_rows(request):
         controls.runs(request)
         url.pick(*request.comparison_picks())
+    else:
+        url.pick(*request.transform_picks(request.scored_runs))
 draw("compare", request)

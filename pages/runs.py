@@ -13,6 +13,5 @@ else:
         controls.metric(request)
         url.picks(request.columns)
         url.picks(request.filters[0])
-        if request.is_pooled:
-            url.pick(*request.pool_picks)
+        url.pick(*request.transform_picks(request.scored_runs))
 draw("runs", request)

@@ -9,4 +9,5 @@ with controls.row():
     controls.metric(request)
     url.picks(TableRequest(request).more_metrics)
     url.picks(request.filters[0])
+    url.pick(*request.transform_picks(request.scored_runs))
 draw("table", request)

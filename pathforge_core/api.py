@@ -26,13 +26,14 @@ from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import Options
+from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Level, Options, Reduction
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.scope import Scope, spelled
 from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
+from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.views.blocks.view import Records, View
 from pathforge_core.views.checks.problems import checks
@@ -72,6 +73,9 @@ def open_project(
     class_map: _PathLike | None = None,
     class_column: str | None = None,
     group_column: str | None = None,
+    level: Level | None = None,
+    reduce: Reduction | None = None,
+    combine_folds: bool | None = None,
 ) -> "Project":
     """Open what the command line takes as PATH, with the options of the same names.
 
@@ -79,6 +83,8 @@ def open_project(
     """
     _one_of("scores", scores, (None, *SCORE_KINDS))
     _one_of("decision", decision, (None, *DECISION_RULES))
+    _one_of("level", level, (None, *LEVEL_CHOICES))
+    _one_of("reduce", reduce, (None, *REDUCTIONS))
     options = Options(
         config=_optional_path(config),
         annotations=_optional_path(annotations),
@@ -97,10 +103,15 @@ def open_project(
         class_map=_optional_path(class_map),
         class_column=class_column,
         group_column=group_column,
+        level=level,
+        reduce=reduce,
+        combine_folds=combine_folds,
     )
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
     catalog.check_groups()
+    for problem in unapplied(catalog.transforms, catalog.runs):
+        warnings.warn(str(problem), stacklevel=2)
     return Project(catalog, Scope())
 
 

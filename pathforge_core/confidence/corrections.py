@@ -22,8 +22,8 @@ _ID_DIGITS, _LABEL_DIGITS = 10, 6
 def suspects(scored: ScoredRun) -> pd.DataFrame:
     """List the samples whose prediction is against their label, the most confident first.
 
-    Columns: those of ``predicted_labels``, and key, the id that other files know. Labels that are none of
-    the model's classes come last.
+    Columns: those of ``predicted_labels``, and key, the id that other files know. Labels that are
+    none of the model's classes come last.
     """
     tables = (
         each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)

@@ -12,9 +12,7 @@ from pathforge_core.export.identifiers import without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.scope import spelled
 from pathforge_core.model.settings import COHORT
-from pathforge_core.model.text import plural
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick
@@ -37,10 +35,11 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.counts.page import counts
+from pathforge_core.views.menu import page_title
 from pathforge_core.views.pages import Question, question
 from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.shared.gallery import with_pseudonyms
-from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.request import PAGES_OF_ALL_FOLDS, Request
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 
@@ -57,6 +56,7 @@ _TABS_WITHOUT_IDS = {
     "queries": ("all",),
     "checks": ("problems", "leakage", "site"),
 }
+_TITLES = {"runs": "Ranking", "compare": "Comparison", "details": "The first of those runs"}
 _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 
@@ -75,17 +75,15 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
     task = request.task
     has_repeats = repeats_said(request.listed) or any(map(splitting_columns, request.listed))
     has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.listed}) > 1
-    titles = {"table": "Table"} if has_repeats or has_cohorts or on_screen == "table" else {}
-    titles |= {"runs": "Ranking", "compare": "Comparison"}
-    if task.has_samples:
-        titles |= {"labels": plural(task.label).title(), "confusion": "Confusion"}
-        titles |= {"thresholds": "Thresholds", "calibration": "Calibration"}
-        titles |= {"queries": plural(task.sample).title()}
-        is_counted = task is CLASSIFICATION and request.run_set.catalog.series
-        titles |= {"counts": "Counts"} if is_counted else {}
-    else:
-        titles |= {"details": "The first of those runs"}
-    if on_screen and (on_screen != "checks" or request.choices.text("view") in task.parts):
+    # Checks ends the report. Details is of interest only where there is little else.
+    left_out = {"checks", "details" if task.has_samples else "confusion"}
+    if not (has_repeats or has_cohorts or on_screen == "table"):
+        left_out.add("table")
+    pages = sorted(request.run_set.pages, key=lambda page: page != "table")
+    titles = {
+        page: _TITLES.get(page) or page_title(page, task) for page in pages if page not in left_out
+    }
+    if on_screen and (on_screen != "checks" or request.choices.text("view") in task.tabs):
         titles.setdefault(on_screen, on_screen.title())
     if question("runs", request) is counts:  # A season's first page is Counts.
         del titles["runs"]
@@ -151,10 +149,7 @@ class _Chapter:
         columns = sorted(
             {scored.summary.comparability.label_column for scored in request.scored_runs} - {""}
         )
-        limits = spelled((*request.run_set.scope.slices, *request.filters[1]))
-        scope = sentences(
-            columns and f"Labels from {', '.join(columns)}.", limits and f"Only {limits}."
-        )
+        scope = sentences(columns and f"Labels from {', '.join(columns)}.", *request.descriptions())
         methods = sentences(scope, *self.methods)
         return {
             "title": ": ".join(filter(None, (request.task.title, *request.run_set.experiments()))),
@@ -169,6 +164,8 @@ class _Chapter:
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
             request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
+        if page in PAGES_OF_ALL_FOLDS:
+            request = request.on_all_folds()
         return replace(request, choices=Choices(given), has_pictures=not self.redactor)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:

@@ -13,6 +13,7 @@ from pathforge_core.formats.documents import parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.options import Level, Reduction
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.scores import ScoreKind
 
@@ -24,6 +25,7 @@ _Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
 _MAY_BE_EMPTY = BeforeValidator(lambda given: given or {})
+_IN_ANY_CASE = BeforeValidator(lambda given: str(given).lower() if given else None)
 
 
 class _Columns(BaseModel):
@@ -49,6 +51,9 @@ class _Document(BaseModel):
     class_map: str = ""
     class_column: str = ""
     group_column: str = ""
+    level: Annotated[Level | None, _IN_ANY_CASE] = None
+    reduce: Annotated[Reduction, _IN_ANY_CASE] = "mean"
+    combine_folds: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,6 +68,9 @@ class DashboardFile:
     class_map: tuple[str, str, str] = ("", "", "")
     problems: tuple[Problem, ...] = ()
     file_name: str = FILE_NAMES[0]
+    level: Level | None = None
+    reduce: Reduction = "mean"
+    combine_folds: bool = False
 
     def mapping_for(self, path: str) -> ColumnMapping:
         """Where several patterns match, the later one wins, key by key."""
@@ -95,7 +103,9 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     names = {key: name.strip() for key, name in document.names.items() if name.strip()}
     class_map = document.class_map, document.class_column, document.group_column
-    return DashboardFile(columns, names, layout, class_map, (doubt,) if unknown else (), path.name)
+    problems = (doubt,) if unknown else ()
+    transforms = document.level, document.reduce, document.combine_folds
+    return DashboardFile(columns, names, layout, class_map, problems, path.name, *transforms)
 
 
 def lines_for(columns: Mapping[str, ColumnMapping]) -> str:

@@ -16,6 +16,7 @@ from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions
+from pathforge_core.model.text import match_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,10 @@ class Evaluation(ABC):
 
     def list_lengths(self) -> tuple[int, ...]:
         return ()
+
+    def has_label(self, names: Sequence[str]) -> Flags:
+        """Mark the samples whose true label is one of ``names``, in any spelling of a number."""
+        return np.isin(self.truth, [code for code in match_names(names, self.labels) if code >= 0])
 
     def keys(self) -> list[str]:
         """Name each sample so that equal names in two runs are the same, equally labelled one."""

@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.scores import ScoreKind
+
+Level = Literal["slide", "patient"]
+LEVEL_CHOICES: tuple[Level, ...] = get_args(Level)
+Reduction = Literal["mean", "max"]
+REDUCTIONS: tuple[Reduction, ...] = get_args(Reduction)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,3 +36,6 @@ class Options:
     class_map: Path | None = None
     class_column: str | None = None
     group_column: str | None = None
+    level: Level | None = None
+    reduce: Reduction | None = None
+    combine_folds: bool | None = None

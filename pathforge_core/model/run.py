@@ -3,11 +3,13 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
 
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import Evaluation, fingerprint
@@ -15,7 +17,7 @@ from pathforge_core.model.failures import explained
 from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.samples import SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
@@ -68,6 +70,10 @@ class Run(ABC):
     thresholds: ThresholdFiles
     #: The group of each label that has one.
     groups: Pairs = ()
+    #: The true labels whose samples are left out, before or after grouping.
+    ignored_labels: tuple[str, ...] = ()
+    #: Set where the run's path has added to ``settings``.
+    settings_before_paths: Mapping[str, str] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Run) and self._digest == other._digest
@@ -77,7 +83,30 @@ class Run(ABC):
 
     @cached_property
     def _digest(self) -> bytes:
-        return hashlib.sha256(ascii(self).encode()).digest()
+        if (plain := self.without_path_settings) is self:
+            return hashlib.sha256(ascii(self).encode()).digest()
+        return hashlib.sha256(plain._digest + ascii(self.settings).encode()).digest()
+
+    @cached_property
+    def without_path_settings(self) -> Self:
+        """The run under which results are cached, so that another path pattern rescores nothing."""
+        if self.settings_before_paths is None:
+            return self
+        return replace(self, settings=self.settings_before_paths, settings_before_paths=None)
+
+    @property
+    def sources(self) -> tuple["Run", ...]:
+        """The runs that a transform combined into this one; or else just this one."""
+        return (self,)
+
+    @property
+    def source_ids(self) -> tuple[str, ...]:
+        return tuple(run.id for run in self.sources)
+
+    @property
+    def has_altered_labels(self) -> bool:
+        """Whether figures that were saved for the run's own labels no longer hold."""
+        return bool(self.groups or self.ignored_labels)
 
     @property
     def id(self) -> str:
@@ -108,7 +137,7 @@ class Run(ABC):
         """Whether its files can say what was mistaken for what."""
         return True
 
-    def parts(self) -> Sequence["Run"]:
+    def unlisted_runs(self) -> Sequence["Run"]:
         """Return runs that are not listed beside this one, but that a link may name."""
         return ()
 
@@ -158,7 +187,7 @@ class Run(ABC):
     def load(self, scope: Scope = WHOLE) -> Evaluation:
         """Return the samples, whether or not they have true labels."""
         try:  # As ``owning``, which costs more than a result that is in the cache.
-            return _loaded(self, self.label_column(scope), scope.slices)
+            return _loaded(self.without_path_settings, self.label_column(scope), scope.slices)
         except Exception as error:
             raise InputError(self.own(explained(error))) from error
 
@@ -168,12 +197,12 @@ class Run(ABC):
         return evaluation
 
     def summarize(self, scope: Scope = WHOLE) -> RunSummary:
-        return _summarize(self, scope)
+        return _summarize(self.without_path_settings, scope)
 
     def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
         """Compute some metrics at some cutoffs."""
         with self.owning():
-            return _values(self, names, cutoffs, scope)
+            return _values(self.without_path_settings, names, cutoffs, scope)
 
     def own(self, problem: Problem) -> Problem:
         """Make a problem this run's."""
@@ -190,7 +219,24 @@ class Run(ABC):
 
 @cached
 def _loaded(run: Run, label_column: str, slices: tuple[tuple[str, str], ...]) -> Evaluation:
-    return _loaded(run, label_column, ()).within(slices) if slices else run._read(label_column)
+    if slices:
+        return _loaded(run, label_column, ()).within(slices)
+    evaluation = run._read(label_column)
+    return _without_ignored(run, evaluation, label_column) if run.ignored_labels else evaluation
+
+
+def _without_ignored(run: Run, evaluation: Evaluation, label_column: str) -> Evaluation:
+    """Leave out the samples with an ignored label that the run's own reader has left in."""
+    labelled = [evaluation]
+    if run.groups:
+        with suppress(InputError):
+            labelled.append(replace(run, groups=())._read(label_column))
+    rows = [each.samples.rows[each.has_label(run.ignored_labels)] for each in labelled]
+    if not (is_ignored := np.isin(evaluation.samples.rows, np.concatenate(rows))).any():
+        return evaluation
+    if is_ignored.all():
+        raise refuse("Every sample has a label that is ignored", "Check --ignore-label.")
+    return evaluation.take(~is_ignored)
 
 
 @cached

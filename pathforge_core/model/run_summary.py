@@ -55,6 +55,18 @@ class ComparabilityKey(NamedTuple):
     experiment: str = ""
 
 
+class Granularity(NamedTuple):
+    """What a classifier's samples are, and what transforms have merged to make them."""
+
+    #: ``tile``, ``slide``, ``patient``, or blank if the file does not show which.
+    level: str = ""
+    #: The levels at which some of the samples would be merged.
+    coarser_levels: tuple[str, ...] = ()
+    #: A few words for a caption from each transform that has details, such as ``5 folds pooled``.
+    derivation: tuple[str, ...] = ()
+    has_combined_folds: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class RunSummary:
     status: Status
@@ -68,8 +80,7 @@ class RunSummary:
     #: The length of the longest list of hits, and how many queries have 0, 1, 2, ... hits.
     depth: int = 0
     list_lengths: tuple[int, ...] = ()
-    #: What one sample is, such as a slide or a patient, where a classifier's file shows that.
-    level: str = ""
+    granularity: Granularity = field(default_factory=Granularity)
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     #: The values of the run's own columns to slice by.
     groupings: Mapping[str, list[str]] = field(default_factory=dict)

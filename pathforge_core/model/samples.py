@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ MIXED = "(mixed)"
 #: What units are called where they are not all of one kind.
 GROUP = "group"
 #: What can vary independently, from the finest to the coarsest.
-UNITS = ("sample", "case", "patient")
+UNITS = ("sample", *LEVELS)
 #: A column with more values than this names samples rather than groups of them.
 _MOST_GROUPS = 60
 
@@ -64,6 +65,13 @@ class SampleTable:
             texts = self.columns[column]
             self._encoded[column] = Categories.of(texts, ordered=column not in LEVELS)
         return self._encoded[column]
+
+    @cached_property
+    def unit_columns(self) -> dict[int, str]:
+        """The columns that tie samples together, finest first, by their position in ``UNITS``."""
+        slides = [name for name in self.columns.get("slide", ()) if name not in ("", MIXED)]
+        levels = LEVELS if len(set(slides)) < len(slides) else LEVELS[1:]
+        return {UNITS.index(level): level for level in levels if level in self.columns}
 
     def groupings(self) -> dict[str, list[str]]:
         """Return the values of each column that splits the samples into a few groups."""
@@ -123,7 +131,7 @@ class Samples:
     def _unit_keys(self) -> Ints:
         """Return each sample's kind of unit in the high 32 bits, and which one in the low."""
         keys = self.rows.astype(np.int64)
-        for kind, level in enumerate(UNITS[1:], 1):
+        for kind, level in self.table.unit_columns.items():
             column = self.column(level)
             known = (column.codes != BLANK) & ~column.among([MIXED])
             keys[known] = (kind << 32) + column.codes[known]

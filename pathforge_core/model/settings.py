@@ -7,6 +7,8 @@ from pathforge_core.model.text import folded
 FOLD, SEED, METHOD, VARIANT, COHORT = "fold", "seed", "method", "variant", "cohort"
 #: Settings that choose the samples rather than the model. Values are never averaged over them.
 COHORTS = (COHORT, "dataset", "task", "project", "table", "experiment", "labels", "level")
+#: The columns of a file that name the cohort of each row.
+COHORT_COLUMNS = (COHORT, "dataset")
 #: Marks of runs that go with a paper's result and are no part of it.
 ASIDES = (("ensemble", "mean"), ("split", "val"))
 

@@ -14,6 +14,12 @@ from pathforge_core.model.outcomes import Average
 #: Which predictions to look at: the task's own, those that thresholds start from, or their result.
 Stage = Literal["before", "plurality", "after"]
 
+#: The pages for results with classes and a prediction for each sample.
+CATEGORICAL_PAGES = (
+    *("runs", "table", "compare", "labels", "confusion", "queries"),
+    *("thresholds", "calibration", "details", "checks"),
+)
+
 _KEY = re.compile(r"(.*?)(?:(?:_at_|@)([0-9]{1,9}))?", re.DOTALL)
 
 
@@ -46,8 +52,10 @@ class Task:
     abstention: str
     #: The labels of a macro mean over verdicts, as in ``PrecisionRecallOutcomes``.
     macro_over: Literal["queried", "seen"]
-    #: The optional parts of pages that apply.
-    parts: frozenset[str]
+    #: The paths of its pages. The menu and the report follow this list.
+    pages: tuple[str, ...]
+    #: The optional tabs of those pages that apply.
+    tabs: frozenset[str]
     #: False where runs hold only saved figures, so that there are no intervals, ties or tests.
     has_samples: bool = True
 

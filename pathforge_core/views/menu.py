@@ -1,23 +1,42 @@
-"""Which pages have something to show for these runs?"""
+"""The menu: which of a task's pages have something to show, and under which headings."""
 
 from collections.abc import Sequence
 
 from pathforge_core.comparison.summary.members import splitting_columns
+from pathforge_core.model.task import Task
+from pathforge_core.model.text import plural
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
-NEED_SAMPLES = ("labels", "thresholds", "calibration", "queries")
+_SECTIONS = {
+    "Rank": ("runs", "table", "compare"),
+    "Diagnose": ("labels", "confusion", "queries"),
+    "Decide": ("thresholds", "calibration", "counts"),
+    "Inspect": ("details", "checks"),
+}
 
 
-def needless_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
+def menu_of(run_set: RunSet) -> dict[str, list[str]]:
+    """Return the paths of the pages to offer, by the heading of their section."""
+    offered = set(run_set.pages) - _empty_pages(run_set.glance)
+    menu = {
+        title: [page for page in pages if page in offered] for title, pages in _SECTIONS.items()
+    }
+    return {title: pages for title, pages in menu.items() if pages}
+
+
+def page_title(page: str, task: Task) -> str:
+    """Name a page in the task's own words. Its path is the same for every task."""
+    noun = {"labels": task.label, "queries": task.sample}.get(page)
+    return (plural(noun) if noun else page).title()
+
+
+def _empty_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
     """A run that is still being read is taken to have everything."""
     if scored_runs and not scored_runs[0].task.has_samples:
+        empty = {"table", "compare"} if len(scored_runs) < 2 else set()
         has_matrix = any(scored.run.has_predicted_labels for scored in scored_runs)
-        lacking = {
-            "confusion": not has_matrix,
-            "compare": len(scored_runs) < 2,
-            "table": len(scored_runs) < 2,
-        }
-        return {*NEED_SAMPLES, *filter(lacking.get, lacking)}
+        return empty if has_matrix else empty | {"confusion"}
     readable = [scored for scored in scored_runs if scored.summary.status != "unreadable"]
     recomputed = [
         scored for scored in readable if scored.summary.is_recomputed or not scored.summary.is_final

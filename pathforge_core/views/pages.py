@@ -12,7 +12,6 @@ from pathforge_core.views.compare.table_rows import asks_for_rows, compare_rows
 from pathforge_core.views.confusion.page import confusion
 from pathforge_core.views.counts.page import counts, is_a_season
 from pathforge_core.views.details.page import details
-from pathforge_core.views.menu import NEED_SAMPLES
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.samples.page import samples
 from pathforge_core.views.shared.request import Request
@@ -54,7 +53,6 @@ _AS_SAVED: dict[str, Question] = {
     "confusion": closer.matrix,
     "details": closer.details,
     "checks": checks_and_audits,
-    **dict.fromkeys(NEED_SAMPLES, _needs_samples),
 }
 
 
@@ -65,4 +63,4 @@ def question(page: str, request: Request) -> Question:
         scored.summary.status == "unlabelled" for scored in request.scored_runs
     ):
         return counts if is_a_season(request) else unlabelled
-    return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED)[page]
+    return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED).get(page, _needs_samples)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pathforge_core.formats.class_map import ClassMap
 from pathforge_core.formats.path_pattern import PathPattern
@@ -10,13 +11,15 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.task import Task
+from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Listing, Search, Source
+from pathforge_core.transforms.paths import PathLayout, SettingsFromPaths
+from pathforge_core.transforms.pipeline import TransformOptions, apply_all, pipeline
 from pathforge_core.workspace.class_maps import class_map_of
-from pathforge_core.workspace.layout import PathLayout, laid_out
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
 from pathforge_core.workspace.sources import SOURCES, TASKS
@@ -27,33 +30,77 @@ _BULKY = ("thumbnails", "artifacts", "slides", "checkpoints", "lightning_logs", 
 _PACKAGES = ("site-packages", "dist-packages")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Catalog:
-    """Two catalogs are equal when nothing changed between them."""
+    """What a scan found, and how it is transformed. Equal catalogs give equal runs."""
 
     name: str
     location: Location
     options: Options
-    runs: tuple[Run, ...]
-    #: Other tasks' views of some of those runs.
-    derived_runs: tuple[Run, ...]
-    problems: tuple[Problem, ...]
+    #: The runs and the series as the sources gave them, before any transform.
+    found: tuple[Run, ...]
+    found_series: tuple[Run, ...]
+    #: What is wrong with the folder as a whole, apart from its paths.
+    scan_problems: tuple[Problem, ...]
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
     is_synthetic: bool
-    aliases: Aliases
-    layout: PathLayout
-    #: The runs and facets before their paths gave them settings.
-    found: tuple[Run, ...] = field(compare=False)
-    #: The runs that can be counted.
-    series: tuple[Run, ...]
     raw: Mapping[str, RawFiles] = field(hash=False)
     class_map: ClassMap | None
+    transform_options: TransformOptions
+    aliases: Aliases = ()
+
+    @cached_property
+    def transforms(self) -> tuple[Transform, ...]:
+        return pipeline(self.transform_options, self.class_map)
+
+    @cached_property
+    def _transformed(self) -> tuple[list[Run], PathLayout]:
+        paths, *others = self.transforms
+        assert isinstance(paths, SettingsFromPaths)
+        runs, layout = paths.apply_and_explain(self.found)
+        return apply_all(others, runs), layout
+
+    @cached_property
+    def runs(self) -> tuple[Run, ...]:
+        return tuple(run for run in self._transformed[0] if not run.identity.derived_from)
+
+    @cached_property
+    def derived_runs(self) -> tuple[Run, ...]:
+        """Other tasks' views of some of the runs, which only a link or a name opens."""
+        return tuple(run for run in self._transformed[0] if run.identity.derived_from)
+
+    @cached_property
+    def series(self) -> tuple[Run, ...]:
+        """The runs that can be counted."""
+        return tuple(self.transform_unlisted(self.found_series))
+
+    @property
+    def layout(self) -> PathLayout:
+        return self._transformed[1]
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        found = [*self.scan_problems, *self.layout.problems]
+        if not self.runs:
+            found.append(Problem("No run was found here", EXPECTED, file=self.location.root.name))
+        return tuple(problem.placed(self.location.base) for problem in found)
+
+    def transform_unlisted(self, runs: Sequence[Run]) -> list[Run]:
+        """Transform runs whose paths hold no settings, such as the single bins of a season."""
+        return apply_all(self.transforms[1:], runs)
 
     @property
     def tasks(self) -> list[Task]:
         present = {run.task for run in self.runs}
         return [task for task in TASKS if task in present]
+
+    def is_season(self, run: Run) -> bool:
+        """Say whether a run is a series of bins, or the lone bin that a series consists of."""
+        return any(
+            run.id == series.id or (len(series.files) == 1 and run.files[:1] == series.files)
+            for series in self.found_series
+        )
 
     def counted(self) -> tuple[Run, ...]:
         """Return the series, or say that there is none."""
@@ -71,7 +118,7 @@ class Catalog:
             raise self.class_map.open_question()
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
-        """Facets stand in for a task that has no run of its own."""
+        """Derived runs stand in for a task that has no run of its own."""
         own = tuple(run for run in self.runs if run.task is task)
         return own or tuple(run for run in self.derived_runs if run.task is task)
 
@@ -117,70 +164,54 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         search.runs += (each for each in found if isinstance(each, Run))
         problems += (each for each in found if isinstance(each, Problem))
         audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
-    bare = tuple(sorted(search.runs, key=lambda run: run.path))
-    everything, layout = laid_out(bare, pattern, folder)
-    runs = [run for run in everything if not run.identity.derived_from]
-    aliases, doubts = checked_aliases(
-        said.names, everything, folder / said.file_name, are_all_runs=location.is_whole_folder
-    )
-    problems += (*doubts, *layout.problems)
-    if not runs:
-        problems.append(Problem("No run was found here", EXPECTED, file=location.root.name))
-    projects = {*search.projects, *(run.project for run in runs)}
+    projects = {*search.projects, *(run.project for run in search.runs)}
     catalog = Catalog(
         name,
         location,
         options,
-        tuple(runs),
-        tuple(run for run in everything if run.identity.derived_from),
-        tuple(problem.placed(location.base) for problem in problems),
-        tuple(audited),
+        found=tuple(sorted(search.runs, key=lambda run: run.path)),
+        found_series=tuple(search.series),
+        scan_problems=tuple(problems),
+        audited=tuple(audited),
         is_synthetic=any(search.info(project).synthetic for project in projects),
-        aliases=aliases,
-        layout=layout,
-        found=bare,
-        series=tuple(search.series),
         raw=search.raw,
         class_map=class_map,
+        transform_options=TransformOptions(
+            folder,
+            pattern,
+            ignored_labels=options.ignore_labels,
+            group_column=class_map.usual if class_map else "",
+            level=options.level or said.level,
+            reduce=options.reduce or said.reduce,
+            combine_folds=(
+                said.combine_folds if options.combine_folds is None else options.combine_folds
+            ),
+        ),
     )
-    return _grouped(catalog, class_map.usual) if class_map and class_map.usual else catalog
+    if not said.names:
+        return catalog
+    named = catalog.transforms[0].apply(catalog.found)
+    aliases, doubts = checked_aliases(
+        said.names, named, folder / said.file_name, are_all_runs=location.is_whole_folder
+    )
+    return replace(catalog, aliases=aliases, scan_problems=(*problems, *doubts))
+
+
+def with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
+    """Return the same files under other transforms, without scanning them again."""
+    return catalog if options == catalog.transform_options else _with_transforms(catalog, options)
 
 
 @cached
-def with_groups(catalog: Catalog, column: str) -> Catalog:
-    """Group the labels by another column of the class map; or, with none, not at all."""
-    return _grouped(catalog, column)
-
-
-def _grouped(catalog: Catalog, column: str) -> Catalog:
-    groups = catalog.class_map.pairs(column) if catalog.class_map and column else ()
-
-    def each(runs: Sequence[Run]) -> tuple[Run, ...]:
-        return tuple(replace(run, groups=groups) for run in runs)
-
-    runs, derived_runs, found, series = map(
-        each, (catalog.runs, catalog.derived_runs, catalog.found, catalog.series)
-    )
-    return replace(catalog, runs=runs, derived_runs=derived_runs, found=found, series=series)
-
-
-@cached
-def with_pattern(catalog: Catalog, text: str) -> Catalog:
-    """Read the same files' paths by another pattern. Raise ``InputError`` if it is none."""
-    everything, layout = laid_out(catalog.found, PathPattern.of(text), catalog.location.base)
-    others = (problem for problem in catalog.problems if problem not in catalog.layout.problems)
-    return replace(
-        catalog,
-        runs=tuple(run for run in everything if not run.identity.derived_from),
-        derived_runs=tuple(run for run in everything if run.identity.derived_from),
-        problems=(*others, *layout.problems),
-        layout=layout,
-    )
+def _with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
+    return replace(catalog, transform_options=options)
 
 
 def find(name: str, runs: Sequence[Run]) -> Run:
     """Return the run with this id, or the only one with this path, folder name or hash."""
-    matches = _called(name, runs) or _called(name, [part for run in runs for part in run.parts()])
+    matches = _called(name, runs) or _called(
+        name, [part for run in runs for part in run.unlisted_runs()]
+    )
     if len(matches) == 1:
         return matches[0]
     cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"
@@ -188,7 +219,11 @@ def find(name: str, runs: Sequence[Run]) -> Run:
 
 
 def _called(name: str, runs: Sequence[Run]) -> list[Run]:
-    return [run for run in runs if name in (run.id, run.path, run.identity.whole or run.id)] or [
+    def handles(run: Run) -> Iterator[str]:
+        for each in (run, *run.sources):
+            yield from (each.id, each.path, each.identity.whole or each.id)
+
+    return [run for run in runs if name in handles(run)] or [
         run for run in runs if run.identity.nickname in (name, f"run_{name}")
     ]
 

@@ -159,4 +159,5 @@ def _part(setting: str, value: str, rivals: Counter[str]) -> str:
 
 
 def _handles(run: Run) -> tuple[str, ...]:
-    return run.id, run.path, run.identity.nickname
+    """A combined run has its first fold's id and its folder's name, which are not its own."""
+    return (run.id, run.path, run.identity.nickname) if len(run.sources) == 1 else ()

@@ -9,10 +9,10 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary, Values
-from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scope import WHOLE, Scope, spelled
 from pathforge_core.model.task import Task
+from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.asking import Asker, Waiting
-from pathforge_core.tasks.classification.pooled import PooledRun, folds_among
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.naming import Naming, naming
@@ -29,6 +29,8 @@ class RunSet:
     runs: tuple[Run, ...]
     scope: Scope = WHOLE
     asker: Asker = field(default_factory=Waiting)
+    #: Those that were applied after the catalog's, to these runs alone.
+    later_transforms: tuple[Transform, ...] = ()
 
     @classmethod
     def of(
@@ -120,16 +122,32 @@ class RunSet:
         layout = self.catalog.layout
         return layout.pattern * (not layout.is_given and any(r.is_named_by_path for r in self.runs))
 
-    @cached_property
-    def first_folds(self) -> dict[str, str]:
-        """For each run that is one fold of several, the id that they have when pooled."""
-        return {run.id: folds[0].id for folds in folds_among(self.runs) for run in folds}
+    @property
+    def transforms(self) -> tuple[Transform, ...]:
+        return (*self.catalog.transforms, *self.later_transforms)
 
-    def pooled(self) -> Self:
-        """Replace each method's folds with one run."""
-        whole = {folds[0].id: PooledRun.of(folds) for folds in folds_among(self.runs)}
-        runs = (run for run in self.runs if run.id in whole or run.id not in self.first_folds)
-        return replace(self, runs=tuple(whole.get(run.id, run) for run in runs))
+    def then(self, transform: Transform) -> Self:
+        """Apply one more transform to just these runs."""
+        runs = tuple(transform.apply(self.runs))
+        return replace(self, runs=runs, later_transforms=(*self.later_transforms, transform))
+
+    @cached_property
+    def id_of_source(self) -> dict[str, str]:
+        """For the id of each run that a source found, that of the run here which holds it."""
+        return {id: run.id for run in self.runs for id in run.source_ids}
+
+    def descriptions(self) -> list[str]:
+        """Return a sentence for each transform that changes figures here, and for the subgroup."""
+        applied = (each for each in self.transforms if any(map(each.applies_to, self.runs)))
+        subgroup = f"Only samples with {spelled(self.scope.slices)} are scored."
+        found = [*(each.describe() for each in applied), subgroup if self.scope.slices else ""]
+        return list(filter(None, found))
+
+    @property
+    def pages(self) -> tuple[str, ...]:
+        """The task's pages, and Counts for a plankton season."""
+        has_seasons = any(map(self.catalog.is_season, self.runs))
+        return (*self.task.pages, "counts") if has_seasons else self.task.pages
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:

@@ -35,7 +35,13 @@ class ScoredRun:
     @property
     def sample_noun(self) -> str:
         """What the scored samples are called: by their level, where that is known."""
-        return self.summary.level or self.task.sample
+        return self.summary.granularity.level or self.task.sample
+
+    @property
+    def level(self) -> str:
+        """``tile``, ``slide``, ``patient``, or ``sample`` if it is none of those or is unknown."""
+        level = self.summary.granularity.level or self.summary.comparability.level
+        return level if level in ("tile", "slide", "patient") else "sample"
 
     @property
     def lists_samples(self) -> bool:

@@ -44,11 +44,11 @@ class Workspace:
                 with suppress(InputError):
                     now = self._scan(before.location)
                 fault = error.problem.placed(before.location.base)
-                now = replace(now, problems=tuple(dict.fromkeys((fault, *now.problems))))
+                now = replace(now, scan_problems=tuple(dict.fromkeys((fault, *now.scan_problems))))
             if now != before:
                 # Equal runs stay the same objects, which the cache compares fastest.
-                known = dict(zip(before.runs, before.runs, strict=True))
-                self.catalog = replace(now, runs=tuple(known.get(run, run) for run in now.runs))
+                known = dict(zip(before.found, before.found, strict=True))
+                self.catalog = replace(now, found=tuple(known.get(run, run) for run in now.found))
             return self.catalog is not before
 
     def find(self, name: str) -> Run:

@@ -57,8 +57,9 @@ def metrics(
     """Recompute the retrieval metrics, and check them against the saved ones."""
     if overwrite and not write:
         raise click.UsageError("--overwrite goes with --write.")
-    if write and workspace.catalog.class_map:
-        raise click.UsageError("--write saves PathForge's own labels, so it takes no class map.")
+    if write and (workspace.catalog.class_map or workspace.options.ignore_labels):
+        cause = "--write saves PathForge's own labels"
+        raise click.UsageError(f"{cause}, so it takes no class map and no --ignore-label.")
     if uncut := [key for key in wanted if not RETRIEVAL.parse(key)]:
         raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from pathforge_core.model.decisions import DECISION_RULES
-from pathforge_core.model.options import Options
+from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Options
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.workspace.sources import metric_named
@@ -39,7 +39,7 @@ _INPUT = (
         "ignore_labels",
         metavar="VALUE",
         multiple=True,
-        help="Leave out a classifier's rows with this true label; repeatable.",
+        help="Leave out the samples with this true label; repeatable.",
     ),
     click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
     click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
@@ -70,6 +70,21 @@ _INPUT = (
     click.option("--class-map", type=FILE, help="A table that groups or renames classes."),
     click.option("--class-column", metavar="NAME", help="Its column of classes."),
     click.option("--group-column", metavar="NAME", help="Its column of groups."),
+    click.option(
+        "--level",
+        type=click.Choice(LEVEL_CHOICES, case_sensitive=False),
+        help="Merge a classifier's rows by slide or by patient. By default they stay as saved.",
+    ),
+    click.option(
+        "--reduce",
+        type=click.Choice(REDUCTIONS, case_sensitive=False),
+        help="How --level merges the probabilities. The default is mean.",
+    ),
+    click.option(
+        "--combine-folds/--no-combine-folds",
+        default=None,
+        help="Pool a model's disjoint folds, and ensemble folds on the same samples.",
+    ),
     click.option("--raw-dir", type=FOLDER, help="Where the bins' .hdr, .adc and .roi files are."),
 )
 AVERAGE = click.option(

@@ -12,6 +12,7 @@ from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
+from pathforge_core.model.transform import unapplied
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.sources import TASKS, metric_choices, metric_named, metrics_named
@@ -35,7 +36,7 @@ def some_runs(
     if not (runs := catalog.runs_of(task) if task else catalog.runs):
         remedy = " ".join(map(advice, catalog.tasks))
         raise refuse("No run here is of the kind that was asked for", remedy)
-    out.report(catalog.problems)
+    out.report([*catalog.problems, *unapplied(catalog.transforms, runs)])
     return runs
 
 

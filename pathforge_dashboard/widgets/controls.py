@@ -46,8 +46,7 @@ def run(asked: Request) -> None:
 
 
 def _narrowing(asked: Request) -> None:
-    """Show what decides the runs on offer: the pooling of folds, and a filter set on Runs."""
-    if asked.is_pooled or not asked.run_set.first_folds.keys().isdisjoint(asked.selection.values):
-        url.pick(*asked.pool_picks)
+    """Show what decides the runs on offer: the transforms, and a filter set on Runs."""
+    url.pick(*asked.transform_picks(asked.selected))
     if (where := asked.filters[0]).values:
         url.picks(where, width=300)

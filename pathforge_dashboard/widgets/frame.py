@@ -8,13 +8,12 @@ from streamlit.navigation.page import Page
 
 from pathforge_core.export.markup import stylesheet
 from pathforge_core.model.problem import InputError
-from pathforge_core.model.task import Task
-from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.asking import Hurried
 from pathforge_core.views.blocks.choices import Choices
-from pathforge_core.views.blocks.view import Text
-from pathforge_core.views.menu import needless_pages
+from pathforge_core.views.menu import page_title
 from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared.linked_runs import linked_runs
+from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.batching import in_one_batch
@@ -58,40 +57,27 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
+    name, given = page.url_path or "runs", choices.given
+    linked = linked_runs(catalog, choices, asker, name)
+    run_set = linked.run_set
     with st.sidebar:
-        size = count(len(catalog.runs), "run") + ", all synthetic" * catalog.is_synthetic
-        text.show([Text(catalog.name, "lead"), Text(size)])
-        menu = st.container(gap="xsmall")
-        run_set = sidebar.choose(sidebar.as_linked(catalog, choices), choices, asker)
-    # Streamlit's own menu would drop the URL's parameters.
-    needless, carried = needless_pages(run_set.glance), url.carried()
-    needless |= set() if catalog.series else {"counts"}
-    for each, icon in pages.items():
-        if each.url_path not in needless:
-            label = _title(each, run_set.task)
-            menu.page_link(each, label=label, icon=icon, query_params=carried, width="stretch")
-    st.set_page_config(f"{_title(page, run_set.task)} · PathForge Dashboard")
-    st.title(_title(page, run_set.task), anchor=False)
+        sidebar.draw(linked, pages, name)
+    st.set_page_config(f"{page_title(name, run_set.task)} · PathForge Dashboard")
+    st.title(page_title(name, run_set.task), anchor=False)
     notices = st.container(key="notices")
     with st.container():
         visit.begin(visit.Visit(choices, asker, run_set, answer=st.container()))
         _run_page(page, run_set)
     with notices:
-        text.show(choices.problems)
-        sidebar.offer_newer_runs(run_set)
+        text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])
+        sidebar.offer_newer_runs(linked.newer_runs)
     browser_parts.mount("clicks", "clicks", {})
     with st.sidebar:
         if run_set.runs:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
-                sharing.report_button(page.url_path or "runs")
-        live.keep_current(catalog, run_set, asker, choices.given)
-
-
-def _title(page: Page, task: Task) -> str:
-    """Name a page in the task's own words. Its path is the same for every task."""
-    noun = {"labels": task.label, "queries": task.sample}.get(page.url_path)
-    return plural(noun).title() if noun else page.title
+                sharing.report_button(name)
+        live.keep_current(catalog, run_set, asker, given)
 
 
 def _run_page(page: Page, run_set: RunSet) -> None:

@@ -72,7 +72,7 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
 
 def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
     """Ask for the roles over the file's first rows. ``others`` may take the same answers."""
-    rows, said = readings.first_rows(run), answers.linked_mappings().get(run.id, ColumnMapping())
+    rows, said = readings.first_rows(run), answers.in_url().get(run.id, ColumnMapping())
     if not (columns := list(rows.columns)):
         return
     alike = [each for each in others if list(readings.first_rows(each).columns) == columns]

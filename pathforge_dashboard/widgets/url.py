@@ -17,7 +17,14 @@ from pathforge_dashboard.widgets import edits
 #: In pixels, by parameter.
 _WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
 _WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
-_WIDTHS |= {"average": 105, "scale": 120, "thresholds": 155, "pool": 110}
+_WIDTHS |= {
+    "average": 105,
+    "scale": 120,
+    "thresholds": 155,
+    "pool": 130,
+    "level": 120,
+    "reduce": 95,
+}
 _WIDTHS |= {"per": 100, "cut": 170, "to": 200}
 _USUAL_WIDTH = 230
 #: The parameters whose default depends on the page.
@@ -26,7 +33,8 @@ _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
     "decision": "Whose code turns scores and thresholds into a class. SMHI's is Top class.",
     "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",
-    "pool": "Pooled, a method's disjoint folds count as one run, with each sample once.",
+    "level": "Merge the rows of each slide, or of each patient, before scoring them.",
+    "pool": "Combining pools disjoint folds, and ensembles folds on the same samples.",
     "slice": "Score only those with these values. A retrieval run's references stay as they are.",
 }
 

@@ -19,7 +19,7 @@ from tests.conftest import REPOSITORY, cli_json
 SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
     "class_names prediction_column confidence_column ignore_label decision pattern "
-    "thresholds raw_dir class_map class_column group_column",
+    "thresholds raw_dir class_map class_column group_column level reduce combine_folds",
     "Project.slice": "self values",
     "Project.runs": "self",
     "Project.table": "self metric * average",
@@ -51,7 +51,8 @@ SIGNATURES = {
 READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
-    "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column"
+    "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column "
+    "--level --reduce --combine-folds"
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
@@ -71,7 +72,7 @@ JSON_KEYS = {
     "runs": "run path name task status settings objective value higher_is_better rank saved "
     "experiment group error",
     "table -m auroc": "row column metric runs n samples mean sd low high best tied_with_best "
-    "mean_rank fewer_runs compared caption",
+    "mean_rank fewer_runs compared caption level",
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
@@ -87,7 +88,7 @@ URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
-    "experiment over row column pattern pool groups series per cut period fix to"
+    "experiment over row column pattern pool groups series per cut period fix to level reduce"
 )
 
 

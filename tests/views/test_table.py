@@ -75,7 +75,7 @@ def test_disjoint_folds_pool(values, tmp_path):
 def test_overlapping_folds_do_not_pool(tmp_path):
     trees.write_clam(tmp_path)
     serve(tmp_path)
-    assert "The folds overlap, so pooling would count" in words(visit("confusion", pool="folds"))
+    assert "The folds overlap in part" in words(visit("confusion", pool="folds"))
 
 
 def test_every_format_has_the_figures_and_the_caption(tmp_path):

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pathforge_core.model.settings import COHORT, is_fold, repeats_in
+from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, is_fold, repeats_in
 from pathforge_core.workspace.scored_run import ScoredRun
-
-_COHORT_COLUMNS = (COHORT, "dataset")
 
 
 class Member(NamedTuple):
@@ -53,8 +51,14 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
 def splitting_columns(scored: ScoredRun) -> list[str]:
     """Name the columns that split a run's own samples into cohorts or folds."""
     groupings = scored.summary.groupings if scored.summary.is_recomputed else {}
+    with_folds = not scored.summary.granularity.has_combined_folds
     return [
         name
         for name, values in groupings.items()
-        if len(values) > 1 and (name in _COHORT_COLUMNS or all(is_fold(name, x) for x in values))
+        if len(values) > 1
+        and (name in COHORT_COLUMNS or (with_folds and all(is_fold(name, x) for x in values)))
     ]
+
+
+def has_fold_column(scored: ScoredRun) -> bool:
+    return any(name not in COHORT_COLUMNS for name in splitting_columns(scored))

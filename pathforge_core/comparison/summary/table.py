@@ -1,8 +1,9 @@
 """The table's figures: each cell's mean, SD, interval and marks, and each row's mean rank."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,8 @@ class ColumnSize(NamedTuple):
     noun: str
     #: How many patients, cases or lone samples they belong to.
     units: Mapping[str, int]
+    #: How transforms made them, as in ``Granularity``.
+    derivation: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +51,7 @@ class SummaryTable:
     grid: Arrangement
     metrics: tuple[Metric, ...]
     #: One row a cell and metric. Columns: row, column, metric, ``_FIGURES``, mean_rank, and the
-    #: flags fewer_runs and compared.
+    #: flags fewer_runs and compared, and level.
     cells: pd.DataFrame
     #: One row a member and metric. Columns: row, column, metric, repeat, run, value.
     values: pd.DataFrame
@@ -88,7 +91,11 @@ def summary_table(
     known = {e.run.experiment for e in scored_runs if not math.isnan(e.value(metrics[0]))}
     if not known:
         lacks = (scored.result(metrics[0]).lack for scored in scored_runs)
-        remedy = next(map(str, filter(None, lacks)), "Choose another metric, or see Checks.")
+        problems = (problem for scored in scored_runs for problem in scored.summary.problems)
+        errors = (problem for problem in problems if problem.severity == "error")
+        remedy = next(
+            map(str, filter(None, chain(lacks, errors))), "Choose another metric, or see Checks."
+        )
         raise refuse(f"No run has a value of {metrics[0].heading}", remedy)
     scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
     grid, found = Arrangement.of(scored_runs, asked, dict(called)), _Findings()
@@ -135,7 +142,7 @@ def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
 
 def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
     cells = {row: own for row in grid.rows if (own := valued(grid, (row, column), metric))}
-    most = max(map(len, cells.values()), default=0)
+    most = max(map(_source_count, cells.values()), default=0)
     alike = families(cells, metric)
     if excluded := column_exclusion(grid, column, alike):
         _exclude(found, f"The column {column}", excluded)
@@ -149,12 +156,17 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
             low, high, is_tied = estimates.cells[at]
             found.cells.append(
                 {"row": row, "column": column, "metric": metric.key}
-                | {"runs": list(dict.fromkeys(member.scored.id for member in members))}
+                | {
+                    "runs": list(
+                        dict.fromkeys(id for each in members for id in each.scored.run.source_ids)
+                    )
+                }
                 | {"n": len(members), "samples": estimates.samples, "mean": np.mean(values[at])}
                 | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
                 | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
                 | {"tied_with_best": is_tied if is_contest else None}
-                | {"fewer_runs": len(members) < most, "compared": is_compared}
+                | {"fewer_runs": _source_count(members) < most, "compared": is_compared}
+                | {"level": members[0].scored.level}
             )
             found.values += [
                 (row, column, metric.key, member.repeat, member.scored.id, value)
@@ -169,6 +181,11 @@ def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric
                 found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
 
+def _source_count(members: Sequence[Member]) -> int:
+    """Count a cell's runs, and a combined run as its folds."""
+    return sum(len(member.scored.run.sources) for member in members)
+
+
 def _exclude(found: _Findings, what: str, reason: Exclusion) -> None:
     found.exclusions[reason.brief] = None
     found.problems.append(warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy))
@@ -177,8 +194,10 @@ def _exclude(found: _Findings, what: str, reason: Exclusion) -> None:
 def _estimates(found: _Findings, family: Family, column: str, metric: Metric) -> Estimates:
     estimates = family.estimates(metric)
     if estimates.samples:
-        noun = next(iter(family.cells.values()))[0].scored.sample_noun
-        found.sizes.setdefault(column, ColumnSize(estimates.samples, noun, estimates.units))
+        fullest = max(family.cells.values(), key=_source_count)[0].scored
+        derivation = fullest.summary.granularity.derivation
+        size = ColumnSize(estimates.samples, fullest.sample_noun, estimates.units, derivation)
+        found.sizes.setdefault(column, size)
     found.problems += (replace(p, cause=p.cause + _in(column, p)) for p in estimates.problems)
     return estimates
 

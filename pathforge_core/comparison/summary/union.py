@@ -97,9 +97,7 @@ def _units(evaluation: Evaluation) -> list[_Unit]:
     units = [(0, _ROW.sub("", name)) for name in samples.ids()]
     if evaluation.numbering:
         units = [(0, re.sub("^(?=row )", f"{evaluation.numbering} ", name)) for _, name in units]
-    for kind, level in enumerate(UNITS[1:], 1):
-        if level in samples.table.columns:
-            names = samples.texts_of(samples.table.columns[level])
-            pairs = zip(names, units, strict=True)
-            units = [unit if name in ("", MIXED) else (kind, name) for name, unit in pairs]
+    for kind, level in samples.table.unit_columns.items():
+        pairs = zip(samples.texts_of(samples.table.columns[level]), units, strict=True)
+        units = [unit if name in ("", MIXED) else (kind, name) for name, unit in pairs]
     return units

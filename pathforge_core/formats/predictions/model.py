@@ -49,6 +49,11 @@ class RawPredictions:
     #: Where the classes are groups: the model's own answers, and each of its classes' group.
     ungrouped: "RawPredictions | None" = None
     group_of: tuple[int, ...] = ()
+    #: What a row is: ``tile``, ``slide``, ``patient``, or blank if that is unknown.
+    level: str = ""
+    #: How transforms made these rows of the file's, in a few words for a caption.
+    derivation: tuple[str, ...] = ()
+    has_combined_folds: bool = False
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     problems: list[Problem] = field(default_factory=list)
 

@@ -9,6 +9,7 @@ from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.scores import ClassPredictions
 
 
@@ -18,6 +19,7 @@ class ClassifierEvaluation(Evaluation):
 
     predictions: ClassPredictions
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
+    granularity: Granularity = field(default_factory=Granularity)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -10,10 +10,8 @@ from typing import NamedTuple, Self
 from pathforge_core.formats.ifcb.names import bin_in
 from pathforge_core.formats.labels import Labels, key_of, last_name, read_labels
 from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.spelling import tidy_labels
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.samples import LEVELS
@@ -34,7 +32,6 @@ class LabelSource(NamedTuple):
     manual: tuple[Stamped, ...]
     folders: tuple[Stamped, ...]
     column: str
-    ignored: tuple[str, ...]
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
@@ -51,7 +48,6 @@ class LabelSource(NamedTuple):
             ),
             tuple(stamp(each) for each in inside if each.is_dir()),
             folded(options.label_column or ""),
-            options.ignore_labels,
         )
 
     @property
@@ -122,7 +118,9 @@ def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
             yield from _with_dated_folders(sorted(path.glob("[!.]*")))
 
 
-def joined(raw: RawPredictions, source: LabelSource, bin_name: str = "") -> RawPredictions:
+def joined(
+    raw: RawPredictions, source: LabelSource, ignored: Sequence[str], bin_name: str = ""
+) -> RawPredictions:
     """A row without a match keeps what it had. ``bin_name`` completes ids that are ROI numbers."""
     has_truth = any(raw.truth or ())
     keys = [key_of(id, bin_name) for id in raw.ids or ()]
@@ -145,18 +143,21 @@ def joined(raw: RawPredictions, source: LabelSource, bin_name: str = "") -> RawP
     truth = raw.truth
     if column:
         truth = merged(source.labels(column, raw.classes), truth)
-    doubts = [*labels.problems, *_doubts(source, rows, raw.truth or (), truth or ())]
+    doubts = [*labels.problems, *_doubts(source, rows, raw.truth or (), truth or (), ignored)]
     return replace(
         raw,
         truth=truth,
         columns=raw.columns | columns,
-        ignored=raw.ignored | ignored_labels(truth, ColumnMapping(ignore_label=source.ignored)),
         problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in doubts)],
     )
 
 
 def _doubts(
-    source: LabelSource, rows: list[int], before: Sequence[str], after: Sequence[str]
+    source: LabelSource,
+    rows: list[int],
+    before: Sequence[str],
+    after: Sequence[str],
+    ignored: Sequence[str],
 ) -> Iterator[Problem]:
     (known, torn), matched = _rows(source), set(rows)
     if strays := [key for key, row in known.items() if row + 1 not in matched]:
@@ -172,7 +173,7 @@ def _doubts(
         )
     if changed := sum(bool(old) and old != new for old, new in zip(before, after, strict=False)):
         yield warn(f"The annotations replace {count(changed, 'label')} of the run's own", "")
-    for default in sorted(source.load().defaults.difference(source.ignored)):
+    for default in sorted(source.load().defaults.difference(ignored)):
         if times := after.count(default):
             cause = f"{count(times, 'label')} of {default}, which rows have until they are reviewed"
             yield warn(cause, f"To leave them out, give --ignore-label {default}.")

@@ -1,18 +1,85 @@
-"""What one row of a classifier's file stands for."""
+"""What one row of a classifier's file stands for, and which slide or patient it belongs to."""
 
+from dataclasses import replace
+
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.roles import words
-from pathforge_core.model.column_mapping import ResolvedColumns
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.options import LEVEL_CHOICES, Level
+from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
 
-#: By a word in the name of the column of ids.
-_LEVEL_WORDS = {"tile": "tile", "patch": "tile", "slide": "slide", "wsi": "slide"}
+_TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "coords"))
+_SLIDE_WORDS = frozenset(("slide", "wsi"))
+_SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
 
 
-def level_of(evaluation: Evaluation, resolved_columns: ResolvedColumns) -> str:
-    """Return ``tile``, ``slide`` or ``patient``; or nothing, where the file does not say."""
-    if evaluation.numbering:
-        return ""
-    if not (name := resolved_columns.first("id")):
-        patients = evaluation.samples.table.columns.get("patient")
-        return "patient" if patients == evaluation.samples.table.ids else ""
-    return next((level for word, level in _LEVEL_WORDS.items() if word in words(name)), "")
+def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
+    """Set ``level`` to tile, slide or patient, where the file shows which its rows are.
+
+    Repeated slide ids alone do not show tiles, as they may as well be several models' rows. Tiles
+    get the column ``slide``, so that the tiles of one slide are resampled together.
+    """
+    id_words = words(raw.resolved_columns.first("id"))
+    slides = _slides(raw)
+    repeats = len(set(zip(partition_of(raw), slides, strict=False))) < len(slides)
+    names = frozenset().union(words(file_name), *map(words, raw.columns))
+    speaks_of_tiles = names & _TILE_WORDS or {"x", "y"} <= raw.columns.keys()
+    has_own_ids = raw.ids and len(set(raw.ids)) == len(raw)
+    if id_words & _TILE_WORDS or (repeats and (speaks_of_tiles or has_own_ids)):
+        return replace(
+            raw, level="tile", columns=raw.columns | ({"slide": slides} if slides else {})
+        )
+    if slides and not repeats:
+        return replace(raw, level="slide")
+    patients = _patients(raw)
+    is_by_patient = not slides and not id_words and patients
+    if is_by_patient and len(set(zip(partition_of(raw), patients, strict=True))) == len(raw):
+        return replace(raw, level="patient")
+    return raw
+
+
+def owners_at(raw: RawPredictions, level: Level) -> list[str]:
+    """Return each row's slide or patient, or an empty list if the file does not give them."""
+    if level == "patient":
+        return _patients(raw)
+    is_one_row_each = not raw.level and raw.ids and len(set(raw.ids)) == len(raw)
+    return [] if raw.level == "patient" else _slides(raw) or (is_one_row_each and raw.ids) or []
+
+
+def coarser_levels(raw: RawPredictions) -> tuple[Level, ...]:
+    """Return the levels at which some rows would be merged."""
+    partition = partition_of(raw)
+    sizes = {at: len(set(zip(partition, owners_at(raw, at), strict=False))) for at in LEVEL_CHOICES}
+    return tuple(level for level, size in sizes.items() if 0 < size < len(raw))
+
+
+def fold_columns(raw: RawPredictions) -> list[str]:
+    """Name the columns that split the rows into several folds."""
+    candidates = {
+        name: set(texts) for name, texts in raw.columns.items() if is_fold(name, texts[0])
+    }
+    return [name for name, values in candidates.items() if len(values) > 1]
+
+
+def cohorts_of(raw: RawPredictions) -> list[tuple[str, ...]]:
+    return _values(raw, list(COHORT_COLUMNS))
+
+
+def partition_of(raw: RawPredictions) -> list[tuple[str, ...]]:
+    """Return each row's cohort, split and fold. Rows that differ in any are never aggregated."""
+    return _values(raw, [*COHORT_COLUMNS, "split", *fold_columns(raw)])
+
+
+def _values(raw: RawPredictions, names: list[str]) -> list[tuple[str, ...]]:
+    columns = [raw.columns[name] for name in names if name in raw.columns]
+    return list(zip(*columns, strict=True)) if columns else [()] * len(raw)
+
+
+def _slides(raw: RawPredictions) -> list[str]:
+    if words(raw.resolved_columns.first("id")) & _SLIDE_WORDS:
+        return raw.ids or []
+    return next((raw.columns[name] for name in _SLIDE_COLUMNS if name in raw.columns), [])
+
+
+def _patients(raw: RawPredictions) -> list[str]:
+    """CLAM and its descendants call the patient a case."""
+    return raw.columns.get("patient") or raw.columns.get("case") or []

@@ -12,12 +12,14 @@ from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.labels import NO_CLASS
 from pathforge_core.model.problem import Problem, Severity, refuse, some, warn
+from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count, folded
 from pathforge_core.stats.calibration import top_class, top_probability
 from pathforge_core.tasks.classification import doubts
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.tasks.classification.levels import coarser_levels
 
 NO_TRUTH = -1
 OUTSIDE = -2
@@ -31,9 +33,9 @@ _SPLITS = {
 }
 
 
-def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
-    ids, numbering, problems = _ids(raw)
-    problems += [*doubts.guesses(raw.resolved_columns), *raw.problems]
+def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
+    """Return the rows to score or fit on, and the file's problems with why others are left out."""
+    ids, problems = _ids(raw)[0], list(raw.problems)
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
         if (rows := rows & usable).any():
@@ -43,7 +45,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
             usable[rows] = False
 
     usable = np.ones(len(raw), bool)
-    truth, stated = _truth(raw), _stated(raw)
+    truth = _truth(raw)
     for label in sorted(raw.ignored):
         marked = np.array([each == label for each in raw.truth or ()])
         leave_out(marked, f"the true label is {label}", _IF_A_CLASS * (label in NO_CLASS))
@@ -64,12 +66,22 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     if not (usable & (truth != OUTSIDE)).any() or not raw.classes:
         causes = "; ".join(problem.cause for problem in problems)
         raise refuse(f"No row can be scored ({causes})", "Check the file's columns.")
+    return np.flatnonzero(usable), list(dict.fromkeys(problems))
 
-    rows = np.flatnonzero(usable)
+
+def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
+    """As ``usable_rows``, but without the validation rows of a file that has test rows too."""
+    rows, problems = usable_rows(raw)
+    return rows[~_is_for_fitting(raw, rows)], problems
+
+
+def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
+    ids, numbering, problems = _ids(raw)
+    rows, of_rows = usable_rows(raw)
+    problems += [*doubts.guesses(raw.resolved_columns), *of_rows]
+    truth, stated = _truth(raw), _stated(raw)
     truth, predictions = truth[rows], _predictions(raw, rows, truth[rows], stated[rows])
-    known, fitted = truth != OUTSIDE, np.zeros(len(rows), bool)
-    if len(splits) and {"validation", "test"} <= set(splits[rows[known]]):
-        fitted = splits[rows] == "validation"
+    known, fitted = truth != OUTSIDE, _is_for_fitting(raw, rows)
     problems += doubts.about_labels(raw, rows[~known & ~fitted])
     problems += doubts.about_predictions(predictions.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, raw.columns), rows)
@@ -81,6 +93,9 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
         resolved_columns=replace(
             raw.resolved_columns, score_kind=predictions.scores.kind if predictions.scores else None
         ),
+        granularity=Granularity(
+            raw.level, coarser_levels(raw), raw.derivation, raw.has_combined_folds
+        ),
         knows_class_order=raw.knows_class_order,
         thresholds=None if own is None else dict(zip(model.classes, own.tolist(), strict=True)),
         validation=predictions.take(known & fitted) if fitted.any() else None,
@@ -88,23 +103,34 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     )
 
 
+def _is_for_fitting(raw: RawPredictions, rows: Ints) -> Flags:
+    splits = _splits(raw.columns)
+    if len(splits) and {"validation", "test"} <= set(splits[rows[_truth(raw)[rows] != OUTSIDE]]):
+        return splits[rows] == "validation"
+    return np.zeros(len(rows), bool)
+
+
 def _ids(raw: RawPredictions) -> tuple[list[str], str, list[Problem]]:
     ids = raw.ids
+    problems = []
+    if raw.level == "tile":
+        cause = "The rows are tiles, and each counts as a sample"
+        problems.append(warn(cause, "To score slides or patients, choose a level (--level)."))
     if ids and len(set(ids)) == len(ids) and all(ids):
-        return ids, "", []
+        return ids, "", problems
     lines = range(1, len(raw) + 1)
     numbering = fingerprint(["\n".join(raw.truth or ())])
     if not ids:
-        return [f"row {line}" for line in lines], numbering, []
+        return [f"row {line}" for line in lines], numbering, problems
     repeated = [name or "(blank)" for name, times in Counter(ids).items() if times > 1 or not name]
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
     )
-    problem = warn(cause, "Remove the rows that are there twice, if any.", found=repeated)
+    remedy = "Remove the rows that are there twice; or if they are tiles, choose a level (--level)."
     return (
         [f"{name} (row {line})" for name, line in zip(ids, lines, strict=True)],
         numbering,
-        [problem],
+        problems or [warn(cause, remedy, found=repeated)],
     )
 
 

@@ -1,12 +1,11 @@
 """A classifier run: predictions, one for each sample."""
 
-from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Protocol, Self, cast
 
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.predictions.any_format import finalize, is_table, read_binary
-from pathforge_core.formats.predictions.classes import read_class_names
+from pathforge_core.formats.predictions.classes import ignored_labels, read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.model.column_mapping import ColumnMapping
@@ -21,25 +20,50 @@ from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.joining import LabelSource, joined
-from pathforge_core.tasks.classification.levels import level_of
+from pathforge_core.tasks.classification.levels import with_level
 from pathforge_core.tasks.classification.read_specs import ReadSpec, table_of
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 
+class RowTransform(Protocol):
+    def transform_rows(self, raw: RawPredictions) -> RawPredictions: ...
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictingRun(Run):
-    """Whatever its files are, it makes ``RawPredictions`` of them."""
+    """A classifier's rows: read, labelled, grouped, transformed, and then scored."""
 
     task = CLASSIFICATION
 
     labels: LabelSource | None = None
     #: What is known to be wrong before the files are read. An error keeps them from being read.
     problems: tuple[Problem, ...] = ()
+    row_transforms: tuple[RowTransform, ...] = ()
 
-    @abstractmethod
+    def then(self, transform: RowTransform) -> Self:
+        """Return the run with one more step between reading its rows and scoring them."""
+        return replace(self, row_transforms=(*self.row_transforms, transform))
+
+    def transformed_rows(self) -> RawPredictions:
+        if fault := next((each for each in self.problems if each.severity == "error"), None):
+            raise InputError(fault)
+        raw = self._labelled_rows()
+        for transform in self.row_transforms:
+            raw = transform.transform_rows(raw)
+        return raw
+
     def _raw_predictions(self) -> RawPredictions:
-        """Return the rows, with the given ``labels`` joined to them."""
+        """Read the files, and join the given ``labels`` to their rows."""
+        raise NotImplementedError
+
+    def _labelled_rows(self) -> RawPredictions:
+        """Return the rows under their final labels. Ignored ones are marked, and still there."""
+        raw = with_level(self._raw_predictions(), self.files[0].path.stem)
+        ignored = (*self._mapping.ignore_label, *self.ignored_labels)
+        mapping = replace(self._mapping, ignore_label=ignored)
+        raw.ignored |= ignored_labels(raw.truth, mapping)
+        return by_group(raw, self.groups, mapping) if self.groups else raw
 
     @property
     def _mapping(self) -> ColumnMapping:
@@ -53,7 +77,7 @@ class PredictingRun(Run):
         return (own.ungrouped or own).decisions.labels if evaluation.knows_class_order else ()
 
     def picture_path(self, sample: str) -> str:
-        return _picture_paths(self).get(sample, "")
+        return _picture_paths(self.without_path_settings).get(sample, "")
 
     def picture_names(self, sample: str) -> list[str]:
         return list(dict.fromkeys([self.label_key(sample), sample]))
@@ -62,17 +86,14 @@ class PredictingRun(Run):
         return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
 
     def _read(self, label_column: str) -> ClassifierEvaluation:
-        if fault := next((each for each in self.problems if each.severity == "error"), None):
-            raise InputError(fault)
-        raw = self._raw_predictions()
-        return evaluation_of(by_group(raw, self.groups, self._mapping) if self.groups else raw)
+        return evaluation_of(self.transformed_rows())
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
         summary = RunSummary(
             "computed",
             problems=(*self.problems, *evaluation.problems),
-            level=level_of(evaluation, evaluation.resolved_columns),
+            granularity=evaluation.granularity,
             resolved_columns=evaluation.resolved_columns,
             groupings=evaluation.samples.table.groupings(),
         )
@@ -133,7 +154,7 @@ class ClassifierRun(PredictingRun):
                 [file.path for file in files.data], mapping, nearby, files.path.stem
             )
         found = finalize(found, mapping)
-        return joined(found, self.labels, self._bin) if self.labels else found
+        return joined(found, self.labels, self.ignored_labels, self._bin) if self.labels else found
 
 
 @cached

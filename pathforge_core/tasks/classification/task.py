@@ -1,7 +1,7 @@
 """The classification task."""
 
 from pathforge_core.model.decisions import UNCLASSIFIED
-from pathforge_core.model.task import PredictionRule, Task, metrics_in
+from pathforge_core.model.task import CATEGORICAL_PAGES, PredictionRule, Task, metrics_in
 
 _TOP = "The prediction is the class with the top score."
 
@@ -20,5 +20,6 @@ CLASSIFICATION = Task(
     },
     abstention=UNCLASSIFIED,
     macro_over="seen",
-    parts=frozenset({"roc", "classes"}),
+    pages=CATEGORICAL_PAGES,
+    tabs=frozenset({"roc", "classes"}),
 )

@@ -10,7 +10,6 @@ import numpy as np
 from pathforge_core.formats.ifcb.names import particle_in, particle_name
 from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.formats.predictions.binary import positive_among
-from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import read_selection
 from pathforge_core.model.column_mapping import ColumnMapping
@@ -52,15 +51,12 @@ class SeriesRun(PredictingRun):
     #: What it takes to make a run of a single bin. It adds nothing to what the run is.
     search: Search = field(repr=False)
 
-    def parts(self) -> Sequence[Run]:
+    def unlisted_runs(self) -> Sequence[Run]:
         return _parts(self)
 
     @property
     def _mapping(self) -> ColumnMapping:
-        options = self.options
-        return ColumnMapping(
-            positive_class=options.positive_class or "", ignore_label=options.ignore_labels
-        )
+        return ColumnMapping(positive_class=self.options.positive_class or "")
 
     def _raw_predictions(self) -> RawPredictions:
         wanted = self._labelled()
@@ -78,13 +74,12 @@ class SeriesRun(PredictingRun):
         if not any(map(len, read)):
             raise InputError(replace(faults[0], severity="error") if faults else _EMPTY)
         found = _together(read, faults)
-        found.ignored = ignored_labels(found.truth, self._mapping)
         if len(found.classes) == 2:
             found.positive = positive_among(found.classes, self._mapping)
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
             found.problems.append(note(cause, "Counts has all particles."))
-        return joined(found, self.labels) if self.labels else found
+        return joined(found, self.labels, self.ignored_labels) if self.labels else found
 
     def _labelled(self) -> dict[str, set[int]]:
         rois: dict[str, set[int]] = {}
@@ -179,4 +174,4 @@ def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]
 @cached
 def _parts(run: SeriesRun) -> list[Run]:
     found = single_runs(run.search, run.bins, run.thresholds.beside)
-    return [replace(each, groups=run.groups) for each in found]
+    return [replace(each, groups=run.groups, ignored_labels=run.ignored_labels) for each in found]

@@ -69,11 +69,11 @@ class RankedRun(Run):
         return cast(RetrievalEvaluation, super().evaluate(scope))
 
     def audit(self, scope: Scope, k: int) -> Sequence[Problem]:
-        return _audit(self, scope, k)
+        return _audit(self.without_path_settings, scope, k)
 
     def hits(self, scope: Scope) -> NamedHits:
         with self.owning():
-            return _named_hits(self, self.label_column(scope))
+            return _named_hits(self.without_path_settings, self.label_column(scope))
 
     def picture_names(self, sample: str) -> list[str]:
         """Return its own name, then its slides'."""

@@ -97,7 +97,11 @@ class RetrievalRun(RankedRun):
             manifest.num_reference_items,
         )
         applies = column == folded(self.header.saved_label_column) and not scope.slices
-        saved = self.header.saved if applies and not (self.is_relabelled or self.groups) else None
+        saved = (
+            self.header.saved
+            if applies and not (self.is_relabelled or self.has_altered_labels)
+            else None
+        )
         depth = min(manifest.top_k_saved or 0, MAX_K)
         return RunSummary(
             "saved", comparability, problems, saved=saved or {}, is_final=False, depth=depth
@@ -146,7 +150,7 @@ class RetrievalRun(RankedRun):
         )
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
-        if not self.header.saved or self.groups:
+        if not self.header.saved or self.has_altered_labels:
             return "computed", []
         try:
             saved, recomputed = self.saved_payloads(), self.recomputed_payloads()

@@ -1,6 +1,6 @@
 """The retrieval task."""
 
-from pathforge_core.model.task import PredictionRule, Task, metrics_in
+from pathforge_core.model.task import CATEGORICAL_PAGES, PredictionRule, Task, metrics_in
 
 _PLURALITY = "The prediction is the most frequent label of the top {k}."
 
@@ -27,5 +27,6 @@ RETRIEVAL = Task(
     confidence="The prediction is the plurality of the top {k}, and its score its smoothed share.",
     abstention="(no majority)",
     macro_over="queried",
-    parts=frozenset({"curves", "definitions", "leakage", "site"}),
+    pages=CATEGORICAL_PAGES,
+    tabs=frozenset({"curves", "definitions", "leakage", "site"}),
 )

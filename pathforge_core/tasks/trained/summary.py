@@ -55,7 +55,7 @@ class SummaryRun(Run):
         return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
 
     def _read(self, label_column: str) -> ExpandedMatrix:
-        return expanded_matrix(self.artifacts, self.id)
+        return expanded_matrix(self.artifacts, self.id, self.groups)
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
@@ -65,7 +65,7 @@ class SummaryRun(Run):
             sizes = fingerprint([str(np.bincount(evaluation.truth))])
             comparability = ComparabilityKey(sample_count=len(evaluation.truth), samples=sizes)
             return RunSummary("saved", comparability, problems, is_recomputed=True)
-        saved = self.artifacts.metrics()
+        saved = {} if self.has_altered_labels else self.artifacts.metrics()
         accuracies = (saved.get(name, math.nan) for name in ("balanced_accuracy", "accuracy"))
         values = {"accuracy": (next(accuracies), next(accuracies))}
         if len(evaluation.labels) > 1:  # With two classes in all, PathForge's F1 is of class 1.

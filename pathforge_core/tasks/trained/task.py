@@ -53,7 +53,8 @@ TRAINED = Task(
     },
     abstention=UNCLASSIFIED,
     macro_over="seen",
-    parts=frozenset(),
+    pages=("runs", "table", "compare", "confusion", "details", "checks"),
+    tabs=frozenset(),
     has_samples=False,
 )
 

@@ -48,7 +48,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
         "site": Tab("Site bias", lambda: _site(request)),
     }
     if request.scored_runs and (
-        own := {key: audits[key] for key in audits if key in request.task.parts}
+        own := {key: audits[key] for key in audits if key in request.task.tabs}
     ):
         yield Tabs.of(request.choices, {"problems": Tab("Problems", problems), **own})
     else:

@@ -65,7 +65,7 @@ def labels(request: Request) -> Iterator[Block]:
         "runs": Tab(f"{noun.title()} by run", shown.runs),
         "size": Tab("Against size", shown.size),
     }
-    if "roc" in request.task.parts:
+    if "roc" in request.task.tabs:
         parts["roc"] = Tab("ROC and PR", lambda: roc(request, shown.order))
     if metric.has_both_averages:
         parts["gap"] = Tab("Macro and micro", shown.gap)
@@ -141,7 +141,7 @@ class _Labels:
         titles = {"label": request.task.label.title(), "value": request.metric.label_heading}
         name, table, titles = "labels", self.table, titles | BOUNDS | {"count": "n"}
         intervals = {"value": ("low", "high")}
-        if "classes" in request.task.parts and request.metric.uses_only_labels:
+        if "classes" in request.task.tabs and request.metric.uses_only_labels:
             tables, _ = cautions.for_each(
                 request.readable, lambda e: DecisionConfig().confusion(e).per_class()
             )

@@ -88,7 +88,7 @@ def compare(request: Request) -> Iterator[Block]:
         "side": Tab("Side by side", side.blocks, is_reported=True),
         "metrics": Tab("Metrics", shown.metrics, is_reported=True),
     }
-    if "curves" in task.parts:
+    if "curves" in task.tabs:
         parts["curves"] = Tab("Against k", shown.curves)
     parts |= {
         "labels": Tab(plural(task.label).title(), shown.labels),

@@ -59,6 +59,7 @@ def runs(request: Request) -> Iterator[Block]:
         sentences(
             cautions.explained(scored_runs, metric, *others),
             _PLOT * bool(board["tied_with_best"].notna().any()),
+            *request.run_set.descriptions(),
             *_basis(request, found),
             f"{count(len(board), 'run')} in all.",
             legend(board),
@@ -76,7 +77,7 @@ def runs(request: Request) -> Iterator[Block]:
         "curves": Tab("Against k", partial(_curves, request)),
         "definitions": Tab("Other definitions", partial(_definitions, request)),
     }
-    parts |= {name: part for name, part in optional.items() if name in request.task.parts}
+    parts |= {name: part for name, part in optional.items() if name in request.task.tabs}
     if groups and (len(scored_runs) > 1 or parts.keys() & optional.keys()):
         yield Tabs.of(request.choices, parts)
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")

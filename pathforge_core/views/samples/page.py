@@ -57,7 +57,7 @@ def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.side_by_side(scored_runs := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
-    if "classes" in request.task.parts and first.summary.is_recomputed:
+    if "classes" in request.task.tabs and first.summary.is_recomputed:
         yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
         if part.value == "errors":
             yield from label_errors(request)

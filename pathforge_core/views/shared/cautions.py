@@ -10,7 +10,7 @@ from pathforge_core.comparison.groups import differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.view import Block, Text, caution
+from pathforge_core.views.blocks.view import Block, Text, caution, sentences
 from pathforge_core.views.shared import column_mappings as readings
 from pathforge_core.views.shared.methods import unlike
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
@@ -39,8 +39,9 @@ def about_selection(request: Request) -> Iterator[Block]:
 
 
 def provenance(request: Request) -> Iterator[Block]:
-    """Say what the selected runs' short names leave out, and how the runs were read."""
+    """Say what the selected runs' short names leave out, and how they were read and changed."""
     run_set, runs = request.run_set, [scored.run for scored in request.selected]
+    yield Text(sentences(*run_set.descriptions()))
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")

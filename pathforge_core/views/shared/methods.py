@@ -8,12 +8,15 @@ from pathforge_core.comparison.groups import Aspect, Group, aspect_titles, diffe
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
+from pathforge_core.model.scope import spelled
 from pathforge_core.model.settings import COHORT, is_fold
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
+from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
 from pathforge_core.stats.small_samples import PSEUDO_UNITS
 from pathforge_core.views.blocks.view import caution, sentences
+from pathforge_core.workspace.run_set import RunSet
 
 INTERVALS = (
     f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
@@ -116,3 +119,12 @@ def _units(aligned: Aligned, noun: str) -> str:
     if aligned.unit == GROUP:
         parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
     return f"{everything} from {parts}; intervals resample {moved(aligned, noun)}."
+
+
+def transform_notices(run_set: RunSet) -> list[Problem]:
+    """Say on every page which subgroup is scored, and which transforms some runs cannot follow."""
+    notices = unapplied(run_set.transforms, run_set.runs)
+    if run_set.scope.slices:
+        cause = f"Only {spelled(run_set.scope.slices)} is scored here"
+        notices.append(note(cause, "A status is of the whole run."))
+    return notices

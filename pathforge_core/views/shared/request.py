@@ -10,22 +10,30 @@ from typing import Any, Self
 
 from pathforge_core.comparison.groups import Group, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
+from pathforge_core.comparison.summary.members import has_fold_column
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
+from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
-from pathforge_core.model.scope import Pairs
+from pathforge_core.model.scope import Pairs, spelled
+from pathforge_core.model.settings import is_fold
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.transforms.folds import CombineFolds, folds_among
+from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
+from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 #: How many runs get a closer look at once.
 MOST_SELECTED = 8
+#: The pages that open on all the folds of a table's cell.
+PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +48,6 @@ class Request:
     has_pictures: bool = True
     #: Whether only a run with verdicts is worth standing in.
     needs_predicted_labels: bool = False
-    #: Whether folds are apart or pooled; empty where no run has any.
-    pool_picks: tuple[Pick[str], ...] = ()
 
     @classmethod
     def linked(
@@ -58,17 +64,21 @@ class Request:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
             choices.pin("k", [str(k)])
-        if not run_set.first_folds:
-            return cls(run_set, metric, choices, usual_count, most_selected)
-        titles = {"no": "Apart", "folds": "Pooled"}
-        pool = choices.pick("Folds", "pool", titles, resets=("where", "sample"))
-        if pool.value == "folds":
-            given = {
-                name: [run_set.first_folds.get(id, id) for id in choices.texts(name)]
-                for name in ("run", "baseline")
-            }
-            run_set, choices = run_set.pooled(), replace(choices, given={**choices.given, **given})
-        return cls(run_set, metric, choices, usual_count, most_selected, pool_picks=(pool,))
+        return cls(run_set, metric, _following(run_set, choices), usual_count, most_selected)
+
+    def on_all_folds(self) -> Self:
+        """Combine the folds if the filter leaves those of just one model, as a table's cell does.
+
+        Otherwise the luckiest fold would stand in for the cell.
+        """
+        is_open = not (self.choices.text("pool") or self.ticked or self.has_combined_folds)
+        runs = [scored.run for scored in self.listed] if is_open and self.filters[1] else []
+        if [len(folds) for folds in folds_among(runs)] != [len(runs)]:
+            return self
+        if not CombineFolds().apply(runs)[0].summarize(self.run_set.scope).is_recomputed:
+            return self
+        run_set = self.run_set.then(CombineFolds())
+        return replace(self, run_set=run_set, choices=_following(run_set, self.choices))
 
     @property
     def task(self) -> Task:
@@ -87,8 +97,38 @@ class Request:
         return all(scored.summary.is_final for scored in self.scored_runs)
 
     @property
-    def is_pooled(self) -> bool:
-        return any(pick.value == "folds" for pick in self.pool_picks)
+    def has_combined_folds(self) -> bool:
+        return CombineFolds() in self.run_set.transforms
+
+    def descriptions(self) -> list[str]:
+        """Return a sentence for each transform, for the subgroup and for the filter."""
+        pairs = tuple((name, self.run_set.called(value)) for name, value in self.filters[1])
+        filtered = [f"Only runs with {spelled(pairs)} are shown."] if pairs else []
+        return [*self.run_set.descriptions(), *filtered]
+
+    def transform_picks(self, scored_runs: Sequence[ScoredRun]) -> list[Pick[Any]]:
+        """Offer the level and the combining of folds, where they would change these runs."""
+        options, picks = self.run_set.catalog.transform_options, list[Pick[Any]]()
+        levels = {at for each in scored_runs for at in each.summary.granularity.coarser_levels}
+        if options.level and any(map(AggregateRows(options.level).applies_to, self.run_set.runs)):
+            levels = set(LEVEL_CHOICES)
+        if levels:
+            titles = {OWN_ROWS: "As saved"} | {
+                at: at.title() for at in LEVEL_CHOICES if at in levels
+            }
+            level = options.level or OWN_ROWS
+            resets = ("query", "sample", "zoom", "fix")
+            picks.append(self.choices.pick("Level", "level", titles, level, resets=resets))
+        if levels and options.level:
+            titles = {name: name.title() for name in REDUCTIONS}
+            picks.append(self.choices.pick("By the", "reduce", titles, options.reduce))
+        fold_ids = {run.id for folds in folds_among(self.run_set.runs) for run in folds}
+        has_folds = any(each.id in fold_ids or has_fold_column(each) for each in scored_runs)
+        if has_folds or self.has_combined_folds:
+            titles = {"no": "Apart", "folds": "Combined"}
+            usual = "folds" if self.has_combined_folds else "no"
+            picks.append(self.choices.pick("Folds", "pool", titles, usual, resets=("sample",)))
+        return picks
 
     def metric_picks(self) -> list[Pick[Any]]:
         """The metric; and where the task has them, its cutoff and its average."""
@@ -232,3 +272,15 @@ class Request:
         if self.stage.value == "after":
             return DecisionConfig(self.k, self.threshold_config)
         return DecisionConfig(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)
+
+
+def _following(run_set: RunSet, choices: Choices) -> Choices:
+    """Let a link's runs and filter, if they name single folds, stand for the combined runs."""
+    if CombineFolds() not in run_set.transforms:
+        return choices
+    given = {
+        name: [run_set.id_of_source.get(id, id) for id in choices.texts(name)]
+        for name in ("run", "baseline", "row", "set_for")
+    }
+    where = [pair for pair in choices.texts("where") if not is_fold(*pair.partition(":")[::2])]
+    return replace(choices, given={**choices.given, **given, "where": where})

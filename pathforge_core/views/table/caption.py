@@ -1,11 +1,10 @@
 """The table's caption, which a paper can print as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.table import ColumnSize, SummaryTable, valued
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.scope import Pairs, spelled
 from pathforge_core.model.settings import is_fold, is_repeat
 from pathforge_core.model.text import count, plural
 from pathforge_core.views.blocks.view import sentences
@@ -13,15 +12,15 @@ from pathforge_core.views.blocks.view import sentences
 FEWER, APART = "†", "‡"
 
 
-def caption(found: SummaryTable, limits: Pairs, best: str, tied: str) -> str:
-    """``best`` and ``tied`` name the marks, and ``limits`` what was sliced or filtered."""
+def caption(found: SummaryTable, descriptions: Sequence[str], best: str, tied: str) -> str:
+    """``best`` and ``tied`` name the marks, and ``descriptions`` say how the runs were changed."""
     cells, over = found.cells, averaged_over(found)
     ranked = len(found.ranked_columns())
     return sentences(
-        f"Mean ± sample SD (n − 1) over {over}." if over else "Each cell is one run.",
+        f"Mean ± sample SD (n − 1) over {over}." if over else "Each cell is one result.",
+        *descriptions,
         *(_definition(found, metric) for metric in found.metrics),
         "; ".join(_sizes(found)) + "." if found.sizes else "",
-        limits and f"Only {spelled(limits)}.",
         _intervals(found, has_repeats=bool(over)),
         cells["best"].any() and f"{best}: the best of its column.",
         (cells["tied_with_best"] & ~cells["best"]).any()
@@ -77,13 +76,10 @@ def _definition(found: SummaryTable, metric: Metric) -> str:
 def _sizes(found: SummaryTable) -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for column, column_size in found.sizes.items():
-        alike.setdefault(_size(column_size), []).append(column)
+        derivation = f" ({', '.join(column_size.derivation)})" if column_size.derivation else ""
+        alike.setdefault(_size(column_size) + derivation, []).append(column)
     for size, columns in alike.items():
-        yield (
-            size
-            if columns == [ALL]
-            else f"{', '.join(columns)}: {size}{' each' * (len(columns) > 1)}"
-        )
+        yield size if columns == [ALL] else f"{', '.join(columns)}: {size}"
 
 
 def _intervals(found: SummaryTable, *, has_repeats: bool) -> str:

@@ -11,7 +11,6 @@ from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
-from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.runtime.ahead import MANY_FILES, work_ahead
 from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
@@ -38,7 +37,7 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     if len(run_set.runs) >= MANY_FILES and run_set.names:
         work_ahead([partial(table_of, runs) for runs in cohorts.values()])
     found = table_of(run_set.runs)
-    whole = sheet(found, run_set.scope.slices)
+    whole = sheet(found, run_set.descriptions())
     assert whole.paper
     records = found.cells.assign(caption=whole.paper.usual_caption)
     return View([*doubts(found), Records(records), Table(whole)])
@@ -63,8 +62,8 @@ def doubts(found: SummaryTable) -> Iterator[Problem]:
     yield from cautions.list_lengths(scored_runs, found.metrics[0])
 
 
-def sheet(found: SummaryTable, limits: Pairs) -> Sheet:
-    paper = paper_of(found, limits)
+def sheet(found: SummaryTable, descriptions: Sequence[str]) -> Sheet:
+    paper = paper_of(found, descriptions)
     titles = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
     titles |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
     titles |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
@@ -74,7 +73,7 @@ def sheet(found: SummaryTable, limits: Pairs) -> Sheet:
     return Sheet.of(name, frame, titles, paper=paper)
 
 
-def paper_of(found: SummaryTable, limits: Pairs) -> PublicationTable:
+def paper_of(found: SummaryTable, descriptions: Sequence[str]) -> PublicationTable:
     grid, metrics = found.grid, found.metrics
     cells = {(c["row"], c["column"], c["metric"]): c for c in found.cells.to_dict("records")}
     ranks = {(row, metric): cell["mean_rank"] for (row, _, metric), cell in cells.items()}
@@ -98,7 +97,7 @@ def paper_of(found: SummaryTable, limits: Pairs) -> PublicationTable:
         .capitalize()
     )
     lines = [(row, figures(row)) for row in grid.rows]
-    return PublicationTable(stub or "Run", heads, lines, partial(caption, found, limits))
+    return PublicationTable(stub or "Run", heads, lines, partial(caption, found, descriptions))
 
 
 def _figure(cell: dict[Any, Any] | None) -> Figure:

@@ -52,7 +52,7 @@ def table(request: Request) -> Iterator[Block]:
     if found is None:
         yield Text(WAITING, "answer")
         return
-    whole, ticked = sheet(found, asked.limits), asked.ticked(found)
+    whole, ticked = sheet(found, request.descriptions()), asked.ticked(found)
     assert whole.paper
     yield Text(_headline(found), "answer")
     yield from (*request.run_set.catalog.layout.problems, *doubts(found))
@@ -141,7 +141,10 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
     own = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
     pairs = (*kept, *((name, own.settings.get(name, NOT_SET)) for name in settings))
-    changes: Changes = {"where": list(map(":".join, pairs)), "run": None, "pool": None}
+    changes: Changes = {"where": list(map(":".join, pairs)), "run": None}
+    # Where the cohort is a column of the file, the cell is a subgroup of its runs.
+    if shared := set.intersection(*(set(member.scored.scope.slices) for member in members)):
+        changes = {**changes, "slice": sorted(map(":".join, shared))}
     return to_page("", {**changes, "experiment": own.scored.run.experiment})
 
 

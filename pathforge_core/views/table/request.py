@@ -9,7 +9,6 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORT
 from pathforge_core.views.blocks.choices import Picks
 from pathforge_core.views.shared.request import Request
@@ -59,10 +58,6 @@ class TableRequest:
     @property
     def axes(self) -> Axes:
         return Axes(*(tuple(picks.values) for picks in self.axis_picks))
-
-    @property
-    def limits(self) -> Pairs:
-        return *self.request.run_set.scope.slices, *self.request.filters[1]
 
     def table(self) -> SummaryTable | None:
         """Return None while it is on its way."""

@@ -13,6 +13,7 @@ from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT
 from pathforge_core.model.text import count
+from pathforge_core.model.transform import Transform
 from pathforge_core.tasks.classification.source import named_apart
 from pathforge_core.tasks.copies import originals_of
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
@@ -38,10 +39,30 @@ class PathLayout:
     problems: tuple[Problem, ...] = ()
 
 
-def laid_out(
+@dataclass(frozen=True)
+class SettingsFromPaths(Transform):
+    """Without a ``pattern``, the settings are inferred from what varies between the paths."""
+
+    pattern: PathPattern | None
+    #: A pattern is from the opened folder, or from this one, where ``dashboard.yaml`` lies.
+    folder: Path
+
+    def apply(self, runs: Sequence[Run]) -> list[Run]:
+        return self.apply_and_explain(runs)[0]
+
+    def apply_and_explain(self, runs: Sequence[Run]) -> tuple[list[Run], PathLayout]:
+        settings, layout = _read_paths(runs, self.pattern, self.folder)
+        return [
+            replace(run, settings=own, settings_before_paths=run.settings)
+            if (own := settings.get(run.id))
+            else run
+            for run in runs
+        ], layout
+
+
+def _read_paths(
     runs: Sequence[Run], pattern: PathPattern | None, folder: Path
-) -> tuple[list[Run], PathLayout]:
-    """A pattern is from the opened folder, or from ``folder``, where ``dashboard.yaml`` lies."""
+) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
     originals = originals_of([run.path for run in runs if run.is_named_by_path])
     results = [run for run in runs if run.path not in originals]
     added, layout = _by_pattern(results, pattern, folder) if pattern else _inferred(results)
@@ -55,9 +76,7 @@ def laid_out(
         layout = replace(
             layout, left_out=layout.left_out | copies, problems=(*layout.problems, doubt)
         )
-    return [
-        replace(run, settings=added[run.id]) if added.get(run.id) else run for run in runs
-    ], layout
+    return added, layout
 
 
 def _by_pattern(

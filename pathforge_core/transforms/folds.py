@@ -1,0 +1,150 @@
+"""Combining a model's folds into one run: pooled if they are disjoint, else ensembled."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from posixpath import commonpath
+from typing import Self
+
+from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.run import Run
+from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
+from pathforge_core.model.text import count, natural_key
+from pathforge_core.model.transform import Transform
+from pathforge_core.tasks.classification.levels import cohorts_of, fold_columns
+from pathforge_core.tasks.classification.rows import held_out_rows
+from pathforge_core.tasks.classification.run import ClassifierRun, PredictingRun
+from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack, take
+
+_REMEDY = "Keep the folds apart."
+
+
+@dataclass(frozen=True)
+class CombineFolds(Transform):
+    """Makes one run of each model and cohort. Folds may be files, or a column within a file."""
+
+    def apply(self, runs: Sequence[Run]) -> list[Run]:
+        combined = {folds[0].id: CombinedRun.of(folds) for folds in folds_among(runs)}
+        later_folds = {id for run in combined.values() for id in run.source_ids} - combined.keys()
+        kept = (combined.get(run.id, run) for run in runs if run.id not in later_folds)
+        return [run.then(self) if isinstance(run, PredictingRun) else run for run in kept]
+
+    def applies_to(self, run: Run) -> bool:
+        return isinstance(run, PredictingRun)
+
+    def describe(self) -> str:
+        return (
+            "Disjoint folds are pooled, and folds on the same samples are ensembled by their "
+            "mean predicted probability."
+        )
+
+    def transform_rows(self, raw: RawPredictions) -> RawPredictions:
+        if not fold_columns(raw):
+            return raw
+        raw = _held_out(raw)
+        folds = list(zip(*(raw.columns[name] for name in fold_columns(raw)), strict=True))
+        samples = list(zip(cohorts_of(raw), raw.ids or [""] * len(raw), strict=True))
+        if not all(id for _, id in samples) or len(set(zip(folds, samples, strict=True))) < len(
+            raw
+        ):
+            cause = "Without one id for each row, the folds' samples cannot be matched"
+            raise refuse(cause, f"If rows are tiles or slides, choose a level. Else: {_REMEDY}")
+        sizes = Counter(cohort for cohort, _ in set(zip(cohorts_of(raw), folds, strict=True)))
+        times = Counter(samples)
+        shared = {cohort for (cohort, _), size in times.items() if size > 1}
+        if uneven := [id for (at, id), size in times.items() if at in shared and size < sizes[at]]:
+            cause = (
+                f"The folds overlap in part, so they can be neither pooled nor ensembled: "
+                f"{count(len(uneven), 'sample')} of {len(times):,} are in only some of them"
+            )
+            raise refuse(cause, _REMEDY, found=uneven)
+        ways = ["pooled"] if len(shared) < len(sizes) else []
+        if shared:
+            ways.append("ensembled")
+            raw = _ensembled(raw, samples)
+        said = f"{count(max(sizes.values()), 'fold')} {' or '.join(ways)}"
+        return replace(raw, derivation=(*raw.derivation, said), has_combined_folds=True)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CombinedRun(PredictingRun):
+    """The rows of several files, with a column for their fold. It has the id of the first."""
+
+    #: Each fold's name, and its run.
+    folds: tuple[tuple[str, PredictingRun], ...]
+
+    @classmethod
+    def of(cls, folds: Sequence[ClassifierRun]) -> Self:
+        first, path = folds[0], commonpath([fold.path for fold in folds])
+        nickname = (first.identity.base / path).name
+        shared = {
+            name: value
+            for name, value in without_fold(first.settings).items()
+            if all(fold.settings.get(name) == value for fold in folds)
+        }
+        return cls(
+            identity=replace(first.identity, path=path or ".", nickname=nickname),
+            project=first.project,
+            settings=shared,
+            settings_before_paths={},
+            files=tuple(file for fold in folds for file in fold.files),
+            thresholds=first.thresholds,
+            groups=first.groups,
+            labels=first.labels,
+            folds=tuple((_fold_of(fold), fold.without_path_settings) for fold in folds),
+        )
+
+    @property
+    def sources(self) -> tuple[Run, ...]:
+        return tuple(fold for _, fold in self.folds)
+
+    def _labelled_rows(self) -> RawPredictions:
+        parts = []
+        for name, fold in self.folds:
+            with fold.owning():
+                raw = _held_out(replace(fold, groups=self.groups).transformed_rows())
+            parts.append(replace(raw, columns=raw.columns | {FOLD: [name] * len(raw)}))
+        return stack(parts, _REMEDY)
+
+
+def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
+    """Return the sets of classifiers that are the folds of one model on one cohort."""
+    folds = [run for run in runs if isinstance(run, ClassifierRun) and _fold_of(run)]
+    names = list(dict.fromkeys(name for run in folds for name in without_fold(run.settings)))
+    for name in [name for name in names if name not in (METHOD, *COHORTS)]:
+        # A number that goes with the fold, such as the epoch that was kept, tells no runs apart.
+        rest = [each for each in names if each != name]
+        is_number = all(run.settings.get(name, "0")[:1].isdecimal() for run in folds)
+        if is_number and len({(_key(run, rest), _fold_of(run)) for run in folds}) == len(folds):
+            names = rest
+    alike: dict[Hashable, list[ClassifierRun]] = {}
+    for run in sorted(folds, key=lambda run: natural_key(_fold_of(run))):
+        alike.setdefault(_key(run, names), []).append(run)
+    return [each for each in alike.values() if len(each) > 1]
+
+
+def _key(run: Run, settings: Sequence[str]) -> Hashable:
+    return tuple(map(run.settings.get, settings))
+
+
+def _fold_of(run: Run) -> str:
+    return "/".join(value for name, value in run.settings.items() if is_fold(name, value))
+
+
+def _held_out(raw: RawPredictions) -> RawPredictions:
+    """Keep the rows that are scored. One fold's validation rows are another's test rows."""
+    rows, problems = held_out_rows(raw)
+    kept = take(raw, rows)
+    if "split" not in fold_columns(raw):
+        kept.columns.pop("split", None)
+    return replace(kept, problems=problems)
+
+
+def _ensembled(raw: RawPredictions, samples: Sequence[Hashable]) -> RawPredictions:
+    groups = number_groups(samples)
+    merged = merge(raw, groups, "mean")
+    if len(conflicts := disagreeing(raw.truth or [""] * len(raw), groups)):
+        cause = f"The folds give {count(len(conflicts), 'sample')} different true labels"
+        raise refuse(cause, "Correct the labels.", found=take(merged, conflicts).ids or ())
+    return merged

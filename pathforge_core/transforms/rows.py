@@ -1,0 +1,144 @@
+"""Selecting, stacking and merging a classifier's rows, for the transforms that aggregate."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.options import Reduction
+from pathforge_core.model.problem import refuse
+from pathforge_core.model.samples import MIXED
+from pathforge_core.model.scores import Scores
+
+Item = TypeVar("Item")
+
+
+def take(raw: RawPredictions, rows: Ints) -> RawPredictions:
+    """Keep some of the rows."""
+
+    def texts(values: list[str] | None) -> list[str] | None:
+        return None if values is None else _at(values, rows)
+
+    def numbers(values: Any) -> Any:
+        return None if values is None else values[rows]
+
+    return replace(
+        raw,
+        truth=texts(raw.truth),
+        scores=numbers(raw.scores),
+        predicted=texts(raw.predicted),
+        confidence=numbers(raw.confidence),
+        unprocessed=numbers(raw.unprocessed),
+        ids=texts(raw.ids),
+        columns={name: _at(values, rows) for name, values in raw.columns.items()},
+        accepted=texts(raw.accepted),
+        ungrouped=None if raw.ungrouped is None else take(raw.ungrouped, rows),
+    )
+
+
+def stack(parts: Sequence[RawPredictions], remedy: str) -> RawPredictions:
+    """Put the folds' rows one below the other, with the scores in the first one's class order."""
+    first = parts[0]
+    classes = list(dict.fromkeys(name for part in parts for name in part.classes))
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+
+    def joined(columns: Sequence[list[str] | None]) -> list[str]:
+        filled = (texts or [""] * len(part) for texts, part in zip(columns, parts, strict=True))
+        return [text for texts in filled for text in texts]
+
+    scores = [part.scores for part in parts if part.scores is not None]
+    confidences = [part.confidence for part in parts if part.confidence is not None]
+    if len(kinds := {part.kind if part.scores is not None else None for part in parts}) > 1:
+        found = sorted(kind or "none" for kind in kinds)
+        raise refuse("The folds' scores are of different kinds", remedy, found=found)
+    if scores and any(len(part.classes) < len(classes) for part in parts):
+        raise refuse("The folds do not all have scores for the same classes", remedy)
+    if len({part.predicted is None for part in parts}) > 1:
+        raise refuse("Only some of the folds have a column of predicted labels", remedy)
+    orders = ([part.classes.index(name) for name in classes] for part in parts)
+    ungrouped = [part.ungrouped for part in parts if part.ungrouped is not None]
+    stacked = replace(
+        first,
+        classes=classes,
+        truth=joined([part.truth for part in parts]),
+        scores=np.vstack([own[:, next(orders)] for own in scores]) if scores else None,
+        knows_class_order=all(part.knows_class_order for part in parts),
+        predicted=None if first.predicted is None else joined([part.predicted for part in parts]),
+        confidence=np.concatenate(confidences) if len(confidences) == len(parts) else None,
+        unprocessed=None,
+        ids=joined([part.ids for part in parts]),
+        columns={name: joined([part.columns.get(name) for part in parts]) for name in names},
+        thresholds=None,
+        accepted=None,
+        ungrouped=None,
+        problems=list(dict.fromkeys(problem for part in parts for problem in part.problems)),
+    )
+    if ungrouped:
+        stacked.ungrouped = stack(ungrouped, remedy)
+        group_of = {
+            name: classes.index(part.classes[group])
+            for part, own in zip(parts, ungrouped, strict=True)
+            for name, group in zip(own.classes, part.group_of, strict=True)
+        }
+        stacked.group_of = tuple(map(group_of.__getitem__, stacked.ungrouped.classes))
+    return stacked
+
+
+def number_groups(keys: Sequence[Hashable]) -> Ints:
+    """Number the distinct keys from 0, in order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+
+
+def disagreeing(values: Sequence[str], groups: Ints) -> Ints:
+    """Return the groups whose rows do not all have the same value."""
+    codes, firsts = number_groups(values), np.unique(groups, return_index=True)[1]
+    return np.unique(groups[codes != codes[firsts][groups]])
+
+
+def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredictions:
+    """Make one row of each group of rows, as ``number_groups`` numbers them.
+
+    The probabilities are reduced, and the predicted label is the top class of the result. Any
+    other column is ``MIXED`` where a group's rows disagree.
+    """
+    merged = take(raw, np.unique(groups, return_index=True)[1])
+    for name, values in raw.columns.items():
+        for group in disagreeing(values, groups):
+            merged.columns[name][group] = MIXED
+    return replace(
+        merged,
+        scores=_reduced(raw, groups, reduction),
+        kind="probabilities",
+        predicted=None,
+        confidence=None,
+        accepted=None,
+        ungrouped=None if raw.ungrouped is None else merge(raw.ungrouped, groups, reduction),
+    )
+
+
+def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
+    if raw.scores is None or raw.kind is None:
+        cause = "Merging rows needs a score for every class, and this run has only its top class"
+        raise refuse(cause, "Save all of the model's scores.")
+    reduced = np.zeros((groups.max() + 1, len(raw.classes)))
+    combine = np.add if reduction == "mean" else np.maximum
+    for span, block in Scores(raw.scores, raw.kind, np.arange(len(raw))).blocks():
+        combine.at(reduced, groups[span], block.probabilities())
+    if reduction == "mean":
+        # Rounding keeps equal means tied, in whichever order their rows were added.
+        return (reduced / np.bincount(groups)[:, None]).round(15)
+    if len(raw.classes) != 2:
+        return reduced / reduced.sum(axis=1, keepdims=True)
+    if raw.positive is None:
+        cause = "The positive class is none of this run's two"
+        raise refuse(cause, "Name one with --positive-class.", found=raw.classes)
+    reduced[:, 1 - raw.positive] = 1 - reduced[:, raw.positive]
+    return reduced
+
+
+def _at(values: Sequence[Item], rows: Ints) -> list[Item]:
+    return list(map(values.__getitem__, rows.tolist()))

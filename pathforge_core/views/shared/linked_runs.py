@@ -1,0 +1,203 @@
+"""The runs that a link asks for: which results, under which transforms, and for which subgroup."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.run import Run
+from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.scores import SCORE_KINDS
+from pathforge_core.runtime.asking import Asker
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.transforms.folds import CombineFolds
+from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
+from pathforge_core.workspace.catalog import Catalog, with_transforms
+from pathforge_core.workspace.collections import SEASONS, Collection, collections_of
+from pathforge_core.workspace.columns import groupings, label_columns
+from pathforge_core.workspace.run_set import RunSet
+
+#: The value of ``level`` that scores the files' own rows.
+OWN_ROWS = "rows"
+
+#: The parameters that belong to one kind of results, and would only raise warnings in another.
+_OF_ONE_COLLECTION = (
+    *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
+    *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
+    *("row", "column", "over", "pool", "level", "reduce"),
+    *("rule", "file", "imported", "set", "set_for", *LOCAL),
+)
+_TAG_LENGTH = 6
+_BY_CLASS = "-"
+_MAPPING_DEFAULTS = {each.name: each.default for each in fields(ColumnMapping)}
+
+
+class LinkedRuns(NamedTuple):
+    run_set: RunSet
+    #: The controls that choose the kind of results and the experiment.
+    results_picks: list[Pick[str]]
+    #: Those for class groups and the label column, and the one for subgroups if there are any.
+    label_picks: list[Pick[str]]
+    subgroups: Picks | None
+    #: How many runs came after the link was copied, and are left out.
+    newer_runs: int
+
+
+def linked_runs(catalog: Catalog, choices: Choices, asker: Asker, page: str) -> LinkedRuns:
+    combines_folds = _combines_folds(catalog, choices)
+    catalog, label_picks = _transformed(catalog, choices)
+    tags = set(filter(None, choices.text("among").split(".")))
+    named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
+    collection, results_picks = _collection(catalog, named, choices, page)
+    runs = [*collection.runs, *(run for run in named if run.task is collection.task)]
+    run_set = RunSet(catalog, collection.task, tuple(dict.fromkeys(runs)), asker=asker)
+    if len(experiments := run_set.experiments()) > 1:
+        results_picks.append(experiment := _experiment_pick(run_set, choices))
+        run_set = experiments[experiment.value]
+    choices.reject("among", sorted(tags - {tag_of(run.id) for run in run_set.runs}))
+    pinned = tuple(run for run in run_set.runs if tag_of(run.id) in tags) or run_set.runs
+    newer_runs = len(run_set.runs) - len(pinned)
+
+    # Folds are combined only now, so that one which is newer than the link is no part of a run.
+    run_set = replace(run_set, runs=pinned)
+    if combines_folds and any(map(CombineFolds().applies_to, pinned)):
+        run_set = run_set.then(CombineFolds())
+    label_column = _label_column(run_set.runs, choices, label_picks)
+    subgroups, scope = _subgroup(run_set, label_column, choices)
+    return LinkedRuns(
+        replace(run_set, scope=scope), results_picks, label_picks, subgroups, newer_runs
+    )
+
+
+def tag_of(id: str) -> str:
+    """Return the end of a run's id, which stands for it in the parameter ``among``."""
+    return id[-_TAG_LENGTH:]
+
+
+def linked_mappings(given: Sequence[str]) -> dict[str, ColumnMapping]:
+    """Read the values of ``read``, which are ``<run>:<key>:<value>``. Pass over invalid ones."""
+    said: dict[str, dict[str, Any]] = {}
+    for run, key, value in filter(None, map(_parsed_mapping, given)):
+        own = said.setdefault(run, {})
+        own[key] = (*own.get(key, ()), value) if _MAPPING_DEFAULTS[key] == () else value
+    return {run: ColumnMapping(**own) for run, own in said.items()}
+
+
+def _parsed_mapping(given: str) -> tuple[str, str, str] | None:
+    run, key, value = (*given.split(":", 2), "", "")[:3]
+    is_known = key in _MAPPING_DEFAULTS and (key != "score_kind" or value in SCORE_KINDS)
+    return (run, key, value) if is_known and value else None
+
+
+def _combines_folds(catalog: Catalog, choices: Choices) -> bool:
+    if not choices.text("pool"):
+        return catalog.transform_options.combine_folds
+    return choices.one("pool", ("no", "folds"), "no") == "folds"
+
+
+def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick[str]]]:
+    """Replace the options' transforms with the link's. Also return the pick of class groups."""
+    options, picks = catalog.transform_options._replace(combine_folds=False), []
+    try:
+        if pattern := choices.text("pattern").strip():
+            options = options._replace(
+                pattern=PathPattern.of(pattern), folder=catalog.location.base
+            )
+        if class_map := catalog.class_map:
+            titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
+            resets = ("label", "predicted", "classes", "set", "period")
+            usual = class_map.usual or None
+            picks.append(
+                pick := choices.pick("Classes or groups", "groups", titles, usual, resets=resets)
+            )
+            column = "" if pick.value == _BY_CLASS else pick.value
+            if column:
+                class_map.pairs(column)  # Refuses a column that puts a class in two groups.
+            options = options._replace(group_column=column)
+    except InputError as error:
+        choices.problems.append(replace(error.problem, severity="warning"))
+    if choices.text("level"):
+        level = choices.one("level", (OWN_ROWS, *LEVEL_CHOICES), options.level or OWN_ROWS)
+        options = options._replace(level=next((at for at in LEVEL_CHOICES if at == level), None))
+    if choices.text("reduce"):
+        options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
+    overrides = tuple(_column_overrides(catalog, choices).items())
+    return with_transforms(catalog, options._replace(overrides=overrides)), picks
+
+
+def _column_overrides(catalog: Catalog, choices: Choices) -> dict[str, ColumnMapping]:
+    """Return the link's column mappings, and warn about those that are invalid or for no file."""
+    if not (given := choices.texts("read")):
+        return {}
+    unlisted = (each for run in catalog.found for each in run.unlisted_runs())
+    ids = {run.id for run in (*catalog.found, *unlisted) if isinstance(run, ClassifierRun)}
+    choices.reject(
+        "read", [each for each in given if (_parsed_mapping(each) or ("",))[0] not in ids]
+    )
+    return linked_mappings(given)
+
+
+def _named_runs(catalog: Catalog, tags: set[str]) -> list[Run]:
+    """Return the runs that a link names, which may be derived runs or a season's single bins."""
+    runs = [run for run in (*catalog.runs, *catalog.derived_runs) if tag_of(run.id) in tags]
+    if not (tags := tags - {tag_of(run.id) for run in runs}):
+        return runs
+    bins = (each for run in catalog.found for each in run.unlisted_runs())
+    return runs + catalog.transform_unlisted([run for run in bins if tag_of(run.id) in tags])
+
+
+def _collection(
+    catalog: Catalog, named: Sequence[Run], choices: Choices, page: str
+) -> tuple[Collection, list[Pick[str]]]:
+    """Take the results that the link asks for, else those of its run, else the page's own."""
+    collections = collections_of(catalog)
+    linked = next((run for run in named if run.id == choices.text("run")), None)
+    for task in {run.task for run in catalog.derived_runs}:
+        # A task that has only derived runs is offered to the links that ask for it.
+        if task.name == choices.text("task") or (linked and linked.task is task):
+            collections.setdefault(task.name, Collection(task.title, task, catalog.runs_of(task)))
+    usual = SEASONS if page == "counts" and SEASONS in collections else None
+    if linked:
+        fitting = [name for name, each in collections.items() if each.task is linked.task]
+        usual = max(fitting, key=lambda name: linked in collections[name].runs)
+    seasons, asked = collections.get(SEASONS), choices.text("task")
+    if seasons and asked == seasons.task.name and asked not in collections:
+        # Links of earlier releases ask for a season by its task.
+        choices.given = {**choices.given, "task": [SEASONS]}
+    titles = {name: each.title for name, each in collections.items()}
+    pick = choices.pick(
+        "Results", "task", titles, usual, resets=(*_OF_ONE_COLLECTION, "experiment")
+    )
+    return collections[pick.value], [pick] if len(collections) > 1 else []
+
+
+def _experiment_pick(run_set: RunSet, choices: Choices) -> Pick[str]:
+    """Trained models are shown one benchmark, study or plan at a time."""
+    linked = next((run.experiment for run in run_set.runs if run.id == choices.text("run")), None)
+    titles = {name: name.rpartition("/")[2] for name in run_set.experiments()}
+    offered = titles if len(set(titles.values())) == len(titles) else list(titles)
+    return choices.pick("Experiment", "experiment", offered, linked, resets=_OF_ONE_COLLECTION)
+
+
+def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]]) -> str:
+    """Return the column to score against, and add its control to ``picks`` if there is a choice."""
+    own = {run.preliminary_summary(WHOLE).comparability.label_column for run in runs} - {""}
+    default = own.pop() if len(own) == 1 else ""
+    titles = {name: name or "each run's own" for name in (default, *label_columns(runs))}
+    resets = ("label", "predicted", "slice", "by", "set")
+    column = choices.pick("Label column", "labels", titles, resets=resets)
+    if len(titles) > 1:
+        picks.append(column)
+    return "" if column.value == default else column.value
+
+
+def _subgroup(run_set: RunSet, label_column: str, choices: Choices) -> tuple[Picks | None, Scope]:
+    values, is_complete = groupings(run_set.runs, label_column, run_set.asker)
+    if not is_complete:  # Until every run has been read, the link is taken at its word.
+        for column, _, value in (given.partition(":") for given in choices.texts("slice")):
+            values[column] = [*values.get(column, ()), value]
+    picks, slices = choices.pairs("Subgroup", "slice", values, "All")
+    return picks if values else None, Scope(label_column, tuple(sorted(slices)))
