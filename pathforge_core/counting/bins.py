@@ -63,10 +63,10 @@ def tally(own: Bin, rule: CountingRule) -> BinCounts | Problem:
 def _tally(own: Bin, rule: CountingRule) -> BinCounts:
     rois, found = read_bin(own.scores.path)
     top, after, basis, problems = rule.judged(found)
-    size = len(found.classes) + 1
+    size = len(after.labels) + 1
     counts = (np.bincount(codes % size, minlength=size) for codes in (top, after.predicted))
     return BinCounts(
-        tuple(found.classes),
+        after.labels,
         next(counts),
         next(counts),
         volume_of(own, rois),

@@ -11,11 +11,14 @@ from pathforge_core.confidence.own_file import chosen_file
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
+from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.calibration import top_probability
+from pathforge_core.tasks.classification.grouping import by_group
 
 TOP_CLASS = "the top class, with no thresholds"
 
@@ -42,6 +45,8 @@ class CountingRule(NamedTuple):
     takes_the_files: bool = True
     #: The decision rule that the file of thresholds was made for, if it says so.
     stated_decision: DecisionRule | None = None
+    #: Set where the thresholds are for groups, whose scores are then summed first.
+    groups: Pairs = ()
 
     @classmethod
     def of(cls, run: Run, chosen: str = "") -> Self:
@@ -59,6 +64,8 @@ class CountingRule(NamedTuple):
         return own._replace(stated_decision=said.decision)
 
     def judged(self, found: RawPredictions) -> Judged:
+        if self.groups:
+            found = by_group(found, self.groups, ColumnMapping())
         assert found.scores is not None
         assert found.kind
         classes, rows = tuple(found.classes), np.arange(len(found))

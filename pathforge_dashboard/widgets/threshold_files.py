@@ -11,7 +11,7 @@ from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.views.shared.threshold_links import decision_of, importing
+from pathforge_core.views.shared.threshold_links import decision_of, importing, labels_named
 from pathforge_core.views.shared.threshold_text import statement
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import text, url
@@ -71,8 +71,8 @@ def _import(
     scored: ScoredRun, threshold_config: ThresholdConfig, data: bytes, name: str
 ) -> list[Problem]:
     """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
-    labels = scored.samples().labels
     file = parse_thresholds(data, Path(name), scored.run.class_order())
+    labels = labels_named(scored, file.thresholds)
     thresholds = tuple(matched(file, name, labels).items())
     decider = Decider(file.decision or decision_of(scored, threshold_config), file.temperature or 1)
     changes = importing(scored, Imported(thresholds, file.temperature, file.decision))

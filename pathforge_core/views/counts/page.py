@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.confidence.own_file import rival_files
+from pathforge_core.confidence.sweeps import RULES
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.counting import periods as pooling
 from pathforge_core.counting.particles import particles_of
@@ -18,9 +19,9 @@ from pathforge_core.figures.colors import PALETTE
 from pathforge_core.figures.season import composition, time_series
 from pathforge_core.figures.style import Look, nth_look
 from pathforge_core.model.decisions import UNCLASSIFIED
-from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
-from pathforge_core.model.scope import WHOLE
+from pathforge_core.model.scope import spelled
 from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import unused
 from pathforge_core.tasks.plankton.series import SeriesRun
@@ -41,17 +42,21 @@ from pathforge_core.views.counts.listed import doubts, method, sheet, totals
 from pathforge_core.views.shared import gallery
 from pathforge_core.views.shared import threshold_text as acceptance
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.shared.threshold_links import linked_threshold_config
+from pathforge_core.views.shared.threshold_links import (
+    THRESHOLD_PARAMETERS,
+    linked_threshold_config,
+)
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _MOST_POINTS, _USUAL_LINES, _STACKED = 100, 4, 6
 _MOST_BINS_OPENED, _MOST_PARTICLES = 30, 60
-_SOURCES = {"own": "The lab's", "page": "As on Thresholds", "none": "None"}
 
 
 def is_a_season(request: Request) -> bool:
     """Say whether all runs in view are series, whose first question is what they count."""
-    return set(request.run_set.runs) <= set(request.run_set.catalog.series)
+    return {run.id for run in request.run_set.runs} <= {
+        run.id for run in request.run_set.catalog.series
+    }
 
 
 @view
@@ -86,8 +91,6 @@ def counts(request: Request) -> Iterator[Block]:
     yield Text(_headline(periods, order[0]), "answer")
     yield Row([per, *picks, shown])
     yield from doubts(season)
-    if run_set.scope.slices:
-        yield note("Counts are of all particles, whatever the slice")
     yield from _series(run, periods, {label: looks[label] for label in labels})
     yield from _particles(request, run, rule, periods)
     yield from _values(periods, labels)
@@ -114,16 +117,18 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> CountingRule:
     choices = request.choices
     if not isinstance(run, SeriesRun):
         return CountingRule.of(run)
-    picks.append(source := choices.pick("Thresholds", "cut", _SOURCES))
+    # Counts has its own controls for the decision rule and the file.
+    has_chosen = any(map(choices.text, set(THRESHOLD_PARAMETERS) - {"decision", "file"}))
+    has_files = run.thresholds.given or run.thresholds.beside
+    titles = {"own": "The lab's" if has_files else "As saved"}
+    titles |= {"page": "As on Thresholds", "none": "None"}
+    picks.append(
+        source := choices.pick("Thresholds", "cut", titles, "page" if has_chosen else "own")
+    )
     if source.value == "none":
         return NO_THRESHOLDS
     if source.value == "page":
-        scored = ScoredRun(
-            run, run.identity.nickname, WHOLE, run.preliminary_summary(WHOLE)
-        ).by_class()
-        chosen = thresholds_of(scored, 0, linked_threshold_config(choices, scored))
-        pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
-        return CountingRule(pairs, "the Thresholds page", chosen.decider.rule, chosen.temperature)
+        return _as_on_thresholds(request, run)
     file = ""
     if rivals := rival_files(run):
         picks.append(pick := choices.pick("File", "file", {"": "Choose"} | {x: x for x in rivals}))
@@ -132,6 +137,21 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> CountingRule:
     decision = choices.pick("Decision rule", "decision", acceptance.DECISION_TITLES, usual.decision)
     picks.append(decision)
     return usual._replace(decision=decision.value)
+
+
+def _as_on_thresholds(request: Request, series: Run) -> CountingRule:
+    """Take the thresholds that the Thresholds page shows for the run with the series' bins."""
+    run_set = request.run_set
+    scope, bins = run_set.scope, series.files[:1]
+    run = next((run for run in run_set.catalog.runs if run.files[:1] == bins), series)
+    scored = ScoredRun(run, series.identity.nickname, scope, run.preliminary_summary(scope))
+    chosen = thresholds_of(scored, 0, linked_threshold_config(request.choices, scored))
+    pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
+    name = "the Thresholds page"
+    if scope.slices and chosen.threshold_config.rule in RULES:
+        name += f" (fitted on {spelled(scope.slices)})"
+    rule = CountingRule(pairs, name, chosen.decider.rule, chosen.temperature)
+    return rule._replace(groups=chosen.scored.run.groups)
 
 
 def _headline(periods: Periods, label: str) -> str:

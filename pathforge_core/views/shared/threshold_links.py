@@ -1,6 +1,6 @@
 """A plan of thresholds as a link holds it: a rule, overrides in ``set``, a file in ``imported``."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import cast
 
@@ -79,7 +79,10 @@ def overriding(scored: ScoredRun, overrides: Mapping[str, float]) -> Changes:
 
 def importing(scored: ScoredRun, file: Imported) -> Changes:
     """Return the parameters that put a file's thresholds in place of the present ones."""
-    if len(packed := packing.pack(file, scored.samples().labels)) > _LONGEST_PACKED:
+    if (
+        len(packed := packing.pack(file, labels_named(scored, dict(file.thresholds))))
+        > _LONGEST_PACKED
+    ):
         cause = "The file has more digits than a link can hold"
         raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
     return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
@@ -102,6 +105,24 @@ def at_temperature(
     }
 
 
+def labels_named(scored: ScoredRun, names: Collection[str]) -> tuple[str, ...]:
+    """Return the run's groups if thresholds with these names are for any, and else its classes."""
+    labels, *ungrouped = _label_sets(scored)
+    is_by_class = ungrouped and (set(labels) - set(ungrouped[0])).isdisjoint(names)
+    return ungrouped[0] if is_by_class else labels
+
+
+def _label_sets(scored: ScoredRun) -> list[tuple[str, ...]]:
+    """Return the run's labels; and if those are groups of a classifier's classes, the classes."""
+    evaluation = scored.samples()
+    ungrouped = evaluation.predict(0).ungrouped if not scored.task.has_cutoff else None
+    return [evaluation.labels] + ([] if ungrouped is None else [ungrouped.decisions.labels])
+
+
+def _unpacked(packed: str, scored: ScoredRun) -> Imported | None:
+    return next(filter(None, (packing.unpack(packed, each) for each in _label_sets(scored))), None)
+
+
 def _temperature(choices: Choices) -> Temperature | None:
     if choices.text("temperature") == "fitted":
         return "fitted"
@@ -115,15 +136,15 @@ def _overrides(choices: Choices, scored: ScoredRun, *, for_any_run: bool) -> dic
         choices.problems.append(note(cause))
         return {}
     overrides: dict[str, float] = {}
-    labels, unusable = scored.samples().labels, []
+    unusable = []
     for given in choices.texts("set"):
         if pair := packing.spelled(given):
             overrides.update([pair])
-        elif unpacked := packing.unpack(given, labels):
+        elif unpacked := _unpacked(given, scored):
             overrides.update(unpacked.thresholds)
         else:
             unusable.append(given)
-    unknown = sorted(overrides.keys() - set(labels))
+    unknown = sorted(overrides.keys() - set().union(*_label_sets(scored)))
     choices.reject("set", unusable + [f"{label}:{overrides.pop(label)}" for label in unknown])
     if len(overrides) > _MOST_SPELLED:
         choices.pin("set", _written(scored, overrides))
@@ -133,8 +154,9 @@ def _overrides(choices: Choices, scored: ScoredRun, *, for_any_run: bool) -> dic
 def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
     """Return the imported file, if there is one and it names any class of this run."""
     if packed := choices.text("imported"):
-        file = packing.unpack(packed, labels := scored.samples().labels)
-        if file and max(match_names(list(dict(file.thresholds)), labels), default=-1) >= 0:
+        file = _unpacked(packed, scored)
+        names = dict(file.thresholds) if file else {}
+        if file and max(match_names(list(names), labels_named(scored, names)), default=-1) >= 0:
             return file
         cause = "The imported thresholds are for other classes, or the link is cut short"
         choices.problems.append(warn(cause, "They are not used. Import this run's file."))
@@ -143,5 +165,5 @@ def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
 
 def _written(scored: ScoredRun, overrides: Mapping[str, float]) -> list[str]:
     if len(overrides) > _MOST_SPELLED:
-        return [packing.pack(Imported(tuple(overrides.items())), scored.samples().labels)]
+        return [packing.pack(Imported(tuple(overrides.items())), labels_named(scored, overrides))]
     return [f"{label}:{value}" for label, value in overrides.items()]
