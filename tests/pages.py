@@ -38,8 +38,8 @@ def settled(app):
     for _ in range(5):
         app.run()
         assert not app.exception
-        asker = app.session_state["visit"].asker
-        if not wait(asker.in_bulk | asker.single, 60).done:
+        executor = app.session_state["visit"].executor
+        if not wait(executor.in_bulk | executor.single, 60).done:
             break
     assert UNFORESEEN not in words(app)
     return app

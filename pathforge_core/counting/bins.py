@@ -15,7 +15,7 @@ from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.failures import explained
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.runtime.cache import if_known, stored
+from pathforge_core.runtime.cache import peek, stored
 from pathforge_core.tasks.plankton.series import Bin
 
 #: What a bin can be marked with.
@@ -47,7 +47,7 @@ class BinCounts(NamedTuple):
 
 
 def known_tally(own: Bin, rule: CountingRule) -> BinCounts | Problem | None:
-    return if_known(tally, own, rule)
+    return peek(tally, own, rule)
 
 
 def tally(own: Bin, rule: CountingRule) -> BinCounts | Problem:

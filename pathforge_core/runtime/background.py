@@ -10,7 +10,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from pathforge_core.runtime.cache import if_known
+from pathforge_core.runtime.cache import peek
 from pathforge_core.runtime.parallel import worker_count
 
 #: A function, and its arguments.
@@ -92,5 +92,5 @@ class Background:
 
 def is_known(call: Call) -> bool:
     with suppress(Exception):
-        return if_known(call[0], *call[1]) is not None
+        return peek(call[0], *call[1]) is not None
     return False

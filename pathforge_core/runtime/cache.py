@@ -33,7 +33,7 @@ class RefusalError(ValueError):
 
 
 class _UnknownError(BaseException):
-    """Ends ``if_known``. It is no ``Exception``, so that no handler on the way catches it."""
+    """Ends ``peek``. It is no ``Exception``, so that no handler on the way catches it."""
 
 
 class _Thread(threading.local):
@@ -101,7 +101,7 @@ def note_failure() -> None:
     _thread.failures += 1
 
 
-def if_known(function: Callable[..., Result], *args: Any) -> Result | None:
+def peek(function: Callable[..., Result], *args: Any) -> Result | None:
     """Call ``function``, but give up at the first cached result that is not there yet."""
     _thread.may_compute = False
     try:

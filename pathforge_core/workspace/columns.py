@@ -9,8 +9,8 @@ from pathforge_core.model.run import Run, SharedTable
 from pathforge_core.model.samples import LEVELS, SITE_COLUMNS, SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.text import folded, natural_key
-from pathforge_core.runtime.asking import Asker, Waiting
 from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.executors import BlockingExecutor, Executor
 
 
 class Groupings(NamedTuple):
@@ -30,10 +30,12 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in LEVELS]
 
 
-def groupings(runs: Sequence[Run], label_column: str = "", asker: Asker | None = None) -> Groupings:
+def groupings(
+    runs: Sequence[Run], label_column: str = "", executor: Executor | None = None
+) -> Groupings:
     """The label column is none: within a single label nothing is a false positive, so F1 soars."""
     unshared = [(run, WHOLE) for run in runs if not run.annotations()]
-    summaries = (asker or Waiting()).each(Run.summarize, unshared)
+    summaries = (executor or BlockingExecutor()).each(Run.summarize, unshared)
     found: list[Mapping[str, list[str]]] = [summary.groupings for summary in summaries if summary]
     found += map(_groupings, _shared(runs))
     values: dict[str, set[str]] = {}

@@ -12,7 +12,7 @@ from pathforge_core.model.run_summary import RunSummary, Values
 from pathforge_core.model.scope import WHOLE, Scope, spelled
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
-from pathforge_core.runtime.asking import Asker, Waiting
+from pathforge_core.runtime.executors import BlockingExecutor, Executor
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.naming import Naming, naming
@@ -28,15 +28,15 @@ class RunSet:
     task: Task
     runs: tuple[Run, ...]
     scope: Scope = WHOLE
-    asker: Asker = field(default_factory=Waiting)
+    executor: Executor = field(default_factory=BlockingExecutor)
     #: Those that were applied after the catalog's, to these runs alone.
     later_transforms: tuple[Transform, ...] = ()
 
     @classmethod
     def of(
-        cls, catalog: Catalog, task: Task, scope: Scope = WHOLE, asker: Asker | None = None
+        cls, catalog: Catalog, task: Task, scope: Scope = WHOLE, executor: Executor | None = None
     ) -> Self:
-        return cls(catalog, task, catalog.runs_of(task), scope, asker or Waiting())
+        return cls(catalog, task, catalog.runs_of(task), scope, executor or BlockingExecutor())
 
     @property
     def pictures(self) -> Pictures:
@@ -86,7 +86,7 @@ class RunSet:
         """
         first = metric.k - (metric.k - 1) % _CUTOFFS_AT_ONCE if metric and metric.k else 0
         cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
-        found = self.asker.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
+        found = self.executor.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
         return tuple(
             ScoredRun(
                 run,

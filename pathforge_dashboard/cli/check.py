@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.runtime.asking import Waiting
+from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
@@ -21,7 +21,8 @@ def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     run_sets = (
-        RunSet.of(catalog, task, asker=Waiting(out.with_progress)) for task in catalog.tasks
+        RunSet.of(catalog, task, executor=BlockingExecutor(out.with_progress))
+        for task in catalog.tasks
     )
     scored_runs = tuple(scored for run_set in run_sets for scored in run_set.scored_runs())
     found = checks(problems := all_problems(catalog, scored_runs), scored_runs)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pathforge_core.model.outcomes import Average
-from pathforge_core.runtime.asking import Waiting
+from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.workspace.sources import TASKS
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
@@ -56,7 +56,7 @@ def report(
         whole = selection.run_set_of(catalog, task, slices)
         runs, base = selection.named_runs(whole.runs, run_names, baseline)
         for run_set in whole.experiments().values():
-            metric = replace(run_set, asker=Waiting(out.with_progress)).usual_metric
+            metric = replace(run_set, executor=BlockingExecutor(out.with_progress)).usual_metric
             if key or (average and task.has_samples):
                 metric = selection.named_metric(key or metric.key, average, [task])[1]
             request = Request(run_set, metric, Choices(), 2)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pathforge_core.runtime.asking import Waiting
+from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -21,7 +21,9 @@ def runs(workspace: Workspace, form: str | None, output: Path | None) -> None:
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     selection.some_runs(catalog)
-    asker = Waiting(out.with_progress)
+    executor = BlockingExecutor(out.with_progress)
     out.draw(
-        listing([RunSet.of(catalog, task, asker=asker) for task in catalog.tasks]), form, output
+        listing([RunSet.of(catalog, task, executor=executor) for task in catalog.tasks]),
+        form,
+        output,
     )

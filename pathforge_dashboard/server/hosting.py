@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from streamlit import net_util
 
-from pathforge_core.runtime.asking import Hurried
 from pathforge_core.runtime.background import Background
+from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server.access import Access
@@ -48,9 +48,9 @@ def current() -> Host:
 def serving(host: Host) -> Iterator[None]:
     """Start scoring before the first visitor arrives, and drop queued work on the way out."""
     install(host)
-    catalog, asker = host.workspace.catalog, Hurried(host.background, patience=0)
+    catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background, patience=0)
     for task in catalog.tasks:
-        RunSet.of(catalog, task, asker=asker).scored_runs(task.usual)
+        RunSet.of(catalog, task, executor=executor).scored_runs(task.usual)
     host.on_ready()
     try:
         yield

@@ -8,7 +8,7 @@ from streamlit.navigation.page import Page
 
 from pathforge_core.export.markup import stylesheet
 from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.asking import Hurried
+from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.menu import page_title
 from pathforge_core.views.shared import column_mappings as readings
@@ -52,13 +52,13 @@ def run(pages: Mapping[Page, str]) -> None:
 
 def _draw(page: Page, pages: Mapping[Page, str]) -> None:
     host = hosting.current()
-    catalog, asker = host.workspace.catalog, Hurried(host.background)
+    catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background)
     sidebar.follow_split_files(catalog.runs)
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
     name, given = page.url_path or "runs", choices.given
-    linked = linked_runs(catalog, choices, asker, name)
+    linked = linked_runs(catalog, choices, executor, name)
     run_set = linked.run_set
     with st.sidebar:
         sidebar.draw(linked, pages, name)
@@ -66,7 +66,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
     st.title(page_title(name, run_set.task), anchor=False)
     notices = st.container(key="notices")
     with st.container():
-        visit.begin(visit.Visit(choices, asker, run_set, answer=st.container()))
+        visit.begin(visit.Visit(choices, executor, run_set, answer=st.container()))
         _run_page(page, run_set)
     with notices:
         text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])
@@ -77,7 +77,7 @@ def _draw(page: Page, pages: Mapping[Page, str]) -> None:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(name)
-        live.keep_current(catalog, run_set, asker, given)
+        live.keep_current(catalog, run_set, executor, given)
 
 
 def _run_page(page: Page, run_set: RunSet) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from pathforge_core.model.run import Run
-from pathforge_core.runtime.asking import Hurried
+from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
@@ -19,7 +19,7 @@ _REDRAW_SECONDS = 5.0
 
 
 def keep_current(
-    catalog: Catalog, run_set: RunSet, asked: Hurried, given: Mapping[str, Sequence[str]]
+    catalog: Catalog, run_set: RunSet, asked: BackgroundExecutor, given: Mapping[str, Sequence[str]]
 ) -> None:
     """Show progress, and draw the page again whenever it would look different.
 

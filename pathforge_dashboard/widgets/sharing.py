@@ -9,7 +9,7 @@ import streamlit as st
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.export.report import report_html
 from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.asking import Waiting
+from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import sentences
 from pathforge_core.views.shared.request import Request
@@ -48,7 +48,7 @@ def report_button(page: str) -> None:
     now = Request.linked(shown.run_set, Choices(shown.choices.given), usual_count=2)
 
     def write(*, pseudonyms: bool) -> bytes:
-        run_set = replace(shown.run_set, asker=Waiting())
+        run_set = replace(shown.run_set, executor=BlockingExecutor())
         request = Request.linked(run_set, Choices(shown.choices.given), usual_count=2)
         return report_html(run_set.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
 

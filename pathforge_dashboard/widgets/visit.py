@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pathforge_core.runtime.asking import Hurried
+from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.workspace.run_set import RunSet
 
@@ -13,7 +13,7 @@ from pathforge_core.workspace.run_set import RunSet
 @dataclass(slots=True)
 class Visit:
     choices: Choices
-    asker: Hurried
+    executor: BackgroundExecutor
     run_set: RunSet
     #: The top of the page, above the controls.
     answer: DeltaGenerator

@@ -145,8 +145,8 @@ def test_a_refusal_is_kept_but_nothing_that_met_a_failure():
         return raised.value.problem.cause
 
     unclear, offline = refuse("Unclear", ""), OSError(errno.EIO, "")
-    assert summarise(unclear) == summarise(unclear) == memory.if_known(summarise, unclear)
-    assert summarise(offline) == summarise(offline) != memory.if_known(summarise, offline)
+    assert summarise(unclear) == summarise(unclear) == memory.peek(summarise, unclear)
+    assert summarise(offline) == summarise(offline) != memory.peek(summarise, offline)
     assert calls == [unclear, offline, offline]
 
 

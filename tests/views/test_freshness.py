@@ -95,11 +95,11 @@ def test_a_run_returns_to_an_open_page_once_it_can_be_read(tmp_path, drive):
     small_project(tmp_path, "a")
     serve(tmp_path)
     app = visit()
-    asker = app.session_state["visit"].asker
+    executor = app.session_state["visit"].executor
     assert (column(app, "Status"), "could not read" in words(app)) == (["unreadable"], True)
     drive.clear()
-    while not asker.has_recovered():
-        [asker.background.start(call, in_bulk=True).attempt.result() for call in asker.failed]
+    while not executor.has_recovered():
+        [executor.background.start(call, in_bulk=True).attempt.result() for call in executor.failed]
     assert "1 computed" in words(settled(app))
 
 

@@ -10,7 +10,7 @@ import pytest
 from openpyxl import load_workbook
 from sklearn.metrics import accuracy_score
 
-from pathforge_core.runtime import ahead, cache
+from pathforge_core.runtime import cache, prefetch
 from pathforge_core.views.table import listed
 from tests import trees
 from tests.conftest import cli, cli_json
@@ -109,7 +109,7 @@ def test_work_done_ahead_changes_no_figure(tmp_path, monkeypatch):
     trees.write_tree(tmp_path)
     alone = cli_json("table", tmp_path, "-m", "auroc")
     cache.forget_all()
-    monkeypatch.setattr(ahead.threading, "active_count", lambda: 1)
-    for module in (ahead, listed):
+    monkeypatch.setattr(prefetch.threading, "active_count", lambda: 1)
+    for module in (prefetch, listed):
         monkeypatch.setattr(module, "MANY_FILES", 1)
     assert cli_json("table", tmp_path, "-m", "auroc") == alone

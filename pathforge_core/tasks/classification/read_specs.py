@@ -18,8 +18,8 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, some, warn
 from pathforge_core.model.text import count, folded
-from pathforge_core.runtime.ahead import for_many
 from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.files import ClassifierFiles
 from pathforge_core.tasks.location import Location

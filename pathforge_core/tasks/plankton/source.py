@@ -16,8 +16,8 @@ from pathforge_core.formats.ifcb.scores import classifier_name, is_csv
 from pathforge_core.model.problem import InputError, Problem, note, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count
-from pathforge_core.runtime.ahead import for_many
 from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.classification.files import (
     is_threshold_file,

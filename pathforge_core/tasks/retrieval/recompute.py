@@ -9,7 +9,7 @@ from pathforge_core.formats.evaluation import Payload
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.run_summary import Status
-from pathforge_core.runtime.cache import if_known, stored
+from pathforge_core.runtime.cache import peek, stored
 from pathforge_core.tasks.retrieval.evaluation_file import Draft, draft
 from pathforge_core.tasks.retrieval.metrics.pathforge import PATHFORGE_METRICS
 from pathforge_core.tasks.retrieval.ranked import RankedRun
@@ -50,7 +50,7 @@ def recompute_all(
     runs: Sequence[RankedRun], metrics: tuple[Metric, ...], spread: Spread, with_document: bool
 ) -> Iterator[Recomputed]:
     """Yield each run's metrics, having ``spread`` compute those that are not in the cache."""
-    known = [None if with_document else if_known(_recomputed, run, metrics) for run in runs]
+    known = [None if with_document else peek(_recomputed, run, metrics) for run in runs]
     due = [run for run, result in zip(runs, known, strict=True) if not result]
     fresh = spread(partial(recompute, metrics=metrics, with_document=with_document), due)
     return (result or next(fresh) for result in known)

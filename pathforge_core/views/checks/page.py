@@ -31,13 +31,13 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        catalog, asker, scored_runs = (
+        catalog, executor, scored_runs = (
             request.run_set.catalog,
-            request.run_set.asker,
+            request.run_set.executor,
             request.scored_runs,
         )
         found = (
-            asker.one(all_problems, catalog, scored_runs, request.k)
+            executor.one(all_problems, catalog, scored_runs, request.k)
             if request.is_complete
             else None
         )
@@ -66,7 +66,7 @@ def _leakage(request: Request) -> Iterator[Block]:
     yield from _unscored(request)
     if (
         not request.is_complete
-        or (table := request.run_set.asker.one(leakage, scored_runs, metric)) is None
+        or (table := request.run_set.executor.one(leakage, scored_runs, metric)) is None
     ):
         return
     leaky, missing = int((table["leaked"] > 0).sum()), len(scored_runs) - len(table)
@@ -98,7 +98,7 @@ def _site(request: Request) -> Iterator[Block]:
     column = request.choices.pick("Column", "by", list(found.values), found.usual())
     yield Row([column, *request.cutoff_picks()])
     asked = request.scored_runs, column.value, request.k
-    if not request.is_complete or (table := run_set.asker.one(site_bias, *asked)) is None:
+    if not request.is_complete or (table := run_set.executor.one(site_bias, *asked)) is None:
         return
     yield Text(_site_sentence(request, table, column.value), "answer")
     if len(table):

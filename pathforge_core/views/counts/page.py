@@ -70,7 +70,7 @@ def counts(request: Request) -> Iterator[Block]:
     run = series[which.value]
     try:
         rule = _rule(request, run, picks)
-        season = run_set.asker.one(season_of, run, rule)
+        season = run_set.executor.one(season_of, run, rule)
     except InputError:
         yield Text("These bins cannot be counted so.", "answer")
         yield Row(picks)

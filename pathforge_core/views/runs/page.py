@@ -87,7 +87,7 @@ def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
     """Return the ranking's intervals and ties, group by group; None while they are on their way."""
     if not request.is_complete:
         return None
-    return request.run_set.asker.one(group_estimates, request.groups, request.metric)
+    return request.run_set.executor.one(group_estimates, request.groups, request.metric)
 
 
 def curves_chart(request: Request, points: pd.DataFrame) -> Chart:

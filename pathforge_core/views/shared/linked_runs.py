@@ -11,7 +11,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.model.scores import SCORE_KINDS
-from pathforge_core.runtime.asking import Asker
+from pathforge_core.runtime.executors import Executor
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
@@ -46,14 +46,14 @@ class LinkedRuns(NamedTuple):
     newer_runs: int
 
 
-def linked_runs(catalog: Catalog, choices: Choices, asker: Asker, page: str) -> LinkedRuns:
+def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: str) -> LinkedRuns:
     combines_folds = _combines_folds(catalog, choices)
     catalog, label_picks = _transformed(catalog, choices)
     tags = set(filter(None, choices.text("among").split(".")))
     named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
     collection, results_picks = _collection(catalog, named, choices, page)
     runs = [*collection.runs, *(run for run in named if run.task is collection.task)]
-    run_set = RunSet(catalog, collection.task, tuple(dict.fromkeys(runs)), asker=asker)
+    run_set = RunSet(catalog, collection.task, tuple(dict.fromkeys(runs)), executor=executor)
     if len(experiments := run_set.experiments()) > 1:
         results_picks.append(experiment := _experiment_pick(run_set, choices))
         run_set = experiments[experiment.value]
@@ -195,7 +195,7 @@ def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]])
 
 
 def _subgroup(run_set: RunSet, label_column: str, choices: Choices) -> tuple[Picks | None, Scope]:
-    values, is_complete = groupings(run_set.runs, label_column, run_set.asker)
+    values, is_complete = groupings(run_set.runs, label_column, run_set.executor)
     if not is_complete:  # Until every run has been read, the link is taken at its word.
         for column, _, value in (given.partition(":") for given in choices.texts("slice")):
             values[column] = [*values.get(column, ()), value]

@@ -12,7 +12,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORTS
-from pathforge_core.runtime.ahead import MANY_FILES, work_ahead
+from pathforge_core.runtime.prefetch import MANY_FILES, prefetch
 from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Records, Table, View
@@ -35,7 +35,7 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     for run in run_set.runs:
         cohorts.setdefault(tuple(map(run.settings.get, COHORTS)), []).append(run)
     if len(run_set.runs) >= MANY_FILES and run_set.names:
-        work_ahead([partial(table_of, runs) for runs in cohorts.values()])
+        prefetch([partial(table_of, runs) for runs in cohorts.values()])
     found = table_of(run_set.runs)
     whole = sheet(found, run_set.descriptions())
     assert whole.paper

@@ -65,7 +65,7 @@ class TableRequest:
         if not self.request.is_complete:
             return None
         arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
-        return run_set.asker.one(summary_table, *arguments)
+        return run_set.executor.one(summary_table, *arguments)
 
     def ticked(self, found: SummaryTable) -> dict[str, str]:
         """Return the ticked rows by their names. A link knows a row by any of its runs."""

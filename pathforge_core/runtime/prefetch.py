@@ -12,7 +12,7 @@ from itertools import starmap
 from multiprocessing import current_process, get_all_start_methods
 from typing import Any, TypeVar
 
-from pathforge_core.runtime.cache import adopt, if_known, small_results
+from pathforge_core.runtime.cache import adopt, peek, small_results
 from pathforge_core.runtime.parallel import in_processes, worker_count
 
 Result = TypeVar("Result")
@@ -27,13 +27,13 @@ _jobs: list[Callable[[], object]] = []
 
 def for_many(function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
     """Call a cached function that reads one file, for each of many."""
-    due = [args for args in calls if if_known(function, *args) is None]
+    due = [args for args in calls if peek(function, *args) is None]
     if len(due) >= MANY_FILES:
-        work_ahead([partial(list, starmap(function, due[at::_BATCHES])) for at in range(_BATCHES)])
+        prefetch([partial(list, starmap(function, due[at::_BATCHES])) for at in range(_BATCHES)])
     return list(starmap(function, calls))
 
 
-def work_ahead(jobs: Sequence[Callable[[], object]]) -> None:
+def prefetch(jobs: Sequence[Callable[[], object]]) -> None:
     """Only a forked worker starts quickly enough, and only a lone thread can be forked safely."""
     can_fork = get_all_start_methods()[0] == "fork" and not current_process().daemon
     if can_fork and threading.active_count() == 1 and worker_count(len(jobs)) > 1 and not _jobs:

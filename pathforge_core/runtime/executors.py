@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from pathforge_core.runtime.background import Background, Call, Job, is_known
-from pathforge_core.runtime.cache import if_known
+from pathforge_core.runtime.cache import peek
 from pathforge_core.runtime.parallel import in_parallel
 
 Result = TypeVar("Result")
@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 0.25
 _FEW = 50
 
 
-class Asker(Protocol):
+class Executor(Protocol):
     """``function`` must leave all its slow work to cached functions. None is "not yet"."""
 
     def one(self, function: Callable[..., Result], *args: Hashable) -> Result | None: ...
@@ -29,7 +29,7 @@ class Asker(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Waiting:
+class BlockingExecutor:
     """``progress`` gets the results as they come, and how many there will be."""
 
     progress: Callable[[Iterator[Any], int], Iterable[Any]] = lambda results, _: results
@@ -42,7 +42,7 @@ class Waiting:
 
 
 @dataclass(slots=True)
-class Hurried:
+class BackgroundExecutor:
     """Gives what is known, starts the rest, and keeps what one drawing of a page is missing."""
 
     background: Background
@@ -54,7 +54,7 @@ class Hurried:
     patience: float = _PATIENCE_SECONDS
 
     def one(self, function: Callable[..., Result], *args: Hashable) -> Result | None:
-        if (known := if_known(function, *args)) is not None:
+        if (known := peek(function, *args)) is not None:
             return known
         call = function, args
         return self._result(call, self.background.start(call, in_bulk=False), self.single)
@@ -62,7 +62,7 @@ class Hurried:
     def each(
         self, function: Callable[..., Result], calls: Sequence[Arguments]
     ) -> list[Result | None]:
-        results = [if_known(function, *args) for args in calls]
+        results = [peek(function, *args) for args in calls]
         due = [at for at, result in enumerate(results) if result is None]
         jobs = [self.background.start((function, calls[at]), in_bulk=True) for at in due]
         if 0 < len(jobs) <= _FEW:
