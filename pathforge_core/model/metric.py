@@ -17,7 +17,7 @@ class Metric:
     title: str
     #: A sentence, in which ``{k}`` stands for the cutoff.
     meaning: str
-    #: From a ``Ranking`` and k, or from a ``ClassPredictions``. It refuses a run that cannot give it.
+    #: From a ``Ranking`` and k, or from ``ClassPredictions``. It refuses a run that lacks it.
     measure: Callable[..., Outcomes]
     _: KW_ONLY
     usual_average: Average = "macro"

@@ -44,8 +44,8 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
     labels = raw.truth or []
     if len(out_of_distribution):
         yield warn(
-            f"{count(len(out_of_distribution), 'row')} left out of the scores as out-of-distribution: "
-            "the true label is none of the model's classes",
+            f"{count(len(out_of_distribution), 'row')} left out of the scores as "
+            "out-of-distribution: the true label is none of the model's classes",
             "See them under Calibration, or correct the labels if they are misspelled.",
             found=dict.fromkeys(labels[row] for row in out_of_distribution.tolist()),
         )

@@ -36,7 +36,8 @@ def _blocks(
     apart = [problem for problem in refusals if problem.remedy == APART]
     yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
     if len(apart) > 1:
-        cause = f"{len(apart):,} runs share few {plural(scored_runs[0].task.sample)} or none with the first"
+        samples = plural(scored_runs[0].task.sample)
+        cause = f"{len(apart):,} runs share few {samples} or none with the first"
         remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
         yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
     if repeats := repeats_said(scored_runs):

@@ -125,7 +125,8 @@ def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
         worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
-            f"{count(len(cut), 'run')}. In {worst.name}, {worst.summary.short_lists(metric.k):,} of "
+            f"{count(len(cut), 'run')}. In {worst.name}, "
+            f"{worst.summary.short_lists(metric.k):,} of "
             f"{sum(worst.summary.list_lengths):,} lists are short: it scores "
             f"{worst.value(metric):.2f}, but {worst.value(lenient):.2f} on the hits it has "
             f"({lenient.heading})."
