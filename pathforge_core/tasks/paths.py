@@ -14,12 +14,14 @@ WORDS = "\0"
 
 _START, _END = r"(?:(?<![a-z0-9])|(?-i:(?<=[a-z0-9])(?=[A-Z])))", r"(?![0-9]|\.[0-9]|[a-z]{3})"
 _SHORT_SEED = rf"(?<=[_-])s(?P<{SEED}>[0-9]+)(?![^_-])"
+_LEVEL = r"^(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?(?:_epoch(?P<epoch>[0-9]+))?$"
+_COHORT_FILE = re.compile(r"(?<![^/])(?!(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE)
 #: Each group is a setting. The rest of a match says nothing.
 _MARKS = tuple(
     re.compile(mark, re.IGNORECASE)
     for mark in (
         rf"^patient-preds[-_](?P<{FOLD}>[0-9]+)$",
-        r"^(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?(?:_epoch(?P<epoch>[0-9]+))?$",
+        _LEVEL,
         rf"{_START}(?:(?:k|cv)[_-]?)?(?:fold|split)[_= -]?(?P<{FOLD}>[0-9]+)(?:of[0-9]+)?{_END}",
         rf"{_START}seed[_= -]?(?P<{SEED}>[0-9]+){_END}",
         rf"{_START}rep(?:eat)?[_= -]?(?P<repeat>[0-9]+){_END}",
@@ -59,6 +61,9 @@ def read_paths(paths: Sequence[str]) -> list[PathReading]:
     stems = (path.rpartition(".")[0].replace("/", "_") or path for path in paths)
     shorts = {found for stem in stems for found in re.findall(_SHORT_SEED, stem, re.IGNORECASE)}
     marks = _MARKS[:-1] if shorts <= _PATCH_SIZES else _MARKS
+    # Beside test_predictions.csv, tile_predictions.csv is one more set of samples, and no level.
+    if any(map(_COHORT_FILE.search, paths)):
+        marks = tuple(mark for mark in marks if mark.pattern != _LEVEL)
     return [_read(path, marks) for path in paths]
 
 

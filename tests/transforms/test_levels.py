@@ -145,3 +145,12 @@ def test_the_sample_with_several_slides_for_each_patient(samples):
     right = json.loads((folder / "expected.json").read_text())["right"]["auroc_patient_mean"]
     found = cell(folder / "input", "--level", "patient")
     assert [found["mean"], found["sd"]] == pytest.approx([right["mean"], right["sd"]], abs=5e-5)
+
+
+def test_one_models_tile_file_is_a_column_beside_the_cohorts(tiles, tmp_path):
+    root = tmp_path / "r"
+    trees.write_tree(root, "{method}/net/fold_{fold}/{cohort}_predictions.csv")
+    trees.save(root / "weak/net/fold_0/tile_predictions.csv", tiles)
+    cells = {(c["row"], c["column"]): c for c in cli_json("table", root, "--level", "patient")}
+    assert cells["weak", "tile_predictions"]["samples"] == 40
+    assert (len(cells), cells["weak", "tcga_predictions"]["mean_rank"]) == (7, 3)
