@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pathforge_core.formats.predictions import survey
-from pathforge_core.formats.predictions.any_format import finalize
+from pathforge_core.formats.predictions.any_format import settled
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.formats.table import table_below
@@ -51,7 +51,7 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
         if table.lines and not survey.is_summary(table):
             parts = [len(survey.rows_of(table, each).lines) for each in survey.tunings(table)]
             assert parts == list(survey.tunings(table).values())
-        evaluation = evaluation_of(finalize(predictions_in(table, mapping), mapping))
+        evaluation = evaluation_of(settled(predictions_in(table, mapping), mapping))
         roles = [name for names in evaluation.resolved_columns.columns.values() for name in names]
         assert set(roles) <= set(table.header)
         assert 0 < len(evaluation.samples) <= len(table.lines)

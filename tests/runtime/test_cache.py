@@ -23,7 +23,7 @@ from pathforge_core.workspace.workspace import Workspace
 from tests.browser.driver import COMMAND
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli, cli_json
-from tests.pages import finalize, opened, serve, tables, words
+from tests.pages import opened, serve, settled, tables, words
 from tests.seasons import write_season
 
 
@@ -93,7 +93,7 @@ def test_saved_values_show_while_recomputation_goes_on_once(tmp_path, reads, mon
     )
     assert "0 of 2 runs" in visitors[0].get("progress")[0].proto.text
     release.set()
-    assert all("2 verified" in words(finalize(app)) for app in visitors)
+    assert all("2 verified" in words(settled(app)) for app in visitors)
     assert sorted(reads) == ["run_a", "run_b"]
 
 

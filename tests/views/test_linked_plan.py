@@ -10,7 +10,7 @@ from pathforge_core.confidence.packing import pack, unpack
 from pathforge_core.confidence.threshold_config import Imported
 from tests.builders import write_table
 from tests.labs import RULES, predicted_labels, synthetic, write_scores
-from tests.pages import finalize, serve, visit, words
+from tests.pages import serve, settled, visit, words
 
 CLASSES = ["eel", "cod", "ray", "bib", "dab"]
 VALUES = [0.8, 0.3, 0.6, 0.2, 0.5]
@@ -35,7 +35,7 @@ def accepts(rule="top", thresholds=VALUES, seed=0, temperature=1):
 
 def chosen(app, label, value):
     next(box for box in app.selectbox if box.label == label).set_value(value)
-    return finalize(app)
+    return settled(app)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -80,7 +80,7 @@ def test_a_class_that_never_passes_has_no_threshold_to_show(runs):
     assert accepts("sykepic", [None, *VALUES[1:]]) in words(app)
     assert app.number_input[0].value is None
     app.number_input[0].set_value(VALUES[0])
-    assert accepts("sykepic") in words(finalize(app))
+    assert accepts("sykepic") in words(settled(app))
 
 
 def test_the_page_asks_which_of_two_files(tmp_path):

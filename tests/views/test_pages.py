@@ -12,7 +12,7 @@ from pathforge_core.comparison import estimates
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores
-from tests.pages import answer, finalize, markup, opened, rounded, serve, tables, visit, words
+from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
 from tests.views.test_linked_plan import CLASSES
 
 VIEWS = {
@@ -90,7 +90,7 @@ def test_a_control_writes_the_url(tmp_path):
     serve(tmp_path)
     app = visit()
     next(box for box in app.selectbox if box.label == "k").select("3")
-    assert "Precision@3" in words(finalize(app))
+    assert "Precision@3" in words(settled(app))
     assert app.query_params["k"] in ("3", ["3"])
 
 
@@ -172,7 +172,7 @@ def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
     assert tables(app)[0]["macro Precision@5"].notna().all()
     assert set(tables(app)[0]["95% interval"]) == {""}
     release.set()
-    assert tables(finalize(app))[0]["95% interval"].str.startswith("[0.").all()
+    assert tables(settled(app))[0]["95% interval"].str.startswith("[0.").all()
 
 
 def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.labs import synthetic, write_scores
-from tests.pages import finalize, serve, visit, words
+from tests.pages import serve, settled, visit, words
 from tests.views.test_linked_plan import CLASSES
 
 
@@ -34,7 +34,7 @@ def send(app, link, widgets):
 def test_a_pick_clears_the_parameters_that_it_resets_and_no_others():
     app = visit("thresholds", label="cod", predicted="eel", rule="max-f1")
     menu(app, "Class").select("bib")
-    assert link_of(finalize(app)) == {"label": ["bib"], "rule": ["max-f1"]}
+    assert link_of(settled(app)) == {"label": ["bib"], "rule": ["max-f1"]}
 
 
 def test_a_request_that_set_out_before_the_answer_to_an_edit_changes_nothing():
@@ -61,13 +61,13 @@ def test_two_edits_hold_though_the_second_set_out_before_the_first_was_answered(
 def test_a_widget_outlasts_its_own_edit_and_follows_any_other_change():
     app = visit("thresholds", label="cod")
     key = menu(app, "Class").select("bib").key
-    assert menu(finalize(app), "Class").key == key
+    assert menu(settled(app), "Class").key == key
     app.query_params["label"] = "eel"
-    assert menu(finalize(app), "Class").value == "eel"
+    assert menu(settled(app), "Class").value == "eel"
     assert "Overridden" not in words(app)
 
 
 def test_a_change_of_filter_goes_back_to_the_first_page():
     app = visit("queries", page="2")
     menu(app, "Outcome").select("wrong")
-    assert link_of(finalize(app)) == {"outcome": ["wrong"]}
+    assert link_of(settled(app)) == {"outcome": ["wrong"]}

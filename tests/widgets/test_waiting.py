@@ -7,7 +7,7 @@ import pytest
 from pathforge_core.model.run import Run
 from pathforge_core.workspace import run_set
 from tests.builders import write_classifier
-from tests.pages import answer, finalize, opened, serve, visit, words
+from tests.pages import answer, opened, serve, settled, visit, words
 from tests.tasks.classification.test_folders import UNCLEAR, save
 from tests.trees import write_tree
 from tests.widgets.test_url import menu
@@ -54,7 +54,7 @@ def test_runs_draws_no_conclusion_before_all_are_scored(tmp_path, hold, held, re
     release = hold(lambda run: run.path[0] in held)
     assert answer(app := opened().run()).startswith(f"The runs are still being scored.{rest}")
     release.set()
-    assert answer(finalize(app)).startswith("b leads with")
+    assert answer(settled(app)).startswith("b leads with")
 
 
 def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
@@ -62,9 +62,9 @@ def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
         save(tmp_path / f"{name}.csv", UNCLEAR)
     last = serve(tmp_path).catalog.runs[-1]
     menu(app := visit(), "3 files are unclear").select(last.id)
-    menu(finalize(app), "Confidence").select("p")
+    menu(settled(app), "Confidence").select("p")
     next(button for button in app.button if button.label == "Read it so").click()
     release = hold(lambda run: run.id == last.id)
     assert "It is unclear" not in words(app.run())
     release.set()
-    assert "c.csv: It is unclear" in words(finalize(app))
+    assert "c.csv: It is unclear" in words(settled(app))

@@ -12,7 +12,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P
-from tests.pages import finalize, rounded, serve, tables, visit, words
+from tests.pages import rounded, serve, settled, tables, visit, words
 
 ACCURACY = np.mean(WORDS.top == WORDS.codes)
 CLEAR = {"true_label": WORDS.truth, "pred": WORDS.guess}
@@ -210,7 +210,7 @@ def test_the_form_answers_for_one_run_and_the_link_keeps_it(folder):
     for label, column in {"True label": "bob", "Prediction": "call"}.items():
         next(box for box in app.selectbox if box.label == label).select(column)
     next(button for button in app.button if button.label == "Read it so").click()
-    link = finalize(app).query_params["read"]
+    link = settled(app).query_params["read"]
     assert link == [f"{old.id}:label:bob", f"{old.id}:prediction:call"]
     table = tables(visit(metric="accuracy", read=link))[0]
     assert table["Accuracy"].tolist() == rounded([ACCURACY] * 2)
