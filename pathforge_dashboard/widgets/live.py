@@ -23,7 +23,8 @@ def keep_current(
 ) -> None:
     """Show progress, and draw the page again whenever it would look different.
 
-    ``given`` are the URL's parameters that it was drawn from.
+    ``given`` are the URL's parameters that it was drawn from. The refresh itself does not write
+    the URL, as that could overwrite a navigation that is under way.
     """
     host, drawn, awaited = hosting.current(), time.monotonic(), asked.in_bulk or asked.single
     page, is_first_call = url.page_hash(), True
@@ -34,11 +35,10 @@ def keep_current(
         host.background.watch()
         # A refresh from a page that the visitor has just left must not lead back to it.
         if not is_first_call and url.page_hash() == page:
-            url.synchronize()
             overdue = asked.in_bulk and time.monotonic() - drawn > _REDRAW_SECONDS
             has_changed = host.workspace.catalog is not catalog or asked.has_recovered()
             has_ended = awaited and all(job.done() for job in awaited)
-            if has_changed or overdue or has_ended or url.params() != given:
+            if has_changed or overdue or has_ended or url.newest() != given:
                 st.rerun()
         is_first_call = False
         if asked.in_bulk:

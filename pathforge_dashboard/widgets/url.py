@@ -78,11 +78,16 @@ def synchronize() -> None:
     A request carries the URL that the browser had when it set out, which may be before the answer
     to an edit arrived. Only by navigating does a visitor return to an earlier URL on purpose.
     """
-    context, versions = get_script_run_ctx(), _versions()
-    if context and context.is_history_navigation:
-        versions.clear()
-    elif (received := params()) in versions and received != versions[-1]:
-        st.query_params.from_dict(versions[-1])
+    if (context := get_script_run_ctx()) and context.is_history_navigation:
+        _versions().clear()
+    elif (meant := newest()) != params():
+        st.query_params.from_dict(meant)
+
+
+def newest() -> dict[str, list[str]]:
+    """Return this request's parameters, or the newest if an edit has replaced them."""
+    received, versions = params(), _versions()
+    return versions[-1] if received in versions else received
 
 
 def page_hash() -> str:
