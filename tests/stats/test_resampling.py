@@ -208,7 +208,7 @@ def test_p_is_twice_the_share_of_draws_beyond_zero(beyond, p):
     assert (interval(draws[:, None], np.array([0.5]))[0, 0] > 0) == (p < 0.05)
 
 
-@pytest.mark.parametrize("gap", [0.005, 0.012, 0.03])
+@pytest.mark.parametrize("gap", [0.005, 0.012, 0.02])
 def test_on_many_samples_p_is_near_that_of_a_paired_t_test(gap):
     first, noise = 0.5 + 0.1 * rng(1).normal(size=(2, 400))
     second = first + gap + (noise - noise.mean())

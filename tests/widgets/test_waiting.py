@@ -28,7 +28,7 @@ def hold(monkeypatch):
             return wait
 
         monkeypatch.setattr(run_set, "_scored", waiting(run_set._scored))
-        monkeypatch.setattr(Run, "scorecard", waiting(Run.summarize))
+        monkeypatch.setattr(Run, "summarize", waiting(Run.summarize))
         return release
 
     yield start

@@ -13,7 +13,7 @@ from sklearn.metrics import accuracy_score, average_precision_score, log_loss
 from pathforge_core import open_project
 from pathforge_core.confidence.corrections import marked
 from pathforge_core.export.corrections import as_annotations, for_irfcb
-from tests.builders import annotate, is_recomputed, small_project, write_classifier, write_table
+from tests.builders import annotate, scored_runs_of, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, serve, visit, words
 from tests.seasons import write_season
@@ -107,7 +107,7 @@ def test_corrections_go_from_the_link_to_files_that_read_back(tmp_path):
     assert markup(app).count(" checked>") == 2
     assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
 
-    (entry,) = is_recomputed(season, annotations=given)
+    (entry,) = scored_runs_of(season, annotations=given)
     (back := tmp_path / "back.csv").write_bytes(as_annotations(entry, done := marked(entry, marks)))
     (record,) = cli_json("classify", season, "--annotations", back)
     assert (record["n"], record["accuracy"]) == (30, pytest.approx(29 / 30))
