@@ -1,6 +1,8 @@
-"""The public Python API: a thin, stable face on the layers below. docs/python.md shows it in use.
+"""The public Python API, a thin and stable layer over the rest of the package.
 
-Everything here without a leading underscore must keep working in every later release.
+Everything here without a leading underscore must keep working in every later release. The
+examples use the project that ``pathforge-dashboard demo demo`` writes, opened as ``project =
+open_project("demo/config.yaml")``. docs/python.md has more.
 """
 
 import os
@@ -77,25 +79,83 @@ def open_project(
     reduce: Reduction | None = None,
     combine_folds: bool | None = None,
 ) -> "Project":
-    """Open what the command line takes as PATH, with the options of the same names.
+    """Open a results folder, a config file or a single file of results.
 
-    Nothing is scored until it is asked for. Raises ``InputError`` if there is no run.
+    The arguments match the command line's PATH and its options of the same names. No run is
+    scored until a value is requested.
+
+    Parameters
+    ----------
+    path
+        A PathForge project or config, a folder of results, one run's folder, or one file.
+    config
+        The PathForge config, if ``path`` is not that file itself.
+    annotations
+        A table of true labels, patients and other columns, joined to the samples by id. For
+        IFCB data, also manual files or a folder for each class.
+    label_column, prediction_column, confidence_column
+        The columns of true labels, predicted labels and the confidence in the predicted label.
+        By default they are inferred from the names and values of the columns.
+    score_columns
+        One column of scores for each class, or the single score of a binary classifier.
+    scores : {"logits", "probabilities", "log-probabilities"}
+        What the scores are. By default this is inferred from their values.
+    positive_class
+        The class that a binary classifier's single score refers to.
+    class_names
+        A text file with one class name per line, in the order of the score columns.
+    ignore_label
+        True labels whose samples are left out.
+    decision : {"top", "sykepic", "cencoos", "whoi"}
+        The rule that turns scores and class thresholds into a predicted label.
+    pattern
+        How to read settings from the runs' paths, such as ``"{model}/{cohort}/{fold}"``.
+    thresholds
+        A file of class thresholds.
+    raw_dir
+        The folder of raw IFCB files, which provide sample volumes and images.
+    class_map
+        A table that assigns classes to groups. The groups are scored in place of the classes.
+    class_column, group_column
+        The columns of ``class_map`` that hold the classes and their groups.
+    level : {"slide", "patient"}
+        Aggregate the scores to this level first. By default each row is one sample.
+    reduce : {"mean", "max"}
+        How scores are aggregated to ``level``. The default is the mean.
+    combine_folds
+        Whether to make one run of each model's folds. Disjoint folds are pooled, and folds on
+        the same samples are ensembled by their mean score.
+
+    Returns
+    -------
+    Project
+        The runs that were found.
+
+    Raises
+    ------
+    InputError
+        If ``path`` holds no run, or a file that was given cannot be used.
+
+    Examples
+    --------
+    >>> project = open_project("demo/config.yaml")
+    >>> by_grade = open_project("demo/config.yaml", label_column="grade")
     """
-    _one_of("scores", scores, (None, *SCORE_KINDS))
-    _one_of("decision", decision, (None, *DECISION_RULES))
-    _one_of("level", level, (None, *LEVEL_CHOICES))
-    _one_of("reduce", reduce, (None, *REDUCTIONS))
+    _check_choice("scores", scores, (None, *SCORE_KINDS))
+    _check_choice("decision", decision, (None, *DECISION_RULES))
+    _check_choice("level", level, (None, *LEVEL_CHOICES))
+    _check_choice("reduce", reduce, (None, *REDUCTIONS))
     options = Options(
         config=_optional_path(config),
         annotations=_optional_path(annotations),
         label_column=label_column,
-        score_columns=_texts(score_columns),
+        score_columns=_as_strings(score_columns),
         scores=scores,
         positive_class=positive_class,
         class_names=_optional_path(class_names),
         prediction_column=prediction_column,
         confidence_column=confidence_column,
-        ignore_labels=_texts(ignore_label),
+        ignore_labels=_as_strings(ignore_label),
         decision=decision,
         pattern=pattern,
         thresholds=_optional_path(thresholds),
@@ -116,10 +176,16 @@ def open_project(
 
 
 class Run:
-    """One retrieval run, classifier or trained model. Get it from a ``Project``.
+    """One retrieval run, classifier or trained model, obtained from a ``Project``.
 
-    ``k`` is the number of hits that vote, and is ignored for classifiers. A method that needs
-    something the run lacks raises ``InputError``.
+    A method raises ``InputError`` if it needs something that the run lacks, such as true labels
+    or a score for every class.
+
+    Examples
+    --------
+    >>> model = project["mlp_overtrained"]
+    >>> model.task
+    'classification'
     """
 
     def __init__(self, run_set: RunSet, run: model.Run) -> None:
@@ -130,53 +196,134 @@ class Run:
 
     @property
     def id(self) -> str:
+        """The run's stable identifier, as used in links and on the command line."""
         return self._run.id
 
     @property
     def name(self) -> str:
+        """A short name that distinguishes the run from the others in its project."""
         return self._run_set.name_of(self._run)
 
     @property
     def task(self) -> str:
-        """``retrieval``, ``classification`` or ``trained``."""
+        """The kind of run: ``retrieval``, ``classification`` or ``trained``."""
         return self._run.task.name
 
     @property
     def status(self) -> str:
-        return self._entry.summary.status
+        """Whether the run could be scored, as in the ``status`` column of ``Project.runs``."""
+        return self._scored_run.summary.status
 
     @property
     def settings(self) -> dict[str, str]:
+        """The run's settings by name, such as its encoder or fold."""
         return dict(self._run.settings)
 
     def value(self, metric: str, *, average: Average | None = None) -> float:
-        """Return a metric such as ``hit_at_5`` or ``accuracy``, or NaN if the run has none."""
-        return self._entry.value(self._metric(metric, average))
+        """Return the value of one metric.
+
+        Parameters
+        ----------
+        metric
+            A metric's name, such as ``"accuracy"``, or ``"hit_at_5"`` for a retrieval run.
+        average : {"macro", "micro"}
+            Average over labels or over samples. The default depends on the metric.
+
+        Returns
+        -------
+        float
+            The value, or NaN if the run has none.
+
+        Examples
+        --------
+        >>> accuracy = project["mlp_overtrained"].value("accuracy")
+        """
+        return self._scored_run.value(self._metric(metric, average))
 
     def labels(self, metric: str) -> pd.DataFrame:
-        """One row a label. Columns: run, name, label, value, count, macro, micro."""
-        return per_label([self._entry], self._metric(metric))
+        """Return a metric's value for each true label.
+
+        Parameters
+        ----------
+        metric
+            A metric's name, as in ``value``.
+
+        Returns
+        -------
+        DataFrame
+            One row per label. Columns: run, name, label, value, count, macro, micro.
+
+        Examples
+        --------
+        >>> weakest = project["mlp_overtrained"].labels("macro_f1").nsmallest(3, "value")
+        """
+        return per_label([self._scored_run], self._metric(metric))
 
     def confusion(self, *, k: int = 5, scale: Scale = "f1") -> pd.DataFrame:
-        """One row a cell. Columns: label, predicted, count, value."""
-        _one_of("scale", scale, SCALES)
-        return DecisionConfig(self._run.task.cutoff(k)).confusion(self._entry).cells(scale)
+        """Return the confusion matrix in long form.
+
+        Parameters
+        ----------
+        k
+            The number of hits that vote on a query's label. Ignored for classifiers.
+        scale
+            How the counts are normalised to give ``value``: for example, ``"recall"`` divides
+            by the total of the true label, and ``"precision"`` by that of the predicted label.
+
+        Returns
+        -------
+        DataFrame
+            One row per cell. Columns: label, predicted, count, value.
+
+        Examples
+        --------
+        >>> cells = project["mlp_overtrained"].confusion(scale="recall")
+        >>> matrix = cells.pivot(index="label", columns="predicted", values="value")
+        """
+        _check_choice("scale", scale, SCALES)
+        return DecisionConfig(self._run.task.cutoff(k)).confusion(self._scored_run).cells(scale)
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
-        """One row a query or sample. Columns: query, label, predicted, confidence, correct."""
-        return predicted_labels(self._entry, DecisionConfig(self._run.task.cutoff(k))).reset_index(
-            drop=True
-        )
+        """Return the true and the predicted label of each query or sample.
+
+        Parameters
+        ----------
+        k
+            The number of hits that vote on a query's label. Ignored for classifiers.
+
+        Returns
+        -------
+        DataFrame
+            One row per sample. Columns: query (its id), label, predicted, confidence, correct.
+
+        Examples
+        --------
+        >>> errors = project["mlp_overtrained"].queries().query("not correct")
+        """
+        return predicted_labels(
+            self._scored_run, DecisionConfig(self._run.task.cutoff(k))
+        ).reset_index(drop=True)
 
     def hits(self) -> pd.DataFrame:
-        """One row a hit, without self hits. Columns: query, label, rank, hit, hit_label, score."""
-        if not (named := self._run.hits(scope := self._run_set.scope)):
+        """Return what each query of a retrieval run retrieved, apart from the query itself.
+
+        Returns
+        -------
+        DataFrame
+            One row per hit. Columns: query, label, rank, hit, hit_label, score.
+
+        Examples
+        --------
+        >>> best = project[project.table("precision_at_5")["run"][0]]
+        >>> top_hits = best.hits().query("rank == 1")
+        """
+        if not (hits := self._run.hits(scope := self._run_set.scope)):
             raise refuse(f"A {self._run.task.run} has no hits", "Use queries() instead.")
-        queries = self._run.evaluate(scope).samples.ids() if scope.slices else named.rows
+        queries = self._run.evaluate(scope).samples.ids() if scope.slices else hits.rows
         rows = [
-            (query, named.label_of(query), *hit)
+            (query, hits.label_of(query), *hit)
             for query in queries
-            for hit in named.top(query, MAX_K)
+            for hit in hits.top(query, MAX_K)
             if hit.rank
         ]
         return pd.DataFrame(rows, columns=["query", "label", "rank", "hit", "hit_label", "score"])
@@ -191,30 +338,98 @@ class Run:
         k: int = 5,
         decision: DecisionRule | None = None,
     ) -> pd.DataFrame:
-        """One row a class. Columns: label, threshold, temperature, precision, recall, f1, ...
+        """Fit a confidence threshold for each class.
 
-        Without a ``decision`` rule, the project's is used.
+        Parameters
+        ----------
+        rule : {"knee", "first-drop", "max-f1", "precision"}
+            ``"knee"`` takes the highest threshold whose F1 is within 0.005 of the best,
+            ``"first-drop"`` the last before F1 first falls by more than 0.005, ``"max-f1"`` the
+            lowest with the best F1, and ``"precision"`` the lowest that reaches ``target``.
+        target
+            The precision that the rule ``"precision"`` aims for.
+        temperature
+            The temperature that scales the scores first, or ``"fitted"`` to minimise the NLL.
+        holdout
+            Whether to fit on 20% of each class and score the rest. A file's own validation
+            split takes precedence.
+        k
+            The number of hits that vote on a query's label. Ignored for classifiers.
+        decision : {"top", "sykepic", "cencoos", "whoi"}
+            The decision rule. The default is the one that the project was opened with.
+
+        Returns
+        -------
+        DataFrame
+            One row per class. Columns: label, threshold, temperature, support, precision,
+            recall, f1, kept, remark, and precision and F1 before thresholds and, where
+            available, cross-validated.
+
+        Examples
+        --------
+        >>> table = project["mlp_overtrained"].thresholds(rule="precision", target=0.95)
         """
-        _one_of("rule", rule, RULES)
-        _one_of("decision", decision, (None, *DECISION_RULES))
+        _check_choice("rule", rule, RULES)
+        _check_choice("decision", decision, (None, *DECISION_RULES))
         threshold_config = ThresholdConfig(rule, target, temperature, holdout, decision=decision)
-        chosen = thresholds_of(self._entry, self._run.task.cutoff(k), threshold_config)
+        chosen = thresholds_of(self._scored_run, self._run.task.cutoff(k), threshold_config)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
         return table
 
     def calibration(self, *, holdout: bool = False, k: int = 5) -> pd.DataFrame:
-        """One row before scaling, and those after. Columns: stage, temperature, ece, nll, brier."""
-        table = calibration_of(self._entry, self._run.task.cutoff(k), holdout, None).table()
+        """Measure calibration before and after temperature scaling.
+
+        Parameters
+        ----------
+        holdout
+            Whether to fit the temperature on 20% of each class and score the rest. A file's own
+            validation split takes precedence.
+        k
+            The number of hits that vote on a query's label. Ignored for classifiers.
+
+        Returns
+        -------
+        DataFrame
+            One row before scaling and, where available, one after it and one cross-validated.
+            Columns: stage, temperature, ece, nll, brier.
+
+        Examples
+        --------
+        >>> fitted = project["mlp_overtrained"].calibration()["temperature"][1]
+        >>> bool(fitted > 1)  # The model is overconfident.
+        True
+        """
+        table = calibration_of(self._scored_run, self._run.task.cutoff(k), holdout, None).table()
         return table.assign(stage=table["stage"].map(STAGE_TITLES))
 
     def reliability(self, *, temperature: float = 1.0, k: int = 5) -> pd.DataFrame:
-        """One row a bin. Columns: low, high, count, confidence, accuracy, run, name."""
-        stages = calibration_of(self._entry, self._run.task.cutoff(k), False, temperature).stages
-        return stacked({self._entry: stages.get("after", stages["before"]).reliability()})
+        """Return the bins of a reliability diagram.
+
+        Parameters
+        ----------
+        temperature
+            The temperature that scales the scores first.
+        k
+            The number of hits that vote on a query's label. Ignored for classifiers.
+
+        Returns
+        -------
+        DataFrame
+            One row per non-empty bin. Columns: low, high, count, confidence, accuracy, run,
+            name.
+
+        Examples
+        --------
+        >>> bins = project["mlp_overtrained"].reliability(temperature=2.0)
+        """
+        stages = calibration_of(
+            self._scored_run, self._run.task.cutoff(k), False, temperature
+        ).stages
+        return stacked({self._scored_run: stages.get("after", stages["before"]).reliability()})
 
     @property
-    def _entry(self) -> ScoredRun:
+    def _scored_run(self) -> ScoredRun:
         return self._run_set.scored(self._run)
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
@@ -225,10 +440,17 @@ class Run:
 
 
 class Project:
-    """The runs under a path, as they were when it was opened. Get it from ``open_project``.
+    """The runs under a path, as they were when ``open_project`` opened it.
 
-    A metric's name says which runs are meant: ``map_at_5`` the retrieval runs, and one without
-    a cutoff, such as ``accuracy``, the classifiers, or else the trained models.
+    A project supports ``len``, iteration over its runs, and look-up by id or folder name.
+
+    A metric's name selects the kind of run: ``map_at_5`` refers to the retrieval runs, and a
+    name without a cutoff, such as ``accuracy``, to the classifiers, or else the trained models.
+
+    Examples
+    --------
+    >>> sorted({run.task for run in project})
+    ['classification', 'retrieval', 'trained']
     """
 
     def __init__(self, catalog: Catalog, scope: Scope) -> None:
@@ -237,8 +459,8 @@ class Project:
 
     def __repr__(self) -> str:
         sizes = (count(len(run_set.runs), task.run) for task, run_set in self._run_sets.items())
-        parts = filter(None, (*sizes, spelled(self._scope.slices)))
-        return f"<Project {self._catalog.name}: {', '.join(parts)}>"
+        phrases = filter(None, (*sizes, spelled(self._scope.slices)))
+        return f"<Project {self._catalog.name}: {', '.join(phrases)}>"
 
     def _repr_html_(self) -> str:
         rows = [(run.id, run.task, run.name) for run in self]
@@ -260,19 +482,73 @@ class Project:
         return Run(self._run_sets[run.task], run)
 
     def runs(self) -> pd.DataFrame:
-        """List the runs of every task. The columns are the JSON keys of the ``runs`` command."""
+        """List the runs of every task.
+
+        Returns
+        -------
+        DataFrame
+            One row per run. The columns are the JSON keys of the ``runs`` command.
+
+        Examples
+        --------
+        >>> statuses = project.runs()["status"].value_counts()
+        """
         return listing(list(self._run_sets.values())).all(Records)[0].frame
 
     def slice(self, **values: str | Sequence[str]) -> "Project":
-        """Keep the queries with these annotation values, as in ``slice(center="west")``."""
+        """Restrict the scored samples to a subgroup.
+
+        Parameters
+        ----------
+        **values
+            For each annotation column, the value or values to keep. They replace any earlier
+            restriction on the same column.
+
+        Returns
+        -------
+        Project
+            A new project with the same runs.
+
+        Raises
+        ------
+        InputError
+            If a column or a value does not exist.
+
+        Examples
+        --------
+        >>> north = project.slice(center="north").table("hit_at_1")
+        """
         kept = [pair for pair in self._scope.slices if pair[0] not in values]
-        pairs = [(column, value) for column, given in values.items() for value in _texts(given)]
+        pairs = [
+            (column, value)
+            for column, value_or_values in values.items()
+            for value in _as_strings(value_or_values)
+        ]
         return Project(
             self._catalog, Scope(slices=checked_slices(self._catalog.runs, kept + pairs))
         )
 
     def table(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
-        """Rank the runs. Columns: run, name, group, rank, value, the varying settings, status."""
+        """Rank the runs by a metric.
+
+        Parameters
+        ----------
+        metric
+            A metric's name, such as ``"auroc"`` or ``"map_at_5"``.
+        average : {"macro", "micro"}
+            Average over labels or over samples. The default depends on the metric.
+
+        Returns
+        -------
+        DataFrame
+            One row per run. Columns: run, name, group, rank, value, the settings that vary,
+            status. Runs are ranked within a group of comparable runs. A run that cannot be
+            scored has no value.
+
+        Examples
+        --------
+        >>> best = project[project.table("precision_at_5")["run"][0]]
+        """
         return ranking.leaderboard(*self._scored(metric, average))
 
     def compare(
@@ -283,14 +559,37 @@ class Project:
         runs: Iterable[str] | None = None,
         baseline: str | None = None,
     ) -> pd.DataFrame:
-        """Do as the ``compare`` command does; its JSON keys are the columns.
+        """Compare runs with confidence intervals and paired tests, like the ``compare`` command.
 
-        Where runs were not measured alike, it warns.
+        A warning is issued if the runs were not evaluated in the same way.
+
+        Parameters
+        ----------
+        metric, average
+            As in ``table``.
+        runs
+            The ids or folder names of the runs to compare. The default is all that have the
+            metric.
+        baseline
+            The run that the others are tested against.
+
+        Returns
+        -------
+        DataFrame
+            One row per run. The columns are the command's JSON keys, among them name, value,
+            low, high, difference and p.
+
+        Examples
+        --------
+        >>> best, second = project.table("precision_at_5")["run"][:2]
+        >>> result = project.compare("precision_at_5", runs=[best, second], baseline=second)
         """
         scored_runs, parsed = self._scored(metric, average)
-        base = _named([baseline], scored_runs) if baseline else []
+        base = _find_runs([baseline], scored_runs) if baseline else []
         chosen = (
-            scored_runs if runs is None else list(dict.fromkeys(base + _named(runs, scored_runs)))
+            scored_runs
+            if runs is None
+            else list(dict.fromkeys(base + _find_runs(runs, scored_runs)))
         )
         return _records(standings(chosen, parsed, base[0] if base else None))
 
@@ -303,43 +602,131 @@ class Project:
         over: str | Sequence[str] = (),
         average: Average | None = None,
     ) -> pd.DataFrame:
-        """Do as the ``table`` command does: one row a cell, with its JSON keys as the columns.
+        """Summarise repeated runs in a table for publication, like the ``table`` command.
 
-        Where a run is left out or a cell is in doubt, it warns.
+        A warning is issued if a run is left out or a cell may be misleading.
+
+        Parameters
+        ----------
+        metric
+            One metric's name, or several for the same kind of run.
+        rows, columns
+            The settings whose values form the rows and the columns. By default they are
+            inferred.
+        over
+            The settings to average over, such as ``"fold"``. By default they are inferred.
+        average
+            As in ``table``.
+
+        Returns
+        -------
+        DataFrame
+            One row per cell. The columns are the command's JSON keys.
+
+        Examples
+        --------
+        >>> cells = project.summary_table("auroc")
+        >>> wide = cells.pivot(index="row", columns="column", values="mean")
         """
-        task, metrics = metrics_named(_texts(metric), average, list(self._run_sets))
-        run_set, asked = (
+        task, metrics = metrics_named(_as_strings(metric), average, list(self._run_sets))
+        run_set, axes = (
             self._run_set(task, metrics[0]),
-            Axes.typed(*map(_texts, (rows, columns, over))),
+            Axes.typed(*map(_as_strings, (rows, columns, over))),
         )
-        found = listed(run_set, metrics, asked)
-        return _records(View([*self._catalog.layout.problems, *found.blocks]))
+        view = listed(run_set, metrics, axes)
+        return _records(View([*self._catalog.layout.problems, *view.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
-        """Do as the ``counts`` command does: one row a period, with its JSON keys as the columns.
+        """Count the plankton of each class over time, like the ``counts`` command.
 
-        Where a bin is flagged or left out, it warns.
+        A warning is issued if a bin (one IFCB sample) is flagged or left out.
+
+        Parameters
+        ----------
+        per
+            The period to sum over, such as ``"bin"``, ``"day"`` or ``"week"``.
+        run
+            The id or folder name of one season. The default is all of them.
+
+        Returns
+        -------
+        DataFrame
+            The counts of each period. The columns are the command's JSON keys.
+
+        Examples
+        --------
+        >>> season = open_project("demo/synthetic_demo/plankton", decision="sykepic")
+        >>> weekly = season.counts("week")[["period", "volume_ml", "per_ml"]]
         """
-        _one_of("per", per, PERS)
+        _check_choice("per", per, PERS)
         series = self._catalog.counted()
         chosen = [find(run, series)] if run else series
-        found = {each: Periods.of(season_of(each, CountingRule.of(each)), per) for each in chosen}
-        return _records(counts.listed(found))
+        periods = {each: Periods.of(season_of(each, CountingRule.of(each)), per) for each in chosen}
+        return _records(counts.listed(periods))
 
     def curves(
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None
     ) -> pd.DataFrame:
-        """A retrieval metric, such as ``precision``, at each k. Columns: run, name, k, value."""
+        """Return a retrieval metric at each cutoff k.
+
+        Parameters
+        ----------
+        name
+            The metric's name without a cutoff, such as ``"precision"``.
+        average : {"macro", "micro"}
+            Average over labels or over queries.
+        runs
+            The ids or folder names of the runs. The default is all retrieval runs.
+
+        Returns
+        -------
+        DataFrame
+            One row per run and cutoff. Columns: run, name, k, value.
+
+        Examples
+        --------
+        >>> best = project.table("ndcg_at_5")["run"][0]
+        >>> curve = project.curves("ndcg", runs=[best])
+        """
         scored_runs, metric = self._scored(f"{name}_at_1", average)
-        return ranking.curves(scored_runs if runs is None else _named(runs, scored_runs), metric)
+        return ranking.curves(
+            scored_runs if runs is None else _find_runs(runs, scored_runs), metric
+        )
 
     def effects(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
-        """Say which setting matters. Columns: setting, value, against, effect, pairs, better."""
+        """Estimate each setting's effect from pairs of runs that differ only in that setting.
+
+        Only the first group of comparable runs in ``table`` is used.
+
+        Parameters
+        ----------
+        metric, average
+            As in ``table``.
+
+        Returns
+        -------
+        DataFrame
+            Columns: setting, value, against, effect, pairs, better.
+
+        Examples
+        --------
+        >>> effects = project.effects("precision_at_5")
+        """
         scored_runs, parsed = self._scored(metric, average)
         return effects.setting_effects(next(iter(ranked_groups(scored_runs, parsed)), ()), parsed)
 
     def problems(self) -> pd.DataFrame:
-        """List what ``check`` does. Columns: severity, run, file, cause, remedy."""
+        """List the errors, warnings and notes that the ``check`` command reports.
+
+        Returns
+        -------
+        DataFrame
+            One row per problem. Columns: severity, run, file, cause, remedy.
+
+        Examples
+        --------
+        >>> errors = project.problems().query("severity == 'error'")
+        """
         scored_runs = tuple(
             scored for run_set in self._run_sets.values() for scored in run_set.scored_runs()
         )
@@ -357,26 +744,30 @@ class Project:
         return run_set
 
 
-def _records(found: View) -> pd.DataFrame:
-    for problem in found.all(Problem):
+def _records(view: View) -> pd.DataFrame:
+    for problem in view.all(Problem):
         if problem.severity != "note":
             warnings.warn(str(problem), stacklevel=3)
-    return found.all(Records)[0].frame
+    return view.all(Records)[0].frame
 
 
-def _named(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+def _find_runs(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     by_run = {scored.run: scored for scored in scored_runs}
-    return [by_run[find(name, list(by_run))] for name in _texts(names)]
+    return [by_run[find(name, list(by_run))] for name in _as_strings(names)]
 
 
-def _texts(given: str | int | Iterable[str | int]) -> tuple[str, ...]:
-    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
+def _as_strings(value_or_values: str | int | Iterable[str | int]) -> tuple[str, ...]:
+    return (
+        (str(value_or_values),)
+        if isinstance(value_or_values, str | int)
+        else tuple(map(str, value_or_values))
+    )
 
 
 def _optional_path(path: _PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
-def _one_of(what: str, value: object, options: Iterable[object]) -> None:
+def _check_choice(argument: str, value: object, options: Iterable[object]) -> None:
     if value not in (options := list(options)):
-        raise ValueError(f"{what} must be {' or '.join(map(str, options))}, not {value!r}.")
+        raise ValueError(f"{argument} must be {' or '.join(map(str, options))}, not {value!r}.")

@@ -1,4 +1,4 @@
-"""A source finds one kind of result in a folder tree, and makes runs of it."""
+"""The extension point for reading results: a source finds one kind of result and makes runs."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,13 +20,17 @@ from pathforge_core.tasks.raw_files import RawFiles
 
 @dataclass(slots=True)
 class Listing:
-    """A folder's entries by name. Remove names from ``folders`` to keep the walk out of them."""
+    """The names of the files and subfolders in one folder.
+
+    ``depth`` counts from the opened folder. Remove a name from ``folders`` to skip that
+    subfolder.
+    """
 
     path: Path
     depth: int
     files: list[str]
     folders: list[str]
-    #: The one file that was asked for, if PATH is a file. The others only go with it.
+    # The requested file, if PATH is a file. The other files can then only accompany it.
     only: str = ""
 
     def holds(self, *names: str) -> bool:
@@ -36,27 +40,28 @@ class Listing:
 
 @dataclass(slots=True)
 class Search:
-    """What all sources share during one look at the folder."""
+    """The state that all sources share during one scan of the folder."""
 
     location: Location
     options: Options
     pattern: PathPattern | None
     #: The folders that are PathForge projects.
     projects: list[Path] = field(default_factory=list)
-    #: The folders that no source claims, and what the sources leave of the others.
+    # The folders that no source claims, and the files that sources leave in the claimed ones.
     loose: list[Listing] = field(default_factory=list)
-    #: Whether there is a project or a claimed folder, so that most tables are no predictions.
+    # Whether there is a project or a claimed folder. Most loose tables are then not predictions.
     is_organised: bool = False
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
     #: What the earlier sources in the list have found.
     runs: list[Run] = field(default_factory=list)
-    #: The runs that can be counted. One of a single bin is not among ``runs``.
+    # The plankton series that can be counted. A series of one bin is not also in ``runs``.
     series: list[Run] = field(default_factory=list)
-    #: The files under ``--raw-dir``; and those and the folder's own, by bin.
+    # The files under ``--raw-dir``. ``raw`` has those and the opened folder's raw files, by bin.
     raw_paths: list[Path] = field(default_factory=list)
     raw: dict[str, RawFiles] = field(default_factory=dict)
 
     def info(self, project: Path) -> ProjectInfo:
+        """Return the project's ``project.json``, or defaults if that cannot be read."""
         if project not in self.infos:
             self.infos[project] = ProjectInfo()
             with suppress(InputError):
@@ -64,6 +69,10 @@ class Search:
         return self.infos[project]
 
     def identify(self, project: Path, path: Path, name: str, nickname: str) -> Identity:
+        """Return the identity of the run at ``path``, whose id is the same in every scan.
+
+        ``name`` goes into the id. ``nickname`` is shown if no setting distinguishes the run.
+        """
         info, root, base = self.info(project), self.location.root, self.location.base
         origin = f"{info.project_name}\n{info.created_at}"
         shown = Path(os.path.relpath(path, base)).as_posix()
@@ -72,16 +81,17 @@ class Search:
         )
 
     def shown(self, folder: Path) -> str:
-        """Name a folder by its path from the opened one, or if it is that, by its own name."""
+        """Return a folder's path relative to the opened folder, or its name if it is that folder."""
         path = Path(os.path.relpath(folder, self.location.base)).as_posix()
         return folder.name if path == "." else path
 
     def thresholds(self, beside: tuple[Stamped, ...] = ()) -> ThresholdFiles:
+        """Combine the threshold options with the threshold files ``beside`` a run."""
         return ThresholdFiles(stamp_given(self.options.thresholds), self.options.decision, beside)
 
 
-#: Finds what is wrong with a project as a whole: from all its runs, the files that ``find`` named,
-#: and the scorecards of the runs in view.
+# Finds problems that concern a whole project. It receives the location, all runs, the files that
+# ``Source.find`` yielded, and the summaries of the runs being shown.
 Audit = Callable[
     [Location, Sequence[Run], Sequence[Stamped], Mapping[Run, RunSummary]], Iterable[Problem]
 ]
@@ -89,14 +99,42 @@ Audit = Callable[
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    #: Whether a folder's files are this source's. The first source in the list to say so has them.
+    """A reader for one kind of result. To add one, list it in ``workspace.sources.SOURCES``.
+
+    A scan offers each folder to the sources in the order of that list, and then calls each
+    source's ``find`` once. ``find`` should read little: a run loads its data when it is scored.
+
+    Parameters
+    ----------
+    claims : callable (Listing) -> bool
+        Whether a folder's files belong to this source. The first source to claim them gets them.
+    find : callable (Search, sequence of Listing) -> iterable of Run, Problem or Stamped
+        Receives the claimed folders. Yields runs, problems, and any file outside a run that
+        ``audit`` will read, so that a change to that file is noticed.
+    descends : bool, default=True
+        Whether the subfolders of a claimed folder are still searched.
+    audit : Audit, optional
+        Finds problems that concern the whole project, for the Checks page and ``check``.
+    takes : callable (Listing) -> list of str, optional
+        Names single files that belong to this source, in any folder. Later sources get the rest.
+    leaves : callable (Listing) -> list of str, optional
+        Names the files of a claimed folder that do not belong to this source. They are added to
+        ``Search.loose``.
+
+    Examples
+    --------
+    A source for a tool that marks each folder of predictions with ``mytool.json``:
+
+    >>> from pathforge_core.tasks.classification.files import runs_in
+    >>> from pathforge_core.tasks.classification.source import runs_from
+    >>> def find(search, listings):
+    ...     return runs_from(search, [files for each in listings for files in runs_in(each)])
+    >>> MY_TOOL = Source(claims=lambda listing: listing.holds("mytool.json"), find=find)
+    """
+
     claims: Callable[[Listing], bool]
-    #: Yields runs, problems, and any file outside a run that ``audit`` will read.
     find: Callable[[Search, Sequence[Listing]], Iterable[Run | Problem | Stamped]]
-    #: Whether the folders inside a claimed one are still searched.
     descends: bool = True
     audit: Audit = lambda *_: ()
-    #: Names single files that are this source's, wherever they lie. Later sources get the rest.
     takes: Callable[[Listing], list[str]] = lambda _: []
-    #: Names the files of a claimed folder that are not this source's. They count as loose files.
     leaves: Callable[[Listing], list[str]] = lambda _: []
