@@ -1,1 +1,1 @@
-"""An opened folder: its sources, the runs that they find, and those runs under their names."""
+"""An opened folder: its sources, the runs that they find, and the names of those runs."""

@@ -7,7 +7,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.sources import TASKS
 
-#: The name of the collection of plankton seasons. Any other is named after its task.
+# The key of the collection of plankton seasons. Other collections use their task's name.
 SEASONS = "plankton"
 
 
@@ -18,12 +18,12 @@ class Collection(NamedTuple):
 
 
 def collections_of(catalog: Catalog) -> dict[str, Collection]:
-    """Return each task's runs by name, with plankton seasons apart from other classifiers."""
-    found = {}
+    """Return the runs of each task, with plankton seasons separated from other classifiers."""
+    collections = {}
     for task in catalog.tasks or TASKS[:1]:
-        own = tuple(run for run in catalog.runs_of(task) if not catalog.is_season(run))
-        if own or not catalog.runs:
-            found[task.name] = Collection(task.title, task, own)
+        runs = tuple(run for run in catalog.runs_of(task) if not catalog.is_season(run))
+        if runs or not catalog.runs:
+            collections[task.name] = Collection(task.title, task, runs)
     if seasons := tuple(filter(catalog.is_season, catalog.runs)):
-        found[SEASONS] = Collection("Plankton season", seasons[0].task, seasons)
-    return found
+        collections[SEASONS] = Collection("Plankton season", seasons[0].task, seasons)
+    return collections

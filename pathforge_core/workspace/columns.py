@@ -1,4 +1,4 @@
-"""The annotation columns that a view can score against or slice by."""
+"""The annotation columns that can serve as true labels or define subgroups."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,11 +17,11 @@ class Groupings(NamedTuple):
     """The values of each column that splits the samples into a few groups."""
 
     values: dict[str, list[str]]
-    #: False while some runs, which bring their own columns, are still being read.
+    # False while runs that have columns of their own are still being read.
     is_complete: bool
 
     def usual(self) -> str:
-        """Suggest the column to break down or audit by: a site, if there is one."""
+        """Return the default column for subgroups and audits, preferring one that names the site."""
         return min(self.values, key=lambda name: name not in SITE_COLUMNS)
 
 
@@ -33,14 +33,20 @@ def label_columns(runs: Sequence[Run]) -> list[str]:
 def groupings(
     runs: Sequence[Run], label_column: str = "", executor: Executor | None = None
 ) -> Groupings:
-    """The label column is none: within a single label nothing is a false positive, so F1 soars."""
+    """Return the columns that can define subgroups, with their values.
+
+    The label column is excluded: a subgroup with one true label has no false positives, which
+    inflates F1.
+    """
     unshared = [(run, WHOLE) for run in runs if not run.annotations()]
     summaries = (executor or BlockingExecutor()).each(Run.summarize, unshared)
-    found: list[Mapping[str, list[str]]] = [summary.groupings for summary in summaries if summary]
-    found += map(_groupings, _shared(runs))
+    per_table: list[Mapping[str, list[str]]] = [
+        summary.groupings for summary in summaries if summary
+    ]
+    per_table += map(_groupings, _shared_tables(runs))
     values: dict[str, set[str]] = {}
-    for name, own in (item for each in found for item in each.items()):
-        values.setdefault(name, set()).update(own)
+    for name, column_values in (item for each in per_table for item in each.items()):
+        values.setdefault(name, set()).update(column_values)
     in_use = set(map(folded, {run.label_column(Scope(label_column)) for run in runs}))
     usable = (name for name in values if len(values[name]) > 1 and name not in in_use)
     return Groupings(
@@ -49,26 +55,29 @@ def groupings(
 
 
 def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pairs:
-    """Refuse a column or value that does not exist, so that a typo cannot pass for a slice."""
+    """Validate the subgroup filters, so that a misspelled column or value raises an error."""
     wanted = {(folded(column), value) for column, value in slices}
     known = groupings(runs).values if wanted else {}
     for column, value in wanted:
         if value not in known.get(column, ()):
-            cause = f"There is no slice {column} = {value!r}; the choices are"
+            cause = f"There is no subgroup {column} = {value!r}; the choices are"
             raise refuse(cause, "Give one of them.", found=known.get(column, known))
     return tuple(sorted(wanted))
 
 
 def sample_tables(runs: Sequence[Run]) -> list[SampleTable]:
-    """Return each table of annotations once; those that cannot be read are reported elsewhere."""
+    """Return each distinct annotation table.
+
+    Unreadable ones are skipped, and reported elsewhere.
+    """
     tables = []
-    for shared in _shared(runs):
+    for shared in _shared_tables(runs):
         with suppress(InputError):
             tables.append(shared.table())
     return tables
 
 
-def _shared(runs: Sequence[Run]) -> list[SharedTable]:
+def _shared_tables(runs: Sequence[Run]) -> list[SharedTable]:
     return list(filter(None, dict.fromkeys(run.annotations() for run in runs)))
 
 

@@ -1,4 +1,4 @@
-"""From the PATH that a user gives to the folders that it stands for."""
+"""Resolving the PATH that a user gives into the folders to search."""
 
 import glob
 import os
@@ -26,7 +26,7 @@ from pathforge_core.tasks.trained.plans import SNAPSHOT
 
 RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 
-#: As PATH, each of these stands for its folder.
+# If PATH is one of these files, its folder is opened.
 _FOLDER_FILES = ("project.json", BENCHMARK_FILE, STUDY_FILE, PLAN_FILE)
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
@@ -63,16 +63,16 @@ def locate(path: Path, options: Options) -> Location:
 
 def _from_config(path: Path) -> Location:
     config = _config(file := stamp(path))
-    name, stated = config.experiment.project_name, config.experiment.project_root
+    name, configured_root = config.experiment.project_name, config.experiment.project_root
     beside = path.parent
     # Without a project_root, PathForge writes to experiments/ in its checkout.
-    moved = relocate(stated or "experiments", beside)
+    moved = relocate(configured_root or "experiments", beside)
     roots = [root for root in (moved, beside, beside.parent) if root]
     for root in roots:
-        found = _project_in(root, name, is_own=root != beside.parent)
-        if found:
-            return Location(found[0], beside, found[1], file, config)
-    if plans := _plans_of(name, beside):
+        project = _project_in(root, name, is_own=root != beside.parent)
+        if project:
+            return Location(project[0], beside, project[1], file, config)
+    if plans := _execution_plans(name, beside):
         return Location(beside, beside, tuple(glob.escape(str(at)) for at in plans), file, config)
     raise refuse(
         f"The project {name!r} is neither in the config's project_root nor beside the config",
@@ -87,8 +87,8 @@ def _project_in(root: Path, name: str, *, is_own: bool) -> tuple[Path, tuple[str
     if name and glob.glob(f"{project}__*/"):  # A distributed benchmark: one project for each job.
         return root, (project, f"{project}__*/")
     if name and os.path.isdir(root / name):
-        has_its_own = any(os.path.isdir(root / name / at) for at in (RETRIEVAL_FOLDER, "trials"))
-        if os.path.isdir(trained) and not has_its_own:
+        has_results = any(os.path.isdir(root / name / at) for at in (RETRIEVAL_FOLDER, "trials"))
+        if os.path.isdir(trained) and not has_results:
             return root, (project, glob.escape(str(trained)))
         return root / name, (project,)
     # The PathForge manual puts the results directly in project_root.
@@ -97,8 +97,8 @@ def _project_in(root: Path, name: str, *, is_own: bool) -> tuple[Path, tuple[str
     return None
 
 
-def _plans_of(name: str, beside: Path) -> list[Path]:
-    """Find the plans that were made for a project, in a folder or just below it."""
+def _execution_plans(name: str, beside: Path) -> list[Path]:
+    """Find a project's PathForge execution plans, in a folder or its direct subfolders."""
     found = []
     for snapshot in (beside / SNAPSHOT, *sorted(beside.glob(f"*/{SNAPSHOT}"))):
         with suppress(InputError):

@@ -1,4 +1,4 @@
-"""Short names for runs, made of only what tells them from the others that are shown."""
+"""Short names for runs, built from the settings that distinguish the runs being shown."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,33 +9,34 @@ from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 
-#: What a lab calls a setting's value or a run, as in ``dashboard.yaml``.
+# Pairs of a setting's value or a run and its display name, from ``dashboard.yaml``.
 Aliases = tuple[tuple[str, str], ...]
 
-#: Settings whose values say what they are, and so appear in a name without their key. Of two that
-#: tell the same runs apart, a name has the one that is earlier here.
+# Settings whose values are self-explanatory, and so appear in a name without their key. If two of
+# them distinguish the same runs, the earlier one is used.
 SELF_EVIDENT = (
     *("features", "model", "search", "representation", "color_norm", "tiling"),
     *("engine", "method", "encoder", "variant", "cohort", "feature_extraction", "mil"),
 )
 #: PathForge's defaults.
 DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
-#: A name leaves out a value that more than this share of the runs have, beyond its first parts.
-_USUAL_SHARE = 2 / 3
+# A name omits a value that more than this share of the runs have, except for the ``_ALWAYS_NAMED``
+# settings whose values are the most varied.
+_MAJORITY_SHARE = 2 / 3
 _ALWAYS_SAID = 3
-_MOST_PARTS = 7
+_MAX_TERMS = 7
 
 
 class Naming(NamedTuple):
-    #: By run id; no two are alike.
+    # A unique name for each run id.
     names: dict[str, str]
-    #: The settings that the names are made of; none if any name has another source.
+    # The settings that the names are built from. Empty if any name comes from elsewhere.
     settings: list[str]
 
 
 def varying_settings(runs: Sequence[Run]) -> list[str]:
-    """Return the settings with several values. A parameter that one method lacks has not varied."""
-    values = _values(runs)
+    """Return the settings that have several values. A missing setting does not count as a value."""
+    values = _value_counts(runs)
     varying = [setting for setting, seen in values.items() if len(seen) > 1]
     families = list(dict.fromkeys(setting.partition(".")[0] for setting in values))
     return sorted(varying, key=lambda setting: families.index(setting.partition(".")[0]))
@@ -43,23 +44,32 @@ def varying_settings(runs: Sequence[Run]) -> list[str]:
 
 @cached
 def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
-    called, values = dict(aliases), _values(runs)
-    telling = list(runs[0].task.named_by) if len(runs) == 1 else _telling(runs)
-    unsaid = {*DEFAULTS, *_usual({key: values.get(key, Counter()) for key in telling}, len(runs))}
+    alias_of, values = dict(aliases), _value_counts(runs)
+    distinguishing = (
+        list(runs[0].task.named_by) if len(runs) == 1 else _distinguishing_settings(runs)
+    )
+    omitted = {
+        *DEFAULTS,
+        *_majority_values({key: values.get(key, Counter()) for key in distinguishing}, len(runs)),
+    }
 
-    def spelled(run: Run) -> str:
-        own = [(setting, run.settings[setting]) for setting in telling if run.settings.get(setting)]
-        said = [pair for pair in own if pair not in unsaid] or own
-        parts = (
-            called.get(value)
-            or (value if key in run.task.named_by else _part(key, value, values[key]))
-            for key, value in said
+    def name_from_settings(run: Run) -> str:
+        pairs = [
+            (setting, run.settings[setting])
+            for setting in distinguishing
+            if run.settings.get(setting)
+        ]
+        named = [pair for pair in pairs if pair not in omitted] or pairs
+        terms = (
+            alias_of.get(value)
+            or (value if key in run.task.named_by else _name_term(key, value, values[key]))
+            for key, value in named
         )
-        return "" if run.identity.goes_by_nickname else " · ".join(list(parts)[:_MOST_PARTS])
+        return "" if run.identity.goes_by_nickname else " · ".join(list(terms)[:_MAX_TERMS])
 
-    plain = {run.id: spelled(run) for run in runs}
+    plain = {run.id: name_from_settings(run) for run in runs}
     names = {
-        run.id: next((called[key] for key in _handles(run) if key in called), plain[run.id])
+        run.id: next((alias_of[key] for key in _alias_keys(run) if key in alias_of), plain[run.id])
         or run.identity.nickname
         for run in runs
     }
@@ -69,15 +79,17 @@ def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
             id: name if taken[name] == 1 or name == suffix[id] else f"{name} · {suffix[id]}"
             for id, name in names.items()
         }
-    return Naming(names, telling if names == plain and len(telling) <= _MOST_PARTS else [])
+    return Naming(
+        names, distinguishing if names == plain and len(distinguishing) <= _MAX_TERMS else []
+    )
 
 
-def in_common(runs: Sequence[Run], everyone: Sequence[Run]) -> list[tuple[str, str]]:
-    """Return what these runs share, of the settings that tell ``everyone`` apart."""
-    values = _values(runs)
+def in_common(runs: Sequence[Run], all_runs: Sequence[Run]) -> list[tuple[str, str]]:
+    """Return the settings that ``runs`` share, among those that distinguish ``all_runs``."""
+    values = _value_counts(runs)
     shared = (
         (setting, value)
-        for setting in naming(tuple(everyone)).settings
+        for setting in naming(tuple(all_runs)).settings
         for value, times in values.get(setting, Counter()).items()
         if times == len(runs)
     )
@@ -87,28 +99,29 @@ def in_common(runs: Sequence[Run], everyone: Sequence[Run]) -> list[tuple[str, s
 def checked_aliases(
     given: Mapping[str, str], runs: Sequence[Run], file: Path, *, are_all_runs: bool
 ) -> tuple[Aliases, list[Problem]]:
-    """Leave out the names that would make two values of a setting look the same."""
+    """Drop the aliases that would give two values of a setting the same name, and warn of them."""
     if not given:
         return (), []
-    values, clashing = _values(runs), set[str]()
+    values, clashing = _value_counts(runs), set[str]()
     for seen in values.values():
         times = Counter(given.get(value, value) for value in seen)
         clashing |= {value for value in seen if value in given and times[given[value]] > 1}
-    known = {*(key for run in runs for key in _handles(run))}.union(*values.values())
-    doubts = {
+    known = {*(key for run in runs for key in _alias_keys(run))}.union(*values.values())
+    unknown = sorted(given.keys() - known) if are_all_runs else []
+    keys_by_cause = {
         "would make two values of a setting look the same, and are not used": sorted(clashing),
-        "match no run and no setting's value": sorted(given.keys() - known) * are_all_runs,
+        "match no run and no setting's value": unknown,
     }
     remedy = "A key is a setting's value, or a run's id or path, and each needs a name of its own."
     problems = [
         warn(f"Some entries under names {cause}", remedy, file=file, found=keys)
-        for cause, keys in doubts.items()
+        for cause, keys in keys_by_cause.items()
         if keys
     ]
     return tuple((key, name) for key, name in given.items() if key not in clashing), problems
 
 
-def _values(runs: Sequence[Run]) -> dict[str, Counter[str]]:
+def _value_counts(runs: Sequence[Run]) -> dict[str, Counter[str]]:
     values: dict[str, Counter[str]] = {}
     for run in runs:
         for setting, value in run.settings.items():
@@ -118,46 +131,51 @@ def _values(runs: Sequence[Run]) -> dict[str, Counter[str]]:
     return values
 
 
-def _telling(runs: Sequence[Run]) -> list[str]:
-    """Return the varying settings, less those that tell no runs apart which the rest do not.
+def _distinguishing_settings(runs: Sequence[Run]) -> list[str]:
+    """Return the varying settings, without those that are redundant for distinguishing the runs.
 
-    A parameter never stands in for its method.
+    A method is kept whenever one of its parameters is.
     """
 
-    def kinds(settings: Sequence[str]) -> int:
+    def distinct_runs(settings: Sequence[str]) -> int:
         return len({tuple(map(run.settings.get, settings)) for run in runs})
 
-    needed, most = (varying := varying_settings(runs)), kinds(varying)
+    needed, most = (varying := varying_settings(runs)), distinct_runs(varying)
     evident = [setting for setting in SELF_EVIDENT if setting in varying]
     others = sorted(varying, key=lambda setting: setting == "project")
     for setting in reversed(dict.fromkeys(evident + others)):
         rest = [each for each in needed if each != setting]
-        if kinds(rest) == most and not any(each.startswith(f"{setting}.") for each in rest):
+        if distinct_runs(rest) == most and not any(each.startswith(f"{setting}.") for each in rest):
             needed = rest
-    # A run of another make has none of those, and goes by its own first setting.
-    strangers = (run for run in runs if run.settings and run.settings.keys().isdisjoint(needed))
-    firsts = (next(iter(run.settings)) for run in strangers if needed)
+    # A run from another tool has none of these settings, and is named by its first setting.
+    unnamed = (run for run in runs if run.settings and run.settings.keys().isdisjoint(needed))
+    firsts = (next(iter(run.settings)) for run in unnamed if needed)
     return [*needed, *dict.fromkeys(name for name in firsts if name in SELF_EVIDENT)]
 
 
-def _usual(values: Mapping[str, Counter[str]], runs: int) -> Iterator[tuple[str, str]]:
+def _majority_values(values: Mapping[str, Counter[str]], runs: int) -> Iterator[tuple[str, str]]:
     commonest = sorted(
         (times / runs, setting, value)
         for setting, seen in values.items()
         for value, times in seen.most_common(1)
         if len(seen) > 1
     )
-    return ((key, value) for share, key, value in commonest[_ALWAYS_SAID:] if share > _USUAL_SHARE)
+    return (
+        (key, value) for share, key, value in commonest[_ALWAYS_SAID:] if share > _MAJORITY_SHARE
+    )
 
 
-def _part(setting: str, value: str, rivals: Counter[str]) -> str:
+def _name_term(setting: str, value: str, all_values: Counter[str]) -> str:
     if setting == "tiling":  # Such as 256px_0.5mpp, of which often one half varies.
-        same = set.intersection(*(set(rival.split("_")) for rival in rivals))
+        same = set.intersection(*(set(rival.split("_")) for rival in all_values))
         return "_".join(half for half in value.split("_") if half not in same) or value
     is_evident = setting in (*SELF_EVIDENT, "project") and (setting, value) not in DEFAULTS
     return value if is_evident else f"{setting.rpartition('.')[2]}={value}"
 
 
-def _handles(run: Run) -> tuple[str, ...]:
-    """A combined run has its first fold's id and its folder's name, which are not its own."""
+def _alias_keys(run: Run) -> tuple[str, ...]:
+    """Return the keys by which an alias can refer to a run.
+
+    A run of combined folds has none, because it borrows its id and folder name from its folds.
+    """
     return (run.id, run.path, run.identity.nickname) if len(run.sources) == 1 else ()

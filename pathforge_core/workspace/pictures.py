@@ -28,22 +28,22 @@ class Pictures(NamedTuple):
     raw: Mapping[str, RawFiles]
 
     def finder(self, run: Run, longest_side: int) -> Callable[[str], bytes | None]:
-        """Return what finds a sample's picture, as a JPEG; or a particle's own pixels, as a PNG."""
+        """Return a function from a sample id to its picture: a JPEG, or a PNG for an IFCB particle."""
         folders, artifacts = self.thumbnail_folders(run.project), self.artifact_folders(run.project)
         given = self.options.annotations
-        tops = [*folders, *([given.absolute()] if given and given.is_dir() else [])]
+        roots = [*folders, *([given.absolute()] if given and given.is_dir() else [])]
 
         @cache
         def indexes() -> list[tuple[Path, dict[str, list[str]]]]:
-            inside = (each for top in tops for each in _with_subfolders(top))
+            inside = (each for root in roots for each in _with_subfolders(root))
             return [(folder, _by_key(stamp(folder))) for folder in inside]
 
         def candidates(sample: str) -> Iterator[Path]:
-            if path := run.picture_path(sample):  # It, or an ending of it, must be in our folders.
+            if path := run.picture_path(sample):  # Only look inside the known folders.
                 parts = PureWindowsPath(path).parts[-_PATH_PARTS:]
-                endings = ["/".join(parts[start:]) for start in range(len(parts))]
+                tails = ["/".join(parts[start:]) for start in range(len(parts))]
                 near = [run.files[0].path.parent, run.project, *folders]
-                yield from files_inside(near, [path, *endings])
+                yield from files_inside(near, [path, *tails])
             for name in run.picture_names(sample):
                 stems = dict.fromkeys([name, picture_name(name)])
                 yield from files_inside(
@@ -72,16 +72,16 @@ class Pictures(NamedTuple):
         PathForge keeps one folder for each dataset, so subfolders are included.
         """
         if self.options.artifacts_dir:
-            tops = [self.options.artifacts_dir.absolute()]
+            roots = [self.options.artifacts_dir.absolute()]
         else:
             datasets = self.location.config.datasets if self.location.config else []
             configured = (self.location.configured(item.artifacts_dir) for item in datasets)
             if found := _existing(filter(None, configured)):
                 return found
-            tops = _existing([project / "artifacts", project.parent / "artifacts"])
+            roots = _existing([project / "artifacts", project.parent / "artifacts"])
         folders = []
-        for top in tops:
-            folders += _with_subfolders(top)
+        for root in roots:
+            folders += _with_subfolders(root)
         return folders
 
 
@@ -90,10 +90,10 @@ def _subfolders(folder: Stamped) -> list[Path]:
     return sorted(Path(entry) for entry in os.scandir(folder.path) if entry.is_dir())
 
 
-def _with_subfolders(top: Path) -> list[Path]:
+def _with_subfolders(root: Path) -> list[Path]:
     with suppress(OSError):
-        return [top, *_subfolders(stamp(top))]
-    return [top]
+        return [root, *_subfolders(stamp(root))]
+    return [root]
 
 
 @cached

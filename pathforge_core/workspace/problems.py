@@ -13,7 +13,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 def all_problems(catalog: Catalog, scored_runs: tuple[ScoredRun, ...], k: int = 0) -> list[Problem]:
     """List the problems of the project and of these runs, errors first.
 
-    The audits cover the top ``k`` hits, or by default the task's usual number.
+    The audits cover the top ``k`` hits. If ``k`` is 0, the task's default is used.
     """
     problems = list(catalog.problems)
     for scored in scored_runs:
@@ -37,8 +37,8 @@ def audit(scored: ScoredRun, k: int) -> Sequence[Problem]:
 
 
 def _merged(problems: Sequence[Problem]) -> list[Problem]:
-    """List once, as the project's, a fault in a file that several runs share."""
+    """Merge a problem that several runs share into one that belongs to the project."""
     copies: dict[Problem, set[Problem]] = {}
     for problem in problems:
         copies.setdefault(replace(problem, run=""), set()).add(problem)
-    return [shared if len(own) > 1 else own.pop() for shared, own in copies.items()]
+    return [shared if len(per_run) > 1 else per_run.pop() for shared, per_run in copies.items()]

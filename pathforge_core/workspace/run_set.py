@@ -1,4 +1,4 @@
-"""The runs of one task that a question is about, and the way to their scorecards."""
+"""A set of runs of one task, with access to their names, summaries and metric values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ class RunSet:
     runs: tuple[Run, ...]
     scope: Scope = WHOLE
     executor: Executor = field(default_factory=BlockingExecutor)
-    #: Those that were applied after the catalog's, to these runs alone.
+    # The transforms that were applied to these runs alone, after those of the catalog.
     later_transforms: tuple[Transform, ...] = ()
 
     @classmethod
@@ -52,7 +52,7 @@ class RunSet:
         )
 
     def name_of(self, run: Run) -> str:
-        """A part of a run, such as a single bin, is not in the lineup and goes by its nickname."""
+        """Return a run's name, or its nickname if it is not in the set, as for a single IFCB bin."""
         return self.names.get(run.id, run.identity.nickname)
 
     @cached_property
@@ -60,13 +60,13 @@ class RunSet:
         return naming(self.runs, self.catalog.aliases).names
 
     def naming(self, scored_runs: Sequence[ScoredRun]) -> Naming:
-        """Name runs that are shown together. One that is alone is told from the whole lineup."""
+        """Name runs that are shown together. A single run is named relative to the whole set."""
         ids = {scored.id for scored in scored_runs}
         runs = tuple(run for run in self.runs if run.id in ids or len(ids) < 2)
         return naming(runs, self.catalog.aliases)
 
     def together(self, scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
-        """Return the entries under the names that tell them from each other."""
+        """Return the runs, renamed by the settings that distinguish them from each other."""
         names = self.naming(scored_runs).names
         return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in scored_runs]
 
@@ -75,31 +75,31 @@ class RunSet:
         return dict(self.catalog.aliases)
 
     def called(self, value: str) -> str:
-        """Return what the lab calls a setting's value."""
+        """Return the alias of a setting's value, or the value itself."""
         return self._aliases.get(value, value)
 
     def scored_runs(self, metric: Metric | None = None) -> tuple[ScoredRun, ...]:
-        """Return the runs with what the asker has of them; else with a first look.
+        """Return the scored runs. Any that the executor has not finished get a preliminary summary.
 
-        With a metric, every metric is computed at the cutoffs around its own while a run is in
-        memory, so that a change of metric or k finds its values ready.
+        If ``metric`` is given, all metrics are computed at the neighbouring cutoffs while each
+        run is in memory, so that changing the metric or k needs no further scoring.
         """
         first = metric.k - (metric.k - 1) % _CUTOFFS_AT_ONCE if metric and metric.k else 0
         cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
-        found = self.executor.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
+        results = self.executor.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
         return tuple(
             ScoredRun(
                 run,
                 self.names[run.id],
                 self.scope,
-                *(known or (run.preliminary_summary(self.scope), {})),
+                *(result or (run.preliminary_summary(self.scope), {})),
             )
-            for run, known in zip(self.runs, found, strict=True)
+            for run, result in zip(self.runs, results, strict=True)
         )
 
     @cached_property
     def glance(self) -> tuple[ScoredRun, ...]:
-        """The entries for the usual cutoff, which is what a page is likeliest to ask for."""
+        """The runs scored at the default cutoff, which a page is most likely to request."""
         return self.scored_runs(self.task.usual)
 
     @property
@@ -107,7 +107,7 @@ class RunSet:
         return max((scored.summary.depth for scored in self.glance), default=0)
 
     def experiments(self) -> dict[str, Self]:
-        """Split the runs by their benchmark, study or plan, the one with most results first."""
+        """Split the runs by benchmark, study or execution plan, those with the most results first."""
         members: dict[str, list[Run]] = {}
         for run in self.runs:
             members.setdefault(run.experiment, []).append(run)
@@ -118,9 +118,10 @@ class RunSet:
 
     @property
     def inferred_pattern(self) -> str:
-        """How these runs' paths were read; blank if that was given, or they hold no settings."""
+        """The pattern inferred from the paths. Empty if one was given, or they hold no settings."""
         layout = self.catalog.layout
-        return layout.pattern * (not layout.is_given and any(r.is_named_by_path for r in self.runs))
+        is_inferred = not layout.is_given and any(run.is_named_by_path for run in self.runs)
+        return layout.pattern if is_inferred else ""
 
     @property
     def transforms(self) -> tuple[Transform, ...]:
@@ -133,15 +134,15 @@ class RunSet:
 
     @cached_property
     def id_of_source(self) -> dict[str, str]:
-        """For the id of each run that a source found, that of the run here which holds it."""
+        """A mapping from each source run's id to the id of the run in this set that contains it."""
         return {id: run.id for run in self.runs for id in run.source_ids}
 
     def descriptions(self) -> list[str]:
-        """Return a sentence for each transform that changes figures here, and for the subgroup."""
+        """Return a sentence for each transform that affects these runs, and one for the subgroup."""
         applied = (each for each in self.transforms if any(map(each.applies_to, self.runs)))
         subgroup = f"Only samples with {spelled(self.scope.slices)} are scored."
-        found = [*(each.describe() for each in applied), subgroup if self.scope.slices else ""]
-        return list(filter(None, found))
+        sentences = [*(each.describe() for each in applied), subgroup if self.scope.slices else ""]
+        return list(filter(None, sentences))
 
     @property
     def pages(self) -> tuple[str, ...]:
@@ -151,7 +152,7 @@ class RunSet:
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:
-        """The task's; or where nothing is recomputed, the objectives and what else was saved."""
+        """The task's metrics or, if it recomputes nothing, the objectives and other saved metrics."""
         if self.task.has_samples or not self.runs:
             return self.task.metrics
         objectives = {each.name: each for run in self.runs if (each := run.objective())}
@@ -162,7 +163,10 @@ class RunSet:
 
     @cached_property
     def usual_metric(self) -> Metric:
-        """The objective, else the task's default; or if nothing can be recomputed, a saved one."""
+        """The default metric: the objective if there is one, or else the task's default.
+
+        If nothing can be recomputed, a metric that was saved is used.
+        """
         if self.runs and (objective := self.runs[0].objective()):
             return objective
         task = self.task

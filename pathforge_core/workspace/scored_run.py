@@ -1,4 +1,4 @@
-"""A run as a view shows it: under a name, within a scope, with what is known of it."""
+"""A run together with its display name, its scope and its summary."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ class ScoredRun:
     name: str
     scope: Scope
     summary: RunSummary = field(hash=False)
-    #: Values that are at hand already. Any other is computed when it is asked for.
+    # Precomputed metric values. Others are computed on request.
     values: Values = field(default_factory=dict, compare=False)
 
     @property
@@ -34,7 +34,7 @@ class ScoredRun:
 
     @property
     def sample_noun(self) -> str:
-        """What the scored samples are called: by their level, where that is known."""
+        """The noun for one sample, such as "slide" where the level is known."""
         return self.summary.granularity.level or self.task.sample
 
     @property
@@ -45,7 +45,7 @@ class ScoredRun:
 
     @property
     def lists_samples(self) -> bool:
-        """Whether each sample's result is known, and not only saved figures."""
+        """Whether per-sample results are available, rather than only saved metrics."""
         return self.summary.is_recomputed and self.run.lists_samples
 
     def finalize(self) -> Self:
@@ -63,8 +63,8 @@ class ScoredRun:
         """Return the recomputed value, else the saved one, else NaN."""
         if not self.summary.is_recomputed:
             return Value(*self.summary.saved.get(metric.key, ()))
-        if found := self.values.get(metric.key):
-            return found
+        if precomputed := self.values.get(metric.key):
+            return precomputed
         cutoffs = range(metric.k, metric.k + 1)
         return self.run.values((metric.name,), cutoffs, self.scope)[metric.key]
 
@@ -76,7 +76,10 @@ class ScoredRun:
         return self.run.evaluate(self.scope)
 
     def samples(self) -> Evaluation:
-        """Return the samples, with or without true labels. Refuse a run that lists none."""
+        """Return the samples, with or without true labels.
+
+        Raise ``InputError`` if there are none.
+        """
         if (evaluation := self.run.load(self.scope)).anonymity:
             raise InputError(self.run.own(evaluation.anonymity))
         return evaluation

@@ -39,9 +39,9 @@ TASKS = (
 def metric_named(
     key: str, average: Average | None = None, present: Sequence[Task] = ()
 ) -> tuple[Task, Metric]:
-    """Read a metric's name, which also says whose it is. Raise ``ValueError`` if it is none.
+    """Parse a metric's name into its task and metric. Raise ``ValueError`` if it is unknown.
 
-    Where two tasks have the name, one that is ``present`` comes first.
+    If two tasks have a metric of that name, the tasks in ``present`` take precedence.
     """
     for task in (*present, *TASKS):
         if not task.has_samples and average:
@@ -54,7 +54,7 @@ def metric_named(
 def metrics_named(
     keys: Sequence[str], average: Average | None, present: Sequence[Task]
 ) -> tuple[Task, list[Metric]]:
-    """Read the names of one task's metrics. Raise ``ValueError`` if they are not that."""
+    """Parse several metric names. Raise ``ValueError`` unless all belong to one task."""
     if not keys:
         raise ValueError("Name a metric.")
     task = metric_named(keys[0], average, present)[0]

@@ -1,4 +1,4 @@
-"""Listing a folder tree, less its clutter and its link loops."""
+"""Walking a folder tree, skipping hidden files and cycles of symbolic links."""
 
 import os
 from collections import deque
@@ -14,7 +14,10 @@ _CLUTTER = (".", "~$", "__MACOSX", "__pycache__")
 
 
 def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:
-    """Visit each folder once. Links wait until last, so a folder is known by its real name."""
+    """Yield each folder once.
+
+    Symbolic links are followed last, so that real paths are preferred.
+    """
     plain: deque[tuple[Path, int]] = deque([(start, 0)])
     linked: deque[tuple[Path, int]] = deque()
     seen: set[tuple[int, int]] = set()

@@ -1,4 +1,4 @@
-"""An opened PATH: its runs now, and a way to look again."""
+"""An opened PATH, with its current runs and a way to rescan it."""
 
 import threading
 from contextlib import suppress
@@ -18,7 +18,7 @@ from pathforge_core.workspace.location import locate
 
 
 class Workspace:
-    """Safe to share between threads: ``catalog`` is replaced whole, never changed."""
+    """The current catalog of a PATH. It is thread-safe: ``catalog`` is replaced, never mutated."""
 
     def __init__(self, path: Path, options: Options | None = None) -> None:
         self.path = path.absolute()
@@ -26,7 +26,7 @@ class Workspace:
         location = locate(path, self.options)
         self.catalog = self._scan(location)
         if annotations := stamp_given(self.options.annotations):
-            # Labels that were asked for and are of no use: stop.
+            # Fail at once if annotations were given but cannot be used.
             if CLASSIFICATION in self.catalog.tasks and (labels := LabelSource.of(self.options)):
                 labels.load()
             else:
@@ -34,7 +34,7 @@ class Workspace:
         self._scanning = threading.Lock()
 
     def refresh(self) -> bool:
-        """Look at the folder and the config again, and say whether anything changed."""
+        """Rescan the folder and the config, and return whether anything changed."""
         with self._scanning:
             before = self.catalog
             try:
@@ -43,10 +43,12 @@ class Workspace:
                 now = before
                 with suppress(InputError):
                     now = self._scan(before.location)
-                fault = error.problem.placed(before.location.base)
-                now = replace(now, scan_problems=tuple(dict.fromkeys((fault, *now.scan_problems))))
+                problem = error.problem.placed(before.location.base)
+                now = replace(
+                    now, scan_problems=tuple(dict.fromkeys((problem, *now.scan_problems)))
+                )
             if now != before:
-                # Equal runs stay the same objects, which the cache compares fastest.
+                # Reuse the objects of unchanged runs, because the cache compares those fastest.
                 known = dict(zip(before.found, before.found, strict=True))
                 self.catalog = replace(now, found=tuple(known.get(run, run) for run in now.found))
             return self.catalog is not before

@@ -1,1 +1,1 @@
-"""Classifiers: a prediction, or a score for each class, for every sample."""
+"""Classifiers, which give each sample a predicted label or a score for each class."""

@@ -1,4 +1,4 @@
-"""Signs that a classifier's file was not read as its author meant, or flatters the model."""
+"""Warnings that a classifier's file may have been misread, or may overstate performance."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -33,9 +33,9 @@ def guesses(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
 
 
 def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Problem]:
-    sides = set(zip(patients, splits.tolist(), strict=False))
-    times = Counter(patient for patient, split in sides if patient and split)
-    if shared := sorted(patient for patient in times if times[patient] > 1):
+    assignments = set(zip(patients, splits.tolist(), strict=False))
+    split_counts = Counter(patient for patient, split in assignments if patient and split)
+    if shared := sorted(patient for patient in split_counts if split_counts[patient] > 1):
         cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
         yield warn(cause, "Split by patient, or the scores flatter the model.", found=shared)
 
@@ -49,8 +49,8 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
             "See them under Calibration, or correct the labels if they are misspelled.",
             found=dict.fromkeys(labels[row] for row in out_of_distribution.tolist()),
         )
-    guesses = set(filter(None, raw.predicted or ()))
-    if raw.scores is None and all(map(as_number, guesses)):
+    predicted = set(filter(None, raw.predicted or ()))
+    if raw.scores is None and all(map(as_number, predicted)):
         words = [name for name in raw.classes if as_number(name) is None]
         if words and not raw.knows_class_order:
             cause = "Among numbered classes, some true labels are no number, and count as a class"
@@ -59,11 +59,15 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
 
 
 def about_predictions(predictions: ClassPredictions, stated: Ints) -> Iterator[Problem]:
-    """``stated`` is the file's own prediction for each row, and negative where it has none."""
+    """Warn of suspicious predictions.
+
+    ``stated`` holds the class code in the file's prediction column, and is negative where that
+    is empty.
+    """
     decisions = predictions.decisions
-    if declined := int((decisions.predicted == ABSTAIN).sum()):
+    if abstentions := int((decisions.predicted == ABSTAIN).sum()):
         yield warn(
-            f"The model gave no prediction in {count(declined, 'row')}; each counts as a miss",
+            f"The model gave no prediction in {count(abstentions, 'row')}; each counts as a miss",
             "They take no part in ECE. Remove any that it never processed.",
         )
     if differing := int(((stated >= 0) & (stated != decisions.predicted)).sum()):
@@ -92,8 +96,12 @@ def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
         yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
 
 
-def _about_agreement(decisions: Decisions, most_unfounded: float) -> Iterator[Problem]:
-    """Without scores to list the classes, one misspelled prediction makes a class of its own."""
+def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[Problem]:
+    """Warn if the predictions agree implausibly well or badly with the true labels.
+
+    ``max_unseen_share`` is the tolerated share of predictions for classes that no sample has.
+    Without scores to define the classes, even one misspelled prediction creates a new class.
+    """
     if decisions.correct.all():
         cause = "Every prediction is right"
         yield warn(
@@ -108,10 +116,10 @@ def _about_agreement(decisions: Decisions, most_unfounded: float) -> Iterator[Pr
             "Check that scores are no distances, and both sides number the classes alike. If one "
             "score is for the other class, name that with --positive-class.",
         )
-    unfounded = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
-    if unfounded.mean() > most_unfounded:
+    is_unseen = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
+    if is_unseen.mean() > max_unseen_share:
         yield warn(
-            f"{count(int(unfounded.sum()), 'prediction')} for classes that no sample has",
+            f"{count(int(is_unseen.sum()), 'prediction')} for classes that no sample has",
             "Check that each is a class, and that both sides name the classes alike.",
-            found=(decisions.labels[code] for code in np.unique(decisions.predicted[unfounded])),
+            found=(decisions.labels[code] for code in np.unique(decisions.predicted[is_unseen])),
         )

@@ -1,4 +1,4 @@
-"""Which files of a folder are classifier runs, and which only go with them."""
+"""Deciding which files in a folder are classifier runs, and which only accompany them."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from pathforge_core.model.text import as_number
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.source import Listing
 
-#: Tables that lie beside predictions, and are none. Any other table is a run, readable or not.
+# Tables that accompany predictions. Any other table counts as a run, even if it is unreadable.
 _SIDECAR = re.compile(
     r"(annotations|(benchmark|distributed|optimization)_results|metrics|history|classes"
     r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv"
@@ -26,7 +26,7 @@ _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|lo
 
 
 class ClassifierFiles(NamedTuple):
-    """``path`` is the predictions file, or the folder of a set of ``.npy`` files."""
+    """The files of one run. ``path`` is the predictions file, or a folder of ``.npy`` files."""
 
     path: Path
     data: tuple[Stamped, ...]
@@ -38,14 +38,14 @@ class ClassifierFiles(NamedTuple):
 
 
 def runs_in(listing: Listing) -> list[ClassifierFiles]:
-    """List the runs among a folder's files. A file that is the only one asked for is a run."""
+    """List the runs among a folder's files. A file that was given as PATH is always a run."""
     folder, names, only = listing.path, listing.files, listing.only
     manifest = stamp_named(folder, "manifest.json")
     arrays = [name for name in names if name.lower().endswith(".npy")]
     chosen = [only] if only else [name for name in names if _holds_predictions(folder / name)]
-    groups = {folder / name: [name] for name in chosen if name not in arrays}
+    files_by_run = {folder / name: [name] for name in chosen if name not in arrays}
     if arrays and only in ("", *arrays):
-        groups[folder / only if only else folder] = arrays
+        files_by_run[folder / only if only else folder] = arrays
     class_lists, thresholds = class_lists_in(folder, names), _threshold_files_in(folder, names)
     return [
         ClassifierFiles(
@@ -56,7 +56,7 @@ def runs_in(listing: Listing) -> list[ClassifierFiles]:
             thresholds,
             sykepic_selection(path),
         )
-        for path, members in groups.items()
+        for path, members in files_by_run.items()
     ]
 
 
@@ -66,12 +66,12 @@ def class_lists_in(folder: Path, names: list[str]) -> tuple[Stamped, ...]:
 
 
 def known_class_names(files: Sequence[Stamped]) -> tuple[str, ...]:
-    """Return the names in the text file beside a run: the only one, or the one called so."""
-    called_so = [file for file in files if "class" in file.path.name.lower()]
+    """Read class names from the text file with "class" in its name, or else the only text file."""
+    class_files = [file for file in files if "class" in file.path.name.lower()]
     with suppress(InputError):
-        if len(candidates := called_so or files) == 1:
+        if len(candidates := class_files or files) == 1:
             names = read_class_names(candidates[0].path)
-            return names if called_so or not all(map(as_number, names)) else ()
+            return names if class_files or not all(map(as_number, names)) else ()
     return ()
 
 

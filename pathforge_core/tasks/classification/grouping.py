@@ -1,4 +1,4 @@
-"""A classifier's answers by group: a group's probability is the sum of its classes'."""
+"""Merging a classifier's classes into groups, whose probability is the sum over their classes."""
 
 from dataclasses import replace
 
@@ -13,39 +13,39 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
 from pathforge_core.tasks.classification.rows import answered
 
-#: Stands for a prediction that the scores are to give anew. It is no class, and no abstention.
-_OPEN = "\0"
+# Placeholder for a prediction to recompute from the scores. It is not a class or an abstention.
+_RECOMPUTE = "\0"
 
 
-def by_group(own: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawPredictions:
-    classes, places = grouped(own.classes, groups)
+def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawPredictions:
+    classes, group_codes = grouped(raw.classes, groups)
     names = dict(groups)
 
     def renamed(labels: list[str] | None) -> list[str] | None:
-        return labels and [x if x in own.ignored else names.get(x, x) for x in labels]
+        return labels and [x if x in raw.ignored else names.get(x, x) for x in labels]
 
-    found = replace(
-        own,
+    merged = replace(
+        raw,
         classes=list(classes),
-        truth=renamed(own.truth),
-        predicted=renamed(own.predicted),
-        ungrouped=own,
-        group_of=tuple(places),
-        problems=[*own.problems, *unmapped(own.classes, groups)],
+        truth=renamed(raw.truth),
+        predicted=renamed(raw.predicted),
+        ungrouped=raw,
+        group_of=tuple(group_codes),
+        problems=[*raw.problems, *unmapped(raw.classes, groups)],
     )
-    found.ignored |= ignored_labels(found.truth, mapping)
-    is_renamed = len(classes) == len(own.classes)
-    if len(classes) == 2 and (own.positive is None or not is_renamed):
+    merged.ignored |= ignored_labels(merged.truth, mapping)
+    is_renamed = len(classes) == len(raw.classes)
+    if len(classes) == 2 and (raw.positive is None or not is_renamed):
         positive = names.get(mapping.positive_class, mapping.positive_class)
-        found.positive = positive_among(found.classes, ColumnMapping(positive_class=positive))
+        merged.positive = positive_among(merged.classes, ColumnMapping(positive_class=positive))
     if is_renamed:
-        return found
-    if own.scores is not None and own.kind:
-        rows = np.flatnonzero(answered(own))
-        members = np.eye(len(classes))[places]
-        found.scores, found.kind = np.full((len(own), len(classes)), np.nan), "probabilities"
-        for span, block in Scores(own.scores, own.kind, rows).blocks():
-            found.scores[rows[span]] = block.probabilities() @ members
-        if own.predicted and not own.follows_predicted:
-            found.predicted = [label and _OPEN for label in own.predicted]
-    return found
+        return merged
+    if raw.scores is not None and raw.kind:
+        rows = np.flatnonzero(answered(raw))
+        members = np.eye(len(classes))[group_codes]
+        merged.scores, merged.kind = np.full((len(raw), len(classes)), np.nan), "probabilities"
+        for span, block in Scores(raw.scores, raw.kind, rows).blocks():
+            merged.scores[rows[span]] = block.probabilities() @ members
+        if raw.predicted and not raw.follows_predicted:
+            merged.predicted = [label and _RECOMPUTE for label in raw.predicted]
+    return merged

@@ -1,4 +1,4 @@
-"""Giving a classifier's rows the labels, patients and slices of ``--annotations``."""
+"""Joining the labels, patients and subgroup columns of ``--annotations`` to a classifier's rows."""
 
 import re
 from collections import Counter
@@ -20,13 +20,13 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 
 _NAMES = (*roles.CLEARLY_TRUTH, "manual", "manual_label", *roles.LABEL, *roles.TARGET, "class_name")
-_MACHINE_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
+_MODEL_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
 _DATED = re.compile(r"^[0-9]{1,2}$|(19|20)[0-9]{2}")
 _FOLDER_NUMBER = re.compile(r"_[0-9]{3}$")
 
 
 class LabelSource(NamedTuple):
-    """Stands for the given labels, in a run and in the cache's keys."""
+    """A hashable reference to the given annotations, for use in runs and cache keys."""
 
     given: Stamped
     manual: tuple[Stamped, ...]
@@ -58,26 +58,32 @@ class LabelSource(NamedTuple):
         return _labels(self.given, self.manual, self.folders)
 
     def rows(self) -> dict[str, int]:
-        """Return each key's row. A key whose rows disagree has none."""
+        """Return the row of each key, omitting keys whose rows contradict each other."""
         return _rows(self)[0]
 
     def find(self, keys: Sequence[str]) -> list[int]:
-        """Return each key's row, or -1. A path finds its ending, if no other has that file name."""
+        """Return the row of each key, or -1.
+
+        Two paths also match if one is a suffix of the other and their file name is unique on
+        both sides.
+        """
         rows = self.rows()
         if all(key in rows for key in keys):
             return [rows[key] for key in keys]
-        times = Counter(map(last_name, rows)), Counter(map(last_name, set(keys)))
+        occurrences = Counter(map(last_name, rows)), Counter(map(last_name, set(keys)))
         by_name = {last_name(key): key for key in rows}
 
         def other_spelling(key: str) -> str:
             other = by_name.get(name := last_name(key), "")
             is_ending = f"/{key}".endswith(f"/{other}") or f"/{other}".endswith(f"/{key}")
-            return other if is_ending and times[0][name] == times[1][name] == 1 else ""
+            return other if is_ending and occurrences[0][name] == occurrences[1][name] == 1 else ""
 
         return [rows[key] if key in rows else rows.get(other_spelling(key), -1) for key in keys]
 
     def label_column(self, classes: Sequence[str], *, is_needed: bool) -> str:
-        """Go by the name; else take the only column that speaks of the run's classes."""
+        """Choose the label column by its name, or else as the only one that holds the run's
+        classes.
+        """
         columns = self.load().columns
         if self.column in columns:
             return self.column
@@ -86,32 +92,33 @@ class LabelSource(NamedTuple):
         if self.column:
             cause = f"There is no column {self.column!r}; the columns are {listed(columns)}"
             raise refuse(cause, "Give one of them to --label-column.", file=self.path)
-        free = [name for name in columns if not roles.words(name) & _MACHINE_WORDS]
-        free = [name for name in free if name not in (*LEVELS, *roles.DESCRIPTIVE)]
-        fitting = [
-            name for name in free if max(match_names(list(set(columns[name])), classes)) >= 0
+        eligible = [name for name in columns if not roles.words(name) & _MODEL_OUTPUT_WORDS]
+        eligible = [name for name in eligible if name not in (*LEVELS, *roles.DESCRIPTIVE)]
+        matching = [
+            name for name in eligible if max(match_names(list(set(columns[name])), classes)) >= 0
         ]
-        named = [name for name in _NAMES if name in free][:1]
-        if len(found := named or fitting or free * is_needed) > 1 or (is_needed and not found):
-            cause = f"It is unclear which column holds the labels: {listed(found or columns)}"
+        named = [name for name in _NAMES if name in eligible][:1]
+        candidates = named or matching or (eligible if is_needed else [])
+        if len(candidates) > 1 or (is_needed and not candidates):
+            cause = f"It is unclear which column holds the labels: {listed(candidates or columns)}"
             raise refuse(cause, "Name it with --label-column.", file=self.path)
-        return "".join(found)
+        return "".join(candidates)
 
     def labels(self, column: str, classes: Sequence[str]) -> list[str]:
-        """Return a column, with the run's classes in the run's spelling."""
+        """Return a column's labels, respelled to match the run's class names."""
         texts = tidy_labels(self.load().columns[column])
         names = list(dict.fromkeys(texts))
         is_folder = self.load().are_folders
         bare = [_FOLDER_NUMBER.sub("", n) if is_folder and n not in classes else n for n in names]
         spelled = {
-            name: classes[at] if at >= 0 else "" if means_missing(own) else own
-            for name, own, at in zip(names, bare, match_names(bare, classes), strict=True)
+            name: classes[at] if at >= 0 else "" if means_missing(bare_name) else bare_name
+            for name, bare_name, at in zip(names, bare, match_names(bare, classes), strict=True)
         }
         return list(map(spelled.__getitem__, texts))
 
 
 def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
-    """Look into folders such as 2024 or D20240504, but not into the classes' huge ones."""
+    """Yield the paths, descending into dated folders (2024, D20240504) but not class folders."""
     for path in paths:
         yield path
         if _DATED.search(path.name) and path.is_dir() and not path.is_symlink():
@@ -121,7 +128,10 @@ def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
 def joined(
     raw: RawPredictions, source: LabelSource, ignored: Sequence[str], bin_name: str = ""
 ) -> RawPredictions:
-    """A row without a match keeps what it had. ``bin_name`` completes ids that are ROI numbers."""
+    """Return the predictions with the annotations joined by id. Unmatched rows are unchanged.
+
+    ``bin_name`` is the IFCB bin, which completes ids that are only ROI numbers.
+    """
     has_truth = any(raw.truth or ())
     keys = [key_of(id, bin_name) for id in raw.ids or ()]
     if not any(rows := [row + 1 for row in source.find(keys)]):
@@ -129,12 +139,14 @@ def joined(
         cause = (
             cause if keys else "The run has no ids, and annotations are never joined by position"
         )
-        doubt = warn(cause, "Give both files the same ids.", file=source.path, found=keys)
-        return replace(raw, problems=[*raw.problems, doubt])
+        warning = warn(cause, "Give both files the same ids.", file=source.path, found=keys)
+        return replace(raw, problems=[*raw.problems, warning])
 
-    def merged(texts: Sequence[str], own: Sequence[str] | None) -> list[str]:
+    def merged(texts: Sequence[str], existing: Sequence[str] | None) -> list[str]:
         padded = ["", *texts]
-        return [padded[row] or old for row, old in zip(rows, own or [""] * len(rows), strict=True)]
+        return [
+            padded[row] or old for row, old in zip(rows, existing or [""] * len(rows), strict=True)
+        ]
 
     labels = source.load()
     column = source.label_column(raw.classes, is_needed=not has_truth)
@@ -143,39 +155,46 @@ def joined(
     truth = raw.truth
     if column:
         truth = merged(source.labels(column, raw.classes), truth)
-    doubts = [*labels.problems, *_doubts(source, rows, raw.truth or (), truth or (), ignored)]
+    problems = [
+        *labels.problems,
+        *_join_problems(source, rows, raw.truth or (), truth or (), ignored),
+    ]
     return replace(
         raw,
         truth=truth,
         columns=raw.columns | columns,
-        problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in doubts)],
+        problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in problems)],
     )
 
 
-def _doubts(
+def _join_problems(
     source: LabelSource,
     rows: list[int],
     before: Sequence[str],
     after: Sequence[str],
     ignored: Sequence[str],
 ) -> Iterator[Problem]:
-    (known, torn), matched = _rows(source), set(rows)
-    if strays := [key for key, row in known.items() if row + 1 not in matched]:
-        cause = f"No prediction matches {len(strays):,} of the {count(len(known), 'annotated id')}"
-        yield warn(cause, "They are not used. Check the ids, if they should be.", found=strays)
-    if lacking := rows.count(0):
-        yield note(
-            f"The annotations lack {lacking:,} of the {count(len(rows), 'id')} that were read"
+    (known, conflicting), matched = _rows(source), set(rows)
+    if unmatched := [key for key, row in known.items() if row + 1 not in matched]:
+        cause = (
+            f"No prediction matches {len(unmatched):,} of the {count(len(known), 'annotated id')}"
         )
-    if torn:
+        yield warn(cause, "They are not used. Check the ids, if they should be.", found=unmatched)
+    if unannotated := rows.count(0):
+        yield note(
+            f"The annotations lack {unannotated:,} of the {count(len(rows), 'id')} that were read"
+        )
+    if conflicting:
         yield warn(
-            f"{count(len(torn), 'id')} left out, as their rows disagree", "Keep one.", found=torn
+            f"{count(len(conflicting), 'id')} left out, as their rows disagree",
+            "Keep one.",
+            found=conflicting,
         )
     if changed := sum(bool(old) and old != new for old, new in zip(before, after, strict=False)):
         yield warn(f"The annotations replace {count(changed, 'label')} of the run's own", "")
     for default in sorted(source.load().defaults.difference(ignored)):
-        if times := after.count(default):
-            cause = f"{count(times, 'label')} of {default}, which rows have until they are reviewed"
+        if occurrences := after.count(default):
+            cause = f"{count(occurrences, 'label')} of {default}, which rows have until they are reviewed"
             yield warn(cause, f"To leave them out, give --ignore-label {default}.")
 
 
@@ -187,9 +206,11 @@ def _labels(given: Stamped, manual: tuple[Stamped, ...], folders: tuple[Stamped,
 @cached
 def _rows(source: LabelSource) -> tuple[dict[str, int], list[str]]:
     labels = source.load()
-    keys, rows, torn = list(map(key_of, labels.ids)), dict[str, int](), dict[str, None]()
+    keys, rows, conflicting = list(map(key_of, labels.ids)), dict[str, int](), dict[str, None]()
     for row, key in enumerate(keys):
         first = rows.setdefault(key, row)
         if first != row and any(texts[first] != texts[row] for texts in labels.columns.values()):
-            torn[key] = None
-    return {key: row for key, row in rows.items() if key and key not in torn}, list(torn)
+            conflicting[key] = None
+    return {key: row for key, row in rows.items() if key and key not in conflicting}, list(
+        conflicting
+    )

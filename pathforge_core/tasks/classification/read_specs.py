@@ -1,4 +1,4 @@
-"""From the files that were found to the runs in them, each with what the user said about it."""
+"""Turning discovered files into one read specification per run, with the user's column mapping."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -27,10 +27,10 @@ from pathforge_core.tasks.location import Location
 
 @dataclass(frozen=True, slots=True)
 class ReadSpec:
-    """How to read one run. A problem that is an error keeps it from being read."""
+    """How to read one run. If any of ``problems`` is an error, the run is not read."""
 
     files: ClassifierFiles
-    #: What stands for just these files in ``dashboard.yaml``.
+    # The pattern that selects exactly these files in ``dashboard.yaml``.
     pattern: str
     mapping: ColumnMapping
     #: Picks the run's rows, where the table holds several runs.
@@ -40,12 +40,12 @@ class ReadSpec:
 
 @dataclass(frozen=True, slots=True)
 class FilePreview:
-    """What a quick look shows. The columns of a file that cannot be read are unknown."""
+    """What the first rows of a file reveal. ``columns`` is empty if the file cannot be read."""
 
     columns: frozenset[str] = frozenset()
     is_summary: bool = False
     tunings: tuple[Tuning, ...] = ()
-    #: The number of rows that belong to none of the tunings.
+    # The number of rows that belong to none of the table's runs.
     strays: int = 0
 
     def has(self, *names: str) -> bool:
@@ -53,50 +53,55 @@ class FilePreview:
 
 
 def read_specs(
-    found: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
+    discovered: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
 ) -> tuple[list[ReadSpec], list[Problem]]:
-    """Also return the notes on what was passed over, and the faults of ``dashboard.yaml``."""
-    said, folder, fault = location.dashboard_file()
-    paths = {files: _relative(files.path, folder) for files in found}
-    stated = {files: said.mapping_for(path) for files, path in paths.items()}
-    calls = [(files.data, options.label_column or stated[files].label) for files in found]
-    looks = [FilePreview()] * len(found) if are_plain else for_many(_preview, calls)
-    previews = dict(zip(found, looks, strict=True))
-    flags = _flags(options)
-    # A flag that names a column is for the files that have one, if any does.
+    """Return a specification for each run, and problems about skipped files or ``dashboard.yaml``."""
+    dashboard, folder, dashboard_error = location.dashboard_file()
+    paths = {files: _relative(files.path, folder) for files in discovered}
+    configured = {files: dashboard.mapping_for(path) for files, path in paths.items()}
+    calls = [(files.data, options.label_column or configured[files].label) for files in discovered]
+    results = [FilePreview()] * len(discovered) if are_plain else for_many(_preview, calls)
+    previews = dict(zip(discovered, results, strict=True))
+    from_options = _mapping_from_options(options)
+    # An option that names a column applies only to the files that have it, unless none has.
     known = {
-        role for role, names in _columns_in(flags) if any(s.has(*names) for s in previews.values())
+        role
+        for role, names in _columns_in(from_options)
+        if any(s.has(*names) for s in previews.values())
     }
-    specs, problems = [], [*said.problems, *([fault] if fault and not found else [])]
+    specs, problems = (
+        [],
+        [*dashboard.problems, *([dashboard_error] if dashboard_error and not discovered else [])],
+    )
     summaries = []
-    for files, seen in previews.items():
-        own, doubts = _flags_for(seen, flags, known)
-        mapping = own.over(stated[files])
-        is_cast = bool(mapping.prediction or mapping.scores) and seen.has(mapping.label)
-        if seen.is_summary and not is_cast:
+    for files, preview in previews.items():
+        applicable, warnings = _applicable_mapping(preview, from_options, known)
+        mapping = applicable.over(configured[files])
+        is_mapped = bool(mapping.prediction or mapping.scores) and preview.has(mapping.label)
+        if preview.is_summary and not is_mapped:
             summaries.append(files)
             continue
-        if seen.strays:
-            cause = f"{count(seen.strays, 'row')} left out: none of the table's runs has them"
-            doubts += (warn(cause, "Give them the settings of a run, or remove them."),)
-        faults = (fault,) if fault else doubts
+        if preview.strays:
+            cause = f"{count(preview.strays, 'row')} left out: none of the table's runs has them"
+            warnings += (warn(cause, "Give them the settings of a run, or remove them."),)
+        run_problems = (dashboard_error,) if dashboard_error else warnings
         specs += [
-            ReadSpec(files, paths[files], mapping, tuning, faults)
-            for tuning in seen.tunings or [()]
+            ReadSpec(files, paths[files], mapping, tuning, run_problems)
+            for tuning in preview.tunings or [()]
         ]
-    problems += _passed_over(summaries, paths)
+    problems += _skipped_notes(summaries, paths)
     if location.is_whole_folder:
-        problems += _unused_patterns(said, list(paths.values()), folder)
+        problems += _unused_patterns(dashboard, list(paths.values()), folder)
     return specs, problems
 
 
 def column_names(files: ClassifierFiles) -> frozenset[str]:
-    """Return the folded names of the columns or arrays; none if the file cannot be read."""
+    """Return the normalised names of the columns or arrays, or none if the file cannot be read."""
     return _preview(files.data, "").columns
 
 
 def names_predictions(files: ClassifierFiles) -> bool:
-    """Say whether some column or array is called a prediction or a score."""
+    """Return whether the name of any column or array suggests a prediction or a score."""
     names = column_names(files)
     return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
 
@@ -108,19 +113,19 @@ def table_of(file: Stamped, label: str, tuning: Tuning) -> Table:
     return read_numeric_table(file.path, layout_for(label))
 
 
-def _passed_over(
+def _skipped_notes(
     summaries: Sequence[ClassifierFiles], paths: Mapping[ClassifierFiles, str]
 ) -> Iterator[Problem]:
-    """Give one note for the files of one name, as a tree has one in every folder."""
+    """Yield one note per file name, because a tree often has such a file in every folder."""
     cause = (
         "This is a summary or a training log: it holds no per-sample predictions, "
         "and is passed over"
     )
-    alike: dict[str, list[ClassifierFiles]] = {}
+    by_name: dict[str, list[ClassifierFiles]] = {}
     for files in summaries:
-        alike.setdefault(files.path.name, []).append(files)
-    for first, *rest in alike.values():
-        more = f", like {count(len(rest), 'more file')} of its name" * bool(rest)
+        by_name.setdefault(files.path.name, []).append(files)
+    for first, *rest in by_name.values():
+        more = f", like {count(len(rest), 'more file')} of its name" if rest else ""
         remedy = "A run needs a table with one row for each sample."
         yield Problem(
             cause + more, remedy, "note", str(first.path), examples=some(map(paths.get, rest))
@@ -131,19 +136,19 @@ def _relative(path: Path, folder: Path) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-def _unused_patterns(said: DashboardFile, paths: list[str], folder: Path) -> Iterator[Problem]:
+def _unused_patterns(dashboard: DashboardFile, paths: list[str], folder: Path) -> Iterator[Problem]:
     if unused := [
-        p for p in said.columns if not any(dashboard_file.matches(at, p) for at in paths)
+        p for p in dashboard.columns if not any(dashboard_file.matches(at, p) for at in paths)
     ]:
         yield warn(
             "Some patterns under columns match no file of predictions",
             "Write each as a path from this folder, with * for any text.",
-            file=folder / said.file_name,
+            file=folder / dashboard.file_name,
             found=unused,
         )
 
 
-def _flags(options: Options) -> ColumnMapping:
+def _mapping_from_options(options: Options) -> ColumnMapping:
     return ColumnMapping(
         label=options.label_column or "",
         prediction=options.prediction_column or "",
@@ -161,16 +166,16 @@ def _columns_in(mapping: ColumnMapping) -> Iterator[tuple[str, tuple[str, ...]]]
             yield role, (names,) if isinstance(names, str) else names
 
 
-def _flags_for(
-    seen: FilePreview, flags: ColumnMapping, known: set[str]
+def _applicable_mapping(
+    preview: FilePreview, from_options: ColumnMapping, known: set[str]
 ) -> tuple[ColumnMapping, tuple[Problem, ...]]:
-    doubts = []
-    for role, names in _columns_in(flags):
-        if role in known and seen.columns and not seen.has(*names):
-            flags = replace(flags, **{role: getattr(ColumnMapping(), role)})
+    warnings = []
+    for role, names in _columns_in(from_options):
+        if role in known and preview.columns and not preview.has(*names):
+            from_options = replace(from_options, **{role: getattr(ColumnMapping(), role)})
             cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
-            doubts.append(warn(cause, "Check that it was read as you meant."))
-    return flags, tuple(doubts)
+            warnings.append(warn(cause, "Check that it was read as you meant."))
+    return from_options, tuple(warnings)
 
 
 @cached
@@ -181,18 +186,18 @@ def _shared_table(file: Stamped, label: str) -> Table:
 @cached
 def _preview(files: tuple[Stamped, ...], label: str) -> FilePreview:
     path = files[0].path
-    # Whatever is wrong with the file is said when its run is scored.
+    # Errors in the file are reported later, when its run is scored.
     with suppress(InputError), blaming(path):
         if not is_table(path):
             return FilePreview(frozenset(map(folded, array_names([file.path for file in files]))))
         head = read_head(path, layout_for(label))
-        seen = FilePreview(frozenset(head.folded_header))
+        preview = FilePreview(frozenset(head.folded_header))
         if head.lines and survey.is_summary(head):
-            return replace(seen, is_summary=True)
+            return replace(preview, is_summary=True)
         if head.lines and survey.may_hold_tunings(head):
             table = read_numeric_table(path, layout_for(label))
             if sizes := survey.tunings(table):
                 strays = len(table.lines) - sum(sizes.values())
-                return replace(seen, tunings=tuple(sizes), strays=strays)
-        return seen
+                return replace(preview, tunings=tuple(sizes), strays=strays)
+        return preview
     return FilePreview()

@@ -1,4 +1,4 @@
-"""Finding files of predictions: in ``eval_classification``, or loose."""
+"""Finding prediction files, in ``eval_classification`` or anywhere else in the folder."""
 
 import os
 import re
@@ -33,12 +33,14 @@ from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
 from pathforge_core.tasks.source import Listing, Search, Source
 
-#: Down to here any table is a run. Deeper lie tiles and features, so a file must look like one.
+# Down to this depth every table is a run. Deeper folders often hold tiles and features, so a file
+# there must look like predictions.
 _NEAR_THE_TOP = 2
 #: File names that say less about a run than its folder's name does.
 _GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
 _PREDICTIONS_IN_A_NAME = re.compile(r"(?<![a-z])pred(iction)?s?(?![a-z])", re.IGNORECASE)
-#: A setting with one of these names gets a suffix. Links hold the result, so the list is fixed.
+# A setting with one of these names gets a suffix. The suffixed names appear in links, so this list
+# must not change.
 _RESERVED = {
     *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
     *("macro_f1", "accuracy", "weighted_f1", "macro_precision", "macro_recall"),
@@ -61,7 +63,7 @@ def identity_of(search: Search, path: Path, first_file: Path) -> Identity:
 def settings_of(
     manifest: Stamped, tuning: Tuning = ()
 ) -> tuple[dict[str, str], tuple[Problem, ...]]:
-    """Also return a warning if the manifest cannot be read."""
+    """Return a run's settings, and a warning if its manifest cannot be read."""
     settings, problems = dict(tuning), []
     try:
         settings = (_manifest(manifest) if manifest.exists else {}) | settings
@@ -79,32 +81,35 @@ def _claims(listing: Listing) -> bool:
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
-    found, doubtful = [files for listing in listings for files in runs_in(listing)], []
+    run_files, uncertain = [files for listing in listings for files in runs_in(listing)], []
     for listing in search.loose:
         for files in runs_in(listing):
             if not search.is_organised:
                 if listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files):
-                    found.append(files)
+                    run_files.append(files)
             elif _is_clearly_a_run(search, files):
-                found.append(files)
+                run_files.append(files)
             elif names_predictions(files):
-                doubtful.append(search.shown(files.path))
-    yield from runs_from(search, found)
-    if doubtful:
-        cause = f"Passed over: {count(len(doubtful), 'file')} with a score that may be no model's"
+                uncertain.append(search.shown(files.path))
+    yield from runs_from(search, run_files)
+    if uncertain:
+        cause = f"Passed over: {count(len(uncertain), 'file')} with a score that may be no model's"
         remedy = "To read one, give it as PATH, or name its columns in dashboard.yaml."
-        yield note(cause, remedy, found=doubtful)
+        yield note(cause, remedy, found=uncertain)
 
 
 def runs_from(
-    search: Search, found: Sequence[ClassifierFiles], *, are_plain: bool = False
+    search: Search, run_files: Sequence[ClassifierFiles], *, are_plain: bool = False
 ) -> Iterator[Run | Problem]:
-    """Files that ``are_plain`` are known to hold one run each, and are not opened to see."""
-    options, labels = search.options, LabelSource.of(search.options) if found else None
-    with suppress(InputError):  # Each run says what is wrong with the labels.
+    """Yield the runs in the given files, and notes about files that are skipped.
+
+    If ``are_plain``, each file is known to hold exactly one run and is not previewed.
+    """
+    options, labels = search.options, LabelSource.of(search.options) if run_files else None
+    with suppress(InputError):  # Each run reports unreadable labels itself.
         if labels and labels.column in labels.load().columns:
             options = replace(options, label_column=None)
-    specs, notes = read_specs(found, search.location, options, are_plain=are_plain)
+    specs, notes = read_specs(run_files, search.location, options, are_plain=are_plain)
     yield from notes
     for spec in specs:
         files = spec.files
@@ -132,9 +137,13 @@ def _looks_like_a_run(search: Search, files: ClassifierFiles) -> bool:
 
 
 def _is_clearly_a_run(search: Search, files: ClassifierFiles) -> bool:
-    """A project also holds inputs, such as a clinical sheet with a ``gleason_score``."""
-    said, folder, _ = search.location.dashboard_file()
-    mapping = said.mapping_for(Path(os.path.relpath(files.path, folder)).as_posix())
+    """Return whether a file inside a project certainly holds predictions.
+
+    The test is strict because projects also hold inputs, such as a clinical sheet with a
+    ``gleason_score`` column.
+    """
+    dashboard, folder, _ = search.location.dashboard_file()
+    mapping = dashboard.mapping_for(Path(os.path.relpath(files.path, folder)).as_posix())
     names = column_names(files)
     return (
         any(name and folded(name) in names for name in (mapping.prediction, *mapping.scores))
