@@ -23,7 +23,7 @@ DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide")
 # A name omits a value that more than this share of the runs have, except for the ``_ALWAYS_NAMED``
 # settings whose values are the most varied.
 _MAJORITY_SHARE = 2 / 3
-_ALWAYS_SAID = 3
+_ALWAYS_NAMED = 3
 _MAX_TERMS = 7
 
 
@@ -161,7 +161,7 @@ def _majority_values(values: Mapping[str, Counter[str]], runs: int) -> Iterator[
         if len(seen) > 1
     )
     return (
-        (key, value) for share, key, value in commonest[_ALWAYS_SAID:] if share > _MAJORITY_SHARE
+        (key, value) for share, key, value in commonest[_ALWAYS_NAMED:] if share > _MAJORITY_SHARE
     )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pathforge_core.formats.predictions import survey
-from pathforge_core.formats.predictions.any_format import settled
+from pathforge_core.formats.predictions import runs_in_table
+from pathforge_core.formats.predictions.any_format import finalize
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.formats.table import table_below
@@ -48,10 +48,13 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
     table = table_below(list(map(list, rows)), 0, layout_for(""))
     mapping = ColumnMapping(label=label, prediction=prediction, scores=(score,) * bool(score))
     with suppress(InputError):
-        if table.lines and not survey.is_summary(table):
-            parts = [len(survey.rows_of(table, each).lines) for each in survey.tunings(table)]
-            assert parts == list(survey.tunings(table).values())
-        evaluation = evaluation_of(settled(predictions_in(table, mapping), mapping))
+        if table.lines and not runs_in_table.is_summary(table):
+            parts = [
+                len(runs_in_table.rows_of(table, each).lines)
+                for each in runs_in_table.run_sizes(table)
+            ]
+            assert parts == list(runs_in_table.run_sizes(table).values())
+        evaluation = evaluation_of(finalize(predictions_in(table, mapping), mapping))
         roles = [name for names in evaluation.resolved_columns.columns.values() for name in names]
         assert set(roles) <= set(table.header)
         assert 0 < len(evaluation.samples) <= len(table.lines)

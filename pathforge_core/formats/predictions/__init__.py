@@ -1,1 +1,1 @@
-"""A classifier's predictions, from any of the files that people keep them in."""
+"""Reading a classifier's predictions from tables, NumPy arrays and IFCB files."""

@@ -28,7 +28,7 @@ def is_table(path: Path) -> bool:
 
 
 def array_names(paths: Sequence[Path]) -> list[str]:
-    """Name the arrays of NumPy files without reading them; other formats have no choice of any."""
+    """List the arrays in NumPy files without loading them. Other formats give an empty list."""
     if (suffix := paths[0].suffix.lower()) != ".npz":
         return [path.stem for path in paths] if suffix == ".npy" else []
     with reading(paths[0], limits.ARRAY_BYTES), zipfile.ZipFile(paths[0]) as archive:
@@ -36,32 +36,32 @@ def array_names(paths: Sequence[Path]) -> list[str]:
 
 
 def read_binary(
-    paths: Sequence[Path], mapping: ColumnMapping, nearby: tuple[str, ...], preferred: str
+    paths: Sequence[Path], mapping: ColumnMapping, nearby_classes: tuple[str, ...], preferred: str
 ) -> RawPredictions:
-    """Read a file that is no table, or the ``.npy`` files of one folder."""
+    """Read a file that is not a table, or the ``.npy`` files of one folder."""
     path, suffix = paths[0], paths[0].suffix.lower()
     if suffix == ".npy":
-        return predictions_in_arrays(read_npy_files(paths), mapping, nearby, preferred)
+        return predictions_in_arrays(read_npy_files(paths), mapping, nearby_classes, preferred)
     with reading(path, limits.ARRAY_BYTES):
         if suffix == ".npz":
-            return predictions_in_arrays(read_npz(path), mapping, nearby, preferred)
+            return predictions_in_arrays(read_npz(path), mapping, nearby_classes, preferred)
         return read_ifcb(path)
 
 
 def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredictions:
-    """Finish what any format gave: check its lengths, and settle the scores' kind."""
-    parts = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
-    if not len(predictions) or any(len(p) != len(predictions) for p in parts if p is not None):
+    """Apply the steps common to all formats: check the lengths and determine the kind of scores."""
+    columns = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
+    if not len(predictions) or any(len(p) != len(predictions) for p in columns if p is not None):
         cause = "The scores, labels and ids are empty or differ in length"
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
         predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
     if len(predictions.classes) == 2:
         predictions.positive = positive_among(predictions.classes, mapping)
-    # A label to ignore may be given as the file spells it, or by its class's name.
+    # An ignored label may be given in the file's spelling or by its class name.
     predictions.ignored |= ignored_labels(predictions.truth, mapping)
     if predictions.truth and len(predictions.ignored) < len(mapping.ignore_label):
         cause = "A label to leave out does not occur among the true labels"
-        doubt = warn(cause, "Check the spelling of --ignore-label.", found=mapping.ignore_label)
-        predictions.problems.append(doubt)
+        warning = warn(cause, "Check the spelling of --ignore-label.", found=mapping.ignore_label)
+        predictions.problems.append(warning)
     return predictions

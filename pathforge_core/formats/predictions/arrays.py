@@ -27,7 +27,7 @@ Arrays = dict[str, NDArray[Any]]
 
 _TRUTH_WORDS = {*roles.CLEARLY_TRUTH, *roles.TARGET, *roles.LABEL}
 _ID_WORDS = {"id", "ids", "paths", "files", "filenames", "index", "indices"}
-_GUESS_WORDS = {*roles.PREDICTED, "hat"}
+_PREDICTION_WORDS = {*roles.PREDICTED, "hat"}
 _GROUP_WORDS = {"patient", "patients", "split", "splits", "fold", "folds", "classes", "names"}
 _GROUP_ROLES: tuple[Role, ...] = ("patient", "split")
 _SCORE_WORDS = roles.SCORE_WORDS - {"output", "outputs"} | {"predictions"}
@@ -61,7 +61,7 @@ def texts_of(array: Any) -> list[str]:
 
 
 def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
-    """Look at the header first: a few bytes can promise an array that would fill the memory."""
+    """Read one array, validating its header first: a corrupt one could exhaust the memory."""
     if stream.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
         raise refuse(f"{name} is not an array in NumPy's format", "Save it with numpy.save.")
     stream.seek(0)
@@ -81,11 +81,12 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
 
 
 def predictions_in_arrays(
-    arrays: Arrays, mapping: ColumnMapping, nearby: tuple[str, ...], preferred: str
+    arrays: Arrays, mapping: ColumnMapping, nearby_classes: tuple[str, ...], preferred: str
 ) -> RawPredictions:
-    """Tell the arrays apart by shape, and by name only where shapes leave a doubt.
+    """Identify the arrays by shape, using their names only where shapes are ambiguous.
 
-    ``preferred`` is the one of several ``.npy`` files that was given as PATH.
+    ``preferred`` is the ``.npy`` file that was given as PATH, if any. ``nearby_classes`` come
+    from a class list beside the files.
     """
     name = _scores_name(arrays, mapping, preferred)
     scores = arrays.pop(name)
@@ -99,24 +100,28 @@ def predictions_in_arrays(
         if array.shape == scores.shape[1:] != () and key != truth_name
         if _words(key) & {"classes", "names"} or (array.dtype.kind in "US" and key not in per_row)
     )
-    nearby = nearby if scores.shape[1:] == (len(nearby),) else ()
-    mapping = replace(mapping, class_names=mapping.class_names or next(class_lists, nearby))
-    guess = mapping.prediction and _named(per_row, mapping.prediction, "--prediction-column")
-    predicted = texts_of(per_row.pop(guess)) if guess else None
+    nearby_classes = nearby_classes if scores.shape[1:] == (len(nearby_classes),) else ()
+    mapping = replace(mapping, class_names=mapping.class_names or next(class_lists, nearby_classes))
+    prediction_name = mapping.prediction and _require_array(
+        per_row, mapping.prediction, "--prediction-column"
+    )
+    predicted = texts_of(per_row.pop(prediction_name)) if prediction_name else None
     if scores.ndim == 1:
         predictions = with_one_score(scores, name, truth, mapping, predicted)
     else:
         predictions = with_scores(scores, None, truth, mapping, predicted)
-    predictions.follows_predicted = bool(guess)
-    reading = predictions.resolved_columns.plus("label", truth_name).plus("prediction", guess)
+    predictions.follows_predicted = bool(prediction_name)
+    resolved = predictions.resolved_columns.plus("label", truth_name).plus(
+        "prediction", prediction_name
+    )
     if truth_name and not mapping.label and not _words(truth_name) & _TRUTH_WORDS:
-        reading = replace(reading, guessed=frozenset(["label"]))
-    predictions.resolved_columns = reading.plus("scores", name)
-    _describe(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
+        resolved = replace(resolved, guessed=frozenset(["label"]))
+    predictions.resolved_columns = resolved.plus("scores", name)
+    _add_metadata(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
     return predictions
 
 
-def _describe(predictions: RawPredictions, arrays: Arrays) -> None:
+def _add_metadata(predictions: RawPredictions, arrays: Arrays) -> None:
     for key, array in arrays.items():
         role = next((role for role in _GROUP_ROLES if role in folded(key)), None)
         if not role and _words(key) & _ID_WORDS:
@@ -129,33 +134,37 @@ def _describe(predictions: RawPredictions, arrays: Arrays) -> None:
 
 def _scores_name(arrays: Arrays, mapping: ColumnMapping, preferred: str) -> str:
     if mapping.scores:
-        return _checked(arrays, _named(arrays, mapping.scores[0], "--score-column"))
+        return _validated_scores(
+            arrays, _require_array(arrays, mapping.scores[0], "--score-column")
+        )
     floats = [
         key
         for key, array in arrays.items()
         if array.dtype.kind == "f" and array.size and not _words(key) & _FEATURE_WORDS
     ]
-    found = [
+    candidates = [
         key for key in floats if arrays[key].ndim == 2 and not _words(key) & {"true", "labels"}
     ]
-    called_so = [key for key in arrays if _words(key) & (_SCORE_WORDS - {"predictions"})]
-    found = found or [key for key in floats if arrays[key].ndim == 1 and not _is_whole(arrays[key])]
-    if called_so and set(called_so).isdisjoint(found):
-        found = [_checked(arrays, key) for key in called_so]
-    if not found:
+    score_named = [key for key in arrays if _words(key) & (_SCORE_WORDS - {"predictions"})]
+    candidates = candidates or [
+        key for key in floats if arrays[key].ndim == 1 and not _is_whole(arrays[key])
+    ]
+    if score_named and set(score_named).isdisjoint(candidates):
+        candidates = [_validated_scores(arrays, key) for key in score_named]
+    if not candidates:
         shapes = listed(f"{key} {array.shape}" for key, array in arrays.items())
         raise refuse(f"No array holds scores: {shapes}", "Save one of shape (samples, classes).")
-    if preferred in found:
+    if preferred in candidates:
         return preferred
-    found = [key for key in found if _words(key) & _SCORE_WORDS] or found
-    # Logits and probabilities of one model agree on every top class; two models do not.
-    if len({arrays[key].argmax(axis=-1).tobytes() for key in found}) > 1:
-        raise ambiguous("the array of scores", found, "--score-column")
-    return min(found, key=lambda key: "logit" not in folded(key))
+    candidates = [key for key in candidates if _words(key) & _SCORE_WORDS] or candidates
+    # One model's logits and probabilities agree on every top class, unlike those of two models.
+    if len({arrays[key].argmax(axis=-1).tobytes() for key in candidates}) > 1:
+        raise ambiguous("the array of scores", candidates, "--score-column")
+    return min(candidates, key=lambda key: "logit" not in folded(key))
 
 
-def _checked(arrays: Arrays, name: str) -> str:
-    """Refuse an array that is meant to hold the scores, and cannot."""
+def _validated_scores(arrays: Arrays, name: str) -> str:
+    """Check that the named array can hold scores, convert it to floats, and return its name."""
     array = arrays[name]
     if array.dtype.kind not in "fiub":
         cause = f"The array {name} holds {array.dtype.name} values, not real numbers"
@@ -168,11 +177,11 @@ def _checked(arrays: Arrays, name: str) -> str:
 
 
 def _truth_name(arrays: Arrays, scores: NDArray[Any], mapping: ColumnMapping) -> str:
-    """Return the name of the true labels, or a blank if there are none."""
+    """Return the name of the array of true labels, or an empty string if there is none."""
     if mapping.label:
-        found = [_named(arrays, mapping.label, "--label-column")]
+        candidates = [_require_array(arrays, mapping.label, "--label-column")]
     else:
-        others = [key for key in arrays if not _words(key) & _GUESS_WORDS]
+        others = [key for key in arrays if not _words(key) & _PREDICTION_WORDS]
         named = [
             key
             for key in others
@@ -181,17 +190,19 @@ def _truth_name(arrays: Arrays, scores: NDArray[Any], mapping: ColumnMapping) ->
             and "names" not in _words(key)
         ]
         unnamed = [key for key in others if not _words(key) & (_ID_WORDS | _GROUP_WORDS)]
-        found = [key for key in named if _could_label(arrays[key], scores)] or named
-        found = found or [key for key in unnamed if _could_label(arrays[key], scores)]
-    if len(found) > 1:
-        raise ambiguous("the array of true labels", found, "--label-column")
-    if found and not _could_label(arrays[found[0]], scores):
-        labels = arrays[found[0]]
+        candidates = [key for key in named if _could_label(arrays[key], scores)] or named
+        candidates = candidates or [key for key in unnamed if _could_label(arrays[key], scores)]
+    if len(candidates) > 1:
+        raise ambiguous("the array of true labels", candidates, "--label-column")
+    if candidates and not _could_label(arrays[candidates[0]], scores):
+        labels = arrays[candidates[0]]
         if labels.shape == scores.shape[:1]:
-            raise refuse(f"{found[0]} holds fractions, not labels", "Save each sample's class.")
-        cause = f"The scores have the shape {scores.shape}, but {found[0]} has {labels.shape}"
+            raise refuse(
+                f"{candidates[0]} holds fractions, not labels", "Save each sample's class."
+            )
+        cause = f"The scores have the shape {scores.shape}, but {candidates[0]} has {labels.shape}"
         raise refuse(cause, "Save one row of scores, and one label, for each sample.")
-    return found[0] if found else ""
+    return candidates[0] if candidates else ""
 
 
 def _lists_classes(array: NDArray[Any], scores: NDArray[Any]) -> bool:
@@ -214,7 +225,7 @@ def _words(name: str) -> set[str]:
     return {folded(name), *folded(name).split("_")}
 
 
-def _named(arrays: Arrays, name: str, option: str) -> str:
+def _require_array(arrays: Arrays, name: str, option: str) -> str:
     if (key := name.removesuffix(".npy")) not in arrays:
         raise refuse(f"No fitting array is called {name!r}: {listed(arrays)}", f"Correct {option}.")
     return key

@@ -1,4 +1,4 @@
-"""One score for two classes."""
+"""Binary classifiers that save a single score."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from pathforge_core.formats.predictions import evidence, roles
 from pathforge_core.formats.predictions.classes import (
     Labels,
     ignored_labels,
-    marker_labels,
+    sentinel_labels,
     with_scores,
 )
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
@@ -35,12 +35,16 @@ def with_one_score(
     mapping: ColumnMapping,
     predicted: Labels = None,
 ) -> RawPredictions:
-    """Read one score as the probability, or the logit, of the positive of two classes."""
+    """Read a single score as the probability or logit of the positive class."""
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     seen = {label for label in truth or () if label and not means_missing(label)}
-    guesses = {label for label in predicted or () if label and not means_missing(label)}
-    ignored = ignored_labels(truth, mapping) | marker_labels(list(seen), mapping.class_names)
-    seen = seen - ignored if len(seen - ignored) > 1 else (seen | guesses - NO_ANSWER) - ignored
+    predicted_classes = {label for label in predicted or () if label and not means_missing(label)}
+    ignored = ignored_labels(truth, mapping) | sentinel_labels(list(seen), mapping.class_names)
+    seen = (
+        seen - ignored
+        if len(seen - ignored) > 1
+        else (seen | predicted_classes - NO_ANSWER) - ignored
+    )
     labels = list(mapping.class_names or sorted(seen, key=natural_key))
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
@@ -49,14 +53,14 @@ def with_one_score(
             "Name a column of predicted labels with --prediction-column, or leave a label out "
             "with --ignore-label.",
         )
-    positive = _positive(labels, column, mapping)
-    kind, pair = _pair(score.astype(float), column, mapping.score_kind)
+    positive = _positive_label(labels, column, mapping)
+    kind, pair = _score_pair(score.astype(float), column, mapping.score_kind)
     negative = labels[1 - labels.index(positive)]
     order = slice(None, None, -1 if mapping.class_names == (positive, negative) else 1)
     scores, classes = np.column_stack(list(pair)[order]), [negative, positive][order]
     names = mapping.class_names if not all(map(str.isdecimal, classes)) else ()
-    finalize = replace(mapping, class_names=names, ignore_label=tuple(ignored))
-    predictions = with_scores(scores, classes, truth, finalize, predicted)
+    binary_mapping = replace(mapping, class_names=names, ignore_label=tuple(ignored))
+    predictions = with_scores(scores, classes, truth, binary_mapping, predicted)
     predictions.kind, predictions.kind_is_certain = kind, True
     meaning = "logit" if kind == "logits" else "probability"
     predictions.resolved_columns = ResolvedColumns(
@@ -66,23 +70,32 @@ def with_one_score(
 
 
 def positive_among(classes: list[str], mapping: ColumnMapping) -> int | None:
-    """Of two classes, find the one that was named; else ``1``, ``yes`` or so; else the second."""
+    """Return the index of the positive class among two, or None if the named one is absent.
+
+    It is the class that the user named, or else one such as ``1`` or ``yes``, or else the
+    second.
+    """
     if given := mapping.positive_class:
         by_name = Vocabulary(classes).pair([given]).get(0)
         return classes.index(by_name) if by_name else {"0": 0, "1": 1}.get(given)
     return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
 
 
-def _pair(
-    score: Floats, column: str, stated: ScoreKind | None
+def _score_pair(
+    score: Floats, column: str, given_kind: ScoreKind | None
 ) -> tuple[ScoreKind, tuple[Floats, Floats]]:
-    """Return the scores of the negative and the positive class. Impossible ones stay so."""
+    """Return the kind of score, and the scores of the negative and the positive class.
+
+    Invalid values stay invalid, so that their rows are reported later.
+    """
     finite, named = score[np.isfinite(score)], roles.kind_named(column)
-    kind = stated or (named if named == "logits" else None)
-    if kind is None and named == "log-probabilities" and (finite <= evidence.HAIR).all():
+    kind = given_kind or (named if named == "logits" else None)
+    if kind is None and named == "log-probabilities" and (finite <= evidence.TOLERANCE).all():
         kind = named
-    mostly_shares = named == "probabilities" and np.sum(abs(finite - 0.5) <= 0.5) > len(finite) / 2
-    if kind is None and not (evidence.is_share(score) or mostly_shares):
+    mostly_in_range = (
+        named == "probabilities" and np.sum(abs(finite - 0.5) <= 0.5) > len(finite) / 2
+    )
+    if kind is None and not (evidence.is_probability(score) or mostly_in_range):
         if finite.min() >= 0 or finite.max() <= 0:
             raise refuse(
                 f"The scores in {column} are neither between 0 and 1 nor of both signs",
@@ -90,16 +103,18 @@ def _pair(
             )
         kind = "logits"
     if kind == "logits":
-        known = np.where(np.isin(abs(score), evidence.NINES), np.nan, score)
+        known = np.where(np.isin(abs(score), evidence.LOGIT_SENTINELS), np.nan, score)
         return kind, (np.zeros_like(score), known)
     if kind == "log-probabilities":
         score = np.exp(score.clip(max=1))
-    elif stated and np.sum((finite > 1 + evidence.HAIR) & (finite <= 100)) > len(finite) / 2:
+    elif (
+        given_kind and np.sum((finite > 1 + evidence.TOLERANCE) & (finite <= 100)) > len(finite) / 2
+    ):
         score = score / 100
     return "probabilities", (1 - score, score)
 
 
-def _positive(labels: list[str], column: str, mapping: ColumnMapping) -> str:
+def _positive_label(labels: list[str], column: str, mapping: ColumnMapping) -> str:
     if mapping.positive_class:
         given = [mapping.positive_class]
         if paired := Vocabulary(labels).pair(given):

@@ -18,9 +18,9 @@ from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing
 
 _ROWS_SAMPLED = 500
-_GLANCED = 17
-#: Labels such as the grades 0.5 and 1.5 come in no more kinds than this.
-_MOST_FRACTIONAL_LABELS = 12
+_QUICK_CHECK_CELLS = 17
+# A column of fractional labels, such as the grades 0.5 and 1.5, has at most this many values.
+_MAX_FRACTIONAL_LABELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +46,22 @@ class Column:
 
     @cached_property
     def sample(self) -> Floats:
-        """The numbers in an even sample of the rows, the same rows for every column."""
+        """The numbers in evenly spaced rows. Every column uses the same rows."""
         cells = self._sampled_cells()
         return self.numbers if len(cells) == len(self.table.lines) else numbers_of(cells)
 
     @cached_property
     def is_numeric(self) -> bool:
         cells = self._sampled_cells()
-        # Failing to parse is slow, and a glance settles a column of ids.
+        # Failed parses are slow, and a few cells are enough to recognise a column of text ids.
         if (
-            len(cells) > 2 * _GLANCED
-            and _words_in(cells[:: len(cells) // _GLANCED][:_GLANCED]) == _GLANCED
+            len(cells) > 2 * _QUICK_CHECK_CELLS
+            and _count_text_cells(cells[:: len(cells) // _QUICK_CHECK_CELLS][:_QUICK_CHECK_CELLS])
+            == _QUICK_CHECK_CELLS
         ):
             return False
         unread = np.flatnonzero(np.isnan(self.sample)).tolist()
-        return len(cells) - len(unread) > _words_in([cells[at] for at in unread])
+        return len(cells) - len(unread) > _count_text_cells([cells[at] for at in unread])
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -72,8 +73,8 @@ class Column:
             return self.key == "index" and self.repeats  # timm's name for the predicted class.
         if not self.has_fractions:
             return True
-        kinds = len(np.unique(self.sample))
-        return kinds <= min(_MOST_FRACTIONAL_LABELS, len(self.sample) / 4)
+        distinct = len(np.unique(self.sample))
+        return distinct <= min(_MAX_FRACTIONAL_LABELS, len(self.sample) / 4)
 
     @cached_property
     def numbers(self) -> Floats:
@@ -85,7 +86,7 @@ class Column:
 
     @cached_property
     def categories(self) -> Categories:
-        """The column as labels, in which a word for "missing" is blank."""
+        """The column as categorical labels. Words such as "NA" count as missing."""
         whole = Categories.of(tidy_labels(self.texts), ordered=False)
         kept = np.array([not means_missing(name) for name in whole.names] + [False])
         codes = np.where(kept, kept.cumsum() - 1, -1)[whole.codes]
@@ -97,22 +98,24 @@ class Column:
 
     @property
     def repeats(self) -> bool:
-        """Whether the column groups the rows, rather than tells them apart."""
+        """Whether values repeat enough for the column to be categorical rather than an id."""
         return 0 < len(self.labels) <= max(2, len(self.table.lines) // 2)
 
     @property
-    def is_worded(self) -> bool:
-        """Whether its labels are words, which two columns do not share by accident."""
+    def has_text_labels(self) -> bool:
+        """Whether the labels are words, which two columns are unlikely to share by accident."""
         plain = ("true", "false", "yes", "no")
         return any(as_number(name) is None and name.lower() not in plain for name in self.labels)
 
     def coded(self, classes: Sequence[str]) -> Ints:
         """Return the position in ``classes`` of each row's label, or -1."""
-        place = {label: at for at, label in Vocabulary(self.labels).pair(classes).items()}
-        return np.array([*(place.get(name, -1) for name in self.labels), -1])[self.categories.codes]
+        position_of = {label: at for at, label in Vocabulary(self.labels).pair(classes).items()}
+        return np.array([*(position_of.get(name, -1) for name in self.labels), -1])[
+            self.categories.codes
+        ]
 
-    def speaks_of(self, classes: Sequence[str]) -> bool:
-        """Say whether most of the labels here are ``classes``, or most of those are here."""
+    def shares_classes(self, classes: Sequence[str]) -> bool:
+        """Return whether most rows hold one of ``classes``, or all of three or more classes occur."""
         codes, labelled = self.coded(classes), (self.categories.codes >= 0).sum()
         shared = len(np.unique(codes[codes >= 0]))
         return bool((codes >= 0).sum() > labelled / 2) or (shared == len(classes) > 2)
@@ -123,8 +126,8 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cast:
-    """The columns that the user gave a role, and the ``free`` ones."""
+class GivenRoles:
+    """The columns that the user assigned a role, and the remaining ``free`` ones."""
 
     label: Column | None
     prediction: Column | None
@@ -161,7 +164,7 @@ class Cast:
         return cls(label, prediction, confidence, scores, tuple(without(columns, taken)))
 
 
-def _words_in(cells: Sequence[object]) -> int:
+def _count_text_cells(cells: Sequence[object]) -> int:
     """Count the cells that are neither numbers nor missing."""
     texts = (cell_text(cells[at]) for at in np.flatnonzero(np.isnan(numbers_of(cells))).tolist())
     return sum(text.lower() not in ("", "none") and not means_missing(text) for text in texts)

@@ -1,4 +1,7 @@
-"""What values say about a column's role. Arrays have one entry per row, and NaN or -1 for none."""
+"""Tests of a column's values that support or rule out a role.
+
+Arrays have one element per row. NaN and -1 mark missing numbers and class codes.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,44 +10,44 @@ import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
 
-#: Fewer rows than this can agree, or fail to, by chance.
-TELLING_ROWS = 20
-#: Real files hold probabilities a hair above 1.
-HAIR = 1e-3
-#: What stands for "missing" among logits.
-NINES = (99, 999, 9999, 99999)
+# With fewer rows than this, agreement or disagreement may be due to chance.
+MIN_EVIDENCE_ROWS = 20
+# The tolerance for probabilities, which in real files can be slightly above 1.
+TOLERANCE = 1e-3
+# Sentinel values that mean "missing" among logits.
+LOGIT_SENTINELS = (99, 999, 9999, 99999)
 
 _STANDARD_ERRORS = 3
 _SUM_ERROR = 0.02
-_MOST_MARKERS = 2
+_MAX_SENTINELS = 2
 
 
-def markers(values: Floats) -> Flags:
-    """Mark the one or two values, such as -1, that stand for "missing" among probabilities."""
-    inside = (values >= -HAIR) & (values <= 1 + HAIR)
+def sentinels(values: Floats) -> Flags:
+    """Mark sentinel values, such as -1, that mean "missing" among probabilities."""
+    inside = (values >= -TOLERANCE) & (values <= 1 + TOLERANCE)
     outside = np.isfinite(values) & ~inside
-    kinds = len(np.unique(values[outside]))
+    distinct = len(np.unique(values[outside]))
     is_rare = outside.sum() < 0.1 * inside.sum()
-    is_repeated = kinds <= _MOST_MARKERS and len(np.unique(values[inside])) > 2 * kinds
-    return outside if is_rare or (is_repeated and outside.sum() > kinds) else outside & False
+    is_repeated = distinct <= _MAX_SENTINELS and len(np.unique(values[inside])) > 2 * distinct
+    return outside if is_rare or (is_repeated and outside.sum() > distinct) else outside & False
 
 
 def usable(values: Floats) -> Floats:
-    return values[np.isfinite(values) & ~markers(values)]
+    return values[np.isfinite(values) & ~sentinels(values)]
 
 
-def is_share(values: Floats) -> bool:
-    """Say whether the values, markers aside, lie from 0 to 1."""
-    return bool((abs(usable(values) - 0.5) <= 0.5 + HAIR).all())
+def is_probability(values: Floats) -> bool:
+    """Return whether all values other than sentinels lie between 0 and 1."""
+    return bool((abs(usable(values) - 0.5) <= 0.5 + TOLERANCE).all())
 
 
-def could_be_top(values: Floats, classes: int) -> bool:
-    """Say whether each value could be the highest of so many probabilities."""
-    return is_share(values) and bool((usable(values) >= 1 / max(2, classes) - 0.005).all())
+def could_be_confidence(values: Floats, classes: int) -> bool:
+    """Return whether every value could be the highest of ``classes`` probabilities."""
+    return is_probability(values) and bool((usable(values) >= 1 / max(2, classes) - 0.005).all())
 
 
 def sums_to_one(columns: Sequence[Floats]) -> bool:
-    """Judge by most rows that have a value; percentages and logarithms count too."""
+    """Return whether most complete rows sum to 1, as probabilities, percentages or logarithms."""
     values = np.array(columns)
     values = values[:, ~np.isnan(values).any(axis=0) & (values != values.min()).any(axis=0)]
     with np.errstate(all="ignore"):
@@ -52,9 +55,9 @@ def sums_to_one(columns: Sequence[Floats]) -> bool:
     return any((abs(each - 1) < _SUM_ERROR).sum() > len(each) / 2 for each in totals)
 
 
-def step_errors(score: Floats, high: Flags, low: Flags) -> int:
-    """Count the rows on the wrong side of the threshold that best puts ``high`` above ``low``."""
-    known = np.isfinite(score) & ~markers(score)
+def threshold_errors(score: Floats, high: Flags, low: Flags) -> int:
+    """Count the rows misclassified by the best threshold for separating ``high`` from ``low``."""
+    known = np.isfinite(score) & ~sentinels(score)
     above, below = np.sort(score[high & known]), np.sort(score[low & known])
     cuts = np.concatenate([above, below])
     # A score that equals the threshold may have been rounded to it from either side.
@@ -72,7 +75,7 @@ def disagree_beyond_chance(first: Ints, second: Ints) -> bool:
 
 
 def _agreement(first: Ints, second: Ints) -> float:
-    """Return the share of equal codes less that by chance, in standard errors."""
+    """Return the observed agreement minus the chance agreement, in standard errors."""
     both = (first >= 0) & (second >= 0)
     if not (rows := int(both.sum())):
         return 0
@@ -85,7 +88,7 @@ def _agreement(first: Ints, second: Ints) -> float:
 
 def separates(score: Floats, codes: Ints) -> bool:
     """Say whether a score differs between two classes by more than chance."""
-    known = np.isfinite(score) & ~markers(score) & (codes >= 0)
+    known = np.isfinite(score) & ~sentinels(score) & (codes >= 0)
     score, codes = score[known].clip(-1e9, 1e9), codes[known]
     if len(score) < 2 or not np.ptp(score) or not np.ptp(codes):
         return False
@@ -93,10 +96,16 @@ def separates(score: Floats, codes: Ints) -> bool:
 
 
 def renaming(first: Ints, second: Ints) -> dict[int, int] | None:
-    """Return the codes of ``second`` by those of ``first``, if it only renames them."""
+    """Map the codes of ``first`` to those of ``second``, or return None if that is not one-to-one."""
     both = (first >= 0) & (second >= 0)
     width = int(second.max(initial=0)) + 1
-    ours, theirs = np.divmod(np.unique(first[both].astype(np.int64) * width + second[both]), width)
-    if not len(ours) or len(set(ours)) < len(ours) or len(set(theirs)) < len(theirs):
+    first_codes, second_codes = np.divmod(
+        np.unique(first[both].astype(np.int64) * width + second[both]), width
+    )
+    if (
+        not len(first_codes)
+        or len(set(first_codes)) < len(first_codes)
+        or len(set(second_codes)) < len(second_codes)
+    ):
         return None
-    return dict(zip(ours.tolist(), theirs.tolist(), strict=True))
+    return dict(zip(first_codes.tolist(), second_codes.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Finding the header of a table of predictions, or that it has none."""
+"""Finding the header row of a table of predictions, or detecting that there is none."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def _is_wide(names: list[str]) -> bool:
 
 
 def _starts_with_data(rows: list[Row]) -> bool:
-    """Say whether the first row is like those below it in every column that can show it."""
+    """Return whether the first row resembles the rows below it, and so is not a header."""
     first, *below = (row for row in rows if len(row) == len(rows[0]))
     names = [heading(cell) for cell in first]
     if not below or not _KNOWN.isdisjoint(map(folded, names)):
@@ -46,7 +46,7 @@ def _starts_with_data(rows: list[Row]) -> bool:
 
 
 def _is_like(name: str, cells: list[object]) -> bool | None:
-    """Return None where the column tells nothing, as one of ids does."""
+    """Return whether ``name`` resembles the cells below it, or None if undecidable, as for ids."""
     if not name or means_missing(name):
         return None
     texts = [text for text in map(cell_text, cells) if text]

@@ -25,7 +25,10 @@ Fields = dict[str, Any]
 
 
 def read_ifcb(path: Path) -> RawPredictions:
-    """Stored counts and F1 values are left unread: in HDF5 they are rounded to float16."""
+    """Read an IFCB classifier's results.
+
+    Stored counts and F1 values are ignored, because HDF5 files round them to float16.
+    """
     fields = {".json": _from_json, ".mat": _from_mat}.get(path.suffix.lower(), _from_hdf5)(path)
     if "class_labels" not in fields or not {"output_scores", "output_classes"} & fields.keys():
         raise refuse(
@@ -81,7 +84,7 @@ def _first_number(numbers: Fields, scores: Any, classes: int, path: Path) -> int
         offsets = numbers["output_classes"] - scores.argmax(axis=1)
         return int(np.mean(offsets == 1) > np.mean(offsets == 0))
     used = np.concatenate([[-1], *numbers.values()])
-    # Only a number that the other way of counting cannot have is proof.
+    # The numbering is only certain if a number occurs that the other numbering cannot have.
     if (0 in used) != (classes in used):
         return int(classes in used)
     if numbers and path.suffix.lower() == ".mat":
@@ -99,8 +102,8 @@ def _from_mat(path: Path) -> Fields:
     fields = read_matlab(path, (*_KEYS, *_FOREST, "TBclass_above_threshold"))
     if not fields.keys() >= _FOREST.keys():
         return fields
-    # The random forest's list of classes ends in one for the rejects, which has no score.
-    fields |= {key: fields[own] for own, key in _FOREST.items()}
+    # The random forest's last class is for rejected particles, and has no score.
+    fields |= {key: fields[forest_key] for forest_key, key in _FOREST.items()}
     fields["class_labels"] = np.ravel(fields["class_labels"])[:-1]
     return fields | {
         "output_scores": np.reshape(

@@ -9,31 +9,34 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import ScoreKind
 
 _ROWS_SAMPLED = 2000
-#: Real files hold probabilities a hair above 1, and sums that rounding has moved further.
-_HAIR = 1e-3
+# Tolerances: real files hold probabilities slightly above 1, and sums affected by rounding.
+_TOLERANCE = 1e-3
 _SUM_ERROR = 0.05
 
 
 def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
-    """Judge by most rows, so that a few bad ones change nothing.
+    """Infer the kind of scores from the majority of rows, so that a few bad rows have no effect.
 
-    What the columns are ``named`` counts only where the values leave it open: files called
-    logits often hold something else.
+    ``named`` is the kind that the column names suggest. It is used only if the values are
+    inconclusive, because files named "logits" often hold something else.
     """
     rows = values[:: max(1, len(values) // _ROWS_SAMPLED)].astype(float)
     rows = rows[~np.isnan(rows).any(axis=1) & (rows < np.inf).all(axis=1)]
-    # The same value for every class marks a row as missing, and says nothing about the others.
+    # A row with the same value for every class is missing, and is no evidence of the kind.
     rows = rows[rows.min(axis=1) < rows.max(axis=1)]
     if not len(rows):
         return named or ("probabilities" if (values[:1] >= 0).all() else "logits")
     low, high = rows.min(axis=1), rows.max(axis=1)
     totals = rows.clip(0, 1e6).sum(axis=1)
-    for whole in (1, 100):
-        if _most((low >= -_HAIR) & (abs(totals / whole - 1) <= _SUM_ERROR / whole**0.5)):
+    for expected_sum in (1, 100):
+        if _most(
+            (low >= -_TOLERANCE)
+            & (abs(totals / expected_sum - 1) <= _SUM_ERROR / expected_sum**0.5)
+        ):
             return "probabilities"
-    if _most((high <= _HAIR) & (abs(np.exp(rows.clip(max=1)).sum(axis=1) - 1) <= _SUM_ERROR)):
+    if _most((high <= _TOLERANCE) & (abs(np.exp(rows.clip(max=1)).sum(axis=1) - 1) <= _SUM_ERROR)):
         return "log-probabilities"
-    if not _most((low >= 0) & (high <= 1 + _HAIR)):
+    if not _most((low >= 0) & (high <= 1 + _TOLERANCE)):
         return "probabilities" if named == "probabilities" and (low >= 0).all() else "logits"
     if named:
         return named

@@ -1,4 +1,4 @@
-"""What every reader of predictions is told, and what it returns."""
+"""The type that every reader of predictions returns, and the errors that readers share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,16 +16,16 @@ _CANDIDATES_NAMED = 30
 
 @dataclass(slots=True, eq=False)
 class RawPredictions:
-    """A file's rows as they are, the bad ones too. Sequences have one entry per row.
+    """All rows of a file, including invalid ones. Each per-row sequence has the same length.
 
-    There are ``scores``, of shape (rows, classes), or else only ``predicted`` and perhaps
-    ``confidence``. Labels are class names; a blank prediction is an abstention.
+    Either ``scores`` is present, with shape (rows, classes), or only ``predicted`` and
+    optionally ``confidence``. Labels are class names, and an empty prediction is an abstention.
     """
 
     classes: list[str]
     truth: list[str] | None
     scores: NDArray[Any] | None = None
-    #: What the format or the columns' names say that the scores are.
+    # The kind of scores according to the format or the column names.
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
     knows_class_order: bool = True
@@ -40,18 +40,18 @@ class RawPredictions:
     #: The rows that the model never saw.
     unprocessed: Flags | None = None
     ids: list[str] | None = None
-    #: By role (``patient``, ``case``, ``split``, ``image``), and any others by name.
+    # Metadata columns, keyed by role (``patient``, ``case``, ``split``, ``image``) or by name.
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: Thresholds that the file itself holds, in class order.
     thresholds: Floats | None = None
-    #: Verdicts under thresholds that the file does not hold. Whatever is no class is a reject.
+    # Labels predicted under thresholds that the file does not hold. Any non-class is a rejection.
     accepted: list[str] | None = None
-    #: Where the classes are groups: the model's own answers, and each of its classes' group.
+    # If the classes are groups: the predictions before grouping, and the group of each class.
     ungrouped: "RawPredictions | None" = None
     group_of: tuple[int, ...] = ()
     #: What a row is: ``tile``, ``slide``, ``patient``, or blank if that is unknown.
     level: str = ""
-    #: How transforms made these rows of the file's, in a few words for a caption.
+    # Short phrases for a caption, which say how transforms derived these rows from the file's.
     derivation: tuple[str, ...] = ()
     has_combined_folds: bool = False
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
@@ -62,7 +62,7 @@ class RawPredictions:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Name candidate columns in full, as the user must pick one of them."""
+    """Join the names of candidate columns, with a generous limit because the user must pick one."""
     names = list(names)
     more = ", ..." if len(names) > _CANDIDATES_NAMED else ""
     return ", ".join(names[:_CANDIDATES_NAMED]) + more or "none"

@@ -25,7 +25,7 @@ Family = dict[int, Column]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ranks:
-    """Both lists run from the best rank down. ``scores`` may be empty."""
+    """The label and score columns, both from the best rank down. ``scores`` may be empty."""
 
     labels: list[Column]
     scores: list[Column]
@@ -36,7 +36,7 @@ class Ranks:
         if not len(named.names) == len(self.labels) == len(self.scores):
             return None
         samples = [column.sample for column in self.scores]
-        if all(map(evidence.is_share, samples)) and not evidence.sums_to_one(samples):
+        if all(map(evidence.is_probability, samples)) and not evidence.sums_to_one(samples):
             return None
         values = np.full((named.codes.shape[1], len(named.names) + 1), np.nan)
         for codes, column in zip(named.codes, self.scores, strict=True):
@@ -45,20 +45,20 @@ class Ranks:
 
 
 def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | None:
-    """Know ranks by their values: in each row the scores only fall, and no label comes twice."""
+    """Detect ranked columns: in each row the scores never increase, and no label occurs twice."""
     scores = _families(columns, lambda column: column.has_fractions)
-    falling = [family for family in scores if _falls(list(family.values()))]
+    falling = [family for family in scores if _is_descending(list(family.values()))]
     has_scores = any(len(family) > 1 for family in scores)
     for labels in _families(columns, lambda column: not column.has_fractions):
-        own = next((family for family in falling if family.keys() == labels.keys()), {})
+        matching_scores = next((family for family in falling if family.keys() == labels.keys()), {})
         first = labels[min(labels)]
         is_named = roles.names_prediction(first.name) and first.repeats
-        is_possible = own or (
-            is_named and len(labels) > 1 and not has_scores and _is_telling(first)
+        is_possible = matching_scores or (
+            is_named and len(labels) > 1 and not has_scores and _has_enough_rows(first)
         )
         if not (is_possible and _never_repeats(list(labels.values()))):
             continue
-        if ranks := _from_first_rank(labels, own, columns, prediction):
+        if ranks := _from_first_rank(labels, matching_scores, columns, prediction):
             return ranks
     for family in falling:
         first = family[min(family)]
@@ -72,7 +72,7 @@ def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | 
 def _from_first_rank(
     labels: Family, scores: Family, columns: Sequence[Column], prediction: Column | None
 ) -> Ranks | None:
-    """Put a first rank that is named unlike the others in front. Never let a later one stand in."""
+    """Prepend the first rank if it is named differently. A later rank never substitutes for it."""
     first, top_label = labels[min(labels)], _top_label(labels, columns)
     top_score = _top_score(scores, columns) if scores else None
     if top_label and top_score:
@@ -98,19 +98,22 @@ def _top_label(labels: Family, columns: Sequence[Column]) -> Column | None:
     alike = [column for column in columns if column.words and column.words < first.words]
     candidates = (column for column in without([*named, *alike], later) if column.could_label)
     classes = _coded(later).names
-    fitting = (column for column in candidates if column.speaks_of(classes))
-    return next((column for column in fitting if _never_repeats([column, *later])), None)
+    matching = (column for column in candidates if column.shares_classes(classes))
+    return next((column for column in matching if _never_repeats([column, *later])), None)
 
 
 def _top_score(scores: Family, columns: Sequence[Column]) -> Column | None:
-    """Find the score that is nowhere under these. One with their name less the number wins."""
+    """Find the score column that is never below ``scores``, preferring their name without a number."""
     first = scores[min(scores)]
     others = [column for column in without(columns, scores.values()) if column.has_fractions]
     alike = [column for column in others if column.words and column.words < first.words]
     named = [column for column in others if min(scores) > 1 and roles.names_score(column.name)]
     for candidates in (alike, named):
-        if len(found := [column for column in candidates if _falls([column, first])]) == 1:
-            return found[0]
+        if (
+            len(matches := [column for column in candidates if _is_descending([column, first])])
+            == 1
+        ):
+            return matches[0]
     return None
 
 
@@ -125,7 +128,7 @@ def _families(columns: Sequence[Column], fits: Callable[[Column], bool]) -> list
     return [dict(sorted(family.items())) for family in ordered]
 
 
-def _falls(columns: Sequence[Column]) -> bool:
+def _is_descending(columns: Sequence[Column]) -> bool:
     pairs = pairwise(columns)
     return not any((a.sample < b.sample).any() or (a.numbers < b.numbers).any() for a, b in pairs)
 
@@ -142,14 +145,14 @@ def _coded(columns: Sequence[Column]) -> Categories:
     return Categories(names, np.array([column.coded(names) for column in columns]))
 
 
-def _is_telling(column: Column) -> bool:
-    return len(column.table.lines) >= evidence.TELLING_ROWS
+def _has_enough_rows(column: Column) -> bool:
+    return len(column.table.lines) >= evidence.MIN_EVIDENCE_ROWS
 
 
 def _is_unrelated(prediction: Column, first: Column) -> bool:
-    """Say whether the prediction varies, though not with the score that is always highest."""
-    codes, kinds = prediction.categories.codes, len(prediction.labels)
-    if kinds != 2:
-        return kinds > 2
+    """Return whether the prediction varies independently of the top-ranked score."""
+    codes, class_count = prediction.categories.codes, len(prediction.labels)
+    if class_count != 2:
+        return class_count > 2
     sides = (codes == 0, codes == 1)
-    return all(evidence.step_errors(first.numbers, *order) for order in (sides, sides[::-1]))
+    return all(evidence.threshold_errors(first.numbers, *order) for order in (sides, sides[::-1]))

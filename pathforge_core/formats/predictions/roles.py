@@ -1,4 +1,4 @@
-"""What a column's name proposes. Only its values can confirm it."""
+"""The roles that column names suggest. Only a column's values can confirm its role."""
 
 import re
 from enum import IntEnum
@@ -8,7 +8,7 @@ from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded
 
-#: Whole names, ``folded``, that leave no doubt.
+# Complete names, normalised by ``folded``, that always mean the true label.
 CLEARLY_TRUTH = (
     *("true_label", "y_true", "truth", "ground_truth", "true", "true_class", "label_true"),
     *("gt", "gt_label", "obs", "observed", "actual", "true_labels"),
@@ -34,7 +34,7 @@ BY_ROLE: dict[Role, tuple[str, ...]] = {
     "split": ("split", "subset", "partition", "set", "phase"),
     "image": IMAGE,
 }
-#: Numbers that a table keeps for itself, and that are never a label or a score.
+# Bookkeeping columns, which are never a label or a score.
 COUNTERS = ("", "index", "unnamed:_0", "fold", "epoch", "step", "seed")
 DESCRIPTIVE = frozenset((*ID, *COUNTERS)).union(*BY_ROLE.values())
 
@@ -55,7 +55,7 @@ SCORE_WORDS = PROBABILITY_WORDS | {
 METRIC_WORDS = frozenset(
     ("loss", "acc", "accuracy", "auc", "auroc", "auprc", "f1", "precision", "recall", "kappa")
 ) | {"mcc", "mae", "mse", "rmse", "error", "sensitivity", "specificity", "bacc", "lr"}
-#: What is computed from a row's scores, and is none of them.
+# Words for quantities that are derived from a row's scores but are not scores themselves.
 DERIVED_WORDS = frozenset(
     ("loss", "entropy", "margin", "uncertainty", "weight", "correct", "threshold", "value")
 ) | {"max", "min", "mean", "sum", "std", "var", "norm", "diff", "top", "true", "idx"}
@@ -66,10 +66,10 @@ _FILLERS = frozenset(("y", "class", "label", "positive", "pos", "log", "of", "mo
 
 
 class TruthName(IntEnum):
-    """How strongly a name proposes the true label, strongest first."""
+    """How strongly a name suggests the true label, strongest first."""
 
     CLEAR = 0
-    TELLING = 1
+    STRONG = 1
     TARGET = 2
     LABEL = 3
     HINT = 4
@@ -84,49 +84,51 @@ def words(name: str) -> frozenset[str]:
 
 @lru_cache(4096)
 def truth_name(name: str) -> TruthName:
-    key, parts = folded(name), words(name)
+    key, tokens = folded(name), words(name)
     if key in CLEARLY_TRUTH or key.endswith("_y_true"):
         return TruthName.CLEAR
-    if parts & (PREDICTION_WORDS | SCORE_WORDS | {"positive", "negative", "correct"}):
+    if tokens & (PREDICTION_WORDS | SCORE_WORDS | {"positive", "negative", "correct"}):
         return TruthName.NONE
-    if parts & TRUTH_WORDS:
-        return TruthName.TELLING
+    if tokens & TRUTH_WORDS:
+        return TruthName.STRONG
     if key in TARGET:
         return TruthName.TARGET
     if key in LABEL:
         return TruthName.LABEL
-    return TruthName.HINT if parts & LABEL_WORDS else TruthName.NONE
+    return TruthName.HINT if tokens & LABEL_WORDS else TruthName.NONE
 
 
 def names_prediction(name: str) -> bool:
-    parts = words(name)
-    return bool(parts & PREDICTION_WORDS) and not parts & (SCORE_WORDS | {"correct", "time"})
+    tokens = words(name)
+    return bool(tokens & PREDICTION_WORDS) and not tokens & (SCORE_WORDS | {"correct", "time"})
 
 
 def names_score(name: str) -> bool:
     """Say whether a name could be that of a model's score, as ``quality_score`` could."""
-    parts = words(name)
+    tokens = words(name)
     derived = (METRIC_WORDS | DERIVED_WORDS | TRUTH_WORDS) - CONFIDENCE_WORDS
-    return bool(parts & (SCORE_WORDS | PREDICTION_WORDS)) and not parts & derived
+    return bool(tokens & (SCORE_WORDS | PREDICTION_WORDS)) and not tokens & derived
 
 
 def names_only_score(name: str, classes: frozenset[str] = frozenset()) -> bool:
-    """Say whether a name speaks of a score and nothing else but, perhaps, one of ``classes``."""
+    """Return whether a name consists only of words for a score and, optionally, of ``classes``."""
     usual = SCORE_WORDS | PREDICTION_WORDS | CONFIDENCE_WORDS | _FILLERS | classes
     return names_score(name) and all(word in usual or word.isdecimal() for word in words(name))
 
 
 def names_model_output(name: str) -> bool:
-    """Say whether a name is a model's, as ``pred`` and ``prob_a`` are and ``risk_score`` is not."""
+    """Return whether a name implies model output, like ``pred`` or ``prob_a`` but not
+    ``risk_score``.
+    """
     if names_prediction(name):
         return bool(words(name) & PREDICTION_WORDS - {"top", "estimate"})
     return names_only_score(name) or (names_score(name) and kind_named(name) is not None)
 
 
 def kind_named(name: str) -> ScoreKind | None:
-    parts = words(name)
-    if parts & {"logit", "logits"}:
+    tokens = words(name)
+    if tokens & {"logit", "logits"}:
         return "logits"
-    if parts & {"log", "logprob", "logprobs"}:
+    if tokens & {"log", "logprob", "logprobs"}:
         return "log-probabilities"
-    return "probabilities" if parts & PROBABILITY_WORDS else None
+    return "probabilities" if tokens & PROBABILITY_WORDS else None

@@ -1,4 +1,4 @@
-"""What a single column of scores means: one class's probability, or the prediction's confidence."""
+"""Interpreting a single score column as one class's probability or the prediction's confidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Cast, Column, names_of
+from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of
 from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import refuse
 
-#: A score may miss its step in this share of the rarer prediction, as with a threshold a fold.
+# The tolerated rows on the wrong side of the threshold, as a share of the rarer predicted class.
+# Such rows occur when each fold has its own threshold.
 _STEP_SLACK = 0.25
 #: Fewer probabilities than this may all be over 0.5 by chance.
-_FEWEST_ROWS = 8
+_MIN_ROWS = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +28,7 @@ class SingleScoreColumn:
 
 
 def named_scores(columns: Sequence[Column], classes: Sequence[str]) -> list[Column]:
-    """Return the columns that are called a score and nothing else."""
+    """Return the columns whose names say only that they are scores."""
     words = frozenset().union(*map(roles.words, classes))
     return _distinct(
         [c for c in columns if _is_measure(c) and roles.names_only_score(c.name, words)]
@@ -35,46 +36,48 @@ def named_scores(columns: Sequence[Column], classes: Sequence[str]) -> list[Colu
 
 
 def unnamed_scores(columns: Sequence[Column]) -> list[Column]:
-    """Return the columns that could be a score by their values, those hinting at it first."""
+    """Return the columns whose values could be scores, preferring those with a suggestive name."""
     derived = roles.DERIVED_WORDS | roles.METRIC_WORDS
     measures = [c for c in columns if c.has_fractions and c.key not in roles.DESCRIPTIVE]
     hinting = [column for column in measures if roles.names_score(column.name)]
-    shares = [c for c in measures if evidence.is_share(c.sample) and not c.words & derived]
-    return _distinct(hinting or shares)
+    probabilities = [
+        c for c in measures if evidence.is_probability(c.sample) and not c.words & derived
+    ]
+    return _distinct(hinting or probabilities)
 
 
 def score_beside(
-    cast: Cast, columns: Sequence[Column], prediction: Column, classes: Sequence[str]
+    given_roles: GivenRoles, columns: Sequence[Column], prediction: Column, classes: Sequence[str]
 ) -> SingleScoreColumn | None:
-    """Find the score that goes with a prediction, and its meaning, by how the two agree."""
-    if cast.confidence:
-        return SingleScoreColumn(cast.confidence, is_confidence=True)
-    if cast.scores:
-        return _meaning(cast.scores[0], prediction, classes, is_given=True) or SingleScoreColumn(
-            cast.scores[0], is_confidence=len(classes) > 2
-        )
+    """Find the score column for a prediction, and infer its meaning from how the two agree."""
+    if given_roles.confidence:
+        return SingleScoreColumn(given_roles.confidence, is_confidence=True)
+    if given_roles.scores:
+        return _interpret(
+            given_roles.scores[0], prediction, classes, is_given=True
+        ) or SingleScoreColumn(given_roles.scores[0], is_confidence=len(classes) > 2)
     named = named_scores(columns, classes)
     meanings = (
-        _meaning(column, prediction, classes) for column in named or unnamed_scores(columns)
+        _interpret(column, prediction, classes) for column in named or unnamed_scores(columns)
     )
-    found = list(filter(None, meanings))
+    matches = list(filter(None, meanings))
     if not named:
-        found = [replace(each, guessed=True) for each in found if _is_evident(each, classes)]
-    elif not found and len(classes) <= 2 and not cast.prediction:
-        raise _unclear(named[0], prediction, "neither")
-    # A class's probability says all that a confidence does.
-    found = [each for each in found if not each.is_confidence] or found
-    found = [each for each in found if each.column.words & roles.CONFIDENCE_WORDS] or found
-    if len(found) > 1 and not _are_one_score([each.column for each in found]):
-        option = "--confidence-column" if found[0].is_confidence else "--score-column"
-        raise ambiguous("the score", names_of(each.column for each in found), option)
-    return next(iter(found), None)
+        matches = [replace(each, guessed=True) for each in matches if _is_evident(each, classes)]
+    elif not matches and len(classes) <= 2 and not given_roles.prediction:
+        raise _ambiguity_error(named[0], prediction, "neither")
+    # Prefer a class's probability, from which the confidence can be derived.
+    matches = [each for each in matches if not each.is_confidence] or matches
+    matches = [each for each in matches if each.column.words & roles.CONFIDENCE_WORDS] or matches
+    if len(matches) > 1 and not _are_one_score([each.column for each in matches]):
+        option = "--confidence-column" if matches[0].is_confidence else "--score-column"
+        raise ambiguous("the score", names_of(each.column for each in matches), option)
+    return next(iter(matches), None)
 
 
-def checked_alone(score: Column) -> SingleScoreColumn:
-    """Take a score without a prediction for a class's probability, unless it cannot be one."""
+def as_class_probability(score: Column) -> SingleScoreColumn:
+    """Interpret a score without a prediction as a class's probability, or raise if implausible."""
     values = evidence.usable(score.numbers)
-    if len(values) >= _FEWEST_ROWS and evidence.could_be_top(score.numbers, 2):
+    if len(values) >= _MIN_ROWS and evidence.could_be_confidence(score.numbers, 2):
         raise refuse(
             f"{score.name} is never under 0.5, so it looks like the confidence in a prediction, "
             "but no column is known to hold that prediction",
@@ -84,50 +87,54 @@ def checked_alone(score: Column) -> SingleScoreColumn:
     return SingleScoreColumn(score, is_confidence=False)
 
 
-def high_side(score: Column, labels: Column, slack: float = 0) -> str | None:
-    """Return the one of two labels that a threshold on the score gives to its higher values."""
+def high_score_label(score: Column, labels: Column, slack: float = 0) -> str | None:
+    """Return which of two labels goes with high scores, or None if no threshold separates them."""
     names = labels.labels
     names = names if len(names) < 3 else tuple(n for n in names if n.lower() not in NO_ANSWER)
     if len(names) != 2:
         return None
     sides = [labels.categories.among([name]) for name in names]
-    errors = [evidence.step_errors(score.numbers, *order) for order in (sides, sides[::-1])]
+    errors = [evidence.threshold_errors(score.numbers, *order) for order in (sides, sides[::-1])]
     allowed = slack * min(side.sum() for side in sides)
     return names[int(np.argmin(errors))] if min(errors) <= allowed else None
 
 
-def _meaning(
+def _interpret(
     score: Column, prediction: Column, classes: Sequence[str], *, is_given: bool = False
 ) -> SingleScoreColumn | None:
-    """Return None where the score cannot go with this prediction."""
+    """Interpret a score column, or return None if it is inconsistent with the prediction."""
     confidence = SingleScoreColumn(score, is_confidence=True)
-    could_be_top = evidence.could_be_top(score.numbers, len(classes))
-    is_called_so = bool(score.words & roles.CONFIDENCE_WORDS)
-    names_class = any(parts and parts <= score.words for parts in map(roles.words, classes))
+    could_be_confidence = evidence.could_be_confidence(score.numbers, len(classes))
+    is_named_confidence = bool(score.words & roles.CONFIDENCE_WORDS)
+    names_class = any(tokens and tokens <= score.words for tokens in map(roles.words, classes))
     if len(classes) > 2:
-        return confidence if could_be_top or is_called_so or not names_class else None
+        return confidence if could_be_confidence or is_named_confidence or not names_class else None
     if len(prediction.labels) < 2:
-        is_top = is_called_so or (could_be_top and not names_class)
+        is_top = is_named_confidence or (could_be_confidence and not names_class)
         return confidence if is_top else SingleScoreColumn(score, is_confidence=False)
-    if could_be_top:
-        if is_called_so or not (positive := high_side(score, prediction)):
+    if could_be_confidence:
+        if is_named_confidence or not (positive := high_score_label(score, prediction)):
             return confidence
         if not (is_given or names_class):
-            raise _unclear(score, prediction, "both")
-    elif not (positive := high_side(score, prediction, 0 if is_called_so else _STEP_SLACK)):
-        return confidence if is_called_so else None
+            raise _ambiguity_error(score, prediction, "both")
+    elif not (
+        positive := high_score_label(score, prediction, 0 if is_named_confidence else _STEP_SLACK)
+    ):
+        return confidence if is_named_confidence else None
     return SingleScoreColumn(score, is_confidence=False, positive=positive)
 
 
 def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
-    return not score.is_confidence or evidence.could_be_top(score.column.numbers, len(classes))
+    return not score.is_confidence or evidence.could_be_confidence(
+        score.column.numbers, len(classes)
+    )
 
 
-def _unclear(score: Column, prediction: Column, fitting: str) -> Exception:
-    joint = "and" if fitting == "both" else "nor"
-    otherwise = "" if fitting == "both" else " If it is neither, give --prediction-column alone."
+def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exception:
+    conjunction = "and" if quantifier == "both" else "nor"
+    otherwise = "" if quantifier == "both" else " If it is neither, give --prediction-column alone."
     return refuse(
-        f"{score.name} fits {prediction.name} {fitting} as its confidence {joint} as one class's "
+        f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} as one class's "
         "probability",
         "Name it with --confidence-column for the first, or with --score-column for the second."
         + otherwise,
@@ -135,7 +142,7 @@ def _unclear(score: Column, prediction: Column, fitting: str) -> Exception:
 
 
 def _is_measure(column: Column) -> bool:
-    """Whole numbers are scores only under a score's name, and only if they are 0 and 1."""
+    """Return whether a column can hold scores. Integers must be 0 or 1 and have a score's name."""
     if column.has_fractions or not column.is_numeric:
         return column.has_fractions
     is_hard = set(evidence.usable(column.sample).tolist()) <= {0, 1}
@@ -145,11 +152,14 @@ def _is_measure(column: Column) -> bool:
 def _are_one_score(columns: Sequence[Column]) -> bool:
     """Say whether the columns are a probability and its logit."""
     with np.errstate(all="ignore"):
-        shares = [
-            c.sample if evidence.is_share(c.sample) else 1 / (1 + np.exp(-c.sample))
+        probabilities = [
+            c.sample if evidence.is_probability(c.sample) else 1 / (1 + np.exp(-c.sample))
             for c in columns
         ]
-    return all(np.allclose(shares[0], each, atol=0.006, equal_nan=True) for each in shares[1:])
+    return all(
+        np.allclose(probabilities[0], each, atol=0.006, equal_nan=True)
+        for each in probabilities[1:]
+    )
 
 
 def _distinct(columns: Sequence[Column]) -> list[Column]:

@@ -1,4 +1,4 @@
-"""Recognising a class in a column's name, which tools and people respell."""
+"""Matching class names across the different spellings that tools and people use."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +11,7 @@ _AS_DIGITS = {"false": "0", "true": "1"}
 
 
 def tidy_labels(labels: Sequence[str]) -> list[str]:
-    """Undo the habit of writing the label 3 as ``3.0``."""
+    """Normalise numeric labels, so that ``3.0`` becomes ``3``."""
     tidied = {label: _tidy(label) for label in set(labels)}
     return [tidied[label] for label in labels]
 
@@ -22,14 +22,14 @@ def as_digit(label: str) -> str:
 
 
 class Vocabulary:
-    """Some labels, and the ways in which a name may spell one of them."""
+    """A set of labels that can be matched to differently spelled names."""
 
     def __init__(self, labels: Iterable[str]) -> None:
         self.labels = [label for label in dict.fromkeys(labels) if label]
         self._indexes: dict[Callable[[str], str], dict[str, list[str]]] = {}
 
     def pair(self, names: Sequence[str]) -> dict[int, str]:
-        """Give each name's position the one label that it spells, the closest spellings first."""
+        """Map the position of each name to its unique matching label, trying exact spellings first."""
         paired: dict[int, str] = {}
         for of_label, of_name in _SPELLINGS:
             if len(paired) in (len(names), len(self.labels)):
@@ -75,7 +75,10 @@ def _as_in_r(label: str) -> str:
 
 
 def _letters(name: str) -> str:
-    """Keep letters and digits. A number is no word: -1 is not 1, nor is 1.5 15."""
+    """Keep only letters and digits.
+
+    Numbers give "", so that -1 never matches 1, nor 1.5 match 15.
+    """
     return "" if as_number(name) else "".join(filter(str.isalnum, name.casefold()))
 
 
@@ -83,7 +86,7 @@ def _words(name: str) -> str:
     return "" if as_number(name) else folded(name)
 
 
-#: What a label, and what a name, is reduced to.
+# Pairs of functions that normalise a label and a name for comparison, strictest first.
 _SPELLINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
     (str, str),
     (_words, _words),

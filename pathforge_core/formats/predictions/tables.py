@@ -9,9 +9,9 @@ from pathforge_core.formats.predictions import evidence, roles
 from pathforge_core.formats.predictions.binary import with_one_score
 from pathforge_core.formats.predictions.class_scores import ClassScores
 from pathforge_core.formats.predictions.classes import Labels, with_scores
-from pathforge_core.formats.predictions.column import Cast, Column, names_of, without
-from pathforge_core.formats.predictions.descriptions import describe, unprocessed
-from pathforge_core.formats.predictions.infer_roles import Roles, cast_roles
+from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of, without
+from pathforge_core.formats.predictions.infer_roles import Roles, infer_roles
+from pathforge_core.formats.predictions.metadata import describe, unprocessed
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.ranks import Ranks
 from pathforge_core.formats.predictions.single_score import SingleScoreColumn
@@ -21,24 +21,28 @@ from pathforge_core.formats.table_files import read_table_without_header
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 
-#: Scores that give another prediction than the file's in more of its rows are not its scores.
-_MOST_DISAGREEMENT = 0.1
+# If the top score contradicts the prediction column in a larger share of rows, reading stops.
+_MAX_DISAGREEMENT = 0.1
 _NO_HEADER = "The header row is missing, so columns go by their number"
 
 
 def predictions_in(
     table: Table,
     mapping: ColumnMapping,
-    nearby: tuple[str, ...] = (),
+    nearby_classes: tuple[str, ...] = (),
     selection: Path | None = None,
 ) -> RawPredictions:
-    """Read a table. ``selection`` is syke-pic's true labels, and ``nearby`` a class list."""
+    """Read the predictions in a table.
+
+    ``selection`` is syke-pic's file of true labels. ``nearby_classes`` come from a class list
+    beside the table.
+    """
     if not table.lines:
         raise refuse("The table has no rows", "Save the predictions again.")
     if selection and (roi := table.find("roi")) is not None:
         table = _with_selection(table, table.texts(roi), selection)
     try:
-        return _predictions(table, mapping, nearby)
+        return _predictions(table, mapping, nearby_classes)
     except InputError as error:
         if table.has_header:
             raise
@@ -46,49 +50,56 @@ def predictions_in(
         raise InputError(replace(error.problem, cause=cause)) from None
 
 
-def _predictions(table: Table, mapping: ColumnMapping, nearby: tuple[str, ...]) -> RawPredictions:
-    cast = Cast.of(table, mapping)
-    found = cast_roles(cast, mapping)
-    truth = found.truth.texts if found.truth else None
-    match found.scores:
+def _predictions(
+    table: Table, mapping: ColumnMapping, nearby_classes: tuple[str, ...]
+) -> RawPredictions:
+    given_roles = GivenRoles.of(table, mapping)
+    inferred = infer_roles(given_roles, mapping)
+    truth = inferred.truth.texts if inferred.truth else None
+    match inferred.scores:
         case ClassScores() as scores:
-            if not mapping.class_names and len(nearby) == len(scores.classes):
-                mapping = replace(mapping, class_names=nearby)
-            predictions = _from_class_scores(found, scores, truth, mapping)
+            if not mapping.class_names and len(nearby_classes) == len(scores.classes):
+                mapping = replace(mapping, class_names=nearby_classes)
+            predictions = _from_class_scores(inferred, scores, truth, mapping)
         case Ranks() as ranks:
             predictions = _from_ranks(ranks, truth, mapping)
         case score:
-            predictions = _from_lone_score(found.prediction, score, truth, mapping)
-    predictions.follows_predicted |= bool(cast.prediction)
-    if found.prediction and not (predictions.follows_predicted or cast.scores):
-        _check_agreement(predictions, found.prediction, found.scores)
-    used = _columns_by_role(found)
-    rest = without(cast.free, (column for columns in used.values() for column in columns))
+            predictions = _from_single_score(inferred.prediction, score, truth, mapping)
+    predictions.follows_predicted |= bool(given_roles.prediction)
+    if inferred.prediction and not (predictions.follows_predicted or given_roles.scores):
+        _check_agreement(predictions, inferred.prediction, inferred.scores)
+    used = _columns_by_role(inferred)
+    rest = without(given_roles.free, (column for columns in used.values() for column in columns))
     predictions.resolved_columns = ResolvedColumns(
         {role: tuple(names_of(columns)) for role, columns in used.items()},
-        _guesses(found, cast),
+        _guessed_roles(inferred, given_roles),
         predictions.resolved_columns.remark,
     )
     if predictions.predicted:
-        predictions.unprocessed = _unprocessed(predictions.predicted, found, rest)
+        predictions.unprocessed = _unprocessed(predictions.predicted, inferred, rest)
     describe(predictions, rest)
-    predictions.problems += [*sheet_problems(table.other_sheets), *_doubts(table, found, rest)]
+    predictions.problems += [
+        *sheet_problems(table.other_sheets),
+        *_table_problems(table, inferred, rest),
+    ]
     return predictions
 
 
 def _from_class_scores(
-    found: Roles, scores: ClassScores, truth: Labels, mapping: ColumnMapping
+    inferred: Roles, scores: ClassScores, truth: Labels, mapping: ColumnMapping
 ) -> RawPredictions:
-    predicted = found.prediction.texts if found.prediction else None
-    if found.truth and found.prediction and not mapping.class_names:
-        mapping = replace(mapping, class_names=_class_list(scores, found.truth, found.prediction))
+    predicted = inferred.prediction.texts if inferred.prediction else None
+    if inferred.truth and inferred.prediction and not mapping.class_names:
+        mapping = replace(
+            mapping, class_names=_class_list(scores, inferred.truth, inferred.prediction)
+        )
     predictions = with_scores(scores.values, scores.names, truth, mapping, predicted)
-    predictions.kind = roles.kind_named(" ".join(scores.frame))
+    predictions.kind = roles.kind_named(" ".join(scores.affixes))
     return predictions
 
 
 def _class_list(scores: ClassScores, truth: Column, prediction: Column) -> tuple[str, ...]:
-    """Where the columns do not name the labels, see what is predicted when each is highest."""
+    """Infer the class names from the label that is predicted when each score column is highest."""
     codes = evidence.renaming(scores.top, prediction.categories.codes) or {}
     shown = [prediction.labels[code] for _, code in sorted(codes.items())]
     fits = len(shown) == len(scores.names) and set(truth.labels) <= set(shown)
@@ -118,7 +129,7 @@ def _from_ranks(ranks: Ranks, truth: Labels, mapping: ColumnMapping) -> RawPredi
     return predictions
 
 
-def _from_lone_score(
+def _from_single_score(
     prediction: Column | None,
     score: SingleScoreColumn | None,
     truth: Labels,
@@ -137,18 +148,18 @@ def _check_agreement(
     prediction: Column,
     scores: ClassScores | Ranks | SingleScoreColumn | None,
 ) -> None:
-    """Stop where the scores and the prediction column give two different sets of figures."""
+    """Raise ``InputError`` if the scores and the prediction column would give different results."""
     if not isinstance(scores, ClassScores):
         return
     columns = list(scores.classes)
-    place = {name: at for at, name in enumerate(predictions.classes)}
-    stated = np.array([place.get(label, -1) for label in predictions.predicted or ()])
-    if len(columns) == 2 and not evidence.step_errors(
+    position_of = {name: at for at, name in enumerate(predictions.classes)}
+    stated = np.array([position_of.get(label, -1) for label in predictions.predicted or ()])
+    if len(columns) == 2 and not evidence.threshold_errors(
         columns[1].numbers - columns[0].numbers, stated == 1, stated == 0
     ):
         return  # The same scores, at another threshold than 0.5.
     differing = int(((stated >= 0) & (scores.top >= 0) & (stated != scores.top)).sum())
-    if differing > max(1, _MOST_DISAGREEMENT * len(stated)):
+    if differing > max(1, _MAX_DISAGREEMENT * len(stated)):
         raise refuse(
             f"In {differing:,} of {len(stated):,} rows {prediction.name} is not the class with the "
             f"highest of {scores.title}",
@@ -157,13 +168,13 @@ def _check_agreement(
         )
 
 
-def _columns_by_role(found: Roles) -> dict[Role, list[Column]]:
-    used: dict[Role, list[Column]] = {"label": [*filter(None, [found.truth])]}
-    used["prediction"] = [*filter(None, [found.prediction])]
-    match found.scores:
+def _columns_by_role(inferred: Roles) -> dict[Role, list[Column]]:
+    used: dict[Role, list[Column]] = {"label": [*filter(None, [inferred.truth])]}
+    used["prediction"] = [*filter(None, [inferred.prediction])]
+    match inferred.scores:
         case ClassScores(classes=classes):
             used["scores"] = list(classes)
-        case Ranks(labels=labels, scores=scores) if found.scores.by_class():
+        case Ranks(labels=labels, scores=scores) if inferred.scores.by_class():
             used["prediction"], used["scores"] = labels, scores
         case Ranks(scores=scores):
             used["confidence"] = scores[:1]
@@ -172,16 +183,16 @@ def _columns_by_role(found: Roles) -> dict[Role, list[Column]]:
     return {role: columns for role, columns in used.items() if columns}
 
 
-def _guesses(found: Roles, cast: Cast) -> frozenset[Role]:
+def _guessed_roles(inferred: Roles, given_roles: GivenRoles) -> frozenset[Role]:
     guessed: set[Role] = set()
-    truth, prediction, scores = found.truth, found.prediction, found.scores
-    if truth and not cast.label and truth.truth_name >= roles.TruthName.HINT:
-        vouched = isinstance(scores, ClassScores) and scores.is_named_after(truth)
-        if not vouched and not (prediction and prediction.key.startswith(f"{truth.key}_")):
+    truth, prediction, scores = inferred.truth, inferred.prediction, inferred.scores
+    if truth and not given_roles.label and truth.truth_name >= roles.TruthName.HINT:
+        has_named_scores = isinstance(scores, ClassScores) and scores.is_named_after(truth)
+        if not has_named_scores and not (prediction and prediction.key.startswith(f"{truth.key}_")):
             guessed.add("label")
     is_confirmed = isinstance(scores, ClassScores | Ranks)
     if prediction and not (
-        cast.prediction or is_confirmed or roles.names_prediction(prediction.name)
+        given_roles.prediction or is_confirmed or roles.names_prediction(prediction.name)
     ):
         guessed.add("prediction")
     if isinstance(scores, ClassScores | SingleScoreColumn) and scores.guessed:
@@ -189,24 +200,26 @@ def _guesses(found: Roles, cast: Cast) -> frozenset[Role]:
     return frozenset(guessed)
 
 
-def _unprocessed(predicted: list[str], found: Roles, rest: list[Column]) -> np.ndarray:
+def _unprocessed(predicted: list[str], inferred: Roles, rest: list[Column]) -> np.ndarray:
     blank = np.array([not label for label in predicted])
-    # A ranking has a first class however unsure the model is.
-    return blank if isinstance(found.scores, Ranks) else unprocessed(blank, rest)
+    # A ranking always has a top class, so an empty one means unprocessed, not an abstention.
+    return blank if isinstance(inferred.scores, Ranks) else unprocessed(blank, rest)
 
 
-def _doubts(table: Table, found: Roles, rest: list[Column]) -> list[Problem]:
-    doubts = [] if table.has_header else [warn(_NO_HEADER, "Add one if the roles are not right.")]
-    if isinstance(found.scores, ClassScores) and (left_out := found.scores.doubtful):
+def _table_problems(table: Table, inferred: Roles, rest: list[Column]) -> list[Problem]:
+    problems = [] if table.has_header else [warn(_NO_HEADER, "Add one if the roles are not right.")]
+    if isinstance(inferred.scores, ClassScores) and (left_out := inferred.scores.excluded):
         cause = f"No sample has the class {listed(names_of(left_out))}, so it is taken for none"
-        doubts.append(warn(cause, "If it is one, name each class's column with --score-column."))
-    if found.truth is None:
-        classes = found.prediction.labels if found.prediction else ("0", "1")
-        classes = tuple(found.scores.names) if isinstance(found.scores, ClassScores) else classes
-        if alike := [c for c in rest if c.could_label and c.repeats and c.speaks_of(classes)]:
+        problems.append(warn(cause, "If it is one, name each class's column with --score-column."))
+    if inferred.truth is None:
+        classes = inferred.prediction.labels if inferred.prediction else ("0", "1")
+        classes = (
+            tuple(inferred.scores.names) if isinstance(inferred.scores, ClassScores) else classes
+        )
+        if alike := [c for c in rest if c.could_label and c.repeats and c.shares_classes(classes)]:
             cause = f"No column is known to hold true labels, though {listed(names_of(alike))} may"
-            doubts.append(warn(cause, "If so, name it with --label-column."))
-    return doubts
+            problems.append(warn(cause, "If so, name it with --label-column."))
+    return problems
 
 
 def read_selection(path: Path) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Predictions that name a class, and perhaps a confidence in it, but score no other."""
+"""Predictions that consist of a predicted label and, optionally, its confidence."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.predictions import evidence
-from pathforge_core.formats.predictions.classes import Labels, ignored_labels, marker_labels
+from pathforge_core.formats.predictions.classes import Labels, ignored_labels, sentinel_labels
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.arrays import Floats
@@ -19,16 +19,18 @@ from pathforge_core.model.text import as_number, match_names, means_missing, nat
 def with_top_only(
     predicted: list[str], confidence: Floats | None, truth: Labels, mapping: ColumnMapping
 ) -> RawPredictions:
-    """Without scores, the classes are whatever occurs in truth or prediction."""
+    """Build predictions without class scores. The classes are all true and predicted labels."""
     predicted, truth = _spelled_alike(tidy_labels(predicted), truth and tidy_labels(truth))
-    known, guesses = set(truth or ()), set(predicted)
-    declined = {
-        each for each in guesses - known if means_missing(each) or each.lower() in NO_ANSWER
+    known, predicted_classes = set(truth or ()), set(predicted)
+    abstentions = {
+        each
+        for each in predicted_classes - known
+        if means_missing(each) or each.lower() in NO_ANSWER
     }
-    if len((known | guesses) - declined - {""}) > 1:
-        predicted = ["" if label in declined else label for label in predicted]
+    if len((known | predicted_classes) - abstentions - {""}) > 1:
+        predicted = ["" if label in abstentions else label for label in predicted]
     ignored = ignored_labels(truth, mapping)
-    ignored |= marker_labels(list(known), [*predicted, *mapping.class_names])
+    ignored |= sentinel_labels(list(known), [*predicted, *mapping.class_names])
     classes = sorted({*(known - ignored), *predicted} - {""}, key=natural_key)
     limits.at_most(limits.CLASSES, len(classes), "classes")
     predictions = RawPredictions(
@@ -43,24 +45,34 @@ def with_top_only(
 
 def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labels]:
     known = [label for label in dict.fromkeys(truth or ()) if label]
-    guesses = [label for label in dict.fromkeys(predicted) if label]
-    if truth and _all_numbers(known) != _all_numbers(guesses):  # False and True against 0 and 1.
+    predicted_classes = [label for label in dict.fromkeys(predicted) if label]
+    if truth and _all_numbers(known) != _all_numbers(
+        predicted_classes
+    ):  # False and True against 0 and 1.
         predicted, truth = list(map(as_digit, predicted)), list(map(as_digit, truth))
-        known, guesses = list(map(as_digit, known)), list(map(as_digit, guesses))
-    positions = match_names(guesses, known)
-    spelled = {guess: known[at] for guess, at in zip(guesses, positions, strict=True) if at >= 0}
-    # A name that only the predictions have may be R's, or another case, for one that they lack.
-    spelled = {
-        guesses[at]: label for at, label in Vocabulary(known).pair(guesses).items()
-    } | spelled
-    if len(known) > 1 and len(guesses) > 1 and not spelled:
+        known, predicted_classes = (
+            list(map(as_digit, known)),
+            list(map(as_digit, predicted_classes)),
+        )
+    positions = match_names(predicted_classes, known)
+    respelling = {
+        prediction: known[at]
+        for prediction, at in zip(predicted_classes, positions, strict=True)
+        if at >= 0
+    }
+    # A predicted label may be a true label in R's spelling or in another letter case.
+    respelling = {
+        predicted_classes[at]: label
+        for at, label in Vocabulary(known).pair(predicted_classes).items()
+    } | respelling
+    if len(known) > 1 and len(predicted_classes) > 1 and not respelling:
         cause = "The true and the predicted labels have no name in common"
         raise refuse(
             cause,
             "Write both alike, or name the true ones with --label-column.",
-            found=[known[0], guesses[0]],
+            found=[known[0], predicted_classes[0]],
         )
-    return [spelled.get(label, label) for label in predicted], truth
+    return [respelling.get(label, label) for label in predicted], truth
 
 
 def _all_numbers(labels: Sequence[str]) -> bool:
@@ -68,7 +80,7 @@ def _all_numbers(labels: Sequence[str]) -> bool:
 
 
 def _name_classes(predictions: RawPredictions, names: tuple[str, ...]) -> None:
-    """Take the model's own list of classes, whose names or numbers the file uses."""
+    """Apply the model's class list, which the file may refer to by name or by number."""
     used = set(predictions.predicted or ()) - {""}
     by_name = {
         label: names[at] for at, label in Vocabulary(predictions.classes).pair(names).items()
@@ -87,8 +99,8 @@ def _name_classes(predictions: RawPredictions, names: tuple[str, ...]) -> None:
 
 
 def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
-    outside = (confidence < 0) | (confidence > 1 + evidence.HAIR)
-    if np.mean(outside & ~evidence.markers(confidence)) > 0.2:
+    outside = (confidence < 0) | (confidence > 1 + evidence.TOLERANCE)
+    if np.mean(outside & ~evidence.sentinels(confidence)) > 0.2:
         cause = "The confidence is not between 0 and 1, so it is not used"
         predictions.problems.append(warn(cause, "Save it as a probability."))
         return
@@ -103,9 +115,11 @@ def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
         )
     predicted, classes = predictions.predicted or [], predictions.classes
     truth = predictions.truth or []
-    abstains = any(label and not guess for label, guess in zip(truth, predicted, strict=False))
+    abstains = any(
+        label and not prediction for label, prediction in zip(truth, predicted, strict=False)
+    )
     is_binary = truth and len(classes) == 2 and not abstains
-    if is_binary and evidence.could_be_top(confidence, 2):
+    if is_binary and evidence.could_be_confidence(confidence, 2):
         is_first = np.array([label == classes[0] for label in predicted])[:, None]
         pair = np.column_stack([confidence, 1 - confidence])
         predictions.scores = np.where(is_first, pair, pair[:, ::-1])

@@ -9,10 +9,10 @@ from pathforge_core.formats import dashboard_file
 from pathforge_core.formats.dashboard_file import DashboardFile
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_head, read_numeric_table
-from pathforge_core.formats.predictions import roles, survey
+from pathforge_core.formats.predictions import roles, runs_in_table
 from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
-from pathforge_core.formats.predictions.survey import Tuning
+from pathforge_core.formats.predictions.runs_in_table import RunSettings
 from pathforge_core.formats.table import Table
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
@@ -34,7 +34,7 @@ class ReadSpec:
     pattern: str
     mapping: ColumnMapping
     #: Picks the run's rows, where the table holds several runs.
-    tuning: Tuning = ()
+    run_settings: RunSettings = ()
     problems: tuple[Problem, ...] = ()
 
 
@@ -44,9 +44,9 @@ class FilePreview:
 
     columns: frozenset[str] = frozenset()
     is_summary: bool = False
-    tunings: tuple[Tuning, ...] = ()
+    runs: tuple[RunSettings, ...] = ()
     # The number of rows that belong to none of the table's runs.
-    strays: int = 0
+    unassigned_rows: int = 0
 
     def has(self, *names: str) -> bool:
         return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
@@ -81,13 +81,13 @@ def read_specs(
         if preview.is_summary and not is_mapped:
             summaries.append(files)
             continue
-        if preview.strays:
-            cause = f"{count(preview.strays, 'row')} left out: none of the table's runs has them"
+        if preview.unassigned_rows:
+            cause = f"{count(preview.unassigned_rows, 'row')} left out: none of the table's runs has them"
             warnings += (warn(cause, "Give them the settings of a run, or remove them."),)
         run_problems = (dashboard_error,) if dashboard_error else warnings
         specs += [
-            ReadSpec(files, paths[files], mapping, tuning, run_problems)
-            for tuning in preview.tunings or [()]
+            ReadSpec(files, paths[files], mapping, run_settings, run_problems)
+            for run_settings in preview.runs or [()]
         ]
     problems += _skipped_notes(summaries, paths)
     if location.is_whole_folder:
@@ -106,10 +106,10 @@ def names_predictions(files: ClassifierFiles) -> bool:
     return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
 
 
-def table_of(file: Stamped, label: str, tuning: Tuning) -> Table:
+def table_of(file: Stamped, label: str, run_settings: RunSettings) -> Table:
     """Read a run's rows. A table of several runs is read once for all of them."""
-    if tuning:
-        return survey.rows_of(_shared_table(file, label), tuning)
+    if run_settings:
+        return runs_in_table.rows_of(_shared_table(file, label), run_settings)
     return read_numeric_table(file.path, layout_for(label))
 
 
@@ -192,12 +192,12 @@ def _preview(files: tuple[Stamped, ...], label: str) -> FilePreview:
             return FilePreview(frozenset(map(folded, array_names([file.path for file in files]))))
         head = read_head(path, layout_for(label))
         preview = FilePreview(frozenset(head.folded_header))
-        if head.lines and survey.is_summary(head):
+        if head.lines and runs_in_table.is_summary(head):
             return replace(preview, is_summary=True)
-        if head.lines and survey.may_hold_tunings(head):
+        if head.lines and runs_in_table.may_hold_several_runs(head):
             table = read_numeric_table(path, layout_for(label))
-            if sizes := survey.tunings(table):
-                strays = len(table.lines) - sum(sizes.values())
-                return replace(preview, tunings=tuple(sizes), strays=strays)
+            if sizes := runs_in_table.run_sizes(table):
+                unassigned_rows = len(table.lines) - sum(sizes.values())
+                return replace(preview, runs=tuple(sizes), unassigned_rows=unassigned_rows)
         return preview
     return FilePreview()

@@ -17,7 +17,7 @@ from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count, folded
 from pathforge_core.stats.calibration import top_class, top_probability
-from pathforge_core.tasks.classification import doubts
+from pathforge_core.tasks.classification import sanity_checks as doubts
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.levels import coarser_levels
 

@@ -146,7 +146,7 @@ class ClassifierRun(PredictingRun):
             mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
         nearby = known_class_names(files.class_lists)
         if is_table(files.data[0].path):
-            table = table_of(files.data[0], mapping.label, self.spec.tuning)
+            table = table_of(files.data[0], mapping.label, self.spec.run_settings)
             selection = files.selection.path if files.selection and files.selection.exists else None
             found = predictions_in(table, mapping, nearby, selection)
         else:

@@ -14,7 +14,7 @@ from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.survey import Tuning
+from pathforge_core.formats.predictions.runs_in_table import RunSettings
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
@@ -61,10 +61,10 @@ def identity_of(search: Search, path: Path, first_file: Path) -> Identity:
 
 
 def settings_of(
-    manifest: Stamped, tuning: Tuning = ()
+    manifest: Stamped, run_settings: RunSettings = ()
 ) -> tuple[dict[str, str], tuple[Problem, ...]]:
     """Return a run's settings, and a warning if its manifest cannot be read."""
-    settings, problems = dict(tuning), []
+    settings, problems = dict(run_settings), []
     try:
         settings = (_manifest(manifest) if manifest.exists else {}) | settings
     except InputError as error:
@@ -114,9 +114,9 @@ def runs_from(
     for spec in specs:
         files = spec.files
         identity = identity_of(search, files.path, files.data[0].path)
-        if spec.tuning:
-            identity = identity.part(", ".join(map("=".join, spec.tuning)))
-        settings, problems = settings_of(files.manifest, spec.tuning)
+        if spec.run_settings:
+            identity = identity.part(", ".join(map("=".join, spec.run_settings)))
+        settings, problems = settings_of(files.manifest, spec.run_settings)
         yield ClassifierRun(
             identity=identity,
             project=search.location.project_of(files.path),

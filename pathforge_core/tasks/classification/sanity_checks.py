@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.formats.predictions.evidence import TELLING_ROWS, disagree_beyond_chance
+from pathforge_core.formats.predictions.evidence import MIN_EVIDENCE_ROWS, disagree_beyond_chance
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Role
@@ -77,7 +77,7 @@ def about_predictions(predictions: ClassPredictions, stated: Ints) -> Iterator[P
         )
     if predictions.scores:
         yield from _about_scores(predictions.scores, decisions)
-    if len(predictions) >= TELLING_ROWS and decisions.truth[0] >= 0:
+    if len(predictions) >= MIN_EVIDENCE_ROWS and decisions.truth[0] >= 0:
         yield from _about_agreement(decisions, 0.05 if predictions.scores else 0)
 
 
@@ -91,7 +91,7 @@ def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
         if uneven := int(((abs(totals - 1) > 0.05) & (abs(totals - 100) > 5)).sum()):
             cause = f"In {count(uneven, 'row')} the probabilities do not sum to 1"
             yield warn(cause, "Each is divided by its sum. Check that no class is missing.")
-    elif len(rows) >= TELLING_ROWS and (values.min(axis=1)[rows] >= 0).all():
+    elif len(rows) >= MIN_EVIDENCE_ROWS and (values.min(axis=1)[rows] >= 0).all():
         cause = "The scores are read as logits, though none is negative"
         yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
 

@@ -1,4 +1,4 @@
-"""What a table says about its rows besides the answers: ids, groups, and whether a row was done."""
+"""A table's metadata columns: ids, groups, and whether each row was processed."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,8 @@ from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.text import folded
 
 _OTHER_COLUMNS_KEPT = 30
-#: A column of fractions with more values than this is a measurement, and groups nothing.
-_MOST_VALUES = 60
+# A column of fractions with more distinct values than this is a measurement, not a category.
+_MAX_CATEGORIES = 60
 _STATE_WORDS = frozenset(("status", "state", "process", "processed", "done", "finished"))
 _UNFINISHED = frozenset(
     ("tbp", "pending", "queued", "todo", "waiting", "skipped", "unprocessed", "not_processed")
@@ -21,17 +21,17 @@ _UNFINISHED = frozenset(
 
 
 def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
-    """Keep the ids, and the columns that group the rows."""
+    """Store the ids and the categorical columns in ``predictions``."""
     free = {column.position: column for column in columns}
 
     def take(role: Role, names: tuple[str, ...]) -> list[str] | None:
-        found = (columns[0].table.find(name) for name in names if free)
-        if (position := next((at for at in found if at in free), None)) is None:
+        positions = (columns[0].table.find(name) for name in names if free)
+        if (position := next((at for at in positions if at in free), None)) is None:
             return None
         predictions.resolved_columns = predictions.resolved_columns.plus(role, free[position].name)
         return free.pop(position).texts
 
-    # tidymodels calls its folds "id", so a name for an id counts most where no value repeats.
+    # tidymodels names its fold column "id", so id columns with unique values are preferred.
     unique = [c.key for c in columns if c.key in roles.ID and len(set(c.texts)) == len(c.texts)]
     ids = take("id", tuple(sorted(roles.ID, key=lambda name: name not in unique)))
     kept: dict[str, list[str]] = {
@@ -45,12 +45,12 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
 
 
 def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
-    """Mark the rows without an answer that another column shows the model never to have seen."""
+    """Mark the rows without a prediction that, according to another column, were never processed."""
     marked = np.zeros(len(blank), bool)
     for column in columns if blank.any() and not blank.all() else ():
         if column.words & _STATE_WORDS:
             unfinished = np.array([folded(text) in _UNFINISHED for text in column.texts])
-            # A state that answered rows have too says nothing.
+            # A status that also occurs in rows with predictions is no evidence.
             if not unfinished[~blank].any():
                 marked |= unfinished
         elif _is_by_product(column) and not (missing := np.isnan(column.numbers))[~blank].any():
@@ -61,10 +61,12 @@ def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
 def _is_measurement(column: Column) -> bool:
     if roles.names_only_score(column.name) and column.is_numeric:
         return True
-    return column.has_fractions and len(np.unique(column.sample)) > _MOST_VALUES
+    return column.has_fractions and len(np.unique(column.sample)) > _MAX_CATEGORIES
 
 
 def _is_by_product(column: Column) -> bool:
-    """Say whether a column could be filled in by processing a sample, as a bag's size is."""
-    of_answer = roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS | roles.LABEL_WORDS
-    return column.is_numeric and not column.words & of_answer and len(column.labels) > 2
+    """Return whether a column could result from processing a sample, such as the size of a bag."""
+    output_words = (
+        roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS | roles.LABEL_WORDS
+    )
+    return column.is_numeric and not column.words & output_words and len(column.labels) > 2
