@@ -1,1 +1,1 @@
-"""How far a confidence can be trusted: thresholds, decision rules and calibration."""
+"""Confidence thresholds, decision rules and calibration."""

@@ -1,4 +1,4 @@
-"""Whether a run's confidence can be trusted, before and after temperature scaling."""
+"""The calibration of a run's confidence, before and after temperature scaling."""
 
 from dataclasses import dataclass, replace
 
@@ -23,14 +23,14 @@ from pathforge_core.stats.calibration import (
 )
 from pathforge_core.workspace.scored_run import ScoredRun
 
-#: The curve of NLL against T is drawn from an even sample of this many scores at most.
+# The curve of NLL against temperature uses an evenly spaced sample of at most this many scores.
 _CURVE_CELLS = 2_000_000
 _CLASSES_ILLUSTRATED = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stage:
-    """The scored rows at one temperature. NaN marks what needs scores that the run lacks."""
+    """The scored rows at one temperature. ``nll`` and ``brier`` are NaN without class scores."""
 
     temperature: float
     decisions: Decisions
@@ -38,23 +38,27 @@ class Stage:
     brier: float = np.nan
 
     def reliability(self) -> pd.DataFrame:
-        """One row for each bin in use. Columns: low, high, count, confidence, accuracy."""
-        made = self.decisions.take(self.decisions.predicted != ABSTAIN)
-        bins = confidence_bins(made.confidence)
+        """Return one row per non-empty bin. Columns: low, high, count, confidence, accuracy."""
+        predicted = self.decisions.take(self.decisions.predicted != ABSTAIN)
+        bins = confidence_bins(predicted.confidence)
         sizes = np.bincount(bins, minlength=BINS)
         columns = {
             "low": EDGES[:-1],
             "high": EDGES[1:],
             "count": sizes,
-            "confidence": ratio(np.bincount(bins, made.confidence, BINS), sizes),
-            "accuracy": ratio(np.bincount(bins, made.correct, BINS), sizes),
+            "confidence": ratio(np.bincount(bins, predicted.confidence, BINS), sizes),
+            "accuracy": ratio(np.bincount(bins, predicted.correct, BINS), sizes),
         }
         return pd.DataFrame(columns)[sizes > 0]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Calibration:
-    """``stages`` has before; with a temperature, after; and where due, cross_validated."""
+    """A run's calibration.
+
+    ``stages`` always has the key ``before``. It has ``after`` if there is a temperature, and
+    ``cross_validated`` if that was fitted on the scored rows.
+    """
 
     fit: TemperatureFit
     split: Split
@@ -78,12 +82,12 @@ class Calibration:
 def calibration_of(
     scored: ScoredRun, k: int, holdout: bool = False, temperature: float | None = None
 ) -> Calibration:
-    """Score at ``temperature``; without one, at the fitted one."""
-    scored.evaluate()  # Refuses a run without true labels.
+    """Measure calibration at ``temperature``, or at the fitted temperature if that is None."""
+    scored.evaluate()  # Raises if the run has no true labels.
     split = split_of(scored, k, holdout)
     if split.score.scores is None:
         if temperature not in (None, 1):
-            split.score.all_scores()  # Refuses: a lone confidence cannot be rescaled.
+            split.score.all_scores()  # Raises, because a confidence alone cannot be rescaled.
         reason = "NLL, Brier and a temperature need every class's score; this run has only the top."
         stages = {"before": Stage(1, split.score.confident())}
         return Calibration(TemperatureFit(np.nan, reason), split, stages, reason)
@@ -122,7 +126,10 @@ def nll_curve(scored: ScoredRun, k: int, holdout: bool) -> pd.DataFrame:
 def illustration(
     predictions: ClassPredictions, row: int, temperatures: list[float]
 ) -> pd.DataFrame:
-    """One sample's leading classes. Columns: temperature, label, logit, probability, cumulative."""
+    """Show how temperature changes the probabilities of one sample's top classes.
+
+    Columns: temperature, label, logit, probability, cumulative.
+    """
     scores = predictions.all_scores().take(np.array([row]))
     logits = (
         np.log(scores.probabilities().clip(FLOOR))
@@ -150,7 +157,7 @@ def _stage(predictions: ClassPredictions, temperature: float) -> Stage:
 
 
 def _cross_validated(split: Split) -> Stage | None:
-    """Score each fold at the temperature fitted on the others; None if one of those has none."""
+    """Score each fold at the temperature fitted on the others. Return None if any fit fails."""
     confidence, nll, brier = np.full((3, len(split.rows)), np.nan)
     for others, held in split.rounds():
         if (fit := fit_temperature(others)).reason:

@@ -1,4 +1,4 @@
-"""The likeliest label errors, and the corrections that a user marks among them."""
+"""The most likely label errors, and the corrections that a user marks among them."""
 
 import hashlib
 from collections.abc import Collection
@@ -20,15 +20,15 @@ _ID_DIGITS, _LABEL_DIGITS = 10, 6
 
 @cached
 def suspects(scored: ScoredRun) -> pd.DataFrame:
-    """List the samples whose prediction is against their label, the most confident first.
+    """List the samples whose prediction contradicts their label, the most confident first.
 
-    Columns: those of ``predicted_labels``, and key, the id that other files know. Labels that are
-    none of the model's classes come last.
+    Columns: those of ``predicted_labels``, and key, the sample's id in annotation files.
+    Samples whose label is not a class of the model come last.
     """
     tables = (
         each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)
     )
-    against = (
+    contradicted = (
         table[
             (table["label"] != table["predicted"])
             & table["predicted"].isin(scored.samples().labels)
@@ -36,13 +36,13 @@ def suspects(scored: ScoredRun) -> pd.DataFrame:
         for table in tables
     )
     table = pd.concat(
-        each.sort_values("confidence", ascending=False, kind="stable") for each in against
+        each.sort_values("confidence", ascending=False, kind="stable") for each in contradicted
     )
     return table.assign(key=table["query"].map(scored.run.label_key)).reset_index(drop=True)
 
 
 def mark(key: str, label: str) -> str:
-    """Stand for "this sample is of that class", in few characters and without its id."""
+    """Encode the correction of a sample to ``label`` as a short token that hides the sample's id."""
     return _digest(key, _ID_DIGITS) + _digest(label, _LABEL_DIGITS)
 
 
@@ -51,17 +51,17 @@ def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     table = pd.concat(
         [each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)]
     )
-    table = table.head(len(table) * bool(marks))[["query", "label"]]
+    table = (table if marks else table.head(0))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
     names = {_digest(name, _LABEL_DIGITS): name for name in targets(scored)}
     keys = list(map(scored.run.label_key, table["query"]))
-    found = [by_sample.get(_digest(key, _ID_DIGITS), "") for key in keys]
-    table = table.assign(key=keys, to=[names.get(each[_ID_DIGITS:]) for each in found])
+    matches = [by_sample.get(_digest(key, _ID_DIGITS), "") for key in keys]
+    table = table.assign(key=keys, to=[names.get(each[_ID_DIGITS:]) for each in matches])
     return table.dropna(subset="to").reset_index(drop=True)
 
 
 def targets(scored: ScoredRun) -> list[str]:
-    """Return what a label can be corrected to: the model's classes, and the lab's other labels."""
+    """Return the possible corrected labels: the model's classes, and any other true labels."""
     others = out_of_distribution_labels(scored, DecisionConfig())["label"]
     return list(dict.fromkeys([*scored.samples().labels, *others]))
 
@@ -78,8 +78,8 @@ def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFra
     )
     table.insert(1, LABEL, source.labels(column, classes) if column else "")
     table[FORMER] = ""
-    places = source.find(list(map(key_of, changed["id"])))
-    is_known, known = [at >= 0 for at in places], [at for at in places if at >= 0]
+    positions = source.find(list(map(key_of, changed["id"])))
+    is_known, known = [at >= 0 for at in positions], [at for at in positions if at >= 0]
     table.loc[known, [LABEL, FORMER]] = changed.loc[is_known, [LABEL, FORMER]].to_numpy()
     return pd.concat([table, changed[[not each for each in is_known]]]).fillna("")
 

@@ -24,7 +24,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 def scored_after(
     scored: ScoredRun, k: int, threshold_config: ThresholdConfig
 ) -> tuple[Ints, Decisions]:
-    """Return the evaluation's rows that are scored, and their verdicts."""
+    """Return the indices of the evaluation's scored rows, and their predictions after thresholds."""
     split = split_of(scored, k, threshold_config.holdout)
     if is_by_class(scored, k, threshold_config):
         return split.rows, decided(scored, k, threshold_config, split.score)
@@ -34,10 +34,15 @@ def scored_after(
 def decided(
     scored: ScoredRun, k: int, threshold_config: ThresholdConfig, rows: ClassPredictions
 ) -> Decisions:
-    named, ungrouped = configured_file(scored, threshold_config), rows.ungrouped
-    if not (named and ungrouped is not None and is_by_class(scored, k, threshold_config)):
-        chosen = thresholds_of(scored, k, threshold_config)
-        return chosen.decider.after(rows, chosen.values)
+    """Apply the configured thresholds to ``rows``.
+
+    If the labels are groups and the thresholds are for classes, a class is chosen first and then
+    mapped to its group.
+    """
+    configured, ungrouped = configured_file(scored, threshold_config), rows.ungrouped
+    if not (configured and ungrouped is not None and is_by_class(scored, k, threshold_config)):
+        thresholds = thresholds_of(scored, k, threshold_config)
+        return thresholds.decider.after(rows, thresholds.values)
     temperature = resolved(
         configured_temperature(scored, threshold_config), scored, k, threshold_config.holdout
     )
@@ -46,7 +51,7 @@ def decided(
         ungrouped.decisions.labels,
     )
     overrides = dict(threshold_config.on(scored).overrides)
-    values = lined_up(named[1], named[0], classes, decider, overrides)[0]
-    own = decider.after(ungrouped, np.array(list(map(overrides.get, classes, values))))
-    predicted = np.array([*rows.group_of, ABSTAIN])[own.predicted]
-    return replace(rows.decisions, predicted=predicted, confidence=own.confidence)
+    values = lined_up(configured[1], configured[0], classes, decider, overrides)[0]
+    by_class = decider.after(ungrouped, np.array(list(map(overrides.get, classes, values))))
+    predicted = np.array([*rows.group_of, ABSTAIN])[by_class.predicted]
+    return replace(rows.decisions, predicted=predicted, confidence=by_class.confidence)

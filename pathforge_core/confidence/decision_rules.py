@@ -1,4 +1,8 @@
-"""How scores and class thresholds become a verdict: this product's rule, and three labs' own."""
+"""Decision rules, which turn scores and class thresholds into a predicted label.
+
+The default rule, ``top``, tests only the top class. The three others reproduce the code of
+plankton labs.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -17,8 +21,8 @@ from pathforge_core.stats.calibration import tempered
 class LabRule(NamedTuple):
     """A rule that tests every class's score, so that one class's threshold affects the others.
 
-    ``pick`` takes scores and which of them pass, both of shape (rows, columns), and gives each
-    row's column or ``ABSTAIN``. The first column wins a tie.
+    ``pick`` takes the scores and a mask of those that pass, both of shape (rows, columns), and
+    returns each row's column or ``ABSTAIN``. The first column wins a tie.
     """
 
     pick: Callable[[Floats, Flags], Ints]
@@ -28,13 +32,13 @@ class LabRule(NamedTuple):
     by_position: bool
 
     def passes(self, scores: Floats, thresholds: Floats | float) -> Flags:
-        """Test scores. A threshold of NaN is never passed."""
+        """Return a mask of the scores that pass. No score passes a threshold of NaN."""
         return scores > thresholds if self.strict else scores >= thresholds
 
     def reach(self, scores: Floats, passing: Flags, column: Ints | int) -> Floats:
-        """Return how high ``column``'s threshold can go before it loses each row.
+        """Return, for each row, the threshold at which ``column`` stops being its prediction.
 
-        That is its score; or -inf for a row that it never gets, and inf for one it never loses.
+        This is the column's score, or -inf if it is never predicted, or inf if it always is.
         """
         cells, trial = (np.arange(len(scores)), column), passing.copy()
         trial[cells] = True
@@ -64,7 +68,7 @@ LAB_RULES: dict[DecisionRule, LabRule] = {
 
 @dataclass(frozen=True, slots=True)
 class Decider:
-    """A decision rule at a temperature. Whatever the rule, a run's own abstention stays one."""
+    """A decision rule at a temperature. A model's own abstentions are kept under every rule."""
 
     rule: DecisionRule = "top"
     temperature: float = 1
@@ -74,10 +78,10 @@ class Decider:
         return LAB_RULES.get(self.rule)
 
     def compared(self, predictions: ClassPredictions) -> Iterator[tuple[slice, Floats]]:
-        """Yield, a block of rows at a time, the float64 numbers that thresholds are compared with.
+        """Yield blocks of rows with the float64 scores that are compared with the thresholds.
 
-        Probabilities are not divided by their sum: no lab does, and it would move rounded scores
-        across a threshold.
+        Probabilities are not renormalised. None of the labs does so, and it would move rounded
+        scores across a threshold.
         """
         if predictions.scores is None:
             raise refuse(
@@ -105,14 +109,17 @@ class Decider:
         return replace(decisions, confidence=confidence.clip(0))
 
     def after(self, predictions: ClassPredictions, thresholds: Floats) -> Decisions:
-        """Return the verdicts. The confidence is the accepted class's score, else the top one."""
+        """Return the predictions after thresholds.
+
+        The confidence is the accepted class's score, or the top score for a rejected row.
+        """
         if not (lab := self.lab):
             return self.before(predictions).above(thresholds)
         predicted, confidence = np.empty(len(predictions), np.intp), np.empty(len(predictions))
         for span, scores in self.compared(predictions):
             predicted[span] = picked = lab.pick(scores, lab.passes(scores, thresholds))
-            own = scores[np.arange(len(scores)), picked]
-            confidence[span] = np.where(picked == ABSTAIN, scores.max(axis=1), own)
+            picked_scores = scores[np.arange(len(scores)), picked]
+            confidence[span] = np.where(picked == ABSTAIN, scores.max(axis=1), picked_scores)
         return replace(predictions.decisions, predicted=predicted, confidence=confidence.clip(0))
 
     def class_sweep(self, predictions: ClassPredictions, thresholds: Floats, code: int) -> Sweep:
@@ -124,11 +131,13 @@ class Decider:
             reach = np.empty(len(predictions))
             for span, scores in self.compared(predictions):
                 reach[span] = lab.reach(scores, lab.passes(scores, thresholds), code)
-        own = predictions.decisions.truth == code
-        return Sweep.of_class(reach, own, int(own.sum()), strict=bool(lab and lab.strict))
+        is_class = predictions.decisions.truth == code
+        return Sweep.of_class(reach, is_class, int(is_class.sum()), strict=bool(lab and lab.strict))
 
     def flat_sweep(self, predictions: ClassPredictions) -> Sweep:
-        """Sweep one threshold for all classes, under which only a top class can win."""
+        """Sweep one threshold shared by all classes, under which only the top class can be
+        accepted.
+        """
         if not (lab := self.lab):
             return Sweep.of(self.before(predictions))
         tops = self.after(predictions, np.full(len(predictions.decisions.labels), -1.0))

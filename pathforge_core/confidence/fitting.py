@@ -1,4 +1,11 @@
-"""Fitting thresholds under any decision rule, around the ones that were set by hand."""
+"""Fitting class thresholds under any decision rule, keeping those that the user has fixed.
+
+Under the rule ``top`` each class is fitted independently. Under a lab's rule, a row that one
+class rejects can go to another, so the fit uses coordinate descent: each class in turn gets its
+best threshold given the others, until none changes. That search starts at 0.01, because at 0 a
+class would receive every row that the others reject. Only scores of at least 0.01 then matter,
+and a row has few of them.
+"""
 
 from collections.abc import Callable, Mapping
 
@@ -14,23 +21,23 @@ from pathforge_core.model.scores import ClassPredictions
 def fitter(
     rows: ClassPredictions, decider: Decider, rule: Rule, target: float, fixed: Mapping[int, float]
 ) -> Callable[[Flags], Choice]:
-    """Go through the scores once, and return what fits on any part of ``rows``.
+    """Read the scores once, and return a function that fits thresholds on any mask of ``rows``.
 
-    ``fixed`` holds the overrides, by the class's position.
+    ``fixed`` maps class codes to the thresholds that the user set.
     """
     before = decider.before(rows)
 
-    def each_alone(part: Flags) -> Choice:
-        return overridden(choose_thresholds(Sweep.of(before.take(part)), rule, target), fixed)
+    def each_alone(mask: Flags) -> Choice:
+        return overridden(choose_thresholds(Sweep.of(before.take(mask)), rule, target), fixed)
 
     if not (lab := decider.lab):
         return each_alone
     lowest = np.array([fixed.get(code, LOWEST) for code in range(len(before.labels))], float)
     shortlist = Shortlist.of(decider.compared(rows), before.truth, lowest)
 
-    def jointly(part: Flags) -> Choice:
-        start = each_alone(part).thresholds
-        choice = choose_jointly(shortlist.take(part), lab, rule, target, start, fixed)
+    def jointly(mask: Flags) -> Choice:
+        start = each_alone(mask).thresholds
+        choice = choose_jointly(shortlist.take(mask), lab, rule, target, start, fixed)
         return overridden(choice, fixed)
 
     return jointly

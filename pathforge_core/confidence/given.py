@@ -1,4 +1,4 @@
-"""Lining a file of thresholds up with a run's classes, as the decision rule's own code would."""
+"""Finding a run's file of thresholds, and aligning it with the run's classes."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -13,9 +13,9 @@ from pathforge_core.model.text import count, match_names
 
 
 def matched(file: ThresholdFile, name: str, labels: Sequence[str]) -> dict[str, float]:
-    """Return the thresholds that are for one of ``labels``, under the label's own spelling."""
-    found = zip(match_names(list(file.thresholds), labels), file.thresholds.values(), strict=True)
-    if not (thresholds := {labels[at]: value for at, value in found if at >= 0}):
+    """Return the file's thresholds for ``labels``, keyed by the labels' own spelling."""
+    matches = zip(match_names(list(file.thresholds), labels), file.thresholds.values(), strict=True)
+    if not (thresholds := {labels[at]: value for at, value in matches if at >= 0}):
         cause = "None of the file's classes is a class of this run"
         raise refuse(cause, "Use the thresholds of this model.", file=name, found=file.thresholds)
     return thresholds
@@ -28,7 +28,10 @@ def lined_up(
     decider: Decider,
     overridden: Collection[str] = (),
 ) -> tuple[Floats, list[Problem]]:
-    """Return a threshold for each label, NaN for one that never passes, and what does not fit."""
+    """Align a file's thresholds with ``labels``, as the code behind the decision rule would.
+
+    Return one threshold per label, NaN for a label that never passes, and any mismatches.
+    """
     thresholds, lab = matched(file, name, labels), decider.lab
     problems = list(misfits(file, name, labels, decider))
     if missing := [each for each in labels if each not in thresholds and each not in overridden]:
@@ -36,8 +39,10 @@ def lined_up(
         if lab and lab.by_position:
             remedy = f"The code behind {decider.rule} fails on that. Add them, or use another rule."
             raise refuse(cause, remedy, file=name, found=missing)
-        fate = "As in syke-pic, they never pass." if lab else "Their predictions are all accepted."
-        problems.append(warn(cause, fate, file=name, found=missing))
+        consequence = (
+            "As in syke-pic, they never pass." if lab else "Their predictions are all accepted."
+        )
+        problems.append(warn(cause, consequence, file=name, found=missing))
     return np.array(
         [thresholds.get(label, np.nan if lab else 0) for label in labels], float
     ), problems

@@ -27,17 +27,18 @@ from pathforge_core.model.problem import refuse
 
 LOWEST = GRID[1]
 UNSETTLED = "unsettled: moves with other classes"
-#: Scores that can pass, times the most that one row has: the work of one round of turns.
+# The limit on the cost of one round: candidate scores times the most that one row has.
 MOST_WORK = 500_000_000
 
-_FREE_ROUNDS = 20
+_UNCONSTRAINED_ROUNDS = 20
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Shortlist:
-    """Each row's top score and those that can pass, in class order, with shape (rows, most).
+    """Each row's top score and the scores that could pass, in class order.
 
-    A shorter row is filled up with scores of -inf, and a class one past the last.
+    The arrays have shape (rows, width). Shorter rows are padded with the score -inf and a class
+    code one past the last.
     """
 
     scores: Floats
@@ -46,7 +47,7 @@ class Shortlist:
 
     @classmethod
     def of(cls, blocks: Iterable[tuple[slice, Floats]], truth: Ints, lowest: Floats) -> Self:
-        """``lowest`` holds the lowest threshold that each class can come to have."""
+        """Collect the candidates. ``lowest`` holds the lowest possible threshold of each class."""
         sizes, scores, classes = np.zeros(len(truth), int), [], []
         listed = width = 0
         for span, block in blocks:
@@ -71,8 +72,8 @@ class Shortlist:
         return type(self)(self.scores[chosen], self.classes[chosen], self.truth[chosen])
 
 
-class _Standing:
-    """The thresholds so far, which scores pass them, and which classes are due another turn."""
+class _FitState:
+    """The current thresholds, the scores that pass them, and the classes that need refitting."""
 
     def __init__(self, rows: Shortlist, lab: LabRule, thresholds: Floats) -> None:
         self.thresholds = thresholds
@@ -84,7 +85,7 @@ class _Standing:
         self._starts = rows.classes.ravel()[self._by_class].searchsorted(range(len(self.due)))
 
     def sweep(self, codes: Ints) -> Sweep:
-        """Sum the sweeps of these classes, each with all others as they stand."""
+        """Sum the sweeps of these classes, each with the other thresholds held constant."""
         reach, right = [], []
         for code in codes:
             rows, columns = self._cells(code)
@@ -115,36 +116,37 @@ def choose_jointly(
     start: Floats,
     fixed: Mapping[int, float],
 ) -> Choice:
-    """Fit all classes but the ``fixed`` ones, from the thresholds at ``start``.
+    """Fit all classes except the ``fixed`` ones, starting from the thresholds in ``start``.
 
-    Turns can go round in a circle. The rule ``precision`` then only raises thresholds, which must
-    end, with every class at the target or flagged at 0.99. Other rules stop, and flag the classes.
+    The search may cycle. The rule ``precision`` then only raises thresholds, which terminates
+    with every class at the target or flagged at 0.99. Other rules stop and flag the unstable
+    classes.
     """
     thresholds = start.clip(LOWEST)
     thresholds[list(fixed)] = list(fixed.values())
-    standing, remarks = _Standing(rows, lab, thresholds), np.full(len(start), "", object)
+    state, remarks = _FitState(rows, lab, thresholds), np.full(len(start), "", object)
     free = np.setdiff1d(np.arange(len(start)), np.array(list(fixed), int))
-    shared = (standing.support[free] < RARE_BELOW) & (rule == "knee")
-    teams = [team for team in (*free[~shared, None], free[shared]) if len(team)]
+    shared = (state.support[free] < RARE_BELOW) & (rule == "knee")
+    blocks = [block for block in (*free[~shared, None], free[shared]) if len(block)]
 
-    def turn(team: Ints, lowest: float) -> Choice:
-        sweep = standing.sweep(team).not_below(lowest)
+    def refit(block: Ints, lowest: float) -> Choice:
+        sweep = state.sweep(block).not_below(lowest)
         choice = choose_thresholds(sweep, rule, target)
         if sweep.right.any() or rule == "precision":
             return choice._replace(thresholds=choice.thresholds.clip(lowest))
         return Choice(GRID[-1:], [NEVER_RIGHT])
 
     rounds = 0
-    while standing.due[free].any():
+    while state.due[free].any():
         rounds += 1
-        for team in teams:
-            if not standing.due[team].any():
+        for block in blocks:
+            if not state.due[block].any():
                 continue
-            standing.due[team], present = False, thresholds[team[0]]
-            only_up = rounds > _FREE_ROUNDS and rule == "precision"
-            (threshold,), (remarks[team],) = turn(team, present if only_up else LOWEST)
-            if rounds <= _FREE_ROUNDS or only_up:
-                standing.move(team, threshold)
-            elif threshold != present:
-                remarks[team] = UNSETTLED
+            state.due[block], current = False, thresholds[block[0]]
+            only_up = rounds > _UNCONSTRAINED_ROUNDS and rule == "precision"
+            (threshold,), (remarks[block],) = refit(block, current if only_up else LOWEST)
+            if rounds <= _UNCONSTRAINED_ROUNDS or only_up:
+                state.move(block, threshold)
+            elif threshold != current:
+                remarks[block] = UNSETTLED
     return Choice(thresholds, remarks.tolist())

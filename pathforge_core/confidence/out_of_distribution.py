@@ -15,9 +15,9 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 @dataclass(frozen=True, slots=True, eq=False)
 class OutOfDistribution:
-    """Both groups after thresholds, at the temperature that those belong to.
+    """In- and out-of-distribution samples after thresholds, at the thresholds' temperature.
 
-    The confidence is that of the run's own prediction, whatever the verdict.
+    The confidence is that of the model's prediction, even if the thresholds reject it.
     """
 
     temperature: float
@@ -49,11 +49,11 @@ def out_of_distribution_of(
         configured_temperature(scored, threshold_config), scored, 0, threshold_config.holdout
     )
 
-    def judged(rows: ClassPredictions) -> Decisions:
+    def thresholded(rows: ClassPredictions) -> Decisions:
         return replace(
             tempered(rows, temperature),
             predicted=decided(scored, 0, threshold_config, rows).predicted,
         )
 
-    groups = split_of(scored, 0, threshold_config.holdout).score, out_of_distribution.predict(0)
-    return OutOfDistribution(temperature, *map(judged, groups))
+    subsets = split_of(scored, 0, threshold_config.holdout).score, out_of_distribution.predict(0)
+    return OutOfDistribution(temperature, *map(thresholded, subsets))

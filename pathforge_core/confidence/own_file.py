@@ -16,24 +16,27 @@ def rival_files(run: Run) -> list[str]:
     return sorted(file.path.name for file in beside) if len(beside) > 1 and not given else []
 
 
-def which_file(rivals: list[str]) -> Problem:
+def which_file(candidates: list[str]) -> Problem:
     return Problem(
-        f"{len(rivals):,} files of thresholds lie beside the predictions, so none is used",
+        f"{len(candidates):,} files of thresholds lie beside the predictions, so none is used",
         "Name one with --thresholds, or pick it under From the file on the Thresholds page.",
-        examples=some(rivals),
+        examples=some(candidates),
     )
 
 
 def chosen_file(run: Run, chosen: str = "") -> Stamped | None:
-    """Take the given file, else the one beside the run. ``chosen`` picks among ``rival_files``."""
-    if (rivals := rival_files(run)) and chosen not in rivals:
-        raise InputError(which_file(rivals))
-    beside = (file for file in run.thresholds.beside if file.path.name == chosen or not rivals)
+    """Return the given threshold file, or else the one beside the run.
+
+    If several lie beside the run, ``chosen`` must name one of them.
+    """
+    if (candidates := rival_files(run)) and chosen not in candidates:
+        raise InputError(which_file(candidates))
+    beside = (file for file in run.thresholds.beside if file.path.name == chosen or not candidates)
     return run.thresholds.given or next(beside, None)
 
 
 def own_thresholds(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
-    """Return the name of the file that holds them, and what it says."""
+    """Return the name and the contents of a run's threshold file, or its embedded thresholds."""
     if file := chosen_file(run, chosen):
         return file.path.name, read_thresholds(file.path, run.class_order())
     if embedded := run.load().thresholds:

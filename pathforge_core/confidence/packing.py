@@ -1,9 +1,9 @@
-"""Many thresholds as one short URL parameter. Links hold this form, so it must stay readable.
+"""Packing many thresholds into one short URL parameter. Links depend on this format.
 
-Streamlit drops a query of over 1,000 parameters, and nginx a request line of over 8 kB. The value
-is URL-safe base64 of deflated JSON: ``[classes, thresholds, temperature, decision]``. ``classes``
-lists the names. Where that would be long it is their digest, and the thresholds, with null for
-none, are in the order of the run's sorted class names.
+Streamlit drops a query with over 1,000 parameters, and nginx a request line over 8 kB. The
+value is URL-safe base64 of deflated JSON: ``[classes, thresholds, temperature, decision]``.
+``classes`` lists the names. If that would be too long it is their digest instead, and the
+thresholds follow the run's sorted class names, with null for a missing one.
 """
 
 import base64
@@ -20,10 +20,10 @@ from pathforge_core.formats.table import parse_number
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import fingerprint
 
-_LONGEST_WITH_NAMES = 2000
-_MOST_PARAMETERS = 900
-_MOST_BYTES = 4 * 2**20
-_FORM: TypeAdapter[Any] = TypeAdapter(
+_MAX_LENGTH_WITH_NAMES = 2000
+_MAX_PARAMETERS = 900
+_MAX_BYTES = 4 * 2**20
+_SCHEMA: TypeAdapter[Any] = TypeAdapter(
     tuple[
         list[str] | str,
         list[Annotated[float, Field(ge=0, le=1)] | None],
@@ -34,19 +34,22 @@ _FORM: TypeAdapter[Any] = TypeAdapter(
 
 
 def pack(given: Imported, labels: Sequence[str] = ()) -> str:
-    """``labels`` are the run's classes. Without them, the names are kept however many they are."""
+    """Encode thresholds for a URL.
+
+    Without the run's ``labels``, class names are always included.
+    """
     thresholds, stated = dict(given.thresholds), (given.temperature, given.decision)
     named = _encoded(list(thresholds), list(thresholds.values()), *stated)
-    if len(named) <= _LONGEST_WITH_NAMES or not labels:
+    if len(named) <= _MAX_LENGTH_WITH_NAMES or not labels:
         return named
     return _encoded(fingerprint(list(labels)), list(map(thresholds.get, sorted(labels))), *stated)
 
 
 def unpack(packed: str, labels: Sequence[str]) -> Imported | None:
-    """Return None for text that is damaged, or that only a run with other classes can read."""
+    """Decode thresholds. Return None if the text is corrupt or was made for other classes."""
     try:
-        data = zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{packed}=="), _MOST_BYTES)
-        names, values, temperature, decision = _FORM.validate_json(data)
+        data = zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{packed}=="), _MAX_BYTES)
+        names, values, temperature, decision = _SCHEMA.validate_json(data)
         if isinstance(names, str):
             names = sorted(labels) if names == fingerprint(list(labels)) else []
         pairs = list(zip(names, values, strict=True))
@@ -57,15 +60,15 @@ def unpack(packed: str, labels: Sequence[str]) -> Imported | None:
 
 
 def spelled(given: str) -> tuple[str, float] | None:
-    """Read the plain form of one threshold, ``class:threshold``."""
+    """Parse a single threshold in the form ``class:threshold``."""
     label, _, number = given.rpartition(":")
     return (label, value) if label and 0 <= (value := parse_number(number)) <= 1 else None
 
 
 def with_few_parameters(query: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Pack a query's ``set`` parameters into one, if they come near to being too many."""
+    """Pack a query's ``set`` parameters into one if their number approaches Streamlit's limit."""
     overrides = {value: pair for name, value in query if name == "set" and (pair := spelled(value))}
-    if len(overrides) <= _MOST_PARAMETERS:
+    if len(overrides) <= _MAX_PARAMETERS:
         return query
     rest = [(name, value) for name, value in query if name != "set" or value not in overrides]
     return [*rest, ("set", pack(Imported(tuple(overrides.values()))))]

@@ -1,4 +1,4 @@
-"""Each sample's verdict, before or after thresholds."""
+"""Each sample's predicted label, before or after thresholds."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 
 class DecisionConfig(NamedTuple):
-    """How a run's answers become verdicts: at which cutoff, and under which thresholds."""
+    """How a run's output becomes predicted labels: the cutoff k and, optionally, thresholds."""
 
     k: int = 0
     threshold_config: ThresholdConfig | None = None
@@ -32,7 +32,7 @@ class DecisionConfig(NamedTuple):
         return unused(name, scored.run.load(scored.scope).labels)
 
     def applied(self, scored: ScoredRun) -> ScoredRun:
-        """Return the entry with these verdicts in place of its own."""
+        """Return a view of the run whose predictions are those after thresholds."""
         if not self.threshold_config:
             return scored
         return _Thresholded(
@@ -45,10 +45,10 @@ class DecisionConfig(NamedTuple):
         )
 
     def problems(self, scored_runs: Sequence[ScoredRun]) -> list[Problem]:
-        """Say what is wrong with each run's thresholds, and where the runs' are not alike."""
+        """List the problems with each run's thresholds, and differences that bias a comparison."""
         chosen = []
         for scored in scored_runs if self.threshold_config else ():
-            with suppress(InputError):  # Whoever asks for its verdicts is told why.
+            with suppress(InputError):  # Reported when its predictions are requested.
                 chosen.append(
                     thresholds_of(scored, self.k, self.threshold_config or ThresholdConfig())
                 )
@@ -60,12 +60,9 @@ class DecisionConfig(NamedTuple):
         unfair = "A difference may come from that, not from the method."
         if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
             problems.append(warn("The runs have different decision rules", unfair, found=rules))
-        if (
-            len(own := [each.scored.name for each in chosen if each.threshold_config.overrides])
-            == 1
-            < len(chosen)
-        ):
-            problems.append(warn(f"The overrides apply to {own[0]} alone", unfair))
+        overridden = [each.scored.name for each in chosen if each.threshold_config.overrides]
+        if len(overridden) == 1 and len(chosen) > 1:
+            problems.append(warn(f"The overrides apply to {overridden[0]} alone", unfair))
         return problems
 
     def confusion(self, scored: ScoredRun) -> Confusion:
@@ -88,9 +85,10 @@ class _Thresholded(ScoredRun):
 
 @cached
 def predicted_labels(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
-    """Columns: query, label, predicted, confidence, correct. The index is the evaluation's row.
+    """Return each sample's prediction, indexed by its row in the evaluation.
 
-    Without true labels, label is blank and correct is None.
+    Columns: query, label, predicted, confidence, correct. Without true labels, label is empty
+    and correct is None.
     """
     evaluation = scored.samples()
     decisions, rows = evaluation.decisions(decision_config.k), np.arange(len(evaluation.samples))
@@ -109,9 +107,9 @@ def predicted_labels(scored: ScoredRun, decision_config: DecisionConfig) -> pd.D
 
 @cached
 def out_of_distribution_labels(scored: ScoredRun, decision_config: DecisionConfig) -> pd.DataFrame:
-    """As ``predicted_labels``, for the samples whose true label is none of the model's classes.
+    """Like ``predicted_labels``, for the samples whose true label is not a class of the model.
 
-    To reject one is right.
+    Such a sample counts as correct if it is rejected.
     """
     if not (out_of_distribution := scored.samples().out_of_distribution):
         return predicted_labels(scored, decision_config).head(0)
@@ -133,7 +131,10 @@ def out_of_distribution_labels(scored: ScoredRun, decision_config: DecisionConfi
 def matching(
     table: pd.DataFrame, *, label: str = "", predicted: str = "", outcome: str = "", query: str = ""
 ) -> pd.DataFrame:
-    """Filter verdicts. ``query`` is an id, or else a part of one in any letter case."""
+    """Filter a table of predicted labels.
+
+    ``query`` is an exact id or, if none matches, a case-insensitive part of one.
+    """
     if query := query.strip():
         exact = table["query"] == query
         table = table[
@@ -149,7 +150,7 @@ def matching(
 
 
 def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
-    """Put the most confident mistakes first, and the most confident right answers after them."""
+    """Sort errors before correct predictions, each by descending confidence."""
     return table.sort_values(["correct", "confidence"], ascending=[True, False], kind="stable")
 
 

@@ -1,4 +1,4 @@
-"""Which rows fit thresholds and temperatures, and which rows score them."""
+"""Splitting rows into those that fit thresholds and temperatures, and those that are scored."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,13 +27,13 @@ _SEED = 0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Split:
-    """``rows`` says which of the evaluation's rows ``score`` holds."""
+    """The rows to fit on and the rows to score. ``rows`` indexes the latter in the evaluation."""
 
     fit: ClassPredictions
     score: ClassPredictions
     rows: Ints
     description: str
-    #: Each row's fold, where the rows that fit are also the rows that score.
+    # Each row's cross-validation fold, if the same rows are fitted and scored.
     folds: Ints | None = None
 
     @property
@@ -41,7 +41,7 @@ class Split:
         return self.score.scores.values.nbytes if self.score.scores else 0
 
     def rounds(self) -> Iterator[tuple[ClassPredictions, Flags]]:
-        """Yield, for each fold, the other folds and the rows held out; nothing without folds."""
+        """Yield each fold's training rows and a mask of its held-out rows, if there are folds."""
         if self.folds is not None and self.folds.any():
             for fold in np.unique(self.folds):
                 yield self.fit.take(self.folds != fold), self.folds == fold
@@ -49,7 +49,7 @@ class Split:
 
 @cached
 def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
-    """Follow the file's split column; else fit on everything, or on a ``holdout`` of 20%."""
+    """Use the file's own split if it has one, or else all rows, or 20% of them if ``holdout``."""
     evaluation = scored.samples()
     predictions, rng = evaluation.predict(k), np.random.default_rng(_SEED)
     rows = np.arange(len(predictions))
@@ -62,23 +62,23 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
         return Split(validation, predictions, rows, f"Fitted on {sizes}.")
     order = settled_order(evaluation)
     units, unit = evaluation.samples.take(order).units()
-    truth, back = evaluation.truth[order], order.argsort()
-    whole = "" if unit == "sample" else f", keeping each {_kept_whole(evaluation)} whole"
+    truth, inverse = evaluation.truth[order], order.argsort()
+    grouping = "" if unit == "sample" else f", keeping each {_unit_names(evaluation)} whole"
     if holdout:
-        fitted = share_of_each_class(truth, units, HOLDOUT_SHARE, rng)[back]
+        fitted = share_of_each_class(truth, units, HOLDOUT_SHARE, rng)[inverse]
         if not fitted.any():
             cause = f"No class has {plural(unit)} enough to set some aside"
             raise refuse(cause, "Fit on all rows.")
         description = (
-            f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{whole} "
+            f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{grouping} "
             f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
         )
         return Split(
             predictions.take(fitted), predictions.take(~fitted), rows[~fitted], description
         )
-    folds = stratified_folds(truth, units, FOLDS, rng)[back]
+    folds = stratified_folds(truth, units, FOLDS, rng)[inverse]
     checked = (
-        f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{whole}"
+        f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{grouping}"
         if folds.any()
         else f"one {unit} cannot be cross-validated"
     )
@@ -90,7 +90,7 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
 
 @cached
 def fitted_temperature(scored: ScoredRun, k: int, holdout: bool) -> TemperatureFit:
-    scored.evaluate()  # Refuses a run without true labels.
+    scored.evaluate()  # Raises if the run has no true labels.
     return fit_temperature(split_of(scored, k, holdout).fit)
 
 
@@ -109,7 +109,7 @@ def checked_temperature(temperature: float) -> float:
     return temperature
 
 
-def _kept_whole(evaluation: Evaluation) -> str:
+def _unit_names(evaluation: Evaluation) -> str:
     kinds = evaluation.samples.unit_counts()
     known = "known " if "sample" in kinds else ""
     return known + " or ".join(kind for kind in kinds if kind != "sample")

@@ -1,4 +1,4 @@
-"""A confidence threshold for each class: the sweep over all of them, and the rules that choose."""
+"""Sweeping each class's confidence threshold over a grid, and the rules that choose one."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, get_args
@@ -17,10 +17,10 @@ TARGET_PRECISION = 0.9
 RARE_BELOW = 20
 NEVER_RIGHT = "without a true positive"
 
-#: A confidence passes from none to all of the thresholds.
+# A confidence can pass any number of the thresholds, from none to all.
 _LEVELS = len(GRID) + 1
 _F1_MARGIN = 0.005
-_SLACK = 1e-12
+_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,14 +38,14 @@ class Sweep:
     @classmethod
     def of(cls, decisions: Decisions, *, strict: bool = False) -> Self:
         """With ``strict``, a confidence that equals the threshold is rejected."""
-        made, classes = decisions.take(decisions.predicted != ABSTAIN), len(decisions.labels)
-        cells = made.predicted.astype(np.intp) * _LEVELS + _level(made.confidence, strict)
+        predicted, classes = decisions.take(decisions.predicted != ABSTAIN), len(decisions.labels)
+        cells = predicted.predicted.astype(np.intp) * _LEVELS + _level(predicted.confidence, strict)
         support = np.bincount(decisions.truth, minlength=classes)[:, None]
-        return cls(_reaching(cells, classes), _reaching(cells[made.correct], classes), support)
+        return cls(_reaching(cells, classes), _reaching(cells[predicted.correct], classes), support)
 
     @classmethod
     def of_class(cls, confidence: Floats, right: Flags, support: int, *, strict: bool) -> Self:
-        """Sweep the rows that one class can get."""
+        """Sweep a single class, over the rows that could be predicted as that class."""
         levels = _level(confidence, strict)
         return cls(_reaching(levels, 1), _reaching(levels[right], 1), np.array([[support]]))
 
@@ -62,17 +62,17 @@ class Sweep:
         return ratio(2 * self.right, self.accepted + self.support)
 
     def pooled(self, classes: Flags) -> Self:
-        parts = (self.accepted, self.right, self.support)
-        return type(self)(*(part[classes].sum(axis=0, keepdims=True) for part in parts))
+        counts = (self.accepted, self.right, self.support)
+        return type(self)(*(part[classes].sum(axis=0, keepdims=True) for part in counts))
 
     def not_below(self, lowest: float) -> Self:
-        """Give the thresholds under ``lowest`` its counts, so that they have nothing to offer."""
+        """Give the thresholds below ``lowest`` the counts at ``lowest``, so that none is better."""
         steps = np.maximum(np.arange(len(GRID)), GRID.searchsorted(lowest))
         return type(self)(self.accepted[:, steps], self.right[:, steps], self.support)
 
 
 class Choice(NamedTuple):
-    """A threshold for each class, and a remark wherever the rule could not work as usual."""
+    """A threshold for each class, and a remark for any class where the rule needed a fallback."""
 
     thresholds: Floats
     remarks: list[str]
@@ -89,9 +89,9 @@ def choose_thresholds(sweep: Sweep, rule: Rule, target: float = TARGET_PRECISION
     elif rule == "first-drop":
         steps = _first(-np.diff(f1, axis=1) > _F1_MARGIN, otherwise=last)
     elif rule == "max-f1":
-        steps = _first(f1 >= f1.max(axis=1, keepdims=True) - _SLACK, otherwise=0)
+        steps = _first(f1 >= f1.max(axis=1, keepdims=True) - _TOLERANCE, otherwise=0)
     else:
-        reached = (sweep.precision >= target - _SLACK) & (sweep.accepted > 0)
+        reached = (sweep.precision >= target - _TOLERANCE) & (sweep.accepted > 0)
         steps = _first(reached, otherwise=last)
         remarks[~reached.any(axis=1)] = "short of the target"
     return Choice(GRID[steps], remarks.tolist())
@@ -108,7 +108,7 @@ def _reaching(cells: Ints, classes: int) -> Ints:
 
 def _knee(sweep: Sweep) -> Ints:
     f1 = sweep.f1
-    near_best = f1 >= f1.max(axis=1, keepdims=True) - _F1_MARGIN - _SLACK
+    near_best = f1 >= f1.max(axis=1, keepdims=True) - _F1_MARGIN - _TOLERANCE
     highest = len(GRID) - 1 - near_best[:, ::-1].argmax(axis=1)
     return np.where(sweep.right[:, 0] > 0, highest, 0)
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from pathforge_core.model.scores import ClassPredictions
 
-#: The error is about the cube of the last relative step, so this leaves some 1e-9.
+# The error is about the cube of the last relative step, so this tolerance leaves about 1e-9.
 _LAST_STEP = 1e-3
-_MOST_STEPS = 200
-#: A larger input first finds its starting point on a sample of this many cells.
+_MAX_STEPS = 200
+# For larger inputs, the starting point is first fitted on a sample of this many scores.
 _SAMPLED_CELLS = 2_000_000
 
 
@@ -42,7 +42,7 @@ def fit_temperature(predictions: ClassPredictions) -> TemperatureFit:
 
 
 def _why_unbounded(predictions: ClassPredictions) -> str:
-    """Look at the slope at both ends, which needs no exponential."""
+    """Return why the NLL has no finite minimum, or "". This needs only its slope at both ends."""
     slope_at_zero, slope_at_infinity, spread = 0.0, 0.0, 0.0
     for span, block in predictions.all_scores().blocks():
         logits = block.logits()
@@ -60,7 +60,7 @@ def _why_unbounded(predictions: ClassPredictions) -> str:
 
 def _minimise(predictions: ClassPredictions, inverse: float) -> float:
     low, high = 0.0, math.inf
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         slope, curvature, skew = _derivatives(predictions, inverse)
         step = -slope / curvature if curvature > 0 else math.inf
         if abs(step * skew) < curvature:
@@ -68,7 +68,7 @@ def _minimise(predictions: ClassPredictions, inverse: float) -> float:
         if abs(step) <= _LAST_STEP * inverse and abs(slope) * inverse < _LAST_STEP:
             return inverse + step
         low, high = (inverse, high) if slope < 0 else (low, inverse)
-        # Where Newton would leave the bracket or leap, its width is halved on a log scale.
+        # If the Newton step leaves the bracket or is too large, bisect on a log scale instead.
         floor, ceiling = max(low, inverse / 16), min(high, inverse * 16)
         inverse = inverse + step if floor < inverse + step < ceiling else math.sqrt(floor * ceiling)
     return inverse

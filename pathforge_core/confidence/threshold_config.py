@@ -1,4 +1,4 @@
-"""Where a run's thresholds are to come from: a rule, a file or one number."""
+"""The source of a run's thresholds: a fitting rule, a file, or one number for all classes."""
 
 from typing import Literal, NamedTuple
 
@@ -9,13 +9,13 @@ from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.workspace.scored_run import ScoredRun
 
-#: A rule that fits thresholds, the run's own threshold ``file``, one that a visitor ``imported``,
-#: or the same ``flat`` threshold for all.
+# A rule that fits thresholds, the run's threshold ``file``, a file ``imported`` on a page, or one
+# ``flat`` threshold for all classes.
 Source = Rule | Literal["file", "imported", "flat"]
 
 
 class Imported(NamedTuple):
-    """What a file of thresholds said, as a value that can be part of a plan."""
+    """The contents of an imported threshold file, in hashable form."""
 
     thresholds: tuple[tuple[str, float], ...] = ()
     temperature: float | None = None
@@ -27,28 +27,30 @@ class ThresholdConfig(NamedTuple):
 
     rule: Source = "knee"
     target: float = TARGET_PRECISION
-    #: None is the temperature that the file of thresholds states, or else 1.
+    # None means the temperature in the threshold file, or else 1.
     temperature: Temperature | None = None
     holdout: bool = False
     overrides: tuple[tuple[str, float], ...] = ()
     flat: float = 0.5
-    #: None is the rule that the run was opened with, else the file's, else top.
+    # None means the rule that the run was opened with, or else the file's, or else ``top``.
     decision: DecisionRule | None = None
-    #: Which of several files beside the predictions.
+    # The name of the threshold file to use, if several lie beside the predictions.
     file: str = ""
     imported: Imported = Imported()
-    #: The id of the run that the overrides were set for; blank if they hold for any.
+    # The id of the run that the overrides apply to. If it is empty, they apply to every run.
     owner: str = ""
 
     @property
     def is_only_overrides(self) -> bool:
-        """Whether every threshold would be 0 without the overrides, as in older imports' links."""
+        """Whether all thresholds are 0 apart from the overrides, as in older links to imported
+        files.
+        """
         return self.rule == "flat" and self.flat == 0
 
     def on(self, scored: ScoredRun) -> "ThresholdConfig":
-        """Return the plan for a run. Overrides of a rule hold only for their own run."""
-        holds = self.owner in ("", scored.id) or self.is_only_overrides
-        return self._replace(overrides=self.overrides if holds else (), owner="")
+        """Return the configuration for one run, without overrides that belong to another run."""
+        applies = self.owner in ("", scored.id) or self.is_only_overrides
+        return self._replace(overrides=self.overrides if applies else (), owner="")
 
 
 ACCEPT_ALL = ThresholdConfig("flat", temperature=1, flat=0, decision="top")
@@ -65,7 +67,7 @@ def sources_for(scored: ScoredRun) -> list[Source]:
 def configured_file(
     scored: ScoredRun, threshold_config: ThresholdConfig
 ) -> tuple[str, ThresholdFile] | None:
-    """Return the name and the contents of the file that the plan takes thresholds from."""
+    """Return the name and the contents of the configured threshold file, if there is one."""
     if threshold_config.rule == "imported":
         thresholds, temperature, decision = threshold_config.imported
         return "", ThresholdFile(dict(thresholds), temperature, decision)
@@ -77,22 +79,22 @@ def configured_file(
 def configured_temperature(scored: ScoredRun, threshold_config: ThresholdConfig) -> Temperature:
     if threshold_config.temperature is not None:
         return threshold_config.temperature
-    named = configured_file(scored, threshold_config)
-    return (named and named[1].temperature) or 1.0
+    configured = configured_file(scored, threshold_config)
+    return (configured and configured[1].temperature) or 1.0
 
 
 def configured_decision(scored: ScoredRun, threshold_config: ThresholdConfig) -> DecisionRule:
     if given := threshold_config.decision or scored.run.thresholds.decision:
         return given
-    named = configured_file(scored, threshold_config)
-    return (named and named[1].decision) or "top"
+    configured = configured_file(scored, threshold_config)
+    return (configured and configured[1].decision) or "top"
 
 
 def is_by_class(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> bool:
-    """Say whether the run's labels are groups, while its file of thresholds names none of them."""
-    if not scored.run.groups or not (named := configured_file(scored, threshold_config)):
+    """Return whether the run's labels are class groups while its thresholds are for the classes."""
+    if not scored.run.groups or not (configured := configured_file(scored, threshold_config)):
         return False
     predictions = scored.samples().predict(k)
     classes = predictions.ungrouped.decisions.labels if predictions.ungrouped is not None else ()
     groups = set(predictions.decisions.labels).difference(classes)
-    return bool(classes) and groups.isdisjoint(named[1].thresholds)
+    return bool(classes) and groups.isdisjoint(configured[1].thresholds)

@@ -1,4 +1,4 @@
-"""Class thresholds for a run: choosing them, and what they do."""
+"""Choosing a run's class thresholds, applying them, and measuring their effect."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """``before`` and ``after`` hold the scored rows, as the ``decider`` sees them."""
+    """A run's thresholds, with the scored rows' predictions ``before`` and ``after`` them."""
 
     scored: ScoredRun
     k: int
@@ -64,12 +64,14 @@ class Thresholds:
 
     @cached_property
     def short_temperature(self) -> float:
-        """The temperature to six digits, or to as many more as it takes to change no verdict."""
+        """The temperature rounded to the fewest digits, at least six, that change no prediction."""
         for digits in range(6, 17):
             if (rounded := float(f"{self.temperature:.{digits}g}")) == self.temperature:
                 break
-            again = replace(self.decider, temperature=rounded).after(self.split.score, self.values)
-            if np.array_equal(again.predicted, self.after.predicted):
+            after_rounding = replace(self.decider, temperature=rounded).after(
+                self.split.score, self.values
+            )
+            if np.array_equal(after_rounding.predicted, self.after.predicted):
                 return rounded
         return self.temperature
 
@@ -77,7 +79,7 @@ class Thresholds:
         return dict(zip(self.labels, self.values.tolist(), strict=True))
 
     def table(self) -> pd.DataFrame:
-        """Return ``per_class``; or, without true labels, ``counts``."""
+        """Return ``per_class()``, or ``counts()`` if there are no true labels."""
         return self.per_class() if self.sweep else self.counts()
 
     def counts(self) -> pd.DataFrame:
@@ -88,21 +90,22 @@ class Thresholds:
         )
 
     def per_class(self) -> pd.DataFrame:
-        """Columns: label, threshold, support, precision, recall, f1, kept, ..., remark.
+        """Return one row per class, with its metrics on the scored rows after thresholds.
 
-        Figures are after thresholds, on the scored rows. Precision and F1 are also given
-        ``_before``, and ``_cross_validated`` where the scored rows are the fitted ones. ``kept``
-        is the share of the class's own predictions that are still its own.
+        Columns: label, threshold, support, precision, recall, f1, kept, ..., remark. Precision
+        and F1 also appear with the suffix ``_before``, and with ``_cross_validated`` if the
+        fitted rows were scored. ``kept`` is the share of the class's predictions that the
+        thresholds leave unchanged.
         """
-        made = self.before.predicted != ABSTAIN
+        has_prediction = self.before.predicted != ABSTAIN
         predicted, stays = (
-            self.before.predicted[made],
+            self.before.predicted[has_prediction],
             self.after.predicted == self.before.predicted,
         )
         table = Confusion.of(self.after, UNCLASSIFIED).per_class()
         table.insert(1, "threshold", self.values)
         table["kept"] = ratio(
-            np.bincount(predicted, stays[made], len(self.labels)),
+            np.bincount(predicted, stays[has_prediction], len(self.labels)),
             np.bincount(predicted, minlength=len(self.labels)),
             np.nan,
         )
@@ -116,7 +119,10 @@ class Thresholds:
         return table.assign(remark=self.remarks)
 
     def totals(self) -> pd.DataFrame:
-        """One row a stage. Columns: stage, kept, precision, accuracy, macro_precision, macro_f1."""
+        """Return one row per stage.
+
+        Columns: stage, kept, precision, accuracy, macro_precision, macro_f1.
+        """
         stages = {
             "before": self.before,
             "after": self.after,
@@ -144,20 +150,23 @@ class Thresholds:
         return int(np.sum(self.split.fit.decisions.truth == self.labels.index(label)))
 
     def curves(self, label: str) -> pd.DataFrame:
-        """One class on the fitted rows. Columns: threshold, precision, recall, f1, kept, chosen."""
+        """Sweep one class's threshold on the fitted rows.
+
+        Columns: threshold, precision, recall, f1, kept, chosen.
+        """
         if self.sweep is None or label not in self.labels:
             return pd.DataFrame()
         position = self.labels.index(label)
         rows = self.split.fit
         its_predictions = rows.take(rows.decisions.predicted == position)
-        own = self.decider.class_sweep(rows, self.values, position)
+        sweep = self.decider.class_sweep(rows, self.values, position)
         kept = self.decider.class_sweep(its_predictions, self.values, position).accepted[0]
         return pd.DataFrame(
             {
                 "threshold": GRID,
-                "precision": np.where(own.accepted > 0, own.precision, np.nan)[0],
-                "recall": own.recall[0],
-                "f1": own.f1[0],
+                "precision": np.where(sweep.accepted > 0, sweep.precision, np.nan)[0],
+                "recall": sweep.recall[0],
+                "f1": sweep.f1[0],
                 "kept": ratio(kept, len(its_predictions)),
                 "chosen": self.values[position],
             }
@@ -165,18 +174,18 @@ class Thresholds:
 
 
 def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Thresholds:
-    """A file's thresholds are for the model's own classes, and so are shown for those."""
+    """Return a run's thresholds. If a file gives them by class, class groups are not applied."""
     if not is_by_class(scored, k, threshold_config):
         return _thresholds(scored, k, threshold_config.on(scored))
-    found = _thresholds(own := scored.by_class(), k, threshold_config.on(scored))
-    if not (lost := len(scored.samples().samples) - len(own.samples().samples)):
-        return found
-    doubt = warn(
+    thresholds = _thresholds(ungrouped := scored.by_class(), k, threshold_config.on(scored))
+    if not (lost := len(scored.samples().samples) - len(ungrouped.samples().samples)):
+        return thresholds
+    warning = warn(
         f"Figures by class leave out {count(lost, 'sample')} whose label is none of the "
         "model's own classes, so their precision is too high",
         "For figures by group, use Compare or Confusion with thresholds.",
     )
-    return replace(found, problems=[*found.problems, doubt])
+    return replace(thresholds, problems=[*thresholds.problems, warning])
 
 
 @cached
@@ -197,12 +206,12 @@ def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
         fit = fitter(split.fit, decider, threshold_config.rule, threshold_config.target, fixed)
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)
-        if rivals := rival_files(scored.run):
-            problems = [replace(which_file(rivals), severity="note")]
+        if candidates := rival_files(scored.run):
+            problems = [replace(which_file(candidates), severity="note")]
     else:
         values = np.full(len(labels), float(threshold_config.flat))
-        if named := configured_file(scored, threshold_config):
-            values, problems = lined_up(named[1], named[0], labels, decider, overrides)
+        if configured := configured_file(scored, threshold_config):
+            values, problems = lined_up(configured[1], configured[0], labels, decider, overrides)
         choice = overridden(Choice(values, [""] * len(labels)), fixed)
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
@@ -240,7 +249,7 @@ def coverage(chosen: Mapping[ScoredRun, Thresholds]) -> pd.DataFrame:
 def _cross_validated(
     split: Split, decider: Decider, fit: Callable[[Flags], Choice]
 ) -> Decisions | None:
-    """Judge each fold by the thresholds fitted on the others; None without folds."""
+    """Predict each fold with the thresholds fitted on the others. Return None without folds."""
     if not (folds := [held for _, held in split.rounds()]):
         return None
     predicted = np.empty(len(split.score), np.intp)

@@ -1,1 +1,1 @@
-"""From a series of bins to counts and concentrations by period."""
+"""Counts and concentrations by period, from a series of IFCB bins (one bin is one water sample)."""

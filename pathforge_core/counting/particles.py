@@ -15,16 +15,16 @@ from pathforge_core.tasks.plankton.series import SeriesRun
 def particles_of(
     run: SeriesRun, rule: CountingRule, bins: tuple[str, ...], label: str
 ) -> list[tuple[str, str, float]]:
-    """Return the id, class and score of those that count for a class or group, surest first."""
-    groups, found = dict(run.groups), []
+    """Return the id, class and score of the particles in a class or group, most confident first."""
+    groups, particles = dict(run.groups), []
     for each in (each for each in run.bins if each.name in bins):
         with suppress(InputError):
             rois, predictions = read_bin(each.scores.path)
             after = rule.judged(predictions).after
             names = [*after.labels, UNCLASSIFIED]
-            found += [
+            particles += [
                 (particle_name(each.name, roi), names[code], score)
                 for roi, code, score in zip(rois, after.predicted, after.confidence, strict=True)
                 if groups.get(names[code], names[code]) == label
             ]
-    return sorted(found, key=lambda particle: -particle[2])
+    return sorted(particles, key=lambda particle: -particle[2])

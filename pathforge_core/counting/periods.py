@@ -18,20 +18,20 @@ PERS: tuple[Per, ...] = get_args(Per)
 _SECONDS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400}
 #: 1970 began on a Thursday, and weeks begin on Monday.
 _MONDAY = 4 * 86_400
-#: Bins that are this many times further apart than usual have a gap between them.
+# A pause of more than this many times the median interval between bins is a gap.
 _GAP = 3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Periods:
-    """Those in which there is a bin."""
+    """The periods that contain at least one bin, with their counts and volumes."""
 
     season: CountSeries
     per: Per
     starts: NDArray[np.datetime64]
-    #: Each period's first bin, and last the number of bins.
+    # The index of each period's first bin, followed by the number of bins.
     edges: Ints
-    #: Shape (periods, classes): in all bins, and in those that have a usable volume.
+    # Counts of shape (periods, classes), in all bins and in the bins with a usable volume.
     counts: Ints
     in_water: Ints
     #: NaN where no bin has a usable volume.
@@ -44,12 +44,14 @@ class Periods:
             floors = seconds - (seconds - _MONDAY) % _SECONDS[per]
             seconds, firsts = np.unique(floors, return_index=True)
         is_usable = np.isfinite(ml := season.ml)
-        counts, in_water, water = (
+        counts, in_water, total_ml = (
             np.add.reduceat(each, firsts)
             for each in (season.after, season.after * is_usable[:, None], np.nan_to_num(ml))
         )
         starts, edges = seconds.astype("datetime64[s]"), np.append(firsts, len(ml))
-        return cls(season, per, starts, edges, counts, in_water, np.where(water > 0, water, np.nan))
+        return cls(
+            season, per, starts, edges, counts, in_water, np.where(total_ml > 0, total_ml, np.nan)
+        )
 
     def name(self, period: int) -> str:
         return self.season.bins[period] if self.per == "bin" else f"{self.starts[period]}Z"
@@ -64,35 +66,37 @@ class Periods:
 
     @property
     def sampled(self) -> Ints:
-        """The counts in the water that was sampled; if no volume is known, all of them."""
+        """The counts in bins with a usable volume, or in all bins if none has one."""
         return self.in_water if self.has_volume else self.counts
 
     def bins_of(self, period: int) -> range:
         return range(self.edges[period], self.edges[period + 1])
 
     def drawn(self, code: int) -> tuple[Floats, Floats, Floats]:
-        """Return a class's concentration with its exact 95% Poisson interval; else its count."""
+        """Return a class's concentration, or count if no volume is known, with its exact Poisson
+        CI.
+        """
         from scipy.special import gammaincinv
 
-        found = self.sampled[:, code]
-        low, high = np.nan_to_num(gammaincinv(found, 0.025)), gammaincinv(found + 1, 0.975)
+        counts = self.sampled[:, code]
+        low, high = np.nan_to_num(gammaincinv(counts, 0.025)), gammaincinv(counts + 1, 0.975)
         scale = self.ml if self.has_volume else 1.0
-        return found / scale, low / scale, high / scale
+        return counts / scale, low / scale, high / scale
 
     def shares(self) -> Floats:
-        """Return each class's share of a period's particles, in the water that was sampled."""
-        found = self.sampled
-        return ratio(found, found.sum(axis=1, keepdims=True), np.nan)
+        """Return each class's share of a period's ``sampled`` particles."""
+        counts = self.sampled
+        return ratio(counts, counts.sum(axis=1, keepdims=True), np.nan)
 
     def follows_gap(self) -> Flags:
-        """Mark the periods before which nothing was sampled."""
+        """Mark the periods that follow a gap in sampling."""
         steps = np.diff(self.starts).astype(np.int64)
         usual = _SECONDS.get(self.per) or _GAP * np.median(steps if len(steps) else 0)
         return np.append(False, steps > usual)
 
 
 def usual_per(season: CountSeries, most: int) -> Per:
-    """Return the finest of bin, day and week that gives no more points than this."""
+    """Return the finest of bin, day and week that keeps the number of points near ``most``."""
     days = len(np.unique(season.times.astype("datetime64[D]")))
     return "bin" if len(season.bins) <= most else "day" if days <= 2 * most else "week"
 
@@ -100,21 +104,21 @@ def usual_per(season: CountSeries, most: int) -> Per:
 def series_table(periods: Periods, labels: Sequence[str]) -> pd.DataFrame:
     """Columns: label, period, time, value, low, high. A row without a period marks a gap."""
     after = np.flatnonzero(periods.follows_gap())
-    places = np.insert(np.arange(len(periods.starts)), after, -1)
-    names = [periods.name(at) if at >= 0 else "" for at in places.tolist()]
+    positions = np.insert(np.arange(len(periods.starts)), after, -1)
+    names = [periods.name(at) if at >= 0 else "" for at in positions.tolist()]
     times = np.insert(periods.starts, after, periods.starts[after])
     tables = []
     for label in labels:
-        figures = np.insert(
+        values = np.insert(
             periods.drawn(periods.season.classes.index(label)), after, np.nan, axis=1
         )
-        columns = dict(zip(("value", "low", "high"), figures, strict=True))
+        columns = dict(zip(("value", "low", "high"), values, strict=True))
         tables.append(pd.DataFrame({"label": label, "period": names, "time": times, **columns}))
     return pd.concat(tables, ignore_index=True)
 
 
 def commonest(season: CountSeries) -> list[str]:
-    """Order the classes that occur by their counts, in the water that was sampled if any was."""
+    """List the classes that occur, most frequent first, counting bins with a volume if any has one."""
     rows = np.isfinite(season.ml) | np.isnan(season.ml).all()
     totals = season.after[rows, :-1].sum(axis=0)
     return [season.classes[code] for code in np.argsort(-totals, kind="stable") if totals[code]]

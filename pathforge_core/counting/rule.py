@@ -1,4 +1,4 @@
-"""Which thresholds and whose decision rule a series is counted under."""
+"""The thresholds and the decision rule under which a series is counted."""
 
 from dataclasses import replace
 from typing import NamedTuple, Self
@@ -24,20 +24,24 @@ TOP_CLASS = "the top class, with no thresholds"
 
 
 class Judged(NamedTuple):
-    """Each particle's class before and after thresholds, and the score of the latter."""
+    """Each particle's class code before thresholds, and its prediction and score after them."""
 
     before: Ints
     after: Decisions
-    #: What decided, as the end of a sentence.
+    # A phrase that says how the predictions were made.
     basis: str
     problems: list[Problem]
 
 
 class CountingRule(NamedTuple):
-    """Without thresholds of its own, it takes those that each bin's file holds or has applied."""
+    """How to classify the particles of a series.
+
+    If ``thresholds`` is empty, those that each bin's file holds or has already applied are
+    used.
+    """
 
     thresholds: tuple[tuple[str, float], ...] = ()
-    #: What to call them.
+    # The name of the thresholds' source, for captions.
     name: str = ""
     decision: DecisionRule = "top"
     temperature: float = 1
@@ -50,28 +54,30 @@ class CountingRule(NamedTuple):
 
     @classmethod
     def of(cls, run: Run, chosen: str = "") -> Self:
-        """Take the thresholds that were given, else those beside the bins."""
-        usual = run.thresholds.decision
+        """Build the rule from the given threshold file, or else from the one beside the bins."""
+        given_decision = run.thresholds.decision
         if not (file := chosen_file(run, chosen)):
-            return cls(decision=usual or "top")
+            return cls(decision=given_decision or "top")
         try:
-            said = read_thresholds(file.path)
+            contents = read_thresholds(file.path)
         except InputError:  # It may know the classes only by their numbers.
-            said = read_thresholds(file.path, run.class_order())
-        rule = usual or said.decision or "top"
-        pairs = tuple(said.thresholds.items())
-        own = cls(pairs, file.path.name, rule, said.temperature or 1, said.in_class_order)
-        return own._replace(stated_decision=said.decision)
+            contents = read_thresholds(file.path, run.class_order())
+        rule = given_decision or contents.decision or "top"
+        pairs = tuple(contents.thresholds.items())
+        counting_rule = cls(
+            pairs, file.path.name, rule, contents.temperature or 1, contents.in_class_order
+        )
+        return counting_rule._replace(stated_decision=contents.decision)
 
-    def judged(self, found: RawPredictions) -> Judged:
+    def judged(self, raw: RawPredictions) -> Judged:
         if self.groups:
-            found = by_group(found, self.groups, ColumnMapping())
-        assert found.scores is not None
-        assert found.kind
-        classes, rows = tuple(found.classes), np.arange(len(found))
-        scores, top = Scores(found.scores, found.kind, rows), found.scores.argmax(axis=1)
-        is_saved = found.kind == "probabilities"
-        confidence = found.scores[rows, top].astype(float) if is_saved else top_probability(scores)
+            raw = by_group(raw, self.groups, ColumnMapping())
+        assert raw.scores is not None
+        assert raw.kind
+        classes, rows = tuple(raw.classes), np.arange(len(raw))
+        scores, top = Scores(raw.scores, raw.kind, rows), raw.scores.argmax(axis=1)
+        is_saved = raw.kind == "probabilities"
+        confidence = raw.scores[rows, top].astype(float) if is_saved else top_probability(scores)
         tops = Decisions(classes, np.full(len(top), -1), top, confidence)
         decider, problems = Decider(self.decision, self.temperature), list[Problem]()
         if self.thresholds:
@@ -79,18 +85,19 @@ class CountingRule(NamedTuple):
                 dict(self.thresholds), None, self.stated_decision, self.in_class_order
             )
             values, problems = lined_up(file, self.name, classes, decider)
-        elif self.takes_the_files and found.thresholds is not None:
-            values = found.thresholds
-        elif self.takes_the_files and found.accepted is not None:
+        elif self.takes_the_files and raw.thresholds is not None:
+            values = raw.thresholds
+        elif self.takes_the_files and raw.accepted is not None:
             codes = {name: code for code, name in enumerate(classes)}
-            stored = np.array([codes.get(name, ABSTAIN) for name in found.accepted], np.intp)
+            stored = np.array([codes.get(name, ABSTAIN) for name in raw.accepted], np.intp)
             after = replace(tops, predicted=stored.reshape(top.shape))
-            return Judged(top, after, "the verdicts that the files store, after thresholds", [])
+            return Judged(top, after, "the labels that the files store, after thresholds", [])
         else:
             return Judged(top, tops, TOP_CLASS, [])
         source = f"of {self.name}" if self.thresholds else "inside the files"
         basis = f"the thresholds {source}, under the decision rule {self.decision}"
-        basis += f" at temperature {self.temperature:.6g}" * (self.temperature != 1)
+        if self.temperature != 1:
+            basis += f" at temperature {self.temperature:.6g}"
         return Judged(top, decider.after(ClassPredictions(tops, scores), values), basis, problems)
 
 

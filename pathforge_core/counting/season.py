@@ -1,4 +1,4 @@
-"""A series' counts, bin by bin."""
+"""The counts of a series, bin by bin."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,8 +28,8 @@ from pathforge_core.tasks.plankton.series import OTHER_CLASSES, Bin, SeriesRun
 #: Maps a function over items, on threads or on a cluster.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
-_BINS_A_JOB = 20
-#: WHOI takes a summary's volume above the syringe's size to be a fault.
+_BINS_PER_JOB = 20
+# WHOI treats a volume above the size of the syringe as a fault.
 _SYRINGE_ML = 5
 
 
@@ -45,7 +45,7 @@ class CountSeries:
     before: Ints
     after: Ints
     volumes: list[Volume]
-    #: What decided the counts.
+    # A phrase that says how the particles were classified.
     basis: str
     #: Why each of the other bins was left out, by its name.
     left_out: dict[str, Problem]
@@ -57,13 +57,18 @@ class CountSeries:
 
     @property
     def ml(self) -> NDArray[np.float64]:
-        return np.array([water.ml for water in self.volumes])
+        return np.array([volume.ml for volume in self.volumes])
 
     def by_group(self, groups: Pairs) -> Self:
-        """A class or a group that is called like the rejects joins them."""
-        names, places = grouped(self.classes, tuple(p for p in groups if p[0] != UNCLASSIFIED))
+        """Sum the counts by class group.
+
+        A class or group named ``UNCLASSIFIED`` counts as rejected.
+        """
+        names, group_codes = grouped(self.classes, tuple(p for p in groups if p[0] != UNCLASSIFIED))
         classes = (*(name for name in names if name != UNCLASSIFIED), UNCLASSIFIED)
-        members = np.eye(len(classes), dtype=np.int64)[[classes.index(names[at]) for at in places]]
+        members = np.eye(len(classes), dtype=np.int64)[
+            [classes.index(names[at]) for at in group_codes]
+        ]
         problems = [*self.problems, *unmapped(self.classes[:-1], groups)]
         before, after = self.before @ members, self.after @ members
         return replace(self, classes=classes, before=before, after=after, problems=problems)
@@ -75,32 +80,41 @@ def season_of(run: Run, rule: CountingRule) -> CountSeries:
 
 
 def counted(run: Run, rule: CountingRule, spread: Spread) -> CountSeries:
-    """Raise ``InputError`` if no bin can be counted."""
+    """Count a series, using ``spread`` for uncached bins.
+
+    Raise ``InputError`` if none is usable.
+    """
     with run.owning():
         if not isinstance(run, SeriesRun):
-            return _as_saved(run, rule).by_group(run.groups)
+            return _from_summary(run, rule).by_group(run.groups)
         known = {each: known_tally(each, rule) for each in run.bins}
-        due = [each for each, own in known.items() if own is None]
-        jobs = [due[at : at + _BINS_A_JOB] for at in range(0, len(due), _BINS_A_JOB)]
-        found = chain.from_iterable(spread(partial(_tallies, rule), jobs) if jobs else ())
-        return _together({each: own or next(found) for each, own in known.items()}).by_group(
-            run.groups
-        )
+        pending = [each for each, cached_counts in known.items() if cached_counts is None]
+        jobs = [pending[at : at + _BINS_PER_JOB] for at in range(0, len(pending), _BINS_PER_JOB)]
+        results = chain.from_iterable(spread(partial(_tallies, rule), jobs) if jobs else ())
+        return _merge_bins(
+            {each: cached_counts or next(results) for each, cached_counts in known.items()}
+        ).by_group(run.groups)
 
 
 def _tallies(rule: CountingRule, bins: Sequence[Bin]) -> list[BinCounts | Problem]:
     return [tally(each, rule) for each in bins]
 
 
-def _together(found: dict[Bin, BinCounts | Problem]) -> CountSeries:
-    tallies = {each: own for each, own in found.items() if isinstance(own, BinCounts)}
-    left_out = {each.name: own for each, own in found.items() if isinstance(own, Problem)}
+def _merge_bins(results: dict[Bin, BinCounts | Problem]) -> CountSeries:
+    tallies = {each: result for each, result in results.items() if isinstance(result, BinCounts)}
+    left_out = {
+        each.name: result for each, result in results.items() if isinstance(result, Problem)
+    }
     if not tallies:
         raise InputError(next(iter(left_out.values())))
-    times = Counter(own.classes for own in tallies.values())
-    classes = max(times, key=lambda one: sum(n for other, n in times.items() if {*other} == {*one}))
-    orders = {own: [*map(own.index, classes), -1] for own in times if {*own} == {*classes}}
-    for each in [each for each, own in tallies.items() if own.classes not in orders]:
+    frequency = Counter(result.classes for result in tallies.values())
+    classes = max(
+        frequency, key=lambda one: sum(n for other, n in frequency.items() if {*other} == {*one})
+    )
+    orders = {
+        result: [*map(result.index, classes), -1] for result in frequency if {*result} == {*classes}
+    }
+    for each in [each for each, result in tallies.items() if result.classes not in orders]:
         del tallies[each]
         remedy = "Classify it with the same model, or move it to a folder of its own."
         left_out[each.name] = refuse(OTHER_CLASSES, remedy, file=each.scores.path).problem
@@ -109,23 +123,23 @@ def _together(found: dict[Bin, BinCounts | Problem]) -> CountSeries:
         names,
         _times(names),
         (*classes, UNCLASSIFIED),
-        np.array([own.before[orders[own.classes]] for own in kept]),
-        np.array([own.after[orders[own.classes]] for own in kept]),
-        [own.water for own in kept],
-        "; or ".join(dict.fromkeys(own.basis for own in kept)),
+        np.array([result.before[orders[result.classes]] for result in kept]),
+        np.array([result.after[orders[result.classes]] for result in kept]),
+        [result.water for result in kept],
+        "; or ".join(dict.fromkeys(result.basis for result in kept)),
         left_out,
-        list(dict.fromkeys(problem for own in kept for problem in own.problems)),
+        list(dict.fromkeys(problem for result in kept for problem in result.problems)),
     )
 
 
-def _as_saved(run: Run, rule: CountingRule) -> CountSeries:
+def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
     names, classes, counts, ml = read_summary(run.files[0].path)
     names = [bin_in(Path(name).name) or name for name in names]
     is_counted = np.isfinite(counts).all(axis=1)
-    fault = refuse("The summary has no counts for the bin", "Make it again.").problem
+    problem = refuse("The summary has no counts for the bin", "Make it again.").problem
     rows = sorted(np.flatnonzero(is_counted).tolist(), key=lambda row: time_of(names[row]))
     rejects = [UNCLASSIFIED if name.lower() == UNCLASSIFIED.lower() else name for name in classes]
-    whole = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
+    padded = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
     volumes = [
         Volume(float(each), "summary") if 0 < each <= _SYRINGE_ML else Volume(flags=(NO_WATER,))
         for each in ml[rows]
@@ -134,21 +148,21 @@ def _as_saved(run: Run, rule: CountingRule) -> CountSeries:
         kept := [names[row] for row in rows],
         _times(kept),
         (*rejects, UNCLASSIFIED),
-        whole,
-        whole,
+        padded,
+        padded,
         volumes,
         "the top class, as the summary saved it",
-        {names[row]: fault for row in np.flatnonzero(~is_counted)},
+        {names[row]: problem for row in np.flatnonzero(~is_counted)},
         list(_about_summaries(rule)),
     )
 
 
 def _about_summaries(rule: CountingRule) -> Iterator[Problem]:
-    said = note(
+    problem = note(
         "A summary has no scores, so no thresholds can be applied",
         "Its own counts after thresholds are not used: WHOI's code matches their names by prefix.",
     )
-    yield replace(said, severity="warning") if rule.thresholds else said
+    yield replace(problem, severity="warning") if rule.thresholds else problem
 
 
 def _times(names: Sequence[str]) -> NDArray[np.datetime64]:

@@ -1,4 +1,4 @@
-"""Telling spare copies, such as ``fold_1 (copy).csv``, from the results beside them."""
+"""Detecting duplicates, such as ``fold_1 (copy).csv``, among result files."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,8 +9,8 @@ from pathforge_core.tasks.paths import has_repeat
 _DUPLICATE = re.compile(
     r"copy of | ?- ?copy ?(\([0-9]+\)|[0-9]+)?| copy( [0-9]+)?| \([^()]*copy[^()]*\)", re.IGNORECASE
 )
-#: What may as well name another model, and so marks a copy only of a fold or a seed.
-_SPARE = re.compile(
+# Suffixes that could also name another model, and so mark a copy only of a fold or a seed.
+_AMBIGUOUS_SUFFIX = re.compile(
     r" ?\([0-9]+\)| [0-9]+|[_. -]+(old|bak|backup|orig|original|copy|prev|tmp)[_ -]?[0-9]*",
     re.IGNORECASE,
 )
@@ -18,13 +18,14 @@ _ADDITION = re.compile(r"[_. (-]")
 
 
 def originals_of(paths: Collection[str]) -> dict[str, str]:
-    """Return, for each path that is a copy of another among ``paths``, that other one.
+    """Map each path that is a copy of another in ``paths`` to its original.
 
-    A copy's path is its original's with some text added to one name. That text is either known to
-    mark copies, or it follows a space in a single fold, as "copy" does in any other language.
+    A copy's path is the original's with text added to one component. That text must be a known
+    marker of copies, or follow a space in just one fold, which covers "copy" in other
+    languages.
     """
     known = set(paths)
-    additions = [found for path in known for found in _additions(path, known)]
+    additions = [addition for path in known for addition in _additions(path, known)]
     folds: dict[str, set[str]] = {}
     for _, _, text, name in additions:
         folds.setdefault(text, set()).add(name)
@@ -32,7 +33,7 @@ def originals_of(paths: Collection[str]) -> dict[str, str]:
         path: original
         for path, original, text, name in sorted(additions)
         if _DUPLICATE.fullmatch(text)
-        or (name and _SPARE.fullmatch(text))
+        or (name and _AMBIGUOUS_SUFFIX.fullmatch(text))
         or (name and text.startswith(" ") and len(folds[text]) == 1)
     }
 

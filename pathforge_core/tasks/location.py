@@ -1,4 +1,4 @@
-"""Where an opened PATH leads, and where PathForge keeps things in a project."""
+"""The folders that an opened PATH refers to, and the layout of a PathForge project."""
 
 import glob
 import os
@@ -17,11 +17,11 @@ CLASSIFIER_FOLDER = "eval_classification"
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """Run ids are relative to ``root``, and the paths that users see to ``base``."""
+    """Where to search. Run ids are relative to ``root``, and displayed paths to ``base``."""
 
     root: Path
     base: Path
-    #: Glob patterns for the folders or files to search, so that new matches can turn up.
+    # Glob patterns for the folders or files to search, so that a rescan finds new matches.
     patterns: tuple[str, ...]
     config_file: Stamped | None
     config: Config | None = field(compare=False)
@@ -42,7 +42,10 @@ class Location:
         return project_above(path) or self.root
 
     def dashboard_file(self) -> tuple[DashboardFile, Path, Problem | None]:
-        """Look in the opened folder, then in its project's. Also return which, and any fault."""
+        """Read ``dashboard.yaml`` from the opened folder, or else from its project's folder.
+
+        Return its contents, its folder, and the problem if it could not be read.
+        """
         for folder in (self.base, self.root):
             if (file := stamp_named(folder, *FILE_NAMES)).exists:
                 try:
@@ -63,19 +66,19 @@ def project_above(path: Path) -> Path | None:
 
 
 def relocate(path: str, beside: Path) -> Path | None:
-    """Find a path from another machine: as it is, else by its longest ending under ``beside``."""
+    """Find a path from another machine, as it is or by its longest suffix under ``beside``."""
     parts = [part for part in PureWindowsPath(path).parts if not part.endswith("\\")]
-    endings = (beside.joinpath(*parts[start:]) for start in range(len(parts)))
-    for candidate in (beside / os.path.expanduser(path), *endings):
+    tails = (beside.joinpath(*parts[start:]) for start in range(len(parts)))
+    for candidate in (beside / os.path.expanduser(path), *tails):
         if os.path.exists(candidate):
             return Path(os.path.abspath(candidate))
     return None
 
 
 @cached
-def _dashboard_file(file: Stamped, rival: Stamped) -> DashboardFile:
-    said = read_dashboard_file(file.path)
-    if not rival.exists or rival.path.samefile(file.path):
-        return said
-    doubt = warn(f"Only {file.path.name} is read", "Merge the two files.", file=rival.path)
-    return replace(said, problems=(*said.problems, doubt))
+def _dashboard_file(file: Stamped, yml_file: Stamped) -> DashboardFile:
+    dashboard = read_dashboard_file(file.path)
+    if not yml_file.exists or yml_file.path.samefile(file.path):
+        return dashboard
+    warning = warn(f"Only {file.path.name} is read", "Merge the two files.", file=yml_file.path)
+    return replace(dashboard, problems=(*dashboard.problems, warning))

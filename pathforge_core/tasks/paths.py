@@ -1,4 +1,4 @@
-"""What the names in a path say: folds, seeds, and the habits of CLAM, STAMP and Slideflow."""
+"""Parsing folds, seeds and the naming conventions of CLAM, STAMP and Slideflow from paths."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,14 +9,12 @@ from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.settings import FOLD, SEED
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 
-#: Stands in a level's template for its words.
+# The placeholder for the free text in a path component's template.
 WORDS = "\0"
 
 _START, _END = r"(?:(?<![a-z0-9])|(?-i:(?<=[a-z0-9])(?=[A-Z])))", r"(?![0-9]|\.[0-9]|[a-z]{3})"
 _SHORT_SEED = rf"(?<=[_-])s(?P<{SEED}>[0-9]+)(?![^_-])"
-_LEVEL = r"^(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?(?:_epoch(?P<epoch>[0-9]+))?$"
-_COHORT_FILE = re.compile(r"(?<![^/])(?!(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE)
-#: Each group is a setting. The rest of a match says nothing.
+# Patterns for markers such as ``fold_1``. Each named group is a setting; the rest is discarded.
 _MARKS = tuple(
     re.compile(mark, re.IGNORECASE)
     for mark in (
@@ -42,24 +40,24 @@ _SEPARATORS = "_-. "
 
 
 class Level(NamedTuple):
-    """A folder's or a file's name."""
+    """One component of a path: the name of a folder or a file."""
 
-    #: What is left of the name without its marks, and without what the folders above have said.
+    # The free text: the name without its markers, and without text that repeats a parent folder.
     words: str
-    #: The name as a pattern, with ``WORDS`` in it if there are any.
+    # The name as a path pattern, with ``WORDS`` in place of any free text.
     template: str
 
 
 class PathReading(NamedTuple):
     levels: list[Level]
-    #: The folds, seeds and other settings that the names spell out.
+    # The folds, seeds and other settings that the markers give.
     marks: dict[str, str]
 
 
 def read_paths(paths: Sequence[str]) -> list[PathReading]:
-    """Read files' paths, which end in a suffix; a folder's path must end in a slash."""
+    """Parse paths. A file's path must end in a suffix, and a folder's in a slash."""
     stems = (path.rpartition(".")[0].replace("/", "_") or path for path in paths)
-    shorts = {found for stem in stems for found in re.findall(_SHORT_SEED, stem, re.IGNORECASE)}
+    shorts = {match for stem in stems for match in re.findall(_SHORT_SEED, stem, re.IGNORECASE)}
     marks = _MARKS[:-1] if shorts <= _PATCH_SIZES else _MARKS
     # Beside test_predictions.csv, tile_predictions.csv is one more set of samples, and no level.
     if any(map(_COHORT_FILE.search, paths)):
@@ -72,7 +70,10 @@ def has_repeat(path: str) -> bool:
 
 
 def matched(pattern: PathPattern, path: str) -> Mapping[str, str] | None:
-    """A pattern may leave out the folder in which a project keeps its classifiers."""
+    """Return the settings that ``pattern`` reads from a path.
+
+    It may omit ``eval_classification``.
+    """
     return pattern.settings(path) or pattern.settings(path.rpartition(f"{CLASSIFIER_FOLDER}/")[2])
 
 
@@ -92,33 +93,35 @@ def _read(path: str, marks: Sequence[re.Pattern[str]]) -> PathReading:
 
 
 def _level(name: str, above: PathReading, marks: Sequence[re.Pattern[str]]) -> Level:
-    """Also add the name's marks to ``above``."""
+    """Parse one path component, and add the settings in its markers to ``above``."""
     if name == _STAMP_MEAN:
         above.marks["ensemble"] = "mean"
         return Level("", name)
     if name.startswith("EVAL_"):  # One result of CLAM's, whose name is free text.
         return Level(name, WORDS)
-    #: The spans that are no words, and their templates.
-    spans = [(*found.span(), "*-") for found in [_SLIDEFLOW_NUMBER.match(name)] if found]
-    for found in (found for mark in marks for found in mark.finditer(name)):
-        spans.append((*found.span(), _template(found)))
-        for setting, value in found.groupdict().items():
+    # The spans that are not free text, with their templates.
+    spans = [(*match.span(), "*-") for match in [_SLIDEFLOW_NUMBER.match(name)] if match]
+    for match in (match for mark in marks for match in mark.finditer(name)):
+        spans.append((*match.span(), _template(match)))
+        for setting, value in match.groupdict().items():
             if value:
-                own = (value.lstrip("0") or "0") if value.isdecimal() else value.lower()
-                earlier = above.marks.get(setting, own)  # As in nested cross-validation.
-                above.marks[setting] = own if earlier == own else f"{earlier}/{own}"
-    for said in filter(None, (level.words for level in above.levels)):
-        if again := re.match(rf"{re.escape(said)}(?=$|[_ -].)", name):
-            spans.append((*again.span(), "*"))
+                normalised = (value.lstrip("0") or "0") if value.isdecimal() else value.lower()
+                earlier = above.marks.get(setting, normalised)  # As in nested cross-validation.
+                above.marks[setting] = (
+                    normalised if earlier == normalised else f"{earlier}/{normalised}"
+                )
+    for parent_words in filter(None, (level.words for level in above.levels)):
+        if repeated := re.match(rf"{re.escape(parent_words)}(?=$|[_ -].)", name):
+            spans.append((*repeated.span(), "*"))
     return _without(name, spans)
 
 
-def _template(found: re.Match[str]) -> str:
-    text = found.string[: found.end()]
-    for setting in sorted(found.groupdict(), key=found.start, reverse=True):
-        if found[setting]:
-            text = f"{text[: found.start(setting)]}{{{setting}}}{text[found.end(setting) :]}"
-    return text[found.start() :]
+def _template(match: re.Match[str]) -> str:
+    text = match.string[: match.end()]
+    for setting in sorted(match.groupdict(), key=match.start, reverse=True):
+        if match[setting]:
+            text = f"{text[: match.start(setting)]}{{{setting}}}{text[match.end(setting) :]}"
+    return text[match.start() :]
 
 
 def _without(name: str, spans: list[tuple[int, int, str]]) -> Level:
@@ -126,16 +129,16 @@ def _without(name: str, spans: list[tuple[int, int, str]]) -> Level:
     for start, end, text in [*sorted(spans), (len(name), len(name), "")]:
         if start >= done:
             between = name[done:start]
-            own = _trimmed(between, follows_mark=done > 0, precedes_mark=start < len(name))
-            if own and not _GENERIC.fullmatch(own):
-                words.append(own)
-                between = between.replace(own, WORDS if len(words) == 1 else "*")
+            free_text = _trimmed(between, follows_mark=done > 0, precedes_mark=start < len(name))
+            if free_text and not _GENERIC.fullmatch(free_text):
+                words.append(free_text)
+                between = between.replace(free_text, WORDS if len(words) == 1 else "*")
             template, done = template + between + text, end
     return Level("_".join(words), template)
 
 
 def _trimmed(text: str, *, follows_mark: bool, precedes_mark: bool) -> str:
-    """Drop the separators beside a mark. A sign, as in ``HER2-`` or ``HER2-_fold1``, stays."""
+    """Strip the separators next to a marker, but keep a sign, as in ``HER2-`` or ``HER2-_fold1``."""
     if follows_mark:
         text = text.lstrip(_SEPARATORS)
     if not precedes_mark:

@@ -1,4 +1,4 @@
-"""The instrument's own files for each bin, and the particles' pictures in them."""
+"""The raw IFCB files of each bin, and the particle images in them."""
 
 import io
 from collections.abc import Iterable, Mapping
@@ -23,20 +23,20 @@ class RawFiles(NamedTuple):
 
 
 def raw_kind(name: str) -> str:
-    """Return the field of ``RawFiles`` that a file is for, or nothing."""
-    return _ENDINGS.get(name[len(own) :].lower(), "") if (own := bin_in(name)) else ""
+    """Return the field of ``RawFiles`` that a file belongs in, or an empty string."""
+    return _ENDINGS.get(name[len(bin_name) :].lower(), "") if (bin_name := bin_in(name)) else ""
 
 
 def by_bin(paths: Iterable[Path]) -> dict[str, RawFiles]:
-    """Of two files for one purpose, the later counts."""
-    found: dict[str, dict[str, Stamped]] = {}
+    """Group raw files by bin. If two have the same bin and kind, the later one is used."""
+    files_by_bin: dict[str, dict[str, Stamped]] = {}
     for path in paths:
-        found.setdefault(bin_in(path.name), {})[raw_kind(path.name)] = stamp(path)
-    return {name: RawFiles(**files) for name, files in found.items()}
+        files_by_bin.setdefault(bin_in(path.name), {})[raw_kind(path.name)] = stamp(path)
+    return {name: RawFiles(**files) for name, files in files_by_bin.items()}
 
 
 def particle_png(raw: Mapping[str, RawFiles], sample: str) -> bytes | None:
-    """Return a particle's picture, pixel for pixel."""
+    """Return a particle's image as a PNG at its original resolution."""
     if (particle := particle_in(sample)) and (files := raw.get(particle[0])):
         with suppress(InputError):
             return _png(files.roi, files.adc, particle[1]) if files.roi and files.adc else None

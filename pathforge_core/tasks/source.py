@@ -34,7 +34,7 @@ class Listing:
     only: str = ""
 
     def holds(self, *names: str) -> bool:
-        """Say whether a file has one of these lower-case names, in any letter case."""
+        """Return whether a file has one of these lower-case names, in any letter case."""
         return any(file.lower() in names for file in ([self.only] if self.only else self.files))
 
 

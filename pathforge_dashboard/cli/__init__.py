@@ -1,4 +1,4 @@
-"""The ``pathforge-dashboard`` command. Commands import what is slow to load only as they run."""
+"""The ``pathforge-dashboard`` command. Each subcommand imports slow modules only when it runs."""
 
 import os
 from typing import Any
@@ -22,12 +22,12 @@ from pathforge_dashboard.cli.serve import serve
 from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
-#: Commands whose names are also usual for a folder of results.
+# Commands whose names are also common names for a results folder.
 _ALSO_FOLDERS = ("runs", "table", "counts")
 
 
 def _means_the_folder(args: list[str]) -> bool:
-    """Say whether a call is one that ``serve`` takes, with the first word as its PATH."""
+    """Return whether the arguments are a valid call of ``serve``, with the first one as its PATH."""
     try:
         parser = serve.make_parser(click.Context(serve))
         _, others, _ = parser.parse_args(list(args))
@@ -40,7 +40,7 @@ class _Commands(click.Group):
     """Runs ``serve`` when no command is named, and turns bad input into a message."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        """End in one line wherever the system gives out, as when help goes to a full disk."""
+        """Report a system failure, such as a full disk, in one line instead of a traceback."""
         try:
             return super().main(*args, **kwargs)
         except OSError as error:
@@ -81,9 +81,9 @@ class _Commands(click.Group):
 )
 @click.version_option(VERSION)
 def main() -> None:
-    """See which run wins, whether the win is real, and why samples fail.
+    """Rank runs, test whether their differences are significant, and see why samples fail.
 
     PATH is a PathForge project, study or plan, a folder of those, a PathForge config, one run
     folder, a table of hits, a classifier's predictions, or a season of IFCB bins. Without a
-    command, PATH is served as a dashboard; without PATH, a synthetic demo is.
+    command, PATH is served as a dashboard. Without PATH, a synthetic demo is used.
     """

@@ -14,7 +14,7 @@ from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
 @opens_path
 @prints(*TABLE_FORMATS)
 def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
-    """List every problem with its file, cause and remedy. Exit with 1 if one is an error."""
+    """List every problem with its file, cause and remedy. Exit with 1 if any is an error."""
     from pathforge_core.views.checks.problems import checks
     from pathforge_core.workspace.problems import all_problems
     from pathforge_core.workspace.run_set import RunSet
@@ -25,12 +25,12 @@ def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
         for task in catalog.tasks
     )
     scored_runs = tuple(scored for run_set in run_sets for scored in run_set.scored_runs())
-    found = checks(problems := all_problems(catalog, scored_runs), scored_runs)
+    view = checks(problems := all_problems(catalog, scored_runs), scored_runs)
     if form == "table":
         lines = (out.printable(f"{problem.severity}: {problem}") for problem in problems)
         out.write("".join(f"{line}\n" for line in lines).encode(), output)
-        out.comment(found)
+        out.comment(view)
     else:
-        out.draw(found, form, output)
+        out.draw(view, form, output)
     if any(problem.severity == "error" for problem in problems):
         raise SystemExit(1)

@@ -1,4 +1,4 @@
-"""``compare``: rank runs with intervals, and test them against a baseline."""
+"""``compare``: rank runs with confidence intervals, and test them against a baseline."""
 
 from pathlib import Path
 
@@ -27,13 +27,13 @@ from pathforge_dashboard.cli.options import (
     "key",
     type=MetricName(),
     required=True,
-    help="Such as map_at_5, or accuracy for classifiers.",
+    help="The metric, such as map_at_5, or accuracy for classifiers.",
 )
 @picks_runs
 @click.option(
     "--with-thresholds",
     is_flag=True,
-    help="Compare the verdicts after each run's file of thresholds.",
+    help="Compare the predicted labels after applying each run's threshold file.",
 )
 @prints(*TABLE_FORMATS)
 def compare(
@@ -47,7 +47,7 @@ def compare(
     form: str | None,
     output: Path | None,
 ) -> None:
-    """Rank runs with 95% intervals and ties, and test them against a baseline."""
+    """Rank runs with 95% confidence intervals, and test them against the best or a baseline."""
     from pathforge_core.confidence.predicted_labels import DecisionConfig
     from pathforge_core.confidence.threshold_config import ThresholdConfig
     from pathforge_core.views.blocks.view import Records
@@ -74,7 +74,7 @@ def compare(
         )
     if workspace.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
-    found = standings(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
-    out.draw(found, form, output)
-    if found.all(Records)[0].frame["value"].isna().all():
+    view = standings(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
+    out.draw(view, form, output)
+    if view.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

@@ -21,9 +21,11 @@ from pathforge_dashboard.cli.options import SCHEDULER, TABLE_FORMATS, opens_path
     "--per",
     type=click.Choice(("bin", "hour", "day", "week"), case_sensitive=False),
     default="bin",
-    help="What to pool bins by, in UTC. The default is each bin by itself.",
+    help="The period (in UTC) to sum bins over. By default each bin is listed separately.",
 )
-@click.option("--run", "run_names", metavar="ID", multiple=True, help="A series; repeatable.")
+@click.option(
+    "--run", "run_names", metavar="ID", multiple=True, help="A season to count; repeatable."
+)
 @SCHEDULER
 @prints(*TABLE_FORMATS)
 def counts(
@@ -34,26 +36,26 @@ def counts(
     form: str | None,
     output: Path | None,
 ) -> None:
-    """Count a season of IFCB bins by class, with concentrations per millilitre."""
+    """Count the particles in a season of IFCB bins by class, with concentrations per millilitre."""
     from pathforge_core.counting.periods import Periods
     from pathforge_core.counting.rule import CountingRule
     from pathforge_core.counting.season import counted
     from pathforge_core.views.counts.listed import listed
 
     def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
-        how = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
-        return out.with_progress(how(work, jobs), len(jobs))
+        mapper = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
+        return out.with_progress(mapper(work, jobs), len(jobs))
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
     series = catalog.counted()
     out.report(catalog.problems)
-    found, faults = {}, []
+    periods, problems = {}, []
     for run in [selection.named_run(name, series) for name in run_names] or series:
         try:
-            found[run] = Periods.of(counted(run, CountingRule.of(run), spread), per)
+            periods[run] = Periods.of(counted(run, CountingRule.of(run), spread), per)
         except InputError as error:
-            faults.append(run.own(error.problem))
-    out.report(faults)
-    if not found:
+            problems.append(run.own(error.problem))
+    out.report(problems)
+    if not periods:
         raise SystemExit(1)
-    out.draw(listed(found, is_brief=form == "table"), form, output)
+    out.draw(listed(periods, is_brief=form == "table"), form, output)

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     "wanted",
     type=MetricName(),
     multiple=True,
-    help="Such as hit_at_5; repeatable.",
+    help="A metric, such as hit_at_5; repeatable.",
 )
 @click.option("--write", is_flag=True, help="Save evaluation_metrics.json where a run has none.")
 @click.option("--overwrite", is_flag=True, help="With --write, update the files that exist.")
@@ -60,11 +60,15 @@ def metrics(
     if write and (workspace.catalog.class_map or workspace.options.ignore_labels):
         cause = "--write saves PathForge's own labels"
         raise click.UsageError(f"{cause}, so it takes no class map and no --ignore-label.")
-    if uncut := [key for key in wanted if not RETRIEVAL.parse(key)]:
-        raise click.UsageError(f"{uncut[0]} has no cutoff. Use a name such as macro_f1_at_5.")
+    if without_cutoff := [key for key in wanted if not RETRIEVAL.parse(key)]:
+        raise click.UsageError(
+            f"{without_cutoff[0]} has no cutoff. Use a name such as macro_f1_at_5."
+        )
     form = out.chosen_format(form, output)
-    found = selection.some_runs(catalog := workspace.catalog, RETRIEVAL, selection.other_command)
-    runs = [run for run in found if isinstance(run, RankedRun)]
+    retrieval_runs = selection.some_runs(
+        catalog := workspace.catalog, RETRIEVAL, selection.other_command
+    )
+    runs = [run for run in retrieval_runs if isinstance(run, RankedRun)]
     chosen = tuple(RETRIEVAL.known(wanted)) or default_metrics(runs, catalog.location.config)
     spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
     reports = out.with_progress(recompute_all(runs, chosen, spread, write), len(runs))
@@ -97,7 +101,7 @@ def _sheet(
 
 
 def _save(runs: Sequence[RankedRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:
-    """Write the evaluation files, and say whether all that were tried succeeded."""
+    """Write the evaluation files, and return whether every attempt succeeded."""
     outcomes, failures = [], []
     for run, report in zip(runs, reports, strict=True):
         try:

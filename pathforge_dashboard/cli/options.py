@@ -27,12 +27,12 @@ _INPUT = (
     click.option(
         "--annotations",
         type=click.Path(exists=True, path_type=Path),
-        help="Labels to use instead of the runs' own: a table, or for classifiers also a folder.",
+        help="True labels that replace the runs' own: a table or, for classifiers, a folder.",
     ),
     click.option("--label-column", metavar="NAME", help="The column of true labels."),
     click.option("--prediction-column", metavar="NAME", help="The column of predicted labels."),
     click.option(
-        "--confidence-column", metavar="NAME", help="The confidence in the predicted label."
+        "--confidence-column", metavar="NAME", help="The column of the prediction's confidence."
     ),
     click.option(
         "--ignore-label",
@@ -48,19 +48,23 @@ _INPUT = (
         "score_columns",
         metavar="NAME",
         multiple=True,
-        help="A classifier's one binary score; or repeat it for each class.",
+        help="The column of a binary classifier's score. Repeat it to give one for each class.",
     ),
     click.option(
-        "--scores", type=click.Choice(SCORE_KINDS), help="What a classifier's scores are."
+        "--scores",
+        type=click.Choice(SCORE_KINDS),
+        help="The kind of scores. By default it is inferred.",
     ),
     click.option("--positive-class", metavar="NAME", help="The class that a binary score is for."),
-    click.option("--class-names", type=FILE, help="One name a line, in the order of the scores."),
-    click.option("--thresholds", type=FILE, help="Class thresholds to apply."),
+    click.option(
+        "--class-names", type=FILE, help="A file with one class name per line, in score order."
+    ),
+    click.option("--thresholds", type=FILE, help="A file of class thresholds to apply."),
     click.option(
         "--decision",
         type=click.Choice(DECISION_RULES, case_sensitive=False),
-        help="Whose rule turns scores and thresholds into a class. The default is the one that "
-        "the file of thresholds states, else top.",
+        help="The rule that turns scores and thresholds into a predicted label. The default is "
+        "the rule in the threshold file, or else top.",
     ),
     click.option(
         "--pattern",
@@ -68,29 +72,30 @@ _INPUT = (
         help='Which parts of a path are settings, as in "{method}/{cohort}/fold_{fold}.csv".',
     ),
     click.option("--class-map", type=FILE, help="A table that groups or renames classes."),
-    click.option("--class-column", metavar="NAME", help="Its column of classes."),
-    click.option("--group-column", metavar="NAME", help="Its column of groups."),
+    click.option("--class-column", metavar="NAME", help="The class map's column of classes."),
+    click.option("--group-column", metavar="NAME", help="The class map's column of groups."),
     click.option(
         "--level",
         type=click.Choice(LEVEL_CHOICES, case_sensitive=False),
-        help="Merge a classifier's rows by slide or by patient. By default they stay as saved.",
+        help="Aggregate scores by slide or by patient. By default each row is one sample.",
     ),
     click.option(
         "--reduce",
         type=click.Choice(REDUCTIONS, case_sensitive=False),
-        help="How --level merges the probabilities. The default is mean.",
+        help="How --level aggregates the probabilities. The default is mean.",
     ),
     click.option(
         "--combine-folds/--no-combine-folds",
         default=None,
         help="Pool a model's disjoint folds, and ensemble folds on the same samples.",
     ),
-    click.option("--raw-dir", type=FOLDER, help="Where the bins' .hdr, .adc and .roi files are."),
+    click.option("--raw-dir", type=FOLDER, help="The folder of IFCB .hdr, .adc and .roi files."),
 )
 AVERAGE = click.option(
     "--average",
     type=click.Choice(AVERAGES),
-    help="The default is macro, but micro for metrics such as accuracy and NLL.",
+    help="Average over labels (macro) or samples (micro). The default is macro, except for "
+    "metrics such as accuracy and NLL.",
 )
 SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 SLICES = click.option(
@@ -99,12 +104,12 @@ SLICES = click.option(
     metavar="COLUMN=VALUE",
     multiple=True,
     callback=lambda _, __, given: tuple(tuple(each.partition("=")[::2]) for each in given),
-    help="Score only these samples; repeatable.",
+    help="Score only this subgroup; repeatable.",
 )
 
 
 def opens_path(command: Command) -> Command:
-    """Add PATH and the options for reading it; the command gets an opened ``workspace``."""
+    """Add PATH and its reading options to a command, which then receives an opened ``workspace``."""
 
     @wraps(command)
     def opened(**arguments: Any) -> None:
@@ -118,7 +123,7 @@ def opens_path(command: Command) -> Command:
 
 
 def open_workspace(arguments: dict[str, Any]) -> Workspace:
-    """Open what ``arguments`` describe, and remove those that were used."""
+    """Open the workspace that ``arguments`` describe, and remove the used ones from the dict."""
     options = Options(**{field.name: arguments.pop(field.name) for field in fields(Options)})
     if (path := arguments.pop("path")) is None:
         from pathforge_core.demo.store import cached_demo
@@ -136,10 +141,12 @@ def prints(*formats: str) -> Callable[[Command], Command]:
 
 
 def picks_runs(command: Command) -> Command:
-    """Add the options that say what to compare: runs, a baseline, an average and slices."""
+    """Add the options that select runs, a baseline, an average and a subgroup."""
     options = (
         AVERAGE,
-        click.option("--run", "run_names", metavar="ID", multiple=True, help="A run; repeatable."),
+        click.option(
+            "--run", "run_names", metavar="ID", multiple=True, help="A run to include; repeatable."
+        ),
         click.option("--baseline", metavar="ID", help="The run to test the others against."),
         SLICES,
     )
@@ -149,7 +156,7 @@ def picks_runs(command: Command) -> Command:
 
 
 def holds_out(command: Command) -> Command:
-    explanation = "Fit on a seeded 20% of each class and score the rest. A split column wins."
+    explanation = "Fit on 20% of each class and score the rest, unless the file has its own split."
     return click.option("--holdout", is_flag=True, help=explanation)(command)
 
 

@@ -26,7 +26,7 @@ _BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown"
 
 
 def chosen_format(form: str | None, output: Path | None, default: str = "table") -> str:
-    """Take ``--format``, else what the output file's name suggests."""
+    """Return ``--format`` if it is given, or else the format that the output file's suffix implies."""
     form = form or (output and _BY_SUFFIX.get(output.suffix.lower())) or default
     if form == "xlsx" and output is None and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown in a terminal. Add -o FILE.")
@@ -34,7 +34,7 @@ def chosen_format(form: str | None, output: Path | None, default: str = "table")
 
 
 def draw(view: "View", form: str, output: Path | None) -> None:
-    """Write a view's records or its table. Its cautions and sentences go to stderr."""
+    """Write a view's records or its table. Its warnings and text go to stderr."""
     from pathforge_core.views.blocks.view import Records, Table
 
     comment(view)
@@ -79,7 +79,7 @@ def write_line(line: str) -> None:
 
 
 def drop_unwritten() -> None:
-    """Give up on what stdout would not take, or Python would try again, and complain, at exit."""
+    """Discard output that stdout rejected, which Python would otherwise retry and report at exit."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -98,19 +98,22 @@ def report(problems: Iterable[Problem]) -> None:
 
 
 def once_each(problems: Iterable[Problem]) -> Iterator[Problem]:
-    """Keep every error, and of the other problems one for each remedy, with a count."""
-    kinds: dict[object, list[Problem]] = {}
+    """Yield every error, and collapse other problems with the same remedy into one with a count."""
+    by_remedy: dict[object, list[Problem]] = {}
     for problem in problems:
-        is_own = problem.severity == "error" or not problem.remedy
-        kinds.setdefault(problem if is_own else problem.remedy, []).append(problem)
-    for first, *rest in kinds.values():
+        is_separate = problem.severity == "error" or not problem.remedy
+        by_remedy.setdefault(problem if is_separate else problem.remedy, []).append(problem)
+    for first, *rest in by_remedy.values():
         others = len({problem.run for problem in rest} - {first.run})
-        more = f" The like holds for {count(others, 'more run')}; check lists them." * bool(others)
-        yield replace(first, remedy=first.remedy + more)
+        if others:
+            more = f"The same applies to {count(others, 'more run')}; check lists them."
+            yield replace(first, remedy=f"{first.remedy} {more}")
+        else:
+            yield first
 
 
 def printable(line: str) -> str:
-    """Keep control characters in users' text from acting on the terminal."""
+    """Replace control characters, so that text from users' files cannot affect the terminal."""
     return "".join(character if character.isprintable() else " " for character in line)
 
 
@@ -129,14 +132,14 @@ def _print(data: bytes) -> None:
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
     except BrokenPipeError:
-        raise  # The reader has seen enough, and click ends quietly.
+        raise  # The reader closed the pipe, and click exits quietly.
     except OSError as error:
         drop_unwritten()
         raise click.ClickException(f"The output could not be written: {error.strerror}.") from error
 
 
 def _is_stdout(path: Path) -> bool:
-    """Notice ``-o /dev/stdout``: a file that the shell holds open must not be replaced."""
+    """Detect ``-o /dev/stdout``, because a file that the shell holds open must not be replaced."""
     with suppress(OSError):
         return os.path.samestat(path.stat(), os.fstat(1))
     return False

@@ -1,4 +1,4 @@
-"""``report``: one HTML file to send."""
+"""``report``: write a self-contained HTML report."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +21,7 @@ from pathforge_dashboard.cli.options import MetricName, opens_path, picks_runs
     "--metric",
     "key",
     type=MetricName(),
-    help="The default is precision_at_5, and macro_f1 for classifiers.",
+    help="The metric. The default is precision_at_5, and macro_f1 for classifiers.",
 )
 @picks_runs
 @click.option("--pseudonyms", is_flag=True, help="Replace all ids, and leave out the pictures.")
@@ -36,26 +36,26 @@ def report(
     pseudonyms: bool,
     output: Path,
 ) -> None:
-    """Write a self-contained HTML report. Without --run, it looks closer at the best two runs."""
+    """Write a self-contained HTML report. Without --run, it details the two best runs."""
     from pathforge_core.export.report import report_html
     from pathforge_core.views.blocks.choices import Choices
     from pathforge_core.views.shared.request import MOST_SELECTED, Request
 
     catalog = workspace.catalog
-    everyone = selection.some_runs(catalog)
+    all_runs = selection.some_runs(catalog)
     named = [
-        selection.named_run(name, [*everyone, *catalog.derived_runs])
+        selection.named_run(name, [*all_runs, *catalog.derived_runs])
         for name in filter(None, (*run_names, baseline))
     ]
     if len(set(named)) > MOST_SELECTED:
-        raise click.UsageError(f"A report looks closer at {MOST_SELECTED} runs at most.")
-    tasks = [task for task in TASKS if task in {run.task for run in named or everyone}]
+        raise click.UsageError(f"A report can detail at most {MOST_SELECTED} runs.")
+    tasks = [task for task in TASKS if task in {run.task for run in named or all_runs}]
     tasks = [selection.named_metric(key, average, tasks)[0]] if key else tasks
     requests = []
-    for task in tasks[: 1 if slices else None]:  # A slice names columns of one task's runs.
-        whole = selection.run_set_of(catalog, task, slices)
-        runs, base = selection.named_runs(whole.runs, run_names, baseline)
-        for run_set in whole.experiments().values():
+    for task in tasks[: 1 if slices else None]:  # A subgroup belongs to one task's columns.
+        task_runs = selection.run_set_of(catalog, task, slices)
+        runs, base = selection.named_runs(task_runs.runs, run_names, baseline)
+        for run_set in task_runs.experiments().values():
             metric = replace(run_set, executor=BlockingExecutor(out.with_progress)).usual_metric
             if key or (average and task.has_samples):
                 metric = selection.named_metric(key or metric.key, average, [task])[1]

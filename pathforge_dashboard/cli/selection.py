@@ -1,4 +1,4 @@
-"""From the names that a user typed to runs and metrics."""
+"""Resolving the names of runs and metrics that a user typed."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,7 +29,10 @@ def other_command(task: Task) -> str:
 def some_runs(
     catalog: Catalog, task: Task | None = None, advice: Callable[[Task], str] = metric_choices
 ) -> tuple[Run, ...]:
-    """Return the runs of a task, or all. Without any, give ``advice`` on the tasks there are."""
+    """Return the runs of a task, or all runs.
+
+    If there are none, raise ``InputError`` with ``advice`` for each task that is present.
+    """
     if not catalog.runs:
         out.report(catalog.problems[:-1])
         raise InputError(catalog.problems[-1])
@@ -56,7 +59,7 @@ def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> 
 def named_metrics(
     keys: Sequence[str], average: Average | None, catalog: Catalog
 ) -> tuple[Task, list[Metric]]:
-    """Without any name, return the first task that there is."""
+    """Parse metric names. Without any, return the first task that is present and no metrics."""
     with _as_usage():
         return (
             metrics_named(keys, average, catalog.tasks)
@@ -73,7 +76,7 @@ def named_run(name: str, runs: Sequence[Run]) -> Run:
 def named_runs(
     runs: Sequence[Run], names: Sequence[str], baseline: str | None
 ) -> tuple[list[Run], Run | None]:
-    """Return the named runs, with the baseline among them if any are named, and the baseline."""
+    """Return the named runs and the baseline. If any runs are named, they include the baseline."""
     base = named_run(baseline, runs) if baseline else None
     chosen = [named_run(name, runs) for name in names]
     return list(dict.fromkeys([base, *chosen] if base and chosen else chosen)), base

@@ -34,17 +34,17 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
 @click.option("--share", is_flag=True, help="Listen on the network, behind a random token.")
 @click.option(
-    "--host", metavar="H", help="The address to listen on. Any but loopback needs a token."
+    "--host", metavar="H", help="The address to listen on. A non-local one needs a token."
 )
 @click.option(
     "--token",
     metavar="T",
     envvar="PATHFORGE_DASHBOARD_TOKEN",
     show_envvar=True,
-    help="What visitors need.",
+    help="The secret that visitors must present.",
 )
 @click.option("--base-path", default="", metavar="P", help="Serve under /P, as behind a proxy.")
-@click.option("--public-url", metavar="URL", help="Where a proxy, such as JupyterHub's, shows it.")
+@click.option("--public-url", metavar="URL", help="The address behind a proxy, as on JupyterHub.")
 def serve(
     workspace: Workspace,
     port: int | None,
@@ -79,8 +79,8 @@ def serve(
         if access.public_name and not access.public_origin:
             out.say("Anyone with this link can see the results. Traffic is not encrypted.")
         if not no_browser:
-            own = link(_LOOPBACK if address in _EVERYWHERE else address, secret)
-            threading.Timer(0.5, webbrowser.open, [own]).start()
+            local_link = link(_LOOPBACK if address in _EVERYWHERE else address, secret)
+            threading.Timer(0.5, webbrowser.open, [local_link]).start()
 
     out.report(workspace.catalog.problems)
     hosting.install(hosting.Host(workspace, Background(workspace.refresh), access, announce))
@@ -94,7 +94,7 @@ def serve(
 
 
 def host_from_arguments(arguments: list[str]) -> "Host":
-    """Read what follows ``streamlit run app.py --``. The address is Streamlit's to choose."""
+    """Parse the arguments after ``streamlit run app.py --``. Streamlit chooses the address."""
     from streamlit import get_option
 
     from pathforge_dashboard.server.hosting import Host
@@ -112,7 +112,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
 
 
 def _print_link(link: str) -> None:
-    """End the process if the link cannot be shown: the server would log an error as a crash."""
+    """Print the link, or exit at once if that fails: the server would log an exception as a crash."""
     try:
         out.write_line(f"Dashboard: {link}")
     except click.ClickException as error:

@@ -27,15 +27,19 @@ from pathforge_dashboard.cli.options import (
     "keys",
     type=MetricName(),
     multiple=True,
-    help="Such as auroc or map_at_5. Repeat it for sub-columns.",
+    help="A metric, such as auroc or map_at_5. Repeat it for sub-columns.",
 )
-@click.option("--rows", metavar="SETTING", multiple=True, help="What runs down; repeatable.")
-@click.option("--columns", metavar="SETTING", multiple=True, help="What runs across; repeatable.")
+@click.option(
+    "--rows", metavar="SETTING", multiple=True, help="A setting for the rows; repeatable."
+)
+@click.option(
+    "--columns", metavar="SETTING", multiple=True, help="A setting for the columns; repeatable."
+)
 @click.option(
     "--over",
     metavar="SETTING",
     multiple=True,
-    help="What to average over, besides folds and seeds; repeatable.",
+    help="A setting to average over, besides folds and seeds; repeatable.",
 )
 @AVERAGE
 @SLICES
@@ -51,7 +55,7 @@ def table(
     form: str | None,
     output: Path | None,
 ) -> None:
-    """Give the paper's table: methods down, cohorts across, mean and SD over folds or seeds."""
+    """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
     from pathforge_core.comparison.summary.axes import Axes
     from pathforge_core.views.table.listed import listed
 
@@ -64,5 +68,5 @@ def table(
         )
     if workspace.options.thresholds:
         out.report([note("The thresholds are not applied")])
-    asked = Axes.typed(rows, columns, over)
-    out.draw(listed(run_set, metrics or [run_set.usual_metric], asked), form, output)
+    axes = Axes.typed(rows, columns, over)
+    out.draw(listed(run_set, metrics or [run_set.usual_metric], axes), form, output)

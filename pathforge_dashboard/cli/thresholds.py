@@ -49,9 +49,9 @@ def _temperature(
 def _overrides(
     context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
 ) -> tuple[tuple[str, float], ...]:
-    share, pairs = click.FloatRange(0, 1), (each.rpartition("=") for each in given)
+    unit_range, pairs = click.FloatRange(0, 1), (each.rpartition("=") for each in given)
     return tuple(
-        (name, share.convert(_number(value), parameter, context)) for name, _, value in pairs
+        (name, unit_range.convert(_number(value), parameter, context)) for name, _, value in pairs
     )
 
 
@@ -63,13 +63,15 @@ def _number(given: str) -> float:
 
 @click.command()
 @opens_path
-@click.option("--rule", type=click.Choice(RULES), help="The default is knee.")
+@click.option(
+    "--rule", type=click.Choice(RULES), help="How to choose each threshold. The default is knee."
+)
 @click.option(
     "--target",
     type=click.FloatRange(0, 1),
     default=TARGET_PRECISION,
     show_default=True,
-    help="For the rule precision.",
+    help="The precision that --rule precision aims for.",
 )
 @click.option(
     "--temperature",
@@ -83,7 +85,7 @@ def _number(given: str) -> float:
     multiple=True,
     metavar="CLASS=T",
     callback=_overrides,
-    help="Override one class.",
+    help="Set one class's threshold; repeatable.",
 )
 @click.option("--run", "run_name", metavar="ID", help="Which run, if PATH holds several.")
 @click.option(
@@ -91,7 +93,7 @@ def _number(given: str) -> float:
     type=click.IntRange(1, MAX_K),
     default=5,
     show_default=True,
-    help="For retrieval: the hits that vote.",
+    help="For retrieval runs, the number of hits that vote.",
 )
 @holds_out
 @prints(*_FORMATS)
@@ -122,8 +124,8 @@ def thresholds(
         out.report([*export.cautions_for(form), *_lost_in_name(export, form, output)])
         out.write(data, output)
     else:
-        figures = {"temperature": export.temperature, "thresholds": export.thresholds}
-        out.emit(form, output, [record | figures], lambda: sheet)
+        values = {"temperature": export.temperature, "thresholds": export.thresholds}
+        out.emit(form, output, [record | values], lambda: sheet)
 
 
 def _fitted(
@@ -133,7 +135,7 @@ def _fitted(
     from pathforge_core.confidence.thresholds import thresholds_of
     from pathforge_core.export.lab_formats import ThresholdExport
     from pathforge_core.views.blocks.sheet import Sheet
-    from pathforge_core.views.shared import threshold_text as acceptance
+    from pathforge_core.views.shared import threshold_text
     from pathforge_core.workspace.run_set import RunSet
 
     scored = RunSet(catalog, run.task, (run,)).scored(run)
@@ -143,8 +145,8 @@ def _fitted(
     chosen = thresholds_of(scored, run.task.cutoff(k), threshold_config)
     if unknown := [name for name, _ in threshold_config.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
-    out.report([*scored.summary.problems, *acceptance.remarks(chosen)])
-    out.comment(acceptance.acceptance(chosen))
+    out.report([*scored.summary.problems, *threshold_text.remarks(chosen)])
+    out.comment(threshold_text.acceptance(chosen))
     table = chosen.table().assign(temperature=chosen.temperature)
     return ThresholdExport.of(chosen), Sheet("thresholds", table)
 
@@ -159,17 +161,19 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
     given = options.class_names and read_class_names(options.class_names.absolute())
     classes = given or known_class_names(beside)
     read = read_thresholds(file, classes)
-    odd = sorted(set(classes) ^ set(read.thresholds))
-    if given and odd:
+    mismatched = sorted(set(classes) ^ set(read.thresholds))
+    if given and mismatched:
         cause = "The file and --class-names do not list the same classes"
-        raise refuse(cause, "Give each class a threshold.", file=file.name, found=odd)
-    thresholds = read.thresholds if odd else {name: read.thresholds[name] for name in classes}
+        raise refuse(cause, "Give each class a threshold.", file=file.name, found=mismatched)
+    thresholds = (
+        read.thresholds if mismatched else {name: read.thresholds[name] for name in classes}
+    )
     target = THRESHOLD_FORMATS.get(form)
     if target and not read.decision and file.suffix.lower() != f".{target.suffix}":
         cause = f"The file may be for another decision rule than {target.lab}'s"
         remedy = f"Check it on predictions, with --thresholds and --decision {target.decision}."
         out.report([warn(cause, remedy, file=file.name)])
-    in_order = read.in_class_order or not odd
+    in_order = read.in_class_order or not mismatched
     export = ThresholdExport(
         file.stem, thresholds, read.temperature, read.decision, in_order, read.figures
     )
@@ -178,7 +182,7 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
 
 
 def _lost_in_name(export: "ThresholdExport", form: str, output: Path | None) -> Iterator[Problem]:
-    """Say so if an import would take the file for another temperature or rule than its own."""
+    """Yield a note if the output file's name does not record the temperature or decision rule."""
     temperature, decision = stated_in_name(output) if output else (None, None)
     lost = []
     if export.temperature and not math.isclose(temperature or 1, export.temperature, rel_tol=1e-5):
@@ -196,15 +200,17 @@ def _threshold_file(workspace: Workspace) -> Path | None:
     if path.is_file():
         return path if is_threshold_file(path.name) or _holds_thresholds(workspace) else None
     files = [] if workspace.catalog.runs else sorted(path.iterdir())
-    found = [file for file in files if is_threshold_file(file.name)]
-    if len(found) > 1:
-        cause = f"PATH holds {len(found):,} files of thresholds, and no run"
-        raise refuse(cause, "Give the one to convert as PATH.", found=(file.name for file in found))
-    return found[0] if found else None
+    candidates = [file for file in files if is_threshold_file(file.name)]
+    if len(candidates) > 1:
+        cause = f"PATH holds {len(candidates):,} files of thresholds, and no run"
+        raise refuse(
+            cause, "Give the one to convert as PATH.", found=(file.name for file in candidates)
+        )
+    return candidates[0] if candidates else None
 
 
 def _holds_thresholds(workspace: Workspace) -> bool:
-    """An export can have any name, so try a file that cannot be read as predictions."""
+    """Return whether PATH holds thresholds rather than predictions. Its name can be anything."""
     if workspace.path.suffix.lower() not in (".csv", ".txt", ".json"):
         return False
     with suppress(InputError):

@@ -26,4 +26,4 @@ def test_a_terminal_gets_one_row_for_each_run(tmp_path, options, keys, averages)
 def test_a_warning_is_given_once_with_a_count(tmp_path):
     small_project(tmp_path, "abc")
     said = cli("metrics", tmp_path).stderr
-    assert (said.count("exceeds the 5 hits"), "holds for 2 more runs" in said) == (1, True)
+    assert (said.count("exceeds the 5 hits"), "applies to 2 more runs" in said) == (1, True)

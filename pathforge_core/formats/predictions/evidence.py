@@ -66,7 +66,7 @@ def threshold_errors(score: Floats, high: Flags, low: Flags) -> int:
 
 
 def agree_beyond_chance(first: Ints, second: Ints) -> bool:
-    """Say whether two codings of the same classes agree more than unrelated ones would."""
+    """Return whether two codings of the same classes agree more than unrelated ones would."""
     return _agreement(first, second) > _STANDARD_ERRORS
 
 
@@ -87,7 +87,7 @@ def _agreement(first: Ints, second: Ints) -> float:
 
 
 def separates(score: Floats, codes: Ints) -> bool:
-    """Say whether a score differs between two classes by more than chance."""
+    """Return whether a score differs between two classes by more than chance."""
     known = np.isfinite(score) & ~sentinels(score) & (codes >= 0)
     score, codes = score[known].clip(-1e9, 1e9), codes[known]
     if len(score) < 2 or not np.ptp(score) or not np.ptp(codes):

@@ -97,7 +97,7 @@ def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Colu
 
 
 def any_pair(columns: Sequence[Column]) -> bool:
-    """Say whether two columns label the rows with the same classes, as truth and prediction do."""
+    """Return whether two columns label the rows with the same classes, as truth and prediction do."""
     labels = [column for column in columns if column.could_label and column.repeats]
     pairs = combinations(labels[:_MAX_PAIRED_COLUMNS], 2)
     return any(_could_be_truth(first, [second.categories]) for first, second in pairs)

@@ -104,7 +104,7 @@ def names_prediction(name: str) -> bool:
 
 
 def names_score(name: str) -> bool:
-    """Say whether a name could be that of a model's score, as ``quality_score`` could."""
+    """Return whether a name could be that of a model's score, as ``quality_score`` could."""
     tokens = words(name)
     derived = (METRIC_WORDS | DERIVED_WORDS | TRUTH_WORDS) - CONFIDENCE_WORDS
     return bool(tokens & (SCORE_WORDS | PREDICTION_WORDS)) and not tokens & derived

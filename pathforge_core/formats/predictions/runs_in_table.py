@@ -191,7 +191,7 @@ def _repeating(
 
 
 def _is_shuffled(labels: Ints) -> bool:
-    """Say whether labels are neither sorted nor in a cycle, and so cannot recur by accident."""
+    """Return whether labels are neither sorted nor in a cycle, and so cannot recur by accident."""
     kinds = len(np.unique(labels))
     is_cycle = np.array_equal(labels[kinds:], labels[:-kinds])
     changes = int(np.count_nonzero(np.diff(labels)))

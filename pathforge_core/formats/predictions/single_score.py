@@ -150,7 +150,7 @@ def _is_measure(column: Column) -> bool:
 
 
 def _are_one_score(columns: Sequence[Column]) -> bool:
-    """Say whether the columns are a probability and its logit."""
+    """Return whether the columns are a probability and its logit."""
     with np.errstate(all="ignore"):
         probabilities = [
             c.sample if evidence.is_probability(c.sample) else 1 / (1 + np.exp(-c.sample))

@@ -1,4 +1,4 @@
-"""A table of hits from another engine. What it searched, and what it excluded, is unknown."""
+"""A table of hits from another search engine, whose reference pool and exclusions are unknown."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ _NO_POOL = note(
 class EngineRun(RankedRun):
     #: None where the labels are in the table itself.
     annotations_file: Stamped | None
-    #: What is known before the file is read. An error keeps it from being scored.
+    # Problems found before the file is read. An error among them prevents scoring.
     problems: tuple[Problem, ...]
 
     def hit_lists(self) -> HitLists:
@@ -48,21 +48,24 @@ class EngineRun(RankedRun):
         return CohortFile(self.annotations_file, _level(self.annotations_file, self.results))
 
     def columns(self, scope: Scope) -> dict[str, str]:
-        """Say which column gave what."""
+        """Describe which columns hold the queries, hits, order and labels."""
         with self.owning():
             header = read_head(self.results.path, LAYOUT, is_brief=True).header
             shape = _known_shape(self.results)
-        said = {"queries": header[shape.query[""]]}
+        described = {"queries": header[shape.query[""]]}
         if isinstance(shape, Long):
-            said |= {
+            described |= {
                 "hits": header[shape.hit[""]],
                 "order": "" if shape.rank is None else header[shape.rank],
             }
         else:
             names = [header[side[""]] for side in shape.hits.values()]
-            said |= {"hits": f"{names[0]} to {names[-1]}", "order": "the number in a column's name"}
+            described |= {
+                "hits": f"{names[0]} to {names[-1]}",
+                "order": "the number in a column's name",
+            }
         source = (self.annotations_file or self.results).path.name
-        return said | {"labels": f"{self.label_column(scope)} in {source}"}
+        return described | {"labels": f"{self.label_column(scope)} in {source}"}
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         comparability = ComparabilityKey(label_column=folded(self.label_column(scope)))
@@ -82,8 +85,8 @@ class EngineRun(RankedRun):
 
     def _score(self, scope: Scope) -> RunSummary:
         summary = replace(self.preliminary_summary(scope), depth=self.hit_lists().hits.shape[1])
-        is_own = self.label_column(scope) == self.own_label_column
-        problems = summary.problems if is_own else ()
+        is_default_column = self.label_column(scope) == self.own_label_column
+        problems = summary.problems if is_default_column else ()
         if any(problem.severity == "error" for problem in problems):
             return replace(summary, status="unreadable")
         try:
@@ -95,7 +98,8 @@ class EngineRun(RankedRun):
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
         )
-        # Nothing states its exclusion, so a ranking must show a leak by itself.
+        # The table does not say which hits were excluded, so the ranking itself is checked for
+        # leakage.
         leaks = audits.leakage(evaluation, self.task.usual_k, of_others=True)
         problems = (*problems, *evaluation.problems, *leaks)
         lengths = evaluation.list_lengths()
@@ -106,7 +110,7 @@ class EngineRun(RankedRun):
 
 @stored
 def shape_in(file: Stamped) -> list[Long | Wide]:
-    """Return the file's shape as a table of hits; an empty list if it is none."""
+    """Return a list with the file's layout as a table of hits, or an empty list if it is not one."""
     with suppress(InputError):
         shape = shape_of(read_head(file.path, LAYOUT, is_brief=True).folded_header)
         return [shape] if shape else []
@@ -130,7 +134,7 @@ def _inline(file: Stamped) -> Annotations:
 
 @cached
 def _level(annotations: Stamped, results: Stamped) -> str:
-    """Tell from the ids whether slides, cases or patients were searched."""
+    """Infer from the ids whether slides, cases or patients were searched."""
     with suppress(InputError):
         ids, columns = _table(results).lists.ids[:100], load_annotations(annotations).columns
         missing = {}

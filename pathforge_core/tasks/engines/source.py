@@ -21,7 +21,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.source import Listing, Search, Source
 
 _USUAL_LABELS = ("category", "label", "diagnosis", "subtype", "sub_type", "class")
-#: What a table may say of a sample that is not what it is.
+# Columns that describe a sample but are never its label.
 _NO_LABELS = (*LEVELS, "dataset", "split", "fold")
 
 
@@ -33,24 +33,26 @@ def _takes(listing: Listing) -> list[str]:
 
 @cached
 def _holds_hits(file: Stamped) -> bool:
-    """Spare the reader the many files whose first lines cannot be such a header."""
+    """Return whether a file is a table of hits, ruling most files out cheaply by their first bytes."""
     with suppress(OSError), file.path.open("rb") as opened:
         start = opened.read(2**13).replace(b"\0", b"").lower()
-        could = not is_text_table(file.path) or b"q" in start or b"probe" in start
-        return could and bool(shape_in(file))
+        is_plausible = not is_text_table(file.path) or b"q" in start or b"probe" in start
+        return is_plausible and bool(shape_in(file))
     return False
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
     paths = [listing.path / name for listing in listings for name in listing.files]
-    own = [run for run in search.runs if isinstance(run, RetrievalRun)]
+    pathforge_runs = [run for run in search.runs if isinstance(run, RetrievalRun)]
     for path, settings in zip(paths, _settings(paths, search.location.root), strict=True):
         file, name = stamp(path), "/".join(settings.values())
         inline = [name for name in described(shape_in(file)[0]) if name not in _NO_LABELS]
         annotations = (
-            None if inline and not search.options.annotations else _annotations(search, path, own)
+            None
+            if inline and not search.options.annotations
+            else _annotations(search, path, pathforge_runs)
         )
-        column, problems = _label_column(search, path, annotations, inline, own)
+        column, problems = _label_column(search, path, annotations, inline, pathforge_runs)
         yield EngineRun(
             identity=search.identify(
                 project := search.location.project_of(path), path, path.stem, name
@@ -67,7 +69,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
 
 
 def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
-    """Read ``<engine>/<cohort>/<table>``, less any folders above that all files share."""
+    """Read settings from ``<engine>/<cohort>/<table>``, ignoring parent folders that all share."""
     readings = read_paths([path.relative_to(root).as_posix() for path in paths])
     levels = [
         [level.words for level in reading.levels if level.words] or [root.name]
@@ -76,27 +78,30 @@ def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
         for path, reading in zip(paths, readings, strict=True)
     ]
     shared = 0
-    while len({parts[shared] for parts in levels}) == 1 and min(map(len, levels)) > shared + 3:
+    while (
+        len({components[shared] for components in levels}) == 1
+        and min(map(len, levels)) > shared + 3
+    ):
         shared += 1
     if len(paths) > 1 and len({path.parent for path in paths}) == 1 and len(levels[0]) == 2:
         shared = 1  # One folder, with a file for each engine.
-    for parts, reading in zip(levels, readings, strict=True):
-        engine, *rest = parts[shared:]
-        rest += [""] * (not reading.levels[-1].words and bool(reading.marks))  # As in fold_0.csv.
+    for components, reading in zip(levels, readings, strict=True):
+        engine, *rest = components[shared:]
+        if reading.marks and not reading.levels[-1].words:  # As in fold_0.csv.
+            rest.append("")
         settings = {"engine": engine, "cohort": "/".join(rest[:-1]), "table": "".join(rest[-1:])}
         yield {name: value for name, value in settings.items() if value} | reading.marks
 
 
-def _annotations(search: Search, path: Path, own: Sequence[RetrievalRun]) -> Stamped:
-    """Take those given, else the nearest above the table, else those of PathForge's runs."""
+def _annotations(search: Search, path: Path, pathforge_runs: Sequence[RetrievalRun]) -> Stamped:
+    """Return the given annotations, or the nearest above the table, or those of PathForge's runs."""
     if given := stamp_given(search.options.annotations):
         return given
     inside = (folder for folder in path.parents if folder.is_relative_to(search.location.root))
     nearby = [stamp_named(folder, *ANNOTATIONS_FILES) for folder in inside]
-    theirs = list({run.annotations_file for run in own})
-    return next(
-        (file for file in (*nearby, *theirs * (len(theirs) == 1)) if file.exists), nearby[0]
-    )
+    shared = {run.annotations_file for run in pathforge_runs}
+    candidates = [*nearby, *shared] if len(shared) == 1 else nearby
+    return next((file for file in candidates if file.exists), nearby[0])
 
 
 def _label_column(
@@ -104,19 +109,24 @@ def _label_column(
     path: Path,
     annotations: Stamped | None,
     inline: Sequence[str],
-    own: Sequence[RetrievalRun],
+    pathforge_runs: Sequence[RetrievalRun],
 ) -> tuple[str, tuple[Problem, ...]]:
-    said, folder, _ = search.location.dashboard_file()
-    mapping = said.mapping_for(Path(os.path.relpath(path, folder)).as_posix())
-    if stated := search.options.label_column or mapping.label:
-        return stated if annotations else folded(stated).removeprefix("query_"), ()
+    dashboard, folder, _ = search.location.dashboard_file()
+    mapping = dashboard.mapping_for(Path(os.path.relpath(path, folder)).as_posix())
+    if given := search.options.label_column or mapping.label:
+        return given if annotations else folded(given).removeprefix("query_"), ()
     columns = inline
     with suppress(InputError):
         columns = list(load_annotations(annotations).columns) if annotations else columns
     columns = [name for name in columns if name not in _NO_LABELS]
-    theirs = [name for name, _ in Counter(folded(r.own_label_column) for r in own).most_common(1)]
+    pathforge_columns = [
+        name
+        for name, _ in Counter(folded(r.own_label_column) for r in pathforge_runs).most_common(1)
+    ]
     preferred = (
-        (*theirs, *_USUAL_LABELS) if annotations else (folded(path.stem), *theirs, *_USUAL_LABELS)
+        (*pathforge_columns, *_USUAL_LABELS)
+        if annotations
+        else (folded(path.stem), *pathforge_columns, *_USUAL_LABELS)
     )
     others = [name for name in columns if name not in SITE_COLUMNS] or columns
     column = next((name for name in preferred if name in columns), "".join(others[:1]))

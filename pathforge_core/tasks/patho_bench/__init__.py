@@ -1,1 +1,1 @@
-"""Patho-Bench's results, which are figures for each fold."""
+"""Patho-Bench's results, which are saved metrics for each fold."""

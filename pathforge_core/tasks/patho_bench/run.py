@@ -1,4 +1,4 @@
-"""One fold of a classifier, of which only the figures were saved."""
+"""One fold of a classifier, for which only the metrics were saved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class SavedFoldRun(Run):
     task = CLASSIFICATION
     lists_samples = False
 
-    #: Its cohort, split and fold, which stand for the samples that it does not list.
+    # Its cohort, split and fold, which identify the samples in place of their ids.
     measured_on: str
     saved: Mapping[str, float]
     fault: Problem | None

@@ -30,9 +30,9 @@ def _takes(listing: Listing) -> list[str]:
 
 
 def _settings(folder: Path) -> dict[str, str]:
-    if not (found := _FOLDER.search(folder.as_posix())):
+    if not (match := _FOLDER.search(folder.as_posix())):
         return {}
-    cohort, method, variant, split, fold = found.groups()
+    cohort, method, variant, split, fold = match.groups()
     named = {METHOD: method, VARIANT: variant, COHORT: cohort, "split": split, FOLD: fold}
     return {name: value for name, value in named.items() if value}
 
@@ -41,7 +41,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
     survival: dict[str, list[ExperimentMember]] = {}
     for listing in listings:
         file, settings = stamp(listing.path / FILE_NAME), _settings(listing.path)
-        (saved, fault), identity = _read(file), _identity(search, file.path, settings)
+        (saved, problem), identity = _read(file), _identity(search, file.path, settings)
         if C_INDEX in saved:
             attempt = Attempt(identity.nickname, settings, "saved", saved[C_INDEX])
             survival.setdefault(settings[COHORT], []).append(
@@ -56,7 +56,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
             thresholds=search.thresholds(),
             measured_on=" ".join(settings.get(name, "") for name in (COHORT, "split", FOLD)),
             saved=saved,
-            fault=fault,
+            fault=problem,
         )
     for cohort, members in survival.items():
         experiment = Experiment(

@@ -30,8 +30,8 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Search
 
-#: Without labels, pages that show single particles take bins until they have this many.
-_MOST_UNLABELLED = 100_000
+# Without labels, pages that show single particles read bins until they have this many.
+_MAX_UNLABELLED = 100_000
 OTHER_CLASSES = "The bin has other classes than the rest"
 
 
@@ -48,11 +48,11 @@ class SeriesRun(PredictingRun):
     #: In the order of their times.
     bins: tuple[Bin, ...]
     options: Options
-    #: What it takes to make a run of a single bin. It adds nothing to what the run is.
+    # The scan state that is needed to make a run of a single bin. It is not part of the run's data.
     search: Search = field(repr=False)
 
     def unlisted_runs(self) -> Sequence[Run]:
-        return _parts(self)
+        return _bin_runs(self)
 
     @property
     def _mapping(self) -> ColumnMapping:
@@ -61,25 +61,25 @@ class SeriesRun(PredictingRun):
     def _raw_predictions(self) -> RawPredictions:
         wanted = self._labelled()
         chosen = [each for each in self.bins if each.name in wanted or each.selection]
-        read, faults = list[RawPredictions](), list[Problem]()
+        read, problems = list[RawPredictions](), list[Problem]()
         for each in chosen or self.bins:
-            if not chosen and sum(map(len, read)) >= _MOST_UNLABELLED:
+            if not chosen and sum(map(len, read)) >= _MAX_UNLABELLED:
                 cause = f"Only the first {len(read):,} of the {len(self.bins):,} bins are read here"
-                faults.append(warn(cause, "Counts has all of them."))
+                problems.append(warn(cause, "Counts has all of them."))
                 break
             try:
                 read.append(_particles(each, wanted.get(each.name, set()) if chosen else None))
             except InputError as error:
-                faults.append(replace(error.problem, severity="warning"))
+                problems.append(replace(error.problem, severity="warning"))
         if not any(map(len, read)):
-            raise InputError(replace(faults[0], severity="error") if faults else _EMPTY)
-        found = _together(read, faults)
-        if len(found.classes) == 2:
-            found.positive = positive_among(found.classes, self._mapping)
+            raise InputError(replace(problems[0], severity="error") if problems else _EMPTY)
+        predictions = _concatenate(read, problems)
+        if len(predictions.classes) == 2:
+            predictions.positive = positive_among(predictions.classes, self._mapping)
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
-            found.problems.append(note(cause, "Counts has all particles."))
-        return joined(found, self.labels, self.ignored_labels) if self.labels else found
+            predictions.problems.append(note(cause, "Counts has all particles."))
+        return joined(predictions, self.labels, self.ignored_labels) if self.labels else predictions
 
     def _labelled(self) -> dict[str, set[int]]:
         rois: dict[str, set[int]] = {}
@@ -90,7 +90,7 @@ class SeriesRun(PredictingRun):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedSeries(Run):
-    """WHOI's summary, which is its only file."""
+    """A series for which only WHOI's summary file of counts exists."""
 
     task = CLASSIFICATION
     lists_samples = False
@@ -109,30 +109,34 @@ _ONLY_COUNTS = note("This summary holds counts, and no particle's scores", "Coun
 _EMPTY = refuse("No particle of these bins can be scored", "Check the labels' ids.").problem
 
 
-def _particles(own: Bin, wanted: set[int] | None) -> RawPredictions:
-    """Keep the ``wanted`` particles and those that syke-pic's file labels; or else all."""
-    rois, found = read_bin(own.scores.path)
-    labels = read_selection(own.selection.path) if own.selection else {}
-    truth = found.truth or [labels.get(str(roi), "") for roi in rois.tolist()]
+def _particles(bin_: Bin, wanted: set[int] | None) -> RawPredictions:
+    """Read a bin's ``wanted`` and syke-pic-labelled particles, or all if ``wanted`` is None."""
+    rois, predictions = read_bin(bin_.scores.path)
+    labels = read_selection(bin_.selection.path) if bin_.selection else {}
+    truth = predictions.truth or [labels.get(str(roi), "") for roi in rois.tolist()]
     rows = [
         at for at, roi in enumerate(rois.tolist()) if wanted is None or roi in wanted or truth[at]
     ]
-    assert found.scores is not None
+    assert predictions.scores is not None
     return replace(
-        found,
-        scores=found.scores[rows],
+        predictions,
+        scores=predictions.scores[rows],
         truth=[truth[at] for at in rows],
-        ids=[particle_name(own.name, rois[at]) for at in rows],
-        columns={"bin": [own.name] * len(rows)},
-        problems=[warn(OTHER_CLASSES, "It is left out.", file=own.scores.path)],
+        ids=[particle_name(bin_.name, rois[at]) for at in rows],
+        columns={"bin": [bin_.name] * len(rows)},
+        problems=[warn(OTHER_CLASSES, "It is left out.", file=bin_.scores.path)],
     )
 
 
-def _together(read: Sequence[RawPredictions], faults: list[Problem]) -> RawPredictions:
-    """Join the bins that have the commonest classes. Each brings the problem of not having them."""
+def _concatenate(read: Sequence[RawPredictions], problems: list[Problem]) -> RawPredictions:
+    """Concatenate the bins that have the most common set of classes.
+
+    Each bin carries a warning about its classes, which is added to ``problems`` if it is left
+    out.
+    """
     usual = Counter(frozenset(each.classes) for each in read).most_common(1)[0][0]
     kept = [each for each in read if set(each.classes) == usual]
-    faults += (each.problems[0] for each in read if set(each.classes) != usual)
+    problems += (each.problems[0] for each in read if set(each.classes) != usual)
     first = max(kept, key=len)
 
     def scores() -> Iterator[np.ndarray]:
@@ -150,12 +154,12 @@ def _together(read: Sequence[RawPredictions], faults: list[Problem]) -> RawPredi
         columns={"bin": [name for each in kept for name in each.columns["bin"]]},
         thresholds=first.thresholds,
         resolved_columns=first.resolved_columns,
-        problems=faults,
+        problems=problems,
     )
 
 
 def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]) -> list[Run]:
-    """Return each bin as a run of its own, under the id that its file has always had."""
+    """Return each bin as a separate run, with the same id as when its file is opened alone."""
     files = [
         ClassifierFiles(
             path,
@@ -172,6 +176,6 @@ def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]
 
 
 @cached
-def _parts(run: SeriesRun) -> list[Run]:
-    found = single_runs(run.search, run.bins, run.thresholds.beside)
-    return [replace(each, groups=run.groups, ignored_labels=run.ignored_labels) for each in found]
+def _bin_runs(run: SeriesRun) -> list[Run]:
+    runs = single_runs(run.search, run.bins, run.thresholds.beside)
+    return [replace(each, groups=run.groups, ignored_labels=run.ignored_labels) for each in runs]

@@ -36,7 +36,7 @@ _SCORES = re.compile(
 )
 _BY_PRODUCT = re.compile(r"\.mat|(\.feat|_fea\w*|_multiblob\w*)\.csv(\.gz)?", re.IGNORECASE)
 _SUMMARY = re.compile(r"summary_allTB.*\.mat", re.IGNORECASE)
-#: What differs between the folders of one season.
+# The dates and bin names by which the folders of one season differ.
 _DATE = re.compile(
     rf"{BIN.pattern}|IFCB[0-9]+_[0-9]{{4}}_[0-9]{{3}}|^[0-9]{{1,3}}$"
     r"|D?(?<![0-9])(19|20)[0-9]{2}([-_]?[0-9]{2}){0,2}(?![0-9])"
@@ -46,24 +46,27 @@ _OTHER_HEADER = re.compile(rb"\W*+(?!roi\b)\w.*,.*\n")
 
 def _takes(listing: Listing) -> list[str]:
     names = [listing.only] if listing.only else listing.files
-    taken = [name for name in names if _is_ours(listing.path, name)]
-    # A file that is the only one asked for still has its header beside it.
+    taken = [name for name in names if _is_ifcb_file(listing.path, name)]
+    # If a single file was requested, the raw files beside it are still needed.
     return taken and list(dict.fromkeys([*taken, *filter(raw_kind, listing.files)]))
 
 
-def _is_ours(folder: Path, name: str) -> bool:
-    if not (own := bin_in(name)):
+def _is_ifcb_file(folder: Path, name: str) -> bool:
+    if not (bin_name := bin_in(name)):
         return bool(_SUMMARY.fullmatch(name))
-    if name[len(own) :].lower() in (".csv", ".csv.gz"):
+    if name[len(bin_name) :].lower() in (".csv", ".csv.gz"):
         return _could_be_scores(stamp(folder / name))
     return bool(raw_kind(name)) or any(
-        each.fullmatch(name, len(own)) for each in (_SCORES, _BY_PRODUCT)
+        each.fullmatch(name, len(bin_name)) for each in (_SCORES, _BY_PRODUCT)
     )
 
 
 @cached
 def _could_be_scores(file: Stamped) -> bool:
-    """A damaged file is a bin all the same, and the counts say that it was left out."""
+    """Return whether a CSV could hold scores.
+
+    A damaged file counts, so that it is reported later.
+    """
     opener = gzip.open if file.path.suffix.lower() == ".gz" else open
     with suppress(Exception), opener(file.path, "rb") as opened:
         start = opened.read(2**13)
@@ -76,31 +79,33 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
     search.raw = by_bin(path for path in (*search.raw_paths, *paths) if raw_kind(path.name))
     for path in filter(lambda path: _SUMMARY.fullmatch(path.name), paths):
         identity = search.identify(search.location.root, path, path.stem, path.stem)
-        project, files, none = search.location.root, (stamp(path),), search.thresholds()
+        project, files, thresholds = search.location.root, (stamp(path),), search.thresholds()
         saved = SavedSeries(
-            identity=identity, project=project, settings={}, files=files, thresholds=none
+            identity=identity, project=project, settings={}, files=files, thresholds=thresholds
         )
         search.series.append(saved)
         yield saved
-    rests = {path: path.name[len(own) :] for path in paths if (own := bin_in(path.name))}
-    if manual := [path for path, rest in rests.items() if rest.lower() == ".mat"]:
+    suffixes = {
+        path: path.name[len(bin_name) :] for path in paths if (bin_name := bin_in(path.name))
+    }
+    if manual := [path for path, rest in suffixes.items() if rest.lower() == ".mat"]:
         cause = f"{count(len(manual), 'file')} of manual labels lie here"
         if not search.options.annotations:
             yield replace(
                 note(cause, "To use them, give their folder to --annotations."),
                 file=str(manual[0].parent),
             )
-    outputs = [path for path, rest in rests.items() if _SCORES.fullmatch(rest)]
+    outputs = [path for path, rest in suffixes.items() if _SCORES.fullmatch(rest)]
     for (place, kind, classifier), alike in _by_classifier(outputs, search.location.root).items():
         bins, problems = _bins(search, alike)
         yield from problems
         if bins:
             search.series.append(series := _series(search, bins, place, f"{kind} {classifier}"))
-            yield from _as_before(search, bins) or [series]
+            yield from _single_bin_run(search, bins) or [series]
 
 
 def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, str], list[Path]]:
-    """Go by the folders less their dates, the format, and what a file calls its classifier."""
+    """Group files by their folder without dates, their format, and the classifier that they name."""
     binary = [path for path in paths if not is_csv(path)]
     names = dict(
         zip(binary, for_many(_classifier, [(stamp(path),) for path in binary]), strict=True)
@@ -110,23 +115,23 @@ def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, st
         folder: _without_dates(folder.relative_to(root), ignore_case=folder not in in_capitals)
         for folder in {path.parent for path in paths}
     }
-    found: dict[tuple[str, str, str], list[Path]] = {}
+    series_files: dict[tuple[str, str, str], list[Path]] = {}
     for path in sorted(paths, key=lambda path: not names.get(path)):
         key = (
             places[path.parent],
             "csv" if is_csv(path) else path.suffix.lower(),
             names.get(path, ""),
         )
-        # A damaged file says nothing, and goes with its neighbours.
-        alike = (other for other in found if other[:2] == key[:2] and not key[2])
-        found.setdefault(max(alike, key=lambda other: len(found[other]), default=key), []).append(
-            path
-        )
-    return found
+        # A damaged file names no classifier, and joins the largest series in its folder.
+        alike = (other for other in series_files if other[:2] == key[:2] and not key[2])
+        series_files.setdefault(
+            max(alike, key=lambda other: len(series_files[other]), default=key), []
+        ).append(path)
+    return series_files
 
 
 def _without_dates(folder: Path, *, ignore_case: bool) -> str:
-    """Where the bins' names are in lower case, so are those of their days' folders."""
+    """Remove dates from a folder's path. Lower-case bin names imply lower-case day folders."""
     parts = (part for part in folder.parts if not (ignore_case and _DATE.fullmatch(part.upper())))
     return "/".join(filter(None, (_DATE.sub("", part) for part in parts)))
 
@@ -147,24 +152,24 @@ def _bins(search: Search, paths: Sequence[Path]) -> tuple[list[Bin], list[Proble
         except ValueError:
             problems.append(warn("The bin's name is no time", "It is left out.", file=path))
             continue
-        own = Bin(
+        bin_ = Bin(
             name,
             stamp(path),
             search.raw.get(name, RawFiles()),
             labels if labels and labels.exists else None,
         )
-        if (first := bins.setdefault(name, own)) is not own:
+        if (first := bins.setdefault(name, bin_)) is not bin_:
             cause = f"The bin is there twice, and only {search.shown(first.scores.path)} counts"
             problems.append(warn(cause, "Remove one.", file=path))
     return sorted(bins.values(), key=lambda each: time_of(each.name)), problems
 
 
 def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) -> SeriesRun:
-    """Its id holds no date, so it lasts as the season grows."""
+    """Build a series. Its id contains no date, so it stays the same as the season grows."""
     root, folders = search.location.root, {each.scores.path.parent for each in bins}
     folder = Path(os.path.commonpath(list(folders)))
-    called = classifier.partition(" ")[2]
-    nickname = " · ".join(filter(None, (place or root.name, called)))
+    classifier_title = classifier.partition(" ")[2]
+    nickname = " · ".join(filter(None, (place or root.name, classifier_title)))
     identity = search.identify(root, root / place, place, nickname).part(
         f"bins {place}", classifier
     )
@@ -186,12 +191,12 @@ def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) ->
 
 
 def _threshold_files(folders: set[Path], base: Path) -> tuple[Stamped, ...]:
-    """Return those nearest to each folder of bins. Copies of one file count once."""
+    """Return the threshold files nearest to each folder of bins, counting identical files once."""
 
     @cache
     def nearest(folder: Path) -> tuple[Path, ...]:
-        own = tuple(folder / name for name in os.listdir(folder) if is_threshold_file(name))
-        return own or (
+        files_here = tuple(folder / name for name in os.listdir(folder) if is_threshold_file(name))
+        return files_here or (
             nearest(folder.parent) if folder != base and folder.is_relative_to(base) else ()
         )
 
@@ -208,8 +213,8 @@ def _contents(file: Stamped) -> object:
     return file
 
 
-def _as_before(search: Search, bins: Sequence[Bin]) -> list[Run]:
-    """A lone bin is an ordinary run, which options and the reading form apply to."""
+def _single_bin_run(search: Search, bins: Sequence[Bin]) -> list[Run]:
+    """Return a single bin as an ordinary classifier run, to which the column options apply."""
     if len(bins) > 1 or (path := bins[0].scores.path).suffix.lower() == ".gz":
         return []
     files = runs_in(Listing(path.parent, 0, sorted(os.listdir(path.parent)), [], only=path.name))
