@@ -7,15 +7,32 @@ class would receive every row that the others reject. Only scores of at least 0.
 and a row has few of them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.joint_fit import LOWEST, Shortlist, choose_jointly
-from pathforge_core.confidence.sweeps import Choice, Rule, Sweep, choose_thresholds
-from pathforge_core.model.arrays import Flags
+from pathforge_core.confidence.decision_rules import Decider, LabRule
+from pathforge_core.confidence.sweeps import (
+    GRID,
+    NEVER_RIGHT,
+    RARE_BELOW,
+    Choice,
+    Rule,
+    Sweep,
+    choose_thresholds,
+)
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import ClassPredictions
+
+LOWEST = GRID[1]
+UNSETTLED = "unsettled: moves with other classes"
+# The limit on the cost of one round: candidate scores times the most that one row has.
+MOST_WORK = 500_000_000
+
+_UNCONSTRAINED_ROUNDS = 20
 
 
 def fitter(
@@ -48,3 +65,122 @@ def overridden(choice: Choice, fixed: Mapping[int, float]) -> Choice:
     for code, value in fixed.items():
         thresholds[code], remarks[code] = value, "overridden"
     return Choice(thresholds, remarks)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shortlist:
+    """Each row's top score and the scores that could pass, in class order.
+
+    The arrays have shape (rows, width). Shorter rows are padded with the score -inf and a class
+    code one past the last.
+    """
+
+    scores: Floats
+    classes: Ints
+    truth: Ints
+
+    @classmethod
+    def of(cls, blocks: Iterable[tuple[slice, Floats]], truth: Ints, lowest: Floats) -> Self:
+        """Collect the candidates. ``lowest`` holds the lowest possible threshold of each class."""
+        sizes, scores, classes = np.zeros(len(truth), int), [], []
+        listed = width = 0
+        for span, block in blocks:
+            kept = block >= lowest
+            kept[np.arange(len(block)), block.argmax(axis=1)] = True
+            sizes[span] = kept.sum(axis=1)
+            listed, width = listed + sizes[span].sum(), max(width, sizes[span].max())
+            if listed * width > MOST_WORK:
+                raise refuse(
+                    "Too many scores could pass a threshold to fit under a lab's decision rule",
+                    "Fit on fewer rows, as with --holdout, or use the decision rule top.",
+                )
+            scores.append(block[kept])
+            classes.append(kept.nonzero()[1])
+        used = np.arange(width) < sizes[:, None]
+        shortlist = cls(np.full(used.shape, -np.inf), np.full(used.shape, len(lowest)), truth)
+        shortlist.scores[used] = np.concatenate(scores)
+        shortlist.classes[used] = np.concatenate(classes)
+        return shortlist
+
+    def take(self, chosen: Flags) -> Self:
+        return type(self)(self.scores[chosen], self.classes[chosen], self.truth[chosen])
+
+
+class _FitState:
+    """The current thresholds, the scores that pass them, and the classes that need refitting."""
+
+    def __init__(self, rows: Shortlist, lab: LabRule, thresholds: Floats) -> None:
+        self.thresholds = thresholds
+        self.support = np.bincount(rows.truth, minlength=len(thresholds))
+        self.due = np.ones(len(thresholds) + 1, bool)
+        self._rows, self._lab = rows, lab
+        self._passing = lab.passes(rows.scores, np.append(thresholds, np.nan)[rows.classes])
+        self._by_class = rows.classes.argsort(axis=None, kind="stable")
+        self._starts = rows.classes.ravel()[self._by_class].searchsorted(range(len(self.due)))
+
+    def sweep(self, codes: Ints) -> Sweep:
+        """Sum the sweeps of these classes, each with the other thresholds held constant."""
+        reach, right = [], []
+        for code in codes:
+            rows, columns = self._cells(code)
+            reach.append(self._lab.reach(self._rows.scores[rows], self._passing[rows], columns))
+            right.append(self._rows.truth[rows] == code)
+        support = int(self.support[codes].sum())
+        return Sweep.of_class(
+            np.concatenate(reach), np.concatenate(right), support, strict=self._lab.strict
+        )
+
+    def move(self, codes: Ints, threshold: float) -> None:
+        for code in codes[self.thresholds[codes] != threshold]:
+            rows, columns = self._cells(code)
+            passing = self._lab.passes(self._rows.scores[rows, columns], threshold)
+            self.due[self._rows.classes[rows[passing != self._passing[rows, columns]]]] = True
+            self._passing[rows, columns], self.thresholds[code] = passing, threshold
+
+    def _cells(self, code: int) -> tuple[Ints, Ints]:
+        cells = self._by_class[self._starts[code] : self._starts[code + 1]]
+        return np.divmod(cells, self._passing.shape[1])
+
+
+def choose_jointly(
+    rows: Shortlist,
+    lab: LabRule,
+    rule: Rule,
+    target: float,
+    start: Floats,
+    fixed: Mapping[int, float],
+) -> Choice:
+    """Fit all classes except the ``fixed`` ones, starting from the thresholds in ``start``.
+
+    The search may cycle. The rule ``precision`` then only raises thresholds, which terminates
+    with every class at the target or flagged at 0.99. Other rules stop and flag the unstable
+    classes.
+    """
+    thresholds = start.clip(LOWEST)
+    thresholds[list(fixed)] = list(fixed.values())
+    state, remarks = _FitState(rows, lab, thresholds), np.full(len(start), "", object)
+    free = np.setdiff1d(np.arange(len(start)), np.array(list(fixed), int))
+    shared = (state.support[free] < RARE_BELOW) & (rule == "knee")
+    blocks = [block for block in (*free[~shared, None], free[shared]) if len(block)]
+
+    def refit(block: Ints, lowest: float) -> Choice:
+        sweep = state.sweep(block).not_below(lowest)
+        choice = choose_thresholds(sweep, rule, target)
+        if sweep.right.any() or rule == "precision":
+            return choice._replace(thresholds=choice.thresholds.clip(lowest))
+        return Choice(GRID[-1:], [NEVER_RIGHT])
+
+    rounds = 0
+    while state.due[free].any():
+        rounds += 1
+        for block in blocks:
+            if not state.due[block].any():
+                continue
+            state.due[block], current = False, thresholds[block[0]]
+            only_up = rounds > _UNCONSTRAINED_ROUNDS and rule == "precision"
+            (threshold,), (remarks[block],) = refit(block, current if only_up else LOWEST)
+            if rounds <= _UNCONSTRAINED_ROUNDS or only_up:
+                state.move(block, threshold)
+            elif threshold != current:
+                remarks[block] = UNSETTLED
+    return Choice(thresholds, remarks.tolist())

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pathforge_core.confidence.deciding import decided
 from pathforge_core.confidence.split import resolved, split_of
 from pathforge_core.confidence.threshold_config import ThresholdConfig, configured_temperature
+from pathforge_core.confidence.thresholds import decided
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import separation, tempered

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_of
 from pathforge_core.confidence.threshold_config import ThresholdConfig
-from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.confidence.thresholds import scored_after, thresholds_of
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, warn

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from pathforge_core.confidence.own_file import has_thresholds, own_thresholds
 from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
+from pathforge_core.confidence.threshold_files import has_thresholds, own_thresholds
 from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.workspace.scored_run import ScoredRun

@@ -6,8 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.given import lined_up
-from pathforge_core.confidence.own_file import chosen_file
+from pathforge_core.confidence.threshold_files import chosen_file, lined_up
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pathforge_core.confidence.own_file import rival_files
 from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.threshold_config import (
     Source,
     ThresholdConfig,
     configured_temperature,
 )
+from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.blocks.choices import Changes, Pick

@@ -5,8 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.given import matched, misfits
 from pathforge_core.confidence.threshold_config import Imported, ThresholdConfig
+from pathforge_core.confidence.threshold_files import matched, misfits
 from pathforge_core.confidence.thresholds import Thresholds
 from pathforge_core.export.lab_formats import THRESHOLD_FORMATS, ThresholdExport
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES, parse_thresholds

@@ -11,7 +11,7 @@ from scipy.io import loadmat
 from scipy.special import softmax
 
 import pathforge_core as pf
-from pathforge_core.confidence import joint_fit
+from pathforge_core.confidence import fitting as joint_fit
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_of

@@ -8,11 +8,10 @@ from typing import Any
 import pandas as pd
 
 from pathforge_core.confidence.calibration import calibration_of
-from pathforge_core.confidence.deciding import scored_after
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
-from pathforge_core.confidence.own_file import has_thresholds
 from pathforge_core.confidence.threshold_config import ThresholdConfig
-from pathforge_core.confidence.thresholds import thresholds_of
+from pathforge_core.confidence.threshold_files import has_thresholds
+from pathforge_core.confidence.thresholds import scored_after, thresholds_of
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, note

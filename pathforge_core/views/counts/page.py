@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pathforge_core.confidence.own_file import rival_files
 from pathforge_core.confidence.sweeps import RULES
+from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.counting import periods as pooling
 from pathforge_core.counting.particles import particles_of

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import cast
 
 from pathforge_core.confidence import packing
-from pathforge_core.confidence.own_file import rival_files
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE, Temperature
 from pathforge_core.confidence.threshold_config import (
     Imported,
@@ -14,6 +13,7 @@ from pathforge_core.confidence.threshold_config import (
     configured_decision,
     sources_for,
 )
+from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.problem import InputError, note, refuse, warn
 from pathforge_core.model.text import match_names
