@@ -35,16 +35,16 @@ class LabRule(NamedTuple):
         """Return a mask of the scores that pass. No score passes a threshold of NaN."""
         return scores > thresholds if self.strict else scores >= thresholds
 
-    def reach(self, scores: Floats, passing: Flags, column: Ints | int) -> Floats:
+    def critical_threshold(self, scores: Floats, passing: Flags, column: Ints | int) -> Floats:
         """Return, for each row, the threshold at which ``column`` stops being its prediction.
 
         This is the column's score, or -inf if it is never predicted, or inf if it always is.
         """
         cells, trial = (np.arange(len(scores)), column), passing.copy()
         trial[cells] = True
-        reach = np.where(self.pick(scores, trial) == column, scores[cells], -np.inf)
+        critical_threshold = np.where(self.pick(scores, trial) == column, scores[cells], -np.inf)
         trial[cells] = False
-        return np.where(self.pick(scores, trial) == column, np.inf, reach)
+        return np.where(self.pick(scores, trial) == column, np.inf, critical_threshold)
 
 
 def _best_passing(scores: Floats, passing: Flags) -> Ints:
@@ -126,13 +126,17 @@ class Decider:
         """Sweep one class's threshold while the other classes keep theirs."""
         if not (lab := self.lab):
             before = self.before(predictions)
-            reach = np.where(before.predicted == code, before.confidence, -np.inf)
+            critical_threshold = np.where(before.predicted == code, before.confidence, -np.inf)
         else:
-            reach = np.empty(len(predictions))
+            critical_threshold = np.empty(len(predictions))
             for span, scores in self.compared(predictions):
-                reach[span] = lab.reach(scores, lab.passes(scores, thresholds), code)
+                critical_threshold[span] = lab.critical_threshold(
+                    scores, lab.passes(scores, thresholds), code
+                )
         is_class = predictions.decisions.truth == code
-        return Sweep.of_class(reach, is_class, int(is_class.sum()), strict=bool(lab and lab.strict))
+        return Sweep.of_class(
+            critical_threshold, is_class, int(is_class.sum()), strict=bool(lab and lab.strict)
+        )
 
     def flat_sweep(self, predictions: ClassPredictions) -> Sweep:
         """Sweep one threshold shared by all classes, under which only the top class can be

@@ -30,7 +30,7 @@ from pathforge_core.model.scores import ClassPredictions
 LOWEST = GRID[1]
 UNSETTLED = "unsettled: moves with other classes"
 # The limit on the cost of one round: candidate scores times the most that one row has.
-MOST_WORK = 500_000_000
+MAX_WORK = 500_000_000
 
 _UNCONSTRAINED_ROUNDS = 20
 
@@ -50,11 +50,11 @@ def fitter(
     if not (lab := decider.lab):
         return each_alone
     lowest = np.array([fixed.get(code, LOWEST) for code in range(len(before.labels))], float)
-    shortlist = Shortlist.of(decider.compared(rows), before.truth, lowest)
+    candidates = CandidateScores.of(decider.compared(rows), before.truth, lowest)
 
     def jointly(mask: Flags) -> Choice:
         start = each_alone(mask).thresholds
-        choice = choose_jointly(shortlist.take(mask), lab, rule, target, start, fixed)
+        choice = choose_jointly(candidates.take(mask), lab, rule, target, start, fixed)
         return overridden(choice, fixed)
 
     return jointly
@@ -68,7 +68,7 @@ def overridden(choice: Choice, fixed: Mapping[int, float]) -> Choice:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Shortlist:
+class CandidateScores:
     """Each row's top score and the scores that could pass, in class order.
 
     The arrays have shape (rows, width). Shorter rows are padded with the score -inf and a class
@@ -89,7 +89,7 @@ class Shortlist:
             kept[np.arange(len(block)), block.argmax(axis=1)] = True
             sizes[span] = kept.sum(axis=1)
             listed, width = listed + sizes[span].sum(), max(width, sizes[span].max())
-            if listed * width > MOST_WORK:
+            if listed * width > MAX_WORK:
                 raise refuse(
                     "Too many scores could pass a threshold to fit under a lab's decision rule",
                     "Fit on fewer rows, as with --holdout, or use the decision rule top.",
@@ -97,10 +97,10 @@ class Shortlist:
             scores.append(block[kept])
             classes.append(kept.nonzero()[1])
         used = np.arange(width) < sizes[:, None]
-        shortlist = cls(np.full(used.shape, -np.inf), np.full(used.shape, len(lowest)), truth)
-        shortlist.scores[used] = np.concatenate(scores)
-        shortlist.classes[used] = np.concatenate(classes)
-        return shortlist
+        candidates = cls(np.full(used.shape, -np.inf), np.full(used.shape, len(lowest)), truth)
+        candidates.scores[used] = np.concatenate(scores)
+        candidates.classes[used] = np.concatenate(classes)
+        return candidates
 
     def take(self, chosen: Flags) -> Self:
         return type(self)(self.scores[chosen], self.classes[chosen], self.truth[chosen])
@@ -109,32 +109,41 @@ class Shortlist:
 class _FitState:
     """The current thresholds, the scores that pass them, and the classes that need refitting."""
 
-    def __init__(self, rows: Shortlist, lab: LabRule, thresholds: Floats) -> None:
+    def __init__(self, rows: CandidateScores, lab: LabRule, thresholds: Floats) -> None:
         self.thresholds = thresholds
         self.support = np.bincount(rows.truth, minlength=len(thresholds))
-        self.due = np.ones(len(thresholds) + 1, bool)
+        self.needs_refit = np.ones(len(thresholds) + 1, bool)
         self._rows, self._lab = rows, lab
         self._passing = lab.passes(rows.scores, np.append(thresholds, np.nan)[rows.classes])
         self._by_class = rows.classes.argsort(axis=None, kind="stable")
-        self._starts = rows.classes.ravel()[self._by_class].searchsorted(range(len(self.due)))
+        self._starts = rows.classes.ravel()[self._by_class].searchsorted(
+            range(len(self.needs_refit))
+        )
 
     def sweep(self, codes: Ints) -> Sweep:
         """Sum the sweeps of these classes, each with the other thresholds held constant."""
-        reach, right = [], []
+        critical_threshold, right = [], []
         for code in codes:
             rows, columns = self._cells(code)
-            reach.append(self._lab.reach(self._rows.scores[rows], self._passing[rows], columns))
+            critical_threshold.append(
+                self._lab.critical_threshold(self._rows.scores[rows], self._passing[rows], columns)
+            )
             right.append(self._rows.truth[rows] == code)
         support = int(self.support[codes].sum())
         return Sweep.of_class(
-            np.concatenate(reach), np.concatenate(right), support, strict=self._lab.strict
+            np.concatenate(critical_threshold),
+            np.concatenate(right),
+            support,
+            strict=self._lab.strict,
         )
 
     def move(self, codes: Ints, threshold: float) -> None:
         for code in codes[self.thresholds[codes] != threshold]:
             rows, columns = self._cells(code)
             passing = self._lab.passes(self._rows.scores[rows, columns], threshold)
-            self.due[self._rows.classes[rows[passing != self._passing[rows, columns]]]] = True
+            self.needs_refit[self._rows.classes[rows[passing != self._passing[rows, columns]]]] = (
+                True
+            )
             self._passing[rows, columns], self.thresholds[code] = passing, threshold
 
     def _cells(self, code: int) -> tuple[Ints, Ints]:
@@ -143,7 +152,7 @@ class _FitState:
 
 
 def choose_jointly(
-    rows: Shortlist,
+    rows: CandidateScores,
     lab: LabRule,
     rule: Rule,
     target: float,
@@ -171,12 +180,12 @@ def choose_jointly(
         return Choice(GRID[-1:], [NEVER_RIGHT])
 
     rounds = 0
-    while state.due[free].any():
+    while state.needs_refit[free].any():
         rounds += 1
         for block in blocks:
-            if not state.due[block].any():
+            if not state.needs_refit[block].any():
                 continue
-            state.due[block], current = False, thresholds[block[0]]
+            state.needs_refit[block], current = False, thresholds[block[0]]
             only_up = rounds > _UNCONSTRAINED_ROUNDS and rule == "precision"
             (threshold,), (remarks[block],) = refit(block, current if only_up else LOWEST)
             if rounds <= _UNCONSTRAINED_ROUNDS or only_up:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.confidence.split import resolved, split_of
 from pathforge_core.confidence.threshold_config import ThresholdConfig, configured_temperature
-from pathforge_core.confidence.thresholds import decided
+from pathforge_core.confidence.thresholds import apply_thresholds
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import separation, tempered
@@ -52,7 +52,7 @@ def out_of_distribution_of(
     def thresholded(rows: ClassPredictions) -> Decisions:
         return replace(
             tempered(rows, temperature),
-            predicted=decided(scored, 0, threshold_config, rows).predicted,
+            predicted=apply_thresholds(scored, 0, threshold_config, rows).predicted,
         )
 
     subsets = split_of(scored, 0, threshold_config.holdout).score, out_of_distribution.predict(0)

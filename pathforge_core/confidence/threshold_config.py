@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
-from pathforge_core.confidence.threshold_files import has_thresholds, own_thresholds
+from pathforge_core.confidence.threshold_files import has_thresholds, thresholds_of_run
 from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -72,7 +72,7 @@ def configured_file(
         thresholds, temperature, decision = threshold_config.imported
         return "", ThresholdFile(dict(thresholds), temperature, decision)
     if threshold_config.rule == "file":
-        return own_thresholds(scored.run, threshold_config.file)
+        return thresholds_of_run(scored.run, threshold_config.file)
     return None
 
 

@@ -23,7 +23,7 @@ def matched(file: ThresholdFile, name: str, labels: Sequence[str]) -> dict[str, 
     return thresholds
 
 
-def lined_up(
+def aligned_thresholds(
     file: ThresholdFile,
     name: str,
     labels: Sequence[str],
@@ -83,7 +83,7 @@ def rival_files(run: Run) -> list[str]:
     return sorted(file.path.name for file in beside) if len(beside) > 1 and not given else []
 
 
-def which_file(candidates: list[str]) -> Problem:
+def ambiguous_file_problem(candidates: list[str]) -> Problem:
     return Problem(
         f"{len(candidates):,} files of thresholds lie beside the predictions, so none is used",
         "Name one with --thresholds, or pick it under From the file on the Thresholds page.",
@@ -97,12 +97,12 @@ def chosen_file(run: Run, chosen: str = "") -> Stamped | None:
     If several lie beside the run, ``chosen`` must name one of them.
     """
     if (candidates := rival_files(run)) and chosen not in candidates:
-        raise InputError(which_file(candidates))
+        raise InputError(ambiguous_file_problem(candidates))
     beside = (file for file in run.thresholds.beside if file.path.name == chosen or not candidates)
     return run.thresholds.given or next(beside, None)
 
 
-def own_thresholds(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
+def thresholds_of_run(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
     """Return the name and the contents of a run's threshold file, or its embedded thresholds."""
     if file := chosen_file(run, chosen):
         return file.path.name, read_thresholds(file.path, run.class_order())

@@ -18,7 +18,11 @@ from pathforge_core.confidence.threshold_config import (
     configured_temperature,
     is_by_class,
 )
-from pathforge_core.confidence.threshold_files import lined_up, rival_files, which_file
+from pathforge_core.confidence.threshold_files import (
+    aligned_thresholds,
+    ambiguous_file_problem,
+    rival_files,
+)
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED, Decisions
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -207,11 +211,13 @@ def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)
         if candidates := rival_files(scored.run):
-            problems = [replace(which_file(candidates), severity="note")]
+            problems = [replace(ambiguous_file_problem(candidates), severity="note")]
     else:
         values = np.full(len(labels), float(threshold_config.flat))
         if configured := configured_file(scored, threshold_config):
-            values, problems = lined_up(configured[1], configured[0], labels, decider, overrides)
+            values, problems = aligned_thresholds(
+                configured[1], configured[0], labels, decider, overrides
+            )
         choice = overridden(Choice(values, [""] * len(labels)), fixed)
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
@@ -264,11 +270,11 @@ def scored_after(
     """Return the indices of the evaluation's scored rows, and their predictions after thresholds."""
     split = split_of(scored, k, threshold_config.holdout)
     if is_by_class(scored, k, threshold_config):
-        return split.rows, decided(scored, k, threshold_config, split.score)
+        return split.rows, apply_thresholds(scored, k, threshold_config, split.score)
     return split.rows, thresholds_of(scored, k, threshold_config).after
 
 
-def decided(
+def apply_thresholds(
     scored: ScoredRun, k: int, threshold_config: ThresholdConfig, rows: ClassPredictions
 ) -> Decisions:
     """Apply the configured thresholds to ``rows``.
@@ -288,7 +294,7 @@ def decided(
         ungrouped.decisions.labels,
     )
     overrides = dict(threshold_config.on(scored).overrides)
-    values = lined_up(configured[1], configured[0], classes, decider, overrides)[0]
+    values = aligned_thresholds(configured[1], configured[0], classes, decider, overrides)[0]
     by_class = decider.after(ungrouped, np.array(list(map(overrides.get, classes, values))))
     predicted = np.array([*rows.group_of, ABSTAIN])[by_class.predicted]
     return replace(rows.decisions, predicted=predicted, confidence=by_class.confidence)

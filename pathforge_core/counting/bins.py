@@ -20,8 +20,8 @@ from pathforge_core.tasks.plankton.series import Bin
 
 # The flags that a bin can have.
 BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"
-NO_ADC, NO_TIMES, NO_WATER = "no .adc", "header without times", "volume out of range"
-DAMAGED, MISFIT, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
+NO_ADC, NO_TIMES, BAD_VOLUME = "no .adc", "header without times", "volume out of range"
+DAMAGED, WRONG_LENGTH, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
 NO_SCORES, FAULTY_CLOCK = "empty score file", "faulty .adc clock"
 #: Any other flag keeps a bin out of concentrations.
 HARMLESS = frozenset((CUT_OFF, FAULTY_CLOCK))
@@ -46,23 +46,23 @@ class BinCounts(NamedTuple):
     problems: tuple[Problem, ...]
 
 
-def known_tally(bin_: Bin, rule: CountingRule) -> BinCounts | Problem | None:
-    return peek(tally, bin_, rule)
+def cached_bin_counts(bin_: Bin, rule: CountingRule) -> BinCounts | Problem | None:
+    return peek(count_bin, bin_, rule)
 
 
-def tally(bin_: Bin, rule: CountingRule) -> BinCounts | Problem:
+def count_bin(bin_: Bin, rule: CountingRule) -> BinCounts | Problem:
     """Return a bin's counts, or the problem that prevents counting it."""
     try:
-        return _tally(bin_, rule)
+        return _count_bin(bin_, rule)
     except Exception as error:
         problem = explained(error)
         return replace(problem, file=problem.file or str(bin_.scores.path))
 
 
 @stored
-def _tally(bin_: Bin, rule: CountingRule) -> BinCounts:
+def _count_bin(bin_: Bin, rule: CountingRule) -> BinCounts:
     rois, predictions = read_bin(bin_.scores.path)
-    top, after, basis, problems = rule.judged(predictions)
+    top, after, basis, problems = rule.predict(predictions)
     size = len(after.labels) + 1
     counts = (np.bincount(codes % size, minlength=size) for codes in (top, after.predicted))
     return BinCounts(
@@ -92,7 +92,7 @@ def volume_of(bin_: Bin, rois: Ints) -> Volume:
     applies = {
         BEADS: volume.is_bead_run(header),
         FAST: volume.is_fast_run(header),
-        NO_WATER if origin else missing_flag: not ml > 0,
+        BAD_VOLUME if origin else missing_flag: not ml > 0,
         FAULTY_CLOCK: has_faulty_clock,
         NO_SCORES: not len(rois) and not adc and not _never_triggered(bin_),
     }
@@ -114,6 +114,6 @@ def _truncation_flags(bin_: Bin, adc: Adc, rois: Ints) -> Iterator[str]:
     # In the old schema, the pictures of one trigger may be one particle.
     particles = np.unique(adc.triggers[pictures - 1]) if is_old(bin_.name) else pictures
     if len(rois) < len(particles) * (1 - _MAX_UNSCORED_SHARE) or not np.isin(rois, pictures).all():
-        yield MISFIT
+        yield WRONG_LENGTH
     if bin_.raw.roi and bin_.raw.roi.size < (adc.starts + adc.sizes)[adc.sizes > 0].max(initial=0):
         yield CUT_OFF

@@ -20,7 +20,7 @@ def particles_of(
     for each in (each for each in run.bins if each.name in bins):
         with suppress(InputError):
             rois, predictions = read_bin(each.scores.path)
-            after = rule.judged(predictions).after
+            after = rule.predict(predictions).after
             names = [*after.labels, UNCLASSIFIED]
             particles += [
                 (particle_name(each.name, roi), names[code], score)

@@ -33,7 +33,7 @@ class Periods:
     edges: Ints
     # Counts of shape (periods, classes), in all bins and in the bins with a usable volume.
     counts: Ints
-    in_water: Ints
+    counts_with_volume: Ints
     #: NaN where no bin has a usable volume.
     ml: Floats
 
@@ -44,13 +44,19 @@ class Periods:
             floors = seconds - (seconds - _MONDAY) % _SECONDS[per]
             seconds, firsts = np.unique(floors, return_index=True)
         is_usable = np.isfinite(ml := season.ml)
-        counts, in_water, total_ml = (
+        counts, counts_with_volume, total_ml = (
             np.add.reduceat(each, firsts)
             for each in (season.after, season.after * is_usable[:, None], np.nan_to_num(ml))
         )
         starts, edges = seconds.astype("datetime64[s]"), np.append(firsts, len(ml))
         return cls(
-            season, per, starts, edges, counts, in_water, np.where(total_ml > 0, total_ml, np.nan)
+            season,
+            per,
+            starts,
+            edges,
+            counts,
+            counts_with_volume,
+            np.where(total_ml > 0, total_ml, np.nan),
         )
 
     def name(self, period: int) -> str:
@@ -58,7 +64,7 @@ class Periods:
 
     @property
     def per_ml(self) -> Floats:
-        return self.in_water / self.ml[:, None]
+        return self.counts_with_volume / self.ml[:, None]
 
     @property
     def has_volume(self) -> bool:
@@ -67,7 +73,7 @@ class Periods:
     @property
     def sampled(self) -> Ints:
         """The counts in bins with a usable volume, or in all bins if none has one."""
-        return self.in_water if self.has_volume else self.counts
+        return self.counts_with_volume if self.has_volume else self.counts
 
     def bins_of(self, period: int) -> range:
         return range(self.edges[period], self.edges[period + 1])

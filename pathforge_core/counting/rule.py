@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.threshold_files import chosen_file, lined_up
+from pathforge_core.confidence.threshold_files import aligned_thresholds, chosen_file
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
@@ -22,7 +22,7 @@ from pathforge_core.tasks.classification.grouping import by_group
 TOP_CLASS = "the top class, with no thresholds"
 
 
-class Judged(NamedTuple):
+class BinPredictions(NamedTuple):
     """Each particle's class code before thresholds, and its prediction and score after them."""
 
     before: Ints
@@ -45,7 +45,7 @@ class CountingRule(NamedTuple):
     decision: DecisionRule = "top"
     temperature: float = 1
     in_class_order: bool = False
-    takes_the_files: bool = True
+    uses_embedded: bool = True
     #: The decision rule that the file of thresholds was made for, if it says so.
     stated_decision: DecisionRule | None = None
     #: Set where the thresholds are for groups, whose scores are then summed first.
@@ -68,7 +68,7 @@ class CountingRule(NamedTuple):
         )
         return counting_rule._replace(stated_decision=contents.decision)
 
-    def judged(self, raw: RawPredictions) -> Judged:
+    def predict(self, raw: RawPredictions) -> BinPredictions:
         if self.groups:
             raw = by_group(raw, self.groups, ColumnMapping())
         assert raw.scores is not None
@@ -83,21 +83,25 @@ class CountingRule(NamedTuple):
             file = ThresholdFile(
                 dict(self.thresholds), None, self.stated_decision, self.in_class_order
             )
-            values, problems = lined_up(file, self.name, classes, decider)
-        elif self.takes_the_files and raw.thresholds is not None:
+            values, problems = aligned_thresholds(file, self.name, classes, decider)
+        elif self.uses_embedded and raw.thresholds is not None:
             values = raw.thresholds
-        elif self.takes_the_files and raw.accepted is not None:
+        elif self.uses_embedded and raw.accepted is not None:
             codes = {name: code for code, name in enumerate(classes)}
             stored = np.array([codes.get(name, ABSTAIN) for name in raw.accepted], np.intp)
             after = replace(tops, predicted=stored.reshape(top.shape))
-            return Judged(top, after, "the labels that the files store, after thresholds", [])
+            return BinPredictions(
+                top, after, "the labels that the files store, after thresholds", []
+            )
         else:
-            return Judged(top, tops, TOP_CLASS, [])
+            return BinPredictions(top, tops, TOP_CLASS, [])
         source = f"of {self.name}" if self.thresholds else "inside the files"
         basis = f"the thresholds {source}, under the decision rule {self.decision}"
         if self.temperature != 1:
             basis += f" at temperature {self.temperature:.6g}"
-        return Judged(top, decider.after(ClassPredictions(tops, scores), values), basis, problems)
+        return BinPredictions(
+            top, decider.after(ClassPredictions(tops, scores), values), basis, problems
+        )
 
 
-NO_THRESHOLDS = CountingRule(takes_the_files=False)
+NO_THRESHOLDS = CountingRule(uses_embedded=False)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.counting.bins import NO_WATER, BinCounts, Volume, known_tally, tally
+from pathforge_core.counting.bins import BAD_VOLUME, BinCounts, Volume, cached_bin_counts, count_bin
 from pathforge_core.counting.rule import CountingRule
 from pathforge_core.formats.ifcb.names import bin_in, time_of
 from pathforge_core.formats.ifcb.summary import read_summary
@@ -87,38 +87,38 @@ def counted(run: Run, rule: CountingRule, spread: Spread) -> CountSeries:
     with run.owning():
         if not isinstance(run, SeriesRun):
             return _from_summary(run, rule).by_group(run.groups)
-        known = {each: known_tally(each, rule) for each in run.bins}
+        known = {each: cached_bin_counts(each, rule) for each in run.bins}
         pending = [each for each, cached_counts in known.items() if cached_counts is None]
         jobs = [pending[at : at + _BINS_PER_JOB] for at in range(0, len(pending), _BINS_PER_JOB)]
-        results = chain.from_iterable(spread(partial(_tallies, rule), jobs) if jobs else ())
+        results = chain.from_iterable(spread(partial(_count_bins, rule), jobs) if jobs else ())
         return _merge_bins(
             {each: cached_counts or next(results) for each, cached_counts in known.items()}
         ).by_group(run.groups)
 
 
-def _tallies(rule: CountingRule, bins: Sequence[Bin]) -> list[BinCounts | Problem]:
-    return [tally(each, rule) for each in bins]
+def _count_bins(rule: CountingRule, bins: Sequence[Bin]) -> list[BinCounts | Problem]:
+    return [count_bin(each, rule) for each in bins]
 
 
 def _merge_bins(results: dict[Bin, BinCounts | Problem]) -> CountSeries:
-    tallies = {each: result for each, result in results.items() if isinstance(result, BinCounts)}
+    counts = {each: result for each, result in results.items() if isinstance(result, BinCounts)}
     left_out = {
         each.name: result for each, result in results.items() if isinstance(result, Problem)
     }
-    if not tallies:
+    if not counts:
         raise InputError(next(iter(left_out.values())))
-    frequency = Counter(result.classes for result in tallies.values())
+    frequency = Counter(result.classes for result in counts.values())
     classes = max(
         frequency, key=lambda one: sum(n for other, n in frequency.items() if {*other} == {*one})
     )
     orders = {
         result: [*map(result.index, classes), -1] for result in frequency if {*result} == {*classes}
     }
-    for each in [each for each, result in tallies.items() if result.classes not in orders]:
-        del tallies[each]
+    for each in [each for each, result in counts.items() if result.classes not in orders]:
+        del counts[each]
         remedy = "Classify it with the same model, or move it to a folder of its own."
         left_out[each.name] = refuse(OTHER_CLASSES, remedy, file=each.scores.path).problem
-    kept, names = list(tallies.values()), [each.name for each in tallies]
+    kept, names = list(counts.values()), [each.name for each in counts]
     return CountSeries(
         names,
         _times(names),
@@ -141,7 +141,7 @@ def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
     rejects = [UNCLASSIFIED if name.lower() == UNCLASSIFIED.lower() else name for name in classes]
     padded = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
     volumes = [
-        Volume(float(each), "summary") if 0 < each <= _SYRINGE_ML else Volume(flags=(NO_WATER,))
+        Volume(float(each), "summary") if 0 < each <= _SYRINGE_ML else Volume(flags=(BAD_VOLUME,))
         for each in ml[rows]
     ]
     return CountSeries(
