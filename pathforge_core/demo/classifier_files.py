@@ -39,8 +39,8 @@ def write_predictions(
         writer.writerow(["id", "patient", "split", "image_path", "true_label", *logit_columns])
         for patch, row in zip(patches, logits.tolist(), strict=True):
             if patch.split != "train":
-                facts = [patch.id, patch.patient, patch.split, _image_path(patch), patch.label]
-                writer.writerow([*facts, *(f"{logit:.3f}" for logit in row)])
+                metadata = [patch.id, patch.patient, patch.split, _image_path(patch), patch.label]
+                writer.writerow([*metadata, *(f"{logit:.3f}" for logit in row)])
 
 
 def _image_path(patch: Patch) -> str:

@@ -16,7 +16,7 @@ CELL = 24
 
 
 def colour_moments(picture: NDArray[np.uint8]) -> Features:
-    """Describe mean colour, hue and contrast. The hue gives the centre's stain away."""
+    """Describe mean colour, hue and contrast. The hue reveals the centre's stain."""
     red, green, blue = (picture[..., channel].astype(np.float32) for channel in range(3))
     r, g, b = (_cells(channel) for channel in (red, green, blue))
     contrast = np.sqrt(np.maximum(_cells(green**2) - g**2, 0))

@@ -21,14 +21,16 @@ def write_folds(project: Path, patches: Sequence[Patch], rng: np.random.Generato
     """Write ``<method>/<cohort>/fold_<n>.csv``. A patient is in one fold of one cohort."""
     patches = [patch for patch in patches if patch.label in _LABELS]
     patients = sorted({(patch.label, patch.patient) for patch in patches})
-    places = {name: (at % 2, at // 2 % _FOLDS) for at, (_, name) in enumerate(patients)}
+    cohort_and_fold = {name: (at % 2, at // 2 % _FOLDS) for at, (_, name) in enumerate(patients)}
     for encoder, (cohort, name), fold in product(ENCODERS, enumerate(_COHORTS), range(_FOLDS)):
-        own = [
-            replace(patch, split="test" if places[patch.patient][1] == fold else "train")
+        cohort_patches = [
+            replace(patch, split="test" if cohort_and_fold[patch.patient][1] == fold else "train")
             for patch in patches
-            if places[patch.patient][0] == cohort
+            if cohort_and_fold[patch.patient][0] == cohort
         ]
-        logits = train_and_predict(Classifier(encoder, 60, encoders=(encoder,)), own, rng)
+        logits = train_and_predict(
+            Classifier(encoder, 60, encoders=(encoder,)), cohort_patches, rng
+        )
         folder = project / "eval_classification" / f"{encoder}_probe" / name
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / f"fold_{fold}.csv").open("w", newline="", encoding="utf-8") as file:
@@ -36,6 +38,6 @@ def write_folds(project: Path, patches: Sequence[Patch], rng: np.random.Generato
             writer.writerow(["id", "patient", "true_label", *(f"logit_{each}" for each in _LABELS)])
             writer.writerows(
                 [patch.id, patch.patient, patch.label, *(f"{x:.3f}" for x in row[: len(_LABELS)])]
-                for patch, row in zip(own, logits.tolist(), strict=True)
+                for patch, row in zip(cohort_patches, logits.tolist(), strict=True)
                 if patch.split == "test"
             )

@@ -146,7 +146,9 @@ class _Canvas:
         return x + 1j * y
 
     def _spaced(self, density: float) -> NDArray[np.complex128]:
-        """Return points of a shaken, turned honeycomb, so that large shapes seldom overlap."""
+        """Return the points of a jittered, rotated hexagonal grid, so that large shapes seldom
+        overlap.
+        """
         if density < 1:
             return self._scatter(density)
         step = 100 / (density * 0.87) ** 0.5

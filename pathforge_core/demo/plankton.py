@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from pathforge_core.model.arrays import Floats
 
-#: Each class's group, its half length and half width in pixels, its cells in a row, and the day
-#: and the height of its bloom.
+# Each class's group, half length and half width in pixels, cells per chain, and the day and height
+# of its bloom.
 _CLASSES = {
     "Chain_long": ("Diatoms", 4.5, 4, 5, 8, 60),
     "Chain_short": ("Diatoms", 5, 5, 3, 14, 30),
@@ -35,15 +35,17 @@ def write_season(folder: Path, rng: np.random.Generator) -> None:
         ml = rng.uniform(3.6, 4.8)
         sizes = rng.poisson(ml / 4 * (3 + heights * np.exp(-(((day - peaks) / 5) ** 2))))
         truth = rng.permutation(np.repeat(np.arange(len(names)), sizes))
-        own = shapes[truth] * rng.lognormal(0, [0.16, 0.16, 0.15], (len(truth), 3))
-        _write_raw(stem, [_drawn(each, rng) for each in own], ml, is_beads=day == _BEAD_DAY)
-        distances = (np.log(own[:, None] / shapes) ** 2).sum(axis=2)
+        particle_shapes = shapes[truth] * rng.lognormal(0, [0.16, 0.16, 0.15], (len(truth), 3))
+        _write_raw(
+            stem, [_drawn(each, rng) for each in particle_shapes], ml, is_beads=day == _BEAD_DAY
+        )
+        distances = (np.log(particle_shapes[:, None] / shapes) ** 2).sum(axis=2)
         scores = softmax(-12 * distances + rng.normal(0, 0.8, distances.shape), axis=1)
         rows = (f"{roi},{','.join(f'{x:.5f}' for x in row)}" for roi, row in enumerate(scores, 1))
         _write(stem, ".prob.csv", [",".join(["roi", *names]), *rows])
         if day in _LABELLED:
-            slips = rng.random(len(truth)) < _MISLABELLED
-            labels = np.where(slips, rng.integers(len(names), size=len(truth)), truth)
+            is_mislabelled = rng.random(len(truth)) < _MISLABELLED
+            labels = np.where(is_mislabelled, rng.integers(len(names), size=len(truth)), truth)
             _write(stem, ".select.csv", [f"{roi},{names[at]}" for roi, at in enumerate(labels, 1)])
     _write(folder / "thresholds", ".txt", [f"{name} 0.7" for name in names])
     _write(

@@ -98,14 +98,14 @@ def _write_retrieval(
 def _write_other_engine(folder: Path, index: retrieval.Index, slides: Sequence[Slide]) -> None:
     """Search by each slide's mean tile, and save a row for each hit."""
     means = replace(index, embeddings=index.embeddings.mean(axis=1, keepdims=True))
-    found = retrieval.run_search(means, "nearest-tile", slides, exclusion="patient").hits
+    hits_by_query = retrieval.run_search(means, "nearest-tile", slides, exclusion="patient").hits
     folder.mkdir()
     with (folder / "hits.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["query", "rank", "hit", "distance"])
-        for query, hits in found.items():
+        for query, hits in hits_by_query.items():
             writer.writerows(
-                [query, at, hit, f"{far:.4f}"] for at, (hit, far) in enumerate(hits, 1)
+                [query, at, hit, f"{distance:.4f}"] for at, (hit, distance) in enumerate(hits, 1)
             )
 
 
@@ -120,13 +120,13 @@ def _write_trained(
 
 
 def _write_description(project: Path, slides: Sequence[Slide]) -> None:
-    facts = {
+    info = {
         "project_name": _PROJECT_NAME,
         "created_at": "2026-01-01T09:00:00",
         "annotation_source": _ANNOTATIONS,
         "synthetic": True,
     }
-    (project / "project.json").write_text(json.dumps(facts, indent=2), encoding="utf-8")
+    (project / "project.json").write_text(json.dumps(info, indent=2), encoding="utf-8")
     (project / "README.txt").write_text(_README, encoding="utf-8")
     with (project / "annotations.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)

@@ -1,1 +1,1 @@
-"""One file format each: a path in, plain values out, or an ``InputError`` that names the file."""
+"""One module per file format. A reader returns plain values, or raises ``InputError``."""

@@ -24,7 +24,7 @@ class ClassMap:
     classes: tuple[str, ...]
     #: Each of the other columns, with its name.
     columns: tuple[tuple[str, tuple[str, ...]], ...]
-    #: The column that holds the groups; blank where that is left open.
+    # The name of the column of groups, or an empty string if that is ambiguous.
     usual: str
 
     @property
@@ -32,7 +32,7 @@ class ClassMap:
         return [name for name, _ in self.columns]
 
     def pairs(self, column: str) -> Pairs:
-        """Return each class with its group. One whose group is blank is its own."""
+        """Return (class, group) pairs. A class without a group forms its own."""
         groups: dict[str, str] = {}
         for name, group in zip(self.classes, dict(self.columns)[column], strict=True):
             if (
@@ -58,13 +58,16 @@ def read_class_map(path: Path, class_column: str = "", group_column: str = "") -
             if given and table.find(given) is None:
                 cause = f"There is no column {given!r}; the columns are {listed(named)}"
                 raise refuse(cause, f"Give one of them to --{option}-column.")
-        own = table.find(class_column) if class_column else table.find(*_CLASS, named[0])
-        # A table of two columns may lack a header. If it has one, no class is called so.
-        first = slice(len(named) == 2)
+        class_position = table.find(class_column) if class_column else table.find(*_CLASS, named[0])
+        # A two-column table may lack a header, so its first row is also read as data. That is
+        # harmless if it is a header, because no class has that name.
+        may_lack_header = len(named) == 2
         cells = {
-            name: (*[name][first], *table.texts(at)) for at, name in enumerate(table.header) if name
+            name: (name, *table.texts(at)) if may_lack_header else tuple(table.texts(at))
+            for at, name in enumerate(table.header)
+            if name
         }
-        classes = cells.pop(table.header[own or 0])
+        classes = cells.pop(table.header[class_position or 0])
         wanted = (name for name in cells if folded(name) == folded(group_column or "group"))
         usual = next(wanted, next(iter(cells)) if len(cells) == 1 else "")
         return ClassMap(path, classes, tuple(cells.items()), usual)

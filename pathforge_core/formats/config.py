@@ -1,4 +1,4 @@
-"""A PathForge config. Only the keys below are kept, so its secrets go no further."""
+"""A PathForge config. Only the keys declared here are kept, so secrets in it are discarded."""
 
 from itertools import product
 from math import prod

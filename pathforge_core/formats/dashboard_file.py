@@ -1,4 +1,4 @@
-"""``dashboard.yaml``: what a lab says once about its folder. docs/predictions.md has the format."""
+"""``dashboard.yaml``, the settings of one results folder. docs/predictions.md has the format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from pathforge_core.model.options import Level, Reduction
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.scores import ScoreKind
 
-#: Where a folder has both, the first counts.
+# If a folder has both, the first is used.
 FILE_NAMES = ("dashboard.yaml", "dashboard.yml")
 VERSION = "1"
 
@@ -60,9 +60,9 @@ class _Document(BaseModel):
 class DashboardFile:
     #: By file pattern, in the file's order.
     columns: Mapping[str, ColumnMapping] = field(default_factory=dict)
-    #: What to call a setting's value, or a run.
+    # Display names for settings' values and for runs.
     names: Mapping[str, str] = field(default_factory=dict)
-    #: Says which parts of a path are which settings.
+    # The pattern that reads settings from the runs' paths.
     pattern: PathPattern | None = None
     #: The path of a class map, and its columns of classes and of groups. Any may be blank.
     class_map: tuple[str, str, str] = ("", "", "")
@@ -73,10 +73,13 @@ class DashboardFile:
     combine_folds: bool = False
 
     def mapping_for(self, path: str) -> ColumnMapping:
-        """Where several patterns match, the later one wins, key by key."""
+        """Return the column mapping for a path.
+
+        If several patterns match, later ones override keys.
+        """
         mapping = ColumnMapping()
-        for pattern, said in self.columns.items():
-            mapping = said.over(mapping) if matches(path, pattern) else mapping
+        for pattern, entry in self.columns.items():
+            mapping = entry.over(mapping) if matches(path, pattern) else mapping
         return mapping
 
 
@@ -93,23 +96,23 @@ def read_dashboard_file(path: Path) -> DashboardFile:
         layout = PathPattern.of(document.pattern) if document.pattern.strip() else None
     unknown = [*(document.model_extra or ())]
     columns = {}
-    for pattern, said in document.columns.items():
-        unknown += [f"{key} under {pattern}" for key in said.model_extra or ()]
+    for pattern, entry in document.columns.items():
+        unknown += [f"{key} under {pattern}" for key in entry.model_extra or ()]
         columns[pattern] = ColumnMapping(
-            **{key: getattr(said, key) for key in _Columns.model_fields}
+            **{key: getattr(entry, key) for key in _Columns.model_fields}
         )
     keys, roles = (", ".join(model.model_fields) for model in (_Document, _Columns))
     remedy = f"The keys are {keys}; and for a file under columns, {roles}."
-    doubt = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
+    warning = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     names = {key: name.strip() for key, name in document.names.items() if name.strip()}
     class_map = document.class_map, document.class_column, document.group_column
-    problems = (doubt,) if unknown else ()
+    problems = (warning,) if unknown else ()
     transforms = document.level, document.reduce, document.combine_folds
     return DashboardFile(columns, names, layout, class_map, problems, path.name, *transforms)
 
 
 def lines_for(columns: Mapping[str, ColumnMapping]) -> str:
-    """Return the text of a file that says this about each path."""
+    """Return the text of a ``dashboard.yaml`` with these column mappings."""
     import yaml
 
     def plain(mapping: ColumnMapping) -> dict[str, Any]:

@@ -24,9 +24,9 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 
 
 def parse_yaml(text: str, *, as_text: bool = False) -> Any:
-    """Errors give a line number only, as the text may hold a secret.
+    """Parse YAML. Errors give only a line number, because the text may hold a secret.
 
-    ``as_text`` keeps every value as typed, so that ``no`` and ``007`` can be names.
+    ``as_text`` keeps every value as a string, so that ``no`` and ``007`` can be names.
     """
     import yaml
 
@@ -67,7 +67,7 @@ def yaml_scalars(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
 
 
 def validated(document: Any, shape: type[Shape]) -> Shape:
-    """Fit a parsed document to ``shape``, naming the keys that do not fit but not their values."""
+    """Validate a parsed document. Errors name the invalid keys, but never their values."""
     try:
         return shape.model_validate(document)
     except ValidationError as error:
@@ -81,7 +81,7 @@ def validated(document: Any, shape: type[Shape]) -> Shape:
 
 
 def check_extent(document: Any) -> None:
-    """Refuse deep nesting, and YAML aliases that expand without end."""
+    """Reject deep nesting, and YAML aliases that expand to too many values."""
     level, values = [document], 0
     for _ in range(limits.NESTING):
         nested = [item for item in level if isinstance(item, dict | list)]

@@ -16,7 +16,7 @@ from pathforge_core.model.problem import InputError, refuse
 
 @contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[None]:
-    """Check that ``path`` is a file of a sane size, and name it in what fails inside."""
+    """Check that ``path`` is a regular file within the size limit, and name it in any error."""
     with blaming(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -29,7 +29,7 @@ def reading(path: Path, max_bytes: int) -> Iterator[None]:
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Turn any failure into a problem that names ``path`` and says what happened."""
+    """Convert any exception into an ``InputError`` that names ``path`` and the cause."""
     try:
         yield
     except InputError as error:
@@ -41,7 +41,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def unpacked(path: Path, max_bytes: int) -> bytes:
-    """Read a file that may be gzipped, as its name then says."""
+    """Read a file, decompressing it if its name ends in ``.gz``."""
     with (
         reading(path, max_bytes),
         (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file,

@@ -29,7 +29,7 @@ def read_hits(path: Path) -> HitLists:
 
 
 def read_scored_hits(path: Path) -> tuple[HitLists, Floats]:
-    """Also return the scores, in the shape of ``hits``. They are NaN where there are none."""
+    """Return the hits and their scores, which have the same shape and are NaN where missing."""
     with reading(path, limits.TABLE_BYTES):
         table = read_table(path, _LAYOUT)
         lists = _lists(table)

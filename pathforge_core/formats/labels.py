@@ -1,4 +1,4 @@
-"""True labels that lie apart from a classifier's predictions, and are joined to them by id."""
+"""True labels that are stored separately from a classifier's predictions and joined by id."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.text import as_number, count, folded
 
 LABEL = "label"
-#: In a download of corrections, what the label was before.
+# The column that holds the previous label in a download of corrections.
 FORMER = "former_label"
 
 _ECOTAXA = "object_annotation_category"
@@ -43,7 +43,7 @@ class Labels:
     columns: dict[str, list[str]]
     #: Whether the labels are the names of folders, to which iRfcb may add a number.
     are_folders: bool = False
-    #: What rows that nobody has looked at are labelled.
+    # The default labels of rows that have not been reviewed.
     defaults: frozenset[str] = frozenset()
     problems: list[Problem] = field(default_factory=list)
 
@@ -53,7 +53,7 @@ class Labels:
 
 
 def key_of(id: str, bin_name: str = "") -> str:
-    """Reduce an id to what another file's spelling of it has too: no ending, and no padding."""
+    """Normalise an id for matching across files, by removing its file suffix and leading zeros."""
     if particle := particle_in(id, bin_name):
         return particle_name(*particle)
     name = _ENDING.sub("", id).replace("\\", "/")
@@ -72,11 +72,11 @@ def read_labels(path: Path, manual: Sequence[Path], folders: Sequence[Path]) -> 
         table = read_table(path, _LAYOUT)
         with blaming(path):
             return _from_table(table) if table.find(_ECOTAXA) is None else _from_ecotaxa(table)
-    found = [(name, folder.name) for folder in folders for name in pictures_in(folder)]
-    if not found:
+    pictures = [(name, folder.name) for folder in folders for name in pictures_in(folder)]
+    if not pictures:
         cause = "The folder holds neither <class>/<picture> nor manual .mat files"
         raise refuse(cause, "Give the folder that does, or a table.", file=path)
-    ids, labels = map(list, zip(*found, strict=True))
+    ids, labels = map(list, zip(*pictures, strict=True))
     return Labels(ids, {LABEL: labels}, are_folders=True)
 
 
@@ -98,51 +98,54 @@ def _from_table(table: Table) -> Labels:
     if bins and rois:
         pairs = zip(columns.pop(bins), columns.pop(rois), strict=True)
         ids = [key_of(as_number(roi) or roi, bin_in(name)) for name, roi in pairs]
-    elif own := next((name for name in (*_IDS, *_ROIS) if name in columns), ""):
-        ids = columns.pop(own)
+    elif column := next((name for name in (*_IDS, *_ROIS) if name in columns), ""):
+        ids = columns.pop(column)
     else:
         ids = columns[next(name for name in columns if name in _ANY_ID)]
     for role in ("patient", "case"):
-        if own := next((name for name in roles.BY_ROLE[role] if name in columns), ""):
-            columns[role] = columns.pop(own)
+        if column := next((name for name in roles.BY_ROLE[role] if name in columns), ""):
+            columns[role] = columns.pop(column)
     return Labels(ids, columns)
 
 
 def _from_ecotaxa(table: Table) -> Labels:
-    """Only what a person has validated is a label: the rest is EcoTaxa's own prediction."""
+    """Read only the validated objects. The other labels are EcoTaxa's own predictions."""
     wanted = (("object_id", "img_file_name"), (_ECOTAXA,), ("object_annotation_status",))
-    places = [at for names in wanted if (at := table.find(*names)) is not None]
-    if len(places) < len(wanted):
+    positions = [at for names in wanted if (at := table.find(*names)) is not None]
+    if len(positions) < len(wanted):
         remedy = "Export it with object_id and object_annotation_status."
         raise refuse("The EcoTaxa table does not say which objects are validated", remedy)
-    rows = [row for row in zip(*map(table.texts, places), strict=True) if row[0] != "[t]"]
+    rows = [row for row in zip(*map(table.texts, positions), strict=True) if row[0] != "[t]"]
     kept = [row for row in rows if folded(row[2]) == "validated"]
-    doubt = note(f"{count(len(rows) - len(kept), 'object')} left out as not validated")
-    problems = [doubt] * (len(kept) < len(rows))
+    problem = note(f"{count(len(rows) - len(kept), 'object')} left out as not validated")
+    problems = [problem] if len(kept) < len(rows) else []
     return Labels([row[0] for row in kept], {LABEL: [row[1] for row in kept]}, problems=problems)
 
 
 def _from_manual(paths: Sequence[Path]) -> Labels:
-    ids, labels, defaults, faults = list[str](), list[str](), set[str](), list[Problem]()
+    ids, labels, defaults, errors = list[str](), list[str](), set[str](), list[Problem]()
     for path in paths:
         try:
             with reading(path, limits.BIN_BYTES):
-                own, default = _manual(path)
+                by_roi, default = _manual(path)
         except InputError as error:
-            faults.append(error.problem)
+            errors.append(error.problem)
             continue
-        ids += [particle_name(bin_in(path.name), roi) for roi in own]
-        labels += own.values()
+        ids += [particle_name(bin_in(path.name), roi) for roi in by_roi]
+        labels += by_roi.values()
         defaults.update(default)
-    if len(faults) == len(paths):
-        raise InputError(faults[0])
-    cause = f"{count(len(faults), 'manual file')} could not be read"
-    doubt = warn(cause, "Restore them.", found=(Path(fault.file).name for fault in faults))
-    return Labels(ids, {LABEL: labels}, False, frozenset(defaults), [doubt] * bool(faults))
+    if len(errors) == len(paths):
+        raise InputError(errors[0])
+    cause = f"{count(len(errors), 'manual file')} could not be read"
+    problem = warn(cause, "Restore them.", found=(Path(fault.file).name for fault in errors))
+    return Labels(ids, {LABEL: labels}, False, frozenset(defaults), [problem] if errors else [])
 
 
 def _manual(path: Path) -> tuple[dict[int, str], list[str]]:
-    """Return the manual column by ROI number, and the default. The automatic one is no truth."""
+    """Return the manual labels by ROI number, and the default label.
+
+    Automatic labels are ignored.
+    """
     fields = read_matlab(path, ("classlist", "class2use_manual", "default_class_original"))
     if not fields.keys() >= {"classlist", "class2use_manual"} or not bin_in(path.name):
         raise refuse("This is no bin's manual file", "Expected <bin>.mat, with a classlist.")

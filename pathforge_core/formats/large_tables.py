@@ -1,8 +1,8 @@
-"""Text tables with too many cells to hold as Python strings.
+"""A fast reader for text tables with too many cells to hold as Python strings.
 
-The start of the file is read as any table is, and shows its layout. pyarrow then parses the rest
-straight into arrays. It takes only tidy rows: any other file goes to the general reader, which
-either reads it or says what is wrong.
+The general reader parses the start of the file to find its layout. pyarrow then parses the
+whole file straight into arrays. Files with irregular rows fall back to the general reader,
+which either reads them or reports what is wrong.
 """
 
 import io
@@ -69,7 +69,7 @@ def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
 
 
 def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -> Table:
-    """Read a table in which a few texts come many times. Only these columns need be there."""
+    """Read a table of highly repetitive text. Only the columns at ``positions`` need be filled."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
             from pyarrow import ArrowInvalid
@@ -81,7 +81,7 @@ def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -
 
 
 def _coded(path: Path, head: _Head, positions: Sequence[int]) -> Table | None:
-    """Return None unless the rows are tidy, and begin as the general reader found them."""
+    """Parse with pyarrow. Return None if rows are irregular or differ from the general reader's."""
     import pyarrow
     from pyarrow import csv
 
@@ -129,7 +129,7 @@ def _head(path: Path, layout: HeaderRule, size: int = _HEAD_BYTES) -> _Head:
 
 
 def _count_within_limits(path: Path, delimiter: str) -> int:
-    """Return the number of lines, having refused too many cells before any is parsed."""
+    """Count the lines, and reject a file with too many cells before parsing it."""
     separators = lines = 0
     with path.open("rb") as file:
         for block in iter(partial(file.read, _BLOCK_BYTES), b""):
@@ -141,9 +141,11 @@ def _count_within_limits(path: Path, delimiter: str) -> int:
 
 
 def _parsed(path: Path, head: _Head, lines: int) -> Table | None:
-    """Return None unless the file begins with the very rows that the general reader found."""
+    """Parse with pyarrow. Return None if the first rows differ from the general reader's."""
     known = head.table
-    points = {at: point for at, cells in enumerate(known.columns) if (point := _point(cells))}
+    points = {
+        at: point for at, cells in enumerate(known.columns) if (point := _decimal_mark(cells))
+    }
     if not points or lines < len(known.lines):
         return None
     others = [at for at in range(len(known.header)) if at not in points]
@@ -171,7 +173,7 @@ def _parsed(path: Path, head: _Head, lines: int) -> Table | None:
     return table if all(same) else None
 
 
-def _point(cells: list[str]) -> str:
+def _decimal_mark(cells: list[str]) -> str:
     """Return the decimal mark of a column of fractions; blank for any other column."""
     first = next(filter(None, map(_FRACTION.fullmatch, map(str.strip, cells))), None)
     return first[1] if first and np.isnan(numbers_of(cells)).mean() < 0.5 else ""

@@ -23,7 +23,10 @@ PATTERN_LENGTH = 300
 
 
 def at_most(limit: int, found: int, what: str) -> None:
-    """Refuse input that has more of ``what`` than its limit allows."""
+    """Raise ``InputError`` if the number ``found`` exceeds ``limit``.
+
+    ``what`` names the things counted.
+    """
     if found > limit:
         raise refuse(
             f"There are {found:,} {what}, over the limit of {limit:,}",

@@ -55,7 +55,10 @@ class Manifest(BaseModel):
         return (match[1], match[2]) if match else (self.feature_extraction, None)
 
     def settings(self) -> dict[str, str]:
-        """Return what made the run, as text. A method's parameters are ``method.parameter``."""
+        """Return the run's settings as text.
+
+        A method's parameters are named ``method.parameter``.
+        """
         features, normalisation = self.extractor()
         return {
             "features": features,

@@ -10,7 +10,7 @@ from pathforge_core.model.problem import refuse
 
 
 def read_matlab(path: Path, names: Sequence[str]) -> dict[str, Any]:
-    """Return those of the variables that are there. Axes of length 1 are dropped."""
+    """Return those of the named variables that exist, with axes of length 1 dropped."""
     import h5py
     from scipy import io
 

@@ -14,10 +14,10 @@ _EXAMPLE = "Write it like {method}/{cohort}/fold_{fold}.csv, with * for text tha
 
 @dataclass(frozen=True, slots=True)
 class PathPattern:
-    """A field takes as little as it can, and never a slash. Letter case is no matter."""
+    """A case-insensitive pattern. Each field matches as little as possible, and never a slash."""
 
     text: str
-    #: Literal text, alternating with the gaps between it.
+    # Literal text, alternating with fields and wildcards.
     pieces: tuple[str, ...]
 
     @classmethod
@@ -34,17 +34,23 @@ class PathPattern:
         return cls(text.strip(), tuple(pieces))
 
     def settings(self, path: str) -> dict[str, str] | None:
-        """Return None if the path does not match. A field that comes twice joins its values."""
+        """Return the settings in a path, or None if it does not match.
+
+        Repeated fields are joined.
+        """
         if (values := self._fill(path)) is None:
             return None
-        found: dict[str, list[str]] = {}
+        values_by_name: dict[str, list[str]] = {}
         for gap, value in zip(self.pieces[1::2], values, strict=True):
             if _is_field(gap):
-                found.setdefault(_name(gap), []).append(value)
-        return {name: "/".join(dict.fromkeys(each)) for name, each in found.items()}
+                values_by_name.setdefault(_name(gap), []).append(value)
+        return {name: "/".join(dict.fromkeys(each)) for name, each in values_by_name.items()}
 
     def _fill(self, path: str) -> tuple[str, ...] | None:
-        """Match without a regular expression, which many gaps would make take for ever."""
+        """Match by memoised search.
+
+        A regular expression could backtrack exponentially on many fields.
+        """
 
         @cache
         def rest(piece: int, start: int) -> tuple[str, ...] | None:

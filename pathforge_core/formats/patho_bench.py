@@ -1,4 +1,4 @@
-"""Patho-Bench's ``metrics.json``: one fold's figures, without the predictions behind them."""
+"""Patho-Bench's ``metrics.json``: one fold's metrics, without the predictions."""
 
 import math
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathforge_core.model.text import folded
 FILE_NAME = "metrics.json"
 C_INDEX = "c_index"
 
-#: Its names, ``folded``, for the metrics that have the same definition here.
+# Patho-Bench's normalised names for the metrics that have the same definition here.
 _METRICS = {
     **dict.fromkeys(("macro_ovr_auc", "auroc", "auc"), "auroc"),
     **dict.fromkeys(("acc", "accuracy"), "accuracy"),
@@ -25,7 +25,7 @@ _METRICS = {
 
 
 def read_fold_metrics(path: Path) -> dict[str, float]:
-    """Return the overall figures under this package's names."""
+    """Return the overall metrics under this package's names."""
     document = read_json(path, RootModel[dict[str, Any]]).root
     overall = document["overall"] if isinstance(document.get("overall"), dict) else document
     known = {

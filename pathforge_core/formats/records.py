@@ -14,7 +14,7 @@ class Record(NamedTuple):
     #: The cells that are not blank, by their columns' ``folded`` names.
     cells: dict[str, str]
     line: int
-    #: Whether the row stops early. Its last cell may be cut too, and so is not in ``cells``.
+    # Whether the row is truncated. Its last cell may be incomplete, and so is not in ``cells``.
     is_cut: bool
 
     def get(self, *names: str) -> str:
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 def read_records(path: Path, layout: HeaderRule, *, ends_in_data: bool = False) -> list[Record]:
-    """With ``ends_in_data`` the last column matters, so only a line end shows a row to be whole."""
+    """Read the rows. With ``ends_in_data``, a last row without a line break counts as truncated."""
     with reading(path, limits.TABLE_BYTES):
         text = decode(path.read_bytes()).replace("\ufeff", "")
         delimiter, start = find_header(text, layout)

@@ -20,7 +20,7 @@ from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import folded
 
 HEADER_WITHIN = 50
-_JUDGED = 200
+_ROWS_INSPECTED = 200
 _LINE_BREAK = re.compile(r"(_?) *[\r\n]+ *(_?)")
 
 Row = list[Any]
@@ -28,13 +28,13 @@ Row = list[Any]
 
 @dataclass(frozen=True, slots=True)
 class HeaderRule:
-    """How to know a table's header from the titles above it: by its ``folded`` names."""
+    """How to distinguish a table's header from title rows above it, given its normalised names."""
 
     is_header: Callable[[list[str]], bool]
     expected: str
-    #: What to settle for if no row of the file passes ``is_header``.
+    # The fallback test, used if no row passes ``is_header``.
     could_be_header: Callable[[list[str]], bool] = lambda names: False
-    #: Whether the row that was settled for, the first of these, is data and no header at all.
+    # Given the rows from the chosen one down, whether that row is data rather than a header.
     lacks_header: Callable[[list[Row]], bool] = lambda rows: False
 
     @property
@@ -44,7 +44,7 @@ class HeaderRule:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Coded:
-    """A long column, as its different texts and each cell's place among them."""
+    """A dictionary-encoded column: its distinct texts, and each cell's index among them."""
 
     texts: list[str]
     codes: Ints
@@ -62,9 +62,9 @@ class Table:
     lines: Sequence[int]
     #: Other sheets of the workbook that hold such a table too, and were not read.
     other_sheets: tuple[str, ...] = ()
-    #: Without one, ``header`` numbers the columns from 1.
+    # If this is False, ``header`` numbers the columns from 1.
     has_header: bool = True
-    #: Gives back, as it was typed, a column that was parsed straight into an array of numbers.
+    # Returns the original text of a column that was parsed straight into numbers.
     as_typed: Callable[[int], list[str]] | None = None
 
     @property
@@ -76,13 +76,17 @@ class Table:
         return [folded(name) for name in self.header]
 
     def find(self, *names: str) -> int | None:
-        """Return the position of the first of ``names`` that is a column, however typed."""
+        """Return the position of the first of ``names`` that is a column, ignoring case and
+        spacing.
+        """
         for name in map(folded, names):
-            found = [position for position, other in enumerate(self.folded_header) if other == name]
-            if any(self.texts(position) != self.texts(found[0]) for position in found[1:]):
+            positions = [
+                position for position, other in enumerate(self.folded_header) if other == name
+            ]
+            if any(self.texts(position) != self.texts(positions[0]) for position in positions[1:]):
                 raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
-            if found:
-                return found[0]
+            if positions:
+                return positions[0]
         return None
 
     def texts(self, position: int) -> list[str]:
@@ -149,25 +153,31 @@ def parse_number(cell: Any) -> float:
 
 
 def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:
-    """Return the first row that passes, unless a wider one below shows it to be a title."""
-    found, widest = None, 0
+    """Return the index of the widest row that passes ``test``.
+
+    Narrower ones above it are titles.
+    """
+    best, widest = None, 0
     for number, row in enumerate(islice(rows, HEADER_WITHIN)):
         if len(row) <= widest:
             continue
         width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
         if width > widest and test([folded(heading(cell)) for cell in row]):
-            found, widest = number, width
-    return found
+            best, widest = number, width
+    return best
 
 
 def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
-    """Collect what lies under the header, less empty rows and repeats of the header."""
-    width, has_header = len(rows[start]), not layout.lacks_header(rows[start : start + _JUDGED])
+    """Build a table from the rows below the header, skipping empty rows and repeated headers."""
+    width, has_header = (
+        len(rows[start]),
+        not layout.lacks_header(rows[start : start + _ROWS_INSPECTED]),
+    )
     header = rows[start] if has_header else list(range(1, width + 1))
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
     first = start + has_header
     lines, body = list(range(first + 1, len(rows) + 1)), rows[first:]
-    # Nearly every table is tidy, and a look at its first column saves one at each row.
+    # Most tables are regular, which the first column shows without inspecting every row.
     is_even = set(map(len, body)) <= {width}
     if not is_even or not {"", str(header[0]).strip()}.isdisjoint(
         map(str.strip, map(str, map(itemgetter(0), body)))
@@ -182,7 +192,7 @@ def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
 
 
 def _holds_data(row: Row, header: Row, line: int) -> bool:
-    """Also bring the row to the header's width."""
+    """Return whether a row holds data, after padding or trimming it in place to the header's width."""
     if len(row) != (width := len(header)):
         if any(map(cell_text, row[width:])):
             raise refuse(

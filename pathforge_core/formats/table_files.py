@@ -114,7 +114,9 @@ def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
 
 
 def _check_workbook_size(data: bytes) -> None:
-    """Refuse from the zip's index and the sheets' first bytes, before anything is unpacked."""
+    """Reject an oversized workbook from the zip index and the sheets' first bytes, before
+    unpacking.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.at_most(limits.UNPACKED_WORKBOOK_BYTES, unpacked, "bytes in the unpacked workbook")

@@ -29,8 +29,8 @@ _LAYOUT = HeaderRule(
     lambda names: "threshold" in names and not set(names).isdisjoint(_CLASS),
     "Class Name and Threshold",
 )
-#: As ``file_name`` writes it, perhaps with something in front, or a browser's " (1)" behind.
-_OWN_NAME = re.compile(
+# Matches the output of ``file_name``, also with a prefix or a browser's " (1)" suffix.
+_EXPORT_NAME = re.compile(
     rf"thresholds(?:_({'|'.join(DECISION_RULES)}))?_T([0-9]+(?:\.[0-9]+)?)(?![^ _(-])"
 )
 _LOWEST_TEMPERATURE, _HIGHEST_TEMPERATURE = 1e-3, 1e3
@@ -38,7 +38,7 @@ _LOWEST_TEMPERATURE, _HIGHEST_TEMPERATURE = 1e-3, 1e3
 
 @dataclass(frozen=True, slots=True)
 class ThresholdFile:
-    """``temperature`` and ``decision`` are None unless stated, as only this product's files do."""
+    """A file's thresholds. Only this package's exports state ``temperature`` and ``decision``."""
 
     thresholds: dict[str, float]
     temperature: float | None = None
@@ -65,7 +65,7 @@ class _Smhi(BaseModel):
 
 
 def file_name(temperature: str, decision: DecisionRule | None, suffix: str) -> str:
-    """Put in the name what two of the formats have no place for."""
+    """Return a file name that records the temperature and the rule, which two formats cannot hold."""
     rule = f"_{decision}" if decision else ""
     return f"thresholds{rule}_T{temperature}.{suffix}"
 
@@ -75,7 +75,7 @@ def stated_in_name(name: Path) -> tuple[float | None, DecisionRule | None]:
 
     Earlier releases left out the rule when it was ``top``.
     """
-    match = _OWN_NAME.search(name.stem)
+    match = _EXPORT_NAME.search(name.stem)
     if not match or not _LOWEST_TEMPERATURE <= float(match[2]) <= _HIGHEST_TEMPERATURE:
         return None, None
     return float(match[2]), next((rule for rule in DECISION_RULES if rule == match[1]), "top")
@@ -140,13 +140,13 @@ def _from_smhi(document: _Smhi, classes: Sequence[str]) -> ThresholdFile:
         (name, 0 if entry.threshold is None or math.isnan(entry.threshold) else entry.threshold)
         for name, entry in named
     )
-    figures = {
+    class_metrics = {
         name: entry.model_dump(exclude={"threshold", "class_name"})
         for name, entry in named
         if entry.support
     }
     stated = document.temperature, document.decision_rule
-    return ThresholdFile(thresholds, *stated, in_class_order=numbered, figures=figures)
+    return ThresholdFile(thresholds, *stated, in_class_order=numbered, figures=class_metrics)
 
 
 def _checked(pairs: Iterable[tuple[str, Any]]) -> dict[str, float]:

@@ -51,17 +51,17 @@ def _run_time(adc: Adc, offset: float, header_run_time: float) -> float:
 
 
 def _inhibit_time(clock: Floats, *, has_offset: bool) -> float:
-    """Take the last sound line's time, and add the commonest step for each faulty line."""
+    """Return the time of the last valid line, plus the most common step for each faulty line."""
     steps = np.diff(clock)
-    is_sound = (clock[1:] > 0) & (steps > -_MAX_FALL) & (steps < _MAX_RISE)
-    if not is_sound.any():
+    is_valid = (clock[1:] > 0) & (steps > -_MAX_FALL) & (steps < _MAX_RISE)
+    if not is_valid.any():
         return math.nan
-    last = np.flatnonzero(is_sound)[-1]
-    # The steps to and from a stray time cancel out. Otherwise the clock has jumped for good.
-    jumps = steps[1:last][~is_sound[1:last]]
+    last = np.flatnonzero(is_valid)[-1]
+    # The steps to and from an isolated bad time cancel out. If they do not, the clock has jumped.
+    jumps = steps[1:last][~is_valid[1:last]]
     if not -_MAX_FALL < jumps.sum() <= _MAX_RISE * len(jumps):
         return math.nan
-    sizes, frequencies = np.unique(steps[is_sound].round(4), return_counts=True)
+    sizes, frequencies = np.unique(steps[is_valid].round(4), return_counts=True)
     step = sizes[frequencies.argmax()]
     offset = clock[1] - step if has_offset else 0
-    return float(clock[last + 1] + step * (~is_sound).sum() - offset)
+    return float(clock[last + 1] + step * (~is_valid).sum() - offset)

@@ -8,17 +8,17 @@ _PARTICLE = re.compile(rf"(?:.*[/\\])?({BIN.pattern})_([0-9]{{1,9}})(?:\.[A-Za-z
 
 
 def bin_in(file_name: str) -> str:
-    """Return the bin's name with which a file's name starts, in capitals, or nothing."""
-    return found[0].upper() if (found := BIN.match(file_name)) else ""
+    """Return the upper-case bin name that a file's name starts with, or an empty string."""
+    return match[0].upper() if (match := BIN.match(file_name)) else ""
 
 
 def is_old(name: str) -> bool:
-    """The style of a name says which schema its files have."""
+    """Return whether a bin uses the old file schema, which the style of its name shows."""
     return name.upper().startswith("IFCB")
 
 
 def time_of(name: str) -> datetime:
-    """Raise ``ValueError`` if the digits are no time."""
+    """Return a bin's time. Raise ``ValueError`` if its digits are not a valid date."""
     if is_old(name):
         return datetime.strptime(name.partition("_")[2], "%Y_%j_%H%M%S")
     return datetime.fromisoformat(name[1:16])
@@ -29,7 +29,10 @@ def particle_name(bin_name: str, roi: int) -> str:
 
 
 def particle_in(id: str, bin_name: str = "") -> tuple[str, int] | None:
-    """Read a particle's name or its picture's path; or, within a known bin, a bare number."""
-    if found := _PARTICLE.fullmatch(id):
-        return found[1].upper(), int(found[2])
+    """Parse a particle's name or image path into its bin and ROI number, or return None.
+
+    A bare number is accepted if ``bin_name`` is given.
+    """
+    if match := _PARTICLE.fullmatch(id):
+        return match[1].upper(), int(match[2])
     return (bin_name, int(id)) if bin_name and id.isdecimal() and len(id) < 10 else None

@@ -18,34 +18,36 @@ _OVERLAP = 2
 
 
 def read_particle(path: Path, adc: Adc, roi: int) -> Pixels:
-    """Return shape (height, width). In the old schema, a particle in two pictures is stitched."""
+    """Return a particle's image, of shape (height, width), stitching old-schema split images."""
     with reading(path, limits.ARRAY_BYTES):
         if not 0 < roi <= len(adc.starts) or (adc.boxes[roi - 1, 2:] <= 0).any():
             raise refuse("The bin has no picture of that number", "Check the id.")
-        lines = [roi - 1, roi] if is_old(path.name) and _goes_on(adc, roi - 1) else [roi - 1]
+        lines = (
+            [roi - 1, roi] if is_old(path.name) and _continues_in_next(adc, roi - 1) else [roi - 1]
+        )
         corners, sizes = adc.boxes[lines, :2], adc.boxes[lines, 2:]
         corners = corners - corners.min(axis=0)
         width, height = (corners + sizes).max(axis=0).tolist()
         limits.at_most(limits.PICTURE_PIXELS, width * height, "pixels")
-        whole, is_gap = np.zeros((height, width), np.uint8), np.ones((height, width), bool)
+        image, is_gap = np.zeros((height, width), np.uint8), np.ones((height, width), bool)
         for line, (x, y), (w, h) in zip(lines, corners, sizes, strict=True):
             pixels = np.fromfile(path, np.uint8, w * h, offset=adc.starts[line])
             if len(pixels) < w * h:
                 raise refuse("The file is cut off", "Copy it again.")
-            whole[y : y + h, x : x + w], is_gap[y : y + h, x : x + w] = pixels.reshape(h, w), False
-    return _filled(whole, is_gap) if is_gap.any() else whole
+            image[y : y + h, x : x + w], is_gap[y : y + h, x : x + w] = pixels.reshape(h, w), False
+    return _filled(image, is_gap) if is_gap.any() else image
 
 
-def _goes_on(adc: Adc, line: int) -> bool:
+def _continues_in_next(adc: Adc, line: int) -> bool:
     if line + 1 == len(adc.starts) or adc.triggers[line] != adc.triggers[line + 1]:
         return False
     corners, sizes = adc.boxes[line : line + 2, :2], adc.boxes[line : line + 2, 2:]
     return bool(((corners + sizes).min(axis=0) - corners.max(axis=0) > _OVERLAP).all())
 
 
-def _filled(whole: Pixels, is_gap: NDArray[np.bool_]) -> Pixels:
+def _filled(image: Pixels, is_gap: NDArray[np.bool_]) -> Pixels:
     """As in pyifcb, gaps get the mean of the pixels that border on them."""
     from scipy.ndimage import binary_dilation
 
-    whole[is_gap] = round(whole[binary_dilation(is_gap) & ~is_gap].mean())
-    return whole
+    image[is_gap] = round(image[binary_dilation(is_gap) & ~is_gap].mean())
+    return image

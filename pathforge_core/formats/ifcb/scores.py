@@ -18,7 +18,7 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import refuse
 
-_ROWS_JUDGED = 100
+_ROWS_INSPECTED = 100
 _LAYOUT = HeaderRule(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
 
 
@@ -27,31 +27,37 @@ def is_csv(path: Path) -> bool:
 
 
 def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
-    """Return the particles' numbers and their scores. A bin may well have no particle."""
+    """Return the particles' ROI numbers and their scores. A bin may have no particles."""
     with reading(path, limits.BIN_BYTES):
         if is_csv(path):
             classes, cells = _numbers(unpacked(path, limits.BIN_BYTES))
-            found, rois = RawPredictions(classes, None, cells[:, 1:]), cells[:, 0]
-            found.resolved_columns = ResolvedColumns({"scores": tuple(classes), "id": ("roi",)})
+            predictions, rois = RawPredictions(classes, None, cells[:, 1:]), cells[:, 0]
+            predictions.resolved_columns = ResolvedColumns(
+                {"scores": tuple(classes), "id": ("roi",)}
+            )
         else:
-            found = read_ifcb(path)
-            rois = np.array(found.ids or (), float)
-        scores = found.scores
-        if scores is None or len(rois) != len(scores) or len(set(found.classes)) < scores.shape[1]:
+            predictions = read_ifcb(path)
+            rois = np.array(predictions.ids or (), float)
+        scores = predictions.scores
+        if (
+            scores is None
+            or len(rois) != len(scores)
+            or len(set(predictions.classes)) < scores.shape[1]
+        ):
             cause = "The file lacks a number for each particle, or a score for each class"
             raise refuse(cause, "Classify the bin again.")
         if not (np.isfinite(scores).all() and np.isfinite(rois).all()):
             raise refuse("Some scores are missing, or are no numbers", "Classify the bin again.")
         if len(np.unique(rois)) < len(rois):
             raise refuse("A particle is there twice", "Classify the bin again.")
-        found.kind = (
-            score_kind(scores[:_ROWS_JUDGED], "probabilities") if len(rois) else "probabilities"
+        predictions.kind = (
+            score_kind(scores[:_ROWS_INSPECTED], "probabilities") if len(rois) else "probabilities"
         )
-        return rois.astype(np.int64), found
+        return rois.astype(np.int64), predictions
 
 
 def classifier_name(path: Path) -> str:
-    """Return what a file that is no CSV calls its classifier, if anything."""
+    """Return the classifier's name in a MATLAB or HDF5 file, or an empty string."""
     import h5py
 
     with blaming(path):
@@ -69,7 +75,7 @@ def classifier_name(path: Path) -> str:
 def _numbers(data: bytes) -> tuple[list[str], Floats]:
     from pyarrow import ArrowException, csv, float64
 
-    # Thousands of bins are as syke-pic wrote them, and Arrow reads those far faster.
+    # Most bins are exactly as syke-pic wrote them, and Arrow reads those much faster.
     if data.startswith(b"roi,"):
         names = decode(data.partition(b"\n")[0]).strip().split(",")
         types = csv.ConvertOptions(column_types=dict.fromkeys(names, float64()))

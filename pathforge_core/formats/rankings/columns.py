@@ -1,4 +1,4 @@
-"""What the names in a header propose. The readers hold that against the values."""
+"""Recognising a table of hits by its column names. The readers check this against the values."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _HIT_WORDS = (
 _HIT = re.compile(rf"(?:{_HIT_WORDS})(?:_?(id|no|name)|_(.+))?")
 _NUMBERED = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_?([0-9]{{1,9}})(?:_(.+))?")
 _NUMBERED_LAST = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_(.+?)_?([0-9]{{1,9}})")
-#: What follows ``query`` or ``hit`` in the name of a column of ids, the surest first.
+# What follows ``query`` or ``hit`` in the name of an id column, the most reliable first.
 _IDS = (
     *("id", "sample_id", "slide_id", "name", "slide", "", "no", "sample", "slide_name", "case_id"),
     *("case", "patient_id", "patient", "wsi", "image", "file", "filename", "file_name", "path"),
@@ -22,7 +22,7 @@ _IDS = (
 _RANKS = ("rank", "ranking", "position", "pos", "order", "k", "top_k")
 _SCORES = ("score", "dist", "distance", "similarity", "sim", "cosine", "hamming")
 
-#: Columns by what they say of a sample, such as ``diagnosis``; its id is under "".
+# Column positions by the attribute that they hold, such as ``diagnosis``. The id's key is "".
 Side = dict[str, int]
 
 
@@ -42,7 +42,7 @@ class Wide(NamedTuple):
 
 def shape_of(names: Sequence[str]) -> Long | Wide | None:
     """Tell from a ``folded`` header what kind of table of hits it is, if any."""
-    query, hit = (_side(_parts(pattern, names)) for pattern in (_QUERY, _HIT))
+    query, hit = (_side(_attribute_columns(pattern, names)) for pattern in (_QUERY, _HIT))
     if not query:
         return None
     numbered: dict[int, dict[str, int]] = {}
@@ -54,27 +54,27 @@ def shape_of(names: Sequence[str]) -> Long | Wide | None:
     if hits := {rank: side for rank in sorted(numbered) if (side := _side(numbered[rank]))}:
         scores = {rank: _first(_SCORES, numbered[rank]) for rank in hits}
         return Wide(query, hits, {rank: at for rank, at in scores.items() if at is not None})
-    plain = _parts(_HIT, names) | {name: at for at, name in enumerate(names)}
+    plain = _attribute_columns(_HIT, names) | {name: at for at, name in enumerate(names)}
     rank, score = _first(_RANKS, plain), _first(_SCORES, plain)
     return Long(query, hit, rank, score) if hit and (rank, score) != (None, None) else None
 
 
 def described(shape: Long | Wide) -> list[str]:
-    """Return what the table says of both the queries and the hits, besides their ids."""
+    """Return the attributes, other than ids, that the table gives for both queries and hits."""
     hits = [shape.hit] if isinstance(shape, Long) else list(shape.hits.values())
     return [name for name in shape.query if name and all(name in side for side in hits)]
 
 
-def _parts(pattern: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
+def _attribute_columns(pattern: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
     matches = ((at, pattern.fullmatch(name)) for at, name in enumerate(names))
     return {match[1] or match[2] or "": at for at, match in matches if match}
 
 
-def _side(parts: dict[str, int]) -> Side:
-    if (id := _first(_IDS, parts)) is None:
+def _side(attributes: dict[str, int]) -> Side:
+    if (id := _first(_IDS, attributes)) is None:
         return {}
     unused = (*_SCORES, *_RANKS, "", "index", "idx")
-    rest = {name: at for name, at in parts.items() if at != id and name not in unused}
+    rest = {name: at for name, at in attributes.items() if at != id and name not in unused}
     levels = {name.removesuffix("_id"): at for name, at in rest.items() if name in _IDS}
     people = {name: at for name, at in levels.items() if name in ("case", "patient")}
     return {"": id, **people, **{name: at for name, at in rest.items() if name not in _IDS}}

@@ -1,4 +1,4 @@
-"""Reading a table of hits. The order is the rank or the column's number, never the score."""
+"""Reading a table of hits. Hits are ordered by rank or by column number, never by score."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,9 +24,9 @@ from pathforge_core.model.text import count, means_missing
 @dataclass(frozen=True, slots=True, eq=False)
 class HitTable:
     lists: HitLists
-    #: In the shape of the hits, if they were asked for.
+    # The scores, in the shape of the hits, if they were requested.
     scores: Floats | None
-    #: What the table itself says of its samples.
+    # The sample attributes that the table itself contains.
     annotations: Annotations
     problems: tuple[Problem, ...] = ()
 
@@ -48,7 +48,7 @@ def read_hit_table(path: Path, shape: Long | Wide, *, with_scores: bool = False)
             raise refuse("The file changed while it was read", "Wait until it is written.")
         for at in range(len(table.header)):
             if table.folded_header.count(table.folded_header[at]) > 1 and table.header[at]:
-                table.find(table.header[at])  # Refuses two different columns of one name.
+                table.find(table.header[at])  # Raises if columns of one name differ.
         if isinstance(shape, Long):
             return _long(table, shape, with_scores)
         return _wide(table, shape, with_scores)
@@ -86,24 +86,24 @@ def _long(table: Table, shape: Long, with_scores: bool) -> HitTable:
     size = int(is_query.sum()), int(ranks.max(initial=0)) + 1
     limits.at_most(MAX_K, size[1], "ranks")
     limits.at_most(limits.TABLE_CELLS, size[0] * size[1], "queries times ranks")
-    found, places = np.full(size, NO_HIT, np.int32), rows * size[1] + ranks
-    found.ravel()[places] = hits
+    matrix, cells = np.full(size, NO_HIT, np.int32), rows * size[1] + ranks
+    matrix.ravel()[cells] = hits
     queries = np.flatnonzero(is_query).astype(np.int32)
-    if np.count_nonzero(found != NO_HIT) < len(hits):
-        _refuse_clashes([ids[at] for at in np.unique(queries[rows[found.ravel()[places] != hits]])])
+    if np.count_nonzero(matrix != NO_HIT) < len(hits):
+        _refuse_clashes([ids[at] for at in np.unique(queries[rows[matrix.ravel()[cells] != hits]])])
     scores = np.full(size, np.nan) if with_scores else None
     if scores is not None and shape.score is not None:
-        scores.ravel()[places] = table.numbers(shape.score)[listed]
+        scores.ravel()[cells] = table.numbers(shape.score)[listed]
     return HitTable(
-        HitLists(ids, queries, found, table.other_sheets),
+        HitLists(ids, queries, matrix, table.other_sheets),
         scores,
         _inline(table, sides, described(shape), ids, codes),
-        tuple(_gaps(found, (ids[at] for at in queries))),
+        tuple(_gaps(matrix, (ids[at] for at in queries))),
     )
 
 
 def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
-    """Return the ids, and for each row its query's and its hits' places among them."""
+    """Return the distinct ids, and each row's query and hits as indices into them."""
     ids, codes = table.encoded([side[""] for side in sides])
     if absent := [at for at, id in enumerate(ids) if len(id) < 5 and _is_no_id(id)]:
         kept = np.isin(np.arange(len(ids) + 1), [*absent, len(ids)], invert=True)
@@ -119,7 +119,7 @@ def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
 
 
 def _is_no_id(text: str) -> bool:
-    """FAISS fills a short list with -1."""
+    """Return whether a cell means "no hit". FAISS, for example, pads short lists with -1."""
     return means_missing(text) or text in ("-1", "None")
 
 
@@ -152,23 +152,23 @@ def _gaps(hits: Ints, queries: Iterable[str]) -> list[Problem]:
     if not (has_gap := ((hits[:, :-1] == NO_HIT) & (hits[:, 1:] != NO_HIT)).any(axis=1)).any():
         return []
     cause = f"A rank is skipped for {count(int(has_gap.sum()), 'query')}, and later hits move up"
-    found = (query for query, lacks in zip(queries, has_gap, strict=True) if lacks)
-    return [warn(cause, "If rows were lost, restore them.", found=found)]
+    affected = (query for query, lacks in zip(queries, has_gap, strict=True) if lacks)
+    return [warn(cause, "If rows were lost, restore them.", found=affected)]
 
 
 def _inline(
     table: Table, sides: Sequence[Side], names: Sequence[str], ids: list[str], codes: Ints
 ) -> Annotations:
-    """List a row for each different thing that is said of a sample, so that conflicts show."""
+    """Collect the table's annotations, with a row per distinct value so that conflicts show."""
     columns: dict[str, list[str]] = {name: [] for name in ("slide", *names)}
     for name in names:
         texts, values = table.encoded([side[name] for side in sides])
-        said = (codes != NO_HIT) & (values != NO_HIT)
-        pairs = np.unique(codes[said].astype(np.int64) * len(texts) + values[said])
+        has_value = (codes != NO_HIT) & (values != NO_HIT)
+        pairs = np.unique(codes[has_value].astype(np.int64) * len(texts) + values[has_value])
         samples, values = np.divmod(pairs, max(len(texts), 1))
-        own = {"slide": [ids[at] for at in samples], name: [texts[at] for at in values]}
+        new_cells = {"slide": [ids[at] for at in samples], name: [texts[at] for at in values]}
         for column, cells in columns.items():
-            cells += own.get(column, [""] * len(pairs))
+            cells += new_cells.get(column, [""] * len(pairs))
     for column, cells in columns.items() if names else ():
         cells += ids if column == "slide" else [""] * len(ids)
     return Annotations(columns, {name: name for name in names}, ())

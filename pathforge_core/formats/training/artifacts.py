@@ -1,4 +1,4 @@
-"""PathForge's ``training_artifacts``: a model's summary on validation, which names no sample."""
+"""PathForge's ``training_artifacts``: a model's validation summary, without sample ids."""
 
 from pathlib import Path
 from typing import Any, Self

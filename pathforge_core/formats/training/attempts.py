@@ -1,4 +1,4 @@
-"""What the tables of a benchmark, a study and a plan all say of one combination."""
+"""One training attempt, as the tables of a benchmark, a study and a plan all describe it."""
 
 import json
 import math
@@ -46,7 +46,11 @@ class Attempt:
 def attempt(
     key: str, settings: Mapping[str, Any], state: str, value: float, checkpoint: str, error: str
 ) -> Attempt:
-    """PathForge saves a trial that was pruned, or crashed, as complete with an infinite value."""
+    """Build an attempt with a normalised status.
+
+    PathForge saves a pruned or crashed trial as complete with an infinite value, which becomes
+    the status "no result".
+    """
     status = _STATES.get(folded(state), "skipped" if "skip" in state.lower() else "failed")
     if status != "saved" or not math.isfinite(value):
         status = "no result" if status == "saved" else status
@@ -56,12 +60,12 @@ def attempt(
 
 
 def kind_of(task: str) -> str:
-    """Return what a model was trained for; blank for a task that trains none."""
+    """Return the kind of model that a PathForge task trains, or an empty string if it trains none."""
     return next((kind for kind in _KINDS if folded(task).startswith(kind)), "")
 
 
 def plain_settings(given: Mapping[str, Any]) -> dict[str, str]:
-    """Spell each number in one way, and turn ``mil_params`` into ``mil.<parameter>``."""
+    """Normalise the spelling of numbers, and flatten ``mil_params`` into ``mil.<parameter>``."""
     flat: dict[str, str] = {}
     for name, value in given.items():
         if not name.endswith("_params"):

@@ -1,4 +1,4 @@
-"""A folder of Lightning's logs: ``metrics.csv``, and the ``hparams.yaml`` that says whose it is."""
+"""A Lightning log folder: ``metrics.csv``, and the ``hparams.yaml`` that identifies its run."""
 
 import math
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class Log:
 
 
 class Hparams(NamedTuple):
-    """All that is taken from the file, so that its secrets go no further."""
+    """The only values that are kept from ``hparams.yaml``, so that secrets in it are discarded."""
 
     project: str
     kind: str
@@ -51,7 +51,7 @@ def read_log(path: Path) -> Log:
     training: dict[int, float] = {}
     for record in records:
         if (epoch := parse_number(record.get("epoch"))).is_integer():
-            if logged := dict(_validated(record.cells)):
+            if logged := dict(_validation_metrics(record.cells)):
                 validation[int(epoch)] = logged
             if TRAINING_LOSS in record.cells:
                 training[int(epoch)] = parse_number(record.cells[TRAINING_LOSS])
@@ -60,28 +60,28 @@ def read_log(path: Path) -> Log:
 
 def read_hparams(path: Path) -> Hparams:
     with reading(path, limits.CONFIG_BYTES):
-        found = {
+        scalars = {
             tuple(key for key in keys if key != "__dict__"): text
             for keys, text in yaml_scalars(decode(path.read_bytes()))
         }
-        if not (project := found.get(("config", "experiment", "project_name"))):
+        if not (project := scalars.get(("config", "experiment", "project_name"))):
             raise refuse("The file names no project", "Restore it.")
     chosen = {
         keys[2]: text
-        for keys, text in found.items()
+        for keys, text in scalars.items()
         if len(keys) == 3 and keys[1] == "_active_search_params" and text != "null"
     }
     return Hparams(
         project,
-        kind_of(found.get(("config", "experiment", "task"), "")),
+        kind_of(scalars.get(("config", "experiment", "task"), "")),
         plain_settings(chosen),
-        found.get(("config", "mil", "best_epoch_based_on"), "val_loss"),
-        found.get(("config", "optimization", "objective_metric"), ""),
-        found.get(("config", "optimization", "objective_mode"), ""),
+        scalars.get(("config", "mil", "best_epoch_based_on"), "val_loss"),
+        scalars.get(("config", "optimization", "objective_metric"), ""),
+        scalars.get(("config", "optimization", "objective_mode"), ""),
     )
 
 
-def _validated(cells: dict[str, str]) -> Iterator[tuple[str, float]]:
+def _validation_metrics(cells: dict[str, str]) -> Iterator[tuple[str, float]]:
     for name, cell in cells.items():
         if name.startswith("val_") and math.isfinite(value := parse_number(cell)):
             yield name.removeprefix("val_"), value

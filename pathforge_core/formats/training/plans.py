@@ -66,7 +66,7 @@ def check_plan(path: Path) -> None:
 
 
 def read_items(path: Path) -> list[Item]:
-    """A line that cannot be read is an item with a fault."""
+    """Read a list of work items. An unreadable line gives an item with a ``fault``."""
     if not path.is_file() or not path.stat().st_size:
         return []
     with reading(path, limits.JSON_BYTES):

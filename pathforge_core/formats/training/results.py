@@ -18,7 +18,7 @@ _LAYOUT = HeaderRule(
     lambda names: len(names) > 1 and not {"status", "state"}.isdisjoint(names),
     "status, and the settings",
 )
-#: The columns that are no settings.
+# The columns that are not settings.
 _BOOKKEEPING = {
     *("", "run_index", "project_name", "mode", "task", "status", "state", "error", "reason"),
     *("objective_metric", "objective_value", "checkpoint_path", "rank", "trial_number", "number"),
@@ -36,7 +36,7 @@ class Results:
     kind: str
     objective: str
     attempts: tuple[Attempt, ...]
-    #: Whether the file ranks the lowest value first; None where its ranks do not show.
+    # Whether the file ranks the lowest value first, or None if its ranks do not reveal that.
     ranks_lowest_first: bool | None
 
     @property
@@ -57,7 +57,7 @@ def read_results(path: Path) -> Results:
 
 def _attempt(record: Record, path: Path) -> Attempt:
     number = record.get("trial_number", "number", "run_index")
-    found = attempt(
+    parsed = attempt(
         as_number(number) or f"at row {record.line}",
         {
             name.removeprefix("params_"): cell
@@ -70,9 +70,9 @@ def _attempt(record: Record, path: Path) -> Attempt:
         record.get("error", "reason"),
     )
     if not record.is_cut:
-        return found
+        return parsed
     fault = Problem(f"Row {record.line:,} stops before its last cell", REDO, file=str(path))
-    return replace(found, status="unreadable", value=math.nan, fault=fault)
+    return replace(parsed, status="unreadable", value=math.nan, fault=fault)
 
 
 def _value(record: Record) -> float:

@@ -76,7 +76,7 @@ class EngineRun(RankedRun):
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
         return self.own(_NO_POOL)
 
-    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+    def _result_problems(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         problems = list(_table(self.results).problems)
         if repeats := len(lists.queries) - len(queries):
             cause = f"{count(repeats, 'repeated row')} counted only once"

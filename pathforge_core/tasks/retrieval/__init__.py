@@ -1,1 +1,4 @@
-"""Slide retrieval: queries and their ranked hits. No pandas, so that ``metrics`` starts quickly."""
+"""Slide retrieval: queries and their ranked hits.
+
+This package avoids pandas, so that the ``metrics`` command starts quickly.
+"""

@@ -1,4 +1,4 @@
-"""What PathForge keeps beside a retrieval run: cached representations, and its own pictures."""
+"""The cached representations and rendered pictures that PathForge saves for a retrieval run."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -17,19 +17,19 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 
 _BACKDROP_SIDE = 700
 _RENDERING_SIDE = 1400
-#: PathForge shrinks a thumbnail to this, after it has recorded the scale, and by a factor it drops.
+# PathForge shrinks thumbnails to this size after recording their scale, and discards the factor.
 _THUMBNAIL_CAP = 1200
-_MOST_SEARCHED = 300
+_MAX_SEARCHED = 300
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PatchMap:
-    """A cached representation and, where it is of one slide, that slide's tiles and picture."""
+    """A cached representation and, if it covers a single slide, that slide's tiles and picture."""
 
     representation: Representation
     tiles: Tiles
     picture: Picture | None
-    #: Whether there is a picture whose scale is unknown, and which is left out for that.
+    # Whether the picture was omitted because its scale is unknown.
     is_shrunken: bool = False
 
 
@@ -41,8 +41,8 @@ def cached_samples(run: RetrievalRun, folders: Sequence[Path]) -> list[str]:
 
 
 def first_represented(run: RetrievalRun, samples: Sequence[str], folders: Sequence[Path]) -> str:
-    """Return a sample whose cache has this run's representation, if one of the first does."""
-    for sample in samples[:_MOST_SEARCHED]:
+    """Return the first sample whose cache has this run's representation, searching only a few."""
+    for sample in samples[:_MAX_SEARCHED]:
         with suppress(InputError):
             if _representation(run, sample, folders):
                 return sample
@@ -54,10 +54,10 @@ def _representation(
 ) -> Representation | None:
     manifest = run.manifest
     caches = files_inside(folders, [f"slide_retrieval/{manifest.aggregation_level}/{sample}.h5"])
-    found = (
+    representations = (
         read_representation(at, manifest.tiling_id, manifest.representation_id) for at in caches
     )
-    return next(filter(None, found), None)
+    return next(filter(None, representations), None)
 
 
 def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchMap | None:
@@ -75,19 +75,19 @@ def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchM
 
 
 def rendered(run: RetrievalRun, queries: Iterable[str]) -> list[str]:
-    """Return those of the queries that PathForge drew."""
+    """Return the queries for which PathForge rendered a picture."""
     stems = {path.stem for folder in _rendering_folders(run) for path in folder.glob("*.png")}
     return [query for query in queries if picture_name(query) in stems] if stems else []
 
 
 def renderings(run: RetrievalRun, query: str) -> dict[str, bytes]:
     """Return the pictures that PathForge drew for a query, by their folder's name."""
-    found = {}
+    pictures = {}
     for folder in _rendering_folders(run):
         paths = files_inside([folder], [f"{picture_name(query)}.png"])
         if picture := first_picture(paths, _RENDERING_SIDE):
-            found[folder.name] = picture.jpeg
-    return found
+            pictures[folder.name] = picture.jpeg
+    return pictures
 
 
 def _rendering_folders(run: RetrievalRun) -> list[Path]:

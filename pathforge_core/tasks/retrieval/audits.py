@@ -1,4 +1,4 @@
-"""Two ways to score well for the wrong reason: finding one's own patient, or one's own hospital."""
+"""Audits for two causes of inflated scores: patient leakage and site bias."""
 
 import math
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ from pathforge_core.model.samples import BLANK, MIXED, SITE_COLUMNS, Samples
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
 from pathforge_core.tasks.retrieval.pool import Pool
 
-#: Site bias is reported once the excess is this large, and this many standard errors.
+# Site bias is reported if the excess reaches both this share and this many standard errors.
 _NOTABLE_EXCESS, _NOTABLE_ERRORS = 0.05, 3
 
 
 class Leaks(NamedTuple):
-    """Shares of the saved hits. Each hit counts once, under the closest relation."""
+    """The shares of hits that are the query, its case or its patient. Each hit counts only once."""
 
     itself: float
     same_case: float
@@ -55,18 +55,18 @@ def problems(evaluation: RetrievalEvaluation, k: int) -> Iterator[Problem]:
 def leakage(
     evaluation: RetrievalEvaluation, k: int, *, of_others: bool = False
 ) -> Iterator[Problem]:
-    """Report leaks in the top ``k`` hits; if there are none, those in all the saved hits.
+    """Report leakage in the top ``k`` hits or, if there is none, in all saved hits.
 
-    With ``of_others``, pass over a run whose only leaks are self hits, which never count.
+    With ``of_others``, self hits alone are not reported, because they are never scored.
     """
     saved = evaluation.retrieved.shape[1]
     for depth in (min(k, saved), saved):
-        found = leaks(evaluation, depth)
-        if found.same_case or found.same_patient or (found.itself and not of_others):
+        shares = leaks(evaluation, depth)
+        if shares.same_case or shares.same_patient or (shares.itself and not of_others):
             cause = (
-                f"Leakage: {sum(found):.1%} of the top {depth} hits are the query itself "
-                f"({found.itself:.1%}), its case ({found.same_case:.1%}) or its patient "
-                f"({found.same_patient:.1%})"
+                f"Leakage: {sum(shares):.1%} of the top {depth} hits are the query itself "
+                f"({shares.itself:.1%}), its case ({shares.same_case:.1%}) or its patient "
+                f"({shares.same_patient:.1%})"
             )
             remedy = "Keep the query's patient out of its search (exclusion_level: patient)."
             yield warn(cause, remedy)
@@ -85,15 +85,17 @@ def without_leaks(evaluation: RetrievalEvaluation) -> RetrievalEvaluation:
         evaluation.retrieved, _related(evaluation, "case") | _related(evaluation, "patient")
     )
     if isinstance(pool, Pool):
-        everyone = Samples(cohort.table, np.arange(len(cohort.table.ids)))
-        pool = replace(pool, groups=everyone.units()[0])
+        all_samples = Samples(cohort.table, np.arange(len(cohort.table.ids)))
+        pool = replace(pool, groups=all_samples.units()[0])
     return RetrievalEvaluation.of(evaluation.samples, hits, cohort, evaluation.sample_labels, pool)
 
 
 def site_share(evaluation: RetrievalEvaluation, column: str, k: int) -> SiteShare:
-    """Hold each hit against the findable references of its own label, which allows for case mix.
+    """Return the observed and the expected share of hits from the query's own site.
 
-    The query's own patient is left out on both sides, or leakage would pass for site bias.
+    The expectation for a hit comes from the retrievable references with the same label, which
+    adjusts for case mix. The query's patient is excluded from both, or leakage would look like
+    site bias.
     """
     clean = without_leaks(evaluation)
     pool, queries, hits = clean.known_pool(), clean.samples.rows[:, None], clean.retrieved[:, :k]
@@ -102,9 +104,10 @@ def site_share(evaluation: RetrievalEvaluation, column: str, k: int) -> SiteShar
     counted = (hits != NO_HIT) & (site[hits] != BLANK) & (site[queries] != BLANK)
     located = np.where((site == BLANK) | (labels == BLANK), BLANK, labels)
     by_site = np.where(located == BLANK, BLANK, labels * len(sites.names) + site)
-    own = np.where(counted, labels[hits] * len(sites.names) + site[queries], BLANK)
+    same_site_codes = np.where(counted, labels[hits] * len(sites.names) + site[queries], BLANK)
     chance = ratio(
-        pool.findable(queries, by_site, own), pool.findable(queries, located, located[hits])
+        pool.findable(queries, by_site, same_site_codes),
+        pool.findable(queries, located, located[hits]),
     )
     units = clean.samples.units()[0]
     observed, expected, sizes = (
@@ -120,6 +123,6 @@ def site_share(evaluation: RetrievalEvaluation, column: str, k: int) -> SiteShar
 
 
 def _related(evaluation: RetrievalEvaluation, level: str) -> Flags:
-    """Mark the saved hits in the query's own group at ``level``; at its own level, the query."""
+    """Mark the hits that share the query's ``level``, such as its patient."""
     groups, hits = evaluation.cohort.groups(level), evaluation.retrieved
     return (groups[hits] == groups[evaluation.samples.rows, None]) & (hits != NO_HIT)

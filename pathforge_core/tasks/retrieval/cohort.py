@@ -27,7 +27,11 @@ _SLIDE_ENDING = re.compile(r"\.(svs|tiff?|ndpi|mrxs|scn|czi|h5|pt)$", re.IGNOREC
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """``table`` has a row for each slide, case or patient; ``owner`` maps the file's rows to it."""
+    """The samples at one level.
+
+    ``table`` has a row for each slide, case or patient. ``owner`` maps each row of the file to
+    its row in ``table``.
+    """
 
     file: Path
     level: str
@@ -43,7 +47,7 @@ class Cohort:
     def find(self, ids: list[str]) -> Ints:
         """Return each id's row, or ``UNKNOWN``.
 
-        ``1`` finds ``001`` if no other id spells 1, and ``a.svs`` finds ``a``.
+        ``1`` matches ``001`` if no other id equals 1, and ``a.svs`` matches ``a``.
         """
         try:
             return np.fromiter(map(self.index.__getitem__, ids), np.int32, len(ids))
@@ -74,7 +78,10 @@ class Cohort:
         return Categories(datasets.names, datasets.codes[rows]).present()
 
     def groups(self, level: str) -> Ints:
-        """Number the samples by their case or patient. One without any stands alone."""
+        """Return a code for each sample's case or patient.
+
+        A sample without one gets its own code.
+        """
         alone = np.arange(len(self.table.ids))
         if level not in LEVELS[LEVELS.index(self.level) + 1 :]:
             return alone
@@ -92,11 +99,11 @@ class Cohort:
 
 
 class CohortFile(NamedTuple):
-    """Stands for a cohort, in a run and in the cache's keys."""
+    """A hashable reference to a cohort, for use in runs and cache keys."""
 
     file: Stamped
     level: str
-    #: For a file that is no table of annotations, and yet holds some.
+    # The reader for annotations embedded in another kind of file, such as a table of hits.
     reader: Callable[[Stamped], Annotations] | None = None
 
     def load(self) -> Cohort:
@@ -106,7 +113,7 @@ class CohortFile(NamedTuple):
         return self.load().table
 
     def problems(self, label_column: str) -> list[Problem]:
-        """Find what is suspect in the annotations, whether or not a run touches it."""
+        """List the problems in the annotations, including those in samples that no run uses."""
         return _problems(self, label_column)
 
 
@@ -140,10 +147,11 @@ def _problems(file: CohortFile, label_column: str) -> list[Problem]:
     cohort = file.load()
     problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
     problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
-    # The coarsest level is the one that exclusion and resampling usually rest on.
+    # Exclusion and resampling usually depend on the coarsest level.
     level = "patient" if "patient" in cohort.table.columns else "case"
     problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
-    # A case's slides may differ in anything but their label and patient; a slide's rows may not.
+    # A case's slides must agree on label and patient. The rows of one slide must agree on
+    # everything.
     checked = (folded(label_column), "patient") if cohort.level != "slide" else cohort.table.columns
     for column in checked:
         texts = cohort.table.columns.get(column, ())

@@ -1,4 +1,4 @@
-"""Writing a run's ``evaluation_metrics.json``, and losing nothing of the one that is there."""
+"""Writing a run's ``evaluation_metrics.json`` without losing anything from the existing file."""
 
 import itertools
 import json
@@ -25,11 +25,11 @@ Document = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """The text to save, and what the user must be told once it is saved."""
+    """The text to save, and any warning to show once it is saved."""
 
     text: str
     caution: Problem | None = None
-    #: Whether the old file holds something that the text does not, so that a copy is kept.
+    # Whether the old file must be backed up, because it holds something that ``text`` lacks.
     needs_backup: bool = False
 
 
@@ -50,23 +50,25 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
             cause += f"; the new one lacks {count(len(others), 'metric')} that cannot be recomputed"
         text = _text(_merged(old, new, fresh))
         return Draft(text, warn(cause, "", found=others), needs_backup=True)
-    sound = {key for key in fresh if key in saved.metrics and agree(saved.metrics[key], fresh[key])}
-    metrics = old["metrics"] | {key: fresh[key] for key in fresh if key not in sound}
+    unchanged = {
+        key for key in fresh if key in saved.metrics and agree(saved.metrics[key], fresh[key])
+    }
+    metrics = old["metrics"] | {key: fresh[key] for key in fresh if key not in unchanged}
     caution = None
-    if others and (saved.metrics.keys() & fresh.keys()) - sound:
+    if others and (saved.metrics.keys() & fresh.keys()) - unchanged:
         cause = f"The file was out of date, and keeps {count(len(others), 'metric')} as saved"
         caution = warn(cause, "Evaluate again in PathForge to recompute all.", found=others)
     return Draft(_text(_merged(old, new, metrics)), caution)
 
 
 def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | None:
-    """Write the run's evaluation file and return its warnings, or None if there is one to keep."""
+    """Write the run's evaluation file and return its warnings, or None if an existing one is kept."""
     path, caution = run.header.files.evaluation.path, new.caution
     if os.path.exists(path) and not overwrite:
         return None
     try:
         if caution and new.needs_backup:
-            caution = replace(caution, remedy=f"It is kept as {_backed_up(path).name}.")
+            caution = replace(caution, remedy=f"It is kept as {_back_up(path).name}.")
         write_atomically(path, new.text.encode())
     except OSError as error:
         cause = f"The file could not be written ({error.strerror or error})"
@@ -75,13 +77,15 @@ def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | N
     return [run.own(replace(caution, file=str(path)))] if caution else []
 
 
-def _backed_up(path: Path) -> Path:
+def _back_up(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
     return Path(shutil.copy(path, next(name for name in names if not os.path.lexists(name))))
 
 
 def _merged(old: Document, new: Document, metrics: Document) -> Document:
-    """Keep the old keys that are not written anew, in the manifest and the combination too."""
+    """Merge two documents, keeping old keys that ``new`` lacks, also in the manifest and
+    combination.
+    """
     nested = {
         key: old[key] | new[key]
         for key in ("manifest", "combo_cfg")

@@ -1,4 +1,4 @@
-"""What a retrieval run's two small files say, read when the folder is scanned."""
+"""A retrieval run's manifest and saved metrics, which are read when the folder is scanned."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -31,7 +31,7 @@ class RunFiles(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Header:
-    """The manifest less its long id lists, and the saved averages less their labels."""
+    """The manifest without its long id lists, and the saved averages without per-label values."""
 
     files: RunFiles
     manifest: Manifest | None = field(default=None, repr=False)

@@ -13,7 +13,7 @@ TOLERANCE = 1e-9
 
 
 class Pair(NamedTuple):
-    """One figure of a metric, as saved and as recomputed. NaN marks a label that one lacks."""
+    """One value of a metric, as saved and as recomputed. NaN marks a label that one side lacks."""
 
     figure: str
     saved: float
@@ -44,14 +44,14 @@ def payload_of(outcomes: Outcomes, k: int) -> Payload:
 
 
 def agree(saved: Payload, recomputed: Payload) -> bool:
-    return all(abs(old - new) <= TOLERANCE for _, old, new in _figures(saved, recomputed))
+    return all(abs(old - new) <= TOLERANCE for _, old, new in _paired_values(saved, recomputed))
 
 
 def pairs(saved: Payload, recomputed: Payload) -> list[Pair]:
-    return [Pair(*figure) for figure in _figures(saved, recomputed)]
+    return [Pair(*figure) for figure in _paired_values(saved, recomputed)]
 
 
-def _figures(saved: Payload, recomputed: Payload) -> Iterator[tuple[str, float, float]]:
+def _paired_values(saved: Payload, recomputed: Payload) -> Iterator[tuple[str, float, float]]:
     yield "macro", saved["macro"], recomputed["macro"]
     yield "micro", saved["micro"], recomputed["micro"]
     if "num_queries" in saved.get("counts", {}):

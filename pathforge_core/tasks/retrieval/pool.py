@@ -12,24 +12,29 @@ from pathforge_core.tasks.retrieval.cohort import UNKNOWN, Cohort
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pool:
-    """Both arrays have one entry per cohort sample. A query cannot find its own ``group``."""
+    """The reference samples. Both arrays have one element per cohort sample.
+
+    A query cannot retrieve a sample that has the same code in ``groups``.
+    """
 
     members: Flags
     groups: Ints
     source: str
 
     def findable(self, queries: Ints, kinds: Ints, wanted: Ints) -> Ints:
-        """Count the references open to each query whose kind is the ``wanted`` one.
+        """Count, for each query, the retrievable references whose kind equals ``wanted``.
 
-        ``kinds`` has a code, from -1 up, for each cohort sample. ``queries`` and ``wanted``
+        ``kinds`` has a code of -1 or more for each cohort sample. ``queries`` and ``wanted``
         are broadcast against each other.
         """
         width = int(max(kinds.max(), wanted.max(initial=0))) + 2
         pooled = kinds[self.members].astype(np.int64) + 1
         everywhere = np.bincount(pooled, minlength=width)[wanted + 1]
         by_group = np.sort(self.groups[self.members] * width + pooled)
-        own = self.groups[queries] * width + wanted + 1
-        return everywhere - (by_group.searchsorted(own, "right") - by_group.searchsorted(own))
+        excluded_keys = self.groups[queries] * width + wanted + 1
+        return everywhere - (
+            by_group.searchsorted(excluded_keys, "right") - by_group.searchsorted(excluded_keys)
+        )
 
 
 def find_pool(
@@ -41,21 +46,22 @@ def find_pool(
     retrieved: Ints,
     exclusion: str,
 ) -> Pool:
-    """Take the manifest's ``listed`` ids, else the first ``datasets`` that fit, else everything.
+    """Determine the pool from the ``listed`` ids, or the first fitting ``datasets``, or all
+    samples.
 
-    A guess fits if it has the ``size`` that the manifest states and holds all that the run
-    ``retrieved``. A stale evaluation file names another cohort's datasets, and fails that test.
+    A candidate fits if it has the ``size`` that the manifest states and contains everything
+    that the run ``retrieved``. This rejects the datasets named in a stale evaluation file.
     """
     groups = cohort.groups(exclusion)
     if listed is not None:
         return Pool(_listed(cohort, listed), groups, "the manifest's ids")
-    guesses = {source: cohort.in_datasets(names) for source, names in datasets.items() if names}
+    candidates = {source: cohort.in_datasets(names) for source, names in datasets.items() if names}
     if size is not None:
-        guesses["all annotated samples"] = np.ones(len(groups), bool)
-    for source, members in guesses.items():
+        candidates["all annotated samples"] = np.ones(len(groups), bool)
+    for source, members in candidates.items():
         if size in (None, members.sum()) and members[retrieved].all():
             return Pool(members, groups, source)
-    tried = "".join(f"; {source}: {members.sum():,}" for source, members in guesses.items())
+    tried = "".join(f"; {source}: {members.sum():,}" for source, members in candidates.items())
     raise refuse(
         "nDCG and TREC mAP need the reference pool, and no known set of samples both has its "
         f"size and holds its hits (manifest: {'unstated' if size is None else f'{size:,}'}{tried})",

@@ -1,4 +1,4 @@
-"""What every retrieval run has, whoever searched: hits, and annotations that label them."""
+"""The base class of retrieval runs from any engine: hits, and the annotations that label them."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -53,17 +53,17 @@ class RankedRun(Run):
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Pool | Problem: ...
 
     @abstractmethod
-    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
-        """Say what else is suspect in the results file."""
+    def _result_problems(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+        """Return any further problems with the results file."""
 
     def saved_payloads(self) -> dict[str, Payload]:
         return {}
 
     def label_column(self, scope: Scope = WHOLE) -> str:
-        is_own = not scope.label_column or folded(scope.label_column) == folded(
+        is_default = not scope.label_column or folded(scope.label_column) == folded(
             self.own_label_column
         )
-        return self.own_label_column if is_own else scope.label_column
+        return self.own_label_column if is_default else scope.label_column
 
     def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
         return cast(RetrievalEvaluation, super().evaluate(scope))
@@ -76,7 +76,7 @@ class RankedRun(Run):
             return _named_hits(self.without_path_settings, self.label_column(scope))
 
     def picture_names(self, sample: str) -> list[str]:
-        """Return its own name, then its slides'."""
+        """Return the names to look for pictures under: the sample's own, and then its slides'."""
         with suppress(InputError):
             cohort = self.annotations().load()
             if (row := cohort.find([sample])[0]) != UNKNOWN:
@@ -94,13 +94,13 @@ class RankedRun(Run):
     ) -> dict[str, Payload | None]:
         """Return metrics in PathForge's schema: recomputed, else as saved, else None."""
         summary = self.summarize(scope)
-        found: dict[str, Payload] = {}
+        payloads: dict[str, Payload] = {}
         with suppress(InputError):
             if summary.is_recomputed:
-                found = self.evaluate(scope).payloads(metrics)
+                payloads = self.evaluate(scope).payloads(metrics)
             elif summary.saved:
-                found = self.saved_payloads()
-        return {metric.key: found.get(metric.key) for metric in metrics}
+                payloads = self.saved_payloads()
+        return {metric.key: payloads.get(metric.key) for metric in metrics}
 
     def _read(self, label_column: str) -> RetrievalEvaluation:
         lists, cohort, file = self.hit_lists(), self.annotations().load(), self.results.path
@@ -108,14 +108,14 @@ class RankedRun(Run):
         rows = first_rows(queries, retrieved, cohort, file)
         samples, retrieved = Samples(cohort.table, queries[rows]), retrieved[rows]
         pool = self._pool(cohort, samples, retrieved)
-        of_results = [
+        result_problems = [
             *repeated_hits(samples, retrieved),
-            *self._doubts(lists, samples, cohort),
+            *self._result_problems(lists, samples, cohort),
             *sheet_problems(lists.other_sheets),
         ]
         problems = [
             *self.annotations().problems(label_column),
-            *(replace(problem, file=str(file)) for problem in of_results),
+            *(replace(problem, file=str(file)) for problem in result_problems),
         ]
         if isinstance(pool, Problem):
             problems.append(pool)
@@ -129,14 +129,17 @@ class RankedRun(Run):
 
 @cached
 def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
-    """Give the hits as many labels as the annotations have, so that an unscored run shows too."""
+    """Label the hits as far as the annotations allow, so that even an unscored run can be shown."""
     lists, scores = run.scored_hits()
     names, labels = list(lists.ids), [""] * len(lists.ids)
     with suppress(InputError):
         cohort = run.annotations().load()
-        found, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
-        for at in np.flatnonzero(found != UNKNOWN).tolist():
-            names[at], labels[at] = cohort.table.ids[found[at]], column[found[at]] if column else ""
+        cohort_rows, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
+        for at in np.flatnonzero(cohort_rows != UNKNOWN).tolist():
+            names[at], labels[at] = (
+                cohort.table.ids[cohort_rows[at]],
+                column[cohort_rows[at]] if column else "",
+            )
     labels = list(map(dict(run.groups).get, labels, labels))
     rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
     return NamedHits(lists, scores, names, labels, rows)

@@ -21,12 +21,12 @@ _USUAL_CUTOFFS = (1, 3, 5, 10)
 
 @dataclass(frozen=True, slots=True)
 class Recomputed:
-    """A metric that is undefined for the run is None."""
+    """One run's recomputed metrics. A metric that is undefined for the run is None."""
 
     status: Status
     metrics: dict[str, Payload | None]
     problems: list[Problem]
-    #: The next ``evaluation_metrics.json``, if one was asked for and could be computed.
+    # The new ``evaluation_metrics.json``, if one was requested and could be computed.
     document: Draft | None = None
 
     @property
@@ -50,10 +50,10 @@ def recompute_all(
     runs: Sequence[RankedRun], metrics: tuple[Metric, ...], spread: Spread, with_document: bool
 ) -> Iterator[Recomputed]:
     """Yield each run's metrics, having ``spread`` compute those that are not in the cache."""
-    known = [None if with_document else peek(_recomputed, run, metrics) for run in runs]
-    due = [run for run, result in zip(runs, known, strict=True) if not result]
-    fresh = spread(partial(recompute, metrics=metrics, with_document=with_document), due)
-    return (result or next(fresh) for result in known)
+    cached_results = [None if with_document else peek(_recomputed, run, metrics) for run in runs]
+    pending = [run for run, result in zip(runs, cached_results, strict=True) if not result]
+    fresh = spread(partial(recompute, metrics=metrics, with_document=with_document), pending)
+    return (result or next(fresh) for result in cached_results)
 
 
 def recompute(

@@ -32,7 +32,7 @@ class RetrievalRun(RankedRun):
     header: Header
     annotations_file: Stamped
     reference_datasets: tuple[str, ...]
-    #: Whether the user chose the annotations. Values saved for others cannot stand in then.
+    # Whether the user supplied other annotations, in which case the saved values do not apply.
     is_relabelled: bool
 
     @property
@@ -70,7 +70,7 @@ class RetrievalRun(RankedRun):
         return CohortFile(self.annotations_file, self.settings.get("level", "slide"))
 
     def scored_hits(self) -> tuple[HitLists, Floats]:
-        self.hit_lists()  # Refuses an unfinished file.
+        self.hit_lists()  # Raises if the file is truncated.
         return hits_file.read_scored_hits(self.results.path)
 
     def saved_values(self) -> dict[str, float]:
@@ -107,7 +107,7 @@ class RetrievalRun(RankedRun):
             "saved", comparability, problems, saved=saved or {}, is_final=False, depth=depth
         )
 
-    def _doubts(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
+    def _result_problems(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         return _mismatches(self.full_manifest(), lists, queries, cohort)
 
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Pool | Problem:
@@ -133,16 +133,16 @@ class RetrievalRun(RankedRun):
             evaluation = self.evaluate(scope)
         except InputError as error:
             severity = error.problem.severity if self.annotations_file.exists else "warning"
-            fault = replace(error.problem, severity=severity)
-            return replace(summary, problems=(*summary.problems, fault))
-        status, verdict = self._verify(summary.comparability.label_column)
+            problem = replace(error.problem, severity=severity)
+            return replace(summary, problems=(*summary.problems, problem))
+        status, verification_problems = self._verify(summary.comparability.label_column)
         comparability = summary.comparability._replace(
             sample_count=len(evaluation.samples),
             samples=fingerprint(evaluation.keys()),
             references=evaluation.pool_fingerprint(),
         )
         problems, lengths = (
-            (*summary.problems, *verdict, *evaluation.problems),
+            (*summary.problems, *verification_problems, *evaluation.problems),
             evaluation.list_lengths(),
         )
         return RunSummary(
@@ -181,7 +181,7 @@ def _hit_lists(file: Stamped) -> HitLists:
 def _mismatches(
     manifest: Manifest, lists: HitLists, queries: Samples, cohort: Cohort
 ) -> list[Problem]:
-    """Find the signs that the results are not the ones which the manifest describes."""
+    """Warn of signs that the results are not those that the manifest describes."""
     causes = []
     if repeats := len(lists.queries) - len(queries):
         causes.append(f"{count(repeats, 'repeated row')} counted only once")

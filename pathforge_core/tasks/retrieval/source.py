@@ -1,4 +1,4 @@
-"""Finding PathForge's retrieval runs, and the combinations that should have had one."""
+"""Finding PathForge's retrieval runs, and the configured combinations that have no run."""
 
 import os
 from collections import Counter
@@ -28,8 +28,8 @@ _GRID = (
 
 def _claims(listing: Listing) -> bool:
     """Claim a ``run_*`` folder even if its files are missing, so that it can be reported."""
-    is_named_so = listing.path.name.startswith("run_") and RETRIEVAL_FOLDER in listing.path.parts
-    return listing.holds(*RESULTS_FILES) or (is_named_so and not listing.only)
+    is_run_folder = listing.path.name.startswith("run_") and RETRIEVAL_FOLDER in listing.path.parts
+    return listing.holds(*RESULTS_FILES) or (is_run_folder and not listing.only)
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Stamped]:
@@ -48,7 +48,7 @@ def _runs(
 ) -> Iterator[Run]:
     config, annotations = search.location.config, _annotations(search, project)
     headers = {folder: read_header(RunFiles.of(folder)) for folder in folders}
-    stated = search.options.label_column or (config.evaluation.label_column if config else "")
+    given = search.options.label_column or (config.evaluation.label_column if config else "")
     saved = Counter(header.saved_label_column for header in headers.values() if header.saved)
     usual = saved.most_common(1)[0][0] if saved else _USUAL_LABEL_COLUMN
     for folder, header in headers.items():
@@ -62,7 +62,7 @@ def _runs(
             results=header.files.results,
             header=header,
             annotations_file=annotations,
-            own_label_column=stated or header.saved_label_column or usual,
+            own_label_column=given or header.saved_label_column or usual,
             reference_datasets=config.reference_datasets() if config else (),
             is_relabelled=search.options.annotations is not None,
         )
@@ -72,19 +72,19 @@ def _annotations(search: Search, project: Path) -> Stamped:
     """Prefer the project's own copy to the config's source file, as PathForge does."""
     if given := stamp_given(search.options.annotations):
         return given
-    own = stamp_named(project, *ANNOTATIONS_FILES)
+    project_copy = stamp_named(project, *ANNOTATIONS_FILES)
     config = search.location.config
     source = config and search.location.configured(config.experiment.annotation_file)
-    return stamp(source) if source and not own.exists else own
+    return stamp(source) if source and not project_copy.exists else project_copy
 
 
 def _audit(
     location: Location,
-    everyone: Sequence[Run],
+    all_runs: Sequence[Run],
     logs: Sequence[Stamped],
     summaries: Mapping[Run, RunSummary],
 ) -> Iterator[Problem]:
-    runs = [run for run in everyone if isinstance(run, RetrievalRun)]
+    runs = [run for run in all_runs if isinstance(run, RetrievalRun)]
     yield from _missing_combinations(location, runs)
     for log in logs:
         yield from _failures(log)
@@ -131,12 +131,12 @@ def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> I
         if keys not in done:
             done[keys] = {tuple(folded(run.settings.get(key, "")) for key in keys) for run in runs}
         if tuple(map(folded, wanted.values())) not in done[keys]:
-            parts = (
+            terms = (
                 f"{key.partition('.')[2]}={value}" if "." in key else value
                 for key, value in wanted.items()
                 if value != "none"
             )
-            cause = f"The config lists {' · '.join(parts)}, which no run has"
+            cause = f"The config lists {' · '.join(terms)}, which no run has"
             yield warn(cause, "Run the benchmark for it, or see why it failed.", file=file)
 
 

@@ -1,4 +1,4 @@
-"""What a query's hits say together: a verdict, and a score for each label."""
+"""Turning a query's hits into a predicted label and a score for each label, by voting."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A ``training_artifacts`` folder, which each run that succeeds overwrites."""
+"""A ``training_artifacts`` folder, which every successful run overwrites."""
 
 import math
 from collections.abc import Mapping
@@ -51,15 +51,15 @@ class Artifacts(NamedTuple):
         return None
 
     def metrics(self) -> dict[str, float]:
-        """Return those that have a value; none if the file cannot be read."""
+        """Return the saved metrics that have a finite value, or none if the file cannot be read."""
         with suppress(InputError):
             return _metrics(self.metrics_file) if self.metrics_file.exists else {}
         return {}
 
     def agree_with(self, logged: Mapping[str, float]) -> bool | None:
-        """Return None if they have no metric in common."""
-        own = self.metrics()
-        shared = [are_close(own[name], logged[name]) for name in own.keys() & logged.keys()]
+        """Return whether the saved metrics match ``logged``, or None if they have none in common."""
+        saved = self.metrics()
+        shared = [are_close(saved[name], logged[name]) for name in saved.keys() & logged.keys()]
         return all(shared) if shared else None
 
     def lacks_a_class(self, curves: ClassCurves) -> bool:
@@ -68,12 +68,16 @@ class Artifacts(NamedTuple):
         return has_gap or not self.counts_all(curves)
 
     def counts_all(self, curves: ClassCurves) -> bool:
-        """PathForge's matrix has only the classes of the validation set, and drops the rest."""
+        """Return whether the confusion matrix counts every sample.
+
+        PathForge's matrix has only the classes of the validation set, and drops samples that
+        are predicted as any other.
+        """
         matrix = np.array(curves.confusion_matrix)
         right, sizes = matrix.diagonal(), matrix.sum(axis=1)
         recalls = right[sizes > 0] / sizes[sizes > 0]
-        own = {"accuracy": right.sum() / sizes.sum(), "balanced_accuracy": recalls.mean()}
-        if (agrees := self.agree_with(own)) is not None:
+        from_matrix = {"accuracy": right.sum() / sizes.sum(), "balanced_accuracy": recalls.mean()}
+        if (agrees := self.agree_with(from_matrix)) is not None:
             return agrees
         return curves.labels == list(map(str, range(len(curves.labels))))
 

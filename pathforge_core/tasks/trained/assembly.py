@@ -1,4 +1,4 @@
-"""From an experiment's attempts, logs and artifacts to its runs."""
+"""Building an experiment's runs from its attempts, logs and artifacts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -32,14 +32,14 @@ _OUTCOMES: dict[Status, tuple[str, str, Severity]] = {
 class ExperimentMember(NamedTuple):
     identity: Identity
     attempt: Attempt
-    tie: LogMatch
+    log_match: LogMatch
     #: The file that states its result.
     file: Stamped
     artifacts: Artifacts | None = None
 
 
 def by_settings(folder: Identity, attempts: Sequence[Attempt]) -> Iterator[Identity]:
-    """Identify combinations by what they are, as another grid gives them other numbers."""
+    """Derive identities from the settings, because combination numbers change with the grid."""
     seen: Counter[str] = Counter()
     for attempt in attempts:
         seen[settings := ascii(sorted(attempt.settings.items()))] += 1
@@ -54,12 +54,12 @@ def by_settings(folder: Identity, attempts: Sequence[Attempt]) -> Iterator[Ident
 def with_shared_artifacts(
     members: Sequence[ExperimentMember], root: Path, objective: str
 ) -> list[ExperimentMember]:
-    """Give the artifacts to the last success, unless its figures show them to be another's."""
+    """Assign the artifacts to the last successful run, unless their metrics contradict its own."""
     artifacts, members = Artifacts.of(root / FOLDER), list(members)
     successes = [at for at, member in enumerate(members) if member.attempt.status == "saved"]
     if successes and artifacts.exists:
         last = members[successes[-1]]
-        if artifacts.agree_with({**last.tie.logged, objective: last.attempt.value}):
+        if artifacts.agree_with({**last.log_match.logged, objective: last.attempt.value}):
             members[successes[-1]] = last._replace(artifacts=artifacts)
     return members
 
@@ -67,31 +67,34 @@ def with_shared_artifacts(
 def runs_of(
     search: Search, experiment: Experiment, members: Sequence[ExperimentMember]
 ) -> Iterator[TrainedRun]:
-    traps = [*experiment.wrong_direction()]
+    problems = [*experiment.wrong_direction()]
     if artifacts := next(filter(None, (member.artifacts for member in members)), None):
-        traps += experiment.absent_class(artifacts)
-    experiment = replace(experiment, problems=(*experiment.problems, *traps))
-    for identity, attempt, tie, file, artifacts in members:
+        problems += experiment.absent_class(artifacts)
+    experiment = replace(experiment, problems=(*experiment.problems, *problems))
+    for identity, attempt, log_match, file, artifacts in members:
         yield TrainedRun(
-            identity=_standing_for(search, identity, artifacts, experiment),
+            identity=_with_folder_alias(search, identity, artifacts, experiment),
             project=experiment.file.parent,
             settings=named_apart(attempt.settings),
-            files=(file, *(tie.version or ()), *(artifacts or ())),
+            files=(file, *(log_match.version or ()), *(artifacts or ())),
             thresholds=search.thresholds(),
             part_of=experiment,
             attempt=attempt,
-            saved=tie.logged or (artifacts.metrics() if artifacts else {}),
-            kept_epoch=attempt.epoch if tie.epoch is None else tie.epoch,
-            log_file=tie.version.metrics if tie.version else None,
+            saved=log_match.logged or (artifacts.metrics() if artifacts else {}),
+            kept_epoch=attempt.epoch if log_match.epoch is None else log_match.epoch,
+            log_file=log_match.version.metrics if log_match.version else None,
             artifacts=artifacts,
-            problems=tuple(_problems(experiment, attempt, tie)),
+            problems=tuple(_problems(experiment, attempt, log_match)),
         )
 
 
-def _standing_for(
+def _with_folder_alias(
     search: Search, identity: Identity, artifacts: Artifacts | None, experiment: Experiment
 ) -> Identity:
-    """Let the folder's id open its run. A classifier's folder has a facet under that id instead."""
+    """Make the artifacts folder's id an alias of its run.
+
+    For a classifier, that id belongs to a derived run instead.
+    """
     if artifacts and experiment.kind != "classification":
         folder, curves = artifacts.folder, artifacts.curves_file.path
         if folder.is_relative_to(search.location.root):
@@ -99,14 +102,14 @@ def _standing_for(
     return identity
 
 
-def _problems(experiment: Experiment, attempt: Attempt, tie: LogMatch) -> Iterator[Problem]:
+def _problems(experiment: Experiment, attempt: Attempt, log_match: LogMatch) -> Iterator[Problem]:
     yield from filter(None, [attempt.fault])
     if attempt.status in _OUTCOMES:
         what, remedy, severity = _OUTCOMES[attempt.status]
-        own = filter(None, map(attempt.settings.get, ("feature_extraction", "mil", "loss")))
-        cause = f"{MEMBERS[experiment.form].title()} {attempt.key} ({' · '.join(own)}) {what}"
+        names = filter(None, map(attempt.settings.get, ("feature_extraction", "mil", "loss")))
+        cause = f"{MEMBERS[experiment.form].title()} {attempt.key} ({' · '.join(names)}) {what}"
         yield Problem(cause.replace(" () ", " "), remedy, severity, detail=attempt.error)
-    if attempt.status == "saved" and tie.problem:
-        yield tie.problem
-    if tie.version and tie.epoch is not None:
-        yield from experiment.worst_epoch(load_log(tie.version.metrics), tie.epoch)
+    if attempt.status == "saved" and log_match.problem:
+        yield log_match.problem
+    if log_match.version and log_match.epoch is not None:
+        yield from experiment.worst_epoch(load_log(log_match.version.metrics), log_match.epoch)

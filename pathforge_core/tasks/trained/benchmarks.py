@@ -1,4 +1,4 @@
-"""Finding benchmarks of trained models. Their logs lie beside the project, shared with others."""
+"""Finding benchmarks of trained models, whose logs lie in a shared folder beside the project."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,7 +26,7 @@ def load_results(file: Stamped) -> Results:
 
 
 def _claims(listing: Listing) -> bool:
-    """The retrieval source reports a table that cannot be read."""
+    """Claim a folder with a training benchmark. The retrieval source reports unreadable tables."""
     try:
         has_table = listing.holds(BENCHMARK_FILE)
         return has_table and bool(load_results(stamp_named(listing.path, BENCHMARK_FILE)).kind)
@@ -49,12 +49,12 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
             problems=tuple(_validated_on_training(listing, results, file)),
         )
         index, objective = logs.Index(logs.versions_in(root)), experiment.metric.name
-        fitting = [index.fitting(results.project, each.settings) for each in results.attempts]
-        ties = logs.ties(results.attempts, fitting, objective, index.nameless)
+        candidates = [index.matching(results.project, each.settings) for each in results.attempts]
+        matches = logs.match_logs(results.attempts, candidates, objective, index.unidentified)
         identities = by_settings(search.identify(folder, file.path, "", ""), results.attempts)
         members = [
             ExperimentMember(*each, file)
-            for each in zip(identities, results.attempts, ties, strict=True)
+            for each in zip(identities, results.attempts, matches, strict=True)
         ]
         yield from runs_of(search, experiment, with_shared_artifacts(members, root, objective))
 
@@ -77,7 +77,7 @@ def _validated_on_training(listing: Listing, results: Results, file: Stamped) ->
 
 
 def other_than_results(listing: Listing) -> list[str]:
-    """Name a folder's files, less the tables in which PathForge and Optuna list their attempts."""
+    """List a folder's files, except the tables in which PathForge and Optuna list their attempts."""
     return [name for name in listing.files if not _lists_attempts(listing.path / name)]
 
 

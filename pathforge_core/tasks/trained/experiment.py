@@ -1,4 +1,4 @@
-"""A benchmark, a study or a plan, and the traps that PathForge sets for it."""
+"""A benchmark, study or execution plan, and checks for known pitfalls in PathForge's output."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Experiment:
     monitor: str
     #: How PathForge ranked the objective, if it did.
     ranked_lowest_first: bool | None = None
-    #: How many of a plan's feature jobs have each status.
+    # The number of a plan's feature extraction jobs with each status.
     feature_jobs: tuple[tuple[Status, int], ...] = ()
     problems: tuple[Problem, ...] = ()
 
@@ -51,7 +51,9 @@ class Experiment:
             yield warn(cause, remedy, file=self.file)
 
     def worst_epoch(self, log: Log, kept: int) -> Iterator[Problem]:
-        """PathForge's checkpoint minimises only a metric whose name has ``loss``."""
+        """Warn if the worst epoch was kept: PathForge only minimises metrics with ``loss`` in the
+        name.
+        """
         metric = TRAINED.metrics.get(name := self.monitor.removeprefix("val_"))
         values = {epoch: row[name] for epoch, row in log.validation.items() if name in row}
         if not (metric and metric.lower_is_better and "loss" not in name and kept in values):
@@ -69,7 +71,10 @@ class Experiment:
             )
 
     def absent_class(self, artifacts: Artifacts) -> Iterator[Problem]:
-        """All of an experiment's runs have one validation set, so any matrix speaks for all."""
+        """Warn if validation lacks a class.
+
+        All runs share one validation set, so any matrix shows it.
+        """
         curves = artifacts.readable_curves()
         if isinstance(curves, ClassCurves) and artifacts.lacks_a_class(curves):
             yield warn(

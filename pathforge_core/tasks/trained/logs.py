@@ -1,4 +1,4 @@
-"""Tying log folders to runs: by what ``hparams.yaml`` says, never by a folder's number."""
+"""Matching log folders to runs by the contents of ``hparams.yaml``, never by a folder's number."""
 
 import os
 from collections import Counter
@@ -18,7 +18,7 @@ from pathforge_core.tasks.trained.artifacts import are_close
 
 FOLDER = "lightning_logs"
 
-_WITHOUT = "Its objective stands; its other metrics and its training curves are left out."
+_NO_LOG_REMEDY = "Its objective stands; its other metrics and its training curves are left out."
 
 
 class Version(NamedTuple):
@@ -31,7 +31,7 @@ class Version(NamedTuple):
     def name(self) -> str:
         return self.metrics.path.parent.name
 
-    def said(self) -> Hparams | None:
+    def parsed_hparams(self) -> Hparams | None:
         with suppress(InputError):
             return _hparams(self.hparams) if self.hparams.exists else None
         return None
@@ -39,7 +39,7 @@ class Version(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class LogMatch:
-    """A run's log, and what it holds at the kept epoch; or why it has neither."""
+    """A run's log and its metrics at the kept epoch, or the problem that prevented a match."""
 
     version: Version | None = None
     epoch: int | None = None
@@ -51,17 +51,17 @@ class Index:
     """The log folders that sibling projects share, by project and combination."""
 
     def __init__(self, versions: Sequence[Version]) -> None:
-        self.nameless = [version.name for version in versions if not version.said()]
+        self.unidentified = [version.name for version in versions if not version.parsed_hparams()]
         self._by_project: dict[
             str, dict[tuple[str, ...], dict[tuple[str, ...], list[Version]]]
         ] = {}
         for version in versions:
-            if said := version.said():
-                by_values = self._by_project.setdefault(said.project, {})
-                alike = by_values.setdefault(tuple(said.chosen), {})
-                alike.setdefault(tuple(said.chosen.values()), []).append(version)
+            if hparams := version.parsed_hparams():
+                by_values = self._by_project.setdefault(hparams.project, {})
+                alike = by_values.setdefault(tuple(hparams.chosen), {})
+                alike.setdefault(tuple(hparams.chosen.values()), []).append(version)
 
-    def fitting(self, project: str, settings: Mapping[str, str]) -> list[Version]:
+    def matching(self, project: str, settings: Mapping[str, str]) -> list[Version]:
         return [
             version
             for names, by_values in self._by_project.get(project, {}).items()
@@ -69,7 +69,7 @@ class Index:
         ]
 
     def of_any_project(self, settings: Mapping[str, str]) -> list[Version]:
-        return [each for project in self._by_project for each in self.fitting(project, settings)]
+        return [each for project in self._by_project for each in self.matching(project, settings)]
 
 
 def versions_in(root: Path) -> list[Version]:
@@ -83,25 +83,29 @@ def versions_in(root: Path) -> list[Version]:
     ]
 
 
-def ties(
+def match_logs(
     attempts: Sequence[Attempt],
     candidates: Sequence[Sequence[Version]],
     objective: str,
-    nameless: Sequence[str] = (),
+    unidentified: Sequence[str] = (),
 ) -> list[LogMatch]:
-    """Of the folders that name a run, take the one that also logged its objective."""
-    found = [
-        _of_success(attempt, own, objective, nameless) if attempt.status == "saved" else LogMatch()
-        for attempt, own in zip(attempts, candidates, strict=True)
+    """Match each attempt to the one candidate log folder that also recorded its objective value."""
+    matches = [
+        _match_successful(attempt, versions, objective, unidentified)
+        if attempt.status == "saved"
+        else LogMatch()
+        for attempt, versions in zip(attempts, candidates, strict=True)
     ]
-    taken = {tie.version for tie in found}
-    for at, (attempt, own) in enumerate(zip(attempts, candidates, strict=True)):
-        if attempt.status != "saved" and len(free := [v for v in own if v not in taken]) == 1:
-            found[at] = LogMatch(free[0])
-    claims = Counter(tie.version for tie in found)
+    taken = {log_match.version for log_match in matches}
+    for at, (attempt, versions) in enumerate(zip(attempts, candidates, strict=True)):
+        if attempt.status != "saved" and len(free := [v for v in versions if v not in taken]) == 1:
+            matches[at] = LogMatch(free[0])
+    claims = Counter(log_match.version for log_match in matches)
     return [
-        _ambiguous([tie.version]) if tie.version and claims[tie.version] > 1 else tie
-        for tie in found
+        _ambiguous([log_match.version])
+        if log_match.version and claims[log_match.version] > 1
+        else log_match
+        for log_match in matches
     ]
 
 
@@ -115,27 +119,27 @@ def _hparams(file: Stamped) -> Hparams:
     return read_hparams(file.path)
 
 
-def _of_success(
-    attempt: Attempt, candidates: Sequence[Version], objective: str, nameless: Sequence[str]
+def _match_successful(
+    attempt: Attempt, candidates: Sequence[Version], objective: str, unidentified: Sequence[str]
 ) -> LogMatch:
-    checked = [_checked(attempt, version, objective) for version in candidates]
-    if len(sound := [tie for tie in checked if not tie.problem]) > 1:
-        return _ambiguous([tie.version for tie in sound if tie.version])
-    if sound or len(checked) == 1:
-        return (sound or checked)[0]
+    checked = [_match_version(attempt, version, objective) for version in candidates]
+    if len(consistent := [log_match for log_match in checked if not log_match.problem]) > 1:
+        return _ambiguous([log_match.version for log_match in consistent if log_match.version])
+    if consistent or len(checked) == 1:
+        return (consistent or checked)[0]
     if checked:
         cause, names = "No log of this run holds its objective", [v.name for v in candidates]
     else:
-        lack = "; some have no hparams.yaml that can be read" * bool(nameless)
-        cause, names = f"No folder in {FOLDER} is this run's log{lack}", list(nameless)
-    return LogMatch(problem=warn(cause, _WITHOUT, found=names))
+        hint = "; some have no hparams.yaml that can be read" if unidentified else ""
+        cause, names = f"No folder in {FOLDER} is this run's log{hint}", list(unidentified)
+    return LogMatch(problem=warn(cause, _NO_LOG_REMEDY, found=names))
 
 
-def _checked(attempt: Attempt, version: Version, objective: str) -> LogMatch:
+def _match_version(attempt: Attempt, version: Version, objective: str) -> LogMatch:
     try:
         log = load_log(version.metrics)
     except InputError as error:
-        return LogMatch(problem=replace(error.problem, severity="warning", remedy=_WITHOUT))
+        return LogMatch(problem=replace(error.problem, severity="warning", remedy=_NO_LOG_REMEDY))
     for epoch in _epochs_with(log, objective, attempt.value):
         if attempt.epoch in (None, epoch):
             return LogMatch(version, epoch, log.validation[epoch])
@@ -143,7 +147,7 @@ def _checked(attempt: Attempt, version: Version, objective: str) -> LogMatch:
         cause = "The log is unfinished, and lacks the kept epoch"
     else:
         cause = "The log has another objective than the results, so it is of another training"
-    return LogMatch(problem=warn(cause, _WITHOUT, file=version.metrics.path))
+    return LogMatch(problem=warn(cause, _NO_LOG_REMEDY, file=version.metrics.path))
 
 
 def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
@@ -153,4 +157,6 @@ def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
 
 def _ambiguous(versions: Sequence[Version]) -> LogMatch:
     cause = "It is ambiguous which log is this run's, as logs or runs are alike"
-    return LogMatch(problem=warn(cause, _WITHOUT, found=(version.name for version in versions)))
+    return LogMatch(
+        problem=warn(cause, _NO_LOG_REMEDY, found=(version.name for version in versions))
+    )

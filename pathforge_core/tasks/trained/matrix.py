@@ -1,4 +1,4 @@
-"""A saved confusion matrix, unfolded into nameless samples."""
+"""A saved confusion matrix, expanded into one anonymous sample per count."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ _SUMMARY_ONLY = note(
 
 @dataclass(frozen=True, eq=False)
 class ExpandedMatrix(ClassifierEvaluation):
-    """It has a problem if the rows are not all the samples."""
+    """Samples rebuilt from a confusion matrix. ``problems`` is non-empty if some are missing."""
 
     def outcomes(self, metric: Metric) -> Outcomes:
         if self.problems:
@@ -37,9 +37,12 @@ def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Ex
         raise refuse("This model is no classifier, so it has no classes", "Details has its curves.")
     counts = np.ravel(curves.confusion_matrix)
     truth, predicted = np.divmod(np.repeat(np.arange(len(counts)), counts), len(curves.labels))
-    labels, places = grouped(curves.labels, groups)
+    labels, group_codes = grouped(curves.labels, groups)
     decisions = Decisions(
-        labels, np.take(places, truth), np.take(places, predicted), np.full(len(truth), np.nan)
+        labels,
+        np.take(group_codes, truth),
+        np.take(group_codes, predicted),
+        np.full(len(truth), np.nan),
     )
     samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
     problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
@@ -48,7 +51,7 @@ def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Ex
 
 
 def sample_count(artifacts: Artifacts) -> int | None:
-    """Work out from the saved accuracy how many samples validation had."""
+    """Infer the number of validation samples from the saved accuracy."""
     if not isinstance(curves := artifacts.readable_curves(), ClassCurves):
         return None
     right, accuracy = int(np.trace(curves.confusion_matrix)), artifacts.metrics().get("accuracy", 0)

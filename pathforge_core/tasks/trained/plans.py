@@ -1,4 +1,7 @@
-"""Finding distributed plans. A retrieval plan's runs are found as any are; its failures here."""
+"""Finding distributed execution plans.
+
+For a retrieval plan only the failures are reported here. The retrieval source finds its runs.
+"""
 
 import math
 from collections import Counter
@@ -73,18 +76,21 @@ def _plan(search: Search, folder: Path) -> Iterator[Run | Problem]:
 def _runs(
     search: Search, experiment: Experiment, config: Config, jobs: Sequence[_Job]
 ) -> Iterator[Run]:
-    folder, stated = experiment.file.parent, config.experiment.project_root
+    folder, configured_root = experiment.file.parent, config.experiment.project_root
     root = (
-        stated and (relocate(stated, folder) or relocate(stated, folder.parent))
+        configured_root
+        and (relocate(configured_root, folder) or relocate(configured_root, folder.parent))
     ) or folder / "runs"
     index, objective = logs.Index(logs.versions_in(root)), experiment.metric.name
     attempts, project = [job.attempt for job in jobs], config.experiment.project_name
-    fitting = [index.fitting(f"{project}__{each.key}", each.settings) for each in attempts]
+    candidates = [index.matching(f"{project}__{each.key}", each.settings) for each in attempts]
     members = []
-    for job, tie in zip(jobs, logs.ties(attempts, fitting, objective, index.nameless), strict=True):
+    for job, log_match in zip(
+        jobs, logs.match_logs(attempts, candidates, objective, index.unidentified), strict=True
+    ):
         key = job.attempt.key
         identity = search.identify(folder, _status_path(folder, key), key[-16:], key)
-        members.append(ExperimentMember(identity, job.attempt, tie, job.file))
+        members.append(ExperimentMember(identity, job.attempt, log_match, job.file))
     return runs_of(search, experiment, with_shared_artifacts(members, root, objective))
 
 
@@ -107,7 +113,7 @@ def _jobs(folder: Path, listing: str) -> Iterator[_Job]:
 def _job(item: Item, progress: Progress | None, file: Stamped) -> _Job:
     progress = progress or Progress(state="waiting")
     output = progress.output
-    found = attempt(
+    parsed = attempt(
         item.work_id,
         item.combination,
         (progress.state == "success" and output.status) or progress.state,
@@ -115,11 +121,11 @@ def _job(item: Item, progress: Progress | None, file: Stamped) -> _Job:
         output.checkpoint_path or "",
         progress.error or output.error or "",
     )
-    return _Job(found, file, progress.finished_at or "")
+    return _Job(parsed, file, progress.finished_at or "")
 
 
 def _as_job(done: Attempt) -> Attempt:
-    """A job that trains nothing has no objective to lack."""
+    """Count a job that trains nothing as successful, although it has no objective value."""
     return replace(done, status="saved") if done.status == "no result" else done
 
 

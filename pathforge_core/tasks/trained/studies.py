@@ -25,7 +25,7 @@ _NO_HPARAMS = Hparams("", "", {}, "", "", "")
 
 
 def _claims(listing: Listing) -> bool:
-    """A study that is still running has trials, and no table yet."""
+    """Claim a study's folder. One that is still running has trials but no table yet."""
     if not listing.holds(STUDY_FILE) and "trials" not in listing.folders:
         return False
     trials = _trial_folders(listing.path).values()
@@ -47,7 +47,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
 
 
 def _table(listing: Listing) -> Stamped:
-    """Optuna's own table, ``<study>_results.csv``, says less, and stands in for PathForge's."""
+    """Return PathForge's table of trials, or else Optuna's less detailed ``<study>_results.csv``."""
     others = [name.lower() for name in listing.files if name.lower().endswith("_results.csv")]
     return stamp_named(listing.path, STUDY_FILE, *others)
 
@@ -55,35 +55,37 @@ def _table(listing: Listing) -> Stamped:
 def _trials(search: Search, folder: Path, file: Stamped, results: Results) -> Iterator[Run]:
     folders = _trial_folders(folder)
     versions = {key: logs.versions_in(trial) for key, trial in folders.items()}
-    newest = (own[-1].said() for own in versions.values() if own)
-    said = next(filter(None, newest), _NO_HPARAMS)
-    by_mode = {"min": True, "max": False}.get(said.mode)
+    newest = (each[-1].parsed_hparams() for each in versions.values() if each)
+    hparams = next(filter(None, newest), _NO_HPARAMS)
+    by_mode = {"min": True, "max": False}.get(hparams.mode)
     experiment = Experiment(
         name=search.shown(folder),
         form="study",
         file=file.path,
-        kind=results.kind or said.kind,
-        objective=results.objective or said.objective,
-        monitor=said.monitor,
+        kind=results.kind or hparams.kind,
+        objective=results.objective or hparams.objective,
+        monitor=hparams.monitor,
         ranked_lowest_first=by_mode
         if results.ranks_lowest_first is None
         else results.ranks_lowest_first,
     )
     listed = {attempt.key for attempt in results.attempts}
     attempts = [*results.attempts, *(_unlisted(k, versions[k]) for k in folders if k not in listed)]
-    fitting = [_fitting(attempt, versions.get(attempt.key, [])) for attempt in attempts]
+    candidates = [_candidate_logs(attempt, versions.get(attempt.key, [])) for attempt in attempts]
     members = []
-    for attempt, tie in zip(
-        attempts, logs.ties(attempts, fitting, experiment.metric.name), strict=True
+    for attempt, log_match in zip(
+        attempts, logs.match_logs(attempts, candidates, experiment.metric.name), strict=True
     ):
         trial = folders.get(attempt.key) or folder / "trials" / f"trial_{attempt.key:0>6}"
         identity = search.identify(folder, trial, name := f"trial {attempt.key}", name)
         artifacts = Artifacts.of(trial / FOLDER)
-        figures = {**tie.logged, experiment.metric.name: attempt.value}
-        is_own = attempt.status == "saved" and artifacts.agree_with(figures) is not False
-        own = artifacts if is_own and artifacts.exists else None
+        values = {**log_match.logged, experiment.metric.name: attempt.value}
+        belongs_to_trial = attempt.status == "saved" and artifacts.agree_with(values) is not False
+        trial_artifacts = artifacts if belongs_to_trial and artifacts.exists else None
         members.append(
-            ExperimentMember(replace(identity, goes_by_nickname=True), attempt, tie, file, own)
+            ExperimentMember(
+                replace(identity, goes_by_nickname=True), attempt, log_match, file, trial_artifacts
+            )
         )
     return runs_of(search, experiment, members)
 
@@ -97,12 +99,14 @@ def _trial_folders(study: Path) -> dict[str, Path]:
 
 
 def _unlisted(key: str, versions: Sequence[logs.Version]) -> Attempt:
-    said = versions[-1].said() if versions else None
-    return Attempt(key, said.chosen if said else {}, "running")
+    hparams = versions[-1].parsed_hparams() if versions else None
+    return Attempt(key, hparams.chosen if hparams else {}, "running")
 
 
-def _fitting(attempt: Attempt, versions: Sequence[logs.Version]) -> Sequence[logs.Version]:
-    """A study that was run again has several logs in a trial's folder."""
+def _candidate_logs(attempt: Attempt, versions: Sequence[logs.Version]) -> Sequence[logs.Version]:
+    """Select a trial's logs by their settings, because a repeated study leaves several in one
+    folder.
+    """
     return logs.Index(versions).of_any_project(attempt.settings) if len(versions) > 1 else versions
 
 

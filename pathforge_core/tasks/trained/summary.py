@@ -1,7 +1,8 @@
-"""Each ``training_artifacts`` folder by itself.
+"""Runs made from a ``training_artifacts`` folder alone.
 
-A classifier's is a run of that task, with its matrix for samples. Where it belongs to a trained
-model it is that model's facet: links, ``classify`` and the Python API reach it by its own id.
+A classifier's folder is a classification run, whose samples are rebuilt from its confusion
+matrix. If the folder belongs to a trained model, the run is derived from that model. Links,
+``classify`` and the Python API can still reach it by its own id.
 """
 
 import math
@@ -34,8 +35,8 @@ from pathforge_core.tasks.trained.logs import LogMatch
 from pathforge_core.tasks.trained.matrix import ExpandedMatrix, expanded_matrix, sample_count
 from pathforge_core.tasks.trained.run import TrainedRun
 
-_UNTIED = warn(
-    "These artifacts could not be tied to a run beside them, and stand alone",
+_UNMATCHED = warn(
+    "These artifacts could not be matched to a run beside them, and stand alone",
     "They are of the last run that succeeded there, which need not be the best.",
 )
 
@@ -61,7 +62,8 @@ class SummaryRun(Run):
         evaluation = self.load()
         problems = (*self.problems, *evaluation.problems)
         if not evaluation.problems:
-            # No sample is named, so equal class sizes are all that can show a common test set.
+            # The samples have no ids, so equal class sizes are the only evidence of a common test
+            # set.
             sizes = fingerprint([str(np.bincount(evaluation.truth))])
             comparability = ComparabilityKey(sample_count=len(evaluation.truth), samples=sizes)
             return RunSummary("saved", comparability, problems, is_recomputed=True)
@@ -79,8 +81,9 @@ class SummaryRun(Run):
 
 
 def _claims(listing: Listing) -> bool:
-    is_expected = listing.only or listing.path.name == FOLDER
-    return listing.holds(CURVES_FILE, *[METRICS_FILE] * bool(is_expected))
+    if listing.only or listing.path.name == FOLDER:
+        return listing.holds(CURVES_FILE, METRICS_FILE)
+    return listing.holds(CURVES_FILE)
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
@@ -95,20 +98,20 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
             yield _derived_run(identity, artifacts, owner, trained)
         elif not owner:
             is_stray = folder.parent in roots or folder.parent.parent in studies
-            yield _alone(search, identity, artifacts, (_UNTIED,) * is_stray)
+            yield _standalone_run(search, identity, artifacts, (_UNMATCHED,) if is_stray else ())
 
 
 def _derived_run(
-    identity: Identity, artifacts: Artifacts, owner: TrainedRun, everyone: Sequence[TrainedRun]
+    identity: Identity, artifacts: Artifacts, owner: TrainedRun, all_runs: Sequence[TrainedRun]
 ) -> Run:
-    experiment, said = owner.part_of, filter(None, map(owner.settings.get, owner.task.named_by))
-    name = owner.identity.nickname if owner.identity.goes_by_nickname else " · ".join(said)
+    experiment, names = owner.part_of, filter(None, map(owner.settings.get, owner.task.named_by))
+    name = owner.identity.nickname if owner.identity.goes_by_nickname else " · ".join(names)
     remedy = "The command runs, and the task Trained models, rank them all."
     problems = []
     if experiment.form != "study":
-        own = experiment.metric.sign * owner.attempt.value
-        rivals = (run.attempt.value for run in everyone if run.experiment == owner.experiment)
-        if better := sum(experiment.metric.sign * value > own for value in rivals):
+        signed_value = experiment.metric.sign * owner.attempt.value
+        values = (run.attempt.value for run in all_runs if run.experiment == owner.experiment)
+        if better := sum(experiment.metric.sign * value > signed_value for value in values):
             cause = (
                 f"This is the last {MEMBERS[experiment.form]} that succeeded ({name}), and not the "
                 f"winner: it is number {better + 1} by {experiment.objective}"
@@ -125,8 +128,8 @@ def _derived_run(
     )
 
 
-def _alone(
-    search: Search, identity: Identity, artifacts: Artifacts, doubts: tuple[Problem, ...]
+def _standalone_run(
+    search: Search, identity: Identity, artifacts: Artifacts, warnings: tuple[Problem, ...]
 ) -> Run:
     manifest = stamp_named(artifacts.folder, "manifest.json")
     (settings, problems), curves = settings_of(manifest), artifacts.readable_curves()
@@ -138,7 +141,7 @@ def _alone(
             files=(*artifacts, manifest),
             thresholds=search.thresholds(),
             artifacts=artifacts,
-            problems=(*problems, *doubts),
+            problems=(*problems, *warnings),
         )
     kind, usual = (
         ("survival", "c_index") if isinstance(curves, SurvivalCurves) else ("regression", "mae")
@@ -150,7 +153,7 @@ def _alone(
         kind=kind,
         objective=usual,
         monitor="",
-        problems=(*problems, *doubts),
+        problems=(*problems, *warnings),
     )
     attempt = Attempt("0", settings, "saved", artifacts.metrics().get(usual, math.nan))
     member = ExperimentMember(identity, attempt, LogMatch(), manifest, artifacts)

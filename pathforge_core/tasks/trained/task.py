@@ -16,15 +16,16 @@ def _not_recomputed(*_: object) -> NoReturn:
 
 
 def _saved(name: str, title: str, meaning: str, *, lower: bool = False) -> Metric:
-    said = f"{meaning}, on validation at the kept epoch{'; lower is better' * lower}."
+    direction = "; lower is better" if lower else ""
+    description = f"{meaning}, on validation at the kept epoch{direction}."
     return Metric(
-        name, title, said, _not_recomputed, has_both_averages=False, lower_is_better=lower
+        name, title, description, _not_recomputed, has_both_averages=False, lower_is_better=lower
     )
 
 
 _METRICS = (
     _saved("loss", "Loss", "The loss that the model was trained with", lower=True),
-    _saved("accuracy", "Accuracy", "Share of right samples"),
+    _saved("accuracy", "Accuracy", "Share of correctly classified samples"),
     _saved("balanced_accuracy", "Balanced accuracy", "Mean recall of the classes present"),
     _saved("f1", "F1", "F1 of class 1, or with more classes their mean"),
     _saved("auroc", "AUROC", "Area under the ROC curve of class 1, or the classes' mean"),
@@ -64,7 +65,10 @@ def pathforge_ranks_lowest_first(objective: str) -> bool:
 
 
 def objective_metric(objective: str, ranked_lowest_first: bool | None = None) -> Metric:
-    """A known metric has its right direction. Any other is taken as PathForge ranked it."""
+    """Return the objective's metric.
+
+    An unknown one takes its direction from PathForge's ranking.
+    """
     if (name := objective.lower().removeprefix("val_")) in TRAINED.metrics:
         return TRAINED.metrics[name]
     lower = pathforge_ranks_lowest_first(name) or bool(ranked_lowest_first)
