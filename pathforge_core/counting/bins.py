@@ -21,7 +21,7 @@ from pathforge_core.tasks.plankton.series import Bin
 # The flags that a bin can have.
 BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"
 NO_ADC, NO_TIMES, BAD_VOLUME = "no .adc", "header without times", "volume out of range"
-DAMAGED, WRONG_LENGTH, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
+DAMAGED, MISFIT, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
 NO_SCORES, FAULTY_CLOCK = "empty score file", "faulty .adc clock"
 #: Any other flag keeps a bin out of concentrations.
 HARMLESS = frozenset((CUT_OFF, FAULTY_CLOCK))
@@ -114,6 +114,6 @@ def _truncation_flags(bin_: Bin, adc: Adc, rois: Ints) -> Iterator[str]:
     # In the old schema, the pictures of one trigger may be one particle.
     particles = np.unique(adc.triggers[pictures - 1]) if is_old(bin_.name) else pictures
     if len(rois) < len(particles) * (1 - _MAX_UNSCORED_SHARE) or not np.isin(rois, pictures).all():
-        yield WRONG_LENGTH
+        yield MISFIT
     if bin_.raw.roi and bin_.raw.roi.size < (adc.starts + adc.sizes)[adc.sizes > 0].max(initial=0):
         yield CUT_OFF

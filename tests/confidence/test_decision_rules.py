@@ -11,7 +11,7 @@ from scipy.io import loadmat
 from scipy.special import softmax
 
 import pathforge_core as pf
-from pathforge_core.confidence import fitting as joint_fit
+from pathforge_core.confidence import fitting
 from pathforge_core.confidence.decision_rules import Decider
 from pathforge_core.confidence.fitting import fitter
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_of
@@ -148,7 +148,7 @@ def test_each_class_reaches_the_target_or_is_flagged(rule, free_rounds, seed, ta
     scores, truth = synthetic(seed, rows=150, classes=7)
     fixed = {3: 0.0} if by_hand else {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(joint_fit, "_FREE_ROUNDS", free_rounds)
+        patch.setattr(fitting, "_UNCONSTRAINED_ROUNDS", free_rounds)
         thresholds, remarks = fitted(scores, truth, rule, "precision", target, fixed)
     predicted = predicted_labels(rule, scores, thresholds)
     for code in set(range(7)) - fixed.keys():
@@ -187,12 +187,12 @@ def test_a_class_that_is_never_right_takes_in_no_rejected_row():
 
 def test_thresholds_still_moving_at_the_end_are_flagged(monkeypatch):
     scores, truth = synthetic()
-    monkeypatch.setattr(joint_fit, "_FREE_ROUNDS", 0)
-    assert joint_fit.UNSETTLED in fitted(scores, truth, "sykepic", "max-f1").remarks
+    monkeypatch.setattr(fitting, "_UNCONSTRAINED_ROUNDS", 0)
+    assert fitting.UNSETTLED in fitted(scores, truth, "sykepic", "max-f1").remarks
 
 
-def test_a_joint_fit_past_its_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(joint_fit, "MOST_WORK", 100)
+def test_a_fitting_past_its_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(fitting, "MAX_WORK", 100)
     with pytest.raises(InputError, match="Too many scores"):
         fitted(*synthetic(), "whoi", "knee")
 

@@ -11,7 +11,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.groups import grouped, unmapped
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
-from pathforge_core.tasks.classification.rows import answered
+from pathforge_core.tasks.classification.rows import has_prediction
 
 # Placeholder for a prediction to recompute from the scores. It is not a class or an abstention.
 _RECOMPUTE = "\0"
@@ -41,7 +41,7 @@ def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawP
     if is_renamed:
         return merged
     if raw.scores is not None and raw.kind:
-        rows = np.flatnonzero(answered(raw))
+        rows = np.flatnonzero(has_prediction(raw))
         members = np.eye(len(classes))[group_codes]
         merged.scores, merged.kind = np.full((len(raw), len(classes)), np.nan), "probabilities"
         for span, block in Scores(raw.scores, raw.kind, rows).blocks():

@@ -17,7 +17,7 @@ from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count, folded
 from pathforge_core.stats.calibration import top_class, top_probability
-from pathforge_core.tasks.classification import sanity_checks as doubts
+from pathforge_core.tasks.classification import sanity_checks
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.levels import coarser_levels
 
@@ -52,7 +52,7 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
     if raw.unprocessed is not None:
         leave_out(raw.unprocessed, "the model has not processed them", "Run it on them.")
     leave_out(
-        ~answered(raw),
+        ~has_prediction(raw),
         "a score or prediction is missing or impossible",
         "Mend them.",
     )
@@ -60,7 +60,7 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
         leave_out(truth == NO_TRUTH, "the true label is blank", "Label them.")
     splits = _splits(raw.columns)
     if (splits != "").any():
-        problems += doubts.split_leaks(raw.columns.get("patient", []), splits)
+        problems += sanity_checks.split_leaks(raw.columns.get("patient", []), splits)
         leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
         leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
     if not (usable & (truth != OUTSIDE)).any() or not raw.classes:
@@ -78,12 +78,12 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     ids, numbering, problems = _ids(raw)
     rows, of_rows = usable_rows(raw)
-    problems += [*doubts.guesses(raw.resolved_columns), *of_rows]
+    problems += [*sanity_checks.guessed_columns(raw.resolved_columns), *of_rows]
     truth, stated = _truth(raw), _stated(raw)
     truth, predictions = truth[rows], _predictions(raw, rows, truth[rows], stated[rows])
     known, fitted = truth != OUTSIDE, _is_for_fitting(raw, rows)
-    problems += doubts.about_labels(raw, rows[~known & ~fitted])
-    problems += doubts.about_predictions(predictions.take(known), stated[rows[known]])
+    problems += sanity_checks.about_labels(raw, rows[~known & ~fitted])
+    problems += sanity_checks.about_predictions(predictions.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, raw.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), predictions, numbering=numbering)
     out_of_distribution = replace(everything.take(~known & ~fitted), outside_labels=raw.truth or ())
@@ -142,7 +142,7 @@ def _stated(raw: RawPredictions) -> Ints:
     return np.array([codes.get(label, UNSTATED) for label in raw.predicted], np.intp)
 
 
-def answered(raw: RawPredictions) -> Flags:
+def has_prediction(raw: RawPredictions) -> Flags:
     """Mark the rows that have a usable answer, of which an abstention is one."""
     if (values := raw.scores) is None:
         stated = _stated(raw)

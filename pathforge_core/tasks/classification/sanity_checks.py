@@ -24,7 +24,7 @@ _OPTIONS: dict[Role, str] = {
 }
 
 
-def guesses(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
+def guessed_columns(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
     for role, option in _OPTIONS.items():
         if role in resolved_columns.guessed:
             names = listed(resolved_columns.columns[role])
