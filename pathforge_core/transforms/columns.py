@@ -1,4 +1,4 @@
-"""Reading some files by other columns than were inferred, as a link can ask."""
+"""Overriding the inferred column mapping of some runs, as a link can request."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from pathforge_core.tasks.classification.run import ClassifierRun
 
 @dataclass(frozen=True)
 class OverrideColumns(Transform):
-    #: By run id.
+    # Pairs of a run id and its column mapping.
     mappings: tuple[tuple[str, ColumnMapping], ...]
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:

@@ -22,7 +22,7 @@ _REMEDY = "Keep the folds apart."
 
 @dataclass(frozen=True)
 class CombineFolds(Transform):
-    """Makes one run of each model and cohort. Folds may be files, or a column within a file."""
+    """Combine each model's folds on one cohort. Folds may be files, or a column within a file."""
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
         combined = {folds[0].id: CombinedRun.of(folds) for folds in folds_among(runs)}
@@ -51,25 +51,27 @@ class CombineFolds(Transform):
             cause = "Without one id for each row, the folds' samples cannot be matched"
             raise refuse(cause, f"If rows are tiles or slides, choose a level. Else: {_REMEDY}")
         sizes = Counter(cohort for cohort, _ in set(zip(cohorts_of(raw), folds, strict=True)))
-        times = Counter(samples)
-        shared = {cohort for (cohort, _), size in times.items() if size > 1}
-        if uneven := [id for (at, id), size in times.items() if at in shared and size < sizes[at]]:
+        occurrences = Counter(samples)
+        shared = {cohort for (cohort, _), size in occurrences.items() if size > 1}
+        if uneven := [
+            id for (at, id), size in occurrences.items() if at in shared and size < sizes[at]
+        ]:
             cause = (
                 f"The folds overlap in part, so they can be neither pooled nor ensembled: "
-                f"{count(len(uneven), 'sample')} of {len(times):,} are in only some of them"
+                f"{count(len(uneven), 'sample')} of {len(occurrences):,} are in only some of them"
             )
             raise refuse(cause, _REMEDY, found=uneven)
-        ways = ["pooled"] if len(shared) < len(sizes) else []
+        methods = ["pooled"] if len(shared) < len(sizes) else []
         if shared:
-            ways.append("ensembled")
+            methods.append("ensembled")
             raw = _ensembled(raw, samples)
-        said = f"{count(max(sizes.values()), 'fold')} {' or '.join(ways)}"
-        return replace(raw, derivation=(*raw.derivation, said), has_combined_folds=True)
+        phrase = f"{count(max(sizes.values()), 'fold')} {' or '.join(methods)}"
+        return replace(raw, derivation=(*raw.derivation, phrase), has_combined_folds=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CombinedRun(PredictingRun):
-    """The rows of several files, with a column for their fold. It has the id of the first."""
+    """The rows of several files, with a column for their fold. It has the first fold's id."""
 
     #: Each fold's name, and its run.
     folds: tuple[tuple[str, PredictingRun], ...]
@@ -100,12 +102,12 @@ class CombinedRun(PredictingRun):
         return tuple(fold for _, fold in self.folds)
 
     def _labelled_rows(self) -> RawPredictions:
-        parts = []
+        fold_rows = []
         for name, fold in self.folds:
             with fold.owning():
                 raw = _held_out(replace(fold, groups=self.groups).transformed_rows())
-            parts.append(replace(raw, columns=raw.columns | {FOLD: [name] * len(raw)}))
-        return stack(parts, _REMEDY)
+            fold_rows.append(replace(raw, columns=raw.columns | {FOLD: [name] * len(raw)}))
+        return stack(fold_rows, _REMEDY)
 
 
 def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
@@ -113,7 +115,7 @@ def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
     folds = [run for run in runs if isinstance(run, ClassifierRun) and _fold_of(run)]
     names = list(dict.fromkeys(name for run in folds for name in without_fold(run.settings)))
     for name in [name for name in names if name not in (METHOD, *COHORTS)]:
-        # A number that goes with the fold, such as the epoch that was kept, tells no runs apart.
+        # Ignore a numeric setting that depends on the fold, such as the epoch that was kept.
         rest = [each for each in names if each != name]
         is_number = all(run.settings.get(name, "0")[:1].isdecimal() for run in folds)
         if is_number and len({(_key(run, rest), _fold_of(run)) for run in folds}) == len(folds):
@@ -133,7 +135,7 @@ def _fold_of(run: Run) -> str:
 
 
 def _held_out(raw: RawPredictions) -> RawPredictions:
-    """Keep the rows that are scored. One fold's validation rows are another's test rows."""
+    """Keep only the scored rows, because one fold's validation rows are another's test rows."""
     rows, problems = held_out_rows(raw)
     kept = take(raw, rows)
     if "split" not in fold_columns(raw):

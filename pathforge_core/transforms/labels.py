@@ -1,4 +1,4 @@
-"""Leaving out some labels, and merging classes into groups. Both hold for every source."""
+"""Ignoring labels and merging classes into groups. Both apply to runs from every source."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from pathforge_core.model.transform import Transform
 
 class _LabelTransform(Transform):
     def applies_to(self, run: Run) -> bool:
-        """Saved figures cannot be recomputed for other labels."""
+        """Exclude runs with only saved metrics, which cannot be recomputed for other labels."""
         return run.task.has_samples and run.has_predicted_labels
 
 

@@ -20,7 +20,7 @@ from pathforge_core.transforms.rows import disagreeing, merge, number_groups, ta
 
 @dataclass(frozen=True)
 class AggregateRows(Transform):
-    """Gives each slide or patient one row, from all of its rows in one fold, cohort and split."""
+    """Merge the rows of each slide or patient, within each fold, cohort and split."""
 
     level: Level
     reduction: Reduction = "mean"

@@ -1,4 +1,4 @@
-"""Giving runs the settings that their paths hold, by a pattern or by what varies."""
+"""Reading the runs' settings from their paths, by a pattern or by inference from what varies."""
 
 import os
 from collections import Counter
@@ -21,16 +21,17 @@ from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
 
 #: Larger files are not opened just to learn whether a folder is a method or a cohort.
 _PROBE_BYTES = 2**22
-#: Two runs are on one cohort if half of their samples are shared, and this many of those agree.
+# Two runs are on one cohort if they share half of their samples, and at least this share of those
+# have the same label.
 _SAME_LABELS = 0.9
 
-#: For each run, the words at one level of its path.
+# Each run's text at one level of its path.
 _Column = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class PathLayout:
-    """How paths were read. ``pattern`` is blank if they gave no setting."""
+    """How the paths were read. ``pattern`` is empty if they gave no setting."""
 
     pattern: str = ""
     is_given: bool = False
@@ -44,7 +45,7 @@ class SettingsFromPaths(Transform):
     """Without a ``pattern``, the settings are inferred from what varies between the paths."""
 
     pattern: PathPattern | None
-    #: A pattern is from the opened folder, or from this one, where ``dashboard.yaml`` lies.
+    # The folder of ``dashboard.yaml``. A pattern is relative to it or to the opened folder.
     folder: Path
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
@@ -53,8 +54,8 @@ class SettingsFromPaths(Transform):
     def apply_and_explain(self, runs: Sequence[Run]) -> tuple[list[Run], PathLayout]:
         settings, layout = _read_paths(runs, self.pattern, self.folder)
         return [
-            replace(run, settings=own, settings_before_paths=run.settings)
-            if (own := settings.get(run.id))
+            replace(run, settings=run_settings, settings_before_paths=run.settings)
+            if (run_settings := settings.get(run.id))
             else run
             for run in runs
         ], layout
@@ -67,14 +68,14 @@ def _read_paths(
     results = [run for run in runs if run.path not in originals]
     added, layout = _by_pattern(results, pattern, folder) if pattern else _inferred(results)
     if originals:
-        doubt = warn(
+        warning = warn(
             f"The table leaves out {count(len(originals), 'file')} named like a copy of another",
             "Remove the one that should not count, or move it to a folder of its own.",
             found=originals,
         )
         copies = {run.id for run in runs if run.path in originals}
         layout = replace(
-            layout, left_out=layout.left_out | copies, problems=(*layout.problems, doubt)
+            layout, left_out=layout.left_out | copies, problems=(*layout.problems, warning)
         )
     return added, layout
 
@@ -82,23 +83,25 @@ def _read_paths(
 def _by_pattern(
     runs: Sequence[Run], pattern: PathPattern, folder: Path
 ) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    found = {
+    matches = {
         run.id: matched(pattern, run.path) or matched(pattern, _seen_from(folder, run))
         for run in runs
     }
-    tasks = {run.task for run in runs if found[run.id]} or {run.task for run in runs}
-    strays = [run for run in runs if run.task in tasks and not found[run.id]]
-    paths = list(dict.fromkeys(run.path for run in strays))
+    tasks = {run.task for run in runs if matches[run.id]} or {run.task for run in runs}
+    unmatched = [run for run in runs if run.task in tasks and not matches[run.id]]
+    paths = list(dict.fromkeys(run.path for run in unmatched))
     problem = warn(
         f"The pattern does not match {count(len(paths), 'file')}, which the table leaves out",
         "Write it as a path from the opened folder, with {name} for a setting and * for any text.",
         found=paths,
     )
     settings: dict[str, Mapping[str, str]] = {
-        run.id: {**run.settings, **named_apart(own)} for run in runs if (own := found[run.id])
+        run.id: {**run.settings, **named_apart(from_path)}
+        for run in runs
+        if (from_path := matches[run.id])
     }
-    ids = frozenset(run.id for run in strays)
-    return settings, PathLayout(pattern.text, True, ids, (problem,) if strays else ())
+    ids = frozenset(run.id for run in unmatched)
+    return settings, PathLayout(pattern.text, True, ids, (problem,) if unmatched else ())
 
 
 def _seen_from(folder: Path, run: Run) -> str:
@@ -106,36 +109,44 @@ def _seen_from(folder: Path, run: Run) -> str:
 
 
 def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    """A run that its own settings tell from the rest takes only its folds and seeds."""
+    """Infer settings from paths. A run that its own settings identify gets only folds and seeds."""
     runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
-    readings = read_paths([run.path + "/" * _is_folder(run) for run in runs])
+    readings = read_paths([f"{run.path}/" if _is_folder(run) else run.path for run in runs])
     known = [{**reading.marks, **run.settings} for run, reading in zip(runs, readings, strict=True)]
     settings: dict[str, Mapping[str, str]] = {
-        run.id: own for run, own in zip(runs, known, strict=True) if own != run.settings
+        run.id: run_settings
+        for run, run_settings in zip(runs, known, strict=True)
+        if run_settings != run.settings
     }
-    times = Counter(frozenset(own.items()) for own in known)
-    untold = [
+    times = Counter(frozenset(run_settings.items()) for run_settings in known)
+    ambiguous = [
         at
         for at, run in enumerate(runs)
         if not run.settings or times[frozenset(known[at].items())] > 1
     ]
-    if not untold:
+    if not ambiguous:
         return settings, PathLayout()
-    runs, readings = [runs[at] for at in untold], [readings[at] for at in untold]
-    known = [known[at] for at in untold]
-    places = _places(readings)
+    runs, readings = [runs[at] for at in ambiguous], [readings[at] for at in ambiguous]
+    known = [known[at] for at in ambiguous]
+    alignments = _align_levels(readings)
     columns = [
         tuple(reading.levels[at].words if at is not None else "" for reading, at in pairs)
-        for pairs in (zip(readings, column, strict=True) for column in zip(*places, strict=True))
+        for pairs in (
+            zip(readings, column, strict=True) for column in zip(*alignments, strict=True)
+        )
     ]
-    names = _names(columns, runs, known)
+    names = _setting_names(columns, runs, known)
     templates = Counter[str]()
-    for run, reading, own, place in zip(runs, readings, known, places, strict=True):
-        fields = {at: name for at, name in zip(place, names, strict=True) if at is not None}
+    for run, reading, run_settings, alignment in zip(
+        runs, readings, known, alignments, strict=True
+    ):
+        fields = {at: name for at, name in zip(alignment, names, strict=True) if at is not None}
         levels: dict[str, list[str]] = {}
         for at, name in fields.items():
             levels.setdefault(name, []).append(reading.levels[at].words)
-        settings[run.id] = {name: "/".join(each) for name, each in levels.items() if name} | own
+        settings[run.id] = {
+            name: "/".join(each) for name, each in levels.items() if name
+        } | run_settings
         templates[_template(reading, fields)] += 1
     pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
     return settings, PathLayout(pattern if "{" in pattern else "")
@@ -145,46 +156,49 @@ def _is_folder(run: Run) -> bool:
     return run.files[0].path.name != run.path.rpartition("/")[2]
 
 
-def _places(readings: Sequence[PathReading]) -> list[list[int | None]]:
-    """Line up the levels that vary: each path's first, and then the others from the end."""
+def _align_levels(readings: Sequence[PathReading]) -> list[list[int | None]]:
+    """Align the path levels that vary: each path's first, and the others counted from the end."""
     common = set.intersection(*({level.words for level in each.levels} for each in readings))
-    owns = [
+    varying = [
         [at for at, level in enumerate(each.levels) if level.words not in {"", *common}]
         for each in readings
     ]
-    width = max(map(len, owns))
-    return [[*own[:1], *[None] * (width - len(own)), *own[1:]] for own in owns]
+    width = max(map(len, varying))
+    return [[*levels[:1], *[None] * (width - len(levels)), *levels[1:]] for levels in varying]
 
 
-def _names(
+def _setting_names(
     columns: Sequence[_Column], runs: Sequence[Run], known: Sequence[Mapping[str, str]]
 ) -> list[str]:
-    """Name each level's setting. A level that adds nothing to the others gets no name."""
-    rest = tuple(ascii(sorted(own.items())) for own in known)
+    """Name the setting at each path level. A redundant level gets an empty name."""
+    rest = tuple(ascii(sorted(settings.items())) for settings in known)
     kept: list[int] = []
     for at, column in enumerate(columns):
         earlier = [columns[each] for each in kept]
-        own = [tuple(each.get(name, "") for each in known) for name in runs[0].settings]
+        settings = [tuple(each.get(name, "") for each in known) for name in runs[0].settings]
         is_copy = any(
-            _kinds(column) == _kinds(other) == _kinds(column, other) for other in earlier + own
+            _distinct_count(column) == _distinct_count(other) == _distinct_count(column, other)
+            for other in earlier + settings
         )
-        # Such as a folder that is named after the time at which each fold was run.
-        is_serial = kept and _kinds(column) == _kinds(rest, *earlier) == len(runs)
-        kept += [at] * (not is_copy and not is_serial)
-    predicted_labels = {
+        # A level with a new value for every run, such as a timestamp, is not a setting.
+        is_serial = kept and _distinct_count(column) == _distinct_count(rest, *earlier) == len(runs)
+        if not is_copy and not is_serial:
+            kept.append(at)
+    is_cohort_level = {
         at: _holds_cohorts(runs, columns[at], [rest, *(columns[k] for k in kept if k != at)])
-        for at in kept * (len(kept) > 1)
+        for at in kept
+        if len(kept) > 1
     }
-    cohorts = [at for at, verdict in predicted_labels.items() if verdict]
+    cohorts = [at for at, is_cohort in is_cohort_level.items() if is_cohort]
     if len(cohorts) == len(kept) or (
-        predicted_labels and not cohorts and predicted_labels[kept[-1]] is None
+        is_cohort_level and not cohorts and is_cohort_level[kept[-1]] is None
     ):
-        cohorts = kept[1:][-1:]  # The files do not say, and the usual order decides.
-    taken = {name for own in known for name in own}
-    spares = (name for name in map(_nth_name, numbers()) if name not in taken)
+        cohorts = kept[1:][-1:]  # Without evidence, assume the usual order.
+    taken = {name for settings in known for name in settings}
+    free_names = (name for name in map(_nth_name, numbers()) if name not in taken)
     cohort = f"{COHORT} (path)" if COHORT in taken else COHORT
     return [
-        cohort if at in cohorts else next(spares) if at in kept else ""
+        cohort if at in cohorts else next(free_names) if at in kept else ""
         for at in range(len(columns))
     ]
 
@@ -193,12 +207,15 @@ def _nth_name(position: int) -> str:
     return (METHOD, VARIANT)[position] if position < 2 else f"{VARIANT} {position}"
 
 
-def _kinds(*columns: _Column) -> int:
+def _distinct_count(*columns: _Column) -> int:
     return len(set(zip(*columns, strict=True)))
 
 
 def _holds_cohorts(runs: Sequence[Run], column: _Column, others: Sequence[_Column]) -> bool | None:
-    """Look at two runs that differ in this level alone. Return None if there are none to read."""
+    """Return whether a path level names cohorts, by comparing two runs that differ only in it.
+
+    Return None if no such pair can be read.
+    """
     firsts: dict[_Column, tuple[str, Run]] = {}
     tries = 0
     for run, words, rest in zip(runs, column, zip(*others, strict=True), strict=True):

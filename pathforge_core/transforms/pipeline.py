@@ -18,7 +18,7 @@ from pathforge_core.transforms.paths import SettingsFromPaths
 
 
 class TransformOptions(NamedTuple):
-    """What the options and ``dashboard.yaml`` ask for. A link can replace any of it."""
+    """The transforms that the options and ``dashboard.yaml`` request. A link can override any."""
 
     #: The folder that ``pattern`` may also start from, besides the opened one.
     folder: Path
@@ -26,7 +26,7 @@ class TransformOptions(NamedTuple):
     #: Column mappings by run id.
     overrides: tuple[tuple[str, ColumnMapping], ...] = ()
     ignored_labels: tuple[str, ...] = ()
-    #: The column of the class map to group by; blank for none.
+    # The column of the class map to group by, or an empty string for no grouping.
     group_column: str = ""
     level: Level | None = None
     reduce: Reduction = "mean"

@@ -39,49 +39,49 @@ def take(raw: RawPredictions, rows: Ints) -> RawPredictions:
     )
 
 
-def stack(parts: Sequence[RawPredictions], remedy: str) -> RawPredictions:
-    """Put the folds' rows one below the other, with the scores in the first one's class order."""
-    first = parts[0]
-    classes = list(dict.fromkeys(name for part in parts for name in part.classes))
-    names = dict.fromkeys(name for part in parts for name in part.columns)
+def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
+    """Concatenate the folds' rows, with the score columns in the first fold's class order."""
+    first = folds[0]
+    classes = list(dict.fromkeys(name for fold in folds for name in fold.classes))
+    names = dict.fromkeys(name for fold in folds for name in fold.columns)
 
     def joined(columns: Sequence[list[str] | None]) -> list[str]:
-        filled = (texts or [""] * len(part) for texts, part in zip(columns, parts, strict=True))
+        filled = (texts or [""] * len(fold) for texts, fold in zip(columns, folds, strict=True))
         return [text for texts in filled for text in texts]
 
-    scores = [part.scores for part in parts if part.scores is not None]
-    confidences = [part.confidence for part in parts if part.confidence is not None]
-    if len(kinds := {part.kind if part.scores is not None else None for part in parts}) > 1:
-        found = sorted(kind or "none" for kind in kinds)
-        raise refuse("The folds' scores are of different kinds", remedy, found=found)
-    if scores and any(len(part.classes) < len(classes) for part in parts):
+    scores = [fold.scores for fold in folds if fold.scores is not None]
+    confidences = [fold.confidence for fold in folds if fold.confidence is not None]
+    if len(kinds := {fold.kind if fold.scores is not None else None for fold in folds}) > 1:
+        kind_names = sorted(kind or "none" for kind in kinds)
+        raise refuse("The folds' scores are of different kinds", remedy, found=kind_names)
+    if scores and any(len(fold.classes) < len(classes) for fold in folds):
         raise refuse("The folds do not all have scores for the same classes", remedy)
-    if len({part.predicted is None for part in parts}) > 1:
+    if len({fold.predicted is None for fold in folds}) > 1:
         raise refuse("Only some of the folds have a column of predicted labels", remedy)
-    orders = ([part.classes.index(name) for name in classes] for part in parts)
-    ungrouped = [part.ungrouped for part in parts if part.ungrouped is not None]
+    orders = ([fold.classes.index(name) for name in classes] for fold in folds)
+    ungrouped = [fold.ungrouped for fold in folds if fold.ungrouped is not None]
     stacked = replace(
         first,
         classes=classes,
-        truth=joined([part.truth for part in parts]),
-        scores=np.vstack([own[:, next(orders)] for own in scores]) if scores else None,
-        knows_class_order=all(part.knows_class_order for part in parts),
-        predicted=None if first.predicted is None else joined([part.predicted for part in parts]),
-        confidence=np.concatenate(confidences) if len(confidences) == len(parts) else None,
+        truth=joined([fold.truth for fold in folds]),
+        scores=np.vstack([each[:, next(orders)] for each in scores]) if scores else None,
+        knows_class_order=all(fold.knows_class_order for fold in folds),
+        predicted=None if first.predicted is None else joined([fold.predicted for fold in folds]),
+        confidence=np.concatenate(confidences) if len(confidences) == len(folds) else None,
         unprocessed=None,
-        ids=joined([part.ids for part in parts]),
-        columns={name: joined([part.columns.get(name) for part in parts]) for name in names},
+        ids=joined([fold.ids for fold in folds]),
+        columns={name: joined([fold.columns.get(name) for fold in folds]) for name in names},
         thresholds=None,
         accepted=None,
         ungrouped=None,
-        problems=list(dict.fromkeys(problem for part in parts for problem in part.problems)),
+        problems=list(dict.fromkeys(problem for fold in folds for problem in fold.problems)),
     )
     if ungrouped:
         stacked.ungrouped = stack(ungrouped, remedy)
         group_of = {
-            name: classes.index(part.classes[group])
-            for part, own in zip(parts, ungrouped, strict=True)
-            for name, group in zip(own.classes, part.group_of, strict=True)
+            name: classes.index(fold.classes[group])
+            for fold, each in zip(folds, ungrouped, strict=True)
+            for name, group in zip(each.classes, fold.group_of, strict=True)
         }
         stacked.group_of = tuple(map(group_of.__getitem__, stacked.ungrouped.classes))
     return stacked
@@ -134,7 +134,7 @@ def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
     if len(raw.classes) != 2:
         return reduced / reduced.sum(axis=1, keepdims=True)
     if raw.positive is None:
-        cause = "The positive class is none of this run's two"
+        cause = "The positive class is not one of this run's two classes"
         raise refuse(cause, "Name one with --positive-class.", found=raw.classes)
     reduced[:, 1 - raw.positive] = 1 - reduced[:, raw.positive]
     return reduced

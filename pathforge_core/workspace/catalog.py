@@ -32,7 +32,7 @@ _PACKAGES = ("site-packages", "dist-packages")
 
 @dataclass(frozen=True)
 class Catalog:
-    """What a scan found, and how it is transformed. Equal catalogs give equal runs."""
+    """The result of a scan, and the transforms to apply to it. Equal catalogs give equal runs."""
 
     name: str
     location: Location
@@ -40,7 +40,7 @@ class Catalog:
     #: The runs and the series as the sources gave them, before any transform.
     found: tuple[Run, ...]
     found_series: tuple[Run, ...]
-    #: What is wrong with the folder as a whole, apart from its paths.
+    # Problems with the folder as a whole, other than those with path patterns.
     scan_problems: tuple[Problem, ...]
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
@@ -67,7 +67,7 @@ class Catalog:
 
     @cached_property
     def derived_runs(self) -> tuple[Run, ...]:
-        """Other tasks' views of some of the runs, which only a link or a name opens."""
+        """Runs that show another run under a second task. Only a link or a name opens them."""
         return tuple(run for run in self._transformed[0] if run.identity.derived_from)
 
     @cached_property
@@ -81,10 +81,12 @@ class Catalog:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        found = [*self.scan_problems, *self.layout.problems]
+        problems = [*self.scan_problems, *self.layout.problems]
         if not self.runs:
-            found.append(Problem("No run was found here", EXPECTED, file=self.location.root.name))
-        return tuple(problem.placed(self.location.base) for problem in found)
+            problems.append(
+                Problem("No run was found here", EXPECTED, file=self.location.root.name)
+            )
+        return tuple(problem.placed(self.location.base) for problem in problems)
 
     def transform_unlisted(self, runs: Sequence[Run]) -> list[Run]:
         """Transform runs whose paths hold no settings, such as the single bins of a season."""
@@ -96,14 +98,14 @@ class Catalog:
         return [task for task in TASKS if task in present]
 
     def is_season(self, run: Run) -> bool:
-        """Say whether a run is a series of bins, or the lone bin that a series consists of."""
+        """Return whether a run is a series of bins, or the single bin of a one-bin series."""
         return any(
             run.id == series.id or (len(series.files) == 1 and run.files[:1] == series.files)
             for series in self.found_series
         )
 
     def counted(self) -> tuple[Run, ...]:
-        """Return the series, or say that there is none."""
+        """Return the series, or raise ``InputError`` if there are none."""
         if not self.series:
             raise refuse(
                 "There is nothing to count here",
@@ -113,24 +115,24 @@ class Catalog:
         return self.series
 
     def check_groups(self) -> None:
-        """Refuse a class map that leaves its column open, where there is no page to ask on."""
+        """Raise ``InputError`` if the class map's group column is ambiguous. Pages ask instead."""
         if self.class_map and not self.class_map.usual:
             raise self.class_map.open_question()
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
-        """Derived runs stand in for a task that has no run of its own."""
-        own = tuple(run for run in self.runs if run.task is task)
-        return own or tuple(run for run in self.derived_runs if run.task is task)
+        """Return a task's runs, or its derived runs if it has no others."""
+        runs = tuple(run for run in self.runs if run.task is task)
+        return runs or tuple(run for run in self.derived_runs if run.task is task)
 
 
 def scan(name: str, location: Location, options: Options) -> Catalog:
-    said, folder, _ = location.dashboard_file()
-    pattern = PathPattern.of(options.pattern) if options.pattern else said.pattern
+    dashboard, folder, _ = location.dashboard_file()
+    pattern = PathPattern.of(options.pattern) if options.pattern else dashboard.pattern
     search, problems = Search(location, options, pattern), list[Problem]()
     class_map = class_map_of(location, options)
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)
-    # The user's own tables are no predictions, wherever they lie.
+    # The given annotations and class map are never predictions, wherever they lie.
     given = {
         os.path.abspath(path)
         for path in (options.annotations, class_map and class_map.file)
@@ -160,10 +162,10 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
             search.loose.append(listing)
     audited = []
     for source, listings in claimed.items():
-        found = list(source.find(search, listings))
-        search.runs += (each for each in found if isinstance(each, Run))
-        problems += (each for each in found if isinstance(each, Problem))
-        audited.append((source, tuple(each for each in found if isinstance(each, Stamped))))
+        results = list(source.find(search, listings))
+        search.runs += (each for each in results if isinstance(each, Run))
+        problems += (each for each in results if isinstance(each, Problem))
+        audited.append((source, tuple(each for each in results if isinstance(each, Stamped))))
     projects = {*search.projects, *(run.project for run in search.runs)}
     catalog = Catalog(
         name,
@@ -181,20 +183,20 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
             pattern,
             ignored_labels=options.ignore_labels,
             group_column=class_map.usual if class_map else "",
-            level=options.level or said.level,
-            reduce=options.reduce or said.reduce,
+            level=options.level or dashboard.level,
+            reduce=options.reduce or dashboard.reduce,
             combine_folds=(
-                said.combine_folds if options.combine_folds is None else options.combine_folds
+                dashboard.combine_folds if options.combine_folds is None else options.combine_folds
             ),
         ),
     )
-    if not said.names:
+    if not dashboard.names:
         return catalog
     named = catalog.transforms[0].apply(catalog.found)
-    aliases, doubts = checked_aliases(
-        said.names, named, folder / said.file_name, are_all_runs=location.is_whole_folder
+    aliases, alias_problems = checked_aliases(
+        dashboard.names, named, folder / dashboard.file_name, are_all_runs=location.is_whole_folder
     )
-    return replace(catalog, aliases=aliases, scan_problems=(*problems, *doubts))
+    return replace(catalog, aliases=aliases, scan_problems=(*problems, *alias_problems))
 
 
 def with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
@@ -209,8 +211,8 @@ def _with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
 
 def find(name: str, runs: Sequence[Run]) -> Run:
     """Return the run with this id, or the only one with this path, folder name or hash."""
-    matches = _called(name, runs) or _called(
-        name, [part for run in runs for part in run.unlisted_runs()]
+    matches = _runs_named(name, runs) or _runs_named(
+        name, [unlisted for run in runs for unlisted in run.unlisted_runs()]
     )
     if len(matches) == 1:
         return matches[0]
@@ -218,7 +220,7 @@ def find(name: str, runs: Sequence[Run]) -> Run:
     raise refuse(cause, "Give one of them.", found=(run.id for run in matches or runs))
 
 
-def _called(name: str, runs: Sequence[Run]) -> list[Run]:
+def _runs_named(name: str, runs: Sequence[Run]) -> list[Run]:
     def handles(run: Run) -> Iterator[str]:
         for each in (run, *run.sources):
             yield from (each.id, each.path, each.identity.whole or each.id)

@@ -1,4 +1,4 @@
-"""What one row of a classifier's file stands for, and which slide or patient it belongs to."""
+"""Detecting what a row of a classifier's file represents, and its slide or patient."""
 
 from dataclasses import replace
 
@@ -13,18 +13,19 @@ _SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
 
 
 def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
-    """Set ``level`` to tile, slide or patient, where the file shows which its rows are.
+    """Set ``level`` to tile, slide or patient if the file shows what its rows are.
 
-    Repeated slide ids alone do not show tiles, as they may as well be several models' rows. Tiles
-    get the column ``slide``, so that the tiles of one slide are resampled together.
+    Repeated slide ids alone do not imply tiles, because the rows could come from several
+    models. Tiles get the column ``slide``, so that the tiles of one slide are resampled
+    together.
     """
     id_words = words(raw.resolved_columns.first("id"))
     slides = _slides(raw)
     repeats = len(set(zip(partition_of(raw), slides, strict=False))) < len(slides)
     names = frozenset().union(words(file_name), *map(words, raw.columns))
-    speaks_of_tiles = names & _TILE_WORDS or {"x", "y"} <= raw.columns.keys()
-    has_own_ids = raw.ids and len(set(raw.ids)) == len(raw)
-    if id_words & _TILE_WORDS or (repeats and (speaks_of_tiles or has_own_ids)):
+    mentions_tiles = names & _TILE_WORDS or {"x", "y"} <= raw.columns.keys()
+    has_unique_ids = raw.ids and len(set(raw.ids)) == len(raw)
+    if id_words & _TILE_WORDS or (repeats and (mentions_tiles or has_unique_ids)):
         return replace(
             raw, level="tile", columns=raw.columns | ({"slide": slides} if slides else {})
         )
@@ -81,5 +82,5 @@ def _slides(raw: RawPredictions) -> list[str]:
 
 
 def _patients(raw: RawPredictions) -> list[str]:
-    """CLAM and its descendants call the patient a case."""
+    """Return each row's patient, which CLAM and its descendants call a case."""
     return raw.columns.get("patient") or raw.columns.get("case") or []

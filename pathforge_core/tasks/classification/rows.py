@@ -1,4 +1,4 @@
-"""Sorting a classifier's rows into those to score, to fit on, and to leave out."""
+"""Dividing a classifier's rows into those to score, to fit on, and to leave out."""
 
 from collections import Counter
 from dataclasses import replace
@@ -34,7 +34,7 @@ _SPLITS = {
 
 
 def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
-    """Return the rows to score or fit on, and the file's problems with why others are left out."""
+    """Return the rows to score or fit on, and the file's problems, including excluded rows."""
     ids, problems = _ids(raw)[0], list(raw.problems)
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
@@ -48,7 +48,7 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
     truth = _truth(raw)
     for label in sorted(raw.ignored):
         marked = np.array([each == label for each in raw.truth or ()])
-        leave_out(marked, f"the true label is {label}", _IF_A_CLASS * (label in NO_CLASS))
+        leave_out(marked, f"the true label is {label}", _IF_A_CLASS if label in NO_CLASS else "")
     if raw.unprocessed is not None:
         leave_out(raw.unprocessed, "the model has not processed them", "Run it on them.")
     leave_out(
@@ -77,8 +77,8 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     ids, numbering, problems = _ids(raw)
-    rows, of_rows = usable_rows(raw)
-    problems += [*sanity_checks.guessed_columns(raw.resolved_columns), *of_rows]
+    rows, row_problems = usable_rows(raw)
+    problems += [*sanity_checks.guessed_columns(raw.resolved_columns), *row_problems]
     truth, stated = _truth(raw), _stated(raw)
     truth, predictions = truth[rows], _predictions(raw, rows, truth[rows], stated[rows])
     known, fitted = truth != OUTSIDE, _is_for_fitting(raw, rows)
@@ -87,7 +87,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     samples = Samples(SampleTable(ids, raw.columns), rows)
     everything = ClassifierEvaluation(samples, tuple(problems), predictions, numbering=numbering)
     out_of_distribution = replace(everything.take(~known & ~fitted), outside_labels=raw.truth or ())
-    own, model = raw.thresholds, raw.ungrouped or raw
+    embedded, model = raw.thresholds, raw.ungrouped or raw
     return replace(
         everything.take(known & ~fitted),
         resolved_columns=replace(
@@ -97,7 +97,9 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
             raw.level, coarser_levels(raw), raw.derivation, raw.has_combined_folds
         ),
         knows_class_order=raw.knows_class_order,
-        thresholds=None if own is None else dict(zip(model.classes, own.tolist(), strict=True)),
+        thresholds=None
+        if embedded is None
+        else dict(zip(model.classes, embedded.tolist(), strict=True)),
         validation=predictions.take(known & fitted) if fitted.any() else None,
         out_of_distribution=out_of_distribution if len(out_of_distribution.samples) else None,
     )
@@ -135,7 +137,7 @@ def _ids(raw: RawPredictions) -> tuple[list[str], str, list[Problem]]:
 
 
 def _stated(raw: RawPredictions) -> Ints:
-    """Return the file's own predictions: ``ABSTAIN`` for a blank, ``UNSTATED`` for no class."""
+    """Return the file's predicted class codes: ``ABSTAIN`` if empty, ``UNSTATED`` if unknown."""
     if raw.predicted is None:
         return np.full(len(raw), UNSTATED)
     codes = {name: code for code, name in enumerate(raw.classes)} | {"": ABSTAIN}
@@ -143,7 +145,7 @@ def _stated(raw: RawPredictions) -> Ints:
 
 
 def has_prediction(raw: RawPredictions) -> Flags:
-    """Mark the rows that have a usable answer, of which an abstention is one."""
+    """Mark the rows that have a valid prediction. An abstention counts as one."""
     if (values := raw.scores) is None:
         stated = _stated(raw)
         if (confidence := raw.confidence) is None:
@@ -155,7 +157,7 @@ def has_prediction(raw: RawPredictions) -> Flags:
         # Among probabilities, the same number above 1 for every class marks a row as missing.
         is_marked = (low == high) & (high > 1.001)
         return usable & ~is_marked if (high[usable & ~is_marked] <= 1.001).all() else usable
-    # Among logits, so does the same whole number other than 0.
+    # Among logits, a row is missing if every class has the same non-zero integer.
     return np.isfinite(high) & ~((low == high) & (high != 0) & (high == high.round()))
 
 
@@ -166,7 +168,7 @@ def _truth(raw: RawPredictions) -> Ints:
 
 
 def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
-    """Read the split column: one that is named so, else one that holds nothing but such words."""
+    """Read the column named "split", or else one that holds only words such as train and test."""
     for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
         if name != "split" and folded(texts[0]) not in _SPLITS:
             continue
@@ -188,14 +190,16 @@ def _predictions(raw: RawPredictions, rows: Ints, truth: Ints, stated: Ints) -> 
         follows = (stated >= 0) & (is_tied | raw.follows_predicted)
         predicted = np.where(follows | (stated == ABSTAIN), stated, top)
         for span, block in scores.take(other := np.flatnonzero(follows & ~is_tied)).blocks():
-            chances = block.probabilities()
-            confidence[other[span]] = chances[np.arange(len(chances)), stated[other[span]]]
+            probabilities = block.probabilities()
+            confidence[other[span]] = probabilities[
+                np.arange(len(probabilities)), stated[other[span]]
+            ]
     if scores or raw.confidence is not None:
         confidence[predicted == ABSTAIN] = 0
     predictions = ClassPredictions(
         Decisions(classes, truth, predicted, confidence), scores, raw.positive
     )
     if (ungrouped := raw.ungrouped) is not None:
-        own = _predictions(ungrouped, rows, _truth(ungrouped)[rows], _stated(ungrouped)[rows])
-        return replace(predictions, ungrouped=own, group_of=raw.group_of)
+        by_class = _predictions(ungrouped, rows, _truth(ungrouped)[rows], _stated(ungrouped)[rows])
+        return replace(predictions, ungrouped=by_class, group_of=raw.group_of)
     return predictions

@@ -1,4 +1,4 @@
-"""A classifier run: predictions, one for each sample."""
+"""Classifier runs, which have one prediction for each sample."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol, Self, cast
@@ -37,7 +37,7 @@ class PredictingRun(Run):
     task = CLASSIFICATION
 
     labels: LabelSource | None = None
-    #: What is known to be wrong before the files are read. An error keeps them from being read.
+    # Problems found before the files are read. An error among them prevents reading.
     problems: tuple[Problem, ...] = ()
     row_transforms: tuple[RowTransform, ...] = ()
 
@@ -46,8 +46,8 @@ class PredictingRun(Run):
         return replace(self, row_transforms=(*self.row_transforms, transform))
 
     def transformed_rows(self) -> RawPredictions:
-        if fault := next((each for each in self.problems if each.severity == "error"), None):
-            raise InputError(fault)
+        if error := next((each for each in self.problems if each.severity == "error"), None):
+            raise InputError(error)
         raw = self._labelled_rows()
         for transform in self.row_transforms:
             raw = transform.transform_rows(raw)
@@ -58,7 +58,10 @@ class PredictingRun(Run):
         raise NotImplementedError
 
     def _labelled_rows(self) -> RawPredictions:
-        """Return the rows under their final labels. Ignored ones are marked, and still there."""
+        """Return the rows with their final labels.
+
+        Ignored labels are marked but not yet removed.
+        """
         raw = with_level(self._raw_predictions(), self.files[0].path.stem)
         ignored = (*self._mapping.ignore_label, *self.ignored_labels)
         mapping = replace(self._mapping, ignore_label=ignored)
@@ -73,8 +76,12 @@ class PredictingRun(Run):
         return cast(ClassifierEvaluation, super().load(scope))
 
     def class_order(self) -> tuple[str, ...]:
-        own = (evaluation := self.load()).predictions
-        return (own.ungrouped or own).decisions.labels if evaluation.knows_class_order else ()
+        predictions = (evaluation := self.load()).predictions
+        return (
+            (predictions.ungrouped or predictions).decisions.labels
+            if evaluation.knows_class_order
+            else ()
+        )
 
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self.without_path_settings).get(sample, "")
@@ -112,11 +119,11 @@ class ClassifierRun(PredictingRun):
     is_named_by_path = True
 
     spec: ReadSpec
-    #: The file that the user gave.
+    # The file given with ``--class-names``.
     class_names: Stamped | None
 
     def read_as(self, mapping: ColumnMapping) -> Self:
-        """Return the run as one visitor's answers make it. It keeps its id."""
+        """Return the run with ``mapping`` overriding its column mapping. The id stays the same."""
         spec = replace(self.spec, mapping=mapping.over(self.spec.mapping))
         listed = None if mapping.class_names else self.class_names
         return replace(self, spec=spec, class_names=listed)
@@ -124,7 +131,9 @@ class ClassifierRun(PredictingRun):
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
             return read_class_names(self.class_names.path)
-        labels = ((own := self.load().predictions).ungrouped or own).decisions.labels
+        labels = (
+            (predictions := self.load().predictions).ungrouped or predictions
+        ).decisions.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
         return known_class_names(self.spec.files.class_lists) or numbered or super().class_order()
 
@@ -148,13 +157,11 @@ class ClassifierRun(PredictingRun):
         if is_table(files.data[0].path):
             table = table_of(files.data[0], mapping.label, self.spec.run_settings)
             selection = files.selection.path if files.selection and files.selection.exists else None
-            found = predictions_in(table, mapping, nearby, selection)
+            raw = predictions_in(table, mapping, nearby, selection)
         else:
-            found = read_binary(
-                [file.path for file in files.data], mapping, nearby, files.path.stem
-            )
-        found = finalize(found, mapping)
-        return joined(found, self.labels, self.ignored_labels, self._bin) if self.labels else found
+            raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
+        raw = finalize(raw, mapping)
+        return joined(raw, self.labels, self.ignored_labels, self._bin) if self.labels else raw
 
 
 @cached
