@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from pathforge_core.formats.class_map import ClassMap
+from pathforge_core.formats.class_map import ClassMap, read_class_map
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
@@ -13,13 +13,12 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.transforms.paths import PathLayout, SettingsFromPaths
 from pathforge_core.transforms.pipeline import TransformOptions, apply_all, pipeline
-from pathforge_core.workspace.class_maps import class_map_of
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
 from pathforge_core.workspace.sources import SOURCES, TASKS
@@ -129,7 +128,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
     dashboard, folder, _ = location.dashboard_file()
     pattern = PathPattern.of(options.pattern) if options.pattern else dashboard.pattern
     search, problems = Search(location, options, pattern), list[Problem]()
-    class_map = class_map_of(location, options)
+    class_map = _class_map(location, options)
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)
     # The given annotations and class map are never predictions, wherever they lie.
@@ -264,3 +263,18 @@ def _without_inference(project: Listing) -> Iterator[Problem]:
         cause = "Inference results are not benchmark runs, and are not listed"
         remedy = "To look at one, give its folder as PATH."
         yield Problem(cause, remedy, "note", str(project.path / "inference"))
+
+
+def _class_map(location: Location, options: Options) -> ClassMap | None:
+    """Load the class map that the options or ``dashboard.yaml`` name, if there is one."""
+    dashboard, folder, _ = location.dashboard_file()
+    file, classes, groups = ("", "", "") if options.class_map else dashboard.class_map
+    if not (path := options.class_map or (folder / file if file else None)):
+        return None
+    columns = options.class_column or classes, options.group_column or groups
+    return _load_class_map(stamp(path.absolute()), *columns)
+
+
+@cached
+def _load_class_map(file: Stamped, class_column: str, group_column: str) -> ClassMap:
+    return read_class_map(file.path, class_column, group_column)
