@@ -23,7 +23,7 @@ from pathforge_core.stats.calibration import (
 )
 from pathforge_core.workspace.scored_run import ScoredRun
 
-# The curve of NLL against temperature uses an evenly spaced sample of at most this many scores.
+#: The curve of NLL against temperature uses an evenly spaced sample of at most this many scores.
 _CURVE_CELLS = 2_000_000
 _CLASSES_ILLUSTRATED = 12
 
@@ -39,15 +39,15 @@ class Stage:
 
     def reliability(self) -> pd.DataFrame:
         """Return one row per non-empty bin. Columns: low, high, count, confidence, accuracy."""
-        predicted = self.decisions.take(self.decisions.predicted != ABSTAIN)
-        bins = confidence_bins(predicted.confidence)
+        non_abstained = self.decisions.take(self.decisions.predicted != ABSTAIN)
+        bins = confidence_bins(non_abstained.confidence)
         sizes = np.bincount(bins, minlength=BINS)
         columns = {
             "low": EDGES[:-1],
             "high": EDGES[1:],
             "count": sizes,
-            "confidence": ratio(np.bincount(bins, predicted.confidence, BINS), sizes),
-            "accuracy": ratio(np.bincount(bins, predicted.correct, BINS), sizes),
+            "confidence": ratio(np.bincount(bins, non_abstained.confidence, BINS), sizes),
+            "accuracy": ratio(np.bincount(bins, non_abstained.correct, BINS), sizes),
         }
         return pd.DataFrame(columns)[sizes > 0]
 

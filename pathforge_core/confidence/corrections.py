@@ -42,7 +42,7 @@ def suspects(scored: ScoredRun) -> pd.DataFrame:
 
 
 def mark(key: str, label: str) -> str:
-    """Encode the correction of a sample to ``label`` as a short token that hides the sample's id."""
+    """Encode the correction of a sample to ``label`` as a short token that hides its id."""
     return _digest(key, _ID_DIGITS) + _digest(label, _LABEL_DIGITS)
 
 

@@ -29,7 +29,7 @@ from pathforge_core.model.scores import ClassPredictions
 
 LOWEST = GRID[1]
 UNSETTLED = "unsettled: moves with other classes"
-# The limit on the cost of one round: candidate scores times the most that one row has.
+#: The limit on the cost of one round: candidate scores times the most that one row has.
 MAX_WORK = 500_000_000
 
 _UNCONSTRAINED_ROUNDS = 20

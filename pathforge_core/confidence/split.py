@@ -33,7 +33,7 @@ class Split:
     score: ClassPredictions
     rows: Ints
     description: str
-    # Each row's cross-validation fold, if the same rows are fitted and scored.
+    #: Each row's cross-validation fold, if the same rows are fitted and scored.
     folds: Ints | None = None
 
     @property
@@ -78,13 +78,12 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
         )
     folds = stratified_folds(truth, units, FOLDS, rng)[inverse]
     checked = (
-        f"the cross-validated figures come from {folds.max() + 1} seeded, stratified folds{grouping}"
+        f"cross-validated values come from {folds.max() + 1} seeded, stratified folds{grouping}"
         if folds.any()
         else f"one {unit} cannot be cross-validated"
     )
-    description = (
-        f"Fitted and scored on the same {count(len(rows), 'row')}, which flatters; {checked}."
-    )
+    size = count(len(rows), "row")
+    description = f"Fitted and scored on the same {size}, which is optimistic; {checked}."
     return Split(predictions, predictions, rows, description, folds)
 
 

@@ -17,7 +17,7 @@ TARGET_PRECISION = 0.9
 RARE_BELOW = 20
 NEVER_RIGHT = "without a true positive"
 
-# A confidence can pass any number of the thresholds, from none to all.
+#: A confidence can pass any number of the thresholds, from none to all.
 _LEVELS = len(GRID) + 1
 _F1_MARGIN = 0.005
 _TOLERANCE = 1e-12
@@ -38,10 +38,17 @@ class Sweep:
     @classmethod
     def of(cls, decisions: Decisions, *, strict: bool = False) -> Self:
         """With ``strict``, a confidence that equals the threshold is rejected."""
-        predicted, classes = decisions.take(decisions.predicted != ABSTAIN), len(decisions.labels)
-        cells = predicted.predicted.astype(np.intp) * _LEVELS + _level(predicted.confidence, strict)
+        non_abstained, classes = (
+            decisions.take(decisions.predicted != ABSTAIN),
+            len(decisions.labels),
+        )
+        cells = non_abstained.predicted.astype(np.intp) * _LEVELS + _level(
+            non_abstained.confidence, strict
+        )
         support = np.bincount(decisions.truth, minlength=classes)[:, None]
-        return cls(_reaching(cells, classes), _reaching(cells[predicted.correct], classes), support)
+        return cls(
+            _reaching(cells, classes), _reaching(cells[non_abstained.correct], classes), support
+        )
 
     @classmethod
     def of_class(cls, confidence: Floats, right: Flags, support: int, *, strict: bool) -> Self:

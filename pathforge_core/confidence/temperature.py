@@ -12,10 +12,10 @@ import numpy as np
 
 from pathforge_core.model.scores import ClassPredictions
 
-# The error is about the cube of the last relative step, so this tolerance leaves about 1e-9.
+#: The error is about the cube of the last relative step, so this tolerance leaves about 1e-9.
 _LAST_STEP = 1e-3
 _MAX_STEPS = 200
-# For larger inputs, the starting point is first fitted on a sample of this many scores.
+#: For larger inputs, the starting point is first fitted on a sample of this many scores.
 _SAMPLED_CELLS = 2_000_000
 
 

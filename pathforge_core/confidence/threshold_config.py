@@ -9,8 +9,8 @@ from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.workspace.scored_run import ScoredRun
 
-# A rule that fits thresholds, the run's threshold ``file``, a file ``imported`` on a page, or one
-# ``flat`` threshold for all classes.
+#: A rule that fits thresholds, the run's threshold ``file``, a file ``imported`` on a page, or one
+#: ``flat`` threshold for all classes.
 Source = Rule | Literal["file", "imported", "flat"]
 
 
@@ -27,17 +27,17 @@ class ThresholdConfig(NamedTuple):
 
     rule: Source = "knee"
     target: float = TARGET_PRECISION
-    # None means the temperature in the threshold file, or else 1.
+    #: None means the temperature in the threshold file, or else 1.
     temperature: Temperature | None = None
     holdout: bool = False
     overrides: tuple[tuple[str, float], ...] = ()
     flat: float = 0.5
-    # None means the rule that the run was opened with, or else the file's, or else ``top``.
+    #: None means the rule that the run was opened with, or else the file's, or else ``top``.
     decision: DecisionRule | None = None
-    # The name of the threshold file to use, if several lie beside the predictions.
+    #: The name of the threshold file to use, if several lie beside the predictions.
     file: str = ""
     imported: Imported = Imported()
-    # The id of the run that the overrides apply to. If it is empty, they apply to every run.
+    #: The id of the run that the overrides apply to. If it is empty, they apply to every run.
     owner: str = ""
 
     @property

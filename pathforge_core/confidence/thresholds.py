@@ -185,9 +185,9 @@ def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) 
     if not (lost := len(scored.samples().samples) - len(ungrouped.samples().samples)):
         return thresholds
     warning = warn(
-        f"Figures by class leave out {count(lost, 'sample')} whose label is none of the "
+        f"Metrics by class leave out {count(lost, 'sample')} whose label is none of the "
         "model's own classes, so their precision is too high",
-        "For figures by group, use Compare or Confusion with thresholds.",
+        "For metrics by group, use Compare or Confusion with thresholds.",
     )
     return replace(thresholds, problems=[*thresholds.problems, warning])
 
@@ -267,7 +267,7 @@ def _cross_validated(
 def scored_after(
     scored: ScoredRun, k: int, threshold_config: ThresholdConfig
 ) -> tuple[Ints, Decisions]:
-    """Return the indices of the evaluation's scored rows, and their predictions after thresholds."""
+    """Return the evaluation's scored rows, and their predictions after thresholds."""
     split = split_of(scored, k, threshold_config.holdout)
     if is_by_class(scored, k, threshold_config):
         return split.rows, apply_thresholds(scored, k, threshold_config, split.score)

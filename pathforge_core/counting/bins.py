@@ -18,14 +18,14 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.runtime.cache import peek, stored
 from pathforge_core.tasks.plankton.series import Bin
 
-# The flags that a bin can have.
+#: The flags that a bin can have.
 BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"
 NO_ADC, NO_TIMES, BAD_VOLUME = "no .adc", "header without times", "volume out of range"
 DAMAGED, MISFIT, CUT_OFF = "damaged .hdr or .adc", ".adc of the wrong length", "cut-off .roi"
 NO_SCORES, FAULTY_CLOCK = "empty score file", "faulty .adc clock"
 #: Any other flag keeps a bin out of concentrations.
 HARMLESS = frozenset((CUT_OFF, FAULTY_CLOCK))
-# The share of a bin's images that a classifier may skip.
+#: The share of a bin's images that a classifier may skip.
 _MAX_UNSCORED_SHARE = 0.01
 
 
@@ -38,7 +38,7 @@ class Volume(NamedTuple):
 
 class BinCounts(NamedTuple):
     classes: tuple[str, ...]
-    # Counts by class before and after thresholds. The last element counts rejected particles.
+    #: Counts by class before and after thresholds. The last element counts rejected particles.
     before: Ints
     after: Ints
     water: Volume
@@ -109,7 +109,7 @@ def _never_triggered(bin_: Bin) -> bool:
 
 
 def _truncation_flags(bin_: Bin, adc: Adc, rois: Ints) -> Iterator[str]:
-    """Flag a truncated file, with which the counts and the volume would not cover the same water."""
+    """Flag a truncated file, with which counts and volume would cover different water."""
     pictures = adc.particles()
     # In the old schema, the pictures of one trigger may be one particle.
     particles = np.unique(adc.triggers[pictures - 1]) if is_old(bin_.name) else pictures

@@ -18,7 +18,7 @@ PERS: tuple[Per, ...] = get_args(Per)
 _SECONDS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400}
 #: 1970 began on a Thursday, and weeks begin on Monday.
 _MONDAY = 4 * 86_400
-# A pause of more than this many times the median interval between bins is a gap.
+#: A pause of more than this many times the median interval between bins is a gap.
 _GAP = 3
 
 
@@ -29,9 +29,9 @@ class Periods:
     season: CountSeries
     per: Per
     starts: NDArray[np.datetime64]
-    # The index of each period's first bin, followed by the number of bins.
+    #: The index of each period's first bin, followed by the number of bins.
     edges: Ints
-    # Counts of shape (periods, classes), in all bins and in the bins with a usable volume.
+    #: Counts of shape (periods, classes), in all bins and in the bins with a usable volume.
     counts: Ints
     counts_with_volume: Ints
     #: NaN where no bin has a usable volume.
@@ -124,7 +124,7 @@ def series_table(periods: Periods, labels: Sequence[str]) -> pd.DataFrame:
 
 
 def commonest(season: CountSeries) -> list[str]:
-    """List the classes that occur, most frequent first, counting bins with a volume if any has one."""
+    """List the classes that occur, by descending count in bins with a volume (if any)."""
     rows = np.isfinite(season.ml) | np.isnan(season.ml).all()
     totals = season.after[rows, :-1].sum(axis=0)
     return [season.classes[code] for code in np.argsort(-totals, kind="stable") if totals[code]]

@@ -27,7 +27,7 @@ class BinPredictions(NamedTuple):
 
     before: Ints
     after: Decisions
-    # A phrase that says how the predictions were made.
+    #: A phrase that says how the predictions were made.
     basis: str
     problems: list[Problem]
 
@@ -40,7 +40,7 @@ class CountingRule(NamedTuple):
     """
 
     thresholds: tuple[tuple[str, float], ...] = ()
-    # The name of the thresholds' source, for captions.
+    #: The name of the thresholds' source, for captions.
     name: str = ""
     decision: DecisionRule = "top"
     temperature: float = 1

@@ -29,7 +29,7 @@ from pathforge_core.tasks.plankton.series import OTHER_CLASSES, Bin, SeriesRun
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 _BINS_PER_JOB = 20
-# WHOI treats a volume above the size of the syringe as a fault.
+#: WHOI treats a volume above the size of the syringe as a fault.
 _SYRINGE_ML = 5
 
 
@@ -45,7 +45,7 @@ class CountSeries:
     before: Ints
     after: Ints
     volumes: list[Volume]
-    # A phrase that says how the particles were classified.
+    #: A phrase that says how the particles were classified.
     basis: str
     #: Why each of the other bins was left out, by its name.
     left_out: dict[str, Problem]

@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from pathforge_core.model.arrays import Floats
 
-# Each class's group, half length and half width in pixels, cells per chain, and the day and height
-# of its bloom.
+#: Each class's group, half length and half width in pixels, cells per chain, and the day and height
+#: of its bloom.
 _CLASSES = {
     "Chain_long": ("Diatoms", 4.5, 4, 5, 8, 60),
     "Chain_short": ("Diatoms", 5, 5, 3, 14, 30),

@@ -12,7 +12,7 @@ from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
-# Part of the cached demo's folder name. Increase it whenever the demo's files change.
+#: Part of the cached demo's folder name. Increase it whenever the demo's files change.
 VERSION = 4
 _LEFT_UNEVALUATED = 2
 

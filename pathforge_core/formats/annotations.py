@@ -11,7 +11,7 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.text import folded
 
-# Other tools' names for the id columns. They are only used if PathForge's names are all absent.
+#: Other tools' names for the id columns. They are only used if PathForge's names are all absent.
 _ALIASES = {
     "slide": ("slide_id", "slide_name", "sample_id", "sample", "id", "name", "filename", "file"),
     "case": ("case_id",),

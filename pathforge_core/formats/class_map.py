@@ -24,7 +24,7 @@ class ClassMap:
     classes: tuple[str, ...]
     #: Each of the other columns, with its name.
     columns: tuple[tuple[str, tuple[str, ...]], ...]
-    # The name of the column of groups, or an empty string if that is ambiguous.
+    #: The name of the column of groups, or an empty string if that is ambiguous.
     usual: str
 
     @property

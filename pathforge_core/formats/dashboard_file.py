@@ -17,7 +17,7 @@ from pathforge_core.model.options import Level, Reduction
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.scores import ScoreKind
 
-# If a folder has both, the first is used.
+#: If a folder has both, the first is used.
 FILE_NAMES = ("dashboard.yaml", "dashboard.yml")
 VERSION = "1"
 
@@ -60,9 +60,9 @@ class _Document(BaseModel):
 class DashboardFile:
     #: By file pattern, in the file's order.
     columns: Mapping[str, ColumnMapping] = field(default_factory=dict)
-    # Display names for settings' values and for runs.
+    #: Display names for settings' values and for runs.
     names: Mapping[str, str] = field(default_factory=dict)
-    # The pattern that reads settings from the runs' paths.
+    #: The pattern that reads settings from the runs' paths.
     pattern: PathPattern | None = None
     #: The path of a class map, and its columns of classes and of groups. Any may be blank.
     class_map: tuple[str, str, str] = ("", "", "")

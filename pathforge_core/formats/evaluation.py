@@ -42,7 +42,7 @@ class SavedEvaluation(BaseModel):
     @field_validator("metrics", mode="before")
     @classmethod
     def _without_odd_plug_ins(cls, metrics: Any) -> Any:
-        """Drop plug-in metrics of another shape, so that they do not invalidate the other metrics."""
+        """Drop plug-in metrics of another shape, which would invalidate the whole file."""
         if not isinstance(metrics, dict):
             return metrics
         return {

@@ -21,7 +21,7 @@ from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.text import as_number, count, folded
 
 LABEL = "label"
-# The column that holds the previous label in a download of corrections.
+#: The column that holds the previous label in a download of corrections.
 FORMER = "former_label"
 
 _ECOTAXA = "object_annotation_category"
@@ -43,7 +43,7 @@ class Labels:
     columns: dict[str, list[str]]
     #: Whether the labels are the names of folders, to which iRfcb may add a number.
     are_folders: bool = False
-    # The default labels of rows that have not been reviewed.
+    #: The default labels of rows that have not been reviewed.
     defaults: frozenset[str] = frozenset()
     problems: list[Problem] = field(default_factory=list)
 

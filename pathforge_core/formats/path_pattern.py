@@ -17,7 +17,7 @@ class PathPattern:
     """A case-insensitive pattern. Each field matches as little as possible, and never a slash."""
 
     text: str
-    # Literal text, alternating with fields and wildcards.
+    #: Literal text, alternating with fields and wildcards.
     pieces: tuple[str, ...]
 
     @classmethod

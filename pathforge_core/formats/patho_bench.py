@@ -13,7 +13,7 @@ from pathforge_core.model.text import folded
 FILE_NAME = "metrics.json"
 C_INDEX = "c_index"
 
-# Patho-Bench's normalised names for the metrics that have the same definition here.
+#: Patho-Bench's normalised names for the metrics that have the same definition here.
 _METRICS = {
     **dict.fromkeys(("macro_ovr_auc", "auroc", "auc"), "auroc"),
     **dict.fromkeys(("acc", "accuracy"), "accuracy"),
@@ -35,5 +35,5 @@ def read_fold_metrics(path: Path) -> dict[str, float]:
     }
     if not known:
         remedy = "Only Patho-Bench's classification and survival metrics are read."
-        raise refuse("The file has no figure of a known metric", remedy, file=path, found=overall)
+        raise refuse("The file has no value of a known metric", remedy, file=path, found=overall)
     return known

@@ -14,7 +14,7 @@ class Record(NamedTuple):
     #: The cells that are not blank, by their columns' ``folded`` names.
     cells: dict[str, str]
     line: int
-    # Whether the row is truncated. Its last cell may be incomplete, and so is not in ``cells``.
+    #: Whether the row is truncated. Its last cell may be incomplete, and so is not in ``cells``.
     is_cut: bool
 
     def get(self, *names: str) -> str:

@@ -32,9 +32,9 @@ class HeaderRule:
 
     is_header: Callable[[list[str]], bool]
     expected: str
-    # The fallback test, used if no row passes ``is_header``.
+    #: The fallback test, used if no row passes ``is_header``.
     could_be_header: Callable[[list[str]], bool] = lambda names: False
-    # Given the rows from the chosen one down, whether that row is data rather than a header.
+    #: Given the rows from the chosen one down, whether that row is data rather than a header.
     lacks_header: Callable[[list[Row]], bool] = lambda rows: False
 
     @property
@@ -62,9 +62,9 @@ class Table:
     lines: Sequence[int]
     #: Other sheets of the workbook that hold such a table too, and were not read.
     other_sheets: tuple[str, ...] = ()
-    # If this is False, ``header`` numbers the columns from 1.
+    #: If this is False, ``header`` numbers the columns from 1.
     has_header: bool = True
-    # Returns the original text of a column that was parsed straight into numbers.
+    #: Returns the original text of a column that was parsed straight into numbers.
     as_typed: Callable[[int], list[str]] | None = None
 
     @property
@@ -192,7 +192,7 @@ def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
 
 
 def _holds_data(row: Row, header: Row, line: int) -> bool:
-    """Return whether a row holds data, after padding or trimming it in place to the header's width."""
+    """Return whether a row holds data, after fitting it in place to the header's width."""
     if len(row) != (width := len(header)):
         if any(map(cell_text, row[width:])):
             raise refuse(

@@ -29,7 +29,7 @@ _LAYOUT = HeaderRule(
     lambda names: "threshold" in names and not set(names).isdisjoint(_CLASS),
     "Class Name and Threshold",
 )
-# Matches the output of ``file_name``, also with a prefix or a browser's " (1)" suffix.
+#: Matches the output of ``file_name``, also with a prefix or a browser's " (1)" suffix.
 _EXPORT_NAME = re.compile(
     rf"thresholds(?:_({'|'.join(DECISION_RULES)}))?_T([0-9]+(?:\.[0-9]+)?)(?![^ _(-])"
 )
@@ -65,7 +65,7 @@ class _Smhi(BaseModel):
 
 
 def file_name(temperature: str, decision: DecisionRule | None, suffix: str) -> str:
-    """Return a file name that records the temperature and the rule, which two formats cannot hold."""
+    """Return a file name with the temperature and the rule, which two formats cannot hold."""
     rule = f"_{decision}" if decision else ""
     return f"thresholds{rule}_T{temperature}.{suffix}"
 

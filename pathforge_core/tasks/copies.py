@@ -9,7 +9,7 @@ from pathforge_core.tasks.paths import has_repeat
 _DUPLICATE = re.compile(
     r"copy of | ?- ?copy ?(\([0-9]+\)|[0-9]+)?| copy( [0-9]+)?| \([^()]*copy[^()]*\)", re.IGNORECASE
 )
-# Suffixes that could also name another model, and so mark a copy only of a fold or a seed.
+#: Suffixes that could also name another model, and so mark a copy only of a fold or a seed.
 _AMBIGUOUS_SUFFIX = re.compile(
     r" ?\([0-9]+\)| [0-9]+|[_. -]+(old|bak|backup|orig|original|copy|prev|tmp)[_ -]?[0-9]*",
     re.IGNORECASE,

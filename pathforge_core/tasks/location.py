@@ -21,7 +21,7 @@ class Location:
 
     root: Path
     base: Path
-    # Glob patterns for the folders or files to search, so that a rescan finds new matches.
+    #: Glob patterns for the folders or files to search, so that a rescan finds new matches.
     patterns: tuple[str, ...]
     config_file: Stamped | None
     config: Config | None = field(compare=False)

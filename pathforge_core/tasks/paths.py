@@ -9,12 +9,14 @@ from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.settings import FOLD, SEED
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 
-# The placeholder for the free text in a path component's template.
+#: The placeholder for the free text in a path component's template.
 WORDS = "\0"
 
 _START, _END = r"(?:(?<![a-z0-9])|(?-i:(?<=[a-z0-9])(?=[A-Z])))", r"(?![0-9]|\.[0-9]|[a-z]{3})"
 _SHORT_SEED = rf"(?<=[_-])s(?P<{SEED}>[0-9]+)(?![^_-])"
-# Patterns for markers such as ``fold_1``. Each named group is a setting; the rest is discarded.
+_LEVEL = r"^(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?(?:_epoch(?P<epoch>[0-9]+))?$"
+_COHORT_FILE = re.compile(r"(?<![^/])(?!(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE)
+#: Patterns for markers such as ``fold_1``. Each named group is a setting; the rest is discarded.
 _MARKS = tuple(
     re.compile(mark, re.IGNORECASE)
     for mark in (
@@ -42,15 +44,15 @@ _SEPARATORS = "_-. "
 class Level(NamedTuple):
     """One component of a path: the name of a folder or a file."""
 
-    # The free text: the name without its markers, and without text that repeats a parent folder.
+    #: The free text: the name without its markers, and without text that repeats a parent folder.
     words: str
-    # The name as a path pattern, with ``WORDS`` in place of any free text.
+    #: The name as a path pattern, with ``WORDS`` in place of any free text.
     template: str
 
 
 class PathReading(NamedTuple):
     levels: list[Level]
-    # The folds, seeds and other settings that the markers give.
+    #: The folds, seeds and other settings that the markers give.
     marks: dict[str, str]
 
 
@@ -138,7 +140,7 @@ def _without(name: str, spans: list[tuple[int, int, str]]) -> Level:
 
 
 def _trimmed(text: str, *, follows_mark: bool, precedes_mark: bool) -> str:
-    """Strip the separators next to a marker, but keep a sign, as in ``HER2-`` or ``HER2-_fold1``."""
+    """Strip separators next to a marker, but keep a sign as in ``HER2-`` or ``HER2-_fold1``."""
     if follows_mark:
         text = text.lstrip(_SEPARATORS)
     if not precedes_mark:

@@ -30,7 +30,7 @@ class Listing:
     depth: int
     files: list[str]
     folders: list[str]
-    # The requested file, if PATH is a file. The other files can then only accompany it.
+    #: The requested file, if PATH is a file. The other files can then only accompany it.
     only: str = ""
 
     def holds(self, *names: str) -> bool:
@@ -47,16 +47,16 @@ class Search:
     pattern: PathPattern | None
     #: The folders that are PathForge projects.
     projects: list[Path] = field(default_factory=list)
-    # The folders that no source claims, and the files that sources leave in the claimed ones.
+    #: The folders that no source claims, and the files that sources leave in the claimed ones.
     loose: list[Listing] = field(default_factory=list)
-    # Whether there is a project or a claimed folder. Most loose tables are then not predictions.
+    #: Whether there is a project or a claimed folder. Most loose tables are then not predictions.
     is_organised: bool = False
     infos: dict[Path, ProjectInfo] = field(default_factory=dict)
     #: What the earlier sources in the list have found.
     runs: list[Run] = field(default_factory=list)
-    # The plankton series that can be counted. A series of one bin is not also in ``runs``.
+    #: The plankton series that can be counted. A series of one bin is not also in ``runs``.
     series: list[Run] = field(default_factory=list)
-    # The files under ``--raw-dir``. ``raw`` has those and the opened folder's raw files, by bin.
+    #: The files under ``--raw-dir``. ``raw`` has those and the opened folder's raw files, by bin.
     raw_paths: list[Path] = field(default_factory=list)
     raw: dict[str, RawFiles] = field(default_factory=dict)
 
@@ -81,7 +81,7 @@ class Search:
         )
 
     def shown(self, folder: Path) -> str:
-        """Return a folder's path relative to the opened folder, or its name if it is that folder."""
+        """Return a folder's path from the opened folder, or its name if it is that folder."""
         path = Path(os.path.relpath(folder, self.location.base)).as_posix()
         return folder.name if path == "." else path
 
@@ -90,8 +90,8 @@ class Search:
         return ThresholdFiles(stamp_given(self.options.thresholds), self.options.decision, beside)
 
 
-# Finds problems that concern a whole project. It receives the location, all runs, the files that
-# ``Source.find`` yielded, and the summaries of the runs being shown.
+#: Finds problems that concern a whole project. It receives the location, all runs, the files that
+#: ``Source.find`` yielded, and the summaries of the runs being shown.
 Audit = Callable[
     [Location, Sequence[Run], Sequence[Stamped], Mapping[Run, RunSummary]], Iterable[Problem]
 ]

@@ -11,7 +11,7 @@ from pathforge_core.tasks.classification.run import ClassifierRun
 
 @dataclass(frozen=True)
 class OverrideColumns(Transform):
-    # Pairs of a run id and its column mapping.
+    #: Pairs of a run id and its column mapping.
     mappings: tuple[tuple[str, ColumnMapping], ...]
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:

@@ -21,11 +21,11 @@ from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
 
 #: Larger files are not opened just to learn whether a folder is a method or a cohort.
 _PROBE_BYTES = 2**22
-# Two runs are on one cohort if they share half of their samples, and at least this share of those
-# have the same label.
+#: Two runs are on one cohort if they share half of their samples, and at least this share of those
+#: have the same label.
 _SAME_LABELS = 0.9
 
-# Each run's text at one level of its path.
+#: Each run's text at one level of its path.
 _Column = tuple[str, ...]
 
 
@@ -45,7 +45,7 @@ class SettingsFromPaths(Transform):
     """Without a ``pattern``, the settings are inferred from what varies between the paths."""
 
     pattern: PathPattern | None
-    # The folder of ``dashboard.yaml``. A pattern is relative to it or to the opened folder.
+    #: The folder of ``dashboard.yaml``. A pattern is relative to it or to the opened folder.
     folder: Path
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:

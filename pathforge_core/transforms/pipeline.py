@@ -26,7 +26,7 @@ class TransformOptions(NamedTuple):
     #: Column mappings by run id.
     overrides: tuple[tuple[str, ColumnMapping], ...] = ()
     ignored_labels: tuple[str, ...] = ()
-    # The column of the class map to group by, or an empty string for no grouping.
+    #: The column of the class map to group by, or an empty string for no grouping.
     group_column: str = ""
     level: Level | None = None
     reduce: Reduction = "mean"

@@ -39,7 +39,7 @@ class Catalog:
     #: The runs and the series as the sources gave them, before any transform.
     found: tuple[Run, ...]
     found_series: tuple[Run, ...]
-    # Problems with the folder as a whole, other than those with path patterns.
+    #: Problems with the folder as a whole, other than those with path patterns.
     scan_problems: tuple[Problem, ...]
     #: The files outside any run that each source's audit reads.
     audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]

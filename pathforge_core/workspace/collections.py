@@ -7,7 +7,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.sources import TASKS
 
-# The key of the collection of plankton seasons. Other collections use their task's name.
+#: The key of the collection of plankton seasons. Other collections use their task's name.
 SEASONS = "plankton"
 
 

@@ -17,11 +17,11 @@ class Groupings(NamedTuple):
     """The values of each column that splits the samples into a few groups."""
 
     values: dict[str, list[str]]
-    # False while runs that have columns of their own are still being read.
+    #: False while runs that have columns of their own are still being read.
     is_complete: bool
 
     def usual(self) -> str:
-        """Return the default column for subgroups and audits, preferring one that names the site."""
+        """Return the default column for subgroups and audits, preferring a site column."""
         return min(self.values, key=lambda name: name not in SITE_COLUMNS)
 
 

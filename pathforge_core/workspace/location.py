@@ -26,7 +26,7 @@ from pathforge_core.tasks.trained.plans import SNAPSHOT
 
 RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 
-# If PATH is one of these files, its folder is opened.
+#: If PATH is one of these files, its folder is opened.
 _FOLDER_FILES = ("project.json", BENCHMARK_FILE, STUDY_FILE, PLAN_FILE)
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "

@@ -9,28 +9,28 @@ from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 
-# Pairs of a setting's value or a run and its display name, from ``dashboard.yaml``.
+#: Pairs of a setting's value or a run and its display name, from ``dashboard.yaml``.
 Aliases = tuple[tuple[str, str], ...]
 
-# Settings whose values are self-explanatory, and so appear in a name without their key. If two of
-# them distinguish the same runs, the earlier one is used.
+#: Settings whose values are self-explanatory, and so appear in a name without their key. If two of
+#: them distinguish the same runs, the earlier one is used.
 SELF_EVIDENT = (
     *("features", "model", "search", "representation", "color_norm", "tiling"),
     *("engine", "method", "encoder", "variant", "cohort", "feature_extraction", "mil"),
 )
 #: PathForge's defaults.
 DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
-# A name omits a value that more than this share of the runs have, except for the ``_ALWAYS_NAMED``
-# settings whose values are the most varied.
+#: A name omits a value that more than this share of the runs have, except for the ``_ALWAYS_NAMED``
+#: settings whose values are the most varied.
 _MAJORITY_SHARE = 2 / 3
 _ALWAYS_NAMED = 3
 _MAX_TERMS = 7
 
 
 class Naming(NamedTuple):
-    # A unique name for each run id.
+    #: A unique name for each run id.
     names: dict[str, str]
-    # The settings that the names are built from. Empty if any name comes from elsewhere.
+    #: The settings that the names are built from. Empty if any name comes from elsewhere.
     settings: list[str]
 
 
@@ -167,7 +167,7 @@ def _majority_values(values: Mapping[str, Counter[str]], runs: int) -> Iterator[
 
 def _name_term(setting: str, value: str, all_values: Counter[str]) -> str:
     if setting == "tiling":  # Such as 256px_0.5mpp, of which often one half varies.
-        same = set.intersection(*(set(rival.split("_")) for rival in all_values))
+        same = set.intersection(*(set(other.split("_")) for other in all_values))
         return "_".join(half for half in value.split("_") if half not in same) or value
     is_evident = setting in (*SELF_EVIDENT, "project") and (setting, value) not in DEFAULTS
     return value if is_evident else f"{setting.rpartition('.')[2]}={value}"

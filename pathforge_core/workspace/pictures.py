@@ -28,7 +28,7 @@ class Pictures(NamedTuple):
     raw: Mapping[str, RawFiles]
 
     def finder(self, run: Run, longest_side: int) -> Callable[[str], bytes | None]:
-        """Return a function from a sample id to its picture: a JPEG, or a PNG for an IFCB particle."""
+        """Return a function from a sample id to its picture: a JPEG, or a particle's PNG."""
         folders, artifacts = self.thumbnail_folders(run.project), self.artifact_folders(run.project)
         given = self.options.annotations
         roots = [*folders, *([given.absolute()] if given and given.is_dir() else [])]

@@ -29,7 +29,7 @@ class RunSet:
     runs: tuple[Run, ...]
     scope: Scope = WHOLE
     executor: Executor = field(default_factory=BlockingExecutor)
-    # The transforms that were applied to these runs alone, after those of the catalog.
+    #: The transforms that were applied to these runs alone, after those of the catalog.
     later_transforms: tuple[Transform, ...] = ()
 
     @classmethod
@@ -52,7 +52,7 @@ class RunSet:
         )
 
     def name_of(self, run: Run) -> str:
-        """Return a run's name, or its nickname if it is not in the set, as for a single IFCB bin."""
+        """Return a run's name, or its nickname if it is not in the set, like a single bin."""
         return self.names.get(run.id, run.identity.nickname)
 
     @cached_property
@@ -107,7 +107,7 @@ class RunSet:
         return max((scored.summary.depth for scored in self.glance), default=0)
 
     def experiments(self) -> dict[str, Self]:
-        """Split the runs by benchmark, study or execution plan, those with the most results first."""
+        """Split the runs by benchmark, study or plan, those with the most results first."""
         members: dict[str, list[Run]] = {}
         for run in self.runs:
             members.setdefault(run.experiment, []).append(run)
@@ -138,7 +138,7 @@ class RunSet:
         return {id: run.id for run in self.runs for id in run.source_ids}
 
     def descriptions(self) -> list[str]:
-        """Return a sentence for each transform that affects these runs, and one for the subgroup."""
+        """Return a sentence for each transform that affects these runs, and the subgroup."""
         applied = (each for each in self.transforms if any(map(each.applies_to, self.runs)))
         subgroup = f"Only samples with {spelled(self.scope.slices)} are scored."
         sentences = [*(each.describe() for each in applied), subgroup if self.scope.slices else ""]
@@ -152,7 +152,7 @@ class RunSet:
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:
-        """The task's metrics or, if it recomputes nothing, the objectives and other saved metrics."""
+        """The task's metrics or, if it recomputes none, the objectives and saved metrics."""
         if self.task.has_samples or not self.runs:
             return self.task.metrics
         objectives = {each.name: each for run in self.runs if (each := run.objective())}

@@ -21,7 +21,7 @@ class ScoredRun:
     name: str
     scope: Scope
     summary: RunSummary = field(hash=False)
-    # Precomputed metric values. Others are computed on request.
+    #: Precomputed metric values. Others are computed on request.
     values: Values = field(default_factory=dict, compare=False)
 
     @property

@@ -22,12 +22,12 @@ from pathforge_dashboard.cli.serve import serve
 from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
-# Commands whose names are also common names for a results folder.
+#: Commands whose names are also common names for a results folder.
 _ALSO_FOLDERS = ("runs", "table", "counts")
 
 
 def _means_the_folder(args: list[str]) -> bool:
-    """Return whether the arguments are a valid call of ``serve``, with the first one as its PATH."""
+    """Return whether the arguments are a valid call of ``serve``, the first being its PATH."""
     try:
         parser = serve.make_parser(click.Context(serve))
         _, others, _ = parser.parse_args(list(args))

@@ -109,7 +109,7 @@ SLICES = click.option(
 
 
 def opens_path(command: Command) -> Command:
-    """Add PATH and its reading options to a command, which then receives an opened ``workspace``."""
+    """Add PATH and its reading options to a command, which then receives a ``workspace``."""
 
     @wraps(command)
     def opened(**arguments: Any) -> None:

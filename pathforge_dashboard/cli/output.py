@@ -26,7 +26,7 @@ _BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown"
 
 
 def chosen_format(form: str | None, output: Path | None, default: str = "table") -> str:
-    """Return ``--format`` if it is given, or else the format that the output file's suffix implies."""
+    """Return ``--format``, or else the format that the output file's suffix implies."""
     form = form or (output and _BY_SUFFIX.get(output.suffix.lower())) or default
     if form == "xlsx" and output is None and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown in a terminal. Add -o FILE.")
@@ -79,7 +79,7 @@ def write_line(line: str) -> None:
 
 
 def drop_unwritten() -> None:
-    """Discard output that stdout rejected, which Python would otherwise retry and report at exit."""
+    """Discard output that stdout rejected, which Python would retry and report at exit."""
     try:
         sys.stdout.flush()
     except OSError:

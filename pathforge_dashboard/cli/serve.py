@@ -112,7 +112,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
 
 
 def _print_link(link: str) -> None:
-    """Print the link, or exit at once if that fails: the server would log an exception as a crash."""
+    """Print the link, or exit if that fails: the server would log an exception as a crash."""
     try:
         out.write_line(f"Dashboard: {link}")
     except click.ClickException as error:

@@ -12,7 +12,7 @@ from pathforge_core.formats.ifcb.names import is_old
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import refuse
 
-# Column positions in each schema: trigger, x, y, width, height, start byte, and three times.
+#: Column positions in each schema: trigger, x, y, width, height, start byte, and three times.
 _NEW, _OLD = (0, 13, 14, 15, 16, 17, 22, 23, 1), (0, 9, 10, 11, 12, 13, 7, 8, 1)
 
 
@@ -22,8 +22,8 @@ class Adc:
     #: Shape (lines, 4): x, y, width and height.
     boxes: Ints
     starts: Ints
-    # Shape (lines, 2). In the new schema, the cumulative run and inhibit seconds. In the old one,
-    # the times of trigger opening and frame grab.
+    #: Shape (lines, 2). In the new schema, the cumulative run and inhibit seconds. In the old one,
+    #: the times of trigger opening and frame grab.
     times: Floats
     #: When each trigger fired, in seconds, by a clock of its own.
     trigger_times: Floats

@@ -16,12 +16,12 @@ from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.text import as_number, folded
 
-# The prefix and the suffix around the class in a column's name, such as ``("prob_", "")``.
+#: The prefix and the suffix around the class in a column's name, such as ``("prob_", "")``.
 Affixes = tuple[str, str]
 
 _NO_AFFIXES: Affixes = ("", "")
 _TOKEN = re.compile(r"[0-9]+|[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Z]+|.", re.DOTALL)
-# Limits on the tokens in a prefix or suffix, and on the other columns that are tried as labels.
+#: Limits on the tokens in a prefix or suffix, and on the other columns that are tried as labels.
 _MAX_TOKENS, _MAX_LABEL_CANDIDATES = 12, 30
 
 
@@ -32,7 +32,7 @@ class ClassScores:
     affixes: Affixes
     classes: dict[Column, str]
     guessed: bool = False
-    # Columns that look like further classes but were excluded.
+    #: Columns that look like further classes but were excluded.
     excluded: tuple[Column, ...] = ()
 
     @property
@@ -215,7 +215,7 @@ def _affix_order(affixes: Affixes, members: dict[Column, str]) -> tuple[int, boo
 
 
 def _encloses_classes(affixes: Affixes, members: dict[Column, str]) -> bool:
-    """Return whether the text between the affixes is a class, rather than part of a score's name."""
+    """Return whether the text between the affixes is a class, not part of a score's name."""
     names = members.values()
     edges = all(name[0].isalnum() or as_number(name) for name in names)
     closed = affixes[0].count("(") + affixes[0].count("[") == sum(map(affixes[1].count, ")]"))

@@ -93,7 +93,7 @@ def _classes(
     predicted_classes: list[str],
     names: tuple[str, ...],
 ) -> list[str]:
-    """Name each column's class, preferring the labels' spelling, then ``names``, then the file's."""
+    """Name each column's class as the labels do, or else as ``names`` or the file does."""
     if names and _are_numbered(column_classes):
         _check_length(names, column_classes)
         by_number = dict(zip(sorted(column_classes, key=int), names, strict=True))
@@ -161,7 +161,7 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:
-    """Refuse labels that seem to count from 1 where the columns count from 0, or the reverse."""
+    """Reject labels that seem to count from 1 where the columns count from 0, or the reverse."""
     known = {label: float(as_number(label) or "nan") for label in set(truth) - NO_CLASS}
     numbers = np.array([known.get(label, np.nan) for label in truth])
     column_classes = np.array(list(map(float, columns)))

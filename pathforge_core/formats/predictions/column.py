@@ -19,7 +19,7 @@ from pathforge_core.model.text import as_number, means_missing
 
 _ROWS_SAMPLED = 500
 _QUICK_CHECK_CELLS = 17
-# A column of fractional labels, such as the grades 0.5 and 1.5, has at most this many values.
+#: A column of fractional labels, such as the grades 0.5 and 1.5, has at most this many values.
 _MAX_FRACTIONAL_LABELS = 12
 
 
@@ -115,7 +115,7 @@ class Column:
         ]
 
     def shares_classes(self, classes: Sequence[str]) -> bool:
-        """Return whether most rows hold one of ``classes``, or all of three or more classes occur."""
+        """Return whether most rows hold one of ``classes``, or all of at least three occur."""
         codes, labelled = self.coded(classes), (self.categories.codes >= 0).sum()
         shared = len(np.unique(codes[codes >= 0]))
         return bool((codes >= 0).sum() > labelled / 2) or (shared == len(classes) > 2)

@@ -10,11 +10,11 @@ import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
 
-# With fewer rows than this, agreement or disagreement may be due to chance.
+#: With fewer rows than this, agreement or disagreement may be due to chance.
 MIN_EVIDENCE_ROWS = 20
-# The tolerance for probabilities, which in real files can be slightly above 1.
+#: The tolerance for probabilities, which in real files can be slightly above 1.
 TOLERANCE = 1e-3
-# Sentinel values that mean "missing" among logits.
+#: Sentinel values that mean "missing" among logits.
 LOGIT_SENTINELS = (99, 999, 9999, 99999)
 
 _STANDARD_ERRORS = 3
@@ -96,7 +96,7 @@ def separates(score: Floats, codes: Ints) -> bool:
 
 
 def renaming(first: Ints, second: Ints) -> dict[int, int] | None:
-    """Map the codes of ``first`` to those of ``second``, or return None if that is not one-to-one."""
+    """Map the codes of ``first`` to those of ``second``. Return None unless one-to-one."""
     both = (first >= 0) & (second >= 0)
     width = int(second.max(initial=0)) + 1
     first_codes, second_codes = np.divmod(

@@ -9,7 +9,7 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import ScoreKind
 
 _ROWS_SAMPLED = 2000
-# Tolerances: real files hold probabilities slightly above 1, and sums affected by rounding.
+#: Tolerances: real files hold probabilities slightly above 1, and sums affected by rounding.
 _TOLERANCE = 1e-3
 _SUM_ERROR = 0.05
 

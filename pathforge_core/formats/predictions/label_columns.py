@@ -17,7 +17,7 @@ _MAX_PAIRED_COLUMNS = 30
 
 
 def named_prediction(columns: Sequence[Column], truths: Sequence[Column]) -> Column | None:
-    """Return the column that is named like a prediction and holds the same classes as ``truths``."""
+    """Return the column named like a prediction that holds the same classes as ``truths``."""
     named = [c for c in columns if c.could_label and roles.names_prediction(c.name) and c.labels]
     matching = [c for c in named if any(_fits(c, truth) for truth in truths)]
     discrete = [column for column in named if not column.has_fractions]
@@ -83,7 +83,7 @@ def strongest(truths: Sequence[Column]) -> Column | None:
 
 
 def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
-    """Return the columns that hold the same classes as ``truth`` but differ from it in some rows."""
+    """Return the columns with the same classes as ``truth`` that differ from it in some rows."""
     predicted_labels = truth.categories
     matches = [
         column
@@ -97,7 +97,7 @@ def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Colu
 
 
 def any_pair(columns: Sequence[Column]) -> bool:
-    """Return whether two columns label the rows with the same classes, as truth and prediction do."""
+    """Return whether two columns hold the same classes, as true and predicted labels do."""
     labels = [column for column in columns if column.could_label and column.repeats]
     pairs = combinations(labels[:_MAX_PAIRED_COLUMNS], 2)
     return any(_could_be_truth(first, [second.categories]) for first, second in pairs)

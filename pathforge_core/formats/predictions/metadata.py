@@ -12,7 +12,7 @@ from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.text import folded
 
 _OTHER_COLUMNS_KEPT = 30
-# A column of fractions with more distinct values than this is a measurement, not a category.
+#: A column of fractions with more distinct values than this is a measurement, not a category.
 _MAX_CATEGORIES = 60
 _STATE_WORDS = frozenset(("status", "state", "process", "processed", "done", "finished"))
 _UNFINISHED = frozenset(
@@ -45,7 +45,7 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
 
 
 def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
-    """Mark the rows without a prediction that, according to another column, were never processed."""
+    """Mark the rows without a prediction that another column shows to be unprocessed."""
     marked = np.zeros(len(blank), bool)
     for column in columns if blank.any() and not blank.all() else ():
         if column.words & _STATE_WORDS:

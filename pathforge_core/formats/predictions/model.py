@@ -25,7 +25,7 @@ class RawPredictions:
     classes: list[str]
     truth: list[str] | None
     scores: NDArray[Any] | None = None
-    # The kind of scores according to the format or the column names.
+    #: The kind of scores according to the format or the column names.
     kind: ScoreKind | None = None
     kind_is_certain: bool = False
     knows_class_order: bool = True
@@ -40,18 +40,18 @@ class RawPredictions:
     #: The rows that the model never saw.
     unprocessed: Flags | None = None
     ids: list[str] | None = None
-    # Metadata columns, keyed by role (``patient``, ``case``, ``split``, ``image``) or by name.
+    #: Metadata columns, keyed by role (``patient``, ``case``, ``split``, ``image``) or by name.
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: Thresholds that the file itself holds, in class order.
     thresholds: Floats | None = None
-    # Labels predicted under thresholds that the file does not hold. Any non-class is a rejection.
+    #: Labels predicted under thresholds that the file does not hold. Any non-class is a rejection.
     accepted: list[str] | None = None
-    # If the classes are groups: the predictions before grouping, and the group of each class.
+    #: If the classes are groups: the predictions before grouping, and the group of each class.
     ungrouped: "RawPredictions | None" = None
     group_of: tuple[int, ...] = ()
     #: What a row is: ``tile``, ``slide``, ``patient``, or blank if that is unknown.
     level: str = ""
-    # Short phrases for a caption, which say how transforms derived these rows from the file's.
+    #: Short phrases for a caption, which say how transforms derived these rows from the file's.
     derivation: tuple[str, ...] = ()
     has_combined_folds: bool = False
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)

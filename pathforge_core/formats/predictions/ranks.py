@@ -103,7 +103,7 @@ def _top_label(labels: Family, columns: Sequence[Column]) -> Column | None:
 
 
 def _top_score(scores: Family, columns: Sequence[Column]) -> Column | None:
-    """Find the score column that is never below ``scores``, preferring their name without a number."""
+    """Find the column that is never below ``scores``, preferring their unnumbered name."""
     first = scores[min(scores)]
     others = [column for column in without(columns, scores.values()) if column.has_fractions]
     alike = [column for column in others if column.words and column.words < first.words]

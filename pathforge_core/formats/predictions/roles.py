@@ -8,7 +8,7 @@ from pathforge_core.model.column_mapping import Role
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded
 
-# Complete names, normalised by ``folded``, that always mean the true label.
+#: Complete names, normalised by ``folded``, that always mean the true label.
 CLEARLY_TRUTH = (
     *("true_label", "y_true", "truth", "ground_truth", "true", "true_class", "label_true"),
     *("gt", "gt_label", "obs", "observed", "actual", "true_labels"),
@@ -34,7 +34,7 @@ BY_ROLE: dict[Role, tuple[str, ...]] = {
     "split": ("split", "subset", "partition", "set", "phase"),
     "image": IMAGE,
 }
-# Bookkeeping columns, which are never a label or a score.
+#: Bookkeeping columns, which are never a label or a score.
 COUNTERS = ("", "index", "unnamed:_0", "fold", "epoch", "step", "seed")
 DESCRIPTIVE = frozenset((*ID, *COUNTERS)).union(*BY_ROLE.values())
 
@@ -55,7 +55,7 @@ SCORE_WORDS = PROBABILITY_WORDS | {
 METRIC_WORDS = frozenset(
     ("loss", "acc", "accuracy", "auc", "auroc", "auprc", "f1", "precision", "recall", "kappa")
 ) | {"mcc", "mae", "mse", "rmse", "error", "sensitivity", "specificity", "bacc", "lr"}
-# Words for quantities that are derived from a row's scores but are not scores themselves.
+#: Words for quantities that are derived from a row's scores but are not scores themselves.
 DERIVED_WORDS = frozenset(
     ("loss", "entropy", "margin", "uncertainty", "weight", "correct", "threshold", "value")
 ) | {"max", "min", "mean", "sum", "std", "var", "norm", "diff", "top", "true", "idx"}

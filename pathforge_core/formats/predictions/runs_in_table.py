@@ -22,7 +22,7 @@ from pathforge_core.model.text import natural_key
 RunSettings = tuple[tuple[str, str], ...]
 
 MAX_RUNS = 500
-# The least share of the samples that a run must cover. It allows for one failed fold.
+#: The least share of the samples that a run must cover. It allows for one failed fold.
 _MIN_COVERAGE = 0.75
 _RUN_WORDS = frozenset(
     ("model", "method", "algorithm", "classifier", "learner", "config", "tuning", "run", "trial")
@@ -37,9 +37,9 @@ _RUN_WORDS = frozenset(
     "architecture",
     "network",
 }
-# Words for columns that distinguish several rows of one sample within a single run.
+#: Words for columns that distinguish several rows of one sample within a single run.
 _SUBSAMPLE_WORDS = frozenset(("tile", "patch", "frame", "slice", "crop", "view", "rank", "x", "y"))
-# Row numbers, which may restart within a table and so do not identify samples.
+#: Row numbers, which may restart within a table and so do not identify samples.
 _ROW_NUMBERS = ("rownames", "name", "roi", "", "index", "idx", "unnamed:_0")
 _GROUPS = (*roles.BY_ROLE["patient"], *roles.BY_ROLE["case"])
 _OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | _SUBSAMPLE_WORDS | {"correct"}

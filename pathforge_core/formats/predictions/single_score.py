@@ -11,8 +11,8 @@ from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import refuse
 
-# The tolerated rows on the wrong side of the threshold, as a share of the rarer predicted class.
-# Such rows occur when each fold has its own threshold.
+#: The tolerated rows on the wrong side of the threshold, as a share of the rarer predicted class.
+#: Such rows occur when each fold has its own threshold.
 _STEP_SLACK = 0.25
 #: Fewer probabilities than this may all be over 0.5 by chance.
 _MIN_ROWS = 8
@@ -134,8 +134,8 @@ def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exce
     conjunction = "and" if quantifier == "both" else "nor"
     otherwise = "" if quantifier == "both" else " If it is neither, give --prediction-column alone."
     return refuse(
-        f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} as one class's "
-        "probability",
+        f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} "
+        "as one class's probability",
         "Name it with --confidence-column for the first, or with --score-column for the second."
         + otherwise,
     )

@@ -29,7 +29,7 @@ class Vocabulary:
         self._indexes: dict[Callable[[str], str], dict[str, list[str]]] = {}
 
     def pair(self, names: Sequence[str]) -> dict[int, str]:
-        """Map the position of each name to its unique matching label, trying exact spellings first."""
+        """Map the position of each name to its one matching label, exact spellings first."""
         paired: dict[int, str] = {}
         for of_label, of_name in _SPELLINGS:
             if len(paired) in (len(names), len(self.labels)):
@@ -86,7 +86,7 @@ def _words(name: str) -> str:
     return "" if as_number(name) else folded(name)
 
 
-# Pairs of functions that normalise a label and a name for comparison, strictest first.
+#: Pairs of functions that normalise a label and a name for comparison, strictest first.
 _SPELLINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
     (str, str),
     (_words, _words),

@@ -21,7 +21,7 @@ from pathforge_core.formats.table_files import read_table_without_header
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 
-# If the top score contradicts the prediction column in a larger share of rows, reading stops.
+#: If the top score contradicts the prediction column in a larger share of rows, reading stops.
 _MAX_DISAGREEMENT = 0.1
 _NO_HEADER = "The header row is missing, so columns go by their number"
 

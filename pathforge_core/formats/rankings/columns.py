@@ -14,7 +14,7 @@ _HIT_WORDS = (
 _HIT = re.compile(rf"(?:{_HIT_WORDS})(?:_?(id|no|name)|_(.+))?")
 _NUMBERED = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_?([0-9]{{1,9}})(?:_(.+))?")
 _NUMBERED_LAST = re.compile(rf"(?:{_HIT_WORDS}|rank|top)_(.+?)_?([0-9]{{1,9}})")
-# What follows ``query`` or ``hit`` in the name of an id column, the most reliable first.
+#: What follows ``query`` or ``hit`` in the name of an id column, the most reliable first.
 _IDS = (
     *("id", "sample_id", "slide_id", "name", "slide", "", "no", "sample", "slide_name", "case_id"),
     *("case", "patient_id", "patient", "wsi", "image", "file", "filename", "file_name", "path"),
@@ -22,7 +22,7 @@ _IDS = (
 _RANKS = ("rank", "ranking", "position", "pos", "order", "k", "top_k")
 _SCORES = ("score", "dist", "distance", "similarity", "sim", "cosine", "hamming")
 
-# Column positions by the attribute that they hold, such as ``diagnosis``. The id's key is "".
+#: Column positions by the attribute that they hold, such as ``diagnosis``. The id's key is "".
 Side = dict[str, int]
 
 

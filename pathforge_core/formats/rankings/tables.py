@@ -24,9 +24,9 @@ from pathforge_core.model.text import count, means_missing
 @dataclass(frozen=True, slots=True, eq=False)
 class HitTable:
     lists: HitLists
-    # The scores, in the shape of the hits, if they were requested.
+    #: The scores, in the shape of the hits, if they were requested.
     scores: Floats | None
-    # The sample attributes that the table itself contains.
+    #: The sample attributes that the table itself contains.
     annotations: Annotations
     problems: tuple[Problem, ...] = ()
 

@@ -60,7 +60,7 @@ def attempt(
 
 
 def kind_of(task: str) -> str:
-    """Return the kind of model that a PathForge task trains, or an empty string if it trains none."""
+    """Return the kind of model that a PathForge task trains, or "" if it trains none."""
     return next((kind for kind in _KINDS if folded(task).startswith(kind)), "")
 
 

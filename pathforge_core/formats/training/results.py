@@ -18,7 +18,7 @@ _LAYOUT = HeaderRule(
     lambda names: len(names) > 1 and not {"status", "state"}.isdisjoint(names),
     "status, and the settings",
 )
-# The columns that are not settings.
+#: The columns that are not settings.
 _BOOKKEEPING = {
     *("", "run_index", "project_name", "mode", "task", "status", "state", "error", "reason"),
     *("objective_metric", "objective_value", "checkpoint_path", "rank", "trial_number", "number"),
@@ -36,7 +36,7 @@ class Results:
     kind: str
     objective: str
     attempts: tuple[Attempt, ...]
-    # Whether the file ranks the lowest value first, or None if its ranks do not reveal that.
+    #: Whether the file ranks the lowest value first, or None if its ranks do not reveal that.
     ranks_lowest_first: bool | None
 
     @property

@@ -15,7 +15,7 @@ from pathforge_core.model.text import as_number
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.source import Listing
 
-# Tables that accompany predictions. Any other table counts as a run, even if it is unreadable.
+#: Tables that accompany predictions. Any other table counts as a run, even if it is unreadable.
 _SIDECAR = re.compile(
     r"(annotations|(benchmark|distributed|optimization)_results|metrics|history|classes"
     r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv"

@@ -194,7 +194,8 @@ def _join_problems(
         yield warn(f"The annotations replace {count(changed, 'label')} of the run's own", "")
     for default in sorted(source.load().defaults.difference(ignored)):
         if occurrences := after.count(default):
-            cause = f"{count(occurrences, 'label')} of {default}, which rows have until they are reviewed"
+            labels = count(occurrences, "label")
+            cause = f"{labels} of {default}, which rows have until they are reviewed"
             yield warn(cause, f"To leave them out, give --ignore-label {default}.")
 
 

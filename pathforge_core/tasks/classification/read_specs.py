@@ -30,7 +30,7 @@ class ReadSpec:
     """How to read one run. If any of ``problems`` is an error, the run is not read."""
 
     files: ClassifierFiles
-    # The pattern that selects exactly these files in ``dashboard.yaml``.
+    #: The pattern that selects exactly these files in ``dashboard.yaml``.
     pattern: str
     mapping: ColumnMapping
     #: Picks the run's rows, where the table holds several runs.
@@ -45,7 +45,7 @@ class FilePreview:
     columns: frozenset[str] = frozenset()
     is_summary: bool = False
     runs: tuple[RunSettings, ...] = ()
-    # The number of rows that belong to none of the table's runs.
+    #: The number of rows that belong to none of the table's runs.
     unassigned_rows: int = 0
 
     def has(self, *names: str) -> bool:
@@ -55,7 +55,7 @@ class FilePreview:
 def read_specs(
     discovered: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
 ) -> tuple[list[ReadSpec], list[Problem]]:
-    """Return a specification for each run, and problems about skipped files or ``dashboard.yaml``."""
+    """Return a spec for each run, and problems with skipped files or ``dashboard.yaml``."""
     dashboard, folder, dashboard_error = location.dashboard_file()
     paths = {files: _relative(files.path, folder) for files in discovered}
     configured = {files: dashboard.mapping_for(path) for files, path in paths.items()}
@@ -82,7 +82,8 @@ def read_specs(
             summaries.append(files)
             continue
         if preview.unassigned_rows:
-            cause = f"{count(preview.unassigned_rows, 'row')} left out: none of the table's runs has them"
+            rows = count(preview.unassigned_rows, "row")
+            cause = f"{rows} left out: none of the table's runs has them"
             warnings += (warn(cause, "Give them the settings of a run, or remove them."),)
         run_problems = (dashboard_error,) if dashboard_error else warnings
         specs += [

@@ -37,7 +37,7 @@ class PredictingRun(Run):
     task = CLASSIFICATION
 
     labels: LabelSource | None = None
-    # Problems found before the files are read. An error among them prevents reading.
+    #: Problems found before the files are read. An error among them prevents reading.
     problems: tuple[Problem, ...] = ()
     row_transforms: tuple[RowTransform, ...] = ()
 
@@ -119,7 +119,7 @@ class ClassifierRun(PredictingRun):
     is_named_by_path = True
 
     spec: ReadSpec
-    # The file given with ``--class-names``.
+    #: The file given with ``--class-names``.
     class_names: Stamped | None
 
     def read_as(self, mapping: ColumnMapping) -> Self:

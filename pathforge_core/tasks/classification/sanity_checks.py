@@ -37,7 +37,7 @@ def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Probl
     split_counts = Counter(patient for patient, split in assignments if patient and split)
     if shared := sorted(patient for patient in split_counts if split_counts[patient] > 1):
         cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
-        yield warn(cause, "Split by patient, or the scores flatter the model.", found=shared)
+        yield warn(cause, "Split by patient, or the metrics will be optimistic.", found=shared)
 
 
 def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Problem]:

@@ -33,14 +33,14 @@ from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
 from pathforge_core.tasks.source import Listing, Search, Source
 
-# Down to this depth every table is a run. Deeper folders often hold tiles and features, so a file
-# there must look like predictions.
+#: Down to this depth every table is a run. Deeper folders often hold tiles and features, so a file
+#: there must look like predictions.
 _NEAR_THE_TOP = 2
 #: File names that say less about a run than its folder's name does.
 _GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
 _PREDICTIONS_IN_A_NAME = re.compile(r"(?<![a-z])pred(iction)?s?(?![a-z])", re.IGNORECASE)
-# A setting with one of these names gets a suffix. The suffixed names appear in links, so this list
-# must not change.
+#: A setting with one of these names gets a suffix. The suffixed names appear in links, so this list
+#: must not change.
 _RESERVED = {
     *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
     *("macro_f1", "accuracy", "weighted_f1", "macro_precision", "macro_recall"),

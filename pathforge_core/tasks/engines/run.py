@@ -31,7 +31,7 @@ _NO_POOL = note(
 class EngineRun(RankedRun):
     #: None where the labels are in the table itself.
     annotations_file: Stamped | None
-    # Problems found before the file is read. An error among them prevents scoring.
+    #: Problems found before the file is read. An error among them prevents scoring.
     problems: tuple[Problem, ...]
 
     def hit_lists(self) -> HitLists:
@@ -110,7 +110,7 @@ class EngineRun(RankedRun):
 
 @stored
 def shape_in(file: Stamped) -> list[Long | Wide]:
-    """Return a list with the file's layout as a table of hits, or an empty list if it is not one."""
+    """Return the layout of a table of hits in a list, which is empty for any other file."""
     with suppress(InputError):
         shape = shape_of(read_head(file.path, LAYOUT, is_brief=True).folded_header)
         return [shape] if shape else []

@@ -21,7 +21,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.tasks.source import Listing, Search, Source
 
 _USUAL_LABELS = ("category", "label", "diagnosis", "subtype", "sub_type", "class")
-# Columns that describe a sample but are never its label.
+#: Columns that describe a sample but are never its label.
 _NO_LABELS = (*LEVELS, "dataset", "split", "fold")
 
 
@@ -33,7 +33,7 @@ def _takes(listing: Listing) -> list[str]:
 
 @cached
 def _holds_hits(file: Stamped) -> bool:
-    """Return whether a file is a table of hits, ruling most files out cheaply by their first bytes."""
+    """Return whether a file is a table of hits, ruling most out by their first bytes."""
     with suppress(OSError), file.path.open("rb") as opened:
         start = opened.read(2**13).replace(b"\0", b"").lower()
         is_plausible = not is_text_table(file.path) or b"q" in start or b"probe" in start
@@ -94,7 +94,7 @@ def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
 
 
 def _annotations(search: Search, path: Path, pathforge_runs: Sequence[RetrievalRun]) -> Stamped:
-    """Return the given annotations, or the nearest above the table, or those of PathForge's runs."""
+    """Return the given annotations, the nearest above the table, or those of PathForge's runs."""
     if given := stamp_given(search.options.annotations):
         return given
     inside = (folder for folder in path.parents if folder.is_relative_to(search.location.root))

@@ -11,7 +11,7 @@ from pathforge_core.model.scope import Scope
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 _NO_SAMPLES = note(
-    "Patho-Bench saved this run's figures, and not its predictions",
+    "Patho-Bench saved this run's metrics, but not its predictions",
     "Intervals, ties and mistakes need a table with a row for each sample.",
 )
 
@@ -21,7 +21,7 @@ class SavedFoldRun(Run):
     task = CLASSIFICATION
     lists_samples = False
 
-    # Its cohort, split and fold, which identify the samples in place of their ids.
+    #: Its cohort, split and fold, which identify the samples in place of their ids.
     measured_on: str
     saved: Mapping[str, float]
     fault: Problem | None

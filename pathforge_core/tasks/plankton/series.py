@@ -30,7 +30,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Search
 
-# Without labels, pages that show single particles read bins until they have this many.
+#: Without labels, pages that show single particles read bins until they have this many.
 _MAX_UNLABELLED = 100_000
 OTHER_CLASSES = "The bin has other classes than the rest"
 
@@ -48,7 +48,8 @@ class SeriesRun(PredictingRun):
     #: In the order of their times.
     bins: tuple[Bin, ...]
     options: Options
-    # The scan state that is needed to make a run of a single bin. It is not part of the run's data.
+    #: The scan state that is needed to make a run of a single bin. It is not part of the run's
+    #: data.
     search: Search = field(repr=False)
 
     def unlisted_runs(self) -> Sequence[Run]:

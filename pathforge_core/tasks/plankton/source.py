@@ -36,7 +36,7 @@ _SCORES = re.compile(
 )
 _BY_PRODUCT = re.compile(r"\.mat|(\.feat|_fea\w*|_multiblob\w*)\.csv(\.gz)?", re.IGNORECASE)
 _SUMMARY = re.compile(r"summary_allTB.*\.mat", re.IGNORECASE)
-# The dates and bin names by which the folders of one season differ.
+#: The dates and bin names by which the folders of one season differ.
 _DATE = re.compile(
     rf"{BIN.pattern}|IFCB[0-9]+_[0-9]{{4}}_[0-9]{{3}}|^[0-9]{{1,3}}$"
     r"|D?(?<![0-9])(19|20)[0-9]{2}([-_]?[0-9]{2}){0,2}(?![0-9])"
@@ -105,7 +105,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
 
 
 def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, str], list[Path]]:
-    """Group files by their folder without dates, their format, and the classifier that they name."""
+    """Group files by folder (without dates), format, and the classifier that they name."""
     binary = [path for path in paths if not is_csv(path)]
     names = dict(
         zip(binary, for_many(_classifier, [(stamp(path),) for path in binary]), strict=True)

@@ -17,7 +17,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 
 _BACKDROP_SIDE = 700
 _RENDERING_SIDE = 1400
-# PathForge shrinks thumbnails to this size after recording their scale, and discards the factor.
+#: PathForge shrinks thumbnails to this size after recording their scale, and discards the factor.
 _THUMBNAIL_CAP = 1200
 _MAX_SEARCHED = 300
 
@@ -29,7 +29,7 @@ class PatchMap:
     representation: Representation
     tiles: Tiles
     picture: Picture | None
-    # Whether the picture was omitted because its scale is unknown.
+    #: Whether the picture was omitted because its scale is unknown.
     is_shrunken: bool = False
 
 

@@ -15,7 +15,7 @@ from pathforge_core.model.samples import BLANK, MIXED, SITE_COLUMNS, Samples
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
 from pathforge_core.tasks.retrieval.pool import Pool
 
-# Site bias is reported if the excess reaches both this share and this many standard errors.
+#: Site bias is reported if the excess reaches both this share and this many standard errors.
 _NOTABLE_EXCESS, _NOTABLE_ERRORS = 0.05, 3
 
 

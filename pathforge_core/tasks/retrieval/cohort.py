@@ -103,7 +103,7 @@ class CohortFile(NamedTuple):
 
     file: Stamped
     level: str
-    # The reader for annotations embedded in another kind of file, such as a table of hits.
+    #: The reader for annotations embedded in another kind of file, such as a table of hits.
     reader: Callable[[Stamped], Annotations] | None = None
 
     def load(self) -> Cohort:

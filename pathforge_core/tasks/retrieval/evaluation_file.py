@@ -29,7 +29,7 @@ class Draft:
 
     text: str
     caution: Problem | None = None
-    # Whether the old file must be backed up, because it holds something that ``text`` lacks.
+    #: Whether the old file must be backed up, because it holds something that ``text`` lacks.
     needs_backup: bool = False
 
 
@@ -62,7 +62,7 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
 
 
 def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | None:
-    """Write the run's evaluation file and return its warnings, or None if an existing one is kept."""
+    """Write the run's evaluation file. Return its warnings, or None if the old one is kept."""
     path, caution = run.header.files.evaluation.path, new.caution
     if os.path.exists(path) and not overwrite:
         return None

@@ -26,7 +26,7 @@ class Recomputed:
     status: Status
     metrics: dict[str, Payload | None]
     problems: list[Problem]
-    # The new ``evaluation_metrics.json``, if one was requested and could be computed.
+    #: The new ``evaluation_metrics.json``, if one was requested and could be computed.
     document: Draft | None = None
 
     @property

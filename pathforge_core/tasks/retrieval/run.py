@@ -32,7 +32,7 @@ class RetrievalRun(RankedRun):
     header: Header
     annotations_file: Stamped
     reference_datasets: tuple[str, ...]
-    # Whether the user supplied other annotations, in which case the saved values do not apply.
+    #: Whether the user supplied other annotations, in which case the saved values do not apply.
     is_relabelled: bool
 
     @property

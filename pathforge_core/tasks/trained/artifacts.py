@@ -57,7 +57,7 @@ class Artifacts(NamedTuple):
         return {}
 
     def agree_with(self, logged: Mapping[str, float]) -> bool | None:
-        """Return whether the saved metrics match ``logged``, or None if they have none in common."""
+        """Return whether the saved metrics match ``logged``, or None if they share none."""
         saved = self.metrics()
         shared = [are_close(saved[name], logged[name]) for name in saved.keys() & logged.keys()]
         return all(shared) if shared else None

@@ -71,13 +71,13 @@ def _validated_on_training(listing: Listing, results: Results, file: Stamped) ->
         yield warn(
             "This table looks like that of PathForge's older Python entry point, which validates "
             "on its training slides",
-            "If so, the figures flatter. Run the benchmark command, or a study.",
+            "If so, its values are optimistic. Run the benchmark command, or a study.",
             file=file.path,
         )
 
 
 def other_than_results(listing: Listing) -> list[str]:
-    """List a folder's files, except the tables in which PathForge and Optuna list their attempts."""
+    """List a folder's files, except PathForge's and Optuna's tables of attempts."""
     return [name for name in listing.files if not _lists_attempts(listing.path / name)]
 
 

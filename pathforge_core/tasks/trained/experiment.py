@@ -31,7 +31,7 @@ class Experiment:
     monitor: str
     #: How PathForge ranked the objective, if it did.
     ranked_lowest_first: bool | None = None
-    # The number of a plan's feature extraction jobs with each status.
+    #: The number of a plan's feature extraction jobs with each status.
     feature_jobs: tuple[tuple[Status, int], ...] = ()
     problems: tuple[Problem, ...] = ()
 
@@ -66,7 +66,7 @@ class Experiment:
             yield warn(
                 f"PathForge kept the worst epoch, as it maximises {name}: {values[kept]:.3f} at "
                 f"epoch {kept}, where epoch {best} had {values[best]:.3f}",
-                "All its figures are of that epoch. Train with best_epoch_based_on: val_loss.",
+                "All its values are from that epoch. Train with best_epoch_based_on: val_loss.",
                 file=self.file,
             )
 

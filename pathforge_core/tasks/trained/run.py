@@ -33,7 +33,7 @@ class TrainedRun(Run):
 
     part_of: Experiment
     attempt: Attempt
-    # The validation metrics that were logged at the kept epoch.
+    #: The validation metrics that were logged at the kept epoch.
     saved: Mapping[str, float]
     kept_epoch: int | None
     log_file: Stamped | None

@@ -47,7 +47,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
 
 
 def _table(listing: Listing) -> Stamped:
-    """Return PathForge's table of trials, or else Optuna's less detailed ``<study>_results.csv``."""
+    """Return PathForge's table of trials, or else Optuna's briefer ``<study>_results.csv``."""
     others = [name.lower() for name in listing.files if name.lower().endswith("_results.csv")]
     return stamp_named(listing.path, STUDY_FILE, *others)
 
