@@ -351,7 +351,7 @@ SOME = NOISE < 0.25
 
 @pytest.mark.parametrize("marker", ["-1", "-100", "−1.0", "?"])
 @pytest.mark.parametrize(
-    "answers", [{"score": P}, {"pred": TWO.top, "conf": TWO.confidence}, TWO.scores("p{}", "01")]
+    "mapping", [{"score": P}, {"pred": TWO.top, "conf": TWO.confidence}, TWO.scores("p{}", "01")]
 )
 def test_a_marker_for_a_true_label_leaves_its_rows_out(tmp_path, mapping, marker):
     record, said = read(write(tmp_path, {"label": np.where(SOME, marker, TWO.codes), **mapping}))
@@ -367,7 +367,7 @@ def test_minus_one_is_a_class_where_it_is_predicted_or_one_of_two(tmp_path):
     assert_right(read(write(tmp_path, shifted))[0], WORDS.figures(False))
 
 
-@pytest.mark.parametrize("answers", [{"prob_tumour": P}, TWO.scores("p_{}")])
+@pytest.mark.parametrize("mapping", [{"prob_tumour": P}, TWO.scores("p_{}")])
 def test_any_label_can_be_left_out(tmp_path, mapping):
     file = write(tmp_path, {"label": np.where(SOME, "unsure", TWO.truth), **mapping})
     record, said = read(file, "--ignore-label", "unsure")
