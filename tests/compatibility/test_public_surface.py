@@ -1,5 +1,6 @@
 """What programs and links may rely on. Add to these lists; never change or remove an entry."""
 
+import doctest
 import inspect
 import re
 import subprocess
@@ -10,6 +11,8 @@ import pytest
 
 import pathforge_core
 from app import PAGES
+from pathforge_core import api
+from pathforge_core.tasks import source
 from pathforge_core.workspace.sources import TASKS
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
@@ -172,6 +175,15 @@ def test_the_examples_in_the_docs_run(demo, monkeypatch):
     assert len(examples) == 4
     assert names["figure"].data
     assert next(iter(names["project"])).id in names["project"]._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # The demo's season has a bead run.
+@pytest.mark.parametrize("module", [api, source])
+def test_the_examples_in_docstrings_run(demo, monkeypatch, module):
+    monkeypatch.chdir(demo.parents[1])
+    results = doctest.testmod(module, extraglobs={"project": api.open_project(demo)})
+    assert results.attempted
+    assert not results.failed
 
 
 @pytest.mark.parametrize(("command", "unloaded"), [("check", "streamlit"), ("metrics", "pandas")])
