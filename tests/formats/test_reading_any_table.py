@@ -58,5 +58,5 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
         roles = [name for names in evaluation.resolved_columns.columns.values() for name in names]
         assert set(roles) <= set(table.header)
         assert 0 < len(evaluation.samples) <= len(table.lines)
-        confidence = evaluation.mapping.decisions.confidence
+        confidence = evaluation.predictions.decisions.confidence
         assert np.isnan(confidence).all() or (abs(confidence - 0.5) <= 0.5).all()
