@@ -16,7 +16,7 @@ from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.row_order import answer_ranks, content_order
+from pathforge_core.stats.row_order import content_order
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -61,7 +61,7 @@ class Aligned:
 
     def decisions(self, scored: ScoredRun, k: int) -> Decisions:
         rows, recoded = self.places[scored]
-        own = scored.evaluate().decisions(k).take(rows)
+        own = scored.evaluate().categorical().decisions(k).take(rows)
         return replace(own, labels=self.labels, truth=self.truth, predicted=recoded[own.predicted])
 
     def lone_labels(self) -> list[str]:
@@ -84,7 +84,10 @@ def align(scored_runs: tuple[ScoredRun, ...]) -> Aligned:
         evaluation = _with_samples(scored)
         if (signature := signatures.setdefault(scored, evaluation.signature())) not in keyed:
             keys = evaluation.keys()
-            keyed[signature] = dict(zip(keys, range(len(keys)), strict=True)), evaluation.labels
+            keyed[signature] = (
+                dict(zip(keys, range(len(keys)), strict=True)),
+                evaluation.strata().names,
+            )
     shared = sorted(set.intersection(*(set(rows) for rows, _ in keyed.values())))
     if not shared:
         raise refuse(
@@ -107,7 +110,7 @@ def align(scored_runs: tuple[ScoredRun, ...]) -> Aligned:
     samples = min(options, key=lambda each: each.units()[0].max())
     by_entry = {scored: places[signature] for scored, signature in signatures.items()}
     rows, recoded = by_entry[scored_runs[0]]
-    truth = recoded[scored_runs[0].evaluate().truth[rows]]
+    truth = recoded[scored_runs[0].evaluate().strata().codes[rows]]
     own_rows: dict[ScoredRun, Ints] = {}
     if scored_runs[0].evaluate().numbering:
         order, own_rows = _by_content(by_entry, samples, truth)
@@ -179,7 +182,7 @@ def _by_content(
 ) -> tuple[Ints, dict[ScoredRun, Ints]]:
     """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
     ranks = {
-        scored: answer_ranks(scored.evaluate().predict(0))[places[scored][0]]
+        scored: scored.evaluate().content_ranks()[places[scored][0]]
         for scored in sorted(places, key=lambda scored: scored.id)
     }
     own_rows = {

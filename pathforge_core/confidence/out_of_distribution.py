@@ -36,14 +36,14 @@ class OutOfDistribution:
 
 
 def out_of_distribution_count(scored: ScoredRun) -> int:
-    out_of_distribution = scored.evaluate().out_of_distribution
+    out_of_distribution = scored.evaluate().categorical().out_of_distribution
     return len(out_of_distribution.samples) if out_of_distribution else 0
 
 
 def out_of_distribution_of(
     scored: ScoredRun, threshold_config: ThresholdConfig
 ) -> OutOfDistribution | None:
-    if not (out_of_distribution := scored.evaluate().out_of_distribution):
+    if not (out_of_distribution := scored.evaluate().categorical().out_of_distribution):
         return None
     temperature = resolved(
         configured_temperature(scored, threshold_config), scored, 0, threshold_config.holdout

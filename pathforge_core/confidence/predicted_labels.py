@@ -28,7 +28,7 @@ class DecisionConfig(NamedTuple):
     def abstention(self, scored: ScoredRun) -> str:
         """Return the name for "no prediction"."""
         name = UNCLASSIFIED if self.threshold_config else scored.task.abstention
-        return unused(name, scored.run.load(scored.scope).labels)
+        return unused(name, scored.run.load(scored.scope).categorical().labels)
 
     def applied(self, scored: ScoredRun) -> ScoredRun:
         """Return a view of the run whose predictions are those after thresholds."""
@@ -65,7 +65,7 @@ class DecisionConfig(NamedTuple):
         return problems
 
     def confusion(self, scored: ScoredRun) -> Confusion:
-        decisions = self.applied(scored).evaluate().decisions(self.k)
+        decisions = self.applied(scored).evaluate().categorical().decisions(self.k)
         return Confusion.of(
             decisions, self.abstention(scored), bool(self.threshold_config or self.k)
         )
@@ -155,4 +155,4 @@ def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
 
 def _under_thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Evaluation:
     evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, threshold_config)
-    return evaluation.take(rows).with_decisions(decisions)
+    return evaluation.categorical().take(rows).with_decisions(decisions)

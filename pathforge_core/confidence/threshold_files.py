@@ -74,7 +74,9 @@ def misfits(
 
 
 def has_thresholds(run: Run) -> bool:
-    return bool(run.thresholds.given or run.thresholds.beside or run.load().thresholds)
+    return bool(
+        run.thresholds.given or run.thresholds.beside or run.load().categorical().thresholds
+    )
 
 
 def rival_files(run: Run) -> list[str]:
@@ -106,6 +108,6 @@ def thresholds_of_run(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
     """Return the name and the contents of a run's threshold file, or its embedded thresholds."""
     if file := chosen_file(run, chosen):
         return file.path.name, read_thresholds(file.path, run.class_order())
-    if embedded := run.load().thresholds:
+    if embedded := run.load().categorical().thresholds:
         return run.files[0].path.name, ThresholdFile(dict(embedded))
     raise refuse("This run has no file of thresholds", "Give one with --thresholds.")

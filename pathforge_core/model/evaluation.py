@@ -1,4 +1,4 @@
-"""A run's answers lined up with the truth: what every question starts from."""
+"""A run's predictions, joined to the true values of its samples."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -11,9 +11,9 @@ import numpy as np
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.outcomes import Outcomes
+from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
 from pathforge_core.model.problem import Problem, refuse
-from pathforge_core.model.samples import Samples
+from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import match_names
@@ -21,94 +21,162 @@ from pathforge_core.model.text import match_names
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(ABC):
-    """The scored samples. ``problems`` are those that did not prevent scoring.
+    """The scored samples of a run, of any task.
 
-    A method that needs something the run lacks raises ``InputError``.
+    Rankings, confidence intervals, ties, differences and the summary table use only this class.
+    A task with classes subclasses ``CategoricalEvaluation`` instead. A method raises
+    ``InputError`` if it needs something that the run lacks.
+
+    Example::
+
+        @dataclass(frozen=True, eq=False)
+        class RegressionEvaluation(Evaluation):
+            y_true: Floats  # Shape (samples,), as is y_pred.
+            y_pred: Floats
+
+            def targets(self):
+                return list(map(repr, self.y_true.tolist()))
+
+            def outcomes(self, metric):
+                return metric.measure(self.y_true, self.y_pred)
+
+            def take(self, chosen):
+                kept = {"y_true": self.y_true[chosen], "y_pred": self.y_pred[chosen]}
+                return replace(self, samples=self.samples.take(chosen), **kept)
     """
 
+    #: The ids, patients and annotation columns.
     samples: Samples
+    #: The problems that did not prevent scoring.
     problems: tuple[Problem, ...]
     _: KW_ONLY
-    #: Set where ids are mere row numbers, which mean the same only in files with equal labels.
+    #: Set if the ids are only row numbers. It is a fingerprint of the file's true values, so that
+    #: rows are paired only between files that have the same true values in the same order.
     numbering: str = ""
-    #: Why the rows stand for no particular samples, if they were unfolded from a summary.
+    #: Set if the rows were expanded from a saved summary, and so are no particular samples. Views
+    #: that need samples show this problem instead.
     anonymity: Problem | None = None
-    #: The rows to fit on, where a split column sets them apart.
+
+    @abstractmethod
+    def targets(self) -> list[str]:
+        """Return each sample's true value as text. Runs share a sample only if it is equal."""
+
+    @abstractmethod
+    def outcomes(self, metric: Metric) -> Outcomes:
+        """Call ``metric.measure`` with the arguments that this task's metrics take."""
+
+    @abstractmethod
+    def take(self, chosen: Ints | Flags) -> Self:
+        """Keep the samples that an array of positions, or a mask, selects."""
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the true values are known."""
+        return True
+
+    def strata(self) -> Categories:
+        """Return each sample's stratum for the bootstrap, which must follow from its target."""
+        return Categories(SINGLE_STRATUM, np.zeros(len(self.samples), np.intp))
+
+    def content_ranks(self) -> Ints:
+        """Rank rows that have no ids by their content, so that the file's order does not matter.
+
+        Override this to take the predictions into account where true values can be equal.
+        """
+        return np.unique(self.targets(), return_inverse=True)[1]
+
+    def list_lengths(self) -> tuple[int, ...]:
+        """Return how many queries have 0, 1, 2, ... hits, if the task retrieves any."""
+        return ()
+
+    def keys(self) -> list[str]:
+        """Return a key for each sample, made of its id and its true value."""
+        keys = map("\n".join, zip(self.samples.ids(), self.targets(), strict=True))
+        return [self.numbering + key for key in keys] if self.numbering else list(keys)
+
+    def signature(self) -> Hashable:
+        """Return a value that is quicker to compare than ``keys``, and equal only if they are."""
+        return self
+
+    def within(self, slices: Pairs) -> Self:
+        """Keep the samples of a subgroup, given as (column, value) pairs."""
+        if not (chosen := self.samples.among(slices)).any():
+            raise refuse(
+                "Nothing in this run belongs to the chosen subgroup",
+                "Choose other values, or clear the subgroup.",
+            )
+        return self.take(np.flatnonzero(chosen))
+
+    def categorical(self) -> "CategoricalEvaluation":
+        """Return this evaluation to a caller that needs classes, or raise ``InputError``."""
+        if not isinstance(self, CategoricalEvaluation):
+            raise refuse("This needs classes, and the run has none", "Choose another run.")
+        return self
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CategoricalEvaluation(Evaluation):
+    """The scored samples of a task with classes, such as classification or retrieval."""
+
+    #: The rows to fit thresholds and temperatures on, if a split column sets them apart.
     validation: ClassPredictions | None = None
     #: The rows whose true label is none of the model's classes.
-    out_of_distribution: "Evaluation | None" = None
-    #: Among outsiders: the true labels, for each row of the samples' table.
+    out_of_distribution: "CategoricalEvaluation | None" = None
+    #: Set on those rows: the true label, as text, of each row of the samples' table.
     outside_labels: Sequence[str] = ()
     #: The thresholds that the file itself holds.
     thresholds: Mapping[str, float] | None = None
-    #: False where ``labels`` are only the names that occur, sorted, and not the model's own list.
+    #: False if ``labels`` are only the names that occur, sorted, and not the model's own list.
     knows_class_order: bool = True
 
     @property
     @abstractmethod
-    def labels(self) -> tuple[str, ...]: ...
+    def labels(self) -> tuple[str, ...]:
+        """The names of the classes."""
 
     @property
     @abstractmethod
-    def truth(self) -> Ints: ...
-
-    @property
-    def is_labelled(self) -> bool:
-        return bool(self.truth[0] >= 0)
-
-    @abstractmethod
-    def outcomes(self, metric: Metric) -> Outcomes: ...
+    def truth(self) -> Ints:
+        """Each sample's index in ``labels``. All are negative if the true labels are unknown."""
 
     @abstractmethod
     def decisions(self, k: int) -> Decisions:
-        """Return the verdicts: a classifier's top class, or the majority of the top ``k``."""
+        """Return the predicted labels: the top class, or the majority of the top ``k`` hits."""
 
     @abstractmethod
     def predict(self, k: int) -> ClassPredictions:
         """Return predictions with scores: a classifier's own, or the votes of the top ``k``."""
 
     @abstractmethod
-    def take(self, chosen: Ints | Flags) -> Self:
-        """Keep some of the samples."""
-
-    @abstractmethod
     def with_decisions(self, predicted_labels: Decisions) -> Self:
-        """Give the samples other verdicts. Only metrics ``uses_only_labels`` mean anything then."""
+        """Replace the predicted labels. Only metrics with ``uses_only_labels`` then apply."""
 
-    def list_lengths(self) -> tuple[int, ...]:
-        return ()
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.truth[0] >= 0)
+
+    def targets(self) -> list[str]:
+        return list(map(self.labels.__getitem__, self.truth.tolist()))
+
+    def strata(self) -> Categories:
+        return Categories(self.labels, self.truth)
+
+    def content_ranks(self) -> Ints:
+        return self.predict(0).content_ranks()
+
+    def signature(self) -> Hashable:
+        return self.samples.table, self.labels, self.samples.rows.tobytes(), self.truth.tobytes()
+
+    def within(self, slices: Pairs) -> Self:
+        outside = self.out_of_distribution
+        kept = outside.within(slices) if outside and outside.samples.among(slices).any() else None
+        return replace(super().within(slices), out_of_distribution=kept)
 
     def has_label(self, names: Sequence[str]) -> Flags:
         """Mark the samples whose true label is one of ``names``, in any spelling of a number."""
         return np.isin(self.truth, [code for code in match_names(names, self.labels) if code >= 0])
 
-    def keys(self) -> list[str]:
-        """Name each sample so that equal names in two runs are the same, equally labelled one."""
-        labels = map(self.labels.__getitem__, self.truth.tolist())
-        keys = map("\n".join, zip(self.samples.ids(), labels, strict=True))
-        return [self.numbering + key for key in keys] if self.numbering else list(keys)
-
-    def signature(self) -> Hashable:
-        """Return something that is quicker to compare than ``keys``, and equal only if they are."""
-        return self.samples.table, self.labels, self.samples.rows.tobytes(), self.truth.tobytes()
-
-    def within(self, slices: Pairs) -> Self:
-        if not (chosen := self.samples.among(slices)).any():
-            raise refuse(
-                "Nothing in this run belongs to the chosen slice",
-                "Choose other values, or clear the slice.",
-            )
-        has_outsiders = (
-            self.out_of_distribution and self.out_of_distribution.samples.among(slices).any()
-        )
-        out_of_distribution = (
-            self.out_of_distribution.within(slices)
-            if self.out_of_distribution and has_outsiders
-            else None
-        )
-        return replace(self.take(np.flatnonzero(chosen)), out_of_distribution=out_of_distribution)
-
 
 def fingerprint(names: list[str]) -> str:
-    """Reduce a set of names to a few characters, for telling sets apart."""
+    """Return a short hash of some names, which does not depend on their order."""
     return hashlib.sha256("\0".join(sorted(names)).encode(errors="replace")).hexdigest()[:16]

@@ -11,6 +11,8 @@ from pathforge_core.model.arrays import Floats, Ints
 
 Average = Literal["macro", "micro"]
 AVERAGES: tuple[Average, ...] = ("macro", "micro")
+#: The ``labels`` of samples that have no classes, and are resampled all together.
+SINGLE_STRATUM = ("all",)
 
 
 @dataclass(frozen=True, eq=False)

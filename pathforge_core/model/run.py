@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from pathforge_core.model.decisions import DecisionRule
-from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation, fingerprint
 from pathforge_core.model.failures import explained
 from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.identity import Identity
@@ -158,7 +158,7 @@ class Run(ABC):
 
     def class_order(self) -> tuple[str, ...]:
         """Return the classes that a threshold file's numbers stand for; none if that is unknown."""
-        evaluation = self.load()
+        evaluation = self.load().categorical()
         return evaluation.labels if evaluation.knows_class_order else ()
 
     def audit(self, scope: Scope, k: int) -> Sequence[Problem]:
@@ -222,15 +222,17 @@ def _loaded(run: Run, label_column: str, slices: tuple[tuple[str, str], ...]) ->
     if slices:
         return _loaded(run, label_column, ()).within(slices)
     evaluation = run._read(label_column)
-    return _without_ignored(run, evaluation, label_column) if run.ignored_labels else evaluation
+    if run.ignored_labels and isinstance(evaluation, CategoricalEvaluation):
+        return _without_ignored(run, evaluation, label_column)
+    return evaluation
 
 
-def _without_ignored(run: Run, evaluation: Evaluation, label_column: str) -> Evaluation:
+def _without_ignored(run: Run, evaluation: CategoricalEvaluation, label_column: str) -> Evaluation:
     """Leave out the samples with an ignored label that the run's own reader has left in."""
     labelled = [evaluation]
     if run.groups:
         with suppress(InputError):
-            labelled.append(replace(run, groups=())._read(label_column))
+            labelled.append(replace(run, groups=())._read(label_column).categorical())
     rows = [each.samples.rows[each.has_label(run.ignored_labels)] for each in labelled]
     if not (is_ignored := np.isin(evaluation.samples.rows, np.concatenate(rows))).any():
         return evaluation

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,6 +130,20 @@ class ClassPredictions:
     @property
     def scale(self) -> ScoreScale:
         return self.scores.scale if self.scores else "saved"
+
+    def content_ranks(self) -> Ints:
+        """Rank the rows by predicted label, confidence and scores. Equal rows share a rank."""
+        digests = np.zeros(len(self))
+        _, confidence, repeats = np.unique(
+            self.decisions.confidence, return_inverse=True, return_counts=True
+        )
+        if self.scores:
+            # Scores can be most of the memory in use, so they are read only to break ties.
+            tied = np.flatnonzero(repeats[confidence] > 1)
+            for span, block in self.scores.take(tied).blocks():
+                digests[tied[span]] = [crc32(row.tobytes()) for row in block.raw()]
+        keys = np.column_stack([self.decisions.predicted, confidence, digests])
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
 
     def all_scores(self) -> Scores:
         if self.scores is None:

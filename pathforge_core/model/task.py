@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Literal, NamedTuple
@@ -36,7 +36,7 @@ class Task:
     #: The nouns for one run, one thing that is scored, and one of its true values.
     run: str
     sample: str
-    label: str
+    label: str = "label"
     metrics: Mapping[str, Metric]
     default: str
     #: The usual cutoff; 0 where there is none.
@@ -45,17 +45,18 @@ class Task:
     command: str
     #: The settings that name a run which has no other beside it.
     named_by: tuple[str, ...] = ()
-    prediction_rules: Mapping[Stage, PredictionRule]
+    #: How a label is predicted at each stage. This and the next three are for tasks with classes.
+    prediction_rules: Mapping[Stage, PredictionRule] = field(default_factory=dict)
     #: What the confidence is, where a run's file does not say.
     confidence: str = ""
     #: What a sample without a prediction is called, before any thresholds.
-    abstention: str
+    abstention: str = ""
     #: The labels of a macro mean over verdicts, as in ``PrecisionRecallOutcomes``.
-    macro_over: Literal["queried", "seen"]
+    macro_over: Literal["queried", "seen"] = "seen"
     #: The paths of its pages. The menu and the report follow this list.
     pages: tuple[str, ...]
     #: The optional tabs of those pages that apply.
-    tabs: frozenset[str]
+    tabs: frozenset[str] = frozenset()
     #: False where runs hold only saved figures, so that there are no intervals, ties or tests.
     has_samples: bool = True
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import pandas as pd
 
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
@@ -75,14 +75,14 @@ class ScoredRun:
     def evaluate(self) -> Evaluation:
         return self.run.evaluate(self.scope)
 
-    def samples(self) -> Evaluation:
+    def samples(self) -> CategoricalEvaluation:
         """Return the samples, with or without true labels.
 
         Raise ``InputError`` if there are none.
         """
         if (evaluation := self.run.load(self.scope)).anonymity:
             raise InputError(self.run.own(evaluation.anonymity))
-        return evaluation
+        return evaluation.categorical()
 
 
 def stacked(tables: Mapping[ScoredRun, pd.DataFrame]) -> pd.DataFrame:

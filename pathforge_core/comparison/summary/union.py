@@ -47,7 +47,8 @@ class Union:
                 look := (scored.summary.comparability.samples, *evaluation.samples.table.columns)
             ) not in seen:
                 seen.add(look)
-                labels = map(evaluation.labels.__getitem__, evaluation.truth.tolist())
+                strata = evaluation.strata()
+                labels = map(strata.names.__getitem__, strata.codes.tolist())
                 found = zip(_units(evaluation), labels, strict=True)
                 for key, own in zip(keys[scored], found, strict=True):
                     known[key] = max(known.get(key, own), own)

@@ -6,7 +6,7 @@ from typing import Self
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.evaluation import CategoricalEvaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.run_summary import Granularity
@@ -14,7 +14,7 @@ from pathforge_core.model.scores import ClassPredictions
 
 
 @dataclass(frozen=True, eq=False)
-class ClassifierEvaluation(Evaluation):
+class ClassifierEvaluation(CategoricalEvaluation):
     """In a run without true labels, every ``truth`` is negative."""
 
     predictions: ClassPredictions

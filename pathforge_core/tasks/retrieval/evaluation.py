@@ -12,7 +12,7 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.evaluation import CategoricalEvaluation, fingerprint
 from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
@@ -28,7 +28,7 @@ from pathforge_core.tasks.retrieval.votes import majority_vote, vote_predictions
 
 
 @dataclass(frozen=True, eq=False)
-class RetrievalEvaluation(Evaluation):
+class RetrievalEvaluation(CategoricalEvaluation):
     """``retrieved`` has shape (queries, depth): cohort rows as saved, with the self hits.
 
     ``sample_labels`` covers the whole cohort. ``pool`` is a problem where it is unknown.

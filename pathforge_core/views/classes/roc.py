@@ -55,7 +55,9 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
 
 def _points(scored: ScoredRun, label: str) -> pd.DataFrame:
     """Give each step two rows, so that straight lines enclose exactly AUROC and PR AUC."""
-    outcomes = CurveOutcomes.of(scored.evaluate().predict(0), share_beaten, is_symmetric=True)
+    outcomes = CurveOutcomes.of(
+        scored.evaluate().categorical().predict(0), share_beaten, is_symmetric=True
+    )
     if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
         raise refuse("No sample of this run has that class", "Choose another.")
     own, tied, above, others = outcomes.steps(code)

@@ -71,7 +71,7 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
     if summary.saved:
         record |= {name: scored.value(metric) for name, metric in CLASSIFICATION.metrics.items()}
         return record | {"n": summary.comparability.sample_count}, problems
-    evaluation = run.load(scored.scope)
+    evaluation = run.load(scored.scope).categorical()
     if summary.is_recomputed:
         with suppress(InputError):  # A summary, or predictions without a confidence.
             calibration = calibration_of(scored, 0, holdout, None)
@@ -107,7 +107,7 @@ def _add_metrics(record: dict[str, Any], evaluation: Evaluation) -> list[Problem
     for name, metric in CLASSIFICATION.metrics.items():
         if name not in _CALIBRATION:
             try:
-                outcomes = metric.measure(evaluation.predict(0))
+                outcomes = evaluation.outcomes(metric)
                 record[name] = outcomes.value(metric.average)
                 if outcomes.remark:
                     notes.append(caution(f"{metric.title}: {outcomes.remark}", "note"))
