@@ -50,9 +50,9 @@ def _speed() -> Iterator[Line]:
     def ours() -> None:
         outcomes = CLASSIFICATION.metrics["auroc"].measure(_predictions(truth, chances))
         ends.append(
-            Bootstrap.of([outcomes], BootstrapStrata.of(truth, rows), "macro", rng).intervals()[
-                :, 0
-            ]
+            Bootstrap.of(
+                [outcomes], BootstrapStrata.of(truth, rows), "macro", (0, 1), rng
+            ).intervals()[:, 0]
         )
 
     def statistic(drawn: Ints) -> float:
@@ -96,7 +96,10 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     for start in range(0, _REPEATS, _BATCH):
         batch = (chances for each in trios[start : start + _BATCH] for chances in each)
         runs = [metric.measure(_predictions(cohort.truth, chances)) for chances in batch]
-        drawn, firsts = Bootstrap.of(runs, strata, metric.average, rng), range(0, len(runs), 3)
+        drawn, firsts = (
+            Bootstrap.of(runs, strata, metric.average, metric.bounds, rng),
+            range(0, len(runs), 3),
+        )
         own.extend(drawn.intervals().T[::3])
         differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
         alarms += [drawn.difference(at + 2, at).p < 0.05 for at in firsts]

@@ -128,7 +128,7 @@ def _batches(
     """Yield the intervals of the first runs of some pairs, and those pairs' differences."""
     for start in range(0, REPEATS, _BATCH):
         runs = [run for side in sides for run in side[start : start + _BATCH]]
-        drawn = Bootstrap.of(runs, strata, average, rng)
+        drawn = Bootstrap.of(runs, strata, average, (0, 1), rng)
         differences = [drawn.difference(at + _BATCH, at) for at in range(_BATCH)]
         yield drawn.intervals().T[:_BATCH], differences
 
@@ -152,7 +152,11 @@ def _label_coverage(sides: Sides, strata: BootstrapStrata, rng: np.random.Genera
     """Return the lowest coverage of a label's difference, among labels that get an interval."""
     before, after = (side[0].per_label(_pooled(side)) for side in sides)
     low, high = np.stack(
-        [label_difference_intervals(b, a, strata, rng) for a, b in zip(*sides, strict=True)], 1
+        [
+            label_difference_intervals(b, a, strata, (0, 1), rng)
+            for a, b in zip(*sides, strict=True)
+        ],
+        1,
     )
     covered = (low <= after - before) & (after - before <= high)
     return covered.mean(axis=0)[~np.isnan(low[0])].min()
@@ -163,7 +167,9 @@ def _tests(
 ) -> Iterator[Line]:
     def ties(runs: Sequence[Run]) -> Flags:
         outcomes = [kind.outcomes(cohort, run) for run in runs]
-        return Bootstrap.of(outcomes, strata, kind.average, rng).ties(list(range(len(runs))))
+        return Bootstrap.of(outcomes, strata, kind.average, (0, 1), rng).ties(
+            list(range(len(runs)))
+        )
 
     def unrelated(handicaps: list[float]) -> list[Run]:
         return [cohort.run(rng, handicap) for handicap in handicaps]

@@ -72,7 +72,7 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float]:
             ]
             means.append(RepeatedOutcomes.of(("0", "1"), truth[used], repeats, metric.average))
         design = BootstrapStrata.of(truth[used], np.unique(patients[used], return_inverse=True)[1])
-        drawn = Bootstrap.of(means, design, metric.average, rng)
+        drawn = Bootstrap.of(means, design, metric.average, metric.bounds, rng)
         low, high = drawn.intervals()
         covered += np.mean((low <= right) & (right <= high))
         apart += not drawn.ties(list(range(_METHODS))).all()

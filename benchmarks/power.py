@@ -70,7 +70,7 @@ def simulate(case: Case, trials: int = _TRIALS) -> tuple[Rates, Rates]:
         noise += np.sqrt(case.correlation) * rng.normal(size=len(_TRUTH))
         scores = gaps[:, None] * _TRUTH + noise
         runs = [metric.measure(binary_predictions(_TRUTH, each)) for each in scores]
-        drawn = Bootstrap.of(runs, strata, metric.average, rng)
+        drawn = Bootstrap.of(runs, strata, metric.average, metric.bounds, rng)
         is_significant = bool(drawn.difference(0, 1).p < 0.05)
         ours.append((not drawn.ties(with_worse)[0], not drawn.ties(equals).all(), is_significant))
         values, draws = drawn.values, _plain_draws(scores, rng)

@@ -49,10 +49,12 @@ def estimates(
     table = pd.DataFrame(
         {"run": [e.id for e in scored_runs], "name": [e.name for e in scored_runs]}
     )
-    drawn = alone = Bootstrap.of(outcomes, aligned.strata, metric.average, generator())
+    drawn = alone = Bootstrap.of(
+        outcomes, aligned.strata, metric.average, metric.bounds, generator()
+    )
     if aligned.own_rows:
         unpaired = [aligned.outcomes(scored, metric, paired=False) for scored in scored_runs]
-        alone = Bootstrap.of(unpaired, aligned.strata, metric.average, generator())
+        alone = Bootstrap.of(unpaired, aligned.strata, metric.average, metric.bounds, generator())
     table["n"], table["value"] = len(aligned.truth), drawn.values
     table["low"], table["high"] = alone.intervals()
     table["tied_with_best"] = _ties(scored_runs, drawn, metric)

@@ -44,7 +44,7 @@ def label_estimates(scored: ScoredRun, metric: Metric) -> pd.DataFrame:
     units = aligned.strata.units_per_label(len(aligned.labels))
     outcomes, codes = aligned.outcomes(scored, metric.by_label or metric), np.flatnonzero(units > 1)
     table = pd.DataFrame({"label": aligned.labels, "low": np.nan, "high": np.nan, "units": units})
-    ends = label_intervals(outcomes, aligned.strata, codes, generator())
+    ends = label_intervals(outcomes, aligned.strata, codes, metric.bounds, generator())
     table.loc[codes, ["low", "high"]] = ends.T
     return table.assign(unit=None if aligned.unit == "sample" else aligned.unit)
 

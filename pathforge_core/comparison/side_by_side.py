@@ -86,7 +86,7 @@ def label_differences(
     for scored in scored_runs:
         if scored != baseline:
             low, high = label_difference_intervals(
-                outcomes[scored], outcomes[baseline], aligned.strata, generator()
+                outcomes[scored], outcomes[baseline], aligned.strata, metric.bounds, generator()
             )
             columns = {
                 "label": aligned.labels,

@@ -1,41 +1,85 @@
 """A metric: what it is called, what it means, and how it is computed."""
 
+import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self
 
-from pathforge_core.model.outcomes import AVERAGES, Average, Outcomes
+from pathforge_core.model.outcomes import AVERAGES, Average, Bounds, Outcomes
 
 MAX_K = 1_000
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Metric:
-    """Defined once, in a task's ``metrics`` folder. ``at`` gives it a cutoff or another average."""
+    """A metric's names, its range and the function that computes it.
+
+    To add one, define it in any file of a task's ``metrics`` folder. It then has a value, a
+    confidence interval, ties and tests on every page and in every command.
+
+    Parameters
+    ----------
+    name : str
+        The name in commands, links and JSON.
+    title : str
+        The name in headings.
+    meaning : str
+        A sentence for captions, in which ``{k}`` stands for the cutoff. It follows the title,
+        after a comma if it begins in lower case and otherwise after a colon.
+    measure : callable
+        Returns the ``Outcomes`` of one run, or raises ``InputError`` if the run lacks what it
+        needs. For a classifier it gets the ``ClassPredictions``, and for retrieval the ``Ranking``
+        and k. ``from_labels`` and ``from_values`` in ``stats.functions`` make one from a plain
+        function ``f(y_true, y_pred, sample_weight)`` of arrays with shape (samples,).
+    bounds : (float, float), default=(-inf, inf)
+        The lowest and the highest possible value, at which confidence intervals are clipped.
+
+    The other parameters are described where they are defined, below.
+
+    Examples
+    --------
+    ::
+
+        def error_rate(y_true, y_pred, sample_weight):
+            return np.average(y_true != y_pred, weights=sample_weight)
+
+        ERROR_RATE = Metric(
+            "error_rate",
+            "Error rate",
+            "the share of samples whose predicted label is wrong.",
+            from_labels(error_rate),
+            bounds=(0, 1),
+            lower_is_better=True,
+            has_both_averages=False,
+            uses_only_labels=True,
+        )
+    """
 
     name: str
     title: str
-    #: A sentence, in which ``{k}`` stands for the cutoff.
     meaning: str
-    #: From a ``Ranking`` and k, or from ``ClassPredictions``. It refuses a run that lacks it.
     measure: Callable[..., Outcomes]
     _: KW_ONLY
+    bounds: Bounds = (-math.inf, math.inf)
+    #: The default average, and whether the user may choose the other one.
     usual_average: Average = "macro"
     has_both_averages: bool = True
     lower_is_better: bool = False
     #: A ``usual`` metric is in every comparison, and a ``leading`` one also beside every ranking.
+    #: An ``other`` one is shown only on request.
     prominence: Literal["leading", "usual", "other"] = "usual"
-    #: Whether it needs only each sample's verdict, and so can be had under thresholds.
+    #: Whether it needs only the predicted labels, and so can be computed after thresholds.
     uses_only_labels: bool = False
-    #: What it is called for a single label, and the metric that gives those values, if another.
+    #: Its title for a single label, and the metric that gives the labels' values, if they differ.
     label_title: str = ""
     by_label: "Metric | None" = None
     #: Metrics of one family are reported under one name, or for one purpose, by different papers.
     family: str = ""
-    #: Where this metric gives 0 to a list shorter than k: the name of the one that does not.
+    #: If this metric gives 0 to a list shorter than k: the name of the variant that does not.
     lenient: str = ""
+    #: A sentence on the limits of its confidence intervals, which is shown with them.
     interval_caution: str = ""
-    #: 0 where the task has no cutoff.
+    #: These two are set by ``at``. The cutoff is 0 if the task has none.
     k: int = 0
     chosen_average: Average | None = None
 
@@ -43,6 +87,7 @@ class Metric:
         return f"<Metric {self.average} {self.key}>"
 
     def at(self, k: int, average: Average | None = None) -> Self:
+        """Return the metric at a cutoff, and optionally with the other average."""
         if average not in (None, *AVERAGES):
             raise ValueError(f"The average must be macro or micro, not {average!r}.")
         if average not in (None, self.usual_average) and not self.has_both_averages:
@@ -73,7 +118,9 @@ class Metric:
 
     @property
     def explanation(self) -> str:
-        return f"{self.heading}: {self.meaning.format(k=self.k)}"
+        """The heading and the meaning, as a caption has them."""
+        separator = "," if self.meaning[:1].islower() else ":"
+        return f"{self.heading}{separator} {self.meaning.format(k=self.k)}"
 
     @property
     def sign(self) -> int:

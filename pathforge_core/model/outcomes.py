@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from pathforge_core.model.arrays import Floats, Ints
 
+#: The lowest and the highest value that a metric can have.
+Bounds = tuple[float, float]
 Average = Literal["macro", "micro"]
 AVERAGES: tuple[Average, ...] = ("macro", "micro")
 #: The ``labels`` of samples that have no classes, and are resampled all together.
@@ -22,9 +24,6 @@ class Outcomes(ABC):
     A value comes in two steps: weights give ``sums``, of shape (kinds, ..., bins), and those give
     the value. Any axes in the middle, such as one for resampling draws, carry through.
     """
-
-    #: The lowest value that the metric can have.
-    lower_bound: ClassVar[float] = 0
 
     labels: tuple[str, ...]
     truth: Ints
@@ -73,6 +72,10 @@ class Outcomes(ABC):
         Only a metric whose ``weighted_sums`` is slow needs it.
         """
         return None
+
+    def largest_term(self) -> float:
+        """Return the largest of the values that the metric averages, if it is such a mean."""
+        return -np.inf
 
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
         """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""

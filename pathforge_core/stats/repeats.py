@@ -72,6 +72,9 @@ class RepeatedOutcomes(Outcomes):
         parts = (repeat.outcomes.parts(average) for repeat in self.repeats)
         return self._by_label([each / each.sum() for each in parts], 0)
 
+    def largest_term(self) -> float:
+        return max(repeat.outcomes.largest_term() for repeat in self.repeats)
+
     def leverage(self) -> Floats:
         return self._by_label([repeat.outcomes.leverage() for repeat in self.repeats], 1)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
-from pathforge_core.model.outcomes import Average, Outcomes
+from pathforge_core.model.outcomes import Average, Bounds, Outcomes
 from pathforge_core.model.ratio import mean_of_defined, ratio
 from pathforge_core.stats.small_samples import SmallSampleCorrection
 from pathforge_core.stats.strata import BootstrapStrata, adder
@@ -48,9 +48,8 @@ class Bootstrap:
     values: Floats
     #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
     draws: Floats
-    #: The lowest value that any run could have, and the highest that each could.
-    lower_bound: float
-    ceilings: Floats
+    #: The lowest and the highest value that each run could have, with shape (2, runs).
+    limits: Floats
     correction: SmallSampleCorrection
     seed: int
 
@@ -60,6 +59,7 @@ class Bootstrap:
         runs: Sequence[Outcomes],
         strata: BootstrapStrata,
         average: Average,
+        bounds: Bounds,
         rng: np.random.Generator,
     ) -> Self:
         values = np.array([run.value(average) for run in runs])
@@ -70,19 +70,12 @@ class Bootstrap:
         draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
         draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
         draws += correction.lone_shifts(DRAWS, rng)
-        return cls(
-            values,
-            draws,
-            runs[0].lower_bound,
-            _ceilings(runs),
-            correction,
-            int(rng.integers(2**32)),
-        )
+        return cls(values, draws, _limits(runs, bounds), correction, int(rng.integers(2**32)))
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
         shifts = self.correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
-        return interval(self.draws + shifts, self.values).clip(self.lower_bound, self.ceilings)
+        return interval(self.draws + shifts, self.values, self.limits)
 
     def difference(self, run: int, baseline: int) -> Difference:
         """Return the interval and the p of ``run`` less ``baseline``."""
@@ -94,8 +87,8 @@ class Bootstrap:
         paired = self.draws[:, pair] + shifts
         draws = paired[:, pair.index(run)] - paired[:, pair.index(baseline)]
         estimate = self.values[run] - self.values[baseline]
-        limits = self.lower_bound - self.ceilings[baseline], self.ceilings[run] - self.lower_bound
-        low, high = interval(draws[:, None], np.array([estimate]))[:, 0].clip(*limits)
+        limits = self.limits[:, run] - self.limits[::-1, baseline]
+        low, high = interval(draws[:, None], np.array([estimate]), limits)[:, 0]
         return Difference(float(low), float(high), p_value(draws, float(estimate)))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
@@ -119,7 +112,7 @@ class Bootstrap:
 
 
 def label_intervals(
-    run: Outcomes, strata: BootstrapStrata, labels: Ints, rng: np.random.Generator
+    run: Outcomes, strata: BootstrapStrata, labels: Ints, bounds: Bounds, rng: np.random.Generator
 ) -> Floats:
     """Return the ends for some labels' own values, with shape (2, labels).
 
@@ -134,14 +127,18 @@ def label_intervals(
         drawn = run.per_label(sums(weights))[:, labels]
         shifts = correction.label_shifts(np.broadcast_to(labels, drawn.shape), rng, paired=False)
         blocks.append(drawn + shifts[..., 0])
-    ends = interval(np.concatenate(blocks), run.per_label(run.sums())[labels])
-    return np.where(
-        correction.sizes[labels] > 1, ends.clip(run.lower_bound, _ceilings([run])), np.nan
+    ends = interval(
+        np.concatenate(blocks), run.per_label(run.sums())[labels], _limits([run], bounds)
     )
+    return np.where(correction.sizes[labels] > 1, ends, np.nan)
 
 
 def label_difference_intervals(
-    run: Outcomes, baseline: Outcomes, strata: BootstrapStrata, rng: np.random.Generator
+    run: Outcomes,
+    baseline: Outcomes,
+    strata: BootstrapStrata,
+    bounds: Bounds,
+    rng: np.random.Generator,
 ) -> Floats:
     """Return the ends for ``run`` less ``baseline``, with shape (2, labels).
 
@@ -158,7 +155,8 @@ def label_difference_intervals(
         shifts = correction.label_shifts(np.indices(after.shape)[1], rng, paired=True)
         blocks.append(after - before + np.diff(shifts)[..., 0])
     differences = run.per_label(run.sums()) - baseline.per_label(baseline.sums())
-    ends = interval(np.concatenate(blocks), differences).clip(*_ceilings(pair) * [-1, 1])
+    limits = _limits([run], bounds) - _limits([baseline], bounds)[::-1]
+    ends = interval(np.concatenate(blocks), differences, limits)
     return np.where(correction.sizes > 1, ends, np.nan)
 
 
@@ -175,10 +173,13 @@ def weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average)
     return weigh
 
 
-def interval(draws: Floats, estimates: Floats) -> Floats:
+def interval(
+    draws: Floats, estimates: Floats, limits: Floats | Bounds = (-math.inf, math.inf)
+) -> Floats:
     """Return the ends of each column's 95% percentile interval, leaving out draws that are NaN.
 
-    It is stretched to hold the estimate, which a large correction for bias could leave outside.
+    It is clipped at the two ``limits``, and then widened to contain the estimate, which a large
+    correction for bias could leave outside.
     """
     ordered = np.sort(draws, axis=0)
     last = (~np.isnan(draws)).sum(axis=0) - 1
@@ -186,7 +187,7 @@ def interval(draws: Floats, estimates: Floats) -> Floats:
     rank = (last // round(2 / SIGNIFICANCE_LEVEL)).clip(0)
     columns = np.arange(draws.shape[1])
     # Adding 0 turns the -0.0 that rounding can leave into 0.0.
-    low, high = ordered[[rank, last - rank], columns].round(_DECIMALS) + 0
+    low, high = ordered[[rank, last - rank], columns].round(_DECIMALS).clip(*limits) + 0
     return np.array([np.minimum(low, estimates), np.maximum(high, estimates)])
 
 
@@ -258,9 +259,12 @@ def _mean_weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Av
     return weigh
 
 
-def _ceilings(runs: Sequence[Outcomes]) -> Floats:
-    """Metrics end at 1, but for losses and an nDCG of repeated hits: those, at the highest seen."""
-    return np.array([max(1, run.per_sample().max()) for run in runs], float)
+def _limits(runs: Sequence[Outcomes], bounds: Bounds) -> Floats:
+    """Return each run's bounds, with shape (2, runs).
+
+    Faulty input can break the declared upper bound, as repeated hits lift an nDCG above 1.
+    """
+    return np.array([(bounds[0], max(bounds[1], run.largest_term())) for run in runs], float).T
 
 
 def _by_unit(weights: Floats) -> Floats:

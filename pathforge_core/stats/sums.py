@@ -58,6 +58,9 @@ class MeanOutcomes(SummedOutcomes):
     def per_sample(self) -> Floats:
         return self.values
 
+    def largest_term(self) -> float:
+        return float(self.values.max())
+
     def per_label(self, sums: Floats) -> Floats:
         total, support = sums
         return ratio(total, support, np.nan)

@@ -18,7 +18,7 @@ from pathforge_core.stats.resampling import (
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 
-LABELS = ("a", "b", "c")
+LABELS, BOUNDS = ("a", "b", "c"), (0, 1)
 TRUTH, PATIENTS = np.repeat([0, 1, 2], [90, 60, 30]), np.arange(180) // 3
 DESIGN = BootstrapStrata.of(TRUTH, PATIENTS)
 
@@ -35,7 +35,9 @@ def means(truth, *results, **options):
 def singly(runs, average="macro"):
     """Resample runs in which every sample is a patient of its own."""
     truth = runs[0].truth
-    return Bootstrap.of(runs, BootstrapStrata.of(truth, np.arange(len(truth))), average, rng())
+    return Bootstrap.of(
+        runs, BootstrapStrata.of(truth, np.arange(len(truth))), average, BOUNDS, rng()
+    )
 
 
 def test_a_patient_with_several_labels_moves_whole_and_strata_keep_their_size():
@@ -74,7 +76,9 @@ def test_each_draw_is_the_metric_under_its_weights():
 
 def test_the_interval_has_the_width_of_patients_not_of_slides():
     by_patient = (rng().random(60) < 0.5).astype(float)
-    low, high = Bootstrap.of(means(TRUTH, by_patient[PATIENTS]), DESIGN, "micro", rng()).intervals()
+    low, high = Bootstrap.of(
+        means(TRUTH, by_patient[PATIENTS]), DESIGN, "micro", BOUNDS, rng()
+    ).intervals()
     assert high - low == pytest.approx(2 * 1.96 * by_patient.std(ddof=1) / np.sqrt(60), rel=0.1)
 
 
@@ -156,14 +160,16 @@ def test_identical_runs_differ_by_exactly_nothing_and_close_ones_by_little():
     drawn, strata = singly(runs), BootstrapStrata.of(truth, np.arange(33))
     assert drawn.difference(3, 0) == (0, 0, 1)
     assert 0 < np.ptp(drawn.difference(2, 0)[:2]) < 1e-4
-    ends = label_difference_intervals(runs[3], runs[0], strata, rng())
+    ends = label_difference_intervals(runs[3], runs[0], strata, BOUNDS, rng())
     np.testing.assert_array_equal(ends, [[0, 0, np.nan]] * 2)
 
 
 def test_agreeing_on_a_labels_two_patients_does_not_show_that_runs_are_equal_on_it():
     truth, first = np.repeat([0, 1], [200, 2]), np.ones(202)
     runs = means(truth, first, np.arange(202) >= 40)
-    low, high = label_difference_intervals(*runs, BootstrapStrata.of(truth, np.arange(202)), rng())
+    low, high = label_difference_intervals(
+        *runs, BootstrapStrata.of(truth, np.arange(202)), BOUNDS, rng()
+    )
     assert [low[0], high[0]] == pytest.approx(binomtest(40, 200).proportion_ci(), abs=0.015)
     assert low[1] < -0.3 < 0.3 < high[1]
 
@@ -186,7 +192,7 @@ def accurate_runs(seed, *recalls):
 
 @given(st.integers(0, 10_000), st.floats(0.6, 0.75), st.sampled_from(["macro", "micro"]))
 def test_the_interval_the_p_and_a_tie_of_two_runs_agree(seed, recall, average):
-    drawn = Bootstrap.of(accurate_runs(seed, 0.8, recall), DESIGN, average, rng())
+    drawn = Bootstrap.of(accurate_runs(seed, 0.8, recall), DESIGN, average, BOUNDS, rng())
     low, high, p = drawn.difference(1, 0)
     assert (p < 0.05) == (low > 0 or high < 0) == (not drawn.ties([0, 1]).all())
     assert drawn.difference(0, 1) == (-high, -low, p)
@@ -194,7 +200,7 @@ def test_the_interval_the_p_and_a_tie_of_two_runs_agree(seed, recall, average):
 
 @given(st.integers(0, 10_000), st.sampled_from([1, -1]))
 def test_only_a_run_that_differs_significantly_from_the_best_is_out(seed, sign):
-    drawn = Bootstrap.of(accurate_runs(seed, 0.85, 0.8, 0.72, 0.5), DESIGN, "macro", rng())
+    drawn = Bootstrap.of(accurate_runs(seed, 0.85, 0.8, 0.72, 0.5), DESIGN, "macro", BOUNDS, rng())
     best, ties = int((sign * drawn.values).argmax()), drawn.ties([0, 1, 2, 3], sign)
     assert ties[best]
     assert not ties[(sign * drawn.values).argmin()]

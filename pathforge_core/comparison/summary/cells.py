@@ -119,5 +119,4 @@ def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Bootst
             Repeat(scored.evaluate().outcomes(metric), union.rows[scored]) for scored in cell
         ]
         means.append(RepeatedOutcomes.of(union.labels, union.truth, repeats, metric.average))
-    resampled = Bootstrap.of(means, strata, metric.average, generator())
-    return replace(resampled, lower_bound=repeats[0].outcomes.lower_bound)
+    return Bootstrap.of(means, strata, metric.average, metric.bounds, generator())

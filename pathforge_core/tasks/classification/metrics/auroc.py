@@ -18,6 +18,7 @@ AUROC = Metric(
     "AUROC",
     "Chance that a class's sample outscores another's; beyond two classes, the mean over them.",
     partial(CurveOutcomes.of, result=share_beaten, wrong_score=0.5, is_symmetric=True),
+    bounds=(0, 1),
     has_both_averages=False,
     prominence="leading",
 )

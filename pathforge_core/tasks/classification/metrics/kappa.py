@@ -15,8 +15,6 @@ from pathforge_core.stats.sums import CountedOutcomes
 
 @dataclass(frozen=True, eq=False)
 class _Agreement(CountedOutcomes):
-    lower_bound = -1
-
     def averaged(self, sums: Floats, average: Average) -> Floats:
         right, size = sums[:2].sum(axis=-1)
         return 1 - ratio(1 - right / size, _wrong_by_chance(sums), np.nan)
@@ -41,6 +39,7 @@ KAPPA = Metric(
     "Kappa",
     "Cohen's agreement with the truth beyond chance: 1 is perfect, and 0 is chance.",
     _kappa,
+    bounds=(-1, 1),
     usual_average="micro",
     has_both_averages=False,
     uses_only_labels=True,

@@ -21,8 +21,6 @@ _MOST_NAMED = 10
 class _GradedAgreement(SummedOutcomes):
     """Squared distances, found and by chance, follow from a few moments of the grades."""
 
-    lower_bound = -1
-
     true: Floats
     given: Floats
 
@@ -74,6 +72,7 @@ KAPPA_QUADRATIC = Metric(
     "Quadratic kappa",
     "Kappa for ordered classes, such as grades: a mistake counts as its distance squared.",
     _kappa,
+    bounds=(-1, 1),
     usual_average="micro",
     has_both_averages=False,
 )

@@ -18,5 +18,6 @@ PR_AUC = Metric(
     "PR AUC",
     "Average precision of the positive class; beyond two classes, the mean over them.",
     partial(CurveOutcomes.of, result=_precision),
+    bounds=(0, 1),
     has_both_averages=False,
 )

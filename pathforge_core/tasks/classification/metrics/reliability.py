@@ -1,5 +1,7 @@
 """How far the scores can be taken for probabilities."""
 
+import math
+
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.scores import ClassPredictions
@@ -26,6 +28,7 @@ ECE = Metric(
     "ECE",
     "Gap between confidence and accuracy in 15 bins; lower is better.",
     _ece,
+    bounds=(0, 1),
     usual_average="micro",
     lower_is_better=True,
     prominence="leading",
@@ -37,6 +40,7 @@ NLL = Metric(
     "NLL",
     "Mean negative log-probability of the true class; lower is better.",
     _nll,
+    bounds=(0, math.inf),
     usual_average="micro",
     lower_is_better=True,
 )
@@ -45,6 +49,7 @@ BRIER = Metric(
     "Brier",
     "Squared error of the probabilities over classes; lower is better.",
     _brier,
+    bounds=(0, 2),
     usual_average="micro",
     lower_is_better=True,
 )

@@ -63,6 +63,7 @@ HIT = Metric(
     "Hit",
     "Share of queries with a same-label hit in the top {k}.",
     mean_of(hit_at),
+    bounds=(0, 1),
     family="hit",
 )
 PRECISION = Metric(
@@ -70,12 +71,14 @@ PRECISION = Metric(
     "Precision",
     "Same-label hits in the top {k}, divided by {k} even if the list is shorter.",
     mean_of(precision_at),
+    bounds=(0, 1),
 )
 MAP = Metric(
     "map",
     "mAP",
     "Mean precision at the same-label hits in the top {k}; 0 if the list is shorter.",
     mean_of(map_at),
+    bounds=(0, 1),
     family="average_precision",
     lenient="map_lenient",
 )
@@ -84,12 +87,14 @@ NDCG = Metric(
     "nDCG",
     "Same-label hits in the top {k}, early ones counting more, against the best order.",
     mean_of(ndcg_at),
+    bounds=(0, 1),
 )
 MMV = Metric(
     "mmv",
     "Majority vote",
     "Share of queries whose label holds more than half of the top {k}.",
     mean_of(mmv_at),
+    bounds=(0, 1),
     family="vote",
 )
 MACRO_F1 = Metric(
@@ -97,6 +102,7 @@ MACRO_F1 = Metric(
     "F1",
     "F1 of the majority vote in the top {k}; a query with no majority is a miss.",
     _f1,
+    bounds=(0, 1),
     uses_only_labels=True,
 )
 PATHFORGE_METRICS = HIT, PRECISION, MAP, NDCG, MMV, MACRO_F1

@@ -36,6 +36,7 @@ MAP_LENIENT = Metric(
     "Lenient mAP",
     "As mAP in the top {k}, but a shorter list is scored on the hits it has.",
     mean_of(average_precision_at),
+    bounds=(0, 1),
     prominence="other",
     family="average_precision",
 )
@@ -44,6 +45,7 @@ MAP_TREC = Metric(
     "TREC mAP",
     "Precision summed at the same-label hits in the top {k}, over all that could be found.",
     mean_of(map_trec_at),
+    bounds=(0, 1),
     prominence="other",
     family="average_precision",
 )
@@ -52,6 +54,7 @@ MRR = Metric(
     "MRR",
     "One over the rank of the first same-label hit in the top {k}.",
     mean_of(mrr_at),
+    bounds=(0, 1),
     prominence="other",
     family="hit",
 )
@@ -60,6 +63,7 @@ PLURALITY = Metric(
     "Plurality vote",
     "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
     mean_of(plurality_at),
+    bounds=(0, 1),
     prominence="other",
     uses_only_labels=True,
     family="vote",
@@ -69,6 +73,7 @@ MAP_PATHOBENCH = Metric(
     "Patho-Bench mAP",
     "Precision summed at the same-label hits in the top {k}, divided by {k}.",
     mean_of(map_pathobench_at),
+    bounds=(0, 1),
     prominence="other",
     family="average_precision",
 )
@@ -77,6 +82,7 @@ MMV_PATHOBENCH = Metric(
     "Patho-Bench vote",
     "Share of queries whose label is the most frequent in the top {k}; a tie for first is right.",
     mean_of(mmv_pathobench_at),
+    bounds=(0, 1),
     prominence="other",
     family="vote",
 )
