@@ -80,7 +80,7 @@ JSON_KEYS = {
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
     "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
-    "read_as name auroc pr_auc kappa kappa_quadratic",
+    "read_as name auroc pr_auc kappa kappa_quadratic mcc",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
@@ -139,7 +139,7 @@ def test_page_paths_and_metric_names():
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "
         "map_pathobench mmv_pathobench",
         "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall auroc "
-        "kappa kappa_quadratic pr_auc ece nll brier",
+        "kappa kappa_quadratic mcc pr_auc ece nll brier",
         "trained": "loss accuracy balanced_accuracy f1 auroc pr_auc brier_score mae mse rmse r2 "
         "c_index td_auc",
     }
