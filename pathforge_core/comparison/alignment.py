@@ -1,9 +1,18 @@
-"""Lining runs up on the samples that they share."""
+"""Lining runs up on their samples, for rankings, comparisons and the summary table alike.
 
+What is compared is always a cell: the mean over some runs, such as the folds of one method. A
+single run is a cell of one run.
+"""
+
+import itertools
+import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathforge_core.comparison.groups import Group, aspect_titles, differences
 from pathforge_core.model import settings
@@ -13,125 +22,153 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse
-from pathforge_core.model.samples import Samples
+from pathforge_core.model.samples import GROUP, UNITS, Categories
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.row_order import content_order
+from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
+from pathforge_core.stats.row_order import name_ranks
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
-SEED = 0
-#: What runs must agree on to be paired at all.
-_UNBRIDGEABLE = ("level", "label_column")
 SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
 APART = "It stands apart, on its own samples. The table sets folds and cohorts side by side."
-#: A run on this many of another's samples, and on no others, is on a part that was meant.
-_LEAST_PART = 30
+#: What runs must agree on to be paired at all.
+_REQUIRED_ASPECTS = ("level", "label_column")
+#: A run on at least this many of another's samples, and on no others, is on a deliberate subset.
+_MIN_SUBSET_SIZE = 30
 _LEFT_OUT = "It cannot be compared with them, and is left out."
+#: What a reader puts in place of a missing id, or adds to a blank or repeated one.
+_ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
+#: The kind of unit of a row that has no id at all. It is counted as a sample.
+_ROW = -1
+
+
+class Placement(NamedTuple):
+    """Where one run's samples are among the aligned ones."""
+
+    #: The run's rows, and their positions among the aligned samples, which ascend.
+    rows: Ints
+    positions: Ints
+    #: The aligned code of each of the run's labels, and last ``ABSTAIN``, where -1 finds it.
+    recoded: Ints
+
+    def moved(self, new_positions: Ints) -> "Placement":
+        """Move each aligned sample to a new position, or drop it where that is -1."""
+        positions = new_positions[self.positions]
+        order = positions.argsort()[np.count_nonzero(positions < 0) :]
+        return Placement(self.rows[order], positions[order], self.recoded)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Aligned:
-    """The shared samples, by id or else by content, so that a file's order changes no result."""
+    """The samples that every cell has in at least one of its runs.
 
-    #: For each run: its rows of the shared samples, and its labels' positions in ``labels``.
-    places: dict[ScoredRun, tuple[Ints, Ints]]
+    They are sorted by id, or else by content, so that the order of a file's rows changes no result.
+    """
+
+    cells: tuple[Group, ...]
+    places: dict[ScoredRun, Placement]
+    #: The names of the strata, which are the classes if there are any, and each sample's stratum.
     labels: tuple[str, ...]
     truth: Ints
-    samples: Samples
     strata: BootstrapStrata
-    #: What is resampled: patient, case, sample, or group for a mix of those.
-    unit: str
-    #: Where several runs' content sets the order: each run's rows as it alone would order them.
-    #: Its own interval comes from those, so as not to change with the runs beside it.
-    own_rows: dict[ScoredRun, Ints] = field(default_factory=dict)
+    #: The kind and name of each unit, and the number of units of each kind, from patients down.
+    unit_names: list[tuple[str, str]]
+    unit_counts: dict[str, int]
+    #: If the content of several runs sets the order: each run's rows as it alone would order them.
+    #: Its own interval comes from these, so that it does not depend on the runs beside it.
+    own_rows: dict[ScoredRun, Ints]
+
+    @classmethod
+    def of(cls, cells: tuple[Group, ...]) -> Self:
+        """Raise ``InputError`` if the cells share no sample, or a run does not list its samples."""
+        evaluations = {scored: _with_samples(scored) for cell in cells for scored in cell}
+        labels, places, size = _place_by_key(cells, evaluations)
+        distinct = dict(
+            {each.signature(): (run, each) for run, each in evaluations.items()}.values()
+        )
+        truth = np.empty(size, np.intp)
+        for scored, evaluation in distinct.items():
+            rows, positions, recoded = places[scored]
+            truth[positions] = recoded[evaluation.strata().codes[rows]]
+        kinds, names = _units(distinct, places, size)
+        without_ids = {
+            scored: evaluations[scored].content_ranks()[places[scored].rows]
+            for scored, *others in sorted(cells, key=lambda cell: cell[0].id)
+            if not others and evaluations[scored].numbering
+        }
+        own_rows = {}
+        if without_ids:
+            # Rows without ids are interchangeable within a unit and a stratum.
+            owners = Categories.of(np.where(kinds == _ROW, "", names).tolist(), ordered=False)
+            blocks = truth, name_ranks(owners), -kinds
+            order = np.lexsort([*reversed(without_ids.values()), *blocks])
+            for scored, ranks in without_ids.items() if len(without_ids) > 1 else ():
+                own_rows[scored] = places[scored].rows[np.lexsort([ranks, *blocks])]
+            new_positions = order.argsort()
+            places = {scored: place.moved(new_positions) for scored, place in places.items()}
+            truth, kinds, names = truth[order], kinds[order], names[order]
+        numbers: dict[tuple[str, str], int] = {}
+        named = zip(map(UNITS.__getitem__, kinds.clip(0).tolist()), names.tolist(), strict=True)
+        units = np.array([numbers.setdefault(unit, len(numbers)) for unit in named])
+        sizes = Counter(kind for kind, _ in numbers)
+        counts = {kind: sizes[kind] for kind in reversed(UNITS) if kind in sizes}
+        strata = BootstrapStrata.of(truth, units)
+        return cls(cells, places, labels, truth, strata, list(numbers), counts, own_rows)
 
     @property
-    def scored_runs(self) -> list[ScoredRun]:
-        return list(self.places)
+    def unit(self) -> str:
+        """What is resampled: patient, case, slide, sample, or group for a mix of those."""
+        return next(iter(self.unit_counts)) if len(self.unit_counts) == 1 else GROUP
 
     @property
     def nbytes(self) -> int:
-        return (90 + 16 * len(self.own_rows)) * len(self.truth) + 300 * len(self.places)
+        arrays = {id(place.rows): place.rows.nbytes for place in self.places.values()}
+        per_sample = 90 + 16 * len(self.own_rows)
+        return per_sample * len(self.truth) + 2 * sum(arrays.values()) + 120 * len(self.unit_names)
 
     def outcomes(self, scored: ScoredRun, metric: Metric, *, paired: bool = True) -> Outcomes:
-        rows, recoded = self.places[scored]
+        """Return one run's outcomes on those of the aligned samples that it has."""
+        rows, positions, recoded = self.places[scored]
         rows = rows if paired else self.own_rows.get(scored, rows)
-        return scored.evaluate().outcomes(metric).arranged(rows, self.labels, self.truth, recoded)
+        outcomes = scored.evaluate().outcomes(metric)
+        return outcomes.arranged(rows, self.labels, self.truth[positions], recoded)
+
+    def cell_outcomes(self, cell: Group, metric: Metric, *, paired: bool = True) -> Outcomes:
+        """Return the outcomes of the mean over a cell's runs, on all the aligned samples."""
+        if len(cell) == 1:
+            return self.outcomes(cell[0], metric, paired=paired)
+        repeats = [Repeat(self.outcomes(run, metric), self.places[run].positions) for run in cell]
+        return RepeatedOutcomes.of(self.labels, self.truth, repeats, metric.average)
 
     def decisions(self, scored: ScoredRun, k: int) -> Decisions:
-        rows, recoded = self.places[scored]
-        own = scored.evaluate().categorical().decisions(k).take(rows)
-        return replace(own, labels=self.labels, truth=self.truth, predicted=recoded[own.predicted])
+        rows, positions, recoded = self.places[scored]
+        decisions = scored.evaluate().categorical().decisions(k).take(rows)
+        truth, predicted = self.truth[positions], recoded[decisions.predicted]
+        return replace(decisions, labels=self.labels, truth=truth, predicted=predicted)
 
     def lone_labels(self) -> list[str]:
-        """Return the labels that rest on one unit, in a cohort of several."""
+        """Return the labels that have only one unit, in a cohort of several units."""
         sizes = self.strata.units_per_label(len(self.labels))
         return [self.labels[code] for code in np.flatnonzero(sizes == 1) if self.strata.can_vary]
 
 
-def generator() -> np.random.Generator:
-    """Return a new generator with the one seed, so that a result is the same on every load."""
-    return np.random.default_rng(SEED)
-
-
 @cached
-def align(scored_runs: tuple[ScoredRun, ...]) -> Aligned:
-    """Raise ``InputError`` if the runs share no sample, or one of them lists no samples."""
-    signatures: dict[ScoredRun, Hashable] = {}
-    keyed: dict[Hashable, tuple[dict[str, int], tuple[str, ...]]] = {}
-    for scored in scored_runs:
-        evaluation = _with_samples(scored)
-        if (signature := signatures.setdefault(scored, evaluation.signature())) not in keyed:
-            keys = evaluation.keys()
-            keyed[signature] = (
-                dict(zip(keys, range(len(keys)), strict=True)),
-                evaluation.strata().names,
-            )
-    shared = sorted(set.intersection(*(set(rows) for rows, _ in keyed.values())))
-    if not shared:
-        raise refuse(
-            f"These runs share no {scored_runs[0].task.sample}",
-            "Compare runs that were made on the same data.",
-        )
-    labels = tuple(sorted({name for _, own in keyed.values() for name in own}, key=natural_key))
-    code = dict(zip(labels, range(len(labels)), strict=True))
-    # ABSTAIN comes last, where an index of -1 finds it.
-    places = {
-        signature: (
-            np.array([rows[key] for key in shared]),
-            np.array([*map(code.get, own), ABSTAIN]),
-        )
-        for signature, (rows, own) in keyed.items()
-    }
-    # Patients may be known to one run only, such as when one of two files has the column.
-    examples = {signature: scored for scored, signature in signatures.items()}
-    options = [scored.evaluate().samples.take(places[at][0]) for at, scored in examples.items()]
-    samples = min(options, key=lambda each: each.units()[0].max())
-    by_entry = {scored: places[signature] for scored, signature in signatures.items()}
-    rows, recoded = by_entry[scored_runs[0]]
-    truth = recoded[scored_runs[0].evaluate().strata().codes[rows]]
-    own_rows: dict[ScoredRun, Ints] = {}
-    if scored_runs[0].evaluate().numbering:
-        order, own_rows = _by_content(by_entry, samples, truth)
-        by_entry = {scored: (rows[order], codes) for scored, (rows, codes) in by_entry.items()}
-        samples, truth = samples.take(order), truth[order]
-    units, unit = samples.units()
-    return Aligned(
-        by_entry, labels, truth, samples, BootstrapStrata.of(truth, units), unit, own_rows
-    )
+def align(scored_runs: Group) -> Aligned:
+    """Line single runs up on the samples that they share."""
+    return Aligned.of(tuple((scored,) for scored in scored_runs))
 
 
 def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, list[Problem]]:
-    """Keep the runs that can be set against the first, and say why each other one cannot."""
+    """Keep the runs that can be paired with the first, and say why each other one cannot."""
     kept: list[ScoredRun] = []
-    common, problems = _Common(), []
+    common, problems = _SharedSamples(), []
     wanted: Hashable = None
     for scored in scored_runs:
         try:
             _with_samples(scored)
             aspects = differences([*kept[:1], scored])
-            if apart := [aspect for aspect in aspects if aspect in _UNBRIDGEABLE]:
+            if apart := [aspect for aspect in aspects if aspect in _REQUIRED_ASPECTS]:
                 raise refuse(f"Its {aspect_titles(scored.task, apart)} differs", _LEFT_OUT)
             narrowed = common.with_run(scored)
             variant = scored.evaluate().outcomes(metric).variant
@@ -145,52 +182,99 @@ def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, l
 
 
 @dataclass(frozen=True, slots=True)
-class _Common:
+class _SharedSamples:
     """The samples that some runs share."""
 
     keys: frozenset[str] = frozenset()
     largest: int = 0
-    #: By fingerprint: how many of ``keys`` a run has, and how many samples of its own.
+    #: By fingerprint: how many of ``keys`` a run has, and how many samples it has in all.
     known: dict[str, tuple[int, int]] = field(default_factory=dict)
 
-    def with_run(self, scored: ScoredRun) -> "_Common":
+    def with_run(self, scored: ScoredRun) -> "_SharedSamples":
         """Refuse a run that would leave only a small and accidental overlap."""
         samples, noun = scored.summary.comparability.samples, scored.task.sample
         if not self.largest:
-            return _Common(keys := frozenset(scored.evaluate().keys()), len(keys))
+            return _SharedSamples(keys := frozenset(scored.evaluate().keys()), len(keys))
         if not samples or samples not in self.known:
-            own = scored.evaluate().keys()
-            self.known[samples] = len(self.keys.intersection(own)), len(own)
+            keys_of_run = scored.evaluate().keys()
+            self.known[samples] = len(self.keys.intersection(keys_of_run)), len(keys_of_run)
         shared, size = self.known[samples]
         largest = max(self.largest, size)
         is_fold = any(settings.is_fold(*pair) for pair in scored.run.settings.items())
-        is_part = shared == min(size, len(self.keys)) >= _LEAST_PART and not is_fold
-        if 2 * shared < largest and not is_part:
+        is_subset = shared == min(size, len(self.keys)) >= _MIN_SUBSET_SIZE and not is_fold
+        if 2 * shared < largest and not is_subset:
             how_many = f"only {count(shared, noun)}" if shared else f"no {noun}"
             raise refuse(f"It shares {how_many} with the other runs", APART)
         if shared == len(self.keys):
             return replace(self, largest=largest)
-        return _Common(self.keys.intersection(scored.evaluate().keys()), largest)
+        return _SharedSamples(self.keys.intersection(scored.evaluate().keys()), largest)
 
 
 def other_variant(metric: Metric) -> str:
     return f"{metric.title} is not for the same classes, or order of classes, in every run"
 
 
-def _by_content(
-    places: dict[ScoredRun, tuple[Ints, Ints]], samples: Samples, truth: Ints
-) -> tuple[Ints, dict[ScoredRun, Ints]]:
-    """Return the order of shared rows that have no ids, and ``Aligned.own_rows``."""
-    ranks = {
-        scored: scored.evaluate().content_ranks()[places[scored][0]]
-        for scored in sorted(places, key=lambda scored: scored.id)
-    }
-    own_rows = {
-        scored: places[scored][0][content_order(samples, truth, [own])]
-        for scored, own in ranks.items()
-        if len(ranks) > 1
-    }
-    return content_order(samples, truth, list(ranks.values())), own_rows
+def _place_by_key(
+    cells: tuple[Group, ...], evaluations: dict[ScoredRun, Evaluation]
+) -> tuple[tuple[str, ...], dict[ScoredRun, Placement], int]:
+    """Return the labels, each run's place among the sorted shared keys, and their number."""
+    # Runs usually list the same samples in the same order, and then share all of this work.
+    layouts: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
+    by_signature: dict[Hashable, int] = {}
+    layout_of = {}
+    for scored, evaluation in evaluations.items():
+        if (signature := evaluation.signature()) not in by_signature:
+            layout = tuple(evaluation.keys()), evaluation.strata().names
+            by_signature[signature] = layouts.setdefault(layout, len(layouts))
+        layout_of[scored] = by_signature[signature]
+    keys = [each for each, _ in layouts]
+    distinct_cells = {frozenset(map(layout_of.__getitem__, cell)) for cell in cells}
+    shared = sorted(
+        set.intersection(*(set[str]().union(*(keys[at] for at in cell)) for cell in distinct_cells))
+    )
+    if not shared:
+        cause = f"These runs share no {cells[0][0].task.sample}"
+        raise refuse(cause, "Compare runs that were made on the same data.")
+    labels = tuple(sorted({name for _, names in layouts for name in names}, key=natural_key))
+    code_of, position_of = (dict(zip(each, itertools.count())) for each in (labels, shared))
+    places = []
+    for run_keys, names in layouts:
+        positions = np.fromiter(map(position_of.get, run_keys, itertools.repeat(-1)), np.intp)
+        rows, recoded = np.arange(len(run_keys)), np.array([*map(code_of.get, names), ABSTAIN])
+        places.append(Placement(rows, rows, recoded).moved(positions))
+    return labels, {scored: places[at] for scored, at in layout_of.items()}, len(shared)
+
+
+def _units(
+    evaluations: dict[ScoredRun, Evaluation], places: dict[ScoredRun, Placement], size: int
+) -> tuple[Ints, NDArray[np.object_]]:
+    """Return each aligned sample's kind of unit, as an index into ``UNITS``, and its unit's name.
+
+    Patients may be known to one run only, such as when one of two files has the column. A sample
+    takes the coarsest kind that any run knows, from the run that has the fewest units.
+    """
+    candidates: dict[Hashable, tuple[Ints, Ints, list[str]]] = {}
+    for scored, evaluation in evaluations.items():
+        rows, positions, _ = place = places[scored]
+        samples = evaluation.samples
+        table = samples.table
+        columns = (tuple(samples.texts_of(table.columns[c])) for c in table.unit_columns.values())
+        if (key := (id(place), *table.unit_columns, *columns)) not in candidates:
+            kinds, names = samples.take(rows).named_units()
+            if evaluation.numbering:
+                # Rows that repeat an id are one unit. A row without an id is a unit of its own.
+                for at in np.flatnonzero(kinds == 0).tolist():
+                    if given_id := _ROW_NUMBER.sub("", names[at]):
+                        names[at] = given_id
+                    else:
+                        kinds[at], names[at] = _ROW, f"{evaluation.numbering} {names[at].strip()}"
+            candidates[key] = positions, kinds, names
+    all_kinds, all_names = np.full(size, _ROW - 1), np.empty(size, object)
+    for positions, kinds, names in sorted(candidates.values(), key=lambda c: len(set(c[2]))):
+        is_coarser = kinds > all_kinds[positions]
+        all_kinds[positions[is_coarser]] = kinds[is_coarser]
+        all_names[positions[is_coarser]] = np.array(names, object)[is_coarser]
+    return all_kinds, all_names
 
 
 def _with_samples(scored: ScoredRun) -> Evaluation:

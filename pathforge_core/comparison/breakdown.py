@@ -19,8 +19,9 @@ def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -
 
     A slice's macro mean is over the labels that it has, so slices can differ by case mix alone.
     """
-    tables = []
-    for value in align(scored_runs).samples.column(column).present():
+    tables, first = [], scored_runs[0]
+    shared = first.evaluate().samples.take(align(scored_runs).places[first].rows)
+    for value in shared.column(column).present():
         with suppress(InputError):
             sliced = tuple(_within(scored, column, value) for scored in scored_runs)
             aligned = align(sliced)

@@ -1,6 +1,6 @@
 """Whether a difference between runs is more than chance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +8,62 @@ import pandas as pd
 
 from pathforge_core.comparison.alignment import (
     SAME_VARIANT,
+    Aligned,
     align,
-    generator,
     other_variant,
     pairable,
 )
 from pathforge_core.comparison.groups import Group, comparable_groups, group_letter
 from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.resampling import Bootstrap, holm
+from pathforge_core.stats.resampling import Bootstrap, Difference, generator, holm
 from pathforge_core.workspace.scored_run import ScoredRun
 
 ESTIMATES = ["value", "low", "high", "tied_with_best"]
 DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
+
+
+class CellBootstrap:
+    """The confidence intervals, ties and differences of aligned cells, known by their position.
+
+    Runs, Compare and Table all get theirs here. With a single unit there are none.
+    """
+
+    def __init__(self, aligned: Aligned, metric: Metric) -> None:
+        self.aligned, self.metric = aligned, metric
+        self.outcomes = [aligned.cell_outcomes(cell, metric) for cell in aligned.cells]
+        self.paired = self._bootstrap(self.outcomes)
+
+    def intervals(self) -> Floats:
+        """Return the low and the high ends, with shape (2, cells)."""
+        aligned = self.aligned
+        if not aligned.strata.can_vary:
+            return np.full((2, len(aligned.cells)), np.nan)
+        if not aligned.own_rows:
+            return self.paired.intervals()
+        alone = [aligned.cell_outcomes(cell, self.metric, paired=False) for cell in aligned.cells]
+        return self._bootstrap(alone).intervals()
+
+    def ties(self, cells: Iterable[int]) -> dict[int, bool]:
+        """Say which of some cells are tied with their best. It is empty if that is unknown."""
+        if not self.aligned.strata.can_vary or np.isnan(self.paired.draws).any():
+            return {}
+        # Pseudo-observations are dealt by position, so the order must not be the caller's.
+        ordered = sorted(cells, key=lambda at: self.aligned.cells[at][0].id)
+        return dict(zip(ordered, self.paired.ties(ordered, self.metric.sign).tolist(), strict=True))
+
+    def difference(self, cell: int, baseline: int) -> Difference:
+        if not self.aligned.strata.can_vary:
+            return Difference(np.nan, np.nan, np.nan)
+        return self.paired.difference(cell, baseline)
+
+    def _bootstrap(self, outcomes: Sequence[Outcomes]) -> Bootstrap:
+        strata, metric = self.aligned.strata, self.metric
+        return Bootstrap.of(outcomes, strata, metric.average, metric.bounds, generator())
 
 
 class Standings(NamedTuple):
@@ -42,30 +83,26 @@ def estimates(
     With a baseline, which must be one of them, there are also ``DIFFERENCES``. The p-values are
     Holm-corrected over the other runs.
     """
-    aligned = align(scored_runs)
-    outcomes = [aligned.outcomes(scored, metric) for scored in scored_runs]
-    if len({each.variant for each in outcomes}) > 1:
+    bootstrap = CellBootstrap(align(scored_runs), metric)
+    if len({each.variant for each in bootstrap.outcomes}) > 1:
         raise refuse(other_variant(metric), SAME_VARIANT)
-    table = pd.DataFrame(
-        {"run": [e.id for e in scored_runs], "name": [e.name for e in scored_runs]}
-    )
-    drawn = alone = Bootstrap.of(
-        outcomes, aligned.strata, metric.average, metric.bounds, generator()
-    )
-    if aligned.own_rows:
-        unpaired = [aligned.outcomes(scored, metric, paired=False) for scored in scored_runs]
-        alone = Bootstrap.of(unpaired, aligned.strata, metric.average, metric.bounds, generator())
-    table["n"], table["value"] = len(aligned.truth), drawn.values
-    table["low"], table["high"] = alone.intervals()
-    table["tied_with_best"] = _ties(scored_runs, drawn, metric)
+    table = pd.DataFrame([(run.id, run.name) for run in scored_runs], columns=["run", "name"])
+    values = bootstrap.paired.values
+    table["n"], table["value"] = len(bootstrap.aligned.truth), values
+    table["low"], table["high"] = bootstrap.intervals()
+    # Ties hold only among runs that were measured alike, so a run that leaks is no one's best.
+    position = {scored: at for at, scored in enumerate(scored_runs)}
+    ties = pd.Series(pd.NA, table.index, "boolean")
+    for group in comparable_groups(scored_runs, on_shared_samples=True):
+        for at, is_tied in bootstrap.ties([position[scored] for scored in group]).items():
+            ties[at] = is_tied
+    table["tied_with_best"] = ties
     if baseline is not None:
-        base = scored_runs.index(baseline)
-        others = [at for at in range(len(scored_runs)) if at != base]
-        table["difference"] = drawn.values - drawn.values[base]
-        table[DIFFERENCES[1:]] = [drawn.difference(at, base) for at in range(len(scored_runs))]
-        table["p"] = pd.Series(holm(table["p"][others].to_numpy()), others)
-    if not aligned.strata.can_vary:
-        table.loc[:, table.columns.isin([*ESTIMATES[1:], *DIFFERENCES[1:]])] = np.nan
+        base = position[baseline]
+        table["difference"] = values - values[base]
+        table[DIFFERENCES[1:]] = [bootstrap.difference(at, base) for at in range(len(values))]
+        others = table["p"].drop(base)
+        table["p"] = pd.Series(holm(others.to_numpy()), others.index)
     return table
 
 
@@ -148,15 +185,3 @@ def _as_saved(
     figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
     table = board.reindex(columns=["run", "path", "name", "group", *figures])
     return table.astype({"n": "Int64", "tied_with_best": "boolean"})
-
-
-def _ties(scored_runs: Sequence[ScoredRun], drawn: Bootstrap, metric: Metric) -> pd.Series:
-    """Find ties among the runs that were measured alike; a run that leaks is no one's best."""
-    ties = pd.Series(pd.NA, range(len(scored_runs)), "boolean")
-    if not np.isnan(drawn.draws).any():
-        # Pseudo-units are dealt by position, which must not depend on how the runs were picked.
-        position = {scored: at for at, scored in enumerate(scored_runs)}
-        for group in comparable_groups(scored_runs, on_shared_samples=True):
-            members = [position[scored] for scored in by_id(group)]
-            ties[members] = drawn.ties(members, metric.sign)
-    return ties

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.alignment import align, generator
+from pathforge_core.comparison.alignment import align
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.text import plural
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.resampling import label_intervals
+from pathforge_core.stats.resampling import generator, label_intervals
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _COLUMNS = ["run", "name", "label", "value", "count", "macro", "micro"]

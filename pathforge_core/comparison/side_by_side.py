@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.alignment import align, generator
+from pathforge_core.comparison.alignment import align
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
@@ -16,7 +16,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.settings import METHOD
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, Scale
-from pathforge_core.stats.resampling import label_difference_intervals
+from pathforge_core.stats.resampling import generator, label_difference_intervals
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 Change = Literal["fixed", "broke", "all-fail"]
@@ -147,7 +147,7 @@ def changed_samples(
     scored_runs: tuple[ScoredRun, ...], k: int, baseline: ScoredRun, change: Change
 ) -> list[str]:
     """Return the ids of the samples that the first run fixed or broke, or that every run fails."""
-    rows, _ = align(scored_runs).places[scored_runs[0]]
+    rows = align(scored_runs).places[scored_runs[0]].rows
     changed = _changed(_right(scored_runs, k), scored_runs[0], baseline, change)
     return scored_runs[0].evaluate().samples.take(rows[changed]).ids()
 
@@ -155,7 +155,7 @@ def changed_samples(
 def disputed_sample(scored_runs: tuple[ScoredRun, ...], k: int) -> str:
     """Return the id of a sample that the runs are most divided on; else of one that all fail."""
     share = np.mean(list(_right(scored_runs, k).values()), axis=0)
-    rows, _ = align(scored_runs).places[scored_runs[0]]
+    rows = align(scored_runs).places[scored_runs[0]].rows
     return scored_runs[0].evaluate().samples.take(rows[[np.abs(share - 0.49).argmin()]]).ids()[0]
 
 

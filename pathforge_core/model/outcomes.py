@@ -86,6 +86,15 @@ class Outcomes(ABC):
     def value(self, average: Average) -> float:
         return float(self.averaged(self.sums(), average))
 
+    def weighted_value(self, units: Ints, average: Average) -> Callable[[Floats], Floats]:
+        """Return the value as a function of weights, from shape (units, draws) to (draws,)."""
+        if (influence := self.influence()) is None:
+            sums = self.weighted_sums(units)
+            return lambda weights: self.averaged(sums(weights), average)
+        value, slopes = self.value(average), np.bincount(units, influence)
+        # A matrix product would wake threads that then spin on the other workers' cores.
+        return lambda weights: value + np.einsum("u,ud->d", slopes, weights)
+
     def averages(self) -> tuple[float, float]:
         """Return the macro and the micro value."""
         sums = self.sums()

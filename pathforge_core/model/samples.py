@@ -128,6 +128,13 @@ class Samples:
         counts = np.bincount(np.unique(self._unit_keys()) >> 32).tolist()
         return {UNITS[kind]: size for kind, size in reversed(list(enumerate(counts))) if size}
 
+    def named_units(self) -> tuple[Ints, list[str]]:
+        """Return each sample's kind of unit, as an index into ``UNITS``, and that unit's name."""
+        kinds, names = self._unit_keys() >> 32, np.array(self.ids(), object)
+        for kind, level in self.table.unit_columns.items():
+            names[kinds == kind] = self.take(kinds == kind).texts_of(self.table.columns[level])
+        return kinds, names.tolist()
+
     def _unit_keys(self) -> Ints:
         """Return each sample's kind of unit in the high 32 bits, and which one in the low."""
         keys = self.rows.astype(np.int64)

@@ -18,6 +18,7 @@ from pathforge_core.stats.small_samples import SmallSampleCorrection
 from pathforge_core.stats.strata import BootstrapStrata, adder
 from pathforge_core.stats.sums import MeanOutcomes
 
+SEED = 0
 DRAWS = 1000
 SIGNIFICANCE_LEVEL = 0.05
 #: At 95, one of a few equal runs was separated from the best in up to 8% of the simulations.
@@ -111,6 +112,11 @@ class Bootstrap:
         return tied
 
 
+def generator() -> np.random.Generator:
+    """Return a new generator with the fixed seed, so that a result is the same on every load."""
+    return np.random.default_rng(SEED)
+
+
 def label_intervals(
     run: Outcomes, strata: BootstrapStrata, labels: Ints, bounds: Bounds, rng: np.random.Generator
 ) -> Floats:
@@ -164,11 +170,11 @@ def weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average)
     """Return the runs' metric as a function of the units' weights."""
     if all(isinstance(run, MeanOutcomes) for run in runs):
         return _mean_weigher(runs, strata, average)
-    pairs = [(run, run.weighted_sums(strata.units)) for run in runs]
+    functions = [run.weighted_value(strata.units, average) for run in runs]
 
     def weigh(weights: Floats) -> Floats:
         columns = _by_unit(weights)
-        return np.array([run.averaged(sums(columns), average) for run, sums in pairs]).T
+        return np.array([function(columns) for function in functions]).T
 
     return weigh
 

@@ -6,26 +6,20 @@ import numpy as np
 
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
-from pathforge_core.model.samples import Categories, Samples
+from pathforge_core.model.samples import Categories
 
 
 def settled_order(evaluation: Evaluation) -> Ints:
-    """Return the rows by id, or by what they hold if they have none."""
-    if evaluation.numbering:
-        return content_order(
-            evaluation.samples, evaluation.strata().codes, [evaluation.content_ranks()]
-        )
-    return _by_text(evaluation.samples.ids())
+    """Sort the rows by id; or if they have none, by patient, case, true label and prediction."""
+    if not evaluation.numbering:
+        return _by_text(evaluation.samples.ids())
+    owners = [name_ranks(evaluation.samples.column(level)) for level in ("case", "patient")]
+    return np.lexsort([evaluation.content_ranks(), evaluation.strata().codes, *owners])
 
 
-def content_order(samples: Samples, truth: Ints, answers: Sequence[Ints]) -> Ints:
-    """Return the rows by patient, case and true label, then by each run's ``content_ranks``."""
-    owners = [_name_ranks(samples.column(level)) for level in ("patient", "case")]
-    return np.lexsort([*owners, truth, *answers][::-1])
-
-
-def _name_ranks(column: Categories) -> Ints:
-    # A blank comes last, where its code of -1 finds it.
+def name_ranks(column: Categories) -> Ints:
+    """Return each sample's rank by its name in a column. Blanks rank first."""
+    # The blank is appended last, where its code of -1 finds it.
     return _by_text([*column.names, ""]).argsort()[column.codes]
 
 

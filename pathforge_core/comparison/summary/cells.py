@@ -2,26 +2,29 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
-from pathforge_core.comparison.alignment import generator
+import numpy as np
+
+from pathforge_core.comparison.alignment import Aligned
+from pathforge_core.comparison.estimates import CellBootstrap
 from pathforge_core.comparison.groups import Group, comparable_groups
 from pathforge_core.comparison.summary.members import Member
-from pathforge_core.comparison.summary.union import Union
+from pathforge_core.model.arrays import Ints
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, note, warn
 from pathforge_core.model.settings import without_fold
+from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
-from pathforge_core.stats.resampling import Bootstrap
-from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
+#: Folds that share up to this many samples, or this share of them, were meant to be disjoint.
+_ACCIDENTAL_COUNT, _ACCIDENTAL_SHARE = 2, 0.02
 
 
 class Estimates(NamedTuple):
@@ -52,9 +55,9 @@ class Family(NamedTuple):
     def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
         """Set the second cell against the first: the number of samples, the two ends, and p."""
         if all(map(_lists_samples, groups := self._groups())):
-            union = Union.of([scored for cell in groups for scored in cell])
-            if drawn := _resampled(groups, union, metric):
-                return len(union.truth), *drawn.difference(1, 0)
+            aligned = Aligned.of(groups)
+            if aligned.strata.can_vary:
+                return len(aligned.truth), *CellBootstrap(aligned, metric).difference(1, 0)
         return None, math.nan, math.nan, math.nan
 
     def size(self) -> tuple[int, int, int]:
@@ -100,23 +103,39 @@ def _estimates(
     The metric goes by its name, so that the result can come from another process.
     """
     metric = cells[0][0].task.metrics[name].at(k, average)
-    union = Union.of([scored for cell in cells for scored in cell])
-    figures = [_UNKNOWN] * len(cells)
-    if drawn := _resampled(cells, union, metric):
-        ties = drawn.ties(list(range(len(cells))), metric.sign).tolist()
-        figures = list(zip(*drawn.intervals().tolist(), ties, strict=True))
-    problems = tuple(union.overlaps(cells[0], rounds))
-    return Estimates(figures, len(union.truth), union.unit_counts(), problems)
+    aligned = Aligned.of(cells)
+    bootstrap = CellBootstrap(aligned, metric)
+    ties = bootstrap.ties(range(len(cells)))
+    lows, highs = bootstrap.intervals().tolist()
+    figures = list(zip(lows, highs, map(ties.get, range(len(cells))), strict=True))
+    problems = tuple(_fold_overlaps(aligned, rounds))
+    return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems)
 
 
-def _resampled(cells: tuple[Group, ...], union: Union, metric: Metric) -> Bootstrap | None:
-    """Return None where there is only one patient."""
-    if not (strata := BootstrapStrata.of(union.truth, union.units)).can_vary:
-        return None
-    means = []
-    for cell in cells:
-        repeats = [
-            Repeat(scored.evaluate().outcomes(metric), union.rows[scored]) for scored in cell
-        ]
-        means.append(RepeatedOutcomes.of(union.labels, union.truth, repeats, metric.average))
-    return Bootstrap.of(means, strata, metric.average, metric.bounds, generator())
+def _fold_overlaps(aligned: Aligned, rounds: Sequence[Hashable]) -> Iterator[Problem]:
+    """Name the patients who are in several folds of one cross-validation, in the first cell."""
+    runs = aligned.cells[0]
+    if any(scored.evaluate().numbering for scored in runs) and len(runs) > 1:
+        yield warn(
+            "Some files lack an id for each row, so their patients may be miscounted",
+            "Files with the same labels in the same order are taken to hold the same samples, "
+            "and others to share none. Add a column id, and a column patient.",
+        )
+    by_round: dict[Hashable, dict[str, Ints]] = {}
+    for scored, key in zip(runs, rounds, strict=True):
+        samples = scored.summary.comparability.samples
+        by_round.setdefault(key, {})[samples] = aligned.places[scored].positions
+    for folds in (list(each.values()) for each in by_round.values()):
+        times = np.bincount(np.concatenate([np.unique(aligned.strata.units[at]) for at in folds]))
+        if not (twice := [aligned.unit_names[at] for at in np.flatnonzero(times > 1)]):
+            continue
+        names = sorted((name for _, name in twice), key=natural_key)
+        who = f"{count(len(twice), twice[0][0])} {'is' if len(twice) == 1 else 'are'}"
+        uses = np.bincount(np.concatenate(folds))
+        if (uses > 1).sum() <= max(_ACCIDENTAL_COUNT, _ACCIDENTAL_SHARE * np.count_nonzero(uses)):
+            remedy = "Models were then tested on someone they had learnt from. Split by patient."
+            yield warn(f"{who} in two folds that should be disjoint", remedy, found=names)
+        else:
+            remedy = "That is expected of repeated random splits, and the intervals allow for it."
+            yield note(f"The folds overlap: {who} in several", remedy, found=names)
+        return

@@ -91,8 +91,8 @@ def summary_table(
     known = {e.run.experiment for e in scored_runs if not math.isnan(e.value(metrics[0]))}
     if not known:
         lacks = (scored.result(metrics[0]).lack for scored in scored_runs)
-        problems = (problem for scored in scored_runs for problem in scored.summary.problems)
-        errors = (problem for problem in problems if problem.severity == "error")
+        reported = (problem for scored in scored_runs for problem in scored.summary.problems)
+        errors = (problem for problem in reported if problem.severity == "error")
         remedy = next(
             map(str, filter(None, chain(lacks, errors))), "Choose another metric, or see Checks."
         )

@@ -59,7 +59,7 @@ class SummaryRun(Run):
         return expanded_matrix(self.artifacts, self.id, self.groups)
 
     def _score(self, scope: Scope) -> RunSummary:
-        evaluation = self.load()
+        evaluation = self.load().categorical()
         problems = (*self.problems, *evaluation.problems)
         if not evaluation.problems:
             # The samples have no ids, so equal class sizes are the only evidence of a common test

@@ -88,7 +88,7 @@ def moved(aligned: Aligned, noun: str) -> str:
     """Name what draws move, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
-        for kind in aligned.samples.unit_counts()
+        for kind in aligned.unit_counts
     )
 
 
@@ -114,7 +114,7 @@ def _units(aligned: Aligned, noun: str) -> str:
         return f"{everything}; intervals resample them, as no patient or case is known."
     parts = ", ".join(
         f"{count(size, noun)} with no patient or case" if kind == "sample" else count(size, kind)
-        for kind, size in aligned.samples.unit_counts().items()
+        for kind, size in aligned.unit_counts.items()
     )
     if aligned.unit == GROUP:
         parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
