@@ -81,7 +81,9 @@ class Bootstrap:
     def difference(self, run: int, baseline: int) -> Difference:
         """Return the interval and the p of ``run`` less ``baseline``."""
         # Pseudo-units are dealt by position, so the order must not depend on which is the baseline.
-        pair = sorted([baseline, run], key=self.values.__getitem__)
+        pair = sorted(
+            [baseline, run], key=lambda at: (self.values[at], self.draws[:, at].tobytes())
+        )
         shifts = self.correction.take(pair).shifts(
             DRAWS, np.random.default_rng(self.seed), paired=True
         )
