@@ -1,4 +1,4 @@
-"""Giving a run's hits their labels."""
+"""A retrieval run's queries and hits, joined to their labels."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -31,7 +31,7 @@ from pathforge_core.tasks.retrieval.votes import majority_vote, vote_predictions
 class RetrievalEvaluation(CategoricalEvaluation):
     """``retrieved`` has shape (queries, depth): cohort rows as saved, with the self hits.
 
-    ``sample_labels`` covers the whole cohort. ``pool`` is a problem where it is unknown.
+    ``sample_labels`` covers the whole cohort. ``pool`` is a ``Problem`` if it is unknown.
     """
 
     cohort: Cohort
@@ -78,13 +78,13 @@ class RetrievalEvaluation(CategoricalEvaluation):
 
     def payloads(self, metrics: Iterable[Metric]) -> dict[str, Payload]:
         """Return those of the metrics that can be computed, in PathForge's schema."""
-        found = {}
+        payloads = {}
         for metric in metrics:
             with suppress(InputError):
                 if metric.key not in self._payloads:
                     self._payloads[metric.key] = payload_of(self.outcomes(metric), metric.k)
-                found[metric.key] = self._payloads[metric.key]
-        return found
+                payloads[metric.key] = self._payloads[metric.key]
+        return payloads
 
     def decisions(self, k: int) -> Decisions:
         return majority_vote(self.ranking, k)
@@ -94,7 +94,7 @@ class RetrievalEvaluation(CategoricalEvaluation):
             raise refuse(
                 f"{count(len(self.samples), 'query')} times {count(len(self.labels), 'label')} is "
                 f"over the limit of {limits.VOTE_CELLS:,} scores for thresholds and calibration",
-                "Take a slice of the queries, or a coarser label column.",
+                "Take a subgroup of the queries, or a coarser label column.",
             )
         return vote_predictions(self.ranking, k)
 
@@ -112,7 +112,7 @@ class RetrievalEvaluation(CategoricalEvaluation):
         return tuple(np.bincount(self.ranking.lengths).tolist())
 
     def with_decisions(self, predicted_labels: Decisions) -> Self:
-        """A list that holds nothing but the verdict votes for it; an empty one abstains."""
+        """Give each query one hit, with its predicted label. An abstention leaves an empty list."""
         return replace(
             self, ranking=replace(self.ranking, hits=predicted_labels.predicted[:, None])
         )
@@ -136,13 +136,13 @@ def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple
         f"given several values of {column} in {cohort.file.name}": labels.among([MIXED])[rows],
     }
     for fault, affected in faults.items():
-        if found := [lists.ids[at] for at in np.flatnonzero(affected)]:
+        if ids := [lists.ids[at] for at in np.flatnonzero(affected)]:
             raise refuse(
-                f"{len(found):,} of {count(len(rows), 'sample')} "
-                f"{'is' if len(found) == 1 else 'are'} {fault}, so this run was not scored",
+                f"{len(ids):,} of {count(len(rows), 'sample')} "
+                f"{'is' if len(ids) == 1 else 'are'} {fault}, so this run was not scored",
                 "Correct the annotations, or point --annotations at the file that this run used.",
                 file=file,
-                found=found,
+                found=ids,
             )
     retrieved = np.where(lists.hits == NO_HIT, NO_HIT, rows[lists.hits])
     if not retrieved.shape[1]:
@@ -166,7 +166,7 @@ def first_rows(queries: Ints, retrieved: Ints, cohort: Cohort, file: Path) -> In
 
 
 def repeated_hits(queries: Samples, retrieved: Ints) -> list[Problem]:
-    """Warn of a hit that is twice in one list. A query's own hits never count, so they may be."""
+    """Warn of a hit that is twice in one list. Self hits never count, so they may repeat."""
     ordered = np.sort(retrieved, axis=1)
     hits, ids = ordered[:, 1:], queries.table.ids
     again = (hits == ordered[:, :-1]) & (hits != NO_HIT) & (hits != queries.rows[:, None])

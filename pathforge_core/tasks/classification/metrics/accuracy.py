@@ -22,7 +22,7 @@ def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], O
 ACCURACY = Metric(
     "accuracy",
     "Accuracy",
-    "Share of samples whose top class is right.",
+    "the proportion of samples whose predicted label is correct.",
     _accuracy,
     bounds=(0, 1),
     usual_average="micro",
@@ -33,7 +33,7 @@ ACCURACY = Metric(
 MACRO_F1 = Metric(
     "macro_f1",
     "Macro F1",
-    "Mean F1 over the classes seen in truth or prediction.",
+    "the mean F1 score over the classes that occur as a true or a predicted label.",
     _counted("f1"),
     bounds=(0, 1),
     prominence="leading",
@@ -43,7 +43,7 @@ MACRO_F1 = Metric(
 WEIGHTED_F1 = Metric(
     "weighted_f1",
     "Weighted F1",
-    "Mean F1 over classes, weighted by their size.",
+    "the mean F1 score over classes, weighted by their number of samples.",
     _counted("f1", over="size"),
     bounds=(0, 1),
     prominence="other",
@@ -54,7 +54,7 @@ WEIGHTED_F1 = Metric(
 MACRO_PRECISION = Metric(
     "macro_precision",
     "Macro precision",
-    "Share of a class's predictions that are right, averaged over classes.",
+    "the mean precision (positive predictive value) over classes.",
     _counted("precision"),
     bounds=(0, 1),
     prominence="other",
@@ -64,7 +64,8 @@ MACRO_PRECISION = Metric(
 MACRO_RECALL = Metric(
     "macro_recall",
     "Macro recall",
-    "Share of a class's samples that are found, averaged over classes.",
+    "the mean sensitivity over classes, or balanced accuracy; a class that is predicted but has "
+    "no samples counts as 0.",
     _counted("recall"),
     bounds=(0, 1),
     prominence="other",

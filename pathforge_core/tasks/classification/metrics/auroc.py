@@ -9,14 +9,15 @@ from pathforge_core.stats.curves import CurveOutcomes, Steps
 
 
 def share_beaten(steps: Steps) -> Floats:
-    """A tie counts half. So does a miss: a sample that is scored like the other classes."""
+    """Return the share of the other classes' samples that score lower. A tie counts half."""
     return 1 - (steps.above + steps.tied / 2) * ratio(1, steps.others, float("nan"))
 
 
 AUROC = Metric(
     "auroc",
     "AUROC",
-    "Chance that a class's sample outscores another's; beyond two classes, the mean over them.",
+    "area under the ROC curve (macro, one-vs-rest).",
+    # A sample that is scored like the other classes counts as wrong, and outscores half of them.
     partial(CurveOutcomes.of, result=share_beaten, wrong_score=0.5, is_symmetric=True),
     bounds=(0, 1),
     has_both_averages=False,

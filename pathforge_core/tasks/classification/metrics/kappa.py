@@ -1,4 +1,4 @@
-"""Cohen's kappa. An abstention is a category of its own, which no true label is."""
+"""Cohen's kappa. An abstention is a category of its own, and so is always wrong."""
 
 from dataclasses import dataclass
 
@@ -24,20 +24,20 @@ class _Agreement(CountedOutcomes):
 
 
 def _wrong_by_chance(sums: Floats) -> Floats:
-    _, support, chosen = sums
-    return 1 - (support * chosen).sum(axis=-1) / support.sum(axis=-1) ** 2
+    _, support, predicted = sums
+    return 1 - (support * predicted).sum(axis=-1) / support.sum(axis=-1) ** 2
 
 
 def _kappa(predictions: ClassPredictions) -> Outcomes:
     if not np.ptp([predictions.decisions.truth, predictions.decisions.predicted]):
-        raise refuse("Kappa needs two classes", "Score more samples, or another slice.")
+        raise refuse("Kappa needs two classes", "Score more samples, or another subgroup.")
     return _Agreement.of(predictions.decisions)
 
 
 KAPPA = Metric(
     "kappa",
     "Kappa",
-    "Cohen's agreement with the truth beyond chance: 1 is perfect, and 0 is chance.",
+    "Cohen's kappa between the true and predicted labels; 1 is perfect agreement and 0 is chance.",
     _kappa,
     bounds=(-1, 1),
     usual_average="micro",

@@ -19,32 +19,38 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True, eq=False)
 class _GradedAgreement(SummedOutcomes):
-    """Squared distances, found and by chance, follow from a few moments of the grades."""
+    """The observed and the expected squared distance follow from a few moments of the grades."""
 
     true: Floats
-    given: Floats
+    predicted: Floats
 
     @property
     def bin_count(self) -> int:
         return 1
 
     def tallies(self) -> list[Tally]:
-        true, given = self.true, self.given
-        moments = np.ones(len(true)), true, given, true**2 + given**2, (true - given) ** 2
+        true, predicted = self.true, self.predicted
+        moments = (
+            np.ones(len(true)),
+            true,
+            predicted,
+            true**2 + predicted**2,
+            (true - predicted) ** 2,
+        )
         return [Tally(np.zeros_like(self.truth), amounts) for amounts in moments]
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         return 1 - ratio(*_distances(sums), np.nan)
 
     def per_sample(self) -> Floats:
-        """A mistake as far as chance would make, or further, is all wrong."""
-        return (1 - ratio((self.true - self.given) ** 2, _distances(self.sums())[1])).clip(0)
+        """Score a sample from 1 if it is right, to 0 if it is as far off as chance or further."""
+        return (1 - ratio((self.true - self.predicted) ** 2, _distances(self.sums())[1])).clip(0)
 
 
 def _distances(sums: Floats) -> tuple[Floats, Floats]:
     """Return the mean squared distance between the grades, and what it would be by chance."""
-    _, true, given, squares, found = sums[..., 0] / sums[0, ..., 0]
-    return found, (squares - 2 * true * given).round(9)
+    _, true, predicted, squares, observed = sums[..., 0] / sums[0, ..., 0]
+    return observed, (squares - 2 * true * predicted).round(9)
 
 
 def _kappa(predictions: ClassPredictions) -> Outcomes:
@@ -54,7 +60,7 @@ def _kappa(predictions: ClassPredictions) -> Outcomes:
         cause = "Quadratic kappa needs a grade for every sample, and some have no prediction"
         raise refuse(cause, "Use kappa, which counts them as misses.")
     if not np.ptp([decisions.truth, decisions.predicted]):
-        raise refuse("Kappa needs two classes", "Score more samples, or another slice.")
+        raise refuse("Kappa needs two classes", "Score more samples, or another subgroup.")
     numbers = [float(number) for number in map(as_number, labels) if number is not None]
     order = np.argsort(numbers) if len(numbers) == len(labels) else np.arange(len(labels))
     grades, names = order.argsort().astype(float), [labels[at] for at in order]
@@ -70,7 +76,7 @@ def _kappa(predictions: ClassPredictions) -> Outcomes:
 KAPPA_QUADRATIC = Metric(
     "kappa_quadratic",
     "Quadratic kappa",
-    "Kappa for ordered classes, such as grades: a mistake counts as its distance squared.",
+    "Cohen's kappa with quadratic weights, for ordered classes such as grades.",
     _kappa,
     bounds=(-1, 1),
     usual_average="micro",

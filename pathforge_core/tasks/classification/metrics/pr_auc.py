@@ -9,14 +9,15 @@ from pathforge_core.stats.curves import CurveOutcomes, Steps
 
 
 def _precision(steps: Steps) -> Floats:
-    found = steps.own.cumsum(axis=0)
-    return ratio(found, found + steps.above + steps.tied)
+    true_positives = steps.own.cumsum(axis=0)
+    return ratio(true_positives, true_positives + steps.above + steps.tied)
 
 
 PR_AUC = Metric(
     "pr_auc",
     "PR AUC",
-    "Average precision of the positive class; beyond two classes, the mean over them.",
+    "area under the precision-recall curve, as average precision (of the positive class, or with "
+    "more than two classes macro, one-vs-rest).",
     partial(CurveOutcomes.of, result=_precision),
     bounds=(0, 1),
     has_both_averages=False,

@@ -1,4 +1,4 @@
-"""How far the scores can be taken for probabilities."""
+"""Calibration metrics: how well the scores serve as probabilities."""
 
 import math
 
@@ -26,19 +26,19 @@ def _brier(predictions: ClassPredictions) -> Outcomes:
 ECE = Metric(
     "ece",
     "ECE",
-    "Gap between confidence and accuracy in 15 bins; lower is better.",
+    "expected calibration error of the predicted label, in 15 bins; lower is better.",
     _ece,
     bounds=(0, 1),
     usual_average="micro",
     lower_is_better=True,
     prominence="leading",
-    interval_caution="Noise can only add to ECE, so its intervals tend to lie too high, and its "
-    "tests find a difference too often.",
+    interval_caution="Noise can only add to ECE, so its confidence intervals tend to lie too "
+    "high, and its tests find a difference too often.",
 )
 NLL = Metric(
     "nll",
     "NLL",
-    "Mean negative log-probability of the true class; lower is better.",
+    "mean negative log-likelihood of the true class; lower is better.",
     _nll,
     bounds=(0, math.inf),
     usual_average="micro",
@@ -47,7 +47,7 @@ NLL = Metric(
 BRIER = Metric(
     "brier",
     "Brier",
-    "Squared error of the probabilities over classes; lower is better.",
+    "the mean squared error of the probabilities, summed over classes; lower is better.",
     _brier,
     bounds=(0, 2),
     usual_average="micro",

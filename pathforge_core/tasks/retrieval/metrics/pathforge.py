@@ -30,7 +30,7 @@ def precision_at(ranking: Ranking, k: int) -> Floats:
 
 
 def average_precision_at(ranking: Ranking, k: int) -> Floats:
-    """Average over the relevant hits retrieved, so a lone one at rank 1 scores 1."""
+    """Average over the relevant hits retrieved, so a single one at rank 1 scores 1."""
     return ratio(ranking.precision_sums[:, ranking.column(k)], ranking.found_at(k))
 
 
@@ -46,7 +46,7 @@ def ndcg_at(ranking: Ranking, k: int) -> Floats:
 
 
 def mmv_at(ranking: Ranking, k: int) -> Floats:
-    """Ask for more than half of the hits there are, so a lone hit is a majority."""
+    """Require more than half of the hits that the list has, so a single hit is a majority."""
     return (ranking.found_at(k) > np.minimum(ranking.lengths, k) / 2).astype(float)
 
 

@@ -1,4 +1,4 @@
-"""What other papers report under the names, or for the purposes, of PathForge's metrics."""
+"""Other papers' definitions of PathForge's metrics, and their alternatives to them."""
 
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
