@@ -59,8 +59,8 @@ def _speed() -> Iterator[Line]:
         return float(roc_auc_score(truth[drawn], chances[drawn], multi_class="ovr"))
 
     def theirs() -> None:
-        found = bootstrap((rows,), statistic, n_resamples=1000, method="percentile", rng=0)
-        ends.append(np.array(found.confidence_interval))
+        estimates = bootstrap((rows,), statistic, n_resamples=1000, method="percentile", rng=0)
+        ends.append(np.array(estimates.confidence_interval))
 
     (taken,), baseline = medians(lambda: seconds(ours), repeats=5), seconds(theirs)
     assert np.ptp(ends, axis=0).max() < 1e-3
@@ -91,7 +91,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         return [softmax(each, axis=1) for each in logits]
 
     trios = [trio() for _ in range(_REPEATS)]
-    own: list[Floats] = []
+    intervals: list[Floats] = []
     differences, alarms, values = [], [], []
     for start in range(0, _REPEATS, _BATCH):
         batch = (chances for each in trios[start : start + _BATCH] for chances in each)
@@ -100,7 +100,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
             Bootstrap.of(runs, strata, metric.average, metric.bounds, rng),
             range(0, len(runs), 3),
         )
-        own.extend(drawn.intervals().T[::3])
+        intervals.extend(drawn.intervals().T[::3])
         differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
         alarms += [drawn.difference(at + 2, at).p < 0.05 for at in firsts]
         values.append(drawn.values.reshape(-1, 3))
@@ -111,9 +111,9 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         )
         for at in (0, 1)
     )
-    found, where = np.concatenate(values).T, f"{metric.title} of {first:.2f}; {cohort.name}"
-    yield Coverage.of(own, found[0], np.array(first)).line(where, cohort.ordinary)
-    difference = Coverage.of(differences, found[1] - found[0], np.array(second - first))
+    estimates, where = np.concatenate(values).T, f"{metric.title} of {first:.2f}; {cohort.name}"
+    yield Coverage.of(intervals, estimates[0], np.array(first)).line(where, cohort.ordinary)
+    difference = Coverage.of(differences, estimates[1] - estimates[0], np.array(second - first))
     yield difference.line(f"difference in {where}", cohort.ordinary)
     rate = float(np.mean(alarms))
     yield Line(f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07)

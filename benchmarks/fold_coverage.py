@@ -1,4 +1,4 @@
-"""How often a cell's interval holds the truth, and how often equal methods are told apart."""
+"""How often a cell's interval holds the truth, and how often equal methods are separated."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -44,7 +44,7 @@ def measure(scratch: Path) -> Iterator[Line]:
         work = f"A cell's interval covers: {design}"
         yield Line(work, spread, basis, f"{covered.min():.1%}", "≥ 92%", covered.min() >= 0.92)
         spread = f"{apart.min():.1%} to {apart.max():.1%}"
-        work = f"Any of {_METHODS} equal methods is told from the best: {design}"
+        work = f"Any of {_METHODS} equal methods differs significantly from the best: {design}"
         yield Line(work, spread, basis, f"{apart.max():.1%}", "≤ 7%", apart.max() <= 0.07)
 
 

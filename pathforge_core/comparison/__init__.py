@@ -1,1 +1,1 @@
-"""Runs set against each other: rankings, pairs and the effects of settings."""
+"""Comparing runs: rankings, paired differences and the effects of settings."""

@@ -24,12 +24,12 @@ def leakage(scored_runs: Group, metric: Metric) -> pd.DataFrame:
     """
     rows = []
     for scored, evaluation in _evaluations(scored_runs):
-        found, clean, without = leaks(evaluation, metric.k), without_leaks(evaluation), math.nan
+        shares, clean, without = leaks(evaluation, metric.k), without_leaks(evaluation), math.nan
         with suppress(InputError):
             without = clean.outcomes(metric).value(metric.average)
-        figures = sum(found), scored.value(metric), without, sum(clean.list_lengths()[: metric.k])
+        figures = sum(shares), scored.value(metric), without, sum(clean.list_lengths()[: metric.k])
         rows.append(
-            (scored.id, scored.name, scored.summary.comparability.exclusion, *found, *figures)
+            (scored.id, scored.name, scored.summary.comparability.exclusion, *shares, *figures)
         )
     columns = ["run", "name", "exclusion", *Leaks._fields, "leaked", "value", "value_without"]
     table = pd.DataFrame(rows, columns=[*columns, "short"])

@@ -15,21 +15,21 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 @cached
 def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -> pd.DataFrame:
-    """Slice by each value in turn. Columns: run, name, slice, n, units, labels, value, low, high.
+    """Score each subgroup. Columns: run, name, slice, n, units, labels, value, low, high.
 
-    A slice's macro mean is over the labels that it has, so slices can differ by case mix alone.
+    A macro mean is over a subgroup's own labels, so subgroups can differ by case mix alone.
     """
     tables, first = [], scored_runs[0]
     shared = first.evaluate().samples.take(align(scored_runs).places[first].rows)
     for value in shared.column(column).present():
         with suppress(InputError):
-            sliced = tuple(_within(scored, column, value) for scored in scored_runs)
-            aligned = align(sliced)
+            subgroup = tuple(_within(scored, column, value) for scored in scored_runs)
+            aligned = align(subgroup)
             sizes = {
                 "units": aligned.strata.unit_count,
                 "labels": len(set(aligned.truth.tolist())),
             }
-            tables.append(estimates(sliced, metric).assign(slice=value, **sizes))
+            tables.append(estimates(subgroup, metric).assign(slice=value, **sizes))
     if not tables:
         raise refuse(
             f"These runs have no values of {column} to break down by", "Pick another column."

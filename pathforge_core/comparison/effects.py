@@ -20,12 +20,12 @@ Settings = Mapping[str, str]
 Pairs = dict[tuple[str, str], list[tuple[int, int]]]
 
 #: Runs that share all other settings are paired with at most this many of each other.
-_MOST_PAIRS = 20_000
+_MAX_PAIRS = 20_000
 _COLUMNS = ["setting", "value", "against", "effect", "pairs", "better"]
 
 
 def setting_effects(group: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
-    """Set each value against the setting's usual one, largest effect first.
+    """Compare each value with the setting's usual one, largest effect first.
 
     Columns: setting, value, against, effect (the mean difference), pairs, and better (in how
     many pairs the value wins).
@@ -44,35 +44,35 @@ def setting_effects(group: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
 
 
 def confounding(group: Sequence[ScoredRun]) -> list[str]:
-    """Say where the grid cannot separate two settings, or tried a value in one corner only."""
+    """Say where the grid cannot separate two settings, or tried a value in one combination only."""
     return _confounding(tuple(scored.run for scored in by_id(group)))
 
 
 @cached
 def _confounding(group: tuple[Run, ...]) -> list[str]:
     runs, all_pairs = [run.settings for run in group], _all_pairs(group)
-    tangled: dict[frozenset[str], str] = {}
+    confounded: dict[frozenset[str], str] = {}
     narrow = []
     for setting, pairs in all_pairs.items():
         having = [run for run in runs if setting in run]
         paired = {value for value, _ in pairs}
         for value in sorted({run[setting] for run in having}, key=natural_key):
-            own = [run for run in having if run[setting] == value]
+            with_value = [run for run in having if run[setting] == value]
             if value not in paired:
                 rest = [run for run in having if run[setting] != value]
-                gaps = (_differing(a, b) for a, b in islice(product(own, rest), _MOST_PAIRS))
+                gaps = (_differing(a, b) for a, b in islice(product(with_value, rest), _MAX_PAIRS))
                 others = sorted(min(gaps, key=len) - {setting})
                 sentence = f"{setting} = {value} never changes without {' and '.join(others)}"
-                tangled.setdefault(frozenset([setting, *others]), sentence)
-            elif only := _only_with(own, having, setting, list(all_pairs)):
+                confounded.setdefault(frozenset([setting, *others]), sentence)
+            elif only := _only_with(with_value, having, setting, list(all_pairs)):
                 narrow.append(f"{setting} = {value} was run only with {only}")
     cautions = [
-        f"Confounded: {each}, so their effects cannot be separated." for each in tangled.values()
+        f"Confounded: {each}, so their effects cannot be separated." for each in confounded.values()
     ]
     if narrow:
         more = "; and more" if len(narrow) > 3 else ""
-        corners = "; ".join(narrow[:3]) + more
-        cautions.append(f"The grid is incomplete, so an effect may not hold elsewhere: {corners}.")
+        examples = "; ".join(narrow[:3]) + more
+        cautions.append(f"The grid is incomplete, so an effect may not hold elsewhere: {examples}.")
     return cautions
 
 
@@ -91,7 +91,7 @@ def _pairs(runs: Sequence[Settings], setting: str) -> Pairs:
             alike.setdefault(frozenset(rest), []).append(position)
     pairs: Pairs = {}
     for members in alike.values():
-        for a, b in islice(combinations(members, 2), _MOST_PAIRS):
+        for a, b in islice(combinations(members, 2), _MAX_PAIRS):
             if _differing(runs[a], runs[b]) == {setting}:
                 pairs.setdefault((runs[a][setting], runs[b][setting]), []).append((a, b))
                 pairs.setdefault((runs[b][setting], runs[a][setting]), []).append((b, a))
@@ -106,8 +106,8 @@ def _differing(a: Settings, b: Settings) -> set[str]:
 def _contrasts(pairs: Pairs) -> Iterator[tuple[str, str]]:
     """Pair each value with the commonest value that it has been run against."""
     uses: Counter[str] = Counter()
-    for (value, _), found in pairs.items():
-        uses[value] += len(found)
+    for (value, _), positions in pairs.items():
+        uses[value] += len(positions)
     order = sorted(uses, key=lambda value: (-uses[value], value != "none", natural_key(value)))
     for position, value in enumerate(order):
         if against := next((other for other in order[:position] if (value, other) in pairs), None):
@@ -115,12 +115,12 @@ def _contrasts(pairs: Pairs) -> Iterator[tuple[str, str]]:
 
 
 def _only_with(
-    own: Sequence[Settings], everyone: Sequence[Settings], setting: str, varying: list[str]
+    with_value: Sequence[Settings], all_runs: Sequence[Settings], setting: str, varying: list[str]
 ) -> str:
     fixed = []
     for other in varying:
-        seen = {run.get(other) for run in own}
-        is_narrow = len(seen) == 1 and len({run.get(other) for run in everyone}) > 1
+        seen = {run.get(other) for run in with_value}
+        is_narrow = len(seen) == 1 and len({run.get(other) for run in all_runs}) > 1
         if other != setting and "." not in other and is_narrow:
             fixed.append(f"{other} = {seen.pop()}")
     return ", ".join(fixed)

@@ -1,4 +1,4 @@
-"""Whether a difference between runs is more than chance."""
+"""Confidence intervals, ties with the best, and differences from a baseline."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -52,7 +52,7 @@ class CellBootstrap:
         """Say which of some cells are tied with their best. It is empty if that is unknown."""
         if not self.aligned.strata.can_vary or np.isnan(self.paired.draws).any():
             return {}
-        # Pseudo-observations are dealt by position, so the order must not be the caller's.
+        # Pseudo-observations are assigned by position, so the order must not be the caller's.
         ordered = sorted(cells, key=lambda at: self.aligned.cells[at][0].id)
         return dict(zip(ordered, self.paired.ties(ordered, self.metric.sign).tolist(), strict=True))
 
@@ -109,23 +109,23 @@ def estimates(
 @cached
 def group_estimates(groups: tuple[Group, ...], metric: Metric) -> list[pd.DataFrame | Problem]:
     """Return ``estimates`` for each group of a ranking, or why there are none."""
-    found: list[pd.DataFrame | Problem] = []
+    results: list[pd.DataFrame | Problem] = []
     for group in groups:
         try:
-            found.append(estimates(by_id(group), metric))
+            results.append(estimates(by_id(group), metric))
         except InputError as error:
-            found.append(error.problem)
-    return found
+            results.append(error.problem)
+    return results
 
 
 def by_id(group: Sequence[ScoredRun]) -> Group:
-    """A ranking's order depends on the metric; a fixed one lets all metrics share the work."""
+    """Sort runs by id. Unlike a ranking's order, this lets all metrics share cached work."""
     return tuple(sorted(group, key=lambda scored: scored.id))
 
 
-def with_intervals(board: pd.DataFrame, found: Sequence[pd.DataFrame | Problem]) -> pd.DataFrame:
+def with_intervals(board: pd.DataFrame, results: Sequence[pd.DataFrame | Problem]) -> pd.DataFrame:
     """Add low, high and tied_with_best to a leaderboard, from ``group_estimates``."""
-    tables = [each.set_index("run") for each in found if not isinstance(each, Problem)]
+    tables = [each.set_index("run") for each in results if not isinstance(each, Problem)]
     by_run = pd.concat(tables or [pd.DataFrame(columns=ESTIMATES)])
     added = by_run.reindex(board["run"])[ESTIMATES[1:]].set_axis(board.index)
     added = added.astype({"low": float, "high": float, "tied_with_best": "boolean"})
@@ -145,13 +145,13 @@ def standings(
     letters: dict[str, str] = {}
     tables, refusals = [], []
     while remaining:
-        family, refused = pairable(remaining, metric)
-        refusals += [] if families else refused
-        if not family:
+        paired, reasons = pairable(remaining, metric)
+        refusals += [] if families else reasons
+        if not paired:
             break
-        families.append(family)
-        tables.append(estimates(family, metric, baseline if baseline in family else None))
-        for group in comparable_groups(family, on_shared_samples=True):
+        families.append(paired)
+        tables.append(estimates(paired, metric, baseline if baseline in paired else None))
+        for group in comparable_groups(paired, on_shared_samples=True):
             letter = group_letter(len(set(letters.values())))
             letters |= {scored.id: letter for scored in group}
         remaining = [scored for scored in remaining if scored.id not in letters]
@@ -163,8 +163,8 @@ def standings(
         columns=["run", "path", "name", "group"],
     )
     figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
-    found = pd.concat(tables).set_index("run") if tables else pd.DataFrame()
-    table = table.join(found.reindex(index=table["run"], columns=figures), on="run")
+    results = pd.concat(tables).set_index("run") if tables else pd.DataFrame()
+    table = table.join(results.reindex(index=table["run"], columns=figures), on="run")
     table = table.astype({"n": "Int64", "tied_with_best": "boolean"})
     order = {"by": ["group", "value"], "ascending": [True, metric.sign < 0]}
     return Standings(

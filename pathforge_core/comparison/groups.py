@@ -1,5 +1,6 @@
 """Which runs were measured on the same thing, and so may be ranked together."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
@@ -12,7 +13,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
 Group = tuple[ScoredRun, ...]
 
-#: The aspect that each part of a basis belongs to.
+#: The aspect that each field of a ``ComparabilityKey`` belongs to.
 _ASPECTS: dict[str, Aspect] = {
     "level": "level",
     "label_column": "label_column",
@@ -29,7 +30,7 @@ _LEAKY = ("none", "slide")
 def comparable_groups(
     scored_runs: Sequence[ScoredRun], *, on_shared_samples: bool = False
 ) -> list[list[ScoredRun]]:
-    """Group the runs by basis, largest group first; of equals, one that guards against leaks."""
+    """Group comparable runs. Larger groups come first, then those that exclude leaks."""
     by_key: dict[ComparabilityKey, list[ScoredRun]] = {}
     for scored in scored_runs:
         comparability = scored.summary.comparability
@@ -46,31 +47,31 @@ def comparable_groups(
         )
 
     for comparability in sorted(
-        by_key, key=lambda comparability: sum(part in ("", None) for part in comparability)
+        by_key, key=lambda comparability: sum(field in ("", None) for field in comparability)
     ):
         fitting = [known for known in groups if not _differing([known, comparability])]
         # A run whose fingerprints are not known yet joins a group only if no other would fit as
         # well. One that is scored, and will never state its exclusion, joins the first.
-        is_settled = by_key[comparability][0].summary.is_recomputed and not comparability.exclusion
-        home = (
+        is_final = by_key[comparability][0].summary.is_recomputed and not comparability.exclusion
+        group_key = (
             min(fitting, key=precedence)
-            if len(fitting) == 1 or (fitting and is_settled)
+            if len(fitting) == 1 or (fitting and is_final)
             else comparability
         )
-        groups.setdefault(home, []).extend(by_key[comparability])
+        groups.setdefault(group_key, []).extend(by_key[comparability])
     return [groups[comparability] for comparability in sorted(groups, key=precedence)]
 
 
 def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
-    badness = {scored.id: -metric.sign * scored.value(metric) for scored in scored_runs}
+    sort_keys = {scored.id: -metric.sign * scored.value(metric) for scored in scored_runs}
     alike: dict[Hashable, list[ScoredRun]] = {}
     for scored in scored_runs:
-        if badness[scored.id] == badness[scored.id]:
+        if not math.isnan(sort_keys[scored.id]):
             alike.setdefault(scored.result(metric).variant, []).append(scored)
     groups = [group for valued in alike.values() for group in comparable_groups(valued)]
     groups.sort(key=len, reverse=True)
-    return tuple(tuple(sorted(group, key=lambda scored: badness[scored.id])) for group in groups)
+    return tuple(tuple(sorted(group, key=lambda scored: sort_keys[scored.id])) for group in groups)
 
 
 def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:
@@ -82,7 +83,7 @@ def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:
 
 
 def differences(scored_runs: Sequence[ScoredRun]) -> list[Aspect]:
-    """List what the runs were not measured alike on."""
+    """List the aspects in which the runs were measured differently."""
     return _differing([scored.summary.comparability for scored in scored_runs])
 
 
@@ -106,10 +107,10 @@ def group_letter(position: int) -> str:
 def _differing(keys: Sequence[ComparabilityKey]) -> list[Aspect]:
     differing = (
         aspect
-        for part, aspect in _ASPECTS.items()
-        if len({getattr(comparability, part) for comparability in keys} - {"", None}) > 1
+        for field, aspect in _ASPECTS.items()
+        if len({getattr(comparability, field) for comparability in keys} - {"", None}) > 1
     )
-    # The fingerprint covers the labels, so where it is the same their column's name is no matter.
+    # The fingerprint covers the labels, so where it is the same the column's name is ignored.
     fingerprints = {comparability.samples for comparability in keys}
     are_same = len(fingerprints) == 1 and "" not in fingerprints
     return [each for each in dict.fromkeys(differing) if each != "label_column" or not are_same]

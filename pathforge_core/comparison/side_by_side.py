@@ -133,7 +133,7 @@ def confusion_difference(cells: pd.DataFrame, baseline: pd.DataFrame) -> pd.Data
 
 
 def changes(scored_runs: tuple[ScoredRun, ...], k: int, baseline: ScoredRun) -> pd.DataFrame:
-    """Count each other run's changed verdicts. Columns: run, name, and the ``CHANGES``."""
+    """Count each other run's changed predictions. Columns: run, name, and the ``CHANGES``."""
     right = _right(scored_runs, k)
     return pd.DataFrame(
         {"run": scored.id, "name": scored.name}

@@ -10,8 +10,8 @@ from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.scored_run import ScoredRun
 
-#: A parameter is set against the objective only over this many trials with a result.
-_LEAST_TRIALS = 8
+#: A parameter is related to the objective only if there are this many trials with a result.
+_MIN_TRIALS = 8
 
 
 def trained(scored_runs: Sequence[ScoredRun]) -> Iterator[tuple[ScoredRun, TrainedRun]]:
@@ -54,7 +54,7 @@ def by_parameter(scored_runs: Sequence[ScoredRun], metric: Metric) -> dict[str, 
 
 
 def associations(parameters: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Say how much of the order of the trials goes with each parameter, most first.
+    """Measure how much of the trials' ranking each parameter explains, most first.
 
     ``share`` is the adjusted R² of the objective's ranks: on a number's ranks, or on a category.
     Columns: setting, share, trials.
@@ -62,7 +62,7 @@ def associations(parameters: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for name, table in parameters.items():
         ranks, settings, size = table["value"].rank(), table["setting"], len(table)
-        if size < _LEAST_TRIALS or ranks.nunique() < 2 or settings.nunique() < 2:
+        if size < _MIN_TRIALS or ranks.nunique() < 2 or settings.nunique() < 2:
             continue
         if settings.dtype.kind in "iuf":
             explained, used = ranks.corr(settings.rank()) ** 2, 1

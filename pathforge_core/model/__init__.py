@@ -1,1 +1,1 @@
-"""The values that every layer above passes around: Task, Run, Metric, Problem and their parts."""
+"""The types that all higher layers share: Task, Run, Evaluation, Metric, Problem and others."""

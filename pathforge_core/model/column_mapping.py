@@ -1,4 +1,4 @@
-"""How a file of predictions is to be read, and how it was."""
+"""Which column of a predictions file has which role: as the user gave it, and as it was read."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal, Self
@@ -23,7 +23,7 @@ ROLE_TITLES: dict[Role, str] = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ColumnMapping:
-    """What the user says about a file. Whatever is blank is worked out from the file.
+    """The user's choices for a file. Any that is blank is inferred from the file.
 
     The names are also the keys in ``dashboard.yaml`` and in a link.
     """
@@ -42,7 +42,7 @@ class ColumnMapping:
         return {name: value for name, value in values.items() if value}
 
     def over(self, weaker: Self) -> Self:
-        """Fill in what is not said here from ``weaker``, unless that needs a column used here."""
+        """Fill in the blanks from ``weaker``, except where it names a column that is used here."""
         taken = {self.label, self.prediction, self.confidence, *self.scores}
         kept = {
             key: value
@@ -60,7 +60,7 @@ class ResolvedColumns:
     columns: dict[Role, tuple[str, ...]] = field(default_factory=dict)
     #: The roles whose column was the only candidate, though its name did not say so.
     guessed: frozenset[Role] = frozenset()
-    #: A sentence on what was made of the scores, where their names do not tell.
+    #: A sentence on how the scores were interpreted, if their names do not show it.
     remark: str = ""
     score_kind: ScoreKind | None = None
 

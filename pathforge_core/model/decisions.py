@@ -1,4 +1,4 @@
-"""One verdict per sample, whether from a vote among hits or from a classifier."""
+"""One predicted label per sample, whether from a vote among hits or from a classifier."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
@@ -11,7 +11,7 @@ from pathforge_core.model.ratio import ratio
 ABSTAIN = -1
 UNCLASSIFIED = "Unclassified"
 
-#: How scores and class thresholds become a verdict. All but ``top`` are a lab's own rule.
+#: How scores and class thresholds give a predicted label. All but ``top`` are one lab's rule.
 DecisionRule = Literal["top", "sykepic", "cencoos", "whoi"]
 DECISION_RULES: tuple[DecisionRule, ...] = get_args(DecisionRule)
 

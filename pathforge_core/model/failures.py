@@ -1,4 +1,4 @@
-"""What an exception means for the user: whose fault it is, and what to do."""
+"""Turning an exception into a message that names the cause and the remedy."""
 
 import errno
 import logging
@@ -10,7 +10,7 @@ from pathforge_core.runtime.cache import note_failure
 
 REDO = "If it is still being written, wait; otherwise restore it or produce it again."
 
-#: The modules that turn a file's bytes into values. On damaged bytes they raise all sorts.
+#: The modules that turn a file's bytes into values. On damaged bytes they can raise any error.
 _PARSERS = (
     *("_csv", "json", "yaml", "zipfile", "zlib", "lzma", "charset_normalizer"),
     *("python_calamine", "pyarrow", "h5py", "scipy.io", "PIL"),
@@ -23,16 +23,16 @@ _log = logging.getLogger(__name__)
 def explained(error: Exception) -> Problem:
     """Describe a failure to read or use a file. It is called damaged only if a parser says so.
 
-    Anything but our own refusal may not happen again, so the cache is told to keep none of it.
+    Any error but an ``InputError`` may be temporary, so the cache is told not to keep the result.
     """
     if isinstance(error, InputError):
         return error.problem
     note_failure()
-    words = str(error).partition("\n")[0][:_DETAIL_LENGTH]
+    message = str(error).partition("\n")[0][:_DETAIL_LENGTH]
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or code == errno.ENOMEM:
         remedy = "Free some memory or allow the job more, then start it again."
-        return Problem("The computer ran out of memory", remedy, detail=words)
+        return Problem("The computer ran out of memory", remedy, detail=message)
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         return Problem("The file is missing", REDO)
     if isinstance(error, PermissionError):
@@ -43,14 +43,14 @@ def explained(error: Exception) -> Problem:
         return Problem(f"The system could not read the file ({os.strerror(code)})", remedy)
     if isinstance(error, ImportError):
         remedy = "Install PathForge Dashboard again, in an environment of its own."
-        return Problem("A library that is needed could not be loaded", remedy, detail=words)
+        return Problem("A library that is needed could not be loaded", remedy, detail=message)
     if isinstance(error, UnicodeDecodeError) or _comes_from_parser(error):
-        return Problem("The file is damaged, unfinished or of another format", REDO, detail=words)
+        return Problem("The file is damaged, unfinished or of another format", REDO, detail=message)
     _log.debug("An unforeseen failure", exc_info=error)
     return Problem(
         "PathForge Dashboard ran into an error of its own",
         "Unless the file is plainly of the wrong kind, report this as a bug.",
-        detail=f"{type(error).__name__}: {words}",
+        detail=f"{type(error).__name__}: {message}",
     )
 
 

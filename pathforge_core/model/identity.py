@@ -9,7 +9,7 @@ from typing import Self
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    """``path`` is as the user sees it, from ``base``."""
+    """``path`` is relative to ``base``, and is what the user sees."""
 
     id: str
     path: str
@@ -18,9 +18,9 @@ class Identity:
     nickname: str
     #: The id of a file or folder that stands for this run, and for any others that it holds.
     whole: str = ""
-    #: Set for another task's view of a run, which is not listed beside it: that run's id.
+    #: If this is another task's view of a run, and is not listed beside it: that run's id.
     derived_from: str = ""
-    #: Whether the nickname says more than the settings would, as a trial's number does.
+    #: Whether the nickname is a better name than the settings, as a trial's number does.
     goes_by_nickname: bool = False
 
     def part(self, name: str, key: str = "") -> Self:

@@ -13,9 +13,9 @@ def name_doubts(names: Collection[str], noun: str, file: Path | str = "") -> lis
     problems = []
     if alike := look_alikes(names):
         cause = f"Some {noun}s differ only in case, spacing or punctuation, and are kept apart"
-        doubt = warn(cause, f"Spell them alike if they are one {noun}.", file=file, found=alike)
+        warning = warn(cause, f"Spell them alike if they are one {noun}.", file=file, found=alike)
         # The first group is given in full, as the difference may be a long name's last letter.
-        problems.append(replace(doubt, examples=(alike[0], *doubt.examples[1:])))
+        problems.append(replace(warning, examples=(alike[0], *warning.examples[1:])))
     if words := list(filter(means_missing, names)):
         cause = f"A word that often means 'missing' counts as one {noun}"
         problems.append(

@@ -1,4 +1,4 @@
-"""What the user said about a project."""
+"""The options with which a project is opened."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ REDUCTIONS: tuple[Reduction, ...] = get_args(Reduction)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
-    """The command line's and ``open_project``'s options. None means "work it out"."""
+    """The command line's and ``open_project``'s options. Those that are None are inferred."""
 
     config: Path | None = None
     annotations: Path | None = None

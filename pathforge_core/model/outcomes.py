@@ -1,4 +1,4 @@
-"""How each sample fared under a metric, and what that comes to under any weights."""
+"""A metric's result for each sample of a run, from which its value follows under any weights."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
@@ -19,19 +19,25 @@ SINGLE_STRATUM = ("all",)
 
 @dataclass(frozen=True, eq=False)
 class Outcomes(ABC):
-    """``truth`` indexes ``labels``. It, and every other array field, has one entry per sample.
+    """What a ``Metric`` computes from a run, and all that the bootstrap needs.
 
-    A value comes in two steps: weights give ``sums``, of shape (kinds, ..., bins), and those give
-    the value. Any axes in the middle, such as one for resampling draws, carry through.
+    A new metric seldom needs a subclass: see ``MeanOutcomes`` for a mean over samples, and
+    ``stats.functions`` for any other function of the true and predicted values.
+
+    A value is computed in two steps. Sample weights give ``sums``, of shape (kinds, ..., bins),
+    and ``averaged`` turns those into the value. Axes in the middle, such as one for the bootstrap
+    draws, are kept. Every array field has one entry per sample.
     """
 
+    #: The strata of the bootstrap: the classes, or ``SINGLE_STRATUM`` if the task has none.
     labels: tuple[str, ...]
+    #: Each sample's index in ``labels``.
     truth: Ints
-    #: How high a sample's result may well go though none is seen there: one mistake, for a loss.
+    #: The value of the worst pseudo-observation, for a loss, unless a real patient's is higher.
     max_loss: float = field(default=0, kw_only=True)
-    #: The result of a sample that is all wrong.
+    #: The result of a pseudo-observation that is all wrong.
     wrong_score: float = field(default=0, kw_only=True)
-    #: What a reader must be told about this run's value, such as the classes that it leaves out.
+    #: A sentence that is shown with this run's value, such as on the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
     #: What the metric took from the run, such as a positive class. Compared runs must agree on it.
     variant: Hashable = field(default=None, kw_only=True)
@@ -48,11 +54,12 @@ class Outcomes(ABC):
         """
 
     @abstractmethod
-    def averaged(self, sums: Floats, average: Average) -> Floats: ...
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        """Return the metric's value from the sums."""
 
     @abstractmethod
     def per_sample(self) -> Floats:
-        """Return how each sample fared by itself."""
+        """Return each sample's own result, such as 1 if it is right and 0 if it is wrong."""
 
     def per_label(self, sums: Floats) -> Floats:
         """Return each label's value: NaN for a label that has none."""
@@ -67,9 +74,9 @@ class Outcomes(ABC):
         return np.ones(len(self.labels))
 
     def influence(self) -> Floats | None:
-        """Return how far the value moves with each sample's weight, where a line fits that well.
+        """Return the value's derivative by each sample's weight, if it is nearly linear in them.
 
-        Only a metric whose ``weighted_sums`` is slow needs it.
+        The bootstrap then uses this in place of ``weighted_sums``. Only a slow metric needs it.
         """
         return None
 
@@ -78,7 +85,7 @@ class Outcomes(ABC):
         return -np.inf
 
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
-        """Keep ``rows``, under other ``labels``. ``recoded`` maps old codes, and -1, to new."""
+        """Keep ``rows``, with new ``labels``. ``recoded`` maps the old codes, and -1, to new."""
         values = ((each.name, getattr(self, each.name)) for each in fields(self))
         kept = {name: value[rows] for name, value in values if isinstance(value, np.ndarray)}
         return replace(self, **kept | {"labels": labels, "truth": truth})  # type: ignore[arg-type]

@@ -41,10 +41,11 @@ class Problem:
         return f"{self.cause}{examples}{detail}."
 
     def __str__(self) -> str:
-        return f"{self.file}{': ' if self.file else ''}{self.finding} {self.remedy}".rstrip()
+        prefix = f"{self.file}: " if self.file else ""
+        return f"{prefix}{self.finding} {self.remedy}".rstrip()
 
     def placed(self, root: Path, run: str = "") -> Self:
-        """Name the run, and the file as seen from ``root``."""
+        """Set the run's id, and make the file's path relative to ``root``."""
         file = os.path.relpath(self.file, root) if os.path.isabs(self.file) else self.file
         return replace(self, file=file, run=run or self.run)
 

@@ -18,10 +18,10 @@ class Ranking:
 
     ``truth`` has shape (queries,) and ``hits`` (queries, depth), with depth at least 1. Both
     index ``labels``. Self hits are already gone, and a short list ends in ``NO_HIT``.
-    ``findable`` counts the references that would have been right for each query; it is a problem
-    where the reference pool is unknown.
+    ``findable`` counts the references that would have been right for each query; it is a
+    ``Problem`` if the reference pool is unknown.
 
-    The running totals have the shape of ``hits``, so that any cutoff is one column away.
+    The running totals have the shape of ``hits``, so that a cutoff's totals are one column.
     """
 
     labels: tuple[str, ...]
@@ -38,7 +38,7 @@ class Ranking:
         return min(k, self.depth) - 1
 
     def found_at(self, k: int) -> Ints:
-        return self.found[:, self.column(k)]
+        return self.relevant_counts[:, self.column(k)]
 
     def known_findable(self) -> Ints:
         if isinstance(self.findable, Problem):
@@ -54,14 +54,14 @@ class Ranking:
         return (self.hits != NO_HIT).sum(axis=1)
 
     @cached_property
-    def found(self) -> Ints:
+    def relevant_counts(self) -> Ints:
         """Running count of relevant hits."""
         return self.relevant.cumsum(axis=1, dtype=np.int16)
 
     @cached_property
     def precision_sums(self) -> Floats:
         """Running sum of the precision at each relevant hit."""
-        return (self.relevant * self.found / np.arange(1, self.depth + 1)).cumsum(axis=1)
+        return (self.relevant * self.relevant_counts / np.arange(1, self.depth + 1)).cumsum(axis=1)
 
     @cached_property
     def gains(self) -> Floats:

@@ -1,4 +1,4 @@
-"""A run, as its files were at one moment. Its results are pure functions of it and a scope."""
+"""A run, as its files were at one moment. Its results depend only on it and on a scope."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -49,17 +49,37 @@ class SharedTable(Protocol):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Run(ABC):
-    """Each source has a subclass, whose fields hold a stamp of every file that it ever reads.
+    """One model's results on one set of samples. Each source has a subclass.
 
-    Runs are equal if their ``repr`` is, which so stands for them in the cache. This is the
-    boundary where a fault becomes a ``Problem``: ``summarize`` never raises, and the other
-    methods raise only ``InputError``.
+    A subclass is a frozen dataclass whose fields hold a ``Stamped`` for every file that it ever
+    reads. Two runs are equal if their ``repr`` is, and that is their key in the cache. It sets
+    ``task``, and implements ``preliminary_summary``, ``_read`` and ``_score``.
+
+    This is the boundary where an exception becomes a ``Problem``: ``summarize`` never raises, and
+    the other public methods raise only ``InputError``.
+
+    Example::
+
+        @dataclass(frozen=True, eq=False, kw_only=True)
+        class MyRun(Run):
+            task = CLASSIFICATION
+
+            def preliminary_summary(self, scope):
+                return RunSummary("saved", is_final=False)
+
+            def _read(self, label_column):
+                return read_my_format(self.files[0].path)  # An Evaluation.
+
+            def _score(self, scope):
+                keys = self.load().keys()
+                key = ComparabilityKey(sample_count=len(keys), samples=fingerprint(keys))
+                return RunSummary("computed", key, is_recomputed=True)
     """
 
     task: ClassVar[Task]
     #: False where only a summary was saved.
     lists_samples: ClassVar[bool] = True
-    #: True where the user, and not a tool, chose the path, which so may hold settings.
+    #: True where the user, and not a tool, chose the path, so that it may hold settings.
     is_named_by_path: ClassVar[bool] = False
 
     identity: Identity
@@ -121,7 +141,8 @@ class Run(ABC):
         """Return what is known without reading the results."""
 
     @abstractmethod
-    def _read(self, label_column: str) -> Evaluation: ...
+    def _read(self, label_column: str) -> Evaluation:
+        """Read the files, and join the predictions to the true values in ``label_column``."""
 
     @abstractmethod
     def _score(self, scope: Scope) -> RunSummary:
@@ -129,12 +150,12 @@ class Run(ABC):
 
     @property
     def experiment(self) -> str:
-        """Name the benchmark, study or plan within which alone the run is ranked, if any."""
+        """The benchmark, study or plan that the run is ranked within, if any."""
         return ""
 
     @property
     def has_predicted_labels(self) -> bool:
-        """Whether its files can say what was mistaken for what."""
+        """Whether its files hold enough for a confusion matrix."""
         return True
 
     def unlisted_runs(self) -> Sequence["Run"]:
@@ -186,12 +207,13 @@ class Run(ABC):
 
     def load(self, scope: Scope = WHOLE) -> Evaluation:
         """Return the samples, whether or not they have true labels."""
-        try:  # As ``owning``, which costs more than a result that is in the cache.
+        try:  # The context manager for this would take longer than a hit in the cache.
             return _loaded(self.without_path_settings, self.label_column(scope), scope.slices)
         except Exception as error:
             raise InputError(self.own(explained(error))) from error
 
     def evaluate(self, scope: Scope = WHOLE) -> Evaluation:
+        """Return the samples, or raise ``InputError`` if their true values are unknown."""
         if not (evaluation := self.load(scope)).is_labelled:
             raise InputError(self.own(UNLABELLED))
         return evaluation
@@ -205,12 +227,12 @@ class Run(ABC):
             return _values(self.without_path_settings, names, cutoffs, scope)
 
     def own(self, problem: Problem) -> Problem:
-        """Make a problem this run's."""
+        """Attribute a problem to this run: set its run id, and its file if it has none."""
         return replace(problem, file=problem.file or self.path).placed(self.identity.base, self.id)
 
     @contextmanager
     def owning(self) -> Iterator[None]:
-        """Turn whatever goes wrong inside into a problem of this run."""
+        """Turn any exception inside the block into an ``InputError`` of this run."""
         try:
             yield
         except Exception as error:
@@ -244,28 +266,30 @@ def _without_ignored(run: Run, evaluation: CategoricalEvaluation, label_column: 
 @cached
 def _summarize(run: Run, scope: Scope) -> RunSummary:
     try:
-        summary = _sliced(run, scope) if scope.slices else run._score(scope)
+        summary = _subgroup_summary(run, scope) if scope.slices else run._score(scope)
     except Exception as error:
-        look = run.preliminary_summary(scope)
-        summary = RunSummary("unreadable", look.comparability, (*look.problems, explained(error)))
+        preliminary = run.preliminary_summary(scope)
+        summary = RunSummary(
+            "unreadable", preliminary.comparability, (*preliminary.problems, explained(error))
+        )
     return replace(
         summary, problems=tuple(dict.fromkeys(map(run.own, summary.problems))), is_final=True
     )
 
 
-def _sliced(run: Run, scope: Scope) -> RunSummary:
+def _subgroup_summary(run: Run, scope: Scope) -> RunSummary:
     whole = replace(run.summarize(Scope(scope.label_column)), saved={})
     if not whole.is_recomputed:
         return whole
     try:
-        part = run.evaluate(scope)
+        subgroup = run.evaluate(scope)
     except InputError as error:
         problems = (*whole.problems, replace(error.problem, severity="note"))
         return replace(whole, problems=problems, is_recomputed=False, list_lengths=())
     comparability = whole.comparability._replace(
-        sample_count=len(part.samples), samples=fingerprint(part.keys())
+        sample_count=len(subgroup.samples), samples=fingerprint(subgroup.keys())
     )
-    return replace(whole, comparability=comparability, list_lengths=part.list_lengths())
+    return replace(whole, comparability=comparability, list_lengths=subgroup.list_lengths())
 
 
 @cached

@@ -1,4 +1,4 @@
-"""The little that a ranking needs to know of a run, which stays when its samples are dropped."""
+"""What a ranking needs to know of a run. It stays in memory when the samples are dropped."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
@@ -75,21 +75,21 @@ class RunSummary:
     #: Whether values come from the samples. If not, ``saved`` has all the macro and micro ones.
     is_recomputed: bool = False
     saved: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    #: False for a first look, which has not read the results.
+    #: False for a preliminary summary, which has not read the results.
     is_final: bool = True
     #: The length of the longest list of hits, and how many queries have 0, 1, 2, ... hits.
     depth: int = 0
     list_lengths: tuple[int, ...] = ()
     granularity: Granularity = field(default_factory=Granularity)
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
-    #: The values of the run's own columns to slice by.
+    #: The values of each of the run's own columns that can define subgroups.
     groupings: Mapping[str, list[str]] = field(default_factory=dict)
 
     def short_lists(self, k: int) -> int:
         return sum(self.list_lengths[:k])
 
     def length_problems(self, metrics: Iterable[Metric]) -> list[Problem]:
-        """Say where a value tells more about the length of the lists than about their quality."""
+        """Warn where a value reflects the length of the lists more than their quality."""
         if self.status == "unreadable":
             return []
         problems, metrics = [], sorted(set(metrics), key=lambda metric: metric.k)

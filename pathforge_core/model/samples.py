@@ -1,4 +1,4 @@
-"""What is known about samples besides the model's answer: ids and annotation columns."""
+"""What is known about samples besides the predictions: ids and annotation columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,10 +19,10 @@ SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "s
 MIXED = "(mixed)"
 #: What units are called where they are not all of one kind.
 GROUP = "group"
-#: What can vary independently, from the finest to the coarsest.
+#: The kinds of unit that the bootstrap can resample, from the finest to the coarsest.
 UNITS = ("sample", *LEVELS)
-#: A column with more values than this names samples rather than groups of them.
-_MOST_GROUPS = 60
+#: A column with more values than this identifies samples rather than subgroups.
+_MAX_SUBGROUPS = 60
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,17 +68,17 @@ class SampleTable:
 
     @cached_property
     def unit_columns(self) -> dict[int, str]:
-        """The columns that tie samples together, finest first, by their position in ``UNITS``."""
+        """The columns that name units, finest first, by their position in ``UNITS``."""
         slides = [name for name in self.columns.get("slide", ()) if name not in ("", MIXED)]
         levels = LEVELS if len(set(slides)) < len(slides) else LEVELS[1:]
         return {UNITS.index(level): level for level in levels if level in self.columns}
 
     def groupings(self) -> dict[str, list[str]]:
-        """Return the values of each column that splits the samples into a few groups."""
+        """Return the values of each column that splits the samples into a few subgroups."""
         return {
             name: list(self.categories(name).names)
             for name, texts in self.columns.items()
-            if name not in (*LEVELS, "split", "image") and len(set(texts)) <= _MOST_GROUPS
+            if name not in (*LEVELS, "split", "image") and len(set(texts)) <= _MAX_SUBGROUPS
         }
 
     @property
@@ -114,7 +114,7 @@ class Samples:
         return chosen
 
     def units(self) -> tuple[Ints, str]:
-        """Number what varies independently: the patient, else the case, else the sample.
+        """Number the independent units: the patient, else the case, the slide or the sample.
 
         Numbers go by first appearance, so they follow these rows' order and not the table's. Also
         return what to call a unit: patient, case or sample if all are that, else ``GROUP``.

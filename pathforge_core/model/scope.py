@@ -1,4 +1,4 @@
-"""Which part of a run's results a question is about."""
+"""The label column and the subgroup on which runs are scored."""
 
 from typing import NamedTuple
 

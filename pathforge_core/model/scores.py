@@ -25,7 +25,8 @@ _LOWEST_LOGIT = -1e30
 #: Small enough for a block and its temporaries to stay in the processor's cache.
 _BLOCK_CELLS = 2**16
 _ROWS_SAMPLED = 200
-_HAIR = 1e-3
+#: How far rounding may lift a probability above 1.
+_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,14 +47,14 @@ class Scores:
 
     @property
     def scale(self) -> ScoreScale:
-        """Judge by the whole file, so that every split and slice of it is treated alike."""
+        """Decided from the whole file, so that every split and subgroup of it is treated alike."""
         if self.kind != "probabilities":
             return "softmax"
         rows = self.values[:: max(1, len(self.values) // _ROWS_SAMPLED)].astype(float)
         rows = rows[np.isfinite(rows).all(axis=1) & (rows > 0).any(axis=1)]
         if len(rows) and abs(np.median(rows.sum(axis=1)) - 100) <= 1:
             return "percent"
-        return "share" if 2 * np.sum(rows.max(axis=1) > 1 + _HAIR) > len(rows) else "saved"
+        return "share" if 2 * np.sum(rows.max(axis=1) > 1 + _TOLERANCE) > len(rows) else "saved"
 
     def take(self, chosen: Ints | Flags | slice) -> Self:
         return replace(self, rows=self.rows[chosen])
@@ -64,7 +65,7 @@ class Scores:
             yield (span := slice(start, start + step)), self.take(span)
 
     def by_class(self, columns: Sequence[int]) -> Iterator[Floats]:
-        """Yield, for each class, what orders the rows by it. Saved ties stay ties."""
+        """Yield the scores that rank the rows for each class. Ties in the file stay ties."""
         tops, totals = np.zeros((2, len(self.rows), 1))
         is_softmax, is_share = self.kind == "logits", self.scale == "share"
         for span, block in self.blocks() if is_softmax or is_share else ():
@@ -73,10 +74,10 @@ class Scores:
             totals[span] = (np.exp(raw - tops[span]) if is_softmax else raw).sum(1, keepdims=True)
         width = max(1, 8 * _BLOCK_CELLS // len(self.rows))
         for start in range(0, len(columns), width):
-            some = self.values[:, columns[start : start + width]][self.rows].astype(float)
+            chunk = self.values[:, columns[start : start + width]][self.rows].astype(float)
             if is_softmax or is_share:
-                some = (np.exp(some - tops) if is_softmax else some) / totals
-            yield from np.ascontiguousarray(some.T)
+                chunk = (np.exp(chunk - tops) if is_softmax else chunk) / totals
+            yield from np.ascontiguousarray(chunk.T)
 
     def raw(self) -> Floats:
         return self.values[self.rows].astype(float, copy=False)

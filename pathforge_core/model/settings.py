@@ -1,4 +1,4 @@
-"""What a setting's name says about its part in an experiment."""
+"""Recognising folds, seeds and cohorts by a setting's name."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ FOLD, SEED, METHOD, VARIANT, COHORT = "fold", "seed", "method", "variant", "coho
 COHORTS = (COHORT, "dataset", "task", "project", "table", "experiment", "labels", "level")
 #: The columns of a file that name the cohort of each row.
 COHORT_COLUMNS = (COHORT, "dataset")
-#: Marks of runs that go with a paper's result and are no part of it.
+#: The settings of auxiliary runs, which the summary table leaves out unless asked.
 ASIDES = (("ensemble", "mean"), ("split", "val"))
 
 _FOLDS = (FOLD, "kfold", "k_fold", "cv_fold", "fold_id", "fold_idx", "fold_index", "resample")

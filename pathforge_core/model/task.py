@@ -1,4 +1,4 @@
-"""A kind of result. What differs between kinds is data here, so no page asks which it has."""
+"""A kind of result, such as retrieval. What differs between kinds is data, not code in pages."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -31,6 +31,22 @@ class PredictionRule(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class Task:
+    """A kind of result, with its metrics and its pages.
+
+    Example::
+
+        REGRESSION = Task(
+            name="regression",
+            title="Regression",
+            run="regression model",
+            sample="sample",
+            metrics=metrics_in(f"{__package__}.metrics"),
+            default="mae",
+            command="runs",
+            pages=("runs", "table", "compare"),
+        )
+    """
+
     name: str
     title: str
     #: The nouns for one run, one thing that is scored, and one of its true values.
@@ -43,7 +59,7 @@ class Task:
     usual_k: int = 0
     #: The command that lists these runs' metrics.
     command: str
-    #: The settings that name a run which has no other beside it.
+    #: The settings that name a run when it is the only one.
     named_by: tuple[str, ...] = ()
     #: How a label is predicted at each stage. This and the next three are for tasks with classes.
     prediction_rules: Mapping[Stage, PredictionRule] = field(default_factory=dict)
@@ -51,7 +67,7 @@ class Task:
     confidence: str = ""
     #: What a sample without a prediction is called, before any thresholds.
     abstention: str = ""
-    #: The labels of a macro mean over verdicts, as in ``PrecisionRecallOutcomes``.
+    #: The labels of a macro mean over predicted labels, as in ``PrecisionRecallOutcomes``.
     macro_over: Literal["queried", "seen"] = "seen"
     #: The paths of its pages. The menu and the report follow this list.
     pages: tuple[str, ...]
@@ -69,7 +85,7 @@ class Task:
         return self.metrics[self.default].at(self.usual_k)
 
     def cutoff(self, k: int) -> int:
-        """Check a cutoff that a user gave; a task without any passes over it."""
+        """Check a cutoff that a user gave; a task without cutoffs ignores it."""
         return checked_cutoff(k) if self.has_cutoff else 0
 
     def parse(self, key: str, average: Average | None = None) -> Metric | None:
@@ -80,7 +96,7 @@ class Task:
         return self.metrics[name].at(self.cutoff(int(k or 0)), average)
 
     def known(self, keys: Iterable[object]) -> list[Metric]:
-        """Return this task's metrics among ``keys``, passing over others, such as a plug-in's."""
+        """Return this task's metrics among ``keys``, ignoring others, such as a plug-in's."""
         metrics = []
         for key in keys:
             with suppress(ValueError):
@@ -99,6 +115,6 @@ class Task:
 
 def metrics_in(package: str) -> dict[str, Metric]:
     """Return the metrics that a folder's modules define, in the order of the files' names."""
-    names = sorted(found.name for found in iter_modules(import_module(package).__path__))
+    names = sorted(module.name for module in iter_modules(import_module(package).__path__))
     values = (each for name in names for each in vars(import_module(f"{package}.{name}")).values())
     return {each.name: each for each in values if isinstance(each, Metric)}

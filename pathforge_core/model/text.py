@@ -25,12 +25,12 @@ _STRAY = re.compile(
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
     """Sort ``class 2`` before ``class 10``."""
-    parts = _DIGITS.split(name.casefold())
-    return [int(part) if odd % 2 else part for odd, part in enumerate(parts)], name
+    pieces = _DIGITS.split(name.casefold())
+    return [int(part) if odd % 2 else part for odd, part in enumerate(pieces)], name
 
 
 def folded(name: str) -> str:
-    """Reduce a name to what survives retyping: ``" True Label"`` is ``true_label``."""
+    """Normalise a name's case and separators: ``" True Label"`` is ``true_label``."""
     return _SEPARATORS.sub("_", name.strip().casefold())
 
 
@@ -44,30 +44,30 @@ def as_number(name: str) -> str | None:
 
 def positions_by_number(names: Iterable[str]) -> dict[str, int]:
     """Map each number that exactly one of ``names`` spells to that name's position."""
-    found: dict[str, list[int]] = {}
+    matches: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         if (number := as_number(name)) is not None:
-            found.setdefault(number, []).append(position)
-    return {number: positions[0] for number, positions in found.items() if len(positions) == 1}
+            matches.setdefault(number, []).append(position)
+    return {number: positions[0] for number, positions in matches.items() if len(positions) == 1}
 
 
 def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
     """Find each wanted name in ``known``: as typed, else as the same number, else -1."""
     exact = dict(zip(known, range(len(known)), strict=True))
-    found = [exact.get(name, -1) for name in wanted]
-    if -1 not in found:
-        return found
+    matches = [exact.get(name, -1) for name in wanted]
+    if -1 not in matches:
+        return matches
     numbered = positions_by_number(known)
     return [
         position if position >= 0 else numbered.get(as_number(name) or "", -1)
-        for name, position in zip(wanted, found, strict=True)
+        for name, position in zip(wanted, matches, strict=True)
     ]
 
 
 def look_alikes(names: Iterable[str]) -> list[str]:
     """Describe the groups of names that differ only in case, spacing, punctuation or zeros."""
     distinct = list(dict.fromkeys(names))
-    keys = list(map(_gist, distinct))
+    keys = list(map(_normalised, distinct))
     if len(set(keys)) == len(keys):
         return []
     groups: dict[str, list[str]] = {}
@@ -92,16 +92,16 @@ def plural(noun: str) -> str:
     return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
-def _gist(name: str) -> str:
-    """Drop the marks that mean nothing. Those of ``HER2-``, ``-1`` and ``1.5`` mean something."""
+def _normalised(name: str) -> str:
+    """Drop stray punctuation, but keep that of ``HER2-``, ``-1`` and ``1.5``."""
     if not name.isalnum() or not name.isascii():
         name = _MARKUP.sub("", name) or name
-        spaced = _BETWEEN_DIGITS.sub("-", name if name.isascii() else _as_it_looks(name))
+        spaced = _BETWEEN_DIGITS.sub("-", name if name.isascii() else _visible_form(name))
         name = _STRAY.sub(r"\1", spaced) or name
     return as_number(name) or name.casefold()
 
 
-def _as_it_looks(name: str) -> str:
+def _visible_form(name: str) -> str:
     """Compose accents, make dashes plain, and drop what is invisible, as a zero-width space is."""
     composed = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name))
     return "".join(each for each in composed if unicodedata.category(each) != "Cf")

@@ -1,1 +1,1 @@
-"""Sums over samples, and what chance does to them: resampling, tests and splits."""
+"""Metrics under sample weights, the bootstrap, tests and splits."""

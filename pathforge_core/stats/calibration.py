@@ -99,8 +99,8 @@ class CalibrationOutcomes(SummedOutcomes):
 
     @classmethod
     def of(cls, decisions: Decisions) -> Self:
-        answers = decisions.confidence, decisions.correct, decisions.predicted != ABSTAIN
-        return cls(decisions.labels, decisions.truth, *answers)
+        arrays = decisions.confidence, decisions.correct, decisions.predicted != ABSTAIN
+        return cls(decisions.labels, decisions.truth, *arrays)
 
     @property
     def bin_count(self) -> int:

@@ -1,4 +1,4 @@
-"""What is mistaken for what."""
+"""The confusion matrix, stored sparsely."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ Order = Literal["name", "size", "f1"]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Confusion:
-    """The cells that are not empty: with thousands of labels, nearly all are.
+    """Only the cells that are not empty are stored: with thousands of labels, few are.
 
     Rows are true labels. The column after the labels, named ``abstain``, is no label.
     """
@@ -127,7 +127,7 @@ class Confusion:
 
 
 def unused(name: str, labels: Sequence[str]) -> str:
-    """Keep the name for "no prediction" apart from a real label that is spelled the same."""
+    """Add asterisks to the name for "no prediction" until no real label is spelled so."""
     while name in labels:
         name += "*"
     return name

@@ -1,7 +1,7 @@
 """Metrics of how scores order one class's samples among the others, such as AUROC.
 
 Scores are sorted once. Only the distinct scores of a class's own samples matter, so every sample
-falls into a bin at or between those, and under any weights the bins are a sparse product away.
+falls into a bin at or between those, and one sparse product gives the bins under any weights.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,8 +20,8 @@ from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count
 
 #: Resampling holds at most this many pairs of a sample and a class.
-_MOST_PAIRS = 30_000_000
-#: From this many samples of each class on, AUROC is as good as linear in their weights.
+_MAX_PAIRS = 30_000_000
+#: From this many samples of each class on, AUROC is nearly linear in their weights.
 _LINEAR_FROM = 30
 _WHAT = "Areas under curves need"
 
@@ -29,7 +29,7 @@ _WHAT = "Areas under curves need"
 class Steps(NamedTuple):
     """Weights at each distinct score of a class's own samples, highest first: (steps, ...)."""
 
-    own: Floats
+    positives: Floats
     #: The other samples with that very score, and all those with a higher one.
     tied: Floats
     above: Floats
@@ -38,8 +38,10 @@ class Steps(NamedTuple):
 
     @classmethod
     def of(cls, bins: Floats, total: Floats | int) -> Self:
-        own, tied = bins[2::3], bins[1::3]
-        return cls(own, tied, (bins[::3] + tied).cumsum(axis=0) - tied, total - own.sum(axis=0))
+        positives, tied = bins[2::3], bins[1::3]
+        return cls(
+            positives, tied, (bins[::3] + tied).cumsum(axis=0) - tied, total - positives.sum(axis=0)
+        )
 
 
 class _Binned(NamedTuple):
@@ -59,14 +61,16 @@ class CurveOutcomes(Outcomes):
     scores: Scores
     #: Each label's column of ``scores``, or -1 if it does not count.
     columns: tuple[int, ...]
-    #: How a sample of the class fares at each step.
+    #: The result of a sample of the class at each step.
     result: Callable[[Steps], Floats]
-    #: Whether that is the share of the other samples that it beats, so that they fare likewise.
+    #: Whether that is the share of the other samples that it outscores, as for AUROC.
     is_symmetric: bool
 
     def __post_init__(self) -> None:
         if np.count_nonzero(self.support()) < 2:
-            raise refuse(f"{_WHAT} samples of two classes", "Score more samples, or another slice.")
+            raise refuse(
+                f"{_WHAT} samples of two classes", "Score more samples, or another subgroup."
+            )
 
     @classmethod
     def of(
@@ -83,7 +87,7 @@ class CurveOutcomes(Outcomes):
             if (positive := predictions.positive) is None:
                 cause = "The positive class is none of this run's two"
                 raise refuse(cause, "Name one with --positive-class.", found=labels)
-            score = _lone_score(predictions, positive)
+            score = _binary_score(predictions, positive)
             scores = Scores(
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
@@ -127,9 +131,9 @@ class CurveOutcomes(Outcomes):
 
         sizes, matrices, pairs = np.bincount(units), dict[int, Any](), 0
         for label, samples, bins, size in self._binned(self._counted()):
-            if (pairs := pairs + len(samples)) > _MOST_PAIRS:
-                cause = f"An interval would need over {_MOST_PAIRS:,} pairs of a sample and a class"
-                raise refuse(cause, "Take a slice, or another metric.")
+            if (pairs := pairs + len(samples)) > _MAX_PAIRS:
+                cause = f"An interval would need over {_MAX_PAIRS:,} pairs of a sample and a class"
+                raise refuse(cause, "Take a subgroup, or another metric.")
             cells = np.ones(len(bins)), (bins, units[samples])
             matrices[label] = sparse.csr_array(cells, shape=(size, len(sizes)))
 
@@ -162,21 +166,23 @@ class CurveOutcomes(Outcomes):
         return np.full(len(self.labels), 2.0 if len(self._counted()) == 2 else 1.0)
 
     def influence(self) -> Floats | None:
-        """These are DeLong's components."""
+        """Return DeLong's components."""
         counted, support, size = self._counted(), self.support(), len(self.truth)
         if not self.is_symmetric or support[counted].min() < _LINEAR_FROM:
             return None
         (values, results), total = self._unweighted, np.zeros(size)
-        # Of two classes, the other's curve is the same one turned over.
+        # Of two classes, the other's curve is the mirror image of this one.
         if len(self.labels) == 2:
             return (results - values[self.truth]) / support[self.truth]
         for label, samples, bins, steps in self._binned(counted):
-            own = np.bincount(bins, minlength=steps)[2::3] / support[label]
+            positives = np.bincount(bins, minlength=steps)[2::3] / support[label]
             beaten = np.ones(size)
-            beaten[samples] = (own.cumsum() - own)[bins // 3] + (bins % 3) * own[bins // 3] / 2
-            is_own = self.truth == label
-            sizes = np.where(is_own, support[label], size - support[label])
-            total += (np.where(is_own, results, beaten) - values[label]) / sizes
+            beaten[samples] = (positives.cumsum() - positives)[bins // 3] + (bins % 3) * positives[
+                bins // 3
+            ] / 2
+            is_positive = self.truth == label
+            sizes = np.where(is_positive, support[label], size - support[label])
+            total += (np.where(is_positive, results, beaten) - values[label]) / sizes
         return total / len(counted)
 
     def arranged(self, rows: Ints, labels: tuple[str, ...], truth: Ints, recoded: Ints) -> Self:
@@ -193,27 +199,36 @@ class CurveOutcomes(Outcomes):
         values, results = np.full(len(self.labels), np.nan), np.zeros(len(self.truth))
         for label, samples, bins, size in self._binned(self._counted()):
             steps = Steps.of(np.bincount(bins, minlength=size).astype(float), len(self.truth))
-            result, own = self.result(steps), bins % 3 == 2
-            values[label], results[samples[own]] = _mean(steps, result), result[bins[own] // 3]
+            result, positives = self.result(steps), bins % 3 == 2
+            values[label], results[samples[positives]] = (
+                _mean(steps, result),
+                result[bins[positives] // 3],
+            )
         return values, results
 
     def _binned(self, labels: list[int]) -> Iterator[_Binned]:
         columns = self.scores.by_class([self.columns[label] for label in labels])
         for label, column in zip(labels, columns, strict=True):
-            own = self.truth == label
-            levels = np.unique(column[own])
+            positives = self.truth == label
+            levels = np.unique(column[positives])
             samples = np.flatnonzero(column >= levels[0])
             place = levels.searchsorted(column[samples], "right") - 1
-            bins = 3 * (len(levels) - 1 - place) + (column[samples] == levels[place]) + own[samples]
+            bins = (
+                3 * (len(levels) - 1 - place)
+                + (column[samples] == levels[place])
+                + positives[samples]
+            )
             yield _Binned(label, samples, bins, 3 * len(levels))
 
 
 def _mean(steps: Steps, results: Floats) -> Floats:
-    return ratio(np.einsum("s...,s...->...", steps.own, results), steps.own.sum(axis=0), np.nan)
+    return ratio(
+        np.einsum("s...,s...->...", steps.positives, results), steps.positives.sum(axis=0), np.nan
+    )
 
 
-def _lone_score(predictions: ClassPredictions, positive: int) -> Floats:
-    """Return what orders the samples from the negative class to the positive."""
+def _binary_score(predictions: ClassPredictions, positive: int) -> Floats:
+    """Return a score that ranks the samples from the negative class to the positive."""
     if scores := predictions.scores:
         if scores.kind == "logits":  # Their difference stays exact where a softmax rounds to 1.
             return np.diff(scores.raw()[:, [1 - positive, positive]])[:, 0]

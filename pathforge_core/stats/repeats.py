@@ -17,13 +17,13 @@ from pathforge_core.model.outcomes import Average, Outcomes
 
 class Repeat(NamedTuple):
     outcomes: Outcomes
-    #: The places of its samples among those of all the repeats.
+    #: The positions of its samples among those of all the repeats.
     rows: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class RepeatedOutcomes(Outcomes):
-    """It is made for one ``average``, and its sums are the value itself."""
+    """The mean over repeats for one ``average``. The sums are the value itself."""
 
     repeats: tuple[Repeat, ...]
     average: Average
@@ -45,20 +45,20 @@ class RepeatedOutcomes(Outcomes):
         return sums[0]
 
     def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
-        pulls, exact = np.zeros(units.max() + 1), []
+        slopes, exact = np.zeros(units.max() + 1), []
         for (outcomes, rows), value in zip(self.repeats, self._values, strict=True):
             if (influence := outcomes.influence()) is None:
                 exact.append(
                     (outcomes, outcomes.weighted_sums(units[rows]), units[rows].max(), value)
                 )
             else:
-                pulls += np.bincount(units[rows], influence, len(pulls))
+                slopes += np.bincount(units[rows], influence, len(slopes))
 
         def weigh(weights: Floats) -> Floats:
             # A matrix product would wake threads that then spin on the other workers' cores.
-            total = self._values.sum() + np.einsum("u,ud->d", pulls, weights)
+            total = self._values.sum() + np.einsum("u,ud->d", slopes, weights)
             for outcomes, sums, last, value in exact:
-                # A draw that leaves a fold without a value says nothing about it.
+                # In a draw that leaves a fold without a value, the fold keeps its estimate.
                 moved = outcomes.averaged(sums(weights[: last + 1]), self.average) - value
                 total += np.nan_to_num(moved)
             return total[None] / len(self.repeats)
@@ -88,10 +88,12 @@ class RepeatedOutcomes(Outcomes):
         results = np.concatenate([repeat.outcomes.per_sample() for repeat in self.repeats])
         return np.bincount(rows, results) / np.bincount(rows)
 
-    def _by_label(self, figures: Sequence[Floats], absent: float) -> Floats:
+    def _by_label(self, per_repeat: Sequence[Floats], absent: float) -> Floats:
         """Average over the repeats, each of which has its own list of labels."""
         named = [
-            dict(zip(repeat.outcomes.labels, own.tolist(), strict=True))
-            for repeat, own in zip(self.repeats, figures, strict=True)
+            dict(zip(repeat.outcomes.labels, values.tolist(), strict=True))
+            for repeat, values in zip(self.repeats, per_repeat, strict=True)
         ]
-        return np.mean([[own.get(label, absent) for label in self.labels] for own in named], axis=0)
+        return np.mean(
+            [[values.get(label, absent) for label in self.labels] for values in named], axis=0
+        )

@@ -1,7 +1,8 @@
-"""Intervals and ties that move whole patients, since one patient's slides fail together.
+"""Confidence intervals, differences and ties from a bootstrap of whole patients.
 
-All runs get the same draws, so what they have in common drops out of a difference.
-docs/statistics.md gives the reasons and the limits.
+One patient's slides succeed and fail together, so they are resampled together. All runs get the
+same draws, so the noise that they share cancels in a difference. docs/statistics.md gives the
+reasons and the limits.
 """
 
 import math
@@ -15,7 +16,7 @@ from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.outcomes import Average, Bounds, Outcomes
 from pathforge_core.model.ratio import mean_of_defined, ratio
 from pathforge_core.stats.small_samples import SmallSampleCorrection
-from pathforge_core.stats.strata import BootstrapStrata, adder
+from pathforge_core.stats.strata import BootstrapStrata, sum_matrix
 from pathforge_core.stats.sums import MeanOutcomes
 
 SEED = 0
@@ -44,10 +45,10 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Bootstrap:
-    """One metric of runs that share their truth. Runs are known by their position."""
+    """The draws of one metric for runs on the same samples, which are known by position."""
 
     values: Floats
-    #: With shape (draws, runs). Pseudo-units are still to come, as they depend on the question.
+    #: Shape (draws, runs). Pseudo-observations are added later: they differ for paired runs.
     draws: Floats
     #: The lowest and the highest value that each run could have, with shape (2, runs).
     limits: Floats
@@ -79,8 +80,8 @@ class Bootstrap:
         return interval(self.draws + shifts, self.values, self.limits)
 
     def difference(self, run: int, baseline: int) -> Difference:
-        """Return the interval and the p of ``run`` less ``baseline``."""
-        # Pseudo-units are dealt by position, so the order must not depend on which is the baseline.
+        """Return the interval and the p of ``run`` minus ``baseline``."""
+        # Pseudo-observations are assigned by position, which must not depend on the baseline.
         pair = sorted(
             [baseline, run], key=lambda at: (self.values[at], self.draws[:, at].tobytes())
         )
@@ -95,15 +96,15 @@ class Bootstrap:
         return Difference(float(low), float(high), p_value(draws, float(estimate)))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
-        """Mark those of ``runs`` that are tied with their best; a ``sign`` of -1 is the lowest.
+        """Mark those of ``runs`` that are tied with their best; ``sign`` is -1 for a loss.
 
-        A run is out only if its own difference from the best is significant. Among more than two,
-        it must also be further behind than the picking of the best explains.
+        A run is not tied only if its difference from the best is significant. Among more than two
+        runs, it must also be further behind than selecting the best can explain.
         """
         values, tied = sign * self.values[runs], np.zeros(len(runs), bool)
         if len(runs) > 2:
             correction, rng = (
-                self.correction.take(runs).where_lacking(),
+                self.correction.take(runs).reduced_by_disagreement(),
                 np.random.default_rng(self.seed),
             )
             draws = self.draws[:, runs] + correction.shifts(DRAWS, rng, paired=True)
@@ -148,7 +149,7 @@ def label_difference_intervals(
     bounds: Bounds,
     rng: np.random.Generator,
 ) -> Floats:
-    """Return the ends for ``run`` less ``baseline``, with shape (2, labels).
+    """Return the ends for ``run`` minus ``baseline``, with shape (2, labels).
 
     They are NaN for a label with fewer than two units.
     """
@@ -215,7 +216,7 @@ def p_value(draws: Floats, estimate: float) -> float:
 
 
 def holm(p: Floats) -> Floats:
-    """Correct p-values for being tested together."""
+    """Apply Holm's correction for multiple comparisons."""
     order = p.argsort(kind="stable")
     corrected = np.empty_like(p)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
@@ -223,26 +224,26 @@ def holm(p: Floats) -> Floats:
 
 
 def tied_with_best(estimates: Floats, draws: Floats) -> Flags:
-    """Mark the runs that cannot be told from the highest, allowing for its having been picked.
+    """Mark the runs that are not significantly below the highest, allowing for its selection.
 
-    Chance alone spreads the runs by the range of (draw - estimate). A run further below the
-    best than ``TIE_PERCENTILE`` of that range is out, and the step repeats on the rest.
+    Sampling error alone spreads the runs by the range of (draw - estimate). A run further below
+    the best than ``TIE_PERCENTILE`` of that range is dropped, and the step repeats on the rest.
     """
     errors, gaps = draws - estimates, estimates.max() - estimates
     tied = np.ones(len(estimates), bool)
     while True:
-        max_loss = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
-        if not (out := tied & (gaps > max_loss + 10.0**-_DECIMALS)).any():
+        margin = np.percentile(np.ptp(errors[:, tied], axis=1), TIE_PERCENTILE)
+        if not (out := tied & (gaps > margin + 10.0**-_DECIMALS)).any():
             return tied
         tied &= ~out
 
 
 def _bias(weigh: Weigher, strata: BootstrapStrata, rng: np.random.Generator) -> Floats:
-    """Estimate how far the metric lies, on average, above that of an endless cohort.
+    """Estimate the metric's bias: how far it lies, on average, above its population value.
 
-    A ratio such as precision is a little off in every label. Over many labels the noise averages
-    out and this does not. It grows with the square of the noise, so draws at half strength, in
-    which no label loses all its predictions, show a quarter of it.
+    A ratio such as precision is slightly biased in every label. Over many labels the noise averages
+    out, but the bias does not. It grows with the square of the noise, so draws whose weights are
+    halfway to 1, in which no label loses all its predictions, show a quarter of it.
     """
     values, total = [], np.zeros((1, strata.unit_count))
     for weights in strata.weights(rng, _BIAS_DRAWS):
@@ -252,17 +253,17 @@ def _bias(weigh: Weigher, strata: BootstrapStrata, rng: np.random.Generator) -> 
 
 
 def _mean_weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Weigher:
-    """The fast path for means: find each cell's share once, and all runs take one product."""
-    counts = np.bincount(strata.cells)
-    totals = strata.cell_totals([run.per_sample() for run in runs])
-    groups = strata.labels if average == "macro" else np.zeros_like(strata.labels)
-    members = adder(groups, int(groups.max()) + 1).T
+    """Compute the means of all runs in one matrix product, which is much faster."""
+    counts = np.bincount(strata.clusters)
+    totals = strata.cluster_totals([run.per_sample() for run in runs])
+    pools = strata.labels if average == "macro" else np.zeros_like(strata.labels)
+    members = sum_matrix(pools, int(pools.max()) + 1).T
 
     def weigh(weights: Floats) -> Floats:
-        by_cell = weights[:, strata.owners]
-        sizes = (by_cell * counts) @ members
+        by_cluster = weights[:, strata.cluster_units]
+        sizes = (by_cluster * counts) @ members
         scales = ratio(1, sizes * (sizes > 0).sum(axis=1, keepdims=True))
-        return (by_cell * scales[:, groups]) @ totals
+        return (by_cluster * scales[:, pools]) @ totals
 
     return weigh
 

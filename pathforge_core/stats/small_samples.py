@@ -1,8 +1,9 @@
-"""The spread that resampling cannot see.
+"""Small-sample correction for bootstrap intervals.
 
 A label whose few patients are all right is all right in every draw, and a label with one patient
-cannot vary at all. Yet accurate models and long tails are where users work. What is added here is
-in the metric's own units, and asks of a metric only how each sample fared.
+cannot vary at all, so the plain bootstrap is too narrow for accurate models and rare labels. The
+correction adds pseudo-observations, which are imaginary patients that are all right or all wrong.
+It is in the metric's own units, and needs only each sample's result.
 """
 
 from collections.abc import Sequence
@@ -14,9 +15,9 @@ import numpy as np
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.outcomes import Average, Outcomes
 from pathforge_core.model.ratio import ratio
-from pathforge_core.stats.strata import BootstrapStrata, adder
+from pathforge_core.stats.strata import BootstrapStrata, sum_matrix
 
-#: For a whole metric. One for every label would swamp the data where labels are many.
+#: The number in each draw. One for every label would swamp the data if there are many labels.
 PSEUDO_UNITS = 2
 #: Where runs disagree on this many of a label's units, resampling sees how far they can differ.
 _ENOUGH_DISAGREEMENTS = 10
@@ -27,31 +28,31 @@ class SmallSampleCorrection:
     """Shifts to add to draws. Their last axis is the runs, as in the fields that differ by run."""
 
     strata: BootstrapStrata
-    #: Each label's part in the metric, and its number of units.
+    #: Each label's weight in the metric, and its number of units.
     shares: Floats
     sizes: Ints
-    #: The mean result of each of the design's cells, and of each label.
+    #: The mean result of each cluster of ``strata``, and of each label.
     results: Floats
     means: Floats
     #: Each label's ``Outcomes.leverage``.
     leverage: Floats
-    #: The highest result of a pseudo-unit; and the lowest, which is the same for all runs.
+    #: The highest result of a pseudo-observation; and the lowest, which is the same for all runs.
     highest: Floats
     lowest: float
 
     @classmethod
     def of(cls, runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Self:
-        support, parts = runs[0].support(), runs[0].parts(average)
-        totals = strata.cell_totals([run.per_sample() for run in runs])
-        results = totals / np.bincount(strata.cells)[:, None]
-        means = ratio(adder(strata.labels, len(support)) @ totals, support[:, None])
+        support, weights = runs[0].support(), runs[0].parts(average)
+        totals = strata.cluster_totals([run.per_sample() for run in runs])
+        results = totals / np.bincount(strata.clusters)[:, None]
+        means = ratio(sum_matrix(strata.labels, len(support)) @ totals, support[:, None])
         leverage = np.array([run.leverage() for run in runs]).T
         highest = np.maximum(results.max(axis=0), [run.max_loss for run in runs])
         highest[highest == 0] = 1
         sizes = strata.units_per_label(len(support))
         return cls(
             strata,
-            parts / parts.sum(),
+            weights / weights.sum(),
             sizes,
             results,
             means,
@@ -69,46 +70,48 @@ class SmallSampleCorrection:
             highest=self.highest[runs],
         )
 
-    def where_lacking(self) -> Self:
-        """Weaken each label's pseudo-units, down to nothing where the runs often disagree.
+    def reduced_by_disagreement(self) -> Self:
+        """Weaken each label's pseudo-observations, to nothing if the runs often disagree.
 
         The effective number of disagreements is Kish's. For right and wrong, it is their count.
         """
         gaps, labels = np.ptp(self.results, axis=1), self.strata.labels
         total, squares = (np.bincount(labels, each, len(self.sizes)) for each in (gaps, gaps**2))
-        lacking = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
-        return replace(self, leverage=self.leverage * np.sqrt(lacking)[:, None])
+        remaining = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
+        return replace(self, leverage=self.leverage * np.sqrt(remaining)[:, None])
 
     def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
         """Let a label with one unit vary by as much as that unit differs from the run's mean."""
-        lone = self.sizes[self.strata.labels] == 1
-        labels = self.strata.labels[lone]
-        gaps = self.results[lone] - self.shares @ self.means
-        units, owners = np.unique(self.strata.owners[lone], return_inverse=True)
-        sds = adder(owners, len(units)) @ (self.shares[labels, None] * self.leverage[labels] * gaps)
+        is_singleton = self.sizes[self.strata.labels] == 1
+        labels = self.strata.labels[is_singleton]
+        gaps = self.results[is_singleton] - self.shares @ self.means
+        units, owners = np.unique(self.strata.cluster_units[is_singleton], return_inverse=True)
+        sds = sum_matrix(owners, len(units)) @ (
+            self.shares[labels, None] * self.leverage[labels] * gaps
+        )
         blocks = self.strata.blocks(draws)
         return np.concatenate([rng.standard_normal((block, len(units))) @ sds for block in blocks])
 
     def shifts(self, draws: int, rng: np.random.Generator, *, paired: bool) -> Floats:
-        """Return how far pseudo-units move each run's metric, with shape (draws, runs).
+        """Return how far pseudo-observations move each run's metric, with shape (draws, runs).
 
-        They join labels by each label's part in the variance, and none twice in a draw.
+        Labels get them in proportion to their share of the variance, and at most one in a draw.
         """
         variances = ratio(self.shares**2, self.sizes)
         edges = (PSEUDO_UNITS * variances / variances.sum()).clip(max=1).cumsum()
-        spots = rng.random((draws, 1)) + np.arange(PSEUDO_UNITS)
-        labels = edges.searchsorted(spots).clip(max=len(edges) - 1)
-        shares = self.shares[labels] * (spots < edges[-1])
+        points = rng.random((draws, 1)) + np.arange(PSEUDO_UNITS)
+        labels = edges.searchsorted(points).clip(max=len(edges) - 1)
+        shares = self.shares[labels] * (points < edges[-1])
         return (shares[..., None] * self.label_shifts(labels, rng, paired=paired)).sum(axis=1)
 
     def label_shifts(self, labels: Ints, rng: np.random.Generator, *, paired: bool) -> Floats:
-        """Return how far each of ``labels`` moves as one pseudo-unit joins it.
+        """Return how far each of ``labels`` moves when one pseudo-observation joins it.
 
-        By the toss of a coin, the unit is all wrong or all right. For ``paired`` runs each has a
+        By the toss of a coin, it is all wrong or all right. For ``paired`` runs each has a
         coin of its own, and the two sides are as far apart as the runs ever are on a real unit.
         So identical runs still differ by exactly 0.
         """
-        # An exponential weight gives a perfect score about the rule of three.
+        # With an exponential weight, a perfect score's interval is near the rule of three.
         weights, means = rng.standard_exponential(labels.shape), self.means[labels]
         if paired:
             sides = rng.integers(2, size=means.shape) - 0.5

@@ -10,7 +10,7 @@ from pathforge_core.model.arrays import Flags, Ints
 
 def stratified_folds(truth: Ints, units: Ints, folds: int, rng: np.random.Generator) -> Ints:
     """Deal the units into folds, class by class, and return each row's fold."""
-    return _shuffled_places(_classes(truth, units), rng)[units] % folds
+    return _shuffled_positions(_classes(truth, units), rng)[units] % folds
 
 
 def share_of_each_class(truth: Ints, units: Ints, share: float, rng: np.random.Generator) -> Flags:
@@ -19,7 +19,7 @@ def share_of_each_class(truth: Ints, units: Ints, share: float, rng: np.random.G
     sizes = np.bincount(classes)
     quota = np.maximum(np.round(share * sizes), sizes > 1)
     ends = sizes.cumsum() - sizes + quota
-    return (_shuffled_places(classes, rng) < ends[classes])[units]
+    return (_shuffled_positions(classes, rng) < ends[classes])[units]
 
 
 def _classes(truth: Ints, units: Ints) -> Ints:
@@ -27,6 +27,6 @@ def _classes(truth: Ints, units: Ints) -> Ints:
     return truth[by_rarity[np.unique(units[by_rarity], return_index=True)[1]]]
 
 
-def _shuffled_places(classes: Ints, rng: np.random.Generator) -> Ints:
-    """Return each unit's place in a queue that goes by class, and by chance within a class."""
+def _shuffled_positions(classes: Ints, rng: np.random.Generator) -> Ints:
+    """Return each unit's position when they are sorted by class, and shuffled within a class."""
     return np.lexsort((rng.random(len(classes)), classes)).argsort()

@@ -1,4 +1,4 @@
-"""What is resampled: whole units, such as patients, within their label."""
+"""The stratified bootstrap of whole units, such as patients."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ _BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True, slots=True, eq=False)
 class BootstrapStrata:
-    """A cohort as cells. A cell holds one unit's samples of one label.
+    """A cohort's units and strata. A cluster is one unit's samples of one label.
 
-    ``cells`` numbers each sample's cell and ``units`` its unit, from 0. ``owners`` and ``labels``
-    have an entry for each cell, and ``stratum_of_unit`` for each unit.
+    ``units`` and ``clusters`` have shape (samples,) and count from 0. ``cluster_units`` and
+    ``labels`` have an entry for each cluster, and ``stratum_of_unit`` for each unit.
     """
 
     units: Ints
-    cells: Ints
-    owners: Ints
+    clusters: Ints
+    cluster_units: Ints
     labels: Ints
     stratum_of_unit: Ints
 
@@ -31,17 +31,19 @@ class BootstrapStrata:
     def of(cls, truth: Ints, units: Ints) -> Self:
         """Stratify by label. Units with several labels form one more stratum."""
         unit_count, label_count = int(units.max()) + 1, int(truth.max()) + 1
-        pairs, cells = np.unique(units.astype(np.int64) * label_count + truth, return_inverse=True)
-        owners, labels = np.divmod(pairs, label_count)
+        pairs, clusters = np.unique(
+            units.astype(np.int64) * label_count + truth, return_inverse=True
+        )
+        cluster_units, labels = np.divmod(pairs, label_count)
         stratum_of_unit = np.empty(unit_count, np.intp)
-        stratum_of_unit[owners] = labels
-        stratum_of_unit[np.bincount(owners) > 1] = label_count
-        # A unit that those left alone in its stratum joins them, or it could never vary.
-        stranded = (np.bincount(stratum_of_unit)[stratum_of_unit] == 1) & (
+        stratum_of_unit[cluster_units] = labels
+        stratum_of_unit[np.bincount(cluster_units) > 1] = label_count
+        # If that leaves a unit alone in its label's stratum, it joins them so that it can vary.
+        is_alone = (np.bincount(stratum_of_unit)[stratum_of_unit] == 1) & (
             np.bincount(labels, minlength=label_count + 1)[stratum_of_unit] > 1
         )
-        stratum_of_unit[stranded] = label_count
-        return cls(units, cells, owners, labels, stratum_of_unit)
+        stratum_of_unit[is_alone] = label_count
+        return cls(units, clusters, cluster_units, labels, stratum_of_unit)
 
     @property
     def unit_count(self) -> int:
@@ -54,9 +56,9 @@ class BootstrapStrata:
     def units_per_label(self, label_count: int) -> Ints:
         return np.bincount(self.labels, minlength=label_count)
 
-    def cell_totals(self, runs: Sequence[Floats]) -> Floats:
-        """Add up each run's values of the samples, into shape (cells, runs)."""
-        return np.array([np.bincount(self.cells, values) for values in runs], float).T
+    def cluster_totals(self, runs: Sequence[Floats]) -> Floats:
+        """Add up each run's values of the samples, into shape (clusters, runs)."""
+        return np.array([np.bincount(self.clusters, values) for values in runs], float).T
 
     def weights(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
         """Yield blocks of shape (draws, units): how often each unit counts.
@@ -84,7 +86,7 @@ class BootstrapStrata:
         return [min(step, draws - start) for start in range(0, draws, step)]
 
 
-def adder(groups: Ints, count: int) -> Any:
+def sum_matrix(groups: Ints, count: int) -> Any:
     """Return the sparse matrix that adds up rows by their group, with shape (count, rows)."""
     rows = np.arange(len(groups))
     return sparse.csr_array((np.ones(len(rows)), (groups, rows)), shape=(count, len(rows)))

@@ -48,7 +48,7 @@ class SummedOutcomes(Outcomes):
 
 @dataclass(frozen=True, eq=False)
 class MeanOutcomes(SummedOutcomes):
-    """A metric that is the mean of one value per sample."""
+    """A metric that is the mean of ``values``, which has shape (samples,)."""
 
     values: Floats
 
@@ -66,7 +66,7 @@ class MeanOutcomes(SummedOutcomes):
         return ratio(total, support, np.nan)
 
     def parts(self, average: Average) -> Floats:
-        return _parts(self.support(), equal=average == "macro")
+        return _label_weights(self.support(), equal=average == "macro")
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         if average == "macro":
@@ -76,7 +76,7 @@ class MeanOutcomes(SummedOutcomes):
 
 @dataclass(frozen=True, eq=False)
 class CountedOutcomes(SummedOutcomes):
-    """For each label: its right predictions, its samples, and all of its predictions."""
+    """The sums are each label's true positives, its samples and its predictions."""
 
     predicted: Ints
 
@@ -110,17 +110,23 @@ class PrecisionRecallOutcomes(CountedOutcomes):
     over: Literal["queried", "seen", "size"] = "seen"
 
     def per_label(self, sums: Floats) -> Floats:
-        right, support, chosen = sums
-        takes_part = support > 0 if self.over == "queried" else support + chosen > 0
-        whole = {"f1": (support + chosen) / 2, "precision": chosen, "recall": support}
-        return np.where(takes_part, ratio(right, whole[self.measure]), np.nan)
+        true_positives, support, predictions = sums
+        is_included = support > 0 if self.over == "queried" else support + predictions > 0
+        denominators = {
+            "f1": (support + predictions) / 2,
+            "precision": predictions,
+            "recall": support,
+        }
+        return np.where(is_included, ratio(true_positives, denominators[self.measure]), np.nan)
 
     def leverage(self) -> Floats:
-        right, support, chosen = self.sums()
-        return np.nan_to_num(self.per_label(np.array([support, support, chosen - right + support])))
+        true_positives, support, predictions = self.sums()
+        return np.nan_to_num(
+            self.per_label(np.array([support, support, predictions - true_positives + support]))
+        )
 
     def parts(self, average: Average) -> Floats:
-        return _parts(self.support(), equal=average == "macro" and self.over != "size")
+        return _label_weights(self.support(), equal=average == "macro" and self.over != "size")
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         if self.over == "size":
@@ -131,5 +137,5 @@ class PrecisionRecallOutcomes(CountedOutcomes):
         return self.per_label(sums.sum(axis=-1))
 
 
-def _parts(support: Ints, *, equal: bool) -> Floats:
+def _label_weights(support: Ints, *, equal: bool) -> Floats:
     return (support > 0 if equal else support).astype(float)

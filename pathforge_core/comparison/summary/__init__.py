@@ -1,1 +1,1 @@
-"""The paper's table: methods down, cohorts across, and the mean over folds or seeds."""
+"""The summary table: methods as rows, cohorts as columns, and the mean over folds or seeds."""

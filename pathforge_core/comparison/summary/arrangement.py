@@ -1,4 +1,4 @@
-"""Sorting members into named rows and columns."""
+"""Sorting runs into named rows and columns."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,12 +19,12 @@ from pathforge_core.workspace.scored_run import ScoredRun
 Place = tuple[str, str]
 #: The name of the only column.
 ALL = "all"
-_SAYS_LITTLE = ("true", "false", "none")
+_AMBIGUOUS_VALUES = ("true", "false", "none")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Arrangement:
-    """Rows and columns are in the order of their names, and a cell's members in that of folds."""
+    """Rows and columns are in the order of their names, and a cell's runs in that of folds."""
 
     axes: Axes
     rows: list[str]
@@ -33,15 +33,19 @@ class Arrangement:
     problems: list[Problem]
 
     @classmethod
-    def of(cls, scored_runs: Sequence[ScoredRun], asked: Axes, called: Mapping[str, str]) -> Self:
-        axes, members, problems = choose(list(members_of(scored_runs)), asked)
+    def of(
+        cls, scored_runs: Sequence[ScoredRun], requested: Axes, aliases: Mapping[str, str]
+    ) -> Self:
+        axes, members, problems = choose(list(members_of(scored_runs)), requested)
         members.sort(key=lambda member: natural_key(member.repeat))
-        rows = _names(members, axes.rows, called)
-        columns = _names(members, axes.columns, called) if axes.columns else _cohorts(members, rows)
+        rows = _names(members, axes.rows, aliases)
+        columns = (
+            _names(members, axes.columns, aliases) if axes.columns else _cohorts(members, rows)
+        )
         cells: dict[Place, list[Member]] = {}
         for member, row, column in zip(members, rows, columns, strict=True):
             cells.setdefault((row, column), []).append(member)
-        problems += _twins(cells)
+        problems += _duplicate_warnings(cells)
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
         return cls(axes, next(ordered), next(ordered), cells, problems)
 
@@ -52,31 +56,31 @@ class Arrangement:
         return [member for column in self.columns for member in self.cells.get((row, column), ())]
 
 
-def _names(members: Sequence[Member], settings: Names, called: Mapping[str, str]) -> list[str]:
-    """Name each member's row or column. No two get one name."""
+def _names(members: Sequence[Member], settings: Names, aliases: Mapping[str, str]) -> list[str]:
+    """Name each run's row or column. Different rows or columns get different names."""
     keys = [values_of(member, settings) for member in members]
-    groups: dict[Names, list[Member]] = {}
+    by_key: dict[Names, list[Member]] = {}
     for key, member in zip(keys, members, strict=True):
-        groups.setdefault(key, []).append(member)
+        by_key.setdefault(key, []).append(member)
 
-    def spelled(key: Names, *, in_full: bool) -> str:
-        parts = (
+    def name_of(key: Names, *, in_full: bool) -> str:
+        pieces = (
             f"{name.rpartition('.')[2]}={value}"
             if in_full or (len(settings) > 1 and _needs_its_name(value))
-            else called.get(value, value)
+            else aliases.get(value, value)
             for name, value in zip(settings, key, strict=True)
             if value != NOT_SET and (in_full or len(settings) == 1 or (name, value) not in DEFAULTS)
         )
-        return " · ".join(parts) or _common_name(groups[key])
+        return " · ".join(pieces) or _common_name(by_key[key])
 
-    names = {key: spelled(key, in_full=False) for key in groups}
+    names = {key: name_of(key, in_full=False) for key in by_key}
     times = Counter(names.values())
-    names |= {key: spelled(key, in_full=True) for key, name in names.items() if times[name] > 1}
+    names |= {key: name_of(key, in_full=True) for key, name in names.items() if times[name] > 1}
     return [names[key] for key in keys]
 
 
 def _needs_its_name(value: str) -> bool:
-    return value.lower() in (*_SAYS_LITTLE, "mean") or as_number(value) is not None
+    return value.lower() in (*_AMBIGUOUS_VALUES, "mean") or as_number(value) is not None
 
 
 def _common_name(members: Sequence[Member]) -> str:
@@ -98,17 +102,20 @@ def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
     for row in sorted(ids, key=natural_key):
         fitting = (at for at, known in enumerate(cohorts) if not ids[row] or known & ids[row])
         places[row] = next(fitting, len(cohorts))
-        cohorts += [ids[row]] * (places[row] == len(cohorts) and bool(ids[row]))
+        if places[row] == len(cohorts) and ids[row]:
+            cohorts.append(ids[row])
     return [f"samples {group_letter(places[row])}" if len(cohorts) > 1 else ALL for row in rows]
 
 
-def _twins(cells: Mapping[Place, Sequence[Member]]) -> Iterator[Problem]:
-    twins = []
+def _duplicate_warnings(cells: Mapping[Place, Sequence[Member]]) -> Iterator[Problem]:
+    duplicates = []
     for members in cells.values():
         times = Counter(frozenset(member.settings.items()) for member in members)
-        twins += [m.scored.run.path for m in members if times[frozenset(m.settings.items())] > 1]
-    if twins:
+        duplicates += [
+            m.scored.run.path for m in members if times[frozenset(m.settings.items())] > 1
+        ]
+    if duplicates:
         remedy = "Remove those that were run twice, or tell them apart with --pattern."
         yield warn(
-            "Some runs in one cell have the same settings, and all count", remedy, found=twins
+            "Some runs in one cell have the same settings, and all count", remedy, found=duplicates
         )

@@ -53,7 +53,7 @@ class Family(NamedTuple):
             return unknown._replace(problems=(replace(error.problem, severity="warning"),))
 
     def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
-        """Set the second cell against the first: the number of samples, the two ends, and p."""
+        """Compare the second cell with the first: the number of samples, the CI, and p."""
         if all(map(_lists_samples, groups := self._groups())):
             aligned = Aligned.of(groups)
             if aligned.strata.can_vary:
@@ -71,16 +71,16 @@ class Family(NamedTuple):
 
 
 def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
-    """Split a column's cells. The family that a paper would compare comes first."""
+    """Split a column's cells. The largest set of comparable cells comes first."""
     alike: dict[Hashable, list[str]] = {}
     for row, members in cells.items():
         alike.setdefault(_signature(members, metric), []).append(row)
-    found = []
+    sets = []
     for rows in alike.values():
         firsts = {min(cells[row], key=lambda member: member.samples).scored: row for row in rows}
         for group in comparable_groups(list(firsts)):
-            found.append(Family({firsts[scored]: cells[firsts[scored]] for scored in group}))
-    return sorted(found, key=Family.size, reverse=True)
+            sets.append(Family({firsts[scored]: cells[firsts[scored]] for scored in group}))
+    return sorted(sets, key=Family.size, reverse=True)
 
 
 def _signature(members: Sequence[Member], metric: Metric) -> Hashable:

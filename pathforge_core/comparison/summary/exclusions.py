@@ -56,8 +56,8 @@ def cell_exclusion(
     if len({scored.lists_samples for scored in scored_runs}) > 1:
         cause = f"only one of it and {other_row} has a prediction for each sample"
         return Exclusion("mixes saved and recomputed figures", cause, _SAME_SAMPLES)
-    if found := list(_sample_differences(cell, other, other_row)):
-        briefs, causes = zip(*found, strict=True)
+    if reasons := list(_sample_differences(cell, other, other_row)):
+        briefs, causes = zip(*reasons, strict=True)
         remedy = f"{_SAME_SAMPLES} Finish or restore the files."
         return Exclusion(briefs[0], "; ".join(causes), remedy)
     if len({scored.result(metric).variant for scored in scored_runs}) > 1:
@@ -74,9 +74,9 @@ def cell_exclusion(
 def _sample_differences(
     cell: Sequence[Member], other: Sequence[Member], other_row: str
 ) -> Iterator[tuple[str, str]]:
-    own, theirs = ({member.samples: member for member in side} for side in (cell, other))
-    missing = {member.repeat: member for key, member in theirs.items() if key not in own}
-    for member in (member for key, member in own.items() if key not in theirs):
+    ours, theirs = ({member.samples: member for member in side} for side in (cell, other))
+    missing = {member.repeat: member for key, member in theirs.items() if key not in ours}
+    for member in (member for key, member in ours.items() if key not in theirs):
         path = member.scored.run.path
         if (partner := missing.pop(member.repeat, None)) is None:
             yield "has other folds", f"{other_row} has no run on the samples of {path}"
@@ -88,20 +88,20 @@ def _sample_differences(
 
 
 def _against(member: Member, partner: Member) -> str:
-    """Say what one run's samples lack or add, as the rest of a sentence."""
+    """Describe how one run's samples differ from another's, as the end of a sentence."""
     noun, path = member.scored.sample_noun, partner.scored.run.path
     if not member.scored.lists_samples:
         return f"is on other samples than {path}"
-    own, theirs = member.scored.evaluate(), partner.scored.evaluate()
-    own_ids, their_ids = set(own.samples.ids()), set(theirs.samples.ids())
-    relabelled = len(own_ids & their_ids) - len(set(own.keys()) & set(theirs.keys()))
-    if own.numbering or theirs.numbering:
-        sizes = f"{count(len(own_ids), 'row')} against {len(their_ids):,}"
+    ours, theirs = member.scored.evaluate(), partner.scored.evaluate()
+    our_ids, their_ids = set(ours.samples.ids()), set(theirs.samples.ids())
+    relabelled = len(our_ids & their_ids) - len(set(ours.keys()) & set(theirs.keys()))
+    if ours.numbering or theirs.numbering:
+        sizes = f"{count(len(our_ids), 'row')} against {len(their_ids):,}"
         return f"has no ids, and other labels than {path} ({sizes})"
     counts = {
-        "lacks": len(their_ids - own_ids),
-        "adds": len(own_ids - their_ids),
+        "lacks": len(their_ids - our_ids),
+        "adds": len(our_ids - their_ids),
         "has another label for": relabelled,
     }
-    said = " and ".join(f"{verb} {count(size, noun)}" for verb, size in counts.items() if size)
-    return f"{said}, against the {len(their_ids):,} of {path}"
+    phrase = " and ".join(f"{verb} {count(size, noun)}" for verb, size in counts.items() if size)
+    return f"{phrase}, against the {len(their_ids):,} of {path}"

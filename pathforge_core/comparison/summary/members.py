@@ -10,12 +10,12 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 class Member(NamedTuple):
     scored: ScoredRun
-    #: The run's own, with its fold and with what else it was measured on.
+    #: The run's settings, plus its fold, experiment and label column.
     settings: Mapping[str, str]
 
     @property
     def samples(self) -> str:
-        """Stand for its samples. Blank where they are unknown."""
+        """A fingerprint of its samples, which is blank if they are unknown."""
         return (
             self.scored.summary.comparability.samples
             or self.scored.summary.comparability.experiment
@@ -31,7 +31,7 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
         measured = {
-            "experiment": run.experiment * (COHORT not in run.settings),
+            "experiment": "" if COHORT in run.settings else run.experiment,
             "labels": scored.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
@@ -43,8 +43,8 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
         texts = (samples.texts_of(samples.table.columns[column]) for column in columns)
         for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
             pairs = tuple(zip(columns, values, strict=True))
-            own = scope._replace(slices=others + pairs)
-            part = replace(scored, scope=own, summary=run.summarize(own), values={})
+            subgroup = scope._replace(slices=others + pairs)
+            part = replace(scored, scope=subgroup, summary=run.summarize(subgroup), values={})
             yield Member(part, settings | dict(pairs))
 
 

@@ -31,20 +31,24 @@ class Paired(NamedTuple):
 
 @cached
 def paired(
-    scored_runs: Group, metric: Metric, asked: Axes, called: Aliases, rows: tuple[str, ...]
+    scored_runs: Group, metric: Metric, axes: Axes, aliases: Aliases, rows: tuple[str, ...]
 ) -> Paired:
     """The first of ``rows`` is the baseline."""
-    grid = Arrangement.of(scored_runs, asked, dict(called))
-    found, folds, unpaired = [], [], []
+    grid = Arrangement.of(scored_runs, axes, dict(aliases))
+    records, folds, unpaired = [], [], []
     for row in rows[1:]:
         for column in grid.columns:
-            theirs, own = (valued(grid, (name, column), metric) for name in (rows[0], row))
-            pairs = _partners(theirs, own)
+            baseline_runs, row_runs = (
+                valued(grid, (name, column), metric) for name in (rows[0], row)
+            )
+            pairs = _partners(baseline_runs, row_runs)
             cells = {rows[0]: [pair[0] for pair in pairs], row: [pair[1] for pair in pairs]}
             if not pairs or len(alike := families(cells, metric)) > 1:
-                unpaired += [f"{row} on {column}"] * bool(own or theirs)
+                if row_runs or baseline_runs:
+                    unpaired.append(f"{row} on {column}")
                 continue
-            unpaired += [f"{row} on {column}"] * (len(pairs) < max(len(own), len(theirs)))
+            if len(pairs) < max(len(row_runs), len(baseline_runs)):
+                unpaired.append(f"{row} on {column}")
             values = np.array([[member.scored.value(metric) for member in pair] for pair in pairs])
             folds += [
                 (row, column, member.repeat, before, after, after - before)
@@ -52,8 +56,8 @@ def paired(
             ]
             before, after = values.mean(axis=0)
             n, *test = alike[0].difference(metric)
-            found.append((row, column, len(pairs), n, before, after, after - before, *test))
-    table = pd.DataFrame(found, columns=_COLUMNS).astype({"samples": "Int64", "p": float})
+            records.append((row, column, len(pairs), n, before, after, after - before, *test))
+    table = pd.DataFrame(records, columns=_COLUMNS).astype({"samples": "Int64", "p": float})
     table.loc[table["p"].notna(), "p"] = holm(table["p"].dropna().to_numpy())
     names = ["row", "column", "repeat", "baseline", "value", "difference"]
     return Paired(table, pd.DataFrame(folds, columns=names), unpaired)
@@ -64,11 +68,11 @@ def _partners(first: list[Member], second: list[Member]) -> list[tuple[Member, M
 
     def keyed(members: list[Member], others: list[Member]) -> dict[tuple[str, int], Member]:
         repeats, seen = {other.repeat for other in others}, Counter[str]()
-        found = {}
+        by_key = {}
         for member in sorted(members, key=lambda member: member.repeat not in repeats):
             seen[member.samples] += 1
-            found[member.samples, seen[member.samples]] = member
-        return found
+            by_key[member.samples, seen[member.samples]] = member
+        return by_key
 
-    theirs, own = keyed(first, second), keyed(second, first)
-    return [(member, own[key]) for key, member in theirs.items() if key in own]
+    baseline_runs, row_runs = keyed(first, second), keyed(second, first)
+    return [(member, row_runs[key]) for key, member in baseline_runs.items() if key in row_runs]

@@ -39,7 +39,7 @@ class ColumnSize(NamedTuple):
     samples: int
     #: What those are, such as slides.
     noun: str
-    #: How many patients, cases or lone samples they belong to.
+    #: How many patients, cases or single samples they belong to.
     units: Mapping[str, int]
     #: How transforms made them, as in ``Granularity``.
     derivation: tuple[str, ...]
@@ -53,7 +53,7 @@ class SummaryTable:
     #: One row a cell and metric. Columns: row, column, metric, ``_FIGURES``, mean_rank, and the
     #: flags fewer_runs and compared, and level.
     cells: pd.DataFrame
-    #: One row a member and metric. Columns: row, column, metric, repeat, run, value.
+    #: One row a run and metric. Columns: row, column, metric, repeat, run, value.
     values: pd.DataFrame
     sizes: dict[str, ColumnSize]
     #: Why cells are not compared, in a few words for each reason.
@@ -74,7 +74,7 @@ class SummaryTable:
 
 
 @dataclass(slots=True)
-class _Findings:
+class _TableContents:
     cells: list[dict[str, Any]] = field(default_factory=list)
     values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
     sizes: dict[str, ColumnSize] = field(default_factory=dict)
@@ -84,7 +84,7 @@ class _Findings:
 
 @cached
 def summary_table(
-    scored_runs: Group, metrics: tuple[Metric, ...], asked: Axes, called: Aliases
+    scored_runs: Group, metrics: tuple[Metric, ...], axes: Axes, aliases: Aliases
 ) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
     # Another experiment may well be about something else.
@@ -98,19 +98,19 @@ def summary_table(
         )
         raise refuse(f"No run has a value of {metrics[0].heading}", remedy)
     scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
-    grid, found = Arrangement.of(scored_runs, asked, dict(called)), _Findings()
+    grid, contents = Arrangement.of(scored_runs, axes, dict(aliases)), _TableContents()
     for metric in metrics:
         for column in grid.columns:
-            _add_column(found, grid, column, metric)
-        found.problems += _without_value(grid, metric)
-    if not found.cells:
+            _add_column(contents, grid, column, metric)
+        contents.problems += _without_value(grid, metric)
+    if not contents.cells:
         raise refuse(f"No fold has a value of {metrics[0].heading}", "Choose another metric.")
-    cells = pd.DataFrame(found.cells).astype(_TYPES)
+    cells = pd.DataFrame(contents.cells).astype(_TYPES)
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
     for metric in present:
-        own = cells[cells["metric"] == metric.key]
-        cells.loc[own.index, "mean_rank"] = own["row"].map(_mean_ranks(own, metric))
+        subset = cells[cells["metric"] == metric.key]
+        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, metric))
     ranks = cells.groupby("row")["mean_rank"].first(skipna=False).fillna(math.inf)
     grid = replace(
         grid,
@@ -120,16 +120,16 @@ def summary_table(
     place = {name: at for at, name in enumerate(grid.rows)}
     cells = cells.sort_values("row", key=lambda rows: rows.map(place), kind="stable")
     values = pd.DataFrame(
-        found.values, columns=["row", "column", "metric", "repeat", "run", "value"]
+        contents.values, columns=["row", "column", "metric", "repeat", "run", "value"]
     )
-    problems = [*grid.problems, *found.problems, *_marked(cells)]
+    problems = [*grid.problems, *contents.problems, *_fewer_runs_warning(cells)]
     return SummaryTable(
         grid,
         present,
         cells.reset_index(drop=True),
         values,
-        found.sizes,
-        list(found.exclusions),
+        contents.sizes,
+        list(contents.exclusions),
         list(dict.fromkeys(problems)),
         [scored for scored in scored_runs if scored.summary.status == "unreadable"],
     )
@@ -140,45 +140,53 @@ def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
     return [member for member in members if not math.isnan(member.scored.value(metric))]
 
 
-def _add_column(found: _Findings, grid: Arrangement, column: str, metric: Metric) -> None:
-    cells = {row: own for row in grid.rows if (own := valued(grid, (row, column), metric))}
+def _add_column(contents: _TableContents, grid: Arrangement, column: str, metric: Metric) -> None:
+    cells = {row: runs for row in grid.rows if (runs := valued(grid, (row, column), metric))}
     most = max(map(_source_count, cells.values()), default=0)
     alike = families(cells, metric)
     if excluded := column_exclusion(grid, column, alike):
-        _exclude(found, f"The column {column}", excluded)
-    for position, family in enumerate(alike):
-        is_contest = position == 0 and len(family.cells) > 1 and not excluded
-        is_compared = is_contest or (len(cells) == 1 and not excluded)
-        values = [[each.scored.value(metric) for each in own] for own in family.cells.values()]
+        _exclude(contents, f"The column {column}", excluded)
+    for position, comparable in enumerate(alike):
+        has_rivals = position == 0 and len(comparable.cells) > 1 and not excluded
+        is_compared = has_rivals or (len(cells) == 1 and not excluded)
+        values = [
+            [each.scored.value(metric) for each in runs] for runs in comparable.cells.values()
+        ]
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
-        estimates = _estimates(found, family, column, metric)
-        for at, (row, members) in enumerate(family.cells.items()):
+        estimates = _estimates(contents, comparable, column, metric)
+        for at, (row, members) in enumerate(comparable.cells.items()):
             low, high, is_tied = estimates.cells[at]
-            found.cells.append(
-                {"row": row, "column": column, "metric": metric.key}
-                | {
-                    "runs": list(
-                        dict.fromkeys(id for each in members for id in each.scored.run.source_ids)
-                    )
+            run_ids = (id for each in members for id in each.scored.run.source_ids)
+            contents.cells.append(
+                {
+                    "row": row,
+                    "column": column,
+                    "metric": metric.key,
+                    "runs": list(dict.fromkeys(run_ids)),
+                    "n": len(members),
+                    "samples": estimates.samples,
+                    "mean": np.mean(values[at]),
+                    "sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan,
+                    "low": low,
+                    "high": high,
+                    "best": has_rivals and means[at] == means.max(),
+                    "tied_with_best": is_tied if has_rivals else None,
+                    "fewer_runs": _source_count(members) < most,
+                    "compared": is_compared,
+                    "level": members[0].scored.level,
                 }
-                | {"n": len(members), "samples": estimates.samples, "mean": np.mean(values[at])}
-                | {"sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan}
-                | {"low": low, "high": high, "best": is_contest and means[at] == means.max()}
-                | {"tied_with_best": is_tied if is_contest else None}
-                | {"fewer_runs": _source_count(members) < most, "compared": is_compared}
-                | {"level": members[0].scored.level}
             )
-            found.values += [
+            contents.values += [
                 (row, column, metric.key, member.repeat, member.scored.id, value)
                 for member, value in zip(members, values[at], strict=True)
             ]
             if not is_compared and not excluded:
                 other_row, other = next(iter(alike[0 if position else 1].cells.items()))
                 where = row if column == ALL else f"{row} on {column}"
-                _exclude(found, where, cell_exclusion(members, other, other_row, metric))
+                _exclude(contents, where, cell_exclusion(members, other, other_row, metric))
             if len({member.scored.result(metric).variant for member in members}) > 1:
                 cause = f"{other_variant(metric)} of a cell"
-                found.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+                contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
 
 def _source_count(members: Sequence[Member]) -> int:
@@ -186,24 +194,30 @@ def _source_count(members: Sequence[Member]) -> int:
     return sum(len(member.scored.run.sources) for member in members)
 
 
-def _exclude(found: _Findings, what: str, reason: Exclusion) -> None:
-    found.exclusions[reason.brief] = None
-    found.problems.append(warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy))
+def _exclude(contents: _TableContents, what: str, reason: Exclusion) -> None:
+    contents.exclusions[reason.brief] = None
+    contents.problems.append(
+        warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy)
+    )
 
 
-def _estimates(found: _Findings, family: Family, column: str, metric: Metric) -> Estimates:
-    estimates = family.estimates(metric)
+def _estimates(
+    contents: _TableContents, comparable: Family, column: str, metric: Metric
+) -> Estimates:
+    estimates = comparable.estimates(metric)
     if estimates.samples:
-        fullest = max(family.cells.values(), key=_source_count)[0].scored
+        fullest = max(comparable.cells.values(), key=_source_count)[0].scored
         derivation = fullest.summary.granularity.derivation
         size = ColumnSize(estimates.samples, fullest.sample_noun, estimates.units, derivation)
-        found.sizes.setdefault(column, size)
-    found.problems += (replace(p, cause=p.cause + _in(column, p)) for p in estimates.problems)
+        contents.sizes.setdefault(column, size)
+    contents.problems += (
+        replace(p, cause=p.cause + _column_suffix(column, p)) for p in estimates.problems
+    )
     return estimates
 
 
-def _in(column: str, problem: Problem) -> str:
-    return f", in column {column}" * (column != ALL and bool(problem.examples))
+def _column_suffix(column: str, problem: Problem) -> str:
+    return f", in column {column}" if column != ALL and problem.examples else ""
 
 
 def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
@@ -235,12 +249,12 @@ def _ranked_cells(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mean_ranks(cells: pd.DataFrame, metric: Metric) -> pd.Series:
-    own = _ranked_cells(cells)
-    ranks = own["mean"].round(12).groupby(own["column"]).rank(ascending=metric.sign < 0)
-    return ranks.groupby(own["row"]).mean()
+    subset = _ranked_cells(cells)
+    ranks = subset["mean"].round(12).groupby(subset["column"]).rank(ascending=metric.sign < 0)
+    return ranks.groupby(subset["row"]).mean()
 
 
-def _marked(cells: pd.DataFrame) -> Iterator[Problem]:
+def _fewer_runs_warning(cells: pd.DataFrame) -> Iterator[Problem]:
     places = cells["row"] + (" on " + cells["column"]).where(cells["column"] != ALL, "")
     if short := list(dict.fromkeys(places[cells["fewer_runs"]])):
         cause = f"Fewer runs than in the rest of the column: {count(len(short), 'cell')}"

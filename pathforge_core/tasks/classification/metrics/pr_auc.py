@@ -9,7 +9,7 @@ from pathforge_core.stats.curves import CurveOutcomes, Steps
 
 
 def _precision(steps: Steps) -> Floats:
-    true_positives = steps.own.cumsum(axis=0)
+    true_positives = steps.positives.cumsum(axis=0)
     return ratio(true_positives, true_positives + steps.above + steps.tied)
 
 
