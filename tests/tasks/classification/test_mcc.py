@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given
+from scipy.stats import binom
 from sklearn.metrics import matthews_corrcoef
 
 from pathforge_core.comparison.estimates import estimates
@@ -12,6 +13,8 @@ from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.functions import from_labels
+from pathforge_core.stats.resampling import Bootstrap, generator
+from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.metrics.accuracy import ACCURACY
 from pathforge_core.tasks.classification.metrics.mcc import MCC
 from tests.builders import scored_runs_of, write_classifier
@@ -68,6 +71,23 @@ def test_accuracy_as_a_plain_function_has_the_interval_of_accuracy(tmp_path, ski
     metric = Metric("shifted", "Shifted", "", from_labels(shifted), bounds=(-5, -4))
     plain, built_in = (estimates(runs, each)[["low", "high"]] for each in (metric, ACCURACY))
     assert plain.to_numpy() + 5 == pytest.approx(built_in.to_numpy(), abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "recalls"), [((50, 50), (0.98, 0.98)), ((190, 10), (0.995, 0.85))]
+)
+def test_an_accurate_model_is_covered_over_every_number_of_mistakes(sizes, recalls):
+    truth, place = np.repeat([0, 1], sizes), np.concatenate([np.arange(size) for size in sizes])
+    mistakes, error_rates = np.indices((6, 6)).reshape(2, -1).T, 1 - np.array(recalls)
+    predicted = (truth ^ (place < each[truth]) for each in mistakes)
+    decisions = (Decisions(("0", "1"), truth, each, np.ones(len(truth))) for each in predicted)
+    runs = [MCC.measure(ClassPredictions(each, None)) for each in decisions]
+    strata = BootstrapStrata.of(truth, np.arange(len(truth)))
+    low, high = Bootstrap.of(runs, strata, "micro", MCC.bounds, generator()).intervals()
+    shares = np.ravel([recalls, error_rates] * np.array(sizes))
+    true = matthews_corrcoef([0, 1, 0, 1], [0, 1, 1, 0], sample_weight=shares)
+    chances = binom.pmf(mistakes, sizes, error_rates).prod(axis=1)
+    assert chances @ ((low <= true) & (true <= high)) >= 0.92
 
 
 def test_it_comes_after_the_released_columns_of_classify(tmp_path):
