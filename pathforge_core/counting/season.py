@@ -17,7 +17,7 @@ from pathforge_core.formats.ifcb.names import bin_in, time_of
 from pathforge_core.formats.ifcb.summary import read_summary
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import UNCLASSIFIED
-from pathforge_core.model.groups import grouped, unmapped
+from pathforge_core.model.labels import grouped, unmapped
 from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs

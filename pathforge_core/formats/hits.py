@@ -10,10 +10,9 @@ from pathforge_core.formats.files import reading
 from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats
-from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.text import count
 
 _QUERY = "query_sample_id"

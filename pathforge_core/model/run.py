@@ -14,10 +14,10 @@ import numpy as np
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation, fingerprint
 from pathforge_core.model.failures import explained
-from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.samples import SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pathforge_core.model.label_doubts import name_doubts
+from pathforge_core.model.labels import name_doubts
 from pathforge_core.model.text import look_alikes
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli, cli_json

@@ -14,10 +14,9 @@ from pathforge_core.formats.rankings.columns import LAYOUT, Long, Side, Wide, de
 from pathforge_core.formats.table import Table, numbers_of
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import Problem, refuse, warn
-from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.text import count, means_missing
 
 

@@ -8,7 +8,7 @@ from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.column_mapping import ColumnMapping
-from pathforge_core.model.groups import grouped, unmapped
+from pathforge_core.model.labels import grouped, unmapped
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
 from pathforge_core.tasks.classification.rows import has_prediction

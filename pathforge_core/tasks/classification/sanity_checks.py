@@ -11,7 +11,7 @@ from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Role
 from pathforge_core.model.decisions import ABSTAIN, Decisions
-from pathforge_core.model.label_doubts import name_doubts
+from pathforge_core.model.labels import name_doubts
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import as_number, count

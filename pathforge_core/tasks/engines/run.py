@@ -9,8 +9,8 @@ from pathforge_core.formats.rankings.columns import LAYOUT, Long, Wide, shape_of
 from pathforge_core.formats.rankings.tables import HitTable, read_hit_table
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
-from pathforge_core.model.hits import HitLists
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.ranking import HitLists
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.samples import LEVELS, Samples
 from pathforge_core.model.scope import Scope

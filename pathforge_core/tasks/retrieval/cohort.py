@@ -12,7 +12,7 @@ import numpy as np
 from pathforge_core.formats.annotations import Annotations, read_annotations
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Flags, Ints
-from pathforge_core.model.label_doubts import name_doubts
+from pathforge_core.model.labels import name_doubts
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
 from pathforge_core.model.text import count, folded, match_names

@@ -13,11 +13,10 @@ from pathforge_core.formats.evaluation import Payload
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.evaluation import CategoricalEvaluation, fingerprint
-from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
-from pathforge_core.model.ranking import NO_HIT, Ranking, without
+from pathforge_core.model.ranking import NO_HIT, HitLists, Ranking, without
 from pathforge_core.model.samples import BLANK, MIXED, Categories, Samples
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count

@@ -11,10 +11,10 @@ import numpy as np
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.groups import unmapped
-from pathforge_core.model.hits import HitLists, NamedHits
+from pathforge_core.model.labels import unmapped
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.ranking import HitLists, NamedHits
 from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import WHOLE, Scope

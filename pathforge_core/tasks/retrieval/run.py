@@ -9,10 +9,9 @@ from pathforge_core.formats.evaluation import Payload
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
-from pathforge_core.model.hits import HitLists
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
-from pathforge_core.model.ranking import NO_HIT
+from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Status
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope

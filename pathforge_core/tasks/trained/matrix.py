@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.formats.training.artifacts import ClassCurves
 from pathforge_core.model.decisions import Decisions
-from pathforge_core.model.groups import grouped
+from pathforge_core.model.labels import grouped
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn

@@ -13,8 +13,8 @@ from pathforge_core.confidence.predicted_labels import (
     out_of_distribution_labels,
     predicted_labels,
 )
-from pathforge_core.model.hits import NamedHits
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.blocks.view import Closeup
