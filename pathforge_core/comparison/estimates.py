@@ -1,6 +1,8 @@
-"""Confidence intervals, ties with the best, and differences from a baseline."""
+"""Confidence intervals, ties with the best and differences from a baseline, also by subgroup."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -185,3 +187,35 @@ def _as_saved(
     figures = ["n", *ESTIMATES, *(DIFFERENCES if baseline else ())]
     table = board.reindex(columns=["run", "path", "name", "group", *figures])
     return table.astype({"n": "Int64", "tied_with_best": "boolean"})
+
+
+@cached
+def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -> pd.DataFrame:
+    """Score each subgroup. Columns: run, name, slice, n, units, labels, value, low, high.
+
+    A macro mean is over a subgroup's own labels, so subgroups can differ by case mix alone.
+    """
+    tables, first = [], scored_runs[0]
+    shared = first.evaluate().samples.take(align(scored_runs).places[first].rows)
+    for value in shared.column(column).present():
+        with suppress(InputError):
+            subgroup = tuple(_within(scored, column, value) for scored in scored_runs)
+            aligned = align(subgroup)
+            sizes = {
+                "units": aligned.strata.unit_count,
+                "labels": len(set(aligned.truth.tolist())),
+            }
+            tables.append(estimates(subgroup, metric).assign(slice=value, **sizes))
+    if not tables:
+        raise refuse(
+            f"These runs have no values of {column} to break down by", "Pick another column."
+        )
+    columns = ["run", "name", "slice", "n", "units", "labels", "value", "low", "high"]
+    return pd.concat(tables, ignore_index=True)[columns]
+
+
+def _within(scored: ScoredRun, column: str, value: str) -> ScoredRun:
+    others = (pair for pair in scored.scope.slices if pair[0] != column)
+    slices = tuple(sorted([*others, (column, value)]))
+    scope = scored.scope._replace(slices=slices)
+    return replace(scored, scope=scope, summary=scored.run.summarize(scope), values={})

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pathforge_core.comparison import audits, effects, side_by_side
-from pathforge_core.comparison.breakdown import breakdown
+from pathforge_core.comparison.estimates import breakdown
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from tests.builders import (

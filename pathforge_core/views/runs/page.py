@@ -5,11 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from pathforge_core.comparison import definitions
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
 from pathforge_core.comparison.groups import differences, group_letter
-from pathforge_core.comparison.ranking import curves, leaderboard
+from pathforge_core.comparison.ranking import curves, leaderboard, leaders
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
@@ -132,7 +131,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
         )
     yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:
-        table = definitions.leaders(groups[0], metric)
+        table = leaders(groups[0], metric)
         if rivals := [
             f"by {row.metric.heading}, {row.name} leads and this leader is number {row.rank}"
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
@@ -182,7 +181,7 @@ def _winners(request: Request, table: pd.DataFrame) -> str:
 
 
 def _definitions(request: Request) -> Iterator[Block]:
-    table = definitions.leaders(request.groups[0], request.metric)
+    table = leaders(request.groups[0], request.metric)
     yield Text(_winners(request, table), "lead")
     table["meaning"] = [each.meaning.format(k=each.k) for each in table["metric"]]
     table["metric"] = [each.heading for each in table["metric"]]

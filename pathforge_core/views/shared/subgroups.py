@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pathforge_core.comparison.alignment import align
-from pathforge_core.comparison.breakdown import breakdown
+from pathforge_core.comparison.estimates import breakdown
 from pathforge_core.comparison.groups import Group
 from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.text import plural
