@@ -65,11 +65,11 @@ class Outcomes(ABC):
         """Return each label's value: NaN for a label that has none."""
         return np.full((*sums.shape[1:-1], len(self.labels)), np.nan)
 
-    def parts(self, average: Average) -> Floats:
+    def label_weights(self, average: Average) -> Floats:
         """Return each label's weight in the average, on any scale."""
         return self.support().astype(float)
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         """Return how far each label's value moves as its samples go from all wrong to all right."""
         return np.ones(len(self.labels))
 

@@ -158,10 +158,10 @@ class CurveOutcomes(Outcomes):
     def averaged(self, sums: Floats, average: Average) -> Floats:
         return mean_of_defined(sums[0])
 
-    def parts(self, average: Average) -> Floats:
+    def label_weights(self, average: Average) -> Floats:
         return np.bincount(self._counted(), minlength=len(self.labels)).astype(float)
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         """Where just two classes count, a sample moves the other's value as far as its own."""
         return np.full(len(self.labels), 2.0 if len(self._counted()) == 2 else 1.0)
 

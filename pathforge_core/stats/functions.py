@@ -76,7 +76,7 @@ class FunctionOutcomes(Outcomes):
     def per_sample(self) -> Floats:
         return np.zeros(len(self.truth))
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         return np.zeros(len(self.labels))
 
     def _distinct(self) -> tuple[NDArray[Any], NDArray[Any], Ints]:
@@ -93,7 +93,7 @@ class _LabelOutcomes(FunctionOutcomes):
     def per_sample(self) -> Floats:
         return (self.y_true == self.y_pred).astype(float)
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         """Measure it by adding one sample to each label, first a right one and then a wrong one.
 
         The wrong one is predicted as the largest of the other classes.
@@ -109,5 +109,5 @@ class _LabelOutcomes(FunctionOutcomes):
                 for predicted in (code, next(other for other in largest if other != code))
             )
             changes[label] = right - wrong
-        shares = self.parts("micro") / self.parts("micro").sum()
+        shares = self.label_weights("micro") / self.label_weights("micro").sum()
         return ratio(np.nan_to_num(changes) * (support + 1), shares)

@@ -68,15 +68,15 @@ class RepeatedOutcomes(Outcomes):
     def per_sample(self) -> Floats:
         return self._per_sample
 
-    def parts(self, average: Average) -> Floats:
-        parts = (repeat.outcomes.parts(average) for repeat in self.repeats)
-        return self._by_label([each / each.sum() for each in parts], 0)
+    def label_weights(self, average: Average) -> Floats:
+        label_weights = (repeat.outcomes.label_weights(average) for repeat in self.repeats)
+        return self._by_label([each / each.sum() for each in label_weights], 0)
 
     def largest_term(self) -> float:
         return max(repeat.outcomes.largest_term() for repeat in self.repeats)
 
-    def leverage(self) -> Floats:
-        return self._by_label([repeat.outcomes.leverage() for repeat in self.repeats], 1)
+    def label_ranges(self) -> Floats:
+        return self._by_label([repeat.outcomes.label_ranges() for repeat in self.repeats], 1)
 
     @cached_property
     def _values(self) -> Floats:

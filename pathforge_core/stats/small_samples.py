@@ -34,19 +34,19 @@ class SmallSampleCorrection:
     #: The mean result of each cluster of ``strata``, and of each label.
     results: Floats
     means: Floats
-    #: Each label's ``Outcomes.leverage``.
-    leverage: Floats
+    #: Each label's ``Outcomes.label_ranges``.
+    label_ranges: Floats
     #: The highest result of a pseudo-observation; and the lowest, which is the same for all runs.
     highest: Floats
     lowest: float
 
     @classmethod
     def of(cls, runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Self:
-        support, weights = runs[0].support(), runs[0].parts(average)
+        support, weights = runs[0].support(), runs[0].label_weights(average)
         totals = strata.cluster_totals([run.per_sample() for run in runs])
         results = totals / np.bincount(strata.clusters)[:, None]
         means = ratio(sum_matrix(strata.labels, len(support)) @ totals, support[:, None])
-        leverage = np.array([run.leverage() for run in runs]).T
+        label_ranges = np.array([run.label_ranges() for run in runs]).T
         highest = np.maximum(results.max(axis=0), [run.max_loss for run in runs])
         highest[highest == 0] = 1
         sizes = strata.units_per_label(len(support))
@@ -56,7 +56,7 @@ class SmallSampleCorrection:
             sizes,
             results,
             means,
-            leverage,
+            label_ranges,
             highest,
             runs[0].wrong_score,
         )
@@ -66,7 +66,7 @@ class SmallSampleCorrection:
             self,
             results=self.results[:, runs],
             means=self.means[:, runs],
-            leverage=self.leverage[:, runs],
+            label_ranges=self.label_ranges[:, runs],
             highest=self.highest[runs],
         )
 
@@ -78,7 +78,7 @@ class SmallSampleCorrection:
         gaps, labels = np.ptp(self.results, axis=1), self.strata.labels
         total, squares = (np.bincount(labels, each, len(self.sizes)) for each in (gaps, gaps**2))
         remaining = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
-        return replace(self, leverage=self.leverage * np.sqrt(remaining)[:, None])
+        return replace(self, label_ranges=self.label_ranges * np.sqrt(remaining)[:, None])
 
     def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
         """Let a label with one unit vary by as much as that unit differs from the run's mean."""
@@ -87,7 +87,7 @@ class SmallSampleCorrection:
         gaps = self.results[is_singleton] - self.shares @ self.means
         units, owners = np.unique(self.strata.cluster_units[is_singleton], return_inverse=True)
         sds = sum_matrix(owners, len(units)) @ (
-            self.shares[labels, None] * self.leverage[labels] * gaps
+            self.shares[labels, None] * self.label_ranges[labels] * gaps
         )
         blocks = self.strata.blocks(draws)
         return np.concatenate([rng.standard_normal((block, len(units))) @ sds for block in blocks])
@@ -119,4 +119,4 @@ class SmallSampleCorrection:
         else:
             results = np.where(rng.integers(2, size=(*labels.shape, 1)), self.highest, self.lowest)
         pulls = weights / (self.sizes[labels] + weights)
-        return pulls[..., None] * (results - means) * self.leverage[labels]
+        return pulls[..., None] * (results - means) * self.label_ranges[labels]

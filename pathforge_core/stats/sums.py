@@ -65,7 +65,7 @@ class MeanOutcomes(SummedOutcomes):
         total, support = sums
         return ratio(total, support, np.nan)
 
-    def parts(self, average: Average) -> Floats:
+    def label_weights(self, average: Average) -> Floats:
         return _label_weights(self.support(), equal=average == "macro")
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
@@ -119,13 +119,13 @@ class PrecisionRecallOutcomes(CountedOutcomes):
         }
         return np.where(is_included, ratio(true_positives, denominators[self.measure]), np.nan)
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         true_positives, support, predictions = self.sums()
         return np.nan_to_num(
             self.per_label(np.array([support, support, predictions - true_positives + support]))
         )
 
-    def parts(self, average: Average) -> Floats:
+    def label_weights(self, average: Average) -> Floats:
         return _label_weights(self.support(), equal=average == "macro" and self.over != "size")
 
     def averaged(self, sums: Floats, average: Average) -> Floats:

@@ -19,7 +19,7 @@ class _Agreement(CountedOutcomes):
         right, size = sums[:2].sum(axis=-1)
         return 1 - ratio(1 - right / size, _wrong_by_chance(sums), np.nan)
 
-    def leverage(self) -> Floats:
+    def label_ranges(self) -> Floats:
         return ratio(np.ones(len(self.labels)), _wrong_by_chance(self.sums()))
 
 
