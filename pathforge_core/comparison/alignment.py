@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.comparison.groups import Group, aspect_titles, differences
+from pathforge_core.comparison.groups import ScoredRuns, aspect_titles, differences
 from pathforge_core.model import settings
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
@@ -66,7 +66,7 @@ class Aligned:
     They are sorted by id, or else by content, so that the order of a file's rows changes no result.
     """
 
-    cells: tuple[Group, ...]
+    cells: tuple[ScoredRuns, ...]
     places: dict[ScoredRun, Placement]
     #: The names of the strata, which are the classes if there are any, and each sample's stratum.
     labels: tuple[str, ...]
@@ -80,7 +80,7 @@ class Aligned:
     own_rows: dict[ScoredRun, Ints]
 
     @classmethod
-    def of(cls, cells: tuple[Group, ...]) -> Self:
+    def of(cls, cells: tuple[ScoredRuns, ...]) -> Self:
         """Raise ``InputError`` if the cells share no sample, or a run does not list its samples."""
         evaluations = {scored: _with_samples(scored) for cell in cells for scored in cell}
         labels, places, size = _place_by_key(cells, evaluations)
@@ -134,7 +134,7 @@ class Aligned:
         outcomes = scored.evaluate().outcomes(metric)
         return outcomes.arranged(rows, self.labels, self.truth[positions], recoded)
 
-    def cell_outcomes(self, cell: Group, metric: Metric, *, paired: bool = True) -> Outcomes:
+    def cell_outcomes(self, cell: ScoredRuns, metric: Metric, *, paired: bool = True) -> Outcomes:
         """Return the outcomes of the mean over a cell's runs, on all the aligned samples."""
         if len(cell) == 1:
             return self.outcomes(cell[0], metric, paired=paired)
@@ -154,12 +154,12 @@ class Aligned:
 
 
 @cached
-def align(scored_runs: Group) -> Aligned:
+def align(scored_runs: ScoredRuns) -> Aligned:
     """Line single runs up on the samples that they share."""
     return Aligned.of(tuple((scored,) for scored in scored_runs))
 
 
-def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, list[Problem]]:
+def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, list[Problem]]:
     """Keep the runs that can be paired with the first, and say why each other one cannot."""
     kept: list[ScoredRun] = []
     common, problems = _SharedSamples(), []
@@ -215,7 +215,7 @@ def other_variant(metric: Metric) -> str:
 
 
 def _place_by_key(
-    cells: tuple[Group, ...], evaluations: dict[ScoredRun, Evaluation]
+    cells: tuple[ScoredRuns, ...], evaluations: dict[ScoredRun, Evaluation]
 ) -> tuple[tuple[str, ...], dict[ScoredRun, Placement], int]:
     """Return the labels, each run's place among the sorted shared keys, and their number."""
     # Runs usually list the same samples in the same order, and then share all of this work.

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.cache import cached
@@ -16,7 +16,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @cached
-def leakage(scored_runs: Group, metric: Metric) -> pd.DataFrame:
+def leakage(scored_runs: ScoredRuns, metric: Metric) -> pd.DataFrame:
     """Audit the top k of each run, most leaky first.
 
     Columns: run, name, exclusion, the fields of ``Leaks``, leaked (their sum), value, and, with
@@ -37,7 +37,7 @@ def leakage(scored_runs: Group, metric: Metric) -> pd.DataFrame:
 
 
 @cached
-def site_bias(scored_runs: Group, column: str, k: int) -> pd.DataFrame:
+def site_bias(scored_runs: ScoredRuns, column: str, k: int) -> pd.DataFrame:
     """Audit the top k of each run whose pool is known, most biased first.
 
     Columns: run, name, observed, expected, excess, low, high, biased.
@@ -54,7 +54,7 @@ def site_bias(scored_runs: Group, column: str, k: int) -> pd.DataFrame:
     return table.sort_values("excess", ascending=False, kind="stable", ignore_index=True)
 
 
-def _evaluations(scored_runs: Group) -> Iterator[tuple[ScoredRun, RetrievalEvaluation]]:
+def _evaluations(scored_runs: ScoredRuns) -> Iterator[tuple[ScoredRun, RetrievalEvaluation]]:
     for scored in scored_runs:
         if scored.summary.is_recomputed and isinstance(
             evaluation := scored.evaluate(), RetrievalEvaluation

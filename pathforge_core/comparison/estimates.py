@@ -15,7 +15,7 @@ from pathforge_core.comparison.alignment import (
     other_variant,
     pairable,
 )
-from pathforge_core.comparison.groups import Group, comparable_groups, group_letter
+from pathforge_core.comparison.groups import ScoredRuns, comparable_groups, group_letter
 from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
@@ -72,13 +72,13 @@ class Standings(NamedTuple):
     #: One row a run. Columns: run, path, name, group, n, ``ESTIMATES``, and any ``DIFFERENCES``.
     table: pd.DataFrame
     #: The sets of runs that could be paired, and why others were kept out of the first.
-    families: list[Group]
+    families: list[ScoredRuns]
     refusals: list[Problem]
 
 
 @cached
 def estimates(
-    scored_runs: Group, metric: Metric, baseline: ScoredRun | None = None
+    scored_runs: ScoredRuns, metric: Metric, baseline: ScoredRun | None = None
 ) -> pd.DataFrame:
     """Score runs on the samples they share. Columns: run, name, n and ``ESTIMATES``.
 
@@ -109,7 +109,7 @@ def estimates(
 
 
 @cached
-def group_estimates(groups: tuple[Group, ...], metric: Metric) -> list[pd.DataFrame | Problem]:
+def group_estimates(groups: tuple[ScoredRuns, ...], metric: Metric) -> list[pd.DataFrame | Problem]:
     """Return ``estimates`` for each group of a ranking, or why there are none."""
     results: list[pd.DataFrame | Problem] = []
     for group in groups:
@@ -120,7 +120,7 @@ def group_estimates(groups: tuple[Group, ...], metric: Metric) -> list[pd.DataFr
     return results
 
 
-def by_id(group: Sequence[ScoredRun]) -> Group:
+def by_id(group: Sequence[ScoredRun]) -> ScoredRuns:
     """Sort runs by id. Unlike a ranking's order, this lets all metrics share cached work."""
     return tuple(sorted(group, key=lambda scored: scored.id))
 
@@ -143,7 +143,7 @@ def standings(
     if scored_runs and not scored_runs[0].task.has_samples:
         return Standings(_as_saved(scored_runs, metric, baseline), [], [])
     remaining = list(dict.fromkeys([baseline, *scored_runs] if baseline else scored_runs))
-    families: list[Group] = []
+    families: list[ScoredRuns] = []
     letters: dict[str, str] = {}
     tables, refusals = [], []
     while remaining:

@@ -11,7 +11,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.workspace.scored_run import ScoredRun
 
 Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
-Group = tuple[ScoredRun, ...]
+ScoredRuns = tuple[ScoredRun, ...]
 
 #: The aspect that each field of a ``ComparabilityKey`` belongs to.
 _ASPECTS: dict[str, Aspect] = {
@@ -62,7 +62,7 @@ def comparable_groups(
     return [groups[comparability] for comparability in sorted(groups, key=precedence)]
 
 
-def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Group, ...]:
+def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
     sort_keys = {scored.id: -metric.sign * scored.value(metric) for scored in scored_runs}
     alike: dict[Hashable, list[ScoredRun]] = {}

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from pathforge_core.comparison.groups import Group, group_letter, ranked, ranked_groups
+from pathforge_core.comparison.groups import ScoredRuns, group_letter, ranked, ranked_groups
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import natural_key
 from pathforge_core.workspace.naming import varying_settings
@@ -104,7 +104,7 @@ def curves(scored_runs: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["run", "name", "k", "value"]).dropna()
 
 
-def leaders(group: Group, metric: Metric) -> pd.DataFrame:
+def leaders(group: ScoredRuns, metric: Metric) -> pd.DataFrame:
     """Show whether the winner depends on how the metric is defined.
 
     There is one row for each metric that has a family, at this metric's cutoff and average.

@@ -11,7 +11,7 @@ import numpy as np
 
 from pathforge_core.comparison.alignment import Aligned
 from pathforge_core.comparison.estimates import CellBootstrap
-from pathforge_core.comparison.groups import Group, comparable_groups
+from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
 from pathforge_core.comparison.summary.members import Member
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.metric import Metric
@@ -66,7 +66,7 @@ class Family(NamedTuple):
         samples = sum(member.scored.summary.comparability.sample_count or 0 for member in fullest)
         return len(self.cells), len(fullest), samples
 
-    def _groups(self) -> tuple[Group, ...]:
+    def _groups(self) -> tuple[ScoredRuns, ...]:
         return tuple(tuple(member.scored for member in each) for each in self.cells.values())
 
 
@@ -96,7 +96,7 @@ def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:
 
 @cached
 def _estimates(
-    cells: tuple[Group, ...], rounds: tuple[Hashable, ...], name: str, k: int, average: Average
+    cells: tuple[ScoredRuns, ...], rounds: tuple[Hashable, ...], name: str, k: int, average: Average
 ) -> Estimates:
     """``rounds`` says which runs of the first cell are folds of one cross-validation.
 

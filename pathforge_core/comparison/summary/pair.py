@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import families
@@ -31,7 +31,7 @@ class Paired(NamedTuple):
 
 @cached
 def paired(
-    scored_runs: Group, metric: Metric, axes: Axes, aliases: Aliases, rows: tuple[str, ...]
+    scored_runs: ScoredRuns, metric: Metric, axes: Axes, aliases: Aliases, rows: tuple[str, ...]
 ) -> Paired:
     """The first of ``rows`` is the baseline."""
     grid = Arrangement.of(scored_runs, axes, dict(aliases))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import Estimates, Family, families
@@ -84,7 +84,7 @@ class _TableContents:
 
 @cached
 def summary_table(
-    scored_runs: Group, metrics: tuple[Metric, ...], axes: Axes, aliases: Aliases
+    scored_runs: ScoredRuns, metrics: tuple[Metric, ...], axes: Axes, aliases: Aliases
 ) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
     # Another experiment may well be about something else.

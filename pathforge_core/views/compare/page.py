@@ -8,7 +8,7 @@ import pandas as pd
 from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align, pairable
 from pathforge_core.comparison.estimates import DIFFERENCES, estimates
-from pathforge_core.comparison.groups import Group, differences
+from pathforge_core.comparison.groups import ScoredRuns, differences
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
@@ -103,14 +103,14 @@ def compare(request: Request) -> Iterator[Block]:
     yield from cautions.provenance(request)
 
 
-def _changes(request: Request, paired: Group) -> str:
+def _changes(request: Request, paired: ScoredRuns) -> str:
     if len(paired) > 2 or not all(scored.run.lists_samples for scored in paired):
         return ""
     row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
     return f"It fixes {count(row['fixed'], request.task.sample)} and breaks {row['broke']:,}."
 
 
-def _about_predictions(request: Request, paired: Group, metric: Metric) -> Iterator[Block]:
+def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> Iterator[Block]:
     if (threshold_config := request.decision_config.threshold_config) is None:
         yield from cautions.list_lengths(paired, metric)
         has_chosen = any(map(request.choices.text, THRESHOLD_PARAMETERS))
@@ -135,7 +135,7 @@ class _Comparison:
     """The first of the ``paired`` runs is the baseline."""
 
     request: Request
-    paired: Group
+    paired: ScoredRuns
     metric: Metric
 
     def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
@@ -185,7 +185,7 @@ class _Comparison:
         yield from self._before_thresholds()
         yield from by_column(self.request, self._as_saved())
 
-    def _as_saved(self) -> Group:
+    def _as_saved(self) -> ScoredRuns:
         by_id = {scored.id: scored for scored in self.request.readable}
         return tuple(by_id[scored.id] for scored in self.paired)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.estimates import estimates
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.confidence.predicted_labels import matching, predicted_labels
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
@@ -31,7 +31,7 @@ class SideBySide:
     """The first of the ``paired`` runs is the baseline."""
 
     request: Request
-    paired: Group
+    paired: ScoredRuns
     metric: Metric
     #: Gives every metric with its interval, difference and p.
     every_figure: Callable[[], Sheet]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.estimates import DIFFERENCES
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.model.metric import Metric
 from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
 from pathforge_core.views.runs.page import ranking_estimates
@@ -52,7 +52,7 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
     return f"The p-values are corrected for {p.count():,} comparisons, and the intervals are not."
 
 
-def after_picking(request: Request, paired: Group, table: pd.DataFrame) -> str:
+def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> str:
     """Say so where the ranking ties two runs that the test separates.
 
     That can be only if one of them is the ranking's leader. The first run is the baseline.

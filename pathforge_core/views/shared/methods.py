@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison.alignment import Aligned, align
-from pathforge_core.comparison.groups import Aspect, Group, aspect_titles, differences
+from pathforge_core.comparison.groups import Aspect, ScoredRuns, aspect_titles, differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
@@ -33,7 +33,7 @@ def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
     return f"These runs differ in {aspect_titles(task, aspects)}"
 
 
-def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
+def group_titles(groups: Sequence[ScoredRuns], metric: Metric) -> list[str]:
     """Name each group by what sets it apart; where no words do, by its best run."""
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
@@ -53,7 +53,7 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     ]
 
 
-def _shared_place(group: Group) -> Iterator[str]:
+def _shared_place(group: ScoredRuns) -> Iterator[str]:
     """Name the cohort and the fold, if all of a group's runs have the same."""
     for name, value in group[0].run.settings.items():
         is_shared = all(scored.run.settings.get(name) == value for scored in group)
@@ -61,7 +61,7 @@ def _shared_place(group: Group) -> Iterator[str]:
             yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
 
 
-def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
+def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
     basis = group[0].summary.comparability
     phrases = {
         "level": f"{basis.level} level",
@@ -74,7 +74,7 @@ def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
     return ", ".join(phrases[aspect] for aspect in aspects)
 
 
-def unevenness(paired: Group) -> Iterator[Problem]:
+def unevenness(paired: ScoredRuns) -> Iterator[Problem]:
     """Warn that runs which can be paired were still not measured alike."""
     if aspects := differences(paired):
         task = paired[0].task
@@ -92,7 +92,7 @@ def moved(aligned: Aligned, noun: str) -> str:
     )
 
 
-def resampling(paired: Group) -> list[Problem]:
+def resampling(paired: ScoredRuns) -> list[Problem]:
     """Say what intervals rest on, as notes."""
     aligned, task = align(paired), paired[0].task
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]

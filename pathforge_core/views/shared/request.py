@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from pathforge_core.comparison.groups import Group, ranked, ranked_groups
+from pathforge_core.comparison.groups import ScoredRuns, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
 from pathforge_core.comparison.summary.members import has_fold_column
 from pathforge_core.confidence.predicted_labels import DecisionConfig
@@ -161,7 +161,7 @@ class Request:
         return self.run_set.together(filtered(self.scored_runs, self.filters[1]))
 
     @cached_property
-    def groups(self) -> tuple[Group, ...]:
+    def groups(self) -> tuple[ScoredRuns, ...]:
         """The ranking: those of the listed runs that have a value, in comparable groups."""
         return ranked_groups(self.listed, self.metric)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.estimates import breakdown
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
@@ -13,7 +13,7 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import groupings
 
 
-def by_column(request: Request, paired: Group) -> Iterator[Block]:
+def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
     metric, labels = request.metric, plural(request.task.label)
     found = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
     if not found.values:

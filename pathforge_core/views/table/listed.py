@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
@@ -43,7 +43,7 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     return View([*doubts(found), Records(records), Table(whole)])
 
 
-def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> Group:
+def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
     """Leave out the runs that are copies, or that a given pattern does not match."""
     layout = run_set.catalog.layout
     kept = tuple(scored for scored in scored_runs if scored.id not in layout.left_out)

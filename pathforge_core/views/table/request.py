@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.ranking import filtered
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.members import splitting_columns
@@ -22,7 +22,7 @@ class TableRequest:
     request: Request
 
     @cached_property
-    def scored_runs(self) -> Group:
+    def scored_runs(self) -> ScoredRuns:
         """Experiments that are cohorts are columns, though other pages show one at a time."""
         request, run_set = self.request, self.request.run_set
         scored_runs = request.listed
