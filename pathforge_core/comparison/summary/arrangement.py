@@ -9,7 +9,7 @@ from typing import Self
 from pathforge_core.comparison.groups import group_letter
 from pathforge_core.comparison.ranking import NOT_SET
 from pathforge_core.comparison.summary.axes import Axes, Names, choose, values_of
-from pathforge_core.comparison.summary.members import Member, members_of
+from pathforge_core.comparison.summary.members import CellMember, members_of
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import as_number, natural_key
 from pathforge_core.workspace.naming import DEFAULTS
@@ -29,7 +29,7 @@ class Arrangement:
     axes: Axes
     rows: list[str]
     columns: list[str]
-    cells: dict[Place, list[Member]]
+    cells: dict[Place, list[CellMember]]
     problems: list[Problem]
 
     @classmethod
@@ -42,24 +42,24 @@ class Arrangement:
         columns = (
             _names(members, axes.columns, aliases) if axes.columns else _cohorts(members, rows)
         )
-        cells: dict[Place, list[Member]] = {}
+        cells: dict[Place, list[CellMember]] = {}
         for member, row, column in zip(members, rows, columns, strict=True):
             cells.setdefault((row, column), []).append(member)
         problems += _duplicate_warnings(cells)
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
         return cls(axes, next(ordered), next(ordered), cells, problems)
 
-    def members(self) -> Iterator[Member]:
+    def members(self) -> Iterator[CellMember]:
         return (member for members in self.cells.values() for member in members)
 
-    def of_row(self, row: str) -> list[Member]:
+    def of_row(self, row: str) -> list[CellMember]:
         return [member for column in self.columns for member in self.cells.get((row, column), ())]
 
 
-def _names(members: Sequence[Member], settings: Names, aliases: Mapping[str, str]) -> list[str]:
+def _names(members: Sequence[CellMember], settings: Names, aliases: Mapping[str, str]) -> list[str]:
     """Name each run's row or column. Different rows or columns get different names."""
     keys = [values_of(member, settings) for member in members]
-    by_key: dict[Names, list[Member]] = {}
+    by_key: dict[Names, list[CellMember]] = {}
     for key, member in zip(keys, members, strict=True):
         by_key.setdefault(key, []).append(member)
 
@@ -83,14 +83,14 @@ def _needs_its_name(value: str) -> bool:
     return value.lower() in (*_AMBIGUOUS_VALUES, "mean") or as_number(value) is not None
 
 
-def _common_name(members: Sequence[Member]) -> str:
+def _common_name(members: Sequence[CellMember]) -> str:
     runs = list(dict.fromkeys(member.scored.run for member in members))
     if len(runs) == 1:
         return members[0].scored.name
     return (runs[0].identity.base / commonpath([run.path for run in runs])).name
 
 
-def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
+def _cohorts(members: Sequence[CellMember], rows: Sequence[str]) -> list[str]:
     """Where no setting names the cohort, rows that have no sample in common are set apart."""
     ids: dict[str, set[str]] = {row: set() for row in rows}
     examples = {(row, each.samples): each.scored for row, each in zip(rows, members, strict=True)}
@@ -107,7 +107,7 @@ def _cohorts(members: Sequence[Member], rows: Sequence[str]) -> list[str]:
     return [f"samples {group_letter(places[row])}" if len(cohorts) > 1 else ALL for row in rows]
 
 
-def _duplicate_warnings(cells: Mapping[Place, Sequence[Member]]) -> Iterator[Problem]:
+def _duplicate_warnings(cells: Mapping[Place, Sequence[CellMember]]) -> Iterator[Problem]:
     duplicates = []
     for members in cells.values():
         times = Counter(frozenset(member.settings.items()) for member in members)

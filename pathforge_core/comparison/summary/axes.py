@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from pathforge_core.comparison.ranking import NOT_SET, partner
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, is_repeat
 from pathforge_core.model.text import count, folded
@@ -30,22 +30,22 @@ class Axes(NamedTuple):
 
 class ResolvedAxes(NamedTuple):
     axes: Axes
-    members: list[Member]
+    members: list[CellMember]
     problems: list[Problem]
 
 
-def values_of(member: Member, names: Sequence[str]) -> Names:
+def values_of(member: CellMember, names: Sequence[str]) -> Names:
     return tuple(member.settings.get(name, NOT_SET) for name in names)
 
 
-def varying(members: Sequence[Member]) -> list[str]:
+def varying(members: Sequence[CellMember]) -> list[str]:
     """Return the settings that vary between the runs, those that name a method first."""
     names = dict.fromkeys(name for member in members for name in member.settings)
     ordered = dict.fromkeys((*(name for name in SELF_EVIDENT if name in names), *names))
     return [name for name in ordered if _distinct_count(members, [name]) > 1]
 
 
-def choose(members: Sequence[Member], requested: Axes) -> ResolvedAxes:
+def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
     """Raise ``InputError`` for a setting that no run has, or that cannot be on the given axis."""
     requested = _checked(members, requested)
     members, problems = _without_auxiliary_runs(members, (*requested.rows, *requested.columns))
@@ -75,7 +75,7 @@ def choose(members: Sequence[Member], requested: Axes) -> ResolvedAxes:
     return ResolvedAxes(Axes(rows, columns, over), members, problems + unplaced)
 
 
-def _checked(members: Sequence[Member], requested: Axes) -> Axes:
+def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
     known = {folded(name): name for member in members for name in member.settings}
     named = [name for names in requested for name in names]
     if unknown := [name for name in named if folded(name) not in known]:
@@ -93,8 +93,8 @@ def _checked(members: Sequence[Member], requested: Axes) -> Axes:
 
 
 def _without_auxiliary_runs(
-    members: Sequence[Member], shown: Names
-) -> tuple[list[Member], list[Problem]]:
+    members: Sequence[CellMember], shown: Names
+) -> tuple[list[CellMember], list[Problem]]:
     kept, problems = list(members), []
     for name, value in ASIDES:
         rest = [member for member in kept if member.settings.get(name) != value]
@@ -107,7 +107,9 @@ def _without_auxiliary_runs(
     return kept, problems
 
 
-def _within(members: Sequence[Member], columns: Names) -> tuple[list[Member], list[Problem]]:
+def _within(
+    members: Sequence[CellMember], columns: Names
+) -> tuple[list[CellMember], list[Problem]]:
     """Keep the runs that belong in some column."""
     unplaced = [each for each in members if columns and each.settings.keys().isdisjoint(columns)]
     ids = {each.scored.id: each.scored.name for each in unplaced}
@@ -116,7 +118,7 @@ def _within(members: Sequence[Member], columns: Names) -> tuple[list[Member], li
     return [each for each in members if each.scored.id not in ids], [problem] if ids else []
 
 
-def _is_cohort(members: Sequence[Member], name: str) -> bool:
+def _is_cohort(members: Sequence[CellMember], name: str) -> bool:
     """Projects that hold the same samples, as the jobs of one benchmark do, are not cohorts."""
     if name not in COHORTS:
         return False
@@ -127,15 +129,15 @@ def _is_cohort(members: Sequence[Member], name: str) -> bool:
     return len(samples) > 1 and (name == COHORT or not set.intersection(*samples.values()) - {""})
 
 
-def _is_repeat(members: Sequence[Member], name: str) -> bool:
+def _is_repeat(members: Sequence[CellMember], name: str) -> bool:
     return all(is_repeat(name, each.settings[name]) for each in members if name in each.settings)
 
 
-def _distinct_count(members: Iterable[Member], names: Sequence[str]) -> int:
+def _distinct_count(members: Iterable[CellMember], names: Sequence[str]) -> int:
     return len({values_of(member, names) for member in members})
 
 
-def _distinguishing(members: Sequence[Member], names: Sequence[str], fixed: Names) -> Names:
+def _distinguishing(members: Sequence[CellMember], names: Sequence[str], fixed: Names) -> Names:
     """Keep each setting that distinguishes runs which the earlier settings do not."""
     taken = fixed
     for name in names:
@@ -145,7 +147,7 @@ def _distinguishing(members: Sequence[Member], names: Sequence[str], fixed: Name
 
 
 def _remaining_settings(
-    members: Sequence[Member], free: Sequence[str], axes: Axes
+    members: Sequence[CellMember], free: Sequence[str], axes: Axes
 ) -> tuple[Names, Names]:
     """Return the settings that must split rows, and those that merely vary with the fold.
 
@@ -162,7 +164,7 @@ def _remaining_settings(
 
 
 def _per_run_settings(
-    members: Sequence[Member], names: Sequence[str], cell: Names
+    members: Sequence[CellMember], names: Sequence[str], cell: Names
 ) -> Iterator[str]:
     cells = _distinct_count(members, cell)
     return (
@@ -172,7 +174,7 @@ def _per_run_settings(
     )
 
 
-def _partner(members: Sequence[Member], rows: Names) -> str:
+def _partner(members: Sequence[CellMember], rows: Names) -> str:
     """Without cohorts, cross two settings that every run has, if that fills a grid."""
     shared = [name for name in rows if all(name in member.settings for member in members)]
     if len(shared) < 2:

@@ -12,7 +12,7 @@ import numpy as np
 from pathforge_core.comparison.alignment import Aligned
 from pathforge_core.comparison.estimates import CellBootstrap
 from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
@@ -36,10 +36,10 @@ class Estimates(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
 
-class Family(NamedTuple):
+class ComparableCells(NamedTuple):
     """Cells that may be compared, by their rows' names."""
 
-    cells: dict[str, list[Member]]
+    cells: dict[str, list[CellMember]]
 
     def estimates(self, metric: Metric) -> Estimates:
         unknown = Estimates([_UNKNOWN] * len(self.cells))
@@ -70,7 +70,7 @@ class Family(NamedTuple):
         return tuple(tuple(member.scored for member in each) for each in self.cells.values())
 
 
-def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
+def comparable_cells(cells: dict[str, list[CellMember]], metric: Metric) -> list[ComparableCells]:
     """Split a column's cells. The largest set of comparable cells comes first."""
     alike: dict[Hashable, list[str]] = {}
     for row, members in cells.items():
@@ -79,11 +79,13 @@ def families(cells: dict[str, list[Member]], metric: Metric) -> list[Family]:
     for rows in alike.values():
         firsts = {min(cells[row], key=lambda member: member.samples).scored: row for row in rows}
         for group in comparable_groups(list(firsts)):
-            sets.append(Family({firsts[scored]: cells[firsts[scored]] for scored in group}))
-    return sorted(sets, key=Family.size, reverse=True)
+            sets.append(
+                ComparableCells({firsts[scored]: cells[firsts[scored]] for scored in group})
+            )
+    return sorted(sets, key=ComparableCells.size, reverse=True)
 
 
-def _signature(members: Sequence[Member], metric: Metric) -> Hashable:
+def _signature(members: Sequence[CellMember], metric: Metric) -> Hashable:
     """Three seeds and five seeds on one test set agree, as each fold's share is the same."""
     times = Counter((member.samples, member.scored.result(metric).variant) for member in members)
     shares = frozenset((fold, n / len(members)) for fold, n in times.items())

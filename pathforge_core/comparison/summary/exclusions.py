@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.groups import aspect_titles, differences
 from pathforge_core.comparison.summary.arrangement import Arrangement
-from pathforge_core.comparison.summary.cells import Family
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.cells import ComparableCells
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.formats.predictions.roles import words
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.settings import COHORTS
@@ -36,7 +36,9 @@ _TRAINING = Exclusion(
 )
 
 
-def column_exclusion(grid: Arrangement, column: str, alike: Sequence[Family]) -> Exclusion | None:
+def column_exclusion(
+    grid: Arrangement, column: str, alike: Sequence[ComparableCells]
+) -> Exclusion | None:
     """Say why no cell of a column is compared, if there is one reason for all of them."""
     if _names_training(column) and not all(map(_names_training, grid.columns)):
         return _TRAINING
@@ -49,7 +51,7 @@ def _names_training(column: str) -> bool:
 
 
 def cell_exclusion(
-    cell: Sequence[Member], other: Sequence[Member], other_row: str, metric: Metric
+    cell: Sequence[CellMember], other: Sequence[CellMember], other_row: str, metric: Metric
 ) -> Exclusion:
     """Say how ``cell`` differs from the ``other`` one, which it cannot be compared with."""
     scored_runs = [member.scored for member in (*cell, *other)]
@@ -72,7 +74,7 @@ def cell_exclusion(
 
 
 def _sample_differences(
-    cell: Sequence[Member], other: Sequence[Member], other_row: str
+    cell: Sequence[CellMember], other: Sequence[CellMember], other_row: str
 ) -> Iterator[tuple[str, str]]:
     ours, theirs = ({member.samples: member for member in side} for side in (cell, other))
     missing = {member.repeat: member for key, member in theirs.items() if key not in ours}
@@ -87,7 +89,7 @@ def _sample_differences(
         yield "lacks a fold", f"{lack}, which {member.scored.run.path} has"
 
 
-def _against(member: Member, partner: Member) -> str:
+def _against(member: CellMember, partner: CellMember) -> str:
     """Describe how one run's samples differ from another's, as the end of a sentence."""
     noun, path = member.scored.sample_noun, partner.scored.run.path
     if not member.scored.lists_samples:

@@ -8,7 +8,7 @@ from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, is_fold, repea
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
-class Member(NamedTuple):
+class CellMember(NamedTuple):
     scored: ScoredRun
     #: The run's settings, plus its fold, experiment and label column.
     settings: Mapping[str, str]
@@ -27,7 +27,7 @@ class Member(NamedTuple):
         return ", ".join(map(" ".join, repeats_in(self.settings).items()))
 
 
-def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
+def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[CellMember]:
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
         measured = {
@@ -36,7 +36,7 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
         if not (columns := splitting_columns(scored)):
-            yield Member(scored, settings)
+            yield CellMember(scored, settings)
             continue
         samples = scored.evaluate().samples
         others = tuple(pair for pair in scope.slices if pair[0] not in columns)
@@ -45,7 +45,7 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[Member]:
             pairs = tuple(zip(columns, values, strict=True))
             subgroup = scope._replace(slices=others + pairs)
             part = replace(scored, scope=subgroup, summary=run.summarize(subgroup), values={})
-            yield Member(part, settings | dict(pairs))
+            yield CellMember(part, settings | dict(pairs))
 
 
 def splitting_columns(scored: ScoredRun) -> list[str]:

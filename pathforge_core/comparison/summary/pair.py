@@ -9,8 +9,8 @@ import pandas as pd
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.cells import families
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.cells import comparable_cells
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.comparison.summary.table import valued
 from pathforge_core.model.metric import Metric
 from pathforge_core.runtime.cache import cached
@@ -43,7 +43,7 @@ def paired(
             )
             pairs = _partners(baseline_runs, row_runs)
             cells = {rows[0]: [pair[0] for pair in pairs], row: [pair[1] for pair in pairs]}
-            if not pairs or len(alike := families(cells, metric)) > 1:
+            if not pairs or len(alike := comparable_cells(cells, metric)) > 1:
                 if row_runs or baseline_runs:
                     unpaired.append(f"{row} on {column}")
                 continue
@@ -63,10 +63,14 @@ def paired(
     return Paired(table, pd.DataFrame(folds, columns=names), unpaired)
 
 
-def _partners(first: list[Member], second: list[Member]) -> list[tuple[Member, Member]]:
+def _partners(
+    first: list[CellMember], second: list[CellMember]
+) -> list[tuple[CellMember, CellMember]]:
     """Pair runs on the same samples: those of one fold and seed first, then others in turn."""
 
-    def keyed(members: list[Member], others: list[Member]) -> dict[tuple[str, int], Member]:
+    def keyed(
+        members: list[CellMember], others: list[CellMember]
+    ) -> dict[tuple[str, int], CellMember]:
         repeats, seen = {other.repeat for other in others}, Counter[str]()
         by_key = {}
         for member in sorted(members, key=lambda member: member.repeat not in repeats):

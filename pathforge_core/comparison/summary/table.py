@@ -13,9 +13,9 @@ from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Place
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.cells import Estimates, Family, families
+from pathforge_core.comparison.summary.cells import ComparableCells, Estimates, comparable_cells
 from pathforge_core.comparison.summary.exclusions import Exclusion, cell_exclusion, column_exclusion
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.text import count
@@ -135,7 +135,7 @@ def summary_table(
     )
 
 
-def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
+def valued(grid: Arrangement, place: Place, metric: Metric) -> list[CellMember]:
     members = grid.cells.get(place, ())
     return [member for member in members if not math.isnan(member.scored.value(metric))]
 
@@ -143,7 +143,7 @@ def valued(grid: Arrangement, place: Place, metric: Metric) -> list[Member]:
 def _add_column(contents: _TableContents, grid: Arrangement, column: str, metric: Metric) -> None:
     cells = {row: runs for row in grid.rows if (runs := valued(grid, (row, column), metric))}
     most = max(map(_source_count, cells.values()), default=0)
-    alike = families(cells, metric)
+    alike = comparable_cells(cells, metric)
     if excluded := column_exclusion(grid, column, alike):
         _exclude(contents, f"The column {column}", excluded)
     for position, comparable in enumerate(alike):
@@ -189,7 +189,7 @@ def _add_column(contents: _TableContents, grid: Arrangement, column: str, metric
                 contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
 
 
-def _source_count(members: Sequence[Member]) -> int:
+def _source_count(members: Sequence[CellMember]) -> int:
     """Count a cell's runs, and a combined run as its folds."""
     return sum(len(member.scored.run.sources) for member in members)
 
@@ -202,7 +202,7 @@ def _exclude(contents: _TableContents, what: str, reason: Exclusion) -> None:
 
 
 def _estimates(
-    contents: _TableContents, comparable: Family, column: str, metric: Metric
+    contents: _TableContents, comparable: ComparableCells, column: str, metric: Metric
 ) -> Estimates:
     estimates = comparable.estimates(metric)
     if estimates.samples:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathforge_core.comparison.ranking import NOT_SET, setting_values
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.members import Member
+from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.figures.folds import fold_values
 from pathforge_core.figures.scale import Scale
@@ -137,7 +137,7 @@ def _grid(
     return Grid("summary", [Cell(paper.stub), *head], lines, foot, list(ticked.values()), "row")
 
 
-def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str]) -> Changes:
+def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence[str]) -> Changes:
     own = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
     pairs = (*kept, *((name, own.settings.get(name, NOT_SET)) for name in settings))
