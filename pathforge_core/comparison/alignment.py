@@ -177,7 +177,7 @@ def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRu
             kept.append(scored)
             common, wanted = narrowed, variant
         except InputError as error:
-            problems.append(scored.run.own(replace(error.problem, severity="warning")))
+            problems.append(scored.run.attribute(replace(error.problem, severity="warning")))
     return tuple(kept), problems
 
 
@@ -280,5 +280,5 @@ def _units(
 def _with_samples(scored: ScoredRun) -> Evaluation:
     evaluation = scored.evaluate()
     if evaluation.anonymity:
-        raise InputError(scored.run.own(evaluation.anonymity))
+        raise InputError(scored.run.attribute(evaluation.anonymity))
     return evaluation

@@ -84,7 +84,7 @@ def counted(run: Run, rule: CountingRule, spread: Spread) -> CountSeries:
 
     Raise ``InputError`` if none is usable.
     """
-    with run.owning():
+    with run.attributing_errors():
         if not isinstance(run, SeriesRun):
             return _from_summary(run, rule).by_group(run.groups)
         known = {each: cached_bin_counts(each, rule) for each in run.bins}

@@ -210,12 +210,12 @@ class Run(ABC):
         try:  # The context manager for this would take longer than a hit in the cache.
             return _loaded(self.without_path_settings, self.label_column(scope), scope.slices)
         except Exception as error:
-            raise InputError(self.own(explained(error))) from error
+            raise InputError(self.attribute(explained(error))) from error
 
     def evaluate(self, scope: Scope = WHOLE) -> Evaluation:
         """Return the samples, or raise ``InputError`` if their true values are unknown."""
         if not (evaluation := self.load(scope)).is_labelled:
-            raise InputError(self.own(UNLABELLED))
+            raise InputError(self.attribute(UNLABELLED))
         return evaluation
 
     def summarize(self, scope: Scope = WHOLE) -> RunSummary:
@@ -223,20 +223,20 @@ class Run(ABC):
 
     def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
         """Compute some metrics at some cutoffs."""
-        with self.owning():
+        with self.attributing_errors():
             return _values(self.without_path_settings, names, cutoffs, scope)
 
-    def own(self, problem: Problem) -> Problem:
+    def attribute(self, problem: Problem) -> Problem:
         """Attribute a problem to this run: set its run id, and its file if it has none."""
         return replace(problem, file=problem.file or self.path).placed(self.identity.base, self.id)
 
     @contextmanager
-    def owning(self) -> Iterator[None]:
+    def attributing_errors(self) -> Iterator[None]:
         """Turn any exception inside the block into an ``InputError`` of this run."""
         try:
             yield
         except Exception as error:
-            raise InputError(self.own(explained(error))) from error
+            raise InputError(self.attribute(explained(error))) from error
 
 
 @cached
@@ -273,7 +273,7 @@ def _summarize(run: Run, scope: Scope) -> RunSummary:
             "unreadable", preliminary.comparability, (*preliminary.problems, explained(error))
         )
     return replace(
-        summary, problems=tuple(dict.fromkeys(map(run.own, summary.problems))), is_final=True
+        summary, problems=tuple(dict.fromkeys(map(run.attribute, summary.problems))), is_final=True
     )
 
 
@@ -300,5 +300,5 @@ def _values(run: Run, names: tuple[str, ...], cutoffs: range, scope: Scope) -> V
             outcomes = evaluation.outcomes(metric)
             values[metric.key] = Value(*outcomes.averages(), outcomes.remark, outcomes.variant)
         except InputError as error:
-            values[metric.key] = Value(lack=run.own(error.problem))
+            values[metric.key] = Value(lack=run.attribute(error.problem))
     return values

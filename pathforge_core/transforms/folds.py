@@ -104,7 +104,7 @@ class CombinedRun(PredictingRun):
     def _labelled_rows(self) -> RawPredictions:
         fold_rows = []
         for name, fold in self.folds:
-            with fold.owning():
+            with fold.attributing_errors():
                 raw = _held_out(replace(fold, groups=self.groups).transformed_rows())
             fold_rows.append(replace(raw, columns=raw.columns | {FOLD: [name] * len(raw)}))
         return stack(fold_rows, _REMEDY)

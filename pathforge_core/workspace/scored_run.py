@@ -81,7 +81,7 @@ class ScoredRun:
         Raise ``InputError`` if there are none.
         """
         if (evaluation := self.run.load(self.scope)).anonymity:
-            raise InputError(self.run.own(evaluation.anonymity))
+            raise InputError(self.run.attribute(evaluation.anonymity))
         return evaluation.categorical()
 
 

@@ -69,7 +69,7 @@ def compare(
         out.report(
             [
                 *scored.summary.problems,
-                *map(scored.run.own, scored.summary.length_problems([metric])),
+                *map(scored.run.attribute, scored.summary.length_problems([metric])),
             ]
         )
     if workspace.options.thresholds and not with_thresholds:

@@ -54,7 +54,7 @@ def counts(
         try:
             periods[run] = Periods.of(counted(run, CountingRule.of(run), spread), per)
         except InputError as error:
-            problems.append(run.own(error.problem))
+            problems.append(run.attribute(error.problem))
     out.report(problems)
     if not periods:
         raise SystemExit(1)

@@ -90,7 +90,9 @@ class PredictingRun(Run):
         return list(dict.fromkeys([self.label_key(sample), sample]))
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
+        return RunSummary(
+            "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False
+        )
 
     def _read(self, label_column: str) -> ClassifierEvaluation:
         return evaluation_of(self.transformed_rows())

@@ -49,7 +49,7 @@ class EngineRun(RankedRun):
 
     def columns(self, scope: Scope) -> dict[str, str]:
         """Describe which columns hold the queries, hits, order and labels."""
-        with self.owning():
+        with self.attributing_errors():
             header = read_head(self.results.path, LAYOUT, is_brief=True).header
             shape = _known_shape(self.results)
         described = {"queries": header[shape.query[""]]}
@@ -70,11 +70,11 @@ class EngineRun(RankedRun):
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         comparability = ComparabilityKey(label_column=folded(self.label_column(scope)))
         return RunSummary(
-            "saved", comparability, tuple(map(self.own, self.problems)), is_final=False
+            "saved", comparability, tuple(map(self.attribute, self.problems)), is_final=False
         )
 
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
-        return self.own(_NO_POOL)
+        return self.attribute(_NO_POOL)
 
     def _result_problems(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         problems = list(_table(self.results).problems)

@@ -37,7 +37,7 @@ class SavedFoldRun(Run):
         return RunSummary(
             "unreadable" if self.fault else "saved",
             ComparabilityKey(experiment=self.measured_on),
-            (self.own(self.fault),) if self.fault else (),
+            (self.attribute(self.fault),) if self.fault else (),
             saved={name: (value, value) for name, value in self.saved.items()},
         )
 

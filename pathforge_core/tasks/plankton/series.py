@@ -97,7 +97,7 @@ class SavedSeries(Run):
     lists_samples = False
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        return RunSummary("unlabelled", problems=(self.own(_ONLY_COUNTS),))
+        return RunSummary("unlabelled", problems=(self.attribute(_ONLY_COUNTS),))
 
     def _read(self, label_column: str) -> Evaluation:
         raise InputError(_ONLY_COUNTS)

@@ -73,8 +73,8 @@ def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | N
     except OSError as error:
         cause = f"The file could not be written ({error.strerror or error})"
         problem = refuse(cause, "Check the folder's permissions and free space.", file=path).problem
-        raise InputError(run.own(problem)) from error
-    return [run.own(replace(caution, file=str(path)))] if caution else []
+        raise InputError(run.attribute(problem)) from error
+    return [run.attribute(replace(caution, file=str(path)))] if caution else []
 
 
 def _back_up(path: Path) -> Path:

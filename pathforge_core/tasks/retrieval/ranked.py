@@ -72,7 +72,7 @@ class RankedRun(Run):
         return _audit(self.without_path_settings, scope, k)
 
     def hits(self, scope: Scope) -> NamedHits:
-        with self.owning():
+        with self.attributing_errors():
             return _named_hits(self.without_path_settings, self.label_column(scope))
 
     def picture_names(self, sample: str) -> list[str]:
@@ -147,4 +147,4 @@ def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
 
 @cached
 def _audit(run: RankedRun, scope: Scope, k: int) -> list[Problem]:
-    return [run.own(problem) for problem in audits.problems(run.evaluate(scope), k)]
+    return [run.attribute(problem) for problem in audits.problems(run.evaluate(scope), k)]

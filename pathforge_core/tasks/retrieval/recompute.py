@@ -70,5 +70,5 @@ def recompute(
 def _recomputed(run: RankedRun, metrics: tuple[Metric, ...]) -> Recomputed:
     summary = run.summarize()
     payloads = {} if summary.status == "unreadable" else run.payloads(metrics)
-    problems = [*summary.problems, *map(run.own, summary.length_problems(metrics))]
+    problems = [*summary.problems, *map(run.attribute, summary.length_problems(metrics))]
     return Recomputed(summary.status, payloads, problems)

@@ -41,7 +41,7 @@ class RetrievalRun(RankedRun):
     @property
     def manifest(self) -> Manifest:
         if self.header.manifest is None:
-            raise InputError(self.own(self.header.problems[0]))
+            raise InputError(self.attribute(self.header.problems[0]))
         return self.header.manifest
 
     def full_manifest(self) -> Manifest:
@@ -84,7 +84,7 @@ class RetrievalRun(RankedRun):
         return evaluation.payloads(RETRIEVAL.known(self.header.saved or ()))
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        problems = tuple(map(self.own, self.header.problems))
+        problems = tuple(map(self.attribute, self.header.problems))
         if (manifest := self.header.manifest) is None:
             return RunSummary("unreadable", problems=problems)
         column = folded(self.label_column(scope))
@@ -124,7 +124,7 @@ class RetrievalRun(RankedRun):
                 exclusion=manifest.exclusion_level,
             )
         except InputError as error:
-            return self.own(replace(error.problem, severity="warning"))
+            return self.attribute(replace(error.problem, severity="warning"))
 
     def _score(self, scope: Scope) -> RunSummary:
         summary = replace(self.preliminary_summary(scope), depth=self.hit_lists().hits.shape[1])

@@ -90,7 +90,7 @@ def _audit(
         yield from _failures(log)
     metrics = default_metrics(runs, location.config)
     for run in filter(summaries.__contains__, runs):
-        yield from map(run.own, summaries[run].length_problems(metrics))
+        yield from map(run.attribute, summaries[run].length_problems(metrics))
 
 
 def _failures(log: Stamped) -> Iterator[Problem]:

@@ -71,7 +71,7 @@ class TrainedRun(Run):
         return RunSummary(
             self.attempt.status,
             ComparabilityKey(experiment=self.experiment),
-            tuple(map(self.own, (*self.problems, *self.part_of.problems))),
+            tuple(map(self.attribute, (*self.problems, *self.part_of.problems))),
             saved={name: (value, value) for name, value in values.items()},
         )
 

@@ -53,7 +53,9 @@ class SummaryRun(Run):
         return self.artifacts.metrics()
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        return RunSummary("saved", problems=tuple(map(self.own, self.problems)), is_final=False)
+        return RunSummary(
+            "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False
+        )
 
     def _read(self, label_column: str) -> ExpandedMatrix:
         return expanded_matrix(self.artifacts, self.id, self.groups)

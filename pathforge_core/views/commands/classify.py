@@ -81,8 +81,8 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
             for stage in calibration.table().to_dict("records"):
                 record |= {name + _SUFFIXES[stage["stage"]]: stage[name] for name in _CALIBRATION}
             if calibration.caution and summary.resolved_columns.score_kind:
-                problems.append(run.own(caution(calibration.caution)))
-        problems += map(run.own, _add_metrics(record, evaluation))
+                problems.append(run.attribute(caution(calibration.caution)))
+        problems += map(run.attribute, _add_metrics(record, evaluation))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()
         record["per_class"] = per_class.set_index("label").to_dict("index")
         record["n_out_of_distribution"] = out_of_distribution_count(scored)
@@ -98,7 +98,7 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
             record["accepted"] = dict(zip(after.labels, after.counts().tolist(), strict=True))
             problems += thresholds.problems
         except InputError as error:
-            problems.append(run.own(error.problem))
+            problems.append(run.attribute(error.problem))
     return record, problems
 
 

@@ -42,7 +42,7 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """``is_brief`` keeps the table to the commonest classes."""
     blocks: list[Any] = []
     for run, periods in found.items():
-        blocks += map(run.own, doubts(periods.season))
+        blocks += map(run.attribute, doubts(periods.season))
         name = f"{run.identity.nickname}:" * (len(found) > 1)
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:
