@@ -95,7 +95,7 @@ class Aligned:
         without_ids = {
             scored: evaluations[scored].content_ranks()[places[scored].rows]
             for scored, *others in sorted(cells, key=lambda cell: cell[0].id)
-            if not others and evaluations[scored].numbering
+            if not others and evaluations[scored].row_id_prefix
         }
         own_rows = {}
         if without_ids:
@@ -261,13 +261,16 @@ def _units(
         columns = (tuple(samples.texts_of(table.columns[c])) for c in table.unit_columns.values())
         if (key := (id(place), *table.unit_columns, *columns)) not in candidates:
             kinds, names = samples.take(rows).named_units()
-            if evaluation.numbering:
+            if evaluation.row_id_prefix:
                 # Rows that repeat an id are one unit. A row without an id is a unit of its own.
                 for at in np.flatnonzero(kinds == 0).tolist():
                     if given_id := _ROW_NUMBER.sub("", names[at]):
                         names[at] = given_id
                     else:
-                        kinds[at], names[at] = _ROW, f"{evaluation.numbering} {names[at].strip()}"
+                        kinds[at], names[at] = (
+                            _ROW,
+                            f"{evaluation.row_id_prefix} {names[at].strip()}",
+                        )
             candidates[key] = positions, kinds, names
     all_kinds, all_names = np.full(size, _ROW - 1), np.empty(size, object)
     for positions, kinds, names in sorted(candidates.values(), key=lambda c: len(set(c[2]))):
@@ -279,6 +282,6 @@ def _units(
 
 def _with_samples(scored: ScoredRun) -> Evaluation:
     evaluation = scored.evaluate()
-    if evaluation.anonymity:
-        raise InputError(scored.run.attribute(evaluation.anonymity))
+    if evaluation.summary_only:
+        raise InputError(scored.run.attribute(evaluation.summary_only))
     return evaluation

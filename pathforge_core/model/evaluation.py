@@ -52,10 +52,10 @@ class Evaluation(ABC):
     _: KW_ONLY
     #: Set if the ids are only row numbers. It is a fingerprint of the file's true values, so that
     #: rows are paired only between files that have the same true values in the same order.
-    numbering: str = ""
+    row_id_prefix: str = ""
     #: Set if the rows were expanded from a saved summary, and so are no particular samples. Views
     #: that need samples show this problem instead.
-    anonymity: Problem | None = None
+    summary_only: Problem | None = None
 
     @abstractmethod
     def targets(self) -> list[str]:
@@ -92,7 +92,7 @@ class Evaluation(ABC):
     def keys(self) -> list[str]:
         """Return a key for each sample, made of its id and its true value."""
         keys = map("\n".join, zip(self.samples.ids(), self.targets(), strict=True))
-        return [self.numbering + key for key in keys] if self.numbering else list(keys)
+        return [self.row_id_prefix + key for key in keys] if self.row_id_prefix else list(keys)
 
     def signature(self) -> Hashable:
         """Return a value that is quicker to compare than ``keys``, and equal only if they are."""

@@ -80,8 +80,8 @@ class ScoredRun:
 
         Raise ``InputError`` if there are none.
         """
-        if (evaluation := self.run.load(self.scope)).anonymity:
-            raise InputError(self.run.attribute(evaluation.anonymity))
+        if (evaluation := self.run.load(self.scope)).summary_only:
+            raise InputError(self.run.attribute(evaluation.summary_only))
         return evaluation.categorical()
 
 

@@ -117,7 +117,7 @@ def _estimates(
 def _fold_overlaps(aligned: Aligned, rounds: Sequence[Hashable]) -> Iterator[Problem]:
     """Name the patients who are in several folds of one cross-validation, in the first cell."""
     runs = aligned.cells[0]
-    if any(scored.evaluate().numbering for scored in runs) and len(runs) > 1:
+    if any(scored.evaluate().row_id_prefix for scored in runs) and len(runs) > 1:
         yield warn(
             "Some files lack an id for each row, so their patients may be miscounted",
             "Files with the same labels in the same order are taken to hold the same samples, "

@@ -97,7 +97,7 @@ def _against(member: CellMember, partner: CellMember) -> str:
     ours, theirs = member.scored.evaluate(), partner.scored.evaluate()
     our_ids, their_ids = set(ours.samples.ids()), set(theirs.samples.ids())
     relabelled = len(our_ids & their_ids) - len(set(ours.keys()) & set(theirs.keys()))
-    if ours.numbering or theirs.numbering:
+    if ours.row_id_prefix or theirs.row_id_prefix:
         sizes = f"{count(len(our_ids), 'row')} against {len(their_ids):,}"
         return f"has no ids, and other labels than {path} ({sizes})"
     counts = {

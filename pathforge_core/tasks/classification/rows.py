@@ -76,7 +76,7 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 
 
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
-    ids, numbering, problems = _ids(raw)
+    ids, row_id_prefix, problems = _ids(raw)
     rows, row_problems = usable_rows(raw)
     problems += [*sanity_checks.guessed_columns(raw.resolved_columns), *row_problems]
     truth, stated = _truth(raw), _stated(raw)
@@ -85,7 +85,9 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     problems += sanity_checks.about_labels(raw, rows[~known & ~fitted])
     problems += sanity_checks.about_predictions(predictions.take(known), stated[rows[known]])
     samples = Samples(SampleTable(ids, raw.columns), rows)
-    everything = ClassifierEvaluation(samples, tuple(problems), predictions, numbering=numbering)
+    everything = ClassifierEvaluation(
+        samples, tuple(problems), predictions, row_id_prefix=row_id_prefix
+    )
     out_of_distribution = replace(everything.take(~known & ~fitted), outside_labels=raw.truth or ())
     embedded, model = raw.thresholds, raw.ungrouped or raw
     return replace(
@@ -121,9 +123,9 @@ def _ids(raw: RawPredictions) -> tuple[list[str], str, list[Problem]]:
     if ids and len(set(ids)) == len(ids) and all(ids):
         return ids, "", problems
     lines = range(1, len(raw) + 1)
-    numbering = fingerprint(["\n".join(raw.truth or ())])
+    row_id_prefix = fingerprint(["\n".join(raw.truth or ())])
     if not ids:
-        return [f"row {line}" for line in lines], numbering, problems
+        return [f"row {line}" for line in lines], row_id_prefix, problems
     repeated = [name or "(blank)" for name, times in Counter(ids).items() if times > 1 or not name]
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
@@ -131,7 +133,7 @@ def _ids(raw: RawPredictions) -> tuple[list[str], str, list[Problem]]:
     remedy = "Remove the rows that are there twice; or if they are tiles, choose a level (--level)."
     return (
         [f"{name} (row {line})" for name, line in zip(ids, lines, strict=True)],
-        numbering,
+        row_id_prefix,
         problems or [warn(cause, remedy, found=repeated)],
     )
 

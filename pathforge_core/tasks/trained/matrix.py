@@ -47,7 +47,9 @@ def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Ex
     samples = Samples(SampleTable([""] * len(truth), {}), np.arange(len(truth)))
     problems = () if artifacts.counts_all(curves) else (_shortfall(artifacts, curves),)
     predictions = ClassPredictions(decisions, None)
-    return ExpandedMatrix(samples, problems, predictions, numbering=run_id, anonymity=_SUMMARY_ONLY)
+    return ExpandedMatrix(
+        samples, problems, predictions, row_id_prefix=run_id, summary_only=_SUMMARY_ONLY
+    )
 
 
 def sample_count(artifacts: Artifacts) -> int | None:
