@@ -60,7 +60,7 @@ class Placement(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Aligned:
+class AlignedSamples:
     """The samples that every cell has in at least one of its runs.
 
     They are sorted by id, or else by content, so that the order of a file's rows changes no result.
@@ -147,16 +147,16 @@ class Aligned:
         truth, predicted = self.truth[positions], recoded[decisions.predicted]
         return replace(decisions, labels=self.labels, truth=truth, predicted=predicted)
 
-    def lone_labels(self) -> list[str]:
+    def single_unit_labels(self) -> list[str]:
         """Return the labels that have only one unit, in a cohort of several units."""
         sizes = self.strata.units_per_label(len(self.labels))
         return [self.labels[code] for code in np.flatnonzero(sizes == 1) if self.strata.can_vary]
 
 
 @cached
-def align(scored_runs: ScoredRuns) -> Aligned:
+def align(scored_runs: ScoredRuns) -> AlignedSamples:
     """Line single runs up on the samples that they share."""
-    return Aligned.of(tuple((scored,) for scored in scored_runs))
+    return AlignedSamples.of(tuple((scored,) for scored in scored_runs))
 
 
 def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, list[Problem]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pathforge_core.comparison.alignment import (
     SAME_VARIANT,
-    Aligned,
+    AlignedSamples,
     align,
     other_variant,
     pairable,
@@ -35,7 +35,7 @@ class CellBootstrap:
     Runs, Compare and Table all get theirs here. With a single unit there are none.
     """
 
-    def __init__(self, aligned: Aligned, metric: Metric) -> None:
+    def __init__(self, aligned: AlignedSamples, metric: Metric) -> None:
         self.aligned, self.metric = aligned, metric
         self.outcomes = [aligned.cell_outcomes(cell, metric) for cell in aligned.cells]
         self.paired = self._bootstrap(self.outcomes)

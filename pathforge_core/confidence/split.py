@@ -13,7 +13,7 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.row_order import settled_order
+from pathforge_core.stats.row_order import canonical_order
 from pathforge_core.stats.splits import share_of_each_class, stratified_folds
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -60,7 +60,7 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
             f"{count(len(validation), 'validation row')}, scored on {count(len(rows), 'test row')}"
         )
         return Split(validation, predictions, rows, f"Fitted on {sizes}.")
-    order = settled_order(evaluation)
+    order = canonical_order(evaluation)
     units, unit = evaluation.samples.take(order).units()
     truth, inverse = evaluation.truth[order], order.argsort()
     grouping = "" if unit == "sample" else f", keeping each {_unit_names(evaluation)} whole"

@@ -71,7 +71,7 @@ class Bootstrap:
         )
         draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
         draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
-        draws += correction.lone_shifts(DRAWS, rng)
+        draws += correction.single_unit_shifts(DRAWS, rng)
         return cls(values, draws, _limits(runs, bounds), correction, int(rng.integers(2**32)))
 
     def intervals(self) -> Floats:

@@ -9,7 +9,7 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.samples import Categories
 
 
-def settled_order(evaluation: Evaluation) -> Ints:
+def canonical_order(evaluation: Evaluation) -> Ints:
     """Sort the rows by id; or if they have none, by patient, case, true label and prediction."""
     if not evaluation.row_id_prefix:
         return _by_text(evaluation.samples.ids())

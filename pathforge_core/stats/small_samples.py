@@ -18,7 +18,7 @@ from pathforge_core.model.ratio import ratio
 from pathforge_core.stats.strata import BootstrapStrata, sum_matrix
 
 #: The number in each draw. One for every label would swamp the data if there are many labels.
-PSEUDO_UNITS = 2
+PSEUDO_OBSERVATIONS = 2
 #: Where runs disagree on this many of a label's units, resampling sees how far they can differ.
 _ENOUGH_DISAGREEMENTS = 10
 
@@ -80,7 +80,7 @@ class SmallSampleCorrection:
         remaining = (1 - ratio(total**2, squares) / _ENOUGH_DISAGREEMENTS).clip(0)
         return replace(self, label_ranges=self.label_ranges * np.sqrt(remaining)[:, None])
 
-    def lone_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
+    def single_unit_shifts(self, draws: int, rng: np.random.Generator) -> Floats:
         """Let a label with one unit vary by as much as that unit differs from the run's mean."""
         is_singleton = self.sizes[self.strata.labels] == 1
         labels = self.strata.labels[is_singleton]
@@ -98,8 +98,8 @@ class SmallSampleCorrection:
         Labels get them in proportion to their share of the variance, and at most one in a draw.
         """
         variances = ratio(self.shares**2, self.sizes)
-        edges = (PSEUDO_UNITS * variances / variances.sum()).clip(max=1).cumsum()
-        points = rng.random((draws, 1)) + np.arange(PSEUDO_UNITS)
+        edges = (PSEUDO_OBSERVATIONS * variances / variances.sum()).clip(max=1).cumsum()
+        points = rng.random((draws, 1)) + np.arange(PSEUDO_OBSERVATIONS)
         labels = edges.searchsorted(points).clip(max=len(edges) - 1)
         shares = self.shares[labels] * (points < edges[-1])
         return (shares[..., None] * self.label_shifts(labels, rng, paired=paired)).sum(axis=1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathforge_core.comparison.alignment import Aligned
+from pathforge_core.comparison.alignment import AlignedSamples
 from pathforge_core.comparison.estimates import CellBootstrap
 from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
 from pathforge_core.comparison.summary.members import CellMember
@@ -55,7 +55,7 @@ class ComparableCells(NamedTuple):
     def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
         """Compare the second cell with the first: the number of samples, the CI, and p."""
         if all(map(_lists_samples, groups := self._groups())):
-            aligned = Aligned.of(groups)
+            aligned = AlignedSamples.of(groups)
             if aligned.strata.can_vary:
                 return len(aligned.truth), *CellBootstrap(aligned, metric).difference(1, 0)
         return None, math.nan, math.nan, math.nan
@@ -105,7 +105,7 @@ def _estimates(
     The metric goes by its name, so that the result can come from another process.
     """
     metric = cells[0][0].task.metrics[name].at(k, average)
-    aligned = Aligned.of(cells)
+    aligned = AlignedSamples.of(cells)
     bootstrap = CellBootstrap(aligned, metric)
     ties = bootstrap.ties(range(len(cells)))
     lows, highs = bootstrap.intervals().tolist()
@@ -114,7 +114,7 @@ def _estimates(
     return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems)
 
 
-def _fold_overlaps(aligned: Aligned, rounds: Sequence[Hashable]) -> Iterator[Problem]:
+def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Iterator[Problem]:
     """Name the patients who are in several folds of one cross-validation, in the first cell."""
     runs = aligned.cells[0]
     if any(scored.evaluate().row_id_prefix for scored in runs) and len(runs) > 1:

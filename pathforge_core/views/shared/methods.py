@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pathforge_core.comparison.alignment import Aligned, align
+from pathforge_core.comparison.alignment import AlignedSamples, align
 from pathforge_core.comparison.groups import Aspect, ScoredRuns, aspect_titles, differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
@@ -14,13 +14,13 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
-from pathforge_core.stats.small_samples import PSEUDO_UNITS
+from pathforge_core.stats.small_samples import PSEUDO_OBSERVATIONS
 from pathforge_core.views.blocks.view import caution, sentences
 from pathforge_core.workspace.run_set import RunSet
 
 INTERVALS = (
     f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
-    f"for all runs, and corrected for bias. Each draw adds up to {PSEUDO_UNITS} "
+    f"for all runs, and corrected for bias. Each draw adds up to {PSEUDO_OBSERVATIONS} "
     "pseudo-observations, all right or all wrong, to allow for results too rare to have been "
     "seen. A run is tied with the best unless their difference is significant and, among more "
     f"than two runs, larger than the {TIE_PERCENTILE}th percentile of the range of the runs' "
@@ -84,7 +84,7 @@ def unevenness(paired: ScoredRuns) -> Iterator[Problem]:
         yield caution(sentences(basis, unfair))
 
 
-def moved(aligned: Aligned, noun: str) -> str:
+def moved(aligned: AlignedSamples, noun: str) -> str:
     """Name what draws move, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
@@ -96,14 +96,14 @@ def resampling(paired: ScoredRuns) -> list[Problem]:
     """Say what intervals rest on, as notes."""
     aligned, task = align(paired), paired[0].task
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
-    if lone := aligned.lone_labels():
+    if lone := aligned.single_unit_labels():
         cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
         remedy = f"Such a {task.label} has no interval of its own, and widens macro intervals."
         notes.append(note(cause, remedy, found=lone))
     return notes
 
 
-def _units(aligned: Aligned, noun: str) -> str:
+def _units(aligned: AlignedSamples, noun: str) -> str:
     everything = count(len(aligned.truth), noun)
     if not aligned.strata.can_vary:
         source = "" if aligned.unit == "sample" else f", of one {aligned.unit}"
