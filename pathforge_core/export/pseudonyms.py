@@ -14,6 +14,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.views.blocks.tiles import Answer, Card, Tile
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
 
@@ -112,3 +113,17 @@ def _self_labelled(request: Request) -> Iterator[Evaluation]:
         if not run.annotations():
             with suppress(InputError):
                 yield run.load()
+
+
+def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
+    """Number the ids in order of appearance, which says nothing about the real ones."""
+    names: dict[str, str] = {}
+
+    def hidden(tile: Tile) -> Tile:
+        id = names.setdefault(tile.id, f"sample {len(names) + 1}")
+        return replace(tile, id=id, jpeg=None, link=None)
+
+    def with_hidden_hits(answer: Answer) -> Answer:
+        return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))
+
+    return [Card(hidden(card.query), list(map(with_hidden_hits, card.answers))) for card in shown]

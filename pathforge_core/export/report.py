@@ -10,7 +10,7 @@ from pathforge_core.comparison.side_by_side import CHANGES
 from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.export.identifiers import without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
-from pathforge_core.export.pseudonyms import IdRedactor
+from pathforge_core.export.pseudonyms import IdRedactor, with_pseudonyms
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.settings import COHORT
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -38,7 +38,6 @@ from pathforge_core.views.counts.page import counts
 from pathforge_core.views.menu import page_title
 from pathforge_core.views.pages import Question, question
 from pathforge_core.views.repeats import repeats_said
-from pathforge_core.views.shared.gallery import with_pseudonyms
 from pathforge_core.views.shared.request import PAGES_OF_ALL_FOLDS, Request
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems

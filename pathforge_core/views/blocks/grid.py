@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from pathforge_core.figures.scale import Scale
 from pathforge_core.views.blocks.choices import Changes
-
-if TYPE_CHECKING:
-    from pathforge_core.views.shared.gallery import Answer, Tile
+from pathforge_core.views.blocks.tiles import Answer, Tile
 
 
 class Mark(NamedTuple):
@@ -61,8 +59,8 @@ class Cell(NamedTuple):
     shades: Sequence[Sequence[Shade]] = ()
     #: Names for the rows of the matrices beside this cell.
     legend: Sequence[str] = ()
-    tile: "Tile | None" = None
-    answer: "Answer | None" = None
+    tile: Tile | None = None
+    answer: Answer | None = None
 
 
 class Line(NamedTuple):

@@ -15,11 +15,10 @@ from pathforge_core.model.problem import InputError, Problem, Severity
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
 from pathforge_core.views.blocks.grid import Grid
 from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.tiles import Card, Tile
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
-
-    from pathforge_core.views.shared.gallery import Card, Tile
 
 Arguments = ParamSpec("Arguments")
 Kind = TypeVar("Kind")
@@ -95,8 +94,8 @@ class Chart(NamedTuple):
 
 
 class Gallery(NamedTuple):
-    cards: Sequence["Card"] = ()
-    tiles: Sequence["Tile"] = ()
+    cards: Sequence[Card] = ()
+    tiles: Sequence[Tile] = ()
     #: All the marks of the link, if the tiles have boxes.
     ticked: Sequence[str] | None = None
 
@@ -105,7 +104,7 @@ class Closeup(NamedTuple):
     """Large pictures over the page. ``steps`` are buttons with fixed titles."""
 
     title: str
-    tiles: Sequence["Tile"]
+    tiles: Sequence[Tile]
     steps: Mapping[str, Changes | None]
     close: Changes
 

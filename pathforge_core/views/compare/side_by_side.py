@@ -16,6 +16,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import count, plural
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark, Shade
 from pathforge_core.views.blocks.sheet import DASH, Sheet
+from pathforge_core.views.blocks.tiles import Card
 from pathforge_core.views.blocks.view import Block, Download, Text
 from pathforge_core.views.compare.significance import interval_text, p_text
 from pathforge_core.views.shared import cautions, gallery
@@ -143,7 +144,7 @@ class SideBySide:
         matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
         yield Line([Cell(legend=labels), *matrices])
 
-    def _example(self) -> list[gallery.Card]:
+    def _example(self) -> list[Card]:
         """Return the sample that the link names, or else one on which the runs disagree."""
         request, first = self.request, self.paired[0]
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
@@ -157,7 +158,7 @@ class SideBySide:
             found = table[table["query"] == disputed]
         return gallery.cards(request, found.head(1), request.decision_config)
 
-    def _answers(self, cards: list[gallery.Card]) -> Iterator[Line]:
+    def _answers(self, cards: list[Card]) -> Iterator[Line]:
         noun = self.request.task.sample
         for card in cards:
             answers = {answer.run: answer for answer in card.answers}

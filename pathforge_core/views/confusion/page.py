@@ -11,6 +11,7 @@ from pathforge_core.model.text import count, plural
 from pathforge_core.stats.confusion import Confusion, Order, Scale
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.tiles import Card
 from pathforge_core.views.blocks.view import Block, Chart, Columns, Gallery, Link, Table, Text, view
 from pathforge_core.views.shared import cautions, gallery
 from pathforge_core.views.shared import threshold_text as acceptance
@@ -111,4 +112,4 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
     yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
     for tile in gallery.tiles(request, gallery.zoomed(request, inside)):
-        yield from gallery.closeup(request, [gallery.Card(tile)])
+        yield from gallery.closeup(request, [Card(tile)])

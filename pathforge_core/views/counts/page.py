@@ -26,6 +26,7 @@ from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import unused
 from pathforge_core.tasks.plankton.series import SeriesRun
 from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.tiles import Tile
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
@@ -224,7 +225,7 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
     picture = request.run_set.pictures.finder(run, gallery.SMALL_SIDE)
     size = count(int(periods.counts[places[period], code]), "particle")
     yield Text(f"{label} in {period}: {size}", "heading")
-    tiles = [gallery.Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
+    tiles = [Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
     yield Gallery(tiles=tiles)
     yield Text(
         sentences(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -16,7 +16,7 @@ from pathforge_core.confidence.predicted_labels import (
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.blocks.tiles import Answer, Card, Tile
 from pathforge_core.views.blocks.view import Closeup
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -24,47 +24,6 @@ from pathforge_core.workspace.scored_run import ScoredRun
 Finder = Callable[[str], bytes | None]
 
 SMALL_SIDE, _LARGE_SIDE = 176, 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Tile:
-    """``match`` is None where there is nothing to match, or no label to match it by."""
-
-    id: str
-    label: str
-    jpeg: bytes | None
-    #: What opens its picture large.
-    link: Changes | None = None
-    is_hit: bool = False
-    #: None for a query that finds itself.
-    rank: int | None = None
-    score: float = math.nan
-    match: bool | None = None
-    #: The mark that its box sets, and the words beside the box.
-    tick: str = ""
-    offer: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    """What one run made of a query. ``hits`` is None for a classifier."""
-
-    run: str
-    name: str
-    color: str
-    predicted: str = ""
-    #: What the prediction rests on: its votes, or its confidence.
-    support: str = ""
-    correct: bool | None = None
-    hits: list[Tile] | None = None
-    #: Why there is no answer.
-    absent: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Card:
-    query: Tile
-    answers: Sequence[Answer] = ()
 
 
 def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
@@ -110,20 +69,6 @@ def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
         steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
     unlinked = [replace(tile, link=None) for tile in pictures]
     yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
-
-
-def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
-    """Number the ids in order of appearance, which says nothing about the real ones."""
-    names: dict[str, str] = {}
-
-    def hidden(tile: Tile) -> Tile:
-        id = names.setdefault(tile.id, f"sample {len(names) + 1}")
-        return replace(tile, id=id, jpeg=None, link=None)
-
-    def without_ids(answer: Answer) -> Answer:
-        return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))
-
-    return [Card(hidden(card.query), list(map(without_ids, card.answers))) for card in shown]
 
 
 def _answers(
