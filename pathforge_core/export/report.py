@@ -37,7 +37,7 @@ from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.counts.page import counts
 from pathforge_core.views.menu import page_title
 from pathforge_core.views.pages import Question, question
-from pathforge_core.views.repeats import repeats_said
+from pathforge_core.views.shared.methods import repeats_notice
 from pathforge_core.views.shared.request import PAGES_OF_ALL_FOLDS, Request
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
@@ -72,7 +72,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
     The page ``on_screen`` has one too, but for Checks' list of problems, which ends every report.
     """
     task = request.task
-    has_repeats = repeats_said(request.listed) or any(map(splitting_columns, request.listed))
+    has_repeats = repeats_notice(request.listed) or any(map(splitting_columns, request.listed))
     has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.listed}) > 1
     # Checks ends the report. Details is of interest only where there is little else.
     left_out = {"checks", "details" if task.has_samples else "confusion"}

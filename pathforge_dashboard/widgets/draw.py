@@ -24,8 +24,8 @@ from pathforge_core.views.blocks.view import (
     Tabs,
     Text,
     TextInput,
+    collapse_warnings,
 )
-from pathforge_core.views.folding import folded
 from pathforge_core.views.pages import Question, question
 from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
@@ -57,7 +57,7 @@ def _blocks(blocks: Sequence[Block], slots: Slots) -> None:
 def _opened(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
     """Put the answer on top, and replace tables and parts with what is drawn for them."""
     shown = visit.current()
-    for block in folded(blocks):
+    for block in collapse_warnings(blocks):
         match block:
             case Text(_, "answer"):
                 with shown.answer:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypeAlias
 
 import pandas as pd
 
-from pathforge_core.model.problem import InputError, Problem, Severity
+from pathforge_core.model.problem import SEVERITIES, InputError, Problem, Severity
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
 from pathforge_core.views.blocks.grid import Grid
 from pathforge_core.views.blocks.sheet import Sheet
@@ -252,6 +252,21 @@ def caution(sentence: str, severity: Severity = "warning") -> Problem:
 def sentences(*parts: object) -> str:
     """Join those that are not blank."""
     return " ".join(str(part) for part in parts if part)
+
+
+def collapse_warnings(blocks: Sequence[Block]) -> list[Block]:
+    """Gather the problems into one line, so that the view's figure stays on the first screen.
+
+    The line takes the place of the first problem. A problem that is the last block is left as it
+    is, because it explains why the view ends there.
+    """
+    places = [at for at, block in enumerate(blocks[:-1]) if isinstance(block, Problem)]
+    if not places:
+        return list(blocks)
+    problems = [block for block in blocks[:-1] if isinstance(block, Problem)]
+    problems.sort(key=lambda problem: SEVERITIES.index(problem.severity))
+    rest = [block for at, block in enumerate(blocks) if at not in places]
+    return [*rest[: places[0]], Cautions(problems), *rest[places[0] :]]
 
 
 def _flat(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -9,7 +9,6 @@ from pathforge_core.model.problem import note, warn
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
-from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.shared import methods
 from pathforge_core.views.shared.cautions import explained
 from pathforge_core.views.trained.ranking import NO_INTERVALS
@@ -40,7 +39,7 @@ def _blocks(
         cause = f"{len(apart):,} runs share few {samples} or none with the first"
         remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
         yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
-    if repeats := repeats_said(scored_runs):
+    if repeats := methods.repeats_notice(scored_runs):
         yield note(repeats.removesuffix("."), "Use the command table.")
     if scored_runs and not scored_runs[0].task.has_samples:
         yield caution(NO_INTERVALS, "note")

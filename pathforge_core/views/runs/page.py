@@ -27,7 +27,6 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.repeats import repeats_said
 from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared import column_mappings as readings
 from pathforge_core.views.shared import setting_effects as settings
@@ -46,7 +45,7 @@ def runs(request: Request) -> Iterator[Block]:
     found = ranking_estimates(request) or []
     board = with_intervals(leaderboard(scored_runs, metric, others), found)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
-    repeats = repeats_said(scored_runs)
+    repeats = methods.repeats_notice(scored_runs)
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
     yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
     yield from _cautions(request)

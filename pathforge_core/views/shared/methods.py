@@ -9,7 +9,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.samples import GROUP
 from pathforge_core.model.scope import spelled
-from pathforge_core.model.settings import COHORT, is_fold
+from pathforge_core.model.settings import COHORT, is_fold, repeats_in, without_repeats
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.model.transform import unapplied
@@ -17,6 +17,7 @@ from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
 from pathforge_core.stats.small_samples import PSEUDO_OBSERVATIONS
 from pathforge_core.views.blocks.view import caution, sentences
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 INTERVALS = (
     f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
@@ -128,3 +129,15 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
         cause = f"Only {spelled(run_set.scope.slices)} is scored here"
         notices.append(note(cause, "A status is of the whole run."))
     return notices
+
+
+def repeats_notice(scored_runs: Sequence[ScoredRun]) -> str:
+    """Return a sentence that points to the table; nothing if no run is a repeat of another."""
+    settings = (scored.run.settings for scored in scored_runs)
+    times = Counter(without_repeats(own) for own in settings if repeats_in(own))
+    if not (sizes := [size for size in times.values() if size > 1]):
+        return ""
+    return (
+        f"{sum(sizes):,} of these runs are folds or seeds of {count(len(sizes), 'result')}, and no "
+        "rivals: the table averages them."
+    )
