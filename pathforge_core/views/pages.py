@@ -9,16 +9,16 @@ from pathforge_core.views.checks.page import checks_and_audits
 from pathforge_core.views.classes.page import labels
 from pathforge_core.views.compare.page import compare
 from pathforge_core.views.compare.table_rows import asks_for_rows, compare_rows
-from pathforge_core.views.confusion.page import confusion
+from pathforge_core.views.compare.trained import compare_trained
+from pathforge_core.views.confusion.page import confusion, trained_confusion
 from pathforge_core.views.counts.page import counts, is_a_season
-from pathforge_core.views.details.page import details
+from pathforge_core.views.details.page import details, trained_details
 from pathforge_core.views.runs.page import runs
+from pathforge_core.views.runs.trained import ranking
 from pathforge_core.views.samples.page import samples
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.page import table
 from pathforge_core.views.thresholds.page import thresholds, unlabelled
-from pathforge_core.views.trained import closer
-from pathforge_core.views.trained.ranking import ranking
 
 Question = Callable[[Request], View]
 
@@ -45,13 +45,13 @@ _WITH_SAMPLES: dict[str, Question] = {
     "details": details,
     "checks": checks_and_audits,
 }
-_AS_SAVED: dict[str, Question] = {
+_WITHOUT_SAMPLES: dict[str, Question] = {
     "runs": ranking,
     "counts": counts,
     "table": table,
-    "compare": closer.side_by_side,
-    "confusion": closer.matrix,
-    "details": closer.details,
+    "compare": compare_trained,
+    "confusion": trained_confusion,
+    "details": trained_details,
     "checks": checks_and_audits,
 }
 
@@ -63,4 +63,6 @@ def question(page: str, request: Request) -> Question:
         scored.summary.status == "unlabelled" for scored in request.scored_runs
     ):
         return counts if is_a_season(request) else unlabelled
-    return (_WITH_SAMPLES if request.task.has_samples else _AS_SAVED).get(page, _needs_samples)
+    return (_WITH_SAMPLES if request.task.has_samples else _WITHOUT_SAMPLES).get(
+        page, _needs_samples
+    )

@@ -13,6 +13,13 @@ from pathforge_core.views.blocks.publication_table import PublicationTable
 DASH = "–"
 #: The titles of an interval's bounds.
 BOUNDS = {"low": "95% low", "high": "95% high"}
+DIFFERENCE_TITLES = {
+    "difference": "Difference",
+    "difference_low": "Difference low",
+    "difference_high": "Difference high",
+    "p": "p (Holm)",
+}
+DIFFERENCE_INTERVAL = {"difference": ("difference_low", "difference_high")}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,20 +7,12 @@ from pathforge_core.comparison.alignment import APART
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import note, warn
 from pathforge_core.model.text import plural
-from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
 from pathforge_core.views.shared import methods
 from pathforge_core.views.shared.cautions import explained
-from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
-
-DIFFERENCE_TITLES = {
-    "difference": "Difference",
-    "difference_low": "Difference low",
-    "difference_high": "Difference high",
-    "p": "p (Holm)",
-}
-DIFFERENCE_INTERVAL = {"difference": ("difference_low", "difference_high")}
 
 
 def standings(scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None) -> View:

@@ -10,7 +10,7 @@ from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
 from pathforge_core.views.shared.cautions import once_each
-from pathforge_core.views.trained.ranking import NO_INTERVALS
+from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 

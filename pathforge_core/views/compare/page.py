@@ -16,7 +16,7 @@ from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.text import count, plural
-from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
@@ -31,7 +31,6 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.commands.compare import DIFFERENCE_INTERVAL, DIFFERENCE_TITLES
 from pathforge_core.views.compare.side_by_side import SideBySide
 from pathforge_core.views.compare.significance import after_correction, after_picking, verdict
 from pathforge_core.views.confusion.page import SCALE_MEANINGS

@@ -4,18 +4,30 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pathforge_core.comparison.training import trained
 from pathforge_core.confidence.predicted_labels import matching, mistakes_first, predicted_labels
 from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
 from pathforge_core.stats.confusion import Confusion, Order, Scale
+from pathforge_core.tasks.trained.matrix import sample_count
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.tiles import Card
-from pathforge_core.views.blocks.view import Block, Chart, Columns, Gallery, Link, Table, Text, view
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Gallery,
+    Link,
+    Table,
+    Text,
+    view,
+)
 from pathforge_core.views.shared import cautions, gallery
 from pathforge_core.views.shared import threshold_text as acceptance
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.shared.training import link_to_artifacts, warn_if_not_best
 
 SCALE_MEANINGS: dict[Scale, str] = {
     "f1": "A cell is twice its count over its row and column totals, so the diagonal is F1.",
@@ -113,3 +125,18 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
     for tile in gallery.tiles(request, gallery.zoomed(request, inside)):
         yield from gallery.closeup(request, [Card(tile)])
+
+
+@view
+def trained_confusion(request: Request) -> Iterator[Block]:
+    ((scored, run),) = trained([request.first])
+    if run.part_of.kind != "classification":
+        yield Text(f"A {run.part_of.kind} model has no classes to confuse.", "answer")
+        yield Link("details", {}, "See its curves")
+    elif run.artifacts:
+        yield from warn_if_not_best(request, scored, run)
+        yield from scored.run.load().problems
+        yield from confusion(request, sample_count(run.artifacts)).blocks
+    else:
+        yield Text(f"No confusion matrix was kept for {scored.name}.", "answer")
+        yield from link_to_artifacts(request, "confusion")

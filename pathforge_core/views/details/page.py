@@ -1,21 +1,25 @@
 """What exactly made this run?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pathforge_core.comparison.training import trained
 from pathforge_core.figures.patches import patch_figure
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.engines.run import EngineRun
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.payload import pairs
 from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.tasks.trained.summary import SummaryRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -26,16 +30,23 @@ from pathforge_core.views.blocks.view import (
     Slot,
     Tab,
     Table,
+    TableStyle,
     Tabs,
     Text,
     caution,
     view,
 )
+from pathforge_core.views.details.validation_curves import validation
 from pathforge_core.views.shared.column_mappings import read_as
 from pathforge_core.views.shared.ranking_table import STATUSES
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.shared.run_files import facts_table, files_and_settings
-from pathforge_core.views.trained.curves import validation
+from pathforge_core.views.shared.training import (
+    link_to_artifacts,
+    objective_rank,
+    training_curves,
+    warn_if_not_best,
+)
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _SHRUNKEN = (
     "The slide's picture is left out: PathForge shrank it by a factor that it does not record, so "
@@ -47,14 +58,14 @@ _SHRUNKEN = (
 def details(request: Request) -> Iterator[Block]:
     """A run of any source has its files and settings; some have more to show."""
     scored = request.selected[0]
-    yield Text(f"Status {scored.summary.status}: {STATUSES[scored.summary.status]}.", "answer")
+    yield Text(_status(scored), "answer")
     yield Text(f"Id {scored.id}, at {scored.run.path}")
     yield from scored.summary.problems
     match run := scored.run:
         case RetrievalRun():
             parts = {
                 "manifest": Tab(
-                    "Files and manifest", lambda: files_and_settings(run, _manifest(run))
+                    "Files and manifest", lambda: _files_and_settings(run, _manifest(run))
                 ),
                 "saved": Tab("Saved and recomputed", partial(_saved, run)),
                 "siblings": Tab("Sibling runs", partial(_siblings, request, run)),
@@ -64,17 +75,16 @@ def details(request: Request) -> Iterator[Block]:
             return
         case SummaryRun():
             yield from validation(run.artifacts)
-            saved = pd.Series(run.saved_values(), name="saved", dtype=float).rename_axis("metric")
-            yield Table(Sheet("saved_metrics", saved.reset_index()))
+            yield _saved_metrics(run.saved_values())
         case EngineRun():
             yield Text("How it was read", "heading")
-            yield facts_table("columns", run.columns(scored.scope))
+            yield _key_value_table("columns", run.columns(scored.scope))
         case ClassifierRun():
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(scored.summary.resolved_columns)))
             yield Slot("form", (run,))
     yield Text("Files and settings", "heading")
-    yield from files_and_settings(run, run.settings)
+    yield from _files_and_settings(run, run.settings)
 
 
 def _manifest(run: RetrievalRun) -> dict[str, str]:
@@ -145,6 +155,65 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     held = patches.representation
     facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
     facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
-    table = facts_table("representation", {key: value for key, value in facts.items() if value})
+    table = _key_value_table(
+        "representation", {key: value for key, value in facts.items() if value}
+    )
     yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
     yield Text(_SHRUNKEN * patches.is_shrunken)
+
+
+@view
+def trained_details(request: Request) -> Iterator[Block]:
+    ((scored, run),) = trained(request.selected[:1])
+    yield Text(_standing(request, scored, run), "answer")
+    yield from scored.summary.problems
+    if run.artifacts:
+        yield from warn_if_not_best(request, scored, run)
+        yield from view(validation)(run.artifacts).blocks
+    if run.log_file:
+        yield from training_curves(request, [scored])
+    if not run.artifacts:
+        yield from link_to_artifacts(request, "details")
+    if run.saved:
+        yield _saved_metrics(run.saved)
+    yield Text("Files and settings", "heading")
+    yield Text(f"Id {scored.id}, at {run.path}")
+    yield from _files_and_settings(run, run.settings)
+
+
+def _standing(request: Request, scored: ScoredRun, run: TrainedRun) -> str:
+    if scored.summary.status != "saved":
+        return _status(scored)
+    metric = run.objective()
+    epoch = "" if run.kept_epoch is None else f" at epoch {run.kept_epoch}"
+    place, total = objective_rank(request, scored, run)
+    figure = f"{metric.title} of {scored.value(metric):.3f}{epoch}"
+    return f"{scored.name} has {figure}: number {place:,} of {total:,}."
+
+
+def _status(scored: ScoredRun) -> str:
+    return f"Status {scored.summary.status}: {STATUSES[scored.summary.status]}."
+
+
+def _saved_metrics(values: Mapping[str, float]) -> Table:
+    saved = pd.Series(values, name="saved", dtype=float).rename_axis("metric")
+    return Table(Sheet("saved_metrics", saved.reset_index()))
+
+
+def _key_value_table(name: str, facts: Mapping[str, str]) -> Table:
+    return Table(
+        Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])),
+        rows=60,
+        style=TableStyle(styles={"key": "name", "value": "name"}),
+    )
+
+
+def _files_and_settings(run: Run, settings: Mapping[str, str]) -> Iterator[Block]:
+    rows = [
+        (file.path.name, file.size, f"{datetime.fromtimestamp(file.modified / 1e9):%Y-%m-%d %H:%M}")
+        for file in run.files
+        if file.exists
+    ]
+    yield Table(Sheet("files", pd.DataFrame(rows, columns=["file", "bytes", "modified"])))
+    if settings:
+        yield _key_value_table("manifest", settings)

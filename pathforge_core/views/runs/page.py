@@ -27,9 +27,9 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
+from pathforge_core.views.runs import setting_effects as settings
 from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared import column_mappings as readings
-from pathforge_core.views.shared import setting_effects as settings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 

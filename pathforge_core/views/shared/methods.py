@@ -27,6 +27,10 @@ INTERVALS = (
     f"than two runs, larger than the {TIE_PERCENTILE}th percentile of the range of the runs' "
     "resampling errors, a step that is repeated on the runs that remain."
 )
+NO_INTERVALS = (
+    "Training saves no per-sample predictions, so there are no intervals or ties, and a small "
+    "lead may be chance."
+)
 
 
 def unlike(task: Task, aspects: Sequence[Aspect]) -> str:

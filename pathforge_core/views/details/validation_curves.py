@@ -1,19 +1,15 @@
-"""A trained model's curves: by epoch, and on validation at the kept one."""
+"""A trained model's curves on the validation set, at the epoch that was kept."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from pathforge_core.comparison.training import by_epoch
 from pathforge_core.figures.calibration import class_curves
-from pathforge_core.figures.training import curves_over_time, epoch_curves, regression_scatter
+from pathforge_core.figures.training import curves_over_time, regression_scatter
 from pathforge_core.formats.training.artifacts import ClassCurves, RegressionCurves, SurvivalCurves
-from pathforge_core.model.problem import note
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Chart, Columns, Text, caution
-from pathforge_core.views.shared.request import Request
-from pathforge_core.workspace.scored_run import ScoredRun
 
 #: Each kind of a classifier's curves: its title, and its x and y.
 _CLASS_CURVES = {
@@ -21,23 +17,6 @@ _CLASS_CURVES = {
     "pr_curves": ("Precision and recall", "recall", "precision"),
     "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
 }
-
-
-def training(request: Request, scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
-    metric, columns = request.metric, list[list[Block]]()
-    kinds = {
-        "validation": (metric.name, f"{metric.title} on validation"),
-        "loss": ("", "Training loss"),
-    }
-    drawn = set()
-    for key, (name, title) in kinds.items():
-        if len(table := by_epoch(scored_runs, name)):
-            figure = epoch_curves(table, title, request.colors)
-            columns.append([Chart(f"epochs_{key}", figure, Sheet(f"epochs_{key}", table))])
-            drawn |= set(table["run"])
-    yield Columns(columns)
-    if lacking := [scored.name for scored in scored_runs if scored.id not in drawn]:
-        yield note("Some runs logged no epoch, or have no log", found=lacking)
 
 
 def validation(artifacts: Artifacts) -> Iterator[Block]:

@@ -7,25 +7,32 @@ from functools import partial
 import pandas as pd
 
 from pathforge_core.comparison.ranking import leaderboard
-from pathforge_core.comparison.training import trained
+from pathforge_core.comparison.training import by_trial, trained
 from pathforge_core.figures.scale import Scale
+from pathforge_core.figures.training import trial_history
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.run_summary import Status
 from pathforge_core.model.text import count
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
-from pathforge_core.views.blocks.view import Block, Tab, Tabs, Text, caution, sentences, view
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Tab,
+    Tabs,
+    Text,
+    caution,
+    sentences,
+    view,
+)
+from pathforge_core.views.runs import setting_effects as settings
 from pathforge_core.views.shared import cautions
-from pathforge_core.views.shared import setting_effects as settings
+from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
-from pathforge_core.views.trained import curves, study
+from pathforge_core.views.shared.training import training_curves
 from pathforge_core.workspace.scored_run import ScoredRun
-
-NO_INTERVALS = (
-    "Training saves no per-sample predictions, so there are no intervals or ties, and a small "
-    "lead may be chance."
-)
 
 #: How a plan's progress counts each status.
 _PROGRESS: dict[Status, str] = {"saved": "done", "running": "running", "waiting": "waiting"}
@@ -43,7 +50,8 @@ def ranking(request: Request) -> Iterator[Block]:
     if experiment.form == "plan":
         yield _progress({"Models": statuses, "Feature jobs": dict(experiment.feature_jobs)})
     elif experiment.form == "study" and request.groups:
-        yield study.history(request)
+        trials = by_trial(scored_runs, metric)
+        yield Chart("trials", trial_history(trials, metric.title), Sheet("trials", trials))
     errors = {scored.id: run.attempt.error for scored, run in trained(scored_runs)}
     board = board.assign(error=board["run"].map(errors)) if any(errors.values()) else board
     yield ranking_table(request, board, request.others)
@@ -52,7 +60,7 @@ def ranking(request: Request) -> Iterator[Block]:
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
     parts = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
-        effects = study.parameters if experiment.form == "study" else settings.effects
+        effects = settings.study_parameters if experiment.form == "study" else settings.effects
         parts["effects"] = Tab("Which setting matters", partial(effects, request), True)
         parts["grid"] = Tab("Setting by setting", partial(settings.grid, request))
     yield Tabs.of(request.choices, parts)
@@ -107,7 +115,7 @@ def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
 def _curves(request: Request) -> Iterator[Block]:
     ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
     best: Sequence[ScoredRun] = request.groups[0] if request.groups else request.listed
-    yield from curves.training(request, ticked or best[:_BEST_SHOWN])
+    yield from training_curves(request, ticked or best[:_BEST_SHOWN])
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"
     )

@@ -1,1 +1,0 @@
-"""The views of trained models, which have saved figures and no samples."""
