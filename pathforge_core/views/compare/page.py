@@ -35,8 +35,7 @@ from pathforge_core.views.compare.side_by_side import SideBySide
 from pathforge_core.views.compare.significance import after_correction, after_picking, verdict
 from pathforge_core.views.confusion.page import SCALE_MEANINGS
 from pathforge_core.views.runs.page import curves_chart
-from pathforge_core.views.shared import cautions, methods
-from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared import cautions, methods, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.subgroups import by_column
 from pathforge_core.views.shared.threshold_links import THRESHOLD_PARAMETERS
@@ -79,7 +78,7 @@ def compare(request: Request) -> Iterator[Block]:
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
-    meaning = f"{metric.heading} is of these predictions. {acceptance.prediction(request)}"
+    meaning = f"{metric.heading} is of these predictions. {threshold_text.prediction(request)}"
     meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
@@ -123,7 +122,7 @@ def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> 
         ):
             yield caution(f"The runs' holdouts differ, so only {shared:,} rows are scored in all.")
         yield caution(
-            f"{acceptance.description(chosen)} Each run gets its own by this rule. A rejected "
+            f"{threshold_text.description(chosen)} Each run gets its own by this rule. A rejected "
             f"{request.task.sample} counts as a miss, and intervals take the thresholds as given.",
             "note",
         )
@@ -220,7 +219,7 @@ class _Comparison:
     def confusion(self) -> Iterator[Block]:
         request, (baseline, *others) = self.request, self.paired
         yield request.scale
-        yield Text(f"{acceptance.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
+        yield Text(f"{threshold_text.prediction(request)} {SCALE_MEANINGS[request.scale.value]}")
         scale = request.scale.value
         cells = side_by_side.shared_confusions(
             self.paired, request.decision_config, scale, _MOST_LABELS
@@ -241,7 +240,9 @@ class _Comparison:
 
     def samples(self) -> Iterator[Block]:
         noun, ids = self.request.task.sample, [scored.id for scored in self.paired]
-        yield Text(f"Right and wrong follow the prediction. {acceptance.prediction(self.request)}")
+        yield Text(
+            f"Right and wrong follow the prediction. {threshold_text.prediction(self.request)}"
+        )
         table = side_by_side.changes(self.paired, self.metric.k, self.paired[0])
 
         def link(title: str, row: pd.Series, outcome: str, first: str) -> Link:

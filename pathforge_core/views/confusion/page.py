@@ -24,8 +24,7 @@ from pathforge_core.views.blocks.view import (
     Text,
     view,
 )
-from pathforge_core.views.shared import cautions, gallery
-from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared import cautions, gallery, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import link_to_artifacts, warn_if_not_best
 
@@ -66,7 +65,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
             picked,
         ]
         labels = [name for name in labels if name in kept]
-    after.append(Text(f"{acceptance.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"))
+    after.append(Text(f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"))
     cells, pairs = matrix.cells(scale, labels), matrix.pairs()
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")

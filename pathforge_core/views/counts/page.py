@@ -40,8 +40,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.counts.listed import doubts, method, sheet, totals
-from pathforge_core.views.shared import gallery
-from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared import gallery, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
     THRESHOLD_PARAMETERS,
@@ -135,7 +134,9 @@ def _rule(request: Request, run: Run, picks: list[Block]) -> CountingRule:
         picks.append(pick := choices.pick("File", "file", {"": "Choose"} | {x: x for x in rivals}))
         file = pick.value
     usual = CountingRule.of(run, chosen=file)
-    decision = choices.pick("Decision rule", "decision", acceptance.DECISION_TITLES, usual.decision)
+    decision = choices.pick(
+        "Decision rule", "decision", threshold_text.DECISION_TITLES, usual.decision
+    )
     picks.append(decision)
     return usual._replace(decision=decision.value)
 

@@ -27,9 +27,8 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.runs import setting_effects as settings
-from pathforge_core.views.shared import cautions, methods
-from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.runs import setting_effects
+from pathforge_core.views.shared import cautions, column_mappings, methods
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 
@@ -64,12 +63,14 @@ def runs(request: Request) -> Iterator[Block]:
         )
     )
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
-    yield from readings.asked(scored_runs)
-    yield from readings.described([e for e in scored_runs if e.id in request.ticked] or scored_runs)
+    yield from column_mappings.asked(scored_runs)
+    yield from column_mappings.described(
+        [e for e in scored_runs if e.id in request.ticked] or scored_runs
+    )
     parts = {
-        "effects": Tab("Which setting matters", partial(settings.effects, request), True),
+        "effects": Tab("Which setting matters", partial(setting_effects.effects, request), True),
         "intervals": Tab("As a figure", partial(_intervals, board, metric)),
-        "grid": Tab("Setting by setting", partial(settings.grid, request)),
+        "grid": Tab("Setting by setting", partial(setting_effects.grid, request)),
     }
     optional = {
         "curves": Tab("Against k", partial(_curves, request)),
@@ -136,7 +137,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    yield from cautions.about_values(clear := readings.clear(scored_runs), metric)
+    yield from cautions.about_values(clear := column_mappings.clear(scored_runs), metric)
     if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
     yield from cautions.thresholds_unused(request)

@@ -26,7 +26,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.runs import setting_effects as settings
+from pathforge_core.views.runs import setting_effects
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
@@ -60,9 +60,13 @@ def ranking(request: Request) -> Iterator[Block]:
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
     parts = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
-        effects = settings.study_parameters if experiment.form == "study" else settings.effects
+        effects = (
+            setting_effects.study_parameters
+            if experiment.form == "study"
+            else setting_effects.effects
+        )
         parts["effects"] = Tab("Which setting matters", partial(effects, request), True)
-        parts["grid"] = Tab("Setting by setting", partial(settings.grid, request))
+        parts["grid"] = Tab("Setting by setting", partial(setting_effects.grid, request))
     yield Tabs.of(request.choices, parts)
 
 

@@ -31,8 +31,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.samples.label_errors import label_errors
-from pathforge_core.views.shared import cautions, gallery
-from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared import cautions, gallery, threshold_text
 from pathforge_core.views.shared.request import Request
 
 _OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
@@ -82,7 +81,7 @@ def samples(request: Request) -> Iterator[Block]:
     yield pager
     yield Text(
         sentences(
-            picks and acceptance.prediction_in_full(request),
+            picks and threshold_text.prediction_in_full(request),
             request.k and "A hit's score is the search method's own, which may be a distance.",
             len(scored_runs) > 1 and f"Filters follow the first run, {first.name}.",
             against,

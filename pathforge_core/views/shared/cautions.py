@@ -11,7 +11,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, sentences
-from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared import column_mappings
 from pathforge_core.views.shared.methods import unlike
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.workspace.naming import in_common
@@ -30,12 +30,12 @@ def about_selection(request: Request) -> Iterator[Block]:
         yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
     found = [
         (scored, problem)
-        for scored in readings.clear(request.selected)
+        for scored in column_mappings.clear(request.selected)
         for problem in (*audit(scored, request.k), *scored.summary.problems)
         if problem.severity != "note" or not scored.summary.is_recomputed
     ]
     yield from once_each(found, len(request.selected))
-    yield from readings.asked(request.selected)
+    yield from column_mappings.asked(request.selected)
 
 
 def provenance(request: Request) -> Iterator[Block]:
@@ -45,7 +45,7 @@ def provenance(request: Request) -> Iterator[Block]:
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")
-    yield from readings.described(request.selected)
+    yield from column_mappings.described(request.selected)
 
 
 def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:

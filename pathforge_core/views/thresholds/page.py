@@ -28,9 +28,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions
-from pathforge_core.views.shared import column_mappings as readings
-from pathforge_core.views.shared import threshold_text as acceptance
+from pathforge_core.views.shared import cautions, column_mappings, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
@@ -66,7 +64,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.side_by_side(scored_runs := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    headline, how, *doubts = acceptance.acceptance(
+    headline, how, *doubts = threshold_text.acceptance(
         chosen, request.first.name * (len(scored_runs) > 1)
     ).blocks
     yield from (headline, *doubts)
@@ -92,7 +90,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield how
     yield Text("Overrides and the export are for the first run." * (len(scored_runs) > 1), "hint")
     totals = stacked({scored: each.totals() for scored, each in every.items()})
-    totals["stage"] = totals["stage"].map(acceptance.STAGE_TITLES)
+    totals["stage"] = totals["stage"].map(threshold_text.STAGE_TITLES)
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
     yield Text(
         f"Accuracy, recall and F1 count a rejected {request.task.sample} as a miss. "
@@ -110,12 +108,12 @@ def thresholds(request: Request) -> Iterator[Block]:
 def unlabelled(request: Request) -> Iterator[Block]:
     """What there is to see where no run has true labels, and so none can be ranked."""
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    said = f"There are no true labels, so nothing is scored. {acceptance.headline(chosen)}"
+    said = f"There are no true labels, so nothing is scored. {threshold_text.headline(chosen)}"
     yield Text(said, "answer")
     yield from chosen.problems
     yield from _spread_and_counts(chosen)
-    source = readings.score_source(request.first, request.k)
-    yield Text(sentences(source, acceptance.RULE_MEANINGS[chosen.threshold_config.rule]))
+    source = column_mappings.score_source(request.first, request.k)
+    yield Text(sentences(source, threshold_text.RULE_MEANINGS[chosen.threshold_config.rule]))
     yield Text("The Thresholds page changes them.", "hint")
 
 
