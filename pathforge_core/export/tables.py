@@ -7,32 +7,39 @@ reading, and round.
 import codecs
 import csv
 import io
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pathforge_core.export import latex, paper
+from pathforge_core.export import latex
 from pathforge_core.export.escaping import excel_cell, for_markdown, inert, on_one_line
 from pathforge_core.model.problem import refuse
-from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.sheet import Emphasis, PrintedCell, Sheet
 
 #: What one sheet of a workbook can hold.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
+#: How each format marks a value. ``%s`` stands for the value.
+_Marks = Mapping[Emphasis, str]
+_MARKDOWN_MARKS: _Marks = {"best": "**%s**", "tied": "<ins>%s</ins>"}
+_LATEX_MARKS: _Marks = {"best": r"\textbf{%s}", "tied": r"\underline{%s}"}
+_TEXT_MARKS: _Marks = {"best": "%s*", "tied": "%s~"}
+
 
 def to_csv(sheet: Sheet) -> bytes:
     stream = io.StringIO()
-    rows = (
-        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(sheet)
+    csv.writer(stream).writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in _rows(sheet.long_form or sheet)
     )
-    csv.writer(stream).writerows(rows)
     return stream.getvalue().encode(errors="replace")
 
 
 def check_for_excel(sheet: Sheet) -> None:
     """Refuse a table that Excel would cut short without a word."""
+    sheet = sheet.long_form or sheet
     if (columns := len(sheet.frame.columns)) > _EXCEL_COLUMNS:
         cause = f"The table has {columns:,} columns, and Excel holds {_EXCEL_COLUMNS:,}"
         raise refuse(cause, "Save it as CSV.")
@@ -48,9 +55,11 @@ def to_xlsx(sheet: Sheet) -> bytes:
     from openpyxl import Workbook
 
     check_for_excel(sheet)
-    workbook, header = Workbook(write_only=True), next(rows := _rows(sheet))
-    if sheet.paper:
-        paper.add_sheet(workbook, sheet.paper)
+    workbook = Workbook(write_only=True)
+    if sheet.long_form:
+        _fill_formatted(workbook.create_sheet("Table"), sheet)
+        sheet = sheet.long_form
+    header = next(rows := _rows(sheet))
     for turn in range(max(1, -(-len(sheet.frame) // (_EXCEL_ROWS - 1)))):
         page = workbook.create_sheet(f"Results {turn + 1}" if turn else "Results")
         page.freeze_panes = "A2"
@@ -61,38 +70,38 @@ def to_xlsx(sheet: Sheet) -> bytes:
 
 
 def to_markdown(sheet: Sheet) -> bytes:
-    if sheet.paper:
-        header, *body = paper.as_rows(sheet.paper, for_markdown, "**{}**", "<ins>{}</ins>")
-    else:
-        header, *body = _marked_up(sheet, for_markdown, "**{}**")
-    rule = ["---:" if is_number else ":---" for is_number in _numbers(sheet)]
+    header, *body = _printed_rows(sheet, for_markdown, _MARKDOWN_MARKS)
+    rule = ["---:" if is_right else ":---" for is_right in _right_aligned(sheet)]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
-    return _joined([*lines, "", paper.markdown_caption(sheet.paper)] if sheet.paper else lines)
+    if sheet.caption:
+        lines += ["", for_markdown(on_one_line(sheet.usual_caption))]
+    return _joined(lines)
 
 
 def to_latex(sheet: Sheet) -> bytes:
-    if sheet.paper:
-        return _joined(paper.as_latex(sheet.paper))
+    """Write a ``tabular``. If the sheet has a caption, put both in a ``table``."""
     sheet = sheet.without(*sheet.clerical)
-    header, *body = map(latex.row, _marked_up(sheet, latex.escaped, r"\textbf{{{}}}"))
-    alignment = "".join("r" if is_number else "l" for is_number in _numbers(sheet))
-    return _joined(latex.tabular(alignment, [header], body))
+    head, body = list(_latex_head(sheet)), list(_latex_body(sheet))
+    if not sheet.caption:
+        alignment = "".join("r" if is_right else "l" for is_right in _right_aligned(sheet))
+        return _joined(latex.tabular(alignment, head, body))
+    tabular = latex.tabular("l".ljust(len(sheet.main_columns), "c"), head, body)
+    caption = rf"\caption{{{_for_latex(sheet.usual_caption)}}}"
+    return _joined([r"\begin{table}", r"\centering", caption, *tabular, r"\end{table}"])
 
 
 def to_text(sheet: Sheet) -> bytes:
-    rows = (
-        paper.as_rows(sheet.paper, str, "{}*", "{}~")
-        if sheet.paper
-        else _marked_up(sheet, str, "{}")
-    )
+    # Signs are used only where a caption explains them.
+    rows = _printed_rows(sheet, str, _TEXT_MARKS if sheet.caption else {})
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.rjust if is_number else str.ljust for is_number in _numbers(sheet)]
+    pads = [str.rjust if is_right else str.ljust for is_right in _right_aligned(sheet)]
     lines = [
         "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
         for row in rows
     ]
-    beneath = ["", on_one_line(sheet.paper.caption("*", "~"))] if sheet.paper else []
-    return _joined([*map(str.rstrip, lines), *beneath])
+    if sheet.caption:
+        lines += ["", on_one_line(sheet.caption("*", "~"))]
+    return _joined([line.rstrip() for line in lines])
 
 
 class Format(NamedTuple):
@@ -120,11 +129,9 @@ def _joined(lines: Sequence[str]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _numbers(sheet: Sheet) -> list[bool]:
-    """Mark the printed columns that are set flush right."""
-    if sheet.paper:
-        return [False] * len(sheet.paper.titles())
-    return [name in sheet.numeric for name in sheet.printed().columns]
+def _right_aligned(sheet: Sheet) -> list[bool]:
+    """Numbers are right-aligned, unless a journal's marks and footnotes make them ragged."""
+    return [name in sheet.numeric and not sheet.caption for name in sheet.main_columns]
 
 
 def _rows(sheet: Sheet) -> Iterator[list[Any]]:
@@ -133,15 +140,83 @@ def _rows(sheet: Sheet) -> Iterator[list[Any]]:
     yield from cells.where(pd.notna(cells), None).to_numpy().tolist()
 
 
-def _marked_up(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-    """Return the header and the rows, with each cell on one line and the best in bold."""
+def _cells_by_row(sheet: Sheet) -> Iterator[tuple[PrintedCell, ...]]:
+    return zip(*map(sheet.cells, sheet.main_columns), strict=True)
 
-    def marked(text: str, wins: bool = False) -> str:
-        escaped = escape(on_one_line(text))
-        return bold.format(escaped) if wins else escaped
 
-    printed, winners = sheet.printed(), sheet.winning_cells()
-    columns = [
-        [marked(sheet.title(name)), *map(marked, printed[name], winners[name])] for name in printed
+def _printed_rows(sheet: Sheet, escape: Callable[[str], str], marks: _Marks) -> list[list[str]]:
+    """Return the header and the rows, with each cell on one line."""
+    headings = (", ".join(filter(None, sheet.heading(name))) for name in sheet.main_columns)
+    return [
+        [escape(on_one_line(heading)) for heading in headings],
+        *([_marked(sheet, cell, escape, marks) for cell in row] for row in _cells_by_row(sheet)),
     ]
-    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _marked(sheet: Sheet, cell: PrintedCell, escape: Callable[[str], str], marks: _Marks) -> str:
+    """A journal's table marks only the value, and any other table marks the whole cell."""
+    mark = marks.get(cell.emphasis, "%s")
+    if not sheet.caption:
+        return mark % escape(on_one_line(str(cell)))
+    text = mark % escape(on_one_line(cell.text))
+    return str(PrintedCell(text, escape(cell.interval), "", escape(cell.footnotes)))
+
+
+def _for_latex(text: str) -> str:
+    return latex.escaped(on_one_line(text))
+
+
+def _latex_head(sheet: Sheet) -> Iterator[str]:
+    """If there are subheadings, each heading spans its columns on a line above them."""
+    (stub, _), *headings = map(sheet.heading, sheet.main_columns)
+    has_subheadings = any(subheading for _, subheading in headings)
+    if has_subheadings:
+        spans, rules, last = [], [], 1
+        for heading, columns in groupby(heading for heading, _ in headings):
+            width = len(list(columns))
+            spans.append(rf"\multicolumn{{{width}}}{{c}}{{{_for_latex(heading)}}}")
+            rules.append(rf"\cmidrule(lr){{{last + 1}-{last + width}}}")
+            last += width
+        yield latex.row(["", *spans])
+        yield " ".join(rules)
+    lowest = (subheading if has_subheadings else heading for heading, subheading in headings)
+    yield latex.row([_for_latex(text) for text in (stub, *lowest)])
+
+
+def _latex_body(sheet: Sheet) -> Iterator[str]:
+    """In a journal's table, a row's intervals get a line of their own, which is easy to delete."""
+    for row in _cells_by_row(sheet):
+        cells = [cell._replace(interval="") for cell in row] if sheet.caption else row
+        yield latex.row([_marked(sheet, cell, latex.escaped, _LATEX_MARKS) for cell in cells])
+        if sheet.caption and any(intervals := [cell.interval for cell in row]):
+            yield latex.row([rf"{{\scriptsize {each}}}" if each else "" for each in intervals])
+
+
+def _fill_formatted(page: Any, sheet: Sheet) -> None:
+    """Write a journal's table to a worksheet, with every number in a cell of its own."""
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    fonts = {"best": Font(bold=True), "tied": Font(underline="single"), "": Font()}
+    frame = sheet.frame.drop(columns=list(sheet.emphases.values())).dropna(axis=1, how="all")
+    stub, *columns = frame.columns
+    emphases = {name: sheet.emphasis_of(name) for name in columns}
+
+    def formatted(name: str, row: int) -> Any:
+        if pd.isna(value := frame[name].iloc[row]) or value == "":
+            return None
+        cell = WriteOnlyCell(page, value)
+        cell.number_format = f"0.{'0' * sheet.decimals_of(name)}"
+        cell.font = fonts[emphases[name][row]]
+        return cell
+
+    widths = [max(map(len, frame[stub])), *(len(sheet.title(name)) for name in columns)]
+    for at, width in enumerate(widths, 1):
+        page.column_dimensions[get_column_letter(at)].width = min(max(width, 8) + 2, 60)
+    page.freeze_panes = "B2"
+    page.append([excel_cell(page, sheet.title(name)) for name in frame])
+    for row, label in enumerate(frame[stub]):
+        page.append([excel_cell(page, label), *(formatted(name, row) for name in columns)])
+    page.append([])
+    page.append([excel_cell(page, sheet.usual_caption)])

@@ -63,7 +63,7 @@ def test_latex_escapes_and_uses_booktabs():
 def test_each_group_has_its_own_best_and_a_lone_row_has_none():
     frame = pd.DataFrame({"group": list("aabbc"), "loss": [2, 1, 3, 4, 0]})
     sheet = Sheet("t", frame, best={"loss": -1}, group="group")
-    assert sheet.winning_cells()["loss"] == [False, True, True, False, False]
+    assert sheet.emphasis_of("loss") == ["", "best", "best", "", ""]
 
 
 def test_only_a_downloaded_csv_file_is_marked_as_utf8():

@@ -1,14 +1,12 @@
 """A table, with what a reader needs to know to print it well."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
-
-from pathforge_core.views.blocks.publication_table import PublicationTable
 
 DASH = "–"
 #: The titles of an interval's bounds.
@@ -22,13 +20,29 @@ DIFFERENCE_TITLES = {
 DIFFERENCE_INTERVAL = {"difference": ("difference_low", "difference_high")}
 
 
+#: ``tied`` marks a value that is not significantly different from the best.
+Emphasis = Literal["best", "tied", ""]
+
+
+class PrintedCell(NamedTuple):
+    """The parts of a cell as text, such as ``0.81 ± 0.02``, ``[0.77, 0.85]`` and ``†``."""
+
+    text: str
+    interval: str
+    emphasis: Emphasis
+    footnotes: str
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.text + self.footnotes, self.interval)))
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """Every mapping is by the frame's column. Its ``name`` becomes the name of a download."""
 
     name: str
     frame: pd.DataFrame
-    #: What a reader sees above a column, where that is not its name.
+    #: A column's header, if that is not its name. Programs read these in CSV and Excel files.
     titles: Mapping[str, str] = field(default_factory=dict)
     #: Columns with a best value: 1 if that is the highest, -1 if the lowest; or a sign a row.
     best: Mapping[str, ArrayLike] = field(default_factory=dict)
@@ -41,8 +55,19 @@ class Sheet:
     p_values: Collection[str] = ()
     #: Columns that a paper's table does without, such as ids.
     clerical: Collection[str] = ()
-    #: The same figures laid out for reading, where the frame has them as a list.
-    paper: PublicationTable | None = None
+    #: The heading and subheading that are printed above a column, if they differ from its title.
+    headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    #: The columns whose number of decimals is not ``decimals``.
+    column_decimals: Mapping[str, int] = field(default_factory=dict)
+    #: The columns that hold a column's standard deviation, ``Emphasis`` and footnote signs.
+    sds: Mapping[str, str] = field(default_factory=dict)
+    emphases: Mapping[str, str] = field(default_factory=dict)
+    footnotes: Mapping[str, str] = field(default_factory=dict)
+    #: Writes the caption, given the words for how the best values and their ties are marked.
+    #: A sheet that has a caption is typeset as a journal's table is.
+    caption: Callable[[str, str], str] | None = None
+    #: The same numbers with one row for each cell. CSV has only these, and Excel has both.
+    long_form: "Sheet | None" = None
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, titles: Mapping[str, str], **layout: Any) -> Self:
@@ -60,18 +85,42 @@ class Sheet:
     def title(self, column: str) -> str:
         return self.titles.get(column, str(column))
 
+    def heading(self, column: str) -> tuple[str, str]:
+        return self.headings.get(column, (self.title(column), ""))
+
+    def decimals_of(self, column: str) -> int:
+        return self.column_decimals.get(column, self.decimals)
+
+    @property
+    def usual_caption(self) -> str:
+        """The caption for any format that has bold and underlined type."""
+        return self.caption("Bold", "Underlined") if self.caption else ""
+
+    @property
+    def main_columns(self) -> list[str]:
+        """The columns that are printed. The others are printed within these columns' cells."""
+        within = {bound for pair in self.intervals.values() for bound in pair}
+        within |= {*self.sds.values(), *self.emphases.values(), *self.footnotes.values()}
+        return [name for name in self.frame.columns if name not in within]
+
+    def cells(self, name: str) -> list[PrintedCell]:
+        texts, blanks = self.written(name), [""] * len(self.frame)
+        if sd := self.sds.get(name):
+            pairs = zip(texts, self.written(sd), strict=True)
+            texts = [mean if spread == DASH else f"{mean} ± {spread}" for mean, spread in pairs]
+        intervals = self.brackets(name) if name in self.intervals else blanks
+        footnotes = self.frame[self.footnotes[name]] if name in self.footnotes else blanks
+        return list(map(PrintedCell, texts, intervals, self.emphasis_of(name), footnotes))
+
     def printed(self) -> pd.DataFrame:
         """Write every cell as text, and each interval in brackets after its value."""
-        bounds = {bound for pair in self.intervals.values() for bound in pair}
-        columns = {}
-        for name in self.frame.columns:
-            if name not in bounds:
-                cells = self.written(name)
-                if name in self.intervals:
-                    pairs = zip(cells, self.brackets(name), strict=True)
-                    cells = [f"{cell} {bracket}".strip() for cell, bracket in pairs]
-                columns[name] = cells
+        columns = {name: list(map(str, self.cells(name))) for name in self.main_columns}
         return pd.DataFrame(columns, dtype=object)
+
+    def emphasis_of(self, name: str) -> list[Emphasis]:
+        if name in self.emphases:
+            return list(self.frame[self.emphases[name]])
+        return ["best" if wins else "" for wins in self._winners(name)]
 
     def written(self, name: str) -> list[str]:
         return [self._written(name, cell) for cell in self.frame[name]]
@@ -88,9 +137,6 @@ class Sheet:
             "" if pd.isna(a) else f"[{self._written(name, a)}, {self._written(name, b)}]"
             for a, b in zip(low, high, strict=True)
         ]
-
-    def winning_cells(self) -> dict[str, list[bool]]:
-        return {name: self._winners(name) for name in self.frame}
 
     def _winners(self, name: str) -> list[bool]:
         """Mark the rows that hold a column's best value, where there is a contest."""
@@ -112,5 +158,5 @@ class Sheet:
         if name in self.p_values:
             return "<0.0001" if cell < 0.0001 else f"{cell:.4f}"
         if isinstance(cell, float):
-            return f"{cell:z.{self.decimals}f}"
+            return f"{cell:z.{self.decimals_of(name)}f}"
         return str(cell)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,8 +10,8 @@ from pathforge_core.figures.scale import Scale
 from pathforge_core.model.text import natural_key
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
-from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.view import Plot, Table
+from pathforge_core.views.blocks.sheet import Emphasis, Sheet
+from pathforge_core.views.blocks.view import Plot, Table, sentences
 
 #: Only a download has more rows.
 MOST_ROWS = 2000
@@ -42,15 +42,16 @@ def grid_of(table: Table, choices: Choices, rows: int = 0) -> Grid:
     linked = int(asked) if name == table.name and asked.isdecimal() and len(asked) < 9 else 0
     size = min(rows or linked or table.rows, MOST_ROWS)
     sheet = whole.head(size)
-    hidden = {*table.style.hidden, *(high for _, high in sheet.intervals.values())}
-    names = [name for name in sheet.frame if name not in hidden]
-    winners = whole.winning_cells()
     columns = [
-        column for name in names for column in _columns(table, choices, sheet, name, winners[name])
+        column
+        for name in sheet.main_columns
+        if name not in table.style.hidden
+        for column in _columns(table, choices, sheet, name, whole.emphasis_of(name))
     ]
     head, *body = zip(*columns, strict=True)
-    ticked = table.style.ticked
-    return Grid(table.name, head, list(_lines(table, sheet, body)), _foot(table, len(body)), ticked)
+    lines, foot = list(_lines(table, sheet, body)), _foot(table, len(body))
+    ticks: Literal["run", "row"] = "row" if table.style.row_ids else "run"
+    return Grid(table.name, head, lines, foot, table.style.ticked, ticks)
 
 
 def _order(table: Table, choices: Choices) -> tuple[str, bool]:
@@ -67,28 +68,52 @@ def _order(table: Table, choices: Choices) -> tuple[str, bool]:
 
 
 def _columns(
-    table: Table, choices: Choices, sheet: Sheet, name: str, wins: Sequence[bool]
+    table: Table, choices: Choices, sheet: Sheet, name: str, emphases: Sequence[Emphasis]
 ) -> Iterator[list[Cell]]:
-    """Yield what one column of the sheet becomes, each with its heading first."""
-    layout, cells = table.style, sheet.frame[name]
-    for value, (low, _) in sheet.intervals.items():
-        if name == low:
-            style = "quiet wide" if layout.plot and value == layout.plot.column else "quiet"
-            yield [Cell(text, style=style) for text in ("95% interval", *sheet.brackets(value))]
-            return
-    style = " ".join(["number"] * (name in sheet.numeric) + [layout.styles.get(name, "")])
+    """Yield the columns of cells that one column of the sheet becomes, each under its heading."""
+    layout = table.style
+    if name in layout.bars:
+        yield [_heading(table, choices, name, ""), *_bars(table, sheet, name)]
+        return
+    style = layout.styles.get(name, "")
+    if name in sheet.numeric:
+        style = f"number {style}"
+    texts = sheet.written(name)
+    if sheet.frame[name].dtype.kind == "b":
+        texts = ["✓" if flag else "" for flag in sheet.frame[name].fillna(False)]
+    cells = (
+        Cell(text, style=f"{style} {emphasis}" if emphasis else style)
+        for text, emphasis in zip(texts, emphases, strict=False)
+    )
+    yield [_heading(table, choices, name, style), *cells]
+    plot = layout.plot if layout.plot and name == layout.plot.column else None
+    if plot:
+        yield _plotted(plot, sheet, table.sheet)
+    if name in sheet.intervals:
+        style = "quiet wide" if plot else "quiet"
+        yield [Cell(text, style=style) for text in ("95% interval", *sheet.brackets(name))]
+
+
+def _heading(table: Table, choices: Choices, name: str, style: str) -> Cell:
+    """A click on a heading sorts by its column, and a second click reverses the order."""
     sorted_by, is_falling = _order(table, choices)
-    falls_next = not is_falling if name == sorted_by else name in sheet.numeric and name != "rank"
-    arrow = ("↓" if is_falling else "↑") * (name == sorted_by)
-    order = {"order": f"{table.name}:{'-' * falls_next}{name}"}
-    is_flag = cells.dtype.kind == "b"
-    texts = ["✓" * bool(x) for x in cells.fillna(False)] if is_flag else sheet.written(name)
-    yield [
-        Cell(sheet.title(name), arrow, style, link=order),
-        *(Cell(text, style=style + " best" * won) for text, won in zip(texts, wins, strict=False)),
-    ]
-    if layout.plot and name == layout.plot.column:
-        yield _plotted(layout.plot, sheet, table.sheet)
+    heading, subheading = table.sheet.heading(name)
+    if name == sorted_by:
+        arrow, falls_next = "↓" if is_falling else "↑", not is_falling
+    else:
+        arrow, falls_next = "", name in table.sheet.numeric and name.partition(" ")[0] != "rank"
+    order = f"{table.name}:{'-' if falls_next else ''}{name}"
+    return Cell(heading, sentences(subheading, arrow), style, link={"order": order})
+
+
+def _bars(table: Table, sheet: Sheet, name: str) -> Iterator[Cell]:
+    numbers = sheet.frame[[name, *sheet.intervals.get(name, ())]].to_numpy(float).tolist()
+    rows = zip(sheet.frame.index, sheet.cells(name), numbers, strict=True)
+    for position, cell, (value, *interval) in rows:
+        link = table.on_bar_click(position, name) if table.on_bar_click else None
+        mark = Mark.on(table.style.bars[name], value, interval, style="bar")
+        text, style = cell.text + cell.footnotes, f"figure {cell.emphasis}"
+        yield Cell(text, cell.interval, style, link=link, mark=mark) if link else Cell(text)
 
 
 def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
@@ -115,7 +140,9 @@ def _lines(table: Table, sheet: Sheet, body: Sequence[Sequence[Cell]]) -> Iterat
     for position, cells in zip(frame.index, body, strict=True):
         if sheet.group in layout.hidden and (group := frame.at[position, sheet.group]) != last:
             yield Line([Cell(last := str(group), span=len(cells))], style="heading")
-        run = str(frame.at[position, "run"]) if layout.ticked is not None else ""
+        run = ""
+        if layout.ticked is not None:
+            run = layout.row_ids[position] if layout.row_ids else str(frame.at[position, "run"])
         yield Line(cells, table.on_click(position) if table.on_click else None, run)
 
 

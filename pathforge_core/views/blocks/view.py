@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypeAlias
 
 import pandas as pd
 
+from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem, Severity
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
 from pathforge_core.views.blocks.grid import Grid
@@ -60,6 +61,10 @@ class TableStyle(NamedTuple):
     plot: Plot | None = None
     #: The ticked runs, if the rows are runs that can be ticked.
     ticked: Sequence[str] | None = None
+    #: If each row stands for several runs, the id that its checkbox puts in the parameter ``row``.
+    row_ids: Sequence[str] = ()
+    #: The columns whose cells are drawn with a bar and an interval, and the scale of each.
+    bars: Mapping[str, Scale] = MappingProxyType({})
 
 
 class Table(NamedTuple):
@@ -71,6 +76,8 @@ class Table(NamedTuple):
     style: TableStyle = TableStyle()
     #: What links call it, where the sheet's name varies.
     key: str = ""
+    #: Takes a row's position and a column of ``bars``, and returns what a click there changes.
+    on_bar_click: Callable[[int, str], Changes | None] | None = None
 
     @property
     def name(self) -> str:

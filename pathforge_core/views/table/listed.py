@@ -1,10 +1,15 @@
 """The table as a command, the Python API and a download have it."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
-from pathforge_core.comparison.groups import ScoredRuns
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.groups import Group
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
@@ -13,7 +18,6 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.runtime.prefetch import MANY_FILES, prefetch
-from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
@@ -22,6 +26,11 @@ from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 MEAN_RANK = "Mean rank"
+_PART_TITLES = {"mean": "mean", "sd": "SD", **BOUNDS, "footnotes": "marks", "emphasis": "emphasis"}
+_LONG_TITLES = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
+_LONG_TITLES |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
+_LONG_TITLES |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
+_LONG_TITLES |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": "Caption"}
 
 
 def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
@@ -37,10 +46,9 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     if len(run_set.runs) >= MANY_FILES and run_set.names:
         prefetch([partial(table_of, runs) for runs in cohorts.values()])
     found = table_of(run_set.runs)
-    whole = sheet(found, run_set.descriptions())
-    assert whole.paper
-    records = found.cells.assign(caption=whole.paper.usual_caption)
-    return View([*doubts(found), Records(records), Table(whole)])
+    sheet = summary_sheet(found, run_set.descriptions())
+    records = found.cells.assign(caption=sheet.usual_caption)
+    return View([*doubts(found), Records(records), Table(sheet)])
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
@@ -62,49 +70,67 @@ def doubts(found: SummaryTable) -> Iterator[Problem]:
     yield from cautions.list_lengths(scored_runs, found.metrics[0])
 
 
-def sheet(found: SummaryTable, descriptions: Sequence[str]) -> Sheet:
-    paper = paper_of(found, descriptions)
-    titles = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
-    titles |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
-    titles |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
-    titles |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": "Caption"}
-    frame = found.cells.assign(caption=[paper.usual_caption, *[""] * (len(found.cells) - 1)])
-    name = "_".join(("table", *(metric.key for metric in found.metrics)))
-    return Sheet.of(name, frame, titles, paper=paper)
+def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:
+    """Lay the table out as a paper does: the rows' names, the columns, and the mean ranks."""
+    grid, metrics = summary.grid, summary.metrics
+    settings = " · ".join(name.rpartition(".")[2] for name in grid.axes.rows)
+    columns: dict[str, list[Any]] = {"row": list(grid.rows)}
+    titles = {"row": settings.replace("_", " ").capitalize() or "Run"}
+    headings, ranks = {}, []
 
+    def add_heading(key: str, column: str, metric: Metric) -> str:
+        subheading = metric.full_heading if len(metrics) > 1 else ""
+        headings[key] = (metric.full_heading, "") if column == ALL else (column, subheading)
+        return ", ".join(filter(None, headings[key]))
 
-def paper_of(found: SummaryTable, descriptions: Sequence[str]) -> PublicationTable:
-    grid, metrics = found.grid, found.metrics
-    cells = {(c["row"], c["column"], c["metric"]): c for c in found.cells.to_dict("records")}
-    ranks = {(row, metric): cell["mean_rank"] for (row, _, metric), cell in cells.items()}
-    has_ranks = len(grid.columns) > 1 and found.cells["mean_rank"].notna().any()
-    heads = [
-        (metric.full_heading, "")
-        if column == ALL
-        else (column, metric.full_heading * (len(metrics) > 1))
-        for column in (*grid.columns, *[MEAN_RANK] * bool(has_ranks))
-        for metric in metrics
-    ]
+    for column, metric in product(grid.columns, metrics):
+        title = add_heading(key := column_key(column, metric), column, metric)
+        for part, values in _cell_parts(summary, column, metric).items():
+            name = key if part == "mean" else f"{part} {key}"
+            columns[name], titles[name] = values, f"{title} {_PART_TITLES[part]}"
+    if len(grid.columns) > 1 and summary.cells["mean_rank"].notna().any():
+        for metric in metrics:
+            ranks.append(key := f"rank {metric.key}")
+            by_row = summary.of(metric).groupby("row")["mean_rank"].first()
+            columns[key] = by_row.reindex(grid.rows).tolist()
+            titles[key] = add_heading(key, MEAN_RANK, metric)
 
-    def figures(row: str) -> list[Figure]:
-        own = [_figure(cells.get((row, at, m.key))) for at in grid.columns for m in metrics]
-        last = [Figure(ranks.get((row, m.key), float("nan")), decimals=1) for m in metrics]
-        return own + last * bool(has_ranks)
+    def columns_of(part: str) -> dict[str, str]:
+        return {key: f"{part} {key}" for key in headings if f"{part} {key}" in columns}
 
-    stub = (
-        " · ".join(name.rpartition(".")[2] for name in grid.axes.rows)
-        .replace("_", " ")
-        .capitalize()
+    sheet = Sheet(
+        "_".join(("table", *(metric.key for metric in metrics))),
+        pd.DataFrame(columns),
+        titles,
+        intervals={key: (low, f"high {key}") for key, low in columns_of("low").items()},
+        headings=headings,
+        column_decimals=dict.fromkeys(ranks, 1),
+        sds=columns_of("sd"),
+        emphases=columns_of("emphasis"),
+        footnotes=columns_of("footnotes"),
+        caption=partial(caption, summary, descriptions),
     )
-    lines = [(row, figures(row)) for row in grid.rows]
-    return PublicationTable(stub or "Run", heads, lines, partial(caption, found, descriptions))
+    captions = [sheet.usual_caption, *[""] * (len(summary.cells) - 1)]
+    long_form = Sheet.of(sheet.name, summary.cells.assign(caption=captions), _LONG_TITLES)
+    return replace(sheet, long_form=long_form)
 
 
-def _figure(cell: dict[Any, Any] | None) -> Figure:
-    if cell is None:
-        return Figure()
-    signs = FEWER * cell["fewer_runs"] + APART * (not cell["compared"])
-    figure = Figure(cell["mean"], cell["sd"], cell["low"], cell["high"], signs=signs)
-    if cell["best"] or cell["tied_with_best"] is True:
-        return figure._replace(emphasis="best" if cell["best"] else "tied")
-    return figure
+def column_key(column: str, metric: Metric) -> str:
+    """Name the column of ``summary_sheet`` that has these means."""
+    return f"{metric.key}:{column}"
+
+
+def _cell_parts(summary: SummaryTable, column: str, metric: Metric) -> dict[str, list[Any]]:
+    """Return one column's means in row order, and each other part that any of its cells has."""
+    cells = summary.of(metric)
+    cells = cells[cells["column"] == column].set_index("row")
+    is_tied = cells["tied_with_best"].fillna(False).astype(bool)
+    flags = zip(cells["fewer_runs"], cells["compared"], strict=True)
+    cells = cells.assign(
+        emphasis=np.select([cells["best"], is_tied], ["best", "tied"], ""),
+        footnotes=[(FEWER if few else "") + ("" if compared else APART) for few, compared in flags],
+    ).reindex(summary.grid.rows)
+    numbers = [part for part in ("sd", "low", "high") if cells[part].notna().any()]
+    parts = {part: cells[part].tolist() for part in ("mean", *numbers)}
+    marks = {part: cells[part].fillna("").tolist() for part in ("footnotes", "emphasis")}
+    return parts | {part: values for part, values in marks.items() if any(values)}

@@ -13,8 +13,6 @@ from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes, to_page
-from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
-from pathforge_core.views.blocks.publication_table import Figure, PublicationTable
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
@@ -22,6 +20,7 @@ from pathforge_core.views.blocks.view import (
     Link,
     Row,
     Table,
+    TableStyle,
     Text,
     TextInput,
     sentences,
@@ -30,7 +29,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import averaged_over
-from pathforge_core.views.table.listed import doubts, sheet
+from pathforge_core.views.table.listed import column_key, doubts, summary_sheet
 from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table follows as soon as all runs are read."
@@ -52,18 +51,16 @@ def table(request: Request) -> Iterator[Block]:
     if found is None:
         yield Text(WAITING, "answer")
         return
-    whole, ticked = sheet(found, request.descriptions()), asked.ticked(found)
-    assert whole.paper
+    sheet, ticked = summary_sheet(found, request.descriptions()), asked.ticked(found)
     yield Text(_headline(found), "answer")
     yield from (*request.run_set.catalog.layout.problems, *doubts(found))
     yield from cautions.thresholds_unused(request)
-    yield _grid(request, found, whole.paper, ticked)
+    yield _table(request, found, sheet, ticked)
     if len(ticked) > 1:
         yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
     else:
         yield Text("Tick two rows to compare them. A figure leads to its runs.", "hint")
-    yield Table(whole, rows=0)
-    yield Text(whole.paper.usual_caption)
+    yield Text(sheet.usual_caption)
     yield Text(methods.INTERVALS * bool(found.cells["low"].notna().any()), "method")
     yield from _layout(asked, found)
     if averaged_over(found):
@@ -102,39 +99,25 @@ def _headline(found: SummaryTable) -> str:
     return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
 
 
-def _grid(
-    request: Request, found: SummaryTable, paper: PublicationTable, ticked: dict[str, str]
-) -> Grid:
-    grid, varying = found.grid, setting_values(request.scored_runs)
-    places = [(column, metric) for column in grid.columns for metric in found.metrics]
-    ends = found.cells.groupby("metric")[["mean", "low", "high"]]
-    scales = {key: Scale.from_zero(own.to_numpy().ravel()) for key, own in ends}
+def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
+    grid, varying = summary.grid, setting_values(request.scored_runs)
+    settings = [name for name in (*grid.axes.rows, *grid.axes.columns) if name in varying]
+    columns, scales = {}, {}
+    for metric in summary.metrics:
+        scale = Scale.from_zero(summary.of(metric)[["mean", "low", "high"]].to_numpy().ravel())
+        for column in grid.columns:
+            key = column_key(column, metric)
+            columns[key], scales[key] = column, scale
 
-    def cell(row: str, at: int, figure: Figure) -> Cell:
-        if at >= len(places) or not (members := grid.cells.get((row, places[at][0]))):
-            return Cell(figure.text, style="number" * (at >= len(places)))
-        scale = scales[places[at][1].key]
-        mark = Mark.on(scale, figure.mean, (figure.low, figure.high), style="bar")
-        link = _to_runs(
-            request, members, [n for n in (*grid.axes.rows, *grid.axes.columns) if n in varying]
-        )
-        style = f"figure {figure.emphasis}"
-        return Cell(figure.text + figure.signs, figure.interval, style, link=link, mark=mark)
+    def clicked(row: int, key: str) -> Changes | None:
+        members = grid.cells.get((grid.rows[row], columns[key]))
+        return _to_runs(request, members, settings) if members else None
 
-    head = [
-        Cell(title, beneath, "number" * (at >= len(places)))
-        for at, (title, beneath) in enumerate(paper.heads)
-    ]
-    lines = [
-        Line(
-            [Cell(row, style="name"), *(cell(row, at, each) for at, each in enumerate(figures))],
-            run=ticked.get(row, grid.of_row(row)[0].scored.id),
-        )
-        for row, figures in paper.lines[:_MOST_SHOWN]
-    ]
-    more = f"The first {_MOST_SHOWN} of {len(grid.rows):,} rows. The download has all."
-    foot = Cell(aside=more) if len(grid.rows) > _MOST_SHOWN else None
-    return Grid("summary", [Cell(paper.stub), *head], lines, foot, list(ticked.values()), "row")
+    row_ids = [ticked.get(row) or grid.of_row(row)[0].scored.id for row in grid.rows]
+    style = TableStyle(
+        styles={"row": "name"}, ticked=list(ticked.values()), row_ids=row_ids, bars=scales
+    )
+    return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
 
 def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence[str]) -> Changes:
