@@ -62,7 +62,7 @@ _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 @view
 def _confusions(request: Request) -> Iterator[Block]:
     for scored in request.readable:
-        yield Text(scored.name * (len(request.readable) > 1), "heading")
+        yield Text(scored.name if len(request.readable) > 1 else "", "heading")
         yield from question("confusion", request)(request.only(scored)).blocks
 
 

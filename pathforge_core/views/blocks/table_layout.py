@@ -63,7 +63,7 @@ def _order(table: Table, choices: Choices) -> tuple[str, bool]:
             and column[len(sign) :] in table.sheet.frame
         ):
             return column[len(sign) :], bool(sign)
-    choices.reject("order", [given] * (name == table.name))
+    choices.reject("order", [given] if name == table.name else [])
     return "", False
 
 
@@ -126,7 +126,7 @@ def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
     def cell(row: dict[Any, Any], guide: float) -> Cell:
         color, style = (
             plot.colors.get(row.get("run", ""), ""),
-            "hollow" * (row.get(plot.filled) is False),
+            "hollow" if row.get(plot.filled) is False else "",
         )
         mark = Mark.on(scale, row[value], [row[bound] for bound in bounds], guide, color, style)
         return Cell(style="plot", mark=mark)

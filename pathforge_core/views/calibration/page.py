@@ -79,7 +79,7 @@ def calibration(request: Request) -> Iterator[Block]:
     every, refusals = cautions.for_each(
         scored_runs, lambda e: calibration_of(e, k, holdout, by_hand)
     )
-    yield Text(f"{first.name}: " * (len(scored_runs) > 1) + _headline(own), "answer")
+    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(own)), "answer")
     yield from refusals
     doubts = ((scored, caution(each.caution)) for scored, each in every.items() if each.caution)
     yield from cautions.once_each(doubts, len(scored_runs))
@@ -107,7 +107,7 @@ def calibration(request: Request) -> Iterator[Block]:
         )
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
     yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
-    yield Text("The fitted temperature minimises the NLL." * has_scores, "method")
+    yield Text("The fitted temperature minimises the NLL." if has_scores else "", "method")
     yield from cautions.provenance(request)
 
 

@@ -164,7 +164,7 @@ class _Labels:
     def _cut(self) -> Text:
         total = f"{len(self.order):,} {plural(self.request.task.label)}"
         said = f"The first {_MOST_BARS} of {total} are drawn; the table has all."
-        return Text(said * (len(self.order) > _MOST_BARS))
+        return Text(said if len(self.order) > _MOST_BARS else "")
 
 
 def _gap_sentence(gap: pd.DataFrame, noun: str) -> str:

@@ -48,7 +48,7 @@ def shown_of(metrics: Sequence[Metric], usual_k: int) -> tuple[list[Metric], str
         return list(metrics), ""
     k = min((metric.k for metric in metrics), key=lambda k: abs(k - usual_k))
     shown = [metric for metric in metrics if len(metrics) <= _MOST_SHOWN or metric.k == k]
-    rest = f" at k = {k}" * (len(shown) < len(metrics))
+    rest = f" at k = {k}" if len(shown) < len(metrics) else ""
     return shown, f"These are the macro averages{rest}. -m picks others; JSON and CSV have all."
 
 

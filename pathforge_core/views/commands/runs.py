@@ -31,7 +31,7 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     scored_runs = [scored for part in parts for scored in part.scored_runs()]
     doubts = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
     yield from once_each(doubts, len(scored_runs))
-    yield Text(NO_INTERVALS * any(not run_set.task.has_samples for run_set in run_sets))
+    yield Text(NO_INTERVALS if any(not run_set.task.has_samples for run_set in run_sets) else "")
     yield Records(records)
     titles = {"task": "Task"} | _TITLES
     alike = [key for key in ("task", "experiment", "group") if records[key].nunique() < 2]

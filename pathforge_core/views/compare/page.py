@@ -72,7 +72,7 @@ def compare(request: Request) -> Iterator[Block]:
         not decision_config.threshold_config and after_picking(request, paired, table),
     )
     opening = _OPENINGS[request.stage.value]
-    unlike = "Not measured alike." * bool(differences(paired))
+    unlike = "Not measured alike." if differences(paired) else ""
     yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
     yield from methods.unevenness(paired)
     if metric.interval_caution:
@@ -166,13 +166,13 @@ class _Comparison:
                 yield Text(cautions.explained(paired, metric))
         aligned = align(paired)
         moved = methods.moved(aligned, task.sample)
-        yield Text(
+        method = (
             f"Differences are on the {count(len(aligned.truth), task.sample)} that the runs share. "
             f"The interval and the two-sided p come from the same resamples of {moved}, and p is "
             f"Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
-            + " It does not allow for picking runs."
-            * (len(paired) < len(self.request.scored_runs))
         )
+        is_selection = len(paired) < len(self.request.scored_runs)
+        yield Text(sentences(method, is_selection and "It does not allow for picking runs."))
 
     def curves(self) -> Iterator[Block]:
         metric = self.request.metric

@@ -1,7 +1,7 @@
 """A few runs side by side: a column for each, and every row on one scale."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -21,6 +21,7 @@ from pathforge_core.views.blocks.view import Block, Download, Text
 from pathforge_core.views.compare.significance import interval_text, p_text
 from pathforge_core.views.shared import cautions, gallery
 from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _MOST_SETTINGS = 6
 _MOST_LABELS = 8
@@ -48,10 +49,6 @@ class SideBySide:
                 if each.uses_only_labels or not request.decision_config.threshold_config
             ),
         )
-        head = [
-            Cell(scored.name, "(baseline)" * (scored is paired[0]), color=request.colors[scored.id])
-            for scored in paired
-        ]
         cards = self._example()
         lines = [
             *self._settings(),
@@ -61,7 +58,7 @@ class SideBySide:
             *self._confusion(),
             *self._answers(cards),
         ]
-        yield Grid("side", [Cell(), *head], lines)
+        yield Grid("side", run_headings(request, paired), lines)
         yield Download("side_by_side", self.every_figure)
         remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
         yield Text(cautions.explained(paired, *remarked))
@@ -101,12 +98,7 @@ class SideBySide:
 
     def _others(self, values: pd.DataFrame) -> Iterator[Line]:
         for metric, row in zip(values.index, values.to_numpy(), strict=True):
-            yield Line(
-                [
-                    Cell(metric.full_heading),
-                    *(_against(value, row, at) for at, value in enumerate(row)),
-                ]
-            )
+            yield Line([Cell(metric.full_heading), *value_cells(row)])
 
     def _labels(self) -> Iterator[Line]:
         table, units = side_by_side.shared_labels(self.paired, self.metric)
@@ -118,16 +110,16 @@ class SideBySide:
             (self.request.task.sample if unit == "sample" else unit),
             self.request.task.label,
         )
-        cut = f"the {len(shown)} of {len(table):,} that differ most" * (len(shown) < len(table))
+        cut = ""
+        if len(shown) < len(table):
+            cut = f"the {len(shown)} of {len(table):,} that differ most"
         yield self._heading(f"{self.metric.label_heading} by {noun}", cut)
         for label, row in zip(shown.index, shown.to_numpy(), strict=True):
             cells = []
-            for at, scored in enumerate(self.paired):
+            for scored, value, cell in zip(self.paired, row, value_cells(row, 2), strict=True):
                 color = self.request.colors[scored.id]
-                mark = Mark.on(scale, row[at], guide=row[0], color=color, style="bar")
-                cells.append(
-                    _against(row[at], row, at, decimals=2)._replace(mark=mark, style="inline")
-                )
+                mark = Mark.on(scale, value, guide=row[0], color=color, style="bar")
+                cells.append(cell._replace(mark=mark, style="inline"))
             yield Line([Cell(label, f"({count(units[label], unit)})"), *cells])
 
     def _confusion(self) -> Iterator[Line]:
@@ -137,10 +129,10 @@ class SideBySide:
         )
         if not (labels := list(cells[self.paired[0]]["label"].unique())):
             return
-        cut = f"; the {len(labels)} most confused" * (len(labels) < len(align(self.paired).labels))
-        yield self._heading(
-            "Confusion", f"shares of each true {noun}, columns in the same order{cut}"
-        )
+        meaning = f"shares of each true {noun}, columns in the same order"
+        if len(labels) < len(align(self.paired).labels):
+            meaning += f"; the {len(labels)} most confused"
+        yield self._heading("Confusion", meaning)
         matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
         yield Line([Cell(legend=labels), *matrices])
 
@@ -167,12 +159,21 @@ class SideBySide:
             yield Line([Cell(tile=card.query), *cells])
 
 
-def _against(value: float, row: pd.Series, at: int, decimals: int = 3) -> Cell:
-    """Write a run's value, and after it how far that is from the baseline's."""
-    if math.isnan(value):
-        return Cell(DASH)
-    has_difference = at > 0 and not math.isnan(row[0])
-    return Cell(f"{value:.{decimals}f}", f"{value - row[0]:+z.{decimals}f}" * has_difference)
+def run_headings(request: Request, scored_runs: Sequence[ScoredRun], style: str = "") -> list[Cell]:
+    """Return a blank corner and each run's name. The first run is the baseline."""
+    baseline, *others = (
+        Cell(scored.name, style=style, color=request.colors.get(scored.id, ""))
+        for scored in scored_runs
+    )
+    return [Cell(), baseline._replace(aside="(baseline)"), *others]
+
+
+def value_cells(values: Sequence[float], decimals: int = 3) -> Iterator[Cell]:
+    """Write each run's value, followed by its difference from the first one, the baseline's."""
+    for at, value in enumerate(values):
+        difference = value - values[0]
+        aside = f"{difference:+z.{decimals}f}" if at and not math.isnan(difference) else ""
+        yield Cell(DASH if math.isnan(value) else f"{value:z.{decimals}f}", aside)
 
 
 def _shades(cells: pd.DataFrame, rows: int) -> list[list[Shade]]:

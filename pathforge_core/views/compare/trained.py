@@ -10,6 +10,7 @@ from pathforge_core.model.problem import InputError, note
 from pathforge_core.views.blocks.grid import Cell, Grid, Line
 from pathforge_core.views.blocks.sheet import DASH
 from pathforge_core.views.blocks.view import Block, Text, sentences, view
+from pathforge_core.views.compare.side_by_side import run_headings, value_cells
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.views.shared.ranking_table import brief
@@ -40,10 +41,6 @@ def compare_trained(request: Request) -> Iterator[Block]:
 
 
 def _columns(request: Request, scored_runs: Sequence[ScoredRun]) -> Grid:
-    head = [
-        Cell(scored.name, "(baseline)" * (at == 0), "name", color=request.colors.get(scored.id, ""))
-        for at, scored in enumerate(scored_runs)
-    ]
     called, runs = request.run_set.called, [run for _, run in trained(scored_runs)]
     rows = {
         name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
@@ -52,15 +49,11 @@ def _columns(request: Request, scored_runs: Sequence[ScoredRun]) -> Grid:
     rows["status"] = [Cell(scored.summary.status) for scored in scored_runs]
     rows["kept epoch"] = [Cell(DASH if r.kept_epoch is None else str(r.kept_epoch)) for r in runs]
     for metric in dict.fromkeys([request.metric, *request.run_set.metrics.values()]):
-        values = pd.Series([scored.value(metric) for scored in scored_runs])
-        gaps, top = values - values[0], (values * metric.sign).max()
+        values = [scored.value(metric) for scored in scored_runs]
+        best = (pd.Series(values) * metric.sign).max() * metric.sign
         rows[metric.title] = [
-            Cell(
-                DASH if pd.isna(value) else f"{value:z.3f}",
-                f"{gaps[at]:+z.3f}" if at and pd.notna(gaps[at]) else "",
-                "best" * bool(value * metric.sign == top),
-            )
-            for at, value in enumerate(values)
+            cell._replace(style="best") if value == best else cell
+            for value, cell in zip(values, value_cells(values), strict=True)
         ]
     lines = [Line([Cell(name), *cells]) for name, cells in rows.items()]
-    return Grid("side_by_side", [Cell(), *head], lines)
+    return Grid("side_by_side", run_headings(request, scored_runs, "name"), lines)

@@ -42,8 +42,8 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """``is_brief`` keeps the table to the commonest classes."""
     blocks: list[Any] = []
     for run, periods in found.items():
-        blocks += map(run.attribute, doubts(periods.season))
-        name = f"{run.identity.nickname}:" * (len(found) > 1)
+        blocks += map(run.own, doubts(periods.season))
+        name = f"{run.identity.nickname}:" if len(found) > 1 else ""
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:
         blocks.append(
@@ -56,13 +56,13 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
 def totals(season: CountSeries) -> str:
     usable, lost = int(np.isfinite(season.ml).sum()), len(season.left_out)
     dry = len(season.bins) - usable
+    total = f"{count(int(season.after.sum()), 'particle')} in {count(len(season.bins), 'bin')}"
+    if usable:
+        total += f", and {np.nansum(season.ml):,.2f} ml"
+    if usable and dry:
+        total += f" in {usable:,} of them"
     return sentences(
-        f"{count(int(season.after.sum()), 'particle')} in {count(len(season.bins), 'bin')}"
-        + (
-            f", and {np.nansum(season.ml):,.2f} ml{f' in {usable:,} of them' * bool(dry)}."
-            if usable
-            else "."
-        ),
+        f"{total}.",
         dry and f"Left out of concentrations: {count(dry, 'bin')} without a usable volume.",
         lost and f"Left out altogether: {count(lost, 'bin')}.",
     )

@@ -66,7 +66,7 @@ def counts(request: Request) -> Iterator[Block]:
     linked = next((id for id in choices.texts("run") if id in series), None)
     titles = {id: run.identity.nickname for id, run in series.items()}
     which = choices.pick("Series", "series", titles, linked, resets=("classes", "period"))
-    picks: list[Block] = [which] * (len(series) > 1)
+    picks: list[Block] = [which] if len(series) > 1 else []
     run = series[which.value]
     try:
         rule = _rule(request, run, picks)
@@ -184,7 +184,7 @@ def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[B
     has_particles = isinstance(run, SeriesRun)
     figure = time_series(table, looks, "Per ml" if periods.has_volume else "Particles")
     yield Chart("counts", figure, sheet({run: periods}), clicked if has_particles else None)
-    yield Text("Click a point to see its particles." * has_particles, "hint")
+    yield Text("Click a point to see its particles." if has_particles else "", "hint")
     lines = "A point's line is a 95% Poisson interval, blind to the classifier's errors."
     yield Text(sentences(totals(periods.season), method(periods.season), lines))
 
@@ -228,13 +228,10 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
     yield Text(f"{label} in {period}: {size}", "heading")
     tiles = [Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
     yield Gallery(tiles=tiles)
-    yield Text(
-        sentences(
-            f"The {len(found)} with the highest scores",
-            f"in the first {_MOST_BINS_OPENED} bins."
-            if len(bins) > _MOST_BINS_OPENED
-            else "come first.",
-            not any(tile.jpeg for tile in tiles) and "Pictures need the .roi files: see --raw-dir.",
-        )
-        * bool(found)
-    )
+    if found:
+        shown = f"The {len(found)} particles with the highest scores"
+        if len(bins) > _MOST_BINS_OPENED:
+            shown += f" in the first {_MOST_BINS_OPENED} bins"
+        lacks_pictures = not any(tile.jpeg for tile in tiles)
+        remedy = lacks_pictures and "Pictures need the .roi files: see --raw-dir."
+        yield Text(sentences(f"{shown} are shown.", remedy))

@@ -159,7 +159,7 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
         "representation", {key: value for key, value in facts.items() if value}
     )
     yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
-    yield Text(_SHRUNKEN * patches.is_shrunken)
+    yield Text(_SHRUNKEN if patches.is_shrunken else "")
 
 
 @view

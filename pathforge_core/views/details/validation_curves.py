@@ -41,7 +41,9 @@ def _of_classes(curves: ClassCurves, lacks_a_class: bool) -> Iterator[Block]:
             figure = class_curves(pd.DataFrame(rows, columns=["label", x, y]))
             columns.append([Text(title, "heading"), Chart(key, figure)])
     yield Columns(columns)
-    yield Text("Curves of the classes after the absent one are another class's." * lacks_a_class)
+    yield Text(
+        "Curves of the classes after the absent one are another class's." if lacks_a_class else ""
+    )
 
 
 def _of_regression(curves: RegressionCurves) -> Columns:

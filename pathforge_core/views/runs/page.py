@@ -48,14 +48,15 @@ def runs(request: Request) -> Iterator[Block]:
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
     yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
     yield from _cautions(request)
-    yield from [Link("table", {"where": None}, "See the table")] * bool(repeats)
+    if repeats:
+        yield Link("table", {"where": None}, "See the table")
     board = board.assign(group=_titled(board["group"], titles))
     yield ranking_table(request, board, others)
     yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
     yield Text(
         sentences(
             cautions.explained(scored_runs, metric, *others),
-            _PLOT * bool(board["tied_with_best"].notna().any()),
+            _PLOT if board["tied_with_best"].notna().any() else "",
             *request.run_set.descriptions(),
             *_basis(request, found),
             f"{count(len(board), 'run')} in all.",

@@ -78,7 +78,7 @@ def _headline(request: Request, board: pd.DataFrame) -> str:
     if len(request.groups[0]) == 1:
         return f"{best.name} has {metric.title} of {best.value(metric):.3f}."
     end = "lowest" if metric.lower_is_better else "highest"
-    equal = f", as {'does' if shared == 1 else 'do'} {count(shared, 'other')}" * bool(shared)
+    equal = f", as {'does' if shared == 1 else 'do'} {count(shared, 'other')}" if shared else ""
     return f"{best.name} has the {end} {metric.title}, {best.value(metric):.3f}{equal}."
 
 

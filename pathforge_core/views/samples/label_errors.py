@@ -36,7 +36,9 @@ def label_errors(request: Request) -> Iterator[Block]:
     for tile, row in zip(gallery.tiles(request, shown), shown.to_dict("records"), strict=True):
         is_done = tile.id in own.index
         to = str(own.at[tile.id, "to"]) if is_done else target.value or row["predicted"]
-        sure = f" {row['confidence']:.2f}" * (to == row["predicted"] and row["confidence"] >= 0)
+        sure = (
+            f" {row['confidence']:.2f}" if to == row["predicted"] and row["confidence"] >= 0 else ""
+        )
         tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
     yield Gallery(tiles=tiles, ticked=marks)
     for tile in gallery.tiles(request, gallery.zoomed(request, found)):

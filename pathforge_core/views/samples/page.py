@@ -88,7 +88,8 @@ def samples(request: Request) -> Iterator[Block]:
         )
     )
     has_pictures = any(card.query.jpeg for card in cards)
-    yield Text(_CLICK if has_pictures else _NO_PICTURES * bool(cards), "hint")
+    if cards:
+        yield Text(_CLICK if has_pictures else _NO_PICTURES, "hint")
     yield Table(Sheet("queries", found, {"query": noun}), rows=0)
     yield from cautions.provenance(request)
     yield from _renderings(request, found["query"])
@@ -104,7 +105,7 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
         return f"{size}, with no true labels to judge them by."
     if request.choices.text("outcome") == _OUTSIDE and out_of_distribution_count(request.first):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
-    who = f" in {request.first.name}" * (len(request.readable) > 1)
+    who = f" in {request.first.name}" if len(request.readable) > 1 else ""
     if not (wrong := int((~found["correct"].astype(bool)).sum())):
         return f"{size}, and none is wrong{who}."
     return f"{size}, {wrong:,} wrong{who}. The most confident mistakes come first."
@@ -142,7 +143,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     )
     judged = tuple(map(decision_config.applied, scored_runs))
     ids = changed_samples(judged, decision_config.k, decision_config.applied(baseline), outcome)
-    against = f"It is set against the baseline, {baseline.name}." * (outcome != "all-fail")
+    against = f"It is set against the baseline, {baseline.name}." if outcome != "all-fail" else ""
     return table[table["query"].isin(ids)], against
 
 

@@ -56,12 +56,13 @@ def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterato
         kinds.setdefault(kind, {}).setdefault(scored.name, problem)
     for by_name in list(kinds.values())[:_KINDS_SHOWN]:
         name, problem = next(iter(by_name.items()))
-        who = name * (total > 1)
+        who = name if total > 1 else ""
         if len(by_name) > 1:
             is_alike = len({each.finding for each in by_name.values()}) == 1
             who = f"{len(by_name):,} of {total:,} runs"
-            who += f", such as {name}" * (not is_alike or len(by_name) < total)
-        file = problem.file * (problem.severity == "error")
+            if not is_alike or len(by_name) < total:
+                who += f", such as {name}"
+        file = problem.file if problem.severity == "error" else ""
         yield replace(problem, file=": ".join(filter(None, (who, file))))
     if len(kinds) > _KINDS_SHOWN:
         yield caution("Checks has more.")

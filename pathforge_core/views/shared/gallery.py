@@ -94,14 +94,15 @@ def _answers(
             support = _support(row.predicted, row.confidence, answer.hits)
             yield replace(answer, predicted=row.predicted, support=support, correct=row.correct)
         else:
-            yield replace(answer, absent="This run has no result for it." * (id not in hits))
+            yield replace(answer, absent="This run has no result for it." if id not in hits else "")
 
 
 def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
     if hits is None:
         return "" if math.isnan(confidence) else f"confidence {confidence:.3f}"
     voters = [hit.label for hit in hits if hit.rank]
-    return f"{voters.count(predicted)} of {count(len(voters), 'hit')}" * (predicted in voters)
+    votes = voters.count(predicted)
+    return f"{votes} of {count(len(voters), 'hit')}" if votes else ""
 
 
 def _hits(scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:

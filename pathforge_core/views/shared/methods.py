@@ -63,7 +63,10 @@ def _shared_place(group: ScoredRuns) -> Iterator[str]:
     for name, value in group[0].run.settings.items():
         is_shared = all(scored.run.settings.get(name) == value for scored in group)
         if is_shared and not group[0].summary.comparability.experiment:
-            yield value if name == COHORT else f"{name} {value}" * is_fold(name, value)
+            if name == COHORT:
+                yield value
+            elif is_fold(name, value):
+                yield f"{name} {value}"
 
 
 def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
@@ -84,7 +87,7 @@ def unevenness(paired: ScoredRuns) -> Iterator[Problem]:
     if aspects := differences(paired):
         task = paired[0].task
         shared = count(len(align(paired).truth), task.sample)
-        unfair = "A difference may come from that, not from the method." * (aspects != ["samples"])
+        unfair = aspects != ["samples"] and "A difference may come from that, not from the method."
         basis = f"{unlike(task, aspects)}. They are compared on the {shared} that they share."
         yield caution(sentences(basis, unfair))
 

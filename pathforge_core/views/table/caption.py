@@ -25,8 +25,7 @@ def caption(found: SummaryTable, descriptions: Sequence[str], best: str, tied: s
         cells["best"].any() and f"{best}: the best of its column.",
         (cells["tied_with_best"] & ~cells["best"]).any()
         and f"{tied}: cannot be told from the best, by the same draws"
-        + ", fold by fold" * bool(over)
-        + ".",
+        + (", fold by fold." if over else "."),
         len(found.grid.columns) > 1
         and ranked
         and f"Mean rank: over the {count(ranked, 'column')} in which all ranked rows are compared.",
@@ -84,14 +83,15 @@ def _sizes(found: SummaryTable) -> Iterator[str]:
 
 def _intervals(found: SummaryTable, *, has_repeats: bool) -> str:
     if found.cells["low"].isna().all():
-        return "Figures are as they were saved, without intervals." * (not found.sizes)
+        return "Figures are as they were saved, without intervals." if not found.sizes else ""
     kinds = {kind: size.noun for size in found.sizes.values() for kind in size.units}
     moved = " or ".join(plural(kinds[kind] if kind == "sample" else kind) for kind in kinds)
     said = f"Brackets: 95% interval, from resampling {moved}"
-    said += " (no patient is known)" * (list(kinds) == ["sample"])
+    said += " (no patient is known)" if list(kinds) == ["sample"] else ""
     repeats = ", each with one weight in all runs; it does not cover the randomness of training"
     return sentences(
-        f"{said}{repeats * has_repeats}.", *(metric.interval_caution for metric in found.metrics)
+        f"{said}{repeats if has_repeats else ''}.",
+        *(metric.interval_caution for metric in found.metrics),
     )
 
 

@@ -61,7 +61,7 @@ def table(request: Request) -> Iterator[Block]:
     else:
         yield Text("Tick two rows to compare them. A figure leads to its runs.", "hint")
     yield Text(sheet.usual_caption)
-    yield Text(methods.INTERVALS * bool(found.cells["low"].notna().any()), "method")
+    yield Text(methods.INTERVALS if found.cells["low"].notna().any() else "", "method")
     yield from _layout(asked, found)
     if averaged_over(found):
         yield from _folds(request, found)
@@ -73,16 +73,16 @@ def _headline(found: SummaryTable) -> str:
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
-        why = "No column compares all rows, so they have no rank." * (len(grid.rows) > 1)
-        return sentences(
-            f"The table has {metric.full_heading} in {size}{f', over {over}' * bool(over)}.", why
-        )
+        why = "No column compares all rows, so they have no rank." if len(grid.rows) > 1 else ""
+        if over:
+            size += f", over {over}"
+        return sentences(f"The table has {metric.full_heading} in {size}.", why)
     rank = first["mean_rank"].iloc[0]
     leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows lead alike"
     own = first[first["column"].isin(ranked)]
     if len(ranked) == 1:
-        where = f" on {ranked[0]}" * (ranked[0] != ALL)
+        where = f" on {ranked[0]}" if ranked[0] != ALL else ""
         said = f"{who}{where} with {metric.full_heading} of {own['mean'].iloc[0]:.3f}"
         said += f" over {over}." if over else "."
     else:

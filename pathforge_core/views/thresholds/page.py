@@ -65,7 +65,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
     headline, how, *doubts = threshold_text.acceptance(
-        chosen, request.first.name * (len(scored_runs) > 1)
+        chosen, request.first.name if len(scored_runs) > 1 else ""
     ).blocks
     yield from (headline, *doubts)
     if chosen.sweep is None:
@@ -88,7 +88,9 @@ def thresholds(request: Request) -> Iterator[Block]:
     }
     yield Tabs.of(request.choices, parts)
     yield how
-    yield Text("Overrides and the export are for the first run." * (len(scored_runs) > 1), "hint")
+    yield Text(
+        "Overrides and the export are for the first run." if len(scored_runs) > 1 else "", "hint"
+    )
     totals = stacked({scored: each.totals() for scored, each in every.items()})
     totals["stage"] = totals["stage"].map(threshold_text.STAGE_TITLES)
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
