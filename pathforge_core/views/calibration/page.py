@@ -157,11 +157,8 @@ class _Calibrations:
         first, k = self.request.first, self.request.k
         yield TextInput("Id", "query", "The most confident mistake")
         wanted = self.request.choices.text("query")
-        if (
-            found := mistakes_first(
-                matching(predicted_labels(first, DecisionConfig(k)), query=wanted)
-            )
-        ).empty:
+        found = mistakes_first(matching(predicted_labels(first, DecisionConfig(k)), query=wanted))
+        if found.empty:
             yield caution("No id matches.", "note")
             return
         yield Text(f"{found['query'].iloc[0]} is {found['label'].iloc[0]}.", "lead")
@@ -177,20 +174,11 @@ class _Calibrations:
         yield Columns([[Chart(name, figure)] for name, figure in figures.items()])
 
     def unknown(self) -> Iterator[Block]:
-        threshold_configs = [self.request.threshold_config]
-        if self.temperature and threshold_configs[0].rule in RULES:
-            threshold_configs.append(
-                threshold_configs[0]._replace(overrides=(), temperature=self.temperature)
-            )
-        found = list(
-            filter(
-                None,
-                (
-                    out_of_distribution_of(self.request.first, threshold_config)
-                    for threshold_config in threshold_configs
-                ),
-            )
-        )
+        configs = [linked := self.request.threshold_config]
+        if self.temperature and linked.rule in RULES:
+            configs.append(linked._replace(overrides=(), temperature=self.temperature))
+        results = (out_of_distribution_of(self.request.first, config) for config in configs)
+        found = list(filter(None, results))
         columns: list[list[Block]] = []
         for turn, each in enumerate(found):
             known, unknown = each.known.confidence, each.unknown.confidence

@@ -31,26 +31,18 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        catalog, executor, scored_runs = (
-            request.run_set.catalog,
-            request.run_set.executor,
-            request.scored_runs,
-        )
-        found = (
-            executor.one(all_problems, catalog, scored_runs, request.k)
-            if request.is_complete
-            else None
-        )
+        run_set, scored_runs, found = request.run_set, request.scored_runs, None
+        if request.is_complete:
+            found = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
         return checks(found, scored_runs).blocks
 
     audits = {
         "leakage": Tab("Leakage", lambda: _leakage(request)),
         "site": Tab("Site bias", lambda: _site(request)),
     }
-    if request.scored_runs and (
-        own := {key: audits[key] for key in audits if key in request.task.tabs}
-    ):
-        yield Tabs.of(request.choices, {"problems": Tab("Problems", problems), **own})
+    audits = {name: tab for name, tab in audits.items() if name in request.task.tabs}
+    if request.scored_runs and audits:
+        yield Tabs.of(request.choices, {"problems": Tab("Problems", problems), **audits})
     else:
         yield from problems()
 
@@ -64,10 +56,8 @@ def _leakage(request: Request) -> Iterator[Block]:
     scored_runs, metric = request.scored_runs, request.metric
     yield Row(request.metric_picks())
     yield from _unscored(request)
-    if (
-        not request.is_complete
-        or (table := request.run_set.executor.one(leakage, scored_runs, metric)) is None
-    ):
+    executor = request.run_set.executor
+    if not request.is_complete or (table := executor.one(leakage, scored_runs, metric)) is None:
         return
     leaky, missing = int((table["leaked"] > 0).sum()), len(scored_runs) - len(table)
     tables = sample_tables(request.run_set.runs)

@@ -26,10 +26,8 @@ def averages_sheet(
     """One row for each run. The micro averages are there if they fit beside the macro ones."""
     names, ids = naming(tuple(runs), aliases).names, [record["run"] for record in records]
     frame = pd.DataFrame({"name": map(names.get, ids), "status": (r["status"] for r in records)})
-    titles, averages = (
-        {"name": "Run"},
-        AVERAGES if len(metrics) <= _MOST_WITH_MICRO else AVERAGES[:1],
-    )
+    titles = {"name": "Run"}
+    averages = AVERAGES if len(metrics) <= _MOST_WITH_MICRO else AVERAGES[:1]
     for metric, average in product(metrics, averages):
         payloads = (record["metrics"].get(metric.key) or {} for record in records)
         frame[column := f"{metric.key}_{average}"] = [

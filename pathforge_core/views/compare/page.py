@@ -31,7 +31,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.compare.side_by_side import SideBySide
+from pathforge_core.views.compare.side_by_side import SideBySide, compared_metrics
 from pathforge_core.views.compare.significance import after_correction, after_picking, verdict
 from pathforge_core.views.confusion.page import SCALE_MEANINGS
 from pathforge_core.views.runs.page import curves_chart
@@ -139,12 +139,11 @@ class _Comparison:
     def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
         """Test the runs by every usual metric, and say why by some they cannot be."""
         tables, lacks = {}, dict[str, Problem]()
-        for metric in self.request.task.companions(self.metric):
-            if metric.uses_only_labels or not self.request.decision_config.threshold_config:
-                try:
-                    tables[metric] = estimates(self.paired, metric, self.paired[0])
-                except InputError as error:
-                    lacks.setdefault(error.problem.remedy, error.problem)
+        for metric in compared_metrics(self.request, self.metric):
+            try:
+                tables[metric] = estimates(self.paired, metric, self.paired[0])
+            except InputError as error:
+                lacks.setdefault(error.problem.remedy, error.problem)
         return tables, list(lacks.values())
 
     def metrics(self) -> Iterator[Block]:

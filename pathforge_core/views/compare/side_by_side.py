@@ -40,15 +40,7 @@ class SideBySide:
 
     def blocks(self) -> Iterator[Block]:
         request, paired = self.request, self.paired
-        metrics = request.task.companions(self.metric)
-        values = side_by_side.shared_values(
-            paired,
-            tuple(
-                each
-                for each in metrics
-                if each.uses_only_labels or not request.decision_config.threshold_config
-            ),
-        )
+        values = side_by_side.shared_values(paired, compared_metrics(request, self.metric))
         cards = self._example()
         lines = [
             *self._settings(),
@@ -105,11 +97,9 @@ class SideBySide:
         if table.empty:
             return
         shown = table.loc[(table.max(axis=1) - table.min(axis=1)).nlargest(_MOST_LABELS).index]
-        scale, unit = Scale(0, max(1, shown.max(axis=None))), align(self.paired).unit
-        unit, noun = (
-            (self.request.task.sample if unit == "sample" else unit),
-            self.request.task.label,
-        )
+        scale, noun = Scale(0, max(1, shown.max(axis=None))), self.request.task.label
+        if (unit := align(self.paired).unit) == "sample":
+            unit = self.request.task.sample
         cut = ""
         if len(shown) < len(table):
             cut = f"the {len(shown)} of {len(table):,} that differ most"
@@ -157,6 +147,13 @@ class SideBySide:
             yield self._heading(f"One {noun}", f"the {plural(noun).title()} page has all")
             cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
             yield Line([Cell(tile=card.query), *cells])
+
+
+def compared_metrics(request: Request, metric: Metric) -> tuple[Metric, ...]:
+    """Return the metric and its companions. After thresholds, those that need scores are out."""
+    has_scores = not request.decision_config.threshold_config
+    metrics = request.task.companions(metric)
+    return tuple(each for each in metrics if has_scores or each.uses_only_labels)
 
 
 def run_headings(request: Request, scored_runs: Sequence[ScoredRun], style: str = "") -> list[Cell]:

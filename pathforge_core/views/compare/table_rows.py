@@ -74,10 +74,8 @@ def compare_rows(request: Request) -> Iterator[Block]:
         styles = {"baseline": "wide", "mean": "wide", "n": "wide", "row": "name", "column": "name"}
         yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("difference", "", guide=0)))
         points = folds.assign(row=folds["column"], column=folds["row"], value=folds["difference"])
-        columns, title = (
-            list(dict.fromkeys(folds["column"])),
-            f"{metric.full_heading} less that of {rows[0]}",
-        )
+        columns = list(dict.fromkeys(folds["column"]))
+        title = f"Difference in {metric.full_heading} from {rows[0]}"
         yield Chart(
             "pairs", fold_values(points, columns, rows[1:], title, zero=True), Sheet("pairs", folds)
         )

@@ -13,7 +13,6 @@ from pathforge_core.stats.confusion import Confusion, Order, Scale
 from pathforge_core.tasks.trained.matrix import sample_count
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.tiles import Card
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
@@ -122,8 +121,7 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
     yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
-    for tile in gallery.tiles(request, gallery.zoomed(request, inside)):
-        yield from gallery.closeup(request, [Card(tile)])
+    yield from gallery.closeup_of_sample(request, inside)
 
 
 @view

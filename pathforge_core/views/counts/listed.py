@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -94,12 +93,10 @@ def doubts(season: CountSeries) -> Iterator[Problem]:
         cause = f"{fate} in {count(len(names), 'bin')}: {flag}"
         yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
     yield from season.problems
-    if (
-        len(instruments := {name.partition("IFCB")[2].partition("_")[0] for name in season.bins})
-        > 1
-    ):
-        doubt = note(f"The bins are from {len(instruments)} instruments, and are pooled")
-        yield replace(doubt, remedy="If they stood in different places, open their folders apart.")
+    instruments = {name.partition("IFCB")[2].partition("_")[0] for name in season.bins}
+    if len(instruments) > 1:
+        cause = f"The bins are from {len(instruments)} instruments, and are pooled"
+        yield note(cause, "If they stood in different places, open their folders separately.")
 
 
 def sheet(found: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:

@@ -30,7 +30,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.runs import setting_effects
 from pathforge_core.views.shared import cautions, column_mappings, methods
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
-from pathforge_core.views.shared.request import MOST_SELECTED, Request
+from pathforge_core.views.shared.request import Request
 
 _MOST_DRAWN = 30
 _SCORING = "The runs are still being scored."
@@ -158,7 +158,7 @@ def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:
 
 
 def _curves(request: Request) -> Iterator[Block]:
-    ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
+    ticked = request.ticked_runs
     yield curves_chart(request, curves(ticked or request.groups[0][:5], request.metric))
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"

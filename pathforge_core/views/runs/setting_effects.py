@@ -64,10 +64,8 @@ def _effect(row: pd.Series, heading: str) -> str:
 
 def grid(request: Request) -> Iterator[Block]:
     group, metric = request.groups[0], request.metric
-    if (
-        len(varying := [n for n, own in setting_values(group).items() if len(own) <= _MOST_VALUES])
-        < 2
-    ):
+    varying = [name for name, each in setting_values(group).items() if len(each) <= _MOST_VALUES]
+    if len(varying) < 2:
         yield caution(
             f"The grid needs two settings that vary, with up to {_MOST_VALUES} values each.", "note"
         )

@@ -30,7 +30,7 @@ from pathforge_core.views.runs import setting_effects
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
-from pathforge_core.views.shared.request import MOST_SELECTED, Request
+from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import training_curves
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -117,7 +117,7 @@ def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
 
 
 def _curves(request: Request) -> Iterator[Block]:
-    ticked = [scored for scored in request.listed if scored.id in request.ticked[:MOST_SELECTED]]
+    ticked = request.ticked_runs
     best: Sequence[ScoredRun] = request.groups[0] if request.groups else request.listed
     yield from training_curves(request, ticked or best[:_BEST_SHOWN])
     yield Text(

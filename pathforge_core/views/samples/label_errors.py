@@ -7,7 +7,6 @@ from pathforge_core.confidence import corrections
 from pathforge_core.confidence.predicted_labels import matching
 from pathforge_core.model.problem import warn
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.tiles import Card
 from pathforge_core.views.blocks.view import Block, Gallery, Link, Pager, Row, Slot, Text, sentences
 from pathforge_core.views.shared import gallery
 from pathforge_core.views.shared.request import Request
@@ -41,8 +40,7 @@ def label_errors(request: Request) -> Iterator[Block]:
         )
         tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
     yield Gallery(tiles=tiles, ticked=marks)
-    for tile in gallery.tiles(request, gallery.zoomed(request, found)):
-        yield from gallery.closeup(request, [Card(tile)])
+    yield from gallery.closeup_of_sample(request, found)
     yield pager
     elsewhere = len(marks) - len(done)
     yield Text(

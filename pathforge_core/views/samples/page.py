@@ -120,10 +120,8 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
         picks.append(pick)
         return pick.value
 
-    table, labels = (
-        mistakes_first(predicted_labels(first, decision_config)),
-        {x: x for x in first.samples().labels},
-    )
+    table = mistakes_first(predicted_labels(first, decision_config))
+    labels = {name: name for name in first.samples().labels}
     label = (
         chosen(request.task.label.title(), "label", labels) if first.summary.is_recomputed else ""
     )

@@ -13,7 +13,7 @@ from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, some
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.views.blocks.view import Block, Slot, Text
+from pathforge_core.views.blocks.view import Block, Slot, Text, sentences
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _ROWS_SHOWN = 5
@@ -36,26 +36,23 @@ def asked(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
 
 def read_as(resolved_columns: ResolvedColumns) -> list[str]:
     """Say in a sentence for each role where it was taken from; nothing for an unread file."""
-    sentences = []
+    lines = []
     for role, names in resolved_columns.columns.items():
-        kind = (
-            f", as {resolved_columns.score_kind}"
-            if role == "scores" and resolved_columns.score_kind
-            else ""
-        )
-        guess = " (a guess)" if role in resolved_columns.guessed else ""
-        sentences.append(f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}{kind}{guess}")
-    return [*sentences, *filter(None, [resolved_columns.remark])]
+        line = f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}"
+        if role == "scores" and resolved_columns.score_kind:
+            line += f", as {resolved_columns.score_kind}"
+        lines.append(f"{line} (a guess)" if role in resolved_columns.guessed else line)
+    return [*lines, *filter(None, [resolved_columns.remark])]
 
 
 def score_source(scored: ScoredRun, k: int) -> str:
     """Say what the confidence comes from."""
-    kind, truth = (
-        scored.summary.resolved_columns.score_kind,
-        scored.summary.resolved_columns.first("label"),
+    columns = scored.summary.resolved_columns
+    kind, truth = columns.score_kind, columns.first("label")
+    source = sentences(
+        kind and f"The scores were read as {kind}.", truth and f"True labels are from “{truth}”."
     )
-    own = (kind and f"The scores were read as {kind}.", truth and f"The truth is “{truth}”.")
-    return " ".join(filter(None, own)) or scored.task.confidence.format(k=k)
+    return source or scored.task.confidence.format(k=k)
 
 
 def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:

@@ -48,6 +48,11 @@ def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
     return row
 
 
+def closeup_of_sample(request: Request, samples: pd.DataFrame) -> Iterator[Closeup]:
+    """Enlarge the picture of the sample that ``zoom`` names, without any run's prediction."""
+    return closeup(request, [Card(tile) for tile in tiles(request, zoomed(request, samples))])
+
+
 def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
     """Open the sample that ``zoom`` names, and beside it its ``hit``, or else its first one."""
     choices = request.choices

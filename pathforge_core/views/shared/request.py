@@ -169,6 +169,11 @@ class Request:
     def ticked(self) -> list[str]:
         return self.choices.several("run", {scored.id for scored in self.scored_runs})
 
+    @property
+    def ticked_runs(self) -> list[ScoredRun]:
+        """The first ``MOST_SELECTED`` ticked runs, less those that the filter hides."""
+        return [scored for scored in self.listed if scored.id in self.ticked[:MOST_SELECTED]]
+
     @cached_property
     def selection(self) -> Picks:
         """The runs to look at closer, offered best first among those that pass the filter."""
@@ -225,6 +230,12 @@ class Request:
     @property
     def first(self) -> ScoredRun:
         return self.readable[0]
+
+    @property
+    def sample_noun(self) -> str:
+        """``slide``, ``patient`` or ``tile`` if all selected runs agree, else the task's word."""
+        nouns = {scored.sample_noun for scored in self.readable}
+        return nouns.pop() if len(nouns) == 1 else self.task.sample
 
     @cached_property
     def baseline(self) -> Pick[str]:

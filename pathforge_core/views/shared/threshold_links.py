@@ -79,10 +79,8 @@ def overriding(scored: ScoredRun, overrides: Mapping[str, float]) -> Changes:
 
 def importing(scored: ScoredRun, file: Imported) -> Changes:
     """Return the parameters that put a file's thresholds in place of the present ones."""
-    if (
-        len(packed := packing.pack(file, labels_named(scored, dict(file.thresholds))))
-        > _LONGEST_PACKED
-    ):
+    packed = packing.pack(file, labels_named(scored, dict(file.thresholds)))
+    if len(packed) > _LONGEST_PACKED:
         cause = "The file has more digits than a link can hold"
         raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
     return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
