@@ -55,8 +55,9 @@ class Sheet:
     p_values: Collection[str] = ()
     #: Columns that a paper's table does without, such as ids.
     clerical: Collection[str] = ()
-    #: The heading and subheading that are printed above a column, if they differ from its title.
-    headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    #: What the screen and the printed formats show in place of a title, and on a line beneath it.
+    headings: Mapping[str, str] = field(default_factory=dict)
+    subheadings: Mapping[str, str] = field(default_factory=dict)
     #: The columns whose number of decimals is not ``decimals``.
     column_decimals: Mapping[str, int] = field(default_factory=dict)
     #: The columns that hold a column's standard deviation, ``Emphasis`` and footnote signs.
@@ -86,7 +87,7 @@ class Sheet:
         return self.titles.get(column, str(column))
 
     def heading(self, column: str) -> tuple[str, str]:
-        return self.headings.get(column, (self.title(column), ""))
+        return self.headings.get(column, self.title(column)), self.subheadings.get(column, "")
 
     def decimals_of(self, column: str) -> int:
         return self.column_decimals.get(column, self.decimals)

@@ -261,6 +261,11 @@ def sentences(*parts: object) -> str:
     return " ".join(str(part) for part in parts if part)
 
 
+def join_names(names: Sequence[str]) -> str:
+    """Write ``a, b and c``."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
 def collapse_warnings(blocks: Sequence[Block]) -> list[Block]:
     """Gather the problems into one line, so that the view's figure stays on the first screen.
 

@@ -1,7 +1,7 @@
 """The sentences that say whether runs differ significantly from the baseline."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from pathforge_core.comparison.estimates import DIFFERENCES
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.model.metric import Metric
 from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
+from pathforge_core.views.blocks.view import join_names
 from pathforge_core.views.runs.page import ranking_estimates
 from pathforge_core.views.shared.request import Request
 
@@ -38,7 +39,7 @@ def verdict(table: pd.DataFrame, metric: Metric) -> str:
         figures = f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
         return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {figures}."
     clauses = (
-        f"{RELATIONS[-side]} {listed(names)}"
+        f"{RELATIONS[-side]} {join_names(names)}"
         for side in (-1, 0, 1)
         if (names := list(others["name"][sides == side]))
     )
@@ -74,7 +75,7 @@ def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> 
 def picked_as_best(leader: str, field: str, tied: Collection[str]) -> str:
     return (
         f"But {leader} was picked as the best of {field}; allowing for that, "
-        f"{listed(list(tied))} {'is' if len(tied) == 1 else 'are'} tied with it."
+        f"{join_names(list(tied))} {'is' if len(tied) == 1 else 'are'} tied with it."
     )
 
 
@@ -86,8 +87,3 @@ def p_text(row: Any) -> str:
     if math.isnan(row["p"]):
         return ""
     return f"p < {_SMALLEST_P_SHOWN}" if row["p"] < _SMALLEST_P_SHOWN else f"p = {row['p']:.2g}"
-
-
-def listed(names: Sequence[str]) -> str:
-    """Write ``a, b and c``."""
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

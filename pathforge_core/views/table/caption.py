@@ -1,38 +1,51 @@
 """The table's caption, which a paper can print as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.table import ColumnSize, SummaryTable, valued
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.settings import is_fold, is_repeat
 from pathforge_core.model.text import count, plural
-from pathforge_core.views.blocks.view import sentences
+from pathforge_core.stats.resampling import DRAWS
+from pathforge_core.views.blocks.view import join_names, sentences
 
 FEWER, APART = "†", "‡"
 
 
-def caption(found: SummaryTable, descriptions: Sequence[str], best: str, tied: str) -> str:
-    """``best`` and ``tied`` name the marks, and ``descriptions`` say how the runs were changed."""
-    cells, over = found.cells, averaged_over(found)
-    ranked = len(found.ranked_columns())
+def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied: str) -> str:
+    """Write the caption, which begins with the table's title.
+
+    ``descriptions`` has a sentence for each transform of the runs. ``best`` and ``tied`` say how
+    the format marks the best values and their ties, such as ``Bold`` and ``Underlined``.
+    """
+    cells, ranked = summary.cells, len(summary.ranked_columns())
+    test = "paired bootstrap test"
+    if len(summary.grid.rows) > 2:
+        test += ", allowing for selection of the best"
     return sentences(
-        f"Mean ± sample SD (n − 1) over {over}." if over else "Each cell is one result.",
+        _title(summary),
+        _values(summary),
+        _sizes(summary),
         *descriptions,
-        *(_definition(found, metric) for metric in found.metrics),
-        "; ".join(_sizes(found)) + "." if found.sizes else "",
-        _intervals(found, has_repeats=bool(over)),
-        cells["best"].any() and f"{best}: the best of its column.",
+        _intervals(summary),
+        cells["best"].any() and f"{best}: best in its column.",
         (cells["tied_with_best"] & ~cells["best"]).any()
-        and f"{tied}: cannot be told from the best, by the same draws"
-        + (", fold by fold." if over else "."),
-        len(found.grid.columns) > 1
+        and f"{tied}: not significantly different from the best ({test}).",
+        len(summary.grid.columns) > 1
         and ranked
-        and f"Mean rank: over the {count(ranked, 'column')} in which all ranked rows are compared.",
-        cells["fewer_runs"].any() and f"{FEWER} Fewer runs than the rest of its column.",
+        and f"The mean rank (1 is best) is over {_ranked_columns(summary, ranked)}.",
+        cells["fewer_runs"].any() and f"{FEWER} Based on fewer runs than the rest of its column.",
         not cells["compared"].all()
-        and f"{APART} Not compared or ranked, as it {' or '.join(found.exclusions)}.",
+        and f"{APART} Not compared or ranked, as it {' or '.join(summary.exclusions)}.",
+        *(_definition(summary, metric) for metric in summary.metrics),
     )
+
+
+def axis_name(setting: str) -> str:
+    """Write ``benchmark.feature_extractor`` as ``feature extractor``."""
+    return setting.rpartition(".")[2].replace("_", " ")
 
 
 def averaged_over(found: SummaryTable) -> str:
@@ -60,39 +73,74 @@ def _span(least: int, most: int) -> str:
     return f"{least} to {most}" if least < most else str(most)
 
 
+def _title(summary: SummaryTable) -> str:
+    """Write ``AUROC by method and cohort, at the slide level.``"""
+    title = join_names([metric.full_heading for metric in summary.metrics])
+    if summary.metrics[0].full_heading.startswith(AVERAGES):
+        title = title[0].upper() + title[1:]
+    if axes := [*summary.grid.axes.rows, *summary.grid.axes.columns]:
+        title += f" by {join_names([axis_name(setting) for setting in axes])}"
+    if len(levels := set(summary.cells["level"])) == 1 and levels != {"sample"}:
+        title += f", at the {levels.pop()} level"
+    return f"{title}."
+
+
+def _values(summary: SummaryTable) -> str:
+    has_intervals = summary.cells["low"].notna().any()
+    if over := averaged_over(summary):
+        values = f"Values are the mean ± sample standard deviation over {over}"
+        brackets = ", with the 95% confidence interval (CI) of the mean in brackets"
+        return f"{values}{brackets}." if has_intervals else f"{values}."
+    return "Brackets give the 95% confidence interval (CI)." if has_intervals else ""
+
+
+def _ranked_columns(summary: SummaryTable, ranked: int) -> str:
+    if ranked == len(summary.grid.columns):
+        return f"the {ranked} columns"
+    return f"the {count(ranked, 'column')} in which all ranked rows can be compared"
+
+
 def _definition(found: SummaryTable, metric: Metric) -> str:
     members = (member for at in found.grid.cells for member in valued(found.grid, at, metric))
     remarks = {member.scored.result(metric).remark for member in members}
-    averages = {"macro": "Every label counts equally.", "micro": "Every query counts equally."}
+    averages = {
+        "macro": "All labels are weighted equally.",
+        "micro": "All queries are weighted equally.",
+    }
     return sentences(
         metric.explanation,
         metric.k and averages[metric.average],
         metric.lower_is_better and "lower" not in metric.meaning.lower() and "Lower is better.",
-        remarks.pop() if len(remarks) == 1 else "The classes that count differ between runs.",
+        remarks.pop()
+        if len(remarks) == 1
+        else "The classes that are included differ between runs.",
     )
 
 
-def _sizes(found: SummaryTable) -> Iterator[str]:
-    alike: dict[str, list[str]] = {}
-    for column, column_size in found.sizes.items():
-        derivation = f" ({', '.join(column_size.derivation)})" if column_size.derivation else ""
-        alike.setdefault(_size(column_size) + derivation, []).append(column)
-    for size, columns in alike.items():
-        yield size if columns == [ALL] else f"{', '.join(columns)}: {size}"
+def _sizes(summary: SummaryTable) -> str:
+    """Say how many samples each column has. Columns of one size are named together."""
+    columns_by_size: dict[tuple[str, str], list[str]] = {}
+    for column, size in summary.sizes.items():
+        columns_by_size.setdefault((_size(size), ", ".join(size.derivation)), []).append(column)
+    clauses = []
+    for (clause, derivation), columns in columns_by_size.items():
+        if columns != [ALL]:
+            clause += f" {'each in' if len(columns) > 1 else 'in'} {join_names(columns)}"
+        clauses.append(f"{clause} ({derivation})" if derivation else clause)
+    return f"Evaluated on {'; '.join(clauses)}." if clauses else ""
 
 
-def _intervals(found: SummaryTable, *, has_repeats: bool) -> str:
-    if found.cells["low"].isna().all():
-        return "Figures are as they were saved, without intervals." if not found.sizes else ""
-    kinds = {kind: size.noun for size in found.sizes.values() for kind in size.units}
-    moved = " or ".join(plural(kinds[kind] if kind == "sample" else kind) for kind in kinds)
-    said = f"Brackets: 95% interval, from resampling {moved}"
-    said += " (no patient is known)" if list(kinds) == ["sample"] else ""
-    repeats = ", each with one weight in all runs; it does not cover the randomness of training"
-    return sentences(
-        f"{said}{repeats if has_repeats else ''}.",
-        *(metric.interval_caution for metric in found.metrics),
-    )
+def _intervals(summary: SummaryTable) -> str:
+    if summary.cells["low"].isna().all():
+        return "" if summary.sizes else "Values are as saved, without confidence intervals."
+    nouns = {unit: size.noun for size in summary.sizes.values() for unit in size.units}
+    units = " or ".join(plural(nouns[unit] if unit == "sample" else unit) for unit in nouns)
+    method = f"CIs are from {DRAWS:,} bootstrap resamples of {units}"
+    if list(nouns) == ["sample"]:
+        method += " (patient identifiers were not available)"
+    if averaged_over(summary):
+        method += ", shared by all runs, and do not reflect the randomness of training"
+    return sentences(f"{method}.", *(metric.interval_caution for metric in summary.metrics))
 
 
 def _size(size: ColumnSize) -> str:

@@ -21,7 +21,7 @@ from pathforge_core.runtime.prefetch import MANY_FILES, prefetch
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
-from pathforge_core.views.table.caption import APART, FEWER, caption
+from pathforge_core.views.table.caption import APART, FEWER, axis_name, caption
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -73,15 +73,18 @@ def doubts(found: SummaryTable) -> Iterator[Problem]:
 def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:
     """Lay the table out as a paper does: the rows' names, the columns, and the mean ranks."""
     grid, metrics = summary.grid, summary.metrics
-    settings = " · ".join(name.rpartition(".")[2] for name in grid.axes.rows)
+    settings = " · ".join(map(axis_name, grid.axes.rows))
     columns: dict[str, list[Any]] = {"row": list(grid.rows)}
-    titles = {"row": settings.replace("_", " ").capitalize() or "Run"}
-    headings, ranks = {}, []
+    titles = {"row": settings.capitalize() or "Run"}
+    headings, subheadings, ranks = {}, {}, []
 
     def add_heading(key: str, column: str, metric: Metric) -> str:
-        subheading = metric.full_heading if len(metrics) > 1 else ""
-        headings[key] = (metric.full_heading, "") if column == ALL else (column, subheading)
-        return ", ".join(filter(None, headings[key]))
+        """Return the column's title, which has both headings on one line."""
+        headings[key] = metric.full_heading if column == ALL else column
+        if column == ALL or len(metrics) == 1:
+            return headings[key]
+        subheadings[key] = metric.full_heading
+        return f"{column}, {metric.full_heading}"
 
     for column, metric in product(grid.columns, metrics):
         title = add_heading(key := column_key(column, metric), column, metric)
@@ -104,6 +107,7 @@ def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:
         titles,
         intervals={key: (low, f"high {key}") for key, low in columns_of("low").items()},
         headings=headings,
+        subheadings=subheadings,
         column_decimals=dict.fromkeys(ranks, 1),
         sds=columns_of("sd"),
         emphases=columns_of("emphasis"),
