@@ -56,7 +56,7 @@ def page_text(connection: ClientConnection, page: str = "", query: str = "") -> 
 def wait_until_scored(server: Server) -> None:
     with server.connect() as connection:
         for _ in range(200):
-            if "intervals resample" in page_text(connection):
+            if "the bootstrap resamples" in page_text(connection):
                 return
             time.sleep(5)
     raise TimeoutError("The runs were never all scored.")

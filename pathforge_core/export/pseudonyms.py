@@ -44,7 +44,7 @@ class IdRedactor:
         texts = problem.cause, problem.remedy, problem.file
         cause, remedy, file = (without_ids(text, self.ids) for text in texts)
         if problem.run in self.unread_runs:  # Any word of a file that was misread may be an id.
-            cause, remedy = "The run could not be read", "The command check says why."
+            cause, remedy = "The run could not be read", "The check command says why."
         return replace(problem, cause=cause, remedy=remedy, file=file, examples=(), detail="")
 
 
@@ -74,7 +74,7 @@ def _check_slices(request: Request, ids: Collection[str]) -> None:
     for column, value in request.run_set.scope.slices:
         personal = (singles_out(*_with_owners(table, column)) for table in _tables(request))
         if names_ids(column) or holds_id(value, ids) or any(personal):
-            raise _would_show(f"The slice by {column} names ids", "Slice by another column.")
+            raise _would_show(f"The subgroup by {column} names ids", "Use another column.")
 
 
 def _check_settings(request: Request, ids: Collection[str]) -> None:

@@ -55,7 +55,7 @@ _TABS_WITHOUT_IDS = {
     "queries": ("all",),
     "checks": ("problems", "leakage", "site"),
 }
-_TITLES = {"runs": "Ranking", "compare": "Comparison", "details": "The first of those runs"}
+_TITLES = {"runs": "Ranking", "compare": "Comparison", "details": "Details of the first run"}
 _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 

@@ -151,7 +151,7 @@ def test_the_table_leads_to_runs_and_to_compare(fresh_page, tmp_path):
         for row in (0, 2):
             tick_row(page, row)
         page.get_by_role("link", name="Compare the ticked rows").click()
-        expect(page.get_by_text("weak is behind")).to_be_visible()
+        expect(page.get_by_text("weak is significantly worse than")).to_be_visible()
         page.go_back()
         page.locator("td.figure button").last.click()
         expect(page.locator("h1")).to_have_text("Runs")

@@ -157,7 +157,12 @@ def test_the_methods_name_only_what_was_computed(demo, tmp_path):
     cli("report", demo, "-o", file := tmp_path / "report.html")
     assert all(
         word in own_part(file)
-        for word in ("Holm-corrected", "minimises the NLL", "synthetic", "Leakage")
+        for word in (
+            "Holm-corrected",
+            "minimises the negative log-likelihood",
+            "synthetic",
+            "Leakage",
+        )
     )
     small_project(tmp_path / "one", "a")
     cli("report", tmp_path / "one", "-o", file)

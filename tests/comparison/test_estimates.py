@@ -94,7 +94,7 @@ def test_one_patient_gives_no_interval(tmp_path):
     add_run(tmp_path, {"q": ["r"], "r": ["s"]})
     rows, said = compared(tmp_path, metric="hit_at_1")
     assert (rows["a"]["value"], rows["a"]["low"], rows["a"]["tied_with_best"]) == (1, None, None)
-    assert "no interval" in said
+    assert "no CI" in said
 
 
 def test_classifiers_are_paired_by_id_and_class_name(tmp_path):

@@ -126,7 +126,7 @@ def test_compare_keeps_overlapping_folds_on_their_own_samples(tmp_path):
     assert set(rows["n"]) == {60}
     assert sorted(rows["value"]) == pytest.approx(sorted(np.ravel(list(values.values()))))
     assert set(rows.groupby("group").size()) == {2}
-    assert "the table averages them" in cli("compare", tmp_path, "-m", "auroc").stderr
+    assert "The table averages them" in cli("compare", tmp_path, "-m", "auroc").stderr
 
 
 def test_stamps_mean_is_no_further_fold(tmp_path):

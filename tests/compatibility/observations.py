@@ -161,7 +161,9 @@ def export(project, form):
 def _headline_figures(app):
     """Return the numbers in the page's first sentence, less its interval and its p."""
     leads = re.findall(r'<p class="pf-lead">(.*?)</p>', markup(app))
-    return re.findall(r"\d+\.\d+|\d+ of \d+(?![.\d])", re.sub(r"\[.*| \d+ of the .*", "", leads[0]))
+    return re.findall(
+        r"\d+\.\d+|\d+ of \d+(?![.\d])", re.sub(r"\(95% CI.*| \d+ of the .*", "", leads[0])
+    )
 
 
 def _observe(project):

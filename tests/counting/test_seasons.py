@@ -173,7 +173,7 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
     serve(tmp_path)
     everything = pd.concat(bins.values())
     before, after = counted(everything), counted(everything[everything.max(axis=1) >= 0.6])
-    assert answer(visit()).startswith("A was the commonest")
+    assert answer(visit()).startswith("A was the most abundant")
     effects = tables(visit("counts", groups="-"))[-1].set_index("Class")
     assert effects.loc["Beta", ["By top class", "With thresholds"]].tolist() == [
         before["Beta"],
@@ -183,7 +183,7 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
     own = (bins[FIRST][["Alpha", "Alpha_long"]] >= 0.6).sum(axis=None)
     assert f"A in {FIRST}: {own} particles" in words(app)
     assert markup(app).count("data:image/png") == own
-    assert "How far the thresholds" not in words(visit("counts", cut="none"))
+    assert "Effect of the thresholds" not in words(visit("counts", cut="none"))
     assert "the thresholds of the Thresholds page" in words(
         visit("counts", cut="page", rule="flat")
     )

@@ -70,7 +70,7 @@ def test_ids_under_another_name_are_neither_labels_nor_slices(tmp_path, column, 
     table = classifier(tmp_path / "p.csv", patient=PATIENTS, **{column: values})
     assert "would not hide" in refusal(tmp_path, project, "--label-column", column)
     for path in (project, table):
-        assert "slice by" in refusal(tmp_path, path, "--slice", f"{column}={values[0]}")
+        assert "subgroup by" in refusal(tmp_path, path, "--slice", f"{column}={values[0]}")
 
 
 def test_one_id_among_the_labels_is_refused(tmp_path):

@@ -103,13 +103,13 @@ def test_the_commands_give_the_pages_numbers(project, task, metric):
     runs = serve(project).catalog.runs_of(task)
     ranking = tables(visit(task=task.name))[0]
     rows = cli_json("compare", project, "-m", metric)
-    assert list(ranking["95% interval"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in rows]
+    assert list(ranking["95% CI"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in rows]
     assert list(ranking[task.usual.full_heading]) == rounded([row["value"] for row in rows])
     first, second = (run.id for run in runs[:2])
     pair = cli_json("compare", project, "-m", metric, "--baseline", first, "--run", second)
     row = next(row for row in pair if row["run"] == second)
     said = answer(visit("compare", run=[first, second]))
-    assert f"{row['difference']:+.3f} [{row['difference_low']:+.3f}, " in said
+    assert f"{row['difference']:+.3f} (95% CI {row['difference_low']:+.3f} to " in said
     printed, app = (
         cli("thresholds", project, "--run", first, "--format", "json"),
         visit("thresholds", run=first),

@@ -119,7 +119,7 @@ def test_a_summary_whose_matrix_lacks_samples_gives_the_saved_figures(samples):
     assert (record["macro_f1"], record["macro_precision"]) == (saved["f1"], None)
     assert "30 of the 36" in result.stderr
     serve(grid)
-    assert "26 of 36 samples are right" in words(visit("confusion"))
+    assert "26 of 36 samples are correct" in words(visit("confusion"))
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -128,6 +128,6 @@ def test_the_pages_show_a_cases_figures(cases, case):
     figures, (row,) = right(cases / case), tables(visit())[0].to_dict("records")
     shown = row["Accuracy"], row["Macro F1"]
     assert shown == rounded((figures["accuracy"], figures["macro_f1"]))
-    assert f" of {figures['n']} samples are right" in words(visit("confusion"))
+    assert f" of {figures['n']} samples are correct" in words(visit("confusion"))
     if "ece" in figures:
         assert tables(visit("calibration"))[0]["ECE"][0] == rounded(figures["ece"])

@@ -79,7 +79,7 @@ def test_every_front_end_gives_the_same_comparison(tmp_path, seed, metric):
     assert list(download.sheet().frame.loc[1, keys]) == pytest.approx([row[key] for key in keys])
 
     ranking, shown = cli_json("compare", root, "-m", metric), tables(visit(metric=metric))[0]
-    assert list(shown["95% interval"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in ranking]
+    assert list(shown["95% CI"]) == [f"[{r['low']:.3f}, {r['high']:.3f}]" for r in ranking]
     assert list(shown["Tied with best"] == "✓") == [r["tied_with_best"] for r in ranking]
 
 
@@ -117,7 +117,7 @@ def test_the_caption_explains_the_marks_that_the_cells_have(tmp_path, form, best
     text = cli("table", root, "-m", "nll", "--format", form).stdout.replace(r"\:", ":")
     for cell, mark in zip(cells, (best, tied), strict=False):
         assert mark % (f"{cell['mean']:.3f}", f"{cell['sd']:.3f}")[: mark.count("%")] in text
-    assert f"{legend[0]}: the best of its column. {legend[1]}: " in text
+    assert f"{legend[0]}: best in its column. {legend[1]}: " in text
 
 
 @pytest.mark.parametrize("k", ["", "2"])
@@ -126,7 +126,7 @@ def test_the_list_of_problems_and_the_audits_give_the_same_figures(demo, k):
     listed = words(visit("checks", k=k))
     leaks = tables(visit("checks", view="leakage", k=k))[0].iloc[0]
     own_patient = re.search(rf"of the top {k or 5} hits are .*? its patient \((.*?)%", listed)
-    assert float(own_patient[1]) / 100 == rounded(leaks["Its patient"])
+    assert float(own_patient[1]) / 100 == rounded(leaks["Same patient"])
     biased = tables(visit("checks", view="site", k=k))[0].query("Biased == '✓'")
     shares = re.findall(rf"Site bias: ([0-9.]+)% of the top {k or 5} hits", listed)
     assert sorted(float(share) / 100 for share in shares) == rounded(sorted(biased["Observed"]))

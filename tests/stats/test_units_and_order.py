@@ -123,7 +123,7 @@ PAIRS = {slide: f"u{at // 2}" for at, slide in enumerate(SLIDES)}
 @pytest.mark.parametrize(
     ("columns", "source", "moved"),
     [
-        ({}, "24 queries; intervals resample them", "single queries"),
+        ({}, "24 queries; the bootstrap resamples them", "single queries"),
         ({"case": PAIRS}, "24 queries from 12 cases;", "whole cases"),
         ({"patient": PAIRS}, "24 queries from 12 patients;", "whole patients"),
         (

@@ -52,4 +52,4 @@ def test_every_page(project, task):
     serve(project[0])
     said = {page: words(visit(page, task=task)) for page in PAGES}
     assert "thresholds accept" in said["thresholds"]
-    assert "commonest mistake" in said["confusion"]
+    assert "most common error" in said["confusion"]

@@ -42,7 +42,7 @@ def test_every_page_opens_on_the_samples(samples, project):
     answers = {page: answer(visit(page)) for page in ("runs", "labels", "confusion", "checks")}
     assert " Precision@" in answers["runs"]
     assert answers["labels"].startswith("Weakest by Precision@")
-    assert " queries are right" in answers["confusion"]
+    assert " queries are correct" in answers["confusion"]
     assert all("nan" not in words(app).split() for _, app in walk())
 
 
@@ -137,7 +137,7 @@ def test_every_page_opens_on_the_demos_classifiers(demo):
         ("classifiers/csv_classnames_hpc", "calibration", "read as probabilities"),
         ("classifiers/ifcb_h5_unlabelled", "confusion", "no true labels"),
         ("classifiers/sykepic", "runs", "accept 0 of 2"),
-        ("classifiers", "runs", "each group is ranked by itself"),
+        ("classifiers", "runs", "each group is ranked separately"),
         ("pathforge/classification", "thresholds", "only a summary"),
     ],
 )
@@ -159,7 +159,7 @@ def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
     serve(tissue / "config.yaml")
     app = visit(metric="map", k="10")
     tied = (tables(app)[0]["Tied with best"] == "✓").sum()
-    assert f"{tied - 1} of the 16 other runs cannot be told from it" in words(app)
+    assert f"{tied - 1} of the 16 other runs are not significantly different from it" in words(app)
     assert "186 of 190 lists are short: it scores 0.01, but 0.65" in words(app)
 
 
@@ -170,9 +170,9 @@ def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
     monkeypatch.setattr(estimates, "estimates", lambda *args: release.wait(60) and estimate(*args))
     app = opened().run()
     assert tables(app)[0]["macro Precision@5"].notna().all()
-    assert set(tables(app)[0]["95% interval"]) == {""}
+    assert set(tables(app)[0]["95% CI"]) == {""}
     release.set()
-    assert tables(settled(app))[0]["95% interval"].str.startswith("[0.").all()
+    assert tables(settled(app))[0]["95% CI"].str.startswith("[0.").all()
 
 
 def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path):
@@ -190,7 +190,7 @@ def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path)
         (("a", "twin"), "identical"),
         (("first", "second"), "shares no query"),
         (("a", "first"), "shares only 1 query"),
-        (("first", "third"), "too few to test a difference"),
+        (("first", "third"), "too few data to test a difference"),
     ):
         pages = [app for page, app in walk(run=[ids[name] for name in pair]) if page == "compare"]
         assert all(statement in words(app) and "nan" not in words(app).split() for app in pages)

@@ -45,7 +45,7 @@ def test_two_rows_are_paired_on_the_folds_that_both_have(values, tmp_path):
     names = tables(app := visit("table", metric="auroc"))[0]["Method"]
     rows = dict(zip(names, ticks(app), strict=True))
     app = visit("compare", metric="auroc", row=[rows["weak"], rows["strong"]])
-    assert answer(app) == "In AUROC, strong is ahead of weak on cptac and tcga."
+    assert answer(app) == "In AUROC, strong is significantly better than weak on cptac and tcga."
     differences = (values["strong"] - values["weak"]).drop(("tcga", 0)).groupby("cohort").mean()
     assert list(tables(app)[0]["Difference"]) == rounded(list(differences))
     assert "without a partner" in words(app)

@@ -30,16 +30,21 @@ def test_the_better_run_leads_and_beats_whichever_way_the_metric_points(unequal,
     ids = ids_in(unequal)
     good, poor = ids["good"], ids["poor"]
     assert answer(visit(metric=metric)).startswith("good leads")
-    assert answer(visit(metric=metric)).endswith("clearly ahead of every other run.")
+    assert answer(visit(metric=metric)).endswith("significantly better than every other run.")
     assert answer(visit("compare", metric=metric, run=[poor, good])).startswith(
-        "good is ahead of poor"
+        "good is significantly better than poor"
     )
     assert answer(visit("compare", metric=metric, run=[good, poor])).startswith(
-        "poor is behind good"
+        "poor is significantly worse than good"
     )
     every = {"metric": metric, "run": list(ids.values())}
-    assert "good is ahead of poor and worse." in answer(visit("compare", **every, baseline=good))
-    assert re.search("poor .*is behind good.$", answer(visit("compare", **every, baseline=poor)))
+    assert "good is significantly better than poor and worse." in answer(
+        visit("compare", **every, baseline=good)
+    )
+    assert re.search(
+        "poor .*is significantly worse than good.$",
+        answer(visit("compare", **every, baseline=poor)),
+    )
 
 
 def test_the_weakest_class_is_the_worst_whichever_way_the_metric_points(tmp_path):
@@ -58,12 +63,16 @@ def test_having_picked_the_best_of_many_is_a_second_sentence(tmp_path):
     alone = cli_json("compare", tmp_path, "-m", "accuracy", "--baseline", "r0", "--run", "r1")
     assert alone[1]["p"] < 0.05
     ids = ids_in(tmp_path)
-    assert "16 of the 16 other runs cannot be told from it" in answer(visit(metric="accuracy"))
+    assert "16 of the 16 other runs are not significantly different from it" in answer(
+        visit(metric="accuracy")
+    )
     for pair in (["r0", "r1"], ["r1", "r0"]):
         said = answer(visit("compare", metric="accuracy", run=[ids[name] for name in pair]))
-        assert said.startswith(("r1 is behind r0", "r0 is ahead of r1"))
-        assert f"p = {alone[1]['p']:.2g}. But r0 was picked as the best of 17 runs" in said
-        assert said.endswith("r1 is tied with it.")
+        assert said.startswith(
+            ("r1 is significantly worse than r0", "r0 is significantly better than r1")
+        )
+        assert f"p = {alone[1]['p']:.2g}. But r0 was selected as the best of 17 runs" in said
+        assert said.endswith("r1 is not significantly different from it.")
 
 
 def test_the_leader_is_judged_like_the_runner_up(tmp_path):
@@ -76,7 +85,9 @@ def test_the_leader_is_judged_like_the_runner_up(tmp_path):
     ids = ids_in(tmp_path)
     chosen = [ids[name] for name in ("base", "first", "second")]
     said = answer(visit("compare", metric="accuracy", run=chosen))
-    assert said.startswith("In Accuracy, base is behind first and second. But first was picked")
+    assert said.startswith(
+        "In Accuracy, base is significantly worse than first and second. But first was selected"
+    )
 
 
 def test_an_interval_that_excludes_zero_is_explained_where_holm_keeps_the_tie():
@@ -100,7 +111,7 @@ def test_runs_can_be_compared_under_thresholds(tmp_path):
     link |= {"rule": "flat", "flat": "0.7"}
     assert "The thresholds are not applied here" in words(visit("compare", **link))
     app = visit("compare", **link, thresholds="after", view="metrics")
-    assert answer(app).startswith("Under thresholds.")
+    assert answer(app).startswith("With thresholds.")
     assert list(tables(app)[0]["Value"][:2]) == rounded(kept_right)
     (file := tmp_path / "thresholds.txt").write_text("a 0.7\nb 0.7\nc 0.7\n")
     command = "compare", tmp_path / "runs", "-m", "accuracy", "--thresholds", file
@@ -114,7 +125,7 @@ def test_retrieval_under_thresholds_is_compared_by_its_votes(tmp_path):
     link = {"run": list(ids_in(tmp_path).values()), "rule": "flat", "flat": "0.5"}
     totals = tables(visit("thresholds", **link))[0].query("Thresholds == 'After'")
     app = visit("compare", **link, thresholds="after", view="metrics")
-    assert "Precision@5 does not rest on the predictions alone" in words(app)
+    assert "Precision@5 needs more than predicted labels" in words(app)
     assert list(tables(app)[1]["Value"][:2]) == rounded(list(totals["Macro F1"]))
 
 

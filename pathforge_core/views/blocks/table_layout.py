@@ -91,7 +91,7 @@ def _columns(
         yield _plotted(plot, sheet, table.sheet)
     if name in sheet.intervals:
         style = "quiet wide" if plot else "quiet"
-        yield [Cell(text, style=style) for text in ("95% interval", *sheet.brackets(name))]
+        yield [Cell(text, style=style) for text in ("95% CI", *sheet.brackets(name))]
 
 
 def _heading(table: Table, choices: Choices, name: str, style: str) -> Cell:
@@ -151,6 +151,6 @@ def _foot(table: Table, shown: int) -> Cell | None:
         return None
     said, more = f"The first {shown:,} of {total:,} rows.", min(shown * _GROWTH, total, MOST_ROWS)
     if more == shown:
-        return Cell(aside=f"{said} The download has all.")
+        return Cell(aside=f"{said} Download the table for the rest.")
     offer = "Show all" if more == total else f"Show {more:,}"
     return Cell(offer, said, link={"more": f"{table.name}:{more}"})

@@ -107,7 +107,8 @@ def calibration(request: Request) -> Iterator[Block]:
         )
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
     yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
-    yield Text("The fitted temperature minimises the NLL." if has_scores else "", "method")
+    if has_scores:
+        yield Text("The fitted temperature minimises the negative log-likelihood (NLL).", "method")
     yield from cautions.provenance(request)
 
 
@@ -151,17 +152,17 @@ class _Calibrations:
         )
         yield from refusals
         yield Chart("nll", nll_curves(stacked(curves), self.request.colors))
-        yield Text("On the rows that were fitted, or an even sample of a very large file's.")
+        yield Text("Computed on the rows that were fitted on, or on a sample of very many.")
 
     def sample(self) -> Iterator[Block]:
         first, k = self.request.first, self.request.k
-        yield TextInput("Id", "query", "The most confident mistake")
+        yield TextInput("Id", "query", "The most confident error")
         wanted = self.request.choices.text("query")
         found = mistakes_first(matching(predicted_labels(first, DecisionConfig(k)), query=wanted))
         if found.empty:
             yield caution("No id matches.", "note")
             return
-        yield Text(f"{found['query'].iloc[0]} is {found['label'].iloc[0]}.", "lead")
+        yield Text(f"{found['query'].iloc[0]} is labelled {found['label'].iloc[0]}.", "lead")
         temperatures = [*_ILLUSTRATED, self.temperature or 1]
         table = illustration(
             first.evaluate().categorical().predict(k), found.index[0], temperatures
@@ -189,8 +190,8 @@ class _Calibrations:
         table = pd.DataFrame(each.summary() for each in found)
         yield Table(Sheet.of("out_of_distribution", table, _OUTSIDER_TITLES))
         listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
-        yield Link("queries", listed, f"List these {plural(self.request.task.sample)}")
+        yield Link("queries", listed, f"List these {plural(self.request.sample_noun)}")
         yield Text(
-            "AUROC is the chance that a known sample gets more confidence than an unknown one. "
-            "Rejections follow the rule on the Thresholds page, fitted anew at each temperature."
+            "AUROC measures how well confidence separates known from unknown classes. "
+            "Rejections follow the rule on the Thresholds page, refitted at each temperature."
         )

@@ -64,14 +64,16 @@ def _leakage(request: Request) -> Iterator[Block]:
     is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
     said = sentences(
         f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient.",
-        missing and f"{missing:,} could not be audited, for want of labels or hits.",
+        missing and f"{missing:,} could not be audited, as they lack labels or hits.",
         is_blind and "The annotations name no case or patient, so only self hits can be found.",
     )
     yield Text(said, "answer")
     titles = {"name": "Run", "exclusion": "Exclusion", "itself": "Itself", "same_case": "Its case"}
     titles |= {"same_patient": "Its patient", "value": metric.heading}
     titles |= {"value_without": "Without them", "short": "Short lists"}
-    yield Table(Sheet.of("leakage", table, titles))
+    headings = {"itself": "Self hits", "same_case": "Same case", "same_patient": "Same patient"}
+    headings["value_without"] = "Without leaks"
+    yield Table(Sheet.of("leakage", table, titles, headings=headings))
     yield Text(
         f"Shares of the top {metric.k} hits as saved. No metric counts the query itself. Removing "
         "the other leaks makes lists shorter, which lowers precision and zeroes mAP where they "
@@ -98,9 +100,9 @@ def _site(request: Request) -> Iterator[Block]:
         styles = dict.fromkeys(("observed", "expected", "biased"), "wide") | {"name": "name"}
         yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("excess", "biased", guide=0)))
     yield Text(
-        f"The share of the top {request.k} hits with the query's own {column.value}, less the "
-        "share expected from the findable references of each hit's label. Its own patient counts "
-        "on neither side."
+        f"The excess is the share of the top {request.k} hits with the query's own {column.value}, "
+        "minus the share expected from the retrievable references with each hit's label. The "
+        "query's own patient is excluded from both."
     )
 
 
@@ -116,5 +118,5 @@ def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:
     return sentences(
         f"{len(biased):,} of {len(table):,} runs favour the query's own {column}.",
         common and f"They alone have {', '.join(map(' = '.join, sorted(common)))}.",
-        missing and f"{missing:,} could not be audited, for want of labels, hits or a known pool.",
+        missing and f"{missing:,} could not be audited, as they lack labels, hits or a known pool.",
     )

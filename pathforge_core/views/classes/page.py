@@ -69,7 +69,7 @@ def labels(request: Request) -> Iterator[Block]:
         parts["roc"] = Tab("ROC and PR", lambda: roc(request, shown.order))
     if metric.has_both_averages:
         parts["gap"] = Tab("Macro and micro", shown.gap)
-    parts |= {"slices": Tab("By column", shown.slices), "table": Tab("Table", shown.listing)}
+    parts |= {"slices": Tab("Subgroups", shown.slices), "table": Tab("Table", shown.listing)}
     yield Tabs.of(request.choices, parts, sort)
     yield Text(cautions.explained(scored_runs, metric))
     yield from cautions.provenance(request)
@@ -86,13 +86,13 @@ class _Labels:
     order: list[str]
 
     def bars(self) -> Iterator[Block]:
-        task, order = self.request.task, self.order
+        task, order, samples = self.request.task, self.order, plural(self.request.sample_noun)
         title, colors = self.request.metric.label_heading, self.request.colors
         drawn = label_bars(self.table, labels=order[:_MOST_BARS], title=title, colors=colors)
 
         def its_samples(label: str) -> Link:
             changes = {"label": label, **dict.fromkeys(("predicted", "query", "outcome"))}
-            return Link("queries", changes, f"Open its {plural(task.sample)}")
+            return Link("queries", changes, f"Open its {samples}")
 
         def clicked(trace: int, point: int) -> Link:
             return its_samples(order[drawn.data[trace].y[point]])
@@ -102,7 +102,7 @@ class _Labels:
         yield Text(self._about_intervals())
         label = self.request.choices.pick(task.label.title(), "label", order, resets=("predicted",))
         yield Row([label, its_samples(label.value)])
-        yield Text(f"Click a bar to open the {task.label}'s {plural(task.sample)}.", "hint")
+        yield Text(f"Click a bar to open the {task.label}'s {samples}.", "hint")
 
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
@@ -140,7 +140,7 @@ class _Labels:
         request = self.request
         titles = {"label": request.task.label.title(), "value": request.metric.label_heading}
         name, table, titles = "labels", self.table, titles | BOUNDS | {"count": "n"}
-        intervals = {"value": ("low", "high")}
+        intervals, headings = {"value": ("low", "high")}, {}
         if "classes" in request.task.tabs and request.metric.uses_only_labels:
             tables, _ = cautions.for_each(
                 request.readable, lambda e: DecisionConfig().confusion(e).per_class()
@@ -148,22 +148,25 @@ class _Labels:
             name, table, intervals = "per_class", stacked(tables), {}
             titles = {"label": "Class", "precision": "Precision", "recall": "Recall", "f1": "F1"}
             titles["support"] = "Support"
+            headings = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)"}
         rows = in_order(table[table["label"].isin(self.order)], self.order)
-        yield Table(Sheet.of_runs(name, rows, titles, intervals=intervals), rows=60)
+        yield Table(Sheet.of_runs(name, rows, titles, intervals=intervals, headings=headings), 60)
 
     def _about_intervals(self) -> str:
         task, table = self.request.task, self.table
         if table["units"].isna().all():
-            return f"There are no intervals, as each {task.sample}'s result is not known."
-        unit = next(iter(table["unit"].dropna()), task.sample)
+            return (
+                f"There are no CIs, as the results of single {plural(task.sample)} were not saved."
+            )
+        unit = next(iter(table["unit"].dropna()), self.request.sample_noun)
         return sentences(
-            f"A line is a 95% interval, not corrected for the number of {plural(task.label)}.",
-            (table["units"] == 1).any() and f"A pale bar rests on one {unit}, and has none.",
+            f"Lines are 95% CIs, not corrected for the number of {plural(task.label)}.",
+            (table["units"] == 1).any() and f"A pale bar has only one {unit}, and so no CI.",
         )
 
     def _cut(self) -> Text:
         total = f"{len(self.order):,} {plural(self.request.task.label)}"
-        said = f"The first {_MOST_BARS} of {total} are drawn; the table has all."
+        said = f"The first {_MOST_BARS} of {total} are drawn. The table lists all."
         return Text(said if len(self.order) > _MOST_BARS else "")
 
 

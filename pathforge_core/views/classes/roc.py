@@ -17,6 +17,8 @@ from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 _MOST_STEPS = 500
 _TITLES = {"fpr": "False positive rate", "recall": "Recall", "precision": "Precision"}
+_ROC_AXES = {"fpr": "1 − specificity", "recall": "Sensitivity"}
+_PR_AXES = {"recall": "Recall (sensitivity)", "precision": "Precision (PPV)"}
 
 
 def roc(request: Request, labels: list[str]) -> Iterator[Block]:
@@ -32,25 +34,15 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     yield from refusals
     points = stacked(curves)
     sheet = Sheet.of("roc", points, {"run": "Id", "name": "Run", **_TITLES})
+    roc_curve = run_curves(points, "fpr", "recall", _ROC_AXES, request.colors)
+    pr_curve = run_curves(points, "recall", "precision", _PR_AXES, request.colors)
     yield Columns(
         [
-            [
-                Text("ROC", "heading"),
-                Chart("roc", run_curves(points, "fpr", "recall", _TITLES, request.colors), sheet),
-            ],
-            [
-                Text("Precision and recall", "heading"),
-                Chart(
-                    "precision_recall",
-                    run_curves(points, "recall", "precision", _TITLES, request.colors),
-                    sheet,
-                ),
-            ],
+            [Text("ROC curve", "heading"), Chart("roc", roc_curve, sheet)],
+            [Text("Precision-recall curve", "heading"), Chart("precision_recall", pr_curve, sheet)],
         ]
     )
-    yield Text(
-        f"{label.value} against the rest, at up to {_MOST_STEPS} of its own samples' scores."
-    )
+    yield Text(f"{label.value} against all other classes, at up to {_MOST_STEPS} thresholds.")
 
 
 def _points(scored: ScoredRun, label: str) -> pd.DataFrame:

@@ -27,12 +27,12 @@ def _blocks(
     apart = [problem for problem in refusals if problem.remedy == APART]
     yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
     if len(apart) > 1:
-        samples = plural(scored_runs[0].task.sample)
+        samples = plural(scored_runs[0].sample_noun)
         cause = f"{len(apart):,} runs share few {samples} or none with the first"
-        remedy = "Each group is ranked on its own. The table sets folds and cohorts side by side."
+        remedy = "Each group is ranked separately. The table command compares folds and cohorts."
         yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
     if repeats := methods.repeats_notice(scored_runs):
-        yield note(repeats.removesuffix("."), "Use the command table.")
+        yield note(repeats.removesuffix("."), "Use the table command.")
     if scored_runs and not scored_runs[0].task.has_samples:
         yield caution(NO_INTERVALS, "note")
     if families and metric.interval_caution:

@@ -47,7 +47,7 @@ def shown_of(metrics: Sequence[Metric], usual_k: int) -> tuple[list[Metric], str
     k = min((metric.k for metric in metrics), key=lambda k: abs(k - usual_k))
     shown = [metric for metric in metrics if len(metrics) <= _MOST_SHOWN or metric.k == k]
     rest = f" at k = {k}" if len(shown) < len(metrics) else ""
-    return shown, f"These are the macro averages{rest}. -m picks others; JSON and CSV have all."
+    return shown, f"These are the macro averages{rest}. Use -m for others, or JSON or CSV for all."
 
 
 def flat_sheet(records: Sequence[Record]) -> Sheet:

@@ -41,7 +41,7 @@ from pathforge_core.views.shared.subgroups import by_column
 from pathforge_core.views.shared.threshold_links import THRESHOLD_PARAMETERS
 
 _MOST_LABELS = 25
-_OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "Under thresholds."}
+_OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "With thresholds."}
 
 
 @view
@@ -55,7 +55,7 @@ def compare(request: Request) -> Iterator[Block]:
     if decision_config.threshold_config and not metric.uses_only_labels:
         metric = task.sibling(metric, "macro_f1")
         yield caution(
-            f"{request.metric.heading} does not rest on the predictions alone, so they are "
+            f"{request.metric.heading} needs more than predicted labels, so the runs are "
             f"compared by {metric.heading}.",
             "note",
         )
@@ -72,13 +72,15 @@ def compare(request: Request) -> Iterator[Block]:
         not decision_config.threshold_config and after_picking(request, paired, table),
     )
     opening = _OPENINGS[request.stage.value]
-    unlike = "Not measured alike." if differences(paired) else ""
+    unlike = "The runs were not evaluated alike." if differences(paired) else ""
     yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
     yield from methods.unevenness(paired)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
-    meaning = f"{metric.heading} is of these predictions. {threshold_text.prediction(request)}"
+    meaning = (
+        f"{metric.heading} is computed from these predictions. {threshold_text.prediction(request)}"
+    )
     meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
@@ -91,8 +93,8 @@ def compare(request: Request) -> Iterator[Block]:
     parts |= {
         "labels": Tab(plural(task.label).title(), shown.labels),
         "confusion": Tab("Confusion", shown.confusion),
-        "queries": Tab(plural(task.sample).title(), shown.samples),
-        "slices": Tab("Slices", shown.slices),
+        "queries": Tab(plural(request.sample_noun).title(), shown.samples),
+        "slices": Tab("Subgroups", shown.slices),
     }
     yield Tabs.of(request.choices, parts)
     yield Text(
@@ -105,7 +107,7 @@ def _changes(request: Request, paired: ScoredRuns) -> str:
     if len(paired) > 2 or not all(scored.run.lists_samples for scored in paired):
         return ""
     row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
-    return f"It fixes {count(row['fixed'], request.task.sample)} and breaks {row['broke']:,}."
+    return f"It fixes {count(row['fixed'], request.sample_noun)} and breaks {row['broke']:,}."
 
 
 def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> Iterator[Block]:
@@ -122,8 +124,8 @@ def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> 
         ):
             yield caution(f"The runs' holdouts differ, so only {shared:,} rows are scored in all.")
         yield caution(
-            f"{threshold_text.description(chosen)} Each run gets its own by this rule. A rejected "
-            f"{request.task.sample} counts as a miss, and intervals take the thresholds as given.",
+            f"{threshold_text.description(chosen)} Each run's are fitted by this rule. A rejected "
+            f"{request.sample_noun} counts as an error, and CIs treat the thresholds as fixed.",
             "note",
         )
 
@@ -147,7 +149,7 @@ class _Comparison:
         return tables, list(lacks.values())
 
     def metrics(self) -> Iterator[Block]:
-        paired, task = self.paired, self.request.task
+        paired, noun = self.paired, self.request.sample_noun
         settings = side_by_side.differing_settings(paired)
         if len(settings.columns):
             settings = settings.map(self.request.run_set.called)
@@ -164,14 +166,16 @@ class _Comparison:
             if any(scored.result(metric).remark for scored in paired):
                 yield Text(cautions.explained(paired, metric))
         aligned = align(paired)
-        moved = methods.moved(aligned, task.sample)
+        moved = methods.moved(aligned, noun)
         method = (
-            f"Differences are on the {count(len(aligned.truth), task.sample)} that the runs share. "
-            f"The interval and the two-sided p come from the same resamples of {moved}, and p is "
-            f"Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
+            f"Differences are on the {count(len(aligned.truth), noun)} that the runs share. "
+            f"The 95% CI and the two-sided p-value are from one paired bootstrap of {moved}, and "
+            f"p is Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
         )
         is_selection = len(paired) < len(self.request.scored_runs)
-        yield Text(sentences(method, is_selection and "It does not allow for picking runs."))
+        yield Text(
+            sentences(method, is_selection and "It does not allow for the selection of runs.")
+        )
 
     def curves(self) -> Iterator[Block]:
         metric = self.request.metric
@@ -188,7 +192,7 @@ class _Comparison:
 
     def _before_thresholds(self) -> Iterator[Problem]:
         if self.request.decision_config.threshold_config:
-            yield note("The figures below are of the runs as saved, before any thresholds")
+            yield note("The results below are for the runs as saved, before any thresholds")
 
     def labels(self) -> Iterator[Block]:
         noun, unit = self.request.task.label, align(self.paired).unit
@@ -199,12 +203,12 @@ class _Comparison:
         units = dict(zip(table["label"], table["units"], strict=True))
         order = side_by_side.most_changed(table, _MOST_LABELS)
         ticks = {label: f"{label} ({count(units[label], unit)})" for label in order}
-        title, points = f"{self.metric.label_heading}, less the baseline's", table["difference"]
+        title, points = f"Difference in {self.metric.label_heading}", table["difference"]
         drawn = grouped_intervals(
             table.assign(value=points), "label", ticks, title, self.request.colors, zero=True
         )
         yield Chart("label_differences", drawn)
-        yield Text(f"These 95% intervals are not corrected for the number of {plural(noun)}.")
+        yield Text(f"The 95% CIs are not corrected for the number of {plural(noun)}.")
         titles = {"label": noun.title(), "count": "n", "units": plural(unit).title()}
         titles |= {
             "baseline": "Baseline",
@@ -228,7 +232,7 @@ class _Comparison:
             figures = (
                 (baseline.name, confusion_heatmap(cells[baseline])),
                 (scored.name, confusion_heatmap(cells[scored])),
-                ("The second less the first", difference_heatmap(difference)),
+                ("Difference from the baseline", difference_heatmap(difference)),
             )
             yield Columns(
                 [
@@ -238,10 +242,9 @@ class _Comparison:
             )
 
     def samples(self) -> Iterator[Block]:
-        noun, ids = self.request.task.sample, [scored.id for scored in self.paired]
-        yield Text(
-            f"Right and wrong follow the prediction. {threshold_text.prediction(self.request)}"
-        )
+        noun, ids = self.request.sample_noun, [scored.id for scored in self.paired]
+        meaning = threshold_text.prediction(self.request)
+        yield Text(f"Right and wrong refer to the predicted label. {meaning}")
         table = side_by_side.changes(self.paired, self.metric.k, self.paired[0])
 
         def link(title: str, row: pd.Series, outcome: str, first: str) -> Link:

@@ -54,7 +54,7 @@ class SideBySide:
         yield Download("side_by_side", self.every_figure)
         remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
         yield Text(cautions.explained(paired, *remarked))
-        yield Text("The other tabs have every metric's and label's interval.", "hint")
+        yield Text("The other tabs give the 95% CI of every metric and label.", "hint")
         yield from gallery.closeup(request, cards)
 
     def _heading(self, words: str, aside: str = "") -> Line:
@@ -99,7 +99,7 @@ class SideBySide:
         shown = table.loc[(table.max(axis=1) - table.min(axis=1)).nlargest(_MOST_LABELS).index]
         scale, noun = Scale(0, max(1, shown.max(axis=None))), self.request.task.label
         if (unit := align(self.paired).unit) == "sample":
-            unit = self.request.task.sample
+            unit = self.request.sample_noun
         cut = ""
         if len(shown) < len(table):
             cut = f"the {len(shown)} of {len(table):,} that differ most"
@@ -141,10 +141,10 @@ class SideBySide:
         return gallery.cards(request, found.head(1), request.decision_config)
 
     def _answers(self, cards: list[Card]) -> Iterator[Line]:
-        noun = self.request.task.sample
+        page = plural(self.request.task.sample).title()
         for card in cards:
             answers = {answer.run: answer for answer in card.answers}
-            yield self._heading(f"One {noun}", f"the {plural(noun).title()} page has all")
+            yield self._heading(f"One {self.request.sample_noun}", f"see {page} for all")
             cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
             yield Line([Cell(tile=card.query), *cells])
 

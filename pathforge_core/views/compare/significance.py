@@ -13,10 +13,15 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
 from pathforge_core.views.blocks.view import join_names
 from pathforge_core.views.runs.page import ranking_estimates
+from pathforge_core.views.shared.methods import not_different
 from pathforge_core.views.shared.request import Request
 
 #: By the result of ``significant_sides``.
-RELATIONS = {1: "is ahead of", 0: "is not significantly different from", -1: "is behind"}
+RELATIONS = {
+    1: "is significantly better than",
+    0: "is not significantly different from",
+    -1: "is significantly worse than",
+}
 _SMALLEST_P_SHOWN = 0.001
 
 
@@ -29,14 +34,13 @@ def verdict(table: pd.DataFrame, metric: Metric) -> str:
     """Put ``estimates`` into words, judging every run by its p. The first row is the baseline."""
     baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
     if others["p"].isna().all():
-        return "These data are too few to test a difference."
+        return "There are too few data to test a difference."
     if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
-        return f"These runs have identical {heading}, in every resample too."
+        return f"These runs have identical {heading}, in every bootstrap resample too."
     sides = significant_sides(others, metric)
     if len(others) == 1:
         row = others.iloc[0]
-        interval = interval_text(row["difference_low"], row["difference_high"], sign="+")
-        figures = f"{row['difference']:+z.3f} {interval}, {p_text(row)}"
+        figures = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row)}"
         return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {figures}."
     clauses = (
         f"{RELATIONS[-side]} {join_names(names)}"
@@ -50,7 +54,7 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
     """Say why an interval can exclude 0 though its corrected p is not significant, if one does."""
     if not (((low > 0) | (high < 0)) & (p >= SIGNIFICANCE_LEVEL)).any():
         return ""
-    return f"The p-values are corrected for {p.count():,} comparisons, and the intervals are not."
+    return f"The p-values are corrected for {p.count():,} comparisons, and the CIs are not."
 
 
 def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> str:
@@ -74,9 +78,13 @@ def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> 
 
 def picked_as_best(leader: str, field: str, tied: Collection[str]) -> str:
     return (
-        f"But {leader} was picked as the best of {field}; allowing for that, "
-        f"{join_names(list(tied))} {'is' if len(tied) == 1 else 'are'} tied with it."
+        f"But {leader} was selected as the best of {field}; allowing for that, "
+        f"{join_names(list(tied))} {not_different(len(tied))}."
     )
+
+
+def difference_text(difference: float, low: float, high: float) -> str:
+    return f"{difference:+z.3f} (95% CI {low:+z.3f} to {high:+z.3f})"
 
 
 def interval_text(low: float, high: float, sign: str = "") -> str:

@@ -25,6 +25,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.compare.significance import (
     RELATIONS,
     after_correction,
+    difference_text,
     picked_as_best,
     significant_sides,
 )
@@ -34,9 +35,9 @@ from pathforge_core.views.table.page import WAITING
 from pathforge_core.views.table.request import TableRequest
 
 _METHOD = (
-    "A difference is the mean over pairs of runs on the same samples. Its 95% interval and its p "
-    "come from resampling patients, each with one weight in all runs, and p is Holm-corrected over "
-    "these lines. Folds share training data, so nothing is tested over folds."
+    "A difference is the mean over pairs of runs on the same samples. Its 95% CI and p-value are "
+    "from a bootstrap of patients that all runs share, and p-values are Holm-corrected over the "
+    "rows of this table. Folds share training data, so they are not treated as independent."
 )
 
 
@@ -59,7 +60,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
     yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
-        yield warn(cause, "So these means may differ from the table's.", found=unpaired)
+        yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
     yield from cautions.thresholds_unused(request)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
@@ -79,7 +80,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
         yield Chart(
             "pairs", fold_values(points, columns, rows[1:], title, zero=True), Sheet("pairs", folds)
         )
-        yield Text(f"A point is one pair of runs. {_METHOD} {metric.explanation}")
+        yield Text(f"Each point is one pair of runs. {_METHOD} {metric.explanation}")
     yield Link("table", {}, "Back to the table")
     yield Link("compare", {"row": None}, "Compare single runs instead")
 
@@ -95,7 +96,7 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataF
     for row, own in table.groupby("row", sort=False):
         if len(own) == 1:
             first, where = own.iloc[0], f" on {own['column'].iloc[0]}".removesuffix(f" on {ALL}")
-            figures = f"{first['difference']:+.3f} [{first['low']:.3f}, {first['high']:.3f}]"
+            figures = difference_text(first["difference"], first["low"], first["high"])
             relation = RELATIONS[sides[own.index[0]]]
             said.append(f"{row} {relation} {baseline}{where} in {metric.full_heading}: {figures}.")
             continue

@@ -28,9 +28,9 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import link_to_artifacts, warn_if_not_best
 
 SCALE_MEANINGS: dict[Scale, str] = {
-    "f1": "A cell is twice its count over its row and column totals, so the diagonal is F1.",
-    "recall": "A cell is its share of the row, so the diagonal is recall.",
-    "precision": "A cell is its share of the column, so the diagonal is precision.",
+    "f1": "A cell is twice its count over the sum of its row and column, so the diagonal is F1.",
+    "recall": "A cell is its share of the row, so the diagonal is recall (sensitivity).",
+    "precision": "A cell is its share of the column, so the diagonal is precision (PPV).",
     "count": "A cell is a plain count.",
 }
 _ORDERS: dict[Order, str] = {"name": "Name", "size": "Largest first", "f1": "Weakest first"}
@@ -77,9 +77,10 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     )
     inside = _inside(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
+    sheet = Sheet.of("confused_pairs", pairs, titles, headings={"share": "Share of row"})
     listing: list[Block] = [
         Text("Most confused pairs", "heading"),
-        Table(Sheet.of("confused_pairs", pairs, titles), 12, lambda at: _cell(pairs.iloc[at])),
+        Table(sheet, 12, lambda at: _cell(pairs.iloc[at])),
     ]
     if len(labels) <= _MOST_BESIDE:
         yield Columns([[chart, *after], [*inside, *listing]], (5, 3))
@@ -96,14 +97,14 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
         or (not summary.is_recomputed and summary.comparability.sample_count)
         or int(matrix.counts.sum())
     )
-    sentence = f"{matrix.right().sum():,.0f} of {count(total, request.task.sample)} are right"
+    sentence = f"{matrix.right().sum():,.0f} of {count(total, request.sample_noun)} are correct"
     if abstained := int(matrix.chosen[-1]):
         fate = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
         sentence += f", and {abstained:,} {fate}"
     if (pairs := matrix.pairs()).empty:
         return f"{sentence}."
     label, predicted, mistakes, _ = pairs.iloc[0]
-    return f"{sentence}. The commonest mistake is {label} taken for {predicted} ({mistakes:,})."
+    return f"{sentence}. The most common error is {label} predicted as {predicted} ({mistakes:,})."
 
 
 def _cell(row: pd.Series) -> Changes:
@@ -112,7 +113,7 @@ def _cell(row: pd.Series) -> Changes:
 
 @view
 def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
-    noun = request.task.sample
+    noun = request.sample_noun
     if not (label and predicted):
         yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")
         return
@@ -128,7 +129,7 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
 def trained_confusion(request: Request) -> Iterator[Block]:
     ((scored, run),) = trained([request.first])
     if run.part_of.kind != "classification":
-        yield Text(f"A {run.part_of.kind} model has no classes to confuse.", "answer")
+        yield Text(f"A {run.part_of.kind} model has no confusion matrix.", "answer")
         yield Link("details", {}, "See its curves")
     elif run.artifacts:
         yield from warn_if_not_best(request, scored, run)

@@ -46,7 +46,7 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:
         blocks.append(
-            Text(f"The {_CLASSES_IN_A_TERMINAL} commonest classes; other formats have all.")
+            Text(f"The {_CLASSES_IN_A_TERMINAL} most abundant classes. Other formats list all.")
         )
     records = [record for run, periods in found.items() for record in _records(run, periods)]
     return View([*blocks, Records(pd.DataFrame(records)), Table(sheet(found, is_brief=is_brief))])

@@ -72,7 +72,7 @@ def counts(request: Request) -> Iterator[Block]:
         rule = _rule(request, run, picks)
         season = run_set.executor.one(season_of, run, rule)
     except InputError:
-        yield Text("These bins cannot be counted so.", "answer")
+        yield Text("These bins cannot be counted with these settings.", "answer")
         yield Row(picks)
         raise
     if season is None:
@@ -99,7 +99,7 @@ def counts(request: Request) -> Iterator[Block]:
     shares = pooling.composition_table(periods, stacked, rest)
     yield Chart("composition", composition(list(periods.starts), shares, looks))
     if season.basis != TOP_CLASS and isinstance(run, SeriesRun):
-        yield Text("How far the thresholds move each count", "heading")
+        yield Text("Effect of the thresholds on each count", "heading")
         titles = {"label": "Class", "before": "By top class", "after": "With thresholds"}
         titles |= {"change": "Change", "kept": "Ratio"}
         effects = Sheet.of("threshold_effects", pooling.threshold_effects(season), titles)
@@ -171,7 +171,7 @@ def _headline(periods: Periods, label: str) -> str:
     day, _, hour = str(periods.starts[peak]).partition("T")
     when = {"day": f"on {day}", "week": f"in the week of {day}"}.get(periods.per)
     when = when or f"on {day} at {hour[:5]} UTC"
-    said = f"{label} was the commonest, with {share:.0%} of the classified particles."
+    said = f"{label} was the most abundant, with {share:.0%} of the classified particles."
     return f"{said} It {'peaked at' if len(values) > 1 else 'had'} {figure} {when}."
 
 
@@ -185,7 +185,7 @@ def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[B
     figure = time_series(table, looks, "Per ml" if periods.has_volume else "Particles")
     yield Chart("counts", figure, sheet({run: periods}), clicked if has_particles else None)
     yield Text("Click a point to see its particles." if has_particles else "", "hint")
-    lines = "A point's line is a 95% Poisson interval, blind to the classifier's errors."
+    lines = "Error bars are 95% Poisson CIs, which do not include the classifier's errors."
     yield Text(sentences(totals(periods.season), method(periods.season), lines))
 
 

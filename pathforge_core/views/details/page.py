@@ -111,7 +111,7 @@ def _saved(run: RetrievalRun) -> Iterator[Block]:
             if position < 2 or not pair.agrees
         ]
     if not rows:
-        yield caution("No metrics were saved for this run. metrics --write saves them.", "note")
+        yield caution("No metrics were saved for this run. Save them with metrics --write.", "note")
         return
     yield Text(
         f"On the labels in {run.header.saved_label_column}, for all queries. "

@@ -13,9 +13,17 @@ from pathforge_core.views.blocks.view import Block, Chart, Columns, Text, cautio
 
 #: Each kind of a classifier's curves: its title, and its x and y.
 _CLASS_CURVES = {
-    "roc_curves": ("ROC", "fpr", "tpr"),
-    "pr_curves": ("Precision and recall", "recall", "precision"),
+    "roc_curves": ("ROC curve", "fpr", "tpr"),
+    "pr_curves": ("Precision-recall curve", "recall", "precision"),
     "calibration_curves": ("Calibration", "prob_pred", "prob_true"),
+}
+_AXES = {
+    "fpr": "1 − specificity",
+    "tpr": "Sensitivity",
+    "recall": "Recall (sensitivity)",
+    "precision": "Precision (PPV)",
+    "prob_pred": "Predicted probability",
+    "prob_true": "Observed frequency",
 }
 
 
@@ -38,12 +46,11 @@ def _of_classes(curves: ClassCurves, lacks_a_class: bool) -> Iterator[Block]:
             if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
             for point in zip(curve[x], curve[y], strict=False)
         ]:
-            figure = class_curves(pd.DataFrame(rows, columns=["label", x, y]))
+            figure = class_curves(pd.DataFrame(rows, columns=["label", _AXES[x], _AXES[y]]))
             columns.append([Text(title, "heading"), Chart(key, figure)])
     yield Columns(columns)
-    yield Text(
-        "Curves of the classes after the absent one are another class's." if lacks_a_class else ""
-    )
+    if lacks_a_class:
+        yield Text("A class is absent, so the curves of the classes after it are mislabelled.")
 
 
 def _of_regression(curves: RegressionCurves) -> Columns:
@@ -75,7 +82,7 @@ def _of_survival(curves: SurvivalCurves) -> Iterator[Block]:
     )
     left: Block = caution("PathForge saves no curve for fewer than two events.", "note")
     if len(survival):
-        figure = curves_over_time(survival, "Survival", steps=True)
+        figure = curves_over_time(survival, "Survival probability", steps=True)
         left = Chart("kaplan_meier", figure, Sheet("kaplan_meier", survival))
     right = Chart(
         "over_time", curves_over_time(metrics, "", steps=False), Sheet("over_time", metrics)

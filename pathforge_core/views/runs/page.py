@@ -34,7 +34,10 @@ from pathforge_core.views.shared.request import Request
 
 _MOST_DRAWN = 30
 _SCORING = "The runs are still being scored."
-_PLOT = "A line is a 95% interval, and its point is filled if the run is tied with the best."
+_PLOT = (
+    "Lines are 95% confidence intervals (CIs). A filled point is the best run, or is not "
+    "significantly different from it."
+)
 
 
 @view
@@ -52,7 +55,7 @@ def runs(request: Request) -> Iterator[Block]:
         yield Link("table", {"where": None}, "See the table")
     board = board.assign(group=_titled(board["group"], titles))
     yield ranking_table(request, board, others)
-    yield Text("Tick runs to take them to the other pages. A heading sorts.", "hint")
+    yield Text("Tick runs to see them on the other pages. Click a heading to sort.", "hint")
     yield Text(
         sentences(
             cautions.explained(scored_runs, metric, *others),
@@ -112,8 +115,8 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
         return f"{said}{where}."
     if others := int(marks.sum()) - 1:
         rivals = count(len(marks) - 1, "other run")
-        return f"{said}. {others:,} of the {rivals}{where} cannot be told from it."
-    return f"{said}. It is clearly ahead of every other run{where}."
+        return f"{said}. {others:,} of the {rivals}{where} {methods.not_different(others)}."
+    return f"{said}. It is significantly better than every other run{where}."
 
 
 def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
@@ -125,22 +128,22 @@ def _cautions(request: Request) -> Iterator[Problem]:
     metric, scored_runs, groups = request.metric, request.listed, request.groups
     aspects = differences([group[0] for group in groups])
     if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
-        yield warn(f"{other_variant(metric)}, so they are ranked apart", SAME_VARIANT)
+        yield warn(f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT)
     if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
         yield caution(
-            f"{methods.unlike(request.task, aspects)}, so each group is ranked by itself."
+            f"{methods.unlike(request.task, aspects)}, so each group is ranked separately."
         )
     yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:
         table = leaders(groups[0], metric)
         if rivals := [
-            f"by {row.metric.heading}, {row.name} leads and this leader is number {row.rank}"
+            f"by {row.metric.heading}, {row.name} leads and this leader ranks number {row.rank}"
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
     yield from cautions.about_values(clear := column_mappings.clear(scored_runs), metric)
     if unclear := len(scored_runs) - len(clear):
-        yield caution(f"{count(unclear, 'file')} could not be read: see under the table.")
+        yield caution(f"{count(unclear, 'file')} could not be read: see below the table.")
     yield from cautions.thresholds_unused(request)
 
 
@@ -149,7 +152,7 @@ def _basis(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequenc
     if not found:
         return []
     if isinstance(found[0], Problem):
-        return [f"No intervals. {found[0].finding}"]
+        return [f"There are no CIs. {found[0].finding}"]
     return [*methods.resampling(by_id(request.groups[0])), request.metric.interval_caution]
 
 
@@ -188,4 +191,4 @@ def _definitions(request: Request) -> Iterator[Block]:
     table["metric"] = [each.heading for each in table["metric"]]
     titles = {"metric": "Metric", "name": "Its leader", "value": "Value"}
     titles |= {"rank": f"Rank of the {request.metric.heading} leader", "meaning": "Meaning"}
-    yield Table(Sheet.of("definitions", table, titles))
+    yield Table(Sheet.of("definitions", table, titles, headings={"name": "Best run"}))

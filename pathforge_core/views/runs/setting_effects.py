@@ -80,7 +80,7 @@ def grid(request: Request) -> Iterator[Block]:
     yield Text(
         f"The mean of the runs in each cell. Over {count(len(values), 'run')}: mean "
         f"{values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}. "
-        "Where n differs between cells, so does the mix of the other settings."
+        "Cells that differ in n also differ in their mix of the other settings."
     )
 
 
@@ -90,10 +90,13 @@ def study_parameters(request: Request) -> Iterator[Block]:
     if (found := associations(tables)).empty:
         yield Text("Too few trials have a result to say which setting matters.", "lead")
     elif not (top := found.iloc[0])["share"]:
-        yield Text(f"No parameter goes with {title} more than chance would.", "lead")
+        yield Text(f"No parameter is associated with {title} beyond chance.", "lead")
     else:
-        said = f"{top['setting']} goes most with {title}: {top['share']:.0%} of the trials' order"
-        yield Text(f"{said}, over {top['trials']:,} trials.", "lead")
+        yield Text(
+            f"{top['setting']} is most strongly associated with {title}: it explains "
+            f"{top['share']:.0%} of the variance in rank, over {top['trials']:,} trials.",
+            "lead",
+        )
     charts = [
         Chart(f"parameter_{turn}", parameter_scatter(table, name, title), Sheet(name, table))
         for turn, (name, table) in enumerate(islice(tables.items(), _MOST_DRAWN))
@@ -104,6 +107,7 @@ def study_parameters(request: Request) -> Iterator[Block]:
         titles = {"setting": "Setting", "share": "Share explained", "trials": "Trials"}
         yield Table(Sheet.of("associations", found, titles))
         yield Text(
-            "The adjusted R² of the trials' ranks, on one parameter at a time. It misses an "
-            "optimum inside a range. A sampler picks parameters together, so it shows no cause."
+            "The share explained is the adjusted R² of the trials' ranks on one parameter at a "
+            "time. It misses an optimum inside a range, and does not show causation, because a "
+            "sampler chooses parameters together."
         )

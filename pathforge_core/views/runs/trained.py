@@ -55,7 +55,7 @@ def ranking(request: Request) -> Iterator[Block]:
     errors = {scored.id: run.attempt.error for scored, run in trained(scored_runs)}
     board = board.assign(error=board["run"].map(errors)) if any(errors.values()) else board
     yield ranking_table(request, board, request.others)
-    yield Text("Tick runs to see their curves, and to take them to the other pages.", "hint")
+    yield Text("Tick runs to see their curves, and to see them on the other pages.", "hint")
     meanings = cautions.explained(scored_runs, metric, *request.others)
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
     parts = {"training": Tab("Training curves", partial(_curves, request), True)}
@@ -97,7 +97,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
     yield from cautions.once_each(found, len(scored_runs))
     if (objective := request.run_set.usual_metric) != request.metric:
         cause = (
-            f"The objective was {objective.title}, and these values are of the epochs kept by it."
+            f"The objective was {objective.title}, so these values are from the epochs it selected."
         )
         yield caution(cause, "note")
 

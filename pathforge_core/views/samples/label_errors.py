@@ -23,7 +23,7 @@ def label_errors(request: Request) -> Iterator[Block]:
     target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
     found = matching(corrections.suspects(scored), label=label.value)
     done = corrections.marked(scored, marks := choices.texts("fix"))
-    said = f"The prediction is against {count(len(found), 'label')}, the most confident first."
+    said = f"The prediction disagrees with {count(len(found), 'label')}, the most confident first."
     yield Text(said if len(found) else "No label differs from its prediction.", "answer")
     yield Row([label, target])
     if len(marks) > _MANY_MARKS:
@@ -47,7 +47,7 @@ def label_errors(request: Request) -> Iterator[Block]:
         sentences(
             f"Marked: {count(len(done), 'correction')}.",
             elsewhere and f"The link has {elsewhere:,} more, for samples that are not in view.",
-            "Under a picture is its label; tick the class beneath to correct it to that.",
+            "Each picture has its label beneath it. Tick the class below that to correct it.",
             "Marks are kept in this page's address, and nothing is written to your folders.",
         )
     )

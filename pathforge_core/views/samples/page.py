@@ -13,7 +13,7 @@ from pathforge_core.confidence.predicted_labels import (
     out_of_distribution_labels,
     predicted_labels,
 )
-from pathforge_core.model.text import count
+from pathforge_core.model.text import count, plural
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.views.blocks.choices import Pick
@@ -44,10 +44,9 @@ _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
 }
-_PARTS = {"all": "All samples", "errors": "Likely label errors"}
 _OUTSIDE = "unknown"
 _PICTURES_A_PAGE = 120
-_CLICK = "Click a picture to see it large."
+_CLICK = "Click a picture to enlarge it."
 _NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are named after the ids."
 
 
@@ -57,7 +56,8 @@ def samples(request: Request) -> Iterator[Block]:
     yield from cautions.side_by_side(scored_runs := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
     if "classes" in request.task.tabs and first.summary.is_recomputed:
-        yield (part := choices.pick("View", "view", _PARTS, style="tabs"))
+        titles = {"all": f"All {plural(request.sample_noun)}", "errors": "Likely label errors"}
+        yield (part := choices.pick("View", "view", titles, style="tabs"))
         if part.value == "errors":
             yield from label_errors(request)
             return
@@ -96,19 +96,17 @@ def samples(request: Request) -> Iterator[Block]:
 
 
 def _headline(request: Request, found: pd.DataFrame) -> str:
-    size = count(len(found), request.task.sample)
+    size = count(len(found), noun := request.sample_noun)
     if found.empty:
-        return (
-            f"No {request.task.sample} passes these filters. Set one back to Any, or clear the id."
-        )
+        return f"No {noun} passes these filters. Set one back to Any, or clear the id."
     if not request.first.summary.is_recomputed:
-        return f"{size}, with no true labels to judge them by."
+        return f"{size}, without true labels."
     if request.choices.text("outcome") == _OUTSIDE and out_of_distribution_count(request.first):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
     who = f" in {request.first.name}" if len(request.readable) > 1 else ""
     if not (wrong := int((~found["correct"].astype(bool)).sum())):
         return f"{size}, and none is wrong{who}."
-    return f"{size}, {wrong:,} wrong{who}. The most confident mistakes come first."
+    return f"{size}, {wrong:,} wrong{who}. The most confident errors come first."
 
 
 def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
@@ -141,7 +139,7 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     )
     judged = tuple(map(decision_config.applied, scored_runs))
     ids = changed_samples(judged, decision_config.k, decision_config.applied(baseline), outcome)
-    against = f"It is set against the baseline, {baseline.name}." if outcome != "all-fail" else ""
+    against = f"It is compared with the baseline, {baseline.name}." if outcome != "all-fail" else ""
     return table[table["query"].isin(ids)], against
 
 

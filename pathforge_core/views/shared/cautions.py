@@ -65,13 +65,13 @@ def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterato
         file = problem.file if problem.severity == "error" else ""
         yield replace(problem, file=": ".join(filter(None, (who, file))))
     if len(kinds) > _KINDS_SHOWN:
-        yield caution("Checks has more.")
+        yield caution("The Checks page lists more.")
 
 
 def side_by_side(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
     """Warn where runs are shown together though they were not measured alike."""
     if aspects := differences([scored for scored in scored_runs if scored.summary.is_recomputed]):
-        yield caution(f"{unlike(scored_runs[0].task, aspects)}, so their figures are not alike.")
+        yield caution(f"{unlike(scored_runs[0].task, aspects)}, so they are not comparable.")
 
 
 def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
@@ -158,4 +158,4 @@ def _which(names: Sequence[str], total: int) -> str:
 def thresholds_unused(request: Request) -> Iterator[Problem]:
     """Say so where other pages are set to show the verdicts after thresholds."""
     if request.choices.text("thresholds") == "after":
-        yield caution("These figures are before thresholds. Compare has them after.", "note")
+        yield caution("These results are before thresholds, which Compare applies.", "note")

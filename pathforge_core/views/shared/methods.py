@@ -20,16 +20,17 @@ from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 INTERVALS = (
-    f"Intervals are 95% percentile intervals from {DRAWS:,} seeded draws within labels, the same "
-    f"for all runs, and corrected for bias. Each draw adds up to {PSEUDO_OBSERVATIONS} "
-    "pseudo-observations, all right or all wrong, to allow for results too rare to have been "
-    "seen. A run is tied with the best unless their difference is significant and, among more "
-    f"than two runs, larger than the {TIE_PERCENTILE}th percentile of the range of the runs' "
-    "resampling errors, a step that is repeated on the runs that remain."
+    f"95% confidence intervals (CIs) are bias-corrected percentile intervals from {DRAWS:,} "
+    "bootstrap resamples, stratified by label, with a fixed seed and the same resamples for all "
+    f"runs. Each resample adds up to {PSEUDO_UNITS} pseudo-observations, all correct or all "
+    "incorrect, to allow for outcomes too rare to have been observed. A run is significantly "
+    "different from the best if their paired difference is significant and, among more than two "
+    f"runs, exceeds the {TIE_PERCENTILE}th percentile of the range of the runs' bootstrap errors; "
+    "this step is repeated on the runs that remain."
 )
 NO_INTERVALS = (
-    "Training saves no per-sample predictions, so there are no intervals or ties, and a small "
-    "lead may be chance."
+    "Training saves no per-sample predictions, so there are no confidence intervals or tests, and "
+    "a small lead may be due to chance."
 )
 
 
@@ -38,7 +39,12 @@ def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
     return f"These runs differ in {aspect_titles(task, aspects)}"
 
 
-def group_titles(groups: Sequence[ScoredRuns], metric: Metric) -> list[str]:
+def not_different(size: int) -> str:
+    """End a sentence about ``size`` runs that are tied with the best."""
+    return f"{'is' if size == 1 else 'are'} not significantly different from it"
+
+
+def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     """Name each group by what sets it apart; where no words do, by its best run."""
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
@@ -75,7 +81,7 @@ def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
         "level": f"{basis.level} level",
         "label_column": f"labels from {basis.label_column}",
         "exclusion": f"{basis.exclusion} exclusion".replace("none", "no"),
-        "samples": count(basis.sample_count or 0, group[0].task.sample),
+        "samples": count(basis.sample_count or 0, group[0].sample_noun),
         "references": count(basis.reference_count or 0, "reference"),
         "experiment": basis.experiment,
     }
@@ -86,7 +92,7 @@ def unevenness(paired: ScoredRuns) -> Iterator[Problem]:
     """Warn that runs which can be paired were still not measured alike."""
     if aspects := differences(paired):
         task = paired[0].task
-        shared = count(len(align(paired).truth), task.sample)
+        shared = count(len(align(paired).truth), paired[0].sample_noun)
         unfair = aspects != ["samples"] and "A difference may come from that, not from the method."
         basis = f"{unlike(task, aspects)}. They are compared on the {shared} that they share."
         yield caution(sentences(basis, unfair))
@@ -106,7 +112,7 @@ def resampling(paired: ScoredRuns) -> list[Problem]:
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
     if lone := aligned.single_unit_labels():
         cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
-        remedy = f"Such a {task.label} has no interval of its own, and widens macro intervals."
+        remedy = f"Such a {task.label} has no CI of its own, and widens the CIs of macro averages."
         notes.append(note(cause, remedy, found=lone))
     return notes
 
@@ -115,18 +121,18 @@ def _units(aligned: AlignedSamples, noun: str) -> str:
     everything = count(len(aligned.truth), noun)
     if not aligned.strata.can_vary:
         source = "" if aligned.unit == "sample" else f", of one {aligned.unit}"
-        return f"Only {everything}{source}: no interval exists."
+        return f"Only {everything}{source}: no CI can be computed."
     if aligned.unit == noun == "patient":
-        return f"{everything}; intervals resample them."
+        return f"{everything}; the bootstrap resamples them."
     if aligned.unit == "sample":
-        return f"{everything}; intervals resample them, as no patient or case is known."
+        return f"{everything}; the bootstrap resamples them singly, as no patient or case is known."
     parts = ", ".join(
         f"{count(size, noun)} with no patient or case" if kind == "sample" else count(size, kind)
         for kind, size in aligned.unit_counts.items()
     )
     if aligned.unit == GROUP:
         parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
-    return f"{everything} from {parts}; intervals resample {moved(aligned, noun)}."
+    return f"{everything} from {parts}; the bootstrap resamples {moved(aligned, noun)}."
 
 
 def transform_notices(run_set: RunSet) -> list[Problem]:
@@ -134,7 +140,7 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
     notices = unapplied(run_set.transforms, run_set.runs)
     if run_set.scope.slices:
         cause = f"Only {spelled(run_set.scope.slices)} is scored here"
-        notices.append(note(cause, "A status is of the whole run."))
+        notices.append(note(cause, "A run's status refers to the whole run."))
     return notices
 
 
@@ -145,6 +151,6 @@ def repeats_notice(scored_runs: Sequence[ScoredRun]) -> str:
     if not (sizes := [size for size in times.values() if size > 1]):
         return ""
     return (
-        f"{sum(sizes):,} of these runs are folds or seeds of {count(len(sizes), 'result')}, and no "
-        "rivals: the table averages them."
+        f"{sum(sizes):,} of these runs are folds or seeds of {count(len(sizes), 'result')}, not "
+        "competitors. The table averages them."
     )

@@ -121,11 +121,11 @@ class Request:
             picks.append(self.choices.pick("Level", "level", titles, level, resets=resets))
         if levels and options.level:
             titles = {name: name.title() for name in REDUCTIONS}
-            picks.append(self.choices.pick("By the", "reduce", titles, options.reduce))
+            picks.append(self.choices.pick("Aggregation", "reduce", titles, options.reduce))
         fold_ids = {run.id for folds in folds_among(self.run_set.runs) for run in folds}
         has_folds = any(each.id in fold_ids or has_fold_column(each) for each in scored_runs)
         if has_folds or self.has_combined_folds:
-            titles = {"no": "Apart", "folds": "Combined"}
+            titles = {"no": "Separate", "folds": "Combined"}
             usual = "folds" if self.has_combined_folds else "no"
             picks.append(self.choices.pick("Folds", "pool", titles, usual, resets=("sample",)))
         return picks

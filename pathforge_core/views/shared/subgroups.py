@@ -17,10 +17,10 @@ def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
     metric, labels = request.metric, plural(request.task.label)
     found = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
     if not found.values:
-        cause = f"There is no column, such as center, that splits the {plural(request.task.sample)}"
-        yield caution(f"{cause} into groups.", "note")
+        cause = f"There is no column, such as center, that splits the {plural(request.sample_noun)}"
+        yield caution(f"{cause} into subgroups.", "note")
         return
-    column = request.choices.pick("Break down by", "by", list(found.values), found.usual())
+    column = request.choices.pick("Subgroups by", "by", list(found.values), found.usual())
     yield column
     table = breakdown(paired, metric, column.value)
     ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}
@@ -31,4 +31,7 @@ def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
     titles |= {"labels": labels.title(), "value": metric.full_heading, **BOUNDS}
     layout = {"best": {"value": metric.sign}, "intervals": {"value": ("low", "high")}}
     yield Table(Sheet.of_runs("breakdown", table, titles, group="slice", **layout))
-    yield Text(f"A macro mean is over the {labels} in its slice, so slices may differ by case mix.")
+    yield Text(
+        f"Lines are 95% CIs. A macro average is over the {labels} present in its subgroup, so "
+        "subgroups may differ because of their case mix."
+    )

@@ -14,7 +14,7 @@ from pathforge_core.views.shared.request import Request
 
 RULE_MEANINGS: dict[Source, str] = {
     "knee": "The highest threshold that keeps a class's F1 within 0.005 of its best.",
-    "first-drop": "The threshold where F1 first falls by over 0.005. It swings with sample size.",
+    "first-drop": "The threshold where F1 first falls by over 0.005. It varies with sample size.",
     "max-f1": "The lowest threshold at which a class's F1 is highest.",
     "precision": "The lowest threshold at which a class reaches the target precision.",
     "file": "The thresholds that were given, or that came with the predictions.",
@@ -36,7 +36,7 @@ _DECISION_MEANINGS: dict[DecisionRule, str] = {
 }
 _COMPARED: dict[ScoreScale, str] = {
     "saved": "the scores as saved",
-    "percent": "the saved percentages over 100",
+    "percent": "the saved percentages divided by 100",
     "share": "each score's share of its row",
     "softmax": "the softmax of the saved scores",
 }
@@ -57,18 +57,19 @@ def headline(chosen: Thresholds) -> str:
     after = chosen.cross_validated or chosen.after
     kept = after.predicted != ABSTAIN
     opening = "Cross-validated, the" if chosen.cross_validated else "The"
-    sentence = f"{opening} thresholds accept {kept.sum():,} of {len(kept):,} ({kept.mean():.1%})"
+    total = count(len(kept), chosen.scored.sample_noun)
+    sentence = f"{opening} thresholds accept {kept.sum():,} of {total} ({kept.mean():.1%})"
     if chosen.sweep is None or not kept.any():
         return f"{sentence}."
     return (
-        f"{sentence}, and {after.precision:.1%} of those are right, "
+        f"{sentence}, and {after.precision:.1%} of those are correct, "
         f"against {chosen.before.precision:.1%} without thresholds."
     )
 
 
 def statement(chosen: Thresholds) -> str:
     raw = f" ({_COMPARED[chosen.split.score.scale]})" if chosen.temperature == 1 else ""
-    return f"These thresholds belong to temperature {chosen.temperature:.6g}{raw}."
+    return f"These thresholds are for temperature {chosen.temperature:.6g}{raw}."
 
 
 def description(chosen: Thresholds) -> str:

@@ -51,7 +51,7 @@ def warn_if_not_best(request: Request, scored: ScoredRun, run: TrainedRun) -> It
     place, total = objective_rank(request, scored, run)
     if place > 1 and run.part_of.form != "study":
         yield caution(
-            f"This is not the winner, but number {place:,} of {count(total, 'run')}: PathForge "
+            f"This is not the best run, but number {place:,} of {count(total, 'run')}: PathForge "
             f"keeps the matrix and curves of the last {MEMBERS[run.part_of.form]} that succeeded."
         )
 

@@ -32,7 +32,7 @@ from pathforge_core.views.table.caption import averaged_over
 from pathforge_core.views.table.listed import column_key, doubts, summary_sheet
 from pathforge_core.views.table.request import TableRequest
 
-WAITING = "The table follows as soon as all runs are read."
+WAITING = "The table will appear when all runs have been read."
 #: A figure shows one column at a time beyond this many cells, and never more rows.
 _MOST_DRAWN = 40
 _MOST_COLUMNS_DRAWN = 6
@@ -45,7 +45,7 @@ def table(request: Request) -> Iterator[Block]:
     try:
         found = asked.table()
     except InputError:
-        yield Text("These runs make no table yet.", "answer")
+        yield Text("These runs cannot be arranged in a table yet.", "answer")
         yield from _layout(asked, None)
         raise
     if found is None:
@@ -59,7 +59,7 @@ def table(request: Request) -> Iterator[Block]:
     if len(ticked) > 1:
         yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
     else:
-        yield Text("Tick two rows to compare them. A figure leads to its runs.", "hint")
+        yield Text("Tick two rows to compare them. Click a value to see its runs.", "hint")
     yield Text(sheet.usual_caption)
     yield Text(methods.INTERVALS if found.cells["low"].notna().any() else "", "method")
     yield from _layout(asked, found)
@@ -73,13 +73,17 @@ def _headline(found: SummaryTable) -> str:
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
-        why = "No column compares all rows, so they have no rank." if len(grid.rows) > 1 else ""
+        why = (
+            "The rows are not ranked, as no column can compare them all."
+            if len(grid.rows) > 1
+            else ""
+        )
         if over:
             size += f", over {over}"
         return sentences(f"The table has {metric.full_heading} in {size}.", why)
     rank = first["mean_rank"].iloc[0]
     leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
-    who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows lead alike"
+    who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows share the lead"
     own = first[first["column"].isin(ranked)]
     if len(ranked) == 1:
         where = f" on {ranked[0]}" if ranked[0] != ALL else ""
@@ -93,10 +97,11 @@ def _headline(found: SummaryTable) -> str:
     ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
     clear = sum(ties.get(column) == leaders for column in ranked)
     if len(ranked) > 1:
-        lead = f"It is clearly ahead in {clear} of them."
-        return f"{said} {lead if clear else 'In none of them is it clearly ahead.'}"
-    rivals = count(len(ties[ranked[0]]) - 1, "other row")
-    return f"{said} {'It is clearly ahead.' if clear else f'{rivals} cannot be told from it.'}"
+        return f"{said} It is significantly better than all others in {clear or 'none'} of them."
+    if clear:
+        return f"{said} It is significantly better than every other row."
+    tied = len(ties[ranked[0]]) - 1
+    return f"{said} {count(tied, 'other row')} {methods.not_different(tied)}."
 
 
 def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
@@ -141,9 +146,9 @@ def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
         for each, names in zip(asked.axis_picks, chosen, strict=True)
     )
     example = "{method}/{cohort}/fold_{fold}.csv"
-    yield Row([*picks, TextInput("Pattern of the paths", "pattern", example, pattern, 440)])
+    yield Row([*picks, TextInput("Path pattern", "pattern", example, pattern, 440)])
     if pattern:
-        how = "as was given" if layout.is_given else "as inferred from what varies"
+        how = "as given" if layout.is_given else "inferred from their differences"
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
 
 
@@ -156,4 +161,6 @@ def _folds(request: Request, found: SummaryTable) -> Iterator[Block]:
         columns = [pick.value]
     figure = fold_values(values, rows, columns, metric.full_heading)
     yield Chart("folds", figure, Sheet("folds", values))
-    yield Text("A point is a run, and a stroke is the mean. The spread is no standard error.")
+    yield Text(
+        "Points are runs, and a line marks their mean. Their spread is not a standard error."
+    )

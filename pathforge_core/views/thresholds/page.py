@@ -13,6 +13,7 @@ from pathforge_core.figures.acceptance import (
     threshold_bars,
     threshold_curves,
 )
+from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -56,6 +57,8 @@ _CLASSES = {
     "f1_cross_validated": "F1, CV",
     "remark": "Remark",
 }
+_TOTAL_HEADINGS = {"kept": "Coverage", "precision": "Accuracy among accepted"}
+_CLASS_HEADINGS = {"kept": "Accepted", "recall": "Recall (sensitivity)"}
 
 
 @view
@@ -84,7 +87,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     parts = {
         "one": Tab("One class", shown.one),
         "all": Tab("All classes", shown.all, is_reported=True),
-        "coverage": Tab("Kept against right", shown.coverage),
+        "coverage": Tab("Coverage and accuracy", shown.coverage),
     }
     yield Tabs.of(request.choices, parts)
     yield how
@@ -93,16 +96,19 @@ def thresholds(request: Request) -> Iterator[Block]:
     )
     totals = stacked({scored: each.totals() for scored, each in every.items()})
     totals["stage"] = totals["stage"].map(threshold_text.STAGE_TITLES)
-    yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS))
+    yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS, headings=_TOTAL_HEADINGS))
     yield Text(
-        f"Accuracy, recall and F1 count a rejected {request.task.sample} as a miss. "
-        "Classes follow, weakest first."
+        f"Coverage is the share of {plural(request.sample_noun)} that are accepted. Accuracy, "
+        "recall and F1 count a rejected one as an error. The classes are listed below, weakest "
+        "first; CV means cross-validated."
     )
 
     def clicked(row: int) -> Changes:
         return {"label": classes["label"][row], "predicted": None, "view": None}
 
-    yield Table(Sheet.of("thresholds", classes, _CLASSES), on_click=clicked)
+    yield Table(
+        Sheet.of("thresholds", classes, _CLASSES, headings=_CLASS_HEADINGS), on_click=clicked
+    )
     yield from cautions.provenance(request)
 
 
@@ -116,7 +122,7 @@ def unlabelled(request: Request) -> Iterator[Block]:
     yield from _spread_and_counts(chosen)
     source = column_mappings.score_source(request.first, request.k)
     yield Text(sentences(source, threshold_text.RULE_MEANINGS[chosen.threshold_config.rule]))
-    yield Text("The Thresholds page changes them.", "hint")
+    yield Text("You can change them on the Thresholds page.", "hint")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -136,7 +142,7 @@ class _Curves:
             Sheet("threshold_curves", curves),
         )
         size, is_joint = self.chosen.fitted_support(label), self.chosen.decider.lab
-        said = f"The curves are of the fitted rows, {size:,} of this class."
+        said = f"The curves use the rows that were fitted on, {size:,} of them in this class."
         yield Text(sentences(said, is_joint and "The other classes keep their thresholds."))
 
     def all(self) -> Iterator[Block]:

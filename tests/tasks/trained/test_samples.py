@@ -101,8 +101,8 @@ def test_the_artifacts_are_the_last_successes_alone(pathforge):
     lacking = answer(visit("confusion", run=winner.id))
     assert lacking == "No confusion matrix was kept for enc_a · SlideVectorMLP."
     said = words(visit("confusion"))
-    assert "26 of 36 samples are right" in said
-    assert "not the winner, but number 3 of 6" in said
+    assert "26 of 36 samples are correct" in said
+    assert "not the best run, but number 3 of 6" in said
 
 
 def test_the_ids_of_the_first_release_still_open_their_runs(pathforge):
@@ -115,7 +115,7 @@ def test_the_ids_of_the_first_release_still_open_their_runs(pathforge):
     )
     serve(pathforge / "grid")
     said = words(visit("confusion", run=summary["run"], task="classification"))
-    assert "26 of 36 samples are right" in said
+    assert "26 of 36 samples are correct" in said
     assert "not the winner" in said
     assert "The link asks for" not in said
     owner = open_project(pathforge / "regression")["training-artifacts-fd6ef6ff"]
@@ -153,7 +153,7 @@ def test_a_plans_progress_follows_its_status_files(pathforge, tmp_path):
 def test_every_page_and_the_report_work(pathforge, folder, tmp_path):
     runs = serve(pathforge / folder).catalog.runs
     said = words(visit())
-    assert said.count("no intervals or ties") == 1
+    assert said.count("no confidence intervals or tests") == 1
     assert "leads" not in said
     for part in ("effects", "grid"):
         assert "The link asks" not in words(visit(view=part))
