@@ -114,10 +114,10 @@ def test_best_ties_and_ranks_follow_the_direction_of_the_metric(tmp_path, metric
 def test_the_caption_explains_the_marks_that_the_cells_have(tmp_path, form, best, tied, legend):
     root = written(study(1), tmp_path)
     cells = cli_json("table", root, "-m", "nll")
-    text = cli("table", root, "-m", "nll", "--format", form).stdout.replace(r"\:", ":")
+    text = cli("table", root, "-m", "nll", "--format", form).stdout
     for cell, mark in zip(cells, (best, tied), strict=False):
         assert mark % (f"{cell['mean']:.3f}", f"{cell['sd']:.3f}")[: mark.count("%")] in text
-    assert f"{legend[0]}: best in its column. {legend[1]}: " in text
+    assert f"{legend[0]}, best in its column. {legend[1]}, " in text
 
 
 @pytest.mark.parametrize("k", ["", "2"])

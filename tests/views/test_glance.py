@@ -77,9 +77,9 @@ def test_three_runs_are_set_in_order_by_name(tmp_path):
         write_classifier(tmp_path / f"{name}.csv", 300, skill)
     ids = {run.identity.nickname: run.id for run in serve(tmp_path).catalog.runs}
     said = answer(visit("compare", run=list(ids.values()), baseline=ids["middling"]))
-    assert (
-        said
-        == "In Macro F1, middling is significantly better than weak; it is significantly worse than strong."
+    assert said == (
+        "In Macro F1, middling is significantly better than weak; "
+        "it is significantly worse than strong."
     )
 
 

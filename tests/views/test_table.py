@@ -100,7 +100,7 @@ def test_every_format_has_the_figures_and_the_caption(tmp_path):
     assert sheet["A2"].data_type == "s"
     assert "over 5 folds" in sheet.cell(sheet.max_row, 1).value
     for suffix in ("tex", "md", "csv", "json", "txt"):
-        assert b"200 samples from 100 patients each" in written(suffix)
+        assert b"200 samples from 100 patients in each of" in written(suffix)
     cli("report", tmp_path / "t", "-m", "auroc", "-o", tmp_path / "r.html")
     assert f"{best:.3f} ± {sd:.3f}" in (tmp_path / "r.html").read_text()
 

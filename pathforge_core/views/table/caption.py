@@ -30,9 +30,9 @@ def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied:
         _sizes(summary),
         *descriptions,
         _intervals(summary),
-        cells["best"].any() and f"{best}: best in its column.",
+        cells["best"].any() and f"{best}, best in its column.",
         (cells["tied_with_best"] & ~cells["best"]).any()
-        and f"{tied}: not significantly different from the best ({test}).",
+        and f"{tied}, not significantly different from the best ({test}).",
         len(summary.grid.columns) > 1
         and ranked
         and f"The mean rank (1 is best) is over {_ranked_columns(summary, ranked)}.",
@@ -125,7 +125,7 @@ def _sizes(summary: SummaryTable) -> str:
     clauses = []
     for (clause, derivation), columns in columns_by_size.items():
         if columns != [ALL]:
-            clause += f" {'each in' if len(columns) > 1 else 'in'} {join_names(columns)}"
+            clause += f" {'in each of' if len(columns) > 1 else 'in'} {join_names(columns)}"
         clauses.append(f"{clause} ({derivation})" if derivation else clause)
     return f"Evaluated on {'; '.join(clauses)}." if clauses else ""
 
