@@ -14,7 +14,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
-from pathforge_core.views.blocks.tiles import Answer, Card, Tile
+from pathforge_core.views.blocks.thumbnails import Answer, Card, Thumbnail
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
 
@@ -119,9 +119,9 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
     """Number the ids in order of appearance, which says nothing about the real ones."""
     names: dict[str, str] = {}
 
-    def hidden(tile: Tile) -> Tile:
-        id = names.setdefault(tile.id, f"sample {len(names) + 1}")
-        return replace(tile, id=id, jpeg=None, link=None)
+    def hidden(thumbnail: Thumbnail) -> Thumbnail:
+        id = names.setdefault(thumbnail.id, f"sample {len(names) + 1}")
+        return replace(thumbnail, id=id, jpeg=None, link=None)
 
     def with_hidden_hits(answer: Answer) -> Answer:
         return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from pathforge_core.figures.scale import Scale
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.blocks.tiles import Answer, Tile
+from pathforge_core.views.blocks.thumbnails import Answer, Thumbnail
 
 
 class Mark(NamedTuple):
@@ -59,7 +59,7 @@ class Cell(NamedTuple):
     shades: Sequence[Sequence[Shade]] = ()
     #: Names for the rows of the matrices beside this cell.
     legend: Sequence[str] = ()
-    tile: Tile | None = None
+    thumbnail: Thumbnail | None = None
     answer: Answer | None = None
 
 

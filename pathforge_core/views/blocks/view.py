@@ -16,7 +16,7 @@ from pathforge_core.model.problem import SEVERITIES, InputError, Problem, Severi
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
 from pathforge_core.views.blocks.grid import Grid
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.tiles import Card, Tile
+from pathforge_core.views.blocks.thumbnails import Card, Thumbnail
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -102,7 +102,7 @@ class Chart(NamedTuple):
 
 class Gallery(NamedTuple):
     cards: Sequence[Card] = ()
-    tiles: Sequence[Tile] = ()
+    thumbnails: Sequence[Thumbnail] = ()
     #: All the marks of the link, if the tiles have boxes.
     ticked: Sequence[str] | None = None
 
@@ -111,7 +111,7 @@ class Closeup(NamedTuple):
     """Large pictures over the page. ``steps`` are buttons with fixed titles."""
 
     title: str
-    tiles: Sequence[Tile]
+    thumbnails: Sequence[Thumbnail]
     steps: Mapping[str, Changes | None]
     close: Changes
 

@@ -16,7 +16,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import count, plural
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark, Shade
 from pathforge_core.views.blocks.sheet import DASH, Sheet
-from pathforge_core.views.blocks.tiles import Card
+from pathforge_core.views.blocks.thumbnails import Card
 from pathforge_core.views.blocks.view import Block, Download, Text
 from pathforge_core.views.compare.significance import interval_text, p_text
 from pathforge_core.views.shared import cautions, gallery
@@ -146,7 +146,7 @@ class SideBySide:
             answers = {answer.run: answer for answer in card.answers}
             yield self._heading(f"One {self.request.sample_noun}", f"see {page} for all")
             cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
-            yield Line([Cell(tile=card.query), *cells])
+            yield Line([Cell(thumbnail=card.query), *cells])
 
 
 def compared_metrics(request: Request, metric: Metric) -> tuple[Metric, ...]:

@@ -121,7 +121,7 @@ def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
     inside = mistakes_first(matching(judged, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
-    yield Gallery(tiles=gallery.tiles(request, inside.head(_PREVIEWED)))
+    yield Gallery(thumbnails=gallery.thumbnails(request, inside.head(_PREVIEWED)))
     yield from gallery.closeup_of_sample(request, inside)
 
 

@@ -26,7 +26,7 @@ from pathforge_core.model.text import count
 from pathforge_core.stats.confusion import unused
 from pathforge_core.tasks.plankton.series import SeriesRun
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.tiles import Tile
+from pathforge_core.views.blocks.thumbnails import Thumbnail
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
@@ -226,12 +226,12 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
     picture = request.run_set.pictures.finder(run, gallery.SMALL_SIDE)
     size = count(int(periods.counts[places[period], code]), "particle")
     yield Text(f"{label} in {period}: {size}", "heading")
-    tiles = [Tile(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
-    yield Gallery(tiles=tiles)
+    thumbnails = [Thumbnail(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
+    yield Gallery(thumbnails=thumbnails)
     if found:
         shown = f"The {len(found)} particles with the highest scores"
         if len(bins) > _MOST_BINS_OPENED:
             shown += f" in the first {_MOST_BINS_OPENED} bins"
-        lacks_pictures = not any(tile.jpeg for tile in tiles)
+        lacks_pictures = not any(thumbnail.jpeg for thumbnail in thumbnails)
         remedy = lacks_pictures and "Pictures need the .roi files: see --raw-dir."
         yield Text(sentences(f"{shown} are shown.", remedy))

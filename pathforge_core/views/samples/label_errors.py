@@ -31,15 +31,19 @@ def label_errors(request: Request) -> Iterator[Block]:
         yield warn("With so many marks, a proxy may refuse this page's address", remedy)
     pager = Pager.linked(choices, len(found), _A_PAGE)
     shown = pager.of(found)
-    own, tiles = done.set_index("query"), []
-    for tile, row in zip(gallery.tiles(request, shown), shown.to_dict("records"), strict=True):
-        is_done = tile.id in own.index
-        to = str(own.at[tile.id, "to"]) if is_done else target.value or row["predicted"]
+    own, thumbnails = done.set_index("query"), []
+    for thumbnail, row in zip(
+        gallery.thumbnails(request, shown), shown.to_dict("records"), strict=True
+    ):
+        is_done = thumbnail.id in own.index
+        to = str(own.at[thumbnail.id, "to"]) if is_done else target.value or row["predicted"]
         sure = (
             f" {row['confidence']:.2f}" if to == row["predicted"] and row["confidence"] >= 0 else ""
         )
-        tiles.append(replace(tile, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}"))
-    yield Gallery(tiles=tiles, ticked=marks)
+        thumbnails.append(
+            replace(thumbnail, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}")
+        )
+    yield Gallery(thumbnails=thumbnails, ticked=marks)
     yield from gallery.closeup_of_sample(request, found)
     yield pager
     elsewhere = len(marks) - len(done)

@@ -16,7 +16,7 @@ from pathforge_core.confidence.predicted_labels import (
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.tiles import Answer, Card, Tile
+from pathforge_core.views.blocks.thumbnails import Answer, Card, Thumbnail
 from pathforge_core.views.blocks.view import Closeup
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -31,13 +31,13 @@ def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConf
     answers = [
         _answers(request, samples["query"], scored, decision_config) for scored in request.readable
     ]
-    rows = zip(tiles(request, samples), *answers, strict=True)
-    return [Card(tile, list(found)) for tile, *found in rows]
+    rows = zip(thumbnails(request, samples), *answers, strict=True)
+    return [Card(thumbnail, list(found)) for thumbnail, *found in rows]
 
 
-def tiles(request: Request, samples: pd.DataFrame) -> list[Tile]:
+def thumbnails(request: Request, samples: pd.DataFrame) -> list[Thumbnail]:
     picture, rows = _finder(request, request.first), samples[["query", "label"]].to_numpy()
-    return [Tile(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
+    return [Thumbnail(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
 
 
 def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +50,9 @@ def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
 
 def closeup_of_sample(request: Request, samples: pd.DataFrame) -> Iterator[Closeup]:
     """Enlarge the picture of the sample that ``zoom`` names, without any run's prediction."""
-    return closeup(request, [Card(tile) for tile in tiles(request, zoomed(request, samples))])
+    return closeup(
+        request, [Card(thumbnail) for thumbnail in thumbnails(request, zoomed(request, samples))]
+    )
 
 
 def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
@@ -72,7 +74,7 @@ def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
         title = f"The {request.task.sample}, and a hit of {answer.name}"
         padded = [None, *links, None]
         steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
-    unlinked = [replace(tile, link=None) for tile in pictures]
+    unlinked = [replace(thumbnail, link=None) for thumbnail in pictures]
     yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
 
 
@@ -102,7 +104,7 @@ def _answers(
             yield replace(answer, absent="This run has no result for it." if id not in hits else "")
 
 
-def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
+def _support(predicted: str, confidence: float, hits: list[Thumbnail] | None) -> str:
     if hits is None:
         return "" if math.isnan(confidence) else f"confidence {confidence:.3f}"
     voters = [hit.label for hit in hits if hit.rank]
@@ -110,10 +112,12 @@ def _support(predicted: str, confidence: float, hits: list[Tile] | None) -> str:
     return f"{votes} of {count(len(voters), 'hit')}" if votes else ""
 
 
-def _hits(scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder) -> list[Tile]:
+def _hits(
+    scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder
+) -> list[Thumbnail]:
     own = named.label_of(query)
     return [
-        Tile(
+        Thumbnail(
             id,
             label,
             picture(id),

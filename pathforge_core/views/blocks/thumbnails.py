@@ -8,7 +8,7 @@ from pathforge_core.views.blocks.choices import Changes
 
 
 @dataclass(frozen=True, slots=True)
-class Tile:
+class Thumbnail:
     """``match`` is None where there is nothing to match, or no label to match it by."""
 
     id: str
@@ -37,12 +37,12 @@ class Answer:
     #: What the prediction rests on: its votes, or its confidence.
     support: str = ""
     correct: bool | None = None
-    hits: list[Tile] | None = None
+    hits: list[Thumbnail] | None = None
     #: Why there is no answer.
     absent: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    query: Tile
+    query: Thumbnail
     answers: Sequence[Answer] = ()
