@@ -14,7 +14,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
-from pathforge_core.views.blocks.thumbnails import Answer, Card, Thumbnail
+from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
 
@@ -123,7 +123,9 @@ def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
         id = names.setdefault(thumbnail.id, f"sample {len(names) + 1}")
         return replace(thumbnail, id=id, jpeg=None, link=None)
 
-    def with_hidden_hits(answer: Answer) -> Answer:
-        return replace(answer, hits=answer.hits and list(map(hidden, answer.hits)))
+    def with_hidden_hits(prediction: RunPrediction) -> RunPrediction:
+        return replace(prediction, hits=prediction.hits and list(map(hidden, prediction.hits)))
 
-    return [Card(hidden(card.query), list(map(with_hidden_hits, card.answers))) for card in shown]
+    return [
+        Card(hidden(card.query), list(map(with_hidden_hits, card.predictions))) for card in shown
+    ]

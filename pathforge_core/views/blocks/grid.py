@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from pathforge_core.figures.scale import Scale
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.blocks.thumbnails import Answer, Thumbnail
+from pathforge_core.views.blocks.thumbnails import RunPrediction, Thumbnail
 
 
 class Mark(NamedTuple):
@@ -60,7 +60,7 @@ class Cell(NamedTuple):
     #: Names for the rows of the matrices beside this cell.
     legend: Sequence[str] = ()
     thumbnail: Thumbnail | None = None
-    answer: Answer | None = None
+    prediction: RunPrediction | None = None
 
 
 class Line(NamedTuple):

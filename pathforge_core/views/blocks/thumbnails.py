@@ -27,7 +27,7 @@ class Thumbnail:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class RunPrediction:
     """What one run made of a query. ``hits`` is None for a classifier."""
 
     run: str
@@ -45,4 +45,4 @@ class Answer:
 @dataclass(frozen=True, slots=True)
 class Card:
     query: Thumbnail
-    answers: Sequence[Answer] = ()
+    predictions: Sequence[RunPrediction] = ()

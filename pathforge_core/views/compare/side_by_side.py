@@ -48,7 +48,7 @@ class SideBySide:
             *self._others(values.iloc[1:]),
             *self._labels(),
             *self._confusion(),
-            *self._answers(cards),
+            *self._predictions(cards),
         ]
         yield Grid("side", run_headings(request, paired), lines)
         yield Download("side_by_side", self.every_figure)
@@ -140,12 +140,12 @@ class SideBySide:
             found = table[table["query"] == disputed]
         return gallery.cards(request, found.head(1), request.decision_config)
 
-    def _answers(self, cards: list[Card]) -> Iterator[Line]:
+    def _predictions(self, cards: list[Card]) -> Iterator[Line]:
         page = plural(self.request.task.sample).title()
         for card in cards:
-            answers = {answer.run: answer for answer in card.answers}
+            predictions = {prediction.run: prediction for prediction in card.predictions}
             yield self._heading(f"One {self.request.sample_noun}", f"see {page} for all")
-            cells = (Cell(answer=answers[scored.id]) for scored in self.paired)
+            cells = (Cell(prediction=predictions[scored.id]) for scored in self.paired)
             yield Line([Cell(thumbnail=card.query), *cells])
 
 

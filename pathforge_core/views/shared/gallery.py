@@ -16,7 +16,7 @@ from pathforge_core.confidence.predicted_labels import (
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.thumbnails import Answer, Card, Thumbnail
+from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
 from pathforge_core.views.blocks.view import Closeup
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -28,10 +28,11 @@ SMALL_SIDE, _LARGE_SIDE = 176, 1000
 
 def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
     """Give each of the first run's ``samples`` the answer of every run."""
-    answers = [
-        _answers(request, samples["query"], scored, decision_config) for scored in request.readable
+    predictions = [
+        _predictions(request, samples["query"], scored, decision_config)
+        for scored in request.readable
     ]
-    rows = zip(thumbnails(request, samples), *answers, strict=True)
+    rows = zip(thumbnails(request, samples), *predictions, strict=True)
     return [Card(thumbnail, list(found)) for thumbnail, *found in rows]
 
 
@@ -60,27 +61,29 @@ def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
     choices = request.choices
     if not (card := next((c for c in shown if c.query.id == choices.text("zoom")), None)):
         return
-    hits = [(answer, hit) for answer in card.answers for hit in answer.hits or ()]
+    hits = [(prediction, hit) for prediction in card.predictions for hit in prediction.hits or ()]
     links = [hit.link or {} for _, hit in hits]
     at = next((at for at, link in enumerate(links) if link["hit"] == choices.text("hit")), 0)
     pictures = [
         replace(card.query, jpeg=_finder(request, request.first, _LARGE_SIDE)(card.query.id))
     ]
-    title = "; ".join(f"{each.name}: {each.predicted}" for each in card.answers if each.predicted)
+    title = "; ".join(
+        f"{each.name}: {each.predicted}" for each in card.predictions if each.predicted
+    )
     steps = {}
-    for answer, hit in hits[at : at + 1]:
-        scored = next(scored for scored in request.readable if scored.id == answer.run)
+    for prediction, hit in hits[at : at + 1]:
+        scored = next(scored for scored in request.readable if scored.id == prediction.run)
         pictures.append(replace(hit, jpeg=_finder(request, scored, _LARGE_SIDE)(hit.id)))
-        title = f"The {request.task.sample}, and a hit of {answer.name}"
+        title = f"The {request.task.sample}, and a hit of {prediction.name}"
         padded = [None, *links, None]
         steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
     unlinked = [replace(thumbnail, link=None) for thumbnail in pictures]
     yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
 
 
-def _answers(
+def _predictions(
     request: Request, ids: pd.Series, scored: ScoredRun, decision_config: DecisionConfig
-) -> Iterator[Answer]:
+) -> Iterator[RunPrediction]:
     judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
     with suppress(InputError):
         for table in (
@@ -96,12 +99,16 @@ def _answers(
                 if id in named.rows
             }
     for id in ids:
-        answer = Answer(scored.id, scored.name, request.colors[scored.id], hits=hits.get(id))
+        prediction = RunPrediction(
+            scored.id, scored.name, request.colors[scored.id], hits=hits.get(id)
+        )
         if row := judged.get(id):
-            support = _support(row.predicted, row.confidence, answer.hits)
-            yield replace(answer, predicted=row.predicted, support=support, correct=row.correct)
+            support = _support(row.predicted, row.confidence, prediction.hits)
+            yield replace(prediction, predicted=row.predicted, support=support, correct=row.correct)
         else:
-            yield replace(answer, absent="This run has no result for it." if id not in hits else "")
+            yield replace(
+                prediction, absent="This run has no result for it." if id not in hits else ""
+            )
 
 
 def _support(predicted: str, confidence: float, hits: list[Thumbnail] | None) -> str:
