@@ -195,11 +195,11 @@ class _Chapter:
                         yield Text(without_ids(said, self.redactor.ids) if self.redactor else said)
                 case Link(_, changes, title) if changes.get("outcome") in CHANGES:
                     yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
-                case Tabs(switch, parts):
-                    for name, part in parts.items():
+                case Tabs(switch, tabs):
+                    for name, tab in tabs.items():
                         if self.is_on_screen and name == switch.value:
-                            yield Text(part.title, "heading")
-                        elif not part.is_reported:
+                            yield Text(tab.title, "heading")
+                        elif not tab.is_reported:
                             continue
                         yield from self.pieces(block.view(name).blocks, choices)
 

@@ -60,7 +60,7 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
     checked = 0
     for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():
         switches = ask(request_for(catalog, task, **link)).all(Tabs)
-        for part in switches[0].parts if switches else [""]:
+        for part in switches[0].tabs if switches else [""]:
             view, app = (
                 ask(request_for(catalog, task, **link, view=part)),
                 visit(page, **link, view=part),

@@ -202,16 +202,16 @@ class Tabs(NamedTuple):
     """Alternatives, each computed only if it is looked at. ``beside`` shares the switch's line."""
 
     switch: Pick[str]
-    parts: Mapping[str, Tab]
+    tabs: Mapping[str, Tab]
     beside: Sequence["Block"] = ()
 
     @classmethod
-    def of(cls, choices: Choices, parts: Mapping[str, Tab], *beside: "Block") -> "Tabs":
-        titles = {name: part.title for name, part in parts.items()}
-        return cls(choices.pick("View", "view", titles, style="tabs"), parts, beside)
+    def of(cls, choices: Choices, tabs: Mapping[str, Tab], *beside: "Block") -> "Tabs":
+        titles = {name: tab.title for name, tab in tabs.items()}
+        return cls(choices.pick("View", "view", titles, style="tabs"), tabs, beside)
 
     def view(self, name: str) -> "View":
-        return view(self.parts[name].blocks)()
+        return view(self.tabs[name].blocks)()
 
 
 Block: TypeAlias = (

@@ -85,16 +85,16 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.once_each(doubts, len(scored_runs))
     temperature = by_hand or own.fit.usable
     shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
-    parts = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
+    tabs = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
     if has_scores:
-        parts |= {
+        tabs |= {
             "nll": Tab("NLL against T", shown.nll),
             "sample": Tab("One sample", shown.sample),
         }
     if out_of_distribution_count(first):
-        parts["unknown"] = Tab("Out-of-distribution", shown.unknown)
+        tabs["unknown"] = Tab("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
-    yield Tabs.of(choices, parts, *slider)
+    yield Tabs.of(choices, tabs, *slider)
     yield Text(
         sentences(column_mappings.score_source(first, k), has_scores and own.split.description)
     )

@@ -60,17 +60,17 @@ def labels(request: Request) -> Iterator[Block]:
     yield Text(f"Weakest by {metric.label_heading}{over}: {worst}.", "answer")
     sort = request.choices.pick("Sort", "sort", _ORDERS, style="tabs")
     shown = _Labels(request, table, weakest if sort.value == "value" else largest_first(table))
-    parts = {
+    tabs = {
         "bars": Tab(f"By {noun}", shown.bars, is_reported=True),
         "runs": Tab(f"{noun.title()} by run", shown.runs),
         "size": Tab("Against size", shown.size),
     }
     if "roc" in request.task.tabs:
-        parts["roc"] = Tab("ROC and PR", lambda: roc(request, shown.order))
+        tabs["roc"] = Tab("ROC and PR", lambda: roc(request, shown.order))
     if metric.has_both_averages:
-        parts["gap"] = Tab("Macro and micro", shown.gap)
-    parts |= {"slices": Tab("Subgroups", shown.slices), "table": Tab("Table", shown.listing)}
-    yield Tabs.of(request.choices, parts, sort)
+        tabs["gap"] = Tab("Macro and micro", shown.gap)
+    tabs |= {"slices": Tab("Subgroups", shown.slices), "table": Tab("Table", shown.listing)}
+    yield Tabs.of(request.choices, tabs, sort)
     yield Text(cautions.explained(scored_runs, metric))
     yield from cautions.provenance(request)
 

@@ -84,19 +84,19 @@ def compare(request: Request) -> Iterator[Block]:
     meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
-    parts = {
+    tabs = {
         "side": Tab("Side by side", side.blocks, is_reported=True),
         "metrics": Tab("Metrics", shown.metrics, is_reported=True),
     }
     if "curves" in task.tabs:
-        parts["curves"] = Tab("Against k", shown.curves)
-    parts |= {
+        tabs["curves"] = Tab("Against k", shown.curves)
+    tabs |= {
         "labels": Tab(plural(task.label).title(), shown.labels),
         "confusion": Tab("Confusion", shown.confusion),
         "queries": Tab(plural(request.sample_noun).title(), shown.samples),
         "slices": Tab("Subgroups", shown.slices),
     }
-    yield Tabs.of(request.choices, parts)
+    yield Tabs.of(request.choices, tabs)
     yield Text(
         sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
     )

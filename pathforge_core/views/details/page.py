@@ -63,7 +63,7 @@ def details(request: Request) -> Iterator[Block]:
     yield from scored.summary.problems
     match run := scored.run:
         case RetrievalRun():
-            parts = {
+            tabs = {
                 "manifest": Tab(
                     "Files and manifest", lambda: _files_and_settings(run, _manifest(run))
                 ),
@@ -71,7 +71,7 @@ def details(request: Request) -> Iterator[Block]:
                 "siblings": Tab("Sibling runs", partial(_siblings, request, run)),
                 "representation": Tab("Representation", partial(_representation, request, run)),
             }
-            yield Tabs.of(request.choices, parts)
+            yield Tabs.of(request.choices, tabs)
             return
         case SummaryRun():
             yield from validation(run.artifacts)

@@ -71,7 +71,7 @@ def runs(request: Request) -> Iterator[Block]:
     yield from column_mappings.described(
         [e for e in scored_runs if e.id in request.ticked] or scored_runs
     )
-    parts = {
+    tabs = {
         "effects": Tab("Which setting matters", partial(setting_effects.effects, request), True),
         "intervals": Tab("As a figure", partial(_intervals, board, metric)),
         "grid": Tab("Setting by setting", partial(setting_effects.grid, request)),
@@ -80,9 +80,9 @@ def runs(request: Request) -> Iterator[Block]:
         "curves": Tab("Against k", partial(_curves, request)),
         "definitions": Tab("Other definitions", partial(_definitions, request)),
     }
-    parts |= {name: part for name, part in optional.items() if name in request.task.tabs}
-    if groups and (len(scored_runs) > 1 or parts.keys() & optional.keys()):
-        yield Tabs.of(request.choices, parts)
+    tabs |= {name: tab for name, tab in optional.items() if name in request.task.tabs}
+    if groups and (len(scored_runs) > 1 or tabs.keys() & optional.keys()):
+        yield Tabs.of(request.choices, tabs)
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 
 

@@ -58,16 +58,16 @@ def ranking(request: Request) -> Iterator[Block]:
     yield Text("Tick runs to see their curves, and to see them on the other pages.", "hint")
     meanings = cautions.explained(scored_runs, metric, *request.others)
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
-    parts = {"training": Tab("Training curves", partial(_curves, request), True)}
+    tabs = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
         effects = (
             setting_effects.study_parameters
             if experiment.form == "study"
             else setting_effects.effects
         )
-        parts["effects"] = Tab("Which setting matters", partial(effects, request), True)
-        parts["grid"] = Tab("Setting by setting", partial(setting_effects.grid, request))
-    yield Tabs.of(request.choices, parts)
+        tabs["effects"] = Tab("Which setting matters", partial(effects, request), True)
+        tabs["grid"] = Tab("Setting by setting", partial(setting_effects.grid, request))
+    yield Tabs.of(request.choices, tabs)
 
 
 def _headline(request: Request, board: pd.DataFrame) -> str:
@@ -86,8 +86,8 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
     if statuses.keys() == {"saved"} and experiment.form != "plan":
         return ""
     words = {"saved": "done", "no result": "without a result"}
-    parts = (f"{size:,} {words.get(status, status)}" for status, size in statuses.most_common())
-    return f"Of {count(statuses.total(), MEMBERS[experiment.form])}: {', '.join(parts)}."
+    clauses = (f"{size:,} {words.get(status, status)}" for status, size in statuses.most_common())
+    return f"Of {count(statuses.total(), MEMBERS[experiment.form])}: {', '.join(clauses)}."
 
 
 def _cautions(request: Request) -> Iterator[Problem]:

@@ -84,12 +84,12 @@ def thresholds(request: Request) -> Iterator[Block]:
     every = {scored: each for scored, each in every.items() if each.sweep}
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
     shown = _Curves(request, chosen, every, classes)
-    parts = {
+    tabs = {
         "one": Tab("One class", shown.one),
         "all": Tab("All classes", shown.all, is_reported=True),
         "coverage": Tab("Coverage and accuracy", shown.coverage),
     }
-    yield Tabs.of(request.choices, parts)
+    yield Tabs.of(request.choices, tabs)
     yield how
     yield Text(
         "Overrides and the export are for the first run." if len(scored_runs) > 1 else "", "hint"
