@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 
 from pathforge_core.confidence.corrections import corrected_labels
-from pathforge_core.export.escaping import inert, on_one_line
+from pathforge_core.export.escaping import escape_formula, on_one_line
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.formats.ifcb.names import particle_in
 from pathforge_core.views.blocks.sheet import Sheet
@@ -39,5 +39,5 @@ def _for_r(label: str) -> str:
     R and spreadsheets escape a quotation mark differently, so it and the backslash are replaced.
     iRfcb does not use this column.
     """
-    text = inert(on_one_line(label)).replace('"', "'").replace("\\", "/")
+    text = escape_formula(on_one_line(label)).replace('"', "'").replace("\\", "/")
     return text if re.fullmatch(r"[^\s'#]+", text) else f'"{text}"'

@@ -23,9 +23,9 @@ _WORD = re.compile(r"[^\W_]+|[^\w\s]")
 #: An id is looked for in up to this many words and marks in a row.
 _LONGEST_ID = 24
 #: Fewer values than this can each have one owner by chance.
-_TELLING_VALUES = 5
+_MIN_DISTINCT_VALUES = 5
 #: A shorter number may as well be a class, a grade or a year.
-_TELLING_DIGITS = 5
+_MIN_ID_DIGITS = 5
 
 
 def names_ids(column: str) -> bool:
@@ -33,11 +33,11 @@ def names_ids(column: str) -> bool:
     return folded(column) in _KNOWN_NAMES or bool(_ID_NAME.fullmatch(folded(column)))
 
 
-def singles_out(values: Ints, owners: Ints) -> bool:
+def is_identifying(values: Ints, owners: Ints) -> bool:
     """Say whether nearly every value belongs to one owner alone. A negative value is a blank."""
     pairs = np.unique(np.column_stack([values, owners])[values >= 0], axis=0)
     _, sharers = np.unique(pairs[:, 0], return_counts=True)
-    return len(sharers) >= _TELLING_VALUES and bool((sharers == 1).mean() >= 0.9)
+    return len(sharers) >= _MIN_DISTINCT_VALUES and bool((sharers == 1).mean() >= 0.9)
 
 
 def holds_id(text: str, ids: Collection[str]) -> bool:
@@ -66,11 +66,11 @@ def _places_of_known(text: str, ids: Collection[str]) -> Iterator[tuple[int, int
     words = [match.span() for match in _WORD.finditer(text)]
     for first, (start, _) in enumerate(words):
         for _, end in words[first : first + _LONGEST_ID]:
-            if (part := text[start:end]) in ids and _is_telling(part):
+            if (part := text[start:end]) in ids and _is_distinctive(part):
                 yield start, end
 
 
-def _is_telling(name: str) -> bool:
+def _is_distinctive(name: str) -> bool:
     """Tell ``P007`` from a ``3`` or an ``unknown``, which a label may share with an id column."""
     digits = sum(map(str.isdigit, name))
-    return digits >= (1 if any(map(str.isalpha, name)) else _TELLING_DIGITS)
+    return digits >= (1 if any(map(str.isalpha, name)) else _MIN_ID_DIGITS)

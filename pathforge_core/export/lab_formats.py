@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pathforge_core.confidence.thresholds import Thresholds
-from pathforge_core.export.escaping import inert
+from pathforge_core.export.escaping import escape_formula
 from pathforge_core.formats.threshold_file import file_name
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -101,7 +101,7 @@ class ThresholdExport:
 
 def to_ucsc(export: ThresholdExport) -> bytes:
     stream = io.StringIO()
-    rows = ((inert(name), _number(value)) for name, value in export.complete().items())
+    rows = ((escape_formula(name), _number(value)) for name, value in export.complete().items())
     csv.writer(stream, lineterminator="\n").writerows([("Class Name", "Threshold"), *rows])
     return stream.getvalue().encode()
 

@@ -22,7 +22,7 @@ _WORDS = {"ß": "ss", "ø": "o", "Ø": "O", "æ": "ae", "Æ": "AE", "œ": "oe", 
 _WORDS |= {"Ł": "L", "\u0131": "i", "°": "textdegree", "·": "textperiodcentered", "…": "dots"}
 _WORDS |= {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "|": "textbar"}
 _WORDS |= {"<": "textless", ">": "textgreater", '"': "textquotedblright"}
-_SPELLED = {
+_REPLACEMENTS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"\\{word}{{}}" for character, word in _WORDS.items()},
     **{character: f"$\\{word}$" for character, word in (_GREEK | _SIGNS).items()},
@@ -69,8 +69,8 @@ def tabular(alignment: str, head: Sequence[str], body: Sequence[str]) -> list[st
 
 
 def _spelled(character: str) -> str:
-    if character in _SPELLED or character.isascii():
-        return _SPELLED.get(character, character)
+    if character in _REPLACEMENTS or character.isascii():
+        return _REPLACEMENTS.get(character, character)
     letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"

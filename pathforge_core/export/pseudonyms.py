@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.comparison.ranking import setting_values
-from pathforge_core.export.identifiers import holds_id, names_ids, singles_out, without_ids
+from pathforge_core.export.identifiers import holds_id, is_identifying, names_ids, without_ids
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
@@ -61,8 +61,8 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
         for column in columns:
             if _is_personal(table, column, ids):
                 raise _would_show(f"The labels in {column} look like ids", remedy)
-    for each in map(Evaluation.categorical, _self_labelled(request)):
-        if any(holds_id(label, ids) for label in each.labels) or singles_out(
+    for each in _self_labelled(request):
+        if any(holds_id(label, ids) for label in each.labels) or is_identifying(
             each.truth, each.samples.units()[0]
         ):
             raise _would_show("The labels look like ids", remedy)
@@ -72,7 +72,7 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
 
 def _check_slices(request: Request, ids: Collection[str]) -> None:
     for column, value in request.run_set.scope.slices:
-        personal = (singles_out(*_with_owners(table, column)) for table in _tables(request))
+        personal = (is_identifying(*_with_owners(table, column)) for table in _tables(request))
         if names_ids(column) or holds_id(value, ids) or any(personal):
             raise _would_show(f"The subgroup by {column} names ids", "Use another column.")
 
@@ -89,7 +89,7 @@ def _would_show(cause: str, remedy: str) -> InputError:
 
 def _is_personal(table: SampleTable, column: str, ids: Collection[str]) -> bool:
     named = any(holds_id(value, ids) for value in table.categories(column).names)
-    return named or singles_out(*_with_owners(table, column))
+    return named or is_identifying(*_with_owners(table, column))
 
 
 def _with_owners(table: SampleTable, column: str) -> tuple[Ints, Ints]:

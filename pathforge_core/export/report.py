@@ -185,7 +185,7 @@ class _Chapter:
                     yield block
                 case Problems(problems, names):
                     yield Problems(list(map(self._cleaned, problems)), names)
-                case Row(inner) | Slot(stand_ins=inner):
+                case Row(inner) | Slot(fallback=inner):
                     yield from self.pieces(inner, choices)
                 case Columns(columns):
                     yield from self.pieces((each for column in columns for each in column), choices)

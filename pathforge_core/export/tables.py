@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pathforge_core.export import latex
-from pathforge_core.export.escaping import excel_cell, for_markdown, inert, on_one_line
+from pathforge_core.export.escaping import escape_formula, excel_cell, for_markdown, on_one_line
 from pathforge_core.model.problem import refuse
 from pathforge_core.views.blocks.sheet import Emphasis, PrintedCell, Sheet
 
@@ -31,7 +31,7 @@ _TEXT_MARKS: _Marks = {"best": "%s*", "tied": "%s~"}
 def to_csv(sheet: Sheet) -> bytes:
     stream = io.StringIO()
     csv.writer(stream).writerows(
-        [inert(cell) if isinstance(cell, str) else cell for cell in row]
+        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
         for row in _rows(sheet.long_form or sheet)
     )
     return stream.getvalue().encode(errors="replace")

@@ -177,7 +177,7 @@ class Slot(NamedTuple):
     name: str
     arguments: tuple[Any, ...] = ()
     #: What to say instead, where there is no page.
-    stand_ins: Sequence[Problem] = ()
+    fallback: Sequence[Problem] = ()
 
 
 class Row(NamedTuple):

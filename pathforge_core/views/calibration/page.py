@@ -58,7 +58,7 @@ from pathforge_core.workspace.scored_run import ScoredRun, stacked
 #: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
 _ILLUSTRATED = [1.0, 1.79, 3.81, 10.49]
 _TITLES = {"stage": "Scaling", "temperature": "T", "ece": "ECE", "nll": "NLL", "brier": "Brier"}
-_OUTSIDER_TITLES = {
+_OUT_OF_DISTRIBUTION_TITLES = {
     "temperature": "T",
     "auroc": "AUROC",
     "confidence_known": "Confidence, known",
@@ -71,18 +71,20 @@ _OUTSIDER_TITLES = {
 @view
 def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(scored_runs := request.readable)
+    yield from cautions.about_comparability(scored_runs := request.readable)
     choices, first, k = request.choices, request.first, request.k
     own = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
     has_scores = own.split.score.scores is not None
     by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
-    every, refusals = cautions.for_each(
+    every, refusals = cautions.try_each(
         scored_runs, lambda e: calibration_of(e, k, holdout, by_hand)
     )
     yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(own)), "answer")
     yield from refusals
-    doubts = ((scored, caution(each.caution)) for scored, each in every.items() if each.caution)
-    yield from cautions.once_each(doubts, len(scored_runs))
+    problems_of = (
+        (scored, caution(each.caution)) for scored, each in every.items() if each.caution
+    )
+    yield from cautions.one_per_kind(problems_of, len(scored_runs))
     temperature = by_hand or own.fit.usable
     shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
     tabs = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
@@ -147,7 +149,7 @@ class _Calibrations:
 
     def nll(self) -> Iterator[Block]:
         k = self.request.k
-        curves, refusals = cautions.for_each(
+        curves, refusals = cautions.try_each(
             list(self.every), lambda e: nll_curve(e, k, self.holdout)
         )
         yield from refusals
@@ -188,7 +190,7 @@ class _Calibrations:
             columns.append([heading, Chart(f"outsiders_{turn}", spread)])
         yield Columns(columns)
         table = pd.DataFrame(each.summary() for each in found)
-        yield Table(Sheet.of("out_of_distribution", table, _OUTSIDER_TITLES))
+        yield Table(Sheet.of("out_of_distribution", table, _OUT_OF_DISTRIBUTION_TITLES))
         listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
         yield Link("queries", listed, f"List these {plural(self.request.sample_noun)}")
         yield Text(

@@ -48,10 +48,10 @@ _ORDERS = {"value": "Weakest first", "size": "Largest first"}
 def labels(request: Request) -> Iterator[Block]:
     metric, scored_runs, noun = request.metric, request.readable, request.task.label
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(scored_runs)
+    yield from cautions.about_comparability(scored_runs)
     yield from cautions.list_lengths(scored_runs, metric)
     yield from cautions.thresholds_unused(request)
-    tables, refusals = cautions.for_each(scored_runs, partial(_with_intervals, metric))
+    tables, refusals = cautions.try_each(scored_runs, partial(_with_intervals, metric))
     yield from refusals
     table = pd.concat(tables.values(), ignore_index=True)
     weakest, means = weakest_first(table, metric), table.groupby("label")["value"].mean()
@@ -71,7 +71,7 @@ def labels(request: Request) -> Iterator[Block]:
         tabs["gap"] = Tab("Macro and micro", shown.gap)
     tabs |= {"slices": Tab("Subgroups", shown.slices), "table": Tab("Table", shown.listing)}
     yield Tabs.of(request.choices, tabs, sort)
-    yield Text(cautions.explained(scored_runs, metric))
+    yield Text(cautions.explain_metrics(scored_runs, metric))
     yield from cautions.provenance(request)
 
 
@@ -142,7 +142,7 @@ class _Labels:
         name, table, titles = "labels", self.table, titles | BOUNDS | {"count": "n"}
         intervals, headings = {"value": ("low", "high")}, {}
         if "classes" in request.task.tabs and request.metric.uses_only_labels:
-            tables, _ = cautions.for_each(
+            tables, _ = cautions.try_each(
                 request.readable, lambda e: DecisionConfig().confusion(e).per_class()
             )
             name, table, intervals = "per_class", stacked(tables), {}

@@ -28,7 +28,7 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     usual = own[predictions.positive or 0] if len(own) == 2 and set(own) <= set(labels) else None
     label = request.choices.pick("Class", "label", labels, usual, resets=("predicted",))
     yield label
-    curves, refusals = cautions.for_each(
+    curves, refusals = cautions.try_each(
         request.readable, lambda scored: _points(scored, label.value)
     )
     yield from refusals

@@ -10,7 +10,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
 from pathforge_core.views.shared import methods
-from pathforge_core.views.shared.cautions import explained
+from pathforge_core.views.shared.cautions import explain_metrics
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -38,10 +38,10 @@ def _blocks(
     if families and metric.interval_caution:
         yield caution(metric.interval_caution, "note")
     for family in families:
-        yield from methods.unevenness(family)
-        yield from methods.resampling(family)
+        yield from methods.pairing_warnings(family)
+        yield from methods.bootstrap_notes(family)
     if any(scored.result(metric).remark for scored in scored_runs):
-        yield caution(explained(scored_runs, metric), "note")
+        yield caution(explain_metrics(scored_runs, metric), "note")
     yield Records(table)
     group = "group" if table["group"].nunique() > 1 else None
     titles = {"group": "Group"} if group else {}

@@ -9,7 +9,7 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
-from pathforge_core.views.shared.cautions import once_each
+from pathforge_core.views.shared.cautions import one_per_kind
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -29,8 +29,8 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
     records = records.astype({"rank": "Int64", "value": float})
     scored_runs = [scored for part in parts for scored in part.scored_runs()]
-    doubts = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
-    yield from once_each(doubts, len(scored_runs))
+    problems_of = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
+    yield from one_per_kind(problems_of, len(scored_runs))
     yield Text(NO_INTERVALS if any(not run_set.task.has_samples for run_set in run_sets) else "")
     yield Records(records)
     titles = {"task": "Task"} | _TITLES

@@ -32,7 +32,11 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.compare.side_by_side import SideBySide, compared_metrics
-from pathforge_core.views.compare.significance import after_correction, after_picking, verdict
+from pathforge_core.views.compare.significance import (
+    after_correction,
+    comparison_headline,
+    selection_caveat,
+)
 from pathforge_core.views.confusion.page import SCALE_MEANINGS
 from pathforge_core.views.runs.page import curves_chart
 from pathforge_core.views.shared import cautions, methods, threshold_text
@@ -66,22 +70,24 @@ def compare(request: Request) -> Iterator[Block]:
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
     table = estimates(paired, metric, paired[0])
-    said = verdict(table, metric)
+    said = comparison_headline(table, metric)
     reason = sentences(
         after_correction(table["difference_low"], table["difference_high"], table["p"]),
-        not decision_config.threshold_config and after_picking(request, paired, table),
+        not decision_config.threshold_config and selection_caveat(request, paired, table),
     )
     opening = _OPENINGS[request.stage.value]
     unlike = "The runs were not evaluated alike." if differences(paired) else ""
     yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
-    yield from methods.unevenness(paired)
+    yield from methods.pairing_warnings(paired)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
     meaning = (
         f"{metric.heading} is computed from these predictions. {threshold_text.prediction(request)}"
     )
-    meaning = meaning if decision_config.threshold_config else cautions.explained(ordered, metric)
+    meaning = (
+        meaning if decision_config.threshold_config else cautions.explain_metrics(ordered, metric)
+    )
     shown = _Comparison(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
     tabs = {
@@ -98,7 +104,7 @@ def compare(request: Request) -> Iterator[Block]:
     }
     yield Tabs.of(request.choices, tabs)
     yield Text(
-        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.resampling(paired))
+        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.bootstrap_notes(paired))
     )
     yield from cautions.provenance(request)
 
@@ -164,9 +170,9 @@ class _Comparison:
             if metric.lenient:
                 yield from cautions.list_lengths(paired, metric)
             if any(scored.result(metric).remark for scored in paired):
-                yield Text(cautions.explained(paired, metric))
+                yield Text(cautions.explain_metrics(paired, metric))
         aligned = align(paired)
-        moved = methods.moved(aligned, noun)
+        moved = methods.resampled_units(aligned, noun)
         method = (
             f"Differences are on the {count(len(aligned.truth), noun)} that the runs share. "
             f"The 95% CI and the two-sided p-value are from one paired bootstrap of {moved}, and "

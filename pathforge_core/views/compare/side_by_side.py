@@ -36,7 +36,7 @@ class SideBySide:
     paired: ScoredRuns
     metric: Metric
     #: Gives every metric with its interval, difference and p.
-    every_figure: Callable[[], Sheet]
+    comparison_sheet: Callable[[], Sheet]
 
     def blocks(self) -> Iterator[Block]:
         request, paired = self.request, self.paired
@@ -51,9 +51,9 @@ class SideBySide:
             *self._predictions(cards),
         ]
         yield Grid("side", run_headings(request, paired), lines)
-        yield Download("side_by_side", self.every_figure)
+        yield Download("side_by_side", self.comparison_sheet)
         remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
-        yield Text(cautions.explained(paired, *remarked))
+        yield Text(cautions.explain_metrics(paired, *remarked))
         yield Text("The other tabs give the 95% CI of every metric and label.", "hint")
         yield from gallery.closeup(request, cards)
 

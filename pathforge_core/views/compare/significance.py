@@ -30,7 +30,7 @@ def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
     return np.sign(metric.sign * table["difference"]).where(table["p"] < SIGNIFICANCE_LEVEL, 0)
 
 
-def verdict(table: pd.DataFrame, metric: Metric) -> str:
+def comparison_headline(table: pd.DataFrame, metric: Metric) -> str:
     """Put ``estimates`` into words, judging every run by its p. The first row is the baseline."""
     baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
     if others["p"].isna().all():
@@ -57,7 +57,7 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
     return f"The p-values are corrected for {p.count():,} comparisons, and the CIs are not."
 
 
-def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> str:
+def selection_caveat(request: Request, paired: Group, table: pd.DataFrame) -> str:
     """Say so where the ranking ties two runs that the test separates.
 
     That can be only if one of them is the ranking's leader. The first run is the baseline.
@@ -72,11 +72,13 @@ def after_picking(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> 
             rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
             tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
             if names := [scored.name for scored in paired if scored.id in tied]:
-                return picked_as_best(paired[ids.index(leader)].name, f"{len(group):,} runs", names)
+                return selected_as_best(
+                    paired[ids.index(leader)].name, f"{len(group):,} runs", names
+                )
     return ""
 
 
-def picked_as_best(leader: str, field: str, tied: Collection[str]) -> str:
+def selected_as_best(leader: str, field: str, tied: Collection[str]) -> str:
     return (
         f"But {leader} was selected as the best of {field}; allowing for that, "
         f"{join_names(list(tied))} {not_different(len(tied))}."

@@ -26,7 +26,7 @@ from pathforge_core.views.compare.significance import (
     RELATIONS,
     after_correction,
     difference_text,
-    picked_as_best,
+    selected_as_best,
     significant_sides,
 )
 from pathforge_core.views.shared import cautions
@@ -57,7 +57,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
     table, folds, unpaired = paired(
         asked.scored_runs, metric, asked.axes, run_set.catalog.aliases, rows
     )
-    yield Text(_verdict(table, metric, rows[0], found.of(metric)), "answer")
+    yield Text(_headline(table, metric, rows[0], found.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
@@ -85,7 +85,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
     yield Link("compare", {"row": None}, "Compare single runs instead")
 
 
-def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataFrame) -> str:
+def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataFrame) -> str:
     if table.empty:
         return "These rows have no runs on the same samples, so they cannot be paired."
     if table["p"].isna().all():
@@ -108,10 +108,12 @@ def _verdict(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataF
         )
         said.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
     said.append(after_correction(table["low"], table["high"], table["p"]))
-    return sentences(*said, *_after_picking(table[sides != 0], baseline, cells))
+    return sentences(*said, *_selection_caveats(table[sides != 0], baseline, cells))
 
 
-def _after_picking(separated: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> Iterator[str]:
+def _selection_caveats(
+    separated: pd.DataFrame, baseline: str, cells: pd.DataFrame
+) -> Iterator[str]:
     """Say so where the table ties a column's best with a row that the test separates from it."""
     for column, own in separated.groupby("column", sort=False):
         compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
@@ -120,4 +122,4 @@ def _after_picking(separated: pd.DataFrame, baseline: str, cells: pd.DataFrame) 
             rivals = rows if best == baseline else [baseline] if best in rows else []
             if names := [row for row in rivals if row in tied]:
                 where = "" if column == ALL else f" on {column}"
-                yield picked_as_best(best, f"{len(compared):,} rows{where}", names)
+                yield selected_as_best(best, f"{len(compared):,} rows{where}", names)

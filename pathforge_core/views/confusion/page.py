@@ -75,7 +75,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         Sheet("confusion", cells),
         lambda _, at: Link("", _cell(filled.iloc[at])),
     )
-    inside = _inside(request, label, predicted).blocks
+    inside = _cell_samples(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
     sheet = Sheet.of("confused_pairs", pairs, titles, headings={"share": "Share of row"})
     listing: list[Block] = [
@@ -112,7 +112,7 @@ def _cell(row: pd.Series) -> Changes:
 
 
 @view
-def _inside(request: Request, label: str, predicted: str) -> Iterator[Block]:
+def _cell_samples(request: Request, label: str, predicted: str) -> Iterator[Block]:
     noun = request.sample_noun
     if not (label and predicted):
         yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")

@@ -33,7 +33,10 @@ _REMEDIES = {
     bins.NO_SCORES: "Classify the bin again. If it truly has no particle, its .adc will show that.",
     bins.FAULTY_CLOCK: "The volume is from the header, or from the repaired clock if they differ.",
 }
-_FATES = {bins.CUT_OFF: "Pictures are missing", bins.FAULTY_CLOCK: "The concentration is kept"}
+_CONSEQUENCES = {
+    bins.CUT_OFF: "Pictures are missing",
+    bins.FAULTY_CLOCK: "The concentration is kept",
+}
 _CLASSES_IN_A_TERMINAL = 5
 
 
@@ -41,7 +44,7 @@ def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """``is_brief`` keeps the table to the commonest classes."""
     blocks: list[Any] = []
     for run, periods in found.items():
-        blocks += map(run.own, doubts(periods.season))
+        blocks += map(run.own, problems_of(periods.season))
         name = f"{run.identity.nickname}:" if len(found) > 1 else ""
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:
@@ -78,7 +81,7 @@ def method(season: CountSeries) -> str:
     )
 
 
-def doubts(season: CountSeries) -> Iterator[Problem]:
+def problems_of(season: CountSeries) -> Iterator[Problem]:
     alike: dict[tuple[str, str], list[str]] = {}
     for name, problem in season.left_out.items():
         alike.setdefault((problem.cause, problem.remedy), []).append(name)
@@ -89,7 +92,7 @@ def doubts(season: CountSeries) -> Iterator[Problem]:
         for flag in water.flags:
             flagged.setdefault(flag, []).append(name)
     for flag, names in flagged.items():
-        fate = _FATES.get(flag, "Counts only, no concentration")
+        fate = _CONSEQUENCES.get(flag, "Counts only, no concentration")
         cause = f"{fate} in {count(len(names), 'bin')}: {flag}"
         yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
     yield from season.problems

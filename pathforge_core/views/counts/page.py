@@ -10,9 +10,16 @@ import pandas as pd
 from pathforge_core.confidence.sweeps import RULES
 from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.confidence.thresholds import thresholds_of
-from pathforge_core.counting import periods as pooling
 from pathforge_core.counting.particles import particles_of
-from pathforge_core.counting.periods import PERS, Periods
+from pathforge_core.counting.periods import (
+    PERS,
+    Periods,
+    commonest,
+    composition_table,
+    series_table,
+    threshold_effects,
+    usual_per,
+)
 from pathforge_core.counting.rule import NO_THRESHOLDS, TOP_CLASS, CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.figures.colors import PALETTE
@@ -39,7 +46,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.counts.listed import doubts, method, sheet, totals
+from pathforge_core.views.counts.listed import method, problems_of, sheet, totals
 from pathforge_core.views.shared import gallery, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
@@ -78,11 +85,11 @@ def counts(request: Request) -> Iterator[Block]:
     if season is None:
         yield Text("The bins are being counted.", "answer")
         return
-    usual = pooling.usual_per(season, _MOST_POINTS)
+    usual = usual_per(season, _MOST_POINTS)
     per = choices.pick(
         "Per", "per", {each: each.title() for each in PERS}, usual, resets=["period"]
     )
-    order = pooling.commonest(season) or [UNCLASSIFIED]
+    order = commonest(season) or [UNCLASSIFIED]
     options = {name: name for name in (*order, *season.classes)}
     shown = choices.picks("Classes", "classes", options, order[:_USUAL_LINES])
     periods, labels = Periods.of(season, per.value), shown.values
@@ -90,19 +97,19 @@ def counts(request: Request) -> Iterator[Block]:
     looks = _looks(labels, stacked)
     yield Text(_headline(periods, order[0]), "answer")
     yield Row([per, *picks, shown])
-    yield from doubts(season)
+    yield from problems_of(season)
     yield from _series(run, periods, {label: looks[label] for label in labels})
     yield from _particles(request, run, rule, periods)
     yield from _values(periods, labels)
     yield Text("Composition", "heading")
     rest = unused("Others and unclassified", tuple(stacked))
-    shares = pooling.composition_table(periods, stacked, rest)
+    shares = composition_table(periods, stacked, rest)
     yield Chart("composition", composition(list(periods.starts), shares, looks))
     if season.basis != TOP_CLASS and isinstance(run, SeriesRun):
         yield Text("Effect of the thresholds on each count", "heading")
         titles = {"label": "Class", "before": "By top class", "after": "With thresholds"}
         titles |= {"change": "Change", "kept": "Ratio"}
-        effects = Sheet.of("threshold_effects", pooling.threshold_effects(season), titles)
+        effects = Sheet.of("threshold_effects", threshold_effects(season), titles)
         yield Table(effects, rows=10, style=TableStyle(styles={"label": "name", "kept": "wide"}))
 
 
@@ -176,7 +183,7 @@ def _headline(periods: Periods, label: str) -> str:
 
 
 def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[Block]:
-    table, labels = pooling.series_table(periods, list(looks)), list(looks)
+    table, labels = series_table(periods, list(looks)), list(looks)
 
     def clicked(trace: int, point: int) -> Link:
         return Link("", {"period": table["period"][point], "label": labels[trace]})

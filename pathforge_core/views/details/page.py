@@ -165,7 +165,7 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
 @view
 def trained_details(request: Request) -> Iterator[Block]:
     ((scored, run),) = trained(request.selected[:1])
-    yield Text(_standing(request, scored, run), "answer")
+    yield Text(_trained_headline(request, scored, run), "answer")
     yield from scored.summary.problems
     if run.artifacts:
         yield from warn_if_not_best(request, scored, run)
@@ -181,7 +181,7 @@ def trained_details(request: Request) -> Iterator[Block]:
     yield from _files_and_settings(run, run.settings)
 
 
-def _standing(request: Request, scored: ScoredRun, run: TrainedRun) -> str:
+def _trained_headline(request: Request, scored: ScoredRun, run: TrainedRun) -> str:
     if scored.summary.status != "saved":
         return _status(scored)
     metric = run.objective()

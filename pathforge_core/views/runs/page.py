@@ -58,17 +58,17 @@ def runs(request: Request) -> Iterator[Block]:
     yield Text("Tick runs to see them on the other pages. Click a heading to sort.", "hint")
     yield Text(
         sentences(
-            cautions.explained(scored_runs, metric, *others),
+            cautions.explain_metrics(scored_runs, metric, *others),
             _PLOT if board["tied_with_best"].notna().any() else "",
             *request.run_set.descriptions(),
-            *_basis(request, found),
+            *_bootstrap_notes(request, found),
             f"{count(len(board), 'run')} in all.",
             legend(board),
         )
     )
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
-    yield from column_mappings.asked(scored_runs)
-    yield from column_mappings.described(
+    yield from column_mappings.ask_about_unclear(scored_runs)
+    yield from column_mappings.describe_columns(
         [e for e in scored_runs if e.id in request.ticked] or scored_runs
     )
     tabs = {
@@ -131,7 +131,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
         yield warn(f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT)
     if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
         yield caution(
-            f"{methods.unlike(request.task, aspects)}, so each group is ranked separately."
+            f"{methods.differ_in(request.task, aspects)}, so each group is ranked separately."
         )
     yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:
@@ -141,19 +141,19 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    yield from cautions.about_values(clear := column_mappings.clear(scored_runs), metric)
+    yield from cautions.about_values(clear := column_mappings.without_unclear(scored_runs), metric)
     if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see below the table.")
     yield from cautions.thresholds_unused(request)
 
 
-def _basis(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequence[object]:
+def _bootstrap_notes(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequence[object]:
     """Say how the first group's intervals were made."""
     if not found:
         return []
     if isinstance(found[0], Problem):
         return [f"There are no CIs. {found[0].finding}"]
-    return [*methods.resampling(by_id(request.groups[0])), request.metric.interval_caution]
+    return [*methods.bootstrap_notes(by_id(request.groups[0])), request.metric.interval_caution]
 
 
 def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:

@@ -56,7 +56,7 @@ def ranking(request: Request) -> Iterator[Block]:
     board = board.assign(error=board["run"].map(errors)) if any(errors.values()) else board
     yield ranking_table(request, board, request.others)
     yield Text("Tick runs to see their curves, and to see them on the other pages.", "hint")
-    meanings = cautions.explained(scored_runs, metric, *request.others)
+    meanings = cautions.explain_metrics(scored_runs, metric, *request.others)
     yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
     tabs = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
@@ -94,7 +94,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
     """The table has each failure, so only doubts about results and damaged files stand here."""
     scored_runs = [e for e in request.listed if e.summary.status in ("saved", "unreadable")]
     found = [(scored, problem) for scored in scored_runs for problem in scored.summary.problems]
-    yield from cautions.once_each(found, len(scored_runs))
+    yield from cautions.one_per_kind(found, len(scored_runs))
     if (objective := request.run_set.usual_metric) != request.metric:
         cause = (
             f"The objective was {objective.title}, so these values are from the epochs it selected."

@@ -11,7 +11,7 @@ from pathforge_core.views.blocks.view import Block, Gallery, Link, Pager, Row, S
 from pathforge_core.views.shared import gallery
 from pathforge_core.views.shared.request import Request
 
-_A_PAGE = 72
+_PER_PAGE = 72
 #: With more marks, a link is longer than the 8 KB that proxies accept.
 _MANY_MARKS = 300
 
@@ -29,7 +29,7 @@ def label_errors(request: Request) -> Iterator[Block]:
     if len(marks) > _MANY_MARKS:
         remedy = "Download them, open the project with that file, and clear the marks."
         yield warn("With so many marks, a proxy may refuse this page's address", remedy)
-    pager = Pager.linked(choices, len(found), _A_PAGE)
+    pager = Pager.linked(choices, len(found), _PER_PAGE)
     shown = pager.of(found)
     own, thumbnails = done.set_index("query"), []
     for thumbnail, row in zip(

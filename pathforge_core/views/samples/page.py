@@ -44,8 +44,8 @@ _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
 }
-_OUTSIDE = "unknown"
-_PICTURES_A_PAGE = 120
+_OUT_OF_DISTRIBUTION = "unknown"
+_PICTURES_PER_PAGE = 120
 _CLICK = "Click a picture to enlarge it."
 _NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are named after the ids."
 
@@ -53,7 +53,7 @@ _NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are na
 @view
 def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(scored_runs := request.readable)
+    yield from cautions.about_comparability(scored_runs := request.readable)
     first, choices, noun = request.first, request.choices, request.task.sample
     if "classes" in request.task.tabs and first.summary.is_recomputed:
         titles = {"all": f"All {plural(request.sample_noun)}", "errors": "Likely label errors"}
@@ -71,7 +71,7 @@ def samples(request: Request) -> Iterator[Block]:
         found, against = _filtered(request, picks)
     yield Row([*picks, TextInput("Id", "query", "All or part of it")])
     found = matching(found, query=choices.text("query"))
-    size = max(2, min(8, _PICTURES_A_PAGE // (request.k * len(scored_runs)))) if request.k else 24
+    size = max(2, min(8, _PICTURES_PER_PAGE // (request.k * len(scored_runs)))) if request.k else 24
     pager = Pager.linked(choices, len(found), size)
     yield Text(_headline(request, found), "answer")
     cards = gallery.cards(request, pager.of(found), decision_config)
@@ -101,7 +101,9 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
         return f"No {noun} passes these filters. Set one back to Any, or clear the id."
     if not request.first.summary.is_recomputed:
         return f"{size}, without true labels."
-    if request.choices.text("outcome") == _OUTSIDE and out_of_distribution_count(request.first):
+    if request.choices.text("outcome") == _OUT_OF_DISTRIBUTION and out_of_distribution_count(
+        request.first
+    ):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
     who = f" in {request.first.name}" if len(request.readable) > 1 else ""
     if not (wrong := int((~found["correct"].astype(bool)).sum())):
@@ -126,9 +128,11 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     none = decision_config.abstention(first)
     predicted = chosen("Predicted", "predicted", labels | {none: none})
     outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
-    outcomes |= {_OUTSIDE: "Out-of-distribution"} if first.samples().out_of_distribution else {}
+    outcomes |= (
+        {_OUT_OF_DISTRIBUTION: "Out-of-distribution"} if first.samples().out_of_distribution else {}
+    )
     outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
-    if outcome == _OUTSIDE:
+    if outcome == _OUT_OF_DISTRIBUTION:
         table, label = mistakes_first(out_of_distribution_labels(first, decision_config)), ""
     table = matching(table, label=label, predicted=predicted)
     if outcome not in CHANGES:

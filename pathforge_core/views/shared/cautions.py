@@ -12,7 +12,7 @@ from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, sentences
 from pathforge_core.views.shared import column_mappings
-from pathforge_core.views.shared.methods import unlike
+from pathforge_core.views.shared.methods import differ_in
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.workspace.naming import in_common
 from pathforge_core.workspace.problems import audit
@@ -30,12 +30,12 @@ def about_selection(request: Request) -> Iterator[Block]:
         yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
     found = [
         (scored, problem)
-        for scored in column_mappings.clear(request.selected)
+        for scored in column_mappings.without_unclear(request.selected)
         for problem in (*audit(scored, request.k), *scored.summary.problems)
         if problem.severity != "note" or not scored.summary.is_recomputed
     ]
-    yield from once_each(found, len(request.selected))
-    yield from column_mappings.asked(request.selected)
+    yield from one_per_kind(found, len(request.selected))
+    yield from column_mappings.ask_about_unclear(request.selected)
 
 
 def provenance(request: Request) -> Iterator[Block]:
@@ -45,10 +45,10 @@ def provenance(request: Request) -> Iterator[Block]:
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")
-    yield from column_mappings.described(request.selected)
+    yield from column_mappings.describe_columns(request.selected)
 
 
-def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
+def one_per_kind(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
     """Give one example of each kind of problem, with how many of ``total`` runs it concerns."""
     kinds: dict[tuple[str, str], dict[str, Problem]] = {}
     for scored, problem in found:
@@ -68,10 +68,10 @@ def once_each(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterato
         yield caution("The Checks page lists more.")
 
 
-def side_by_side(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
+def about_comparability(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
     """Warn where runs are shown together though they were not measured alike."""
     if aspects := differences([scored for scored in scored_runs if scored.summary.is_recomputed]):
-        yield caution(f"{unlike(scored_runs[0].task, aspects)}, so they are not comparable.")
+        yield caution(f"{differ_in(scored_runs[0].task, aspects)}, so they are not comparable.")
 
 
 def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
@@ -88,10 +88,10 @@ def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
         ]
         found += [(scored, replace(lack, severity="warning"))] if lack else []
     found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
-    return once_each(found, len(scored_runs))
+    return one_per_kind(found, len(scored_runs))
 
 
-def explained(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
+def explain_metrics(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
     """Say what the metrics mean, and what each run's value rests on or lacks."""
     parts = []
     for metric in metrics:
@@ -134,7 +134,7 @@ def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
         )
 
 
-def for_each(
+def try_each(
     scored_runs: Sequence[ScoredRun], work: Callable[[ScoredRun], Result]
 ) -> tuple[dict[ScoredRun, Result], list[Problem]]:
     """Do something for each run, and say why for those that cannot give it. One of them must."""
@@ -145,8 +145,8 @@ def for_each(
         except InputError as error:
             problems.append((scored, error.problem))
     if problems and not results:
-        raise InputError(next(once_each(problems, len(scored_runs))))
-    return results, list(once_each(problems, len(scored_runs)))
+        raise InputError(next(one_per_kind(problems, len(scored_runs))))
+    return results, list(one_per_kind(problems, len(scored_runs)))
 
 
 def _which(names: Sequence[str], total: int) -> str:

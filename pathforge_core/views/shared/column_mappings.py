@@ -20,7 +20,7 @@ _ROWS_SHOWN = 5
 _MOST_DESCRIBED = 8
 
 
-def described(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+def describe_columns(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     """Say how these runs were read."""
     if read := [scored for scored in scored_runs if scored.summary.resolved_columns.columns]:
         yield Slot("readings", (read,))
@@ -29,9 +29,9 @@ def described(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
         yield Text(f"How {scored.name} was read. {how}.", "method")
 
 
-def asked(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
+def ask_about_unclear(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     if unclear := questions(scored_runs):
-        yield Slot("questions", (unclear,), stand_ins=list(unclear.values())[:_MOST_DESCRIBED])
+        yield Slot("questions", (unclear,), fallback=list(unclear.values())[:_MOST_DESCRIBED])
 
 
 def read_as(resolved_columns: ResolvedColumns) -> list[str]:
@@ -67,7 +67,7 @@ def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
     }
 
 
-def clear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+def without_unclear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     """Leave out the runs that ``questions`` speaks for."""
     unclear = questions(scored_runs)
     return [scored for scored in scored_runs if scored.run not in unclear]

@@ -34,7 +34,7 @@ NO_INTERVALS = (
 )
 
 
-def unlike(task: Task, aspects: Sequence[Aspect]) -> str:
+def differ_in(task: Task, aspects: Sequence[Aspect]) -> str:
     """Begin a sentence on what runs were not measured alike on."""
     return f"These runs differ in {aspect_titles(task, aspects)}"
 
@@ -49,7 +49,7 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
     titles = [
-        ", ".join(filter(None, (*_shared_place(group), title)))
+        ", ".join(filter(None, (*_shared_cohort_and_fold(group), title)))
         for group, title in zip(groups, titles, strict=True)
     ]
     if len({group[0].result(metric).variant for group in groups}) > 1:
@@ -64,7 +64,7 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     ]
 
 
-def _shared_place(group: ScoredRuns) -> Iterator[str]:
+def _shared_cohort_and_fold(group: Group) -> Iterator[str]:
     """Name the cohort and the fold, if all of a group's runs have the same."""
     for name, value in group[0].run.settings.items():
         is_shared = all(scored.run.settings.get(name) == value for scored in group)
@@ -88,17 +88,17 @@ def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
     return ", ".join(phrases[aspect] for aspect in aspects)
 
 
-def unevenness(paired: ScoredRuns) -> Iterator[Problem]:
+def pairing_warnings(paired: Group) -> Iterator[Problem]:
     """Warn that runs which can be paired were still not measured alike."""
     if aspects := differences(paired):
         task = paired[0].task
         shared = count(len(align(paired).truth), paired[0].sample_noun)
         unfair = aspects != ["samples"] and "A difference may come from that, not from the method."
-        basis = f"{unlike(task, aspects)}. They are compared on the {shared} that they share."
+        basis = f"{differ_in(task, aspects)}. They are compared on the {shared} that they share."
         yield caution(sentences(basis, unfair))
 
 
-def moved(aligned: AlignedSamples, noun: str) -> str:
+def resampled_units(aligned: Aligned, noun: str) -> str:
     """Name what draws move, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
@@ -106,7 +106,7 @@ def moved(aligned: AlignedSamples, noun: str) -> str:
     )
 
 
-def resampling(paired: ScoredRuns) -> list[Problem]:
+def bootstrap_notes(paired: Group) -> list[Problem]:
     """Say what intervals rest on, as notes."""
     aligned, task = align(paired), paired[0].task
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
@@ -132,7 +132,7 @@ def _units(aligned: AlignedSamples, noun: str) -> str:
     )
     if aligned.unit == GROUP:
         parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
-    return f"{everything} from {parts}; the bootstrap resamples {moved(aligned, noun)}."
+    return f"{everything} from {parts}; the bootstrap resamples {resampled_units(aligned, noun)}."
 
 
 def transform_notices(run_set: RunSet) -> list[Problem]:

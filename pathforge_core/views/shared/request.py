@@ -64,7 +64,9 @@ class Request:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
             choices.pin("k", [str(k)])
-        return cls(run_set, metric, _following(run_set, choices), usual_count, most_selected)
+        return cls(
+            run_set, metric, _with_combined_ids(run_set, choices), usual_count, most_selected
+        )
 
     def on_all_folds(self) -> Self:
         """Combine the folds if the filter leaves those of just one model, as a table's cell does.
@@ -78,7 +80,7 @@ class Request:
         if not CombineFolds().apply(runs)[0].summarize(self.run_set.scope).is_recomputed:
             return self
         run_set = self.run_set.then(CombineFolds())
-        return replace(self, run_set=run_set, choices=_following(run_set, self.choices))
+        return replace(self, run_set=run_set, choices=_with_combined_ids(run_set, self.choices))
 
     @property
     def task(self) -> Task:
@@ -285,7 +287,7 @@ class Request:
         return DecisionConfig(self.k, ACCEPT_ALL if self.stage.value == "plurality" else None)
 
 
-def _following(run_set: RunSet, choices: Choices) -> Choices:
+def _with_combined_ids(run_set: RunSet, choices: Choices) -> Choices:
     """Let a link's runs and filter, if they name single folds, stand for the combined runs."""
     if CombineFolds() not in run_set.transforms:
         return choices

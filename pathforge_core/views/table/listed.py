@@ -48,7 +48,7 @@ def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
     found = table_of(run_set.runs)
     sheet = summary_sheet(found, run_set.descriptions())
     records = found.cells.assign(caption=sheet.usual_caption)
-    return View([*doubts(found), Records(records), Table(sheet)])
+    return View([*problems_of(found), Records(records), Table(sheet)])
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
@@ -60,7 +60,7 @@ def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
     return kept
 
 
-def doubts(found: SummaryTable) -> Iterator[Problem]:
+def problems_of(found: SummaryTable) -> Iterator[Problem]:
     yield from found.problems
     members = found.grid.members()
     scored_runs = list(

@@ -29,7 +29,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import averaged_over
-from pathforge_core.views.table.listed import column_key, doubts, summary_sheet
+from pathforge_core.views.table.listed import column_key, problems_of, summary_sheet
 from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table will appear when all runs have been read."
@@ -53,7 +53,7 @@ def table(request: Request) -> Iterator[Block]:
         return
     sheet, ticked = summary_sheet(found, request.descriptions()), asked.ticked(found)
     yield Text(_headline(found), "answer")
-    yield from (*request.run_set.catalog.layout.problems, *doubts(found))
+    yield from (*request.run_set.catalog.layout.problems, *problems_of(found))
     yield from cautions.thresholds_unused(request)
     yield _table(request, found, sheet, ticked)
     if len(ticked) > 1:

@@ -64,20 +64,20 @@ _CLASS_HEADINGS = {"kept": "Accepted", "recall": "Recall (sensitivity)"}
 @view
 def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
-    yield from cautions.side_by_side(scored_runs := request.readable)
+    yield from cautions.about_comparability(scored_runs := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    headline, how, *doubts = threshold_text.acceptance(
+    headline, how, *problems_of = threshold_text.acceptance(
         chosen, request.first.name if len(scored_runs) > 1 else ""
     ).blocks
-    yield from (headline, *doubts)
+    yield from (headline, *problems_of)
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
         yield from _spread_and_counts(chosen)
         yield how
         yield from cautions.provenance(request)
         return
-    every, refusals = cautions.for_each(
+    every, refusals = cautions.try_each(
         scored_runs, lambda e: thresholds_of(e, request.k, request.threshold_config)
     )
     yield from refusals
