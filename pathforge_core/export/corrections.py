@@ -24,13 +24,13 @@ def are_particles(corrections: pd.DataFrame) -> bool:
 
 def for_irfcb(corrections: pd.DataFrame) -> bytes:
     """iRfcb takes one target class a call, so the archive has a file for each, named after it."""
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for target, own in corrections.groupby("to"):
-            pairs = own[["key", "label"]].to_numpy()
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for target, corrected in corrections.groupby("to"):
+            pairs = corrected[["key", "label"]].to_numpy()
             rows = "".join(f"{_for_r(label)}\t{key}.png\n" for key, label in pairs)
-            name = re.sub(r"[^\w+-]", lambda found: f"%{ord(found[0]):02X}", str(target))
+            name = re.sub(r"[^\w+-]", lambda match: f"%{ord(match[0]):02X}", str(target))
             archive.writestr(f"{name}.txt", f"class_folder\timage_filename\n{rows}")
-    return packed.getvalue()
+    return stream.getvalue()
 
 
 def _for_r(label: str) -> str:

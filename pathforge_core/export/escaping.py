@@ -19,8 +19,8 @@ def for_markdown(text: str) -> str:
 
 def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    runs = text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
-    return f"'{text}" if runs else text
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+    return f"'{text}" if is_formula else text
 
 
 def excel_cell(page: Any, value: Any) -> Any:

@@ -36,8 +36,8 @@ def names_ids(column: str) -> bool:
 def is_identifying(values: Ints, owners: Ints) -> bool:
     """Say whether nearly every value belongs to one owner alone. A negative value is a blank."""
     pairs = np.unique(np.column_stack([values, owners])[values >= 0], axis=0)
-    _, sharers = np.unique(pairs[:, 0], return_counts=True)
-    return len(sharers) >= _MIN_DISTINCT_VALUES and bool((sharers == 1).mean() >= 0.9)
+    _, owner_counts = np.unique(pairs[:, 0], return_counts=True)
+    return len(owner_counts) >= _MIN_DISTINCT_VALUES and bool((owner_counts == 1).mean() >= 0.9)
 
 
 def holds_id(text: str, ids: Collection[str]) -> bool:
@@ -45,12 +45,12 @@ def holds_id(text: str, ids: Collection[str]) -> bool:
 
 
 def without_ids(text: str, ids: Collection[str]) -> str:
-    parts, done = [], 0
+    pieces, done = [], 0
     for start, end in _places(text, ids):
         if start >= done:
-            parts += [text[done:start], HIDDEN]
+            pieces += [text[done:start], HIDDEN]
         done = max(done, end)
-    return "".join([*parts, text[done:]])
+    return "".join([*pieces, text[done:]])
 
 
 def _places(text: str, ids: Collection[str]) -> list[tuple[int, int]]:
@@ -66,7 +66,7 @@ def _places_of_known(text: str, ids: Collection[str]) -> Iterator[tuple[int, int
     words = [match.span() for match in _WORD.finditer(text)]
     for first, (start, _) in enumerate(words):
         for _, end in words[first : first + _LONGEST_ID]:
-            if (part := text[start:end]) in ids and _is_distinctive(part):
+            if (candidate := text[start:end]) in ids and _is_distinctive(candidate):
                 yield start, end
 
 

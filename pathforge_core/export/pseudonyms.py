@@ -38,7 +38,10 @@ class IdRedactor:
             _check_slices(request, ids)
             _check_settings(request, ids)
         scored_runs = (scored for request in requests for scored in request.scored_runs)
-        return cls(ids, frozenset(e.id for e in scored_runs if e.summary.status == "unreadable"))
+        return cls(
+            ids,
+            frozenset(scored.id for scored in scored_runs if scored.summary.status == "unreadable"),
+        )
 
     def cleaned(self, problem: Problem) -> Problem:
         texts = problem.cause, problem.remedy, problem.file
@@ -51,9 +54,9 @@ class IdRedactor:
 def _check_labels(request: Request, ids: Collection[str]) -> None:
     remedy = "Choose another label column."
     columns = {scored.summary.comparability.label_column for scored in request.scored_runs}
-    own = (run for run in request.run_set.runs if not run.annotations())
+    unannotated = (run for run in request.run_set.runs if not run.annotations())
     for column in sorted(
-        columns | {run.summarize().resolved_columns.first("label") for run in own}
+        columns | {run.summarize().resolved_columns.first("label") for run in unannotated}
     ):
         if names_ids(column):
             raise _would_show(f"The labels are {column} ids", remedy)

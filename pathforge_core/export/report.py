@@ -124,7 +124,7 @@ class _Chapter:
     catalog: Catalog
     redactor: IdRedactor | None
     methods: dict[str, None] = field(default_factory=dict)
-    said: set[str] = field(default_factory=set)
+    shown_problems: set[str] = field(default_factory=set)
     #: Whether the section that is being written is of the page on the screen.
     is_on_screen: bool = False
 
@@ -132,16 +132,16 @@ class _Chapter:
         written = {}
         if on_screen == "runs" and question("runs", request) is counts:
             on_screen = "counts"
-        for page, (title, answer) in sections(request, on_screen).items():
+        for page, (title, make_view) in sections(request, on_screen).items():
             if self.redactor and _page_may_show_ids(request, page):
                 written[title] = html_of([Text(_LEFT_OUT)])
                 continue
             is_left_out = page == on_screen and self.redactor and _tab_may_show_ids(request, page)
             self.is_on_screen = page == on_screen and not is_left_out
-            found = answer(asked := self._request_for(page, request))
-            if not found.answer:  # Its cautions are all that it has to say.
-                self.said.clear()
-            pieces = list(self.pieces(found.blocks, Choices(asked.choices.given)))
+            page_view = make_view(page_request := self._request_for(page, request))
+            if not page_view.answer:  # Its cautions are all that it has to say.
+                self.shown_problems.clear()
+            pieces = list(self.pieces(page_view.blocks, Choices(page_request.choices.given)))
             if page != "confusion":  # It has an answer for each run, under that run's name.
                 pieces.sort(key=lambda piece: not isinstance(piece, Text) or piece.role != "answer")
             written[title] = html_of([*pieces, Text(_LEFT_OUT if is_left_out else "")])
@@ -174,8 +174,10 @@ class _Chapter:
                     self.methods[words] = None
                 case Text(_, role) if role != "hint":
                     yield block
-                case Problem() if (words := str(cleaned := self._cleaned(block))) not in self.said:
-                    self.said.add(words)
+                case Problem() if (
+                    words := str(cleaned := self._cleaned(block))
+                ) not in self.shown_problems:
+                    self.shown_problems.add(words)
                     yield cleaned
                 case Table(rows=rows) if rows:
                     yield grid_of(block, choices, _MOST_ROWS)
@@ -191,8 +193,10 @@ class _Chapter:
                     yield from self.pieces((each for column in columns for each in column), choices)
                 case Pick(title, name, options, value, "menu") if value and value in options:
                     if self.is_on_screen or choices.text(name):
-                        said = f"{title}: {options[value]}."
-                        yield Text(without_ids(said, self.redactor.ids) if self.redactor else said)
+                        choice = f"{title}: {options[value]}."
+                        yield Text(
+                            without_ids(choice, self.redactor.ids) if self.redactor else choice
+                        )
                 case Link(_, changes, title) if changes.get("outcome") in CHANGES:
                     yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
                 case Tabs(switch, tabs):

@@ -60,8 +60,8 @@ def to_xlsx(sheet: Sheet) -> bytes:
         _fill_formatted(workbook.create_sheet("Table"), sheet)
         sheet = sheet.long_form
     header = next(rows := _rows(sheet))
-    for turn in range(max(1, -(-len(sheet.frame) // (_EXCEL_ROWS - 1)))):
-        page = workbook.create_sheet(f"Results {turn + 1}" if turn else "Results")
+    for number in range(max(1, -(-len(sheet.frame) // (_EXCEL_ROWS - 1)))):
+        page = workbook.create_sheet(f"Results {number + 1}" if number else "Results")
         page.freeze_panes = "A2"
         for row in chain([header], islice(rows, _EXCEL_ROWS - 1)):
             page.append([excel_cell(page, value) for value in row])

@@ -25,10 +25,10 @@ Question = Callable[[Request], View]
 
 @view
 def _needs_samples(request: Request) -> Iterator[Block]:
-    said = (
+    headline = (
         f"This page needs each sample's prediction, which {plural(request.task.run)} do not save."
     )
-    yield Text(said, "answer")
+    yield Text(headline, "answer")
     yield Link("runs", {}, "See their ranking")
 
 

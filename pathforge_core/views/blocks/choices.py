@@ -60,9 +60,9 @@ class Choices:
     def one(self, name: str, options: Collection[Key], default: Key) -> Key:
         """Return a parameter if it is one of ``options``; else the default, and say so."""
         given = self.text(name)
-        found = [option for option in options if option == given]
-        self.reject(name, [given] if given and not found else [])
-        self.pin(name, [value := found[0] if found else default])
+        matches = [option for option in options if option == given]
+        self.reject(name, [given] if given and not matches else [])
+        self.pin(name, [value := matches[0] if matches else default])
         return value
 
     def several(self, name: str, options: Collection[str]) -> list[str]:

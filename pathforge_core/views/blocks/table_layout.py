@@ -24,7 +24,7 @@ def in_linked_order(table: Table, choices: Choices) -> Sheet:
     positions = pd.RangeIndex(len(sheet.frame))
     frame = sheet.frame.set_axis(positions)
     if column:
-        cells = frame[column].dropna().loc[lambda own: own.ne("")]  # Blanks come last.
+        cells = frame[column].dropna().loc[lambda values: values.ne("")]  # Blanks come last.
         keys = cells if column in sheet.numeric else cells.map(lambda x: natural_key(str(x)))
         order = sorted(keys.index, key=keys.to_dict().__getitem__, reverse=is_falling)
         frame = frame.loc[[*order, *positions.difference(keys.index)]]
@@ -38,8 +38,8 @@ def in_linked_order(table: Table, choices: Choices) -> Sheet:
 def grid_of(table: Table, choices: Choices, rows: int = 0) -> Grid:
     """Lay out the first ``rows``; without that, as many as the table or the link says."""
     whole = in_linked_order(table, choices)
-    name, _, asked = choices.text("more").rpartition(":")
-    linked = int(asked) if name == table.name and asked.isdecimal() and len(asked) < 9 else 0
+    name, _, digits = choices.text("more").rpartition(":")
+    linked = int(digits) if name == table.name and digits.isdecimal() and len(digits) < 9 else 0
     size = min(rows or linked or table.rows, MOST_ROWS)
     sheet = whole.head(size)
     columns = [
@@ -149,8 +149,11 @@ def _lines(table: Table, sheet: Sheet, body: Sequence[Sequence[Cell]]) -> Iterat
 def _foot(table: Table, shown: int) -> Cell | None:
     if shown == (total := len(table.sheet.frame)):
         return None
-    said, more = f"The first {shown:,} of {total:,} rows.", min(shown * _GROWTH, total, MOST_ROWS)
+    shown_rows, more = (
+        f"The first {shown:,} of {total:,} rows.",
+        min(shown * _GROWTH, total, MOST_ROWS),
+    )
     if more == shown:
-        return Cell(aside=f"{said} Download the table for the rest.")
+        return Cell(aside=f"{shown_rows} Download the table for the rest.")
     offer = "Show all" if more == total else f"Show {more:,}"
-    return Cell(offer, said, link={"more": f"{table.name}:{more}"})
+    return Cell(offer, shown_rows, link={"more": f"{table.name}:{more}"})

@@ -241,13 +241,13 @@ def view(blocks: Callable[Arguments, Iterable[Block]]) -> Callable[Arguments, Vi
 
     @wraps(blocks)
     def collect(*args: Arguments.args, **kwargs: Arguments.kwargs) -> View:
-        found = View()
+        result = View()
         try:
             for block in blocks(*args, **kwargs):
-                found.blocks.append(block)
+                result.blocks.append(block)
         except InputError as error:
-            found.blocks.append(error.problem)
-        return found
+            result.blocks.append(error.problem)
+        return result
 
     return collect
 

@@ -73,20 +73,18 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.about_comparability(scored_runs := request.readable)
     choices, first, k = request.choices, request.first, request.k
-    own = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
-    has_scores = own.split.score.scores is not None
+    fitted = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
+    has_scores = fitted.split.score.scores is not None
     by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
-    every, refusals = cautions.try_each(
-        scored_runs, lambda e: calibration_of(e, k, holdout, by_hand)
+    by_run, refusals = cautions.try_each(
+        scored_runs, lambda scored: calibration_of(scored, k, holdout, by_hand)
     )
-    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(own)), "answer")
+    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(fitted)), "answer")
     yield from refusals
-    problems_of = (
-        (scored, caution(each.caution)) for scored, each in every.items() if each.caution
-    )
-    yield from cautions.one_per_kind(problems_of, len(scored_runs))
-    temperature = by_hand or own.fit.usable
-    shown = _Calibrations(request, every, holdout, temperature if has_scores else None)
+    warnings = ((scored, caution(each.caution)) for scored, each in by_run.items() if each.caution)
+    yield from cautions.one_per_kind(warnings, len(scored_runs))
+    temperature = by_hand or fitted.fit.usable
+    shown = _Calibrations(request, by_run, holdout, temperature if has_scores else None)
     tabs = {"reliability": Tab("Reliability", shown.reliability, is_reported=True)}
     if has_scores:
         tabs |= {
@@ -95,12 +93,12 @@ def calibration(request: Request) -> Iterator[Block]:
         }
     if out_of_distribution_count(first):
         tabs["unknown"] = Tab("Out-of-distribution", shown.unknown)
-    slider = [Slot("temperature", (temperature, own.fit.usable))] if has_scores else []
+    slider = [Slot("temperature", (temperature, fitted.fit.usable))] if has_scores else []
     yield Tabs.of(choices, tabs, *slider)
     yield Text(
-        sentences(column_mappings.score_source(first, k), has_scores and own.split.description)
+        sentences(column_mappings.score_source(first, k), has_scores and fitted.split.description)
     )
-    table = stacked({scored: each.table() for scored, each in every.items()})
+    table = stacked({scored: each.table() for scored, each in by_run.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
     if has_scores and temperature != 1:
@@ -114,30 +112,32 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.provenance(request)
 
 
-def _headline(own: Calibration) -> str:
-    before = own.stages["before"].decisions
+def _headline(fitted: Calibration) -> str:
+    before = fitted.stages["before"].decisions
     if not len((made := before.take(before.predicted != ABSTAIN)).truth):
         return "The run makes no prediction."
     return sentences(
         f"Mean confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
-        not own.fit.reason and f"The fitted temperature is {own.fit.temperature:.3f}.",
+        not fitted.fit.reason and f"The fitted temperature is {fitted.fit.temperature:.3f}.",
     )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Calibrations:
     request: Request
-    every: dict[ScoredRun, Calibration]
+    by_run: dict[ScoredRun, Calibration]
     holdout: bool
     #: None where the first run has no scores to scale.
     temperature: float | None
 
     def reliability(self) -> Iterator[Block]:
         def column(stage: str) -> list[Block]:
-            having = (
-                (e, each.stages[stage]) for e, each in self.every.items() if stage in each.stages
+            stages = (
+                (scored, each.stages[stage])
+                for scored, each in self.by_run.items()
+                if stage in each.stages
             )
-            if not (tables := {scored: own.reliability() for scored, own in having}):
+            if not (tables := {scored: calibrated.reliability() for scored, calibrated in stages}):
                 return []
             figure = reliability_diagram(stacked(tables), colors=self.request.colors)
             return [
@@ -150,7 +150,7 @@ class _Calibrations:
     def nll(self) -> Iterator[Block]:
         k = self.request.k
         curves, refusals = cautions.try_each(
-            list(self.every), lambda e: nll_curve(e, k, self.holdout)
+            list(self.by_run), lambda scored: nll_curve(scored, k, self.holdout)
         )
         yield from refusals
         yield Chart("nll", nll_curves(stacked(curves), self.request.colors))
@@ -160,15 +160,13 @@ class _Calibrations:
         first, k = self.request.first, self.request.k
         yield TextInput("Id", "query", "The most confident error")
         wanted = self.request.choices.text("query")
-        found = mistakes_first(matching(predicted_labels(first, DecisionConfig(k)), query=wanted))
-        if found.empty:
+        matches = mistakes_first(matching(predicted_labels(first, DecisionConfig(k)), query=wanted))
+        if matches.empty:
             yield caution("No id matches.", "note")
             return
-        yield Text(f"{found['query'].iloc[0]} is labelled {found['label'].iloc[0]}.", "lead")
+        yield Text(f"{matches['query'].iloc[0]} is labelled {matches['label'].iloc[0]}.", "lead")
         temperatures = [*_ILLUSTRATED, self.temperature or 1]
-        table = illustration(
-            first.evaluate().categorical().predict(k), found.index[0], temperatures
-        )
+        table = illustration(first.evaluate().predict(k), matches.index[0], temperatures)
         figures = {
             "logits": logit_bars(table),
             "softmax": softmax_curves(table, "probability", "Probability"),
@@ -181,15 +179,15 @@ class _Calibrations:
         if self.temperature and linked.rule in RULES:
             configs.append(linked._replace(overrides=(), temperature=self.temperature))
         results = (out_of_distribution_of(self.request.first, config) for config in configs)
-        found = list(filter(None, results))
+        detections = list(filter(None, results))
         columns: list[list[Block]] = []
-        for turn, each in enumerate(found):
+        for number, each in enumerate(detections):
             known, unknown = each.known.confidence, each.unknown.confidence
             spread = confidence_histogram({"Known classes": known, "Out-of-distribution": unknown})
             heading = Text(f"T = {each.temperature:.3g}", "heading")
-            columns.append([heading, Chart(f"outsiders_{turn}", spread)])
+            columns.append([heading, Chart(f"outsiders_{number}", spread)])
         yield Columns(columns)
-        table = pd.DataFrame(each.summary() for each in found)
+        table = pd.DataFrame(each.summary() for each in detections)
         yield Table(Sheet.of("out_of_distribution", table, _OUT_OF_DISTRIBUTION_TITLES))
         listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
         yield Link("queries", listed, f"List these {plural(self.request.sample_noun)}")

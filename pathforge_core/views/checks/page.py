@@ -31,10 +31,10 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        run_set, scored_runs, found = request.run_set, request.scored_runs, None
+        run_set, scored_runs, listed = request.run_set, request.scored_runs, None
         if request.is_complete:
-            found = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
-        return checks(found, scored_runs).blocks
+            listed = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
+        return checks(listed, scored_runs).blocks
 
     audits = {
         "leakage": Tab("Leakage", lambda: _leakage(request)),
@@ -61,13 +61,16 @@ def _leakage(request: Request) -> Iterator[Block]:
         return
     leaky, missing = int((table["leaked"] > 0).sum()), len(scored_runs) - len(table)
     tables = sample_tables(request.run_set.runs)
-    is_blind = tables and not any(each.columns.keys() & {"case", "patient"} for each in tables)
-    said = sentences(
+    lacks_patients = tables and not any(
+        each.columns.keys() & {"case", "patient"} for each in tables
+    )
+    headline = sentences(
         f"{leaky:,} of {len(table):,} runs retrieve the query, its case or its patient.",
         missing and f"{missing:,} could not be audited, as they lack labels or hits.",
-        is_blind and "The annotations name no case or patient, so only self hits can be found.",
+        lacks_patients
+        and "The annotations name no case or patient, so only self hits can be found.",
     )
-    yield Text(said, "answer")
+    yield Text(headline, "answer")
     titles = {"name": "Run", "exclusion": "Exclusion", "itself": "Itself", "same_case": "Its case"}
     titles |= {"same_patient": "Its patient", "value": metric.heading}
     titles |= {"value_without": "Without them", "short": "Short lists"}
@@ -84,13 +87,13 @@ def _leakage(request: Request) -> Iterator[Block]:
 def _site(request: Request) -> Iterator[Block]:
     run_set = request.run_set
     yield from _unscored(request)
-    if not (found := groupings(run_set.runs, run_set.scope.label_column)).values:
+    if not (available := groupings(run_set.runs, run_set.scope.label_column)).values:
         yield caution("The annotations have no column, such as center, to audit.", "note")
         return
-    column = request.choices.pick("Column", "by", list(found.values), found.usual())
+    column = request.choices.pick("Column", "by", list(available.values), available.usual())
     yield Row([column, *request.cutoff_picks()])
-    asked = request.scored_runs, column.value, request.k
-    if not request.is_complete or (table := run_set.executor.one(site_bias, *asked)) is None:
+    arguments = request.scored_runs, column.value, request.k
+    if not request.is_complete or (table := run_set.executor.one(site_bias, *arguments)) is None:
         return
     yield Text(_site_sentence(request, table, column.value), "answer")
     if len(table):
@@ -109,11 +112,19 @@ def _site(request: Request) -> Iterator[Block]:
 def _site_sentence(request: Request, table: pd.DataFrame, column: str) -> str:
     """Say how many runs are biased, and which settings all of those have in common."""
     biased = set(table.loc[table["biased"].astype(bool), "run"])
-    own, rest = (
-        [e.run.settings.items() for e in request.scored_runs if (e.id in biased) == side]
+    of_biased, of_others = (
+        [
+            scored.run.settings.items()
+            for scored in request.scored_runs
+            if (scored.id in biased) == side
+        ]
         for side in (True, False)
     )
-    common = set(own[0]).intersection(*own).difference(*rest) if len(own) > 1 and rest else set()
+    common = (
+        set(of_biased[0]).intersection(*of_biased).difference(*of_others)
+        if len(of_biased) > 1 and of_others
+        else set()
+    )
     missing = len(request.scored_runs) - len(table)
     return sentences(
         f"{len(biased):,} of {len(table):,} runs favour the query's own {column}.",

@@ -22,8 +22,8 @@ def checks(problems: Sequence[Problem] | None, scored_runs: Sequence[ScoredRun])
     tally = ", ".join(count(severities[each], each) for each in SEVERITIES if each in severities)
     statuses = Counter(scored.summary.status for scored in scored_runs)
     counted = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
-    said = f"{tally or 'No problems'} in {count(len(scored_runs), 'run')}"
-    yield Text(f"{said} ({counted})." if counted else f"{said}.", "answer")
+    headline = f"{tally or 'No problems'} in {count(len(scored_runs), 'run')}"
+    yield Text(f"{headline} ({counted})." if counted else f"{headline}.", "answer")
     yield Problems(problems, {scored.id: scored.name for scored in scored_runs})
     rows = [(each.severity, each.run, each.file, each.finding, each.remedy) for each in problems]
     table = pd.DataFrame(rows, columns=["severity", "run", "file", "cause", "remedy"])

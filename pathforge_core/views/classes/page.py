@@ -143,7 +143,7 @@ class _Labels:
         intervals, headings = {"value": ("low", "high")}, {}
         if "classes" in request.task.tabs and request.metric.uses_only_labels:
             tables, _ = cautions.try_each(
-                request.readable, lambda e: DecisionConfig().confusion(e).per_class()
+                request.readable, lambda scored: DecisionConfig().confusion(scored).per_class()
             )
             name, table, intervals = "per_class", stacked(tables), {}
             titles = {"label": "Class", "precision": "Precision", "recall": "Recall", "f1": "F1"}
@@ -166,8 +166,8 @@ class _Labels:
 
     def _cut(self) -> Text:
         total = f"{len(self.order):,} {plural(self.request.task.label)}"
-        said = f"The first {_MOST_BARS} of {total} are drawn. The table lists all."
-        return Text(said if len(self.order) > _MOST_BARS else "")
+        notice = f"The first {_MOST_BARS} of {total} are drawn. The table lists all."
+        return Text(notice if len(self.order) > _MOST_BARS else "")
 
 
 def _gap_sentence(gap: pd.DataFrame, noun: str) -> str:

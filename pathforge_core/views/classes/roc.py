@@ -24,8 +24,12 @@ _PR_AXES = {"recall": "Recall (sensitivity)", "precision": "Precision (PPV)"}
 def roc(request: Request, labels: list[str]) -> Iterator[Block]:
     """``labels`` are the classes to offer. The first is shown, or of two the positive one."""
     predictions = request.first.samples().predict(request.k)
-    own = predictions.decisions.labels
-    usual = own[predictions.positive or 0] if len(own) == 2 and set(own) <= set(labels) else None
+    classes = predictions.decisions.labels
+    usual = (
+        classes[predictions.positive or 0]
+        if len(classes) == 2 and set(classes) <= set(labels)
+        else None
+    )
     label = request.choices.pick("Class", "label", labels, usual, resets=("predicted",))
     yield label
     curves, refusals = cautions.try_each(
@@ -52,13 +56,14 @@ def _points(scored: ScoredRun, label: str) -> pd.DataFrame:
     )
     if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
         raise refuse("No sample of this run has that class", "Choose another.")
-    own, tied, above, others = outcomes.steps(code)
-    found = own.cumsum()
-    kept = np.unique(np.linspace(0, len(own) - 1, _MOST_STEPS).round().astype(int))
+    positives, tied, above, others = outcomes.steps(code)
+    true_positives = positives.cumsum()
+    kept = np.unique(np.linspace(0, len(positives) - 1, _MOST_STEPS).round().astype(int))
     columns = {
         "fpr": np.column_stack([above, above + tied]) / others,
-        "recall": np.column_stack([found - own, found]) / found[-1],
-        "precision": np.column_stack([found / (found + above + tied)] * 2),
+        "recall": np.column_stack([true_positives - positives, true_positives])
+        / true_positives[-1],
+        "precision": np.column_stack([true_positives / (true_positives + above + tied)] * 2),
     }
     inner = pd.DataFrame({name: pairs[kept].ravel() for name, pairs in columns.items()})
     first, last = (pd.DataFrame({"fpr": [end], "recall": [end]}) for end in (0.0, 1.0))

@@ -42,9 +42,9 @@ def classifiers(described: Sequence[Described], *, upright: bool) -> View:
     frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
     sheet = Sheet("classifiers", frame.dropna(axis=1, how="all") if upright else frame, decimals=4)
     if upright and len(records) <= _COLUMNS_FITTING:
-        turned = sheet.printed().drop(columns="path").set_index("run").T
-        sheet = Sheet(sheet.name, turned.rename_axis("run").reset_index())
-    problems = (problem for _, own in described for problem in own)
+        transposed = sheet.printed().drop(columns="path").set_index("run").T
+        sheet = Sheet(sheet.name, transposed.rename_axis("run").reset_index())
+    problems = (problem for _, run_problems in described for problem in run_problems)
     return View([*problems, Records(records), Table(sheet)])
 
 

@@ -25,12 +25,21 @@ _TITLES |= {"objective": "Objective", "value": "Value", "status": "Status", "run
 @view
 def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     """Rank each experiment by its objective, and other runs by their task's usual metric."""
-    parts = [part for run_set in run_sets for part in run_set.experiments().values()]
-    records = pd.DataFrame([row for part in parts for row in _rows(part)], columns=_KEYS)
+    experiments = [
+        experiment for run_set in run_sets for experiment in run_set.experiments().values()
+    ]
+    records = pd.DataFrame(
+        [row for experiment in experiments for row in _rows(experiment)], columns=_KEYS
+    )
     records = records.astype({"rank": "Int64", "value": float})
-    scored_runs = [scored for part in parts for scored in part.scored_runs()]
-    problems_of = [(e, p) for e in scored_runs for p in e.summary.problems if p.severity != "note"]
-    yield from one_per_kind(problems_of, len(scored_runs))
+    scored_runs = [scored for experiment in experiments for scored in experiment.scored_runs()]
+    problems = [
+        (scored, p)
+        for scored in scored_runs
+        for p in scored.summary.problems
+        if p.severity != "note"
+    ]
+    yield from one_per_kind(problems, len(scored_runs))
     yield Text(NO_INTERVALS if any(not run_set.task.has_samples for run_set in run_sets) else "")
     yield Records(records)
     titles = {"task": "Task"} | _TITLES

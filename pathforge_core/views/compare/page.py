@@ -70,14 +70,16 @@ def compare(request: Request) -> Iterator[Block]:
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
     table = estimates(paired, metric, paired[0])
-    said = comparison_headline(table, metric)
+    headline = comparison_headline(table, metric)
     reason = sentences(
         after_correction(table["difference_low"], table["difference_high"], table["p"]),
         not decision_config.threshold_config and selection_caveat(request, paired, table),
     )
     opening = _OPENINGS[request.stage.value]
-    unlike = "The runs were not evaluated alike." if differences(paired) else ""
-    yield Text(sentences(unlike, opening, said, reason or _changes(request, paired)), "answer")
+    mismatch = "The runs were not evaluated alike." if differences(paired) else ""
+    yield Text(
+        sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
+    )
     yield from methods.pairing_warnings(paired)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
@@ -146,13 +148,13 @@ class _Comparison:
 
     def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
         """Test the runs by every usual metric, and say why by some they cannot be."""
-        tables, lacks = {}, dict[str, Problem]()
+        tables, problems = {}, dict[str, Problem]()
         for metric in compared_metrics(self.request, self.metric):
             try:
                 tables[metric] = estimates(self.paired, metric, self.paired[0])
             except InputError as error:
-                lacks.setdefault(error.problem.remedy, error.problem)
-        return tables, list(lacks.values())
+                problems.setdefault(error.problem.remedy, error.problem)
+        return tables, list(problems.values())
 
     def metrics(self) -> Iterator[Block]:
         paired, noun = self.paired, self.request.sample_noun
@@ -163,19 +165,19 @@ class _Comparison:
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:
             yield Text("These runs have the same settings, but for their names.")
-        tables, lacks = self.estimates()
+        tables, problems = self.estimates()
         yield Table(_comparison_sheet(tables), rows=100)
-        yield from (note(each.cause, each.remedy) for each in lacks)
+        yield from (note(each.cause, each.remedy) for each in problems)
         for metric in list(tables)[1:]:
             if metric.lenient:
                 yield from cautions.list_lengths(paired, metric)
             if any(scored.result(metric).remark for scored in paired):
                 yield Text(cautions.explain_metrics(paired, metric))
         aligned = align(paired)
-        moved = methods.resampled_units(aligned, noun)
+        units = methods.resampled_units(aligned, noun)
         method = (
             f"Differences are on the {count(len(aligned.truth), noun)} that the runs share. "
-            f"The 95% CI and the two-sided p-value are from one paired bootstrap of {moved}, and "
+            f"The 95% CI and the two-sided p-value are from one paired bootstrap of {units}, and "
             f"p is Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
         )
         is_selection = len(paired) < len(self.request.scored_runs)
@@ -242,8 +244,8 @@ class _Comparison:
             )
             yield Columns(
                 [
-                    [Text(title, "lead"), Chart(f"confusion_{scored.id}_{turn}", compact(figure))]
-                    for turn, (title, figure) in enumerate(figures)
+                    [Text(title, "lead"), Chart(f"confusion_{scored.id}_{number}", compact(figure))]
+                    for number, (title, figure) in enumerate(figures)
                 ]
             )
 

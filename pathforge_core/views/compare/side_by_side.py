@@ -52,7 +52,9 @@ class SideBySide:
         ]
         yield Grid("side", run_headings(request, paired), lines)
         yield Download("side_by_side", self.comparison_sheet)
-        remarked = [m for m in values.index[1:] if any(e.result(m).remark for e in paired)]
+        remarked = [
+            m for m in values.index[1:] if any(scored.result(m).remark for scored in paired)
+        ]
         yield Text(cautions.explain_metrics(paired, *remarked))
         yield Text("The other tabs give the 95% CI of every metric and label.", "hint")
         yield from gallery.closeup(request, cards)
@@ -76,16 +78,16 @@ class SideBySide:
         scale = Scale.around(table[["value", "low", "high"]].to_numpy(float).ravel())
         ends = table[["difference", "difference_low", "difference_high"]].to_numpy(float)[1:]
         around_zero = Scale.around([0, *ends.ravel(), *-ends.ravel()])
-        own, differences = [], [Cell()]
+        values, differences = [], [Cell()]
         for row in rows:
             interval = row["low"], row["high"]
             mark = Mark.on(scale, row["value"], interval, rows[0]["value"], colors[row["run"]])
-            own.append(Cell(f"{row['value']:.3f}", interval_text(*interval), "best", mark=mark))
+            values.append(Cell(f"{row['value']:.3f}", interval_text(*interval), "best", mark=mark))
         for row, (difference, low, high) in zip(rows[1:], ends, strict=True):
             mark = Mark.on(around_zero, difference, (low, high), 0, colors[row["run"]])
             aside = f"{interval_text(low, high, sign='+')} {p_text(row)}"
             differences.append(Cell(f"{difference:+z.3f}", aside, "best", mark=mark))
-        yield Line([Cell(self.metric.full_heading, style="best"), *own], style="apart")
+        yield Line([Cell(self.metric.full_heading, style="best"), *values], style="apart")
         yield Line([Cell("difference", style="best"), *differences])
 
     def _others(self, values: pd.DataFrame) -> Iterator[Line]:
@@ -132,13 +134,14 @@ class SideBySide:
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
             return []
         table = predicted_labels(
-            next(e for e in request.readable if e.id == first.id), request.decision_config
+            next(scored for scored in request.readable if scored.id == first.id),
+            request.decision_config,
         )
-        found = matching(table, query=request.choices.text("query"))
+        matches = matching(table, query=request.choices.text("query"))
         disputed = side_by_side.disputed_sample(self.paired, request.k)
-        if found.empty or not request.choices.text("query"):
-            found = table[table["query"] == disputed]
-        return gallery.cards(request, found.head(1), request.decision_config)
+        if matches.empty or not request.choices.text("query"):
+            matches = table[table["query"] == disputed]
+        return gallery.cards(request, matches.head(1), request.decision_config)
 
     def _predictions(self, cards: list[Card]) -> Iterator[Line]:
         page = plural(self.request.task.sample).title()

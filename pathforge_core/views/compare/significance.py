@@ -40,8 +40,8 @@ def comparison_headline(table: pd.DataFrame, metric: Metric) -> str:
     sides = significant_sides(others, metric)
     if len(others) == 1:
         row = others.iloc[0]
-        figures = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row)}"
-        return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {figures}."
+        result = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row)}"
+        return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {result}."
     clauses = (
         f"{RELATIONS[-side]} {join_names(names)}"
         for side in (-1, 0, 1)
@@ -67,8 +67,8 @@ def selection_caveat(request: Request, paired: Group, table: pd.DataFrame) -> st
     for position, group in enumerate(request.groups):
         if not separated or (leader := group[0].id) not in ids:
             continue
-        found = ranking_estimates(request)
-        if found and isinstance(ranking := found[position], pd.DataFrame):
+        rankings = ranking_estimates(request)
+        if rankings and isinstance(ranking := rankings[position], pd.DataFrame):
             rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
             tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
             if names := [scored.name for scored in paired if scored.id in tied]:
@@ -78,9 +78,9 @@ def selection_caveat(request: Request, paired: Group, table: pd.DataFrame) -> st
     return ""
 
 
-def selected_as_best(leader: str, field: str, tied: Collection[str]) -> str:
+def selected_as_best(leader: str, candidates: str, tied: Collection[str]) -> str:
     return (
-        f"But {leader} was selected as the best of {field}; allowing for that, "
+        f"But {leader} was selected as the best of {candidates}; allowing for that, "
         f"{join_names(list(tied))} {not_different(len(tied))}."
     )
 

@@ -47,17 +47,17 @@ def asks_for_rows(request: Request) -> bool:
 
 @view
 def compare_rows(request: Request) -> Iterator[Block]:
-    asked, metric, run_set = TableRequest(request), request.metric, request.run_set
-    if (found := asked.table()) is None:
+    table_request, metric, run_set = TableRequest(request), request.metric, request.run_set
+    if (summary := table_request.table()) is None:
         yield Text(WAITING, "answer")
         return
-    if len(rows := tuple(asked.ticked(found))[:MOST_SELECTED]) < 2:
+    if len(rows := tuple(table_request.ticked(summary))[:MOST_SELECTED]) < 2:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
     table, folds, unpaired = paired(
-        asked.scored_runs, metric, asked.axes, run_set.catalog.aliases, rows
+        table_request.scored_runs, metric, table_request.axes, run_set.catalog.aliases, rows
     )
-    yield Text(_headline(table, metric, rows[0], found.of(metric)), "answer")
+    yield Text(_headline(table, metric, rows[0], summary.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
@@ -66,7 +66,7 @@ def compare_rows(request: Request) -> Iterator[Block]:
         yield caution(metric.interval_caution)
     if len(table):
         titles = {"row": "Row"} if len(rows) > 2 else {}
-        titles |= {"column": "Column"} if found.grid.columns != [ALL] else {}
+        titles |= {"column": "Column"} if summary.grid.columns != [ALL] else {}
         titles |= {"n": "Pairs", "baseline": rows[0], "mean": rows[1] if len(rows) == 2 else "Mean"}
         titles |= {"difference": "Difference", **BOUNDS, "p": "p (Holm)"}
         sheet = Sheet.of(
@@ -92,32 +92,37 @@ def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.Data
         return f"The differences from {baseline} cannot be tested without each sample's prediction."
     table = table.dropna(subset="p")
     sides = significant_sides(table, metric)
-    said = []
-    for row, own in table.groupby("row", sort=False):
-        if len(own) == 1:
-            first, where = own.iloc[0], f" on {own['column'].iloc[0]}".removesuffix(f" on {ALL}")
-            figures = difference_text(first["difference"], first["low"], first["high"])
-            relation = RELATIONS[sides[own.index[0]]]
-            said.append(f"{row} {relation} {baseline}{where} in {metric.full_heading}: {figures}.")
+    findings = []
+    for row, lines in table.groupby("row", sort=False):
+        if len(lines) == 1:
+            first, where = (
+                lines.iloc[0],
+                f" on {lines['column'].iloc[0]}".removesuffix(f" on {ALL}"),
+            )
+            result = difference_text(first["difference"], first["low"], first["high"])
+            relation = RELATIONS[sides[lines.index[0]]]
+            findings.append(
+                f"{row} {relation} {baseline}{where} in {metric.full_heading}: {result}."
+            )
             continue
-        columns = own["column"].groupby(sides[own.index]).agg(list)[::-1]
+        columns = lines["column"].groupby(sides[lines.index]).agg(list)[::-1]
         clauses = (
-            f"{RELATIONS[side]} {'it' if turn else baseline} on "
-            + (" and ".join(names) if len(names) < 3 else f"{len(names)} of {len(own)} columns")
-            for turn, (side, names) in enumerate(zip(columns.index, columns, strict=True))
+            f"{RELATIONS[side]} {'it' if number else baseline} on "
+            + (" and ".join(names) if len(names) < 3 else f"{len(names)} of {len(lines)} columns")
+            for number, (side, names) in enumerate(zip(columns.index, columns, strict=True))
         )
-        said.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
-    said.append(after_correction(table["low"], table["high"], table["p"]))
-    return sentences(*said, *_selection_caveats(table[sides != 0], baseline, cells))
+        findings.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
+    findings.append(after_correction(table["low"], table["high"], table["p"]))
+    return sentences(*findings, *_selection_caveats(table[sides != 0], baseline, cells))
 
 
 def _selection_caveats(
     separated: pd.DataFrame, baseline: str, cells: pd.DataFrame
 ) -> Iterator[str]:
     """Say so where the table ties a column's best with a row that the test separates from it."""
-    for column, own in separated.groupby("column", sort=False):
+    for column, lines in separated.groupby("column", sort=False):
         compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
-        tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(own["row"])
+        tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(lines["row"])
         for best in compared.index[compared["best"]]:
             rivals = rows if best == baseline else [baseline] if best in rows else []
             if names := [row for row in rivals if row in tied]:

@@ -32,8 +32,8 @@ def compare_trained(request: Request) -> Iterator[Block]:
     else:
         first, second = (f"{scored.value(metric):.3f}" for scored in valued[:2])
         end = "lowest" if metric.lower_is_better else "highest"
-        said = f"{valued[0].name} has the {end} {metric.title}, {first}"
-        yield Text(f"{said}; {valued[1].name} has {second}.", "answer")
+        headline = f"{valued[0].name} has the {end} {metric.title}, {first}"
+        yield Text(f"{headline}; {valued[1].name} has {second}.", "answer")
     yield from cautions.about_selection(request)
     yield _columns(request, scored_runs)
     yield Text(sentences(metric.explanation, NO_INTERVALS))

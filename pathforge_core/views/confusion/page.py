@@ -75,7 +75,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         Sheet("confusion", cells),
         lambda _, at: Link("", _cell(filled.iloc[at])),
     )
-    inside = _cell_samples(request, label, predicted).blocks
+    cell_blocks = _cell_samples(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
     sheet = Sheet.of("confused_pairs", pairs, titles, headings={"share": "Share of row"})
     listing: list[Block] = [
@@ -83,9 +83,9 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         Table(sheet, 12, lambda at: _cell(pairs.iloc[at])),
     ]
     if len(labels) <= _MOST_BESIDE:
-        yield Columns([[chart, *after], [*inside, *listing]], (5, 3))
+        yield Columns([[chart, *after], [*cell_blocks, *listing]], (5, 3))
     else:
-        yield from (chart, *inside, *after, *listing)
+        yield from (chart, *cell_blocks, *after, *listing)
     yield from cautions.provenance(request)
 
 
@@ -99,8 +99,10 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
     )
     sentence = f"{matrix.right().sum():,.0f} of {count(total, request.sample_noun)} are correct"
     if abstained := int(matrix.chosen[-1]):
-        fate = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
-        sentence += f", and {abstained:,} {fate}"
+        outcome = (
+            "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
+        )
+        sentence += f", and {abstained:,} {outcome}"
     if (pairs := matrix.pairs()).empty:
         return f"{sentence}."
     label, predicted, mistakes, _ = pairs.iloc[0]
@@ -117,12 +119,12 @@ def _cell_samples(request: Request, label: str, predicted: str) -> Iterator[Bloc
     if not (label and predicted):
         yield Text(f"Click a cell or a pair to see its {plural(noun)}.", "hint")
         return
-    judged = predicted_labels(request.first, request.decision_config)
-    inside = mistakes_first(matching(judged, label=label, predicted=predicted))
-    yield Text(f"{label} → {predicted}: {count(len(inside), noun)}", "lead")
+    predictions = predicted_labels(request.first, request.decision_config)
+    in_cell = mistakes_first(matching(predictions, label=label, predicted=predicted))
+    yield Text(f"{label} → {predicted}: {count(len(in_cell), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
-    yield Gallery(thumbnails=gallery.thumbnails(request, inside.head(_PREVIEWED)))
-    yield from gallery.closeup_of_sample(request, inside)
+    yield Gallery(thumbnails=gallery.thumbnails(request, in_cell.head(_PREVIEWED)))
+    yield from gallery.closeup_of_sample(request, in_cell)
 
 
 @view

@@ -40,60 +40,62 @@ _CONSEQUENCES = {
 _CLASSES_IN_A_TERMINAL = 5
 
 
-def listed(found: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
+def listed(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """``is_brief`` keeps the table to the commonest classes."""
     blocks: list[Any] = []
-    for run, periods in found.items():
+    for run, periods in by_run.items():
         blocks += map(run.own, problems_of(periods.season))
-        name = f"{run.identity.nickname}:" if len(found) > 1 else ""
+        name = f"{run.identity.nickname}:" if len(by_run) > 1 else ""
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:
         blocks.append(
             Text(f"The {_CLASSES_IN_A_TERMINAL} most abundant classes. Other formats list all.")
         )
-    records = [record for run, periods in found.items() for record in _records(run, periods)]
-    return View([*blocks, Records(pd.DataFrame(records)), Table(sheet(found, is_brief=is_brief))])
+    records = [record for run, periods in by_run.items() for record in _records(run, periods)]
+    return View([*blocks, Records(pd.DataFrame(records)), Table(sheet(by_run, is_brief=is_brief))])
 
 
 def totals(season: CountSeries) -> str:
     usable, lost = int(np.isfinite(season.ml).sum()), len(season.left_out)
-    dry = len(season.bins) - usable
+    without_volume = len(season.bins) - usable
     total = f"{count(int(season.after.sum()), 'particle')} in {count(len(season.bins), 'bin')}"
     if usable:
         total += f", and {np.nansum(season.ml):,.2f} ml"
-    if usable and dry:
+    if usable and without_volume:
         total += f" in {usable:,} of them"
     return sentences(
         f"{total}.",
-        dry and f"Left out of concentrations: {count(dry, 'bin')} without a usable volume.",
+        without_volume
+        and f"Left out of concentrations: {count(without_volume, 'bin')} without a usable volume.",
         lost and f"Left out altogether: {count(lost, 'bin')}.",
     )
 
 
 def method(season: CountSeries) -> str:
-    origins = Counter(water.origin for water in season.volumes if water.origin)
-    said = "; ".join(
+    origins = Counter(volume.origin for volume in season.volumes if volume.origin)
+    sources = "; ".join(
         f"{_ORIGINS[origin]} ({count(n, 'bin')})" for origin, n in origins.most_common()
     )
     return sentences(
         f"Counts are of images, by {season.basis}.",
-        said and f"Volume is from {said}. A concentration is summed counts over summed volume.",
+        sources
+        and f"Volume is from {sources}. A concentration is summed counts over summed volume.",
     )
 
 
 def problems_of(season: CountSeries) -> Iterator[Problem]:
-    alike: dict[tuple[str, str], list[str]] = {}
+    by_cause: dict[tuple[str, str], list[str]] = {}
     for name, problem in season.left_out.items():
-        alike.setdefault((problem.cause, problem.remedy), []).append(name)
-    for (cause, remedy), names in alike.items():
+        by_cause.setdefault((problem.cause, problem.remedy), []).append(name)
+    for (cause, remedy), names in by_cause.items():
         yield warn(f"{count(len(names), 'bin')} left out. {cause}", remedy, found=names)
     flagged: dict[str, list[str]] = {}
-    for name, water in zip(season.bins, season.volumes, strict=True):
-        for flag in water.flags:
+    for name, volume in zip(season.bins, season.volumes, strict=True):
+        for flag in volume.flags:
             flagged.setdefault(flag, []).append(name)
     for flag, names in flagged.items():
-        fate = _CONSEQUENCES.get(flag, "Counts only, no concentration")
-        cause = f"{fate} in {count(len(names), 'bin')}: {flag}"
+        consequence = _CONSEQUENCES.get(flag, "Counts only, no concentration")
+        cause = f"{consequence} in {count(len(names), 'bin')}: {flag}"
         yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
     yield from season.problems
     instruments = {name.partition("IFCB")[2].partition("_")[0] for name in season.bins}
@@ -102,12 +104,12 @@ def problems_of(season: CountSeries) -> Iterator[Problem]:
         yield note(cause, "If they stood in different places, open their folders separately.")
 
 
-def sheet(found: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
+def sheet(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
     """One row a period. A class's columns are keyed so that no name can clash with another."""
-    frames, titles = [], {"series": "Series"} if len(found) > 1 else {}
+    frames, titles = [], {"series": "Series"} if len(by_run) > 1 else {}
     titles |= {"period": "Period", "bins": "Bins", "volume_ml": "Volume (ml)"}
     titles |= {"flags": "Flags"} | ({} if is_brief else {"volume_from": "Volume from"})
-    for run, periods in found.items():
+    for run, periods in by_run.items():
         classes, codes = periods.season.classes, np.arange(len(periods.season.classes))
         if is_brief:
             codes = np.argsort(-periods.counts.sum(axis=0), kind="stable")[:_CLASSES_IN_A_TERMINAL]
@@ -124,15 +126,15 @@ def sheet(found: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
 
 
 def _about(run: Run, periods: Periods, at: int) -> dict[str, Any]:
-    own = periods.bins_of(at)
-    volumes = periods.season.volumes[own.start : own.stop]
+    positions = periods.bins_of(at)
+    volumes = periods.season.volumes[positions.start : positions.stop]
     return {
         "period": periods.name(at),
-        "bins": len(own),
+        "bins": len(positions),
         "volume_ml": periods.ml[at],
-        "bins_with_volume": sum(math.isfinite(water.ml) for water in volumes),
-        "volume_from": sorted({water.origin for water in volumes} - {""}),
-        "flags": sorted({flag for water in volumes for flag in water.flags}),
+        "bins_with_volume": sum(math.isfinite(volume.ml) for volume in volumes),
+        "volume_from": sorted({volume.origin for volume in volumes} - {""}),
+        "flags": sorted({flag for volume in volumes for flag in volume.flags}),
         "series": run.identity.nickname,
         "run": run.id,
     }

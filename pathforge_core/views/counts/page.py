@@ -116,7 +116,7 @@ def counts(request: Request) -> Iterator[Block]:
 def _looks(labels: Sequence[str], stacked: Sequence[str]) -> dict[str, Look]:
     """Where colours must repeat, the stacked classes come first, as a bar has only its colour."""
     names = [*labels, *stacked] if len({*labels, *stacked}) <= len(PALETTE) else [*stacked, *labels]
-    return {name: nth_look(turn) for turn, name in enumerate(dict.fromkeys(names))}
+    return {name: nth_look(number) for number, name in enumerate(dict.fromkeys(names))}
 
 
 def _rule(request: Request, run: Run, picks: list[Block]) -> CountingRule:
@@ -165,12 +165,12 @@ def _as_on_thresholds(request: Request, series: Run) -> CountingRule:
 
 def _headline(periods: Periods, label: str) -> str:
     season, code = periods.season, periods.season.classes.index(label)
-    found = periods.sampled
+    sampled = periods.sampled
     if label == UNCLASSIFIED:
         return f"No particle of {count(len(season.bins), 'bin')} is classified."
     values = periods.drawn(code)[0]
-    peak, share = int(np.nanargmax(values)), found[:, code].sum() / found[:, :-1].sum()
-    figure = (
+    peak, share = int(np.nanargmax(values)), sampled[:, code].sum() / sampled[:, :-1].sum()
+    amount = (
         f"{values[peak]:,.1f} per ml"
         if periods.has_volume
         else count(int(values[peak]), "particle")
@@ -178,8 +178,8 @@ def _headline(periods: Periods, label: str) -> str:
     day, _, hour = str(periods.starts[peak]).partition("T")
     when = {"day": f"on {day}", "week": f"in the week of {day}"}.get(periods.per)
     when = when or f"on {day} at {hour[:5]} UTC"
-    said = f"{label} was the most abundant, with {share:.0%} of the classified particles."
-    return f"{said} It {'peaked at' if len(values) > 1 else 'had'} {figure} {when}."
+    headline = f"{label} was the most abundant, with {share:.0%} of the classified particles."
+    return f"{headline} It {'peaked at' if len(values) > 1 else 'had'} {amount} {when}."
 
 
 def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[Block]:
@@ -229,14 +229,16 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
         return
     code = season.classes.index(label)
     bins = [season.bins[at] for at in periods.bins_of(places[period]) if season.after[at, code]]
-    found = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)[:_MOST_PARTICLES]
+    particles = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)[:_MOST_PARTICLES]
     picture = request.run_set.pictures.finder(run, gallery.SMALL_SIDE)
     size = count(int(periods.counts[places[period], code]), "particle")
     yield Text(f"{label} in {period}: {size}", "heading")
-    thumbnails = [Thumbnail(id, f"{name} {score:.2f}", picture(id)) for id, name, score in found]
+    thumbnails = [
+        Thumbnail(id, f"{name} {score:.2f}", picture(id)) for id, name, score in particles
+    ]
     yield Gallery(thumbnails=thumbnails)
-    if found:
-        shown = f"The {len(found)} particles with the highest scores"
+    if particles:
+        shown = f"The {len(particles)} particles with the highest scores"
         if len(bins) > _MOST_BINS_OPENED:
             shown += f" in the first {_MOST_BINS_OPENED} bins"
         lacks_pictures = not any(thumbnail.jpeg for thumbnail in thumbnails)

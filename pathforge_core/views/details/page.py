@@ -125,7 +125,11 @@ def _saved(run: RetrievalRun) -> Iterator[Block]:
 def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
     """Compare manifests with the other ``run_*`` folders beside this one, a column for each."""
     runs = (each for each in (run, *request.run_set.runs) if isinstance(each, RetrievalRun))
-    beside = [e for e in runs if e.folder.parent == run.folder.parent and e.header.manifest]
+    beside = [
+        other
+        for other in runs
+        if other.folder.parent == run.folder.parent and other.header.manifest
+    ]
     table = pd.DataFrame({each.folder.name: _manifest(each) for each in beside}).fillna("")
     if (table := table[table.nunique(axis=1) > 1]).empty:
         yield caution("No other run folder beside this one has a different manifest.", "note")
@@ -137,26 +141,33 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     folders = request.run_set.pictures.artifact_folders(run.project)
     samples = artifacts.cached_samples(run, folders)
     usual = artifacts.first_represented(run, samples, folders)
-    filling = (
+    explanation = (
         f"PathForge caches {run.manifest.representation_id} at {run.manifest.tiling_id} in "
         "slide_retrieval/ of a dataset's artifacts folder."
     )
     if not samples:
         yield note(
-            "No cached representation was found", f"{filling} Give the config, or --artifacts-dir."
+            "No cached representation was found",
+            f"{explanation} Give the config, or --artifacts-dir.",
         )
         return
     yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))
     if not (patches := artifacts.patch_map(run, sample.value, folders)):
-        yield note("This sample has no cached representation for this run", filling)
+        yield note("This sample has no cached representation for this run", explanation)
         if usual:
             yield Link("details", {"sample": usual, "view": "representation"}, "Show one that has")
         return
-    held = patches.representation
-    facts = {"shape": " × ".join(map(str, held.shape)), "selected patches": str(len(held.patches))}
-    facts |= {"slides": ", ".join(held.slides), **flat_settings(held.parameters)}
+    representation = patches.representation
+    properties = {
+        "shape": " × ".join(map(str, representation.shape)),
+        "selected patches": str(len(representation.patches)),
+    }
+    properties |= {
+        "slides": ", ".join(representation.slides),
+        **flat_settings(representation.parameters),
+    }
     table = _key_value_table(
-        "representation", {key: value for key, value in facts.items() if value}
+        "representation", {key: value for key, value in properties.items() if value}
     )
     yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
     yield Text(_SHRUNKEN if patches.is_shrunken else "")
@@ -200,9 +211,9 @@ def _saved_metrics(values: Mapping[str, float]) -> Table:
     return Table(Sheet("saved_metrics", saved.reset_index()))
 
 
-def _key_value_table(name: str, facts: Mapping[str, str]) -> Table:
+def _key_value_table(name: str, values: Mapping[str, str]) -> Table:
     return Table(
-        Sheet(name, pd.DataFrame(list(facts.items()), columns=["key", "value"])),
+        Sheet(name, pd.DataFrame(list(values.items()), columns=["key", "value"])),
         rows=60,
         style=TableStyle(styles={"key": "name", "value": "name"}),
     )

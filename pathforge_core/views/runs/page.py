@@ -44,8 +44,8 @@ _PLOT = (
 def runs(request: Request) -> Iterator[Block]:
     metric, scored_runs, groups = request.metric, request.listed, request.groups
     others = request.others
-    found = ranking_estimates(request) or []
-    board = with_intervals(leaderboard(scored_runs, metric, others), found)
+    estimates = ranking_estimates(request) or []
+    board = with_intervals(leaderboard(scored_runs, metric, others), estimates)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = methods.repeats_notice(scored_runs)
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
@@ -61,7 +61,7 @@ def runs(request: Request) -> Iterator[Block]:
             cautions.explain_metrics(scored_runs, metric, *others),
             _PLOT if board["tied_with_best"].notna().any() else "",
             *request.run_set.descriptions(),
-            *_bootstrap_notes(request, found),
+            *_bootstrap_notes(request, estimates),
             f"{count(len(board), 'run')} in all.",
             legend(board),
         )
@@ -69,7 +69,7 @@ def runs(request: Request) -> Iterator[Block]:
     yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
     yield from column_mappings.ask_about_unclear(scored_runs)
     yield from column_mappings.describe_columns(
-        [e for e in scored_runs if e.id in request.ticked] or scored_runs
+        [scored for scored in scored_runs if scored.id in request.ticked] or scored_runs
     )
     tabs = {
         "effects": Tab("Which setting matters", partial(setting_effects.effects, request), True),
@@ -104,19 +104,19 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
     if not groups:
         return f"No run here has a value of {metric.heading}." if request.is_complete else _SCORING
     best, marks = groups[0][0], board["tied_with_best"].head(len(groups[0]))
-    figure = f"{metric.full_heading} of {best.value(metric):.3f}"
+    value = f"{metric.full_heading} of {best.value(metric):.3f}"
     where = f" in its group ({titles[0]})" if titles else ""
     if not request.is_complete:
-        return f"{_SCORING} So far, {best.name} leads with {figure}{where}."
+        return f"{_SCORING} So far, {best.name} leads with {value}{where}."
     if len(marks) == 1:
-        return f"{best.name} has {figure}. There is no other run{where} to compare it with."
-    said = f"{best.name} leads with {figure}"
+        return f"{best.name} has {value}. There is no other run{where} to compare it with."
+    headline = f"{best.name} leads with {value}"
     if marks.isna().any():
-        return f"{said}{where}."
+        return f"{headline}{where}."
     if others := int(marks.sum()) - 1:
         rivals = count(len(marks) - 1, "other run")
-        return f"{said}. {others:,} of the {rivals}{where} {methods.not_different(others)}."
-    return f"{said}. It is significantly better than every other run{where}."
+        return f"{headline}. {others:,} of the {rivals}{where} {methods.not_different(others)}."
+    return f"{headline}. It is significantly better than every other run{where}."
 
 
 def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
@@ -147,12 +147,14 @@ def _cautions(request: Request) -> Iterator[Problem]:
     yield from cautions.thresholds_unused(request)
 
 
-def _bootstrap_notes(request: Request, found: Sequence[pd.DataFrame | Problem]) -> Sequence[object]:
+def _bootstrap_notes(
+    request: Request, estimates: Sequence[pd.DataFrame | Problem]
+) -> Sequence[object]:
     """Say how the first group's intervals were made."""
-    if not found:
+    if not estimates:
         return []
-    if isinstance(found[0], Problem):
-        return [f"There are no CIs. {found[0].finding}"]
+    if isinstance(estimates[0], Problem):
+        return [f"There are no CIs. {estimates[0].finding}"]
     return [*methods.bootstrap_notes(by_id(request.groups[0])), request.metric.interval_caution]
 
 
@@ -174,7 +176,9 @@ def _winners(request: Request, table: pd.DataFrame) -> str:
     for _, family in table.groupby("family"):
         if not set.intersection(*family["leaders"]):
             led = family.groupby("name", sort=False)["metric"]
-            clauses = (f"{name} by {' and '.join(m.heading for m in own)}" for name, own in led)
+            clauses = (
+                f"{name} by {' and '.join(m.heading for m in metrics)}" for name, metrics in led
+            )
             changes.append("; ".join(clauses))
     related = sum(bool(each.family) for each in request.task.metrics.values())
     return sentences(

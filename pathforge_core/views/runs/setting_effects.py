@@ -45,14 +45,13 @@ def _headline(table: pd.DataFrame, heading: str) -> str:
         return f"Too few pairs to say which setting matters. {effect}"
     top = table[is_solid].iloc[0]
     if table["setting"].nunique() == 1:
-        said = f"Only {top['setting']} can be measured: {_effect(top, heading)}."
+        headline = f"Only {top['setting']} can be measured: {_effect(top, heading)}."
     else:
-        said = f"{top['setting']} matters most: {_effect(top, heading)}."
+        headline = f"{top['setting']} matters most: {_effect(top, heading)}."
     if is_solid.iloc[0]:
-        return said
-    return (
-        f"{said} In {largest['setting']}, {_effect(largest, heading)}, which is too few to judge."
-    )
+        return headline
+    effect = _effect(largest, heading)
+    return f"{headline} In {largest['setting']}, {effect}, which is too few to judge."
 
 
 def _effect(row: pd.Series, heading: str) -> str:
@@ -87,9 +86,9 @@ def grid(request: Request) -> Iterator[Block]:
 def study_parameters(request: Request) -> Iterator[Block]:
     """Trials seldom differ in one setting alone, so pairs of them cannot be used."""
     title, tables = request.metric.title, by_parameter(request.groups[0], request.metric)
-    if (found := associations(tables)).empty:
+    if (strengths := associations(tables)).empty:
         yield Text("Too few trials have a result to say which setting matters.", "lead")
-    elif not (top := found.iloc[0])["share"]:
+    elif not (top := strengths.iloc[0])["share"]:
         yield Text(f"No parameter is associated with {title} beyond chance.", "lead")
     else:
         yield Text(
@@ -98,14 +97,14 @@ def study_parameters(request: Request) -> Iterator[Block]:
             "lead",
         )
     charts = [
-        Chart(f"parameter_{turn}", parameter_scatter(table, name, title), Sheet(name, table))
-        for turn, (name, table) in enumerate(islice(tables.items(), _MOST_DRAWN))
+        Chart(f"parameter_{number}", parameter_scatter(table, name, title), Sheet(name, table))
+        for number, (name, table) in enumerate(islice(tables.items(), _MOST_DRAWN))
     ]
     for start in range(0, len(charts), _PER_ROW):
         yield Columns([[chart] for chart in charts[start : start + _PER_ROW]])
-    if len(found):
+    if len(strengths):
         titles = {"setting": "Setting", "share": "Share explained", "trials": "Trials"}
-        yield Table(Sheet.of("associations", found, titles))
+        yield Table(Sheet.of("associations", strengths, titles))
         yield Text(
             "The share explained is the adjusted R² of the trials' ranks on one parameter at a "
             "time. It misses an optimum inside a range, and does not show causation, because a "

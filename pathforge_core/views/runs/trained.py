@@ -92,9 +92,11 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
 
 def _cautions(request: Request) -> Iterator[Problem]:
     """The table has each failure, so only doubts about results and damaged files stand here."""
-    scored_runs = [e for e in request.listed if e.summary.status in ("saved", "unreadable")]
-    found = [(scored, problem) for scored in scored_runs for problem in scored.summary.problems]
-    yield from cautions.one_per_kind(found, len(scored_runs))
+    scored_runs = [
+        scored for scored in request.listed if scored.summary.status in ("saved", "unreadable")
+    ]
+    problems = [(scored, problem) for scored in scored_runs for problem in scored.summary.problems]
+    yield from cautions.one_per_kind(problems, len(scored_runs))
     if (objective := request.run_set.usual_metric) != request.metric:
         cause = (
             f"The objective was {objective.title}, so these values are from the epochs it selected."
@@ -110,8 +112,8 @@ def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
             sizes[_PROGRESS.get(status, "failed")] += size
         if total := sizes.total():
             bar = Mark.on(Scale(0, total), sizes["done"], style="bar")
-            figures = (Cell(f"{sizes[state]:,}", style="number") for state in states)
-            lines.append(Line([Cell(name), *figures, Cell(style="plot wide", mark=bar)]))
+            cells = (Cell(f"{sizes[state]:,}", style="number") for state in states)
+            lines.append(Line([Cell(name), *cells, Cell(style="plot wide", mark=bar)]))
     head = [Cell("Progress"), *(Cell(state.title(), style="number") for state in states)]
     return Grid("progress", [*head, Cell("Share done", style="plot wide")], lines)
 

@@ -21,30 +21,32 @@ def label_errors(request: Request) -> Iterator[Block]:
     names = {name: name for name in corrections.targets(scored)}
     label = choices.pick("Labelled", "label", {"": "Any"} | names)
     target = choices.pick("A tick corrects to", "to", {"": "The prediction"} | names)
-    found = matching(corrections.suspects(scored), label=label.value)
+    suspects = matching(corrections.suspects(scored), label=label.value)
     done = corrections.marked(scored, marks := choices.texts("fix"))
-    said = f"The prediction disagrees with {count(len(found), 'label')}, the most confident first."
-    yield Text(said if len(found) else "No label differs from its prediction.", "answer")
+    headline = (
+        f"The prediction disagrees with {count(len(suspects), 'label')}, the most confident first."
+    )
+    yield Text(headline if len(suspects) else "No label differs from its prediction.", "answer")
     yield Row([label, target])
     if len(marks) > _MANY_MARKS:
         remedy = "Download them, open the project with that file, and clear the marks."
         yield warn("With so many marks, a proxy may refuse this page's address", remedy)
-    pager = Pager.linked(choices, len(found), _PER_PAGE)
-    shown = pager.of(found)
-    own, thumbnails = done.set_index("query"), []
+    pager = Pager.linked(choices, len(suspects), _PER_PAGE)
+    shown = pager.of(suspects)
+    corrected, thumbnails = done.set_index("query"), []
     for thumbnail, row in zip(
         gallery.thumbnails(request, shown), shown.to_dict("records"), strict=True
     ):
-        is_done = thumbnail.id in own.index
-        to = str(own.at[thumbnail.id, "to"]) if is_done else target.value or row["predicted"]
-        sure = (
+        is_done = thumbnail.id in corrected.index
+        to = str(corrected.at[thumbnail.id, "to"]) if is_done else target.value or row["predicted"]
+        confidence = (
             f" {row['confidence']:.2f}" if to == row["predicted"] and row["confidence"] >= 0 else ""
         )
         thumbnails.append(
-            replace(thumbnail, tick=corrections.mark(row["key"], to), offer=f"{to}{sure}")
+            replace(thumbnail, tick=corrections.mark(row["key"], to), offer=f"{to}{confidence}")
         )
     yield Gallery(thumbnails=thumbnails, ticked=marks)
-    yield from gallery.closeup_of_sample(request, found)
+    yield from gallery.closeup_of_sample(request, suspects)
     yield pager
     elsewhere = len(marks) - len(done)
     yield Text(

@@ -57,26 +57,26 @@ def samples(request: Request) -> Iterator[Block]:
     first, choices, noun = request.first, request.choices, request.task.sample
     if "classes" in request.task.tabs and first.summary.is_recomputed:
         titles = {"all": f"All {plural(request.sample_noun)}", "errors": "Likely label errors"}
-        yield (part := choices.pick("View", "view", titles, style="tabs"))
-        if part.value == "errors":
+        yield (tab := choices.pick("View", "view", titles, style="tabs"))
+        if tab.value == "errors":
             yield from label_errors(request)
             return
     picks: list[Block] = []
     against, decision_config = "", DecisionConfig(request.k)
     if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
-        found = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
+        table = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
     else:
         yield from request.decision_config.problems(scored_runs)
         decision_config, picks = request.decision_config, [request.stage]
-        found, against = _filtered(request, picks)
+        table, against = _filtered(request, picks)
     yield Row([*picks, TextInput("Id", "query", "All or part of it")])
-    found = matching(found, query=choices.text("query"))
+    table = matching(table, query=choices.text("query"))
     size = max(2, min(8, _PICTURES_PER_PAGE // (request.k * len(scored_runs)))) if request.k else 24
-    pager = Pager.linked(choices, len(found), size)
-    yield Text(_headline(request, found), "answer")
-    cards = gallery.cards(request, pager.of(found), decision_config)
+    pager = Pager.linked(choices, len(table), size)
+    yield Text(_headline(request, table), "answer")
+    cards = gallery.cards(request, pager.of(table), decision_config)
     yield Gallery(cards)
-    if len(zoomed := gallery.zoomed(request, found)):
+    if len(zoomed := gallery.zoomed(request, table)):
         yield from gallery.closeup(request, gallery.cards(request, zoomed, decision_config))
     yield pager
     yield Text(
@@ -90,14 +90,14 @@ def samples(request: Request) -> Iterator[Block]:
     has_pictures = any(card.query.jpeg for card in cards)
     if cards:
         yield Text(_CLICK if has_pictures else _NO_PICTURES, "hint")
-    yield Table(Sheet("queries", found, {"query": noun}), rows=0)
+    yield Table(Sheet("queries", table, {"query": noun}), rows=0)
     yield from cautions.provenance(request)
-    yield from _renderings(request, found["query"])
+    yield from _renderings(request, table["query"])
 
 
-def _headline(request: Request, found: pd.DataFrame) -> str:
-    size = count(len(found), noun := request.sample_noun)
-    if found.empty:
+def _headline(request: Request, table: pd.DataFrame) -> str:
+    size = count(len(table), noun := request.sample_noun)
+    if table.empty:
         return f"No {noun} passes these filters. Set one back to Any, or clear the id."
     if not request.first.summary.is_recomputed:
         return f"{size}, without true labels."
@@ -106,7 +106,7 @@ def _headline(request: Request, found: pd.DataFrame) -> str:
     ):
         return f"{size} of no {request.task.label} that the model knows, the most confident first."
     who = f" in {request.first.name}" if len(request.readable) > 1 else ""
-    if not (wrong := int((~found["correct"].astype(bool)).sum())):
+    if not (wrong := int((~table["correct"].astype(bool)).sum())):
         return f"{size}, and none is wrong{who}."
     return f"{size}, {wrong:,} wrong{who}. The most confident errors come first."
 
@@ -141,8 +141,8 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     baseline = rivals.get(
         request.choices.one("baseline", [first.id, *rivals], scored_runs[1].id), scored_runs[1]
     )
-    judged = tuple(map(decision_config.applied, scored_runs))
-    ids = changed_samples(judged, decision_config.k, decision_config.applied(baseline), outcome)
+    decided = tuple(map(decision_config.applied, scored_runs))
+    ids = changed_samples(decided, decision_config.k, decision_config.applied(baseline), outcome)
     against = f"It is compared with the baseline, {baseline.name}." if outcome != "all-fail" else ""
     return table[table["query"].isin(ids)], against
 

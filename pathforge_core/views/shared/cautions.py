@@ -26,15 +26,15 @@ _REMARKS_SHOWN = 4
 
 def about_selection(request: Request) -> Iterator[Block]:
     """Say what is wrong with the selected runs, and ask about any that is unclear."""
-    if (asked := len(request.selection.values)) > request.most_selected > 1:
-        yield caution(f"Only the first {MOST_SELECTED} of the {asked} selected runs are shown.")
-    found = [
+    if (size := len(request.selection.values)) > request.most_selected > 1:
+        yield caution(f"Only the first {MOST_SELECTED} of the {size} selected runs are shown.")
+    problems = [
         (scored, problem)
         for scored in column_mappings.without_unclear(request.selected)
         for problem in (*audit(scored, request.k), *scored.summary.problems)
         if problem.severity != "note" or not scored.summary.is_recomputed
     ]
-    yield from one_per_kind(found, len(request.selected))
+    yield from one_per_kind(problems, len(request.selected))
     yield from column_mappings.ask_about_unclear(request.selected)
 
 
@@ -48,10 +48,10 @@ def provenance(request: Request) -> Iterator[Block]:
     yield from column_mappings.describe_columns(request.selected)
 
 
-def one_per_kind(found: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
+def one_per_kind(problems: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:
     """Give one example of each kind of problem, with how many of ``total`` runs it concerns."""
     kinds: dict[tuple[str, str], dict[str, Problem]] = {}
-    for scored, problem in found:
+    for scored, problem in problems:
         kind = re.sub(r"[\d,.]+ \w+|[\d,.]+", "", problem.cause), problem.remedy
         kinds.setdefault(kind, {}).setdefault(scored.name, problem)
     for by_name in list(kinds.values())[:_KINDS_SHOWN]:
@@ -76,37 +76,37 @@ def about_comparability(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
 
 def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
     """Say why runs' values are missing, stale, unchecked or in doubt."""
-    found = []
+    problems = []
     for scored in scored_runs:
         summary, lack = scored.summary, scored.result(metric).lack
         in_doubt = not summary.is_recomputed and (
             math.isnan(scored.value(metric)) or summary.is_final
         )
         severities = ("error", "warning") if summary.is_recomputed else ("error",)
-        found += [
+        problems += [
             (scored, each) for each in summary.problems if in_doubt or each.severity in severities
         ]
-        found += [(scored, replace(lack, severity="warning"))] if lack else []
-    found.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
-    return one_per_kind(found, len(scored_runs))
+        problems += [(scored, replace(lack, severity="warning"))] if lack else []
+    problems.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
+    return one_per_kind(problems, len(scored_runs))
 
 
 def explain_metrics(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
     """Say what the metrics mean, and what each run's value rests on or lacks."""
-    parts = []
+    explanations = []
     for metric in metrics:
         remarks: dict[str, list[str]] = {}
         for scored in scored_runs:
             remark, lack = (result := scored.result(metric)).remark, result.lack
             # The first metric is the view's own, whose lack is a caution.
-            said = lack.finding if lack and metric is not metrics[0] else remark
-            remarks.setdefault(said, []).append(scored.name)
+            text = lack.finding if lack and metric is not metrics[0] else remark
+            remarks.setdefault(text, []).append(scored.name)
         remarks.pop("", None)
-        parts.append(metric.explanation)
+        explanations.append(metric.explanation)
         for remark, names in list(remarks.items())[:_REMARKS_SHOWN]:
             which = _which(names, len(scored_runs))
-            parts.append(f"{which}: {remark}" if which else remark)
-    return " ".join(parts)
+            explanations.append(f"{which}: {remark}" if which else remark)
+    return " ".join(explanations)
 
 
 def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
@@ -117,13 +117,17 @@ def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
             f"k = {metric.k} exceeds the hits saved by {count(len(depths), 'run')} "
             f"(as few as {min(depths)}); missing hits count as wrong."
         )
-    if metric.lenient and (cut := [e for e in readable if e.summary.short_lists(metric.k)]):
+    if metric.lenient and (
+        cut := [scored for scored in readable if scored.summary.short_lists(metric.k)]
+    ):
         lenient = cut[0].task.sibling(metric, metric.lenient)
         # Without exclusion, the query's own hit shortens every list; that is a poor example.
         plain = [
             scored for scored in cut if scored.summary.comparability.exclusion != "none"
         ] or cut
-        worst = max(plain, key=lambda e: (e.value(lenient) - e.value(metric), e.id))
+        worst = max(
+            plain, key=lambda scored: (scored.value(lenient) - scored.value(metric), scored.id)
+        )
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
             f"{count(len(cut), 'run')}. In {worst.name}, "

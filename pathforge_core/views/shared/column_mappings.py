@@ -58,11 +58,11 @@ def score_source(scored: ScoredRun, k: int) -> str:
 def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
     """Return why files of predictions were not read, where an answer about columns would help."""
     return {
-        scored.run: stop
+        scored.run: error
         for scored in scored_runs
         if scored.summary.status == "unreadable" and isinstance(scored.run, ClassifierRun)
         # A remedy that names an option is one that an answer can stand in for.
-        if "--" in (stop := scored.summary.problems[-1]).remedy
+        if "--" in (error := scored.summary.problems[-1]).remedy
         and len(first_rows(scored.run).columns)
     }
 

@@ -33,7 +33,7 @@ def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConf
         for scored in request.readable
     ]
     rows = zip(thumbnails(request, samples), *predictions, strict=True)
-    return [Card(thumbnail, list(found)) for thumbnail, *found in rows]
+    return [Card(thumbnail, list(of_sample)) for thumbnail, *of_sample in rows]
 
 
 def thumbnails(request: Request, samples: pd.DataFrame) -> list[Thumbnail]:
@@ -84,13 +84,13 @@ def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
 def _predictions(
     request: Request, ids: pd.Series, scored: ScoredRun, decision_config: DecisionConfig
 ) -> Iterator[RunPrediction]:
-    judged, hits, picture = dict[object, Any](), {}, _finder(request, scored)
+    by_id, hits, picture = dict[object, Any](), {}, _finder(request, scored)
     with suppress(InputError):
         for table in (
             predicted_labels(scored, decision_config),
             out_of_distribution_labels(scored, decision_config),
         ):
-            judged |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
+            by_id |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
     with suppress(InputError):
         if named := scored.run.hits(scored.scope):
             hits = {
@@ -102,7 +102,7 @@ def _predictions(
         prediction = RunPrediction(
             scored.id, scored.name, request.colors[scored.id], hits=hits.get(id)
         )
-        if row := judged.get(id):
+        if row := by_id.get(id):
             support = _support(row.predicted, row.confidence, prediction.hits)
             yield replace(prediction, predicted=row.predicted, support=support, correct=row.correct)
         else:
@@ -122,7 +122,7 @@ def _support(predicted: str, confidence: float, hits: list[Thumbnail] | None) ->
 def _hits(
     scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder
 ) -> list[Thumbnail]:
-    own = named.label_of(query)
+    query_label = named.label_of(query)
     return [
         Thumbnail(
             id,
@@ -132,7 +132,7 @@ def _hits(
             is_hit=True,
             rank=rank,
             score=score,
-            match=label == own if rank and own and label else None,
+            match=label == query_label if rank and query_label and label else None,
         )
         for position, (rank, id, label, score) in enumerate(named.top(query, k), 1)
     ]

@@ -79,11 +79,11 @@ def tag_of(id: str) -> str:
 
 def linked_mappings(given: Sequence[str]) -> dict[str, ColumnMapping]:
     """Read the values of ``read``, which are ``<run>:<key>:<value>``. Pass over invalid ones."""
-    said: dict[str, dict[str, Any]] = {}
+    by_run: dict[str, dict[str, Any]] = {}
     for run, key, value in filter(None, map(_parsed_mapping, given)):
-        own = said.setdefault(run, {})
-        own[key] = (*own.get(key, ()), value) if _MAPPING_DEFAULTS[key] == () else value
-    return {run: ColumnMapping(**own) for run, own in said.items()}
+        mapping = by_run.setdefault(run, {})
+        mapping[key] = (*mapping.get(key, ()), value) if _MAPPING_DEFAULTS[key] == () else value
+    return {run: ColumnMapping(**mapping) for run, mapping in by_run.items()}
 
 
 def _parsed_mapping(given: str) -> tuple[str, str, str] | None:
@@ -163,8 +163,8 @@ def _collection(
     if linked:
         fitting = [name for name, each in collections.items() if each.task is linked.task]
         usual = max(fitting, key=lambda name: linked in collections[name].runs)
-    seasons, asked = collections.get(SEASONS), choices.text("task")
-    if seasons and asked == seasons.task.name and asked not in collections:
+    seasons, task_name = collections.get(SEASONS), choices.text("task")
+    if seasons and task_name == seasons.task.name and task_name not in collections:
         # Links of earlier releases ask for a season by its task.
         choices.given = {**choices.given, "task": [SEASONS]}
     titles = {name: each.title for name, each in collections.items()}
@@ -184,8 +184,10 @@ def _experiment_pick(run_set: RunSet, choices: Choices) -> Pick[str]:
 
 def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]]) -> str:
     """Return the column to score against, and add its control to ``picks`` if there is a choice."""
-    own = {run.preliminary_summary(WHOLE).comparability.label_column for run in runs} - {""}
-    default = own.pop() if len(own) == 1 else ""
+    saved_columns = {run.preliminary_summary(WHOLE).comparability.label_column for run in runs} - {
+        ""
+    }
+    default = saved_columns.pop() if len(saved_columns) == 1 else ""
     titles = {name: name or "each run's own" for name in (default, *label_columns(runs))}
     resets = ("label", "predicted", "slice", "by", "set")
     column = choices.pick("Label column", "labels", titles, resets=resets)

@@ -75,15 +75,15 @@ def _shared_cohort_and_fold(group: Group) -> Iterator[str]:
                 yield f"{name} {value}"
 
 
-def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
-    basis = group[0].summary.comparability
+def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
+    key = group[0].summary.comparability
     phrases = {
-        "level": f"{basis.level} level",
-        "label_column": f"labels from {basis.label_column}",
-        "exclusion": f"{basis.exclusion} exclusion".replace("none", "no"),
-        "samples": count(basis.sample_count or 0, group[0].sample_noun),
-        "references": count(basis.reference_count or 0, "reference"),
-        "experiment": basis.experiment,
+        "level": f"{key.level} level",
+        "label_column": f"labels from {key.label_column}",
+        "exclusion": f"{key.exclusion} exclusion".replace("none", "no"),
+        "samples": count(key.sample_count or 0, group[0].sample_noun),
+        "references": count(key.reference_count or 0, "reference"),
+        "experiment": key.experiment,
     }
     return ", ".join(phrases[aspect] for aspect in aspects)
 
@@ -94,8 +94,8 @@ def pairing_warnings(paired: Group) -> Iterator[Problem]:
         task = paired[0].task
         shared = count(len(align(paired).truth), paired[0].sample_noun)
         unfair = aspects != ["samples"] and "A difference may come from that, not from the method."
-        basis = f"{differ_in(task, aspects)}. They are compared on the {shared} that they share."
-        yield caution(sentences(basis, unfair))
+        cause = f"{differ_in(task, aspects)}. They are compared on the {shared} that they share."
+        yield caution(sentences(cause, unfair))
 
 
 def resampled_units(aligned: Aligned, noun: str) -> str:
@@ -126,13 +126,13 @@ def _units(aligned: AlignedSamples, noun: str) -> str:
         return f"{everything}; the bootstrap resamples them."
     if aligned.unit == "sample":
         return f"{everything}; the bootstrap resamples them singly, as no patient or case is known."
-    parts = ", ".join(
+    sources = ", ".join(
         f"{count(size, noun)} with no patient or case" if kind == "sample" else count(size, kind)
         for kind, size in aligned.unit_counts.items()
     )
     if aligned.unit == GROUP:
-        parts = f"{count(aligned.strata.unit_count, GROUP)} ({parts})"
-    return f"{everything} from {parts}; the bootstrap resamples {resampled_units(aligned, noun)}."
+        sources = f"{count(aligned.strata.unit_count, GROUP)} ({sources})"
+    return f"{everything} from {sources}; the bootstrap resamples {resampled_units(aligned, noun)}."
 
 
 def transform_notices(run_set: RunSet) -> list[Problem]:
@@ -147,7 +147,7 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
 def repeats_notice(scored_runs: Sequence[ScoredRun]) -> str:
     """Return a sentence that points to the table; nothing if no run is a repeat of another."""
     settings = (scored.run.settings for scored in scored_runs)
-    times = Counter(without_repeats(own) for own in settings if repeats_in(own))
+    times = Counter(without_repeats(each) for each in settings if repeats_in(each))
     if not (sizes := [size for size in times.values() if size > 1]):
         return ""
     return (

@@ -188,7 +188,9 @@ class Request:
             "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
         )
         chosen = picks.values[: self.most_selected]
-        short = {e.id: e.name for e in self.run_set.together([by_id[id] for id in chosen])}
+        short = {
+            scored.id: scored.name for scored in self.run_set.together([by_id[id] for id in chosen])
+        }
         is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
         return replace(picks, options=titles | short) if is_clear else picks
 
@@ -227,7 +229,9 @@ class Request:
         """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
         if not self.selected:
             raise InputError(note("There is no run to show"))
-        return [e for e in self.selected if e.summary.status != "unreadable"] or self.selected[:1]
+        return [
+            scored for scored in self.selected if scored.summary.status != "unreadable"
+        ] or self.selected[:1]
 
     @property
     def first(self) -> ScoredRun:
@@ -241,7 +245,9 @@ class Request:
 
     @cached_property
     def baseline(self) -> Pick[str]:
-        return self.choices.pick("Baseline", "baseline", {e.id: e.name for e in self.readable})
+        return self.choices.pick(
+            "Baseline", "baseline", {scored.id: scored.name for scored in self.readable}
+        )
 
     def only(self, scored: ScoredRun) -> Self:
         """Ask the same of one run. Overrides stay with the first."""

@@ -15,12 +15,12 @@ from pathforge_core.workspace.columns import groupings
 
 def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
     metric, labels = request.metric, plural(request.task.label)
-    found = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
-    if not found.values:
+    available = groupings([scored.run for scored in paired], request.run_set.scope.label_column)
+    if not available.values:
         cause = f"There is no column, such as center, that splits the {plural(request.sample_noun)}"
         yield caution(f"{cause} into subgroups.", "note")
         return
-    column = request.choices.pick("Subgroups by", "by", list(found.values), found.usual())
+    column = request.choices.pick("Subgroups by", "by", list(available.values), available.usual())
     yield column
     table = breakdown(paired, metric, column.value)
     ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}

@@ -96,10 +96,12 @@ def at_temperature(
     """
     if not (threshold_config.is_only_overrides and threshold_config.overrides):
         return {"temperature": temperature, "set": None}
-    own = None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
+    previous = (
+        None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
+    )
     return {
         "temperature": temperature,
-        **importing(scored, Imported(threshold_config.overrides, own)),
+        **importing(scored, Imported(threshold_config.overrides, previous)),
     }
 
 

@@ -97,7 +97,7 @@ def description(chosen: Thresholds) -> str:
 def remarks(chosen: Thresholds) -> Iterator[Problem]:
     for remark in filter(None, dict.fromkeys(chosen.remarks)):
         pairs = zip(chosen.labels, chosen.remarks, strict=True)
-        labels = [label for label, own in pairs if own == remark]
+        labels = [label for label, each in pairs if each == remark]
         yield note(f"{count(len(labels), 'class')} {remark}", found=labels)
 
 

@@ -48,13 +48,15 @@ def axis_name(setting: str) -> str:
     return setting.rpartition(".")[2].replace("_", " ")
 
 
-def averaged_over(found: SummaryTable) -> str:
+def averaged_over(summary: SummaryTable) -> str:
     """Write ``5 folds``, ``3 to 5 folds and 2 seeds``, or nothing if each cell is one run."""
-    if (sizes := found.cells["n"]).max() == 1:
+    if (sizes := summary.cells["n"]).max() == 1:
         return ""
-    parts = []
-    averaged = [valued(found.grid, at, each) for at in found.grid.cells for each in found.metrics]
-    for name in found.grid.axes.over:
+    counts = []
+    averaged = [
+        valued(summary.grid, at, each) for at in summary.grid.cells for each in summary.metrics
+    ]
+    for name in summary.grid.axes.over:
         values = [
             {member.settings[name] for member in members if name in member.settings}
             for members in averaged
@@ -63,10 +65,10 @@ def averaged_over(found: SummaryTable) -> str:
             value, least = min(set[str]().union(*values)), min(map(len, filter(None, values)))
             noun = "seeds" if "seed" in name else "repeats"
             noun = "folds" if is_fold(name, value) else noun
-            parts.append(
+            counts.append(
                 f"{_span(least, most)} {noun if is_repeat(name, value) else f'values of {name}'}"
             )
-    return " and ".join(parts) or f"{_span(sizes.min(), sizes.max())} runs"
+    return " and ".join(counts) or f"{_span(sizes.min(), sizes.max())} runs"
 
 
 def _span(least: int, most: int) -> str:
@@ -100,8 +102,8 @@ def _ranked_columns(summary: SummaryTable, ranked: int) -> str:
     return f"the {count(ranked, 'column')} in which all ranked rows can be compared"
 
 
-def _definition(found: SummaryTable, metric: Metric) -> str:
-    members = (member for at in found.grid.cells for member in valued(found.grid, at, metric))
+def _definition(summary: SummaryTable, metric: Metric) -> str:
+    members = (member for at in summary.grid.cells for member in valued(summary.grid, at, metric))
     remarks = {member.scored.result(metric).remark for member in members}
     averages = {
         "macro": "All labels are weighted equally.",

@@ -33,22 +33,22 @@ _LONG_TITLES |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
 _LONG_TITLES |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": "Caption"}
 
 
-def listed(run_set: RunSet, metrics: Sequence[Metric], asked: Axes) -> View:
+def listed(run_set: RunSet, metrics: Sequence[Metric], axes: Axes) -> View:
     """Wait for all runs. Raise ``InputError`` if there is no table."""
 
     def table_of(runs: Sequence[Run]) -> SummaryTable:
         scored_runs = matching(run_set, list(map(run_set.scored, runs)))
-        return summary_table(scored_runs, tuple(metrics), asked, run_set.catalog.aliases)
+        return summary_table(scored_runs, tuple(metrics), axes, run_set.catalog.aliases)
 
     cohorts: dict[Hashable, list[Run]] = {}
     for run in run_set.runs:
         cohorts.setdefault(tuple(map(run.settings.get, COHORTS)), []).append(run)
     if len(run_set.runs) >= MANY_FILES and run_set.names:
         prefetch([partial(table_of, runs) for runs in cohorts.values()])
-    found = table_of(run_set.runs)
-    sheet = summary_sheet(found, run_set.descriptions())
-    records = found.cells.assign(caption=sheet.usual_caption)
-    return View([*problems_of(found), Records(records), Table(sheet)])
+    summary = table_of(run_set.runs)
+    sheet = summary_sheet(summary, run_set.descriptions())
+    records = summary.cells.assign(caption=sheet.usual_caption)
+    return View([*problems_of(summary), Records(records), Table(sheet)])
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
@@ -60,14 +60,17 @@ def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
     return kept
 
 
-def problems_of(found: SummaryTable) -> Iterator[Problem]:
-    yield from found.problems
-    members = found.grid.members()
+def problems_of(summary: SummaryTable) -> Iterator[Problem]:
+    yield from summary.problems
+    members = summary.grid.members()
     scored_runs = list(
-        {e.id: e for e in (*(each.scored for each in members), *found.unreadable)}.values()
+        {
+            scored.id: scored
+            for scored in (*(each.scored for each in members), *summary.unreadable)
+        }.values()
     )
-    yield from cautions.about_values(scored_runs, found.metrics[0])
-    yield from cautions.list_lengths(scored_runs, found.metrics[0])
+    yield from cautions.about_values(scored_runs, summary.metrics[0])
+    yield from cautions.list_lengths(scored_runs, summary.metrics[0])
 
 
 def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:

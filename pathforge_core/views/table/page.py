@@ -41,35 +41,35 @@ _MOST_SHOWN = 200
 
 @view
 def table(request: Request) -> Iterator[Block]:
-    asked = TableRequest(request)
+    table_request = TableRequest(request)
     try:
-        found = asked.table()
+        summary = table_request.table()
     except InputError:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
-        yield from _layout(asked, None)
+        yield from _layout(table_request, None)
         raise
-    if found is None:
+    if summary is None:
         yield Text(WAITING, "answer")
         return
-    sheet, ticked = summary_sheet(found, request.descriptions()), asked.ticked(found)
-    yield Text(_headline(found), "answer")
-    yield from (*request.run_set.catalog.layout.problems, *problems_of(found))
+    sheet, ticked = summary_sheet(summary, request.descriptions()), table_request.ticked(summary)
+    yield Text(_headline(summary), "answer")
+    yield from (*request.run_set.catalog.layout.problems, *problems_of(summary))
     yield from cautions.thresholds_unused(request)
-    yield _table(request, found, sheet, ticked)
+    yield _table(request, summary, sheet, ticked)
     if len(ticked) > 1:
         yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
     else:
         yield Text("Tick two rows to compare them. Click a value to see its runs.", "hint")
     yield Text(sheet.usual_caption)
-    yield Text(methods.INTERVALS if found.cells["low"].notna().any() else "", "method")
-    yield from _layout(asked, found)
-    if averaged_over(found):
-        yield from _folds(request, found)
+    yield Text(methods.INTERVALS if summary.cells["low"].notna().any() else "", "method")
+    yield from _layout(table_request, summary)
+    if averaged_over(summary):
+        yield from _folds(request, summary)
 
 
-def _headline(found: SummaryTable) -> str:
-    metric, grid, over = found.metrics[0], found.grid, averaged_over(found)
-    cells, ranked = found.of(metric), found.ranked_columns()
+def _headline(summary: SummaryTable) -> str:
+    metric, grid, over = summary.metrics[0], summary.grid, averaged_over(summary)
+    cells, ranked = summary.of(metric), summary.ranked_columns()
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
@@ -84,24 +84,26 @@ def _headline(found: SummaryTable) -> str:
     rank = first["mean_rank"].iloc[0]
     leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows share the lead"
-    own = first[first["column"].isin(ranked)]
+    leading = first[first["column"].isin(ranked)]
     if len(ranked) == 1:
         where = f" on {ranked[0]}" if ranked[0] != ALL else ""
-        said = f"{who}{where} with {metric.full_heading} of {own['mean'].iloc[0]:.3f}"
-        said += f" over {over}." if over else "."
+        headline = f"{who}{where} with {metric.full_heading} of {leading['mean'].iloc[0]:.3f}"
+        headline += f" over {over}." if over else "."
     else:
-        said = f"{who} in {metric.full_heading}, with a mean rank of {rank:.1f}"
-        said += f" over {len(ranked)} columns."
-    if len(leaders) > 1 or own["tied_with_best"].isna().all():
-        return said
+        headline = f"{who} in {metric.full_heading}, with a mean rank of {rank:.1f}"
+        headline += f" over {len(ranked)} columns."
+    if len(leaders) > 1 or leading["tied_with_best"].isna().all():
+        return headline
     ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
     clear = sum(ties.get(column) == leaders for column in ranked)
     if len(ranked) > 1:
-        return f"{said} It is significantly better than all others in {clear or 'none'} of them."
+        return (
+            f"{headline} It is significantly better than all others in {clear or 'none'} of them."
+        )
     if clear:
-        return f"{said} It is significantly better than every other row."
+        return f"{headline} It is significantly better than every other row."
     tied = len(ties[ranked[0]]) - 1
-    return f"{said} {count(tied, 'other row')} {methods.not_different(tied)}."
+    return f"{headline} {count(tied, 'other row')} {methods.not_different(tied)}."
 
 
 def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
@@ -125,25 +127,25 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
     return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
 
-def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence[str]) -> Changes:
-    own = members[0]
+def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str]) -> Changes:
+    first = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
-    pairs = (*kept, *((name, own.settings.get(name, NOT_SET)) for name in settings))
+    pairs = (*kept, *((name, first.settings.get(name, NOT_SET)) for name in settings))
     changes: Changes = {"where": list(map(":".join, pairs)), "run": None}
     # Where the cohort is a column of the file, the cell is a subgroup of its runs.
     if shared := set.intersection(*(set(member.scored.scope.slices) for member in members)):
         changes = {**changes, "slice": sorted(map(":".join, shared))}
-    return to_page("", {**changes, "experiment": own.scored.run.experiment})
+    return to_page("", {**changes, "experiment": first.scored.run.experiment})
 
 
-def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
+def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
     """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
-    run_set, chosen = asked.request.run_set, found.grid.axes if found else Axes()
+    run_set, chosen = table_request.request.run_set, summary.grid.axes if summary else Axes()
     layout = run_set.catalog.layout
     pattern = layout.pattern if layout.is_given else run_set.inferred_pattern
     picks = (
         replace(each, placeholder=", ".join(names) or "None")
-        for each, names in zip(asked.axis_picks, chosen, strict=True)
+        for each, names in zip(table_request.axis_picks, chosen, strict=True)
     )
     example = "{method}/{cohort}/fold_{fold}.csv"
     yield Row([*picks, TextInput("Path pattern", "pattern", example, pattern, 440)])
@@ -152,9 +154,13 @@ def _layout(asked: TableRequest, found: SummaryTable | None) -> Iterator[Block]:
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
 
 
-def _folds(request: Request, found: SummaryTable) -> Iterator[Block]:
-    metric, rows, columns = found.metrics[0], found.grid.rows[:_MOST_DRAWN], found.grid.columns
-    values = found.values[found.values["metric"] == metric.key]
+def _folds(request: Request, summary: SummaryTable) -> Iterator[Block]:
+    metric, rows, columns = (
+        summary.metrics[0],
+        summary.grid.rows[:_MOST_DRAWN],
+        summary.grid.columns,
+    )
+    values = summary.values[summary.values["metric"] == metric.key]
     yield Text("Each run's value", "heading")
     if len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN:
         yield (pick := request.choices.pick("Column", "column", columns))

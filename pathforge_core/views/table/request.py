@@ -46,7 +46,7 @@ class TableRequest:
         choices, scored_runs = self.request.choices, self.request.scored_runs
         names = (
             *varying_settings([scored.run for scored in scored_runs]),
-            *(n for e in scored_runs for n in splitting_columns(e)),
+            *(n for scored in scored_runs for n in splitting_columns(scored)),
         )
         options = {name: name for name in names}
         return (
@@ -67,7 +67,7 @@ class TableRequest:
         arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
         return run_set.executor.one(summary_table, *arguments)
 
-    def ticked(self, found: SummaryTable) -> dict[str, str]:
+    def ticked(self, summary: SummaryTable) -> dict[str, str]:
         """Return the ticked rows by their names. A link knows a row by any of its runs."""
-        rows = {m.scored.id: row for row in found.grid.rows for m in found.grid.of_row(row)}
+        rows = {m.scored.id: row for row in summary.grid.rows for m in summary.grid.of_row(row)}
         return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -67,23 +67,23 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_comparability(scored_runs := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    headline, how, *problems_of = threshold_text.acceptance(
+    headline, how, *problems = threshold_text.acceptance(
         chosen, request.first.name if len(scored_runs) > 1 else ""
     ).blocks
-    yield from (headline, *problems_of)
+    yield from (headline, *problems)
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
         yield from _spread_and_counts(chosen)
         yield how
         yield from cautions.provenance(request)
         return
-    every, refusals = cautions.try_each(
-        scored_runs, lambda e: thresholds_of(e, request.k, request.threshold_config)
+    by_run, refusals = cautions.try_each(
+        scored_runs, lambda scored: thresholds_of(scored, request.k, request.threshold_config)
     )
     yield from refusals
-    every = {scored: each for scored, each in every.items() if each.sweep}
+    by_run = {scored: each for scored, each in by_run.items() if each.sweep}
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
-    shown = _Curves(request, chosen, every, classes)
+    shown = _Curves(request, chosen, by_run, classes)
     tabs = {
         "one": Tab("One class", shown.one),
         "all": Tab("All classes", shown.all, is_reported=True),
@@ -94,7 +94,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield Text(
         "Overrides and the export are for the first run." if len(scored_runs) > 1 else "", "hint"
     )
-    totals = stacked({scored: each.totals() for scored, each in every.items()})
+    totals = stacked({scored: each.totals() for scored, each in by_run.items()})
     totals["stage"] = totals["stage"].map(threshold_text.STAGE_TITLES)
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS, headings=_TOTAL_HEADINGS))
     yield Text(
@@ -116,8 +116,8 @@ def thresholds(request: Request) -> Iterator[Block]:
 def unlabelled(request: Request) -> Iterator[Block]:
     """What there is to see where no run has true labels, and so none can be ranked."""
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    said = f"There are no true labels, so nothing is scored. {threshold_text.headline(chosen)}"
-    yield Text(said, "answer")
+    headline = f"There are no true labels, so nothing is scored. {threshold_text.headline(chosen)}"
+    yield Text(headline, "answer")
     yield from chosen.problems
     yield from _spread_and_counts(chosen)
     source = column_mappings.score_source(request.first, request.k)
@@ -129,27 +129,27 @@ def unlabelled(request: Request) -> Iterator[Block]:
 class _Curves:
     request: Request
     chosen: Thresholds
-    every: dict[ScoredRun, Thresholds]
+    by_run: dict[ScoredRun, Thresholds]
     classes: pd.DataFrame
 
     def one(self) -> Iterator[Block]:
         label, controls = _override(self.request, self.chosen, list(self.classes["label"]))
         yield controls
-        curves = stacked({scored: each.curves(label) for scored, each in self.every.items()})
+        curves = stacked({scored: each.curves(label) for scored, each in self.by_run.items()})
         yield Chart(
             "threshold_curves",
             threshold_curves(curves, self.request.colors),
             Sheet("threshold_curves", curves),
         )
         size, is_joint = self.chosen.fitted_support(label), self.chosen.decider.lab
-        said = f"The curves use the rows that were fitted on, {size:,} of them in this class."
-        yield Text(sentences(said, is_joint and "The other classes keep their thresholds."))
+        basis = f"The curves use the rows that were fitted on, {size:,} of them in this class."
+        yield Text(sentences(basis, is_joint and "The other classes keep their thresholds."))
 
     def all(self) -> Iterator[Block]:
         yield Chart("thresholds", threshold_bars(self.classes.head(_MOST_BARS)))
 
     def coverage(self) -> Iterator[Block]:
-        yield Chart("coverage", coverage_curves(coverage(self.every), self.request.colors))
+        yield Chart("coverage", coverage_curves(coverage(self.by_run), self.request.colors))
         yield Text("One threshold for all classes, from 0 to 0.99, on the scored rows.")
 
 
