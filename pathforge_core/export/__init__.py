@@ -1,1 +1,1 @@
-"""Results as files and markup. Users' text stays text in each of them."""
+"""Results as files and markup. Every format escapes users' text."""

@@ -1,4 +1,4 @@
-"""Recognising ids: by their column's name, by how few people share a value, and inside text."""
+"""Recognising ids by their column's name, by how few people share a value, and within text."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -34,7 +34,7 @@ def names_ids(column: str) -> bool:
 
 
 def is_identifying(values: Ints, owners: Ints) -> bool:
-    """Say whether nearly every value belongs to one owner alone. A negative value is a blank."""
+    """Say whether nearly every value has only one owner. Negative codes are blanks."""
     pairs = np.unique(np.column_stack([values, owners])[values >= 0], axis=0)
     _, owner_counts = np.unique(pairs[:, 0], return_counts=True)
     return len(owner_counts) >= _MIN_DISTINCT_VALUES and bool((owner_counts == 1).mean() >= 0.9)
@@ -54,9 +54,9 @@ def without_ids(text: str, ids: Collection[str]) -> str:
 
 
 def _places(text: str, ids: Collection[str]) -> list[tuple[int, int]]:
-    """Find the ids that stand in ``text`` as whole words, and cannot be anything else.
+    """Return the spans of the unambiguous ids that occur in ``text`` as whole words.
 
-    A bin's name is known by its form, so it is found even if none of its files could be read.
+    A bin's name is recognised by its form, so it is found even if none of its files could be read.
     """
     bins = [match.span() for match in BIN.finditer(text)]
     return sorted([*bins, *_places_of_known(text, ids)])
@@ -71,6 +71,6 @@ def _places_of_known(text: str, ids: Collection[str]) -> Iterator[tuple[int, int
 
 
 def _is_distinctive(name: str) -> bool:
-    """Tell ``P007`` from a ``3`` or an ``unknown``, which a label may share with an id column."""
+    """Accept ``P007``, but not ``3`` or ``unknown``, which could also be labels."""
     digits = sum(map(str.isdigit, name))
     return digits >= (1 if any(map(str.isalpha, name)) else _MIN_ID_DIGITS)

@@ -32,7 +32,7 @@ class ThresholdExport:
     knows_class_order: bool
     #: Precision, recall, f1 and support after thresholds, by class, where they are known.
     figures: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    #: The temperature with no more digits than its verdicts need.
+    #: The temperature with no more digits than the predicted labels depend on.
     short_temperature: float | None = None
     #: Whether the run can be fitted under a lab's rule.
     has_all_scores: bool = True
@@ -67,7 +67,7 @@ class ThresholdExport:
         return {name: 1 if math.isnan(value) else value for name, value in self.thresholds.items()}
 
     def cautions(self) -> Iterator[Problem]:
-        """Say why any lab's code would keep other samples than were counted here."""
+        """Warn of reasons why any lab's code would accept other samples than here."""
         if self.temperature not in (None, 1):
             yield warn(
                 f"These thresholds are for temperature {self.temperature:.6g}, and no lab's "
@@ -79,7 +79,7 @@ class ThresholdExport:
             yield warn(cause, "Give the loader probabilities.")
 
     def cautions_for(self, form: str) -> Iterator[Problem]:
-        """Say why the code that loads this format would."""
+        """Warn of such reasons that are specific to one format's loader."""
         target = THRESHOLD_FORMATS[form]
         if self.decision not in (None, target.decision):
             advice = "Fit" if self.has_all_scores else "Save all of the model's scores, and fit"

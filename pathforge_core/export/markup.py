@@ -1,4 +1,4 @@
-"""Blocks as HTML, for pages and the report alike. All our escaping is these templates' own."""
+"""Blocks as HTML, for pages and the report. All escaping is left to the templates."""
 
 import base64
 import json
@@ -49,9 +49,10 @@ def stylesheet() -> str:
 def html_of(
     blocks: Iterable[Printed | Chart], completed: Callable[[Changes], Changes] | None = None
 ) -> str:
-    """``completed`` gives all that a click changes in the URL. Without it, nothing is clicked.
+    """Render the blocks. A chart becomes only its data, which the report's script draws.
 
-    A chart is only its data, for the report's script to draw.
+    ``completed`` expands a click's changes to all that it changes in the URL. Without it,
+    nothing is clickable.
     """
     step = (lambda changes: json.dumps(completed(changes))) if completed else None
     written = "".join(

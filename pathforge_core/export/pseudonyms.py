@@ -1,4 +1,4 @@
-"""Keeping ids out of a report: what must show is checked, and the problems are cleaned."""
+"""Keeping ids out of a report. Labels and settings are checked, and problems are redacted."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -31,7 +31,7 @@ class IdRedactor:
 
     @classmethod
     def of(cls, requests: Sequence[Request]) -> Self:
-        """Raise ``InputError`` where an id would show as a label, a slice or a setting."""
+        """Raise ``InputError`` if an id would appear as a label, a subgroup or a setting."""
         ids = frozenset(id for each in requests for table in _tables(each) for id in _ids(table))
         for request in requests:
             _check_labels(request, ids)

@@ -67,9 +67,9 @@ def _confusions(request: Request) -> Iterator[Block]:
 
 
 def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
-    """Return each section's title and view, by the page that shows the same.
+    """Map each section's page to its title and view.
 
-    The page ``on_screen`` has one too, but for Checks' list of problems, which ends every report.
+    The page ``on_screen`` is included too, but not the list of problems, which ends every report.
     """
     task = request.task
     has_repeats = repeats_notice(request.listed) or any(map(splitting_columns, request.listed))
@@ -95,9 +95,9 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
 def report_html(
     catalog: Catalog, requests: Sequence[Request], *, on_screen: str = "", pseudonyms: bool = False
 ) -> bytes:
-    """Write a chapter for each request. With ``pseudonyms``, no id and no picture is in the file.
+    """Write a chapter for each request. With ``pseudonyms``, ids and pictures are left out.
 
-    The parameters that stay behind on a page switch hold only for the page ``on_screen``.
+    Page-specific parameters (``LOCAL``) apply only to the page ``on_screen``.
     """
     redactor = IdRedactor.of(requests) if pseudonyms else None
     scored_runs = tuple(scored for request in requests for scored in request.scored_runs)
@@ -119,7 +119,7 @@ def report_html(
 
 @dataclass(slots=True)
 class _Chapter:
-    """Says each caution and each sentence of the methods once."""
+    """Writes one task's sections, with each warning and each sentence of the methods only once."""
 
     catalog: Catalog
     redactor: IdRedactor | None
@@ -139,7 +139,7 @@ class _Chapter:
             is_left_out = page == on_screen and self.redactor and _tab_may_show_ids(request, page)
             self.is_on_screen = page == on_screen and not is_left_out
             page_view = make_view(page_request := self._request_for(page, request))
-            if not page_view.answer:  # Its cautions are all that it has to say.
+            if not page_view.answer:  # Without an answer, repeated warnings are all it has.
                 self.shown_problems.clear()
             pieces = list(self.pieces(page_view.blocks, Choices(page_request.choices.given)))
             if page != "confusion":  # It has an answer for each run, under that run's name.
@@ -158,7 +158,7 @@ class _Chapter:
         }
 
     def _request_for(self, page: str, request: Request) -> Request:
-        """With no run selected, the page on the screen keeps the runs that stood in there."""
+        """If no run is selected, the page on the screen keeps its default selection."""
         left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.redactor else ())]
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
@@ -213,7 +213,7 @@ class _Chapter:
 
 
 def _page_may_show_ids(request: Request, page: str) -> bool:
-    """Details lists files, and Counts has ids that another task's censor does not know."""
+    """Details lists files, and Counts has ids that another task's redactor lacks."""
     if page == "details":
         return request.task.has_samples
     return page == "counts" and request.task is not CLASSIFICATION

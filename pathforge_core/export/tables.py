@@ -38,7 +38,7 @@ def to_csv(sheet: Sheet) -> bytes:
 
 
 def check_for_excel(sheet: Sheet) -> None:
-    """Refuse a table that Excel would cut short without a word."""
+    """Refuse a table that Excel would silently truncate."""
     sheet = sheet.long_form or sheet
     if (columns := len(sheet.frame.columns)) > _EXCEL_COLUMNS:
         cause = f"The table has {columns:,} columns, and Excel holds {_EXCEL_COLUMNS:,}"
@@ -51,7 +51,7 @@ def check_for_excel(sheet: Sheet) -> None:
 
 
 def to_xlsx(sheet: Sheet) -> bytes:
-    """Rows that one sheet cannot hold go on in the next."""
+    """Write a workbook. Rows that do not fit on one worksheet continue on the next."""
     from openpyxl import Workbook
 
     check_for_excel(sheet)

@@ -1,4 +1,4 @@
-"""The view that answers each page's question, for runs with samples and for those without."""
+"""The view of each page, for tasks that have per-sample predictions and for those that do not."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,1 +1,1 @@
-"""What a view is made of: sentences, tables, figures, and the choices of a link."""
+"""The blocks that views are made of: sentences, tables, figures and controls."""

@@ -1,4 +1,4 @@
-"""What a link says. Reading a parameter checks it, and records what it came to."""
+"""The parameters of a URL, and the controls that change them."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -16,26 +16,26 @@ LOCAL = ("view", "sort", "page", "order", "more", "zoom", "hit")
 
 
 def to_page(path: str, changes: Changes) -> Changes:
-    """Let a click in a table lead to another page. The path of Runs is blank."""
+    """Return the changes that open another page. The path of Runs is blank."""
     return {"/": path, **dict.fromkeys(LOCAL), **changes}
 
 
 @dataclass(frozen=True, slots=True)
 class Pick(Generic[Key]):
-    """A choice of one option, ready to be offered. Only a ``menu`` can hold users' text."""
+    """A control that selects one option. Only a ``menu`` may contain users' text."""
 
     title: str
     parameter: str
     options: Mapping[Key, str]
     value: Key
     style: Literal["menu", "tabs"] = "menu"
-    #: The parameters that a change makes meaningless.
+    #: The parameters to remove when this one changes.
     resets: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Picks:
-    """A choice of any number of options."""
+    """A control that selects any number of options."""
 
     title: str
     parameter: str
@@ -46,8 +46,24 @@ class Picks:
 
 @dataclass(slots=True)
 class Choices:
+    """Validated access to a URL's parameters.
+
+    An invalid value never raises an error. The default is used, and a warning goes to ``problems``.
+
+    Parameters
+    ----------
+    given : mapping of str to sequence of str
+        Each parameter's values, as a parameter can be repeated.
+
+    Examples
+    --------
+    >>> choices = Choices({"sort": ["size"]})
+    >>> choices.pick("Sort", "sort", {"name": "Name", "size": "Largest first"}).value
+    'size'
+    """
+
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    #: The value that each parameter came to have, defaults included, for a link that pins them.
+    #: The value that was used for each parameter, including defaults, for a link to copy.
     resolved: dict[str, list[str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
@@ -58,7 +74,7 @@ class Choices:
         return list(filter(None, dict.fromkeys(self.given.get(name, ()))))
 
     def one(self, name: str, options: Collection[Key], default: Key) -> Key:
-        """Return a parameter if it is one of ``options``; else the default, and say so."""
+        """Return a parameter if it is one of ``options``. Otherwise warn, and use the default."""
         given = self.text(name)
         matches = [option for option in options if option == given]
         self.reject(name, [given] if given and not matches else [])
@@ -66,7 +82,7 @@ class Choices:
         return value
 
     def several(self, name: str, options: Collection[str]) -> list[str]:
-        """Return the values that are among ``options``, and name the others."""
+        """Return the values that are among ``options``, and warn about the others."""
         self.reject(name, [value for value in self.texts(name) if value not in options])
         return [value for value in self.texts(name) if value in options]
 
@@ -92,7 +108,10 @@ class Choices:
         style: Literal["menu", "tabs"] = "menu",
         resets: Sequence[str] = (),
     ) -> Pick[Key]:
-        """``options`` may map values to titles. The default is the first."""
+        """Read a parameter, and return the control for it.
+
+        ``options`` may map values to titles. Without a ``default``, the first option is used.
+        """
         titles = options if isinstance(options, Mapping) else {key: key for key in options}
         value = self.one(name, titles, next(iter(titles)) if default is None else default)
         return Pick(title, name, titles, value, style, resets)

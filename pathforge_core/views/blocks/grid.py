@@ -1,4 +1,4 @@
-"""A table as it is drawn: cells of text, with intervals, bars and pictures among them."""
+"""A table as it is drawn: cells with text, intervals, bars or pictures."""
 
 import math
 from collections.abc import Sequence
@@ -10,15 +10,15 @@ from pathforge_core.views.blocks.thumbnails import RunPrediction, Thumbnail
 
 
 class Mark(NamedTuple):
-    """A point with its interval, or a bar. Places are as ``Scale.place`` gives them."""
+    """A point with its interval, or a bar. Positions are percentages, from ``Scale.place``."""
 
     at: float | None
     low: float | None
     high: float | None
-    #: A line to set it against.
+    #: The position of a reference line.
     guide: float | None
     color: str = ""
-    #: Words for the stylesheet: ``bar``, ``hollow``.
+    #: CSS classes: ``bar``, ``hollow``.
     style: str = ""
 
     @classmethod
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
     text: str = ""
     #: Follows the text, in a quieter colour.
     aside: str = ""
-    #: Words for the stylesheet, such as ``number``, ``best``, or ``wide`` to spare phones the cell.
+    #: CSS classes, such as ``number``, ``best``, or ``wide`` to hide the cell on phones.
     style: str = ""
     span: int = 1
     #: A run's colour, as a dot before the text.
@@ -67,7 +67,7 @@ class Line(NamedTuple):
     cells: Sequence[Cell]
     #: What a click anywhere on it changes.
     link: Changes | None = None
-    #: The run that its box ticks.
+    #: The run id of its checkbox.
     run: str = ""
     style: str = ""
 
@@ -76,8 +76,8 @@ class Grid(NamedTuple):
     name: str
     head: Sequence[Cell]
     lines: Sequence[Line]
-    #: What it leaves out, and the way to more.
+    #: A footer that says how many rows are left out, and links to more.
     foot: Cell | None = None
-    #: The ticked runs, if its lines have boxes, and the parameter that holds them.
+    #: The ticked runs, if the rows have checkboxes, and the parameter that holds them.
     ticked: Sequence[str] | None = None
     ticks: Literal["run", "row"] = "run"

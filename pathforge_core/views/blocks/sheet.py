@@ -1,4 +1,4 @@
-"""A table, with what a reader needs to know to print it well."""
+"""The one table type, which pages draw and every format writes."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -38,13 +38,23 @@ class PrintedCell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Every mapping is by the frame's column. Its ``name`` becomes the name of a download."""
+    """A data frame, with the information that is needed to print it.
+
+    Every mapping is keyed by the frame's column names. ``name`` becomes the name of a download.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"run": ["UNI"], "value": [0.91], "low": [0.87], "high": [0.94]})
+    >>> sheet = Sheet("ranking", frame, {"value": "AUROC"}, intervals={"value": ("low", "high")})
+    >>> sheet.printed()["value"][0]
+    '0.910 [0.870, 0.940]'
+    """
 
     name: str
     frame: pd.DataFrame
     #: A column's header, if that is not its name. Programs read these in CSV and Excel files.
     titles: Mapping[str, str] = field(default_factory=dict)
-    #: Columns with a best value: 1 if that is the highest, -1 if the lowest; or a sign a row.
+    #: Columns with a best value: 1 if higher is better, -1 if lower, or a sign for each row.
     best: Mapping[str, ArrayLike] = field(default_factory=dict)
     #: The columns that hold a column's lower and upper bound.
     intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)
@@ -53,7 +63,7 @@ class Sheet:
     decimals: int = 3
     #: These columns get four decimals, and are never rounded to 0.
     p_values: Collection[str] = ()
-    #: Columns that a paper's table does without, such as ids.
+    #: Columns that LaTeX leaves out, such as ids.
     clerical: Collection[str] = ()
     #: What the screen and the printed formats show in place of a title, and on a line beneath it.
     headings: Mapping[str, str] = field(default_factory=dict)
@@ -140,7 +150,7 @@ class Sheet:
         ]
 
     def _winners(self, name: str) -> list[bool]:
-        """Mark the rows that hold a column's best value, where there is a contest."""
+        """Flag the rows with a column's best value, in groups that have several values."""
         if name not in self.best:
             return [False] * len(self.frame)
         values = (self.frame[name] * self.best[name]).round(12)

@@ -1,4 +1,4 @@
-"""From a table's numbers to its cells, in the order and the length that a link asks for."""
+"""Laying out a ``Table`` as a ``Grid``, in the order and the length that the URL asks for."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ def in_linked_order(table: Table, choices: Choices) -> Sheet:
 
 
 def grid_of(table: Table, choices: Choices, rows: int = 0) -> Grid:
-    """Lay out the first ``rows``; without that, as many as the table or the link says."""
+    """Lay out the first ``rows`` rows. By default, the URL or else the table sets the number."""
     whole = in_linked_order(table, choices)
     name, _, digits = choices.text("more").rpartition(":")
     linked = int(digits) if name == table.name and digits.isdecimal() and len(digits) < 9 else 0
@@ -135,7 +135,7 @@ def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:
 
 
 def _lines(table: Table, sheet: Sheet, body: Sequence[Sequence[Cell]]) -> Iterator[Line]:
-    """A group whose column is hidden gets a line that names it."""
+    """Yield the rows. If the column of groups is hidden, each group gets a heading row."""
     layout, frame, last = table.style, sheet.frame, None
     for position, cells in zip(frame.index, body, strict=True):
         if sheet.group in layout.hidden and (group := frame.at[position, sheet.group]) != last:

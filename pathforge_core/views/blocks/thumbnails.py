@@ -9,26 +9,29 @@ from pathforge_core.views.blocks.choices import Changes
 
 @dataclass(frozen=True, slots=True)
 class Thumbnail:
-    """``match`` is None where there is nothing to match, or no label to match it by."""
+    """A sample's picture and label.
+
+    For a hit, ``match`` says whether its label is the query's. It is None if either is unknown.
+    """
 
     id: str
     label: str
     jpeg: bytes | None
-    #: What opens its picture large.
+    #: The changes that enlarge its picture.
     link: Changes | None = None
     is_hit: bool = False
     #: None for a query that finds itself.
     rank: int | None = None
     score: float = math.nan
     match: bool | None = None
-    #: The mark that its box sets, and the words beside the box.
+    #: The correction that its checkbox marks, and the checkbox's label.
     tick: str = ""
     offer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class RunPrediction:
-    """What one run made of a query. ``hits`` is None for a classifier."""
+    """One run's prediction for a sample. ``hits`` is None for a classifier."""
 
     run: str
     name: str
@@ -38,11 +41,13 @@ class RunPrediction:
     support: str = ""
     correct: bool | None = None
     hits: list[Thumbnail] | None = None
-    #: Why there is no answer.
+    #: Why there is no prediction.
     absent: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    """A sample, with the prediction of each selected run."""
+
     query: Thumbnail
     predictions: Sequence[RunPrediction] = ()

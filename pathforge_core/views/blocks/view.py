@@ -1,6 +1,8 @@
-"""A view is the answer to one question for one request, as a list of blocks.
+"""The ``View``, which is the content of a page as a list of blocks, and most kinds of block.
 
-A page, a download, the report and a command each draw the blocks that they can.
+A block is a frozen value. The page, the report and the commands each draw the kinds that they can.
+A new kind is added to ``Block``, and drawn in ``widgets/draw.py`` and ``export/report.py``. If it
+needs no widget, it is instead added to ``Printed`` in ``export/markup.py`` and given a template.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -26,14 +28,26 @@ Kind = TypeVar("Kind")
 
 
 class Text(NamedTuple):
-    """The ``answer`` comes first. Only a page shows a ``hint``, and only a report a ``method``."""
+    """A sentence or paragraph of plain text, which may contain users' text.
+
+    Parameters
+    ----------
+    words : str
+        A blank text is not drawn.
+    role : {"answer", "heading", "lead", "caption", "hint", "method"}, default="caption"
+        The ``answer`` is the page's finding, and is moved to its top. A ``lead`` opens a section.
+        A ``hint`` appears only on the page, and a ``method`` only in the report's Methods.
+    """
 
     words: str
     role: Literal["answer", "heading", "lead", "caption", "hint", "method"] = "caption"
 
 
 class Link(NamedTuple):
-    """A step to another page, or with a blank one within this page. The title is fixed text."""
+    """A button that opens another page, or stays on this one if ``page`` is blank.
+
+    ``changes`` are applied to the URL's parameters. ``title`` must not contain users' text.
+    """
 
     page: str
     changes: Changes
@@ -41,22 +55,22 @@ class Link(NamedTuple):
 
 
 class Plot(NamedTuple):
-    """A column whose interval is drawn in each row."""
+    """Which column of a table is also drawn as a forest plot, with one interval in each row."""
 
     column: str
-    #: The column of flags that say whose point is filled.
+    #: The Boolean column that says which points are filled.
     filled: str
     #: Where a line is drawn; by default at the first value of the row's group.
     guide: float | None = None
-    #: By the column ``run``.
+    #: Colours, keyed by the values of the column ``run``.
     colors: Mapping[str, str] = MappingProxyType({})
 
 
 class TableStyle(NamedTuple):
-    """How a table is drawn. Its downloads have every column, as text and numbers."""
+    """How a table is drawn on the screen. Downloads ignore it and have every column."""
 
     hidden: Collection[str] = ()
-    #: By column: ``wide`` is not on a phone, ``narrow`` only there, and a ``name`` wraps.
+    #: CSS classes by column: phones hide ``wide``, only phones show ``narrow``, ``name`` wraps.
     styles: Mapping[str, str] = MappingProxyType({})
     plot: Plot | None = None
     #: The ticked runs, if the rows are runs that can be ticked.
@@ -68,15 +82,33 @@ class TableStyle(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A sortable table, with a control to download it.
+
+    Parameters
+    ----------
+    sheet : Sheet
+        The data, and how its numbers are printed.
+    rows : int, default=20
+        How many rows a page shows at first. With 0, it offers only the download.
+    on_click : callable, optional
+        Takes a row's position in ``sheet.frame``, and returns what a click changes in the URL.
+    style : TableStyle, optional
+    key : str, optional
+        The table's name in the parameters ``order`` and ``more``. The default is the sheet's name.
+    on_bar_click : callable, optional
+        As ``on_click``, for the cells of ``style.bars``. It also takes the column's name.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"label": ["MSI", "MSS"], "recall": [0.81, 0.93]})
+    >>> table = Table(Sheet("recall", frame), on_click=lambda row: {"label": frame["label"][row]})
+    """
+
     sheet: Sheet
-    #: How many rows a page shows at first. With 0, it only offers the download.
     rows: int = 20
-    #: What a click on a row changes.
     on_click: Callable[[int], Changes] | None = None
     style: TableStyle = TableStyle()
-    #: What links call it, where the sheet's name varies.
     key: str = ""
-    #: Takes a row's position and a column of ``bars``, and returns what a click there changes.
     on_bar_click: Callable[[int, str], Changes | None] | None = None
 
     @property
@@ -92,23 +124,36 @@ class Download(NamedTuple):
 
 
 class Chart(NamedTuple):
+    """A Plotly figure.
+
+    Parameters
+    ----------
+    name : str
+        Unique on its page. It also names the downloaded picture.
+    figure : plotly.graph_objects.Figure
+    data : Sheet, optional
+        The plotted numbers, to be downloaded if no table on the page has them.
+    on_click : callable, optional
+        Takes the positions of a trace and of its point, and returns the ``Link`` to follow.
+    """
+
     name: str
     figure: "go.Figure"
-    #: Its numbers, if they are in no table beside it.
     data: Sheet | None = None
-    #: Where a click on a point of a trace leads.
     on_click: Callable[[int, int], Link] | None = None
 
 
 class Gallery(NamedTuple):
+    """Samples' pictures, either as ``cards`` with each run's prediction or as bare thumbnails."""
+
     cards: Sequence[Card] = ()
     thumbnails: Sequence[Thumbnail] = ()
-    #: All the marks of the link, if the tiles have boxes.
+    #: The URL's marked corrections, if the thumbnails have checkboxes.
     ticked: Sequence[str] | None = None
 
 
 class Closeup(NamedTuple):
-    """Large pictures over the page. ``steps`` are buttons with fixed titles."""
+    """Enlarged pictures in a dialog. ``steps`` maps its buttons' fixed titles to their changes."""
 
     title: str
     thumbnails: Sequence[Thumbnail]
@@ -117,19 +162,20 @@ class Closeup(NamedTuple):
 
 
 class Photo(NamedTuple):
+    """A picture at full width. The ``caption`` must not contain users' text."""
+
     jpeg: bytes
-    #: Fixed text.
     caption: str
 
 
 class Problems(NamedTuple):
-    """A full list. ``names`` gives each run id its name."""
+    """A full list of problems. ``names`` maps run ids to names."""
 
     problems: Sequence[Problem]
     names: Mapping[str, str]
 
     def kinds(self) -> list[list[Problem]]:
-        """Gather the problems that have one remedy, so that hundreds of runs make a short list."""
+        """Group the problems by remedy, so that hundreds of runs make a short list."""
         kinds: dict[tuple[str, str], list[Problem]] = {}
         for problem in self.problems:
             kinds.setdefault((problem.severity, problem.remedy), []).append(problem)
@@ -137,7 +183,7 @@ class Problems(NamedTuple):
 
 
 class Cautions(NamedTuple):
-    """Several on one line, which opens. The gravest comes first."""
+    """Several problems collapsed into one line that can be expanded, the most severe first."""
 
     problems: Sequence[Problem]
 
@@ -149,6 +195,8 @@ class Records(NamedTuple):
 
 
 class TextInput(NamedTuple):
+    """A text box that is bound to a parameter of the URL."""
+
     title: str
     parameter: str
     placeholder: str
@@ -158,6 +206,8 @@ class TextInput(NamedTuple):
 
 
 class Pager(NamedTuple):
+    """The control that pages through a list. ``page`` counts from 1, and ``size`` is in rows."""
+
     page: int
     pages: int
     size: int
@@ -172,21 +222,26 @@ class Pager(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """A place for a control that only the page knows how to draw, and what it needs."""
+    """A placeholder for a control that needs the front end.
+
+    The page passes ``draw`` a function under this ``name``, which is called with ``arguments``.
+    """
 
     name: str
     arguments: tuple[Any, ...] = ()
-    #: What to say instead, where there is no page.
+    #: What the report shows in its place.
     fallback: Sequence[Problem] = ()
 
 
 class Row(NamedTuple):
-    """Small things on one line."""
+    """Small blocks, such as controls, on one line."""
 
     blocks: Sequence["Block"]
 
 
 class Columns(NamedTuple):
+    """Lists of blocks side by side. ``widths`` are relative, and equal by default."""
+
     columns: Sequence[Sequence["Block"]]
     widths: Sequence[int] = ()
 
@@ -199,7 +254,7 @@ class Tab(NamedTuple):
 
 
 class Tabs(NamedTuple):
-    """Alternatives, each computed only if it is looked at. ``beside`` shares the switch's line."""
+    """Tabs, of which only the selected one is computed. ``beside`` shares the tab bar's line."""
 
     switch: Pick[str]
     tabs: Mapping[str, Tab]
@@ -223,7 +278,21 @@ Block: TypeAlias = (
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """A ``Problem`` among the blocks is a caution."""
+    """The content of one page, tab or command.
+
+    Parameters
+    ----------
+    blocks : list of Block
+        In reading order. A ``Problem`` among them is shown as an error, a warning or a note.
+
+    Examples
+    --------
+    >>> result = View([Text("UNI ranks first.", "answer"), Row([Text("120 slides")])])
+    >>> result.answer
+    'UNI ranks first.'
+    >>> len(result.all(Text))
+    2
+    """
 
     blocks: list[Block] = field(default_factory=list)
 
@@ -232,12 +301,22 @@ class View:
         return " ".join(text.words for text in self.all(Text) if text.role == "answer")
 
     def all(self, kind: type[Kind]) -> list[Kind]:
-        """Return the blocks of one kind, those in rows, columns and the chosen part too."""
+        """Return the blocks of one type, including those in rows, columns and the selected tab."""
         return [block for block in _flat(self.blocks) if isinstance(block, kind)]
 
 
 def view(blocks: Callable[Arguments, Iterable[Block]]) -> Callable[Arguments, View]:
-    """Keep what a question could give, and end it with the reason why it could give no more."""
+    """Turn a generator of blocks into a function that returns a ``View``.
+
+    If the generator raises ``InputError``, its blocks so far are kept, followed by the problem.
+
+    Examples
+    --------
+    >>> @view
+    ... def sample_size(request: Request) -> Iterator[Block]:
+    ...     size = len(request.first.samples().samples)
+    ...     yield Text(f"{request.first.name} has {count(size, request.sample_noun)}.", "answer")
+    """
 
     @wraps(blocks)
     def collect(*args: Arguments.args, **kwargs: Arguments.kwargs) -> View:
@@ -253,11 +332,12 @@ def view(blocks: Callable[Arguments, Iterable[Block]]) -> Callable[Arguments, Vi
 
 
 def caution(sentence: str, severity: Severity = "warning") -> Problem:
+    """Make a problem without a remedy from a whole sentence."""
     return Problem(sentence.removesuffix("."), "", severity)
 
 
 def sentences(*parts: object) -> str:
-    """Join those that are not blank."""
+    """Join sentences with spaces. Falsy ones are skipped, so ``condition and text`` works."""
     return " ".join(str(part) for part in parts if part)
 
 

@@ -1,4 +1,4 @@
-"""Can I trust these numbers?"""
+"""The list of problems, for the Checks page, the report and the ``check`` command."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 @view
 def checks(problems: Sequence[Problem] | None, scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
-    """List ``all_problems``, which is None while it is on its way."""
+    """Show the result of ``all_problems``, which is None while it is being computed."""
     if problems is None:
         yield Text("Checking the runs...", "answer")
         return

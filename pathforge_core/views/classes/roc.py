@@ -1,4 +1,4 @@
-"""How well do the scores order one class's samples among the others?"""
+"""ROC and precision-recall curves of one class against the rest."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _PR_AXES = {"recall": "Recall (sensitivity)", "precision": "Precision (PPV)"}
 
 
 def roc(request: Request, labels: list[str]) -> Iterator[Block]:
-    """``labels`` are the classes to offer. The first is shown, or of two the positive one."""
+    """``labels`` are the classes to offer. The default is the first, or of two the positive one."""
     predictions = request.first.samples().predict(request.k)
     classes = predictions.decisions.labels
     usual = (

@@ -1,4 +1,4 @@
-"""How good is each classifier, by every metric? The ``classify`` command's question."""
+"""The output of the ``classify`` command: every metric of each classifier."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ Described = tuple[dict[str, Any], list[Problem]]
 
 
 def classifiers(described: Sequence[Described], *, upright: bool) -> View:
-    """A row for each run; or, ``upright`` for a terminal, a column for each of a few runs."""
+    """Make a row for each run. With ``upright``, a few runs get a column each instead."""
     records = pd.DataFrame([record for record, _ in described], dtype=object)
     frame = records.drop(columns=_NESTED).infer_objects()
     frame = frame.astype({"n": "Int64", "n_out_of_distribution": "Int64"})
@@ -49,9 +49,9 @@ def classifiers(described: Sequence[Described], *, upright: bool) -> View:
 
 
 def describe(scored: ScoredRun, holdout: bool = False) -> Described:
-    """Give every key for every run, with NaN or None for what the run cannot tell.
+    """Return a run's record and problems. Keys that do not apply to it are NaN or None.
 
-    With ``holdout``, every figure is of the 80% that were not fitted on.
+    With ``holdout``, every value is computed on the 80% of samples that were not fitted on.
     """
     run, summary, problems = scored.run, scored.summary, list(scored.summary.problems)
     record: dict[str, Any] = {
@@ -103,7 +103,7 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
 
 
 def _add_metrics(record: dict[str, Any], evaluation: Evaluation) -> list[Problem]:
-    """Return notes on what the values rest on, and on why any is missing."""
+    """Add the metrics to ``record``. Return their remarks, and why any is missing."""
     notes = []
     for name, metric in CLASSIFICATION.metrics.items():
         if name not in _CALIBRATION:

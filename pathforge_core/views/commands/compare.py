@@ -1,4 +1,4 @@
-"""How do all these runs stand, and against a baseline? The ``compare`` command's question."""
+"""The output of the ``compare`` command: a ranking with CIs, and tests against a baseline."""
 
 from collections.abc import Iterator, Sequence
 

@@ -51,7 +51,7 @@ def shown_of(metrics: Sequence[Metric], usual_k: int) -> tuple[list[Metric], str
 
 
 def flat_sheet(records: Sequence[Record]) -> Sheet:
-    """One row for each figure, ending in the four columns of PathForge's flat CSV."""
+    """Make a row for each value, ending in the four columns of PathForge's flat CSV."""
     rows = [
         (record["run"], record["path"], record["status"], key, *figure)
         for record in records

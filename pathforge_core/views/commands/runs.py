@@ -1,4 +1,4 @@
-"""What runs are here, of any task? The ``runs`` command's question."""
+"""The output of the ``runs`` command: a list of the runs of every task."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -147,7 +147,7 @@ class _Comparison:
     metric: Metric
 
     def estimates(self) -> tuple[dict[Metric, pd.DataFrame], list[Problem]]:
-        """Test the runs by every usual metric, and say why by some they cannot be."""
+        """Test the runs on every usual metric, and say why any metric cannot be used."""
         tables, problems = {}, dict[str, Problem]()
         for metric in compared_metrics(self.request, self.metric):
             try:

@@ -31,7 +31,7 @@ def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
 
 
 def comparison_headline(table: pd.DataFrame, metric: Metric) -> str:
-    """Put ``estimates`` into words, judging every run by its p. The first row is the baseline."""
+    """Put the result of ``estimates`` into words. The first row is the baseline."""
     baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
     if others["p"].isna().all():
         return "There are too few data to test a difference."
@@ -58,9 +58,10 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
 
 
 def selection_caveat(request: Request, paired: Group, table: pd.DataFrame) -> str:
-    """Say so where the ranking ties two runs that the test separates.
+    """Explain why a pair differs significantly here but not in the ranking, if it does.
 
-    That can be only if one of them is the ranking's leader. The first run is the baseline.
+    The ranking allows for the selection of its best run, so this happens only if that run is one of
+    the pair. The first run is the baseline.
     """
     ids = [scored.id for scored in paired]
     separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])

@@ -119,7 +119,7 @@ def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.Data
 def _selection_caveats(
     separated: pd.DataFrame, baseline: str, cells: pd.DataFrame
 ) -> Iterator[str]:
-    """Say so where the table ties a column's best with a row that the test separates from it."""
+    """As ``selection_caveat``, for the best row of each column of the table."""
     for column, lines in separated.groupby("column", sort=False):
         compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
         tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(lines["row"])

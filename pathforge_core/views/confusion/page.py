@@ -47,7 +47,7 @@ def order_pick(request: Request) -> Pick[Order]:
 
 @view
 def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
-    """The matrix of the first selected run. ``total`` counts the samples that it lacks too."""
+    """Show the first selected run's matrix. ``total`` includes samples that the matrix lacks."""
     yield from cautions.about_selection(request)
     choices, scale = request.choices, request.scale.value
     matrix = request.decision_config.confusion(request.first)

@@ -1,4 +1,4 @@
-"""The counts as a command, the Python API and a download have them, and what they rest on."""
+"""A season's counts for the command, the Python API and downloads, with their methods."""
 
 import math
 from collections import Counter
@@ -41,7 +41,7 @@ _CLASSES_IN_A_TERMINAL = 5
 
 
 def listed(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
-    """``is_brief`` keeps the table to the commonest classes."""
+    """With ``is_brief``, the table has only the most abundant classes."""
     blocks: list[Any] = []
     for run, periods in by_run.items():
         blocks += map(run.own, problems_of(periods.season))
@@ -105,7 +105,7 @@ def problems_of(season: CountSeries) -> Iterator[Problem]:
 
 
 def sheet(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:
-    """One row a period. A class's columns are keyed so that no name can clash with another."""
+    """Make a row for each period. Class columns get a prefix, so that no names can clash."""
     frames, titles = [], {"series": "Series"} if len(by_run) > 1 else {}
     titles |= {"period": "Period", "bins": "Bins", "volume_ml": "Volume (ml)"}
     titles |= {"flags": "Flags"} | ({} if is_brief else {"volume_from": "Volume from"})

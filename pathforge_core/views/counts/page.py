@@ -60,7 +60,7 @@ _MOST_BINS_OPENED, _MOST_PARTICLES = 30, 60
 
 
 def is_a_season(request: Request) -> bool:
-    """Say whether all runs in view are series, whose first question is what they count."""
+    """Say whether all runs in view are plankton series, whose first page is Counts."""
     return {run.id for run in request.run_set.runs} <= {
         run.id for run in request.run_set.catalog.series
     }
@@ -114,7 +114,7 @@ def counts(request: Request) -> Iterator[Block]:
 
 
 def _looks(labels: Sequence[str], stacked: Sequence[str]) -> dict[str, Look]:
-    """Where colours must repeat, the stacked classes come first, as a bar has only its colour."""
+    """Assign colours. If some must repeat, stacked classes go first, as bars have no markers."""
     names = [*labels, *stacked] if len({*labels, *stacked}) <= len(PALETTE) else [*stacked, *labels]
     return {name: nth_look(number) for number, name in enumerate(dict.fromkeys(names))}
 
@@ -197,7 +197,7 @@ def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[B
 
 
 def _values(periods: Periods, labels: Sequence[str]) -> Iterator[Block]:
-    """Tabulate the figure's points. A row goes by its time, as a report may hide the bins' ids."""
+    """Tabulate the figure's points by time, not by bin, as a report may hide the bins' ids."""
     times = np.datetime_as_string(periods.starts, "D" if periods.per in ("day", "week") else "m")
     columns: dict[str, Any] = {"time": [time.replace("T", " ") for time in times]}
     titles = {"time": "Week of" if periods.per == "week" else "Time (UTC)"}

@@ -56,7 +56,7 @@ _SHRUNKEN = (
 
 @view
 def details(request: Request) -> Iterator[Block]:
-    """A run of any source has its files and settings; some have more to show."""
+    """Show a run's files and settings, and whatever else its source provides."""
     scored = request.selected[0]
     yield Text(_status(scored), "answer")
     yield Text(f"Id {scored.id}, at {scored.run.path}")
@@ -94,7 +94,7 @@ def _manifest(run: RetrievalRun) -> dict[str, str]:
 
 
 def _saved(run: RetrievalRun) -> Iterator[Block]:
-    """List each saved average, and any other figure that disagrees, disagreements first."""
+    """List each saved average, and any other value that disagrees, disagreements first."""
     try:
         recomputed = run.recomputed_payloads()
     except InputError:

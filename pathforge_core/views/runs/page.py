@@ -87,7 +87,7 @@ def runs(request: Request) -> Iterator[Block]:
 
 
 def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
-    """Return the ranking's intervals and ties, group by group; None while they are on their way."""
+    """Return each group's CIs and ties, or None while they are being computed."""
     if not request.is_complete:
         return None
     return request.run_set.executor.one(group_estimates, request.groups, request.metric)
@@ -171,7 +171,7 @@ def _curves(request: Request) -> Iterator[Block]:
 
 
 def _winners(request: Request, table: pd.DataFrame) -> str:
-    """Set definitions against each other only within a family, where they measure one thing."""
+    """Say whether the best run changes between definitions of the same family of metrics."""
     changes = []
     for _, family in table.groupby("family"):
         if not set.intersection(*family["leaders"]):

@@ -84,7 +84,7 @@ def grid(request: Request) -> Iterator[Block]:
 
 
 def study_parameters(request: Request) -> Iterator[Block]:
-    """Trials seldom differ in one setting alone, so pairs of them cannot be used."""
+    """Show associations, as trials seldom differ in only one setting and cannot be paired."""
     title, tables = request.metric.title, by_parameter(request.groups[0], request.metric)
     if (strengths := associations(tables)).empty:
         yield Text("Too few trials have a result to say which setting matters.", "lead")

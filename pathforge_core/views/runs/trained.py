@@ -91,7 +91,7 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
 
 
 def _cautions(request: Request) -> Iterator[Problem]:
-    """The table has each failure, so only doubts about results and damaged files stand here."""
+    """Yield the problems of finished and damaged runs. Failures are listed in the table."""
     scored_runs = [
         scored for scored in request.listed if scored.summary.status in ("saved", "unreadable")
     ]

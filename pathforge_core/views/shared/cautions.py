@@ -1,4 +1,4 @@
-"""What a reader must know about the runs in a view, whichever question it answers."""
+"""Warnings and notes about the runs in a view, which many pages share."""
 
 import math
 import re
@@ -25,7 +25,7 @@ _REMARKS_SHOWN = 4
 
 
 def about_selection(request: Request) -> Iterator[Block]:
-    """Say what is wrong with the selected runs, and ask about any that is unclear."""
+    """Yield the selected runs' problems, and a form for any whose columns are unclear."""
     if (size := len(request.selection.values)) > request.most_selected > 1:
         yield caution(f"Only the first {MOST_SELECTED} of the {size} selected runs are shown.")
     problems = [
@@ -39,7 +39,7 @@ def about_selection(request: Request) -> Iterator[Block]:
 
 
 def provenance(request: Request) -> Iterator[Block]:
-    """Say what the selected runs' short names leave out, and how they were read and changed."""
+    """Describe the selected runs' shared settings, and how they were read and transformed."""
     run_set, runs = request.run_set, [scored.run for scored in request.selected]
     yield Text(sentences(*run_set.descriptions()))
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
@@ -69,7 +69,7 @@ def one_per_kind(problems: Iterable[tuple[ScoredRun, Problem]], total: int) -> I
 
 
 def about_comparability(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
-    """Warn where runs are shown together though they were not measured alike."""
+    """Warn if runs that are shown together were not evaluated alike."""
     if aspects := differences([scored for scored in scored_runs if scored.summary.is_recomputed]):
         yield caution(f"{differ_in(scored_runs[0].task, aspects)}, so they are not comparable.")
 
@@ -92,13 +92,13 @@ def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
 
 
 def explain_metrics(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> str:
-    """Say what the metrics mean, and what each run's value rests on or lacks."""
+    """Define the metrics, and add any remarks on single runs' values."""
     explanations = []
     for metric in metrics:
         remarks: dict[str, list[str]] = {}
         for scored in scored_runs:
             remark, lack = (result := scored.result(metric)).remark, result.lack
-            # The first metric is the view's own, whose lack is a caution.
+            # If the first metric is missing, that is shown as a warning instead.
             text = lack.finding if lack and metric is not metrics[0] else remark
             remarks.setdefault(text, []).append(scored.name)
         remarks.pop("", None)
@@ -141,7 +141,10 @@ def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
 def try_each(
     scored_runs: Sequence[ScoredRun], work: Callable[[ScoredRun], Result]
 ) -> tuple[dict[ScoredRun, Result], list[Problem]]:
-    """Do something for each run, and say why for those that cannot give it. One of them must."""
+    """Call ``work`` on each run, and return the results and the reasons for any failures.
+
+    Raise ``InputError`` if it fails for every run.
+    """
     results, problems = {}, []
     for scored in scored_runs:
         try:
@@ -154,12 +157,12 @@ def try_each(
 
 
 def _which(names: Sequence[str], total: int) -> str:
-    """Name some of the runs; blank if it is all of them."""
+    """Write ``a and 2 more``, or nothing if ``names`` has all the runs."""
     more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
     return "" if len(names) == total else f"{names[0]}{more}"
 
 
 def thresholds_unused(request: Request) -> Iterator[Problem]:
-    """Say so where other pages are set to show the verdicts after thresholds."""
+    """Note that this page ignores thresholds, if the URL applies them on other pages."""
     if request.choices.text("thresholds") == "after":
         yield caution("These results are before thresholds, which Compare applies.", "note")

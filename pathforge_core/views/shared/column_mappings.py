@@ -1,4 +1,4 @@
-"""How a classifier's file was read, and what a user needs to see to say otherwise."""
+"""Showing how a classifier's columns were interpreted, and asking where that is unclear."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,7 +35,7 @@ def ask_about_unclear(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
 
 
 def read_as(resolved_columns: ResolvedColumns) -> list[str]:
-    """Say in a sentence for each role where it was taken from; nothing for an unread file."""
+    """Return a line for each role that names its columns. An unread file has none."""
     lines = []
     for role, names in resolved_columns.columns.items():
         line = f"{ROLE_TITLES[role].capitalize()}: {', '.join(some(names))}"
@@ -56,28 +56,28 @@ def score_source(scored: ScoredRun, k: int) -> str:
 
 
 def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
-    """Return why files of predictions were not read, where an answer about columns would help."""
+    """Return the errors of the unread prediction files that a column mapping could fix."""
     return {
         scored.run: error
         for scored in scored_runs
         if scored.summary.status == "unreadable" and isinstance(scored.run, ClassifierRun)
-        # A remedy that names an option is one that an answer can stand in for.
+        # If the remedy names an option, a column mapping can take its place.
         if "--" in (error := scored.summary.problems[-1]).remedy
         and len(first_rows(scored.run).columns)
     }
 
 
 def without_unclear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
-    """Leave out the runs that ``questions`` speaks for."""
+    """Leave out the runs whose errors are shown by ``ask_about_unclear``."""
     unclear = questions(scored_runs)
     return [scored for scored in scored_runs if scored.run not in unclear]
 
 
 @cached
 def first_rows(run: ClassifierRun) -> pd.DataFrame:
-    """Return the start of a table as it was typed; for arrays, their names over no row.
+    """Return a table's first rows as text. For a file of arrays, return only their names.
 
-    It has no column where there is nothing to choose, as the format is fixed or the file damaged.
+    There are no columns to choose from if the format is fixed or the file is damaged.
     """
     paths = [file.path for file in run.spec.files.data]
     with suppress(InputError), blaming(paths[0]):

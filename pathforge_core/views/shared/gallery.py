@@ -1,4 +1,4 @@
-"""Samples with their pictures, verdicts and hits, ready to be laid out."""
+"""Building thumbnails and cards from samples' pictures, predicted labels and hits."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,7 @@ SMALL_SIDE, _LARGE_SIDE = 176, 1000
 
 
 def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
-    """Give each of the first run's ``samples`` the answer of every run."""
+    """Make a card for each of the first run's ``samples``, with every run's prediction."""
     predictions = [
         _predictions(request, samples["query"], scored, decision_config)
         for scored in request.readable
@@ -42,7 +42,7 @@ def thumbnails(request: Request, samples: pd.DataFrame) -> list[Thumbnail]:
 
 
 def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
-    """Return the row that ``zoom`` names, on whichever page it is; else no row, and say so."""
+    """Return the row that ``zoom`` names, on any page of the list. Warn if there is none."""
     given = request.choices.text("zoom")
     if (row := samples[samples["query"] == given].head(1)).empty and given:
         request.choices.reject("zoom", [given])
@@ -57,7 +57,7 @@ def closeup_of_sample(request: Request, samples: pd.DataFrame) -> Iterator[Close
 
 
 def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
-    """Open the sample that ``zoom`` names, and beside it its ``hit``, or else its first one."""
+    """Enlarge the sample that ``zoom`` names, beside the hit that ``hit`` names or its first."""
     choices = request.choices
     if not (card := next((c for c in shown if c.query.id == choices.text("zoom")), None)):
         return

@@ -152,7 +152,7 @@ def _named_runs(catalog: Catalog, tags: set[str]) -> list[Run]:
 def _collection(
     catalog: Catalog, named: Sequence[Run], choices: Choices, page: str
 ) -> tuple[Collection, list[Pick[str]]]:
-    """Take the results that the link asks for, else those of its run, else the page's own."""
+    """Choose the results that the URL names, else those of its run, else the page's default."""
     collections = collections_of(catalog)
     linked = next((run for run in named if run.id == choices.text("run")), None)
     for task in {run.task for run in catalog.derived_runs}:
@@ -198,7 +198,7 @@ def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]])
 
 def _subgroup(run_set: RunSet, label_column: str, choices: Choices) -> tuple[Picks | None, Scope]:
     values, is_complete = groupings(run_set.runs, label_column, run_set.executor)
-    if not is_complete:  # Until every run has been read, the link is taken at its word.
+    if not is_complete:  # Until every run has been read, the URL's subgroup is trusted.
         for column, _, value in (given.partition(":") for given in choices.texts("slice")):
             values[column] = [*values.get(column, ()), value]
     picks, slices = choices.pairs("Subgroup", "slice", values, "All")

@@ -1,4 +1,4 @@
-"""Sentences on what runs were measured on, and on how intervals and tests were made."""
+"""Sentences on what runs were evaluated on, and on how CIs and tests were computed."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ NO_INTERVALS = (
 
 
 def differ_in(task: Task, aspects: Sequence[Aspect]) -> str:
-    """Begin a sentence on what runs were not measured alike on."""
+    """Begin a sentence that lists how runs differ in their evaluation."""
     return f"These runs differ in {aspect_titles(task, aspects)}"
 
 
@@ -45,7 +45,7 @@ def not_different(size: int) -> str:
 
 
 def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
-    """Name each group by what sets it apart; where no words do, by its best run."""
+    """Name each group by how its evaluation differs. If that is ambiguous, add its best run."""
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
     titles = [
@@ -89,7 +89,7 @@ def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
 
 
 def pairing_warnings(paired: Group) -> Iterator[Problem]:
-    """Warn that runs which can be paired were still not measured alike."""
+    """Warn if runs can be paired but were not evaluated alike."""
     if aspects := differences(paired):
         task = paired[0].task
         shared = count(len(align(paired).truth), paired[0].sample_noun)
@@ -99,7 +99,7 @@ def pairing_warnings(paired: Group) -> Iterator[Problem]:
 
 
 def resampled_units(aligned: Aligned, noun: str) -> str:
-    """Name what draws move, such as ``whole patients`` or ``single queries``."""
+    """Name what the bootstrap resamples, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
         for kind in aligned.unit_counts
@@ -107,7 +107,7 @@ def resampled_units(aligned: Aligned, noun: str) -> str:
 
 
 def bootstrap_notes(paired: Group) -> list[Problem]:
-    """Say what intervals rest on, as notes."""
+    """Return notes on the samples and patients that the CIs are based on."""
     aligned, task = align(paired), paired[0].task
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
     if lone := aligned.single_unit_labels():
@@ -145,7 +145,7 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
 
 
 def repeats_notice(scored_runs: Sequence[ScoredRun]) -> str:
-    """Return a sentence that points to the table; nothing if no run is a repeat of another."""
+    """Return a sentence that points to the table if any runs are folds or seeds."""
     settings = (scored.run.settings for scored in scored_runs)
     times = Counter(without_repeats(each) for each in settings if repeats_in(each))
     if not (sizes := [size for size in times.values() if size > 1]):

@@ -1,6 +1,6 @@
-"""What is asked for: some runs, a metric, and a link's other choices.
+"""The input of every view: the runs, a metric, and the URL's other parameters.
 
-Each choice is defined here once. A page offers it as a control, and the report reads the same.
+Each parameter is defined here once, so that a page's control and the report read the same value.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
-#: How many runs get a closer look at once.
+#: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
 #: The pages that open on all the folds of a table's cell.
 PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries")
@@ -38,15 +38,44 @@ PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries")
 
 @dataclass(frozen=True, eq=False)
 class Request:
+    """The runs that a view is asked about, and how it should show them.
+
+    Parameters
+    ----------
+    run_set : RunSet
+        All runs of one task, after the transforms.
+    metric : Metric
+        The metric to rank and compare by.
+    choices : Choices
+        The URL's parameters.
+    usual_count : int, default=1
+        How many of the best runs are selected if the URL selects none.
+    most_selected : int, default=8
+        How many runs the view can show at once.
+    has_pictures : bool, default=True
+        False if ids must be hidden, since any picture may show one.
+    needs_predicted_labels : bool, default=False
+        Whether the default selection should prefer runs that have predicted labels.
+
+    Notes
+    -----
+    The runs are available at four stages, each a subset of an earlier one: ``scored_runs`` has all,
+    ``listed`` those that pass the filter, ``selected`` those to show in detail, and ``readable``
+    the selected ones that could be read. ``first`` is the first readable run.
+
+    Examples
+    --------
+    >>> choices = Choices({"metric": ["auroc"], "where": ["cohort:tcga"]})
+    >>> request = Request.linked(RunSet.of(catalog, CLASSIFICATION), choices)
+    >>> values = {scored.name: scored.value(request.metric) for scored in request.listed}
+    """
+
     run_set: RunSet
     metric: Metric
     choices: Choices
-    #: How many of the best runs stand in where none is selected.
     usual_count: int = 1
     most_selected: int = MOST_SELECTED
-    #: False where ids are to be hidden, since any picture may show one.
     has_pictures: bool = True
-    #: Whether only a run with verdicts is worth standing in.
     needs_predicted_labels: bool = False
 
     @classmethod
@@ -57,7 +86,7 @@ class Request:
         usual_count: int = 1,
         most_selected: int = MOST_SELECTED,
     ) -> Self:
-        """Take the metric from the link too."""
+        """Make a request whose metric, cutoff and average come from the URL."""
         task, usual = run_set.task, run_set.usual_metric
         metric = run_set.metrics[choices.one("metric", run_set.metrics, usual.name)]
         if task.has_cutoff:
@@ -133,7 +162,7 @@ class Request:
         return picks
 
     def metric_picks(self) -> list[Pick[Any]]:
-        """The metric; and where the task has them, its cutoff and its average."""
+        """Return the controls for the metric, and for any cutoff and average."""
         titles = {name: metric.title for name, metric in self.run_set.metrics.items()}
         averages = {average: average for average in AVERAGES}
         average = Pick("Average", "average", averages, self.metric.average)
@@ -178,7 +207,7 @@ class Request:
 
     @cached_property
     def selection(self) -> Picks:
-        """The runs to look at closer, offered best first among those that pass the filter."""
+        """The control that selects runs. It lists those that pass the filter, best first."""
         by_id, offered = self._by_id, {*(scored.id for scored in self.listed), *self.ticked}
         shown = self.run_set.together(
             [scored for scored in self.scored_runs if scored.id in offered]
@@ -196,7 +225,7 @@ class Request:
 
     @cached_property
     def selected(self) -> list[ScoredRun]:
-        """These are always scored, however far the others are."""
+        """The selected runs. This waits until they are scored, but not for the others."""
         ids = self.selection.values[: self.most_selected]
         chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
         named = self.run_set.together(chosen) if len(chosen) > 1 else chosen
@@ -204,7 +233,7 @@ class Request:
 
     @cached_property
     def colors(self) -> dict[str, str]:
-        """Each run's colour. Of many runs, only the ticked ones have one, or else the best."""
+        """Each run's colour. If there are too many, only the ticked or best ones have one."""
         places = {run.id: at for at, run in enumerate(self.run_set.runs)}
         ticked = sorted(self.ticked[:MOST_SELECTED], key=places.__getitem__)
         ids = places if len(places) <= len(PALETTE) else ticked or self._best[:MOST_SELECTED]
@@ -226,7 +255,7 @@ class Request:
 
     @cached_property
     def readable(self) -> list[ScoredRun]:
-        """The selected runs, less the damaged ones. If all are damaged, the first one says why."""
+        """The selected runs that could be read. If none could, the first, for its error."""
         if not self.selected:
             raise InputError(note("There is no run to show"))
         return [
@@ -250,7 +279,7 @@ class Request:
         )
 
     def only(self, scored: ScoredRun) -> Self:
-        """Ask the same of one run. Overrides stay with the first."""
+        """Return this request for one run. Threshold overrides still belong to the first run."""
         owner = self.choices.texts("set_for") or [self.first.id]
         given = {**self.choices.given, "run": [scored.id], "set_for": owner}
         return replace(self, choices=Choices(given))
@@ -294,7 +323,7 @@ class Request:
 
 
 def _with_combined_ids(run_set: RunSet, choices: Choices) -> Choices:
-    """Let a link's runs and filter, if they name single folds, stand for the combined runs."""
+    """Point the URL's run ids and filter from single folds to their combined runs."""
     if CombineFolds() not in run_set.transforms:
         return choices
     given = {

@@ -1,4 +1,4 @@
-"""Does the metric hold in each centre, or each value of another column?"""
+"""The Subgroups tab: a metric for each value of an annotation column, such as the centre."""
 
 from collections.abc import Iterator
 

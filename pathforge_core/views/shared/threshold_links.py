@@ -1,4 +1,4 @@
-"""A plan of thresholds as a link holds it: a rule, overrides in ``set``, a file in ``imported``."""
+"""Reading a ``ThresholdConfig`` from the URL's parameters, and writing changes to it."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -89,10 +89,10 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
 def at_temperature(
     scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
 ) -> Changes:
-    """Return the parameters that move a plan to another temperature.
+    """Return the parameters that change the thresholds' temperature.
 
-    That clears the overrides, unless they are all there is: then they stay, as an import that
-    knows which temperature it is for.
+    That clears the overrides, unless they are the only thresholds. In that case they are kept as an
+    imported file, which records the temperature that they were set for.
     """
     if not (threshold_config.is_only_overrides and threshold_config.overrides):
         return {"temperature": temperature, "set": None}
@@ -106,7 +106,7 @@ def at_temperature(
 
 
 def labels_named(scored: ScoredRun, names: Collection[str]) -> tuple[str, ...]:
-    """Return the run's groups if thresholds with these names are for any, and else its classes."""
+    """Return the run's class groups if ``names`` has any of them, and else its classes."""
     labels, *ungrouped = _label_sets(scored)
     is_by_class = ungrouped and (set(labels) - set(ungrouped[0])).isdisjoint(names)
     return ungrouped[0] if is_by_class else labels

@@ -44,7 +44,7 @@ _COMPARED: dict[ScoreScale, str] = {
 
 @view
 def acceptance(chosen: Thresholds, name: str = "") -> Iterator[Block]:
-    """What the page and the command both begin with."""
+    """The summary with which the Thresholds page and the ``thresholds`` command begin."""
     yield Text(f"{name}: {headline(chosen)}" if name else headline(chosen), "answer")
     yield Text(description(chosen))
     yield from chosen.problems
@@ -53,7 +53,7 @@ def acceptance(chosen: Thresholds, name: str = "") -> Iterator[Block]:
 
 
 def headline(chosen: Thresholds) -> str:
-    """Give held-out figures wherever there are any."""
+    """State the coverage and the accuracy, cross-validated if that is available."""
     after = chosen.cross_validated or chosen.after
     kept = after.predicted != ABSTAIN
     opening = "Cross-validated, the" if chosen.cross_validated else "The"
@@ -73,7 +73,7 @@ def statement(chosen: Thresholds) -> str:
 
 
 def description(chosen: Thresholds) -> str:
-    """Say all that decided the thresholds."""
+    """Describe every setting that determined the thresholds."""
     threshold_config, decision = chosen.threshold_config, chosen.decider.rule
     votes = (
         f"They apply to each label's votes in the top {chosen.k}; a tie goes to the label that "
@@ -108,7 +108,7 @@ def prediction(request: Request) -> str:
 
 
 def prediction_in_full(request: Request) -> str:
-    """Also say which thresholds apply to the first run."""
+    """As ``prediction``, and also describe the first run's thresholds."""
     if request.stage.value != "after":
         return prediction(request)
     chosen = thresholds_of(request.first, request.k, request.threshold_config)

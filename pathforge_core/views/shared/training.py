@@ -42,6 +42,7 @@ def training_curves(request: Request, scored_runs: Sequence[ScoredRun]) -> Itera
 
 
 def objective_rank(request: Request, scored: ScoredRun, run: TrainedRun) -> tuple[int, int]:
+    """Return the run's rank by the objective, and the number of runs that have a value."""
     metric = run.objective()
     values = pd.Series([metric.sign * each.value(metric) for each in request.scored_runs]).dropna()
     return 1 + int((values > metric.sign * scored.value(metric)).sum()), len(values)
@@ -57,6 +58,7 @@ def warn_if_not_best(request: Request, scored: ScoredRun, run: TrainedRun) -> It
 
 
 def link_to_artifacts(request: Request, page: str) -> Iterator[Block]:
+    """Explain why a run has no matrix or curves, and link to the best run that does."""
     yield Text(str(NO_ARTIFACTS))
     order = ranked(request.scored_runs, request.metric)
     if owner := next((scored for scored, run in trained(order) if run.artifacts), None):

@@ -1,4 +1,4 @@
-"""The table as a command, the Python API and a download have it."""
+"""The summary table as a ``Sheet``, for the page, the command, the Python API and downloads."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ _LONG_TITLES |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": 
 
 
 def listed(run_set: RunSet, metrics: Sequence[Metric], axes: Axes) -> View:
-    """Wait for all runs. Raise ``InputError`` if there is no table."""
+    """Wait for all runs, and build the table. Raise ``InputError`` if that is not possible."""
 
     def table_of(runs: Sequence[Run]) -> SummaryTable:
         scored_runs = matching(run_set, list(map(run_set.scored, runs)))

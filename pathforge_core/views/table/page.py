@@ -139,7 +139,7 @@ def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str
 
 
 def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
-    """Offer the axes and the pattern. Where the link is silent, they show what was worked out."""
+    """Offer the axes and the path pattern. Unless the URL sets them, show the inferred ones."""
     run_set, chosen = table_request.request.run_set, summary.grid.axes if summary else Axes()
     layout = run_set.catalog.layout
     pattern = layout.pattern if layout.is_given else run_set.inferred_pattern

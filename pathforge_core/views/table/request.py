@@ -1,4 +1,4 @@
-"""What a link asks of the table."""
+"""The URL parameters of the Table page."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +60,7 @@ class TableRequest:
         return Axes(*(tuple(picks.values) for picks in self.axis_picks))
 
     def table(self) -> SummaryTable | None:
-        """Return None while it is on its way."""
+        """Return the table, or None while it is being computed."""
         run_set = self.request.run_set
         if not self.request.is_complete:
             return None
@@ -68,6 +68,6 @@ class TableRequest:
         return run_set.executor.one(summary_table, *arguments)
 
     def ticked(self, summary: SummaryTable) -> dict[str, str]:
-        """Return the ticked rows by their names. A link knows a row by any of its runs."""
+        """Map the ticked rows' names to their ids in the URL, which are those of any run."""
         rows = {m.scored.id: row for row in summary.grid.rows for m in summary.grid.of_row(row)}
         return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -114,7 +114,7 @@ def thresholds(request: Request) -> Iterator[Block]:
 
 @view
 def unlabelled(request: Request) -> Iterator[Block]:
-    """What there is to see where no run has true labels, and so none can be ranked."""
+    """Stand in for the ranking if no run has true labels."""
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
     headline = f"There are no true labels, so nothing is scored. {threshold_text.headline(chosen)}"
     yield Text(headline, "answer")
