@@ -39,6 +39,26 @@ def test_the_page_answers_and_a_cell_leads_to_its_runs(values):
     assert sorted(ranking["AUROC"]) == rounded(sorted(weak))
 
 
+def test_sorting_takes_each_rows_checkbox_marks_and_links_along(values):
+    def rows(**link):
+        return re.findall(r"<tr class.*?</tr>", markup(visit("table", metric="auroc", **link)))
+
+    usual, rising = rows(), rows(order="summary:auroc:tcga")
+    assert ">weak<" in usual[-1]
+    assert rising[0] == usual[-1]
+    assert sorted(rising) == sorted(usual)
+
+
+def test_the_caption_states_the_level_the_size_and_the_interval(tmp_path):
+    for method, skill in trees.SKILLS.items():
+        rows = trees.predicted(trees.cohort("tcga"), skill, method).drop(columns="fold")
+        trees.save(tmp_path / f"{method}.csv", rows)
+    caption = cli_json("table", tmp_path, "-m", "auroc", "--level", "patient")[0]["caption"]
+    assert re.match(r"AUROC.*, at the patient level\. Brackets give the 95% confidence", caption)
+    assert "Evaluated on 100 patients. " in caption
+    assert "bootstrap resamples of patients. " in caption
+
+
 def test_two_rows_are_paired_on_the_folds_that_both_have(values, tmp_path):
     (tmp_path / "tree" / "weak" / "tcga" / "fold_0.csv").unlink()
     serve(tmp_path / "tree")

@@ -134,10 +134,10 @@ def _sizes(summary: SummaryTable) -> str:
 
 def _intervals(summary: SummaryTable) -> str:
     if summary.cells["low"].isna().all():
-        return "" if summary.sizes else "Values are as saved, without confidence intervals."
+        return "" if summary.sizes else "Metrics are as saved, without confidence intervals."
     nouns = {unit: size.noun for size in summary.sizes.values() for unit in size.units}
-    units = " or ".join(plural(nouns[unit] if unit == "sample" else unit) for unit in nouns)
-    method = f"CIs are from {DRAWS:,} bootstrap resamples of {units}"
+    units = dict.fromkeys(plural(nouns[unit] if unit == "sample" else unit) for unit in nouns)
+    method = f"CIs are from {DRAWS:,} bootstrap resamples of {' or '.join(units)}"
     if list(nouns) == ["sample"]:
         method += " (patient identifiers were not available)"
     if averaged_over(summary):
