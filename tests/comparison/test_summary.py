@@ -63,7 +63,7 @@ def test_marks_and_ranks(tmp_path):
     assert set(found.index[~found["tied_with_best"]].get_level_values("row")) == {"weak"}
     assert ((found["low"] < found["mean"]) & (found["mean"] < found["high"])).all()
     assert "5 folds" in (caption := found["caption"].iloc[0])
-    assert "cptac, tcga: 200 samples from 100 patients each" in caption
+    assert "200 samples from 100 patients in each of cptac and tcga" in caption
 
 
 def test_the_lowest_loss_is_the_best(tmp_path):

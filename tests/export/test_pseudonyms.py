@@ -95,7 +95,7 @@ def test_numbered_classes_and_sites_are_no_ids(tmp_path):
         site_id=[row // 12 for row in ROWS],
     )
     report = written(tmp_path, path, "--slice", "site_id=0")
-    assert "Only site_id = 0" in report
+    assert "Only samples with site_id = 0" in report
     assert "SECRET" not in report
 
 

@@ -64,7 +64,7 @@ def test_every_front_end_gives_the_same_comparison(tmp_path, seed, metric):
     ids = {run.settings["method"]: run.id for run in serve(root).catalog.runs}
     flags = "-m", metric, "--baseline", ids["strong"], "--run", ids["fair"]
     row = next(row for row in cli_json("compare", root, *flags) if row["run"] == ids["fair"])
-    interval = f"[{row['difference_low']:+z.3f}, {row['difference_high']:+z.3f}]"
+    interval = f"(95% CI {row['difference_low']:+z.3f} to {row['difference_high']:+z.3f})"
     figures = f"{row['difference']:+z.3f} {interval}"
     link = {"metric": [metric], "run": [ids["strong"], ids["fair"]]}
 

@@ -142,6 +142,6 @@ def test_what_was_resampled_is_called_by_its_name(tmp_path, columns, source, mov
     cli("report", project, "-o", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
     assert source in report
-    assert f"resamples of {moved}," in report
+    assert f"bootstrap of {moved}," in report
     pages.serve(project)
-    assert f"resamples of {moved}," in pages.words(pages.visit("compare", view="metrics"))
+    assert f"bootstrap of {moved}," in pages.words(pages.visit("compare", view="metrics"))

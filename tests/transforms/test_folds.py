@@ -49,8 +49,8 @@ def test_disjoint_folds_are_pooled_and_others_ensembled(rows, tmp_path, level, b
     assert found["sd"].isna().all()
     assert len(found["runs"].iloc[0]) == 5
     caption = found["caption"].iloc[0]
-    assert "60 patients (5 folds ensembled); tcga: " in caption
-    assert "100 patients (5 folds pooled)" in caption
+    assert "60 patients in cptac (5 folds ensembled); " in caption
+    assert "100 patients in tcga (5 folds pooled)" in caption
 
 
 def test_folds_and_cohorts_in_columns_combine_as_files_do(rows, tmp_path):

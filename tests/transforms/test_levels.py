@@ -60,7 +60,7 @@ def test_a_tile_file_is_called_one(tiles, tmp_path):
 def test_tiles_without_patients_are_resampled_by_slide(tiles, tmp_path):
     trees.save(tmp_path / "model.csv", tiles.drop(columns="patient"))
     assert "800 tiles from 80 slides" in cell(tmp_path)["caption"]
-    assert "resample whole slides" in cli("compare", tmp_path, "-m", "auroc").stderr
+    assert "resamples whole slides" in cli("compare", tmp_path, "-m", "auroc").stderr
     refusal = cli("table", tmp_path, "--level", "patient", exit_code=1).stderr
     assert "does not say which patient" in refusal
 
