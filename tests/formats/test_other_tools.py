@@ -1,6 +1,7 @@
 """Prediction files in other tools' layouts, against the figures that scikit-learn gave for them."""
 
 import json
+import re
 
 import pytest
 
@@ -128,6 +129,7 @@ def test_the_pages_show_a_cases_figures(cases, case):
     figures, (row,) = right(cases / case), tables(visit())[0].to_dict("records")
     shown = row["Accuracy"], row["Macro F1"]
     assert shown == rounded((figures["accuracy"], figures["macro_f1"]))
-    assert f" of {figures['n']} samples are correct" in words(visit("confusion"))
+    said = words(visit("confusion"))
+    assert re.search(f" of {figures['n']} (samples|slides) are correct", said)
     if "ece" in figures:
         assert tables(visit("calibration"))[0]["ECE"][0] == rounded(figures["ece"])

@@ -100,7 +100,7 @@ def test_corrections_go_from_the_link_to_files_that_read_back(tmp_path):
     before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     serve(season, annotations=given)
     app = visit("queries", view="errors")
-    assert answer(app).startswith("The prediction is against 3 labels")
+    assert answer(app).startswith("The prediction disagrees with 3 labels")
     marks = re.findall(r'type="checkbox" id="[^"]*" value="(\w+)"', markup(app))[:2]
     app = visit("queries", view="errors", fix=marks)
     assert "Marked: 2 corrections" in words(app)
