@@ -64,7 +64,7 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
         for column in columns:
             if _is_personal(table, column, ids):
                 raise _would_show(f"The labels in {column} look like ids", remedy)
-    for each in _self_labelled(request):
+    for each in map(Evaluation.categorical, _self_labelled(request)):
         if any(holds_id(label, ids) for label in each.labels) or is_identifying(
             each.truth, each.samples.units()[0]
         ):

@@ -166,7 +166,9 @@ class _Calibrations:
             return
         yield Text(f"{matches['query'].iloc[0]} is labelled {matches['label'].iloc[0]}.", "lead")
         temperatures = [*_ILLUSTRATED, self.temperature or 1]
-        table = illustration(first.evaluate().predict(k), matches.index[0], temperatures)
+        table = illustration(
+            first.evaluate().categorical().predict(k), matches.index[0], temperatures
+        )
         figures = {
             "logits": logit_bars(table),
             "softmax": softmax_curves(table, "probability", "Probability"),

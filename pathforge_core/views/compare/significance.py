@@ -57,7 +57,7 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
     return f"The p-values are corrected for {p.count():,} comparisons, and the CIs are not."
 
 
-def selection_caveat(request: Request, paired: Group, table: pd.DataFrame) -> str:
+def selection_caveat(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> str:
     """Explain why a pair differs significantly here but not in the ranking, if it does.
 
     The ranking allows for the selection of its best run, so this happens only if that run is one of

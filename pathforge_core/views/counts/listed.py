@@ -44,7 +44,7 @@ def listed(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """With ``is_brief``, the table has only the most abundant classes."""
     blocks: list[Any] = []
     for run, periods in by_run.items():
-        blocks += map(run.own, problems_of(periods.season))
+        blocks += map(run.attribute, problems_of(periods.season))
         name = f"{run.identity.nickname}:" if len(by_run) > 1 else ""
         blocks.append(Text(sentences(name, totals(periods.season), method(periods.season))))
     if is_brief:

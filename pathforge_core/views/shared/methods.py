@@ -22,7 +22,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 INTERVALS = (
     f"95% confidence intervals (CIs) are bias-corrected percentile intervals from {DRAWS:,} "
     "bootstrap resamples, stratified by label, with a fixed seed and the same resamples for all "
-    f"runs. Each resample adds up to {PSEUDO_UNITS} pseudo-observations, all correct or all "
+    f"runs. Each resample adds up to {PSEUDO_OBSERVATIONS} pseudo-observations, all correct or all "
     "incorrect, to allow for outcomes too rare to have been observed. A run is significantly "
     "different from the best if their paired difference is significant and, among more than two "
     f"runs, exceeds the {TIE_PERCENTILE}th percentile of the range of the runs' bootstrap errors; "
@@ -44,7 +44,7 @@ def not_different(size: int) -> str:
     return f"{'is' if size == 1 else 'are'} not significantly different from it"
 
 
-def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
+def group_titles(groups: Sequence[ScoredRuns], metric: Metric) -> list[str]:
     """Name each group by how its evaluation differs. If that is ambiguous, add its best run."""
     aspects = differences([group[0] for group in groups])
     titles = [_measured_on(group, aspects) for group in groups]
@@ -64,7 +64,7 @@ def group_titles(groups: Sequence[Group], metric: Metric) -> list[str]:
     ]
 
 
-def _shared_cohort_and_fold(group: Group) -> Iterator[str]:
+def _shared_cohort_and_fold(group: ScoredRuns) -> Iterator[str]:
     """Name the cohort and the fold, if all of a group's runs have the same."""
     for name, value in group[0].run.settings.items():
         is_shared = all(scored.run.settings.get(name) == value for scored in group)
@@ -75,7 +75,7 @@ def _shared_cohort_and_fold(group: Group) -> Iterator[str]:
                 yield f"{name} {value}"
 
 
-def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
+def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
     key = group[0].summary.comparability
     phrases = {
         "level": f"{key.level} level",
@@ -88,7 +88,7 @@ def _measured_on(group: Group, aspects: Sequence[Aspect]) -> str:
     return ", ".join(phrases[aspect] for aspect in aspects)
 
 
-def pairing_warnings(paired: Group) -> Iterator[Problem]:
+def pairing_warnings(paired: ScoredRuns) -> Iterator[Problem]:
     """Warn if runs can be paired but were not evaluated alike."""
     if aspects := differences(paired):
         task = paired[0].task
@@ -98,7 +98,7 @@ def pairing_warnings(paired: Group) -> Iterator[Problem]:
         yield caution(sentences(cause, unfair))
 
 
-def resampled_units(aligned: Aligned, noun: str) -> str:
+def resampled_units(aligned: AlignedSamples, noun: str) -> str:
     """Name what the bootstrap resamples, such as ``whole patients`` or ``single queries``."""
     return " and ".join(
         f"single {plural(noun)}" if kind == "sample" else f"whole {plural(kind)}"
@@ -106,7 +106,7 @@ def resampled_units(aligned: Aligned, noun: str) -> str:
     )
 
 
-def bootstrap_notes(paired: Group) -> list[Problem]:
+def bootstrap_notes(paired: ScoredRuns) -> list[Problem]:
     """Return notes on the samples and patients that the CIs are based on."""
     aligned, task = align(paired), paired[0].task
     notes = [caution(_units(aligned, paired[0].sample_noun), "note")]

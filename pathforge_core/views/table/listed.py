@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.groups import Group
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table

@@ -127,7 +127,7 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
     return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
 
-def _to_runs(request: Request, members: Sequence[Member], settings: Sequence[str]) -> Changes:
+def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence[str]) -> Changes:
     first = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
     pairs = (*kept, *((name, first.settings.get(name, NOT_SET)) for name in settings))
