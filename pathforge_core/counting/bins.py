@@ -15,7 +15,7 @@ from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.failures import explained
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.runtime.cache import peek, stored
+from pathforge_core.runtime.cache import is_cached, stored
 from pathforge_core.tasks.plankton.series import Bin
 
 #: The flags that a bin can have.
@@ -47,7 +47,7 @@ class BinCounts(NamedTuple):
 
 
 def cached_bin_counts(bin_: Bin, rule: CountingRule) -> BinCounts | Problem | None:
-    return peek(count_bin, bin_, rule)
+    return count_bin(bin_, rule) if is_cached(_count_bin, bin_, rule) else None
 
 
 def count_bin(bin_: Bin, rule: CountingRule) -> BinCounts | Problem:

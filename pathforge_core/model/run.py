@@ -219,7 +219,7 @@ class Run(ABC):
         return evaluation
 
     def summarize(self, scope: Scope = WHOLE) -> RunSummary:
-        return _summarize(self.without_path_settings, scope)
+        return summary_of(self.without_path_settings, scope)
 
     def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
         """Compute some metrics at some cutoffs."""
@@ -264,7 +264,7 @@ def _without_ignored(run: Run, evaluation: CategoricalEvaluation, label_column: 
 
 
 @cached
-def _summarize(run: Run, scope: Scope) -> RunSummary:
+def summary_of(run: Run, scope: Scope) -> RunSummary:
     try:
         summary = _subgroup_summary(run, scope) if scope.slices else run._score(scope)
     except Exception as error:

@@ -1,8 +1,8 @@
-"""The one cache of results, shared by every thread and so by every visitor.
+"""The cache of results, shared by all threads and therefore by all visitors.
 
-A result's key is its function and arguments, so the arguments must hold all that it depends on:
-a file goes in as its ``Stamped``. Nothing is ever invalidated. Callers share a result, so they
-must not change it.
+A result's key is its function and arguments, so the arguments must hold everything that the result
+depends on: a file is passed as its ``Stamped``. Nothing is ever invalidated. Callers share a
+result, so they must not modify it.
 """
 
 import copy
@@ -22,32 +22,28 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 BUDGET_BYTES = 512 * 2**20
-#: Results up to this size have a shelf of their own. Otherwise, going through the files of many
-#: runs would push out the few numbers that were wanted from each.
+#: Results up to this size have an LRU cache of their own. Otherwise, reading the files of many runs
+#: would evict the few numbers that were computed from each.
 _SMALL_BYTES = 2**15
 _OVERHEAD_BYTES = 2048
+_MISSING: Any = object()
 
 
 class RefusalError(ValueError):
-    """A "no" that follows from the arguments alone, and so is kept like any other result."""
+    """An error that follows from the arguments alone, and is therefore cached like a result."""
 
 
-class _UnknownError(BaseException):
-    """Ends ``peek``. It is no ``Exception``, so that no handler on the way catches it."""
-
-
-class _Thread(threading.local):
+class _ThreadState(threading.local):
     failures = 0
-    may_compute = True
 
 
 def _weight(value: Any) -> int:
-    """None may push out more than three quarters of a shelf."""
+    """Return the bytes to count for a value, capped so that it cannot evict everything else."""
     return min(_OVERHEAD_BYTES + _size(value), BUDGET_BYTES * 3 // 4)
 
 
 def _size(value: Any) -> int:
-    """Estimate a value's bytes, trusting its ``nbytes``."""
+    """Estimate a value's size in bytes, from its ``nbytes`` if it has that attribute."""
     if hasattr(value, "memory_usage"):
         return 4 * int(value.memory_usage().sum())
     if isinstance(value, dict):
@@ -55,14 +51,16 @@ def _size(value: Any) -> int:
         return 200 * len(value) + sum(map(_size, nested))
     if isinstance(value, list):
         return 200 * len(value)
+    if type(value) is tuple:
+        return sum(map(_size, value))
     return getattr(value, "nbytes", 0)
 
 
-class _Shelf(LRUCache[Hashable, Any]):
-    """Returns the memory of evicted results to the operating system.
+class _TrimmingCache(LRUCache[Hashable, Any]):
+    """An LRU cache that returns the memory of evicted results to the operating system.
 
-    glibc keeps freed memory for the thread that allocated it. Every thread that went through all
-    runs in its turn would otherwise leave the process larger by the size of a whole shelf.
+    glibc keeps freed memory for the thread that allocated it. Without trimming, each thread that
+    reads all the runs would leave the process larger by the size of the whole cache.
     """
 
     _evicted_bytes = 0
@@ -79,106 +77,144 @@ class _Shelf(LRUCache[Hashable, Any]):
         return key, value
 
 
-_small = _Shelf(BUDGET_BYTES // 2, _weight)
-_large = _Shelf(BUDGET_BYTES, _weight)
+_small = _TrimmingCache(BUDGET_BYTES // 2, _weight)
+_large = _TrimmingCache(BUDGET_BYTES, _weight)
 _in_progress: set[Hashable] = set()
-_guard = threading.Condition()
-_thread = _Thread()
+_stored_functions: set[Callable[..., Any]] = set()
+_lock = threading.Condition()
+_thread = _ThreadState()
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Keep results in memory. Callers with the same arguments wait for one computation."""
-    return _keeping(function, _computed)
+    """Cache a function's results in memory. Concurrent equal calls share one computation.
+
+    The arguments must be hashable. A ``RefusalError`` is cached and raised again on later calls.
+    Other exceptions are not cached, and neither is a result whose computation called
+    ``note_failure``.
+
+    Examples
+    --------
+    >>> @cached
+    ... def line_count(file: Stamped) -> int:
+    ...     return len(file.path.read_text().splitlines())
+    """
+    return _memoize(function, _compute)
 
 
 def stored(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Also keep results on disk, for other processes. There, arguments go by their ``repr``."""
-    return _keeping(function, _loaded_or_computed)
+    """Cache results as ``cached`` does, and also on disk, keyed by the arguments' ``repr``."""
+    wrapper = _memoize(function, _load_or_compute)
+    _stored_functions.add(wrapper)
+    return wrapper
 
 
 def note_failure() -> None:
-    """Keep out of the cache whatever this thread is computing: next time the read may work."""
+    """Keep whatever this thread is computing out of the cache, since a later read may succeed."""
     _thread.failures += 1
 
 
 def peek(function: Callable[..., Result], *args: Any) -> Result | None:
-    """Call ``function``, but give up at the first cached result that is not there yet."""
-    _thread.may_compute = False
-    try:
-        return function(*args)
-    except _UnknownError:
-        return None
-    finally:
-        _thread.may_compute = True
+    """Look up the result of a ``cached`` or ``stored`` function, without computing or waiting.
+
+    Return None if it is not in the cache. A cached ``RefusalError`` is raised.
+    """
+    result = _look_up(function, args)
+    return None if result is _MISSING else _unwrap(result)
+
+
+def is_cached(function: Callable[..., object], *args: Any) -> bool:
+    """Return whether a ``cached`` or ``stored`` function has a result for these arguments."""
+    return _look_up(function, args) is not _MISSING
 
 
 def small_results(work: Callable[[], object]) -> list[tuple[Hashable, Any]]:
-    """Do some work, and return the small results that it added, for ``adopt`` to take over."""
+    """Call ``work``, and return the small results that it cached, to be passed to ``adopt``."""
     before = set(_small)
     work()
     return [(key, _small[key]) for key in list(_small) if key not in before]
 
 
 def adopt(results: list[tuple[Hashable, Any]]) -> None:
-    with _guard:
+    """Add results that another process computed."""
+    with _lock:
         _small.update(results)
 
 
 def forget_all() -> None:
-    with _guard:
+    with _lock:
         _small.clear()
         _large.clear()
 
 
-def _keeping(
-    function: Callable[Arguments, Result], obtain: Callable[[partial[Result]], Any]
+def _memoize(
+    function: Callable[Arguments, Result], compute: Callable[[partial[Result]], Any]
 ) -> Callable[Arguments, Result]:
     @wraps(function)
-    def recall(*args: Any, **kwargs: Any) -> Result:
-        key = hashkey(recall, *args, **kwargs)
-        result = _shelved(key, lambda: obtain(partial(function, *args, **kwargs)))
-        if isinstance(result, RefusalError):
-            raise copy.copy(result)
-        return result
+    def wrapper(*args: Any, **kwargs: Any) -> Result:
+        key = hashkey(wrapper, *args, **kwargs)
+        return _unwrap(_get_or_compute(key, lambda: compute(partial(function, *args, **kwargs))))
 
-    return recall
+    return wrapper
 
 
-def _shelved(key: Hashable, obtain: Callable[[], Any]) -> Any:
-    with _guard:
+def _unwrap(result: Result | RefusalError) -> Result:
+    if isinstance(result, RefusalError):
+        raise copy.copy(result)
+    return result
+
+
+def _get(key: Hashable) -> Any:
+    with _lock:
+        result = _small.get(key, _MISSING)
+        return _large.get(key, _MISSING) if result is _MISSING else result
+
+
+def _put(key: Hashable, result: object) -> None:
+    with _lock:
+        (_small if _weight(result) <= _SMALL_BYTES else _large)[key] = result
+
+
+def _look_up(function: Callable[..., object], args: tuple[Any, ...]) -> Any:
+    result = _get(key := hashkey(function, *args))
+    if result is _MISSING and function in _stored_functions:
+        if (result := disk.load(_disk_key(partial(function, *args)))) is None:
+            return _MISSING
+        _put(key, result)
+    return result
+
+
+def _get_or_compute(key: Hashable, compute: Callable[[], Any]) -> Any:
+    with _lock:
         while key in _in_progress:
-            if not _thread.may_compute:
-                raise _UnknownError
-            _guard.wait()
-        for shelf in (_small, _large):
-            if key in shelf:
-                return shelf[key]
+            _lock.wait()
+        if (result := _get(key)) is not _MISSING:
+            return result
         _in_progress.add(key)
     try:
-        failures, result = _thread.failures, obtain()
+        failures, result = _thread.failures, compute()
         if failures == _thread.failures:
-            with _guard:
-                (_small if _weight(result) <= _SMALL_BYTES else _large)[key] = result
+            _put(key, result)
         return result
     finally:
-        with _guard:
+        with _lock:
             _in_progress.remove(key)
-            _guard.notify_all()
+            _lock.notify_all()
 
 
-def _computed(call: partial[Result]) -> Result | RefusalError:
-    if not _thread.may_compute:
-        raise _UnknownError
+def _compute(call: partial[Result]) -> Result | RefusalError:
     try:
         return call()
     except RefusalError as refusal:
         return copy.copy(refusal)  # A copy has no traceback, whose frames may hold a whole file.
 
 
-def _loaded_or_computed(call: partial[Result]) -> Result | RefusalError:
-    key = ascii((call.func.__module__, call.func.__qualname__, call.args, call.keywords))
-    if (result := disk.load(key)) is None:
-        failures, result = _thread.failures, _computed(call)
+def _load_or_compute(call: partial[Result]) -> Result | RefusalError:
+    if (result := disk.load(key := _disk_key(call))) is None:
+        failures, result = _thread.failures, _compute(call)
         if failures == _thread.failures:
             disk.store(key, result)
     return result
+
+
+def _disk_key(call: partial[Any]) -> str:
+    return ascii((call.func.__module__, call.func.__qualname__, call.args, call.keywords))

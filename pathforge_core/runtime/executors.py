@@ -1,4 +1,4 @@
-"""Two ways to ask for slow results: wait for them, as commands do, or not, as pages do."""
+"""Two ways to get slow results: commands wait for them, and pages wait only briefly."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -6,20 +6,29 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from pathforge_core.runtime.background import Background, Call, Job, is_known
-from pathforge_core.runtime.cache import peek
+from pathforge_core.runtime.background import Background, Call, Job
+from pathforge_core.runtime.cache import is_cached, peek
 from pathforge_core.runtime.parallel import in_parallel
 
 Result = TypeVar("Result")
 Arguments = tuple[Hashable, ...]
 
-#: A few jobs that end this soon are worth waiting for, to spare a page a second drawing.
-_PATIENCE_SECONDS = 0.25
-_FEW = 50
+#: How long one script run waits for its jobs in all, which spares quick jobs a second run.
+WAIT_SECONDS = 0.5
+#: More jobs than this will not finish in that time, so they are not waited for.
+_MAX_AWAITED_JOBS = 50
 
 
 class Executor(Protocol):
-    """``function`` must leave all its slow work to cached functions. None is "not yet"."""
+    """Calls a function that is decorated with ``cached`` and never returns None.
+
+    A result of None means that the call is still running in the background.
+
+    Examples
+    --------
+    >>> table = executor.one(leakage, scored_runs, metric)
+    >>> summaries = executor.each(summary_of, [(run, scope) for run in runs])
+    """
 
     def one(self, function: Callable[..., Result], *args: Hashable) -> Result | None: ...
 
@@ -30,7 +39,7 @@ class Executor(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class BlockingExecutor:
-    """``progress`` gets the results as they come, and how many there will be."""
+    """Waits for every result. ``progress`` wraps an iterator of results, given their number."""
 
     progress: Callable[[Iterator[Any], int], Iterable[Any]] = lambda results, _: results
 
@@ -43,48 +52,63 @@ class BlockingExecutor:
 
 @dataclass(slots=True)
 class BackgroundExecutor:
-    """Gives what is known, starts the rest, and keeps what one drawing of a page is missing."""
+    """Serves one script run: returns cached and quick results, and records those still missing."""
 
     background: Background
-    #: Unfinished jobs from ``each``, and from ``one``, with their first argument.
+    #: The unfinished jobs of ``each``, and those of ``one``, with their first argument.
     in_bulk: dict[Future[Any], Hashable] = field(default_factory=dict)
     single: dict[Future[Any], Hashable] = field(default_factory=dict)
-    #: The calls whose answer was a failure.
+    #: The calls whose result could not be cached, because a read failed.
     failed: set[Call] = field(default_factory=set)
-    patience: float = _PATIENCE_SECONDS
+    #: How much longer this script run may wait.
+    seconds_left: float = field(default_factory=lambda: WAIT_SECONDS)
 
     def one(self, function: Callable[..., Result], *args: Hashable) -> Result | None:
-        if (known := peek(function, *args)) is not None:
-            return known
-        call = function, args
-        return self._result(call, self.background.start(call, in_bulk=False), self.single)
+        return self._results(function, [args], in_bulk=False)[0]
 
     def each(
         self, function: Callable[..., Result], calls: Sequence[Arguments]
     ) -> list[Result | None]:
-        results = [peek(function, *args) for args in calls]
-        due = [at for at, result in enumerate(results) if result is None]
-        jobs = [self.background.start((function, calls[at]), in_bulk=True) for at in due]
-        if 0 < len(jobs) <= _FEW:
-            started = time.monotonic()
-            wait([job.attempt for job in jobs], max(self.patience, 0))
-            self.patience -= time.monotonic() - started
-        for at, job in zip(due, jobs, strict=True):
-            results[at] = self._result((function, calls[at]), job, self.in_bulk)
-        return results
+        return self._results(function, calls, in_bulk=True)
 
     def has_recovered(self) -> bool:
-        """Say whether something that failed has worked since, and have the rest tried again."""
-        if any(map(is_known, self.failed)):
+        """Return whether a failed call has succeeded since. If none has, retry them."""
+        if any(is_cached(function, *args) for function, args in self.failed):
             return True
         for call in self.failed:
-            self.background.start(call, in_bulk=True)
+            self.background.submit(call, in_bulk=True)
         return False
 
-    def _result(self, call: Call, job: Job, unfinished: dict[Future[Any], Hashable]) -> Any:
-        if (outcome := job.outcome) is None:
-            unfinished[job.attempt] = call[1][0]
+    def _results(
+        self, function: Callable[..., Result], calls: Sequence[Arguments], *, in_bulk: bool
+    ) -> list[Result | None]:
+        results = [peek(function, *args) for args in calls]
+        jobs = {
+            index: self.background.submit((function, calls[index]), in_bulk=in_bulk)
+            for index, result in enumerate(results)
+            if result is None
+        }
+        if 0 < len(jobs) <= _MAX_AWAITED_JOBS:
+            self._wait(list(jobs.values()))
+        unfinished = self.in_bulk if in_bulk else self.single
+        for index, job in jobs.items():
+            results[index] = self._result((function, calls[index]), job)
+            if results[index] is None:
+                unfinished[job.future] = calls[index][0]
+        return results
+
+    def _wait(self, jobs: Sequence[Job]) -> None:
+        """Wait briefly, but not for jobs that an earlier script run has found to be slow."""
+        started = time.monotonic()
+        deadline = max(job.submitted for job in jobs) + WAIT_SECONDS
+        wait([job.future for job in jobs], max(0, min(self.seconds_left, deadline - started)))
+        self.seconds_left -= time.monotonic() - started
+
+    def _result(self, call: Call, job: Job) -> Any:
+        finished = job.future if job.future.done() else job.previous
+        if finished is None:
             return None
-        if outcome is job.earlier or not is_known(call):
-            self.failed.add(call)
-        return outcome.result()
+        if finished.exception() is None and finished.result() is None:
+            return peek(call[0], *call[1])
+        self.failed.add(call)
+        return finished.result()

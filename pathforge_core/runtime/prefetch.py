@@ -12,7 +12,7 @@ from itertools import starmap
 from multiprocessing import current_process, get_all_start_methods
 from typing import Any, TypeVar
 
-from pathforge_core.runtime.cache import adopt, peek, small_results
+from pathforge_core.runtime.cache import adopt, is_cached, small_results
 from pathforge_core.runtime.parallel import in_processes, worker_count
 
 Result = TypeVar("Result")
@@ -27,7 +27,7 @@ _jobs: list[Callable[[], object]] = []
 
 def for_many(function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
     """Call a cached function that reads one file, for each of many."""
-    due = [args for args in calls if peek(function, *args) is None]
+    due = [args for args in calls if not is_cached(function, *args)]
     if len(due) >= MANY_FILES:
         prefetch([partial(list, starmap(function, due[at::_BATCHES])) for at in range(_BATCHES)])
     return list(starmap(function, calls))

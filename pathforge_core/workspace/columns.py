@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.model.run import Run, SharedTable
+from pathforge_core.model.run import Run, SharedTable, summary_of
 from pathforge_core.model.samples import LEVELS, SITE_COLUMNS, SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.text import folded, natural_key
@@ -38,8 +38,8 @@ def groupings(
     The label column is excluded: a subgroup with one true label has no false positives, which
     inflates F1.
     """
-    unshared = [(run, WHOLE) for run in runs if not run.annotations()]
-    summaries = (executor or BlockingExecutor()).each(Run.summarize, unshared)
+    unshared = [(run.without_path_settings, WHOLE) for run in runs if not run.annotations()]
+    summaries = (executor or BlockingExecutor()).each(summary_of, unshared)
     per_table: list[Mapping[str, list[str]]] = [
         summary.groupings for summary in summaries if summary
     ]

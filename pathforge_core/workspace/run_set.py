@@ -12,6 +12,7 @@ from pathforge_core.model.run_summary import RunSummary, Values
 from pathforge_core.model.scope import WHOLE, Scope, spelled
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
+from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
@@ -86,7 +87,8 @@ class RunSet:
         """
         first = metric.k - (metric.k - 1) % _CUTOFFS_AT_ONCE if metric and metric.k else 0
         cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
-        results = self.executor.each(_scored, [(run, self.scope, cutoffs) for run in self.runs])
+        calls = [(run.without_path_settings, self.scope, cutoffs) for run in self.runs]
+        results = self.executor.each(_scored, calls)
         return tuple(
             ScoredRun(
                 run,
@@ -179,6 +181,7 @@ class RunSet:
         return saved[0] if saved and usual not in saved else usual
 
 
+@cached
 def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[RunSummary, Values]:
     if not (summary := run.summarize(scope)).is_recomputed or not cutoffs:
         return summary, {}

@@ -48,7 +48,7 @@ def current() -> Host:
 def serving(host: Host) -> Iterator[None]:
     """Start scoring before the first visitor arrives, and drop queued work on the way out."""
     install(host)
-    catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background, patience=0)
+    catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background, seconds_left=0)
     for task in catalog.tasks:
         RunSet.of(catalog, task, executor=executor).scored_runs(task.usual)
     host.on_ready()

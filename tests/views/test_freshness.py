@@ -99,7 +99,7 @@ def test_a_run_returns_to_an_open_page_once_it_can_be_read(tmp_path, drive):
     assert (column(app, "Status"), "could not read" in words(app)) == (["unreadable"], True)
     drive.clear()
     while not executor.has_recovered():
-        [executor.background.start(call, in_bulk=True).attempt.result() for call in executor.failed]
+        [executor.background.submit(call, in_bulk=True).future.result() for call in executor.failed]
     assert "1 computed" in words(settled(app))
 
 

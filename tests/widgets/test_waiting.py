@@ -5,9 +5,11 @@ import threading
 import pytest
 
 from pathforge_core.model.run import Run
+from pathforge_core.runtime import cache, executors
+from pathforge_core.runtime.background import Background
 from pathforge_core.workspace import run_set
 from tests.builders import write_classifier
-from tests.pages import answer, opened, serve, settled, visit, words
+from tests.pages import answer, opened, serve, settled, tables, visit, words
 from tests.tasks.classification.test_folders import UNCLEAR, save
 from tests.trees import write_tree
 from tests.widgets.test_url import menu
@@ -19,16 +21,14 @@ def hold(monkeypatch):
     release = threading.Event()
 
     def start(is_held):
-        def waiting(function):
-            def wait(run, *arguments):
-                if threading.current_thread().name.startswith("score") and is_held(run):
-                    release.wait(60)
-                return function(run, *arguments)
+        run_job = Background._run
 
-            return wait
+        def held(background, call):
+            if isinstance(run := call[1][0], Run) and is_held(run):
+                release.wait(60)
+            return run_job(background, call)
 
-        monkeypatch.setattr(run_set, "_scored", waiting(run_set._scored))
-        monkeypatch.setattr(Run, "summarize", waiting(Run.summarize))
+        monkeypatch.setattr(Background, "_run", held)
         return release
 
     yield start
@@ -50,11 +50,22 @@ def test_runs_draws_no_conclusion_before_all_are_scored(tmp_path, hold, held, re
         write_classifier(tmp_path / f"{name}.csv", skill=1 + seed, seed=seed)
     for run in serve(tmp_path).catalog.runs:
         if run.path[0] not in held:
-            run_set._scored(run, run_set.WHOLE, range(1))
+            run_set._scored(run.without_path_settings, run_set.WHOLE, range(1))
     release = hold(lambda run: run.path[0] in held)
     assert answer(app := opened().run()).startswith(f"The runs are still being scored.{rest}")
     release.set()
     assert answer(settled(app)).startswith("b leads with")
+
+
+def test_a_change_of_k_has_its_intervals_after_one_script_run(demo, monkeypatch):
+    serve(demo)
+    app = visit()
+    monkeypatch.setattr(executors, "WAIT_SECONDS", 60)  # However slow the machine is.
+    cache.forget_all()
+    menu(app, "k").select("3").run()
+    executor = app.session_state["visit"].executor
+    assert (executor.in_bulk, executor.single, "@3" in answer(app)) == ({}, {}, True)
+    assert tables(app)[0].filter(like="95%").squeeze().str.contains(r"\d").all()
 
 
 def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
