@@ -11,7 +11,8 @@ if all(scored.summary.status == "unlabelled" for scored in request.scored_runs):
 else:
     with controls.row():
         controls.metric(request)
-        url.picks(request.columns)
+        url.picks(request.columns, wrap=True)
         url.picks(request.filters[0])
         url.pick(*request.transform_picks(request.scored_runs))
+    controls.hidden_selection(request)
 draw("runs", request)

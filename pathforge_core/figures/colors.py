@@ -5,11 +5,18 @@ from collections.abc import Mapping
 #: Each stands out from a white page and from a dark one. The last two are close to others.
 PALETTE = ("#2A7CC7", "#CC7F00", "#9467D8", "#1A9FC0", "#D45FAE", "#9C7148", "#6266E6", "#6B8299")
 BLUE, ORANGE, PURPLE, CYAN, GREY = *PALETTE[:4], "#8C8C8C"
+#: Heatmaps are translucent, so that higher values stand out more on a dark page too, and the page's
+#: text colour is readable in every cell. The step after zero makes even a rare mistake visible.
 BLUES = [
-    *([0, "#ffffff"], [0.005, "#e1ecf7"], [0.3, "#b5d1eb"]),  # Even a rare mistake shows.
-    *([0.58, "#7db8da"], [0.66, "#2270b0"], [1, "#08306b"]),
+    [0, "rgba(140,140,140,0.06)"],
+    [1e-9, "rgba(42,124,199,0.16)"],
+    [1, "rgba(42,124,199,0.88)"],
 ]
-DIVERGING = [[0, "#b36b06"], [0.5, "#ffffff"], [1, "#08519c"]]
+DIVERGING = [
+    [0, "rgba(204,127,0,0.72)"],
+    [0.5, "rgba(140,140,140,0.06)"],
+    [1, "rgba(42,124,199,0.88)"],
+]
 
 _DISTINCT = 6
 

@@ -33,7 +33,7 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
             note="n = " + cells["count"].astype(str),
             is_clickable=cells.index.isin(clickable(cells).index),
         ),
-        ("True label", "Predicted"),
+        ("True label", "Predicted label"),
         height=int(np.interp(rows, [7, 25, 50, 60], [470, 600, 690, 790])),
         zmin=0,
         zmax=None if is_count else 1,
@@ -56,7 +56,7 @@ def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
         text=written.where(cells["value"].abs() >= 0.005, ""),
         note="",
     )
-    titles = ("True label", "Predicted")
+    titles = ("True label", "Predicted label")
     return _heatmap(table, titles, height=460, zmin=-reach, zmax=reach, colorscale=DIVERGING)
 
 
@@ -121,23 +121,26 @@ def _heatmap(
     y, x = pd.Index(rows).get_indexer(cells["row"]), pd.Index(columns).get_indexer(cells["column"])
     values = np.full((len(rows), len(columns)), np.nan)
     values[y, x] = cells["value"]
+    is_numbered = len(columns) <= _NUMBERED_UP_TO
     tiles: Trace = {
         "type": "heatmap",
         "z": values,
         "colorscale": BLUES,
+        # Where the cells hold numbers, they need the width more than a colour bar does.
+        "showscale": not is_numbered,
         "colorbar": {"thickness": 10, "outlinewidth": 0},
-        "xgap": int(len(columns) <= _NUMBERED_UP_TO),
-        "ygap": int(len(columns) <= _NUMBERED_UP_TO),
+        "xgap": int(is_numbered),
+        "ygap": int(is_numbered),
         "hoverinfo": "skip",
         **colours,
     }
-    if len(columns) <= _NUMBERED_UP_TO:
+    if is_numbered:
         texts = np.full(values.shape, "", object)
         texts[y, x] = cells["text"]
-        size = 13 if len(columns) <= 12 else 9
-        tiles |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": size}}
+        font = {"size": 13 if len(columns) <= 12 else 11, "color": "#000000"}
+        tiles |= {"text": texts, "texttemplate": "%{text}", "textfont": font}
     # A heatmap reports no clicks, so an invisible point on each cell takes them and the hover.
-    correction = {"marker": {"opacity": 0}}
+    invisible = {"marker": {"opacity": 0}}
     if "is_clickable" in cells:
         cells, x, y = (each[cells["is_clickable"].to_numpy()] for each in (cells, x, y))
     where = zip(all_safe(cells["row"]), all_safe(cells["column"]), strict=True)
@@ -150,9 +153,9 @@ def _heatmap(
         "hovertext": [f"{a} → {b}<br>{value:.4g}<br>{safe(note)}" for (a, b), value, note in notes],
         "hoverinfo": "text",
         "showlegend": False,
-        "selected": correction,
-        "unselected": correction,
-        **correction,
+        "selected": invisible,
+        "unselected": invisible,
+        **invisible,
     }
     return figure(
         [tiles, points],

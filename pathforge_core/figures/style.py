@@ -95,10 +95,16 @@ def log_axis(title: str, values: Iterable[float]) -> Trace:
 
 
 def least_width(drawn: go.Figure) -> int:
-    """Return the width in pixels under which a figure cannot be read. There are few such widths."""
-    across, down = drawn.layout.xaxis.ticktext or (), drawn.layout.yaxis.ticktext or ()
-    longest = max((len(line) for tick in down for line in tick.split("<br>")), default=0)
-    needed = 5.5 * longest + max(12 * len(across) + 80, 140) + 30
+    """Return the narrowest of a few widths, in pixels, at which a figure can be read."""
+    x_ticks, y_ticks = drawn.layout.xaxis.ticktext or (), drawn.layout.yaxis.ticktext or ()
+    longest = max((len(line) for tick in y_ticks for line in tick.split("<br>")), default=0)
+    plot_width = max(12 * len(x_ticks) + 80, 140)
+    for trace in drawn.data:
+        if trace.type == "heatmap" and trace.texttemplate:
+            characters = max((len(text) for row in trace.text for text in row), default=0)
+            cell_width = 0.5 * trace.textfont.size * characters + 4
+            plot_width = max(plot_width, len(x_ticks) * cell_width + 20)
+    needed = 5.5 * longest + plot_width + 30
     return next((width for width in _WIDTHS if width >= needed), _WIDTHS[-1])
 
 

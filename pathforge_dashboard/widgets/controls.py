@@ -3,9 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
-from pathforge_dashboard.widgets import edits, url, visit
+from pathforge_dashboard.widgets import edits, text, url, visit
 
 
 def request(usual_count: int = 1, most_selected: int = MOST_SELECTED) -> Request:
@@ -43,6 +44,21 @@ def run(asked: Request) -> None:
     index = edits.position(titles, first)
     st.selectbox("Run", list(titles), index, format_func=titles.__getitem__, **state)
     _narrowing(asked)
+
+
+def hidden_selection(request: Request) -> None:
+    """Name the ticked runs that the filter hides, since other pages still show them."""
+    listed = {scored.id for scored in request.listed}
+    if hidden := [id for id in request.ticked if id not in listed]:
+        names = [request.run_set.names[id] for id in hidden]
+        shown = "; ".join(names[:3]) + ("; ..." if len(names) > 3 else "")
+        remaining = [id for id in request.ticked if id in listed]
+        text.message_with_button(
+            f"The filter hides {count(len(hidden), 'ticked run')}, which other pages still show: "
+            f"{shown}",
+            "Untick",
+            {"run": remaining},
+        )
 
 
 def _narrowing(asked: Request) -> None:

@@ -48,9 +48,8 @@ def draw(linked: LinkedRuns, pages: Mapping[Page, str], on_screen: str) -> None:
 def offer_newer_runs(hidden: int) -> None:
     """Say so if a copied link hides runs that came after it."""
     if hidden:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.message(f"This link leaves out {count(hidden, 'newer run')}.")
-            st.button("Show all runs", on_click=url.update, args=[{"among": None}])
+        sentence = f"This link leaves out {count(hidden, 'newer run')}."
+        text.message_with_button(sentence, "Show all runs", {"among": None})
 
 
 def pinned_runs(run_set: RunSet) -> str:

@@ -11,6 +11,7 @@ import streamlit as st
 
 from pathforge_core.export.markup import Printed, html_of
 from pathforge_core.model.problem import Problem, Severity
+from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.blocks.view import Cautions, Text, caution
 from pathforge_dashboard.widgets import url, visit
 
@@ -32,6 +33,13 @@ def caption(sentence: str) -> None:
 def message(sentence: str, severity: Severity = "note") -> None:
     if sentence:
         st.html(html_of([caution(sentence, severity)]))
+
+
+def message_with_button(sentence: str, label: str, changes: Changes) -> None:
+    """Show a note, and beside it a button that makes ``changes`` to the URL."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        message(sentence)
+        st.button(label, on_click=url.update, args=[changes])
 
 
 def warning(sentence: str) -> None:

@@ -10,6 +10,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from tests.browser.driver import idle, query_of, served
 from tests.builders import add_run, random_hits, small_project, write_classifier
 
+LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 844}
 #: What shows each page's answer.
 PICTURES = {
@@ -48,6 +49,30 @@ def test_a_phone_in_the_dark_needs_no_sideways_scroll(server, fresh_page, path):
     idle(page := fresh_page(f"{server.url}/{path}", viewport=PHONE, color_scheme="dark"))
     expect(page.locator(PICTURES[path]).first).to_be_in_viewport()
     assert (page.evaluate(OVERFLOW), page.evaluate(FAINT_TEXTS)) == ([0, 0], [])
+
+
+@pytest.mark.parametrize("more", ["", "show=hit", "show=hit&show=map&show=ndcg&show=mrr"])
+def test_a_laptop_shows_every_metric_and_the_whole_sidebar(server, fresh_page, more):
+    idle(page := fresh_page(f"{server.url}/?{more}", viewport=LAPTOP))
+    headings = page.locator(".pf-grid").first.locator("th.number")
+    expect(headings).to_have_count(2 + more.count("show"))
+    expect(page.locator(".pf-grid").first.locator("th").last).to_be_in_viewport(ratio=0.99)
+    for name in ("Copy link", "Report"):
+        expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(("task", "scheme"), [("retrieval", "light"), ("classification", "dark")])
+def test_a_phone_can_read_the_numbers_of_the_matrix(server, fresh_page, task, scheme):
+    page = fresh_page(f"{server.url}/confusion?task={task}", viewport=PHONE, color_scheme=scheme)
+    expect(
+        (numbers := page.locator(".heatmap-label text").filter(has_text=".")).first
+    ).to_be_visible()
+    idle(page)
+    cell_width = page.locator(".hm image").bounding_box()["width"] / page.locator("g.xtick").count()
+    boxes = [number.bounding_box() for number in numbers.all()]
+    assert all(box["width"] < cell_width - 1 and box["height"] >= 13 for box in boxes)
+    text_color = page.locator("h1").evaluate("title => getComputedStyle(title).color")
+    expect(numbers.first).to_have_css("fill", text_color)
 
 
 def test_fifty_classes_fit_on_the_first_screen(tmp_path, fresh_page):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.builders import small_project
 from tests.labs import synthetic, write_scores
 from tests.pages import serve, settled, visit, words
 from tests.views.test_linked_plan import CLASSES
@@ -71,3 +72,15 @@ def test_a_change_of_filter_goes_back_to_the_first_page():
     app = visit("queries", page="2")
     menu(app, "Outcome").select("wrong")
     assert link_of(settled(app)) == {"outcome": ["wrong"]}
+
+
+def test_a_ticked_run_that_the_filter_hides_is_named_and_can_be_unticked(tmp_path):
+    small_project(tmp_path / "two")
+    shown, hidden = serve(tmp_path / "two").catalog.runs
+    name = next(name for name in shown.settings if shown.settings[name] != hidden.settings[name])
+    where = f"{name}:{shown.settings[name]}"
+    app = visit(run=[hidden.id, shown.id], where=where)
+    assert "The filter hides 1 ticked run, which other pages still show: " in words(app)
+    next(button for button in app.button if button.label == "Untick").click()
+    assert link_of(settled(app)) == {"run": [shown.id], "where": [where]}
+    assert "The filter hides" not in words(app)

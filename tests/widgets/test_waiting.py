@@ -35,13 +35,13 @@ def hold(monkeypatch):
     release.set()
 
 
-def test_progress_counts_each_run_once_while_its_folds_are_pooled(tmp_path, hold):
+def test_progress_counts_combined_folds_as_one_run(tmp_path, hold):
     write_tree(tmp_path)
-    runs = serve(tmp_path).catalog.runs
+    assert len(serve(tmp_path).catalog.runs) == 30
     hold(lambda _: True)
     app = opened("runs", pool="folds").run()
     assert not app.exception
-    assert [bar.proto.text for bar in app.get("progress")] == [f"Recomputed 0 of {len(runs)} runs"]
+    assert [bar.proto.text for bar in app.get("progress")] == ["Recomputed 0 of 6 runs"]
 
 
 @pytest.mark.parametrize(("held", "rest"), [("ab", ""), ("b", " So far, a leads with")])

@@ -1,4 +1,4 @@
-"""The ranking as a table, for any task, and the words under it."""
+"""The ranking as a table, for any task, and the legend of its statuses."""
 
 import re
 from collections import Counter
@@ -29,7 +29,12 @@ STATUSES: dict[Status, str] = {
     "waiting": "it has not started",
 }
 _FIRST_ROWS = 30
-_MOST_PARTS = 6
+_MAX_SETTINGS = 6
+#: The widths in pixels at which the stylesheet can replace the settings with the run's name.
+_WIDTHS = (800, 980, 1140, 1350, 1600)
+#: The pixels taken by the checkbox, the rank, the value, its plot, its interval and its tie.
+_FIXED_WIDTH = 400
+_CHARACTER_WIDTH = 6.5
 _LONG_FRACTION = re.compile(r"-?[0-9]+\.[0-9]{9,}(e-?[0-9]+)?")
 
 
@@ -41,19 +46,22 @@ def legend(board: pd.DataFrame) -> str:
 
 
 def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric]) -> Table:
-    """On a wide screen a name's parts stand in columns of their own, which are easier to scan."""
-    metric, run_set, runs = (
-        request.metric,
-        request.run_set,
-        [scored.run for scored in request.listed],
-    )
+    """Lay out a leaderboard, with ``others`` as further metrics.
+
+    Where there is room, each setting in the runs' names gets a column, which is easier to scan.
+    """
+    metric, run_set = request.metric, request.run_set
+    runs = [scored.run for scored in request.listed]
     varying = varying_settings(runs)
-    parts = run_set.naming(request.listed).settings * (len(runs) > 1)
-    # Runs of different makes would leave most of those columns empty.
-    filled = sum(part in run.settings for run in runs for part in parts)
-    in_parts = 1 < len(parts) <= _MOST_PARTS and filled > len(runs) * len(parts) * 2 / 3
-    are_numbered = all(run.identity.goes_by_nickname for run in runs)
-    shown = parts if in_parts else varying[:_MOST_PARTS] * are_numbered
+    in_names = run_set.naming(request.listed).settings if len(runs) > 1 else ()
+    # Runs from different tools would leave most of those columns empty.
+    filled = sum(name in run.settings for run in runs for name in in_names)
+    splits_names = 1 < len(in_names) <= _MAX_SETTINGS and filled > len(runs) * len(in_names) * 2 / 3
+    shown: Sequence[str] = ()
+    if splits_names:
+        shown = in_names
+    elif all(run.identity.goes_by_nickname for run in runs):
+        shown = varying[:_MAX_SETTINGS]
     settings = list(dict.fromkeys([*varying, *shown]))
     group = "group" if len(request.groups) > 1 else None
     before = ({"group": "Group"} if group else {}) | {"rank": "Rank", "name": "Run"}
@@ -66,38 +74,57 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         name: [brief(run_set.called(by_id[id].get(name, ""))) for id in board["run"]]
         for name in settings
     }
+    titles = _setting_titles(settings, [*before.values(), *after.values()])
     sheet = Sheet.of(
         f"ranking_{metric.key}",
         board.assign(**cells),
-        before | _setting_titles(settings, [*before.values(), *after.values()]) | after,
+        before | titles | after,
         best={"value": metric.sign} | {column_of(other): other.sign for other in others},
         intervals={"value": ("low", "high")} if "low" in board else {},
         group=group,
-        clerical=("status", "run", *["error"] * ("error" in board), *settings),
+        clerical=("status", "run", *(["error"] if "error" in board else []), *settings),
     )
-    is_plain = board["status"].isin(["verified", "computed"] if "low" in board else ["saved"]).all()
+    hidden = ["group", "run", *(name for name in settings if name not in shown)]
+    if board["status"].isin(["verified", "computed"] if "low" in board else ["saved"]).all():
+        hidden.append("status")
+    styles = dict.fromkeys((*shown, "rank"), "wide")
+    styles |= {"name": "name", "tied_with_best": "wide tied", "error": "wide quiet clipped"}
+    if splits_names:
+        columns = [[titles[name], *cells[name]] for name in shown]
+        columns += [[*other.heading.split(), "0.000"] for other in others]
+        columns += [] if "status" in hidden else [list(board["status"])]
+        if width := _needed_width(columns):
+            styles |= dict.fromkeys(shown, f"wide needs-{width}")
+            styles["name"] = f"name narrow needs-{width}"
+        else:
+            hidden += shown
     has_colors = request.ticked or len(run_set.runs) <= MOST_SELECTED
-    unseen = (name for name in settings if name not in shown)
     layout = TableStyle(
-        hidden=("group", "run", *unseen, *["status"] * bool(is_plain)),
-        styles=dict.fromkeys((*shown, "rank", "tied_with_best"), "wide")
-        | {"name": "name narrow" if in_parts else "name", "error": "wide quiet clipped"},
+        hidden=tuple(hidden),
+        styles=styles,
         plot=Plot("value", "tied_with_best", colors=request.colors if has_colors else {}),
         ticked=request.ticked,
     )
     return Table(sheet, _FIRST_ROWS, style=layout, key="ranking")
 
 
+def _needed_width(columns: Sequence[Sequence[str]]) -> int | None:
+    """Return the narrowest of ``_WIDTHS`` that has room for these further columns of text."""
+    needed = _FIXED_WIDTH + sum(_CHARACTER_WIDTH * max(map(len, each)) + 11 for each in columns)
+    return next((width for width in _WIDTHS if width >= needed), None)
+
+
 def brief(value: str) -> str:
-    """Round a parameter that a sampler drew."""
+    """Round a long decimal fraction, such as a sampled hyperparameter, to four digits."""
     return f"{float(value):.4g}" if _LONG_FRACTION.fullmatch(value) else value
 
 
 def _setting_titles(names: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
-    """Head each setting by its last part, or by more where a title would otherwise repeat."""
+    """Title each setting by the end of its dotted name, or in full if that would be ambiguous."""
     endings = {name: name.rpartition(".")[2] for name in names}
-    times = Counter([*endings.values(), *taken])
-    wholes = {name: f"{name} (setting)" if name in taken else name for name in names}
+    counts = Counter([*endings.values(), *taken])
+    full_names = {name: f"{name} (setting)" if name in taken else name for name in names}
     return {
-        name: ending if times[ending] == 1 else wholes[name] for name, ending in endings.items()
+        name: ending if counts[ending] == 1 else full_names[name]
+        for name, ending in endings.items()
     }
