@@ -44,7 +44,7 @@ def _weight(value: Any) -> int:
 
 def _size(value: Any) -> int:
     """Estimate a value's size in bytes, from its ``nbytes`` if it has that attribute."""
-    if hasattr(value, "memory_usage"):
+    if hasattr(value, "memory_usage") and value.ndim == 2:
         return 4 * int(value.memory_usage().sum())
     if isinstance(value, dict):
         nested = (each for each in value.values() if isinstance(each, list | dict))

@@ -4,6 +4,7 @@ import platform
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from pathforge_core.comparison import effects
@@ -44,6 +45,11 @@ def test_evicted_results_do_not_stay_with_the_thread_that_computed_them():
 def test_what_a_dictionary_holds_counts_against_the_budget():
     pairs = {"setting": {("a", "b"): [(at, at + 1) for at in range(10_000)]}}
     assert cache._weight(pairs) > 10_000 * sys.getsizeof((0, 1))
+
+
+def test_what_a_tuple_holds_counts_against_the_budget():
+    column = pd.Series(range(10_000), dtype=float)
+    assert cache._weight((column.to_frame(), column)) > 2 * column.nbytes
 
 
 def test_runs_are_paired_once_however_often_a_page_is_drawn_while_they_are_scored(tmp_path):
