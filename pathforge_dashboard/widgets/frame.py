@@ -16,7 +16,6 @@ from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
-from pathforge_dashboard.server.batching import in_one_batch
 from pathforge_dashboard.widgets import (
     browser_parts,
     live,
@@ -46,11 +45,6 @@ def run(pages: Mapping[Page, str]) -> None:
     page = st.navigation(list(pages), position="hidden")
     url.synchronize()
     show.go_where_clicked()
-    with in_one_batch():
-        _draw(page, pages)
-
-
-def _draw(page: Page, pages: Mapping[Page, str]) -> None:
     host = hosting.current()
     catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background)
     sidebar.follow_split_files(catalog.runs)
