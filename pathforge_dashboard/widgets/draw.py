@@ -28,11 +28,15 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.pages import Question, question
 from pathforge_core.views.shared.request import Request
-from pathforge_dashboard.widgets import controls, downloads, reading, show, text, url, visit
+from pathforge_dashboard.widgets import column_form, controls, downloads, show, text, url, visit
 
 Slots = Mapping[str, Callable[..., None]]
 
-_SHARED_SLOTS: Slots = {"readings": reading.summary, "questions": reading.ask, "form": reading.form}
+_SHARED_SLOTS: Slots = {
+    "readings": column_form.summary,
+    "questions": column_form.ask,
+    "form": column_form.form,
+}
 
 
 def draw(answer: str | Question, request: Request, **slots: Callable[..., None]) -> None:

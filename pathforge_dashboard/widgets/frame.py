@@ -17,9 +17,9 @@ from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import (
-    browser_parts,
+    column_form,
+    components,
     live,
-    reading,
     sharing,
     show,
     sidebar,
@@ -50,7 +50,7 @@ def run(pages: Mapping[Page, str]) -> None:
     sidebar.follow_split_files(catalog.runs)
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
-    st.html(f"<style>{stylesheet()}{browser_parts.asset('frame.css')}</style>")
+    st.html(f"<style>{stylesheet()}{components.asset('frame.css')}</style>")
     name, given = page.url_path or "runs", choices.given
     linked = linked_runs(catalog, choices, executor, name)
     run_set = linked.run_set
@@ -65,7 +65,7 @@ def run(pages: Mapping[Page, str]) -> None:
     with notices:
         text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])
         sidebar.offer_newer_runs(linked.newer_runs)
-    browser_parts.mount("clicks", "clicks", {})
+    components.mount("clicks", "clicks", {})
     with st.sidebar:
         if run_set.runs:
             with st.container(gap="xsmall"):
@@ -82,7 +82,7 @@ def _run_page(page: Page, run_set: RunSet) -> None:
             text.show(run_set.catalog.problems)
         elif len(questions := readings.questions(run_set.glance)) == len(run_set.runs):
             text.lead("Say how to read the predictions, and the figures follow.")
-            reading.ask(questions)
+            column_form.ask(questions)
         else:
             page.run()
     except InputError as error:

@@ -14,7 +14,7 @@ from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import sentences
 from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.server import hosting
-from pathforge_dashboard.widgets import browser_parts, sidebar, text, url, visit
+from pathforge_dashboard.widgets import components, sidebar, text, url, visit
 
 _LONGEST_THROUGH_NGINX = 8000
 
@@ -35,7 +35,7 @@ def copy_link() -> None:
         "publicName": "" if access.public_origin else access.public_name,
         "note": note,
     }
-    browser_parts.mount("copy_link", "copy_link", data)
+    components.mount("copy_link", "copy_link", data)
 
 
 def report_button(page: str) -> None:

@@ -13,7 +13,7 @@ def test_an_answer_needs_no_restart_and_its_link_shows_the_same(tmp_path, fresh_
         expect(page.get_by_text("It is unclear which column is the true label")).to_be_visible()
         choose(page, "True label", "bob")
         choose(page, "Prediction", "call")
-        page.get_by_role("button", name="Read it so").click()
+        page.get_by_role("button", name="Apply").click()
         expect(page.get_by_text(f"Accuracy of {ACCURACY:.3f}")).to_be_visible()
         idle(page)
         go(page, "Confusion")

@@ -74,7 +74,7 @@ def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
     last = serve(tmp_path).catalog.runs[-1]
     menu(app := visit(), "3 files are unclear").select(last.id)
     menu(settled(app), "Confidence").select("p")
-    next(button for button in app.button if button.label == "Read it so").click()
+    next(button for button in app.button if button.label == "Apply").click()
     release = hold(lambda run: run.id == last.id)
     assert "It is unclear" not in words(app.run())
     release.set()

@@ -209,7 +209,7 @@ def test_the_form_answers_for_one_run_and_the_link_keeps_it(folder):
     assert tables(app)[1]["bob"].tolist() == list(WORDS.truth[:5])
     for label, column in {"True label": "bob", "Prediction": "call"}.items():
         next(box for box in app.selectbox if box.label == label).select(column)
-    next(button for button in app.button if button.label == "Read it so").click()
+    next(button for button in app.button if button.label == "Apply").click()
     link = settled(app).query_params["read"]
     assert link == [f"{old.id}:label:bob", f"{old.id}:prediction:call"]
     table = tables(visit(metric="accuracy", read=link))[0]

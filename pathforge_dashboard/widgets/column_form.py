@@ -1,0 +1,168 @@
+"""The summary of how prediction files were read, and the form that changes a column mapping."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import streamlit as st
+
+from pathforge_core.formats.dashboard_file import lines_for
+from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.problem import Problem
+from pathforge_core.model.scores import SCORE_KINDS
+from pathforge_core.model.text import count
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.table_layout import grid_of
+from pathforge_core.views.blocks.view import Link, Table
+from pathforge_core.views.shared import column_mappings
+from pathforge_core.views.shared.linked_runs import linked_mappings
+from pathforge_core.workspace.scored_run import ScoredRun
+from pathforge_dashboard.widgets import edits, show, text, url, visit
+
+_MAX_LISTED = 8
+_MAX_COLUMNS_SHOWN = 60
+_AUTOMATIC = "Detect"
+_CHOSEN_FILE = "unclear_file"
+#: The parameters that name a class or a sample, which another column mapping may not have.
+_STALE_PARAMETERS = ("label", "predicted", "classes", "query", "set", "slice")
+
+
+def summary(scored_runs: Sequence[ScoredRun]) -> None:
+    """Show a popover that says how each of these runs was read."""
+    guessed = (
+        " (with a guess)"
+        if any(scored.summary.resolved_columns.guessed for scored in scored_runs)
+        else ""
+    )
+    title = f"How {'it was' if len(scored_runs) == 1 else 'they were'} read{guessed}"
+    menu = st.popover(
+        title, type="tertiary", icon=":material/table:", key="read", on_change="rerun"
+    )
+    if not menu.open:
+        return
+    with menu, st.container(gap="xsmall"):
+        for scored in scored_runs[:_MAX_LISTED]:
+            text.lead(scored.name)
+            text.caption("\n".join(column_mappings.read_as(scored.summary.resolved_columns)))
+            show.link(Link("details", {"run": scored.id}, "Change the columns"))
+        if len(scored_runs) > _MAX_LISTED:
+            text.caption(f"Details has the other {count(len(scored_runs) - _MAX_LISTED, 'run')}.")
+
+
+def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
+    """Show the form for one of the unclear files, and keep that file until it can be read."""
+    runs, chosen = {run.id: run for run in questions}, st.session_state.get(_CHOSEN_FILE)
+    with st.container(border=True):
+        if chosen not in runs:
+            scored_runs = visit.current().run_set.glance
+            if any(scored.id == chosen and not scored.summary.is_final for scored in scored_runs):
+                text.caption("The file is being read with these settings.")
+                return
+            chosen = st.session_state[_CHOSEN_FILE] = next(iter(runs))
+        if len(runs) > 1:
+            paths = {id: run.path for id, run in runs.items()}
+            choose = partial(st.session_state.__setitem__, _CHOSEN_FILE)
+            st.selectbox(
+                f"{len(runs):,} files are unclear",
+                list(paths),
+                edits.position(paths, chosen),
+                format_func=paths.__getitem__,
+                **edits.tracked("unclear_files", chosen, choose, paths),
+            )
+        text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Choose below.")
+        form(runs[chosen], list(questions))
+
+
+def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
+    """Show the file's first rows and the form, which can also be applied to ``others``."""
+    rows, mapping = column_mappings.first_rows(run), _mappings_in_url().get(run.id, ColumnMapping())
+    if not (columns := list(rows.columns)):
+        return
+    same_columns = [
+        each for each in others if list(column_mappings.first_rows(each).columns) == columns
+    ]
+    key = f"{run.id}_{hash(mapping)}"
+
+    def select_one(
+        title: str, name: str, options: Sequence[str], explanation: str | None = None
+    ) -> None:
+        value = getattr(mapping, name)
+        index = options.index(value) if value in options else None
+        widget = {
+            "key": f"{key}_{name}",
+            "placeholder": _AUTOMATIC,
+            "help": explanation,
+            "width": 200,
+        }
+        st.selectbox(title, options, index, **widget)  # type: ignore[call-overload]
+
+    def select_many(title: str, name: str, options: Sequence[str], explanation: str) -> None:
+        values = [value for value in getattr(mapping, name) if not options or value in options]
+        st.multiselect(
+            title,
+            options or values,
+            values,
+            key=f"{key}_{name}",
+            placeholder=_AUTOMATIC if options else "Type each, then Enter",
+            accept_new_options=not options,
+            select_all=False,
+            help=explanation,
+            width=300,
+        )
+
+    def submit() -> None:
+        chosen = {name: st.session_state[f"{key}_{name}"] for name in ColumnMapping.__slots__}
+        given = {name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items() if v}
+        targets = same_columns if st.session_state.get(f"{key}_alike") else [run]
+        _write_mappings({each.id: ColumnMapping(**given) for each in targets})  # type: ignore[arg-type]
+
+    if len(rows):
+        first = Table(Sheet("first_rows", rows.iloc[:, :_MAX_COLUMNS_SHOWN]))
+        text.show([grid_of(first, visit.current().choices)])
+    with st.form(f"{key}_form", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            select_one("True label", "label", columns)
+            select_one("Prediction", "prediction", columns)
+            select_one(
+                "Confidence", "confidence", columns, "The confidence in the predicted label."
+            )
+            select_many("Scores", "scores", columns, "One for each class, or one for two classes.")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            select_one("The scores are", "score_kind", SCORE_KINDS)
+            st.text_input(
+                "Positive class",
+                mapping.positive_class,
+                key=f"{key}_positive_class",
+                placeholder=_AUTOMATIC,
+                help="The class that a single score is for.",
+                width=200,
+            )
+            select_many("Class names", "class_names", (), "In the order of the classes' numbers.")
+            select_many("Labels to ignore", "ignore_label", (), "Their rows are left out.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button("Apply", type="primary", on_click=submit)
+            if len(same_columns) > 1:
+                st.checkbox(
+                    f"For all {len(same_columns):,} unclear files with these columns",
+                    key=f"{key}_alike",
+                )
+    if mapping.given():
+        text.caption("These settings are in the link. To keep them, put this in dashboard.yaml:")
+        st.code(lines_for({run.spec.pattern: mapping}), "yaml")
+        st.button("Reset", on_click=lambda: _write_mappings({run.id: ColumnMapping()}))
+
+
+def _mappings_in_url() -> dict[str, ColumnMapping]:
+    return linked_mappings(st.query_params.get_all("read"))
+
+
+def _write_mappings(changes: Mapping[str, ColumnMapping]) -> None:
+    """Replace these runs' column mappings in the URL, as ``read=<run>:<key>:<value>``."""
+    url.synchronize()
+    encoded = [
+        f"{run}:{key}:{value}"
+        for run, mapping in (_mappings_in_url() | dict(changes)).items()
+        for key, values in mapping.given().items()
+        for value in ([values] if isinstance(values, str) else values)
+    ]
+    url.update({"read": encoded, **dict.fromkeys(_STALE_PARAMETERS)})
