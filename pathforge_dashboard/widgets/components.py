@@ -1,4 +1,4 @@
-"""What must run in the browser, and the page's styles."""
+"""Controls that run in the browser, and the scripts and stylesheets in ``assets``."""
 
 from collections.abc import Mapping
 from functools import cache

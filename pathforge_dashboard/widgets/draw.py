@@ -39,39 +39,52 @@ _SHARED_SLOTS: Slots = {
 }
 
 
-def draw(answer: str | Question, request: Request, **slots: Callable[..., None]) -> None:
-    """Ask a page's question, or another, and draw the view.
+def draw(page: str | Question, request: Request, **slots: Callable[..., None]) -> None:
+    """Compute a view and draw it.
 
-    ``slots`` are the page's own controls, by the names that the view uses.
+    Parameters
+    ----------
+    page
+        The name of a page, or any function from a request to a view.
+    request
+        The runs, the metric and the URL's other choices.
+    **slots
+        Functions that draw the page's own controls, by the names of the view's ``Slot`` blocks.
+
+    Examples
+    --------
+    >>> draw("calibration", controls.request(), temperature=threshold_controls.temperature_slider)
     """
     with st.spinner("Working..."):
-        view = (question(answer, request) if isinstance(answer, str) else answer)(request)
+        view = (question(page, request) if isinstance(page, str) else page)(request)
     _blocks(view.blocks, {**_SHARED_SLOTS, **slots})
 
 
 def _blocks(blocks: Sequence[Block], slots: Slots) -> None:
-    for are_printed, alike in groupby(_opened(blocks), lambda block: isinstance(block, Printed)):
+    for are_printed, adjacent in groupby(
+        _expanded(blocks), lambda block: isinstance(block, Printed)
+    ):
         if are_printed:
-            text.show(block for block in alike if isinstance(block, Printed))
+            text.show(block for block in adjacent if isinstance(block, Printed))
         else:
-            for block in alike:
+            for block in adjacent:
                 _block(block, slots)
 
 
-def _opened(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
-    """Put the answer on top, and replace tables and parts with what is drawn for them."""
-    shown = visit.current()
+def _expanded(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
+    """Draw the summary sentence at the top, and replace tables and tabs with their contents."""
+    current_visit = visit.current()
     for block in collapse_warnings(blocks):
         match block:
             case Text(_, "answer"):
-                with shown.answer:
+                with current_visit.headline:
                     text.show([block])
             case Table():
-                yield from [grid_of(block, shown.choices)] if block.rows else []
-                yield in_linked_order(block, shown.choices)
+                yield from [grid_of(block, current_visit.choices)] if block.rows else []
+                yield in_linked_order(block, current_visit.choices)
             case Tabs(switch, _, beside):
                 yield Row([switch, *beside]) if beside else switch
-                yield from _opened(block.view(switch.value).blocks)
+                yield from _expanded(block.view(switch.value).blocks)
             case Text(_, "method"):
                 pass
             case _:
@@ -110,6 +123,6 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
             with controls.row():
                 _blocks(inner, slots)
         case Columns(columns, widths) if columns:
-            for place, column in zip(st.columns(widths or len(columns)), columns, strict=True):
-                with place:
+            for container, column in zip(st.columns(widths or len(columns)), columns, strict=True):
+                with container:
                     _blocks(column, slots)

@@ -1,4 +1,4 @@
-"""Telling a visitor's edit of a widget from a value that is merely out of date.
+"""Distinguishes a visitor's edit of a widget from a value that is merely out of date.
 
 The browser sends every widget's value with each request, a timed refresh included, and Streamlit
 calls ``on_change`` for any that differs from the server's. If the server set a widget's value, a
@@ -15,7 +15,7 @@ import streamlit as st
 
 @dataclass(slots=True)
 class _Widget:
-    """What the browser holds. It names an option by its title, so the titles count too."""
+    """A widget's state in the browser, which identifies each option by its title."""
 
     version: int
     value: Any
@@ -28,7 +28,7 @@ def tracked(
     """Return ``key`` and ``on_change`` for a widget, which must get ``value`` as its default.
 
     ``on_edit`` receives each value that the visitor enters. ``titles`` are a menu's options. A
-    widget outlasts the visitor's own edits, and so keeps the keyboard's focus.
+    widget is not replaced after the visitor's own edits, so it keeps the keyboard focus.
     """
     widgets: dict[str, _Widget] = st.session_state.setdefault("widgets", {})
     widget = widgets.setdefault(name, _Widget(0, value, titles))

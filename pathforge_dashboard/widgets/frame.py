@@ -1,4 +1,4 @@
-"""What surrounds every page: the sidebar, the styles and the last line of defence."""
+"""What surrounds every page: the sidebar, the styles and the handling of errors."""
 
 import logging
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.menu import page_title
-from pathforge_core.views.shared import column_mappings as readings
+from pathforge_core.views.shared import column_mappings
 from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
@@ -60,7 +60,7 @@ def run(pages: Mapping[Page, str]) -> None:
     st.title(page_title(name, run_set.task), anchor=False)
     notices = st.container(key="notices")
     with st.container():
-        visit.begin(visit.Visit(choices, executor, run_set, answer=st.container()))
+        visit.begin(visit.Visit(choices, executor, run_set, headline=st.container()))
         _run_page(page, run_set)
     with notices:
         text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])
@@ -80,8 +80,10 @@ def _run_page(page: Page, run_set: RunSet) -> None:
             page.run()
         elif not run_set.runs:
             text.show(run_set.catalog.problems)
-        elif len(questions := readings.questions(run_set.glance)) == len(run_set.runs):
-            text.lead("Say how to read the predictions, and the figures follow.")
+        elif len(questions := column_mappings.questions(run_set.glance)) == len(run_set.runs):
+            text.lead(
+                "Choose which columns hold the labels and the predictions to see the results."
+            )
             column_form.ask(questions)
         else:
             page.run()

@@ -20,11 +20,11 @@ _LONGEST_THROUGH_NGINX = 8000
 
 
 def copy_link() -> None:
-    """Show the button. Call it last, once every choice has said what it resolved to."""
-    shown, access = visit.current(), hosting.current().access
-    among = sidebar.pinned_runs(shown.run_set)
-    own = {"among": among, "token": access.token}
-    query = urlencode(url.with_defaults({**shown.choices.resolved, **own}), doseq=True)
+    """Show the button. Call this last, once every choice has recorded its resolved value."""
+    current_visit, access = visit.current(), hosting.current().access
+    among = sidebar.pinned_runs(current_visit.run_set)
+    extra = {"among": among, "token": access.token}
+    query = urlencode(url.with_defaults({**current_visit.choices.resolved, **extra}), doseq=True)
     note = sentences(
         access.token and "It holds the token: anyone who has it can see everything here.",
         not among and "There are too many runs to list in it, so later ones will show too.",
@@ -44,12 +44,14 @@ def report_button(page: str) -> None:
     )
     if not menu.open:
         return
-    shown = visit.current()
-    now = Request.linked(shown.run_set, Choices(shown.choices.given), usual_count=2)
+    current_visit = visit.current()
+    current_request = Request.linked(
+        current_visit.run_set, Choices(current_visit.choices.given), usual_count=2
+    )
 
     def write(*, pseudonyms: bool) -> bytes:
-        run_set = replace(shown.run_set, executor=BlockingExecutor())
-        request = Request.linked(run_set, Choices(shown.choices.given), usual_count=2)
+        run_set = replace(current_visit.run_set, executor=BlockingExecutor())
+        request = Request.linked(run_set, Choices(current_visit.choices.given), usual_count=2)
         return report_html(run_set.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
 
     def offer(label: str, *, pseudonyms: bool) -> None:
@@ -60,11 +62,11 @@ def report_button(page: str) -> None:
 
     with menu:
         text.caption(
-            "One HTML file of the pages as they are set, for someone with no Python or network."
+            "One HTML file of all pages with the current settings. It needs no Python or network."
         )
         offer("Download", pseudonyms=False)
         try:
-            IdRedactor.of([now])
+            IdRedactor.of([current_request])
             offer("Download with pseudonyms, without pictures", pseudonyms=True)
         except InputError as error:
             text.message(str(error))

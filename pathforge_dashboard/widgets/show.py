@@ -1,4 +1,4 @@
-"""Figures, links and the download of a table."""
+"""Figures, links, and what a click on them does."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ _CHART = {"displayModeBar": False, "showTips": False}
 
 
 def chart(block: Chart) -> None:
-    """The key tells ``frame.css`` how narrow the figure may get before it scrolls instead."""
-    clicks = f"clicks_{block.name}"  # A new key makes it forget a click, which the URL then holds.
+    """Draw a figure. Its key tells ``frame.css`` the width below which it scrolls."""
+    clicks = f"clicks_{block.name}"  # A new key clears the selection, which the URL then holds.
     key = f"{block.name}_least{least_width(block.figure)}_{st.session_state.get(clicks, 0)}"
 
     def clicked() -> None:

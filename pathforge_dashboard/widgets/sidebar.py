@@ -1,4 +1,4 @@
-"""The sidebar's menu and controls, which hold on every page."""
+"""The sidebar's menu and controls, which apply to every page."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,7 +14,7 @@ from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import text, url
 
 #: A link to more runs than this would be longer than proxies accept.
-_MOST_PINNED = 1000
+_MAX_PINNED = 1000
 
 
 def draw(linked: LinkedRuns, pages: Mapping[Page, str], on_screen: str) -> None:
@@ -28,7 +28,8 @@ def draw(linked: LinkedRuns, pages: Mapping[Page, str], on_screen: str) -> None:
         ]
     )
     url.pick(*linked.results_picks, width="stretch")
-    # Streamlit's own menu would drop the URL's parameters. Counts alone may imply its results.
+    # Streamlit's own menu would drop the URL's parameters. Counts can select the plankton season
+    # without a parameter, so its links have to name that choice.
     implied = {each.parameter: each.value for each in linked.results_picks}
     carried = url.carried(implied if on_screen == "counts" else {})
     by_name = {page.url_path or "runs": page for page in pages}
@@ -55,24 +56,24 @@ def offer_newer_runs(hidden: int) -> None:
 def pinned_runs(run_set: RunSet) -> str:
     """Return the value of ``among`` that keeps later runs out of this view; blank if too long."""
     ids = run_set.id_of_source
-    return ".".join(map(tag_of, ids)) if len(ids) <= _MOST_PINNED else ""
+    return ".".join(map(tag_of, ids)) if len(ids) <= _MAX_PINNED else ""
 
 
 def follow_split_files(runs: Sequence[Run]) -> None:
-    """Let a link to a file that holds several runs stand for all of them."""
-    parts: dict[str, list[str]] = {}
+    """In the URL, replace the id of a file that was split into runs with the ids of those runs."""
+    ids_by_file: dict[str, list[str]] = {}
     for run in runs:
         if run.identity.whole:
-            parts.setdefault(run.identity.whole, []).append(run.id)
-    tags = {tag_of(whole): ".".join(map(tag_of, ids)) for whole, ids in parts.items()}
+            ids_by_file.setdefault(run.identity.whole, []).append(run.id)
+    tags = {tag_of(file_id): ".".join(map(tag_of, ids)) for file_id, ids in ids_by_file.items()}
     linked = url.params()
     followed = {
-        "run": [id for given in linked.get("run", ()) for id in parts.get(given, [given])],
-        "baseline": [parts.get(given, [given])[0] for given in linked.get("baseline", ())],
+        "run": [id for given in linked.get("run", ()) for id in ids_by_file.get(given, [given])],
+        "baseline": [ids_by_file.get(given, [given])[0] for given in linked.get("baseline", ())],
         "among": [
             ".".join(tags.get(tag, tag) for tag in given.split("."))
             for given in linked.get("among", ())
         ],
     }
-    if parts and url.params(followed) != linked:
+    if ids_by_file and url.params(followed) != linked:
         url.rewrite(followed)

@@ -17,8 +17,8 @@ from pathforge_dashboard.widgets import url, visit
 
 
 def show(blocks: Iterable[Printed]) -> None:
-    """Draw them as one element, since each costs the browser time on every change."""
-    if markup := html_of(_unsaid(blocks), url.step):
+    """Draw the blocks as one element, since each element costs the browser time on every rerun."""
+    if markup := html_of(_without_repeats(blocks), url.step):
         st.html(markup)
 
 
@@ -46,20 +46,20 @@ def warning(sentence: str) -> None:
     message(sentence, "warning")
 
 
-def _unsaid(blocks: Iterable[Printed]) -> Iterator[Printed]:
+def _without_repeats(blocks: Iterable[Printed]) -> Iterator[Printed]:
     for block in blocks:
         if isinstance(block, Problem):
-            yield from _new([block])
+            yield from _new_problems([block])
         elif not isinstance(block, Cautions):
             yield block
-        elif problems := list(_new(block.problems)):
+        elif problems := list(_new_problems(block.problems)):
             yield Cautions(problems)
 
 
-def _new(problems: Iterable[Problem]) -> Iterator[Problem]:
-    """Leave out those that the page has shown already, and any path of the server."""
-    shown = visit.current()
-    for problem in (each.placed(shown.run_set.catalog.location.base) for each in problems):
-        if str(problem) not in shown.said:
-            shown.said.add(str(problem))
+def _new_problems(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Skip problems that the page has shown already, and remove the server's own paths."""
+    current_visit = visit.current()
+    for problem in (each.placed(current_visit.run_set.catalog.location.base) for each in problems):
+        if str(problem) not in current_visit.shown_problems:
+            current_visit.shown_problems.add(str(problem))
             yield problem

@@ -1,4 +1,4 @@
-"""The controls that say how thresholds are chosen."""
+"""The controls for choosing thresholds and the temperature."""
 
 from contextlib import suppress
 
@@ -38,23 +38,23 @@ _RULES: dict[Source, str] = {
 
 
 def threshold_config(request: Request) -> None:
-    scored, linked = request.first, request.threshold_config
+    scored, config = request.first, request.threshold_config
     with controls.row():
-        sources = offered_sources(scored, linked.imported)
-        url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, linked.rule))
-        if linked.rule == "precision":
-            _share_input("Target", "target", linked.target)
-        if linked.rule == "flat":
-            _share_input("Threshold", "flat", linked.flat)
-        if linked.rule == "file" and (rivals := rival_files(scored.run)):
-            files = {"": "Choose one"} | dict(zip(rivals, rivals, strict=True))
-            url.pick(Pick("File", "file", files, linked.file, resets=("temperature", "set")))
-        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(scored, linked)))
-        _temperature_input(scored, linked)
+        sources = offered_sources(scored, config.imported)
+        url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, config.rule))
+        if config.rule == "precision":
+            _share_input("Target", "target", config.target)
+        if config.rule == "flat":
+            _share_input("Common threshold", "flat", config.flat)
+        if config.rule == "file" and (candidates := rival_files(scored.run)):
+            files = {"": "Choose one"} | dict(zip(candidates, candidates, strict=True))
+            url.pick(Pick("File", "file", files, config.file, resets=("temperature", "set")))
+        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(scored, config)))
+        _temperature_input(scored, config)
         holdout(request)
-        threshold_files.import_button(scored, linked)
+        threshold_files.import_button(scored, config)
         with suppress(InputError):  # The view says why there are none.
-            threshold_files.export_button(thresholds_of(scored, request.k, linked))
+            threshold_files.export_button(thresholds_of(scored, request.k, config))
     threshold_files.import_problems()
 
 
@@ -68,34 +68,36 @@ def holdout(request: Request) -> None:
 
 def override(chosen: Thresholds, label: str) -> None:
     """Let the visitor set one class's threshold."""
-    present, overrides = chosen.by_name()[label], dict(chosen.threshold_config.overrides)
+    current, overrides = chosen.by_name()[label], dict(chosen.threshold_config.overrides)
 
     def changes(value: float | None) -> Changes:
         return overriding(
             chosen.scored, overrides | ({} if value is None else {label: round(value, 6)})
         )
 
-    shown = float(present) if 0 <= present <= 1 else None
+    shown = float(current) if 0 <= current <= 1 else None
     state = url.bound("set", shown, changes)
     state |= {"placeholder": "None", "width": 150}
-    st.number_input("Its threshold", 0.0, 1.0, shown, step=0.01, **state)
+    st.number_input("Threshold", 0.0, 1.0, shown, step=0.01, **state)
     if overrides:
         st.button(f"Clear overrides ({len(overrides)})", on_click=url.update, args=[{"set": None}])
 
 
 def temperature_slider(temperature: float, fitted: float) -> None:
     """Let the visitor try a temperature, which changes no threshold."""
-    reach = float(min(0.1, temperature)), float(max(5.0, 2 * fitted, temperature))
+    limits = float(min(0.1, temperature)), float(max(5.0, 2 * fitted, temperature))
     state = url.bound("t", temperature, lambda value: {"t": f"{value:.4g}"})
-    st.slider("Temperature", *reach, float(temperature), step=0.01, width=360, **state)
+    st.slider("Temperature", *limits, float(temperature), step=0.01, width=360, **state)
     is_fitted = temperature == fitted
-    st.button("Use the fitted one", disabled=is_fitted, on_click=url.update, args=[{"t": None}])
+    st.button(
+        "Use the fitted temperature", disabled=is_fitted, on_click=url.update, args=[{"t": None}]
+    )
 
 
-def _temperature_input(scored: ScoredRun, linked: ThresholdConfig) -> None:
+def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
     temperature: Temperature = 1.0
     with suppress(InputError):  # The page says what is wrong with the file, under these controls.
-        temperature = configured_temperature(scored, linked)
+        temperature = configured_temperature(scored, config)
     current = temperature if temperature == "fitted" else f"{temperature:.10g}"
     titles = {"1": "1 (as saved)"}
     titles |= {"fitted": "Fitted"} if scored.samples().is_labelled else {}
@@ -109,7 +111,7 @@ def _temperature_input(scored: ScoredRun, linked: ThresholdConfig) -> None:
         width=150,
         help="Thresholds hold at one temperature only, so changing it clears the overrides. "
         "You can type a number.",
-        **url.bound("temperature", current, lambda new: at_temperature(scored, linked, new)),
+        **url.bound("temperature", current, lambda new: at_temperature(scored, config, new)),
     )
 
 

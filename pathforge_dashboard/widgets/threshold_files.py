@@ -57,20 +57,22 @@ def import_problems() -> None:
 
 
 def _download(export: ThresholdExport, name: str) -> None:
-    form = THRESHOLD_FORMATS[name]
+    file_format = THRESHOLD_FORMATS[name]
     try:
-        data = form.write(export)
+        data = file_format.write(export)
     except InputError as error:
         text.caption(str(error))
         return
-    st.download_button(form.title, data, export.file_name(name), on_click="ignore", width="stretch")
+    st.download_button(
+        file_format.title, data, export.file_name(name), on_click="ignore", width="stretch"
+    )
     text.warning(" ".join(map(str, export.cautions_for(name))))
 
 
 def _import(
     scored: ScoredRun, threshold_config: ThresholdConfig, data: bytes, name: str
 ) -> list[Problem]:
-    """Go to the file's thresholds, temperature and decision rule, and say what does not fit."""
+    """Put the file's thresholds, temperature and decision rule in the URL. Return mismatches."""
     file = parse_thresholds(data, Path(name), scored.run.class_order())
     labels = labels_named(scored, file.thresholds)
     thresholds = tuple(matched(file, name, labels).items())

@@ -1,7 +1,7 @@
 """The URL is the only state. Each widget here shows a parameter, and writes it when changed.
 
 Streamlit's own ``bind="query-params"`` would put display labels in the URL, drop unknown values
-without a word and add no history entry.
+silently and add no history entry.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,28 +14,38 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from pathforge_core.views.blocks.choices import LOCAL, Changes, Pick, Picks
 from pathforge_dashboard.widgets import edits
 
-#: In pixels, by parameter.
-_WIDTHS = {"k": 70, "decision": 130, "sort": 140, "metric": 170, "rule": 165, "split": 165}
-_WIDTHS |= {"label": 170, "predicted": 170, "outcome": 180, "baseline": 180}
-_WIDTHS |= {
-    "average": 105,
-    "scale": 120,
-    "thresholds": 155,
-    "pool": 130,
-    "level": 120,
+#: The width of each parameter's menu, in pixels.
+_WIDTHS = {
+    "k": 70,
     "reduce": 95,
+    "per": 100,
+    "average": 105,
+    "level": 110,
+    "scale": 120,
+    "sort": 130,
+    "decision": 130,
+    "pool": 130,
+    "thresholds": 155,
+    "rule": 165,
+    "split": 165,
+    "metric": 170,
+    "label": 170,
+    "predicted": 170,
+    "cut": 170,
+    "outcome": 180,
+    "baseline": 180,
+    "to": 200,
 }
-_WIDTHS |= {"per": 100, "cut": 170, "to": 200}
-_USUAL_WIDTH = 230
+_DEFAULT_WIDTH = 230
 #: The parameters whose default depends on the page.
-_OWN_DEFAULTS = ("run", "baseline", "label", "sample")
+_PAGE_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
-    "decision": "Whose code turns scores and thresholds into a class. SMHI's is Top class.",
+    "decision": "The rule that turns scores and thresholds into a class. SMHI uses Top class.",
     "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",
     "level": "Merge the rows of each slide, or of each patient, before scoring them.",
     "pool": "Combining pools disjoint folds, and ensembles folds on the same samples.",
-    "slice": "Score only those with these values. A retrieval run's references stay as they are.",
+    "slice": "Score only the subgroup with these values. A retrieval run's references stay as they are.",
 }
 
 
@@ -55,7 +65,7 @@ def carried(changes: Changes | None = None) -> dict[str, list[str]]:
 
 
 def step(changes: Changes) -> Changes:
-    """Complete a change: what it sets is no longer a pinned default."""
+    """Extend ``changes`` so that the parameters they set no longer count as pinned defaults."""
     return {**changes, "pinned": ".".join(name for name in _pinned() if name not in changes)}
 
 
@@ -73,15 +83,15 @@ def rewrite(changes: Changes) -> None:
 
 
 def synchronize() -> None:
-    """Put the newest URL in place of one that it replaced. Call this before reading the URL.
+    """Replace an outdated URL with the newest one. Call this before reading the URL.
 
-    A request carries the URL that the browser had when it set out, which may be before the answer
-    to an edit arrived. Only by navigating does a visitor return to an earlier URL on purpose.
+    A request carries the URL that the browser had when sending it, which may be before the response
+    to an edit arrived. A visitor returns to an earlier URL on purpose only by navigating.
     """
     if (context := get_script_run_ctx()) and context.is_history_navigation:
         _versions().clear()
-    elif (meant := newest()) != params():
-        st.query_params.from_dict(meant)
+    elif (latest := newest()) != params():
+        st.query_params.from_dict(latest)
 
 
 def newest() -> dict[str, list[str]]:
@@ -97,18 +107,20 @@ def page_hash() -> str:
 
 
 def with_defaults(resolved: Changes) -> dict[str, list[str]]:
-    """Return the parameters of a link that writes out this page's defaults, and says which."""
-    unsaid = [name for name in _OWN_DEFAULTS if resolved.get(name) and name not in st.query_params]
-    return params({**resolved, "pinned": ".".join(dict.fromkeys([*_pinned(), *unsaid]))})
+    """Return parameters that include this page's defaults, and list those under ``pinned``."""
+    defaulted = [
+        name for name in _PAGE_DEFAULTS if resolved.get(name) and name not in st.query_params
+    ]
+    return params({**resolved, "pinned": ".".join(dict.fromkeys([*_pinned(), *defaulted]))})
 
 
 def pick(*choices: Pick[Any], **widget: Any) -> None:
     for choice in choices:
         title, name, titles, value = choice.title, choice.parameter, choice.options, choice.value
-        settings = bound(name, value, partial(_setting, choice), titles)
+        settings = bound(name, value, partial(_changes_for, choice), titles)
         settings |= {"format_func": titles.__getitem__, "help": _HELP.get(name)}
         if choice.style == "menu":
-            settings |= {"width": _WIDTHS.get(name, _USUAL_WIDTH), **widget}
+            settings |= {"width": _WIDTHS.get(name, _DEFAULT_WIDTH), **widget}
             st.selectbox(title, list(titles), edits.position(titles, value), **settings)
         else:
             settings |= {"default": value, "label_visibility": "collapsed"}
@@ -158,8 +170,8 @@ def _versions() -> list[dict[str, list[str]]]:
 
 
 def _pinned() -> list[str]:
-    return [name for name in st.query_params.get("pinned", "").split(".") if name in _OWN_DEFAULTS]
+    return [name for name in st.query_params.get("pinned", "").split(".") if name in _PAGE_DEFAULTS]
 
 
-def _setting(choice: Pick[Any], value: str) -> Changes:
+def _changes_for(choice: Pick[Any], value: str) -> Changes:
     return {**dict.fromkeys(choice.resets), choice.parameter: value}

@@ -1,4 +1,4 @@
-"""What one run of the script has collected so far. It starts afresh on every rerun."""
+"""The state of one script run, which starts afresh on every rerun."""
 
 from dataclasses import dataclass, field
 
@@ -15,10 +15,10 @@ class Visit:
     choices: Choices
     executor: BackgroundExecutor
     run_set: RunSet
-    #: The top of the page, above the controls.
-    answer: DeltaGenerator
-    #: The problems that the page has shown.
-    said: set[str] = field(default_factory=set)
+    #: The place for the page's summary sentence, above the controls.
+    headline: DeltaGenerator
+    #: The problems that the page has shown already, as text.
+    shown_problems: set[str] = field(default_factory=set)
 
 
 def begin(visit: Visit) -> None:

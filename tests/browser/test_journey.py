@@ -123,7 +123,7 @@ def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_pa
         go(page, "Thresholds")
         choose(page, "Rule", "Max F1")
         choose(page, "Class", "L")
-        page.get_by_label("Its threshold").fill("0.42")
+        page.get_by_role("spinbutton", name="Threshold", exact=True).fill("0.42")
         page.keyboard.press("Enter")
         expect(page.get_by_role("button", name="Clear overrides (1)")).to_be_visible()
         idle(page)

@@ -37,7 +37,9 @@ def test_fifty_picks_of_a_class_set_no_threshold(page):
     assert len(names) > 2
     for turn in range(1, 51):
         pick(page, "Class", name := names[turn % len(names)])
-        expect(page.get_by_label("Its threshold").first).to_have_value(thresholds[name])
+        expect(page.get_by_role("spinbutton", name="Threshold", exact=True).first).to_have_value(
+            thresholds[name]
+        )
         assert query_of(page) == {"label": [name]}
 
 
@@ -56,6 +58,6 @@ def test_an_import_and_edits_in_quick_succession_all_hold(page, tmp_path):
 
     # The menu's link leads to the URL that the last edit replaced, and must not pass for stale.
     page.get_by_test_id("stSidebar").get_by_role("link", name="Thresholds").click()
-    expect(page.get_by_label("Its threshold").first).to_be_visible()
+    expect(page.get_by_role("spinbutton", name="Threshold", exact=True).first).to_be_visible()
     expect(page.get_by_text(accepts())).to_be_visible()
     assert "view" not in query_of(page)

@@ -1,4 +1,4 @@
-// Makes the page's own HTML live. A click only changes the URL, and Streamlit follows the URL.
+// Handles clicks in the page's own HTML. A click only changes the URL, and Streamlit follows the URL.
 function go({ "/": page, ...changes }) {
   const url = new URL(window.location.href);
   if (page !== undefined) url.pathname = url.pathname.replace(/[^/]*\/?$/, page);
