@@ -10,18 +10,20 @@ from pathlib import Path
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Put a regular file at ``path``, with the permissions of the one that it replaces."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
-            _copy_permissions(path, draft)  # First, so that private data is never open to others.
+        with temporary.open("xb") as file:
+            _copy_permissions(
+                path, temporary
+            )  # First, so that private data is never open to others.
             file.write(data)
-        os.replace(draft, path)
+        os.replace(temporary, path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def write_through(path: Path, data: bytes) -> None:
-    """Write to whatever a user's ``path`` leads to. A link, a FIFO or a device stays what it is."""
+    """Write to a path that a user gave, without replacing a symbolic link, FIFO or device."""
     with suppress(FileNotFoundError):
         if not stat.S_ISREG(path.stat().st_mode):
             path.write_bytes(data)
@@ -30,7 +32,7 @@ def write_through(path: Path, data: bytes) -> None:
 
 
 def _copy_permissions(source: Path, target: Path) -> None:
-    """Copy what may be copied: there may be no source, and only root can give a file away."""
+    """Copy the mode and owner if possible. The source may be missing, and chown needs root."""
     with suppress(OSError):
         status = source.stat()
         target.chmod(stat.S_IMODE(status.st_mode))

@@ -1,6 +1,6 @@
 """The part of the cache that outlives a process, in the user's cache folder.
 
-It is only ever a shortcut: any failure here means computing again.
+It only saves time: after any failure here, the result is computed again.
 """
 
 import hashlib
@@ -30,27 +30,27 @@ def cache_folder() -> Path:
 
 
 def load(key: str) -> Any:
-    """Return None unless the entry is there and whole."""
-    with _at_no_risk() as folder:
-        data = _opened(folder).get(name := _name(key), b"")
+    """Return the stored value, or None if it is missing or damaged."""
+    with _ignoring_errors() as folder:
+        data = _opened(folder).get(name := _hashed_key(key), b"")
         if data[:4] == _checksum(name, memoryview(data)[4:]):
             return pickle.loads(data[4:])
     return None
 
 
 def store(key: str, value: object) -> None:
-    name, data = _name(key), pickle.dumps(value)
-    with _at_no_risk() as folder:
+    name, data = _hashed_key(key), pickle.dumps(value)
+    with _ignoring_errors() as folder:
         _opened(folder).set(name, _checksum(name, data) + data)
 
 
 def clear() -> None:
-    with _at_no_risk() as folder:
+    with _ignoring_errors() as folder:
         _opened(folder).clear()
 
 
 @contextmanager
-def _at_no_risk() -> Iterator[Path]:
+def _ignoring_errors() -> Iterator[Path]:
     folder = cache_folder() / "results"
     try:
         yield folder
@@ -70,8 +70,8 @@ def _opened(folder: Path) -> Cache:
     return Cache(folder, timeout=2, size_limit=BUDGET_BYTES, sqlite_synchronous=0)
 
 
-def _name(key: str) -> bytes:
-    return hashlib.sha256(_code() + key.encode()).digest()
+def _hashed_key(key: str) -> bytes:
+    return hashlib.sha256(_source_digest() + key.encode()).digest()
 
 
 def _checksum(name: bytes, data: bytes | memoryview) -> bytes:
@@ -79,7 +79,7 @@ def _checksum(name: bytes, data: bytes | memoryview) -> bytes:
 
 
 @cache
-def _code() -> bytes:
-    """Stand for this package's source, so that no result outlives the code that computed it."""
+def _source_digest() -> bytes:
+    """Hash this package's file stamps, so that no result outlives the code that computed it."""
     files = sorted(map(stamp, Path(__file__).parents[1].rglob("*.py")))
     return hashlib.sha256(ascii(files).encode()).digest()

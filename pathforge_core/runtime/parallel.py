@@ -1,4 +1,4 @@
-"""Doing the same for every run, on all cores or on a cluster."""
+"""Parallel maps over threads, processes or a Dask cluster."""
 
 import os
 import signal
@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_WAIT_SECONDS = 600
-#: A process pays for its start once it has this many items to do.
+#: Starting a process is worthwhile only if it gets at least this many items.
 _ITEMS_PER_PROCESS = 4
 
 
@@ -23,7 +23,7 @@ class WorkerError(Exception):
 
 
 def worker_count(tasks: int | None = None) -> int:
-    """Return how many cores may be used, within a container's quota, and at most one a task."""
+    """Return how many cores may be used, within a container's quota, and at most ``tasks``."""
     if tasks is not None and tasks <= 1:
         return 1  # Loading joblib would take longer than the work.
     from joblib import cpu_count
@@ -32,7 +32,7 @@ def worker_count(tasks: int | None = None) -> int:
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Use threads, which share the cache. The workbook parser releases the GIL."""
+    """Map over threads, which share the cache. The workbook parser releases the GIL."""
     pool = ThreadPoolExecutor(worker_count(len(items)))
     try:
         yield from pool.map(function, items)
@@ -45,7 +45,7 @@ def in_processes(
     items: Sequence[Item],
     items_per_process: int = _ITEMS_PER_PROCESS,
 ) -> Iterator[Result]:
-    """Use processes: faster than threads, for work whose only product is its result."""
+    """Map over processes. This is faster than threads, but does not fill the memory cache."""
     if (workers := worker_count(len(items) // items_per_process)) < 2:
         yield from in_parallel(function, items)
         return
@@ -55,9 +55,9 @@ def in_processes(
     # loky replaces a worker whose memory has grown, as the cache makes it. No job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # The platform's own way to start a process: loky's would import everything again in each.
-    pool = ProcessPoolExecutor(workers, context=get_context(), initializer=_follow_parent)
+    pool = ProcessPoolExecutor(workers, context=get_context(), initializer=_exit_with_parent)
     try:
-        yield from _fed_slowly(pool, function, items, 2 * workers)
+        yield from _bounded_map(pool, function, items, 2 * workers)
     except TerminatedWorkerError as error:
         raise WorkerError(
             "A worker process was killed or crashed, most often for want of memory. "
@@ -70,7 +70,7 @@ def in_processes(
 def on_cluster(
     function: Callable[[Item], Result], items: Sequence[Item], scheduler: str
 ) -> Iterator[Result]:
-    """Do the same on a Dask cluster, whose workers must see the files at the same paths."""
+    """Map over a Dask cluster, whose workers must see the files at the same paths."""
     try:
         from distributed import Client
     except ImportError:
@@ -95,14 +95,14 @@ def on_cluster(
             ) from error
 
 
-def _fed_slowly(
-    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], at_once: int
+def _bounded_map(
+    pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], max_running: int
 ) -> Iterator[Result]:
-    """Map in order. loky cannot be stopped cleanly while it has cancelled jobs or a backlog."""
+    """Map in order without a queue, since loky cannot stop cleanly with jobs queued or cancelled."""
     jobs: deque[Future[Result]] = deque()
     running: set[Future[Result]] = set()
     for item in items:
-        if len(running) == at_once:
+        if len(running) == max_running:
             running = wait(running, return_when=FIRST_COMPLETED).not_done
         jobs.append(pool.submit(function, item))
         running.add(jobs[-1])
@@ -111,8 +111,8 @@ def _fed_slowly(
     yield from (job.result() for job in jobs)
 
 
-def _follow_parent() -> None:
-    """End this worker when its parent ends, which loky does not. Ctrl-C is the parent's to take."""
+def _exit_with_parent() -> None:
+    """End this worker when its parent ends, which loky does not. The parent handles Ctrl-C."""
 
     def watch() -> None:
         if parent := parent_process():

@@ -1,6 +1,6 @@
 """Filling the cache on all cores, where reading many small files keeps one interpreter busy.
 
-Nothing depends on it: whatever it does not bring is computed when it is asked for.
+This only saves time: a result that was not prefetched is computed when it is needed.
 """
 
 import gc
@@ -21,32 +21,40 @@ Result = TypeVar("Result")
 MANY_FILES = 200
 _BATCHES = 16
 
-#: What forked workers inherit, and so need not be sent.
+#: Forked workers inherit these, so they need not be pickled.
 _jobs: list[Callable[[], object]] = []
 
 
 def for_many(function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> list[Result]:
     """Call a cached function that reads one file, for each of many."""
-    due = [args for args in calls if not is_cached(function, *args)]
-    if len(due) >= MANY_FILES:
-        prefetch([partial(list, starmap(function, due[at::_BATCHES])) for at in range(_BATCHES)])
+    missing = [args for args in calls if not is_cached(function, *args)]
+    if len(missing) >= MANY_FILES:
+        prefetch(
+            [
+                partial(list, starmap(function, missing[start::_BATCHES]))
+                for start in range(_BATCHES)
+            ]
+        )
     return list(starmap(function, calls))
 
 
 def prefetch(jobs: Sequence[Callable[[], object]]) -> None:
-    """Only a forked worker starts quickly enough, and only a lone thread can be forked safely."""
+    """Run the jobs in forked processes and keep their small results, or do nothing.
+
+    Only a forked worker starts quickly enough, and forking is safe only with a single thread.
+    """
     can_fork = get_all_start_methods()[0] == "fork" and not current_process().daemon
     if can_fork and threading.active_count() == 1 and worker_count(len(jobs)) > 1 and not _jobs:
         _jobs[:] = jobs
         try:
-            for results in in_processes(_done, range(len(jobs)), items_per_process=1):
+            for results in in_processes(_run_job, range(len(jobs)), items_per_process=1):
                 adopt(results)
         finally:
             _jobs.clear()
 
 
-def _done(position: int) -> list[tuple[Hashable, Any]]:
-    gc.freeze()  # What the worker holds already need not be searched for garbage again and again.
-    with suppress(Exception):  # It fails again when it is asked for, and says why then.
+def _run_job(position: int) -> list[tuple[Hashable, Any]]:
+    gc.freeze()  # Spares the garbage collector from scanning inherited objects.
+    with suppress(Exception):  # The error is reported when the result is computed again.
         return small_results(_jobs[position])
     return []

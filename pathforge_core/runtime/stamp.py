@@ -33,12 +33,12 @@ def stamp_named(folder: Path, *names: str) -> Stamped:
 
     Of two spellings, the one in lower case wins. If there is none, the first name is stamped.
     """
-    if not (usual := stamp(folder / names[0])).exists:
+    if not (default := stamp(folder / names[0])).exists:
         with suppress(OSError):
             present = sorted(os.listdir(folder), reverse=True)
-            found = (stamp(folder / n) for name in names for n in present if n.lower() == name)
-            return next((file for file in found if file.exists), usual)
-    return usual
+            matches = (stamp(folder / n) for name in names for n in present if n.lower() == name)
+            return next((file for file in matches if file.exists), default)
+    return default
 
 
 def stamp_given(path: Path | None) -> Stamped | None:

@@ -55,13 +55,13 @@ class Access:
 
 def split_public_url(url: str) -> tuple[str, str]:
     """Return the origin and the path as spelled. Raise ``ValueError`` if it is no web address."""
-    parts, usual_ports = urlsplit(url.strip()), {"http": 80, "https": 443}
-    if parts.scheme not in usual_ports or not parts.hostname:
+    components, usual_ports = urlsplit(url.strip()), {"http": 80, "https": 443}
+    if components.scheme not in usual_ports or not components.hostname:
         raise ValueError("it must begin with https:// or http://, and a host")
-    if parts.query or parts.fragment or parts.username:
+    if components.query or components.fragment or components.username:
         raise ValueError("it can have no user, query or fragment")
-    host = parts.netloc.lower().removesuffix(f":{usual_ports[parts.scheme]}")
-    return f"{parts.scheme}://{host}", parts.path.strip("/")
+    host = components.netloc.lower().removesuffix(f":{usual_ports[components.scheme]}")
+    return f"{components.scheme}://{host}", components.path.strip("/")
 
 
 def is_loopback(host: str) -> bool:

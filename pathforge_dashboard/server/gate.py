@@ -18,7 +18,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 #: nginx answers 502 to a response with over 4 kB of headers.
-_LONGEST_LOCATION = 3000
+_MAX_LOCATION_LENGTH = 3000
 
 
 class Gate:
@@ -33,36 +33,38 @@ class Gate:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = None
+        response = None
         if scope["type"] != "lifespan":
             access = hosting.current().access
-            answer = _stranger(HTTPConnection(scope), access)
-            scope = _as_the_browser_sent_it(scope, access) if access.public_origin else scope
-            answer = answer or _answer(HTTPConnection(scope), access)
-        if answer is None:
+            response = _refuse_other_sites(HTTPConnection(scope), access)
+            scope = _undo_proxy(scope, access) if access.public_origin else scope
+            response = response or _check_access(HTTPConnection(scope), access)
+        if response is None:
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "http":
-            await answer(scope, receive, send_with_headers)
+            await response(scope, receive, send_with_headers)
         else:
             await send({"type": "websocket.close", "code": 1008})  # The handshake ends in a 403.
 
 
-def _stranger(request: HTTPConnection, access: Access) -> Response | None:
+def _refuse_other_sites(request: HTTPConnection, access: Access) -> Response | None:
     """Refuse a request from another site's page, or one that was meant for another host."""
     host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
     # Cookies ignore ports, so another site on this machine could otherwise use the visitor's.
-    own = [access.public_origin] if access.public_origin else [f"http://{host}", f"https://{host}"]
-    if origin is not None and origin.lower() not in own:
+    origins = (
+        [access.public_origin] if access.public_origin else [f"http://{host}", f"https://{host}"]
+    )
+    if origin is not None and origin.lower() not in origins:
         return PlainTextResponse("Requests from other sites are refused.", 403)
     # A proxy passes on its own name, or the one by which it reached this machine.
-    names = _host_name(own[0].partition("://")[2]), access.public_name.lower()
+    names = _host_name(origins[0].partition("://")[2]), access.public_name.lower()
     is_ours = is_loopback(name := _host_name(host)) or name in names
     if access.public_origin and not (is_ours or access.is_named_in_path(host)):
         return PlainTextResponse("Only the address of --public-url is served.", 403)
     return None
 
 
-def _as_the_browser_sent_it(scope: Scope, access: Access) -> Scope:
+def _undo_proxy(scope: Scope, access: Access) -> Scope:
     """Undo what a proxy may have done: ended TLS, put in another host, stripped the path."""
     scheme, _, host = access.public_origin.partition("://")
     base, path = f"/{access.base_path}".rstrip("/"), scope["path"]
@@ -78,41 +80,41 @@ def _as_the_browser_sent_it(scope: Scope, access: Access) -> Scope:
     }
 
 
-def _answer(request: HTTPConnection, access: Access) -> Response | None:
-    """Return the gate's own answer, or None to let the request through."""
+def _check_access(request: HTTPConnection, access: Access) -> Response | None:
+    """Return the gate's own response, or None to let the request through."""
     if access.token is None:
         host = request.headers.get("host", "")
         listening_on = (request.scope.get("server") or ("",))[0]
         if is_loopback(_host_name(host)) and is_loopback(listening_on):
-            return _shortened(request)
+            return _redirect_long_link(request)
         return PlainTextResponse("Without a token, only localhost is served. See --token.", 403)
     has_cookie = access.accepts_cookie(request.cookies.get(access.cookie_name, ""))
     given = request.query_params.get("token")
     if given is not None and (has_cookie or access.accepts_token(given)):
         return _without_token(request, access)
     if has_cookie:
-        return _shortened(request)
+        return _redirect_long_link(request)
     return PlainTextResponse(
         "This dashboard needs its token. Open the full link you were sent.", 401
     )
 
 
-def _shortened(request: HTTPConnection) -> Response | None:
-    """Send on a link with so many overrides that Streamlit would drop all of its parameters."""
+def _redirect_long_link(request: HTTPConnection) -> Response | None:
+    """Redirect a link with so many overrides that Streamlit would drop all of its parameters."""
     pairs = request.query_params.multi_items()
     return (
-        None if (fewer := packing.with_few_parameters(pairs)) == pairs else _sent_on(request, fewer)
+        None
+        if (packed := packing.with_few_parameters(pairs)) == pairs
+        else _redirect(request, packed)
     )
 
 
-def _sent_on(request: HTTPConnection, pairs: list[tuple[str, str]]) -> Response:
+def _redirect(request: HTTPConnection, pairs: list[tuple[str, str]]) -> Response:
     # A relative target works behind any proxy, and can never point to another host.
     page = quote(request.scope["path"].rpartition("/")[2])
-    target, headers = (
-        f"./{page}{'?' * bool(pairs)}{urlencode(pairs)}",
-        {"Cache-Control": "no-store"},
-    )
-    if len(target) <= _LONGEST_LOCATION:
+    target = f"./{page}?{urlencode(pairs)}" if pairs else f"./{page}"
+    headers = {"Cache-Control": "no-store"}
+    if len(target) <= _MAX_LOCATION_LENGTH:
         return RedirectResponse(target, 303, headers)
     return HTMLResponse(
         '<!doctype html><meta name="referrer" content="no-referrer">'
@@ -123,7 +125,7 @@ def _sent_on(request: HTTPConnection, pairs: list[tuple[str, str]]) -> Response:
 
 def _without_token(request: HTTPConnection, access: Access) -> Response:
     pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
-    response = _sent_on(request, pairs)
+    response = _redirect(request, pairs)
     over_tls = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
     # Lax, as a Strict cookie would not be sent after following a link from an e-mail.
     for path in access.cookie_paths:
