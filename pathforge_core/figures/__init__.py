@@ -1,4 +1,4 @@
-"""A finished table in, a Plotly figure out. Pages, notebooks and the report share these.
+"""Functions that draw a finished table as a Plotly figure, for pages, notebooks and the report.
 
 Only the names in ``__all__`` are public.
 """

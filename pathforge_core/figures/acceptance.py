@@ -10,15 +10,15 @@ from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PURPLE
 from pathforge_core.figures.style import (
     Look,
     Trace,
-    all_safe,
+    escape,
+    escape_all,
     figure,
-    guide,
     hatching,
     line,
     log_axis,
-    looks,
     named_axis,
-    safe,
+    reference_line,
+    run_styles,
     value_axis,
 )
 from pathforge_core.model.arrays import Floats
@@ -27,47 +27,50 @@ _MEASURES = {
     "f1": ("F1", PURPLE, "solid"),
     "precision": ("Precision", BLUE, "dash"),
     "recall": ("Recall", ORANGE, "dashdot"),
-    "kept": ("Share kept", GREY, "dot"),
+    "kept": ("Coverage", GREY, "dot"),
 }
-_UNIT = [-0.02, 1.02]
+_UNIT_RANGE = [-0.02, 1.02]
 
 
 def threshold_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw one class's curves with the chosen point. Several runs show F1 and precision only."""
-    look = looks(table["run"], colors)
+    styles = run_styles(table["run"], colors)
     traces: list[Trace] = []
     for run, rows in table.groupby("run", sort=False):
         name, chosen = rows["name"].iloc[0], rows["chosen"].iloc[0]
-        for measure in _MEASURES if len(look) == 1 else ("f1", "precision"):
+        for measure in _MEASURES if len(styles) == 1 else ("f1", "precision"):
             title, color, dash = _MEASURES[measure]
-            if len(look) > 1:
-                title, color = f"{title}, {name}", look[run].color
+            if len(styles) > 1:
+                title, color = f"{title}, {name}", styles[run].color
             style = {"mode": "lines", "line": {"color": color, "dash": dash}}
-            traces.append(line(rows["threshold"], rows[measure], title, look[run], **style))
+            traces.append(line(rows["threshold"], rows[measure], title, styles[run], **style))
         if np.isnan(chosen):  # The class has no threshold, and never passes.
             continue
-        mark = look[run] if len(look) > 1 else Look(PURPLE, "circle")
+        mark = styles[run] if len(styles) > 1 else Look(PURPLE, "circle")
         f1 = np.interp(chosen, rows["threshold"], rows["f1"])
         marker = {"color": mark.color, "symbol": mark.symbol, "size": 13}
-        traces.append(guide([chosen, chosen], [0, 1], color=mark.color))
+        traces.append(reference_line([chosen, chosen], [0, 1], color=mark.color))
         point = line([chosen], [f1], f"Chosen: {chosen:.2f}", mark, marker=marker, mode="markers")
-        traces.append(point | {"showlegend": len(look) == 1})
-    axes = {"xaxis": value_axis("Threshold", range=_UNIT), "yaxis": value_axis("", range=_UNIT)}
-    return figure(traces, height=340 + 30 * len(look), **axes)
+        traces.append(point | {"showlegend": len(styles) == 1})
+    axes = {
+        "xaxis": value_axis("Threshold", range=_UNIT_RANGE),
+        "yaxis": value_axis("", range=_UNIT_RANGE),
+    }
+    return figure(traces, height=340 + 30 * len(styles), **axes)
 
 
 def coverage_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
-    """Draw a ``coverage`` table: what rejecting the least confident buys."""
-    look = looks(table["run"], colors)
-    hover = "threshold %{customdata}: kept %{x:.1%}, right %{y:.1%}<extra></extra>"
+    """Draw a ``coverage`` table: accuracy as the least confident predictions are rejected."""
+    styles = run_styles(table["run"], colors)
+    hover = "threshold %{customdata}: coverage %{x:.1%}, accuracy %{y:.1%}<extra></extra>"
     traces = [
-        line(rows["kept"], rows["precision"], rows["name"].iloc[0], look[run])
+        line(rows["kept"], rows["precision"], rows["name"].iloc[0], styles[run])
         | {"customdata": rows["threshold"], "hovertemplate": hover}
         for run, rows in table.groupby("run", sort=False)
     ]
     axes = {
-        "xaxis": value_axis("Share kept", range=_UNIT),
-        "yaxis": value_axis("Right among the kept"),
+        "xaxis": value_axis("Coverage", range=_UNIT_RANGE),
+        "yaxis": value_axis("Accuracy of accepted predictions"),
     }
     return figure(traces, showlegend=True, **axes)
 
@@ -77,13 +80,13 @@ def threshold_bars(table: pd.DataFrame) -> go.Figure:
     x = list(range(len(table)))
     shared = {
         "x": x,
-        "hovertext": all_safe(table["label"]),
+        "hovertext": escape_all(table["label"]),
         "hovertemplate": "%{hovertext}: %{y:.2f}",
     }
     bars = {"type": "bar", "y": table["threshold"], "name": "Threshold", "marker": {"color": BLUE}}
     points = [
-        line(x, table[column], name, look, mode="markers") | shared
-        for column, name, look in (
+        line(x, table[column], name, style, mode="markers") | shared
+        for column, name, style in (
             ("precision_before", "Precision before", Look(GREY, "circle-open")),
             ("precision", "Precision after", Look(ORANGE, "diamond")),
         )
@@ -100,7 +103,7 @@ def count_bars(table: pd.DataFrame) -> go.Figure:
             "y": table[stage],
             "name": f"{stage.title()} thresholds",
             "marker": {"color": color, "pattern": hatching(pattern)},
-            "hovertext": all_safe(table["label"]),
+            "hovertext": escape_all(table["label"]),
             "hovertemplate": "%{hovertext}: %{y}",
         }
         for stage, color, pattern in (("before", GREY, "/"), ("after", BLUE, ""))
@@ -113,19 +116,19 @@ def count_bars(table: pd.DataFrame) -> go.Figure:
 
 
 def confidence_histogram(groups: Mapping[str, Floats]) -> go.Figure:
-    """Draw how confidence is spread in each group, as shares so that sizes do not matter."""
+    """Draw each group's distribution of confidence, as proportions of the group's size."""
     edges = np.linspace(0, 1, 21)
     traces = [
         {
             "type": "bar",
             "x": (edges[:-1] + edges[1:]) / 2,
             "y": np.histogram(confidence.clip(0, 1), edges)[0] / len(confidence),
-            "name": safe(f"{name} (n = {len(confidence):,})"),
+            "name": escape(f"{name} (n = {len(confidence):,})"),
             "marker": {"color": color, "pattern": hatching(pattern)},
         }
         for (name, confidence), color, pattern in zip(
             groups.items(), (BLUE, ORANGE), ("", "/"), strict=False
         )
     ]
-    axes = {"xaxis": value_axis("Confidence"), "yaxis": value_axis("Share", tickformat=".0%")}
+    axes = {"xaxis": value_axis("Confidence"), "yaxis": value_axis("Proportion", tickformat=".0%")}
     return figure(traces, height=320, showlegend=True, **axes)

@@ -9,12 +9,12 @@ from pathforge_core.figures.colors import GREY
 from pathforge_core.figures.style import (
     Trace,
     figure,
-    guide,
     line,
     log_axis,
-    looks,
     named_axis,
     nth_look,
+    reference_line,
+    run_styles,
     value_axis,
 )
 
@@ -24,19 +24,27 @@ _POINT = "%{x:.3f}, %{y:.3f}<extra>%{fullData.name}</extra>"
 def reliability_diagram(
     table: pd.DataFrame, *, colors: Mapping[str, str] | None = None
 ) -> go.Figure:
-    """Draw ``Run.reliability()``, or several joined: accuracy by confidence, over bin counts."""
-    look = looks(table["run"], colors)
-    traces: list[Trace] = [guide([0, 1], [0, 1])]
+    """Draw ``Run.reliability()``, or several joined: accuracy against confidence.
+
+    Parameters
+    ----------
+    table
+        One row for each run and bin of confidence. The bins' counts are drawn as bars below.
+    colors
+        A colour for each run id. By default, those of the palette in turn.
+    """
+    styles = run_styles(table["run"], colors)
+    traces: list[Trace] = [reference_line([0, 1], [0, 1])]
     for run, rows in table.groupby("run", sort=False):
         hover = "confidence %{x:.3f}, accuracy %{y:.3f}, n = %{customdata}<extra></extra>"
-        curve = line(rows["confidence"], rows["accuracy"], rows["name"].iloc[0], look[run])
+        curve = line(rows["confidence"], rows["accuracy"], rows["name"].iloc[0], styles[run])
         counts = {
             "type": "bar",
             "x": (rows["low"] + rows["high"]) / 2,
             "y": rows["count"],
             "yaxis": "y2",
-            "marker": {"color": look[run].color},
-            "texttemplate": "%{y:d}" if len(look) == 1 else None,
+            "marker": {"color": styles[run].color},
+            "texttemplate": "%{y:d}" if len(styles) == 1 else None,
             "textposition": "outside",
             "textfont": {"size": 10},
             "cliponaxis": False,
@@ -46,20 +54,20 @@ def reliability_diagram(
         traces += [curve | {"customdata": rows["count"], "hovertemplate": hover}, counts]
     return figure(
         traces,
-        height=420 + 20 * (len(look) - 1),
+        height=420 + 20 * (len(styles) - 1),
         xaxis=value_axis("Confidence", range=[0, 1.01], anchor="y2"),
         yaxis=value_axis("Accuracy", range=[-0.02, 1.02], domain=[0.3, 1]),
         yaxis2=value_axis("Count", domain=[0, 0.2], showgrid=False),
-        showlegend=len(look) > 1,
+        showlegend=len(styles) > 1,
     )
 
 
 def nll_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw the NLL against the temperature, with each run's optimum marked."""
-    look = looks(table["run"], colors)
+    styles = run_styles(table["run"], colors)
     traces: list[Trace] = []
     for run, rows in table.groupby("run", sort=False):
-        curve = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], look[run])
+        curve = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], styles[run])
         curve["marker"]["size"] = [14 if fitted else 0 for fitted in rows["is_fitted"]]
         traces.append(curve | {"hovertemplate": "T = %{x:.3f}: %{y:.4f}<extra></extra>"})
     axes = {"xaxis": log_axis("Temperature", table["temperature"]), "yaxis": value_axis("NLL")}
@@ -77,8 +85,8 @@ def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
     """Draw one column of an ``illustration``, with a line for each temperature."""
     labels = list(table["label"].unique())
     traces = [
-        line(list(range(len(labels))), rows[column], f"T = {temperature:.3g}", nth_look(turn))
-        for turn, (temperature, rows) in enumerate(table.groupby("temperature"))
+        line(list(range(len(labels))), rows[column], f"T = {temperature:.3g}", nth_look(index))
+        for index, (temperature, rows) in enumerate(table.groupby("temperature"))
     ]
     return figure(traces, xaxis=named_axis(labels), yaxis=value_axis(title, range=[-0.02, 1.02]))
 
@@ -86,10 +94,17 @@ def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
 def run_curves(
     table: pd.DataFrame, x: str, y: str, titles: Mapping[str, str], colors: Mapping[str, str]
 ) -> go.Figure:
-    """Draw one share against another, such as a ROC curve, with a line for each run."""
-    look, unit = looks(table["run"], colors), [-0.02, 1.02]
+    """Draw one proportion against another, such as a ROC curve, with a line for each run."""
+    styles, unit = run_styles(table["run"], colors), [-0.02, 1.02]
     traces = [
-        line(rows[x], rows[y], rows["name"].iloc[0], look[run], mode="lines", hovertemplate=_POINT)
+        line(
+            rows[x],
+            rows[y],
+            rows["name"].iloc[0],
+            styles[run],
+            mode="lines",
+            hovertemplate=_POINT,
+        )
         for run, rows in table.dropna(subset=[x, y]).groupby("run", sort=False)
     ]
     axes = {"xaxis": value_axis(titles[x], range=unit), "yaxis": value_axis(titles[y], range=unit)}
@@ -104,10 +119,10 @@ def class_curves(table: pd.DataFrame) -> go.Figure:
             rows[x],
             rows[y],
             str(label),
-            nth_look(turn),
+            nth_look(index),
             mode="lines+markers" if len(rows) < 20 else "lines",
         )
-        for turn, (label, rows) in enumerate(table.groupby("label", sort=False))
+        for index, (label, rows) in enumerate(table.groupby("label", sort=False))
     ]
     unit = [-0.02, 1.02]
     return figure(traces, xaxis=value_axis(x, range=unit), yaxis=value_axis(y, range=unit))

@@ -22,7 +22,7 @@ _DISTINCT = 6
 
 
 def distinct_colors(places: Mapping[str, int]) -> dict[str, str]:
-    """Give each the colour at its place, or the next free one if an earlier one has that."""
+    """Give each key the palette's colour at its position, or the next one that is not taken."""
     colors: dict[str, str] = {}
     for key, place in places.items():
         in_turn = [*PALETTE[place % _DISTINCT : _DISTINCT], *PALETTE]

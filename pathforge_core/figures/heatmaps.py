@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 from pathforge_core.figures.colors import BLUES, DIVERGING, ORANGE
 from pathforge_core.figures.style import (
     Trace,
-    all_safe,
+    escape,
+    escape_all,
     figure,
     named_axis,
-    safe,
 )
 from pathforge_core.model.text import natural_key
 
@@ -21,7 +21,18 @@ _NUMBERED_UP_TO = 20
 
 
 def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
-    """Draw ``Run.confusion()`` with true labels as rows. Shares are on a fixed scale of 0 to 1."""
+    """Draw ``Run.confusion()`` with true labels as rows.
+
+    Parameters
+    ----------
+    cells
+        One row for each cell, with the columns label, predicted, count and value. Proportions are
+        coloured on a fixed scale of 0 to 1, so that runs can be compared.
+
+    Examples
+    --------
+    >>> confusion_heatmap(run.confusion()).show()
+    """
     is_count = bool((cells["value"] == cells["count"]).all())
     rows = cells["label"].nunique()
     written = cells["value"].map("{:.0f}".format if is_count else _share)
@@ -41,13 +52,13 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
 
 
 def clickable(cells: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells that are a confusion heatmap's points: if it is large, those not empty."""
+    """Return the cells that take clicks: all of them, or in a large matrix those with a count."""
     return cells[cells["count"] > 0] if len(cells) > _NUMBERED_UP_TO**2 else cells
 
 
 def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
     """Draw the difference of two confusion matrices: blue is more, orange is less."""
-    reach = max(float(cells["value"].abs().max()), 1e-9)
+    extent = max(float(cells["value"].abs().max()), 1e-9)
     whole = bool((cells["value"] % 1 == 0).all())
     written = cells["value"].map(("{:+.0f}" if whole else "{:+.2f}").format)
     table = cells.assign(
@@ -57,7 +68,7 @@ def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
         note="",
     )
     titles = ("True label", "Predicted label")
-    return _heatmap(table, titles, height=460, zmin=-reach, zmax=reach, colorscale=DIVERGING)
+    return _heatmap(table, titles, height=460, zmin=-extent, zmax=extent, colorscale=DIVERGING)
 
 
 def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
@@ -70,9 +81,9 @@ def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
     order = [sorted(set(cells[axis]), key=natural_key) for axis in ("row", "column")]
     # The lowest cell keeps some colour, so that it does not look like a missing one.
     low, high = cells["value"].min(), cells["value"].max()
-    reach = {"zmin": low - max(0.3 * (high - low), 0.01), "zmax": high}
+    extent = {"zmin": low - max(0.3 * (high - low), 0.01), "zmax": high}
     return _heatmap(
-        cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])), **reach
+        cells, (rows, columns), order, height=min(900, 130 + 52 * len(order[0])), **extent
     )
 
 
@@ -114,7 +125,7 @@ def _heatmap(
     order: Sequence[Sequence[str]] = (),
     *,
     height: int,
-    **colours: object,
+    **trace_settings: object,
 ) -> go.Figure:
     """Draw cells with the columns row, column, value, text and note."""
     rows, columns = order or (list(cells["row"].unique()), list(cells["column"].unique()))
@@ -132,7 +143,7 @@ def _heatmap(
         "xgap": int(is_numbered),
         "ygap": int(is_numbered),
         "hoverinfo": "skip",
-        **colours,
+        **trace_settings,
     }
     if is_numbered:
         texts = np.full(values.shape, "", object)
@@ -143,14 +154,16 @@ def _heatmap(
     invisible = {"marker": {"opacity": 0}}
     if "is_clickable" in cells:
         cells, x, y = (each[cells["is_clickable"].to_numpy()] for each in (cells, x, y))
-    where = zip(all_safe(cells["row"]), all_safe(cells["column"]), strict=True)
+    where = zip(escape_all(cells["row"]), escape_all(cells["column"]), strict=True)
     notes = zip(where, cells["value"], cells["note"], strict=True)
     points: Trace = {
         "type": "scatter",
         "mode": "markers",
         "x": x,
         "y": y,
-        "hovertext": [f"{a} → {b}<br>{value:.4g}<br>{safe(note)}" for (a, b), value, note in notes],
+        "hovertext": [
+            f"{a} → {b}<br>{value:.4g}<br>{escape(note)}" for (a, b), value, note in notes
+        ],
         "hoverinfo": "text",
         "showlegend": False,
         "selected": invisible,

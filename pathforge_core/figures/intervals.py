@@ -10,26 +10,37 @@ from pathforge_core.figures.style import (
     Look,
     Trace,
     figure,
-    guide,
     line,
-    looks,
+    reference_line,
     row_axis,
+    run_styles,
     value_axis,
 )
 
 
 def ranking_plot(table: pd.DataFrame, *, title: str = "") -> go.Figure:
-    """Draw ``Project.compare()``: each run's value and interval, filled if tied with the best.
+    """Draw ``Project.compare()``: each run's value with its 95% confidence interval.
 
-    ``title`` names the value axis.
+    Parameters
+    ----------
+    table
+        One row for each run, with the columns name, value, low, high and tied_with_best. A point
+        is filled if the run is not significantly different from the best.
+    title
+        The title of the value axis.
+
+    Examples
+    --------
+    >>> ranking_plot(project.compare("auroc"), title="AUROC").show()
     """
     table = table.dropna(subset="value").reset_index(drop=True)
-    tied = table["tied_with_best"].fillna(False).astype(bool)
+    tied, hollow = table["tied_with_best"].astype("boolean"), Look(GREY, "circle-open")
     kinds = (
-        (table[tied], "Tied with best", Look(BLUE, "circle")),
-        (table[~tied], "Not tied" if tied.any() else "Value", Look(GREY, "circle-open")),
+        (table[tied], "Not significantly different from the best", Look(BLUE, "circle")),
+        (table[~tied], "Significantly different from the best", hollow),
+        (table[tied.isna()], "Not tested" if tied.notna().any() else "Value", hollow),
     )
-    traces = [_whiskers(rows, rows.index, name, look) for rows, name, look in kinds if len(rows)]
+    traces = [_whiskers(rows, rows.index, name, style) for rows, name, style in kinds if len(rows)]
     names = table["name"]
     if "group" in table and table["group"].nunique() > 1:
         names = names + " (" + table["group"] + ")"
@@ -47,25 +58,25 @@ def grouped_intervals(
     zero: bool = False,
 ) -> go.Figure:
     """Draw the columns value, low and high, with a row for each key of ``ticks`` in ``rows``."""
-    look, position = looks(table["run"], colors), pd.Index(list(ticks))
+    styles, position = run_styles(table["run"], colors), pd.Index(list(ticks))
     table = table[table[rows].isin(position)]
-    traces = [guide([0, 0], [-0.5, len(ticks) - 0.5])] if zero else []
-    for turn, (run, own) in enumerate(table.groupby("run", sort=False)):
-        heights = position.get_indexer(own[rows]) + 0.7 * ((turn + 0.5) / len(look) - 0.5)
-        traces.append(_whiskers(own, heights, own["name"].iloc[0], look[run]))
+    traces = [reference_line([0, 0], [-0.5, len(ticks) - 0.5])] if zero else []
+    for index, (run, subset) in enumerate(table.groupby("run", sort=False)):
+        heights = position.get_indexer(subset[rows]) + 0.7 * ((index + 0.5) / len(styles) - 0.5)
+        traces.append(_whiskers(subset, heights, subset["name"].iloc[0], styles[run]))
     return figure(
         traces,
-        height=100 + 20 * len(look) + (22 + 9 * len(look)) * len(ticks),
+        height=100 + 20 * len(styles) + (22 + 9 * len(styles)) * len(ticks),
         xaxis=value_axis(title, zeroline=False),
         yaxis=row_axis(list(ticks.values())),
         showlegend=True,
     )
 
 
-def _whiskers(rows: pd.DataFrame, heights: Sequence[float], name: str, look: Look) -> Trace:
-    reach = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
-    return line(rows["value"], heights, name, look, mode="markers") | {
-        "error_x": {"type": "data", "color": look.color, "width": 0, **reach},
+def _whiskers(rows: pd.DataFrame, heights: Sequence[float], name: str, style: Look) -> Trace:
+    extent = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
+    return line(rows["value"], heights, name, style, mode="markers") | {
+        "error_x": {"type": "data", "color": style.color, "width": 0, **extent},
         "customdata": rows[["low", "high"]],
         "hovertemplate": "%{x:.3f} [%{customdata[0]:.3f}, %{customdata[1]:.3f}]<extra></extra>",
     }

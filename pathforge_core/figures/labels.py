@@ -11,15 +11,15 @@ from pathforge_core.figures.colors import BLUE, ORANGE
 from pathforge_core.figures.style import (
     LEGEND_LINE,
     Trace,
-    all_safe,
+    escape_all,
     figure,
-    guide,
     hatching,
     line,
     log_axis,
-    looks,
     named_axis,
+    reference_line,
     row_axis,
+    run_styles,
     value_axis,
     wrapped,
 )
@@ -40,16 +40,25 @@ def label_bars(
 ) -> go.Figure:
     """Draw ``Run.labels()``, or several joined, with each run's macro and micro as lines.
 
-    ``labels`` picks and orders the rows; ``title`` names the value axis; ``colors`` gives run ids
-    their colours. The columns low and high, if there are such, are drawn as intervals.
+    Parameters
+    ----------
+    table
+        One row for each run and label. The columns low and high, if present, are drawn as
+        confidence intervals.
+    labels
+        The labels to draw, in order. By default, all of them.
+    title
+        The title of the value axis.
+    colors
+        A colour for each run id. By default, those of the palette in turn.
     """
     table = table.reindex(columns=table.columns.union(["low", "high", "units", "unit"]))
     labels = list(table["label"].unique() if labels is None else labels)
-    position, look = pd.Index(labels), looks(table["run"], colors)
+    position, styles = pd.Index(labels), run_styles(table["run"], colors)
     ends = (-0.5, len(labels) - 0.5)
     lines = {"macro": "dash"} | ({"micro": "dot"} if table["micro"].notna().any() else {})
     traces: list[Trace] = []
-    for turn, (run, rows) in enumerate(table.groupby("run", sort=False)):
+    for index, (run, rows) in enumerate(table.groupby("run", sort=False)):
         shown, first = in_order(rows[rows["label"].isin(labels)], labels), rows.iloc[0]
         averages = "  ".join(f"{_STROKES[name]} {name} {first[name]:.3f}" for name in lines)
         traces.append(
@@ -60,35 +69,41 @@ def label_bars(
                 "y": position.get_indexer(shown["label"]),
                 "name": wrapped(first["name"], LEGEND_LINE * 2 // 3) + f"<br>{averages}",
                 "marker": {
-                    "color": look[run].color,
+                    "color": styles[run].color,
                     "opacity": np.where(shown["units"] == 1, 0.2, 0.55),
-                    "pattern": hatching(_PATTERNS[turn % len(_PATTERNS)] * (len(look) > 2)),
+                    "pattern": hatching(
+                        _PATTERNS[index % len(_PATTERNS)] if len(styles) > 2 else ""
+                    ),
                 },
                 # Without this, Plotly fails on a click where each bar has an opacity of its own.
                 "selected": {"marker": {"opacity": 1}},
                 "error_x": {
                     "array": shown["high"] - shown["value"],
                     "arrayminus": shown["value"] - shown["low"],
-                    "color": look[run].color,
+                    "color": styles[run].color,
                     "width": 3,
                 },
-                "texttemplate": "%{x:.2f}" if len(look) <= 2 else None,
+                "texttemplate": "%{x:.2f}" if len(styles) <= 2 else None,
                 "insidetextanchor": "start",
                 "constraintext": "none",
                 "textangle": 0,
                 "cliponaxis": False,
-                "hovertext": all_safe(shown["label"] + ", n = " + shown["count"].astype(str)),
+                "hovertext": escape_all(shown["label"] + ", n = " + shown["count"].astype(str)),
                 "hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>",
             }
         )
         for name, dash in lines.items():
-            traces.append(guide([first[name]] * 2, ends, color=look[run].color, dash=dash))
+            traces.append(
+                reference_line([first[name]] * 2, ends, color=styles[run].color, dash=dash)
+            )
     ticks = _sizes(table, labels)
     is_long = any(len(tick) > _ONE_LINE for tick in ticks)
-    row_height = max(15 * len(look) + 4, 30 * is_long, min(46, 440 // max(len(labels), 1)))
+    row_height = max(
+        15 * len(styles) + 4, 30 if is_long else 0, min(46, 440 // max(len(labels), 1))
+    )
     return figure(
         traces,
-        height=110 + 20 * len(look) + row_height * len(labels),
+        height=110 + 20 * len(styles) + row_height * len(labels),
         xaxis=value_axis(
             title,
             range=[0, 1.02 * max(1, table[["value", "high"]].max(axis=None))],
@@ -106,8 +121,9 @@ def _sizes(table: pd.DataFrame, labels: Sequence[str]) -> list[str]:
     sizes = table.groupby("label")["units" if unit else "count"].agg(["min", "max"])
     ticks = []
     for label, low, high in sizes.reindex(labels, fill_value=0).astype(int).itertuples():
-        size = f"{low:,}–" * (low < high) + (count(high, unit) if unit else f"{high:,}")
-        ticks.append(f"{label} ({'n = ' * (not unit)}{size})")
+        start = f"{low:,}–" if low < high else ""
+        size = f"{start}{count(high, unit)}" if unit else f"n = {start}{high:,}"
+        ticks.append(f"{label} ({size})")
     return ticks
 
 
@@ -136,11 +152,11 @@ def gap_bars(gap: pd.DataFrame) -> go.Figure:
 def size_scatter(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> go.Figure:
     """Draw a ``per_label`` table's values against the labels' sizes."""
     table = table[table["count"] > 0]
-    look = looks(table["run"], colors)
+    styles = run_styles(table["run"], colors)
     traces = [
-        line(rows["count"], rows["value"], rows["name"].iloc[0], look[run], mode="markers")
+        line(rows["count"], rows["value"], rows["name"].iloc[0], styles[run], mode="markers")
         | {
-            "hovertext": all_safe(rows["label"]),
+            "hovertext": escape_all(rows["label"]),
             "hovertemplate": "%{hovertext}: %{y:.3f}, n = %{x}<extra></extra>",
         }
         for run, rows in table.groupby("run", sort=False)
@@ -149,7 +165,7 @@ def size_scatter(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> 
         naming = {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}
         traces = [trace | naming | {"text": trace["hovertext"]} for trace in traces]
     axes = {
-        "xaxis": log_axis("Size of the label", table["count"]),
+        "xaxis": log_axis("Label size (n)", table["count"]),
         "yaxis": value_axis(title),
     }
     return figure(traces, height=460, showlegend=True, **axes)

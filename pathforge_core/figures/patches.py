@@ -18,9 +18,9 @@ def patch_figure(patches: PatchMap) -> go.Figure:
         traces.insert(0, _points(boxes[:, :2] + half, "All tiles", GREY, 4))
     images = []
     if patches.picture and patches.tiles.downscale:
-        (width, height), (across, down) = patches.picture.size, patches.tiles.downscale
+        (width, height), (x_axis, down) = patches.picture.size, patches.tiles.downscale
         source = f"data:image/jpeg;base64,{base64.b64encode(patches.picture.jpeg).decode()}"
-        place = {"x": 0, "y": 0, "sizex": width * across, "sizey": height * down}
+        place = {"x": 0, "y": 0, "sizex": width * x_axis, "sizey": height * down}
         images = [{"source": source, "xref": "x", "yref": "y", "layer": "below", **place}]
     return figure(
         traces,

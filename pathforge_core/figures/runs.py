@@ -5,19 +5,26 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.style import figure, line, looks, value_axis
+from pathforge_core.figures.style import figure, line, run_styles, value_axis
 
 
 def metric_curves(
     table: pd.DataFrame, *, title: str = "", colors: Mapping[str, str] | None = None
 ) -> go.Figure:
-    """Draw ``Project.curves()``: a metric against k. ``title`` names the value axis.
+    """Draw ``Project.curves()``: a metric against k, with a line for each run.
 
-    ``colors`` gives run ids their colours.
+    Parameters
+    ----------
+    table
+        One row for each run and k, with the columns run, name, k and value.
+    title
+        The title of the value axis.
+    colors
+        A colour for each run id. By default, those of the palette in turn.
     """
-    look = looks(table["run"], colors)
+    styles = run_styles(table["run"], colors)
     traces = [
-        line(rows["k"], rows["value"], rows["name"].iloc[0], look[run])
+        line(rows["k"], rows["value"], rows["name"].iloc[0], styles[run])
         for run, rows in table.groupby("run", sort=False)
     ]
     return figure(

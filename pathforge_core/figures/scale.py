@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 _MARGIN = 0.04
-_MOST_TICKS = 5
+_MAX_TICKS = 5
 
 
 class Scale(NamedTuple):
@@ -20,18 +20,18 @@ class Scale(NamedTuple):
 
     @classmethod
     def from_zero(cls, values: Iterable[float]) -> Self:
-        """For bars, whose length must mean something."""
+        """Include zero, so that a bar's length is proportional to its value."""
         ends = cls.around([0, *(finite := list(filter(math.isfinite, values)))])
         return ends._replace(low=min([0, *finite]))
 
     def place(self, value: float) -> float | None:
-        """Return a value's distance from the left, in percent; None if it has none."""
+        """Return a value's distance from the left, in percent, or None if it is not finite."""
         share = (value - self.low) / (self.high - self.low)
         return round(100 * min(max(share, 0), 1), 2) if math.isfinite(share) else None
 
     def ticks(self) -> list[tuple[float | None, str]]:
         """Return the places and the texts of a few round values."""
-        least = (self.high - self.low) / _MOST_TICKS
+        least = (self.high - self.low) / _MAX_TICKS
         power = 10.0 ** math.floor(math.log10(least))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= least)
         numbers = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)

@@ -13,22 +13,27 @@ from pathforge_core.figures.style import LEGEND_LINE, Look, Trace, figure, line,
 
 _LONE_BAR_MS = 20 * 60_000
 _HOUR = np.timedelta64(1, "h")
-#: A colour that comes again has the next of these.
+#: Each reuse of a colour takes the next of these dash patterns.
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> go.Figure:
-    """Draw the columns label, time, value, low and high: a trace a label, a point a row."""
+def time_series(table: pd.DataFrame, styles: Mapping[str, Look], title: str) -> go.Figure:
+    """Draw the columns label, time, value, low and high: with one trace for each label."""
     traces = []
     uses = Counter[str]()
-    for label, look in looks.items():
-        own = table[table["label"] == label]
-        reach = {"array": own["high"] - own["value"], "arrayminus": own["value"] - own["low"]}
-        trace = line(own["time"], own["value"], label, look, customdata=own[["low", "high"]])
+    for label, style in styles.items():
+        subset = table[table["label"] == label]
+        extent = {
+            "array": subset["high"] - subset["value"],
+            "arrayminus": subset["value"] - subset["low"],
+        }
+        trace = line(
+            subset["time"], subset["value"], label, style, customdata=subset[["low", "high"]]
+        )
         trace["marker"]["size"], trace["line"]["width"] = 6, 1.5
-        trace["line"]["dash"] = _DASHES[uses[look.color] % len(_DASHES)]
-        uses[look.color] += 1
-        trace["error_y"] = {"color": look.color, "width": 0, "thickness": 1, **reach}
+        trace["line"]["dash"] = _DASHES[uses[style.color] % len(_DASHES)]
+        uses[style.color] += 1
+        trace["error_y"] = {"color": style.color, "width": 0, "thickness": 1, **extent}
         trace["hovertemplate"] = (
             "%{x}: %{y:.3g} [%{customdata[0]:.3g}, %{customdata[1]:.3g}]"
             "<extra>%{fullData.name}</extra>"
@@ -39,14 +44,14 @@ def time_series(table: pd.DataFrame, looks: Mapping[str, Look], title: str) -> g
         "yaxis": value_axis(title, rangemode="tozero"),
     }
     # On a phone, the legend takes a line for each label.
-    height = min(370 + 20 * max(len(looks) - 6, 0), 560)
+    height = min(370 + 20 * max(len(styles) - 6, 0), 560)
     return figure(traces, height=height, showlegend=True, **axes)
 
 
 def composition(
-    starts: Sequence[np.datetime64], shares: pd.DataFrame, looks: Mapping[str, Look]
+    starts: Sequence[np.datetime64], shares: pd.DataFrame, styles: Mapping[str, Look]
 ) -> go.Figure:
-    """Stack the columns of ``shares``. One without a look is grey."""
+    """Stack the columns of ``shares``. A column without a style is grey."""
     traces = [
         {
             "type": "bar",
@@ -55,22 +60,22 @@ def composition(
             "width": None if len(starts) > 1 else _LONE_BAR_MS,
             "name": wrapped(label, LEGEND_LINE),
             "marker": {
-                "color": looks[label].color if label in looks else GREY,
+                "color": styles[label].color if label in styles else GREY,
                 "line": {"width": 0},
             },
             "hovertemplate": "%{x}: %{y:.1%}<extra>%{fullData.name}</extra>",
         }
         for label in shares
     ]
-    axis = value_axis("Share of the particles", tickformat=".0%", range=[0, 1])
-    drawn = figure(
+    axis = value_axis("Proportion of particles", tickformat=".0%", range=[0, 1])
+    result = figure(
         traces, height=400, barmode="stack", bargap=0, xaxis=_time_axis(starts), yaxis=axis
     )
-    return drawn.update_layout(legend_traceorder="normal")
+    return result.update_layout(legend_traceorder="normal")
 
 
 def _time_axis(times: ArrayLike) -> Trace:
-    """Around a lone time, Plotly would show a millisecond."""
+    """Make a date axis. A single time gets an hour on each side, not a millisecond."""
     first, *others = np.unique(times)
     span = {} if others else {"range": [str(first - _HOUR), str(first + _HOUR)]}
     return {"type": "date", "title": {"text": "UTC"}, "automargin": True, **span}

@@ -1,4 +1,4 @@
-"""What all figures share: colours, safe text and the frame."""
+"""What all figures share: trace styles, escaped text, axes and the layout."""
 
 import html
 import math
@@ -20,43 +20,43 @@ _WIDTHS = (360, 500, 700, 900)
 
 
 class Look(NamedTuple):
-    """The symbol repeats what the colour says, for print and for those who see no difference."""
+    """A trace's colour and marker symbol. The symbol serves print and colour-blind readers."""
 
     color: str
     symbol: str
 
 
-def looks(run_ids: Iterable[str], colors: Mapping[str, str] | None) -> dict[str, Look]:
-    """Give each run its colour, if there is one for it; without any, the palette's in turn."""
+def run_styles(run_ids: Iterable[str], colors: Mapping[str, str] | None) -> dict[str, Look]:
+    """Give each run its colour from ``colors``, or grey. If that is None, use the palette."""
     if colors is None:
-        return {run: nth_look(turn) for turn, run in enumerate(dict.fromkeys(run_ids))}
+        return {run: nth_look(index) for index, run in enumerate(dict.fromkeys(run_ids))}
     symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
-    own = {run: colors.get(run, GREY) for run in run_ids}
-    return {run: Look(color, symbols.get(color, "circle")) for run, color in own.items()}
+    run_colors = {run: colors.get(run, GREY) for run in run_ids}
+    return {run: Look(color, symbols.get(color, "circle")) for run, color in run_colors.items()}
 
 
-def nth_look(turn: int) -> Look:
-    """Once the colours run out, they come again with other symbols."""
-    rounds, place = divmod(turn, len(PALETTE))
+def nth_look(index: int) -> Look:
+    """Return the palette's nth style. Once the colours run out, they repeat with other symbols."""
+    rounds, place = divmod(index, len(PALETTE))
     return Look(PALETTE[place], _SYMBOLS[(place + rounds) % len(_SYMBOLS)])
 
 
-def safe(text: object) -> str:
+def escape(text: object) -> str:
     """Keep Plotly from reading users' text as markup, or as a placeholder in a template."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
-def all_safe(texts: Iterable[object]) -> list[str]:
-    return [safe(text) for text in texts]
+def escape_all(texts: Iterable[object]) -> list[str]:
+    return [escape(text) for text in texts]
 
 
 def named_axis(names: Sequence[str], title: str = "", *, downward: bool = False) -> Trace:
     """Make an axis with ``names`` at 0, 1, 2, ..., so that ``001`` is never taken for a number."""
     ends = [-0.5, len(names) - 0.5]
     return {
-        "title": {"text": safe(title), "standoff": 6},
+        "title": {"text": escape(title), "standoff": 6},
         "tickvals": list(range(len(names))),
-        "ticktext": all_safe(_shortened(names)),
+        "ticktext": escape_all(_shortened(names)),
         "tickfont": {"size": 12 if len(names) <= 30 else 10},
         "range": ends[::-1] if downward else ends,
         "autotickangles": [0, -40, -90],
@@ -74,18 +74,18 @@ def row_axis(names: Sequence[str]) -> Trace:
 
 
 def wrapped(name: str, longest: int) -> str:
-    """Make a name safe, and break it near its middle if it is too long for a phone."""
-    breaks = [found.end() for found in re.finditer(r" · | (?=\()", name)]
+    """Escape a name, and break it near its middle if it is too long for a phone."""
+    breaks = [match.end() for match in re.finditer(r" · | (?=\()", name)]
     if len(name) <= longest or not (
         breaks := breaks or [m.end() for m in re.finditer("[ _]", name)]
     ):
-        return safe(name)
+        return escape(name)
     at = min(breaks, key=lambda at: abs(2 * at - len(name)))
-    return "<br>".join(all_safe([name[:at].rstrip(), name[at:]]))
+    return "<br>".join(escape_all([name[:at].rstrip(), name[at:]]))
 
 
 def log_axis(title: str, values: Iterable[float]) -> Trace:
-    """Label 1, 2 and 5 in full; over a wide span, the powers of ten alone."""
+    """Make a log axis with ticks at 1, 2 and 5, or over a wide span at powers of ten only."""
     powers = [math.log10(value) for value in values if value > 0] or [0]
     decades = range(math.floor(min(powers)), math.ceil(max(powers)) + 1)
     span = max(powers) - min(powers)
@@ -94,12 +94,12 @@ def log_axis(title: str, values: Iterable[float]) -> Trace:
     return value_axis(title, type="log", tickvals=ticks, ticktext=[f"{x:,.10g}" for x in ticks])
 
 
-def least_width(drawn: go.Figure) -> int:
+def least_width(chart: go.Figure) -> int:
     """Return the narrowest of a few widths, in pixels, at which a figure can be read."""
-    x_ticks, y_ticks = drawn.layout.xaxis.ticktext or (), drawn.layout.yaxis.ticktext or ()
+    x_ticks, y_ticks = chart.layout.xaxis.ticktext or (), chart.layout.yaxis.ticktext or ()
     longest = max((len(line) for tick in y_ticks for line in tick.split("<br>")), default=0)
     plot_width = max(12 * len(x_ticks) + 80, 140)
-    for trace in drawn.data:
+    for trace in chart.data:
         if trace.type == "heatmap" and trace.texttemplate:
             characters = max((len(text) for row in trace.text for text in row), default=0)
             cell_width = 0.5 * trace.textfont.size * characters + 4
@@ -113,18 +113,18 @@ def _shortened(names: Sequence[str]) -> list[str]:
 
 
 def value_axis(title: str, **settings: Any) -> Trace:
-    return {"title": {"text": safe(title)}, "automargin": True, "showgrid": True, **settings}
+    return {"title": {"text": escape(title)}, "automargin": True, "showgrid": True, **settings}
 
 
-def line(x: Any, y: Any, name: str, look: Look, **settings: Any) -> Trace:
+def line(x: Any, y: Any, name: str, style: Look, **settings: Any) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "x": x,
         "y": y,
         "name": wrapped(name, LEGEND_LINE),
-        "line": {"color": look.color},
-        "marker": {"color": look.color, "symbol": look.symbol, "size": 7},
+        "line": {"color": style.color},
+        "marker": {"color": style.color, "symbol": style.symbol, "size": 7},
         "hovertemplate": "%{x}: %{y:.3f}<extra>%{fullData.name}</extra>",
         **settings,
     }
@@ -134,14 +134,14 @@ def hatching(shape: str) -> Trace:
     return {"shape": shape, "fillmode": "overlay", "solidity": 0.2}
 
 
-def guide(x: Sequence[float], y: Sequence[float], name: str = "", **style: Any) -> Trace:
+def reference_line(x: Sequence[float], y: Sequence[float], name: str = "", **style: Any) -> Trace:
     """Make a reference line. It is in the legend if it has a name."""
     return {
         "type": "scatter",
         "mode": "lines",
         "x": list(x),
         "y": list(y),
-        "name": safe(name),
+        "name": escape(name),
         "showlegend": bool(name),
         "hoverinfo": "skip",
         "line": {"color": GREY, "dash": "dot", "width": 1.5, **style},

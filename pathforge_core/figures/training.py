@@ -9,14 +9,14 @@ from pathforge_core.figures.colors import BLUE, GREY, ORANGE
 from pathforge_core.figures.style import (
     Look,
     Trace,
-    all_safe,
+    escape_all,
     figure,
-    guide,
     line,
     log_axis,
-    looks,
     named_axis,
     nth_look,
+    reference_line,
+    run_styles,
     value_axis,
 )
 from pathforge_core.model.text import natural_key
@@ -28,25 +28,25 @@ _LOG_SPAN = 20
 
 def epoch_curves(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> go.Figure:
     """Draw ``by_epoch``, with a ring around each kept epoch."""
-    look = looks(table["run"], colors)
+    styles = run_styles(table["run"], colors)
     traces = [
-        line(rows["epoch"], rows["value"], rows["name"].iloc[0], look[run])
+        line(rows["epoch"], rows["value"], rows["name"].iloc[0], styles[run])
         for run, rows in table.groupby("run", sort=False)
     ]
     kept = table[table["kept"]]
     ring = {"symbol": "circle-open", "size": 17, "color": GREY, "line": {"width": 2}}
     traces.append(_points(kept["epoch"], kept["value"], "Kept epoch") | {"marker": ring})
-    across = value_axis("Epoch", dtick=1 if table["epoch"].nunique() <= 15 else None)
+    x_axis = value_axis("Epoch", dtick=1 if table["epoch"].nunique() <= 15 else None)
     height = _HEIGHT + 14 * len(traces)
-    return figure(traces, height=height, xaxis=across, yaxis=value_axis(title), showlegend=True)
+    return figure(traces, height=height, xaxis=x_axis, yaxis=value_axis(title), showlegend=True)
 
 
 def trial_history(table: pd.DataFrame, title: str) -> go.Figure:
-    """Draw ``by_trial``. A trial without a result is a cross on the floor."""
+    """Draw ``by_trial``. A trial without a result is a cross at the bottom."""
     best = line(table["trial"], table["best"], "Best so far", Look(ORANGE, "circle"), mode="lines")
     best["line"] |= {"shape": "hv"}
-    lacking = table[table["value"].isna()]
-    crosses = _points(lacking["trial"], [0.02] * len(lacking), "No result", lacking["status"]) | {
+    missing = table[table["value"].isna()]
+    crosses = _points(missing["trial"], [0.02] * len(missing), "No result", missing["status"]) | {
         "yaxis": "y2",
         "marker": {"symbol": "x", "color": GREY},
         "hovertemplate": "%{x}: %{text}<extra></extra>",
@@ -66,21 +66,21 @@ def parameter_scatter(table: pd.DataFrame, setting: str, title: str) -> go.Figur
     values = table["setting"]
     if values.dtype.kind not in "iuf":
         names = sorted(set(values), key=natural_key)
-        values, across = values.map(names.index), named_axis(names, setting)
+        values, x_axis = values.map(names.index), named_axis(names, setting)
     elif 0 < _LOG_SPAN * values.min() < values.max():
-        across = log_axis(setting, values)
+        x_axis = log_axis(setting, values)
     else:
-        across = value_axis(setting, tickvals=values.unique() if values.nunique() <= 6 else None)
+        x_axis = value_axis(setting, tickvals=values.unique() if values.nunique() <= 6 else None)
     points = _points(values, table["value"], "", table["name"])
-    return figure([points], height=250, xaxis=across, yaxis=value_axis(title), showlegend=False)
+    return figure([points], height=250, xaxis=x_axis, yaxis=value_axis(title), showlegend=False)
 
 
 def regression_scatter(table: pd.DataFrame, *, residuals: bool) -> go.Figure:
     """Draw the columns true, predicted and residual."""
     x, y = ("predicted", "residual") if residuals else ("true", "predicted")
     ends = [table[x].min(), table[x].max()]
-    title = "Predicted less true" if residuals else "Predicted"
-    traces = [guide(ends, [0, 0] if residuals else ends), _points(table[x], table[y], "")]
+    title = "Residual (predicted − true)" if residuals else "Predicted"
+    traces = [reference_line(ends, [0, 0] if residuals else ends), _points(table[x], table[y], "")]
     axes = {"xaxis": value_axis(x.title()), "yaxis": value_axis(title)}
     return figure(traces, height=_HEIGHT, showlegend=False, **axes)
 
@@ -88,8 +88,8 @@ def regression_scatter(table: pd.DataFrame, *, residuals: bool) -> go.Figure:
 def curves_over_time(table: pd.DataFrame, title: str, *, steps: bool) -> go.Figure:
     """Draw the columns curve, time and value, on a scale from 0 to 1."""
     traces = []
-    for turn, (name, rows) in enumerate(table.groupby("curve", sort=False)):
-        traces.append(line(rows["time"], rows["value"], str(name), nth_look(turn)))
+    for index, (name, rows) in enumerate(table.groupby("curve", sort=False)):
+        traces.append(line(rows["time"], rows["value"], str(name), nth_look(index)))
         if steps:
             traces[-1] |= {"mode": "lines", "line": traces[-1]["line"] | {"shape": "hv"}}
     axes = {"xaxis": value_axis("Time"), "yaxis": value_axis(title, range=[0, 1.02])}
@@ -97,8 +97,8 @@ def curves_over_time(table: pd.DataFrame, title: str, *, steps: bool) -> go.Figu
 
 
 def _points(x: Sequence[float], y: Sequence[float], name: str, texts: Sequence[str] = ()) -> Trace:
-    said = "%{text}: %{y:.3f}" if len(texts) else "%{x:.4g}: %{y:.3f}"
+    hover = "%{text}: %{y:.3f}" if len(texts) else "%{x:.4g}: %{y:.3f}"
     return line(x, y, name, Look(BLUE, "circle"), mode="markers") | {
-        "text": all_safe(texts),
-        "hovertemplate": f"{said}<extra></extra>",
+        "text": escape_all(texts),
+        "hovertemplate": f"{hover}<extra></extra>",
     }

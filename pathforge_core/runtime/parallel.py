@@ -98,7 +98,7 @@ def on_cluster(
 def _bounded_map(
     pool: Executor, function: Callable[[Item], Result], items: Sequence[Item], max_running: int
 ) -> Iterator[Result]:
-    """Map in order without a queue, since loky cannot stop cleanly with jobs queued or cancelled."""
+    """Map in order, with no queue: loky cannot stop cleanly with jobs queued or cancelled."""
     jobs: deque[Future[Result]] = deque()
     running: set[Future[Result]] = set()
     for item in items:

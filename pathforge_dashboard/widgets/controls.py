@@ -55,7 +55,7 @@ def hidden_selection(request: Request) -> None:
         remaining = [id for id in request.ticked if id in listed]
         text.message_with_button(
             f"The filter hides {count(len(hidden), 'ticked run')}, which other pages still show: "
-            f"{examples}",
+            + examples,
             "Untick",
             {"run": remaining},
         )

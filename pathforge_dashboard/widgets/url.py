@@ -45,7 +45,7 @@ _HELP = {
     "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",
     "level": "Merge the rows of each slide, or of each patient, before scoring them.",
     "pool": "Combining pools disjoint folds, and ensembles folds on the same samples.",
-    "slice": "Score only the subgroup with these values. A retrieval run's references stay as they are.",
+    "slice": "Score only this subgroup. A retrieval run's references stay as they are.",
 }
 
 

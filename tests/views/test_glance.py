@@ -2,9 +2,11 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 from pathforge_core.comparison.labels import label_estimates
+from pathforge_core.figures import ranking_plot
 from pathforge_core.figures.style import log_axis
 from tests.builders import (
     add_run,
@@ -112,3 +114,13 @@ def test_an_empty_representation_says_what_would_fill_it(tmp_path):
 
 def test_a_log_axis_is_labelled_in_full():
     assert log_axis("T", [0.2, 8])["ticktext"][:6] == ["0.1", "0.2", "0.5", "1", "2", "5"]
+
+
+def test_a_run_that_was_not_tested_is_not_drawn_as_significantly_different():
+    columns = {"name": list("abc"), "value": 0.5, "low": 0.4, "high": 0.6}
+    figure = ranking_plot(pd.DataFrame(columns | {"tied_with_best": [True, False, None]}))
+    assert [(trace.name, list(trace.y)) for trace in figure.data] == [
+        ("Not significantly different from the best", [0]),
+        ("Significantly different from the best", [1]),
+        ("Not tested", [2]),
+    ]
