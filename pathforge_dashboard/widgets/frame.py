@@ -51,6 +51,7 @@ def run(pages: Mapping[Page, str]) -> None:
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{components.asset('frame.css')}</style>")
+    components.mount("clicks", "clicks", {})  # Early, so that a table works as soon as it shows.
     name, given = page.url_path or "runs", choices.given
     linked = linked_runs(catalog, choices, executor, name)
     run_set = linked.run_set
@@ -65,7 +66,6 @@ def run(pages: Mapping[Page, str]) -> None:
     with notices:
         text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])
         sidebar.offer_newer_runs(linked.newer_runs)
-    components.mount("clicks", "clicks", {})
     with st.sidebar:
         if run_set.runs:
             with st.container(gap="xsmall"):
