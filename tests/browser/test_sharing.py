@@ -106,9 +106,9 @@ def test_the_report_opens_from_disk_with_the_network_blocked(tissue, tmp_path, c
         "Comparison",
         "Labels",
         "Confusion",
+        "Queries",
         "Thresholds",
         "Calibration",
-        "Queries",
         "Methods",
     ]
     assert page.locator("h3").all_inner_texts() == titles
