@@ -169,7 +169,7 @@ def test_a_point_opens_its_particles_and_marks_outlive_a_reload(fresh_page, tmp_
         click_on(page, page.locator(".scatterlayer .point").last)
         expect(page.get_by_text("Beta in 2024-05-20T00:00:00Z")).to_be_visible()
         page.goto(f"{server.url}/queries?view=errors")
-        idle(page)  # A tick does nothing until the script behind it has started.
+        idle(page)
         tick_row(page, 1)
         go(page, "Confusion")
         page.reload()

@@ -64,6 +64,9 @@ export default function () {
   const observer = new MutationObserver(restore);
   observer.observe(document.body, { childList: true, subtree: true });
   restore(); // A link's dialog is drawn before this script starts.
+  for (const box of document.querySelectorAll("[data-ticked] input[type=checkbox]")) {
+    if (box.checked !== box.defaultChecked) tick({ target: box }); // Ticked before this script started.
+  }
   const listening = new AbortController();
   const listeners = { click: follow, keydown: follow, change: tick, close: leave, focusin: remember };
   for (const [type, listener] of Object.entries(listeners)) {
