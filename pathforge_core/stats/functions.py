@@ -96,11 +96,14 @@ class _LabelOutcomes(FunctionOutcomes):
     def label_ranges(self) -> Floats:
         """Measure it by adding one sample to each label, first a right one and then a wrong one.
 
-        The wrong one is predicted as the largest of the other classes.
+        The wrong one is predicted as the largest of the other classes. Among equally large ones
+        it takes the most often predicted, so that the order of a file's columns does not matter.
         """
         y_true, y_pred, merged = self._distinct()
         weights, support = np.append(np.bincount(merged), 1.0), self.support()
-        largest = [*np.argsort(-np.bincount(self.y_true), kind="stable")[:2], ABSTAIN]
+        sizes = np.bincount(self.y_true)
+        times_predicted = np.bincount(self.y_pred[self.y_pred != ABSTAIN], minlength=len(sizes))
+        largest = [*np.lexsort((-times_predicted[: len(sizes)], -sizes))[:2], ABSTAIN]
         changes = np.zeros(len(self.labels))
         for label, row in zip(*np.unique(self.truth, return_index=True), strict=True):
             code = self.y_true[row]
