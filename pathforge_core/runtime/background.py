@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -48,6 +49,8 @@ class Background:
         self._lock = threading.Lock()
         self._jobs: LRUCache[Call, Job] = LRUCache(_MAX_JOBS)
         self._next_refresh = time.monotonic() + _REFRESH_SECONDS
+        #: How long each function's last two jobs took. The first is often slowed by imports.
+        self._seconds = defaultdict[Callable[..., Any], deque[float]](lambda: deque([0], 2))
 
     def submit(self, call: Call, *, in_bulk: bool) -> Job:
         """Return the call's job, which is started if it is new or is due to be retried.
@@ -60,6 +63,11 @@ class Background:
                 future = (self._bulk if in_bulk else self._single).submit(self._run, call)
                 job = self._jobs[call] = Job(future, job.future if job else None)
             return job
+
+    def least_seconds(self, function: Callable[..., Any]) -> float:
+        """Return the time of the quicker of a function's last two jobs, or 0 before it had two."""
+        with self._lock:
+            return min(self._seconds[function])
 
     def watch(self) -> None:
         """Scan for new, changed and deleted runs, unless that was done recently."""
@@ -87,6 +95,7 @@ class Background:
             return None
         finally:
             with self._lock:
+                self._seconds[function].append(time.monotonic() - started)
                 if was_cached:
                     self._jobs.pop(call, None)
                 elif job := self._jobs.get(call):

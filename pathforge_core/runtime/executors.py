@@ -83,12 +83,13 @@ class BackgroundExecutor:
         self, function: Callable[..., Result], calls: Sequence[Arguments], *, in_bulk: bool
     ) -> list[Result | None]:
         results = [peek(function, *args) for args in calls]
+        is_quick = self.background.least_seconds(function) < WAIT_SECONDS
         jobs = {
             index: self.background.submit((function, calls[index]), in_bulk=in_bulk)
             for index, result in enumerate(results)
             if result is None
         }
-        if 0 < len(jobs) <= _MAX_AWAITED_JOBS:
+        if is_quick and 0 < len(jobs) <= _MAX_AWAITED_JOBS:
             self._wait(list(jobs.values()))
         unfinished = self.in_bulk if in_bulk else self.single
         for index, job in jobs.items():

@@ -4,6 +4,7 @@ import gc
 import threading
 import weakref
 from concurrent.futures import wait
+from unittest.mock import Mock
 
 import pytest
 
@@ -66,3 +67,18 @@ def test_a_refusal_is_raised_and_is_not_retried_as_a_failure(background):
     with pytest.raises(cache.RefusalError, match="Unclear"):
         executor.one(refuse, 1)
     assert not executor.failed
+
+
+def test_a_function_that_was_slow_twice_is_no_longer_waited_for(background, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("pathforge_core.runtime.background.time", Mock(monotonic=lambda: now[0]))
+    monkeypatch.setattr(executors, "wait", waited := Mock(side_effect=lambda jobs, _: wait(jobs)))
+
+    @cache.cached
+    def slow(number):
+        now[0] += 100
+        return number
+
+    assert [BackgroundExecutor(background).one(slow, number) for number in (1, 2)] == [1, 2]
+    BackgroundExecutor(background).one(slow, 3)
+    assert waited.call_count == 2
