@@ -78,7 +78,7 @@ def test_the_tables_headline_counts_the_columns_with_a_clear_lead(tmp_path):
     trees.write_tree(tmp_path)
     serve(tmp_path)
     said = answer(visit("table", metric="auroc", where=["method:strong", "method:weak"]))
-    assert said.endswith("It is significantly better than all others in 2 of them.")
+    assert said.endswith("It is significantly better than every other row in 2 of them.")
 
 
 def test_a_pattern_matches_in_any_letter_case(tmp_path):

@@ -102,7 +102,7 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
         outcome = (
             "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
         )
-        sentence += f", and {abstained:,} {outcome}"
+        sentence += f", and {abstained:,} {'is' if abstained == 1 else 'are'} {outcome}"
     if (pairs := matrix.pairs()).empty:
         return f"{sentence}."
     label, predicted, mistakes, _ = pairs.iloc[0]

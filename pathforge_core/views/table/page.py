@@ -97,9 +97,9 @@ def _headline(summary: SummaryTable) -> str:
     ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
     clear = sum(ties.get(column) == leaders for column in ranked)
     if len(ranked) > 1:
-        return (
-            f"{headline} It is significantly better than all others in {clear or 'none'} of them."
-        )
+        if not clear:
+            return f"{headline} In no column is it significantly better than every other row."
+        return f"{headline} It is significantly better than every other row in {clear} of them."
     if clear:
         return f"{headline} It is significantly better than every other row."
     tied = len(ties[ranked[0]]) - 1
