@@ -12,7 +12,7 @@ else:
     with controls.row():
         controls.metric(request)
         url.picks(request.columns, wrap=True)
-        url.picks(request.filters[0])
+        url.picks(request.filters[0], wrap=True)
         url.pick(*request.transform_picks(request.scored_runs))
     controls.hidden_selection(request)
 draw("runs", request)

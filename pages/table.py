@@ -8,6 +8,6 @@ request = controls.request()
 with controls.row():
     controls.metric(request)
     url.picks(TableRequest(request).more_metrics)
-    url.picks(request.filters[0])
+    url.picks(request.filters[0], wrap=True)
     url.pick(*request.transform_picks(request.scored_runs))
 draw("table", request)

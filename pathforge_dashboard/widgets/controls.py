@@ -65,4 +65,4 @@ def _transforms_and_filter(request: Request) -> None:
     """Show the controls that determine which runs can be picked."""
     url.pick(*request.transform_picks(request.selected))
     if (where := request.filters[0]).values:
-        url.picks(where, width=300)
+        url.picks(where, wrap=True)
