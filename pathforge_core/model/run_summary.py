@@ -65,6 +65,8 @@ class Granularity(NamedTuple):
     #: A few words for a caption from each transform that has details, such as ``5 folds pooled``.
     derivation: tuple[str, ...] = ()
     has_combined_folds: bool = False
+    #: Of two classes, the one whose highest score stands for merged rows.
+    maximised_class: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,8 @@ class AggregateRows(Transform):
             return raw
         merged = merge(raw, groups, self.reduction)
         if self.reduction == "max" and len(raw.classes) == 2:
-            merged.derivation += (f"by the highest score for {raw.classes[raw.positive or 0]}",)
+            merged.maximised_class = raw.classes[raw.positive or 0]
+            merged.derivation += (f"by the highest score for {merged.maximised_class}",)
         conflicts = disagreeing(raw.truth or [""] * len(raw), groups)
         if not len(conflicts):
             return merged

@@ -9,7 +9,7 @@ import numpy as np
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.options import Reduction
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.scores import Scores
 
@@ -58,6 +58,9 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
         raise refuse("The folds do not all have scores for the same classes", remedy)
     if len({fold.predicted is None for fold in folds}) > 1:
         raise refuse("Only some of the folds have a column of predicted labels", remedy)
+    if len(maximised := {fold.maximised_class for fold in folds} - {""}) > 1:
+        cause = "The folds list their classes in different orders, so the positive class is unclear"
+        raise refuse(cause, "Name it with --positive-class.", found=sorted(maximised))
     orders = ([fold.classes.index(name) for name in classes] for fold in folds)
     ungrouped = [fold.ungrouped for fold in folds if fold.ungrouped is not None]
     stacked = replace(
@@ -74,6 +77,7 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
         thresholds=None,
         accepted=None,
         ungrouped=None,
+        maximised_class="".join(maximised),
         problems=list(dict.fromkeys(problem for fold in folds for problem in fold.problems)),
     )
     if ungrouped:
@@ -109,11 +113,15 @@ def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredict
     for name, values in raw.columns.items():
         for group in disagreeing(values, groups):
             merged.columns[name][group] = MIXED
+    if raw.follows_predicted:
+        cause = "The file's predicted labels are not used, because its scores are merged"
+        merged.problems = [*raw.problems, warn(cause, "The top class of the result counts.")]
     return replace(
         merged,
         scores=_reduced(raw, groups, reduction),
         kind="probabilities",
         predicted=None,
+        follows_predicted=False,
         confidence=None,
         accepted=None,
         ungrouped=None if raw.ungrouped is None else merge(raw.ungrouped, groups, reduction),

@@ -54,6 +54,8 @@ class RawPredictions:
     #: Short phrases for a caption, which say how transforms derived these rows from the file's.
     derivation: tuple[str, ...] = ()
     has_combined_folds: bool = False
+    #: Of two classes, the one whose highest score stands for merged rows.
+    maximised_class: str = ""
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     problems: list[Problem] = field(default_factory=list)
 

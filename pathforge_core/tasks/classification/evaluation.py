@@ -35,7 +35,10 @@ class ClassifierEvaluation(CategoricalEvaluation):
         return self.samples.table.nbytes + (scores.values.nbytes if scores else 0)
 
     def outcomes(self, metric: Metric) -> Outcomes:
-        return metric.measure(self.predictions)
+        outcomes = metric.measure(self.predictions)
+        if maximised := self.granularity.maximised_class:
+            return replace(outcomes, variant=(outcomes.variant, maximised))
+        return outcomes
 
     def decisions(self, k: int) -> Decisions:
         return self.predictions.decisions

@@ -96,7 +96,11 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
             raw.resolved_columns, score_kind=predictions.scores.kind if predictions.scores else None
         ),
         granularity=Granularity(
-            raw.level, coarser_levels(raw), raw.derivation, raw.has_combined_folds
+            raw.level,
+            coarser_levels(raw),
+            raw.derivation,
+            raw.has_combined_folds,
+            raw.maximised_class,
         ),
         knows_class_order=raw.knows_class_order,
         thresholds=None
