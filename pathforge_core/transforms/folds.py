@@ -1,18 +1,19 @@
 """Combining a model's folds into one run: pooled if they are disjoint, else ensembled."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from posixpath import commonpath
 from typing import Self
 
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
+from pathforge_core.model.samples import MIXED
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.levels import cohorts_of, fold_columns
+from pathforge_core.tasks.classification.levels import cohorts_of, fold_columns, owners_at
 from pathforge_core.tasks.classification.rows import held_out_rows
 from pathforge_core.tasks.classification.run import ClassifierRun, PredictingRun
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack, take
@@ -61,6 +62,7 @@ class CombineFolds(Transform):
                 f"{count(len(uneven), 'sample')} of {len(occurrences):,} are in only some of them"
             )
             raise refuse(cause, _REMEDY, found=uneven)
+        raw = replace(raw, problems=[*raw.problems, *_leaks(raw, folds, ensembled=shared)])
         methods = ["pooled"] if len(shared) < len(sizes) else []
         if shared:
             methods.append("ensembled")
@@ -85,13 +87,17 @@ class CombinedRun(PredictingRun):
             for name, value in without_fold(first.settings).items()
             if all(fold.settings.get(name) == value for fold in folds)
         }
+        thresholds = first.thresholds
+        if any(fold.thresholds != thresholds for fold in folds):
+            # A file that lies beside one fold was made for that fold's model alone.
+            thresholds = thresholds._replace(beside=())
         return cls(
             identity=replace(first.identity, path=path or ".", nickname=nickname),
             project=first.project,
             settings=shared,
             settings_before_paths={},
             files=tuple(file for fold in folds for file in fold.files),
-            thresholds=first.thresholds,
+            thresholds=thresholds,
             groups=first.groups,
             labels=first.labels,
             folds=tuple((_fold_of(fold), fold.without_path_settings) for fold in folds),
@@ -141,6 +147,19 @@ def _held_out(raw: RawPredictions) -> RawPredictions:
     if "split" not in fold_columns(raw):
         kept.columns.pop("split", None)
     return replace(kept, problems=problems)
+
+
+def _leaks(
+    raw: RawPredictions, folds: Sequence[Hashable], ensembled: Collection[Hashable]
+) -> Iterator[Problem]:
+    """Warn of patients who are in several of the folds that are pooled."""
+    rows = set(zip(cohorts_of(raw), owners_at(raw, "patient"), folds, strict=False))
+    fold_counts = Counter((cohort, name) for cohort, name, _ in rows if cohort not in ensembled)
+    shared = {name for (_, name), size in fold_counts.items() if size > 1} - {"", MIXED}
+    if shared:
+        cause = f"Leakage: {count(len(shared), 'patient')} in more than one of the pooled folds"
+        remedy = "Split by patient, or the metrics will be optimistic."
+        yield warn(cause, remedy, found=sorted(shared, key=natural_key))
 
 
 def _ensembled(raw: RawPredictions, samples: Sequence[Hashable]) -> RawPredictions:
