@@ -16,12 +16,13 @@ from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation, f
 from pathforge_core.model.failures import explained
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.run_summary import RunSummary, Value, Values
-from pathforge_core.model.samples import SampleTable
+from pathforge_core.model.samples import MIXED, Samples, SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.task import Task
+from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 
@@ -289,7 +290,21 @@ def _subgroup_summary(run: Run, scope: Scope) -> RunSummary:
     comparability = whole.comparability._replace(
         sample_count=len(subgroup.samples), samples=fingerprint(subgroup.keys())
     )
-    return replace(whole, comparability=comparability, list_lengths=subgroup.list_lengths())
+    summary = replace(whole, comparability=comparability, list_lengths=subgroup.list_lengths())
+    return _noting_mixed_samples(summary, run.evaluate(Scope(scope.label_column)).samples, scope)
+
+
+def _noting_mixed_samples(summary: RunSummary, samples: Samples, scope: Scope) -> RunSummary:
+    """Name the samples that are in no subgroup, such as a patient with slides from two sites."""
+    with_mixed = (*scope.slices, *((column, MIXED) for column, _ in scope.slices))
+    mixed = samples.take(samples.among(with_mixed) & ~samples.among(scope.slices))
+    if not len(mixed):
+        return summary
+    noun, columns = summary.granularity.level or "sample", " or ".join(dict(scope.slices))
+    cause = f"{count(len(mixed), noun)} with several values of {columns} left out"
+    problem = warn(cause, "A subgroup holds those whose rows are all in it.", found=mixed.ids())
+    granularity = summary.granularity._replace(derivation=(*summary.granularity.derivation, cause))
+    return replace(summary, problems=(*summary.problems, problem), granularity=granularity)
 
 
 @cached

@@ -149,7 +149,7 @@ def _size(size: ColumnSize) -> str:
     """Write ``314 slides from 160 patients``."""
     scored = count(size.samples, size.noun)
     owners = " and ".join(count(n, kind) for kind, n in size.units.items() if kind != "sample")
-    if not owners or owners == scored:
+    if not owners or owners == scored or size.noun == "patient":
         return scored
     if alone := size.units.get("sample"):
         return f"{scored}, {size.samples - alone:,} of them from {owners}"
