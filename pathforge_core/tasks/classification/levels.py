@@ -5,11 +5,24 @@ from dataclasses import replace
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.roles import words
 from pathforge_core.model.options import LEVEL_CHOICES, Level
+from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
+from pathforge_core.model.text import means_missing
 
 _TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "coords"))
 _SLIDE_WORDS = frozenset(("slide", "wsi"))
 _SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
+_UNKNOWN = ("unknown", "none", "missing", "-", "?")
+
+
+def without_missing_owners(raw: RawPredictions) -> RawPredictions:
+    """Blank words such as NA among patients, cases and slides, which would count as one of them."""
+    columns = dict(raw.columns)
+    for name in {*LEVELS, *_SLIDE_COLUMNS} & columns.keys():
+        texts = set(columns[name])
+        if missing := {text for text in texts if means_missing(text) or text.lower() in _UNKNOWN}:
+            columns[name] = ["" if text in missing else text for text in columns[name]]
+    return replace(raw, columns=columns)
 
 
 def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:

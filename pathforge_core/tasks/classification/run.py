@@ -20,7 +20,7 @@ from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.joining import LabelSource, joined
-from pathforge_core.tasks.classification.levels import with_level
+from pathforge_core.tasks.classification.levels import with_level, without_missing_owners
 from pathforge_core.tasks.classification.read_specs import ReadSpec, table_of
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -62,7 +62,7 @@ class PredictingRun(Run):
 
         Ignored labels are marked but not yet removed.
         """
-        raw = with_level(self._raw_predictions(), self.files[0].path.stem)
+        raw = with_level(without_missing_owners(self._raw_predictions()), self.files[0].path.stem)
         ignored = (*self._mapping.ignore_label, *self.ignored_labels)
         mapping = replace(self._mapping, ignore_label=ignored)
         raw.ignored |= ignored_labels(raw.truth, mapping)
