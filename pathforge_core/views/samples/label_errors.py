@@ -9,6 +9,7 @@ from pathforge_core.model.problem import warn
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Gallery, Link, Pager, Row, Slot, Text, sentences
 from pathforge_core.views.shared import gallery
+from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.request import Request
 
 _PER_PAGE = 72
@@ -17,6 +18,10 @@ _MANY_MARKS = 300
 
 
 def label_errors(request: Request) -> Iterator[Block]:
+    if request.run_set.catalog.transform_options.level:
+        yield Text("Labels are corrected row by row, so this needs the file's own rows.", "answer")
+        yield Link("queries", {"level": OWN_ROWS, "view": "errors"}, "Show the file's own rows")
+        return
     scored, choices = request.first.by_class(), request.choices
     names = {name: name for name in corrections.targets(scored)}
     label = choices.pick("Labelled", "label", {"": "Any"} | names)
