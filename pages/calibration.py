@@ -3,7 +3,7 @@
 from pathforge_dashboard.widgets import controls, threshold_controls
 from pathforge_dashboard.widgets.draw import draw
 
-request = controls.request()
+request = controls.request().on_all_folds()
 with controls.row():
     controls.cutoff(request)
     controls.runs(request)

@@ -9,6 +9,7 @@ from typing import TypeVar
 from pathforge_core.comparison.groups import differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
+from pathforge_core.model.settings import repeats_in, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, sentences
 from pathforge_core.views.shared import column_mappings
@@ -28,6 +29,8 @@ def about_selection(request: Request) -> Iterator[Block]:
     """Yield the selected runs' problems, and a form for any whose columns are unclear."""
     if (size := len(request.selection.values)) > request.most_selected > 1:
         yield caution(f"Only the first {MOST_SELECTED} of the {size} selected runs are shown.")
+    if request.filters[1] and not request.ticked and len(request.selected) == 1:
+        yield from _best_of_repeats(request)
     problems = [
         (scored, problem)
         for scored in column_mappings.without_unclear(request.selected)
@@ -36,6 +39,16 @@ def about_selection(request: Request) -> Iterator[Block]:
     ]
     yield from one_per_kind(problems, len(request.selected))
     yield from column_mappings.ask_about_unclear(request.selected)
+
+
+def _best_of_repeats(request: Request) -> Iterator[Problem]:
+    """Say so if the run that is shown by default is only the best of a model's folds or seeds."""
+    settings = request.selected[0].run.settings
+    model = without_repeats(settings)
+    alike = sum(without_repeats(each.run.settings) == model for each in request.listed)
+    if alike > 1 and (repeats := repeats_in(settings)):
+        which = ", ".join(map(" ".join, repeats.items()))
+        yield caution(f"This shows {which}, the best of this model's {alike} runs.")
 
 
 def provenance(request: Request) -> Iterator[Block]:

@@ -19,7 +19,7 @@ from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.scope import Pairs, spelled
-from pathforge_core.model.settings import is_fold
+from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.transforms.folds import CombineFolds, folds_among
@@ -33,7 +33,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 #: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
 #: The pages that open on all the folds of a table's cell.
-PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries")
+PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries", "thresholds", "calibration")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +100,16 @@ class Request:
     def on_all_folds(self) -> Self:
         """Combine the folds if the filter leaves those of just one model, as a table's cell does.
 
-        Otherwise the luckiest fold would stand in for the cell.
+        Otherwise the luckiest fold would stand in for the cell. Seeds stay apart.
         """
         is_open = not (self.choices.text("pool") or self.ticked or self.has_combined_folds)
         runs = [scored.run for scored in self.listed] if is_open and self.filters[1] else []
-        if [len(folds) for folds in folds_among(runs)] != [len(runs)]:
+        seeds = folds_among(runs)
+        models = {without_repeats(folds[0].settings) for folds in seeds}
+        if len(models) != 1 or sum(map(len, seeds)) != len(runs):
             return self
-        if not CombineFolds().apply(runs)[0].summarize(self.run_set.scope).is_recomputed:
+        combined = CombineFolds().apply(runs)
+        if not all(run.summarize(self.run_set.scope).is_recomputed for run in combined):
             return self
         run_set = self.run_set.then(CombineFolds())
         return replace(self, run_set=run_set, choices=_with_combined_ids(run_set, self.choices))
