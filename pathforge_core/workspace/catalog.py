@@ -8,7 +8,7 @@ from functools import cached_property
 from pathforge_core.formats.class_map import ClassMap, read_class_map
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import Problem, refuse
+from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
@@ -129,6 +129,8 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
     pattern = PathPattern.of(options.pattern) if options.pattern else dashboard.pattern
     search, problems = Search(location, options, pattern), list[Problem]()
     class_map = _class_map(location, options)
+    if options.reduce and not (options.level or dashboard.level):
+        problems.append(warn("--reduce has no effect without a level", "Give --level too."))
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)
     # The given annotations and class map are never predictions, wherever they lie.
