@@ -149,3 +149,44 @@ def test_another_pattern_reads_no_file_again(rows, tmp_path, monkeypatch):
     monkeypatch.delattr(ClassifierRun, "_raw_predictions")
     after = tables(visit("table", pattern="{encoder}/{dataset}/fold_{fold}.csv"))[0]
     assert after.rename(columns={"Encoder": "Method"}).equals(before)
+
+
+def test_folds_that_take_the_maximum_of_different_classes_are_not_combined(tmp_path):
+    for fold, own in trees.predicted(trees.cohort("c"), 1, 0).groupby("fold"):
+        own = own.drop(columns="fold").assign(label=own["label"].map({0: "a", 1: "b"}))
+        own = own.rename(columns={"prob_0": "prob_a", "prob_1": "prob_b"})
+        trees.save(tmp_path / f"fold_{fold}.csv", own[own.columns[:: -1 if fold == 1 else 1]])
+    options = ("--combine-folds", "--level", "patient", "--reduce", "max")
+    refused = cli("table", tmp_path, "-m", "auroc", *options, exit_code=1)
+    assert "the positive class is unclear" in refused.stderr
+    assert list(table(tmp_path, *options, "--positive-class", "b")["samples"]) == [100]
+
+
+def test_a_patient_in_two_pooled_folds_is_named(rows, tmp_path):
+    assert "Leakage" not in said(tmp_path / "r", "--combine-folds")
+    path = tmp_path / "r" / "weak" / "tcga" / "fold_1.csv"
+    trees.save(path, pd.read_csv(path).replace({"tcga-p1": "tcga-p0"}))
+    warning = "Leakage: 1 patient in more than one of the pooled folds (tcga-p0)"
+    assert warning in said(tmp_path / "r", "--combine-folds")
+
+
+def test_one_folds_thresholds_are_not_applied_to_the_others(tmp_path):
+    for fold, own in trees.predicted(trees.cohort("c"), 1, 0).groupby("fold"):
+        trees.save(tmp_path / f"fold_{fold}" / "predictions.csv", own.drop(columns="fold"))
+        (tmp_path / f"fold_{fold}" / "thresholds.txt").write_text(f"0 0.{5 + fold}\n1 0.5\n")
+    command = ("compare", tmp_path, "-m", "accuracy", "--with-thresholds")
+    assert len(cli_json(*command)) == 5
+    assert "no file of thresholds" in cli(*command, "--combine-folds", exit_code=1).stderr
+
+
+def test_a_cell_of_several_seeds_opens_on_all_folds_of_one_and_says_so(tmp_path):
+    for method, seed in (("a", 1), ("a", 2), ("b", 1), ("b", 2)):
+        for fold, own in trees.predicted(trees.cohort("c"), 1, (method, seed)).groupby("fold"):
+            path = tmp_path / method / f"seed{seed}" / f"fold_{fold}.csv"
+            trees.save(path, own.drop(columns="fold"))
+    serve(tmp_path)
+    page = visit("confusion", where="method:a")
+    assert " of 200 samples are correct" in answer(page)
+    assert "the best of this model's 2 runs" in words(page)
+    assert " of 200 samples" in answer(visit("thresholds", where="method:a"))
+    assert "the best of this model's 10 runs" in words(visit("labels", where="method:a", pool="no"))

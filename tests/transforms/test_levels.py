@@ -154,3 +154,50 @@ def test_one_models_tile_file_is_a_column_beside_the_cohorts(tiles, tmp_path):
     cells = {(c["row"], c["column"]): c for c in cli_json("table", root, "--level", "patient")}
     assert cells["weak", "tile_predictions"]["samples"] == 40
     assert (len(cells), cells["weak", "tcga_predictions"]["mean_rank"]) == (7, 3)
+
+
+def test_runs_that_take_the_maximum_of_different_classes_are_not_compared(tiles, tmp_path):
+    named = tiles.assign(y_true=tiles["y_true"].map({0: "benign", 1: "tumour"}))
+    named = named.rename(columns={"prob_0": "prob_benign", "prob_1": "prob_tumour"})
+    trees.save(tmp_path / "r" / "a.csv", named)
+    trees.save(tmp_path / "r" / "b.csv", named[named.columns[::-1]])
+    command = ("table", tmp_path / "r", "-m", "auroc", "--level", "patient", "--reduce", "max")
+    assert not any(each["compared"] for each in cli_json(*command))
+    assert "--positive-class" in cli(*command).stderr
+    cells = cli_json(*command, "--positive-class", "tumour")
+    assert all(each["compared"] for each in cells)
+    assert [each["mean"] for each in cells] == pytest.approx(
+        [auroc_by(tiles, "patient", "max")] * 2
+    )
+
+
+@pytest.mark.parametrize("word", ["NA", "nan", "Unknown"])
+def test_a_word_for_a_missing_patient_is_no_patient(tiles, tmp_path, word):
+    unknown = tiles["patient"].isin(tiles.query("y_true == 1")["patient"].unique()[:3])
+    trees.save(tmp_path / "model.csv", tiles.assign(patient=tiles["patient"].mask(unknown, word)))
+    found = cell(tmp_path, "--level", "patient")
+    assert (found["samples"], found["mean"]) == (
+        37,
+        pytest.approx(auroc_by(tiles[~unknown], "patient")),
+    )
+
+
+def test_patients_who_are_in_no_subgroup_are_counted(tiles, tmp_path):
+    resected = tiles["slide_id"].isin(["c-s0", "c-s2", "c-s4", "c-s5"])
+    specimen = np.where(resected, "resection", "biopsy")
+    trees.save(tmp_path / "model.csv", tiles.assign(specimen=specimen))
+    found = cell(tmp_path, "--level", "patient", "--slice", "specimen=biopsy")
+    assert "37 patients (2 patients with several values of specimen left out)" in found["caption"]
+
+
+def test_labels_are_not_corrected_under_a_patients_id(tiles, tmp_path):
+    serve(tmp_path)
+    assert "needs the file's own rows" in words(visit("queries", view="errors", level="patient"))
+    assert "The prediction disagrees" in words(visit("queries", view="errors", level="rows"))
+
+
+def test_options_that_merging_overrides_or_needs_are_named(tiles, tmp_path):
+    trees.save(tmp_path / "model.csv", tiles.assign(call=(tiles["prob_1"] > 0.3).astype(int)))
+    command = ("table", tmp_path, "-m", "accuracy", "--prediction-column", "call")
+    assert "predicted labels are not used" in cli(*command, "--level", "slide").stderr
+    assert "no effect without a level" in cli(*command, "--reduce", "max").stderr
