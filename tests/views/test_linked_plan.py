@@ -47,7 +47,7 @@ def test_pages_follow_the_link_and_else_the_option(runs, tmp_path, rule):
     assert accepts("top") in words(visit("thresholds", decision="top", **link))
     rejected = sum(predicted_labels(rule, synthetic()[0], VALUES) < 0)
     said = words(visit("confusion", thresholds="after", **link))
-    assert (f"and {rejected} unclassified" in said) == (rejected > 0)
+    assert (f"and {rejected} are unclassified" in said) == (rejected > 0)
 
 
 @pytest.mark.parametrize("is_old", [False, True])
