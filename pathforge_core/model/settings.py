@@ -30,6 +30,11 @@ def repeats_in(settings: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in settings.items() if is_repeat(name, value)}
 
 
+def describe_repeats(settings: Mapping[str, str]) -> str:
+    """Write ``fold 2, seed 1``, or nothing if the settings hold no fold or seed."""
+    return ", ".join(map(" ".join, repeats_in(settings).items()))
+
+
 def without_fold(settings: Mapping[str, str]) -> dict[str, str]:
     """Return what the folds of one cross-validation have in common."""
     return {name: value for name, value in settings.items() if not is_fold(name, value)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, is_fold, repeats_in
+from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, describe_repeats, is_fold
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -24,7 +24,7 @@ class CellMember(NamedTuple):
     @property
     def repeat(self) -> str:
         """Write ``fold 2, seed 1``."""
-        return ", ".join(map(" ".join, repeats_in(self.settings).items()))
+        return describe_repeats(self.settings)
 
 
 def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[CellMember]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from pathforge_core.comparison.groups import differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
-from pathforge_core.model.settings import repeats_in, without_repeats
+from pathforge_core.model.settings import describe_repeats, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, sentences
 from pathforge_core.views.shared import column_mappings
@@ -46,8 +46,7 @@ def _best_of_repeats(request: Request) -> Iterator[Problem]:
     settings = request.selected[0].run.settings
     model = without_repeats(settings)
     alike = sum(without_repeats(each.run.settings) == model for each in request.listed)
-    if alike > 1 and (repeats := repeats_in(settings)):
-        which = ", ".join(map(" ".join, repeats.items()))
+    if alike > 1 and (which := describe_repeats(settings)):
         yield caution(f"This shows {which}, the best of this model's {alike} runs.")
 
 
