@@ -13,6 +13,9 @@ from pathforge_core.formats.limits import MB, at_most
 from pathforge_core.model.failures import REDO, explained
 from pathforge_core.model.problem import InputError, refuse
 
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LFS_POINTER_BYTES = range(len(_LFS_POINTER), 512)
+
 
 @contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[None]:
@@ -24,6 +27,9 @@ def reading(path: Path, max_bytes: int) -> Iterator[None]:
         if not status.st_size:
             raise refuse("The file is empty", REDO)
         at_most(max_bytes, status.st_size, "bytes in the file")
+        if status.st_size in _LFS_POINTER_BYTES and path.read_bytes().startswith(_LFS_POINTER):
+            cause = "This is a Git LFS pointer, not the file itself"
+            raise refuse(cause, "Fetch the file with git lfs pull.")
         yield
 
 

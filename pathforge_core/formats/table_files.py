@@ -1,4 +1,4 @@
-"""The one table reader: text, Excel and Parquet, as people and spreadsheets save them."""
+"""The one table reader: text, Excel, Parquet and pickles, as people and programs save them."""
 
 import _csv
 import csv
@@ -13,6 +13,8 @@ from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.nested_data import table_from_data
+from pathforge_core.formats.pickles import parse_pickle
 from pathforge_core.formats.table import (
     HEADER_WITHIN,
     HeaderRule,
@@ -27,6 +29,7 @@ from pathforge_core.model.problem import refuse
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
+PICKLE_SUFFIXES = (".pkl", ".pickle")
 
 _DELIMITERS = ",;\t|"
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -35,7 +38,9 @@ _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 def read_table(path: Path, layout: HeaderRule) -> Table:
     """Read the first table in the file that has the header which ``layout`` describes."""
     suffix = path.suffix.lower()
-    with reading(path, limits.TABLE_BYTES):
+    with reading(path, limits.PICKLE_BYTES if suffix in PICKLE_SUFFIXES else limits.TABLE_BYTES):
+        if suffix in PICKLE_SUFFIXES:
+            return table_from_data(parse_pickle(path.read_bytes()))
         if suffix == ".parquet":
             return _from_parquet(path, layout)
         if suffix in WORKBOOK_SUFFIXES:
@@ -44,7 +49,7 @@ def read_table(path: Path, layout: HeaderRule) -> Table:
 
 
 def is_text_table(path: Path) -> bool:
-    return path.suffix.lower() not in (".parquet", *WORKBOOK_SUFFIXES)
+    return path.suffix.lower() not in (".parquet", *WORKBOOK_SUFFIXES, *PICKLE_SUFFIXES)
 
 
 def read_table_without_header(path: Path, header: list[str]) -> Table:
