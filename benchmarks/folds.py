@@ -38,7 +38,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     )
     size = f"{_METHODS} methods × {_COHORTS} cohorts × {_FOLDS} folds of {_SAMPLES}"
     work = f"`table`, cold, with intervals and ties: {size}"
-    yield at_most(work, ours, "pandas and scikit-learn, values alone", theirs, 1)
+    yield at_most(work, ours, "pandas and scikit-learn, values alone", theirs, 0.7)
 
 
 def write_tree(root: Path) -> None:

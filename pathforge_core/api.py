@@ -65,7 +65,7 @@ def open_project(
     scores: ScoreKind | None = None,
     positive_class: str | None = None,
     class_names: _PathLike | None = None,
-    prediction_column: str | None = None,
+    prediction_column: str | Sequence[str] | None = None,
     confidence_column: str | None = None,
     ignore_label: str | int | Sequence[str | int] = (),
     decision: DecisionRule | None = None,
@@ -95,9 +95,10 @@ def open_project(
         IFCB data, also manual files or a folder for each class.
     label_column, prediction_column, confidence_column
         The columns of true labels, predicted labels and the confidence in the predicted label.
-        By default they are inferred from the names and values of the columns.
+        By default they are inferred from the names and values of the columns. Several columns of
+        predicted labels are a model each.
     score_columns
-        One column of scores for each class, or the single score of a binary classifier.
+        One column of scores for each class, or for two classes, one for each model.
     scores : {"logits", "probabilities", "log-probabilities"}
         What the scores are. By default this is inferred from their values.
     positive_class
@@ -153,7 +154,7 @@ def open_project(
         scores=scores,
         positive_class=positive_class,
         class_names=_optional_path(class_names),
-        prediction_column=prediction_column,
+        prediction_columns=_as_strings(prediction_column or ()),
         confidence_column=confidence_column,
         ignore_labels=_as_strings(ignore_label),
         decision=decision,
@@ -628,7 +629,8 @@ class Project:
         >>> cells = project.summary_table("auroc")
         >>> wide = cells.pivot(index="row", columns="column", values="mean")
         """
-        task, metrics = metrics_named(_as_strings(metric), average, list(self._run_sets))
+        keys = _as_strings(metric)
+        task, metrics = metrics_named(keys, average, self._catalog.tasks_for("".join(keys[:1])))
         run_set, axes = (
             self._run_set(task, metrics[0]),
             Axes.typed(*map(_as_strings, (rows, columns, over))),
@@ -733,7 +735,7 @@ class Project:
         return checks(all_problems(self._catalog, scored_runs), scored_runs).all(Records)[0].frame
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[ScoredRun], Metric]:
-        task, metric = metric_named(key, average, list(self._run_sets))
+        task, metric = metric_named(key, average, self._catalog.tasks_for(key))
         return self._run_set(task, metric).scored_runs(metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:

@@ -62,7 +62,7 @@ def write_clam(root, names=("EVAL_sb_s1_cv", "EVAL_mb_s1_cv"), folds=6):
             folder = root / "eval_results" / name
             save(folder / f"fold_{fold}.csv", pd.DataFrame(table | {"p_1": rows["prob_1"]}))
             values.setdefault(name, []).append(auroc(rows))
-        summary = {"folds": range(folds), "test_auc": values[name], "test_acc": 0.8}
+        summary = {"folds": range(folds), "test_auc": values[name], "val_acc": 0.8}
         save(folder / "summary.csv", pd.DataFrame(summary))
     return values
 

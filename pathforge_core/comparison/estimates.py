@@ -140,7 +140,7 @@ def standings(
     scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None = None
 ) -> Standings:
     """Give every run a row, pairing those that can be paired. Ties hold within one group only."""
-    if scored_runs and not scored_runs[0].task.has_samples:
+    if are_only_saved(scored_runs):
         return Standings(_as_saved(scored_runs, metric, baseline), [], [])
     remaining = list(dict.fromkeys([baseline, *scored_runs] if baseline else scored_runs))
     families: list[ScoredRuns] = []
@@ -171,6 +171,14 @@ def standings(
     order = {"by": ["group", "value"], "ascending": [True, metric.sign < 0]}
     return Standings(
         table.sort_values(**order, kind="stable", ignore_index=True), families, refusals
+    )
+
+
+def are_only_saved(scored_runs: Sequence[ScoredRun]) -> bool:
+    """Return whether the runs have values, but no samples to resample."""
+    return bool(scored_runs) and not any(
+        scored.task.has_samples and (scored.summary.is_recomputed or scored.run.lists_samples)
+        for scored in scored_runs
     )
 
 

@@ -21,6 +21,9 @@ from pathforge_core.views.blocks.sheet import Emphasis, PrintedCell, Sheet
 #: What one sheet of a workbook can hold.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
+#: A paper's table that has more characters than this in a line is printed in several blocks.
+_TEXT_WIDTH = 160
+
 #: How each format marks a value. ``%s`` stands for the value.
 _Marks = Mapping[Emphasis, str]
 _MARKDOWN_MARKS: _Marks = {"best": "**%s**", "tied": "<ins>%s</ins>"}
@@ -95,13 +98,23 @@ def to_text(sheet: Sheet) -> bytes:
     rows = _printed_rows(sheet, str, _TEXT_MARKS if sheet.caption else {})
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if is_right else str.ljust for is_right in _right_aligned(sheet)]
-    lines = [
-        "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
-        for row in rows
-    ]
+    lines: list[str] = []
+    for block in column_blocks(widths, _TEXT_WIDTH) if sheet.caption else [range(len(widths))]:
+        lines += [""] if lines else []
+        lines += ("  ".join(pads[at](row[at], widths[at]) for at in block) for row in rows)
     if sheet.caption:
         lines += ["", on_one_line(sheet.caption("*", "~"))]
     return _joined([line.rstrip() for line in lines])
+
+
+def column_blocks(widths: Sequence[float], limit: float, gap: float = 2) -> list[Sequence[int]]:
+    """Divide a wide table's columns into blocks that each begin with the rows' names."""
+    blocks: list[list[int]] = [[0]]
+    for at in range(1, len(widths)):
+        if len(blocks[-1]) > 1 and sum(widths[each] + gap for each in (*blocks[-1], at)) > limit:
+            blocks.append([0])
+        blocks[-1].append(at)
+    return list(blocks)
 
 
 class Format(NamedTuple):

@@ -1,6 +1,6 @@
 """``dashboard.yaml``, the settings of one results folder. docs/predictions.md has the format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -39,6 +39,7 @@ class _Columns(BaseModel):
     positive_class: str = ""
     class_names: _Texts = ()
     ignore_label: _Texts = ()
+    models: _Texts = ()
 
 
 class _Document(BaseModel):
@@ -71,6 +72,8 @@ class DashboardFile:
     level: Level | None = None
     reduce: Reduction = "mean"
     combine_folds: bool = False
+    #: The file's keys other than ``columns``, as they were typed.
+    other_keys: Mapping[str, Any] = field(default_factory=dict)
 
     def mapping_for(self, path: str) -> ColumnMapping:
         """Return the column mapping for a path.
@@ -108,19 +111,31 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     class_map = document.class_map, document.class_column, document.group_column
     problems = (warning,) if unknown else ()
     transforms = document.level, document.reduce, document.combine_folds
-    return DashboardFile(columns, names, layout, class_map, problems, path.name, *transforms)
+    others = {key: value for key, value in parsed.items() if key != "columns"}
+    return DashboardFile(
+        columns, names, layout, class_map, problems, path.name, *transforms, others
+    )
 
 
-def lines_for(columns: Mapping[str, ColumnMapping]) -> str:
-    """Return the text of a ``dashboard.yaml`` with these column mappings."""
+def lines_for(
+    columns: Mapping[str, ColumnMapping],
+    existing: DashboardFile | None = None,
+    comments: Sequence[str] = (),
+) -> str:
+    """Return the text of a ``dashboard.yaml`` that adds column mappings to an ``existing`` one."""
     import yaml
 
     def plain(mapping: ColumnMapping) -> dict[str, Any]:
         given = mapping.given().items()
         return {key: value if isinstance(value, str) else list(value) for key, value in given}
 
-    document = {"version": int(VERSION), "columns": {key: plain(columns[key]) for key in columns}}
-    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    entries = dict(existing.columns if existing else {})
+    for pattern, mapping in columns.items():
+        entries[pattern] = mapping.over(entries.pop(pattern, ColumnMapping()))
+    document = {**(existing.other_keys if existing else {}), "version": int(VERSION)}
+    document["columns"] = {pattern: plain(mapping) for pattern, mapping in entries.items()}
+    text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    return text + "".join(f"# {' '.join(comment.split())}\n" for comment in comments)
 
 
 def _check_version(document: Any) -> None:

@@ -65,7 +65,7 @@ def _lengths(fields: Mapping[str, Any]) -> Counter[int]:
 
 
 def _length(value: Any) -> int:
-    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) else 0
+    return len(value) if isinstance(value, list) or getattr(value, "shape", None) else 0
 
 
 def _from_sequences(fields: Mapping[str, Any]) -> Columns:
@@ -93,13 +93,18 @@ def _from_records(records: Sequence[Mapping[str, Any]]) -> Columns:
 
 def _cells(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        items = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        while isinstance(items, list) and len(items) == 1:
-            items = items[0]
+        items = _squeezed(value)
         if isinstance(items, list):
             if all(isinstance(item, int | float) for item in items):
                 yield from ((f"{name}_{at}", item) for at, item in enumerate(items))
         elif isinstance(items, bytes):
             yield name, items.decode(errors="replace")
-        elif not isinstance(items, dict):
+        elif isinstance(items, str | int | float | None):
             yield name, "" if items is None else items
+
+
+def _squeezed(value: Any) -> Any:
+    """Return a value as Python's own types, without the axes that have only one entry."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.squeeze().tolist()
+    return _squeezed(value[0]) if isinstance(value, list) and len(value) == 1 else value

@@ -1,39 +1,63 @@
-"""Patho-Bench's ``metrics.json``: one fold's metrics, without the predictions."""
+"""Patho-Bench's saved metrics: ``metrics.json`` of a fold, and the summary of a single split."""
 
 import math
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import RootModel
 
 from pathforge_core.formats.documents import read_json
+from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.text import folded
+from pathforge_core.model.saved import SavedValue
 
 FILE_NAME = "metrics.json"
-C_INDEX = "c_index"
+SUMMARY_NAME = re.compile(r"(test|val)_metrics_summary\.json")
 
-#: Patho-Bench's normalised names for the metrics that have the same definition here.
-_METRICS = {
-    **dict.fromkeys(("macro_ovr_auc", "auroc", "auc"), "auroc"),
-    **dict.fromkeys(("acc", "accuracy"), "accuracy"),
-    **dict.fromkeys(("bacc", "balanced_accuracy", "macro_recall"), "macro_recall"),
-    **{name: name for name in ("macro_f1", "weighted_f1", "macro_precision", "kappa")},
-    "weighted_kappa": "kappa_quadratic",
-    **dict.fromkeys(("cindex", C_INDEX), C_INDEX),
+#: Its names for retrieval metrics, and ours for the same definitions.
+_RETRIEVAL = {
+    re.compile(r"top([0-9]+)_acc"): "hit",
+    re.compile(r"mv@([0-9]+)_acc"): "mmv_pathobench",
+    re.compile(r"mAP@([0-9]+)"): "map_pathobench",
 }
 
 
-def read_fold_metrics(path: Path) -> dict[str, float]:
-    """Return the overall metrics under this package's names."""
+class SavedMetrics(NamedTuple):
+    #: By this package's metric keys.
+    overall: dict[str, SavedValue]
+    #: For retrieval, the means over the classes that have queries.
+    macro: dict[str, float]
+
+
+def read_metrics(path: Path, split: str) -> SavedMetrics:
+    """Read a fold's values, or the means and intervals of a single split's bootstrap."""
     document = read_json(path, RootModel[dict[str, Any]]).root
     overall = document["overall"] if isinstance(document.get("overall"), dict) else document
-    known = {
-        _METRICS[folded(name)]: float(value)
-        for name, value in overall.items()
-        if folded(name) in _METRICS and type(value) in (int, float) and math.isfinite(value)
-    }
-    if not known:
-        remedy = "Only Patho-Bench's classification and survival metrics are read."
+    per_class = document["per_class"] if isinstance(document.get("per_class"), dict) else {}
+    classes = [
+        each for each in per_class.values() if isinstance(each, dict) and each.get("support")
+    ]
+    saved = SavedMetrics({}, {})
+    for name, entry in overall.items():
+        parts = entry if isinstance(entry, dict) else {"mean": entry}
+        value, low, high = (_number(parts.get(part)) for part in ("mean", "lower", "upper"))
+        if (key := _key(name)) and not math.isnan(value):
+            saved.overall.setdefault(key, SavedValue(value, name, split, None, low, high))
+            if classes:
+                saved.macro[key] = sum(_number(each.get(name)) for each in classes) / len(classes)
+    if not saved.overall:
+        remedy = "Patho-Bench's classification, survival and retrieval metrics are read."
         raise refuse("The file has no value of a known metric", remedy, file=path, found=overall)
-    return known
+    return saved
+
+
+def _key(name: str) -> str:
+    for pattern, ours in _RETRIEVAL.items():
+        if match := pattern.fullmatch(name):
+            return f"{ours}_at_{match[1]}"
+    return column.metric if (column := metric_column(name)) else ""
+
+
+def _number(value: Any) -> float:
+    return float(value) if type(value) in (int, float) and math.isfinite(value) else math.nan

@@ -133,7 +133,7 @@ class _Machine:
         if not isinstance(target, _Pending):
             raise ValueError("Only arrays and their types have a state.")
         if isinstance(target.value, np.dtype):
-            target.value = target.value.newbyteorder({"<": "<", ">": ">", "|": "="}[state[1]])
+            target.value = target.value.newbyteorder(">" if state[1] == ">" else "<")
         else:
             *_, shape, dtype, is_fortran, data = state
             target.value = self._array(data, dtype, shape, "F" if is_fortran is True else "C")

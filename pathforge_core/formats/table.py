@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
@@ -118,6 +118,17 @@ class Table:
 
     def numbers(self, position: int) -> Floats:
         return numbers_of(self.columns[position])
+
+    def without(self, names: Container[str]) -> Self:
+        """Return the table less some columns."""
+        kept = [position for position, name in enumerate(self.header) if name not in names]
+        whole = self.as_typed
+        return replace(
+            self,
+            header=[self.header[position] for position in kept],
+            columns=[self.columns[position] for position in kept],
+            as_typed=whole and (lambda position: whole(kept[position])),
+        )
 
     def take(self, rows: Sequence[int]) -> Self:
         def some(cells: Any) -> Any:

@@ -36,6 +36,8 @@ class ColumnMapping:
     positive_class: str = ""
     class_names: tuple[str, ...] = ()
     ignore_label: tuple[str, ...] = ()
+    #: Columns that each hold one model's predicted labels or scores, and so make a run.
+    models: tuple[str, ...] = ()
 
     def given(self) -> dict[str, str | tuple[str, ...]]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -43,11 +45,11 @@ class ColumnMapping:
 
     def over(self, weaker: Self) -> Self:
         """Fill in the blanks from ``weaker``, except where it names a column that is used here."""
-        taken = {self.label, self.prediction, self.confidence, *self.scores}
+        taken = {self.label, self.prediction, self.confidence, *self.scores, *self.models}
         kept = {
             key: value
             for key, value in weaker.given().items()
-            if key not in ("label", "prediction", "confidence", "scores")
+            if key not in ("label", "prediction", "confidence", "scores", "models")
             or taken.isdisjoint([value] if isinstance(value, str) else value)
         }
         return type(self)(**kept | self.given())  # type: ignore[arg-type]

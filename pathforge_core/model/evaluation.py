@@ -50,8 +50,8 @@ class Evaluation(ABC):
     #: The problems that did not prevent scoring.
     problems: tuple[Problem, ...]
     _: KW_ONLY
-    #: Set if the ids are only row numbers. It is a fingerprint of the file's true values, so that
-    #: rows are paired only between files that have the same true values in the same order.
+    #: Set if the samples are known by row numbers. It is a fingerprint of the file, so that rows
+    #: are paired only between files that have the same true values under the same numbers.
     row_id_prefix: str = ""
     #: Set if the rows were expanded from a saved summary, and so are no particular samples. Views
     #: that need samples show this problem instead.
@@ -91,7 +91,7 @@ class Evaluation(ABC):
 
     def keys(self) -> list[str]:
         """Return a key for each sample, made of its id and its true value."""
-        keys = map("\n".join, zip(self.samples.ids(), self.targets(), strict=True))
+        keys = map("\n".join, zip(self.samples.shared_ids(), self.targets(), strict=True))
         return [self.row_id_prefix + key for key in keys] if self.row_id_prefix else list(keys)
 
     def signature(self) -> Hashable:

@@ -22,7 +22,7 @@ class Options:
     label_column: str | None = None
     artifacts_dir: Path | None = None
     thumbnails: Path | None = None
-    prediction_column: str | None = None
+    prediction_columns: tuple[str, ...] = ()
     confidence_column: str | None = None
     ignore_labels: tuple[str, ...] = ()
     score_columns: tuple[str, ...] = ()

@@ -12,6 +12,11 @@ from pathforge_core.runtime.cache import RefusalError
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
+#: A key of ``ColumnMapping``, and the values that it could have.
+Question = tuple[str, tuple[str, ...]]
+#: Joins the items of a value that is a list.
+SEVERAL = "\n"
+
 _EXAMPLES_SHOWN = 5
 _EXAMPLE_LENGTH = 80
 
@@ -32,6 +37,8 @@ class Problem:
     run: str = ""
     examples: tuple[str, ...] = ()
     detail: str = ""
+    #: The open choices that caused it. Answering one of them may remove it.
+    questions: tuple[Question, ...] = ()
 
     @property
     def finding(self) -> str:
@@ -65,6 +72,14 @@ def refuse(
     return InputError(Problem(cause, remedy, file=str(file), examples=some(found)))
 
 
+def ask(
+    cause: str, remedy: str, *, found: Iterable[object] = (), **candidates: Iterable[str]
+) -> InputError:
+    """Build the error for an open choice. Each keyword is a key of ``ColumnMapping``."""
+    questions = tuple((key, tuple(values)) for key, values in candidates.items())
+    return InputError(Problem(cause, remedy, examples=some(found), questions=questions))
+
+
 def warn(
     cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
 ) -> Problem:
@@ -79,5 +94,11 @@ def note(cause: str, remedy: str = "", *, found: Iterable[object] = ()) -> Probl
 
 def some(items: Iterable[object]) -> tuple[str, ...]:
     """Return the first few items as text, ending in an ellipsis if there are more."""
-    first = [str(item)[:_EXAMPLE_LENGTH] for item in islice(items, _EXAMPLES_SHOWN + 1)]
+    first = [_brief(str(item)) for item in islice(items, _EXAMPLES_SHOWN + 1)]
     return (*first[:-1], "...") if len(first) > _EXAMPLES_SHOWN else tuple(first)
+
+
+def _brief(text: str) -> str:
+    """Shorten a long text in the middle, since a path's end says the most."""
+    half = _EXAMPLE_LENGTH // 2
+    return text if len(text) <= _EXAMPLE_LENGTH else f"{text[: half - 3]}...{text[-half:]}"

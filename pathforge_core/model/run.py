@@ -20,6 +20,7 @@ from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.samples import MIXED, Samples, SampleTable
+from pathforge_core.model.saved import SavedValue
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
@@ -77,7 +78,6 @@ class Run(ABC):
                 return RunSummary("computed", key, is_recomputed=True)
     """
 
-    task: ClassVar[Task]
     #: False where only a summary was saved.
     lists_samples: ClassVar[bool] = True
     #: True where the user, and not a tool, chose the path, so that it may hold settings.
@@ -86,6 +86,8 @@ class Run(ABC):
     identity: Identity
     project: Path
     settings: Mapping[str, str]
+    #: The settings of any name that choose the samples or their labels, and not the model.
+    cohort_settings: tuple[str, ...] = ()
     #: The files that belong to this run alone.
     files: tuple[Stamped, ...]
     thresholds: ThresholdFiles
@@ -107,6 +109,15 @@ class Run(ABC):
         if (plain := self.without_path_settings) is self:
             return hashlib.sha256(ascii(self).encode()).digest()
         return hashlib.sha256(plain._digest + ascii(self.settings).encode()).digest()
+
+    @property
+    @abstractmethod
+    def task(self) -> Task:
+        """The kind of result, which a subclass usually sets as a class attribute."""
+
+    def with_path_settings(self, settings: Mapping[str, str]) -> Self:
+        """Return the run with all of its settings, once its path has added to them."""
+        return replace(self, settings=settings, settings_before_paths=self.settings)
 
     @cached_property
     def without_path_settings(self) -> Self:
@@ -170,6 +181,10 @@ class Run(ABC):
     def saved_values(self) -> Mapping[str, float]:
         """Return the figures that the run's own files state, by their metrics' names."""
         return {}
+
+    def saved_value(self, metric: Metric) -> SavedValue | None:
+        """Return a saved figure with its column and interval, if the run has nothing else."""
+        return None
 
     def annotations(self) -> SharedTable | None:
         return None

@@ -17,6 +17,8 @@ LEVELS = ("slide", "case", "patient")
 SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "scanner")
 #: A sample's value in a column where its rows disagree.
 MIXED = "(mixed)"
+#: The column by which rows without ids of their own are matched across runs.
+ROW_KEY = "(row key)"
 #: What units are called where they are not all of one kind.
 GROUP = "group"
 #: The kinds of unit that the bootstrap can resample, from the finest to the coarsest.
@@ -55,6 +57,8 @@ class SampleTable:
 
     ids: Sequence[str]
     columns: Mapping[str, Sequence[str]]
+    #: Set where the ids are only row numbers, but other columns identify the samples.
+    shared_ids: Sequence[str] = ()
     _encoded: dict[str, Categories] = field(default_factory=dict, init=False, repr=False)
 
     def categories(self, column: str) -> Categories:
@@ -99,6 +103,10 @@ class Samples:
     def ids(self) -> list[str]:
         return self.texts_of(self.table.ids)
 
+    def shared_ids(self) -> list[str]:
+        """Return the names under which other runs know these samples: usually their ids."""
+        return self.texts_of(self.table.shared_ids or self.table.ids)
+
     def texts_of(self, column: Sequence[str]) -> list[str]:
         return list(map(column.__getitem__, self.rows.tolist()))
 
@@ -130,7 +138,7 @@ class Samples:
 
     def named_units(self) -> tuple[Ints, list[str]]:
         """Return each sample's kind of unit, as an index into ``UNITS``, and that unit's name."""
-        kinds, names = self._unit_keys() >> 32, np.array(self.ids(), object)
+        kinds, names = self._unit_keys() >> 32, np.array(self.shared_ids(), object)
         for kind, level in self.table.unit_columns.items():
             names[kinds == kind] = self.take(kinds == kind).texts_of(self.table.columns[level])
         return kinds, names.tolist()

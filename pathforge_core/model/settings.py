@@ -1,10 +1,13 @@
 """Recognising folds, seeds and cohorts by a setting's name."""
 
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from pathforge_core.model.text import folded
 
-FOLD, SEED, METHOD, VARIANT, COHORT = "fold", "seed", "method", "variant", "cohort"
+FOLD, SEED, REPEAT = "fold", "seed", "repeat"
+METHOD, VARIANT, COHORT = "method", "variant", "cohort"
 #: Settings that choose the samples rather than the model. Values are never averaged over them.
 COHORTS = (COHORT, "dataset", "task", "project", "table", "experiment", "labels", "level")
 #: The columns of a file that name the cohort of each row.
@@ -12,18 +15,21 @@ COHORT_COLUMNS = (COHORT, "dataset")
 #: The settings of auxiliary runs, which the summary table leaves out unless asked.
 ASIDES = (("ensemble", "mean"), ("split", "val"))
 
-_FOLDS = (FOLD, "kfold", "k_fold", "cv_fold", "fold_id", "fold_idx", "fold_index", "resample")
-_SEEDS = (SEED, "random_seed", "random_state", "repeat", "repetition", "rep", "replicate")
+_NUMBER = r"(_?(id|idx|index|num|number|no|nr|i))?"
+_FOLD_NAME = re.compile(rf"((k|cv|outer|test|val)_?)?fold{_NUMBER}|resample")
+_SEED_NAME = re.compile(
+    rf"((random|cv|split|run)_)?(seed|repeat|repetition|rep|replicate){_NUMBER}|random_state"
+)
 
 
 def is_fold(name: str, value: str) -> bool:
     """A split is a fold only if it is numbered: the others are train, val and test."""
     key = _key(name)
-    return key in _FOLDS or (key == "split" and value.isdecimal())
+    return bool(_FOLD_NAME.fullmatch(key)) or (key == "split" and value.isdecimal())
 
 
 def is_repeat(name: str, value: str) -> bool:
-    return is_fold(name, value) or _key(name) in _SEEDS
+    return is_fold(name, value) or bool(_SEED_NAME.fullmatch(_key(name)))
 
 
 def repeats_in(settings: Mapping[str, str]) -> dict[str, str]:
@@ -45,5 +51,6 @@ def without_repeats(settings: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pair for pair in settings.items() if not is_repeat(*pair)))
 
 
+@lru_cache(1024)
 def _key(name: str) -> str:
     return folded(name.rpartition(".")[2])

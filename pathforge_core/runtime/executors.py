@@ -1,7 +1,7 @@
 """Two ways to get slow results: commands wait for them, and pages wait only briefly."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 from pathforge_core.runtime.background import Background, Call, Job
 from pathforge_core.runtime.cache import is_cached, peek
 from pathforge_core.runtime.parallel import in_parallel
+from pathforge_core.runtime.prefetch import Progress, no_progress
 
 Result = TypeVar("Result")
 Arguments = tuple[Hashable, ...]
@@ -41,7 +42,7 @@ class Executor(Protocol):
 class BlockingExecutor:
     """Waits for every result. ``progress`` wraps an iterator of results, given their number."""
 
-    progress: Callable[[Iterator[Any], int], Iterable[Any]] = lambda results, _: results
+    progress: Progress = no_progress
 
     def one(self, function: Callable[..., Result], *args: Hashable) -> Result:
         return function(*args)

@@ -5,7 +5,7 @@ This only saves time: a result that was not prefetched is computed when it is ne
 
 import gc
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import starmap
@@ -16,6 +16,8 @@ from pathforge_core.runtime.cache import adopt, is_cached, small_results
 from pathforge_core.runtime.parallel import in_processes, worker_count
 
 Result = TypeVar("Result")
+#: Shows the progress of an iterator, given its length, and returns its items.
+Progress = Callable[[Iterator[Any], int], Iterable[Any]]
 
 #: With fewer files than this, processes cost more than they save.
 MANY_FILES = 200
@@ -38,7 +40,11 @@ def for_many(function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) 
     return list(starmap(function, calls))
 
 
-def prefetch(jobs: Sequence[Callable[[], object]]) -> None:
+def no_progress(results: Iterator[Any], length: int) -> Iterable[Any]:
+    return results
+
+
+def prefetch(jobs: Sequence[Callable[[], object]], progress: Progress = no_progress) -> None:
     """Run the jobs in forked processes and keep their small results, or do nothing.
 
     Only a forked worker starts quickly enough, and forking is safe only with a single thread.
@@ -47,8 +53,9 @@ def prefetch(jobs: Sequence[Callable[[], object]]) -> None:
     if can_fork and threading.active_count() == 1 and worker_count(len(jobs)) > 1 and not _jobs:
         _jobs[:] = jobs
         try:
-            for results in in_processes(_run_job, range(len(jobs)), items_per_process=1):
-                adopt(results)
+            finished = in_processes(_run_job, range(len(jobs)), items_per_process=1)
+            for _ in progress(map(adopt, finished), len(jobs)):
+                pass
         finally:
             _jobs.clear()
 

@@ -12,7 +12,7 @@ from pathforge_core.model.samples import Categories
 def canonical_order(evaluation: Evaluation) -> Ints:
     """Sort the rows by id; or if they have none, by patient, case, true label and prediction."""
     if not evaluation.row_id_prefix:
-        return _by_text(evaluation.samples.ids())
+        return _by_text(evaluation.samples.shared_ids())
     owners = [name_ranks(evaluation.samples.column(level)) for level in ("case", "patient")]
     return np.lexsort([evaluation.content_ranks(), evaluation.strata().codes, *owners])
 

@@ -1,7 +1,7 @@
 """Parsing folds, seeds and the naming conventions of CLAM, STAMP and Slideflow from paths."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -14,8 +14,13 @@ WORDS = "\0"
 
 _START, _END = r"(?:(?<![a-z0-9])|(?-i:(?<=[a-z0-9])(?=[A-Z])))", r"(?![0-9]|\.[0-9]|[a-z]{3})"
 _SHORT_SEED = rf"(?<=[_-])s(?P<{SEED}>[0-9]+)(?![^_-])"
-_LEVEL = r"^(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?(?:_epoch(?P<epoch>[0-9]+))?$"
-_COHORT_FILE = re.compile(r"(?<![^/])(?!(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE)
+_LEVEL = (
+    r"(?:^|(?<=^ensemble_))(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?"
+    rf"(?:_kfold(?P<{FOLD}>[0-9]+))?(?:_epoch(?P<epoch>[0-9]+))?$"
+)
+_COHORT_FILE = re.compile(
+    r"(?<![^/])(?!(ensemble_)?(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE
+)
 #: Patterns for markers such as ``fold_1``. Each named group is a setting; the rest is discarded.
 _MARKS = tuple(
     re.compile(mark, re.IGNORECASE)
@@ -33,7 +38,8 @@ _SLIDEFLOW_NUMBER = re.compile(r"[0-9]{5}-(?=.)")
 _SLIDEFLOW_MIL = ("mil", "mil_eval")
 #: Names that say less about a run than the folders above do.
 _GENERIC = re.compile(
-    rf"(patient[_-])?(predictions?|preds?)|results?|scores|outputs?|eval_results|{CLASSIFIER_FOLDER}",
+    rf"(patient[_-])?(predictions?|preds?)|results?|scores|outputs?|eval_results|{CLASSIFIER_FOLDER}"
+    r"|summary(_latest|_partial_[0-9]+_[0-9]+)?",
     re.IGNORECASE,
 )
 #: As in ``vit_s16``, where the number is a patch's size.
@@ -56,15 +62,34 @@ class PathReading(NamedTuple):
     marks: dict[str, str]
 
 
-def read_paths(paths: Sequence[str]) -> list[PathReading]:
-    """Parse paths. A file's path must end in a suffix, and a folder's in a slash."""
+def read_paths(
+    paths: Sequence[str], more_marks: Sequence[re.Pattern[str]] = ()
+) -> list[PathReading]:
+    """Parse paths. A file's path must end in a suffix, and a folder's in a slash.
+
+    ``more_marks`` apply to the paths in which no usual marker gives a fold.
+    """
     stems = (path.rpartition(".")[0].replace("/", "_") or path for path in paths)
     shorts = {match for stem in stems for match in re.findall(_SHORT_SEED, stem, re.IGNORECASE)}
     marks = _MARKS[:-1] if shorts <= _PATCH_SIZES else _MARKS
     # Beside test_predictions.csv, tile_predictions.csv is one more set of samples, and no level.
     if any(map(_COHORT_FILE.search, paths)):
         marks = tuple(mark for mark in marks if mark.pattern != _LEVEL)
-    return [_read(path, marks) for path in paths]
+    folders = [set(path.split("/")[:-1]) for path in paths]
+    common = frozenset(set.intersection(*folders) if folders else ())
+    readings = [_read(path, marks, common) for path in paths]
+    return [
+        _read(path, (*marks, *more_marks), common)
+        if more_marks and FOLD not in each.marks
+        else each
+        for path, each in zip(paths, readings, strict=True)
+    ]
+
+
+def is_slideflow_mil(path: str) -> bool:
+    """Return whether a file is one of Slideflow's whose level only its id column shows."""
+    *folders, file = path.split("/")
+    return file.startswith("predictions.") and not set(folders).isdisjoint(_SLIDEFLOW_MIL)
 
 
 def has_repeat(path: str) -> bool:
@@ -79,23 +104,29 @@ def matched(pattern: PathPattern, path: str) -> Mapping[str, str] | None:
     return pattern.settings(path) or pattern.settings(path.rpartition(f"{CLASSIFIER_FOLDER}/")[2])
 
 
-def _read(path: str, marks: Sequence[re.Pattern[str]]) -> PathReading:
+def _read(path: str, marks: Sequence[re.Pattern[str]], common: Container[str] = ()) -> PathReading:
+    """``common`` holds the names of the folders that are in every path."""
     *folders, file = path.split("/")
     suffix = "".join(PurePosixPath(file.removesuffix(".gz")).suffixes[-1:])
     stem = file.removesuffix(".gz").removesuffix(suffix)
     reading = PathReading([], {})
+    varying: list[str] = []
     for name in filter(None, (*folders, stem)):
-        reading.levels.append(_level(name, reading, marks))
+        reading.levels.append(level := _level(name, reading, marks, varying))
+        varying += [level.words] if level.words and name not in common else []
     if stem:
         last = reading.levels[-1]
         reading.levels[-1] = last._replace(template=last.template + file.removeprefix(stem))
-    if stem == "predictions" and not set(folders).isdisjoint(_SLIDEFLOW_MIL):
-        reading.marks["level"] = "slide"
     return reading
 
 
-def _level(name: str, above: PathReading, marks: Sequence[re.Pattern[str]]) -> Level:
-    """Parse one path component, and add the settings in its markers to ``above``."""
+def _level(
+    name: str, above: PathReading, marks: Sequence[re.Pattern[str]], varying: Sequence[str]
+) -> Level:
+    """Parse one path component, and add the settings in its markers to ``above``.
+
+    A parent's words are dropped from the start, and those in ``varying`` from anywhere.
+    """
     if name == _STAMP_MEAN:
         above.marks["ensemble"] = "mean"
         return Level("", name)
@@ -113,7 +144,10 @@ def _level(name: str, above: PathReading, marks: Sequence[re.Pattern[str]]) -> L
                     normalised if earlier == normalised else f"{earlier}/{normalised}"
                 )
     for parent_words in filter(None, (level.words for level in above.levels)):
-        if repeated := re.match(rf"{re.escape(parent_words)}(?=$|[_ -].)", name):
+        start = "(?<![^_ -])" if parent_words in varying else "^"
+        if parent_words in name and (
+            repeated := re.search(rf"{start}{re.escape(parent_words)}(?=$|[_ -].)", name)
+        ):
             spans.append((*repeated.span(), "*"))
     return _without(name, spans)
 

@@ -1,7 +1,7 @@
 """The extension point for reading results: a source finds one kind of result and makes runs."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.formats.project_files import ProjectInfo, read_project_info
 from pathforge_core.model.identity import Identity, run_id
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run, ThresholdFiles
 from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
@@ -59,6 +59,24 @@ class Search:
     #: The files under ``--raw-dir``. ``raw`` has those and the opened folder's raw files, by bin.
     raw_paths: list[Path] = field(default_factory=list)
     raw: dict[str, RawFiles] = field(default_factory=dict)
+    #: The files that may hold saved metrics.
+    summaries: list[Path] = field(default_factory=list)
+    #: The files that look like results but are no runs, by what they are and the remedy.
+    passed_over: dict[tuple[str, str], list[Path]] = field(default_factory=dict)
+
+    def pass_over(self, path: Path, content: str, remedy: str = "") -> None:
+        """Record that a file is no run. ``content`` completes the words "each is"."""
+        self.passed_over.setdefault((content, remedy), []).append(path)
+
+    def passed_over_notes(self) -> Iterator[Problem]:
+        for (content, remedy), paths in self.passed_over.items():
+            if len(paths) == 1:
+                yield Problem(
+                    f"This is {content}, and is passed over", remedy, "note", str(paths[0])
+                )
+            else:
+                cause = f"{len(paths):,} files are passed over, as each is {content}"
+                yield note(cause, remedy, found=map(self.shown, paths))
 
     def info(self, project: Path) -> ProjectInfo:
         """Return the project's ``project.json``, or defaults if that cannot be read."""

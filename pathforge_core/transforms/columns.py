@@ -1,6 +1,6 @@
 """Overriding the inferred column mapping of some runs, as a link can request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pathforge_core.model.column_mapping import ColumnMapping
@@ -11,14 +11,17 @@ from pathforge_core.tasks.classification.run import ClassifierRun
 
 @dataclass(frozen=True)
 class OverrideColumns(Transform):
-    #: Pairs of a run id and its column mapping.
+    #: Each column mapping with the id of its run, or of the header of all its files.
     mappings: tuple[tuple[str, ColumnMapping], ...]
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
         mappings = dict(self.mappings)
-        return [
-            run.read_as(mappings[run.id])
-            if isinstance(run, ClassifierRun) and run.id in mappings
-            else run
-            for run in runs
-        ]
+        return [_overridden(run, mappings) for run in runs]
+
+
+def _overridden(run: Run, mappings: Mapping[str, ColumnMapping]) -> Run:
+    if not isinstance(run, ClassifierRun):
+        return run
+    ids = run.id, run.identity.whole, run.spec.header_id
+    mapping = next(filter(None, map(mappings.get, ids)), None)
+    return run.read_as(mapping) if mapping else run

@@ -9,7 +9,7 @@ from typing import Self
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
-from pathforge_core.model.samples import MIXED
+from pathforge_core.model.samples import MIXED, ROW_KEY
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
@@ -45,7 +45,9 @@ class CombineFolds(Transform):
             return raw
         raw = _held_out(raw)
         folds = list(zip(*(raw.columns[name] for name in fold_columns(raw)), strict=True))
-        samples = list(zip(cohorts_of(raw), raw.ids or [""] * len(raw), strict=True))
+        keys = raw.columns.get(ROW_KEY, [])
+        ids = raw.ids or [key if " (row " not in key else "" for key in keys] or [""] * len(raw)
+        samples = list(zip(cohorts_of(raw), ids, strict=True))
         if not all(id for _, id in samples) or len(set(zip(folds, samples, strict=True))) < len(
             raw
         ):

@@ -9,21 +9,38 @@ from itertools import count as numbers
 from pathlib import Path
 
 from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.formats.predictions.roles import RUN_WORDS, words
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
-from pathforge_core.model.settings import COHORT, METHOD, VARIANT
+from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import Transform
+from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.classification.source import named_apart
 from pathforge_core.tasks.copies import originals_of
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
-from pathforge_core.tasks.paths import WORDS, PathReading, matched, read_paths
+from pathforge_core.tasks.paths import WORDS, PathReading, is_slideflow_mil, matched, read_paths
+from pathforge_core.transforms.numbered_folds import fold_marks
 
 #: Larger files are not opened just to learn whether a folder is a method or a cohort.
 _PROBE_BYTES = 2**22
 #: Two runs are on one cohort if they share half of their samples, and at least this share of those
 #: have the same label.
 _SAME_LABELS = 0.9
+
+#: Words in the names of public data sets and of cancer types.
+_COHORT_WORDS = frozenset(
+    ("tcga", "cptac", "camelyon", "panda", "bracs", "nlst", "ebrains", "dhmc", "bach", "imagenet")
+) | {
+    *("cifar", "mnist", "internal", "external", "blca", "brca", "coad", "coadread", "crc", "gbm"),
+    *("gbmlgg", "hnsc", "kirc", "kirp", "lgg", "lihc", "luad", "lusc", "nsclc", "paad", "prad"),
+    *("rcc", "skcm", "stad", "ucec", "breast", "lung", "kidney", "prostate", "colon", "brain"),
+}
+
+_ASSUMED_ORDER = warn(
+    "Saved metrics do not show which folders are cohorts, so the last that varies is taken",
+    'If that is wrong, give a --pattern such as "{cohort}/{method}/summary.csv".',
+)
 
 #: Each run's text at one level of its path.
 _Column = tuple[str, ...]
@@ -54,9 +71,7 @@ class SettingsFromPaths(Transform):
     def apply_and_explain(self, runs: Sequence[Run]) -> tuple[list[Run], PathLayout]:
         settings, layout = _read_paths(runs, self.pattern, self.folder)
         return [
-            replace(run, settings=run_settings, settings_before_paths=run.settings)
-            if (run_settings := settings.get(run.id))
-            else run
+            run.with_path_settings(settings[run.id]) if settings.get(run.id) else run
             for run in runs
         ], layout
 
@@ -109,22 +124,35 @@ def _seen_from(folder: Path, run: Run) -> str:
 
 
 def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    """Infer settings from paths. A run that its own settings identify gets only folds and seeds."""
+    """Infer settings from paths. Summaries never change what the predictions' paths mean."""
     runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
-    readings = read_paths([f"{run.path}/" if _is_folder(run) else run.path for run in runs])
-    known = [{**reading.marks, **run.settings} for run, reading in zip(runs, readings, strict=True)]
+    predictions = [run for run in runs if run.lists_samples]
+    if len(predictions) in (0, len(runs)):
+        return _inferred_together(runs)
+    # Predictions beside a summary that became runs are those that cannot be read.
+    folders = {run.files[0].path.parent for run in runs if not run.lists_samples}
+    readable = [run for run in predictions if run.files[0].path.parent not in folders]
+    saved = [run for run in runs if not run.lists_samples]
+    with_saved, saved_layout = _inferred_together([*readable, *saved])
+    settings, layout = _inferred_together(predictions)
+    settings |= {run.id: with_saved[run.id] for run in saved if run.id in with_saved}
+    return settings, layout if len(readable) >= len(saved) else saved_layout
+
+
+def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
+    """A run that its own settings identify gets only folds and seeds."""
+    paths = [f"{run.path}/" if _is_folder(run) else run.path for run in runs]
+    readings = read_paths(paths, fold_marks(runs))
+    known = [
+        {**reading.marks, **_level_of(run), **run.settings}
+        for run, reading in zip(runs, readings, strict=True)
+    ]
     settings: dict[str, Mapping[str, str]] = {
         run.id: run_settings
         for run, run_settings in zip(runs, known, strict=True)
         if run_settings != run.settings
     }
-    times = Counter(frozenset(run_settings.items()) for run_settings in known)
-    ambiguous = [
-        at
-        for at, run in enumerate(runs)
-        if not run.settings or times[frozenset(known[at].items())] > 1
-    ]
-    if not ambiguous:
+    if not (ambiguous := _ambiguous(runs, known)):
         return settings, PathLayout()
     runs, readings = [runs[at] for at in ambiguous], [readings[at] for at in ambiguous]
     known = [known[at] for at in ambiguous]
@@ -135,7 +163,7 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
             zip(readings, column, strict=True) for column in zip(*alignments, strict=True)
         )
     ]
-    names = _setting_names(columns, runs, known)
+    names, is_evident = _setting_names(columns, runs, known)
     templates = Counter[str]()
     for run, reading, run_settings, alignment in zip(
         runs, readings, known, alignments, strict=True
@@ -149,7 +177,38 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
         } | run_settings
         templates[_template(reading, fields)] += 1
     pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
-    return settings, PathLayout(pattern if "{" in pattern else "")
+    doubts = () if is_evident else (_ASSUMED_ORDER,)
+    return settings, PathLayout(pattern if "{" in pattern else "", problems=doubts)
+
+
+def _level_of(run: Run) -> dict[str, str]:
+    if not isinstance(run, ClassifierRun) or not is_slideflow_mil(run.path):
+        return {}
+    is_by_patient = "patient" in run.spec.header and "slide" not in run.spec.header
+    return {"level": "patient" if is_by_patient else "slide"}
+
+
+def _ambiguous(runs: Sequence[Run], known: Sequence[Mapping[str, str]]) -> list[int]:
+    """Return the positions of the runs that need their paths' words to be told apart."""
+    times = Counter(frozenset(run_settings.items()) for run_settings in known)
+    is_ambiguous = [
+        not run.settings or times[frozenset(run_settings.items())] > 1
+        for run, run_settings in zip(runs, known, strict=True)
+    ]
+    # The runs of one file go together, as do the folds of one result, though only some have a twin.
+    files = {run.path for run, is_so in zip(runs, is_ambiguous, strict=True) if is_so}
+    results = {without_repeats(run.settings) for run in runs if run.path in files}
+    return [
+        at
+        for at, run in enumerate(runs)
+        if is_ambiguous[at]
+        or (run.identity.whole and not run.lists_samples and not _names_a_method(run))
+        or (run.identity.whole and without_repeats(run.settings) in {(), *results})
+    ]
+
+
+def _names_a_method(run: Run) -> bool:
+    return any(words(name) & RUN_WORDS - {"seed"} for name in run.settings)
 
 
 def _is_folder(run: Run) -> bool:
@@ -169,8 +228,11 @@ def _align_levels(readings: Sequence[PathReading]) -> list[list[int | None]]:
 
 def _setting_names(
     columns: Sequence[_Column], runs: Sequence[Run], known: Sequence[Mapping[str, str]]
-) -> list[str]:
-    """Name the setting at each path level. A redundant level gets an empty name."""
+) -> tuple[list[str], bool]:
+    """Name the setting at each path level, and say whether the files bear the cohorts out.
+
+    A redundant level gets an empty name.
+    """
     rest = tuple(ascii(sorted(settings.items())) for settings in known)
     kept: list[int] = []
     for at, column in enumerate(columns):
@@ -182,10 +244,31 @@ def _setting_names(
         )
         # A level with a new value for every run, such as a timestamp, is not a setting.
         is_serial = kept and _distinct_count(column) == _distinct_count(rest, *earlier) == len(runs)
-        if not is_copy and not is_serial:
+        # Nor is one that only some runs have, always with the same name.
+        is_filler = len(set(column) - {""}) == 1 and _distinct_count(
+            rest, *earlier, column
+        ) == _distinct_count(rest, *earlier)
+        if not is_copy and not is_serial and not (kept and is_filler):
             kept.append(at)
+    cohorts, is_evident = _cohort_levels(runs, {at: columns[at] for at in kept}, rest)
+    taken = {name for settings in known for name in settings}
+    free_names = (name for name in map(_nth_name, numbers()) if name not in taken)
+    cohort = f"{COHORT} (path)" if COHORT in taken else COHORT
+    return [
+        cohort if at in cohorts else next(free_names) if at in kept else ""
+        for at in range(len(columns))
+    ], is_evident
+
+
+def _cohort_levels(
+    runs: Sequence[Run], levels: Mapping[int, _Column], rest: _Column
+) -> tuple[list[int], bool]:
+    """Return the path levels that name cohorts, and whether anything shows that they do."""
+    kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
+    if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
+        return named, True
     is_cohort_level = {
-        at: _holds_cohorts(runs, columns[at], [rest, *(columns[k] for k in kept if k != at)])
+        at: _holds_cohorts(runs, levels[at], [rest, *(levels[k] for k in kept if k != at)])
         for at in kept
         if len(kept) > 1
     }
@@ -193,14 +276,14 @@ def _setting_names(
     if len(cohorts) == len(kept) or (
         is_cohort_level and not cohorts and is_cohort_level[kept[-1]] is None
     ):
-        cohorts = kept[1:][-1:]  # Without evidence, assume the usual order.
-    taken = {name for settings in known for name in settings}
-    free_names = (name for name in map(_nth_name, numbers()) if name not in taken)
-    cohort = f"{COHORT} (path)" if COHORT in taken else COHORT
-    return [
-        cohort if at in cohorts else next(free_names) if at in kept else ""
-        for at in range(len(columns))
-    ]
+        return kept[1:][-1:], len(kept) < 2 or not are_saved  # Assume the usual order.
+    return cohorts, True
+
+
+def _names_cohorts(column: _Column) -> bool:
+    """Return whether a level names cohorts by its words, for runs with no samples to show it."""
+    cohorts = [words(text) & _COHORT_WORDS for text in set(column)]
+    return all(cohorts) and len(set(cohorts)) > 1
 
 
 def _nth_name(position: int) -> str:
@@ -218,8 +301,8 @@ def _holds_cohorts(runs: Sequence[Run], column: _Column, others: Sequence[_Colum
     """
     firsts: dict[_Column, tuple[str, Run]] = {}
     tries = 0
-    for run, words, rest in zip(runs, column, zip(*others, strict=True), strict=True):
-        if run.files[0].size <= _PROBE_BYTES and firsts.setdefault(rest, (words, run))[0] != words:
+    for run, text, rest in zip(runs, column, zip(*others, strict=True), strict=True):
+        if run.files[0].size <= _PROBE_BYTES and firsts.setdefault(rest, (text, run))[0] != text:
             with suppress(InputError):
                 return not _on_one_cohort(firsts[rest][1], run)
             if (tries := tries + 1) == 3:
@@ -229,7 +312,7 @@ def _holds_cohorts(runs: Sequence[Run], column: _Column, others: Sequence[_Colum
 
 def _on_one_cohort(first: Run, second: Run) -> bool:
     pair = first.evaluate(), second.evaluate()
-    shared = len(set(pair[0].samples.ids()).intersection(pair[1].samples.ids()))
+    shared = len(set(pair[0].samples.shared_ids()).intersection(pair[1].samples.shared_ids()))
     agreeing = len(set(pair[0].keys()).intersection(pair[1].keys()))
     is_half = 2 * shared >= max(len(each.samples) for each in pair)
     return is_half and agreeing >= _SAME_LABELS * shared

@@ -10,22 +10,28 @@ from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
+from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
+from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.tasks.source import Listing, Search, Source
+from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.paths import PathLayout, SettingsFromPaths
 from pathforge_core.transforms.pipeline import TransformOptions, apply_all, pipeline
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases, checked_aliases
-from pathforge_core.workspace.sources import SOURCES, TASKS
+from pathforge_core.workspace.sources import SOURCES
 from pathforge_core.workspace.walk import walk
 
 #: Folders that can be huge and never hold a run.
 _BULKY = ("thumbnails", "artifacts", "slides", "checkpoints", "lightning_logs", "node_modules")
+#: Earlier releases knew these only for trained models, so they still mean those that saved them.
+_FIRST_FOR_TRAINED = ("balanced_accuracy", "mae", "rmse", "r2", "c_index")
 _PACKAGES = ("site-packages", "dist-packages")
 
 
@@ -95,6 +101,19 @@ class Catalog:
     def tasks(self) -> list[Task]:
         present = {run.task for run in self.runs}
         return [task for task in TASKS if task in present]
+
+    @cached_property
+    def tasks_with_results(self) -> list[Task]:
+        """The tasks. Those of a summary's rows come first, as other files could not be scored."""
+        saved = {run.task for run in self.runs if isinstance(run, SummaryRow)}
+        return sorted(self.tasks, key=lambda task: bool(saved) and task not in saved)
+
+    def tasks_for(self, metric_key: str) -> list[Task]:
+        """Order the tasks by which of them a metric's name means, if several have that metric."""
+        name = metric_key.strip().lower()
+        runs = self.runs_of(TRAINED) if name in _FIRST_FOR_TRAINED else ()
+        is_trained = any(name in run.preliminary_summary(WHOLE).saved for run in runs)
+        return sorted(self.tasks, key=lambda task: (task is TRAINED) != is_trained)
 
     def is_season(self, run: Run) -> bool:
         """Return whether a run is a series of bins, or the single bin of a one-bin series."""
@@ -167,6 +186,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         search.runs += (each for each in results if isinstance(each, Run))
         problems += (each for each in results if isinstance(each, Problem))
         audited.append((source, tuple(each for each in results if isinstance(each, Stamped))))
+    problems += search.passed_over_notes()
     projects = {*search.projects, *(run.project for run in search.runs)}
     catalog = Catalog(
         name,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pathforge_core.model.run import Run
 from pathforge_core.model.task import Task
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.workspace.catalog import Catalog
-from pathforge_core.workspace.sources import TASKS
 
 #: The key of the collection of plankton seasons. Other collections use their task's name.
 SEASONS = "plankton"
@@ -20,7 +20,7 @@ class Collection(NamedTuple):
 def collections_of(catalog: Catalog) -> dict[str, Collection]:
     """Return the runs of each task, with plankton seasons separated from other classifiers."""
     collections = {}
-    for task in catalog.tasks or TASKS[:1]:
+    for task in catalog.tasks_with_results or TASKS[:1]:
         runs = tuple(run for run in catalog.runs_of(task) if not catalog.is_season(run))
         if runs or not catalog.runs:
             collections[task.name] = Collection(task.title, task, runs)

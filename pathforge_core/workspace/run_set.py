@@ -1,5 +1,6 @@
 """A set of runs of one task, with access to their names, summaries and metric values."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
+from pathforge_core.tasks.saved.run import SavedRun
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.naming import Naming, naming
@@ -173,12 +175,15 @@ class RunSet:
             return objective
         task = self.task
         usual = task.usual.at(min(self.depth, task.usual_k) or task.usual_k)
-        if sample_tables(self.runs) or not any(run.annotations() for run in self.runs):
+        lacks_labels = any(run.annotations() for run in self.runs) and not sample_tables(self.runs)
+        if not lacks_labels and not any(isinstance(run, SavedRun) for run in self.runs):
             return usual
+        times = Counter(key for scored in self.glance for key in scored.summary.saved)
         saved = task.known(
-            dict.fromkeys(key for scored in self.glance for key in scored.summary.saved)
+            key for key in times if lacks_labels or times[key] == max(times.values())
         )
-        return saved[0] if saved and usual not in saved else usual
+        leading = [metric for metric in saved if metric.name == "auroc"]
+        return (leading or saved)[0] if saved and usual not in saved else usual
 
 
 @cached

@@ -1,22 +1,21 @@
-"""The sources and the tasks. A new one is a folder under ``tasks`` and a line here."""
+"""The sources, and the metrics of the tasks. A new source is a folder and a line here."""
 
 from collections.abc import Sequence
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.classification.source import PREDICTIONS
-from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
 from pathforge_core.tasks.plankton.source import BINS
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
-from pathforge_core.tasks.retrieval.task import RETRIEVAL
+from pathforge_core.tasks.saved.source import SUMMARIES
 from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
 from pathforge_core.tasks.trained.plans import PLANS
 from pathforge_core.tasks.trained.studies import STUDIES
 from pathforge_core.tasks.trained.summary import TRAINING_SUMMARIES
-from pathforge_core.tasks.trained.task import TRAINED
 
 SOURCES = (
     PATHFORGE_RETRIEVAL,
@@ -28,11 +27,7 @@ SOURCES = (
     PLANS,
     TRAINING_SUMMARIES,
     PREDICTIONS,
-)
-TASKS = (
-    RETRIEVAL,
-    CLASSIFICATION,
-    TRAINED,
+    SUMMARIES,
 )
 
 
@@ -43,6 +38,8 @@ def metric_named(
 
     If two tasks have a metric of that name, the tasks in ``present`` take precedence.
     """
+    if present and all(task.has_samples for task in present):
+        key = key.removeprefix("val_")
     for task in (*present, *TASKS):
         if not task.has_samples and average:
             continue

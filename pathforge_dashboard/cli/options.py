@@ -30,7 +30,13 @@ _INPUT = (
         help="True labels that replace the runs' own: a table or, for classifiers, a folder.",
     ),
     click.option("--label-column", metavar="NAME", help="The column of true labels."),
-    click.option("--prediction-column", metavar="NAME", help="The column of predicted labels."),
+    click.option(
+        "--prediction-column",
+        "prediction_columns",
+        metavar="NAME",
+        multiple=True,
+        help="The column of predicted labels. Repeat it to give one for each model.",
+    ),
     click.option(
         "--confidence-column", metavar="NAME", help="The column of the prediction's confidence."
     ),
@@ -48,7 +54,8 @@ _INPUT = (
         "score_columns",
         metavar="NAME",
         multiple=True,
-        help="The column of a binary classifier's score. Repeat it to give one for each class.",
+        help="The column of a binary classifier's score. Repeat it to give one for each class, "
+        "or for each model.",
     ),
     click.option(
         "--scores",

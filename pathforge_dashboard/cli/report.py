@@ -7,7 +7,7 @@ import click
 
 from pathforge_core.model.outcomes import Average
 from pathforge_core.runtime.executors import BlockingExecutor
-from pathforge_core.workspace.sources import TASKS
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection

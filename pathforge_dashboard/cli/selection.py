@@ -13,9 +13,10 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import unapplied
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
-from pathforge_core.workspace.sources import TASKS, metric_choices, metric_named, metrics_named
+from pathforge_core.workspace.sources import metric_choices, metric_named, metrics_named
 from pathforge_dashboard.cli import output as out
 
 if TYPE_CHECKING:
@@ -59,13 +60,11 @@ def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> 
 def named_metrics(
     keys: Sequence[str], average: Average | None, catalog: Catalog
 ) -> tuple[Task, list[Metric]]:
-    """Parse metric names. Without any, return the first task that is present and no metrics."""
+    """Parse metric names. Without any, return the first task that has results, and no metrics."""
+    if not keys:
+        return (catalog.tasks_with_results or TASKS)[0], []
     with _as_usage():
-        return (
-            metrics_named(keys, average, catalog.tasks)
-            if keys
-            else ((catalog.tasks or TASKS)[0], [])
-        )
+        return metrics_named(keys, average, catalog.tasks_for(keys[0]))
 
 
 def named_run(name: str, runs: Sequence[Run]) -> Run:

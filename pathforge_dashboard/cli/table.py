@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from pathforge_core.model.outcomes import Average
-from pathforge_core.model.problem import note
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -57,6 +57,7 @@ def table(
 ) -> None:
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
     from pathforge_core.comparison.summary.axes import Axes
+    from pathforge_core.views.shared.remedy import suggested_settings
     from pathforge_core.views.table.listed import listed
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
@@ -69,4 +70,11 @@ def table(
     if workspace.options.thresholds:
         out.report([note("The thresholds are not applied")])
     axes = Axes.typed(rows, columns, over)
-    out.draw(listed(run_set, metrics or [run_set.usual_metric], axes), form, output)
+    try:
+        view = listed(run_set, metrics or [run_set.usual_metric], axes, out.with_progress)
+    except InputError as error:
+        raise click.ClickException(
+            out.with_settings(str(error), suggested_settings(run_set))
+        ) from error
+    out.draw(view, form, output)
+    click.echo(out.with_settings("", suggested_settings(run_set)), err=True, nl=False)

@@ -14,8 +14,8 @@ from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of
 from pathforge_core.views.blocks.view import Link, Table
-from pathforge_core.views.shared import column_mappings
-from pathforge_core.views.shared.linked_runs import linked_mappings
+from pathforge_core.views.shared import column_mappings, remedy
+from pathforge_core.views.shared.linked_runs import MAPPING_KEYS, linked_mappings
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import edits, show, text, url, visit
 
@@ -70,17 +70,17 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
                 **edits.tracked("unclear_files", chosen, choose, paths),
             )
         text.warning(f"{runs[chosen].path}: {questions[runs[chosen]].finding} Choose below.")
-        form(runs[chosen], list(questions))
+        form(runs[chosen])
 
 
-def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
-    """Show the file's first rows and the form, which can also be applied to ``others``."""
-    rows, mapping = column_mappings.first_rows(run), _mappings_in_url().get(run.id, ColumnMapping())
+def form(run: ClassifierRun) -> None:
+    """Show the file's first rows, and the form for it and all files with the same header."""
+    rows, given, header = column_mappings.first_rows(run), _mappings_in_url(), run.spec.header_id
+    mapping = given.get(run.id) or given.get(header) or ColumnMapping()
     if not (columns := list(rows.columns)):
         return
-    same_columns = [
-        each for each in others if list(column_mappings.first_rows(each).columns) == columns
-    ]
+    everything = visit.current().run_set.catalog.found
+    alike = column_mappings.with_same_header(run, everything)
     key = f"{run.id}_{hash(mapping)}"
 
     def select_one(
@@ -111,10 +111,10 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
         )
 
     def submit() -> None:
-        chosen = {name: st.session_state[f"{key}_{name}"] for name in ColumnMapping.__slots__}
+        chosen = {name: st.session_state[f"{key}_{name}"] for name in MAPPING_KEYS}
         given = {name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items() if v}
-        targets = same_columns if st.session_state.get(f"{key}_alike") else [run]
-        _write_mappings({each.id: ColumnMapping(**given) for each in targets})  # type: ignore[arg-type]
+        target = header if st.session_state.get(f"{key}_alike") else run.id
+        _write_mappings({run.id: ColumnMapping()} | {target: ColumnMapping(**given)})  # type: ignore[arg-type]
 
     if len(rows):
         first = Table(Sheet("first_rows", rows.iloc[:, :_MAX_COLUMNS_SHOWN]))
@@ -141,15 +141,15 @@ def form(run: ClassifierRun, others: Sequence[ClassifierRun] = ()) -> None:
             select_many("Labels to ignore", "ignore_label", (), "Their rows are left out.")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.form_submit_button("Apply", type="primary", on_click=submit)
-            if len(same_columns) > 1:
-                st.checkbox(
-                    f"For all {len(same_columns):,} unclear files with these columns",
-                    key=f"{key}_alike",
-                )
+            if len(alike) > 1:
+                title = f"For all {len(alike):,} files with these columns"
+                st.checkbox(title, run.id not in given, key=f"{key}_alike")
     if mapping.given():
         text.caption("These settings are in the link. To keep them, put this in dashboard.yaml:")
-        st.code(lines_for({run.spec.pattern: mapping}), "yaml")
-        st.button("Reset", on_click=lambda: _write_mappings({run.id: ColumnMapping()}))
+        patterns = remedy.patterns_for([run] if run.id in given else alike, everything)
+        st.code(lines_for(dict.fromkeys(patterns, mapping)), "yaml")
+        blank = {run.id if run.id in given else header: ColumnMapping()}
+        st.button("Reset", on_click=lambda: _write_mappings(blank))
 
 
 def _mappings_in_url() -> dict[str, ColumnMapping]:

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import choose, go, idle, served
+from tests.browser.driver import choose, go, idle, query_of, served
 from tests.tasks.classification.test_folders import ACCURACY, UNCLEAR, save
 
 
@@ -22,3 +22,17 @@ def test_an_answer_needs_no_restart_and_its_link_shows_the_same(tmp_path, fresh_
         reader.get_by_role("button", name="How it was read").click()
         expect(reader.get_by_text("True label: bob")).to_be_visible()
     assert [file.name for file in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_one_answer_serves_all_files_with_that_header(tmp_path, fresh_page):
+    for name in "abc":
+        save(tmp_path / f"{name}.csv", UNCLEAR)
+    with served(tmp_path) as server:
+        page = fresh_page(f"{server.url}/?metric=accuracy")
+        expect(page.get_by_label("For all 3 files with these columns")).to_be_checked()
+        choose(page, "True label", "bob")
+        choose(page, "Prediction", "call")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.get_by_text("3 runs in all")).to_be_visible()
+        expect(page.get_by_text("unclear")).to_have_count(0)
+        assert len(query_of(page)["read"]) == 2

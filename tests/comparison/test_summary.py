@@ -171,7 +171,7 @@ def test_a_pattern_names_the_parts_and_the_files_that_it_misses(tmp_path):
         (["--pattern", "{a}{b}.csv"], "nothing between them"),
         (["--pattern", "{a/b.csv"], "no partner"),
         (["--pattern", "{a}-" * 70 + "x"], "does not match 30 files"),
-        (["--rows", "encoder"], "The settings are method, cohort, fold"),
+        (["--rows", "encoder"], "The settings and columns are method, cohort, fold"),
         (["--over", "cohort"], "not averaged over cohort"),
         (["--rows", "method", "--columns", "Method"], "two parts"),
         (["-m", "map_at_5"], "one kind of run"),

@@ -13,7 +13,7 @@ import pathforge_core
 from app import PAGES
 from pathforge_core import api
 from pathforge_core.tasks import source
-from pathforge_core.workspace.sources import TASKS
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
 from tests.builders import small_project
@@ -75,12 +75,12 @@ JSON_KEYS = {
     "runs": "run path name task status settings objective value higher_is_better rank saved "
     "experiment group error",
     "table -m auroc": "row column metric runs n samples mean sd low high best tied_with_best "
-    "mean_rank fewer_runs compared caption level",
+    "mean_rank fewer_runs compared caption level recomputed",
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
     "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
-    "read_as name auroc pr_auc kappa kappa_quadratic mcc",
+    "read_as name auroc pr_auc kappa kappa_quadratic mcc balanced_accuracy",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
@@ -138,10 +138,12 @@ def test_page_paths_and_metric_names():
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "
         "map_pathobench mmv_pathobench",
-        "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall auroc "
-        "kappa kappa_quadratic mcc pr_auc ece nll brier",
+        "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall "
+        "balanced_accuracy auroc kappa kappa_quadratic mcc pr_auc ece nll brier",
         "trained": "loss accuracy balanced_accuracy f1 auroc pr_auc brier_score mae mse rmse r2 "
         "c_index td_auc",
+        "survival": "c_index",
+        "regression": "mae rmse r2 pearson_r spearman_r",
     }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pathforge_core.formats.predictions import runs_in_table
+from pathforge_core.formats.predictions import other_tables, runs_in_table
 from pathforge_core.formats.predictions.any_format import finalize
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.tables import predictions_in
@@ -48,12 +48,11 @@ def test_a_table_is_read_or_refused(columns, size, seed, label, prediction, scor
     table = table_below(list(map(list, rows)), 0, layout_for(""))
     mapping = ColumnMapping(label=label, prediction=prediction, scores=(score,) * bool(score))
     with suppress(InputError):
-        if table.lines and not runs_in_table.is_summary(table):
-            parts = [
-                len(runs_in_table.rows_of(table, each).lines)
-                for each in runs_in_table.run_sizes(table)
-            ]
-            assert parts == list(runs_in_table.run_sizes(table).values())
+        if table.lines and not other_tables.is_summary(table):
+            runs = runs_in_table.runs_in_table(table)
+            for pairs, size in runs.sizes.items():
+                names, values = zip(*pairs, strict=True)
+                assert len(runs_in_table.rows_by_run(table, names)[values]) == size
         evaluation = evaluation_of(finalize(predictions_in(table, mapping), mapping))
         roles = [name for names in evaluation.resolved_columns.columns.values() for name in names]
         assert set(roles) <= set(table.header)

@@ -58,6 +58,11 @@ def predictions(root, samples):
     return root, {}
 
 
+def saved_metrics(root, samples):
+    write_table(root / "summary.csv", [["fold", "test_auc"], [0, 0.7], [1, 0.8]])
+    return root, {}
+
+
 #: In the order of ``SOURCES``.
 EXAMPLES = {
     "retrieval": retrieval,
@@ -69,6 +74,7 @@ EXAMPLES = {
     "plan": trained("plan.json"),
     "summary": summary,
     "predictions": predictions,
+    "saved_metrics": saved_metrics,
 }
 
 

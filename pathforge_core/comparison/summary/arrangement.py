@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from os.path import commonpath
 from typing import Self
 
@@ -19,6 +20,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 Place = tuple[str, str]
 #: The name of the only column.
 ALL = "all"
+_MIN_SHARED_LENGTH = 12
 _AMBIGUOUS_VALUES = ("true", "false", "none")
 
 
@@ -31,23 +33,30 @@ class Arrangement:
     columns: list[str]
     cells: dict[Place, list[CellMember]]
     problems: list[Problem]
+    #: The rows whose long names were shortened by what all of them share, and their whole names.
+    full_names: Mapping[str, str]
 
     @classmethod
     def of(
         cls, scored_runs: Sequence[ScoredRun], requested: Axes, aliases: Mapping[str, str]
     ) -> Self:
-        axes, members, problems = choose(list(members_of(scored_runs)), requested)
+        axes, members, problems = choose(
+            list(members_of(scored_runs, list(chain(*requested)))), requested
+        )
         members.sort(key=lambda member: natural_key(member.repeat))
         rows = _names(members, axes.rows, aliases)
         columns = (
             _names(members, axes.columns, aliases) if axes.columns else _cohorts(members, rows)
         )
+        short = _shortened(rows) if set(aliases.values()).isdisjoint(rows) else {}
+        rows = [short.get(row, row) for row in rows]
         cells: dict[Place, list[CellMember]] = {}
         for member, row, column in zip(members, rows, columns, strict=True):
             cells.setdefault((row, column), []).append(member)
         problems += _duplicate_warnings(cells)
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
-        return cls(axes, next(ordered), next(ordered), cells, problems)
+        full_names = {name: full for full, name in short.items()}
+        return cls(axes, next(ordered), next(ordered), cells, problems, full_names)
 
     def members(self) -> Iterator[CellMember]:
         return (member for members in self.cells.values() for member in members)
@@ -77,6 +86,16 @@ def _names(members: Sequence[CellMember], settings: Names, aliases: Mapping[str,
     times = Counter(names.values())
     names |= {key: name_of(key, in_full=True) for key, name in names.items() if times[name] > 1}
     return [names[key] for key in keys]
+
+
+def _shortened(names: Sequence[str]) -> dict[str, str]:
+    """Drop the words that all names share, if they are long and remain distinct and readable."""
+    words = {name: name.split("_") for name in names}
+    shared = set.intersection(*map(set, words.values())) if len(words) > 1 else set()
+    short = {name: "_".join(w for w in words[name] if w not in shared) for name in words}
+    are_readable = all(any(map(str.isalpha, name)) for name in short.values())
+    is_worth_it = len("_".join(shared)) >= _MIN_SHARED_LENGTH and not any(" " in w for w in shared)
+    return short if is_worth_it and are_readable and len(set(short.values())) == len(short) else {}
 
 
 def _needs_its_name(value: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from pathforge_core.comparison.ranking import NOT_SET, partner
-from pathforge_core.comparison.summary.members import CellMember
+from pathforge_core.comparison.summary.members import CellMember, own_columns
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, is_repeat
 from pathforge_core.model.text import count, folded
@@ -79,7 +79,9 @@ def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
     known = {folded(name): name for member in members for name in member.settings}
     named = [name for names in requested for name in names]
     if unknown := [name for name in named if folded(name) not in known]:
-        choices = f"The settings are {', '.join(known.values())}." if known else ""
+        columns = (name for member in members for name in own_columns(member.scored))
+        names = ", ".join(dict.fromkeys([*known.values(), *columns]))
+        choices = f"The settings and columns are {names}." if names else ""
         remedy = f"{choices} To name the parts of the paths yourself, give a --pattern."
         raise refuse(f"No run has the setting {unknown[0]!r}", remedy.strip())
     axes = Axes(*(tuple(dict.fromkeys(known[folded(name)] for name in each)) for each in requested))
@@ -120,6 +122,8 @@ def _within(
 
 def _is_cohort(members: Sequence[CellMember], name: str) -> bool:
     """Projects that hold the same samples, as the jobs of one benchmark do, are not cohorts."""
+    if any(name in member.scored.run.cohort_settings for member in members):
+        return True
     if name not in COHORTS:
         return False
     samples: dict[Names, set[str]] = {}

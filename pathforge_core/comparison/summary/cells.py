@@ -44,7 +44,7 @@ class ComparableCells(NamedTuple):
     def estimates(self, metric: Metric) -> Estimates:
         unknown = Estimates([_UNKNOWN] * len(self.cells))
         if not all(map(_lists_samples, groups := self._groups())):
-            return unknown
+            return Estimates([_saved_interval(runs, metric) for runs in groups])
         first = next(iter(self.cells.values()))
         rounds = tuple(frozenset(without_fold(member.settings).items()) for member in first)
         try:
@@ -90,6 +90,11 @@ def _signature(members: Sequence[CellMember], metric: Metric) -> Hashable:
     times = Counter((member.samples, member.scored.result(metric).variant) for member in members)
     shares = frozenset((fold, n / len(members)) for fold, n in times.items())
     return shares, _lists_samples([member.scored for member in members])
+
+
+def _saved_interval(scored_runs: ScoredRuns, metric: Metric) -> tuple[float, float, bool | None]:
+    saved = scored_runs[0].run.saved_value(metric) if len(scored_runs) == 1 else None
+    return (saved.low, saved.high, None) if saved else _UNKNOWN
 
 
 def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:

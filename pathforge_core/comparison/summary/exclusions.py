@@ -15,6 +15,7 @@ from pathforge_core.model.text import count
 
 _TRAINING_WORDS = frozenset(("train", "training", "trn"))
 _HELD_OUT_WORDS = frozenset(("test", "testing", "val", "valid", "validation", "holdout"))
+_CAUSES_SHOWN = 3
 _SAME_SAMPLES = "Cells are compared only on the same samples, fold by fold."
 
 
@@ -60,8 +61,9 @@ def cell_exclusion(
         return Exclusion("mixes saved and recomputed figures", cause, _SAME_SAMPLES)
     if reasons := list(_sample_differences(cell, other, other_row)):
         briefs, causes = zip(*reasons, strict=True)
+        more = f"; and {len(causes) - _CAUSES_SHOWN:,} more" if len(causes) > _CAUSES_SHOWN else ""
         remedy = f"{_SAME_SAMPLES} Finish or restore the files."
-        return Exclusion(briefs[0], "; ".join(causes), remedy)
+        return Exclusion(briefs[0], "; ".join(causes[:_CAUSES_SHOWN]) + more, remedy)
     if len({scored.result(metric).variant for scored in scored_runs}) > 1:
         return Exclusion("counts other classes", other_variant(metric), SAME_VARIANT)
     firsts = [min(members, key=lambda member: member.samples).scored for members in (cell, other)]
@@ -79,23 +81,23 @@ def _sample_differences(
     ours, theirs = ({member.samples: member for member in side} for side in (cell, other))
     missing = {member.repeat: member for key, member in theirs.items() if key not in ours}
     for member in (member for key, member in ours.items() if key not in theirs):
-        path = member.scored.run.path
+        path = member.origin
         if (partner := missing.pop(member.repeat, None)) is None:
             yield "has other folds", f"{other_row} has no run on the samples of {path}"
         else:
             yield "has other samples", f"{path} {_against(member, partner)}"
     for repeat, member in missing.items():
         lack = f"it has no value for {repeat or 'some samples'}"
-        yield "lacks a fold", f"{lack}, which {member.scored.run.path} has"
+        yield "lacks a fold", f"{lack}, which {member.origin} has"
 
 
 def _against(member: CellMember, partner: CellMember) -> str:
     """Describe how one run's samples differ from another's, as the end of a sentence."""
-    noun, path = member.scored.sample_noun, partner.scored.run.path
+    noun, path = member.scored.sample_noun, partner.origin
     if not member.scored.lists_samples:
         return f"is on other samples than {path}"
     ours, theirs = member.scored.evaluate(), partner.scored.evaluate()
-    our_ids, their_ids = set(ours.samples.ids()), set(theirs.samples.ids())
+    our_ids, their_ids = set(ours.samples.shared_ids()), set(theirs.samples.shared_ids())
     relabelled = len(our_ids & their_ids) - len(set(ours.keys()) & set(theirs.keys()))
     if ours.row_id_prefix or theirs.row_id_prefix:
         sizes = f"{count(len(our_ids), 'row')} against {len(their_ids):,}"

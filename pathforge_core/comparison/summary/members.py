@@ -1,10 +1,11 @@
 """What a cell averages: a run, or a part of a run whose file has a column of folds or cohorts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, describe_repeats, is_fold
+from pathforge_core.model.text import folded
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -22,12 +23,25 @@ class CellMember(NamedTuple):
         )
 
     @property
+    def origin(self) -> str:
+        """Its file, and the part of it if the file holds more."""
+        identity, columns = self.scored.run.identity, self.scored.summary.groupings
+        slices = (pair for pair in self.scored.scope.slices if pair in self.settings.items())
+        parts = [identity.nickname] if identity.whole else []
+        parts += (f"{name}={value}" for name, value in slices if name in columns)
+        return f"{identity.path} [{', '.join(parts)}]" if parts else identity.path
+
+    @property
     def repeat(self) -> str:
         """Write ``fold 2, seed 1``."""
         return describe_repeats(self.settings)
 
 
-def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[CellMember]:
+def members_of(
+    scored_runs: Sequence[ScoredRun], axes: Collection[str] = ()
+) -> Iterator[CellMember]:
+    """Split the runs by their folds and cohorts, and by any other column that ``axes`` names."""
+    wanted = set(map(folded, axes))
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
         measured = {
@@ -35,7 +49,9 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[CellMember]:
             "labels": scored.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
-        if not (columns := splitting_columns(scored)):
+        named = wanted.difference(map(folded, settings))
+        further = (name for name in own_columns(scored) if name in named)
+        if not (columns := list(dict.fromkeys([*splitting_columns(scored), *further]))):
             yield CellMember(scored, settings)
             continue
         samples = scored.evaluate().samples
@@ -48,15 +64,23 @@ def members_of(scored_runs: Sequence[ScoredRun]) -> Iterator[CellMember]:
             yield CellMember(part, settings | dict(pairs))
 
 
+def own_columns(scored: ScoredRun) -> list[str]:
+    """Name the columns by which a run's samples can be split."""
+    return list(scored.summary.groupings) if scored.summary.is_recomputed else []
+
+
+def varying_columns(scored: ScoredRun) -> list[str]:
+    return [name for name in own_columns(scored) if len(scored.summary.groupings[name]) > 1]
+
+
 def splitting_columns(scored: ScoredRun) -> list[str]:
     """Name the columns that split a run's own samples into cohorts or folds."""
-    groupings = scored.summary.groupings if scored.summary.is_recomputed else {}
+    groupings = scored.summary.groupings
     with_folds = not scored.summary.granularity.has_combined_folds
     return [
         name
-        for name, values in groupings.items()
-        if len(values) > 1
-        and (name in COHORT_COLUMNS or (with_folds and all(is_fold(name, x) for x in values)))
+        for name in varying_columns(scored)
+        if name in COHORT_COLUMNS or (with_folds and all(is_fold(name, x) for x in groupings[name]))
     ]
 
 

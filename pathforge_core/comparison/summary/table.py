@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +14,10 @@ from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, Plac
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import ComparableCells, Estimates, comparable_cells
 from pathforge_core.comparison.summary.exclusions import Exclusion, cell_exclusion, column_exclusion
+from pathforge_core.comparison.summary.failures import no_values
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
@@ -51,7 +51,7 @@ class SummaryTable:
     grid: Arrangement
     metrics: tuple[Metric, ...]
     #: One row a cell and metric. Columns: row, column, metric, ``_FIGURES``, mean_rank, and the
-    #: flags fewer_runs and compared, and level.
+    #: flags fewer_runs and compared, level, and the flag recomputed.
     cells: pd.DataFrame
     #: One row a run and metric. Columns: row, column, metric, repeat, run, value.
     values: pd.DataFrame
@@ -90,21 +90,22 @@ def summary_table(
     # Another experiment may well be about something else.
     known = {e.run.experiment for e in scored_runs if not math.isnan(e.value(metrics[0]))}
     if not known:
-        lacks = (scored.result(metrics[0]).lack for scored in scored_runs)
-        reported = (problem for scored in scored_runs for problem in scored.summary.problems)
-        errors = (problem for problem in reported if problem.severity == "error")
-        remedy = next(
-            map(str, filter(None, chain(lacks, errors))), "Choose another metric, or see Checks."
-        )
-        raise refuse(f"No run has a value of {metrics[0].heading}", remedy)
+        raise no_values(scored_runs, metrics[0])
     scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
-    grid, contents = Arrangement.of(scored_runs, axes, dict(aliases)), _TableContents()
+    # Where summaries stand in for predictions that cannot be scored, those would only add axes.
+    are_saved = not any(scored.summary.is_recomputed for scored in scored_runs)
+    placed = [
+        each
+        for each in scored_runs
+        if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
+    ]
+    grid, contents = Arrangement.of(placed, axes, dict(aliases)), _TableContents()
     for metric in metrics:
         for column in grid.columns:
             _add_column(contents, grid, column, metric)
         contents.problems += _without_value(grid, metric)
     if not contents.cells:
-        raise refuse(f"No fold has a value of {metrics[0].heading}", "Choose another metric.")
+        raise no_values([member.scored for member in grid.members()], metrics[0])
     cells = pd.DataFrame(contents.cells).astype(_TYPES)
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
@@ -174,6 +175,7 @@ def _add_column(contents: _TableContents, grid: Arrangement, column: str, metric
                     "fewer_runs": _source_count(members) < most,
                     "compared": is_compared,
                     "level": members[0].scored.level,
+                    "recomputed": all(each.scored.summary.is_recomputed for each in members),
                 }
             )
             contents.values += [
@@ -221,15 +223,14 @@ def _column_suffix(column: str, problem: Problem) -> str:
 
 
 def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
-    scored_runs = (member.scored for member in grid.members())
-    if lacking := [scored for scored in scored_runs if math.isnan(scored.value(metric))]:
-        reason = lacking[0].result(metric).lack
+    if lacking := [each for each in grid.members() if math.isnan(each.scored.value(metric))]:
+        reason = lacking[0].scored.result(metric).lack
         yield warn(
             f"The table leaves out {count(len(lacking), 'run')} with no {metric.heading}",
             f"{reason.cause}. {reason.remedy}"
             if reason
             else "Checks says what is wrong with them.",
-            found=dict.fromkeys(scored.run.path for scored in lacking),
+            found=dict.fromkeys(member.origin for member in lacking),
         )
 
 

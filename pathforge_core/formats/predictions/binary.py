@@ -1,5 +1,6 @@
 """Binary classifiers that save a single score."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns
 from pathforge_core.model.labels import NO_ANSWER
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded, means_missing, natural_key
 
@@ -81,6 +82,13 @@ def positive_among(classes: list[str], mapping: ColumnMapping) -> int | None:
     return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
 
 
+def usual_positive(labels: Collection[str]) -> str:
+    """Return the second of a pair such as 0 and 1, or no and yes, if the labels are of one."""
+    spelled = {folded(label): label for label in labels}
+    pair = next((pair for pair in _NEGATIVE_POSITIVE if spelled.keys() <= set(pair)), None)
+    return spelled.get(pair[1], pair[1]) if pair else ""
+
+
 def _score_pair(
     score: Floats, column: str, given_kind: ScoreKind | None
 ) -> tuple[ScoreKind, tuple[Floats, Floats]]:
@@ -97,9 +105,10 @@ def _score_pair(
     )
     if kind is None and not (evidence.is_probability(score) or mostly_in_range):
         if finite.min() >= 0 or finite.max() <= 0:
-            raise refuse(
+            raise ask(
                 f"The scores in {column} are neither between 0 and 1 nor of both signs",
                 "Rescale them to probabilities, or say what they are with --scores.",
+                score_kind=["logits"],
             )
         kind = "logits"
     if kind == "logits":

@@ -13,7 +13,7 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
-from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.problem import SEVERAL, InputError, ask, refuse
 from pathforge_core.model.text import as_number, match_names, means_missing
 
 Labels = list[str] | None
@@ -157,7 +157,10 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     models = ""
     if len(labels) == 2:
         models = " If each is another model's score, name one with --score-column."
-    return refuse(cause, f"{remedy} in a file with --class-names.{models}", found=examples)
+    order = columns if all(map(as_number, labels)) else sorted(labels)
+    orders = [order, order[::-1]] if len(order) == 2 else [order]
+    remedy = f"{remedy} in a file with --class-names.{models}"
+    return ask(cause, remedy, found=examples, class_names=map(SEVERAL.join, orders))
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:

@@ -92,6 +92,11 @@ class Column:
         codes = np.where(kept, kept.cumsum() - 1, -1)[whole.codes]
         return Categories(tuple(name for name in whole.names if not means_missing(name)), codes)
 
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's text as a number from 0. The blank has one too."""
+        return np.unique(Categories.of(self.texts, ordered=False).codes, return_inverse=True)[1]
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self.categories.names
@@ -156,12 +161,19 @@ class GivenRoles:
             named(name, f"--{role}-column") if (name := getattr(mapping, role)) else None
             for role in ("label", "prediction", "confidence")
         )
+        for name in mapping.models:  # They have become runs, unless one of them is missing.
+            named(name, "--prediction-column")
         scores = tuple(named(name, "--score-column") for name in mapping.scores)
         for column in filter(None, (confidence, *scores)):
             if not column.is_numeric:
                 remedy = "If it holds predicted labels, name it with --prediction-column."
                 raise refuse(f"The column {column.name} does not hold numbers", remedy)
         return cls(label, prediction, confidence, scores, tuple(without(columns, taken)))
+
+    def by_position(self) -> list[Column]:
+        """Return all the columns, in the table's order."""
+        given = filter(None, (self.label, self.prediction, self.confidence, *self.scores))
+        return sorted([*given, *self.free], key=lambda column: column.position)
 
 
 def _count_text_cells(cells: Sequence[object]) -> int:

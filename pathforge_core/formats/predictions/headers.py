@@ -3,6 +3,7 @@
 import numpy as np
 
 from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading, numbers_of
 from pathforge_core.model.text import folded, means_missing
 
@@ -20,6 +21,10 @@ def layout_for(label_column: str) -> HeaderRule:
         if not _is_wide(names):
             return False
         if not wanted.isdisjoint(names):
+            return True
+        if "metric" in names or (
+            any(map(metric_column, names)) and np.isnan(numbers_of(names)).all()
+        ):
             return True
         scores = (name for name in names if len(name) < 40 and roles.names_score(name))
         return len(set(scores)) > 1

@@ -8,15 +8,17 @@ import numpy as np
 from pathforge_core.formats.predictions import evidence, label_columns, roles, single_score
 from pathforge_core.formats.predictions.class_scores import ClassScores, class_scores
 from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of, without
-from pathforge_core.formats.predictions.model import ambiguous, listed
+from pathforge_core.formats.predictions.model import OPTION_KEYS, ambiguous, listed
 from pathforge_core.formats.predictions.ranks import Ranks, find_ranks
 from pathforge_core.formats.predictions.roles import TruthName
 from pathforge_core.formats.predictions.single_score import SingleScoreColumn
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
-from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.problem import SEVERAL, InputError, ask, refuse
 from pathforge_core.model.samples import Categories
+
+_OUTPUT_WORDS = roles.SCORE_WORDS | roles.PREDICTION_WORDS
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,8 +103,12 @@ def _choose_score_set(
     # Prefer logits, which carry the same information as probabilities without rounding loss.
     first = min(score_sets, key=lambda score_set: roles.kind_named(score_set.title) != "logits")
     if any(_conflicts_with(first, other) for other in score_sets if other is not first):
-        titles = (score_set.title for score_set in score_sets)
-        raise ambiguous("the set of scores", titles, "--score-column, once for each class")
+        titles = listed(score_set.title for score_set in score_sets)
+        raise ask(
+            f"It is unclear which is the set of scores: {titles}",
+            "Name it with --score-column, once for each class.",
+            scores=(SEVERAL.join(names_of(each.classes)) for each in score_sets),
+        )
     return first
 
 
@@ -130,14 +136,18 @@ def _without_named_prediction(
     classes = [label for column in truths for label in column.labels]
     named = given or single_score.named_scores(given_roles.free, classes)
     free = without(given_roles.free, named)
-    truth = given_roles.label or label_columns.strongest(truths) or _truth_by_score(free, named)
+    unnamed = single_score.unnamed_scores(free)
+    truth = given_roles.label or label_columns.strongest(truths)
+    truth = truth or _truth_by_score(free, named or unnamed)
     if truth is None:
         if len(named) == 1 and not given_roles.confidence and not label_columns.any_pair(free):
             return Roles(None, None, SingleScoreColumn(named[0], is_confidence=False))
         raise _ambiguity_error(given_roles, None, named)
     free = without(free, [truth])
-    possible = named or [c for c in single_score.unnamed_scores(free) if _separates(c, truth)]
+    possible = named or [column for column in unnamed if _separates(column, truth)]
     candidates = label_columns.prediction_candidates(free, truth)
+    if not (possible or candidates) and len(unnamed) == 1 and unnamed[0].words & _OUTPUT_WORDS:
+        possible = unnamed
     agreeing = [
         candidate for candidate in candidates if _agrees(candidate, truth, possible, given_roles)
     ]
@@ -161,7 +171,9 @@ def _truth(
     score_sets: Sequence[ClassScores] = (),
 ) -> Column | None:
     def has_named_scores(column: Column) -> bool:
-        return any(score_set.is_named_after(column) for score_set in score_sets)
+        has_classes = any(column.shares_classes(each.names) for each in predicted_labels)
+        is_referred = has_classes and label_columns.has_named_outputs(column)
+        return is_referred or any(score_set.is_named_after(column) for score_set in score_sets)
 
     if given_roles.label:
         return given_roles.label
@@ -174,19 +186,21 @@ def _truth(
 
 def _truth_by_score(free: Sequence[Column], scores: Sequence[Column]) -> Column | None:
     """Find the true labels without a name: the binary column whose classes the score separates."""
-    if not scores and free and not free[0].table.has_header:
-        scores = single_score.unnamed_scores(free)
     matches = [
         column
         for column in free
         if len(scores) == 1 and _is_binary(column)
-        if column.truth_name == TruthName.HINT or _separates(scores[0], column)
+        if _is_hinted(column) or _separates(scores[0], column)
     ]
     matches = [
         column for column in matches if not single_score.high_score_label(scores[0], column)
     ] or matches
-    hinted = [column for column in matches if column.truth_name == TruthName.HINT]
+    hinted = list(filter(_is_hinted, matches))
     return label_columns.one_of(hinted or matches, "the true label", "--label-column")
+
+
+def _is_hinted(column: Column) -> bool:
+    return column.truth_name == TruthName.HINT or label_columns.has_named_outputs(column)
 
 
 def _agrees(
@@ -237,7 +251,7 @@ def _classes(truth: Column | None, prediction: Column) -> list[str]:
 
 
 def _is_binary(column: Column) -> bool:
-    if not column.could_label or column.words & roles.DERIVED_WORDS:
+    if not column.could_label or column.words & roles.DERIVED_WORDS - {"idx", "value"}:
         return False
     return 2 in (len(column.labels), len(set(column.labels) - NO_CLASS))
 
@@ -270,4 +284,6 @@ def _ambiguity_error(
         )
     conjunction = " or " if truth else " and "
     cause = f"It is unclear which column is {f'{conjunction}which is '.join(questions.values())}"
-    return refuse(cause, f"Say so with {conjunction.join(questions)}.")
+    choices = {"label": labels, "prediction": predictions, "scores": scores}
+    asked = {key: names_of(choices[key]) for key in map(OPTION_KEYS.__getitem__, questions)}
+    return ask(cause, f"Say so with {conjunction.join(questions)}.", **asked)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import ask
 from pathforge_core.model.scores import ScoreKind
 
 _ROWS_SAMPLED = 2000
@@ -40,10 +40,11 @@ def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
         return "probabilities" if named == "probabilities" and (low >= 0).all() else "logits"
     if named:
         return named
-    raise refuse(
+    raise ask(
         "The scores lie between 0 and 1 but do not sum to 1, so their kind is unclear",
         "Give --scores probabilities (each row is divided by its sum) or --scores logits. If each "
         "column is another model's score, name one with --score-column.",
+        score_kind=["probabilities", "logits"],
     )
 
 

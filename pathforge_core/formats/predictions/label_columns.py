@@ -41,6 +41,15 @@ def named_true_labels(columns: Sequence[Column]) -> list[Column]:
     return [c for c in columns if c.could_label and c.truth_name < TruthName.HINT]
 
 
+def has_named_outputs(column: Column) -> bool:
+    """Return whether another column's name is this one's with a word such as "prob" added."""
+    outputs = roles.PREDICTION_WORDS | roles.PROBABILITY_WORDS
+    if not column.key or column.words & (outputs | roles.RUN_WORDS):
+        return False
+    names = {name for word in outputs for name in (f"{column.key}_{word}", f"{word}_{column.key}")}
+    return not names.isdisjoint(column.table.folded_header)
+
+
 def truth_beside(
     columns: Sequence[Column],
     predictions: Sequence[Categories],

@@ -8,10 +8,18 @@ from numpy.typing import NDArray
 
 from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.column_mapping import ResolvedColumns
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.problem import InputError, Problem, ask
 from pathforge_core.model.scores import ScoreKind
 
 _CANDIDATES_NAMED = 30
+#: The key in ``dashboard.yaml`` of each option that answers a question.
+OPTION_KEYS = {
+    "--label-column": "label",
+    "--prediction-column": "prediction",
+    "--confidence-column": "confidence",
+    "--score-column": "scores",
+    "--positive-class": "positive_class",
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -71,4 +79,8 @@ def listed(names: Iterable[str]) -> str:
 
 
 def ambiguous(what: str, candidates: Iterable[str], option: str) -> InputError:
-    return refuse(f"It is unclear which is {what}: {listed(candidates)}", f"Name it with {option}.")
+    names = list(candidates)
+    questions = {OPTION_KEYS[option]: names} if option in OPTION_KEYS else {}
+    return ask(
+        f"It is unclear which is {what}: {listed(names)}", f"Name it with {option}.", **questions
+    )

@@ -60,6 +60,21 @@ DERIVED_WORDS = frozenset(
     ("loss", "entropy", "margin", "uncertainty", "weight", "correct", "threshold", "value")
 ) | {"max", "min", "mean", "sum", "std", "var", "norm", "diff", "top", "true", "idx"}
 
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "trn"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev", "calibration", "cal"), "validation"),
+    **dict.fromkeys(("test", "testing", "holdout"), "test"),
+}
+#: Words for columns whose values are competing methods.
+RUN_WORDS = frozenset(
+    ("model", "method", "algorithm", "classifier", "learner", "config", "tuning", "run", "trial")
+) | {
+    *("seed", "epoch", "experiment", "encoder", "backbone", "checkpoint", "arch", "architecture"),
+    "network",
+}
+#: Words for columns whose values are different questions, or different sets of samples.
+TASK_WORDS = frozenset(("task", "biomarker", "endpoint", "cohort", "dataset", "benchmark"))
+
 _WORD = re.compile(r"[fF]1(?![0-9])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _RUN_TOGETHER = re.compile(r"(true|actual|pred|predicted)(label|class)", re.IGNORECASE)
 _FILLERS = frozenset(("y", "class", "label", "positive", "pos", "log", "of", "model", "function"))

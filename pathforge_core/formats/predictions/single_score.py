@@ -9,7 +9,7 @@ from pathforge_core.formats.predictions import evidence, roles
 from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of
 from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.model.labels import NO_ANSWER
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import ask
 
 #: The tolerated rows on the wrong side of the threshold, as a share of the rarer predicted class.
 #: Such rows occur when each fold has its own threshold.
@@ -43,7 +43,9 @@ def unnamed_scores(columns: Sequence[Column]) -> list[Column]:
     probabilities = [
         c for c in measures if evidence.is_probability(c.sample) and not c.words & derived
     ]
-    return _distinct(hinting or probabilities)
+    outputs = [c for c in measures if c.words & (roles.PROBABILITY_WORDS | roles.PREDICTION_WORDS)]
+    summarised = [c for c in outputs if c.words & derived <= {"mean", "value"}]
+    return _distinct(hinting or summarised or probabilities)
 
 
 def score_beside(
@@ -78,11 +80,12 @@ def as_class_probability(score: Column) -> SingleScoreColumn:
     """Interpret a score without a prediction as a class's probability, or raise if implausible."""
     values = evidence.usable(score.numbers)
     if len(values) >= _MIN_ROWS and evidence.could_be_confidence(score.numbers, 2):
-        raise refuse(
+        raise ask(
             f"{score.name} is never under 0.5, so it looks like the confidence in a prediction, "
             "but no column is known to hold that prediction",
             "Name it with --prediction-column. If the score is one class's probability after all, "
             "name that class with --positive-class.",
+            scores=[score.name],
         )
     return SingleScoreColumn(score, is_confidence=False)
 
@@ -133,11 +136,13 @@ def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
 def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exception:
     conjunction = "and" if quantifier == "both" else "nor"
     otherwise = "" if quantifier == "both" else " If it is neither, give --prediction-column alone."
-    return refuse(
+    choices = {"scores": [score.name], "confidence": [score.name]}
+    return ask(
         f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} "
         "as one class's probability",
         "Name it with --confidence-column for the first, or with --score-column for the second."
         + otherwise,
+        **({"prediction": [prediction.name]} if otherwise else choices),
     )
 
 

@@ -14,12 +14,13 @@ from pathforge_core.formats.predictions.infer_roles import Roles, infer_roles
 from pathforge_core.formats.predictions.metadata import describe, unprocessed
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.ranks import Ranks
+from pathforge_core.formats.predictions.shared_roles import SharedRoles
 from pathforge_core.formats.predictions.single_score import SingleScoreColumn
 from pathforge_core.formats.predictions.top_only import with_top_only
 from pathforge_core.formats.table import Table, sheet_problems
 from pathforge_core.formats.table_files import read_table_without_header
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
-from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.problem import InputError, Problem, ask, refuse, warn
 
 #: If the top score contradicts the prediction column in a larger share of rows, reading stops.
 _MAX_DISAGREEMENT = 0.1
@@ -31,18 +32,19 @@ def predictions_in(
     mapping: ColumnMapping,
     nearby_classes: tuple[str, ...] = (),
     selection: Path | None = None,
+    shared: SharedRoles | None = None,
 ) -> RawPredictions:
     """Read the predictions in a table.
 
     ``selection`` is syke-pic's file of true labels. ``nearby_classes`` come from a class list
-    beside the table.
+    beside the table, and ``shared`` from another table with the same header.
     """
     if not table.lines:
         raise refuse("The table has no rows", "Save the predictions again.")
     if selection and (roi := table.find("roi")) is not None:
         table = _with_selection(table, table.texts(roi), selection)
     try:
-        return _predictions(table, mapping, nearby_classes)
+        return _predictions(table, mapping, nearby_classes, shared)
     except InputError as error:
         if table.has_header:
             raise
@@ -51,10 +53,13 @@ def predictions_in(
 
 
 def _predictions(
-    table: Table, mapping: ColumnMapping, nearby_classes: tuple[str, ...]
+    table: Table,
+    mapping: ColumnMapping,
+    nearby_classes: tuple[str, ...],
+    shared: SharedRoles | None,
 ) -> RawPredictions:
     given_roles = GivenRoles.of(table, mapping)
-    inferred = infer_roles(given_roles, mapping)
+    inferred = (shared and shared.confirmed(given_roles)) or infer_roles(given_roles, mapping)
     truth = inferred.truth.texts if inferred.truth else None
     match inferred.scores:
         case ClassScores() as scores:
@@ -93,7 +98,15 @@ def _from_class_scores(
         mapping = replace(
             mapping, class_names=_class_list(scores, inferred.truth, inferred.prediction)
         )
-    predictions = with_scores(scores.values, scores.names, truth, mapping, predicted)
+    try:
+        predictions = with_scores(scores.values, scores.names, truth, mapping, predicted)
+    except InputError as error:
+        is_binary = inferred.truth and len(inferred.truth.labels) == 2
+        if not (error.problem.questions and is_binary) or scores.is_distribution:
+            raise
+        # Scores that name no class and do not sum to 1 are more likely those of several models.
+        question = "scores", tuple(names_of(scores.classes))
+        raise InputError(replace(error.problem, questions=(question,))) from None
     predictions.kind = roles.kind_named(" ".join(scores.affixes))
     return predictions
 
@@ -160,11 +173,12 @@ def _check_agreement(
         return  # The same scores, at another threshold than 0.5.
     differing = int(((stated >= 0) & (scores.top >= 0) & (stated != scores.top)).sum())
     if differing > max(1, _MAX_DISAGREEMENT * len(stated)):
-        raise refuse(
+        raise ask(
             f"In {differing:,} of {len(stated):,} rows {prediction.name} is not the class with the "
             f"highest of {scores.title}",
             f"Give --prediction-column {prediction.name} to score that column, or name each "
             "class's column with --score-column to score the highest.",
+            prediction=[prediction.name],
         )
 
 

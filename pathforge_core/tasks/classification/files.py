@@ -1,27 +1,34 @@
 """Deciding which files in a folder are classifier runs, and which only accompany them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.formats.predictions.any_format import IFCB_SUFFIXES
 from pathforge_core.formats.predictions.classes import read_class_names
-from pathforge_core.formats.table_files import TABLE_SUFFIXES
+from pathforge_core.formats.predictions.other_tables import SPLIT_LIST
+from pathforge_core.formats.table_files import PICKLE_SUFFIXES, TABLE_SUFFIXES
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import as_number
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.source import Listing
 
-#: Tables that accompany predictions. Any other table counts as a run, even if it is unreadable.
-_SIDECAR = re.compile(
-    r"(annotations|(benchmark|distributed|optimization)_results|metrics|history|classes"
-    r"|class_(distribution|names|counts)|confusion_matrix|flat_metrics.*)\.\w+|.*\.select\.csv"
-    r"|splits_[0-9]+(_bool|_descriptor)?\.csv|class2use.*\.mat",
+#: Inputs and other tools' tables, which nobody expects to be results.
+_COMPANION = re.compile(
+    r"(annotations|(benchmark|distributed|optimization)_results|classes"
+    r"|class_(distribution|names|counts))\.\w+|.*\.select\.csv|class2use.*\.mat",
     re.IGNORECASE,
 )
+_SUMMARY = re.compile(r"(metrics|history|confusion_matrix|flat_metrics.*)\.\w+", re.IGNORECASE)
+_SPLIT_LIST = re.compile(r"splits_[0-9]+(_bool|_descriptor)?\.csv", re.IGNORECASE)
+_NAMES_METRICS = re.compile(r"metric|summary|result|score|eval|performance", re.IGNORECASE)
+_NAMES_RESULTS = re.compile(r"result|(?<![a-z])(pred|prob|logit|oof)", re.IGNORECASE)
+#: Formats in which people keep results, and which are not read.
+_UNREAD_SUFFIXES = (".pt", ".pth", ".joblib", ".feather", ".rds", ".xls", ".jsonl", ".gz", ".txt")
+_JSON_HEAD_BYTES = 2**16
 _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|log", re.IGNORECASE)
 
 
@@ -92,12 +99,44 @@ def sykepic_selection(path: Path) -> Stamped | None:
     return stamp(path.with_name(f"{sample}.select.csv")) if sample != path.name else None
 
 
+def summaries_in(listing: Listing) -> list[Path]:
+    """List the files whose names alone show that they can only hold metrics."""
+    paths = [listing.path / name for name in listing.files if not listing.only]
+    tables = (path for path in paths if path.suffix.lower() in TABLE_SUFFIXES)
+    documents = (
+        path
+        for path in paths
+        if path.suffix.lower() == ".json" and _NAMES_METRICS.search(path.name)
+        if not _holds_predictions(path) and not is_threshold_file(path.name)
+    )
+    return [*(path for path in tables if _SUMMARY.fullmatch(path.name)), *documents]
+
+
+def others_in(listing: Listing) -> Iterator[tuple[str, Path]]:
+    """Yield the files that their names mark as no runs, each with what it is."""
+    for path in (listing.path / name for name in listing.files if not listing.only):
+        suffix = path.suffix.lower()
+        if _SPLIT_LIST.fullmatch(path.name):
+            yield SPLIT_LIST, path
+        elif suffix in _UNREAD_SUFFIXES and _NAMES_RESULTS.search(path.stem):
+            yield f"in a format that is not read ({suffix})", path
+
+
+def is_named_as_results(path: Path) -> bool:
+    return _NAMES_RESULTS.search(path.stem) is not None
+
+
 def _holds_predictions(path: Path) -> bool:
+    """Any table counts, even an unreadable one, unless its name says that it is something else."""
     name, suffix = path.name, path.suffix.lower()
-    if _SIDECAR.fullmatch(name) or is_threshold_file(name):
+    if is_threshold_file(name) or any(
+        x.fullmatch(name) for x in (_COMPANION, _SUMMARY, _SPLIT_LIST)
+    ):
         return False
     if suffix != ".json":
-        return suffix in (*TABLE_SUFFIXES, *IFCB_SUFFIXES, ".npz")
+        return suffix in (*TABLE_SUFFIXES, *PICKLE_SUFFIXES, *IFCB_SUFFIXES, ".npz")
     with suppress(OSError), path.open("rb") as file:
-        return name.startswith("results") or b'"class_labels"' in file.read(2**16)
+        head = file.read(_JSON_HEAD_BYTES)
+        is_whole = len(head) < _JSON_HEAD_BYTES and head.rstrip().endswith((b"}", b"]"))
+        return b'"class_labels"' in head or (name.startswith("results") and not is_whole)
     return False

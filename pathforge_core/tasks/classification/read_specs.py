@@ -1,28 +1,31 @@
 """Turning discovered files into one read specification per run, with the user's column mapping."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from pathforge_core.formats import dashboard_file
-from pathforge_core.formats.dashboard_file import DashboardFile
-from pathforge_core.formats.files import blaming
-from pathforge_core.formats.large_tables import read_head, read_numeric_table
-from pathforge_core.formats.predictions import roles, runs_in_table
-from pathforge_core.formats.predictions.any_format import array_names, is_table
+from pathforge_core.formats.large_tables import read_numeric_table
 from pathforge_core.formats.predictions.headers import layout_for
-from pathforge_core.formats.predictions.runs_in_table import RunSettings
+from pathforge_core.formats.predictions.runs_in_columns import ColumnGroup
+from pathforge_core.formats.predictions.runs_in_table import RunSettings, RunsInTable, rows_by_run
+from pathforge_core.formats.predictions.shared_roles import SharedRoles
 from pathforge_core.formats.table import Table
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import InputError, Problem, some, warn
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.settings import FOLD, REPEAT, is_fold
+from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.files import ClassifierFiles
+from pathforge_core.tasks.classification.previews import FilePreview, groups_of, runs_by_rows
 from pathforge_core.tasks.location import Location
+
+#: With fewer files of one header than this, each file's own values decide its roles.
+_MIN_SHARING_FILES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,126 +36,148 @@ class ReadSpec:
     #: The pattern that selects exactly these files in ``dashboard.yaml``.
     pattern: str
     mapping: ColumnMapping
-    #: Picks the run's rows, where the table holds several runs.
-    run_settings: RunSettings = ()
+    #: The names of the file's columns or arrays.
+    header: tuple[str, ...] = ()
+    #: Where the table holds several runs: the values that pick this one's rows, the columns of
+    #: the others, and the settings that tell it from them.
+    row_values: RunSettings = ()
+    hidden: tuple[str, ...] = ()
+    settings: RunSettings = ()
+    cohort_settings: tuple[str, ...] = ()
+    #: Such as ``mtry=2``. The run's id is made from it.
+    part_name: str = ""
+    shared_roles: SharedRoles | None = None
+    #: The columns that every file has. Rows without ids are matched across files by these.
+    common_columns: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 
+    @property
+    def header_id(self) -> str:
+        """What a link calls all the files that have this header."""
+        return _header_id(self.header)
 
-@dataclass(frozen=True, slots=True)
-class FilePreview:
-    """What the first rows of a file reveal. ``columns`` is empty if the file cannot be read."""
+    def table(self) -> Table:
+        """Read the run's rows and columns. A table of several runs is read once for them all."""
+        file, layout = self.files.data[0], layout_for(self.mapping.label)
+        if not self.settings:
+            return read_numeric_table(file.path, layout).without(self.hidden)
+        # The label's name helps to find the header, which a target's does no better than another's.
+        label = "" if self.hidden else self.mapping.label
+        table = _shared_table(file, label).without(self.hidden)
+        if not self.row_values:
+            return table
+        names, values = zip(*self.row_values, strict=True)
+        return table.take(_shared_rows(file, label, names)[values])
 
-    columns: frozenset[str] = frozenset()
-    is_summary: bool = False
-    runs: tuple[RunSettings, ...] = ()
-    #: The number of rows that belong to none of the table's runs.
-    unassigned_rows: int = 0
 
-    def has(self, *names: str) -> bool:
-        return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
+class Mappings:
+    """The column mapping of each file, from the options and from ``dashboard.yaml``."""
+
+    def __init__(self, location: Location, options: Options) -> None:
+        self.dashboard, self.folder, self.error = location.dashboard_file()
+        self.from_options = _mapping_from_options(options)
+
+    def path_of(self, files: ClassifierFiles) -> str:
+        path, folder = files.path, self.folder
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+    def configured(self, files: ClassifierFiles) -> ColumnMapping:
+        has_any = bool(self.dashboard.columns)
+        return self.dashboard.mapping_for(self.path_of(files)) if has_any else ColumnMapping()
+
+    def label_of(self, files: ClassifierFiles) -> str:
+        return self.from_options.label or self.configured(files).label
+
+    def names_outputs(self, files: ClassifierFiles, preview: FilePreview) -> bool:
+        """Return whether the user has named columns of this file as predictions or scores."""
+        mapping = self.from_options.over(self.configured(files))
+        named = list(filter(None, (mapping.prediction, *mapping.scores, *mapping.models)))
+        return bool(named) and preview.has(*filter(None, (*named, mapping.label)))
+
+    def unused_patterns(self, discovered: Sequence[ClassifierFiles]) -> Iterator[Problem]:
+        paths = list(map(self.path_of, discovered))
+        if unused := [
+            pattern
+            for pattern in self.dashboard.columns
+            if not any(dashboard_file.matches(path, pattern) for path in paths)
+        ]:
+            yield warn(
+                "Some patterns under columns match no file of predictions",
+                "Write each as a path from this folder, with * for any text.",
+                file=self.folder / self.dashboard.file_name,
+                found=unused,
+            )
 
 
 def read_specs(
-    discovered: Sequence[ClassifierFiles], location: Location, options: Options, *, are_plain: bool
-) -> tuple[list[ReadSpec], list[Problem]]:
-    """Return a spec for each run, and problems with skipped files or ``dashboard.yaml``."""
-    dashboard, folder, dashboard_error = location.dashboard_file()
-    paths = {files: _relative(files.path, folder) for files in discovered}
-    configured = {files: dashboard.mapping_for(path) for files, path in paths.items()}
-    calls = [(files.data, options.label_column or configured[files].label) for files in discovered]
-    results = [FilePreview()] * len(discovered) if are_plain else for_many(_preview, calls)
-    previews = dict(zip(discovered, results, strict=True))
-    from_options = _mapping_from_options(options)
+    previews: Mapping[ClassifierFiles, FilePreview], mappings: Mappings
+) -> list[ReadSpec]:
+    """Return a spec for each run in some files."""
+    sharing = Counter(previews.values())
     # An option that names a column applies only to the files that have it, unless none has.
     known = {
         role
-        for role, names in _columns_in(from_options)
-        if any(s.has(*names) for s in previews.values())
+        for role, names in _columns_in(mappings.from_options)
+        if any(preview.has(*names) for preview in sharing)
     }
-    specs, problems = (
-        [],
-        [*dashboard.problems, *([dashboard_error] if dashboard_error and not discovered else [])],
-    )
-    summaries = []
+    headers = [preview.columns for preview in sharing if preview.header]
+    common = tuple(sorted(frozenset.intersection(*headers))) if headers else ()
+    long_tables = [files for files, preview in previews.items() if preview.may_hold_several_runs]
+    calls = [(files.data[0], mappings.label_of(files)) for files in long_tables]
+    by_rows = dict(zip(long_tables, for_many(runs_by_rows, calls), strict=True))
+    specs: list[ReadSpec] = []
     for files, preview in previews.items():
-        applicable, warnings = _applicable_mapping(preview, from_options, known)
-        mapping = applicable.over(configured[files])
-        is_mapped = bool(mapping.prediction or mapping.scores) and preview.has(mapping.label)
-        if preview.is_summary and not is_mapped:
-            summaries.append(files)
-            continue
-        if preview.unassigned_rows:
-            rows = count(preview.unassigned_rows, "row")
+        applicable, warnings = _applicable_mapping(preview, mappings.from_options, known)
+        mapping, runs = applicable.over(mappings.configured(files)), by_rows.get(files)
+        if runs and runs.unassigned_rows and runs.sizes:
+            rows = count(runs.unassigned_rows, "row")
             cause = f"{rows} left out: none of the table's runs has them"
             warnings += (warn(cause, "Give them the settings of a run, or remove them."),)
-        run_problems = (dashboard_error,) if dashboard_error else warnings
-        specs += [
-            ReadSpec(files, paths[files], mapping, run_settings, run_problems)
-            for run_settings in preview.runs or [()]
-        ]
-    problems += _skipped_notes(summaries, paths)
-    if location.is_whole_folder:
-        problems += _unused_patterns(dashboard, list(paths.values()), folder)
-    return specs, problems
+        spec = ReadSpec(
+            files,
+            mappings.path_of(files),
+            mapping,
+            preview.header,
+            common_columns=common,
+            problems=(mappings.error,) if mappings.error else warnings,
+        )
+        groups = groups_of(preview.example, mapping) if preview.example else []
+        for group, roles in groups or [(ColumnGroup(mapping=mapping), None)]:
+            shared = roles if sharing[preview] >= _MIN_SHARING_FILES else None
+            specs += _split(replace(spec, shared_roles=shared), group, runs or RunsInTable({}))
+    return specs
 
 
-def column_names(files: ClassifierFiles) -> frozenset[str]:
-    """Return the normalised names of the columns or arrays, or none if the file cannot be read."""
-    return _preview(files.data, "").columns
-
-
-def names_predictions(files: ClassifierFiles) -> bool:
-    """Return whether the name of any column or array suggests a prediction or a score."""
-    names = column_names(files)
-    return any(roles.names_prediction(name) or roles.names_score(name) for name in names)
-
-
-def table_of(file: Stamped, label: str, run_settings: RunSettings) -> Table:
-    """Read a run's rows. A table of several runs is read once for all of them."""
-    if run_settings:
-        return runs_in_table.rows_of(_shared_table(file, label), run_settings)
-    return read_numeric_table(file.path, layout_for(label))
-
-
-def _skipped_notes(
-    summaries: Sequence[ClassifierFiles], paths: Mapping[ClassifierFiles, str]
-) -> Iterator[Problem]:
-    """Yield one note per file name, because a tree often has such a file in every folder."""
-    cause = (
-        "This is a summary or a training log: it holds no per-sample predictions, "
-        "and is passed over"
-    )
-    by_name: dict[str, list[ClassifierFiles]] = {}
-    for files in summaries:
-        by_name.setdefault(files.path.name, []).append(files)
-    for first, *rest in by_name.values():
-        more = f", like {count(len(rest), 'more file')} of its name" if rest else ""
-        remedy = "A run needs a table with one row for each sample."
-        yield Problem(
-            cause + more, remedy, "note", str(first.path), examples=some(map(paths.get, rest))
+def _split(spec: ReadSpec, group: ColumnGroup, runs: RunsInTable) -> Iterator[ReadSpec]:
+    for row_values in runs.sizes or [()]:
+        settings = dict(row_values)
+        for name in runs.fold_settings[:1]:
+            has_fold = any(is_fold(*pair) for pair in row_values)
+            settings[REPEAT if has_fold else FOLD] = settings.pop(name)
+        for name, value in group.settings:
+            settings[f"{name} (column)" if name in settings else name] = value
+        yield replace(
+            spec,
+            mapping=group.mapping,
+            row_values=row_values,
+            hidden=tuple(sorted(group.hidden)),
+            settings=tuple(settings.items()),
+            part_name=", ".join(map("=".join, (*row_values, *group.settings))),
+            cohort_settings=(*runs.cohort_settings, *group.cohort_settings),
         )
 
 
-def _relative(path: Path, folder: Path) -> str:
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-
-
-def _unused_patterns(dashboard: DashboardFile, paths: list[str], folder: Path) -> Iterator[Problem]:
-    if unused := [
-        p for p in dashboard.columns if not any(dashboard_file.matches(at, p) for at in paths)
-    ]:
-        yield warn(
-            "Some patterns under columns match no file of predictions",
-            "Write each as a path from this folder, with * for any text.",
-            file=folder / dashboard.file_name,
-            found=unused,
-        )
+@cached
+def _header_id(header: tuple[str, ...]) -> str:
+    return f"header-{hashlib.sha256(ascii(header).encode()).hexdigest()[:8]}" if header else ""
 
 
 def _mapping_from_options(options: Options) -> ColumnMapping:
+    predictions = options.prediction_columns
     return ColumnMapping(
         label=options.label_column or "",
-        prediction=options.prediction_column or "",
+        prediction=predictions[0] if len(predictions) == 1 else "",
+        models=predictions if len(predictions) > 1 else (),
         confidence=options.confidence_column or "",
         scores=options.score_columns,
         score_kind=options.scores,
@@ -162,7 +187,7 @@ def _mapping_from_options(options: Options) -> ColumnMapping:
 
 
 def _columns_in(mapping: ColumnMapping) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for role in ("label", "prediction", "confidence", "scores"):
+    for role in ("label", "prediction", "confidence", "scores", "models"):
         if names := getattr(mapping, role):
             yield role, (names,) if isinstance(names, str) else names
 
@@ -172,7 +197,7 @@ def _applicable_mapping(
 ) -> tuple[ColumnMapping, tuple[Problem, ...]]:
     warnings = []
     for role, names in _columns_in(from_options):
-        if role in known and preview.columns and not preview.has(*names):
+        if role in known and preview.header and not preview.has(*names):
             from_options = replace(from_options, **{role: getattr(ColumnMapping(), role)})
             cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
             warnings.append(warn(cause, "Check that it was read as you meant."))
@@ -185,20 +210,7 @@ def _shared_table(file: Stamped, label: str) -> Table:
 
 
 @cached
-def _preview(files: tuple[Stamped, ...], label: str) -> FilePreview:
-    path = files[0].path
-    # Errors in the file are reported later, when its run is scored.
-    with suppress(InputError), blaming(path):
-        if not is_table(path):
-            return FilePreview(frozenset(map(folded, array_names([file.path for file in files]))))
-        head = read_head(path, layout_for(label))
-        preview = FilePreview(frozenset(head.folded_header))
-        if head.lines and runs_in_table.is_summary(head):
-            return replace(preview, is_summary=True)
-        if head.lines and runs_in_table.may_hold_several_runs(head):
-            table = read_numeric_table(path, layout_for(label))
-            if sizes := runs_in_table.run_sizes(table):
-                unassigned_rows = len(table.lines) - sum(sizes.values())
-                return replace(preview, runs=tuple(sizes), unassigned_rows=unassigned_rows)
-        return preview
-    return FilePreview()
+def _shared_rows(
+    file: Stamped, label: str, names: tuple[str, ...]
+) -> dict[tuple[str, ...], list[int]]:
+    return rows_by_run(_shared_table(file, label), names)

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.labels import NO_CLASS
 from pathforge_core.model.problem import Problem, Severity, refuse, some, warn
 from pathforge_core.model.run_summary import Granularity
-from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.model.samples import ROW_KEY, Samples, SampleTable
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import count, folded
 from pathforge_core.stats.calibration import top_class, top_probability
@@ -26,16 +27,11 @@ OUTSIDE = -2
 UNSTATED = -2
 
 _IF_A_CLASS = "If that is a class, list it with the others in --class-names."
-_SPLITS = {
-    **dict.fromkeys(("train", "training", "trn"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev", "calibration", "cal"), "validation"),
-    **dict.fromkeys(("test", "testing", "holdout"), "test"),
-}
 
 
 def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
     """Return the rows to score or fit on, and the file's problems, including excluded rows."""
-    ids, problems = _ids(raw)[0], list(raw.problems)
+    ids, problems = _ids(raw), list(raw.problems)
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
         if (rows := rows & usable).any():
@@ -76,7 +72,7 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 
 
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
-    ids, row_id_prefix, problems = _ids(raw)
+    (table, row_id_prefix), problems = _sample_table(raw), _id_problems(raw)
     rows, row_problems = usable_rows(raw)
     problems += [*sanity_checks.guessed_columns(raw.resolved_columns), *row_problems]
     truth, stated = _truth(raw), _stated(raw)
@@ -84,7 +80,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     known, fitted = truth != OUTSIDE, _is_for_fitting(raw, rows)
     problems += sanity_checks.about_labels(raw, rows[~known & ~fitted])
     problems += sanity_checks.about_predictions(predictions.take(known), stated[rows[known]])
-    samples = Samples(SampleTable(ids, raw.columns), rows)
+    samples = Samples(table, rows)
     everything = ClassifierEvaluation(
         samples, tuple(problems), predictions, row_id_prefix=row_id_prefix
     )
@@ -118,28 +114,51 @@ def _is_for_fitting(raw: RawPredictions, rows: Ints) -> Flags:
     return np.zeros(len(rows), bool)
 
 
-def _ids(raw: RawPredictions) -> tuple[list[str], str, list[Problem]]:
-    ids = raw.ids
-    problems = []
+def _has_ids(raw: RawPredictions) -> bool:
+    return bool(raw.ids) and len(set(raw.ids or ())) == len(raw) and all(raw.ids or ())
+
+
+def _sample_table(raw: RawPredictions) -> tuple[SampleTable, str]:
+    """Return the samples' table, and the ``row_id_prefix`` of their evaluation."""
+    columns = dict(raw.columns)
+    keys, truth = columns.pop(ROW_KEY, []), raw.truth or [""] * len(raw)
+    if _has_ids(raw):
+        return SampleTable(_ids(raw), columns), ""
+    pairs = list(map("\n".join, zip(keys, truth, strict=False)))
+    if len(set(pairs)) < len(raw):
+        return SampleTable(_ids(raw), columns), fingerprint(["\n".join(raw.truth or ())])
+    is_numbered = keys[0].endswith(")") and " (row " in keys[0]
+    return SampleTable(_ids(raw), columns, keys), fingerprint(pairs) if is_numbered else ""
+
+
+def _ids(raw: RawPredictions) -> list[str]:
+    if not raw.ids:
+        return [f"row {line}" for line in range(1, len(raw) + 1)]
+    if _has_ids(raw):
+        return raw.ids
+    return [f"{name} (row {line})" for line, name in enumerate(raw.ids, 1)]
+
+
+def _id_problems(raw: RawPredictions) -> list[Problem]:
     if raw.level == "tile":
         cause = "The rows are tiles, and each counts as a sample"
-        problems.append(warn(cause, "To score slides or patients, choose a level (--level)."))
-    if ids and len(set(ids)) == len(ids) and all(ids):
-        return ids, "", problems
-    lines = range(1, len(raw) + 1)
-    row_id_prefix = fingerprint(["\n".join(raw.truth or ())])
-    if not ids:
-        return [f"row {line}" for line in lines], row_id_prefix, problems
-    repeated = [name or "(blank)" for name, times in Counter(ids).items() if times > 1 or not name]
+        return [warn(cause, "To score slides or patients, choose a level (--level).")]
+    if _has_ids(raw):
+        return []
+    if not raw.ids:
+        patients = raw.columns.get("patient") or raw.columns.get("case") or []
+        labels = Counter(name for name, _ in set(zip(patients, raw.truth or (), strict=False)))
+        if len(mixed := [name for name in labels if name and labels[name] > 1]) <= len(labels) / 10:
+            return []
+        cause = f"{count(len(mixed), 'patient')} with several labels, in rows that have no ids"
+        remedy = "If the rows are of several tasks, add a column task. If they are slides, add ids."
+        return [warn(cause, remedy, found=sorted(mixed))]
+    repeated = [name or "(blank)" for name, n in Counter(raw.ids).items() if n > 1 or not name]
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
     )
     remedy = "Remove the rows that are there twice; or if they are tiles, choose a level (--level)."
-    return (
-        [f"{name} (row {line})" for name, line in zip(ids, lines, strict=True)],
-        row_id_prefix,
-        problems or [warn(cause, remedy, found=repeated)],
-    )
+    return [warn(cause, remedy, found=repeated)]
 
 
 def _stated(raw: RawPredictions) -> Ints:
@@ -176,9 +195,9 @@ def _truth(raw: RawPredictions) -> Ints:
 def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
     """Read the column named "split", or else one that holds only words such as train and test."""
     for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
-        if name != "split" and folded(texts[0]) not in _SPLITS:
+        if name != "split" and folded(texts[0]) not in SPLIT_WORDS:
             continue
-        roles = {text: _SPLITS.get(folded(text), "") for text in set(texts)}
+        roles = {text: SPLIT_WORDS.get(folded(text), "") for text in set(texts)}
         if (any if name == "split" else all)(roles.values()):
             return np.array([roles[text] for text in texts])
     return np.array([], str)

@@ -7,6 +7,7 @@ from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.predictions.any_format import finalize, is_table, read_binary
 from pathforge_core.formats.predictions.classes import ignored_labels, read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.formats.predictions.row_keys import with_row_keys
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.evaluation import fingerprint
@@ -21,9 +22,10 @@ from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.joining import LabelSource, joined
 from pathforge_core.tasks.classification.levels import with_level, without_missing_owners
-from pathforge_core.tasks.classification.read_specs import ReadSpec, table_of
+from pathforge_core.tasks.classification.read_specs import ReadSpec
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.verification import SavedResult, verified
 
 
 class RowTransform(Protocol):
@@ -40,6 +42,8 @@ class PredictingRun(Run):
     #: Problems found before the files are read. An error among them prevents reading.
     problems: tuple[Problem, ...] = ()
     row_transforms: tuple[RowTransform, ...] = ()
+    #: The rows of summaries that state this run's metrics.
+    saved: tuple[SavedResult, ...] = ()
 
     def then(self, transform: RowTransform) -> Self:
         """Return the run with one more step between reading its rows and scoring them."""
@@ -111,7 +115,9 @@ class PredictingRun(Run):
         comparability = ComparabilityKey(
             sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys())
         )
-        return replace(summary, comparability=comparability, is_recomputed=True)
+        summary = replace(summary, comparability=comparability, is_recomputed=True)
+        is_as_saved = not (self.row_transforms or self.has_altered_labels)
+        return verified(summary, self.task, evaluation, self.saved) if is_as_saved else summary
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -126,7 +132,7 @@ class ClassifierRun(PredictingRun):
 
     def read_as(self, mapping: ColumnMapping) -> Self:
         """Return the run with ``mapping`` overriding its column mapping. The id stays the same."""
-        spec = replace(self.spec, mapping=mapping.over(self.spec.mapping))
+        spec = replace(self.spec, mapping=mapping.over(self.spec.mapping), shared_roles=None)
         listed = None if mapping.class_names else self.class_names
         return replace(self, spec=spec, class_names=listed)
 
@@ -157,12 +163,13 @@ class ClassifierRun(PredictingRun):
             mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
         nearby = known_class_names(files.class_lists)
         if is_table(files.data[0].path):
-            table = table_of(files.data[0], mapping.label, self.spec.run_settings)
             selection = files.selection.path if files.selection and files.selection.exists else None
-            raw = predictions_in(table, mapping, nearby, selection)
+            raw = predictions_in(
+                self.spec.table(), mapping, nearby, selection, self.spec.shared_roles
+            )
         else:
             raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
-        raw = finalize(raw, mapping)
+        raw = with_row_keys(finalize(raw, mapping), self.spec.common_columns)
         return joined(raw, self.labels, self.ignored_labels, self._bin) if self.labels else raw
 
 

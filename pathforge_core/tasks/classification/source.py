@@ -1,6 +1,5 @@
 """Finding prediction files, in ``eval_classification`` or anywhere else in the folder."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,20 +13,24 @@ from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.other_tables import NO_PREDICTIONS
 from pathforge_core.formats.predictions.runs_in_table import RunSettings
+from pathforge_core.formats.table_files import PICKLE_SUFFIXES
 from pathforge_core.model.identity import Identity
-from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
-from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.files import ClassifierFiles, runs_in
-from pathforge_core.tasks.classification.joining import LabelSource
-from pathforge_core.tasks.classification.read_specs import (
-    column_names,
-    names_predictions,
-    read_specs,
+from pathforge_core.tasks.classification.files import (
+    ClassifierFiles,
+    is_named_as_results,
+    others_in,
+    runs_in,
+    summaries_in,
 )
+from pathforge_core.tasks.classification.joining import LabelSource
+from pathforge_core.tasks.classification.previews import FilePreview, previews_of
+from pathforge_core.tasks.classification.read_specs import Mappings, ReadSpec, read_specs
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
@@ -81,46 +84,73 @@ def _claims(listing: Listing) -> bool:
 
 
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem]:
-    run_files, uncertain = [files for listing in listings for files in runs_in(listing)], []
-    for listing in search.loose:
-        for files in runs_in(listing):
-            if not search.is_organised:
-                if listing.depth <= _NEAR_THE_TOP or _looks_like_a_run(search, files):
-                    run_files.append(files)
-            elif _is_clearly_a_run(search, files):
-                run_files.append(files)
-            elif names_predictions(files):
-                uncertain.append(search.shown(files.path))
-    yield from runs_from(search, run_files)
-    if uncertain:
-        cause = f"Passed over: {count(len(uncertain), 'file')} with a score that may be no model's"
-        remedy = "To read one, give it as PATH, or name its columns in dashboard.yaml."
-        yield note(cause, remedy, found=uncertain)
+    claimed = {files: listing for listing in listings for files in runs_in(listing)}
+    loose = {files: listing for listing in search.loose for files in runs_in(listing)}
+    for listing in (*listings, *(() if search.is_organised else search.loose)):
+        search.summaries += summaries_in(listing)
+        for content, path in others_in(listing):
+            search.pass_over(path, content)
+    mappings, labels = _mappings(search, are_needed=bool(claimed or loose))
+    previews = previews_of({files: mappings.label_of(files) for files in (*claimed, *loose)})
+    runs: dict[ClassifierFiles, FilePreview] = {}
+    doubtful: dict[ClassifierFiles, FilePreview] = {}
+    for files, preview in previews.items():
+        listing, path = claimed.get(files) or loose[files], files.path
+        if mappings.names_outputs(files, preview):
+            runs[files] = preview
+        elif preview.is_summary and (files in claimed or not search.is_organised):
+            search.summaries.append(path)
+        elif reason := _why_no_run(search, files, preview, listing, is_claimed=files in claimed):
+            search.pass_over(path, *reason)
+        else:
+            (doubtful if preview.other_content and not listing.only else runs)[files] = preview
+    if runs or search.summaries or search.runs:
+        for files, preview in doubtful.items():
+            search.pass_over(files.path, preview.other_content)
+    else:  # Their errors then say best why there is no result.
+        runs = doubtful
+    yield from mappings.dashboard.problems
+    yield from [mappings.error] if mappings.error and not runs else []
+    yield from mappings.unused_patterns(list(previews)) if search.location.is_whole_folder else ()
+    yield from _runs(search, read_specs(runs, mappings), labels)
 
 
 def runs_from(
     search: Search, run_files: Sequence[ClassifierFiles], *, are_plain: bool = False
-) -> Iterator[Run | Problem]:
-    """Yield the runs in the given files, and notes about files that are skipped.
+) -> Iterator[Run]:
+    """Yield the runs in files that are known to hold predictions.
 
     If ``are_plain``, each file is known to hold exactly one run and is not previewed.
     """
-    options, labels = search.options, LabelSource.of(search.options) if run_files else None
+    mappings, labels = _mappings(search, are_needed=bool(run_files))
+    previews = (
+        dict.fromkeys(run_files, FilePreview())
+        if are_plain
+        else previews_of({files: mappings.label_of(files) for files in run_files})
+    )
+    return _runs(search, read_specs(previews, mappings), labels)
+
+
+def _mappings(search: Search, *, are_needed: bool) -> tuple[Mappings, LabelSource | None]:
+    options, labels = search.options, LabelSource.of(search.options) if are_needed else None
     with suppress(InputError):  # Each run reports unreadable labels itself.
         if labels and labels.column in labels.load().columns:
             options = replace(options, label_column=None)
-    specs, notes = read_specs(run_files, search.location, options, are_plain=are_plain)
-    yield from notes
+    return Mappings(search.location, options), labels
+
+
+def _runs(search: Search, specs: Sequence[ReadSpec], labels: LabelSource | None) -> Iterator[Run]:
     for spec in specs:
         files = spec.files
         identity = identity_of(search, files.path, files.data[0].path)
-        if spec.run_settings:
-            identity = identity.part(", ".join(map("=".join, spec.run_settings)))
-        settings, problems = settings_of(files.manifest, spec.run_settings)
+        if spec.settings:
+            identity = identity.part(spec.part_name)
+        settings, problems = settings_of(files.manifest, spec.settings)
         yield ClassifierRun(
             identity=identity,
             project=search.location.project_of(files.path),
             settings=settings,
+            cohort_settings=spec.cohort_settings,
             files=(*files.data, files.manifest),
             thresholds=search.thresholds(files.thresholds),
             spec=spec,
@@ -130,26 +160,43 @@ def runs_from(
         )
 
 
-def _looks_like_a_run(search: Search, files: ClassifierFiles) -> bool:
-    path = search.shown(files.path)
-    is_named = has_repeat(path) or (search.pattern and matched(search.pattern, path))
-    return bool(is_named) or names_predictions(files)
+def _why_no_run(
+    search: Search,
+    files: ClassifierFiles,
+    preview: FilePreview,
+    listing: Listing,
+    *,
+    is_claimed: bool,
+) -> tuple[str, str] | None:
+    """Return what a file is if its name and place do not make it a run, and a remedy."""
+    remedy = "To read one, give it as PATH, or name its columns in dashboard.yaml."
+    is_pickle = files.path.suffix.lower() in PICKLE_SUFFIXES and not listing.only
+    if is_pickle and not (preview.names_predictions or is_named_as_results(files.path)):
+        return "a pickle with no predictions that can be read", remedy
+    if is_claimed:
+        return None
+    if not search.is_organised:
+        path = search.shown(files.path)
+        is_near = listing.depth <= _NEAR_THE_TOP or preview.names_predictions
+        if is_near or has_repeat(path) or (search.pattern and matched(search.pattern, path)):
+            return None
+    elif not preview.is_summary and _is_clearly_a_run(files, preview):
+        return None
+    elif preview.names_predictions and not preview.is_summary:
+        return "a table with a score that may be no model's", remedy
+    return ("a summary inside a project" if preview.is_summary else NO_PREDICTIONS), remedy
 
 
-def _is_clearly_a_run(search: Search, files: ClassifierFiles) -> bool:
+def _is_clearly_a_run(files: ClassifierFiles, preview: FilePreview) -> bool:
     """Return whether a file inside a project certainly holds predictions.
 
     The test is strict because projects also hold inputs, such as a clinical sheet with a
     ``gleason_score`` column.
     """
-    dashboard, folder, _ = search.location.dashboard_file()
-    mapping = dashboard.mapping_for(Path(os.path.relpath(files.path, folder)).as_posix())
-    names = column_names(files)
     return (
-        any(name and folded(name) in names for name in (mapping.prediction, *mapping.scores))
-        or _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
-        or any(map(roles.names_model_output, names))
-        or (names_predictions(files) and not names.isdisjoint(roles.CLEARLY_TRUTH))
+        _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
+        or any(map(roles.names_model_output, preview.columns))
+        or (preview.names_predictions and not preview.columns.isdisjoint(roles.CLEARLY_TRUTH))
     )
 
 

@@ -173,7 +173,7 @@ def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]
         for each in bins
         if (path := each.scores.path).suffix.lower() != ".gz"
     ]
-    return [run for run in runs_from(search, files, are_plain=True) if isinstance(run, Run)]
+    return list(runs_from(search, files, are_plain=True))
 
 
 @cached

@@ -218,7 +218,7 @@ def _single_bin_run(search: Search, bins: Sequence[Bin]) -> list[Run]:
     if len(bins) > 1 or (path := bins[0].scores.path).suffix.lower() == ".gz":
         return []
     files = runs_in(Listing(path.parent, 0, sorted(os.listdir(path.parent)), [], only=path.name))
-    return [run for run in runs_from(search, files) if isinstance(run, Run)]
+    return list(runs_from(search, files))
 
 
 BINS = Source(lambda _: False, _find, takes=_takes)

@@ -27,7 +27,7 @@ _CALIBRATION = ("ece", "nll", "brier")
 _FIRST_FIGURES = (
     *("accuracy", "macro_f1", "weighted_f1", "macro_precision", "macro_recall", "temperature"),
     *(name + suffix for suffix in _SUFFIXES.values() for name in _CALIBRATION),
-    *("auroc", "kappa", "kappa_quadratic", "pr_auc"),
+    *("auroc", "kappa", "kappa_quadratic", "pr_auc", "mcc"),
 )
 _NESTED = ["per_class", "predicted", "accepted", "read_as"]
 _COLUMNS_FITTING = 4

@@ -33,7 +33,7 @@ def _blocks(
         yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
     if repeats := methods.repeats_notice(scored_runs):
         yield note(repeats.removesuffix("."), "Use the table command.")
-    if scored_runs and not scored_runs[0].task.has_samples:
+    if estimates.are_only_saved(scored_runs):
         yield caution(NO_INTERVALS, "note")
     if families and metric.interval_caution:
         yield caution(metric.interval_caution, "note")

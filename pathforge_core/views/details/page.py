@@ -19,6 +19,7 @@ from pathforge_core.tasks.engines.run import EngineRun
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.payload import pairs
 from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.tasks.saved.run import SavedRun
 from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.tasks.trained.summary import SummaryRun
 from pathforge_core.views.blocks.sheet import Sheet
@@ -83,6 +84,8 @@ def details(request: Request) -> Iterator[Block]:
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(scored.summary.resolved_columns)))
             yield Slot("form", (run,))
+        case SavedRun():
+            yield _saved_metrics(run.saved_values())
     yield Text("Files and settings", "heading")
     yield from _files_and_settings(run, run.settings)
 

@@ -11,6 +11,7 @@ from pathforge_core.formats.predictions.any_format import array_names, is_table
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, some
+from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.views.blocks.view import Block, Slot, Text, sentences
@@ -71,6 +72,14 @@ def without_unclear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     """Leave out the runs whose errors are shown by ``ask_about_unclear``."""
     unclear = questions(scored_runs)
     return [scored for scored in scored_runs if scored.run not in unclear]
+
+
+def with_same_header(run: ClassifierRun, runs: Sequence[Run]) -> list[ClassifierRun]:
+    """Return a run for each file with this one's columns, unless each of those is a run itself."""
+    if run.spec.hidden or not run.spec.header:
+        return [run]
+    alike = (r for r in runs if isinstance(r, ClassifierRun) and r.spec.header == run.spec.header)
+    return list({each.path: each for each in alike}.values())
 
 
 @cached

@@ -13,6 +13,8 @@ from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.runtime.executors import Executor
 from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.survival.task import SURVIVAL
+from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
 from pathforge_core.workspace.catalog import Catalog, with_transforms
@@ -32,7 +34,8 @@ _OF_ONE_COLLECTION = (
 )
 _TAG_LENGTH = 6
 _BY_CLASS = "-"
-_MAPPING_DEFAULTS = {each.name: each.default for each in fields(ColumnMapping)}
+#: The keys that a link can give, with their defaults. It cannot split a file into runs.
+MAPPING_KEYS = {each.name: each.default for each in fields(ColumnMapping) if each.name != "models"}
 
 
 class LinkedRuns(NamedTuple):
@@ -82,13 +85,13 @@ def linked_mappings(given: Sequence[str]) -> dict[str, ColumnMapping]:
     by_run: dict[str, dict[str, Any]] = {}
     for run, key, value in filter(None, map(_parsed_mapping, given)):
         mapping = by_run.setdefault(run, {})
-        mapping[key] = (*mapping.get(key, ()), value) if _MAPPING_DEFAULTS[key] == () else value
+        mapping[key] = (*mapping.get(key, ()), value) if MAPPING_KEYS[key] == () else value
     return {run: ColumnMapping(**mapping) for run, mapping in by_run.items()}
 
 
 def _parsed_mapping(given: str) -> tuple[str, str, str] | None:
     run, key, value = (*given.split(":", 2), "", "")[:3]
-    is_known = key in _MAPPING_DEFAULTS and (key != "score_kind" or value in SCORE_KINDS)
+    is_known = key in MAPPING_KEYS and (key != "score_kind" or value in SCORE_KINDS)
     return (run, key, value) if is_known and value else None
 
 
@@ -133,7 +136,8 @@ def _column_overrides(catalog: Catalog, choices: Choices) -> dict[str, ColumnMap
     if not (given := choices.texts("read")):
         return {}
     unlisted = (each for run in catalog.found for each in run.unlisted_runs())
-    ids = {run.id for run in (*catalog.found, *unlisted) if isinstance(run, ClassifierRun)}
+    runs = [run for run in (*catalog.found, *unlisted) if isinstance(run, ClassifierRun)]
+    ids = {id for run in runs for id in (run.id, run.spec.header_id, run.identity.whole) if id}
     choices.reject(
         "read", [each for each in given if (_parsed_mapping(each) or ("",))[0] not in ids]
     )
@@ -167,6 +171,9 @@ def _collection(
     if seasons and task_name == seasons.task.name and task_name not in collections:
         # Links of earlier releases ask for a season by its task.
         choices.given = {**choices.given, "task": [SEASONS]}
+    if task_name == TRAINED.name and task_name not in collections and SURVIVAL.name in collections:
+        # They listed Patho-Bench's survival models as trained ones.
+        choices.given = {**choices.given, "task": [SURVIVAL.name]}
     titles = {name: each.title for name, each in collections.items()}
     pick = choices.pick(
         "Results", "task", titles, usual, resets=(*_OF_ONE_COLLECTION, "experiment")

@@ -29,8 +29,8 @@ INTERVALS = (
     "this step is repeated on the runs that remain."
 )
 NO_INTERVALS = (
-    "Training saves no per-sample predictions, so there are no confidence intervals or tests, and "
-    "a small lead may be due to chance."
+    "No per-sample predictions were saved, so there are no confidence intervals or tests, and a "
+    "small lead may be due to chance."
 )
 
 
@@ -81,11 +81,11 @@ def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
         "level": f"{key.level} level",
         "label_column": f"labels from {key.label_column}",
         "exclusion": f"{key.exclusion} exclusion".replace("none", "no"),
-        "samples": count(key.sample_count or 0, group[0].sample_noun),
+        "samples": count(key.sample_count, group[0].sample_noun) if key.sample_count else "",
         "references": count(key.reference_count or 0, "reference"),
         "experiment": key.experiment,
     }
-    return ", ".join(phrases[aspect] for aspect in aspects)
+    return ", ".join(filter(None, (phrases[aspect] for aspect in aspects)))
 
 
 def pairing_warnings(paired: ScoredRuns) -> Iterator[Problem]:

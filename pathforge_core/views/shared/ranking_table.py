@@ -15,7 +15,7 @@ from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.workspace.naming import varying_settings
 
 STATUSES: dict[Status, str] = {
-    "verified": "saved and recomputed values agree to 1e-9",
+    "verified": "saved and recomputed values agree, to 1e-9 or to a summary's precision",
     "differs": "saved and recomputed values disagree; the recomputed ones are shown",
     "computed": "there is nothing saved to check against",
     "saved": "only saved values, if any: not recomputed yet, no labels, or just a summary",

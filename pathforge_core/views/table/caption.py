@@ -12,6 +12,7 @@ from pathforge_core.stats.resampling import DRAWS
 from pathforge_core.views.blocks.view import join_names, sentences
 
 FEWER, APART = "†", "‡"
+_SPLIT_NAMES = {"test": "test", "val": "validation"}
 
 
 def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied: str) -> str:
@@ -27,6 +28,8 @@ def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied:
     return sentences(
         _title(summary),
         _values(summary),
+        _saved(summary),
+        _shared_words(summary),
         _sizes(summary),
         *descriptions,
         _intervals(summary),
@@ -96,6 +99,35 @@ def _values(summary: SummaryTable) -> str:
     return "Brackets give the 95% confidence interval (CI)." if has_intervals else ""
 
 
+def _saved(summary: SummaryTable) -> str:
+    """Say which cells were not recomputed, and where their values are from."""
+    if (recomputed := summary.cells["recomputed"]).all():
+        return ""
+    runs = [member.scored.run for member in summary.grid.members()]
+    saved = [each for run in runs for m in summary.metrics if (each := run.saved_value(m))]
+    splits = {_SPLIT_NAMES[each.split] for each in saved if each.split}
+    columns = list(dict.fromkeys(each.column for each in saved))
+    has_intervals = summary.cells.loc[~recomputed, "low"].notna().any()
+    return sentences(
+        f"{'Some metrics' if recomputed.any() else 'Metrics'} are as saved"
+        + (f" for the {' or '.join(sorted(splits))} set" if splits else "")
+        + (f" (as {join_names(columns)})" if columns else "")
+        + (
+            ", with the intervals that were saved."
+            if has_intervals
+            else ", without confidence intervals."
+        ),
+        has_intervals and "A value with an interval is the mean of that tool's own bootstrap.",
+    )
+
+
+def _shared_words(summary: SummaryTable) -> str:
+    if not (full_names := summary.grid.full_names):
+        return ""
+    row = summary.grid.rows[0]
+    return f"Row names omit the words that all share: {row} is {full_names[row]}."
+
+
 def _ranked_columns(summary: SummaryTable, ranked: int) -> str:
     if ranked == len(summary.grid.columns):
         return f"the {ranked} columns"
@@ -103,7 +135,11 @@ def _ranked_columns(summary: SummaryTable, ranked: int) -> str:
 
 
 def _definition(summary: SummaryTable, metric: Metric) -> str:
-    members = (member for at in summary.grid.cells for member in valued(summary.grid, at, metric))
+    members = [member for at in summary.grid.cells for member in valued(summary.grid, at, metric)]
+    saved = [member.scored.run.saved_value(metric) for member in members]
+    if not metric.k and all(each and each.tolerance is None for each in saved):
+        # The name under which it was saved need not mean our definition.
+        return "Lower is better." if metric.lower_is_better else ""
     remarks = {member.scored.result(metric).remark for member in members}
     averages = {
         "macro": "All labels are weighted equally.",
@@ -133,8 +169,8 @@ def _sizes(summary: SummaryTable) -> str:
 
 
 def _intervals(summary: SummaryTable) -> str:
-    if summary.cells["low"].isna().all():
-        return "" if summary.sizes else "Metrics are as saved, without confidence intervals."
+    if summary.cells["low"].isna().all() or not summary.sizes:
+        return ""
     nouns = {unit: size.noun for size in summary.sizes.values() for unit in size.units}
     units = dict.fromkeys(plural(nouns[unit] if unit == "sample" else unit) for unit in nouns)
     method = f"CIs are from {DRAWS:,} bootstrap resamples of {' or '.join(units)}"

@@ -17,7 +17,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORTS
-from pathforge_core.runtime.prefetch import MANY_FILES, prefetch
+from pathforge_core.runtime.prefetch import MANY_FILES, Progress, no_progress, prefetch
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
@@ -26,6 +26,7 @@ from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 MEAN_RANK = "Mean rank"
+_BATCH_RUNS = 50
 _PART_TITLES = {"mean": "mean", "sd": "SD", **BOUNDS, "footnotes": "marks", "emphasis": "emphasis"}
 _LONG_TITLES = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
 _LONG_TITLES |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
@@ -33,22 +34,40 @@ _LONG_TITLES |= {"tied_with_best": "Tied with best", "mean_rank": MEAN_RANK}
 _LONG_TITLES |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": "Caption"}
 
 
-def listed(run_set: RunSet, metrics: Sequence[Metric], axes: Axes) -> View:
+def listed(
+    run_set: RunSet, metrics: Sequence[Metric], axes: Axes, progress: Progress = no_progress
+) -> View:
     """Wait for all runs, and build the table. Raise ``InputError`` if that is not possible."""
 
     def table_of(runs: Sequence[Run]) -> SummaryTable:
         scored_runs = matching(run_set, list(map(run_set.scored, runs)))
         return summary_table(scored_runs, tuple(metrics), axes, run_set.catalog.aliases)
 
-    cohorts: dict[Hashable, list[Run]] = {}
-    for run in run_set.runs:
-        cohorts.setdefault(tuple(map(run.settings.get, COHORTS)), []).append(run)
     if len(run_set.runs) >= MANY_FILES and run_set.names:
-        prefetch([partial(table_of, runs) for runs in cohorts.values()])
+        prefetch([partial(table_of, runs) for runs in _batches(run_set.runs)], progress)
+    for _ in progress(map(run_set.scored, run_set.runs), len(run_set.runs)):
+        pass
     summary = table_of(run_set.runs)
     sheet = summary_sheet(summary, run_set.descriptions())
-    records = summary.cells.assign(caption=sheet.usual_caption)
+    records = _with_full_names(summary).assign(caption=sheet.usual_caption)
     return View([*problems_of(summary), Records(records), Table(sheet)])
+
+
+def _batches(runs: Sequence[Run]) -> list[list[Run]]:
+    """Group the runs by column, so that a worker can also compute that column's intervals."""
+    cohorts: dict[Hashable, list[Run]] = {}
+    for run in runs:
+        cohorts.setdefault(
+            tuple(map(run.settings.get, (*COHORTS, *run.cohort_settings))), []
+        ).append(run)
+    if len(cohorts) > 1:
+        return list(cohorts.values())
+    return [list(runs[start : start + _BATCH_RUNS]) for start in range(0, len(runs), _BATCH_RUNS)]
+
+
+def _with_full_names(summary: SummaryTable) -> pd.DataFrame:
+    """Return the cells for programs, which know a row by its whole name."""
+    return summary.cells.assign(row=summary.cells["row"].replace(dict(summary.grid.full_names)))
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
@@ -118,7 +137,9 @@ def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:
         caption=partial(caption, summary, descriptions),
     )
     captions = [sheet.usual_caption, *[""] * (len(summary.cells) - 1)]
-    long_form = Sheet.of(sheet.name, summary.cells.assign(caption=captions), _LONG_TITLES)
+    long_form = Sheet.of(
+        sheet.name, _with_full_names(summary).assign(caption=captions), _LONG_TITLES
+    )
     return replace(sheet, long_form=long_form)
 
 

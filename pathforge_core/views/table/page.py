@@ -26,7 +26,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, methods
+from pathforge_core.views.shared import cautions, column_mappings, methods
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import averaged_over
 from pathforge_core.views.table.listed import column_key, problems_of, summary_sheet
@@ -46,6 +46,7 @@ def table(request: Request) -> Iterator[Block]:
         summary = table_request.table()
     except InputError:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
+        yield from column_mappings.ask_about_unclear(table_request.scored_runs)
         yield from _layout(table_request, None)
         raise
     if summary is None:

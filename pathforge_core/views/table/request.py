@@ -6,7 +6,7 @@ from functools import cached_property
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.ranking import filtered
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.members import splitting_columns
+from pathforge_core.comparison.summary.members import varying_columns
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.settings import COHORT
@@ -46,7 +46,7 @@ class TableRequest:
         choices, scored_runs = self.request.choices, self.request.scored_runs
         names = (
             *varying_settings([scored.run for scored in scored_runs]),
-            *(n for scored in scored_runs for n in splitting_columns(scored)),
+            *(n for scored in scored_runs for n in varying_columns(scored)),
         )
         options = {name: name for name in names}
         return (

@@ -116,7 +116,7 @@ FEW = NOISE[:6]
 @pytest.mark.parametrize(
     "columns",
     [
-        {"": range(6), "folds": range(6), "test_auc": FEW, "val_acc": FEW},
+        {"": range(6), "folds": range(1, 7), "test_auc": FEW, "val_acc": FEW},
         {"Epoch": range(6), "trainLoss": FEW + 1, "valLoss": FEW + 2},
         {"class": list("abcdef"), "precision": FEW, "recall": 1 - FEW, "f1-score": FEW},
         {"model_name": list("abcdef"), "target": ["grade"] * 6, "roc_auc_score": FEW},
@@ -177,12 +177,18 @@ def test_a_table_with_several_tunings_is_a_run_for_each(tmp_path, table, first, 
         stacked([{"tile": 0}, {"tile": 1}], **IDS),
         stacked([{"fold": 0}, {"fold": 1}]).sort_values(["fold", "label"]),
         stacked([{"stain": "HE"}, {"stain": "IHC"}], patient=IDS["sample_id"]),
-        pd.DataFrame(CLEAR | {"id": np.arange(ROWS) % 75, "cohort": np.arange(ROWS) // 75}),
     ],
 )
 def test_rows_that_only_look_like_tunings_stay_one_run(tmp_path, table):
     save(tmp_path / "all.csv", table)
     assert [record["n"] for record in cli_json("classify", tmp_path)] == [len(table)]
+
+
+def test_cohorts_that_reuse_ids_are_a_run_each(tmp_path):
+    save(
+        tmp_path / "all.csv", CLEAR | {"id": np.arange(ROWS) % 75, "cohort": np.arange(ROWS) // 75}
+    )
+    assert [record["n"] for record in cli_json("classify", tmp_path)] == [75, 75]
 
 
 def test_a_stray_row_among_tunings_is_counted(tmp_path):

@@ -93,4 +93,4 @@ def test_an_accurate_model_is_covered_over_every_number_of_mistakes(sizes, recal
 def test_it_comes_after_the_released_columns_of_classify(tmp_path):
     write_classifier(tmp_path / "a.csv")
     header = cli("classify", tmp_path, "--format", "csv").stdout.splitlines()[0]
-    assert header.endswith(",auroc,kappa,kappa_quadratic,pr_auc,mcc")
+    assert ",auroc,kappa,kappa_quadratic,pr_auc,mcc," in header

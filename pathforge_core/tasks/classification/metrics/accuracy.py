@@ -64,9 +64,18 @@ MACRO_PRECISION = Metric(
 MACRO_RECALL = Metric(
     "macro_recall",
     "Macro recall",
-    "the mean sensitivity over classes, or balanced accuracy; a class that is predicted but has "
-    "no samples counts as 0.",
+    "the mean sensitivity over classes; a class that is predicted but has no samples counts as 0.",
     _counted("recall"),
+    bounds=(0, 1),
+    prominence="other",
+    uses_only_labels=True,
+    label_title="Recall",
+)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy",
+    "Balanced accuracy",
+    "the mean sensitivity over the classes that have samples.",
+    _counted("recall", over="queried"),
     bounds=(0, 1),
     prominence="other",
     uses_only_labels=True,

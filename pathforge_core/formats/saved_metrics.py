@@ -1,0 +1,172 @@
+"""Tables of saved metrics, with a row for each fold, or for each method and data set."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import RootModel
+
+from pathforge_core.formats.documents import check_extent, read_json
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.nested_data import table_from_data
+from pathforge_core.formats.predictions.roles import SPLIT_WORDS
+from pathforge_core.formats.table import HeaderRule, Table, parse_number
+from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.text import folded
+
+#: The usual spellings of each metric, in lower case and without separators.
+_SPELLINGS = {
+    "auroc": "auroc auc rocauc aucroc ovrauc macroauc aucmacro macroauroc macroovrauc rocaucovr",
+    "pr_auc": "averageprecision",
+    "accuracy": "accuracy acc top1 top1acc top1accuracy acc1",
+    "balanced_accuracy": "balancedaccuracy balancedacc bacc balacc accuracybalanced",
+    "macro_f1": "macrof1 f1macro",
+    "weighted_f1": "weightedf1 f1weighted",
+    "macro_precision": "macroprecision precisionmacro",
+    "macro_recall": "macrorecall recallmacro",
+    "kappa": "cohenkappa cohenskappa",
+    "kappa_quadratic": "qwk quadratickappa kappaquadratic quadraticweightedkappa",
+    "mcc": "mcc matthews matthewscorrcoef",
+    "nll": "nll logloss",
+    "c_index": "cindex concordance concordanceindex harrellc",
+    "mae": "mae meanabsoluteerror",
+    "rmse": "rmse rootmeansquarederror",
+    "r2": "rsquared",
+    "pearson_r": "pearson pearsonr pearsoncorr pearsoncorrelation pcc",
+    "spearman_r": "spearman spearmanr spearmanrho spearmancorr spearmancorrelation",
+}
+#: Spellings that tools use for several definitions, such as the F1 of one class or of all.
+_OPEN_SPELLINGS = {
+    "macro_f1": "f1",
+    "pr_auc": "prauc aucpr auprc aupr ap",
+    "kappa": "kappa",
+    "kappa_quadratic": "weightedkappa",
+    "brier": "brier",
+    "ece": "ece",
+    "r2": "r2",
+}
+_METRIC_OF = {
+    spelling: (metric, spellings is _SPELLINGS)
+    for spellings in (_SPELLINGS, _OPEN_SPELLINGS)
+    for metric in spellings
+    for spelling in spellings[metric].split()
+}
+_FILLERS = frozenset(
+    ("mean", "avg", "score", "best", "final", "overall", "metrics", "results", "cv", "eval", "set")
+)
+_SPLITS = {word: split.replace("validation", "val") for word, split in SPLIT_WORDS.items()}
+_WORD = re.compile(r"[a-z]+[0-9]*|[0-9]+")
+_CAMEL_SPLIT = re.compile(r"^(test|val|train)(?=[A-Z])")
+#: A number, which a spread may follow, as in ``0.85 ± 0.02`` or ``0.85 (0.80-0.90)``.
+_VALUE = re.compile(r"\[?([-−]?[0-9]*[.,]?([0-9]*)(?:e[-+]?[0-9]+)?)\]? ?(%?)(?:\s*[±(+\[].*)?")
+
+
+class MetricColumn(NamedTuple):
+    metric: str
+    #: ``train``, ``val``, ``test``, or blank.
+    split: str
+    has_one_definition: bool
+    #: The number of words such as "best" in its name. Among rivals, the plainest name is taken.
+    extra_words: int
+
+
+def split_named(text: str) -> str:
+    """Return ``train``, ``val`` or ``test`` if a name has a word for just one of them."""
+    splits = {_SPLITS[word] for word in _words(text) if word in _SPLITS}
+    return splits.pop() if len(splits) == 1 else ""
+
+
+@lru_cache(4096)
+def metric_column(name: str) -> MetricColumn | None:
+    """Recognise a name such as ``test_auc`` or ``Val C-Index (Mean)``, but not ``auc_std``."""
+    words = [word for word in _words(name) if word not in _SPLITS]
+    for kept in (words, [word for word in words if word not in _FILLERS]):
+        if known := _METRIC_OF.get("".join(kept)):
+            return MetricColumn(known[0], split_named(name), known[1], len(words) - len(kept))
+    return None
+
+
+def parse_value(text: str) -> tuple[float, float]:
+    """Return a cell's number, or NaN, and how far rounding to its decimals may have moved it."""
+    if not (match := _VALUE.fullmatch(text.lower())):
+        return math.nan, 0
+    scale, decimals = 0.01 if match[3] else 1, len(match[2]) if re.search("[.,]", match[1]) else 0
+    # A tool that prints every digit writes 0.5 for exactly one half.
+    rounding = 0.5 * 10.0**-decimals if decimals > 1 else 0
+    return scale * parse_number(match[1]), scale * rounding
+
+
+def read_metrics_table(path: Path) -> Table:
+    """Read a table or a JSON file, with a column for each metric."""
+    if path.suffix.lower() == ".json":
+        document = read_json(path, RootModel[dict[str, Any] | list[Any]]).root
+        with blaming(path):
+            check_extent(document)
+            return _wide(table_from_data(_records(document)))
+    return _wide(read_table(path, _HEADER))
+
+
+def _is_header(names: list[str]) -> bool:
+    return "metric" in names or any(map(metric_column, names))
+
+
+_HEADER = HeaderRule(_is_header, "a metric's name", lambda names: sum(map(bool, names)) > 0)
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_CAMEL_SPLIT.sub(r"\1 ", name).casefold().replace("²", "2"))
+
+
+def _records(document: Mapping[str, Any] | Sequence[Any]) -> list[dict[str, Any]]:
+    """Return one record for the document, or else one for each of its items."""
+    if not isinstance(document, Mapping):
+        return [dict(_flat(item)) for item in document if isinstance(item, dict)]
+    if any(map(metric_column, record := dict(_flat(document)))):
+        return [record]
+    nested = ((key, item) for key, item in document.items() if isinstance(item, dict))
+    return [{"": key, **dict(_flat(item))} for key, item in nested] or [record]
+
+
+def _flat(record: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{above}{key}.")
+        elif not isinstance(value, list):
+            yield above + key, value
+
+
+def _wide(table: Table) -> Table:
+    """Turn a table with a row for each metric into one with a column for each."""
+    if any(map(metric_column, table.header)):
+        return table
+    texts = [table.texts(position) for position in range(len(table.header))]
+    named = (at for at, cells in enumerate(texts) if any(map(metric_column, set(cells))))
+    if (names := next(named, None)) is None:
+        return table
+    others = [at for at in range(len(texts)) if at != names]
+    numeric = [at for at in others if not all(math.isnan(parse_value(x)[0]) for x in texts[at])]
+    plain = [
+        at for at in numeric if set(_words(table.header[at])) <= {*_FILLERS, *_SPLITS, "value"}
+    ]
+    # Without a column of values, each column of numbers is a fold or a method.
+    keys = [at for at in others if at not in numeric or (plain and _is_setting(texts[at]))]
+    keys = [at for at in keys if at not in plain and table.header[at]]
+    records: dict[tuple[Any, ...], dict[str, Any]] = {}
+    seen = Counter[tuple[Any, ...]]()
+    for row, name in enumerate(texts[names]):
+        for at in plain or numeric:
+            settings = {table.header[key]: texts[key][row] for key in keys}
+            settings |= {} if plain else {"": table.header[at]}
+            column = f"{table.header[at]} {name}" if split_named(table.header[at]) else name
+            seen[place := (*settings.values(), at, column)] += 1
+            record = records.setdefault((*settings.values(), seen[place]), settings)
+            record.setdefault(column, texts[at][row])
+    return table_from_data(list(records.values())) if records else table
+
+
+def _is_setting(texts: Sequence[str]) -> bool:
+    return len(set(texts)) <= len(texts) / 2 and "" not in map(folded, texts)

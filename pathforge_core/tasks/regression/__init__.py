@@ -1,0 +1,1 @@
+"""Regression models, which predict a number for each sample."""

@@ -1,0 +1,1 @@
+"""The metrics for regression. Each ``Metric`` in this folder is found."""

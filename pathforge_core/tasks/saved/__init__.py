@@ -1,0 +1,1 @@
+"""Runs of which only the metrics were saved, in a summary."""

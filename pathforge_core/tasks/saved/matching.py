@@ -1,0 +1,81 @@
+"""Finding the run of predictions that each row of a summary is about."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pathforge_core.formats.saved_metrics import split_named
+from pathforge_core.formats.saved_rows import SavedRow, SavedRows
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.settings import FOLD, is_fold
+from pathforge_core.model.text import count, folded
+from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.paths import read_paths
+from pathforge_core.tasks.verification import SavedResult
+
+#: A summary with more rows times runs than this is about a whole study, and is not matched.
+_MAX_PAIRS = 200_000
+
+
+def with_saved_results(
+    beside: Mapping[Stamped, tuple[SavedRows, Sequence[ClassifierRun]]],
+) -> tuple[dict[str, ClassifierRun], set[Stamped], list[Problem]]:
+    """Give each run the rows that are about it and about no other.
+
+    Return the changed runs by id, the summaries that were used, and a warning for the folds that
+    have no predictions.
+    """
+    checked: dict[str, ClassifierRun] = {}
+    used, lacking = set(), []
+    for file, (summary, runs) in beside.items():
+        if len(summary.rows) * len(runs) > _MAX_PAIRS:
+            continue
+        candidates = [_Candidate(run, file.path.parent) for run in runs]
+        unmatched = []
+        for row in summary.rows:
+            fits = [(each, at) for each in candidates if (at := each.slices_for(row)) is not None]
+            fits = [fit for fit in fits if fit[0].split == row.split] or fits
+            if len(fits) == 1:
+                run = checked.get(fits[0][0].run.id, fits[0][0].run)
+                result = SavedResult(file.path.name, fits[0][1], row.values)
+                checked[run.id] = replace(run, saved=(*run.saved, result))
+                used.add(file)
+            elif not fits and [name for name, _ in row.settings] == [FOLD]:
+                unmatched.append(f"fold {row.settings[0][1]} of {file.path.parent.name}")
+        lacking += unmatched if file in used else []
+    cause = f"Summaries list {count(len(lacking), 'fold')} whose predictions are missing"
+    problem = warn(cause, "Only folds with predictions count. Restore them.", found=lacking)
+    return checked, used, [problem] if lacking else []
+
+
+class _Candidate:
+    """A run, with what its settings and its path below the summary's folder say about it."""
+
+    def __init__(self, run: ClassifierRun, folder: Path) -> None:
+        path = run.files[0].path.relative_to(folder).as_posix()
+        self.run, self.split = run, split_named(path)
+        self.text = f"_{folded(re.sub('[/.]', '_', path))}_"
+        folds = [value for name, value in run.settings.items() if is_fold(name, value)]
+        numbers = {str(int(number)) for number in re.findall("[0-9]{1,9}", path)}
+        marked = read_paths([path])[0].marks.get(FOLD)
+        self.folds = set(folds or ([marked] if marked else numbers if len(numbers) == 1 else ()))
+
+    def slices_for(self, row: SavedRow) -> Pairs | None:
+        """Return the run's rows that a summary's row is about, or None if it is about others."""
+        if self.split == "train" or (self.split and row.split and self.split != row.split):
+            return None
+        settings, slices = dict(row.settings), []
+        fold = settings.pop(FOLD, None)
+        has_fold_column = FOLD in map(folded, self.run.spec.header) and not self.folds
+        if fold and has_fold_column:
+            slices.append((FOLD, fold))
+        elif self.folds != ({fold} if fold else set()) or has_fold_column:
+            # Without a fold, a row may be about the folds' mean or about their pooled samples.
+            return None
+        own = set(map(folded, self.run.settings.values()))
+        values = map(folded, settings.values())
+        is_named = all(value in own or f"_{value}_" in self.text for value in values)
+        return tuple(slices) if is_named else None

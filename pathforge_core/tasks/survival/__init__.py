@@ -1,0 +1,1 @@
+"""Survival models, which give each sample a risk."""

@@ -1,0 +1,1 @@
+"""The metrics for survival. Each ``Metric`` in this folder is found."""
