@@ -1,5 +1,6 @@
 """The paper's table from a thousand files, against the script that it replaces."""
 
+import compileall
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import pathforge_core
+import pathforge_dashboard
 from benchmarks.timing import Line, at_most, go_cold, medians, seconds
 
 _METHODS, _COHORTS, _FOLDS, _SAMPLES = 20, 10, 5, 500
@@ -31,6 +34,9 @@ def measure(scratch: Path) -> Iterator[Line]:
         command = [sys.executable, *arguments]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
+    # pip compiles what it installs, as it has pandas, but not a checkout that it links to.
+    for package in (pathforge_core, pathforge_dashboard):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     ours, theirs = medians(
         lambda: timed("-m", "pathforge_dashboard", "table", str(root), "-m", "auroc"),
         lambda: timed("-c", _SCRIPT, str(root)),

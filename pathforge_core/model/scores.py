@@ -51,6 +51,8 @@ class Scores:
         if self.kind != "probabilities":
             return "softmax"
         rows = self.values[:: max(1, len(self.values) // _ROWS_SAMPLED)].astype(float)
+        if self.class_count < 99 and rows.max(initial=0) <= 1:  # Too small to sum to 100.
+            return "saved"
         rows = rows[np.isfinite(rows).all(axis=1) & (rows > 0).any(axis=1)]
         if len(rows) and abs(np.median(rows.sum(axis=1)) - 100) <= 1:
             return "percent"

@@ -61,7 +61,11 @@ def prefetch(jobs: Sequence[Callable[[], object]], progress: Progress = no_progr
 
 
 def _run_job(position: int) -> list[tuple[Hashable, Any]]:
-    gc.freeze()  # Spares the garbage collector from scanning inherited objects.
+    # Inherited objects are never scanned for cycles, and new ones once a job.
+    gc.freeze()
+    gc.disable()
     with suppress(Exception):  # The error is reported when the result is computed again.
-        return small_results(_jobs[position])
+        results = small_results(_jobs[position])
+        gc.collect(0)
+        return results
     return []

@@ -31,7 +31,7 @@ _FOLDER_FILES = ("project.json", BENCHMARK_FILE, STUDY_FILE, PLAN_FILE)
 EXPECTED = (
     f"Expected a PathForge project (a folder with {RETRIEVAL_FOLDER}/ or {CLASSIFIER_FOLDER}/), "
     "a benchmark, study or plan, a folder of those, a PathForge config, one run folder, a table of "
-    "hits, a classifier's predictions, or a season of IFCB bins."
+    "hits, predictions, saved metrics, or a season of IFCB bins."
 )
 
 

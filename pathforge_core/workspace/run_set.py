@@ -157,7 +157,9 @@ class RunSet:
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:
         """The task's metrics or, if it recomputes none, the objectives and saved metrics."""
-        if self.task.has_samples or not self.runs:
+        are_saved = not self.task.has_samples or all(isinstance(r, SavedRun) for r in self.runs)
+        has_any = any(run.saved_values() or run.objective() for run in self.runs)
+        if not (are_saved and has_any) or self.task.has_cutoff:
             return self.task.metrics
         objectives = {each.name: each for run in self.runs if (each := run.objective())}
         saved = {name for run in self.runs for name in run.saved_values()}

@@ -23,6 +23,7 @@ class ScoredRun:
     summary: RunSummary = field(hash=False)
     #: Precomputed metric values. Others are computed on request.
     values: Values = field(default_factory=dict, compare=False)
+    _computed: dict[str, Value] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def id(self) -> str:
@@ -65,8 +66,11 @@ class ScoredRun:
             return Value(*self.summary.saved.get(metric.key, ()))
         if precomputed := self.values.get(metric.key):
             return precomputed
-        cutoffs = range(metric.k, metric.k + 1)
-        return self.run.values((metric.name,), cutoffs, self.scope)[metric.key]
+        if (known := self._computed.get(metric.key)) is None:
+            cutoffs = range(metric.k, metric.k + 1)
+            known = self.run.values((metric.name,), cutoffs, self.scope)[metric.key]
+            self._computed[metric.key] = known
+        return known
 
     def value(self, metric: Metric) -> float:
         result = self.result(metric)

@@ -112,6 +112,11 @@ def _common_name(members: Sequence[CellMember]) -> str:
 def _cohorts(members: Sequence[CellMember], rows: Sequence[str]) -> list[str]:
     """Where no setting names the cohort, rows that have no sample in common are set apart."""
     ids: dict[str, set[str]] = {row: set() for row in rows}
+    fingerprints = {row: set[str]() for row in rows}
+    for row, member in zip(rows, members, strict=True):
+        fingerprints[row].add(member.samples)
+    if set.intersection(*fingerprints.values()):
+        return [ALL] * len(rows)
     examples = {(row, each.samples): each.scored for row, each in zip(rows, members, strict=True)}
     for (row, _), scored in examples.items():
         if scored.summary.is_recomputed:

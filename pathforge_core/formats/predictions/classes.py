@@ -131,7 +131,7 @@ def _classes_by_label(
 def _respelled(labels: list[str], class_of: dict[str, str]) -> list[str]:
     missing = {label: "" for label in set(labels) if means_missing(label)}
     class_of = missing | class_of
-    return [class_of.get(label, label) for label in labels]
+    return list(map(class_of.get, labels, labels))
 
 
 def _are_numbered(columns: list[str]) -> bool:

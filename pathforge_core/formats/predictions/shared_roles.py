@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pathforge_core.formats.predictions import label_columns
+from pathforge_core.formats.predictions import evidence, label_columns
 from pathforge_core.formats.predictions.class_scores import Affixes, ClassScores
 from pathforge_core.formats.predictions.column import Column, GivenRoles
 from pathforge_core.formats.predictions.infer_roles import Roles, infer_roles
@@ -13,6 +13,8 @@ from pathforge_core.formats.table import Table
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import InputError
 
+_ROWS_CHECKED = 20
+
 
 @dataclass(frozen=True, slots=True)
 class SharedRoles:
@@ -20,6 +22,8 @@ class SharedRoles:
 
     header: tuple[str, ...]
     truth: int
+    #: The texts in that column.
+    labels: tuple[str, ...]
     prediction: int | None
     #: Each column of scores with its class, which is blank for a single score.
     scores: tuple[tuple[int, str], ...]
@@ -40,6 +44,7 @@ class SharedRoles:
             shared = cls(
                 tuple(table.header),
                 truth.position,
+                tuple(sorted(set(truth.texts))),
                 prediction.position if prediction else None,
                 (),
                 guessed=scores.guessed,
@@ -61,12 +66,12 @@ class SharedRoles:
         truth = columns[self.truth]
         prediction = None if self.prediction is None else columns[self.prediction]
         classes: dict[Column, str] = {columns[position]: name for position, name in self.scores}
-        if not all(column.could_label for column in filter(None, (truth, prediction))):
+        if not set(truth.texts).issubset(self.labels) and not truth.shares_classes(self.labels):
             return None
         if len(classes) == 1:
             (score,) = classes
             single = SingleScoreColumn(score, is_confidence=False, guessed=self.guessed)
             return Roles(truth, None, single) if score.has_fractions else None
         scores = ClassScores(self.affixes, classes, self.guessed)
-        fits = scores.is_distribution == self.is_distribution and truth.shares_classes(scores.names)
-        return Roles(truth, prediction, scores) if fits else None
+        is_distribution = evidence.sums_to_one(list(scores.values[:_ROWS_CHECKED].T))
+        return Roles(truth, prediction, scores) if is_distribution == self.is_distribution else None

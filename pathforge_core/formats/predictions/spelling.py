@@ -13,7 +13,7 @@ _AS_DIGITS = {"false": "0", "true": "1"}
 def tidy_labels(labels: Sequence[str]) -> list[str]:
     """Normalise numeric labels, so that ``3.0`` becomes ``3``."""
     tidied = {label: _tidy(label) for label in set(labels)}
-    return [tidied[label] for label in labels]
+    return list(map(tidied.__getitem__, labels))
 
 
 def as_digit(label: str) -> str:

@@ -13,6 +13,7 @@ _TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "c
 _SLIDE_WORDS = frozenset(("slide", "wsi"))
 _SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
 _UNKNOWN = ("unknown", "none", "missing", "-", "?")
+_LONGEST_UNKNOWN = max(map(len, _UNKNOWN))
 
 
 def without_missing_owners(raw: RawPredictions) -> RawPredictions:
@@ -20,7 +21,8 @@ def without_missing_owners(raw: RawPredictions) -> RawPredictions:
     columns = dict(raw.columns)
     for name in {*LEVELS, *_SLIDE_COLUMNS} & columns.keys():
         texts = set(columns[name])
-        if missing := {text for text in texts if means_missing(text) or text.lower() in _UNKNOWN}:
+        short = (text for text in texts if len(text) <= _LONGEST_UNKNOWN)
+        if missing := {text for text in short if means_missing(text) or text.lower() in _UNKNOWN}:
             columns[name] = ["" if text in missing else text for text in columns[name]]
     return replace(raw, columns=columns)
 
@@ -34,7 +36,7 @@ def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
     """
     id_words = words(raw.resolved_columns.first("id"))
     slides = _slides(raw)
-    repeats = len(set(zip(partition_of(raw), slides, strict=False))) < len(slides)
+    repeats = _distinct(raw, slides) < len(slides)
     names = frozenset().union(words(file_name), *map(words, raw.columns))
     mentions_tiles = names & _TILE_WORDS or {"x", "y"} <= raw.columns.keys()
     has_unique_ids = raw.ids and len(set(raw.ids)) == len(raw)
@@ -46,7 +48,7 @@ def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
         return replace(raw, level="slide")
     patients = _patients(raw)
     is_by_patient = not slides and not id_words and patients
-    if is_by_patient and len(set(zip(partition_of(raw), patients, strict=True))) == len(raw):
+    if is_by_patient and _distinct(raw, patients) == len(raw):
         return replace(raw, level="patient")
     return raw
 
@@ -61,8 +63,7 @@ def owners_at(raw: RawPredictions, level: Level) -> list[str]:
 
 def coarser_levels(raw: RawPredictions) -> tuple[Level, ...]:
     """Return the levels at which some rows would be merged."""
-    partition = partition_of(raw)
-    sizes = {at: len(set(zip(partition, owners_at(raw, at), strict=False))) for at in LEVEL_CHOICES}
+    sizes = {level: _distinct(raw, owners_at(raw, level)) for level in LEVEL_CHOICES}
     return tuple(level for level, size in sizes.items() if 0 < size < len(raw))
 
 
@@ -81,6 +82,13 @@ def cohorts_of(raw: RawPredictions) -> list[tuple[str, ...]]:
 def partition_of(raw: RawPredictions) -> list[tuple[str, ...]]:
     """Return each row's cohort, split and fold. Rows that differ in any are never aggregated."""
     return _values(raw, [*COHORT_COLUMNS, "split", *fold_columns(raw)])
+
+
+def _distinct(raw: RawPredictions, owners: list[str]) -> int:
+    """Count slides or patients, each once in every cohort, split and fold that has them."""
+    if raw.columns.keys().isdisjoint([*COHORT_COLUMNS, "split", *fold_columns(raw)]):
+        return len(set(owners))
+    return len(set(zip(partition_of(raw), owners, strict=False)))
 
 
 def _values(raw: RawPredictions, names: list[str]) -> list[tuple[str, ...]]:

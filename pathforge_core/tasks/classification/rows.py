@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,11 +32,11 @@ _IF_A_CLASS = "If that is a class, list it with the others in --class-names."
 
 def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
     """Return the rows to score or fit on, and the file's problems, including excluded rows."""
-    ids, problems = _ids(raw), list(raw.problems)
+    problems = list(raw.problems)
 
     def leave_out(rows: Flags, cause: str, remedy: str, severity: Severity = "warning") -> None:
         if (rows := rows & usable).any():
-            named = some(ids[row] for row in np.flatnonzero(rows).tolist())
+            named = some(map(_ids(raw).__getitem__, np.flatnonzero(rows).tolist()))
             cause = f"{count(int(rows.sum()), 'row')} left out: {cause}"
             problems.append(Problem(cause, remedy, severity, examples=named))
             usable[rows] = False
@@ -122,8 +123,8 @@ def _sample_table(raw: RawPredictions) -> tuple[SampleTable, str]:
     """Return the samples' table, and the ``row_id_prefix`` of their evaluation."""
     columns = dict(raw.columns)
     keys, truth = columns.pop(ROW_KEY, []), raw.truth or [""] * len(raw)
-    if _has_ids(raw):
-        return SampleTable(_ids(raw), columns), ""
+    if raw.ids and _has_ids(raw):
+        return SampleTable(raw.ids, columns), ""
     pairs = list(map("\n".join, zip(keys, truth, strict=False)))
     if len(set(pairs)) < len(raw):
         return SampleTable(_ids(raw), columns), fingerprint(["\n".join(raw.truth or ())])
@@ -189,7 +190,7 @@ def has_prediction(raw: RawPredictions) -> Flags:
 def _truth(raw: RawPredictions) -> Ints:
     codes = {name: code for code, name in enumerate(raw.classes)} | {"": NO_TRUTH}
     labels = raw.truth or [""] * len(raw)
-    return np.array([codes.get(label, OUTSIDE) for label in labels], np.intp)
+    return np.fromiter(map(codes.get, labels, repeat(OUTSIDE)), np.intp, len(labels))
 
 
 def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:

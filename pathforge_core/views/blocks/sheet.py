@@ -102,7 +102,7 @@ class Sheet:
     def decimals_of(self, column: str) -> int:
         return self.column_decimals.get(column, self.decimals)
 
-    @property
+    @cached_property
     def usual_caption(self) -> str:
         """The caption for any format that has bold and underlined type."""
         return self.caption("Bold", "Underlined") if self.caption else ""

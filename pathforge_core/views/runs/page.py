@@ -6,7 +6,13 @@ from functools import partial
 import pandas as pd
 
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
-from pathforge_core.comparison.estimates import by_id, group_estimates, with_intervals
+from pathforge_core.comparison.estimates import (
+    ESTIMATES,
+    are_only_saved,
+    by_id,
+    group_estimates,
+    with_intervals,
+)
 from pathforge_core.comparison.groups import differences, group_letter
 from pathforge_core.comparison.ranking import curves, leaderboard, leaders
 from pathforge_core.figures.intervals import ranking_plot
@@ -46,6 +52,7 @@ def runs(request: Request) -> Iterator[Block]:
     others = request.others
     estimates = ranking_estimates(request) or []
     board = with_intervals(leaderboard(scored_runs, metric, others), estimates)
+    are_saved = request.is_complete and are_only_saved(scored_runs)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = methods.repeats_notice(scored_runs)
     has_rivals = not repeats or any(len(group) > 1 for group in groups)
@@ -54,14 +61,14 @@ def runs(request: Request) -> Iterator[Block]:
     if repeats:
         yield Link("table", {"where": None}, "See the table")
     board = board.assign(group=_titled(board["group"], titles))
-    yield ranking_table(request, board, others)
+    yield ranking_table(request, board.drop(columns=ESTIMATES[1:] if are_saved else []), others)
     yield Text("Tick runs to see them on the other pages. Click a heading to sort.", "hint")
     yield Text(
         sentences(
             cautions.explain_metrics(scored_runs, metric, *others),
             _PLOT if board["tied_with_best"].notna().any() else "",
             *request.run_set.descriptions(),
-            *_bootstrap_notes(request, estimates),
+            *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, estimates)),
             f"{count(len(board), 'run')} in all.",
             legend(board),
         )

@@ -69,7 +69,7 @@ def _shared_cohort_and_fold(group: ScoredRuns) -> Iterator[str]:
     for name, value in group[0].run.settings.items():
         is_shared = all(scored.run.settings.get(name) == value for scored in group)
         if is_shared and not group[0].summary.comparability.experiment:
-            if name == COHORT:
+            if name in (COHORT, *group[0].run.cohort_settings):
                 yield value
             elif is_fold(name, value):
                 yield f"{name} {value}"
