@@ -111,10 +111,14 @@ def read_metrics_table(path: Path) -> Table:
 
 
 def _is_header(names: list[str]) -> bool:
-    return "metric" in names or any(map(metric_column, names))
+    return "metric" in names or (any(map(metric_column, names)) and not _is_name_and_value(names))
 
 
-_HEADER = HeaderRule(_is_header, "a metric's name", lambda names: sum(map(bool, names)) > 0)
+def _is_name_and_value(cells: Sequence[Any]) -> bool:
+    return len(cells) == 2 and bool(cells[0]) and not math.isnan(parse_number(cells[1]))
+
+
+_HEADER = HeaderRule(_is_header, "a metric's name", any, lambda rows: _is_name_and_value(rows[0]))
 
 
 def _words(name: str) -> list[str]:
@@ -125,10 +129,19 @@ def _records(document: Mapping[str, Any] | Sequence[Any]) -> list[dict[str, Any]
     """Return one record for the document, or else one for each of its items."""
     if not isinstance(document, Mapping):
         return [dict(_flat(item)) for item in document if isinstance(item, dict)]
-    if any(map(metric_column, record := dict(_flat(document)))):
+    lists = {key: item for key, item in document.items() if isinstance(item, list) and item}
+    if by_fold := {key: item for key, item in lists.items() if metric_column(key)}:
+        rows = enumerate(zip(*by_fold.values(), strict=False))
+        return [{"fold": fold, **dict(zip(by_fold, row, strict=True))} for fold, row in rows]
+    record = dict(_flat(document))
+    nested = {key: dict(_flat(item)) for key, item in document.items() if isinstance(item, dict)}
+    if any(map(metric_column, record)) and sum(map(_names_a_fold, nested)) < 2:
         return [record]
-    nested = ((key, item) for key, item in document.items() if isinstance(item, dict))
-    return [{"": key, **dict(_flat(item))} for key, item in nested] or [record]
+    return [{"": key, **item} for key, item in nested.items()] or [record]
+
+
+def _names_a_fold(name: str) -> bool:
+    return bool(re.fullmatch(r"(k?fold|split)_?[0-9]+", folded(name)))
 
 
 def _flat(record: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
@@ -152,6 +165,7 @@ def _wide(table: Table) -> Table:
     plain = [
         at for at in numeric if set(_words(table.header[at])) <= {*_FILLERS, *_SPLITS, "value"}
     ]
+    plain = [] if sum(map(_names_a_fold, table.header)) > 1 else plain
     # Without a column of values, each column of numbers is a fold or a method.
     keys = [at for at in others if at not in numeric or (plain and _is_setting(texts[at]))]
     keys = [at for at in keys if at not in plain and table.header[at]]

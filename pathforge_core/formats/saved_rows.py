@@ -16,7 +16,7 @@ from pathforge_core.formats.table import Table
 from pathforge_core.model.outcomes import Bounds
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.saved import SavedValue
-from pathforge_core.model.settings import FOLD, METHOD, is_fold, is_repeat
+from pathforge_core.model.settings import FOLD, METHOD, REPEAT, is_fold, is_repeat
 from pathforge_core.model.text import as_number, count, folded
 
 #: The better split comes first. Beside ``val_auc``, a plain ``auc`` is on the training samples.
@@ -27,6 +27,8 @@ _MEANS = frozenset(("mean", "avg", "average", "overall", "total", "point"))
 _SPREADS = frozenset(("std", "sd", "stdev", "se", "sem", "lower", "upper", "median"))
 _COHORT_WORDS = roles.TASK_WORDS | {"data", "target", "test", "cancer", "gene", "project", "site"}
 _LOG_WORDS = frozenset(("epoch", "epochs", "step", "iter", "iteration", "threshold", "cutoff"))
+_COUNT_WORDS = _LOG_WORDS | {"loss", "count", "samples", "train", "test", "val", "pos", "neg", "n"}
+_REPEAT_KEYS = ("run", "run_id", "cv_iter", "round")
 _CLASS_KEYS = frozenset(("class", "class_name", "label", "taxon", "support"))
 #: Saved values are often computed in single precision.
 _MIN_TOLERANCE = 1e-6
@@ -53,9 +55,10 @@ class SavedRows(NamedTuple):
     problems: list[Problem]
 
 
-def saved_rows(table: Table, file_name: str, bounds: Mapping[str, Bounds]) -> SavedRows:
+def saved_rows(table: Table, split: str, bounds: Mapping[str, Bounds]) -> SavedRows:
     """Return the rows that have a value of a metric in ``bounds``.
 
+    ``split`` is that of the values whose row and column name none.
     If the table is no such summary, raise an ``InputError`` whose cause says what it is.
     """
     metrics, others = dict[int, MetricColumn](), _Columns()
@@ -66,9 +69,9 @@ def saved_rows(table: Table, file_name: str, bounds: Mapping[str, Bounds]) -> Sa
             others.setdefault(folded(name).removeprefix("unnamed:_0"), table.texts(position))
     if not metrics:
         raise refuse("a summary or log with no per-sample predictions and no known metric", "")
-    splits = _pop_splits(others) or [split_named(file_name)] * len(table.lines)
+    splits = _pop_splits(others) or [split] * len(table.lines)
     settings, problems = _settings(others, splits)
-    values, impossible = _values(table, metrics, splits, bounds)
+    values, doubts = _values(table, metrics, splits, bounds)
     keys = [tuple((name, settings[name][row]) for name in settings) for row in range(len(splits))]
     aggregates = _aggregate_rows(settings)
     best: dict[tuple[tuple[str, str], ...], list[SavedRow]] = {}
@@ -83,15 +86,21 @@ def saved_rows(table: Table, file_name: str, bounds: Mapping[str, Bounds]) -> Sa
     if aggregates:
         cause = f"{count(len(aggregates), 'row')} for a mean, a spread or an ensemble left out"
         problems.append(note(cause, found=aggregates.values()))
-    if impossible:
-        cause = f"{count(len(impossible), 'saved value')} left out, as the metric cannot have it"
-        problems.append(warn(cause, "Tools write -1 for a fold with one class.", found=impossible))
+    if unread := [name for name in others if _names_another_measure(name)]:
+        problems.append(note("Columns of other sets or targets are not read", found=unread))
     cohorts = (name for name in settings if roles.words(name) & _COHORT_WORDS)
     return SavedRows(
         [row for rows in best.values() for row in rows],
         tuple(name for name in cohorts if not roles.words(name) & roles.RUN_WORDS),
-        problems,
+        problems + doubts,
     )
+
+
+def _names_another_measure(name: str) -> bool:
+    """Return whether a name is a metric's with another word, as ``external_auc`` is."""
+    first, _, rest = name.partition("_")
+    is_spread = bool(roles.words(name) & (_SPREADS | {"ci", "low", "high", "max", "min"}))
+    return not is_spread and bool(metric_column(rest) or (rest and metric_column(first)))
 
 
 def _pop_splits(columns: _Columns) -> list[str]:
@@ -113,6 +122,8 @@ def _settings(columns: _Columns, splits: list[str]) -> tuple[_Columns, list[Prob
     for name, texts in columns.items():
         if (name == "folds" and len(set(texts)) > 1) or is_fold(name, texts[0]):
             settings.setdefault(FOLD, _as_numbers(texts))
+        elif name in _REPEAT_KEYS and _is_numeric(texts):
+            settings.setdefault(REPEAT, texts)
         elif is_repeat(name, "") or (_names_a_setting(name) and not _is_numeric(texts)):
             settings[name] = texts
     if not _is_numeric(index) and sum(map(bool, map(_NUMBERED.fullmatch, index))) > 1:
@@ -125,7 +136,8 @@ def _settings(columns: _Columns, splits: list[str]) -> tuple[_Columns, list[Prob
     if any(distinct(texts) > distinct() and len(set(texts)) > 3 for texts in logged):
         raise refuse("a training log or a summary by threshold, with no per-sample predictions", "")
     for name, texts in sorted(columns.items(), key=lambda column: _is_numeric(column[1])):
-        could_name = not _is_numeric(texts) or len(set(texts)) <= len(texts) / 2
+        repeats = len(set(texts)) <= len(texts) / 2
+        could_name = not _is_numeric(texts) or repeats or _is_hyperparameter(name, texts)
         if could_name and not _names_a_measurement(name) and distinct(texts) > distinct():
             settings.setdefault(name, texts)
     if settings or distinct() == len(splits):
@@ -148,6 +160,12 @@ def _names_a_measurement(name: str) -> bool:
     return bool(roles.words(name) & measured)
 
 
+def _is_hyperparameter(name: str, texts: Sequence[str]) -> bool:
+    """Return whether a column of numbers looks chosen, as 0.001 and 16 do, and not measured."""
+    digits = (len(re.sub(r"e.*|\D", "", text.lower()).strip("0")) for text in texts)
+    return max(digits) <= 3 and roles.words(name).isdisjoint(_COUNT_WORDS)
+
+
 def _is_numeric(texts: Sequence[str]) -> bool:
     return all(not text or not math.isnan(parse_value(text)[0]) for text in texts)
 
@@ -164,8 +182,8 @@ def _aggregate_rows(settings: _Columns) -> dict[int, str]:
     for name, texts in settings.items():
         words = list(map(roles.words, texts))
         if is_repeat(name, "0") and any(map(as_number, texts)):
-            marked = [as_number(text) is None for text in texts]
-        elif any(each and each <= _MEANS | _SPREADS and each & _SPREADS for each in words):
+            marked = [not (as_number(text) or "").isdecimal() for text in texts]
+        elif any(each and each <= _SPREADS - {"median"} for each in words):
             # Where only a mean and its spread were saved, the mean is the result.
             has_others = any(not each <= _MEANS | _SPREADS for each in words)
             dropped = _MEANS | _SPREADS if has_others else _SPREADS
@@ -182,10 +200,10 @@ def _values(
     metrics: Mapping[int, MetricColumn],
     splits: Sequence[str],
     bounds: Mapping[str, Bounds],
-) -> tuple[dict[tuple[int, str], dict[str, SavedValue]], list[str]]:
-    """Return the values by row and split, and describe those outside their metric's range."""
+) -> tuple[dict[tuple[int, str], dict[str, SavedValue]], list[Problem]]:
+    """Return the values by row and split, and warn of those that cannot be taken as they are."""
     values: dict[tuple[int, str], dict[str, SavedValue]] = {}
-    impossible = []
+    impossible, mixed = [], []
     for position in sorted(
         metrics, key=lambda at: (not metrics[at].has_one_definition, metrics[at].extra_words)
     ):
@@ -193,15 +211,21 @@ def _values(
         parsed, (low, high) = list(map(parse_value, table.texts(position))), bounds[column.metric]
         known = [value for value, _ in parsed if not math.isnan(value)]
         are_percent = low > -math.inf and high == 1 < 2 < max(known, default=0) <= 100
-        scale = 0.01 if are_percent else 1
+        mixed += [name] if are_percent and any(0 < value <= 1 for value in known) else []
         # Trailing zeros are often dropped, so the longest number shows the column's precision.
         rounding = min((each for _, each in parsed if each), default=0)
-        exact = scale * rounding + _MIN_TOLERANCE if column.has_one_definition else None
         for row, (value, _) in enumerate(parsed):
+            scale = 0.01 if are_percent and abs(value) > 1 else 1
             split, value = column.split or splits[row], scale * value
+            exact = scale * rounding + _MIN_TOLERANCE if column.has_one_definition else None
             if low <= value <= high + 1e-9:
                 saved = SavedValue(value, name, split, exact)
                 values.setdefault((row, split), {}).setdefault(column.metric, saved)
             elif not math.isnan(value) and split != "train":
                 impossible.append(f"{name} = {value:g} in row {table.lines[row]}")
-    return values, impossible
+    cause = f"{count(len(impossible), 'saved value')} left out, as the metric cannot have it"
+    problems = [
+        warn(cause, "Tools write -1 for a fold with one class.", found=impossible),
+        warn("Only the values above 1 are taken for percentages", "Use one scale.", found=mixed),
+    ]
+    return values, [problem for problem in problems if problem.examples]

@@ -39,7 +39,7 @@ _SLIDEFLOW_MIL = ("mil", "mil_eval")
 #: Names that say less about a run than the folders above do.
 _GENERIC = re.compile(
     rf"(patient[_-])?(predictions?|preds?)|results?|scores|outputs?|eval_results|{CLASSIFIER_FOLDER}"
-    r"|summary(_latest|_partial_[0-9]+_[0-9]+)?",
+    r"|summary(_latest|_partial_[0-9]+_[0-9]+)?|\*",
     re.IGNORECASE,
 )
 #: As in ``vit_s16``, where the number is a patch's size.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from pathforge_core.formats.predictions.roles import TASK_WORDS
-from pathforge_core.model.problem import InputError
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.samples import SITE_COLUMNS
 from pathforge_core.model.settings import FOLD
@@ -14,8 +14,10 @@ from pathforge_core.tasks.paths import read_paths
 _NUMBER = re.compile(r"(?<![A-Za-z0-9.])([A-Za-z]*[_= -]?)([0-9]{1,3})(?![0-9A-Za-z]|\.[0-9])")
 #: Numbered sets of samples under these names are cohorts, however alike their sizes.
 _COHORT_WORDS = {*TASK_WORDS, *SITE_COLUMNS, "ext", "external", "set", "data", "batch", "study"}
+_COHORT_WORDS |= {"tma", "region", "stage", "grade", "group", "subgroup", "year", "class"}
 #: Saved metrics have no samples to show it, so only these words, or none, mark their folds.
 _FOLD_WORDS = ("", "cv", "k", "f", "cross", "run", "round", "iter", "part", "partition")
+_USUAL_WORDS = (*_FOLD_WORDS, "val", "test", "out", "pred", "preds", "predictions", "results")
 #: How many times as large as the smallest fold the largest may be.
 _MAX_SIZE_RATIO = 1.5
 #: Folds that are drawn afresh share at most this part of their samples.
@@ -27,8 +29,11 @@ _PROBED_FILES, _PROBE_BYTES = 5, 2**22
 _Series = dict[int, Run]
 
 
-def fold_marks(runs: Sequence[Run]) -> list[re.Pattern[str]]:
-    """Return a pattern for each word that is followed by a fold's number in these runs' paths."""
+def fold_marks(runs: Sequence[Run]) -> tuple[list[re.Pattern[str]], tuple[Problem, ...]]:
+    """Return a pattern for each word that is followed by a fold's number in these runs' paths.
+
+    Also warn of the words that do not suggest folds, as cohorts of equal size look the same.
+    """
     readings = read_paths([run.path for run in runs])
     runs = [
         run
@@ -44,7 +49,14 @@ def fold_marks(runs: Sequence[Run]) -> list[re.Pattern[str]]:
     words = [word for word, series in by_word.items() if _are_folds(word, list(series.values()))]
     # A word such as "cross" goes with its number. Where each method has its own word, it stays.
     named = [word for word in words if word.strip("_= -")]
-    return [_mark(word, keeps_word=named != [word]) for word in words]
+    unusual = [word for word in named if word.strip("_= -").lower() not in _USUAL_WORDS]
+    doubt = warn(
+        "Numbered files that hold different samples in similar numbers are taken for folds",
+        "If they are cohorts, say so with --pattern.",
+        found=(f"{word}N" for word in unusual),
+    )
+    marks = [_mark(word, keeps_word=named != [word]) for word in words]
+    return marks, (doubt,) if unusual else ()
 
 
 def _mark(word: str, *, keeps_word: bool) -> re.Pattern[str]:

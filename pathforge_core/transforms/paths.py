@@ -20,6 +20,7 @@ from pathforge_core.tasks.classification.source import named_apart
 from pathforge_core.tasks.copies import originals_of
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import WORDS, PathReading, is_slideflow_mil, matched, read_paths
+from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.transforms.numbered_folds import fold_marks
 
 #: Larger files are not opened just to learn whether a folder is a method or a cohort.
@@ -141,8 +142,8 @@ def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], 
 
 def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
     """A run that its own settings identify gets only folds and seeds."""
-    paths = [f"{run.path}/" if _is_folder(run) else run.path for run in runs]
-    readings = read_paths(paths, fold_marks(runs))
+    marks, doubts = fold_marks(runs)
+    readings = read_paths(list(map(_path_of, runs)), marks)
     known = [
         {**reading.marks, **_level_of(run), **run.settings}
         for run, reading in zip(runs, readings, strict=True)
@@ -153,7 +154,7 @@ def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]
         if run_settings != run.settings
     }
     if not (ambiguous := _ambiguous(runs, known)):
-        return settings, PathLayout()
+        return settings, PathLayout(problems=doubts)
     runs, readings = [runs[at] for at in ambiguous], [readings[at] for at in ambiguous]
     known = [known[at] for at in ambiguous]
     alignments = _align_levels(readings)
@@ -177,7 +178,7 @@ def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]
         } | run_settings
         templates[_template(reading, fields)] += 1
     pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
-    doubts = () if is_evident else (_ASSUMED_ORDER,)
+    doubts += () if is_evident else (_ASSUMED_ORDER,)
     return settings, PathLayout(pattern if "{" in pattern else "", problems=doubts)
 
 
@@ -211,8 +212,11 @@ def _names_a_method(run: Run) -> bool:
     return any(words(name) & RUN_WORDS - {"seed"} for name in run.settings)
 
 
-def _is_folder(run: Run) -> bool:
-    return run.files[0].path.name != run.path.rpartition("/")[2]
+def _path_of(run: Run) -> str:
+    if isinstance(run, SummaryRow):
+        return run.telling_path
+    is_folder = run.files[0].path.name != run.path.rpartition("/")[2]
+    return f"{run.path}/" if is_folder else run.path
 
 
 def _align_levels(readings: Sequence[PathReading]) -> list[list[int | None]]:
@@ -245,9 +249,8 @@ def _setting_names(
         # A level with a new value for every run, such as a timestamp, is not a setting.
         is_serial = kept and _distinct_count(column) == _distinct_count(rest, *earlier) == len(runs)
         # Nor is one that only some runs have, always with the same name.
-        is_filler = len(set(column) - {""}) == 1 and _distinct_count(
-            rest, *earlier, column
-        ) == _distinct_count(rest, *earlier)
+        is_determined = _distinct_count(*earlier, column) == _distinct_count(*earlier)
+        is_filler = len(set(column) - {""}) == 1 and is_determined
         if not is_copy and not is_serial and not (kept and is_filler):
             kept.append(at)
     cohorts, is_evident = _cohort_levels(runs, {at: columns[at] for at in kept}, rest)

@@ -222,3 +222,46 @@ def test_the_only_plausible_label_and_score_are_taken_as_a_guess(tmp_path, names
     trees.save(tmp_path / "p.csv", rows[["id", "label", "prob_1"]].set_axis(["id", *names], axis=1))
     assert list(means(tmp_path).values()) == pytest.approx([trees.auroc(rows)])
     assert "A guess" in cli("table", tmp_path).stderr
+
+
+def test_a_target_may_be_named_like_a_score_and_be_picked_by_its_label_column(tmp_path):
+    parts = {
+        name: trees.predicted(trees.cohort(name, 60, 1), 1, name) for name in ("ER", "PR", "X")
+    }
+    table = {f"true_{name}": rows["label"] for name, rows in parts.items()}
+    table |= {f"prob_{name}": rows["prob_1"] for name, rows in parts.items()}
+    trees.save(tmp_path / "p.csv", pd.DataFrame(table))
+    assert list(means(tmp_path).values()) == pytest.approx(list(map(trees.auroc, parts.values())))
+    picked = means(tmp_path, "--label-column", "true_PR")
+    assert list(picked.values()) == pytest.approx([trees.auroc(parts["PR"])])
+
+
+def test_one_hot_labels_alone_are_the_classes_of_one_question(tmp_path):
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(3, size=90), rng.dirichlet(np.ones(3), 90)
+    names = [f"{role}_{name}" for role in ("true", "prob") for name in "ABC"]
+    table = pd.DataFrame(np.hstack([np.eye(3)[truth], scores]), columns=names)
+    trees.save(tmp_path / "p.csv", table)
+    expected = roc_auc_score(truth, scores, multi_class="ovr")
+    assert list(means(tmp_path).values()) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("name", ["model", "patch_encoder", "tile_size"])
+def test_methods_are_split_beside_a_running_id_and_under_a_tiles_word(tmp_path, name):
+    rows = trees.cohort("c", 60, 1)[["patient", "label"]]
+    parts = [trees.predicted(rows, 2, value).assign(**{name: value}) for value in (224, 512)]
+    trees.save(tmp_path / "p.csv", pd.concat(parts).assign(id=range(120)))
+    assert sorted(means(tmp_path).values()) == pytest.approx(sorted(map(trees.auroc, parts)))
+    assert all(cell["compared"] for cell in cells(tmp_path).values())
+
+
+def test_tasks_on_different_samples_are_not_pooled(tmp_path):
+    parts = [trees.predicted(trees.cohort(x), 1, x).assign(task=x) for x in ("braf", "msi")]
+    trees.save(tmp_path / "p.csv", pd.concat(parts))
+    assert list(means(tmp_path).values()) == pytest.approx(list(map(fold_mean, parts)))
+
+
+def test_a_column_for_each_fold_is_not_one_for_each_class(tmp_path, models):
+    columns = {"label": "label", "rf_prob": "prob_fold0", "svm_prob": "prob_fold1"}
+    trees.save(tmp_path / "p.csv", models[list(columns)].rename(columns=columns))
+    assert "models: [prob_fold0, prob_fold1]" in cli("table", tmp_path, exit_code=1).stderr

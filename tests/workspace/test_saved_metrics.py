@@ -53,9 +53,37 @@ def a_column_a_fold(root, method, values):
     table.rename_axis("metric").to_csv(root / method / "summary.csv")
 
 
+def beside_an_ensemble_and_other_splits(root, method, values):
+    for folder, value in {
+        "ensemble": 0.9,
+        **{f"fold{at}": x for at, x in enumerate(values)},
+    }.items():
+        for split, saved in {"train": 1, "val": 0.99, "test": value}.items():
+            (root / method / folder / split).mkdir(parents=True)
+            (root / method / folder / split / "metrics.json").write_text(f'{{"auc": {saved}}}')
+
+
+def names_and_values(root, method, values):
+    for fold, value in enumerate(values):
+        (root / method / f"scores_fold{fold}.csv").write_text(f"auc,{value}\nloss,0.3\n")
+
+
+def one_unnamed_column(root, method, values):
+    index = ["fold0", "fold1", "fold2", "mean", "std"]
+    pd.DataFrame({"test_auc": [*values, 0.5, 0.1]}, index).to_csv(root / method / "cv.csv")
+
+
+def a_list_of_folds(root, method, values):
+    (root / method / "summary.json").write_text(json.dumps({"auc": values, "mean_auc": 0.5}))
+
+
 @pytest.mark.parametrize(
     "write",
     [
+        beside_an_ensemble_and_other_splits,
+        names_and_values,
+        one_unnamed_column,
+        a_list_of_folds,
         a_row_a_fold,
         with_an_ensemble,
         a_file_a_fold,
@@ -218,3 +246,18 @@ def test_summaries_stand_in_for_git_lfs_pointers(tmp_path):
         {name: summary["test_auc"].mean() for name, summary in values.items()}
     )
     assert "This is a Git LFS pointer" in cli("table", tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("pooling", ["mean", "median", "attention"]), ("lr", [0.001, 0.01, 0.1])]
+)
+def test_each_method_or_hyperparameter_keeps_its_row_and_its_scale(tmp_path, name, values):
+    trees.save(tmp_path / "all.csv", pd.DataFrame({name: values, "auc": [0.91, 88.2, 0.7]}))
+    assert [x["mean"] for x in cli_json("table", tmp_path)] == pytest.approx([0.91, 0.882, 0.7])
+    assert "Only the values above 1 are taken for percentages" in cli("table", tmp_path).stderr
+
+
+def test_one_test_value_comes_before_many_validation_values(tmp_path):
+    trees.save(tmp_path / "val_results.csv", pd.DataFrame({"fold": range(3), "auc": 0.9}))
+    trees.save(tmp_path / "test_results.csv", pd.DataFrame({"auc": [0.7]}))
+    assert [cell["mean"] for cell in cli_json("table", tmp_path)] == [0.7]

@@ -19,6 +19,8 @@ from pathforge_core.model.text import as_number, folded
 #: The prefix and the suffix around the class in a column's name, such as ``("prob_", "")``.
 Affixes = tuple[str, str]
 
+#: The number in a name such as ``prob_fold0`` is no class, unless the columns sum to 1.
+_REPEAT = re.compile(r"^[^0-9]*(fold|seed|run)_?[0-9]+[^0-9]*$")
 _NO_AFFIXES: Affixes = ("", "")
 _TOKEN = re.compile(r"[0-9]+|[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Z]+|.", re.DOTALL)
 #: Limits on the tokens in a prefix or suffix, and on the other columns that are tried as labels.
@@ -79,7 +81,11 @@ def class_scores(given_roles: GivenRoles) -> list[ClassScores]:
     numeric = [column for column in given_roles.free if column.is_numeric]
     if not given_roles.free or not given_roles.free[0].table.has_header:
         return _by_position(numeric)
-    by_affixes = _columns_by_affixes(numeric)
+    by_affixes = {
+        affixes: members
+        for affixes, members in _columns_by_affixes(numeric).items()
+        if not all(map(_names_a_repeat, members)) or _sum_to_one(list(members))
+    }
     if matches := _by_labels(by_affixes, known, labelled):
         return matches
     others = (c for c in without(given_roles.free, labelled) if c.could_label and c.repeats)
@@ -90,6 +96,10 @@ def class_scores(given_roles: GivenRoles) -> list[ClassScores]:
         ]:
             return matches
     return _by_names(by_affixes, numeric)
+
+
+def _names_a_repeat(column: Column) -> bool:
+    return _REPEAT.search(column.key) is not None
 
 
 def _proposes_labels(column: Column) -> bool:

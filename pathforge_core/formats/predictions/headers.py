@@ -18,13 +18,11 @@ def layout_for(label_column: str) -> HeaderRule:
     wanted = _KNOWN | ({given} if given and not given.isdecimal() else set())
 
     def is_header(names: list[str]) -> bool:
+        if any(map(metric_column, names)) and np.isnan(numbers_of(names)).all():
+            return True
         if not _is_wide(names):
             return False
-        if not wanted.isdisjoint(names):
-            return True
-        if "metric" in names or (
-            any(map(metric_column, names)) and np.isnan(numbers_of(names)).all()
-        ):
+        if not wanted.isdisjoint(names) or "metric" in names:
             return True
         scores = (name for name in names if len(name) < 40 and roles.names_score(name))
         return len(set(scores)) > 1
@@ -41,7 +39,7 @@ def _starts_with_data(rows: list[Row]) -> bool:
     """Return whether the first row resembles the rows below it, and so is not a header."""
     first, *below = (row for row in rows if len(row) == len(rows[0]))
     names = [heading(cell) for cell in first]
-    if not below or not _KNOWN.isdisjoint(map(folded, names)):
+    if not below or not _KNOWN.isdisjoint(map(folded, names)) or metric_column(names[-1]):
         return False
     if names in (list(map(str, range(len(names)))), ["", *map(str, range(len(names) - 1))]):
         return False  # pandas numbers the columns that have no names.

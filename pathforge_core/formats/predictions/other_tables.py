@@ -17,6 +17,7 @@ NO_PREDICTIONS = "a table with no column of predictions"
 _COUNTS = ("count", "counts", "n", "freq", "frequency")
 #: Fewer rows than this say too little about a table.
 _MIN_ROWS = 3
+_MAX_METRICS = 20
 _ATTENTION_WORDS = frozenset(("attention", "attn"))
 
 
@@ -27,7 +28,7 @@ def is_summary(head: Table) -> bool:
         return True
     metrics = list(filter(_holds_a_metric, given_roles.free))
     if not metrics or any(_is_per_sample(column) for column in without(given_roles.free, metrics)):
-        return any(column.key == "metric" for column in given_roles.free) and not any(
+        return any(map(_lists_metrics, given_roles.free[:4])) and not any(
             column.truth_name <= roles.TruthName.STRONG for column in given_roles.free
         )
     has_outputs = any(roles.names_model_output(c.name) for c in without(given_roles.free, metrics))
@@ -76,6 +77,12 @@ def _holds_a_metric(column: Column) -> bool:
     if column.words & roles.METRIC_WORDS and column.is_numeric:
         return True
     return metric_column(column.name) is not None
+
+
+def _lists_metrics(column: Column) -> bool:
+    is_short = not column.is_numeric and len(column.labels) == len(column.texts) < _MAX_METRICS
+    names = (column.name, *column.labels) if is_short else ()
+    return column.key == "metric" or 3 * sum(map(bool, map(metric_column, names))) >= len(names) > 0
 
 
 def _is_per_sample(column: Column) -> bool:

@@ -17,11 +17,13 @@ from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.formats.table import Table
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_CLASS
+from pathforge_core.model.text import folded
 
 TARGET, MODEL = "target", "model"
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
-_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS
+#: PR is more often the progesterone receptor than a probability.
+_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS - {"pr"}
 _ROLE_WORDS = _OUTPUT_WORDS | roles.TRUTH_WORDS | {*roles.TARGET, *roles.LABEL} - {"category"}
 #: Slideflow saves each member's columns beside those of the ensemble's mean.
 _MEMBER = re.compile(r"_ens[0-9]+$")
@@ -38,6 +40,8 @@ class ColumnGroup(NamedTuple):
     mapping: ColumnMapping = ColumnMapping()
     #: The columns that belong to other runs.
     hidden: frozenset[str] = frozenset()
+    #: Where the true labels are one-hot: each of those columns, with its class.
+    one_hot: tuple[tuple[str, str], ...] = ()
 
     @property
     def cohort_settings(self) -> tuple[str, ...]:
@@ -54,12 +58,25 @@ def column_groups(head: Table, mapping: ColumnMapping) -> list[ColumnGroup]:
     )
     head = head.without(members)
     groups = _models(head, mapping)
-    if not (groups or mapping.label or mapping.prediction or mapping.scores):
+    if not (groups or mapping.prediction or mapping.scores):
         groups = _targets(GivenRoles.of(head, ColumnMapping()).free, mapping)
+        if mapping.label:
+            groups = [
+                each for each in groups if folded(each.mapping.label) == folded(mapping.label)
+            ]
+            groups = [groups[0]._replace(settings=())] if len(groups) == 1 else groups
     return [
         group._replace(hidden=group.hidden | members)
         for group in groups or [ColumnGroup(mapping=mapping)]
     ]
+
+
+def with_one_hot_labels(table: Table, one_hot: Sequence[tuple[str, str]]) -> Table:
+    """Add a column of true labels. It is blank where a row does not have exactly one class."""
+    marks = np.array([table.numbers(table.header.index(name)) == 1 for name, _ in one_hot])
+    classes = np.array([*(label for _, label in one_hot), ""])
+    truth = classes[np.where(marks.sum(axis=0) == 1, marks.argmax(axis=0), -1)].tolist()
+    return replace(table, header=[*table.header, "true_label"], columns=[*table.columns, truth])
 
 
 def _targets(columns: Sequence[Column], mapping: ColumnMapping) -> list[ColumnGroup]:
@@ -78,8 +95,11 @@ def _targets(columns: Sequence[Column], mapping: ColumnMapping) -> list[ColumnGr
             owned.setdefault(owner, []).append(column)
     outputs = {truth: [c for c in own if _is_output_for(truth, c)] for truth, own in owned.items()}
     targets = sorted(filter(outputs.get, outputs), key=lambda column: column.position)
-    if len(targets) < 2 or _are_one_hot(targets, outputs):
+    if len(targets) < 2:
         return []
+    if _are_one_hot(targets, outputs):
+        classes = tuple((truth.name, _title(truth.name)) for truth in targets)
+        return [ColumnGroup((), mapping, frozenset(names_of(targets)), classes)]
     everything = {column.name for truth in targets for column in (truth, *owned[truth])}
     return [
         ColumnGroup(

@@ -38,7 +38,8 @@ _PART_WORDS = frozenset(
 #: Row numbers, which may restart within a table and so do not identify samples.
 _ROW_NUMBERS = ("rownames", "name", "roi", "", "index", "idx", "unnamed:_0")
 _GROUPS = (*roles.BY_ROLE["patient"], *roles.BY_ROLE["case"])
-_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | _SUBSAMPLE_WORDS | {"correct"}
+_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"correct"}
+_SIZE_WORDS = frozenset(("size", "px", "mpp", "um"))
 
 
 class RunsInTable(NamedTuple):
@@ -50,6 +51,8 @@ class RunsInTable(NamedTuple):
     fold_settings: tuple[str, ...] = ()
     #: The number of rows that belong to none of the runs.
     unassigned_rows: int = 0
+    #: A column that is named like an id but numbers the rows of all runs, and so matches none.
+    row_numbers: tuple[str, ...] = ()
 
 
 def may_hold_several_runs(head: Table) -> bool:
@@ -79,6 +82,7 @@ def runs_in_table(table: Table) -> RunsInTable:
         tuple(names_of(without(changing, folds))),
         tuple(names_of(folds)),
         len(keys) - sum(map(sizes.__getitem__, found)),
+        tuple(c.name for c in columns if chosen and sample and _numbers_the_rows(c)),
     )
 
 
@@ -127,17 +131,18 @@ def _separating(
 ) -> list[Column]:
     """Return the columns that must join ``chosen`` so that no run has a sample twice."""
     size = len(columns[0].texts)
-    candidates = [c for c in candidates if not c.words & _PART_WORDS and not _is_split(c)]
+    candidates = [c for c in candidates if not _is_part(c) and not _is_split(c)]
     named = [c for c in candidates if c.words & (RUN_WORDS | TASK_WORDS) and not c.is_numeric]
+    # Tasks are never pooled, even on different samples. The table splits cohorts by itself.
+    tasks = [c for c in named if c.words & TASK_WORDS and c.key not in COHORT_COLUMNS]
     if sample is None or sample.key in _ROW_NUMBERS:
         has_ids = any(not c.is_numeric and len(c.labels) > size * _MIN_COVERAGE for c in columns)
-        return _adding_runs(
-            [c for c in named if not has_ids and c.key not in COHORT_COLUMNS], chosen
-        )
+        others = [column for column in named if column.key not in COHORT_COLUMNS]
+        return _adding_runs(tasks if has_ids else others, chosen)
     parts = [
         column
         for column in columns
-        if column.words & (_SUBSAMPLE_WORDS | _PART_WORDS) and not column.has_fractions
+        if (_is_subsample(column) or _is_part(column)) and not column.has_fractions
         if column.truth_name == roles.TruthName.NONE or column.name == "y"
         if column is not truth and not roles.names_prediction(column.name)
     ]
@@ -147,8 +152,8 @@ def _separating(
         keys = _groups([sample, *parts, *chosen, *settings], size)
         return float(np.mean(np.bincount(keys)[keys] > 1))
 
-    if repeats([]) < _MANY_REPEATS:
-        return []
+    if repeats([c for c in candidates if c.key in COHORT_COLUMNS]) < _MANY_REPEATS:
+        return _adding_runs(tasks, chosen)
     samples = sample.codes
     if sample.key in _GROUPS and truth and _is_fixed_by(truth.codes, samples):
         # A patient's slides differ in many ways, but those do not repeat every patient.
@@ -167,6 +172,7 @@ def _separating(
     else:
         further = _adding_runs([column for column in named if column in varying], chosen)
     groups = _groups([*chosen, *further], size)
+    further += _adding_runs(tasks, [*chosen, *further])
     rest = without(candidates, further) if further else []
     return further + [column for column in rest if _is_cohort_of_tasks(column, samples, groups)]
 
@@ -243,14 +249,28 @@ def _sample_id(columns: Sequence[Column]) -> Column | None:
         column
         for column in columns
         if not column.has_fractions and column.truth_name == roles.TruthName.NONE
-        if not column.words & (RUN_WORDS | TASK_WORDS | _OUTPUT_WORDS)
+        if not column.words & (RUN_WORDS | TASK_WORDS | _OUTPUT_WORDS | _SUBSAMPLE_WORDS)
         # A column without an id's name must repeat, or else it may be a line number.
         if MIN_EVIDENCE_ROWS <= len(column.labels) <= len(column.texts) * _MIN_COVERAGE
         if not column.is_numeric
         or column.words & {"id", "uid", "idx"}
         or column.key in _ROW_NUMBERS
     ]
+    named = [column for column in named if not _numbers_the_rows(column)]
     return max(named or others, key=lambda column: len(column.labels), default=None)
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    return column.key in roles.ID and column.is_numeric and all(np.diff(column.numbers) == 1)
+
+
+def _is_part(column: Column) -> bool:
+    return bool(column.words & _PART_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
+
+
+def _is_subsample(column: Column) -> bool:
+    """Return whether a column names part of a sample, as ``patch`` does but not ``patch_size``."""
+    return bool(column.words & _SUBSAMPLE_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
 
 
 def _candidates(columns: Sequence[Column]) -> list[Column]:
@@ -259,6 +279,7 @@ def _candidates(columns: Sequence[Column]) -> list[Column]:
         column
         for column in columns
         if not column.words & _OUTPUT_WORDS and column.truth_name >= roles.TruthName.HINT
+        if not _is_subsample(column)
         if column.key not in roles.DESCRIPTIVE
         or column.key in ("fold", "epoch", "step", "seed")
         or (column.key == "split" and not _is_split(column))

@@ -1,14 +1,13 @@
 """Deciding which files in a folder are classifier runs, and which only accompany them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.formats.predictions.any_format import IFCB_SUFFIXES
 from pathforge_core.formats.predictions.classes import read_class_names
-from pathforge_core.formats.predictions.other_tables import SPLIT_LIST
 from pathforge_core.formats.table_files import PICKLE_SUFFIXES, TABLE_SUFFIXES
 from pathforge_core.formats.threshold_file import THRESHOLD_SUFFIXES
 from pathforge_core.model.problem import InputError
@@ -23,7 +22,6 @@ _COMPANION = re.compile(
     re.IGNORECASE,
 )
 _SUMMARY = re.compile(r"(metrics|history|confusion_matrix|flat_metrics.*)\.\w+", re.IGNORECASE)
-_SPLIT_LIST = re.compile(r"splits_[0-9]+(_bool|_descriptor)?\.csv", re.IGNORECASE)
 _NAMES_METRICS = re.compile(r"metric|summary|result|score|eval|performance", re.IGNORECASE)
 _NAMES_RESULTS = re.compile(r"result|(?<![a-z])(pred|prob|logit|oof)", re.IGNORECASE)
 #: Formats in which people keep results, and which are not read.
@@ -112,14 +110,10 @@ def summaries_in(listing: Listing) -> list[Path]:
     return [*(path for path in tables if _SUMMARY.fullmatch(path.name)), *documents]
 
 
-def others_in(listing: Listing) -> Iterator[tuple[str, Path]]:
-    """Yield the files that their names mark as no runs, each with what it is."""
-    for path in (listing.path / name for name in listing.files if not listing.only):
-        suffix = path.suffix.lower()
-        if _SPLIT_LIST.fullmatch(path.name):
-            yield SPLIT_LIST, path
-        elif suffix in _UNREAD_SUFFIXES and _NAMES_RESULTS.search(path.stem):
-            yield f"in a format that is not read ({suffix})", path
+def unread_formats_in(listing: Listing) -> list[Path]:
+    """List the files that are named as results, but are of a kind that is not read."""
+    paths = (listing.path / name for name in listing.files if not listing.only)
+    return [p for p in paths if p.suffix.lower() in _UNREAD_SUFFIXES and is_named_as_results(p)]
 
 
 def is_named_as_results(path: Path) -> bool:
@@ -129,9 +123,7 @@ def is_named_as_results(path: Path) -> bool:
 def _holds_predictions(path: Path) -> bool:
     """Any table counts, even an unreadable one, unless its name says that it is something else."""
     name, suffix = path.name, path.suffix.lower()
-    if is_threshold_file(name) or any(
-        x.fullmatch(name) for x in (_COMPANION, _SUMMARY, _SPLIT_LIST)
-    ):
+    if is_threshold_file(name) or _COMPANION.fullmatch(name) or _SUMMARY.fullmatch(name):
         return False
     if suffix != ".json":
         return suffix in (*TABLE_SUFFIXES, *PICKLE_SUFFIXES, *IFCB_SUFFIXES, ".npz")

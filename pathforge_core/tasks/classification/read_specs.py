@@ -8,7 +8,11 @@ from dataclasses import dataclass, replace
 from pathforge_core.formats import dashboard_file
 from pathforge_core.formats.large_tables import read_numeric_table
 from pathforge_core.formats.predictions.headers import layout_for
-from pathforge_core.formats.predictions.runs_in_columns import ColumnGroup
+from pathforge_core.formats.predictions.runs_in_columns import (
+    TARGET,
+    ColumnGroup,
+    with_one_hot_labels,
+)
 from pathforge_core.formats.predictions.runs_in_table import RunSettings, RunsInTable, rows_by_run
 from pathforge_core.formats.predictions.shared_roles import SharedRoles
 from pathforge_core.formats.table import Table
@@ -46,6 +50,7 @@ class ReadSpec:
     cohort_settings: tuple[str, ...] = ()
     #: Such as ``mtry=2``. The run's id is made from it.
     part_name: str = ""
+    one_hot: tuple[tuple[str, str], ...] = ()
     shared_roles: SharedRoles | None = None
     #: The columns that every file has. Rows without ids are matched across files by these.
     common_columns: tuple[str, ...] = ()
@@ -58,16 +63,20 @@ class ReadSpec:
 
     def table(self) -> Table:
         """Read the run's rows and columns. A table of several runs is read once for them all."""
-        file, layout = self.files.data[0], layout_for(self.mapping.label)
-        if not self.settings:
-            return read_numeric_table(file.path, layout).without(self.hidden)
-        # The label's name helps to find the header, which a target's does no better than another's.
-        label = "" if self.hidden else self.mapping.label
-        table = _shared_table(file, label).without(self.hidden)
-        if not self.row_values:
-            return table
-        names, values = zip(*self.row_values, strict=True)
-        return table.take(_shared_rows(file, label, names)[values])
+        # The label's name only helps to find the header, so several targets share one reading.
+        file, label = (
+            self.files.data[0],
+            "" if TARGET in dict(self.settings) else self.mapping.label,
+        )
+        if self.settings:
+            table = _shared_table(file, label)
+        else:
+            table = read_numeric_table(file.path, layout_for(label))
+        if self.row_values:
+            names, values = zip(*self.row_values, strict=True)
+            table = table.take(_shared_rows(file, label, names)[values])
+        table = with_one_hot_labels(table, self.one_hot) if self.one_hot else table
+        return table.without(self.hidden)
 
 
 class Mappings:
@@ -160,7 +169,8 @@ def _split(spec: ReadSpec, group: ColumnGroup, runs: RunsInTable) -> Iterator[Re
             spec,
             mapping=group.mapping,
             row_values=row_values,
-            hidden=tuple(sorted(group.hidden)),
+            hidden=(*sorted(group.hidden), *runs.row_numbers),
+            one_hot=group.one_hot,
             settings=tuple(settings.items()),
             part_name=", ".join(map("=".join, (*row_values, *group.settings))),
             cohort_settings=(*runs.cohort_settings, *group.cohort_settings),

@@ -8,6 +8,7 @@ from pathforge_core.formats.predictions.any_format import finalize, is_table, re
 from pathforge_core.formats.predictions.classes import ignored_labels, read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.row_keys import with_row_keys
+from pathforge_core.formats.predictions.runs_in_columns import TARGET
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.evaluation import fingerprint
@@ -15,6 +16,7 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import UNLABELLED, Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
@@ -170,7 +172,11 @@ class ClassifierRun(PredictingRun):
         else:
             raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
         raw = with_row_keys(finalize(raw, mapping), self.spec.common_columns)
-        return joined(raw, self.labels, self.ignored_labels, self._bin) if self.labels else raw
+        if not (labels := self.labels):
+            return raw
+        if target := dict(self.spec.settings).get(TARGET):
+            labels = labels._replace(column=folded(target))
+        return joined(raw, labels, self.ignored_labels, self._bin)
 
 
 @cached

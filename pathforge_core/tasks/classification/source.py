@@ -24,9 +24,9 @@ from pathforge_core.runtime.stamp import Stamped, stamp_given
 from pathforge_core.tasks.classification.files import (
     ClassifierFiles,
     is_named_as_results,
-    others_in,
     runs_in,
     summaries_in,
+    unread_formats_in,
 )
 from pathforge_core.tasks.classification.joining import LabelSource
 from pathforge_core.tasks.classification.previews import FilePreview, previews_of
@@ -88,8 +88,8 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
     loose = {files: listing for listing in search.loose for files in runs_in(listing)}
     for listing in (*listings, *(() if search.is_organised else search.loose)):
         search.summaries += summaries_in(listing)
-        for content, path in others_in(listing):
-            search.pass_over(path, content)
+        for path in unread_formats_in(listing):
+            search.pass_over(path, f"in a format that is not read ({path.suffix.lower()})")
     mappings, labels = _mappings(search, are_needed=bool(claimed or loose))
     previews = previews_of({files: mappings.label_of(files) for files in (*claimed, *loose)})
     runs: dict[ClassifierFiles, FilePreview] = {}
@@ -184,7 +184,9 @@ def _why_no_run(
         return None
     elif preview.names_predictions and not preview.is_summary:
         return "a table with a score that may be no model's", remedy
-    return ("a summary inside a project" if preview.is_summary else NO_PREDICTIONS), remedy
+    if preview.is_summary:
+        return "a summary inside a project", remedy
+    return (preview.other_content, "") if preview.other_content else (NO_PREDICTIONS, remedy)
 
 
 def _is_clearly_a_run(files: ClassifierFiles, preview: FilePreview) -> bool:

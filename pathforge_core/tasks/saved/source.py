@@ -6,18 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from pathforge_core.formats.files import blaming
-from pathforge_core.formats.saved_metrics import read_metrics_table
+from pathforge_core.formats.predictions.roles import SPLIT_WORDS
+from pathforge_core.formats.saved_metrics import read_metrics_table, split_named
 from pathforge_core.formats.saved_rows import SPLIT_ORDER, SavedRows, saved_rows
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
+from pathforge_core.model.settings import FOLD
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.classification.source import identity_of, named_apart
+from pathforge_core.tasks.paths import has_repeat
 from pathforge_core.tasks.saved.matching import with_saved_results
-from pathforge_core.tasks.saved.run import SummaryRow
+from pathforge_core.tasks.saved.run import MEANS, SummaryRow
 from pathforge_core.tasks.source import Listing, Search, Source
 
 _TASK_OF = {
@@ -41,8 +44,13 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
             summaries[file] = result
     chosen, problems = _tabulated(search, summaries) if summaries else ([], [])
     yield from problems
+    if chosen and search.options.annotations:
+        yield warn("The annotations are not applied to saved metrics", "They need predictions.")
+    with_folds = {file for file in chosen if _has_folds(search, file, summaries[file])}
     for file in chosen:
-        yield from _runs(search, file, summaries[file])
+        names_a_mean = not {name.lower() for name in file.path.parts[-3:-1]}.isdisjoint(MEANS)
+        is_aside = with_folds and file not in with_folds and names_a_mean
+        yield from _runs(search, file, summaries[file], {"ensemble": "mean"} if is_aside else {})
 
 
 def _tabulated(
@@ -54,11 +62,14 @@ def _tabulated(
     checked, used, problems = with_saved_results({f: (summaries[f], beside[f]) for f in beside})
     search.runs[:] = [checked.get(run.id, run) for run in search.runs]
     # Beside predictions, only a summary like theirs stands in for an experiment that has none.
-    names = {file.path.name for file in used}
+    kinds = {
+        file: (file.path.name, _has_folds(search, file, summaries[file])) for file in summaries
+    }
+    usual = set(map(kinds.get, used))
     has_predictions = below or any(not isinstance(run, ClassifierRun) for run in search.runs)
     rest = []
     for file in summaries:
-        if file in beside or (has_predictions and file.path.name not in names):
+        if file in beside or (has_predictions and kinds[file] not in usual):
             if file not in used:
                 search.pass_over(file.path, "a summary beside the results themselves", _AS_PATH)
         else:
@@ -94,7 +105,7 @@ def _most_detailed(summaries: Mapping[Stamped, SavedRows]) -> list[Stamped]:
     """Leave out the summaries that may restate others, in their folder or in one above or below.
 
     Files of one layout at one depth belong together. The layout with the most rows comes first,
-    and the test set's before the validation set's.
+    but the validation set's comes last.
     """
 
     def layout(file: Stamped) -> tuple[int, int, Hashable]:
@@ -105,10 +116,14 @@ def _most_detailed(summaries: Mapping[Stamped, SavedRows]) -> list[Stamped]:
     sizes = Counter[Hashable]()
     for file, summary in summaries.items():
         sizes[layout(file)[1:]] += len(summary.rows)
+
+    def priority(file: Stamped) -> tuple[object, ...]:
+        return summaries[file].rows[0].split == "val", -sizes[layout(file)[1:]], *layout(file)[:2]
+
     taken: dict[Path, Hashable] = {}
     above_taken: dict[Path, Hashable] = {}
     chosen = []
-    for file in sorted(summaries, key=lambda f: (-sizes[layout(f)[1:]], *layout(f)[:2])):
+    for file in sorted(summaries, key=priority):
         own, folders = layout(file), file.path.parents
         rivals = {above_taken.get(folders[0], own), *(taken.get(each, own) for each in folders)}
         if rivals == {own}:
@@ -118,7 +133,9 @@ def _most_detailed(summaries: Mapping[Stamped, SavedRows]) -> list[Stamped]:
     return chosen
 
 
-def _runs(search: Search, file: Stamped, summary: SavedRows) -> Iterator[Run]:
+def _runs(
+    search: Search, file: Stamped, summary: SavedRows, marks: dict[str, str]
+) -> Iterator[Run]:
     whole, error = identity_of(search, file.path, file.path), search.location.dashboard_file()[2]
     seen = Counter[str]()
     for row in summary.rows:
@@ -128,7 +145,7 @@ def _runs(search: Search, file: Stamped, summary: SavedRows) -> Iterator[Run]:
                 identity=whole.part(name, f"{name} {seen[name]}"),
                 project=search.location.project_of(file.path),
                 settings=named_apart(
-                    dict(row.settings) | ({"split": row.split} if row.split else {})
+                    dict(row.settings) | ({"split": row.split} if row.split else {}) | marks
                 ),
                 cohort_settings=summary.cohort_settings,
                 files=(file,),
@@ -137,6 +154,16 @@ def _runs(search: Search, file: Stamped, summary: SavedRows) -> Iterator[Run]:
                 saved={key: saved for key, saved in row.values.items() if key in task.metrics},
                 problems=(error,) if error else tuple(summary.problems),
             )
+
+
+def _split_of(path: Path) -> str:
+    """Return the split that a file's name gives, or else a folder that is called just that."""
+    folders = (name for name in path.parent.parts[-1:-3:-1] if name.lower() in SPLIT_WORDS)
+    return split_named(path.stem) or split_named(next(folders, ""))
+
+
+def _has_folds(search: Search, file: Stamped, summary: SavedRows) -> bool:
+    return FOLD in dict(summary.rows[0].settings) or has_repeat(search.shown(file.path))
 
 
 def _content_of(problem: Problem) -> tuple[str, str]:
@@ -150,7 +177,7 @@ def _content_of(problem: Problem) -> tuple[str, str]:
 def _read(file: Stamped) -> SavedRows | Problem:
     try:
         with blaming(file.path):
-            return saved_rows(read_metrics_table(file.path), file.path.stem, _BOUNDS)
+            return saved_rows(read_metrics_table(file.path), _split_of(file.path), _BOUNDS)
     except InputError as error:
         return error.problem
 

@@ -177,18 +177,12 @@ def test_a_table_with_several_tunings_is_a_run_for_each(tmp_path, table, first, 
         stacked([{"tile": 0}, {"tile": 1}], **IDS),
         stacked([{"fold": 0}, {"fold": 1}]).sort_values(["fold", "label"]),
         stacked([{"stain": "HE"}, {"stain": "IHC"}], patient=IDS["sample_id"]),
+        pd.DataFrame(CLEAR | {"id": np.arange(ROWS) % 75, "cohort": np.arange(ROWS) // 75}),
     ],
 )
 def test_rows_that_only_look_like_tunings_stay_one_run(tmp_path, table):
     save(tmp_path / "all.csv", table)
     assert [record["n"] for record in cli_json("classify", tmp_path)] == [len(table)]
-
-
-def test_cohorts_that_reuse_ids_are_a_run_each(tmp_path):
-    save(
-        tmp_path / "all.csv", CLEAR | {"id": np.arange(ROWS) % 75, "cohort": np.arange(ROWS) // 75}
-    )
-    assert [record["n"] for record in cli_json("classify", tmp_path)] == [75, 75]
 
 
 def test_a_stray_row_among_tunings_is_counted(tmp_path):
