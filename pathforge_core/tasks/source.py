@@ -143,8 +143,8 @@ class Source:
     --------
     A source for a tool that marks each folder of predictions with ``mytool.json``:
 
-    >>> from pathforge_core.tasks.classification.files import runs_in
-    >>> from pathforge_core.tasks.classification.source import runs_from
+    >>> from pathforge_core.tasks.predictions.files import runs_in
+    >>> from pathforge_core.tasks.predictions.source import runs_from
     >>> def find(search, listings):
     ...     return runs_from(search, [files for each in listings for files in runs_in(each)])
     >>> MY_TOOL = Source(claims=lambda listing: listing.holds("mytool.json"), find=find)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.run import Run
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class OverrideColumns(Transform):
 
 
 def _overridden(run: Run, mappings: Mapping[str, ColumnMapping]) -> Run:
-    if not isinstance(run, ClassifierRun):
+    if not isinstance(run, FileRun):
         return run
     ids = run.id, run.identity.whole, run.spec.header_id
     mapping = next(filter(None, map(mappings.get, ids)), None)

@@ -13,9 +13,9 @@ from pathforge_core.model.samples import MIXED, ROW_KEY
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.levels import cohorts_of, fold_columns, owners_at
 from pathforge_core.tasks.classification.rows import held_out_rows
-from pathforge_core.tasks.classification.run import ClassifierRun, PredictingRun
+from pathforge_core.tasks.levels import cohorts_of, fold_columns, owners_at
+from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack, take
 
 _REMEDY = "Keep the folds apart."
@@ -81,7 +81,7 @@ class CombinedRun(PredictingRun):
     folds: tuple[tuple[str, PredictingRun], ...]
 
     @classmethod
-    def of(cls, folds: Sequence[ClassifierRun]) -> Self:
+    def of(cls, folds: Sequence[FileRun]) -> Self:
         first, path = folds[0], commonpath([fold.path for fold in folds])
         nickname = (first.identity.base / path).name
         shared = {
@@ -118,9 +118,9 @@ class CombinedRun(PredictingRun):
         return stack(fold_rows, _REMEDY)
 
 
-def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
+def folds_among(runs: Sequence[Run]) -> list[list[FileRun]]:
     """Return the sets of classifiers that are the folds of one model on one cohort."""
-    folds = [run for run in runs if isinstance(run, ClassifierRun) and _fold_of(run)]
+    folds = [run for run in runs if isinstance(run, FileRun) and _fold_of(run)]
     names = list(dict.fromkeys(name for run in folds for name in without_fold(run.settings)))
     for name in [name for name in names if name not in (METHOD, *COHORTS)]:
         # Ignore a numeric setting that depends on the fold, such as the epoch that was kept.
@@ -128,7 +128,7 @@ def folds_among(runs: Sequence[Run]) -> list[list[ClassifierRun]]:
         is_number = all(run.settings.get(name, "0")[:1].isdecimal() for run in folds)
         if is_number and len({(_key(run, rest), _fold_of(run)) for run in folds}) == len(folds):
             names = rest
-    alike: dict[Hashable, list[ClassifierRun]] = {}
+    alike: dict[Hashable, list[FileRun]] = {}
     for run in sorted(folds, key=lambda run: natural_key(_fold_of(run))):
         alike.setdefault(_key(run, names), []).append(run)
     return [each for each in alike.values() if len(each) > 1]

@@ -15,11 +15,11 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.tasks.classification.source import named_apart
 from pathforge_core.tasks.copies import originals_of
+from pathforge_core.tasks.identities import named_apart
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import WORDS, PathReading, is_slideflow_mil, matched, read_paths
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.transforms.numbered_folds import fold_marks
 
@@ -183,7 +183,7 @@ def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]
 
 
 def _level_of(run: Run) -> dict[str, str]:
-    if not isinstance(run, ClassifierRun) or not is_slideflow_mil(run.path):
+    if not isinstance(run, FileRun) or not is_slideflow_mil(run.path):
         return {}
     is_by_patient = "patient" in run.spec.header and "slide" not in run.spec.header
     return {"level": "patient" if is_by_patient else "slide"}

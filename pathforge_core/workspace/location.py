@@ -13,7 +13,6 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given
-from pathforge_core.tasks.classification.files import is_threshold_file
 from pathforge_core.tasks.location import (
     CLASSIFIER_FOLDER,
     RETRIEVAL_FOLDER,
@@ -21,6 +20,7 @@ from pathforge_core.tasks.location import (
     project_above,
     relocate,
 )
+from pathforge_core.tasks.predictions.files import is_threshold_file
 from pathforge_core.tasks.retrieval.header import RESULTS_FILES
 from pathforge_core.tasks.trained.plans import SNAPSHOT
 

@@ -6,10 +6,10 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
 from pathforge_core.tasks.all_tasks import TASKS
-from pathforge_core.tasks.classification.source import PREDICTIONS
 from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
 from pathforge_core.tasks.plankton.source import BINS
+from pathforge_core.tasks.predictions.source import PREDICTIONS
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
 from pathforge_core.tasks.saved.source import SUMMARIES
 from pathforge_core.tasks.trained.benchmarks import BENCHMARKS

@@ -10,7 +10,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of
 from pathforge_core.views.blocks.view import Link, Table
@@ -49,7 +49,7 @@ def summary(scored_runs: Sequence[ScoredRun]) -> None:
             text.caption(f"Details has the other {count(len(scored_runs) - _MAX_LISTED, 'run')}.")
 
 
-def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
+def ask(questions: Mapping[FileRun, Problem]) -> None:
     """Show the form for one of the unclear files, and keep that file until it can be read."""
     runs, chosen = {run.id: run for run in questions}, st.session_state.get(_CHOSEN_FILE)
     with st.container(border=True):
@@ -73,7 +73,7 @@ def ask(questions: Mapping[ClassifierRun, Problem]) -> None:
         form(runs[chosen])
 
 
-def form(run: ClassifierRun) -> None:
+def form(run: FileRun) -> None:
     """Show the file's first rows, and the form for it and all files with the same header."""
     rows, given, header = column_mappings.first_rows(run), _mappings_in_url(), run.spec.header_id
     mapping = given.get(run.id) or given.get(header) or ColumnMapping()

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from pathforge_core import open_project
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 from tests import trees
 from tests.comparison.test_summary import said, table
 from tests.conftest import cli, cli_json
@@ -146,7 +146,7 @@ def test_a_labs_names_hold_for_combined_runs(rows, tmp_path):
 def test_another_pattern_reads_no_file_again(rows, tmp_path, monkeypatch):
     serve(tmp_path / "r")
     before = tables(visit("table"))[0]
-    monkeypatch.delattr(ClassifierRun, "_raw_predictions")
+    monkeypatch.delattr(FileRun, "_raw_predictions")
     after = tables(visit("table", pattern="{encoder}/{dataset}/fold_{fold}.csv"))[0]
     assert after.rename(columns={"Encoder": "Method"}).equals(before)
 

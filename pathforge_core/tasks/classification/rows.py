@@ -21,7 +21,7 @@ from pathforge_core.model.text import count, folded
 from pathforge_core.stats.calibration import top_class, top_probability
 from pathforge_core.tasks.classification import sanity_checks
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.tasks.classification.levels import coarser_levels
+from pathforge_core.tasks.levels import coarser_levels
 
 NO_TRUTH = -1
 OUTSIDE = -2

@@ -22,11 +22,11 @@ from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
-from pathforge_core.tasks.classification.files import ClassifierFiles
-from pathforge_core.tasks.classification.joining import joined
-from pathforge_core.tasks.classification.run import PredictingRun
-from pathforge_core.tasks.classification.source import runs_from
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.predictions.files import RunFiles
+from pathforge_core.tasks.predictions.joining import joined
+from pathforge_core.tasks.predictions.run import PredictingRun
+from pathforge_core.tasks.predictions.source import runs_from
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Search
 
@@ -162,7 +162,7 @@ def _concatenate(read: Sequence[RawPredictions], problems: list[Problem]) -> Raw
 def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]) -> list[Run]:
     """Return each bin as a separate run, with the same id as when its file is opened alone."""
     files = [
-        ClassifierFiles(
+        RunFiles(
             path,
             (each.scores,),
             stamp_named(path.parent, "manifest.json"),

@@ -19,14 +19,14 @@ from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped, stamp
-from pathforge_core.tasks.classification.files import (
+from pathforge_core.tasks.plankton.series import Bin, SavedSeries, SeriesRun
+from pathforge_core.tasks.predictions.files import (
     is_threshold_file,
     runs_in,
     sykepic_selection,
 )
-from pathforge_core.tasks.classification.joining import LabelSource
-from pathforge_core.tasks.classification.source import runs_from
-from pathforge_core.tasks.plankton.series import Bin, SavedSeries, SeriesRun
+from pathforge_core.tasks.predictions.joining import LabelSource
+from pathforge_core.tasks.predictions.source import runs_from
 from pathforge_core.tasks.raw_files import RawFiles, by_bin, raw_kind
 from pathforge_core.tasks.source import Listing, Search, Source
 

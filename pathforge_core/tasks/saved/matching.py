@@ -12,8 +12,8 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import FOLD, is_fold
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.paths import read_paths
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.verification import SavedResult
 
 #: A summary with more rows times runs than this is about a whole study, and is not matched.
@@ -21,14 +21,14 @@ _MAX_PAIRS = 200_000
 
 
 def with_saved_results(
-    beside: Mapping[Stamped, tuple[SavedRows, Sequence[ClassifierRun]]],
-) -> tuple[dict[str, ClassifierRun], set[Stamped], list[Problem]]:
+    beside: Mapping[Stamped, tuple[SavedRows, Sequence[FileRun]]],
+) -> tuple[dict[str, FileRun], set[Stamped], list[Problem]]:
     """Give each run the rows that are about it and about no other.
 
     Return the changed runs by id, the summaries that were used, and a warning for the folds that
     have no predictions.
     """
-    checked: dict[str, ClassifierRun] = {}
+    checked: dict[str, FileRun] = {}
     used, lacking = set(), []
     for file, (summary, runs) in beside.items():
         if len(summary.rows) * len(runs) > _MAX_PAIRS:
@@ -54,7 +54,7 @@ def with_saved_results(
 class _Candidate:
     """A run, with what its settings and its path below the summary's folder say about it."""
 
-    def __init__(self, run: ClassifierRun, folder: Path) -> None:
+    def __init__(self, run: FileRun, folder: Path) -> None:
         path = run.files[0].path.relative_to(folder).as_posix()
         self.run, self.split = run, split_named(path)
         self.text = f"_{folded(re.sub('[/.]', '_', path))}_"

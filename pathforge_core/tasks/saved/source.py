@@ -16,9 +16,9 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.all_tasks import TASKS
-from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.tasks.classification.source import identity_of, named_apart
+from pathforge_core.tasks.identities import identity_of, named_apart
 from pathforge_core.tasks.paths import has_repeat
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.saved.matching import with_saved_results
 from pathforge_core.tasks.saved.run import MEANS, SummaryRow
 from pathforge_core.tasks.source import Listing, Search, Source
@@ -66,7 +66,7 @@ def _tabulated(
         file: (file.path.name, _has_folds(search, file, summaries[file])) for file in summaries
     }
     usual = set(map(kinds.get, used))
-    has_predictions = below or any(not isinstance(run, ClassifierRun) for run in search.runs)
+    has_predictions = below or any(not isinstance(run, FileRun) for run in search.runs)
     rest = []
     for file in summaries:
         if file in beside or (has_predictions and kinds[file] not in usual):
@@ -80,13 +80,13 @@ def _tabulated(
     return chosen, problems
 
 
-def _predictions_below(search: Search) -> dict[Path, list[ClassifierRun]]:
+def _predictions_below(search: Search) -> dict[Path, list[FileRun]]:
     """List the runs in or below each folder, if files with their header can be scored."""
-    by_header: dict[Hashable, list[ClassifierRun]] = {}
+    by_header: dict[Hashable, list[FileRun]] = {}
     for run in search.runs:
-        if isinstance(run, ClassifierRun):
+        if isinstance(run, FileRun):
             by_header.setdefault(run.spec.header_id or run.files[0].path.suffix, []).append(run)
-    below: dict[Path, list[ClassifierRun]] = {}
+    below: dict[Path, list[FileRun]] = {}
     for runs in by_header.values():
         if any(_can_be_scored(run) for run in (runs[0], runs[len(runs) // 2], runs[-1])):
             for run in runs:
@@ -95,7 +95,7 @@ def _predictions_below(search: Search) -> dict[Path, list[ClassifierRun]]:
     return below
 
 
-def _can_be_scored(run: ClassifierRun) -> bool:
+def _can_be_scored(run: FileRun) -> bool:
     with suppress(InputError):
         return run.files[0].size > _PROBE_BYTES or run.load().is_labelled
     return False

@@ -11,7 +11,7 @@ from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import Problem, Severity
 from pathforge_core.model.run_summary import Status
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.source import identity_of, named_apart
+from pathforge_core.tasks.identities import identity_of, named_apart
 from pathforge_core.tasks.source import Search
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment

@@ -25,8 +25,8 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
 from pathforge_core.runtime.stamp import stamp_named
-from pathforge_core.tasks.classification.source import identity_of, settings_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.identities import identity_of, settings_of
 from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.tasks.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.tasks.trained.assembly import ExperimentMember, runs_of

@@ -14,8 +14,8 @@ from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, natural_key
-from pathforge_core.tasks.classification.run import ClassifierRun
 from pathforge_core.tasks.engines.run import EngineRun
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.payload import pairs
 from pathforge_core.tasks.retrieval.run import RetrievalRun
@@ -80,7 +80,7 @@ def details(request: Request) -> Iterator[Block]:
         case EngineRun():
             yield Text("How it was read", "heading")
             yield _key_value_table("columns", run.columns(scored.scope))
-        case ClassifierRun():
+        case FileRun():
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(scored.summary.resolved_columns)))
             yield Slot("form", (run,))

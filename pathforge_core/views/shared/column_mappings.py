@@ -13,7 +13,7 @@ from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, some
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.views.blocks.view import Block, Slot, Text, sentences
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -56,12 +56,12 @@ def score_source(scored: ScoredRun, k: int) -> str:
     return source or scored.task.confidence.format(k=k)
 
 
-def questions(scored_runs: Sequence[ScoredRun]) -> dict[ClassifierRun, Problem]:
+def questions(scored_runs: Sequence[ScoredRun]) -> dict[FileRun, Problem]:
     """Return the errors of the unread prediction files that a column mapping could fix."""
     return {
         scored.run: error
         for scored in scored_runs
-        if scored.summary.status == "unreadable" and isinstance(scored.run, ClassifierRun)
+        if scored.summary.status == "unreadable" and isinstance(scored.run, FileRun)
         # If the remedy names an option, a column mapping can take its place.
         if "--" in (error := scored.summary.problems[-1]).remedy
         and len(first_rows(scored.run).columns)
@@ -74,16 +74,16 @@ def without_unclear(scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     return [scored for scored in scored_runs if scored.run not in unclear]
 
 
-def with_same_header(run: ClassifierRun, runs: Sequence[Run]) -> list[ClassifierRun]:
+def with_same_header(run: FileRun, runs: Sequence[Run]) -> list[FileRun]:
     """Return a run for each file with this one's columns, unless each of those is a run itself."""
     if run.spec.hidden or not run.spec.header:
         return [run]
-    alike = (r for r in runs if isinstance(r, ClassifierRun) and r.spec.header == run.spec.header)
+    alike = (r for r in runs if isinstance(r, FileRun) and r.spec.header == run.spec.header)
     return list({each.path: each for each in alike}.values())
 
 
 @cached
-def first_rows(run: ClassifierRun) -> pd.DataFrame:
+def first_rows(run: FileRun) -> pd.DataFrame:
     """Return a table's first rows as text. For a file of arrays, return only their names.
 
     There are no columns to choose from if the format is fixed or the file is damaged.

@@ -12,7 +12,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.runtime.executors import Executor
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.folds import CombineFolds
@@ -136,7 +136,7 @@ def _column_overrides(catalog: Catalog, choices: Choices) -> dict[str, ColumnMap
     if not (given := choices.texts("read")):
         return {}
     unlisted = (each for run in catalog.found for each in run.unlisted_runs())
-    runs = [run for run in (*catalog.found, *unlisted) if isinstance(run, ClassifierRun)]
+    runs = [run for run in (*catalog.found, *unlisted) if isinstance(run, FileRun)]
     ids = {id for run in runs for id in (run.id, run.spec.header_id, run.identity.whole) if id}
     choices.reject(
         "read", [each for each in given if (_parsed_mapping(each) or ("",))[0] not in ids]

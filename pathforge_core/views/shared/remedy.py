@@ -9,7 +9,7 @@ from pathforge_core.formats import dashboard_file
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import SEVERAL, InputError, Question
 from pathforge_core.model.run import Run
-from pathforge_core.tasks.classification.run import ClassifierRun
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.workspace.run_set import RunSet
 
 #: How many questions in a row are answered for one kind of file, and how many answers are tried.
@@ -29,8 +29,8 @@ def suggested_settings(run_set: RunSet) -> str:
     Of the answers with which a file can be read, the first with the fewest warnings is taken. A
     comment lists the others.
     """
-    runs = [run for each in run_set.runs for run in each.sources if isinstance(run, ClassifierRun)]
-    kinds: dict[Hashable, list[ClassifierRun]] = {}
+    runs = [run for each in run_set.runs for run in each.sources if isinstance(run, FileRun)]
+    kinds: dict[Hashable, list[FileRun]] = {}
     for run in runs:
         if problems := [each for each in run.summarize().problems if each.questions]:
             kinds.setdefault((run.spec.header, problems[-1].questions), []).append(run)
@@ -50,7 +50,7 @@ def suggested_settings(run_set: RunSet) -> str:
 
 
 def _answers(
-    run: ClassifierRun, mapping: ColumnMapping, asked: tuple[Question, ...]
+    run: FileRun, mapping: ColumnMapping, asked: tuple[Question, ...]
 ) -> Iterator[_Answer | None]:
     """Search depth first. Yield each answer that works, and None for each that does not."""
     try:
@@ -79,13 +79,13 @@ def _as_models(answer: _Answer, question: Question) -> _Answer:
     return answer._replace(mapping=replace(mapping, **blank, models=models))
 
 
-def patterns_for(runs: Sequence[ClassifierRun], all_runs: Sequence[Run]) -> list[str]:
+def patterns_for(runs: Sequence[FileRun], all_runs: Sequence[Run]) -> list[str]:
     """Return one pattern for the files if there is one that matches no others, else their paths."""
     paths = list(dict.fromkeys(run.spec.pattern for run in runs))
     start = _shared_start(paths)
     end = _shared_start([path.removeprefix(start)[::-1] for path in paths])[::-1]
     pattern = f"{start}*{end}"
-    others = (run.spec.pattern for run in all_runs if isinstance(run, ClassifierRun))
+    others = (run.spec.pattern for run in all_runs if isinstance(run, FileRun))
     matched = {path for path in others if dashboard_file.matches(path, pattern)}
     return [pattern] if len(paths) > 1 and matched == set(paths) else paths
 

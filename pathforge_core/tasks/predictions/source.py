@@ -1,82 +1,36 @@
 """Finding prediction files, in ``eval_classification`` or anywhere else in the folder."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from pydantic import RootModel
-
-from pathforge_core.formats.documents import check_extent, read_json
-from pathforge_core.formats.files import blaming
-from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.other_tables import NO_PREDICTIONS
-from pathforge_core.formats.predictions.runs_in_table import RunSettings
 from pathforge_core.formats.table_files import PICKLE_SUFFIXES
-from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
-from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp_given
-from pathforge_core.tasks.classification.files import (
-    ClassifierFiles,
+from pathforge_core.runtime.stamp import stamp_given
+from pathforge_core.tasks.identities import identity_of, settings_of
+from pathforge_core.tasks.location import CLASSIFIER_FOLDER
+from pathforge_core.tasks.paths import has_repeat, matched
+from pathforge_core.tasks.predictions.files import (
+    RunFiles,
     is_named_as_results,
     runs_in,
     summaries_in,
     unread_formats_in,
 )
-from pathforge_core.tasks.classification.joining import LabelSource
-from pathforge_core.tasks.classification.previews import FilePreview, previews_of
-from pathforge_core.tasks.classification.read_specs import Mappings, ReadSpec, read_specs
-from pathforge_core.tasks.classification.run import ClassifierRun
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER
-from pathforge_core.tasks.paths import has_repeat, matched
+from pathforge_core.tasks.predictions.joining import LabelSource
+from pathforge_core.tasks.predictions.previews import FilePreview, previews_of
+from pathforge_core.tasks.predictions.read_specs import Mappings, ReadSpec, read_specs
+from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.source import Listing, Search, Source
 
 #: Down to this depth every table is a run. Deeper folders often hold tiles and features, so a file
 #: there must look like predictions.
 _NEAR_THE_TOP = 2
-#: File names that say less about a run than its folder's name does.
-_GENERIC_NAMES = ("predictions", "preds", "results", "scores", "training_artifacts")
 _PREDICTIONS_IN_A_NAME = re.compile(r"(?<![a-z])pred(iction)?s?(?![a-z])", re.IGNORECASE)
-#: A setting with one of these names gets a suffix. The suffixed names appear in links, so this list
-#: must not change.
-_RESERVED = {
-    *("run", "name", "group", "rank", "value", "low", "high", "tied_with_best", "status"),
-    *("macro_f1", "accuracy", "weighted_f1", "macro_precision", "macro_recall"),
-    *("ece", "nll", "brier"),
-}
-
-
-def identity_of(search: Search, path: Path, first_file: Path) -> Identity:
-    """Name a classifier by the path to its file, or to the folder of its files."""
-    parts = path.relative_to(search.location.root).parts
-    names = [part for part in parts if part != CLASSIFIER_FOLDER] or [first_file.name]
-    if names[-1] == first_file.name:
-        names[-1] = first_file.stem
-    if len(names) > 1 and names[-1].lower() in _GENERIC_NAMES:
-        names.pop()
-    project = search.location.project_of(path)
-    return search.identify(project, path, "-".join(names) if parts else "", "/".join(names))
-
-
-def settings_of(
-    manifest: Stamped, run_settings: RunSettings = ()
-) -> tuple[dict[str, str], tuple[Problem, ...]]:
-    """Return a run's settings, and a warning if its manifest cannot be read."""
-    settings, problems = dict(run_settings), []
-    try:
-        settings = (_manifest(manifest) if manifest.exists else {}) | settings
-    except InputError as error:
-        problems.append(replace(error.problem, severity="warning"))
-    return named_apart(settings), tuple(problems)
-
-
-def named_apart(settings: Mapping[str, str]) -> dict[str, str]:
-    return {f"{key} (setting)" if key in _RESERVED else key: settings[key] for key in settings}
 
 
 def _claims(listing: Listing) -> bool:
@@ -92,8 +46,8 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
             search.pass_over(path, f"in a format that is not read ({path.suffix.lower()})")
     mappings, labels = _mappings(search, are_needed=bool(claimed or loose))
     previews = previews_of({files: mappings.label_of(files) for files in (*claimed, *loose)})
-    runs: dict[ClassifierFiles, FilePreview] = {}
-    doubtful: dict[ClassifierFiles, FilePreview] = {}
+    runs: dict[RunFiles, FilePreview] = {}
+    doubtful: dict[RunFiles, FilePreview] = {}
     for files, preview in previews.items():
         listing, path = claimed.get(files) or loose[files], files.path
         if mappings.names_outputs(files, preview):
@@ -116,7 +70,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
 
 
 def runs_from(
-    search: Search, run_files: Sequence[ClassifierFiles], *, are_plain: bool = False
+    search: Search, run_files: Sequence[RunFiles], *, are_plain: bool = False
 ) -> Iterator[Run]:
     """Yield the runs in files that are known to hold predictions.
 
@@ -146,7 +100,7 @@ def _runs(search: Search, specs: Sequence[ReadSpec], labels: LabelSource | None)
         if spec.settings:
             identity = identity.part(spec.part_name)
         settings, problems = settings_of(files.manifest, spec.settings)
-        yield ClassifierRun(
+        yield FileRun(
             identity=identity,
             project=search.location.project_of(files.path),
             settings=settings,
@@ -162,7 +116,7 @@ def _runs(search: Search, specs: Sequence[ReadSpec], labels: LabelSource | None)
 
 def _why_no_run(
     search: Search,
-    files: ClassifierFiles,
+    files: RunFiles,
     preview: FilePreview,
     listing: Listing,
     *,
@@ -189,7 +143,7 @@ def _why_no_run(
     return (preview.other_content, "") if preview.other_content else (NO_PREDICTIONS, remedy)
 
 
-def _is_clearly_a_run(files: ClassifierFiles, preview: FilePreview) -> bool:
+def _is_clearly_a_run(files: RunFiles, preview: FilePreview) -> bool:
     """Return whether a file inside a project certainly holds predictions.
 
     The test is strict because projects also hold inputs, such as a clinical sheet with a
@@ -200,14 +154,6 @@ def _is_clearly_a_run(files: ClassifierFiles, preview: FilePreview) -> bool:
         or any(map(roles.names_model_output, preview.columns))
         or (preview.names_predictions and not preview.columns.isdisjoint(roles.CLEARLY_TRUTH))
     )
-
-
-@cached
-def _manifest(manifest: Stamped) -> dict[str, str]:
-    document = read_json(manifest.path, RootModel[dict[str, Any]]).root
-    with blaming(manifest.path):
-        check_extent(document)
-    return flat_settings(document)
 
 
 PREDICTIONS = Source(_claims, _find)

@@ -25,7 +25,7 @@ from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.files import ClassifierFiles, is_named_as_results
+from pathforge_core.tasks.predictions.files import RunFiles, is_named_as_results
 
 _LINE_BYTES = 2**16
 
@@ -58,16 +58,16 @@ class FilePreview:
         return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
 
 
-def previews_of(labels: Mapping[ClassifierFiles, str]) -> dict[ClassifierFiles, FilePreview]:
+def previews_of(labels: Mapping[RunFiles, str]) -> dict[RunFiles, FilePreview]:
     """Preview files, each with the name of its label column if that was given.
 
     Of the files that share a header, only the largest is opened.
     """
-    alike: dict[Hashable, list[ClassifierFiles]] = {}
+    alike: dict[Hashable, list[RunFiles]] = {}
     for files, label in labels.items():
         alike.setdefault((_header_key(files.data[0]) or files, label), []).append(files)
 
-    def opened(chosen: Sequence[ClassifierFiles]) -> list[FilePreview]:
+    def opened(chosen: Sequence[RunFiles]) -> list[FilePreview]:
         return for_many(_preview, [(files.data, labels[files]) for files in chosen])
 
     examples = [max(each, key=lambda files: files.data[0].size) for each in alike.values()]

@@ -24,9 +24,9 @@ from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.files import ClassifierFiles
-from pathforge_core.tasks.classification.previews import FilePreview, groups_of, runs_by_rows
 from pathforge_core.tasks.location import Location
+from pathforge_core.tasks.predictions.files import RunFiles
+from pathforge_core.tasks.predictions.previews import FilePreview, groups_of, runs_by_rows
 
 #: With fewer files of one header than this, each file's own values decide its roles.
 _MIN_SHARING_FILES = 3
@@ -36,7 +36,7 @@ _MIN_SHARING_FILES = 3
 class ReadSpec:
     """How to read one run. If any of ``problems`` is an error, the run is not read."""
 
-    files: ClassifierFiles
+    files: RunFiles
     #: The pattern that selects exactly these files in ``dashboard.yaml``.
     pattern: str
     mapping: ColumnMapping
@@ -86,24 +86,24 @@ class Mappings:
         self.dashboard, self.folder, self.error = location.dashboard_file()
         self.from_options = _mapping_from_options(options)
 
-    def path_of(self, files: ClassifierFiles) -> str:
+    def path_of(self, files: RunFiles) -> str:
         path, folder = files.path, self.folder
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
-    def configured(self, files: ClassifierFiles) -> ColumnMapping:
+    def configured(self, files: RunFiles) -> ColumnMapping:
         has_any = bool(self.dashboard.columns)
         return self.dashboard.mapping_for(self.path_of(files)) if has_any else ColumnMapping()
 
-    def label_of(self, files: ClassifierFiles) -> str:
+    def label_of(self, files: RunFiles) -> str:
         return self.from_options.label or self.configured(files).label
 
-    def names_outputs(self, files: ClassifierFiles, preview: FilePreview) -> bool:
+    def names_outputs(self, files: RunFiles, preview: FilePreview) -> bool:
         """Return whether the user has named columns of this file as predictions or scores."""
         mapping = self.from_options.over(self.configured(files))
         named = list(filter(None, (mapping.prediction, *mapping.scores, *mapping.models)))
         return bool(named) and preview.has(*filter(None, (*named, mapping.label)))
 
-    def unused_patterns(self, discovered: Sequence[ClassifierFiles]) -> Iterator[Problem]:
+    def unused_patterns(self, discovered: Sequence[RunFiles]) -> Iterator[Problem]:
         paths = list(map(self.path_of, discovered))
         if unused := [
             pattern
@@ -118,9 +118,7 @@ class Mappings:
             )
 
 
-def read_specs(
-    previews: Mapping[ClassifierFiles, FilePreview], mappings: Mappings
-) -> list[ReadSpec]:
+def read_specs(previews: Mapping[RunFiles, FilePreview], mappings: Mappings) -> list[ReadSpec]:
     """Return a spec for each run in some files."""
     sharing = Counter(previews.values())
     # An option that names a column applies only to the files that have it, unless none has.

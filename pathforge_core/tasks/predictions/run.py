@@ -20,13 +20,13 @@ from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.tasks.classification.files import known_class_names
 from pathforge_core.tasks.classification.grouping import by_group
-from pathforge_core.tasks.classification.joining import LabelSource, joined
-from pathforge_core.tasks.classification.levels import with_level, without_missing_owners
-from pathforge_core.tasks.classification.read_specs import ReadSpec
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.levels import with_level, without_missing_owners
+from pathforge_core.tasks.predictions.files import known_class_names
+from pathforge_core.tasks.predictions.joining import LabelSource, joined
+from pathforge_core.tasks.predictions.read_specs import ReadSpec
 from pathforge_core.tasks.verification import SavedResult, verified
 
 
@@ -123,7 +123,7 @@ class PredictingRun(Run):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ClassifierRun(PredictingRun):
+class FileRun(PredictingRun):
     """One file of predictions, or one folder of arrays."""
 
     is_named_by_path = True

@@ -30,7 +30,7 @@ _JSON_HEAD_BYTES = 2**16
 _NO_CLASS_LIST = re.compile(r"licen[cs]e|readme|threshold|report|requirements|log", re.IGNORECASE)
 
 
-class ClassifierFiles(NamedTuple):
+class RunFiles(NamedTuple):
     """The files of one run. ``path`` is the predictions file, or a folder of ``.npy`` files."""
 
     path: Path
@@ -42,7 +42,7 @@ class ClassifierFiles(NamedTuple):
     selection: Stamped | None = None
 
 
-def runs_in(listing: Listing) -> list[ClassifierFiles]:
+def runs_in(listing: Listing) -> list[RunFiles]:
     """List the runs among a folder's files. A file that was given as PATH is always a run."""
     folder, names, only = listing.path, listing.files, listing.only
     manifest = stamp_named(folder, "manifest.json")
@@ -53,7 +53,7 @@ def runs_in(listing: Listing) -> list[ClassifierFiles]:
         files_by_run[folder / only if only else folder] = arrays
     class_lists, thresholds = class_lists_in(folder, names), _threshold_files_in(folder, names)
     return [
-        ClassifierFiles(
+        RunFiles(
             path,
             tuple(stamp(folder / name) for name in members),
             manifest,

@@ -1,0 +1,1 @@
+"""Files with a prediction for each sample, whatever their task: finding and reading them."""
