@@ -6,13 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.column_mapping import ColumnMapping, TaskName, flag_text
 from pathforge_core.model.options import Level, Reduction
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.scores import ScoreKind
@@ -40,6 +40,12 @@ class _Columns(BaseModel):
     class_names: _Texts = ()
     ignore_label: _Texts = ()
     models: _Texts = ()
+    task: Annotated[TaskName | None, _IN_ANY_CASE] = None
+    time: str = ""
+    event: str = ""
+    censored: str = ""
+    risk: str = ""
+    higher_is_longer: Annotated[bool | None, AfterValidator(flag_text)] = None
 
 
 class _Document(BaseModel):

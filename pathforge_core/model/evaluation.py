@@ -3,16 +3,18 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
 
-from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
 from pathforge_core.model.problem import Problem, refuse
+from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions
@@ -24,25 +26,8 @@ class Evaluation(ABC):
     """The scored samples of a run, of any task.
 
     Rankings, confidence intervals, ties, differences and the summary table use only this class.
-    A task with classes subclasses ``CategoricalEvaluation`` instead. A method raises
+    A task subclasses ``CategoricalEvaluation`` or ``ValueEvaluation``. A method raises
     ``InputError`` if it needs something that the run lacks.
-
-    Example::
-
-        @dataclass(frozen=True, eq=False)
-        class RegressionEvaluation(Evaluation):
-            y_true: Floats  # Shape (samples,), as is y_pred.
-            y_pred: Floats
-
-            def targets(self):
-                return list(map(repr, self.y_true.tolist()))
-
-            def outcomes(self, metric):
-                return metric.measure(self.y_true, self.y_pred)
-
-            def take(self, chosen):
-                kept = {"y_true": self.y_true[chosen], "y_pred": self.y_pred[chosen]}
-                return replace(self, samples=self.samples.take(chosen), **kept)
     """
 
     #: The ids, patients and annotation columns.
@@ -56,6 +41,9 @@ class Evaluation(ABC):
     #: Set if the rows were expanded from a saved summary, and so are no particular samples. Views
     #: that need samples show this problem instead.
     summary_only: Problem | None = None
+    #: For a file of predictions: the columns that were read, and what its rows are.
+    resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
+    granularity: Granularity = field(default_factory=Granularity)
 
     @abstractmethod
     def targets(self) -> list[str]:
@@ -175,6 +163,41 @@ class CategoricalEvaluation(Evaluation):
     def has_label(self, names: Sequence[str]) -> Flags:
         """Mark the samples whose true label is one of ``names``, in any spelling of a number."""
         return np.isin(self.truth, [code for code in match_names(names, self.labels) if code >= 0])
+
+
+@dataclass(frozen=True, eq=False)
+class ValueEvaluation(Evaluation):
+    """The scored samples of a model that predicts one number, such as a risk.
+
+    Every array field has shape (samples,). ``RegressionEvaluation`` is a short example.
+    """
+
+    y_pred: Floats
+
+    @abstractmethod
+    def per_sample(self) -> dict[str, Sequence[object] | Floats]:
+        """Return the columns ``label`` (the true value), ``predicted`` and ``error``, and any more.
+
+        The further an error is from 0, the worse is that sample's prediction.
+        """
+
+    def take(self, chosen: Ints | Flags) -> Self:
+        values = ((each.name, getattr(self, each.name)) for each in fields(self))
+        arrays = {name: value[chosen] for name, value in values if isinstance(value, np.ndarray)}
+        return replace(self, samples=self.samples.take(chosen), **arrays)  # type: ignore[arg-type]
+
+    def content_ranks(self) -> Ints:
+        keys = np.column_stack([super().content_ranks(), self.y_pred])
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+
+    @property
+    def nbytes(self) -> int:
+        return self.samples.table.nbytes + 3 * self.y_pred.nbytes
+
+
+def as_targets(values: Floats) -> list[str]:
+    """Spell true values so that they match whether a file held them in 32 or in 64 bits."""
+    return list(map(str, values.astype(np.float32) + 0))
 
 
 def fingerprint(names: list[str]) -> str:

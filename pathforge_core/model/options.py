@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from pathforge_core.model.column_mapping import TaskName
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.scores import ScoreKind
 
@@ -39,3 +40,9 @@ class Options:
     level: Level | None = None
     reduce: Reduction | None = None
     combine_folds: bool | None = None
+    task: TaskName | None = None
+    time_column: str | None = None
+    event_column: str | None = None
+    censored_column: str | None = None
+    risk_column: str | None = None
+    higher_is_longer: bool | None = None

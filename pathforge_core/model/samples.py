@@ -19,6 +19,8 @@ SITE_COLUMNS = ("center", "centre", "site", "hospital", "institution", "lab", "s
 MIXED = "(mixed)"
 #: The column by which rows without ids of their own are matched across runs.
 ROW_KEY = "(row key)"
+#: The column that says why a row cannot be scored, if it cannot.
+FAULT = "(fault)"
 #: What units are called where they are not all of one kind.
 GROUP = "group"
 #: The kinds of unit that the bootstrap can resample, from the finest to the coarsest.
@@ -82,7 +84,8 @@ class SampleTable:
         return {
             name: list(self.categories(name).names)
             for name, texts in self.columns.items()
-            if name not in (*LEVELS, "split", "image") and len(set(texts)) <= _MAX_SUBGROUPS
+            if name not in (*LEVELS, "split", "image") and not name.startswith("(")
+            if len(set(texts)) <= _MAX_SUBGROUPS
         }
 
     @property

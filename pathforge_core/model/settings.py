@@ -8,6 +8,8 @@ from pathforge_core.model.text import folded
 
 FOLD, SEED, REPEAT = "fold", "seed", "repeat"
 METHOD, VARIANT, COHORT = "method", "variant", "cohort"
+#: The task of a run, in a table of several tasks.
+KIND = "kind of task"
 #: Settings that choose the samples rather than the model. Values are never averaged over them.
 COHORTS = (COHORT, "dataset", "task", "project", "table", "experiment", "labels", "level")
 #: The columns of a file that name the cohort of each row.

@@ -33,18 +33,7 @@ class PredictionRule(NamedTuple):
 class Task:
     """A kind of result, with its metrics and its pages.
 
-    Example::
-
-        REGRESSION = Task(
-            name="regression",
-            title="Regression",
-            run="regression model",
-            sample="sample",
-            metrics=metrics_in(f"{__package__}.metrics"),
-            default="mae",
-            command="runs",
-            pages=("runs", "table", "compare"),
-        )
+    ``tasks/regression/task.py`` is a short example.
     """
 
     name: str
@@ -61,8 +50,11 @@ class Task:
     command: str
     #: The settings that name a run when it is the only one.
     named_by: tuple[str, ...] = ()
+    has_classes: bool = True
     #: How a label is predicted at each stage. This and the next three are for tasks with classes.
-    prediction_rules: Mapping[Stage, PredictionRule] = field(default_factory=dict)
+    prediction_rules: Mapping[Stage, PredictionRule] = field(
+        default_factory=lambda: {"before": PredictionRule("As saved", "")}
+    )
     #: What the confidence is, where a run's file does not say.
     confidence: str = ""
     #: What a sample without a prediction is called, before any thresholds.
@@ -71,6 +63,11 @@ class Task:
     macro_over: Literal["queried", "seen"] = "seen"
     #: The paths of its pages. The menu and the report follow this list.
     pages: tuple[str, ...]
+    #: How the bootstrap draws its resamples, as a phrase for the methods.
+    resampling: str = (
+        "stratified by label, with up to two pseudo-observations, all correct or all incorrect, "
+        "to allow for outcomes too rare to have been observed"
+    )
     #: The optional tabs of those pages that apply.
     tabs: frozenset[str] = frozenset()
     #: False where runs hold only saved figures, so that there are no intervals, ties or tests.

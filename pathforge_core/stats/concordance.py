@@ -75,10 +75,6 @@ class ConcordanceOutcomes(Outcomes):
     def label_weights(self, average: Average) -> Floats:
         return np.bincount(self.truth, self._pairs[1], len(self.labels)).astype(float)
 
-    def label_ranges(self) -> Floats:
-        """A sample moves the results of the samples that it is paired with, as well as its own."""
-        return np.full(len(self.labels), 2.0)
-
     @cached_property
     def _order(self) -> Ints:
         """Number the times, with a censoring after the events at its time."""

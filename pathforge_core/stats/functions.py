@@ -17,6 +17,7 @@ from pathforge_core.model.decisions import ABSTAIN
 from pathforge_core.model.outcomes import SINGLE_STRATUM, Average, Outcomes
 from pathforge_core.model.ratio import ratio
 from pathforge_core.model.scores import ClassPredictions
+from pathforge_core.stats.sums import SummedOutcomes, Tally
 
 MetricFunction = Callable[[NDArray[Any], NDArray[Any], Floats], float]
 
@@ -34,6 +35,16 @@ def from_labels(function: MetricFunction) -> Callable[[ClassPredictions], Outcom
         return _LabelOutcomes(decisions.labels, truth, truth, decisions.predicted, function)
 
     return measure
+
+
+def from_means(function: Callable[..., Floats], *terms: Floats) -> Outcomes:
+    """Make the outcomes of a metric that is a function of the means of ``terms``.
+
+    Each term has shape (samples,), and ``function`` gets their means in arrays of any one shape.
+    All draws are then computed at once, which is much faster than ``from_values``.
+    """
+    strata = np.zeros(len(terms[0]), np.intp)
+    return _MeansOutcomes(SINGLE_STRATUM, strata, np.column_stack(terms), function)
 
 
 def from_values(function: MetricFunction) -> Callable[[Floats, Floats], Outcomes]:
@@ -114,3 +125,23 @@ class _LabelOutcomes(FunctionOutcomes):
             changes[label] = right - wrong
         shares = self.label_weights("micro") / self.label_weights("micro").sum()
         return ratio(np.nan_to_num(changes) * (support + 1), shares)
+
+
+@dataclass(frozen=True, eq=False)
+class _MeansOutcomes(SummedOutcomes):
+    #: Shape (samples, terms).
+    terms: Floats
+    function: Callable[..., Floats]
+
+    def tallies(self) -> list[Tally]:
+        return [Tally(self.truth, each) for each in (np.ones(len(self.truth)), *self.terms.T)]
+
+    def averaged(self, sums: Floats, average: Average) -> Floats:
+        size, *totals = sums.sum(axis=-1)
+        return self.function(*(ratio(total, size, np.nan) for total in totals))
+
+    def per_sample(self) -> Floats:
+        return np.zeros(len(self.truth))
+
+    def label_ranges(self) -> Floats:
+        return np.zeros(len(self.labels))

@@ -5,6 +5,7 @@ from pathforge_core.tasks.regression.task import REGRESSION
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.tasks.trained.task import TRAINED
+from pathforge_core.tasks.values import ValueTask
 
 TASKS = (
     RETRIEVAL,
@@ -14,3 +15,7 @@ TASKS = (
     REGRESSION,
 )
 TASK_NAMED = {task.name: task for task in TASKS}
+#: A table is of the first of these that recognises it, and otherwise a classifier's.
+VALUE_TASKS = tuple(task for task in TASKS if isinstance(task, ValueTask))
+#: The tasks whose runs are files of predictions. One table can hold them all.
+PREDICTION_TASKS = (CLASSIFICATION, *VALUE_TASKS)

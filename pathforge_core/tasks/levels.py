@@ -1,5 +1,6 @@
-"""Detecting what a row of a classifier's file represents, and its slide or patient."""
+"""Detecting what a row of a file of predictions represents, and its slide or patient."""
 
+import re
 from dataclasses import replace
 
 from pathforge_core.formats.predictions.model import RawPredictions
@@ -12,6 +13,8 @@ from pathforge_core.model.text import means_missing
 _TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "coords"))
 _SLIDE_WORDS = frozenset(("slide", "wsi"))
 _SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
+#: Some tools save these under the name ``slide_id``.
+_TCGA_PATIENT = re.compile(r"TCGA-\w{2}-\w{4}")
 _UNKNOWN = ("unknown", "none", "missing", "-", "?")
 _LONGEST_UNKNOWN = max(map(len, _UNKNOWN))
 
@@ -44,6 +47,8 @@ def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
         return replace(
             raw, level="tile", columns=raw.columns | ({"slide": slides} if slides else {})
         )
+    if has_unique_ids and all(map(_TCGA_PATIENT.fullmatch, raw.ids or ())):
+        return replace(raw, level="patient", columns={"patient": raw.ids or []} | raw.columns)
     if slides and not repeats:
         return replace(raw, level="slide")
     patients = _patients(raw)

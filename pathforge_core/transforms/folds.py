@@ -13,9 +13,9 @@ from pathforge_core.model.samples import MIXED, ROW_KEY
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.rows import held_out_rows
 from pathforge_core.tasks.levels import cohorts_of, fold_columns, owners_at
 from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
+from pathforge_core.tasks.rows import held_out_rows
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack, take
 
 _REMEDY = "Keep the folds apart."
@@ -37,7 +37,7 @@ class CombineFolds(Transform):
     def describe(self) -> str:
         return (
             "Disjoint folds are pooled, and folds on the same samples are ensembled by their "
-            "mean predicted probability."
+            "mean score."
         )
 
     def transform_rows(self, raw: RawPredictions) -> RawPredictions:
@@ -101,6 +101,7 @@ class CombinedRun(PredictingRun):
             files=tuple(file for fold in folds for file in fold.files),
             thresholds=thresholds,
             groups=first.groups,
+            task_name=first.task_name,
             labels=first.labels,
             folds=tuple((_fold_of(fold), fold.without_path_settings) for fold in folds),
         )
@@ -119,7 +120,7 @@ class CombinedRun(PredictingRun):
 
 
 def folds_among(runs: Sequence[Run]) -> list[list[FileRun]]:
-    """Return the sets of classifiers that are the folds of one model on one cohort."""
+    """Return the sets of runs that are the folds of one model on one cohort."""
     folds = [run for run in runs if isinstance(run, FileRun) and _fold_of(run)]
     names = list(dict.fromkeys(name for run in folds for name in without_fold(run.settings)))
     for name in [name for name in names if name not in (METHOD, *COHORTS)]:
@@ -135,7 +136,7 @@ def folds_among(runs: Sequence[Run]) -> list[list[FileRun]]:
 
 
 def _key(run: Run, settings: Sequence[str]) -> Hashable:
-    return tuple(map(run.settings.get, settings))
+    return run.task.name, *map(run.settings.get, settings)
 
 
 def _fold_of(run: Run) -> str:

@@ -10,7 +10,7 @@ from pathforge_core.model.transform import Transform
 
 class _LabelTransform(Transform):
     def applies_to(self, run: Run) -> bool:
-        """Exclude runs with only saved metrics, which cannot be recomputed for other labels."""
+        """Exclude runs without classes, and those whose metrics cannot be recomputed."""
         return run.task.has_samples and run.has_predicted_labels
 
 

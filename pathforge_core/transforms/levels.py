@@ -1,4 +1,4 @@
-"""Aggregating a classifier's tiles to slides, or its tiles and slides to patients."""
+"""Aggregating a run's tiles to slides, or its tiles and slides to patients."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,9 +12,9 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.classification.rows import usable_rows
 from pathforge_core.tasks.levels import owners_at, partition_of
 from pathforge_core.tasks.predictions.run import PredictingRun
+from pathforge_core.tasks.rows import usable_rows
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups, take
 
 
@@ -33,7 +33,7 @@ class AggregateRows(Transform):
 
     def describe(self) -> str:
         how = "mean" if self.reduction == "mean" else "maximum"
-        return f"Each {self.level} is scored by the {how} of its predicted probabilities."
+        return f"Each {self.level} is scored by the {how} of its predictions."
 
     def transform_rows(self, raw: RawPredictions) -> RawPredictions:
         if raw.level == self.level and raw.ids and len(set(raw.ids)) == len(raw):
@@ -56,9 +56,10 @@ class AggregateRows(Transform):
         conflicts = disagreeing(raw.truth or [""] * len(raw), groups)
         if not len(conflicts):
             return merged
-        cause = f"{count(len(conflicts), self.level)} left out, as their rows have different labels"
+        what = "true values" if raw.holds_values else "labels"
+        cause = f"{count(len(conflicts), self.level)} left out, as their rows have different {what}"
         names = take(merged, conflicts).ids or ()
-        problem = warn(cause, "Correct the labels, or score at a finer level.", found=names)
+        problem = warn(cause, f"Correct the {what}, or score at a finer level.", found=names)
         kept = take(merged, np.setdiff1d(np.arange(len(merged)), conflicts))
         return replace(kept, problems=[*kept.problems, problem])
 

@@ -15,6 +15,8 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import Transform
+from pathforge_core.tasks.all_tasks import VALUE_TASKS
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.copies import originals_of
 from pathforge_core.tasks.identities import named_apart
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
@@ -127,6 +129,12 @@ def _seen_from(folder: Path, run: Run) -> str:
 def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
     """Infer settings from paths. Summaries never change what the predictions' paths mean."""
     runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
+    depths = {run.path.count("/") for run in runs if run.task is CLASSIFICATION}
+    apart = [run for run in runs if run.task in VALUE_TASKS and run.path.count("/") not in depths]
+    if 0 < len(apart) < len(runs):  # Other tasks that lie in another layout are read on their own.
+        ids = {run.id for run in apart}
+        rest = _inferred([run for run in runs if run.id not in ids])
+        return _inferred(apart)[0] | rest[0], rest[1]
     predictions = [run for run in runs if run.lists_samples]
     if len(predictions) in (0, len(runs)):
         return _inferred_together(runs)

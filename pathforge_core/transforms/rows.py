@@ -1,4 +1,4 @@
-"""Selecting, stacking and merging a classifier's rows, for the transforms that aggregate."""
+"""Selecting, stacking and merging a file's rows, for the transforms that aggregate."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
         first,
         classes=classes,
         truth=joined([fold.truth for fold in folds]),
-        scores=np.vstack([each[:, next(orders)] for each in scores]) if scores else None,
+        scores=np.vstack([each[:, next(orders) or [0]] for each in scores]) if scores else None,
         knows_class_order=all(fold.knows_class_order for fold in folds),
         predicted=None if first.predicted is None else joined([fold.predicted for fold in folds]),
         confidence=np.concatenate(confidences) if len(confidences) == len(folds) else None,
@@ -119,7 +119,7 @@ def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredict
     return replace(
         merged,
         scores=_reduced(raw, groups, reduction),
-        kind="probabilities",
+        kind=None if raw.holds_values else "probabilities",
         predicted=None,
         follows_predicted=False,
         confidence=None,
@@ -129,6 +129,12 @@ def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredict
 
 
 def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
+    if raw.holds_values and raw.scores is not None:
+        if reduction == "mean":
+            return (np.bincount(groups, raw.scores[:, 0]) / np.bincount(groups))[:, None]
+        highest = np.full((groups.max() + 1, 1), -np.inf)
+        np.maximum.at(highest, groups, raw.scores)
+        return highest
     if raw.scores is None or raw.kind is None:
         cause = "Merging rows needs a score for every class, and this run has only its top class"
         raise refuse(cause, "Save all of the model's scores.")

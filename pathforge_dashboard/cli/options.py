@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from pathforge_core.model.column_mapping import TASK_NAMES
 from pathforge_core.model.decisions import DECISION_RULES
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Options
 from pathforge_core.model.outcomes import AVERAGES
@@ -29,13 +30,13 @@ _INPUT = (
         type=click.Path(exists=True, path_type=Path),
         help="True labels that replace the runs' own: a table or, for classifiers, a folder.",
     ),
-    click.option("--label-column", metavar="NAME", help="The column of true labels."),
+    click.option("--label-column", metavar="NAME", help="The column of true labels or values."),
     click.option(
         "--prediction-column",
         "prediction_columns",
         metavar="NAME",
         multiple=True,
-        help="The column of predicted labels. Repeat it to give one for each model.",
+        help="The column of predicted labels or values. Repeat it to give one for each model.",
     ),
     click.option(
         "--confidence-column", metavar="NAME", help="The column of the prediction's confidence."
@@ -66,6 +67,20 @@ _INPUT = (
     click.option(
         "--class-names", type=FILE, help="A file with one class name per line, in score order."
     ),
+    click.option(
+        "--task",
+        type=click.Choice(TASK_NAMES, case_sensitive=False),
+        help="What the predictions are for. By default it is inferred for each file.",
+    ),
+    click.option("--time-column", metavar="NAME", help="The time to the event or to censoring."),
+    click.option("--event-column", metavar="NAME", help="The column in which 1 is an event."),
+    click.option("--censored-column", metavar="NAME", help="The column in which 1 is censored."),
+    click.option("--risk-column", metavar="NAME", help="A survival model's score."),
+    click.option(
+        "--higher-is-longer/--higher-is-shorter",
+        default=None,
+        help="Whether a higher score means longer survival. By default its name decides.",
+    ),
     click.option("--thresholds", type=FILE, help="A file of class thresholds to apply."),
     click.option(
         "--decision",
@@ -89,7 +104,7 @@ _INPUT = (
     click.option(
         "--reduce",
         type=click.Choice(REDUCTIONS, case_sensitive=False),
-        help="How --level aggregates the probabilities. The default is mean.",
+        help="How --level aggregates the scores. The default is mean.",
     ),
     click.option(
         "--combine-folds/--no-combine-folds",

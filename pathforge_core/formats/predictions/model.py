@@ -19,6 +19,9 @@ OPTION_KEYS = {
     "--confidence-column": "confidence",
     "--score-column": "scores",
     "--positive-class": "positive_class",
+    "--time-column": "time",
+    "--event-column": "event",
+    "--risk-column": "risk",
 }
 
 
@@ -28,6 +31,9 @@ class RawPredictions:
 
     Either ``scores`` is present, with shape (rows, classes), or only ``predicted`` and
     optionally ``confidence``. Labels are class names, and an empty prediction is an abstention.
+
+    A model that predicts one number has no ``classes``. Its ``scores`` have one column, and
+    ``truth`` spells each true value.
     """
 
     classes: list[str]
@@ -66,6 +72,11 @@ class RawPredictions:
     maximised_class: str = ""
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def holds_values(self) -> bool:
+        """Whether the model predicts a number, such as a risk, and not a class."""
+        return not self.classes and self.scores is not None
 
     def __len__(self) -> int:
         return len(self.predicted or ()) if self.scores is None else len(self.scores)

@@ -34,6 +34,8 @@ def is_summary(head: Table) -> bool:
     has_outputs = any(roles.names_model_output(c.name) for c in without(given_roles.free, metrics))
     if has_outputs and all("loss" in column.words for column in metrics):
         return False
+    if any(c.key == "epoch" and not c.repeats for c in given_roles.free) and not has_outputs:
+        return True
     with suppress(InputError):
         inferred = infer_roles(given_roles, ColumnMapping())
         has_labels = inferred.truth and inferred.truth.repeats and inferred.truth not in metrics
@@ -66,7 +68,8 @@ def other_content(head: Table, file_name: str) -> str:
     with suppress(InputError):
         infer_roles(given_roles, ColumnMapping())
         return ""
-    return SPLIT_LIST if names_a_split_list(" ".join(names)) else NO_PREDICTIONS
+    is_split_list = names_a_split_list(" ".join(names)) and not names & roles.PREDICTION_WORDS
+    return SPLIT_LIST if is_split_list else NO_PREDICTIONS
 
 
 def names_a_split_list(file_name: str) -> bool:

@@ -82,8 +82,12 @@ def with_one_hot_labels(table: Table, one_hot: Sequence[tuple[str, str]]) -> Tab
 def _targets(columns: Sequence[Column], mapping: ColumnMapping) -> list[ColumnGroup]:
     """Find two or more columns of true labels that each have outputs named after them."""
     truths: dict[_Stem, Column] = {}
+    predicted = {_stem(c.name) for c in columns if roles.names_prediction(c.name)}
     for column in sorted(columns, key=lambda column: column.truth_name):
-        if column.could_label and not column.has_fractions and not _names_output(column):
+        is_predicted = _stem(column.name) in predicted
+        if (is_predicted if column.has_fractions else column.could_label) and not _names_output(
+            column
+        ):
             truths.setdefault(_stem(column.name), column)
     if () in truths and truths[()].truth_name <= roles.TruthName.LABEL:
         return []
@@ -132,7 +136,7 @@ def _mapping_for(truth: Column, outputs: list[Column], given: ColumnMapping) -> 
     """A target's only score is an independent sigmoid: the probability of its positive class."""
     mapping = replace(given, label=truth.name)
     scores = [column for column in outputs if column.has_fractions]
-    if len(scores) != 1:
+    if len(scores) != 1 or truth.has_fractions:
         return mapping
     rest = _stem(scores[0].name)[len(_stem(truth.name)) :]
     named = next((label for label in truth.labels if rest and _stem(label) == rest), "")

@@ -108,7 +108,7 @@ def _on_the_same_samples(
             return [], rows
         columns = GivenRoles.of(table.take(rows.tolist()), ColumnMapping()).free
         sample = columns[sample.position]
-    truth = next(iter(named_true_labels(columns)), None)
+    truth = next(iter(_named_truths(columns)), None)
     candidates = [c for c in without(_candidates(columns), [sample]) if c.key != "split"]
     run_named = [column for column in candidates if column.words & RUN_WORDS]
     # A patient may well have a row for each stain, and a row number may start afresh in each fold.
@@ -230,7 +230,15 @@ def _numbers_splits(column: Column, sample: Column | None, truth: Column | None)
 def _truth(columns: Sequence[Column]) -> Column | None:
     """Return the column that is named as the true labels, or that outputs are named after."""
     referred = (column for column in columns if column.could_label and has_named_outputs(column))
-    return next(iter([*named_true_labels(columns), *referred]), None)
+    return next(iter([*_named_truths(columns), *referred]), None)
+
+
+def _named_truths(columns: Sequence[Column]) -> list[Column]:
+    return _true_values(columns) or named_true_labels(columns)
+
+
+def _true_values(columns: Sequence[Column]) -> list[Column]:
+    return [c for c in columns if c.truth_name <= roles.TruthName.STRONG and not c.could_label]
 
 
 def _is_repeat(column: Column) -> bool:
@@ -274,11 +282,12 @@ def _is_subsample(column: Column) -> bool:
 
 
 def _candidates(columns: Sequence[Column]) -> list[Column]:
-    """Return the columns that could be settings."""
+    """Return the columns that could be settings. Beside true values, ``target`` is one."""
+    weakest_truth = roles.TruthName.STRONG if _true_values(columns) else roles.TruthName.LABEL
     return [
         column
         for column in columns
-        if not column.words & _OUTPUT_WORDS and column.truth_name >= roles.TruthName.HINT
+        if not column.words & _OUTPUT_WORDS and column.truth_name > weakest_truth
         if not _is_subsample(column)
         if column.key not in roles.DESCRIPTIVE
         or column.key in ("fold", "epoch", "step", "seed")

@@ -1,15 +1,13 @@
 """A classifier's scored rows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from pathforge_core.model.arrays import Flags, Ints
-from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.evaluation import CategoricalEvaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.scores import ClassPredictions
 
 
@@ -18,8 +16,6 @@ class ClassifierEvaluation(CategoricalEvaluation):
     """In a run without true labels, every ``truth`` is negative."""
 
     predictions: ClassPredictions
-    resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
-    granularity: Granularity = field(default_factory=Granularity)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import grouped, unmapped
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
-from pathforge_core.tasks.classification.rows import has_prediction
+from pathforge_core.tasks.rows import has_prediction
 
 #: Placeholder for a prediction to recompute from the scores. It is not a class or an abstention.
 _RECOMPUTE = "\0"

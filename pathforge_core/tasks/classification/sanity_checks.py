@@ -1,43 +1,17 @@
 """Warnings that a classifier's file may have been misread, or may overstate performance."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pathforge_core.formats.predictions.evidence import MIN_EVIDENCE_ROWS, disagree_beyond_chance
-from pathforge_core.formats.predictions.model import RawPredictions, listed
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Ints
-from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Role
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.labels import name_doubts
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.model.text import as_number, count
-
-_OPTIONS: dict[Role, str] = {
-    "label": "--label-column",
-    "prediction": "--prediction-column",
-    "confidence": "--confidence-column",
-    "scores": "--score-column",
-}
-
-
-def guessed_columns(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
-    for role, option in _OPTIONS.items():
-        if role in resolved_columns.guessed:
-            names = listed(resolved_columns.columns[role])
-            cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
-            yield warn(cause, f"Confirm or correct it with {option}.")
-
-
-def split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Problem]:
-    assignments = set(zip(patients, splits.tolist(), strict=False))
-    split_counts = Counter(patient for patient, split in assignments if patient and split)
-    if shared := sorted(patient for patient in split_counts if split_counts[patient] > 1):
-        cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
-        yield warn(cause, "Split by patient, or the metrics will be optimistic.", found=shared)
 
 
 def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Problem]:

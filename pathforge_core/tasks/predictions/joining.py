@@ -149,7 +149,7 @@ def joined(
         ]
 
     labels = source.load()
-    column = source.label_column(raw.classes, is_needed=not has_truth)
+    column = "" if raw.holds_values else source.label_column(raw.classes, is_needed=not has_truth)
     others = {name: texts for name, texts in labels.columns.items() if name != column}
     columns = {name: merged(texts, raw.columns.get(name)) for name, texts in others.items()}
     truth = raw.truth

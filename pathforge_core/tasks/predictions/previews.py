@@ -21,13 +21,18 @@ from pathforge_core.formats.table import Table
 from pathforge_core.formats.table_files import PICKLE_SUFFIXES, is_text_table
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.task import Task
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.all_tasks import VALUE_TASKS
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.predictions.files import RunFiles, is_named_as_results
+from pathforge_core.tasks.values import Match
 
 _LINE_BYTES = 2**16
+_OUTCOMES_ONLY = "a table of outcomes with no column of predictions"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,8 @@ class FilePreview:
     #: What the table holds, if that is neither predictions nor a summary.
     other_content: str = ""
     may_hold_several_runs: bool = False
+    #: Whether it clearly holds predicted numbers, such as risks.
+    holds_values: bool = False
     #: Whether a file with the same first line has the same header.
     starts_with_header: bool = False
 
@@ -52,7 +59,8 @@ class FilePreview:
     @property
     def names_predictions(self) -> bool:
         """Whether the name of any column or array suggests a prediction or a score."""
-        return any(roles.names_prediction(name) or roles.names_score(name) for name in self.header)
+        names = (roles.names_prediction(name) or roles.names_score(name) for name in self.header)
+        return self.holds_values or any(names)
 
     def has(self, *names: str) -> bool:
         return self.columns.issuperset(folded(name.removesuffix(".npy")) for name in names)
@@ -96,6 +104,28 @@ def groups_of(
     return [(ColumnGroup(mapping=mapping), None)]
 
 
+def task_of(table: Table, mapping: ColumnMapping) -> str:
+    """Return the name of a table's task, or an empty string if the user has to say."""
+    if mapping.task or not table.lines:
+        return mapping.task or CLASSIFICATION.name
+    task, match = _recognised(table, mapping)
+    return "" if match == "maybe" else task.name
+
+
+@cached
+def task_of_file(file: Stamped, mapping: ColumnMapping, hidden: tuple[str, ...]) -> str:
+    """As ``task_of``, from a file's first rows without the ``hidden`` columns."""
+    with suppress(InputError), blaming(file.path):
+        if is_table(file.path):
+            return task_of(_head(file, mapping.label).without(hidden), mapping)
+    return mapping.task or CLASSIFICATION.name
+
+
+def _recognised(table: Table, mapping: ColumnMapping) -> tuple[Task, Match]:
+    matches = ((task, task.recognise(table, mapping)) for task in VALUE_TASKS)
+    return next((pair for pair in matches if pair[1] != "no"), (CLASSIFICATION, "no"))
+
+
 @cached
 def runs_by_rows(file: Stamped, label: str) -> RunsInTable:
     with suppress(InputError), blaming(file.path):
@@ -133,11 +163,17 @@ def _preview(files: tuple[Stamped, ...], label: str) -> FilePreview:
             return preview
         is_first = head.has_header and head.lines[0] <= 1 + is_text_table(path)
         preview = replace(preview, starts_with_header=is_first)
+        match = _recognised(head, ColumnMapping())[1]
+        if match == "yes":
+            several = may_hold_several_runs(head)
+            return replace(preview, holds_values=True, may_hold_several_runs=several)
         if other_tables.is_summary(head):
             return replace(preview, is_summary=True)
         return replace(
             preview,
-            other_content=other_tables.other_content(head, path.stem),
+            other_content=_OUTCOMES_ONLY
+            if match == "outcomes only"
+            else other_tables.other_content(head, path.stem),
             may_hold_several_runs=may_hold_several_runs(head),
         )
     is_list = other_tables.names_a_split_list(path.stem) and not is_named_as_results(path)

@@ -1,12 +1,16 @@
 """Turning discovered files into one read specification per run, with the user's column mapping."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pathforge_core.formats import dashboard_file
+from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_numeric_table
+from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.headers import layout_for
 from pathforge_core.formats.predictions.runs_in_columns import (
     TARGET,
@@ -16,17 +20,24 @@ from pathforge_core.formats.predictions.runs_in_columns import (
 from pathforge_core.formats.predictions.runs_in_table import RunSettings, RunsInTable, rows_by_run
 from pathforge_core.formats.predictions.shared_roles import SharedRoles
 from pathforge_core.formats.table import Table
-from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.column_mapping import SURVIVAL_KEYS, ColumnMapping, flag_text
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.settings import FOLD, REPEAT, is_fold
-from pathforge_core.model.text import count
+from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.predictions.files import RunFiles
-from pathforge_core.tasks.predictions.previews import FilePreview, groups_of, runs_by_rows
+from pathforge_core.tasks.predictions.previews import (
+    FilePreview,
+    groups_of,
+    runs_by_rows,
+    task_of,
+    task_of_file,
+)
 
 #: With fewer files of one header than this, each file's own values decide its roles.
 _MIN_SHARING_FILES = 3
@@ -40,6 +51,8 @@ class ReadSpec:
     #: The pattern that selects exactly these files in ``dashboard.yaml``.
     pattern: str
     mapping: ColumnMapping
+    #: The name of the run's task. It is blank if the file leaves that open.
+    task_name: str = CLASSIFICATION.name
     #: The names of the file's columns or arrays.
     header: tuple[str, ...] = ()
     #: Where the table holds several runs: the values that pick this one's rows, the columns of
@@ -52,7 +65,7 @@ class ReadSpec:
     part_name: str = ""
     one_hot: tuple[tuple[str, str], ...] = ()
     shared_roles: SharedRoles | None = None
-    #: The columns that every file has. Rows without ids are matched across files by these.
+    #: The columns that all of a task's files have, by which rows without ids are matched.
     common_columns: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 
@@ -60,6 +73,12 @@ class ReadSpec:
     def header_id(self) -> str:
         """What a link calls all the files that have this header."""
         return _header_id(self.header)
+
+    def inferred_task(self) -> str:
+        if self.row_values or self.one_hot:
+            with suppress(InputError), blaming(self.files.path):
+                return task_of(self.table(), self.mapping)
+        return task_of_file(self.files.data[0], self.mapping, self.hidden)
 
     def table(self) -> Table:
         """Read the run's rows and columns. A table of several runs is read once for them all."""
@@ -100,7 +119,9 @@ class Mappings:
     def names_outputs(self, files: RunFiles, preview: FilePreview) -> bool:
         """Return whether the user has named columns of this file as predictions or scores."""
         mapping = self.from_options.over(self.configured(files))
-        named = list(filter(None, (mapping.prediction, *mapping.scores, *mapping.models)))
+        named = list(
+            filter(None, (mapping.prediction, mapping.risk, *mapping.scores, *mapping.models))
+        )
         return bool(named) and preview.has(*filter(None, (*named, mapping.label)))
 
     def unused_patterns(self, discovered: Sequence[RunFiles]) -> Iterator[Problem]:
@@ -124,11 +145,9 @@ def read_specs(previews: Mapping[RunFiles, FilePreview], mappings: Mappings) -> 
     # An option that names a column applies only to the files that have it, unless none has.
     known = {
         role
-        for role, names in _columns_in(mappings.from_options)
+        for role, names in mappings.from_options.columns()
         if any(preview.has(*names) for preview in sharing)
     }
-    headers = [preview.columns for preview in sharing if preview.header]
-    common = tuple(sorted(frozenset.intersection(*headers))) if headers else ()
     long_tables = [files for files, preview in previews.items() if preview.may_hold_several_runs]
     calls = [(files.data[0], mappings.label_of(files)) for files in long_tables]
     by_rows = dict(zip(long_tables, for_many(runs_by_rows, calls), strict=True))
@@ -144,15 +163,53 @@ def read_specs(previews: Mapping[RunFiles, FilePreview], mappings: Mappings) -> 
             files,
             mappings.path_of(files),
             mapping,
-            preview.header,
-            common_columns=common,
+            header=preview.header,
             problems=(mappings.error,) if mappings.error else warnings,
         )
         groups = groups_of(preview.example, mapping) if preview.example else []
-        for group, roles in groups or [(ColumnGroup(mapping=mapping), None)]:
-            shared = roles if sharing[preview] >= _MIN_SHARING_FILES else None
+        for group, shared_roles in groups or [(ColumnGroup(mapping=mapping), None)]:
+            shared = shared_roles if sharing[preview] >= _MIN_SHARING_FILES else None
             specs += _split(replace(spec, shared_roles=shared), group, runs or RunsInTable({}))
-    return specs
+    return _with_tasks(specs, previews)
+
+
+def _with_tasks(
+    specs: Sequence[ReadSpec], previews: Mapping[RunFiles, FilePreview]
+) -> list[ReadSpec]:
+    """Give each spec its task, and the columns that all files of that task have."""
+
+    def deciding_file(spec: ReadSpec) -> Stamped:
+        """Columns of scores settle the task for all files with one header. Predictions do not."""
+        preview = previews[spec.files]
+        has_scores = any(roles.words(name) & roles.SCORE_WORDS for name in preview.header)
+        return preview.example if has_scores and preview.example else spec.files.data[0]
+
+    plain = [spec for spec in specs if spec.header and not (spec.row_values or spec.one_hot)]
+    calls = {spec: (deciding_file(spec), spec.mapping, spec.hidden) for spec in plain}
+    distinct = list(dict.fromkeys(calls.values()))
+    by_call = dict(zip(distinct, for_many(task_of_file, distinct), strict=True))
+    unread = {spec: spec.mapping.task or CLASSIFICATION.name for spec in specs if not spec.header}
+    tasks = [
+        by_call[calls[spec]] if spec in calls else unread.get(spec) or spec.inferred_task()
+        for spec in specs
+    ]
+    # A small fold may leave open what the other folds show.
+    series = [(spec.header, re.sub("[0-9]+", "", spec.pattern + spec.part_name)) for spec in specs]
+    settled: dict[object, set[str]] = {}
+    for key, task in zip(series, tasks, strict=True):
+        settled.setdefault(key, set()).update(filter(None, [task]))
+    tasks = [
+        task or (min(settled[key]) if len(settled[key]) == 1 else "")
+        for key, task in zip(series, tasks, strict=True)
+    ]
+    common: dict[str, frozenset[str]] = {}
+    for task, header in dict.fromkeys(zip(tasks, (spec.header for spec in specs), strict=True)):
+        if columns := frozenset(map(folded, header)):
+            common[task] = common.get(task, columns) & columns
+    return [
+        replace(spec, task_name=task, common_columns=tuple(sorted(common.get(task, ()))))
+        for spec, task in zip(specs, tasks, strict=True)
+    ]
 
 
 def _split(spec: ReadSpec, group: ColumnGroup, runs: RunsInTable) -> Iterator[ReadSpec]:
@@ -191,24 +248,26 @@ def _mapping_from_options(options: Options) -> ColumnMapping:
         score_kind=options.scores,
         positive_class=options.positive_class or "",
         ignore_label=options.ignore_labels,
+        task=options.task,
+        time=options.time_column or "",
+        event=options.event_column or "",
+        censored=options.censored_column or "",
+        risk=options.risk_column or "",
+        higher_is_longer=flag_text(options.higher_is_longer),
     )
-
-
-def _columns_in(mapping: ColumnMapping) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for role in ("label", "prediction", "confidence", "scores", "models"):
-        if names := getattr(mapping, role):
-            yield role, (names,) if isinstance(names, str) else names
 
 
 def _applicable_mapping(
     preview: FilePreview, from_options: ColumnMapping, known: set[str]
 ) -> tuple[ColumnMapping, tuple[Problem, ...]]:
     warnings = []
-    for role, names in _columns_in(from_options):
+    for role, names in from_options.columns():
         if role in known and preview.header and not preview.has(*names):
             from_options = replace(from_options, **{role: getattr(ColumnMapping(), role)})
             cause = f"The file lacks {', '.join(names)}, so the option that names it is not applied"
-            warnings.append(warn(cause, "Check that it was read as you meant."))
+            # In a study of several tasks, most files have no reason to have a time or a risk.
+            if role not in SURVIVAL_KEYS or preview.holds_values:
+                warnings.append(warn(cause, "Check that it was read as you meant."))
     return from_options, tuple(warnings)
 
 

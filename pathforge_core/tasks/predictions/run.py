@@ -1,7 +1,7 @@
-"""Classifier runs, which have one prediction for each sample."""
+"""Runs that have one prediction for each sample."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol, Self, cast
+from typing import Protocol, Self
 
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.predictions.any_format import finalize, is_table, read_binary
@@ -11,15 +11,17 @@ from pathforge_core.formats.predictions.row_keys import with_row_keys
 from pathforge_core.formats.predictions.runs_in_columns import TARGET
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.model.column_mapping import ColumnMapping
-from pathforge_core.model.evaluation import fingerprint
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.problem import InputError, Problem, ask, refuse
 from pathforge_core.model.run import UNLABELLED, Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
-from pathforge_core.model.scope import WHOLE, Scope
+from pathforge_core.model.samples import ROW_KEY
+from pathforge_core.model.scope import Scope
+from pathforge_core.model.task import Task
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
+from pathforge_core.tasks.all_tasks import TASK_NAMED
 from pathforge_core.tasks.classification.grouping import by_group
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -27,6 +29,7 @@ from pathforge_core.tasks.levels import with_level, without_missing_owners
 from pathforge_core.tasks.predictions.files import known_class_names
 from pathforge_core.tasks.predictions.joining import LabelSource, joined
 from pathforge_core.tasks.predictions.read_specs import ReadSpec
+from pathforge_core.tasks.values import ValueTask
 from pathforge_core.tasks.verification import SavedResult, verified
 
 
@@ -36,9 +39,9 @@ class RowTransform(Protocol):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictingRun(Run):
-    """A classifier's rows: read, labelled, grouped, transformed, and then scored."""
+    """A model's rows: read, labelled, grouped, transformed, and then scored."""
 
-    task = CLASSIFICATION
+    task_name: str = CLASSIFICATION.name
 
     labels: LabelSource | None = None
     #: Problems found before the files are read. An error among them prevents reading.
@@ -46,6 +49,14 @@ class PredictingRun(Run):
     row_transforms: tuple[RowTransform, ...] = ()
     #: The rows of summaries that state this run's metrics.
     saved: tuple[SavedResult, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return TASK_NAMED[self.task_name]
+
+    @property
+    def has_predicted_labels(self) -> bool:
+        return self.task is CLASSIFICATION
 
     def then(self, transform: RowTransform) -> Self:
         """Return the run with one more step between reading its rows and scoring them."""
@@ -69,6 +80,8 @@ class PredictingRun(Run):
         Ignored labels are marked but not yet removed.
         """
         raw = with_level(without_missing_owners(self._raw_predictions()), self.files[0].path.stem)
+        if raw.holds_values:
+            return raw
         ignored = (*self._mapping.ignore_label, *self.ignored_labels)
         mapping = replace(self._mapping, ignore_label=ignored)
         raw.ignored |= ignored_labels(raw.truth, mapping)
@@ -78,11 +91,8 @@ class PredictingRun(Run):
     def _mapping(self) -> ColumnMapping:
         return ColumnMapping()
 
-    def load(self, scope: Scope = WHOLE) -> ClassifierEvaluation:
-        return cast(ClassifierEvaluation, super().load(scope))
-
     def class_order(self) -> tuple[str, ...]:
-        predictions = (evaluation := self.load()).predictions
+        predictions = (evaluation := self.load().categorical()).predict(0)
         return (
             (predictions.ungrouped or predictions).decisions.labels
             if evaluation.knows_class_order
@@ -100,8 +110,9 @@ class PredictingRun(Run):
             "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False
         )
 
-    def _read(self, label_column: str) -> ClassifierEvaluation:
-        return evaluation_of(self.transformed_rows())
+    def _read(self, label_column: str) -> Evaluation:
+        evaluate = self.task.evaluate if isinstance(self.task, ValueTask) else evaluation_of
+        return evaluate(self.transformed_rows())
 
     def _score(self, scope: Scope) -> RunSummary:
         evaluation = self.load()
@@ -136,13 +147,15 @@ class FileRun(PredictingRun):
         """Return the run with ``mapping`` overriding its column mapping. The id stays the same."""
         spec = replace(self.spec, mapping=mapping.over(self.spec.mapping), shared_roles=None)
         listed = None if mapping.class_names else self.class_names
-        return replace(self, spec=spec, class_names=listed)
+        spec = replace(spec, task_name=spec.inferred_task())
+        task_name = spec.task_name or CLASSIFICATION.name
+        return replace(self, spec=spec, task_name=task_name, class_names=listed)
 
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
             return read_class_names(self.class_names.path)
         labels = (
-            (predictions := self.load().predictions).ungrouped or predictions
+            (predictions := self.load().categorical().predict(0)).ungrouped or predictions
         ).decisions.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
         return known_class_names(self.spec.files.class_lists) or numbered or super().class_order()
@@ -160,6 +173,34 @@ class FileRun(PredictingRun):
         return bin_in(self.spec.files.path.name)
 
     def _raw_predictions(self) -> RawPredictions:
+        if not self.spec.task_name:
+            raise ask(
+                "It is unclear whether the whole numbers here are classes or measurements",
+                "Give --task classification or --task regression.",
+                task=["regression", "classification"],
+            )
+        if isinstance(task := self.task, ValueTask):
+            raw = self._value_predictions(task)
+        else:
+            raw = with_row_keys(self._class_predictions(), self.spec.common_columns)
+        if not (labels := self.labels):
+            return raw
+        if target := dict(self.spec.settings).get(TARGET):
+            labels = labels._replace(column=folded(target))
+        return joined(raw, labels, self.ignored_labels, self._bin)
+
+    def _value_predictions(self, task: ValueTask) -> RawPredictions:
+        if not is_table(self.spec.files.data[0].path):
+            cause = f"The predictions of a {task.run} are read only from a table or a pickle"
+            raise refuse(cause, "Save them as CSV.")
+        if not (table := self.spec.table()).lines:
+            raise refuse("The table has no rows", "Save the predictions again.")
+        raw = with_row_keys(task.read(table, self.spec.mapping), self.spec.common_columns)
+        keys = raw.columns.get(ROW_KEY, [])
+        is_numbered = any(" (row " in key for key in keys[:1])
+        return replace(raw, ids=keys) if keys and not (raw.ids or is_numbered) else raw
+
+    def _class_predictions(self) -> RawPredictions:
         files, mapping = self.spec.files, self.spec.mapping
         if self.class_names:
             mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
@@ -171,12 +212,7 @@ class FileRun(PredictingRun):
             )
         else:
             raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
-        raw = with_row_keys(finalize(raw, mapping), self.spec.common_columns)
-        if not (labels := self.labels):
-            return raw
-        if target := dict(self.spec.settings).get(TARGET):
-            labels = labels._replace(column=folded(target))
-        return joined(raw, labels, self.ignored_labels, self._bin)
+        return finalize(raw, mapping)
 
 
 @cached

@@ -11,6 +11,7 @@ from pathforge_core.formats.table_files import PICKLE_SUFFIXES
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.stamp import stamp_given
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.identities import identity_of, settings_of
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 from pathforge_core.tasks.paths import has_repeat, matched
@@ -107,6 +108,7 @@ def _runs(search: Search, specs: Sequence[ReadSpec], labels: LabelSource | None)
             cohort_settings=spec.cohort_settings,
             files=(*files.data, files.manifest),
             thresholds=search.thresholds(files.thresholds),
+            task_name=spec.task_name or CLASSIFICATION.name,
             spec=spec,
             labels=labels,
             class_names=stamp_given(search.options.class_names),
@@ -150,7 +152,8 @@ def _is_clearly_a_run(files: RunFiles, preview: FilePreview) -> bool:
     ``gleason_score`` column.
     """
     return (
-        _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
+        preview.holds_values
+        or _PREDICTIONS_IN_A_NAME.search(files.path.stem) is not None
         or any(map(roles.names_model_output, preview.columns))
         or (preview.names_predictions and not preview.columns.isdisjoint(roles.CLEARLY_TRUTH))
     )

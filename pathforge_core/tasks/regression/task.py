@@ -1,8 +1,11 @@
 """The regression task."""
 
-from pathforge_core.model.task import Task, metrics_in
+from pathforge_core.model.task import metrics_in
+from pathforge_core.tasks.regression import columns
+from pathforge_core.tasks.regression.evaluation import RegressionEvaluation
+from pathforge_core.tasks.values import ValueTask
 
-REGRESSION = Task(
+REGRESSION = ValueTask(
     name="regression",
     title="Regression models",
     run="regression model",
@@ -10,5 +13,10 @@ REGRESSION = Task(
     metrics=metrics_in(f"{__package__}.metrics"),
     default="mae",
     command="runs",
-    pages=("runs", "table", "compare", "details", "checks"),
+    pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
+    resampling="without strata, and for MAE with a pseudo-observation of 0 or the largest error",
+    recognise=columns.recognise,
+    read=columns.read,
+    evaluate=RegressionEvaluation.of,
+    error_meaning="The error is the predicted minus the true value.",
 )

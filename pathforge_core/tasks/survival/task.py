@@ -1,14 +1,25 @@
 """The survival task."""
 
-from pathforge_core.model.task import Task, metrics_in
+from pathforge_core.model.task import metrics_in
+from pathforge_core.tasks.survival import columns
+from pathforge_core.tasks.survival.evaluation import SurvivalEvaluation
+from pathforge_core.tasks.values import ValueTask
 
-SURVIVAL = Task(
+SURVIVAL = ValueTask(
     name="survival",
     title="Survival models",
     run="survival model",
     sample="sample",
+    label="outcome",
     metrics=metrics_in(f"{__package__}.metrics"),
     default="c_index",
     command="runs",
-    pages=("runs", "table", "compare", "details", "checks"),
+    pages=("runs", "table", "compare", "survival", "queries", "details", "checks"),
+    resampling="stratified by whether there was an event, with up to two pseudo-observations "
+    "whose pairs are all concordant or all discordant",
+    recognise=columns.recognise,
+    read=columns.read,
+    evaluate=SurvivalEvaluation.of,
+    error_meaning="The error is the share of a sample's comparable pairs that the risks put in "
+    "the wrong order. A higher risk means an earlier event.",
 )

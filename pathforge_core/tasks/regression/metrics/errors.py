@@ -6,22 +6,25 @@ import numpy as np
 
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
-from pathforge_core.stats.functions import from_values
+from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
+from pathforge_core.stats.functions import from_means
+from pathforge_core.stats.sums import MeanOutcomes
 
 
-def mean_absolute_error(y_true: Floats, y_pred: Floats, sample_weight: Floats) -> float:
-    return np.average(abs(y_true - y_pred), weights=sample_weight)
+def mean_absolute_error(y_true: Floats, y_pred: Floats) -> Outcomes:
+    """The errors have a long tail, for which pseudo-observations allow as they do for a loss."""
+    return MeanOutcomes(SINGLE_STRATUM, np.zeros(len(y_true), np.intp), abs(y_true - y_pred))
 
 
-def root_mean_squared_error(y_true: Floats, y_pred: Floats, sample_weight: Floats) -> float:
-    return math.sqrt(np.average((y_true - y_pred) ** 2, weights=sample_weight))
+def root_mean_squared_error(y_true: Floats, y_pred: Floats) -> Outcomes:
+    return from_means(np.sqrt, (y_true - y_pred) ** 2)
 
 
 MAE = Metric(
     "mae",
     "MAE",
     "mean absolute error, in the target's units; lower is better.",
-    from_values(mean_absolute_error),
+    mean_absolute_error,
     bounds=(0, math.inf),
     usual_average="micro",
     has_both_averages=False,
@@ -32,7 +35,7 @@ RMSE = Metric(
     "rmse",
     "RMSE",
     "root mean squared error, in the target's units; lower is better.",
-    from_values(root_mean_squared_error),
+    root_mean_squared_error,
     bounds=(0, math.inf),
     usual_average="micro",
     has_both_averages=False,
