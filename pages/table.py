@@ -5,9 +5,11 @@ from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
+table = TableRequest(request)
 with controls.row():
     controls.metric(request)
-    url.picks(TableRequest(request).more_metrics)
+    url.picks(table.more_metrics)
+    url.pick(*table.task_picks)
     url.picks(request.filters[0], wrap=True)
     url.pick(*request.transform_picks(request.scored_runs))
 draw("table", request)

@@ -15,7 +15,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
-from pathforge_core.tasks.all_tasks import TASKS
+from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.saved.run import SummaryRow
@@ -136,6 +136,11 @@ class Catalog:
         """Raise ``InputError`` if the class map's group column is ambiguous. Pages ask instead."""
         if self.class_map and not self.class_map.usual:
             raise self.class_map.open_question()
+
+    def runs_beside(self, task: Task) -> tuple[Run, ...]:
+        """Return the runs of the other tasks that can share a table with this one."""
+        others = set(PREDICTION_TASKS) - {task} if task in PREDICTION_TASKS else ()
+        return tuple(run for run in self.runs if run.task in others and not self.is_season(run))
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
         """Return a task's runs, or its derived runs if it has no others."""

@@ -15,6 +15,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
+from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.saved.run import SavedRun
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
@@ -34,12 +35,28 @@ class RunSet:
     executor: Executor = field(default_factory=BlockingExecutor)
     #: The transforms that were applied to these runs alone, after those of the catalog.
     later_transforms: tuple[Transform, ...] = ()
+    #: The runs of other tasks that a table of the whole study sets beside these.
+    other_runs: tuple[Run, ...] = ()
 
     @classmethod
     def of(
         cls, catalog: Catalog, task: Task, scope: Scope = WHOLE, executor: Executor | None = None
     ) -> Self:
-        return cls(catalog, task, catalog.runs_of(task), scope, executor or BlockingExecutor())
+        runs, others = catalog.runs_of(task), catalog.runs_beside(task)
+        return cls(catalog, task, runs, scope, executor or BlockingExecutor(), other_runs=others)
+
+    @cached_property
+    def study(self) -> list[Self]:
+        """This set, and one for each task of ``other_runs``."""
+        by_task = {task: [run for run in self.other_runs if run.task is task] for task in TASKS}
+        return [
+            self,
+            *(
+                replace(self, task=task, runs=tuple(runs), other_runs=())
+                for task, runs in by_task.items()
+                if runs
+            ),
+        ]
 
     @property
     def pictures(self) -> Pictures:
@@ -133,13 +150,14 @@ class RunSet:
 
     def then(self, transform: Transform) -> Self:
         """Apply one more transform to just these runs."""
-        runs = tuple(transform.apply(self.runs))
-        return replace(self, runs=runs, later_transforms=(*self.later_transforms, transform))
+        runs, others = (tuple(transform.apply(each)) for each in (self.runs, self.other_runs))
+        later = (*self.later_transforms, transform)
+        return replace(self, runs=runs, other_runs=others, later_transforms=later)
 
     @cached_property
     def id_of_source(self) -> dict[str, str]:
         """A mapping from each source run's id to the id of the run in this set that contains it."""
-        return {id: run.id for run in self.runs for id in run.source_ids}
+        return {id: run.id for run in (*self.runs, *self.other_runs) for id in run.source_ids}
 
     def descriptions(self) -> list[str]:
         """Return a sentence for each transform that affects these runs, and the subgroup."""

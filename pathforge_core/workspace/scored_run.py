@@ -60,10 +60,16 @@ class ScoredRun:
         run = replace(self.run, groups=())
         return ScoredRun(run, self.name, self.scope, run.summarize(self.scope))
 
+    def could_have(self, metric: Metric) -> bool:
+        """Return whether the metric is one of this run's task. A trained model may log any."""
+        return metric.name in self.task.metrics or not self.task.has_samples
+
     def result(self, metric: Metric) -> Value:
         """Return the recomputed value, else the saved one, else NaN."""
         if not self.summary.is_recomputed:
             return Value(*self.summary.saved.get(metric.key, ()))
+        if not self.could_have(metric):
+            return Value()
         if precomputed := self.values.get(metric.key):
             return precomputed
         if (known := self._computed.get(metric.key)) is None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
-from pathforge_core.tasks.all_tasks import TASKS
+from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
 from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
 from pathforge_core.tasks.plankton.source import BINS
@@ -51,14 +51,18 @@ def metric_named(
 def metrics_named(
     keys: Sequence[str], average: Average | None, present: Sequence[Task]
 ) -> tuple[Task, list[Metric]]:
-    """Parse several metric names. Raise ``ValueError`` unless all belong to one task."""
+    """Parse several metric names, and return them with the first one's task.
+
+    Raise ``ValueError`` unless their tasks can share a table.
+    """
     if not keys:
         raise ValueError("Name a metric.")
     task = metric_named(keys[0], average, present)[0]
-    named = dict.fromkeys(metric_named(key, average, [task]) for key in keys)
-    if any(other is not task for other, _ in named):
-        raise ValueError(f"The metrics must be for one kind of run. {metric_choices(task)}")
-    return task, [metric for _, metric in named]
+    for tasks in ([task], PREDICTION_TASKS):
+        named = dict.fromkeys(metric_named(key, average, tasks) for key in keys)
+        if all(other in tasks for other, _ in named):
+            return next(iter(named))[0], [metric for _, metric in named]
+    raise ValueError(f"The metrics must be for one kind of run. {metric_choices(task)}")
 
 
 def metric_choices(task: Task) -> str:

@@ -9,7 +9,7 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.stamp import stamp_given
-from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.all_tasks import PREDICTION_TASKS
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.predictions.joining import LabelSource
 from pathforge_core.tasks.retrieval.cohort import load_annotations
@@ -27,7 +27,9 @@ class Workspace:
         self.catalog = self._scan(location)
         if annotations := stamp_given(self.options.annotations):
             # Fail at once if annotations were given but cannot be used.
-            if CLASSIFICATION in self.catalog.tasks and (labels := LabelSource.of(self.options)):
+            if set(PREDICTION_TASKS) & set(self.catalog.tasks) and (
+                labels := LabelSource.of(self.options)
+            ):
                 labels.load()
             else:
                 load_annotations(annotations)

@@ -49,7 +49,7 @@ def run_set_of(catalog: Catalog, task: Task, slices: Pairs) -> "RunSet":
 
     runs = some_runs(catalog, task)
     with _as_usage():
-        return RunSet(catalog, task, runs, Scope(slices=checked_slices(runs, slices)))
+        return RunSet.of(catalog, task, Scope(slices=checked_slices(runs, slices)))
 
 
 def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> tuple[Task, Metric]:

@@ -27,7 +27,7 @@ from pathforge_dashboard.cli.options import (
     "keys",
     type=MetricName(),
     multiple=True,
-    help="A metric, such as auroc or map_at_5. Repeat it for sub-columns.",
+    help="A metric, such as auroc or map_at_5. Repeat it for sub-columns or for other tasks.",
 )
 @click.option(
     "--rows", metavar="SETTING", multiple=True, help="A setting for the rows; repeatable."
@@ -71,7 +71,7 @@ def table(
         out.report([note("The thresholds are not applied")])
     axes = Axes.typed(rows, columns, over)
     try:
-        view = listed(run_set, metrics or [run_set.usual_metric], axes, out.with_progress)
+        view = listed(run_set, metrics, axes, out.with_progress)
     except InputError as error:
         raise click.ClickException(
             out.with_settings(str(error), suggested_settings(run_set))

@@ -1,5 +1,6 @@
 """Sorting runs into named rows and columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ Place = tuple[str, str]
 #: The name of the only column.
 ALL = "all"
 _MIN_SHARED_LENGTH = 12
+_FILE_WORDS = re.compile(r"(?<=[^/ ])[_-]pred(ictions?|s)?(?=$|/| · )")
 _AMBIGUOUS_VALUES = ("true", "false", "none")
 
 
@@ -35,6 +37,8 @@ class Arrangement:
     problems: list[Problem]
     #: The rows whose long names were shortened by what all of them share, and their whole names.
     full_names: Mapping[str, str]
+    #: Likewise for the columns that are named after files, such as ``cptac_predictions``.
+    full_columns: Mapping[str, str]
 
     @classmethod
     def of(
@@ -50,13 +54,18 @@ class Arrangement:
         )
         short = _shortened(rows) if set(aliases.values()).isdisjoint(rows) else {}
         rows = [short.get(row, row) for row in rows]
+        brief = {column: _FILE_WORDS.sub("", column) for column in columns}
+        if len(set(brief.values())) < len(brief):
+            brief = {}
+        columns = [brief.get(column, column) for column in columns]
         cells: dict[Place, list[CellMember]] = {}
         for member, row, column in zip(members, rows, columns, strict=True):
             cells.setdefault((row, column), []).append(member)
         problems += _duplicate_warnings(cells)
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
         full_names = {name: full for full, name in short.items()}
-        return cls(axes, next(ordered), next(ordered), cells, problems, full_names)
+        full_columns = {name: full for full, name in brief.items()}
+        return cls(axes, next(ordered), next(ordered), cells, problems, full_names, full_columns)
 
     def members(self) -> Iterator[CellMember]:
         return (member for members in self.cells.values() for member in members)

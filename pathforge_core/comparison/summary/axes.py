@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from pathforge_core.comparison.ranking import NOT_SET, partner
 from pathforge_core.comparison.summary.members import CellMember, own_columns
 from pathforge_core.model.problem import Problem, note, refuse, warn
-from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, is_repeat
+from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, KIND, is_repeat
 from pathforge_core.model.text import count, folded
 from pathforge_core.workspace.naming import SELF_EVIDENT
 
@@ -55,7 +55,8 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
         members, [n for n in free if _is_cohort(members, n)], ()
     )
     members, unplaced = _within(members, columns)
-    free = [name for name in varying(members) if name not in (*given, *columns)]
+    columns = (*columns, *_distinguishing(members, [KIND], columns))
+    free = [name for name in varying(members) if name not in (*given, *columns, KIND)]
     repeats = [name for name in free if _is_repeat(members, name)]
     over = (*requested.over, *repeats)
     free = [name for name in free if name not in repeats]
@@ -77,6 +78,7 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
 
 def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
     known = {folded(name): name for member in members for name in member.settings}
+    known.pop(folded(KIND), None)
     named = [name for names in requested for name in names]
     if unknown := [name for name in named if folded(name) not in known]:
         columns = (name for member in members for name in own_columns(member.scored))
@@ -112,8 +114,13 @@ def _without_auxiliary_runs(
 def _within(
     members: Sequence[CellMember], columns: Names
 ) -> tuple[list[CellMember], list[Problem]]:
-    """Keep the runs that belong in some column."""
-    unplaced = [each for each in members if columns and each.settings.keys().isdisjoint(columns)]
+    """Keep the runs that belong in some column. A task without cohorts is a column itself."""
+    placed_tasks = {each.scored.task for each in members if each.settings.keys() & set(columns)}
+    unplaced = [
+        each
+        for each in members
+        if each.scored.task in placed_tasks and each.settings.keys().isdisjoint(columns)
+    ]
     ids = {each.scored.id: each.scored.name for each in unplaced}
     cause = f"The table leaves out {count(len(ids), 'run')} without a {' or '.join(columns)}"
     problem = note(cause, "Runs ranks them.", found=ids.values())

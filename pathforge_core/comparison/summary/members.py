@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, describe_repeats, is_fold
+from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, KIND, describe_repeats, is_fold
 from pathforge_core.model.text import folded
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -42,10 +42,12 @@ def members_of(
 ) -> Iterator[CellMember]:
     """Split the runs by their folds and cohorts, and by any other column that ``axes`` names."""
     wanted = set(map(folded, axes))
+    has_several_tasks = len({scored.task for scored in scored_runs}) > 1
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
         measured = {
             "experiment": "" if COHORT in run.settings else run.experiment,
+            KIND: run.task.name if has_several_tasks else "",
             "labels": scored.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}

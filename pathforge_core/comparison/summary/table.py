@@ -18,6 +18,7 @@ from pathforge_core.comparison.summary.failures import no_values
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
@@ -47,9 +48,10 @@ class ColumnSize(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SummaryTable:
-    #: With the rows in the order of their mean rank by the first metric.
     grid: Arrangement
     metrics: tuple[Metric, ...]
+    #: The first metric of each task. Their cells share one mean rank, which orders the rows.
+    leading: tuple[Metric, ...]
     #: One row a cell and metric. Columns: row, column, metric, ``_FIGURES``, mean_rank, and the
     #: flags fewer_runs and compared, level, and the flag recomputed.
     cells: pd.DataFrame
@@ -59,18 +61,23 @@ class SummaryTable:
     #: Why cells are not compared, in a few words for each reason.
     exclusions: list[str]
     problems: list[Problem]
-    #: The runs that could not be read, which may lack the settings for a place in the table.
+    #: The runs that could not be read or scored, which may have no place in the table.
     unreadable: list[ScoredRun]
 
     @property
     def nbytes(self) -> int:
         return 600 * len(self.values)
 
-    def of(self, metric: Metric) -> pd.DataFrame:
-        return self.cells[self.cells["metric"] == metric.key]
+    def of(self, *metrics: Metric) -> pd.DataFrame:
+        return _cells_of(self.cells, metrics)
+
+    def metrics_of(self, column: str) -> list[Metric]:
+        """Return the metrics that a column shows, which are those of its task."""
+        shown = set(self.cells.loc[self.cells["column"] == column, "metric"])
+        return [each for each in self.metrics if len(self.leading) == 1 or each.key in shown]
 
     def ranked_columns(self) -> list[str]:
-        return list(_ranked_cells(self.of(self.metrics[0]))["column"].unique())
+        return list(_ranked_cells(self.of(*self.leading))["column"].unique())
 
 
 @dataclass(slots=True)
@@ -87,16 +94,19 @@ def summary_table(
     scored_runs: ScoredRuns, metrics: tuple[Metric, ...], axes: Axes, aliases: Aliases
 ) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
-    # Another experiment may well be about something else.
-    known = {e.run.experiment for e in scored_runs if not math.isnan(e.value(metrics[0]))}
+    firsts = _first_metrics(scored_runs, metrics)
+    with_value = [each for each in scored_runs if not math.isnan(each.value(firsts[each.task]))]
+    known, valued_tasks = {e.run.experiment for e in with_value}, {e.task for e in with_value}
     if not known:
         raise no_values(scored_runs, metrics[0])
+    # Another experiment may well be about something else.
     scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
     # Where summaries stand in for predictions that cannot be scored, those would only add axes.
     are_saved = not any(scored.summary.is_recomputed for scored in scored_runs)
     placed = [
         each
         for each in scored_runs
+        if each.task in valued_tasks
         if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
     ]
     grid, contents = Arrangement.of(placed, axes, dict(aliases)), _TableContents()
@@ -109,14 +119,17 @@ def summary_table(
     cells = pd.DataFrame(contents.cells).astype(_TYPES)
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
-    for metric in present:
-        subset = cells[cells["metric"] == metric.key]
-        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, metric))
+    leading = tuple(metric for metric in present if metric in firsts.values()) or present[:1]
+    for together in (leading, *((metric,) for metric in present if metric not in leading)):
+        subset = _cells_of(cells, together)
+        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, together))
     ranks = cells.groupby("row")["mean_rank"].first(skipna=False).fillna(math.inf)
+    # The cells are in the order of the metrics, which keeps each task's columns together.
+    shown = list(cells["column"].unique())
     grid = replace(
         grid,
         rows=sorted((row for row in grid.rows if row in ranks), key=ranks.__getitem__),
-        columns=[column for column in grid.columns if column in set(cells["column"])],
+        columns=shown if len(leading) > 1 else [name for name in grid.columns if name in shown],
     )
     place = {name: at for at, name in enumerate(grid.rows)}
     cells = cells.sort_values("row", key=lambda rows: rows.map(place), kind="stable")
@@ -127,13 +140,25 @@ def summary_table(
     return SummaryTable(
         grid,
         present,
+        leading,
         cells.reset_index(drop=True),
         values,
         contents.sizes,
         list(contents.exclusions),
         list(dict.fromkeys(problems)),
-        [scored for scored in scored_runs if scored.summary.status == "unreadable"],
+        [e for e in scored_runs if e.summary.status == "unreadable" or e.task not in valued_tasks],
     )
+
+
+def _first_metrics(scored_runs: ScoredRuns, metrics: Sequence[Metric]) -> dict[Task, Metric]:
+    return {
+        task: next((metric for metric in metrics if metric.name in task.metrics), metrics[0])
+        for task in {scored.task for scored in scored_runs}
+    }
+
+
+def _cells_of(cells: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
+    return cells[cells["metric"].isin([metric.key for metric in metrics])]
 
 
 def valued(grid: Arrangement, place: Place, metric: Metric) -> list[CellMember]:
@@ -223,7 +248,8 @@ def _column_suffix(column: str, problem: Problem) -> str:
 
 
 def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
-    if lacking := [each for each in grid.members() if math.isnan(each.scored.value(metric))]:
+    members = (each for each in grid.members() if each.scored.could_have(metric))
+    if lacking := [each for each in members if math.isnan(each.scored.value(metric))]:
         reason = lacking[0].scored.result(metric).lack
         yield warn(
             f"The table leaves out {count(len(lacking), 'run')} with no {metric.heading}",
@@ -235,7 +261,7 @@ def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
 
 
 def _ranked_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells of one metric that count in the mean rank.
+    """Return the cells that count in the mean rank.
 
     The columns are those that hold a comparison and that all rows have, of the rows that are
     compared anywhere. A row that is not compared in one of them gets no rank: to drop the column
@@ -249,9 +275,10 @@ def _ranked_cells(cells: pd.DataFrame) -> pd.DataFrame:
     return ranked if ranked["row"].nunique() > 1 else ranked.head(0)
 
 
-def _mean_ranks(cells: pd.DataFrame, metric: Metric) -> pd.Series:
+def _mean_ranks(cells: pd.DataFrame, metrics: Sequence[Metric]) -> pd.Series:
     subset = _ranked_cells(cells)
-    ranks = subset["mean"].round(12).groupby(subset["column"]).rank(ascending=metric.sign < 0)
+    signs = subset["metric"].map({metric.key: metric.sign for metric in metrics}).astype(float)
+    ranks = (signs * subset["mean"]).round(12).groupby(subset["column"]).rank(ascending=False)
     return ranks.groupby(subset["row"]).mean()
 
 

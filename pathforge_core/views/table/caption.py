@@ -172,7 +172,10 @@ def _intervals(summary: SummaryTable) -> str:
     if summary.cells["low"].isna().all() or not summary.sizes:
         return ""
     nouns = {unit: size.noun for size in summary.sizes.values() for unit in size.units}
-    units = dict.fromkeys(plural(nouns[unit] if unit == "sample" else unit) for unit in nouns)
+    names = (
+        noun if unit == "sample" or noun == "patient" else unit for unit, noun in nouns.items()
+    )
+    units = dict.fromkeys(map(plural, names))
     method = f"CIs are from {DRAWS:,} bootstrap resamples of {' or '.join(units)}"
     if list(nouns) == ["sample"]:
         method += " (patient identifiers were not available)"

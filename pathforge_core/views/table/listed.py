@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.runtime.prefetch import MANY_FILES, Progress, no_progress, prefetch
@@ -24,6 +23,7 @@ from pathforge_core.views.shared import cautions
 from pathforge_core.views.table.caption import APART, FEWER, axis_name, caption
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
+from pathforge_core.workspace.sources import metric_choices
 
 MEAN_RANK = "Mean rank"
 _BATCH_RUNS = 50
@@ -37,20 +37,40 @@ _LONG_TITLES |= {"fewer_runs": "Fewer runs", "compared": "Compared", "caption": 
 def listed(
     run_set: RunSet, metrics: Sequence[Metric], axes: Axes, progress: Progress = no_progress
 ) -> View:
-    """Wait for all runs, and build the table. Raise ``InputError`` if that is not possible."""
+    """Wait for all runs, and build the table. Without ``metrics``, each task gets its usual one.
+
+    Raise ``InputError`` if that is not possible.
+    """
+    metrics = metrics or [each.usual_metric for each in run_set.study]
+    by_task = {each.task: each for each in study_for(run_set, metrics)}
+    runs = [run for each in by_task.values() for run in each.runs]
+
+    def scored(run: Run) -> ScoredRun:
+        return by_task[run.task].scored(run)
 
     def table_of(runs: Sequence[Run]) -> SummaryTable:
-        scored_runs = matching(run_set, list(map(run_set.scored, runs)))
+        scored_runs = matching(run_set, list(map(scored, runs)))
         return summary_table(scored_runs, tuple(metrics), axes, run_set.catalog.aliases)
 
-    if len(run_set.runs) >= MANY_FILES and run_set.names:
-        prefetch([partial(table_of, runs) for runs in _batches(run_set.runs)], progress)
-    for _ in progress(map(run_set.scored, run_set.runs), len(run_set.runs)):
+    if len(runs) >= MANY_FILES and all(each.names for each in by_task.values()):
+        prefetch([partial(table_of, batch) for batch in _batches(runs)], progress)
+    for _ in progress(map(scored, runs), len(runs)):
         pass
-    summary = table_of(run_set.runs)
+    summary = table_of(runs)
     sheet = summary_sheet(summary, run_set.descriptions())
     records = _with_full_names(summary).assign(caption=sheet.usual_caption)
     return View([*problems_of(summary), Records(records), Table(sheet)])
+
+
+def study_for(run_set: RunSet, metrics: Sequence[Metric]) -> list[RunSet]:
+    """Return the run set, and those of the study's other tasks that have one of the metrics."""
+    names = {metric.name for metric in metrics}
+    others = [each for each in run_set.study[1:] if names & each.task.metrics.keys()]
+    known = {name for each in (run_set, *others) for name in (*each.task.metrics, *each.metrics)}
+    if unknown := [metric.key for metric in metrics if metric.name not in known]:
+        choices = " ".join(metric_choices(each.task) for each in run_set.study)
+        raise refuse(f"No run here has the metric {unknown[0]}", choices)
+    return [run_set, *others]
 
 
 def _batches(runs: Sequence[Run]) -> list[list[Run]]:
@@ -66,8 +86,10 @@ def _batches(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def _with_full_names(summary: SummaryTable) -> pd.DataFrame:
-    """Return the cells for programs, which know a row by its whole name."""
-    return summary.cells.assign(row=summary.cells["row"].replace(dict(summary.grid.full_names)))
+    """Return the cells for programs, which know rows and columns by their whole names."""
+    names = {"row": summary.grid.full_names, "column": summary.grid.full_columns}
+    cells = summary.cells
+    return cells.assign(**{key: cells[key].replace(dict(full)) for key, full in names.items()})
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
@@ -88,7 +110,10 @@ def problems_of(summary: SummaryTable) -> Iterator[Problem]:
             for scored in (*(each.scored for each in members), *summary.unreadable)
         }.values()
     )
-    yield from cautions.about_values(scored_runs, summary.metrics[0])
+    for task in dict.fromkeys(scored.task for scored in scored_runs):
+        of_task = [scored for scored in scored_runs if scored.task is task]
+        metric = next(filter(of_task[0].could_have, summary.metrics), task.usual)
+        yield from cautions.about_values(of_task, metric)
     yield from cautions.list_lengths(scored_runs, summary.metrics[0])
 
 
@@ -108,17 +133,19 @@ def summary_sheet(summary: SummaryTable, descriptions: Sequence[str]) -> Sheet:
         subheadings[key] = metric.full_heading
         return f"{column}, {metric.full_heading}"
 
-    for column, metric in product(grid.columns, metrics):
+    for column, metric in ((at, each) for at in grid.columns for each in summary.metrics_of(at)):
         title = add_heading(key := column_key(column, metric), column, metric)
         for part, values in _cell_parts(summary, column, metric).items():
             name = key if part == "mean" else f"{part} {key}"
             columns[name], titles[name] = values, f"{title} {_PART_TITLES[part]}"
     if len(grid.columns) > 1 and summary.cells["mean_rank"].notna().any():
-        for metric in metrics:
-            ranks.append(key := f"rank {metric.key}")
-            by_row = summary.of(metric).groupby("row")["mean_rank"].first()
+        is_study = len(summary.leading) > 1
+        for together in [summary.leading] if is_study else [(metric,) for metric in metrics]:
+            ranks.append(key := f"rank {together[0].key}")
+            by_row = summary.of(*together).groupby("row")["mean_rank"].first()
             columns[key] = by_row.reindex(grid.rows).tolist()
-            titles[key] = add_heading(key, MEAN_RANK, metric)
+            headings[key] = MEAN_RANK
+            titles[key] = MEAN_RANK if is_study else add_heading(key, MEAN_RANK, together[0])
 
     def columns_of(part: str) -> dict[str, str]:
         return {key: f"{part} {key}" for key in headings if f"{part} {key}" in columns}

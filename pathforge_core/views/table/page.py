@@ -23,6 +23,7 @@ from pathforge_core.views.blocks.view import (
     TableStyle,
     Text,
     TextInput,
+    join_names,
     sentences,
     view,
 )
@@ -62,15 +63,18 @@ def table(request: Request) -> Iterator[Block]:
     else:
         yield Text("Tick two rows to compare them. Click a value to see its runs.", "hint")
     yield Text(sheet.usual_caption)
-    yield Text(methods.INTERVALS if summary.cells["low"].notna().any() else "", "method")
+    yield Text(
+        methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
+    )
     yield from _layout(table_request, summary)
     if averaged_over(summary):
         yield from _folds(request, summary)
 
 
 def _headline(summary: SummaryTable) -> str:
-    metric, grid, over = summary.metrics[0], summary.grid, averaged_over(summary)
-    cells, ranked = summary.of(metric), summary.ranked_columns()
+    grid, over = summary.grid, averaged_over(summary)
+    cells, ranked = summary.of(*summary.leading), summary.ranked_columns()
+    heading = join_names([each.full_heading for each in summary.leading])
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
@@ -81,17 +85,18 @@ def _headline(summary: SummaryTable) -> str:
         )
         if over:
             size += f", over {over}"
-        return sentences(f"The table has {metric.full_heading} in {size}.", why)
+        return sentences(f"The table has {heading} in {size}.", why)
     rank = first["mean_rank"].iloc[0]
     leaders = list(dict.fromkeys(cells.loc[cells["mean_rank"] == rank, "row"]))
     who = f"{leaders[0]} leads" if len(leaders) == 1 else f"{len(leaders)} rows share the lead"
     leading = first[first["column"].isin(ranked)]
     if len(ranked) == 1:
         where = f" on {ranked[0]}" if ranked[0] != ALL else ""
+        (metric,) = set(summary.metrics_of(ranked[0])) & set(summary.leading)
         headline = f"{who}{where} with {metric.full_heading} of {leading['mean'].iloc[0]:.3f}"
         headline += f" over {over}." if over else "."
     else:
-        headline = f"{who} in {metric.full_heading}, with a mean rank of {rank:.1f}"
+        headline = f"{who} in {heading}, with a mean rank of {rank:.1f}"
         headline += f" over {len(ranked)} columns."
     if len(leaders) > 1 or leading["tied_with_best"].isna().all():
         return headline
@@ -108,7 +113,7 @@ def _headline(summary: SummaryTable) -> str:
 
 
 def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
-    grid, varying = summary.grid, setting_values(request.scored_runs)
+    grid, varying = summary.grid, setting_values([each.scored for each in summary.grid.members()])
     settings = [name for name in (*grid.axes.rows, *grid.axes.columns) if name in varying]
     columns, scales = {}, {}
     for metric in summary.metrics:
@@ -136,6 +141,8 @@ def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence
     # Where the cohort is a column of the file, the cell is a subgroup of its runs.
     if shared := set.intersection(*(set(member.scored.scope.slices) for member in members)):
         changes = {**changes, "slice": sorted(map(":".join, shared))}
+    if first.scored.task is not request.task:
+        changes = {**changes, "task": first.scored.task.name, "metric": None, "show": None}
     return to_page("", {**changes, "experiment": first.scored.run.experiment})
 
 
@@ -156,16 +163,14 @@ def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterat
 
 
 def _folds(request: Request, summary: SummaryTable) -> Iterator[Block]:
-    metric, rows, columns = (
-        summary.metrics[0],
-        summary.grid.rows[:_MOST_DRAWN],
-        summary.grid.columns,
-    )
-    values = summary.values[summary.values["metric"] == metric.key]
+    rows, columns = summary.grid.rows[:_MOST_DRAWN], summary.grid.columns
+    is_crowded = len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN
     yield Text("Each run's value", "heading")
-    if len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN:
+    if is_crowded or len(summary.leading) > 1:
         yield (pick := request.choices.pick("Column", "column", columns))
         columns = [pick.value]
+    metric = summary.metrics_of(columns[0])[0]
+    values = summary.values[summary.values["metric"] == metric.key]
     figure = fold_values(values, rows, columns, metric.full_heading)
     yield Chart("folds", figure, Sheet("folds", values))
     yield Text(

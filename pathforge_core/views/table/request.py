@@ -10,9 +10,9 @@ from pathforge_core.comparison.summary.members import varying_columns
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.settings import COHORT
-from pathforge_core.views.blocks.choices import Picks
+from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.table.listed import matching
+from pathforge_core.views.table.listed import matching, study_for
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.run_set import RunSet
 
@@ -30,16 +30,40 @@ class TableRequest:
             scored_runs = filtered(
                 RunSet.of(run_set.catalog, run_set.task).scored_runs(), request.filters[1]
             )
+        for other in study_for(run_set, self.metrics)[1:]:
+            others = other.scored_runs(other.task.usual)
+            scored_runs = [*scored_runs, *filtered(others, request.filters[1])]
         return matching(run_set, scored_runs)
 
     @cached_property
-    def more_metrics(self) -> Picks:
-        titles = {name: metric.title for name, metric in self.request.run_set.metrics.items()}
-        return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
+    def task_picks(self) -> list[Pick[str]]:
+        """The choice between this task and the whole study, if the folder has other tasks."""
+        run_set = self.request.run_set
+        titles = {"all": "All", "one": run_set.task.title}
+        if not run_set.other_runs:
+            return []
+        return [self.request.choices.pick("Tasks", "tasks", titles, resets=("show", "row"))]
 
     @property
+    def _run_sets(self) -> list[RunSet]:
+        is_whole = any(pick.value == "all" for pick in self.task_picks)
+        return self.request.run_set.study[: None if is_whole else 1]
+
+    @cached_property
+    def more_metrics(self) -> Picks:
+        titles = {name: m.title for each in self._run_sets for name, m in each.metrics.items()}
+        return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
+
+    @cached_property
     def metrics(self) -> tuple[Metric, ...]:
-        return self.request.metric, *self.request.siblings(self.more_metrics.values)
+        """The page's metric and any more. Another task has its usual one unless one is picked."""
+        (own, *others), names = self._run_sets, self.more_metrics.values
+        metrics = [self.request.metric]
+        metrics += self.request.siblings([name for name in names if name in own.metrics])
+        for other in others:
+            picked = [other.metrics[name] for name in names if name in other.metrics]
+            metrics += picked or [other.usual_metric]
+        return tuple(metrics)
 
     @cached_property
     def axis_picks(self) -> tuple[Picks, Picks, Picks]:
@@ -62,7 +86,7 @@ class TableRequest:
     def table(self) -> SummaryTable | None:
         """Return the table, or None while it is being computed."""
         run_set = self.request.run_set
-        if not self.request.is_complete:
+        if not self.request.is_complete or not all(e.summary.is_final for e in self.scored_runs):
             return None
         arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
         return run_set.executor.one(summary_table, *arguments)
