@@ -18,6 +18,8 @@ PAGES = {
     "compare": ":material/compare_arrows:",
     "labels": ":material/label:",
     "confusion": ":material/grid_on:",
+    "survival": ":material/stairs:",
+    "residuals": ":material/scatter_plot:",
     "thresholds": ":material/tune:",
     "calibration": ":material/thermostat:",
     "counts": ":material/water_drop:",

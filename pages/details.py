@@ -4,5 +4,6 @@ from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request(most_selected=1)
-controls.run(request)
+with controls.row():
+    controls.run(request)
 draw("details", request)

@@ -14,6 +14,7 @@ from typing import Literal
 import pandas as pd
 
 from pathforge_core.comparison import effects, ranking
+from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
 from pathforge_core.comparison.summary.axes import Axes
@@ -26,6 +27,7 @@ from pathforge_core.counting.periods import PERS, Per, Periods
 from pathforge_core.counting.rule import CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
+from pathforge_core.model.column_mapping import TASK_NAMES, TaskName
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.metric import MAX_K, Metric
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Level, Options, Reduction
@@ -78,6 +80,12 @@ def open_project(
     level: Level | None = None,
     reduce: Reduction | None = None,
     combine_folds: bool | None = None,
+    task: TaskName | None = None,
+    time_column: str | None = None,
+    event_column: str | None = None,
+    censored_column: str | None = None,
+    risk_column: str | None = None,
+    higher_is_longer: bool | None = None,
 ) -> "Project":
     """Open a results folder, a config file or a single file of results.
 
@@ -126,6 +134,14 @@ def open_project(
     combine_folds
         Whether to make one run of each model's folds. Disjoint folds are pooled, and folds on
         the same samples are ensembled by their mean score.
+    task : {"classification", "regression", "survival"}
+        What the predictions are for. By default this is inferred for each file.
+    time_column, risk_column
+        A survival model's columns of observed times and of scores.
+    event_column, censored_column
+        The column in which 1 is an event, or else the one in which 1 is censored.
+    higher_is_longer
+        Whether a higher score means longer survival. By default the column's name decides.
 
     Returns
     -------
@@ -144,6 +160,7 @@ def open_project(
     """
     _check_choice("scores", scores, (None, *SCORE_KINDS))
     _check_choice("decision", decision, (None, *DECISION_RULES))
+    _check_choice("task", task, (None, *TASK_NAMES))
     _check_choice("level", level, (None, *LEVEL_CHOICES))
     _check_choice("reduce", reduce, (None, *REDUCTIONS))
     options = Options(
@@ -167,6 +184,12 @@ def open_project(
         level=level,
         reduce=reduce,
         combine_folds=combine_folds,
+        task=task,
+        time_column=time_column,
+        event_column=event_column,
+        censored_column=censored_column,
+        risk_column=risk_column,
+        higher_is_longer=higher_is_longer,
     )
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
@@ -177,7 +200,7 @@ def open_project(
 
 
 class Run:
-    """One retrieval run, classifier or trained model, obtained from a ``Project``.
+    """One model's or search method's results, obtained from a ``Project``.
 
     A method raises ``InputError`` if it needs something that the run lacks, such as true labels
     or a score for every class.
@@ -207,7 +230,7 @@ class Run:
 
     @property
     def task(self) -> str:
-        """The kind of run: ``retrieval``, ``classification`` or ``trained``."""
+        """The kind of run: retrieval, classification, survival, regression or trained."""
         return self._run.task.name
 
     @property
@@ -296,11 +319,14 @@ class Run:
         -------
         DataFrame
             One row per sample. Columns: query (its id), label, predicted, confidence, correct.
+            For survival and regression, error replaces the last two, and the worst come first.
 
         Examples
         --------
         >>> errors = project["mlp_overtrained"].queries().query("not correct")
         """
+        if not self._run.task.has_classes:
+            return sample_errors(self._scored_run).copy()
         return predicted_labels(
             self._scored_run, DecisionConfig(self._run.task.cutoff(k))
         ).reset_index(drop=True)
@@ -451,7 +477,7 @@ class Project:
     Examples
     --------
     >>> sorted({run.task for run in project})
-    ['classification', 'retrieval', 'trained']
+    ['classification', 'regression', 'retrieval', 'survival', 'trained']
     """
 
     def __init__(self, catalog: Catalog, scope: Scope) -> None:
@@ -610,7 +636,8 @@ class Project:
         Parameters
         ----------
         metric
-            One metric's name, or several for the same kind of run.
+            One metric's name, or several. Those of classifiers, survival and regression models
+            can be mixed: each applies to the columns of its task.
         rows, columns
             The settings whose values form the rows and the columns. By default they are
             inferred.

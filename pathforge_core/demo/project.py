@@ -16,6 +16,7 @@ from pathforge_core.demo.classifiers import CLASSIFIERS, train_and_predict
 from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
 from pathforge_core.demo.encoders import ENCODERS, Features
 from pathforge_core.demo.folds import write_folds
+from pathforge_core.demo.outcomes import write_outcomes
 from pathforge_core.demo.patches import make_patches
 from pathforge_core.demo.plankton import write_season
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
@@ -30,8 +31,8 @@ _OTHER_ENGINE_INDEX = (96, "edge_texture", "even-sample")
 _METRICS = ("hit", "precision", "map", "ndcg", "mmv", "macro_f1")
 _README = """\
 Everything in this project is synthetic. A program drew the slides, patches and particles, and
-invented the patients, centres and labels. The rankings and predictions were computed from those
-by toy methods. None of it is evidence about real tissue or real models.
+invented the patients, centres, labels and survival. The rankings and predictions were computed from
+those by toy methods. None of it is evidence about real tissue or real models.
 
 Faults put there to be found:
 - The colour_moments encoder prefers slides from the query's own centre.
@@ -51,13 +52,15 @@ def write_demo(folder: Path) -> Path:
     """
     project = folder / _PROJECT_NAME
     project.mkdir()
-    slide_rng, patch_rng, training_rng, study_rng = np.random.default_rng(_SEED).spawn(4)
+    rngs = np.random.default_rng(_SEED).spawn(5)
+    slide_rng, patch_rng, training_rng, study_rng, outcome_rng = rngs
 
     slides = make_cohort(slide_rng)
     _write_description(project, slides)
     bags = _write_retrieval(project, folder / _ARTIFACTS, slides)
     _write_trained(project / "trained", slides, bags, study_rng)
 
+    write_outcomes(project / "outcomes", slides, bags, outcome_rng)
     patches = make_patches(patch_rng)
     write_patches(project, patches)
     for classifier in CLASSIFIERS:

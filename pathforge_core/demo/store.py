@@ -13,7 +13,7 @@ from pathforge_core.tasks.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 #: Part of the cached demo's folder name. Increase it whenever the demo's files change.
-VERSION = 4
+VERSION = 5
 _LEFT_UNEVALUATED = 2
 
 

@@ -64,7 +64,8 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
         for column in columns:
             if _is_personal(table, column, ids):
                 raise _would_show(f"The labels in {column} look like ids", remedy)
-    for each in map(Evaluation.categorical, _self_labelled(request)):
+    with_classes = _self_labelled(request) if request.task.has_classes else ()
+    for each in map(Evaluation.categorical, with_classes):
         if any(holds_id(label, ids) for label in each.labels) or is_identifying(
             each.truth, each.samples.units()[0]
         ):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from pathforge_core.figures.colors import GREY, PALETTE
@@ -130,6 +132,20 @@ def line(x: Any, y: Any, name: str, style: Look, **settings: Any) -> Trace:
     }
 
 
+def band(x: Any, low: Any, high: Any, color: str, shape: str = "linear") -> list[Trace]:
+    """Make the two traces of a translucent confidence band."""
+    edge = {"type": "scatter", "mode": "lines", "x": x, "line": {"width": 0, "shape": shape}}
+    edge |= {"showlegend": False, "hoverinfo": "skip"}
+    red, green, blue = bytes.fromhex(color[1:])
+    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},0.16)"}
+    return [edge | {"y": low}, edge | {"y": high} | fill]
+
+
+def thinned(rows: pd.DataFrame, most: int = 600) -> pd.DataFrame:
+    """Keep evenly spaced rows, with the first and the last, where there are too many to draw."""
+    return rows.iloc[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+
+
 def hatching(shape: str) -> Trace:
     return {"shape": shape, "fillmode": "overlay", "solidity": 0.2}
 
@@ -152,7 +168,13 @@ def figure(traces: Sequence[Trace], **layout: Any) -> go.Figure:
     frame = {
         "height": 380,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+        },
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), frame | layout)

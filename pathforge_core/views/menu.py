@@ -10,7 +10,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 _SECTIONS = {
     "Rank": ("runs", "table", "compare"),
-    "Diagnose": ("labels", "confusion", "queries"),
+    "Diagnose": ("labels", "confusion", "survival", "residuals", "queries"),
     "Decide": ("thresholds", "calibration", "counts"),
     "Inspect": ("details", "checks"),
 }
@@ -28,7 +28,7 @@ def menu_of(run_set: RunSet) -> dict[str, list[str]]:
 def page_title(page: str, task: Task) -> str:
     """Name a page in the task's own words. Its path is the same for every task."""
     noun = {"labels": task.label, "queries": task.sample}.get(page)
-    return (plural(noun) if noun else page).title()
+    return "Kaplan-Meier" if page == "survival" else (plural(noun) if noun else page).title()
 
 
 def _empty_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
@@ -46,7 +46,7 @@ def _empty_pages(scored_runs: Sequence[ScoredRun]) -> set[str]:
         "table": len(readable) - len(unlabelled) > 1 or any(map(splitting_columns, recomputed)),
         "compare": len(recomputed) > 1,
         "labels": bool(recomputed) or any(scored.summary.saved for scored in readable),
-        "confusion": bool(recomputed),
+        **dict.fromkeys(("confusion", "survival", "residuals"), bool(recomputed)),
         "thresholds": any(scored.run.lists_samples for scored in recomputed + unlabelled),
         "calibration": any(scored.run.lists_samples for scored in recomputed),
         "queries": any(scored.run.lists_samples for scored in readable),

@@ -13,10 +13,13 @@ from pathforge_core.views.compare.trained import compare_trained
 from pathforge_core.views.confusion.page import confusion, trained_confusion
 from pathforge_core.views.counts.page import counts, is_a_season
 from pathforge_core.views.details.page import details, trained_details
+from pathforge_core.views.residuals.page import residuals
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
 from pathforge_core.views.samples.page import samples
+from pathforge_core.views.samples.values import value_samples
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.survival.page import kaplan_meier
 from pathforge_core.views.table.page import table
 from pathforge_core.views.thresholds.page import thresholds, unlabelled
 
@@ -32,6 +35,12 @@ def _needs_samples(request: Request) -> Iterator[Block]:
     yield Link("runs", {}, "See their ranking")
 
 
+@view
+def _of_another_task(request: Request) -> Iterator[Block]:
+    yield Text(f"This page is not for {plural(request.task.run)}.", "answer")
+    yield Link("runs", {}, "See their ranking")
+
+
 _WITH_SAMPLES: dict[str, Question] = {
     "runs": runs,
     "counts": counts,
@@ -42,6 +51,8 @@ _WITH_SAMPLES: dict[str, Question] = {
     "thresholds": thresholds,
     "calibration": calibration,
     "queries": samples,
+    "survival": kaplan_meier,
+    "residuals": residuals,
     "details": details,
     "checks": checks_and_audits,
 }
@@ -63,6 +74,10 @@ def question(page: str, request: Request) -> Question:
         scored.summary.status == "unlabelled" for scored in request.scored_runs
     ):
         return counts if is_a_season(request) else unlabelled
-    return (_WITH_SAMPLES if request.task.has_samples else _WITHOUT_SAMPLES).get(
-        page, _needs_samples
-    )
+    if not request.task.has_samples:
+        return _WITHOUT_SAMPLES.get(page, _needs_samples)
+    if page not in (*request.task.pages, "counts"):
+        return _of_another_task
+    if page == "queries" and not request.task.has_classes:
+        return value_samples
+    return _WITH_SAMPLES[page]

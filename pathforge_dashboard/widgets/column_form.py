@@ -6,11 +6,12 @@ from functools import partial
 import streamlit as st
 
 from pathforge_core.formats.dashboard_file import lines_for
-from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.column_mapping import TASK_NAMES, ColumnMapping
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.model.text import count
 from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of
 from pathforge_core.views.blocks.view import Link, Table
@@ -110,35 +111,44 @@ def form(run: FileRun) -> None:
             width=300,
         )
 
+    def class_fields() -> None:
+        select_one("Confidence", "confidence", columns, "The confidence in the predicted label.")
+        select_many("Scores", "scores", columns, "One for each class, or one for two classes.")
+        select_one("The scores are", "score_kind", SCORE_KINDS)
+        st.text_input(
+            "Positive class",
+            mapping.positive_class,
+            key=f"{key}_positive_class",
+            placeholder=_AUTOMATIC,
+            help="The class that a single score is for.",
+            width=200,
+        )
+        select_many("Class names", "class_names", (), "In the order of the classes' numbers.")
+        select_many("Labels to ignore", "ignore_label", (), "Their rows are left out.")
+
     def submit() -> None:
-        chosen = {name: st.session_state[f"{key}_{name}"] for name in MAPPING_KEYS}
+        chosen = {name: st.session_state.get(f"{key}_{name}") for name in MAPPING_KEYS}
         given = {name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items() if v}
         target = header if st.session_state.get(f"{key}_alike") else run.id
-        _write_mappings({run.id: ColumnMapping()} | {target: ColumnMapping(**given)})  # type: ignore[arg-type]
+        _write_mappings(run, {run.id: ColumnMapping()} | {target: ColumnMapping(**given)})  # type: ignore[arg-type]
 
     if len(rows):
         first = Table(Sheet("first_rows", rows.iloc[:, :_MAX_COLUMNS_SHOWN]))
         text.show([grid_of(first, visit.current().choices)])
     with st.form(f"{key}_form", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            select_one("True label", "label", columns)
-            select_one("Prediction", "prediction", columns)
-            select_one(
-                "Confidence", "confidence", columns, "The confidence in the predicted label."
-            )
-            select_many("Scores", "scores", columns, "One for each class, or one for two classes.")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            select_one("The scores are", "score_kind", SCORE_KINDS)
-            st.text_input(
-                "Positive class",
-                mapping.positive_class,
-                key=f"{key}_positive_class",
-                placeholder=_AUTOMATIC,
-                help="The class that a single score is for.",
-                width=200,
-            )
-            select_many("Class names", "class_names", (), "In the order of the classes' numbers.")
-            select_many("Labels to ignore", "ignore_label", (), "Their rows are left out.")
+            select_one("Task", "task", TASK_NAMES, "Another task's fields appear after Apply.")
+            if run.task is SURVIVAL:
+                select_one("Time", "time", columns)
+                select_one("Event (1 is an event)", "event", columns)
+                select_one("Or censoring (1 is censored)", "censored", columns)
+                select_one("Risk", "risk", columns)
+                select_one("Higher means longer survival", "higher_is_longer", ("false", "true"))
+            else:
+                select_one("True label" if run.task.has_classes else "True value", "label", columns)
+                select_one("Prediction", "prediction", columns)
+            if run.task.has_classes:
+                class_fields()
         with st.container(horizontal=True, vertical_alignment="center"):
             st.form_submit_button("Apply", type="primary", on_click=submit)
             if len(alike) > 1:
@@ -149,14 +159,14 @@ def form(run: FileRun) -> None:
         patterns = remedy.patterns_for([run] if run.id in given else alike, everything)
         st.code(lines_for(dict.fromkeys(patterns, mapping)), "yaml")
         blank = {run.id if run.id in given else header: ColumnMapping()}
-        st.button("Reset", on_click=lambda: _write_mappings(blank))
+        st.button("Reset", on_click=lambda: _write_mappings(run, blank))
 
 
 def _mappings_in_url() -> dict[str, ColumnMapping]:
     return linked_mappings(st.query_params.get_all("read"))
 
 
-def _write_mappings(changes: Mapping[str, ColumnMapping]) -> None:
+def _write_mappings(shown: FileRun, changes: Mapping[str, ColumnMapping]) -> None:
     """Replace these runs' column mappings in the URL, as ``read=<run>:<key>:<value>``."""
     url.synchronize()
     encoded = [
@@ -166,3 +176,6 @@ def _write_mappings(changes: Mapping[str, ColumnMapping]) -> None:
         for value in ([values] if isinstance(values, str) else values)
     ]
     url.update({"read": encoded, **dict.fromkeys(_STALE_PARAMETERS)})
+    if shown.spec.mapping.task or any(mapping.task for mapping in changes.values()):
+        # The run may now be among other results, and the page follows it there.
+        url.update({"run": shown.id, **dict.fromkeys(("task", "metric", "show", "among"))})

@@ -81,9 +81,7 @@ def _run_page(page: Page, run_set: RunSet) -> None:
         elif not run_set.runs:
             text.show(run_set.catalog.problems)
         elif len(questions := column_mappings.questions(run_set.glance)) == len(run_set.runs):
-            text.lead(
-                "Choose which columns hold the labels and the predictions to see the results."
-            )
+            text.lead("Choose which columns hold the true values and the predictions.")
             column_form.ask(questions)
         else:
             page.run()

@@ -17,6 +17,7 @@ from pathforge_dashboard.widgets import edits
 #: The width of each parameter's menu, in pixels.
 _WIDTHS = {
     "k": 70,
+    "tasks": 130,
     "reduce": 95,
     "per": 100,
     "average": 105,

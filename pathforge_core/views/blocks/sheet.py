@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 DASH = "–"
+_SMALLEST_P_SHOWN = 0.001
 #: The titles of an interval's bounds.
 BOUNDS = {"low": "95% low", "high": "95% high"}
 DIFFERENCE_TITLES = {
@@ -171,3 +172,10 @@ class Sheet:
         if isinstance(cell, float):
             return f"{cell:z.{self.decimals_of(name)}f}"
         return str(cell)
+
+
+def p_text(p: float) -> str:
+    """Write a p-value for a sentence, or nothing if there is none."""
+    if pd.isna(p):
+        return ""
+    return f"p < {_SMALLEST_P_SHOWN}" if p < _SMALLEST_P_SHOWN else f"p = {p:.2g}"

@@ -98,12 +98,11 @@ def compare(request: Request) -> Iterator[Block]:
     }
     if "curves" in task.tabs:
         tabs["curves"] = Tab("Against k", shown.curves)
-    tabs |= {
-        "labels": Tab(plural(task.label).title(), shown.labels),
-        "confusion": Tab("Confusion", shown.confusion),
-        "queries": Tab(plural(request.sample_noun).title(), shown.samples),
-        "slices": Tab("Subgroups", shown.slices),
-    }
+    if task.has_classes:
+        tabs["labels"] = Tab(plural(task.label).title(), shown.labels)
+        tabs["confusion"] = Tab("Confusion", shown.confusion)
+        tabs["queries"] = Tab(plural(request.sample_noun).title(), shown.samples)
+    tabs["slices"] = Tab("Subgroups", shown.slices)
     yield Tabs.of(request.choices, tabs)
     yield Text(
         sentences(f"The baseline is {paired[0].name}.", meaning, *methods.bootstrap_notes(paired))
@@ -112,7 +111,8 @@ def compare(request: Request) -> Iterator[Block]:
 
 
 def _changes(request: Request, paired: ScoredRuns) -> str:
-    if len(paired) > 2 or not all(scored.run.lists_samples for scored in paired):
+    has_labels = request.task.has_classes and all(scored.run.lists_samples for scored in paired)
+    if len(paired) > 2 or not has_labels:
         return ""
     row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
     return f"It fixes {count(row['fixed'], request.sample_noun)} and breaks {row['broke']:,}."

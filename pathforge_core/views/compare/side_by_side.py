@@ -8,6 +8,7 @@ import pandas as pd
 
 from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.estimates import estimates
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.confidence.predicted_labels import matching, predicted_labels
@@ -15,10 +16,10 @@ from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import count, plural
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark, Shade
-from pathforge_core.views.blocks.sheet import DASH, Sheet
+from pathforge_core.views.blocks.sheet import DASH, Sheet, p_text
 from pathforge_core.views.blocks.thumbnails import Card
 from pathforge_core.views.blocks.view import Block, Download, Text
-from pathforge_core.views.compare.significance import interval_text, p_text
+from pathforge_core.views.compare.significance import interval_text
 from pathforge_core.views.shared import cautions, gallery
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -46,8 +47,7 @@ class SideBySide:
             *self._settings(),
             *self._estimates(),
             *self._others(values.iloc[1:]),
-            *self._labels(),
-            *self._confusion(),
+            *((*self._labels(), *self._confusion()) if request.task.has_classes else ()),
             *self._predictions(cards),
         ]
         yield Grid("side", run_headings(request, paired), lines)
@@ -56,7 +56,7 @@ class SideBySide:
             m for m in values.index[1:] if any(scored.result(m).remark for scored in paired)
         ]
         yield Text(cautions.explain_metrics(paired, *remarked))
-        yield Text("The other tabs give the 95% CI of every metric and label.", "hint")
+        yield Text("The other tabs give the 95% CI of every metric.", "hint")
         yield from gallery.closeup(request, cards)
 
     def _heading(self, words: str, aside: str = "") -> Line:
@@ -85,7 +85,7 @@ class SideBySide:
             values.append(Cell(f"{row['value']:.3f}", interval_text(*interval), "best", mark=mark))
         for row, (difference, low, high) in zip(rows[1:], ends, strict=True):
             mark = Mark.on(around_zero, difference, (low, high), 0, colors[row["run"]])
-            aside = f"{interval_text(low, high, sign='+')} {p_text(row)}"
+            aside = f"{interval_text(low, high, sign='+')} {p_text(row['p'])}"
             differences.append(Cell(f"{difference:+z.3f}", aside, "best", mark=mark))
         yield Line([Cell(self.metric.full_heading, style="best"), *values], style="apart")
         yield Line([Cell("difference", style="best"), *differences])
@@ -133,6 +133,10 @@ class SideBySide:
         request, first = self.request, self.paired[0]
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
             return []
+        if not request.task.has_classes:
+            errors = sample_errors(first)
+            named = matching(errors, query=request.choices.text("query"))
+            return gallery.value_cards(request, (named if len(named) else errors).head(1))
         table = predicted_labels(
             next(scored for scored in request.readable if scored.id == first.id),
             request.decision_config,

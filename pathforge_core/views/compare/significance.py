@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from pathforge_core.comparison.estimates import DIFFERENCES
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.model.metric import Metric
 from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
+from pathforge_core.views.blocks.sheet import p_text
 from pathforge_core.views.blocks.view import join_names
 from pathforge_core.views.runs.page import ranking_estimates
 from pathforge_core.views.shared.methods import not_different
@@ -22,7 +22,6 @@ RELATIONS = {
     0: "is not significantly different from",
     -1: "is significantly worse than",
 }
-_SMALLEST_P_SHOWN = 0.001
 
 
 def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
@@ -40,7 +39,7 @@ def comparison_headline(table: pd.DataFrame, metric: Metric) -> str:
     sides = significant_sides(others, metric)
     if len(others) == 1:
         row = others.iloc[0]
-        result = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row)}"
+        result = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row['p'])}"
         return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {result}."
     clauses = (
         f"{RELATIONS[-side]} {join_names(names)}"
@@ -92,9 +91,3 @@ def difference_text(difference: float, low: float, high: float) -> str:
 
 def interval_text(low: float, high: float, sign: str = "") -> str:
     return "" if math.isnan(low) else f"[{low:{sign}z.3f}, {high:{sign}z.3f}]"
-
-
-def p_text(row: Any) -> str:
-    if math.isnan(row["p"]):
-        return ""
-    return f"p < {_SMALLEST_P_SHOWN}" if row["p"] < _SMALLEST_P_SHOWN else f"p = {row['p']:.2g}"

@@ -73,7 +73,7 @@ def runs(request: Request) -> Iterator[Block]:
             legend(board),
         )
     )
-    yield Text(methods.INTERVALS if board["low"].notna().any() else "", "method")
+    yield Text(methods.intervals(request.task) if board["low"].notna().any() else "", "method")
     yield from column_mappings.ask_about_unclear(scored_runs)
     yield from column_mappings.describe_columns(
         [scored for scored in scored_runs if scored.id in request.ticked] or scored_runs

@@ -46,8 +46,6 @@ _RENDERINGS = {
 }
 _OUT_OF_DISTRIBUTION = "unknown"
 _PICTURES_PER_PAGE = 120
-_CLICK = "Click a picture to enlarge it."
-_NO_PICTURES = "To see pictures, give --thumbnails a folder of files that are named after the ids."
 
 
 @view
@@ -87,9 +85,7 @@ def samples(request: Request) -> Iterator[Block]:
             against,
         )
     )
-    has_pictures = any(card.query.jpeg for card in cards)
-    if cards:
-        yield Text(_CLICK if has_pictures else _NO_PICTURES, "hint")
+    yield gallery.picture_hint(cards)
     yield Table(Sheet("queries", table, {"query": noun}), rows=0)
     yield from cautions.provenance(request)
     yield from _renderings(request, table["query"])

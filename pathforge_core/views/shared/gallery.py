@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.confidence.predicted_labels import (
     DecisionConfig,
     out_of_distribution_labels,
@@ -17,13 +18,20 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
-from pathforge_core.views.blocks.view import Closeup
+from pathforge_core.views.blocks.view import Closeup, Text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
 
 Finder = Callable[[str], bytes | None]
 
 SMALL_SIDE, _LARGE_SIDE = 176, 1000
+
+
+def picture_hint(shown: Sequence[Card]) -> Text:
+    if any(card.query.jpeg for card in shown):
+        return Text("Click a picture to enlarge it.", "hint")
+    advice = "To see pictures, give --thumbnails a folder of files that are named after the ids."
+    return Text(advice if shown else "", "hint")
 
 
 def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
@@ -33,6 +41,14 @@ def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConf
         for scored in request.readable
     ]
     rows = zip(thumbnails(request, samples), *predictions, strict=True)
+    return [Card(thumbnail, list(of_sample)) for thumbnail, *of_sample in rows]
+
+
+def value_cards(request: Request, samples: pd.DataFrame) -> list[Card]:
+    """As ``cards``, for some rows of the first run's ``sample_errors``."""
+    labels = [each if isinstance(each, str) else f"true {each:.4g}" for each in samples["label"]]
+    predictions = [_values(request, samples["query"], scored) for scored in request.readable]
+    rows = zip(thumbnails(request, samples.assign(label=labels)), *predictions, strict=True)
     return [Card(thumbnail, list(of_sample)) for thumbnail, *of_sample in rows]
 
 
@@ -109,6 +125,20 @@ def _predictions(
             yield replace(
                 prediction, absent="This run has no result for it." if id not in hits else ""
             )
+
+
+def _values(request: Request, ids: pd.Series, scored: ScoredRun) -> Iterator[RunPrediction]:
+    by_id = dict[object, Any]()
+    with suppress(InputError):
+        table = sample_errors(scored)
+        by_id = {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
+    prediction = RunPrediction(scored.id, scored.name, request.colors[scored.id])
+    for id in ids:
+        if row := by_id.get(id):
+            value, error = f"{row.predicted:.4g}", f"error {row.error:.3g}"
+            yield replace(prediction, predicted=value, support=error)
+        else:
+            yield replace(prediction, absent="This run has no result for it.")
 
 
 def _support(predicted: str, confidence: float, hits: list[Thumbnail] | None) -> str:

@@ -5,12 +5,11 @@ from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.column_mapping import KEY_CHOICES, ColumnMapping
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
-from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.runtime.executors import Executor
 from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.survival.task import SURVIVAL
@@ -29,7 +28,7 @@ OWN_ROWS = "rows"
 _OF_ONE_COLLECTION = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
     *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
-    *("row", "column", "over", "pool", "level", "reduce"),
+    *("row", "column", "over", "tasks", "pool", "level", "reduce"),
     *("rule", "file", "imported", "set", "set_for", *LOCAL),
 )
 _TAG_LENGTH = 6
@@ -60,12 +59,15 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
     if len(experiments := run_set.experiments()) > 1:
         results_picks.append(experiment := _experiment_pick(run_set, choices))
         run_set = experiments[experiment.value]
-    choices.reject("among", sorted(tags - {tag_of(run.id) for run in run_set.runs}))
+    is_season = any(map(catalog.is_season, collection.runs[:1]))
+    beside = () if is_season else catalog.runs_beside(collection.task)
+    others = tuple(run for run in beside if not tags or tag_of(run.id) in tags)
+    choices.reject("among", sorted(tags - {tag_of(run.id) for run in (*run_set.runs, *others)}))
     pinned = tuple(run for run in run_set.runs if tag_of(run.id) in tags) or run_set.runs
     newer_runs = len(run_set.runs) - len(pinned)
 
     # Folds are combined only now, so that one which is newer than the link is no part of a run.
-    run_set = replace(run_set, runs=pinned)
+    run_set = replace(run_set, runs=pinned, other_runs=others)
     if combines_folds and any(map(CombineFolds().applies_to, pinned)):
         run_set = run_set.then(CombineFolds())
     label_column = _label_column(run_set.runs, choices, label_picks)
@@ -91,7 +93,7 @@ def linked_mappings(given: Sequence[str]) -> dict[str, ColumnMapping]:
 
 def _parsed_mapping(given: str) -> tuple[str, str, str] | None:
     run, key, value = (*given.split(":", 2), "", "")[:3]
-    is_known = key in MAPPING_KEYS and (key != "score_kind" or value in SCORE_KINDS)
+    is_known = key in MAPPING_KEYS and value in KEY_CHOICES.get(key, [value])
     return (run, key, value) if is_known and value else None
 
 

@@ -14,24 +14,25 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
-from pathforge_core.stats.small_samples import PSEUDO_OBSERVATIONS
 from pathforge_core.views.blocks.view import caution, sentences
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
-INTERVALS = (
-    f"95% confidence intervals (CIs) are bias-corrected percentile intervals from {DRAWS:,} "
-    "bootstrap resamples, stratified by label, with a fixed seed and the same resamples for all "
-    f"runs. Each resample adds up to {PSEUDO_OBSERVATIONS} pseudo-observations, all correct or all "
-    "incorrect, to allow for outcomes too rare to have been observed. A run is significantly "
-    "different from the best if their paired difference is significant and, among more than two "
-    f"runs, exceeds the {TIE_PERCENTILE}th percentile of the range of the runs' bootstrap errors; "
-    "this step is repeated on the runs that remain."
-)
 NO_INTERVALS = (
     "No per-sample predictions were saved, so there are no confidence intervals or tests, and a "
     "small lead may be due to chance."
 )
+
+
+def intervals(task: Task) -> str:
+    """Describe how CIs and ties are computed."""
+    return (
+        f"95% confidence intervals (CIs) are bias-corrected percentile intervals from {DRAWS:,} "
+        f"bootstrap resamples, {task.resampling}. The seed is fixed, and all runs have the same "
+        "resamples. A run is significantly different from the best if their paired difference is "
+        f"significant and, among more than two runs, exceeds the {TIE_PERCENTILE}th percentile of "
+        "the range of the runs' bootstrap errors; this step is repeated on the runs that remain."
+    )
 
 
 def differ_in(task: Task, aspects: Sequence[Aspect]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pathforge_core.formats import dashboard_file
 from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.model.evaluation import CategoricalEvaluation
 from pathforge_core.model.problem import SEVERAL, InputError, Question
 from pathforge_core.model.run import Run
 from pathforge_core.tasks.predictions.run import FileRun
@@ -29,7 +30,8 @@ def suggested_settings(run_set: RunSet) -> str:
     Of the answers with which a file can be read, the first with the fewest warnings is taken. A
     comment lists the others.
     """
-    runs = [run for each in run_set.runs for run in each.sources if isinstance(run, FileRun)]
+    study = (*run_set.runs, *run_set.other_runs)
+    runs = [run for each in study for run in each.sources if isinstance(run, FileRun)]
     kinds: dict[Hashable, list[FileRun]] = {}
     for run in runs:
         if problems := [each for each in run.summarize().problems if each.questions]:
@@ -54,7 +56,7 @@ def _answers(
 ) -> Iterator[_Answer | None]:
     """Search depth first. Yield each answer that works, and None for each that does not."""
     try:
-        problems = run.read_as(mapping).load().problems
+        evaluation = run.read_as(mapping).load()
     except InputError as error:
         yield None
         for question in error.problem.questions if len(asked) < _MAX_QUESTIONS else ():
@@ -65,13 +67,15 @@ def _answers(
                 for found in _answers(run, replace(mapping, **{key: value}), (*asked, question)):
                     yield found and _as_models(found, question)
     else:
-        yield _Answer(mapping, asked, len(problems))
+        # A low c-index gets a warning, which must not decide the direction of a risk.
+        has_classes = isinstance(evaluation, CategoricalEvaluation)
+        yield _Answer(mapping, asked, len(evaluation.problems) if has_classes else 0)
 
 
 def _as_models(answer: _Answer, question: Question) -> _Answer:
     """Where several columns could be the model's output, make a run of each, and guess none."""
     (key, candidates), mapping = question, answer.mapping
-    is_single = key == "prediction" or (key == "scores" and len(mapping.scores) == 1)
+    is_single = key in ("prediction", "risk") or (key == "scores" and len(mapping.scores) == 1)
     if not is_single or len(candidates) < 2 or mapping.models:
         return answer
     models = tuple(name for name in candidates if name != mapping.label)

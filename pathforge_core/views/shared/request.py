@@ -33,7 +33,9 @@ from pathforge_core.workspace.scored_run import ScoredRun
 #: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
 #: The pages that open on all the folds of a table's cell.
-PAGES_OF_ALL_FOLDS = ("labels", "confusion", "queries", "thresholds", "calibration")
+PAGES_OF_ALL_FOLDS = (
+    *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +102,15 @@ class Request:
     def on_all_folds(self) -> Self:
         """Combine the folds if the filter leaves those of just one model, as a table's cell does.
 
-        Otherwise the luckiest fold would stand in for the cell. Seeds stay apart.
+        Otherwise the luckiest fold would stand in for the cell. Seeds stay apart. Survival and
+        regression models need no filter for this.
         """
         is_open = not (self.choices.text("pool") or self.ticked or self.has_combined_folds)
-        runs = [scored.run for scored in self.listed] if is_open and self.filters[1] else []
-        seeds = folds_among(runs)
+        runs = [scored.run for scored in self.listed] if is_open else []
+        seeds = folds_among(runs) if self.filters[1] or not self.task.has_classes else []
         models = {without_repeats(folds[0].settings) for folds in seeds}
-        if len(models) != 1 or sum(map(len, seeds)) != len(runs):
+        is_one_model = len(models) == 1 and sum(map(len, seeds)) == len(runs)
+        if not (is_one_model if self.task.has_classes else seeds):
             return self
         combined = CombineFolds().apply(runs)
         if not all(run.summarize(self.run_set.scope).is_recomputed for run in combined):

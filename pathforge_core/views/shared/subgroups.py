@@ -8,7 +8,7 @@ from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
-from pathforge_core.views.blocks.view import Block, Chart, Table, Text, caution
+from pathforge_core.views.blocks.view import Block, Chart, Table, Text, caution, sentences
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import groupings
 
@@ -28,10 +28,12 @@ def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
         "breakdown", grouped_intervals(table, "slice", ticks, metric.full_heading, request.colors)
     )
     titles = {"slice": f"By {column.value}", "n": "n", "units": plural(align(paired).unit).title()}
-    titles |= {"labels": labels.title(), "value": metric.full_heading, **BOUNDS}
+    titles |= {"labels": labels.title()} if request.task.has_classes else {}
+    titles |= {"value": metric.full_heading, **BOUNDS}
     layout = {"best": {"value": metric.sign}, "intervals": {"value": ("low", "high")}}
     yield Table(Sheet.of_runs("breakdown", table, titles, group="slice", **layout))
-    yield Text(
-        f"Lines are 95% CIs. A macro average is over the {labels} present in its subgroup, so "
-        "subgroups may differ because of their case mix."
+    case_mix = request.task.has_classes and (
+        f"A macro average is over the {labels} present in its subgroup, so subgroups may differ "
+        "because of their case mix."
     )
+    yield Text(sentences("Lines are 95% CIs.", case_mix))

@@ -1,0 +1,9 @@
+"""How far are the predictions from the true values, and where?"""
+
+from pathforge_dashboard.widgets import controls
+from pathforge_dashboard.widgets.draw import draw
+
+request = controls.request().on_all_folds()
+with controls.row():
+    controls.runs(request)
+draw("residuals", request)

@@ -1,0 +1,1 @@
+"""The Residuals page, for regression models."""

@@ -1,0 +1,1 @@
+"""The Kaplan-Meier page, for survival models."""
