@@ -21,6 +21,7 @@ PARTS = (
     "coverage",
     "fold_coverage",
     "power",
+    "outcomes",
 )
 
 

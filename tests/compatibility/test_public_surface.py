@@ -22,7 +22,8 @@ from tests.conftest import REPOSITORY, cli_json
 SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
     "class_names prediction_column confidence_column ignore_label decision pattern "
-    "thresholds raw_dir class_map class_column group_column level reduce combine_folds",
+    "thresholds raw_dir class_map class_column group_column level reduce combine_folds "
+    "task time_column event_column censored_column risk_column higher_is_longer",
     "Project.slice": "self values",
     "Project.runs": "self",
     "Project.table": "self metric * average",
@@ -55,7 +56,8 @@ READING = (
     "--config --annotations --label-column --artifacts-dir --thumbnails --score-column --scores "
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
     "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column "
-    "--level --reduce --combine-folds"
+    "--level --reduce --combine-folds --task --time-column --event-column --censored-column "
+    "--risk-column --higher-is-longer"
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
@@ -91,7 +93,8 @@ URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
-    "experiment over row column pattern pool groups series per cut period fix to level reduce"
+    "experiment over row column pattern pool groups series per cut period fix to level reduce "
+    "tasks risk_groups"
 )
 
 
@@ -132,7 +135,8 @@ def test_json_keys(demo, command):
 
 def test_page_paths_and_metric_names():
     pages = (
-        "runs table compare labels confusion thresholds calibration counts queries details checks"
+        "runs table compare labels confusion survival residuals thresholds calibration counts "
+        "queries details checks"
     )
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {
