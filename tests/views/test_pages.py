@@ -32,7 +32,7 @@ def walk(**params):
     for page, view in EVERY_VIEW:
         app = visit(page, view=view, **params)
         assert len(words(app.main).split()) > 5
-        if page != "counts":  # It is about bins, whichever runs there are.
+        if page not in ("counts", "survival", "residuals"):  # They are for other results.
             yield page, app
 
 
