@@ -72,7 +72,9 @@ def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFra
     if not (isinstance(run := scored.run, PredictingRun) and (source := run.labels)):
         return changed
     given, classes = source.load(), scored.samples().labels
-    column = source.label_column(classes, is_needed=False)
+    # The sheet's other columns were joined to the samples, and its labels were not.
+    joined = scored.samples().samples.table.columns
+    column = source.label_column(classes, lambda name: name not in joined, is_needed=False)
     table = pd.DataFrame({"id": given.ids, **given.columns}).drop(
         columns=[LABEL, column], errors="ignore"
     )

@@ -34,6 +34,12 @@ from pathforge_core.stats.confusion import Confusion
 from pathforge_core.stats.sums import PrecisionRecallOutcomes
 from pathforge_core.workspace.scored_run import ScoredRun
 
+_IDLE_THRESHOLD = warn(
+    "A threshold under 0.5 changes nothing here, as the top one of two classes always passes it",
+    "To call a sample positive from a lower score on, set an operating point on the Thresholds "
+    "page, or give table --operating-point.",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
@@ -219,6 +225,10 @@ def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
                 configured[1], configured[0], labels, decider, overrides
             )
         choice = overridden(Choice(values, [""] * len(labels)), fixed)
+    if len(labels) == 2 and decider.rule == "top":
+        is_given = np.array([threshold_config.rule not in RULES or at in fixed for at in (0, 1)])
+        if (is_given & (choice.thresholds > 0) & (choice.thresholds < 0.5)).any():
+            problems = [*problems, _IDLE_THRESHOLD]
     after = decider.after(split.score, choice.thresholds)
     sweep = decider.flat_sweep(split.score) if labelled else None
     return Thresholds(

@@ -13,7 +13,7 @@ from pathforge_core.formats.documents import parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.model.column_mapping import ColumnMapping, TaskName, flag_text
-from pathforge_core.model.options import Level, Reduction
+from pathforge_core.model.options import Level, Reduction, TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.scores import ScoreKind
 
@@ -61,6 +61,11 @@ class _Document(BaseModel):
     level: Annotated[Level | None, _IN_ANY_CASE] = None
     reduce: Annotated[Reduction, _IN_ANY_CASE] = "mean"
     combine_folds: bool = False
+    metrics: _Texts = ()
+    operating_point: str = ""
+    fit_on: str = ""
+    reference: str = ""
+    by: _Texts = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,6 +85,9 @@ class DashboardFile:
     combine_folds: bool = False
     #: The file's keys other than ``columns``, as they were typed.
     other_keys: Mapping[str, Any] = field(default_factory=dict)
+    table_options: TableOptions = field(default_factory=TableOptions)
+    #: The metrics of the table, where no option or link names any.
+    metrics: tuple[str, ...] = ()
 
     def mapping_for(self, path: str) -> ColumnMapping:
         """Return the column mapping for a path.
@@ -103,6 +111,9 @@ def read_dashboard_file(path: Path) -> DashboardFile:
         _check_version(parsed)
         document = validated(parsed, _Document)
         layout = PathPattern.of(document.pattern) if document.pattern.strip() else None
+        table = TableOptions().overridden(
+            document.operating_point, document.fit_on, document.reference, document.by
+        )
     unknown = [*(document.model_extra or ())]
     columns = {}
     for pattern, entry in document.columns.items():
@@ -119,7 +130,9 @@ def read_dashboard_file(path: Path) -> DashboardFile:
     transforms = document.level, document.reduce, document.combine_folds
     others = {key: value for key, value in parsed.items() if key != "columns"}
     return DashboardFile(
-        columns, names, layout, class_map, problems, path.name, *transforms, others
+        *(columns, names, layout, class_map, problems, path.name, *transforms, others),
+        table_options=table,
+        metrics=document.metrics,
     )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.table import HeaderRule, Table, unguarded
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.samples import MIXED
 from pathforge_core.model.text import as_number, count, folded
 
 LABEL = "label"
@@ -27,10 +28,14 @@ FORMER = "former_label"
 _ECOTAXA = "object_annotation_category"
 _IDS = ("object_id", *roles.ID[:6], "image_filename", "file_name", *roles.IMAGE, "name")
 _BINS, _ROIS = ("bin", "bin_id", "bin_name", "sample", "sample_id"), ("roi", "roi_number", "roinum")
-_ANY_ID = {*_IDS, *_ROIS, *roles.BY_ROLE["case"], *roles.BY_ROLE["patient"]}
+_OWNERS = {
+    "patient": (*roles.BY_ROLE["patient"], "patientid", "bcr_patient_barcode", "submitter_id"),
+    "case": roles.BY_ROLE["case"],
+}
+_ANY_ID = {*_IDS, *_ROIS}.union(*_OWNERS.values())
 _LAYOUT = HeaderRule(
     lambda names: sum(map(bool, names)) > 1 and not _ANY_ID.isdisjoint(names),
-    "id (or slide, sample or filename), and a column of labels",
+    "id (or patient, slide, sample or filename), and a further column",
 )
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0)?")
 _ENDING = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|svs|ndpi|mrxs|h5|pt)$", re.IGNORECASE)
@@ -46,6 +51,23 @@ class Labels:
     #: The default labels of rows that have not been reviewed.
     defaults: frozenset[str] = frozenset()
     problems: list[Problem] = field(default_factory=list)
+    #: Whether the ids are patients or cases, as in a clinical sheet.
+    is_by_patient: bool = False
+
+    def by_patient(self) -> "Labels":
+        """Return a row for each patient, with ``MIXED`` where their rows differ."""
+        patients = self.columns.get("patient") or self.columns.get("case") or []
+        rows: dict[str, list[int]] = {}
+        for row, patient in enumerate(patients):
+            rows.setdefault(patient, []).append(row)
+        columns = {
+            name: [
+                texts[own[0]] if all(texts[row] == texts[own[0]] for row in own) else MIXED
+                for own in rows.values()
+            ]
+            for name, texts in self.columns.items()
+        }
+        return replace(self, ids=list(rows), columns=columns, is_by_patient=True)
 
     @property
     def nbytes(self) -> int:
@@ -102,10 +124,10 @@ def _from_table(table: Table) -> Labels:
         ids = columns.pop(column)
     else:
         ids = columns[next(name for name in columns if name in _ANY_ID)]
-    for role in ("patient", "case"):
-        if column := next((name for name in roles.BY_ROLE[role] if name in columns), ""):
+    for role, names in _OWNERS.items():
+        if column := next((name for name in names if name in columns), ""):
             columns[role] = columns.pop(column)
-    return Labels(ids, columns)
+    return Labels(ids, columns, is_by_patient=any(ids is columns.get(role) for role in _OWNERS))
 
 
 def _from_ecotaxa(table: Table) -> Labels:

@@ -14,7 +14,7 @@ from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
 from pathforge_core.model.problem import Problem, refuse
-from pathforge_core.model.run_summary import Granularity
+from pathforge_core.model.run_summary import Granularity, PositiveClass
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions
@@ -44,6 +44,7 @@ class Evaluation(ABC):
     #: For a file of predictions: the columns that were read, and what its rows are.
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     granularity: Granularity = field(default_factory=Granularity)
+    positive_class: PositiveClass | None = None
 
     @abstractmethod
     def targets(self) -> list[str]:
@@ -72,6 +73,10 @@ class Evaluation(ABC):
         Override this to take the predictions into account where true values can be equal.
         """
         return np.unique(self.targets(), return_inverse=True)[1]
+
+    def events(self) -> Flags | None:
+        """Mark the samples that have an event, or are of the positive class, if there is one."""
+        return None
 
     def list_lengths(self) -> tuple[int, ...]:
         """Return how many queries have 0, 1, 2, ... hits, if the task retrieves any."""

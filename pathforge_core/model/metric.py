@@ -70,6 +70,8 @@ class Metric:
     prominence: Literal["leading", "usual", "other"] = "usual"
     #: Whether it needs only the predicted labels, and so can be computed after thresholds.
     uses_only_labels: bool = False
+    #: Whether, with two classes, it depends on which of them is the positive one.
+    uses_positive_class: bool = False
     #: Its title for a single label, and the metric that gives the labels' values, if they differ.
     label_title: str = ""
     by_label: "Metric | None" = None

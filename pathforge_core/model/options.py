@@ -1,13 +1,16 @@
 """The options with which a project is opened."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from pathforge_core.model.column_mapping import TaskName
 from pathforge_core.model.decisions import DecisionRule
+from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.scores import ScoreKind
 
+NONE = "none"
 Level = Literal["slide", "patient"]
 LEVEL_CHOICES: tuple[Level, ...] = get_args(Level)
 Reduction = Literal["mean", "max"]
@@ -46,3 +49,36 @@ class Options:
     censored_column: str | None = None
     risk_column: str | None = None
     higher_is_longer: bool | None = None
+
+
+class TableOptions(NamedTuple):
+    """What a table adds to its metrics. Options and links override ``dashboard.yaml``."""
+
+    operating_point: OperatingPoint | None = None
+    #: The cohorts on which the cut-off is fitted, and from which the others' differences are taken.
+    fit_on: str = ""
+    reference: str = ""
+    #: The columns that define subgroups, each as ``COLUMN`` or ``COLUMN:CUT,CUT``.
+    by: tuple[str, ...] = ()
+
+    def overridden(
+        self,
+        operating_point: str | None,
+        fit_on: str | None,
+        reference: str | None,
+        by: Sequence[str],
+    ) -> Self:
+        """Replace what is given. The word ``none`` switches an option off."""
+
+        def chosen(given: str | None, usual: str) -> str:
+            return "" if given == NONE else given or usual
+
+        point = self.operating_point
+        if operating_point:
+            point = None if operating_point == NONE else OperatingPoint.parse(operating_point)
+        return type(self)(
+            point,
+            chosen(fit_on, self.fit_on if point else ""),
+            chosen(reference, self.reference),
+            tuple(column for column in dict.fromkeys(by or self.by) if column != NONE),
+        )

@@ -69,6 +69,27 @@ class Granularity(NamedTuple):
     maximised_class: str = ""
 
 
+class PositiveClass(NamedTuple):
+    """Which of a classifier's two classes is the positive one."""
+
+    name: str
+    negative: str
+    #: Whether it was only a guess, and has more samples than the other.
+    is_doubtful: bool = False
+
+    def doubts(self, metrics: Iterable[Metric]) -> list[Problem]:
+        """Warn if a doubtful positive class affects any of the metrics."""
+        return self.doubts_about(*(each.title for each in metrics if each.uses_positive_class))
+
+    def doubts_about(self, *titles: str) -> list[Problem]:
+        cause = f"The positive class {self.name} is a guess, and is the majority class"
+        remedy = (
+            f"It decides {', '.join(titles)}. If {self.negative} is the positive class, choose it "
+            "in the sidebar or with --positive-class."
+        )
+        return [warn(cause, remedy)] if self.is_doubtful and titles else []
+
+
 @dataclass(frozen=True, slots=True)
 class RunSummary:
     status: Status
@@ -84,6 +105,7 @@ class RunSummary:
     list_lengths: tuple[int, ...] = ()
     granularity: Granularity = field(default_factory=Granularity)
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
+    positive_class: PositiveClass | None = None
     #: The values of each of the run's own columns that can define subgroups.
     groupings: Mapping[str, list[str]] = field(default_factory=dict)
 

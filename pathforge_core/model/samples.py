@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Ints
+from pathforge_core.model.bands import Bands
 from pathforge_core.model.text import natural_key
 
 BLANK = -1
@@ -26,7 +27,7 @@ GROUP = "group"
 #: The kinds of unit that the bootstrap can resample, from the finest to the coarsest.
 UNITS = ("sample", *LEVELS)
 #: A column with more values than this identifies samples rather than subgroups.
-_MAX_SUBGROUPS = 60
+MAX_SUBGROUPS = 60
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,11 +65,14 @@ class SampleTable:
     _encoded: dict[str, Categories] = field(default_factory=dict, init=False, repr=False)
 
     def categories(self, column: str) -> Categories:
-        """Return a column; one that the table lacks is blank throughout."""
-        if column not in self.columns:
-            return Categories((), np.full(len(self.ids), BLANK))
+        """Return a column, or the subgroups of a ``Bands.key``. An unknown one is all blank."""
         if column not in self._encoded:
-            texts = self.columns[column]
+            if column in self.columns:
+                texts = self.columns[column]
+            elif (bands := Bands.parse(column)).column in self.columns:
+                texts = bands.subgroups(self.columns[bands.column])
+            else:
+                return Categories((), np.full(len(self.ids), BLANK))
             self._encoded[column] = Categories.of(texts, ordered=column not in LEVELS)
         return self._encoded[column]
 
@@ -85,7 +89,7 @@ class SampleTable:
             name: list(self.categories(name).names)
             for name, texts in self.columns.items()
             if name not in (*LEVELS, "split", "image") and not name.startswith("(")
-            if len(set(texts)) <= _MAX_SUBGROUPS
+            if len(set(texts)) <= MAX_SUBGROUPS
         }
 
     @property

@@ -148,6 +148,24 @@ class ClassPredictions:
         keys = np.column_stack([self.decisions.predicted, confidence, digests])
         return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
 
+    def positive_class(self) -> int:
+        """Return the positive one of two classes, or raise ``InputError``."""
+        if len(labels := self.decisions.labels) != 2:
+            cause = f"This needs two classes, and the run has {len(labels):,}"
+            raise refuse(cause, "Choose another metric, or merge classes with --class-map.")
+        if self.positive is None:
+            cause = "The positive class is none of this run's two"
+            raise refuse(cause, "Name one with --positive-class.", found=labels)
+        return self.positive
+
+    def risks(self) -> Floats:
+        """Return each sample's probability of the positive class, as saved where it was."""
+        positive = self.positive_class()
+        if (scores := self.scores) is None:
+            cause = "This needs the positive class's probability, which the run does not give"
+            raise refuse(cause, "Save the model's scores.")
+        return (scores.raw() if scores.scale == "saved" else scores.probabilities())[:, positive]
+
     def all_scores(self) -> Scores:
         if self.scores is None:
             raise refuse(

@@ -43,6 +43,23 @@ class Steps(NamedTuple):
             positives, tied, (bins[::3] + tied).cumsum(axis=0) - tied, total - positives.sum(axis=0)
         )
 
+    def roc(self) -> tuple[Floats, Floats]:
+        """Return the false and true positive rates before and after each step, and at the ends.
+
+        Straight lines between these points enclose exactly the AUROC.
+        """
+
+        def rates(before: Floats, after: Floats, total: Floats) -> Floats:
+            inner = np.stack([before, after], axis=1).reshape(-1, *before.shape[1:])
+            start = np.zeros_like(inner[:1])
+            return np.concatenate([start, ratio(inner, total, np.nan), start + 1])
+
+        found = self.positives.cumsum(axis=0)
+        return (
+            rates(self.above, self.above + self.tied, self.others),
+            rates(found - self.positives, found, found[-1]),
+        )
+
 
 class _Binned(NamedTuple):
     """Step ``s`` has the bins 3s (others just above it), 3s + 1 (others at it) and 3s + 2."""
@@ -84,10 +101,7 @@ class CurveOutcomes(Outcomes):
         """Of two classes only the positive counts, unless the other would have the same value."""
         labels, truth = predictions.decisions.labels, predictions.decisions.truth
         if len(labels) == 2:
-            if (positive := predictions.positive) is None:
-                cause = "The positive class is none of this run's two"
-                raise refuse(cause, "Name one with --positive-class.", found=labels)
-            score = _binary_score(predictions, positive)
+            score = _binary_score(predictions, positive := predictions.positive_class())
             scores = Scores(
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
@@ -126,7 +140,8 @@ class CurveOutcomes(Outcomes):
         """The sums are the classes' values themselves."""
         return self._unweighted[0][None]
 
-    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
+    def weighted_steps(self, units: Ints) -> Callable[[Floats], Iterator[tuple[int, Steps]]]:
+        """Return a function from weights, with shape (units, draws), to each class's steps."""
         from scipy import sparse
 
         sizes, matrices, pairs = np.bincount(units), dict[int, Any](), 0
@@ -137,13 +152,18 @@ class CurveOutcomes(Outcomes):
             cells = np.ones(len(bins)), (bins, units[samples])
             matrices[label] = sparse.csr_array(cells, shape=(size, len(sizes)))
 
+        def steps(weights: Floats) -> Iterator[tuple[int, Steps]]:
+            totals = sizes @ weights
+            return ((at, Steps.of(matrix @ weights, totals)) for at, matrix in matrices.items())
+
+        return steps
+
+    def weighted_sums(self, units: Ints) -> Callable[[Floats], Floats]:
+        steps_under = self.weighted_steps(units)
+
         def weigh(weights: Floats) -> Floats:
-            values, totals = (
-                np.full((1, weights.shape[1], len(self.labels)), np.nan),
-                sizes @ weights,
-            )
-            for label, matrix in matrices.items():
-                steps = Steps.of(matrix @ weights, totals)
+            values = np.full((1, weights.shape[1], len(self.labels)), np.nan)
+            for label, steps in steps_under(weights):
                 values[0, :, label] = _mean(steps, self.result(steps))
             return values
 

@@ -8,6 +8,7 @@ reasons and the limits.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Difference(NamedTuple):
     p: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Bootstrap:
     """The draws of one metric for runs on the same samples, which are known by position."""
 
@@ -74,10 +75,15 @@ class Bootstrap:
         draws += correction.single_unit_shifts(DRAWS, rng)
         return cls(values, draws, _limits(runs, bounds), correction, int(rng.integers(2**32)))
 
+    @cached_property
+    def corrected_draws(self) -> Floats:
+        """The draws with their pseudo-observations."""
+        rng = np.random.default_rng(self.seed)
+        return self.draws + self.correction.shifts(DRAWS, rng, paired=False)
+
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
-        shifts = self.correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=False)
-        return interval(self.draws + shifts, self.values, self.limits)
+        return interval(self.corrected_draws, self.values, self.limits)
 
     def difference(self, run: int, baseline: int) -> Difference:
         """Return the interval and the p of ``run`` minus ``baseline``."""

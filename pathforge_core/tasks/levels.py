@@ -66,6 +66,12 @@ def owners_at(raw: RawPredictions, level: Level) -> list[str]:
     return [] if raw.level == "patient" else _slides(raw) or (is_one_row_each and raw.ids) or []
 
 
+def patients_of(raw: RawPredictions) -> list[str]:
+    """Return each row's patient from a column, or else from a TCGA barcode; or an empty list."""
+    barcodes = [_TCGA_PATIENT.match(id) for id in raw.ids or ()]
+    return _patients(raw) or ([each[0] for each in barcodes if each] if all(barcodes) else [])
+
+
 def coarser_levels(raw: RawPredictions) -> tuple[Level, ...]:
     """Return the levels at which some rows would be merged."""
     sizes = {level: _distinct(raw, owners_at(raw, level)) for level in LEVEL_CHOICES}

@@ -39,6 +39,7 @@ _COHORT_WORDS = frozenset(
     *("gbmlgg", "hnsc", "kirc", "kirp", "lgg", "lihc", "luad", "lusc", "nsclc", "paad", "prad"),
     *("rcc", "skcm", "stad", "ucec", "breast", "lung", "kidney", "prostate", "colon", "brain"),
 }
+_TESTED_ON = _COHORT_WORDS | {"test", "holdout"}
 
 _ASSUMED_ORDER = warn(
     "Saved metrics do not show which folders are cohorts, so the last that varies is taken",
@@ -278,6 +279,13 @@ def _cohort_levels(
     kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
     if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
         return named, True
+    if (
+        len(kept) == 1
+        and not are_saved
+        and any(words(name) & _TESTED_ON for name in levels[kept[0]])
+    ):
+        # One model's files, such as test.csv and cptac.csv.
+        return kept if _holds_cohorts(runs, levels[kept[0]], [rest]) else [], True
     is_cohort_level = {
         at: _holds_cohorts(runs, levels[at], [rest, *(levels[k] for k in kept if k != at)])
         for at in kept

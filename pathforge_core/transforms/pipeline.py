@@ -12,7 +12,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.transform import Transform
 from pathforge_core.transforms.columns import OverrideColumns
 from pathforge_core.transforms.folds import CombineFolds
-from pathforge_core.transforms.labels import GroupClasses, IgnoreLabels
+from pathforge_core.transforms.labels import ChoosePositive, GroupClasses, IgnoreLabels
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.transforms.paths import SettingsFromPaths
 
@@ -28,6 +28,7 @@ class TransformOptions(NamedTuple):
     ignored_labels: tuple[str, ...] = ()
     #: The column of the class map to group by, or an empty string for no grouping.
     group_column: str = ""
+    positive_class: str = ""
     level: Level | None = None
     reduce: Reduction = "mean"
     combine_folds: bool = False
@@ -42,6 +43,8 @@ def pipeline(options: TransformOptions, class_map: ClassMap | None) -> tuple[Tra
         transforms.append(IgnoreLabels(options.ignored_labels))
     if class_map and options.group_column:
         transforms.append(GroupClasses(options.group_column, class_map.pairs(options.group_column)))
+    if options.positive_class:
+        transforms.append(ChoosePositive(options.positive_class))
     if options.level:
         transforms.append(AggregateRows(options.level, options.reduce))
     if options.combine_folds:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pathforge_core.formats.class_map import ClassMap, read_class_map
 from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.model.options import Options
+from pathforge_core.model.options import Options, TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE
@@ -54,6 +54,9 @@ class Catalog:
     class_map: ClassMap | None
     transform_options: TransformOptions
     aliases: Aliases = ()
+    #: What ``dashboard.yaml`` asks of the table.
+    table_options: TableOptions = field(default_factory=TableOptions)
+    table_metrics: tuple[str, ...] = ()
 
     @cached_property
     def transforms(self) -> tuple[Transform, ...]:
@@ -192,6 +195,9 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         problems += (each for each in results if isinstance(each, Problem))
         audited.append((source, tuple(each for each in results if isinstance(each, Stamped))))
     problems += search.passed_over_notes()
+    if unknown := [key for key in dashboard.metrics if not any(t.known([key]) for t in TASKS)]:
+        cause = f"{dashboard.file_name} names metrics that do not exist"
+        problems.append(warn(cause, "They are left out of the table.", found=unknown))
     projects = {*search.projects, *(run.project for run in search.runs)}
     catalog = Catalog(
         name,
@@ -204,6 +210,8 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
         is_synthetic=any(search.info(project).synthetic for project in projects),
         raw=search.raw,
         class_map=class_map,
+        table_options=dashboard.table_options,
+        table_metrics=tuple(key for key in dashboard.metrics if key not in unknown),
         transform_options=TransformOptions(
             folder,
             pattern,

@@ -187,10 +187,13 @@ class RunSet:
 
     @cached_property
     def usual_metric(self) -> Metric:
-        """The default metric: the objective if there is one, or else the task's default.
+        """The default metric: that of ``dashboard.yaml``, the objective, or the task's default.
 
         If nothing can be recomputed, a metric that was saved is used.
         """
+        for metric in self.task.known(self.catalog.table_metrics):
+            if metric.name in self.metrics:
+                return metric
         if self.runs and (objective := self.runs[0].objective()):
             return objective
         task = self.task

@@ -11,7 +11,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary, Value, Values
-from pathforge_core.model.scope import Scope
+from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
 
 
@@ -54,6 +54,11 @@ class ScoredRun:
         return (
             self if self.summary.is_final else replace(self, summary=self.run.summarize(self.scope))
         )
+
+    def within(self, slices: Pairs) -> Self:
+        """Return the run on another subgroup."""
+        scope = self.scope._replace(slices=slices)
+        return replace(self, scope=scope, summary=self.run.summarize(scope), values={})
 
     def by_class(self) -> "ScoredRun":
         """Return the run without its class map."""

@@ -58,6 +58,7 @@ def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredicti
         predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
     if len(predictions.classes) == 2:
         predictions.positive = positive_among(predictions.classes, mapping)
+        predictions.knows_positive |= bool(mapping.positive_class)
     # An ignored label may be given in the file's spelling or by its class name.
     predictions.ignored |= ignored_labels(predictions.truth, mapping)
     if predictions.truth and len(predictions.ignored) < len(mapping.ignore_label):

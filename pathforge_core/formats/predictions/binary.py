@@ -62,7 +62,7 @@ def with_one_score(
     names = mapping.class_names if not all(map(str.isdecimal, classes)) else ()
     binary_mapping = replace(mapping, class_names=names, ignore_label=tuple(ignored))
     predictions = with_scores(scores, classes, truth, binary_mapping, predicted)
-    predictions.kind, predictions.kind_is_certain = kind, True
+    predictions.kind, predictions.kind_is_certain, predictions.knows_positive = kind, True, True
     meaning = "logit" if kind == "logits" else "probability"
     predictions.resolved_columns = ResolvedColumns(
         remark=f"{column} is the {meaning} of class {positive}."

@@ -14,6 +14,8 @@ from pathforge_core.model.text import folded
 _OTHER_COLUMNS_KEPT = 30
 #: A column of fractions with more distinct values than this is a measurement, not a category.
 _MAX_CATEGORIES = 60
+#: Up to this many rows, a measurement such as age is kept, so that its bands can be subgroups.
+_MAX_ROWS_WITH_NUMBERS = 20_000
 _STATE_WORDS = frozenset(("status", "state", "process", "processed", "done", "finished"))
 _UNFINISHED = frozenset(
     ("tbp", "pending", "queued", "todo", "waiting", "skipped", "unprocessed", "not_processed")
@@ -40,7 +42,8 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
     patients = kept.get("patient", [])
     one_row_each = patients if len(set(patients)) == len(patients) else None
     predictions.ids = ids or kept.get("image") or one_row_each or None
-    others = [c for c in free.values() if c.key and c.key not in kept and not _is_measurement(c)]
+    others = [c for c in free.values() if c.key and c.key not in kept and not _is_dropped(c)]
+    others.sort(key=lambda column: column.has_fractions)
     predictions.columns = kept | {c.key: c.texts for c in others[:_OTHER_COLUMNS_KEPT]}
 
 
@@ -58,10 +61,14 @@ def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
     return marked
 
 
-def _is_measurement(column: Column) -> bool:
+def _is_dropped(column: Column) -> bool:
+    """Drop the model's further outputs, and in a large table all measurements."""
     if roles.names_only_score(column.name) and column.is_numeric:
         return True
-    return column.has_fractions and len(np.unique(column.sample)) > _MAX_CATEGORIES
+    is_continuous = column.has_fractions and len(np.unique(column.sample)) > _MAX_CATEGORIES
+    is_output = column.words & (roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS)
+    is_small = len(column.table.lines) <= _MAX_ROWS_WITH_NUMBERS
+    return is_continuous and not (is_small and not is_output)
 
 
 def _is_by_product(column: Column) -> bool:

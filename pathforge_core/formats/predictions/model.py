@@ -45,6 +45,8 @@ class RawPredictions:
     knows_class_order: bool = True
     #: As in ``ClassPredictions``.
     positive: int | None = 1
+    #: Whether the user, the file or the classes' names settle that. If not, it is the second.
+    knows_positive: bool = False
     predicted: list[str] | None = None
     #: Whether ``predicted`` counts even where another class has a higher score.
     follows_predicted: bool = False

@@ -36,6 +36,9 @@ class ClassifierEvaluation(CategoricalEvaluation):
             return replace(outcomes, variant=(outcomes.variant, maximised))
         return outcomes
 
+    def events(self) -> Flags | None:
+        return self.truth == self.predictions.positive if self.positive_class else None
+
     def decisions(self, k: int) -> Decisions:
         return self.predictions.decisions
 

@@ -38,6 +38,7 @@ def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawP
     if len(classes) == 2 and (raw.positive is None or not is_renamed):
         positive = names.get(mapping.positive_class, mapping.positive_class)
         merged.positive = positive_among(merged.classes, ColumnMapping(positive_class=positive))
+        merged.knows_positive = bool(positive)
     if is_renamed:
         return merged
     if raw.scores is not None and raw.kind:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pathforge_core.formats.predictions.binary import usual_positive
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
+from pathforge_core.model.run_summary import PositiveClass
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scores import ClassPredictions, Scores
 from pathforge_core.stats.calibration import top_class, top_probability
@@ -46,12 +48,23 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
             raw.resolved_columns, score_kind=predictions.scores.kind if predictions.scores else None
         ),
         granularity=granularity_of(raw),
+        positive_class=_positive_class(raw, truth),
         knows_class_order=raw.knows_class_order,
         thresholds=None
         if embedded is None
         else dict(zip(model.classes, embedded.tolist(), strict=True)),
         validation=predictions.take(known & fitted) if fitted.any() else None,
         out_of_distribution=out_of_distribution if len(out_of_distribution.samples) else None,
+    )
+
+
+def _positive_class(raw: RawPredictions, truth: Ints) -> PositiveClass | None:
+    if len(raw.classes) != 2 or (positive := raw.positive) is None:
+        return None
+    is_guess = not (raw.knows_positive or usual_positive(raw.classes))
+    is_majority = (truth == positive).sum() > (truth == 1 - positive).sum()
+    return PositiveClass(
+        raw.classes[positive], raw.classes[1 - positive], bool(is_guess and is_majority)
     )
 
 

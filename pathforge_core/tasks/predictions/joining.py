@@ -1,26 +1,33 @@
-"""Joining the labels, patients and subgroup columns of ``--annotations`` to a classifier's rows."""
+"""Joining the labels, patients and subgroup columns of ``--annotations`` to a run's rows."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from pathforge_core.formats.ifcb.names import bin_in
 from pathforge_core.formats.labels import Labels, key_of, last_name, read_labels
 from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.evidence import agree_beyond_chance
 from pathforge_core.formats.predictions.model import RawPredictions, listed
 from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
-from pathforge_core.model.samples import LEVELS
-from pathforge_core.model.text import count, folded, match_names, means_missing
+from pathforge_core.model.samples import LEVELS, MIXED, Categories
+from pathforge_core.model.text import as_number, count, folded, match_names, means_missing
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.tasks.levels import patients_of
 
 _NAMES = (*roles.CLEARLY_TRUTH, "manual", "manual_label", *roles.LABEL, *roles.TARGET, "class_name")
 _MODEL_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
+_GENERIC_LABELS = ("yes", "no", "true", "false", "low", "high", "positive", "negative")
+#: Corrected labels still agree with at least this share of a run's own.
+_MIN_AGREEMENT = 0.8
 _DATED = re.compile(r"^[0-9]{1,2}$|(19|20)[0-9]{2}")
 _FOLDER_NUMBER = re.compile(r"_[0-9]{3}$")
 
@@ -32,6 +39,10 @@ class LabelSource(NamedTuple):
     manual: tuple[Stamped, ...]
     folders: tuple[Stamped, ...]
     column: str
+    #: Whether other runs use them too, so that ids which match nothing here are to be expected.
+    is_shared: bool = False
+    #: Whether to merge the rows of each patient, and join by patient.
+    by_patient: bool = False
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
@@ -55,7 +66,7 @@ class LabelSource(NamedTuple):
         return self.given.path
 
     def load(self) -> Labels:
-        return _labels(self.given, self.manual, self.folders)
+        return _labels(self.given, self.manual, self.folders, self.by_patient)
 
     def rows(self) -> dict[str, int]:
         """Return the row of each key, omitting keys whose rows contradict each other."""
@@ -80,9 +91,12 @@ class LabelSource(NamedTuple):
 
         return [rows[key] if key in rows else rows.get(other_spelling(key), -1) for key in keys]
 
-    def label_column(self, classes: Sequence[str], *, is_needed: bool) -> str:
-        """Choose the label column by its name, or else as the only one that holds the run's
-        classes.
+    def label_column(
+        self, classes: Sequence[str], fits: Callable[[str], bool], *, is_needed: bool
+    ) -> str:
+        """Choose the label column by its name, or else as the only one with the run's classes.
+
+        A column that is not named as labels must also pass ``fits``.
         """
         columns = self.load().columns
         if self.column in columns:
@@ -97,6 +111,7 @@ class LabelSource(NamedTuple):
         matching = [
             name for name in eligible if max(match_names(list(set(columns[name])), classes)) >= 0
         ]
+        matching = list(filter(fits, matching))
         named = [name for name in _NAMES if name in eligible][:1]
         candidates = named or matching or (eligible if is_needed else [])
         if len(candidates) > 1 or (is_needed and not candidates):
@@ -111,10 +126,14 @@ class LabelSource(NamedTuple):
         is_folder = self.load().are_folders
         bare = [_FOLDER_NUMBER.sub("", n) if is_folder and n not in classes else n for n in names]
         spelled = {
-            name: classes[at] if at >= 0 else "" if means_missing(bare_name) else bare_name
+            name: classes[at] if at >= 0 else "" if _is_blank(bare_name) else bare_name
             for name, bare_name, at in zip(names, bare, match_names(bare, classes), strict=True)
         }
         return list(map(spelled.__getitem__, texts))
+
+
+def _is_blank(label: str) -> bool:
+    return means_missing(label) or label == MIXED
 
 
 def _with_dated_folders(paths: Sequence[Path]) -> Iterator[Path]:
@@ -134,7 +153,8 @@ def joined(
     """
     has_truth = any(raw.truth or ())
     keys = [key_of(id, bin_name) for id in raw.ids or ()]
-    if not any(rows := [row + 1 for row in source.find(keys)]):
+    source, rows = _matched(source, keys, list(map(key_of, patients_of(raw))))
+    if not any(rows):
         cause = "No id in the annotations is one of this run's, so they are not used"
         cause = (
             cause if keys else "The run has no ids, and annotations are never joined by position"
@@ -149,7 +169,18 @@ def joined(
         ]
 
     labels = source.load()
-    column = "" if raw.holds_values else source.label_column(raw.classes, is_needed=not has_truth)
+
+    def fits(column: str) -> bool:
+        """Any clinical column may hold 0 and 1, so those must also agree with the run's labels."""
+        if not has_truth or not all(map(_is_generic, raw.classes)):
+            return True
+        pairs = zip(merged(source.labels(column, raw.classes), None), raw.truth or (), strict=True)
+        given, own = zip(*(pair for pair in pairs if all(pair)), ("", ""), strict=True)
+        codes = Categories.of([*given, *own]).codes.reshape(2, -1)
+        return np.mean(codes[0] == codes[1]) >= _MIN_AGREEMENT and agree_beyond_chance(*codes)
+
+    is_needed = not has_truth
+    column = "" if raw.holds_values else source.label_column(raw.classes, fits, is_needed=is_needed)
     others = {name: texts for name, texts in labels.columns.items() if name != column}
     columns = {name: merged(texts, raw.columns.get(name)) for name, texts in others.items()}
     truth = raw.truth
@@ -157,6 +188,7 @@ def joined(
         truth = merged(source.labels(column, raw.classes), truth)
     problems = [
         *labels.problems,
+        *_unused_ids(source, rows if column and not source.is_shared else []),
         *_join_problems(source, rows, raw.truth or (), truth or (), ignored),
     ]
     return replace(
@@ -167,6 +199,34 @@ def joined(
     )
 
 
+def _matched(
+    source: LabelSource, ids: list[str], patients: list[str]
+) -> tuple[LabelSource, list[int]]:
+    """Find each row in the annotations, by its id or its patient. Rows count from 1; 0 is none."""
+    if source.load().is_by_patient:
+        attempts = [(source, patients), (source, ids)]
+    else:
+        by_patient = source._replace(by_patient=True)
+        attempts = [(source, ids), (by_patient, patients or ids)]
+    for each, keys in attempts:
+        if any(rows := [row + 1 for row in each.find(keys)]):
+            return each, rows
+    return source, []
+
+
+def _is_generic(label: str) -> bool:
+    return as_number(label) is not None or folded(label) in _GENERIC_LABELS
+
+
+def _unused_ids(source: LabelSource, rows: list[int]) -> Iterator[Problem]:
+    known, matched = source.rows(), set(rows)
+    if rows and (unmatched := [key for key, row in known.items() if row + 1 not in matched]):
+        cause = (
+            f"No prediction matches {len(unmatched):,} of the {count(len(known), 'annotated id')}"
+        )
+        yield warn(cause, "They are not used. Check the ids, if they should be.", found=unmatched)
+
+
 def _join_problems(
     source: LabelSource,
     rows: list[int],
@@ -174,12 +234,7 @@ def _join_problems(
     after: Sequence[str],
     ignored: Sequence[str],
 ) -> Iterator[Problem]:
-    (known, conflicting), matched = _rows(source), set(rows)
-    if unmatched := [key for key, row in known.items() if row + 1 not in matched]:
-        cause = (
-            f"No prediction matches {len(unmatched):,} of the {count(len(known), 'annotated id')}"
-        )
-        yield warn(cause, "They are not used. Check the ids, if they should be.", found=unmatched)
+    conflicting = _rows(source)[1]
     if unannotated := rows.count(0):
         yield note(
             f"The annotations lack {unannotated:,} of the {count(len(rows), 'id')} that were read"
@@ -200,7 +255,11 @@ def _join_problems(
 
 
 @cached
-def _labels(given: Stamped, manual: tuple[Stamped, ...], folders: tuple[Stamped, ...]) -> Labels:
+def _labels(
+    given: Stamped, manual: tuple[Stamped, ...], folders: tuple[Stamped, ...], by_patient: bool
+) -> Labels:
+    if by_patient:
+        return _labels(given, manual, folders, False).by_patient()
     return read_labels(given.path, [each.path for each in manual], [each.path for each in folders])
 
 

@@ -121,6 +121,7 @@ class PredictingRun(Run):
             problems=(*self.problems, *evaluation.problems),
             granularity=evaluation.granularity,
             resolved_columns=evaluation.resolved_columns,
+            positive_class=evaluation.positive_class,
             groupings=evaluation.samples.table.groupings(),
         )
         if not evaluation.is_labelled:

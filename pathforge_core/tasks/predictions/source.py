@@ -95,6 +95,7 @@ def _mappings(search: Search, *, are_needed: bool) -> tuple[Mappings, LabelSourc
 
 
 def _runs(search: Search, specs: Sequence[ReadSpec], labels: LabelSource | None) -> Iterator[Run]:
+    labels = labels and labels._replace(is_shared=len(specs) > 1)
     for spec in specs:
         files = spec.files
         identity = identity_of(search, files.path, files.data[0].path)

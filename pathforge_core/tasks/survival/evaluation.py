@@ -48,6 +48,9 @@ class SurvivalEvaluation(ValueEvaluation):
         marks = np.where(self.event, "", CENSORED_MARK).tolist()
         return list(map(str.__add__, as_targets(self.time), marks))
 
+    def events(self) -> Flags:
+        return self.event
+
     def strata(self) -> Categories:
         return Categories(STATUSES, self.event.astype(np.intp))
 

@@ -21,4 +21,5 @@ PR_AUC = Metric(
     partial(CurveOutcomes.of, result=_precision),
     bounds=(0, 1),
     has_both_averages=False,
+    uses_positive_class=True,
 )

@@ -47,7 +47,8 @@ NLL = Metric(
 BRIER = Metric(
     "brier",
     "Brier",
-    "the mean squared error of the probabilities, summed over classes; lower is better.",
+    "the mean squared error of the probabilities, summed over classes, which for two classes is "
+    "twice scikit-learn's; lower is better.",
     _brier,
     bounds=(0, 2),
     usual_average="micro",
