@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -224,6 +223,4 @@ def breakdown(scored_runs: tuple[ScoredRun, ...], metric: Metric, column: str) -
 
 def _within(scored: ScoredRun, column: str, value: str) -> ScoredRun:
     others = (pair for pair in scored.scope.slices if pair[0] != column)
-    slices = tuple(sorted([*others, (column, value)]))
-    scope = scored.scope._replace(slices=slices)
-    return replace(scored, scope=scope, summary=scored.run.summarize(scope), values={})
+    return scored.within(tuple(sorted([*others, (column, value)])))

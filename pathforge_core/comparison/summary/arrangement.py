@@ -1,5 +1,6 @@
 """Sorting runs into named rows and columns."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from pathforge_core.comparison.groups import group_letter
 from pathforge_core.comparison.ranking import NOT_SET
 from pathforge_core.comparison.summary.axes import Axes, Names, choose, values_of
 from pathforge_core.comparison.summary.members import CellMember, members_of
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.text import as_number, natural_key
 from pathforge_core.workspace.naming import DEFAULTS
@@ -39,6 +41,7 @@ class Arrangement:
     full_names: Mapping[str, str]
     #: Likewise for the columns that are named after files, such as ``cptac_predictions``.
     full_columns: Mapping[str, str]
+    aliases: Mapping[str, str]
 
     @classmethod
     def of(
@@ -54,7 +57,7 @@ class Arrangement:
         )
         short = _shortened(rows) if set(aliases.values()).isdisjoint(rows) else {}
         rows = [short.get(row, row) for row in rows]
-        brief = {column: _FILE_WORDS.sub("", column) for column in columns}
+        brief = {column: brief_column(column) for column in columns}
         if len(set(brief.values())) < len(brief):
             brief = {}
         columns = [brief.get(column, column) for column in columns]
@@ -65,13 +68,25 @@ class Arrangement:
         ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
         full_names = {name: full for full, name in short.items()}
         full_columns = {name: full for full, name in brief.items()}
-        return cls(axes, next(ordered), next(ordered), cells, problems, full_names, full_columns)
+        names = full_names, full_columns, aliases
+        return cls(axes, next(ordered), next(ordered), cells, problems, *names)
 
     def members(self) -> Iterator[CellMember]:
         return (member for members in self.cells.values() for member in members)
 
+    def valued(self, place: Place, metric: Metric) -> list[CellMember]:
+        members = self.cells.get(place, ())
+        return [member for member in members if not math.isnan(member.scored.value(metric))]
+
     def of_row(self, row: str) -> list[CellMember]:
         return [member for column in self.columns for member in self.cells.get((row, column), ())]
+
+    def of_column(self, column: str) -> list[CellMember]:
+        return [member for row in self.rows for member in self.cells.get((row, column), ())]
+
+
+def brief_column(name: str) -> str:
+    return _FILE_WORDS.sub("", name)
 
 
 def _names(members: Sequence[CellMember], settings: Names, aliases: Mapping[str, str]) -> list[str]:

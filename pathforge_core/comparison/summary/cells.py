@@ -13,7 +13,7 @@ from pathforge_core.comparison.alignment import AlignedSamples
 from pathforge_core.comparison.estimates import CellBootstrap
 from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
 from pathforge_core.comparison.summary.members import CellMember
-from pathforge_core.model.arrays import Ints
+from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, note, warn
@@ -34,6 +34,12 @@ class Estimates(NamedTuple):
     #: How many patients, cases or samples those are. Empty where the runs list none.
     units: Mapping[str, int] = MappingProxyType({})
     problems: tuple[Problem, ...] = ()
+    #: The resamples that the intervals are from, with shape (draws, cells).
+    draws: Floats | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return 0 if self.draws is None else self.draws.nbytes
 
 
 class ComparableCells(NamedTuple):
@@ -116,7 +122,8 @@ def _estimates(
     lows, highs = bootstrap.intervals().tolist()
     figures = list(zip(lows, highs, map(ties.get, range(len(cells))), strict=True))
     problems = tuple(_fold_overlaps(aligned, rounds))
-    return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems)
+    draws = bootstrap.paired.corrected_draws if aligned.strata.can_vary else None
+    return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems, draws)
 
 
 def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Iterator[Problem]:

@@ -1,7 +1,6 @@
 """What a cell averages: a run, or a part of a run whose file has a column of folds or cohorts."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, KIND, describe_repeats, is_fold
@@ -61,9 +60,7 @@ def members_of(
         texts = (samples.texts_of(samples.table.columns[column]) for column in columns)
         for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
             pairs = tuple(zip(columns, values, strict=True))
-            subgroup = scope._replace(slices=others + pairs)
-            part = replace(scored, scope=subgroup, summary=run.summarize(subgroup), values={})
-            yield CellMember(part, settings | dict(pairs))
+            yield CellMember(scored.within(others + pairs), settings | dict(pairs))
 
 
 def own_columns(scored: ScoredRun) -> list[str]:

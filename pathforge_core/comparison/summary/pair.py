@@ -6,16 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.groups import ScoredRuns
-from pathforge_core.comparison.summary.arrangement import Arrangement
-from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cells import comparable_cells
 from pathforge_core.comparison.summary.members import CellMember
-from pathforge_core.comparison.summary.table import valued
+from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.metric import Metric
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.resampling import holm
-from pathforge_core.workspace.naming import Aliases
 
 _COLUMNS = ["row", "column", "n", "samples", "baseline", "mean", "difference", "low", "high", "p"]
 
@@ -30,16 +26,14 @@ class Paired(NamedTuple):
 
 
 @cached
-def paired(
-    scored_runs: ScoredRuns, metric: Metric, axes: Axes, aliases: Aliases, rows: tuple[str, ...]
-) -> Paired:
+def paired(summary: SummaryTable, metric: Metric, rows: tuple[str, ...]) -> Paired:
     """The first of ``rows`` is the baseline."""
-    grid = Arrangement.of(scored_runs, axes, dict(aliases))
+    grid = summary.grid
     records, folds, unpaired = [], [], []
     for row in rows[1:]:
         for column in grid.columns:
             baseline_runs, row_runs = (
-                valued(grid, (name, column), metric) for name in (rows[0], row)
+                grid.valued((name, column), metric) for name in (rows[0], row)
             )
             pairs = _partners(baseline_runs, row_runs)
             cells = {rows[0]: [pair[0] for pair in pairs], row: [pair[1] for pair in pairs]}

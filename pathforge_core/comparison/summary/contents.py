@@ -1,0 +1,137 @@
+"""The figures of a column's cells: their means, SDs, intervals and marks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
+from pathforge_core.comparison.summary.arrangement import ALL, Arrangement
+from pathforge_core.comparison.summary.cells import ComparableCells, Estimates, comparable_cells
+from pathforge_core.comparison.summary.exclusions import Exclusion, cell_exclusion, column_exclusion
+from pathforge_core.comparison.summary.members import CellMember
+from pathforge_core.confidence.cut_offs import AtCutOff
+from pathforge_core.model.arrays import Floats
+from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import Problem, warn
+
+_TYPES = {
+    "samples": "Int64",
+    "low": float,
+    "high": float,
+    "best": bool,
+    "tied_with_best": "boolean",
+}
+
+
+class ColumnSize(NamedTuple):
+    """What a column's compared cells were scored on."""
+
+    samples: int
+    #: What those are, such as slides.
+    noun: str
+    #: How many patients, cases or single samples they belong to.
+    units: Mapping[str, int]
+    #: How transforms made them, as in ``Granularity``.
+    derivation: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class TableContents:
+    cells: list[dict[str, Any]] = field(default_factory=list)
+    values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
+    sizes: dict[str, ColumnSize] = field(default_factory=dict)
+    exclusions: dict[str, None] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    #: Each cell's resamples, by its row, column and metric.
+    draws: dict[tuple[str, str, str], Floats] = field(default_factory=dict)
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.cells).astype(_TYPES)
+
+
+def add_column(contents: TableContents, grid: Arrangement, column: str, metric: Metric) -> None:
+    cells = {row: runs for row in grid.rows if (runs := grid.valued((row, column), metric))}
+    most = max(map(_source_count, cells.values()), default=0)
+    alike = comparable_cells(cells, metric)
+    if excluded := column_exclusion(grid, column, alike):
+        _exclude(contents, f"The column {column}", excluded)
+    for position, comparable in enumerate(alike):
+        has_rivals = position == 0 and len(comparable.cells) > 1 and not excluded
+        is_compared = has_rivals or (len(cells) == 1 and not excluded)
+        values = [
+            [each.scored.value(metric) for each in runs] for runs in comparable.cells.values()
+        ]
+        means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
+        estimates = _estimates(contents, comparable, column, metric)
+        for at, (row, members) in enumerate(comparable.cells.items()):
+            low, high, is_tied = estimates.cells[at]
+            if estimates.draws is not None:
+                contents.draws[row, column, metric.key] = estimates.draws[:, at]
+            cut_offs = [m.scored.cut_off for m in members if isinstance(m.scored, AtCutOff)]
+            run_ids = (id for each in members for id in each.scored.run.source_ids)
+            contents.cells.append(
+                {
+                    "row": row,
+                    "column": column,
+                    "metric": metric.key,
+                    "runs": list(dict.fromkeys(run_ids)),
+                    "n": len(members),
+                    "samples": estimates.samples,
+                    "mean": np.mean(values[at]),
+                    "sd": np.std(values[at], ddof=1) if len(members) > 1 else np.nan,
+                    "low": low,
+                    "high": high,
+                    "best": has_rivals and means[at] == means.max(),
+                    "tied_with_best": is_tied if has_rivals else None,
+                    "fewer_runs": _source_count(members) < most,
+                    "compared": is_compared,
+                    "level": members[0].scored.level,
+                    "recomputed": all(each.scored.summary.is_recomputed for each in members),
+                    "cut_off": np.mean(cut_offs) if cut_offs else np.nan,
+                }
+            )
+            contents.values += [
+                (row, column, metric.key, member.repeat, member.scored.id, value)
+                for member, value in zip(members, values[at], strict=True)
+            ]
+            if not is_compared and not excluded:
+                other_row, other = next(iter(alike[0 if position else 1].cells.items()))
+                where = row if column == ALL else f"{row} on {column}"
+                _exclude(contents, where, cell_exclusion(members, other, other_row, metric))
+            if len({member.scored.result(metric).variant for member in members}) > 1:
+                cause = f"{other_variant(metric)} of a cell"
+                contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+
+
+def _source_count(members: Sequence[CellMember]) -> int:
+    """Count a cell's runs, and a combined run as its folds."""
+    return sum(len(member.scored.run.sources) for member in members)
+
+
+def _exclude(contents: TableContents, what: str, reason: Exclusion) -> None:
+    contents.exclusions[reason.brief] = None
+    contents.problems.append(
+        warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy)
+    )
+
+
+def _estimates(
+    contents: TableContents, comparable: ComparableCells, column: str, metric: Metric
+) -> Estimates:
+    estimates = comparable.estimates(metric)
+    if estimates.samples:
+        fullest = max(comparable.cells.values(), key=_source_count)[0].scored
+        derivation = fullest.summary.granularity.derivation
+        size = ColumnSize(estimates.samples, fullest.sample_noun, estimates.units, derivation)
+        contents.sizes.setdefault(column, size)
+    contents.problems += (
+        replace(p, cause=p.cause + _column_suffix(column, p)) for p in estimates.problems
+    )
+    return estimates
+
+
+def _column_suffix(column: str, problem: Problem) -> str:
+    return f", in column {column}" if column != ALL and problem.examples else ""

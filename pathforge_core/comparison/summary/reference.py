@@ -1,0 +1,50 @@
+"""Each cohort's difference from a reference cohort, with an unpaired interval."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pathforge_core.comparison.summary.arrangement import Arrangement
+from pathforge_core.comparison.summary.cohorts import counterparts, no_such_cohort, shared_patients
+from pathforge_core.comparison.summary.contents import TableContents
+from pathforge_core.model.problem import Problem, warn
+from pathforge_core.stats.resampling import DRAWS, generator, interval
+
+DIFFERENCES = ["difference", "difference_low", "difference_high"]
+
+
+def differences(
+    grid: Arrangement, contents: TableContents, cells: pd.DataFrame, reference: str
+) -> pd.DataFrame:
+    """Return the columns ``DIFFERENCES`` for the cells, and add any warnings to ``contents``."""
+    table = pd.DataFrame(np.nan, cells.index, DIFFERENCES)
+    if not reference:
+        return table
+    if not (references := counterparts(grid, reference)):
+        raise no_such_cohort(grid, reference, "--reference")
+    references = {column: other for column, other in references.items() if column != other}
+    means = cells.set_index(["row", "column", "metric"])["mean"].to_dict()
+    # Every column's resamples begin with one seed, so only a shuffle makes them independent.
+    shuffled = generator().permutation(DRAWS)
+    for index, (key, mean) in zip(cells.index, means.items(), strict=True):
+        row, column, metric = key
+        if (other := (row, references.get(column, ""), metric)) not in means:
+            continue
+        table.loc[index, "difference"] = difference = mean - means[other]
+        if key in contents.draws and other in contents.draws:
+            draws = contents.draws[key] - contents.draws[other][shuffled]
+            ends = interval(draws[:, None], np.array([difference]))
+            table.loc[index, DIFFERENCES[1:]] = ends.ravel()
+    for columns in references.items():
+        contents.problems += _mismatches(grid, columns)
+    return table
+
+
+def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem]:
+    remedy = "Neither is external to the other, yet the difference's CI takes them as independent."
+    yield from shared_patients(grid, columns, remedy)
+    positives = {m.scored.summary.positive_class for at in columns for m in grid.of_column(at)}
+    if len({each.name for each in positives if each}) > 1:
+        cause = f"The positive class differs between {' and '.join(columns)}"
+        yield warn(cause, "Name it with --positive-class.")
