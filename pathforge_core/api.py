@@ -628,6 +628,10 @@ class Project:
         columns: str | Sequence[str] = (),
         over: str | Sequence[str] = (),
         average: Average | None = None,
+        operating_point: str | float | None = None,
+        fit_on: str | None = None,
+        reference: str | None = None,
+        by: str | Sequence[str] = (),
     ) -> pd.DataFrame:
         """Summarise repeated runs in a table for publication, like the ``table`` command.
 
@@ -645,11 +649,20 @@ class Project:
             The settings to average over, such as ``"fold"``. By default they are inferred.
         average
             As in ``table``.
+        operating_point
+            For two classes: a cut-off, or ``"sensitivity=X"``, ``"specificity=X"`` or
+            ``"youden"``, to fit one for each row.
+        fit_on
+            The cohort on which the cut-off is fitted.
+        reference
+            The cohort from which the others' differences are taken.
+        by
+            The columns that define subgroups, such as ``["sex", "age:60"]``.
 
         Returns
         -------
         DataFrame
-            One row per cell. The columns are the command's JSON keys.
+            One row per cell and subgroup. The columns are the command's JSON keys.
 
         Examples
         --------
@@ -662,7 +675,9 @@ class Project:
             self._run_set(task, metrics[0]),
             Axes.typed(*map(_as_strings, (rows, columns, over))),
         )
-        view = listed(run_set, metrics, axes)
+        point = None if operating_point is None else str(operating_point)
+        options = self._catalog.table_options.overridden(point, fit_on, reference, _as_strings(by))
+        view = listed(run_set, metrics, axes, options)
         return _records(View([*self._catalog.layout.problems, *view.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:

@@ -36,9 +36,9 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.counts.page import counts
 from pathforge_core.views.menu import page_title
-from pathforge_core.views.pages import Question, question
+from pathforge_core.views.pages import opened_on, question
 from pathforge_core.views.shared.methods import repeats_notice
-from pathforge_core.views.shared.request import PAGES_OF_ALL_FOLDS, Request
+from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 
@@ -48,6 +48,7 @@ _NAMING_IDS = ("query", "sample")
 #: The tabs that are known to show no id. A report with pseudonyms leaves out any other.
 _TABS_WITHOUT_IDS = {
     "runs": ("effects", "intervals", "grid", "curves", "definitions", "training"),
+    "table": ("table", "heatmap", "ranks", "roc", "counts", "folds"),
     "compare": ("side", "metrics", "curves", "labels", "confusion", "queries"),
     "labels": ("bars", "runs", "size", "roc", "gap", "table"),
     "thresholds": ("one", "all", "coverage"),
@@ -60,14 +61,14 @@ _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 
 @view
-def _confusions(request: Request) -> Iterator[Block]:
+def confusions(request: Request) -> Iterator[Block]:
     for scored in request.readable:
         yield Text(scored.name if len(request.readable) > 1 else "", "heading")
         yield from question("confusion", request)(request.only(scored)).blocks
 
 
-def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Question]]:
-    """Map each section's page to its title and view.
+def sections(request: Request, on_screen: str = "") -> dict[str, str]:
+    """Map each section's page to its title.
 
     The page ``on_screen`` is included too, but not the list of problems, which ends every report.
     """
@@ -86,10 +87,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, tuple[str, Ques
         titles.setdefault(on_screen, on_screen.title())
     if question("runs", request) is counts:  # A season's first page is Counts.
         del titles["runs"]
-    return {
-        page: (title, _confusions if page == "confusion" else question(page, request))
-        for page, title in titles.items()
-    }
+    return titles
 
 
 def report_html(
@@ -132,13 +130,15 @@ class _Chapter:
         written = {}
         if on_screen == "runs" and question("runs", request) is counts:
             on_screen = "counts"
-        for page, (title, make_view) in sections(request, on_screen).items():
+        for page, title in sections(request, on_screen).items():
             if self.redactor and _page_may_show_ids(request, page):
                 written[title] = html_of([Text(_LEFT_OUT)])
                 continue
             is_left_out = page == on_screen and self.redactor and _tab_may_show_ids(request, page)
             self.is_on_screen = page == on_screen and not is_left_out
-            page_view = make_view(page_request := self._request_for(page, request))
+            page_request = self._request_for(page, request)
+            make_view = confusions if page == "confusion" else question(page, page_request)
+            page_view = make_view(page_request)
             if not page_view.answer:  # Without an answer, repeated warnings are all it has.
                 self.shown_problems.clear()
             pieces = list(self.pieces(page_view.blocks, Choices(page_request.choices.given)))
@@ -163,9 +163,8 @@ class _Chapter:
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
             request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
-        if page in PAGES_OF_ALL_FOLDS:
-            request = request.on_all_folds()
-        return replace(request, choices=Choices(given), has_pictures=not self.redactor)
+        request = replace(request, choices=Choices(given), has_pictures=not self.redactor)
+        return opened_on(page, request)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
         for block in blocks:
@@ -183,8 +182,10 @@ class _Chapter:
                     yield grid_of(block, choices, _MOST_ROWS)
                 case Gallery(cards) if self.redactor:
                     yield Gallery(with_pseudonyms(cards))
-                case Gallery() | Grid() | Chart():
+                case Gallery() | Grid():
                     yield block
+                case Chart(caption=caption):
+                    yield from (block, Text(caption))
                 case Problems(problems, names):
                     yield Problems(list(map(self._cleaned, problems)), names)
                 case Row(inner) | Slot(fallback=inner):

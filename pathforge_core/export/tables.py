@@ -23,6 +23,7 @@ _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 
 #: A paper's table that has more characters than this in a line is printed in several blocks.
 _TEXT_WIDTH = 160
+_GAP = 2
 
 #: How each format marks a value. ``%s`` stands for the value.
 _Marks = Mapping[Emphasis, str]
@@ -88,7 +89,9 @@ def to_latex(sheet: Sheet) -> bytes:
     if not sheet.caption:
         alignment = "".join("r" if is_right else "l" for is_right in _right_aligned(sheet))
         return _joined(latex.tabular(alignment, head, body))
-    tabular = latex.tabular("l".ljust(len(sheet.main_columns), "c"), head, body)
+    tabular = latex.tabular(
+        ("l" * len(sheet.stubs)).ljust(len(sheet.main_columns), "c"), head, body
+    )
     caption = rf"\caption{{{_for_latex(sheet.usual_caption)}}}"
     return _joined([r"\begin{table}", r"\centering", caption, *tabular, r"\end{table}"])
 
@@ -99,7 +102,9 @@ def to_text(sheet: Sheet) -> bytes:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if is_right else str.ljust for is_right in _right_aligned(sheet)]
     lines: list[str] = []
-    for block in column_blocks(widths, _TEXT_WIDTH) if sheet.caption else [range(len(widths))]:
+    for block in (
+        column_blocks(sheet, widths, _TEXT_WIDTH) if sheet.caption else [range(len(widths))]
+    ):
         lines += [""] if lines else []
         lines += ("  ".join(pads[at](row[at], widths[at]) for at in block) for row in rows)
     if sheet.caption:
@@ -107,13 +112,23 @@ def to_text(sheet: Sheet) -> bytes:
     return _joined([line.rstrip() for line in lines])
 
 
-def column_blocks(widths: Sequence[float], limit: float, gap: float = 2) -> list[Sequence[int]]:
-    """Divide a wide table's columns into blocks that each begin with the rows' names."""
-    blocks: list[list[int]] = [[0]]
-    for at in range(1, len(widths)):
-        if len(blocks[-1]) > 1 and sum(widths[each] + gap for each in (*blocks[-1], at)) > limit:
-            blocks.append([0])
-        blocks[-1].append(at)
+def column_blocks(sheet: Sheet, widths: Sequence[float], limit: float) -> list[Sequence[int]]:
+    """Divide a wide table's main columns into blocks that each begin with the rows' names.
+
+    ``widths`` and ``limit`` are in characters. Columns under one heading stay together if they fit.
+    """
+    stubs, names = list(range(len(sheet.stubs))), sheet.main_columns
+    blocks = [list(stubs)]
+
+    def fits(columns: Sequence[int]) -> bool:
+        return sum(widths[at] + _GAP for at in columns) <= limit
+
+    for _, same in groupby(range(len(stubs), len(names)), lambda at: sheet.heading(names[at])[0]):
+        span = list(same)
+        for columns in [span] if fits([*stubs, *span]) else [[at] for at in span]:
+            if len(blocks[-1]) > len(stubs) and not fits([*blocks[-1], *columns]):
+                blocks.append(list(stubs))
+            blocks[-1] += columns
     return list(blocks)
 
 
@@ -181,19 +196,20 @@ def _for_latex(text: str) -> str:
 
 def _latex_head(sheet: Sheet) -> Iterator[str]:
     """If there are subheadings, each heading spans its columns on a line above them."""
-    (stub, _), *headings = map(sheet.heading, sheet.main_columns)
+    stubs = [sheet.heading(name)[0] for name in sheet.stubs[: None if sheet.caption else 1]]
+    headings = list(map(sheet.heading, sheet.main_columns[len(stubs) :]))
     has_subheadings = any(subheading for _, subheading in headings)
     if has_subheadings:
-        spans, rules, last = [], [], 1
+        spans, rules, last = [], [], len(stubs)
         for heading, columns in groupby(heading for heading, _ in headings):
             width = len(list(columns))
             spans.append(rf"\multicolumn{{{width}}}{{c}}{{{_for_latex(heading)}}}")
             rules.append(rf"\cmidrule(lr){{{last + 1}-{last + width}}}")
             last += width
-        yield latex.row(["", *spans])
+        yield latex.row([*[""] * len(stubs), *spans])
         yield " ".join(rules)
     lowest = (subheading if has_subheadings else heading for heading, subheading in headings)
-    yield latex.row([_for_latex(text) for text in (stub, *lowest)])
+    yield latex.row([_for_latex(text) for text in (*stubs, *lowest)])
 
 
 def _latex_body(sheet: Sheet) -> Iterator[str]:
@@ -213,23 +229,24 @@ def _fill_formatted(page: Any, sheet: Sheet) -> None:
 
     fonts = {"best": Font(bold=True), "tied": Font(underline="single"), "": Font()}
     frame = sheet.frame.drop(columns=list(sheet.emphases.values())).dropna(axis=1, how="all")
-    stub, *columns = frame.columns
-    emphases = {name: sheet.emphasis_of(name) for name in columns}
+    emphases = {name: sheet.emphasis_of(name) for name in frame}
 
     def formatted(name: str, row: int) -> Any:
         if pd.isna(value := frame[name].iloc[row]) or value == "":
             return None
+        if isinstance(value, str):
+            return excel_cell(page, value)
         cell = WriteOnlyCell(page, value)
-        cell.number_format = f"0.{'0' * sheet.decimals_of(name)}"
+        cell.number_format = f"{0:.{sheet.decimals_of(name)}f}"
         cell.font = fonts[emphases[name][row]]
         return cell
 
-    widths = [max(map(len, frame[stub])), *(len(sheet.title(name)) for name in columns)]
-    for at, width in enumerate(widths, 1):
+    for at, name in enumerate(frame, 1):
+        width = max(map(len, frame[name] if name in sheet.stubs else [sheet.title(name)]))
         page.column_dimensions[get_column_letter(at)].width = min(max(width, 8) + 2, 60)
-    page.freeze_panes = "B2"
+    page.freeze_panes = f"{get_column_letter(len(sheet.stubs) + 1)}2"
     page.append([excel_cell(page, sheet.title(name)) for name in frame])
-    for row, label in enumerate(frame[stub]):
-        page.append([excel_cell(page, label), *(formatted(name, row) for name in columns)])
+    for row in range(len(frame)):
+        page.append([formatted(name, row) for name in frame])
     page.append([])
     page.append([excel_cell(page, sheet.usual_caption)])

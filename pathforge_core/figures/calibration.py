@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from pathforge_core.figures.colors import GREY
 from pathforge_core.figures.style import (
     Trace,
+    curves,
     figure,
     line,
     log_axis,
@@ -17,8 +18,6 @@ from pathforge_core.figures.style import (
     run_styles,
     value_axis,
 )
-
-_POINT = "%{x:.3f}, %{y:.3f}<extra>%{fullData.name}</extra>"
 
 
 def reliability_diagram(
@@ -37,7 +36,7 @@ def reliability_diagram(
     traces: list[Trace] = [reference_line([0, 1], [0, 1])]
     for run, rows in table.groupby("run", sort=False):
         hover = "confidence %{x:.3f}, accuracy %{y:.3f}, n = %{customdata}<extra></extra>"
-        curve = line(rows["confidence"], rows["accuracy"], rows["name"].iloc[0], styles[run])
+        points = line(rows["confidence"], rows["accuracy"], rows["name"].iloc[0], styles[run])
         counts = {
             "type": "bar",
             "x": (rows["low"] + rows["high"]) / 2,
@@ -51,7 +50,7 @@ def reliability_diagram(
             "showlegend": False,
             "hovertemplate": "n = %{y}<extra></extra>",
         }
-        traces += [curve | {"customdata": rows["count"], "hovertemplate": hover}, counts]
+        traces += [points | {"customdata": rows["count"], "hovertemplate": hover}, counts]
     return figure(
         traces,
         height=420 + 20 * (len(styles) - 1),
@@ -67,9 +66,9 @@ def nll_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     styles = run_styles(table["run"], colors)
     traces: list[Trace] = []
     for run, rows in table.groupby("run", sort=False):
-        curve = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], styles[run])
-        curve["marker"]["size"] = [14 if fitted else 0 for fitted in rows["is_fitted"]]
-        traces.append(curve | {"hovertemplate": "T = %{x:.3f}: %{y:.4f}<extra></extra>"})
+        points = line(rows["temperature"], rows["nll"], rows["name"].iloc[0], styles[run])
+        points["marker"]["size"] = [14 if fitted else 0 for fitted in rows["is_fitted"]]
+        traces.append(points | {"hovertemplate": "T = %{x:.3f}: %{y:.4f}<extra></extra>"})
     axes = {"xaxis": log_axis("Temperature", table["temperature"]), "yaxis": value_axis("NLL")}
     return figure(traces, showlegend=True, **axes)
 
@@ -94,19 +93,9 @@ def softmax_curves(table: pd.DataFrame, column: str, title: str) -> go.Figure:
 def run_curves(
     table: pd.DataFrame, x: str, y: str, titles: Mapping[str, str], colors: Mapping[str, str]
 ) -> go.Figure:
-    """Draw one proportion against another, such as a ROC curve, with a line for each run."""
+    """Draw one proportion against another, such as precision and recall, for each run."""
     styles, unit = run_styles(table["run"], colors), [-0.02, 1.02]
-    traces = [
-        line(
-            rows[x],
-            rows[y],
-            rows["name"].iloc[0],
-            styles[run],
-            mode="lines",
-            hovertemplate=_POINT,
-        )
-        for run, rows in table.dropna(subset=[x, y]).groupby("run", sort=False)
-    ]
+    traces = curves(table, x, y, styles)
     axes = {"xaxis": value_axis(titles[x], range=unit), "yaxis": value_axis(titles[y], range=unit)}
     return figure(traces, height=400 + 20 * len(traces), showlegend=True, **axes)
 

@@ -73,6 +73,50 @@ def grouped_intervals(
     )
 
 
+def forest_plot(table: pd.DataFrame, title: str) -> go.Figure:
+    """Draw the columns subgroup, patients, events, mean, low, high and remark.
+
+    The first row is the whole cohort, whose value is also drawn as a line.
+    """
+    table = table.rename(columns={"mean": "value"}).reset_index(drop=True)
+    # A gap sets each column's subgroups apart.
+    heights = table.index + 0.5 * table["by"].ne(table["by"].shift()).cumsum()
+    heights, overall = (heights - heights[0]).to_numpy(), table["value"][0]
+    ends = [-0.7, heights[-1] + 0.7]
+    has_interval, is_whole = table["low"].notna(), table.index == 0
+    looks = (
+        (is_whole, Look(BLUE, "diamond")),
+        (has_interval & ~is_whole, Look(BLUE, "square")),
+        (~has_interval & ~is_whole, Look(GREY, "square-open")),
+    )
+    traces = [reference_line([overall] * 2, ends)]
+    traces += (_whiskers(table[rows], heights[rows], "", look) for rows, look in looks)
+    counts = [
+        f"{each.patients:,}"
+        + ("" if pd.isna(each.events) else f" ({each.events:,})")
+        + (f"<br>{each.remark}" if each.remark else "")
+        for each in table.itertuples()
+    ]
+    rows = {"tickvals": heights, "range": ends[::-1]}
+    names = row_axis(list(table["subgroup"])) | rows
+    heading = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False}
+    heading |= {"xanchor": "left", "yanchor": "bottom", "align": "left"}
+    heading["text"] = "Patients<br>(events)" if table["events"].notna().any() else "Patients"
+    has_two_lines = any("<br>" in text for text in (*names["ticktext"], *counts))
+    # An axis is drawn only if a trace uses it.
+    beside = {"type": "scatter", "x": [overall], "y": [None], "yaxis": "y2"}
+    return figure(
+        [*traces, beside],
+        height=90 + round((31 if has_two_lines else 19) * ends[1]),
+        margin={"l": 10, "r": 60, "t": 34, "b": 10},
+        xaxis=value_axis(title, zeroline=False),
+        yaxis=names,
+        yaxis2=names | {"ticktext": counts, "overlaying": "y", "side": "right"},
+        annotations=[heading],
+        showlegend=False,
+    )
+
+
 def _whiskers(rows: pd.DataFrame, heights: Sequence[float], name: str, style: Look) -> Trace:
     extent = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
     return line(rows["value"], heights, name, style, mode="markers") | {

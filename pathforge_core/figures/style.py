@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pathforge_core.figures.colors import GREY, PALETTE
 Trace = dict[str, Any]
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "2px,6px", "14px,3px")
 _TICK_LENGTH = 100
 _TICK_LINE = 22
 LEGEND_LINE = 44
@@ -130,6 +132,17 @@ def line(x: Any, y: Any, name: str, style: Look, **settings: Any) -> Trace:
         "hovertemplate": "%{x}: %{y:.3f}<extra>%{fullData.name}</extra>",
         **settings,
     }
+
+
+def curves(table: pd.DataFrame, x: str, y: str, styles: Mapping[str, Look]) -> list[Trace]:
+    """Make a line for each run. Dashes tell them apart in print and for colour-blind readers."""
+    runs = table.dropna(subset=[x, y]).groupby("run", sort=False)
+    hover = "%{x:.3f}, %{y:.3f}<extra>%{fullData.name}</extra>"
+    return [
+        line(rows[x], rows[y], rows["name"].iloc[0], styles[run], mode="lines", hovertemplate=hover)
+        | {"line": {"color": styles[run].color, "dash": dash}}
+        for (run, rows), dash in zip(runs, cycle(_DASHES))
+    ]
 
 
 def band(x: Any, low: Any, high: Any, color: str, shape: str = "linear") -> list[Trace]:

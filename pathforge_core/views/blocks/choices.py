@@ -12,7 +12,7 @@ Key = TypeVar("Key", bound=str)
 Changes = Mapping[str, str | Sequence[str] | None]
 
 #: Parameters that mean something else on every page, and so are left behind on a page switch.
-LOCAL = ("view", "sort", "page", "order", "more", "zoom", "hit")
+LOCAL = ("view", "mode", "sort", "page", "order", "more", "zoom", "hit")
 
 
 def to_page(path: str, changes: Changes) -> Changes:
@@ -31,6 +31,8 @@ class Pick(Generic[Key]):
     style: Literal["menu", "tabs"] = "menu"
     #: The parameters to remove when this one changes.
     resets: Sequence[str] = ()
+    #: Whether the visitor can type a value that is not among the options.
+    accepts_new: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,7 @@ class Picks:
     options: Mapping[str, str]
     values: list[str]
     placeholder: str = ""
+    accepts_new: bool = False
 
 
 @dataclass(slots=True)
@@ -115,6 +118,13 @@ class Choices:
         titles = options if isinstance(options, Mapping) else {key: key for key in options}
         value = self.one(name, titles, next(iter(titles)) if default is None else default)
         return Pick(title, name, titles, value, style, resets)
+
+    def typed(self, title: str, name: str, options: Mapping[str, str], default: str) -> Pick[str]:
+        """As ``pick``, for a parameter that may have any value. Its user has to validate it."""
+        self.pin(name, [value := self.text(name).strip() or default])
+        return Pick(
+            title, name, {**options, value: options.get(value, value)}, value, accepts_new=True
+        )
 
     def picks(
         self,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple, Self
 
 import pandas as pd
@@ -115,6 +116,12 @@ class Sheet:
         within |= {*self.sds.values(), *self.emphases.values(), *self.footnotes.values()}
         return [name for name in self.frame.columns if name not in within]
 
+    @property
+    def stubs(self) -> list[str]:
+        """The leading columns of text, which name the rows. There is at least one."""
+        first, *others = self.main_columns
+        return [first, *takewhile(lambda name: name not in self.numeric, others)]
+
     def cells(self, name: str) -> list[PrintedCell]:
         texts, blanks = self.written(name), [""] * len(self.frame)
         if sd := self.sds.get(name):
@@ -179,3 +186,14 @@ def p_text(p: float) -> str:
     if pd.isna(p):
         return ""
     return f"p < {_SMALLEST_P_SHOWN}" if p < _SMALLEST_P_SHOWN else f"p = {p:.2g}"
+
+
+def with_interval(value: float, low: float, high: float, decimals: int = 3) -> str:
+    """Write ``0.877 (0.791–0.947)``, or just the value if it has no interval."""
+    value_text, *ends = (f"{number:z.{decimals}f}" for number in (value, low, high))
+    return value_text if pd.isna(low) else f"{value_text} {in_parentheses(*ends)}"
+
+
+def in_parentheses(low: str, high: str) -> str:
+    """Write an interval as journals do. Beside a minus sign, a dash would be misread."""
+    return f"({low} to {high})" if "-" in low + high else f"({low}{DASH}{high})"

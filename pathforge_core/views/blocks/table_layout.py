@@ -111,9 +111,10 @@ def _bars(table: Table, sheet: Sheet, name: str) -> Iterator[Cell]:
     rows = zip(sheet.frame.index, sheet.cells(name), numbers, strict=True)
     for position, cell, (value, *interval) in rows:
         link = table.on_bar_click(position, name) if table.on_bar_click else None
-        mark = Mark.on(table.style.bars[name], value, interval, style="bar")
+        scale = table.style.bars[name]
+        mark = Mark.on(scale, value, interval, style="bar") if scale and link else None
         text, style = cell.text + cell.footnotes, f"figure {cell.emphasis}"
-        yield Cell(text, cell.interval, style, link=link, mark=mark) if link else Cell(text)
+        yield Cell(text, cell.interval, style, link=link, mark=mark)
 
 
 def _plotted(plot: Plot, shown: Sheet, whole: Sheet) -> list[Cell]:

@@ -77,8 +77,8 @@ class TableStyle(NamedTuple):
     ticked: Sequence[str] | None = None
     #: If each row stands for several runs, the id that its checkbox puts in the parameter ``row``.
     row_ids: Sequence[str] = ()
-    #: The columns whose cells are drawn with a bar and an interval, and the scale of each.
-    bars: Mapping[str, Scale] = MappingProxyType({})
+    #: The columns whose cells hold their own interval, and the scale of any bars.
+    bars: Mapping[str, Scale | None] = MappingProxyType({})
 
 
 class Table(NamedTuple):
@@ -135,12 +135,15 @@ class Chart(NamedTuple):
         The plotted numbers, to be downloaded if no table on the page has them.
     on_click : callable, optional
         Takes the positions of a trace and of its point, and returns the ``Link`` to follow.
+    caption : str, optional
+        The legend, which is printed below it and in a paper.
     """
 
     name: str
     figure: "go.Figure"
     data: Sheet | None = None
     on_click: Callable[[int, int], Link] | None = None
+    caption: str = ""
 
 
 class Gallery(NamedTuple):

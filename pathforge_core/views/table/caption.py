@@ -1,9 +1,15 @@
 """The table's caption, which a paper can print as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import pandas as pd
 
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.table import ColumnSize, SummaryTable, valued
+from pathforge_core.comparison.summary.contents import ColumnSize
+from pathforge_core.comparison.summary.members import CellMember
+from pathforge_core.comparison.summary.subgroups import TOO_SMALL
+from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.settings import is_fold, is_repeat
@@ -11,17 +17,21 @@ from pathforge_core.model.text import count, plural
 from pathforge_core.stats.resampling import DRAWS
 from pathforge_core.views.blocks.view import join_names, sentences
 
-FEWER, APART = "†", "‡"
+FEWER, APART, OPTIMISTIC, SMALL = "†", "‡", "§", "¶"
+EXPLORATORY = "Subgroup analyses are exploratory, and are not corrected for multiple comparisons."
 _SPLIT_NAMES = {"test": "test", "val": "validation"}
 
 
-def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied: str) -> str:
+def caption(
+    summary: SummaryTable, cells: pd.DataFrame, descriptions: Sequence[str], best: str, tied: str
+) -> str:
     """Write the caption, which begins with the table's title.
 
+    ``cells`` are those that are printed, with any subgroups.
     ``descriptions`` has a sentence for each transform of the runs. ``best`` and ``tied`` say how
     the format marks the best values and their ties, such as ``Bold`` and ``Underlined``.
     """
-    cells, ranked = summary.cells, len(summary.ranked_columns())
+    ranked = len(summary.ranked_columns())
     test = "paired bootstrap test"
     if len(summary.grid.rows) > 2:
         test += ", allowing for selection of the best"
@@ -32,7 +42,10 @@ def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied:
         _shared_words(summary),
         _sizes(summary),
         *descriptions,
+        cut_off_sentence(summary),
         _intervals(summary),
+        _differences(summary),
+        _subgroups(summary, cells),
         cells["best"].any() and f"{best}, best in its column.",
         (cells["tied_with_best"] & ~cells["best"]).any()
         and f"{tied}, not significantly different from the best ({test}).",
@@ -42,7 +55,8 @@ def caption(summary: SummaryTable, descriptions: Sequence[str], best: str, tied:
         cells["fewer_runs"].any() and f"{FEWER} Based on fewer runs than the rest of its column.",
         not cells["compared"].all()
         and f"{APART} Not compared or ranked, as it {' or '.join(summary.exclusions)}.",
-        *(_definition(summary, metric) for metric in summary.metrics),
+        cells["optimistic"].any() and f"{OPTIMISTIC} Optimistic, as the cut-off was fitted here.",
+        *_definitions(summary),
     )
 
 
@@ -57,7 +71,7 @@ def averaged_over(summary: SummaryTable) -> str:
         return ""
     counts = []
     averaged = [
-        valued(summary.grid, at, each) for at in summary.grid.cells for each in summary.metrics
+        summary.grid.valued(at, each) for at in summary.grid.cells for each in summary.metrics
     ]
     for name in summary.grid.axes.over:
         values = [
@@ -72,6 +86,44 @@ def averaged_over(summary: SummaryTable) -> str:
                 f"{_span(least, most)} {noun if is_repeat(name, value) else f'values of {name}'}"
             )
     return " and ".join(counts) or f"{_span(sizes.min(), sizes.max())} runs"
+
+
+def cut_off_sentence(summary: SummaryTable) -> str:
+    """Say how the operating point was found, if there is one."""
+    if (point := summary.options.operating_point) is None:
+        return ""
+    how = f"A sample is predicted positive if its score is at least the cut-off, {point.phrase}"
+    if point.is_fitted:
+        cohorts = [column for column in summary.fitted_on if column != ALL]
+        where = join_names(cohorts) if cohorts else "these samples"
+        how += f" on {where if summary.fitted_on else 'the validation rows'}"
+        has_repeats = summary.cells["n"].max() > 1
+        how += ", for each run (the mean is shown)" if has_repeats else ", for each model"
+    return f"{how}. Intervals take the cut-off as given."
+
+
+def events_sentence(members: Iterable[CellMember]) -> str:
+    positives = (member.scored.summary.positive_class for member in members)
+    names = " or ".join(dict.fromkeys(each.name for each in positives if each))
+    return f"For two classes, events are the patients labelled {names}." if names else ""
+
+
+def _differences(summary: SummaryTable) -> str:
+    if summary.cells["difference"].isna().all():
+        return ""
+    interval = ", with an unpaired bootstrap CI" * bool(summary.cells["difference_low"].count())
+    return f"Δ, difference from {summary.options.reference}{interval}."
+
+
+def _subgroups(summary: SummaryTable, cells: pd.DataFrame) -> str:
+    if cells["group"].isna().all():
+        return ""
+    return sentences(
+        EXPLORATORY,
+        cells["events"].notna().any() and events_sentence(summary.grid.members()),
+        cells["cut_off"].notna().any() and "Subgroups keep the cut-off of the whole cohort.",
+        (cells["remark"] == TOO_SMALL).any() and f"{SMALL} Too small for a CI.",
+    )
 
 
 def _span(least: int, most: int) -> str:
@@ -134,25 +186,33 @@ def _ranked_columns(summary: SummaryTable, ranked: int) -> str:
     return f"the {count(ranked, 'column')} in which all ranked rows can be compared"
 
 
-def _definition(summary: SummaryTable, metric: Metric) -> str:
-    members = [member for at in summary.grid.cells for member in valued(summary.grid, at, metric)]
+def _definitions(summary: SummaryTable) -> Iterator[str]:
+    """Define the metrics. Neighbours with one positive class name it once, after the last."""
+    parts = [_definition(summary, metric) for metric in summary.metrics]
+    for (meaning, remark), (_, following) in pairwise([*parts, ("", "")]):
+        is_shared = remark == following and "positive class" in remark
+        yield sentences(meaning, not is_shared and remark)
+
+
+def _definition(summary: SummaryTable, metric: Metric) -> tuple[str, str]:
+    """Return what a metric means, and the remark that its runs' values come with."""
+    members = [member for at in summary.grid.cells for member in summary.grid.valued(at, metric)]
     saved = [member.scored.run.saved_value(metric) for member in members]
     if not metric.k and all(each and each.tolerance is None for each in saved):
         # The name under which it was saved need not mean our definition.
-        return "Lower is better." if metric.lower_is_better else ""
+        return "Lower is better." if metric.lower_is_better else "", ""
     remarks = {member.scored.result(metric).remark for member in members}
     averages = {
         "macro": "All labels are weighted equally.",
         "micro": "All queries are weighted equally.",
     }
-    return sentences(
+    meaning = sentences(
         metric.explanation,
         metric.k and averages[metric.average],
         metric.lower_is_better and "lower" not in metric.meaning.lower() and "Lower is better.",
-        remarks.pop()
-        if len(remarks) == 1
-        else "The classes that are included differ between runs.",
     )
+    differs = "The classes that are included differ between runs."
+    return meaning, remarks.pop() if len(remarks) == 1 else differs
 
 
 def _sizes(summary: SummaryTable) -> str:

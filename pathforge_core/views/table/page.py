@@ -12,6 +12,7 @@ from pathforge_core.figures.folds import fold_values
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
+from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
 from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -19,8 +20,10 @@ from pathforge_core.views.blocks.view import (
     Chart,
     Link,
     Row,
+    Tab,
     Table,
     TableStyle,
+    Tabs,
     Text,
     TextInput,
     join_names,
@@ -29,8 +32,10 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.shared import cautions, column_mappings, methods
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table import subgroups, two_by_two
 from pathforge_core.views.table.caption import averaged_over
-from pathforge_core.views.table.listed import column_key, problems_of, summary_sheet
+from pathforge_core.views.table.layout import column_key, summary_sheet
+from pathforge_core.views.table.listed import problems_of
 from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table will appear when all runs have been read."
@@ -48,27 +53,39 @@ def table(request: Request) -> Iterator[Block]:
     except InputError:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
         yield from column_mappings.ask_about_unclear(table_request.scored_runs)
+        yield Row(table_request.option_picks)
         yield from _layout(table_request, None)
         raise
     if summary is None:
         yield Text(WAITING, "answer")
         return
-    sheet, ticked = summary_sheet(summary, request.descriptions()), table_request.ticked(summary)
     yield Text(_headline(summary), "answer")
     yield from (*request.run_set.catalog.layout.problems, *problems_of(summary))
     yield from cautions.thresholds_unused(request)
+    tabs = {"table": Tab("Table", lambda: _cells(table_request, summary), is_reported=True)}
+    if any(member.scored.lists_samples for member in summary.grid.members()):
+        is_asked = bool(subgroups.linked_columns(request))
+        tabs["subgroups"] = Tab("Subgroups", lambda: subgroups.forest(request, summary), is_asked)
+    if any(metric in AT_A_CUT_OFF for metric in summary.metrics):
+        tabs["counts"] = Tab("Counts", lambda: two_by_two.counts(summary), is_reported=True)
+    if averaged_over(summary):
+        tabs["folds"] = Tab("Folds", lambda: _folds(request, summary), is_reported=True)
+    yield Tabs.of(request.choices, tabs, *table_request.option_picks)
+    yield Text(
+        methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
+    )
+    yield from _layout(table_request, summary)
+
+
+def _cells(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:
+    request = table_request.request
+    sheet, ticked = summary_sheet(summary, request.descriptions()), table_request.ticked(summary)
     yield _table(request, summary, sheet, ticked)
     if len(ticked) > 1:
         yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
     else:
         yield Text("Tick two rows to compare them. Click a value to see its runs.", "hint")
     yield Text(sheet.usual_caption)
-    yield Text(
-        methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
-    )
-    yield from _layout(table_request, summary)
-    if averaged_over(summary):
-        yield from _folds(request, summary)
 
 
 def _headline(summary: SummaryTable) -> str:
@@ -115,7 +132,7 @@ def _headline(summary: SummaryTable) -> str:
 def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
     grid, varying = summary.grid, setting_values([each.scored for each in summary.grid.members()])
     settings = [name for name in (*grid.axes.rows, *grid.axes.columns) if name in varying]
-    columns, scales = {}, {}
+    columns, scales = {}, dict[str, Scale | None](dict.fromkeys(sheet.intervals))
     for metric in summary.metrics:
         scale = Scale.from_zero(summary.of(metric)[["mean", "low", "high"]].to_numpy().ravel())
         for column in grid.columns:
@@ -123,12 +140,12 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
             columns[key], scales[key] = column, scale
 
     def clicked(row: int, key: str) -> Changes | None:
-        members = grid.cells.get((grid.rows[row], columns[key]))
+        members = grid.cells.get((grid.rows[row], columns.get(key, "")))
         return _to_runs(request, members, settings) if members else None
 
     row_ids = [ticked.get(row) or grid.of_row(row)[0].scored.id for row in grid.rows]
     style = TableStyle(
-        styles={"row": "name"}, ticked=list(ticked.values()), row_ids=row_ids, bars=scales
+        styles={"row": "name stub"}, ticked=list(ticked.values()), row_ids=row_ids, bars=scales
     )
     return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
@@ -165,7 +182,6 @@ def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterat
 def _folds(request: Request, summary: SummaryTable) -> Iterator[Block]:
     rows, columns = summary.grid.rows[:_MOST_DRAWN], summary.grid.columns
     is_crowded = len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN
-    yield Text("Each run's value", "heading")
     if is_crowded or len(summary.leading) > 1:
         yield (pick := request.choices.pick("Column", "column", columns))
         columns = [pick.value]

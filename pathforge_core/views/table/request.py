@@ -1,18 +1,24 @@
 """The URL parameters of the Table page."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.ranking import filtered
+from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.members import varying_columns
-from pathforge_core.comparison.summary.table import SummaryTable, summary_table
+from pathforge_core.comparison.summary.table import SummaryTable, arranged, summary_table
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.options import NONE, TableOptions
+from pathforge_core.model.problem import InputError
 from pathforge_core.model.settings import COHORT
 from pathforge_core.views.blocks.choices import Pick, Picks
+from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.table.listed import matching, study_for
+from pathforge_core.views.table.listed import matching, study_for, usual_keys
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.run_set import RunSet
 
@@ -52,7 +58,10 @@ class TableRequest:
     @cached_property
     def more_metrics(self) -> Picks:
         titles = {name: m.title for each in self._run_sets for name, m in each.metrics.items()}
-        return self.request.choices.picks("More metrics", "show", titles, placeholder="None")
+        keys = usual_keys(self.request.run_set.catalog, self._cut_off_options)
+        usual = [m.name for each in self._run_sets for m in each.task.known(keys)]
+        usual = [name for name in usual if name in titles and name != self.request.metric.name]
+        return self.request.choices.picks("More metrics", "show", titles, usual, "None")
 
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
@@ -83,12 +92,55 @@ class TableRequest:
     def axes(self) -> Axes:
         return Axes(*(tuple(picks.values) for picks in self.axis_picks))
 
+    @cached_property
+    def _cohorts(self) -> Arrangement | None:
+        """The rows and columns of this task, once they are known, for the options' controls."""
+        request = self.request
+        if not request.is_complete or not any(scored.lists_samples for scored in request.listed):
+            return None
+        with suppress(InputError):  # The table says what is wrong.
+            runs = matching(request.run_set, request.listed)
+            return arranged(runs, self.axes, request.run_set.catalog.aliases)
+        return None
+
+    @cached_property
+    def _cut_off_picks(self) -> CutOffPicks | None:
+        request, grid = self.request, self._cohorts
+        if grid is None or not any(scored.summary.positive_class for scored in request.listed):
+            return None
+        return CutOffPicks.of(request.choices, request.run_set.catalog.table_options, grid)
+
+    @property
+    def _cut_off_options(self) -> TableOptions:
+        with suppress(InputError):  # The table says what is wrong.
+            return self._cut_off_picks.options() if self._cut_off_picks else TableOptions()
+        return TableOptions()
+
+    @cached_property
+    def _reference_pick(self) -> Pick[str] | None:
+        if self._cohorts is None or not has_cohorts(self._cohorts):
+            return None
+        titles = {NONE: "None"} | {name: name for name in cohort_names(self._cohorts)}
+        usual = self.request.run_set.catalog.table_options.reference or NONE
+        return self.request.choices.typed("Reference", "reference", titles, usual)
+
+    @property
+    def option_picks(self) -> list[Pick[str]]:
+        """The controls for the operating point and the reference cohort, where those apply."""
+        return list(filter(None, (*(self._cut_off_picks or ()), self._reference_pick)))
+
+    @property
+    def options(self) -> TableOptions:
+        options = self._cut_off_picks.options() if self._cut_off_picks else TableOptions()
+        reference = self._reference_pick.value if self._reference_pick else None
+        return options.overridden(None, None, reference, ())
+
     def table(self) -> SummaryTable | None:
         """Return the table, or None while it is being computed."""
         run_set = self.request.run_set
         if not self.request.is_complete or not all(e.summary.is_final for e in self.scored_runs):
             return None
-        arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases
+        arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases, self.options
         return run_set.executor.one(summary_table, *arguments)
 
     def ticked(self, summary: SummaryTable) -> dict[str, str]:

@@ -1,0 +1,90 @@
+"""The Table page's Subgroups tab: a forest plot of one cell."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.subgroups import subgroup_columns, subgroups_of
+from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.figures.intervals import forest_plot
+from pathforge_core.model.options import NONE
+from pathforge_core.model.problem import InputError, note
+from pathforge_core.views.blocks.choices import Picks
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Download,
+    Row,
+    Text,
+    join_names,
+    sentences,
+)
+from pathforge_core.views.shared.cautions import heading_for
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.caption import EXPLORATORY, events_sentence
+from pathforge_core.views.table.layout import subgroup_names, summary_sheet
+
+_USUAL_COUNT = 4
+_TITLES = {"subgroup": "Subgroup", "patients": "Patients", "events": "Events", "mean": "Value"}
+_TITLES |= {**BOUNDS, "remark": "Remark"}
+
+
+def linked_columns(request: Request) -> tuple[str, ...]:
+    """Return the columns that the URL, or else ``dashboard.yaml``, names for subgroups."""
+    usual = request.run_set.catalog.table_options
+    return usual.overridden(None, None, None, request.choices.texts("by")).by
+
+
+def forest(request: Request, summary: SummaryTable) -> Iterator[Block]:
+    grid, choices = summary.grid, request.choices
+    offered = subgroup_columns(grid)
+    if not (by := linked_columns(request) or tuple(offered[:_USUAL_COUNT])):
+        cause = "These runs have no column that splits their samples into subgroups"
+        raise InputError(note(cause, "Join a clinical sheet with --annotations."))
+    choices.pin("by", by)
+    titles = {name: name for name in (*offered, *by) if name != NONE}
+    row = choices.pick("Row", "of", grid.rows)
+    cells = summary.cells[summary.cells["row"] == row.value]
+    columns = [name for name in grid.columns if name in set(cells["column"])]
+    column = choices.pick("Column", "column", grid.columns, columns[0])
+    picks = [pick for pick in (row, column) if len(pick.options) > 1]
+    yield Row([Picks("Subgroups by", "by", titles, list(by), accepts_new=True), *picks])
+    if column.value not in columns:
+        raise InputError(note("This row has no value in this column", "Pick another."))
+    cells, problems = subgroups_of(summary, by, (row.value, column.value))
+    metric = next(m for m in (*summary.leading, *summary.metrics) if m.key in set(cells["metric"]))
+    cells = cells[cells["metric"] == metric.key].assign(subgroup=subgroup_names)
+    members = grid.cells[row.value, column.value]
+    title = heading_for([member.scored for member in members], metric)
+    yield Text(_finding(cells, title), "lead")
+    yield from problems
+    where = "" if column.value == ALL else f" on {column.value}"
+    caption = sentences(
+        f"{title} of {row.value}{where} by subgroup,",
+        "with 95% CIs. The dotted line is the overall value.",
+        events_sentence(members),
+        EXPLORATORY,
+    )
+    sheet = Sheet.of("subgroups", cells, _TITLES)
+    yield Chart("subgroups", forest_plot(cells, title), sheet, caption=caption)
+    yield Text(
+        "Numbers are cut at their tertiles. To choose the cuts, type them as in age:50,70. The "
+        "download below has the subgroups of every row and column.",
+        "hint",
+    )
+    descriptions = request.descriptions()
+    yield Download(
+        "table_by_subgroup",
+        lambda: summary_sheet(summary, descriptions, subgroups_of(summary, by).cells),
+    )
+
+
+def _finding(cells: pd.DataFrame, title: str) -> str:
+    overall = cells["mean"].iloc[0]
+    apart = cells[(cells["high"] < overall) | (cells["low"] > overall)]
+    if apart.empty:
+        return f"No subgroup's CI excludes the overall {title} of {overall:.3f}."
+    names = [f"{each.subgroup} ({each.mean:.3f})" for each in apart.itertuples()]
+    return f"The CI excludes the overall {title} of {overall:.3f} in {join_names(names)}."

@@ -1,0 +1,51 @@
+"""The counts behind sensitivity, specificity and the predictive values."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.confidence.cut_offs import two_by_two
+from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Block, Table, TableStyle, Text, sentences
+from pathforge_core.views.table.caption import cut_off_sentence
+
+_TITLES = {
+    "row": "Row",
+    "column": "Cohort",
+    "positive": "Positive class",
+    "cut_off": "Cut-off",
+    "true_positives": "True positives",
+    "false_negatives": "False negatives",
+    "false_positives": "False positives",
+    "true_negatives": "True negatives",
+}
+
+
+def counts(summary: SummaryTable) -> Iterator[Block]:
+    table = counts_of(summary).dropna(axis=1, how="all")
+    style = TableStyle(styles={"row": "name", "positive": "wide"})
+    yield Table(Sheet.of("two_by_two", table, _TITLES), 60, style=style)
+    yield Text(sentences(summed_note(summary), cut_off_sentence(summary)))
+
+
+def counts_of(summary: SummaryTable) -> pd.DataFrame:
+    """Return one row for each cell of a binary classifier, with the sums over its runs."""
+    records = []
+    for cell in summary.of(*AT_A_CUT_OFF).drop_duplicates(["row", "column"]).to_dict("records"):
+        runs = [member.scored for member in summary.grid.cells[cell["row"], cell["column"]]]
+        runs = [scored for scored in runs if scored.lists_samples]
+        for positive in filter(None, (scored.summary.positive_class for scored in runs[:1])):
+            sums = pd.DataFrame(map(two_by_two, runs)).sum().to_dict()
+            records.append(cell | sums | {"positive": positive.name, "negative": positive.negative})
+    return pd.DataFrame(records, columns=[*_TITLES, "negative"])
+
+
+def summed_note(summary: SummaryTable) -> str:
+    if summary.cells["n"].max() == 1:
+        return ""
+    return (
+        "Counts are summed over a cell's runs, and so count a sample once for each run that "
+        "scored it. Proportions are means over the runs."
+    )
