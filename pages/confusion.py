@@ -6,7 +6,7 @@ from pathforge_core.views.confusion.page import order_pick
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
-request = replace(controls.request(most_selected=1).on_all_folds(), needs_predicted_labels=True)
+request = replace(controls.request(most_selected=1), needs_predicted_labels=True)
 with controls.row():
     controls.cutoff(request)
     url.pick(request.scale, order_pick(request))

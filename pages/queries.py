@@ -3,7 +3,7 @@
 from pathforge_dashboard.widgets import controls, downloads
 from pathforge_dashboard.widgets.draw import draw
 
-request = controls.request().on_all_folds()
+request = controls.request()
 with controls.row():
     controls.cutoff(request)
     controls.runs(request)

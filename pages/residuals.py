@@ -3,7 +3,7 @@
 from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
-request = controls.request().on_all_folds()
+request = controls.request()
 with controls.row():
     controls.runs(request)
 draw("residuals", request)

@@ -3,7 +3,7 @@
 from pathforge_dashboard.widgets import controls
 from pathforge_dashboard.widgets.draw import draw
 
-request = controls.request(most_selected=1).on_all_folds()
+request = controls.request(most_selected=1)
 with controls.row():
     controls.run(request)
 draw("survival", request)

@@ -1,10 +1,13 @@
 """The view of each page, for tasks that have per-sample predictions and for those that do not."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from pathforge_core.model.text import plural
+from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Block, Link, Text, View, view
 from pathforge_core.views.calibration.page import calibration
+from pathforge_core.views.calibration.risk import risk
 from pathforge_core.views.checks.page import checks_and_audits
 from pathforge_core.views.classes.page import labels
 from pathforge_core.views.compare.page import compare
@@ -18,9 +21,11 @@ from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
 from pathforge_core.views.samples.page import samples
 from pathforge_core.views.samples.values import value_samples
+from pathforge_core.views.shared.binary_mode import is_binary
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.survival.page import kaplan_meier
 from pathforge_core.views.table.page import table
+from pathforge_core.views.thresholds.cut_off import cut_off
 from pathforge_core.views.thresholds.page import thresholds, unlabelled
 
 Question = Callable[[Request], View]
@@ -56,6 +61,11 @@ _WITH_SAMPLES: dict[str, Question] = {
     "details": details,
     "checks": checks_and_audits,
 }
+_BINARY: dict[str, Question] = {"thresholds": cut_off, "calibration": risk}
+#: The pages that open on all the folds of a table's cell.
+_OF_ALL_FOLDS = (
+    *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
+)
 _WITHOUT_SAMPLES: dict[str, Question] = {
     "runs": ranking,
     "counts": counts,
@@ -80,4 +90,13 @@ def question(page: str, request: Request) -> Question:
         return _of_another_task
     if page == "queries" and not request.task.has_classes:
         return value_samples
-    return _WITH_SAMPLES[page]
+    return (_BINARY if is_binary(page, request) else _WITH_SAMPLES)[page]
+
+
+def opened_on(page: str, request: Request) -> Request:
+    """Return the request as a page opens on it, which may be with the folds combined."""
+    if page not in _OF_ALL_FOLDS:
+        return request
+    # A copy, so that the choice between the views is not recorded for runs that are replaced.
+    unrecorded = replace(request, choices=Choices(request.choices.given))
+    return request.on_all_folds(always=not request.task.has_classes or is_binary(page, unrecorded))

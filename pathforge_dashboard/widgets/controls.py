@@ -5,13 +5,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
+from pathforge_core.views.pages import opened_on
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_dashboard.widgets import edits, text, url, visit
 
 
 def request(usual_count: int = 1, most_selected: int = MOST_SELECTED) -> Request:
-    current_visit = visit.current()
-    return Request.linked(current_visit.run_set, current_visit.choices, usual_count, most_selected)
+    now = visit.current()
+    return opened_on(now.page, Request.linked(now.run_set, now.choices, usual_count, most_selected))
 
 
 def row() -> DeltaGenerator:

@@ -85,6 +85,8 @@ def _expanded(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
             case Tabs(switch, _, beside):
                 yield Row([switch, *beside]) if beside else switch
                 yield from _expanded(block.view(switch.value).blocks)
+            case Chart(caption=caption) if caption:
+                yield from (block, Text(caption))
             case Text(_, "method"):
                 pass
             case _:

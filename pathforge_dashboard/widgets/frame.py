@@ -61,7 +61,7 @@ def run(pages: Mapping[Page, str]) -> None:
     st.title(page_title(name, run_set.task), anchor=False)
     notices = st.container(key="notices")
     with st.container():
-        visit.begin(visit.Visit(choices, executor, run_set, headline=st.container()))
+        visit.begin(visit.Visit(name, choices, executor, run_set, headline=st.container()))
         _run_page(page, run_set)
     with notices:
         text.show([*choices.problems, *(() if name == "counts" else transform_notices(run_set))])

@@ -26,6 +26,9 @@ _WIDTHS = {
     "sort": 130,
     "decision": 130,
     "pool": 130,
+    "fit_on": 130,
+    "reference": 130,
+    "operating_point": 175,
     "thresholds": 155,
     "rule": 165,
     "split": 165,
@@ -44,6 +47,9 @@ _HELP = {
     "average": "Macro counts every label equally; micro counts every query equally.",
     "decision": "The rule that turns scores and thresholds into a class. SMHI uses Top class.",
     "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",
+    "operating_point": "You can type a cut-off, sensitivity=X or specificity=X.",
+    "fit_on": "The cohort on which the cut-off is fitted. It is then applied to all.",
+    "reference": "Adds each other cohort's difference from this one.",
     "level": "Merge the rows of each slide, or of each patient, before scoring them.",
     "pool": "Combining pools disjoint folds, and ensembles folds on the same samples.",
     "slice": "Score only this subgroup. A retrieval run's references stay as they are.",
@@ -119,9 +125,10 @@ def pick(*choices: Pick[Any], **widget: Any) -> None:
     for choice in choices:
         title, name, titles, value = choice.title, choice.parameter, choice.options, choice.value
         settings = bound(name, value, partial(_changes_for, choice), titles)
-        settings |= {"format_func": titles.__getitem__, "help": _HELP.get(name)}
+        settings |= {"format_func": partial(_title_in, titles), "help": _HELP.get(name)}
         if choice.style == "menu":
             settings |= {"width": _WIDTHS.get(name, _DEFAULT_WIDTH), **widget}
+            settings["accept_new_options"] = choice.accepts_new
             st.selectbox(title, list(titles), edits.position(titles, value), **settings)
         else:
             settings |= {"default": value, "label_visibility": "collapsed"}
@@ -134,7 +141,8 @@ def picks(choice: Picks, **widget: Any) -> None:
         choice.title,
         list(choice.options),
         values,
-        format_func=choice.options.__getitem__,
+        format_func=partial(_title_in, choice.options),
+        accept_new_options=choice.accepts_new,
         placeholder=choice.placeholder or None,
         help=_HELP.get(choice.parameter),
         select_all=False,
@@ -172,6 +180,10 @@ def _versions() -> list[dict[str, list[str]]]:
 
 def _pinned() -> list[str]:
     return [name for name in st.query_params.get("pinned", "").split(".") if name in _PAGE_DEFAULTS]
+
+
+def _title_in(titles: Mapping[Any, str], value: Any) -> str:
+    return titles.get(value, value)
 
 
 def _changes_for(choice: Pick[Any], value: str) -> Changes:

@@ -12,6 +12,7 @@ from pathforge_core.workspace.run_set import RunSet
 
 @dataclass(slots=True)
 class Visit:
+    page: str
     choices: Choices
     executor: BackgroundExecutor
     run_set: RunSet

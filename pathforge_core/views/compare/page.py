@@ -70,7 +70,7 @@ def compare(request: Request) -> Iterator[Block]:
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
     table = estimates(paired, metric, paired[0])
-    headline = comparison_headline(table, metric)
+    headline = comparison_headline(table, metric, cautions.heading_for(paired, metric))
     reason = sentences(
         after_correction(table["difference_low"], table["difference_high"], table["p"]),
         not decision_config.threshold_config and selection_caveat(request, paired, table),
@@ -81,6 +81,7 @@ def compare(request: Request) -> Iterator[Block]:
         sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
     )
     yield from methods.pairing_warnings(paired)
+    yield from cautions.about_positive_class(paired, *compared_metrics(request, metric))
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)

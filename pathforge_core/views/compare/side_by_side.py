@@ -64,6 +64,9 @@ class SideBySide:
             [Cell(words, aside and f"({aside})", span=len(self.paired) + 1)], style="heading"
         )
 
+    def _title(self, metric: Metric, style: str = "") -> Cell:
+        return Cell(metric.full_heading, cautions.positive_note(self.paired, metric), style)
+
     def _settings(self) -> Iterator[Line]:
         table, called = side_by_side.differing_settings(self.paired), self.request.run_set.called
         for setting in table.columns[:_MOST_SETTINGS]:
@@ -87,12 +90,12 @@ class SideBySide:
             mark = Mark.on(around_zero, difference, (low, high), 0, colors[row["run"]])
             aside = f"{interval_text(low, high, sign='+')} {p_text(row['p'])}"
             differences.append(Cell(f"{difference:+z.3f}", aside, "best", mark=mark))
-        yield Line([Cell(self.metric.full_heading, style="best"), *values], style="apart")
+        yield Line([self._title(self.metric, "best"), *values], style="apart")
         yield Line([Cell("difference", style="best"), *differences])
 
     def _others(self, values: pd.DataFrame) -> Iterator[Line]:
         for metric, row in zip(values.index, values.to_numpy(), strict=True):
-            yield Line([Cell(metric.full_heading), *value_cells(row)])
+            yield Line([self._title(metric), *value_cells(row)])
 
     def _labels(self) -> Iterator[Line]:
         table, units = side_by_side.shared_labels(self.paired, self.metric)

@@ -29,9 +29,10 @@ def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
     return np.sign(metric.sign * table["difference"]).where(table["p"] < SIGNIFICANCE_LEVEL, 0)
 
 
-def comparison_headline(table: pd.DataFrame, metric: Metric) -> str:
+def comparison_headline(table: pd.DataFrame, metric: Metric, heading: str = "") -> str:
     """Put the result of ``estimates`` into words. The first row is the baseline."""
-    baseline, others, heading = table["name"].iloc[0], table.iloc[1:], metric.full_heading
+    baseline, others = table["name"].iloc[0], table.iloc[1:]
+    heading = heading or metric.full_heading
     if others["p"].isna().all():
         return "There are too few data to test a difference."
     if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):

@@ -47,21 +47,20 @@ def asks_for_rows(request: Request) -> bool:
 
 @view
 def compare_rows(request: Request) -> Iterator[Block]:
-    table_request, metric, run_set = TableRequest(request), request.metric, request.run_set
+    table_request, metric = TableRequest(request), request.metric
     if (summary := table_request.table()) is None:
         yield Text(WAITING, "answer")
         return
     if len(rows := tuple(table_request.ticked(summary))[:MOST_SELECTED]) < 2:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
-    table, folds, unpaired = paired(
-        table_request.scored_runs, metric, table_request.axes, run_set.catalog.aliases, rows
-    )
+    table, folds, unpaired = paired(summary, metric, rows)
     yield Text(_headline(table, metric, rows[0], summary.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
     yield from cautions.thresholds_unused(request)
+    yield from cautions.about_positive_class(table_request.scored_runs, metric)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     if len(table):

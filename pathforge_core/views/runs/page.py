@@ -111,7 +111,7 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
     if not groups:
         return f"No run here has a value of {metric.heading}." if request.is_complete else _SCORING
     best, marks = groups[0][0], board["tied_with_best"].head(len(groups[0]))
-    value = f"{metric.full_heading} of {best.value(metric):.3f}"
+    value = f"{cautions.heading_for([best], metric)} of {best.value(metric):.3f}"
     where = f" in its group ({titles[0]})" if titles else ""
     if not request.is_complete:
         return f"{_SCORING} So far, {best.name} leads with {value}{where}."
@@ -148,7 +148,8 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    yield from cautions.about_values(clear := column_mappings.without_unclear(scored_runs), metric)
+    clear = column_mappings.without_unclear(scored_runs)
+    yield from cautions.about_values(clear, metric, *request.others)
     if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see below the table.")
     yield from cautions.thresholds_unused(request)

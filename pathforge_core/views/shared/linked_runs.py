@@ -11,7 +11,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.executors import Executor
-from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
 from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.folds import CombineFolds
@@ -29,6 +29,7 @@ _OF_ONE_COLLECTION = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
     *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
     *("row", "column", "over", "tasks", "pool", "level", "reduce"),
+    *("operating_point", "fit_on", "reference", "positive", "of"),
     *("rule", "file", "imported", "set", "set_for", *LOCAL),
 )
 _TAG_LENGTH = 6
@@ -72,9 +73,9 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
         run_set = run_set.then(CombineFolds())
     label_column = _label_column(run_set.runs, choices, label_picks)
     subgroups, scope = _subgroup(run_set, label_column, choices)
-    return LinkedRuns(
-        replace(run_set, scope=scope), results_picks, label_picks, subgroups, newer_runs
-    )
+    run_set = replace(run_set, scope=scope)
+    label_picks += _positive_picks(run_set, choices)
+    return LinkedRuns(run_set, results_picks, label_picks, subgroups, newer_runs)
 
 
 def tag_of(id: str) -> str:
@@ -129,6 +130,7 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
         options = options._replace(level=next((at for at in LEVEL_CHOICES if at == level), None))
     if choices.text("reduce"):
         options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
+    options = options._replace(positive_class=choices.text("positive"))
     overrides = tuple(_column_overrides(catalog, choices).items())
     return with_transforms(catalog, options._replace(overrides=overrides)), picks
 
@@ -203,6 +205,21 @@ def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]])
     if len(titles) > 1:
         picks.append(column)
     return "" if column.value == default else column.value
+
+
+def _positive_picks(run_set: RunSet, choices: Choices) -> list[Pick[str]]:
+    """Offer the classes of the runs that have two."""
+    if not isinstance(next(iter(run_set.runs), None), PredictingRun):
+        return []
+    summaries, linked = [scored.summary for scored in run_set.glance], choices.text("positive")
+    pairs = [each.positive_class for each in summaries if each.positive_class]
+    names = sorted({name for pair in pairs for name in (pair.name, pair.negative)})
+    if not all(each.is_final for each in summaries):  # Until then, the URL's class is trusted.
+        names += filter(None, [linked])
+    usual = {pair.name for pair in pairs} if not linked else set()
+    titles = {"": f"{usual.pop()} (as read)" if len(usual) == 1 else "As read"}
+    pick = choices.pick("Positive class", "positive", titles | {name: name for name in names})
+    return [pick] if names else []
 
 
 def _subgroup(run_set: RunSet, label_column: str, choices: Choices) -> tuple[Picks | None, Scope]:

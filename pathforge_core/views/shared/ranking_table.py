@@ -11,6 +11,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import Status
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import Plot, Table, TableStyle
+from pathforge_core.views.shared.cautions import positive_note
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.workspace.naming import varying_settings
 
@@ -69,6 +70,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     after |= {**BOUNDS, "tied_with_best": "Tied with best"} if "low" in board else {}
     after |= {column_of(other): other.heading for other in others}
     after |= {"status": "Status", "error": "Error", "run": "Id"}
+    shown_metrics = {"value": metric} | {column_of(other): other for other in others}
     by_id = {run.id: run.settings for run in runs}
     cells = {
         name: [brief(run_set.called(by_id[id].get(name, ""))) for id in board["run"]]
@@ -79,9 +81,12 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         f"ranking_{metric.key}",
         board.assign(**cells),
         before | titles | after,
-        best={"value": metric.sign} | {column_of(other): other.sign for other in others},
+        best={key: each.sign for key, each in shown_metrics.items()},
         intervals={"value": ("low", "high")} if "low" in board else {},
         group=group,
+        subheadings={
+            key: positive_note(request.listed, each) for key, each in shown_metrics.items()
+        },
         clerical=("status", "run", *(["error"] if "error" in board else []), *settings),
     )
     hidden = ["group", "run", *(name for name in settings if name not in shown)]

@@ -32,10 +32,6 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 #: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
-#: The pages that open on all the folds of a table's cell.
-PAGES_OF_ALL_FOLDS = (
-    *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,23 +95,23 @@ class Request:
             run_set, metric, _with_combined_ids(run_set, choices), usual_count, most_selected
         )
 
-    def on_all_folds(self) -> Self:
+    def on_all_folds(self, *, always: bool = False) -> Self:
         """Combine the folds if the filter leaves those of just one model, as a table's cell does.
 
-        Otherwise the luckiest fold would stand in for the cell. Seeds stay apart. Survival and
-        regression models need no filter for this.
+        Otherwise the luckiest fold would stand in for the cell. Seeds stay apart. With
+        ``always``, the folds of any number of models are combined.
         """
         is_open = not (self.choices.text("pool") or self.ticked or self.has_combined_folds)
         runs = [scored.run for scored in self.listed] if is_open else []
-        seeds = folds_among(runs) if self.filters[1] or not self.task.has_classes else []
+        seeds = folds_among(runs) if self.filters[1] or always else []
         models = {without_repeats(folds[0].settings) for folds in seeds}
         is_one_model = len(models) == 1 and sum(map(len, seeds)) == len(runs)
-        if not (is_one_model if self.task.has_classes else seeds):
+        if not (seeds if always else is_one_model):
             return self
-        combined = CombineFolds().apply(runs)
-        if not all(run.summarize(self.run_set.scope).is_recomputed for run in combined):
+        run_set, ids = self.run_set.then(CombineFolds()), {run.id for run in runs}
+        combined = (run for run in run_set.runs if len(ids.intersection(run.source_ids)) > 1)
+        if not any(run.summarize(run_set.scope).is_recomputed for run in combined):
             return self
-        run_set = self.run_set.then(CombineFolds())
         return replace(self, run_set=run_set, choices=_with_combined_ids(run_set, self.choices))
 
     @property

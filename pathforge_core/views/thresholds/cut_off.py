@@ -1,0 +1,145 @@
+"""How does a binary classifier do at one cut-off, in each cohort?"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.roc import curve_points, mean_roc
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.table import SummaryTable, arranged, summary_table
+from pathforge_core.figures.roc import roc_curves
+from pathforge_core.model.settings import COHORTS
+from pathforge_core.tasks.classification.metrics.auroc import AUROC
+from pathforge_core.tasks.classification.metrics.two_by_two import (
+    AT_A_CUT_OFF,
+    SENSITIVITY,
+    SPECIFICITY,
+)
+from pathforge_core.views.blocks.grid import Cell, Grid, Line
+from pathforge_core.views.blocks.sheet import BOUNDS, Sheet, with_interval
+from pathforge_core.views.blocks.view import (
+    Block,
+    Chart,
+    Columns,
+    Link,
+    Row,
+    Table,
+    Text,
+    sentences,
+    view,
+)
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.cut_off_links import CutOffPicks
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.caption import cut_off_sentence
+from pathforge_core.views.table.listed import problems_of
+from pathforge_core.views.table.two_by_two import counts_of, summed_note
+from pathforge_core.workspace.scored_run import ScoredRun
+
+_CURVE_TITLES = {"name": "Cohort", "fpr": "1 − specificity", "recall": "Sensitivity"}
+
+
+@view
+def cut_off(request: Request) -> Iterator[Block]:
+    yield from cautions.about_selection(request)
+    catalog, runs = request.run_set.catalog, _in_every_cohort(request)
+    grid = arranged(runs, Axes(), catalog.aliases)
+    picks = CutOffPicks.of(request.choices, catalog.table_options, grid, is_required=True)
+    yield Row(picks.shown)
+    summary = summary_table(runs, (*AT_A_CUT_OFF, AUROC), Axes(), catalog.aliases, picks.options())
+    counts = counts_of(summary).to_dict("records")
+    yield Text(_headline(summary, counts), "answer")
+    yield from problems_of(summary)
+    yield Columns([[_curves(summary, counts)], [_two_by_two(counts)]])
+    yield Table(_measures(summary))
+    optimistic = (
+        summary.fitted_on and "The figures on the samples that it was fitted on are optimistic."
+    )
+    yield Text(sentences(cut_off_sentence(summary), optimistic, summed_note(summary)))
+    options = {pick.parameter: pick.value for pick in picks.shown}
+    pool = "folds" if request.has_combined_folds else None
+    yield Link("table", {**options, "pool": pool}, "See every model at this operating point")
+    yield from cautions.provenance(request)
+
+
+def _in_every_cohort(request: Request) -> ScoredRuns:
+    """Return the first run, and those of the same model and classes on other samples."""
+
+    def model_of(scored: ScoredRun) -> object:
+        cohorts, classes = (*COHORTS, *scored.run.cohort_settings), scored.summary.positive_class
+        settings = {key: value for key, value in scored.run.settings.items() if key not in cohorts}
+        return settings, classes and {classes.name, classes.negative}
+
+    first = request.first
+    by_samples = {first.summary.comparability.samples: first}
+    for scored in request.scored_runs:
+        is_named = scored.run.settings != first.run.settings
+        if is_named and scored.lists_samples and model_of(scored) == model_of(first):
+            by_samples.setdefault(scored.summary.comparability.samples, scored)
+    return tuple(by_samples.values())
+
+
+def _headline(summary: SummaryTable, counts: list[dict[Any, Any]]) -> str:
+    """Lead with a cohort that the cut-off was not fitted on, if there is one."""
+    cell = min(counts, key=lambda each: each["column"] in summary.fitted_on)
+    cells = summary.of(SENSITIVITY, SPECIFICITY)
+    values = " and ".join(
+        f"{each['metric']} is {with_interval(each['mean'], each['low'], each['high'], 2)}"
+        for each in cells[cells["column"] == cell["column"]].to_dict("records")
+    )
+    where = "" if cell["column"] == ALL else f" on {cell['column']}"
+    return f"At a cut-off of {cell['cut_off']:.3g} for {cell['positive']}, {values}{where}."
+
+
+def _curves(summary: SummaryTable, counts: list[dict[Any, Any]]) -> Chart:
+    curves = []
+    for cell in summary.of(AUROC).to_dict("records"):
+        runs = tuple(
+            each.scored for each in summary.grid.valued((cell["row"], cell["column"]), AUROC)
+        )
+        points = curve_points(runs[0], counts[0]["positive"]) if len(runs) == 1 else mean_roc(runs)
+        area = f"AUROC {with_interval(cell['mean'], cell['low'], cell['high'])}"
+        name = area if cell["column"] == ALL else f"{cell['column']}: {area}"
+        curves.append(points.assign(run=cell["column"], name=name))
+    table = pd.concat(curves or [pd.DataFrame(columns=["run", *_CURVE_TITLES])])
+    means = summary.cells.pivot(index="column", columns="metric", values="mean")
+    means = means.reindex(table["run"].unique(), columns=["sensitivity", "specificity"])
+    marks = means.assign(run=means.index, fpr=1 - means["specificity"], recall=means["sensitivity"])
+    caption = f"ROC curves for {counts[0]['positive']}. The points mark the cut-off."
+    sheet = Sheet.of("cut_off", table, _CURVE_TITLES)
+    return Chart(
+        "cut_off", roc_curves(table, marks=marks.reset_index(drop=True)), sheet, caption=caption
+    )
+
+
+def _two_by_two(counts: list[dict[Any, Any]]) -> Grid:
+    """Set the cohorts' tables one below the other, with the true classes as rows."""
+    positive, negative = counts[0]["positive"], counts[0]["negative"]
+    head = [
+        Cell("True class"),
+        *(Cell(f"Predicted {name}", style="number") for name in (positive, negative)),
+    ]
+    lines = []
+    for cell in counts:
+        if cell["column"] != ALL:
+            lines.append(Line([Cell(cell["column"], span=len(head))], style="heading"))
+        rows = {
+            positive: ("true_positives", "false_negatives"),
+            negative: ("false_positives", "true_negatives"),
+        }
+        lines += (
+            Line([Cell(name), *(Cell(f"{cell[key]:,}", style="number") for key in keys)])
+            for name, keys in rows.items()
+        )
+    return Grid("two_by_two", head, lines)
+
+
+def _measures(summary: SummaryTable) -> Sheet:
+    cells = summary.of(*AT_A_CUT_OFF).sort_values("column", kind="stable")
+    cells = cells.assign(metric=cells["metric"].map({m.key: m.title for m in AT_A_CUT_OFF}))
+    titles = {"column": "Cohort"} if summary.grid.columns != [ALL] else {}
+    titles |= {"metric": "Measure", "mean": "Value", **BOUNDS, "cut_off": "Cut-off"}
+    return Sheet.of("operating_point", cells, titles, intervals={"mean": ("low", "high")})
