@@ -22,6 +22,7 @@ PARTS = (
     "fold_coverage",
     "power",
     "outcomes",
+    "cut_offs",
 )
 
 

@@ -28,7 +28,8 @@ SIGNATURES = {
     "Project.runs": "self",
     "Project.table": "self metric * average",
     "Project.compare": "self metric * average runs baseline",
-    "Project.summary_table": "self metric * rows columns over average",
+    "Project.summary_table": "self metric * rows columns over average operating_point fit_on "
+    "reference by",
     "Project.counts": "self per * run",
     "Project.curves": "self name * average runs",
     "Project.effects": "self metric * average",
@@ -59,11 +60,15 @@ READING = (
     "--level --reduce --combine-folds --task --time-column --event-column --censored-column "
     "--risk-column --higher-is-longer"
 )
+SHAPING = (
+    "-m --metric --rows --columns --over --average --slice --operating-point --fit-on --reference "
+    "--by"
+)
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
     "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url",
     "runs": f"{READING} {PRINTING}",
-    "table": f"{READING} {PRINTING} -m --metric --rows --columns --over --average --slice",
+    "table": f"{READING} {PRINTING} {SHAPING}",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
     "classify": f"{READING} {PRINTING} --holdout",
     "thresholds": f"{READING} {PRINTING} --rule --target --temperature --set --run -k --holdout",
@@ -77,12 +82,14 @@ JSON_KEYS = {
     "runs": "run path name task status settings objective value higher_is_better rank saved "
     "experiment group error",
     "table -m auroc": "row column metric runs n samples mean sd low high best tied_with_best "
-    "mean_rank fewer_runs compared caption level recomputed",
+    "mean_rank fewer_runs compared caption level recomputed cut_off optimistic by group "
+    "difference difference_low difference_high",
     "metrics": "run path status metrics",
     "classify": "run path status scores n n_out_of_distribution accuracy macro_f1 weighted_f1 "
     "macro_precision macro_recall per_class ece nll brier temperature ece_after nll_after "
     "brier_after ece_cross_validated nll_cross_validated brier_cross_validated predicted accepted "
-    "read_as name auroc pr_auc kappa kappa_quadratic mcc balanced_accuracy",
+    "read_as name auroc pr_auc kappa kappa_quadratic mcc balanced_accuracy sensitivity "
+    "specificity ppv npv",
     "thresholds --run linear": "run path temperature thresholds",
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
@@ -94,7 +101,7 @@ URL_PARAMETERS = (
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
     "experiment over row column pattern pool groups series per cut period fix to level reduce "
-    "tasks risk_groups"
+    "tasks risk_groups operating_point fit_on reference positive mode of"
 )
 
 
@@ -143,7 +150,8 @@ def test_page_paths_and_metric_names():
         "retrieval": "hit precision map ndcg mmv macro_f1 map_lenient map_trec mrr plurality "
         "map_pathobench mmv_pathobench",
         "classification": "accuracy macro_f1 weighted_f1 macro_precision macro_recall "
-        "balanced_accuracy auroc kappa kappa_quadratic mcc pr_auc ece nll brier",
+        "balanced_accuracy auroc kappa kappa_quadratic mcc pr_auc ece nll brier "
+        "sensitivity specificity ppv npv",
         "trained": "loss accuracy balanced_accuracy f1 auroc pr_auc brier_score mae mse rmse r2 "
         "c_index td_auc",
         "survival": "c_index",
@@ -155,7 +163,7 @@ def test_url_parameters_are_pinned_and_documented():
     folders = "pathforge_core/views", "pathforge_dashboard/widgets"
     source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).rglob("*.py"))
     by_name = r'(?:choices\.(?:one|several|number|texts?)|bound|query_params\.get\w*)\(\s*"(\w+)"'
-    by_label = r'(?:pick|picks|pairs|chosen|TextInput)\(\s*[^,\n]+,\s*"(\w+)"'
+    by_label = r'(?:pick|picks|typed|pairs|chosen|TextInput)\(\s*[^,\n]+,\s*"(\w+)"'
     assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(
         URL_PARAMETERS.split()
     )

@@ -9,13 +9,14 @@ from unittest.mock import patch
 import pandas as pd
 import pytest
 
-from pathforge_core.export.report import report_html, sections
+from pathforge_core.export.report import confusions, report_html, sections
 from pathforge_core.export.tables import to_csv
 from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Chart, Table, Tabs, Text
 from pathforge_core.views.checks.page import checks_and_audits
 from pathforge_core.views.details.page import details
+from pathforge_core.views.pages import question
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.run_set import RunSet
 from tests.builders import small_project, write_classifier
@@ -56,7 +57,9 @@ def numbers(frame):
 def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(project, task):
     catalog = serve(project).catalog
     link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}
-    views = sections(request_for(catalog, task)) | {"details": ("", details)}
+    titles = sections(request := request_for(catalog, task))
+    views = {page: (title, question(page, request)) for page, title in titles.items()}
+    views |= {"confusion": (titles["confusion"], confusions), "details": ("", details)}
     checked = 0
     for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():
         switches = ask(request_for(catalog, task, **link)).all(Tabs)
@@ -129,7 +132,8 @@ def test_classify_gives_the_pages_numbers_for_every_metric(project):
         shown = {
             name: ranking[metric.title][record["name"]] for name, metric in task.metrics.items()
         }
-        assert shown == rounded({name: record[name] for name in task.metrics})
+        expected = pd.Series({name: record[name] for name in task.metrics}, dtype=float)
+        assert shown == rounded(expected.to_dict())
 
 
 def test_the_report_is_the_screens_view_with_its_cautions(project):

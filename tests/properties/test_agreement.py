@@ -54,7 +54,7 @@ def test_every_front_end_gives_the_same_table(tmp_path, seed, metric, is_sliced,
     assert cells["caption"][0] in words(page)
     project = open_project(root, **options)
     in_python = (project.slice(site="north") if is_sliced else project).summary_table(metric)
-    pd.testing.assert_frame_equal(in_python, cells, check_dtype=False)
+    pd.testing.assert_frame_equal(in_python, cells.astype(in_python.dtypes))
 
 
 @settings(max_examples=4)

@@ -12,8 +12,9 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests.pages import rounded, serve, tables, visit
 from tests.properties.studies import CLASSES, class_map, few_examples, study, top_class, written
 
-#: Quadratic kappa takes the classes' order for their grades.
-METRICS = [name for name in CLASSIFICATION.metrics if name != "kappa_quadratic"]
+#: Quadratic kappa takes the classes' order for their grades, and the others need two classes.
+LEFT_OUT = ("kappa_quadratic", "sensitivity", "specificity", "ppv", "npv")
+METRICS = [name for name in CLASSIFICATION.metrics if name not in LEFT_OUT]
 FIGURES = ["row", "metric", "n", "samples", "mean", "sd", "best", "mean_rank"]
 DRAWN = ["low", "high", "tied_with_best"]
 seeds = st.integers(0, 2**16)

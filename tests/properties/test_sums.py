@@ -10,6 +10,7 @@ from pathforge_core import open_project
 from pathforge_core.comparison.ranking import setting_grid
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.pair import paired
+from pathforge_core.comparison.summary.table import summary_table
 from pathforge_core.demo.training_files import Training, write_benchmark
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests import trees
@@ -42,7 +43,7 @@ def test_the_positive_class_holds_when_folds_are_pooled(tmp_path):
     trees.write_tree(tmp_path, cohorts=["tcga"])
     serve(tmp_path, positive_class="0")
     rows = pd.concat(map(pd.read_csv, (tmp_path / "weak" / "tcga").iterdir()))
-    shown = tables(visit(pool="folds", metric="pr_auc"))[0].set_index("Run")["PR AUC"]
+    shown = tables(visit(pool="folds", metric="pr_auc"))[0].set_index("Run")["PR AUC for 0"]
     assert shown["weak"] == rounded(average_precision_score(rows["label"] == 0, rows["prob_0"]))
 
 
@@ -63,7 +64,9 @@ def test_the_p_of_two_rows_is_corrected_over_the_columns(tmp_path):
     trees.write_tree(tmp_path)
 
     def p_values(runs):
-        return paired(tuple(runs), NLL, Axes(), (), ("strong", "twin")).columns["p"]
+        return paired(
+            summary_table(tuple(runs), (NLL,), Axes(), ()), NLL, ("strong", "twin")
+        ).columns["p"]
 
     runs = scored_runs_of(tmp_path)
     alone = [
