@@ -20,7 +20,7 @@ Command = Callable[..., None]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-TABLE_FORMATS = ("table", "json", "csv", "xlsx", "markdown", "latex")
+TABLE_FORMATS = ("table", "json", "csv", "xlsx", "docx", "markdown", "latex")
 
 _INPUT = (
     click.argument("path", required=False, type=click.Path(exists=True, path_type=Path)),

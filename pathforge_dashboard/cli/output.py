@@ -26,13 +26,24 @@ ANSWERS_ALL = (
     "This dashboard.yaml, in the opened folder, answers every open question. Check each choice:"
 )
 _BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown", ".tex": "latex"}
+_BY_SUFFIX[".docx"] = "docx"
+#: Endings that promise a binary format which no command writes.
+_UNWRITTEN = (
+    *(".pdf", ".doc", ".odt", ".ods", ".xls", ".xlsm", ".ppt", ".pptx", ".parquet", ".feather"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".pkl", ".npz", ".zip", ".gz"),
+)
 
 
 def chosen_format(form: str | None, output: Path | None, default: str = "table") -> str:
     """Return ``--format``, or else the format that the output file's suffix implies."""
-    form = form or (output and _BY_SUFFIX.get(output.suffix.lower())) or default
-    if form == "xlsx" and output is None and sys.stdout.isatty():
-        raise click.UsageError("A workbook cannot be shown in a terminal. Add -o FILE.")
+    suffix = output.suffix.lower() if output else ""
+    if suffix in _UNWRITTEN:
+        endings = ", ".join(_BY_SUFFIX)
+        raise click.UsageError(f"A table cannot be written as {suffix}. Use one of {endings}.")
+    form = form or _BY_SUFFIX.get(suffix) or default
+    if form in ("xlsx", "docx") and output is None and sys.stdout.isatty():
+        kind = "workbook" if form == "xlsx" else "Word file"
+        raise click.UsageError(f"A {kind} cannot be shown in a terminal. Add -o FILE.")
     return form
 
 
@@ -128,9 +139,9 @@ def printable(line: str) -> str:
     return "".join(character if character.isprintable() else " " for character in line)
 
 
-def with_progress(results: Iterable[Item], length: int) -> list[Item]:
+def with_progress(results: Iterable[Item], length: int, label: str = "Scoring runs") -> list[Item]:
     hidden = not sys.stderr.isatty()
-    with click.progressbar(results, length, "Scoring runs", hidden=hidden, file=sys.stderr) as bar:
+    with click.progressbar(results, length, label, hidden=hidden, file=sys.stderr) as bar:
         return list(bar)
 
 

@@ -1,6 +1,6 @@
 """The one table type, which pages draw and every format writes."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -149,6 +149,16 @@ class Sheet:
 
     def without(self, *columns: str) -> Self:
         return replace(self, frame=self.frame.drop(columns=list(columns)))
+
+    def only(self, main_columns: Sequence[str]) -> Self:
+        """Keep some main columns, and those that are printed within their cells."""
+        kept = {
+            *main_columns,
+            *(end for name in main_columns for end in self.intervals.get(name, ())),
+        }
+        for parts in (self.sds, self.emphases, self.footnotes):
+            kept |= {parts[name] for name in main_columns if name in parts}
+        return replace(self, frame=self.frame[[name for name in self.frame if name in kept]])
 
     def brackets(self, name: str) -> list[str]:
         low, high = (self.frame[bound] for bound in self.intervals[name])
