@@ -101,6 +101,26 @@ def label_heatmap(table: pd.DataFrame, labels: Sequence[str]) -> go.Figure:
     return _heatmap(cells, ("", ""), order, height=130 + 25 * len(order[0]), zmin=0, zmax=top)
 
 
+def method_heatmap(cells: pd.DataFrame, rows: Sequence[str], columns: Sequence[str]) -> go.Figure:
+    """Draw the columns row, column, mean and shade. If there are many columns, they run down."""
+    is_turned = len(columns) > max(_NUMBERED_UP_TO, len(rows))
+    across = rows if is_turned else columns
+    digits = 3 if len(across) <= _NUMBERED_UP_TO and cells["mean"].abs().max() < 10 else 2
+    cells = cells.assign(
+        value=cells["shade"],
+        shown=cells["mean"],
+        text=[
+            f"{x:.{digits if abs(x) < 10 else 1 if abs(x) < 100 else 0}f}" for x in cells["mean"]
+        ],
+        note="",
+    )
+    if is_turned:
+        cells, rows = cells.rename(columns={"row": "column", "column": "row"}), columns
+    height = 60 + 22 * len(rows) + (0 if len(across) < 5 else 5 * min(max(map(len, across)), 30))
+    extent = {"zmin": -0.05, "zmax": 1, "showscale": False}
+    return _heatmap(cells, ("", ""), (rows, across), height=height, most_numbered=26, **extent)
+
+
 def outline(heatmap: go.Figure, cells: pd.DataFrame, label: str, predicted: str) -> go.Figure:
     """Mark one cell of a confusion heatmap, if it is shown."""
     rows, columns = list(cells["label"].unique()), list(cells["predicted"].unique())
@@ -125,14 +145,18 @@ def _heatmap(
     order: Sequence[Sequence[str]] = (),
     *,
     height: int,
+    most_numbered: int = _NUMBERED_UP_TO,
     **trace_settings: object,
 ) -> go.Figure:
-    """Draw cells with the columns row, column, value, text and note."""
+    """Draw cells with the columns row, column, value, text and note.
+
+    A hover gives the value, or the column shown if there is one.
+    """
     rows, columns = order or (list(cells["row"].unique()), list(cells["column"].unique()))
     y, x = pd.Index(rows).get_indexer(cells["row"]), pd.Index(columns).get_indexer(cells["column"])
     values = np.full((len(rows), len(columns)), np.nan)
     values[y, x] = cells["value"]
-    is_numbered = len(columns) <= _NUMBERED_UP_TO
+    is_numbered = len(columns) <= most_numbered
     tiles: Trace = {
         "type": "heatmap",
         "z": values,
@@ -155,7 +179,7 @@ def _heatmap(
     if "is_clickable" in cells:
         cells, x, y = (each[cells["is_clickable"].to_numpy()] for each in (cells, x, y))
     where = zip(escape_all(cells["row"]), escape_all(cells["column"]), strict=True)
-    notes = zip(where, cells["value"], cells["note"], strict=True)
+    notes = zip(where, cells.get("shown", cells["value"]), cells["note"], strict=True)
     points: Trace = {
         "type": "scatter",
         "mode": "markers",

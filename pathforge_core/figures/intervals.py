@@ -73,6 +73,17 @@ def grouped_intervals(
     )
 
 
+def rank_plot(table: pd.DataFrame) -> go.Figure:
+    """Draw the columns row, value, low and high of some mean ranks."""
+    return figure(
+        [_whiskers(table, table.index, "", Look(BLUE, "circle"))],
+        height=70 + (31 if table["row"].str.len().max() > 22 else 22) * len(table),
+        xaxis=value_axis("Mean rank (1 is best)", zeroline=False),
+        yaxis=row_axis(list(table["row"])),
+        showlegend=False,
+    )
+
+
 def forest_plot(table: pd.DataFrame, title: str) -> go.Figure:
     """Draw the columns subgroup, patients, events, mean, low, high and remark.
 

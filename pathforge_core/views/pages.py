@@ -93,10 +93,15 @@ def question(page: str, request: Request) -> Question:
     return (_BINARY if is_binary(page, request) else _WITH_SAMPLES)[page]
 
 
-def opened_on(page: str, request: Request) -> Request:
-    """Return the request as a page opens on it, which may be with the folds combined."""
+def opened_on(page: str, request: Request, *, always: bool = False) -> Request:
+    """Return the request as a page opens on it, which may be with the folds combined.
+
+    ``always`` combines them for any page about single runs, even without a filter.
+    """
     if page not in _OF_ALL_FOLDS:
         return request
     # A copy, so that the choice between the views is not recorded for runs that are replaced.
     unrecorded = replace(request, choices=Choices(request.choices.given))
-    return request.on_all_folds(always=not request.task.has_classes or is_binary(page, unrecorded))
+    return request.on_all_folds(
+        always=always or not request.task.has_classes or is_binary(page, unrecorded)
+    )

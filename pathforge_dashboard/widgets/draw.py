@@ -87,7 +87,7 @@ def _expanded(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
                 yield from _expanded(block.view(switch.value).blocks)
             case Chart(caption=caption) if caption:
                 yield from (block, Text(caption))
-            case Text(_, "method"):
+            case Text(_, "method" | "reading"):
                 pass
             case _:
                 yield block

@@ -69,8 +69,17 @@ class SummaryTable:
         point, cells = self.options.operating_point, self.cells.dropna(subset="cut_off")
         return self.fitted_on or list(cells["column"].unique()) if point and point.is_fitted else []
 
+    def ranked_cells(self) -> pd.DataFrame:
+        """Return the cells behind the mean rank that orders the rows."""
+        return _ranked_cells(self.of(*self.leading))
+
     def ranked_columns(self) -> list[str]:
-        return list(_ranked_cells(self.of(*self.leading))["column"].unique())
+        return list(self.ranked_cells()["column"].unique())
+
+    def leading_in(self, column: str) -> Metric:
+        """Return the metric by which a column's cells are ranked."""
+        shown = self.metrics_of(column)
+        return next((metric for metric in self.leading if metric in shown), shown[0])
 
 
 @cached

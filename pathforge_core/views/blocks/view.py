@@ -34,13 +34,14 @@ class Text(NamedTuple):
     ----------
     words : str
         A blank text is not drawn.
-    role : {"answer", "heading", "lead", "caption", "hint", "method"}, default="caption"
+    role : {"answer", "heading", "lead", "caption", "hint", "method", "reading"}, default="caption"
         The ``answer`` is the page's finding, and is moved to its top. A ``lead`` opens a section.
-        A ``hint`` appears only on the page, and a ``method`` only in the report's Methods.
+        A ``hint`` appears only on the page, and a ``method`` only in the Methods of a report or a
+        paper. A ``reading`` says how a file was read, and is only in a report's Methods.
     """
 
     words: str
-    role: Literal["answer", "heading", "lead", "caption", "hint", "method"] = "caption"
+    role: Literal["answer", "heading", "lead", "caption", "hint", "method", "reading"] = "caption"
 
 
 class Link(NamedTuple):

@@ -64,7 +64,6 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
             picked,
         ]
         labels = [name for name in labels if name in kept]
-    after.append(Text(f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"))
     cells, pairs = matrix.cells(scale, labels), matrix.pairs()
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
@@ -74,6 +73,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         heatmap,
         Sheet("confusion", cells),
         lambda _, at: Link("", _cell(filled.iloc[at])),
+        f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}",
     )
     cell_blocks = _cell_samples(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}

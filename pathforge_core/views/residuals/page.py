@@ -43,18 +43,20 @@ def residuals(request: Request) -> Iterator[Block]:
     )
     points = stacked(tables)
     sheet = Sheet.of("residuals", points, _TITLES)
+    is_thinned = max(map(len, tables.values())) > MOST_POINTS
+    caption = sentences(
+        f"Predicted against true values. Each point is a {noun}.",
+        is_thinned and f"{MOST_POINTS:,} of each run are drawn, evenly by their residual.",
+    )
+    predicted = predicted_against_true(points, request.colors)
     yield Columns(
         [
-            [Chart("predicted", predicted_against_true(points, request.colors), sheet)],
-            [Chart("residuals", residual_plot(points, request.colors), sheet)],
+            [Chart("predicted", predicted, sheet, caption=caption)],
+            [
+                Chart("residuals", residual_plot(points, request.colors), sheet),
+                Text("On the dotted lines, the prediction is exact."),
+            ],
         ]
-    )
-    is_thinned = max(map(len, tables.values())) > MOST_POINTS
-    yield Text(
-        sentences(
-            f"Each point is a {noun}. On the dotted lines, the prediction is exact.",
-            is_thinned and f"{MOST_POINTS:,} of each run are drawn, evenly by their residual.",
-        )
     )
     yield Text("The largest errors", "heading")
     yield Gallery(cards := gallery.value_cards(request, errors.head(_WORST_SHOWN)))

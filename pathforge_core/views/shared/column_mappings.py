@@ -27,7 +27,7 @@ def describe_columns(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
         yield Slot("readings", (read,))
     for scored in read[:_MOST_DESCRIBED]:
         how = "; ".join(each.removesuffix(".") for each in read_as(scored.summary.resolved_columns))
-        yield Text(f"How {scored.name} was read. {how}.", "method")
+        yield Text(f"How {scored.name} was read. {how}.", "reading")
 
 
 def ask_about_unclear(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:

@@ -55,22 +55,27 @@ def kaplan_meier(request: Request) -> Iterator[Block]:
     time_title = first.summary.resolved_columns.first("time")
     titles = {"group": "Group", "time": "Time", "survival": "Survival", **BOUNDS}
     data = Sheet.of("kaplan_meier", curves, titles | {"censored": "Censored"})
-    yield Chart("kaplan_meier", kaplan_meier_curves(curves, groups.at_risk(), time_title), data)
+    figure = kaplan_meier_curves(curves, groups.at_risk(), time_title)
+    caption = sentences(
+        "Survival by predicted risk.", _grouping(groups, split.value, noun), _METHOD
+    )
+    yield Chart("kaplan_meier", figure, data, caption=caption)
     titles = {"group": "Group", "patients": plural(noun).title(), "events": "Events"}
     titles |= {"hazard_ratio": "Hazard ratio", **BOUNDS}
     intervals = {"hazard_ratio": ("low", "high")}
     yield Table(Sheet.of("hazard_ratios", ratios, titles, intervals=intervals, decimals=2))
-    within = f", within each of the {groups.fold_count} folds" if groups.fold_count > 1 else ""
-    yield Text(
-        sentences(
-            f"{plural(noun).title()} are divided at {_DIVIDED_AT[split.value]}{within}.",
-            within and "The groups are then pooled, as the folds' risks share no scale.",
-            groups.sample_count > len(groups.patients) + groups.in_several_folds
-            and "A patient's risk is the mean over their samples.",
-            _METHOD,
-        )
-    )
+    yield Text("Risk groups are compared by the log-rank test and a Cox model.", "method")
     yield from cautions.provenance(request)
+
+
+def _grouping(groups: RiskGroups, split: RiskSplit, noun: str) -> str:
+    within = f", within each of the {groups.fold_count} folds" if groups.fold_count > 1 else ""
+    return sentences(
+        f"{plural(noun).title()} are divided at {_DIVIDED_AT[split]}{within}.",
+        within and "The groups are then pooled, as the folds' risks share no scale.",
+        groups.sample_count > len(groups.patients) + groups.in_several_folds
+        and "A patient's risk is the mean over their samples.",
+    )
 
 
 def _evaluation(scored: ScoredRun) -> SurvivalEvaluation:

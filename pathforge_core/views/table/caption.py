@@ -60,6 +60,22 @@ def caption(
     )
 
 
+def evaluation_sentences(summary: SummaryTable, descriptions: Sequence[str]) -> list[str]:
+    """Describe, for a paper's methods: the samples, the metrics, and the uncertainty."""
+    over, levels = averaged_over(summary), set(summary.cells["level"]) - {"sample"}
+    return [
+        sentences(
+            levels and f"Models were evaluated at the {join_names(sorted(levels))} level.",
+            _sizes(summary).replace("Evaluated on", "The evaluation comprised", 1),
+            *descriptions,
+            over and f"We report the mean and the sample standard deviation over {over}.",
+            _saved(summary),
+        ),
+        sentences(*_definitions(summary), cut_off_sentence(summary)),
+        _intervals(summary),
+    ]
+
+
 def axis_name(setting: str) -> str:
     """Write ``benchmark.feature_extractor`` as ``feature extractor``."""
     return setting.rpartition(".")[2].replace("_", " ")

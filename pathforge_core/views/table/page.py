@@ -1,23 +1,23 @@
 """Which method is best, over folds and cohorts?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pathforge_core.comparison.ranking import NOT_SET, setting_values
-from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.arrangement import ALL, Place
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.comparison.summary.table import SummaryTable
-from pathforge_core.figures.folds import fold_values
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
+from pathforge_core.runtime.cache import cached
+from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
-    Chart,
     Link,
     Row,
     Tab,
@@ -34,14 +34,12 @@ from pathforge_core.views.shared import cautions, column_mappings, methods
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups, two_by_two
 from pathforge_core.views.table.caption import averaged_over
+from pathforge_core.views.table.charts import TableCharts
 from pathforge_core.views.table.layout import column_key, summary_sheet
 from pathforge_core.views.table.listed import problems_of
 from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table will appear when all runs have been read."
-#: A figure shows one column at a time beyond this many cells, and never more rows.
-_MOST_DRAWN = 40
-_MOST_COLUMNS_DRAWN = 6
 _MOST_SHOWN = 200
 
 
@@ -62,19 +60,37 @@ def table(request: Request) -> Iterator[Block]:
     yield Text(_headline(summary), "answer")
     yield from (*request.run_set.catalog.layout.problems, *problems_of(summary))
     yield from cautions.thresholds_unused(request)
-    tabs = {"table": Tab("Table", lambda: _cells(table_request, summary), is_reported=True)}
-    if any(member.scored.lists_samples for member in summary.grid.members()):
-        is_asked = bool(subgroups.linked_columns(request))
-        tabs["subgroups"] = Tab("Subgroups", lambda: subgroups.forest(request, summary), is_asked)
-    if any(metric in AT_A_CUT_OFF for metric in summary.metrics):
-        tabs["counts"] = Tab("Counts", lambda: two_by_two.counts(summary), is_reported=True)
-    if averaged_over(summary):
-        tabs["folds"] = Tab("Folds", lambda: _folds(request, summary), is_reported=True)
-    yield Tabs.of(request.choices, tabs, *table_request.option_picks)
+    yield Tabs.of(request.choices, tabs_of(table_request, summary), *table_request.option_picks)
     yield Text(
         methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
     )
     yield from _layout(table_request, summary)
+
+
+def tabs_of(table_request: TableRequest, summary: SummaryTable) -> dict[str, Tab]:
+    """Offer the tabs that have something to show."""
+    request, grid = table_request.request, summary.grid
+    charts = TableCharts(request.choices, summary)
+    runs = [member.scored for member in grid.members() if member.scored.lists_samples]
+    has_subgroups = bool(subgroups.linked_columns(request))
+    tabs = {
+        "table": Tab("Table", lambda: _cells(table_request, summary), is_reported=True),
+        "heatmap": Tab("Heatmap", charts.heatmap),
+        "ranks": Tab("Ranks", charts.ranks, is_reported=True),
+        "roc": Tab("ROC", lambda: _roc(table_request, summary)),
+        "subgroups": Tab("Subgroups", lambda: subgroups.forest(request, summary), has_subgroups),
+        "counts": Tab("Counts", lambda: two_by_two.counts(summary), is_reported=True),
+        "folds": Tab("Folds", charts.folds, is_reported=True),
+    }
+    applies = {
+        "heatmap": min(len(grid.rows), len(grid.columns)) > 1,
+        "ranks": len(summary.ranked_columns()) > 1,
+        "roc": any(each.task is CLASSIFICATION and each.value(AUROC) >= 0 for each in runs),
+        "subgroups": bool(runs),
+        "counts": bool(runs) and any(metric in AT_A_CUT_OFF for metric in summary.metrics),
+        "folds": bool(averaged_over(summary)),
+    }
+    return {name: tab for name, tab in tabs.items() if applies.get(name, True)}
 
 
 def _cells(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:
@@ -130,8 +146,7 @@ def _headline(summary: SummaryTable) -> str:
 
 
 def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
-    grid, varying = summary.grid, setting_values([each.scored for each in summary.grid.members()])
-    settings = [name for name in (*grid.axes.rows, *grid.axes.columns) if name in varying]
+    grid = summary.grid
     columns, scales = {}, dict[str, Scale | None](dict.fromkeys(sheet.intervals))
     for metric in summary.metrics:
         scale = Scale.from_zero(summary.of(metric)[["mean", "low", "high"]].to_numpy().ravel())
@@ -140,8 +155,8 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
             columns[key], scales[key] = column, scale
 
     def clicked(row: int, key: str) -> Changes | None:
-        members = grid.cells.get((grid.rows[row], columns.get(key, "")))
-        return _to_runs(request, members, settings) if members else None
+        place = grid.rows[row], columns.get(key, "")
+        return to_page("", cell_link(request, summary, place)) if place in grid.cells else None
 
     row_ids = [ticked.get(row) or grid.of_row(row)[0].scored.id for row in grid.rows]
     style = TableStyle(
@@ -150,7 +165,11 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
     return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
 
-def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence[str]) -> Changes:
+def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
+    """Return the changes that narrow the other pages to one cell's runs."""
+    members, axes = summary.grid.cells[place], summary.grid.axes
+    varying = _varying_settings(summary)
+    settings = [name for name in (*axes.rows, *axes.columns) if name in varying]
     first = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
     pairs = (*kept, *((name, first.settings.get(name, NOT_SET)) for name in settings))
@@ -160,7 +179,12 @@ def _to_runs(request: Request, members: Sequence[CellMember], settings: Sequence
         changes = {**changes, "slice": sorted(map(":".join, shared))}
     if first.scored.task is not request.task:
         changes = {**changes, "task": first.scored.task.name, "metric": None, "show": None}
-    return to_page("", {**changes, "experiment": first.scored.run.experiment})
+    return {**changes, "experiment": first.scored.run.experiment}
+
+
+@cached
+def _varying_settings(summary: SummaryTable) -> list[str]:
+    return list(setting_values([member.scored for member in summary.grid.members()]))
 
 
 def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
@@ -179,16 +203,8 @@ def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterat
         yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
 
 
-def _folds(request: Request, summary: SummaryTable) -> Iterator[Block]:
-    rows, columns = summary.grid.rows[:_MOST_DRAWN], summary.grid.columns
-    is_crowded = len(columns) > _MOST_COLUMNS_DRAWN or len(columns) * len(rows) > _MOST_DRAWN
-    if is_crowded or len(summary.leading) > 1:
-        yield (pick := request.choices.pick("Column", "column", columns))
-        columns = [pick.value]
-    metric = summary.metrics_of(columns[0])[0]
-    values = summary.values[summary.values["metric"] == metric.key]
-    figure = fold_values(values, rows, columns, metric.full_heading)
-    yield Chart("folds", figure, Sheet("folds", values))
-    yield Text(
-        "Points are runs, and a line marks their mean. Their spread is not a standard error."
-    )
+def _roc(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:
+    if (with_auroc := table_request.with_auroc(summary)) is None:
+        yield Text(WAITING)
+    else:
+        yield from TableCharts(table_request.request.choices, with_auroc).roc()

@@ -15,6 +15,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import NONE, TableOptions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.settings import COHORT
+from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
@@ -45,33 +46,36 @@ class TableRequest:
     def task_picks(self) -> list[Pick[str]]:
         """The choice between this task and the whole study, if the folder has other tasks."""
         run_set = self.request.run_set
-        titles = {"all": "All", "one": run_set.task.title}
+        titles = {"all": "All", "one": run_set.task.title, "named": "By metric"}
         if not run_set.other_runs:
             return []
         return [self.request.choices.pick("Tasks", "tasks", titles, resets=("show", "row"))]
 
     @property
-    def _run_sets(self) -> list[RunSet]:
-        is_whole = any(pick.value == "all" for pick in self.task_picks)
+    def run_sets(self) -> list[RunSet]:
+        """The runs of each task that the table may have, the page's own first."""
+        is_whole = any(pick.value != "one" for pick in self.task_picks)
         return self.request.run_set.study[: None if is_whole else 1]
 
     @cached_property
     def more_metrics(self) -> Picks:
-        titles = {name: m.title for each in self._run_sets for name, m in each.metrics.items()}
+        titles = {name: m.title for each in self.run_sets for name, m in each.metrics.items()}
         keys = usual_keys(self.request.run_set.catalog, self._cut_off_options)
-        usual = [m.name for each in self._run_sets for m in each.task.known(keys)]
+        usual = [m.name for each in self.run_sets for m in each.task.known(keys)]
         usual = [name for name in usual if name in titles and name != self.request.metric.name]
         return self.request.choices.picks("More metrics", "show", titles, usual, "None")
 
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
         """The page's metric and any more. Another task has its usual one unless one is picked."""
-        (own, *others), names = self._run_sets, self.more_metrics.values
+        (own, *others), names = self.run_sets, self.more_metrics.values
         metrics = [self.request.metric]
         metrics += self.request.siblings([name for name in names if name in own.metrics])
         for other in others:
             picked = [other.metrics[name] for name in names if name in other.metrics]
-            metrics += picked or [other.usual_metric]
+            metrics += picked or (
+                [] if self.task_picks[0].value == "named" else [other.usual_metric]
+            )
         return tuple(metrics)
 
     @cached_property
@@ -81,7 +85,9 @@ class TableRequest:
             *varying_settings([scored.run for scored in scored_runs]),
             *(n for scored in scored_runs for n in varying_columns(scored)),
         )
-        options = {name: name for name in names}
+        linked = {name for axis in Axes._fields for name in choices.texts(axis)}
+        constant = (n for scored in scored_runs for n in scored.run.settings if n in linked)
+        options = {name: name for name in (*names, *constant)}
         return (
             choices.picks("Rows", "rows", options),
             choices.picks("Columns", "columns", options),
@@ -141,6 +147,14 @@ class TableRequest:
         if not self.request.is_complete or not all(e.summary.is_final for e in self.scored_runs):
             return None
         arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases, self.options
+        return run_set.executor.one(summary_table, *arguments)
+
+    def with_auroc(self, summary: SummaryTable) -> SummaryTable | None:
+        """Return the table with the AUROC as a further metric, or None while that is computed."""
+        if AUROC in summary.metrics:
+            return summary
+        run_set, metrics = self.request.run_set, (*self.metrics, AUROC)
+        arguments = self.scored_runs, metrics, self.axes, run_set.catalog.aliases, self.options
         return run_set.executor.one(summary_table, *arguments)
 
     def ticked(self, summary: SummaryTable) -> dict[str, str]:

@@ -54,7 +54,8 @@ def forest(request: Request, summary: SummaryTable) -> Iterator[Block]:
     if column.value not in columns:
         raise InputError(note("This row has no value in this column", "Pick another."))
     cells, problems = subgroups_of(summary, by, (row.value, column.value))
-    metric = next(m for m in (*summary.leading, *summary.metrics) if m.key in set(cells["metric"]))
+    metrics = summary.leading_in(column.value), *summary.metrics
+    metric = next(each for each in metrics if each.key in set(cells["metric"]))
     cells = cells[cells["metric"] == metric.key].assign(subgroup=subgroup_names)
     members = grid.cells[row.value, column.value]
     title = heading_for([member.scored for member in members], metric)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.confidence.cut_offs import two_by_two
 from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
@@ -25,9 +26,12 @@ _TITLES = {
 
 def counts(summary: SummaryTable) -> Iterator[Block]:
     table = counts_of(summary).dropna(axis=1, how="all")
-    style = TableStyle(styles={"row": "name", "positive": "wide"})
-    yield Table(Sheet.of("two_by_two", table, _TITLES), 60, style=style)
-    yield Text(sentences(summed_note(summary), cut_off_sentence(summary)))
+    table = table.drop(columns="column") if summary.grid.columns == [ALL] else table
+    title = "True and false positives and negatives."
+    caption = sentences(title, summed_note(summary), cut_off_sentence(summary))
+    sheet = Sheet.of("table_counts", table, _TITLES, caption=lambda *_: caption)
+    yield Table(sheet, 60, style=TableStyle(styles={"row": "name", "positive": "wide"}))
+    yield Text(caption)
 
 
 def counts_of(summary: SummaryTable) -> pd.DataFrame:

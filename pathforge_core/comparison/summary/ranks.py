@@ -1,0 +1,67 @@
+"""How far the rows' mean ranks move under resampling."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.resampling import DRAWS, generator, interval
+
+
+class MeanRanks(NamedTuple):
+    #: One row for each ranked row, best first. Columns: row, value, low, high, and first, which
+    #: is the share of resamples in which it has the best mean rank. Rows that tie split a resample.
+    table: pd.DataFrame
+    #: Whether patients were resampled. Saved metrics have none, so there the columns are.
+    by_patient: bool
+
+
+@cached
+def mean_ranks(summary: SummaryTable) -> MeanRanks:
+    cells = summary.ranked_cells()
+    rows, rng = list(cells["row"].unique()), generator()
+    signs = {metric.key: metric.sign for metric in summary.leading}
+    columns = [own.set_index("row").loc[rows].reset_index() for _, own in cells.groupby("column")]
+    ranks = np.array([_ranks(signs[own["metric"][0]] * own["mean"].to_numpy()) for own in columns])
+    keys = [list(own[["row", "column", "metric"]].itertuples(False, None)) for own in columns]
+    if by_patient := all(key in summary.draws for of_column in keys for key in of_column):
+        # Every column's resamples begin with one seed. Only those on the same samples may share it.
+        orders: dict[frozenset[str], Ints] = {}
+        totals = np.zeros((DRAWS, len(rows)))
+        for of_column in keys:
+            row, column, metric = of_column[0]
+            samples = frozenset(member.samples for member in summary.grid.cells[row, column])
+            order = orders.setdefault(samples, rng.permutation(DRAWS))
+            totals += _ranks(signs[metric] * np.array([summary.draws[key] for key in of_column]).T)[
+                order
+            ]
+        draws = totals / len(columns)
+    else:
+        weights = rng.multinomial(len(columns), np.full(len(columns), 1 / len(columns)), DRAWS)
+        draws = weights @ ranks / len(columns)
+    values, draws = ranks.mean(axis=0), draws[~np.isnan(draws).any(axis=1)]
+    low, high = interval(draws, values)
+    is_first = np.isclose(draws, draws.min(axis=1, keepdims=True))
+    first = (is_first / is_first.sum(axis=1, keepdims=True)).mean(axis=0)
+    table = pd.DataFrame({"row": rows, "value": values, "low": low, "high": high, "first": first})
+    return MeanRanks(table, by_patient)
+
+
+def relative_values(summary: SummaryTable) -> pd.DataFrame:
+    """Return the leading metrics' cells, with a ``shade`` from 0 (worst) to 1 (best in a column).
+
+    A cell that is not compared has no shade.
+    """
+    cells = summary.of(*summary.leading)
+    signs = cells["metric"].map({metric.key: metric.sign for metric in summary.leading})
+    merits = (signs * cells["mean"]).where(cells["compared"])
+    worst, best = (merits.groupby(cells["column"]).transform(end) for end in ("min", "max"))
+    return cells.assign(shade=((merits - worst) / (best - worst)).fillna(0.5).where(merits.notna()))
+
+
+def _ranks(merits: Floats) -> Floats:
+    return rankdata(-merits.round(12), axis=-1)
