@@ -1,6 +1,7 @@
 """One self-contained HTML file, made of the pages' own views."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -11,7 +12,7 @@ from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.export.identifiers import without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import IdRedactor, with_pseudonyms
-from pathforge_core.model.problem import Problem
+from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.settings import COHORT
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
@@ -39,6 +40,7 @@ from pathforge_core.views.menu import page_title
 from pathforge_core.views.pages import opened_on, question
 from pathforge_core.views.shared.methods import repeats_notice
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.request import TableRequest
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 
@@ -79,7 +81,8 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
     left_out = {"checks", "details" if task.has_samples else "confusion"}
     if not (has_repeats or has_cohorts or on_screen == "table"):
         left_out.add("table")
-    pages = sorted(request.run_set.pages, key=lambda page: page != "table")
+    first = ("table", "compare") if _compares_methods(request) else ("table",)
+    pages = sorted(request.run_set.pages, key=lambda page: page not in first)
     titles = {
         page: _TITLES.get(page) or page_title(page, task) for page in pages if page not in left_out
     }
@@ -88,6 +91,21 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
     if question("runs", request) is counts:  # A season's first page is Counts.
         del titles["runs"]
     return titles
+
+
+def _compares_methods(request: Request) -> bool:
+    """Unless runs are ticked, the best two of many folds would only be the luckiest."""
+    return bool(repeats_notice(request.listed)) and not request.ticked
+
+
+def _on_best_rows(request: Request) -> Request:
+    """Tick the table's first two rows, unless the link ticks others."""
+    table_request = TableRequest(request)
+    with suppress(InputError):  # The table's section says why there is none.
+        if (summary := table_request.table()) and len(table_request.ticked(summary)) < 2:
+            rows = [summary.grid.of_row(row)[0].scored.id for row in summary.grid.rows[:2]]
+            return replace(request, choices=Choices({**request.choices.given, "row": rows[::-1]}))
+    return request
 
 
 def report_html(
@@ -164,12 +182,15 @@ class _Chapter:
         if self.is_on_screen and page != "compare":
             request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
         request = replace(request, choices=Choices(given), has_pictures=not self.redactor)
-        return opened_on(page, request)
+        is_of_folds = _compares_methods(request) and not self.is_on_screen
+        if is_of_folds and page == "compare":
+            return _on_best_rows(request)
+        return opened_on(page, request, always=is_of_folds)
 
     def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
         for block in blocks:
             match block:
-                case Text(words, "method"):
+                case Text(words, "method" | "reading"):
                     self.methods[words] = None
                 case Text(_, role) if role != "hint":
                     yield block

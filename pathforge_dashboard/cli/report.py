@@ -36,7 +36,7 @@ def report(
     pseudonyms: bool,
     output: Path,
 ) -> None:
-    """Write a self-contained HTML report. Without --run, it details the two best runs."""
+    """Write a self-contained HTML report. Without --run, it details the two best models."""
     from pathforge_core.export.report import report_html
     from pathforge_core.views.blocks.choices import Choices
     from pathforge_core.views.shared.request import MOST_SELECTED, Request
@@ -51,7 +51,7 @@ def report(
         raise click.UsageError(f"A report can detail at most {MOST_SELECTED} runs.")
     tasks = [task for task in TASKS if task in {run.task for run in named or all_runs}]
     tasks = [selection.named_metric(key, average, tasks)[0]] if key else tasks
-    requests = []
+    requests: list[Request] = []
     for task in tasks[: 1 if slices else None]:  # A subgroup belongs to one task's columns.
         task_runs = selection.run_set_of(catalog, task, slices)
         runs, base = selection.named_runs(task_runs.runs, run_names, baseline)
@@ -63,7 +63,10 @@ def report(
             ids = [run.id for run in runs if run in run_set.runs]
             bases = [base.id] if base and base in run_set.runs else []
             if ids or not runs:
-                given = {"run": (ids or request.selection.values) + bases, "baseline": bases}
+                best = request.selection.values if bases else []
+                given = {"run": (ids or best) + bases, "baseline": bases}
+                # The first chapter has the table of the whole study.
+                given["tasks"] = ["one"] if requests or key else []
                 requests.append(replace(request, choices=Choices(given)))
     scored_runs = [scored for request in requests for scored in request.scored_runs]
     out.report(problem for scored in scored_runs for problem in scored.summary.problems)
