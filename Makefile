@@ -3,7 +3,9 @@ VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
 
-.PHONY: run test test-quick test-programs test-lowest lint benchmark browser
+.PHONY: install run test test-quick test-programs test-lowest lint benchmark browser
+
+install: $(VENV)/.installed
 
 run: $(VENV)/.installed
 	$(BIN)/pathforge-dashboard $(if $(PROJECT),"$(PROJECT)") $(ARGS)
@@ -15,15 +17,16 @@ test-quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --ignore tests/browser -m "not slow and not programs" $(ARGS)
 
 # Exports, in the programs that they are for. As root on Debian, those are installed first.
-test-programs: $(VENV)/.installed-dev
-	@command -v pdflatex && command -v soffice || { apt-get update -qq && apt-get install -y -qq \
-	--no-install-recommends texlive-latex-recommended cm-super-minimal libreoffice-calc-nogui; }
+test-programs: $(VENV)/.installed-dev browser
+	@command -v pdflatex && command -v soffice && command -v pdftotext \
+	|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends poppler-utils \
+	texlive-latex-recommended cm-super-minimal libreoffice-calc-nogui libreoffice-writer-nogui; }
 	$(BIN)/pytest -m programs $(ARGS)
 
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask,figures]"
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
 	$(LOWEST)/bin/pytest -n auto $(ARGS)
 
@@ -46,7 +49,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable ".[figures]"
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml requirements.txt | $(BIN)/pip

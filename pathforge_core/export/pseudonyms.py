@@ -1,5 +1,6 @@
-"""Keeping ids out of a report. Labels and settings are checked, and problems are redacted."""
+"""Keeping ids out of a report or a paper: labels and settings are checked, problems redacted."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ import numpy as np
 from pathforge_core.comparison.ranking import setting_values
 from pathforge_core.export.identifiers import holds_id, is_identifying, names_ids, without_ids
 from pathforge_core.model.arrays import Ints
+from pathforge_core.model.bands import number_in
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
@@ -30,12 +32,15 @@ class IdRedactor:
     unread_runs: frozenset[str]
 
     @classmethod
-    def of(cls, requests: Sequence[Request]) -> Self:
-        """Raise ``InputError`` if an id would appear as a label, a subgroup or a setting."""
+    def of(cls, requests: Sequence[Request], by: Sequence[str] = ()) -> Self:
+        """Raise ``InputError`` if an id would appear as a label, a subgroup or a setting.
+
+        ``by`` names the columns of which every subgroup is shown.
+        """
         ids = frozenset(id for each in requests for table in _tables(each) for id in _ids(table))
         for request in requests:
             _check_labels(request, ids)
-            _check_slices(request, ids)
+            _check_slices(request, ids, by)
             _check_settings(request, ids)
         scored_runs = (scored for request in requests for scored in request.scored_runs)
         return cls(
@@ -74,7 +79,14 @@ def _check_labels(request: Request, ids: Collection[str]) -> None:
             raise _would_show("No true label is ever predicted: they may be ids", remedy)
 
 
-def _check_slices(request: Request, ids: Collection[str]) -> None:
+def _check_slices(request: Request, ids: Collection[str], by: Sequence[str]) -> None:
+    for column in by:
+        values = {value for table in _tables(request) for value in table.categories(column).names}
+        # Measurements differ from patient to patient too, but only their bands are shown.
+        is_text = not any(math.isfinite(number_in(value)) for value in values)
+        personal = (_is_personal(table, column, ids) for table in _tables(request))
+        if names_ids(column) or (is_text and any(personal)):
+            raise _would_show(f"The subgroups by {column} name ids", "Use another column.")
     for column, value in request.run_set.scope.slices:
         personal = (is_identifying(*_with_owners(table, column)) for table in _tables(request))
         if names_ids(column) or holds_id(value, ids) or any(personal):
@@ -88,7 +100,7 @@ def _check_settings(request: Request, ids: Collection[str]) -> None:
 
 
 def _would_show(cause: str, remedy: str) -> InputError:
-    return refuse(f"{cause}, so pseudonyms would not hide them", remedy)
+    return refuse(f"{cause}, so leaving out ids would not hide them", remedy)
 
 
 def _is_personal(table: SampleTable, column: str, ids: Collection[str]) -> bool:

@@ -1,10 +1,12 @@
-"""A project's ``project.json``."""
+"""A project's ``project.json``, and the files that mark a folder as exported."""
 
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from pathforge_core.formats.documents import read_json
+
+METHODS, PROVENANCE = "methods.md", "provenance.json"
 
 
 class ProjectInfo(BaseModel):

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pathforge_core.formats.class_map import ClassMap, read_class_map
 from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.formats.project_files import METHODS, PROVENANCE
 from pathforge_core.model.options import Options, TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.run import Run
@@ -278,6 +279,8 @@ def _listings(search: Search, problems: list[Problem]) -> Iterator[Listing]:
                     Problem(cause, "Keep results outside it.", "note", str(listing.path))
                 )
                 continue
+            if listing.depth and listing.holds(METHODS) and listing.holds(PROVENANCE):
+                continue  # An export's tables are no results.
             if listing.holds("project.json", "benchmark_results.csv"):
                 search.projects.append(listing.path)
                 search.is_organised = True

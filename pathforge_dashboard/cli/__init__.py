@@ -15,6 +15,7 @@ from pathforge_dashboard.cli.classify import classify
 from pathforge_dashboard.cli.compare import compare
 from pathforge_dashboard.cli.counts import counts
 from pathforge_dashboard.cli.demo import demo
+from pathforge_dashboard.cli.export import export
 from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.report import report
 from pathforge_dashboard.cli.runs import runs
@@ -23,7 +24,7 @@ from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
 #: Commands whose names are also common names for a results folder.
-_ALSO_FOLDERS = ("runs", "table", "counts")
+_ALSO_FOLDERS = ("runs", "table", "counts", "export")
 
 
 def _means_the_folder(args: list[str]) -> bool:
@@ -75,6 +76,7 @@ class _Commands(click.Group):
         compare,
         check,
         report,
+        export,
         demo,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from pathforge_core.model.problem import InputError
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
@@ -19,14 +18,8 @@ from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
 def table(workspace: Workspace, form: str | None, output: Path | None, **given: Any) -> None:
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
     from pathforge_core.views.shared.remedy import suggested_settings
-    from pathforge_core.views.table.listed import listed
 
     form = out.chosen_format(form, output)
     arguments = TableArguments.of(workspace, **given)
-    try:
-        view = listed(*arguments, out.with_progress)
-    except InputError as error:
-        message = out.with_settings(str(error), suggested_settings(arguments.run_set))
-        raise click.ClickException(message) from error
-    out.draw(view, form, output)
+    out.draw(arguments.view(), form, output)
     click.echo(out.with_settings("", suggested_settings(arguments.run_set)), err=True, nl=False)

@@ -7,7 +7,7 @@ import click
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import TableOptions
 from pathforge_core.model.outcomes import Average
-from pathforge_core.model.problem import note
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.scope import Pairs
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
@@ -16,6 +16,7 @@ from pathforge_dashboard.cli.options import AVERAGE, SLICES, Command, MetricName
 
 if TYPE_CHECKING:
     from pathforge_core.comparison.summary.axes import Axes
+    from pathforge_core.views.blocks.view import View
     from pathforge_core.workspace.run_set import RunSet
 
 _OPTIONS = (
@@ -104,3 +105,14 @@ class TableArguments(NamedTuple):
         if workspace.options.thresholds:
             out.report([note("The thresholds are not applied")])
         return cls(run_set, metrics, Axes.typed(rows, columns, over), options)
+
+    def view(self) -> "View":
+        """Build the table. If there is none, suggest the settings that would give one."""
+        from pathforge_core.views.shared.remedy import suggested_settings
+        from pathforge_core.views.table.listed import listed
+
+        try:
+            return listed(*self, out.with_progress)
+        except InputError as error:
+            message = out.with_settings(str(error), suggested_settings(self.run_set))
+            raise click.ClickException(message) from error

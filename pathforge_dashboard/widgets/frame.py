@@ -71,6 +71,7 @@ def run(pages: Mapping[Page, str]) -> None:
             with st.container(gap="xsmall"):
                 sharing.copy_link()
                 sharing.report_button(name)
+                sharing.export_button()
         live.keep_current(catalog, run_set, executor, given)
 
 

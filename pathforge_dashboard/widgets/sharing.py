@@ -1,4 +1,4 @@
-"""The sidebar's two ways to share a view: a link that pins it, and a report."""
+"""The sidebar's ways to share a view: a link that pins it, a report, and the paper's files."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from pathforge_core.export.paper.contents import Paper
+from pathforge_core.export.paper.files import paper_files, zipped
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.export.report import report_html
 from pathforge_core.model.problem import InputError
@@ -70,3 +72,31 @@ def report_button(page: str) -> None:
             offer("Download with pseudonyms, without pictures", pseudonyms=True)
         except InputError as error:
             text.message(str(error))
+
+
+def export_button() -> None:
+    """Offer the paper's files as an archive, which is made only on request."""
+    menu = st.popover(
+        "Export", icon=":material/folder_zip:", width="stretch", key="export", on_change="rerun"
+    )
+    if not menu.open:
+        return
+    with menu:
+        text.caption(
+            "The table with the current settings as Word, LaTeX and Excel, and its figures, source "
+            "data, methods and provenance. It holds no ids."
+        )
+        if not st.button("Make the archive", width="stretch"):
+            return
+        try:
+            with st.spinner("Writing tables and drawing figures..."):
+                paper = Paper.of(hosting.current().workspace.catalog, visit.current().choices.given)
+                known = len(paper.problems)
+                archive = zipped(paper_files(paper))
+        except InputError as error:
+            text.show([error.problem])
+            return
+        text.show(paper.problems[known:])
+        st.download_button(
+            "Download paper.zip", archive, "paper.zip", on_click="ignore", width="stretch"
+        )

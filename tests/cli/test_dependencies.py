@@ -21,6 +21,7 @@ REQUIRED = (REPOSITORY / "requirements.txt").read_text().splitlines()
 EXTRAS = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"][
     "optional-dependencies"
 ]
+OPTIONAL = EXTRAS["dask"] + EXTRAS["figures"]
 
 
 def imported(patterns):
@@ -34,9 +35,9 @@ def imported(patterns):
     return {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - OURS
 
 
-@pytest.mark.parametrize(("patterns", "extra"), [(PRODUCT, "dask"), (TOOLS, "dev")])
+@pytest.mark.parametrize(("patterns", "extra"), [(PRODUCT, OPTIONAL), (TOOLS, EXTRAS["dev"])])
 def test_every_imported_package_is_declared(patterns, extra):
-    declared = {canonicalize_name(Requirement(line).name) for line in REQUIRED + EXTRAS[extra]}
+    declared = {canonicalize_name(Requirement(line).name) for line in REQUIRED + extra}
     modules, providers = imported(patterns), packages_distributions()
     assert "numpy" in modules
     assert [
@@ -47,7 +48,7 @@ def test_every_imported_package_is_declared(patterns, extra):
 
 
 def test_every_requirement_has_a_lower_bound():
-    assert [line for line in REQUIRED + EXTRAS["dask"] if ">=" not in line] == []
+    assert [line for line in REQUIRED + OPTIONAL if ">=" not in line] == []
 
 
 def test_metrics_loads_no_heavy_library(tmp_path):

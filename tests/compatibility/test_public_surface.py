@@ -76,6 +76,7 @@ FLAGS = {
     "compare": f"{READING} {PRINTING} {PICKING} --with-thresholds",
     "check": f"{READING} {PRINTING}",
     "report": f"{READING} {PICKING} --pseudonyms -o --output",
+    "export": f"{READING} {SHAPING} -o --output",
     "demo": "",
 }
 JSON_KEYS = {

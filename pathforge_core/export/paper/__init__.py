@@ -1,0 +1,1 @@
+"""The paper's files: its tables, figures, source data, methods and provenance."""

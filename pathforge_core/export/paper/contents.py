@@ -1,0 +1,204 @@
+"""Collecting a paper's tables and figures from the pages' own views, each with its address."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+from urllib.parse import urlencode
+
+from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.comparison.summary.subgroups import subgroups_of
+from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.export.pseudonyms import IdRedactor
+from pathforge_core.model.bands import Bands
+from pathforge_core.model.problem import InputError, Problem, note, refuse
+from pathforge_core.model.settings import describe_repeats
+from pathforge_core.model.text import folded
+from pathforge_core.runtime.executors import BlockingExecutor
+from pathforge_core.views.blocks.choices import Changes, Choices
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import Chart, Table, Text, sentences, view
+from pathforge_core.views.pages import opened_on, question
+from pathforge_core.views.shared.linked_runs import OWN_ROWS, linked_runs
+from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table import subgroups
+from pathforge_core.views.table.charts import shows_all_folds
+from pathforge_core.views.table.layout import summary_sheet
+from pathforge_core.views.table.listed import problems_of
+from pathforge_core.views.table.page import cell_link, tabs_of
+from pathforge_core.views.table.request import TableRequest
+from pathforge_core.workspace.catalog import Catalog
+
+Link = Mapping[str, Sequence[str]]
+
+#: The parameters of a link that the paper follows. Of the others, some can hold ids or a token.
+_FOLLOWED = (
+    *("task", "tasks", "experiment", "among", "read", "pattern", "groups", "labels", "positive"),
+    *("level", "reduce", "pool", "where", "slice", "metric", "show", "k", "average"),
+    *("rows", "columns", "over", "operating_point", "fit_on", "reference", "by"),
+)
+#: Only this many columns get figures of their own.
+_MOST_COLUMNS = 15
+#: A worksheet's title can be no longer.
+_LONGEST_NAME = 31
+
+
+class Exhibit(NamedTuple):
+    """A table, or a figure with the values that it plots."""
+
+    #: Its files' name, without an ending.
+    name: str
+    #: The path and the query that open it in the dashboard.
+    address: str
+    caption: str
+    sheet: Sheet
+    chart: Chart | None = None
+
+
+@dataclass(eq=False)
+class Paper:
+    catalog: Catalog
+    link: Link
+    request: Request
+    summary: SummaryTable
+    redactor: IdRedactor
+    tables: list[Exhibit] = field(default_factory=list)
+    figures: list[Exhibit] = field(default_factory=list)
+    #: The views' sentences on their methods.
+    methods: dict[str, None] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, catalog: Catalog, link: Link) -> Self:
+        """Collect what a link to the Table page leads to, or raise ``InputError``."""
+        link = _with_transforms(catalog, link)
+        request = _request(catalog, link, "table")
+        table_request = TableRequest(request)
+        if (summary := table_request.table()) is None:
+            raise refuse("Some runs are still being read", "Try again.")
+        by = subgroups.linked_columns(request)
+        requests = [replace(request, run_set=each) for each in table_request.run_sets]
+        redactor = IdRedactor.of(requests, [folded(Bands.parse(text).column) for text in by])
+        resolved = {name: request.choices.resolved.get(name, ()) for name in _FOLLOWED}
+        link = {name: values for name, values in (resolved | dict(link)).items() if values}
+        paper = cls(catalog, link, request, summary, redactor)
+        paper.problems += (*request.choices.problems, *problems_of(summary))
+        paper._add_table("table", {}, summary_sheet(summary, request.descriptions()))
+        if by:
+            cells, problems = subgroups_of(summary, by)
+            sheet = summary_sheet(summary, request.descriptions(), cells)
+            paper._add_table("table_subgroups", {"view": "subgroups"}, sheet)
+            paper.problems += problems
+        paper._add_figures(table_request, has_subgroups=bool(by))
+        return paper
+
+    def _add_figures(self, table_request: TableRequest, *, has_subgroups: bool) -> None:
+        summary = self.summary
+        tabs, columns = tabs_of(table_request, summary), summary.grid.columns[:_MOST_COLUMNS]
+        in_one = ["heatmap", "ranks", "counts", *(["folds"] if shows_all_folds(summary) else [])]
+        by_column = [name for name in ("folds", "roc") if name not in in_one]
+        by_column += ["subgroups"] if has_subgroups else []
+        for name in filter(tabs.__contains__, in_one):
+            self._add_tab({"view": name}, "")
+        is_recomputed = summary.cells["recomputed"].any()
+        for column in columns:
+            cells = summary.cells[summary.cells["column"] == column]
+            best = str(cells["row"].iloc[0])
+            for name in filter(tabs.__contains__, by_column):
+                row = {"of": best} if name == "subgroups" else {}
+                self._add_tab({"view": name, "column": column, **row}, column)
+            for page in self._pages_of(best, column):
+                self._add_page(page, best, column)
+        if len(summary.grid.columns) > _MOST_COLUMNS and (is_recomputed or "folds" in tabs):
+            cause = f"Only the first {_MOST_COLUMNS} columns get figures of their own"
+            self.problems.append(note(cause, "For the others, export a part of the folder."))
+
+    def _pages_of(self, row: str, column: str) -> Iterator[str]:
+        """Name the pages whose figure a paper shows for its best model."""
+        scored = self.summary.grid.cells[row, column][0].scored
+        if not scored.lists_samples:
+            return
+        yield from (page for page in ("survival", "residuals") if page in scored.task.pages)
+        if scored.summary.positive_class:
+            yield "calibration"
+        elif scored.task.has_classes:
+            yield "confusion"
+
+    def _add_tab(self, changes: Changes, column: str) -> None:
+        request = _request(self.catalog, self._changed(changes), "table")
+        tab = tabs_of(TableRequest(request), self.summary)[str(changes["view"])]
+        shown = view(tab.blocks)()
+        for table in shown.all(Table):
+            self._add_table(table.sheet.name, changes, table.sheet)
+        self._add_charts(shown.all(Chart), self._address("table", changes), column, "")
+        self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
+
+    def _add_page(self, page: str, row: str, column: str) -> None:
+        changes = {
+            "tasks": None,
+            "show": None,
+            **cell_link(self.request, self.summary, (row, column)),
+        }
+        if self.link["pool"] == ["no"]:  # The page then opens on all folds, not on the luckiest.
+            changes["pool"] = None
+        request = _request(self.catalog, self._changed(changes), page)
+        combined = opened_on(page, request)
+        try:
+            shown = question(page, combined)(combined)
+        except InputError as error:
+            self.problems.append(replace(error.problem, severity="warning"))
+            return
+        known = {each.cause for each in self.problems}
+        warnings = (each for each in shown.all(Problem) if each.severity != "note")
+        self.problems += (each for each in warnings if each.cause not in known)
+        repeats = describe_repeats(combined.first.run.settings)
+        where = row if column == ALL else f"{row} on {column}"
+        context = sentences(
+            f"The model is {where}{f' ({repeats})' if repeats else ''}.",
+            *combined.run_set.descriptions(),
+        )
+        self._add_charts(shown.all(Chart), self._address(page, changes), column, context)
+        self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
+
+    def _add_table(self, name: str, changes: Changes, sheet: Sheet) -> None:
+        self.tables.append(
+            Exhibit(name, self._address("table", changes), sheet.usual_caption, sheet)
+        )
+
+    def _add_charts(self, charts: Sequence[Chart], address: str, column: str, context: str) -> None:
+        """Only a figure with a caption is meant for a paper."""
+        for chart in charts:
+            if chart.caption and chart.data:
+                name = self._unused_name(f"{chart.name} {'' if column == ALL else column}")
+                caption = sentences(chart.caption, context)
+                self.figures.append(Exhibit(name, address, caption, chart.data, chart))
+
+    def _unused_name(self, words: str) -> str:
+        """Make a name that suits a file, a worksheet and LaTeX, on any system."""
+        stem = "_".join(re.findall("[a-z0-9]+", words.lower()))
+        taken = {each.name for each in self.figures}
+        endings = ("", *(f"_{number}" for number in range(2, len(taken) + 2)))
+        names = (stem[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
+        return next(name for name in names if name not in taken)
+
+    def _changed(self, changes: Changes) -> Link:
+        lists = {
+            name: [new] if isinstance(new, str) else new or () for name, new in changes.items()
+        }
+        return {name: values for name, values in {**self.link, **lists}.items() if any(values)}
+
+    def _address(self, page: str, changes: Changes) -> str:
+        return f"/{page}?{urlencode(self._changed(changes), doseq=True)}"
+
+
+def _with_transforms(catalog: Catalog, link: Link) -> Link:
+    """Spell out the level and the folds, so that an address needs no options beside it."""
+    options = catalog.transform_options
+    pool = "folds" if options.combine_folds else "no"
+    usual: Link = {"level": [options.level or OWN_ROWS], "reduce": [options.reduce], "pool": [pool]}
+    return {**usual, **{name: link[name] for name in _FOLLOWED if any(link.get(name, ()))}}
+
+
+def _request(catalog: Catalog, link: Link, page: str) -> Request:
+    choices = Choices(link)
+    return Request.linked(linked_runs(catalog, choices, BlockingExecutor(), page).run_set, choices)

@@ -1,0 +1,81 @@
+"""What a paper's files were made from."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pathforge_core.export.identifiers import without_ids
+from pathforge_core.export.paper.contents import Exhibit, Paper
+from pathforge_core.export.paper.methods import software
+from pathforge_core.formats.dashboard_file import FILE_NAMES
+from pathforge_core.model.problem import refuse
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
+from pathforge_core.version import VERSION
+
+#: Where ``pathforge-dashboard PATH`` listens, unless it is given another port.
+_ORIGIN = "http://localhost:8501"
+
+
+def provenance(paper: Paper) -> dict[str, Any]:
+    """Describe the paper. There is no time or absolute path, so equal inputs give equal text."""
+    catalog, folder = paper.catalog, paper.catalog.location.base
+
+    def relative(path: Path) -> str:
+        return without_ids(Path(os.path.relpath(path, folder)).as_posix(), paper.redactor.ids)
+
+    def described(each: Exhibit) -> dict[str, str]:
+        return {"name": each.name, "address": _ORIGIN + each.address, "caption": each.caption}
+
+    given = {
+        name: value for name, value in asdict(catalog.options).items() if value not in (None, ())
+    }
+    options = {name: relative(x) if isinstance(x, Path) else x for name, x in given.items()}
+    warnings = (each for each in paper.problems if each.severity != "note")
+    return {
+        "version": VERSION,
+        "software": software(),
+        "options": options,
+        "parameters": dict(paper.link),
+        "inputs": [
+            {"path": relative(file.path), "sha256": _digest(file)}
+            for file in sorted(set(_inputs(paper)))
+        ],
+        "tables": list(map(described, paper.tables)),
+        "figures": list(map(described, paper.figures)),
+        "warnings": list(
+            dict.fromkeys(str(paper.redactor.cleaned(w.placed(folder))) for w in warnings)
+        ),
+    }
+
+
+def _inputs(paper: Paper) -> Iterator[Stamped]:
+    catalog = paper.catalog
+    files = [stamp_named(catalog.transform_options.folder, *FILE_NAMES)]
+    files += (stamp(x.absolute()) for x in asdict(catalog.options).values() if isinstance(x, Path))
+    files += [stamp(catalog.class_map.file)] if catalog.class_map else []
+    files += _stamps([member.scored.run for member in paper.summary.grid.members()], set())
+    return (file for file in files if file.exists and file.path.is_file())
+
+
+def _stamps(value: Any, seen: set[int]) -> Iterator[Stamped]:
+    """Find the files in runs, whose fields hold a stamp of everything that they read."""
+    if isinstance(value, Stamped):
+        yield value
+    elif id(value) not in seen and (is_dataclass(value) or isinstance(value, tuple | list)):
+        seen.add(id(value))
+        parts = (getattr(value, f.name) for f in fields(value)) if is_dataclass(value) else value
+        for part in parts:
+            yield from _stamps(part, seen)
+
+
+def _digest(file: Stamped) -> str:
+    with file.path.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    if stamp(file.path) != file:
+        raise refuse(
+            "The file changed while it was being exported", "Export again.", file=file.path
+        )
+    return digest

@@ -1,0 +1,71 @@
+"""``export``: the paper's tables, figures, source data, methods and provenance."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathforge_core.model.options import NONE
+from pathforge_core.model.text import count, folded
+from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.cli import output as out
+from pathforge_dashboard.cli.options import opens_path
+from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
+
+
+@click.command()
+@opens_path
+@shapes_table
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    required=True,
+    help="The folder to write to. Only files of an earlier export are replaced.",
+)
+def export(workspace: Workspace, output: Path, **given: Any) -> None:
+    """Write a paper's tables, figures, source data, methods and provenance to a folder."""
+    from pathforge_core.export.paper.contents import Paper
+    from pathforge_core.export.paper.files import paper_files, write_folder
+
+    if output.resolve() == workspace.catalog.location.base.resolve():
+        raise click.UsageError(
+            "The tables would be taken for results. Give -o a folder of its own."
+        )
+    arguments = TableArguments.of(workspace, **given)
+    arguments.view()  # This refuses what the table command would, in the same words.
+    paper = Paper.of(workspace.catalog, _link(arguments))
+    files = paper_files(paper, partial(out.with_progress, label="Drawing figures"))
+    out.report(paper.problems)
+    if outdated := write_folder(files, output):
+        out.say(f"Removed what an earlier export wrote and this one lacks: {', '.join(outdated)}")
+    out.say(f"Wrote {count(len(files), 'file')} to {output}")
+
+
+def _link(arguments: TableArguments) -> dict[str, list[str]]:
+    """Return the parameters that open the same table on its page."""
+    run_set, metrics, axes, options = arguments
+    settings = {folded(name): name for run in run_set.runs for name in run.settings}
+    link = {
+        axis: [settings.get(folded(name), folded(name)) for name in names]
+        for axis, names in axes._asdict().items()
+    }
+    link |= {
+        "task": [run_set.task.name],
+        "slice": list(map(":".join, run_set.scope.slices)),
+        "operating_point": [str(options.operating_point or NONE)],
+        "fit_on": [options.fit_on],
+        "reference": [options.reference or NONE],
+        "by": list(options.by) or [NONE],
+    }
+    if not metrics:
+        return link
+    first = metrics[0]
+    if len({(each.k, each.average) for each in metrics if each.k}) > 1:
+        raise click.UsageError("An export's metrics must have one cutoff. Export the others apart.")
+    if any(each.chosen_average and not each.k for each in metrics):
+        raise click.UsageError("An export takes --average only for retrieval.")
+    # The first metric is repeated, as the page would show more by default.
+    link |= {"metric": [first.name], "show": [each.name for each in metrics], "tasks": ["named"]}
+    return link | ({"k": [str(first.k)], "average": [first.average]} if first.k else {})

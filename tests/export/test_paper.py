@@ -1,0 +1,244 @@
+"""The paper's files. All but one test go without a browser."""
+
+import hashlib
+import io
+import json
+import re
+import sys
+import zipfile
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from docx import Document
+
+from pathforge_core.export.paper import files as paper_files
+from pathforge_core.export.tables import FORMATS
+from pathforge_core.views.blocks.sheet import Sheet
+from tests import trees
+from tests.builders import small_project
+from tests.conftest import cli, cli_json
+from tests.pages import serve, tables, visit, words
+
+COMBINED = "-m", "auroc", "--level", "patient", "--combine-folds"
+
+
+@pytest.fixture
+def results(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    trees.write_tree(tmp_path / "results")
+    return tmp_path / "results"
+
+
+def exported(results, *options, exit_code=0):
+    folder = results.parent / "paper"
+    return folder, cli("export", results, "-o", folder, *options, exit_code=exit_code).stderr
+
+
+def record(folder):
+    return json.loads((folder / "provenance.json").read_text())
+
+
+def word_cells(file):
+    return [
+        [cell.text for cell in row.cells] for table in Document(file).tables for row in table.rows
+    ]
+
+
+def test_the_word_table_has_the_values_the_marks_and_the_caption(results):
+    folder, _ = exported(results, *COMBINED)
+    cells = pd.DataFrame(cli_json("table", results, *COMBINED))
+    document = Document(folder / "table.docx")
+    assert document.paragraphs[0].text == cells["caption"][0]
+    head, *rows = document.tables[0].rows
+    columns = [cell.text for cell in head.cells]
+    by_name = {row.cells[0].text: row.cells for row in rows}
+    for cell in cells.itertuples():
+        written = by_name[cell.row][columns.index(cell.column)]
+        assert written.text == f"{cell.mean:.3f} ({cell.low:.3f}–{cell.high:.3f})"
+        value = written.paragraphs[0].runs[0]
+        assert (bool(value.bold), bool(value.underline)) == (
+            cell.best,
+            cell.tied_with_best and not cell.best,
+        )
+    cli("table", results, *COMBINED, "-o", alone := results.parent / "table.docx")
+    assert word_cells(alone) == word_cells(folder / "table.docx")
+    assert (folder / "table.tex").read_text() == cli(
+        "table", results, *COMBINED, "--format", "latex"
+    ).stdout
+
+
+def test_word_takes_any_text_and_writes_a_negative_interval_clearly():
+    frame = pd.DataFrame({"name": ["<b>\x00&"], "value": [-0.1], "low": [-0.2], "high": [0.1]})
+    written = FORMATS["docx"].write(Sheet("t", frame, intervals={"value": ("low", "high")}))
+    assert word_cells(io.BytesIO(written))[1] == ["<b>\ufffd&", "-0.100 (-0.200 to 0.100)"]
+
+
+def test_an_ending_that_cannot_be_written_is_refused(results):
+    assert ".docx" in cli("table", results, "-o", results.parent / "t.pdf", exit_code=2).stderr
+    assert not (results.parent / "t.pdf").exists()
+    cli("table", results, "-o", text := results.parent / "t.txt")
+    assert text.read_text().startswith("Method")
+
+
+def test_without_kaleido_the_rest_is_written(results):
+    folder, said = exported(results, *COMBINED)
+    assert "'.[figures]'" in said
+    expected = "methods.md provenance.json source_data.xlsx table.docx table.tex table.xlsx"
+    assert sorted(file.name for file in folder.iterdir()) == expected.split()
+
+
+def test_each_figure_is_drawn_as_text_at_a_journals_width(tmp_path):
+    trees.write_tree(tmp_path / "results", cohorts=["tcga"])
+    folder, _ = exported(tmp_path / "results", *COMBINED)
+    assert [each["name"] for each in record(folder)["figures"]] == [
+        "roc",
+        "risk_calibration",
+        "decision_curve",
+    ]
+    svg = (folder / "roc.svg").read_text()
+    width, view_width = re.search(r'width="(\d+)mm".*?viewBox="0 0 (\d+)', svg).groups()
+    points = [
+        float(size) * int(width) / int(view_width) / 25.4 * 72
+        for size in re.findall(r"font-size: ([\d.]+)px", svg)
+    ]
+    assert (width, min(points) >= 6) == ("89", True)
+    best = cli_json("table", tmp_path / "results", *COMBINED)[0]
+    assert f"{best['mean']:.3f} ({best['low']:.3f}–{best['high']:.3f})</text>" in svg
+    assert (folder / "roc.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_source_data_and_the_methods_hold_the_right_numbers(results):
+    folder, _ = exported(results, *COMBINED)
+    sheets = pd.read_excel(folder / "source_data.xlsx", None, engine="openpyxl")
+    assert list(sheets) == [each["name"] for each in record(folder)["figures"]]
+    rows = pd.concat(map(pd.read_csv, (results / "weak" / "tcga").iterdir()))
+    patients = rows.groupby("patient")[["label", "prob_1"]].mean()
+    curve = sheets["roc_tcga"].query("Row == 'weak' and Part == 'curve'")
+    area = np.trapezoid(curve["Sensitivity"], curve["1 − specificity"])
+    assert area == pytest.approx(trees.auroc(patients))
+    methods = (folder / "methods.md").read_text()
+    for fact in (
+        "at the patient level",
+        "5 folds pooled",
+        "50 of 100 patients in tcga",
+        "1,000 bootstrap",
+        f"NumPy {np.__version__}",
+    ):
+        assert fact in methods
+
+
+def test_every_address_opens_what_was_exported(results):
+    options = "--operating-point", "youden", "--fit-on", "tcga", "--level", "patient"
+    folder, _ = exported(results, *options)
+    serve(results)
+    for each in (*record(folder)["tables"], *record(folder)["figures"]):
+        address = urlsplit(each["address"])
+        shown = words(visit(address.path[1:], **parse_qs(address.query)))
+        assert "The link asks for" not in shown
+        assert each["caption"].partition(" The model is")[0] in shown
+    first = cli_json("table", results, *options)[0]
+    page = visit("table", **parse_qs(urlsplit(record(folder)["tables"][0]["address"]).query))
+    assert tables(page)[0].iloc[0, 1].startswith(f"{first['mean']:.3f} ± {first['sd']:.3f}")
+
+
+def test_the_provenance_has_each_inputs_digest_and_no_file_has_an_id(results):
+    sheet = pd.concat(trees.cohort(name) for name in ("tcga", "cptac"))[
+        ["patient"]
+    ].drop_duplicates()
+    sheet.assign(sex=["F", "M", "M", "F"] * 50).to_csv(
+        clinical := results.parent / "c.csv", index=False
+    )
+    options = "--annotations", clinical, "--by", "sex", "--reference", "tcga"
+    folder, _ = exported(results, *COMBINED, *options)
+    digests = {
+        (results / each["path"]).resolve(): each["sha256"] for each in record(folder)["inputs"]
+    }
+    files = [clinical, *results.rglob("*.csv")]
+    assert digests == {file: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+    assert (folder / "table_subgroups.docx").exists()
+    for file in folder.iterdir():
+        parts = [file.read_bytes()]
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as archive:
+                parts = list(map(archive.read, archive.namelist()))
+        assert not re.search(rb"(tcga|cptac)-[sp]\d", b"".join(parts))
+        assert str(results.parent).encode() not in b"".join(parts)
+
+
+def test_subgroups_that_are_people_are_refused(tmp_path):
+    rows = trees.predicted(trees.cohort("c", 40), 2, 0).drop(columns="fold")
+    trees.save(tmp_path / "results" / "p.csv", rows.assign(surname=rows["patient"].str.upper()))
+    folder, said = exported(tmp_path / "results", "--by", "surname", exit_code=1)
+    assert "The subgroups by surname name ids" in said
+    assert not folder.exists()
+
+
+def test_a_second_export_gives_the_same_and_replaces_only_its_own_files(results):
+    folder, _ = exported(results, "-m", "ppv", "--operating-point", "0.4")
+    first = {name: (folder / name).read_text() for name in ("table.tex", "methods.md")}
+    (folder / "notes.txt").write_text("mine")
+    exported(results, "-m", "ppv", "--operating-point", "0.4")
+    assert first == {name: (folder / name).read_text() for name in first}
+    assert "table_counts.docx" in exported(results, "-m", "auroc")[1]
+    assert not (folder / "table_counts.docx").exists()
+    assert (folder / "notes.txt").read_text() == "mine"
+    (folder / "methods.md").write_text("edited")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    assert "methods.md" in exported(results, "-m", "nll", exit_code=1)[1]
+    assert before == {file: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["table.tex", "provenance.json"])
+def test_a_file_of_the_same_name_that_no_export_wrote_is_kept(results, name):
+    (results.parent / "paper").mkdir()
+    (results.parent / "paper" / name).write_text("{}")
+    folder, said = exported(results, exit_code=1)
+    assert name in said
+    assert [file.read_text() for file in folder.iterdir()] == ["{}"]
+
+
+def test_an_interrupted_export_does_not_block_the_next(results, monkeypatch):
+    exported(results, "-m", "auroc")
+    write = paper_files.write_atomically
+
+    def until_excel(path, data):
+        if path.suffix == ".xlsx":
+            raise OSError("The disk is full")
+        write(path, data)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(paper_files, "write_atomically", until_excel)
+        exported(results, "-m", "nll", exit_code=1)
+    folder, _ = exported(results, "-m", "accuracy")
+    assert "former_outputs" not in record(folder)
+
+
+def test_an_export_within_the_results_is_not_taken_for_results(results):
+    before = cli_json("table", results), cli_json("check", results)
+    cli("export", results, "-o", results / "paper")
+    assert (cli_json("table", results), cli_json("check", results)) == before
+
+
+def test_it_follows_the_yaml(results):
+    (results / "dashboard.yaml").write_text(
+        "version: 1\nmetrics: [nll, auroc]\nlevel: patient\nnames: {weak: Ours}\n"
+    )
+    folder, _ = exported(results)
+    assert (folder / "table.tex").read_text() == cli("table", results, "--format", "latex").stdout
+    assert "NLL and AUROC" in record(folder)["tables"][0]["caption"]
+    assert "dashboard.yaml" in [each["path"] for each in record(folder)["inputs"]]
+
+
+def test_retrieval_runs_are_exported_too(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    small_project(project := tmp_path / "project")
+    options = "-m", "hit_at_2", "-m", "map_at_2", "--average", "micro"
+    folder, _ = exported(project, *options)
+    assert (folder / "table.tex").read_text() == cli(
+        "table", project, *options, "--format", "latex"
+    ).stdout
+    assert "annotations.csv" in [
+        each["path"].rpartition("/")[2] for each in record(folder)["inputs"]
+    ]
