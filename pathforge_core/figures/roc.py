@@ -75,7 +75,7 @@ def _square(traces: list[Trace], x_title: str, y_title: str, names: int) -> go.F
     axis = {"range": _UNIT, "dtick": 0.2, "zeroline": False, "constrain": "domain"}
     return figure(
         traces,
-        height=400 + 20 * names,
+        height=370 + 15 * names,
         xaxis=value_axis(x_title, constraintoward="left", **axis),
         yaxis=value_axis(y_title, scaleanchor="x", constraintoward="top", **axis),
         showlegend=True,

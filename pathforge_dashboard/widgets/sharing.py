@@ -1,5 +1,6 @@
 """The sidebar's ways to share a view: a link that pins it, a report, and the paper's files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
@@ -90,7 +91,7 @@ def export_button() -> None:
             return
         try:
             with st.spinner("Writing tables and drawing figures..."):
-                paper = Paper.of(hosting.current().workspace.catalog, visit.current().choices.given)
+                paper = Paper.of(hosting.current().workspace.catalog, _shown_link())
                 known = len(paper.problems)
                 archive = zipped(paper_files(paper))
         except InputError as error:
@@ -100,3 +101,9 @@ def export_button() -> None:
         st.download_button(
             "Download paper.zip", archive, "paper.zip", on_click="ignore", width="stretch"
         )
+
+
+def _shown_link() -> dict[str, Sequence[str]]:
+    """Return the URL's parameters, and on the Table page also the defaults that it shows."""
+    now = visit.current()
+    return {**now.choices.given, **(now.choices.resolved if now.page == "table" else {})}

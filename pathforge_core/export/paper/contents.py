@@ -35,7 +35,7 @@ Link = Mapping[str, Sequence[str]]
 _FOLLOWED = (
     *("task", "tasks", "experiment", "among", "read", "pattern", "groups", "labels", "positive"),
     *("level", "reduce", "pool", "where", "slice", "metric", "show", "k", "average"),
-    *("rows", "columns", "over", "operating_point", "fit_on", "reference", "by"),
+    *("rows", "columns", "over", "operating_point", "fit_on", "reference", "by", "of"),
 )
 #: Only this many columns get figures of their own.
 _MOST_COLUMNS = 15
