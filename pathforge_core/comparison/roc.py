@@ -49,6 +49,8 @@ def mean_roc(cell: ScoredRuns, label: str = "") -> pd.DataFrame:
     for scored in cell:
         outcomes, positive = aligned.outcomes(scored, AUROC), scored.summary.positive_class
         assert isinstance(outcomes, CurveOutcomes)
+        if label and label not in scored.samples().labels:
+            raise refuse(f"{scored.name} has no class {label}", "Choose other runs.")
         units = strata.units[aligned.places[scored].positions]
         wanted = label or (positive.name if positive else "")
         by_run.append((outcomes.weighted_steps(units), units.max() + 1, wanted))

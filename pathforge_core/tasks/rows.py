@@ -63,7 +63,7 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
     )
     if (truth != NO_TRUTH).any():
         leave_out(truth == NO_TRUTH, "the true label is blank", "Label them.")
-    splits = _splits(raw.columns)
+    splits = splits_in(raw.columns)
     if (splits != "").any():
         problems += _split_leaks(raw.columns.get("patient", []), splits)
         leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
@@ -88,7 +88,7 @@ def granularity_of(raw: RawPredictions) -> Granularity:
 
 
 def is_for_fitting(raw: RawPredictions, rows: Ints) -> Flags:
-    splits = _splits(raw.columns)
+    splits = splits_in(raw.columns)
     if len(splits) and {"validation", "test"} <= set(
         splits[rows[true_classes(raw)[rows] != OUTSIDE]]
     ):
@@ -180,7 +180,7 @@ def true_classes(raw: RawPredictions) -> Ints:
     return np.fromiter(map(codes.get, labels, repeat(OUTSIDE)), np.intp, len(labels))
 
 
-def _splits(columns: dict[str, list[str]]) -> NDArray[np.str_]:
+def splits_in(columns: dict[str, list[str]]) -> NDArray[np.str_]:
     """Read the column named "split", or else one that holds only words such as train and test."""
     for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
         if name != "split" and folded(texts[0]) not in SPLIT_WORDS:

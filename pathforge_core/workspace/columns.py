@@ -60,7 +60,10 @@ def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pa
     known = groupings(runs).values if wanted else {}
     for column, value in wanted:
         if value not in known.get(column, ()):
-            cause = f"There is no subgroup {column} = {value!r}; the choices are"
+            cause = f"There is no subgroup {column} = {value!r}"
+            if not known:
+                raise refuse(cause, "No column splits these samples into a few subgroups.")
+            cause += "; the choices are"
             raise refuse(cause, "Give one of them.", found=known.get(column, known))
     return tuple(sorted(wanted))
 

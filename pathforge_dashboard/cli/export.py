@@ -55,7 +55,7 @@ def _link(arguments: TableArguments) -> dict[str, list[str]]:
         "task": [run_set.task.name],
         "slice": list(map(":".join, run_set.scope.slices)),
         "operating_point": [str(options.operating_point or NONE)],
-        "fit_on": [options.fit_on],
+        "fit_on": [options.fit_on or NONE],
         "reference": [options.reference or NONE],
         "by": list(options.by) or [NONE],
     }

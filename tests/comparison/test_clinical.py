@@ -317,3 +317,27 @@ def test_the_forest_plot_shows_the_weak_site_and_no_effect_of_sex(samples, tmp_p
         .agg({"y_true": "first", "prob_MSI": "mean"})
     )
     assert f"{roc_auc_score(patients['y_true'] == 'MSI', patients['prob_MSI']):.3f}" in finding
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"split": ["train", "test"]}, {"cohort": ["training", "validation"]}, {"fold": [0, 1]}],
+)
+def test_a_sheet_of_patients_changes_no_figure_and_one_of_slides_warns(tmp_path, column):
+    rows = trees.predicted(trees.cohort("c", 80, 1), 1, 0).drop(columns="fold")
+    trees.save(file := tmp_path / "results" / "p.csv", rows)
+    for key in ("patient", "id"):
+        sheet = rows[[key]].assign(**{name: values * 40 for name, values in column.items()})
+        trees.save(tmp_path / f"{key}.csv", sheet)
+    cells = table(file, "-m", "auroc", "--annotations", tmp_path / "patient.csv")
+    assert cells[["mean", "samples", "n"]].values.tolist() == [
+        [pytest.approx(trees.auroc(rows)), 80, 1]
+    ]
+    assert "divides the rows" in cli("table", file, "--annotations", tmp_path / "id.csv").stderr
+
+
+def test_a_column_that_is_mostly_zero_is_still_divided(tmp_path):
+    rows = trees.predicted(trees.cohort("c", 80, 1), 1, 0).drop(columns="fold")
+    trees.save(tmp_path / "p.csv", rows.assign(pack_years=[0] * 60 + list(range(5, 25))))
+    cells = table(tmp_path, "--by", "pack_years").dropna(subset="group")
+    assert cells[["group", "samples"]].values.tolist() == [["under 5", 60], ["5 or more", 20]]

@@ -242,3 +242,28 @@ def test_retrieval_runs_are_exported_too(tmp_path, monkeypatch):
     assert "annotations.csv" in [
         each["path"].rpartition("/")[2] for each in record(folder)["inputs"]
     ]
+
+
+def test_the_export_fits_a_cut_off_where_the_table_does(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    rows = trees.predicted(trees.cohort("c"), 2, 0)
+    trees.save(
+        file := tmp_path / "results" / "p.csv",
+        rows.assign(split=np.where(rows.pop("fold") < 2, "val", "test")),
+    )
+    folder, _ = exported(file.parent, "--operating-point", "youden")
+    expected = cli("table", file, "--operating-point", "youden", "--format", "latex").stdout
+    assert (folder / "table.tex").read_text() == expected
+
+
+def test_of_several_seeds_the_median_is_drawn_and_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    for seed, skill in enumerate((3, 0.2, 1.5)):
+        rows = trees.predicted(trees.cohort("c").drop(columns="fold"), skill, seed)
+        trees.save(tmp_path / "results" / "net" / f"seed{seed}.csv", rows)
+    folder, _ = exported(tmp_path / "results", "-m", "auroc")
+    (legend,) = [
+        each["caption"] for each in record(folder)["figures"] if each["name"] == "risk_calibration"
+    ]
+    assert "of its 3 runs, seed=2, with the median AUROC" in legend
+    assert f"The mean predicted risk of 1 is {rows['prob_1'].mean():.1%}" in legend

@@ -273,3 +273,17 @@ def test_the_sample_layouts_need_no_option(samples, name):
     right = json.loads((folder / "expected.json").read_text())["right"]["c_index"]
     cell = only_cell(folder / "input")
     assert (cell["mean"], cell["sd"]) == pytest.approx((right["mean"], right["sd"]), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["event_free", "no_event", "not_censored"])
+def test_a_negated_name_for_the_event_is_asked_about(tmp_path, name):
+    file = saved(cohort().rename(columns={"event": name}), tmp_path / "p.csv")
+    assert (
+        f"whether 1 in {name} means an event or censored" in cli("table", file, exit_code=1).stderr
+    )
+
+
+def test_a_time_that_only_those_with_an_event_have_is_refused(tmp_path):
+    table = cohort()
+    file = saved(table.assign(time=table["time"].where(table["event"] == 1)), tmp_path / "p.csv")
+    assert "censored rows" in cli("table", file, exit_code=1).stderr

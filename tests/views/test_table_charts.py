@@ -92,3 +92,21 @@ def test_the_report_of_folds_opens_with_the_table_and_compares_methods(tmp_path)
         r"In AUROC, (strong|twin) is .* (strong|twin) on cptac and tcga", sections["Comparison"]
     )
     assert " of 200 samples are correct" in sections["Confusion"]
+
+
+def test_all_curves_are_for_the_class_that_the_caption_names(tmp_path):
+    tables = {}
+    for name, order in {"a": ["MSS", "MSI"], "b": ["MSI", "MSS"]}.items():
+        rows = trees.predicted(trees.cohort("c"), 1, name)
+        scores = {"prob_MSI": rows["prob_1"], "prob_MSS": rows["prob_0"]}
+        labels = {"id": rows["id"], "label": rows["label"].map({0: "MSS", 1: "MSI"})}
+        tables[name] = pd.DataFrame(
+            labels | {f"prob_{each}": scores[f"prob_{each}"] for each in order}
+        )
+        trees.save(tmp_path / f"{name}.csv", tables[name])
+    drawn = chart(tmp_path, view="roc")
+    positive = re.search(r"for (MS.),", drawn.caption)[1]
+    for name, rows in tables.items():
+        fpr, tpr, _ = roc_curve(rows["label"] == positive, rows[f"prob_{positive}"])
+        (curve,) = (trace for trace in drawn.figure.data if (trace.name or "").startswith(name))
+        assert np.interp(0.205, curve.x, curve.y) == pytest.approx(np.interp(0.205, fpr, tpr))

@@ -103,6 +103,8 @@ def _bands(grid: Arrangement, text: str) -> Bands:
         raise refuse(f"The column {bands.column} holds no numbers to cut", "Give it without cuts.")
     if not bands.cuts and _are_numbers(texts):
         tertiles = np.quantile(numbers, [1 / 3, 2 / 3], method="higher")
+        # Where a third have the lowest value, a cut at it would divide nothing.
+        tertiles = tertiles.clip(np.unique(numbers)[1])
         return bands._replace(cuts=tuple(sorted({float(f"{cut:.4g}") for cut in tertiles})))
     if len(set(bands.subgroups(list(texts)))) > MAX_SUBGROUPS:
         cause = f"The column {bands.column} has more than {MAX_SUBGROUPS} values"
@@ -178,7 +180,11 @@ def _warnings(cells: pd.DataFrame) -> Iterator[Problem]:
     limits = f"It takes {MIN_PATIENTS} patients, and {MIN_EVENTS} both with and without an event."
     findings = [
         (cells["remark"] == TOO_SMALL, "too small for a confidence interval", limits),
-        (cells["remark"] == NO_VALUE, "without a value", "Each may have only one class."),
+        (
+            cells["remark"] == NO_VALUE,
+            "without a value",
+            "Each may lack a class, or predictions of it.",
+        ),
         (cells["fewer_runs"], "with a value in only some folds", "Combine the folds."),
     ]
     for applies, finding, remedy in findings:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
@@ -12,7 +13,6 @@ from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
 from pathforge_core.model.problem import InputError, Problem, note, refuse
-from pathforge_core.model.settings import describe_repeats
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
@@ -141,22 +141,23 @@ class Paper:
         }
         if self.link["pool"] == ["no"]:  # The page then opens on all folds, not on the luckiest.
             changes["pool"] = None
-        request = _request(self.catalog, self._changed(changes), page)
-        combined = opened_on(page, request)
+        request = opened_on(page, _request(self.catalog, self._changed(changes), page))
+        metric, model = request.metric, row if column == ALL else f"{row} on {column}"
+        runs = sorted(chain(*request.groups), key=lambda scored: (scored.value(metric), scored.id))
+        if len(runs) > 1:  # Seeds, or folds that cannot be combined. The best would flatter.
+            median = runs[(len(runs) - (metric.sign > 0)) // 2]
+            changes |= {"run": median.id, "pool": "folds" if request.has_combined_folds else "no"}
+            request = _request(self.catalog, self._changed(changes), page)
+            model += f"; of its {len(runs)} runs, {median.name}, with the median {metric.heading}"
         try:
-            shown = question(page, combined)(combined)
+            shown = question(page, request)(request)
         except InputError as error:
             self.problems.append(replace(error.problem, severity="warning"))
             return
         known = {each.cause for each in self.problems}
         warnings = (each for each in shown.all(Problem) if each.severity != "note")
         self.problems += (each for each in warnings if each.cause not in known)
-        repeats = describe_repeats(combined.first.run.settings)
-        where = row if column == ALL else f"{row} on {column}"
-        context = sentences(
-            f"The model is {where}{f' ({repeats})' if repeats else ''}.",
-            *combined.run_set.descriptions(),
-        )
+        context = sentences(f"The model is {model}.", shown.answer, *request.run_set.descriptions())
         self._add_charts(shown.all(Chart), self._address(page, changes), column, context)
         self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
 

@@ -18,10 +18,12 @@ from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.samples import LEVELS, MIXED, Categories
+from pathforge_core.model.settings import is_fold
 from pathforge_core.model.text import as_number, count, folded, match_names, means_missing
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.levels import patients_of
+from pathforge_core.tasks.rows import splits_in
 
 _NAMES = (*roles.CLEARLY_TRUTH, "manual", "manual_label", *roles.LABEL, *roles.TARGET, "class_name")
 _MODEL_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
@@ -183,13 +185,17 @@ def joined(
     column = "" if raw.holds_values else source.label_column(raw.classes, fits, is_needed=is_needed)
     others = {name: texts for name, texts in labels.columns.items() if name != column}
     columns = {name: merged(texts, raw.columns.get(name)) for name, texts in others.items()}
+    dividing = [] if column else [name for name in columns if _divides_rows(name, columns[name])]
+    if labels.is_by_patient:
+        columns = {name: texts for name, texts in columns.items() if name not in dividing}
     truth = raw.truth
     if column:
         truth = merged(source.labels(column, raw.classes), truth)
     problems = [
         *labels.problems,
+        *(_about_dividing(name, is_used=name in columns) for name in dividing),
         *_unused_ids(source, rows if column and not source.is_shared else []),
-        *_join_problems(source, rows, raw.truth or (), truth or (), ignored),
+        *_join_problems(source, column, rows, raw.truth or (), truth or (), ignored),
     ]
     return replace(
         raw,
@@ -197,6 +203,19 @@ def joined(
         columns=raw.columns | columns,
         problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in problems)],
     )
+
+
+def _divides_rows(name: str, texts: list[str]) -> bool:
+    """Return whether a column would be taken for the splits or the folds."""
+    return bool(len(splits_in({name: texts}))) or is_fold(name, max(texts))
+
+
+def _about_dividing(name: str, *, is_used: bool) -> Problem:
+    if is_used:
+        cause = f"The annotations' column {name} divides the rows into splits or folds"
+        return warn(cause, "If it is not about these predictions, remove it.")
+    cause = f"The column {name} is not used, as a sheet of patients sets no splits or folds"
+    return note(cause, "To use it, put it in the predictions.")
 
 
 def _matched(
@@ -229,6 +248,7 @@ def _unused_ids(source: LabelSource, rows: list[int]) -> Iterator[Problem]:
 
 def _join_problems(
     source: LabelSource,
+    column: str,
     rows: list[int],
     before: Sequence[str],
     after: Sequence[str],
@@ -246,7 +266,8 @@ def _join_problems(
             found=conflicting,
         )
     if changed := sum(bool(old) and old != new for old, new in zip(before, after, strict=False)):
-        yield warn(f"The annotations replace {count(changed, 'label')} of the run's own", "")
+        cause = f"The annotations replace {count(changed, 'label')} of the run's own"
+        yield warn(f"{cause}, from their column {column}" if changed == len(before) else cause, "")
     for default in sorted(source.load().defaults.difference(ignored)):
         if occurrences := after.count(default):
             labels = count(occurrences, "label")

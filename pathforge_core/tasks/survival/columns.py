@@ -38,6 +38,7 @@ _EVENT_WORDS = frozenset(("event", "events", "dead", "death", "deceased", "died"
 _CENSORED_WORDS = frozenset(("censorship", "censorships", "censored", "alive"))
 #: Under these names, 1 is an event in some data sets and censored in others.
 _EITHER_WORDS = frozenset(("censor", "censors", "cens", "censoring"))
+_NEGATIONS = frozenset(("no", "not", "non", "free", "without"))
 _STATUS_WORDS = frozenset(("status", "fustat"))
 _RISK_WORDS = frozenset(("risk", "risks", "hazard", "hazards", "riskscore"))
 _NO_RISK_WORDS = frozenset(("group", "groups", "class", "label", "std", "sd", "var", "rank"))
@@ -87,6 +88,7 @@ def read(table: Table, mapping: ColumnMapping) -> RawPredictions:
     truth = [f"{each!r}{mark}" for each, mark in zip(times.tolist(), marks, strict=True)]
     raw = value_predictions(columns, used, truth, sign * risk.numbers, faults)
     _check_codes(event, happened, raw)
+    _check_follow_up(time, happened)
     direction = "longer survival" if is_longer else "an earlier event"
     remark = f"{event_meaning} A higher {risk.name} means {direction}."
     raw.resolved_columns = replace(raw.resolved_columns, remark=remark)
@@ -168,7 +170,7 @@ def _event(columns: Sequence[Column], mapping: ColumnMapping, time: Column) -> t
     if len(events) == 2 and (events[0].numbers + events[1].numbers == 1).all():
         events = [c for c in events if c.words & _EVENT_WORDS][:1] or events
     event = _only(events, "event", list(filter(_holds_codes, columns)))
-    if event.words & _EITHER_WORDS and _state(event.labels[0]) is None:
+    if event.words & (_EITHER_WORDS | _NEGATIONS) and _state(event.labels[0]) is None:
         raise ask(
             f"It is unclear whether 1 in {event.name} means an event or censored",
             "Name it with --event-column for the first, or with --censored-column for the second.",
@@ -244,3 +246,15 @@ def _check_codes(event: Column, happened: Floats, raw: RawPredictions) -> None:
             "Recode them as 1 and 0. For a competing event, that is usually censored.",
             found=(f"{names[row]}: {event.texts[row]}" for row in rows),
         )
+
+
+def _check_follow_up(time: Column, happened: Floats) -> None:
+    """Leaving out the rows without a time would here leave out the survivors."""
+    is_missing = ~np.isfinite(time.numbers)
+    for code, kind in ((0, "censored rows"), (1, "rows with an event")):
+        own, others = is_missing[happened == code], is_missing[happened == 1 - code]
+        if own.sum() > max(1, len(own) / 2) and others.sum() <= len(others) / 2:
+            raise refuse(
+                f"{time.name} is missing in {own.sum():,} of the {len(own):,} {kind}",
+                "Make one column with the time to the event or else to the last follow-up.",
+            )

@@ -105,10 +105,14 @@ def _analysis(scored: ScoredRun) -> _Analysis:
 
 def _headline(summary: pd.DataFrame, positive: str) -> str:
     first = summary.iloc[0]
-    slope = with_interval(first["slope"], first["slope_low"], first["slope_high"], 2)
+    fits = [
+        f"{fit} is {with_interval(first[fit], first[f'{fit}_low'], first[f'{fit}_high'], 2)}"
+        for fit in _FITS
+        if not math.isnan(first[fit])
+    ]
     return sentences(
         len(summary) > 1 and f"{first['name']}:",
         f"The mean predicted risk of {positive} is {first['mean_risk']:.1%}, and its prevalence "
         f"is {first['prevalence']:.1%}.",
-        not math.isnan(first["slope"]) and f"The calibration slope is {slope}.",
+        fits and f"The calibration {' and the '.join(fits)}.",
     )

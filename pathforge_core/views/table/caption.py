@@ -108,7 +108,8 @@ def cut_off_sentence(summary: SummaryTable) -> str:
     """Say how the operating point was found, if there is one."""
     if (point := summary.options.operating_point) is None:
         return ""
-    how = f"A sample is predicted positive if its score is at least the cut-off, {point.phrase}"
+    who = "A" if summary.cells["cut_off"].notna().all() else "In the tasks with two classes, a"
+    how = f"{who} sample is predicted positive if its score is at least the cut-off, {point.phrase}"
     if point.is_fitted:
         cohorts = [column for column in summary.fitted_on if column != ALL]
         where = join_names(cohorts) if cohorts else "these samples"

@@ -89,13 +89,15 @@ class TableCharts:
         yield Row([rows, *([column] if len(column.options) > 1 else [])])
         if not (drawn := [row for row in rows.values if row in cells.index][:MOST_SELECTED]):
             raise InputError(note("These rows have no ROC curve in this column", "Pick others."))
-        bands, curves, positive = [], [], None
+        # The AUROC is the same for either of two classes, so all curves can be for the same one.
+        positive = grid.valued((drawn[0], column.value), AUROC)[0].scored.summary.positive_class
+        bands, curves, label = [], [], positive.name if positive else ""
         for row in drawn:
             runs = tuple(member.scored for member in grid.valued((row, column.value), AUROC))
-            positive, cell = runs[0].summary.positive_class, cells.loc[row]
+            cell = cells.loc[row]
             name = f"{row}: {with_interval(cell['mean'], cell['low'], cell['high'])}"
-            bands.append(band := mean_roc(runs).assign(run=row, name=name))
-            exact = curve_points(runs[0], positive.name) if positive and len(runs) == 1 else band
+            bands.append(band := mean_roc(runs, label).assign(run=row, name=name))
+            exact = curve_points(runs[0], label) if label and len(runs) == 1 else band
             curves.append(exact.assign(run=row, name=name))
         over = averaged_over(self.summary)
         caption = sentences(
