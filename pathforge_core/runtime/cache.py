@@ -23,7 +23,8 @@ Result = TypeVar("Result")
 
 BUDGET_BYTES = 512 * 2**20
 #: Results up to this size have an LRU cache of their own. Otherwise, reading the files of many runs
-#: would evict the few numbers that were computed from each.
+#: would evict the few numbers that were computed from each. A larger result can join them by
+#: having a true ``is_summary``.
 _SMALL_BYTES = 2**15
 _OVERHEAD_BYTES = 2048
 _MISSING: Any = object()
@@ -170,8 +171,9 @@ def _get(key: Hashable) -> Any:
 
 
 def _put(key: Hashable, result: object) -> None:
+    is_small = _weight(result) <= _SMALL_BYTES or getattr(result, "is_summary", False)
     with _lock:
-        (_small if _weight(result) <= _SMALL_BYTES else _large)[key] = result
+        (_small if is_small else _large)[key] = result
 
 
 def _look_up(function: Callable[..., object], args: tuple[Any, ...]) -> Any:

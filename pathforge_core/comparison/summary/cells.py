@@ -38,6 +38,11 @@ class Estimates(NamedTuple):
     draws: Floats | None = None
 
     @property
+    def is_summary(self) -> bool:
+        """It is slow to compute and small beside the runs' samples, so a worker sends it back."""
+        return True
+
+    @property
     def nbytes(self) -> int:
         return 0 if self.draws is None else self.draws.nbytes
 

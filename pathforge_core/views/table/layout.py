@@ -74,9 +74,9 @@ class _Layout:
     """The columns of the sheet, as they are added from left to right."""
 
     summary: SummaryTable
-    #: The cells, indexed by the line that each is printed on: its row and its subgroup.
+    #: The cells with their marks, indexed by the number of the line that each is printed on.
     cells: pd.DataFrame
-    lines: pd.MultiIndex
+    lines: pd.RangeIndex
     columns: dict[str, Any]
     titles: dict[str, str]
     headings: dict[str, str] = field(default_factory=dict)
@@ -86,15 +86,16 @@ class _Layout:
     @classmethod
     def of(cls, summary: SummaryTable, cells: pd.DataFrame) -> "_Layout":
         grid, groups = summary.grid, subgroup_names(cells)
-        cells = cells.set_axis(pd.MultiIndex.from_arrays([cells["row"], groups]))
+        keys = pd.MultiIndex.from_arrays([cells["row"], groups])
         lines = pd.MultiIndex.from_product([grid.rows, groups.unique()])
-        lines = lines[lines.isin(cells.index)]
+        lines = lines[lines.isin(keys)]
+        cells = _with_marks(cells).set_axis(lines.get_indexer(keys))
         columns = {"row": lines.get_level_values(0)}
         if cells["group"].notna().any():
             columns["subgroup"] = lines.get_level_values(1)
         settings = " · ".join(map(axis_name, grid.axes.rows))
         titles = {"row": settings.capitalize() or "Run", "subgroup": "Subgroup"}
-        return cls(summary, cells, lines, columns, titles)
+        return cls(summary, cells, pd.RangeIndex(len(lines)), columns, titles)
 
     def add_column(self, column: str) -> None:
         """Add a cohort's counts, its cut-off, and each metric with its difference."""
@@ -106,7 +107,7 @@ class _Layout:
             self.columns[key] = by_line[name].reindex(self.lines).array
             self.titles[key] = self._add_heading(key, column, _OPTIONAL_TITLES[name])
             self.decimals[key] = 3 if name == "cut_off" else 0
-        runs = [m.scored for (_, at), ms in summary.grid.cells.items() if at == column for m in ms]
+        runs = [member.scored for member in summary.grid.of_column(column)]
         for metric in summary.metrics_of(column):
             key, own = column_key(column, metric), cells[cells["metric"] == metric.key]
             is_named = column == ALL or len(summary.metrics) > 1
@@ -114,7 +115,7 @@ class _Layout:
             title = self._add_heading(key, column, name)
             if note := positive_note(runs, metric):
                 self._add_heading(key, column, sentences(metric.full_heading, note))
-            self._add_parts(key, title, _with_marks(own))
+            self._add_parts(key, title, own[["mean", "sd", "low", "high", "footnotes", "emphasis"]])
             if own["difference"].notna().any():
                 key = f"difference {key}"
                 title = self._add_heading(key, column, f"Δ {metric.full_heading}")
@@ -175,12 +176,12 @@ class _Layout:
 
 
 def _with_marks(cells: pd.DataFrame) -> pd.DataFrame:
-    """Return the parts that are printed in a metric's cells."""
+    """Add the columns footnotes and emphasis."""
     marks = {FEWER: cells["fewer_runs"], APART: ~cells["compared"], OPTIMISTIC: cells["optimistic"]}
     if "remark" in cells:
         marks[SMALL] = cells["remark"] == TOO_SMALL
     signs, is_tied = np.array(list(marks)), cells["tied_with_best"].fillna(False).astype(bool)
-    return cells[["mean", "sd", "low", "high"]].assign(
+    return cells.assign(
         footnotes=["".join(signs[flags]) for flags in np.array(list(marks.values()), bool).T],
         emphasis=np.select([cells["best"].astype(bool), is_tied], ["best", "tied"], ""),
     )
