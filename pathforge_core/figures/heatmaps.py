@@ -106,12 +106,16 @@ def method_heatmap(cells: pd.DataFrame, rows: Sequence[str], columns: Sequence[s
     is_turned = len(columns) > max(_NUMBERED_UP_TO, len(rows))
     across = rows if is_turned else columns
     digits = 3 if len(across) <= _NUMBERED_UP_TO and cells["mean"].abs().max() < 10 else 2
+
+    def written(value: float) -> str:
+        if 0 < abs(value) < 0.01:
+            return f"{value:.2g}"
+        return f"{value:.{digits if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
+
     cells = cells.assign(
         value=cells["shade"],
         shown=cells["mean"],
-        text=[
-            f"{x:.{digits if abs(x) < 10 else 1 if abs(x) < 100 else 0}f}" for x in cells["mean"]
-        ],
+        text=cells["mean"].map(written),
         note="",
     )
     if is_turned:

@@ -29,6 +29,7 @@ _COHORT_WORDS = roles.TASK_WORDS | {"data", "target", "test", "cancer", "gene", 
 _LOG_WORDS = frozenset(("epoch", "epochs", "step", "iter", "iteration", "threshold", "cutoff"))
 _COUNT_WORDS = _LOG_WORDS | {"loss", "count", "samples", "train", "test", "val", "pos", "neg", "n"}
 _REPEAT_KEYS = ("run", "run_id", "cv_iter", "round")
+_VAGUE_NAMES = ("pcc",)
 _CLASS_KEYS = frozenset(("class", "class_name", "label", "taxon", "support"))
 #: Saved values are often computed in single precision.
 _MIN_TOLERANCE = 1e-6
@@ -67,7 +68,9 @@ def saved_rows(table: Table, split: str, bounds: Mapping[str, Bounds]) -> SavedR
             metrics[position] = column
         else:
             others.setdefault(folded(name).removeprefix("unnamed:_0"), table.texts(position))
-    if not metrics:
+    # Among other unknown columns of results, such a name more likely is that of a method.
+    is_vague = all(folded(table.header[at]) in _VAGUE_NAMES for at in metrics)
+    if not metrics or (is_vague and any(_holds_results(*each) for each in others.items())):
         raise refuse("a summary or log with no per-sample predictions and no known metric", "")
     splits = _pop_splits(others) or [split] * len(table.lines)
     settings, problems = _settings(others, splits)
@@ -94,6 +97,11 @@ def saved_rows(table: Table, split: str, bounds: Mapping[str, Bounds]) -> SavedR
         tuple(name for name in cohorts if not roles.words(name) & roles.RUN_WORDS),
         problems + doubts,
     )
+
+
+def _holds_results(name: str, texts: Sequence[str]) -> bool:
+    is_measured = bool(name) and _is_numeric(texts) and not _is_hyperparameter(name, texts)
+    return is_measured and not _names_a_measurement(name) and any("." in text for text in texts)
 
 
 def _names_another_measure(name: str) -> bool:
@@ -187,6 +195,8 @@ def _aggregate_rows(settings: _Columns) -> dict[int, str]:
             # Where only a mean and its spread were saved, the mean is the result.
             has_others = any(not each <= _MEANS | _SPREADS for each in words)
             dropped = _MEANS | _SPREADS if has_others else _SPREADS
+            if not has_others and {"point"} in words:  # The mean is then that of a bootstrap.
+                dropped |= _MEANS - {"point"}
             marked = [bool(each) and each <= dropped for each in words]
         else:
             is_cohort = bool(roles.words(name) & _COHORT_WORDS) and len(set(texts)) > 1

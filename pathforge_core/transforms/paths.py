@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import combinations
 from itertools import count as numbers
 from pathlib import Path
 
@@ -39,7 +40,8 @@ _COHORT_WORDS = frozenset(
     *("gbmlgg", "hnsc", "kirc", "kirp", "lgg", "lihc", "luad", "lusc", "nsclc", "paad", "prad"),
     *("rcc", "skcm", "stad", "ucec", "breast", "lung", "kidney", "prostate", "colon", "brain"),
 }
-_TESTED_ON = _COHORT_WORDS | {"test", "holdout"}
+_TEST_WORDS = frozenset(("test", "holdout", "internal", "external"))
+_MAX_LONE_COHORTS = 8
 
 _ASSUMED_ORDER = warn(
     "Saved metrics do not show which folders are cohorts, so the last that varies is taken",
@@ -279,13 +281,8 @@ def _cohort_levels(
     kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
     if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
         return named, True
-    if (
-        len(kept) == 1
-        and not are_saved
-        and any(words(name) & _TESTED_ON for name in levels[kept[0]])
-    ):
-        # One model's files, such as test.csv and cptac.csv.
-        return kept if _holds_cohorts(runs, levels[kept[0]], [rest]) else [], True
+    if len(kept) == 1 and not are_saved and _are_one_models_cohorts(runs, levels[kept[0]], rest):
+        return kept, True
     is_cohort_level = {
         at: _holds_cohorts(runs, levels[at], [rest, *(levels[k] for k in kept if k != at)])
         for at in kept
@@ -297,6 +294,20 @@ def _cohort_levels(
     ):
         return kept[1:][-1:], len(kept) < 2 or not are_saved  # Assume the usual order.
     return cohorts, True
+
+
+def _are_one_models_cohorts(runs: Sequence[Run], column: _Column, rest: _Column) -> bool:
+    """Recognise files such as test.csv and cptac.csv, of which no two are on the same samples."""
+    names = set(column)
+    is_named = any(words(name) & _TEST_WORDS or words(name) <= _COHORT_WORDS for name in names)
+    if not is_named or not 1 < len(names) <= _MAX_LONE_COHORTS:
+        return False
+    for pair in combinations(sorted(names), 2):
+        own = [each for each in zip(runs, column, rest, strict=True) if each[1] in pair]
+        own_runs, own_names, own_rest = zip(*own, strict=True)
+        if not _holds_cohorts(own_runs, own_names, [own_rest]):
+            return False
+    return True
 
 
 def _names_cohorts(column: _Column) -> bool:

@@ -341,3 +341,10 @@ def test_a_column_that_is_mostly_zero_is_still_divided(tmp_path):
     trees.save(tmp_path / "p.csv", rows.assign(pack_years=[0] * 60 + list(range(5, 25))))
     cells = table(tmp_path, "--by", "pack_years").dropna(subset="group")
     assert cells[["group", "samples"]].values.tolist() == [["under 5", 60], ["5 or more", 20]]
+
+
+def test_models_that_are_named_after_their_cohort_stay_rows(tmp_path):
+    for name, cohort in {"tcga_test_sb": "a", "tcga_test_mb": "a", "cptac_sb": "b"}.items():
+        rows = trees.predicted(trees.cohort(cohort, 60), 2, name).drop(columns="fold")
+        trees.save(tmp_path / f"{name}.csv", rows)
+    assert table(tmp_path)["row"].nunique() == 3

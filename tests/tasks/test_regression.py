@@ -174,3 +174,11 @@ def test_the_samples_need_no_option(samples, folder):
     right = json.loads((samples / folder).with_name("expected.json").read_text())["right"]
     (run,) = open_project(samples / folder)
     assert {name: run.value(name) for name in right} == pytest.approx(right, rel=0.02)
+
+
+def test_a_small_error_is_printed_with_three_significant_digits(tmp_path):
+    true = np.random.default_rng(0).normal(size=50) / 1000
+    pd.DataFrame({"id": range(50), "y_true": true, "y_pred": true + 0.000123}).to_csv(
+        tmp_path / "p.csv", index=False
+    )
+    assert "0.000123 [" in cli("table", tmp_path, "-m", "mae").stdout

@@ -261,3 +261,19 @@ def test_one_test_value_comes_before_many_validation_values(tmp_path):
     trees.save(tmp_path / "val_results.csv", pd.DataFrame({"fold": range(3), "auc": 0.9}))
     trees.save(tmp_path / "test_results.csv", pd.DataFrame({"auc": [0.7]}))
     assert [cell["mean"] for cell in cli_json("table", tmp_path)] == [0.7]
+
+
+def test_a_point_estimate_is_not_ranked_against_the_mean_of_its_bootstrap(tmp_path):
+    for method, value in {"a": 0.91, "b": 0.82}.items():
+        rows = pd.DataFrame({"macro_auc": value + np.array([0, -0.001, -0.02, 0.02])})
+        (tmp_path / method).mkdir()
+        rows.set_axis(["point", "mean", "lower", "upper"]).to_csv(tmp_path / method / "results.csv")
+    assert [cell["mean"] for cell in cli_json("table", tmp_path)] == [0.91, 0.82]
+
+
+def test_pcc_among_other_methods_is_no_correlation(tmp_path):
+    table = pd.DataFrame({"CC": [0.123456, 0.234567], "PCC": [0.345678, 0.456789]}, ["x", "y"])
+    table.to_csv(tmp_path / "true_negatives.csv")
+    cli("table", tmp_path, exit_code=1)
+    table.drop(columns="CC").to_csv(tmp_path / "true_negatives.csv")
+    assert {cell["metric"] for cell in cli_json("table", tmp_path)} == {"pearson_r"}

@@ -1,5 +1,6 @@
 """The summary table as a ``Sheet``, laid out as a paper does."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,12 +13,14 @@ from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.subgroups import COUNTS, TOO_SMALL
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.metric import Metric
+from pathforge_core.tasks.regression.metrics.errors import MAE, RMSE
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import sentences
 from pathforge_core.views.shared.cautions import positive_note
 from pathforge_core.views.table.caption import APART, FEWER, OPTIMISTIC, SMALL, axis_name, caption
 
 MEAN_RANK = "Mean rank"
+_MOST_DECIMALS = 8
 _PART_TITLES = {"mean": "mean", "sd": "SD", **BOUNDS, "footnotes": "marks", "emphasis": "emphasis"}
 _LONG_TITLES = {"row": "Row", "column": "Column", "metric": "Metric", "n": "Runs"}
 _LONG_TITLES |= {"samples": "Samples", "mean": "Mean", "sd": "SD", **BOUNDS, "best": "Best"}
@@ -115,12 +118,15 @@ class _Layout:
             title = self._add_heading(key, column, name)
             if note := positive_note(runs, metric):
                 self._add_heading(key, column, sentences(metric.full_heading, note))
-            self._add_parts(key, title, own[["mean", "sd", "low", "high", "footnotes", "emphasis"]])
+            decimals = _decimals(own["mean"], metric)
+            self._add_parts(
+                key, title, decimals, own[["mean", "sd", "low", "high", "footnotes", "emphasis"]]
+            )
             if own["difference"].notna().any():
                 key = f"difference {key}"
                 title = self._add_heading(key, column, f"Δ {metric.full_heading}")
                 parts = own[list(_DIFFERENCE_PARTS)].rename(columns=_DIFFERENCE_PARTS)
-                self._add_parts(key, title, parts)
+                self._add_parts(key, title, decimals, parts)
 
     def add_mean_ranks(self) -> None:
         summary, overall = self.summary, self.cells[self.cells["group"].isna()]
@@ -164,15 +170,22 @@ class _Layout:
             self.subheadings[key] = name
         return ", ".join(lines)
 
-    def _add_parts(self, key: str, title: str, parts: pd.DataFrame) -> None:
+    def _add_parts(self, key: str, title: str, decimals: int, parts: pd.DataFrame) -> None:
         """Add the means, and each other part that any of the cells has."""
         for part, values in parts.reindex(self.lines).items():
             is_text = part in ("footnotes", "emphasis")
             values = values.fillna("") if is_text else values.astype(float)
             if part == "mean" or (any(values) if is_text else values.notna().any()):
                 name = key if part == "mean" else f"{part} {key}"
-                self.columns[name] = values.tolist()
+                self.columns[name], self.decimals[name] = values.tolist(), decimals
                 self.titles[name] = f"{title} {_PART_TITLES[str(part)]}"
+
+
+def _decimals(means: pd.Series, metric: Metric) -> int:
+    """An error is in the target's units, and may need more than three decimals to show at all."""
+    if metric not in (MAE, RMSE) or not 0 < means.min() < 0.1:
+        return 3
+    return min(2 - math.floor(math.log10(means.min())), _MOST_DECIMALS)
 
 
 def _with_marks(cells: pd.DataFrame) -> pd.DataFrame:
