@@ -119,5 +119,7 @@ def _exit_with_parent() -> None:
             parent.join()
             os._exit(1)
 
+    # loky would start a fault handler, which ends the worker if stderr is redirected to no file.
+    os.environ.setdefault("PYTHONFAULTHANDLER", "")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -28,14 +28,16 @@ def export(workspace: Workspace, output: Path, **given: Any) -> None:
     """Write a paper's tables, figures, source data, methods and provenance to a folder."""
     from pathforge_core.export.paper.contents import Paper
     from pathforge_core.export.paper.files import paper_files, write_folder
+    from pathforge_core.views.blocks.view import Records
 
     if output.resolve() == workspace.catalog.location.base.resolve():
         raise click.UsageError(
             "The tables would be taken for results. Give -o a folder of its own."
         )
     arguments = TableArguments.of(workspace, **given)
-    arguments.view()  # This refuses what the table command would, in the same words.
+    listed = arguments.view()  # This refuses what the table command would, in the same words.
     paper = Paper.of(workspace.catalog, _link(arguments))
+    paper.compare_with(listed.all(Records)[0].frame)
     files = paper_files(paper, partial(out.with_progress, label="Drawing figures"))
     out.report(paper.problems)
     if outdated := write_folder(files, output):

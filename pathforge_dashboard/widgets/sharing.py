@@ -78,7 +78,7 @@ def report_button(page: str) -> None:
 def export_button() -> None:
     """Offer the paper's files as an archive, which is made only on request."""
     menu = st.popover(
-        "Export", icon=":material/folder_zip:", width="stretch", key="export", on_change="rerun"
+        "Paper files", icon=":material/folder_zip:", width="stretch", key="paper", on_change="rerun"
     )
     if not menu.open:
         return

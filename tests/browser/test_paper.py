@@ -21,7 +21,7 @@ def test_a_typed_operating_point_reaches_thresholds_and_the_archive(tmp_path, fr
         choose(page, "Fit on", "tcga")
         assert query_of(page)["operating_point"] == ["sensitivity=0.83"]
 
-        page.get_by_role("button", name="Export").click()
+        page.get_by_role("button", name="Paper files").click()
         page.get_by_role("button", name="Make the archive").click()
         with page.expect_download(timeout=120_000) as download:
             page.get_by_role("button", name="Download paper.zip").click(timeout=120_000)

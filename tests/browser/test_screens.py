@@ -57,7 +57,7 @@ def test_a_laptop_shows_every_metric_and_the_whole_sidebar(server, fresh_page, m
     headings = page.locator(".pf-grid").first.locator("th.number")
     expect(headings).to_have_count(2 + more.count("show"))
     expect(page.locator(".pf-grid").first.locator("th").last).to_be_in_viewport(ratio=0.99)
-    for name in ("Copy link", "Report", "Export"):
+    for name in ("Copy link", "Report", "Paper files"):
         expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
 
 

@@ -267,3 +267,29 @@ def test_of_several_seeds_the_median_is_drawn_and_named(tmp_path, monkeypatch):
     ]
     assert "of its 3 runs, seed=2, with the median AUROC" in legend
     assert f"The mean predicted risk of 1 is {rows['prob_1'].mean():.1%}" in legend
+
+
+def test_a_reference_holds_for_saved_metrics(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    rows = [("a", "tcga", 0.9), ("a", "cptac", 0.75), ("b", "tcga", 0.8), ("b", "cptac", 0.7)]
+    trees.save(
+        tmp_path / "results" / "summary.csv",
+        pd.DataFrame(rows, columns=["method", "dataset", "auc"]),
+    )
+    folder, said = exported(tmp_path / "results", "--reference", "tcga")
+    assert "-0.150" in (folder / "table.tex").read_text()
+    assert "other cells" not in said
+
+
+def test_an_operating_point_holds_if_another_task_comes_first(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    results = tmp_path / "results"
+    for method in ("a", "b"):
+        rows = trees.predicted(trees.cohort("c"), 2, method).drop(columns="fold")
+        trees.save(results / "msi" / method / "predictions.csv", rows)
+        values = {"id": rows["id"], "y_true": np.arange(200) / 7, "y_pred": rows["prob_1"] * 30}
+        trees.save(results / "age" / method / "predictions.csv", pd.DataFrame(values))
+    options = "-m", "mae", "-m", "ppv", "--operating-point", "0.2"
+    folder, _ = exported(results, *options)
+    expected = cli("table", results, *options, "--format", "latex").stdout
+    assert (folder / "table.tex").read_text() == expected

@@ -24,6 +24,7 @@ def shown_and_writers(page, **link):
         patch.object(draw, "question", wraps=draw.question) as asking,
     ):
         streamlit.popover.return_value = MagicMock(open=True)
+        streamlit.button.return_value = False
         app = visit(page, **link)
     assert drawing.called
     view = draw.question(*asking.call_args.args)(asking.call_args.args[1])

@@ -103,3 +103,12 @@ def test_workers_give_what_one_process_gives(project, tmp_path, monkeypatch):
         results.append(cli_json("metrics", project))
     assert results[0] == results[1]
     assert len({str(run["metrics"]) for run in results[1]}) == 8
+
+
+def test_workers_start_though_stderr_is_no_file():
+    script = (
+        "import io, sys; from pathforge_core.runtime.parallel import in_processes; "
+        "sys.stderr = io.StringIO(); print(list(in_processes(abs, [-1, -2], 1)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "[1, 2]\n"

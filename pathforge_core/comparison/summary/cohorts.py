@@ -44,7 +44,8 @@ class Census(NamedTuple):
 def has_cohorts(grid: Arrangement) -> bool:
     """Return whether the columns differ in their samples, rather than in a model's setting."""
     samples = [{member.samples for member in grid.of_column(at)} for at in grid.columns]
-    return len(samples) > 1 and not set.intersection(*samples)
+    # Saved metrics do not say which samples they are on.
+    return len(samples) > 1 and not set.intersection(*samples) - {""}
 
 
 def cohort_names(grid: Arrangement) -> list[str]:

@@ -31,7 +31,8 @@ def with_cut_offs(
     binary = {at for at, members in grid.cells.items() if any(map(_takes_a_cut_off, members))}
     if not binary:
         cause = "An operating point needs a classifier's predictions for two classes"
-        raise refuse(cause, "For more classes, see the Thresholds page.")
+        remedy = "For more, see the Thresholds page. To go without, give --operating-point none."
+        raise refuse(cause, remedy)
     columns = [name for name in grid.columns if any(name == column for _, column in binary)]
     fitted_on = _fitted_on(replace(grid, columns=columns), fit_on) if point.is_fitted else {}
     cells, errors = dict(grid.cells), dict[str, InputError]()

@@ -168,8 +168,8 @@ def summary_table(
 
 @cached
 def arranged(scored_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangement:
-    """Sort the runs that have samples into rows and columns, without computing any figure."""
-    return Arrangement.of([e for e in scored_runs if e.lists_samples], axes, dict(aliases))
+    """Sort the runs into rows and columns, without computing any figure."""
+    return Arrangement.of(scored_runs, axes, dict(aliases))
 
 
 def _first_metrics(scored_runs: ScoredRuns, metrics: Sequence[Metric]) -> dict[Task, Metric]:

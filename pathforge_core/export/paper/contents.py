@@ -7,12 +7,14 @@ from itertools import chain
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
+import pandas as pd
+
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.subgroups import subgroups_of
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
-from pathforge_core.model.problem import InputError, Problem, note, refuse
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
@@ -91,6 +93,20 @@ class Paper:
             paper.problems += problems
         paper._add_figures(table_request, has_subgroups=bool(by))
         return paper
+
+    def compare_with(self, records: pd.DataFrame) -> None:
+        """Warn if the ``table`` command, whose cells these are, gives other values."""
+        figures = ["mean", "cut_off", "difference"]
+        ours, theirs = (
+            sorted(
+                cells.loc[cells["group"].isna(), figures].round(9).to_numpy().astype(str).tolist()
+            )
+            for cells in (self.summary.cells, records)
+        )
+        if ours != theirs:
+            cause = "The export has other cells than the table command with these options"
+            remedy = "It follows the Table page, which shows one experiment or kind of results."
+            self.problems.append(warn(cause, remedy))
 
     def _add_figures(self, table_request: TableRequest, *, has_subgroups: bool) -> None:
         summary = self.summary

@@ -100,19 +100,22 @@ class TableRequest:
 
     @cached_property
     def _cohorts(self) -> Arrangement | None:
-        """The rows and columns of this task, once they are known, for the options' controls."""
+        """The rows and columns of all tasks, once they are known, for the options' controls."""
         request = self.request
-        if not request.is_complete or not any(scored.lists_samples for scored in request.listed):
+        others = (scored for each in self.run_sets[1:] for scored in each.glance)
+        runs = [*request.listed, *filtered(list(others), request.filters[1])]
+        if not all(scored.summary.is_final for scored in runs):
             return None
+        runs = [scored for scored in runs if scored.summary.is_recomputed or scored.summary.saved]
         with suppress(InputError):  # The table says what is wrong.
-            runs = matching(request.run_set, request.listed)
-            return arranged(runs, self.axes, request.run_set.catalog.aliases)
+            aliases = request.run_set.catalog.aliases
+            return arranged(matching(request.run_set, runs), self.axes, aliases) if runs else None
         return None
 
     @cached_property
     def _cut_off_picks(self) -> CutOffPicks | None:
         request, grid = self.request, self._cohorts
-        if grid is None or not any(scored.summary.positive_class for scored in request.listed):
+        if grid is None or not any(each.scored.summary.positive_class for each in grid.members()):
             return None
         return CutOffPicks.of(request.choices, request.run_set.catalog.table_options, grid)
 
