@@ -302,12 +302,14 @@ def _are_one_models_cohorts(runs: Sequence[Run], column: _Column, rest: _Column)
     is_named = any(words(name) & _TEST_WORDS or words(name) <= _COHORT_WORDS for name in names)
     if not is_named or not 1 < len(names) <= _MAX_LONE_COHORTS:
         return False
+    are_apart = []
     for pair in combinations(sorted(names), 2):
         own = [each for each in zip(runs, column, rest, strict=True) if each[1] in pair]
         own_runs, own_names, own_rest = zip(*own, strict=True)
-        if not _holds_cohorts(own_runs, own_names, [own_rest]):
+        are_apart.append(_holds_cohorts(own_runs, own_names, [own_rest]))
+        if are_apart[-1] is False:
             return False
-    return True
+    return any(are_apart)  # A file that cannot be read counts neither way.
 
 
 def _names_cohorts(column: _Column) -> bool:

@@ -265,3 +265,42 @@ def test_a_column_for_each_fold_is_not_one_for_each_class(tmp_path, models):
     columns = {"label": "label", "rf_prob": "prob_fold0", "svm_prob": "prob_fold1"}
     trees.save(tmp_path / "p.csv", models[list(columns)].rename(columns=columns))
     assert "models: [prob_fold0, prob_fold1]" in cli("table", tmp_path, exit_code=1).stderr
+
+
+def measured(days, seed):
+    """Return readings that only a station and a day identify, a tenth of them logged twice."""
+    rows = pd.DataFrame(product("ABCDEF", days), columns=["station", "day"])
+    rows["y_true"] = np.random.default_rng(seed).gamma(2, size=len(rows))
+    return pd.concat([rows, rows[::10]])
+
+
+def estimated(rows, seed):
+    return rows.assign(y_pred=rows["y_true"] + np.random.default_rng(seed).normal(size=len(rows)))
+
+
+def mae(rows):
+    return (rows["y_true"] - rows["y_pred"]).abs().mean()
+
+
+def test_settings_are_found_without_an_id_and_a_broken_file_does_not_hide_cohorts(tmp_path):
+    expected = {}
+    for part, days in (("oof", range(25)), ("test", range(25, 33))):
+        rows, runs = measured([f"day {day}" for day in days], len(part)), []
+        for seed, (model, window) in enumerate(product(("rf", "svm"), (16, 32, 64))):
+            kept = rows[: len(rows) * 2 // 3] if window == 64 else rows
+            runs.append(estimated(kept, seed).assign(model=model, window=window))
+            expected[f"{model} · window={window}", part] = mae(runs[-1])
+        trees.save(tmp_path / f"{part}.csv", pd.concat(runs))
+    (tmp_path / "map_predictions.csv").write_text("east,north,a,b\n1.5,2.5,0.3,0.4\n")
+    assert means(tmp_path, metric="mae") == pytest.approx(expected)
+    assert "(110 rows against 165)" in cli("table", tmp_path).stderr
+
+
+@pytest.mark.parametrize(("size", "sites"), [(60, 2), (300, 5), (2000, 20)])
+def test_rounded_values_that_recur_by_chance_do_not_split_a_run(tmp_path, size, sites):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        values = rng.integers(size // 3, size=size) / 10
+        rows = pd.DataFrame({"y_true": values, "site": rng.integers(sites, size=size)})
+        trees.save(path := tmp_path / str(seed) / "p.csv", rows := estimated(rows, seed))
+        assert list(means(path, metric="mae").values()) == pytest.approx([mae(rows)])

@@ -29,6 +29,8 @@ _MIN_COVERAGE = 0.75
 _MANY_REPEATS, _FEW_REPEATS = 0.2, 0.02
 #: How many columns are tried as those that separate repeated ids, and how many of them together.
 _MAX_CANDIDATES, _MAX_TOGETHER = 12, 3
+#: Whole rows are compared in tables of up to this many columns.
+_MAX_COLUMNS_COMPARED = 50
 #: Words for columns that distinguish several rows of one sample within a single run.
 _SUBSAMPLE_WORDS = frozenset(("tile", "patch", "frame", "slice", "crop", "view", "rank", "x", "y"))
 #: Further such words, which count unless a column repeats every sample under each of its values.
@@ -67,7 +69,12 @@ def runs_in_table(table: Table) -> RunsInTable:
     candidates = without(_candidates(columns), [sample, truth, *chosen])
     if sample is None:
         sample = next((column for column in columns if column.key in _GROUPS), None)
-    if further := _separating(sample, truth, chosen, candidates, columns):
+    further = _separating(sample, truth, chosen, candidates, columns)
+    has_ids = sample and sample.key in roles.DESCRIPTIVE and sample.key not in _ROW_NUMBERS
+    recurring = [] if has_ids else _repeating_whole_rows(columns, candidates)
+    tasks = [column for column in candidates if recurring and column.words & TASK_WORDS]
+    further += _adding_runs([*recurring, *tasks], [*chosen, *further])
+    if further:
         chosen = sorted([*chosen, *further], key=lambda column: column.position)
         groups = _groups(chosen, len(table.lines))
         rows = np.flatnonzero(np.bincount(groups)[groups] > 1)
@@ -75,7 +82,8 @@ def runs_in_table(table: Table) -> RunsInTable:
     sizes, names = Counter(keys), names_of(chosen)
     found = {keys[row] for row in rows.tolist()} if chosen else set()
     ordered = sorted(found, key=lambda values: list(map(natural_key, values)))
-    changing = [c for c in chosen if _changes_the_samples(c, chosen, sample, truth, columns)]
+    undecided = without(chosen, without(recurring, tasks))
+    changing = [c for c in undecided if _changes_the_samples(c, chosen, sample, truth, columns)]
     folds = [column for column in changing if _numbers_splits(column, sample, truth)]
     return RunsInTable(
         {tuple(zip(names, values, strict=True)): sizes[values] for values in ordered},
@@ -149,8 +157,7 @@ def _separating(
 
     def repeats(settings: Sequence[Column]) -> float:
         """Return the share of the rows whose sample has another row with the same settings."""
-        keys = _groups([sample, *parts, *chosen, *settings], size)
-        return float(np.mean(np.bincount(keys)[keys] > 1))
+        return _share_repeated([sample, *parts, *chosen, *settings])
 
     if repeats([c for c in candidates if c.key in COHORT_COLUMNS]) < _MANY_REPEATS:
         return _adding_runs(tasks, chosen)
@@ -175,6 +182,40 @@ def _separating(
     further += _adding_runs(tasks, [*chosen, *further])
     rest = without(candidates, further) if further else []
     return further + [column for column in rest if _is_cohort_of_tasks(column, samples, groups)]
+
+
+def _repeating_whole_rows(columns: Sequence[Column], candidates: Sequence[Column]) -> list[Column]:
+    """Return the settings of a table whose samples have no id, or one of several columns.
+
+    Rows that agree in everything else, a measured value included, are taken for one sample.
+    """
+    candidates = [c for c in candidates if not _is_part(c) and not _is_split(c)]
+    candidates = [c for c in candidates if not is_fold(c.name, c.texts[0])]
+    if not candidates or len(columns) > _MAX_COLUMNS_COMPARED:
+        return []
+    inputs = [c for c in columns if not c.words & _OUTPUT_WORDS and c.repeats]
+    if not any(column.has_fractions and not column.could_label for column in inputs):
+        return []
+    return [column for column in candidates if _separates_equal_rows(column, inputs)]
+
+
+def _separates_equal_rows(column: Column, inputs: Sequence[Column]) -> bool:
+    """Return whether most rows recur, and under other values of a column than chance would give.
+
+    Rounded values recur as well, but then as often under one value of the column as under two.
+    """
+    keys = _groups(without(inputs, [column]), len(column.codes))
+    twins, sizes = np.bincount(keys)[keys] - 1, np.bincount(column.codes)
+    if np.mean(twins > 0) < _MIN_COVERAGE or sizes.min() < MIN_EVIDENCE_ROWS:
+        return False
+    by_chance = np.mean(1 - (1 - sizes[column.codes] / len(keys)) ** twins)
+    return bool(_share_repeated(inputs) < by_chance / 2)
+
+
+def _share_repeated(columns: Sequence[Column]) -> float:
+    """Return the share of the rows that agree with another row in all of these columns."""
+    keys = _groups(columns, len(columns[0].texts))
+    return float(np.mean(np.bincount(keys)[keys] > 1))
 
 
 def _adding_runs(columns: Sequence[Column], chosen: Sequence[Column]) -> list[Column]:
