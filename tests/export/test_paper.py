@@ -14,7 +14,9 @@ import pytest
 from docx import Document
 
 from pathforge_core.export.paper import files as paper_files
+from pathforge_core.export.paper.pictures import pictures
 from pathforge_core.export.tables import FORMATS
+from pathforge_core.figures.roc import roc_curves
 from pathforge_core.views.blocks.sheet import Sheet
 from tests import trees
 from tests.builders import small_project
@@ -293,3 +295,19 @@ def test_an_operating_point_holds_if_another_task_comes_first(tmp_path, monkeypa
     folder, _ = exported(results, *options)
     expected = cli("table", results, *options, "--format", "latex").stdout
     assert (folder / "table.tex").read_text() == expected
+
+
+def test_printed_curves_differ_in_greyscale_and_their_bands_match():
+    curves = pd.DataFrame(
+        {"run": run, "name": run, "fpr": x, "recall": x, "low": x / 2, "high": x}
+        for run in "abcd"
+        for x in (0, 1)
+    )
+    (files,) = pictures([roc_curves(curves, bands=curves)])
+    svg = files["svg"].decode()
+    strokes = re.findall(r'class="js-line"[^>]*stroke: rgb\((.*?)\)', svg)
+    fills = set(re.findall(r'class="js-fill"[^>]*fill: rgb\((.*?)\)', svg))
+    assert len(fills) == 4
+    assert fills <= set(strokes)
+    luma = [np.dot([0.299, 0.587, 0.114], list(map(int, rgb.split(",")))) for rgb in fills]
+    assert np.diff(sorted(luma)).min() >= 30

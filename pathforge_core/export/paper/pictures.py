@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
+from pathforge_core.figures.colors import PRINTED
 from pathforge_core.figures.style import least_width
 from pathforge_core.model.problem import refuse
 
@@ -20,6 +22,14 @@ _PIXELS_PER_MM = 96 / 25.4 / _SCALE
 _FONT_SIZE = 12
 _AXIS = {"showline": True, "linecolor": "#222222", "ticks": "outside", "ticklen": 3}
 _AXIS |= {"gridcolor": "#e8e8e8", "zerolinecolor": "#bbbbbb", "automargin": True}
+#: The parts of a trace that have a colour.
+_COLORS = (
+    "fillcolor",
+    *(
+        f"{part}.color"
+        for part in ("line", "marker", "marker.line", "error_x", "error_y", "textfont")
+    ),
+)
 #: The browser may not look up any address, even for its own purposes.
 _OFFLINE = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -84,4 +94,17 @@ def _for_print(figure: go.Figure) -> dict[str, Any]:
         font={"family": "Arial, Helvetica, sans-serif", "color": "#222222", "size": _FONT_SIZE},
     )
     printed.update_xaxes(tickfont_size=_FONT_SIZE).update_yaxes(tickfont_size=_FONT_SIZE)
-    return printed.update_traces(textfont_size=_FONT_SIZE).to_dict()
+    printed.update_traces(textfont_size=_FONT_SIZE)
+    for trace in printed.select_traces({"type": "scatter"}):
+        for name in _COLORS:
+            if isinstance(color := trace[name], str):
+                trace[name] = _in_print(color)
+    return printed.to_dict()
+
+
+def _in_print(color: str) -> str:
+    """Replace a colour of the screen's palette, solid or translucent."""
+    for on_screen, on_paper in PRINTED.items():
+        before, after = (",".join(map(str, hex_to_rgb(each))) for each in (on_screen, on_paper))
+        color = color.replace(on_screen, on_paper).replace(f"({before},", f"({after},")
+    return color
