@@ -25,7 +25,7 @@ test-programs: $(VENV)/.installed-dev browser
 
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask,figures]"
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
 	$(LOWEST)/bin/pytest -n auto $(ARGS)
