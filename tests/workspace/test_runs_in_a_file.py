@@ -304,3 +304,14 @@ def test_rounded_values_that_recur_by_chance_do_not_split_a_run(tmp_path, size, 
         rows = pd.DataFrame({"y_true": values, "site": rng.integers(sites, size=size)})
         trees.save(path := tmp_path / str(seed) / "p.csv", rows := estimated(rows, seed))
         assert list(means(path, metric="mae").values()) == pytest.approx([mae(rows)])
+
+
+def test_training_rows_under_dataset_make_no_runs_in_a_table_without_ids(tmp_path):
+    rows = measured([f"day {day}" for day in range(18)], 0)
+    rows["dataset"] = np.where(rows["station"] < "D", "train", "test")
+    runs = {window: estimated(rows, window).assign(window=window) for window in (16, 32, 64)}
+    trees.save(tmp_path / "p.csv", pd.concat(runs.values()).sample(frac=1, random_state=0))
+    values = {tuple(run["settings"].items()): run["value"] for run in cli_json("runs", tmp_path)}
+    assert values == pytest.approx(
+        {(("window", str(at)),): mae(run[run["dataset"] == "test"]) for at, run in runs.items()}
+    )

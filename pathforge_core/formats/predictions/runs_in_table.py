@@ -67,6 +67,7 @@ def runs_in_table(table: Table) -> RunsInTable:
     positions, rows = _on_the_same_samples(columns, sample := _sample_id(columns))
     chosen, truth = [columns[position] for position in positions], _truth(columns)
     candidates = without(_candidates(columns), [sample, truth, *chosen])
+    candidates = [c for c in candidates if not _is_part(c) and not _is_split(c)]
     if sample is None:
         sample = next((column for column in columns if column.key in _GROUPS), None)
     further = _separating(sample, truth, chosen, candidates, columns)
@@ -82,8 +83,12 @@ def runs_in_table(table: Table) -> RunsInTable:
     sizes, names = Counter(keys), names_of(chosen)
     found = {keys[row] for row in rows.tolist()} if chosen else set()
     ordered = sorted(found, key=lambda values: list(map(natural_key, values)))
-    undecided = without(chosen, without(recurring, tasks))
-    changing = [c for c in undecided if _changes_the_samples(c, chosen, sample, truth, columns)]
+    on_the_same_rows = without(recurring, tasks)
+    changing = [
+        c
+        for c in without(chosen, on_the_same_rows)
+        if _changes_the_samples(c, chosen, sample, truth, columns)
+    ]
     folds = [column for column in changing if _numbers_splits(column, sample, truth)]
     return RunsInTable(
         {tuple(zip(names, values, strict=True)): sizes[values] for values in ordered},
@@ -139,7 +144,6 @@ def _separating(
 ) -> list[Column]:
     """Return the columns that must join ``chosen`` so that no run has a sample twice."""
     size = len(columns[0].texts)
-    candidates = [c for c in candidates if not _is_part(c) and not _is_split(c)]
     named = [c for c in candidates if c.words & (RUN_WORDS | TASK_WORDS) and not c.is_numeric]
     # Tasks are never pooled, even on different samples. The table splits cohorts by itself.
     tasks = [c for c in named if c.words & TASK_WORDS and c.key not in COHORT_COLUMNS]
@@ -189,7 +193,6 @@ def _repeating_whole_rows(columns: Sequence[Column], candidates: Sequence[Column
 
     Rows that agree in everything else, a measured value included, are taken for one sample.
     """
-    candidates = [c for c in candidates if not _is_part(c) and not _is_split(c)]
     candidates = [c for c in candidates if not is_fold(c.name, c.texts[0])]
     if not candidates or len(columns) > _MAX_COLUMNS_COMPARED:
         return []
