@@ -6,7 +6,7 @@ import numpy as np
 
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError
+from pathforge_core.model.run import value_of
 from pathforge_core.model.run_summary import Value
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -34,12 +34,7 @@ class AtCutOff(ScoredRun):
         if not (self.summary.is_recomputed and self.could_have(metric)):
             return Value()
         if metric.key not in self._computed:
-            try:
-                outcomes = self.evaluate().outcomes(metric)
-                value = Value(*outcomes.averages(), outcomes.remark, outcomes.variant)
-            except InputError as error:
-                value = Value(lack=self.run.attribute(error.problem))
-            self._computed[metric.key] = value
+            self._computed[metric.key] = value_of(self.run, self.evaluate(), metric)
         return self._computed[metric.key]
 
 

@@ -30,3 +30,9 @@ def distinct_colors(places: Mapping[str, int]) -> dict[str, str]:
         in_turn = [*PALETTE[place % _DISTINCT : _DISTINCT], *PALETTE]
         colors[key] = next((each for each in in_turn if each not in colors.values()), in_turn[0])
     return colors
+
+
+def band_color(color: str) -> str:
+    """Return the translucent fill of a confidence band around a line of this colour."""
+    red, green, blue = bytes.fromhex(color[1:])
+    return f"rgba({red},{green},{blue},0.16)"

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.colors import GREY, PALETTE
+from pathforge_core.figures.colors import GREY, PALETTE, band_color
 
 Trace = dict[str, Any]
 
@@ -149,8 +149,7 @@ def band(x: Any, low: Any, high: Any, color: str, shape: str = "linear") -> list
     """Make the two traces of a translucent confidence band."""
     edge = {"type": "scatter", "mode": "lines", "x": x, "line": {"width": 0, "shape": shape}}
     edge |= {"showlegend": False, "hoverinfo": "skip"}
-    red, green, blue = bytes.fromhex(color[1:])
-    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},0.16)"}
+    fill = {"fill": "tonexty", "fillcolor": band_color(color)}
     return [edge | {"y": low}, edge | {"y": high} | fill]
 
 

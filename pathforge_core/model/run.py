@@ -324,11 +324,15 @@ def _noting_mixed_samples(summary: RunSummary, samples: Samples, scope: Scope) -
 
 @cached
 def _values(run: Run, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
-    evaluation, values = run.evaluate(scope), {}
-    for metric in (run.task.metrics[name].at(k) for name in names for k in cutoffs):
-        try:
-            outcomes = evaluation.outcomes(metric)
-            values[metric.key] = Value(*outcomes.averages(), outcomes.remark, outcomes.variant)
-        except InputError as error:
-            values[metric.key] = Value(lack=run.attribute(error.problem))
-    return values
+    evaluation = run.evaluate(scope)
+    metrics = (run.task.metrics[name].at(k) for name in names for k in cutoffs)
+    return {metric.key: value_of(run, evaluation, metric) for metric in metrics}
+
+
+def value_of(run: Run, evaluation: Evaluation, metric: Metric) -> Value:
+    """Compute a metric on one of a run's evaluations, or say why it has no value."""
+    try:
+        outcomes = evaluation.outcomes(metric)
+        return Value(*outcomes.averages(), outcomes.remark, outcomes.variant)
+    except InputError as error:
+        return Value(lack=run.attribute(error.problem))

@@ -88,8 +88,7 @@ class SampleTable:
         return {
             name: list(self.categories(name).names)
             for name, texts in self.columns.items()
-            if name not in (*LEVELS, "split", "image") and not name.startswith("(")
-            if len(set(texts)) <= MAX_SUBGROUPS
+            if can_define_subgroups(name) and len(set(texts)) <= MAX_SUBGROUPS
         }
 
     @property
@@ -161,3 +160,8 @@ class Samples:
 
     def take(self, chosen: Ints | Flags) -> Self:
         return replace(self, rows=self.rows[chosen])
+
+
+def can_define_subgroups(column: str) -> bool:
+    """Exclude ids, splits and pictures, and the program's own columns, which are in parentheses."""
+    return column not in (*LEVELS, "split", "image") and not column.startswith("(")

@@ -54,18 +54,6 @@ class ValueTask(Task):
     has_classes: bool = False
 
 
-def columns_of(table: Table) -> list[Column]:
-    return [Column(table, position) for position in range(len(table.header))]
-
-
-def column_named(columns: Sequence[Column], name: str, option: str) -> Column:
-    table = columns[0].table
-    if (position := table.find(name)) is None:
-        cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
-        raise refuse(cause, f"Give one of them to {option}.")
-    return next(column for column in columns if column.position == position)
-
-
 def value_predictions(
     columns: Sequence[Column],
     used: Mapping[Role, Column],

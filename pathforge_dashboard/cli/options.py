@@ -1,6 +1,6 @@
 """The arguments that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -130,6 +130,15 @@ SLICES = click.option(
 )
 
 
+def with_parameters(
+    command: Command, parameters: Sequence[Callable[[Command], Command]]
+) -> Command:
+    """Add options and arguments to a command, in the order in which its help lists them."""
+    for parameter in reversed(parameters):
+        command = parameter(command)
+    return command
+
+
 def opens_path(command: Command) -> Command:
     """Add PATH and its reading options to a command, which then receives a ``workspace``."""
 
@@ -139,9 +148,7 @@ def opens_path(command: Command) -> Command:
         workspace.catalog.check_groups()
         command(workspace, **arguments)
 
-    for parameter in reversed(_INPUT):
-        opened = parameter(opened)
-    return opened
+    return with_parameters(opened, _INPUT)
 
 
 def open_workspace(arguments: dict[str, Any]) -> Workspace:
@@ -172,9 +179,7 @@ def picks_runs(command: Command) -> Command:
         click.option("--baseline", metavar="ID", help="The run to test the others against."),
         SLICES,
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_parameters(command, options)
 
 
 def holds_out(command: Command) -> Command:

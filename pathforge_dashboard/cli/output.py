@@ -25,8 +25,14 @@ Item = TypeVar("Item")
 ANSWERS_ALL = (
     "This dashboard.yaml, in the opened folder, answers every open question. Check each choice:"
 )
-_BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".md": "markdown", ".tex": "latex"}
-_BY_SUFFIX[".docx"] = "docx"
+_BY_SUFFIX = {
+    ".json": "json",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".docx": "docx",
+}
 #: Endings that promise a binary format which no command writes.
 _UNWRITTEN = (
     *(".pdf", ".doc", ".odt", ".ods", ".xls", ".xlsm", ".ppt", ".pptx", ".parquet", ".feather"),

@@ -12,7 +12,7 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
-from pathforge_dashboard.cli.options import AVERAGE, SLICES, Command, MetricName
+from pathforge_dashboard.cli.options import AVERAGE, SLICES, Command, MetricName, with_parameters
 
 if TYPE_CHECKING:
     from pathforge_core.comparison.summary.axes import Axes
@@ -63,9 +63,7 @@ _OPTIONS = (
 
 def shapes_table(command: Command) -> Command:
     """Add the options that ``TableArguments.of`` takes."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_parameters(command, _OPTIONS)
 
 
 class TableArguments(NamedTuple):

@@ -61,6 +61,10 @@ def sensitive_cut_off(rows, target):
     return cuts[sensitivity >= target - 1e-9][0]
 
 
+def with_clinical_sheet(root):
+    return "--annotations", root.parent / "clinical.xlsx", "--level", "patient", "--combine-folds"
+
+
 def table(*arguments):
     return pd.DataFrame(cli_json("table", *arguments))
 
@@ -183,13 +187,7 @@ def test_a_patient_in_two_cohorts_is_named(tmp_path):
 
 def test_subgroups_come_from_a_clinical_sheet_by_patient(study):
     root, rows = study
-    options = (
-        "--annotations",
-        root.parent / "clinical.xlsx",
-        "--level",
-        "patient",
-        "--combine-folds",
-    )
+    options = with_clinical_sheet(root)
     arguments = root, *options, "-m", "auroc", "--by", "sex", "--by", "AGE:60"
     assert "warning" not in cli("table", root, *options).stderr
     cells = table(*arguments).query("row == 'good' and column == 'test'")
@@ -224,13 +222,7 @@ def test_numbers_are_banded_by_tertiles_and_a_tiny_subgroup_gets_no_interval(stu
 
 def test_a_subgroup_keeps_the_cut_off_of_its_whole_cohort(study):
     root, rows = study
-    options = (
-        "--annotations",
-        root.parent / "clinical.xlsx",
-        "--level",
-        "patient",
-        "--combine-folds",
-    )
+    options = with_clinical_sheet(root)
     cells = table(
         root, *options, "--operating-point", "sensitivity=0.9", "--fit-on", "test", "--by", "sex"
     )

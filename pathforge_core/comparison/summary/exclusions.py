@@ -99,8 +99,7 @@ def _against(member: CellMember, partner: CellMember) -> str:
     ours, theirs = member.scored.evaluate(), partner.scored.evaluate()
     our_ids, their_ids = set(ours.samples.shared_ids()), set(theirs.samples.shared_ids())
     relabelled = len(our_ids & their_ids) - len(set(ours.keys()) & set(theirs.keys()))
-    ids_repeat = len(our_ids) < len(ours.samples) or len(their_ids) < len(theirs.samples)
-    if ours.row_id_prefix or theirs.row_id_prefix or (ids_repeat and ours.samples.table.shared_ids):
+    if ours.row_id_prefix or theirs.row_id_prefix:
         sizes = f"{count(len(ours.samples), 'row')} against {len(theirs.samples):,}"
         return f"has no ids, and other labels than {path} ({sizes})"
     counts = {

@@ -97,7 +97,7 @@ def _cut_off(
     fit_on: str,
 ) -> float:
     own = member.scored.evaluate().categorical().predict(0)
-    own.risks()
+    own.risks()  # This refuses a run without scores, even for a fixed cut-off.
     if not point.is_fitted:
         return point.value
     row, column = fitted_on

@@ -16,7 +16,7 @@ from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.bands import MISSING, Bands, is_missing, number_in
 from pathforge_core.model.problem import Problem, refuse, warn
-from pathforge_core.model.samples import LEVELS, MAX_SUBGROUPS, MIXED, Samples
+from pathforge_core.model.samples import MAX_SUBGROUPS, MIXED, Samples, can_define_subgroups
 from pathforge_core.model.text import count, folded, natural_key
 from pathforge_core.runtime.cache import cached
 
@@ -66,7 +66,7 @@ def subgroup_columns(grid: Arrangement) -> list[str]:
     names = dict[str, None]()
     for samples in _samples(grid):
         for name, texts in samples.table.columns.items():
-            if name not in (*names, *LEVELS, "split", "image") and not name.startswith("("):
+            if name not in names and can_define_subgroups(name):
                 values = set(samples.texts_of(texts))
                 if len(values) > 1 and (len(values) <= MAX_SUBGROUPS or _are_numbers(values)):
                     names[name] = None
@@ -141,16 +141,17 @@ def _cells(
     is_small = (patients < MIN_PATIENTS) | (np.minimum(events, patients - events) < MIN_EVENTS)
     has_value = cells["mean"].notna()
     cells.loc[is_small, _INTERVALS] = np.nan
+    overall_runs = cells.pop("n_overall")
     return cells.assign(
         by=bands.column,
         group=group,
         n=cells["n"].where(has_value, 0).astype(int),
         best=cells["best"].eq(True) & ~is_small,
         tied_with_best=cells["tied_with_best"].astype("boolean").mask(is_small),
-        fewer_runs=has_value & (cells["n"] < cells.pop("n_overall")),
+        fewer_runs=has_value & (cells["n"] < overall_runs),
         compared=cells["compared"].ne(False),
         remark=np.select([~has_value, is_small], [NO_VALUE, TOO_SMALL], ""),
-    ).drop(columns="n_overall", errors="ignore")
+    )
 
 
 def _cells_in(summary: SummaryTable, grid: Arrangement) -> pd.DataFrame:

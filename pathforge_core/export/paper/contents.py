@@ -19,7 +19,7 @@ from pathforge_core.model.text import folded
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.view import Chart, Table, Text, sentences, view
+from pathforge_core.views.blocks.view import Chart, Table, Text, View, sentences, view
 from pathforge_core.views.pages import opened_on, question
 from pathforge_core.views.shared.linked_runs import OWN_ROWS, linked_runs
 from pathforge_core.views.shared.request import Request
@@ -146,8 +146,7 @@ class Paper:
         shown = view(tab.blocks)()
         for table in shown.all(Table):
             self._add_table(table.sheet.name, changes, table.sheet)
-        self._add_charts(shown.all(Chart), self._address("table", changes), column, "")
-        self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
+        self._add_view(shown, self._address("table", changes), column, "")
 
     def _add_page(self, page: str, row: str, column: str) -> None:
         changes = {
@@ -174,17 +173,17 @@ class Paper:
         warnings = (each for each in shown.all(Problem) if each.severity != "note")
         self.problems += (each for each in warnings if each.cause not in known)
         context = sentences(f"The model is {model}.", shown.answer, *request.run_set.descriptions())
-        self._add_charts(shown.all(Chart), self._address(page, changes), column, context)
-        self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
+        self._add_view(shown, self._address(page, changes), column, context)
 
     def _add_table(self, name: str, changes: Changes, sheet: Sheet) -> None:
         self.tables.append(
             Exhibit(name, self._address("table", changes), sheet.usual_caption, sheet)
         )
 
-    def _add_charts(self, charts: Sequence[Chart], address: str, column: str, context: str) -> None:
-        """Only a figure with a caption is meant for a paper."""
-        for chart in charts:
+    def _add_view(self, shown: View, address: str, column: str, context: str) -> None:
+        """Take a view's methods and figures. Only a figure with a caption is meant for a paper."""
+        self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
+        for chart in shown.all(Chart):
             if chart.caption and chart.data:
                 name = self._unused_name(f"{chart.name} {'' if column == ALL else column}")
                 caption = sentences(chart.caption, context)

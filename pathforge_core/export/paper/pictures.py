@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
-from plotly.colors import hex_to_rgb
 
-from pathforge_core.figures.colors import PRINTED
+from pathforge_core.figures.colors import PRINTED, band_color
 from pathforge_core.figures.style import least_width
 from pathforge_core.model.problem import refuse
 
@@ -23,13 +22,16 @@ _FONT_SIZE = 12
 _AXIS = {"showline": True, "linecolor": "#222222", "ticks": "outside", "ticklen": 3}
 _AXIS |= {"gridcolor": "#e8e8e8", "zerolinecolor": "#bbbbbb", "automargin": True}
 #: The parts of a trace that have a colour.
-_COLORS = (
+_COLORED = (
     "fillcolor",
-    *(
-        f"{part}.color"
-        for part in ("line", "marker", "marker.line", "error_x", "error_y", "textfont")
-    ),
+    "line.color",
+    "marker.color",
+    "marker.line.color",
+    "error_x.color",
+    "error_y.color",
+    "textfont.color",
 )
+_ON_PAPER = PRINTED | {band_color(old): band_color(new) for old, new in PRINTED.items()}
 #: The browser may not look up any address, even for its own purposes.
 _OFFLINE = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -96,15 +98,7 @@ def _for_print(figure: go.Figure) -> dict[str, Any]:
     printed.update_xaxes(tickfont_size=_FONT_SIZE).update_yaxes(tickfont_size=_FONT_SIZE)
     printed.update_traces(textfont_size=_FONT_SIZE)
     for trace in printed.select_traces({"type": "scatter"}):
-        for name in _COLORS:
+        for name in _COLORED:
             if isinstance(color := trace[name], str):
-                trace[name] = _in_print(color)
+                trace[name] = _ON_PAPER.get(color, color)
     return printed.to_dict()
-
-
-def _in_print(color: str) -> str:
-    """Replace a colour of the screen's palette, solid or translucent."""
-    for on_screen, on_paper in PRINTED.items():
-        before, after = (",".join(map(str, hex_to_rgb(each))) for each in (on_screen, on_paper))
-        color = color.replace(on_screen, on_paper).replace(f"({before},", f"({after},")
-    return color

@@ -130,6 +130,19 @@ class Column:
         return cells[:: max(1, len(cells) // _ROWS_SAMPLED)]
 
 
+def columns_of(table: Table) -> list[Column]:
+    return [Column(table, position) for position in range(len(table.header))]
+
+
+def column_named(columns: Sequence[Column], name: str, option: str) -> Column:
+    """Find a name among all of a table's columns, or refuse the option that gave it."""
+    table = columns[0].table
+    if (position := table.find(name)) is None:
+        cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
+        raise refuse(cause, f"Give one of them to {option}.")
+    return columns[position]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class GivenRoles:
     """The columns that the user assigned a role, and the remaining ``free`` ones."""
@@ -142,20 +155,13 @@ class GivenRoles:
 
     @classmethod
     def of(cls, table: Table, mapping: ColumnMapping) -> Self:
-        columns = [Column(table, position) for position in range(len(table.header))]
-        taken: set[Column] = set()
+        columns, taken = columns_of(table), set[Column]()
 
         def named(name: str, option: str) -> Column:
-            if (position := table.find(name)) is None:
-                cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
-                raise refuse(cause, f"Give one of them to {option}.")
-            if columns[position] in taken:
-                raise refuse(
-                    f"The column {name} is named twice",
-                    f"Give another to {option}.",
-                )
-            taken.add(columns[position])
-            return columns[position]
+            if (column := column_named(columns, name, option)) in taken:
+                raise refuse(f"The column {name} is named twice", f"Give another to {option}.")
+            taken.add(column)
+            return column
 
         label, prediction, confidence = (
             named(name, f"--{role}-column") if (name := getattr(mapping, role)) else None

@@ -67,8 +67,8 @@ def _is_dropped(column: Column) -> bool:
         return True
     is_continuous = column.has_fractions and len(np.unique(column.sample)) > _MAX_CATEGORIES
     is_output = column.words & (roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS)
-    is_small = len(column.table.lines) <= _MAX_ROWS_WITH_NUMBERS
-    return is_continuous and not (is_small and not is_output)
+    is_large = len(column.table.lines) > _MAX_ROWS_WITH_NUMBERS
+    return is_continuous and (is_large or bool(is_output))
 
 
 def _is_by_product(column: Column) -> bool:

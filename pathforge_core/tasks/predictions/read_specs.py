@@ -188,11 +188,13 @@ def _with_tasks(
     calls = {spec: (deciding_file(spec), spec.mapping, spec.hidden) for spec in plain}
     distinct = list(dict.fromkeys(calls.values()))
     by_call = dict(zip(distinct, for_many(task_of_file, distinct), strict=True))
-    unread = {spec: spec.mapping.task or CLASSIFICATION.name for spec in specs if not spec.header}
-    tasks = [
-        by_call[calls[spec]] if spec in calls else unread.get(spec) or spec.inferred_task()
-        for spec in specs
-    ]
+
+    def own_task(spec: ReadSpec) -> str:
+        if not spec.header:
+            return spec.mapping.task or CLASSIFICATION.name
+        return by_call[calls[spec]] if spec in calls else spec.inferred_task()
+
+    tasks = list(map(own_task, specs))
     # A small fold may leave open what the other folds show.
     series = [(spec.header, re.sub("[0-9]+", "", spec.pattern + spec.part_name)) for spec in specs]
     settled: dict[object, set[str]] = {}

@@ -7,7 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Column, names_of, without
+from pathforge_core.formats.predictions.column import (
+    Column,
+    column_named,
+    columns_of,
+    names_of,
+    without,
+)
 from pathforge_core.formats.predictions.label_columns import has_named_outputs
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
 from pathforge_core.formats.table import Table, numbers_of
@@ -15,7 +21,7 @@ from pathforge_core.model.arrays import Floats
 from pathforge_core.model.column_mapping import ColumnMapping, Role
 from pathforge_core.model.labels import NO_CLASS
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.tasks.values import Match, column_named, columns_of, value_predictions
+from pathforge_core.tasks.values import Match, value_predictions
 
 _ERROR_WORDS = frozenset(("loss", "error", "err", "residual", "residuals", "diff", "ae", "se"))
 _SPREAD_WORDS = frozenset(("std", "sd", "var", "lower", "upper", "low", "high", "uncertainty"))

@@ -11,7 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.column import Column, names_of, without
+from pathforge_core.formats.predictions.column import (
+    Column,
+    column_named,
+    columns_of,
+    names_of,
+    without,
+)
 from pathforge_core.formats.predictions.label_columns import named_true_labels
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, listed
 from pathforge_core.formats.table import Table, parse_number
@@ -20,7 +26,7 @@ from pathforge_core.model.column_mapping import SURVIVAL_KEYS, ColumnMapping, Ro
 from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.text import folded
 from pathforge_core.tasks.rows import row_names
-from pathforge_core.tasks.values import Match, column_named, columns_of, value_predictions
+from pathforge_core.tasks.values import Match, value_predictions
 
 #: The column with the risk above which a row's own model calls it high.
 CUT_OFF = "(cut-off)"

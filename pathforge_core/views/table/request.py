@@ -146,17 +146,16 @@ class TableRequest:
 
     def table(self) -> SummaryTable | None:
         """Return the table, or None while it is being computed."""
-        run_set = self.request.run_set
         if not self.request.is_complete or not all(e.summary.is_final for e in self.scored_runs):
             return None
-        arguments = self.scored_runs, self.metrics, self.axes, run_set.catalog.aliases, self.options
-        return run_set.executor.one(summary_table, *arguments)
+        return self._table_of(self.metrics)
 
     def with_auroc(self, summary: SummaryTable) -> SummaryTable | None:
         """Return the table with the AUROC as a further metric, or None while that is computed."""
-        if AUROC in summary.metrics:
-            return summary
-        run_set, metrics = self.request.run_set, (*self.metrics, AUROC)
+        return summary if AUROC in summary.metrics else self._table_of((*self.metrics, AUROC))
+
+    def _table_of(self, metrics: tuple[Metric, ...]) -> SummaryTable | None:
+        run_set = self.request.run_set
         arguments = self.scored_runs, metrics, self.axes, run_set.catalog.aliases, self.options
         return run_set.executor.one(summary_table, *arguments)
 
