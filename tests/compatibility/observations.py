@@ -14,9 +14,12 @@ import sys
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
+from urllib.parse import unquote_plus
+
+import pytest
 
 import pathforge_core as pf
-from tests.compatibility import study
+from tests.compatibility import clinical_study, study
 from tests.conftest import cli, cli_json
 from tests.pages import markup, serve, visit
 
@@ -150,7 +153,7 @@ def opened(project, link):
     page, _, query = link.partition("?")
     parameters = {}
     for name, _, value in (part.partition("=") for part in query.split("&")):
-        parameters.setdefault(name, []).append(value)
+        parameters.setdefault(name, []).append(unquote_plus(value))
     return visit(page, **parameters)
 
 
@@ -158,12 +161,20 @@ def export(project, form):
     return cli("thresholds", project, "--run", "wide", "--format", form).stdout
 
 
+def export_paper(root, folder):
+    """Export the clinical study, less the figures' pictures, and return the files that are text."""
+    name, results, *options = clinical_study.EXPORT.split()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setitem(sys.modules, "kaleido", None)
+        cli(name, root / results, *options, "-o", folder)
+    return {name: (folder / name).read_text() for name in ("provenance.json", "table.tex")}
+
+
 def _headline_figures(app):
     """Return the numbers in the page's first sentence, less its interval and its p."""
     leads = re.findall(r'<p class="pf-lead">(.*?)</p>', markup(app))
-    return re.findall(
-        r"\d+\.\d+|\d+ of \d+(?![.\d])", re.sub(r"\(95% CI.*| \d+ of the .*", "", leads[0])
-    )
+    lead = re.sub(r"\(95% CI.*| \d+ of the .*|\([\d.]+[–, ]+[\d.]+\)", "", leads[0])
+    return re.findall(r"\d+\.\d+|\d+ of \d+(?![.\d])", lead)
 
 
 def _observe(project):
@@ -196,6 +207,17 @@ def _observe_study(root):
     }
 
 
+def _observe_clinical_study(root):
+    net_a = pf.open_project(root / "msi")["net_a/test/fold_1.csv"].id
+    links = [link.format(net_a=net_a) for link in clinical_study.LINKS]
+    return {
+        "clinical commands": {line: study_command(root, line) for line in clinical_study.COMMANDS},
+        "clinical calls": {line: study_call(root, line) for line in clinical_study.CALLS},
+        "clinical links": {link: _headline_figures(study_link(root, link)) for link in links},
+        "paper": export_paper(root, root / "paper"),
+    }
+
+
 def _write(path, header, rows):
     study.write_rows(path, [header, *rows])
 
@@ -216,6 +238,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         record = _observe(write_project(Path(scratch, "project")))
         record |= _observe_study(study.write_study(Path(scratch, "study")))
+        record |= _observe_clinical_study(clinical_study.write_study(Path(scratch, "clinical")))
     parts = (
         f"{json.dumps(kind)}: {{\n"
         + ",\n".join(f"  {json.dumps(key)}: {json.dumps(item)}" for key, item in items.items())

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
-from tests.compatibility import observations, study
+from tests.compatibility import clinical_study, observations, study
 from tests.conftest import cli_json
 from tests.pages import words
 
@@ -36,6 +37,11 @@ def root(tmp_path):
     return study.write_study(tmp_path / "study")
 
 
+@pytest.fixture
+def clinical(tmp_path):
+    return clinical_study.write_study(tmp_path / "clinical")
+
+
 def assert_holds(now, then):
     if isinstance(then, dict):
         assert [key for key in then if key not in now] == []
@@ -55,7 +61,7 @@ def assert_shows(app, figures):
 
 
 def test_every_release_is_recorded():
-    assert list(RELEASES) == ["8247cda", "b9c6123"]
+    assert RELEASES.keys() == {"8247cda", "b9c6123", "6c5c806"}
 
 
 @recorded("commands")
@@ -88,8 +94,42 @@ def test_links_to_folds_and_bins(root, asked, then):
     assert_shows(observations.study_link(root, asked), then)
 
 
-def test_label_corrections_open_as_marks_and_as_a_table(root):
-    then = RELEASES["b9c6123"]["corrections"]
+@recorded("clinical commands")
+def test_commands_on_levels_cut_offs_and_outcomes(clinical, asked, then):
+    assert_holds(observations.study_command(clinical, asked), then)
+
+
+@recorded("clinical calls")
+def test_python_calls_on_levels_cut_offs_and_outcomes(clinical, asked, then):
+    assert_holds(observations.study_call(clinical, asked), then)
+
+
+@recorded("clinical links")
+def test_links_to_levels_cut_offs_and_outcomes(clinical, asked, then):
+    assert_shows(observations.study_link(clinical, asked), then)
+
+
+def test_an_earlier_export_is_known_by_its_provenance_and_replaced(clinical, tmp_path):
+    (folder := tmp_path / "paper").mkdir()
+    for name, text in RELEASES["6c5c806"]["paper"].items():
+        (folder / name).write_text(text)
+    then = json.loads((folder / "provenance.json").read_text())
+    now = json.loads(observations.export_paper(clinical, folder)["provenance.json"])
+    assert then.keys() <= now.keys()
+    assert (now["options"], now["inputs"]) == (then["options"], then["inputs"])
+
+
+def test_the_addresses_in_an_earlier_provenance_open(clinical):
+    then = json.loads(RELEASES["6c5c806"]["paper"]["provenance.json"])
+    for exhibit in (*then["tables"], *then["figures"]):
+        address = urlsplit(exhibit["address"])
+        page = observations.study_link(clinical, f"msi{address.path}?{address.query}")
+        assert_shows(page, [exhibit["caption"].split()[0], "patient"])
+
+
+@pytest.mark.parametrize("release", ["b9c6123", "6c5c806"])
+def test_label_corrections_open_as_marks_and_as_a_table(root, release):
+    then = RELEASES[release]["corrections"]
     assert "Marked: 2 corrections." in words(observations.marked(root, then["marks"]))
     assert_holds(observations.corrected(root, then["table"]), then["per_class"])
 
