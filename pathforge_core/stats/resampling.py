@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from pathforge_core.stats.sums import MeanOutcomes
 SEED = 0
 DRAWS = 1000
 SIGNIFICANCE_LEVEL = 0.05
+CRITICAL_Z = NormalDist().inv_cdf(1 - SIGNIFICANCE_LEVEL / 2)
 #: At 95, one of a few equal runs was separated from the best in up to 8% of the simulations.
 TIE_PERCENTILE = 97
 

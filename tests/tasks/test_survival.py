@@ -251,7 +251,7 @@ def test_the_files_own_cut_off_divides_the_patients(tmp_path):
 
 def test_a_group_without_events_has_no_hazard_ratio(tmp_path):
     serve(saved(TABLE.assign(event=EVENT * (RISK.median() < RISK)), tmp_path / "model.csv"))
-    assert "too few for a hazard ratio" in answer(visit("survival"))
+    assert "no finite hazard ratio" in answer(visit("survival"))
 
 
 def test_mcats_pickles_give_the_papers_c_indices(samples):

@@ -11,6 +11,8 @@ import pandas as pd
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.settings import is_fold
+from pathforge_core.stats.likelihood import maximize
+from pathforge_core.stats.resampling import CRITICAL_Z
 from pathforge_core.tasks.survival.columns import CUT_OFF
 from pathforge_core.tasks.survival.evaluation import SurvivalEvaluation
 
@@ -19,8 +21,6 @@ RiskSplit = Literal["median", "tertiles", "cut-off"]
 
 _GROUPS = {2: ("Low risk", "High risk"), 3: ("Low risk", "Medium risk", "High risk")}
 _MOST_TICKS = 6
-#: A log hazard ratio with a larger standard error has run off to infinity.
-_LARGEST_ERROR = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -111,8 +111,9 @@ class RiskGroups:
         """Compare each group with the lowest, by a Cox model with Efron's rule for ties.
 
         Columns: group, patients, events, hazard_ratio, low, high. The ratios are NaN for the
-        lowest group, and for all if the model has no finite estimate, as without events in one.
+        lowest group, and where the likelihood is highest at a ratio of 0 or infinity.
         """
+        from scipy.sparse.csgraph import connected_components
         from statsmodels.duration.hazard_regression import PHReg
 
         patients = self.patients
@@ -120,14 +121,20 @@ class RiskGroups:
             patients="size", events="sum"
         )
         table[["hazard_ratio", "low", "high"]] = np.nan
-        if (table["events"] > 0).all():
-            design = np.eye(len(table))[self._codes, 1:]
-            model = PHReg(patients["time"].to_numpy(), design, patients["event"], ties="efron")
-            with warnings.catch_warnings(action="ignore"):
-                fit = model.fit()
-            if (fit.bse < _LARGEST_ERROR).all():
-                ratios = np.exp(np.column_stack([fit.params, fit.conf_int()]))
-                table.loc[1:, ["hazard_ratio", "low", "high"]] = ratios
+        # An event in one group while another is followed keeps their ratio from falling to 0. A
+        # ratio is finite if such bounds lead both ways, and the other groups have no bearing on it.
+        first_events = patients["time"].where(patients["event"]).groupby(self._codes).min()
+        last_times = patients["time"].groupby(self._codes).max()
+        is_bounded = first_events.to_numpy()[:, None] <= last_times.to_numpy()
+        components = connected_components(is_bounded, connection="strong")[1]
+        if len(others := np.flatnonzero(components == components[0])[1:]):
+            rows = patients[self._codes.isin([0, *others])]
+            design = np.eye(len(table))[rows["group"].cat.codes][:, others]
+            model = PHReg(rows["time"].to_numpy(), design, rows["event"].to_numpy(), ties="efron")
+            fit = maximize(model.loglike, model.score, model.hessian, len(others))
+            margins = CRITICAL_Z * np.sqrt(np.diag(np.linalg.inv(-model.hessian(fit))))
+            ratios = np.exp(np.column_stack([fit, fit - margins, fit + margins]))
+            table.loc[others, ["hazard_ratio", "low", "high"]] = ratios
         return table.astype({"group": str})
 
     @property

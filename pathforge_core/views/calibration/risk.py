@@ -37,9 +37,10 @@ _SUMMARY = {"mean_risk": "Mean predicted risk", "prevalence": "Prevalence"} | {
 }
 _METHOD = (
     "The calibration slope is the coefficient of the risk's logit in a logistic regression, and is "
-    "ideally 1. The intercept is that with the slope fixed at 1, and is ideally 0. Their CIs use "
-    "standard errors clustered by patient. The net benefit is the proportion of true positives, "
-    "less that of false positives times the odds of the threshold."
+    "ideally 1. The intercept is that with the slope fixed at 1, and is ideally 0. The slope's CI "
+    "is from a jackknife of patients, and the intercept's from a score test clustered by patient. "
+    "The net benefit is the proportion of true positives, less that of false positives times the "
+    "odds of the threshold."
 )
 
 
@@ -71,8 +72,8 @@ def risk(request: Request) -> Iterator[Block]:
         risk_calibration(groups, request.colors, positive),
         Sheet.of("risk_calibration", groups, named | _GROUPS),
         caption=f"Observed proportion of {positive} against the mean predicted risk, in groups of "
-        f"{plural(request.sample_noun)} with similar risks. Lines are 95% Wilson intervals, which "
-        "take them as independent.",
+        f"{plural(request.sample_noun)} with similar risks. Lines are 95% Agresti-Coull "
+        "intervals for the effective number of patients.",
     )
     decision = Chart(
         "decision_curve",
@@ -115,4 +116,8 @@ def _headline(summary: pd.DataFrame, positive: str) -> str:
         f"The mean predicted risk of {positive} is {first['mean_risk']:.1%}, and its prevalence "
         f"is {first['prevalence']:.1%}.",
         fits and f"The calibration {' and the '.join(fits)}.",
+        math.isnan(first["slope"])
+        and "No slope fits best, as no range of risks holds both classes.",
+        first[["slope_low", "intercept_low"]].isna().sum() > first[list(_FITS)].isna().sum()
+        and "One class has too few patients to bound a CI.",
     )

@@ -94,7 +94,10 @@ def _headline(name: str, ratios: pd.DataFrame, p: float, noun: str) -> str:
     lowest, highest = ratios.iloc[0], ratios.iloc[-1]
     test = "there is no log-rank test" if math.isnan(p) else f"log-rank {p_text(p)}"
     if math.isnan(highest["hazard_ratio"]):
-        return f"For {name}, the events are too few for a hazard ratio; {test}."
+        return (
+            f"For {name}, there is no finite hazard ratio, as one group has no event while the "
+            f"other is still followed; {test}."
+        )
     return (
         f"For {name}, {plural(noun)} at {highest['group'].lower()} have a hazard ratio of "
         f"{highest['hazard_ratio']:.2f} against those at {lowest['group'].lower()} (95% CI "
