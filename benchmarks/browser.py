@@ -46,7 +46,7 @@ _STOPWATCH = """() => { window.taken = new Promise((resolve) => {
 
 
 def measure(scratch: Path) -> Iterator[Line]:
-    ours = [*COMMAND, str(evaluated_project(scratch)), "--no-browser"]
+    ours = [*COMMAND, str(evaluated_project(scratch)), "--no-browser", "--no-token"]
     bare = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
     bare += [
         "--server.address=127.0.0.1",

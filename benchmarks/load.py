@@ -23,11 +23,13 @@ _MB = 1e6
 
 def measure(scratch: Path) -> Iterator[Line]:
     project = evaluated_project(scratch)
-    with serving([*COMMAND, str(project), "--no-browser"], "--port") as server:
+    with serving([*COMMAND, str(project), "--no-browser", "--no-token"], "--port") as server:
         wait_until_scored(server)
         yield from _crowd(server)
     go_cold()
-    with serving([*COMMAND, str(tenfold(project)), "--no-browser"], "--port") as server:
+    with serving(
+        [*COMMAND, str(tenfold(project)), "--no-browser", "--no-token"], "--port"
+    ) as server:
         yield _thousands(server)
 
 

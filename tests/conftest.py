@@ -33,6 +33,7 @@ def unavailable(reason):
 def _own_surroundings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATHFORGE_DASHBOARD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.delenv("PATHFORGE_DASHBOARD_TOKEN", raising=False)
         # AppTest would search every installed package for components, on each run of a page.
         patch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)

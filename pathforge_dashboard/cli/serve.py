@@ -1,14 +1,11 @@
 """``serve``: run the dashboard."""
 
 import os
-import secrets
 import socket
-import threading
-import webbrowser
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import click
 
@@ -18,6 +15,7 @@ from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import open_workspace, opens_path
 from pathforge_dashboard.server.access import Access, is_loopback, split_public_url
+from pathforge_dashboard.server.tokens import new_token, open_in_browser, saved_token
 
 if TYPE_CHECKING:
     from pathforge_dashboard.server.hosting import Host
@@ -32,7 +30,7 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
     "--port", type=click.IntRange(1, 65535), help="The default is the first free one from 8501."
 )
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
-@click.option("--share", is_flag=True, help="Listen on the network, behind a random token.")
+@click.option("--share", is_flag=True, help="Listen on the network, behind a new token.")
 @click.option(
     "--host", metavar="H", help="The address to listen on. A non-local one needs a token."
 )
@@ -41,8 +39,9 @@ _LOOPBACK, _EVERYWHERE = "127.0.0.1", ("0.0.0.0", "::")
     metavar="T",
     envvar="PATHFORGE_DASHBOARD_TOKEN",
     show_envvar=True,
-    help="The secret that visitors must present.",
+    help="The secret that visitors must present. By default, a random one is kept for PATH.",
 )
+@click.option("--no-token", is_flag=True, help="On loopback, let in every account of this machine.")
 @click.option("--base-path", default="", metavar="P", help="Serve under /P, as behind a proxy.")
 @click.option("--public-url", metavar="URL", help="The address behind a proxy, as on JupyterHub.")
 def serve(
@@ -52,12 +51,14 @@ def serve(
     share: bool,
     host: str | None,
     token: str | None,
+    no_token: bool,
     base_path: str,
     public_url: str | None,
 ) -> None:
     """Open the dashboard. This is the default command."""
     address = host or (_EVERYWHERE[0] if share else _LOOPBACK)
-    secret = token or (secrets.token_urlsafe(24) if share or public_url else None)
+    is_shared = share or bool(public_url)
+    secret = _token(workspace, address, token, no_token=no_token, is_shared=is_shared)
     access = _access(address, secret, base_path)
     access = _behind_proxy(access, public_url) if public_url else access
     port = _free_port(address, port)
@@ -66,21 +67,10 @@ def serve(
 
     from pathforge_dashboard.server import hosting
 
-    def link(name: str, secret: str | None) -> str:
-        path = f"{access.link_path}/".lstrip("/")
-        name = f"[{name}]" if ":" in name else name
-        origin = access.public_origin or f"http://{name}:{port}"
-        return f"{origin}/{path}{f'?token={secret}' if secret else ''}"
-
     def announce() -> None:
-        secret = access.token and quote(access.token, safe="")
-        # Output often ends up in a log, so a token that the user already has is not repeated.
-        _print_link(link(access.public_name or address, "YOUR_TOKEN" if token else secret))
-        if access.public_name and not access.public_origin:
-            out.say("Anyone with this link can see the results. Traffic is not encrypted.")
+        _announce(access, address, port, is_token_given=token is not None)
         if not no_browser:
-            local_link = link(_LOOPBACK if address in _EVERYWHERE else address, secret)
-            threading.Timer(0.5, webbrowser.open, [local_link]).start()
+            open_in_browser(access.link(_LOOPBACK if address in _EVERYWHERE else address, port))
 
     out.report(workspace.catalog.problems)
     hosting.install(hosting.Host(workspace, Background(workspace.refresh), access, announce))
@@ -104,34 +94,58 @@ def host_from_arguments(arguments: list[str]) -> "Host":
         if any(given[name] for name in ("port", "share", "host", "base_path", "public_url")):
             raise click.UsageError("Under streamlit run, use its own --server options for this.")
         address = get_option("server.address") or _EVERYWHERE[0]
-        access = _access(address, given["token"], get_option("server.baseUrlPath"))
         workspace = open_workspace(given)
+        token = _token(workspace, address, given["token"], no_token=given["no_token"])
     except (click.ClickException, InputError) as error:
         raise SystemExit(f"Error: {error}") from None
-    return Host(workspace, Background(workspace.refresh), access)
+    access = _access(address, token, get_option("server.baseUrlPath"))
+
+    def announce() -> None:
+        _announce(access, address, get_option("server.port"), is_token_given=bool(given["token"]))
+
+    return Host(workspace, Background(workspace.refresh), access, announce)
 
 
-def _print_link(link: str) -> None:
+def _announce(access: Access, address: str, port: int, *, is_token_given: bool) -> None:
     """Print the link, or exit if that fails: the server would log an exception as a crash."""
+    # Output often ends up in a log, so a token that the user already has is not repeated.
+    shown = replace(access, token="YOUR_TOKEN") if is_token_given else access
     try:
-        out.write_line(f"Dashboard: {link}")
+        out.write_line(f"Dashboard: {shown.link(access.public_name or address, port)}")
     except click.ClickException as error:
         error.show()
         os._exit(1)
     except BrokenPipeError:
         os._exit(1)
+    if access.public_name and not access.public_origin:
+        out.say("Anyone with this link can see the results. Traffic is not encrypted.")
+
+
+def _token(
+    workspace: Workspace,
+    address: str,
+    given: str | None,
+    *,
+    no_token: bool,
+    is_shared: bool = False,
+) -> str | None:
+    """Return the user's own token, a new one for sharing, or else the one kept for the folder."""
+    if no_token and (is_shared or given or not is_loopback(address)):
+        raise click.UsageError(
+            "--no-token works on loopback only, and not with --share, --public-url or a token."
+        )
+    if given is not None and not given.strip():
+        raise click.UsageError("The token is blank.")
+    if given or is_shared:
+        return given or new_token()
+    if not is_loopback(address):
+        raise click.UsageError(f"Others can reach {address}, so it needs --token, or --share.")
+    return None if no_token else saved_token(workspace.path)
 
 
 def _access(address: str, token: str | None, base_path: str) -> Access:
-    if token is not None and not token.strip():
-        raise click.UsageError("The token is blank.")
-    if is_loopback(address):
-        return Access(token, "", base_path.strip("/"))
-    if token is None:
-        raise click.UsageError(f"Others can reach {address}, so it needs --token, or --share.")
-    return Access(
-        token, socket.gethostname() if address in _EVERYWHERE else address, base_path.strip("/")
-    )
+    name = socket.gethostname() if address in _EVERYWHERE else address
+    return Access(token, "" if is_loopback(address) else name, base_path.strip("/"))
 
 
 def _behind_proxy(access: Access, public_url: str) -> Access:

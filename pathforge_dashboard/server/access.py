@@ -28,6 +28,14 @@ class Access:
         spellings = (self.link_path, quote(self.base_path, safe="/@"), quote(self.base_path))
         return [f"/{path}" for path in dict.fromkeys(spellings)]
 
+    def link(self, host: str, port: int) -> str:
+        """Return the address that lets a visitor in. A proxy's takes the place of host and port."""
+        host = f"[{host}]" if ":" in host else host
+        origin = self.public_origin or f"http://{host}:{port}"
+        path = f"{self.link_path}/".lstrip("/")
+        query = f"?token={quote(self.token, safe='')}" if self.token else ""
+        return f"{origin}/{path}{query}"
+
     def is_named_in_path(self, host: str) -> bool:
         """Open OnDemand serves ``/node/NAME/PORT``, and sends ``NAME:PORT`` as the host."""
         name, _, port = host.rpartition(":")

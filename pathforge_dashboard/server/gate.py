@@ -19,6 +19,16 @@ _HEADERS = {
 }
 #: nginx answers 502 to a response with over 4 kB of headers.
 _MAX_LOCATION_LENGTH = 3000
+#: A bookmark holds no token, so it needs a cookie that outlives the browser's session.
+_COOKIE_SECONDS = 30 * 24 * 3600
+_TOKEN_FORM = """<!doctype html><html lang="en"><title>PathForge Dashboard</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<body style="font: 1rem/1.5 sans-serif; max-width: 32rem; margin: 15vh auto; padding: 0 1rem">
+<h1>{heading}</h1>
+<p>Open the full link that you were sent, or that the server printed when it started. To go on to
+this view, paste that link's token, which follows <code>token=</code>.</p>
+<form>{view}<label>Token <input name="token" type="password" required autofocus></label>
+<button>Open</button></form>"""
 
 
 class Gate:
@@ -87,16 +97,26 @@ def _check_access(request: HTTPConnection, access: Access) -> Response | None:
         listening_on = (request.scope.get("server") or ("",))[0]
         if is_loopback(_host_name(host)) and is_loopback(listening_on):
             return _redirect_long_link(request)
-        return PlainTextResponse("Without a token, only localhost is served. See --token.", 403)
+        return PlainTextResponse("With --no-token, only localhost is served.", 403)
     has_cookie = access.accepts_cookie(request.cookies.get(access.cookie_name, ""))
     given = request.query_params.get("token")
     if given is not None and (has_cookie or access.accepts_token(given)):
         return _without_token(request, access)
     if has_cookie:
         return _redirect_long_link(request)
-    return PlainTextResponse(
-        "This dashboard needs its token. Open the full link you were sent.", 401
+    return _ask_for_token(request)
+
+
+def _ask_for_token(request: HTTPConnection) -> Response:
+    """Refuse with a form that keeps the link's view, so that a link without the token opens."""
+    view = "".join(
+        f'<input type="hidden" name="{html.escape(name)}" value="{html.escape(value)}">'
+        for name, value in request.query_params.multi_items()
+        if name != "token"
     )
+    is_wrong = "token" in request.query_params
+    heading = "This is not the dashboard's token" if is_wrong else "This dashboard needs its token"
+    return HTMLResponse(_TOKEN_FORM.format(heading=heading, view=view), 401)
 
 
 def _redirect_long_link(request: HTTPConnection) -> Response | None:
@@ -132,6 +152,7 @@ def _without_token(request: HTTPConnection, access: Access) -> Response:
         response.set_cookie(
             access.cookie_name,
             access.cookie,
+            max_age=_COOKIE_SECONDS,
             path=path,
             httponly=True,
             samesite="lax",

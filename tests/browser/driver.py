@@ -1,6 +1,7 @@
 """A real server on loopback, and a real Chromium to visit it."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -24,6 +25,13 @@ class Server:
     url: str
     port: int
     log: Path
+
+    def printed_link(self):
+        for _ in range(600):
+            if found := re.search(r"Dashboard: (\S+)\n", self.log.read_text()):
+                return found[1]
+            time.sleep(0.1)
+        raise AssertionError(self.log.read_text())
 
 
 def launch(playwright):
@@ -54,8 +62,11 @@ def listening(command, port, *, cwd=None, env=None):
             process.wait(30)
 
 
-def served(*arguments, command=COMMAND, **process):
+def served(*arguments, command=COMMAND, has_token=False, **process):
+    """Serve without a token, unless ``has_token`` or the arguments ask for one."""
     port = free_port()
+    if not (has_token or {"--token", "--share", "--public-url"}.intersection(arguments)):
+        arguments = (*arguments, "--no-token")
     return listening([*command, *arguments, "--port", port, "--no-browser"], port, **process)
 
 

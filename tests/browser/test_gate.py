@@ -4,14 +4,26 @@ import http.client
 import re
 import shutil
 import subprocess
+import time
 from http.cookies import SimpleCookie
+from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
 from pathforge_dashboard.cli.serve import host_from_arguments
-from tests.browser.driver import copied_link, free_port, go, idle, listening, served
+from pathforge_dashboard.server.tokens import saved_token
+from tests.browser.driver import (
+    COMMAND,
+    copied_link,
+    free_port,
+    go,
+    idle,
+    listening,
+    query_of,
+    served,
+)
 from tests.builders import small_project
 from tests.conftest import REPOSITORY, cli, unavailable
 from tests.pages import serve
@@ -33,7 +45,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def guarded(project):
-    with served(project, env={"PATHFORGE_DASHBOARD_TOKEN": TOKEN}) as server:
+    with served(project, has_token=True, env={"PATHFORGE_DASHBOARD_TOKEN": TOKEN}) as server:
         yield server
 
 
@@ -111,8 +123,67 @@ def test_without_a_token_a_foreign_host_header_is_refused(project):
 def test_share_prints_a_link_with_a_random_token(project):
     with served(project, "--share", "--host", "127.0.0.1") as server:
         assert get(server, "/").status == 401
-        (query,) = re.findall(r"/\?token=\S{32}", server.log.read_text())
+        (query,) = re.findall(r"/\?token=\S{32}", server.printed_link())
+        assert saved_token(project) not in query
         assert get(server, query).status == 303
+
+
+def test_the_default_server_keeps_its_token_so_that_a_bookmark_outlives_a_restart(
+    project, chromium
+):
+    port = free_port()
+    command = [*COMMAND, project, "--port", port, "--no-browser"]
+    with listening(command, port) as server, chromium.new_context() as browser:
+        for path in ("/", "/queries", "/media/a.jpg", "/_stcore/metrics"):
+            assert get(server, path).status == 401
+        assert get(server, "/_stcore/stream", **WEBSOCKET).status == 403
+        browser.new_page().goto(link := server.printed_link())
+        lasting = [cookie for cookie in browser.cookies() if cookie["expires"] > 0]
+    with listening(command, port) as server, chromium.new_context() as browser:
+        assert server.printed_link() == link
+        browser.add_cookies(lasting)
+        (page := browser.new_page()).goto(f"{server.url}/labels?k=3")
+        expect(page.get_by_text("Weakest by Precision@3")).to_be_visible()
+
+
+def test_a_link_without_the_token_asks_for_it_and_then_shows_its_view(guarded, fresh_page):
+    page = fresh_page(f"{guarded.url}/labels?k=3&note=%22%3E%3Cb%3Ex")
+    expect(page.locator("b")).to_have_count(0)
+    page.get_by_label("Token").fill("wrong")
+    page.get_by_role("button", name="Open").click()
+    expect(page.get_by_role("heading")).to_have_text("This is not the dashboard's token")
+    page.get_by_label("Token").fill(TOKEN)
+    page.get_by_role("button", name="Open").click()
+    expect(page.get_by_text("Weakest by Precision@3")).to_be_visible()
+    assert query_of(page) == {"k": ["3"], "note": ['"><b>x']}
+
+
+def test_the_browser_is_opened_by_a_private_file_and_not_given_the_token(
+    project, fresh_page, tmp_path
+):
+    (browser := tmp_path / "browser").write_text(
+        f'#!/bin/sh\necho "$@" > {tmp_path}/part && mv {tmp_path}/part {tmp_path}/arguments\n'
+    )
+    browser.chmod(0o700)
+    port, env = free_port(), {"BROWSER": str(browser), "HOME": str(tmp_path)}
+    with listening([*COMMAND, project, "--port", port], port, env=env) as server:
+        token = server.printed_link().partition("token=")[2]
+        for _ in range(300):
+            if (tmp_path / "arguments").exists():
+                break
+            time.sleep(0.1)
+        opened = (tmp_path / "arguments").read_text().strip()
+        assert token not in opened
+        assert Path(opened.removeprefix("file://")).stat().st_mode & 0o077 == 0
+        expect(fresh_page(opened).get_by_role("heading", name="Runs")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--share", "--host 0.0.0.0", "--token a", "--public-url https://hub.example/a/"],
+)
+def test_no_token_is_for_loopback_alone(project, options):
+    assert "loopback only" in cli(project, "--no-token", *options.split(), exit_code=2).stderr
 
 
 def test_no_host_but_loopback_starts_without_a_token(project, monkeypatch):

@@ -91,7 +91,9 @@ def test_streamlit_run_serves_a_path(tmp_path, fresh_page):
         port,
     ]
     with listening([*command, "--", tmp_path], port, cwd=tmp_path) as server:
-        expect(fresh_page(f"{server.url}/labels").get_by_text("Weakest by")).to_be_visible()
+        assert fresh_page(f"{server.url}/labels").response.status == 401
+        page = fresh_page(server.printed_link().replace("/?", "/labels?"))
+        expect(page.get_by_text("Weakest by")).to_be_visible()
 
 
 def test_a_built_wheel_works_from_any_folder_with_its_theme(tmp_path, fresh_page):

@@ -66,7 +66,8 @@ SHAPING = (
 )
 PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --baseline --slice"
 FLAGS = {
-    "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url",
+    "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url "
+    "--no-token",
     "runs": f"{READING} {PRINTING}",
     "table": f"{READING} {PRINTING} {SHAPING}",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",

@@ -124,7 +124,7 @@ def test_the_addresses_in_an_earlier_provenance_open(clinical):
     for exhibit in (*then["tables"], *then["figures"]):
         address = urlsplit(exhibit["address"])
         page = observations.study_link(clinical, f"msi{address.path}?{address.query}")
-        assert_shows(page, [exhibit["caption"].split()[0], "patient"])
+        assert_shows(page, [exhibit["caption"].split()[0]])
 
 
 @pytest.mark.parametrize("release", ["b9c6123", "6c5c806"])

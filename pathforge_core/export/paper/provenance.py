@@ -15,8 +15,8 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.version import VERSION
 
-#: Where ``pathforge-dashboard PATH`` listens, unless it is given another port.
-_ORIGIN = "http://localhost:8501"
+#: As in the link that ``pathforge-dashboard PATH`` prints, whose cookie holds for that name alone.
+_ORIGIN = "http://127.0.0.1:8501"
 
 
 def provenance(paper: Paper) -> dict[str, Any]:
