@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
+from pathforge_core.model.characters import replace_forbidden
 from pathforge_core.model.text import as_number
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@:]|(?<=www)\.")
 
 
 def on_one_line(text: str) -> str:
-    return _CONTROL.sub("\ufffd", " ".join(text.splitlines()))
+    return replace_forbidden(" ".join(text.splitlines()))
 
 
 def for_markdown(text: str) -> str:
@@ -28,7 +28,7 @@ def excel_cell(page: Any, value: Any) -> Any:
 
     if not isinstance(value, str):
         return value
-    cell = WriteOnlyCell(page, _CONTROL.sub("\ufffd", value))
+    cell = WriteOnlyCell(page, replace_forbidden(value))
     # Left alone, "=1+1" would be saved as a formula, and "001" turn into 1 when edited.
     cell.data_type, cell.number_format = "s", "@"
     return cell

@@ -12,6 +12,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pathforge_core.figures.colors import GREY, PALETTE, band_color
+from pathforge_core.model.characters import replace_forbidden
 
 Trace = dict[str, Any]
 
@@ -47,7 +48,7 @@ def nth_look(index: int) -> Look:
 
 def escape(text: object) -> str:
     """Keep Plotly from reading users' text as markup, or as a placeholder in a template."""
-    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+    return html.escape(replace_forbidden(str(text)), quote=False).replace("%{", "%&#123;")
 
 
 def escape_all(texts: Iterable[object]) -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import plotly.graph_objects as go
@@ -40,6 +41,8 @@ _OFFLINE = (
 )
 #: Kaleido's own margins would shrink a PDF's text, and cut off the bottom of a low figure.
 _NO_MARGINS = "<style>@page { margin: 0 !important } body { margin: 0 }</style>"
+#: How long the browser may take to start or to draw one figure, and how long to close.
+_ANSWER_SECONDS, _CLOSING_SECONDS = 60, 5
 _INSTALL = "Install the extra for them, with pip install '.[figures]' in the clone"
 
 
@@ -48,6 +51,8 @@ def pictures(figures: Sequence[go.Figure]) -> Iterator[dict[str, bytes]]:
     try:
         import kaleido
         from choreographer.browsers import Chromium
+        from choreographer.errors import DevtoolsProtocolError
+        from kaleido.errors import KaleidoError
     except ImportError as error:
         raise refuse(
             "The figures were not written, as Kaleido is missing", f"{_INSTALL}."
@@ -63,11 +68,14 @@ def pictures(figures: Sequence[go.Figure]) -> Iterator[dict[str, bytes]]:
         try:
             browser = kaleido.Kaleido(page_generator=page, browser_cls=OfflineChromium)
             try:
-                runner.run(browser.open())
-                yield from (runner.run(_drawn(browser, figure)) for figure in figures)
+                runner.run(asyncio.wait_for(browser.open(), _ANSWER_SECONDS))
+                for figure in figures:
+                    yield runner.run(asyncio.wait_for(_drawn(browser, figure), _ANSWER_SECONDS))
             finally:
-                runner.run(browser.close())
-        except (RuntimeError, OSError, kaleido.errors.KaleidoError) as error:
+                # Closing fails if the browser never started. One that does not answer is killed.
+                with suppress(Exception):
+                    runner.run(asyncio.wait_for(browser.close(), _CLOSING_SECONDS))
+        except (RuntimeError, OSError, KaleidoError, DevtoolsProtocolError) as error:
             cause = (
                 f"The figures were not written, as no browser drew them ({type(error).__name__})"
             )
