@@ -20,6 +20,8 @@ _OWNER = (
 _TAG = "(u?u?ids?|identifier|no|nr|num|number|name|code|barcode|key)"
 _ID_NAME = re.compile(rf"{_OWNER}|(.*[_.])?({_OWNER}[_.]?{_TAG}|mrn|pid|uu?id|barcode)")
 _WORD = re.compile(r"[^\W_]+|[^\w\s]")
+#: The start of a relative path that climbs out of the opened folder, and then into others.
+_OUTER_FOLDERS = re.compile(r"(?:\.\.[/\\])++(?:[^/\\:]+[/\\])+")
 #: An id is looked for in up to this many words and marks in a row.
 _LONGEST_ID = 24
 #: Fewer values than this can each have one owner by chance.
@@ -51,6 +53,11 @@ def without_ids(text: str, ids: Collection[str]) -> str:
             pieces += [text[done:start], HIDDEN]
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def without_outer_folders(text: str) -> str:
+    """Shorten ``../../home/ada/sheet.csv`` to ``.../sheet.csv``, as such folders name people."""
+    return _OUTER_FOLDERS.sub(".../", text)
 
 
 def _places(text: str, ids: Collection[str]) -> list[tuple[int, int]]:

@@ -10,7 +10,13 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.comparison.ranking import setting_values
-from pathforge_core.export.identifiers import holds_id, is_identifying, names_ids, without_ids
+from pathforge_core.export.identifiers import (
+    holds_id,
+    is_identifying,
+    names_ids,
+    without_ids,
+    without_outer_folders,
+)
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.bands import number_in
 from pathforge_core.model.evaluation import Evaluation
@@ -49,7 +55,7 @@ class IdRedactor:
         )
 
     def cleaned(self, problem: Problem) -> Problem:
-        texts = problem.cause, problem.remedy, problem.file
+        texts = problem.cause, problem.remedy, without_outer_folders(problem.file)
         cause, remedy, file = (without_ids(text, self.ids) for text in texts)
         if problem.run in self.unread_runs:  # Any word of a file that was misread may be an id.
             cause, remedy = "The run could not be read", "The check command says why."

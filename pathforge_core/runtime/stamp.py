@@ -1,9 +1,11 @@
 """A file as it is at one moment, for use in cache keys."""
 
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Stamped(NamedTuple):
@@ -44,3 +46,22 @@ def stamp_named(folder: Path, *names: str) -> Stamped:
 def stamp_given(path: Path | None) -> Stamped | None:
     """Stamp the file of an option, if there is one."""
     return stamp(path.absolute()) if path else None
+
+
+def stamps_in(value: Any, seen: set[int] | None = None) -> Iterator[Stamped]:
+    """Find the stamps in nested values, such as runs, which hold one for each file they read."""
+    seen = set() if seen is None else seen
+    if isinstance(value, Stamped):
+        yield value
+    elif id(value) not in seen:
+        seen.add(id(value))
+        for part in _parts_of(value):
+            yield from stamps_in(part, seen)
+
+
+def _parts_of(value: Any) -> Iterable[Any]:
+    if is_dataclass(value):
+        return (getattr(value, field.name) for field in fields(value))
+    if isinstance(value, Mapping):
+        return value.values()
+    return value if isinstance(value, tuple | list) else ()

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from pathforge_core.formats.class_map import ClassMap, read_class_map
+from pathforge_core.formats.dashboard_file import FILE_NAMES
 from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.formats.project_files import METHODS, PROVENANCE
 from pathforge_core.model.options import Options, TableOptions
@@ -15,7 +17,7 @@ from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
@@ -96,6 +98,14 @@ class Catalog:
                 Problem("No run was found here", EXPECTED, file=self.location.root.name)
             )
         return tuple(problem.placed(self.location.base) for problem in problems)
+
+    def option_files(self) -> list[Stamped]:
+        """Return the files that the options name, ``dashboard.yaml``, and its class map."""
+        given = (path for path in astuple(self.options) if isinstance(path, Path))
+        files = [stamp(path.absolute()) for path in given]
+        files.append(stamp_named(self.transform_options.folder, *FILE_NAMES))
+        files += [stamp(self.class_map.file)] if self.class_map else []
+        return files
 
     def transform_unlisted(self, runs: Sequence[Run]) -> list[Run]:
         """Transform runs whose paths hold no settings, such as the single bins of a season."""

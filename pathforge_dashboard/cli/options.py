@@ -15,6 +15,7 @@ from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.workspace.sources import metric_named
 from pathforge_core.workspace.workspace import Workspace
+from pathforge_dashboard.cli.overwriting import check_output
 
 Command = Callable[..., None]
 
@@ -146,6 +147,7 @@ def opens_path(command: Command) -> Command:
     def opened(**arguments: Any) -> None:
         workspace = open_workspace(arguments)
         workspace.catalog.check_groups()
+        check_output(workspace, arguments.get("output"))
         command(workspace, **arguments)
 
     return with_parameters(opened, _INPUT)

@@ -15,6 +15,7 @@ import click
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
 from pathforge_core.runtime.atomic import write_through
+from pathforge_dashboard.cli.overwriting import check_replacement
 
 if TYPE_CHECKING:
     from pathforge_core.views.blocks.sheet import Sheet
@@ -87,6 +88,7 @@ def write(data: bytes, output: Path | None) -> None:
     if output is None or _is_stdout(output):
         _print(data)
         return
+    check_replacement(output, data)
     try:
         write_through(output, data)
     except OSError as error:

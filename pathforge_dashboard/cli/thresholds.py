@@ -27,6 +27,7 @@ from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import TABLE_FORMATS, holds_out, opens_path, prints
+from pathforge_dashboard.cli.overwriting import refuse_if_among
 
 if TYPE_CHECKING:
     from pathforge_core.confidence.split import Temperature
@@ -111,11 +112,12 @@ def thresholds(
         form = "sykepic" if output.suffix.lower() == ".txt" else "smhi"
     form = out.chosen_format(form, output, default="csv")
     if file := _threshold_file(workspace):
+        refuse_if_among(output, [file])
         export, sheet = _converted(file, workspace.options, form)
         record = {"run": None, "path": file.name}
     else:
         run = _one_run(workspace.catalog, run_name)
-        export, sheet = _fitted(workspace.catalog, run, **threshold_config)
+        export, sheet = _fitted(workspace.catalog, run, output, **threshold_config)
         record = {"run": run.id, "path": run.path}
     if form in THRESHOLD_FORMATS or output:
         out.report(export.cautions())
@@ -129,7 +131,7 @@ def thresholds(
 
 
 def _fitted(
-    catalog: Catalog, run: Run, rule: Rule | None, k: int, **settings: Any
+    catalog: Catalog, run: Run, output: Path | None, rule: Rule | None, k: int, **settings: Any
 ) -> tuple["ThresholdExport", "Sheet"]:
     from pathforge_core.confidence.threshold_config import ThresholdConfig, sources_for
     from pathforge_core.confidence.thresholds import thresholds_of
@@ -142,6 +144,8 @@ def _fitted(
     threshold_config = ThresholdConfig(
         rule or ("file" if sources_for(scored)[0] == "file" else "knee"), **settings
     )
+    if threshold_config.rule == "file":
+        refuse_if_among(output, (file.path for file in run.thresholds.beside))
     chosen = thresholds_of(scored, run.task.cutoff(k), threshold_config)
     if unknown := [name for name, _ in threshold_config.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")

@@ -4,8 +4,10 @@ import hashlib
 import io
 import json
 import os
+import sys
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ _TABLE_FORMATS = ("docx", "latex", "xlsx")
 #: The keys of the provenance that list the files which an export may replace. The second is there
 #: only until an export is complete.
 _OWN, _FORMER = "outputs", "former_outputs"
+#: The key of the provenance's own digest, which is that of the file without this key.
+_SEAL = "sha256"
 
 
 def paper_files(paper: Paper, progress: Progress = no_progress) -> dict[str, bytes]:
@@ -45,7 +49,7 @@ def paper_files(paper: Paper, progress: Progress = no_progress) -> dict[str, byt
     if paper.figures:
         files["source_data.xlsx"] = to_workbook({each.name: each.sheet for each in paper.figures})
     digests = {name: _digest(data) for name, data in sorted(files.items())}
-    return files | {PROVENANCE: _as_json(provenance(paper) | {_OWN: digests})}
+    return files | {PROVENANCE: _sealed(provenance(paper) | {_OWN: digests})}
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -61,34 +65,60 @@ def write_folder(files: Mapping[str, bytes], folder: Path) -> list[str]:
     Raise ``InputError``, before any change, if that would replace a file which no export wrote, or
     one that was edited since.
     """
-    own = _own_files(folder)
-    if foreign := [name for name in files if name not in own and os.path.lexists(folder / name)]:
-        cause = "Nothing was written, as these files are not as an export left them"
-        raise refuse(
-            cause, "Rename or remove them, or give another folder.", file=folder, found=foreign
-        )
     folder.mkdir(parents=True, exist_ok=True)
-    # If this is interrupted, the next export must know the old files as well as the new.
-    write_atomically(folder / PROVENANCE, _as_json(json.loads(files[PROVENANCE]) | {_FORMER: own}))
-    outdated = [name for name in own if name not in files]
-    for name in outdated:
-        (folder / name).unlink()
-    for name in sorted(files, key=lambda name: name == PROVENANCE):
-        write_atomically(folder / name, files[name])
+    with _locked(folder):
+        record = json.loads(files[PROVENANCE])
+        own = _own_files(folder, {*record, _FORMER})
+        if foreign := [n for n in files if n not in own and os.path.lexists(folder / n)]:
+            cause = "Nothing was written, as these files are not as an export left them"
+            remedy = "Rename or remove them, or give another folder."
+            raise refuse(cause, remedy, file=folder, found=foreign)
+        # If this is interrupted, the next export must know the old files as well as the new.
+        write_atomically(folder / PROVENANCE, _sealed(record | {_FORMER: own}))
+        outdated = [name for name in own if name not in files]
+        for name in outdated:
+            (folder / name).unlink()
+        for name in sorted(files, key=lambda name: name == PROVENANCE):
+            write_atomically(folder / name, files[name])
     return outdated
 
 
-def _own_files(folder: Path) -> dict[str, str]:
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Wait until no other export on this machine writes to the folder. Windows has no such lock."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks either.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _own_files(folder: Path, known_keys: set[str]) -> dict[str, str]:
     """Return the digests of the folder's files that are still as an export wrote them."""
     try:
-        record = json.loads((folder / PROVENANCE).read_bytes())
+        record = json.loads(saved := (folder / PROVENANCE).read_bytes())
         listed = {*record[_OWN].items(), *record.get(_FORMER, {}).items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
     names = {name for name, _ in listed}
     present = (file for file in folder.iterdir() if file.name in names and file.is_file())
     digests = {(file.name, _digest(file.read_bytes())) for file in present}
-    return dict(digests & listed) | {PROVENANCE: ""}
+    # Release 6c5c806 wrote no digest, so there only a new key or another layout shows an edit.
+    rewritten = _sealed(record) if _SEAL in record else _as_json(record)
+    is_unedited = saved == rewritten and record.keys() <= known_keys
+    return dict(digests & listed) | ({PROVENANCE: ""} if is_unedited else {})
+
+
+def _sealed(record: dict[str, Any]) -> bytes:
+    content = {key: value for key, value in record.items() if key != _SEAL}
+    return _as_json(content | {_SEAL: _digest(_as_json(content))})
 
 
 def _digest(data: bytes) -> str:

@@ -3,16 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pathforge_core.export.identifiers import without_ids
+from pathforge_core.export.identifiers import without_ids, without_outer_folders
 from pathforge_core.export.paper.contents import Exhibit, Paper
 from pathforge_core.export.paper.methods import software
-from pathforge_core.formats.dashboard_file import FILE_NAMES
 from pathforge_core.model.problem import refuse
-from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
+from pathforge_core.runtime.stamp import Stamped, stamp, stamps_in
 from pathforge_core.version import VERSION
 
 #: As in the link that ``pathforge-dashboard PATH`` prints, whose cookie holds for that name alone.
@@ -24,7 +23,8 @@ def provenance(paper: Paper) -> dict[str, Any]:
     catalog, folder = paper.catalog, paper.catalog.location.base
 
     def relative(path: Path) -> str:
-        return without_ids(Path(os.path.relpath(path, folder)).as_posix(), paper.redactor.ids)
+        shown = without_outer_folders(Path(os.path.relpath(path, folder)).as_posix())
+        return without_ids(shown, paper.redactor.ids)
 
     def described(each: Exhibit) -> dict[str, str]:
         return {"name": each.name, "address": _ORIGIN + each.address, "caption": each.caption}
@@ -52,23 +52,9 @@ def provenance(paper: Paper) -> dict[str, Any]:
 
 
 def _inputs(paper: Paper) -> Iterator[Stamped]:
-    catalog = paper.catalog
-    files = [stamp_named(catalog.transform_options.folder, *FILE_NAMES)]
-    files += (stamp(x.absolute()) for x in asdict(catalog.options).values() if isinstance(x, Path))
-    files += [stamp(catalog.class_map.file)] if catalog.class_map else []
-    files += _stamps([member.scored.run for member in paper.summary.grid.members()], set())
+    runs = [member.scored.run for member in paper.summary.grid.members()]
+    files = (*paper.catalog.option_files(), *stamps_in(runs))
     return (file for file in files if file.exists and file.path.is_file())
-
-
-def _stamps(value: Any, seen: set[int]) -> Iterator[Stamped]:
-    """Find the files in runs, whose fields hold a stamp of everything that they read."""
-    if isinstance(value, Stamped):
-        yield value
-    elif id(value) not in seen and (is_dataclass(value) or isinstance(value, tuple | list)):
-        seen.add(id(value))
-        parts = (getattr(value, f.name) for f in fields(value)) if is_dataclass(value) else value
-        for part in parts:
-            yield from _stamps(part, seen)
 
 
 def _digest(file: Stamped) -> str:
