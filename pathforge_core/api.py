@@ -110,7 +110,8 @@ def open_project(
     scores : {"logits", "probabilities", "log-probabilities"}
         What the scores are. By default this is inferred from their values.
     positive_class
-        The class that a binary classifier's single score refers to.
+        The positive one of two classes. By default it is a class such as ``1`` or ``yes``, or
+        else the rarer one. A single score is taken to be for it, unless the file shows otherwise.
     class_names
         A text file with one class name per line, in the order of the score columns.
     ignore_label

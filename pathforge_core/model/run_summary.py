@@ -74,20 +74,8 @@ class PositiveClass(NamedTuple):
 
     name: str
     negative: str
-    #: Whether it was only a guess, and has more samples than the other.
-    is_doubtful: bool = False
-
-    def doubts(self, metrics: Iterable[Metric]) -> list[Problem]:
-        """Warn if a doubtful positive class affects any of the metrics."""
-        return self.doubts_about(*(each.title for each in metrics if each.uses_positive_class))
-
-    def doubts_about(self, *titles: str) -> list[Problem]:
-        cause = f"The positive class {self.name} is a guess, and is the majority class"
-        remedy = (
-            f"It decides {', '.join(titles)}. If {self.negative} is the positive class, choose it "
-            "in the sidebar or with --positive-class."
-        )
-        return [warn(cause, remedy)] if self.is_doubtful and titles else []
+    #: Whether nothing named it, so that it is the rarer of the two.
+    is_inferred: bool = False
 
 
 @dataclass(frozen=True, slots=True)

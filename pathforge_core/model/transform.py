@@ -9,7 +9,7 @@ from pathforge_core.model.text import count
 
 
 class Transform(ABC):
-    """A frozen dataclass that maps runs to runs, without reading their results.
+    """A frozen dataclass that maps runs to runs, as a rule without reading their results.
 
     The runs that it returns carry what they need to be computed later, and keep their ids, so
     that a link's selection survives a change of transform. To add one, subclass this in

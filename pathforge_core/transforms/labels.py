@@ -1,13 +1,11 @@
-"""Ignoring labels, merging classes into groups, and choosing the positive class."""
+"""Ignoring labels, and merging classes into groups."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.transform import Transform
-from pathforge_core.tasks.predictions.run import PredictingRun
 
 
 class _LabelTransform(Transform):
@@ -38,21 +36,3 @@ class GroupClasses(_LabelTransform):
 
     def describe(self) -> str:
         return f"Classes are grouped by {self.column}."
-
-
-@dataclass(frozen=True)
-class ChoosePositive(Transform):
-    """Make a class the positive one, without changing which class a single score is for."""
-
-    name: str
-
-    def apply(self, runs: Sequence[Run]) -> list[Run]:
-        return [
-            run.then(self) if isinstance(run, PredictingRun) and run.task.has_classes else run
-            for run in runs
-        ]
-
-    def transform_rows(self, raw: RawPredictions) -> RawPredictions:
-        if len(raw.classes) != 2 or self.name not in raw.classes:
-            return raw
-        return replace(raw, positive=raw.classes.index(self.name), knows_positive=True)

@@ -12,9 +12,10 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.transform import Transform
 from pathforge_core.transforms.columns import OverrideColumns
 from pathforge_core.transforms.folds import CombineFolds
-from pathforge_core.transforms.labels import ChoosePositive, GroupClasses, IgnoreLabels
+from pathforge_core.transforms.labels import GroupClasses, IgnoreLabels
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.transforms.paths import SettingsFromPaths
+from pathforge_core.transforms.positive_class import ChoosePositive
 
 
 class TransformOptions(NamedTuple):
@@ -43,8 +44,7 @@ def pipeline(options: TransformOptions, class_map: ClassMap | None) -> tuple[Tra
         transforms.append(IgnoreLabels(options.ignored_labels))
     if class_map and options.group_column:
         transforms.append(GroupClasses(options.group_column, class_map.pairs(options.group_column)))
-    if options.positive_class:
-        transforms.append(ChoosePositive(options.positive_class))
+    transforms.append(ChoosePositive(options.positive_class))
     if options.level:
         transforms.append(AggregateRows(options.level, options.reduce))
     if options.combine_folds:

@@ -228,6 +228,7 @@ def scan(name: str, location: Location, options: Options) -> Catalog:
             pattern,
             ignored_labels=options.ignore_labels,
             group_column=class_map.usual if class_map else "",
+            positive_class=options.positive_class or "",
             level=options.level or dashboard.level,
             reduce=options.reduce or dashboard.reduce,
             combine_folds=(

@@ -64,7 +64,12 @@ _INPUT = (
         type=click.Choice(SCORE_KINDS),
         help="The kind of scores. By default it is inferred.",
     ),
-    click.option("--positive-class", metavar="NAME", help="The class that a binary score is for."),
+    click.option(
+        "--positive-class",
+        metavar="NAME",
+        help="The positive one of two classes, which a single score is for unless the file shows "
+        "otherwise. The default is a class such as 1 or yes, or else the rarer one.",
+    ),
     click.option(
         "--class-names", type=FILE, help="A file with one class name per line, in score order."
     ),

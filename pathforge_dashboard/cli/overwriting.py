@@ -54,10 +54,10 @@ def _is_among(output: Path, inputs: Iterable[Path]) -> bool:
 def _header(data: bytes) -> list[str]:
     """Return the words of a table's first row, or the first key of JSON."""
     if zipfile.is_zipfile(io.BytesIO(data)):
-        from python_calamine import load_workbook
+        from openpyxl import load_workbook
 
-        rows = load_workbook(io.BytesIO(data)).get_sheet_by_index(0).to_python(nrows=1)
-        return list(map(str, rows[0]))
+        rows = load_workbook(io.BytesIO(data), read_only=True).worksheets[0].values
+        return list(map(str, next(rows)))
     start = re.split("[\n:]", data[:_HEADER_BYTES].decode(errors="replace").lstrip("{[ \n"))[0]
     return re.findall(r"[^\W\d]+", start)
 

@@ -255,19 +255,18 @@ def test_the_yaml_and_the_link_are_twins_of_the_options(tmp_path):
     assert table(tmp_path, "--operating-point", "none")["cut_off"].isna().all()
 
 
-def test_a_guessed_positive_class_in_the_majority_is_doubted_and_can_be_changed(tmp_path):
+def test_the_rarer_class_is_positive_unless_the_page_names_the_other(tmp_path):
     rows = trees.predicted(trees.cohort("c"), 2, 0).query("label == 0 or fold == 0")
     named = {"label": rows["label"].map({0: "MSS", 1: "MSI"}), "prob_MSI": rows["prob_1"]}
     trees.save(
         tmp_path / "p.csv", pd.DataFrame({"id": rows["id"], **named, "prob_MSS": rows["prob_0"]})
     )
-    guessed = cli("table", tmp_path, "-m", "sensitivity")
-    assert "MSS is a guess, and is the majority class" in guessed.stderr
-    assert "Sensitivity for MSS" in guessed.stdout
+    assert "Sensitivity for MSI" in cli("table", tmp_path, "-m", "sensitivity").stdout
     serve(tmp_path)
-    page = visit("thresholds", positive="MSI")
-    assert f"for MSI, sensitivity is {measures(rows, 0.5)[0]:.2f}" in answer(page)
-    assert "is a guess" not in words(page)
+    sensitivity, specificity = measures(rows, 0.5)[:2]
+    assert f"for MSI, sensitivity is {sensitivity:.2f}" in answer(visit("thresholds"))
+    page = visit("thresholds", positive="MSS")
+    assert f"for MSS, sensitivity is {specificity:.2f}" in answer(page)
 
 
 def test_thresholds_opens_on_one_cut_off_with_each_cohorts_counts(study):

@@ -151,15 +151,15 @@ def test_another_pattern_reads_no_file_again(rows, tmp_path, monkeypatch):
     assert after.rename(columns={"Encoder": "Method"}).equals(before)
 
 
-def test_folds_that_take_the_maximum_of_different_classes_are_not_combined(tmp_path):
+def test_folds_take_the_maximum_of_one_class_whatever_the_order_of_their_columns(tmp_path):
     for fold, own in trees.predicted(trees.cohort("c"), 1, 0).groupby("fold"):
         own = own.drop(columns="fold").assign(label=own["label"].map({0: "a", 1: "b"}))
         own = own.rename(columns={"prob_0": "prob_a", "prob_1": "prob_b"})
         trees.save(tmp_path / f"fold_{fold}.csv", own[own.columns[:: -1 if fold == 1 else 1]])
     options = ("--combine-folds", "--level", "patient", "--reduce", "max")
-    refused = cli("table", tmp_path, "-m", "auroc", *options, exit_code=1)
-    assert "the positive class is unclear" in refused.stderr
-    assert list(table(tmp_path, *options, "--positive-class", "b")["samples"]) == [100]
+    named = table(tmp_path, *options, "--positive-class", "b")
+    assert list(named["samples"]) == [100]
+    assert list(table(tmp_path, *options)["mean"]) == list(named["mean"])
 
 
 def test_a_patient_in_two_pooled_folds_is_named(rows, tmp_path):

@@ -156,14 +156,14 @@ def test_one_models_tile_file_is_a_column_beside_the_cohorts(tiles, tmp_path):
     assert (len(cells), cells["weak", "tcga_predictions"]["mean_rank"]) == (7, 3)
 
 
-def test_runs_that_take_the_maximum_of_different_classes_are_not_compared(tiles, tmp_path):
+def test_runs_take_the_maximum_of_one_class_whatever_the_order_of_their_columns(tiles, tmp_path):
     named = tiles.assign(y_true=tiles["y_true"].map({0: "benign", 1: "tumour"}))
     named = named.rename(columns={"prob_0": "prob_benign", "prob_1": "prob_tumour"})
     trees.save(tmp_path / "r" / "a.csv", named)
     trees.save(tmp_path / "r" / "b.csv", named[named.columns[::-1]])
     command = ("table", tmp_path / "r", "-m", "auroc", "--level", "patient", "--reduce", "max")
-    assert not any(each["compared"] for each in cli_json(*command))
-    assert "--positive-class" in cli(*command).stderr
+    first, second = cli_json(*command)
+    assert (first["compared"], first["mean"]) == (True, pytest.approx(second["mean"]))
     cells = cli_json(*command, "--positive-class", "tumour")
     assert all(each["compared"] for each in cells)
     assert [each["mean"] for each in cells] == pytest.approx(

@@ -53,10 +53,6 @@ def subgroups_of(
     if not tables:
         raise refuse("These samples have none of the columns for subgroups", "Choose others.")
     problems = list(_warnings(pd.concat(tables, ignore_index=True)))
-    positives = {member.scored.summary.positive_class for member in grid.members()}
-    problems += (
-        doubt for each in filter(None, positives) for doubt in each.doubts_about("the events")
-    )
     overall = _with_counts(_cells_in(summary, grid), grid).assign(remark="")
     return Subgroups(pd.concat([overall, *tables], ignore_index=True), problems)
 

@@ -56,8 +56,8 @@ def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredicti
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
         predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
-    if len(predictions.classes) == 2:
-        predictions.positive = positive_among(predictions.classes, mapping)
+    if len(predictions.classes) == 2 and (mapping.positive_class or not predictions.knows_positive):
+        predictions.positive = positive_among(predictions.classes, mapping.positive_class)
         predictions.knows_positive |= bool(mapping.positive_class)
     # An ignored label may be given in the file's spelling or by its class name.
     predictions.ignored |= ignored_labels(predictions.truth, mapping)

@@ -1,6 +1,6 @@
 """Binary classifiers that save a single score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -35,8 +35,12 @@ def with_one_score(
     truth: Labels,
     mapping: ColumnMapping,
     predicted: Labels = None,
+    scored_class: str = "",
 ) -> RawPredictions:
-    """Read a single score as the probability or logit of the positive class."""
+    """Read a single score as one class's probability or logit. That class is the positive one.
+
+    ``scored_class`` names it, if the predicted labels have shown it.
+    """
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     seen = {label for label in truth or () if label and not means_missing(label)}
     predicted_classes = {label for label in predicted or () if label and not means_missing(label)}
@@ -54,7 +58,8 @@ def with_one_score(
             "Name a column of predicted labels with --prediction-column, or leave a label out "
             "with --ignore-label.",
         )
-    positive = _positive_label(labels, column, mapping)
+    stated = _stated_class(labels, column, mapping, scored_class)
+    positive = stated or _conventional_class(labels, column, mapping)
     kind, pair = _score_pair(score.astype(float), column, mapping.score_kind)
     negative = labels[1 - labels.index(positive)]
     order = slice(None, None, -1 if mapping.class_names == (positive, negative) else 1)
@@ -63,6 +68,8 @@ def with_one_score(
     binary_mapping = replace(mapping, class_names=names, ignore_label=tuple(ignored))
     predictions = with_scores(scores, classes, truth, binary_mapping, predicted)
     predictions.kind, predictions.kind_is_certain, predictions.knows_positive = kind, True, True
+    predictions.positive = classes.index(positive)
+    predictions.assumes_scored_class = not stated
     meaning = "logit" if kind == "logits" else "probability"
     predictions.resolved_columns = ResolvedColumns(
         remark=f"{column} is the {meaning} of class {positive}."
@@ -70,13 +77,13 @@ def with_one_score(
     return predictions
 
 
-def positive_among(classes: list[str], mapping: ColumnMapping) -> int | None:
+def positive_among(classes: list[str], given: str) -> int | None:
     """Return the index of the positive class among two, or None if the named one is absent.
 
     It is the class that the user named, or else one such as ``1`` or ``yes``, or else the
     second.
     """
-    if given := mapping.positive_class:
+    if given:
         by_name = Vocabulary(classes).pair([given]).get(0)
         return classes.index(by_name) if by_name else {"0": 0, "1": 1}.get(given)
     return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
@@ -87,6 +94,11 @@ def usual_positive(labels: Collection[str]) -> str:
     spelled = {folded(label): label for label in labels}
     pair = next((pair for pair in _NEGATIVE_POSITIVE if spelled.keys() <= set(pair)), None)
     return spelled.get(pair[1], pair[1]) if pair else ""
+
+
+def rarer_class(sizes: Mapping[str, int]) -> str:
+    """Return the class with fewer samples. Of two equal ones, it is the later by name."""
+    return min(sorted(sizes, key=natural_key, reverse=True), key=sizes.__getitem__)
 
 
 def _score_pair(
@@ -123,26 +135,33 @@ def _score_pair(
     return "probabilities", (1 - score, score)
 
 
-def _positive_label(labels: list[str], column: str, mapping: ColumnMapping) -> str:
-    if mapping.positive_class:
-        given = [mapping.positive_class]
-        if paired := Vocabulary(labels).pair(given):
-            return paired[0]
-        if mapping.class_names and (paired := Vocabulary("01").pair(given)):
-            return labels[int(paired[0])]
-    else:
-        words = roles.words(column)
-        if named := [
-            label
-            for label in labels
-            if folded(column).endswith(f"_{folded(label)}")
-            or (roles.words(label) and roles.words(label) <= words and label[0] != "-")
-        ]:
-            return max(named, key=len)
-        for usual in _NEGATIVE_POSITIVE:
-            if set(usual) == set(map(folded, labels)):
-                wanted = usual[words.isdisjoint(("neg", "negative"))]
-                return next(label for label in labels if folded(label) == wanted)
-        if mapping.class_names:
-            return labels[1]
+def _stated_class(labels: list[str], column: str, mapping: ColumnMapping, shown: str) -> str:
+    """Return the class that the file or the user says a score is for, if either does."""
+    words = roles.words(column)
+    named = [
+        label
+        for label in labels
+        if folded(column).endswith(f"_{folded(label)}")
+        or (roles.words(label) and roles.words(label) <= words and label[0] != "-")
+    ]
+    by_name = max(named, key=len, default="")
+    # The name prob_1 leaves no doubt, unlike model_1, or prob_1 beside a target called label_1.
+    own_words = roles.words(by_name) - roles.words(mapping.label)
+    is_plain = own_words and roles.names_only_score(column, own_words)
+    if not (given := shown or ("" if is_plain else mapping.positive_class)):
+        return by_name
+    if paired := Vocabulary(labels).pair([given]):
+        return paired[0]
+    if mapping.class_names and (paired := Vocabulary("01").pair([given])):
+        return labels[int(paired[0])]
+    raise ambiguous(f"the class that {column} scores", labels, "--positive-class")
+
+
+def _conventional_class(labels: list[str], column: str, mapping: ColumnMapping) -> str:
+    for usual in _NEGATIVE_POSITIVE:
+        if set(usual) == set(map(folded, labels)):
+            wanted = usual[roles.words(column).isdisjoint(("neg", "negative"))]
+            return next(label for label in labels if folded(label) == wanted)
+    if mapping.class_names:
+        return labels[1]
     raise ambiguous(f"the class that {column} scores", labels, "--positive-class")

@@ -45,8 +45,10 @@ class RawPredictions:
     knows_class_order: bool = True
     #: As in ``ClassPredictions``.
     positive: int | None = 1
-    #: Whether the user, the file or the classes' names settle that. If not, it is the second.
+    #: Whether the user, the file or the classes' names settle that. If not, it is the rarer.
     knows_positive: bool = False
+    #: Whether only convention says that a single score is for the positive class.
+    assumes_scored_class: bool = False
     predicted: list[str] | None = None
     #: Whether ``predicted`` counts even where another class has a higher score.
     follows_predicted: bool = False

@@ -152,8 +152,8 @@ def _from_single_score(
     if score is None or score.is_confidence:
         confidence = score.column.numbers if score else None
         return with_top_only(predicted or [], confidence, truth, mapping)
-    mapping = replace(mapping, positive_class=mapping.positive_class or score.positive)
-    return with_one_score(score.column.numbers, score.column.name, truth, mapping, predicted)
+    column = score.column
+    return with_one_score(column.numbers, column.name, truth, mapping, predicted, score.positive)
 
 
 def _check_agreement(

@@ -37,7 +37,7 @@ def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawP
     is_renamed = len(classes) == len(raw.classes)
     if len(classes) == 2 and (raw.positive is None or not is_renamed):
         positive = names.get(mapping.positive_class, mapping.positive_class)
-        merged.positive = positive_among(merged.classes, ColumnMapping(positive_class=positive))
+        merged.positive = positive_among(merged.classes, positive)
         merged.knows_positive = bool(positive)
     if is_renamed:
         return merged

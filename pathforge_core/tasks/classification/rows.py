@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from pathforge_core.formats.predictions.binary import usual_positive
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
@@ -48,7 +47,7 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
             raw.resolved_columns, score_kind=predictions.scores.kind if predictions.scores else None
         ),
         granularity=granularity_of(raw),
-        positive_class=_positive_class(raw, truth),
+        positive_class=_positive_class(raw),
         knows_class_order=raw.knows_class_order,
         thresholds=None
         if embedded is None
@@ -58,14 +57,10 @@ def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     )
 
 
-def _positive_class(raw: RawPredictions, truth: Ints) -> PositiveClass | None:
+def _positive_class(raw: RawPredictions) -> PositiveClass | None:
     if len(raw.classes) != 2 or (positive := raw.positive) is None:
         return None
-    is_guess = not (raw.knows_positive or usual_positive(raw.classes))
-    is_majority = (truth == positive).sum() > (truth == 1 - positive).sum()
-    return PositiveClass(
-        raw.classes[positive], raw.classes[1 - positive], bool(is_guess and is_majority)
-    )
+    return PositiveClass(raw.classes[positive], raw.classes[1 - positive], not raw.knows_positive)
 
 
 def _predictions(raw: RawPredictions, rows: Ints, truth: Ints, stated: Ints) -> ClassPredictions:

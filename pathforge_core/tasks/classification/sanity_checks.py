@@ -88,7 +88,7 @@ def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[
         yield warn(
             "The predictions are clearly worse than chance",
             "Check that scores are no distances, and both sides number the classes alike. If one "
-            "score is for the other class, name that with --positive-class.",
+            "score is for the other class, name its column after that class.",
         )
     is_unseen = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
     if is_unseen.mean() > max_unseen_share:

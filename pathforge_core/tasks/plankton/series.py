@@ -12,7 +12,6 @@ from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import read_selection
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
@@ -55,10 +54,6 @@ class SeriesRun(PredictingRun):
     def unlisted_runs(self) -> Sequence[Run]:
         return _bin_runs(self)
 
-    @property
-    def _mapping(self) -> ColumnMapping:
-        return ColumnMapping(positive_class=self.options.positive_class or "")
-
     def _raw_predictions(self) -> RawPredictions:
         wanted = self._labelled()
         chosen = [each for each in self.bins if each.name in wanted or each.selection]
@@ -76,7 +71,7 @@ class SeriesRun(PredictingRun):
             raise InputError(replace(problems[0], severity="error") if problems else _EMPTY)
         predictions = _concatenate(read, problems)
         if len(predictions.classes) == 2:
-            predictions.positive = positive_among(predictions.classes, self._mapping)
+            predictions.positive = positive_among(predictions.classes, "")
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
             predictions.problems.append(note(cause, "Counts has all particles."))

@@ -248,7 +248,6 @@ def _mapping_from_options(options: Options) -> ColumnMapping:
         confidence=options.confidence_column or "",
         scores=options.score_columns,
         score_kind=options.scores,
-        positive_class=options.positive_class or "",
         ignore_label=options.ignore_labels,
         task=options.task,
         time=options.time_column or "",

@@ -23,6 +23,10 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.all_tasks import TASK_NAMED
 from pathforge_core.tasks.classification.grouping import by_group
+from pathforge_core.tasks.classification.positive_class import (
+    scores_other_class,
+    with_positive_class,
+)
 from pathforge_core.tasks.classification.rows import evaluation_of
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.levels import with_level, without_missing_owners
@@ -46,6 +50,8 @@ class PredictingRun(Run):
     labels: LabelSource | None = None
     #: Problems found before the files are read. An error among them prevents reading.
     problems: tuple[Problem, ...] = ()
+    #: The positive one of two classes. If it is blank, the run's own file decides.
+    positive_class: str = ""
     row_transforms: tuple[RowTransform, ...] = ()
     #: The rows of summaries that state this run's metrics.
     saved: tuple[SavedResult, ...] = ()
@@ -85,7 +91,10 @@ class PredictingRun(Run):
         ignored = (*self._mapping.ignore_label, *self.ignored_labels)
         mapping = replace(self._mapping, ignore_label=ignored)
         raw.ignored |= ignored_labels(raw.truth, mapping)
-        return by_group(raw, self.groups, mapping) if self.groups else raw
+        raw = by_group(raw, self.groups, mapping) if self.groups else raw
+        name = self.positive_class
+        group = name if name in raw.classes else dict(self.groups).get(name, name)
+        return with_positive_class(raw, group)
 
     @property
     def _mapping(self) -> ColumnMapping:
@@ -181,9 +190,20 @@ class FileRun(PredictingRun):
                 task=["regression", "classification"],
             )
         if isinstance(task := self.task, ValueTask):
-            raw = self._value_predictions(task)
-        else:
-            raw = with_row_keys(self._class_predictions(), self.spec.common_columns)
+            return self._with_labels(self._value_predictions(task))
+        mapping = self.spec.mapping
+        if mapping.positive_class or not self.positive_class:
+            return self._class_predictions(mapping)
+        # The positive class also says which class a single score is for, if the file does not.
+        as_named = replace(mapping, positive_class=self.positive_class)
+        try:
+            raw = self._class_predictions(mapping)
+        except InputError:
+            return self._class_predictions(as_named)
+        is_other = scores_other_class(raw, self.positive_class)
+        return self._class_predictions(as_named) if is_other else raw
+
+    def _with_labels(self, raw: RawPredictions) -> RawPredictions:
         if not (labels := self.labels):
             return raw
         if target := dict(self.spec.settings).get(TARGET):
@@ -201,8 +221,8 @@ class FileRun(PredictingRun):
         is_numbered = any(" (row " in key for key in keys[:1])
         return replace(raw, ids=keys) if keys and not (raw.ids or is_numbered) else raw
 
-    def _class_predictions(self) -> RawPredictions:
-        files, mapping = self.spec.files, self.spec.mapping
+    def _class_predictions(self, mapping: ColumnMapping) -> RawPredictions:
+        files = self.spec.files
         if self.class_names:
             mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
         nearby = known_class_names(files.class_lists)
@@ -213,7 +233,7 @@ class FileRun(PredictingRun):
             )
         else:
             raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
-        return finalize(raw, mapping)
+        return self._with_labels(with_row_keys(finalize(raw, mapping), self.spec.common_columns))
 
 
 @cached

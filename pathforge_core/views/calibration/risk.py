@@ -63,7 +63,6 @@ def risk(request: Request) -> Iterator[Block]:
     positive = classes[0].name
     yield Text(_headline(summary, positive), "answer")
     yield from refusals
-    yield from classes[0].doubts_about("whose risk is shown")
     if len({each.name for each in classes}) > 1:
         yield caution("These runs differ in their positive class. Choose one in the sidebar.")
     named = {"name": "Run"}

@@ -83,8 +83,6 @@ def describe(scored: ScoredRun, holdout: bool = False) -> Described:
             if calibration.caution and summary.resolved_columns.score_kind:
                 problems.append(run.attribute(caution(calibration.caution)))
         problems += map(run.attribute, _add_metrics(record, evaluation))
-        if positive := summary.positive_class:
-            problems += map(run.attribute, positive.doubts(CLASSIFICATION.metrics.values()))
         per_class = Confusion.of(evaluation.decisions(0), UNCLASSIFIED).per_class()
         record["per_class"] = per_class.set_index("label").to_dict("index")
         record["n_out_of_distribution"] = out_of_distribution_count(scored)

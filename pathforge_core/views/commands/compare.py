@@ -10,7 +10,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
 from pathforge_core.views.shared import methods
-from pathforge_core.views.shared.cautions import about_positive_class, explain_metrics
+from pathforge_core.views.shared.cautions import explain_metrics
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -40,7 +40,6 @@ def _blocks(
     for family in families:
         yield from methods.pairing_warnings(family)
         yield from methods.bootstrap_notes(family)
-    yield from about_positive_class(scored_runs, metric)
     if any(scored.result(metric).remark for scored in scored_runs):
         yield caution(explain_metrics(scored_runs, metric), "note")
     yield Records(table)

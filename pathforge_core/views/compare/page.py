@@ -81,7 +81,6 @@ def compare(request: Request) -> Iterator[Block]:
         sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
     )
     yield from methods.pairing_warnings(paired)
-    yield from cautions.about_positive_class(paired, *compared_metrics(request, metric))
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)

@@ -60,7 +60,6 @@ def compare_rows(request: Request) -> Iterator[Block]:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
     yield from cautions.thresholds_unused(request)
-    yield from cautions.about_positive_class(table_request.scored_runs, metric)
     if metric.interval_caution:
         yield caution(metric.interval_caution)
     if len(table):

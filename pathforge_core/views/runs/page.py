@@ -149,7 +149,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
     clear = column_mappings.without_unclear(scored_runs)
-    yield from cautions.about_values(clear, metric, *request.others)
+    yield from cautions.about_values(clear, metric)
     if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see below the table.")
     yield from cautions.thresholds_unused(request)

@@ -86,9 +86,7 @@ def about_comparability(scored_runs: Sequence[ScoredRun]) -> Iterator[Problem]:
         yield caution(f"{differ_in(scored_runs[0].task, aspects)}, so they are not comparable.")
 
 
-def about_values(
-    scored_runs: Sequence[ScoredRun], metric: Metric, *others: Metric
-) -> Iterator[Problem]:
+def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[Problem]:
     """Say why runs' values are missing, stale, unchecked or in doubt."""
     problems = []
     for scored in scored_runs:
@@ -101,18 +99,8 @@ def about_values(
             (scored, each) for each in summary.problems if in_doubt or each.severity in severities
         ]
         problems += [(scored, replace(lack, severity="warning"))] if lack else []
-        problems += [(scored, each) for each in _doubts(scored, (metric, *others))]
     problems.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
     return one_per_kind(problems, len(scored_runs))
-
-
-def about_positive_class(scored_runs: Sequence[ScoredRun], *metrics: Metric) -> Iterator[Problem]:
-    doubts = ((scored, each) for scored in scored_runs for each in _doubts(scored, metrics))
-    return one_per_kind(doubts, len(scored_runs))
-
-
-def _doubts(scored: ScoredRun, metrics: Sequence[Metric]) -> list[Problem]:
-    return positive.doubts(metrics) if (positive := scored.summary.positive_class) else []
 
 
 def positive_note(scored_runs: Iterable[ScoredRun], metric: Metric) -> str:

@@ -130,7 +130,7 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
         options = options._replace(level=next((at for at in LEVEL_CHOICES if at == level), None))
     if choices.text("reduce"):
         options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
-    options = options._replace(positive_class=choices.text("positive"))
+    options = options._replace(positive_class=choices.text("positive") or options.positive_class)
     overrides = tuple(_column_overrides(catalog, choices).items())
     return with_transforms(catalog, options._replace(overrides=overrides)), picks
 
@@ -217,7 +217,7 @@ def _positive_picks(run_set: RunSet, choices: Choices) -> list[Pick[str]]:
     if not all(each.is_final for each in summaries):  # Until then, the URL's class is trusted.
         names += filter(None, [linked])
     usual = {pair.name for pair in pairs} if not linked else set()
-    titles = {"": f"{usual.pop()} (as read)" if len(usual) == 1 else "As read"}
+    titles = {"": f"{usual.pop()} (default)" if len(usual) == 1 else "Default"}
     pick = choices.pick("Positive class", "positive", titles | {name: name for name in names})
     return [pick] if names else []
 

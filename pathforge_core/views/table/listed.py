@@ -111,6 +111,6 @@ def problems_of(summary: SummaryTable) -> Iterator[Problem]:
     )
     for task in dict.fromkeys(scored.task for scored in scored_runs):
         of_task = [scored for scored in scored_runs if scored.task is task]
-        metrics = list(filter(of_task[0].could_have, summary.metrics)) or [task.usual]
-        yield from cautions.about_values(of_task, *metrics)
+        metric = next(filter(of_task[0].could_have, summary.metrics), task.usual)
+        yield from cautions.about_values(of_task, metric)
     yield from cautions.list_lengths(scored_runs, summary.metrics[0])

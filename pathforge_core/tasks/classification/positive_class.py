@@ -1,0 +1,56 @@
+"""The positive one of a run's two classes, and the class that its single score is for."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from pathforge_core.formats.predictions.binary import positive_among, rarer_class, usual_positive
+from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.problem import ask
+from pathforge_core.tasks.rows import true_classes
+
+#: An AUROC this far from 0.5 shows the direction of a score, however few the samples are.
+_CLEAR_DISTANCE = 0.25
+
+
+def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
+    """Make ``name`` the positive class. Without one, keep the file's own or take the rarer."""
+    if len(raw.classes) != 2:
+        return raw
+    if name:
+        return replace(raw, positive=positive_among(raw.classes, name), knows_positive=True)
+    if raw.knows_positive or usual_positive(raw.classes):
+        return replace(raw, knows_positive=True)
+    sizes = Counter(raw.truth or ())
+    rarer = rarer_class({name: sizes[name] for name in raw.classes})
+    return replace(raw, positive=raw.classes.index(rarer))
+
+
+def scores_other_class(raw: RawPredictions, name: str) -> bool:
+    """Return whether a score that was taken for class 1 by convention is for class 0, ``name``.
+
+    Naming 0 as the positive class leaves both readings open, so the true labels have to decide.
+    Raise ``InputError`` if they do not.
+    """
+    if not raw.assumes_scored_class or raw.scores is None:
+        return False
+    if (named := positive_among(raw.classes, name)) in (None, raw.positive):
+        return False
+    from scipy.stats import mannwhitneyu
+
+    truth, scores = true_classes(raw), raw.scores[:, named] - raw.scores[:, raw.positive]
+    ours, others = (scores[(truth == at) & np.isfinite(scores)] for at in (named, raw.positive))
+    if pairs := len(ours) * len(others):
+        # The AUROC as the score was read, less 0.5.
+        distance = mannwhitneyu(ours, others, method="asymptotic").statistic / pairs - 0.5
+        standard_error = math.sqrt((len(ours) + len(others) + 1) / (12 * pairs))
+        if abs(distance) > min(_CLEAR_DISTANCE, 2 * standard_error):
+            return bool(distance < 0)
+    raise ask(
+        "It is unclear whether the score is for the positive class or for the other",
+        "Name the score's class in its column, as in prob_1, or as positive_class in "
+        "dashboard.yaml.",
+        positive_class=raw.classes,
+    )
