@@ -1,13 +1,16 @@
 """A classifier of two classes, with its predictions at a cut-off."""
 
 from dataclasses import dataclass, field, replace
+from typing import NoReturn, Self
 
 import numpy as np
 
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import value_of
 from pathforge_core.model.run_summary import Value
+from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -18,24 +21,51 @@ class AtCutOff(ScoredRun):
     cut_off: float = field(kw_only=True)
 
     def evaluate(self) -> Evaluation:
-        evaluation = self.run.evaluate(self.scope).categorical()
-        predictions = evaluation.predict(0)
-        risks, positive = predictions.risks(), predictions.positive_class()
-        is_called = risks >= self.cut_off
-        return evaluation.with_decisions(
-            replace(
-                predictions.decisions,
-                predicted=np.where(is_called, positive, 1 - positive),
-                confidence=np.where(is_called, risks, 1 - risks),
-            )
-        )
+        return _at_cut_off(self.run.evaluate(self.scope), self.cut_off)
+
+    def samples(self) -> CategoricalEvaluation:
+        return _at_cut_off(self.run.load(self.scope), self.cut_off)
 
     def result(self, metric: Metric) -> Value:
-        if not (self.summary.is_recomputed and self.could_have(metric)):
-            return Value()
-        if metric.key not in self._computed:
-            self._computed[metric.key] = value_of(self.run, self.evaluate(), metric)
-        return self._computed[metric.key]
+        is_scored = self.summary.is_recomputed and self.could_have(metric)
+        return _value(self, metric) if is_scored else Value()
+
+
+@dataclass(frozen=True, slots=True)
+class WithoutCutOff(ScoredRun):
+    """A run that can get no cut-off. It has no results, as its own would pass for those at one."""
+
+    problem: Problem = field(kw_only=True)
+
+    @classmethod
+    def of(cls, scored: ScoredRun, problem: Problem) -> Self:
+        problem = scored.run.attribute(problem)
+        summary = replace(scored.summary, is_recomputed=False, saved={}, problems=(problem,))
+        return cls(scored.run, scored.name, scored.scope, summary, problem=problem)
+
+    def evaluate(self) -> NoReturn:
+        raise InputError(self.problem)
+
+    def samples(self) -> NoReturn:
+        raise InputError(self.problem)
+
+
+def _at_cut_off(uncut: Evaluation, cut_off: float) -> CategoricalEvaluation:
+    predictions = (evaluation := uncut.categorical()).predict(0)
+    risks, positive = predictions.risks(), predictions.positive_class()
+    is_called = risks >= cut_off
+    return evaluation.with_decisions(
+        replace(
+            predictions.decisions,
+            predicted=np.where(is_called, positive, 1 - positive),
+            confidence=np.where(is_called, risks, 1 - risks),
+        )
+    )
+
+
+@cached
+def _value(scored: AtCutOff, metric: Metric) -> Value:
+    return value_of(scored.run, scored.evaluate(), metric)
 
 
 def two_by_two(scored: ScoredRun) -> dict[str, int]:

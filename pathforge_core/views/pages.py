@@ -46,6 +46,11 @@ def _of_another_task(request: Request) -> Iterator[Block]:
     yield Link("runs", {}, "See their ranking")
 
 
+@view
+def _waiting(request: Request) -> Iterator[Block]:
+    yield Text("This page will appear when all runs have been read.", "answer")
+
+
 _WITH_SAMPLES: dict[str, Question] = {
     "runs": runs,
     "counts": counts,
@@ -66,6 +71,10 @@ _BINARY: dict[str, Question] = {"thresholds": cut_off, "calibration": risk}
 _OF_ALL_FOLDS = (
     *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
 )
+#: The pages that show predicted labels, and so follow the URL's operating point.
+_OF_PREDICTED_LABELS = ("runs", "compare", "labels", "confusion", "queries")
+#: The pages that show no selection of runs, and say by themselves what is still to come.
+_OF_ALL_RUNS = ("runs", "table", "counts", "checks")
 _WITHOUT_SAMPLES: dict[str, Question] = {
     "runs": ranking,
     "counts": counts,
@@ -80,6 +89,8 @@ _WITHOUT_SAMPLES: dict[str, Question] = {
 def question(page: str, request: Request) -> Question:
     if page == "compare" and asks_for_rows(request):
         return compare_rows
+    if _rests_on_pending_runs(page, request):
+        return _waiting
     if page == "runs" and all(
         scored.summary.status == "unlabelled" for scored in request.scored_runs
     ):
@@ -93,15 +104,28 @@ def question(page: str, request: Request) -> Question:
     return (_BINARY if is_binary(page, request) else _WITH_SAMPLES)[page]
 
 
+def _rests_on_pending_runs(page: str, request: Request) -> bool:
+    """Return whether runs that are still being read could change the selection or a cut-off."""
+    if request.is_complete:
+        return False
+    if page not in _OF_ALL_RUNS and request.is_selection_pending:
+        return True
+    return request.has_operating_point or (page == "thresholds" and is_binary(page, request))
+
+
 def opened_on(page: str, request: Request, *, always: bool = False) -> Request:
-    """Return the request as a page opens on it, which may be with the folds combined.
+    """Return the request as a page opens on it, with any combined folds and operating point.
 
     ``always`` combines them for any page about single runs, even without a filter.
     """
-    if page not in _OF_ALL_FOLDS:
-        return request
-    # A copy, so that the choice between the views is not recorded for runs that are replaced.
-    unrecorded = replace(request, choices=Choices(request.choices.given))
-    return request.on_all_folds(
-        always=always or not request.task.has_classes or is_binary(page, unrecorded)
-    )
+    if page in _OF_ALL_FOLDS:
+        # A copy, so that the choice between the views is not recorded for runs that are replaced.
+        unrecorded = replace(request, choices=Choices(request.choices.given))
+        always = always or not request.task.has_classes or is_binary(page, unrecorded)
+        request = request.on_all_folds(always=always)
+    # Class thresholds take the place of a cut-off, and the table's rows bring their own.
+    has_thresholds = request.choices.text("thresholds") == "after"
+    follows = page in _OF_PREDICTED_LABELS and not has_thresholds
+    if follows and not (page == "compare" and asks_for_rows(request)):
+        return replace(request, follows_operating_point=True)
+    return request

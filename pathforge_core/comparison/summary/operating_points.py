@@ -1,8 +1,17 @@
-"""Giving each row of the table its own cut-off, which is fitted on one cohort."""
+"""Giving each classifier of two classes its cut-off, which is fitted on one cohort.
 
-from dataclasses import replace
+A filter or a subgroup chooses what is shown, never what a cut-off is fitted on. Cut-offs are
+therefore found among all the runs, on all their samples, and then looked up for those shown.
+"""
 
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import Arrangement, Place
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import (
     cohort_names,
     counterparts,
@@ -11,62 +20,156 @@ from pathforge_core.comparison.summary.cohorts import (
     shared_patients,
 )
 from pathforge_core.comparison.summary.members import CellMember
-from pathforge_core.confidence.cut_offs import AtCutOff
+from pathforge_core.confidence.cut_offs import AtCutOff, WithoutCutOff
 from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.model.operating_point import OperatingPoint
-from pathforge_core.model.problem import InputError, refuse, warn
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, folded
+from pathforge_core.runtime.cache import cached
+from pathforge_core.workspace.naming import Aliases
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _COMBINE = "Combine the folds, so that each row has one model in each cohort."
 
 
-def with_cut_offs(
-    grid: Arrangement, point: OperatingPoint, fit_on: str
-) -> tuple[Arrangement, set[str]]:
-    """Put the classifiers of two classes at their cut-offs. Also name the columns fitted on.
+@cached
+def cohort_grid(all_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangement:
+    """Arrange the classifiers on all their samples, with any cohorts as the columns.
+
+    ``axes`` are followed unless they hide the cohorts, as by making them the rows.
+    """
+    runs = [scored.within(()) for scored in all_runs if scored.task.has_classes]
+    grids = []
+    for each in dict.fromkeys((axes, Axes(over=axes.over), Axes())) if runs else ():
+        with suppress(InputError):  # The axes may name a setting of another task.
+            grids.append(Arrangement.of(runs, each, dict(aliases)))
+            if grids[-1].axes.columns and has_cohorts(grids[-1]):
+                return grids[-1]
+    if not grids:
+        raise _needs_two_classes()
+    return grids[0]
+
+
+@dataclass(frozen=True, eq=False)
+class CutOffs:
+    """The cut-offs of all runs at one operating point. Each is fitted when it is asked for."""
+
+    grid: Arrangement
+    point: OperatingPoint
+    fit_on: str
+    #: For each column, the one that its cut-off is fitted on. None is, for validation rows.
+    sources: Mapping[str, str]
+
+    @classmethod
+    def of(cls, grid: Arrangement, point: OperatingPoint, fit_on: str) -> "CutOffs":
+        """Raise ``InputError`` if ``fit_on`` is no cohort of this ``cohort_grid``."""
+        binary = [
+            column
+            for column in grid.columns
+            if any(_takes_a_cut_off(member.scored) for member in grid.of_column(column))
+        ]
+        if not binary:
+            raise _needs_two_classes()
+        sources = _fitted_on(replace(grid, columns=binary), fit_on) if point.is_fitted else {}
+        return cls(grid, point, fit_on, sources)
+
+    def applied(self, scored: ScoredRun) -> ScoredRun:
+        """Return the run at its cut-off, or with the reason why it has none.
+
+        A run that has not two classes is unchanged.
+        """
+        if not _takes_a_cut_off(scored):
+            return scored
+        try:
+            scored.evaluate().categorical().predict(0).risks()  # Refuses a run without scores.
+            cut_off = self._fitted(scored) if self.point.is_fitted else self.point.value
+        except InputError as error:
+            return WithoutCutOff.of(scored, error.problem)
+        return AtCutOff(scored.run, scored.name, scored.scope, scored.summary, cut_off=cut_off)
+
+    def columns_of(self, scored: ScoredRun) -> dict[str, str]:
+        """Return the part of ``sources`` for the columns that hold the run's samples."""
+        columns = (column for (_, column), _ in self._places_of(scored))
+        return {column: self.sources[column] for column in columns if column in self.sources}
+
+    @cached_property
+    def _places(self) -> dict[str, list[tuple[Place, CellMember]]]:
+        places: dict[str, list[tuple[Place, CellMember]]] = {}
+        for place, members in self.grid.cells.items():
+            for member in members:
+                places.setdefault(member.scored.id, []).append((place, member))
+        return places
+
+    def _places_of(self, scored: ScoredRun) -> Iterator[tuple[Place, CellMember]]:
+        """Find a run in the grid, or those of its folds and cohorts that its subgroup keeps."""
+        kept, columns = scored.scope.slices, dict(scored.scope.slices)
+        for place, member in self._places.get(scored.id, ()):
+            if all(pair in kept or pair[0] not in columns for pair in member.scored.scope.slices):
+                yield place, member
+
+    def _fitted(self, scored: ScoredRun) -> float:
+        cut_offs = {self._fit(place, member) for place, member in self._places_of(scored)}
+        if not cut_offs:
+            raise refuse("The run is in none of the cohorts", "Give a fixed cut-off.")
+        if len(cut_offs) > 1:
+            raise refuse("The file's folds each have a cut-off of their own", _COMBINE)
+        return cut_offs.pop()
+
+    def _fit(self, place: Place, member: CellMember) -> float:
+        row, column = place
+        if column in self.sources:
+            fit = _same_model(self.grid, member, (row, self.sources[column]))
+        else:
+            fit = _validation_rows(member, self.fit_on)
+        own = member.scored.evaluate().categorical().predict(0)
+        names = [each.decisions.labels[each.positive_class()] for each in (own, fit)]
+        if names[0] != names[1]:
+            cause = "The positive class differs between the cohorts"
+            raise refuse(cause, "Name it with --positive-class.", found=names)
+        return self.point.fit(fit.risks(), fit.decisions.truth == fit.positive)
+
+
+def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:
+    """Put a table's classifiers of two classes at their cut-offs.
 
     A run that can get no cut-off is left out, as its own predictions would pass for those at one.
     """
-    binary = {at for at, members in grid.cells.items() if any(map(_takes_a_cut_off, members))}
-    if not binary:
-        cause = "An operating point needs a classifier's predictions for two classes"
-        remedy = "For more, see the Thresholds page. To go without, give --operating-point none."
-        raise refuse(cause, remedy)
-    columns = [name for name in grid.columns if any(name == column for _, column in binary)]
-    fitted_on = _fitted_on(replace(grid, columns=columns), fit_on) if point.is_fitted else {}
-    cells, errors = dict(grid.cells), dict[str, InputError]()
-    for row, column in (place for place in grid.cells if place in binary):
-        cells[row, column] = []
-        for member in grid.cells[row, column]:
-            try:
-                cut_off = _cut_off(grid, member, (row, fitted_on.get(column)), point, fit_on)
-                scored = member.scored
-                at = AtCutOff(
-                    scored.run, scored.name, scored.scope, scored.summary, cut_off=cut_off
-                )
-                cells[row, column].append(member._replace(scored=at))
-            except InputError as error:
-                errors[member.origin] = error
-    if not any(cells[place] for place in binary):
-        raise next(iter(errors.values()))
-    problems = list(grid.problems)
-    for problem in [error.problem for error in errors.values()][:1]:
+    cells: dict[Place, list[CellMember]] = {}
+    errors: dict[str, Problem] = {}
+    for place, members in shown.cells.items():
+        for member in members:
+            if isinstance(scored := cut_offs.applied(member.scored), WithoutCutOff):
+                errors[member.origin] = scored.problem
+            else:
+                cells.setdefault(place, []).append(member._replace(scored=scored))
+    fitted = [m.scored for each in cells.values() for m in each if isinstance(m.scored, AtCutOff)]
+    if not fitted:
+        raise InputError(next(iter(errors.values()))) if errors else _needs_two_classes()
+    problems = list(shown.problems)
+    for problem in list(errors.values())[:1]:
         cause = f"The table leaves out {count(len(errors), 'run')} with no cut-off"
         problems.append(warn(cause, f"{problem.cause}. {problem.remedy}", found=errors))
-    for pair in (pair for pair in fitted_on.items() if pair[0] != pair[1]):
+    pairs = dict.fromkeys(pair for each in fitted for pair in cut_offs.columns_of(each).items())
+    for pair in (pair for pair in pairs if pair[0] != pair[1]):
         remedy = "The cut-off was fitted on them, so the first one's figures are optimistic too."
-        problems += shared_patients(grid, pair, remedy)
-    kept = {place: members for place, members in cells.items() if members}
-    return replace(grid, cells=kept, problems=problems), set(fitted_on.values())
+        problems += shared_patients(cut_offs.grid, pair, remedy)
+    return replace(shown, cells=cells, problems=problems)
 
 
-def _takes_a_cut_off(member: CellMember) -> bool:
+def _needs_two_classes() -> InputError:
+    cause = "An operating point needs a classifier's predictions for two classes"
+    remedy = "For more, see the Thresholds page. To go without, give --operating-point none."
+    return refuse(cause, remedy)
+
+
+def _takes_a_cut_off(scored: ScoredRun) -> bool:
     """Saved metrics and unclear positive classes count too, so that they are left out."""
-    scored = member.scored
     if not scored.task.has_classes or scored.task.has_cutoff:
         return False
-    return not scored.lists_samples or len(scored.samples().labels) == 2
+    if scored.summary.positive_class or not scored.lists_samples:
+        return True
+    return len(scored.samples().labels) == 2
 
 
 def _fitted_on(grid: Arrangement, fit_on: str) -> dict[str, str]:
@@ -89,30 +192,6 @@ def _names_validation(fit_on: str) -> bool:
     return SPLIT_WORDS.get(folded(fit_on)) == "validation"
 
 
-def _cut_off(
-    grid: Arrangement,
-    member: CellMember,
-    fitted_on: tuple[str, str | None],
-    point: OperatingPoint,
-    fit_on: str,
-) -> float:
-    own = member.scored.evaluate().categorical().predict(0)
-    own.risks()  # This refuses a run without scores, even for a fixed cut-off.
-    if not point.is_fitted:
-        return point.value
-    row, column = fitted_on
-    fit = (
-        _validation_rows(member, fit_on)
-        if column is None
-        else _same_model(grid, member, (row, column))
-    )
-    names = [each.decisions.labels[each.positive_class()] for each in (own, fit)]
-    if names[0] != names[1]:
-        cause = "The positive class differs between the cohorts"
-        raise refuse(cause, "Name it with --positive-class.", found=names)
-    return point.fit(fit.risks(), fit.decisions.truth == fit.positive)
-
-
 def _same_model(grid: Arrangement, member: CellMember, place: Place) -> ClassPredictions:
     """Return the predictions that the member's own model made in another cell of its row."""
 
@@ -122,10 +201,7 @@ def _same_model(grid: Arrangement, member: CellMember, place: Place) -> ClassPre
     alike = [each for each in grid.cells.get(place, ()) if model_of(each) == model_of(member)]
     if len(alike) != 1:
         raise refuse(f"It is unclear which run on {place[1]} is of the same model", _COMBINE)
-    scored, settings = alike[0]
-    # A cut-off is fixed in advance, so a subgroup that is being scored does not move it.
-    whole = scored.within(tuple(pair for pair in scored.scope.slices if pair in settings.items()))
-    return whole.evaluate().categorical().predict(0)
+    return alike[0].scored.evaluate().categorical().predict(0)
 
 
 def _validation_rows(member: CellMember, fit_on: str) -> ClassPredictions:

@@ -12,7 +12,7 @@ from pathforge_core.comparison.summary.arrangement import ALL, Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.contents import ColumnSize, TableContents, add_column
 from pathforge_core.comparison.summary.failures import no_values
-from pathforge_core.comparison.summary.operating_points import with_cut_offs
+from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid, with_cut_offs
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
@@ -51,6 +51,8 @@ class SummaryTable:
     options: TableOptions
     #: The columns on which a cut-off was fitted.
     fitted_on: list[str]
+    #: The names of those cohorts, and of any such that a filter hides. Validation rows have none.
+    fit_cohorts: list[str]
 
     @property
     def nbytes(self) -> int:
@@ -89,8 +91,13 @@ def summary_table(
     axes: Axes,
     aliases: Aliases,
     options: TableOptions = _PLAIN,
+    all_runs: ScoredRuns = (),
 ) -> SummaryTable:
-    """Raise ``InputError`` if the axes do not fit the runs, or no run has a value."""
+    """Raise ``InputError`` if the axes do not fit the runs, or no run has a value.
+
+    If ``scored_runs`` are filtered, ``all_runs`` are those among which cut-offs are fitted.
+    """
+    all_runs = all_runs or scored_runs
     # What a cut-off is fitted to reach says nothing about which row is better.
     target = options.operating_point.rule if options.operating_point else ""
     firsts = _first_metrics(scored_runs, sorted(metrics, key=lambda each: each.name == target))
@@ -109,9 +116,15 @@ def summary_table(
         if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
     ]
     grid, contents = Arrangement.of(placed, axes, dict(aliases)), TableContents()
-    fitted_on: set[str] = set()
-    if options.operating_point:
-        grid, fitted_on = with_cut_offs(grid, options.operating_point, options.fit_on)
+    fitted_on, fit_cohorts = set[str](), dict[str, None]()
+    if point := options.operating_point:
+        cut_offs = CutOffs.of(cohort_grid(all_runs, axes, aliases), point, options.fit_on)
+        grid = with_cut_offs(grid, cut_offs)
+        for column in grid.columns:
+            for member in grid.of_column(column):
+                sources = cut_offs.columns_of(member.scored)
+                fit_cohorts |= dict.fromkeys(sources.values())
+                fitted_on |= {column} if sources.keys() & sources.values() else set()
     elif options.fit_on:
         raise refuse("There is no operating point to fit", "Give --operating-point too.")
     for metric in metrics:
@@ -163,6 +176,7 @@ def summary_table(
         contents.draws,
         options,
         [column for column in grid.columns if column in fitted_on],
+        list(fit_cohorts),
     )
 
 

@@ -67,7 +67,7 @@ def runs(request: Request) -> Iterator[Block]:
         sentences(
             cautions.explain_metrics(scored_runs, metric, *others),
             _PLOT if board["tied_with_best"].notna().any() else "",
-            *request.run_set.descriptions(),
+            *request.descriptions(),
             *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, estimates)),
             f"{count(len(board), 'run')} in all.",
             legend(board),
@@ -88,7 +88,7 @@ def runs(request: Request) -> Iterator[Block]:
         "definitions": Tab("Other definitions", partial(_definitions, request)),
     }
     tabs |= {name: tab for name, tab in optional.items() if name in request.task.tabs}
-    if groups and (len(scored_runs) > 1 or tabs.keys() & optional.keys()):
+    if groups and request.is_complete and (len(scored_runs) > 1 or tabs.keys() & optional.keys()):
         yield Tabs.of(request.choices, tabs)
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 

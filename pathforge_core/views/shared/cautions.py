@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pathforge_core.comparison.groups import differences
+from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.settings import describe_repeats, without_repeats
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.view import Block, Text, caution, sentences
+from pathforge_core.views.blocks.view import Block, Text, caution, join_names, sentences
 from pathforge_core.views.shared import column_mappings
 from pathforge_core.views.shared.methods import differ_in
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
@@ -53,7 +54,8 @@ def _best_of_repeats(request: Request) -> Iterator[Problem]:
 def provenance(request: Request) -> Iterator[Block]:
     """Describe the selected runs' shared settings, and how they were read and transformed."""
     run_set, runs = request.run_set, [scored.run for scored in request.selected]
-    yield Text(sentences(*run_set.descriptions()))
+    cut_offs = [f"{each.cut_off:.3g}" for each in request.selected if isinstance(each, AtCutOff)]
+    yield Text(sentences(*request.descriptions(), cut_offs and f"It is {join_names(cut_offs)}."))
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")

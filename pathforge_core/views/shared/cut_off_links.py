@@ -1,12 +1,22 @@
 """The URL's operating point, and the cohort on which it is fitted."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import Arrangement
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
+from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid
+from pathforge_core.confidence.cut_offs import WithoutCutOff
 from pathforge_core.formats.predictions.roles import SPLIT_WORDS, words
+from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.options import NONE, TableOptions
+from pathforge_core.model.problem import InputError
+from pathforge_core.runtime.cache import cached
 from pathforge_core.views.blocks.choices import Choices, Pick
+from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.naming import Aliases
 
 _VALIDATION = "validation"
 _POINTS = {
@@ -26,28 +36,61 @@ class CutOffPicks(NamedTuple):
 
     @classmethod
     def of(
-        cls, choices: Choices, usual: TableOptions, grid: Arrangement, *, is_required: bool = False
+        cls, choices: Choices, catalog: Catalog, all_runs: ScoredRuns, *, is_required: bool = False
     ) -> "CutOffPicks":
-        """``usual`` is what ``dashboard.yaml`` asks for. Only a fitted cut-off has a cohort."""
+        """Read the URL, or else ``dashboard.yaml``. Only a fitted cut-off has a cohort."""
+        usual = catalog.table_options
         titles = _POINTS if is_required else {NONE: "None"} | _POINTS
         default = str(usual.operating_point or next(iter(titles)))
         if is_required and choices.text("operating_point") == NONE:
             choices = Choices({**choices.given, "operating_point": []}, choices.resolved)
         point = choices.typed("Operating point", "operating_point", titles, default)
-        cohorts = _fitting_cohorts(grid) if point.value[0].isalpha() else []
-        if point.value == NONE or not cohorts:
+        if point.value == NONE or not point.value[0].isalpha():
+            return cls(point, None)
+        cohorts = _fitting_cohorts(cohort_grid(all_runs, linked_axes(choices), catalog.aliases))
+        # A cohort that is asked for stays, even if it is missing: no other may stand in for it.
+        if not (cohort := choices.text("fit_on") or usual.fit_on or next(iter(cohorts), "")):
             return cls(point, None)
         titles = {name: "All rows" if name == NONE else name for name in cohorts}
-        return cls(point, choices.typed("Fit on", "fit_on", titles, usual.fit_on or cohorts[0]))
+        return cls(point, choices.typed("Fit on", "fit_on", titles, cohort))
 
     @property
     def shown(self) -> list[Pick[str]]:
         return list(filter(None, self))
 
+    def describe(self) -> str:
+        """Say how samples are predicted, or nothing if what was typed is no operating point."""
+        with suppress(InputError):
+            point = OperatingPoint.parse(self.operating_point.value)
+            cohort = self.fit_on.value if self.fit_on else NONE
+            where = f" on {'all its samples' if cohort == NONE else cohort}" * point.is_fitted
+            return (
+                "With two classes, a sample is predicted positive if its score is at least its "
+                f"model's cut-off, {point.phrase}{where}."
+            )
+        return ""
+
     def options(self) -> TableOptions:
         """Raise ``InputError`` if what was typed is no operating point."""
         fit_on = self.fit_on.value if self.fit_on else None
         return TableOptions().overridden(self.operating_point.value, fit_on, None, ())
+
+
+def linked_axes(choices: Choices) -> Axes:
+    return Axes(*(tuple(choices.texts(axis)) for axis in Axes._fields))
+
+
+@cached
+def at_operating_point(
+    all_runs: ScoredRuns, axes: Axes, aliases: Aliases, point: str, fit_on: str
+) -> ScoredRuns:
+    """Put the classifiers of two classes at their cut-offs, or give them the reason why not."""
+    try:
+        grid = cohort_grid(all_runs, axes, aliases)
+        cut_offs = CutOffs.of(grid, OperatingPoint.parse(point), "" if fit_on == NONE else fit_on)
+    except InputError as error:
+        return tuple(WithoutCutOff.of(scored, error.problem) for scored in all_runs)
+    return tuple(map(cut_offs.applied, all_runs))
 
 
 def _fitting_cohorts(grid: Arrangement) -> list[str]:

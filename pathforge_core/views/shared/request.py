@@ -3,6 +3,7 @@
 Each parameter is defined here once, so that a page's control and the report read the same value.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,16 +16,18 @@ from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
+from pathforge_core.model.options import LEVEL_CHOICES, NONE, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.scope import Pairs, spelled
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
+from pathforge_core.views.shared.cut_off_links import CutOffPicks, at_operating_point, linked_axes
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
@@ -54,6 +57,8 @@ class Request:
         False if ids must be hidden, since any picture may show one.
     needs_predicted_labels : bool, default=False
         Whether the default selection should prefer runs that have predicted labels.
+    follows_operating_point : bool, default=False
+        Whether classifiers of two classes predict at the URL's operating point, if it has one.
 
     Notes
     -----
@@ -75,6 +80,7 @@ class Request:
     most_selected: int = MOST_SELECTED
     has_pictures: bool = True
     needs_predicted_labels: bool = False
+    follows_operating_point: bool = False
 
     @classmethod
     def linked(
@@ -124,24 +130,53 @@ class Request:
 
     @cached_property
     def scored_runs(self) -> tuple[ScoredRun, ...]:
+        if not (picks := self.cut_off_picks):
+            return self._as_saved
+        point, fit_on = (pick.value if pick else "" for pick in picks)
+        axes, aliases = linked_axes(self.choices), self.run_set.catalog.aliases
+        return at_operating_point(self._as_saved, axes, aliases, point, fit_on)
+
+    @cached_property
+    def _as_saved(self) -> tuple[ScoredRun, ...]:
         return self.run_set.scored_runs(self.metric)
 
     @property
     def is_complete(self) -> bool:
-        return all(scored.summary.is_final for scored in self.scored_runs)
+        return all(scored.summary.is_final for scored in self._as_saved)
+
+    @property
+    def has_operating_point(self) -> bool:
+        is_linked = self.choices.text("operating_point").strip() not in ("", NONE)
+        return self.follows_operating_point and is_linked and self.task is CLASSIFICATION
+
+    @cached_property
+    def cut_off_picks(self) -> CutOffPicks | None:
+        """The controls of the operating point that the runs are at, if they are at one."""
+        has_two_classes = any(scored.summary.positive_class for scored in self._as_saved)
+        if not (self.has_operating_point and has_two_classes and self.is_complete):
+            return None
+        return CutOffPicks.of(self.choices, self.run_set.catalog, self._as_saved)
+
+    @property
+    def is_selection_pending(self) -> bool:
+        """Whether the best runs are selected by default, while others have no value yet."""
+        pending = (scored for scored in self.listed if not scored.summary.is_final)
+        has_rivals = len(self.listed) > 1 and not self.ticked
+        return has_rivals and any(math.isnan(scored.value(self.metric)) for scored in pending)
 
     @property
     def has_combined_folds(self) -> bool:
         return CombineFolds() in self.run_set.transforms
 
     def descriptions(self) -> list[str]:
-        """Return a sentence for each transform, for the subgroup and for the filter."""
+        """Return a sentence for each transform, the subgroup, the filter and the cut-off."""
         pairs = tuple((name, self.run_set.called(value)) for name, value in self.filters[1])
         filtered = [f"Only runs with {spelled(pairs)} are shown."] if pairs else []
-        return [*self.run_set.descriptions(), *filtered]
+        cut_off = [self.cut_off_picks.describe()] if self.cut_off_picks else []
+        return [*self.run_set.descriptions(), *filtered, *cut_off]
 
     def transform_picks(self, scored_runs: Sequence[ScoredRun]) -> list[Pick[Any]]:
-        """Offer the level and the combining of folds, where they would change these runs."""
+        """Offer the level, the combining of folds and any operating point, where they apply."""
         options, picks = self.run_set.catalog.transform_options, list[Pick[Any]]()
         levels = {at for each in scored_runs for at in each.summary.granularity.coarser_levels}
         if options.level and any(map(AggregateRows(options.level).applies_to, self.run_set.runs)):
@@ -162,7 +197,7 @@ class Request:
             titles = {"no": "Separate", "folds": "Combined"}
             usual = "folds" if self.has_combined_folds else "no"
             picks.append(self.choices.pick("Folds", "pool", titles, usual, resets=("sample",)))
-        return picks
+        return [*picks, *(self.cut_off_picks.shown if self.cut_off_picks else ())]
 
     def metric_picks(self) -> list[Pick[Any]]:
         """Return the controls for the metric, and for any cutoff and average."""

@@ -103,6 +103,8 @@ def remarks(chosen: Thresholds) -> Iterator[Problem]:
 
 def prediction(request: Request) -> str:
     """Say what counts as a run's prediction."""
+    if request.cut_off_picks:
+        return "Predictions are at the operating point."
     meaning = request.task.prediction_rules[request.stage.value].meaning.format(k=request.k)
     return "Predictions are after thresholds." if request.stage.value == "after" else meaning
 

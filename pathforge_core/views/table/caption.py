@@ -111,9 +111,9 @@ def cut_off_sentence(summary: SummaryTable) -> str:
     who = "A" if summary.cells["cut_off"].notna().all() else "In the tasks with two classes, a"
     how = f"{who} sample is predicted positive if its score is at least the cut-off, {point.phrase}"
     if point.is_fitted:
-        cohorts = [column for column in summary.fitted_on if column != ALL]
+        cohorts = [column for column in summary.fit_cohorts if column != ALL]
         where = join_names(cohorts) if cohorts else "these samples"
-        how += f" on {where if summary.fitted_on else 'the validation rows'}"
+        how += f" on {where if summary.fit_cohorts else 'the validation rows'}"
         has_repeats = summary.cells["n"].max() > 1
         how += ", for each run (the mean is shown)" if has_repeats else ", for each model"
     return f"{how}. Intervals take the cut-off as given."

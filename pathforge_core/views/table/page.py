@@ -7,7 +7,9 @@ from pathforge_core.comparison.ranking import NOT_SET, setting_values
 from pathforge_core.comparison.summary.arrangement import ALL, Place
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable
+from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.figures.scale import Scale
+from pathforge_core.model.options import NONE
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
@@ -177,6 +179,9 @@ def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
     # Where the cohort is a column of the file, the cell is a subgroup of its runs.
     if shared := set.intersection(*(set(member.scored.scope.slices) for member in members)):
         changes = {**changes, "slice": sorted(map(":".join, shared))}
+    if isinstance(first.scored, AtCutOff):
+        point, fit_on = summary.options.operating_point, summary.options.fit_on
+        changes = {**changes, "operating_point": str(point), "fit_on": fit_on or NONE}
     if first.scored.task is not request.task:
         changes = {**changes, "task": first.scored.task.name, "metric": None, "show": None}
     return {**changes, "experiment": first.scored.run.experiment}

@@ -99,25 +99,30 @@ class TableRequest:
         return Axes(*(tuple(picks.values) for picks in self.axis_picks))
 
     @cached_property
-    def _cohorts(self) -> Arrangement | None:
-        """The rows and columns of all tasks, once they are known, for the options' controls."""
-        request = self.request
+    def _all_runs(self) -> ScoredRuns | None:
+        """The runs of all tasks, whatever the filter, or None while some are being read."""
         others = (scored for each in self.run_sets[1:] for scored in each.glance)
-        runs = [*request.listed, *filtered(list(others), request.filters[1])]
+        runs = (*self.request.scored_runs, *others)
         if not all(scored.summary.is_final for scored in runs):
             return None
-        runs = [scored for scored in runs if scored.summary.is_recomputed or scored.summary.saved]
+        left_out = self.request.run_set.catalog.layout.left_out
+        return tuple(scored for scored in runs if scored.id not in left_out)
+
+    @cached_property
+    def _cohorts(self) -> Arrangement | None:
+        """The rows and columns that the filter leaves, once they are known."""
+        shown = filtered(self._all_runs or (), self.request.filters[1])
+        runs = tuple(each for each in shown if each.summary.is_recomputed or each.summary.saved)
         with suppress(InputError):  # The table says what is wrong.
-            aliases = request.run_set.catalog.aliases
-            return arranged(matching(request.run_set, runs), self.axes, aliases) if runs else None
+            return arranged(runs, self.axes, self.request.run_set.catalog.aliases) if runs else None
         return None
 
     @cached_property
     def _cut_off_picks(self) -> CutOffPicks | None:
-        request, grid = self.request, self._cohorts
-        if grid is None or not any(each.scored.summary.positive_class for each in grid.members()):
+        request, all_runs = self.request, self._all_runs or ()
+        if not any(each.summary.positive_class for each in filtered(all_runs, request.filters[1])):
             return None
-        return CutOffPicks.of(request.choices, request.run_set.catalog.table_options, grid)
+        return CutOffPicks.of(request.choices, request.run_set.catalog, all_runs)
 
     @property
     def _cut_off_options(self) -> TableOptions:
@@ -146,7 +151,7 @@ class TableRequest:
 
     def table(self) -> SummaryTable | None:
         """Return the table, or None while it is being computed."""
-        if not self.request.is_complete or not all(e.summary.is_final for e in self.scored_runs):
+        if self._all_runs is None or not all(e.summary.is_final for e in self.scored_runs):
             return None
         return self._table_of(self.metrics)
 
@@ -157,7 +162,8 @@ class TableRequest:
     def _table_of(self, metrics: tuple[Metric, ...]) -> SummaryTable | None:
         run_set = self.request.run_set
         arguments = self.scored_runs, metrics, self.axes, run_set.catalog.aliases, self.options
-        return run_set.executor.one(summary_table, *arguments)
+        fitted_among = self._all_runs if self.options.operating_point else ()
+        return run_set.executor.one(summary_table, *arguments, fitted_among)
 
     def ticked(self, summary: SummaryTable) -> dict[str, str]:
         """Map the ticked rows' names to their ids in the URL, which are those of any run."""

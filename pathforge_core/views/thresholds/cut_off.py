@@ -9,7 +9,7 @@ from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.roc import curve_points, mean_roc
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.table import SummaryTable, arranged, summary_table
+from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.figures.roc import roc_curves
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
@@ -46,10 +46,11 @@ _CURVE_TITLES = {"name": "Cohort", "fpr": "1 − specificity", "recall": "Sensit
 def cut_off(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     catalog, runs = request.run_set.catalog, _in_every_cohort(request)
-    grid = arranged(runs, Axes(), catalog.aliases)
-    picks = CutOffPicks.of(request.choices, catalog.table_options, grid, is_required=True)
+    picks = CutOffPicks.of(request.choices, catalog, runs, is_required=True)
     yield Row(picks.shown)
-    summary = summary_table(runs, (*AT_A_CUT_OFF, AUROC), Axes(), catalog.aliases, picks.options())
+    shown = tuple(scored for scored in runs if scored.lists_samples)
+    metrics, options = (*AT_A_CUT_OFF, AUROC), picks.options()
+    summary = summary_table(shown, metrics, Axes(), catalog.aliases, options, runs)
     counts = counts_of(summary).to_dict("records")
     yield Text(_headline(summary, counts), "answer")
     yield from problems_of(summary)
@@ -59,9 +60,9 @@ def cut_off(request: Request) -> Iterator[Block]:
         summary.fitted_on and "The figures on the samples that it was fitted on are optimistic."
     )
     yield Text(sentences(cut_off_sentence(summary), optimistic, summed_note(summary)))
-    options = {pick.parameter: pick.value for pick in picks.shown}
+    linked = {pick.parameter: pick.value for pick in picks.shown}
     pool = "folds" if request.has_combined_folds else None
-    yield Link("table", {**options, "pool": pool}, "See every model at this operating point")
+    yield Link("table", {**linked, "pool": pool}, "See every model at this operating point")
     yield from cautions.provenance(request)
 
 
@@ -74,11 +75,12 @@ def _in_every_cohort(request: Request) -> ScoredRuns:
         return settings, classes and {classes.name, classes.negative}
 
     first = request.first
-    by_samples = {first.summary.comparability.samples: first}
-    for scored in request.scored_runs:
-        is_named = scored.run.settings != first.run.settings
-        if is_named and scored.lists_samples and model_of(scored) == model_of(first):
-            by_samples.setdefault(scored.summary.comparability.samples, scored)
+    others = (scored for scored in request.scored_runs if scored.run.settings != first.run.settings)
+    by_samples: dict[str, ScoredRun] = {}
+    for scored in (first, *(each for each in others if model_of(each) == model_of(first))):
+        # A subgroup may have no samples in the cohort that the cut-off is fitted on.
+        if (whole := scored.within(())).lists_samples:
+            by_samples.setdefault(whole.summary.comparability.samples, scored)
     return tuple(by_samples.values())
 
 

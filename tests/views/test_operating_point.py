@@ -1,0 +1,129 @@
+"""Whatever a page shows, a cut-off is the one that was fitted on the whole of its cohort."""
+
+import html
+import json
+import re
+
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix
+
+from tests import trees
+from tests.comparison.test_clinical import measures, sensitive_cut_off
+from tests.conftest import cli, cli_json
+from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.widgets.test_waiting import hold  # noqa: F401
+
+POINT = {"operating_point": "sensitivity=0.9", "fit_on": "test", "metric": "sensitivity"}
+
+
+def predictions(method, cohort):
+    """The external cohort's scores are shifted, so a cut-off refitted there is far off."""
+    rows = trees.cohort(cohort, 160, per_patient=1).drop(columns="fold")
+    rows = trees.predicted(rows, {"good": 2.5, "poor": 1}[method], (method, cohort))
+    risk = rows["prob_1"] ** (3 if cohort == "external" else 1)
+    return rows.assign(prob_0=1 - risk, prob_1=risk, site=f"{cohort} hospital")
+
+
+CUT_OFF = sensitive_cut_off(predictions("good", "test"), 0.9)
+EXTERNAL = predictions("good", "external")
+SENSITIVITY = measures(EXTERNAL, CUT_OFF)[0]
+
+
+@pytest.fixture(params=["files", "column"])
+def folder(request, tmp_path):
+    """The cohorts are in files of their own, or in a column of one file."""
+    for method in ("good", "poor"):
+        cohorts = {cohort: predictions(method, cohort) for cohort in ("test", "external")}
+        if request.param == "column":
+            rows = pd.concat(rows.assign(cohort=name) for name, rows in cohorts.items())
+            trees.save(tmp_path / f"{method}.csv", rows)
+        for name, rows in cohorts.items() if request.param == "files" else ():
+            trees.save(tmp_path / method / f"{name}.csv", rows)
+    serve(tmp_path)
+    return tmp_path
+
+
+def only_external(folder):
+    return {"where" if (folder / "good").exists() else "slice": "cohort:external"}
+
+
+def test_the_data_tell_a_refitted_cut_off_from_the_right_one():
+    assert SENSITIVITY < 0.8
+
+
+@pytest.mark.parametrize("narrowing", ["cohort", "subgroup", "cohorts as rows"])
+def test_a_narrowed_table_keeps_the_cut_off_of_the_fitted_cohort(folder, narrowing):
+    link = {
+        "cohort": only_external(folder),
+        "subgroup": {"slice": "site:external hospital"},
+        "cohorts as rows": {"rows": "cohort"},
+    }[narrowing]
+    said = words(visit("table", **POINT, **link))
+    assert f"{SENSITIVITY:.3f}" in said
+    assert "a sensitivity of 0.9 on test" in said
+    assert ("§" in said) == (narrowing == "cohorts as rows")
+
+
+def test_the_command_keeps_it_under_a_subgroup(folder):
+    options = "--operating-point", "sensitivity=0.9", "--fit-on", "test", "-m", "sensitivity"
+    cells = cli_json("table", folder, *options, "--slice", "site=external hospital")
+    (cell,) = (each for each in cells if each["row"].startswith("good"))
+    assert (cell["mean"], cell["cut_off"]) == pytest.approx((SENSITIVITY, CUT_OFF))
+    assert not cell["optimistic"]
+
+
+def test_a_cell_leads_to_pages_at_its_cut_off(folder):
+    (folder / "dashboard.yaml").write_text("version: 1\noperating_point: sensitivity=0.9")
+    serve(folder)
+    links = re.findall(r'data-changes="([^"]*)"', markup(visit("table", metric="sensitivity")))
+    links = [json.loads(html.unescape(each)) for each in links]
+    cells = (each for each in links if "/" in each)
+    link = next(each for each in cells if "external" in str(each) and "poor" not in str(each))
+    link = {name: value for name, value in link.items() if value and name != "/"}
+    (ranking, *_) = tables(visit("runs", **link, metric="sensitivity"))
+    assert ranking.filter(like="Sensitivity").iloc[0, 0] == rounded(SENSITIVITY)
+    counts = confusion_matrix(EXTERNAL["label"], EXTERNAL["prob_1"] >= CUT_OFF)
+    confusion = visit("confusion", **link)
+    assert answer(confusion).startswith(f"{counts.trace()} of 160")
+    assert f"on test. It is {CUT_OFF:.3g}." in words(confusion)
+    missed = visit("queries", **link, label="1", predicted="0")
+    assert answer(missed).startswith(f"{counts[1, 0]} ")
+    assert f"{SENSITIVITY:.3f}" in words(visit("labels", **link, metric="macro_recall"))
+
+
+def test_thresholds_keeps_it_under_a_subgroup(folder):
+    good = next(run for run in serve(folder).catalog.runs if "good" in run.path)
+    page = visit("thresholds", **POINT, run=good.id, slice="site:external hospital")
+    assert f"cut-off of {CUT_OFF:.3g} for 1, sensitivity is {SENSITIVITY:.2f}" in answer(page)
+
+
+@pytest.mark.parametrize("page", ["table", "thresholds", "runs", "confusion"])
+def test_no_other_cohort_stands_in_for_a_missing_one(tmp_path, page):
+    trees.save(tmp_path / "good" / "external.csv", EXTERNAL)
+    serve(tmp_path)
+    said = words(visit(page, **POINT))
+    assert "No column of the table is the cohort 'test'" in said
+    assert not re.search(r"0\.\d\d\d|are correct", said)
+    cli("table", tmp_path, "--operating-point", "youden", "--fit-on", "test", exit_code=1)
+
+
+@pytest.mark.parametrize("page", ["thresholds", "confusion", "runs"])
+def test_a_page_waits_for_the_cohort_that_its_cut_off_is_fitted_on(tmp_path, hold, page):  # noqa: F811
+    for cohort in ("test", "external"):
+        trees.save(tmp_path / "good" / f"{cohort}.csv", predictions("good", cohort))
+    external = next(run for run in serve(tmp_path).catalog.runs if "external" in run.path)
+    release = hold(lambda run: "test" in run.path)
+    app = opened(page, **POINT, run=external.id).run()
+    assert answer(app) == "This page will appear when all runs have been read."
+    release.set()
+    assert "will appear" not in answer(settled(app))
+
+
+def test_no_run_is_shown_as_the_best_while_others_are_being_read(tmp_path, hold):  # noqa: F811
+    for method in ("good", "poor"):
+        trees.save(tmp_path / f"{method}.csv", predictions(method, "test"))
+    poor = serve(tmp_path).catalog.runs[1]
+    hold(lambda run: "good" in run.path)
+    assert "will appear" in answer(opened("confusion").run())
+    assert "are correct" in answer(opened("confusion", run=poor.id).run())
