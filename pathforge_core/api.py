@@ -44,6 +44,7 @@ from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.commands.compare import standings
 from pathforge_core.views.commands.runs import listing
 from pathforge_core.views.counts import listed as counts
+from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.threshold_text import STAGE_TITLES
 from pathforge_core.views.table.listed import listed
 from pathforge_core.workspace.catalog import Catalog, find
@@ -195,8 +196,7 @@ def open_project(
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
     catalog.check_groups()
-    for problem in unapplied(catalog.transforms, catalog.runs):
-        warnings.warn(str(problem), stacklevel=2)
+    _warn([*catalog.problems, *unapplied(catalog.transforms, catalog.runs)], stacklevel=3)
     return Project(catalog, Scope())
 
 
@@ -204,7 +204,7 @@ class Run:
     """One model's or search method's results, obtained from a ``Project``.
 
     A method raises ``InputError`` if it needs something that the run lacks, such as true labels
-    or a score for every class.
+    or a score for every class. It issues a warning for each doubt about the run's files.
 
     Examples
     --------
@@ -263,7 +263,8 @@ class Run:
         --------
         >>> accuracy = project["mlp_overtrained"].value("accuracy")
         """
-        return self._scored_run.value(self._metric(metric, average))
+        parsed = self._metric(metric, average)
+        return self._scored_with_warnings(parsed).value(parsed)
 
     def labels(self, metric: str) -> pd.DataFrame:
         """Return a metric's value for each true label.
@@ -282,7 +283,8 @@ class Run:
         --------
         >>> weakest = project["mlp_overtrained"].labels("macro_f1").nsmallest(3, "value")
         """
-        return per_label([self._scored_run], self._metric(metric))
+        parsed = self._metric(metric)
+        return per_label([self._scored_with_warnings(parsed)], parsed)
 
     def confusion(self, *, k: int = 5, scale: Scale = "f1") -> pd.DataFrame:
         """Return the confusion matrix in long form.
@@ -306,7 +308,8 @@ class Run:
         >>> matrix = cells.pivot(index="label", columns="predicted", values="value")
         """
         _check_choice("scale", scale, SCALES)
-        return DecisionConfig(self._run.task.cutoff(k)).confusion(self._scored_run).cells(scale)
+        scored = self._scored_with_warnings()
+        return DecisionConfig(self._run.task.cutoff(k)).confusion(scored).cells(scale)
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
         """Return the true and the predicted label of each query or sample.
@@ -326,11 +329,11 @@ class Run:
         --------
         >>> errors = project["mlp_overtrained"].queries().query("not correct")
         """
+        scored = self._scored_with_warnings()
         if not self._run.task.has_classes:
-            return sample_errors(self._scored_run).copy()
-        return predicted_labels(
-            self._scored_run, DecisionConfig(self._run.task.cutoff(k))
-        ).reset_index(drop=True)
+            return sample_errors(scored).copy()
+        labels = predicted_labels(scored, DecisionConfig(self._run.task.cutoff(k)))
+        return labels.reset_index(drop=True)
 
     def hits(self) -> pd.DataFrame:
         """Return what each query of a retrieval run retrieved, apart from the query itself.
@@ -400,7 +403,9 @@ class Run:
         _check_choice("rule", rule, RULES)
         _check_choice("decision", decision, (None, *DECISION_RULES))
         threshold_config = ThresholdConfig(rule, target, temperature, holdout, decision=decision)
-        chosen = thresholds_of(self._scored_run, self._run.task.cutoff(k), threshold_config)
+        scored = self._scored_with_warnings()
+        chosen = thresholds_of(scored, self._run.task.cutoff(k), threshold_config)
+        _warn(chosen.problems, stacklevel=3)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
         return table
@@ -428,7 +433,8 @@ class Run:
         >>> bool(fitted > 1)  # The model is overconfident.
         True
         """
-        table = calibration_of(self._scored_run, self._run.task.cutoff(k), holdout, None).table()
+        scored = self._scored_with_warnings()
+        table = calibration_of(scored, self._run.task.cutoff(k), holdout, None).table()
         return table.assign(stage=table["stage"].map(STAGE_TITLES))
 
     def reliability(self, *, temperature: float = 1.0, k: int = 5) -> pd.DataFrame:
@@ -451,14 +457,20 @@ class Run:
         --------
         >>> bins = project["mlp_overtrained"].reliability(temperature=2.0)
         """
-        stages = calibration_of(
-            self._scored_run, self._run.task.cutoff(k), False, temperature
-        ).stages
-        return stacked({self._scored_run: stages.get("after", stages["before"]).reliability()})
+        scored = self._scored_with_warnings()
+        stages = calibration_of(scored, self._run.task.cutoff(k), False, temperature).stages
+        return stacked({scored: stages.get("after", stages["before"]).reliability()})
 
     @property
     def _scored_run(self) -> ScoredRun:
         return self._run_set.scored(self._run)
+
+    def _scored_with_warnings(self, metric: Metric | None = None) -> ScoredRun:
+        """Warn of the run's problems. Without a metric, an error is left to be raised."""
+        scored = self._scored_run
+        doubts = (each for each in scored.summary.problems if each.severity == "warning")
+        _warn(_problems_with([scored], metric) if metric else doubts, stacklevel=4)
+        return scored
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])
@@ -577,7 +589,9 @@ class Project:
         --------
         >>> best = project[project.table("precision_at_5")["run"][0]]
         """
-        return ranking.leaderboard(*self._scored(metric, average))
+        scored_runs, parsed = self._scored(metric, average)
+        _warn(_problems_with(scored_runs, parsed), stacklevel=3)
+        return ranking.leaderboard(scored_runs, parsed)
 
     def compare(
         self,
@@ -619,6 +633,7 @@ class Project:
             if runs is None
             else list(dict.fromkeys(base + _find_runs(runs, scored_runs)))
         )
+        _warn(_problems_with(chosen, parsed), stacklevel=3)
         return _records(standings(chosen, parsed, base[0] if base else None))
 
     def summary_table(
@@ -734,9 +749,9 @@ class Project:
         >>> curve = project.curves("ndcg", runs=[best])
         """
         scored_runs, metric = self._scored(f"{name}_at_1", average)
-        return ranking.curves(
-            scored_runs if runs is None else _find_runs(runs, scored_runs), metric
-        )
+        chosen = scored_runs if runs is None else _find_runs(runs, scored_runs)
+        _warn(cautions.about_values(chosen, metric), stacklevel=3)
+        return ranking.curves(chosen, metric)
 
     def effects(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
         """Estimate each setting's effect from pairs of runs that differ only in that setting.
@@ -758,6 +773,7 @@ class Project:
         >>> effects = project.effects("precision_at_5")
         """
         scored_runs, parsed = self._scored(metric, average)
+        _warn(_problems_with(scored_runs, parsed), stacklevel=3)
         return effects.setting_effects(next(iter(ranked_groups(scored_runs, parsed)), ()), parsed)
 
     def problems(self) -> pd.DataFrame:
@@ -790,10 +806,22 @@ class Project:
 
 
 def _records(view: View) -> pd.DataFrame:
-    for problem in view.all(Problem):
-        if problem.severity != "note":
-            warnings.warn(str(problem), stacklevel=3)
+    _warn(view.all(Problem), stacklevel=4)
     return view.all(Records)[0].frame
+
+
+def _problems_with(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[Problem]:
+    """Return what the Runs page says of these runs' values."""
+    return [
+        *cautions.about_values(scored_runs, metric),
+        *cautions.list_lengths(scored_runs, metric),
+    ]
+
+
+def _warn(problems: Iterable[Problem], stacklevel: int) -> None:
+    for problem in problems:
+        if problem.severity != "note":
+            warnings.warn(str(problem), stacklevel=stacklevel)
 
 
 def _find_runs(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
