@@ -42,6 +42,8 @@ def to_latex(sheet: Sheet) -> bytes:
         lines = latex.tabular(
             alignment, [latex.row(list(map(_text, headings)))], list(_body(sheet))
         )
+        if sheet.scope:
+            lines = [*lines, rf"\par\smallskip{{\footnotesize {_text(sheet.scope)}\par}}"]
     return "".join(f"{line}\n" for line in lines).encode()
 
 

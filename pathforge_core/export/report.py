@@ -9,7 +9,7 @@ from plotly.offline import get_plotlyjs
 
 from pathforge_core.comparison.side_by_side import CHANGES
 from pathforge_core.comparison.summary.members import splitting_columns
-from pathforge_core.export.identifiers import without_ids
+from pathforge_core.export.identifiers import HIDDEN, without_ids
 from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import IdRedactor, with_pseudonyms
 from pathforge_core.model.problem import InputError, Problem
@@ -31,6 +31,7 @@ from pathforge_core.views.blocks.view import (
     Table,
     Tabs,
     Text,
+    TextInput,
     sentences,
     view,
 )
@@ -45,7 +46,7 @@ from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 
 _MOST_ROWS = 1000
-#: The parameters that can put an id into a view.
+#: The parameters that can put an id into a view. On Queries, ``query`` only filters.
 _NAMING_IDS = ("query", "sample")
 #: The tabs that are known to show no id. A report with pseudonyms leaves out any other.
 _TABS_WITHOUT_IDS = {
@@ -177,7 +178,8 @@ class _Chapter:
 
     def _request_for(self, page: str, request: Request) -> Request:
         """If no run is selected, the page on the screen keeps its default selection."""
-        left_out = [*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.redactor else ())]
+        left_out = {*(() if self.is_on_screen else LOCAL), *(_NAMING_IDS if self.redactor else ())}
+        left_out -= {"query"} if page == "queries" else set()
         given = {k: values for k, values in request.choices.given.items() if k not in left_out}
         if self.is_on_screen and page != "compare":
             request = replace(request, usual_count=1, needs_predicted_labels=page == "confusion")
@@ -219,6 +221,8 @@ class _Chapter:
                         yield Text(
                             without_ids(choice, self.redactor.ids) if self.redactor else choice
                         )
+                case TextInput(title, name) if typed := choices.text(name).strip():
+                    yield Text(f"{title}: {HIDDEN if self.redactor else typed}.")
                 case Link(_, changes, title) if changes.get("outcome") in CHANGES:
                     yield Text(f"{title}.")  # Its title is the count of fixed or broken samples.
                 case Tabs(switch, tabs):

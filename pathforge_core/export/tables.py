@@ -81,7 +81,7 @@ def to_markdown(sheet: Sheet) -> bytes:
     header, *body = _printed_rows(sheet, for_markdown, _MARKDOWN_MARKS)
     rule = ["---:" if is_right else ":---" for is_right in right_aligned(sheet)]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
-    if sheet.caption:
+    if sheet.usual_caption:
         lines += ["", for_markdown(on_one_line(sheet.usual_caption))]
     return _joined(lines)
 

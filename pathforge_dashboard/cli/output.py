@@ -54,14 +54,14 @@ def chosen_format(form: str | None, output: Path | None, default: str = "table")
     return form
 
 
-def draw(view: "View", form: str, output: Path | None) -> None:
-    """Write a view's records or its table. Its warnings and text go to stderr."""
+def draw(view: "View", form: str, output: Path | None, scope: Iterable[str] = ()) -> None:
+    """Write a view's records, or its table with its ``scope``. Warnings and text go to stderr."""
     from pathforge_core.views.blocks.view import Records, Table
 
     comment(view)
     frame = view.all(Records)[0].frame
     records = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    emit(form, output, records, lambda: view.all(Table)[0].sheet)
+    emit(form, output, records, lambda: replace(view.all(Table)[0].sheet, scope=" ".join(scope)))
 
 
 def comment(view: "View") -> None:

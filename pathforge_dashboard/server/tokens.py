@@ -11,6 +11,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -49,9 +50,10 @@ def open_in_browser(link: str) -> None:
     redirect = f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(link)}">'
     with suppress(OSError):
         page = _private_file(redirect, Path.home() if os.access(Path.home(), os.W_OK) else None)
-        atexit.register(page.unlink, missing_ok=True)
-        _later(_LAUNCH_SECONDS, lambda: page.unlink(missing_ok=True))
-        _later(0.5, lambda: webbrowser.open(page.as_uri()) or page.unlink(missing_ok=True))
+        remove = partial(page.unlink, missing_ok=True)
+        atexit.register(remove)
+        _later(_LAUNCH_SECONDS, remove)
+        _later(0.5, lambda: webbrowser.open(page.as_uri()) or remove())
 
 
 def _private_file(text: str, folder: Path | None) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -39,7 +40,7 @@ def control(
             components.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": stem})
         if not sheet:
             return
-        sheet = sheet() if callable(sheet) else sheet
+        sheet = replace(sheet() if callable(sheet) else sheet, scope=visit.current().scope)
         with st.container(horizontal=True, gap="xsmall"):
             for file_format in FORMATS.values():
                 try:

@@ -57,6 +57,8 @@ def draw(page: str | Question, request: Request, **slots: Callable[..., None]) -
     """
     with st.spinner("Working..."):
         view = (question(page, request) if isinstance(page, str) else page)(request)
+    if page not in ("checks", "counts"):  # Those two follow no filter.
+        visit.current().scope = request.scope_text()
     _blocks(view.blocks, {**_SHARED_SLOTS, **slots})
 
 

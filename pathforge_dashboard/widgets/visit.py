@@ -18,6 +18,8 @@ class Visit:
     run_set: RunSet
     #: The place for the page's summary sentence, above the controls.
     headline: DeltaGenerator
+    #: Which runs and samples the page is about, to be printed with its tables.
+    scope: str = ""
     #: The problems that the page has shown already, as text.
     shown_problems: set[str] = field(default_factory=set)
 

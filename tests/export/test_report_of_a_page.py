@@ -109,3 +109,14 @@ def test_the_report_says_by_what_its_samples_are_filtered(tmp_path):
     app, _, (plain, _) = shown_and_writers("queries", run=runs, outcome="fixed")
     written = section_of(plain)
     assert (answer(app) in written, "Outcome: Fixed by the first run." in written) == (True, True)
+
+
+def test_the_report_keeps_and_states_the_id_filter_but_hides_the_id_with_pseudonyms(tmp_path):
+    write_tree(tmp_path)
+    run = serve(tmp_path).catalog.runs[0]
+    app, _, (plain, with_pseudonyms) = shown_and_writers("queries", run=run.id, query="cptac-s1")
+    assert not answer(app).startswith("40 ")
+    written, hidden = section_of(plain), section_of(with_pseudonyms)
+    assert (answer(app) in written, "Id: cptac-s1." in written) == (True, True)
+    assert (answer(app) in hidden, "Id: (hidden)." in hidden) == (True, True)
+    assert "cptac-s1" not in hidden

@@ -89,7 +89,7 @@ def test_a_cell_leads_to_pages_at_its_cut_off(folder):
     assert f"on test. It is {CUT_OFF:.3g}." in words(confusion)
     missed = visit("queries", **link, label="1", predicted="0")
     assert answer(missed).startswith(f"{counts[1, 0]} ")
-    assert f"{SENSITIVITY:.3f}" in words(visit("labels", **link, metric="macro_recall"))
+    assert f"1 ({SENSITIVITY:.2f})" in answer(visit("labels", **link, metric="macro_recall"))
 
 
 def test_thresholds_keeps_it_under_a_subgroup(folder):

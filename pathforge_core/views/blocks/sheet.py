@@ -79,6 +79,8 @@ class Sheet:
     #: Writes the caption, given the words for how the best values and their ties are marked.
     #: A sheet that has a caption is typeset as a journal's table is.
     caption: Callable[[str, str], str] | None = None
+    #: Without a caption: which runs and samples it is about, for the formats that go into a paper.
+    scope: str = ""
     #: The same numbers with one row for each cell. CSV has only these, and Excel has both.
     long_form: "Sheet | None" = None
 
@@ -107,7 +109,7 @@ class Sheet:
     @cached_property
     def usual_caption(self) -> str:
         """The caption for any format that has bold and underlined type."""
-        return self.caption("Bold", "Underlined") if self.caption else ""
+        return self.caption("Bold", "Underlined") if self.caption else self.scope
 
     @property
     def main_columns(self) -> list[str]:

@@ -27,6 +27,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
+from pathforge_core.views.blocks.view import sentences
 from pathforge_core.views.shared.cut_off_links import CutOffPicks, at_operating_point, linked_axes
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
@@ -174,6 +175,11 @@ class Request:
         filtered = [f"Only runs with {spelled(pairs)} are shown."] if pairs else []
         cut_off = [self.cut_off_picks.describe()] if self.cut_off_picks else []
         return [*self.run_set.descriptions(), *filtered, *cut_off]
+
+    def scope_text(self) -> str:
+        """Return the ``descriptions`` as one text, after any label column that the URL chose."""
+        column = self.run_set.scope.label_column
+        return sentences(column and f"Labels from {column}.", *self.descriptions())
 
     def transform_picks(self, scored_runs: Sequence[ScoredRun]) -> list[Pick[Any]]:
         """Offer the level, the combining of folds and any operating point, where they apply."""
