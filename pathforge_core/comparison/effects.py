@@ -1,8 +1,9 @@
 """Which setting matters, judged only from pairs of runs that differ in nothing else."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import combinations, islice, product
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.scored_run import ScoredRun
 
 Settings = Mapping[str, str]
-#: For two values of a setting, in order, the positions of the runs in each pair.
-Pairs = dict[tuple[str, str], list[tuple[int, int]]]
+#: For two values of a setting, in order: each combination of the other settings, with the positions
+#: of the runs that are paired in it. Several, such as a run and its copy, count as one pair.
+Pairs = dict[tuple[str, str], list[list[tuple[int, int]]]]
 
 #: Runs that share all other settings are paired with at most this many of each other.
 _MAX_PAIRS = 20_000
@@ -35,8 +37,9 @@ def setting_effects(group: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     rows = []
     for setting, pairs in _all_pairs(tuple(scored.run for scored in scored_runs)).items():
         for value, against in _contrasts(pairs):
-            ours, theirs = np.transpose(pairs[value, against])
-            gains = values[ours] - values[theirs]
+            gains = np.array(
+                [fmean(values[a] - values[b] for a, b in each) for each in pairs[value, against]]
+            )
             better = int((metric.sign * gains > 1e-12).sum())
             rows.append((setting, value, against, gains.mean(), len(gains), better))
     table = pd.DataFrame(rows, columns=_COLUMNS)
@@ -83,18 +86,31 @@ def _all_pairs(group: tuple[Run, ...]) -> dict[str, Pairs]:
 
 
 def _pairs(runs: Sequence[Settings], setting: str) -> Pairs:
-    """Changing a method changes which parameters there are; those that both have must agree."""
+    """Pair the runs that differ only in ``setting``.
+
+    Changing a method changes which parameters there are. Those that both methods have must agree.
+    If a method was run with several values of the others, its commonest ones stand for it.
+    """
     alike: dict[frozenset[tuple[str, str]], list[int]] = {}
+    variants = [
+        frozenset(item for item in run.items() if f"{item[0]}.".startswith(f"{setting}."))
+        for run in runs
+    ]
     for position, run in enumerate(runs):
         if setting in run:
-            rest = (item for item in run.items() if not f"{item[0]}.".startswith(f"{setting}."))
-            alike.setdefault(frozenset(rest), []).append(position)
+            alike.setdefault(frozenset(run.items()) - variants[position], []).append(position)
+    uses = Counter(each for members in alike.values() for each in {variants[at] for at in members})
     pairs: Pairs = {}
     for members in alike.values():
-        for a, b in islice(combinations(members, 2), _MAX_PAIRS):
-            if _differing(runs[a], runs[b]) == {setting}:
-                pairs.setdefault((runs[a][setting], runs[b][setting]), []).append((a, b))
-                pairs.setdefault((runs[b][setting], runs[a][setting]), []).append((b, a))
+        by_contrast: dict[tuple[str, str, Hashable], dict[int, list[tuple[int, int]]]] = {}
+        for one, other in islice(combinations(members, 2), _MAX_PAIRS):
+            if _differing(runs[one], runs[other]) == {setting}:
+                usage = uses[variants[one]] + uses[variants[other]]
+                for a, b in (one, other), (other, one):
+                    contrast = runs[a][setting], runs[b][setting], variants[a] & variants[b]
+                    by_contrast.setdefault(contrast, {}).setdefault(usage, []).append((a, b))
+        for (value, against, _), by_usage in by_contrast.items():
+            pairs.setdefault((value, against), []).append(by_usage[max(by_usage)])
     return pairs
 
 

@@ -32,7 +32,10 @@ def effects(request: Request) -> Iterator[Block]:
         titles = {"setting": "Setting", "value": "Value", "against": "Instead of"}
         titles |= {"effect": f"Change in {heading}", "pairs": "Pairs", "better": "Better in"}
         yield Table(Sheet.of("effects", table, titles))
-        yield Text("Each effect is the mean over pairs of runs that differ in that setting alone.")
+        yield Text(
+            "Each effect is the mean over pairs of runs that differ in that setting alone. A "
+            "method that was run with several parameters is paired at its commonest ones."
+        )
 
 
 def _headline(table: pd.DataFrame, heading: str) -> str:
