@@ -1,6 +1,6 @@
 """Reading a table of hits. Hits are ordered by rank or by column number, never by score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +11,19 @@ from pathforge_core.formats.annotations import Annotations
 from pathforge_core.formats.files import reading
 from pathforge_core.formats.large_tables import read_coded_table
 from pathforge_core.formats.rankings.columns import LAYOUT, Long, Side, Wide, described, shape_of
+from pathforge_core.formats.rankings.numbering import are_two_sets, renamed_references
 from pathforge_core.formats.table import Table, numbers_of
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.metric import MAX_K
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.text import count, means_missing
+
+_TWO_SETS = note(
+    "Queries and references are numbered separately, so no hit is taken for the query itself",
+    "If they are one set, give its labels with --annotations.",
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,7 +40,10 @@ class HitTable:
         return 3 * self.lists.nbytes + self.annotations.nbytes
 
 
-def read_hit_table(path: Path, shape: Long | Wide, *, with_scores: bool = False) -> HitTable:
+def read_hit_table(
+    path: Path, shape: Long | Wide, *, is_inline: bool, with_scores: bool = False
+) -> HitTable:
+    """Read a table. ``is_inline`` says that its own labels are used, not a file of annotations."""
     with reading(path, limits.TABLE_BYTES):
         if isinstance(shape, Long) and not with_scores:
             wanted = [*shape.query.values(), *shape.hit.values(), shape.rank or 0]
@@ -48,12 +57,26 @@ def read_hit_table(path: Path, shape: Long | Wide, *, with_scores: bool = False)
         for at in range(len(table.header)):
             if table.folded_header.count(table.folded_header[at]) > 1 and table.header[at]:
                 table.find(table.header[at])  # Raises if columns of one name differ.
+        sides = [shape.query, *([shape.hit] if isinstance(shape, Long) else shape.hits.values())]
+        ids, codes = _ids(table, sides)
         if isinstance(shape, Long):
-            return _long(table, shape, with_scores)
-        return _wide(table, shape, with_scores)
+            lists, scores = _long(table, shape, ids, codes, with_scores)
+            problems = _gaps(lists.hits, (ids[at] for at in lists.queries))
+        else:
+            (lists, scores), problems = _wide(table, shape, ids, codes, with_scores), []
+        attributes = {
+            name: table.encoded([side[name] for side in sides])
+            for name in (described(shape) if is_inline else ())
+        }
+        if is_inline and are_two_sets(lists, codes, (values for _, values in attributes.values())):
+            lists, codes = renamed_references(lists, codes)
+            problems.append(_TWO_SETS)
+        return HitTable(lists, scores, _inline(attributes, lists.ids, codes), tuple(problems))
 
 
-def _wide(table: Table, shape: Wide, with_scores: bool) -> HitTable:
+def _wide(
+    table: Table, shape: Wide, ids: list[str], codes: Ints, with_scores: bool
+) -> tuple[HitLists, Floats | None]:
     ranks = list(shape.hits)
     limits.at_most(MAX_K, len(ranks), "ranks")
     if absent := [
@@ -61,23 +84,22 @@ def _wide(table: Table, shape: Wide, with_scores: bool) -> HitTable:
     ]:
         cause = f"The hits at rank {absent[0]} are missing, though later ranks are there"
         raise refuse(cause, "Restore their columns.")
-    sides = [shape.query, *shape.hits.values()]
-    ids, codes = _ids(table, sides)
     lists = HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
     scores = np.full(lists.hits.shape, np.nan) if with_scores else None
     for rank, at in shape.scores.items():
         if scores is not None:
             scores[:, ranks.index(rank)] = table.numbers(at)
-    return HitTable(lists, scores, _inline(table, sides, described(shape), ids, codes))
+    return lists, scores
 
 
-def _long(table: Table, shape: Long, with_scores: bool) -> HitTable:
+def _long(
+    table: Table, shape: Long, ids: list[str], codes: Ints, with_scores: bool
+) -> tuple[HitLists, Floats | None]:
     if shape.rank is None:
         raise refuse(
             "There is no column of ranks, and a score may be a distance or a similarity",
             "Add a column rank, with 1 for each query's best hit.",
         )
-    ids, codes = _ids(table, sides := [shape.query, shape.hit])
     is_query = np.bincount(codes[:, 0], minlength=len(ids)) > 0
     listed = slice(None) if codes[:, 1].min() != NO_HIT else np.flatnonzero(codes[:, 1] != NO_HIT)
     rows, hits = (is_query.cumsum() - 1)[codes[listed, 0]], codes[listed, 1]
@@ -93,12 +115,7 @@ def _long(table: Table, shape: Long, with_scores: bool) -> HitTable:
     scores = np.full(size, np.nan) if with_scores else None
     if scores is not None and shape.score is not None:
         scores.ravel()[cells] = table.numbers(shape.score)[listed]
-    return HitTable(
-        HitLists(ids, queries, matrix, table.other_sheets),
-        scores,
-        _inline(table, sides, described(shape), ids, codes),
-        tuple(_gaps(matrix, (ids[at] for at in queries))),
-    )
+    return HitLists(ids, queries, matrix, table.other_sheets), scores
 
 
 def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
@@ -156,18 +173,17 @@ def _gaps(hits: Ints, queries: Iterable[str]) -> list[Problem]:
 
 
 def _inline(
-    table: Table, sides: Sequence[Side], names: Sequence[str], ids: list[str], codes: Ints
+    attributes: Mapping[str, tuple[list[str], Ints]], ids: list[str], codes: Ints
 ) -> Annotations:
     """Collect the table's annotations, with a row per distinct value so that conflicts show."""
-    columns: dict[str, list[str]] = {name: [] for name in ("slide", *names)}
-    for name in names:
-        texts, values = table.encoded([side[name] for side in sides])
+    columns: dict[str, list[str]] = {name: [] for name in ("slide", *attributes)}
+    for name, (texts, values) in attributes.items():
         has_value = (codes != NO_HIT) & (values != NO_HIT)
         pairs = np.unique(codes[has_value].astype(np.int64) * len(texts) + values[has_value])
         samples, values = np.divmod(pairs, max(len(texts), 1))
         new_cells = {"slide": [ids[at] for at in samples], name: [texts[at] for at in values]}
         for column, cells in columns.items():
             cells += new_cells.get(column, [""] * len(pairs))
-    for column, cells in columns.items() if names else ():
+    for column, cells in columns.items() if attributes else ():
         cells += ids if column == "slide" else [""] * len(ids)
-    return Annotations(columns, {name: name for name in names}, ())
+    return Annotations(columns, {name: name for name in attributes}, ())

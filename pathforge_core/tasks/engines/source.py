@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pathforge_core.formats.rankings.columns import described
+from pathforge_core.formats.rankings.columns import Long, described
 from pathforge_core.formats.table_files import TABLE_SUFFIXES, is_text_table
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.run import Run
@@ -14,7 +14,9 @@ from pathforge_core.model.samples import LEVELS, SITE_COLUMNS
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
-from pathforge_core.tasks.engines.run import EngineRun, shape_in
+from pathforge_core.tasks.engines.files import HitsFile, shape_in
+from pathforge_core.tasks.engines.run import EngineRun
+from pathforge_core.tasks.engines.unanswered import CompletedFile
 from pathforge_core.tasks.paths import read_paths
 from pathforge_core.tasks.retrieval.cohort import ANNOTATIONS_FILES, load_annotations
 from pathforge_core.tasks.retrieval.run import RetrievalRun
@@ -44,28 +46,48 @@ def _holds_hits(file: Stamped) -> bool:
 def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
     paths = [listing.path / name for listing in listings for name in listing.files]
     pathforge_runs = [run for run in search.runs if isinstance(run, RetrievalRun)]
-    for path, settings in zip(paths, _settings(paths, search.location.root), strict=True):
-        file, name = stamp(path), "/".join(settings.values())
-        inline = [name for name in described(shape_in(file)[0]) if name not in _NO_LABELS]
-        annotations = (
-            None
-            if inline and not search.options.annotations
-            else _annotations(search, path, pathforge_runs)
-        )
-        column, problems = _label_column(search, path, annotations, inline, pathforge_runs)
+    files = [HitsFile(stamp(path), _annotations(search, path, pathforge_runs)) for path in paths]
+    by_file = dict(zip(files, _settings(paths, search.location.root), strict=True))
+    peers = _peers(by_file, pathforge_runs)
+    for file, settings in by_file.items():
+        path, name = file.results.path, "/".join(settings.values())
+        column, problems = _label_column(search, file, pathforge_runs)
         yield EngineRun(
             identity=search.identify(
                 project := search.location.project_of(path), path, path.stem, name
             ),
             project=project,
             settings=settings,
-            files=(file,),
+            files=(file.results,),
             thresholds=search.thresholds(),
-            results=file,
+            results=file.results,
             own_label_column=column,
-            annotations_file=annotations,
+            hits_file=CompletedFile(file, peers.get(file, ()), folded(column)),
             problems=problems,
         )
+
+
+def _peers(
+    by_file: Mapping[HitsFile, Mapping[str, str]], pathforge_runs: Sequence[RetrievalRun]
+) -> dict[HitsFile, tuple[HitsFile, ...]]:
+    """For each long table, list those with its annotations, cohort and fold, itself included."""
+    # PathForge lists every query, so one run stands for all that have as many.
+    examples = {
+        (run.annotations(), run.manifest.num_queries): HitsFile(run.results, run.annotations_file)
+        for run in pathforge_runs
+        if run.header.manifest
+    }
+    alike: dict[Hashable, list[HitsFile]] = {}
+    for file, settings in by_file.items():
+        cohort = frozenset(pair for pair in settings.items() if pair[0] not in ("engine", "table"))
+        known = (each for each in examples.values() if each.annotations == file.annotations)
+        alike.setdefault((file.annotations, cohort), list(known)).append(file)
+    return {
+        file: group
+        for group in map(tuple, alike.values())
+        for file in group
+        if file in by_file and isinstance(file.shape(), Long)
+    }
 
 
 def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
@@ -93,9 +115,14 @@ def _settings(paths: Sequence[Path], root: Path) -> Iterator[dict[str, str]]:
         yield {name: value for name, value in settings.items() if value} | reading.marks
 
 
-def _annotations(search: Search, path: Path, pathforge_runs: Sequence[RetrievalRun]) -> Stamped:
-    """Return the given annotations, the nearest above the table, or those of PathForge's runs."""
-    if given := stamp_given(search.options.annotations):
+def _annotations(
+    search: Search, path: Path, pathforge_runs: Sequence[RetrievalRun]
+) -> Stamped | None:
+    """Return the given annotations, the nearest above the table, or those of PathForge's runs.
+
+    Return None if none are given and the table has labels of its own.
+    """
+    if (given := stamp_given(search.options.annotations)) or _inline_labels(stamp(path)):
         return given
     inside = (folder for folder in path.parents if folder.is_relative_to(search.location.root))
     nearby = [stamp_named(folder, *ANNOTATIONS_FILES) for folder in inside]
@@ -104,18 +131,19 @@ def _annotations(search: Search, path: Path, pathforge_runs: Sequence[RetrievalR
     return next((file for file in candidates if file.exists), nearby[0])
 
 
+def _inline_labels(file: Stamped) -> list[str]:
+    return [name for shape in shape_in(file) for name in described(shape) if name not in _NO_LABELS]
+
+
 def _label_column(
-    search: Search,
-    path: Path,
-    annotations: Stamped | None,
-    inline: Sequence[str],
-    pathforge_runs: Sequence[RetrievalRun],
+    search: Search, file: HitsFile, pathforge_runs: Sequence[RetrievalRun]
 ) -> tuple[str, tuple[Problem, ...]]:
+    path, annotations = file.results.path, file.annotations
     dashboard, folder, _ = search.location.dashboard_file()
     mapping = dashboard.mapping_for(Path(os.path.relpath(path, folder)).as_posix())
     if given := search.options.label_column or mapping.label:
         return given if annotations else folded(given).removeprefix("query_"), ()
-    columns = inline
+    columns = _inline_labels(file.results)
     with suppress(InputError):
         columns = list(load_annotations(annotations).columns) if annotations else columns
     columns = [name for name in columns if name not in _NO_LABELS]
