@@ -18,8 +18,8 @@ RETRIEVAL = Task(
     prediction_rules={
         "before": PredictionRule(
             "Majority",
-            "The prediction is the label of more than half of the top {k} hits, or of a shorter "
-            "list's own.",
+            "The prediction is the label of more than half of the top {k} hits, or of all the "
+            "hits in a shorter list.",
         ),
         "plurality": PredictionRule("Plurality", _PLURALITY),
         "after": PredictionRule("With thresholds", _PLURALITY),

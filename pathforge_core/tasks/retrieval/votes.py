@@ -9,7 +9,7 @@ from pathforge_core.model.scores import ClassPredictions, Scores
 
 
 def majority_vote(ranking: Ranking, k: int) -> Decisions:
-    """Predict the label of more than half of the top ``k``. The confidence is its share."""
+    """Predict the label of more than half of the hits that the top ``k`` has, if there is one."""
     return _vote(ranking, k, more_than=0.5)
 
 

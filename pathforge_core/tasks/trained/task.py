@@ -30,7 +30,7 @@ _METRICS = (
     _saved("f1", "F1", "F1 of class 1, or with more classes their mean"),
     _saved("auroc", "AUROC", "Area under the ROC curve of class 1, or the classes' mean"),
     _saved("pr_auc", "PR AUC", "Average precision of class 1, or the classes' mean"),
-    _saved("brier_score", "Brier score", "Squared error of the probabilities", lower=True),
+    _saved("brier_score", "Brier score", "Mean squared error of the probabilities", lower=True),
     _saved("mae", "MAE", "Mean absolute error", lower=True),
     _saved("mse", "MSE", "Mean squared error", lower=True),
     _saved("rmse", "RMSE", "Root of the mean squared error", lower=True),

@@ -263,7 +263,7 @@ class _Comparison:
         for _, row in table.iterrows():
             yield Text(row["name"], "lead")
             yield Row([link(each.title(), row, each, row["run"]) for each in ("fixed", "broke")])
-        yield link("Every run fails", table.iloc[0], "all-fail", ids[0])
+        yield link(f"All {len(ids)} selected runs fail", table.iloc[0], "all-fail", ids[0])
 
 
 def _comparison_sheet(tables: dict[Metric, pd.DataFrame]) -> Sheet:

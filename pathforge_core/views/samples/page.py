@@ -38,7 +38,7 @@ _OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
 _CHANGES = {
     "fixed": "Fixed by the first run",
     "broke": "Broken by the first run",
-    "all-fail": "Wrong in every run",
+    "all-fail": "Wrong in all selected",
 }
 _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
@@ -139,7 +139,9 @@ def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
     )
     decided = tuple(map(decision_config.applied, scored_runs))
     ids = changed_samples(decided, decision_config.k, decision_config.applied(baseline), outcome)
-    against = f"It is compared with the baseline, {baseline.name}." if outcome != "all-fail" else ""
+    against = f"It is compared with the baseline, {baseline.name}."
+    if outcome == "all-fail":
+        against = f"These are wrong in all {len(decided)} selected runs; others may get them right."
     return table[table["query"].isin(ids)], against
 
 

@@ -76,7 +76,8 @@ PRECISION = Metric(
 MAP = Metric(
     "map",
     "mAP",
-    "Mean precision at the same-label hits in the top {k}; 0 if the list is shorter.",
+    "Mean precision at the same-label hits in the top {k}; 0 if there is none, or if the list has "
+    "fewer than {k} hits.",
     mean_of(map_at),
     bounds=(0, 1),
     family="average_precision",
@@ -85,14 +86,16 @@ MAP = Metric(
 NDCG = Metric(
     "ndcg",
     "nDCG",
-    "Same-label hits in the top {k}, early ones counting more, against the best order.",
+    "Same-label hits in the top {k}, each weighted by 1 / log2(rank + 1), as a share of the most "
+    "that the references allow; 0 if none has the query's label.",
     mean_of(ndcg_at),
     bounds=(0, 1),
 )
 MMV = Metric(
     "mmv",
     "Majority vote",
-    "Share of queries whose label holds more than half of the top {k}.",
+    "Share of queries whose label holds more than half of the top {k} hits, or of all the hits in "
+    "a shorter list.",
     mean_of(mmv_at),
     bounds=(0, 1),
     family="vote",
@@ -100,7 +103,8 @@ MMV = Metric(
 MACRO_F1 = Metric(
     "macro_f1",
     "F1",
-    "F1 of the majority vote in the top {k}; a query with no majority is a miss.",
+    "F1 of predicting the label that holds more than half of the top {k} hits, or of all the hits "
+    "in a shorter list; a query with no such label is a miss.",
     _f1,
     bounds=(0, 1),
     uses_only_labels=True,

@@ -34,7 +34,8 @@ def mmv_pathobench_at(ranking: Ranking, k: int) -> Floats:
 MAP_LENIENT = Metric(
     "map_lenient",
     "Lenient mAP",
-    "As mAP in the top {k}, but a shorter list is scored on the hits it has.",
+    "Mean precision at the same-label hits in the top {k}, even in a shorter list; 0 if there is "
+    "none.",
     mean_of(average_precision_at),
     bounds=(0, 1),
     prominence="other",
@@ -43,7 +44,8 @@ MAP_LENIENT = Metric(
 MAP_TREC = Metric(
     "map_trec",
     "TREC mAP",
-    "Precision summed at the same-label hits in the top {k}, over all that could be found.",
+    "Precision summed at the same-label hits in the top {k}, divided by the number of same-label "
+    "references that could be found.",
     mean_of(map_trec_at),
     bounds=(0, 1),
     prominence="other",
@@ -52,7 +54,7 @@ MAP_TREC = Metric(
 MRR = Metric(
     "mrr",
     "MRR",
-    "One over the rank of the first same-label hit in the top {k}.",
+    "One over the rank of the first same-label hit in the top {k}; 0 if there is none.",
     mean_of(mrr_at),
     bounds=(0, 1),
     prominence="other",
