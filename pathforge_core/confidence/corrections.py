@@ -41,6 +41,12 @@ def suspects(scored: ScoredRun) -> pd.DataFrame:
     return table.assign(key=table["query"].map(scored.run.label_key)).reset_index(drop=True)
 
 
+def has_ids(scored: ScoredRun) -> bool:
+    """Return whether each row has an id of its own, by which a correction can be read back."""
+    evaluation = scored.samples()
+    return not (evaluation.row_id_prefix or evaluation.samples.table.shared_ids)
+
+
 def mark(key: str, label: str) -> str:
     """Encode the correction of a sample to ``label`` as a short token that hides its id."""
     return _digest(key, _ID_DIGITS) + _digest(label, _LABEL_DIGITS)

@@ -3,11 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import pandas as pd
+
 from pathforge_core.confidence import corrections
 from pathforge_core.confidence.predicted_labels import matching
-from pathforge_core.model.problem import warn
+from pathforge_core.model.problem import note, warn
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.view import Block, Gallery, Link, Pager, Row, Slot, Text, sentences
+from pathforge_core.views.blocks.sheet import Sheet
+from pathforge_core.views.blocks.view import (
+    Block,
+    Gallery,
+    Link,
+    Pager,
+    Row,
+    Slot,
+    Table,
+    Text,
+    sentences,
+)
 from pathforge_core.views.shared import gallery
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.request import Request
@@ -32,6 +45,10 @@ def label_errors(request: Request) -> Iterator[Block]:
         f"The prediction disagrees with {count(len(suspects), 'label')}, the most confident first."
     )
     yield Text(headline if len(suspects) else "No label differs from its prediction.", "answer")
+    if not corrections.has_ids(scored):
+        yield Row([label])
+        yield from _without_ids(request, suspects, done)
+        return
     yield Row([label, target])
     if len(marks) > _MANY_MARKS:
         remedy = "Download them, open the project with that file, and clear the marks."
@@ -65,3 +82,23 @@ def label_errors(request: Request) -> Iterator[Block]:
     if len(done):
         yield Slot("corrections", (scored, done))
         yield Link("queries", {"fix": None, "view": "errors"}, "Clear the marks")
+
+
+def _without_ids(request: Request, suspects: pd.DataFrame, marked: pd.DataFrame) -> Iterator[Block]:
+    """List the rows to correct by hand, with any corrections that an older link holds."""
+    yield note(
+        "Corrections cannot be marked, because they are read back by id and these rows have no "
+        "unique ids",
+        "Add a column id with another value in each row, or correct the labels in the file itself.",
+    )
+    pager = Pager.linked(request.choices, len(suspects), _PER_PAGE)
+    thumbnails = gallery.thumbnails(request, pager.of(suspects))
+    if any(thumbnail.jpeg for thumbnail in thumbnails):
+        yield Gallery(thumbnails=thumbnails)
+        yield from gallery.closeup_of_sample(request, suspects)
+        yield pager
+    titles = {"query": "Row", "label": "Label"}
+    predictions = {"predicted": "Predicted", "confidence": "Confidence"}
+    yield Table(Sheet.of("label_errors", suspects, titles | predictions))
+    if len(marked):
+        yield Table(Sheet.of("marks", marked, titles | {"to": "Marked in this link as"}))
