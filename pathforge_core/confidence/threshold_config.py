@@ -4,7 +4,11 @@ from typing import Literal, NamedTuple
 
 from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
-from pathforge_core.confidence.threshold_files import has_thresholds, thresholds_of_run
+from pathforge_core.confidence.threshold_files import (
+    are_for_groups,
+    has_thresholds,
+    thresholds_of_run,
+)
 from pathforge_core.formats.threshold_file import ThresholdFile
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -96,5 +100,5 @@ def is_by_class(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
         return False
     predictions = scored.samples().predict(k)
     classes = predictions.ungrouped.decisions.labels if predictions.ungrouped is not None else ()
-    groups = set(predictions.decisions.labels).difference(classes)
-    return bool(classes) and groups.isdisjoint(configured[1].thresholds)
+    groups = predictions.decisions.labels
+    return bool(classes) and not are_for_groups(configured[1].thresholds, classes, groups)

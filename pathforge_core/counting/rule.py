@@ -6,12 +6,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pathforge_core.confidence.decision_rules import Decider
-from pathforge_core.confidence.threshold_files import aligned_thresholds, chosen_file
+from pathforge_core.confidence.threshold_files import (
+    aligned_thresholds,
+    are_for_groups,
+    chosen_file,
+)
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
+from pathforge_core.model.labels import grouped
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
@@ -48,7 +53,7 @@ class CountingRule(NamedTuple):
     uses_embedded: bool = True
     #: The decision rule that the file of thresholds was made for, if it says so.
     stated_decision: DecisionRule | None = None
-    #: Set where the thresholds are for groups, whose scores are then summed first.
+    #: The class map. If the thresholds are for its groups, each group's scores are summed first.
     groups: Pairs = ()
 
     @classmethod
@@ -66,10 +71,14 @@ class CountingRule(NamedTuple):
         counting_rule = cls(
             pairs, file.path.name, rule, contents.temperature or 1, contents.in_class_order
         )
-        return counting_rule._replace(stated_decision=contents.decision)
+        # Counts by class are cached without the map, so switching to groups reads no bin again.
+        names_groups = any(group in contents.thresholds for _, group in run.groups)
+        return counting_rule._replace(
+            stated_decision=contents.decision, groups=run.groups if names_groups else ()
+        )
 
     def predict(self, raw: RawPredictions) -> BinPredictions:
-        if self.groups:
+        if are_for_groups(dict(self.thresholds), raw.classes, grouped(raw.classes, self.groups)[0]):
             raw = by_group(raw, self.groups, ColumnMapping())
         assert raw.scores is not None
         assert raw.kind
