@@ -47,16 +47,24 @@ def pack(given: Imported, labels: Sequence[str] = ()) -> str:
 
 def unpack(packed: str, labels: Sequence[str]) -> Imported | None:
     """Decode thresholds. Return None if the text is corrupt or was made for other classes."""
+    if not (parts := decoded(packed)):
+        return None
+    names, values, temperature, decision = parts
+    if isinstance(names, str):
+        names = sorted(labels) if names == fingerprint(list(labels)) else []
+    if len(names) != len(values):
+        return None
+    thresholds = tuple(pair for pair in zip(names, values, strict=True) if pair[1] is not None)
+    return Imported(thresholds, temperature, decision)
+
+
+def decoded(packed: str) -> Any:
+    """Return the four parts of packed text, or None if it is corrupt."""
     try:
         data = zlib.decompressobj().decompress(base64.urlsafe_b64decode(f"{packed}=="), _MAX_BYTES)
-        names, values, temperature, decision = _SCHEMA.validate_json(data)
-        if isinstance(names, str):
-            names = sorted(labels) if names == fingerprint(list(labels)) else []
-        pairs = list(zip(names, values, strict=True))
+        return _SCHEMA.validate_json(data)
     except (ValueError, zlib.error):
         return None
-    thresholds = tuple((name, value) for name, value in pairs if value is not None)
-    return Imported(thresholds, temperature, decision)
 
 
 def spelled(given: str) -> tuple[str, float] | None:

@@ -25,7 +25,7 @@ _MAX_COLUMNS_SHOWN = 60
 _AUTOMATIC = "Detect"
 _CHOSEN_FILE = "unclear_file"
 #: The parameters that name a class or a sample, which another column mapping may not have.
-_STALE_PARAMETERS = ("label", "predicted", "classes", "query", "set", "slice")
+_STALE_PARAMETERS = ("label", "predicted", "classes", "query", "slice")
 
 
 def summary(scored_runs: Sequence[ScoredRun]) -> None:

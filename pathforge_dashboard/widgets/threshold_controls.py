@@ -4,16 +4,14 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pathforge_core.confidence.split import Temperature
 from pathforge_core.confidence.threshold_config import (
     Source,
     ThresholdConfig,
-    configured_temperature,
 )
 from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.blocks.choices import Changes, Pick
+from pathforge_core.views.blocks.choices import Changes, Choices, Pick
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
     at_temperature,
@@ -21,6 +19,7 @@ from pathforge_core.views.shared.threshold_links import (
     offered_sources,
     overriding,
     split_pick,
+    temperature_text,
 )
 from pathforge_core.views.shared.threshold_text import DECISION_TITLES
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -48,7 +47,7 @@ def threshold_config(request: Request) -> None:
             _share_input("Common threshold", "flat", config.flat)
         if config.rule == "file" and (candidates := rival_files(scored.run)):
             files = {"": "Choose one"} | dict(zip(candidates, candidates, strict=True))
-            url.pick(Pick("File", "file", files, config.file, resets=("temperature", "set")))
+            url.pick(Pick("File", "file", files, config.file, resets=("temperature",)))
         url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(scored, config)))
         _temperature_input(scored, config)
         holdout(request)
@@ -71,16 +70,18 @@ def override(chosen: Thresholds, label: str) -> None:
     current, overrides = chosen.by_name()[label], dict(chosen.threshold_config.overrides)
 
     def changes(value: float | None) -> Changes:
-        return overriding(
-            chosen.scored, overrides | ({} if value is None else {label: round(value, 6)})
-        )
+        new = {} if value is None else {label: round(value, 6)}
+        return overriding(Choices(url.newest()), chosen, overrides | new)
+
+    def clear() -> None:
+        url.update(overriding(Choices(url.newest()), chosen, {}))
 
     shown = float(current) if 0 <= current <= 1 else None
     state = url.bound("set", shown, changes)
     state |= {"placeholder": "None", "width": 150}
     st.number_input("Threshold", 0.0, 1.0, shown, step=0.01, **state)
     if overrides:
-        st.button(f"Clear overrides ({len(overrides)})", on_click=url.update, args=[{"set": None}])
+        st.button(f"Clear overrides ({len(overrides)})", on_click=clear)
 
 
 def temperature_slider(temperature: float, fitted: float) -> None:
@@ -95,10 +96,10 @@ def temperature_slider(temperature: float, fitted: float) -> None:
 
 
 def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
-    temperature: Temperature = 1.0
-    with suppress(InputError):  # The page says what is wrong with the file, under these controls.
-        temperature = configured_temperature(scored, config)
-    current = temperature if temperature == "fitted" else f"{temperature:.10g}"
+    def changes(typed: str) -> Changes:
+        return at_temperature(Choices(url.newest()), scored, config, typed)
+
+    current = temperature_text(scored, config)
     titles = {"1": "1 (as saved)"}
     titles |= {"fitted": "Fitted"} if scored.samples().is_labelled else {}
     options = list(dict.fromkeys([*titles, current]))
@@ -109,9 +110,8 @@ def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
         format_func=lambda value: titles.get(value, value),
         accept_new_options=True,
         width=150,
-        help="Thresholds hold at one temperature only, so changing it clears the overrides. "
-        "You can type a number.",
-        **url.bound("temperature", current, lambda new: at_temperature(scored, config, new)),
+        help="You can type a number. An override applies only at its own temperature.",
+        **url.bound("temperature", current, changes),
     )
 
 

@@ -8,6 +8,7 @@ from tests.browser.driver import choose, copied_link, go, idle, query_of, served
 from tests.builders import write_table
 from tests.labs import loaded, synthetic, write_scores
 from tests.views.test_linked_plan import CLASSES, MANY, MANY_VALUES, accepts
+from tests.views.test_overrides import GROUPS
 
 
 def exported(page, title):
@@ -56,6 +57,43 @@ def test_an_upload_restores_top_class_under_another_rule(tmp_path, fresh_page):
         upload(other, saved)
         thresholds = loaded("csv", saved.read_text(), CLASSES)
         expect(other.get_by_text(accepts("top", thresholds))).to_be_visible()
+
+
+def test_overrides_outlast_a_switch_of_groups_and_a_typing_error(tmp_path, fresh_page):
+    file = write_scores(tmp_path / "run" / "p.csv", CLASSES, *synthetic())
+    groups = write_table(tmp_path / "map.csv", [["class", "shape"], *GROUPS.items()])
+
+    def enter(field, text):
+        field.fill(text)
+        field.press("Enter")
+        idle(page)
+
+    def type_temperature(text):
+        page.get_by_role("combobox", name="Temperature").fill(text)
+        page.get_by_role("option").last.click()
+        idle(page)
+
+    with served(file, "--class-map", groups) as server:
+        idle(page := fresh_page(f"{server.url}/thresholds?groups=-&label=eel&temperature=2"))
+        threshold = page.get_by_role("spinbutton", name="Threshold")
+        enter(threshold, "0.93")
+        choose(page, "Classes or groups", "By shape")
+        expect(page.get_by_text("are for other classes or groups")).to_be_visible()
+        choose(page, "Class", "flat")
+        enter(threshold, "0.81")
+        choose(page, "Classes or groups", "Classes")
+        choose(page, "Class", "eel")
+        expect(threshold).to_have_value("0.93")
+
+        type_temperature("2..5")
+        expect(page.get_by_text("The temperature is no number")).to_be_visible()
+        expect(page.get_by_text("These thresholds are for temperature 2.")).to_be_visible()
+        expect(threshold).to_have_value("0.93")
+        type_temperature("25")
+        expect(page.get_by_text("were set for another temperature (2)")).to_be_visible()
+        type_temperature("2")
+        expect(threshold).to_have_value("0.93")
+        assert sorted(query_of(page)["set"]) == ["eel:0.93", "flat:0.81"]
 
 
 def test_2000_thresholds_survive_a_link(tmp_path, fresh_page):

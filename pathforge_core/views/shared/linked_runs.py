@@ -30,7 +30,7 @@ _OF_ONE_COLLECTION = (
     *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
     *("row", "column", "over", "tasks", "pool", "level", "reduce"),
     *("operating_point", "fit_on", "reference", "positive", "of"),
-    *("rule", "file", "imported", "set", "set_for", *LOCAL),
+    *("rule", "file", "imported", "set", "set_for", "set_at", *LOCAL),
 )
 _TAG_LENGTH = 6
 _BY_CLASS = "-"
@@ -114,7 +114,7 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
             )
         if class_map := catalog.class_map:
             titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
-            resets = ("label", "predicted", "classes", "set", "period")
+            resets = ("label", "predicted", "classes", "period")
             usual = class_map.usual or None
             picks.append(
                 pick := choices.pick("Classes or groups", "groups", titles, usual, resets=resets)
@@ -200,7 +200,7 @@ def _label_column(runs: Sequence[Run], choices: Choices, picks: list[Pick[str]])
     }
     default = saved_columns.pop() if len(saved_columns) == 1 else ""
     titles = {name: name or "each run's own" for name in (default, *label_columns(runs))}
-    resets = ("label", "predicted", "slice", "by", "set")
+    resets = ("label", "predicted", "slice", "by")
     column = choices.pick("Label column", "labels", titles, resets=resets)
     if len(titles) > 1:
         picks.append(column)

@@ -11,9 +11,13 @@ from pathforge_core.confidence.threshold_config import (
     Source,
     ThresholdConfig,
     configured_decision,
+    configured_file,
+    configured_temperature,
     sources_for,
 )
-from pathforge_core.confidence.threshold_files import rival_files
+from pathforge_core.confidence.threshold_files import are_for_groups, rival_files
+from pathforge_core.confidence.thresholds import Thresholds
+from pathforge_core.formats.table import parse_number
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.problem import InputError, note, refuse, warn
 from pathforge_core.model.text import match_names
@@ -52,7 +56,7 @@ def linked_threshold_config(choices: Choices, scored: ScoredRun) -> ThresholdCon
         imported=imported,
         owner=scored.id,
     )
-    overrides = _overrides(choices, scored, for_any_run=threshold_config.is_only_overrides)
+    overrides, _ = _overrides(choices, scored, threshold_config)
     # Unless the link names a decision rule, each run follows its own file's.
     decision = cast(DecisionRule, choices.one("decision", DECISION_RULES, ""))
     return threshold_config._replace(overrides=tuple(overrides.items()), decision=decision or None)
@@ -72,9 +76,23 @@ def offered_sources(scored: ScoredRun, imported: Imported) -> list[Source]:
     return [*sources_for(scored), "imported"] if imported.thresholds else sources_for(scored)
 
 
-def overriding(scored: ScoredRun, overrides: Mapping[str, float]) -> Changes:
-    """Return the parameters that give this run these overrides."""
-    return {"set": _written(scored, overrides), "set_for": scored.id}
+def temperature_text(scored: ScoredRun, threshold_config: ThresholdConfig) -> str:
+    """Return the temperature in force, as a link has it."""
+    with suppress(InputError):  # The view says what is wrong with the file.
+        temperature = configured_temperature(scored, threshold_config)
+        return temperature if temperature == "fitted" else f"{temperature:.10g}"
+    return "1"
+
+
+def overriding(choices: Choices, chosen: Thresholds, overrides: Mapping[str, float]) -> Changes:
+    """Return the parameters that give these overrides, and keep those of other labels."""
+    scored, threshold_config = chosen.scored, chosen.threshold_config
+    _, kept = _overrides(choices, scored, threshold_config)
+    return {
+        "set": [*kept, *_written(scored, overrides)],
+        "set_for": scored.id,
+        "set_at": temperature_text(scored, threshold_config),
+    }
 
 
 def importing(scored: ScoredRun, file: Imported) -> Changes:
@@ -83,19 +101,24 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
     if len(packed) > _LONGEST_PACKED:
         cause = "The file has more digits than a link can hold"
         raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
-    return {"rule": "imported", "imported": packed, "flat": None, "set": None, "set_for": None}
+    replaced = dict.fromkeys(("flat", "set", "set_for", "set_at"))
+    return {"rule": "imported", "imported": packed, **replaced}
 
 
 def at_temperature(
-    scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
+    choices: Choices, scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
 ) -> Changes:
     """Return the parameters that change the thresholds' temperature.
 
-    That clears the overrides, unless they are the only thresholds. In that case they are kept as an
-    imported file, which records the temperature that they were set for.
+    The overrides stay in the link, and apply again at their own temperature. If they are the only
+    thresholds, they become an imported file, which applies at any temperature.
     """
+    present = temperature_text(scored, threshold_config)
+    if not _parsed_temperature(temperature):
+        return {"temperature": [present, temperature]}
     if not (threshold_config.is_only_overrides and threshold_config.overrides):
-        return {"temperature": temperature, "set": None}
+        set_at = choices.text("set") and (choices.text("set_at") or present)
+        return {"temperature": temperature, "set_at": set_at}
     previous = (
         None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
     )
@@ -106,9 +129,9 @@ def at_temperature(
 
 
 def labels_named(scored: ScoredRun, names: Collection[str]) -> tuple[str, ...]:
-    """Return the run's class groups if ``names`` has any of them, and else its classes."""
+    """Return the run's class groups if ``names`` are for those, and else its classes."""
     labels, *ungrouped = _label_sets(scored)
-    is_by_class = ungrouped and (set(labels) - set(ungrouped[0])).isdisjoint(names)
+    is_by_class = ungrouped and not are_for_groups(names, ungrouped[0], labels)
     return ungrouped[0] if is_by_class else labels
 
 
@@ -124,31 +147,68 @@ def _unpacked(packed: str, scored: ScoredRun) -> Imported | None:
 
 
 def _temperature(choices: Choices) -> Temperature | None:
-    if choices.text("temperature") == "fitted":
+    """Read the last valid value. A typing error follows the temperature that it leaves in force."""
+    parsed = {text: _parsed_temperature(text) for text in choices.texts("temperature")}
+    if invalid := [text for text, value in parsed.items() if not value]:
+        cause = (
+            f"The temperature is no number from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
+        )
+        choices.problems.append(warn(cause, "The page is shown without it.", found=invalid))
+    return next(filter(None, reversed(parsed.values())), None)
+
+
+def _parsed_temperature(text: str) -> Temperature | None:
+    if text.strip().lower() == "fitted":
         return "fitted"
-    return choices.number("temperature", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE)
+    number = parse_number(text)
+    return number if LOWEST_TEMPERATURE <= number <= HIGHEST_TEMPERATURE else None
 
 
-def _overrides(choices: Choices, scored: ScoredRun, *, for_any_run: bool) -> dict[str, float]:
-    """Read the repeated parameter ``set``, whose values are ``class:threshold``, or packed."""
-    if choices.text("set") and not for_any_run and choices.text("set_for") not in ("", scored.id):
-        cause = "The threshold overrides were set for another run, and are not applied to this one"
-        choices.problems.append(note(cause))
-        return {}
-    overrides: dict[str, float] = {}
-    unusable = []
+def _overrides(
+    choices: Choices, scored: ScoredRun, threshold_config: ThresholdConfig
+) -> tuple[dict[str, float], list[str]]:
+    """Read the repeated parameter ``set``, whose values are ``class:threshold``, or packed.
+
+    Return the overrides that apply, and the values to keep for other classes or groups.
+    """
+    if not choices.texts("set"):
+        return {}, []
+    if not threshold_config.is_only_overrides and (
+        other := _other_owner(choices, scored, threshold_config)
+    ):
+        cause = f"The threshold overrides were set for {other}, and are not applied to this one"
+        choices.problems.append(note(cause, "They are kept until you set an override here."))
+        return {}, []
+    overrides, kept = dict[str, float](), []
     for given in choices.texts("set"):
         if pair := packing.spelled(given):
             overrides.update([pair])
         elif unpacked := _unpacked(given, scored):
             overrides.update(unpacked.thresholds)
+        elif packing.decoded(given):
+            kept.append(given)
         else:
-            unusable.append(given)
-    unknown = sorted(overrides.keys() - set().union(*_label_sets(scored)))
-    choices.reject("set", unusable + [f"{label}:{overrides.pop(label)}" for label in unknown])
-    if len(overrides) > _MOST_SPELLED:
-        choices.pin("set", _written(scored, overrides))
-    return overrides
+            choices.reject("set", [given])
+    labels = set(_label_sets(scored)[0])
+    with suppress(InputError):  # The view says what is wrong with the file.
+        if configured := configured_file(scored, threshold_config):
+            labels = set(labels_named(scored, configured[1].thresholds))
+    others = {label: overrides.pop(label) for label in list(overrides) if label not in labels}
+    if kept := [*kept, *_written(scored, others)]:
+        cause = "Some threshold overrides are for other classes or groups, and are not applied here"
+        choices.problems.append(note(cause, found=others))
+    if len(overrides) + len(others) > _MOST_SPELLED:
+        choices.pin("set", [*kept, *_written(scored, overrides)])
+    return overrides, kept
+
+
+def _other_owner(choices: Choices, scored: ScoredRun, threshold_config: ThresholdConfig) -> str:
+    """Name the run or the temperature that the link's overrides belong to, if it is another."""
+    if choices.text("set_for") not in ("", scored.id):
+        return "another run"
+    if (set_at := choices.text("set_at")) and set_at != temperature_text(scored, threshold_config):
+        return f"another temperature ({set_at})"
+    return ""
 
 
 def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
