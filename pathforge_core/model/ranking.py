@@ -28,6 +28,8 @@ class Ranking:
     truth: Ints
     hits: Ints
     findable: Ints | Problem
+    #: Whether some list of the run has a reference twice.
+    has_repeats: bool = False
 
     @property
     def depth(self) -> int:

@@ -56,7 +56,9 @@ class RetrievalEvaluation(CategoricalEvaluation):
         findable = (
             pool.findable(queries.rows, labels.codes, truth) if isinstance(pool, Pool) else pool
         )
-        ranking = Ranking(labels.names, truth, hit_labels, findable)
+        ranking = Ranking(
+            labels.names, truth, hit_labels, findable, bool(repeated_hits(queries, hits))
+        )
         return cls(queries, problems, cohort, labels, retrieved, pool, ranking)
 
     @property

@@ -56,11 +56,11 @@ class RetrievalRun(RankedRun):
     def hit_lists(self) -> HitLists:
         expected, file = self.manifest.num_queries, self.results
         lists = _hit_lists(file)
-        # A workbook that was cut short cannot be unzipped, but a CSV file still parses.
-        if file.path.suffix.lower() == ".csv" and len(lists.queries) < (expected or 0):
+        if len(lists.queries) < (expected or 0):
             raise refuse(
                 f"The file has {len(lists.queries):,} of the {expected:,} queries in the manifest",
-                "If it is still being written, wait; otherwise restore it or produce it again.",
+                "If it is still being written, wait; otherwise restore it or produce it again. If "
+                "queries were removed on purpose, lower num_queries in the manifest.",
                 file=file.path,
             )
         return lists

@@ -79,7 +79,7 @@ class Experiment:
         if isinstance(curves, ClassCurves) and artifacts.lacks_a_class(curves):
             yield warn(
                 "A class is absent from validation, so AUROC and PR AUC have no value, the matrix "
-                "drops the samples predicted as it, and curves of later classes are wrong",
+                "lacks the samples predicted as it, and later classes have no curves",
                 "Put every class into the validation set.",
                 file=self.file,
             )

@@ -39,18 +39,25 @@ def validation(artifacts: Artifacts) -> Iterator[Block]:
 
 def _of_classes(curves: ClassCurves, lacks_a_class: bool) -> Iterator[Block]:
     columns: list[list[Block]] = []
+    # PathForge takes a class's scores from the column at its position among the classes present.
+    in_place = {label for at, label in enumerate(curves.labels) if label == str(at)}
     for key, (title, x, y) in _CLASS_CURVES.items():
         if rows := [
             (label, *point)
             for label, curve in getattr(curves, key).items()
+            if not lacks_a_class or label in in_place
             if isinstance(curve.get(x), list) and isinstance(curve.get(y), list)
             for point in zip(curve[x], curve[y], strict=False)
         ]:
             figure = class_curves(pd.DataFrame(rows, columns=["label", _AXES[x], _AXES[y]]))
             columns.append([Text(title, "heading"), Chart(key, figure)])
-    yield Columns(columns)
+    if columns:
+        yield Columns(columns)
     if lacks_a_class:
-        yield Text("A class is absent, so the curves of the classes after it are mislabelled.")
+        yield Text(
+            "A class is absent from validation. Any classes after it have no curves, because "
+            "PathForge computed theirs from another class's scores."
+        )
 
 
 def _of_regression(curves: RegressionCurves) -> Columns:

@@ -15,7 +15,7 @@ from pathforge_core.tasks.retrieval import votes
 from pathforge_core.tasks.retrieval.metrics import pathforge, variants
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from tests.builders import add_run, annotate, write_table
-from tests.conftest import cli_json
+from tests.conftest import cli, cli_json
 
 queries = st.lists(
     st.tuples(st.integers(0, 3), st.lists(st.integers(0, 3), max_size=7), st.integers(0, 5)),
@@ -88,6 +88,28 @@ def test_macro_f1_averages_the_query_labels_only():
     ranking = ranking_of([(0, [0], 0), (0, [0], 0), (1, [1], 0), (1, [2], 0)])
     f1 = RETRIEVAL.metrics["macro_f1"].measure(ranking, 1).value("macro")
     assert f1 == pytest.approx(0.8333, abs=1e-4)
+
+
+def test_the_majority_of_a_short_list_is_as_its_sentence_says():
+    ranking = ranking_of([(0, [0, 0, 1], 0), (0, [0, 1], 0), (0, [0, 0, 1, 2, 3], 0), (0, [], 0)])
+    assert pathforge.mmv_at(ranking, 5).tolist() == [1, 0, 0, 0]
+    assert votes.majority_vote(ranking, 5).correct.tolist() == [True, False, False, False]
+    for metric in (pathforge.MMV, pathforge.MACRO_F1):
+        assert "top 5 hits, or of all the hits in a shorter list" in metric.at(5).explanation
+
+
+def test_trec_map_has_no_value_if_a_reference_is_listed_twice(tmp_path):
+    annotate(tmp_path, {"q": "A", "a": "A", "b": "B"})
+    add_run(tmp_path, {"q": ["a", "a"]})
+    (run,) = cli_json("metrics", tmp_path, "-m", "map_trec_at_2", "-m", "precision_at_2")
+    assert (run["metrics"]["map_trec_at_2"], run["metrics"]["precision_at_2"]["micro"]) == (None, 1)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv"])
+def test_a_file_that_lost_its_queries_without_hits_is_not_scored(tmp_path, suffix):
+    annotate(tmp_path, {"q": "A", "a": "A", "b": "B"})
+    add_run(tmp_path, {"q": ["a"]}, suffix=suffix, num_queries=2)
+    assert "has 1 of the 2 queries" in cli("metrics", tmp_path, exit_code=1).stderr
 
 
 def test_removing_hits_closes_the_gaps():

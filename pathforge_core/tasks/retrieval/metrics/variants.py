@@ -2,6 +2,7 @@
 
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.problem import refuse
 from pathforge_core.model.ranking import Ranking
 from pathforge_core.model.ratio import ratio
 from pathforge_core.tasks.retrieval.metrics.pathforge import average_precision_at, hit_at, mean_of
@@ -10,6 +11,9 @@ from pathforge_core.tasks.retrieval.votes import plurality_vote
 
 def map_trec_at(ranking: Ranking, k: int) -> Floats:
     """Divide by all findable references, as trec_eval's ``map_cut`` does."""
+    if ranking.has_repeats:
+        cause = "TREC mAP has no value, because a list has the same reference twice"
+        raise refuse(cause, "Have the search return each reference once.")
     return ratio(ranking.precision_sums[:, ranking.column(k)], ranking.known_findable())
 
 
