@@ -191,8 +191,8 @@ def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) 
     if not (lost := len(scored.samples().samples) - len(ungrouped.samples().samples)):
         return thresholds
     warning = warn(
-        "These thresholds are for classes, so they are scored on the samples whose label is one of "
-        f"the model's own classes, which leaves out {count(lost, 'sample')}",
+        f"Metrics by class leave out {count(lost, 'sample')} whose label is none of the "
+        "model's own classes, and hold only for the others",
         "To score all samples by group, use Compare or Confusion with thresholds.",
     )
     return replace(thresholds, problems=[*thresholds.problems, warning])
