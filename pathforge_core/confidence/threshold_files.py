@@ -49,14 +49,6 @@ def aligned_thresholds(
     problems = list(misfits(file, name, labels, decider))
     if missing := [each for each in labels if each not in thresholds and each not in overridden]:
         cause = f"The file has no threshold for {count(len(missing), 'class')}"
-        if unknown := _unknown(file, labels):
-            raise refuse(
-                f"{cause}, and has {count(len(unknown), 'name')} that this run lacks",
-                "If those are groups, choose the class map's groups that the file was made for. "
-                "Otherwise correct their spelling, or remove them.",
-                file=name,
-                found=unknown,
-            )
         if lab and lab.by_position:
             remedy = f"The code behind {decider.rule} fails on that. Add them, or use another rule."
             raise refuse(cause, remedy, file=name, found=missing)
@@ -73,7 +65,7 @@ def misfits(
     file: ThresholdFile, name: str, labels: Sequence[str], decider: Decider
 ) -> Iterator[Problem]:
     positions = match_names(list(file.thresholds), labels)
-    if unknown := _unknown(file, labels):
+    if unknown := [label for label, at in zip(file.thresholds, positions, strict=True) if at < 0]:
         cause = f"The file has {count(len(unknown), 'class')} that this run lacks"
         yield warn(cause, "Check the spelling; they are not used.", file=name, found=unknown)
     goes_by_position = file.in_class_order and decider.lab and decider.lab.by_position
@@ -90,11 +82,6 @@ def misfits(
     if file.decision not in (None, decider.rule):
         cause = f"The file is for the decision rule {file.decision}, not {decider.rule}"
         yield warn(cause, f"Choose it on the page, or give --decision {file.decision}.", file=name)
-
-
-def _unknown(file: ThresholdFile, labels: Sequence[str]) -> list[str]:
-    positions = match_names(list(file.thresholds), labels)
-    return [label for label, at in zip(file.thresholds, positions, strict=True) if at < 0]
 
 
 def has_thresholds(run: Run) -> bool:

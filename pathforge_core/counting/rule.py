@@ -17,10 +17,11 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.labels import grouped
-from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions, Scores
+from pathforge_core.model.text import count, match_names
 from pathforge_core.stats.calibration import top_probability
 from pathforge_core.tasks.classification.grouping import by_group
 
@@ -89,6 +90,7 @@ class CountingRule(NamedTuple):
         tops = Decisions(classes, np.full(len(top), -1), top, confidence)
         decider, problems = Decider(self.decision, self.temperature), list[Problem]()
         if self.thresholds:
+            self._check_names(classes)
             file = ThresholdFile(
                 dict(self.thresholds), None, self.stated_decision, self.in_class_order
             )
@@ -111,6 +113,21 @@ class CountingRule(NamedTuple):
         return BinPredictions(
             top, decider.after(ClassPredictions(tops, scores), values), basis, problems
         )
+
+    def _check_names(self, classes: tuple[str, ...]) -> None:
+        """Refuse thresholds that lack some classes and have other names in their place."""
+        names = [name for name, _ in self.thresholds]
+        positions = match_names(names, classes)
+        unknown = [name for name, at in zip(names, positions, strict=True) if at < 0]
+        if unknown and (missing := len(classes) - len(names) + len(unknown)) > 0:
+            raise refuse(
+                f"The file has no threshold for {count(missing, 'class')}, and has "
+                f"{count(len(unknown), 'name')} that the scores lack",
+                "If those are groups, choose the class map's groups that the file was made for. "
+                "Otherwise correct their spelling, or remove them.",
+                file=self.name,
+                found=unknown,
+            )
 
 
 NO_THRESHOLDS = CountingRule(uses_embedded=False)

@@ -96,9 +96,6 @@ def temperature_slider(temperature: float, fitted: float) -> None:
 
 
 def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
-    def changes(typed: str) -> Changes:
-        return at_temperature(Choices(url.newest()), scored, config, typed)
-
     current = temperature_text(scored, config)
     titles = {"1": "1 (as saved)"}
     titles |= {"fitted": "Fitted"} if scored.samples().is_labelled else {}
@@ -111,7 +108,7 @@ def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
         accept_new_options=True,
         width=150,
         help="You can type a number. An override applies only at its own temperature.",
-        **url.bound("temperature", current, changes),
+        **url.bound("temperature", current, lambda new: at_temperature(scored, config, new)),
     )
 
 

@@ -106,7 +106,7 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
 
 
 def at_temperature(
-    choices: Choices, scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
+    scored: ScoredRun, threshold_config: ThresholdConfig, temperature: str
 ) -> Changes:
     """Return the parameters that change the thresholds' temperature.
 
@@ -116,9 +116,10 @@ def at_temperature(
     present = temperature_text(scored, threshold_config)
     if not _parsed_temperature(temperature):
         return {"temperature": [present, temperature]}
-    if not (threshold_config.is_only_overrides and threshold_config.overrides):
-        set_at = choices.text("set") and (choices.text("set_at") or present)
-        return {"temperature": temperature, "set_at": set_at}
+    if not threshold_config.overrides:
+        return {"temperature": temperature}
+    if not threshold_config.is_only_overrides:
+        return {"temperature": temperature, "set_at": present}
     previous = (
         None if threshold_config.temperature == "fitted" else threshold_config.temperature or 1
     )
