@@ -6,6 +6,7 @@ import numpy as np
 
 from pathforge_core.formats.training.artifacts import ClassCurves
 from pathforge_core.model.decisions import Decisions
+from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.labels import grouped
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
@@ -52,6 +53,11 @@ def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> Ex
     )
 
 
+def lacks_samples(evaluation: Evaluation) -> bool:
+    """Return whether a saved matrix's rows are incomplete, so that recall and F1 are unknown."""
+    return isinstance(evaluation, ExpandedMatrix) and bool(evaluation.problems)
+
+
 def sample_count(artifacts: Artifacts) -> int | None:
     """Infer the number of validation samples from the saved accuracy."""
     if not isinstance(curves := artifacts.readable_curves(), ClassCurves):
@@ -66,5 +72,5 @@ def _shortfall(artifacts: Artifacts, curves: ClassCurves) -> Problem:
     return warn(
         f"The confusion matrix counts {counted} samples: PathForge leaves out those predicted as "
         "a class that validation lacks",
-        "Accuracy and macro F1 are the saved ones; those of single classes would be too high.",
+        "Accuracy and macro F1 are the saved ones. Single classes have no recall or F1.",
     )

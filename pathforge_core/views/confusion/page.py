@@ -10,7 +10,7 @@ from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outlin
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
 from pathforge_core.stats.confusion import Confusion, Order, Scale
-from pathforge_core.tasks.trained.matrix import sample_count
+from pathforge_core.tasks.trained.matrix import lacks_samples, sample_count
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -64,6 +64,8 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
             picked,
         ]
         labels = [name for name in labels if name in kept]
+    if is_partial := lacks_samples(request.first.run.load(request.first.scope)):
+        scale = "precision" if scale == "precision" else "count"
     cells, pairs = matrix.cells(scale, labels), matrix.pairs()
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
@@ -76,7 +78,8 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}",
     )
     cell_blocks = _cell_samples(request, label, predicted).blocks
-    titles = {"label": "True", "predicted": "Predicted", "count": "n", "share": "Share of true"}
+    titles = {"label": "True", "predicted": "Predicted", "count": "n"}
+    titles |= {} if is_partial else {"share": "Share of true"}
     sheet = Sheet.of("confused_pairs", pairs, titles, headings={"share": "Share of row"})
     listing: list[Block] = [
         Text("Most confused pairs", "heading"),

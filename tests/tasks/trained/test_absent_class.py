@@ -1,7 +1,10 @@
 """What is shown of a model whose validation set lacks a class."""
 
+import pytest
+
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.views.details.validation_curves import validation
+from tests.pages import serve, tables, visit, words
 
 
 def test_curves_from_another_classs_scores_are_not_drawn(samples):
@@ -10,3 +13,14 @@ def test_curves_from_another_classs_scores_are_not_drawn(samples):
     columns, _ = validation(artifacts)
     drawn = [{trace.name for trace in chart.figure.data} for _, chart in columns[0]]
     assert [names & {"0", "1", "3"} for names in drawn] == [{"0", "1"}] * 3
+
+
+@pytest.mark.parametrize(
+    ("scale", "meaning"),
+    [("f1", "a plain count"), ("recall", "a plain count"), ("precision", "share of the column")],
+)
+def test_a_matrix_that_lacks_samples_has_no_shares_of_its_rows(samples, scale, meaning):
+    (run,) = serve(samples / "pathforge" / "grid").catalog.derived_runs
+    page = visit("confusion", run=run.id, task="classification", scale=scale)
+    assert meaning in words(page)
+    assert list(tables(page)[0]) == ["True", "Predicted", "n"]
