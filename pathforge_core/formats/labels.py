@@ -112,7 +112,7 @@ def _from_table(table: Table) -> Labels:
     if not table.lines:
         raise refuse("The file lists no sample", "Add one row for each.")
     columns = {
-        name: list(map(unguarded, table.texts(at)))
+        name: list(map(unguarded, table.texts(at) if name in _ANY_ID else table.plain_texts(at)))
         for name in filter(None, table.folded_header)
         if (at := table.find(name)) is not None and name != FORMER
     }

@@ -6,7 +6,6 @@ which either reads them or reports what is wrong.
 """
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,16 +23,15 @@ from pathforge_core.formats.table import (
     Coded,
     HeaderRule,
     Table,
-    numbers_of,
     table_below,
 )
 from pathforge_core.formats.table_files import find_header, is_text_table, read_table, rows_of_text
+from pathforge_core.model.numbers import decimal_marks, numbers_of
 
 _HEAD_BYTES = 1 * limits.MB
 _SMALL_HEAD_BYTES = 2**15
 _HEAD_ROWS = 300
 _BLOCK_BYTES = 2 * limits.MB
-_FRACTION = re.compile(r"[-+]?[0-9]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -149,7 +147,8 @@ def _parsed(path: Path, head: _Head, lines: int) -> Table | None:
     if not points or lines < len(known.lines):
         return None
     others = [at for at in range(len(known.header)) if at not in points]
-    batches = partial(_batches, path, head, max(points.values()))
+    known = replace(known, parsed_mark=max(points.values()))
+    batches = partial(_batches, path, head, known.parsed_mark)
     numbers, filled = np.empty((len(points), lines)), 0
     columns: dict[int, Any] = {at: [] for at in others}
     for batch in batches(numeric=list(points), text=others):
@@ -174,9 +173,9 @@ def _parsed(path: Path, head: _Head, lines: int) -> Table | None:
 
 
 def _decimal_mark(cells: list[str]) -> str:
-    """Return the decimal mark of a column of fractions; blank for any other column."""
-    first = next(filter(None, map(_FRACTION.fullmatch, map(str.strip, cells))), None)
-    return first[1] if first and np.isnan(numbers_of(cells)).mean() < 0.5 else ""
+    """Return the decimal mark that a column of fractions proves; blank for any other column."""
+    marks = [mark for mark in decimal_marks(cells) if any(mark in cell for cell in cells)]
+    return max(marks) if marks and np.isnan(numbers_of(cells)).mean() < 0.5 else ""
 
 
 def _batches(

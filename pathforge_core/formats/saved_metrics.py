@@ -14,8 +14,9 @@ from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.nested_data import table_from_data
 from pathforge_core.formats.predictions.roles import SPLIT_WORDS
-from pathforge_core.formats.table import HeaderRule, Table, parse_number
+from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.text import folded
 
 #: The usual spellings of each metric, in lower case and without separators.

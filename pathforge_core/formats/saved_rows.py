@@ -12,7 +12,7 @@ from pathforge_core.formats.saved_metrics import (
     parse_value,
     split_named,
 )
-from pathforge_core.formats.table import Table
+from pathforge_core.formats.table import Table, cell_text
 from pathforge_core.model.outcomes import Bounds
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.saved import SavedValue
@@ -218,7 +218,10 @@ def _values(
         metrics, key=lambda at: (not metrics[at].has_one_definition, metrics[at].extra_words)
     ):
         column, name = metrics[position], table.header[position]
-        parsed, (low, high) = list(map(parse_value, table.texts(position))), bounds[column.metric]
+        low, high = bounds[column.metric]
+        # Only a metric without an upper bound can be in the thousands.
+        cells = table.texts(position) if high < math.inf else table.plain_cells(position)
+        parsed = list(map(parse_value, map(cell_text, cells)))
         known = [value for value, _ in parsed if not math.isnan(value)]
         are_percent = low > -math.inf and high == 1 < 2 < max(known, default=0) <= 100
         mixed += [name] if are_percent and any(0 < value <= 1 for value in known) else []

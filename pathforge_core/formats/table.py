@@ -1,9 +1,9 @@
 """A table of cells, and how to find one among titles and empty rows."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
@@ -15,7 +15,10 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.numbers import decimal_marks, without_thousands_separators
+from pathforge_core.model.numbers import numbers_of as numbers_of
+from pathforge_core.model.numbers import parse_number as parse_number
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import folded
 
@@ -66,6 +69,8 @@ class Table:
     has_header: bool = True
     #: Returns the original text of a column that was parsed straight into numbers.
     as_typed: Callable[[int], list[str]] | None = None
+    #: The decimal mark of the columns that were parsed straight into numbers.
+    parsed_mark: str = ""
 
     @property
     def nbytes(self) -> int:
@@ -117,7 +122,24 @@ class Table:
         return list(texts.names), (codes if is_plain else texts.codes.astype(np.int32)[codes]).T
 
     def numbers(self, position: int) -> Floats:
-        return numbers_of(self.columns[position])
+        return numbers_of(self.plain_cells(position))
+
+    def plain_texts(self, position: int) -> list[str]:
+        """As ``texts``, less the thousands separators, unless those may be decimal marks."""
+        with suppress(InputError):
+            if (plain := self.plain_cells(position)) is not self.columns[position]:
+                return list(map(cell_text, plain))
+        return self.texts(position)
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The decimal marks that the table's numbers prove."""
+        return set(self.parsed_mark).union(*map(decimal_marks, self.columns))
+
+    def plain_cells(self, position: int) -> Sequence[Any]:
+        """Return a column without thousands separators, or raise ``InputError`` if unsure."""
+        cells, name = self.columns[position], self.header[position]
+        return without_thousands_separators(cells, name, lambda: self.decimal_marks)
 
     def without(self, names: Container[str]) -> Self:
         """Return the table less some columns."""
@@ -141,26 +163,6 @@ class Table:
             lines=some(self.lines),
             as_typed=whole and (lambda position: some(whole(position))),
         )
-
-
-def numbers_of(cells: Sequence[Any]) -> Floats:
-    """Return cells as numbers, with NaN for anything else. ``0,5`` and ``50%`` are 0.5."""
-    if isinstance(cells, np.ndarray):
-        return cells.astype(float, copy=False)
-    try:
-        return np.fromiter(map(float, cells), float, len(cells))
-    except (TypeError, ValueError):
-        return np.fromiter(map(parse_number, cells), float, len(cells))
-
-
-def parse_number(cell: Any) -> float:
-    if cell == "":
-        return np.nan
-    text = unicodedata.normalize("NFKC", str(cell)).strip().replace(",", ".").replace("−", "-")
-    try:
-        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
-    except ValueError:
-        return np.nan
 
 
 def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | None:

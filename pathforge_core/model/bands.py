@@ -1,12 +1,18 @@
 """Subgroups from any column: its values, or bands of its numbers, and those without a value."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from pathforge_core.model.numbers import (
+    missing_codes,
+    numbers_of,
+    parse_number,
+    without_thousands_separators,
+)
 from pathforge_core.model.text import means_missing
 
 MISSING = "(missing)"
@@ -24,7 +30,7 @@ class Bands(NamedTuple):
     def parse(cls, text: str) -> Self:
         """Read ``age`` or ``age:50,70``. A colon that no numbers follow belongs to the name."""
         column, _, listed = text.rpartition(_CUTS)
-        cuts = sorted({number_in(each) for each in listed.split(",") if each.strip()})
+        cuts = sorted({parse_number(each) for each in listed.split(",") if each.strip()})
         is_cut = column and all(map(math.isfinite, cuts))
         return cls(column, tuple(cuts)) if is_cut else cls(text)
 
@@ -42,24 +48,22 @@ class Bands(NamedTuple):
 
     def subgroups(self, texts: Sequence[str]) -> list[str]:
         """Return each text's subgroup. Among numbers, a word such as "unknown" is its own."""
-
-        def subgroup(text: str) -> str:
-            if is_missing(text):
-                return MISSING
-            if not self.cuts or math.isnan(number := number_in(text)):
-                return text
-            return self.names[np.searchsorted(self.cuts, number, "right")]
-
-        by_text = {text: subgroup(text) for text in set(texts)}
+        by_text = {text: MISSING if is_missing(text) else text for text in set(texts)}
+        for text, number in self.numbers(texts).items() if self.cuts else ():
+            band = np.searchsorted(self.cuts, number, "right")
+            by_text[text] = MISSING if math.isnan(number) else self.names[band]
         return list(map(by_text.__getitem__, texts))
+
+    def numbers(self, texts: Iterable[str]) -> dict[str, float]:
+        """Return the number of each text that is one. A code such as -999 gives NaN."""
+        distinct = sorted(set(texts))
+        numbers = numbers_of(without_thousands_separators(distinct, self.column))
+        known = np.where(missing_codes(numbers), np.nan, numbers).tolist()
+        return {distinct[at]: known[at] for at in np.flatnonzero(np.isfinite(numbers)).tolist()}
 
 
 def is_missing(text: str) -> bool:
     return not text or means_missing(text)
 
 
-def number_in(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return math.nan
+number_in = parse_number

@@ -14,7 +14,8 @@ from pathforge_core.comparison.summary.contents import TableContents, add_column
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.comparison.summary.table import SummaryTable
-from pathforge_core.model.bands import MISSING, Bands, is_missing, number_in
+from pathforge_core.model.bands import MISSING, Bands, is_missing
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import MAX_SUBGROUPS, MIXED, Samples, can_define_subgroups
 from pathforge_core.model.text import count, folded, natural_key
@@ -76,7 +77,9 @@ def _samples(grid: Arrangement) -> list[Samples]:
 
 def _are_numbers(texts: set[str]) -> bool:
     known = [text for text in texts if not is_missing(text) and text != MIXED]
-    return sum(math.isfinite(number_in(text)) for text in known) > max(_FEW_NUMBERS, len(known) / 2)
+    return sum(math.isfinite(parse_number(text)) for text in known) > max(
+        _FEW_NUMBERS, len(known) / 2
+    )
 
 
 def _bands(grid: Arrangement, text: str) -> Bands:
@@ -94,7 +97,8 @@ def _bands(grid: Arrangement, text: str) -> Bands:
         cause = f"No run has a column {bands.column!r} to make subgroups of"
         raise refuse(cause, f"The columns are {names}. {remedy}" if names else remedy)
     texts = {each for _, each in values}
-    numbers = [number for _, each in values if math.isfinite(number := number_in(each))]
+    known = bands.numbers(texts)
+    numbers = [known[each] for _, each in values if math.isfinite(known.get(each, math.nan))]
     if bands.cuts and not numbers:
         raise refuse(f"The column {bands.column} holds no numbers to cut", "Give it without cuts.")
     if not bands.cuts and _are_numbers(texts):

@@ -14,7 +14,7 @@ from pathforge_core.formats.files import unpacked
 from pathforge_core.formats.ifcb.adc import Adc
 from pathforge_core.formats.ifcb.clocks import differ, repaired_times
 from pathforge_core.formats.ifcb.names import time_of
-from pathforge_core.formats.table import parse_number
+from pathforge_core.model.numbers import parse_number
 
 Origin = Literal["header", "header, checked", "2% rule", "old rule", "summary", ""]
 

@@ -1,6 +1,7 @@
 """A table's column: its name, and what kind of values it holds."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,10 +11,11 @@ import numpy as np
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.model import listed
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
-from pathforge_core.formats.table import Table, cell_text, numbers_of
+from pathforge_core.formats.table import Table, cell_text
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.column_mapping import ColumnMapping
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.numbers import numbers_of, without_thousands_separators
+from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing
 
@@ -48,7 +50,12 @@ class Column:
     def sample(self) -> Floats:
         """The numbers in evenly spaced rows. Every column uses the same rows."""
         cells = self._sampled_cells()
-        return self.numbers if len(cells) == len(self.table.lines) else numbers_of(cells)
+        # An unclear decimal mark matters only if the column gets a role.
+        with suppress(InputError):
+            if len(cells) == len(self.table.lines):
+                return self.numbers
+            cells = without_thousands_separators(cells, self.name, lambda: self.table.decimal_marks)
+        return numbers_of(cells)
 
     @cached_property
     def is_numeric(self) -> bool:

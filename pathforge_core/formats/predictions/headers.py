@@ -4,7 +4,8 @@ import numpy as np
 
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.saved_metrics import metric_column
-from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading, numbers_of
+from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading
+from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.text import folded, means_missing
 
 # "true" is also a value, in a table without a header.

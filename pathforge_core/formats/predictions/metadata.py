@@ -44,7 +44,9 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
     predictions.ids = ids or kept.get("image") or one_row_each or None
     others = [c for c in free.values() if c.key and c.key not in kept and not _is_dropped(c)]
     others.sort(key=lambda column: column.has_fractions)
-    predictions.columns = kept | {c.key: c.texts for c in others[:_OTHER_COLUMNS_KEPT]}
+    predictions.columns = kept | {
+        c.key: c.table.plain_texts(c.position) for c in others[:_OTHER_COLUMNS_KEPT]
+    }
 
 
 def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:

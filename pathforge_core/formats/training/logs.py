@@ -10,8 +10,9 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.documents import yaml_scalars
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.records import read_records
-from pathforge_core.formats.table import HeaderRule, parse_number
+from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.training.attempts import kind_of, plain_settings
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import refuse
 
 TRAINING_LOSS = "train_loss_epoch"

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pathforge_core.formats.records import Record, read_records
-from pathforge_core.formats.table import HeaderRule, parse_number
+from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.training.attempts import Attempt, attempt, kind_of
 from pathforge_core.model.failures import REDO
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import as_number, natural_key
 

@@ -16,10 +16,11 @@ from pathforge_core.formats.predictions.column import (
 )
 from pathforge_core.formats.predictions.label_columns import has_named_outputs
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
-from pathforge_core.formats.table import Table, numbers_of
+from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.column_mapping import ColumnMapping, Role
 from pathforge_core.model.labels import NO_CLASS
+from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.tasks.values import Match, value_predictions
 

@@ -20,9 +20,10 @@ from pathforge_core.formats.predictions.column import (
 )
 from pathforge_core.formats.predictions.label_columns import named_true_labels
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, listed
-from pathforge_core.formats.table import Table, parse_number
+from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.column_mapping import SURVIVAL_KEYS, ColumnMapping, Role
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.text import folded
 from pathforge_core.tasks.rows import row_names
