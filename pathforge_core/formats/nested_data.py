@@ -7,22 +7,26 @@ from typing import Any
 import numpy as np
 
 from pathforge_core.formats import limits
+from pathforge_core.formats.predictions.roles import METRIC_WORDS, words
 from pathforge_core.formats.table import Table, cell_text
+from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import refuse
 
 Columns = dict[str, list[Any]]
 
 #: Sequences of at least this length, side by side, are columns rather than one sample's scores.
 _MIN_COLUMN_LENGTH = 8
+#: Words for the fields that a loop may record once for each batch.
+_BATCH_WORDS = METRIC_WORDS | {"batch", "step", "epoch", "losses"}
 
 
-def table_from_data(data: Any) -> Table:
+def table_from_data(data: Any, *further_dumps: Any) -> Table:
     """Read records by id, a list of records, parallel sequences, or several of those by name.
 
     A field with a number for each class becomes the columns ``prob_0``, ``prob_1`` and so on.
-    Fields of any other shape are left out.
+    Fields of any other shape are left out. Batches, and the dumps of one file, are concatenated.
     """
-    columns = _columns(data)
+    columns = _from_dumps([data, *further_dumps]) if further_dumps else _columns(data)
     if not (rows := max(map(len, columns.values()), default=0)):
         raise refuse(
             "The file holds no table",
@@ -31,17 +35,75 @@ def table_from_data(data: Any) -> Table:
     return Table(list(columns), list(columns.values()), range(1, rows + 1))
 
 
+def _from_dumps(dumps: list[Any]) -> Columns:
+    if fields := _by_field(dumps):
+        return _from_sequences(_unbatched(fields, are_batches=_holds_columns(dumps[0])))
+    # A dict that holds no table is a note of the settings.
+    parts = [part for dump in dumps if (part := _columns(dump)) or not isinstance(dump, dict)]
+    if any(not part or part.keys() != parts[0].keys() for part in parts):
+        cause = f"The file holds {len(dumps):,} dumps, which are not parts of one table"
+        raise refuse(cause, "Save one dict of arrays, or the same fields in each dump.")
+    return {name: [cell for part in parts for cell in part[name]] for name in next(iter(parts), ())}
+
+
+def _by_field(items: list[Any]) -> Columns:
+    """Turn dicts that have the same fields into a list for each field. Others give nothing."""
+    if not items or not all(isinstance(i, dict) and i.keys() == items[0].keys() for i in items):
+        return {}
+    names = (name for name, value in items[0].items() if not isinstance(value, dict))
+    return {name: [item[name] for item in items] for name in names}
+
+
+def _unbatched(fields: Mapping[str, Any], *, are_batches: bool = False) -> Mapping[str, Any]:
+    """Concatenate the fields that are lists of batches, as an evaluation loop collects them.
+
+    A list of equal arrays may also hold each sample's values for several classes or targets.
+    Raise ``InputError`` if nothing shows which it is.
+    """
+    shapes = {
+        name: tuple(_length(item) or 1 for item in items)
+        for name, items in fields.items()
+        if isinstance(items, list) and items and _length(items[0]) > 1
+    }
+    sizes, times = next(iter(Counter(shapes.values()).most_common(1)), ((), 0))
+    batched = {name: fields[name] for name in shapes if shapes[name] == sizes}
+    others = {name: _length(value) for name, value in fields.items() if name not in batched}
+    describes_samples = any(
+        length == len(sizes) and words(name).isdisjoint(_BATCH_WORDS)
+        for name, length in others.items()
+    )
+    if times < 2 or (describes_samples and not are_batches):
+        return fields
+    rows = {
+        name: [row for batch in batches for row in (batch if _length(batch) else [batch])]
+        for name, batches in batched.items()
+    }
+    has_rows = any(isinstance(own[0], str) or _length(own[0]) for own in rows.values())
+    if are_batches or has_rows or len(set(sizes)) > 1 or sum(sizes) in others.values():
+        return {name: fields[name] for name in others if others[name] == sum(sizes)} | rows
+    totals = (numbers_of(own).reshape(len(sizes), -1).sum(axis=1) for own in rows.values())
+    if any(np.allclose(each, 1, atol=0.01) for each in totals):  # Each array is one sample's.
+        return fields
+    raise refuse(
+        f"It is unclear whether the {len(sizes):,} arrays of {sizes[0]:,} values in each of "
+        f"{', '.join(batched)} are batches, or samples with several targets",
+        "Join batches with numpy.concatenate, or samples with numpy.stack, and save them again.",
+    )
+
+
 def _columns(data: Any) -> Columns:
     if isinstance(data, list) and all(isinstance(item, dict) for item in data):
-        return _from_records(data)
+        rows = _unbatched(fields := _by_field(data))
+        return _from_records(data) if rows is fields else _from_sequences(rows)
     if isinstance(data, list):
-        return _from_sequences({f"column {at}": item for at, item in enumerate(data, 1)})
+        data = {f"column {at}": item for at, item in enumerate(data, 1)}
+        return _from_sequences(_unbatched(data))
     if not isinstance(data, dict):
         return {}
     if not all(isinstance(item, dict) for item in data.values()):
-        return _from_sequences(data)
+        return _from_sequences(_unbatched(data))
     if data and all(map(_holds_columns, data.values())):
-        parts = {key: _from_sequences(item) for key, item in data.items()}
+        parts = {key: _from_sequences(_unbatched(item)) for key, item in data.items()}
         return _from_records(
             [
                 {"part": key, **dict(zip(part, row, strict=True))}

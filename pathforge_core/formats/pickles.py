@@ -6,6 +6,7 @@ builds containers, numbers and text, and for the few names that NumPy writes, it
 from bytes whose type and length it has checked.
 """
 
+import io
 import math
 import pickletools
 import re
@@ -54,6 +55,8 @@ class _Machine:
     memo: dict[int, Any] = field(default_factory=dict)
     #: The values and characters that were copied or inspected. References can multiply these.
     work: int = 0
+    #: By a container's ``id`` and depth: its copy, and the work that the copy took.
+    copies: dict[tuple[int, int], tuple[Any, int]] = field(default_factory=dict)
 
     def step(self, opcode: str, argument: Any) -> None:
         stack = self.stack
@@ -104,15 +107,26 @@ class _Machine:
         self._count(len(value) if isinstance(value, str | bytes) else 0)
         if isinstance(value, _Pending) and isinstance(value.value, list | np.ndarray):
             value = value.value
-        if isinstance(value, dict):
-            return {self.plain(key): self.plain(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.plain(item, depth + 1) for item in value]
+        if isinstance(value, dict | list):
+            return self._copy(value, depth + 1)
         if isinstance(value, np.ndarray):
             self._count(value.nbytes + math.prod(max(size, 1) for size in value.shape))
         elif isinstance(value, _Pending | _Global) or _is_huge(value):
             raise ValueError("Not data.")
         return value
+
+    def _copy(self, value: dict[Any, Any] | list[Any], depth: int) -> Any:
+        """Copy a container once. Each further reference to it only counts its size again."""
+        if known := self.copies.get((id(value), depth)):
+            self._count(known[1])
+            return known[0]
+        before, copy = self.work, value
+        if isinstance(value, dict):
+            copy = {self.plain(key): self.plain(item, depth) for key, item in value.items()}
+        else:
+            copy = [self.plain(item, depth) for item in value]
+        self.copies[id(value), depth] = copy, self.work - before
+        return copy
 
     def _marked(self) -> list[Any]:
         items, self.stack = self.stack, self.outer.pop()
@@ -157,6 +171,11 @@ class _Machine:
             return np.broadcast_to(np.array(""), sizes)
         return np.frombuffer(data, dtype).reshape(sizes, order="F" if order == "F" else "C")
 
+    def _from_buffer(self, data: Any, dtype: Any, shape: Any, order: Any, axes: Any = None) -> Any:
+        """Protocol 5 writes a transposed array as it lies in memory, with the order of its axes."""
+        array = self._array(data, dtype, shape, order)
+        return array if axes is None else array.transpose(list(map(_index, _as_list(axes))))
+
     def _scalar(self, dtype: Any, data: Any) -> Any:
         return self._array(data, dtype, [], "C").item()
 
@@ -177,7 +196,7 @@ class _Machine:
 _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "numpy.core.multiarray._reconstruct": lambda *_: _Pending(),
     "numpy.core.multiarray.scalar": _Machine._scalar,
-    "numpy.core.numeric._frombuffer": _Machine._array,
+    "numpy.core.numeric._frombuffer": _Machine._from_buffer,
     "numpy.dtype": _Machine._dtype,
     "_codecs.encode": _Machine._encoded,
     "builtins.bytes": _Machine._encoded,
@@ -186,18 +205,23 @@ _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
 }
 
 
-def parse_pickle(data: bytes) -> Any:
-    """Return a pickle's data, or raise ``InputError`` if it holds anything else.
+def parse_pickle(data: bytes) -> list[Any]:
+    """Return the data of each dump in a file, or raise ``InputError`` if one holds anything else.
 
     Tuples and sets become lists, keys become text, and NumPy scalars become Python's own.
     """
-    machine = _Machine()
+    dumps, stream, steps, work = list[Any](), io.BytesIO(data), 0, 0
     try:
-        for steps, (opcode, argument, _) in enumerate(pickletools.genops(data), 1):
-            limits.at_most(limits.PICKLE_STEPS, steps, "or more instructions in the pickle")
-            machine.step(opcode.name, argument)
-        (result,) = machine.stack
-        return machine.plain(result)
+        while not dumps or stream.tell() < len(data):
+            machine = _Machine(work=work)
+            for opcode, argument, _ in pickletools.genops(stream):
+                steps += 1
+                limits.at_most(limits.PICKLE_STEPS, steps, "or more instructions in the pickle")
+                machine.step(opcode.name, argument)
+            (result,) = machine.stack
+            dumps.append(machine.plain(result))
+            work = machine.work
+        return dumps
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, Warning):

@@ -40,7 +40,7 @@ def read_table(path: Path, layout: HeaderRule) -> Table:
     suffix = path.suffix.lower()
     with reading(path, limits.PICKLE_BYTES if suffix in PICKLE_SUFFIXES else limits.TABLE_BYTES):
         if suffix in PICKLE_SUFFIXES:
-            return table_from_data(parse_pickle(path.read_bytes()))
+            return table_from_data(*parse_pickle(path.read_bytes()))
         if suffix == ".parquet":
             return _from_parquet(path, layout)
         if suffix in WORKBOOK_SUFFIXES:

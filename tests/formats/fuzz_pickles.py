@@ -50,7 +50,7 @@ def main(count, seed=0):
     for _ in range(count):
         signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS_EACH)
         try:
-            table = table_from_data(parse_pickle(mutated(rng.choice(files), rng)))
+            table = table_from_data(*parse_pickle(mutated(rng.choice(files), rng)))
             for position in range(len(table.header)):
                 table.texts(position), table.numbers(position)
         except InputError:
