@@ -23,7 +23,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import GROUP, UNITS, Categories
-from pathforge_core.model.text import count, natural_key
+from pathforge_core.model.text import count, natural_key, shared_spellings
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
 from pathforge_core.stats.row_order import name_ranks
@@ -132,7 +132,10 @@ class AlignedSamples:
         rows, positions, recoded = self.places[scored]
         rows = rows if paired else self.own_rows.get(scored, rows)
         outcomes = scored.evaluate().outcomes(metric)
-        return outcomes.arranged(rows, self.labels, self.truth[positions], recoded)
+        # An outcome may refer to a label by name, so each keeps this run's spelling.
+        own = dict(zip(recoded.tolist(), scored.evaluate().strata().names, strict=False))
+        labels = tuple(own.get(code, name) for code, name in enumerate(self.labels))
+        return outcomes.arranged(rows, labels, self.truth[positions], recoded)
 
     def cell_outcomes(self, cell: ScoredRuns, metric: Metric, *, paired: bool = True) -> Outcomes:
         """Return the outcomes of the mean over a cell's runs, on all the aligned samples."""
@@ -235,8 +238,11 @@ def _place_by_key(
     if not shared:
         cause = f"These runs share no {cells[0][0].task.sample}"
         raise refuse(cause, "Compare runs that were made on the same data.")
-    labels = tuple(sorted({name for _, names in layouts for name in names}, key=natural_key))
-    code_of, position_of = (dict(zip(each, itertools.count())) for each in (labels, shared))
+    spellings = shared_spellings(names for _, names in layouts)
+    labels = tuple(sorted(set(spellings.values()), key=natural_key))
+    code_of = {name: code for code, name in enumerate(labels)}
+    code_of |= {name: code_of[usual] for name, usual in spellings.items()}
+    position_of = dict(zip(shared, itertools.count()))
     places = []
     for run_keys, names in layouts:
         positions = np.fromiter(map(position_of.get, run_keys, itertools.repeat(-1)), np.intp)
@@ -272,12 +278,15 @@ def _units(
                             f"{evaluation.row_id_prefix} {names[at].strip()}",
                         )
             candidates[key] = positions, kinds, names
+    # Each run spells a patient in one way, but another fold may spell them differently.
+    of_runs = [dict.fromkeys(names) for *_, names in candidates.values()]
+    spellings = shared_spellings(of_runs) if len(of_runs) > 1 else {}
     all_kinds, all_names = np.full(size, _ROW - 1), np.empty(size, object)
     for positions, kinds, names in sorted(candidates.values(), key=lambda c: len(set(c[2]))):
         is_coarser = kinds > all_kinds[positions]
         all_kinds[positions[is_coarser]] = kinds[is_coarser]
         all_names[positions[is_coarser]] = np.array(names, object)[is_coarser]
-    return all_kinds, all_names
+    return all_kinds, np.array(list(map(spellings.get, all_names, all_names)), object)
 
 
 def _with_samples(scored: ScoredRun) -> Evaluation:

@@ -16,9 +16,9 @@ from pydantic import Field, TypeAdapter
 
 from pathforge_core.confidence.split import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
 from pathforge_core.confidence.threshold_config import Imported
-from pathforge_core.formats.table import parse_number
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.evaluation import fingerprint
+from pathforge_core.model.numbers import parse_number
 
 _MAX_LENGTH_WITH_NAMES = 2000
 _MAX_PARAMETERS = 900

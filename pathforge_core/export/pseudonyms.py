@@ -18,8 +18,8 @@ from pathforge_core.export.identifiers import (
     without_outer_folders,
 )
 from pathforge_core.model.arrays import Ints
-from pathforge_core.model.bands import number_in
 from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
@@ -89,7 +89,7 @@ def _check_slices(request: Request, ids: Collection[str], by: Sequence[str]) -> 
     for column in by:
         values = {value for table in _tables(request) for value in table.categories(column).names}
         # Measurements differ from patient to patient too, but only their bands are shown.
-        is_text = not any(math.isfinite(number_in(value)) for value in values)
+        is_text = not any(math.isfinite(parse_number(value)) for value in values)
         personal = (_is_personal(table, column, ids) for table in _tables(request))
         if names_ids(column) or (is_text and any(personal)):
             raise _would_show(f"The subgroups by {column} name ids", "Use another column.")

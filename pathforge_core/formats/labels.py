@@ -19,7 +19,7 @@ from pathforge_core.formats.table import HeaderRule, Table, unguarded
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import MIXED
-from pathforge_core.model.text import as_number, count, folded
+from pathforge_core.model.text import as_number, count, folded, one_spelling
 
 LABEL = "label"
 #: The column that holds the previous label in a download of corrections.
@@ -116,6 +116,8 @@ def _from_table(table: Table) -> Labels:
         for name in filter(None, table.folded_header)
         if (at := table.find(name)) is not None and name != FORMER
     }
+    for name in columns.keys() & _ANY_ID - {*roles.IMAGE}:
+        columns[name] = one_spelling(columns[name])
     bins, rois = (next((name for name in names if name in columns), "") for names in (_BINS, _ROIS))
     if bins and rois:
         pairs = zip(columns.pop(bins), columns.pop(rois), strict=True)

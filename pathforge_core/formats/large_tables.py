@@ -18,6 +18,7 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
+from pathforge_core.formats.predictions.summary_rows import without_summary_rows
 from pathforge_core.formats.table import (
     HEADER_WITHIN,
     Coded,
@@ -48,12 +49,14 @@ def read_head(path: Path, layout: HeaderRule, *, is_brief: bool = False) -> Tabl
     """Read the header and the first rows, without the rest where the format allows."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path):
-            return _head(path, layout, _SMALL_HEAD_BYTES if is_brief else _HEAD_BYTES).table
-        table = read_table(path, layout)
+            head = _head(path, layout, _SMALL_HEAD_BYTES if is_brief else _HEAD_BYTES)
+            return without_summary_rows(head.table)
+        table = without_summary_rows(read_table(path, layout))
         return table.take(list(range(min(_HEAD_ROWS, len(table.lines)))))
 
 
 def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
+    """Read a table of samples, without any row for their total or mean."""
     with reading(path, limits.TABLE_BYTES):
         if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
             from pyarrow import ArrowInvalid
@@ -62,8 +65,8 @@ def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
             lines = _count_within_limits(path, head.delimiter)
             with suppress(ArrowInvalid):
                 if table := _parsed(path, head, lines):
-                    return table
-        return read_table(path, layout)
+                    return without_summary_rows(table)
+        return without_summary_rows(read_table(path, layout))
 
 
 def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -> Table:

@@ -23,8 +23,7 @@ from pathforge_core.model.text import as_number, count, folded
 SPLIT_ORDER = ("test", "val", "")
 
 _NUMBERED = re.compile(r"(?:(?:k?fold|split|cv|k)[_= -]?)?([0-9]+)(?:\.0)?", re.IGNORECASE)
-_MEANS = frozenset(("mean", "avg", "average", "overall", "total", "point"))
-_SPREADS = frozenset(("std", "sd", "stdev", "se", "sem", "lower", "upper", "median"))
+_MEANS, _SPREADS = roles.MEAN_WORDS - {"sum"} | {"point"}, roles.SPREAD_WORDS
 _COHORT_WORDS = roles.TASK_WORDS | {"data", "target", "test", "cancer", "gene", "project", "site"}
 _LOG_WORDS = frozenset(("epoch", "epochs", "step", "iter", "iteration", "threshold", "cutoff"))
 _COUNT_WORDS = _LOG_WORDS | {"loss", "count", "samples", "train", "test", "val", "pos", "neg", "n"}
@@ -70,7 +69,8 @@ def saved_rows(table: Table, split: str, bounds: Mapping[str, Bounds]) -> SavedR
             others.setdefault(folded(name).removeprefix("unnamed:_0"), table.texts(position))
     # Among other unknown columns of results, such a name more likely is that of a method.
     is_vague = all(folded(table.header[at]) in _VAGUE_NAMES for at in metrics)
-    if not metrics or (is_vague and any(_holds_results(*each) for each in others.items())):
+    has_other_results = is_vague and any(_holds_results(*each) for each in others.items())
+    if not metrics or not table.lines or has_other_results:
         raise refuse("a summary or log with no per-sample predictions and no known metric", "")
     splits = _pop_splits(others) or [split] * len(table.lines)
     settings, problems = _settings(others, splits)

@@ -1,12 +1,13 @@
 """A table of cells, and how to find one among titles and empty rows."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
@@ -15,12 +16,10 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.numbers import decimal_marks, without_thousands_separators
-from pathforge_core.model.numbers import numbers_of as numbers_of
-from pathforge_core.model.numbers import parse_number as parse_number
+from pathforge_core.model.numbers import decimal_marks, numbers_of, without_thousands_separators
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import Categories
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import count, folded
 
 HEADER_WITHIN = 50
 _ROWS_INSPECTED = 200
@@ -69,6 +68,8 @@ class Table:
     has_header: bool = True
     #: Returns the original text of a column that was parsed straight into numbers.
     as_typed: Callable[[int], list[str]] | None = None
+    #: The lines of rows such as a total, which were removed.
+    summary_lines: tuple[int, ...] = ()
     #: The decimal mark of the columns that were parsed straight into numbers.
     parsed_mark: str = ""
 
@@ -109,7 +110,7 @@ class Table:
 
         The codes have shape (rows, columns). Only distinct cells are turned into text.
         """
-        raw: dict[Any, int] = defaultdict(count().__next__)
+        raw: dict[Any, int] = defaultdict(itertools.count().__next__)
 
         def numbered(cells: Any) -> Ints:
             if isinstance(cells, Coded):
@@ -140,6 +141,12 @@ class Table:
         """Return a column without thousands separators, or raise ``InputError`` if unsure."""
         cells, name = self.columns[position], self.header[position]
         return without_thousands_separators(cells, name, lambda: self.decimal_marks)
+
+    def problems(self) -> list[Problem]:
+        """Name the sheets and rows that were not read."""
+        cause = f"{count(len(self.summary_lines), 'row')} left out: a total or a mean is no sample"
+        summaries = warn(cause, "Remove such rows.", found=map("row {}".format, self.summary_lines))
+        return sheet_problems(self.other_sheets) + ([summaries] if self.summary_lines else [])
 
     def without(self, names: Container[str]) -> Self:
         """Return the table less some columns."""

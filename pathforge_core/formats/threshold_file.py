@@ -13,13 +13,14 @@ from pydantic import BaseModel, Field
 from pathforge_core.formats import limits
 from pathforge_core.formats.documents import validated
 from pathforge_core.formats.files import blaming, decode, reading
-from pathforge_core.formats.table import HeaderRule, Table, parse_number, unguarded
+from pathforge_core.formats.table import HeaderRule, Table, unguarded
 from pathforge_core.formats.table_files import (
     WORKBOOK_SUFFIXES,
     table_from_text,
     table_from_workbook,
 )
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import refuse
 
 THRESHOLD_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".yaml", ".yml", *WORKBOOK_SUFFIXES)

@@ -64,6 +64,3 @@ class Bands(NamedTuple):
 
 def is_missing(text: str) -> bool:
     return not text or means_missing(text)
-
-
-number_in = parse_number

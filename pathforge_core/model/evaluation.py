@@ -18,7 +18,7 @@ from pathforge_core.model.run_summary import Granularity, PositiveClass
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions
-from pathforge_core.model.text import match_names
+from pathforge_core.model.text import match_names, name_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +83,15 @@ class Evaluation(ABC):
         return ()
 
     def keys(self) -> list[str]:
-        """Return a key for each sample, made of its id and its true value."""
-        keys = map("\n".join, zip(self.samples.shared_ids(), self.targets(), strict=True))
-        return [self.row_id_prefix + key for key in keys] if self.row_id_prefix else list(keys)
+        """Return a key for each sample, made of its id and its true value.
+
+        Case and spacing do not count, unless they tell two of the samples apart.
+        """
+        parts = self.samples.shared_ids(), self.targets()
+        keys = list(map("\n".join, zip(*map(name_keys, parts), strict=True)))
+        if len(set(keys)) < len(keys):
+            keys = list(map("\n".join, zip(*parts, strict=True)))
+        return [self.row_id_prefix + key for key in keys] if self.row_id_prefix else keys
 
     def signature(self) -> Hashable:
         """Return a value that is quicker to compare than ``keys``, and equal only if they are."""

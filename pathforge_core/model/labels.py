@@ -9,9 +9,10 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.text import count, look_alikes, means_missing
 
 #: As a true label that is never predicted: "leave this row out", as in PyTorch or Weka.
-NO_CLASS = frozenset(("-1", "-100", "?", "-", "unlabeled", "unlabelled"))
+NO_CLASS = frozenset(("-1", "-99", "-100", "-999", "-9999", "?", "-", "unlabeled", "unlabelled"))
 #: As a prediction that is never the true label: "no prediction".
 NO_ANSWER = frozenset(("-1", "?", "-", "none", "unknown", "uncertain", "unclassified")) | {
+    *("-99", "-999", "-9999"),
     "abstain",
     "abstained",
     "reject",

@@ -51,7 +51,7 @@ def parse_number(cell: Any) -> float:
         return np.nan
 
 
-def numbers_of(cells: Sequence[Any]) -> Floats:
+def numbers_of(cells: Sequence[Any] | Floats) -> Floats:
     """Apply ``parse_number`` to each cell."""
     if isinstance(cells, np.ndarray):
         return cells.astype(float, copy=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.bands import Bands
-from pathforge_core.model.text import natural_key
+from pathforge_core.model.text import match_names, natural_key
 
 BLANK = -1
 #: Columns that identify people or their material, from the finest to the coarsest.
@@ -124,7 +124,9 @@ class Samples:
         """Mark the samples that have, in every column named, one of its values."""
         chosen = np.ones(len(self), bool)
         for column in dict(slices):
-            chosen &= self.column(column).among([value for at, value in slices if at == column])
+            own = self.column(column)
+            codes = match_names([value for at, value in slices if at == column], own.names)
+            chosen &= np.isin(own.codes, [code for code in codes if code >= 0])
         return chosen
 
     def units(self) -> tuple[Ints, str]:

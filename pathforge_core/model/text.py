@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 _DIGITS = re.compile(r"([0-9]{1,18})")
 _DECIMAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
 _SEPARATORS = re.compile(r"[\s_-]+")
+_SPACING = re.compile(r"(?<=\d)( )(?=\d)| ")
 _MARK = r"""[\s_.,;:!?*'"`()\[\]{}/\\|\u2018-\u201f\u3001\u3002]"""
 _LETTER = r"[^\W\d_]"
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
@@ -42,26 +44,59 @@ def as_number(name: str) -> str | None:
     return f"{sign}{whole}.{fraction}" if fraction else f"{sign}{whole}"
 
 
-def positions_by_number(names: Iterable[str]) -> dict[str, int]:
-    """Map each number that exactly one of ``names`` spells to that name's position."""
-    matches: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        if (number := as_number(name)) is not None:
-            matches.setdefault(number, []).append(position)
-    return {number: positions[0] for number, positions in matches.items() if len(positions) == 1}
+def name_key(name: str) -> str:
+    """Drop a name's case, spacing and invisible characters. Digits that are apart stay apart."""
+    return _SPACING.sub(r"\1", " ".join(_visible_form(name).casefold().split()))
+
+
+def name_keys(names: Sequence[str]) -> list[str]:
+    """Apply ``name_key`` to each name, quickly where that only changes the case."""
+    text = "\0".join(names)
+    if text.isascii() and len(text.split()) == 1 and text.count("\0") == len(names) - 1:
+        return text.lower().split("\0")
+    keys = {name: name_key(name) for name in set(names)}
+    return list(map(keys.__getitem__, names))
+
+
+def one_spelling(names: list[str], kept_apart: Iterable[str] = ()) -> list[str]:
+    """Give the names that differ only in case or spacing their most common spelling.
+
+    Names stay as they are if ``kept_apart`` has them in several spellings.
+    """
+    keys = name_keys(distinct := list(dict.fromkeys(names)))
+    if len(set(keys)) == len(keys):
+        return names
+    times, apart = Counter(names), Counter(name_keys(list(set(kept_apart))))
+    usual: dict[str, str] = {}
+    pairs = sorted(zip(distinct, keys, strict=True), key=lambda pair: -times[pair[0]])
+    spelled = {name: name if apart[key] > 1 else usual.setdefault(key, name) for name, key in pairs}
+    return list(map(spelled.__getitem__, names))
+
+
+def shared_spellings(runs: Iterable[Iterable[str]]) -> dict[str, str]:
+    """Map the names of several runs to one spelling, except those that some run tells apart."""
+    lists = list(map(list, runs))
+    pairs = (pair for own in lists for pair in zip(own, one_spelling(own), strict=True))
+    apart = [name for pair in pairs if pair[0] != pair[1] for name in pair]
+    names = [name for own in lists for name in own]
+    return dict(zip(names, one_spelling(names, kept_apart=apart), strict=True))
 
 
 def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
-    """Find each wanted name in ``known``: as typed, else as the same number, else -1."""
+    """Find each wanted name in ``known``, or give -1.
+
+    A name matches as typed, or else the only one that is the same number or that differs only in
+    case or spacing.
+    """
     exact = dict(zip(known, range(len(known)), strict=True))
     matches = [exact.get(name, -1) for name in wanted]
     if -1 not in matches:
         return matches
-    numbered = positions_by_number(known)
-    return [
-        position if position >= 0 else numbered.get(as_number(name) or "", -1)
-        for name, position in zip(wanted, matches, strict=True)
-    ]
+    alike: dict[str, int] = {}
+    for position, key in enumerate(_matching_keys(known)):
+        alike[key] = -1 if key in alike else position
+    pairs = zip(matches, _matching_keys(wanted), strict=True)
+    return [position if position >= 0 else alike.get(key, -1) for position, key in pairs]
 
 
 def look_alikes(names: Iterable[str]) -> list[str]:
@@ -92,16 +127,22 @@ def plural(noun: str) -> str:
     return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
+def _matching_keys(names: Sequence[str]) -> list[str]:
+    return [as_number(key) or key for key in name_keys(names)]
+
+
 def _normalised(name: str) -> str:
     """Drop stray punctuation, but keep that of ``HER2-``, ``-1`` and ``1.5``."""
     if not name.isalnum() or not name.isascii():
         name = _MARKUP.sub("", name) or name
-        spaced = _BETWEEN_DIGITS.sub("-", name if name.isascii() else _visible_form(name))
+        spaced = _BETWEEN_DIGITS.sub("-", _visible_form(name))
         name = _STRAY.sub(r"\1", spaced) or name
     return as_number(name) or name.casefold()
 
 
 def _visible_form(name: str) -> str:
     """Compose accents, make dashes plain, and drop what is invisible, as a zero-width space is."""
+    if name.isascii():
+        return name
     composed = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name))
     return "".join(each for each in composed if unicodedata.category(each) != "Cf")

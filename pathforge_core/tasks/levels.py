@@ -1,10 +1,9 @@
 """Detecting what a row of a file of predictions represents, and its slide or patient."""
 
-import re
 from dataclasses import replace
 
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.formats.predictions.roles import words
+from pathforge_core.formats.predictions.roles import TCGA_PATIENT, words
 from pathforge_core.model.options import LEVEL_CHOICES, Level
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
@@ -13,8 +12,6 @@ from pathforge_core.model.text import means_missing
 _TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "coords"))
 _SLIDE_WORDS = frozenset(("slide", "wsi"))
 _SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
-#: Some tools save these under the name ``slide_id``.
-_TCGA_PATIENT = re.compile(r"TCGA-\w{2}-\w{4}")
 _UNKNOWN = ("unknown", "none", "missing", "-", "?")
 _LONGEST_UNKNOWN = max(map(len, _UNKNOWN))
 
@@ -47,7 +44,7 @@ def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
         return replace(
             raw, level="tile", columns=raw.columns | ({"slide": slides} if slides else {})
         )
-    if has_unique_ids and all(map(_TCGA_PATIENT.fullmatch, raw.ids or ())):
+    if has_unique_ids and all(map(TCGA_PATIENT.fullmatch, raw.ids or ())):
         return replace(raw, level="patient", columns={"patient": raw.ids or []} | raw.columns)
     if slides and not repeats:
         return replace(raw, level="slide")
@@ -68,7 +65,7 @@ def owners_at(raw: RawPredictions, level: Level) -> list[str]:
 
 def patients_of(raw: RawPredictions) -> list[str]:
     """Return each row's patient from a column, or else from a TCGA barcode; or an empty list."""
-    barcodes = [_TCGA_PATIENT.match(id) for id in raw.ids or ()]
+    barcodes = [TCGA_PATIENT.match(id) for id in raw.ids or ()]
     return _patients(raw) or ([each[0] for each in barcodes if each] if all(barcodes) else [])
 
 

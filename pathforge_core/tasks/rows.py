@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Ro
 from pathforge_core.model.decisions import ABSTAIN
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.labels import NO_CLASS
+from pathforge_core.model.leakage import in_several, leakage
 from pathforge_core.model.problem import Problem, Severity, refuse, some, warn
 from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.samples import FAULT, ROW_KEY, SampleTable
@@ -65,7 +66,8 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
         leave_out(truth == NO_TRUTH, "the true label is blank", "Label them.")
     splits = splits_in(raw.columns)
     if (splits != "").any():
-        problems += _split_leaks(raw.columns.get("patient", []), splits)
+        patients = compress(raw.columns.get("patient", []), splits != "")
+        problems += leakage(in_several(patients, splits[splits != ""].tolist()), "split")
         leave_out(splits == "train", "they are training rows", "Nothing needs doing.", "note")
         leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
     if not (usable & (truth != OUTSIDE)).any() or not (raw.classes or raw.holds_values):
@@ -140,7 +142,7 @@ def id_problems(raw: RawPredictions) -> list[Problem]:
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
     )
-    remedy = "Remove the rows that are there twice; or if they are tiles, choose a level (--level)."
+    remedy = "Give each row an id of its own; or if they are tiles, choose a level (--level)."
     return [warn(cause, remedy, found=repeated)]
 
 
@@ -160,7 +162,7 @@ def has_prediction(raw: RawPredictions) -> Flags:
             return stated != UNSTATED
         return (stated == ABSTAIN) | ((stated >= 0) & (confidence >= 0) & (confidence <= 1.001))
     if raw.holds_values:
-        return np.isfinite(values[:, 0])
+        return ~np.isnan(values[:, 0])
     low, high = values.min(axis=1), values.max(axis=1)
     if raw.kind == "probabilities":
         usable = np.isfinite(high) & (high > 0) & (low >= -1e-3)
@@ -197,11 +199,3 @@ def guessed_columns(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
             names = listed(resolved_columns.columns[role])
             cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
             yield warn(cause, f"Confirm or correct it with {option}.")
-
-
-def _split_leaks(patients: list[str], splits: NDArray[np.str_]) -> Iterator[Problem]:
-    assignments = set(zip(patients, splits.tolist(), strict=False))
-    split_counts = Counter(patient for patient, split in assignments if patient and split)
-    if shared := sorted(patient for patient in split_counts if split_counts[patient] > 1):
-        cause = f"Leakage: {count(len(shared), 'patient')} in more than one split"
-        yield warn(cause, "Split by patient, or the metrics will be optimistic.", found=shared)

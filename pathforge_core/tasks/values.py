@@ -9,10 +9,11 @@ import numpy as np
 from pathforge_core.formats.predictions.column import Column, names_of, without
 from pathforge_core.formats.predictions.metadata import describe
 from pathforge_core.formats.predictions.model import RawPredictions, listed
-from pathforge_core.formats.table import Table, sheet_problems
+from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.evaluation import ValueEvaluation
+from pathforge_core.model.numbers import missing_codes
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import FAULT, Samples
 from pathforge_core.model.task import Task
@@ -63,7 +64,8 @@ def value_predictions(
 ) -> RawPredictions:
     """Build the rows of a table whose ``used`` columns have roles.
 
-    ``faults`` marks the rows that cannot be scored, by the reason. The first reason counts.
+    ``faults`` marks the rows that cannot be scored, by the reason. The first reason counts. A
+    code for a missing value, such as -999, comes before them.
     """
     if len(set(used.values())) < len(used):
         cause = f"One column is given two roles: {listed(names_of(used.values()))}"
@@ -71,8 +73,13 @@ def value_predictions(
     raw = RawPredictions([], truth, predicted[:, None], positive=None)
     raw.resolved_columns = ResolvedColumns({role: (each.name,) for role, each in used.items()})
     describe(raw, without(columns, used.values()))
+    codes = {
+        f"{column.name} holds a code for a missing value": missing_codes(column.numbers)
+        for column in used.values()
+    }
+    faults = codes | dict(faults)
     raw.columns[FAULT] = np.select(list(faults.values()), list(faults), "").tolist()
-    raw.problems += sheet_problems(columns[0].table.other_sheets)
+    raw.problems += columns[0].table.problems()
     return raw
 
 

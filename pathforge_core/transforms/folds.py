@@ -1,22 +1,26 @@
 """Combining a model's folds into one run: pooled if they are disjoint, else ensembled."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from posixpath import commonpath
 from typing import Self
 
+import numpy as np
+
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.leakage import in_several, is_accidental, leakage
+from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
-from pathforge_core.model.samples import MIXED, ROW_KEY
+from pathforge_core.model.samples import ROW_KEY
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
 from pathforge_core.tasks.levels import cohorts_of, fold_columns, owners_at
 from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
 from pathforge_core.tasks.rows import held_out_rows
-from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack, take
+from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack
 
 _REMEDY = "Keep the folds apart."
 
@@ -54,21 +58,15 @@ class CombineFolds(Transform):
             cause = "Without one id for each row, the folds' samples cannot be matched"
             raise refuse(cause, f"If rows are tiles or slides, choose a level. Else: {_REMEDY}")
         sizes = Counter(cohort for cohort, _ in set(zip(cohorts_of(raw), folds, strict=True)))
-        occurrences = Counter(samples)
-        shared = {cohort for (cohort, _), size in occurrences.items() if size > 1}
-        if uneven := [
-            id for (at, id), size in occurrences.items() if at in shared and size < sizes[at]
-        ]:
-            cause = (
-                f"The folds overlap in part, so they can be neither pooled nor ensembled: "
-                f"{count(len(uneven), 'sample')} of {len(occurrences):,} are in only some of them"
-            )
-            raise refuse(cause, _REMEDY, found=uneven)
-        raw = replace(raw, problems=[*raw.problems, *_leaks(raw, folds, ensembled=shared)])
-        methods = ["pooled"] if len(shared) < len(sizes) else []
-        if shared:
-            methods.append("ensembled")
-            raw = _ensembled(raw, samples)
+        times: dict[Hashable, Counter[str]] = {cohort: Counter() for cohort in sizes}
+        for cohort, id in samples:
+            times[cohort][id] += 1
+        pooled = [cohort for cohort in sizes if _are_disjoint(times[cohort], sizes[cohort])]
+        for cohort in pooled:
+            raw = replace(raw, problems=[*raw.problems, *_leaks(raw, ids, folds, cohort)])
+        methods = ["pooled"] * bool(pooled) + ["ensembled"] * (len(pooled) < len(sizes))
+        if len(set(samples)) < len(samples):
+            raw = _ensembled(raw, samples, keeps_folds=len(pooled) == len(sizes))
         phrase = f"{count(max(sizes.values()), 'fold')} {' or '.join(methods)}"
         return replace(raw, derivation=(*raw.derivation, phrase), has_combined_folds=True)
 
@@ -146,29 +144,46 @@ def _fold_of(run: Run) -> str:
 def _held_out(raw: RawPredictions) -> RawPredictions:
     """Keep only the scored rows, because one fold's validation rows are another's test rows."""
     rows, problems = held_out_rows(raw)
-    kept = take(raw, rows)
+    kept = raw.take(rows)
     if "split" not in fold_columns(raw):
         kept.columns.pop("split", None)
     return replace(kept, problems=problems)
 
 
+def _are_disjoint(times: Counter[str], folds: int) -> bool:
+    """Decide between pooling and ensembling, given the number of folds that have each sample."""
+    shared = [id for id in times if times[id] > 1]
+    if is_accidental(len(shared), len(times)):
+        return True
+    if not (lacking := [id for id in times if times[id] < folds]):
+        return False
+    cause = (
+        f"The folds overlap in part, so they can be neither pooled nor ensembled: of "
+        f"{count(len(times), 'sample')}, {len(shared):,} are in more than one fold and "
+        f"{len(times) - len(lacking):,} in all"
+    )
+    raise refuse(cause, _REMEDY, found=shared if len(shared) < len(lacking) else lacking)
+
+
 def _leaks(
-    raw: RawPredictions, folds: Sequence[Hashable], ensembled: Collection[Hashable]
-) -> Iterator[Problem]:
-    """Warn of patients who are in several of the folds that are pooled."""
-    rows = set(zip(cohorts_of(raw), owners_at(raw, "patient"), folds, strict=False))
-    fold_counts = Counter((cohort, name) for cohort, name, _ in rows if cohort not in ensembled)
-    shared = {name for (_, name), size in fold_counts.items() if size > 1} - {"", MIXED}
-    if shared:
-        cause = f"Leakage: {count(len(shared), 'patient')} in more than one of the pooled folds"
-        remedy = "Split by patient, or the metrics will be optimistic."
-        yield warn(cause, remedy, found=sorted(shared, key=natural_key))
+    raw: RawPredictions, ids: list[str], folds: Sequence[Hashable], cohort: Hashable
+) -> list[Problem]:
+    """Warn of the patients, or else the samples, that are in several of a cohort's folds."""
+    patients, is_own = owners_at(raw, "patient"), [each == cohort for each in cohorts_of(raw)]
+    shared = in_several(compress(patients or ids, is_own), compress(folds, is_own))
+    return leakage(shared, "fold", "patient" if patients else "sample")
 
 
-def _ensembled(raw: RawPredictions, samples: Sequence[Hashable]) -> RawPredictions:
+def _ensembled(
+    raw: RawPredictions, samples: Sequence[Hashable], *, keeps_folds: bool
+) -> RawPredictions:
+    """Average each sample's rows. With ``keeps_folds``, it stays in the first fold that has it."""
     groups = number_groups(samples)
     merged = merge(raw, groups, "mean")
+    if keeps_folds:
+        firsts = raw.take(np.unique(groups, return_index=True)[1])
+        merged.columns |= {name: firsts.columns[name] for name in fold_columns(raw)}
     if len(conflicts := disagreeing(raw.truth or [""] * len(raw), groups)):
         cause = f"The folds give {count(len(conflicts), 'sample')} different true labels"
-        raise refuse(cause, "Correct the labels.", found=take(merged, conflicts).ids or ())
+        raise refuse(cause, "Correct the labels.", found=merged.take(conflicts).ids or ())
     return merged

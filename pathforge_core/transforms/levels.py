@@ -15,7 +15,7 @@ from pathforge_core.model.transform import Transform
 from pathforge_core.tasks.levels import owners_at, partition_of
 from pathforge_core.tasks.predictions.run import PredictingRun
 from pathforge_core.tasks.rows import usable_rows
-from pathforge_core.transforms.rows import disagreeing, merge, number_groups, take
+from pathforge_core.transforms.rows import disagreeing, merge, number_groups
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class AggregateRows(Transform):
                 f"Add a column {self.level}, give one with --annotations, or choose another level.",
             )
         rows, problems = usable_rows(raw)
-        raw = self._without_unassigned(replace(take(raw, rows), problems=problems))
+        raw = self._without_unassigned(replace(raw.take(rows), problems=problems))
         raw = replace(raw, ids=owners_at(raw, self.level), level=self.level)
         groups = number_groups(list(zip(partition_of(raw), raw.ids or (), strict=True)))
         if groups.max() + 1 == len(raw):
@@ -58,9 +58,9 @@ class AggregateRows(Transform):
             return merged
         what = "true values" if raw.holds_values else "labels"
         cause = f"{count(len(conflicts), self.level)} left out, as their rows have different {what}"
-        names = take(merged, conflicts).ids or ()
+        names = merged.take(conflicts).ids or ()
         problem = warn(cause, f"Correct the {what}, or score at a finer level.", found=names)
-        kept = take(merged, np.setdiff1d(np.arange(len(merged)), conflicts))
+        kept = merged.take(np.setdiff1d(np.arange(len(merged)), conflicts))
         return replace(kept, problems=[*kept.problems, problem])
 
     def _without_unassigned(self, raw: RawPredictions) -> RawPredictions:
@@ -68,8 +68,8 @@ class AggregateRows(Transform):
         if is_assigned.all():
             return raw
         cause = f"{count(int((~is_assigned).sum()), 'row')} left out: the {self.level} is unknown"
-        names = take(raw, np.flatnonzero(~is_assigned)).ids or ()
+        names = raw.take(np.flatnonzero(~is_assigned)).ids or ()
         problem = warn(cause, f"Give each row its {self.level}.", found=names)
         if not is_assigned.any():
             raise refuse(cause, problem.remedy)
-        return replace(take(raw, np.flatnonzero(is_assigned)), problems=[*raw.problems, problem])
+        return replace(raw.take(np.flatnonzero(is_assigned)), problems=[*raw.problems, problem])

@@ -1,46 +1,28 @@
-"""Selecting, stacking and merging a file's rows, for the transforms that aggregate."""
+"""Stacking and merging a file's rows, for the transforms that aggregate."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
 
 import numpy as np
 
-from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.formats.predictions.model import RawPredictions, listed
+from pathforge_core.formats.predictions.roles import words
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.options import Reduction
 from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.scores import Scores
+from pathforge_core.model.text import shared_spellings
 
-Item = TypeVar("Item")
-
-
-def take(raw: RawPredictions, rows: Ints) -> RawPredictions:
-    """Keep some of the rows."""
-
-    def texts(values: list[str] | None) -> list[str] | None:
-        return None if values is None else _at(values, rows)
-
-    def numbers(values: Any) -> Any:
-        return None if values is None else values[rows]
-
-    return replace(
-        raw,
-        truth=texts(raw.truth),
-        scores=numbers(raw.scores),
-        predicted=texts(raw.predicted),
-        confidence=numbers(raw.confidence),
-        unprocessed=numbers(raw.unprocessed),
-        ids=texts(raw.ids),
-        columns={name: _at(values, rows) for name, values in raw.columns.items()},
-        accepted=texts(raw.accepted),
-        ungrouped=None if raw.ungrouped is None else take(raw.ungrouped, rows),
-    )
+#: The units that the name of a column of times or true values may state.
+_TIME_UNITS = frozenset(("day", "week", "month", "year"))
 
 
 def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
     """Concatenate the folds' rows, with the score columns in the first fold's class order."""
+    _check_units(folds, remedy)
+    spellings = shared_spellings(fold.classes for fold in folds)
+    folds = [_respelled(fold, spellings) for fold in folds]
     first = folds[0]
     classes = list(dict.fromkeys(name for fold in folds for name in fold.classes))
     names = dict.fromkeys(name for fold in folds for name in fold.columns)
@@ -88,7 +70,28 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
             for name, group in zip(each.classes, fold.group_of, strict=True)
         }
         stacked.group_of = tuple(map(group_of.__getitem__, stacked.ungrouped.classes))
-    return stacked
+    return stacked.with_one_spelling()
+
+
+def _check_units(folds: Sequence[RawPredictions], remedy: str) -> None:
+    columns = (fold.resolved_columns for fold in folds)
+    names = dict.fromkeys(each.first("time") or each.first("value") for each in columns)
+    if len({_TIME_UNITS & {word.removesuffix("s") for word in words(name)} for name in names}) > 1:
+        cause = f"The folds may be in different units, as their columns are {listed(names)}"
+        raise refuse(cause, f"Give them one unit and one name. Else: {remedy}")
+
+
+def _respelled(fold: RawPredictions, spellings: dict[str, str]) -> RawPredictions:
+    def spelled(names: list[str]) -> list[str]:
+        return list(map(spellings.get, names, names))
+
+    return replace(
+        fold,
+        classes=spelled(fold.classes),
+        truth=fold.truth and spelled(fold.truth),
+        predicted=fold.predicted and spelled(fold.predicted),
+        maximised_class=spellings.get(fold.maximised_class, ""),
+    )
 
 
 def number_groups(keys: Sequence[Hashable]) -> Ints:
@@ -109,7 +112,7 @@ def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredict
     The probabilities are reduced, and the predicted label is the top class of the result. Any
     other column is ``MIXED`` where a group's rows disagree.
     """
-    merged = take(raw, np.unique(groups, return_index=True)[1])
+    merged = raw.take(np.unique(groups, return_index=True)[1])
     for name, values in raw.columns.items():
         for group in disagreeing(values, groups):
             merged.columns[name][group] = MIXED
@@ -152,7 +155,3 @@ def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
         raise refuse(cause, "Name one with --positive-class.", found=raw.classes)
     reduced[:, 1 - raw.positive] = 1 - reduced[:, raw.positive]
     return reduced
-
-
-def _at(values: Sequence[Item], rows: Ints) -> list[Item]:
-    return list(map(values.__getitem__, rows.tolist()))

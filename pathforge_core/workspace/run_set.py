@@ -201,9 +201,11 @@ class RunSet:
         lacks_labels = any(run.annotations() for run in self.runs) and not sample_tables(self.runs)
         if not lacks_labels and not any(isinstance(run, SavedRun) for run in self.runs):
             return usual
-        times = Counter(key for scored in self.glance for key in scored.summary.saved)
+        # A few blank values change neither the candidates nor their order.
+        by_run = sorted((scored.summary.saved for scored in self.glance), key=len, reverse=True)
+        times = Counter(key for own in by_run for key in own)
         saved = task.known(
-            key for key in times if lacks_labels or times[key] == max(times.values())
+            key for key in times if lacks_labels or 2 * times[key] >= max(times.values())
         )
         leading = [metric for metric in saved if metric.name == "auroc"]
         return (leading or saved)[0] if saved and usual not in saved else usual

@@ -10,9 +10,9 @@ import click
 
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.formats.predictions.classes import read_class_names
-from pathforge_core.formats.table import parse_number
 from pathforge_core.formats.threshold_file import read_thresholds, stated_in_name
 from pathforge_core.model.metric import MAX_K
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.run import Run

@@ -211,7 +211,7 @@ def test_a_patient_in_two_folds_is_named(tmp_path):
     assert "disjoint" not in said(tmp_path)
     for path in tmp_path.rglob("fold_1.csv"):
         path.write_text(path.read_text().replace("tcga-p1,", "tcga-p0,", 1))
-    assert "1 patient is in two folds that should be disjoint (tcga-p0)" in said(tmp_path)
+    assert "Leakage: 1 patient in more than one fold (tcga-p0)" in said(tmp_path)
 
 
 def test_folds_that_were_dealt_otherwise_are_not_compared(tmp_path):

@@ -51,7 +51,7 @@ def top_only(truth, predicted, **more):
 @pytest.mark.parametrize(
     ("table", "said"),
     [
-        (top_only(np.where(NOISE < 0.1, "NA", TRUTH), GUESSES), "often means 'missing'"),
+        (top_only(np.where(NOISE < 0.1, "NA", TRUTH), GUESSES), "the true label is blank"),
         (top_only(np.where(NOISE < 0.1, "(1)", TRUTH), GUESSES), "no number, and count as a class"),
         (top_only(TRUTH + 1, GUESSES), "classes that no sample has"),
         (top_only(TRUTH, GUESSES, confidence=100 * NOISE), "not between 0 and 1"),

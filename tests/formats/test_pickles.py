@@ -177,7 +177,7 @@ def test_a_list_with_an_array_for_each_sample_is_not_taken_for_batches():
 
 
 def test_what_may_be_batches_or_targets_and_unlike_dumps_are_refused():
-    with pytest.raises(InputError, match="12 arrays of 4 values .* batches, or samples"):
+    with pytest.raises(InputError, match=r"12 arrays of 4 values .* batches, or samples"):
         table_from_data(by_field(batches(4, label=LABELS, prob=CHANCES)))
     with pytest.raises(InputError, match="2 dumps, which are not parts of one table"):
         table_from_data(LABELS, CHANCES)

@@ -94,3 +94,20 @@ def test_a_clinical_sheet_has_its_own_decimal_mark(tmp_path):
 def test_a_code_for_a_missing_value_is_in_no_band():
     subgroups = Bands("age", (60,)).subgroups(["45", "70,5", "-999", "999", "unknown"])
     assert subgroups == ["under 60", "60 or more", MISSING, MISSING, "unknown"]
+
+
+@pytest.mark.parametrize(("first", "metric"), [("auc", "auroc"), ("bacc", "balanced_accuracy")])
+def test_one_blank_value_does_not_change_the_default_metric(tmp_path, first, metric):
+    for method, value in (("a", ""), ("b", 0.9)):
+        (tmp_path / method).mkdir()
+        text = f"folds,test_{first},test_acc\n0,{value},0.5\n1,0.8,0.5\n2,0.7,0.5\n"
+        (tmp_path / method / "summary.csv").write_text(text)
+    means = {(cell["row"], cell["metric"]): cell["mean"] for cell in cli_json("table", tmp_path)}
+    assert means == pytest.approx({("a", metric): 0.75, ("b", metric): 0.8})
+    assert "fold 0" in cli("table", tmp_path).stderr
+
+
+def test_an_exported_ranking_of_one_run_is_passed_over(tmp_path):
+    ROWS.to_csv(tmp_path / "p.csv", index=False)
+    cli("runs", tmp_path, "-o", tmp_path / "out.csv")
+    assert "no per-sample predictions" in cli("runs", tmp_path).stderr

@@ -166,7 +166,7 @@ def test_a_patient_in_two_pooled_folds_is_named(rows, tmp_path):
     assert "Leakage" not in said(tmp_path / "r", "--combine-folds")
     path = tmp_path / "r" / "weak" / "tcga" / "fold_1.csv"
     trees.save(path, pd.read_csv(path).replace({"tcga-p1": "tcga-p0"}))
-    warning = "Leakage: 1 patient in more than one of the pooled folds (tcga-p0)"
+    warning = "Leakage: 1 patient in more than one fold (tcga-p0)"
     assert warning in said(tmp_path / "r", "--combine-folds")
 
 

@@ -14,6 +14,7 @@ from pathforge_core.comparison.estimates import CellBootstrap
 from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.leakage import is_accidental, leakage
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, note, warn
@@ -23,8 +24,6 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
-#: Folds that share up to this many samples, or this share of them, were meant to be disjoint.
-_ACCIDENTAL_COUNT, _ACCIDENTAL_SHARE = 2, 0.02
 
 
 class Estimates(NamedTuple):
@@ -149,12 +148,12 @@ def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Itera
         if not (twice := [aligned.unit_names[at] for at in np.flatnonzero(times > 1)]):
             continue
         names = sorted((name for _, name in twice), key=natural_key)
-        who = f"{count(len(twice), twice[0][0])} {'is' if len(twice) == 1 else 'are'}"
-        uses = np.bincount(np.concatenate(folds))
-        if (uses > 1).sum() <= max(_ACCIDENTAL_COUNT, _ACCIDENTAL_SHARE * np.count_nonzero(uses)):
-            remedy = "Models were then tested on someone they had learnt from. Split by patient."
-            yield warn(f"{who} in two folds that should be disjoint", remedy, found=names)
+        noun, uses = twice[0][0], np.bincount(np.concatenate(folds))
+        if is_accidental(int((uses > 1).sum()), int(np.count_nonzero(uses))):
+            yield from leakage(names, "fold", noun)
         else:
             remedy = "That is expected of repeated random splits, and the intervals allow for it."
-            yield note(f"The folds overlap: {who} in several", remedy, found=names)
+            yield note(
+                f"The folds overlap: {count(len(names), noun)} in several", remedy, found=names
+            )
         return

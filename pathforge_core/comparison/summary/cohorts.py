@@ -10,7 +10,7 @@ from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, brie
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import UNITS
-from pathforge_core.model.text import count, folded, natural_key
+from pathforge_core.model.text import count, folded, name_keys, natural_key
 
 _PARTS = re.compile("/| · ")
 
@@ -70,10 +70,16 @@ def counterparts(grid: Arrangement, cohort: str) -> dict[str, str]:
     return {column: named.pop() for column, named in found.items() if len(named) == 1}
 
 
+def patients_in(grid: Arrangement, column: str) -> dict[str, str]:
+    """Return a column's patients, or the samples that stand for them, by their ``name_key``."""
+    names = sorted(name for _, name in Census.of(grid.of_column(column)).everyone)
+    return dict(zip(name_keys(names), names, strict=True))
+
+
 def shared_patients(grid: Arrangement, columns: tuple[str, str], remedy: str) -> list[Problem]:
     """Warn of the patients who are in both columns."""
-    ours, theirs = ({name for _, name in Census.of(grid.of_column(at)).everyone} for at in columns)
-    shared = sorted(ours & theirs, key=natural_key)
+    ours, theirs = (patients_in(grid, column) for column in columns)
+    shared = sorted((ours[key] for key in ours.keys() & theirs.keys()), key=natural_key)
     cause = f"The cohorts {' and '.join(columns)} share {count(len(shared), 'patient')}"
     return [warn(cause, remedy, found=shared)] if shared else []
 

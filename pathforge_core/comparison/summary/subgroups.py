@@ -18,7 +18,7 @@ from pathforge_core.model.bands import MISSING, Bands, is_missing
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import MAX_SUBGROUPS, MIXED, Samples, can_define_subgroups
-from pathforge_core.model.text import count, folded, natural_key
+from pathforge_core.model.text import count, folded, natural_key, shared_spellings
 from pathforge_core.runtime.cache import cached
 
 TOO_SMALL, NO_VALUE = "too small for a CI", "no value"
@@ -113,7 +113,8 @@ def _bands(grid: Arrangement, text: str) -> Bands:
 
 
 def _groups(grid: Arrangement, bands: Bands) -> list[str]:
-    present = {name for samples in _samples(grid) for name in samples.column(bands.key).present()}
+    of_runs = (samples.column(bands.key).present() for samples in _samples(grid))
+    present = set(shared_spellings(of_runs).values())
     ordered = [*bands.names, *sorted(present - {MIXED, MISSING}, key=natural_key), MIXED, MISSING]
     return [name for name in dict.fromkeys(ordered) if name in present]
 

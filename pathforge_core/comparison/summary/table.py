@@ -13,6 +13,7 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.contents import ColumnSize, TableContents, add_column
 from pathforge_core.comparison.summary.failures import no_values
 from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid, with_cut_offs
+from pathforge_core.comparison.summary.overlaps import patients_in_two_cohorts
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
@@ -163,6 +164,9 @@ def summary_table(
         contents.values, columns=["row", "column", "metric", "repeat", "run", "value"]
     )
     problems = [*grid.problems, *contents.problems, *_fewer_runs_warning(cells)]
+    # A reference or a cut-off has already named some, with what follows from it.
+    named = {problem.examples for problem in problems}
+    problems += (each for each in patients_in_two_cohorts(grid) if each.examples not in named)
     return SummaryTable(
         grid,
         present,

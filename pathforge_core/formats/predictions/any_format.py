@@ -3,6 +3,10 @@
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
@@ -56,6 +60,8 @@ def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredicti
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
         predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
+    if predictions.scores is not None and predictions.kind == "logits":
+        predictions.scores = _with_finite_maxima(predictions.scores)
     if len(predictions.classes) == 2 and (mapping.positive_class or not predictions.knows_positive):
         predictions.positive = positive_among(predictions.classes, mapping.positive_class)
         predictions.knows_positive |= bool(mapping.positive_class)
@@ -66,3 +72,12 @@ def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredicti
         warning = warn(cause, "Check the spelling of --ignore-label.", found=mapping.ignore_label)
         predictions.problems.append(warning)
     return predictions
+
+
+def _with_finite_maxima(logits: NDArray[Any]) -> NDArray[Any]:
+    """Shift the rows in which one logit is infinite, as that of a probability of 1 is."""
+    rows = np.flatnonzero(logits.max(axis=1) == np.inf)
+    if len(rows := rows[np.isposinf(logits[rows]).sum(axis=1) == 1]):
+        logits = logits.copy()
+        logits[rows] = np.where(np.isposinf(logits[rows]), 0, -np.inf)
+    return logits

@@ -17,7 +17,7 @@ from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.numbers import numbers_of, without_thousands_separators
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.samples import Categories
-from pathforge_core.model.text import as_number, means_missing
+from pathforge_core.model.text import as_number, means_missing, one_spelling
 
 _ROWS_SAMPLED = 500
 _QUICK_CHECK_CELLS = 17
@@ -94,7 +94,7 @@ class Column:
     @cached_property
     def categories(self) -> Categories:
         """The column as categorical labels. Words such as "NA" count as missing."""
-        whole = Categories.of(tidy_labels(self.texts), ordered=False)
+        whole = Categories.of(one_spelling(tidy_labels(self.texts)), ordered=False)
         kept = np.array([not means_missing(name) for name in whole.names] + [False])
         codes = np.where(kept, kept.cumsum() - 1, -1)[whole.codes]
         return Categories(tuple(name for name in whole.names if not means_missing(name)), codes)

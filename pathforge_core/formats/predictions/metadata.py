@@ -9,7 +9,7 @@ from pathforge_core.formats.predictions.column import Column
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.column_mapping import Role
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import folded, one_spelling
 
 _OTHER_COLUMNS_KEPT = 30
 #: A column of fractions with more distinct values than this is a measurement, not a category.
@@ -40,7 +40,7 @@ def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
         role: texts for role, names in roles.BY_ROLE.items() if (texts := take(role, names))
     }
     patients = kept.get("patient", [])
-    one_row_each = patients if len(set(patients)) == len(patients) else None
+    one_row_each = patients if len(set(one_spelling(patients))) == len(patients) else None
     predictions.ids = ids or kept.get("image") or one_row_each or None
     others = [c for c in free.values() if c.key and c.key not in kept and not _is_dropped(c)]
     others.sort(key=lambda column: column.has_fractions)

@@ -1,17 +1,19 @@
 """The type that every reader of predictions returns, and the errors that readers share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from pathforge_core.model.arrays import Flags, Floats
+from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.column_mapping import ResolvedColumns
-from pathforge_core.model.problem import InputError, Problem, ask
+from pathforge_core.model.problem import InputError, Problem, ask, note
 from pathforge_core.model.scores import ScoreKind
+from pathforge_core.model.text import one_spelling
 
 _CANDIDATES_NAMED = 30
+_PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
 #: The key in ``dashboard.yaml`` of each option that answers a question.
 OPTION_KEYS = {
     "--label-column": "label",
@@ -84,6 +86,39 @@ class RawPredictions:
 
     def __len__(self) -> int:
         return len(self.predicted or ()) if self.scores is None else len(self.scores)
+
+    def take(self, rows: Ints) -> Self:
+        """Keep some of the rows."""
+        chosen = rows.tolist()
+
+        def some(values: Any) -> Any:
+            if isinstance(values, list):
+                return list(map(values.__getitem__, chosen))
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            **{name: some(getattr(self, name)) for name in _PER_ROW},
+            columns={name: some(texts) for name, texts in self.columns.items()},
+            ungrouped=None if self.ungrouped is None else self.ungrouped.take(rows),
+        )
+
+    def with_one_spelling(self) -> Self:
+        """Merge the ids and subgroups that differ only in case or spacing, and note which."""
+        respelled: dict[str, None] = {}
+
+        def spelled(texts: list[str]) -> list[str]:
+            if texts is self.columns.get("image") or (usual := one_spelling(texts)) is texts:
+                return texts
+            pairs = dict.fromkeys(zip(texts, usual, strict=True))
+            respelled.update((f"{old!r} as {new!r}", None) for old, new in pairs if old != new)
+            return usual
+
+        columns = {name: spelled(texts) for name, texts in self.columns.items()}
+        ids = self.ids and spelled(self.ids)
+        problem = note("Names that differ only in case or spacing are read as one", found=respelled)
+        problems = [*self.problems, problem] if respelled else self.problems
+        return replace(self, ids=ids, columns=columns, problems=problems)
 
 
 def listed(names: Iterable[str]) -> str:

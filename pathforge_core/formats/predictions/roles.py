@@ -74,6 +74,17 @@ RUN_WORDS = frozenset(
 }
 #: Words for columns whose values are different questions, or different sets of samples.
 TASK_WORDS = frozenset(("task", "biomarker", "endpoint", "cohort", "dataset", "benchmark"))
+#: Words for columns that distinguish several rows of one sample within a single run.
+SUBSAMPLE_WORDS = frozenset(("tile", "patch", "frame", "slice", "crop", "view", "rank", "x", "y"))
+#: Further such words, which count unless a column repeats every sample under each of its values.
+PART_WORDS = frozenset(
+    ("slide", "stain", "section", "block", "region", "core", "specimen", "lesion", "side", "eye")
+) | {"visit", "scan", "image", "tissue", "row", "col", "loc", "coord", "aug", "tta"}
+#: The titles of rows that sum others up.
+MEAN_WORDS = frozenset(("mean", "avg", "average", "overall", "total", "sum"))
+SPREAD_WORDS = frozenset(("std", "sd", "stdev", "se", "sem", "lower", "upper", "median"))
+#: Some tools save these under the name ``slide_id``.
+TCGA_PATIENT = re.compile(r"TCGA-\w{2}-\w{4}")
 
 _WORD = re.compile(r"[fF]1(?![0-9])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _RUN_TOGETHER = re.compile(r"(true|actual|pred|predicted)(label|class)", re.IGNORECASE)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.formats.predictions.reruns import without_reruns
 from pathforge_core.model.column_mapping import ROLE_TITLES
 from pathforge_core.model.samples import ROW_KEY
 from pathforge_core.model.text import as_number, folded
@@ -19,8 +20,10 @@ _OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"time", "timestamp
 def with_row_keys(raw: RawPredictions, common_columns: Collection[str]) -> RawPredictions:
     """Add the column ``ROW_KEY``, from the columns that identify samples and that all files have.
 
-    Rows that are equal in those columns and in their label are numbered in the file's order.
+    Rows that are equal in those columns and in their label are numbered in the file's order,
+    unless a rerun has repeated them.
     """
+    raw = without_reruns(raw.with_one_spelling())
     if raw.ids and all(raw.ids) and len(set(raw.ids)) == len(raw):
         return raw
     names = {role: folded(raw.resolved_columns.first(role)) for role in ROLE_TITLES}

@@ -12,7 +12,12 @@ from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of, without
 from pathforge_core.formats.predictions.evidence import MIN_EVIDENCE_ROWS
 from pathforge_core.formats.predictions.label_columns import has_named_outputs, named_true_labels
-from pathforge_core.formats.predictions.roles import RUN_WORDS, TASK_WORDS
+from pathforge_core.formats.predictions.roles import (
+    PART_WORDS,
+    RUN_WORDS,
+    SUBSAMPLE_WORDS,
+    TASK_WORDS,
+)
 from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.column_mapping import ColumnMapping
@@ -31,12 +36,6 @@ _MANY_REPEATS, _FEW_REPEATS = 0.2, 0.02
 _MAX_CANDIDATES, _MAX_TOGETHER = 12, 3
 #: Whole rows are compared in tables of up to this many columns.
 _MAX_COLUMNS_COMPARED = 50
-#: Words for columns that distinguish several rows of one sample within a single run.
-_SUBSAMPLE_WORDS = frozenset(("tile", "patch", "frame", "slice", "crop", "view", "rank", "x", "y"))
-#: Further such words, which count unless a column repeats every sample under each of its values.
-_PART_WORDS = frozenset(
-    ("slide", "stain", "section", "block", "region", "core", "specimen", "lesion", "side", "eye")
-) | {"visit", "scan", "image", "tissue", "row", "col", "loc", "coord", "aug", "tta"}
 #: Row numbers, which may restart within a table and so do not identify samples.
 _ROW_NUMBERS = ("rownames", "name", "roi", "", "index", "idx", "unnamed:_0")
 _GROUPS = (*roles.BY_ROLE["patient"], *roles.BY_ROLE["case"])
@@ -301,7 +300,7 @@ def _sample_id(columns: Sequence[Column]) -> Column | None:
         column
         for column in columns
         if not column.has_fractions and column.truth_name == roles.TruthName.NONE
-        if not column.words & (RUN_WORDS | TASK_WORDS | _OUTPUT_WORDS | _SUBSAMPLE_WORDS)
+        if not column.words & (RUN_WORDS | TASK_WORDS | _OUTPUT_WORDS | SUBSAMPLE_WORDS)
         # A column without an id's name must repeat, or else it may be a line number.
         if MIN_EVIDENCE_ROWS <= len(column.labels) <= len(column.texts) * _MIN_COVERAGE
         if not column.is_numeric
@@ -317,12 +316,12 @@ def _numbers_the_rows(column: Column) -> bool:
 
 
 def _is_part(column: Column) -> bool:
-    return bool(column.words & _PART_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
+    return bool(column.words & PART_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
 
 
 def _is_subsample(column: Column) -> bool:
     """Return whether a column names part of a sample, as ``patch`` does but not ``patch_size``."""
-    return bool(column.words & _SUBSAMPLE_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
+    return bool(column.words & SUBSAMPLE_WORDS) and not column.words & (RUN_WORDS | _SIZE_WORDS)
 
 
 def _candidates(columns: Sequence[Column]) -> list[Column]:

@@ -17,10 +17,11 @@ from pathforge_core.formats.predictions.ranks import Ranks
 from pathforge_core.formats.predictions.shared_roles import SharedRoles
 from pathforge_core.formats.predictions.single_score import SingleScoreColumn
 from pathforge_core.formats.predictions.top_only import with_top_only
-from pathforge_core.formats.table import Table, sheet_problems
+from pathforge_core.formats.table import Table
 from pathforge_core.formats.table_files import read_table_without_header
 from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import InputError, Problem, ask, refuse, warn
+from pathforge_core.model.text import one_spelling
 
 #: If the top score contradicts the prediction column in a larger share of rows, reading stops.
 _MAX_DISAGREEMENT = 0.1
@@ -60,7 +61,7 @@ def _predictions(
 ) -> RawPredictions:
     given_roles = GivenRoles.of(table, mapping)
     inferred = (shared and shared.confirmed(given_roles)) or infer_roles(given_roles, mapping)
-    truth = inferred.truth.texts if inferred.truth else None
+    truth = _true_labels(inferred, mapping)
     match inferred.scores:
         case ClassScores() as scores:
             if not mapping.class_names and len(nearby_classes) == len(scores.classes):
@@ -84,10 +85,20 @@ def _predictions(
         predictions.unprocessed = _unprocessed(predictions.predicted, inferred, rest)
     describe(predictions, rest)
     predictions.problems += [
-        *sheet_problems(table.other_sheets),
+        *table.problems(),
         *_table_problems(table, inferred, rest),
     ]
     return predictions
+
+
+def _true_labels(inferred: Roles, mapping: ColumnMapping) -> Labels:
+    """Spell each true label in one way, unless the model's own classes tell the spellings apart."""
+    if not inferred.truth:
+        return None
+    classes = [*mapping.class_names, *(inferred.prediction.texts if inferred.prediction else ())]
+    if isinstance(inferred.scores, ClassScores):
+        classes += inferred.scores.names
+    return one_spelling(inferred.truth.texts, kept_apart=classes)
 
 
 def _from_class_scores(

@@ -21,7 +21,11 @@ def with_top_only(
 ) -> RawPredictions:
     """Build predictions without class scores. The classes are all true and predicted labels."""
     predicted, truth = _spelled_alike(tidy_labels(predicted), truth and tidy_labels(truth))
-    known, predicted_classes = set(truth or ()), set(predicted)
+    predicted_classes = set(predicted)
+    # A word such as NA is a class only if the model predicts it.
+    missing = {each: "" for each in set(truth or ()) - predicted_classes if means_missing(each)}
+    truth = truth and list(map(missing.get, truth, truth))
+    known = set(truth or ())
     abstentions = {
         each
         for each in predicted_classes - known

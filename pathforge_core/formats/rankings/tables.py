@@ -12,10 +12,11 @@ from pathforge_core.formats.files import reading
 from pathforge_core.formats.large_tables import read_coded_table
 from pathforge_core.formats.rankings.columns import LAYOUT, Long, Side, Wide, described, shape_of
 from pathforge_core.formats.rankings.numbering import are_two_sets, renamed_references
-from pathforge_core.formats.table import Table, numbers_of
+from pathforge_core.formats.table import Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.metric import MAX_K
+from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.text import count, means_missing

@@ -9,6 +9,7 @@ from pathforge_core.model.evaluation import CategoricalEvaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.scores import ClassPredictions
+from pathforge_core.model.text import name_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +33,13 @@ class ClassifierEvaluation(CategoricalEvaluation):
 
     def outcomes(self, metric: Metric) -> Outcomes:
         outcomes = metric.measure(self.predictions)
+        # Runs may spell the positive class differently.
+        variant = (
+            name_key(outcomes.variant) if isinstance(outcomes.variant, str) else outcomes.variant
+        )
         if maximised := self.granularity.maximised_class:
-            return replace(outcomes, variant=(outcomes.variant, maximised))
-        return outcomes
+            return replace(outcomes, variant=(variant, name_key(maximised)))
+        return outcomes if variant == outcomes.variant else replace(outcomes, variant=variant)
 
     def events(self) -> Flags | None:
         return self.truth == self.predictions.positive if self.positive_class else None

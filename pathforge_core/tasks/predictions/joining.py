@@ -19,7 +19,14 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.samples import LEVELS, MIXED, Categories
 from pathforge_core.model.settings import is_fold
-from pathforge_core.model.text import as_number, count, folded, match_names, means_missing
+from pathforge_core.model.text import (
+    as_number,
+    count,
+    folded,
+    match_names,
+    means_missing,
+    one_spelling,
+)
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.levels import patients_of
@@ -77,12 +84,15 @@ class LabelSource(NamedTuple):
     def find(self, keys: Sequence[str]) -> list[int]:
         """Return the row of each key, or -1.
 
-        Two paths also match if one is a suffix of the other and their file name is unique on
-        both sides.
+        Keys also match if they differ only in case or spacing. Two paths match if one is a suffix
+        of the other and their file name is unique on both sides.
         """
         rows = self.rows()
         if all(key in rows for key in keys):
             return [rows[key] for key in keys]
+        known = list(rows)
+        pairs = zip(keys, match_names(keys, known), strict=True)
+        keys = [known[at] if at >= 0 else key for key, at in pairs]
         occurrences = Counter(map(last_name, rows)), Counter(map(last_name, set(keys)))
         by_name = {last_name(key): key for key in rows}
 
@@ -123,7 +133,7 @@ class LabelSource(NamedTuple):
 
     def labels(self, column: str, classes: Sequence[str]) -> list[str]:
         """Return a column's labels, respelled to match the run's class names."""
-        texts = tidy_labels(self.load().columns[column])
+        texts = one_spelling(tidy_labels(self.load().columns[column]), kept_apart=classes)
         names = list(dict.fromkeys(texts))
         is_folder = self.load().are_folders
         bare = [_FOLDER_NUMBER.sub("", n) if is_folder and n not in classes else n for n in names]
@@ -202,7 +212,7 @@ def joined(
         truth=truth,
         columns=raw.columns | columns,
         problems=[*raw.problems, *(replace(p, file=str(source.path)) for p in problems)],
-    )
+    ).with_one_spelling()
 
 
 def _divides_rows(name: str, texts: list[str]) -> bool:

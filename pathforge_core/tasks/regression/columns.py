@@ -22,6 +22,8 @@ from pathforge_core.model.column_mapping import ColumnMapping, Role
 from pathforge_core.model.labels import NO_CLASS
 from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.text import count
+from pathforge_core.tasks.rows import row_names
 from pathforge_core.tasks.values import Match, value_predictions
 
 _ERROR_WORDS = frozenset(("loss", "error", "err", "residual", "residuals", "diff", "ae", "se"))
@@ -75,11 +77,17 @@ def read(table: Table, mapping: ColumnMapping) -> RawPredictions:
     faults = {
         "the true value is missing": ~np.isfinite(truth.numbers),
         "the true value is one to ignore": np.isin(truth.numbers, numbers_of(mapping.ignore_label)),
-        "the prediction is missing": ~np.isfinite(prediction.numbers),
+        "the prediction is missing": np.isnan(prediction.numbers),
     }
     used: dict[Role, Column] = {"value": truth, "prediction": prediction}
     texts = list(map(repr, truth.numbers.tolist()))
     raw = value_predictions(columns, used, texts, prediction.numbers, faults)
+    if len(rows := np.flatnonzero(np.isinf(prediction.numbers) & np.isfinite(truth.numbers))):
+        raise refuse(
+            f"{prediction.name} is infinite in {count(len(rows), 'row')}, and so is the error",
+            "Check the model, or leave those cells blank to score the other rows.",
+            found=map(row_names(raw).__getitem__, rows.tolist()),
+        )
     if not is_named:
         raw.resolved_columns = replace(raw.resolved_columns, guessed=frozenset(["value"]))
     return raw

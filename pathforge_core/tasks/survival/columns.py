@@ -23,7 +23,7 @@ from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, 
 from pathforge_core.formats.table import Table
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.column_mapping import SURVIVAL_KEYS, ColumnMapping, Role
-from pathforge_core.model.numbers import parse_number
+from pathforge_core.model.numbers import missing_codes, parse_number
 from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.text import folded
 from pathforge_core.tasks.rows import row_names
@@ -90,7 +90,7 @@ def read(table: Table, mapping: ColumnMapping) -> RawPredictions:
         "the time is negative": times < 0,
         "the time is missing": ~np.isfinite(times),
         "the event is missing": np.isnan(happened),
-        "the risk is missing": ~np.isfinite(risk.numbers),
+        "the risk is missing": np.isnan(risk.numbers),
     }
     truth = [f"{each!r}{mark}" for each, mark in zip(times.tolist(), marks, strict=True)]
     raw = value_predictions(columns, used, truth, sign * risk.numbers, faults)
@@ -257,7 +257,7 @@ def _check_codes(event: Column, happened: Floats, raw: RawPredictions) -> None:
 
 def _check_follow_up(time: Column, happened: Floats) -> None:
     """Leaving out the rows without a time would here leave out the survivors."""
-    is_missing = ~np.isfinite(time.numbers)
+    is_missing = ~np.isfinite(time.numbers) | missing_codes(time.numbers)
     for code, kind in ((0, "censored rows"), (1, "rows with an event")):
         own, others = is_missing[happened == code], is_missing[happened == 1 - code]
         if own.sum() > max(1, len(own) / 2) and others.sum() <= len(others) / 2:

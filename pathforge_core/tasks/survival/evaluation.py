@@ -26,6 +26,8 @@ POOLED_RISKS = warn(
 )
 #: A c-index is clearly under 0.5 from this many standard errors of a random ranking's.
 _STANDARD_ERRORS = 2.5
+#: Stands for an infinite risk or time, so that two of them tie and their mean is defined.
+_INFINITE = 2.0**900
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class SurvivalEvaluation(ValueEvaluation):
         truth = list(map((raw.truth or []).__getitem__, rows.tolist()))
         time = np.array([float(each.removesuffix(CENSORED_MARK)) for each in truth])
         event = np.array([not each.endswith(CENSORED_MARK) for each in truth])
+        shared["y_pred"] = shared["y_pred"].clip(-_INFINITE, _INFINITE)
         evaluation = cls(**shared, time=time, event=event)
         return replace(evaluation, problems=(*evaluation.problems, *evaluation._doubts(raw)))
 
@@ -62,7 +65,9 @@ class SurvivalEvaluation(ValueEvaluation):
         concordant = ConcordanceOutcomes.of(self.time, self.event, self.y_pred).per_sample()
         return {
             "label": [f"{STATUSES[event]} at {time:.4g}" for time, event in pairs],
-            "predicted": self.y_pred,
+            "predicted": np.where(
+                abs(self.y_pred) < _INFINITE, self.y_pred, np.copysign(np.inf, self.y_pred)
+            ),
             "error": 1 - concordant,
             "time": self.time,
             "event": self.event.tolist(),

@@ -1,0 +1,97 @@
+"""Telling the rows that a rerun has appended from the several rows that a sample may have."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from pathforge_core.formats.predictions import roles
+from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.model.problem import refuse, warn
+from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
+from pathforge_core.model.text import count
+
+_IDENTIFYING = {*roles.ID, *roles.BY_ROLE, *COHORT_COLUMNS}
+#: With more rows than this for a typical id, the rows are its parts, such as tiles.
+_MAX_RERUNS = 3
+#: This many samples recur in their first order only if the file starts again.
+_MIN_RESTART = 5
+#: If more of the repeated ids have several true labels, the ids do not identify samples.
+_MAX_RELABELLED = 0.1
+
+
+def without_reruns(raw: RawPredictions) -> RawPredictions:
+    """Keep one of each sample's equal rows, and raise ``InputError`` if a sample's rows differ.
+
+    Rows are of one sample if they agree in their id and true label, and in every column that
+    names a fold, a cohort or a part of a sample.
+    """
+    names = raw.ids or raw.columns.get("patient") or raw.columns.get("case") or []
+    if len(set(names)) == len(names):
+        return raw
+    columns = [texts for name, texts in raw.columns.items() if _identifies(name, texts[0])]
+    # Hashes spare a large file of tiles a tuple for each row.
+    if len(set(map(hash, zip(names, *columns, strict=True)))) == len(names):
+        return raw
+    keys = [key if key[0] else (row,) for row, key in enumerate(zip(names, *columns, strict=True))]
+    samples = list(zip(keys, raw.truth or [""] * len(raw), strict=True))
+    if len(set(samples)) == len(samples) or not _has_rerun(raw, keys, samples):
+        return raw
+    first_rows: dict[Hashable, int] = {}
+    firsts = np.array([first_rows.setdefault(sample, row) for row, sample in enumerate(samples)])
+    differs = np.zeros(len(raw), bool)
+    for outputs in (raw.scores, raw.confidence, raw.predicted):
+        if outputs is not None:
+            values = np.asarray(outputs).reshape(len(raw), -1)
+            is_known = (values == values) | (values[firsts] == values[firsts])
+            differs |= ((values != values[firsts]) & is_known).any(axis=1)
+    if stale := dict.fromkeys(names[row] for row in np.flatnonzero(differs).tolist()):
+        raise refuse(
+            f"{count(len(stale), 'id')} repeated with another prediction, as when a rerun appends "
+            "to a file",
+            "Remove the stale rows. If they are tiles or slides, add a column tile or slide that "
+            "tells them apart.",
+            found=stale,
+        )
+    copies = [names[row] for row in np.flatnonzero(firsts != np.arange(len(raw))).tolist()]
+    cause = f"{count(len(copies), 'row')} left out: an earlier row is the same"
+    problem = warn(cause, "Remove the copies.", found=copies)
+    kept = raw.take(np.unique(firsts))
+    patients = kept.columns.get("patient", [])
+    ids = kept.ids or (patients if len(set(patients)) == len(kept) else None)
+    return replace(kept, ids=ids, problems=[*raw.problems, problem])
+
+
+def _identifies(name: str, value: str) -> bool:
+    is_part = roles.words(name) & (roles.SUBSAMPLE_WORDS | roles.PART_WORDS | {"wsi", "slideid"})
+    return name in _IDENTIFYING or is_fold(name, value) or bool(is_part)
+
+
+def _has_rerun(raw: RawPredictions, keys: Sequence[Hashable], samples: Sequence[Hashable]) -> bool:
+    repeated = sum(size > 1 for size in Counter(keys).values())
+    if len(sizes := Counter(samples)) - len(set(keys)) > _MAX_RELABELLED * repeated:
+        return False
+    blocks = [sample for sample, _ in groupby(samples)]
+    runs = (texts for name, texts in raw.columns.items() if roles.words(name) & roles.RUN_WORDS)
+    spans_runs = any(len(set(zip(samples, each, strict=True))) > len(sizes) for each in runs)
+    if spans_runs or _starts_again(blocks):
+        return True
+    if not raw.ids or np.median(list(sizes.values())) > _MAX_RERUNS:
+        return False
+    # An id of no stated kind may be a patient's, whose slides follow each other.
+    may_be_patient = raw.columns.keys().isdisjoint(("patient", "case")) and (
+        "slide" not in roles.words(raw.resolved_columns.first("id"))
+        or all(map(roles.TCGA_PATIENT.fullmatch, raw.ids))
+    )
+    return not (may_be_patient and len(blocks) == len(sizes) and repeated > len(sizes) / 10)
+
+
+def _starts_again(blocks: list[Hashable]) -> bool:
+    """Return whether the first sample recurs, and the others then follow as they did before."""
+    if blocks[0] not in blocks[1:]:
+        return False
+    start = blocks.index(blocks[0], 1)
+    length = min(start, len(blocks) - start)
+    return length >= _MIN_RESTART and blocks[start : start + length] == blocks[:length]
