@@ -140,6 +140,9 @@ RERUNS = {
     "sorted": pd.concat([SLIDES, stale(SLIDES)]).sort_values("slide_id"),
     "shuffled": pd.concat([SLIDES, stale(SLIDES)]).sample(frac=1, random_state=0),
     "respelled": pd.concat([SLIDES, stale(SLIDES[:2]).replace("T-s", "t-S", regex=True)]),
+    "in another order": pd.concat([SLIDES, stale(SLIDES[::-1])])
+    .drop(columns="patient")
+    .rename(columns={"slide_id": "id"}),
     "tiles": pd.concat([stale(TILES[:50]), TILES]),
     "numbered tiles": pd.concat([stale(TILES[:5]), TILES]).assign(tile=np.arange(605) % 5),
     "patients": pd.concat([stale(PATIENTS[:15]), PATIENTS]),

@@ -16,7 +16,7 @@ from pathforge_core.model.text import count
 _IDENTIFYING = {*roles.ID, *roles.BY_ROLE, *COHORT_COLUMNS}
 #: With more rows than this for a typical id, the rows are its parts, such as tiles.
 _MAX_RERUNS = 3
-#: This many samples recur in their first order only if the file starts again.
+#: Fewer samples than this may recur in a second pass by chance.
 _MIN_RESTART = 5
 #: If more of the repeated ids have several true labels, the ids do not identify samples.
 _MAX_RELABELLED = 0.1
@@ -80,18 +80,20 @@ def _has_rerun(raw: RawPredictions, keys: Sequence[Hashable], samples: Sequence[
         return True
     if not raw.ids or np.median(list(sizes.values())) > _MAX_RERUNS:
         return False
-    # An id of no stated kind may be a patient's, whose slides follow each other.
+    # An id of no stated kind may be a patient's, if many have several rows.
     may_be_patient = raw.columns.keys().isdisjoint(("patient", "case")) and (
         "slide" not in roles.words(raw.resolved_columns.first("id"))
         or all(map(roles.TCGA_PATIENT.fullmatch, raw.ids))
     )
-    return not (may_be_patient and len(blocks) == len(sizes) and repeated > len(sizes) / 10)
+    return not (may_be_patient and repeated > len(sizes) / 10)
 
 
 def _starts_again(blocks: list[Hashable]) -> bool:
-    """Return whether the first sample recurs, and the others then follow as they did before."""
-    if blocks[0] not in blocks[1:]:
-        return False
-    start = blocks.index(blocks[0], 1)
-    length = min(start, len(blocks) - start)
-    return length >= _MIN_RESTART and blocks[start : start + length] == blocks[:length]
+    """Return whether the samples come in whole passes, none of which has a sample twice."""
+    passes, seen = 1, set[Hashable]()
+    for sample in blocks:
+        if sample in seen:
+            passes, seen = passes + 1, set()
+        seen.add(sample)
+    times = Counter(blocks).values()
+    return passes == max(times) and sum(each > 1 for each in times) >= _MIN_RESTART
