@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 _DIGITS = re.compile(r"([0-9]{1,18})")
 _DECIMAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
 _SEPARATORS = re.compile(r"[\s_-]+")
-_SPACING = re.compile(r"(?<=\d)( )(?=\d)| ")
+_SPACING = re.compile(r" (?:(?<!\d )|(?!\d))")
 _MARK = r"""[\s_.,;:!?*'"`()\[\]{}/\\|\u2018-\u201f\u3001\u3002]"""
 _LETTER = r"[^\W\d_]"
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_-]+(?=\d)")
@@ -46,14 +46,14 @@ def as_number(name: str) -> str | None:
 
 def name_key(name: str) -> str:
     """Drop a name's case, spacing and invisible characters. Digits that are apart stay apart."""
-    return _SPACING.sub(r"\1", " ".join(_visible_form(name).casefold().split()))
+    return _SPACING.sub("", " ".join(_visible_form(name).casefold().split()))
 
 
 def name_keys(names: Sequence[str]) -> list[str]:
-    """Apply ``name_key`` to each name, quickly where that only changes the case."""
+    """Apply ``name_key`` to each name, and to plain ASCII names in one call."""
     text = "\0".join(names)
-    if text.isascii() and len(text.split()) == 1 and text.count("\0") == len(names) - 1:
-        return text.lower().split("\0")
+    if text.isascii() and text.count("\0") == len(names) - 1:
+        return name_key(text).split("\0")
     keys = {name: name_key(name) for name in set(names)}
     return list(map(keys.__getitem__, names))
 
