@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from os.path import commonpath
 from typing import Self
@@ -14,7 +14,7 @@ from pathforge_core.comparison.ranking import NOT_SET
 from pathforge_core.comparison.summary.axes import Axes, Names, choose, values_of
 from pathforge_core.comparison.summary.members import CellMember, members_of
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.text import as_number, natural_key
 from pathforge_core.workspace.naming import DEFAULTS
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -64,8 +64,14 @@ class Arrangement:
         cells: dict[Place, list[CellMember]] = {}
         for member, row, column in zip(members, rows, columns, strict=True):
             cells.setdefault((row, column), []).append(member)
-        problems += _duplicate_warnings(cells)
-        ordered = (sorted(set(names), key=natural_key) for names in (rows, columns))
+        for place, found in _unevenly_repeated(cells).items():
+            cause = "A cell has no value, as only some of its folds or seeds were run twice"
+            remedy = "Remove the outdated runs, or tell them apart with --pattern."
+            problems.append(warn(cause, remedy, found=found))
+            del cells[place]
+        if members and not cells:
+            raise InputError(replace(problems[-1], severity="error"))
+        ordered = (sorted({place[axis] for place in cells}, key=natural_key) for axis in (0, 1))
         full_names = {name: full for full, name in short.items()}
         full_columns = {name: full for full, name in brief.items()}
         names = full_names, full_columns, aliases
@@ -155,15 +161,16 @@ def _cohorts(members: Sequence[CellMember], rows: Sequence[str]) -> list[str]:
     return [f"samples {group_letter(places[row])}" if len(cohorts) > 1 else ALL for row in rows]
 
 
-def _duplicate_warnings(cells: Mapping[Place, Sequence[CellMember]]) -> Iterator[Problem]:
-    duplicates = []
-    for members in cells.values():
-        times = Counter(frozenset(member.settings.items()) for member in members)
-        duplicates += [
-            m.scored.run.path for m in members if times[frozenset(m.settings.items())] > 1
-        ]
-    if duplicates:
-        remedy = "Remove those that were run twice, or tell them apart with --pattern."
-        yield warn(
-            "Some runs in one cell have the same settings, and all count", remedy, found=duplicates
-        )
+def _unevenly_repeated(cells: Mapping[Place, Sequence[CellMember]]) -> dict[Place, list[str]]:
+    """Find the cells whose mean would count some folds more than others, and those folds' paths.
+
+    Where all settings are repeated equally often, the runs are repeats without a name.
+    """
+    found = {}
+    for place, members in cells.items():
+        settings = [frozenset(member.settings.items()) for member in members]
+        times = Counter(settings)
+        pairs = zip(members, settings, strict=True)
+        if extra := [each.origin for each, key in pairs if times[key] > min(times.values())]:
+            found[place] = extra
+    return found

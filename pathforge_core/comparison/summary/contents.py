@@ -54,6 +54,11 @@ class TableContents:
 
 def add_column(contents: TableContents, grid: Arrangement, column: str, metric: Metric) -> None:
     cells = {row: runs for row in grid.rows if (runs := grid.valued((row, column), metric))}
+    for row, members in list(cells.items()):
+        if _mixes_variants(members, metric):
+            cause = f"A cell has no value, as {other_variant(metric)} of it"
+            contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+            del cells[row]
     most = max(map(_source_count, cells.values()), default=0)
     alike = comparable_cells(cells, metric)
     if excluded := column_exclusion(grid, column, alike):
@@ -101,9 +106,19 @@ def add_column(contents: TableContents, grid: Arrangement, column: str, metric: 
                 other_row, other = next(iter(alike[0 if position else 1].cells.items()))
                 where = row if column == ALL else f"{row} on {column}"
                 _exclude(contents, where, cell_exclusion(members, other, other_row, metric))
-            if len({member.scored.result(metric).variant for member in members}) > 1:
-                cause = f"{other_variant(metric)} of a cell"
-                contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+
+
+def _mixes_variants(members: Sequence[CellMember], metric: Metric) -> bool:
+    """Return whether runs with the same true classes define the metric in different ways.
+
+    A fold that lacks a rare class has a variant of its own, but its value is sound.
+    """
+    variants = [member.scored.result(metric).variant for member in members]
+    if len(set(variants)) < 2 or not all(each.scored.lists_samples for each in members):
+        return False
+    evaluations = (member.scored.evaluate().categorical() for member in members)
+    classes = [frozenset(np.take(each.labels, each.truth)) for each in evaluations]
+    return len(set(zip(classes, variants, strict=True))) > len(set(classes))
 
 
 def _source_count(members: Sequence[CellMember]) -> int:
