@@ -23,6 +23,11 @@ PARTS = (
     "power",
     "outcomes",
     "cut_offs",
+    "hard_cases",
+    "calibration",
+    "bands",
+    "ranks",
+    "site_bias",
 )
 
 

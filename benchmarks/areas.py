@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.cohorts import PAIRED, Cohort
 from benchmarks.coverage import Coverage
-from benchmarks.timing import Line, faster, medians, seconds
+from benchmarks.timing import Line, faster, finds, medians, seconds
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
@@ -20,8 +20,10 @@ from pathforge_core.stats.resampling import Bootstrap
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
-_REPEATS, _BATCH = 1000, 50
-_METRICS = ("auroc", "pr_auc", "kappa", "kappa_quadratic")
+#: The truth is the metric of this many samples.
+_BATCH, _POOLED = 50, 400_000
+#: The number of repeats for each metric. MCC is computed draw by draw, which is slow.
+_REPEATS = {"auroc": 500, "pr_auc": 500, "kappa": 500, "kappa_quadratic": 500, "mcc": 100}
 #: Here a cohort's ``recall`` is the true AUROC, exactly so for two classes.
 _COHORTS = (
     Cohort("200, 20 positive; 0.98", [200, 20], 0.98),
@@ -30,13 +32,14 @@ _COHORTS = (
     Cohort("120, 80 positive, 1–3 slides; 0.8", [120, 80], 0.8, (1, 3, 2), ordinary=True),
     Cohort("4 of 30, 2 slides; 0.8", [30] * 4, 0.8, (2,), ordinary=True),
     Cohort("100, 50, 20, 5, 3; 0.93", [100, 50, 20, 5, 3], 0.93),
+    Cohort("7, 3 positive; 0.85", [7, 3], 0.85),
 )
 
 
 def measure(scratch: Path) -> Iterator[Line]:
     yield from _speed()
     for number, cohort in enumerate(_COHORTS):
-        for name in _METRICS:
+        for name in _REPEATS:
             rng = np.random.default_rng([4, number])
             yield from _coverage(cohort, CLASSIFICATION.metrics[name], rng)
 
@@ -90,10 +93,10 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         logits = first + lead, next(others) + 0.85 * lead, next(others) + lead
         return [softmax(each, axis=1) for each in logits]
 
-    trios = [trio() for _ in range(_REPEATS)]
+    trios = [trio() for _ in range(_POOLED // len(cohort.truth))]
     intervals: list[Floats] = []
     differences, alarms, values = [], [], []
-    for start in range(0, _REPEATS, _BATCH):
+    for start in range(0, _REPEATS[metric.name], _BATCH):
         batch = (chances for each in trios[start : start + _BATCH] for chances in each)
         runs = [metric.measure(_predictions(cohort.truth, chances)) for chances in batch]
         drawn, firsts = (
@@ -104,7 +107,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
         differences += [drawn.difference(at + 1, at)[:2] for at in firsts]
         alarms += [drawn.difference(at + 2, at).p < 0.05 for at in firsts]
         values.append(drawn.values.reshape(-1, 3))
-    everyone = np.tile(cohort.truth, _REPEATS)
+    everyone = np.tile(cohort.truth, len(trios))
     first, second = (
         metric.measure(_predictions(everyone, np.concatenate([each[at] for each in trios]))).value(
             metric.average
@@ -114,6 +117,7 @@ def _coverage(cohort: Cohort, metric: Metric, rng: np.random.Generator) -> Itera
     estimates, where = np.concatenate(values).T, f"{metric.title} of {first:.2f}; {cohort.name}"
     yield Coverage.of(intervals, estimates[0], np.array(first)).line(where, cohort.ordinary)
     difference = Coverage.of(differences, estimates[1] - estimates[0], np.array(second - first))
+    yield finds(f"Paired test on a worse run, {where}", difference.excludes_zero, len(alarms))
     yield difference.line(f"difference in {where}", cohort.ordinary)
     rate = float(np.mean(alarms))
     yield Line(f"Paired test on equal runs, {where}", f"{rate:.1%}", "", "", "≤ 7%", rate <= 0.07)

@@ -11,17 +11,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from benchmarks.cohorts import SETS, Cohort, Run
 from benchmarks.timing import Line
 from pathforge_core.model.arrays import Flags, Floats
-from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.outcomes import Average, Outcomes
-from pathforge_core.stats.calibration import CalibrationOutcomes
 from pathforge_core.stats.resampling import Bootstrap, Difference, label_difference_intervals
 from pathforge_core.stats.strata import BootstrapStrata
-from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes, SummedOutcomes
+from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 
 REPEATS = 1000
 #: This many repeats share their draws, which is much quicker than drawing for each.
@@ -34,7 +31,7 @@ Sides = list[list[Outcomes]]
 
 
 class Kind(NamedTuple):
-    outcomes: Callable[[Cohort, Run], SummedOutcomes]
+    outcomes: Callable[[Cohort, Run], Outcomes]
     average: Average
 
 
@@ -42,12 +39,14 @@ class Coverage(NamedTuple):
     rate: float
     #: The mean width, over 3.92 true standard errors.
     width: float
+    #: For a difference, this is the power.
+    excludes_zero: float
 
     @classmethod
     def of(cls, intervals: ArrayLike, estimates: Floats, true: Floats) -> Self:
         low, high = np.transpose(intervals)
         rate = np.mean((low <= true) & (true <= high))
-        return cls(rate, np.mean(high - low) / 3.92 / estimates.std())
+        return cls(rate, np.mean(high - low) / 3.92 / estimates.std(), np.mean(low * high > 0))
 
     def line(self, what: str, ordinary: bool) -> Line:
         return _line(
@@ -64,11 +63,6 @@ def _mean(values: Callable[[Run], Floats], average: Average, max_loss: float = 0
     )
 
 
-def _calibration(cohort: Cohort, run: Run) -> SummedOutcomes:
-    decisions = Decisions(cohort.labels, cohort.truth, run.predicted, expit(abs(run.margin)))
-    return CalibrationOutcomes.of(decisions)
-
-
 KINDS = {
     "accuracy": _mean(Run.right, "micro"),
     "macro mean": _mean(Run.right, "macro"),
@@ -77,13 +71,8 @@ KINDS = {
     ),
     "macro Precision@5": _mean(Run.precision, "macro"),
     "macro mAP@5": _mean(Run.average_precision, "macro"),
-    "macro precision": Kind(
-        lambda c, run: PrecisionRecallOutcomes(c.labels, c.truth, run.predicted, "precision"),
-        "macro",
-    ),
     "NLL": _mean(Run.nll, "micro", max_loss=1),
     "Brier": _mean(Run.brier, "micro", max_loss=1),
-    "ECE": Kind(_calibration, "micro"),
 }
 
 
@@ -99,49 +88,46 @@ def lines(cohort: Cohort, where: str, rng: np.random.Generator) -> Iterator[Line
     pairs = [cohort.pair(rng) for _ in range(REPEATS)]
     equals = [cohort.pair(rng, setback=0) for _ in range(REPEATS)]
     for name, kind in KINDS.items():
-        own, difference = _coverage(_sides(cohort, pairs, kind), strata, kind.average, rng)
+        own, difference = coverages(sides_of(cohort, pairs, kind), strata, kind.average, rng)
         yield own.line(f"{name}; {where}", cohort.ordinary)
         yield difference.line(f"difference in {name}; {where}", cohort.ordinary)
-        batches = _batches(_sides(cohort, equals, kind), strata, kind.average, rng)
+        batches = batches_of(sides_of(cohort, equals, kind), strata, kind.average, rng)
         rate = float(np.mean([each.p < 0.05 for _, found in batches for each in found]))
         yield _line(
             f"Paired test on equal runs, {name}; {where}", f"{rate:.1%}", "≤ 7%", rate <= 0.07
         )
-    twins = [cohort.twins(rng) for _ in range(REPEATS)]
-    _, difference = _coverage(_sides(cohort, twins, KINDS["macro mean"]), strata, "macro", rng)
-    yield difference.line(f"difference in macro mean of near twins; {where}", ordinary=False)
     if len(cohort.labels) <= _MOST_LABELS:
         for name in ("macro mean", "macro F1"):
-            rate = _label_coverage(_sides(cohort, pairs, KINDS[name]), strata, rng)
+            rate = _label_coverage(sides_of(cohort, pairs, KINDS[name]), strata, rng)
             work = f"Coverage, the worst label's difference in {name}; {where}"
             yield _line(work, f"{rate:.1%}", "≥ 92%", rate >= 0.92)
             yield from _tests(cohort, KINDS[name], strata, f"{name}; {where}", rng)
 
 
-def _sides(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Sides:
+def sides_of(cohort: Cohort, pairs: Sequence[tuple[Run, Run]], kind: Kind) -> Sides:
     return [[kind.outcomes(cohort, pair[side]) for pair in pairs] for side in (0, 1)]
 
 
-def _batches(
+def batches_of(
     sides: Sides, strata: BootstrapStrata, average: Average, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, list[Difference]]]:
     """Yield the intervals of the first runs of some pairs, and those pairs' differences."""
-    for start in range(0, REPEATS, _BATCH):
+    for start in range(0, len(sides[0]), _BATCH):
         runs = [run for side in sides for run in side[start : start + _BATCH]]
         drawn = Bootstrap.of(runs, strata, average, (0, 1), rng)
         differences = [drawn.difference(at + _BATCH, at) for at in range(_BATCH)]
         yield drawn.intervals().T[:_BATCH], differences
 
 
-def _coverage(
+def coverages(
     sides: Sides, strata: BootstrapStrata, average: Average, rng: np.random.Generator
 ) -> tuple[Coverage, Coverage]:
     """Return the coverage for the first runs of the pairs, and for the pairs' differences."""
-    batches = list(_batches(sides, strata, average, rng))
+    batches = list(batches_of(sides, strata, average, rng))
     own = np.concatenate([intervals for intervals, _ in batches])
     differences = [each[:2] for _, found in batches for each in found]
     values = np.array([[run.value(average) for run in side] for side in sides])
-    truths = [side[0].averaged(_pooled(side), average) for side in sides]
+    truths = [side[0].averaged(pooled(side), average) for side in sides]
     return (
         Coverage.of(own, values[0], truths[0]),
         Coverage.of(differences, values[1] - values[0], truths[1] - truths[0]),
@@ -150,7 +136,7 @@ def _coverage(
 
 def _label_coverage(sides: Sides, strata: BootstrapStrata, rng: np.random.Generator) -> float:
     """Return the lowest coverage of a label's difference, among labels that get an interval."""
-    before, after = (side[0].per_label(_pooled(side)) for side in sides)
+    before, after = (side[0].per_label(pooled(side)) for side in sides)
     low, high = np.stack(
         [
             label_difference_intervals(b, a, strata, (0, 1), rng)
@@ -191,7 +177,7 @@ def _tests(
     yield _line(work, f"{rate:.1%}", target, rate >= 0.9 or not cohort.crowded)
 
 
-def _pooled(runs: Sequence[Outcomes]) -> Floats:
+def pooled(runs: Sequence[Outcomes]) -> Floats:
     return np.sum([run.sums() for run in runs], axis=0)
 
 

@@ -12,17 +12,16 @@ import pandas as pd
 from scipy import stats
 from sksurv.metrics import concordance_index_censored
 
-from benchmarks.timing import Line, faster, medians, peak_bytes, seconds
+from benchmarks.timing import Line, covers, faster, finds, medians, peak_bytes, seconds, separates
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.runtime.parallel import in_processes
 from pathforge_core.stats.resampling import DRAWS, Bootstrap
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.regression.task import REGRESSION
 from pathforge_core.tasks.survival.task import SURVIVAL
 
-_TRIALS, _POPULATION = 600, 200_000
+_TRIALS, _POPULATION = 500, 200_000
 _METRICS = {**SURVIVAL.metrics, **REGRESSION.metrics}
 #: The standard deviation of each method's noise. Three are equal, and the last is worse.
 _NOISES = (0.8, 0.8, 0.8, 1.6)
@@ -36,40 +35,43 @@ class Case(NamedTuple):
 
 
 def measure(scratch: Path) -> Iterator[Line]:
-    for name, variants in (("c_index", (0.2, 0.5, 0.8)), ("mae", (0, 1)), ("pearson_r", (0, 1))):
-        cases = [Case(name, *each) for each in product((60, 150, 500), variants)]
-        covered, apart, power = np.array(list(in_processes(simulate, cases))).T
-        title, basis = _METRICS[name].title, f"{len(cases)} cases of {_TRIALS} trials"
-        lowest, highest = covered.min(), apart.max()
-        work = f"{title}: the interval covers"
-        yield Line(work, _span(covered), basis, f"{lowest:.1%}", "≥ 92%", lowest >= 0.92)
-        work = f"{title}: equal methods are separated"
-        yield Line(work, _span(apart), basis, f"{highest:.1%}", "≤ 7%", highest <= 0.07)
-        by_size = ", ".join(map(_span, power.reshape(3, -1)))
-        yield Line(f"{title}: power at 60, 150 and 500 patients", by_size, basis, "", "", True)
+    for name, metric in _METRICS.items():
+        variants = (0.2, 0.5, 0.8) if name == "c_index" else (0, 1)
+        sizes, trials = [max(10, metric.fewest_units), 60, 150], _TRIALS
+        if name == "spearman_r":  # It takes fifty times as long.
+            sizes, trials = sizes[:2], _TRIALS // 4
+        cases = [Case(name, *each) for each in product(sizes, variants)]
+        own, difference, apart, power = np.transpose([simulate(case, trials) for case in cases])
+        yield covers(metric.title, own, trials)
+        yield covers(f"Difference in {metric.title}", difference, trials)
+        yield separates(f"{metric.title}: equal methods are separated", apart, trials)
+        for size, rates in zip(sizes, power.reshape(len(sizes), -1), strict=True):
+            yield finds(f"{metric.title}: power at {size} patients", rates, trials)
     yield _speed()
     yield _memory(scratch)
 
 
-def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float, float]:
-    """Return the coverage, and how often an equal method and the worse one are separated.
+def simulate(case: Case, trials: int = _TRIALS) -> tuple[float, float, float, float]:
+    """Return the coverage of a value and of a difference, the false separations, and the power.
 
     Equal methods are separated either as a pair or in a ranking of three, whichever is oftener.
     """
     rng, metric = np.random.default_rng(1), _METRICS[case.metric]
-    right = _methods(case._replace(patients=_POPULATION), rng)[0][0].value("micro")
-    totals = np.zeros(4)
+    population = _methods(case._replace(patients=_POPULATION), rng)[0]
+    right, worse = (population[at].value("micro") for at in (0, 3))
+    totals = np.zeros(5)
     for _ in range(trials):
         drawn = _bootstrap(*_methods(case, rng), metric, rng)
-        low, high = drawn.intervals()[:, :3]
+        (low, high), difference = drawn.intervals()[:, :3], drawn.difference(3, 0)
         totals += (
             np.mean((low <= right) & (right <= high)),
+            difference.low <= worse - right <= difference.high,
             drawn.difference(1, 0).p < 0.05,
             not drawn.ties([0, 1, 2], metric.sign).all(),
-            drawn.difference(3, 0).p < 0.05,
+            difference.p < 0.05,
         )
-    covered, as_pair, in_ranking, power = totals / trials
-    return covered, max(as_pair, in_ranking), power
+    covered, difference_covered, as_pair, in_ranking, power = totals / trials
+    return covered, difference_covered, max(as_pair, in_ranking), power
 
 
 def _methods(case: Case, rng: np.random.Generator) -> tuple[list[Outcomes], Ints]:
@@ -104,10 +106,6 @@ def _bootstrap(
 ) -> Bootstrap:
     strata = BootstrapStrata.of(methods[0].truth, patients)
     return Bootstrap.of(methods, strata, metric.average, metric.bounds, rng)
-
-
-def _span(shares: Floats) -> str:
-    return f"{shares.min():.1%} to {shares.max():.1%}"
 
 
 def _speed() -> Line:

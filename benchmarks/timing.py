@@ -6,7 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 import psutil
+from numpy.typing import ArrayLike
 
 from pathforge_core.runtime import disk
 from pathforge_core.runtime.cache import forget_all
@@ -65,3 +67,23 @@ def go_cold() -> None:
     """Empty the memory and the benchmarks' own disk cache."""
     forget_all()
     disk.clear()
+
+
+def covers(work: str, rates: ArrayLike, trials: int) -> Line:
+    """Report the coverage of some simulated cases against its target."""
+    return _rates(work, rates, trials, "≥ 92%", np.nanmin(rates) >= 0.92)
+
+
+def separates(work: str, rates: ArrayLike, trials: int) -> Line:
+    """Report how often equals were told apart in some simulated cases."""
+    return _rates(work, rates, trials, "≤ 7%", np.nanmax(rates) <= 0.07)
+
+
+def finds(work: str, rates: ArrayLike, trials: int) -> Line:
+    """Report the power in some simulated cases."""
+    return _rates(work, rates, trials, "none", True)
+
+
+def _rates(work: str, rates: ArrayLike, trials: int, target: str, met: bool) -> Line:
+    span = f"{np.nanmin(rates):.1%} to {np.nanmax(rates):.1%}"
+    return Line(work, span, f"{np.size(rates)} cases of {trials} trials", "", target, bool(met))

@@ -40,16 +40,15 @@ def leakage(scored_runs: ScoredRuns, metric: Metric) -> pd.DataFrame:
 def site_bias(scored_runs: ScoredRuns, column: str, k: int) -> pd.DataFrame:
     """Audit the top k of each run whose pool is known, most biased first.
 
-    Columns: run, name, observed, expected, excess, low, high, biased.
+    Columns: run, name, observed, expected, excess, biased.
     """
     rows = []
     for scored, evaluation in _evaluations(scored_runs):
         with suppress(InputError):
             share = site_share(evaluation, column, k)
-            excess, margin = share.observed - share.expected, 1.96 * share.error
-            interval = excess, excess - margin, excess + margin
-            rows.append((scored.id, scored.name, *share[:2], *interval, share.is_biased))
-    columns = ["run", "name", "observed", "expected", "excess", "low", "high", "biased"]
+            excess = share.observed - share.expected
+            rows.append((scored.id, scored.name, *share[:2], excess, share.is_biased))
+    columns = ["run", "name", "observed", "expected", "excess", "biased"]
     table = pd.DataFrame(rows, columns=columns).dropna(subset="excess")
     return table.sort_values("excess", ascending=False, kind="stable", ignore_index=True)
 

@@ -19,7 +19,8 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.problem import InputError, Problem, note, refuse
+from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.resampling import Bootstrap, Difference, generator, holm
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -31,18 +32,19 @@ DIFFERENCES = ["difference", "difference_low", "difference_high", "p"]
 class CellBootstrap:
     """The confidence intervals, ties and differences of aligned cells, known by their position.
 
-    Runs, Compare and Table all get theirs here. With a single unit there are none.
+    Runs, Compare and Table all get theirs here. With too few units there are none.
     """
 
     def __init__(self, aligned: AlignedSamples, metric: Metric) -> None:
         self.aligned, self.metric = aligned, metric
         self.outcomes = [aligned.cell_outcomes(cell, metric) for cell in aligned.cells]
         self.paired = self._bootstrap(self.outcomes)
+        self.has_enough_units = aligned.strata.unit_count >= metric.fewest_units
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, cells)."""
         aligned = self.aligned
-        if not aligned.strata.can_vary:
+        if not self.has_enough_units:
             return np.full((2, len(aligned.cells)), np.nan)
         if not aligned.own_rows:
             return self.paired.intervals()
@@ -51,20 +53,32 @@ class CellBootstrap:
 
     def ties(self, cells: Iterable[int]) -> dict[int, bool]:
         """Say which of some cells are tied with their best. It is empty if that is unknown."""
-        if not self.aligned.strata.can_vary or np.isnan(self.paired.draws).any():
+        if not self.has_enough_units or np.isnan(self.paired.draws).any():
             return {}
-        # Pseudo-observations are assigned by position, so the order must not be the caller's.
-        ordered = sorted(cells, key=lambda at: self.aligned.cells[at][0].id)
-        return dict(zip(ordered, self.paired.ties(ordered, self.metric.sign).tolist(), strict=True))
+        listed = list(cells)
+        return dict(zip(listed, self.paired.ties(listed, self.metric.sign).tolist(), strict=True))
+
+    def draws(self) -> Floats | None:
+        """Return the resamples of the cells' values, with shape (draws, cells)."""
+        return self.paired.corrected_draws if self.has_enough_units else None
 
     def difference(self, cell: int, baseline: int) -> Difference:
-        if not self.aligned.strata.can_vary:
+        if not self.has_enough_units:
             return Difference(np.nan, np.nan, np.nan)
         return self.paired.difference(cell, baseline)
 
     def _bootstrap(self, outcomes: Sequence[Outcomes]) -> Bootstrap:
         strata, metric = self.aligned.strata, self.metric
         return Bootstrap.of(outcomes, strata, metric.average, metric.bounds, generator())
+
+
+def too_few_units(aligned: AlignedSamples, metric: Metric) -> list[Problem]:
+    """Say why a metric has no CIs on samples where other metrics have them."""
+    if not 1 < aligned.strata.unit_count < metric.fewest_units:
+        return []
+    fewest = count(metric.fewest_units, aligned.unit)
+    cause = f"{metric.title} has no CI or test on fewer than {fewest}"
+    return [note(cause, "So few do not show how large the rare errors are.")]
 
 
 class Standings(NamedTuple):

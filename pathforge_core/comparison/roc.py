@@ -5,18 +5,15 @@ import pandas as pd
 
 from pathforge_core.comparison.alignment import AlignedSamples
 from pathforge_core.comparison.groups import ScoredRuns
-from pathforge_core.model.arrays import Floats
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.ratio import mean_of_defined
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.curves import CurveOutcomes, Steps
-from pathforge_core.stats.resampling import DRAWS, generator, interval
+from pathforge_core.stats.curves import CurveOutcomes
+from pathforge_core.stats.resampling import generator
+from pathforge_core.stats.roc_band import RATES, RunCurves, roc_band
 from pathforge_core.tasks.classification.metrics.auroc import AUROC, share_beaten
 from pathforge_core.workspace.scored_run import ScoredRun
 
 MOST_STEPS = 500
-#: The false positive rates at which curves are averaged and resampled.
-_RATES = np.linspace(0, 1, 201)
 
 
 def curve_points(scored: ScoredRun, label: str) -> pd.DataFrame:
@@ -45,32 +42,16 @@ def mean_roc(cell: ScoredRuns, label: str = "") -> pd.DataFrame:
     classes, so the area is the cell's AUROC. Of two classes, only the positive one counts.
     """
     aligned = AlignedSamples.of((cell,))
-    strata, by_run = aligned.strata, []
+    runs = []
     for scored in cell:
-        outcomes, positive = aligned.outcomes(scored, AUROC), scored.summary.positive_class
-        assert isinstance(outcomes, CurveOutcomes)
+        positive = scored.summary.positive_class
         if label and label not in scored.samples().labels:
             raise refuse(f"{scored.name} has no class {label}", "Choose other runs.")
-        units = strata.units[aligned.places[scored].positions]
         wanted = label or (positive.name if positive else "")
-        by_run.append((outcomes.weighted_steps(units), units.max() + 1, wanted))
-
-    def curves(weights: Floats) -> Floats:
-        """Map weights with shape (draws, units) to sensitivities with shape (draws, rates)."""
-        means = []
-        for steps_under, size, wanted in by_run:
-            steps = steps_under(np.ascontiguousarray(weights.T[:size]))
-            by_class = [_at_rates(each) for at, each in steps if wanted in ("", aligned.labels[at])]
-            means.append(mean_of_defined(np.stack(by_class, axis=-1)))
-        return mean_of_defined(np.stack(means, axis=-1))
-
-    (recall,) = curves(np.ones((1, strata.unit_count)))
-    draws = np.concatenate([curves(weights) for weights in strata.weights(generator(), DRAWS)])
-    low, high = interval(draws, recall) if strata.can_vary else np.full((2, len(recall)), np.nan)
-    curve = pd.DataFrame({"fpr": _RATES, "recall": recall, "low": low, "high": high})
+        codes = [at for at, name in enumerate(aligned.labels) if wanted in ("", name)]
+        outcomes = aligned.outcomes(scored, AUROC)
+        assert isinstance(outcomes, CurveOutcomes)
+        runs.append(RunCurves(outcomes, aligned.places[scored].positions, codes))
+    recall, low, high = roc_band(runs, aligned.strata, generator())
+    curve = pd.DataFrame({"fpr": RATES, "recall": recall, "low": low, "high": high})
     return pd.concat([curve.head(1) * 0, curve], ignore_index=True)
-
-
-def _at_rates(steps: Steps) -> Floats:
-    fprs, recalls = steps.roc()
-    return np.array([np.interp(_RATES, *each) for each in zip(fprs.T, recalls.T, strict=True)])

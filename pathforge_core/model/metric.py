@@ -64,6 +64,8 @@ class Metric:
     #: The default average, and whether the user may choose the other one.
     usual_average: Average = "macro"
     has_both_averages: bool = True
+    #: Whether the other average is accepted but means the same, and so is not named.
+    ignores_average: bool = False
     lower_is_better: bool = False
     #: A ``usual`` metric is in every comparison, and a ``leading`` one also beside every ranking.
     #: An ``other`` one is shown only on request.
@@ -79,8 +81,8 @@ class Metric:
     family: str = ""
     #: If this metric gives 0 to a list shorter than k: the name of the variant that does not.
     lenient: str = ""
-    #: A sentence on the limits of its confidence intervals, which is shown with them.
-    interval_caution: str = ""
+    #: On fewer patients, its CIs would cover too seldom, so it has no CI, test or tie.
+    fewest_units: int = 2
     #: These two are set by ``at``. The cutoff is 0 if the task has none.
     k: int = 0
     chosen_average: Average | None = None
@@ -94,7 +96,8 @@ class Metric:
             raise ValueError(f"The average must be macro or micro, not {average!r}.")
         if average not in (None, self.usual_average) and not self.has_both_averages:
             raise ValueError(f"{self.title} has no {average} average.")
-        return replace(self, k=k, chosen_average=None if average == self.usual_average else average)
+        is_usual = average == self.usual_average or self.ignores_average
+        return replace(self, k=k, chosen_average=None if is_usual else average)
 
     @property
     def average(self) -> Average:
@@ -120,9 +123,15 @@ class Metric:
 
     @property
     def explanation(self) -> str:
-        """The heading and the meaning, as a caption has them."""
+        """The heading, the meaning and any average that the meaning leaves open."""
         separator = "," if self.meaning[:1].islower() else ":"
-        return f"{self.heading}{separator} {self.meaning.format(k=self.k)}"
+        text = f"{self.heading}{separator} {self.meaning.format(k=self.k)}"
+        if not (self.k or self.chosen_average):
+            return text
+        if self.average == "macro":
+            return f"{text} It is computed for each label, and all labels are weighted equally."
+        samples = "queries" if self.k else "samples"
+        return f"{text} It is computed on all {samples} together, not label by label."
 
     @property
     def sign(self) -> int:

@@ -37,6 +37,11 @@ class Outcomes(ABC):
     max_loss: float = field(default=0, kw_only=True)
     #: The result of a pseudo-observation that is all wrong.
     wrong_score: float = field(default=0, kw_only=True)
+    #: The least by which two runs' results can differ on a pseudo-observation. It is for a metric
+    #: in which a sample also changes the results of others.
+    least_spread: float = field(default=0, kw_only=True)
+    #: Whether one sample can make the value jump, so that its bias is only roughly known.
+    has_jumps: bool = field(default=False, kw_only=True)
     #: A sentence that is shown with this run's value, such as on the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
     #: What the metric took from the run, such as a positive class. Compared runs must agree on it.
@@ -79,6 +84,10 @@ class Outcomes(ABC):
         The bootstrap then uses this in place of ``weighted_sums``. Only a slow metric needs it.
         """
         return None
+
+    def largest_bias(self, units: Ints) -> float:
+        """Return how far noise may have lifted the value, where the bootstrap cannot tell."""
+        return 0
 
     def largest_term(self) -> float:
         """Return the largest of the values that the metric averages, if it is such a mean."""

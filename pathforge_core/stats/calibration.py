@@ -100,7 +100,7 @@ class CalibrationOutcomes(SummedOutcomes):
     @classmethod
     def of(cls, decisions: Decisions) -> Self:
         arrays = decisions.confidence, decisions.correct, decisions.predicted != ABSTAIN
-        return cls(decisions.labels, decisions.truth, *arrays)
+        return cls(decisions.labels, decisions.truth, *arrays, max_loss=1, wrong_score=-1)
 
     @property
     def bin_count(self) -> int:
@@ -108,10 +108,23 @@ class CalibrationOutcomes(SummedOutcomes):
 
     def tallies(self) -> list[Tally]:
         bins, made = confidence_bins(self.confidence), self.made.astype(float)
-        return [Tally(bins, made * self.per_sample()), Tally(bins, made)]
+        return [Tally(bins, made * (self.correct - self.confidence)), Tally(bins, made)]
 
     def per_sample(self) -> Floats:
-        return self.correct - self.confidence
+        """Return each sample's gap, with the sign of its bin's. Their mean is the ECE."""
+        bins, gaps = self.tallies()[0]
+        return gaps * np.sign(self.sums()[0])[bins]
+
+    def influence(self) -> Floats:
+        """Hold each bin's sign fixed, as resampling it would add the bias a second time."""
+        return ratio(self.per_sample() - self.made * self.value("micro"), self.made.sum(), np.nan)
+
+    def largest_bias(self, units: Ints) -> float:
+        """Noise adds up to a standard error to a bin's absolute gap, and less as the gap grows."""
+        bins, gaps = self.tallies()[0]
+        by_unit = np.bincount(units * BINS + bins, gaps, (units.max() + 1) * BINS).reshape(-1, BINS)
+        errors, totals = np.linalg.norm(by_unit, axis=0), abs(by_unit.sum(axis=0))
+        return float(ratio(ratio(errors**2, np.maximum(errors, totals)).sum(), self.made.sum()))
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         gaps, sizes = sums

@@ -37,14 +37,19 @@ def from_labels(function: MetricFunction) -> Callable[[ClassPredictions], Outcom
     return measure
 
 
-def from_means(function: Callable[..., Floats], *terms: Floats) -> Outcomes:
+def from_means(
+    function: Callable[..., Floats], *terms: Floats, losses: Floats | float = 0, sign: int = 1
+) -> Outcomes:
     """Make the outcomes of a metric that is a function of the means of ``terms``.
 
     Each term has shape (samples,), and ``function`` gets their means in arrays of any one shape.
-    All draws are then computed at once, which is much faster than ``from_values``.
+    All draws are then computed at once, which is much faster than ``from_values``. For
+    pseudo-observations, give ``losses``: how far each sample moves the metric towards ``sign``,
+    times the number of samples, and counted from the best sample possible.
     """
     strata = np.zeros(len(terms[0]), np.intp)
-    return _MeansOutcomes(SINGLE_STRATUM, strata, np.column_stack(terms), function)
+    arrays = np.column_stack(terms), np.broadcast_to(losses, len(strata))
+    return _MeansOutcomes(SINGLE_STRATUM, strata, *arrays, sign, function)
 
 
 def from_values(function: MetricFunction) -> Callable[[Floats, Floats], Outcomes]:
@@ -131,6 +136,8 @@ class _LabelOutcomes(FunctionOutcomes):
 class _MeansOutcomes(SummedOutcomes):
     #: Shape (samples, terms).
     terms: Floats
+    losses: Floats
+    sign: int
     function: Callable[..., Floats]
 
     def tallies(self) -> list[Tally]:
@@ -141,7 +148,7 @@ class _MeansOutcomes(SummedOutcomes):
         return self.function(*(ratio(total, size, np.nan) for total in totals))
 
     def per_sample(self) -> Floats:
-        return np.zeros(len(self.truth))
+        return self.losses
 
     def label_ranges(self) -> Floats:
-        return np.zeros(len(self.labels))
+        return np.full(len(self.labels), self.sign * float(self.losses.any()))

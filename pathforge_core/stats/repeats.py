@@ -7,6 +7,7 @@ overlapping splits and seeds alike.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,11 +33,11 @@ class RepeatedOutcomes(Outcomes):
     def of(
         cls, labels: tuple[str, ...], truth: Ints, repeats: Sequence[Repeat], average: Average
     ) -> Self:
-        max_loss = max(repeat.outcomes.max_loss for repeat in repeats)
-        wrong_score = repeats[0].outcomes.wrong_score
-        return cls(
-            labels, truth, tuple(repeats), average, max_loss=max_loss, wrong_score=wrong_score
-        )
+        shared = {
+            name: max(getattr(repeat.outcomes, name) for repeat in repeats)
+            for name in ("max_loss", "wrong_score", "least_spread", "has_jumps")
+        }
+        return cls(labels, truth, tuple(repeats), average, **shared)
 
     def sums(self) -> Floats:
         return np.array([self._values.mean()])
@@ -71,6 +72,9 @@ class RepeatedOutcomes(Outcomes):
     def label_weights(self, average: Average) -> Floats:
         label_weights = (repeat.outcomes.label_weights(average) for repeat in self.repeats)
         return self._by_label([each / each.sum() for each in label_weights], 0)
+
+    def largest_bias(self, units: Ints) -> float:
+        return fmean(outcomes.largest_bias(units[rows]) for outcomes, rows in self.repeats)
 
     def largest_term(self) -> float:
         return max(repeat.outcomes.largest_term() for repeat in self.repeats)

@@ -33,6 +33,8 @@ _BIAS_DRAWS = 100
 _SMALLEST_P = 1e-6
 #: Differences beyond this many decimals are rounding, not results.
 _DECIMALS = 12
+#: Copies' draws differ by rounding, and one of a thousand could round apart at a finer step.
+_KEY_DECIMALS = 8
 
 #: From weights of shape (draws, units) to each run's metric, with shape (draws, runs).
 Weigher = Callable[[Floats], Floats]
@@ -51,7 +53,8 @@ class Bootstrap:
     """The draws of one metric for runs on the same samples, which are known by position."""
 
     values: Floats
-    #: Shape (draws, runs). Pseudo-observations are added later: they differ for paired runs.
+    #: Shape (draws, runs). A bias that is known only to lie in a range has either end taken off,
+    #: by the toss of a coin. Pseudo-observations are added later: they differ for paired runs.
     draws: Floats
     #: The lowest and the highest value that each run could have, with shape (2, runs).
     limits: Floats
@@ -73,15 +76,21 @@ class Bootstrap:
             SmallSampleCorrection.of(runs, strata, average),
         )
         draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
-        draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
+        bias, means = _bias(weigh, strata, rng), mean_of_defined(draws.T)
+        draws += values - bias - means
         draws += correction.single_unit_shifts(DRAWS, rng)
-        return cls(values, draws, _limits(runs, bounds), correction, int(rng.integers(2**32)))
+        seed = int(rng.integers(2**32))
+        # The mean of the draws gives a second estimate of the bias, which also sees jumps.
+        doubts = runs[0].has_jumps * abs(means - values - bias) / 2
+        for at, (run, doubt) in enumerate(zip(runs, doubts, strict=True)):
+            if most := doubt + run.largest_bias(strata.units):
+                draws[:, at] -= np.where(_coins(values[at], seed), most, -doubt)
+        return cls(values, draws, _limits(runs, bounds), correction, seed)
 
     @cached_property
     def corrected_draws(self) -> Floats:
         """The draws with their pseudo-observations."""
-        rng = np.random.default_rng(self.seed)
-        return self.draws + self.correction.shifts(DRAWS, rng, paired=False)
+        return self.draws + self._shifts(self.correction, paired=False)
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
@@ -89,14 +98,11 @@ class Bootstrap:
 
     def difference(self, run: int, baseline: int) -> Difference:
         """Return the interval and the p of ``run`` minus ``baseline``."""
+        if run == baseline:
+            return Difference(0, 0, 1)
         # Pseudo-observations are assigned by position, which must not depend on the baseline.
-        pair = sorted(
-            [baseline, run], key=lambda at: (self.values[at], self.draws[:, at].tobytes())
-        )
-        shifts = self.correction.take(pair).shifts(
-            DRAWS, np.random.default_rng(self.seed), paired=True
-        )
-        paired = self.draws[:, pair] + shifts
+        pair = sorted([baseline, run], key=self._result)
+        paired = self.draws[:, pair] + self._shifts(self.correction.take(pair), paired=True)
         draws = paired[:, pair.index(run)] - paired[:, pair.index(baseline)]
         estimate = self.values[run] - self.values[baseline]
         limits = self.limits[:, run] - self.limits[::-1, baseline]
@@ -107,20 +113,29 @@ class Bootstrap:
         """Mark those of ``runs`` that are tied with their best; ``sign`` is -1 for a loss.
 
         A run is not tied only if its difference from the best is significant. Among more than two
-        runs, it must also be further behind than selecting the best can explain.
+        runs, it must also be further behind than selecting the best can explain. Copies of a run
+        count as one, and the order of the runs does not matter.
         """
-        values, tied = sign * self.values[runs], np.zeros(len(runs), bool)
-        if len(runs) > 2:
-            correction, rng = (
-                self.correction.take(runs).reduced_by_disagreement(),
-                np.random.default_rng(self.seed),
-            )
-            draws = self.draws[:, runs] + correction.shifts(DRAWS, rng, paired=True)
+        results = [self._result(at) for at in runs]
+        by_result = dict(sorted(zip(results, runs, strict=True)))
+        distinct = list(by_result.values())
+        values, tied = sign * self.values[distinct], np.zeros(len(distinct), bool)
+        if len(distinct) > 2:
+            correction = self.correction.take(distinct).reduced_by_disagreement()
+            draws = self.draws[:, distinct] + self._shifts(correction, paired=True)
             tied = tied_with_best(values, sign * draws)
-        best = runs[int(values.argmax())]
+        best = distinct[int(values.argmax())]
         for at in np.flatnonzero(~tied):
-            tied[at] = not self.difference(runs[at], best).p < SIGNIFICANCE_LEVEL
-        return tied
+            tied[at] = not self.difference(distinct[at], best).p < SIGNIFICANCE_LEVEL
+        return tied[[distinct.index(by_result[result]) for result in results]]
+
+    def _result(self, run: int) -> tuple[float, bytes]:
+        """Return a key that orders runs by their results alone, and is the same for copies."""
+        draws = self.draws[:, run].round(_KEY_DECIMALS) + 0
+        return round(float(self.values[run]), _DECIMALS), draws.tobytes()
+
+    def _shifts(self, correction: SmallSampleCorrection, *, paired: bool) -> Floats:
+        return correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=paired)
 
 
 def generator() -> np.random.Generator:
@@ -257,7 +272,13 @@ def _bias(weigh: Weigher, strata: BootstrapStrata, rng: np.random.Generator) -> 
     for weights in strata.weights(rng, _BIAS_DRAWS):
         values.append(weigh(halved := (1 + weights) / 2))
         total += halved.sum(axis=0)
-    return 4 * (np.concatenate(values).mean(axis=0) - weigh(total / _BIAS_DRAWS))
+    return 4 * (np.concatenate(values).mean(axis=0) - weigh(total / _BIAS_DRAWS)[0])
+
+
+def _coins(value: float, seed: int) -> Flags:
+    """Toss a coin for each draw. They differ between runs, yet depend on no other run."""
+    key = int(np.nan_to_num(value) * 10**_KEY_DECIMALS + 0.5) % 2**32
+    return np.random.default_rng([seed, key]).random(DRAWS) < 0.5
 
 
 def _mean_weigher(runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Weigher:

@@ -39,6 +39,7 @@ class SmallSampleCorrection:
     #: The highest result of a pseudo-observation; and the lowest, which is the same for all runs.
     highest: Floats
     lowest: float
+    least_spread: float
 
     @classmethod
     def of(cls, runs: Sequence[Outcomes], strata: BootstrapStrata, average: Average) -> Self:
@@ -59,6 +60,7 @@ class SmallSampleCorrection:
             label_ranges,
             highest,
             runs[0].wrong_score,
+            runs[0].least_spread,
         )
 
     def take(self, runs: list[int]) -> Self:
@@ -109,13 +111,14 @@ class SmallSampleCorrection:
 
         By the toss of a coin, it is all wrong or all right. For ``paired`` runs each has a
         coin of its own, and the two sides are as far apart as the runs ever are on a real unit.
-        So identical runs still differ by exactly 0.
+        Runs that agree on every unit may yet differ on the next, by as much as right from wrong.
         """
         # With an exponential weight, a perfect score's interval is near the rule of three.
         weights, means = rng.standard_exponential(labels.shape), self.means[labels]
         if paired:
             sides = rng.integers(2, size=means.shape) - 0.5
-            results = means.mean(axis=-1, keepdims=True) + sides * np.ptp(self.results, 1).max()
+            seen = np.ptp(self.results, 1).max().round(12) or self.highest.max() - self.lowest
+            results = means.mean(axis=-1, keepdims=True) + sides * max(seen, self.least_spread)
         else:
             results = np.where(rng.integers(2, size=(*labels.shape, 1)), self.highest, self.lowest)
         pulls = weights / (self.sizes[labels] + weights)

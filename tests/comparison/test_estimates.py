@@ -54,8 +54,8 @@ def test_identical_runs_tie_with_a_p_of_one(tmp_path):
     small_project(tmp_path, "a")
     add_run(tmp_path, random_hits(SLIDES, "a"), "twin")
     twin = compared(tmp_path, "--baseline", "a", metric="macro_f1_at_5")[0]["twin"]
-    keys = ("tied_with_best", "difference", "difference_low", "difference_high", "p")
-    assert [twin[key] for key in keys] == [True, 0, 0, 0, 1]
+    assert [twin[key] for key in ("tied_with_best", "difference", "p")] == [True, 0, 1]
+    assert twin["difference_low"] < 0 < twin["difference_high"]
 
 
 def test_runs_are_compared_on_the_queries_they_share(tmp_path):
@@ -106,11 +106,9 @@ def test_classifiers_are_paired_by_id_and_class_name(tmp_path):
     write_table(tmp_path / "y.csv", [["id", "label", "prob_b", "prob_a"], *turned])
     for metric, value in (("accuracy", 0.75), ("macro_f1", 0.75)):
         _, second = cli_json("compare", tmp_path, "-m", metric, "--baseline", "x")
-        assert (second["value"], second["difference_high"], second["p"]) == (
-            pytest.approx(value),
-            0,
-            1,
-        )
+        assert (second["value"], second["difference"], second["p"]) == (pytest.approx(value), 0, 1)
+        # Were the rows paired by position, the interval would be twice as wide.
+        assert second["difference_high"] < 3.7 / len(rows)
 
 
 def test_lower_is_better_for_losses(demo):

@@ -153,15 +153,28 @@ def test_a_loss_without_a_mistake_still_allows_for_one():
     assert high == pytest.approx(3.7 / 180, rel=0.3)
 
 
-def test_identical_runs_differ_by_exactly_nothing_and_close_ones_by_little():
-    truth = np.repeat([0, 1, 2], [30, 2, 1])
+def test_runs_that_agree_on_every_patient_may_differ_by_the_rule_of_three():
+    truth, results = np.zeros(100, int), np.arange(100) % 4 > 0
+    runs = means(truth, results, results)
+    low, high, p = singly(runs).difference(1, 0)
+    assert [low, high, p] == pytest.approx([-0.023, 0.023, 1], abs=0.005)
+    strata = BootstrapStrata.of(truth, np.arange(100))
+    ends = label_difference_intervals(*runs, strata, BOUNDS, rng())
+    assert ends.ravel() == pytest.approx([low, high], abs=0.007)
+    assert singly(runs).difference(0, 0) == (0, 0, 1)
+
+
+def test_close_runs_differ_by_little():
     results = rng().random(33)
-    runs = means(truth, results, 1 - results, results + 1e-4 * rng(1).random(33), results)
-    drawn, strata = singly(runs), BootstrapStrata.of(truth, np.arange(33))
-    assert drawn.difference(3, 0) == (0, 0, 1)
-    assert 0 < np.ptp(drawn.difference(2, 0)[:2]) < 1e-4
-    ends = label_difference_intervals(runs[3], runs[0], strata, BOUNDS, rng())
-    np.testing.assert_array_equal(ends, [[0, 0, np.nan]] * 2)
+    runs = means(np.repeat([0, 1, 2], [30, 2, 1]), results, results + 1e-4 * rng(1).random(33))
+    assert 0 < np.ptp(singly(runs).difference(1, 0)[:2]) < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_neither_a_copy_nor_the_order_of_the_runs_changes_a_tie(seed):
+    runs = accurate_runs(seed, 0.85, 0.8, 0.76, 0.73)
+    ties = singly(runs).ties([0, 1, 2, 3]).tolist()
+    assert singly([*runs, *runs]).ties([3, 2, 1, 0, 4, 5, 6]).tolist() == ties[::-1] + ties[:3]
 
 
 def test_agreeing_on_a_labels_two_patients_does_not_show_that_runs_are_equal_on_it():

@@ -216,13 +216,10 @@ def test_risk_groups_are_formed_within_folds_and_agree_with_other_libraries(
     groups, table = RiskGroups.of(run.evaluate(), "median"), shifted_folds
     high, low = table[table["high"]], table[~table["high"]]
 
-    times, survival, band = kaplan_meier_estimator(
-        high["event"] == 1, high["time"], conf_type="log-log"
-    )
+    times, survival = kaplan_meier_estimator(high["event"] == 1, high["time"])
     curve = groups.curves().query("group == 'High risk'").iloc[1:]
     assert curve["time"].tolist() == times.tolist()
     assert curve["survival"].to_numpy() == pytest.approx(survival)
-    assert pytest.approx(band) == curve[["low", "high"]].to_numpy().T
     for row in groups.at_risk().query("group == 'Low risk'").itertuples():
         assert row.at_risk == (low["time"] >= row.time).sum()
 

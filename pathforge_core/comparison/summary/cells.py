@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathforge_core.comparison.alignment import AlignedSamples
-from pathforge_core.comparison.estimates import CellBootstrap
+from pathforge_core.comparison.estimates import CellBootstrap, too_few_units
 from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.arrays import Floats, Ints
@@ -125,8 +125,8 @@ def _estimates(
     ties = bootstrap.ties(range(len(cells)))
     lows, highs = bootstrap.intervals().tolist()
     figures = list(zip(lows, highs, map(ties.get, range(len(cells))), strict=True))
-    problems = tuple(_fold_overlaps(aligned, rounds))
-    draws = bootstrap.paired.corrected_draws if aligned.strata.can_vary else None
+    problems = *_fold_overlaps(aligned, rounds), *too_few_units(aligned, metric)
+    draws = bootstrap.draws()
     return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems, draws)
 
 

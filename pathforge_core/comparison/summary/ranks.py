@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from pathforge_core.comparison.summary.table import SummaryTable
-from pathforge_core.model.arrays import Floats, Ints
+from pathforge_core.model.arrays import Ints
 from pathforge_core.runtime.cache import cached
-from pathforge_core.stats.resampling import DRAWS, generator, interval
+from pathforge_core.stats.ranks import over_columns, over_patients, ranks
+from pathforge_core.stats.resampling import DRAWS, generator
 
 
 class MeanRanks(NamedTuple):
@@ -26,25 +26,25 @@ def mean_ranks(summary: SummaryTable) -> MeanRanks:
     rows, rng = list(cells["row"].unique()), generator()
     signs = {metric.key: metric.sign for metric in summary.leading}
     columns = [own.set_index("row").loc[rows].reset_index() for _, own in cells.groupby("column")]
-    ranks = np.array([_ranks(signs[own["metric"][0]] * own["mean"].to_numpy()) for own in columns])
+    merits = np.array([signs[own["metric"][0]] * own["mean"].to_numpy() for own in columns])
     keys = [list(own[["row", "column", "metric"]].itertuples(False, None)) for own in columns]
     if by_patient := all(key in summary.draws for of_column in keys for key in of_column):
         # Every column's resamples begin with one seed. Only those on the same samples may share it.
         orders: dict[frozenset[str], Ints] = {}
-        totals = np.zeros((DRAWS, len(rows)))
+        by_column = []
         for of_column in keys:
             row, column, metric = of_column[0]
             samples = frozenset(member.samples for member in summary.grid.cells[row, column])
             order = orders.setdefault(samples, rng.permutation(DRAWS))
-            totals += _ranks(signs[metric] * np.array([summary.draws[key] for key in of_column]).T)[
-                order
-            ]
-        draws = totals / len(columns)
+            drawn = np.column_stack([summary.draws[key] for key in of_column])
+            by_column.append(signs[metric] * drawn[order])
+        resampled = np.stack(by_column, axis=1)
+        resampled = resampled[~np.isnan(resampled).any(axis=(1, 2))]
+        draws, (low, high) = ranks(resampled).mean(axis=1), over_patients(merits, resampled)
     else:
         weights = rng.multinomial(len(columns), np.full(len(columns), 1 / len(columns)), DRAWS)
-        draws = weights @ ranks / len(columns)
-    values, draws = ranks.mean(axis=0), draws[~np.isnan(draws).any(axis=1)]
-    low, high = interval(draws, values)
+        draws, (low, high) = weights @ ranks(merits) / len(columns), over_columns(merits, rng)
+    values = ranks(merits).mean(axis=0)
     is_first = np.isclose(draws, draws.min(axis=1, keepdims=True))
     first = (is_first / is_first.sum(axis=1, keepdims=True)).mean(axis=0)
     table = pd.DataFrame({"row": rows, "value": values, "low": low, "high": high, "first": first})
@@ -61,7 +61,3 @@ def relative_values(summary: SummaryTable) -> pd.DataFrame:
     merits = (signs * cells["mean"]).where(cells["compared"])
     worst, best = (merits.groupby(cells["column"]).transform(end) for end in ("min", "max"))
     return cells.assign(shade=((merits - worst) / (best - worst)).fillna(0.5).where(merits.notna()))
-
-
-def _ranks(merits: Floats) -> Floats:
-    return rankdata(-merits.round(12), axis=-1)

@@ -14,7 +14,8 @@ REGRESSION = ValueTask(
     default="mae",
     command="runs",
     pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
-    resampling="without strata, and for MAE with a pseudo-observation of 0 or the largest error",
+    resampling="without strata, and for MAE, RMSE and Pearson r with a pseudo-observation of no "
+    "error or a large one",
     recognise=columns.recognise,
     read=columns.read,
     evaluate=RegressionEvaluation.of,

@@ -1,7 +1,6 @@
 """Kaplan-Meier curves of risk groups, with the log-rank test and hazard ratios."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -13,6 +12,7 @@ from pathforge_core.model.samples import MIXED
 from pathforge_core.model.settings import is_fold
 from pathforge_core.stats.likelihood import maximize
 from pathforge_core.stats.resampling import CRITICAL_Z
+from pathforge_core.stats.survival import kaplan_meier, log_rank_p
 from pathforge_core.tasks.survival.columns import CUT_OFF
 from pathforge_core.tasks.survival.evaluation import SurvivalEvaluation
 
@@ -62,27 +62,12 @@ class RiskGroups:
         return cls(patients[["group", "time", "event"]], by_fold.ngroups, len(rows), repeated)
 
     def curves(self) -> pd.DataFrame:
-        """Estimate each group's survival. Columns: group, time, survival, low, high, censored.
-
-        The 95% band is pointwise, by Greenwood's formula on the log-log scale.
-        """
-        from scipy import stats
-
-        tables = []
-        for group, rows in self.patients.groupby("group"):
-            censored = ~rows["event"].to_numpy()
-            curve = stats.ecdf(stats.CensoredData.right_censored(rows["time"], censored)).sf
-            with warnings.catch_warnings(action="ignore"):  # At 0 and 1 the band has no width.
-                band = curve.confidence_interval(method="log-log")
-            times, survival = np.append(0, curve.quantiles), np.append(1, curve.probabilities)
-            ends = {
-                name: np.where(np.isnan(end := np.append(1, each.probabilities)), survival, end)
-                for name, each in (("low", band.low), ("high", band.high))
-            }
-            is_censored = np.append(False, np.isin(curve.quantiles, rows["time"][censored]))
-            table = pd.DataFrame({"group": group, "time": times, "survival": survival, **ends})
-            tables.append(table.assign(censored=is_censored))
-        return pd.concat(tables, ignore_index=True)
+        """Estimate each group's survival. Columns: group, time, survival, low, high, censored."""
+        curves = {
+            group: kaplan_meier(rows["time"].to_numpy(), rows["event"].to_numpy())
+            for group, rows in self.patients.groupby("group")
+        }
+        return pd.concat(curves, names=["group"]).reset_index("group").reset_index(drop=True)
 
     def at_risk(self) -> pd.DataFrame:
         """Count those who are still followed at some round times. Columns: group, time, at_risk."""
@@ -97,15 +82,8 @@ class RiskGroups:
         return pd.DataFrame(records, columns=["group", "time", "at_risk"])
 
     def log_rank_p(self) -> float:
-        from statsmodels.duration.survfunc import survdiff
-
-        patients = self.patients
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                arrays = patients["time"], patients["event"].astype(int), self._codes
-                return float(survdiff(*map(np.asarray, arrays))[1])
-        except np.linalg.LinAlgError:  # No event occurs while all the groups are followed.
-            return math.nan
+        columns = self.patients["time"], self.patients["event"], self._codes
+        return log_rank_p(*(column.to_numpy() for column in columns))
 
     def hazard_ratios(self) -> pd.DataFrame:
         """Compare each group with the lowest, by a Cox model with Efron's rule for ties.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pathforge_core.comparison.audits import leakage, site_bias
-from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
+from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
     Plot,
@@ -98,14 +98,14 @@ def _site(request: Request) -> Iterator[Block]:
     yield Text(_site_sentence(request, table, column.value), "answer")
     if len(table):
         titles = {"name": "Run", "observed": "Observed", "expected": "Expected", "excess": "Excess"}
-        titles |= BOUNDS | {"biased": "Biased"}
-        sheet = Sheet.of("site_bias", table, titles, intervals={"excess": ("low", "high")})
+        sheet = Sheet.of("site_bias", table, titles | {"biased": "Biased"})
         styles = dict.fromkeys(("observed", "expected", "biased"), "wide") | {"name": "name"}
         yield Table(sheet, style=TableStyle(styles=styles, plot=Plot("excess", "biased", guide=0)))
     yield Text(
         f"The excess is the share of the top {request.k} hits with the query's own {column.value}, "
         "minus the share expected from the retrievable references with each hit's label. The "
-        "query's own patient is excluded from both."
+        "query's own patient is excluded from both. It has no CI, because queries that retrieve "
+        "each other are not independent, and one would be too narrow."
     )
 
 

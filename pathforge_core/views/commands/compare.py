@@ -35,11 +35,9 @@ def _blocks(
         yield note(repeats.removesuffix("."), "Use the table command.")
     if estimates.are_only_saved(scored_runs):
         yield caution(NO_INTERVALS, "note")
-    if families and metric.interval_caution:
-        yield caution(metric.interval_caution, "note")
     for family in families:
         yield from methods.pairing_warnings(family)
-        yield from methods.bootstrap_notes(family)
+        yield from methods.bootstrap_notes(family, metric)
     if any(scored.result(metric).remark for scored in scored_runs):
         yield caution(explain_metrics(scored_runs, metric), "note")
     yield Records(table)

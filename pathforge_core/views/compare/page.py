@@ -81,8 +81,6 @@ def compare(request: Request) -> Iterator[Block]:
         sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
     )
     yield from methods.pairing_warnings(paired)
-    if metric.interval_caution:
-        yield caution(metric.interval_caution)
     yield from _about_predictions(request, paired, metric)
     meaning = (
         f"{metric.heading} is computed from these predictions. {threshold_text.prediction(request)}"
@@ -104,9 +102,8 @@ def compare(request: Request) -> Iterator[Block]:
         tabs["queries"] = Tab(plural(request.sample_noun).title(), shown.samples)
     tabs["slices"] = Tab("Subgroups", shown.slices)
     yield Tabs.of(request.choices, tabs)
-    yield Text(
-        sentences(f"The baseline is {paired[0].name}.", meaning, *methods.bootstrap_notes(paired))
-    )
+    notes = methods.bootstrap_notes(paired, metric)
+    yield Text(sentences(f"The baseline is {paired[0].name}.", meaning, *notes))
     yield from cautions.provenance(request)
 
 

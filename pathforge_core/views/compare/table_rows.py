@@ -18,7 +18,6 @@ from pathforge_core.views.blocks.view import (
     Table,
     TableStyle,
     Text,
-    caution,
     sentences,
     view,
 )
@@ -60,8 +59,6 @@ def compare_rows(request: Request) -> Iterator[Block]:
         cause = "Runs without a partner on the same samples are left out"
         yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
     yield from cautions.thresholds_unused(request)
-    if metric.interval_caution:
-        yield caution(metric.interval_caution)
     if len(table):
         titles = {"row": "Row"} if len(rows) > 2 else {}
         titles |= {"column": "Column"} if summary.grid.columns != [ALL] else {}
@@ -87,7 +84,10 @@ def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.Data
     if table.empty:
         return "These rows have no runs on the same samples, so they cannot be paired."
     if table["p"].isna().all():
-        return f"The differences from {baseline} cannot be tested without each sample's prediction."
+        return (
+            f"The differences from {baseline} cannot be tested without each sample's prediction, "
+            f"for at least {metric.fewest_units} patients."
+        )
     table = table.dropna(subset="p")
     sides = significant_sides(table, metric)
     findings = []

@@ -163,7 +163,7 @@ def _bootstrap_notes(
         return []
     if isinstance(estimates[0], Problem):
         return [f"There are no CIs. {estimates[0].finding}"]
-    return [*methods.bootstrap_notes(by_id(request.groups[0])), request.metric.interval_caution]
+    return methods.bootstrap_notes(by_id(request.groups[0]), request.metric)
 
 
 def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison.alignment import AlignedSamples, align
+from pathforge_core.comparison.estimates import too_few_units
 from pathforge_core.comparison.groups import Aspect, ScoredRuns, aspect_titles, differences
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note
@@ -107,10 +108,12 @@ def resampled_units(aligned: AlignedSamples, noun: str) -> str:
     )
 
 
-def bootstrap_notes(paired: ScoredRuns) -> list[Problem]:
+def bootstrap_notes(paired: ScoredRuns, metric: Metric) -> list[Problem]:
     """Return notes on the samples and patients that the CIs are based on."""
     aligned, task = align(paired), paired[0].task
-    notes = [caution(_units(aligned, paired[0].sample_noun), "note")]
+    notes = too_few_units(aligned, metric) or [
+        caution(_units(aligned, paired[0].sample_noun), "note")
+    ]
     if lone := aligned.single_unit_labels():
         cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
         remedy = f"Such a {task.label} has no CI of its own, and widens the CIs of macro averages."

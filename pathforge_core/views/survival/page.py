@@ -9,6 +9,7 @@ import pandas as pd
 from pathforge_core.figures.survival import kaplan_meier_curves
 from pathforge_core.model.text import count, plural
 from pathforge_core.runtime.cache import cached
+from pathforge_core.stats.survival import FEWEST_FOR_CHI_SQUARED
 from pathforge_core.tasks.survival.evaluation import POOLED_RISKS, SurvivalEvaluation
 from pathforge_core.tasks.survival.risk_groups import RiskGroups, RiskSplit, has_cut_off
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet, p_text
@@ -25,8 +26,9 @@ _DIVIDED_AT = {
     "cut-off": "the cut-off that the run's file gives",
 }
 _METHOD = (
-    "Curves are Kaplan-Meier estimates with pointwise 95% confidence bands, and ticks mark "
-    "censoring. Hazard ratios are from a Cox model, against the lowest group."
+    "Curves are Kaplan-Meier estimates with pointwise 95% confidence bands (beta product "
+    "procedure), and ticks mark censoring. Hazard ratios are from a Cox model, against the lowest "
+    "group."
 )
 
 
@@ -64,7 +66,9 @@ def kaplan_meier(request: Request) -> Iterator[Block]:
     titles |= {"hazard_ratio": "Hazard ratio", **BOUNDS}
     intervals = {"hazard_ratio": ("low", "high")}
     yield Table(Sheet.of("hazard_ratios", ratios, titles, intervals=intervals, decimals=2))
-    yield Text("Risk groups are compared by the log-rank test and a Cox model.", "method")
+    is_small = ratios["patients"].min() < FEWEST_FOR_CHI_SQUARED
+    test = "the log-rank test, with p from permutations," if is_small else "the log-rank test"
+    yield Text(f"Risk groups are compared by {test} and a Cox model.", "method")
     yield from cautions.provenance(request)
 
 

@@ -219,13 +219,8 @@ def _definition(summary: SummaryTable, metric: Metric) -> tuple[str, str]:
         # The name under which it was saved need not mean our definition.
         return "Lower is better." if metric.lower_is_better else "", ""
     remarks = {member.scored.result(metric).remark for member in members}
-    averages = {
-        "macro": "All labels are weighted equally.",
-        "micro": "All queries are weighted equally.",
-    }
     meaning = sentences(
         metric.explanation,
-        metric.k and averages[metric.average],
         metric.lower_is_better and "lower" not in metric.meaning.lower() and "Lower is better.",
     )
     differs = "The classes that are included differ between runs."
@@ -258,7 +253,7 @@ def _intervals(summary: SummaryTable) -> str:
         method += " (patient identifiers were not available)"
     if averaged_over(summary):
         method += ", shared by all runs, and do not reflect the randomness of training"
-    return sentences(f"{method}.", *(metric.interval_caution for metric in summary.metrics))
+    return f"{method}."
 
 
 def _size(size: ColumnSize) -> str:

@@ -65,10 +65,13 @@ class TableCharts:
             f"{first['high']:.1f}), and is first in {first['first']:.0%} of the resamples.",
             "lead",
         )
-        resampled = "patients within each column, and hold for these columns only"
-        if not by_patient:
-            resampled = f"the {size} columns, as there are no predictions to resample"
-        method = f"Intervals of mean ranks are from {DRAWS:,} bootstrap resamples of {resampled}."
+        method = (
+            "The CI of a mean rank spans the ranks that no significant difference rules out (max-t "
+            f"test on {DRAWS:,} bootstrap resamples of patients), and holds for these columns only."
+            if by_patient
+            else f"CIs of mean ranks are from {DRAWS:,} bootstrap resamples of the {size} columns, "
+            "as not every cell has resamples of its patients."
+        )
         caption = sentences(
             f"Mean rank by {self._heading} over {size} columns, with 95% CIs.",
             method,

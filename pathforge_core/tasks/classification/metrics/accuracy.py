@@ -14,8 +14,9 @@ def _accuracy(predictions: ClassPredictions) -> Outcomes:
 
 
 def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], Outcomes]:
+    """A class's precision jumps to 0 when it loses its last prediction."""
     return lambda predictions: PrecisionRecallOutcomes.of(
-        predictions.decisions, measure=measure, over=over
+        predictions.decisions, measure=measure, over=over, has_jumps=measure == "precision"
     )
 
 
@@ -46,6 +47,7 @@ WEIGHTED_F1 = Metric(
     "the mean F1 score over classes, weighted by their number of samples.",
     _counted("f1", over="size"),
     bounds=(0, 1),
+    ignores_average=True,
     prominence="other",
     uses_only_labels=True,
     label_title="F1",
@@ -54,7 +56,8 @@ WEIGHTED_F1 = Metric(
 MACRO_PRECISION = Metric(
     "macro_precision",
     "Macro precision",
-    "the mean precision (positive predictive value) over classes.",
+    "the mean precision (positive predictive value) over the classes that occur as a true or a "
+    "predicted label; a class that is never predicted counts as 0.",
     _counted("precision"),
     bounds=(0, 1),
     prominence="other",

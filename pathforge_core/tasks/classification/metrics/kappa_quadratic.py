@@ -43,8 +43,8 @@ class _GradedAgreement(SummedOutcomes):
         return 1 - ratio(*_distances(sums), np.nan)
 
     def per_sample(self) -> Floats:
-        """Score a sample from 1 if it is right, to 0 if it is as far off as chance or further."""
-        return (1 - ratio((self.true - self.predicted) ** 2, _distances(self.sums())[1])).clip(0)
+        """Score a sample 1 if it is right, 0 if it is as far off as chance, and less if further."""
+        return 1 - ratio((self.true - self.predicted) ** 2, _distances(self.sums())[1])
 
 
 def _distances(sums: Floats) -> tuple[Floats, Floats]:
@@ -70,7 +70,11 @@ def _kappa(predictions: ClassPredictions) -> Outcomes:
     # Only the distances between the true classes must agree, from whichever end they are counted.
     steps = np.diff(grades[sorted(np.unique(decisions.truth), key=labels.__getitem__)])
     variant = max(tuple(steps.tolist()), tuple((-steps).tolist()))
-    return _GradedAgreement(labels, decisions.truth, *graded, remark=remark, variant=variant)
+    # A wrong pseudo-observation is as far off as chance would be, and at least by one grade.
+    wrong_score = min(0, 1 - float(ratio(1, 2 * graded[0].var())))
+    return _GradedAgreement(
+        labels, decisions.truth, *graded, remark=remark, variant=variant, wrong_score=wrong_score
+    )
 
 
 KAPPA_QUADRATIC = Metric(

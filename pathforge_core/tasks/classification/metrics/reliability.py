@@ -26,14 +26,13 @@ def _brier(predictions: ClassPredictions) -> Outcomes:
 ECE = Metric(
     "ece",
     "ECE",
-    "expected calibration error of the predicted label, in 15 bins; lower is better.",
+    "expected calibration error of the predicted label, in 15 equally wide bins; lower is better.",
     _ece,
     bounds=(0, 1),
     usual_average="micro",
+    ignores_average=True,
     lower_is_better=True,
     prominence="leading",
-    interval_caution="Noise can only add to ECE, so its confidence intervals tend to lie too "
-    "high, and its tests find a difference too often.",
 )
 NLL = Metric(
     "nll",
@@ -43,6 +42,7 @@ NLL = Metric(
     bounds=(0, math.inf),
     usual_average="micro",
     lower_is_better=True,
+    fewest_units=20,
 )
 BRIER = Metric(
     "brier",

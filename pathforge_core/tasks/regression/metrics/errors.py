@@ -1,12 +1,14 @@
 """The size of the errors."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
+from pathforge_core.model.ratio import ratio
 from pathforge_core.stats.functions import from_means
 from pathforge_core.stats.sums import MeanOutcomes
 
@@ -17,7 +19,11 @@ def mean_absolute_error(y_true: Floats, y_pred: Floats) -> Outcomes:
 
 
 def root_mean_squared_error(y_true: Floats, y_pred: Floats) -> Outcomes:
-    return from_means(np.sqrt, (y_true - y_pred) ** 2)
+    """A sample may lack large errors by chance, so a pseudo-observation's is at least 3 RMSE."""
+    squares = (y_true - y_pred) ** 2
+    rmse = np.sqrt(squares.mean())
+    outcomes = from_means(np.sqrt, squares, losses=ratio(squares, 2 * rmse))
+    return replace(outcomes, max_loss=3**2 * rmse / 2)
 
 
 MAE = Metric(
@@ -29,6 +35,7 @@ MAE = Metric(
     usual_average="micro",
     has_both_averages=False,
     lower_is_better=True,
+    fewest_units=20,
     prominence="leading",
 )
 RMSE = Metric(
@@ -40,4 +47,5 @@ RMSE = Metric(
     usual_average="micro",
     has_both_averages=False,
     lower_is_better=True,
+    fewest_units=30,
 )

@@ -26,7 +26,10 @@ def r2_score(y_true: Floats, y_pred: Floats) -> Outcomes:
 
 def pearson_r(y_true: Floats, y_pred: Floats) -> Outcomes:
     true, predicted = _both_standardised(y_true, y_pred)
-    return from_means(_correlation, true, predicted, true**2, predicted**2, true * predicted)
+    terms = true, predicted, true**2, predicted**2, true * predicted
+    r = float(np.mean(true * predicted))
+    losses = abs(r) * (true - np.sign(r) * predicted) ** 2 / 2
+    return from_means(_correlation, *terms, losses=losses, sign=-1 if r > 0 else 1)
 
 
 def spearman_r(y_true: Floats, y_pred: Floats) -> Outcomes:
