@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathforge_core.model.problem import refuse
 from pathforge_core.model.scores import ClassPredictions
 
 #: The error is about the cube of the last relative step, so this tolerance leaves about 1e-9.
@@ -71,7 +72,7 @@ def _minimise(predictions: ClassPredictions, inverse: float) -> float:
         # If the Newton step leaves the bracket or is too large, bisect on a log scale instead.
         floor, ceiling = max(low, inverse / 16), min(high, inverse * 16)
         inverse = inverse + step if floor < inverse + step < ceiling else math.sqrt(floor * ceiling)
-    return inverse
+    raise refuse("The temperature did not converge", "Please report this, with the run's file.")
 
 
 def _derivatives(predictions: ClassPredictions, inverse: float) -> list[float]:

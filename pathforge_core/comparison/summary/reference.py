@@ -25,11 +25,15 @@ def differences(
         raise no_such_cohort(grid, reference, "--reference")
     references = {column: other for column, other in references.items() if column != other}
     means = cells.set_index(["row", "column", "metric"])["mean"].to_dict()
+    metrics = (each for member in grid.members() for each in member.scored.task.metrics.values())
+    of_positives = {metric.key for metric in metrics if metric.uses_positive_class}
     # Every column's resamples begin with one seed, so only a shuffle makes them independent.
     shuffled = generator().permutation(DRAWS)
     for index, (key, mean) in zip(cells.index, means.items(), strict=True):
         row, column, metric = key
         if (other := (row, references.get(column, ""), metric)) not in means:
+            continue
+        if metric in of_positives and _differ_in_positive_class(grid, (column, other[1])):
             continue
         table.loc[index, "difference"] = difference = mean - means[other]
         if key in contents.draws and other in contents.draws:
@@ -42,9 +46,13 @@ def differences(
 
 
 def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem]:
-    remedy = "Neither is external to the other, yet the difference's CI takes them as independent."
+    remedy = "Neither is external to the other. Keep each patient in one cohort."
     yield from shared_patients(grid, columns, remedy)
-    positives = {m.scored.summary.positive_class for at in columns for m in grid.of_column(at)}
-    if len({each.name for each in positives if each}) > 1:
+    if _differ_in_positive_class(grid, columns):
         cause = f"The positive class differs between {' and '.join(columns)}"
-        yield warn(cause, "Name it with --positive-class.")
+        yield warn(cause, "Metrics that depend on it have no difference. Use --positive-class.")
+
+
+def _differ_in_positive_class(grid: Arrangement, columns: tuple[str, str]) -> bool:
+    positives = {m.scored.summary.positive_class for at in columns for m in grid.of_column(at)}
+    return len({each.name for each in positives if each}) > 1
