@@ -71,8 +71,9 @@ _BINARY: dict[str, Question] = {"thresholds": cut_off, "calibration": risk}
 _OF_ALL_FOLDS = (
     *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
 )
-#: The pages that show predicted labels, and so follow the URL's operating point.
-_OF_PREDICTED_LABELS = ("runs", "compare", "labels", "confusion", "queries")
+#: The pages that can apply class thresholds, and all those that follow an operating point.
+_AFTER_THRESHOLDS = ("compare", "confusion", "queries")
+_OF_PREDICTED_LABELS = ("runs", "labels", *_AFTER_THRESHOLDS)
 #: The pages that show no selection of runs, and say by themselves what is still to come.
 _OF_ALL_RUNS = ("runs", "table", "counts", "checks")
 _WITHOUT_SAMPLES: dict[str, Question] = {
@@ -124,7 +125,7 @@ def opened_on(page: str, request: Request, *, always: bool = False) -> Request:
         always = always or not request.task.has_classes or is_binary(page, unrecorded)
         request = request.on_all_folds(always=always)
     # Class thresholds take the place of a cut-off, and the table's rows bring their own.
-    has_thresholds = request.choices.text("thresholds") == "after"
+    has_thresholds = request.choices.text("thresholds") == "after" and page in _AFTER_THRESHOLDS
     follows = page in _OF_PREDICTED_LABELS and not has_thresholds
     if follows and not (page == "compare" and asks_for_rows(request)):
         return replace(request, follows_operating_point=True)

@@ -86,7 +86,7 @@ def test_a_cell_leads_to_pages_at_its_cut_off(folder):
     counts = confusion_matrix(EXTERNAL["label"], EXTERNAL["prob_1"] >= CUT_OFF)
     confusion = visit("confusion", **link)
     assert answer(confusion).startswith(f"{counts.trace()} of 160")
-    assert f"on test. It is {CUT_OFF:.3g}." in words(confusion)
+    assert f"The cut-off is {CUT_OFF:.3g}." in words(confusion)
     missed = visit("queries", **link, label="1", predicted="0")
     assert answer(missed).startswith(f"{counts[1, 0]} ")
     assert f"1 ({SENSITIVITY:.2f})" in answer(visit("labels", **link, metric="macro_recall"))
@@ -127,3 +127,13 @@ def test_no_run_is_shown_as_the_best_while_others_are_being_read(tmp_path, hold)
     hold(lambda run: "good" in run.path)
     assert "will appear" in answer(opened("confusion").run())
     assert "are correct" in answer(opened("confusion", run=poor.id).run())
+
+
+def test_another_file_of_the_fitted_patients_is_marked_as_optimistic_too(tmp_path):
+    test = predictions("good", "test")
+    cohorts = {"test": test, "external": EXTERNAL, "rescanned": test.assign(id=test["id"] + "b")}
+    for name, rows in cohorts.items():
+        trees.save(tmp_path / f"{name}.csv", rows)
+    options = "--pattern", "{cohort}.csv", "--operating-point", "youden", "--fit-on", "test"
+    marks = {cell["column"]: cell["optimistic"] for cell in cli_json("table", tmp_path, *options)}
+    assert marks == {"test": True, "external": False, "rescanned": True}

@@ -17,6 +17,7 @@ from pathforge_core.comparison.summary.cohorts import (
     counterparts,
     has_cohorts,
     no_such_cohort,
+    patients_in,
     shared_patients,
 )
 from pathforge_core.comparison.summary.members import CellMember
@@ -94,6 +95,17 @@ class CutOffs:
         return {column: self.sources[column] for column in columns if column in self.sources}
 
     @cached_property
+    def optimistic(self) -> set[str]:
+        """The columns that were fitted on, and those that hold mostly the same patients."""
+        patients = {column: patients_in(self.grid, column).keys() for column in self.sources}
+        return {
+            column
+            for column, source in self.sources.items()
+            if column == source
+            or len(patients[column] & patients[source]) > len(patients[column]) / 2
+        }
+
+    @cached_property
     def _places(self) -> dict[str, list[tuple[Place, CellMember]]]:
         places: dict[str, list[tuple[Place, CellMember]]] = {}
         for place, members in self.grid.cells.items():
@@ -151,8 +163,8 @@ def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:
         cause = f"The table leaves out {count(len(errors), 'run')} with no cut-off"
         problems.append(warn(cause, f"{problem.cause}. {problem.remedy}", found=errors))
     pairs = dict.fromkeys(pair for each in fitted for pair in cut_offs.columns_of(each).items())
-    for pair in (pair for pair in pairs if pair[0] != pair[1]):
-        remedy = "The cut-off was fitted on them, so the first one's figures are optimistic too."
+    for pair in (pair for pair in pairs if pair[0] not in cut_offs.optimistic):
+        remedy = "The cut-off was fitted on them, so keep each patient in one cohort."
         problems += shared_patients(cut_offs.grid, pair, remedy)
     return replace(shown, cells=cells, problems=problems)
 

@@ -125,7 +125,7 @@ def summary_table(
             for member in grid.of_column(column):
                 sources = cut_offs.columns_of(member.scored)
                 fit_cohorts |= dict.fromkeys(sources.values())
-                fitted_on |= {column} if sources.keys() & sources.values() else set()
+                fitted_on |= {column} if sources.keys() & cut_offs.optimistic else set()
     elif options.fit_on:
         raise refuse("There is no operating point to fit", "Give --operating-point too.")
     for metric in metrics:

@@ -55,7 +55,9 @@ def provenance(request: Request) -> Iterator[Block]:
     """Describe the selected runs' shared settings, and how they were read and transformed."""
     run_set, runs = request.run_set, [scored.run for scored in request.selected]
     cut_offs = [f"{each.cut_off:.3g}" for each in request.selected if isinstance(each, AtCutOff)]
-    yield Text(sentences(*request.descriptions(), cut_offs and f"It is {join_names(cut_offs)}."))
+    yield Text(
+        sentences(*request.descriptions(), cut_offs and f"The cut-off is {join_names(cut_offs)}.")
+    )
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")

@@ -63,7 +63,8 @@ class CutOffPicks(NamedTuple):
         with suppress(InputError):
             point = OperatingPoint.parse(self.operating_point.value)
             cohort = self.fit_on.value if self.fit_on else NONE
-            where = f" on {'all its samples' if cohort == NONE else cohort}" * point.is_fitted
+            cohort = "all samples" if cohort == NONE else cohort
+            where = f" on {cohort}, where figures are therefore optimistic" * point.is_fitted
             return (
                 "With two classes, a sample is predicted positive if its score is at least its "
                 f"model's cut-off, {point.phrase}{where}."

@@ -336,6 +336,7 @@ class Request:
     @cached_property
     def stage(self) -> Pick[Stage]:
         titles = {stage: each.title for stage, each in self.task.prediction_rules.items()}
+        titles |= {"before": "At the cut-off"} if self.cut_off_picks else {}
         return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
 
     def comparison_picks(self) -> list[Pick[Any]]:

@@ -181,7 +181,8 @@ def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
         changes = {**changes, "slice": sorted(map(":".join, shared))}
     if isinstance(first.scored, AtCutOff):
         point, fit_on = summary.options.operating_point, summary.options.fit_on
-        changes = {**changes, "operating_point": str(point), "fit_on": fit_on or NONE}
+        at_cut_off = {"operating_point": str(point), "fit_on": fit_on or NONE, "thresholds": None}
+        changes = {**changes, **at_cut_off}
     if first.scored.task is not request.task:
         changes = {**changes, "task": first.scored.task.name, "metric": None, "show": None}
     return {**changes, "experiment": first.scored.run.experiment}

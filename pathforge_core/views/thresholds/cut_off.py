@@ -52,7 +52,7 @@ def cut_off(request: Request) -> Iterator[Block]:
     metrics, options = (*AT_A_CUT_OFF, AUROC), picks.options()
     summary = summary_table(shown, metrics, Axes(), catalog.aliases, options, runs)
     counts = counts_of(summary).to_dict("records")
-    yield Text(_headline(summary, counts), "answer")
+    yield Text(_headline(summary, counts, request.first), "answer")
     yield from problems_of(summary)
     yield Columns([[_curves(summary, counts)], [_two_by_two(counts)]])
     yield Table(_measures(summary))
@@ -84,9 +84,10 @@ def _in_every_cohort(request: Request) -> ScoredRuns:
     return tuple(by_samples.values())
 
 
-def _headline(summary: SummaryTable, counts: list[dict[Any, Any]]) -> str:
-    """Lead with a cohort that the cut-off was not fitted on, if there is one."""
-    cell = min(counts, key=lambda each: each["column"] in summary.fitted_on)
+def _headline(summary: SummaryTable, counts: list[dict[Any, Any]], first: ScoredRun) -> str:
+    """Lead with a cohort that the cut-off was not fitted on: the first run's, if that is one."""
+    own = {at for (_, at), cell in summary.grid.cells.items() if cell[0].scored.id == first.id}
+    cell = min(counts, key=lambda c: (c["column"] in summary.fitted_on, c["column"] not in own))
     cells = summary.of(SENSITIVITY, SPECIFICITY)
     values = " and ".join(
         f"{each['metric']} is {with_interval(each['mean'], each['low'], each['high'], 2)}"
