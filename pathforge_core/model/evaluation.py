@@ -88,10 +88,11 @@ class Evaluation(ABC):
         Case and spacing do not count, unless they tell two of the samples apart.
         """
         parts = self.samples.shared_ids(), self.targets()
-        keys = list(map("\n".join, zip(*map(name_keys, parts), strict=True)))
-        if len(set(keys)) < len(keys):
-            keys = list(map("\n".join, zip(*parts, strict=True)))
-        return [self.row_id_prefix + key for key in keys] if self.row_id_prefix else keys
+        if not self.row_id_prefix:
+            keys = list(map("\n".join, zip(*map(name_keys, parts), strict=True)))
+            if len(set(keys)) == len(keys):
+                return keys
+        return [self.row_id_prefix + key for key in map("\n".join, zip(*parts, strict=True))]
 
     def signature(self) -> Hashable:
         """Return a value that is quicker to compare than ``keys``, and equal only if they are."""

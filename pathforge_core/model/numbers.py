@@ -15,8 +15,10 @@ _OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = re.compile(
     r"[-+]?[1-9]\d{0,2}([ '\u2019]|[.,](?=\d+[.,]))\d{3}(\1\d{3})*((?!\1)[.,]\d+)?"
 )
+#: A negative number, as spreadsheets' accounting formats write it.
+_ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")
 #: In cells joined by line breaks: a number, which an exponent, a unit or a spread may follow.
-_CELL = r"(?m)^ *[-+−]?(?:{}) *(?:$|[eE][-+]?\d|[%±(\[+])"
+_CELL = r"(?m)^ *[-+−(]?(?:{}) *(?:[-)]?$|[eE][-+]?\d|[%±(\[+])"
 _THOUSAND = r"[1-9]\d{0,2}"
 _AMBIGUOUS = re.compile(_CELL.format(rf"{_THOUSAND}[.,]\d{{3}}(?![eE])"))
 _WHOLE = re.compile(_CELL.format(_THOUSAND))
@@ -42,6 +44,8 @@ def parse_number(cell: Any) -> float:
     if cell == "":
         return np.nan
     text = unicodedata.normalize("NFKC", str(cell)).strip().replace("−", "-")
+    if text.endswith((")", "-")) and (negative := _ACCOUNTING.fullmatch(text)):
+        text = f"-{negative[1] or negative[2]}"
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")

@@ -63,6 +63,10 @@ def one_spelling(names: list[str], kept_apart: Iterable[str] = ()) -> list[str]:
 
     Names stay as they are if ``kept_apart`` has them in several spellings.
     """
+    # Most ids are in one case and have no spaces, which is quicker to check than their keys are.
+    text = "".join(names)
+    if text.isascii() and text in (text.lower(), text.upper()) and text.split() == [text]:
+        return names
     keys = name_keys(distinct := list(dict.fromkeys(names)))
     if len(set(keys)) == len(keys):
         return names
