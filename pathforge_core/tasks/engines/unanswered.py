@@ -3,6 +3,7 @@
 They score 0, as under ``trec_eval -c``. Only other engines' tables show which they are.
 """
 
+import random
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -70,7 +71,7 @@ def _completed(file: CompletedFile, table: HitTable) -> HitTable:
         ours = _queries(file.own)
     except InputError:  # Scoring says what is wrong with the annotations.
         return table
-    if not (missing := sorted(set(_unanswered(file, ours)))):
+    if not (missing := sorted(_unanswered(file, ours))):
         return replace(table, problems=(*table.problems, *_about_unqueried(file, ours)))
     ids, lists = [row[0] for row in missing], table.lists
     codes = {id: at for at, id in enumerate(dict.fromkeys([*lists.ids, *ids]))}
@@ -96,17 +97,20 @@ def _completed(file: CompletedFile, table: HitTable) -> HitTable:
     return HitTable(lists, scores, annotations, (*table.problems, problem))
 
 
-def _unanswered(file: CompletedFile, ours: _Queries) -> Iterator[Row]:
-    """Yield the further queries of each peer that has mostly the same ones, labelled alike."""
-    ids = {row[0] for row in ours.rows}
+def _unanswered(file: CompletedFile, ours: _Queries) -> set[Row]:
+    """Return the further queries of each peer that has mostly the same ones, labelled alike."""
+    ids, known = {row[0] for row in ours.rows}, set(ours.rows)
     for theirs in _distinct_queries(file.peers):
+        if theirs.rows <= known:
+            continue
         further, shared = theirs.rows - ours.rows, theirs.rows & ours.rows
         if (
             2 * len(shared) > min(len(ours.rows), len(theirs.rows))
             and ids.isdisjoint(row[0] for row in further)
             and not _is_subgroup(ours, further, file.label_column)
         ):
-            yield from further
+            known |= further
+    return known - ours.rows
 
 
 def _about_unqueried(file: CompletedFile, ours: _Queries) -> Iterator[Problem]:
@@ -140,11 +144,13 @@ def _are_all_long(files: tuple[HitsFile, ...]) -> bool:
 
 @cached
 def _distinct_queries(files: tuple[HitsFile, ...]) -> list[_Queries]:
+    """Return the largest first, after which the others seldom add anything."""
     found = set()
-    for file in files:
+    # Workers share the disk cache, so in different orders they do not all parse every file.
+    for file in random.sample(files, len(files)):
         with suppress(InputError):
             found.add(_queries(file))
-    return list(found)
+    return sorted(found, key=lambda queries: -len(queries.rows))
 
 
 def _queries(file: HitsFile) -> _Queries:
