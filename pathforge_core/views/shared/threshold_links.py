@@ -17,8 +17,8 @@ from pathforge_core.confidence.threshold_config import (
 )
 from pathforge_core.confidence.threshold_files import are_for_groups, rival_files
 from pathforge_core.confidence.thresholds import Thresholds
-from pathforge_core.formats.table import parse_number
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
+from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError, note, refuse, warn
 from pathforge_core.model.text import match_names
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick
