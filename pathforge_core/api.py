@@ -5,6 +5,7 @@ examples use the project that ``pathforge-dashboard demo demo`` writes, opened a
 open_project("demo/config.yaml")``. docs/python.md has more.
 """
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,6 +40,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.tasks.trained.matrix import lacks_samples
 from pathforge_core.views.blocks.view import Records, View
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.commands.compare import standings
@@ -300,7 +302,8 @@ class Run:
         Returns
         -------
         DataFrame
-            One row per cell. Columns: label, predicted, count, value.
+            One row per cell. Columns: label, predicted, count, value. Recall and F1 are NaN for
+            a saved matrix that lacks samples.
 
         Examples
         --------
@@ -309,7 +312,9 @@ class Run:
         """
         _check_choice("scale", scale, SCALES)
         scored = self._scored_with_warnings()
-        return DecisionConfig(self._run.task.cutoff(k)).confusion(scored).cells(scale)
+        cells = DecisionConfig(self._run.task.cutoff(k)).confusion(scored).cells(scale)
+        is_unknown = scale in ("f1", "recall") and lacks_samples(self._run.load())
+        return cells.assign(value=math.nan) if is_unknown else cells
 
     def queries(self, *, k: int = 5) -> pd.DataFrame:
         """Return the true and the predicted label of each query or sample.

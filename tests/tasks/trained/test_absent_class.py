@@ -2,6 +2,7 @@
 
 import pytest
 
+from pathforge_core import open_project
 from pathforge_core.tasks.trained.artifacts import Artifacts
 from pathforge_core.views.details.validation_curves import validation
 from tests.pages import serve, tables, visit, words
@@ -24,3 +25,11 @@ def test_a_matrix_that_lacks_samples_has_no_shares_of_its_rows(samples, scale, m
     page = visit("confusion", run=run.id, task="classification", scale=scale)
     assert meaning in words(page)
     assert list(tables(page)[0]) == ["True", "Predicted", "n"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_python_gives_no_recall_of_such_a_matrix(samples):
+    (derived,) = serve(samples / "pathforge" / "grid").catalog.derived_runs
+    run = open_project(samples / "pathforge" / "grid")[derived.id]
+    assert run.confusion(scale="recall")["value"].isna().all()
+    assert run.confusion(scale="precision")["value"].notna().any()
