@@ -17,7 +17,6 @@ import numpy as np
 from pathforge_core.formats import limits
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.numbers import decimal_marks, numbers_of, without_thousands_separators
-from pathforge_core.model.numbers import parse_number as parse_number
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import count, folded
