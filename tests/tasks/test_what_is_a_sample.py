@@ -264,3 +264,12 @@ def test_a_patient_in_two_cohorts_is_named(tmp_path):
     for options in ([], ["--reference", "tcga"], ["--level", "patient"]):
         said = cli("table", tmp_path, *options).stderr.lower()
         assert said.count("cptac and tcga share 1 patient (t-p7)") == 1
+
+
+def test_subgroups_that_only_case_tells_apart_stay_apart(tmp_path):
+    rows = SLIDES.assign(genotype=np.repeat(["AA", "Aa", "aa"], 40), sex=["F", "f", "M"] * 40)
+    save(tmp_path / "p.csv", rows)
+    cells = cli_json("table", tmp_path, "-m", "auroc", "--by", "genotype", "--by", "sex")
+    expected = {name: auroc(own) for name, own in rows.groupby("genotype")}
+    expected |= {name: auroc(own) for name, own in rows.groupby(rows["sex"].str.upper())}
+    assert {c["group"]: c["mean"] for c in cells if c["group"]} == pytest.approx(expected)

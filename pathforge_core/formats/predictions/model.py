@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, ask, note
+from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.scores import ScoreKind
+from pathforge_core.model.settings import COHORT_COLUMNS, FOLD
 from pathforge_core.model.text import one_spelling
 
 _CANDIDATES_NAMED = 30
+_NO_SUBGROUPS = ("", "split", FOLD, *COHORT_COLUMNS, *LEVELS)
 _PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
 #: The key in ``dashboard.yaml`` of each option that answers a question.
 OPTION_KEYS = {
@@ -107,14 +110,17 @@ class RawPredictions:
         """Merge the ids and subgroups that differ only in case or spacing, and note which."""
         respelled: dict[str, None] = {}
 
-        def spelled(texts: list[str]) -> list[str]:
-            if texts is self.columns.get("image") or (usual := one_spelling(texts)) is texts:
+        def spelled(texts: list[str], column: str = "") -> list[str]:
+            if column == "image" or (usual := one_spelling(texts)) is texts:
+                return texts
+            # A column of AA, Aa and aa would have nothing left to tell its subgroups apart.
+            if column not in _NO_SUBGROUPS and len(set(usual) - {""}) == 1:
                 return texts
             pairs = dict.fromkeys(zip(texts, usual, strict=True))
             respelled.update((f"{old!r} as {new!r}", None) for old, new in pairs if old != new)
             return usual
 
-        columns = {name: spelled(texts) for name, texts in self.columns.items()}
+        columns = {name: spelled(texts, name) for name, texts in self.columns.items()}
         ids = self.ids and spelled(self.ids)
         problem = note("Names that differ only in case or spacing are read as one", found=respelled)
         problems = [*self.problems, problem] if respelled else self.problems
