@@ -33,6 +33,8 @@ def roc_band(
     """
     units = [strata.units[run.rows] for run in runs]
     steps_under = [run.outcomes.weighted_steps(own) for run, own in zip(runs, units, strict=True)]
+    # Seeds on the same patients share their negative's weight, and disjoint folds do not.
+    folds = np.unique([own.min() for own in units], return_inverse=True)[1]
     label_count = len(runs[0].outcomes.labels)
     positives = strata.units_per_label(label_count)
     negatives = [
@@ -46,8 +48,10 @@ def roc_band(
         is_found, is_alarm = rng.integers(2, size=(2, *shape))
         # The classes share one positive. The top negative biases each curve, so each gets one.
         found = strength * rng.gamma(1 / len(runs[0].labels), size=(label_count, *shape))
-        alarm = strength * rng.standard_exponential(shape)
-        for under, own, sizes in zip(steps_under, units, negatives, strict=True):
+        alarms = strength * rng.standard_exponential((folds.max() + 1, *shape))
+        for under, own, sizes, alarm in zip(
+            steps_under, units, negatives, alarms[folds], strict=True
+        ):
             by_class = []
             for at, steps in under(np.ascontiguousarray(weights.T[: own.max() + 1])):
                 if at in sizes:
