@@ -96,8 +96,9 @@ def _follow_up(
 ) -> tuple[Floats, Flags]:
     to_event = rng.exponential(np.exp(-log_hazard))
     to_censoring = rng.exponential(((1 - censored) / censored) ** 1.2, len(log_hazard))
+    # The first event is seen, and another patient outlives it, so that there is a comparable pair.
+    to_censoring[to_event.argsort()[:2]] = np.inf
     event = to_event <= to_censoring
-    event[to_event.argmin()] = True  # So that there is a comparable pair.
     return np.where(event, to_event, to_censoring), event
 
 

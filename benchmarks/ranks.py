@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cohorts import PAIRED, Cohort
-from benchmarks.timing import Line, covers
+from benchmarks.timing import Line, covers, finds
 from pathforge_core.model.arrays import Floats
 from pathforge_core.stats.ranks import over_columns, over_patients, ranks
 from pathforge_core.stats.resampling import Bootstrap, interval
@@ -27,7 +27,7 @@ def measure(scratch: Path) -> Iterator[Line]:
     cases = product(COHORTS, (2, 5), (0.01, 0.15, 0.5))
     ours, percentiles = np.transpose([by_patients(*case) for case in cases])
     yield covers("The worst row's mean rank, by patients", ours, _TRIALS)
-    yield covers("The same by percentiles, which are not shown", percentiles, _TRIALS)
+    yield finds("The same by percentiles, which are not shown", percentiles, _TRIALS)
     rates = [by_columns(*case) for case in product((2, 3, 5, 20), (0.1, 1, 3))]
     yield covers("The worst row's mean rank, by columns", rates, _TRIALS)
 

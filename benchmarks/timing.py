@@ -80,7 +80,7 @@ def separates(work: str, rates: ArrayLike, trials: int) -> Line:
 
 
 def finds(work: str, rates: ArrayLike, trials: int) -> Line:
-    """Report the power in some simulated cases."""
+    """Report a rate that has no target, such as the power, in some simulated cases."""
     return _rates(work, rates, trials, "none", True)
 
 

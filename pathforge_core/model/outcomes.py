@@ -40,8 +40,6 @@ class Outcomes(ABC):
     #: The least by which two runs' results can differ on a pseudo-observation. It is for a metric
     #: in which a sample also changes the results of others.
     least_spread: float = field(default=0, kw_only=True)
-    #: Whether one sample can make the value jump, so that its bias is only roughly known.
-    has_jumps: bool = field(default=False, kw_only=True)
     #: A sentence that is shown with this run's value, such as on the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
     #: What the metric took from the run, such as a positive class. Compared runs must agree on it.

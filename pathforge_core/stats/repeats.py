@@ -35,7 +35,7 @@ class RepeatedOutcomes(Outcomes):
     ) -> Self:
         shared = {
             name: max(getattr(repeat.outcomes, name) for repeat in repeats)
-            for name in ("max_loss", "wrong_score", "least_spread", "has_jumps")
+            for name in ("max_loss", "wrong_score", "least_spread")
         }
         return cls(labels, truth, tuple(repeats), average, **shared)
 
@@ -49,19 +49,17 @@ class RepeatedOutcomes(Outcomes):
         slopes, exact = np.zeros(units.max() + 1), []
         for (outcomes, rows), value in zip(self.repeats, self._values, strict=True):
             if (influence := outcomes.influence()) is None:
-                exact.append(
-                    (outcomes, outcomes.weighted_sums(units[rows]), units[rows].max(), value)
-                )
+                weigh_fold = outcomes.weighted_value(units[rows], self.average)
+                exact.append((weigh_fold, units[rows].max(), value))
             else:
                 slopes += np.bincount(units[rows], influence, len(slopes))
 
         def weigh(weights: Floats) -> Floats:
             # A matrix product would wake threads that then spin on the other workers' cores.
             total = self._values.sum() + np.einsum("u,ud->d", slopes, weights)
-            for outcomes, sums, last, value in exact:
+            for weigh_fold, last, value in exact:
                 # In a draw that leaves a fold without a value, the fold keeps its estimate.
-                moved = outcomes.averaged(sums(weights[: last + 1]), self.average) - value
-                total += np.nan_to_num(moved)
+                total += np.nan_to_num(weigh_fold(weights[: last + 1]) - value)
             return total[None] / len(self.repeats)
 
         return weigh

@@ -29,6 +29,8 @@ CRITICAL_Z = NormalDist().inv_cdf(1 - SIGNIFICANCE_LEVEL / 2)
 TIE_PERCENTILE = 97
 
 _BIAS_DRAWS = 100
+#: With this, runs that agree on n patients differ by up to 3.7 / n, the exact binomial limit.
+_OUTER_STRETCH = 0.6
 #: A normal curve is no guide further out in the tail.
 _SMALLEST_P = 1e-6
 #: Differences beyond this many decimals are rounding, not results.
@@ -53,8 +55,8 @@ class Bootstrap:
     """The draws of one metric for runs on the same samples, which are known by position."""
 
     values: Floats
-    #: Shape (draws, runs). A bias that is known only to lie in a range has either end taken off,
-    #: by the toss of a coin. Pseudo-observations are added later: they differ for paired runs.
+    #: Shape (draws, runs). A random half have ``Outcomes.largest_bias`` taken
+    #: off. Pseudo-observations are added later: they differ for paired runs.
     draws: Floats
     #: The lowest and the highest value that each run could have, with shape (2, runs).
     limits: Floats
@@ -76,21 +78,19 @@ class Bootstrap:
             SmallSampleCorrection.of(runs, strata, average),
         )
         draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
-        bias, means = _bias(weigh, strata, rng), mean_of_defined(draws.T)
-        draws += values - bias - means
+        draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
         draws += correction.single_unit_shifts(DRAWS, rng)
         seed = int(rng.integers(2**32))
-        # The mean of the draws gives a second estimate of the bias, which also sees jumps.
-        doubts = runs[0].has_jumps * abs(means - values - bias) / 2
-        for at, (run, doubt) in enumerate(zip(runs, doubts, strict=True)):
-            if most := doubt + run.largest_bias(strata.units):
-                draws[:, at] -= np.where(_coins(values[at], seed), most, -doubt)
+        for at, run in enumerate(runs):
+            if bias := run.largest_bias(strata.units):
+                draws[:, at] -= bias * _coins(values[at], seed)
         return cls(values, draws, _limits(runs, bounds), correction, seed)
 
     @cached_property
     def corrected_draws(self) -> Floats:
         """The draws with their pseudo-observations."""
-        return self.draws + self._shifts(self.correction, paired=False)
+        rng = np.random.default_rng(self.seed)
+        return self.draws + self.correction.shifts(DRAWS, rng, paired=False)
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, runs)."""
@@ -100,14 +100,17 @@ class Bootstrap:
         """Return the interval and the p of ``run`` minus ``baseline``."""
         if run == baseline:
             return Difference(0, 0, 1)
-        # Pseudo-observations are assigned by position, which must not depend on the baseline.
-        pair = sorted([baseline, run], key=self._result)
-        paired = self.draws[:, pair] + self._shifts(self.correction.take(pair), paired=True)
-        draws = paired[:, pair.index(run)] - paired[:, pair.index(baseline)]
-        estimate = self.values[run] - self.values[baseline]
+        draws, estimate = (
+            self._paired_draws(run, baseline),
+            self.values[run] - self.values[baseline],
+        )
+        # A few disagreements understate how many there could be, so the end that is further from 0
+        # is stretched. That leaves p as it is.
+        extra = _OUTER_STRETCH * self._paired_shifts(run, baseline, reduced=True)
+        is_outward = (extra * estimate.round(_DECIMALS) >= 0) & (extra * (draws - estimate) > 0)
         limits = self.limits[:, run] - self.limits[::-1, baseline]
-        low, high = interval(draws[:, None], np.array([estimate]), limits)[:, 0]
-        return Difference(float(low), float(high), p_value(draws, float(estimate)))
+        ends = interval((draws + is_outward * extra)[:, None], np.array([estimate]), limits)
+        return Difference(*ends[:, 0].tolist(), p_value(draws, float(estimate)))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
         """Mark those of ``runs`` that are tied with their best; ``sign`` is -1 for a loss.
@@ -121,12 +124,12 @@ class Bootstrap:
         distinct = list(by_result.values())
         values, tied = sign * self.values[distinct], np.zeros(len(distinct), bool)
         if len(distinct) > 2:
-            correction = self.correction.take(distinct).reduced_by_disagreement()
-            draws = self.draws[:, distinct] + self._shifts(correction, paired=True)
+            draws = self.draws[:, distinct] + self._shifts(distinct, reduced=True)
             tied = tied_with_best(values, sign * draws)
         best = distinct[int(values.argmax())]
         for at in np.flatnonzero(~tied):
-            tied[at] = not self.difference(distinct[at], best).p < SIGNIFICANCE_LEVEL
+            gap = float(self.values[distinct[at]] - self.values[best])
+            tied[at] = not p_value(self._paired_draws(distinct[at], best), gap) < SIGNIFICANCE_LEVEL
         return tied[[distinct.index(by_result[result]) for result in results]]
 
     def _result(self, run: int) -> tuple[float, bytes]:
@@ -134,8 +137,20 @@ class Bootstrap:
         draws = self.draws[:, run].round(_KEY_DECIMALS) + 0
         return round(float(self.values[run]), _DECIMALS), draws.tobytes()
 
-    def _shifts(self, correction: SmallSampleCorrection, *, paired: bool) -> Floats:
-        return correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=paired)
+    def _paired_draws(self, run: int, baseline: int) -> Floats:
+        return self.draws[:, run] - self.draws[:, baseline] + self._paired_shifts(run, baseline)
+
+    def _paired_shifts(self, run: int, baseline: int, *, reduced: bool = False) -> Floats:
+        # Pseudo-observations are assigned by position, which must not depend on the baseline.
+        pair = sorted([baseline, run], key=self._result)
+        shifts = self._shifts(pair, reduced=reduced)
+        return shifts[:, pair.index(run)] - shifts[:, pair.index(baseline)]
+
+    def _shifts(self, runs: list[int], *, reduced: bool) -> Floats:
+        correction = self.correction.take(runs)
+        if reduced:
+            correction = correction.reduced_by_disagreement()
+        return correction.shifts(DRAWS, np.random.default_rng(self.seed), paired=True)
 
 
 def generator() -> np.random.Generator:
@@ -157,7 +172,8 @@ def label_intervals(
     blocks = []
     for weights in map(_by_unit, strata.weights(rng, DRAWS)):
         drawn = run.per_label(sums(weights))[:, labels]
-        shifts = correction.label_shifts(np.broadcast_to(labels, drawn.shape), rng, paired=False)
+        chosen = np.broadcast_to(labels, drawn.shape)
+        shifts = correction.label_shifts(chosen, rng, paired=False, alone=True)
         blocks.append(drawn + shifts[..., 0])
     ends = interval(
         np.concatenate(blocks), run.per_label(run.sums())[labels], _limits([run], bounds)

@@ -106,7 +106,9 @@ class SmallSampleCorrection:
         shares = self.shares[labels] * (points < edges[-1])
         return (shares[..., None] * self.label_shifts(labels, rng, paired=paired)).sum(axis=1)
 
-    def label_shifts(self, labels: Ints, rng: np.random.Generator, *, paired: bool) -> Floats:
+    def label_shifts(
+        self, labels: Ints, rng: np.random.Generator, *, paired: bool, alone: bool = False
+    ) -> Floats:
         """Return how far each of ``labels`` moves when one pseudo-observation joins it.
 
         By the toss of a coin, it is all wrong or all right. For ``paired`` runs each has a
@@ -121,5 +123,7 @@ class SmallSampleCorrection:
             results = means.mean(axis=-1, keepdims=True) + sides * max(seen, self.least_spread)
         else:
             results = np.where(rng.integers(2, size=(*labels.shape, 1)), self.highest, self.lowest)
-        pulls = weights / (self.sizes[labels] + weights)
+        sizes = self.sizes[labels]
+        # A label that is shown alone needs the exact pull, which is Beta(1, size).
+        pulls = -np.expm1(-ratio(weights, sizes)) if alone else weights / (sizes + weights)
         return pulls[..., None] * (results - means) * self.label_ranges[labels]

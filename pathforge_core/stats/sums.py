@@ -119,6 +119,20 @@ class PrecisionRecallOutcomes(CountedOutcomes):
         }
         return np.where(is_included, ratio(true_positives, denominators[self.measure]), np.nan)
 
+    def weighted_value(self, units: Ints, average: Average) -> Callable[[Floats], Floats]:
+        """Stretch the resamples of macro precision, which vary too little in small classes.
+
+        Each further false prediction lowers a class's precision by less than the one before. The
+        data vary by having one or not, and the resamples also by repeating it.
+        """
+        weigh = super().weighted_value(units, average)
+        if (self.measure, average) != ("precision", "macro"):
+            return weigh
+        labels = np.unique(np.column_stack([self.truth, units]), axis=0)[:, 0]
+        sizes, value = np.unique(labels, return_counts=True)[1], self.value(average)
+        stretch = 1 + np.mean(1 / (sizes + 1))
+        return lambda weights: value + stretch * (weigh(weights) - value)
+
     def label_ranges(self) -> Floats:
         true_positives, support, predictions = self.sums()
         return np.nan_to_num(

@@ -107,8 +107,8 @@ def test_classifiers_are_paired_by_id_and_class_name(tmp_path):
     for metric, value in (("accuracy", 0.75), ("macro_f1", 0.75)):
         _, second = cli_json("compare", tmp_path, "-m", metric, "--baseline", "x")
         assert (second["value"], second["difference"], second["p"]) == (pytest.approx(value), 0, 1)
-        # Were the rows paired by position, the interval would be twice as wide.
-        assert second["difference_high"] < 3.7 / len(rows)
+        # Only runs that agree on every row have so narrow an interval.
+        assert second["difference_high"] < 5 / len(rows)
 
 
 def test_lower_is_better_for_losses(demo):

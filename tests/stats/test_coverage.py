@@ -32,8 +32,9 @@ def test_an_overconfident_models_fits_and_the_bars_of_several_slides_cover():
     assert min(rates) >= LOWEST_COVERAGE
 
 
-def test_near_twins_are_covered_though_they_often_agree_on_every_patient():
-    assert hard_cases.twins(Cohort("", [6] * 3, 0.8, (2,)), trials=200) >= 0.92
+@pytest.mark.parametrize("cohort", [Cohort("", [6] * 3, 0.8, (2,)), Cohort("", [3] * 30, 0.9)])
+def test_near_twins_are_covered_though_they_often_agree_on_every_patient(cohort):
+    assert hard_cases.twins(cohort, trials=200) >= 0.92
 
 
 def test_macro_precision_over_many_tiny_classes_is_covered():

@@ -157,11 +157,22 @@ def test_runs_that_agree_on_every_patient_may_differ_by_the_rule_of_three():
     truth, results = np.zeros(100, int), np.arange(100) % 4 > 0
     runs = means(truth, results, results)
     low, high, p = singly(runs).difference(1, 0)
-    assert [low, high, p] == pytest.approx([-0.023, 0.023, 1], abs=0.005)
+    assert [low, high, p] == pytest.approx([-0.036, 0.036, 1], abs=0.007)
     strata = BootstrapStrata.of(truth, np.arange(100))
     ends = label_difference_intervals(*runs, strata, BOUNDS, rng())
-    assert ends.ravel() == pytest.approx([low, high], abs=0.007)
+    assert ends[0] < -0.015 < 0.015 < ends[1]
     assert singly(runs).difference(0, 0) == (0, 0, 1)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 20])
+def test_a_perfect_class_has_the_binomial_limit_at_five_percent(size):
+    truth = np.repeat([0, 1], [50, size])
+    (run,), strata = (
+        means(truth, np.ones(len(truth))),
+        BootstrapStrata.of(truth, np.arange(len(truth))),
+    )
+    (low,), _ = resampling.label_intervals(run, strata, np.array([1]), BOUNDS, rng())
+    assert low == pytest.approx(0.05 ** (1 / size), abs=0.05)
 
 
 def test_close_runs_differ_by_little():

@@ -14,9 +14,8 @@ def _accuracy(predictions: ClassPredictions) -> Outcomes:
 
 
 def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], Outcomes]:
-    """A class's precision jumps to 0 when it loses its last prediction."""
     return lambda predictions: PrecisionRecallOutcomes.of(
-        predictions.decisions, measure=measure, over=over, has_jumps=measure == "precision"
+        predictions.decisions, measure=measure, over=over
     )
 
 
