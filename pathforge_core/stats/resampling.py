@@ -55,8 +55,8 @@ class Bootstrap:
     """The draws of one metric for runs on the same samples, which are known by position."""
 
     values: Floats
-    #: Shape (draws, runs). A random half have ``Outcomes.largest_bias`` taken
-    #: off. Pseudo-observations are added later: they differ for paired runs.
+    #: Shape (draws, runs). A random half have ``Outcomes.largest_bias`` taken off.
+    #: Pseudo-observations are added later: they differ for paired runs.
     draws: Floats
     #: The lowest and the highest value that each run could have, with shape (2, runs).
     limits: Floats
@@ -100,17 +100,15 @@ class Bootstrap:
         """Return the interval and the p of ``run`` minus ``baseline``."""
         if run == baseline:
             return Difference(0, 0, 1)
-        draws, estimate = (
-            self._paired_draws(run, baseline),
-            self.values[run] - self.values[baseline],
-        )
+        draws = self._paired_draws(run, baseline)
+        estimate = self.values[run] - self.values[baseline]
         # A few disagreements understate how many there could be, so the end that is further from 0
         # is stretched. That leaves p as it is.
         extra = _OUTER_STRETCH * self._paired_shifts(run, baseline, reduced=True)
         is_outward = (extra * estimate.round(_DECIMALS) >= 0) & (extra * (draws - estimate) > 0)
         limits = self.limits[:, run] - self.limits[::-1, baseline]
         ends = interval((draws + is_outward * extra)[:, None], np.array([estimate]), limits)
-        return Difference(*ends[:, 0].tolist(), p_value(draws, float(estimate)))
+        return Difference(float(ends[0, 0]), float(ends[1, 0]), p_value(draws, float(estimate)))
 
     def ties(self, runs: list[int], sign: int = 1) -> Flags:
         """Mark those of ``runs`` that are tied with their best; ``sign`` is -1 for a loss.
