@@ -174,7 +174,8 @@ def test_a_folder_of_classes_gives_labels_and_pictures(ifcb, tmp_path):
     shutil.copytree(ifcb / "manual/png" / right["label"], tmp_path / f"{right['label']}_005")
     run_set = run_set_of(ifcb / "v1_mat" / f"{right['bin']}_class_v1.mat", annotations=tmp_path)
     evaluation = (run := run_set.runs[0]).evaluate()
-    assert evaluation.keys() == [f"{right['roi']}\n{right['label']}"]
+    assert evaluation.samples.ids() == [str(right["roi"])]
+    assert [evaluation.labels[code] for code in evaluation.truth] == [right["label"]]
     picture = Image.open(io.BytesIO(run_set.pictures.finder(run, 1000)(str(right["roi"]))))
     assert [picture.height, picture.width] == right["shape"]
 

@@ -139,6 +139,9 @@ def test_runs_that_define_a_metric_otherwise_are_not_set_against_each_other(
     write_classifier(tmp_path / "x.csv", classes=classes)
     table = pd.read_csv(tmp_path / "x.csv")
     table[[*table.columns.drop("prob_a"), "prob_a"]].to_csv(tmp_path / "y.csv", index=False)
+    (tmp_path / "dashboard.yaml").write_text(
+        "version: 1\ncolumns: {x.csv: {positive_class: b}, y.csv: {positive_class: a}}"
+    )
     rows = cli_json("compare", tmp_path, "-m", metric, "--baseline", "x")
     assert [row["group"] for row in rows] == ["A", "A" if is_alike else "B"]
     link = {"run": list(ids_in(tmp_path).values()), "metric": metric}
