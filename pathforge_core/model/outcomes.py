@@ -40,6 +40,8 @@ class Outcomes(ABC):
     #: The least by which two runs' results can differ on a pseudo-observation. It is for a metric
     #: in which a sample also changes the results of others.
     least_spread: float = field(default=0, kw_only=True)
+    #: Whether a difference needs pseudo-observations only at its end that is further from 0.
+    has_plain_test: bool = field(default=False, kw_only=True)
     #: A sentence that is shown with this run's value, such as on the classes that it leaves out.
     remark: str = field(default="", kw_only=True)
     #: What the metric took from the run, such as a positive class. Compared runs must agree on it.

@@ -35,7 +35,7 @@ class RepeatedOutcomes(Outcomes):
     ) -> Self:
         shared = {
             name: max(getattr(repeat.outcomes, name) for repeat in repeats)
-            for name in ("max_loss", "wrong_score", "least_spread")
+            for name in ("max_loss", "wrong_score", "least_spread", "has_plain_test")
         }
         return cls(labels, truth, tuple(repeats), average, **shared)
 

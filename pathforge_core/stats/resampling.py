@@ -61,6 +61,7 @@ class Bootstrap:
     #: The lowest and the highest value that each run could have, with shape (2, runs).
     limits: Floats
     correction: SmallSampleCorrection
+    has_plain_test: bool
     seed: int
 
     @classmethod
@@ -84,7 +85,7 @@ class Bootstrap:
         for at, run in enumerate(runs):
             if bias := run.largest_bias(strata.units):
                 draws[:, at] -= bias * _coins(values[at], seed)
-        return cls(values, draws, _limits(runs, bounds), correction, seed)
+        return cls(values, draws, _limits(runs, bounds), correction, runs[0].has_plain_test, seed)
 
     @cached_property
     def corrected_draws(self) -> Floats:
@@ -104,7 +105,8 @@ class Bootstrap:
         estimate = self.values[run] - self.values[baseline]
         # A few disagreements understate how many there could be, so the end that is further from 0
         # is stretched. That leaves p as it is.
-        extra = _OUTER_STRETCH * self._paired_shifts(run, baseline, reduced=True)
+        shifts = self._paired_shifts(run, baseline, reduced=not self.has_plain_test)
+        extra = (_OUTER_STRETCH + self.has_plain_test) * shifts
         is_outward = (extra * estimate.round(_DECIMALS) >= 0) & (extra * (draws - estimate) > 0)
         limits = self.limits[:, run] - self.limits[::-1, baseline]
         ends = interval((draws + is_outward * extra)[:, None], np.array([estimate]), limits)
@@ -122,7 +124,8 @@ class Bootstrap:
         distinct = list(by_result.values())
         values, tied = sign * self.values[distinct], np.zeros(len(distinct), bool)
         if len(distinct) > 2:
-            draws = self.draws[:, distinct] + self._shifts(distinct, reduced=True)
+            shifts = 0 if self.has_plain_test else self._shifts(distinct, reduced=True)
+            draws = self.draws[:, distinct] + shifts
             tied = tied_with_best(values, sign * draws)
         best = distinct[int(values.argmax())]
         for at in np.flatnonzero(~tied):
@@ -136,7 +139,8 @@ class Bootstrap:
         return round(float(self.values[run]), _DECIMALS), draws.tobytes()
 
     def _paired_draws(self, run: int, baseline: int) -> Floats:
-        return self.draws[:, run] - self.draws[:, baseline] + self._paired_shifts(run, baseline)
+        shifts = 0 if self.has_plain_test else self._paired_shifts(run, baseline)
+        return self.draws[:, run] - self.draws[:, baseline] + shifts
 
     def _paired_shifts(self, run: int, baseline: int, *, reduced: bool = False) -> Floats:
         # Pseudo-observations are assigned by position, which must not depend on the baseline.

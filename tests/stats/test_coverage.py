@@ -44,11 +44,12 @@ def test_macro_precision_over_many_tiny_classes_is_covered():
     assert apart <= 0.07
 
 
-def test_the_rmse_of_heavy_tailed_errors_is_covered():
-    own, difference, apart, power = outcomes.simulate(outcomes.Case("rmse", 30, 1), trials=150)
+@pytest.mark.parametrize(("metric", "size", "least_power"), [("rmse", 30, 0.65), ("r2", 60, 0.9)])
+def test_heavy_tailed_errors_are_covered(metric, size, least_power):
+    own, difference, apart, power = outcomes.simulate(outcomes.Case(metric, size, 1), trials=150)
     assert min(own, difference) >= LOWEST_COVERAGE
     assert apart <= MOST_SEPARATIONS
-    assert power >= 0.65
+    assert power >= least_power
 
 
 def test_a_roc_band_covers_where_the_curve_is_at_its_edges():

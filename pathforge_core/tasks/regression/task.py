@@ -14,7 +14,7 @@ REGRESSION = ValueTask(
     default="mae",
     command="runs",
     pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
-    resampling="without strata, and for MAE, RMSE and Pearson r with a pseudo-observation of no "
+    resampling="without strata, and except for Spearman rho with a pseudo-observation of no "
     "error or a large one",
     recognise=columns.recognise,
     read=columns.read,

@@ -1,6 +1,7 @@
 """How closely the predictions follow the true values."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,10 @@ def r2_score(y_true: Floats, y_pred: Floats) -> Outcomes:
     def from_moments(mean: Floats, square: Floats, squared_error: Floats) -> Floats:
         return 1 - ratio(squared_error, _variance(mean, square), np.nan)
 
-    return from_means(from_moments, true, true**2, ((y_true - y_pred) / y_true.std()) ** 2)
+    losses = ((y_true - y_pred) / y_true.std()) ** 2
+    outcomes = from_means(from_moments, true, true**2, losses, losses=losses, sign=-1)
+    # The variance that both runs divide by is resampled too, which makes the test cautious enough.
+    return replace(outcomes, has_plain_test=True)
 
 
 def pearson_r(y_true: Floats, y_pred: Floats) -> Outcomes:
