@@ -144,6 +144,22 @@ class AlignedSamples:
         repeats = [Repeat(self.outcomes(run, metric), self.places[run].positions) for run in cell]
         return RepeatedOutcomes.of(self.labels, self.truth, repeats, metric.average)
 
+    def are_copies(self, cell: ScoredRuns, other: ScoredRuns, metric: Metric) -> bool:
+        """Return whether two cells' runs have the same scores or hits, and the same results."""
+        return len(cell) == len(other) and all(
+            self._is_copy(*pair, metric) for pair in zip(cell, other, strict=True)
+        )
+
+    def _is_copy(self, scored: ScoredRun, other: ScoredRun, metric: Metric) -> bool:
+        ours, theirs = (each.evaluate().outputs() for each in (scored, other))
+        if ours is None or theirs is None:
+            return False
+        ours, theirs = ours[self.places[scored].rows], theirs[self.places[other].rows]
+        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0, atol=1e-12):
+            return False
+        results = [self.outcomes(each, metric).per_sample() for each in (scored, other)]
+        return np.allclose(results[0], results[1])
+
     def decisions(self, scored: ScoredRun, k: int) -> Decisions:
         rows, positions, recoded = self.places[scored]
         decisions = scored.evaluate().categorical().decisions(k).take(rows)

@@ -65,6 +65,9 @@ class CellBootstrap:
     def difference(self, cell: int, baseline: int) -> Difference:
         if not self.has_enough_units:
             return Difference(np.nan, np.nan, np.nan)
+        cells = self.aligned.cells
+        if self.aligned.are_copies(cells[cell], cells[baseline], self.metric):
+            return Difference(0, 0, 1)
         return self.paired.difference(cell, baseline)
 
     def _bootstrap(self, outcomes: Sequence[Outcomes]) -> Bootstrap:

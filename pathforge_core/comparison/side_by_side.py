@@ -88,6 +88,8 @@ def label_differences(
             low, high = label_difference_intervals(
                 outcomes[scored], outcomes[baseline], aligned.strata, metric.bounds, generator()
             )
+            if aligned.are_copies((scored,), (baseline,), metric):
+                low = high = np.where(np.isnan(low), np.nan, 0)
             columns = {
                 "label": aligned.labels,
                 "count": outcomes[baseline].support(),

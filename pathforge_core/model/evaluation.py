@@ -74,6 +74,13 @@ class Evaluation(ABC):
         """
         return np.unique(self.targets(), return_inverse=True)[1]
 
+    def outputs(self) -> Floats | Ints | None:
+        """Return what the model gave for each sample, if two models would not give the same.
+
+        That holds for scores and for hits, but not for predicted labels alone.
+        """
+        return None
+
     def events(self) -> Flags | None:
         """Mark the samples that have an event, or are of the positive class, if there is one."""
         return None
@@ -197,6 +204,9 @@ class ValueEvaluation(Evaluation):
         values = ((each.name, getattr(self, each.name)) for each in fields(self))
         arrays = {name: value[chosen] for name, value in values if isinstance(value, np.ndarray)}
         return replace(self, samples=self.samples.take(chosen), **arrays)  # type: ignore[arg-type]
+
+    def outputs(self) -> Floats:
+        return self.y_pred
 
     def content_ranks(self) -> Ints:
         keys = np.column_stack([super().content_ranks(), self.y_pred])

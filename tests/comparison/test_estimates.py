@@ -54,8 +54,16 @@ def test_identical_runs_tie_with_a_p_of_one(tmp_path):
     small_project(tmp_path, "a")
     add_run(tmp_path, random_hits(SLIDES, "a"), "twin")
     twin = compared(tmp_path, "--baseline", "a", metric="macro_f1_at_5")[0]["twin"]
-    assert [twin[key] for key in ("tied_with_best", "difference", "p")] == [True, 0, 1]
-    assert twin["difference_low"] < 0 < twin["difference_high"]
+    keys = ("tied_with_best", "difference", "difference_low", "difference_high", "p")
+    assert [twin[key] for key in keys] == [True, 0, 0, 0, 1]
+
+
+def test_runs_that_are_only_right_on_the_same_samples_may_still_differ(tmp_path):
+    for name, confidence in (("x", 0.8), ("y", 0.7)):
+        rows = [[n, "ab"[n % 2], "ab"[n % 5 % 2], confidence + n / 500] for n in range(40)]
+        write_table(tmp_path / f"{name}.csv", [["id", "label", "pred_label", "confidence"], *rows])
+    _, twin = cli_json("compare", tmp_path, "-m", "accuracy", "--baseline", "x")
+    assert twin["difference_low"] < 0 == twin["difference"] < twin["difference_high"] < 5 / 40
 
 
 def test_runs_are_compared_on_the_queries_they_share(tmp_path):
@@ -106,9 +114,8 @@ def test_classifiers_are_paired_by_id_and_class_name(tmp_path):
     write_table(tmp_path / "y.csv", [["id", "label", "prob_b", "prob_a"], *turned])
     for metric, value in (("accuracy", 0.75), ("macro_f1", 0.75)):
         _, second = cli_json("compare", tmp_path, "-m", metric, "--baseline", "x")
-        assert (second["value"], second["difference"], second["p"]) == (pytest.approx(value), 0, 1)
-        # Only runs that agree on every row have so narrow an interval.
-        assert second["difference_high"] < 5 / len(rows)
+        assert second["value"] == pytest.approx(value)
+        assert (second["difference_high"], second["p"]) == (0, 1)
 
 
 def test_lower_is_better_for_losses(demo):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from pathforge_core.model.arrays import Flags, Ints
+import numpy as np
+
+from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.evaluation import CategoricalEvaluation
 from pathforge_core.model.metric import Metric
@@ -40,6 +42,10 @@ class ClassifierEvaluation(CategoricalEvaluation):
         if maximised := self.granularity.maximised_class:
             return replace(outcomes, variant=(variant, name_key(maximised)))
         return outcomes if variant == outcomes.variant else replace(outcomes, variant=variant)
+
+    def outputs(self) -> Floats | None:
+        confidence = self.predictions.decisions.confidence
+        return confidence if np.ptp(confidence) > 0 else None
 
     def events(self) -> Flags | None:
         return self.truth == self.predictions.positive if self.positive_class else None

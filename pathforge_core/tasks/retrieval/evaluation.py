@@ -109,6 +109,9 @@ class RetrievalEvaluation(CategoricalEvaluation):
             return ""
         return fingerprint(Samples(self.cohort.table, self.pool.members.nonzero()[0]).ids())
 
+    def outputs(self) -> Ints:
+        return self.retrieved
+
     def list_lengths(self) -> tuple[int, ...]:
         return tuple(np.bincount(self.ranking.lengths).tolist())
 
