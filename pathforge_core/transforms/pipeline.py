@@ -29,7 +29,9 @@ class TransformOptions(NamedTuple):
     ignored_labels: tuple[str, ...] = ()
     #: The column of the class map to group by, or an empty string for no grouping.
     group_column: str = ""
+    #: The positive class that the options name, and any that a link names in its place.
     positive_class: str = ""
+    linked_positive_class: str = ""
     level: Level | None = None
     reduce: Reduction = "mean"
     combine_folds: bool = False
@@ -44,7 +46,8 @@ def pipeline(options: TransformOptions, class_map: ClassMap | None) -> tuple[Tra
         transforms.append(IgnoreLabels(options.ignored_labels))
     if class_map and options.group_column:
         transforms.append(GroupClasses(options.group_column, class_map.pairs(options.group_column)))
-    transforms.append(ChoosePositive(options.positive_class))
+    positive = options.linked_positive_class or options.positive_class
+    transforms.append(ChoosePositive(positive, options.positive_class))
     if options.level:
         transforms.append(AggregateRows(options.level, options.reduce))
     if options.combine_folds:

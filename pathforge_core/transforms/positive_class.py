@@ -38,6 +38,8 @@ class ChoosePositive(Transform):
     """
 
     name: str = ""
+    #: The class that the options named. A link's ``name`` must not turn a score round after that.
+    first_name: str = ""
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
         files = [run for run in runs if isinstance(run, FileRun) and run.task.has_classes]
@@ -49,7 +51,8 @@ class ChoosePositive(Transform):
         def with_class(run: PredictingRun) -> PredictingRun:
             own = classes.get(run, _Classes({}))
             if self.name and not (is_known and own.sizes and not self._is_among(own)):
-                return replace(run, positive_class=self.name)
+                scored = self.first_name or self.name
+                return replace(run, positive_class=self.name, scored_class=scored)
             chosen = usual[frozenset(own.sizes)] if own.is_inferred else own.positive
             # An unchanged run keeps its place in the cache.
             return run if chosen == own.positive else replace(run, positive_class=chosen)

@@ -99,3 +99,13 @@ def test_a_numbered_target_keeps_its_score_for_class_one(tmp_path):
     trees.save(tmp_path / "m.csv", pd.DataFrame(rows))
     values = [each["auroc"] for each in cli_json("classify", tmp_path)]
     assert values == pytest.approx([roc_auc_score(first, risk), roc_auc_score(second, other)])
+
+
+def test_the_page_does_not_turn_round_a_score_whose_class_the_option_gave(tmp_path):
+    truth, risk = scored(30, 50)
+    rows = pd.DataFrame({"label": np.where(truth, "MSI", "MSS"), "score": risk})
+    trees.save(tmp_path / "m.csv", rows)
+    serve(tmp_path, positive_class="MSI")
+    (shown, *_) = tables(visit("runs", positive="MSS", metric="auroc", show="sensitivity"))
+    expected = [roc_auc_score(truth, risk), recall_score(truth, risk > 0.5, pos_label=0)]
+    assert list(shown.select_dtypes("float").iloc[0, -2:]) == rounded(expected)

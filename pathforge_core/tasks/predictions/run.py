@@ -52,6 +52,8 @@ class PredictingRun(Run):
     problems: tuple[Problem, ...] = ()
     #: The positive one of two classes. If it is blank, the run's own file decides.
     positive_class: str = ""
+    #: The class that a single score is for, should the file leave that open.
+    scored_class: str = ""
     row_transforms: tuple[RowTransform, ...] = ()
     #: The rows of summaries that state this run's metrics.
     saved: tuple[SavedResult, ...] = ()
@@ -192,15 +194,14 @@ class FileRun(PredictingRun):
         if isinstance(task := self.task, ValueTask):
             return self._with_labels(self._value_predictions(task))
         mapping = self.spec.mapping
-        if mapping.positive_class or not self.positive_class:
+        if mapping.positive_class or not self.scored_class:
             return self._class_predictions(mapping)
-        # The positive class also says which class a single score is for, if the file does not.
-        as_named = replace(mapping, positive_class=self.positive_class)
+        as_named = replace(mapping, positive_class=self.scored_class)
         try:
             raw = self._class_predictions(mapping)
         except InputError:
             return self._class_predictions(as_named)
-        is_other = scores_other_class(raw, self.positive_class)
+        is_other = scores_other_class(raw, self.scored_class)
         return self._class_predictions(as_named) if is_other else raw
 
     def _with_labels(self, raw: RawPredictions) -> RawPredictions:

@@ -130,7 +130,7 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
         options = options._replace(level=next((at for at in LEVEL_CHOICES if at == level), None))
     if choices.text("reduce"):
         options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
-    options = options._replace(positive_class=choices.text("positive") or options.positive_class)
+    options = options._replace(linked_positive_class=choices.text("positive"))
     overrides = tuple(_column_overrides(catalog, choices).items())
     return with_transforms(catalog, options._replace(overrides=overrides)), picks
 
