@@ -43,8 +43,9 @@ class _GradedAgreement(SummedOutcomes):
         return 1 - ratio(*_distances(sums), np.nan)
 
     def per_sample(self) -> Floats:
-        """Score a sample 1 if it is right, 0 if it is as far off as chance, and less if further."""
-        return 1 - ratio((self.true - self.predicted) ** 2, _distances(self.sums())[1])
+        """Score a sample from 1 if it is right, past 0 if as far off as chance, to all wrong."""
+        losses = ratio((self.true - self.predicted) ** 2, _distances(self.sums())[1])
+        return (1 - losses).clip(self.wrong_score)
 
 
 def _distances(sums: Floats) -> tuple[Floats, Floats]:
