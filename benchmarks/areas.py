@@ -22,8 +22,8 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 #: The truth is the metric of this many samples.
 _BATCH, _POOLED = 50, 400_000
-#: The number of repeats for each metric. MCC is computed draw by draw, which is slow.
-_REPEATS = {"auroc": 1000, "pr_auc": 500, "kappa": 1000, "kappa_quadratic": 500, "mcc": 100}
+#: The number of repeats for each metric.
+_REPEATS = {"auroc": 1000, "pr_auc": 500, "kappa": 1000, "kappa_quadratic": 500, "mcc": 500}
 #: Here a cohort's ``recall`` is the true AUROC, exactly so for two classes.
 _COHORTS = (
     Cohort("200, 20 positive; 0.98", [200, 20], 0.98),

@@ -35,6 +35,8 @@ def comparison_headline(table: pd.DataFrame, metric: Metric, heading: str = "") 
     heading = heading or metric.full_heading
     if others["p"].isna().all():
         return "There are too few data to test a difference."
+    if (others[DIFFERENCES[:3]].abs() < 1e-12).all(axis=None):
+        return f"These runs have identical {heading}, as they make the same predictions."
     if (others["difference"].abs() < 1e-12).all():
         ends = interval_text(others["difference_low"].min(), others["difference_high"].max(), "+")
         return f"These runs have identical {heading}. The 95% CI of a difference is {ends}."
