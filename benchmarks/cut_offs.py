@@ -21,6 +21,7 @@ _TRIALS, _NEGATIVES = 1000, 150
 
 
 class Case(NamedTuple):
+    #: The expected number of positive patients.
     positives: int
     #: The true sensitivity, which is also the true specificity.
     rate: float
@@ -38,14 +39,15 @@ def measure(_: Path) -> Iterator[Line]:
 
 
 def simulate(case: Case, trials: int = _TRIALS) -> Floats:
-    """Return each measure's coverage at a fixed cut-off."""
+    """Return each measure's coverage at a fixed cut-off. The number of positives is random."""
     rng, size = np.random.default_rng(1), case.positives + _NEGATIVES
     patients = np.repeat(np.arange(size), 1 + np.arange(size) % case.slides)
-    truth = (patients < case.positives).astype(np.intp)
-    strata, (negatives, positives) = BootstrapStrata.of(truth, patients), np.bincount(truth)
-    odds = case.rate / (1 - case.rate) * np.array([positives / negatives, negatives / positives])
+    prior_odds = np.array([case.positives / _NEGATIVES, _NEGATIVES / case.positives])
+    odds = case.rate / (1 - case.rate) * prior_odds
     true_values, covered = [case.rate, case.rate, *(odds / (1 + odds))], np.zeros(4)
     for _ in range(trials):
+        truth = (rng.random(size) < case.positives / size)[patients].astype(np.intp)
+        strata = BootstrapStrata.of(truth, patients)
         noise = 0.8 * rng.normal(size=size)[patients] + 0.6 * rng.normal(size=len(patients))
         predicted = np.where(noise < norm.ppf(case.rate), truth, 1 - truth)
         decisions = Decisions(("no", "yes"), truth, predicted, np.ones(len(truth)))

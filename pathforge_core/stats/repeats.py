@@ -33,10 +33,8 @@ class RepeatedOutcomes(Outcomes):
     def of(
         cls, labels: tuple[str, ...], truth: Ints, repeats: Sequence[Repeat], average: Average
     ) -> Self:
-        shared = {
-            name: max(getattr(repeat.outcomes, name) for repeat in repeats)
-            for name in ("max_loss", "wrong_score", "least_spread", "has_plain_test")
-        }
+        names = "max_loss", "wrong_score", "least_spread", "has_plain_test", "varies_prevalence"
+        shared = {name: max(getattr(each.outcomes, name) for each in repeats) for name in names}
         return cls(labels, truth, tuple(repeats), average, **shared)
 
     def sums(self) -> Floats:

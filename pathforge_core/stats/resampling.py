@@ -78,7 +78,10 @@ class Bootstrap:
             weigher(runs, strata, average),
             SmallSampleCorrection.of(runs, strata, average),
         )
-        draws = np.concatenate([weigh(weights) for weights in strata.weights(rng, DRAWS)])
+        blocks = strata.weights(rng, DRAWS)
+        if runs[0].varies_prevalence:
+            blocks = (strata.with_random_sizes(weights, rng) for weights in blocks)
+        draws = np.concatenate(list(map(weigh, blocks)))
         draws += values - _bias(weigh, strata, rng) - mean_of_defined(draws.T)
         draws += correction.single_unit_shifts(DRAWS, rng)
         seed = int(rng.integers(2**32))

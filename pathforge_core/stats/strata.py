@@ -80,6 +80,12 @@ class BootstrapStrata:
                 np.bincount(drawn.ravel(), minlength=block * len(order)).reshape(block, -1) * scale
             )
 
+    def with_random_sizes(self, weights: Floats, rng: np.random.Generator) -> Floats:
+        """Scale each stratum of a block of ``weights``, as its size varies between cohorts."""
+        sizes = np.bincount(self.stratum_of_unit).clip(1)
+        scales = rng.standard_gamma(sizes, (len(weights), len(sizes))) / sizes
+        return weights * scales[:, self.stratum_of_unit]
+
     def blocks(self, draws: int) -> list[int]:
         """Split ``draws`` so that an array over a block and all samples, or labels, stays small."""
         step = max(1, _BLOCK_CELLS // max(len(self.units), int(self.labels.max()) + 1))

@@ -21,6 +21,10 @@ _LIBRARIES = ("NumPy", "SciPy", "pandas", "statsmodels", "Plotly")
 _ACTIVE = re.compile(
     r"[\\`*\[\]<>~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=www)\.|^[#+-]"
 )
+_PREVALENCE = (
+    "They are thus conditional on the observed class proportions, except those of predictive "
+    "values, for which the proportions were resampled too."
+)
 _TIES = (
     "Methods were compared on the same resamples (paired bootstrap, two-sided, at the 5% level). "
     "Among more than two, a method was called significantly different from the best only if the "
@@ -75,6 +79,7 @@ def _statistics(paper: Paper, intervals: str) -> str:
         and "They are bias-corrected percentile intervals with a correction for small samples"
         + (", stratified by class" if has_classes else "")
         + f" (random seed {SEED}).",
+        intervals and has_classes and _PREVALENCE,
         summary.cells["tied_with_best"].notna().any() and _TIES,
         len(summary.ranked_columns()) > 1
         and "Methods were ranked within each column of the table, with equal values sharing a "

@@ -63,6 +63,7 @@ def _of(measure: _Measure, *, is_positive: bool) -> Callable[[ClassPredictions],
             measure=measure,
             remark=f"The positive class is {labels[positive]}.",
             variant=labels[positive],
+            varies_prevalence=measure == "precision",
         )
 
     return outcomes
