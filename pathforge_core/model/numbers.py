@@ -22,6 +22,8 @@ _CELL = r"(?m)^ *[-+−(]?(?:{}) *(?:[-)]?$|[eE][-+]?\d|[%±(\[+])"
 _THOUSAND = r"[1-9]\d{0,2}"
 _AMBIGUOUS = re.compile(_CELL.format(rf"{_THOUSAND}[.,]\d{{3}}(?![eE])"))
 _WHOLE = re.compile(_CELL.format(_THOUSAND))
+_HUNDREDS = re.compile(_CELL.format(r"[1-9]\d{2}"))
+_HUNDREDS_AND_MORE = re.compile(_CELL.format(r"[1-9]\d{2}[.,]\d{3}"))
 #: For each decimal mark, the numbers that can be read with that mark alone.
 _PROOFS = {
     mark: re.compile(
@@ -33,7 +35,10 @@ _PROOFS = {
     for mark, other in _OTHER_MARK.items()
 }
 #: The codes by which statistics packages and clinical databases mark a missing value.
-MISSING_CODES = (-99, -999, -9999, -99999, -99.9, -999.9, 999, 9999, 99999, 999.9)
+MISSING_CODES = (
+    *(-99, -999, -9999, -99999, -99.9, -999.9, -998, -997, -9998, -888, -8888, -777, -7777),
+    *(999, 9999, 99999, 999.9, 9998, 8888),
+)
 
 
 def parse_number(cell: Any) -> float:
@@ -84,7 +89,10 @@ def without_thousands_separators(
     is_plain = "," not in text and ("." in marks or "." not in text)
     if is_plain or len(marks) > 1 or not (ambiguous := _AMBIGUOUS.search(text)):
         return cells
-    if len(marks := marks or marks_of_file()) == 1:
+    # Beside 653, 1.140 is no decimal just because another column has decimal points.
+    is_doubted = not marks and len(_HUNDREDS.findall(text)) > len(_HUNDREDS_AND_MORE.findall(text))
+    marks = marks or marks_of_file()
+    if len(marks) == 1 and not (is_doubted and min(marks) in ambiguous[0]):
         (mark,) = marks
         plain = str.maketrans({_OTHER_MARK[mark]: "", mark: "."})
         is_number = re.compile(_CELL.format(r"[\d.,]+")).match
@@ -106,7 +114,11 @@ def missing_codes(values: Floats) -> Flags:
     if not is_code.any() or not len(others):
         return np.zeros(len(values), bool)
     low, high, span = others.min(), others.max(), np.ptp(others)
-    return is_code & ((values > high + span) | (values < (0 if low >= 0 else low - span)))
+    # A real value is seldom far out, and more seldom still both far out and repeated.
+    is_above, is_below = is_code & (values > high), is_code & (values < low)
+    above = span / 2 if is_above.sum() > 1 else span
+    below = span / 4 if is_below.sum() > 1 else span
+    return is_code & ((values > high + above) | (values < (0 if low >= 0 else low - below)))
 
 
 def _proven_marks(text: str) -> set[str]:

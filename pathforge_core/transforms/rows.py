@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,9 +14,13 @@ from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.scores import Scores
 from pathforge_core.model.text import shared_spellings
+from pathforge_core.tasks.rows import has_prediction
+from pathforge_core.tasks.survival.columns import CENSORED_MARK
 
 #: The units that the name of a column of times or true values may state.
-_TIME_UNITS = frozenset(("day", "week", "month", "year"))
+_TIME_UNITS = frozenset(("day", "week", "month", "year", "d", "wk", "mo", "yr"))
+#: Folds of one cohort, if they have enough rows, are not this far apart in their longest time.
+_MAX_TIME_RATIO, _MIN_TIMES = 8, 10
 
 
 def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
@@ -79,6 +84,19 @@ def _check_units(folds: Sequence[RawPredictions], remedy: str) -> None:
     if len({_TIME_UNITS & {word.removesuffix("s") for word in words(name)} for name in names}) > 1:
         cause = f"The folds may be in different units, as their columns are {listed(names)}"
         raise refuse(cause, f"Give them one unit and one name. Else: {remedy}")
+    timed = (fold for fold in folds if fold.resolved_columns.first("time"))
+    longest = [_longest_time(fold) for fold in timed if len(fold) >= _MIN_TIMES]
+    if longest and max(longest) > _MAX_TIME_RATIO * min(longest):
+        cause = (
+            f"The folds may be in different units, as their longest {listed(names)} runs from "
+            f"{min(longest):g} to {max(longest):g}"
+        )
+        raise refuse(cause, f"Give them one unit. Else: {remedy}")
+
+
+def _longest_time(fold: RawPredictions) -> float:
+    truth = compress(fold.truth or (), has_prediction(fold))
+    return max((float(each.removesuffix(CENSORED_MARK)) for each in truth if each), default=np.nan)
 
 
 def _respelled(fold: RawPredictions, spellings: dict[str, str]) -> RawPredictions:

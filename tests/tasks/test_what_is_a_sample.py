@@ -273,3 +273,59 @@ def test_subgroups_that_only_case_tells_apart_stay_apart(tmp_path):
     expected = {name: auroc(own) for name, own in rows.groupby("genotype")}
     expected |= {name: auroc(own) for name, own in rows.groupby(rows["sex"].str.upper())}
     assert {c["group"]: c["mean"] for c in cells if c["group"]} == pytest.approx(expected)
+
+
+def only_cell(folder, metric, *options):
+    (cell,) = cli_json("table", folder, "-m", metric, *options)
+    return cell["samples"], cell["mean"]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        {"Site A Total": "sum", "Grand Total": "sum"},
+        {"Total (n=120)": "sum", "Std. dev.": "std"},
+        {"Gesamt": "sum", "Mittelwert": "mean"},
+        {"mean": "mean", "25%": "median", "max": "max"},
+        {"Median": "median"},
+    ],
+)
+def test_several_rows_of_statistics_are_no_samples(tmp_path, titles):
+    rows = [VALUES[["y_true", "y_pred"]].agg(name) for name in titles.values()]
+    statistics = pd.DataFrame(rows).assign(slide_id=[*titles])
+    save(tmp_path / "p.csv", pd.concat([VALUES, statistics]))
+    assert only_cell(tmp_path, "mae") == (120, pytest.approx(mae(VALUES)))
+
+
+@pytest.mark.parametrize("name", ["SUM 14{}", "total gastrectomy no. {}", "mean_{}"])
+def test_ids_that_hold_such_a_word_are_samples(tmp_path, name):
+    save(tmp_path / "p.csv", VALUES.assign(slide_id=list(map(name.format, range(120)))))
+    assert only_cell(tmp_path, "mae") == (120, pytest.approx(mae(VALUES)))
+
+
+@pytest.mark.parametrize(
+    ("column", "codes"), [("y_true", [-999, -998, -888]), ("y_pred", [-99, -99, -99])]
+)
+def test_several_codes_in_one_column_are_all_missing(tmp_path, column, codes):
+    rows = VALUES.assign(y_pred=VALUES["y_pred"] * 3 - 30)
+    save(tmp_path / "p.csv", rows.assign(**{column: [*codes, *rows[column][3:]]}))
+    assert only_cell(tmp_path, "mae") == (117, pytest.approx(mae(rows[3:])))
+
+
+def test_thousands_with_a_point_are_not_taken_for_decimals_beside_a_risk(tmp_path):
+    days = [f"{round(each * 40):,}".replace(",", ".") for each in TIME]
+    save(tmp_path / "p.csv", SURVIVAL.assign(time=days))
+    assert "thousands separators" in cli("table", tmp_path, exit_code=1).stderr
+
+
+def test_folds_in_days_and_in_months_are_not_pooled_under_one_name(tmp_path):
+    save(tmp_path / "fold_0.csv", SURVIVAL[:60])
+    save(tmp_path / "fold_1.csv", SURVIVAL[60:].assign(time=(TIME[60:] * 30).round()))
+    assert "different units" in cli("table", tmp_path, "--combine-folds", exit_code=1).stderr
+
+
+def test_a_slides_few_cores_in_adjacent_rows_are_no_rerun(tmp_path):
+    cores = predicted(SLIDES.loc[SLIDES.index.repeat(3)], 1.5, 1)
+    save(tmp_path / "p.csv", cores)
+    slides = cores.groupby("slide_id")[["label", "prob_1"]].mean()
+    assert only_cell(tmp_path, "auroc", "--level", "slide") == (120, pytest.approx(auroc(slides)))

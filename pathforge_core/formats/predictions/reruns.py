@@ -47,6 +47,8 @@ def without_reruns(raw: RawPredictions) -> RawPredictions:
             values = np.asarray(outputs).reshape(len(raw), -1)
             is_known = (values == values) | (values[firsts] == values[firsts])
             differs |= ((values != values[firsts]) & is_known).any(axis=1)
+    if differs.any() and _are_parts(raw, samples):
+        return raw
     if stale := dict.fromkeys(names[row] for row in np.flatnonzero(differs).tolist()):
         raise refuse(
             f"{count(len(stale), 'id')} repeated with another prediction, as when a rerun appends "
@@ -65,7 +67,9 @@ def without_reruns(raw: RawPredictions) -> RawPredictions:
 
 
 def _identifies(name: str, value: str) -> bool:
-    is_part = roles.words(name) & (roles.SUBSAMPLE_WORDS | roles.PART_WORDS | {"wsi", "slideid"})
+    is_part = roles.words(name) & (
+        roles.SUBSAMPLE_WORDS | roles.PART_WORDS | {"wsi", "slideid", "coords"}
+    )
     return name in _IDENTIFYING or is_fold(name, value) or bool(is_part)
 
 
@@ -74,18 +78,35 @@ def _has_rerun(raw: RawPredictions, keys: Sequence[Hashable], samples: Sequence[
     if len(sizes := Counter(samples)) - len(set(keys)) > _MAX_RELABELLED * repeated:
         return False
     blocks = [sample for sample, _ in groupby(samples)]
-    runs = (texts for name, texts in raw.columns.items() if roles.words(name) & roles.RUN_WORDS)
-    spans_runs = any(len(set(zip(samples, each, strict=True))) > len(sizes) for each in runs)
-    if spans_runs or _starts_again(blocks):
+    if _spans_runs(raw, samples) or _starts_again(blocks):
         return True
     if not raw.ids or np.median(list(sizes.values())) > _MAX_RERUNS:
         return False
-    # An id of no stated kind may be a patient's, if many have several rows.
-    may_be_patient = raw.columns.keys().isdisjoint(("patient", "case")) and (
+    return not (_may_be_patient(raw) and repeated > len(sizes) / 10)
+
+
+def _are_parts(raw: RawPredictions, samples: Sequence[Hashable]) -> bool:
+    """Return whether each sample's rows lie together, as its cores or tiles do.
+
+    Slides with at most two rows each are rather a rerun that was sorted afterwards.
+    """
+    sizes = Counter(samples)
+    if _spans_runs(raw, samples) or sum(1 for _ in groupby(samples)) > len(sizes):
+        return False
+    return _may_be_patient(raw) or max(sizes.values()) > 2
+
+
+def _may_be_patient(raw: RawPredictions) -> bool:
+    """Return whether the ids are of no stated kind, and so may be patients' with several rows."""
+    return raw.columns.keys().isdisjoint(("patient", "case")) and (
         "slide" not in roles.words(raw.resolved_columns.first("id"))
-        or all(map(roles.TCGA_PATIENT.fullmatch, raw.ids))
+        or all(map(roles.TCGA_PATIENT.fullmatch, raw.ids or ()))
     )
-    return not (may_be_patient and repeated > len(sizes) / 10)
+
+
+def _spans_runs(raw: RawPredictions, samples: Sequence[Hashable]) -> bool:
+    runs = (texts for name, texts in raw.columns.items() if roles.words(name) & roles.RUN_WORDS)
+    return any(len(set(zip(samples, each, strict=True))) > len(set(samples)) for each in runs)
 
 
 def _starts_again(blocks: list[Hashable]) -> bool:
