@@ -800,6 +800,7 @@ class Project:
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[ScoredRun], Metric]:
         task, metric = metric_named(key, average, self._catalog.tasks_for(key))
+        _warn(self._catalog.about_operating_point() if metric.uses_only_labels else (), 4)
         return self._run_set(task, metric).scored_runs(metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:

@@ -20,7 +20,7 @@ from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
 class _Classes(NamedTuple):
     """What one file shows of its classes, before any positive class is chosen for it."""
 
-    #: The number of samples of each class, if there are two.
+    #: The number of samples of each class by its name in lower case, if there are two.
     sizes: dict[str, int]
     positive: str = ""
     #: Whether that is merely the rarer class of this file.
@@ -84,9 +84,16 @@ def _read_classes(run: FileRun) -> _Classes:
         if (positive := evaluation.positive_class) is None:
             return _Classes({}, stands_for_header=evaluation.predict(0).scores is not None)
         sizes = np.bincount(evaluation.truth[evaluation.truth >= 0], minlength=2).tolist()
-        by_name = dict(zip(evaluation.labels, sizes, strict=True))
-        return _Classes(by_name, positive.name, positive.is_inferred, not positive.is_inferred)
+        by_name = dict(zip(_keys(evaluation.labels), sizes, strict=True))
+        name = list(by_name)[evaluation.labels.index(positive.name)]
+        return _Classes(by_name, name, positive.is_inferred, not positive.is_inferred)
     return _Classes({})
+
+
+def _keys(labels: Sequence[str]) -> Sequence[str]:
+    """Drop the case of two classes' names, unless it is what tells them apart."""
+    lower = [label.lower() for label in labels]
+    return lower if len(set(lower)) == len(labels) else labels
 
 
 def _usual_classes(files: Sequence[_Classes]) -> dict[frozenset[str], str]:

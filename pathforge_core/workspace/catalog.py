@@ -146,6 +146,12 @@ class Catalog:
             )
         return self.series
 
+    def about_operating_point(self) -> list[Problem]:
+        """Say, for results that are at the top class, that ``dashboard.yaml`` asks otherwise."""
+        cause = "These figures are at the top class, not at the operating point of dashboard.yaml"
+        problem = warn(cause, "The table and the pages are at the operating point.")
+        return [problem] if self.table_options.operating_point else []
+
     def check_groups(self) -> None:
         """Raise ``InputError`` if the class map's group column is ambiguous. Pages ask instead."""
         if self.class_map and not self.class_map.usual:

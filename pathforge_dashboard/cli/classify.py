@@ -28,6 +28,7 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     run_set = RunSet(catalog, CLASSIFICATION, runs)
     work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))
+    out.report(catalog.about_operating_point())
     out.draw(classifiers(described, upright=form == "table"), form, output)
     if all(record["status"] == "unreadable" for record, _ in described):
         raise SystemExit(1)

@@ -74,6 +74,8 @@ def compare(
         )
     if workspace.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
+    if metric.uses_only_labels and not with_thresholds:
+        out.report(workspace.catalog.about_operating_point())
     view = standings(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
     out.draw(view, form, output, run_set.descriptions())
     if view.all(Records)[0].frame["value"].isna().all():

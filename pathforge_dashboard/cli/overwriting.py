@@ -56,7 +56,7 @@ def _header(data: bytes) -> list[str]:
     if zipfile.is_zipfile(io.BytesIO(data)):
         from openpyxl import load_workbook
 
-        rows = load_workbook(io.BytesIO(data), read_only=True).worksheets[0].values
+        rows = load_workbook(io.BytesIO(data), read_only=True).worksheets[-1].values
         return list(map(str, next(rows)))
     start = re.split("[\n:]", data[:_HEADER_BYTES].decode(errors="replace").lstrip("{[ \n"))[0]
     return re.findall(r"[^\W\d]+", start)

@@ -109,3 +109,20 @@ def test_the_page_does_not_turn_round_a_score_whose_class_the_option_gave(tmp_pa
     (shown, *_) = tables(visit("runs", positive="MSS", metric="auroc", show="sensitivity"))
     expected = [roc_auc_score(truth, risk), recall_score(truth, risk > 0.5, pos_label=0)]
     assert list(shown.select_dtypes("float").iloc[0, -2:]) == rounded(expected)
+
+
+@pytest.mark.parametrize("names", [("ER positive", "ER negative"), ("ER+", "ER-"), ("Y", "N")])
+def test_a_class_that_is_marked_as_positive_is_so_even_if_it_is_common(tmp_path, names):
+    truth, risk = scored(40, 10)
+    labels = {"label": np.where(truth, *names), "pred_label": np.where(risk > 0.5, *names)}
+    trees.save(tmp_path / "m.csv", pd.DataFrame(labels))
+    (record,) = cli_json("classify", tmp_path)
+    assert record["sensitivity"] == pytest.approx(recall_score(truth, risk > 0.5))
+
+
+def test_files_that_spell_the_classes_in_another_case_share_the_positive_one(tmp_path):
+    cohorts = {"a.csv": scored(30, 10), "b.csv": scored(10, 90)}
+    save_both_scores(tmp_path / "a.csv", *cohorts["a.csv"], ("MUT", "WT"))
+    save_both_scores(tmp_path / "b.csv", *cohorts["b.csv"], ("mut", "wt"))
+    expected = {name: average_precision_score(*cohort) for name, cohort in cohorts.items()}
+    assert pr_aucs(tmp_path) == pytest.approx(expected)

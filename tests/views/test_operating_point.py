@@ -6,6 +6,7 @@ import re
 
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
 from tests import trees
@@ -137,3 +138,22 @@ def test_another_file_of_the_fitted_patients_is_marked_as_optimistic_too(tmp_pat
     options = "--pattern", "{cohort}.csv", "--operating-point", "youden", "--fit-on", "test"
     marks = {cell["column"]: cell["optimistic"] for cell in cli_json("table", tmp_path, *options)}
     assert marks == {"test": True, "external": False, "rescanned": True}
+
+
+def test_pages_follow_the_operating_point_of_the_yaml_and_commands_say_if_they_do_not(folder):
+    (folder / "dashboard.yaml").write_text("version: 1\noperating_point: sensitivity=0.9")
+    good = next(run for run in serve(folder).catalog.runs if "good" in run.path)
+    counts = confusion_matrix(EXTERNAL["label"], EXTERNAL["prob_1"] >= CUT_OFF)
+    page = visit("confusion", run=good.id, **only_external(folder))
+    assert answer(page).startswith(f"{counts.trace()} of 160")
+    for command in (["classify"], ["compare", "-m", "sensitivity"]):
+        assert "at the top class" in cli(*command, folder).stderr
+
+
+def test_the_interval_of_a_predictive_value_allows_for_the_prevalence(tmp_path):
+    """With a sensitivity near 1 and few true negatives, PPV is little else than the prevalence."""
+    truth, predicted = [1] * 48 + [0] * 272, [1] * 46 + [0] * 2 + [1] * 230 + [0] * 42
+    trees.save(tmp_path / "m.csv", pd.DataFrame({"label": truth, "pred_label": predicted}))
+    (cell,) = cli_json("table", tmp_path, "-m", "ppv")
+    wilson = binomtest(46, 276).proportion_ci(method="wilson")
+    assert (cell["low"], cell["high"]) == pytest.approx(tuple(wilson), abs=0.01)

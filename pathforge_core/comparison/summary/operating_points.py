@@ -26,7 +26,7 @@ from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.scores import ClassPredictions
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, folded, name_key
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -136,7 +136,7 @@ class CutOffs:
             fit = _validation_rows(member, self.fit_on)
         own = member.scored.evaluate().categorical().predict(0)
         names = [each.decisions.labels[each.positive_class()] for each in (own, fit)]
-        if names[0] != names[1]:
+        if name_key(names[0]) != name_key(names[1]):
             cause = "The positive class differs between the cohorts"
             raise refuse(cause, "Name it with --positive-class.", found=names)
         return self.point.fit(fit.risks(), fit.decisions.truth == fit.positive)

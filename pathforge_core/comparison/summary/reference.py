@@ -55,4 +55,4 @@ def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem
 
 def _differ_in_positive_class(grid: Arrangement, columns: tuple[str, str]) -> bool:
     positives = {m.scored.summary.positive_class for at in columns for m in grid.of_column(at)}
-    return len({each.name for each in positives if each}) > 1
+    return len({each.name.lower() for each in positives if each}) > 1

@@ -1,6 +1,7 @@
 """The positive one of a run's two classes, and the class that its single score is for."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import ask
 from pathforge_core.tasks.rows import true_classes
 
+_WORD = re.compile(r"[a-z]+|[0-9]+|[+-]$")
+_POSITIVE_NEGATIVE = (("positive", "negative"), ("pos", "neg"), ("+", "-"), ("y", "n"), ("t", "f"))
 #: An AUROC this far from 0.5 shows the direction of a score, however few the samples are.
 _CLEAR_DISTANCE = 0.25
 
@@ -23,9 +26,18 @@ def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
         return replace(raw, positive=positive_among(raw.classes, name), knows_positive=True)
     if raw.knows_positive or usual_positive(raw.classes):
         return replace(raw, knows_positive=True)
+    if (marked := _marked_as_positive(raw.classes)) is not None:
+        return replace(raw, positive=marked, knows_positive=True)
     sizes = Counter(raw.truth or ())
     rarer = rarer_class({name: sizes[name] for name in raw.classes})
     return replace(raw, positive=raw.classes.index(rarer))
+
+
+def _marked_as_positive(classes: list[str]) -> int | None:
+    """Find the positive one of two names that differ in one word, as ER+ and ER- do."""
+    first, second = (set(_WORD.findall(name.lower())) for name in classes)
+    marks = " ".join(first - second), " ".join(second - first)
+    return next((at for at in (0, 1) if (marks[at], marks[1 - at]) in _POSITIVE_NEGATIVE), None)
 
 
 def scores_other_class(raw: RawPredictions, name: str) -> bool:

@@ -59,7 +59,8 @@ class Request:
     needs_predicted_labels : bool, default=False
         Whether the default selection should prefer runs that have predicted labels.
     follows_operating_point : bool, default=False
-        Whether classifiers of two classes predict at the URL's operating point, if it has one.
+        Whether classifiers of two classes follow the operating point of the URL or of
+        ``dashboard.yaml``.
 
     Notes
     -----
@@ -147,8 +148,9 @@ class Request:
 
     @property
     def has_operating_point(self) -> bool:
-        is_linked = self.choices.text("operating_point").strip() not in ("", NONE)
-        return self.follows_operating_point and is_linked and self.task is CLASSIFICATION
+        usual = self.run_set.catalog.table_options.operating_point or NONE
+        has_point = (self.choices.text("operating_point").strip() or usual) != NONE
+        return self.follows_operating_point and has_point and self.task is CLASSIFICATION
 
     @cached_property
     def cut_off_picks(self) -> CutOffPicks | None:
