@@ -74,6 +74,8 @@ class Metric:
     uses_only_labels: bool = False
     #: Whether, with two classes, it depends on which of them is the positive one.
     uses_positive_class: bool = False
+    #: Whether it changes with the prevalence, which the bootstrap of two classes then varies too.
+    depends_on_prevalence: bool = False
     #: Its title for a single label, and the metric that gives the labels' values, if they differ.
     label_title: str = ""
     by_label: "Metric | None" = None

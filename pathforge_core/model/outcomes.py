@@ -42,7 +42,7 @@ class Outcomes(ABC):
     least_spread: float = field(default=0, kw_only=True)
     #: Whether a difference needs pseudo-observations only at its end that is further from 0.
     has_plain_test: bool = field(default=False, kw_only=True)
-    #: Whether the bootstrap varies the classes' sizes too, as a predictive value's CI must.
+    #: Whether the bootstrap varies the classes' sizes too.
     varies_prevalence: bool = field(default=False, kw_only=True)
     #: A sentence that is shown with this run's value, such as on the classes that it leaves out.
     remark: str = field(default="", kw_only=True)

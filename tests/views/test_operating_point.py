@@ -3,11 +3,12 @@
 import html
 import json
 import re
+from functools import partial
 
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix
+from scipy.stats import binomtest, bootstrap
+from sklearn.metrics import confusion_matrix, f1_score
 
 from tests import trees
 from tests.comparison.test_clinical import measures, sensitive_cut_off
@@ -157,3 +158,12 @@ def test_the_interval_of_a_predictive_value_allows_for_the_prevalence(tmp_path):
     (cell,) = cli_json("table", tmp_path, "-m", "ppv")
     wilson = binomtest(46, 276).proportion_ci(method="wilson")
     assert (cell["low"], cell["high"]) == pytest.approx(tuple(wilson), abs=0.01)
+
+
+def test_the_interval_of_macro_f1_is_that_of_a_bootstrap_of_the_whole_cohort(tmp_path):
+    truth, predicted = [1] * 48 + [0] * 272, [1] * 46 + [0] * 2 + [1] * 160 + [0] * 112
+    trees.save(tmp_path / "m.csv", pd.DataFrame({"label": truth, "pred_label": predicted}))
+    (cell,) = cli_json("table", tmp_path, "-m", "macro_f1")
+    macro_f1 = partial(f1_score, average="macro")
+    plain = bootstrap((truth, predicted), macro_f1, paired=True, n_resamples=500, rng=0)
+    assert (cell["low"], cell["high"]) == pytest.approx(tuple(plain.confidence_interval), abs=0.01)

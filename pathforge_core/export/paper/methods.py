@@ -22,8 +22,8 @@ _ACTIVE = re.compile(
     r"[\\`*\[\]<>~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|(?<=www)\.|^[#+-]"
 )
 _PREVALENCE = (
-    "They are thus conditional on the observed class proportions, except those of predictive "
-    "values, for which the proportions were resampled too."
+    "With two classes, the prevalence was resampled too for the metrics of predicted labels that "
+    "depend on it, and for PR AUC."
 )
 _TIES = (
     "Methods were compared on the same resamples (paired bootstrap, two-sided, at the 5% level). "

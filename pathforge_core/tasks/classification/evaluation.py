@@ -35,6 +35,8 @@ class ClassifierEvaluation(CategoricalEvaluation):
 
     def outcomes(self, metric: Metric) -> Outcomes:
         outcomes = metric.measure(self.predictions)
+        if metric.depends_on_prevalence and len(self.labels) == 2:
+            outcomes = replace(outcomes, varies_prevalence=True)
         # Runs may spell the positive class differently.
         variant = (
             name_key(outcomes.variant) if isinstance(outcomes.variant, str) else outcomes.variant

@@ -29,6 +29,7 @@ ACCURACY = Metric(
     prominence="leading",
     uses_only_labels=True,
     label_title="Recall",
+    depends_on_prevalence=True,
 )
 MACRO_F1 = Metric(
     "macro_f1",
@@ -39,6 +40,7 @@ MACRO_F1 = Metric(
     prominence="leading",
     uses_only_labels=True,
     label_title="F1",
+    depends_on_prevalence=True,
 )
 WEIGHTED_F1 = Metric(
     "weighted_f1",
@@ -51,6 +53,7 @@ WEIGHTED_F1 = Metric(
     uses_only_labels=True,
     label_title="F1",
     by_label=MACRO_F1,
+    depends_on_prevalence=True,
 )
 MACRO_PRECISION = Metric(
     "macro_precision",
@@ -62,6 +65,7 @@ MACRO_PRECISION = Metric(
     prominence="other",
     uses_only_labels=True,
     label_title="Precision",
+    depends_on_prevalence=True,
 )
 MACRO_RECALL = Metric(
     "macro_recall",

@@ -43,4 +43,5 @@ KAPPA = Metric(
     usual_average="micro",
     has_both_averages=False,
     uses_only_labels=True,
+    depends_on_prevalence=True,
 )

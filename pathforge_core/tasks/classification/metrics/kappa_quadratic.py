@@ -86,4 +86,5 @@ KAPPA_QUADRATIC = Metric(
     bounds=(-1, 1),
     usual_average="micro",
     has_both_averages=False,
+    depends_on_prevalence=True,
 )

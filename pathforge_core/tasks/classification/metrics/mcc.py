@@ -30,4 +30,5 @@ MCC = Metric(
     has_both_averages=False,
     prominence="other",
     uses_only_labels=True,
+    depends_on_prevalence=True,
 )

@@ -30,4 +30,5 @@ PR_AUC = Metric(
     bounds=(0, 1),
     has_both_averages=False,
     uses_positive_class=True,
+    depends_on_prevalence=True,
 )

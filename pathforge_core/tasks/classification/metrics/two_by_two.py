@@ -63,24 +63,24 @@ def _of(measure: _Measure, *, is_positive: bool) -> Callable[[ClassPredictions],
             measure=measure,
             remark=f"The positive class is {labels[positive]}.",
             variant=labels[positive],
-            varies_prevalence=measure == "precision",
         )
 
     return outcomes
 
 
-def _metric(name: str, title: str, meaning: str, measure: Callable[..., Outcomes]) -> Metric:
+def _metric(name: str, title: str, meaning: str, measure: _Measure, *, is_positive: bool) -> Metric:
     return Metric(
         name,
         title,
         meaning,
-        measure,
+        _of(measure, is_positive=is_positive),
         bounds=(0, 1),
         usual_average="micro",
         has_both_averages=False,
         prominence="other",
         uses_only_labels=True,
         uses_positive_class=True,
+        depends_on_prevalence=measure == "precision",
     )
 
 
@@ -88,25 +88,29 @@ SENSITIVITY = _metric(
     "sensitivity",
     "Sensitivity",
     "the proportion of positive samples that are predicted positive.",
-    _of("recall", is_positive=True),
+    "recall",
+    is_positive=True,
 )
 SPECIFICITY = _metric(
     "specificity",
     "Specificity",
     "the proportion of negative samples that are predicted negative.",
-    _of("recall", is_positive=False),
+    "recall",
+    is_positive=False,
 )
 PPV = _metric(
     "ppv",
     "PPV",
     "positive predictive value, the proportion of positive predictions that are correct.",
-    _of("precision", is_positive=True),
+    "precision",
+    is_positive=True,
 )
 NPV = _metric(
     "npv",
     "NPV",
     "negative predictive value, the proportion of negative predictions that are correct.",
-    _of("precision", is_positive=False),
+    "precision",
+    is_positive=False,
 )
 #: What a table at an operating point shows, unless other metrics are named.
 AT_A_CUT_OFF = (SENSITIVITY, SPECIFICITY, PPV, NPV)
