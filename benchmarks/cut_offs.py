@@ -21,7 +21,7 @@ from pathforge_core.tasks.classification.metrics.accuracy import ACCURACY, MACRO
 from pathforge_core.tasks.classification.metrics.kappa import KAPPA
 from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
 
-_TRIALS, _NEGATIVES = 500, 150
+_TRIALS, _NEGATIVES = 150, 150
 _METRICS = (*AT_A_CUT_OFF, ACCURACY, MACRO_F1, MACRO_PRECISION, KAPPA)
 
 
