@@ -39,7 +39,7 @@ class ChoosePositive(Transform):
 
     name: str = ""
     #: The class that the options named. A link's ``name`` must not turn a score round after that.
-    first_name: str = ""
+    option_name: str = ""
 
     def apply(self, runs: Sequence[Run]) -> list[Run]:
         files = [run for run in runs if isinstance(run, FileRun) and run.task.has_classes]
@@ -51,7 +51,7 @@ class ChoosePositive(Transform):
         def with_class(run: PredictingRun) -> PredictingRun:
             own = classes.get(run, _Classes({}))
             if self.name and not (is_known and own.sizes and not self._is_among(own)):
-                scored = self.first_name or self.name
+                scored = self.option_name or self.name
                 return replace(run, positive_class=self.name, scored_class=scored)
             chosen = usual[frozenset(own.sizes)] if own.is_inferred else own.positive
             # An unchanged run keeps its place in the cache.
@@ -72,9 +72,11 @@ def _classes_of(files: Sequence[FileRun]) -> Iterator[tuple[Run, _Classes]]:
         by_header.setdefault((run.spec.header, run.spec.mapping), []).append(run)
     for runs in by_header.values():
         first = _read_classes(runs[0].without_path_settings)
-        calls = [(run.without_path_settings,) for run in runs]
-        found = [first] * len(runs) if first.stands_for_header else for_many(_read_classes, calls)
-        yield from zip(runs, found, strict=True)
+        if first.stands_for_header:
+            yield from ((run, first) for run in runs)
+        else:
+            calls = [(run.without_path_settings,) for run in runs]
+            yield from zip(runs, for_many(_read_classes, calls), strict=True)
 
 
 @cached

@@ -133,18 +133,18 @@ class Request:
     @cached_property
     def scored_runs(self) -> tuple[ScoredRun, ...]:
         if not (picks := self.cut_off_picks):
-            return self._as_saved
+            return self._without_cut_offs
         point, fit_on = (pick.value if pick else "" for pick in picks)
         axes, aliases = linked_axes(self.choices), self.run_set.catalog.aliases
-        return at_operating_point(self._as_saved, axes, aliases, point, fit_on)
+        return at_operating_point(self._without_cut_offs, axes, aliases, point, fit_on)
 
     @cached_property
-    def _as_saved(self) -> tuple[ScoredRun, ...]:
+    def _without_cut_offs(self) -> tuple[ScoredRun, ...]:
         return self.run_set.scored_runs(self.metric)
 
     @property
     def is_complete(self) -> bool:
-        return all(scored.summary.is_final for scored in self._as_saved)
+        return all(scored.summary.is_final for scored in self._without_cut_offs)
 
     @property
     def has_operating_point(self) -> bool:
@@ -155,10 +155,10 @@ class Request:
     @cached_property
     def cut_off_picks(self) -> CutOffPicks | None:
         """The controls of the operating point that the runs are at, if they are at one."""
-        has_two_classes = any(scored.summary.positive_class for scored in self._as_saved)
+        has_two_classes = any(scored.summary.positive_class for scored in self._without_cut_offs)
         if not (self.has_operating_point and has_two_classes and self.is_complete):
             return None
-        return CutOffPicks.of(self.choices, self.run_set.catalog, self._as_saved)
+        return CutOffPicks.of(self.choices, self.run_set.catalog, self._without_cut_offs)
 
     @property
     def is_selection_pending(self) -> bool:
