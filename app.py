@@ -25,6 +25,7 @@ PAGES = {
     "counts": ":material/water_drop:",
     "queries": ":material/photo_library:",
     "details": ":material/description:",
+    "files": ":material/folder_open:",
     "checks": ":material/fact_check:",
 }
 

@@ -28,12 +28,12 @@ from pathforge_core.counting.periods import PERS, Per, Periods
 from pathforge_core.counting.rule import CountingRule
 from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
-from pathforge_core.model.column_mapping import TASK_NAMES, TaskName
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.metric import MAX_K, Metric
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Level, Options, Reduction
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.rule import TASK_NAMES, TaskName
 from pathforge_core.model.scope import Scope, spelled
 from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
 from pathforge_core.model.task import Task
@@ -89,6 +89,10 @@ def open_project(
     censored_column: str | None = None,
     risk_column: str | None = None,
     higher_is_longer: bool | None = None,
+    id_column: str | None = None,
+    patient_column: str | None = None,
+    split_column: str | None = None,
+    fold_column: str | None = None,
 ) -> "Project":
     """Open a results folder, a config file or a single file of results.
 
@@ -146,6 +150,8 @@ def open_project(
         The column in which 1 is an event, or else the one in which 1 is censored.
     higher_is_longer
         Whether a higher score means longer survival. By default the column's name decides.
+    id_column, patient_column, split_column, fold_column : str, optional
+        The columns of sample ids, patient ids, splits and folds, or ``"none"`` if there is none.
 
     Returns
     -------
@@ -194,6 +200,10 @@ def open_project(
         censored_column=censored_column,
         risk_column=risk_column,
         higher_is_longer=higher_is_longer,
+        id_column=id_column,
+        patient_column=patient_column,
+        split_column=split_column,
+        fold_column=fold_column,
     )
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
@@ -699,7 +709,7 @@ class Project:
         point = None if operating_point is None else str(operating_point)
         options = self._catalog.table_options.overridden(point, fit_on, reference, _as_strings(by))
         view = listed(run_set, metrics, axes, options)
-        return _records(View([*self._catalog.layout.problems, *view.blocks]))
+        return _records(View([*self._catalog.files.table_problems, *view.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
         """Count the plankton of each class over time, like the ``counts`` command.

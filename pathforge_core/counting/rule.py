@@ -14,10 +14,10 @@ from pathforge_core.confidence.threshold_files import (
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.threshold_file import ThresholdFile, read_thresholds
 from pathforge_core.model.arrays import Ints
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.labels import grouped
 from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import ClassPredictions, Scores
@@ -80,7 +80,7 @@ class CountingRule(NamedTuple):
 
     def predict(self, raw: RawPredictions) -> BinPredictions:
         if are_for_groups(dict(self.thresholds), raw.classes, grouped(raw.classes, self.groups)[0]):
-            raw = by_group(raw, self.groups, ColumnMapping())
+            raw = by_group(raw, self.groups, Rule())
         assert raw.scores is not None
         assert raw.kind
         classes, rows = tuple(raw.classes), np.arange(len(raw))

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from pathforge_core.formats.ifcb.names import BIN
-from pathforge_core.formats.predictions.roles import BY_ROLE, ID
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.text import folded
+from pathforge_core.model.vocabulary import CASE, ID, IMAGE, PATIENT
 
 HIDDEN = "(hidden)"
 
-_KNOWN_NAMES = frozenset((*ID, *BY_ROLE["patient"], *BY_ROLE["case"], *BY_ROLE["image"]))
+_KNOWN_NAMES = frozenset((*ID, *PATIENT, *CASE, *IMAGE))
 _OWNER = (
     "(patient|pat|pt|subject|subj|participant|person|donor|individual|submitter"
     "|case|slide|wsi|sample|specimen|accession)s?"

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import blaming
-from pathforge_core.formats.predictions.model import listed
 from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.scope import Pairs
-from pathforge_core.model.text import folded, means_missing
+from pathforge_core.model.text import folded, listed, means_missing
 
 _LAYOUT = HeaderRule(
     lambda names: sum(map(bool, names)) > 1, "a column of classes and one of groups"

@@ -13,10 +13,10 @@ from pathforge_core.formats.files import blaming, reading
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
 from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.picture import PICTURE_SUFFIXES
-from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.table import HeaderRule, Table, unguarded
 from pathforge_core.formats.table_files import read_table
+from pathforge_core.model import vocabulary
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.text import as_number, count, folded, one_spelling
@@ -26,11 +26,11 @@ LABEL = "label"
 FORMER = "former_label"
 
 _ECOTAXA = "object_annotation_category"
-_IDS = ("object_id", *roles.ID[:6], "image_filename", "file_name", *roles.IMAGE, "name")
+_IDS = ("object_id", *vocabulary.ID[:6], "image_filename", "file_name", *vocabulary.IMAGE, "name")
 _BINS, _ROIS = ("bin", "bin_id", "bin_name", "sample", "sample_id"), ("roi", "roi_number", "roinum")
 _OWNERS = {
-    "patient": (*roles.BY_ROLE["patient"], "patientid", "bcr_patient_barcode", "submitter_id"),
-    "case": roles.BY_ROLE["case"],
+    "patient": (*vocabulary.PATIENT, "patientid", "bcr_patient_barcode", "submitter_id"),
+    "case": vocabulary.CASE,
 }
 _ANY_ID = {*_IDS, *_ROIS}.union(*_OWNERS.values())
 _LAYOUT = HeaderRule(
@@ -116,7 +116,7 @@ def _from_table(table: Table) -> Labels:
         for name in filter(None, table.folded_header)
         if (at := table.find(name)) is not None and name != FORMER
     }
-    for name in columns.keys() & _ANY_ID - {*roles.IMAGE}:
+    for name in columns.keys() & _ANY_ID - {*vocabulary.IMAGE}:
         columns[name] = one_spelling(columns[name])
     bins, rois = (next((name for name in names if name in columns), "") for names in (_BINS, _ROIS))
     if bins and rois:

@@ -23,15 +23,18 @@ from pathforge_core.formats.table import (
     HEADER_WITHIN,
     Coded,
     HeaderRule,
+    Row,
     Table,
     table_below,
 )
 from pathforge_core.formats.table_files import find_header, is_text_table, read_table, rows_of_text
 from pathforge_core.model.numbers import decimal_marks, numbers_of
+from pathforge_core.model.problem import InputError
 
 _HEAD_BYTES = 1 * limits.MB
 _SMALL_HEAD_BYTES = 2**15
 _HEAD_ROWS = 300
+_SAMPLED_BLOCKS = 16
 _BLOCK_BYTES = 2 * limits.MB
 
 
@@ -45,20 +48,44 @@ class _Head:
     longest: int
 
 
-def read_head(path: Path, layout: HeaderRule, *, is_brief: bool = False) -> Table:
+def read_head(path: Path, layout: HeaderRule) -> Table:
     """Read the header and the first rows, without the rest where the format allows."""
     with reading(path, limits.TABLE_BYTES):
-        if is_text_table(path):
-            head = _head(path, layout, _SMALL_HEAD_BYTES if is_brief else _HEAD_BYTES)
-            return without_summary_rows(head.table)
-        table = without_summary_rows(read_table(path, layout))
+        if is_text_table(path) and len(layout.separator) < 2:
+            return _head(path, layout, _SMALL_HEAD_BYTES).table
+        table = read_table(path, layout)
         return table.take(list(range(min(_HEAD_ROWS, len(table.lines)))))
+
+
+def read_sample(path: Path, layout: HeaderRule) -> Table:
+    """Read a table of samples or, of a large text table, rows from all over it."""
+    with reading(path, limits.TABLE_BYTES):
+        if not _is_large_text(path, layout):
+            return read_numeric_table(path, layout)
+        head, size = _head(path, layout), path.stat().st_size
+        rows, width = list[Row](), len(head.table.header)
+        with path.open("rb") as file, suppress(InputError):
+            for start in range(size // _SAMPLED_BLOCKS, size, size // _SAMPLED_BLOCKS):
+                file.seek(start)
+                text = decode(b"".join(file.readlines(_SMALL_HEAD_BYTES + 4 * head.longest)[1:-1]))
+                block = rows_of_text(text, head.delimiter, strict=False)
+                rows += (row for row in block if len(row) == width and row != head.table.header)
+        columns = [[*own, *(row[at] for row in rows)] for at, own in enumerate(head.table.columns)]
+        first = min(head.table.lines, default=1)
+        lines = range(first, first + len(columns[0]))
+        return without_summary_rows(
+            replace(head.table, columns=columns, lines=lines, is_sample=True)
+        )
+
+
+def _is_large_text(path: Path, layout: HeaderRule) -> bool:
+    return is_text_table(path) and len(layout.separator) < 2 and path.stat().st_size > _HEAD_BYTES
 
 
 def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
     """Read a table of samples, without any row for their total or mean."""
     with reading(path, limits.TABLE_BYTES):
-        if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
+        if _is_large_text(path, layout):
             from pyarrow import ArrowInvalid
 
             head = _head(path, layout)
@@ -72,7 +99,7 @@ def read_numeric_table(path: Path, layout: HeaderRule) -> Table:
 def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -> Table:
     """Read a table of highly repetitive text. Only the columns at ``positions`` need be filled."""
     with reading(path, limits.TABLE_BYTES):
-        if is_text_table(path) and path.stat().st_size > _HEAD_BYTES:
+        if _is_large_text(path, layout):
             from pyarrow import ArrowInvalid
 
             with suppress(ArrowInvalid):

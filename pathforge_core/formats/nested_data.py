@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.predictions.roles import METRIC_WORDS, words
 from pathforge_core.formats.table import Table, cell_text
 from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import refuse
+from pathforge_core.model.vocabulary import METRIC_WORDS, words
 
 Columns = dict[str, list[Any]]
 

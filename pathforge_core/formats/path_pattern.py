@@ -1,76 +1,106 @@
 """A pattern such as ``{method}/{cohort}/fold_{fold}.csv``, which reads settings from a path."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Self
+from functools import cached_property, lru_cache
 
 from pathforge_core.formats import limits
 from pathforge_core.model.problem import refuse
+from pathforge_core.model.settings import is_repeat
+
+#: The pattern that matches every path.
+EVERYTHING = "**"
 
 _GAP = re.compile(r"(\{[^{}/]*\}|\*+)")
 _EXAMPLE = "Write it like {method}/{cohort}/fold_{fold}.csv, with * for text that says nothing."
+#: Each place where matching may have to go back multiplies its time by the length of the path.
+_MAX_BACKTRACKING = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PathPattern:
-    """A case-insensitive pattern. Each field matches as little as possible, and never a slash."""
+    """A case-insensitive pattern. Each gap matches as little as it can; only ``**`` a slash."""
 
     text: str
-    #: Literal text, alternating with fields and wildcards.
+    #: Literal text, alternating with gaps, which are fields and wildcards.
     pieces: tuple[str, ...]
 
-    @classmethod
-    def of(cls, text: str) -> Self:
-        limits.at_most(limits.PATTERN_LENGTH, len(text), "characters in the pattern")
-        pieces = _GAP.split(text.strip().replace("\\", "/").removeprefix("./"))
-        literals, gaps = pieces[::2], pieces[1::2]
-        if any(brace in literal for literal in literals for brace in "{}"):
-            raise refuse("A brace in the pattern has no partner", _EXAMPLE)
-        if not (names := list(filter(_is_field, gaps))) or not all(map(_name, names)):
-            raise refuse("The pattern needs a setting's name in each pair of braces", _EXAMPLE)
-        if "" in literals[1:-1]:
-            raise refuse("Two fields of the pattern have nothing between them", _EXAMPLE)
-        return cls(text.strip(), tuple(pieces))
+    @property
+    def has_fields(self) -> bool:
+        return any(map(_field_name, self.pieces[1::2]))
 
     def settings(self, path: str) -> dict[str, str] | None:
         """Return the settings in a path, or None if it does not match.
 
-        Repeated fields are joined.
+        The values of a repeated field are joined, and a fold's or seed's leading zeros dropped.
         """
-        if (values := self._fill(path)) is None:
+        if not (match := self._expression.fullmatch(path)):
             return None
-        values_by_name: dict[str, list[str]] = {}
-        for gap, value in zip(self.pieces[1::2], values, strict=True):
-            if _is_field(gap):
-                values_by_name.setdefault(_name(gap), []).append(value)
-        return {name: "/".join(dict.fromkeys(each)) for name, each in values_by_name.items()}
+        values: dict[str, dict[str, None]] = {}
+        for name, text in zip(map(_field_name, self.pieces[1::2]), match.groups(), strict=True):
+            if name:
+                is_number = text.isdecimal() and is_repeat(name, text)
+                values.setdefault(name, {})[(text.lstrip("0") or "0") if is_number else text] = None
+        return {name: "/".join(each) for name, each in values.items()}
 
-    def _fill(self, path: str) -> tuple[str, ...] | None:
-        """Match by memoised search.
+    def rewritten(self, path: str, rewrite: Callable[[str, str], str]) -> str:
+        """Replace each field by ``rewrite(name, text)``, with the text that it has in ``path``."""
+        if not (match := self._expression.fullmatch(path)):
+            return literal(path)
+        pieces = list(self.pieces)
+        pieces[1::2] = (
+            rewrite(name, text) if (name := _field_name(gap)) else gap
+            for gap, text in zip(pieces[1::2], match.groups(), strict=True)
+        )
+        return "".join(pieces)
 
-        A regular expression could backtrack exponentially on many fields.
-        """
+    def filled(self, path: str, gap: int) -> str:
+        """Replace one gap, counted from 0, by the text that it has in a matching path."""
+        pieces, match = list(self.pieces), self._expression.fullmatch(path)
+        pieces[2 * gap + 1] = literal(match[gap + 1]) if match else pieces[2 * gap + 1]
+        return "".join(pieces)
 
-        @cache
-        def rest(piece: int, start: int) -> tuple[str, ...] | None:
-            literal = self.pieces[piece]
-            if path[start : (start := start + len(literal))].lower() != literal.lower():
-                return None
-            if piece + 1 == len(self.pieces):
-                return () if start == len(path) else None
-            last = f"{path}/".find("/", start)
-            for end in range(start + _is_field(self.pieces[piece + 1]), last + 1):
-                if (later := rest(piece + 2, end)) is not None:
-                    return path[start:end], *later
-            return None
-
-        return rest(0, 0)
-
-
-def _is_field(gap: str) -> bool:
-    return gap.startswith("{")
+    @cached_property
+    def _expression(self) -> re.Pattern[str]:
+        gaps, expression = self.pieces[1::2], re.escape(self.pieces[0])
+        for at, (gap, text) in enumerate(zip(gaps, self.pieces[2::2], strict=True)):
+            content = "[^/]+?" if _field_name(gap) else ".*?" if _is_deep(gap) else "[^/]*?"
+            piece = f"({content}){re.escape(text)}"
+            # As in fnmatch, the first place of a text is as good as any later one.
+            is_settled = at + 1 < len(gaps) and not _may_go_back(gap, gaps[at + 1])
+            expression += f"(?>{piece})" if is_settled else piece
+        return re.compile(expression, re.IGNORECASE | re.DOTALL)
 
 
-def _name(field: str) -> str:
-    return field[1:-1].strip()
+@lru_cache(4096)
+def path_pattern(text: str) -> PathPattern:
+    """Parse a pattern, or raise ``InputError``."""
+    pieces = _GAP.split(text := text.strip().replace("\\", "/").removeprefix("./"))
+    literals, gaps = pieces[::2], pieces[1::2]
+    limits.at_most(limits.PATTERN_LENGTH, len(text) if gaps else 0, "characters in the pattern")
+    if any(brace in each for each in literals for brace in "{}"):
+        raise refuse("A brace in the pattern has no partner", _EXAMPLE)
+    if any(gap.startswith("{") and not _field_name(gap) for gap in gaps):
+        raise refuse("The pattern needs a setting's name in each pair of braces", _EXAMPLE)
+    if "" in literals[1:-1]:
+        raise refuse("Two fields of the pattern have nothing between them", _EXAMPLE)
+    limits.at_most(_MAX_BACKTRACKING, sum(map(_may_go_back, gaps, gaps[1:])), "** before fields")
+    return PathPattern(text, tuple(pieces))
+
+
+def literal(text: str) -> str:
+    """Return a pattern for some text. A character that patterns use becomes a wildcard."""
+    return re.sub(r"[{}*\\]+|^\s+|\s+$", "*", text)
+
+
+def _field_name(gap: str) -> str:
+    return gap[1:-1].strip() if gap.startswith("{") else ""
+
+
+def _is_deep(gap: str) -> bool:
+    return gap.startswith(EVERYTHING)
+
+
+def _may_go_back(gap: str, following: str) -> bool:
+    return _is_deep(gap) and not _is_deep(following)

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +14,12 @@ from pydantic import RootModel
 from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.nested_data import table_from_data
-from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.numbers import parse_number
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.text import folded
+from pathforge_core.model.vocabulary import SPLIT_WORDS
 
 #: The usual spellings of each metric, in lower case and without separators.
 _SPELLINGS = {
@@ -71,6 +73,8 @@ class MetricColumn(NamedTuple):
     #: ``train``, ``val``, ``test``, or blank.
     split: str
     has_one_definition: bool
+    #: The words that name the metric, in lower case and without separators.
+    spelling: str
     #: The number of words such as "best" in its name. Among rivals, the plainest name is taken.
     extra_words: int
 
@@ -86,8 +90,9 @@ def metric_column(name: str) -> MetricColumn | None:
     """Recognise a name such as ``test_auc`` or ``Val C-Index (Mean)``, but not ``auc_std``."""
     words = [word for word in _words(name) if word not in _SPLITS]
     for kept in (words, [word for word in words if word not in _FILLERS]):
-        if known := _METRIC_OF.get("".join(kept)):
-            return MetricColumn(known[0], split_named(name), known[1], len(words) - len(kept))
+        if known := _METRIC_OF.get(spelling := "".join(kept)):
+            extra_words = len(words) - len(kept)
+            return MetricColumn(known[0], split_named(name), known[1], spelling, extra_words)
     return None
 
 
@@ -101,14 +106,18 @@ def parse_value(text: str) -> tuple[float, float]:
     return scale * parse_number(match[1]), scale * rounding
 
 
-def read_metrics_table(path: Path) -> Table:
+def read_metrics_table(path: Path, rule: Rule, sheet: str = "") -> Table:
     """Read a table or a JSON file, with a column for each metric."""
     if path.suffix.lower() == ".json":
         document = read_json(path, RootModel[dict[str, Any] | list[Any]]).root
         with blaming(path):
             check_extent(document)
-            return _wide(table_from_data(_records(document)))
-    return _wide(read_table(path, _HEADER))
+            table = table_from_data(_records(document))
+    else:
+        stated = {"separator": rule.separator, "decimal_mark": rule.decimal or "", "sheet": sheet}
+        table = read_table(path, replace(_HEADER, **stated))  # type: ignore[arg-type]
+    table = table.with_blanks(rule.missing).where(rule.where)
+    return table if rule.metric else _wide(table)
 
 
 def _is_header(names: list[str]) -> bool:
@@ -180,7 +189,10 @@ def _wide(table: Table) -> Table:
             seen[place := (*settings.values(), at, column)] += 1
             record = records.setdefault((*settings.values(), seen[place]), settings)
             record.setdefault(column, texts[at][row])
-    return table_from_data(list(records.values())) if records else table
+    if not records:
+        return table
+    wide = table_from_data(list(records.values()))
+    return replace(wide, sheet=table.sheet, other_sheets=table.other_sheets)
 
 
 def _is_setting(texts: Sequence[str]) -> bool:

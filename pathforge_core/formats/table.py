@@ -16,10 +16,15 @@ import numpy as np
 
 from pathforge_core.formats import limits
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.numbers import decimal_marks, numbers_of, without_thousands_separators
-from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.numbers import (
+    decimal_marks,
+    numbers_of,
+    with_decimal_points,
+    without_thousands_separators,
+)
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import Categories
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, folded, listed, match_names
 
 HEADER_WITHIN = 50
 _ROWS_INSPECTED = 200
@@ -30,7 +35,7 @@ Row = list[Any]
 
 @dataclass(frozen=True, slots=True)
 class HeaderRule:
-    """How to distinguish a table's header from title rows above it, given its normalised names."""
+    """How to find a table in a file. The tests tell its header, as normalised names, from titles."""
 
     is_header: Callable[[list[str]], bool]
     expected: str
@@ -38,6 +43,10 @@ class HeaderRule:
     could_be_header: Callable[[list[str]], bool] = lambda names: False
     #: Given the rows from the chosen one down, whether that row is data rather than a header.
     lacks_header: Callable[[list[Row]], bool] = lambda rows: False
+    #: These are detected if they are blank.
+    sheet: str = ""
+    separator: str = ""
+    decimal_mark: str = ""
 
     @property
     def tests(self) -> tuple[Callable[[list[str]], bool], ...]:
@@ -72,6 +81,12 @@ class Table:
     summary_lines: tuple[int, ...] = ()
     #: The decimal mark of the columns that were parsed straight into numbers.
     parsed_mark: str = ""
+    #: The decimal mark that the user has stated.
+    stated_mark: str = ""
+    #: Whether these are only some of the file's rows.
+    is_sample: bool = False
+    #: The name of the sheet, in a workbook.
+    sheet: str = ""
 
     @property
     def nbytes(self) -> int:
@@ -94,6 +109,25 @@ class Table:
             if positions:
                 return positions[0]
         return None
+
+    def reference(self, position: int) -> str:
+        """Return what a rule calls a column: its name, or ``(3)`` for a third that has none."""
+        return self.header[position] or f"({position + 1})"
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position in range(len(self.header)):
+            positions.setdefault(self.reference(position), []).append(position)
+        return positions
+
+    def position(self, name: str) -> int:
+        """Find the column that a rule names, exact spelling first, or raise ``InputError``."""
+        exact = self._positions.get(name, ())
+        if (position := exact[0] if len(exact) == 1 else self.find(name)) is None:
+            cause = f"There is no column {name!r}; the columns are {listed(self._positions)}"
+            raise refuse(cause, "Name one of them.")
+        return position
 
     def texts(self, position: int) -> list[str]:
         """Return a column as trimmed text. A whole number in a number cell has no ``.0``."""
@@ -140,17 +174,24 @@ class Table:
     def plain_cells(self, position: int) -> Sequence[Any]:
         """Return a column without thousands separators, or raise ``InputError`` if unsure."""
         cells, name = self.columns[position], self.header[position]
+        if self.stated_mark:
+            return with_decimal_points(cells, self.stated_mark)
         return without_thousands_separators(cells, name, lambda: self.decimal_marks)
 
     def problems(self) -> list[Problem]:
-        """Name the sheets and rows that were not read."""
+        """Name the rows that were not read, and say if there is no header."""
         cause = f"{count(len(self.summary_lines), 'row')} left out: a total or a mean is no sample"
         summaries = warn(cause, "Remove such rows.", found=map("row {}".format, self.summary_lines))
-        return sheet_problems(self.other_sheets) + ([summaries] if self.summary_lines else [])
+        no_header = note("The header row is missing, so columns go by their number")
+        return [summaries] * bool(self.summary_lines) + [no_header] * (not self.has_header)
 
     def without(self, names: Container[str]) -> Self:
         """Return the table less some columns."""
-        kept = [position for position, name in enumerate(self.header) if name not in names]
+        kept = [
+            position
+            for position in range(len(self.header))
+            if self.reference(position) not in names
+        ]
         whole = self.as_typed
         return replace(
             self,
@@ -158,6 +199,31 @@ class Table:
             columns=[self.columns[position] for position in kept],
             as_typed=whole and (lambda position: whole(kept[position])),
         )
+
+    def plus(self, name: str, cells: list[str]) -> Self:
+        return replace(self, header=[*self.header, name], columns=[*self.columns, cells])
+
+    def with_blanks(self, codes: Sequence[str]) -> Self:
+        """Blank the cells that hold one of these codes, in any spelling of a number."""
+
+        def blanked(cells: Any) -> Any:
+            is_code = np.isin(numbers_of(cells), numbers_of(codes))
+            if isinstance(cells, np.ndarray):
+                return np.where(is_code, np.nan, cells)
+            pairs = zip(cells, is_code.tolist(), strict=True)
+            return ["" if is_one or cell_text(cell) in codes else cell for cell, is_one in pairs]
+
+        if not codes:
+            return self
+        return replace(self, columns=list(map(blanked, self.columns)), as_typed=None)
+
+    def where(self, wanted: Sequence[tuple[str, str]]) -> Self:
+        """Keep the rows that have these values in these columns."""
+        table = self
+        for name, value in wanted:
+            matches = match_names(table.texts(table.position(name)), [value])
+            table = table.take([row for row, match in enumerate(matches) if match == 0])
+        return table
 
     def take(self, rows: Sequence[int]) -> Self:
         def some(cells: Any) -> Any:
@@ -208,7 +274,8 @@ def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
         body = [rows[line - 1] for line in lines]
     cells = list(chain.from_iterable(body))
     columns = [cells[position::width] for position in range(width)]
-    return Table(list(map(heading, header)), columns, lines, has_header=has_header)
+    names, mark = list(map(heading, header)), layout.decimal_mark
+    return Table(names, columns, lines, has_header=has_header, stated_mark=mark)
 
 
 def _holds_data(row: Row, header: Row, line: int) -> bool:

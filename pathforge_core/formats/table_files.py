@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from itertools import islice, product
+from os.path import splitext
 from pathlib import Path
 
 from pathforge_core.formats import limits
@@ -28,7 +29,9 @@ from pathforge_core.formats.table import (
 from pathforge_core.model.problem import refuse
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
+#: Slideflow ends the name of an ordinary Parquet file in .parquet.gzip.
+PARQUET_SUFFIXES = (".parquet", ".parquet.gzip")
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES)
 PICKLE_SUFFIXES = (".pkl", ".pickle")
 
 _DELIMITERS = ",;\t|"
@@ -37,11 +40,11 @@ _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 def read_table(path: Path, layout: HeaderRule) -> Table:
     """Read the first table in the file that has the header which ``layout`` describes."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path.name)
     with reading(path, limits.PICKLE_BYTES if suffix in PICKLE_SUFFIXES else limits.TABLE_BYTES):
         if suffix in PICKLE_SUFFIXES:
             return table_from_data(*parse_pickle(path.read_bytes()))
-        if suffix == ".parquet":
+        if suffix in PARQUET_SUFFIXES:
             return _from_parquet(path, layout)
         if suffix in WORKBOOK_SUFFIXES:
             return table_from_workbook(path.read_bytes(), layout)
@@ -49,7 +52,16 @@ def read_table(path: Path, layout: HeaderRule) -> Table:
 
 
 def is_text_table(path: Path) -> bool:
-    return path.suffix.lower() not in (".parquet", *WORKBOOK_SUFFIXES, *PICKLE_SUFFIXES)
+    return suffix_of(path.name) not in (*PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *PICKLE_SUFFIXES)
+
+
+def suffix_of(name: str) -> str:
+    """Return the ending of a file's name that shows its format, in lower case."""
+    return (
+        PARQUET_SUFFIXES[1]
+        if name.lower().endswith(PARQUET_SUFFIXES[1])
+        else splitext(name)[1].lower()
+    )
 
 
 def read_table_without_header(path: Path, header: list[str]) -> Table:
@@ -63,6 +75,8 @@ def read_table_without_header(path: Path, header: list[str]) -> Table:
 
 def table_from_text(text: str, layout: HeaderRule) -> Table:
     text = text.replace("\ufeff", "")  # Files that were joined each bring their own BOM.
+    if len(layout.separator) > 1:  # The csv module takes only one character.
+        text, layout = text.replace(layout.separator, "\t"), replace(layout, separator="\t")
     delimiter, start = find_header(text, layout)
     limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
     limits.at_most(limits.TABLE_CELLS, text.count("\n"), "rows in the table")
@@ -83,7 +97,7 @@ def find_header(text: str, layout: HeaderRule) -> tuple[str, int]:
     in_every_line = (each for each in ";\t" if all(each in line for line in lines if line))
     usual = next(in_every_line, max(_DELIMITERS, key=start_of_text.count))
     candidates = dict.fromkeys(usual + _DELIMITERS) if usual in start_of_text else " "
-    for test, delimiter in product(layout.tests, candidates):
+    for test, delimiter in product(layout.tests, layout.separator or candidates):
         if (start := header_row(rows_of_text(text, delimiter, strict=False), test)) is not None:
             return delimiter, start
     raise _no_header(layout, rows_of_text(text, usual, strict=False))
@@ -109,13 +123,26 @@ def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
 
     sheets = workbook.sheets_metadata
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if layout.sheet:
+        if layout.sheet not in (names := workbook.sheet_names):
+            raise refuse(f"There is no sheet {layout.sheet!r}", "Name one of these.", found=names)
+        names = [layout.sheet]
     for test in layout.tests:
         starts = {name: at for name in names if (at := header_row(rows_of(name), test)) is not None}
         if starts:
             first, *others = starts
             table = table_below(rows_of(first), starts[first], layout)
-            return replace(table, other_sheets=tuple(others))
+            return replace(table, sheet=first, other_sheets=tuple(others))
     raise _no_header(layout, rows_of(sheets[0].name))
+
+
+def sheet_names(path: Path) -> list[str]:
+    """List all of a workbook's sheets, hidden ones too."""
+    from python_calamine import CalamineWorkbook
+
+    with reading(path, limits.TABLE_BYTES):
+        _check_workbook_size(data := path.read_bytes())
+        return CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
 
 
 def _check_workbook_size(data: bytes) -> None:

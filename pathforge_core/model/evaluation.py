@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
-from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import SINGLE_STRATUM, Outcomes
 from pathforge_core.model.problem import Problem, refuse
+from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.run_summary import Granularity, PositiveClass
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import Pairs

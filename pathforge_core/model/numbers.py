@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pathforge_core.model.arrays import Flags, Floats
-from pathforge_core.model.problem import refuse
+from pathforge_core.model.problem import ask
 
 _OTHER_MARK = {".": ",", ",": "."}
 #: A number whose separator is no decimal mark: by its kind, or because a further mark follows.
@@ -93,18 +93,23 @@ def without_thousands_separators(
     is_doubted = not marks and len(_HUNDREDS.findall(text)) > len(_HUNDREDS_AND_MORE.findall(text))
     marks = marks or marks_of_file()
     if len(marks) == 1 and not (is_doubted and min(marks) in ambiguous[0]):
-        (mark,) = marks
-        plain = str.maketrans({_OTHER_MARK[mark]: "", mark: "."})
-        is_number = re.compile(_CELL.format(r"[\d.,]+")).match
-        return [c.translate(plain) if isinstance(c, str) and is_number(c) else c for c in cells]
+        return with_decimal_points(cells, *marks)
     # A program that writes three decimals does so in every row, and never writes a bare 630.
     if "," not in ambiguous[0] and not _WHOLE.search(text):
         return cells
-    raise refuse(
+    raise ask(
         f"It is unclear whether the column {name} has decimal marks or thousands separators",
-        "Save its numbers without thousands separators, or with other than three decimals.",
+        "State its decimal mark in the layout, or save it without thousands separators.",
         found=[ambiguous[0].strip()],
+        decimal=_OTHER_MARK,
     )
+
+
+def with_decimal_points(cells: Sequence[Any], mark: str) -> Sequence[Any]:
+    """Rewrite the numbers whose decimal mark is ``mark`` with a point, and no other separator."""
+    plain = str.maketrans({_OTHER_MARK[mark]: "", mark: "."})
+    is_number = re.compile(_CELL.format(r"[\d.,]+")).match
+    return [c.translate(plain) if isinstance(c, str) and is_number(c) else c for c in cells]
 
 
 def missing_codes(values: Floats) -> Flags:

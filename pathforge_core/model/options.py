@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
 
-from pathforge_core.model.column_mapping import TaskName
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.operating_point import OperatingPoint
+from pathforge_core.model.rule import NONE, TaskName
 from pathforge_core.model.scores import ScoreKind
 
-NONE = "none"
 Level = Literal["slide", "patient"]
 LEVEL_CHOICES: tuple[Level, ...] = get_args(Level)
 Reduction = Literal["mean", "max"]
@@ -49,6 +48,10 @@ class Options:
     censored_column: str | None = None
     risk_column: str | None = None
     higher_is_longer: bool | None = None
+    id_column: str | None = None
+    patient_column: str | None = None
+    split_column: str | None = None
+    fold_column: str | None = None
 
 
 class TableOptions(NamedTuple):

@@ -12,10 +12,8 @@ from pathforge_core.runtime.cache import RefusalError
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-#: A key of ``ColumnMapping``, and the values that it could have.
-Question = tuple[str, tuple[str, ...]]
-#: Joins the items of a value that is a list.
-SEVERAL = "\n"
+#: A key of a rule, and the values that it could have. A value may be a list of names.
+Question = tuple[str, tuple[str | tuple[str, ...], ...]]
 
 _EXAMPLES_SHOWN = 5
 _EXAMPLE_LENGTH = 80
@@ -73,9 +71,13 @@ def refuse(
 
 
 def ask(
-    cause: str, remedy: str, *, found: Iterable[object] = (), **candidates: Iterable[str]
+    cause: str,
+    remedy: str,
+    *,
+    found: Iterable[object] = (),
+    **candidates: Iterable[str | tuple[str, ...]],
 ) -> InputError:
-    """Build the error for an open choice. Each keyword is a key of ``ColumnMapping``."""
+    """Build the error for an open choice. Each keyword is a key of ``Rule``."""
     questions = tuple((key, tuple(values)) for key, values in candidates.items())
     return InputError(Problem(cause, remedy, examples=some(found), questions=questions))
 

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.resolved_columns import ResolvedColumns
 
 Status = Literal[
     "verified",

@@ -8,6 +8,8 @@ from pathforge_core.model.text import folded
 
 FOLD, SEED, REPEAT = "fold", "seed", "repeat"
 METHOD, VARIANT, COHORT = "method", "variant", "cohort"
+#: The settings of runs that lie side by side in a table's columns.
+TARGET, MODEL = "target", "model"
 #: The task of a run, in a table of several tasks.
 KIND = "kind of task"
 #: Settings that choose the samples rather than the model. Values are never averaged over them.

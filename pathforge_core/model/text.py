@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+_CANDIDATES_NAMED = 30
 _DIGITS = re.compile(r"([0-9]{1,18})")
 _DECIMAL = re.compile(r"\+?(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?")
 _SEPARATORS = re.compile(r"[\s_-]+")
@@ -123,6 +124,13 @@ def means_missing(name: str) -> bool:
 def count(number: int, noun: str) -> str:
     """Write ``1 query`` or ``1,200 queries``."""
     return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Join the names of candidate columns, with a generous limit because the user must pick one."""
+    names = list(names)
+    more = ", ..." if len(names) > _CANDIDATES_NAMED else ""
+    return ", ".join(names[:_CANDIDATES_NAMED]) + more or "none"
 
 
 def plural(noun: str) -> str:

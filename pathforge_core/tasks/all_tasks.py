@@ -15,7 +15,6 @@ TASKS = (
     REGRESSION,
 )
 TASK_NAMED = {task.name: task for task in TASKS}
-#: A table is of the first of these that recognises it, and otherwise a classifier's.
 VALUE_TASKS = tuple(task for task in TASKS if isinstance(task, ValueTask))
 #: The tasks whose runs are files of predictions. One table can hold them all.
 PREDICTION_TASKS = (CLASSIFICATION, *VALUE_TASKS)

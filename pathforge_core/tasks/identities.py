@@ -10,9 +10,9 @@ from pydantic import RootModel
 from pathforge_core.formats.documents import check_extent, read_json
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.manifest import flat_settings
-from pathforge_core.formats.predictions.runs_in_table import RunSettings
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.scope import Pairs
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
@@ -42,7 +42,7 @@ def identity_of(search: Search, path: Path, first_file: Path) -> Identity:
 
 
 def settings_of(
-    manifest: Stamped, run_settings: RunSettings = ()
+    manifest: Stamped, run_settings: Pairs = ()
 ) -> tuple[dict[str, str], tuple[Problem, ...]]:
     """Return a run's settings, and a warning if its manifest cannot be read."""
     settings, problems = dict(run_settings), []

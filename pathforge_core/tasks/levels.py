@@ -3,15 +3,12 @@
 from dataclasses import replace
 
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.formats.predictions.roles import TCGA_PATIENT, words
 from pathforge_core.model.options import LEVEL_CHOICES, Level
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
 from pathforge_core.model.text import means_missing
+from pathforge_core.model.vocabulary import SLIDE, TCGA_PATIENT
 
-_TILE_WORDS = frozenset(("tile", "tiles", "patch", "patches", "loc", "coord", "coords"))
-_SLIDE_WORDS = frozenset(("slide", "wsi"))
-_SLIDE_COLUMNS = ("slide", "slide_id", "slideid", "slide_name", "wsi", "wsi_id")
 _UNKNOWN = ("unknown", "none", "missing", "-", "?")
 _LONGEST_UNKNOWN = max(map(len, _UNKNOWN))
 
@@ -19,7 +16,7 @@ _LONGEST_UNKNOWN = max(map(len, _UNKNOWN))
 def without_missing_owners(raw: RawPredictions) -> RawPredictions:
     """Blank words such as NA among patients, cases and slides, which would count as one of them."""
     columns = dict(raw.columns)
-    for name in {*LEVELS, *_SLIDE_COLUMNS} & columns.keys():
+    for name in {*LEVELS, *SLIDE} & columns.keys():
         texts = set(columns[name])
         short = (text for text in texts if len(text) <= _LONGEST_UNKNOWN)
         if missing := {text for text in short if means_missing(text) or text.lower() in _UNKNOWN}:
@@ -27,29 +24,29 @@ def without_missing_owners(raw: RawPredictions) -> RawPredictions:
     return replace(raw, columns=columns)
 
 
-def with_level(raw: RawPredictions, file_name: str) -> RawPredictions:
-    """Set ``level`` to tile, slide or patient if the file shows what its rows are.
+def with_level(raw: RawPredictions, stated: str | None) -> RawPredictions:
+    """Set ``level`` to tile, slide or patient, if it is ``stated`` or the ids show it.
 
     Repeated slide ids alone do not imply tiles, because the rows could come from several
     models. Tiles get the column ``slide``, so that the tiles of one slide are resampled
     together.
     """
-    id_words = words(raw.resolved_columns.first("id"))
     slides = _slides(raw)
     repeats = _distinct(raw, slides) < len(slides)
-    names = frozenset().union(words(file_name), *map(words, raw.columns))
-    mentions_tiles = names & _TILE_WORDS or {"x", "y"} <= raw.columns.keys()
     has_unique_ids = raw.ids and len(set(raw.ids)) == len(raw)
-    if id_words & _TILE_WORDS or (repeats and (mentions_tiles or has_unique_ids)):
+    if stated == "tile" or (repeats and has_unique_ids and not stated):
         return replace(
             raw, level="tile", columns=raw.columns | ({"slide": slides} if slides else {})
         )
+    if stated:
+        owners = {stated: raw.ids} if raw.ids else {}
+        return replace(raw, level=stated, columns=owners | raw.columns)
     if has_unique_ids and all(map(TCGA_PATIENT.fullmatch, raw.ids or ())):
         return replace(raw, level="patient", columns={"patient": raw.ids or []} | raw.columns)
     if slides and not repeats:
         return replace(raw, level="slide")
     patients = _patients(raw)
-    is_by_patient = not slides and not id_words and patients
+    is_by_patient = not slides and not raw.resolved_columns.first("id") and patients
     if is_by_patient and _distinct(raw, patients) == len(raw):
         return replace(raw, level="patient")
     return raw
@@ -105,9 +102,9 @@ def _values(raw: RawPredictions, names: list[str]) -> list[tuple[str, ...]]:
 
 
 def _slides(raw: RawPredictions) -> list[str]:
-    if words(raw.resolved_columns.first("id")) & _SLIDE_WORDS:
+    if raw.has_slide_ids:
         return raw.ids or []
-    return next((raw.columns[name] for name in _SLIDE_COLUMNS if name in raw.columns), [])
+    return next((raw.columns[name] for name in SLIDE if name in raw.columns), [])
 
 
 def _patients(raw: RawPredictions) -> list[str]:

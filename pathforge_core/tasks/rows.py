@@ -1,24 +1,23 @@
 """Dividing a file's rows into those to score, to fit on, and to leave out."""
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.formats.predictions.model import RawPredictions, listed
-from pathforge_core.formats.predictions.roles import SPLIT_WORDS
+from pathforge_core.formats.predictions.model import CENSORED_MARK, RawPredictions
 from pathforge_core.model.arrays import Flags, Ints
-from pathforge_core.model.column_mapping import ROLE_TITLES, ResolvedColumns, Role
 from pathforge_core.model.decisions import ABSTAIN
-from pathforge_core.model.evaluation import fingerprint
+from pathforge_core.model.evaluation import as_targets, fingerprint
 from pathforge_core.model.labels import NO_CLASS
 from pathforge_core.model.leakage import in_several, leakage
+from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import Problem, Severity, refuse, some, warn
 from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.samples import FAULT, ROW_KEY, SampleTable
 from pathforge_core.model.text import count, folded
+from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.tasks.levels import coarser_levels
 
 NO_TRUTH = -1
@@ -26,14 +25,6 @@ OUTSIDE = -2
 UNSTATED = -2
 
 _IF_A_CLASS = "If that is a class, list it with the others in --class-names."
-
-_OPTIONS: dict[Role, str] = {
-    "label": "--label-column",
-    "prediction": "--prediction-column",
-    "confidence": "--confidence-column",
-    "scores": "--score-column",
-    "value": "--label-column",
-}
 
 
 def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
@@ -106,12 +97,18 @@ def sample_table(raw: RawPredictions) -> tuple[SampleTable, str]:
     """Return the samples' table, and the ``row_id_prefix`` of their evaluation."""
     columns = dict(raw.columns)
     columns.pop(FAULT, None)
-    keys, truth = columns.pop(ROW_KEY, []), raw.truth or [""] * len(raw)
+    keys = columns.pop(ROW_KEY, [])
     if raw.ids and _has_ids(raw):
         return SampleTable(raw.ids, columns), ""
+    truth = raw.truth or [""] * len(raw)
+    if raw.holds_values:  # A censored time ends in a mark.
+        numbers = as_targets(numbers_of([text.rstrip(CENSORED_MARK) for text in truth]))
+        truth = [
+            f"{x}{text.endswith(CENSORED_MARK)}" for x, text in zip(numbers, truth, strict=True)
+        ]
     pairs = list(map("\n".join, zip(keys, truth, strict=False)))
     if len(set(pairs)) < len(raw):
-        return SampleTable(row_names(raw), columns), fingerprint(["\n".join(raw.truth or ())])
+        return SampleTable(row_names(raw), columns), fingerprint(["\n".join(truth)])
     is_numbered = keys[0].endswith(")") and " (row " in keys[0]
     return SampleTable(row_names(raw), columns, keys), fingerprint(pairs) if is_numbered else ""
 
@@ -191,11 +188,3 @@ def splits_in(columns: dict[str, list[str]]) -> NDArray[np.str_]:
         if (any if name == "split" else all)(roles.values()):
             return np.array([roles[text] for text in texts])
     return np.array([], str)
-
-
-def guessed_columns(resolved_columns: ResolvedColumns) -> Iterator[Problem]:
-    for role, option in _OPTIONS.items():
-        if role in resolved_columns.guessed:
-            names = listed(resolved_columns.columns[role])
-            cause = f"A guess: {names} is taken for the {ROLE_TITLES[role]}, as nothing else fits"
-            yield warn(cause, f"Confirm or correct it with {option}.")

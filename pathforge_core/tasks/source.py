@@ -1,16 +1,15 @@
-"""The extension point for reading results: a source finds one kind of result and makes runs."""
+"""The extension point for a tool's own folders: a source finds its results and makes runs."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathforge_core.formats.path_pattern import PathPattern
 from pathforge_core.formats.project_files import ProjectInfo, read_project_info
 from pathforge_core.model.identity import Identity, run_id
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run, ThresholdFiles
 from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
@@ -44,10 +43,9 @@ class Search:
 
     location: Location
     options: Options
-    pattern: PathPattern | None
     #: The folders that are PathForge projects.
     projects: list[Path] = field(default_factory=list)
-    #: The folders that no source claims, and the files that sources leave in the claimed ones.
+    #: The folders that no source claims, and the files that sources leave, for the layout to read.
     loose: list[Listing] = field(default_factory=list)
     #: Whether there is a project or a claimed folder. Most loose tables are then not predictions.
     is_organised: bool = False
@@ -59,24 +57,8 @@ class Search:
     #: The files under ``--raw-dir``. ``raw`` has those and the opened folder's raw files, by bin.
     raw_paths: list[Path] = field(default_factory=list)
     raw: dict[str, RawFiles] = field(default_factory=dict)
-    #: The files that may hold saved metrics.
-    summaries: list[Path] = field(default_factory=list)
-    #: The files that look like results but are no runs, by what they are and the remedy.
-    passed_over: dict[tuple[str, str], list[Path]] = field(default_factory=dict)
-
-    def pass_over(self, path: Path, content: str, remedy: str = "") -> None:
-        """Record that a file is no run. ``content`` completes the words "each is"."""
-        self.passed_over.setdefault((content, remedy), []).append(path)
-
-    def passed_over_notes(self) -> Iterator[Problem]:
-        for (content, remedy), paths in self.passed_over.items():
-            if len(paths) == 1:
-                yield Problem(
-                    f"This is {content}, and is passed over", remedy, "note", str(paths[0])
-                )
-            else:
-                cause = f"{len(paths):,} files are passed over, as each is {content}"
-                yield note(cause, remedy, found=map(self.shown, paths))
+    #: Single files that a source has recognised as predictions, for the layout to read.
+    predictions: list[Listing] = field(default_factory=list)
 
     def info(self, project: Path) -> ProjectInfo:
         """Return the project's ``project.json``, or defaults if that cannot be read."""
@@ -103,6 +85,16 @@ class Search:
         path = Path(os.path.relpath(folder, self.location.base)).as_posix()
         return folder.name if path == "." else path
 
+    def sibling(self, path: Path, name: str) -> Path:
+        """Find the file that a rule names from the folder of ``path``.
+
+        A link can hold a rule, so a name that leads out of the opened folder, or to a hidden file,
+        names none.
+        """
+        found = Path(os.path.normpath(path.parent / name))
+        parts = Path(os.path.relpath(found, self.location.root)).parts
+        return path / found.name if any(part.startswith(".") for part in parts) else found
+
     def thresholds(self, beside: tuple[Stamped, ...] = ()) -> ThresholdFiles:
         """Combine the threshold options with the threshold files ``beside`` a run."""
         return ThresholdFiles(stamp_given(self.options.thresholds), self.options.decision, beside)
@@ -117,7 +109,7 @@ Audit = Callable[
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A reader for one kind of result. To add one, list it in ``workspace.sources.SOURCES``.
+    """A reader for the results of one tool. To add one, list it in ``workspace.sources.SOURCES``.
 
     A scan offers each folder to the sources in the order of that list, and then calls each
     source's ``find`` once. ``find`` should read little: a run loads its data when it is scored.
@@ -141,12 +133,11 @@ class Source:
 
     Examples
     --------
-    A source for a tool that marks each folder of predictions with ``mytool.json``:
+    A source for a tool that marks each of its folders with ``mytool.json``:
 
-    >>> from pathforge_core.tasks.predictions.files import runs_in
-    >>> from pathforge_core.tasks.predictions.source import runs_from
     >>> def find(search, listings):
-    ...     return runs_from(search, [files for each in listings for files in runs_in(each)])
+    ...     for listing in listings:
+    ...         yield MyRun(identity=identity_of(search, listing.path, listing.path), ...)
     >>> MY_TOOL = Source(claims=lambda listing: listing.holds("mytool.json"), find=find)
     """
 

@@ -1,31 +1,21 @@
 """The one ordered list of transforms, for pages, commands, Python and the report."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.formats.class_map import ClassMap
-from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.options import Level, Reduction
 from pathforge_core.model.run import Run
 from pathforge_core.model.transform import Transform
-from pathforge_core.transforms.columns import OverrideColumns
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.transforms.labels import GroupClasses, IgnoreLabels
 from pathforge_core.transforms.levels import AggregateRows
-from pathforge_core.transforms.paths import SettingsFromPaths
 from pathforge_core.transforms.positive_class import ChoosePositive
 
 
 class TransformOptions(NamedTuple):
     """The transforms that the options and ``dashboard.yaml`` request. A link can override any."""
 
-    #: The folder that ``pattern`` may also start from, besides the opened one.
-    folder: Path
-    pattern: PathPattern | None = None
-    #: Column mappings by run id.
-    overrides: tuple[tuple[str, ColumnMapping], ...] = ()
     ignored_labels: tuple[str, ...] = ()
     #: The column of the class map to group by, or an empty string for no grouping.
     group_column: str = ""
@@ -39,9 +29,7 @@ class TransformOptions(NamedTuple):
 
 def pipeline(options: TransformOptions, class_map: ClassMap | None) -> tuple[Transform, ...]:
     """Return the transforms that the options ask for, in the order in which they apply."""
-    transforms: list[Transform] = [SettingsFromPaths(options.pattern, options.folder)]
-    if options.overrides:
-        transforms.append(OverrideColumns(options.overrides))
+    transforms: list[Transform] = []
     if options.ignored_labels:
         transforms.append(IgnoreLabels(options.ignored_labels))
     if class_map and options.group_column:

@@ -25,15 +25,15 @@ class _Classes(NamedTuple):
     positive: str = ""
     #: Whether that is merely the rarer class of this file.
     is_inferred: bool = False
-    #: Whether the other files with this header need no positive class either.
-    stands_for_header: bool = False
+    #: Whether the other files with this rule need no positive class either.
+    stands_for_rule: bool = False
 
 
 @dataclass(frozen=True)
 class ChoosePositive(Transform):
     """Make ``name`` the positive class or, where nothing names one, the rarer class of all runs.
 
-    Unlike other transforms, this reads results: one file of each header, and all those files
+    Unlike other transforms, this reads results: one file of each rule, and all those files
     whose positive class is open.
     """
 
@@ -67,12 +67,12 @@ class ChoosePositive(Transform):
 
 
 def _classes_of(files: Sequence[FileRun]) -> Iterator[tuple[Run, _Classes]]:
-    by_header: dict[object, list[FileRun]] = {}
+    by_rule: dict[object, list[FileRun]] = {}
     for run in files:
-        by_header.setdefault((run.spec.header, run.spec.mapping), []).append(run)
-    for runs in by_header.values():
+        by_rule.setdefault(run.rule, []).append(run)
+    for runs in by_rule.values():
         first = _read_classes(runs[0].without_path_settings)
-        if first.stands_for_header:
+        if first.stands_for_rule:
             yield from ((run, first) for run in runs)
         else:
             calls = [(run.without_path_settings,) for run in runs]
@@ -84,7 +84,7 @@ def _read_classes(run: FileRun) -> _Classes:
     with suppress(InputError):  # The run reports that itself.
         evaluation = run.load().categorical()
         if (positive := evaluation.positive_class) is None:
-            return _Classes({}, stands_for_header=evaluation.predict(0).scores is not None)
+            return _Classes({}, stands_for_rule=evaluation.predict(0).scores is not None)
         sizes = np.bincount(evaluation.truth[evaluation.truth >= 0], minlength=2).tolist()
         by_name = dict(zip(_keys(evaluation.labels), sizes, strict=True))
         name = list(by_name)[evaluation.labels.index(positive.name)]

@@ -6,16 +6,15 @@ from itertools import compress
 
 import numpy as np
 
-from pathforge_core.formats.predictions.model import RawPredictions, listed
-from pathforge_core.formats.predictions.roles import words
+from pathforge_core.formats.predictions.model import CENSORED_MARK, RawPredictions
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.options import Reduction
 from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.scores import Scores
-from pathforge_core.model.text import shared_spellings
+from pathforge_core.model.text import listed, shared_spellings
+from pathforge_core.model.vocabulary import words
 from pathforge_core.tasks.rows import has_prediction
-from pathforge_core.tasks.survival.columns import CENSORED_MARK
 
 #: The units that the name of a column of times or true values may state.
 _TIME_UNITS = frozenset(("day", "week", "month", "year", "d", "wk", "mo", "yr"))

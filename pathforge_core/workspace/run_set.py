@@ -138,13 +138,6 @@ class RunSet:
         return {name: replace(self, runs=tuple(members[name])) for name in order}
 
     @property
-    def inferred_pattern(self) -> str:
-        """The pattern inferred from the paths. Empty if one was given, or they hold no settings."""
-        layout = self.catalog.layout
-        is_inferred = not layout.is_given and any(run.is_named_by_path for run in self.runs)
-        return layout.pattern if is_inferred else ""
-
-    @property
     def transforms(self) -> tuple[Transform, ...]:
         return (*self.catalog.transforms, *self.later_transforms)
 

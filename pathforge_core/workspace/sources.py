@@ -6,12 +6,9 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
-from pathforge_core.tasks.engines.source import ENGINES
 from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
 from pathforge_core.tasks.plankton.source import BINS
-from pathforge_core.tasks.predictions.source import PREDICTIONS
 from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
-from pathforge_core.tasks.saved.source import SUMMARIES
 from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
 from pathforge_core.tasks.trained.plans import PLANS
 from pathforge_core.tasks.trained.studies import STUDIES
@@ -20,14 +17,11 @@ from pathforge_core.tasks.trained.summary import TRAINING_SUMMARIES
 SOURCES = (
     PATHFORGE_RETRIEVAL,
     BINS,
-    ENGINES,
     PATHO_BENCH,
     BENCHMARKS,
     STUDIES,
     PLANS,
     TRAINING_SUMMARIES,
-    PREDICTIONS,
-    SUMMARIES,
 )
 
 

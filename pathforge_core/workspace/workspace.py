@@ -13,8 +13,9 @@ from pathforge_core.tasks.all_tasks import PREDICTION_TASKS
 from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.predictions.joining import LabelSource
 from pathforge_core.tasks.retrieval.cohort import load_annotations
-from pathforge_core.workspace.catalog import Catalog, find, scan
+from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.location import locate
+from pathforge_core.workspace.scan import scan
 
 
 class Workspace:

@@ -16,6 +16,7 @@ from pathforge_dashboard.cli.compare import compare
 from pathforge_dashboard.cli.counts import counts
 from pathforge_dashboard.cli.demo import demo
 from pathforge_dashboard.cli.export import export
+from pathforge_dashboard.cli.layout import layout
 from pathforge_dashboard.cli.metrics import metrics
 from pathforge_dashboard.cli.report import report
 from pathforge_dashboard.cli.runs import runs
@@ -24,7 +25,7 @@ from pathforge_dashboard.cli.table import table
 from pathforge_dashboard.cli.thresholds import thresholds
 
 #: Commands whose names are also common names for a results folder.
-_ALSO_FOLDERS = ("runs", "table", "counts", "export")
+_ALSO_FOLDERS = ("runs", "table", "counts", "export", "layout")
 
 
 def _means_the_folder(args: list[str]) -> bool:
@@ -74,6 +75,7 @@ class _Commands(click.Group):
         thresholds,
         counts,
         compare,
+        layout,
         check,
         report,
         export,

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from pathforge_core.model.options import NONE
+from pathforge_core.model.rule import NONE
 from pathforge_core.model.text import count, folded
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from pathforge_core.model.column_mapping import TASK_NAMES
 from pathforge_core.model.decisions import DECISION_RULES
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Options
 from pathforge_core.model.outcomes import AVERAGES
+from pathforge_core.model.rule import TASK_NAMES
 from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.workspace.sources import metric_named
 from pathforge_core.workspace.workspace import Workspace
@@ -49,6 +49,12 @@ _INPUT = (
         multiple=True,
         help="Leave out the samples with this true label; repeatable.",
     ),
+    click.option("--id-column", metavar="NAME", help="The column of sample ids, or none."),
+    click.option("--patient-column", metavar="NAME", help="The column of patient ids, or none."),
+    click.option(
+        "--split-column", metavar="NAME", help="The column that says train, val or test, or none."
+    ),
+    click.option("--fold-column", metavar="NAME", help="The column of folds, or none."),
     click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
     click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
     click.option(
@@ -155,7 +161,12 @@ def opens_path(command: Command) -> Command:
         check_output(workspace, arguments.get("output"))
         command(workspace, **arguments)
 
-    return with_parameters(opened, _INPUT)
+    return reads_path(opened)
+
+
+def reads_path(command: Command) -> Command:
+    """Add PATH and its reading options, which the command passes to ``open_workspace``."""
+    return with_parameters(command, _INPUT)
 
 
 def open_workspace(arguments: dict[str, Any]) -> Workspace:

@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-ANSWERS_ALL = (
-    "This dashboard.yaml, in the opened folder, answers every open question. Check each choice:"
-)
+LAYOUT_HINT = "The command layout prints a dashboard.yaml with a blank for each open question."
 _BY_SUFFIX = {
     ".json": "json",
     ".csv": "csv",
@@ -117,14 +115,6 @@ def say(message: str) -> None:
 def report(problems: Iterable[Problem]) -> None:
     for line in dict.fromkeys(f"{problem.severity}: {problem}" for problem in problems):
         say(line)
-
-
-def with_settings(message: str, settings: str) -> str:
-    """Follow a message with the text of a suggested ``dashboard.yaml``, if there is one."""
-    if not settings:
-        return printable(message)
-    lines = [message, ANSWERS_ALL, "", *settings.splitlines(), ""]
-    return "\n".join(map(printable, lines))
 
 
 def once_each(problems: Iterable[Problem]) -> Iterator[Problem]:

@@ -17,9 +17,5 @@ from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
 @prints(*TABLE_FORMATS)
 def table(workspace: Workspace, form: str | None, output: Path | None, **given: Any) -> None:
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
-    from pathforge_core.views.shared.remedy import suggested_settings
-
     form = out.chosen_format(form, output)
-    arguments = TableArguments.of(workspace, **given)
-    out.draw(arguments.view(), form, output)
-    click.echo(out.with_settings("", suggested_settings(arguments.run_set)), err=True, nl=False)
+    out.draw(TableArguments.of(workspace, **given).view(), form, output)

@@ -98,19 +98,24 @@ class TableArguments(NamedTuple):
         keys = keys or usual_keys(catalog, options)
         task, metrics = selection.named_metrics(keys, average, catalog)
         run_set = selection.run_set_of(catalog, task, slices)
-        if pattern := run_set.inferred_pattern:
-            out.report([note(f"Paths are read as {pattern}", "--pattern changes that.")])
+        is_by_path = any(run.is_named_by_path for run in run_set.runs)
+        if (
+            is_by_path
+            and (pattern := catalog.files.usual_pattern)
+            and not workspace.options.pattern
+        ):
+            out.report([note(f"Paths are read as {pattern}", "The command layout shows more.")])
         if workspace.options.thresholds:
             out.report([note("The thresholds are not applied")])
         return cls(run_set, metrics, Axes.typed(rows, columns, over), options)
 
     def view(self) -> "View":
-        """Build the table. If there is none, suggest the settings that would give one."""
-        from pathforge_core.views.shared.remedy import suggested_settings
+        """Build the table. If a question is open, say where to answer it."""
         from pathforge_core.views.table.listed import listed
 
         try:
             return listed(*self, out.with_progress)
         except InputError as error:
-            message = out.with_settings(str(error), suggested_settings(self.run_set))
-            raise click.ClickException(message) from error
+            problems = (each for run in self.run_set.runs for each in run.summarize().problems)
+            hint = out.LAYOUT_HINT if any(each.questions for each in problems) else ""
+            raise click.ClickException(out.printable(f"{error} {hint}".rstrip())) from error

@@ -28,14 +28,12 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.pages import Question, question
 from pathforge_core.views.shared.request import Request
-from pathforge_dashboard.widgets import column_form, controls, downloads, show, text, url, visit
+from pathforge_dashboard.widgets import controls, downloads, readings, show, text, url, visit
 
 Slots = Mapping[str, Callable[..., None]]
 
 _SHARED_SLOTS: Slots = {
-    "readings": column_form.summary,
-    "questions": column_form.ask,
-    "form": column_form.form,
+    "readings": readings.summary,
 }
 
 

@@ -17,7 +17,6 @@ from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import (
-    column_form,
     components,
     live,
     sharing,
@@ -83,7 +82,7 @@ def _run_page(page: Page, run_set: RunSet) -> None:
             text.show(run_set.catalog.problems)
         elif len(questions := column_mappings.questions(run_set.glance)) == len(run_set.runs):
             text.lead("Choose which columns hold the true values and the predictions.")
-            column_form.ask(questions)
+            text.show(list(dict.fromkeys(questions.values()))[:5])
         else:
             page.run()
     except InputError as error:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from pathforge_core.formats import large_tables, limits
-from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.formats.predictions.headers import header_rule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.rule import Rule
 from tests.formats.test_ordinary_files import SAVED_AS, text_of
 
 RNG = np.random.default_rng(3)
@@ -15,7 +16,7 @@ BODY = [
     [f"{row // 10}.{row % 10}0", "éb"[row % 2], "007", f"{share:.6f}", f"{1 - share:.3e}"]
     for row, share in enumerate(RNG.random(900))
 ]
-LAYOUT = layout_for("")
+LAYOUT = header_rule(Rule())
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from tests.builders import add_run, annotate
-from tests.conftest import cli
+from tests.conftest import cli, cli_json
 from tests.formats.test_prediction_files import (
     CHANCES,
     CLASSES,
@@ -100,7 +100,7 @@ def test_titles_of_two_cells_and_joined_files_are_not_data(tmp_path):
     assert classified(tmp_path)["n"] == 180
 
 
-def test_hidden_sheets_are_passed_over_and_rival_sheets_are_named(tmp_path):
+def test_each_visible_sheet_with_the_same_columns_is_a_run(tmp_path):
     workbook = Workbook()
     for name, rows in (("old", 1), ("train", 2), ("test", 3)):
         sheet = workbook.create_sheet(name)
@@ -108,8 +108,9 @@ def test_hidden_sheets_are_passed_over_and_rival_sheets_are_named(tmp_path):
             sheet.append(row)
     workbook["old"].sheet_state = "hidden"
     workbook.save(tmp_path / "p.xlsx")
-    assert classified(tmp_path)["n"] == 2
-    assert "others have such a table (test)" in cli("classify", tmp_path).stderr
+    assert [run["n"] for run in cli_json("classify", tmp_path)] == [2, 3]
+    listed = {each["sheet"]: len(each["runs"]) for each in cli_json("layout", tmp_path)}
+    assert listed == {"Sheet": 0, "old": 0, "train": 1, "test": 1}
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ CASES = {
     "ludwig": "",
     "missing-marker": "5 rows left out",
     "mljar": "",
-    "odd-prediction-column": "A guess: ensemble_l2 is taken for the prediction",
+    "odd-prediction-column": "",
     "prob-class-n": "",
     "pycaret-label-score": "",
-    "pycaret-old": "A guess: Label is taken for the prediction",
+    "pycaret-old": "",
     "r-mangled-names": "",
 }
 
@@ -47,9 +47,6 @@ def test_a_case_gives_its_figures_with_no_option(cases, case):
     (record,) = json.loads(result.stdout)
     assert_right(record, right(cases / case))
     assert CASES[case] in result.stderr
-    assert ("guess" in result.stderr) == (
-        case in ("headerless", "odd-prediction-column", "pycaret-old")
-    )
 
 
 @pytest.mark.parametrize(

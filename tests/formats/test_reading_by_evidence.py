@@ -210,10 +210,10 @@ def test_neither_the_order_of_columns_nor_their_case_matters(tmp_path, model, co
         ),
     ),
 )
-def test_the_only_candidate_is_taken_and_called_a_guess(tmp_path, model, columns, guess):
-    record, said = read(write(tmp_path, columns))
+def test_the_only_candidate_is_taken_and_shown(tmp_path, model, columns, guess):
+    record, _ = read(write(tmp_path, columns))
     assert_right(record, model.figures(has_scores=True))
-    assert f"A guess: {guess} is taken" in said
+    assert guess.split(", ") in record["read_as"].values()
 
 
 RATER = np.where(NOISE < 0.2, "fern", WORDS.truth)
@@ -328,22 +328,24 @@ def test_two_predictions_stop_until_one_is_named(tmp_path):
     assert_right(read(file, "--prediction-column", "vit")[0], WORDS.figures(has_scores=False))
 
 
-def test_a_named_prediction_counts_though_the_scores_say_otherwise(tmp_path):
+def test_a_prediction_at_another_threshold_counts_unless_it_is_denied(tmp_path):
     file = write(tmp_path, {"label": TWO.codes, "pred": 1 * (P > 0.2), "prob": P})
-    assert "--prediction-column" in read(file)[1]
-    record, _ = read(file, "--prediction-column", "pred")
-    assert record["accuracy"] == pytest.approx(np.mean((P > 0.2) == TWO.codes))
-    assert record["nll"] == pytest.approx(log_loss(TWO.codes, P))
+    for options in ((), ("--prediction-column", "pred")):
+        record, _ = read(file, *options)
+        assert record["accuracy"] == pytest.approx(np.mean((P > 0.2) == TWO.codes))
+        assert record["nll"] == pytest.approx(log_loss(TWO.codes, P))
+    assert_right(read(file, "--prediction-column", "none")[0], TWO.figures(has_scores=True))
 
 
 @pytest.mark.parametrize("name", ["loss", "margin"])
-def test_a_class_without_samples_is_kept_or_named(tmp_path, name):
+def test_a_class_without_samples_is_kept_or_asked_about(tmp_path, name):
     model, rows = WORDS, WORDS.codes < 2
     table = pd.DataFrame({"label": model.truth, **model.scores("{}", ["fern", "moss", name])})
     record, _ = read(write(tmp_path, table[rows]))
     assert record["accuracy"] == pytest.approx(np.mean((model.top == model.codes)[rows]))
     table[["fern", "moss", name]] = model.logits
-    assert f"No sample has the class {name}" in read(write(tmp_path, table[rows]))[1]
+    said = cli("classify", write(tmp_path, table[rows]), exit_code=1).stderr
+    assert f"score classes too: {name}" in said
 
 
 SOME = NOISE < 0.25

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from pathforge_core.formats import large_tables
-from pathforge_core.formats.predictions.headers import layout_for
+from pathforge_core.formats.predictions.headers import header_rule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.bands import MISSING, Bands
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.rule import Rule
 from tests.conftest import cli, cli_json
 
 RNG = np.random.default_rng(0)
@@ -61,7 +62,7 @@ def test_the_file_decides_the_decimal_mark(tmp_path, monkeypatch, cells, beside,
     (file := tmp_path / "p.csv").write_text(
         "y_true;y_pred\n" + "".join(f"{cell};{beside}\n" for cell in cells * 200)
     )
-    table = (large_tables.read_numeric_table if is_large else read_table)(file, layout_for(""))
+    table = (large_tables.read_numeric_table if is_large else read_table)(file, header_rule(Rule()))
     if numbers:
         assert table.numbers(0).tolist() == numbers * 200
     else:

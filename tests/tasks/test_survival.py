@@ -117,8 +117,7 @@ def test_a_plain_score_is_asked_about_and_no_answer_depends_on_the_c_index(tmp_p
     saved(TABLE.drop(columns="risk").assign(pred=sign * RISK), tmp_path / "model.csv")
     message = cli("table", tmp_path, exit_code=1).stderr
     assert "whether a higher pred means an earlier event or longer survival" in message
-    suggested = yaml.safe_load(message[message.index("version:") :])
-    assert suggested["columns"] == {"model.csv": {"higher_is_longer": "false"}}
+    assert yaml.safe_load(cli("layout", tmp_path).stdout)["files"][0]["higher_is_longer"] is None
 
     option = ["--risk-column", "pred"] if sign > 0 else ["--higher-is-longer"]
     assert only_cell(tmp_path, *option)["mean"] == pytest.approx(c_index(TABLE))

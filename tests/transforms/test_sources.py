@@ -7,8 +7,8 @@ import pytest
 
 from pathforge_core.model.options import Options
 from pathforge_core.model.transform import unapplied
-from pathforge_core.workspace.catalog import scan
 from pathforge_core.workspace.location import locate
+from pathforge_core.workspace.scan import scan
 from pathforge_core.workspace.sources import SOURCES
 from pathforge_core.workspace.workspace import Workspace
 from tests import seasons, trees
@@ -63,7 +63,7 @@ def saved_metrics(root, samples):
     return root, {}
 
 
-#: In the order of ``SOURCES``.
+#: One for each of ``SOURCES``, and for each kind of file that the layout reads.
 EXAMPLES = {
     "retrieval": retrieval,
     "bins": bins,
@@ -91,7 +91,7 @@ def counts(run):
 
 
 def test_every_source_has_an_example():
-    assert len(EXAMPLES) == len(SOURCES)
+    assert len(EXAMPLES.keys() - {"engine", "predictions", "saved_metrics"}) == len(SOURCES)
 
 
 def test_a_second_scan_finds_equal_runs_with_distinct_ids(opened):

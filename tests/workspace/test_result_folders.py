@@ -179,20 +179,23 @@ def unclear(tmp_path):
     return np.mean(list(values.values()))
 
 
-def test_a_stop_names_each_cause_once_and_prints_the_settings_that_mend_it(tmp_path, unclear):
+def test_a_stop_names_each_cause_once_and_the_layout_leaves_the_answers_blank(tmp_path, unclear):
     (tmp_path / "dashboard.yaml").write_text("version: 1\nnames: {rf_prob: Ours}\n")
     said = cli("table", tmp_path, exit_code=1).stderr
     assert ("Choose another metric" in said, said.count("and 4 more files")) == (False, 2)
-    (tmp_path / "dashboard.yaml").write_text(said[said.index("version: 1") :])
+    (tmp_path / "dashboard.yaml").write_text(text := cli("layout", tmp_path).stdout)
+    cli("table", tmp_path, exit_code=1)
+    text = text.replace("models:  #", "models:").replace("positive_class:", "positive_class: MSS")
+    (tmp_path / "dashboard.yaml").write_text(text)
     cells = cli_json("table", tmp_path, "-m", "auroc")
     assert [cell["mean"] for cell in cells] == pytest.approx([unclear] * 3)
     assert "Ours" in {cell["row"] for cell in cells}
-    assert "answers every open question" not in cli("table", tmp_path).stderr
 
 
-def test_one_answer_in_a_link_serves_all_files_with_that_header(tmp_path, unclear):
-    runs = serve(tmp_path / "new").catalog.runs
-    app = visit("table", metric="auroc", read=f"{runs[0].spec.header_id}:positive_class:MSS")
+def test_one_answer_in_an_old_link_serves_all_files_with_that_header(tmp_path, unclear):
+    serve(tmp_path / "new")
+    # Release 6c5c806 gave this id to the header id, label, prob.
+    app = visit("table", metric="auroc", read="header-77dae0b3:positive_class:MSS")
     assert f"{unclear:.3f}" in "".join(element.proto.body for element in app.get("html"))
 
 

@@ -217,11 +217,11 @@ def test_slideflows_mil_files_have_the_level_of_their_id_column(tmp_path):
         ("MSI", "MSI_prob"),
     ],
 )
-def test_the_only_plausible_label_and_score_are_taken_as_a_guess(tmp_path, names):
+def test_the_only_plausible_label_and_score_are_taken_and_shown(tmp_path, names):
     rows = trees.predicted(trees.cohort("c", 40, 1), 0, 0)
     trees.save(tmp_path / "p.csv", rows[["id", "label", "prob_1"]].set_axis(["id", *names], axis=1))
     assert list(means(tmp_path).values()) == pytest.approx([trees.auroc(rows)])
-    assert "A guess" in cli("table", tmp_path).stderr
+    assert f"label: {names[0]}, scores: [{names[1]}]" in cli("layout", tmp_path).stdout
 
 
 def test_a_target_may_be_named_like_a_score_and_be_picked_by_its_label_column(tmp_path):
@@ -264,7 +264,8 @@ def test_tasks_on_different_samples_are_not_pooled(tmp_path):
 def test_a_column_for_each_fold_is_not_one_for_each_class(tmp_path, models):
     columns = {"label": "label", "rf_prob": "prob_fold0", "svm_prob": "prob_fold1"}
     trees.save(tmp_path / "p.csv", models[list(columns)].rename(columns=columns))
-    assert "models: [prob_fold0, prob_fold1]" in cli("table", tmp_path, exit_code=1).stderr
+    cli("table", tmp_path, exit_code=1)
+    assert "models:  # [prob_fold0, prob_fold1]" in cli("layout", tmp_path).stdout
 
 
 def measured(days, seed):

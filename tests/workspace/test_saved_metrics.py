@@ -166,10 +166,12 @@ def test_known_cohorts_are_the_columns_in_either_order(tmp_path, layout):
     assert "warning" not in cli("table", tmp_path).stderr
 
 
-def test_an_order_of_folders_that_nothing_shows_is_said_to_be_assumed(tmp_path):
+def test_an_order_of_folders_that_nothing_shows_is_asked_about(tmp_path):
     for folder in ("a/x", "a/y", "b/x", "b/y"):
         trees.save(tmp_path / folder / "summary.csv", pd.DataFrame({"fold": [0, 1], "auc": 0.7}))
-    assert "warning: Saved metrics do not show which folders" in cli("table", tmp_path).stderr
+    said, pattern = cli("table", tmp_path, exit_code=1).stderr, "{cohort}/{method}/summary.csv"
+    assert said.count(pattern) == 1
+    assert {cell["row"] for cell in cli_json("table", tmp_path, "--pattern", pattern)} == {"x", "y"}
 
 
 def write_clam_training(folder, folds=3):

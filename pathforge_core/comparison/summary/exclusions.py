@@ -8,10 +8,10 @@ from pathforge_core.comparison.groups import aspect_titles, differences
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.cells import ComparableCells
 from pathforge_core.comparison.summary.members import CellMember
-from pathforge_core.formats.predictions.roles import words
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.model.text import count
+from pathforge_core.model.vocabulary import words
 
 _TRAINING_WORDS = frozenset(("train", "training", "trn"))
 _HELD_OUT_WORDS = frozenset(("test", "testing", "val", "valid", "validation", "holdout"))

@@ -22,11 +22,11 @@ from pathforge_core.comparison.summary.cohorts import (
 )
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.confidence.cut_offs import AtCutOff, WithoutCutOff
-from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, folded, name_key
+from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
 from pathforge_core.workspace.scored_run import ScoredRun

@@ -35,7 +35,18 @@ Link = Mapping[str, Sequence[str]]
 
 #: The parameters of a link that the paper follows. Of the others, some can hold ids or a token.
 _FOLLOWED = (
-    *("task", "tasks", "experiment", "among", "read", "pattern", "groups", "labels", "positive"),
+    *(
+        "task",
+        "tasks",
+        "experiment",
+        "among",
+        "files",
+        "read",
+        "pattern",
+        "groups",
+        "labels",
+        "positive",
+    ),
     *("level", "reduce", "pool", "where", "slice", "metric", "show", "k", "average"),
     *("rows", "columns", "over", "operating_point", "fit_on", "reference", "by", "of"),
 )

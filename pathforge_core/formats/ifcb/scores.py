@@ -15,8 +15,8 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import refuse
+from pathforge_core.model.resolved_columns import ResolvedColumns
 
 _ROWS_INSPECTED = 100
 _LAYOUT = HeaderRule(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")

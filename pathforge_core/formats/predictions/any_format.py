@@ -20,8 +20,8 @@ from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.ifcb import read_ifcb
 from pathforge_core.formats.predictions.kinds import score_kind
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.problem import refuse, warn
+from pathforge_core.model.rule import Rule
 
 IFCB_SUFFIXES = (".json", ".mat", ".h5", ".hdf5", ".hdf")
 ARRAY_SUFFIXES = (".npy", ".npz")
@@ -40,36 +40,36 @@ def array_names(paths: Sequence[Path]) -> list[str]:
 
 
 def read_binary(
-    paths: Sequence[Path], mapping: ColumnMapping, nearby_classes: tuple[str, ...], preferred: str
+    paths: Sequence[Path], rule: Rule, nearby_classes: tuple[str, ...], preferred: str
 ) -> RawPredictions:
     """Read a file that is not a table, or the ``.npy`` files of one folder."""
     path, suffix = paths[0], paths[0].suffix.lower()
     if suffix == ".npy":
-        return predictions_in_arrays(read_npy_files(paths), mapping, nearby_classes, preferred)
+        return predictions_in_arrays(read_npy_files(paths), rule, nearby_classes, preferred)
     with reading(path, limits.ARRAY_BYTES):
         if suffix == ".npz":
-            return predictions_in_arrays(read_npz(path), mapping, nearby_classes, preferred)
+            return predictions_in_arrays(read_npz(path), rule, nearby_classes, preferred)
         return read_ifcb(path)
 
 
-def finalize(predictions: RawPredictions, mapping: ColumnMapping) -> RawPredictions:
+def finalize(predictions: RawPredictions, rule: Rule) -> RawPredictions:
     """Apply the steps common to all formats: check the lengths and determine the kind of scores."""
     columns = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
     if not len(predictions) or any(len(p) != len(predictions) for p in columns if p is not None):
         cause = "The scores, labels and ids are empty or differ in length"
         raise refuse(cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
-        predictions.kind = mapping.score_kind or score_kind(predictions.scores, predictions.kind)
+        predictions.kind = rule.score_kind or score_kind(predictions.scores, predictions.kind)
     if predictions.scores is not None and predictions.kind == "logits":
         predictions.scores = _with_finite_maxima(predictions.scores)
-    if len(predictions.classes) == 2 and (mapping.positive_class or not predictions.knows_positive):
-        predictions.positive = positive_among(predictions.classes, mapping.positive_class)
-        predictions.knows_positive |= bool(mapping.positive_class)
+    if len(predictions.classes) == 2 and (rule.positive_class or not predictions.knows_positive):
+        predictions.positive = positive_among(predictions.classes, rule.positive_class)
+        predictions.knows_positive |= bool(rule.positive_class)
     # An ignored label may be given in the file's spelling or by its class name.
-    predictions.ignored |= ignored_labels(predictions.truth, mapping)
-    if predictions.truth and len(predictions.ignored) < len(mapping.ignore_label):
+    predictions.ignored |= ignored_labels(predictions.truth, rule)
+    if predictions.truth and len(predictions.ignored) < len(rule.ignore_label):
         cause = "A label to leave out does not occur among the true labels"
-        warning = warn(cause, "Check the spelling of --ignore-label.", found=mapping.ignore_label)
+        warning = warn(cause, "Check the spelling of --ignore-label.", found=rule.ignore_label)
         predictions.problems.append(warning)
     return predictions
 

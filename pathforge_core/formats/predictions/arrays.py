@@ -13,24 +13,26 @@ from numpy.typing import NDArray
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
-from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.binary import with_one_score
+from pathforge_core.formats.predictions.binary import with_one_score, with_score_name
 from pathforge_core.formats.predictions.classes import with_scores
-from pathforge_core.formats.predictions.model import RawPredictions, ambiguous, listed
+from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
+from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.formats.table import cell_text
-from pathforge_core.model.column_mapping import ColumnMapping, Role
+from pathforge_core.model import vocabulary
 from pathforge_core.model.failures import REDO
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.text import folded
+from pathforge_core.model.resolved_columns import Role
+from pathforge_core.model.rule import Rule
+from pathforge_core.model.text import folded, listed
 
 Arrays = dict[str, NDArray[Any]]
 
-_TRUTH_WORDS = {*roles.CLEARLY_TRUTH, *roles.TARGET, *roles.LABEL}
+_TRUTH_WORDS = {*vocabulary.CLEARLY_TRUTH, *vocabulary.TARGET, *vocabulary.LABEL}
 _ID_WORDS = {"id", "ids", "paths", "files", "filenames", "index", "indices"}
-_PREDICTION_WORDS = {*roles.PREDICTED, "hat"}
+_PREDICTION_WORDS = {*vocabulary.PREDICTED, "hat"}
 _GROUP_WORDS = {"patient", "patients", "split", "splits", "fold", "folds", "classes", "names"}
 _GROUP_ROLES: tuple[Role, ...] = ("patient", "split")
-_SCORE_WORDS = roles.SCORE_WORDS - {"output", "outputs"} | {"predictions"}
+_SCORE_WORDS = vocabulary.SCORE_WORDS - {"output", "outputs"} | {"predictions"}
 _FEATURE_WORDS = {"x", "features", "feats", "embedding", "embeddings"}
 
 
@@ -81,17 +83,17 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
 
 
 def predictions_in_arrays(
-    arrays: Arrays, mapping: ColumnMapping, nearby_classes: tuple[str, ...], preferred: str
+    arrays: Arrays, rule: Rule, nearby_classes: tuple[str, ...], preferred: str
 ) -> RawPredictions:
     """Identify the arrays by shape, using their names only where shapes are ambiguous.
 
     ``preferred`` is the ``.npy`` file that was given as PATH, if any. ``nearby_classes`` come
     from a class list beside the files.
     """
-    name = _scores_name(arrays, mapping, preferred)
+    name = _scores_name(arrays, rule, preferred)
     scores = arrays.pop(name)
     per_row = {key: array for key, array in arrays.items() if array.shape[:1] == scores.shape[:1]}
-    truth_name = _truth_name(arrays, scores, mapping)
+    truth_name = _truth_name(arrays, scores, rule)
     labels = per_row.pop(truth_name, None)
     truth = None if labels is None else texts_of(labels.argmax(1) if labels.ndim == 2 else labels)
     class_lists = (
@@ -101,21 +103,20 @@ def predictions_in_arrays(
         if _words(key) & {"classes", "names"} or (array.dtype.kind in "US" and key not in per_row)
     )
     nearby_classes = nearby_classes if scores.shape[1:] == (len(nearby_classes),) else ()
-    mapping = replace(mapping, class_names=mapping.class_names or next(class_lists, nearby_classes))
-    prediction_name = mapping.prediction and _require_array(
-        per_row, mapping.prediction, "--prediction-column"
+    rule = replace(rule, class_names=rule.class_names or next(class_lists, nearby_classes))
+    prediction_name = rule.prediction and _require_array(
+        per_row, rule.prediction, "--prediction-column"
     )
     predicted = texts_of(per_row.pop(prediction_name)) if prediction_name else None
     if scores.ndim == 1:
-        predictions = with_one_score(scores, name, truth, mapping, predicted)
+        rule = with_score_name(rule, name, scores, set(tidy_labels(truth or ())))
+        predictions = with_one_score(scores, name, truth, rule, predicted)
     else:
-        predictions = with_scores(scores, None, truth, mapping, predicted)
+        predictions = with_scores(scores, None, truth, rule, predicted)
     predictions.follows_predicted = bool(prediction_name)
     resolved = predictions.resolved_columns.plus("label", truth_name).plus(
         "prediction", prediction_name
     )
-    if truth_name and not mapping.label and not _words(truth_name) & _TRUTH_WORDS:
-        resolved = replace(resolved, guessed=frozenset(["label"]))
     predictions.resolved_columns = resolved.plus("scores", name)
     _add_metadata(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
     return predictions
@@ -132,11 +133,9 @@ def _add_metadata(predictions: RawPredictions, arrays: Arrays) -> None:
             predictions.resolved_columns = predictions.resolved_columns.plus(role, key)
 
 
-def _scores_name(arrays: Arrays, mapping: ColumnMapping, preferred: str) -> str:
-    if mapping.scores:
-        return _validated_scores(
-            arrays, _require_array(arrays, mapping.scores[0], "--score-column")
-        )
+def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
+    if rule.scores:
+        return _validated_scores(arrays, _require_array(arrays, rule.scores[0], "--score-column"))
     floats = [
         key
         for key, array in arrays.items()
@@ -159,7 +158,7 @@ def _scores_name(arrays: Arrays, mapping: ColumnMapping, preferred: str) -> str:
     candidates = [key for key in candidates if _words(key) & _SCORE_WORDS] or candidates
     # One model's logits and probabilities agree on every top class, unlike those of two models.
     if len({arrays[key].argmax(axis=-1).tobytes() for key in candidates}) > 1:
-        raise ambiguous("the array of scores", candidates, "--score-column")
+        raise ambiguous("the array of scores", candidates, "scores")
     return min(candidates, key=lambda key: "logit" not in folded(key))
 
 
@@ -176,10 +175,10 @@ def _validated_scores(arrays: Arrays, name: str) -> str:
     raise refuse(cause, "Save the scores as numbers, of shape (samples, classes).")
 
 
-def _truth_name(arrays: Arrays, scores: NDArray[Any], mapping: ColumnMapping) -> str:
+def _truth_name(arrays: Arrays, scores: NDArray[Any], rule: Rule) -> str:
     """Return the name of the array of true labels, or an empty string if there is none."""
-    if mapping.label:
-        candidates = [_require_array(arrays, mapping.label, "--label-column")]
+    if rule.label:
+        candidates = [_require_array(arrays, rule.label, "--label-column")]
     else:
         others = [key for key in arrays if not _words(key) & _PREDICTION_WORDS]
         named = [
@@ -193,7 +192,7 @@ def _truth_name(arrays: Arrays, scores: NDArray[Any], mapping: ColumnMapping) ->
         candidates = [key for key in named if _could_label(arrays[key], scores)] or named
         candidates = candidates or [key for key in unnamed if _could_label(arrays[key], scores)]
     if len(candidates) > 1:
-        raise ambiguous("the array of true labels", candidates, "--label-column")
+        raise ambiguous("the array of true labels", candidates, "label")
     if candidates and not _could_label(arrays[candidates[0]], scores):
         labels = arrays[candidates[0]]
         if labels.shape == scores.shape[:1]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.formats.predictions import evidence, roles
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.classes import (
     Labels,
     ignored_labels,
@@ -17,11 +17,13 @@ from pathforge_core.formats.predictions.classes import (
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.model.arrays import Floats
-from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import ask, refuse
+from pathforge_core.model.resolved_columns import ResolvedColumns
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.text import folded, means_missing, natural_key
+from pathforge_core.model.vocabulary import kind_named, names_only_score, words
 
 _NEGATIVE_POSITIVE = (
     *(("0", "1"), ("_1", "1"), ("false", "true"), ("no", "yes")),
@@ -33,24 +35,20 @@ def with_one_score(
     score: NDArray[Any],
     column: str,
     truth: Labels,
-    mapping: ColumnMapping,
+    rule: Rule,
     predicted: Labels = None,
-    scored_class: str = "",
 ) -> RawPredictions:
-    """Read a single score as one class's probability or logit. That class is the positive one.
-
-    ``scored_class`` names it, if the predicted labels have shown it.
-    """
+    """Read a single score as one class's probability or logit. That class is the positive one."""
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
     seen = {label for label in truth or () if label and not means_missing(label)}
     predicted_classes = {label for label in predicted or () if label and not means_missing(label)}
-    ignored = ignored_labels(truth, mapping) | sentinel_labels(list(seen), mapping.class_names)
+    ignored = ignored_labels(truth, rule) | sentinel_labels(list(seen), rule.class_names)
     seen = (
         seen - ignored
         if len(seen - ignored) > 1
         else (seen | predicted_classes - NO_ANSWER) - ignored
     )
-    labels = list(mapping.class_names or sorted(seen, key=natural_key))
+    labels = list(rule.class_names or sorted(seen, key=natural_key))
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
         raise refuse(
@@ -58,15 +56,15 @@ def with_one_score(
             "Name a column of predicted labels with --prediction-column, or leave a label out "
             "with --ignore-label.",
         )
-    stated = _stated_class(labels, column, mapping, scored_class)
-    positive = stated or _conventional_class(labels, column, mapping)
-    kind, pair = _score_pair(score.astype(float), column, mapping.score_kind)
+    stated = _stated_class(labels, column, rule)
+    positive = stated or _conventional_class(labels, column, rule)
+    kind, pair = _score_pair(score.astype(float), column, rule.score_kind)
     negative = labels[1 - labels.index(positive)]
-    order = slice(None, None, -1 if mapping.class_names == (positive, negative) else 1)
+    order = slice(None, None, -1 if rule.class_names == (positive, negative) else 1)
     scores, classes = np.column_stack(list(pair)[order]), [negative, positive][order]
-    names = mapping.class_names if not all(map(str.isdecimal, classes)) else ()
-    binary_mapping = replace(mapping, class_names=names, ignore_label=tuple(ignored))
-    predictions = with_scores(scores, classes, truth, binary_mapping, predicted)
+    names = rule.class_names if not all(map(str.isdecimal, classes)) else ()
+    binary_rule = replace(rule, class_names=names, ignore_label=tuple(ignored))
+    predictions = with_scores(scores, classes, truth, binary_rule, predicted)
     predictions.kind, predictions.kind_is_certain, predictions.knows_positive = kind, True, True
     predictions.positive = classes.index(positive)
     predictions.assumes_scored_class = not stated
@@ -75,6 +73,36 @@ def with_one_score(
         remark=f"{column} is the {meaning} of class {positive}."
     )
     return predictions
+
+
+def with_score_name(rule: Rule, name: str, score: Floats, labels: Collection[str]) -> Rule:
+    """Add what a single score's name says, if the rule does not: its class, and its kind."""
+    tokens, finite, kind = words(name), score[np.isfinite(score)], kind_named(name)
+    named = (
+        label
+        for label in labels
+        if folded(name).endswith(f"_{folded(label)}")
+        or (words(label) and words(label) <= tokens and label[0] != "-")
+    )
+    scored = max(named, key=len, default="")
+    # The name prob_1 leaves no doubt, unlike model_1, or prob_1 beside a target called label_1.
+    own_words = words(scored) - words(rule.label)
+    if rule.positive_class and not (own_words and names_only_score(name, own_words)):
+        scored = ""
+    elif not scored and tokens & {"neg", "negative"} and (positive := usual_positive(labels)):
+        scored = next((label for label in labels if label != positive), "")
+    fits = {
+        "logits": True,
+        "log-probabilities": (finite <= evidence.TOLERANCE).all(),
+        # Probabilities need no name, unless many rows are impossible.
+        "probabilities": not evidence.is_probability(score)
+        and np.sum(abs(finite - 0.5) <= 0.5) > len(finite) / 2,
+    }
+    return replace(
+        rule,
+        classes=rule.classes or (scored,) * bool(scored),
+        score_kind=rule.score_kind or (kind if kind and fits[kind] else None),
+    )
 
 
 def positive_among(classes: list[str], given: str) -> int | None:
@@ -108,14 +136,8 @@ def _score_pair(
 
     Invalid values stay invalid, so that their rows are reported later.
     """
-    finite, named = score[np.isfinite(score)], roles.kind_named(column)
-    kind = given_kind or (named if named == "logits" else None)
-    if kind is None and named == "log-probabilities" and (finite <= evidence.TOLERANCE).all():
-        kind = named
-    mostly_in_range = (
-        named == "probabilities" and np.sum(abs(finite - 0.5) <= 0.5) > len(finite) / 2
-    )
-    if kind is None and not (evidence.is_probability(score) or mostly_in_range):
+    finite, kind = score[np.isfinite(score)], given_kind
+    if kind is None and not evidence.is_probability(score):
         if finite.min() >= 0 or finite.max() <= 0:
             raise ask(
                 f"The scores in {column} are neither between 0 and 1 nor of both signs",
@@ -135,33 +157,20 @@ def _score_pair(
     return "probabilities", (1 - score, score)
 
 
-def _stated_class(labels: list[str], column: str, mapping: ColumnMapping, shown: str) -> str:
-    """Return the class that the file or the user says a score is for, if either does."""
-    words = roles.words(column)
-    named = [
-        label
-        for label in labels
-        if folded(column).endswith(f"_{folded(label)}")
-        or (roles.words(label) and roles.words(label) <= words and label[0] != "-")
-    ]
-    by_name = max(named, key=len, default="")
-    # The name prob_1 leaves no doubt, unlike model_1, or prob_1 beside a target called label_1.
-    own_words = roles.words(by_name) - roles.words(mapping.label)
-    is_plain = own_words and roles.names_only_score(column, own_words)
-    if not (given := shown or ("" if is_plain else mapping.positive_class)):
-        return by_name
+def _stated_class(labels: list[str], column: str, rule: Rule) -> str:
+    """Return the class that the rule says a score is for, if it does."""
+    if not (given := "".join(rule.classes[:1]) or rule.positive_class):
+        return ""
     if paired := Vocabulary(labels).pair([given]):
         return paired[0]
-    if mapping.class_names and (paired := Vocabulary("01").pair([given])):
+    if rule.class_names and (paired := Vocabulary("01").pair([given])):
         return labels[int(paired[0])]
-    raise ambiguous(f"the class that {column} scores", labels, "--positive-class")
+    raise ambiguous(f"the class that {column} scores", labels, "positive_class")
 
 
-def _conventional_class(labels: list[str], column: str, mapping: ColumnMapping) -> str:
-    for usual in _NEGATIVE_POSITIVE:
-        if set(usual) == set(map(folded, labels)):
-            wanted = usual[roles.words(column).isdisjoint(("neg", "negative"))]
-            return next(label for label in labels if folded(label) == wanted)
-    if mapping.class_names:
+def _conventional_class(labels: list[str], column: str, rule: Rule) -> str:
+    if positive := usual_positive(labels):
+        return positive
+    if rule.class_names:
         return labels[1]
-    raise ambiguous(f"the class that {column} scores", labels, "--positive-class")
+    raise ambiguous(f"the class that {column} scores", labels, "positive_class")

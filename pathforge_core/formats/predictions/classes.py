@@ -11,9 +11,9 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
-from pathforge_core.model.problem import SEVERAL, InputError, ask, refuse
+from pathforge_core.model.problem import InputError, ask, refuse
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.text import as_number, match_names, means_missing
 
 Labels = list[str] | None
@@ -29,7 +29,7 @@ def with_scores(
     scores: NDArray[Any],
     columns: Sequence[str] | None,
     truth: Labels,
-    mapping: ColumnMapping,
+    rule: Rule,
     predicted: Labels = None,
 ) -> RawPredictions:
     """Build predictions from scores of shape (rows, classes), matching the labels to the classes.
@@ -39,23 +39,23 @@ def with_scores(
     limits.at_most(limits.CLASSES, scores.shape[1], "classes")
     column_classes = list(columns or map(str, range(scores.shape[1])))
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
-    ignored = ignored_labels(truth, mapping)
+    ignored = ignored_labels(truth, rule)
     labels = [label for label in dict.fromkeys(truth or ()) if label and label not in ignored]
     classes = _classes(
-        column_classes, labels, list(dict.fromkeys(predicted or ())), mapping.class_names
+        column_classes, labels, list(dict.fromkeys(predicted or ())), rule.class_names
     )
     if len(set(classes)) < len(classes):
         repeated = (name for at, name in enumerate(classes) if name in classes[:at])
         raise refuse("Two score columns are for the same class", "Remove one.", found=repeated)
-    class_of = _classes_by_label(labels, classes, column_classes, mapping.class_names)
+    class_of = _classes_by_label(labels, classes, column_classes, rule.class_names)
     if labels and not class_of:
-        raise _unmatched(labels, column_classes, mapping.class_names)
+        raise _unmatched(labels, column_classes, rule.class_names)
     goes_by_number = classes == column_classes or max(match_names(labels, classes), default=0) < 0
     if (
         truth
         and goes_by_number
         and _are_numbered(column_classes)
-        and list(mapping.class_names) != column_classes
+        and list(rule.class_names) != column_classes
     ):
         _check_numbering(
             [label if label in labels else "" for label in truth], scores, column_classes
@@ -65,16 +65,16 @@ def with_scores(
     )
     if predicted:
         predicted_classes = _classes_by_label(
-            list(dict.fromkeys(predicted)), classes, column_classes, mapping.class_names
+            list(dict.fromkeys(predicted)), classes, column_classes, rule.class_names
         )
         abstentions = {label: "" for label in set(predicted) if label.lower() in NO_ANSWER}
         predictions.predicted = _respelled(predicted, abstentions | predicted_classes | class_of)
     return predictions
 
 
-def ignored_labels(truth: Labels, mapping: ColumnMapping) -> frozenset[str]:
+def ignored_labels(truth: Labels, rule: Rule) -> frozenset[str]:
     """Return the true labels that the user asked to ignore, in the file's spelling."""
-    paired = Vocabulary(truth or ()).pair(mapping.ignore_label) if mapping.ignore_label else {}
+    paired = Vocabulary(truth or ()).pair(rule.ignore_label) if rule.ignore_label else {}
     return frozenset(paired.values())
 
 
@@ -160,7 +160,7 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     order = columns if all(map(as_number, labels)) else sorted(labels)
     orders = [order, order[::-1]] if len(order) == 2 else [order]
     remedy = f"{remedy} in a file with --class-names.{models}"
-    return ask(cause, remedy, found=examples, class_names=map(SEVERAL.join, orders))
+    return ask(cause, remedy, found=examples, class_names=map(tuple, orders))
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:

@@ -109,3 +109,9 @@ def renaming(first: Ints, second: Ints) -> dict[int, int] | None:
     ):
         return None
     return dict(zip(first_codes.tolist(), second_codes.tolist(), strict=True))
+
+
+def top_columns(scores: Floats) -> Ints:
+    """Return each row's highest column; -1 where it is tied or a score is missing."""
+    highest = scores == scores.max(axis=1, keepdims=True)
+    return np.where(highest.sum(axis=1) == 1, highest.argmax(axis=1), -1)

@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading
 from pathforge_core.model.numbers import numbers_of
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.text import folded, means_missing
+from pathforge_core.model.vocabulary import CLEARLY_TRUTH, ID, LABEL, PREDICTED, TARGET, names_score
 
 # "true" is also a value, in a table without a header.
-_KNOWN = frozenset(
-    (*roles.CLEARLY_TRUTH, *roles.TARGET, *roles.LABEL, *roles.PREDICTED, *roles.ID)
-) - {"true"}
+_KNOWN = frozenset((*CLEARLY_TRUTH, *TARGET, *LABEL, *PREDICTED, *ID)) - {"true"}
 
 
-def layout_for(label_column: str) -> HeaderRule:
-    given = folded(label_column)
-    wanted = _KNOWN | ({given} if given and not given.isdecimal() else set())
+def header_rule(rule: Rule) -> HeaderRule:
+    """Return how to find the table that a rule is about. Of its sheets, that is the first."""
+    wanted = _KNOWN.union(name for name in map(folded, rule.named("label")) if not name.isdecimal())
 
     def is_header(names: list[str]) -> bool:
         if any(map(metric_column, names)) and np.isnan(numbers_of(names)).all():
@@ -25,11 +24,19 @@ def layout_for(label_column: str) -> HeaderRule:
             return False
         if not wanted.isdisjoint(names) or "metric" in names:
             return True
-        scores = (name for name in names if len(name) < 40 and roles.names_score(name))
+        scores = (name for name in names if len(name) < 40 and names_score(name))
         return len(set(scores)) > 1
 
     expected = "a column of true labels, and scores or predicted labels"
-    return HeaderRule(is_header, expected, _is_wide, _starts_with_data)
+    return HeaderRule(
+        _is_wide if rule.header is False else is_header,
+        expected,
+        _is_wide,
+        _starts_with_data if rule.header is None else lambda _: not rule.header,
+        sheet="".join(rule.sheet[:1]),
+        separator=rule.separator.replace("\\t", "\t"),
+        decimal_mark=rule.decimal or "",
+    )
 
 
 def _is_wide(names: list[str]) -> bool:

@@ -12,8 +12,9 @@ from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.classes import with_scores
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns, Role
 from pathforge_core.model.problem import refuse
+from pathforge_core.model.resolved_columns import ResolvedColumns, Role
+from pathforge_core.model.rule import Rule
 
 _KEYS = (
     *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
@@ -53,7 +54,7 @@ def read_ifcb(path: Path) -> RawPredictions:
         for key in ("input_classes", "output_classes")
     )
     if is_full:
-        predictions = with_scores(scores, classes, truth, ColumnMapping())
+        predictions = with_scores(scores, classes, truth, Rule())
     else:
         top = np.ravel(fields.get("output_winscores", scores)).astype(float)
         predictions = RawPredictions(classes, truth, confidence=top if top.size else None)

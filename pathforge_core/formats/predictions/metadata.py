@@ -1,81 +1,81 @@
-"""A table's metadata columns: ids, groups, and whether each row was processed."""
-
-from collections.abc import Sequence
+"""A table's columns that describe its samples: ids, groups, and whether a row was processed."""
 
 import numpy as np
 
-from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.column import Column
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.arrays import Flags
-from pathforge_core.model.column_mapping import Role
-from pathforge_core.model.text import folded, one_spelling
+from pathforge_core.formats.table import Table
+from pathforge_core.model.numbers import numbers_of
+from pathforge_core.model.resolved_columns import Role
+from pathforge_core.model.rule import OUTPUT_ROLES, SAMPLE_ROLES, Rule
+from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, FOLD, is_fold
+from pathforge_core.model.text import folded, means_missing, one_spelling
+from pathforge_core.model.vocabulary import SLIDE, SPLIT_WORDS
 
-_OTHER_COLUMNS_KEPT = 30
-#: A column of fractions with more distinct values than this is a measurement, not a category.
-_MAX_CATEGORIES = 60
-#: Up to this many rows, a measurement such as age is kept, so that its bands can be subgroups.
-_MAX_ROWS_WITH_NUMBERS = 20_000
-_STATE_WORDS = frozenset(("status", "state", "process", "processed", "done", "finished"))
-_UNFINISHED = frozenset(
+#: The values of a status that say that the model has not seen a row.
+UNFINISHED = frozenset(
     ("tbp", "pending", "queued", "todo", "waiting", "skipped", "unprocessed", "not_processed")
 ) | {"failed", "error", "false", "no", "0"}
 
+_OTHER_COLUMNS_KEPT = 30
+#: A column of fractions with more distinct values than this is a measurement, not a category.
+MAX_CATEGORIES = 60
+#: Up to this many rows, a measurement such as age is kept, so that its bands can be subgroups.
+_MAX_ROWS_WITH_NUMBERS = 20_000
+_ROWS_SAMPLED = 500
+_NAMED_ROLES: tuple[Role, ...] = ("id", "patient", "case", "split", "image")
 
-def describe(predictions: RawPredictions, columns: Sequence[Column]) -> None:
-    """Store the ids and the categorical columns in ``predictions``."""
-    free = {column.position: column for column in columns}
 
-    def take(role: Role, names: tuple[str, ...]) -> list[str] | None:
-        positions = (columns[0].table.find(name) for name in names if free)
-        if (position := next((at for at in positions if at in free), None)) is None:
-            return None
-        predictions.resolved_columns = predictions.resolved_columns.plus(role, free[position].name)
-        return free.pop(position).texts
+def describe(predictions: RawPredictions, table: Table, rule: Rule) -> None:
+    """Store the ids, and the columns that have no role as outputs, in ``predictions``."""
+    positions = {role: table.position(name) for role in SAMPLE_ROLES for name in rule.named(role)}
+    kept: dict[str, list[str]] = {}
+    for role in filter(positions.__contains__, _NAMED_ROLES):
+        kept[role] = table.texts(positions[role])
+        name = table.reference(positions[role])
+        predictions.resolved_columns = predictions.resolved_columns.plus(role, name)
+    ids, patients = kept.pop("id", None), kept.get("patient", [])
+    is_one_row_each = not ids and len(set(one_spelling(patients))) == len(patients)
+    predictions.ids = ids or kept.get("image") or (patients if is_one_row_each else None) or None
+    predictions.has_slide_ids = "id" in positions and positions["id"] == positions.get("slide")
+    taken = {positions[role] for role in _NAMED_ROLES if role in positions}
+    taken.update(map(table.position, (*rule.named(*OUTPUT_ROLES), *filter(None, [rule.cut_off]))))
+    others = [at for at in range(len(table.header)) if at not in taken]
+    needed = {*positions.values(), *map(table.position, rule.named("parts", "keys"))}
+    ranks = {at: -1 if at in needed else _rank(table, at) for at in others}
+    chosen = sorted(ranks, key=ranks.__getitem__)[: len(needed) + _OTHER_COLUMNS_KEPT]
+    for at in sorted(chosen, key=lambda at: (ranks[at] > 0, at)):
+        texts = table.plain_texts(at) if ranks[at] < 2 else []
+        own = next((name for name in positions if positions[name] == at), "")
+        if texts and (key := _key(table.folded_header[at], texts, own, rule)) and key not in kept:
+            kept[key] = texts
+    predictions.columns = kept
+    if "status" in positions and predictions.predicted:
+        states = map(folded, table.texts(positions["status"]))
+        is_open = np.array([not x or means_missing(x) or x in UNFINISHED for x in states])
+        predictions.unprocessed = is_open & (np.array(predictions.predicted) == "")
 
-    # tidymodels names its fold column "id", so id columns with unique values are preferred.
-    unique = [c.key for c in columns if c.key in roles.ID and len(set(c.texts)) == len(c.texts)]
-    ids = take("id", tuple(sorted(roles.ID, key=lambda name: name not in unique)))
-    kept: dict[str, list[str]] = {
-        role: texts for role, names in roles.BY_ROLE.items() if (texts := take(role, names))
+
+def _rank(table: Table, position: int) -> int:
+    """Return 0 for a category, 1 for a measurement, and 2 for one that is too long to keep."""
+    cells = table.columns[position]
+    values = numbers_of(cells[:: max(1, len(cells) // _ROWS_SAMPLED)])
+    if not (values[np.isfinite(values)] % 1).any():
+        return 0
+    is_continuous = len(np.unique(values)) > MAX_CATEGORIES
+    return 2 if is_continuous and len(cells) > _MAX_ROWS_WITH_NUMBERS else 1
+
+
+def _key(name: str, texts: list[str], role: str, rule: Rule) -> str:
+    """Name a column so that later steps take it for its role, and for no role that is denied."""
+    is_known_as: dict[str, bool] = {
+        FOLD: is_fold(name, texts[0]),
+        COHORT: name in COHORT_COLUMNS,
+        "slide": name in SLIDE,
     }
-    patients = kept.get("patient", [])
-    one_row_each = patients if len(set(one_spelling(patients))) == len(patients) else None
-    predictions.ids = ids or kept.get("image") or one_row_each or None
-    others = [c for c in free.values() if c.key and c.key not in kept and not _is_dropped(c)]
-    others.sort(key=lambda column: column.has_fractions)
-    predictions.columns = kept | {
-        c.key: c.table.plain_texts(c.position) for c in others[:_OTHER_COLUMNS_KEPT]
-    }
-
-
-def unprocessed(blank: Flags, columns: Sequence[Column]) -> Flags:
-    """Mark the rows without a prediction that another column shows to be unprocessed."""
-    marked = np.zeros(len(blank), bool)
-    for column in columns if blank.any() and not blank.all() else ():
-        if column.words & _STATE_WORDS:
-            unfinished = np.array([folded(text) in _UNFINISHED for text in column.texts])
-            # A status that also occurs in rows with predictions is no evidence.
-            if not unfinished[~blank].any():
-                marked |= unfinished
-        elif _is_by_product(column) and not (missing := np.isnan(column.numbers))[~blank].any():
-            marked |= missing
-    return marked
-
-
-def _is_dropped(column: Column) -> bool:
-    """Drop the model's further outputs, and in a large table all measurements."""
-    if roles.names_only_score(column.name) and column.is_numeric:
-        return True
-    is_continuous = column.has_fractions and len(np.unique(column.sample)) > _MAX_CATEGORIES
-    is_output = column.words & (roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS)
-    is_large = len(column.table.lines) > _MAX_ROWS_WITH_NUMBERS
-    return is_continuous and (is_large or bool(is_output))
-
-
-def _is_by_product(column: Column) -> bool:
-    """Return whether a column could result from processing a sample, such as the size of a bag."""
-    output_words = (
-        roles.SCORE_WORDS | roles.PREDICTION_WORDS | roles.DERIVED_WORDS | roles.LABEL_WORDS
-    )
-    return column.is_numeric and not column.words & output_words and len(column.labels) > 2
+    is_known_as.update((each, name == each) for each in _NAMED_ROLES)
+    if not is_known_as.get(role, True):
+        return role
+    if rule.lacks("split") and SPLIT_WORDS.keys() & set(map(folded, set(texts))):
+        return ""
+    is_denied = any(is_known and rule.lacks(each) for each, is_known in is_known_as.items())
+    return f"{name} (column)" if is_denied else name

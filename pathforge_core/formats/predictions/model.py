@@ -7,26 +7,23 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
-from pathforge_core.model.column_mapping import ResolvedColumns
 from pathforge_core.model.problem import InputError, Problem, ask, note
+from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.settings import COHORT_COLUMNS, FOLD
-from pathforge_core.model.text import one_spelling
+from pathforge_core.model.text import listed, one_spelling
 
-_CANDIDATES_NAMED = 30
 _NO_SUBGROUPS = ("", "split", FOLD, *COHORT_COLUMNS, *LEVELS)
 _PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
-#: The key in ``dashboard.yaml`` of each option that answers a question.
-OPTION_KEYS = {
-    "--label-column": "label",
-    "--prediction-column": "prediction",
-    "--confidence-column": "confidence",
-    "--score-column": "scores",
-    "--positive-class": "positive_class",
-    "--time-column": "time",
-    "--event-column": "event",
-    "--risk-column": "risk",
+#: What follows a censored time, among the true values.
+CENSORED_MARK = "+"
+#: The option that answers a question about each key of a rule.
+OPTIONS = {
+    **{key: f"--{key}-column" for key in ("label", "prediction", "confidence", "time", "risk")},
+    "event": "--event-column",
+    "scores": "--score-column",
+    "positive_class": "--positive-class",
 }
 
 
@@ -63,6 +60,8 @@ class RawPredictions:
     #: The rows that the model never saw.
     unprocessed: Flags | None = None
     ids: list[str] | None = None
+    #: Whether the ids are those of slides.
+    has_slide_ids: bool = False
     #: Metadata columns, keyed by role (``patient``, ``case``, ``split``, ``image``) or by name.
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: Thresholds that the file itself holds, in class order.
@@ -127,16 +126,10 @@ class RawPredictions:
         return replace(self, ids=ids, columns=columns, problems=problems)
 
 
-def listed(names: Iterable[str]) -> str:
-    """Join the names of candidate columns, with a generous limit because the user must pick one."""
-    names = list(names)
-    more = ", ..." if len(names) > _CANDIDATES_NAMED else ""
-    return ", ".join(names[:_CANDIDATES_NAMED]) + more or "none"
-
-
-def ambiguous(what: str, candidates: Iterable[str], option: str) -> InputError:
+def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
+    """Build the question of which candidate is the value of a rule's ``key``."""
     names = list(candidates)
-    questions = {OPTION_KEYS[option]: names} if option in OPTION_KEYS else {}
-    return ask(
-        f"It is unclear which is {what}: {listed(names)}", f"Name it with {option}.", **questions
-    )
+    cause = f"It is unclear which is {what}: {listed(names)}"
+    # Several outputs may each be a model's.
+    models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
+    return ask(cause, f"Name it with {OPTIONS[key]}.", found=(), **{key: names}, **models)

@@ -7,13 +7,13 @@ from itertools import groupby
 
 import numpy as np
 
-from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.problem import refuse, warn
+from pathforge_core.model.problem import ask, warn
+from pathforge_core.model.rule import SAMPLE_ROLES, Rule
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
-from pathforge_core.model.text import count
+from pathforge_core.model.text import count, folded
+from pathforge_core.model.vocabulary import TCGA_PATIENT
 
-_IDENTIFYING = {*roles.ID, *roles.BY_ROLE, *COHORT_COLUMNS}
 #: With more rows than this for a typical id, the rows are its parts, such as tiles.
 _MAX_RERUNS = 3
 #: Fewer samples than this may recur in a second pass by chance.
@@ -22,21 +22,25 @@ _MIN_RESTART = 5
 _MAX_RELABELLED = 0.1
 
 
-def without_reruns(raw: RawPredictions) -> RawPredictions:
-    """Keep one of each sample's equal rows, and raise ``InputError`` if a sample's rows differ.
+def without_reruns(raw: RawPredictions, rule: Rule) -> RawPredictions:
+    """Keep one of each sample's equal rows, and ask what to do if a sample's rows differ.
 
     Rows are of one sample if they agree in their id and true label, and in every column that
     names a fold, a cohort or a part of a sample.
     """
     names = raw.ids or raw.columns.get("patient") or raw.columns.get("case") or []
-    if len(set(names)) == len(names):
+    if len(set(names)) == len(names) or rule.repeated_ids == "parts":
         return raw
-    columns = [texts for name, texts in raw.columns.items() if _identifies(name, texts[0])]
+    known = {*SAMPLE_ROLES, *COHORT_COLUMNS, *map(folded, rule.named("slide", "parts"))}
+    columns = [x for name, x in raw.columns.items() if name in known or is_fold(name, x[0])]
     # Hashes spare a large file of tiles a tuple for each row.
     if len(set(map(hash, zip(names, *columns, strict=True)))) == len(names):
         return raw
     keys = [key if key[0] else (row,) for row, key in enumerate(zip(names, *columns, strict=True))]
     samples = list(zip(keys, raw.truth or [""] * len(raw), strict=True))
+    if rule.repeated_ids:
+        rows = list(enumerate(keys))[:: 1 if rule.repeated_ids == "last" else -1]
+        return raw.take(np.array(sorted({key: row for row, key in rows}.values())))
     if len(set(samples)) == len(samples) or not _has_rerun(raw, keys, samples):
         return raw
     first_rows: dict[Hashable, int] = {}
@@ -50,12 +54,13 @@ def without_reruns(raw: RawPredictions) -> RawPredictions:
     if differs.any() and _are_parts(raw, samples):
         return raw
     if stale := dict.fromkeys(names[row] for row in np.flatnonzero(differs).tolist()):
-        raise refuse(
+        raise ask(
             f"{count(len(stale), 'id')} repeated with another prediction, as when a rerun appends "
             "to a file",
-            "Remove the stale rows. If they are tiles or slides, add a column tile or slide that "
-            "tells them apart.",
+            "Remove the stale rows, or say in the layout which count: repeated_ids: last, or "
+            "parts if they are a sample's tiles or slides.",
             found=stale,
+            repeated_ids=["last", "first", "parts"],
         )
     copies = [names[row] for row in np.flatnonzero(firsts != np.arange(len(raw))).tolist()]
     cause = f"{count(len(copies), 'row')} left out: an earlier row is the same"
@@ -66,19 +71,12 @@ def without_reruns(raw: RawPredictions) -> RawPredictions:
     return replace(kept, ids=ids, problems=[*raw.problems, problem])
 
 
-def _identifies(name: str, value: str) -> bool:
-    is_part = roles.words(name) & (
-        roles.SUBSAMPLE_WORDS | roles.PART_WORDS | {"wsi", "slideid", "coords"}
-    )
-    return name in _IDENTIFYING or is_fold(name, value) or bool(is_part)
-
-
 def _has_rerun(raw: RawPredictions, keys: Sequence[Hashable], samples: Sequence[Hashable]) -> bool:
     repeated = sum(size > 1 for size in Counter(keys).values())
     if len(sizes := Counter(samples)) - len(set(keys)) > _MAX_RELABELLED * repeated:
         return False
     blocks = [sample for sample, _ in groupby(samples)]
-    if _spans_runs(raw, samples) or _starts_again(blocks):
+    if _starts_again(blocks):
         return True
     if not raw.ids or np.median(list(sizes.values())) > _MAX_RERUNS:
         return False
@@ -91,7 +89,7 @@ def _are_parts(raw: RawPredictions, samples: Sequence[Hashable]) -> bool:
     Slides with at most two rows each are rather a rerun that was sorted afterwards.
     """
     sizes = Counter(samples)
-    if _spans_runs(raw, samples) or sum(1 for _ in groupby(samples)) > len(sizes):
+    if sum(1 for _ in groupby(samples)) > len(sizes):
         return False
     return _may_be_patient(raw) or max(sizes.values()) > 2
 
@@ -99,14 +97,8 @@ def _are_parts(raw: RawPredictions, samples: Sequence[Hashable]) -> bool:
 def _may_be_patient(raw: RawPredictions) -> bool:
     """Return whether the ids are of no stated kind, and so may be patients' with several rows."""
     return raw.columns.keys().isdisjoint(("patient", "case")) and (
-        "slide" not in roles.words(raw.resolved_columns.first("id"))
-        or all(map(roles.TCGA_PATIENT.fullmatch, raw.ids or ()))
+        not raw.has_slide_ids or all(map(TCGA_PATIENT.fullmatch, raw.ids or ()))
     )
-
-
-def _spans_runs(raw: RawPredictions, samples: Sequence[Hashable]) -> bool:
-    runs = (texts for name, texts in raw.columns.items() if roles.words(name) & roles.RUN_WORDS)
-    return any(len(set(zip(samples, each, strict=True))) > len(set(samples)) for each in runs)
 
 
 def _starts_again(blocks: list[Hashable]) -> bool:

@@ -5,22 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.table import Table, cell_text
 from pathforge_core.model.numbers import numbers_of, parse_number
+from pathforge_core.model.vocabulary import (
+    CASE,
+    ID,
+    IMAGE,
+    MEAN_WORDS,
+    PATIENT,
+    SPREAD_WORDS,
+    usual_name,
+)
 
 #: A column "name" may hold methods, of which one may well be called mean.
-_ID_COLUMNS = {*roles.ID, *roles.IMAGE, *roles.BY_ROLE["patient"], *roles.BY_ROLE["case"]} - {
-    "name"
-}
+_ID_COLUMNS = {*ID, *IMAGE, *PATIENT, *CASE} - {"name"}
 _MIN_ROWS, _MOST_LAST_ROWS = 5, 4
 #: A word that stands by itself, and so is no part of an id such as total_7 or SUM 149.
 _ALONE = r"(?i)(?<![\w/.-])(?:{})(?![\w/-]| \d)"
-_MEAN_WORDS = (*roles.MEAN_WORDS, "median")
+_MEAN_WORDS = (*MEAN_WORDS, "median")
 _MEAN = re.compile(_ALONE.format("|".join(_MEAN_WORDS)))
 _STATISTIC = re.compile(
-    _ALONE.format("|".join((*roles.MEAN_WORDS, *roles.SPREAD_WORDS)))
-    + r"|^(?:min|max|count|n|(?:25|50|75)%)$"
+    _ALONE.format("|".join((*MEAN_WORDS, *SPREAD_WORDS))) + r"|^(?:min|max|count|n|(?:25|50|75)%)$"
 )
 #: How far rounding may have moved a sum, relative to it; and a mean, relative to the SD.
 _SUM_TOLERANCE, _MEAN_TOLERANCE = 1e-3, 5e-3
@@ -48,7 +53,7 @@ def _without(table: Table, rows: list[int]) -> Table:
 
 def _named_rows(table: Table) -> list[int]:
     rows: set[int] = set()
-    for at, name in enumerate(table.folded_header):
+    for at, name in enumerate(map(usual_name, table.header)):
         if (at and name not in _ID_COLUMNS) or isinstance(table.columns[at], np.ndarray):
             continue
         texts = table.texts(at)

@@ -10,14 +10,15 @@ from pathforge_core.formats.predictions.classes import Labels, ignored_labels, s
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import Vocabulary, as_digit, tidy_labels
 from pathforge_core.model.arrays import Floats
-from pathforge_core.model.column_mapping import ColumnMapping, ResolvedColumns
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import refuse, warn
+from pathforge_core.model.resolved_columns import ResolvedColumns
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.text import as_number, match_names, means_missing, natural_key
 
 
 def with_top_only(
-    predicted: list[str], confidence: Floats | None, truth: Labels, mapping: ColumnMapping
+    predicted: list[str], confidence: Floats | None, truth: Labels, rule: Rule
 ) -> RawPredictions:
     """Build predictions without class scores. The classes are all true and predicted labels."""
     predicted, truth = _spelled_alike(tidy_labels(predicted), truth and tidy_labels(truth))
@@ -33,15 +34,15 @@ def with_top_only(
     }
     if len((known | predicted_classes) - abstentions - {""}) > 1:
         predicted = ["" if label in abstentions else label for label in predicted]
-    ignored = ignored_labels(truth, mapping)
-    ignored |= sentinel_labels(list(known), [*predicted, *mapping.class_names])
+    ignored = ignored_labels(truth, rule)
+    ignored |= sentinel_labels(list(known), [*predicted, *rule.class_names])
     classes = sorted({*(known - ignored), *predicted} - {""}, key=natural_key)
     limits.at_most(limits.CLASSES, len(classes), "classes")
     predictions = RawPredictions(
         classes, truth, predicted=predicted, ignored=ignored, knows_class_order=False
     )
-    if mapping.class_names:
-        _name_classes(predictions, mapping.class_names)
+    if rule.class_names:
+        _name_classes(predictions, rule.class_names)
     if confidence is not None:
         _add_confidence(predictions, confidence)
     return predictions

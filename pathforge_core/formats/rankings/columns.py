@@ -24,6 +24,8 @@ _SCORES = ("score", "dist", "distance", "similarity", "sim", "cosine", "hamming"
 
 #: Column positions by the attribute that they hold, such as ``diagnosis``. The id's key is "".
 Side = dict[str, int]
+#: Columns that a rule has given a role, each with the usual name for that role.
+Aliases = tuple[tuple[str, str], ...]
 
 
 class Long(NamedTuple):
@@ -40,8 +42,9 @@ class Wide(NamedTuple):
     scores: dict[int, int]
 
 
-def shape_of(names: Sequence[str]) -> Long | Wide | None:
+def shape_of(names: Sequence[str], aliases: Aliases = ()) -> Long | Wide | None:
     """Tell from a ``folded`` header what kind of table of hits it is, if any."""
+    names = [dict(aliases).get(name, name) for name in names]
     query, hit = (_side(_attribute_columns(pattern, names)) for pattern in (_QUERY, _HIT))
     if not query:
         return None
@@ -84,7 +87,8 @@ def _first(names: Sequence[str], columns: dict[str, int]) -> int | None:
     return next((columns[name] for name in names if name in columns), None)
 
 
-LAYOUT = HeaderRule(
-    lambda names: shape_of(names) is not None,
-    "query, rank and hit; or query_name, ret_1_name, ret_2_name and so on",
-)
+def header_of_hits(aliases: Aliases = ()) -> HeaderRule:
+    return HeaderRule(
+        lambda names: shape_of(names, aliases) is not None,
+        "query, rank and hit; or query_name, ret_1_name, ret_2_name and so on",
+    )

@@ -10,7 +10,15 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.annotations import Annotations
 from pathforge_core.formats.files import reading
 from pathforge_core.formats.large_tables import read_coded_table
-from pathforge_core.formats.rankings.columns import LAYOUT, Long, Side, Wide, described, shape_of
+from pathforge_core.formats.rankings.columns import (
+    Aliases,
+    Long,
+    Side,
+    Wide,
+    described,
+    header_of_hits,
+    shape_of,
+)
 from pathforge_core.formats.rankings.numbering import are_two_sets, renamed_references
 from pathforge_core.formats.table import Table
 from pathforge_core.formats.table_files import read_table
@@ -42,18 +50,18 @@ class HitTable:
 
 
 def read_hit_table(
-    path: Path, shape: Long | Wide, *, is_inline: bool, with_scores: bool = False
+    path: Path, shape: Long | Wide, aliases: Aliases, *, is_inline: bool, with_scores: bool = False
 ) -> HitTable:
     """Read a table. ``is_inline`` says that its own labels are used, not a file of annotations."""
     with reading(path, limits.TABLE_BYTES):
         if isinstance(shape, Long) and not with_scores:
             wanted = [*shape.query.values(), *shape.hit.values(), shape.rank or 0]
-            table = read_coded_table(path, LAYOUT, wanted)
+            table = read_coded_table(path, header_of_hits(aliases), wanted)
         else:
-            table = read_table(path, LAYOUT)
+            table = read_table(path, header_of_hits(aliases))
         if not table.lines:
             raise refuse("The file lists no query", "Run the search again.")
-        if shape_of(table.folded_header) != shape:
+        if shape_of(table.folded_header, aliases) != shape:
             raise refuse("The file changed while it was read", "Wait until it is written.")
         for at in range(len(table.header)):
             if table.folded_header.count(table.folded_header[at]) > 1 and table.header[at]:

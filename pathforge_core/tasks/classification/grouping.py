@@ -7,8 +7,8 @@ import numpy as np
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.classes import ignored_labels
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.labels import grouped, unmapped
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.scores import Scores
 from pathforge_core.tasks.rows import has_prediction
@@ -17,7 +17,7 @@ from pathforge_core.tasks.rows import has_prediction
 _RECOMPUTE = "\0"
 
 
-def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawPredictions:
+def by_group(raw: RawPredictions, groups: Pairs, rule: Rule) -> RawPredictions:
     classes, group_codes = grouped(raw.classes, groups)
     names = dict(groups)
 
@@ -33,10 +33,10 @@ def by_group(raw: RawPredictions, groups: Pairs, mapping: ColumnMapping) -> RawP
         group_of=tuple(group_codes),
         problems=[*raw.problems, *unmapped(raw.classes, groups)],
     )
-    merged.ignored |= ignored_labels(merged.truth, mapping)
+    merged.ignored |= ignored_labels(merged.truth, rule)
     is_renamed = len(classes) == len(raw.classes)
     if len(classes) == 2 and (raw.positive is None or not is_renamed):
-        positive = names.get(mapping.positive_class, mapping.positive_class)
+        positive = names.get(rule.positive_class, rule.positive_class)
         merged.positive = positive_among(merged.classes, positive)
         merged.knows_positive = bool(positive)
     if is_renamed:

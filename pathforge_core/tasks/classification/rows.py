@@ -16,7 +16,6 @@ from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 from pathforge_core.tasks.rows import (
     OUTSIDE,
     granularity_of,
-    guessed_columns,
     id_problems,
     is_for_fitting,
     sample_table,
@@ -29,12 +28,12 @@ from pathforge_core.tasks.rows import (
 def evaluation_of(raw: RawPredictions) -> ClassifierEvaluation:
     (table, row_id_prefix), problems = sample_table(raw), id_problems(raw)
     rows, row_problems = usable_rows(raw)
-    problems += [*guessed_columns(raw.resolved_columns), *row_problems]
+    problems += row_problems
     truth, stated = true_classes(raw), stated_classes(raw)
     truth, predictions = truth[rows], _predictions(raw, rows, truth[rows], stated[rows])
     known, fitted = truth != OUTSIDE, is_for_fitting(raw, rows)
     problems += sanity_checks.about_labels(raw, rows[~known & ~fitted])
-    problems += sanity_checks.about_predictions(predictions.take(known), stated[rows[known]])
+    problems += sanity_checks.about_predictions(predictions.take(known))
     samples = Samples(table, rows)
     everything = ClassifierEvaluation(
         samples, tuple(problems), predictions, row_id_prefix=row_id_prefix

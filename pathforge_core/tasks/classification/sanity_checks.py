@@ -32,22 +32,13 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
     yield from name_doubts(dict.fromkeys(filter(None, [*raw.classes, *labels])), "label")
 
 
-def about_predictions(predictions: ClassPredictions, stated: Ints) -> Iterator[Problem]:
-    """Warn of suspicious predictions.
-
-    ``stated`` holds the class code in the file's prediction column, and is negative where that
-    is empty.
-    """
+def about_predictions(predictions: ClassPredictions) -> Iterator[Problem]:
+    """Warn of suspicious predictions."""
     decisions = predictions.decisions
     if abstentions := int((decisions.predicted == ABSTAIN).sum()):
         yield warn(
             f"The model gave no prediction in {count(abstentions, 'row')}; each counts as a miss",
             "They take no part in ECE. Remove any that it never processed.",
-        )
-    if differing := int(((stated >= 0) & (stated != decisions.predicted)).sum()):
-        cause = f"In {count(differing, 'row')} the file's prediction is not the top score"
-        yield warn(
-            cause, "The top score is used. To score the prediction, give --prediction-column."
         )
     if predictions.scores:
         yield from _about_scores(predictions.scores, decisions)

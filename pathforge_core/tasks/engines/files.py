@@ -1,11 +1,12 @@
 """A table of hits as it is saved, with the annotations that label it."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from pathforge_core.formats.annotations import Annotations
 from pathforge_core.formats.large_tables import read_head
-from pathforge_core.formats.rankings.columns import LAYOUT, Long, Wide, shape_of
+from pathforge_core.formats.rankings.columns import Aliases, Long, Wide, header_of_hits, shape_of
 from pathforge_core.formats.rankings.tables import HitTable, read_hit_table
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.samples import LEVELS
@@ -18,48 +19,60 @@ class HitsFile(NamedTuple):
     results: Stamped
     #: None where the labels are in the table itself.
     annotations: Stamped | None
+    aliases: Aliases = ()
 
     def shape(self) -> Long | Wide:
-        if not (shapes := shape_in(self.results)):
-            raise refuse("This is no longer a table of hits", "Restore it.", file=self.results.path)
+        if not (shapes := shape_in(self.results, self.aliases)):
+            remedy = "Restore it, or name its query, hit and rank in the layout."
+            raise refuse("This is no table of hits", remedy, file=self.results.path)
         return shapes[0]
 
     def table(self, *, with_scores: bool = False) -> HitTable:
         """Read the hits. Only a table without scores is cached."""
         path, is_inline = self.results.path, not self.annotations
         if with_scores:
-            return read_hit_table(path, self.shape(), is_inline=is_inline, with_scores=True)
-        return _table(self.results, is_inline)
+            return read_hit_table(
+                path, self.shape(), self.aliases, is_inline=is_inline, with_scores=True
+            )
+        return _table(self.results, is_inline, self.aliases)
 
     def cohort(self) -> CohortFile:
         if not self.annotations:
-            return CohortFile(self.results, "slide", _inline)
-        return CohortFile(self.annotations, _level(self.annotations, self.results))
+            return CohortFile(self.results, "slide", _InlineLabels(self.aliases))
+        return CohortFile(self.annotations, _level(self.annotations, self.results, self.aliases))
 
 
 @stored
-def shape_in(file: Stamped) -> list[Long | Wide]:
+def shape_in(file: Stamped, aliases: Aliases) -> list[Long | Wide]:
     """Return the layout of a table of hits in a list, which is empty for any other file."""
     with suppress(InputError):
-        shape = shape_of(read_head(file.path, LAYOUT, is_brief=True).folded_header)
+        shape = shape_of(read_head(file.path, header_of_hits(aliases)).folded_header, aliases)
         return [shape] if shape else []
     return []
 
 
 @stored
-def _table(file: Stamped, is_inline: bool) -> HitTable:
-    return read_hit_table(file.path, HitsFile(file, None).shape(), is_inline=is_inline)
+def _table(file: Stamped, is_inline: bool, aliases: Aliases) -> HitTable:
+    shape = HitsFile(file, None, aliases).shape()
+    return read_hit_table(file.path, shape, aliases, is_inline=is_inline)
 
 
-def _inline(file: Stamped) -> Annotations:
-    return _table(file, True).annotations
+@dataclass(frozen=True)
+class _InlineLabels:
+    aliases: Aliases
+
+    def __call__(self, file: Stamped) -> Annotations:
+        return _table(file, True, self.aliases).annotations
 
 
 @cached
-def _level(annotations: Stamped, results: Stamped) -> str:
+def _level(annotations: Stamped, results: Stamped, aliases: Aliases) -> str:
     """Infer from the ids whether slides, cases or patients were searched."""
     with suppress(InputError):
-        ids, columns = _table(results, False).lists.ids[:100], load_annotations(annotations).columns
+        ids, columns = (
+            _table(results, False, aliases).lists.ids[:100],
+            load_annotations(annotations).columns,
+        )
         missing = {}
         for level in filter(columns.__contains__, LEVELS):
             missing[level] = int((CohortFile(annotations, level).load().find(ids) == UNKNOWN).sum())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pathforge_core.formats.large_tables import read_head
-from pathforge_core.formats.rankings.columns import LAYOUT, Long
+from pathforge_core.formats.rankings.columns import Long, header_of_hits
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem, note, warn
@@ -43,7 +43,7 @@ class EngineRun(RankedRun):
     def columns(self, scope: Scope) -> dict[str, str]:
         """Describe which columns hold the queries, hits, order and labels."""
         with self.attributing_errors():
-            header = read_head(self.results.path, LAYOUT, is_brief=True).header
+            header = read_head(self.results.path, header_of_hits(self.hits_file.own.aliases)).header
             shape = self.hits_file.own.shape()
         described = {"queries": header[shape.query[""]]}
         if isinstance(shape, Long):

@@ -139,7 +139,9 @@ def _is_subgroup(ours: _Queries, others: Collection[Row], label_column: str) -> 
 
 @cached
 def _are_all_long(files: tuple[HitsFile, ...]) -> bool:
-    return all(isinstance(shape, Long) for file in files for shape in shape_in(file.results))
+    return all(
+        isinstance(shape, Long) for file in files for shape in shape_in(file.results, file.aliases)
+    )
 
 
 @cached

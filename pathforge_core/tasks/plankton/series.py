@@ -9,23 +9,26 @@ import numpy as np
 
 from pathforge_core.formats.ifcb.names import particle_in, particle_name
 from pathforge_core.formats.ifcb.scores import read_bin
+from pathforge_core.formats.predictions.any_format import finalize
 from pathforge_core.formats.predictions.binary import positive_among
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.tables import read_selection
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp_named
+from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.identities import identity_of, settings_of
 from pathforge_core.tasks.predictions.files import RunFiles
 from pathforge_core.tasks.predictions.joining import joined
-from pathforge_core.tasks.predictions.run import PredictingRun
-from pathforge_core.tasks.predictions.source import runs_from
+from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
+from pathforge_core.tasks.predictions.table_file import TableFile
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.source import Search
 
@@ -154,24 +157,38 @@ def _concatenate(read: Sequence[RawPredictions], problems: list[Problem]) -> Raw
     )
 
 
-def single_runs(search: Search, bins: Sequence[Bin], beside: tuple[Stamped, ...]) -> list[Run]:
-    """Return each bin as a separate run, with the same id as when its file is opened alone."""
-    files = [
-        RunFiles(
-            path,
-            (each.scores,),
-            stamp_named(path.parent, "manifest.json"),
-            (),
-            beside,
-            each.selection,
-        )
-        for each in bins
-        if (path := each.scores.path).suffix.lower() != ".gz"
-    ]
-    return list(runs_from(search, files, are_plain=True))
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinRun(FileRun):
+    """One bin of a series, with the same id as when its file is opened alone."""
+
+    def _class_predictions(self, rule: Rule) -> RawPredictions:
+        files = self.table_file.files
+        rois, raw = read_bin(files.path)
+        raw.ids = list(map(str, rois.tolist()))
+        if files.selection:
+            labels = read_selection(files.selection.path)
+            raw.truth = [labels.get(roi, "") for roi in raw.ids]
+        return self._with_labels(finalize(raw, rule))
 
 
 @cached
 def _bin_runs(run: SeriesRun) -> list[Run]:
-    runs = single_runs(run.search, run.bins, run.thresholds.beside)
-    return [replace(each, groups=run.groups, ignored_labels=run.ignored_labels) for each in runs]
+    def bin_run(file: Stamped, selection: Stamped | None) -> BinRun:
+        manifest = stamp_named(file.path.parent, "manifest.json")
+        return BinRun(
+            identity=identity_of(run.search, file.path, file.path),
+            project=run.project,
+            settings=settings_of(manifest)[0],
+            files=(file, manifest),
+            thresholds=run.thresholds,
+            groups=run.groups,
+            ignored_labels=run.ignored_labels,
+            table_file=TableFile(
+                RunFiles(file.path, (file,), manifest, selection=selection), Rule()
+            ),
+            labels=run.labels and run.labels._replace(is_shared=True),
+            class_names=stamp_given(run.options.class_names),
+        )
+
+    single = (each for each in run.bins if each.scores.path.suffix.lower() != ".gz")
+    return [bin_run(each.scores, each.selection) for each in single]

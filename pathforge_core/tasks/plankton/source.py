@@ -22,11 +22,9 @@ from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.plankton.series import Bin, SavedSeries, SeriesRun
 from pathforge_core.tasks.predictions.files import (
     is_threshold_file,
-    runs_in,
     sykepic_selection,
 )
 from pathforge_core.tasks.predictions.joining import LabelSource
-from pathforge_core.tasks.predictions.source import runs_from
 from pathforge_core.tasks.raw_files import RawFiles, by_bin, raw_kind
 from pathforge_core.tasks.source import Listing, Search, Source
 
@@ -101,7 +99,11 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
         yield from problems
         if bins:
             search.series.append(series := _series(search, bins, place, f"{kind} {classifier}"))
-            yield from _single_bin_run(search, bins) or [series]
+            if len(bins) > 1 or (path := bins[0].scores.path).suffix.lower() == ".gz":
+                yield series
+            else:  # A single bin is an ordinary file of predictions.
+                names = sorted(os.listdir(path.parent))
+                search.predictions.append(Listing(path.parent, 0, names, [], only=path.name))
 
 
 def _by_classifier(paths: Sequence[Path], root: Path) -> dict[tuple[str, str, str], list[Path]]:
@@ -186,7 +188,7 @@ def _series(search: Search, bins: Sequence[Bin], place: str, classifier: str) ->
         labels=LabelSource.of(search.options),
         bins=tuple(bins),
         options=search.options,
-        search=Search(search.location, search.options, None, infos=search.infos),
+        search=Search(search.location, search.options, infos=search.infos),
     )
 
 
@@ -211,14 +213,6 @@ def _contents(file: Stamped) -> object:
     with suppress(InputError):
         return file.path.name, hash(unpacked(file.path, limits.CONFIG_BYTES))
     return file
-
-
-def _single_bin_run(search: Search, bins: Sequence[Bin]) -> list[Run]:
-    """Return a single bin as an ordinary classifier run, to which the column options apply."""
-    if len(bins) > 1 or (path := bins[0].scores.path).suffix.lower() == ".gz":
-        return []
-    files = runs_in(Listing(path.parent, 0, sorted(os.listdir(path.parent)), [], only=path.name))
-    return list(runs_from(search, files))
 
 
 BINS = Source(lambda _: False, _find, takes=_takes)

@@ -11,10 +11,10 @@ import numpy as np
 
 from pathforge_core.formats.ifcb.names import bin_in
 from pathforge_core.formats.labels import Labels, key_of, last_name, read_labels
-from pathforge_core.formats.predictions import roles
 from pathforge_core.formats.predictions.evidence import agree_beyond_chance
-from pathforge_core.formats.predictions.model import RawPredictions, listed
+from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.spelling import tidy_labels
+from pathforge_core.model import vocabulary
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.samples import LEVELS, MIXED, Categories
@@ -23,6 +23,7 @@ from pathforge_core.model.text import (
     as_number,
     count,
     folded,
+    listed,
     match_names,
     means_missing,
     one_spelling,
@@ -32,8 +33,15 @@ from pathforge_core.runtime.stamp import Stamped, stamp
 from pathforge_core.tasks.levels import patients_of
 from pathforge_core.tasks.rows import splits_in
 
-_NAMES = (*roles.CLEARLY_TRUTH, "manual", "manual_label", *roles.LABEL, *roles.TARGET, "class_name")
-_MODEL_OUTPUT_WORDS = roles.PREDICTION_WORDS | roles.SCORE_WORDS | {"auto", "automatic"}
+_NAMES = (
+    *vocabulary.CLEARLY_TRUTH,
+    "manual",
+    "manual_label",
+    *vocabulary.LABEL,
+    *vocabulary.TARGET,
+    "class_name",
+)
+_MODEL_OUTPUT_WORDS = vocabulary.PREDICTION_WORDS | vocabulary.SCORE_WORDS | {"auto", "automatic"}
 _GENERIC_LABELS = ("yes", "no", "true", "false", "low", "high", "positive", "negative")
 #: Corrected labels still agree with at least this share of a run's own.
 _MIN_AGREEMENT = 0.8
@@ -118,8 +126,8 @@ class LabelSource(NamedTuple):
         if self.column:
             cause = f"There is no column {self.column!r}; the columns are {listed(columns)}"
             raise refuse(cause, "Give one of them to --label-column.", file=self.path)
-        eligible = [name for name in columns if not roles.words(name) & _MODEL_OUTPUT_WORDS]
-        eligible = [name for name in eligible if name not in (*LEVELS, *roles.DESCRIPTIVE)]
+        eligible = [name for name in columns if not vocabulary.words(name) & _MODEL_OUTPUT_WORDS]
+        eligible = [name for name in eligible if name not in (*LEVELS, *vocabulary.DESCRIPTIVE)]
         matching = [
             name for name in eligible if max(match_names(list(set(columns[name])), classes)) >= 0
         ]

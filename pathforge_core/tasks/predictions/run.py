@@ -1,6 +1,6 @@
 """Runs that have one prediction for each sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 from pathforge_core.formats.ifcb.names import bin_in, particle_in, particle_name
@@ -8,15 +8,16 @@ from pathforge_core.formats.predictions.any_format import finalize, is_table, re
 from pathforge_core.formats.predictions.classes import ignored_labels, read_class_names
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.row_keys import with_row_keys
-from pathforge_core.formats.predictions.runs_in_columns import TARGET
 from pathforge_core.formats.predictions.tables import predictions_in
-from pathforge_core.model.column_mapping import ColumnMapping
+from pathforge_core.formats.table import Table
 from pathforge_core.model.evaluation import Evaluation, fingerprint
-from pathforge_core.model.problem import InputError, Problem, ask, refuse
+from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import UNLABELLED, Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.samples import ROW_KEY
-from pathforge_core.model.scope import Scope
+from pathforge_core.model.scope import Pairs, Scope
+from pathforge_core.model.settings import TARGET
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
@@ -32,7 +33,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.levels import with_level, without_missing_owners
 from pathforge_core.tasks.predictions.files import known_class_names
 from pathforge_core.tasks.predictions.joining import LabelSource, joined
-from pathforge_core.tasks.predictions.read_specs import ReadSpec
+from pathforge_core.tasks.predictions.table_file import TableFile, shared_table
 from pathforge_core.tasks.values import ValueTask
 from pathforge_core.tasks.verification import SavedResult, verified
 
@@ -47,6 +48,7 @@ class PredictingRun(Run):
 
     task_name: str = CLASSIFICATION.name
 
+    rule: Rule = field(default_factory=Rule)
     labels: LabelSource | None = None
     #: Problems found before the files are read. An error among them prevents reading.
     problems: tuple[Problem, ...] = ()
@@ -87,20 +89,16 @@ class PredictingRun(Run):
 
         Ignored labels are marked but not yet removed.
         """
-        raw = with_level(without_missing_owners(self._raw_predictions()), self.files[0].path.stem)
+        raw = with_level(without_missing_owners(self._raw_predictions()), self.rule.rows)
         if raw.holds_values:
             return raw
-        ignored = (*self._mapping.ignore_label, *self.ignored_labels)
-        mapping = replace(self._mapping, ignore_label=ignored)
-        raw.ignored |= ignored_labels(raw.truth, mapping)
-        raw = by_group(raw, self.groups, mapping) if self.groups else raw
+        ignored = (*self.rule.ignore_label, *self.ignored_labels)
+        rule = replace(self.rule, ignore_label=ignored)
+        raw.ignored |= ignored_labels(raw.truth, rule)
+        raw = by_group(raw, self.groups, rule) if self.groups else raw
         name = self.positive_class
         group = name if name in raw.classes else dict(self.groups).get(name, name)
         return with_positive_class(raw, group)
-
-    @property
-    def _mapping(self) -> ColumnMapping:
-        return ColumnMapping()
 
     def class_order(self) -> tuple[str, ...]:
         predictions = (evaluation := self.load().categorical()).predict(0)
@@ -151,17 +149,14 @@ class FileRun(PredictingRun):
 
     is_named_by_path = True
 
-    spec: ReadSpec
+    table_file: TableFile
+    #: Where the table holds several runs: the values that pick this one's rows, and the columns
+    #: that are not for it.
+    row_values: Pairs = ()
+    hidden: tuple[str, ...] = ()
+    shares_table: bool = False
     #: The file given with ``--class-names``.
     class_names: Stamped | None
-
-    def read_as(self, mapping: ColumnMapping) -> Self:
-        """Return the run with ``mapping`` overriding its column mapping. The id stays the same."""
-        spec = replace(self.spec, mapping=mapping.over(self.spec.mapping), shared_roles=None)
-        listed = None if mapping.class_names else self.class_names
-        spec = replace(spec, task_name=spec.inferred_task())
-        task_name = spec.task_name or CLASSIFICATION.name
-        return replace(self, spec=spec, task_name=task_name, class_names=listed)
 
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
@@ -170,35 +165,29 @@ class FileRun(PredictingRun):
             (predictions := self.load().categorical().predict(0)).ungrouped or predictions
         ).decisions.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
-        return known_class_names(self.spec.files.class_lists) or numbered or super().class_order()
+        return (
+            known_class_names(self.table_file.files.class_lists)
+            or numbered
+            or super().class_order()
+        )
 
     def label_key(self, sample: str) -> str:
         particle = particle_in(sample, self._bin)
         return particle_name(*particle) if particle else sample
 
     @property
-    def _mapping(self) -> ColumnMapping:
-        return self.spec.mapping
-
-    @property
     def _bin(self) -> str:
-        return bin_in(self.spec.files.path.name)
+        return bin_in(self.table_file.files.path.name)
 
     def _raw_predictions(self) -> RawPredictions:
-        if not self.spec.task_name:
-            raise ask(
-                "It is unclear whether the whole numbers here are classes or measurements",
-                "Give --task classification or --task regression.",
-                task=["regression", "classification"],
-            )
         if isinstance(task := self.task, ValueTask):
             return self._with_labels(self._value_predictions(task))
-        mapping = self.spec.mapping
-        if mapping.positive_class or not self.scored_class:
-            return self._class_predictions(mapping)
-        as_named = replace(mapping, positive_class=self.scored_class)
+        rule = self.rule
+        if rule.positive_class or not self.scored_class:
+            return self._class_predictions(rule)
+        as_named = replace(rule, positive_class=self.scored_class)
         try:
-            raw = self._class_predictions(mapping)
+            raw = self._class_predictions(rule)
         except InputError:
             return self._class_predictions(as_named)
         is_other = scores_other_class(raw, self.scored_class)
@@ -207,34 +196,36 @@ class FileRun(PredictingRun):
     def _with_labels(self, raw: RawPredictions) -> RawPredictions:
         if not (labels := self.labels):
             return raw
-        if target := dict(self.spec.settings).get(TARGET):
+        if target := self.shares_table and self.settings.get(TARGET):
             labels = labels._replace(column=folded(target))
         return joined(raw, labels, self.ignored_labels, self._bin)
 
+    def _table(self) -> Table:
+        table = shared_table(self.table_file) if self.shares_table else self.table_file.read()
+        if self.row_values:
+            columns, values = zip(*self.row_values, strict=True)
+            table = table.take(self.table_file.rows_by_run(columns)[values])
+        if not table.lines:
+            raise refuse("The table has no rows", "Save the predictions again.")
+        return table.without(self.hidden) if self.hidden else table
+
     def _value_predictions(self, task: ValueTask) -> RawPredictions:
-        if not is_table(self.spec.files.data[0].path):
+        if not is_table(self.files[0].path):
             cause = f"The predictions of a {task.run} are read only from a table or a pickle"
             raise refuse(cause, "Save them as CSV.")
-        if not (table := self.spec.table()).lines:
-            raise refuse("The table has no rows", "Save the predictions again.")
-        raw = with_row_keys(task.read(table, self.spec.mapping), self.spec.common_columns)
+        raw = with_row_keys(task.read(self._table(), self.rule), self.rule)
         keys = raw.columns.get(ROW_KEY, [])
         is_numbered = any(" (row " in key for key in keys[:1])
         return replace(raw, ids=keys) if keys and not (raw.ids or is_numbered) else raw
 
-    def _class_predictions(self, mapping: ColumnMapping) -> RawPredictions:
-        files = self.spec.files
-        if self.class_names:
-            mapping = replace(mapping, class_names=read_class_names(self.class_names.path))
+    def _class_predictions(self, rule: Rule) -> RawPredictions:
+        files = self.table_file.files
         nearby = known_class_names(files.class_lists)
         if is_table(files.data[0].path):
-            selection = files.selection.path if files.selection and files.selection.exists else None
-            raw = predictions_in(
-                self.spec.table(), mapping, nearby, selection, self.spec.shared_roles
-            )
+            raw = predictions_in(self._table(), rule, nearby)
         else:
-            raw = read_binary([file.path for file in files.data], mapping, nearby, files.path.stem)
-        return self._with_labels(with_row_keys(finalize(raw, mapping), self.spec.common_columns))
+            raw = read_binary([file.path for file in files.data], rule, nearby, files.path.stem)
+        return self._with_labels(with_row_keys(finalize(raw, rule), rule))
 
 
 @cached

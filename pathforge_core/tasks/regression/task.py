@@ -16,7 +16,6 @@ REGRESSION = ValueTask(
     pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
     resampling="without strata, and except for Spearman rho with a pseudo-observation of no "
     "error or a large one",
-    recognise=columns.recognise,
     read=columns.read,
     evaluate=RegressionEvaluation.of,
     error_meaning="The error is the predicted minus the true value.",

@@ -12,7 +12,6 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import FOLD, is_fold
 from pathforge_core.model.text import count, folded
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.paths import read_paths
 from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.tasks.verification import SavedResult
 
@@ -21,19 +20,20 @@ _MAX_PAIRS = 200_000
 
 
 def with_saved_results(
-    beside: Mapping[Stamped, tuple[SavedRows, Sequence[FileRun]]],
+    summaries: Mapping[Stamped, SavedRows], runs: Sequence[FileRun]
 ) -> tuple[dict[str, FileRun], set[Stamped], list[Problem]]:
-    """Give each run the rows that are about it and about no other.
+    """Give each run the rows that are about it and no other, of the summaries in or above its folder.
 
     Return the changed runs by id, the summaries that were used, and a warning for the folds that
     have no predictions.
     """
     checked: dict[str, FileRun] = {}
     used, lacking = set(), []
-    for file, (summary, runs) in beside.items():
-        if len(summary.rows) * len(runs) > _MAX_PAIRS:
+    below = runs_below(runs) if summaries else {}
+    for file, summary in summaries.items():
+        if len(summary.rows) * len(own := below.get(file.path.parent, ())) > _MAX_PAIRS:
             continue
-        candidates = [_Candidate(run, file.path.parent) for run in runs]
+        candidates = [_Candidate(run, file.path.parent) for run in own]
         unmatched = []
         for row in summary.rows:
             fits = [(each, at) for each in candidates if (at := each.slices_for(row)) is not None]
@@ -51,6 +51,15 @@ def with_saved_results(
     return checked, used, [problem] if lacking else []
 
 
+def runs_below(runs: Sequence[FileRun]) -> dict[Path, list[FileRun]]:
+    """List the runs in or below each folder."""
+    below: dict[Path, list[FileRun]] = {}
+    for run in runs:
+        for folder in run.files[0].path.parents:
+            below.setdefault(folder, []).append(run)
+    return below
+
+
 class _Candidate:
     """A run, with what its settings and its path below the summary's folder say about it."""
 
@@ -60,8 +69,7 @@ class _Candidate:
         self.text = f"_{folded(re.sub('[/.]', '_', path))}_"
         folds = [value for name, value in run.settings.items() if is_fold(name, value)]
         numbers = {str(int(number)) for number in re.findall("[0-9]{1,9}", path)}
-        marked = read_paths([path])[0].marks.get(FOLD)
-        self.folds = set(folds or ([marked] if marked else numbers if len(numbers) == 1 else ()))
+        self.folds = set(folds or (numbers if len(numbers) == 1 else ()))
 
     def slices_for(self, row: SavedRow) -> Pairs | None:
         """Return the run's rows that a summary's row is about, or None if it is about others."""
@@ -69,9 +77,10 @@ class _Candidate:
             return None
         settings, slices = dict(row.settings), []
         fold = settings.pop(FOLD, None)
-        has_fold_column = FOLD in map(folded, self.run.spec.header) and not self.folds
+        has_fold_column = bool(self.run.rule.named(FOLD)) and not self.folds
         if fold and has_fold_column:
-            slices.append((FOLD, fold))
+            column = folded(self.run.rule.fold)
+            slices.append((column if is_fold(column, fold) else FOLD, fold))
         elif self.folds != ({fold} if fold else set()) or has_fold_column:
             # Without a fold, a row may be about the folds' mean or about their pooled samples.
             return None

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from pathforge_core.formats.predictions.roles import SPLIT_WORDS
 from pathforge_core.model.evaluation import Evaluation, fingerprint
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, note
@@ -17,8 +16,6 @@ from pathforge_core.model.settings import COHORT, COHORTS, is_fold
 from pathforge_core.model.task import Task
 from pathforge_core.tasks.all_tasks import TASK_NAMED
 
-#: The names of a folder that lies among those of folds and sums them up.
-MEANS = ("ensemble", "mean", "avg", "average", "overall")
 _NO_SAMPLES = note(
     "This run's metrics were saved, but not its predictions",
     "Intervals, ties and mistakes need a table with a row for each sample.",
@@ -93,10 +90,3 @@ class SummaryRow(SavedRun):
     """One row of a table of metrics, whose path may add settings."""
 
     is_named_by_path = True
-
-    @property
-    def telling_path(self) -> str:
-        """Folders that only say which split, or that these are the folds' mean, name no method."""
-        *folders, file = self.path.split("/")
-        silent = {*SPLIT_WORDS, *(MEANS if "ensemble" in self.settings else ())}
-        return "/".join([*("*" if name.lower() in silent else name for name in folders), file])

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from pathforge_core.formats.predictions.model import RawPredictions
+from pathforge_core.formats.predictions.model import CENSORED_MARK, RawPredictions
 from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.evaluation import ValueEvaluation, as_targets
 from pathforge_core.model.metric import Metric
@@ -17,7 +17,6 @@ from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.samples import Categories
 from pathforge_core.stats.concordance import STATUSES, ConcordanceOutcomes
 from pathforge_core.tasks.levels import fold_columns
-from pathforge_core.tasks.survival.columns import CENSORED_MARK
 from pathforge_core.tasks.values import scored_rows
 
 POOLED_RISKS = warn(

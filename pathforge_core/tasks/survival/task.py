@@ -17,7 +17,6 @@ SURVIVAL = ValueTask(
     pages=("runs", "table", "compare", "survival", "queries", "details", "checks"),
     resampling="stratified by whether there was an event, with up to two pseudo-observations "
     "whose pairs are all concordant or all discordant",
-    recognise=columns.recognise,
     read=columns.read,
     evaluate=SurvivalEvaluation.of,
     error_meaning="The error is the share of a sample's comparable pairs that the risks put in "

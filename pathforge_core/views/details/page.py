@@ -28,7 +28,6 @@ from pathforge_core.views.blocks.view import (
     Chart,
     Columns,
     Link,
-    Slot,
     Tab,
     Table,
     TableStyle,
@@ -83,7 +82,7 @@ def details(request: Request) -> Iterator[Block]:
         case FileRun():
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(scored.summary.resolved_columns)))
-            yield Slot("form", (run,))
+            yield Link("files", {}, "Change how it is read")
         case SavedRun():
             yield _saved_metrics(run.saved_values())
     yield Text("Files and settings", "heading")

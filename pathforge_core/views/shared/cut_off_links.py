@@ -9,10 +9,11 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid
 from pathforge_core.confidence.cut_offs import WithoutCutOff
-from pathforge_core.formats.predictions.roles import SPLIT_WORDS, words
 from pathforge_core.model.operating_point import OperatingPoint
-from pathforge_core.model.options import NONE, TableOptions
+from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.rule import NONE
+from pathforge_core.model.vocabulary import SPLIT_WORDS, words
 from pathforge_core.runtime.cache import cached
 from pathforge_core.views.blocks.choices import Choices, Pick
 from pathforge_core.workspace.catalog import Catalog

@@ -1,21 +1,20 @@
 """The runs that a link asks for: which results, under which transforms, and for which subgroup."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
-from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.model.column_mapping import KEY_CHOICES, ColumnMapping
 from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.executors import Executor
-from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
+from pathforge_core.tasks.predictions.run import PredictingRun
 from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
+from pathforge_core.views.shared.linked_layout import linked_catalog
 from pathforge_core.workspace.catalog import Catalog, with_transforms
 from pathforge_core.workspace.collections import SEASONS, Collection, collections_of
 from pathforge_core.workspace.columns import groupings, label_columns
@@ -34,8 +33,6 @@ _OF_ONE_COLLECTION = (
 )
 _TAG_LENGTH = 6
 _BY_CLASS = "-"
-#: The keys that a link can give, with their defaults. It cannot split a file into runs.
-MAPPING_KEYS = {each.name: each.default for each in fields(ColumnMapping) if each.name != "models"}
 
 
 class LinkedRuns(NamedTuple):
@@ -51,7 +48,7 @@ class LinkedRuns(NamedTuple):
 
 def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: str) -> LinkedRuns:
     combines_folds = _combines_folds(catalog, choices)
-    catalog, label_picks = _transformed(catalog, choices)
+    catalog, label_picks = _transformed(linked_catalog(catalog, choices), choices)
     tags = set(filter(None, choices.text("among").split(".")))
     named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
     collection, results_picks = _collection(catalog, named, choices, page)
@@ -83,21 +80,6 @@ def tag_of(id: str) -> str:
     return id[-_TAG_LENGTH:]
 
 
-def linked_mappings(given: Sequence[str]) -> dict[str, ColumnMapping]:
-    """Read the values of ``read``, which are ``<run>:<key>:<value>``. Pass over invalid ones."""
-    by_run: dict[str, dict[str, Any]] = {}
-    for run, key, value in filter(None, map(_parsed_mapping, given)):
-        mapping = by_run.setdefault(run, {})
-        mapping[key] = (*mapping.get(key, ()), value) if MAPPING_KEYS[key] == () else value
-    return {run: ColumnMapping(**mapping) for run, mapping in by_run.items()}
-
-
-def _parsed_mapping(given: str) -> tuple[str, str, str] | None:
-    run, key, value = (*given.split(":", 2), "", "")[:3]
-    is_known = key in MAPPING_KEYS and value in KEY_CHOICES.get(key, [value])
-    return (run, key, value) if is_known and value else None
-
-
 def _combines_folds(catalog: Catalog, choices: Choices) -> bool:
     if not choices.text("pool"):
         return catalog.transform_options.combine_folds
@@ -108,10 +90,6 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
     """Replace the options' transforms with the link's. Also return the pick of class groups."""
     options, picks = catalog.transform_options._replace(combine_folds=False), []
     try:
-        if pattern := choices.text("pattern").strip():
-            options = options._replace(
-                pattern=PathPattern.of(pattern), folder=catalog.location.base
-            )
         if class_map := catalog.class_map:
             titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
             resets = ("label", "predicted", "classes", "period")
@@ -131,21 +109,7 @@ def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick
     if choices.text("reduce"):
         options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
     options = options._replace(linked_positive_class=choices.text("positive"))
-    overrides = tuple(_column_overrides(catalog, choices).items())
-    return with_transforms(catalog, options._replace(overrides=overrides)), picks
-
-
-def _column_overrides(catalog: Catalog, choices: Choices) -> dict[str, ColumnMapping]:
-    """Return the link's column mappings, and warn about those that are invalid or for no file."""
-    if not (given := choices.texts("read")):
-        return {}
-    unlisted = (each for run in catalog.found for each in run.unlisted_runs())
-    runs = [run for run in (*catalog.found, *unlisted) if isinstance(run, FileRun)]
-    ids = {id for run in runs for id in (run.id, run.spec.header_id, run.identity.whole) if id}
-    choices.reject(
-        "read", [each for each in given if (_parsed_mapping(each) or ("",))[0] not in ids]
-    )
-    return linked_mappings(given)
+    return with_transforms(catalog, options), picks
 
 
 def _named_runs(catalog: Catalog, tags: set[str]) -> list[Run]:

@@ -16,9 +16,10 @@ from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import LEVEL_CHOICES, NONE, REDUCTIONS
+from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.rule import NONE
 from pathforge_core.model.scope import Pairs, spelled
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task

@@ -92,11 +92,11 @@ def _batches(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
-    """Leave out the runs that are copies, or that a given pattern does not match."""
-    layout = run_set.catalog.layout
-    kept = tuple(scored for scored in scored_runs if scored.id not in layout.left_out)
+    """Leave out the runs that the layout keeps out of the table, such as copies."""
+    files = run_set.catalog.files
+    kept = tuple(scored for scored in scored_runs if files.is_in_table(scored.run))
     if scored_runs and not kept:
-        raise InputError(layout.problems[0])
+        raise InputError(files.table_problems[0])
     return kept
 
 

@@ -9,8 +9,8 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.figures.scale import Scale
-from pathforge_core.model.options import NONE
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.rule import NONE
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
@@ -27,7 +27,6 @@ from pathforge_core.views.blocks.view import (
     TableStyle,
     Tabs,
     Text,
-    TextInput,
     join_names,
     sentences,
     view,
@@ -54,19 +53,19 @@ def table(request: Request) -> Iterator[Block]:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
         yield from column_mappings.ask_about_unclear(table_request.scored_runs)
         yield Row(table_request.option_picks)
-        yield from _layout(table_request, None)
+        yield from _axes(table_request, None)
         raise
     if summary is None:
         yield Text(WAITING, "answer")
         return
     yield Text(_headline(summary), "answer")
-    yield from (*request.run_set.catalog.layout.problems, *problems_of(summary))
+    yield from (*request.run_set.catalog.files.table_problems, *problems_of(summary))
     yield from cautions.thresholds_unused(request)
     yield Tabs.of(request.choices, tabs_of(table_request, summary), *table_request.option_picks)
     yield Text(
         methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
     )
-    yield from _layout(table_request, summary)
+    yield from _axes(table_request, summary)
 
 
 def tabs_of(table_request: TableRequest, summary: SummaryTable) -> dict[str, Tab]:
@@ -193,20 +192,13 @@ def _varying_settings(summary: SummaryTable) -> list[str]:
     return list(setting_values([member.scored for member in summary.grid.members()]))
 
 
-def _layout(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
-    """Offer the axes and the path pattern. Unless the URL sets them, show the inferred ones."""
-    run_set, chosen = table_request.request.run_set, summary.grid.axes if summary else Axes()
-    layout = run_set.catalog.layout
-    pattern = layout.pattern if layout.is_given else run_set.inferred_pattern
-    picks = (
-        replace(each, placeholder=", ".join(names) or "None")
-        for each, names in zip(table_request.axis_picks, chosen, strict=True)
-    )
-    example = "{method}/{cohort}/fold_{fold}.csv"
-    yield Row([*picks, TextInput("Path pattern", "pattern", example, pattern, 440)])
-    if pattern:
-        how = "as given" if layout.is_given else "inferred from their differences"
-        yield Text(f"Paths are read by this pattern, {how}. Edit it to name their parts.", "hint")
+def _axes(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
+    """Offer the axes. Unless the URL sets them, show the inferred ones."""
+    chosen = summary.grid.axes if summary else Axes()
+    picks = zip(table_request.axis_picks, chosen, strict=True)
+    yield Row([replace(each, placeholder=", ".join(names) or "None") for each, names in picks])
+    if any(run.is_named_by_path for run in table_request.request.run_set.runs):
+        yield Link("files", {}, "See or change how the files and their paths are read")
 
 
 def _roc(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:

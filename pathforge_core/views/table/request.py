@@ -12,8 +12,9 @@ from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.members import varying_columns
 from pathforge_core.comparison.summary.table import SummaryTable, arranged, summary_table
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import NONE, TableOptions
+from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import InputError
+from pathforge_core.model.rule import NONE
 from pathforge_core.model.settings import COHORT
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.views.blocks.choices import Pick, Picks
@@ -105,8 +106,8 @@ class TableRequest:
         runs = (*self.request.scored_runs, *others)
         if not all(scored.summary.is_final for scored in runs):
             return None
-        left_out = self.request.run_set.catalog.layout.left_out
-        return tuple(scored for scored in runs if scored.id not in left_out)
+        files = self.request.run_set.catalog.files
+        return tuple(scored for scored in runs if files.is_in_table(scored.run))
 
     @cached_property
     def _cohorts(self) -> Arrangement | None:

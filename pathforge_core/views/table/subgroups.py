@@ -8,8 +8,8 @@ from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.subgroups import subgroup_columns, subgroups_of
 from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.figures.intervals import forest_plot
-from pathforge_core.model.options import NONE
 from pathforge_core.model.problem import InputError, note
+from pathforge_core.model.rule import NONE
 from pathforge_core.views.blocks.choices import Picks
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import (

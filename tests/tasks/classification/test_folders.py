@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 
 import pathforge_core as pf
-from pathforge_core.formats.dashboard_file import lines_for
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P
@@ -94,9 +92,9 @@ def test_a_fault_in_the_file_is_named(folder, text, said, exit_code):
 
 def test_values_in_the_file_stay_text_and_its_lines_read_back(tmp_path):
     save(tmp_path / "a[1].csv", {"007": np.where(TWO.codes, "no", "on"), "y": COIN, "1.10": P})
-    said = ColumnMapping(label="007", scores=("1.10",), positive_class="no")
     typed = "version: 1\ncolumns: {'*': {label: 007, scores: 1.10, positive_class: no}}"
-    for text in (typed, lines_for({"a[1].csv": said})):
+    (tmp_path / "dashboard.yaml").write_text(typed)
+    for text in (typed, cli("layout", tmp_path).stdout):
         (tmp_path / "dashboard.yaml").write_text(text)
         assert accuracies(tmp_path) == {"a[1].csv": pytest.approx(np.mean(TWO.top == TWO.codes))}
 

@@ -1,171 +1,83 @@
-"""Reading the runs' settings from their paths, by a pattern or by inference from what varies."""
+"""Inferring the runs' settings from what varies between their paths."""
 
-import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import combinations
 from itertools import count as numbers
-from pathlib import Path
 
-from pathforge_core.formats.path_pattern import PathPattern
-from pathforge_core.formats.predictions.roles import RUN_WORDS, words
-from pathforge_core.model.problem import InputError, Problem, warn
+from pathforge_core.inference.numbered_folds import PROBE_BYTES, fold_marks
+from pathforge_core.inference.path_marks import WORDS, FromPath, PathReading, read_paths
+from pathforge_core.inference.presets import SLIDEFLOW_MIL
+from pathforge_core.model import vocabulary as v
+from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
-from pathforge_core.model.text import count
-from pathforge_core.model.transform import Transform
 from pathforge_core.tasks.all_tasks import VALUE_TASKS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
-from pathforge_core.tasks.copies import originals_of
-from pathforge_core.tasks.identities import named_apart
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER
-from pathforge_core.tasks.paths import WORDS, PathReading, is_slideflow_mil, matched, read_paths
 from pathforge_core.tasks.predictions.run import FileRun
-from pathforge_core.tasks.saved.run import SummaryRow
-from pathforge_core.transforms.numbered_folds import fold_marks
 
-#: Larger files are not opened just to learn whether a folder is a method or a cohort.
-_PROBE_BYTES = 2**22
 #: Two runs are on one cohort if they share half of their samples, and at least this share of those
 #: have the same label.
 _SAME_LABELS = 0.9
-
-#: Words in the names of public data sets and of cancer types.
-_COHORT_WORDS = frozenset(
-    ("tcga", "cptac", "camelyon", "panda", "bracs", "nlst", "ebrains", "dhmc", "bach", "imagenet")
-) | {
-    *("cifar", "mnist", "internal", "external", "blca", "brca", "coad", "coadread", "crc", "gbm"),
-    *("gbmlgg", "hnsc", "kirc", "kirp", "lgg", "lihc", "luad", "lusc", "nsclc", "paad", "prad"),
-    *("rcc", "skcm", "stad", "ucec", "breast", "lung", "kidney", "prostate", "colon", "brain"),
-}
 _TEST_WORDS = frozenset(("test", "holdout", "internal", "external"))
 _MAX_LONE_COHORTS = 8
-
-_ASSUMED_ORDER = warn(
-    "Saved metrics do not show which folders are cohorts, so the last that varies is taken",
-    'If that is wrong, give a --pattern such as "{cohort}/{method}/summary.csv".',
-)
+_BY_PATTERN = "Give --pattern with one of these, or make it the match of a rule."
 
 #: Each run's text at one level of its path.
 _Column = tuple[str, ...]
+#: By the path of a run.
+_Found = dict[str, FromPath]
 
 
-@dataclass(frozen=True, slots=True)
-class PathLayout:
-    """How the paths were read. ``pattern`` is empty if they gave no setting."""
-
-    pattern: str = ""
-    is_given: bool = False
-    #: The ids of the runs that the table leaves out: copies, and those that no pattern matches.
-    left_out: frozenset[str] = frozenset()
-    problems: tuple[Problem, ...] = ()
-
-
-@dataclass(frozen=True)
-class SettingsFromPaths(Transform):
-    """Without a ``pattern``, the settings are inferred from what varies between the paths."""
-
-    pattern: PathPattern | None
-    #: The folder of ``dashboard.yaml``. A pattern is relative to it or to the opened folder.
-    folder: Path
-
-    def apply(self, runs: Sequence[Run]) -> list[Run]:
-        return self.apply_and_explain(runs)[0]
-
-    def apply_and_explain(self, runs: Sequence[Run]) -> tuple[list[Run], PathLayout]:
-        settings, layout = _read_paths(runs, self.pattern, self.folder)
-        return [
-            run.with_path_settings(settings[run.id]) if settings.get(run.id) else run
-            for run in runs
-        ], layout
-
-
-def _read_paths(
-    runs: Sequence[Run], pattern: PathPattern | None, folder: Path
-) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    originals = originals_of([run.path for run in runs if run.is_named_by_path])
-    results = [run for run in runs if run.path not in originals]
-    added, layout = _by_pattern(results, pattern, folder) if pattern else _inferred(results)
-    if originals:
-        warning = warn(
-            f"The table leaves out {count(len(originals), 'file')} named like a copy of another",
-            "Remove the one that should not count, or move it to a folder of its own.",
-            found=originals,
-        )
-        copies = {run.id for run in runs if run.path in originals}
-        layout = replace(
-            layout, left_out=layout.left_out | copies, problems=(*layout.problems, warning)
-        )
-    return added, layout
-
-
-def _by_pattern(
-    runs: Sequence[Run], pattern: PathPattern, folder: Path
-) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    matches = {
-        run.id: matched(pattern, run.path) or matched(pattern, _seen_from(folder, run))
-        for run in runs
-    }
-    tasks = {run.task for run in runs if matches[run.id]} or {run.task for run in runs}
-    unmatched = [run for run in runs if run.task in tasks and not matches[run.id]]
-    paths = list(dict.fromkeys(run.path for run in unmatched))
-    problem = warn(
-        f"The pattern does not match {count(len(paths), 'file')}, which the table leaves out",
-        "Write it as a path from the opened folder, with {name} for a setting and * for any text.",
-        found=paths,
-    )
-    settings: dict[str, Mapping[str, str]] = {
-        run.id: {**run.settings, **named_apart(from_path)}
-        for run in runs
-        if (from_path := matches[run.id])
-    }
-    ids = frozenset(run.id for run in unmatched)
-    return settings, PathLayout(pattern.text, True, ids, (problem,) if unmatched else ())
-
-
-def _seen_from(folder: Path, run: Run) -> str:
-    return Path(os.path.relpath(run.identity.base / run.path, folder)).as_posix()
-
-
-def _inferred(everything: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
-    """Infer settings from paths. Summaries never change what the predictions' paths mean."""
-    runs = [run for run in everything if run.is_named_by_path and not run.identity.derived_from]
+def infer_settings(runs: Sequence[Run]) -> _Found:
+    """Say what each path adds to its runs' settings. Summaries never change what others mean."""
     depths = {run.path.count("/") for run in runs if run.task is CLASSIFICATION}
     apart = [run for run in runs if run.task in VALUE_TASKS and run.path.count("/") not in depths]
     if 0 < len(apart) < len(runs):  # Other tasks that lie in another layout are read on their own.
         ids = {run.id for run in apart}
-        rest = _inferred([run for run in runs if run.id not in ids])
-        return _inferred(apart)[0] | rest[0], rest[1]
-    predictions = [run for run in runs if run.lists_samples]
-    if len(predictions) in (0, len(runs)):
-        return _inferred_together(runs)
-    # Predictions beside a summary that became runs are those that cannot be read.
-    folders = {run.files[0].path.parent for run in runs if not run.lists_samples}
+        return infer_settings(apart) | infer_settings([run for run in runs if run.id not in ids])
+    predictions, saved = ([run for run in runs if run.lists_samples == x] for x in (True, False))
+    if not (predictions and saved):
+        return _together(runs)
+    # Predictions beside a summary that became runs are those that cannot be read, or are others.
+    folders = {run.files[0].path.parent for run in saved}
     readable = [run for run in predictions if run.files[0].path.parent not in folders]
-    saved = [run for run in runs if not run.lists_samples]
-    with_saved, saved_layout = _inferred_together([*readable, *saved])
-    settings, layout = _inferred_together(predictions)
-    settings |= {run.id: with_saved[run.id] for run in saved if run.id in with_saved}
-    return settings, layout if len(readable) >= len(saved) else saved_layout
+    return _together([*readable, *saved]) | _together(predictions)
 
 
-def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]], PathLayout]:
+def _together(runs: Sequence[Run]) -> _Found:
+    marks, unclear = fold_marks(runs)
+    found = _with_marks(runs, marks)
+    if not unclear:
+        return found
+    as_folds = _with_marks(runs, [*marks, *unclear])
+    open_paths = [path for path in found if any(mark.search(path) for mark in unclear)]
+    cause = "These numbered files hold different samples, and may be folds or cohorts"
+    for path in open_paths:
+        patterns = as_folds[path].template, found[path].template
+        question = ask(cause, _BY_PATTERN, found=patterns, match=patterns)
+        found[path] = FromPath({}, question=question.problem)
+    return found
+
+
+def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found:
     """A run that its own settings identify gets only folds and seeds."""
-    marks, doubts = fold_marks(runs)
     readings = read_paths(list(map(_path_of, runs)), marks)
     known = [
         {**reading.marks, **_level_of(run), **run.settings}
         for run, reading in zip(runs, readings, strict=True)
     ]
-    settings: dict[str, Mapping[str, str]] = {
-        run.id: run_settings
-        for run, run_settings in zip(runs, known, strict=True)
-        if run_settings != run.settings
+    shared = (
+        set.intersection(*({x.words for x in each.levels} for each in readings)) if runs else set()
+    )
+    found = {
+        run.path: FromPath(_added(run, settings), _template(reading, {}, shared))
+        for run, reading, settings in zip(runs, readings, known, strict=True)
     }
     if not (ambiguous := _ambiguous(runs, known)):
-        return settings, PathLayout(problems=doubts)
+        return found
     runs, readings = [runs[at] for at in ambiguous], [readings[at] for at in ambiguous]
     known = [known[at] for at in ambiguous]
     alignments = _align_levels(readings)
@@ -176,28 +88,75 @@ def _inferred_together(runs: Sequence[Run]) -> tuple[dict[str, Mapping[str, str]
         )
     ]
     names, is_evident = _setting_names(columns, runs, known)
-    templates = Counter[str]()
-    for run, reading, run_settings, alignment in zip(
-        runs, readings, known, alignments, strict=True
-    ):
+    for run, reading, settings, alignment in zip(runs, readings, known, alignments, strict=True):
         fields = {at: name for at, name in zip(alignment, names, strict=True) if at is not None}
         levels: dict[str, list[str]] = {}
         for at, name in fields.items():
             levels.setdefault(name, []).append(reading.levels[at].words)
-        settings[run.id] = {
-            name: "/".join(each) for name, each in levels.items() if name
-        } | run_settings
-        templates[_template(reading, fields)] += 1
-    pattern = templates.most_common(1)[0][0].rpartition(f"{CLASSIFIER_FOLDER}/")[2]
-    doubts += () if is_evident else (_ASSUMED_ORDER,)
-    return settings, PathLayout(pattern if "{" in pattern else "", problems=doubts)
+        from_levels = {name: "/".join(each) for name, each in levels.items() if name}
+        template = _template(reading, fields, shared)
+        found[run.path] = FromPath(from_levels | _added(run, settings), template)
+        if not is_evident:
+            swapped = {METHOD: COHORT, COHORT: METHOD}
+            other = _template(reading, {at: swapped.get(x, x) for at, x in fields.items()}, shared)
+            cause = "Saved metrics do not show which names in their paths are those of cohorts"
+            question = ask(cause, _BY_PATTERN, found=(template, other), match=(template, other))
+            found[run.path] = FromPath({}, question=question.problem)
+    return _with_one_name_a_cohort(runs, found)
+
+
+def _added(run: Run, settings: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in settings.items() if name not in run.settings}
+
+
+def _with_one_name_a_cohort(runs: Sequence[Run], found: _Found) -> _Found:
+    """Cohorts that no method has both of are one if they hold the same samples."""
+    results: dict[str, dict[object, list[Run]]] = {}
+    for run in runs:
+        settings = {**found[run.path].settings, **run.settings}
+        if (
+            (cohort := settings.pop(COHORT, ""))
+            and run.lists_samples
+            and COHORT not in run.settings
+        ):
+            results.setdefault(cohort, {}).setdefault(without_repeats(settings), []).append(run)
+    same = {name: {name} for name in results}
+    for first, second in combinations(results, 2):
+        methods = [set().union(*(results[name] for name in same[x])) for x in (first, second)]
+        if methods[0].isdisjoint(methods[1]):
+            ours, theirs = (_keys(max(results[x].values(), key=len)) for x in (first, second))
+            if ours and len(ours & theirs) >= _SAME_LABELS * max(len(ours), len(theirs)):
+                same |= dict.fromkeys(both := same[first] | same[second], both)
+    names = {
+        name: _shared_name(sorted(own, key=lambda x: (-len(results[x]), x)))
+        for name, own in same.items()
+    }
+    if len(set(names.values())) < len(set(map(frozenset, same.values()))):
+        names = {name: min(own) for name, own in same.items()}
+    for path, each in found.items():
+        if (cohort := each.settings.get(COHORT, "")) in names:
+            found[path] = each._replace(settings={**each.settings, COHORT: names[cohort]})
+    return found
+
+
+def _keys(runs: Sequence[Run]) -> set[str]:
+    with suppress(InputError):
+        if all(run.files[0].size <= PROBE_BYTES for run in runs):
+            return {key for run in runs for key in run.evaluate().keys()}  # noqa: SIM118
+    return set()
+
+
+def _shared_name(names: Sequence[str]) -> str:
+    """Return the words that all names have, or else the first name."""
+    first, *others = (re.split("[_/ -]", name) for name in names)
+    shared = [word for word in first if all(word in each for each in others)]
+    return "_".join(shared) if others and shared else names[0]
 
 
 def _level_of(run: Run) -> dict[str, str]:
-    if not isinstance(run, FileRun) or not is_slideflow_mil(run.path):
+    if not isinstance(run, FileRun) or not SLIDEFLOW_MIL.fullmatch(run.path):
         return {}
-    is_by_patient = "patient" in run.spec.header and "slide" not in run.spec.header
-    return {"level": "patient" if is_by_patient else "slide"}
+    return {"level": "patient" if run.rule.patient and not run.rule.slide else "slide"}
 
 
 def _ambiguous(runs: Sequence[Run], known: Sequence[Mapping[str, str]]) -> list[int]:
@@ -220,12 +179,18 @@ def _ambiguous(runs: Sequence[Run], known: Sequence[Mapping[str, str]]) -> list[
 
 
 def _names_a_method(run: Run) -> bool:
-    return any(words(name) & RUN_WORDS - {"seed"} for name in run.settings)
+    return any(v.words(name) & v.RUN_WORDS - {"seed"} for name in run.settings)
 
 
 def _path_of(run: Run) -> str:
-    if isinstance(run, SummaryRow):
-        return run.telling_path
+    if not run.lists_samples:
+        # Folders that only say which split, or that these are the folds' mean, name no method.
+        *folders, file = run.path.split("/")
+        silent = {
+            *v.SPLIT_WORDS,
+            *((*v.MEAN_WORDS, "ensemble") if "ensemble" in run.settings else ()),
+        }
+        return "/".join([*("*" if name.lower() in silent else name for name in folders), file])
     is_folder = run.files[0].path.name != run.path.rpartition("/")[2]
     return f"{run.path}/" if is_folder else run.path
 
@@ -281,7 +246,7 @@ def _cohort_levels(
     kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
     if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
         return named, True
-    if len(kept) == 1 and not are_saved and _are_one_models_cohorts(runs, levels[kept[0]], rest):
+    if len(kept) == 1 and not are_saved and _are_lone_cohorts(runs, levels[kept[0]], rest):
         return kept, True
     is_cohort_level = {
         at: _holds_cohorts(runs, levels[at], [rest, *(levels[k] for k in kept if k != at)])
@@ -296,10 +261,14 @@ def _cohort_levels(
     return cohorts, True
 
 
-def _are_one_models_cohorts(runs: Sequence[Run], column: _Column, rest: _Column) -> bool:
-    """Recognise files such as test.csv and cptac.csv, of which no two are on the same samples."""
+def _are_lone_cohorts(runs: Sequence[Run], column: _Column, rest: _Column) -> bool:
+    """Recognise files on different samples that name methods inside, or are called like cohorts."""
+    if all(map(_names_a_method, runs)) and _holds_cohorts(runs, column, [rest]):
+        return True
     names = set(column)
-    is_named = any(words(name) & _TEST_WORDS or words(name) <= _COHORT_WORDS for name in names)
+    is_named = any(
+        v.words(name) & _TEST_WORDS or v.words(name) <= v.KNOWN_COHORTS for name in names
+    )
     if not is_named or not 1 < len(names) <= _MAX_LONE_COHORTS:
         return False
     are_apart = []
@@ -314,7 +283,7 @@ def _are_one_models_cohorts(runs: Sequence[Run], column: _Column, rest: _Column)
 
 def _names_cohorts(column: _Column) -> bool:
     """Return whether a level names cohorts by its words, for runs with no samples to show it."""
-    cohorts = [words(text) & _COHORT_WORDS for text in set(column)]
+    cohorts = [v.words(text) & v.KNOWN_COHORTS for text in set(column)]
     return all(cohorts) and len(set(cohorts)) > 1
 
 
@@ -334,7 +303,7 @@ def _holds_cohorts(runs: Sequence[Run], column: _Column, others: Sequence[_Colum
     firsts: dict[_Column, tuple[str, Run]] = {}
     tries = 0
     for run, text, rest in zip(runs, column, zip(*others, strict=True), strict=True):
-        if run.files[0].size <= _PROBE_BYTES and firsts.setdefault(rest, (text, run))[0] != text:
+        if run.files[0].size <= PROBE_BYTES and firsts.setdefault(rest, (text, run))[0] != text:
             with suppress(InputError):
                 return not _on_one_cohort(firsts[rest][1], run)
             if (tries := tries + 1) == 3:
@@ -350,9 +319,11 @@ def _on_one_cohort(first: Run, second: Run) -> bool:
     return is_half and agreeing >= _SAME_LABELS * shared
 
 
-def _template(reading: PathReading, fields: Mapping[int, str]) -> str:
+def _template(reading: PathReading, fields: Mapping[int, str], shared: set[str]) -> str:
+    """Write a path's pattern. Of the words that are no field, those that all paths share stay."""
+
     def gap(at: int, words: str) -> str:
-        return words if at not in fields else f"{{{fields[at]}}}" if fields[at] else "*"
+        return f"{{{fields[at]}}}" if fields.get(at) else words if words in shared else "*"
 
     levels = enumerate(reading.levels)
     return "/".join(level.template.replace(WORDS, gap(at, level.words)) for at, level in levels)

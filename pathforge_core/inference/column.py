@@ -1,21 +1,20 @@
-"""A table's column: its name, and what kind of values it holds."""
+"""A table's columns: their names, what kind of values they hold, and which have a role."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cached_property, reduce
+from typing import Literal, Self
 
 import numpy as np
 
-from pathforge_core.formats.predictions import roles
-from pathforge_core.formats.predictions.model import listed
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.formats.table import Table, cell_text
+from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.column_mapping import ColumnMapping
 from pathforge_core.model.numbers import numbers_of, without_thousands_separators
 from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.rule import NONE, OUTPUT_ROLES, SAMPLE_ROLES, Rule
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing, one_spelling
 
@@ -23,6 +22,9 @@ _ROWS_SAMPLED = 500
 _QUICK_CHECK_CELLS = 17
 #: A column of fractional labels, such as the grades 0.5 and 1.5, has at most this many values.
 _MAX_FRACTIONAL_LABELS = 12
+
+#: Whether a table is one of a task's. A clinical sheet has ``outcomes only``, and no predictions.
+Match = Literal["yes", "maybe", "no", "outcomes only"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +36,30 @@ class Column:
     def name(self) -> str:
         return self.table.header[self.position]
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return self.table.folded_header[self.position]
+        return v.usual_name(self.name)
+
+    @property
+    def reference(self) -> str:
+        """What a rule calls the column, which need not have a name."""
+        return self.table.reference(self.position)
+
+    @property
+    def names_prediction(self) -> bool:
+        return v.names_prediction(self.name)
+
+    @property
+    def first_text(self) -> str:
+        return cell_text(self.table.columns[self.position][0])
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return roles.words(self.name)
+        return v.words(self.name)
 
     @cached_property
-    def truth_name(self) -> roles.TruthName:
-        return roles.truth_name(self.name)
+    def truth_name(self) -> v.TruthName:
+        return v.truth_name(self.name)
 
     @cached_property
     def sample(self) -> Floats:
@@ -70,13 +85,23 @@ class Column:
         unread = np.flatnonzero(np.isnan(self.sample)).tolist()
         return len(cells) - len(unread) > _count_text_cells([cells[at] for at in unread])
 
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether it has numbers, among any one word such as ``[Not Applicable]``."""
+        texts = (
+            {label for label in self.labels if as_number(label) is None}
+            if not self.is_numeric
+            else ()
+        )
+        return self.is_numeric or (len(texts) == 1 and len(self.labels) > 3)
+
     @cached_property
     def has_fractions(self) -> bool:
         return self.is_numeric and bool((self.sample[np.isfinite(self.sample)] % 1).any())
 
     @property
     def could_label(self) -> bool:
-        if self.key in roles.DESCRIPTIVE:
+        if self.key in v.DESCRIPTIVE:
             return self.key == "index" and self.repeats  # timm's name for the predicted class.
         if not self.has_fractions:
             return True
@@ -137,56 +162,58 @@ class Column:
         return cells[:: max(1, len(cells) // _ROWS_SAMPLED)]
 
 
-def columns_of(table: Table) -> list[Column]:
-    return [Column(table, position) for position in range(len(table.header))]
-
-
-def column_named(columns: Sequence[Column], name: str, option: str) -> Column:
-    """Find a name among all of a table's columns, or refuse the option that gave it."""
-    table = columns[0].table
-    if (position := table.find(name)) is None:
-        cause = f"There is no column {name!r}; the columns are {listed(table.header)}"
-        raise refuse(cause, f"Give one of them to {option}.")
-    return columns[position]
-
-
 @dataclass(frozen=True, slots=True, eq=False)
-class GivenRoles:
-    """The columns that the user assigned a role, and the remaining ``free`` ones."""
+class Columns:
+    """A table's columns: those that a rule gives a classifier's role, and the ``free`` ones."""
 
-    label: Column | None
-    prediction: Column | None
-    confidence: Column | None
-    scores: tuple[Column, ...]
+    all: tuple[Column, ...]
+    #: Those to which the rule gives no role, and that it does not ignore.
     free: tuple[Column, ...]
+    label: Column | None = None
+    prediction: Column | None = None
+    confidence: Column | None = None
+    scores: tuple[Column, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, mapping: ColumnMapping) -> Self:
-        columns, taken = columns_of(table), set[Column]()
+    def of(cls, table: Table) -> Self:
+        columns = tuple(Column(table, position) for position in range(len(table.header)))
+        return cls(columns, columns)
 
-        def named(name: str, option: str) -> Column:
-            if (column := column_named(columns, name, option)) in taken:
-                raise refuse(f"The column {name} is named twice", f"Give another to {option}.")
-            taken.add(column)
-            return column
-
-        label, prediction, confidence = (
-            named(name, f"--{role}-column") if (name := getattr(mapping, role)) else None
-            for role in ("label", "prediction", "confidence")
+    def under(self, rule: Rule) -> Self:
+        """Apply a rule, or raise ``InputError`` if it names a column that is missing, or twice."""
+        outputs = list(map(self.named, rule.named(*OUTPUT_ROLES)))
+        if len(set(outputs)) < len(outputs):
+            twice = next(column for column in outputs if column and outputs.count(column) > 1)
+            raise refuse(f"The column {twice.name} is named twice", "Give it one role.")
+        ignored = [
+            column for column in self.all if column.reference in (*rule.ignore, rule.cut_off)
+        ]
+        others = map(self.named, rule.named(*SAMPLE_ROLES, "parts"))
+        return type(self)(
+            self.all,
+            tuple(without(self.all, [*outputs, *others, *ignored])),
+            self.named(rule.label),
+            self.named(rule.prediction),
+            self.named(rule.confidence),
+            tuple(filter(None, map(self.named, rule.named("scores")))),
         )
-        for name in mapping.models:  # They have become runs, unless one of them is missing.
-            named(name, "--prediction-column")
-        scores = tuple(named(name, "--score-column") for name in mapping.scores)
-        for column in filter(None, (confidence, *scores)):
-            if not column.is_numeric:
-                remedy = "If it holds predicted labels, name it with --prediction-column."
-                raise refuse(f"The column {column.name} does not hold numbers", remedy)
-        return cls(label, prediction, confidence, scores, tuple(without(columns, taken)))
 
-    def by_position(self) -> list[Column]:
-        """Return all the columns, in the table's order."""
-        given = filter(None, (self.label, self.prediction, self.confidence, *self.scores))
-        return sorted([*given, *self.free], key=lambda column: column.position)
+    def named(self, name: str) -> Column | None:
+        return None if name in ("", NONE) else self.all[self.all[0].table.position(name)]
+
+
+def joint(first: Ints, second: Ints) -> Ints:
+    """Number the pairs of two codes from 0."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def combined(columns: Sequence[Column]) -> Ints:
+    """Number the combinations of some columns' values from 0."""
+    return reduce(joint, (column.codes for column in columns))
+
+
+def is_fixed_by(labels: Ints, samples: Ints) -> bool:
+    return bool(joint(samples, labels).max() == samples.max())
 
 
 def _count_text_cells(cells: Sequence[object]) -> int:
@@ -201,4 +228,4 @@ def without(columns: Iterable[Column], others: Iterable[Column | None]) -> list[
 
 
 def names_of(columns: Iterable[Column]) -> list[str]:
-    return [column.name for column in columns]
+    return [column.reference for column in columns]

@@ -5,46 +5,44 @@ from itertools import combinations
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.class_scores import ClassScores
-from pathforge_core.formats.predictions.column import Column, names_of
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.model import ambiguous
-from pathforge_core.formats.predictions.roles import TruthName
+from pathforge_core.inference.class_scores import ClassScores
+from pathforge_core.inference.column import Column, names_of
+from pathforge_core.inference.roles import candidates
+from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.samples import Categories
+from pathforge_core.model.vocabulary import TruthName
 
 _MAX_PAIRED_COLUMNS = 30
 
 
 def named_prediction(columns: Sequence[Column], truths: Sequence[Column]) -> Column | None:
     """Return the column named like a prediction that holds the same classes as ``truths``."""
-    named = [c for c in columns if c.could_label and roles.names_prediction(c.name) and c.labels]
+    named = candidates("prediction", columns)
     matching = [c for c in named if any(_fits(c, truth) for truth in truths)]
     discrete = [column for column in named if not column.has_fractions]
-    conventional = [column for column in discrete if column.key in roles.PREDICTED]
+    conventional = [column for column in discrete if column.key in v.PREDICTED]
     matches = matching or conventional or ([] if truths else discrete)
     matches = [column for column in matches if column in conventional] or matches
-    return one_of(matches, "the prediction", "--prediction-column")
+    return one_of(matches, "the prediction", "prediction")
 
 
 def prediction_beside(columns: Sequence[Column], scores: ClassScores) -> Column | None:
     """Return the column that is named like a prediction, preferring one that matches the scores."""
-    named = [c for c in columns if c.could_label and roles.names_prediction(c.name) and c.labels]
+    named = candidates("prediction", columns)
     repeating = [c for c in named if evidence.renaming(scores.top, c.categories.codes)]
-    conventional = [c for c in named if c.key in roles.PREDICTED and not c.has_fractions]
+    conventional = [c for c in named if c.key in v.PREDICTED and not c.has_fractions]
     matching = [c for c in (*repeating, *conventional) if c.shares_classes(scores.names)]
     matches = [column for column in matching if column in conventional] or matching or repeating
     return next(iter(matches), None)
 
 
-def named_true_labels(columns: Sequence[Column]) -> list[Column]:
-    return [c for c in columns if c.could_label and c.truth_name < TruthName.HINT]
-
-
 def has_named_outputs(column: Column) -> bool:
     """Return whether another column's name is this one's with a word such as "prob" added."""
-    outputs = roles.PREDICTION_WORDS | roles.PROBABILITY_WORDS
-    if not column.key or column.words & (outputs | roles.RUN_WORDS):
+    outputs = v.PREDICTION_WORDS | v.PROBABILITY_WORDS
+    if not column.key or column.words & (outputs | v.RUN_WORDS):
         return False
     names = {name for word in outputs for name in (f"{column.key}_{word}", f"{word}_{column.key}")}
     return not names.isdisjoint(column.table.folded_header)
@@ -60,11 +58,11 @@ def truth_beside(
     A column that merely copies ``predictions`` is a last resort, because some tools name their
     prediction ``label``. ``is_confirmed`` tests whether other column names refer to a column.
     """
-    candidates = [c for c in columns if c.could_label and not roles.names_prediction(c.name)]
-    truth_named = named_true_labels(candidates)
-    named = truth_named or list(filter(is_confirmed, candidates))
+    free = [c for c in columns if c.could_label and not c.names_prediction]
+    truth_named = candidates("label", free)
+    named = truth_named or list(filter(is_confirmed, free))
     matching = [c for c in named if any(c.shares_classes(each.names) for each in predictions)]
-    others = [c for c in candidates if c not in named and _could_be_truth(c, predictions)]
+    others = [c for c in free if c not in named and _could_be_truth(c, predictions)]
     if not matching and (same := [c for c in others if any(_is_equivalent(c, n) for n in named)]):
         return same[0]
     named = matching or named
@@ -75,20 +73,20 @@ def truth_beside(
     if not independent and not truth_named:
         others = [column for column in others if _is_predicted(column, predictions)] or others
         hinted = [column for column in others if column.truth_name == TruthName.HINT]
-        return one_of(hinted or others or named, "the true label", "--label-column")
+        return one_of(hinted or others or named, "the true label", "label")
     # A feature may be named y or class. Unlike the true labels, it is unrelated to the predictions.
     if not any(_is_predicted(column, predictions) for column in independent):
         independent += [
             c for c in others if not independent or not matching or _is_predicted(c, predictions)
         ]
         independent = independent if set(independent) & set(named) else [*named, *independent]
-    return one_of(independent, "the true label", "--label-column")
+    return one_of(independent, "the true label", "label")
 
 
 def strongest(truths: Sequence[Column]) -> Column | None:
     best = min((column.truth_name for column in truths), default=None)
     matches = [column for column in truths if column.truth_name == best]
-    return one_of(matches, "the true label", "--label-column")
+    return one_of(matches, "the true label", "label")
 
 
 def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
@@ -97,7 +95,7 @@ def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Colu
     matches = [
         column
         for column in columns
-        if column is not truth and column.could_label and not column.words & roles.DERIVED_WORDS
+        if column is not truth and column.could_label and not column.words & v.DERIVED_WORDS
         if column.truth_name > TruthName.STRONG and not _copies_any(column, [predicted_labels])
         if _could_be_truth(column, [predicted_labels])
         or (_is_label_named(column) and _fits(column, truth))
@@ -112,10 +110,10 @@ def any_pair(columns: Sequence[Column]) -> bool:
     return any(_could_be_truth(first, [second.categories]) for first, second in pairs)
 
 
-def one_of(columns: Sequence[Column], what: str, option: str) -> Column | None:
+def one_of(columns: Sequence[Column], what: str, key: str) -> Column | None:
     """Return the only candidate, or None. Raise ``InputError`` if several differ in content."""
     if len(matches := distinct(columns)) > 1:
-        raise ambiguous(what, names_of(matches), option)
+        raise ambiguous(what, names_of(matches), key)
     return next(iter(matches), None)
 
 
@@ -152,7 +150,7 @@ def _could_be_truth(column: Column, predictions: Sequence[Categories]) -> bool:
     Class names are evidence enough. Numbers such as 0 and 1 occur in any column, so they must
     also agree with the predictions beyond chance.
     """
-    if column.words & (roles.DERIVED_WORDS | roles.SCORE_WORDS) or len(column.labels) < 2:
+    if column.words & (v.DERIVED_WORDS | v.SCORE_WORDS) or len(column.labels) < 2:
         return False
     is_evident = column.has_text_labels or column.truth_name == TruthName.HINT
     return any(

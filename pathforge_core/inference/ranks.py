@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Column, without
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.spelling import tidy_labels
-from pathforge_core.model.arrays import Floats
-from pathforge_core.model.problem import refuse
+from pathforge_core.inference.column import Column, without
+from pathforge_core.model import vocabulary as v
+from pathforge_core.model.problem import ask
 from pathforge_core.model.samples import Categories
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,5})(\D*)", re.DOTALL)
@@ -30,18 +30,12 @@ class Ranks:
     labels: list[Column]
     scores: list[Column]
 
-    def by_class(self) -> tuple[list[str], Floats] | None:
-        """Return the classes and their scores, if every row ranks them all."""
-        named = _coded(self.labels)
-        if not len(named.names) == len(self.labels) == len(self.scores):
-            return None
+    def are_complete(self) -> bool:
+        """Return whether every row ranks all classes, each with its score."""
+        if not len(_coded(self.labels).names) == len(self.labels) == len(self.scores):
+            return False
         samples = [column.sample for column in self.scores]
-        if all(map(evidence.is_probability, samples)) and not evidence.sums_to_one(samples):
-            return None
-        values = np.full((named.codes.shape[1], len(named.names) + 1), np.nan)
-        for codes, column in zip(named.codes, self.scores, strict=True):
-            values[np.arange(len(codes)), codes] = column.numbers
-        return list(named.names), values[:, :-1]
+        return evidence.sums_to_one(samples) or not all(map(evidence.is_probability, samples))
 
 
 def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | None:
@@ -52,7 +46,7 @@ def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | 
     for labels in _families(columns, lambda column: not column.has_fractions):
         matching_scores = next((family for family in falling if family.keys() == labels.keys()), {})
         first = labels[min(labels)]
-        is_named = roles.names_prediction(first.name) and first.repeats
+        is_named = first.names_prediction and first.repeats
         is_possible = matching_scores or (
             is_named and len(labels) > 1 and not has_scores and _has_enough_rows(first)
         )
@@ -62,7 +56,7 @@ def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | 
             return ranks
     for family in falling:
         first = family[min(family)]
-        is_possible = len(family) > 1 and roles.names_score(first.name)
+        is_possible = len(family) > 1 and v.names_score(first.name)
         if is_possible and prediction and _is_unrelated(prediction, first):
             top = _top_score(family, columns)
             return Ranks([prediction], [top, *family.values()] if top else list(family.values()))
@@ -80,25 +74,26 @@ def _from_first_rank(
     if len(labels) == 1:
         return None
     if min(labels) <= 1 or prediction is first:
-        is_second = top_label and roles.names_prediction(top_label.name) and not scores
+        is_second = top_label and top_label.names_prediction and not scores
         return None if is_second else Ranks(list(labels.values()), list(scores.values()))
     if top_label := top_label or prediction:
         # Without numbered scores, the table reads as any other that has a prediction.
         return Ranks([top_label], [top_score] if top_score else []) if scores else None
-    raise refuse(
+    raise ask(
         f"The ranks start at {first.name}, and it is unclear which column is the first rank",
         "Name it with --prediction-column.",
+        prediction=[column.name for column in columns if column.could_label and column.repeats],
     )
 
 
 def _top_label(labels: Family, columns: Sequence[Column]) -> Column | None:
     """Find a column of the same classes whose label is at none of these ranks, in any row."""
     first, later = labels[min(labels)], list(labels.values())
-    named = [column for column in columns if roles.names_prediction(column.name)]
+    named = [column for column in columns if column.names_prediction]
     alike = [column for column in columns if column.words and column.words < first.words]
-    candidates = (column for column in without([*named, *alike], later) if column.could_label)
+    labelled = (column for column in without([*named, *alike], later) if column.could_label)
     classes = _coded(later).names
-    matching = (column for column in candidates if column.shares_classes(classes))
+    matching = (column for column in labelled if column.shares_classes(classes))
     return next((column for column in matching if _never_repeats([column, *later])), None)
 
 
@@ -107,7 +102,7 @@ def _top_score(scores: Family, columns: Sequence[Column]) -> Column | None:
     first = scores[min(scores)]
     others = [column for column in without(columns, scores.values()) if column.has_fractions]
     alike = [column for column in others if column.words and column.words < first.words]
-    named = [column for column in others if min(scores) > 1 and roles.names_score(column.name)]
+    named = [column for column in others if min(scores) > 1 and v.names_score(column.name)]
     for candidates in (alike, named):
         if (
             len(matches := [column for column in candidates if _is_descending([column, first])])

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, islice
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of, without
-from pathforge_core.formats.predictions.model import listed
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.spelling import Vocabulary
+from pathforge_core.inference.column import Column, Columns, names_of, without
+from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.problem import refuse
-from pathforge_core.model.text import as_number, folded
+from pathforge_core.model.problem import ask, refuse
+from pathforge_core.model.text import as_number, folded, listed
 
 #: The prefix and the suffix around the class in a column's name, such as ``("prob_", "")``.
 Affixes = tuple[str, str]
@@ -33,9 +33,6 @@ class ClassScores:
 
     affixes: Affixes
     classes: dict[Column, str]
-    guessed: bool = False
-    #: Columns that look like further classes but were excluded.
-    excluded: tuple[Column, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -47,7 +44,7 @@ class ClassScores:
 
     @property
     def is_named(self) -> bool:
-        return roles.names_score(" ".join(self.affixes))
+        return v.names_score(" ".join(self.affixes))
 
     @cached_property
     def is_distribution(self) -> bool:
@@ -59,9 +56,7 @@ class ClassScores:
 
     @cached_property
     def top(self) -> Ints:
-        """Each row's highest class; -1 where it is tied or a score is missing."""
-        highest = self.values == self.values.max(axis=1, keepdims=True)
-        return np.where(highest.sum(axis=1) == 1, highest.argmax(axis=1), -1)
+        return evidence.top_columns(self.values)
 
     def is_named_after(self, column: Column) -> bool:
         """Return whether the prefix starts with this column's name, as in STAMP and Slideflow."""
@@ -69,17 +64,15 @@ class ClassScores:
         return bool(stem) and folded(self.affixes[0]).startswith(f"{stem}_")
 
 
-def class_scores(given_roles: GivenRoles) -> list[ClassScores]:
+def class_scores(given: Columns) -> list[ClassScores]:
     """Return every set of columns that could be the classes' scores."""
-    labelled = [*filter(None, (given_roles.label, given_roles.prediction))]
-    labelled += [
-        column for column in given_roles.free if column.could_label and _proposes_labels(column)
-    ]
+    labelled = [*filter(None, (given.label, given.prediction))]
+    labelled += [column for column in given.free if column.could_label and _proposes_labels(column)]
     known = Vocabulary(label for column in labelled for label in column.labels)
-    if given_roles.scores:
-        return [_as_given(given_roles.scores, known)] if len(given_roles.scores) > 1 else []
-    numeric = [column for column in given_roles.free if column.is_numeric]
-    if not given_roles.free or not given_roles.free[0].table.has_header:
+    if given.scores:
+        return [_as_given(given.scores, known)] if len(given.scores) > 1 else []
+    numeric = [column for column in given.free if column.is_numeric]
+    if not given.free or not given.free[0].table.has_header:
         return _by_position(numeric)
     by_affixes = {
         affixes: members
@@ -88,7 +81,7 @@ def class_scores(given_roles: GivenRoles) -> list[ClassScores]:
     }
     if matches := _by_labels(by_affixes, known, labelled):
         return matches
-    others = (c for c in without(given_roles.free, labelled) if c.could_label and c.repeats)
+    others = (c for c in without(given.free, labelled) if c.could_label and c.repeats)
     for column in islice(others, _MAX_LABEL_CANDIDATES):
         matches = _by_labels(by_affixes, Vocabulary(column.labels), [column])
         if matches := [
@@ -103,8 +96,8 @@ def _names_a_repeat(column: Column) -> bool:
 
 
 def _proposes_labels(column: Column) -> bool:
-    named = column.truth_name < roles.TruthName.HINT or roles.names_prediction(column.name)
-    return named and not (column.has_fractions and roles.names_score(column.name))
+    named = column.truth_name < v.TruthName.HINT or v.names_prediction(column.name)
+    return named and not (column.has_fractions and v.names_score(column.name))
 
 
 def _columns_by_affixes(columns: Sequence[Column]) -> dict[Affixes, dict[Column, str]]:
@@ -164,7 +157,7 @@ def _by_labels(
             is_one_hot and not score_set.is_named and score_set.affixes != _NO_AFFIXES
         ):
             continue
-        if roles.words(" ".join(score_set.affixes)) & (roles.METRIC_WORDS | roles.DERIVED_WORDS):
+        if v.words(" ".join(score_set.affixes)) & (v.METRIC_WORDS | v.DERIVED_WORDS):
             is_confirmed = any(
                 folded(score_set.affixes[0]) == f"{column.key}_" for column in labelled
             )
@@ -172,13 +165,13 @@ def _by_labels(
         if is_confirmed or score_set.affixes == _NO_AFFIXES or score_set.is_distribution:
             certain.append(score_set)
         elif len(score_set.classes) == len(matched) and _predicts(score_set, labelled):
-            possible.append(replace(score_set, guessed=True))
+            possible.append(score_set)
     # Next to real-valued scores, columns of 0 and 1 are one-hot copies of the labels.
     certain = [
         score_set for score_set in certain if any(c.has_fractions for c in score_set.classes)
     ] or certain
     single_scores = (
-        column for column in by_affixes.get(_NO_AFFIXES, ()) if roles.names_only_score(column.name)
+        column for column in by_affixes.get(_NO_AFFIXES, ()) if v.names_only_score(column.name)
     )
     return certain or ([] if any(single_scores) else possible)
 
@@ -229,7 +222,7 @@ def _encloses_classes(affixes: Affixes, members: dict[Column, str]) -> bool:
     names = members.values()
     edges = all(name[0].isalnum() or as_number(name) for name in names)
     closed = affixes[0].count("(") + affixes[0].count("[") == sum(map(affixes[1].count, ")]"))
-    return edges and closed and not any(map(roles.names_only_score, names))
+    return edges and closed and not any(map(v.names_only_score, names))
 
 
 def _by_position(numeric: Sequence[Column]) -> list[ClassScores]:
@@ -238,7 +231,7 @@ def _by_position(numeric: Sequence[Column]) -> list[ClassScores]:
         return []
     # A class that never gets a score has a column of zeros.
     span = range(measures[0].position, measures[-1].position + 1)
-    return [replace(_numbered([c for c in numeric if c.position in span]), guessed=True)]
+    return [_numbered([c for c in numeric if c.position in span])]
 
 
 def _numbered(columns: Sequence[Column]) -> ClassScores:
@@ -256,20 +249,20 @@ def _without_non_classes(
     if score_set.affixes == _NO_AFFIXES:
         extras = [column for column in extras if _could_score(column)]
     span = range(matched[0].position, matched[-1].position + 1)
-    kept, excluded = _extras_summing_to_one(matched, extras, span), []
-    if kept is None:  # Logits have no fixed sum to check.
+    if (kept := _extras_summing_to_one(matched, extras, span)) is None:
+        # Logits have no fixed sum to show what is a class. Names such as logit_norm say what is not.
         outside = [column for column in extras if column.position not in span]
-        excluded = [column for column in outside if _is_derived(score_set.classes[column])]
-        if score_set.affixes == _NO_AFFIXES and (unclear := without(outside, excluded)):
-            names = listed(names_of(unclear))
-            raise refuse(
-                f"It is unclear whether these columns score classes too: {names}",
+        derived = [column for column in outside if _is_derived(score_set.classes[column])]
+        if score_set.affixes == _NO_AFFIXES and outside:
+            raise ask(
+                f"It is unclear whether these columns score classes too: {listed(names_of(outside))}",
                 "Name every class's column with --score-column.",
+                scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],
             )
-        kept = without(extras, excluded)
+        kept = without(extras, derived)
     chosen = {*matched, *kept}
     classes = {column: name for column, name in score_set.classes.items() if column in chosen}
-    return ClassScores(score_set.affixes, classes, excluded=tuple(excluded))
+    return ClassScores(score_set.affixes, classes)
 
 
 def _extras_summing_to_one(
@@ -293,14 +286,14 @@ def _extras_summing_to_one(
 
 
 def _could_score(column: Column) -> bool:
-    if column.key in roles.DESCRIPTIVE or roles.names_only_score(column.name):
+    if column.key in v.DESCRIPTIVE or v.names_only_score(column.name):
         return False
     return column.has_fractions or not np.nan_to_num(column.sample).any()
 
 
 def _is_derived(name: str) -> bool:
-    words = {word for word in roles.words(name) if not word.isdecimal()}
-    return bool(words) and words <= roles.DERIVED_WORDS | roles.PREDICTION_WORDS | {
+    words = {word for word in v.words(name) if not word.isdecimal()}
+    return bool(words) and words <= v.DERIVED_WORDS | v.PREDICTION_WORDS | {
         "class",
         "label",
     }

@@ -1,13 +1,14 @@
 """Interpreting a single score column as one class's probability or the prediction's confidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence, roles
-from pathforge_core.formats.predictions.column import Column, GivenRoles, names_of
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.model import ambiguous
+from pathforge_core.inference.column import Column, Columns, names_of
+from pathforge_core.model import vocabulary as v
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import ask
 
@@ -24,55 +25,52 @@ class SingleScoreColumn:
     is_confidence: bool
     #: The predicted label that goes with a high score, where the predictions show it.
     positive: str = ""
-    guessed: bool = False
 
 
 def named_scores(columns: Sequence[Column], classes: Sequence[str]) -> list[Column]:
     """Return the columns whose names say only that they are scores."""
-    words = frozenset().union(*map(roles.words, classes))
-    return _distinct(
-        [c for c in columns if _is_measure(c) and roles.names_only_score(c.name, words)]
-    )
+    words = frozenset().union(*map(v.words, classes))
+    return _distinct([c for c in columns if _is_measure(c) and v.names_only_score(c.name, words)])
 
 
 def unnamed_scores(columns: Sequence[Column]) -> list[Column]:
     """Return the columns whose values could be scores, preferring those with a suggestive name."""
-    derived = roles.DERIVED_WORDS | roles.METRIC_WORDS
-    measures = [c for c in columns if c.has_fractions and c.key not in roles.DESCRIPTIVE]
-    hinting = [column for column in measures if roles.names_score(column.name)]
+    derived = v.DERIVED_WORDS | v.METRIC_WORDS
+    measures = [c for c in columns if c.has_fractions and c.key not in v.DESCRIPTIVE]
+    hinting = [column for column in measures if v.names_score(column.name)]
     probabilities = [
         c for c in measures if evidence.is_probability(c.sample) and not c.words & derived
     ]
-    outputs = [c for c in measures if c.words & (roles.PROBABILITY_WORDS | roles.PREDICTION_WORDS)]
+    outputs = [c for c in measures if c.words & (v.PROBABILITY_WORDS | v.PREDICTION_WORDS)]
     summarised = [c for c in outputs if c.words & derived <= {"mean", "value"}]
     return _distinct(hinting or summarised or probabilities)
 
 
 def score_beside(
-    given_roles: GivenRoles, columns: Sequence[Column], prediction: Column, classes: Sequence[str]
+    given: Columns, columns: Sequence[Column], prediction: Column, classes: Sequence[str]
 ) -> SingleScoreColumn | None:
     """Find the score column for a prediction, and infer its meaning from how the two agree."""
-    if given_roles.confidence:
-        return SingleScoreColumn(given_roles.confidence, is_confidence=True)
-    if given_roles.scores:
-        return _interpret(
-            given_roles.scores[0], prediction, classes, is_given=True
-        ) or SingleScoreColumn(given_roles.scores[0], is_confidence=len(classes) > 2)
+    if given.confidence:
+        return SingleScoreColumn(given.confidence, is_confidence=True)
+    if given.scores:
+        return _interpret(given.scores[0], prediction, classes, is_given=True) or SingleScoreColumn(
+            given.scores[0], is_confidence=len(classes) > 2
+        )
     named = named_scores(columns, classes)
     meanings = (
         _interpret(column, prediction, classes) for column in named or unnamed_scores(columns)
     )
     matches = list(filter(None, meanings))
     if not named:
-        matches = [replace(each, guessed=True) for each in matches if _is_evident(each, classes)]
-    elif not matches and len(classes) <= 2 and not given_roles.prediction:
+        matches = [each for each in matches if _is_evident(each, classes)]
+    elif not matches and len(classes) <= 2 and not given.prediction:
         raise _ambiguity_error(named[0], prediction, "neither")
     # Prefer a class's probability, from which the confidence can be derived.
     matches = [each for each in matches if not each.is_confidence] or matches
-    matches = [each for each in matches if each.column.words & roles.CONFIDENCE_WORDS] or matches
+    matches = [each for each in matches if each.column.words & v.CONFIDENCE_WORDS] or matches
     if len(matches) > 1 and not _are_one_score([each.column for each in matches]):
-        option = "--confidence-column" if matches[0].is_confidence else "--score-column"
-        raise ambiguous("the score", names_of(each.column for each in matches), option)
+        key = "confidence" if matches[0].is_confidence else "scores"
+        raise ambiguous("the score", names_of(each.column for each in matches), key)
     return next(iter(matches), None)
 
 
@@ -108,8 +106,8 @@ def _interpret(
     """Interpret a score column, or return None if it is inconsistent with the prediction."""
     confidence = SingleScoreColumn(score, is_confidence=True)
     could_be_confidence = evidence.could_be_confidence(score.numbers, len(classes))
-    is_named_confidence = bool(score.words & roles.CONFIDENCE_WORDS)
-    names_class = any(tokens and tokens <= score.words for tokens in map(roles.words, classes))
+    is_named_confidence = bool(score.words & v.CONFIDENCE_WORDS)
+    names_class = any(tokens and tokens <= score.words for tokens in map(v.words, classes))
     if len(classes) > 2:
         return confidence if could_be_confidence or is_named_confidence or not names_class else None
     if len(prediction.labels) < 2:
@@ -128,9 +126,10 @@ def _interpret(
 
 
 def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
-    return not score.is_confidence or evidence.could_be_confidence(
-        score.column.numbers, len(classes)
-    )
+    """A column with no name for it is a confidence only if every one of its values can be."""
+    values = score.column.numbers
+    is_possible = evidence.could_be_confidence(values, len(classes))
+    return not score.is_confidence or (is_possible and not evidence.sentinels(values).any())
 
 
 def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exception:
@@ -151,7 +150,7 @@ def _is_measure(column: Column) -> bool:
     if column.has_fractions or not column.is_numeric:
         return column.has_fractions
     is_hard = set(evidence.usable(column.sample).tolist()) <= {0, 1}
-    return is_hard and bool(column.words & roles.SCORE_WORDS)
+    return is_hard and bool(column.words & v.SCORE_WORDS)
 
 
 def _are_one_score(columns: Sequence[Column]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from pathforge_core.tasks.paths import has_repeat
+from pathforge_core.inference.path_marks import has_repeat
 
 #: What file managers, Jupyter and synchronising services add to the name of a duplicate.
 _DUPLICATE = re.compile(

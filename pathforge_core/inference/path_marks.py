@@ -1,11 +1,12 @@
-"""Parsing folds, seeds and the naming conventions of CLAM, STAMP and Slideflow from paths."""
+"""Parsing the marks in a path, such as those of folds and seeds, and the free text around them."""
 
 import re
 from collections.abc import Container, Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pathforge_core.formats.path_pattern import PathPattern
+from pathforge_core.formats.table_files import suffix_of
+from pathforge_core.inference import presets
+from pathforge_core.model.problem import Problem
 from pathforge_core.model.settings import FOLD, SEED
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER
 
@@ -14,10 +15,6 @@ WORDS = "\0"
 
 _START, _END = r"(?:(?<![a-z0-9])|(?-i:(?<=[a-z0-9])(?=[A-Z])))", r"(?![0-9]|\.[0-9]|[a-z]{3})"
 _SHORT_SEED = rf"(?<=[_-])s(?P<{SEED}>[0-9]+)(?![^_-])"
-_LEVEL = (
-    r"(?:^|(?<=^ensemble_))(?P<level>tile|slide|patient)_predictions(?:_val|_eval)?"
-    rf"(?:_kfold(?P<{FOLD}>[0-9]+))?(?:_epoch(?P<epoch>[0-9]+))?$"
-)
 _COHORT_FILE = re.compile(
     r"(?<![^/])(?!(ensemble_)?(tile|slide|patient)_)[^/]+_predictions\.", re.IGNORECASE
 )
@@ -25,17 +22,14 @@ _COHORT_FILE = re.compile(
 _MARKS = tuple(
     re.compile(mark, re.IGNORECASE)
     for mark in (
-        rf"^patient-preds[-_](?P<{FOLD}>[0-9]+)$",
-        _LEVEL,
+        presets.STAMP_FOLD,
+        presets.SLIDEFLOW_LEVEL,
         rf"{_START}(?:(?:k|cv)[_-]?)?(?:fold|split)[_= -]?(?P<{FOLD}>[0-9]+)(?:of[0-9]+)?{_END}",
         rf"{_START}seed[_= -]?(?P<{SEED}>[0-9]+){_END}",
         rf"{_START}rep(?:eat)?[_= -]?(?P<repeat>[0-9]+){_END}",
         _SHORT_SEED,
     )
 )
-_STAMP_MEAN = "patient-preds_95_confidence_interval"
-_SLIDEFLOW_NUMBER = re.compile(r"[0-9]{5}-(?=.)")
-_SLIDEFLOW_MIL = ("mil", "mil_eval")
 #: Names that say less about a run than the folders above do.
 _GENERIC = re.compile(
     rf"(patient[_-])?(predictions?|preds?)|results?|scores|outputs?|eval_results|{CLASSIFIER_FOLDER}"
@@ -62,6 +56,15 @@ class PathReading(NamedTuple):
     marks: dict[str, str]
 
 
+class FromPath(NamedTuple):
+    """What a file's path says."""
+
+    settings: Mapping[str, str]
+    #: A pattern that should give those settings, from the opened folder.
+    template: str = ""
+    question: Problem | None = None
+
+
 def read_paths(
     paths: Sequence[str], more_marks: Sequence[re.Pattern[str]] = ()
 ) -> list[PathReading]:
@@ -74,7 +77,7 @@ def read_paths(
     marks = _MARKS[:-1] if shorts <= _PATCH_SIZES else _MARKS
     # Beside test_predictions.csv, tile_predictions.csv is one more set of samples, and no level.
     if any(map(_COHORT_FILE.search, paths)):
-        marks = tuple(mark for mark in marks if mark.pattern != _LEVEL)
+        marks = tuple(mark for mark in marks if mark.pattern != presets.SLIDEFLOW_LEVEL)
     folders = [set(path.split("/")[:-1]) for path in paths]
     common = frozenset(set.intersection(*folders) if folders else ())
     readings = [_read(path, marks, common) for path in paths]
@@ -86,29 +89,14 @@ def read_paths(
     ]
 
 
-def is_slideflow_mil(path: str) -> bool:
-    """Return whether a file is one of Slideflow's whose level only its id column shows."""
-    *folders, file = path.split("/")
-    return file.startswith("predictions.") and not set(folders).isdisjoint(_SLIDEFLOW_MIL)
-
-
 def has_repeat(path: str) -> bool:
     return not {FOLD, SEED}.isdisjoint(_read(path, _MARKS).marks)
-
-
-def matched(pattern: PathPattern, path: str) -> Mapping[str, str] | None:
-    """Return the settings that ``pattern`` reads from a path.
-
-    It may omit ``eval_classification``.
-    """
-    return pattern.settings(path) or pattern.settings(path.rpartition(f"{CLASSIFIER_FOLDER}/")[2])
 
 
 def _read(path: str, marks: Sequence[re.Pattern[str]], common: Container[str] = ()) -> PathReading:
     """``common`` holds the names of the folders that are in every path."""
     *folders, file = path.split("/")
-    suffix = "".join(PurePosixPath(file.removesuffix(".gz")).suffixes[-1:])
-    stem = file.removesuffix(".gz").removesuffix(suffix)
+    stem = file[: len(file) - len(suffix_of(file))]
     reading = PathReading([], {})
     varying: list[str] = []
     for name in filter(None, (*folders, stem)):
@@ -127,13 +115,13 @@ def _level(
 
     A parent's words are dropped from the start, and those in ``varying`` from anywhere.
     """
-    if name == _STAMP_MEAN:
+    if name == presets.STAMP_MEAN:
         above.marks["ensemble"] = "mean"
         return Level("", name)
-    if name.startswith("EVAL_"):  # One result of CLAM's, whose name is free text.
+    if name.startswith(presets.CLAM_RESULT):
         return Level(name, WORDS)
     # The spans that are not free text, with their templates.
-    spans = [(*match.span(), "*-") for match in [_SLIDEFLOW_NUMBER.match(name)] if match]
+    spans = [(*match.span(), "*-") for match in [presets.SLIDEFLOW_NUMBER.match(name)] if match]
     for match in (match for mark in marks for match in mark.finditer(name)):
         spans.append((*match.span(), _template(match)))
         for setting, value in match.groupdict().items():
@@ -168,7 +156,10 @@ def _without(name: str, spans: list[tuple[int, int, str]]) -> Level:
             free_text = _trimmed(between, follows_mark=done > 0, precedes_mark=start < len(name))
             if free_text and not _GENERIC.fullmatch(free_text):
                 words.append(free_text)
-                between = between.replace(free_text, WORDS if len(words) == 1 else "*")
+                # In a pattern, two gaps need some text between them.
+                around = f"{template[-1:]}{between}{text[:1]}"
+                if f"}}{free_text}" not in around and f"{free_text}{{" not in around:
+                    between = between.replace(free_text, WORDS if len(words) == 1 else "*")
             template, done = template + between + text, end
     return Level("_".join(words), template)
 

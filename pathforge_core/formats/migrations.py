@@ -1,0 +1,71 @@
+"""Reading what users stored with earlier releases: ``dashboard.yaml`` version 1, and old links."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from pathforge_core.formats.path_pattern import literal
+from pathforge_core.formats.rule_documents import is_list, rule_from
+from pathforge_core.model.problem import InputError, refuse
+from pathforge_core.model.rule import CLASS_ROLES, SURVIVAL_ROLES, Rule
+
+_OLD_LINK_KEYS = (
+    *(CLASS_ROLES + SURVIVAL_ROLES),
+    *("score_kind", "positive_class", "class_names", "ignore_label", "task", "higher_is_longer"),
+)
+
+
+def version_2(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Rewrite a file of version 1, in ``folder``. Each entry under ``columns`` becomes a rule."""
+    entries = document.get("columns") or {}
+    if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+        raise refuse("The file does not have the expected keys", "Correct it.", found=["columns"])
+    rules = [{**entry, "match": _patterns(glob, folder)} for glob, entry in entries.items()]
+    others = {key: value for key, value in document.items() if key != "columns"}
+    return others | {"version": "2", "files": rules}
+
+
+def rules_of_old_link(
+    values: Sequence[str], targets: Mapping[str, Rule]
+) -> tuple[list[Rule], list[str]]:
+    """Turn the values of the parameter ``read``, which are ``<id>:<key>:<value>``, into rules.
+
+    ``targets`` has a rule for each id of a header, a file or a run, from the widest to the
+    narrowest. It matches their files, and the first item of its ``runs``, if any, is that run.
+    Also return the values that are invalid or have an unknown id.
+    """
+    keys: dict[str, dict[str, Any]] = {}
+    rejected = []
+    for text in values:
+        target, key, value = (*text.split(":", 2), "", "")[:3]
+        with suppress(InputError):
+            if target in targets and key in _OLD_LINK_KEYS and rule_from({key: value}, []).given():
+                own = keys.setdefault(target, {})
+                own[key] = [*own.get(key, ()), value] if is_list(key) else value
+                continue
+        rejected.append(text)
+    rules = []
+    for target in filter(keys.__contains__, targets):
+        rule, place = rule_from(keys[target], []), targets[target]
+        runs = (*map(rule.over, place.runs[:1]), *place.runs[1:])
+        rules.append(replace(place, runs=runs) if runs else rule.over(place))
+    return rules, rejected
+
+
+def header_id(header: Sequence[str]) -> str:
+    """Return what ``read`` calls all the files that have this header."""
+    return f"header-{hashlib.sha256(ascii(tuple(header)).encode()).hexdigest()[:8]}"
+
+
+def _patterns(glob: str, folder: Path) -> list[str]:
+    """Version 1 matched with ``fnmatch``, in which ``*`` crosses slashes."""
+    glob = glob.replace("\\", "/").removeprefix("./")
+    if set(glob).isdisjoint("?[{}"):
+        return [glob.replace("*", "**")]
+    paths = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")))
+    matches = [path for path in paths if path == glob or fnmatchcase(path, glob)]
+    return list(map(literal, matches or [glob]))

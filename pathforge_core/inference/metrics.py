@@ -1,0 +1,217 @@
+"""Finding the metrics in a summary's columns, and the columns that name its rows."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pathforge_core.formats.files import blaming
+from pathforge_core.formats.saved_metrics import (
+    MetricColumn,
+    metric_column,
+    parse_value,
+    read_metrics_table,
+    split_named,
+)
+from pathforge_core.formats.saved_rows import NUMBERED_FOLD
+from pathforge_core.formats.table import Table
+from pathforge_core.inference.column import Columns
+from pathforge_core.inference.other_tables import is_grid
+from pathforge_core.model import vocabulary as v
+from pathforge_core.model.problem import InputError, ask, refuse
+from pathforge_core.model.rule import ROW_NUMBER, SHEET, Rule
+from pathforge_core.model.scope import Pairs
+from pathforge_core.model.settings import COHORT, FOLD, METHOD, REPEAT, is_fold, is_repeat
+from pathforge_core.model.text import folded
+from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.stamp import Stamped
+from pathforge_core.tasks.saved.source import TASK_OF, rows_in
+
+_COUNT_WORDS = v.STEP_WORDS | {
+    "loss",
+    "count",
+    "samples",
+    "train",
+    "test",
+    "val",
+    "pos",
+    "neg",
+    "n",
+}
+_REPEAT_KEYS = ("run", "run_id", "cv_iter", "round")
+_CLASS_KEYS = frozenset(("class", "class_name", "label", "taxon", "support"))
+#: More rows than this, which nothing names, are a log's.
+_MAX_UNNAMED_FOLDS = 20
+
+#: Each column's texts, and what a rule calls it, by its folded name.
+_Columns = dict[str, tuple[str, list[str]]]
+
+
+@cached
+def metrics_rule(file: Stamped, given: Rule) -> Rule:
+    """Complete a rule for a summary. If it is none, the rule's ``problem`` says what it is."""
+    rule = replace(given, holds="metrics", samples=given.samples or _split_of(file.path))  # type: ignore[arg-type]
+    try:
+        with blaming(file.path):
+            table = read_metrics_table(file.path, rule, "".join(rule.sheet[:1]))
+            is_open = not (rule.metric or rule.metrics) and table.lines
+            if rule.metric or (is_open and is_grid(Columns.of(table).all)):
+                rule = _of_grid(table, rule)
+            else:
+                rule = _of_summary(table, rule)
+            if len(rule.sheet) > 1 and any(v.words(x) & v.RUN_WORDS for x in dict(rule.split_by)):
+                rule = replace(rule, cohorts=given.cohorts or (SHEET, *rule.cohorts))
+            rows_in(file, rule)
+            return rule
+    except InputError as error:
+        return replace(rule, problem=replace(error.problem, file=""))
+
+
+def _split_of(path: Path) -> str | None:
+    """Return the split that a file's name gives, or else a folder that is called just that."""
+    folders = (name for name in path.parent.parts[-1:-3:-1] if name.lower() in v.SPLIT_WORDS)
+    return split_named(path.stem) or split_named(next(folders, "")) or None
+
+
+def _of_grid(table: Table, rule: Rule) -> Rule:
+    """The columns of text name the rows. If those are data sets, the other columns are methods."""
+    texts = [column for column in Columns.of(table).all if not _is_numeric(column.texts)]
+    split_by = rule.split_by or tuple((folded(c.name) or METHOD, c.reference) for c in texts)
+    cohorts = rule.cohorts or _cohorts(split_by)
+    across = rule.across or (METHOD if cohorts else COHORT)
+    question = ask(
+        "This is a grid of results, but nothing says which metric its cells hold",
+        "Name it as metric in the layout.",
+        metric=TASK_OF,
+    )
+    problem = None if rule.metric else question.problem
+    return replace(rule, split_by=split_by, cohorts=cohorts, across=across, problem=problem)
+
+
+def _of_summary(table: Table, rule: Rule) -> Rule:
+    metrics, others = dict[str, MetricColumn](), _Columns()
+    for at, name in enumerate(map(table.reference, range(len(table.header)))):
+        if (column := metric_column(name)) and column.metric in TASK_OF and name not in rule.ignore:
+            metrics[name] = column
+        elif name not in (*rule.ignore, *dict(rule.metrics)):
+            key = table.folded_header[at].removeprefix("unnamed:_0")
+            others.setdefault(key, (name, table.texts(at)))
+    # Among other unknown columns of results, PCC more likely is the name of a method.
+    is_vague = all(column.spelling == "pcc" for column in metrics.values())
+    has_other_results = is_vague and any(_holds_results(key, x[1]) for key, x in others.items())
+    if not rule.metrics and (not metrics or not table.lines or has_other_results):
+        remedy = f"The metrics are {', '.join(TASK_OF)}. The layout can name their columns."
+        cause = "a summary or log with no per-sample predictions and no known metric"
+        raise refuse(cause, remedy)
+    named_splits = (
+        key for key, x in others.items() if v.SPLIT_WORDS.keys() >= {*map(folded, x[1])}
+    )
+    split, splits = others.pop(next(named_splits, "\0"), ("", [""] * len(table.lines)))
+    rule = replace(rule, split=rule.split or split, metrics=rule.metrics or _names(metrics))
+    split_by = rule.split_by or _settings(others, splits)
+    return replace(rule, split_by=split_by, cohorts=rule.cohorts or _cohorts(split_by))
+
+
+def _names(metrics: dict[str, MetricColumn]) -> Pairs:
+    """Say under which name each column is read. Among rivals, the plainest name comes first."""
+    splits = {column.split for column in metrics.values()}
+    tested = {column.metric for column in metrics.values() if column.split == "test"}
+    names: dict[tuple[str, str], tuple[str, str]] = {}
+    for name in sorted(
+        metrics, key=lambda x: (not metrics[x].has_one_definition, metrics[x].extra_words)
+    ):
+        metric, split, has_one_definition, spelling, _ = metrics[name]
+        # Beside val_auc, a plain auc is on the training samples. Beside only test_f1, it is not.
+        split = split or ("test" if splits == {"", "test"} and metric not in tested else "")
+        spelled = metric if has_one_definition and metric_column(metric)[2] else spelling  # type: ignore[index]
+        names.setdefault((metric, split), (name, f"{split} {spelled}".strip()))
+    return tuple(names.values())
+
+
+def _cohorts(split_by: Pairs) -> tuple[str, ...]:
+    names = ((name, v.words(name)) for name, _ in split_by)
+    return tuple(
+        name for name, own in names if own & {*v.COHORT_WORDS, "test"} and not own & v.RUN_WORDS
+    )
+
+
+def _settings(columns: _Columns, splits: list[str]) -> Pairs:
+    """Choose the columns that name the rows. Others, such as times and counts, are dropped."""
+    settings: _Columns = {}
+
+    def distinct(*more: list[str]) -> int:
+        return len(set(zip(splits, *(x[1] for x in settings.values()), *more, strict=True)))
+
+    index = columns.pop("", ("", []))
+    has_loss = any("loss" in name for name in columns)
+    for name, column in columns.items():
+        texts = column[1]
+        if (name == "folds" and len(set(texts)) > 1) or is_fold(name, texts[0]):
+            settings.setdefault(FOLD, column)
+        elif name in _REPEAT_KEYS and _is_numeric(texts):
+            settings.setdefault(REPEAT, column)
+        elif is_repeat(name, "") or (_names_a_setting(name) and not _is_numeric(texts)):
+            settings[name] = column
+    if not _is_numeric(index[1]) and sum(map(bool, map(NUMBERED_FOLD.fullmatch, index[1]))) > 1:
+        settings.setdefault(FOLD, index)
+    elif not _is_numeric(index[1]):
+        columns = {METHOD: index, **columns}
+    if distinct() < len(splits) and not _CLASS_KEYS.isdisjoint(columns):
+        raise refuse("a summary of each class", "")
+    for name, column in columns.items():
+        if name in v.STEP_WORDS and distinct(column[1]) > distinct():
+            if name in v.FOLD_WORDS and settings and not has_loss and _counts_up(column[1]):
+                settings.setdefault(REPEAT, column)
+            elif len(set(column[1])) > 3:
+                cause = "a training log or a summary by threshold, with no per-sample predictions"
+                raise refuse(cause, "")
+    for name, column in sorted(columns.items(), key=lambda item: _is_numeric(item[1][1])):
+        texts = column[1]
+        repeats = len(set(texts)) <= len(texts) / 2
+        could_name = not _is_numeric(texts) or repeats or _is_hyperparameter(name, texts)
+        if could_name and not _names_a_measurement(name) and distinct(texts) > distinct():
+            settings.setdefault(name, column)
+    if settings or distinct() == len(splits):
+        return tuple((name, column[0]) for name, column in settings.items())
+    if len(splits) > _MAX_UNNAMED_FOLDS or has_loss:
+        cause = "a training log or a summary of unnamed rows, with no per-sample predictions"
+        raise refuse(cause, "")
+    raise ask(
+        "No column names the rows, which may be folds, methods or epochs",
+        "Say what they are as split_by in the layout.",
+        split_by=[f"{{{name}: {ROW_NUMBER}}}" for name in (FOLD, METHOD)],
+    )
+
+
+def _counts_up(texts: Sequence[str]) -> bool:
+    """Repeats are few and numbered in steps of one, unlike the iterations of a training log."""
+    numbers = sorted({int(text) for text in texts if text.isdecimal()})
+    is_few = 0 < len(numbers) <= _MAX_UNNAMED_FOLDS
+    return is_few and numbers[0] <= 1 and numbers[-1] - numbers[0] == len(numbers) - 1
+
+
+def _holds_results(name: str, texts: Sequence[str]) -> bool:
+    is_measured = bool(name) and _is_numeric(texts) and not _is_hyperparameter(name, texts)
+    return is_measured and not _names_a_measurement(name) and any("." in text for text in texts)
+
+
+def _names_a_setting(name: str) -> bool:
+    return bool(v.words(name) & (v.RUN_WORDS | v.TASK_WORDS)) and "_" not in name
+
+
+def _names_a_measurement(name: str) -> bool:
+    measured = (
+        v.METRIC_WORDS - {"lr", "loss"} | v.SPREAD_WORDS | {"time", "date", "timestamp", "ci"}
+    )
+    return bool(v.words(name) & measured)
+
+
+def _is_hyperparameter(name: str, texts: Sequence[str]) -> bool:
+    """Return whether a column of numbers looks chosen, as 0.001 and 16 do, and not measured."""
+    digits = (len(re.sub(r"e.*|\D", "", text.lower()).strip("0")) for text in texts)
+    return max(digits) <= 3 and v.words(name).isdisjoint(_COUNT_WORDS)
+
+
+def _is_numeric(texts: Sequence[str]) -> bool:
+    return all(not text or not math.isnan(parse_value(text)[0]) for text in texts)
