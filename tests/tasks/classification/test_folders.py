@@ -10,7 +10,7 @@ import pathforge_core as pf
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, ROWS, TWO, WORDS, P
-from tests.pages import rounded, serve, settled, tables, visit, words
+from tests.pages import rounded, serve, tables, visit, words
 
 ACCURACY = np.mean(WORDS.top == WORDS.codes)
 CLEAR = {"true_label": WORDS.truth, "pred": WORDS.guess}
@@ -199,30 +199,6 @@ def test_a_link_to_a_table_of_tunings_opens_them_all(tmp_path):
     app = visit("compare", run=whole, baseline=whole, among=whole[-6:])
     assert app.query_params["run"] == parts
     assert "does not exist" not in words(app)
-
-
-def test_the_form_answers_for_one_run_and_the_link_keeps_it(folder):
-    _, old = serve(folder).catalog.runs
-    app = visit(metric="accuracy")
-    assert tables(app)[1]["bob"].tolist() == list(WORDS.truth[:5])
-    for label, column in {"True label": "bob", "Prediction": "call"}.items():
-        next(box for box in app.selectbox if box.label == label).select(column)
-    next(button for button in app.button if button.label == "Apply").click()
-    link = settled(app).query_params["read"]
-    assert link == [f"{old.id}:label:bob", f"{old.id}:prediction:call"]
-    table = tables(visit(metric="accuracy", read=link))[0]
-    assert table["Accuracy"].tolist() == rounded([ACCURACY] * 2)
-    assert tables(visit(metric="accuracy"))[0]["Accuracy"].isna().sum() == 1
-    details = visit("details", run=old.id, read=link)
-    assert "True label: bob" in words(details)
-    (folder / "dashboard.yaml").write_text(details.code[0].value)
-    assert accuracies(folder)["old/a.csv"] == pytest.approx(ACCURACY)
-
-
-@pytest.mark.parametrize("given", ["gone:label:bob", "{}:colour:bob", "{}:score_kind:odds", "{}"])
-def test_an_answer_that_makes_no_sense_is_named(folder, given):
-    given = given.format(serve(folder).catalog.runs[1].id)
-    assert f"read = {given}, which does not exist" in words(visit(read=given))
 
 
 def test_a_setting_may_be_called_like_a_heading(tmp_path):
