@@ -17,7 +17,7 @@ from pathforge_core.inference.summaries import summary_rules
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask
 from pathforge_core.model.rule import NONE, OUTPUT_ROLES, Rule
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import folded, listed
 from pathforge_core.tasks.by_layout import LayoutFile, prediction_runs, with_labels
 from pathforge_core.tasks.source import Search
 
@@ -39,7 +39,7 @@ def infer_layout(search: Search, files: Sequence[LayoutFile], given: Given) -> L
     previews = _previews(search, [file for file in files if file not in rules], given)
     asked = given.rules_for(previews)
     for file, preview in previews.items():
-        rule = asked[file] = replace(asked[file], sheet=asked[file].sheet or preview.sheets)
+        rule = asked[file] = _with_sheets(asked[file], preview)
         rules[file] = (
             Rule(holds=rule.holds)
             if rule.holds
@@ -80,6 +80,13 @@ def _previews(search: Search, files: Sequence[LayoutFile], given: Given) -> _Pre
     completed = {file: with_labels(search, file.files, rule) for file, rule in rules.items()}
     previews = previews_of({completed[file]: rule for file, rule in rules.items()})
     return {file: previews[completed[file]] for file in files}
+
+
+def _with_sheets(rule: Rule, preview: FilePreview) -> Rule:
+    if rule.sheet or not preview.sheets:
+        return rule
+    others = f"only in part, as other sheets have other columns: {listed(preview.other_sheets)}"
+    return replace(rule, sheet=preview.sheets, reason=others * bool(preview.other_sheets))
 
 
 def _of_predictions(search: Search, given: _Rules, previews: _Previews) -> _Rules:

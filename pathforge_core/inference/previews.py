@@ -44,6 +44,8 @@ class FilePreview:
     header: tuple[str, ...] = ()
     #: The sheets that have this header, if the workbook has several sheets.
     sheets: tuple[str, ...] = ()
+    #: Those that hold another table that may be one of results.
+    other_sheets: tuple[str, ...] = ()
     holds_hits: bool = False
     is_summary: bool = False
     #: Whether it has a row for each method and a column for each data set, or the reverse.
@@ -132,8 +134,9 @@ def _of_table(file: TableFile) -> FilePreview:
     preview = FilePreview(tuple(table.header))
     if suffix_of(path.name) in WORKBOOK_SUFFIXES and len(sheet_names(path)) > 1:
         others = (TableFile.of(file.files, file.rule, name).read() for name in table.other_sheets)
-        alike = (each.sheet for each in others if each.header == table.header and each.lines)
-        preview = replace(preview, sheets=(table.sheet, *alike))
+        alike = [each.sheet for each in others if each.header == table.header and each.lines]
+        unlike = tuple(name for name in table.other_sheets if name not in alike)
+        preview = replace(preview, sheets=(table.sheet, *alike), other_sheets=unlike)
     if not table.lines:
         return preview
     is_first = table.has_header and table.lines[0] <= 1 + is_text_table(path)

@@ -133,11 +133,10 @@ class Source:
 
     Examples
     --------
-    A source for a tool that marks each of its folders with ``mytool.json``:
+    A source for a tool that marks each of its folders with ``mytool.json``, and has a ``Run``:
 
     >>> def find(search, listings):
-    ...     for listing in listings:
-    ...         yield MyRun(identity=identity_of(search, listing.path, listing.path), ...)
+    ...     return [MyRun.of(search, listing.path) for listing in listings]
     >>> MY_TOOL = Source(claims=lambda listing: listing.holds("mytool.json"), find=find)
     """
 

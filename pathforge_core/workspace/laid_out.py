@@ -1,7 +1,7 @@
 """A folder's layout, with the files that it is about."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +66,9 @@ class LaidOutFiles:
         for path, found in self.rules.items():
             if found.rule.problem and found.rule.holds in (None, "nothing", "labels"):
                 by_problem.setdefault(found.rule.problem, []).append(path.removeprefix(self.prefix))
+            elif _is_partly_read(found.rule):
+                remedy = "To read one of them in its place, name it as sheet in the layout."
+                yield warn(f"The file is read {found.rule.reason}", remedy, file=self.folder / path)
         for problem, paths in by_problem.items():
             others = {"file": paths[0]} if len(paths) == 1 else {"examples": some(paths)}
             if problem.questions:
@@ -78,6 +81,17 @@ class LaidOutFiles:
                 cause = f"{len(paths):,} files are passed over, as each is {problem.cause}"
                 yield note(cause, problem.remedy, found=paths)
 
+    def lacking(self, runs: Iterable[Run]) -> dict[str, str]:
+        """Return the files that may hold results and that no table of ``runs`` can have, with why."""
+        has_runs, reasons = set(map(self.path_of, runs)), {}
+        for path, (rule, *_) in self.rules.items():
+            is_open = rule.holds is None or (rule.holds == "metrics" and rule.problem)
+            if rule.in_table is False and path in has_runs:
+                reasons[path] = "set aside"
+            elif (is_open and rule.problem) or _is_partly_read(rule):
+                reasons[path] = "not read in full" if rule.sheet and rule.reason else "not read"
+        return reasons
+
     @property
     def usual_pattern(self) -> str:
         """The pattern that names the method or cohort of the most files, if any does."""
@@ -87,3 +101,7 @@ class LaidOutFiles:
         patterns = Counter(x.pattern for x in named if x.pattern and x.rule.holds != "hits")
         pattern = patterns.most_common(1)[0][0] if patterns else ""
         return pattern.removeprefix(self.prefix).rpartition(f"{CLASSIFIER_FOLDER}/")[2]
+
+
+def _is_partly_read(rule: Rule) -> bool:
+    return bool(rule.sheet and rule.reason and rule.in_table is None)

@@ -51,7 +51,7 @@ def by_cell(values):
 def test_a_tree_gives_its_table_with_no_option(tmp_path, layout):
     values = trees.write_tree(tmp_path, layout)
     assert_cells(found := table(tmp_path), by_cell(values))
-    pattern = said(tmp_path).partition("Paths are read as ")[2].partition(". --pattern")[0]
+    pattern = said(tmp_path).partition("Paths are read as ")[2].partition(". The command")[0]
     assert table(tmp_path, "--pattern", pattern).equals(found)
 
 
@@ -164,7 +164,7 @@ def test_a_pattern_names_the_parts_and_the_files_that_it_misses(tmp_path):
     shutil.copy(tmp_path / "weak-on-tcga-0.csv", tmp_path / "stray.csv")
     (tmp_path / "dashboard.yaml").write_text(f'version: 1\npattern: "{pattern}"')
     assert_cells(table(tmp_path), by_cell(values))
-    assert "does not match 1 file, which the table leaves out (stray.csv)" in said(tmp_path)
+    assert "leaves out 1 file not matched by the pattern (stray.csv)" in said(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_a_pattern_names_the_parts_and_the_files_that_it_misses(tmp_path):
     [
         (["--pattern", "{a}{b}.csv"], "nothing between them"),
         (["--pattern", "{a/b.csv"], "no partner"),
-        (["--pattern", "{a}-" * 70 + "x"], "does not match 30 files"),
+        (["--pattern", "{a}-" * 70 + "x"], "30 files not matched"),
         (["--rows", "encoder"], "The settings and columns are method, cohort, fold"),
         (["--over", "cohort"], "not averaged over cohort"),
         (["--rows", "method", "--columns", "Method"], "two parts"),

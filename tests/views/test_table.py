@@ -74,7 +74,7 @@ def test_two_rows_are_paired_on_the_folds_that_both_have(values, tmp_path):
 def test_the_pattern_can_be_changed_in_the_link(values):
     app = visit("table", pattern="{encoder}/tcga/fold_{fold}.csv")
     assert list(tables(app)[0]) == ["Encoder", "Macro F1"]
-    assert "does not match 15 files" in words(app)
+    assert "15 files not matched" in words(app)
     assert "no partner" in words(visit("table", pattern="{oops"))
 
 

@@ -19,6 +19,7 @@ from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.scope import Pairs
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
@@ -54,6 +55,8 @@ class SummaryTable:
     fitted_on: list[str]
     #: The names of those cohorts, and of any such that a filter hides. Validation rows have none.
     fit_cohorts: list[str]
+    #: The result files that have no value in the table, each with a few words on why.
+    lacking: Mapping[str, str]
 
     @property
     def nbytes(self) -> int:
@@ -93,12 +96,14 @@ def summary_table(
     aliases: Aliases,
     options: TableOptions = _PLAIN,
     all_runs: ScoredRuns = (),
+    omitted: Pairs = (),
 ) -> SummaryTable:
     """Raise ``InputError`` if the axes do not fit the runs, or no run has a value.
 
     If ``scored_runs`` are filtered, ``all_runs`` are those among which cut-offs are fitted.
+    ``omitted`` has the result files that are not among them for another reason, with that reason.
     """
-    all_runs = all_runs or scored_runs
+    all_runs, offered = all_runs or scored_runs, scored_runs
     # What a cut-off is fitted to reach says nothing about which row is better.
     target = options.operating_point.rule if options.operating_point else ""
     firsts = _first_metrics(scored_runs, sorted(metrics, key=lambda each: each.name == target))
@@ -181,6 +186,7 @@ def summary_table(
         options,
         [column for column in grid.columns if column in fitted_on],
         list(fit_cohorts),
+        _lacking(offered, grid, present) | dict(omitted),
     )
 
 
@@ -188,6 +194,18 @@ def summary_table(
 def arranged(scored_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangement:
     """Sort the runs into rows and columns, without computing any figure."""
     return Arrangement.of(scored_runs, axes, dict(aliases))
+
+
+def _lacking(offered: ScoredRuns, grid: Arrangement, metrics: Sequence[Metric]) -> dict[str, str]:
+    shown = {
+        each.scored.run.path for at in grid.cells for m in metrics for each in grid.valued(at, m)
+    }
+
+    def reason(scored: ScoredRun) -> str:
+        has_value = any(not math.isnan(scored.value(metric)) for metric in metrics)
+        return "set aside" if has_value else "without a value"
+
+    return {each.run.path: reason(each) for each in offered if each.run.path not in shown}
 
 
 def _first_metrics(scored_runs: ScoredRuns, metrics: Sequence[Metric]) -> dict[Task, Metric]:

@@ -1,5 +1,6 @@
 """The table's caption, which a paper can print as it is."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -41,6 +42,7 @@ def caption(
         _saved(summary),
         _shared_words(summary),
         _sizes(summary),
+        _lacking(summary),
         *descriptions,
         cut_off_sentence(summary),
         _intervals(summary),
@@ -188,6 +190,13 @@ def _saved(summary: SummaryTable) -> str:
         ),
         has_intervals and "A value with an interval is the mean of that tool's own bootstrap.",
     )
+
+
+def _lacking(summary: SummaryTable) -> str:
+    if not (reasons := Counter(summary.lacking.values())):
+        return ""
+    each = join_names([f"{n:,} {why}" if len(reasons) > 1 else why for why, n in reasons.items()])
+    return f"The table lacks {count(len(summary.lacking), 'result file')} ({each})."
 
 
 def _shared_words(summary: SummaryTable) -> str:

@@ -9,9 +9,11 @@ from pathforge_core.comparison.summary.subgroups import subgroups_of
 from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import TableOptions
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.run import Run
+from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORTS
+from pathforge_core.model.text import count
 from pathforge_core.runtime.prefetch import MANY_FILES, Progress, no_progress, prefetch
 from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
 from pathforge_core.tasks.classification.task import CLASSIFICATION
@@ -24,6 +26,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_core.workspace.sources import metric_choices
 
 _BATCH_RUNS = 50
+_OTHER_TASK = "of another task"
 
 
 def listed(
@@ -41,12 +44,16 @@ def listed(
     by_task = {each.task: each for each in study_for(run_set, metrics)}
     runs = [run for each in by_task.values() for run in each.runs]
 
+    omitted = omitted_files(run_set, metrics)
+
     def scored(run: Run) -> ScoredRun:
         return by_task[run.task].scored(run)
 
     def table_of(runs: Sequence[Run], options: TableOptions) -> SummaryTable:
         scored_runs = matching(run_set, list(map(scored, runs)))
-        return summary_table(scored_runs, tuple(metrics), axes, run_set.catalog.aliases, options)
+        return summary_table(
+            scored_runs, tuple(metrics), axes, run_set.catalog.aliases, options, (), omitted
+        )
 
     if len(runs) >= MANY_FILES and all(each.names for each in by_task.values()):
         prefetch([partial(table_of, batch, TableOptions()) for batch in _batches(runs)], progress)
@@ -79,6 +86,14 @@ def study_for(run_set: RunSet, metrics: Sequence[Metric]) -> list[RunSet]:
     return [run_set, *others]
 
 
+def omitted_files(run_set: RunSet, metrics: Sequence[Metric]) -> Pairs:
+    """Name the result files that a table of these metrics cannot have, each with the reason."""
+    used = [run for each in study_for(run_set, metrics) for run in each.runs]
+    paths = {run.path for run in used}
+    others = {run.path: _OTHER_TASK for run in run_set.other_runs if run.path not in paths}
+    return tuple((others | run_set.catalog.files.lacking(used)).items())
+
+
 def _batches(runs: Sequence[Run]) -> list[list[Run]]:
     """Group the runs by column, so that a worker can also compute that column's intervals."""
     cohorts: dict[Hashable, list[Run]] = {}
@@ -102,6 +117,9 @@ def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
 
 def problems_of(summary: SummaryTable) -> Iterator[Problem]:
     yield from summary.problems
+    if others := [path for path, reason in summary.lacking.items() if reason == _OTHER_TASK]:
+        cause = f"The table leaves out {count(len(others), 'file')} of another task"
+        yield note(cause, "Add a metric of that task, or state the task.", found=others)
     members = summary.grid.members()
     scored_runs = list(
         {

@@ -20,7 +20,7 @@ from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.table.listed import matching, study_for, usual_keys
+from pathforge_core.views.table.listed import matching, omitted_files, study_for, usual_keys
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.run_set import RunSet
 
@@ -164,7 +164,8 @@ class TableRequest:
         run_set = self.request.run_set
         arguments = self.scored_runs, metrics, self.axes, run_set.catalog.aliases, self.options
         fitted_among = self._all_runs if self.options.operating_point else ()
-        return run_set.executor.one(summary_table, *arguments, fitted_among)
+        omitted = omitted_files(run_set, metrics)
+        return run_set.executor.one(summary_table, *arguments, fitted_among, omitted)
 
     def ticked(self, summary: SummaryTable) -> dict[str, str]:
         """Map the ticked rows' names to their ids in the URL, which are those of any run."""
