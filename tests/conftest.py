@@ -69,7 +69,7 @@ def demo(tmp_path_factory):
 
 def cli(*arguments, exit_code=0):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == exit_code, result.output
+    assert exit_code in (None, result.exit_code), result.output
     return result
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from pathforge_core.formats.path_pattern import PathPattern, path_pattern
+from pathforge_core.formats.path_pattern import PathPattern, path_pattern, unescaped
 from pathforge_core.model.rule import Rule
 
 
@@ -65,7 +65,7 @@ class Layout:
         alike = paths.get(path.lower(), [])
         # Letter case counts only where it tells two rules apart.
         exact = [pair for pair in alike if pair[1] == path] or alike
-        matches = {at: (text, dict[str, str]()) for at, text in exact}
+        matches = {at: ("", dict[str, str]()) for at, _ in exact}
         for at, pattern in patterns:
             if at not in matches and (settings := pattern.settings(path)) is not None:
                 matches[at] = pattern.text, settings
@@ -79,7 +79,8 @@ class Layout:
         for at, rule in enumerate(self.rules):
             for pattern in map(path_pattern, rule.match):
                 if len(pattern.pieces) == 1:
-                    paths.setdefault(pattern.text.lower(), []).append((at, pattern.text))
+                    path = unescaped(pattern.text)
+                    paths.setdefault(path.lower(), []).append((at, path))
                 else:
                     patterns.append((at, pattern))
         return paths, patterns

@@ -1,12 +1,11 @@
 """Writing a layout as the text of ``dashboard.yaml``."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pathforge_core.formats.dashboard_file import VERSION
-from pathforge_core.formats.rule_documents import COLUMNS, document_of
+from pathforge_core.formats.rule_documents import COLUMNS, document_of, on_one_line
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.rule import ROLES, Rule
 from pathforge_core.model.text import count
@@ -70,29 +69,18 @@ def _rule_lines(each: RuleInUse) -> Iterator[str]:
 
 def _item(key: str, value: Any) -> list[str]:
     """Write a key and its value on one line if that is short, and else on one for each item."""
-    line = f"{_inline(key)}: {_inline(value)}"
+    line = f"{on_one_line(key)}: {on_one_line(value)}"
     if len(line) <= _LINE_WIDTH or not isinstance(value, dict | list):
         return [line]
     if isinstance(value, dict):
-        return [f"{_inline(key)}:", *(f"  {x}" for pair in value.items() for x in _item(*pair))]
+        return [f"{on_one_line(key)}:", *(f"  {x}" for pair in value.items() for x in _item(*pair))]
     is_tall = key in ("match", "runs")
-    return [f"{key}:", *(f"  - {_inline(item)}" for item in value)] if is_tall else [line]
-
-
-def _inline(value: Any) -> str:
-    import yaml
-
-    text = yaml.safe_dump(
-        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
-    )
-    if text.count("\n") > 1:  # Only double quotes keep a line break on its line.
-        text = yaml.safe_dump([value], default_flow_style=True, default_style='"', width=math.inf)
-    return text.strip()[1:-1]
+    return [f"{key}:", *(f"  - {on_one_line(item)}" for item in value)] if is_tall else [line]
 
 
 def _candidates(values: Sequence[str | tuple[str, ...]]) -> str:
     shown = [list(each) if isinstance(each, tuple) else each for each in values]
-    texts = [each if each in ("true", "false") else _inline(each) for each in shown]
+    texts = [each if each in ("true", "false") else on_one_line(each) for each in shown]
     more = ["..."] if len(texts) > _CANDIDATES_SHOWN else []
     return " or ".join([*map(str, texts[:_CANDIDATES_SHOWN]), *more])
 

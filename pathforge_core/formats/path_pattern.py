@@ -1,7 +1,7 @@
 """A pattern such as ``{method}/{cohort}/fold_{fold}.csv``, which reads settings from a path."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -12,7 +12,9 @@ from pathforge_core.model.settings import is_repeat
 #: The pattern that matches every path.
 EVERYTHING = "**"
 
-_GAP = re.compile(r"(\{[^{}/]*\}|\*+)")
+_GAP = re.compile(r"(\{(?!#[0-9]{1,4}\})[^{}/]*\}|\*+)")
+#: A character that would mean something in a pattern, by its code, as ``{#42}`` for a star.
+_ESCAPE = re.compile(r"\{#([0-9]{1,4})\}")
 _EXAMPLE = "Write it like {method}/{cohort}/fold_{fold}.csv, with * for text that says nothing."
 #: Each place where matching may have to go back multiplies its time by the length of the path.
 _MAX_BACKTRACKING = 3
@@ -44,13 +46,15 @@ class PathPattern:
                 values.setdefault(name, {})[(text.lstrip("0") or "0") if is_number else text] = None
         return {name: "/".join(each) for name, each in values.items()}
 
-    def rewritten(self, path: str, rewrite: Callable[[str, str], str]) -> str:
-        """Replace each field by ``rewrite(name, text)``, with the text that it has in ``path``."""
+    def rewritten(
+        self, path: str, names: Container[str], rewrite: Callable[[str, str], str]
+    ) -> str:
+        """Replace some fields by ``rewrite(name, text)``, with the text that it has in ``path``."""
         if not (match := self._expression.fullmatch(path)):
             return literal(path)
         pieces = list(self.pieces)
         pieces[1::2] = (
-            rewrite(name, text) if (name := _field_name(gap)) else gap
+            rewrite(name, text) if (name := _field_name(gap)) in names else gap
             for gap, text in zip(pieces[1::2], match.groups(), strict=True)
         )
         return "".join(pieces)
@@ -63,10 +67,10 @@ class PathPattern:
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
-        gaps, expression = self.pieces[1::2], re.escape(self.pieces[0])
+        gaps, expression = self.pieces[1::2], re.escape(unescaped(self.pieces[0]))
         for at, (gap, text) in enumerate(zip(gaps, self.pieces[2::2], strict=True)):
             content = "[^/]+?" if _field_name(gap) else ".*?" if _is_deep(gap) else "[^/]*?"
-            piece = f"({content}){re.escape(text)}"
+            piece = f"({content}){re.escape(unescaped(text))}"
             # As in fnmatch, the first place of a text is as good as any later one.
             is_settled = at + 1 < len(gaps) and not _may_go_back(gap, gaps[at + 1])
             expression += f"(?>{piece})" if is_settled else piece
@@ -79,7 +83,7 @@ def path_pattern(text: str) -> PathPattern:
     pieces = _GAP.split(text := text.strip().replace("\\", "/").removeprefix("./"))
     literals, gaps = pieces[::2], pieces[1::2]
     limits.at_most(limits.PATTERN_LENGTH, len(text) if gaps else 0, "characters in the pattern")
-    if any(brace in each for each in literals for brace in "{}"):
+    if any(brace in _ESCAPE.sub("", each) for each in literals for brace in "{}"):
         raise refuse("A brace in the pattern has no partner", _EXAMPLE)
     if any(gap.startswith("{") and not _field_name(gap) for gap in gaps):
         raise refuse("The pattern needs a setting's name in each pair of braces", _EXAMPLE)
@@ -90,8 +94,12 @@ def path_pattern(text: str) -> PathPattern:
 
 
 def literal(text: str) -> str:
-    """Return a pattern for some text. A character that patterns use becomes a wildcard."""
-    return re.sub(r"[{}*\\]+|^\s+|\s+$", "*", text)
+    """Return the pattern that matches just this text."""
+    return re.sub(r"[{}*\\]|^\s|\s$", lambda match: f"{{#{ord(match[0])}}}", text)
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1])), text)
 
 
 def _field_name(gap: str) -> str:

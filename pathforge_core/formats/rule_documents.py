@@ -1,6 +1,6 @@
 """A rule as it is written in ``dashboard.yaml`` and in a link: nested lists and mappings."""
 
-import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -57,7 +57,18 @@ def rule_from_link(text: str) -> Rule:
 
 
 def link_of(rule: Rule) -> str:
-    return json.dumps(document_of(rule), ensure_ascii=False, separators=(",", ":"))
+    return on_one_line(document_of(rule))
+
+
+def on_one_line(value: Any) -> str:
+    """Write a value as YAML."""
+    import yaml
+
+    style: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": math.inf}
+    text = yaml.safe_dump([value], allow_unicode=True, **style)
+    if len(text.splitlines()) > 1:  # Only double quotes keep a line break on its line.
+        text = yaml.safe_dump([value], default_style='"', **style)
+    return str(text).strip()[1:-1]
 
 
 def choices_of(key: str) -> Names:

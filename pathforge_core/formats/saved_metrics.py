@@ -121,7 +121,10 @@ def read_metrics_table(path: Path, rule: Rule, sheet: str = "") -> Table:
 
 
 def _is_header(names: list[str]) -> bool:
-    return "metric" in names or (any(map(metric_column, names)) and not _is_name_and_value(names))
+    has_values = _is_name_and_value(names) or any(
+        "." in x and parse_number(x) % 1 > 0 for x in names
+    )
+    return "metric" in names or (any(map(metric_column, names)) and not has_values)
 
 
 def _is_name_and_value(cells: Sequence[Any]) -> bool:

@@ -203,7 +203,15 @@ def _by_names(
         [column for column in probabilities if not _is_derived(column.name)],
     ):
         if not score_sets and len(chosen) > 1 and _sum_to_one(chosen):
-            score_sets.append(ClassScores(_NO_AFFIXES, {column: column.name for column in chosen}))
+            numbered = (
+                x
+                for x, own in by_affixes.items()
+                if list(own) == chosen and all(map(str.isdecimal, own.values()))
+            )
+            affixes = next(numbered, _NO_AFFIXES)
+            score_sets.append(
+                ClassScores(affixes, {c: by_affixes[affixes].get(c, c.name) for c in chosen})
+            )
     return score_sets
 
 

@@ -102,17 +102,33 @@ def _of_predictions(search: Search, given: _Rules, previews: _Previews) -> _Rule
         completed = [with_labels(search, file.files, rule) for file in files]
         found = rules_of(completed, rule, context)
         rules |= zip(files, map(found.__getitem__, completed), strict=True)
-    # Rows without ids are matched by the columns that all the files of their task have.
+    return _harmonised(rules, given, previews)
+
+
+def _harmonised(rules: _Rules, given: _Rules, previews: _Previews) -> _Rules:
+    """Match rows by the keys that all files of a task have, and let like rules ignore alike."""
     common: dict[object, set[str]] = {}
     for task, header in {(rule.task, previews[file].header) for file, rule in rules.items()}:
-        names = set(map(folded, header))
-        common[task] = common.get(task, names) & names if names else common.get(task, set())
-    for file, rule in rules.items():
-        if rule.keys and not given[file].keys:
-            rules[file] = replace(
-                rule, keys=tuple(x for x in rule.keys if folded(x) in common[rule.task])
-            )
-    return rules
+        if names := set(map(folded, header)):
+            common[task] = common.get(task, names) & names
+    # Where every file has one key, tools merely call it differently.
+    with_other_keys = {rule.task for rule in rules.values() if len(rule.keys) != 1}
+    keyed = {
+        rule: replace(
+            rule, keys=tuple(x for x in rule.keys if folded(x) in common.get(rule.task, ()))
+        )
+        if rule.task in with_other_keys
+        else rule
+        for rule in set(rules.values())
+    }
+    ignored: dict[Rule, set[str]] = {}
+    for rule in keyed.values():
+        ignored.setdefault(rule.without("ignore"), set()).update(rule.ignore)
+    merged = {
+        before: replace(rule, ignore=tuple(sorted(ignored[rule.without("ignore")])))
+        for before, rule in keyed.items()
+    }
+    return {file: rule if given[file].keys else merged[rule] for file, rule in rules.items()}
 
 
 def _of_sibling_labels(search: Search, rules: _Rules, previews: _Previews) -> _Rules:
@@ -141,6 +157,6 @@ def _of_sibling_labels(search: Search, rules: _Rules, previews: _Previews) -> _R
                 labels=[*(each.files.path.name for each in tables), NONE],
             )
             changed[file] = Rule(holds="predictions", problem=question.problem)
-            unread = contents.passed_over("a table that may hold the labels of the file beside it")
-            changed |= {each: replace(unread, holds="labels") for each in tables}
+            unread = Rule(reason="a table that may hold the labels of the file beside it")
+            changed |= dict.fromkeys(tables, unread)
     return changed

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from pathforge_core.formats.files import blaming
@@ -16,14 +17,14 @@ from pathforge_core.formats.saved_metrics import (
 )
 from pathforge_core.formats.saved_rows import NUMBERED_FOLD
 from pathforge_core.formats.table import Table
-from pathforge_core.inference.column import Columns
-from pathforge_core.inference.other_tables import is_grid
+from pathforge_core.inference.column import Columns, names_of
+from pathforge_core.inference.other_tables import is_grid, metric_in
 from pathforge_core.model import vocabulary as v
-from pathforge_core.model.problem import InputError, ask, refuse
+from pathforge_core.model.problem import InputError, ask, note, refuse
 from pathforge_core.model.rule import ROW_NUMBER, SHEET, Rule
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORT, FOLD, METHOD, REPEAT, is_fold, is_repeat
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import as_number, folded, listed
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.saved.source import TASK_OF, rows_in
@@ -56,8 +57,10 @@ def metrics_rule(file: Stamped, given: Rule) -> Rule:
         with blaming(file.path):
             table = read_metrics_table(file.path, rule, "".join(rule.sheet[:1]))
             is_open = not (rule.metric or rule.metrics) and table.lines
-            if rule.metric or (is_open and is_grid(Columns.of(table).all)):
-                rule = _of_grid(table, rule)
+            if rule.metric or (is_open and is_grid(Columns.of(table).all, file.path.stem)):
+                rule = _of_grid(
+                    table, replace(rule, metric=rule.metric or metric_in(file.path.stem))
+                )
             else:
                 rule = _of_summary(table, rule)
             if len(rule.sheet) > 1 and any(v.words(x) & v.RUN_WORDS for x in dict(rule.split_by)):
@@ -75,17 +78,33 @@ def _split_of(path: Path) -> str | None:
 
 
 def _of_grid(table: Table, rule: Rule) -> Rule:
-    """The columns of text name the rows. If those are data sets, the other columns are methods."""
-    texts = [column for column in Columns.of(table).all if not _is_numeric(column.texts)]
-    split_by = rule.split_by or tuple((folded(c.name) or METHOD, c.reference) for c in texts)
+    """The columns without fractions name the rows. If those are data sets, the others are methods."""
+    columns = [column for column in Columns.of(table).all if column.reference not in rule.ignore]
+    rows = list(takewhile(lambda column: not column.has_fractions, columns))
+    are_folds = all(NUMBERED_FOLD.fullmatch(column.name) for column in columns[len(rows) :])
+    names = [
+        folded(c.name) if c.words & (v.RUN_WORDS | v.COHORT_WORDS) or at else ""
+        for at, c in enumerate(rows)
+    ]
+    across = rule.across or (FOLD if are_folds else "")
+    if names[:1] == [""] and not rule.split_by:
+        are_known = all(v.words(label) & v.KNOWN_COHORTS for label in rows[0].labels)
+        across = across or METHOD * are_known
+        names[0] = METHOD if across == COHORT else COHORT if across else ""
+    split_by = rule.split_by or tuple(zip(names, names_of(rows), strict=True))
+    questions = {} if rule.metric else {"metric": list(TASK_OF)}
+    if "" in dict(split_by):
+        questions["across"], split_by = [COHORT, METHOD], ()
     cohorts = rule.cohorts or _cohorts(split_by)
-    across = rule.across or (METHOD if cohorts else COHORT)
+    across = across or (METHOD if cohorts else COHORT) * bool(split_by)
+    unknown = {"metric": "which metric its cells hold", "across": "what its columns are"}
     question = ask(
-        "This is a grid of results, but nothing says which metric its cells hold",
-        "Name it as metric in the layout.",
-        metric=TASK_OF,
+        f"This is a grid of results, but nothing says {' or '.join(map(unknown.__getitem__, questions))}",
+        f"State {' and '.join(questions)} in the layout.",
+        found=(),
+        **questions,
     )
-    problem = None if rule.metric else question.problem
+    problem = question.problem if questions else None
     return replace(rule, split_by=split_by, cohorts=cohorts, across=across, problem=problem)
 
 
@@ -94,13 +113,19 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
     for at, name in enumerate(map(table.reference, range(len(table.header)))):
         if (column := metric_column(name)) and column.metric in TASK_OF and name not in rule.ignore:
             metrics[name] = column
-        elif name not in (*rule.ignore, *dict(rule.metrics)):
+        elif name not in (
+            *rule.ignore,
+            *(x for each in (rule, *rule.runs) for x, _ in each.metrics),
+        ):
             key = table.folded_header[at].removeprefix("unnamed:_0")
             others.setdefault(key, (name, table.texts(at)))
+    groups = _by_other_words(others)
+    if len(groups) > 1 and not (metrics or rule.metrics or rule.runs):
+        return _side_by_side(table, rule, groups)
     # Among other unknown columns of results, PCC more likely is the name of a method.
     is_vague = all(column.spelling == "pcc" for column in metrics.values())
     has_other_results = is_vague and any(_holds_results(key, x[1]) for key, x in others.items())
-    if not rule.metrics and (not metrics or not table.lines or has_other_results):
+    if not (rule.metrics or rule.runs) and (not metrics or not table.lines or has_other_results):
         remedy = f"The metrics are {', '.join(TASK_OF)}. The layout can name their columns."
         cause = "a summary or log with no per-sample predictions and no known metric"
         raise refuse(cause, remedy)
@@ -110,7 +135,47 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
     split, splits = others.pop(next(named_splits, "\0"), ("", [""] * len(table.lines)))
     rule = replace(rule, split=rule.split or split, metrics=rule.metrics or _names(metrics))
     split_by = rule.split_by or _settings(others, splits)
-    return replace(rule, split_by=split_by, cohorts=rule.cohorts or _cohorts(split_by))
+    unread = [column for own in groups.values() for column in own]
+    problem = (
+        note("Columns of other sets or targets are not read", found=unread) if unread else None
+    )
+    cohorts = rule.cohorts or _cohorts(split_by)
+    return replace(rule, split_by=split_by, cohorts=cohorts, problem=problem)
+
+
+def _by_other_words(columns: _Columns) -> dict[str, dict[str, MetricColumn]]:
+    """Group the columns whose name is a metric's with another word, as ``forest_auc`` is."""
+    groups: dict[str, dict[str, MetricColumn]] = {}
+    for key, (name, _) in columns.items():
+        words = key.split("_")
+        cuts = [(words[:at], words[at:]) for at in range(1, len(words))]
+        for other, own in (*cuts, *((own, other) for other, own in reversed(cuts))):
+            column = metric_column("_".join(own))
+            if column and not v.words(key) & (v.BOUND_WORDS | {"ci", "max", "min"}):
+                groups.setdefault("_".join(other), {})[name] = column
+                break
+    return groups
+
+
+def _side_by_side(table: Table, rule: Rule, groups: dict[str, dict[str, MetricColumn]]) -> Rule:
+    """If the rows are of data sets, the groups of columns are of methods, and the reverse."""
+    rule = _of_summary(
+        table, replace(rule, runs=tuple(Rule(metrics=_names(x)) for x in groups.values()))
+    )
+    has_methods = any(
+        v.words(name) & v.RUN_WORDS for name, _ in rule.split_by if not is_repeat(name, "")
+    )
+    across = rule.across or (
+        COHORT * has_methods if not rule.cohorts else METHOD * (not has_methods)
+    )
+    if not across:
+        raise ask(
+            f"It is unclear whether these are methods or cohorts: {listed(groups)}",
+            "State it as across in the layout.",
+            across=[METHOD, COHORT],
+        )
+    named = zip(rule.runs, groups, strict=True)
+    return replace(rule, runs=tuple(replace(run, settings=((across, x),)) for run, x in named))
 
 
 def _names(metrics: dict[str, MetricColumn]) -> Pairs:
@@ -130,10 +195,10 @@ def _names(metrics: dict[str, MetricColumn]) -> Pairs:
 
 
 def _cohorts(split_by: Pairs) -> tuple[str, ...]:
-    names = ((name, v.words(name)) for name, _ in split_by)
-    return tuple(
-        name for name, own in names if own & {*v.COHORT_WORDS, "test"} and not own & v.RUN_WORDS
-    )
+    named = [name for name, _ in split_by if v.words(name) & {*v.COHORT_WORDS, "test"}]
+    cohorts = [name for name in named if not v.words(name) & v.RUN_WORDS]
+    # Beside a data set, a benchmark is what was run on it.
+    return tuple(name for name in cohorts if name != "benchmark" or len(cohorts) == 1)
 
 
 def _settings(columns: _Columns, splits: list[str]) -> Pairs:
@@ -145,6 +210,7 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
 
     index = columns.pop("", ("", []))
     has_loss = any("loss" in name for name in columns)
+    has_names = not all(_is_numeric(texts) for _, texts in columns.values())
     for name, column in columns.items():
         texts = column[1]
         if (name == "folds" and len(set(texts)) > 1) or is_fold(name, texts[0]):
@@ -161,7 +227,7 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
         raise refuse("a summary of each class", "")
     for name, column in columns.items():
         if name in v.STEP_WORDS and distinct(column[1]) > distinct():
-            if name in v.FOLD_WORDS and settings and not has_loss and _counts_up(column[1]):
+            if name in v.FOLD_WORDS and has_names and not has_loss and _counts_up(column[1]):
                 settings.setdefault(REPEAT, column)
             elif len(set(column[1])) > 3:
                 cause = "a training log or a summary by threshold, with no per-sample predictions"
@@ -186,7 +252,7 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
 
 def _counts_up(texts: Sequence[str]) -> bool:
     """Repeats are few and numbered in steps of one, unlike the iterations of a training log."""
-    numbers = sorted({int(text) for text in texts if text.isdecimal()})
+    numbers = sorted({int(x) for x in map(as_number, set(texts)) if x and x.isdecimal()})
     is_few = 0 < len(numbers) <= _MAX_UNNAMED_FOLDS
     return is_few and numbers[0] <= 1 and numbers[-1] - numbers[0] == len(numbers) - 1
 

@@ -73,15 +73,16 @@ def _verdict(word: str, series: _Series) -> _Verdict:
     runs = list(islice(series.values(), _PROBED_FILES))
     if not runs[0].lists_samples:  # Saved metrics have no samples to show it.
         return "folds" if bare in ("", *v.FOLD_WORDS) else "no folds"
-    samples = list(_samples_of(runs))
-    sizes = list(map(len, samples))
+    read = list(_samples_of(runs))
+    samples, sizes = list(map(set, read)), list(map(len, read))
     if len(samples) < 2 or max(sizes) > _MAX_SIZE_RATIO * min(sizes) + 1:
         return "no folds"
     if any(len(a & b) > _MAX_OVERLAP * len(a) for a, b in combinations(samples, 2)):
         return "no folds"
-    # People number cohorts from 1.
-    is_named = bare in v.FOLD_WORDS | _FILE_WORDS or (first == 0 and bare in v.SPLIT_WORDS)
-    return "folds" if is_named or _are_from_one_pool(samples) else "unclear"
+    # People number cohorts from 1. A program counts from 0, and makes folds of one size.
+    is_programmed = first == 0 and (bare in v.SPLIT_WORDS or max(sizes) - min(sizes) <= 1)
+    is_proven = is_programmed or bare in v.FOLD_WORDS | _FILE_WORDS or _are_from_one_pool(samples)
+    return "folds" if is_proven else "unclear"
 
 
 def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
@@ -91,12 +92,14 @@ def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
     return changes > 3 * len(samples)
 
 
-def _samples_of(runs: Sequence[Run]) -> Iterator[set[str]]:
+def _samples_of(runs: Sequence[Run]) -> Iterator[list[str]]:
     """Yield the ids of each run that can be read. Row numbers are made to differ by file."""
     for run in runs:
         try:
             if run.files[0].size <= PROBE_BYTES:
                 evaluation = run.evaluate()
-                yield {evaluation.row_id_prefix + key for key in evaluation.samples.shared_ids()}
+                has_keys = bool(evaluation.samples.table.shared_ids)
+                prefix = "" if has_keys else evaluation.row_id_prefix
+                yield [prefix + key for key in evaluation.samples.shared_ids()]
         except InputError:
             continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.saved_metrics import metric_column
@@ -19,7 +20,7 @@ NO_PREDICTIONS = "a table with no column of predictions"
 _COUNTS = ("count", "counts", "n", "freq", "frequency")
 #: Fewer rows than this say too little about a table.
 _MIN_ROWS = 3
-_MAX_METRICS = 20
+_MAX_METRICS, _MAX_GRID_ROWS = 20, 200
 
 
 def is_summary(given: Columns) -> bool:
@@ -43,14 +44,32 @@ def is_summary(given: Columns) -> bool:
     return not (has_labels and all("loss" in column.words for column in metrics))
 
 
-def is_grid(columns: Sequence[Column]) -> bool:
-    """Return whether a table has a row for each method or data set, and else only measurements."""
-    first, *cells = columns
-    names_rows = first.words & (v.RUN_WORDS | v.TASK_WORDS) and not first.is_numeric
-    if not names_rows or len(cells) < 2 or len(first.labels) < len(first.texts):
+def is_grid(columns: Sequence[Column], file_name: str) -> bool:
+    """Return whether a table names methods or data sets in its rows, and else holds only results."""
+    rows = list(takewhile(lambda column: not column.has_fractions, columns))
+    cells = columns[len(rows) :]
+    if not rows or len(cells) < 2 or not columns[0].table.has_header or rows[0].is_numeric:
         return False
-    named = v.OUTPUT_WORDS | v.TRUTH_WORDS | v.METRIC_WORDS
-    return all(c.has_fractions and not c.words & named and not metric_column(c.name) for c in cells)
+    named = v.OUTPUT_WORDS | v.TRUTH_WORDS | v.LABEL_WORDS | v.METRIC_WORDS
+    if any(column.words & named or metric_column(column.name) for column in columns):
+        return False
+    is_of_samples = any(
+        column.key in v.DESCRIPTIVE - {"", "split", "fold", "seed"} for column in rows
+    )
+    is_told = rows[0].words & (v.RUN_WORDS | v.TASK_WORDS) or metric_in(file_name)
+    is_indexed = not rows[0].key and len(rows[0].texts) <= _MAX_GRID_ROWS
+    if is_of_samples or not (is_told or is_indexed) or not all(c.is_numeric for c in cells):
+        return False
+    return not evidence.sums_to_one([column.sample for column in cells])
+
+
+def metric_in(file_name: str) -> str:
+    """Return the metric that a name such as ``forest_rmse`` gives, unless it is of a spread."""
+    names = [word for word in v.words(file_name) if metric_column(word)]
+    is_plain = len(names) == 1 and not v.words(file_name) & (
+        v.SPREAD_WORDS | {"rank", "ranks", "p"}
+    )
+    return names[0] if is_plain else ""
 
 
 def other_content(given: Columns, file_name: str) -> str:

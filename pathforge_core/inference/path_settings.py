@@ -14,6 +14,7 @@ from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
+from pathforge_core.model.text import as_number
 from pathforge_core.tasks.all_tasks import VALUE_TASKS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.predictions.run import FileRun
@@ -139,11 +140,15 @@ def _with_one_name_a_cohort(runs: Sequence[Run], found: _Found) -> _Found:
     return found
 
 
-def _keys(runs: Sequence[Run]) -> set[str]:
+def _keys(runs: Sequence[Run]) -> set[tuple[str, str]]:
+    """Return each sample's id and true value, of which tools save more or fewer digits."""
+    keys: set[tuple[str, str]] = set()
     with suppress(InputError):
-        if all(run.files[0].size <= PROBE_BYTES for run in runs):
-            return {key for run in runs for key in run.evaluate().keys()}  # noqa: SIM118
-    return set()
+        for evaluation in (run.evaluate() for run in runs if run.files[0].size <= PROBE_BYTES):
+            targets = (f"{float(x):.3g}" if as_number(x) else x for x in evaluation.targets())
+            ids = (name.partition(" (row ")[0] for name in evaluation.samples.shared_ids())
+            keys.update(zip(ids, targets, strict=True))
+    return keys
 
 
 def _shared_name(names: Sequence[str]) -> str:
@@ -227,6 +232,7 @@ def _setting_names(
         # Nor is one that only some runs have, always with the same name.
         is_determined = _distinct_count(*earlier, column) == _distinct_count(*earlier)
         is_filler = len(set(column) - {""}) == 1 and is_determined
+        is_copy = is_copy or all(map(_restates_settings, column, runs))
         if not is_copy and not is_serial and not (kept and is_filler):
             kept.append(at)
     cohorts, is_evident = _cohort_levels(runs, {at: columns[at] for at in kept}, rest)
@@ -237,6 +243,12 @@ def _setting_names(
         cohort if at in cohorts else next(free_names) if at in kept else ""
         for at in range(len(columns))
     ], is_evident
+
+
+def _restates_settings(text: str, run: Run) -> bool:
+    """Return whether a name, such as ``model-a_data-b``, only repeats what its file says."""
+    own = v.words(" ".join(part for pair in run.settings.items() for part in pair))
+    return bool(run.settings and v.words(text)) and v.words(text) <= own
 
 
 def _cohort_levels(

@@ -30,7 +30,7 @@ Series = tuple[RunFiles, ...]
 
 _REPEAT_NUMBER = re.compile(r"(fold|split|seed|rep|repeat|cv|preds)[_= -]?[0-9]+", re.IGNORECASE)
 #: The files of a series are pooled until they have this many rows, or are this many.
-_ENOUGH_ROWS, _MOST_FILES = 1000, 10
+_ENOUGH_ROWS, _MOST_FILES = 200, 10
 #: In a table of more runs than this, the runs of one cohort are taken to be read alike.
 _MOST_PARTS = 200
 
@@ -152,25 +152,26 @@ def _hold_the_same_samples(sheets: Sequence[Table], rule: Rule) -> bool:
 def _with_event_codes(
     readings: Mapping[Series, Reading],
 ) -> Iterator[tuple[Series, tuple[Rule, ...]]]:
-    """Decide on all the files' codes, so that a fold without an event is read like the others."""
-    codes: dict[tuple[Series, str], set[str]] = {}
+    """Where the sampled rows left the codes open, decide on those of all the files.
+
+    A fold without an event is then read like the others.
+    """
+    runs = [run for reading in readings.values() for run in reading.runs]
+    known = {code for run in runs for code in (*run.event_values, *run.censored_values)}
+
+    def completed(series: Series, run: Rule) -> Rule:
+        names = run.named("event", "censored")
+        if run.problem or not names or (run.event_values and run.censored_values):
+            return run
+        tables = (
+            TableFile.of(files, run, sheet) for files in series for sheet in run.sheet or [""]
+        )
+        own = set[str]().union(*for_many(_codes, [(table, names[0]) for table in tables]))
+        # More than two codes show that the series are not coded alike.
+        return with_event_codes(run, own | known if len(own | known) <= 2 else own)
+
     for series, reading in readings.items():
-        for run in reading.runs:
-            if not (run.problem or (run.event_values and run.censored_values)):
-                for name in run.named("event", "censored"):
-                    calls = [
-                        (TableFile.of(x, run, at), name) for x in series for at in run.sheet or [""]
-                    ]
-                    codes[series, name] = set().union(*for_many(_codes, calls))
-    everything = set[str]().union(*codes.values())
-    for series, reading in readings.items():
-        runs = []
-        for run in reading.runs:
-            own = codes.get((series, "".join(run.named("event", "censored"))))
-            # More than two codes show that the series are not coded alike.
-            shared = everything if len(everything) <= 2 else own
-            runs.append(with_event_codes(run, shared) if own is not None and shared else run)
-        yield series, tuple(runs)
+        yield series, tuple(completed(series, run) for run in reading.runs)
 
 
 @cached

@@ -143,7 +143,7 @@ def _of_table(file: TableFile) -> FilePreview:
     preview = replace(preview, starts_with_header=is_first)
     step = max(1, len(table.lines) // _ROWS_PREVIEWED)
     columns = Columns.of(table.take(range(0, len(table.lines), step)) if step > 1 else table)
-    if other_tables.is_grid(columns.all):
+    if other_tables.is_grid(columns.all, path.stem):
         return replace(preview, is_summary=True, is_grid=True)
     if (match := recognised(columns, Rule())[1]) == "yes":
         return replace(preview, holds_values=True)

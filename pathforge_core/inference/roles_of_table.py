@@ -21,6 +21,7 @@ from pathforge_core.model.rule import (
 )
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import TARGET
+from pathforge_core.model.vocabulary import words
 from pathforge_core.tasks.predictions.source import entries_for
 
 _INFER = {
@@ -73,11 +74,17 @@ def read_roles(table: Table, alike: Table, rule: Rule, part: Pairs, context: Con
         is_weak = "task" in dict(problem.questions) or len(alike.lines) < MIN_EVIDENCE_ROWS
     else:
         is_weak = not runs[0].one_hot and not any(each and len(each.labels) > 1 for each in truths)
-    has_class_scores = all(
-        len(run.scores) > 1 and not run.named("prediction", "ranks") for run in runs
-    )
-    is_general = has_class_scores and not (problem or is_weak)
+    is_general = all(map(_holds_for_any_values, runs)) and not (problem or is_weak)
     return Reading(runs, is_weak, is_general and len(candidates("label", own.all)) < 2)
+
+
+def _holds_for_any_values(rule: Rule) -> bool:
+    """A score for each class shows its own meaning, and only a status has two usual codings."""
+    if rule.task == "survival":
+        return bool(rule.event_values and rule.censored_values) and "status" not in words(
+            rule.event
+        )
+    return len(rule.scores) > 1 and not rule.named("prediction", "ranks")
 
 
 def recognised(columns: Columns, rule: Rule) -> tuple[TaskName, Match]:

@@ -33,6 +33,8 @@ def column_groups(columns: Columns, rule: Rule) -> list[Rule]:
         return models
     if rule.named("prediction", "scores", "one_hot", *SURVIVAL_ROLES):
         return [Rule()]
+    if not columns.label and (one_hot := _numbered_one_hot(columns)):
+        return [one_hot]
     groups = _targets([*filter(None, [columns.label]), *columns.free], rule)
     if columns.label:
         groups = [group for group in groups if group.label == columns.label.name]
@@ -76,6 +78,19 @@ def _targets(columns: Sequence[Column], rule: Rule) -> list[Rule]:
         for truth in targets
         for settings, own in _by_model(truth, owned[truth])
     ]
+
+
+def _numbered_one_hot(columns: Columns) -> Rule | None:
+    """Recognise ``y_true0, y_true1`` beside scores that have other names, but the same numbers."""
+    truths = [c for c in columns.free if c.words & v.TRUTH_WORDS and set(c.labels) <= {"0", "1"}]
+    classes = ["".join(_stem(column.name)) for column in truths]
+    if len(truths) < 2 or (np.sum([column.sample for column in truths], axis=0) != 1).any():
+        return None
+    for scores in class_scores(replace(columns, free=tuple(without(columns.free, truths)))):
+        if scores.names == classes and scores.is_distribution:
+            names = tuple(names_of(scores.classes))
+            return Rule(one_hot=tuple(names_of(truths)), scores=names, classes=tuple(classes))
+    return None
 
 
 def _by_model(truth: Column, own: list[Column]) -> list[tuple[Pairs, list[Column]]]:

@@ -32,10 +32,10 @@ def summary_rules(
     calls = [(file.files.data[0], rule) for file, rule in given.items()]
     rules = dict(zip(given, for_many(metrics_rule, calls), strict=True))
     open_files = [file for file in rules if not given[file].holds]
-    summaries = {f: rows_in(f.files.data[0], rules[f]) for f in open_files if not rules[f].problem}
+    summaries = {f: rows_in(f.files.data[0], rules[f]) for f in open_files if not rules[f].error}
     below = runs_below(_readable(predictions)) if open_files else {}
     for file in open_files:
-        if (problem := rules[file].problem) and not problem.questions:
+        if (problem := rules[file].error) and not problem.questions:
             is_other = problem.cause[0].islower()
             what = problem.cause if is_other else f"a summary that cannot be read ({problem.cause})"
             rules[file] = passed_over(what, problem.remedy, may_be_results=not is_other)

@@ -45,7 +45,7 @@ def infer(columns: Columns, rule: Rule) -> Rule:
     given_risk = next(iter(rule.named("risk", "prediction", "scores")), "")
     risk = columns.named(given_risk) or _risk(without(free, [time, event]), rule)
     is_censoring = bool(rule.censored) or (not rule.event and _marks_censoring(event, rule))
-    return replace(
+    rule = replace(
         rule.without("prediction", "scores", "label"),
         time=time.name,
         event="" if is_censoring else event.name,
@@ -54,6 +54,9 @@ def infer(columns: Columns, rule: Rule) -> Rule:
         cut_off=rule.cut_off or stamp_cut_off(free),
         higher_is_longer=_higher_is_longer(risk, rule),
     )
+    # Two numbers are all the codes that there are. A file with a third one says so when it is read.
+    are_settled = event.is_numeric and len(event.labels) == 2
+    return with_event_codes(rule, event.labels) if are_settled else rule
 
 
 def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:

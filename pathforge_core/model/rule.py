@@ -127,7 +127,7 @@ class Rule:
     #: The samples that saved metrics are about, where neither a column nor a row says so.
     samples: Literal["train", "val", "test"] | None = None
 
-    #: What stopped the inference, such as an open question. Nothing is scored from the files.
+    #: What inference has to say. After an error, such as an open question, nothing is scored.
     problem: Problem | None = None
 
     def __repr__(self) -> str:
@@ -153,6 +153,11 @@ class Rule:
     def run_columns(self) -> Pairs:
         """The settings and columns under ``split_by``, of which there are none if it says so."""
         return tuple(pair for pair in self.split_by if pair != (NONE, NONE))
+
+    @property
+    def error(self) -> Problem | None:
+        """The problem, if it keeps the files from being scored."""
+        return self.problem if self.problem and self.problem.severity == "error" else None
 
     def lacks(self, role: str) -> bool:
         """Return whether the rule says that no column has a role."""

@@ -93,7 +93,7 @@ def _files_on_disk(catalog: Catalog) -> Iterator[Path]:
 
 
 def _by_rule(shown: str, path: Path, rule: Rule, runs: list[Run]) -> Iterator[FileEntry]:
-    problem = next((x.problem for x in (rule, *rule.runs) if x.problem), None)
+    problem = next((x.error for x in (rule, *rule.runs) if x.error), None)
     reason = rule.reason or (problem.finding if problem else None)
     if not runs and not reason:
         reasons = {"labels": "labels for other files", "metrics": "a check of the runs beside it"}

@@ -85,7 +85,7 @@ class LaidOutFiles:
         """Return the files that may hold results and that no table of ``runs`` can have, with why."""
         has_runs, reasons = set(map(self.path_of, runs)), {}
         for path, (rule, *_) in self.rules.items():
-            is_open = rule.holds is None or (rule.holds == "metrics" and rule.problem)
+            is_open = rule.holds is None or (rule.holds == "metrics" and rule.error)
             if rule.in_table is False and path in has_runs:
                 reasons[path] = "set aside"
             elif (is_open and rule.problem) or _is_partly_read(rule):

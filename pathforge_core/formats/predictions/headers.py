@@ -49,7 +49,8 @@ def _starts_with_data(rows: list[Row]) -> bool:
     names = [heading(cell) for cell in first]
     if not below or not _KNOWN.isdisjoint(map(folded, names)) or metric_column(names[-1]):
         return False
-    if names in (list(map(str, range(len(names)))), ["", *map(str, range(len(names) - 1))]):
+    numbers = list(map(str, range(len(names))))
+    if names == numbers or (names[1:] == numbers[:-1] and (len(names) > 3 or not names[0])):
         return False  # pandas numbers the columns that have no names.
     alike = [_is_like(name, cells) for name, *cells in zip(names, *below, strict=True)]
     fractions = int(np.count_nonzero(np.nan_to_num(numbers_of(names), posinf=0, neginf=0) % 1))

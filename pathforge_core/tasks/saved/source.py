@@ -27,8 +27,8 @@ _BOUNDS = {name: task.metrics[name].bounds for name, task in TASK_OF.items()}
 
 def rows_in(file: Stamped, rule: Rule) -> SavedRows:
     """Read the rows of all the sheets that a rule names, or raise ``InputError``."""
-    if rule.problem:
-        raise InputError(rule.problem)
+    if rule.error:
+        raise InputError(rule.error)
     return _rows_in(file, rule.without("holds", "reason", "in_table", "verifies"))
 
 
@@ -57,11 +57,13 @@ def summary_runs(search: Search, file: Stamped, rule: Rule) -> Iterator[SummaryR
 
 @cached
 def _rows_in(file: Stamped, rule: Rule) -> SavedRows:
-    everything = SavedRows([], [])
+    everything = SavedRows([], [rule.problem] if rule.problem else [])
     with blaming(file.path):
         for sheet in rule.sheet or [""]:
-            rows, problems = saved_rows(read_metrics_table(file.path, rule, sheet), rule, _BOUNDS)
-            setting = ((SHEET, sheet),) if len(rule.sheet) > 1 else ()
-            everything.rows.extend(row._replace(settings=setting + row.settings) for row in rows)
-            everything.problems.extend(problems)
+            table = read_metrics_table(file.path, rule, sheet)
+            for entry in rule.runs or [Rule()]:
+                rows, problems = saved_rows(table, entry.over(rule), _BOUNDS)
+                added = ((SHEET, sheet),) * (len(rule.sheet) > 1) + entry.settings
+                everything.rows.extend(row._replace(settings=added + row.settings) for row in rows)
+                everything.problems.extend(problems)
     return everything
