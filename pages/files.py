@@ -1,8 +1,13 @@
 """How is each file read?"""
 
-import streamlit as st
+from pathforge_dashboard.widgets import controls, layout_controls
+from pathforge_dashboard.widgets.draw import draw
 
-from pathforge_core.workspace.inventory import dashboard_text
-from pathforge_dashboard.widgets import visit
-
-st.code(dashboard_text(visit.current().run_set.catalog), "yaml")
+draw(
+    "files",
+    controls.request(),
+    question=layout_controls.question,
+    group=layout_controls.group,
+    fields=layout_controls.fields,
+    save=layout_controls.save,
+)

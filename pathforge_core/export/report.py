@@ -116,6 +116,8 @@ def report_html(
 
     Page-specific parameters (``LOCAL``) apply only to the page ``on_screen``.
     """
+    if on_screen == "files":  # It shows the files' own rows, which no report should hold.
+        on_screen = ""
     redactor = IdRedactor.of(requests) if pseudonyms else None
     scored_runs = tuple(scored for request in requests for scored in request.scored_runs)
     problems = checks(

@@ -31,7 +31,7 @@ def layout_text(rules: Sequence[RuleInUse], other_keys: Mapping[str, Any]) -> st
     lines += (line for key in sorted(other_keys) for line in _item(key, other_keys[key]))
     lines.append("files:")
     for each in rules:
-        first, *rest = _rule_lines(each)
+        first, *rest = rule_lines(each)
         lines += [f"  - {first}  # {count(len(each.paths), 'file')}"]
         lines += (f"    {line}" for line in rest)
     body = "".join(f"{line}\n" for line in lines)
@@ -44,7 +44,7 @@ def is_unedited(text: str) -> bool:
     return checksum.strip() == _checksum(body)
 
 
-def _rule_lines(each: RuleInUse) -> Iterator[str]:
+def rule_lines(each: RuleInUse) -> Iterator[str]:
     document, problem = document_of(each.rule), each.problem
     questions = dict(problem.questions if problem else ())
     yield from _item("match", document.pop("match"))

@@ -12,13 +12,13 @@ _SECTIONS = {
     "Rank": ("runs", "table", "compare"),
     "Diagnose": ("labels", "confusion", "survival", "residuals", "queries"),
     "Decide": ("thresholds", "calibration", "counts"),
-    "Inspect": ("details", "checks"),
+    "Inspect": ("details", "files", "checks"),
 }
 
 
 def menu_of(run_set: RunSet) -> dict[str, list[str]]:
     """Return the paths of the pages to offer, by the heading of their section."""
-    offered = set(run_set.pages) - _empty_pages(run_set.glance)
+    offered = {*run_set.pages, "files"} - _empty_pages(run_set.glance)
     menu = {
         title: [page for page in pages if page in offered] for title, pages in _SECTIONS.items()
     }

@@ -16,6 +16,7 @@ from pathforge_core.views.compare.trained import compare_trained
 from pathforge_core.views.confusion.page import confusion, trained_confusion
 from pathforge_core.views.counts.page import counts, is_a_season
 from pathforge_core.views.details.page import details, trained_details
+from pathforge_core.views.files.page import files
 from pathforge_core.views.residuals.page import residuals
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
@@ -88,6 +89,8 @@ _WITHOUT_SAMPLES: dict[str, Question] = {
 
 
 def question(page: str, request: Request) -> Question:
+    if page == "files":  # It is about the folder, whatever the task.
+        return files
     if page == "compare" and asks_for_rows(request):
         return compare_rows
     if _rests_on_pending_runs(page, request):

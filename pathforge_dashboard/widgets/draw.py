@@ -109,10 +109,10 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
             url.pick(block)
         case Picks():
             url.picks(block)
-        case TextInput(title, name, placeholder, default, width):
-            typed = visit.current().choices.text(name) or default
+        case TextInput(title, name, placeholder):
+            typed = visit.current().choices.text(name)
             state = url.bound(name, typed)
-            st.text_input(title, typed, placeholder=placeholder, width=width, **state)
+            st.text_input(title, typed, placeholder=placeholder, width=170, **state)
         case Pager(page, pages) if pages > 1:
             state = url.bound("page", page, lambda new: {"page": str(new)})
             st.pagination(pages, default=page, **state)

@@ -10,8 +10,9 @@ from pathforge_core.export.markup import stylesheet
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.views.blocks.choices import Choices
+from pathforge_core.views.files.page import groups_of, open_questions
 from pathforge_core.views.menu import page_title
-from pathforge_core.views.shared import column_mappings
+from pathforge_core.views.shared import readings
 from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.methods import transform_notices
 from pathforge_core.workspace.run_set import RunSet
@@ -54,6 +55,7 @@ def run(pages: Mapping[Page, str]) -> None:
     name, given = page.url_path or "runs", choices.given
     linked = linked_runs(catalog, choices, executor, name)
     run_set = linked.run_set
+    _open_on_questions(run_set, is_bare=name == "runs" and not given.keys() - {"token"})
     with st.sidebar:
         sidebar.draw(linked, pages, name)
     st.set_page_config(f"{page_title(name, run_set.task)} · PathForge Dashboard")
@@ -74,15 +76,29 @@ def run(pages: Mapping[Page, str]) -> None:
         live.keep_current(catalog, run_set, executor, given)
 
 
+def _open_on_questions(run_set: RunSet, *, is_bare: bool) -> None:
+    """Take a visitor who arrives at the bare address to any questions. Runs can be opened later."""
+    is_arriving = is_bare and not st.session_state.get("has_arrived")
+    groups, is_complete = groups_of(run_set) if is_arriving else ([], True)
+    has_questions = bool(open_questions(groups))
+    st.session_state["has_arrived"] = is_complete or has_questions
+    if has_questions:
+        st.switch_page("pages/files.py")
+
+
 def _run_page(page: Page, run_set: RunSet) -> None:
     try:
-        if page.url_path == "checks" or (page.url_path == "counts" and run_set.catalog.series):
+        has_counts = page.url_path == "counts" and run_set.catalog.series
+        if page.url_path in ("checks", "files") or has_counts:
             page.run()
         elif not run_set.runs:
-            text.show(run_set.catalog.problems)
-        elif len(questions := column_mappings.questions(run_set.glance)) == len(run_set.runs):
-            text.lead("Choose which columns hold the true values and the predictions.")
+            text.show(problems := run_set.catalog.problems)
+            if any(problem.questions for problem in problems):
+                show.link(readings.TO_THE_QUESTIONS)
+        elif len(questions := readings.questions(run_set.glance)) == len(run_set.runs):
+            text.lead("No run can be scored until a question about its files is answered.")
             text.show(list(dict.fromkeys(questions.values()))[:5])
+            show.link(readings.TO_THE_QUESTIONS)
         else:
             page.run()
     except InputError as error:

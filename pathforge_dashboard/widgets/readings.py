@@ -6,7 +6,7 @@ import streamlit as st
 
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Link
-from pathforge_core.views.shared import column_mappings
+from pathforge_core.views.shared import readings
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import show, text
 
@@ -24,7 +24,7 @@ def summary(scored_runs: Sequence[ScoredRun]) -> None:
     with menu, st.container(gap="xsmall"):
         for scored in scored_runs[:_MAX_LISTED]:
             text.lead(scored.name)
-            text.caption("\n".join(column_mappings.read_as(scored.summary.resolved_columns)))
+            text.caption("\n".join(readings.read_as(scored.summary.resolved_columns)))
         if len(scored_runs) > _MAX_LISTED:
             text.caption(f"Details has the other {count(len(scored_runs) - _MAX_LISTED, 'run')}.")
         show.link(Link("files", {}, "Change how the files are read"))

@@ -103,7 +103,7 @@ URL_PARAMETERS = (
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
     "experiment over row column pattern pool groups series per cut period fix to level reduce "
-    "tasks risk_groups operating_point fit_on reference positive mode of set_at"
+    "tasks risk_groups operating_point fit_on reference positive mode of set_at path"
 )
 
 

@@ -204,9 +204,6 @@ class TextInput(NamedTuple):
     title: str
     parameter: str
     placeholder: str
-    default: str = ""
-    #: In pixels.
-    width: int = 170
 
 
 class Pager(NamedTuple):

@@ -49,7 +49,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, column_mappings
+from pathforge_core.views.shared import cautions, readings
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import at_temperature, split_pick
 from pathforge_core.views.shared.threshold_text import STAGE_TITLES
@@ -95,9 +95,7 @@ def calibration(request: Request) -> Iterator[Block]:
         tabs["unknown"] = Tab("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, fitted.fit.usable))] if has_scores else []
     yield Tabs.of(choices, tabs, *slider)
-    yield Text(
-        sentences(column_mappings.score_source(first, k), has_scores and fitted.split.description)
-    )
+    yield Text(sentences(readings.score_source(first, k), has_scores and fitted.split.description))
     table = stacked({scored: each.table() for scored, each in by_run.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))

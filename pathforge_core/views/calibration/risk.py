@@ -22,7 +22,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, column_mappings
+from pathforge_core.views.shared import cautions, readings
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
@@ -89,7 +89,7 @@ def risk(request: Request) -> Iterator[Block]:
         sentences(
             _METHOD,
             *(metric.explanation for metric in _LOSSES),
-            column_mappings.score_source(request.first, request.k),
+            readings.score_source(request.first, request.k),
         )
     )
     yield Text(_METHOD, "method")

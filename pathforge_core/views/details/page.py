@@ -37,8 +37,8 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.details.validation_curves import validation
-from pathforge_core.views.shared.column_mappings import read_as
 from pathforge_core.views.shared.ranking_table import STATUSES
+from pathforge_core.views.shared.readings import read_as
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import (
     link_to_artifacts,
@@ -82,7 +82,8 @@ def details(request: Request) -> Iterator[Block]:
         case FileRun():
             yield Text("How it was read", "heading")
             yield Text("\n".join(read_as(scored.summary.resolved_columns)))
-            yield Link("files", {}, "Change how it is read")
+            path = request.run_set.catalog.files.path_of(run)
+            yield Link("files", {"path": path}, "Change how it is read")
         case SavedRun():
             yield _saved_metrics(run.saved_values())
     yield Text("Files and settings", "heading")

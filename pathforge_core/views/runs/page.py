@@ -34,7 +34,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.runs import setting_effects
-from pathforge_core.views.shared import cautions, column_mappings, methods
+from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import Request
 
@@ -74,8 +74,8 @@ def runs(request: Request) -> Iterator[Block]:
         )
     )
     yield Text(methods.intervals(request.task) if board["low"].notna().any() else "", "method")
-    yield from column_mappings.ask_about_unclear(scored_runs)
-    yield from column_mappings.describe_columns(
+    yield from readings.ask_about_unclear(scored_runs)
+    yield from readings.describe_columns(
         [scored for scored in scored_runs if scored.id in request.ticked] or scored_runs
     )
     tabs = {
@@ -148,7 +148,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
-    clear = column_mappings.without_unclear(scored_runs)
+    clear = readings.without_unclear(scored_runs)
     yield from cautions.about_values(clear, metric)
     if unclear := len(scored_runs) - len(clear):
         yield caution(f"{count(unclear, 'file')} could not be read: see below the table.")

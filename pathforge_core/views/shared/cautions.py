@@ -13,7 +13,7 @@ from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.model.settings import describe_repeats, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, join_names, sentences
-from pathforge_core.views.shared import column_mappings
+from pathforge_core.views.shared import readings
 from pathforge_core.views.shared.methods import differ_in
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.workspace.naming import in_common
@@ -27,19 +27,19 @@ _REMARKS_SHOWN = 4
 
 
 def about_selection(request: Request) -> Iterator[Block]:
-    """Yield the selected runs' problems, and a form for any whose columns are unclear."""
+    """Yield the selected runs' problems, and a link to any open question."""
     if (size := len(request.selection.values)) > request.most_selected > 1:
         yield caution(f"Only the first {MOST_SELECTED} of the {size} selected runs are shown.")
     if request.filters[1] and not request.ticked and len(request.selected) == 1:
         yield from _best_of_repeats(request)
     problems = [
         (scored, problem)
-        for scored in column_mappings.without_unclear(request.selected)
+        for scored in readings.without_unclear(request.selected)
         for problem in (*audit(scored, request.k), *scored.summary.problems)
         if problem.severity != "note" or not scored.summary.is_recomputed
     ]
     yield from one_per_kind(problems, len(request.selected))
-    yield from column_mappings.ask_about_unclear(request.selected)
+    yield from readings.ask_about_unclear(request.selected)
 
 
 def _best_of_repeats(request: Request) -> Iterator[Problem]:
@@ -61,7 +61,7 @@ def provenance(request: Request) -> Iterator[Block]:
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
         listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
         yield Text(f"These runs have in common: {listed}.")
-    yield from column_mappings.describe_columns(request.selected)
+    yield from readings.describe_columns(request.selected)
 
 
 def one_per_kind(problems: Iterable[tuple[ScoredRun, Problem]], total: int) -> Iterator[Problem]:

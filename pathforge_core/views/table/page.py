@@ -31,7 +31,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, column_mappings, methods
+from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups, two_by_two
 from pathforge_core.views.table.caption import averaged_over
@@ -51,7 +51,7 @@ def table(request: Request) -> Iterator[Block]:
         summary = table_request.table()
     except InputError:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
-        yield from column_mappings.ask_about_unclear(table_request.scored_runs)
+        yield from readings.ask_about_unclear(table_request.scored_runs)
         yield Row(table_request.option_picks)
         yield from _axes(table_request, None)
         raise
@@ -192,11 +192,15 @@ def _varying_settings(summary: SummaryTable) -> list[str]:
     return list(setting_values([member.scored for member in summary.grid.members()]))
 
 
-def _axes(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
+def axis_row(table_request: TableRequest, summary: SummaryTable | None) -> Row:
     """Offer the axes. Unless the URL sets them, show the inferred ones."""
     chosen = summary.grid.axes if summary else Axes()
     picks = zip(table_request.axis_picks, chosen, strict=True)
-    yield Row([replace(each, placeholder=", ".join(names) or "None") for each, names in picks])
+    return Row([replace(each, placeholder=", ".join(names) or "None") for each, names in picks])
+
+
+def _axes(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
+    yield axis_row(table_request, summary)
     if any(run.is_named_by_path for run in table_request.request.run_set.runs):
         yield Link("files", {}, "See or change how the files and their paths are read")
 

@@ -29,7 +29,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, column_mappings, threshold_text
+from pathforge_core.views.shared import cautions, readings, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
@@ -120,7 +120,7 @@ def unlabelled(request: Request) -> Iterator[Block]:
     yield Text(headline, "answer")
     yield from chosen.problems
     yield from _spread_and_counts(chosen)
-    source = column_mappings.score_source(request.first, request.k)
+    source = readings.score_source(request.first, request.k)
     yield Text(sentences(source, threshold_text.RULE_MEANINGS[chosen.threshold_config.rule]))
     yield Text("You can change them on the Thresholds page.", "hint")
 

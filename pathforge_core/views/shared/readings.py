@@ -1,4 +1,4 @@
-"""Showing how a classifier's columns were interpreted, and asking where that is unclear."""
+"""Saying how files of predictions were read, and what is still to be answered about them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ from pathforge_core.tasks.predictions.run import FileRun
 from pathforge_core.views.blocks.view import Block, Link, Slot, Text, sentences
 from pathforge_core.workspace.scored_run import ScoredRun
 
+TO_THE_QUESTIONS = Link("files", {}, "Answer that on the Files page")
 _MOST_DESCRIBED = 8
 
 
@@ -23,7 +24,7 @@ def describe_columns(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
 def ask_about_unclear(scored_runs: Sequence[ScoredRun]) -> Iterator[Block]:
     if unclear := questions(scored_runs):
         yield from list(unclear.values())[:_MOST_DESCRIBED]
-        yield Link("files", {}, "Answer that on the Files page")
+        yield TO_THE_QUESTIONS
 
 
 def read_as(resolved_columns: ResolvedColumns) -> list[str]:
@@ -48,7 +49,7 @@ def score_source(scored: ScoredRun, k: int) -> str:
 
 
 def questions(scored_runs: Sequence[ScoredRun]) -> dict[FileRun, Problem]:
-    """Return the errors of the unread prediction files that a column mapping could fix."""
+    """Return the errors of the unread prediction files that a rule could fix."""
     return {
         scored.run: error
         for scored in scored_runs

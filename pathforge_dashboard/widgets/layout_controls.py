@@ -1,0 +1,124 @@
+"""The controls of the Files page, each of which writes a rule into the link."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pathforge_core.model.rule import NONE
+from pathforge_core.views.blocks.choices import Changes, Pick
+from pathforge_core.views.blocks.view import Text, sentences
+from pathforge_core.views.files.edits import RESET, Editor
+from pathforge_core.views.files.fields import Field
+from pathforge_core.views.shared.linked_layout import PARAMETER
+from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.inventory import dashboard_text
+from pathforge_dashboard.widgets import controls, edits, text, url
+
+_PATTERN_HELP = (
+    "Each `{name}` is a setting, and `*` is any other text. "
+    "The pattern names the settings of every file that it matches."
+)
+
+
+def question(editor: Editor, finding: str, about: str, fields: Sequence[Field]) -> None:
+    """Ask. Several keys may all be needed, so they take effect together."""
+    key = f"question_{hash((editor.group.paths, finding))}"
+    with st.container(border=True) if len(fields) == 1 else st.form(key):
+        hint = "Choose those that apply." if len(fields) > 1 else ""
+        text.show([Text(finding, "lead"), Text(sentences(f"{about}.", hint))])
+        if len(fields) == 1:
+            _menu(editor, fields[0], key, width=420, placeholder="Choose")
+            return
+        with controls.row():
+            values = {
+                x.key: _selectbox(x, key=f"{key}_{x.key}", placeholder="Choose") for x in fields
+            }
+            is_submitted = st.form_submit_button("Apply", type="primary")
+    if is_submitted and (chosen := {key: x for key, x in values.items() if x is not None}):
+        _apply(editor.with_values(chosen, _linked()))
+
+
+def group(pick: Pick[str], editor: Editor, pattern: str) -> None:
+    if len(pick.options) > 1:
+        url.pick(pick, width="stretch")
+    with st.form("pattern", border=False), controls.row():
+        key = f"pattern_{hash((pick.value, pattern))}"
+        typed = st.text_input("Pattern of the paths", pattern, help=_PATTERN_HELP, key=key)
+        is_submitted = st.form_submit_button("Use pattern")
+    if is_submitted and typed != pattern:
+        _apply(editor.with_values({"match": typed.strip()}, _linked()))
+
+
+def fields(editor: Editor, usual: Sequence[Field], rare: Sequence[Field]) -> None:
+    with controls.row():
+        for field in usual:
+            _menu(editor, field, "key")
+    options = st.expander("Options", key="rule_options", on_change="rerun")
+    if not options.open:
+        return
+    with options:
+        with controls.row():
+            for field in rare:
+                _menu(editor, field, "key")
+        with st.form("rule_text", border=False):
+            key = f"rule_text_{hash(editor.text)}"
+            typed = st.text_area("The rule, with any key", editor.text, "content", key=key)
+            is_submitted = st.form_submit_button("Use rule")
+        if is_submitted and typed != editor.text:
+            _apply(editor.with_text(typed, _linked()))
+
+
+def save(catalog: Catalog) -> None:
+    text.caption(
+        "Changes are kept in the link. To read the files in this way without it, and in commands, "
+        f"save dashboard.yaml in the folder “{catalog.files.folder.name}”. "
+        "It does not hold a choice of rows and columns."
+    )
+    with controls.row():
+        st.download_button(
+            "Download dashboard.yaml",
+            partial(dashboard_text, catalog),
+            "dashboard.yaml",
+            "application/yaml",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        if url.params().keys() & {PARAMETER, "read", "pattern", "rows", "columns", "over"}:
+            st.button("Reset", icon=":material/undo:", on_click=url.update, args=[RESET])
+
+
+def _menu(editor: Editor, field: Field, place: str, **widget: Any) -> None:
+    """Show a menu whose choice takes effect at once."""
+
+    def changes(new: Any) -> Changes:
+        return editor.with_values({field.key: NONE if new == [] else new}, _linked())
+
+    name = f"{place}_{field.key}"
+    state = url.bound(name, field.value, changes, field.options)
+    if isinstance(field.value, list):
+        state |= {"placeholder": "Not set", "select_all": False}
+        st.multiselect(field.title, list(field.options), field.value, **state)
+    else:
+        _selectbox(field, **{"placeholder": "Not set"} | widget | state)
+
+
+def _selectbox(field: Field, **widget: Any) -> Any:
+    return st.selectbox(
+        field.title,
+        list(field.options),
+        edits.position(field.options, field.value),
+        format_func=lambda value: field.options.get(value, value),
+        accept_new_options=field.accepts_new,
+        **widget,
+    )
+
+
+def _linked() -> list[str]:
+    return url.newest().get(PARAMETER, [])
+
+
+def _apply(changes: Changes) -> None:
+    url.update(changes)
+    st.rerun()
