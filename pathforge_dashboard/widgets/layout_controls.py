@@ -24,19 +24,23 @@ _PATTERN_HELP = (
 
 def question(editor: Editor, finding: str, about: str, fields: Sequence[Field]) -> None:
     """Ask. Several keys may all be needed, so they take effect together."""
-    key = f"question_{hash((editor.group.paths, finding))}"
-    with st.container(border=True) if len(fields) == 1 else st.form(key):
-        hint = "Choose those that apply." if len(fields) > 1 else ""
+    key, is_form = f"question_{hash((editor.group.paths, finding))}", len(fields) > 1
+    button = st.form_submit_button if is_form else st.button
+    values = {}
+    with st.form(key) if is_form else st.container(border=True):
+        hint = is_form and "Choose those that apply."
         text.show([Text(finding, "lead"), Text(sentences(f"{about}.", hint))])
-        if len(fields) == 1:
-            _menu(editor, fields[0], key, width=420, placeholder="Choose")
-            return
         with controls.row():
-            values = {
-                x.key: _selectbox(x, key=f"{key}_{x.key}", placeholder="Choose") for x in fields
-            }
-            is_submitted = st.form_submit_button("Apply", type="primary")
-    if is_submitted and (chosen := {key: x for key, x in values.items() if x is not None}):
+            for field in fields:
+                if is_form:
+                    values[field.key] = _selectbox(field, "Choose", key=f"{key}_{field.key}")
+                else:
+                    _menu(editor, field, key, "Choose")
+            is_answered = is_form and button("Apply", type="primary", key=f"apply_{key}")
+            is_dismissed = button("Do not read these files", type="tertiary", key=f"skip_{key}")
+    if is_dismissed:
+        _apply(editor.with_values({"holds": "nothing"}, _linked()))
+    if is_answered and (chosen := {name: x for name, x in values.items() if x is not None}):
         _apply(editor.with_values(chosen, _linked()))
 
 
@@ -54,14 +58,14 @@ def group(pick: Pick[str], editor: Editor, pattern: str) -> None:
 def fields(editor: Editor, usual: Sequence[Field], rare: Sequence[Field]) -> None:
     with controls.row():
         for field in usual:
-            _menu(editor, field, "key")
+            _menu(editor, field)
     options = st.expander("Options", key="rule_options", on_change="rerun")
     if not options.open:
         return
     with options:
         with controls.row():
             for field in rare:
-                _menu(editor, field, "key")
+                _menu(editor, field)
         with st.form("rule_text", border=False):
             key = f"rule_text_{hash(editor.text)}"
             typed = st.text_area("The rule, with any key", editor.text, "content", key=key)
@@ -89,7 +93,7 @@ def save(catalog: Catalog) -> None:
             st.button("Reset", icon=":material/undo:", on_click=url.update, args=[RESET])
 
 
-def _menu(editor: Editor, field: Field, place: str, **widget: Any) -> None:
+def _menu(editor: Editor, field: Field, place: str = "key", placeholder: str = "Not set") -> None:
     """Show a menu whose choice takes effect at once."""
 
     def changes(new: Any) -> Changes:
@@ -98,18 +102,19 @@ def _menu(editor: Editor, field: Field, place: str, **widget: Any) -> None:
     name = f"{place}_{field.key}"
     state = url.bound(name, field.value, changes, field.options)
     if isinstance(field.value, list):
-        state |= {"placeholder": "Not set", "select_all": False}
+        state |= {"placeholder": placeholder, "select_all": False}
         st.multiselect(field.title, list(field.options), field.value, **state)
     else:
-        _selectbox(field, **{"placeholder": "Not set"} | widget | state)
+        _selectbox(field, placeholder, **state)
 
 
-def _selectbox(field: Field, **widget: Any) -> Any:
+def _selectbox(field: Field, placeholder: str, **widget: Any) -> Any:
     return st.selectbox(
         field.title,
         list(field.options),
         edits.position(field.options, field.value),
         format_func=lambda value: field.options.get(value, value),
+        placeholder=placeholder,
         accept_new_options=field.accepts_new,
         **widget,
     )

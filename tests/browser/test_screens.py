@@ -22,6 +22,7 @@ PICTURES = {
     "calibration": ".js-plotly-plot",
     "queries": ".pf-tile img",
     "details": ".pf-grid",
+    "files": ".pf-grid",
     "checks": ".pf-blocks section",
 }
 FAINT_TEXTS = Path(__file__).with_name("contrast.js").read_text()

@@ -12,7 +12,7 @@ from pathforge_core.views.blocks.view import Chart, Link, Table, Text
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import draw, sharing
 from tests.builders import small_project, write_table
-from tests.pages import answer, serve, visit
+from tests.pages import answer, serve, visit, words
 from tests.trees import write_tree
 
 
@@ -62,7 +62,7 @@ def kinds(catalog):
     yield {"task": "classification", "among": ".".join(run.id[-6:] for run in catalog.series)}
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [page for page in PAGES if page != "files"])
 def test_the_report_holds_every_tab_and_with_pseudonyms_no_id(demo, page):
     checked = 0
     for link in kinds(serve(demo).catalog):
@@ -94,6 +94,19 @@ def test_pseudonyms_leave_out_a_tab_that_lists_the_values_of_a_column(tmp_path):
     hidden = section_of(with_pseudonyms)
     assert "SecretA" in section_of(plain)
     assert ("Secret" in hidden, "is left out, as it can show ids" in hidden) == (False, True)
+
+
+def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
+    header = ["id", "surname", "ann", "bob", "call"]
+    rows = [[f"i{at}", f"Secret{at}", "ab"[at % 2], "ab"[at // 30], "ab"[at // 45]] for at in range(60)]
+    serve(write_table(tmp_path / "p.csv", [header, *rows]).parent)
+    rule = '{"match":"p.csv","columns":{"label":"bob","prediction":"call"}}'
+    app, _, (plain, with_pseudonyms) = shown_and_writers("files", files=rule, metric="accuracy")
+    assert "Secret0" in words(app)
+    with patch.object(report, "get_plotlyjs", str):
+        written, hidden = plain().decode(), with_pseudonyms().decode()
+    assert all("Accuracy of 0.750" in each and "The start of" not in each for each in (written, hidden))
+    assert not re.search(r"Secret|\bi\d+\b", hidden)
 
 
 def test_the_report_of_pooled_folds_is_of_the_pooled_folds(tmp_path):

@@ -48,8 +48,9 @@ def files(request: Request) -> Iterator[Block]:
     run_set, catalog = request.run_set, request.run_set.catalog
     groups, is_complete = groups_of(run_set)
     entries, asked = run_set.executor.one(_inventory, catalog), open_questions(groups)
-    yield Text(_headline(catalog, entries, asked, is_complete=is_complete), "answer")
-    yield from () if catalog.runs or asked else catalog.problems[-1:]
+    state = _state(run_set, len(asked), is_complete=is_complete and request.is_complete)
+    yield Text(sentences(_size(catalog, entries), state), "answer")
+    yield from (x for x in catalog.problems if x.severity == "error" and not x.questions)
     for problem, group in list(asked.items())[:_MOST_QUESTIONS]:
         about = f"{count(len(group.paths), 'file')}: {', '.join(some(group.rule.match))}"
         editor = Editor(group, catalog.files.paths)
@@ -69,14 +70,15 @@ def groups_of(run_set: RunSet) -> tuple[list[RuleInUse], bool]:
     read = run_set.executor.one(_rules_in_use, catalog) if catalog.files.layout.rules else []
     # Until one run of each rule has been scored, take the rules alone, which needs no reading.
     groups = rules_in_use(replace(catalog, found=())) if read is None else read
-    # Any other run may raise a question too.
-    errors = readings.questions(run_set.glance)
-    by_path = {catalog.files.path_of(run): error for run, error in errors.items()}
-    return [
-        group._replace(problem=group.problem or next(filter(None, map(by_path.get, paths)), None))
-        for group in groups
-        if (paths := group.paths)
-    ], read is not None
+    failed = (scored for scored in run_set.glance if scored.summary.status == "unreadable")
+    errors = {catalog.files.path_of(x.run): x.summary.problems[-1] for x in failed}
+
+    def with_error(group: RuleInUse) -> RuleInUse:
+        """Any of a group's runs may fail. A question comes before another error."""
+        found = filter(None, (group.problem, *map(errors.get, group.paths)))
+        return group._replace(problem=min(found, key=lambda x: not x.questions, default=None))
+
+    return [with_error(group) for group in groups if group.paths], read is not None
 
 
 def open_questions(groups: Sequence[RuleInUse]) -> dict[Problem, RuleInUse]:
@@ -91,24 +93,25 @@ def open_questions(groups: Sequence[RuleInUse]) -> dict[Problem, RuleInUse]:
     return asked
 
 
-def _headline(
-    catalog: Catalog,
-    entries: Sequence[FileEntry] | None,
-    asked: dict[Problem, RuleInUse],
-    *,
-    is_complete: bool,
-) -> str:
-    questions = f"{count(len(asked), 'question')} {'is' if len(asked) == 1 else 'are'} open."
-    questions = questions if asked else "No question is open." if is_complete else ""
+def _size(catalog: Catalog, entries: Sequence[FileEntry] | None) -> str:
     if entries is None:
-        return sentences("The files are being listed.", questions)
+        return "The files are being listed."
     used = len({entry.file for entry in entries if entry.runs})
     others = len({entry.file for entry in entries}) - used
-    runs = count(len(catalog.found) - len(catalog.derived_runs), "run")
     if not used:
-        return sentences(f"No run has been made of the {count(others, 'file')} here.", questions)
+        return f"No run has been made of the {count(others, 'file')} here."
+    runs = count(len(catalog.found) - len(catalog.derived_runs), "run")
     rest = f", and {others:,} make{'s' * (others == 1)} none" if others else ""
-    return sentences(f"{count(used, 'file')} make{'s' * (used == 1)} {runs}{rest}.", questions)
+    return f"{count(used, 'file')} make{'s' * (used == 1)} {runs}{rest}."
+
+
+def _state(run_set: RunSet, questions: int, *, is_complete: bool) -> str:
+    failed = sum(x.summary.status == "unreadable" for x in readings.without_unclear(run_set.glance))
+    return sentences(
+        failed and f"{count(failed, 'run')} cannot be read.",
+        questions and f"{count(questions, 'question')} {'is' if questions == 1 else 'are'} open.",
+        is_complete and not (failed or questions) and "No question is open.",
+    )
 
 
 def _group(request: Request, groups: Sequence[RuleInUse]) -> Iterator[Block]:
@@ -136,7 +139,7 @@ def _group(request: Request, groups: Sequence[RuleInUse]) -> Iterator[Block]:
 def _title(group: RuleInUse) -> str:
     rule, problem = group.rule, group.problem
     holds = "not read" if rule.holds == "nothing" else rule.task or rule.holds
-    state = "open question" if problem and problem.questions else holds
+    state = ("open question" if problem.questions else "error") if problem else holds
     patterns = rule.match[0] + ", ..." * (len(rule.match) > 1)
     return " · ".join(filter(None, (patterns, count(len(group.paths), "file"), state)))
 
