@@ -98,14 +98,18 @@ def test_pseudonyms_leave_out_a_tab_that_lists_the_values_of_a_column(tmp_path):
 
 def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
     header = ["id", "surname", "ann", "bob", "call"]
-    rows = [[f"i{at}", f"Secret{at}", "ab"[at % 2], "ab"[at // 30], "ab"[at // 45]] for at in range(60)]
+    rows = [
+        [f"i{at}", f"Secret{at}", "ab"[at % 2], "ab"[at // 30], "ab"[at // 45]] for at in range(60)
+    ]
     serve(write_table(tmp_path / "p.csv", [header, *rows]).parent)
     rule = '{"match":"p.csv","columns":{"label":"bob","prediction":"call"}}'
     app, _, (plain, with_pseudonyms) = shown_and_writers("files", files=rule, metric="accuracy")
     assert "Secret0" in words(app)
     with patch.object(report, "get_plotlyjs", str):
         written, hidden = plain().decode(), with_pseudonyms().decode()
-    assert all("Accuracy of 0.750" in each and "The start of" not in each for each in (written, hidden))
+    assert all(
+        "Accuracy of 0.750" in each and "The start of" not in each for each in (written, hidden)
+    )
     assert not re.search(r"Secret|\bi\d+\b", hidden)
 
 
