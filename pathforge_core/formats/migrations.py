@@ -51,7 +51,7 @@ def rules_of_old_link(
     rules = []
     for target in filter(keys.__contains__, targets):
         rule, place = rule_from(keys[target], []), targets[target]
-        runs = (*map(rule.over, place.runs[:1]), *place.runs[1:])
+        runs = tuple(rule.over(run) if run == place.runs[0] else run for run in place.runs[1:])
         rules.append(replace(place, runs=runs) if runs else rule.over(place))
     return rules, rejected
 
