@@ -16,13 +16,20 @@ def answer(page, choices):
     idle(page)
 
 
+def answer_both(page):
+    page.get_by_role("combobox", name="True label").first.click()
+    page.get_by_role("option", name="bob").click()
+    expect(page.get_by_text("which column is the prediction").first).to_be_visible()
+    answer(page, {"Prediction": "call"})
+
+
 def test_an_answer_needs_no_restart_and_its_link_shows_the_same(tmp_path, fresh_page):
     save(tmp_path / "a.csv", UNCLEAR)
     with served(tmp_path) as server:
         page = fresh_page(f"{server.url}/?metric=accuracy")
         expect(page.get_by_text("It is unclear which column is the true label")).to_be_visible()
         page.get_by_role("link", name="Answer that on the Files page").click()
-        answer(page, {"True label": "bob", "Prediction": "call"})
+        answer_both(page)
         expect(page.get_by_text("No question is open.")).to_be_visible()
         go(page, "Runs")
         expect(page.get_by_text(f"Accuracy of {ACCURACY:.3f}")).to_be_visible()
@@ -41,7 +48,7 @@ def test_a_folder_opens_on_its_question_and_one_answer_serves_all_files(tmp_path
         expect(page.get_by_text("3 files make 3 runs. 1 question is open.")).to_be_visible()
         go(page, "Runs")
         go(page, "Files")
-        answer(page, {"True label": "bob", "Prediction": "call"})
+        answer_both(page)
         go(page, "Table")
         choose(page, "Metric", "Accuracy")
         expect(page.get_by_role("button", name=f"{ACCURACY:.3f}")).to_have_count(3)

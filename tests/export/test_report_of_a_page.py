@@ -99,7 +99,8 @@ def test_pseudonyms_leave_out_a_tab_that_lists_the_values_of_a_column(tmp_path):
 def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
     header = ["id", "surname", "ann", "bob", "call"]
     rows = [
-        [f"i{at}", f"Secret{at}", "ab"[at % 2], "ab"[at // 30], "ab"[at // 45]] for at in range(60)
+        [f"case{at}", f"Secret{at}", "ab"[at % 2], "ab"[at // 30], "ab"[at // 45]]
+        for at in range(60)
     ]
     serve(write_table(tmp_path / "p.csv", [header, *rows]).parent)
     rule = '{"match":"p.csv","columns":{"label":"bob","prediction":"call"}}'
@@ -110,7 +111,7 @@ def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
     assert all(
         "Accuracy of 0.750" in each and "The start of" not in each for each in (written, hidden)
     )
-    assert not re.search(r"Secret|\bi\d+\b", hidden)
+    assert not re.search(r"Secret|case\d", hidden)
 
 
 def test_the_report_of_pooled_folds_is_of_the_pooled_folds(tmp_path):

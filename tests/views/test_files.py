@@ -81,11 +81,10 @@ def test_an_answer_is_for_its_files_and_the_link_keeps_it(folder):
     app = visit("files", metric="accuracy")
     assert answer(app) == "2 files make 2 runs. 1 question is open."
     assert "bob" in words(app)
-    for label, column in {"True label": "bob", "Prediction": "call"}.items():
-        assert labelled(app.selectbox, label).value is None
-        labelled(app.selectbox, label).select(column)
+    assert labelled(app.selectbox, "True label").value is None
+    labelled(choose(app, "True label", "bob").selectbox, "Prediction").select("call")
     press(app, "Apply")
-    assert rules(app) == [{"match": "*/a.csv", "columns": {"label": "bob", "prediction": "call"}}]
+    assert rules(app) == [{"match": "*/*.csv", "columns": {"label": "bob", "prediction": "call"}}]
     assert answer(app) == "2 files make 2 runs. No question is open."
     first_rows = next(table for table in tables(app) if "True label" in table)
     assert first_rows["True label"].tolist() == ["bob", *WORDS.truth[:4]]
@@ -137,7 +136,12 @@ def test_an_edit_spares_other_groups_replaces_the_last_and_clears_what_is_stale(
     choose(choose(app, "Patient", "id"), "True label", "true_label")
     assert [rule["columns"] for rule in rules(app)] == [{"label": "true_label", "patient": "id"}]
     assert "metric" not in choose(app, "Task", "regression").query_params
-    assert "5 runs cannot be read" in answer(visit("files", files=link(app), task="regression"))
+
+
+def test_a_group_that_cannot_be_read_says_why(study):
+    app = visit("files", files='{"match":"cnn/*","columns":{"label":"gone"}}')
+    assert answer(app) == "6 files make 6 runs. 2 runs cannot be read."
+    assert "There is no column 'gone'" in words(app)
 
 
 def test_a_pattern_names_the_settings_and_survives_other_edits(study):

@@ -69,7 +69,7 @@ def test_without_annotations_saved_values_and_hit_lists_show(tmp_path):
     cli("metrics", tmp_path, "--write")
     (tmp_path / "annotations.csv").unlink()
     serve(tmp_path)
-    assert all("--annotations" in words(app) for _, app in walk())
+    assert all("--annotations" in words(app) for page, app in walk() if page != "files")
     assert tables(visit())[0]["macro Precision@5"].notna().all()
     assert len(tables(visit("labels", view="table"))[0]) == 3
     assert "rank 5, score 0.5" in words(visit("queries"))

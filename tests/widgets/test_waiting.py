@@ -10,7 +10,7 @@ from pathforge_core.runtime.background import Background
 from pathforge_core.workspace import run_set
 from tests.builders import write_classifier
 from tests.pages import answer, opened, serve, settled, tables, visit, words
-from tests.tasks.classification.test_folders import UNCLEAR, save
+from tests.tasks.classification.test_folders import CLEAR, UNCLEAR, save
 from tests.trees import write_tree
 from tests.widgets.test_url import menu
 
@@ -68,14 +68,14 @@ def test_a_change_of_k_has_its_intervals_after_one_script_run(demo, monkeypatch)
     assert tables(app)[0].filter(like="95%").squeeze().str.contains(r"\d").all()
 
 
-def test_the_form_stays_with_its_file_until_that_is_clear(tmp_path, hold):
+def test_files_stays_with_its_group_while_that_is_read_again(tmp_path, hold):
     for name in "abc":
-        save(tmp_path / f"{name}.csv", UNCLEAR)
+        save(tmp_path / f"{name}.csv", UNCLEAR | {f"note_{name}": 1})
+    save(tmp_path / "c.csv", CLEAR | {"bob": UNCLEAR["bob"]})
     last = serve(tmp_path).catalog.runs[-1]
-    menu(app := visit(), "3 files are unclear").select(last.id)
-    menu(settled(app), "Confidence").select("p")
-    next(button for button in app.button if button.label == "Apply").click()
+    menu(app := visit("files"), "Group of files").select("c.csv")
+    [box for box in settled(app).selectbox if box.label == "True label"][-1].select("bob")
     release = hold(lambda run: run.id == last.id)
-    assert "It is unclear" not in words(app.run())
+    assert menu(app.run(), "Group of files").value == "c.csv"
     release.set()
-    assert "c.csv: It is unclear" in words(settled(app))
+    assert "The start of c.csv" in words(settled(app))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import pandas as pd
 
@@ -58,7 +59,7 @@ def files(request: Request) -> Iterator[Block]:
     if len(asked) > _MOST_QUESTIONS:
         yield Text("The other questions will appear as these are answered.")
     yield from _group(request, groups) if groups else ()
-    yield Text(_without_rules(catalog))
+    yield from _without_rules(run_set)
     yield from _table(request) if readings.without_unclear(run_set.glance) else ()
     yield from _other_files(entries or ())
     yield Slot("save", (catalog,))
@@ -164,14 +165,17 @@ def _first_rows(run_set: RunSet, path: str, rule: Rule) -> FirstRows | None:
     return run_set.executor.one(first_rows, found[0], rule) or FirstRows({})
 
 
-def _without_rules(catalog: Catalog) -> str:
+def _without_rules(run_set: RunSet) -> Iterator[Block]:
+    catalog = run_set.catalog
     ruled = {file.path for file in catalog.files.files}
-    runs = (run for run in catalog.found if catalog.files.path_of(run) not in ruled)
-    tasks = Counter(run.task for run in runs if not run.identity.derived_from)
-    kinds = [f"{size:,} under {task.title}" for task, size in tasks.items()]
-    if not kinds:
-        return ""
-    return f"Runs that are read as their tool wrote them need no rule: {join_names(kinds)}."
+    runs = {run.id: run for run in catalog.runs if catalog.files.path_of(run) not in ruled}
+    tasks = Counter(run.task for run in runs.values())
+    if kinds := [f"{size:,} under {task.title}" for task, size in tasks.items()]:
+        yield Text(
+            f"Runs that are read as their tool wrote them need no rule: {join_names(kinds)}."
+        )
+    failed = (x for x in run_set.glance if x.id in runs and x.summary.status == "unreadable")
+    yield from (scored.summary.problems[-1] for scored in islice(failed, _MOST_ROWS))
 
 
 def _table(request: Request) -> Iterator[Block]:
