@@ -258,12 +258,12 @@ def _without_non_classes(
         extras = [column for column in extras if _could_score(column)]
     span = range(matched[0].position, matched[-1].position + 1)
     if (kept := _extras_summing_to_one(matched, extras, span)) is None:
-        # Logits have no fixed sum to show what is a class. Names such as logit_norm say what is not.
+        # Logits have no fixed sum to show what is a class. A name like logit_norm says what is not.
         outside = [column for column in extras if column.position not in span]
         derived = [column for column in outside if _is_derived(score_set.classes[column])]
         if score_set.affixes == _NO_AFFIXES and outside:
             raise ask(
-                f"It is unclear whether these columns score classes too: {listed(names_of(outside))}",
+                f"It is unclear whether these score classes too: {listed(names_of(outside))}",
                 "Name every class's column with --score-column.",
                 scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],
             )

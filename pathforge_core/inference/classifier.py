@@ -337,9 +337,8 @@ def _check_not_swapped(
             elif truth.position == score.position - 1 and truth.truth_name == TruthName.LABEL:
                 alternatives += [c for c in agreeing if not single_score.high_score_label(score, c)]
     if alternatives:
-        raise ambiguous(
-            "the true label", names_of(dict.fromkeys([truth, *alternatives])), "--label-column"
-        )
+        names = names_of(dict.fromkeys([truth, *alternatives]))
+        raise ambiguous("the true label", names, "label")
 
 
 def _classes(truth: Column | None, prediction: Column | None) -> list[str]:

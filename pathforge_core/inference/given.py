@@ -77,7 +77,8 @@ class Given:
                 if role not in SURVIVAL_ROLES or preview.holds_values
             ]
             if missed and not (preview.is_summary or preview.other_content):
-                cause = f"The file lacks {', '.join(missed)}, so the option that names it is not applied"
+                names = ", ".join(missed)
+                cause = f"The file lacks {names}, so the option that names it is not applied"
                 self.problems.append(warn(cause, "Check how it was read.", file=file.files.path))
         return rules
 

@@ -78,7 +78,7 @@ def _split_of(path: Path) -> str | None:
 
 
 def _of_grid(table: Table, rule: Rule) -> Rule:
-    """The columns without fractions name the rows. If those are data sets, the others are methods."""
+    """Columns without fractions name the rows. If those are data sets, the others are methods."""
     columns = [column for column in Columns.of(table).all if column.reference not in rule.ignore]
     rows = list(takewhile(lambda column: not column.has_fractions, columns))
     are_folds = all(NUMBERED_FOLD.fullmatch(column.name) for column in columns[len(rows) :])
@@ -98,8 +98,9 @@ def _of_grid(table: Table, rule: Rule) -> Rule:
     cohorts = rule.cohorts or _cohorts(split_by)
     across = across or (METHOD if cohorts else COHORT) * bool(split_by)
     unknown = {"metric": "which metric its cells hold", "across": "what its columns are"}
+    unsaid = " or ".join(unknown[key] for key in questions)
     question = ask(
-        f"This is a grid of results, but nothing says {' or '.join(map(unknown.__getitem__, questions))}",
+        f"This is a grid of results, but nothing says {unsaid}",
         f"State {' and '.join(questions)} in the layout.",
         found=(),
         **questions,

@@ -45,7 +45,7 @@ def is_summary(given: Columns) -> bool:
 
 
 def is_grid(columns: Sequence[Column], file_name: str) -> bool:
-    """Return whether a table names methods or data sets in its rows, and else holds only results."""
+    """Return whether a table's rows name methods or data sets, and it else holds only results."""
     rows = list(takewhile(lambda column: not column.has_fractions, columns))
     cells = columns[len(rows) :]
     if not rows or len(cells) < 2 or not columns[0].table.has_header or rows[0].is_numeric:

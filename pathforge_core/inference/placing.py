@@ -87,7 +87,7 @@ def _place(path: str, rule: Rule, inferred: FromPath, given: Given) -> Inferred:
 
 
 def _saved_runs(search: Search, rules: Mapping[LayoutFile, Rule]) -> dict[LayoutFile, list[Run]]:
-    """Make the runs of the summaries. One in a folder such as ``mean`` sums up the folds beside it."""
+    """Make the summaries' runs. One in a folder such as ``mean`` sums up the folds beside it."""
     read = {f: x for f, x in rules.items() if x.holds == "metrics" and not (x.verifies or x.error)}
     with_folds = {f for f, rule in read.items() if has_folds(f, rows_in(f.files.data[0], rule))}
     runs: dict[LayoutFile, list[Run]] = {}

@@ -98,7 +98,7 @@ def recognised(columns: Columns, rule: Rule) -> tuple[TaskName, Match]:
 
 
 def _groups(columns: Columns, rule: Rule, part: dict[str, str]) -> list[Rule]:
-    """Return what each run adds to the rule. The user's ``runs`` choose among those, or add more."""
+    """Return what each run adds to the rule. The user's ``runs`` choose among those, or add."""
     members = presets.slideflow_members([column.name for column in columns.all])
     hidden = Rule(ignore=tuple(name for name in members if name not in rule.named(*OUTPUT_ROLES)))
     rule = hidden.over(rule)

@@ -73,7 +73,7 @@ def _targets(columns: Sequence[Column], rule: Rule) -> list[Rule]:
         replace(
             _rule_for(truth, [column for column in own if column in outputs[truth]], rule),
             settings=((TARGET, _title(truth.name)), *settings),
-            ignore=tuple(names_of(without(everything, [truth, *own]))),
+            ignore=tuple(names_of(without(everything, [truth, *without(own, targets)]))),
         )
         for truth in targets
         for settings, own in _by_model(truth, owned[truth])

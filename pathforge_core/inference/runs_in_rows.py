@@ -96,7 +96,8 @@ def _settings(
         size = len(columns[0].texts) * _MIN_COVERAGE
         chosen = chosen or (_with_equal_labels(truth, options) if truth else [])
         has_ids = any(not column.is_numeric and len(column.labels) > size for column in columns)
-        always = always if has_ids else named_runs
+        numbered = [column for column in plain if _numbers_runs(column, columns)]
+        always = always if has_ids else [*named_runs, *numbered]
     if not (sample and sample.key in v.DESCRIPTIVE and sample.key not in _ROW_NUMBERS):
         recurring = _under_which_rows_recur(columns, plain)
         always += [*recurring, *(c for c in plain if recurring and c.words & v.TASK_WORDS)]
@@ -137,6 +138,7 @@ def _under_which_ids_recur(
         return chosen
     # The ids repeat for another reason too, as a slide's tiles do.
     is_run = [c for c in named if c in crossed or not c.is_numeric]
+    is_run += [c for c in crossed if keeps_labels and _repeats_every_row(c, sample)]
     return _adding_runs([c for c in varying if c in is_run or (is_reliable and c in crossed)], [])
 
 
@@ -205,6 +207,21 @@ def _covers_the_samples(column: Column, sample: Column) -> bool:
     return bool(
         sizes[sizes > 1].min(initial=len(sample.codes)) >= (sample.codes.max() + 1) * _MIN_COVERAGE
     )
+
+
+def _repeats_every_row(column: Column, sample: Column) -> bool:
+    """Return whether each sample has as many rows under one value of a column as under any."""
+    counts = np.zeros((sample.codes.max() + 1, column.codes.max() + 1), int)
+    np.add.at(counts, (sample.codes, column.codes), 1)
+    return not np.ptp(counts, axis=1).any()
+
+
+def _numbers_runs(column: Column, columns: Sequence[Column]) -> bool:
+    """``seed`` or ``model_id`` does, but not the ``epoch`` that was kept for each fold."""
+    is_named = column.words & v.RUN_WORDS and column.words <= v.RUN_WORDS | v.ID_WORDS
+    if not is_named or np.bincount(column.codes).min() < MIN_EVIDENCE_ROWS:
+        return False
+    return not any(is_fixed_by(column.codes, fold.codes) for fold in candidates("fold", columns))
 
 
 def _adding_runs(columns: Sequence[Column], chosen: Sequence[Column]) -> list[Column]:

@@ -122,7 +122,7 @@ def with_labels(search: Search, files: RunFiles, rule: Rule) -> RunFiles:
 
 
 def with_settings(run: Run, from_path: Mapping[str, str]) -> Run:
-    """Add the settings that the layout gives a run's file. Folds and seeds come after the others."""
+    """Add the settings that the layout gives a run's file. Folds and seeds come last."""
     if not from_path:
         return run
     ordered = sorted(named_apart(from_path).items(), key=lambda pair: is_repeat(*pair))

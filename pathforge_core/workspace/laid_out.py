@@ -82,7 +82,7 @@ class LaidOutFiles:
                 yield note(cause, problem.remedy, found=paths)
 
     def lacking(self, runs: Iterable[Run]) -> dict[str, str]:
-        """Return the files that may hold results and that no table of ``runs`` can have, with why."""
+        """Return the files that may hold results but that a table of ``runs`` lacks, with why."""
         has_runs, reasons = set(map(self.path_of, runs)), {}
         for path, (rule, *_) in self.rules.items():
             is_open = rule.holds is None or (rule.holds == "metrics" and rule.error)

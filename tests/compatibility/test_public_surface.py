@@ -23,7 +23,8 @@ SIGNATURES = {
     "open_project": "path * config annotations label_column score_columns scores positive_class "
     "class_names prediction_column confidence_column ignore_label decision pattern "
     "thresholds raw_dir class_map class_column group_column level reduce combine_folds "
-    "task time_column event_column censored_column risk_column higher_is_longer",
+    "task time_column event_column censored_column risk_column higher_is_longer "
+    "id_column patient_column split_column fold_column",
     "Project.slice": "self values",
     "Project.runs": "self",
     "Project.table": "self metric * average",
@@ -58,7 +59,7 @@ READING = (
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
     "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column "
     "--level --reduce --combine-folds --task --time-column --event-column --censored-column "
-    "--risk-column --higher-is-longer"
+    "--risk-column --higher-is-longer --id-column --patient-column --split-column --fold-column"
 )
 SHAPING = (
     "-m --metric --rows --columns --over --average --slice --operating-point --fit-on --reference "
@@ -68,6 +69,7 @@ PRINTING, PICKING = "--format -o --output", "-m --metric --average --run --basel
 FLAGS = {
     "serve": f"{READING} --port --no-browser --share --host --token --base-path --public-url "
     "--no-token",
+    "layout": f"{READING} {PRINTING}",
     "runs": f"{READING} {PRINTING}",
     "table": f"{READING} {PRINTING} {SHAPING}",
     "metrics": f"{READING} {PRINTING} -m --metric --write --overwrite --scheduler",
@@ -81,6 +83,7 @@ FLAGS = {
     "demo": "",
 }
 JSON_KEYS = {
+    "layout": "file sheet holds runs reason",
     "runs": "run path name task status settings objective value higher_is_better rank saved "
     "experiment group error",
     "table -m auroc": "row column metric runs n samples mean sd low high best tied_with_best "
@@ -145,7 +148,7 @@ def test_json_keys(demo, command):
 def test_page_paths_and_metric_names():
     pages = (
         "runs table compare labels confusion survival residuals thresholds calibration counts "
-        "queries details checks"
+        "queries details files checks"
     )
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {

@@ -49,6 +49,7 @@ def test_a_table_is_read_or_refused(
     assert [problem for problem in problems if "error of its own" in str(problem)] == []
     for run in catalog.runs:
         if run.summarize().is_recomputed and run.task.has_classes:
-            assert 0 < len((evaluation := run.load()).samples) <= size + 1
+            evaluation = run.load()
+            assert 0 < len(evaluation.samples) <= size + 1
             confidence = evaluation.predictions.decisions.confidence
             assert np.isnan(confidence).all() or (abs(confidence - 0.5) <= 0.5).all()

@@ -111,7 +111,7 @@ def test_one_blank_value_does_not_change_the_default_metric(tmp_path, first, met
     assert "fold 0" in cli("table", tmp_path).stderr
 
 
-def test_an_exported_ranking_of_one_run_is_passed_over(tmp_path):
+def test_an_exported_ranking_of_one_run_is_no_run(tmp_path):
     ROWS.to_csv(tmp_path / "p.csv", index=False)
     cli("runs", tmp_path, "-o", tmp_path / "out.csv")
-    assert "no per-sample predictions" in cli("runs", tmp_path).stderr
+    assert [run["path"] for run in cli_json("runs", tmp_path)] == ["p.csv"]

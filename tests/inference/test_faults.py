@@ -1,4 +1,4 @@
-"""Inputs that release 6c5c806 read wrongly or refused, against the right values that they come with."""
+"""Inputs that release 6c5c806 read wrongly or refused, against their right values."""
 
 import json
 import shutil

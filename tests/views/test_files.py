@@ -1,11 +1,11 @@
 """The Files page, and the rules that it puts in a link."""
 
-import json
 import threading
 from unittest.mock import MagicMock, patch
 
 import numpy as np
 import pytest
+import yaml
 
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.files import page
@@ -59,7 +59,7 @@ def link(app):
 
 
 def rules(app):
-    return list(map(json.loads, link(app)))
+    return list(map(yaml.safe_load, link(app)))
 
 
 def downloaded(**params):

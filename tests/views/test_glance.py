@@ -48,7 +48,7 @@ def test_the_link_sorts_the_ranking(tmp_path, order, falls):
 def test_pages_that_do_not_apply_leave_the_menu_and_say_why(tmp_path):
     write_table(tmp_path / "p.csv", [["id", "prob_a", "prob_b"], ["x", 0.2, 0.8], ["y", 0.7, 0.3]])
     serve(tmp_path)
-    assert menu(visit()) == ["Runs", "Samples", "Thresholds", "Details", "Checks"]
+    assert menu(visit()) == ["Runs", "Samples", "Thresholds", "Details", "Files", "Checks"]
     assert "no true labels" in words(visit("confusion"))
 
 

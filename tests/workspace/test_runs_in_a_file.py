@@ -316,3 +316,27 @@ def test_training_rows_under_dataset_make_no_runs_in_a_table_without_ids(tmp_pat
     assert values == pytest.approx(
         {(("window", str(at)),): mae(run[run["dataset"] == "test"]) for at, run in runs.items()}
     )
+
+
+@pytest.mark.parametrize("name", ["seed", "model", "encoder_id"])
+def test_numbered_runs_without_ids_are_not_pooled(tmp_path, name):
+    rows = trees.cohort("c", 60, 1)[["label"]]
+    parts = [trees.predicted(rows, x, x).sample(frac=1, random_state=x) for x in (1, 2, 4)]
+    trees.save(tmp_path / "p.csv", pd.concat(x.assign(**{name: at}) for at, x in enumerate(parts)))
+    values = [run.value("auroc") for run in open_project(tmp_path)]
+    assert sorted(values) == pytest.approx(sorted(map(trees.auroc, parts)))
+
+
+def test_a_column_that_repeats_all_of_a_patients_rows_makes_runs(tmp_path):
+    rows = trees.cohort("c", 120, 3)[["patient", "label"]]
+    parts = {mtry: trees.predicted(rows, mtry, mtry).assign(mtry=mtry) for mtry in (2, 4)}
+    trees.save(tmp_path / "p.csv", pd.concat(parts.values()))
+    values = {int(run.settings["mtry"]): run.value("auroc") for run in open_project(tmp_path)}
+    assert values == pytest.approx({mtry: trees.auroc(part) for mtry, part in parts.items()})
+
+
+def test_a_label_that_follows_the_score_is_asked_about(tmp_path):
+    rows = trees.predicted(trees.cohort("c", 60, 1), 1.5, 0)
+    table = {"label": (rows["prob_1"] > 0.5) * 1, "score": rows["prob_1"], "class": rows["label"]}
+    trees.save(tmp_path / "p.csv", pd.DataFrame(table))
+    assert "label:  # " in cli("layout", tmp_path).stdout

@@ -11,7 +11,7 @@ from pathforge_core.model.text import folded
 
 
 def with_row_keys(raw: RawPredictions, rule: Rule) -> RawPredictions:
-    """Add the column ``ROW_KEY``, from the ids or else the rule's ``keys``, unless each row has an id.
+    """Add the column ``ROW_KEY``, from the ids or the rule's ``keys``, unless each row has an id.
 
     Rows that are equal in those columns and in their label are numbered in the file's order,
     unless a rerun has repeated them.

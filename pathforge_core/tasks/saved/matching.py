@@ -22,7 +22,7 @@ _MAX_PAIRS = 200_000
 def with_saved_results(
     summaries: Mapping[Stamped, SavedRows], runs: Sequence[FileRun]
 ) -> tuple[dict[str, FileRun], set[Stamped], list[Problem]]:
-    """Give each run the rows that are about it and no other, of the summaries in or above its folder.
+    """Give each run the rows that are about it alone, of the summaries in or above its folder.
 
     Return the changed runs by id, the summaries that were used, and a warning for the folds that
     have no predictions.
