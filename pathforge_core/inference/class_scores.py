@@ -82,11 +82,14 @@ def class_scores(given: Columns) -> list[ClassScores]:
     if matches := _by_labels(by_affixes, known, labelled):
         return matches
     others = (c for c in without(given.free, labelled) if c.could_label and c.repeats)
-    for column in islice(others, _MAX_LABEL_CANDIDATES):
-        matches = _by_labels(by_affixes, Vocabulary(column.labels), [column])
-        if matches := [
-            each for each in matches if each.is_named_after(column) or column.has_text_labels
-        ]:
+    for column in islice((c for c in others if not c.has_fractions), _MAX_LABEL_CANDIDATES):
+        # Numbers occur in any name, so they count only in names that begin with their column's.
+        possible = {
+            affixes: members
+            for affixes, members in by_affixes.items()
+            if column.has_text_labels or ClassScores(affixes, members).is_named_after(column)
+        }
+        if matches := _by_labels(possible, Vocabulary(column.labels), [column]):
             return matches
     return _by_names(by_affixes, numeric)
 

@@ -211,6 +211,8 @@ def _choose_score_set(
         score_sets = [
             score_set for score_set in score_sets if evidence.renaming(score_set.top, codes)
         ] or score_sets
+    if any(score_set.is_distribution for score_set in score_sets):
+        score_sets = [x for x in score_sets if x.is_distribution or not _lies_within_0_and_1(x)]
     # Prefer logits, which carry the same information as probabilities without rounding loss.
     first = min(score_sets, key=lambda score_set: v.kind_named(score_set.title) != "logits")
     if any(_conflicts_with(first, other) for other in score_sets if other is not first):
@@ -221,6 +223,10 @@ def _choose_score_set(
             scores=(tuple(names_of(each.classes)) for each in score_sets),
         )
     return first
+
+
+def _lies_within_0_and_1(scores: ClassScores) -> bool:
+    return all(evidence.is_probability(column.sample) for column in scores.classes)
 
 
 def _conflicts_with(first: ClassScores, other: ClassScores) -> bool:

@@ -93,9 +93,10 @@ def by_content(
         return replace(PREDICTIONS, reason="" if file.is_path else preview.other_content)
     if preview.names_predictions:
         return passed_over("a table with a score that may be no model's", _TO_READ)
-    return passed_over(
-        preview.other_content or NO_PREDICTIONS, _TO_READ * (not preview.other_content)
-    )
+    if preview.other_content or is_organised or not preview.header:
+        return passed_over(preview.other_content or NO_PREDICTIONS, _TO_READ)
+    content = "a table that may hold predictions, under names that do not say so"
+    return passed_over(content, _TO_READ, may_be_results=True)
 
 
 def _is_clearly_a_run(path: Path, preview: FilePreview) -> bool:

@@ -150,7 +150,8 @@ def _could_be_truth(column: Column, predictions: Sequence[Categories]) -> bool:
     Class names are evidence enough. Numbers such as 0 and 1 occur in any column, so they must
     also agree with the predictions beyond chance.
     """
-    if column.words & (v.DERIVED_WORDS | v.SCORE_WORDS) or len(column.labels) < 2:
+    is_measured = column.has_fractions and column.truth_name == TruthName.NONE
+    if is_measured or column.words & (v.DERIVED_WORDS | v.SCORE_WORDS) or len(column.labels) < 2:
         return False
     is_evident = column.has_text_labels or column.truth_name == TruthName.HINT
     return any(

@@ -1,7 +1,8 @@
 """Recognising a fold's number after any word, as in ``_cross0``, from the files' samples."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
 from typing import Literal
 
@@ -26,6 +27,9 @@ _MAX_SIZE_RATIO = 1.5
 _MAX_OVERLAP = 0.6
 #: How many files of a series are opened, and how large they may be.
 _PROBED_FILES, PROBE_BYTES = 5, 2**22
+_PROBED_SERIES = 12
+#: Under this p-value, files have classes in shares too different for draws from one set of samples.
+_UNLIKE_SHARES = 1e-4
 
 #: Runs that differ only in one number, by that number.
 _Series = dict[int, Run]
@@ -45,7 +49,7 @@ def fold_marks(runs: Sequence[Run]) -> tuple[list[re.Pattern[str]], list[re.Patt
                 rest = re.sub(rf"(?<![A-Za-z0-9]){word}{number}(?![0-9])", "\0", run.path)
                 key = rest, tuple(run.settings.items())
                 by_word.setdefault(word, {}).setdefault(key, {})[int(number)] = run
-    verdicts = {word: _verdict(word, max(each.values(), key=len)) for word, each in by_word.items()}
+    verdicts = {word: _best_verdict(word, each.values()) for word, each in by_word.items()}
     # A word such as "cross" goes with its number. Where each method has its own word, it stays.
     named = [word for word in verdicts if verdicts[word] != "no folds" and _bare(word)]
     marks = {
@@ -65,6 +69,16 @@ def _mark(word: str, *, keeps_word: bool) -> re.Pattern[str]:
     return re.compile(rf"{start}(?P<{FOLD}>[0-9]{{1,3}})(?![0-9A-Za-z]|\.[0-9])")
 
 
+def _best_verdict(word: str, all_series: Iterable[_Series]) -> _Verdict:
+    """One series shows folds for all. An external cohort's, say, has the same samples in each."""
+    verdicts = set[_Verdict]()
+    for series in sorted(all_series, key=len, reverse=True)[:_PROBED_SERIES]:
+        if (verdict := _verdict(word, series)) == "folds":
+            return verdict
+        verdicts.add(verdict)
+    return "unclear" if "unclear" in verdicts else "no folds"
+
+
 def _verdict(word: str, series: _Series) -> _Verdict:
     bare, first = _bare(word), min(series)
     counts_up = first in (0, 1) and max(series) - first + 1 <= 1.25 * len(series)
@@ -81,8 +95,22 @@ def _verdict(word: str, series: _Series) -> _Verdict:
         return "no folds"
     # People number cohorts from 1. A program counts from 0, and makes folds of one size.
     is_programmed = first == 0 and (bare in v.SPLIT_WORDS or max(sizes) - min(sizes) <= 1)
-    is_proven = is_programmed or bare in v.FOLD_WORDS | _FILE_WORDS or _are_from_one_pool(samples)
-    return "folds" if is_proven else "unclear"
+    is_likely = (is_programmed or bare in _FILE_WORDS) and _have_like_shares(read)
+    return (
+        "folds" if bare in v.FOLD_WORDS or is_likely or _are_from_one_pool(samples) else "unclear"
+    )
+
+
+def _have_like_shares(files: Sequence[Mapping[str, str]]) -> bool:
+    """Test whether the classes are as common in each file. Measured values always pass."""
+    from scipy.stats import chi2_contingency
+
+    counts = [Counter(labels.values()) for labels in files]
+    classes = set().union(*counts)
+    if len(classes) > min(map(len, files)) / 5:
+        return True
+    table = [[own[name] for name in classes] for own in counts]
+    return bool(chi2_contingency(table).pvalue > _UNLIKE_SHARES)
 
 
 def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
@@ -92,14 +120,15 @@ def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
     return changes > 3 * len(samples)
 
 
-def _samples_of(runs: Sequence[Run]) -> Iterator[list[str]]:
-    """Yield the ids of each run that can be read. Row numbers are made to differ by file."""
+def _samples_of(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
+    """Yield the true labels by id, for each readable run. Row numbers are made to differ by file."""
     for run in runs:
         try:
             if run.files[0].size <= PROBE_BYTES:
                 evaluation = run.evaluate()
                 has_keys = bool(evaluation.samples.table.shared_ids)
                 prefix = "" if has_keys else evaluation.row_id_prefix
-                yield [prefix + key for key in evaluation.samples.shared_ids()]
+                ids = (prefix + key for key in evaluation.samples.shared_ids())
+                yield dict(zip(ids, evaluation.targets(), strict=True))
         except InputError:
             continue

@@ -105,6 +105,9 @@ def names_a_split_list(file_name: str) -> bool:
 def _lists_metrics(column: Column) -> bool:
     is_short = not column.is_numeric and len(column.labels) == len(column.texts) < _MAX_METRICS
     names = (column.name, *column.labels) if is_short else ()
+    is_long = not column.is_numeric and 1 < len(column.labels) < _MAX_METRICS
+    if is_long and 2 * sum(map(bool, map(metric_column, column.labels))) > len(column.labels):
+        return True
     return column.key == "metric" or 3 * sum(map(bool, map(metric_column, names))) >= len(names) > 0
 
 

@@ -258,6 +258,8 @@ def _cohort_levels(
     kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
     if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
         return named, True
+    if are_saved and all(run.cohort_settings for run in runs):
+        return [], True
     if len(kept) == 1 and not are_saved and _are_lone_cohorts(runs, levels[kept[0]], rest):
         return kept, True
     is_cohort_level = {

@@ -113,7 +113,8 @@ def _rule_for(truth: Column, outputs: list[Column], given: Rule) -> Rule:
     """A target's only score is an independent sigmoid: the probability of its positive class."""
     rule = Rule(label=truth.name)
     scores = [column for column in outputs if column.has_fractions]
-    if len(scores) != 1 or truth.has_fractions:
+    has_labels = len(set(truth.labels) - NO_CLASS) > 2 and len(outputs) > len(scores)
+    if len(scores) != 1 or truth.has_fractions or has_labels:
         return rule
     rest = _stem(scores[0].name)[len(_stem(truth.name)) :]
     named = next((label for label in truth.labels if rest and _stem(label) == rest), "")

@@ -39,8 +39,17 @@ def possible_settings(columns: Sequence[Column]) -> list[Column]:
         or column.key in ("fold", "epoch", "step", "seed", "split")
         if not column.has_fractions or len(np.unique(column.sample)) <= len(column.sample) / 4
         if len(set(column.texts)) <= min(MAX_RUNS, len(column.texts) / 2)
-        if not candidates("split", [column])
+        if not candidates("split", [column]) and not _restates_the_test_set(column, columns)
     ]
+
+
+def _restates_the_test_set(column: Column, columns: Sequence[Column]) -> bool:
+    """Where each training set goes with one test set, the latter names the samples."""
+    tests = (each for each in columns if "train" in column.words and "train" not in each.words)
+    return any(
+        each.words & v.TASK_WORDS and is_fixed_by(column.codes, each.codes) and each.repeats
+        for each in tests
+    )
 
 
 def with_split(columns: Columns, rule: Rule) -> Rule:
@@ -160,6 +169,7 @@ def _under_which_rows_recur(columns: Sequence[Column], options: Sequence[Column]
         return bool(_share_repeated(inputs) < by_chance / 2)
 
     is_measured = any(column.has_fractions and not column.could_label for column in inputs)
+    is_measured = is_measured and len(inputs) > 1
     return (
         list(filter(separates, without(options, candidates("fold", options))))
         if is_measured

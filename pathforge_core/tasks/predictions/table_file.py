@@ -28,7 +28,9 @@ class TableFile(NamedTuple):
 
     @classmethod
     def of(cls, files: RunFiles, rule: Rule, sheet: str = "") -> Self:
-        rule = rule.only(*TABLE_KEYS, "label", *(["id"] if rule.labels else []))
+        joined = Rule(id=rule.id, runs=tuple(run.only("label") for run in rule.runs))
+        rule = rule.only(*TABLE_KEYS, "label")
+        rule = replace(rule, id=joined.id, runs=joined.runs) if rule.labels else rule
         return cls(files, replace(rule, sheet=(sheet,)) if sheet else rule)
 
     def read(self, reader: Reader = read_numeric_table) -> Table:
@@ -87,6 +89,7 @@ def _with_labels(table: Table, file: Stamped, rule: Rule) -> Table:
     for at in np.delete(np.arange(len(labels.header)), [key] if key >= 0 else []).tolist():
         name, texts = labels.header[at], [*labels.plain_texts(at), ""]
         cells = list(map(texts.__getitem__, rows))
-        if name and (name not in table.header or table.texts(table.position(name)) != cells):
+        is_new = name not in table.header or table.texts(table.position(name)) != cells
+        if name and (is_new or any(each.label == f"true_{name}" for each in (rule, *rule.runs))):
             table = table.plus(f"true_{name}" if name in table.header else name, cells)
     return table
