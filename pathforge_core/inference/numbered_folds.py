@@ -121,7 +121,7 @@ def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
 
 
 def _samples_of(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
-    """Yield the true labels by id, for each readable run. Row numbers are made to differ by file."""
+    """Yield each readable run's true labels by id. Row numbers are made to differ by file."""
     for run in runs:
         try:
             if run.files[0].size <= PROBE_BYTES:
