@@ -60,7 +60,12 @@ class PathPattern:
         return "".join(pieces)
 
     def filled(self, path: str, gap: int) -> str:
-        """Replace one gap, counted from 0, by the text that it has in a matching path."""
+        """Replace one gap, counted from 0, by the text that it has in a matching path.
+
+        A field that is repeated is replaced everywhere, as its parts make one value.
+        """
+        if name := _field_name(self.pieces[2 * gap + 1]):
+            return self.rewritten(path, [name], lambda _, text: literal(text))
         pieces, match = list(self.pieces), self._expression.fullmatch(path)
         pieces[2 * gap + 1] = literal(match[gap + 1]) if match else pieces[2 * gap + 1]
         return "".join(pieces)

@@ -1,6 +1,7 @@
 """Patterns, and the rules that are written with them."""
 
 import re
+from itertools import product
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -67,3 +68,18 @@ def test_any_name_survives_the_file_and_the_link(names):
     text = layout_text([RuleInUse(rule, ("a",), None)], {})
     assert rule_from(parse_yaml(text, as_text=True)["files"][0], []) == rule
     assert rule_from_link(link_of(rule)) == rule
+
+
+def test_a_field_that_is_repeated_does_not_make_a_rule_for_each_method():
+    template = "{cohort}/{method}/{cohort}.csv"
+    files = {
+        f"{task}/{method}/{name}.csv": Inferred(
+            Rule(holds="predictions", label=task),
+            {"cohort": f"{task}/{name}", "method": method},
+            template,
+        )
+        for task, method, name in product(("msi", "os"), "abcde", ("test", "external"))
+    }
+    layout = layout_of(files, ())
+    assert len(layout.rules) <= 4
+    assert layout.of("os/later/test.csv").settings == {"cohort": "os/test", "method": "later"}
