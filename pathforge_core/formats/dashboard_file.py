@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from pathforge_core.formats import limits, migrations
-from pathforge_core.formats.documents import parse_yaml, validated
+from pathforge_core.formats.documents import check_unique_keys, parse_yaml, validated
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import path_pattern
-from pathforge_core.formats.rule_documents import WRITTEN_KEYS, rule_from
+from pathforge_core.formats.rule_documents import COLUMNS, WRITTEN_KEYS, rule_from
 from pathforge_core.model.options import Level, Reduction, TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.rule import Rule
@@ -69,18 +70,21 @@ class DashboardFile:
 
 def read_dashboard_file(path: Path) -> DashboardFile:
     with reading(path, limits.CONFIG_BYTES):
-        parsed = _in_this_version(parse_yaml(decode(path.read_bytes()), as_text=True), path.parent)
+        stored = parse_yaml(text := decode(path.read_bytes()), as_text=True)
+        parsed = _in_this_version(stored, path.parent)
         document = validated(parsed, _Document)
         unknown = [*(document.model_extra or ())]
         rules = tuple(rule_from(rule, unknown) for rule in document.files)
+        if stored["version"] == VERSION:  # A file of version 1 opened despite such faults.
+            check_unique_keys(text)
+            _check_known(unknown)
         if not all(rule.match for rule in rules):
             raise refuse("A rule under files has no match", "Give it a path or a pattern.")
         table_options = TableOptions().overridden(
             document.operating_point, document.fit_on, document.reference, document.by
         )
         pattern = path_pattern(document.pattern).text
-    keys, rule_keys = ", ".join(_Document.model_fields), ", ".join(WRITTEN_KEYS)
-    remedy = f"The keys are {keys}; and for a rule under files, {rule_keys}."
+    remedy = "The command layout prints the keys that are in use."
     warning = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     return DashboardFile(
         rules=rules,
@@ -96,6 +100,14 @@ def read_dashboard_file(path: Path) -> DashboardFile:
         table_options=table_options,
         metrics=document.metrics,
     )
+
+
+def _check_known(unknown: list[str]) -> None:
+    """A mistyped key would leave its value to inference, which may take another column."""
+    for key in unknown:
+        similar = get_close_matches(key, [*_Document.model_fields, *WRITTEN_KEYS, COLUMNS], 1)
+        remedy = f"Did you mean {similar[0]}?" if similar else "Correct or remove it."
+        raise refuse("A key is unknown, or in the wrong place", remedy, found=[key])
 
 
 def _in_this_version(document: Any, folder: Path) -> dict[str, Any]:

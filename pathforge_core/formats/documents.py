@@ -40,6 +40,22 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
     return document
 
 
+def check_unique_keys(text: str) -> None:
+    """Reject a key that valid YAML has twice in one mapping, as only the last would count."""
+    import yaml
+
+    nodes = [yaml.compose(text, yaml.BaseLoader)]
+    while nodes:
+        if isinstance(node := nodes.pop(), yaml.SequenceNode):
+            nodes += node.value
+        elif isinstance(node, yaml.MappingNode):
+            for at, (key, value) in enumerate(node.value):
+                if any(key.value == earlier.value for earlier, _ in node.value[:at]):
+                    cause = f"The key in line {key.start_mark.line + 1} is there twice"
+                    raise refuse(cause, "Keep one, or begin a new rule with a dash.")
+                nodes.append(value)
+
+
 def yaml_scalars(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield each value outside lists as text, with the keys that lead to it.
 

@@ -39,7 +39,7 @@ def infer_layout(search: Search, files: Sequence[LayoutFile], given: Given) -> L
     previews = _previews(search, [file for file in files if file not in rules], given)
     asked = given.rules_for(previews)
     for file, preview in previews.items():
-        rule = asked[file] = _with_sheets(asked[file], preview)
+        rule = asked[file] = _with_sheets(file, asked[file], preview)
         rules[file] = (
             Rule(holds=rule.holds)
             if rule.holds
@@ -82,11 +82,16 @@ def _previews(search: Search, files: Sequence[LayoutFile], given: Given) -> _Pre
     return {file: previews[completed[file]] for file in files}
 
 
-def _with_sheets(rule: Rule, preview: FilePreview) -> Rule:
-    if rule.sheet or not preview.sheets:
+def _with_sheets(file: LayoutFile, rule: Rule, preview: FilePreview) -> Rule:
+    """Name the sheets to read, and as the ``reason`` any others that may hold results."""
+    if rule.sheet:
+        (preview,) = previews_of({file.files: rule.without("sheet", "labels")}).values()
+    if not preview.sheets:
         return rule
-    others = f"only in part, as other sheets have other columns: {listed(preview.other_sheets)}"
-    return replace(rule, sheet=preview.sheets, reason=others * bool(preview.other_sheets))
+    sheets = rule.sheet or preview.sheets
+    others = [name for name in (*preview.sheets, *preview.other_sheets) if name not in sheets]
+    reason = f"only in part, without the sheets {listed(others)}" if others else ""
+    return replace(rule, sheet=sheets, reason=rule.reason if rule.in_table is False else reason)
 
 
 def _of_predictions(search: Search, given: _Rules, previews: _Previews) -> _Rules:
@@ -149,7 +154,9 @@ def _of_sibling_labels(search: Search, rules: _Rules, previews: _Previews) -> _R
             continue
         has_truth = any(each.named("label", "one_hot", "time") for each in (rule, *rule.runs))
         header = previews[file].header
-        has_open_truth = not has_truth and not rule.labels and previews[file].names_predictions
+        lacks_label = rule.problem and dict(rule.problem.questions).get("label") == ()
+        has_outputs = previews[file].names_predictions or lacks_label
+        has_open_truth = not has_truth and not rule.labels and has_outputs
         if has_open_truth and (tables := [x for x in others if previews[x].header[0] == header[0]]):
             question = ask(
                 "The file has no true labels, but a table beside it has the same first column",

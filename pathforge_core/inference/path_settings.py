@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import combinations
 from itertools import count as numbers
 
+from pathforge_core.inference.joined_names import with_cohorts_in_names
 from pathforge_core.inference.numbered_folds import PROBE_BYTES, fold_marks
 from pathforge_core.inference.path_marks import WORDS, FromPath, PathReading, read_paths
 from pathforge_core.inference.presets import SLIDEFLOW_MIL
@@ -103,7 +104,7 @@ def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found
             cause = "Saved metrics do not show which names in their paths are those of cohorts"
             question = ask(cause, _BY_PATTERN, found=(template, other), match=(template, other))
             found[run.path] = FromPath({}, question=question.problem)
-    return _with_one_name_a_cohort(runs, found)
+    return _with_one_name_a_cohort(runs, with_cohorts_in_names(runs, found))
 
 
 def _added(run: Run, settings: Mapping[str, str]) -> dict[str, str]:

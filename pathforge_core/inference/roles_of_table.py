@@ -122,20 +122,21 @@ def _groups(columns: Columns, rule: Rule, part: dict[str, str]) -> list[Rule]:
 
 def _completed(own: Columns, pooled: Columns, rule: Rule, context: Context) -> Rule:
     """Add the task and all roles, or else the problem that stops that."""
+    stated_task = rule.task
     try:
         rule = _with_task(pooled.under(rule), rule)
         rule = _INFER[rule.task or "classification"](pooled.under(rule), rule)
         rule = with_sample_roles(own.under(rule), rule, names_tiles=context.names_tiles)
         question = None if context.has_annotations else patient_question(own.under(rule), rule)
-        return replace(rule, problem=question)
+        return replace(rule, problem=rule.problem or question)
     except InputError as error:
         problem = error.problem
         if not own.all[0].table.has_header:
             cause = f"The header row is missing, so columns go by their number. {problem.cause}"
             problem = replace(problem, cause=cause)
-        return replace(
-            rule, problem=problem, task=None if "task" in dict(problem.questions) else rule.task
-        )
+        # Classification is only what remains, until the columns are known.
+        is_open = "task" in dict(problem.questions) or rule.task == "classification"
+        return replace(rule, problem=problem, task=stated_task if is_open else rule.task)
 
 
 def _with_task(columns: Columns, rule: Rule) -> Rule:

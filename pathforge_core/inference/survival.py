@@ -64,6 +64,11 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
     if rule.event_values:
         given = set(map(folded, rule.event_values))
         others = tuple(sorted(code for code in codes if folded(code) not in given))
+        absent = [x for x in rule.event_values if folded(x) not in map(folded, codes)]
+        if absent and len(others) > 1 and not rule.censored_values:
+            cause = f"{listed(absent)} is not among the codes of the event: {listed(sorted(codes))}"
+            remedy = "Correct event_values in the layout, or list the censored_values too."
+            return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
         return replace(rule, censored_values=rule.censored_values or others)
     meanings = {code: state_of(code) for code in codes}
     if all(meaning is None for meaning in meanings.values()):
@@ -73,6 +78,10 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
         known = dict(zip(usual, (False, True), strict=True))
         meanings = {code: known.get(FLAGS.get(folded(code), code)) for code in codes}
         meanings |= known if known.keys() >= set(codes) else {}
+    if codes and all(meaning is None for meaning in meanings.values()):
+        cause = f"It is unclear which of these codes mean an event: {listed(sorted(codes))}"
+        remedy = "List them as event_values in the layout."
+        return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
     events = tuple(sorted(code for code in meanings if meanings[code]))
     censored = tuple(sorted(code for code in meanings if meanings[code] is False))
     return replace(rule, event_values=events, censored_values=rule.censored_values or censored)
@@ -118,7 +127,7 @@ def _event(free: Sequence[Column], time: Column) -> Column:
             c for c in events if not c.words & (v.CENSORED_WORDS | v.CENSORING_WORDS)
         ] or events
     if len(events) != 1:
-        others = everything or list(filter(holds_event_codes, free))
+        others = everything or [c for c in free if holds_event_codes(c) or len(c.labels) == 2]
         raise ambiguous(f"the event of {time.name}", _choices(events or others), "event")
     return events[0]
 

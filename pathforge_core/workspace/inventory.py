@@ -105,7 +105,7 @@ def _by_rule(shown: str, path: Path, rule: Rule, runs: list[Run]) -> Iterator[Fi
         )
     for sheet in sheets if len(sheets) > 1 else [None]:
         if sheet and sheet not in rule.sheet:
-            other = "a sheet that is hidden, or has other columns than those that are read"
+            other = "a sheet that is not among those of the file's rule"
             yield FileEntry(shown, sheet, "nothing", (), other)
         else:
             own = (run.id for run in runs if not sheet or run.settings.get(SHEET, sheet) == sheet)

@@ -67,7 +67,7 @@ class LaidOutFiles:
             if found.rule.problem and found.rule.holds in (None, "nothing", "labels"):
                 by_problem.setdefault(found.rule.problem, []).append(path.removeprefix(self.prefix))
             elif _is_partly_read(found.rule):
-                remedy = "To read one of them in its place, name it as sheet in the layout."
+                remedy = "To read one of them, list it under sheet in the layout."
                 yield warn(f"The file is read {found.rule.reason}", remedy, file=self.folder / path)
         for problem, paths in by_problem.items():
             others = {"file": paths[0]} if len(paths) == 1 else {"examples": some(paths)}

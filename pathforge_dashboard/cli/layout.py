@@ -23,6 +23,7 @@ def layout(form: str | None, output: Path | None, **arguments: Any) -> None:
     catalog = (workspace := open_workspace(arguments)).catalog
     if error := catalog.location.dashboard_file()[2]:
         raise click.ClickException(str(error.placed(catalog.location.base)))
+    out.report(problem for problem in catalog.problems if problem.severity == "warning")
     if form == "json" or (not form and output and output.suffix.lower() == ".json"):
         check_output(workspace, output)
         entries = [entry._asdict() for entry in inventory(catalog)]

@@ -24,15 +24,20 @@ _PATTERN_HELP = (
 
 def question(editor: Editor, finding: str, about: str, fields: Sequence[Field]) -> None:
     """Ask. Several keys may all be needed, so they take effect together."""
-    key, is_form = f"question_{hash((editor.group.paths, finding))}", len(fields) > 1
+    key = f"question_{hash((editor.group.paths, finding))}"
+    is_form = len(fields) > 1 or any(isinstance(field.value, list) for field in fields)
     button = st.form_submit_button if is_form else st.button
-    values = {}
+    values: dict[str, Any] = {}
     with st.form(key) if is_form else st.container(border=True):
         hint = is_form and "Choose those that apply."
         text.show([Text(finding, "lead"), Text(sentences(f"{about}.", hint))])
         with controls.row():
             for field in fields:
-                if is_form:
+                if isinstance(field.value, list):
+                    values[field.key] = st.multiselect(
+                        field.title, list(field.options), key=f"{key}_{field.key}", select_all=False
+                    )
+                elif is_form:
                     values[field.key] = _selectbox(field, "Choose", key=f"{key}_{field.key}")
                 else:
                     _menu(editor, field, key, "Choose")
@@ -40,7 +45,7 @@ def question(editor: Editor, finding: str, about: str, fields: Sequence[Field]) 
             is_dismissed = button("Do not read these files", type="tertiary", key=f"skip_{key}")
     if is_dismissed:
         _apply(editor.with_values({"holds": "nothing"}, _linked()))
-    if is_answered and (chosen := {name: x for name, x in values.items() if x is not None}):
+    if is_answered and (chosen := {name: x for name, x in values.items() if x}):
         _apply(editor.with_values(chosen, _linked()))
 
 

@@ -308,3 +308,89 @@ def test_a_large_file_that_is_sorted_by_label_is_inferred_from_all_over_it(tmp_p
     assert (tmp_path / "p.csv").stat().st_size > 2**20
     (run,) = open_project(tmp_path)
     assert run.value("auroc") == pytest.approx(roc_auc_score(rows["label"], rows["resnet"]))
+
+
+def survival_rows(codes):
+    times = np.arange(60) + 1.5
+    return pd.DataFrame({"time": times, "state": np.resize(codes, 60), "risk": RNG.normal(size=60)})
+
+
+def test_a_mistyped_event_code_is_asked_about_and_censors_no_one(tmp_path):
+    trees.save(tmp_path / "p.csv", survival_rows(["Relapse", "Death", "Well"]))
+    rule = {"match": "p.csv", "columns": {"event": "state"}, "event_values": ["Relapse", "Dead"]}
+    with_rules(tmp_path, rule)
+    assert [run["status"] for run in cli_json("runs", tmp_path)] == ["unreadable"]
+    assert "event_values:  # Death or Relapse or Well" in cli("layout", tmp_path).stdout
+    with_rules(tmp_path, rule | {"censored_values": ["Death", "Well"]})
+    assert [run["status"] for run in cli_json("runs", tmp_path)] == ["computed"]
+
+
+def test_an_event_with_codes_of_its_own_is_offered_and_then_its_codes(tmp_path):
+    trees.save(tmp_path / "p.csv", survival_rows(["P", "N"]))
+    with_rules(tmp_path, {"match": "p.csv", "task": "survival"})
+    assert "event:  # state" in cli("layout", tmp_path).stdout
+    with_rules(tmp_path, {"match": "p.csv", "columns": {"event": "state"}})
+    assert "event_values:  # N or P" in cli("layout", tmp_path).stdout
+
+
+def test_a_sheet_that_is_added_after_the_layout_was_saved_is_named(tmp_path):
+    def save(*names):
+        with pd.ExcelWriter(tmp_path / "p.xlsx") as workbook:
+            for name in names:
+                trees.predicted(trees.cohort(name), 1, 0).to_excel(workbook, sheet_name=name)
+
+    save("east", "west")
+    cli("layout", tmp_path, "-o", tmp_path / "dashboard.yaml")
+    save("east", "west", "north")
+    assert "north" in cli("table", tmp_path).stderr
+    assert all("lacks 1 result file" in cell["caption"] for cell in cells(tmp_path).values())
+
+
+@pytest.mark.parametrize(
+    ("lines", "named"),
+    [
+        ("columns: {lable: second}", "Did you mean label?"),
+        ("columns: {label: second, label: label}", "line 4"),
+        ("holds: predictions\n    match: other.csv", "line 5"),
+    ],
+)
+def test_a_mistyped_or_repeated_key_scores_nothing(tmp_path, lines, named):
+    trees.save(tmp_path / "p.csv", PLAIN.assign(second=1 - ROWS["label"]))
+    (tmp_path / "dashboard.yaml").write_text(f"version: 2\nfiles:\n  - match: p.csv\n    {lines}\n")
+    for command in ("table", "layout"):
+        assert named in cli(command, tmp_path, exit_code=1).stderr
+
+
+def test_a_role_outweighs_ignore(tmp_path):
+    trees.save(tmp_path / "p.csv", PLAIN.rename(columns={"prob_1": "prob_tta"}))
+    with_rules(
+        tmp_path, {"match": "p.csv", "columns": {"scores": "prob_tta", "ignore": "prob_tta"}}
+    )
+    assert only_cell(tmp_path)["mean"] == pytest.approx(trees.auroc(ROWS))
+
+
+def test_an_open_question_does_not_fix_the_task(tmp_path):
+    truth = RNG.normal(20, 5, 60)
+    rows = pd.DataFrame(
+        {"manual": truth, "auto": truth + RNG.normal(size=60), "grade": [1, 2] * 30}
+    )
+    trees.save(tmp_path / "p.csv", rows)
+    assert "task:" not in cli("layout", tmp_path).stdout
+
+
+def test_scores_without_names_are_offered_the_labels_beside_them(tmp_path):
+    trees.save(
+        tmp_path / "scores.csv", ROWS[["id"]].assign(forest=ROWS["prob_1"], lasso=RNG.random(120))
+    )
+    trees.save(tmp_path / "truth.csv", ROWS[["id"]].assign(grade=ROWS["label"]))
+    assert "labels:  # truth.csv or none" in cli("layout", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "layout", ["{method}_mil_{cohort}_f{fold}.csv", "{cohort}_{method}_mil/{fold}.csv"]
+)
+def test_a_name_that_joins_a_method_and_a_cohort_is_divided(tmp_path, layout):
+    values = trees.write_tree(tmp_path, layout, cohorts=("north_east", "west"))
+    means = values.groupby(["method", "cohort"])["value"].mean()
+    expected = {(f"{method}_mil", cohort): mean for (method, cohort), mean in means.items()}
+    assert {place: x["mean"] for place, x in cells(tmp_path).items()} == pytest.approx(expected)

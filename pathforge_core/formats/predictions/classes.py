@@ -158,9 +158,9 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     if len(labels) == 2:
         models = " If each is another model's score, name one with --score-column."
     order = columns if all(map(as_number, labels)) else sorted(labels)
-    orders = [order, order[::-1]] if len(order) == 2 else [order]
+    orders = [tuple(order), tuple(order[::-1])] if len(order) == 2 else order
     remedy = f"{remedy} in a file with --class-names.{models}"
-    return ask(cause, remedy, found=examples, class_names=map(tuple, orders))
+    return ask(cause, remedy, found=examples, class_names=orders)
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:

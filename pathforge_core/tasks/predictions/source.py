@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathforge_core.formats.files import blaming
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.problem import InputError, Problem, warn
-from pathforge_core.model.rule import OUTPUT_ROLES, SHEET, Rule
+from pathforge_core.model.rule import OUTPUT_ROLES, SAMPLE_ROLES, SHEET, Rule
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.stamp import stamp_given
@@ -41,7 +41,9 @@ def file_runs(
                 is_only_part = len(parts) == 1 and not added
                 settings, faults = settings_of(files.manifest, (*known.items(), *added))
                 others = {name for each in entries for name in each.named(*OUTPUT_ROLES)}
-                hidden = others.difference(own.named(*OUTPUT_ROLES)).union(own.ignore)
+                hidden = others.union(own.ignore).difference(
+                    own.named(*OUTPUT_ROLES, *SAMPLE_ROLES)
+                )
                 yield FileRun(
                     identity=_identity(
                         whole, (*in_sheet, *(() if len(parts) == 1 else row_values), *added)

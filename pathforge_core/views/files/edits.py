@@ -15,7 +15,7 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.shared.linked_layout import PARAMETER
 
-_OF_SAMPLES = ("label", "predicted", "classes", "query", "sample", "slice", "by", "positive", "set")
+_OF_SAMPLES = ("label", "predicted", "classes", "query", "sample", "set")
 _OF_RUNS = ("task", "metric", "show", "among", "run", "baseline", "row")
 _OF_SETTINGS = ("where", "rows", "columns", "over", "fit_on", "reference", "of", "column")
 #: The parameters that may name what no longer exists once a key has changed, beside _OF_SAMPLES.

@@ -21,9 +21,13 @@ _TITLES = {
     "higher_is_longer": "Higher means longer survival",
     "split_by": "A run for each",
     "keys": "Matches rows",
+    "class_names": "All class names, in order",
+    "event_values": "Codes of an event",
     "rows": "Each row is a",
     "ignore": "Ignored",
 }
+#: The keys whose answer is a list of the candidates.
+_OF_VALUES = ("class_names", "event_values")
 _VALUES = {NONE: "None", "true": "Yes", "false": "No", " ": "Space", "\\t": "Tab"}
 _USUAL_ROLES = {
     "classification": ("label", "prediction", "scores", "id", "patient"),
@@ -61,6 +65,7 @@ def question_fields(problem: Problem) -> list[Field]:
             key,
             title_of(key, Rule()),
             {x: ", ".join(x) if isinstance(x, tuple) else _VALUES.get(x, x) for x in candidates},
+            [] if key in _OF_VALUES and isinstance(candidates[0], str) else None,
             accepts_new=key in ("separator", "metric"),
         )
         for key, candidates in problem.questions
