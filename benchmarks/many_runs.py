@@ -13,7 +13,7 @@ from scipy.stats import bootstrap
 from benchmarks.one_run import read_workbook
 from benchmarks.projects import COMMAND, evaluated_project, tenfold
 from benchmarks.timing import Line, at_most, faster, go_cold, medians, seconds
-from pathforge_core.comparison.estimates import estimates
+from pathforge_core.comparison.standings import compare_runs
 from pathforge_core.runtime.cache import forget_all
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.run_set import RunSet
@@ -86,7 +86,7 @@ def _intervals(project: Path) -> Line:
         forget_all()
         for scored in scored_runs:
             scored.evaluate()
-        return seconds(lambda: estimates(scored_runs, metric))
+        return seconds(lambda: compare_runs(scored_runs, metric))
 
     def theirs() -> None:
         for each in values:

@@ -19,6 +19,7 @@ from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
 from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.operating_points import scored_by
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_labels
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
@@ -43,12 +44,12 @@ from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.tasks.trained.matrix import lacks_samples
 from pathforge_core.views.blocks.view import Records, View
 from pathforge_core.views.checks.problems import checks
-from pathforge_core.views.commands.compare import standings
+from pathforge_core.views.commands.compare import standings_view
 from pathforge_core.views.commands.runs import listing
 from pathforge_core.views.counts import listed as counts
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.threshold_text import STAGE_TITLES
-from pathforge_core.views.table.listed import listed
+from pathforge_core.views.table.records import compare_all, table_view
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.problems import all_problems
@@ -483,6 +484,8 @@ class Run:
     def _scored_with_warnings(self, metric: Metric | None = None) -> ScoredRun:
         """Warn of the run's problems. Without a metric, an error is left to be raised."""
         scored = self._scored_run
+        if metric and self._run_set.catalog.table_options.operating_point:
+            scored = next((x for x in scored_by(self._run_set, metric) if x.id == self.id), scored)
         doubts = (each for each in scored.summary.problems if each.severity == "warning")
         _warn(_problems_with([scored], metric) if metric else doubts, stacklevel=4)
         return scored
@@ -649,7 +652,7 @@ class Project:
             else list(dict.fromkeys(base + _find_runs(runs, scored_runs)))
         )
         _warn(_problems_with(chosen, parsed), stacklevel=3)
-        return _records(standings(chosen, parsed, base[0] if base else None))
+        return _records(standings_view(chosen, parsed, base[0] if base else None))
 
     def summary_table(
         self,
@@ -708,7 +711,7 @@ class Project:
         )
         point = None if operating_point is None else str(operating_point)
         options = self._catalog.table_options.overridden(point, fit_on, reference, _as_strings(by))
-        view = listed(run_set, metrics, axes, options)
+        view = table_view(compare_all(run_set, metrics, axes, options), run_set.descriptions())
         return _records(View([*self._catalog.files.table_problems, *view.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
@@ -810,8 +813,7 @@ class Project:
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[ScoredRun], Metric]:
         task, metric = metric_named(key, average, self._catalog.tasks_for(key))
-        _warn(self._catalog.about_operating_point() if metric.uses_only_labels else (), 4)
-        return self._run_set(task, metric).scored_runs(metric), metric
+        return scored_by(self._run_set(task, metric), metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:
         run_set = self._run_sets.get(task) or RunSet.of(self._catalog, task, self._scope)

@@ -7,23 +7,22 @@ single run is a cell of one run.
 import itertools
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pathforge_core.comparison.groups import ScoredRuns, aspect_titles, differences
-from pathforge_core.model import settings
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.samples import GROUP, UNITS, Categories
-from pathforge_core.model.text import count, natural_key, shared_spellings
+from pathforge_core.model.text import natural_key, shared_spellings
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.repeats import Repeat, RepeatedOutcomes
 from pathforge_core.stats.row_order import name_ranks
@@ -31,12 +30,6 @@ from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
 SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
-APART = "It stands apart, on its own samples. The table sets folds and cohorts side by side."
-#: What runs must agree on to be paired at all.
-_REQUIRED_ASPECTS = ("level", "label_column")
-#: A run on at least this many of another's samples, and on no others, is on a deliberate subset.
-_MIN_SUBSET_SIZE = 30
-_LEFT_OUT = "It cannot be compared with them, and is left out."
 #: What a reader puts in place of a missing id, or adds to a blank or repeated one.
 _ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
 #: The kind of unit of a row that has no id at all. It is counted as a sample.
@@ -173,60 +166,13 @@ class AlignedSamples:
 
 
 @cached
+def align_cells(cells: tuple[ScoredRuns, ...]) -> AlignedSamples:
+    return AlignedSamples.of(cells)
+
+
 def align(scored_runs: ScoredRuns) -> AlignedSamples:
     """Line single runs up on the samples that they share."""
-    return AlignedSamples.of(tuple((scored,) for scored in scored_runs))
-
-
-def pairable(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, list[Problem]]:
-    """Keep the runs that can be paired with the first, and say why each other one cannot."""
-    kept: list[ScoredRun] = []
-    common, problems = _SharedSamples(), []
-    wanted: Hashable = None
-    for scored in scored_runs:
-        try:
-            _with_samples(scored)
-            aspects = differences([*kept[:1], scored])
-            if apart := [aspect for aspect in aspects if aspect in _REQUIRED_ASPECTS]:
-                raise refuse(f"Its {aspect_titles(scored.task, apart)} differs", _LEFT_OUT)
-            narrowed = common.with_run(scored)
-            variant = scored.evaluate().outcomes(metric).variant
-            if kept and variant != wanted:
-                raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
-            kept.append(scored)
-            common, wanted = narrowed, variant
-        except InputError as error:
-            problems.append(scored.run.attribute(replace(error.problem, severity="warning")))
-    return tuple(kept), problems
-
-
-@dataclass(frozen=True, slots=True)
-class _SharedSamples:
-    """The samples that some runs share."""
-
-    keys: frozenset[str] = frozenset()
-    largest: int = 0
-    #: By fingerprint: how many of ``keys`` a run has, and how many samples it has in all.
-    known: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-    def with_run(self, scored: ScoredRun) -> "_SharedSamples":
-        """Refuse a run that would leave only a small and accidental overlap."""
-        samples, noun = scored.summary.comparability.samples, scored.task.sample
-        if not self.largest:
-            return _SharedSamples(keys := frozenset(scored.evaluate().keys()), len(keys))
-        if not samples or samples not in self.known:
-            keys_of_run = scored.evaluate().keys()
-            self.known[samples] = len(self.keys.intersection(keys_of_run)), len(keys_of_run)
-        shared, size = self.known[samples]
-        largest = max(self.largest, size)
-        is_fold = any(settings.is_fold(*pair) for pair in scored.run.settings.items())
-        is_subset = shared == min(size, len(self.keys)) >= _MIN_SUBSET_SIZE and not is_fold
-        if 2 * shared < largest and not is_subset:
-            how_many = f"only {count(shared, noun)}" if shared else f"no {noun}"
-            raise refuse(f"It shares {how_many} with the other runs", APART)
-        if shared == len(self.keys):
-            return replace(self, largest=largest)
-        return _SharedSamples(self.keys.intersection(scored.evaluate().keys()), largest)
+    return align_cells(tuple((scored,) for scored in scored_runs))
 
 
 def other_variant(metric: Metric) -> str:

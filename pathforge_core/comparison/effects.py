@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.estimates import by_id
+from pathforge_core.comparison.groups import by_id
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import natural_key

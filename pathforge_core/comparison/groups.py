@@ -1,7 +1,8 @@
-"""Which runs were measured on the same thing, and so may be ranked together."""
+"""The one policy for which runs were measured on the same thing, and may be ranked together."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal
 
 from pathforge_core.model.metric import Metric
@@ -27,25 +28,37 @@ _ASPECTS: dict[str, Aspect] = {
 _LEAKY = ("none", "slide")
 
 
-def comparable_groups(
-    scored_runs: Sequence[ScoredRun], *, on_shared_samples: bool = False
-) -> list[list[ScoredRun]]:
-    """Group comparable runs. Larger groups come first, then those that exclude leaks."""
+def comparable_sets(cells: Sequence[ScoredRuns], metric: Metric) -> list[list[int]]:
+    """Return the positions of the cells that may be ranked together, the largest set first.
+
+    A cell is some runs that are averaged, or a single run. Comparable cells hold the same samples
+    fold by fold, agree in every ``Aspect``, and mean the same by the metric. Three seeds and five
+    seeds on one test set are comparable, as each fold has the same share in both.
+    """
+    are_read = all(scored.summary.is_final for cell in cells for scored in cell)
+    alike: dict[Hashable, dict[ScoredRun, int]] = {}
+    for at, cell in enumerate(cells):
+        times = Counter((x.sample_set if are_read else "", x.result(metric).variant) for x in cell)
+        shares = frozenset((fold, size / len(cell)) for fold, size in times.items())
+        is_saved = are_read and not all(scored.lists_samples for scored in cell)
+        alike.setdefault((shares, is_saved), {})[min(cell, key=lambda x: x.sample_set)] = at
+    sets = [(each, group) for each in alike.values() for group in _agreeing_groups(list(each))]
+    sets.sort(key=lambda pair: _precedence(pair[1]))
+    return [[positions[scored] for scored in group] for positions, group in sets]
+
+
+def _precedence(group: Sequence[ScoredRun]) -> tuple[int, bool, bool]:
+    """Put larger groups first, then those whose searches exclude the query's own patient."""
+    exclusion = group[0].summary.comparability.exclusion
+    return -len(group), exclusion in _LEAKY, exclusion == "case"
+
+
+def _agreeing_groups(scored_runs: Sequence[ScoredRun]) -> list[list[ScoredRun]]:
+    """Group the runs that agree in every aspect that is known of them."""
     by_key: dict[ComparabilityKey, list[ScoredRun]] = {}
     for scored in scored_runs:
-        comparability = scored.summary.comparability
-        if on_shared_samples:
-            comparability = comparability._replace(sample_count=None, samples="", label_column="")
-        by_key.setdefault(comparability, []).append(scored)
+        by_key.setdefault(scored.summary.comparability, []).append(scored)
     groups: dict[ComparabilityKey, list[ScoredRun]] = {}
-
-    def precedence(comparability: ComparabilityKey) -> tuple[int, bool, bool]:
-        return (
-            -len(groups[comparability]),
-            comparability.exclusion in _LEAKY,
-            comparability.exclusion == "case",
-        )
-
     for comparability in sorted(
         by_key, key=lambda comparability: sum(field in ("", None) for field in comparability)
     ):
@@ -53,25 +66,18 @@ def comparable_groups(
         # A run whose fingerprints are not known yet joins a group only if no other would fit as
         # well. One that is scored, and will never state its exclusion, joins the first.
         is_final = by_key[comparability][0].summary.is_recomputed and not comparability.exclusion
-        group_key = (
-            min(fitting, key=precedence)
-            if len(fitting) == 1 or (fitting and is_final)
-            else comparability
-        )
-        groups.setdefault(group_key, []).extend(by_key[comparability])
-    return [groups[comparability] for comparability in sorted(groups, key=precedence)]
+        can_join = len(fitting) == 1 or (fitting and is_final)
+        key = min(fitting, key=lambda x: _precedence(groups[x])) if can_join else comparability
+        groups.setdefault(key, []).extend(by_key[comparability])
+    return list(groups.values())
 
 
 def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
-    sort_keys = {scored.id: -metric.sign * scored.value(metric) for scored in scored_runs}
-    alike: dict[Hashable, list[ScoredRun]] = {}
-    for scored in scored_runs:
-        if not math.isnan(sort_keys[scored.id]):
-            alike.setdefault(scored.result(metric).variant, []).append(scored)
-    groups = [group for valued in alike.values() for group in comparable_groups(valued)]
-    groups.sort(key=len, reverse=True)
-    return tuple(tuple(sorted(group, key=lambda scored: sort_keys[scored.id])) for group in groups)
+    valued = [scored for scored in scored_runs if not math.isnan(scored.value(metric))]
+    sets = comparable_sets([(scored,) for scored in valued], metric)
+    groups = ([valued[at] for at in positions] for positions in sets)
+    return tuple(tuple(sorted(x, key=lambda run: -metric.sign * run.value(metric))) for x in groups)
 
 
 def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:
@@ -80,6 +86,11 @@ def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:
     placed = {scored.id for scored in leading}
     rest = [scored for scored in scored_runs if scored.id not in placed]
     return leading + sorted(rest, key=lambda scored: scored.summary.status == "unreadable")
+
+
+def by_id(scored_runs: Iterable[ScoredRun]) -> ScoredRuns:
+    """Sort runs by id. Unlike a ranking's order, this lets all metrics share cached work."""
+    return tuple(sorted(scored_runs, key=lambda scored: scored.id))
 
 
 def differences(scored_runs: Sequence[ScoredRun]) -> list[Aspect]:

@@ -79,21 +79,6 @@ def partner(settings: Sequence[str], rows: str) -> str:
     return next((name for name in reversed(others) if "." not in name), others[0])
 
 
-def setting_grid(
-    group: Sequence[ScoredRun], metric: Metric, rows: str, columns: str
-) -> pd.DataFrame:
-    """Summarise the runs for each pair of values. Columns: row, column, mean, best, runs."""
-    table = pd.DataFrame(
-        {
-            "row": [scored.run.settings.get(rows, NOT_SET) for scored in group],
-            "column": [scored.run.settings.get(columns, NOT_SET) for scored in group],
-            "value": [scored.value(metric) for scored in group],
-        }
-    )
-    cells = table.dropna().groupby(["row", "column"], as_index=False)["value"]
-    return cells.agg(mean="mean", best="max" if metric.sign > 0 else "min", runs="size")
-
-
 def curves(scored_runs: Sequence[ScoredRun], metric: Metric) -> pd.DataFrame:
     """Compute a metric at every cutoff that was saved. Columns: run, name, k, value."""
     rows = [

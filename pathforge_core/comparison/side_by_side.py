@@ -1,7 +1,6 @@
 """Where a few runs differ: in settings, cutoffs, labels, confusion and single samples."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Literal
 
@@ -12,7 +11,6 @@ from pathforge_core.comparison.alignment import align
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError
 from pathforge_core.model.settings import METHOD
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, Scale
@@ -33,16 +31,11 @@ def differing_settings(scored_runs: Sequence[ScoredRun]) -> pd.DataFrame:
     return table.loc[:, table.nunique() > 1]
 
 
-@cached
-def shared_values(scored_runs: tuple[ScoredRun, ...], metrics: tuple[Metric, ...]) -> pd.DataFrame:
-    """A row for each metric that every run gives alike, a column for each id; on shared samples."""
-    aligned, rows = align(scored_runs), {}
-    for metric in metrics:
-        with suppress(InputError):
-            outcomes = [aligned.outcomes(scored, metric) for scored in scored_runs]
-            if len({each.variant for each in outcomes}) == 1:
-                rows[metric] = [each.value(metric.average) for each in outcomes]
-    return pd.DataFrame(list(rows.values()), list(rows), [scored.id for scored in scored_runs])
+def metric_values(scored_runs: Sequence[ScoredRun], metrics: Sequence[Metric]) -> pd.DataFrame:
+    """Return a row for each metric that every run gives alike, and a column for each run's id."""
+    alike = [x for x in metrics if len({run.result(x).variant for run in scored_runs}) == 1]
+    values = {scored.id: list(map(scored.value, alike)) for scored in scored_runs}
+    return pd.DataFrame(values, alike).dropna()
 
 
 @cached

@@ -27,8 +27,7 @@ class AtCutOff(ScoredRun):
         return _at_cut_off(self.run.load(self.scope), self.cut_off)
 
     def result(self, metric: Metric) -> Value:
-        is_scored = self.summary.is_recomputed and self.could_have(metric)
-        return _value(self, metric) if is_scored else Value()
+        return adjusted_value(self, metric)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +63,14 @@ def _at_cut_off(uncut: Evaluation, cut_off: float) -> CategoricalEvaluation:
 
 
 @cached
-def _value(scored: AtCutOff, metric: Metric) -> Value:
-    return value_of(scored.run, scored.evaluate(), metric)
+def adjusted_value(scored: ScoredRun, metric: Metric) -> Value:
+    """Compute a metric of a run whose predictions a cut-off or thresholds have replaced."""
+    if not (scored.summary.is_recomputed and scored.could_have(metric)):
+        return Value()
+    try:
+        return value_of(scored.run, scored.evaluate(), metric)
+    except InputError as error:
+        return Value(lack=scored.run.attribute(error.problem))
 
 
 def two_by_two(scored: ScoredRun) -> dict[str, int]:

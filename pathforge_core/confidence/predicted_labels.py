@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pathforge_core.confidence.cut_offs import adjusted_value
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_of
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import scored_after, thresholds_of
 from pathforge_core.model.decisions import ABSTAIN, UNCLASSIFIED
-from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.evaluation import Evaluation, fingerprint
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, warn
+from pathforge_core.model.run_summary import Value
 from pathforge_core.runtime.cache import cached
 from pathforge_core.stats.confusion import Confusion, unused
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -80,6 +83,14 @@ class _Thresholded(ScoredRun):
         return _under_thresholds(
             ScoredRun(self.run, self.name, self.scope, self.summary), self.k, self.threshold_config
         )
+
+    def result(self, metric: Metric) -> Value:
+        return adjusted_value(self, metric)
+
+    @property
+    def sample_set(self) -> str:
+        """Thresholds that are fitted on a holdout leave fewer samples to score."""
+        return fingerprint(self.evaluate().keys())
 
 
 @cached

@@ -72,11 +72,11 @@ def difference_heatmap(cells: pd.DataFrame) -> go.Figure:
 
 
 def setting_heatmap(grid: pd.DataFrame, rows: str, columns: str) -> go.Figure:
-    """Draw a ``setting_grid``: the mean in each cell, and how many runs are behind it."""
+    """Draw a comparison's cells: the mean in each, and how many runs are behind it."""
     cells = grid.assign(
         value=grid["mean"],
-        text=[f"{cell.mean:.3f} (n = {cell.runs})" for cell in grid.itertuples()],
-        note=grid["best"].map("best {:.3f}".format),
+        text=[f"{cell.mean:.3f} (n = {cell.n})" for cell in grid.itertuples()],
+        note=grid["sd"].map("SD {:.3f}".format).where(grid["sd"].notna(), ""),
     )
     order = [sorted(set(cells[axis]), key=natural_key) for axis in ("row", "column")]
     # The lowest cell keeps some colour, so that it does not look like a missing one.

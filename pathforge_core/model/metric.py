@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, Self
 
 from pathforge_core.model.outcomes import AVERAGES, Average, Bounds, Outcomes
@@ -58,7 +58,7 @@ class Metric:
     name: str
     title: str
     meaning: str
-    measure: Callable[..., Outcomes]
+    measure: Callable[..., Outcomes] = field(compare=False)
     _: KW_ONLY
     bounds: Bounds = (-math.inf, math.inf)
     #: The default average, and whether the user may choose the other one.

@@ -8,7 +8,7 @@ from pathlib import Path
 from pathforge_core.formats.class_map import ClassMap
 from pathforge_core.formats.dashboard_file import FILE_NAMES
 from pathforge_core.model.options import Options, TableOptions
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.task import Task
@@ -132,12 +132,6 @@ class Catalog:
                 "summary_allTB.",
             )
         return self.series
-
-    def about_operating_point(self) -> list[Problem]:
-        """Say, for results that are at the top class, that ``dashboard.yaml`` asks otherwise."""
-        cause = "These figures are at the top class, not at the operating point of dashboard.yaml"
-        problem = warn(cause, "The table and the pages are at the operating point.")
-        return [problem] if self.table_options.operating_point else []
 
     def check_groups(self) -> None:
         """Raise ``InputError`` if the class map's group column is ambiguous. Pages ask instead."""

@@ -45,6 +45,11 @@ class ScoredRun:
         return level if level in ("tile", "slide", "patient") else "sample"
 
     @property
+    def sample_set(self) -> str:
+        """A fingerprint of its samples, or else its experiment. It is blank if both are unknown."""
+        return self.summary.comparability.samples or self.summary.comparability.experiment
+
+    @property
     def lists_samples(self) -> bool:
         """Whether per-sample results are available, rather than only saved metrics."""
         return self.summary.is_recomputed and self.run.lists_samples

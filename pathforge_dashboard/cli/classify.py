@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from pathforge_core.model.problem import warn
 from pathforge_core.runtime.parallel import in_parallel
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.workspace.workspace import Workspace
@@ -28,7 +29,9 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     run_set = RunSet(catalog, CLASSIFICATION, runs)
     work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))
-    out.report(catalog.about_operating_point())
+    if catalog.table_options.operating_point:
+        cause = "These figures are at the top class, not at the operating point of dashboard.yaml"
+        out.report([warn(cause, "The other commands and the pages are at the operating point.")])
     out.draw(classifiers(described, upright=form == "table"), form, output)
     if all(record["status"] == "unreadable" for record, _ in described):
         raise SystemExit(1)

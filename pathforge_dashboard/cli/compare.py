@@ -48,10 +48,11 @@ def compare(
     output: Path | None,
 ) -> None:
     """Rank runs with 95% confidence intervals, and test them against the best or a baseline."""
+    from pathforge_core.comparison.summary.operating_points import scored_by
     from pathforge_core.confidence.predicted_labels import DecisionConfig
     from pathforge_core.confidence.threshold_config import ThresholdConfig
     from pathforge_core.views.blocks.view import Records
-    from pathforge_core.views.commands.compare import standings
+    from pathforge_core.views.commands.compare import standings_view
 
     form = out.chosen_format(form, output)
     task, metric = selection.named_metric(key, average, workspace.catalog.tasks_for(key))
@@ -64,6 +65,9 @@ def compare(
     decision_config = DecisionConfig(metric.k, ThresholdConfig("file") if with_thresholds else None)
     saved = out.with_progress(in_parallel(run_set.scored, runs), len(runs))
     scored_runs = list(map(decision_config.applied, saved))
+    if workspace.catalog.table_options.operating_point and not with_thresholds:
+        by_run = {scored.run: scored for scored in scored_by(run_set, metric)}
+        scored_runs = [by_run[run] for run in runs]
     out.report(decision_config.problems(saved))
     for scored in scored_runs:
         out.report(
@@ -74,9 +78,7 @@ def compare(
         )
     if workspace.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
-    if metric.uses_only_labels and not with_thresholds:
-        out.report(workspace.catalog.about_operating_point())
-    view = standings(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
+    view = standings_view(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
     out.draw(view, form, output, run_set.descriptions())
     if view.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

@@ -28,16 +28,13 @@ def export(workspace: Workspace, output: Path, **given: Any) -> None:
     """Write a paper's tables, figures, source data, methods and provenance to a folder."""
     from pathforge_core.export.paper.contents import Paper
     from pathforge_core.export.paper.files import paper_files, write_folder
-    from pathforge_core.views.blocks.view import Records
 
     if output.resolve() == workspace.catalog.location.base.resolve():
         raise click.UsageError(
             "The tables would be taken for results. Give -o a folder of its own."
         )
     arguments = TableArguments.of(workspace, **given)
-    listed = arguments.view()  # This refuses what the table command would, in the same words.
-    paper = Paper.of(workspace.catalog, _link(arguments))
-    paper.compare_with(listed.all(Records)[0].frame)
+    paper = Paper.of(workspace.catalog, _link(arguments), arguments.compare())
     files = paper_files(paper, partial(out.with_progress, label="Drawing figures"))
     out.report(paper.problems)
     if outdated := write_folder(files, output):
@@ -47,6 +44,8 @@ def export(workspace: Workspace, output: Path, **given: Any) -> None:
 
 def _link(arguments: TableArguments) -> dict[str, list[str]]:
     """Return the parameters that open the same table on its page."""
+    from pathforge_core.views.shared.linked_runs import ALL_EXPERIMENTS
+
     run_set, metrics, axes, options = arguments
     settings = {folded(name): name for run in run_set.runs for name in run.settings}
     link = {
@@ -55,6 +54,7 @@ def _link(arguments: TableArguments) -> dict[str, list[str]]:
     }
     link |= {
         "task": [run_set.task.name],
+        "experiment": [ALL_EXPERIMENTS] * (len(run_set.experiments()) > 1),
         "slice": list(map(":".join, run_set.scope.slices)),
         "operating_point": [str(options.operating_point or NONE)],
         "fit_on": [options.fit_on or NONE],

@@ -17,5 +17,7 @@ from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
 @prints(*TABLE_FORMATS)
 def table(workspace: Workspace, form: str | None, output: Path | None, **given: Any) -> None:
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
-    form = out.chosen_format(form, output)
-    out.draw(TableArguments.of(workspace, **given).view(), form, output)
+    from pathforge_core.views.table.records import table_view
+
+    form, arguments = out.chosen_format(form, output), TableArguments.of(workspace, **given)
+    out.draw(table_view(arguments.compare(), arguments.run_set.descriptions()), form, output)

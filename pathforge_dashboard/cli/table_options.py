@@ -15,8 +15,8 @@ from pathforge_dashboard.cli import selection
 from pathforge_dashboard.cli.options import AVERAGE, SLICES, Command, MetricName, with_parameters
 
 if TYPE_CHECKING:
+    from pathforge_core.comparison.compare import Comparison
     from pathforge_core.comparison.summary.axes import Axes
-    from pathforge_core.views.blocks.view import View
     from pathforge_core.workspace.run_set import RunSet
 
 _OPTIONS = (
@@ -91,7 +91,7 @@ class TableArguments(NamedTuple):
     ) -> Self:
         """Complete the options from ``dashboard.yaml``, and say how the paths are read."""
         from pathforge_core.comparison.summary.axes import Axes
-        from pathforge_core.views.table.listed import usual_keys
+        from pathforge_core.views.table.records import usual_keys
 
         catalog = workspace.catalog
         options = catalog.table_options.overridden(operating_point, fit_on, reference, by)
@@ -109,12 +109,12 @@ class TableArguments(NamedTuple):
             out.report([note("The thresholds are not applied")])
         return cls(run_set, metrics, Axes.typed(rows, columns, over), options)
 
-    def view(self) -> "View":
-        """Build the table. If a question is open, say where to answer it."""
-        from pathforge_core.views.table.listed import listed
+    def compare(self) -> "Comparison":
+        """Compare the runs. If a question is open, say where to answer it."""
+        from pathforge_core.views.table.records import compare_all
 
         try:
-            return listed(*self, out.with_progress)
+            return compare_all(*self, out.with_progress)
         except InputError as error:
             problems = (each for run in self.run_set.runs for each in run.summarize().problems)
             hint = out.LAYOUT_HINT if any(each.questions for each in problems) else ""

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from pathforge_core.comparison import audits, effects, side_by_side
-from pathforge_core.comparison.estimates import breakdown
 from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.comparison.standings import compare_runs
+from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from tests.builders import (
     add_run,
@@ -70,7 +71,7 @@ def test_runs_are_compared_on_the_queries_they_share(tmp_path):
     small_project(tmp_path, "a")
     add_run(tmp_path, dict(list(random_hits(SLIDES, "a").items())[:12]), "half")
     rows, said = compared(tmp_path, "--baseline", "a")
-    assert (rows["half"]["difference"], rows["a"]["n"]) == (0, 12)
+    assert (rows["half"]["difference"], rows["a"]["n"], rows["half"]["n"]) == (0, 24, 12)
     assert "the 12 queries that they share" in said
     assert len(ranked_groups(scored_runs_of(tmp_path), PRECISION)) == 2
 
@@ -86,7 +87,7 @@ def test_runs_without_a_shared_query_are_not_set_against_each_other(tmp_path):
 
 
 def test_levels_and_exclusions_are_never_ranked_together(edge):
-    assert "aggregation level differs" in compared(edge / "mixed_levels")[1]
+    assert "differ in aggregation level" in compared(edge / "mixed_levels")[1]
     rows, said = compared(edge / "exclusion")
     table = pd.DataFrame(rows.values())
     assert (
@@ -133,10 +134,9 @@ def test_slices_restrict_the_queries_and_add_up(tmp_path):
     ]
     west = compared(tmp_path, "--slice", "center=west", "--average", "micro")[0]["a"]
     assert (west["n"], west["value"]) == (12, pytest.approx(np.mean(shares[12:])))
-    table = breakdown(
-        scored_runs_of(tmp_path), RETRIEVAL.metrics["precision"].at(5, "micro"), "center"
-    )
-    assert list(table["value"]) == pytest.approx([np.mean(shares[:12]), np.mean(shares[12:])])
+    comparison = compare_runs(scored_runs_of(tmp_path), PRECISION.at(5, "micro"))
+    means = subgroups_of(comparison, ("center",)).cells["mean"]
+    assert list(means[1:]) == pytest.approx([np.mean(shares[:12]), np.mean(shares[12:])])
     cli("compare", tmp_path, "-m", "hit_at_1", "--slice", "center=north", exit_code=2)
 
 

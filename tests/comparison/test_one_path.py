@@ -8,11 +8,10 @@ import pytest
 from scipy import stats
 from sklearn.metrics import mean_absolute_error, r2_score
 
-from pathforge_core.comparison.estimates import estimates, group_estimates, standings
-from pathforge_core.comparison.groups import ranked_groups
+from pathforge_core.comparison.compare import compare
 from pathforge_core.comparison.ranking import leaderboard
-from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.table import summary_table
+from pathforge_core.comparison.spec import TableSpec
+from pathforge_core.comparison.standings import standings
 from pathforge_core.model.evaluation import Evaluation, fingerprint
 from pathforge_core.model.identity import Identity
 from pathforge_core.model.metric import Metric
@@ -112,7 +111,7 @@ def arrays(scored):
 
 def test_runs_without_classes_get_the_table_with_intervals_and_ties():
     runs = tuple(numeric_run(method=method, fold=fold) for method in NOISE for fold in "012")
-    table = summary_table(runs, (MAE, R2), Axes(), ())
+    table = compare(runs, TableSpec((MAE, R2)))
     for metric, oracle in ((MAE, mean_absolute_error), (R2, r2_score)):
         cells = table.of(metric).set_index("row").loc[list(NOISE)]
         by_fold = np.reshape([oracle(*arrays(scored)) for scored in runs], (3, 3))
@@ -135,15 +134,15 @@ def test_runs_without_classes_are_ranked_and_compared_by_patient():
 
 def test_a_run_without_classes_has_subgroups_and_refuses_what_needs_classes():
     scored = numeric_run(Scope(slices=(("site", "a"),)), method="good")
-    assert estimates((scored,), MAE)["n"].tolist() == [40]
+    assert standings((scored,), MAE).table["n"].tolist() == [40]
     with pytest.raises(InputError, match="needs classes"):
         scored.samples()
 
 
 def assert_one_interval(runs, metric):
-    (ranked,) = group_estimates(ranked_groups(runs, metric), metric)
+    ranked = standings(runs, metric).table
     compared = standings(runs, metric, runs[-1]).table
-    cells = summary_table(runs, (metric,), Axes(), ()).cells
+    cells = compare(runs, TableSpec((metric,))).cells
     cells = cells.assign(run=cells["runs"].str[0])
     first, *others = (each.set_index("run").sort_index() for each in (ranked, compared, cells))
     assert first[ENDS].notna().all(axis=None)

@@ -7,17 +7,16 @@ from scipy.special import softmax
 from sklearn.metrics import average_precision_score, log_loss
 
 from pathforge_core import open_project
-from pathforge_core.comparison.ranking import setting_grid
-from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.pair import paired
-from pathforge_core.comparison.summary.table import summary_table
+from pathforge_core.comparison.compare import compare
+from pathforge_core.comparison.pairs import paired
+from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.demo.training_files import Training, write_benchmark
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests import trees
 from tests.builders import scored_runs_of
 from tests.conftest import cli, cli_json
 from tests.pages import answer, rounded, serve, tables, visit
-from tests.properties.studies import SKILLS, class_map, study, written
+from tests.properties.studies import class_map, study, written
 
 NLL = CLASSIFICATION.metrics["nll"]
 
@@ -47,26 +46,21 @@ def test_the_positive_class_holds_when_folds_are_pooled(tmp_path):
     assert shown["weak"] == rounded(average_precision_score(rows["label"] == 0, rows["prob_0"]))
 
 
-def test_effects_and_the_grid_of_settings_take_the_lowest_loss_for_the_best(tmp_path):
+def test_effects_and_the_table_take_the_lowest_loss_for_the_best(tmp_path):
     for seed in range(4):
         for method, own in study(seed).groupby("method"):
             trees.save(tmp_path / method / f"seed{seed}.csv", own.drop(columns=["method", "fold"]))
     effects = open_project(tmp_path).effects("nll").query("value == 'weak'").iloc[0]
     assert (effects["effect"] > 0, effects["pairs"], effects["better"]) == (True, 4, 0)
-    runs = scored_runs_of(tmp_path)
-    grid = setting_grid(runs, NLL, "method", "method").set_index("row")["best"]
-    for method in SKILLS:
-        own = [run.value(NLL) for run in runs if run.run.settings["method"] == method]
-        assert grid[method] == min(own)
+    cells = compare(tuple(scored_runs_of(tmp_path)), TableSpec((NLL,))).cells
+    assert cells.loc[cells["best"], "mean"].tolist() == [cells["mean"].min()]
 
 
 def test_the_p_of_two_rows_is_corrected_over_the_columns(tmp_path):
     trees.write_tree(tmp_path)
 
     def p_values(runs):
-        return paired(
-            summary_table(tuple(runs), (NLL,), Axes(), ()), NLL, ("strong", "twin")
-        ).columns["p"]
+        return paired(compare(tuple(runs), TableSpec((NLL,))), NLL, ("strong", "twin")).columns["p"]
 
     runs = scored_runs_of(tmp_path)
     alone = [

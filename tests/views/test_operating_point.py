@@ -141,14 +141,19 @@ def test_another_file_of_the_fitted_patients_is_marked_as_optimistic_too(tmp_pat
     assert marks == {"test": True, "external": False, "rescanned": True}
 
 
-def test_pages_follow_the_operating_point_of_the_yaml_and_commands_say_if_they_do_not(folder):
+def test_pages_and_commands_follow_the_operating_point_of_the_yaml(folder):
     (folder / "dashboard.yaml").write_text("version: 1\noperating_point: sensitivity=0.9")
     good = next(run for run in serve(folder).catalog.runs if "good" in run.path)
     counts = confusion_matrix(EXTERNAL["label"], EXTERNAL["prob_1"] >= CUT_OFF)
     page = visit("confusion", run=good.id, **only_external(folder))
     assert answer(page).startswith(f"{counts.trace()} of 160")
-    for command in (["classify"], ["compare", "-m", "sensitivity"]):
-        assert "at the top class" in cli(*command, folder).stderr
+    assert "at the top class" in cli("classify", folder).stderr
+    assert "--fit-on" in cli("compare", "-m", "sensitivity", folder, exit_code=1).stderr
+    with (folder / "dashboard.yaml").open("a") as file:
+        file.write("\nfit_on: test")
+    subgroup = ["--slice", "cohort=external"] * (len(cli_json("runs", folder)) == 2)
+    rows = cli_json("compare", "-m", "sensitivity", folder, *subgroup)
+    assert next(row["value"] for row in rows if row["run"] == good.id) == pytest.approx(SENSITIVITY)
 
 
 def test_the_interval_of_a_predictive_value_allows_for_the_prevalence(tmp_path):

@@ -8,7 +8,7 @@ from unittest.mock import MagicMock, patch
 import pytest
 
 from app import PAGES
-from pathforge_core.comparison import estimates
+from pathforge_core.comparison import standings
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores
@@ -166,8 +166,8 @@ def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
 def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
     small_project(tmp_path)
     serve(tmp_path)
-    release, estimate = threading.Event(), estimates.estimates
-    monkeypatch.setattr(estimates, "estimates", lambda *args: release.wait(60) and estimate(*args))
+    release, estimate = threading.Event(), standings.compare
+    monkeypatch.setattr(standings, "compare", lambda *args: release.wait(60) and estimate(*args))
     app = opened().run()
     assert tables(app)[0]["macro Precision@5"].notna().all()
     assert set(tables(app)[0]["95% CI"]) == {""}

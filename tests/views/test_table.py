@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from sklearn.metrics import accuracy_score
 
 from pathforge_core.runtime import cache, prefetch
-from pathforge_core.views.table import listed
+from pathforge_core.views.table import records
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words
@@ -130,6 +130,6 @@ def test_work_done_ahead_changes_no_figure(tmp_path, monkeypatch):
     alone = cli_json("table", tmp_path, "-m", "auroc")
     cache.forget_all()
     monkeypatch.setattr(prefetch.threading, "active_count", lambda: 1)
-    for module in (prefetch, listed):
+    for module in (prefetch, records):
         monkeypatch.setattr(module, "MANY_FILES", 1)
     assert cli_json("table", tmp_path, "-m", "auroc") == alone

@@ -10,8 +10,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pathforge_core.comparison.compare import compare
 from pathforge_core.comparison.labels import macro_micro_gap, per_label
-from pathforge_core.comparison.ranking import leaderboard, setting_grid
+from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.comparison.spec import TableSpec
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.tasks.retrieval import artifacts
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
@@ -210,8 +213,9 @@ def test_summaries_cover_all_runs(tmp_path):
         right = 9 if number < 100 else 5
         add_run(tmp_path, {"q": ["a"] * right + ["b"] * (10 - right)}, str(number), suffix="csv")
     metric = RETRIEVAL.metrics["precision"].at(10)
-    grid = setting_grid(scored_runs_of(tmp_path), metric, "search", "tiling")
-    assert grid[["mean", "runs"]].to_numpy().tolist() == [[pytest.approx(0.7), 200]]
+    spec = TableSpec((metric,), Axes(("search",), ("tiling",), ("features",)))
+    cells = compare(tuple(scored_runs_of(tmp_path)), spec).cells
+    assert cells[["mean", "n"]].to_numpy().tolist() == [[pytest.approx(0.7), 200]]
 
 
 def test_labels_account_for_the_gap_between_macro_and_micro(tissue):

@@ -45,8 +45,12 @@ class Arrangement:
 
     @classmethod
     def of(
-        cls, scored_runs: Sequence[ScoredRun], requested: Axes, aliases: Mapping[str, str]
+        cls, scored_runs: Sequence[ScoredRun], requested: Axes | None, aliases: Mapping[str, str]
     ) -> Self:
+        """Without axes, there is one column, and each run is a row that goes by its id."""
+        if requested is None:
+            single = {(x.id, ALL): [CellMember(x, x.run.settings)] for x in scored_runs}
+            return cls(Axes(), sorted(row for row, _ in single), [ALL], single, [], {}, {}, aliases)
         axes, members, problems = choose(
             list(members_of(scored_runs, list(chain(*requested)))), requested
         )

@@ -1,7 +1,6 @@
 """Intervals, ties and differences for cells that hold the same samples, fold by fold."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
@@ -9,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathforge_core.comparison.alignment import AlignedSamples
-from pathforge_core.comparison.estimates import CellBootstrap, too_few_units
-from pathforge_core.comparison.groups import ScoredRuns, comparable_groups
+from pathforge_core.comparison.alignment import AlignedSamples, align_cells
+from pathforge_core.comparison.bootstrap import CellBootstrap, too_few_units
+from pathforge_core.comparison.groups import ScoredRuns, comparable_sets
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.leakage import is_accidental, leakage
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, note, warn
 from pathforge_core.model.settings import without_fold
 from pathforge_core.model.text import count, natural_key
@@ -53,22 +51,14 @@ class ComparableCells(NamedTuple):
 
     def estimates(self, metric: Metric) -> Estimates:
         unknown = Estimates([_UNKNOWN] * len(self.cells))
-        if not all(map(_lists_samples, groups := self._groups())):
+        if not all(map(_lists_samples, groups := self.runs())):
             return Estimates([_saved_interval(runs, metric) for runs in groups])
         first = next(iter(self.cells.values()))
         rounds = tuple(frozenset(without_fold(member.settings).items()) for member in first)
         try:
-            return _estimates(groups, rounds, metric.name, metric.k, metric.average)
+            return _estimates(groups, rounds, metric)
         except InputError as error:
             return unknown._replace(problems=(replace(error.problem, severity="warning"),))
-
-    def difference(self, metric: Metric) -> tuple[int | None, float, float, float]:
-        """Compare the second cell with the first: the number of samples, the CI, and p."""
-        if all(map(_lists_samples, groups := self._groups())):
-            aligned = AlignedSamples.of(groups)
-            if aligned.strata.can_vary:
-                return len(aligned.truth), *CellBootstrap(aligned, metric).difference(1, 0)
-        return None, math.nan, math.nan, math.nan
 
     def size(self) -> tuple[int, int, int]:
         """Return the number of cells, and the runs and the samples of the fullest one."""
@@ -76,30 +66,15 @@ class ComparableCells(NamedTuple):
         samples = sum(member.scored.summary.comparability.sample_count or 0 for member in fullest)
         return len(self.cells), len(fullest), samples
 
-    def _groups(self) -> tuple[ScoredRuns, ...]:
+    def runs(self) -> tuple[ScoredRuns, ...]:
         return tuple(tuple(member.scored for member in each) for each in self.cells.values())
 
 
 def comparable_cells(cells: dict[str, list[CellMember]], metric: Metric) -> list[ComparableCells]:
     """Split a column's cells. The largest set of comparable cells comes first."""
-    alike: dict[Hashable, list[str]] = {}
-    for row, members in cells.items():
-        alike.setdefault(_signature(members, metric), []).append(row)
-    sets = []
-    for rows in alike.values():
-        firsts = {min(cells[row], key=lambda member: member.samples).scored: row for row in rows}
-        for group in comparable_groups(list(firsts)):
-            sets.append(
-                ComparableCells({firsts[scored]: cells[firsts[scored]] for scored in group})
-            )
-    return sorted(sets, key=ComparableCells.size, reverse=True)
-
-
-def _signature(members: Sequence[CellMember], metric: Metric) -> Hashable:
-    """Three seeds and five seeds on one test set agree, as each fold's share is the same."""
-    times = Counter((member.samples, member.scored.result(metric).variant) for member in members)
-    shares = frozenset((fold, n / len(members)) for fold, n in times.items())
-    return shares, _lists_samples([member.scored for member in members])
+    rows, runs = list(cells), ComparableCells(cells).runs()
+    sets = ({rows[at]: cells[rows[at]] for at in each} for each in comparable_sets(runs, metric))
+    return sorted(map(ComparableCells, sets), key=ComparableCells.size, reverse=True)
 
 
 def _saved_interval(scored_runs: ScoredRuns, metric: Metric) -> tuple[float, float, bool | None]:
@@ -113,14 +88,10 @@ def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:
 
 @cached
 def _estimates(
-    cells: tuple[ScoredRuns, ...], rounds: tuple[Hashable, ...], name: str, k: int, average: Average
+    cells: tuple[ScoredRuns, ...], rounds: tuple[Hashable, ...], metric: Metric
 ) -> Estimates:
-    """``rounds`` says which runs of the first cell are folds of one cross-validation.
-
-    The metric goes by its name, so that the result can come from another process.
-    """
-    metric = cells[0][0].task.metrics[name].at(k, average)
-    aligned = AlignedSamples.of(cells)
+    """``rounds`` says which runs of the first cell are folds of one cross-validation."""
+    aligned = align_cells(cells)
     bootstrap = CellBootstrap(aligned, metric)
     ties = bootstrap.ties(range(len(cells)))
     lows, highs = bootstrap.intervals().tolist()

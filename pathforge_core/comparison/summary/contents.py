@@ -40,6 +40,8 @@ class ColumnSize(NamedTuple):
 
 @dataclass(slots=True)
 class TableContents:
+    #: Whether each set of comparable cells in a column is ranked, or only the largest.
+    ranks_every_set: bool = False
     cells: list[dict[str, Any]] = field(default_factory=list)
     values: list[tuple[str, str, str, str, str, float]] = field(default_factory=list)
     sizes: dict[str, ColumnSize] = field(default_factory=dict)
@@ -59,13 +61,14 @@ def add_column(contents: TableContents, grid: Arrangement, column: str, metric: 
             cause = f"A cell has no value, as {other_variant(metric)} of it"
             contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
             del cells[row]
-    most = max(map(_source_count, cells.values()), default=0)
+    most = 0 if contents.ranks_every_set else max(map(_source_count, cells.values()), default=0)
     alike = comparable_cells(cells, metric)
     if excluded := column_exclusion(grid, column, alike):
         _exclude(contents, f"The column {column}", excluded)
     for position, comparable in enumerate(alike):
-        has_rivals = position == 0 and len(comparable.cells) > 1 and not excluded
-        is_compared = has_rivals or (len(cells) == 1 and not excluded)
+        is_ranked = (position == 0 or contents.ranks_every_set) and not excluded
+        has_rivals = is_ranked and len(comparable.cells) > 1
+        is_compared = has_rivals or (is_ranked and (len(cells) == 1 or contents.ranks_every_set))
         values = [
             [each.scored.value(metric) for each in runs] for runs in comparable.cells.values()
         ]

@@ -15,11 +15,7 @@ class CellMember(NamedTuple):
 
     @property
     def samples(self) -> str:
-        """A fingerprint of its samples, which is blank if they are unknown."""
-        return (
-            self.scored.summary.comparability.samples
-            or self.scored.summary.comparability.experiment
-        )
+        return self.scored.sample_set
 
     @property
     def origin(self) -> str:

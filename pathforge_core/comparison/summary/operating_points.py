@@ -22,13 +22,16 @@ from pathforge_core.comparison.summary.cohorts import (
 )
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.confidence.cut_offs import AtCutOff, WithoutCutOff
+from pathforge_core.model.metric import Metric
 from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.rule import NONE
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, folded, name_key
 from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
+from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _COMBINE = "Combine the folds, so that each row has one model in each cohort."
@@ -140,6 +143,28 @@ class CutOffs:
             cause = "The positive class differs between the cohorts"
             raise refuse(cause, "Name it with --positive-class.", found=names)
         return self.point.fit(fit.risks(), fit.decisions.truth == fit.positive)
+
+
+@cached
+def at_operating_point(
+    all_runs: ScoredRuns, axes: Axes, aliases: Aliases, point: str, fit_on: str
+) -> ScoredRuns:
+    """Put the classifiers of two classes at their cut-offs, or give them the reason why not."""
+    try:
+        grid = cohort_grid(all_runs, axes, aliases)
+        cut_offs = CutOffs.of(grid, OperatingPoint.parse(point), "" if fit_on == NONE else fit_on)
+    except InputError as error:
+        return tuple(WithoutCutOff.of(scored, error.problem) for scored in all_runs)
+    return tuple(map(cut_offs.applied, all_runs))
+
+
+def scored_by(run_set: RunSet, metric: Metric) -> ScoredRuns:
+    """Score runs as the pages do: at the operating point of ``dashboard.yaml``, if it has one."""
+    runs, catalog = run_set.scored_runs(metric), run_set.catalog
+    point, fit_on = catalog.table_options[:2]
+    if point and metric.uses_only_labels and any(each.summary.positive_class for each in runs):
+        return at_operating_point(runs, Axes(), catalog.aliases, str(point), fit_on)
+    return runs
 
 
 def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:

@@ -7,14 +7,12 @@ from itertools import chain
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
-import pandas as pd
-
+from pathforge_core.comparison.compare import Comparison
+from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.subgroups import subgroups_of
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
-from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
+from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
@@ -25,9 +23,9 @@ from pathforge_core.views.shared.linked_runs import OWN_ROWS, linked_runs
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups
 from pathforge_core.views.table.charts import shows_all_folds
-from pathforge_core.views.table.layout import summary_sheet
-from pathforge_core.views.table.listed import problems_of
+from pathforge_core.views.table.layout import table_sheet
 from pathforge_core.views.table.page import cell_link, tabs_of
+from pathforge_core.views.table.records import problems_of
 from pathforge_core.views.table.request import TableRequest
 from pathforge_core.workspace.catalog import Catalog
 
@@ -73,7 +71,7 @@ class Paper:
     catalog: Catalog
     link: Link
     request: Request
-    summary: SummaryTable
+    comparison: Comparison
     redactor: IdRedactor
     tables: list[Exhibit] = field(default_factory=list)
     figures: list[Exhibit] = field(default_factory=list)
@@ -82,67 +80,56 @@ class Paper:
     problems: list[Problem] = field(default_factory=list)
 
     @classmethod
-    def of(cls, catalog: Catalog, link: Link) -> Self:
-        """Collect what a link to the Table page leads to, or raise ``InputError``."""
+    def of(cls, catalog: Catalog, link: Link, comparison: Comparison | None = None) -> Self:
+        """Collect what a link to the Table page leads to, or raise ``InputError``.
+
+        ``comparison`` is that page's table, if it has been computed already.
+        """
         link = _with_transforms(catalog, link)
         request = _request(catalog, link, "table")
         table_request = TableRequest(request)
-        if (summary := table_request.table()) is None:
+        if (comparison := comparison or table_request.table()) is None:
             raise refuse("Some runs are still being read", "Try again.")
         by = subgroups.linked_columns(request)
         requests = [replace(request, run_set=each) for each in table_request.run_sets]
         redactor = IdRedactor.of(requests, [folded(Bands.parse(text).column) for text in by])
         resolved = {name: request.choices.resolved.get(name, ()) for name in _FOLLOWED}
         link = {name: values for name, values in (resolved | dict(link)).items() if values}
-        paper = cls(catalog, link, request, summary, redactor)
-        paper.problems += (*request.choices.problems, *problems_of(summary))
-        paper._add_table("table", {}, summary_sheet(summary, request.descriptions()))
+        paper = cls(catalog, link, request, comparison, redactor)
+        paper.problems += (*request.choices.problems, *problems_of(comparison))
+        paper._add_table("table", {}, table_sheet(comparison, request.descriptions()))
         if by:
-            cells, problems = subgroups_of(summary, by)
-            sheet = summary_sheet(summary, request.descriptions(), cells)
+            cells, problems = subgroups_of(comparison, by)
+            sheet = table_sheet(comparison, request.descriptions(), cells)
             paper._add_table("table_subgroups", {"view": "subgroups"}, sheet)
             paper.problems += problems
         paper._add_figures(table_request, has_subgroups=bool(by))
         return paper
 
-    def compare_with(self, records: pd.DataFrame) -> None:
-        """Warn if the ``table`` command, whose cells these are, gives other values."""
-        figures = ["mean", "cut_off", "difference"]
-        ours, theirs = (
-            sorted(
-                cells.loc[cells["group"].isna(), figures].round(9).to_numpy().astype(str).tolist()
-            )
-            for cells in (self.summary.cells, records)
-        )
-        if ours != theirs:
-            cause = "The export has other cells than the table command with these options"
-            remedy = "It follows the Table page, which shows one experiment or kind of results."
-            self.problems.append(warn(cause, remedy))
-
     def _add_figures(self, table_request: TableRequest, *, has_subgroups: bool) -> None:
-        summary = self.summary
-        tabs, columns = tabs_of(table_request, summary), summary.grid.columns[:_MOST_COLUMNS]
-        in_one = ["heatmap", "ranks", "counts", *(["folds"] if shows_all_folds(summary) else [])]
+        comparison = self.comparison
+        tabs, columns = tabs_of(table_request, comparison), comparison.grid.columns[:_MOST_COLUMNS]
+        in_one = ["heatmap", "ranks", "counts", *(["folds"] if shows_all_folds(comparison) else [])]
         by_column = [name for name in ("folds", "roc") if name not in in_one]
         by_column += ["subgroups"] if has_subgroups else []
         for name in filter(tabs.__contains__, in_one):
             self._add_tab({"view": name}, "")
-        is_recomputed = summary.cells["recomputed"].any()
+        is_recomputed = comparison.cells["recomputed"].any()
         for column in columns:
-            cells = summary.cells[summary.cells["column"] == column]
+            cells = comparison.cells[comparison.cells["column"] == column]
             best = str(cells["row"].iloc[0])
             for name in filter(tabs.__contains__, by_column):
                 row = {"of": best} if name == "subgroups" else {}
                 self._add_tab({"view": name, "column": column, **row}, column)
             for page in self._pages_of(best, column):
                 self._add_page(page, best, column)
-        if len(summary.grid.columns) > _MOST_COLUMNS and (is_recomputed or "folds" in tabs):
+        if len(comparison.grid.columns) > _MOST_COLUMNS and (is_recomputed or "folds" in tabs):
             cause = f"Only the first {_MOST_COLUMNS} columns get figures of their own"
             self.problems.append(note(cause, "For the others, export a part of the folder."))
 
     def _pages_of(self, row: str, column: str) -> Iterator[str]:
         """Name the pages whose figure a paper shows for its best model."""
-        scored = self.summary.grid.cells[row, column][0].scored
+        scored = self.comparison.grid.cells[row, column][0].scored
         if not scored.lists_samples:
             return
         yield from (page for page in ("survival", "residuals") if page in scored.task.pages)
@@ -153,7 +140,7 @@ class Paper:
 
     def _add_tab(self, changes: Changes, column: str) -> None:
         request = _request(self.catalog, self._changed(changes), "table")
-        tab = tabs_of(TableRequest(request), self.summary)[str(changes["view"])]
+        tab = tabs_of(TableRequest(request), self.comparison)[str(changes["view"])]
         shown = view(tab.blocks)()
         for table in shown.all(Table):
             self._add_table(table.sheet.name, changes, table.sheet)
@@ -163,7 +150,7 @@ class Paper:
         changes = {
             "tasks": None,
             "show": None,
-            **cell_link(self.request, self.summary, (row, column)),
+            **cell_link(self.request, self.comparison, (row, column)),
         }
         if self.link["pool"] == ["no"]:  # The page then opens on all folds, not on the luckiest.
             changes["pool"] = None
@@ -219,10 +206,11 @@ class Paper:
 
 
 def _with_transforms(catalog: Catalog, link: Link) -> Link:
-    """Spell out the level and the folds, so that an address needs no options beside it."""
+    """Spell out the level, the folds and the positive class, as an address has no options."""
     options = catalog.transform_options
     pool = "folds" if options.combine_folds else "no"
     usual: Link = {"level": [options.level or OWN_ROWS], "reduce": [options.reduce], "pool": [pool]}
+    usual = {**usual, "positive": [options.positive_class]} if options.positive_class else usual
     return {**usual, **{name: link[name] for name in _FOLLOWED if any(link.get(name, ()))}}
 
 

@@ -4,9 +4,9 @@ import re
 from importlib.metadata import version
 from platform import python_version
 
+from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.cohorts import Census
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.export.escaping import on_one_line
 from pathforge_core.export.paper.contents import Paper
 from pathforge_core.model.text import count
@@ -39,18 +39,18 @@ def software() -> dict[str, str]:
 
 
 def methods_text(paper: Paper) -> str:
-    summary = paper.summary
-    samples, metrics, intervals = evaluation_sentences(summary, paper.request.descriptions())
+    comparison = paper.comparison
+    samples, metrics, intervals = evaluation_sentences(comparison, paper.request.descriptions())
     (program, release), *others = software().items()
     sections = {
         "Evaluation": [
             sentences(
                 paper.catalog.is_synthetic and "All data are synthetic.",
-                f"We compared {count(len(summary.grid.rows), 'method')}."
-                if len(summary.grid.rows) > 1
+                f"We compared {count(len(comparison.grid.rows), 'method')}."
+                if len(comparison.grid.rows) > 1
                 else "",
                 samples,
-                _events(summary),
+                _events(comparison),
             )
         ],
         "Metrics": [metrics],
@@ -70,9 +70,9 @@ def methods_text(paper: Paper) -> str:
 
 
 def _statistics(paper: Paper, intervals: str) -> str:
-    summary = paper.summary
-    has_classes = any(member.scored.task.has_classes for member in summary.grid.members())
-    reference = summary.options.reference
+    comparison = paper.comparison
+    has_classes = any(member.scored.task.has_classes for member in comparison.grid.members())
+    reference = comparison.spec.options.reference
     return sentences(
         intervals.replace("CIs are", "95% confidence intervals (CIs) are", 1),
         intervals
@@ -80,11 +80,11 @@ def _statistics(paper: Paper, intervals: str) -> str:
         + (", stratified by class" if has_classes else "")
         + f" (random seed {SEED}).",
         intervals and has_classes and _PREVALENCE,
-        summary.cells["tied_with_best"].notna().any() and _TIES,
-        len(summary.ranked_columns()) > 1
+        comparison.cells["tied_with_best"].notna().any() and _TIES,
+        len(comparison.ranked_columns()) > 1
         and "Methods were ranked within each column of the table, with equal values sharing a "
         "rank, and the ranks were averaged.",
-        summary.cells["difference_low"].notna().any()
+        comparison.cells["difference_low"].notna().any()
         and f"Differences from {reference} have CIs from independent resamples of both cohorts.",
         (by := linked_columns(paper.request))
         and f"Subgroups were defined by {join_names([name.partition(':')[0] for name in by])}. "
@@ -93,11 +93,11 @@ def _statistics(paper: Paper, intervals: str) -> str:
     )
 
 
-def _events(summary: SummaryTable) -> str:
+def _events(comparison: Comparison) -> str:
     """Count each cohort's patients with the event or the positive class."""
     clauses = []
-    for column in summary.grid.columns:
-        members = summary.grid.of_column(column)
+    for column in comparison.grid.columns:
+        members = comparison.grid.of_column(column)
         positives = {each.name for m in members if (each := m.scored.summary.positive_class)}
         if (census := Census.of(members)).with_event is None or len(positives) > 1:
             continue

@@ -52,7 +52,7 @@ def provenance(paper: Paper) -> dict[str, Any]:
 
 
 def _inputs(paper: Paper) -> Iterator[Stamped]:
-    runs = [member.scored.run for member in paper.summary.grid.members()]
+    runs = [member.scored.run for member in paper.comparison.grid.members()]
     files = (*paper.catalog.option_files(), *stamps_in(runs))
     return (file for file in files if file.exists and file.path.is_file())
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from pathforge_core.comparison.alignment import pairable
+from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.labels import (
     in_order,
     label_estimates,
@@ -131,10 +131,9 @@ class _Labels:
         )
 
     def slices(self) -> Iterator[Block]:
-        paired, refusals = pairable(self.request.readable, self.request.metric)
-        yield from refusals
-        if paired:
-            yield from by_column(self.request, paired)
+        runs, problems = cautions.try_each(self.request.readable, lambda scored: align((scored,)))
+        yield from problems
+        yield from by_column(self.request, tuple(runs))
 
     def listing(self) -> Iterator[Block]:
         request = self.request

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pathforge_core.comparison.estimates import estimates
 from pathforge_core.comparison.labels import label_estimates, per_label
 from pathforge_core.comparison.roc import MOST_STEPS, curve_points, mean_roc
+from pathforge_core.comparison.standings import standings
 from pathforge_core.figures.calibration import run_curves
 from pathforge_core.figures.roc import roc_curves
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
@@ -51,7 +51,7 @@ def roc(request: Request, labels: list[str]) -> Iterator[Block]:
 def _legend(scored: ScoredRun, label: str) -> str:
     """Of two classes, each one's AUROC is the run's, and so has the run's interval."""
     if scored.summary.positive_class:
-        table = estimates((scored,), AUROC)
+        table = standings((scored,), AUROC).table
     else:
         table = per_label([scored], AUROC).merge(label_estimates(scored, AUROC), on="label")
         table = table[table["label"] == label]

@@ -1,43 +1,43 @@
 """The output of the ``compare`` command: a ranking with CIs, and tests against a baseline."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from pathforge_core.comparison import estimates
-from pathforge_core.comparison.alignment import APART
+from pathforge_core.comparison.groups import by_id
+from pathforge_core.comparison.pairs import APART
+from pathforge_core.comparison.standings import are_only_saved, standings
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import note, warn
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
-from pathforge_core.views.blocks.view import Block, Records, Table, View, caution
+from pathforge_core.views.blocks.view import Block, Records, Table, caution, view
 from pathforge_core.views.shared import methods
 from pathforge_core.views.shared.cautions import explain_metrics
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
-def standings(scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None) -> View:
-    return View(list(_blocks(scored_runs, metric, baseline)))
-
-
-def _blocks(
+@view
+def standings_view(
     scored_runs: Sequence[ScoredRun], metric: Metric, baseline: ScoredRun | None
 ) -> Iterator[Block]:
-    table, families, refusals = estimates.standings(scored_runs, metric, baseline)
-    by_id = {scored.id: scored for scored in scored_runs}
-    apart = [problem for problem in refusals if problem.remedy == APART]
-    yield from (problem for problem in refusals if problem.remedy != APART or len(apart) == 1)
-    if len(apart) > 1:
-        samples = plural(scored_runs[0].sample_noun)
-        cause = f"{len(apart):,} runs share few {samples} or none with the first"
-        remedy = "Each group is ranked separately. The table command compares folds and cohorts."
-        yield warn(cause, remedy, found=(by_id[problem.run].name for problem in apart))
+    table, groups, problems, refusals, unlike = standings(tuple(scored_runs), metric, baseline)
+    names = {scored.id: scored.name for scored in scored_runs}
+    lacks = filter(None, (scored.result(metric).lack for scored in scored_runs))
+    yield from (replace(problem, severity="warning") for problem in lacks)
+    yield from methods.about_groups(groups, metric)
+    if len(apart := [id for id in refusals if refusals[id].remedy == APART]) > 1:
+        cause = f"{len(apart):,} runs share few {plural(scored_runs[0].sample_noun)} or none"
+        yield warn(f"{cause} with the baseline", APART, found=map(names.get, apart))
+    shown = (id for id in refusals if id not in apart or len(apart) == 1)
+    yield from (replace(refusals[id], file=names[id]) for id in shown)
     if repeats := methods.repeats_notice(scored_runs):
         yield note(repeats.removesuffix("."), "Use the table command.")
-    if estimates.are_only_saved(scored_runs):
+    if are_only_saved(scored_runs):
         yield caution(NO_INTERVALS, "note")
-    for family in families:
-        yield from methods.pairing_warnings(family)
-        yield from methods.bootstrap_notes(family, metric)
+    yield from (*methods.pairing_warnings(unlike), *problems)
+    for runs in (runs for runs in groups if runs[0].lists_samples):
+        yield from methods.bootstrap_notes(by_id(runs), metric)
     if any(scored.result(metric).remark for scored in scored_runs):
         yield caution(explain_metrics(scored_runs, metric), "note")
     yield Records(table)

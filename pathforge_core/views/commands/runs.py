@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pathforge_core.comparison.ranking import leaderboard
+from pathforge_core.comparison.summary.operating_points import scored_by
 from pathforge_core.tasks.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
@@ -49,7 +50,7 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
 
 def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
     metric = run_set.usual_metric
-    scored_runs = {scored.id: scored for scored in run_set.scored_runs(metric)}
+    scored_runs = {scored.id: scored for scored in scored_by(run_set, metric)}
     board = leaderboard(list(scored_runs.values()), metric)
     for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
         run = scored_runs[row["run"]].run

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pathforge_core.comparison import side_by_side
-from pathforge_core.comparison.alignment import align, pairable
-from pathforge_core.comparison.estimates import DIFFERENCES, estimates
+from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.groups import ScoredRuns, differences
+from pathforge_core.comparison.standings import DIFFERENCES, against_first, standings
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL
 from pathforge_core.confidence.thresholds import thresholds_of
 from pathforge_core.figures.heatmaps import compact, confusion_heatmap, difference_heatmap
@@ -64,12 +64,17 @@ def compare(request: Request) -> Iterator[Block]:
             "note",
         )
     ordered = sorted(request.readable, key=lambda scored: scored.id != baseline.value)
-    paired, refusals = pairable([decision_config.applied(scored) for scored in ordered], metric)
-    names = {scored.id: scored.name for scored in ordered}
-    yield from (replace(problem, file=names[problem.run]) for problem in refusals)
+    scorable, problems = cautions.try_each(
+        list(map(decision_config.applied, ordered)), lambda x: align((x,)).outcomes(x, metric)
+    )
+    yield from (replace(problem, severity="warning") for problem in problems)
+    runs = tuple(scorable)
+    refusals = standings(runs, metric, runs[0]).refusals
+    yield from (replace(refusals[x.id], file=x.name) for x in runs if x.id in refusals)
+    paired = tuple(scored for scored in runs if scored.id not in refusals)
     if len(paired) < 2 or paired[0].id != baseline.value:
         raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
-    table = estimates(paired, metric, paired[0])
+    table = against_first(paired, metric)
     headline = comparison_headline(table, metric, cautions.heading_for(paired, metric))
     reason = sentences(
         after_correction(table["difference_low"], table["difference_high"], table["p"]),
@@ -80,7 +85,7 @@ def compare(request: Request) -> Iterator[Block]:
     yield Text(
         sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
     )
-    yield from methods.pairing_warnings(paired)
+    yield from methods.pairing_warnings(standings(paired, metric, paired[0]).unlike)
     yield from _about_predictions(request, paired, metric)
     meaning = (
         f"{metric.heading} is computed from these predictions. {threshold_text.prediction(request)}"
@@ -88,7 +93,7 @@ def compare(request: Request) -> Iterator[Block]:
     meaning = (
         meaning if decision_config.threshold_config else cautions.explain_metrics(ordered, metric)
     )
-    shown = _Comparison(request, paired, metric)
+    shown = _Tabs(request, paired, metric)
     side = SideBySide(request, paired, metric, lambda: _comparison_sheet(shown.estimates()[0]))
     tabs = {
         "side": Tab("Side by side", side.blocks, is_reported=True),
@@ -136,7 +141,7 @@ def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> 
 
 
 @dataclass(frozen=True, slots=True)
-class _Comparison:
+class _Tabs:
     """The first of the ``paired`` runs is the baseline."""
 
     request: Request
@@ -148,7 +153,7 @@ class _Comparison:
         tables, problems = {}, dict[str, Problem]()
         for metric in compared_metrics(self.request, self.metric):
             try:
-                tables[metric] = estimates(self.paired, metric, self.paired[0])
+                tables[metric] = against_first(self.paired, metric)
             except InputError as error:
                 problems.setdefault(error.problem.remedy, error.problem)
         return tables, list(problems.values())
@@ -170,10 +175,9 @@ class _Comparison:
                 yield from cautions.list_lengths(paired, metric)
             if any(scored.result(metric).remark for scored in paired):
                 yield Text(cautions.explain_metrics(paired, metric))
-        aligned = align(paired)
-        units = methods.resampled_units(aligned, noun)
+        units = methods.resampled_units(align(paired), noun)
         method = (
-            f"Differences are on the {count(len(aligned.truth), noun)} that the runs share. "
+            f"A difference is on the {plural(noun)} that a run shares with the baseline. "
             f"The 95% CI and the two-sided p-value are from one paired bootstrap of {units}, and "
             f"p is Holm-corrected over {count(len(paired) - 1, 'comparison')} for each metric."
         )

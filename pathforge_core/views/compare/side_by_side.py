@@ -9,8 +9,8 @@ import pandas as pd
 from pathforge_core.comparison import side_by_side
 from pathforge_core.comparison.alignment import align
 from pathforge_core.comparison.errors import sample_errors
-from pathforge_core.comparison.estimates import estimates
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.standings import against_first
 from pathforge_core.confidence.predicted_labels import matching, predicted_labels
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
@@ -41,7 +41,7 @@ class SideBySide:
 
     def blocks(self) -> Iterator[Block]:
         request, paired = self.request, self.paired
-        values = side_by_side.shared_values(paired, compared_metrics(request, self.metric))
+        values = side_by_side.metric_values(paired, compared_metrics(request, self.metric))
         cards = self._example()
         lines = [
             *self._settings(),
@@ -76,7 +76,7 @@ class SideBySide:
             yield Line([Cell("also differ in"), listed._replace(link={"view": "metrics"})])
 
     def _estimates(self) -> Iterator[Line]:
-        table = estimates(self.paired, self.metric, self.paired[0])
+        table = against_first(self.paired, self.metric)
         rows, colors = table.to_dict("records"), self.request.colors
         scale = Scale.around(table[["value", "low", "high"]].to_numpy(float).ravel())
         ends = table[["difference", "difference_low", "difference_high"]].to_numpy(float)[1:]
@@ -94,8 +94,11 @@ class SideBySide:
         yield Line([Cell("difference", style="best"), *differences])
 
     def _others(self, values: pd.DataFrame) -> Iterator[Line]:
+        are_alike = len({scored.sample_set for scored in self.paired}) == 1
         for metric, row in zip(values.index, values.to_numpy(), strict=True):
-            yield Line([self._title(metric), *value_cells(row)])
+            # Values on different samples have no paired difference.
+            cells = (x if are_alike else x._replace(aside="") for x in value_cells(row))
+            yield Line([self._title(metric), *cells])
 
     def _labels(self) -> Iterator[Line]:
         table, units = side_by_side.shared_labels(self.paired, self.metric)

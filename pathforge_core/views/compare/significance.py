@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from pathforge_core.comparison.estimates import DIFFERENCES
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.standings import DIFFERENCES
 from pathforge_core.model.metric import Metric
 from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
 from pathforge_core.views.blocks.sheet import p_text
@@ -30,7 +30,7 @@ def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
 
 
 def comparison_headline(table: pd.DataFrame, metric: Metric, heading: str = "") -> str:
-    """Put the result of ``estimates`` into words. The first row is the baseline."""
+    """Put the result of ``against_first`` into words. The first row is the baseline."""
     baseline, others = table["name"].iloc[0], table.iloc[1:]
     heading = heading or metric.full_heading
     if others["p"].isna().all():
@@ -68,11 +68,11 @@ def selection_caveat(request: Request, paired: ScoredRuns, table: pd.DataFrame) 
     """
     ids = [scored.id for scored in paired]
     separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])
-    for position, group in enumerate(request.groups):
+    for group in request.groups:
         if not separated or (leader := group[0].id) not in ids:
             continue
-        rankings = ranking_estimates(request)
-        if rankings and isinstance(ranking := rankings[position], pd.DataFrame):
+        if result := ranking_estimates(request):
+            ranking = result.table[result.table["run"].isin([scored.id for scored in group])]
             rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
             tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
             if names := [scored.name for scored in paired if scored.id in tied]:

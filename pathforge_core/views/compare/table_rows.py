@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pathforge_core.comparison.pairs import paired
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.pair import paired
 from pathforge_core.figures.folds import fold_values
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, note, warn
@@ -28,7 +28,7 @@ from pathforge_core.views.compare.significance import (
     selected_as_best,
     significant_sides,
 )
-from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.views.table.page import WAITING
 from pathforge_core.views.table.request import TableRequest
@@ -53,11 +53,13 @@ def compare_rows(request: Request) -> Iterator[Block]:
     if len(rows := tuple(table_request.ticked(summary))[:MOST_SELECTED]) < 2:
         yield Link("table", {}, "Back to the table")
         raise InputError(note("A comparison needs two rows", "Tick them in the table."))
-    table, folds, unpaired = paired(summary, metric, rows)
+    table, folds, unpaired, unlike = paired(summary, metric, rows)
     yield Text(_headline(table, metric, rows[0], summary.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
-        yield warn(cause, "These means may therefore differ from the table's.", found=unpaired)
+        cells = map(" on ".join, unpaired)
+        yield warn(cause, "These means may therefore differ from the table's.", found=cells)
+    yield from methods.pairing_warnings(unlike)
     yield from cautions.thresholds_unused(request)
     if len(table):
         titles = {"row": "Row"} if len(rows) > 2 else {}

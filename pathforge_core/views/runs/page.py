@@ -5,20 +5,13 @@ from functools import partial
 
 import pandas as pd
 
-from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
-from pathforge_core.comparison.estimates import (
-    ESTIMATES,
-    are_only_saved,
-    by_id,
-    group_estimates,
-    with_intervals,
-)
-from pathforge_core.comparison.groups import differences, group_letter
+from pathforge_core.comparison.groups import by_id, group_letter
 from pathforge_core.comparison.ranking import curves, leaderboard, leaders
+from pathforge_core.comparison.standings import ESTIMATES, Standings, are_only_saved, standings
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -50,8 +43,10 @@ _PLOT = (
 def runs(request: Request) -> Iterator[Block]:
     metric, scored_runs, groups = request.metric, request.listed, request.groups
     others = request.others
-    estimates = ranking_estimates(request) or []
-    board = with_intervals(leaderboard(scored_runs, metric, others), estimates)
+    result, board = ranking_estimates(request), leaderboard(scored_runs, metric, others)
+    estimates = result.table if result else board[["run"]]
+    board = board.merge(estimates.reindex(columns=["run", *ESTIMATES[1:]]), "left", "run")
+    board = board.astype({"tied_with_best": "boolean"})
     are_saved = request.is_complete and are_only_saved(scored_runs)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = methods.repeats_notice(scored_runs)
@@ -68,7 +63,7 @@ def runs(request: Request) -> Iterator[Block]:
             cautions.explain_metrics(scored_runs, metric, *others),
             _PLOT if board["tied_with_best"].notna().any() else "",
             *request.descriptions(),
-            *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, estimates)),
+            *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, result)),
             f"{count(len(board), 'run')} in all.",
             legend(board),
         )
@@ -93,11 +88,11 @@ def runs(request: Request) -> Iterator[Block]:
         yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
 
 
-def ranking_estimates(request: Request) -> list[pd.DataFrame | Problem] | None:
-    """Return each group's CIs and ties, or None while they are being computed."""
+def ranking_estimates(request: Request) -> Standings | None:
+    """Return the ranking's CIs and ties, or None while they are being computed."""
     if not request.is_complete:
         return None
-    return request.run_set.executor.one(group_estimates, request.groups, request.metric)
+    return request.run_set.executor.one(standings, tuple(request.listed), request.metric)
 
 
 def curves_chart(request: Request, points: pd.DataFrame) -> Chart:
@@ -133,13 +128,7 @@ def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
 
 def _cautions(request: Request) -> Iterator[Problem]:
     metric, scored_runs, groups = request.metric, request.listed, request.groups
-    aspects = differences([group[0] for group in groups])
-    if variants_differ := len({group[0].result(metric).variant for group in groups}) > 1:
-        yield warn(f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT)
-    if len(groups) > 1 and (aspects := aspects or ([] if variants_differ else ["samples"])):
-        yield caution(
-            f"{methods.differ_in(request.task, aspects)}, so each group is ranked separately."
-        )
+    yield from methods.about_groups(groups, metric)
     yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:
         table = leaders(groups[0], metric)
@@ -155,15 +144,14 @@ def _cautions(request: Request) -> Iterator[Problem]:
     yield from cautions.thresholds_unused(request)
 
 
-def _bootstrap_notes(
-    request: Request, estimates: Sequence[pd.DataFrame | Problem]
-) -> Sequence[object]:
+def _bootstrap_notes(request: Request, result: Standings | None) -> Sequence[object]:
     """Say how the first group's intervals were made."""
-    if not estimates:
+    if not (result and result.groups):
         return []
-    if isinstance(estimates[0], Problem):
-        return [f"There are no CIs. {estimates[0].finding}"]
-    return methods.bootstrap_notes(by_id(request.groups[0]), request.metric)
+    try:
+        return methods.bootstrap_notes(by_id(result.groups[0]), request.metric)
+    except InputError as error:
+        return [f"There are no CIs. {error.problem.finding}"]
 
 
 def _intervals(board: pd.DataFrame, metric: Metric) -> Iterator[Block]:

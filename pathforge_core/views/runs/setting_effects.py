@@ -5,8 +5,11 @@ from itertools import islice
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import compare
 from pathforge_core.comparison.effects import confounding, setting_effects
-from pathforge_core.comparison.ranking import partner, setting_grid, setting_values
+from pathforge_core.comparison.ranking import partner, setting_values
+from pathforge_core.comparison.spec import TableSpec
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.training import associations, by_parameter
 from pathforge_core.figures.heatmaps import setting_heatmap
 from pathforge_core.figures.training import parameter_scatter
@@ -75,9 +78,10 @@ def grid(request: Request) -> Iterator[Block]:
     rows = request.choices.pick("Rows", "rows", varying)
     columns = request.choices.pick("Columns", "columns", varying, partner(varying, rows.value))
     yield Row([rows, columns])
-    cells = setting_grid(group, metric, rows.value, columns.value)
-    cells[["row", "column"]] = cells[["row", "column"]].map(request.run_set.called)
-    yield Chart("grid", setting_heatmap(cells, rows.value, columns.value))
+    others = (name for name in setting_values(group) if name not in (rows.value, columns.value))
+    axes = Axes((rows.value,), (columns.value,), tuple(others))
+    comparison = compare(group, TableSpec((metric,), axes, aliases=request.run_set.catalog.aliases))
+    yield Chart("grid", setting_heatmap(comparison.cells, rows.value, columns.value))
     values = pd.Series([scored.value(metric) for scored in group])
     yield Text(
         f"The mean of the runs in each cell. Over {count(len(values), 'run')}: mean "

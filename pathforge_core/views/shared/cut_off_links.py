@@ -7,17 +7,14 @@ from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
-from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid
-from pathforge_core.confidence.cut_offs import WithoutCutOff
+from pathforge_core.comparison.summary.operating_points import cohort_grid
 from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.vocabulary import SPLIT_WORDS, words
-from pathforge_core.runtime.cache import cached
 from pathforge_core.views.blocks.choices import Choices, Pick
 from pathforge_core.workspace.catalog import Catalog
-from pathforge_core.workspace.naming import Aliases
 
 _VALIDATION = "validation"
 _POINTS = {
@@ -80,19 +77,6 @@ class CutOffPicks(NamedTuple):
 
 def linked_axes(choices: Choices) -> Axes:
     return Axes(*(tuple(choices.texts(axis)) for axis in Axes._fields))
-
-
-@cached
-def at_operating_point(
-    all_runs: ScoredRuns, axes: Axes, aliases: Aliases, point: str, fit_on: str
-) -> ScoredRuns:
-    """Put the classifiers of two classes at their cut-offs, or give them the reason why not."""
-    try:
-        grid = cohort_grid(all_runs, axes, aliases)
-        cut_offs = CutOffs.of(grid, OperatingPoint.parse(point), "" if fit_on == NONE else fit_on)
-    except InputError as error:
-        return tuple(WithoutCutOff.of(scored, error.problem) for scored in all_runs)
-    return tuple(map(cut_offs.applied, all_runs))
 
 
 def _fitting_cohorts(grid: Arrangement) -> list[str]:

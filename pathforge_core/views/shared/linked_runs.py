@@ -23,6 +23,8 @@ from pathforge_core.workspace.run_set import RunSet
 #: The value of ``level`` that scores the files' own rows.
 OWN_ROWS = "rows"
 
+#: The value of ``experiment`` under which the table sets all experiments side by side.
+ALL_EXPERIMENTS = "*"
 #: The parameters that belong to one kind of results, and would only raise warnings in another.
 _OF_ONE_COLLECTION = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
@@ -56,7 +58,7 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
     run_set = RunSet(catalog, collection.task, tuple(dict.fromkeys(runs)), executor=executor)
     if len(experiments := run_set.experiments()) > 1:
         results_picks.append(experiment := _experiment_pick(run_set, choices))
-        run_set = experiments[experiment.value]
+        run_set = experiments.get(experiment.value, run_set)
     is_season = any(map(catalog.is_season, collection.runs[:1]))
     beside = () if is_season else catalog.runs_beside(collection.task)
     others = tuple(run for run in beside if not tags or tag_of(run.id) in tags)
@@ -153,7 +155,8 @@ def _experiment_pick(run_set: RunSet, choices: Choices) -> Pick[str]:
     """Trained models are shown one benchmark, study or plan at a time."""
     linked = next((run.experiment for run in run_set.runs if run.id == choices.text("run")), None)
     titles = {name: name.rpartition("/")[2] for name in run_set.experiments()}
-    offered = titles if len(set(titles.values())) == len(titles) else list(titles)
+    offered = titles if len(set(titles.values())) == len(titles) else {x: x for x in titles}
+    offered |= {ALL_EXPERIMENTS: "All"} if choices.text("experiment") == ALL_EXPERIMENTS else {}
     return choices.pick("Experiment", "experiment", offered, linked, resets=_OF_ONE_COLLECTION)
 
 

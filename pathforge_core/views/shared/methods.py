@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from pathforge_core.comparison.alignment import AlignedSamples, align
-from pathforge_core.comparison.estimates import too_few_units
+from pathforge_core.comparison.alignment import SAME_VARIANT, AlignedSamples, align, other_variant
+from pathforge_core.comparison.bootstrap import too_few_units
 from pathforge_core.comparison.groups import Aspect, ScoredRuns, aspect_titles, differences
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import Problem, note
+from pathforge_core.model.problem import Problem, note, some, warn
 from pathforge_core.model.samples import GROUP
 from pathforge_core.model.scope import spelled
 from pathforge_core.model.settings import COHORT, is_fold, repeats_in, without_repeats
@@ -39,6 +40,16 @@ def intervals(task: Task) -> str:
 def differ_in(task: Task, aspects: Sequence[Aspect]) -> str:
     """Begin a sentence that lists how runs differ in their evaluation."""
     return f"These runs differ in {aspect_titles(task, aspects)}"
+
+
+def about_groups(groups: Sequence[ScoredRuns], metric: Metric) -> Iterator[Problem]:
+    """Say why runs are ranked in several groups, if they are."""
+    firsts = [group[0] for group in groups]
+    if variants_differ := len({scored.result(metric).variant for scored in firsts}) > 1:
+        yield warn(f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT)
+    aspects = differences(firsts) or ([] if variants_differ else ["samples"])
+    if len(groups) > 1 and aspects:
+        yield caution(f"{differ_in(firsts[0].task, aspects)}, so each group is ranked separately.")
 
 
 def not_different(size: int) -> str:
@@ -90,14 +101,16 @@ def _measured_on(group: ScoredRuns, aspects: Sequence[Aspect]) -> str:
     return ", ".join(filter(None, (phrases[aspect] for aspect in aspects)))
 
 
-def pairing_warnings(paired: ScoredRuns) -> Iterator[Problem]:
-    """Warn if runs can be paired but were not evaluated alike."""
-    if aspects := differences(paired):
-        task = paired[0].task
-        shared = count(len(align(paired).truth), paired[0].sample_noun)
+def pairing_warnings(unlike: Sequence[ScoredRuns]) -> Iterator[Problem]:
+    """Warn of the pairs of runs that are tested, though they were not evaluated alike."""
+    by_cause: dict[str, list[str]] = {}
+    for pair in unlike:
+        aspects, shared = differences(pair), count(len(align(pair).truth), pair[0].sample_noun)
         unfair = aspects != ["samples"] and "A difference may come from that, not from the method."
-        cause = f"{differ_in(task, aspects)}. They are compared on the {shared} that they share."
-        yield caution(sentences(cause, unfair))
+        where = f"They are compared on the {shared} that they share."
+        cause = sentences(f"{differ_in(pair[0].task, aspects)}.", where, unfair)
+        by_cause.setdefault(cause, [pair[0].name]).append(pair[1].name)
+    return (replace(caution(cause), file=", ".join(some(x))) for cause, x in by_cause.items())
 
 
 def resampled_units(aligned: AlignedSamples, noun: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any, Self
 from pathforge_core.comparison.groups import ScoredRuns, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
 from pathforge_core.comparison.summary.members import has_fold_column
+from pathforge_core.comparison.summary.operating_points import at_operating_point
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
@@ -29,7 +30,7 @@ from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
 from pathforge_core.views.blocks.view import sentences
-from pathforge_core.views.shared.cut_off_links import CutOffPicks, at_operating_point, linked_axes
+from pathforge_core.views.shared.cut_off_links import CutOffPicks, linked_axes
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from pathforge_core.comparison.alignment import align
-from pathforge_core.comparison.estimates import breakdown
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.standings import compare_runs
+from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.figures.intervals import grouped_intervals
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
@@ -22,16 +23,19 @@ def by_column(request: Request, paired: ScoredRuns) -> Iterator[Block]:
         return
     column = request.choices.pick("Subgroups by", "by", list(available.values), available.usual())
     yield column
-    table = breakdown(paired, metric, column.value)
-    ticks = {row.slice: f"{row.slice} (n = {row.n:,})" for row in table.itertuples()}
+    cells, problems = subgroups_of(compare_runs(paired, metric), (column.value,))
+    table = cells.dropna(subset=["group", "mean"]).rename(columns={"row": "run", "mean": "value"})
+    table["name"] = table["run"].map({scored.id: scored.name for scored in paired})
+    yield from problems
+    ticks = {row.group: f"{row.group} (n = {row.samples:,})" for row in table.itertuples()}
     yield Chart(
-        "breakdown", grouped_intervals(table, "slice", ticks, metric.full_heading, request.colors)
+        "breakdown", grouped_intervals(table, "group", ticks, metric.full_heading, request.colors)
     )
-    titles = {"slice": f"By {column.value}", "n": "n", "units": plural(align(paired).unit).title()}
-    titles |= {"labels": labels.title()} if request.task.has_classes else {}
+    units = plural(align(paired[:1]).unit).title()
+    titles = {"group": f"By {column.value}", "samples": "n", "patients": units}
     titles |= {"value": metric.full_heading, **BOUNDS}
     layout = {"best": {"value": metric.sign}, "intervals": {"value": ("low", "high")}}
-    yield Table(Sheet.of_runs("breakdown", table, titles, group="slice", **layout))
+    yield Table(Sheet.of_runs("breakdown", table, titles, group="group", **layout))
     case_mix = request.task.has_classes and (
         f"A macro average is over the {labels} present in its subgroup, so subgroups may differ "
         "because of their case mix."

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.roc import curve_points, mean_roc
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.ranks import mean_ranks, relative_values
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.figures.folds import fold_values
 from pathforge_core.figures.heatmaps import method_heatmap
 from pathforge_core.figures.intervals import rank_plot
@@ -42,12 +42,12 @@ _CURVE_TITLES = {
 @dataclass(frozen=True, slots=True, eq=False)
 class TableCharts:
     choices: Choices
-    summary: SummaryTable
+    comparison: Comparison
 
     def heatmap(self) -> Iterator[Block]:
-        rows, cells = self._rows, relative_values(self.summary)
+        rows, cells = self._rows, relative_values(self.comparison)
         cells = cells[cells["row"].isin(rows)]
-        columns = [name for name in self.summary.grid.columns if name in set(cells["column"])]
+        columns = [name for name in self.comparison.grid.columns if name in set(cells["column"])]
         caption = sentences(
             f"{self._heading} of each method on each set of samples. The colour runs from the "
             "worst value on a set to the best, which is the strongest.",
@@ -58,8 +58,8 @@ class TableCharts:
         yield Chart("heatmap", method_heatmap(cells, rows, columns), sheet, caption=caption)
 
     def ranks(self) -> Iterator[Block]:
-        table, by_patient = mean_ranks(self.summary)
-        first, size = table.iloc[0], len(self.summary.ranked_columns())
+        table, by_patient = mean_ranks(self.comparison)
+        first, size = table.iloc[0], len(self.comparison.ranked_columns())
         yield Text(
             f"{first['row']} has a mean rank of {first['value']:.1f} (95% CI {first['low']:.1f} to "
             f"{first['high']:.1f}), and is first in {first['first']:.0%} of the resamples.",
@@ -83,7 +83,7 @@ class TableCharts:
 
     def roc(self) -> Iterator[Block]:
         """The summary must have the AUROC among its metrics."""
-        grid, cells = self.summary.grid, roc_cells(self.summary)
+        grid, cells = self.comparison.grid, roc_cells(self.comparison)
         column = self.choices.pick("Column", "column", grid.columns, cells["column"].iloc[0])
         cells = cells[cells["column"] == column.value].set_index("row")
         # Unless asked for, a row that is on other samples would pass for a rival.
@@ -102,7 +102,7 @@ class TableCharts:
             bands.append(band := mean_roc(runs, label).assign(run=row, name=name))
             exact = curve_points(runs[0], label) if label and len(runs) == 1 else band
             curves.append(exact.assign(run=row, name=name))
-        over = averaged_over(self.summary)
+        over = averaged_over(self.comparison)
         caption = sentences(
             f"ROC curves{'' if column.value == ALL else f' on {column.value}'},",
             f"for {positive.name}," if positive else "averaged over the classes (one-vs-rest),",
@@ -120,13 +120,13 @@ class TableCharts:
         yield Chart("roc", figure, sheet, caption=caption)
 
     def folds(self) -> Iterator[Block]:
-        summary, rows, columns = self.summary, self._rows, self.summary.grid.columns
-        if not shows_all_folds(summary):
+        comparison, rows, columns = self.comparison, self._rows, self.comparison.grid.columns
+        if not shows_all_folds(comparison):
             yield (pick := self.choices.pick("Column", "column", columns))
             columns = [pick.value]
-        metric, values = summary.leading_in(columns[0]), summary.values
+        metric, values = comparison.leading_in(columns[0]), comparison.values
         values = values[(values["metric"] == metric.key) & values["column"].isin(columns)]
-        runs = [member.scored for at in columns for member in summary.grid.of_column(at)]
+        runs = [member.scored for at in columns for member in comparison.grid.of_column(at)]
         title = heading_for(runs, metric)
         where = f" on {columns[0]}" if len(columns) == 1 and columns != [ALL] else ""
         caption = sentences(
@@ -139,27 +139,27 @@ class TableCharts:
 
     @property
     def _rows(self) -> list[str]:
-        return self.summary.grid.rows[:_MOST_DRAWN]
+        return self.comparison.grid.rows[:_MOST_DRAWN]
 
     @property
     def _cut_short(self) -> str:
-        total = len(self.summary.grid.rows)
+        total = len(self.comparison.grid.rows)
         return f"The best {_MOST_DRAWN} of {total:,} rows are drawn." if total > _MOST_DRAWN else ""
 
     @property
     def _heading(self) -> str:
-        runs = [member.scored for member in self.summary.grid.members()]
-        return join_names([heading_for(runs, metric) for metric in self.summary.leading])
+        runs = [member.scored for member in self.comparison.grid.members()]
+        return join_names([heading_for(runs, metric) for metric in self.comparison.leading])
 
 
-def shows_all_folds(summary: SummaryTable) -> bool:
+def shows_all_folds(comparison: Comparison) -> bool:
     """Return whether the runs of all columns fit in one figure."""
-    rows, columns = len(summary.grid.rows), len(summary.grid.columns)
+    rows, columns = len(comparison.grid.rows), len(comparison.grid.columns)
     fits = columns <= _MOST_COLUMNS_DRAWN and columns * rows <= _MOST_DRAWN
-    return columns == 1 or (fits and len(summary.leading) == 1)
+    return columns == 1 or (fits and len(comparison.leading) == 1)
 
 
-def roc_cells(summary: SummaryTable) -> pd.DataFrame:
+def roc_cells(comparison: Comparison) -> pd.DataFrame:
     """Return the cells that have ROC curves."""
-    cells = summary.of(AUROC)
+    cells = comparison.of(AUROC)
     return cells[cells["recomputed"]]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
+from pathforge_core.comparison.subgroups import COUNTS, TOO_SMALL
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.subgroups import COUNTS, TOO_SMALL
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.metric import Metric
 from pathforge_core.tasks.regression.metrics.errors import MAE, RMSE
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_TITLES, Sheet
@@ -33,21 +33,21 @@ _OPTIONAL_TITLES |= {"events": "Events", "remark": "Remark"}
 _DIFFERENCE_PARTS = {"difference": "mean", "difference_low": "low", "difference_high": "high"}
 
 
-def summary_sheet(
-    summary: SummaryTable, descriptions: Sequence[str], cells: pd.DataFrame | None = None
+def table_sheet(
+    comparison: Comparison, descriptions: Sequence[str], cells: pd.DataFrame | None = None
 ) -> Sheet:
     """Lay out the rows' names, the columns and the mean ranks.
 
     ``cells`` are those of ``subgroups_of``, if each row is to be followed by its subgroups.
     """
-    cells = summary.cells if cells is None else cells
-    layout = _Layout.of(summary, cells)
-    for column in summary.grid.columns:
+    cells = comparison.cells if cells is None else cells
+    layout = _Layout.of(comparison, cells)
+    for column in comparison.grid.columns:
         layout.add_column(column)
-    if len(summary.grid.columns) > 1 and cells["mean_rank"].notna().any():
+    if len(comparison.grid.columns) > 1 and cells["mean_rank"].notna().any():
         layout.add_mean_ranks()
-    sheet = layout.sheet(partial(caption, summary, cells, descriptions))
-    long_form = with_full_names(summary, cells)
+    sheet = layout.sheet(partial(caption, comparison, cells, descriptions))
+    long_form = with_full_names(comparison, cells)
     long_form["caption"] = [sheet.usual_caption, *[""] * (len(cells) - 1)]
     filled = [key for key in _OPTIONAL_TITLES if key in cells and cells[key].notna().any()]
     filled = [key for key in filled if key != "optimistic" or cells[key].any()]
@@ -55,14 +55,14 @@ def summary_sheet(
     return replace(sheet, long_form=Sheet.of(sheet.name, long_form, titles))
 
 
-def with_full_names(summary: SummaryTable, cells: pd.DataFrame) -> pd.DataFrame:
+def with_full_names(comparison: Comparison, cells: pd.DataFrame) -> pd.DataFrame:
     """Return the cells for programs, which know rows and columns by their whole names."""
-    names = {"row": summary.grid.full_names, "column": summary.grid.full_columns}
+    names = {"row": comparison.grid.full_names, "column": comparison.grid.full_columns}
     return cells.assign(**{key: cells[key].replace(dict(full)) for key, full in names.items()})
 
 
 def column_key(column: str, metric: Metric) -> str:
-    """Name the column of ``summary_sheet`` that has these means."""
+    """Name the column of ``table_sheet`` that has these means."""
     return f"{metric.key}:{column}"
 
 
@@ -76,7 +76,7 @@ def subgroup_names(cells: pd.DataFrame) -> pd.Series:
 class _Layout:
     """The columns of the sheet, as they are added from left to right."""
 
-    summary: SummaryTable
+    comparison: Comparison
     #: The cells with their marks, indexed by the number of the line that each is printed on.
     cells: pd.DataFrame
     lines: pd.RangeIndex
@@ -87,8 +87,8 @@ class _Layout:
     decimals: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, summary: SummaryTable, cells: pd.DataFrame) -> "_Layout":
-        grid, groups = summary.grid, subgroup_names(cells)
+    def of(cls, comparison: Comparison, cells: pd.DataFrame) -> "_Layout":
+        grid, groups = comparison.grid, subgroup_names(cells)
         keys = pd.MultiIndex.from_arrays([cells["row"], groups])
         lines = pd.MultiIndex.from_product([grid.rows, groups.unique()])
         lines = lines[lines.isin(keys)]
@@ -98,22 +98,22 @@ class _Layout:
             columns["subgroup"] = lines.get_level_values(1)
         settings = " · ".join(map(axis_name, grid.axes.rows))
         titles = {"row": settings.capitalize() or "Run", "subgroup": "Subgroup"}
-        return cls(summary, cells, pd.RangeIndex(len(lines)), columns, titles)
+        return cls(comparison, cells, pd.RangeIndex(len(lines)), columns, titles)
 
     def add_column(self, column: str) -> None:
         """Add a cohort's counts, its cut-off, and each metric with its difference."""
-        summary, cells = self.summary, self.cells[self.cells["column"] == column]
+        comparison, cells = self.comparison, self.cells[self.cells["column"] == column]
         by_line = cells[~cells.index.duplicated()]
         plain = [name for name in COUNTS if name in cells and cells[name].notna().any()]
-        for name in (*plain, *(["cut_off"] if column in summary.with_cut_off() else [])):
+        for name in (*plain, *(["cut_off"] if column in comparison.with_cut_off() else [])):
             key = f"{name} {column}"
             self.columns[key] = by_line[name].reindex(self.lines).array
             self.titles[key] = self._add_heading(key, column, _OPTIONAL_TITLES[name])
             self.decimals[key] = 3 if name == "cut_off" else 0
-        runs = [member.scored for member in summary.grid.of_column(column)]
-        for metric in summary.metrics_of(column):
+        runs = [member.scored for member in comparison.grid.of_column(column)]
+        for metric in comparison.metrics_of(column):
             key, own = column_key(column, metric), cells[cells["metric"] == metric.key]
-            is_named = column == ALL or len(summary.metrics) > 1
+            is_named = column == ALL or len(comparison.metrics) > 1
             name = metric.full_heading if is_named or self._has_extras else ""
             title = self._add_heading(key, column, name)
             if note := positive_note(runs, metric):
@@ -129,13 +129,15 @@ class _Layout:
                 self._add_parts(key, title, decimals, parts)
 
     def add_mean_ranks(self) -> None:
-        summary, overall = self.summary, self.cells[self.cells["group"].isna()]
-        is_study = len(summary.leading) > 1
-        for together in [summary.leading] if is_study else [(each,) for each in summary.metrics]:
+        comparison, overall = self.comparison, self.cells[self.cells["group"].isna()]
+        is_study = len(comparison.leading) > 1
+        for together in (
+            [comparison.leading] if is_study else [(each,) for each in comparison.metrics]
+        ):
             key = f"rank {together[0].key}"
             ranks = overall.loc[overall["metric"].isin([m.key for m in together]), "mean_rank"]
             self.columns[key] = ranks[~ranks.index.duplicated()].reindex(self.lines).array
-            name = "" if is_study or len(summary.metrics) == 1 else together[0].full_heading
+            name = "" if is_study or len(comparison.metrics) == 1 else together[0].full_heading
             self.titles[key], self.decimals[key] = self._add_heading(key, MEAN_RANK, name), 1
 
     def sheet(self, write_caption: partial[str]) -> Sheet:
@@ -143,7 +145,7 @@ class _Layout:
             return {k: f"{part} {k}" for k in self.headings if f"{part} {k}" in self.columns}
 
         return Sheet(
-            "_".join(("table", *(metric.key for metric in self.summary.metrics))),
+            "_".join(("table", *(metric.key for metric in self.comparison.metrics))),
             pd.DataFrame(self.columns),
             self.titles,
             intervals={key: (low, f"high {key}") for key, low in columns_of("low").items()},
@@ -160,7 +162,7 @@ class _Layout:
     def _has_extras(self) -> bool:
         """Whether some cohort has more columns than its metric's, which then needs its name."""
         has_differences = self.cells["difference"].notna().any()
-        return bool(has_differences or "subgroup" in self.columns or self.summary.with_cut_off())
+        return bool(has_differences or "subgroup" in self.columns or self.comparison.with_cut_off())
 
     def _add_heading(self, key: str, column: str, name: str) -> str:
         """Put ``name`` under a column's heading, and return both on one line."""

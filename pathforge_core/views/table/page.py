@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pathforge_core.comparison.compare import Comparison, compare
 from pathforge_core.comparison.ranking import NOT_SET, setting_values
 from pathforge_core.comparison.summary.arrangement import ALL, Place
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import InputError
@@ -36,8 +36,8 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups, two_by_two
 from pathforge_core.views.table.caption import averaged_over
 from pathforge_core.views.table.charts import TableCharts
-from pathforge_core.views.table.layout import column_key, summary_sheet
-from pathforge_core.views.table.listed import problems_of
+from pathforge_core.views.table.layout import column_key, table_sheet
+from pathforge_core.views.table.records import problems_of
 from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table will appear when all runs have been read."
@@ -48,56 +48,59 @@ _MOST_SHOWN = 200
 def table(request: Request) -> Iterator[Block]:
     table_request = TableRequest(request)
     try:
-        summary = table_request.table()
+        comparison = table_request.table()
     except InputError:
         yield Text("These runs cannot be arranged in a table yet.", "answer")
         yield from readings.ask_about_unclear(table_request.scored_runs)
         yield Row(table_request.option_picks)
         yield from _axes(table_request, None)
         raise
-    if summary is None:
+    if comparison is None:
         yield Text(WAITING, "answer")
         return
-    yield Text(_headline(summary), "answer")
-    yield from (*request.run_set.catalog.files.table_problems, *problems_of(summary))
+    yield Text(_headline(comparison), "answer")
+    yield from (*request.run_set.catalog.files.table_problems, *problems_of(comparison))
     yield from cautions.thresholds_unused(request)
-    yield Tabs.of(request.choices, tabs_of(table_request, summary), *table_request.option_picks)
+    yield Tabs.of(request.choices, tabs_of(table_request, comparison), *table_request.option_picks)
     yield Text(
-        methods.intervals(request.task) if summary.cells["low"].notna().any() else "", "method"
+        methods.intervals(request.task) if comparison.cells["low"].notna().any() else "", "method"
     )
-    yield from _axes(table_request, summary)
+    yield from _axes(table_request, comparison)
 
 
-def tabs_of(table_request: TableRequest, summary: SummaryTable) -> dict[str, Tab]:
+def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Tab]:
     """Offer the tabs that have something to show."""
-    request, grid = table_request.request, summary.grid
-    charts = TableCharts(request.choices, summary)
+    request, grid = table_request.request, comparison.grid
+    charts = TableCharts(request.choices, comparison)
     runs = [member.scored for member in grid.members() if member.scored.lists_samples]
     has_subgroups = bool(subgroups.linked_columns(request))
     tabs = {
-        "table": Tab("Table", lambda: _cells(table_request, summary), is_reported=True),
+        "table": Tab("Table", lambda: _cells(table_request, comparison), is_reported=True),
         "heatmap": Tab("Heatmap", charts.heatmap),
         "ranks": Tab("Ranks", charts.ranks, is_reported=True),
-        "roc": Tab("ROC", lambda: _roc(table_request, summary)),
-        "subgroups": Tab("Subgroups", lambda: subgroups.forest(request, summary), has_subgroups),
-        "counts": Tab("Counts", lambda: two_by_two.counts(summary), is_reported=True),
+        "roc": Tab("ROC", lambda: _roc(request, comparison)),
+        "subgroups": Tab("Subgroups", lambda: subgroups.forest(request, comparison), has_subgroups),
+        "counts": Tab("Counts", lambda: two_by_two.counts(comparison), is_reported=True),
         "folds": Tab("Folds", charts.folds, is_reported=True),
     }
     applies = {
         "heatmap": min(len(grid.rows), len(grid.columns)) > 1,
-        "ranks": len(summary.ranked_columns()) > 1,
+        "ranks": len(comparison.ranked_columns()) > 1,
         "roc": any(each.task is CLASSIFICATION and each.value(AUROC) >= 0 for each in runs),
         "subgroups": bool(runs),
-        "counts": bool(runs) and any(metric in AT_A_CUT_OFF for metric in summary.metrics),
-        "folds": bool(averaged_over(summary)),
+        "counts": bool(runs) and any(metric in AT_A_CUT_OFF for metric in comparison.metrics),
+        "folds": bool(averaged_over(comparison)),
     }
     return {name: tab for name, tab in tabs.items() if applies.get(name, True)}
 
 
-def _cells(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:
+def _cells(table_request: TableRequest, comparison: Comparison) -> Iterator[Block]:
     request = table_request.request
-    sheet, ticked = summary_sheet(summary, request.descriptions()), table_request.ticked(summary)
-    yield _table(request, summary, sheet, ticked)
+    sheet, ticked = (
+        table_sheet(comparison, request.descriptions()),
+        table_request.ticked(comparison),
+    )
+    yield _table(request, comparison, sheet, ticked)
     if len(ticked) > 1:
         yield Link("compare", {"run": None}, "Compare the ticked rows, fold by fold")
     else:
@@ -105,10 +108,10 @@ def _cells(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block
     yield Text(sheet.usual_caption)
 
 
-def _headline(summary: SummaryTable) -> str:
-    grid, over = summary.grid, averaged_over(summary)
-    cells, ranked = summary.of(*summary.leading), summary.ranked_columns()
-    heading = join_names([each.full_heading for each in summary.leading])
+def _headline(comparison: Comparison) -> str:
+    grid, over = comparison.grid, averaged_over(comparison)
+    cells, ranked = comparison.of(*comparison.leading), comparison.ranked_columns()
+    heading = join_names([each.full_heading for each in comparison.leading])
     first = cells[cells["row"] == grid.rows[0]]
     if len(grid.rows) == 1 or not ranked:
         size = f"{count(len(grid.rows), 'row')} and {count(len(grid.columns), 'column')}"
@@ -126,7 +129,7 @@ def _headline(summary: SummaryTable) -> str:
     leading = first[first["column"].isin(ranked)]
     if len(ranked) == 1:
         where = f" on {ranked[0]}" if ranked[0] != ALL else ""
-        (metric,) = set(summary.metrics_of(ranked[0])) & set(summary.leading)
+        (metric,) = set(comparison.metrics_of(ranked[0])) & set(comparison.leading)
         headline = f"{who}{where} with {metric.full_heading} of {leading['mean'].iloc[0]:.3f}"
         headline += f" over {over}." if over else "."
     else:
@@ -146,18 +149,18 @@ def _headline(summary: SummaryTable) -> str:
     return f"{headline} {count(tied, 'other row')} {methods.not_different(tied)}."
 
 
-def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[str, str]) -> Table:
-    grid = summary.grid
+def _table(request: Request, comparison: Comparison, sheet: Sheet, ticked: dict[str, str]) -> Table:
+    grid = comparison.grid
     columns, scales = {}, dict[str, Scale | None](dict.fromkeys(sheet.intervals))
-    for metric in summary.metrics:
-        scale = Scale.from_zero(summary.of(metric)[["mean", "low", "high"]].to_numpy().ravel())
+    for metric in comparison.metrics:
+        scale = Scale.from_zero(comparison.of(metric)[["mean", "low", "high"]].to_numpy().ravel())
         for column in grid.columns:
             key = column_key(column, metric)
             columns[key], scales[key] = column, scale
 
     def clicked(row: int, key: str) -> Changes | None:
         place = grid.rows[row], columns.get(key, "")
-        return to_page("", cell_link(request, summary, place)) if place in grid.cells else None
+        return to_page("", cell_link(request, comparison, place)) if place in grid.cells else None
 
     row_ids = [ticked.get(row) or grid.of_row(row)[0].scored.id for row in grid.rows]
     style = TableStyle(
@@ -166,10 +169,10 @@ def _table(request: Request, summary: SummaryTable, sheet: Sheet, ticked: dict[s
     return Table(sheet, _MOST_SHOWN, style=style, key="summary", on_bar_click=clicked)
 
 
-def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
+def cell_link(request: Request, comparison: Comparison, place: Place) -> Changes:
     """Return the changes that narrow the other pages to one cell's runs."""
-    members, axes = summary.grid.cells[place], summary.grid.axes
-    varying = _varying_settings(summary)
+    members, axes = comparison.grid.cells[place], comparison.grid.axes
+    varying = _varying_settings(comparison)
     settings = [name for name in (*axes.rows, *axes.columns) if name in varying]
     first = members[0]
     kept = (pair for pair in request.filters[1] if pair[0] not in settings)
@@ -179,7 +182,7 @@ def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
     if shared := set.intersection(*(set(member.scored.scope.slices) for member in members)):
         changes = {**changes, "slice": sorted(map(":".join, shared))}
     if isinstance(first.scored, AtCutOff):
-        point, fit_on = summary.options.operating_point, summary.options.fit_on
+        point, fit_on = comparison.spec.options.operating_point, comparison.spec.options.fit_on
         at_cut_off = {"operating_point": str(point), "fit_on": fit_on or NONE, "thresholds": None}
         changes = {**changes, **at_cut_off}
     if first.scored.task is not request.task:
@@ -188,25 +191,26 @@ def cell_link(request: Request, summary: SummaryTable, place: Place) -> Changes:
 
 
 @cached
-def _varying_settings(summary: SummaryTable) -> list[str]:
-    return list(setting_values([member.scored for member in summary.grid.members()]))
+def _varying_settings(comparison: Comparison) -> list[str]:
+    return list(setting_values([member.scored for member in comparison.grid.members()]))
 
 
-def axis_row(table_request: TableRequest, summary: SummaryTable | None) -> Row:
+def axis_row(table_request: TableRequest, comparison: Comparison | None) -> Row:
     """Offer the axes. Unless the URL sets them, show the inferred ones."""
-    chosen = summary.grid.axes if summary else Axes()
+    chosen = comparison.grid.axes if comparison else Axes()
     picks = zip(table_request.axis_picks, chosen, strict=True)
     return Row([replace(each, placeholder=", ".join(names) or "None") for each, names in picks])
 
 
-def _axes(table_request: TableRequest, summary: SummaryTable | None) -> Iterator[Block]:
-    yield axis_row(table_request, summary)
+def _axes(table_request: TableRequest, comparison: Comparison | None) -> Iterator[Block]:
+    yield axis_row(table_request, comparison)
     if any(run.is_named_by_path for run in table_request.request.run_set.runs):
         yield Link("files", {}, "See or change how the files and their paths are read")
 
 
-def _roc(table_request: TableRequest, summary: SummaryTable) -> Iterator[Block]:
-    if (with_auroc := table_request.with_auroc(summary)) is None:
+def _roc(request: Request, comparison: Comparison) -> Iterator[Block]:
+    spec = comparison.spec._replace(metrics=tuple(dict.fromkeys((*comparison.spec.metrics, AUROC))))
+    if (with_auroc := request.run_set.executor.one(compare, comparison.runs, spec)) is None:
         yield Text(WAITING)
     else:
-        yield from TableCharts(table_request.request.choices, with_auroc).roc()
+        yield from TableCharts(request.choices, with_auroc).roc()

@@ -4,23 +4,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from pathforge_core.comparison.compare import Comparison, arranged, compare
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.ranking import filtered
+from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.members import varying_columns
-from pathforge_core.comparison.summary.table import SummaryTable, arranged, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.settings import COHORT
-from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.table.listed import matching, omitted_files, study_for, usual_keys
+from pathforge_core.views.table.records import matching, omitted_files, study_for, usual_keys
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.run_set import RunSet
 
@@ -32,16 +32,11 @@ class TableRequest:
     @cached_property
     def scored_runs(self) -> ScoredRuns:
         """Experiments that are cohorts are columns, though other pages show one at a time."""
-        request, run_set = self.request, self.request.run_set
-        scored_runs = request.listed
+        run_set, scored_runs = self.request.run_set, self.request.scored_runs
         if all(run.experiment and COHORT in run.settings for run in run_set.runs):
-            scored_runs = filtered(
-                RunSet.of(run_set.catalog, run_set.task).scored_runs(), request.filters[1]
-            )
-        for other in study_for(run_set, self.metrics)[1:]:
-            others = other.scored_runs(other.task.usual)
-            scored_runs = [*scored_runs, *filtered(others, request.filters[1])]
-        return matching(run_set, scored_runs)
+            scored_runs = RunSet.of(run_set.catalog, run_set.task).scored_runs()
+        others = (scored for each in study_for(run_set, self.metrics)[1:] for scored in each.glance)
+        return matching(run_set, [*scored_runs, *others])
 
     @cached_property
     def task_picks(self) -> list[Pick[str]]:
@@ -150,24 +145,18 @@ class TableRequest:
         reference = self._reference_pick.value if self._reference_pick else None
         return options.overridden(None, None, reference, ())
 
-    def table(self) -> SummaryTable | None:
+    def table(self) -> Comparison | None:
         """Return the table, or None while it is being computed."""
         if self._all_runs is None or not all(e.summary.is_final for e in self.scored_runs):
             return None
-        return self._table_of(self.metrics)
+        run_set, where = self.request.run_set, self.request.filters[1]
+        aliases, omitted = run_set.catalog.aliases, omitted_files(run_set, self.metrics)
+        spec = TableSpec(self.metrics, self.axes, self.options, where, aliases, omitted)
+        return run_set.executor.one(compare, self.scored_runs, spec)
 
-    def with_auroc(self, summary: SummaryTable) -> SummaryTable | None:
-        """Return the table with the AUROC as a further metric, or None while that is computed."""
-        return summary if AUROC in summary.metrics else self._table_of((*self.metrics, AUROC))
-
-    def _table_of(self, metrics: tuple[Metric, ...]) -> SummaryTable | None:
-        run_set = self.request.run_set
-        arguments = self.scored_runs, metrics, self.axes, run_set.catalog.aliases, self.options
-        fitted_among = self._all_runs if self.options.operating_point else ()
-        omitted = omitted_files(run_set, metrics)
-        return run_set.executor.one(summary_table, *arguments, fitted_among, omitted)
-
-    def ticked(self, summary: SummaryTable) -> dict[str, str]:
+    def ticked(self, comparison: Comparison) -> dict[str, str]:
         """Map the ticked rows' names to their ids in the URL, which are those of any run."""
-        rows = {m.scored.id: row for row in summary.grid.rows for m in summary.grid.of_row(row)}
+        rows = {
+            m.scored.id: row for row in comparison.grid.rows for m in comparison.grid.of_row(row)
+        }
         return {rows[id]: id for id in self.request.choices.several("row", rows)}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
+from pathforge_core.comparison.subgroups import subgroup_columns, subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.subgroups import subgroup_columns, subgroups_of
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.figures.intervals import forest_plot
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.rule import NONE
@@ -24,7 +24,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared.cautions import heading_for
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import EXPLORATORY, events_sentence
-from pathforge_core.views.table.layout import subgroup_names, summary_sheet
+from pathforge_core.views.table.layout import subgroup_names, table_sheet
 
 _USUAL_COUNT = 4
 _TITLES = {"subgroup": "Subgroup", "patients": "Patients", "events": "Events", "mean": "Value"}
@@ -37,8 +37,8 @@ def linked_columns(request: Request) -> tuple[str, ...]:
     return usual.overridden(None, None, None, request.choices.texts("by")).by
 
 
-def forest(request: Request, summary: SummaryTable) -> Iterator[Block]:
-    grid, choices = summary.grid, request.choices
+def forest(request: Request, comparison: Comparison) -> Iterator[Block]:
+    grid, choices = comparison.grid, request.choices
     offered = subgroup_columns(grid)
     if not (by := linked_columns(request) or tuple(offered[:_USUAL_COUNT])):
         cause = "These runs have no column that splits their samples into subgroups"
@@ -46,15 +46,15 @@ def forest(request: Request, summary: SummaryTable) -> Iterator[Block]:
     choices.pin("by", by)
     titles = {name: name for name in (*offered, *by) if name != NONE}
     row = choices.pick("Row", "of", grid.rows)
-    cells = summary.cells[summary.cells["row"] == row.value]
+    cells = comparison.cells[comparison.cells["row"] == row.value]
     columns = [name for name in grid.columns if name in set(cells["column"])]
     column = choices.pick("Column", "column", grid.columns, columns[0])
     picks = [pick for pick in (row, column) if len(pick.options) > 1]
     yield Row([Picks("Subgroups by", "by", titles, list(by), accepts_new=True), *picks])
     if column.value not in columns:
         raise InputError(note("This row has no value in this column", "Pick another."))
-    cells, problems = subgroups_of(summary, by, (row.value, column.value))
-    metrics = summary.leading_in(column.value), *summary.metrics
+    cells, problems = subgroups_of(comparison, by, (row.value, column.value))
+    metrics = comparison.leading_in(column.value), *comparison.metrics
     metric = next(each for each in metrics if each.key in set(cells["metric"]))
     cells = cells[cells["metric"] == metric.key].assign(subgroup=subgroup_names)
     members = grid.cells[row.value, column.value]
@@ -78,7 +78,7 @@ def forest(request: Request, summary: SummaryTable) -> Iterator[Block]:
     descriptions = request.descriptions()
     yield Download(
         "table_by_subgroup",
-        lambda: summary_sheet(summary, descriptions, subgroups_of(summary, by).cells),
+        lambda: table_sheet(comparison, descriptions, subgroups_of(comparison, by).cells),
     )
 
 

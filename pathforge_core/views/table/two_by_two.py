@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.summary.arrangement import ALL
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.confidence.cut_offs import two_by_two
 from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
 from pathforge_core.views.blocks.sheet import Sheet
@@ -24,21 +24,21 @@ _TITLES = {
 }
 
 
-def counts(summary: SummaryTable) -> Iterator[Block]:
-    table = counts_of(summary).dropna(axis=1, how="all")
-    table = table.drop(columns="column") if summary.grid.columns == [ALL] else table
+def counts(comparison: Comparison) -> Iterator[Block]:
+    table = counts_of(comparison).dropna(axis=1, how="all")
+    table = table.drop(columns="column") if comparison.grid.columns == [ALL] else table
     title = "True and false positives and negatives."
-    caption = sentences(title, summed_note(summary), cut_off_sentence(summary))
+    caption = sentences(title, summed_note(comparison), cut_off_sentence(comparison))
     sheet = Sheet.of("table_counts", table, _TITLES, caption=lambda *_: caption)
     yield Table(sheet, 60, style=TableStyle(styles={"row": "name", "positive": "wide"}))
     yield Text(caption)
 
 
-def counts_of(summary: SummaryTable) -> pd.DataFrame:
+def counts_of(comparison: Comparison) -> pd.DataFrame:
     """Return one row for each cell of a binary classifier, with the sums over its runs."""
     records = []
-    for cell in summary.of(*AT_A_CUT_OFF).drop_duplicates(["row", "column"]).to_dict("records"):
-        runs = [member.scored for member in summary.grid.cells[cell["row"], cell["column"]]]
+    for cell in comparison.of(*AT_A_CUT_OFF).drop_duplicates(["row", "column"]).to_dict("records"):
+        runs = [member.scored for member in comparison.grid.cells[cell["row"], cell["column"]]]
         runs = [scored for scored in runs if scored.lists_samples]
         for positive in filter(None, (scored.summary.positive_class for scored in runs[:1])):
             sums = pd.DataFrame(map(two_by_two, runs)).sum().to_dict()
@@ -46,8 +46,8 @@ def counts_of(summary: SummaryTable) -> pd.DataFrame:
     return pd.DataFrame(records, columns=[*_TITLES, "negative"])
 
 
-def summed_note(summary: SummaryTable) -> str:
-    if summary.cells["n"].max() == 1:
+def summed_note(comparison: Comparison) -> str:
+    if comparison.cells["n"].max() == 1:
         return ""
     return (
         "Counts are summed over a cell's runs, and so count a sample once for each run that "

@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison, compare
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.ranking import NOT_SET, setting_values
 from pathforge_core.comparison.roc import curve_points, mean_roc
+from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.figures.roc import roc_curves
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
@@ -35,7 +37,7 @@ from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import cut_off_sentence
-from pathforge_core.views.table.listed import problems_of
+from pathforge_core.views.table.records import problems_of
 from pathforge_core.views.table.two_by_two import counts_of, summed_note
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -48,18 +50,20 @@ def cut_off(request: Request) -> Iterator[Block]:
     catalog, runs = request.run_set.catalog, _in_every_cohort(request)
     picks = CutOffPicks.of(request.choices, catalog, runs, is_required=True)
     yield Row(picks.shown)
-    shown = tuple(scored for scored in runs if scored.lists_samples)
+    # A subgroup may leave a cohort empty, and the cut-off may still be fitted on that cohort.
+    shown = (scored.run.settings for scored in runs if scored.lists_samples)
+    where = tuple((name, own.get(name, NOT_SET)) for own in shown for name in setting_values(runs))
     metrics, options = (*AT_A_CUT_OFF, AUROC), picks.options()
-    summary = summary_table(shown, metrics, Axes(), catalog.aliases, options, runs)
-    counts = counts_of(summary).to_dict("records")
-    yield Text(_headline(summary, counts, request.first), "answer")
-    yield from problems_of(summary)
-    yield Columns([[_curves(summary, counts)], [_two_by_two(counts)]])
-    yield Table(_measures(summary))
+    comparison = compare(runs, TableSpec(metrics, Axes(), options, where, catalog.aliases))
+    counts = counts_of(comparison).to_dict("records")
+    yield Text(_headline(comparison, counts, request.first), "answer")
+    yield from problems_of(comparison)
+    yield Columns([[_curves(comparison, counts)], [_two_by_two(counts)]])
+    yield Table(_measures(comparison))
     optimistic = (
-        summary.fitted_on and "The figures on the samples that it was fitted on are optimistic."
+        comparison.fitted_on and "The figures on the samples that it was fitted on are optimistic."
     )
-    yield Text(sentences(cut_off_sentence(summary), optimistic, summed_note(summary)))
+    yield Text(sentences(cut_off_sentence(comparison), optimistic, summed_note(comparison)))
     linked = {pick.parameter: pick.value for pick in picks.shown}
     pool = "folds" if request.has_combined_folds else None
     yield Link("table", {**linked, "pool": pool}, "See every model at this operating point")
@@ -84,11 +88,11 @@ def _in_every_cohort(request: Request) -> ScoredRuns:
     return tuple(by_samples.values())
 
 
-def _headline(summary: SummaryTable, counts: list[dict[Any, Any]], first: ScoredRun) -> str:
+def _headline(comparison: Comparison, counts: list[dict[Any, Any]], first: ScoredRun) -> str:
     """Lead with a cohort that the cut-off was not fitted on: the first run's, if that is one."""
-    own = {at for (_, at), cell in summary.grid.cells.items() if cell[0].scored.id == first.id}
-    cell = min(counts, key=lambda c: (c["column"] in summary.fitted_on, c["column"] not in own))
-    cells = summary.of(SENSITIVITY, SPECIFICITY)
+    own = {at for (_, at), cell in comparison.grid.cells.items() if cell[0].scored.id == first.id}
+    cell = min(counts, key=lambda c: (c["column"] in comparison.fitted_on, c["column"] not in own))
+    cells = comparison.of(SENSITIVITY, SPECIFICITY)
     values = " and ".join(
         f"{each['metric']} is {with_interval(each['mean'], each['low'], each['high'], 2)}"
         for each in cells[cells["column"] == cell["column"]].to_dict("records")
@@ -97,18 +101,18 @@ def _headline(summary: SummaryTable, counts: list[dict[Any, Any]], first: Scored
     return f"At a cut-off of {cell['cut_off']:.3g} for {cell['positive']}, {values}{where}."
 
 
-def _curves(summary: SummaryTable, counts: list[dict[Any, Any]]) -> Chart:
+def _curves(comparison: Comparison, counts: list[dict[Any, Any]]) -> Chart:
     curves = []
-    for cell in summary.of(AUROC).to_dict("records"):
+    for cell in comparison.of(AUROC).to_dict("records"):
         runs = tuple(
-            each.scored for each in summary.grid.valued((cell["row"], cell["column"]), AUROC)
+            each.scored for each in comparison.grid.valued((cell["row"], cell["column"]), AUROC)
         )
         points = curve_points(runs[0], counts[0]["positive"]) if len(runs) == 1 else mean_roc(runs)
         area = f"AUROC {with_interval(cell['mean'], cell['low'], cell['high'])}"
         name = area if cell["column"] == ALL else f"{cell['column']}: {area}"
         curves.append(points.assign(run=cell["column"], name=name))
     table = pd.concat(curves or [pd.DataFrame(columns=["run", *_CURVE_TITLES])])
-    means = summary.cells.pivot(index="column", columns="metric", values="mean")
+    means = comparison.cells.pivot(index="column", columns="metric", values="mean")
     means = means.reindex(table["run"].unique(), columns=["sensitivity", "specificity"])
     marks = means.assign(run=means.index, fpr=1 - means["specificity"], recall=means["sensitivity"])
     caption = f"ROC curves for {counts[0]['positive']}. The points mark the cut-off."
@@ -140,9 +144,9 @@ def _two_by_two(counts: list[dict[Any, Any]]) -> Grid:
     return Grid("two_by_two", head, lines)
 
 
-def _measures(summary: SummaryTable) -> Sheet:
-    cells = summary.of(*AT_A_CUT_OFF).sort_values("column", kind="stable")
+def _measures(comparison: Comparison) -> Sheet:
+    cells = comparison.of(*AT_A_CUT_OFF).sort_values("column", kind="stable")
     cells = cells.assign(metric=cells["metric"].map({m.key: m.title for m in AT_A_CUT_OFF}))
-    titles = {"column": "Cohort"} if summary.grid.columns != [ALL] else {}
+    titles = {"column": "Cohort"} if comparison.grid.columns != [ALL] else {}
     titles |= {"metric": "Measure", "mean": "Value", **BOUNDS, "cut_off": "Cut-off"}
     return Sheet.of("operating_point", cells, titles, intervals={"mean": ("low", "high")})

@@ -8,7 +8,8 @@ from hypothesis import given
 from scipy.stats import binom
 from sklearn.metrics import matthews_corrcoef
 
-from pathforge_core.comparison.estimates import estimates
+from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.bootstrap import CellBootstrap
 from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.scores import ClassPredictions
@@ -69,8 +70,8 @@ def test_accuracy_as_a_plain_function_has_the_interval_of_accuracy(tmp_path, ski
     write_classifier(tmp_path / "a.csv", skill=skill)
     runs = tuple(scored_runs_of(tmp_path))
     metric = Metric("shifted", "Shifted", "", from_labels(shifted), bounds=(-5, -4))
-    plain, built_in = (estimates(runs, each)[["low", "high"]] for each in (metric, ACCURACY))
-    assert plain.to_numpy() + 5 == pytest.approx(built_in.to_numpy(), abs=0.001)
+    plain, built_in = (CellBootstrap(align(runs), each).intervals() for each in (metric, ACCURACY))
+    assert plain + 5 == pytest.approx(built_in, abs=0.001)
 
 
 @pytest.mark.parametrize(

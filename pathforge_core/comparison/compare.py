@@ -1,4 +1,4 @@
-"""The summary table: its cells, and each row's mean rank."""
+"""Comparing runs. Every page, command, function and export gets its figures from ``compare``."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.ranking import filtered
+from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.contents import ColumnSize, TableContents, add_column
@@ -17,9 +19,7 @@ from pathforge_core.comparison.summary.overlaps import patients_in_two_cohorts
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import Problem, refuse, warn
-from pathforge_core.model.scope import Pairs
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
@@ -28,11 +28,12 @@ from pathforge_core.workspace.naming import Aliases
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _FIGURES = ["runs", "n", "samples", "mean", "sd", "low", "high", "best", "tied_with_best"]
-_PLAIN = TableOptions()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class SummaryTable:
+class Comparison:
+    runs: ScoredRuns
+    spec: TableSpec
     grid: Arrangement
     metrics: tuple[Metric, ...]
     #: The first metric of each task. Their cells share one mean rank, which orders the rows.
@@ -50,7 +51,6 @@ class SummaryTable:
     unreadable: list[ScoredRun]
     #: Each cell's resamples, by its row, column and metric.
     draws: Mapping[tuple[str, str, str], Floats]
-    options: TableOptions
     #: The columns on which a cut-off was fitted.
     fitted_on: list[str]
     #: The names of those cohorts, and of any such that a filter hides. Validation rows have none.
@@ -72,7 +72,7 @@ class SummaryTable:
 
     def with_cut_off(self) -> list[str]:
         """Name the columns that show a fitted cut-off: where it was fitted, or else all."""
-        point, cells = self.options.operating_point, self.cells.dropna(subset="cut_off")
+        point, cells = self.spec.options.operating_point, self.cells.dropna(subset="cut_off")
         return self.fitted_on or list(cells["column"].unique()) if point and point.is_fitted else []
 
     def ranked_cells(self) -> pd.DataFrame:
@@ -89,21 +89,13 @@ class SummaryTable:
 
 
 @cached
-def summary_table(
-    scored_runs: ScoredRuns,
-    metrics: tuple[Metric, ...],
-    axes: Axes,
-    aliases: Aliases,
-    options: TableOptions = _PLAIN,
-    all_runs: ScoredRuns = (),
-    omitted: Pairs = (),
-) -> SummaryTable:
-    """Raise ``InputError`` if the axes do not fit the runs, or no run has a value.
+def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
+    """Arrange runs in cells, and give each cell its value, its CI and its tie with the best.
 
-    If ``scored_runs`` are filtered, ``all_runs`` are those among which cut-offs are fitted.
-    ``omitted`` has the result files that are not among them for another reason, with that reason.
+    Raise ``InputError`` if the axes do not fit the runs, or no run has a value.
     """
-    all_runs, offered = all_runs or scored_runs, scored_runs
+    metrics, options = spec.metrics, spec.options
+    scored_runs = offered = tuple(filtered(runs, spec.where))
     # What a cut-off is fitted to reach says nothing about which row is better.
     target = options.operating_point.rule if options.operating_point else ""
     firsts = _first_metrics(scored_runs, sorted(metrics, key=lambda each: each.name == target))
@@ -121,10 +113,15 @@ def summary_table(
         if each.task in valued_tasks
         if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
     ]
-    grid, contents = Arrangement.of(placed, axes, dict(aliases)), TableContents()
+    grid, contents = (
+        Arrangement.of(placed, spec.axes, dict(spec.aliases)),
+        TableContents(spec.axes is None),
+    )
     fitted_on, fit_cohorts = set[str](), dict[str, None]()
     if point := options.operating_point:
-        cut_offs = CutOffs.of(cohort_grid(all_runs, axes, aliases), point, options.fit_on)
+        cut_offs = CutOffs.of(
+            cohort_grid(runs, spec.axes or Axes(), spec.aliases), point, options.fit_on
+        )
         grid = with_cut_offs(grid, cut_offs)
         for column in grid.columns:
             for member in grid.of_column(column):
@@ -172,7 +169,9 @@ def summary_table(
     # A reference or a cut-off has already named some, with what follows from it.
     named = {problem.examples for problem in problems}
     problems += (each for each in patients_in_two_cohorts(grid) if each.examples not in named)
-    return SummaryTable(
+    return Comparison(
+        runs,
+        spec,
         grid,
         present,
         leading,
@@ -183,10 +182,9 @@ def summary_table(
         list(dict.fromkeys(problems)),
         [e for e in scored_runs if e.summary.status == "unreadable" or e.task not in valued_tasks],
         contents.draws,
-        options,
         [column for column in grid.columns if column in fitted_on],
         list(fit_cohorts),
-        _lacking(offered, grid, present) | dict(omitted),
+        _lacking(offered, grid, present) | dict(spec.omitted),
     )
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.summary.arrangement import Arrangement, Place
 from pathforge_core.comparison.summary.cohorts import Census
 from pathforge_core.comparison.summary.contents import TableContents, add_column
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.comparison.summary.reference import differences
-from pathforge_core.comparison.summary.table import SummaryTable
 from pathforge_core.model.bands import MISSING, Bands, is_missing
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -31,7 +31,7 @@ _INTERVALS = ["low", "high", "difference_low", "difference_high"]
 
 
 class Subgroups(NamedTuple):
-    #: As ``SummaryTable.cells``, with the columns ``COUNTS`` and remark added. The cells of whole
+    #: As ``Comparison.cells``, with the columns ``COUNTS`` and remark added. The cells of whole
     #: cohorts come first, and have no group.
     cells: pd.DataFrame
     problems: list[Problem]
@@ -39,22 +39,22 @@ class Subgroups(NamedTuple):
 
 @cached
 def subgroups_of(
-    summary: SummaryTable, by: tuple[str, ...], only: Place | None = None
+    comparison: Comparison, by: tuple[str, ...], only: Place | None = None
 ) -> Subgroups:
     """Score all cells, or ``only`` one, in each subgroup. Cut-offs stay those of the whole."""
-    grid = summary.grid
+    grid = comparison.grid
     bandings = [_bands(grid, text) for text in by]
     if only:
         grid = replace(grid, rows=[only[0]], columns=[only[1]], cells={only: grid.cells[only]})
     tables = [
-        _cells(summary, grid, bands, group, is_whole=not only)
+        _cells(comparison, grid, bands, group, is_whole=not only)
         for bands in bandings
         for group in _groups(grid, bands)
     ]
     if not tables:
         raise refuse("These samples have none of the columns for subgroups", "Choose others.")
     problems = list(_warnings(pd.concat(tables, ignore_index=True)))
-    overall = _with_counts(_cells_in(summary, grid), grid).assign(remark="")
+    overall = _with_counts(_cells_in(comparison, grid), grid).assign(remark="")
     return Subgroups(pd.concat([overall, *tables], ignore_index=True), problems)
 
 
@@ -120,24 +120,24 @@ def _groups(grid: Arrangement, bands: Bands) -> list[str]:
 
 
 def _cells(
-    summary: SummaryTable, whole: Arrangement, bands: Bands, group: str, *, is_whole: bool
+    comparison: Comparison, whole: Arrangement, bands: Bands, group: str, *, is_whole: bool
 ) -> pd.DataFrame:
     """Return a row for each of the table's cells that has samples in one subgroup."""
     members = {at: _within(each, (bands.key, group)) for at, each in whole.cells.items()}
     grid = replace(whole, cells={at: each for at, each in members.items() if each})
-    contents, keys = TableContents(), ["row", "column", "metric"]
-    for metric in summary.metrics:
+    contents, keys = TableContents(comparison.spec.axes is None), ["row", "column", "metric"]
+    for metric in comparison.metrics:
         for column in grid.columns:
             add_column(contents, grid, column, metric)
-    overall = _cells_in(summary, grid)
+    overall = _cells_in(comparison, grid)
     cells = overall[[*keys, "runs", "level", "recomputed", "cut_off", "optimistic", "n"]]
     if contents.cells:
         figures = contents.frame()
-        reference = summary.options.reference if is_whole else ""
+        reference = comparison.spec.options.reference if is_whole else ""
         figures = figures.join(differences(grid, contents, figures, reference))
         figures = figures.drop(columns=["runs", "level", "recomputed", "cut_off"])
         cells = cells.merge(figures, "left", keys, suffixes=("_overall", ""))
-    cells = _with_counts(cells.reindex(columns=[*summary.cells.columns, "n_overall"]), grid)
+    cells = _with_counts(cells.reindex(columns=[*comparison.cells.columns, "n_overall"]), grid)
     patients, events = cells[COUNTS].to_numpy(float, na_value=np.nan).T
     is_small = (patients < MIN_PATIENTS) | (np.minimum(events, patients - events) < MIN_EVENTS)
     has_value = cells["mean"].notna()
@@ -155,9 +155,9 @@ def _cells(
     )
 
 
-def _cells_in(summary: SummaryTable, grid: Arrangement) -> pd.DataFrame:
-    places = zip(summary.cells["row"], summary.cells["column"], strict=True)
-    return summary.cells[[place in grid.cells for place in places]]
+def _cells_in(comparison: Comparison, grid: Arrangement) -> pd.DataFrame:
+    places = zip(comparison.cells["row"], comparison.cells["column"], strict=True)
+    return comparison.cells[[place in grid.cells for place in places]]
 
 
 def _with_counts(cells: pd.DataFrame, grid: Arrangement) -> pd.DataFrame:

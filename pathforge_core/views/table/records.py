@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
+from pathforge_core.comparison.compare import Comparison, compare
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.spec import TableSpec
+from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.comparison.summary.subgroups import subgroups_of
-from pathforge_core.comparison.summary.table import SummaryTable, summary_table
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import TableOptions
 from pathforge_core.model.problem import InputError, Problem, note, refuse
@@ -19,7 +20,7 @@ from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
-from pathforge_core.views.table.layout import summary_sheet, with_full_names
+from pathforge_core.views.table.layout import table_sheet, with_full_names
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -29,14 +30,14 @@ _BATCH_RUNS = 50
 _OTHER_TASK = "of another task"
 
 
-def listed(
+def compare_all(
     run_set: RunSet,
     metrics: Sequence[Metric],
     axes: Axes,
     options: TableOptions,
     progress: Progress = no_progress,
-) -> View:
-    """Wait for all runs, and build the table. Without ``metrics``, each task gets its usual one.
+) -> Comparison:
+    """Wait for all runs, and compare them. Without ``metrics``, each task gets its usual one.
 
     Raise ``InputError`` if that is not possible.
     """
@@ -49,22 +50,26 @@ def listed(
     def scored(run: Run) -> ScoredRun:
         return by_task[run.task].scored(run)
 
-    def table_of(runs: Sequence[Run], options: TableOptions) -> SummaryTable:
+    def table_of(runs: Sequence[Run], options: TableOptions) -> Comparison:
         scored_runs = matching(run_set, list(map(scored, runs)))
-        return summary_table(
-            scored_runs, tuple(metrics), axes, run_set.catalog.aliases, options, (), omitted
-        )
+        spec = TableSpec(tuple(metrics), axes, options, (), run_set.catalog.aliases, omitted)
+        return compare(scored_runs, spec)
 
     if len(runs) >= MANY_FILES and all(each.names for each in by_task.values()):
         prefetch([partial(table_of, batch, TableOptions()) for batch in _batches(runs)], progress)
     for _ in progress(map(scored, runs), len(runs)):
         pass
-    summary = table_of(runs, options._replace(by=()))
-    cells, problems = subgroups_of(summary, options.by) if options.by else (summary.cells, [])
-    sheet = summary_sheet(summary, run_set.descriptions(), cells)
-    records = with_full_names(summary, cells)[summary.cells.columns]
+    return table_of(runs, options)
+
+
+def table_view(comparison: Comparison, descriptions: Sequence[str]) -> View:
+    """Return the table with its records and warnings. ``descriptions`` go into the caption."""
+    by = comparison.spec.options.by
+    cells, problems = subgroups_of(comparison, by) if by else (comparison.cells, [])
+    sheet = table_sheet(comparison, descriptions, cells)
+    records = with_full_names(comparison, cells)[comparison.cells.columns]
     records = records.assign(caption=sheet.usual_caption)
-    return View([*problems_of(summary), *problems, Records(records), Table(sheet)])
+    return View([*problems_of(comparison), *problems, Records(records), Table(sheet)])
 
 
 def usual_keys(catalog: Catalog, options: TableOptions) -> tuple[str, ...]:
@@ -115,20 +120,20 @@ def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
     return kept
 
 
-def problems_of(summary: SummaryTable) -> Iterator[Problem]:
-    yield from summary.problems
-    if others := [path for path, reason in summary.lacking.items() if reason == _OTHER_TASK]:
+def problems_of(comparison: Comparison) -> Iterator[Problem]:
+    yield from comparison.problems
+    if others := [path for path, reason in comparison.lacking.items() if reason == _OTHER_TASK]:
         cause = f"The table leaves out {count(len(others), 'file')} of another task"
         yield note(cause, "Add a metric of that task, or state the task.", found=others)
-    members = summary.grid.members()
+    members = comparison.grid.members()
     scored_runs = list(
         {
             scored.id: scored
-            for scored in (*(each.scored for each in members), *summary.unreadable)
+            for scored in (*(each.scored for each in members), *comparison.unreadable)
         }.values()
     )
     for task in dict.fromkeys(scored.task for scored in scored_runs):
         of_task = [scored for scored in scored_runs if scored.task is task]
-        metric = next(filter(of_task[0].could_have, summary.metrics), task.usual)
+        metric = next(filter(of_task[0].could_have, comparison.metrics), task.usual)
         yield from cautions.about_values(of_task, metric)
-    yield from cautions.list_lengths(scored_runs, summary.metrics[0])
+    yield from cautions.list_lengths(scored_runs, comparison.metrics[0])
