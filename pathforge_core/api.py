@@ -18,7 +18,6 @@ from pathforge_core.comparison import effects, ranking
 from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.groups import ranked_groups
 from pathforge_core.comparison.labels import per_label
-from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.operating_points import scored_by
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_labels
@@ -31,12 +30,12 @@ from pathforge_core.counting.season import season_of
 from pathforge_core.model import run as model
 from pathforge_core.model.decisions import DECISION_RULES, DecisionRule
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Level, Options, Reduction
+from pathforge_core.model.options import Level, Options, Reduction
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, refuse
-from pathforge_core.model.rule import TASK_NAMES, TaskName
+from pathforge_core.model.rule import TaskName
 from pathforge_core.model.scope import Scope, spelled
-from pathforge_core.model.scores import SCORE_KINDS, ScoreKind
+from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import unapplied
@@ -169,43 +168,8 @@ def open_project(
     >>> project = open_project("demo/config.yaml")
     >>> by_grade = open_project("demo/config.yaml", label_column="grade")
     """
-    _check_choice("scores", scores, (None, *SCORE_KINDS))
-    _check_choice("decision", decision, (None, *DECISION_RULES))
-    _check_choice("task", task, (None, *TASK_NAMES))
-    _check_choice("level", level, (None, *LEVEL_CHOICES))
-    _check_choice("reduce", reduce, (None, *REDUCTIONS))
-    options = Options(
-        config=_optional_path(config),
-        annotations=_optional_path(annotations),
-        label_column=label_column,
-        score_columns=_as_strings(score_columns),
-        scores=scores,
-        positive_class=positive_class,
-        class_names=_optional_path(class_names),
-        prediction_columns=_as_strings(prediction_column or ()),
-        confidence_column=confidence_column,
-        ignore_labels=_as_strings(ignore_label),
-        decision=decision,
-        pattern=pattern,
-        thresholds=_optional_path(thresholds),
-        raw_dir=_optional_path(raw_dir),
-        class_map=_optional_path(class_map),
-        class_column=class_column,
-        group_column=group_column,
-        level=level,
-        reduce=reduce,
-        combine_folds=combine_folds,
-        task=task,
-        time_column=time_column,
-        event_column=event_column,
-        censored_column=censored_column,
-        risk_column=risk_column,
-        higher_is_longer=higher_is_longer,
-        id_column=id_column,
-        patient_column=patient_column,
-        split_column=split_column,
-        fold_column=fold_column,
-    )
+    given = {name: value for name, value in locals().items() if name != "path"}
+    options = Options().merged(**given)
     if not (catalog := Workspace(Path(path).expanduser(), options).catalog).runs:
         raise InputError(catalog.problems[-1])
     catalog.check_groups()
@@ -484,7 +448,7 @@ class Run:
     def _scored_with_warnings(self, metric: Metric | None = None) -> ScoredRun:
         """Warn of the run's problems. Without a metric, an error is left to be raised."""
         scored = self._scored_run
-        if metric and self._run_set.catalog.table_options.operating_point:
+        if metric and self._run_set.catalog.options.operating_point:
             scored = next((x for x in scored_by(self._run_set, metric) if x.id == self.id), scored)
         doubts = (each for each in scored.summary.problems if each.severity == "warning")
         _warn(_problems_with([scored], metric) if metric else doubts, stacklevel=4)
@@ -705,13 +669,17 @@ class Project:
         """
         keys = _as_strings(metric)
         task, metrics = metrics_named(keys, average, self._catalog.tasks_for("".join(keys[:1])))
-        run_set, axes = (
-            self._run_set(task, metrics[0]),
-            Axes.typed(*map(_as_strings, (rows, columns, over))),
+        run_set = self._run_set(task, metrics[0])
+        options = self._catalog.options.merged(
+            rows=rows,
+            columns=columns,
+            over=over,
+            operating_point=operating_point,
+            fit_on=fit_on,
+            reference=reference,
+            by=by,
         )
-        point = None if operating_point is None else str(operating_point)
-        options = self._catalog.table_options.overridden(point, fit_on, reference, _as_strings(by))
-        view = table_view(compare_all(run_set, metrics, axes, options), run_set.descriptions())
+        view = table_view(compare_all(run_set, metrics, options), run_set.descriptions())
         return _records(View([*self._catalog.files.table_problems, *view.blocks]))
 
     def counts(self, per: Per = "bin", *, run: str | None = None) -> pd.DataFrame:
@@ -853,10 +821,6 @@ def _as_strings(value_or_values: str | int | Iterable[str | int]) -> tuple[str, 
         if isinstance(value_or_values, str | int)
         else tuple(map(str, value_or_values))
     )
-
-
-def _optional_path(path: _PathLike | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
 
 
 def _check_choice(argument: str, value: object, options: Iterable[object]) -> None:

@@ -72,7 +72,7 @@ class Comparison:
 
     def with_cut_off(self) -> list[str]:
         """Name the columns that show a fitted cut-off: where it was fitted, or else all."""
-        point, cells = self.spec.options.operating_point, self.cells.dropna(subset="cut_off")
+        point, cells = self.spec.options.point, self.cells.dropna(subset="cut_off")
         return self.fitted_on or list(cells["column"].unique()) if point and point.is_fitted else []
 
     def ranked_cells(self) -> pd.DataFrame:
@@ -97,7 +97,7 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
     metrics, options = spec.metrics, spec.options
     scored_runs = offered = tuple(filtered(runs, spec.where))
     # What a cut-off is fitted to reach says nothing about which row is better.
-    target = options.operating_point.rule if options.operating_point else ""
+    target = options.point.rule if options.point else ""
     firsts = _first_metrics(scored_runs, sorted(metrics, key=lambda each: each.name == target))
     with_value = [each for each in scored_runs if not math.isnan(each.value(firsts[each.task]))]
     known, valued_tasks = {e.run.experiment for e in with_value}, {e.task for e in with_value}
@@ -118,7 +118,7 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
         TableContents(spec.axes is None),
     )
     fitted_on, fit_cohorts = set[str](), dict[str, None]()
-    if point := options.operating_point:
+    if point := options.point:
         cut_offs = CutOffs.of(
             cohort_grid(runs, spec.axes or Axes(), spec.aliases), point, options.fit_on
         )

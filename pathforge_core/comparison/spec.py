@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import TableOptions
+from pathforge_core.model.options import Options
 from pathforge_core.model.scope import Pairs
 from pathforge_core.workspace.naming import Aliases
 
@@ -21,7 +21,8 @@ class TableSpec(NamedTuple):
     metrics: tuple[Metric, ...]
     #: With None, each run is a row, which goes by the run's id.
     axes: Axes | None = Axes()
-    options: TableOptions = TableOptions()
+    #: Of these, the operating point, the reference cohort and the subgroups count.
+    options: Options = Options()
     #: The settings of the runs to show. A cut-off is still fitted among all of them.
     where: Pairs = ()
     aliases: Aliases = ()

@@ -13,18 +13,14 @@ from pathforge_core.formats.documents import check_unique_keys, parse_yaml, vali
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.path_pattern import path_pattern
 from pathforge_core.formats.rule_documents import COLUMNS, WRITTEN_KEYS, rule_from
-from pathforge_core.model.options import Level, Reduction, TableOptions
-from pathforge_core.model.problem import Problem, refuse, warn
+from pathforge_core.model.options import OPTIONS, Options
+from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.rule import Rule
 
 #: If a folder has both, the first is used.
 FILE_NAMES = ("dashboard.yaml", "dashboard.yml")
 VERSION = "2"
-
-_Texts = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-]
-_IN_ANY_CASE = BeforeValidator(lambda given: str(given).lower() if given else None)
+_OPTION_KEYS = tuple(name for name, option in OPTIONS.items() if option.is_in_file)
 
 
 class _Document(BaseModel):
@@ -33,18 +29,6 @@ class _Document(BaseModel):
     version: str
     files: Annotated[list[Any], BeforeValidator(lambda given: given or [])] = []
     names: Annotated[dict[str, str], BeforeValidator(lambda given: given or {})] = {}
-    pattern: str = ""
-    class_map: str = ""
-    class_column: str = ""
-    group_column: str = ""
-    level: Annotated[Level | None, _IN_ANY_CASE] = None
-    reduce: Annotated[Reduction, _IN_ANY_CASE] = "mean"
-    combine_folds: bool = False
-    metrics: _Texts = ()
-    operating_point: str = ""
-    fit_on: str = ""
-    reference: str = ""
-    by: _Texts = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -52,20 +36,11 @@ class DashboardFile:
     rules: tuple[Rule, ...] = ()
     #: Display names for settings' values and for runs.
     names: Mapping[str, str] = field(default_factory=dict)
-    #: As the option ``--pattern``.
-    pattern: str = ""
-    #: The path of a class map, and its columns of classes and of groups. Any may be blank.
-    class_map: tuple[str, str, str] = ("", "", "")
+    options: Options = field(default_factory=Options)
     problems: tuple[Problem, ...] = ()
     file_name: str = FILE_NAMES[0]
-    level: Level | None = None
-    reduce: Reduction = "mean"
-    combine_folds: bool = False
     #: The file's keys that are no part of the layout, as they were typed.
     other_keys: Mapping[str, Any] = field(default_factory=dict)
-    table_options: TableOptions = field(default_factory=TableOptions)
-    #: The metrics of the table, where no option or link names any.
-    metrics: tuple[str, ...] = ()
 
 
 def read_dashboard_file(path: Path) -> DashboardFile:
@@ -73,39 +48,46 @@ def read_dashboard_file(path: Path) -> DashboardFile:
         stored = parse_yaml(text := decode(path.read_bytes()), as_text=True)
         parsed = _in_this_version(stored, path.parent)
         document = validated(parsed, _Document)
-        unknown = [*(document.model_extra or ())]
+        others = document.model_extra or {}
+        unknown = [key for key in others if key not in _OPTION_KEYS]
         rules = tuple(rule_from(rule, unknown) for rule in document.files)
         if stored["version"] == VERSION:  # A file of version 1 opened despite such faults.
             check_unique_keys(text)
             _check_known(unknown)
         if not all(rule.match for rule in rules):
             raise refuse("A rule under files has no match", "Give it a path or a pattern.")
-        table_options = TableOptions().overridden(
-            document.operating_point, document.fit_on, document.reference, document.by
-        )
-        pattern = path_pattern(document.pattern).text
+        options = _options({key: others[key] for key in others if key in _OPTION_KEYS}, path.parent)
     remedy = "The command layout prints the keys that are in use."
     warning = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
     return DashboardFile(
         rules=rules,
         names={key: name.strip() for key, name in document.names.items() if name.strip()},
-        pattern=pattern,
-        class_map=(document.class_map, document.class_column, document.group_column),
+        options=options,
         problems=(warning,) if unknown else (),
         file_name=path.name,
-        level=document.level,
-        reduce=document.reduce,
-        combine_folds=document.combine_folds,
         other_keys={key: parsed[key] for key in parsed.keys() - {"version", "files", "pattern"}},
-        table_options=table_options,
-        metrics=document.metrics,
     )
+
+
+def _options(values: Mapping[str, Any], folder: Path) -> Options:
+    """Validate the options, whose paths begin at the file's ``folder``."""
+    try:
+        options = Options().merged(**values)
+    except InputError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise refuse("An option has an invalid value", str(error)) from None
+    path_pattern(options.pattern)
+    paths = {name: folder / value for name, value in options if isinstance(value, Path)}
+    return options.model_copy(update=paths)
 
 
 def _check_known(unknown: list[str]) -> None:
     """A mistyped key would leave its value to inference, which may take another column."""
     for key in unknown:
-        similar = get_close_matches(key, [*_Document.model_fields, *WRITTEN_KEYS, COLUMNS], 1)
+        similar = get_close_matches(
+            key, [*_Document.model_fields, *_OPTION_KEYS, *WRITTEN_KEYS, COLUMNS], 1
+        )
         remedy = f"Did you mean {similar[0]}?" if similar else "Correct or remove it."
         raise refuse("A key is unknown, or in the wrong place", remedy, found=[key])
 

@@ -10,7 +10,7 @@ from pathforge_core.formats.layout import Layout
 from pathforge_core.formats.path_pattern import PathPattern, literal, path_pattern
 from pathforge_core.formats.predictions.classes import read_class_names
 from pathforge_core.inference.previews import FilePreview
-from pathforge_core.model.options import Options
+from pathforge_core.model.options import OPTIONS, Options
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.rule import ROLES, SURVIVAL_ROLES, Rule
 from pathforge_core.tasks.by_layout import LayoutFile
@@ -106,30 +106,15 @@ def _with_label(rule: Rule, label: str) -> Rule:
 
 
 def _rule_of(options: Options) -> Rule:
-    predictions, label = options.prediction_columns, options.label_column or ""
-    class_names: tuple[str, ...] = ()
+    keys = {OPTIONS[name].rule: x for name, x in options.given().items() if OPTIONS[name].rule}
+    if len(predictions := options.prediction_column) > 1:
+        keys["models"] = predictions
+    elif predictions:
+        keys["prediction"] = predictions[0]
     with suppress(InputError):  # Each run reports a file that cannot be read.
-        class_names = read_class_names(options.class_names) if options.class_names else ()
-    with suppress(InputError):
-        if label and (labels := LabelSource.of(options)) and labels.column in labels.load().columns:
-            label = ""
-    return Rule(
-        id=options.id_column or "",
-        patient=options.patient_column or "",
-        split=options.split_column or "",
-        fold=options.fold_column or "",
-        label=label,
-        prediction=predictions[0] if len(predictions) == 1 else "",
-        models=predictions if len(predictions) > 1 else (),
-        confidence=options.confidence_column or "",
-        scores=options.score_columns,
-        score_kind=options.scores,
-        class_names=class_names,
-        ignore_label=options.ignore_labels,
-        task=options.task,
-        time=options.time_column or "",
-        event=options.event_column or "",
-        censored=options.censored_column or "",
-        risk=options.risk_column or "",
-        higher_is_longer=options.higher_is_longer,
-    )
+        keys["class_names"] = read_class_names(options.class_names) if options.class_names else ()
+    with suppress(InputError):  # The label column may be one of the annotations.
+        labels = options.label_column and LabelSource.of(options)
+        if labels and labels.column in labels.load().columns:
+            del keys["label"]
+    return Rule(**keys)

@@ -1,9 +1,15 @@
-"""The options with which a project is opened."""
+"""Every option, declared once.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The command line's flags, the keys of ``dashboard.yaml``, the parameters of a link, an export's
+provenance and the manual's table of options all come from the fields of ``Options``.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from pathforge_core.model.decisions import DecisionRule
 from pathforge_core.model.operating_point import OperatingPoint
@@ -16,72 +22,290 @@ Reduction = Literal["mean", "max"]
 REDUCTIONS: tuple[Reduction, ...] = get_args(Reduction)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
-    """The command line's and ``open_project``'s options. Those that are None are inferred."""
+@dataclass(frozen=True, eq=False)
+class Option:
+    """What the front ends need to know of a field of ``Options``, besides its type.
 
-    config: Path | None = None
-    annotations: Path | None = None
-    label_column: str | None = None
-    artifacts_dir: Path | None = None
-    thumbnails: Path | None = None
-    prediction_columns: tuple[str, ...] = ()
-    confidence_column: str | None = None
-    ignore_labels: tuple[str, ...] = ()
-    score_columns: tuple[str, ...] = ()
-    scores: ScoreKind | None = None
-    positive_class: str | None = None
-    class_names: Path | None = None
-    thresholds: Path | None = None
-    decision: DecisionRule | None = None
-    pattern: str | None = None
-    raw_dir: Path | None = None
-    class_map: Path | None = None
-    class_column: str | None = None
-    group_column: str | None = None
-    level: Level | None = None
-    reduce: Reduction | None = None
-    combine_folds: bool | None = None
-    task: TaskName | None = None
-    time_column: str | None = None
-    event_column: str | None = None
-    censored_column: str | None = None
-    risk_column: str | None = None
-    higher_is_longer: bool | None = None
-    id_column: str | None = None
-    patient_column: str | None = None
-    split_column: str | None = None
-    fold_column: str | None = None
+    Parameters
+    ----------
+    help : str
+        The text in ``--help`` and in the manual.
+    metavar : str, default="NAME"
+        What stands for the value there. ``FILE``, ``DIR`` and ``PATH`` must exist.
+    flags : tuple of str, optional
+        The default is the field's name, with dashes.
+    url : str, optional
+        Its parameter in a link.
+    url_values : mapping, optional
+        The values that a link spells differently, by their spelling.
+    rule : str, optional
+        The key of the layout's rules that it sets.
+    resets : tuple of str, optional
+        The options that a weaker source no longer sets, once this one is given.
+    shapes_table : bool, default=False
+        Whether it is for ``table`` and ``export``, rather than for reading PATH.
+    can_be_none : bool, default=False
+        Whether the word ``none`` switches it off.
+    is_in_file : bool, default=True
+        Whether ``dashboard.yaml`` can hold it.
+
+    Examples
+    --------
+    >>> class Options(BaseModel):
+    ...     site_column: Annotated[str, Option("The column of sites.", url="site")] = ""
+    """
+
+    help: str
+    metavar: str = "NAME"
+    flags: tuple[str, ...] = ()
+    url: str = ""
+    url_values: Mapping[str, Any] = field(default_factory=dict)
+    rule: str = ""
+    resets: tuple[str, ...] = ()
+    shapes_table: bool = False
+    can_be_none: bool = False
+    is_in_file: bool = True
 
 
-class TableOptions(NamedTuple):
-    """What a table adds to its metrics. Options and links override ``dashboard.yaml``."""
+def _as_texts(given: Any) -> tuple[str, ...]:
+    values = [given] if isinstance(given, str | int) else given
+    return tuple(dict.fromkeys(map(str, values)))
 
-    operating_point: OperatingPoint | None = None
-    #: The cohorts on which the cut-off is fitted, and from which the others' differences are taken.
-    fit_on: str = ""
-    reference: str = ""
-    #: The columns that define subgroups, each as ``COLUMN`` or ``COLUMN:CUT,CUT``.
-    by: tuple[str, ...] = ()
 
-    def overridden(
-        self,
-        operating_point: str | None,
-        fit_on: str | None,
-        reference: str | None,
-        by: Sequence[str],
-    ) -> Self:
-        """Replace what is given. The word ``none`` switches an option off."""
+def _as_settings(given: Any) -> tuple[str, ...]:
+    """Commas may separate the settings of an axis."""
+    return tuple(filter(None, map(str.strip, ",".join(_as_texts(given)).split(","))))
 
-        def chosen(given: str | None, usual: str) -> str:
-            return "" if given == NONE else given or usual
 
-        point = self.operating_point
-        if operating_point:
-            point = None if operating_point == NONE else OperatingPoint.parse(operating_point)
-        return type(self)(
-            point,
-            chosen(fit_on, self.fit_on if point else ""),
-            chosen(reference, self.reference),
-            tuple(column for column in dict.fromkeys(by or self.by) if column != NONE),
-        )
+_Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
+_Settings = Annotated[tuple[str, ...], BeforeValidator(_as_settings)]
+_Path = Annotated[Path, AfterValidator(Path.expanduser)] | None
+_ANY_CASE = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
+_AS_POINT = AfterValidator(lambda text: text and str(OperatingPoint.parse(text)))
+
+
+class Options(BaseModel):
+    """The fields are the arguments of ``open_project`` and ``summary_table``. Blank is inferred."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    config: Annotated[
+        _Path, Option("The PathForge config that made the runs.", "FILE", is_in_file=False)
+    ] = None
+    annotations: Annotated[
+        _Path,
+        Option(
+            "Labels to use, or a clinical sheet: a table or, for classifiers, a folder.", "PATH"
+        ),
+    ] = None
+    label_column: Annotated[str, Option("The column of true labels or values.", rule="label")] = ""
+    prediction_column: Annotated[
+        _Texts, Option("The column of predicted labels or values, or one for each model.")
+    ] = ()
+    confidence_column: Annotated[
+        str, Option("The column of the prediction's confidence.", rule="confidence")
+    ] = ""
+    score_columns: Annotated[
+        _Texts,
+        Option(
+            "The column of a binary classifier's score, or one for each class or model.",
+            flags=("--score-column",),
+            rule="scores",
+        ),
+    ] = ()
+    scores: Annotated[
+        ScoreKind | None, _ANY_CASE, Option("The scores' kind.", rule="score_kind")
+    ] = None
+    id_column: Annotated[str, Option("The column of sample ids.", rule="id")] = ""
+    patient_column: Annotated[str, Option("The column of patient ids.", rule="patient")] = ""
+    split_column: Annotated[str, Option("The column of train, val or test.", rule="split")] = ""
+    fold_column: Annotated[str, Option("The column of folds.", rule="fold")] = ""
+    ignore_label: Annotated[
+        _Texts, Option("Leave out the samples with this true label.", "VALUE", rule="ignore_label")
+    ] = ()
+    positive_class: Annotated[
+        str,
+        Option("The positive one of two classes. By default 1, yes or the rarer.", url="positive"),
+    ] = ""
+    class_names: Annotated[_Path, Option("One class name per line, in score order.", "FILE")] = None
+    task: Annotated[TaskName | None, _ANY_CASE, Option("What is predicted.", rule="task")] = None
+    time_column: Annotated[str, Option("The time to the event or to censoring.", rule="time")] = ""
+    event_column: Annotated[str, Option("The column in which 1 is an event.", rule="event")] = ""
+    censored_column: Annotated[
+        str, Option("The column in which 1 is censored.", rule="censored")
+    ] = ""
+    risk_column: Annotated[str, Option("A survival model's score.", rule="risk")] = ""
+    higher_is_longer: Annotated[
+        bool | None,
+        Option(
+            "Whether a higher score means longer survival. By default its name decides.",
+            flags=("--higher-is-longer/--higher-is-shorter",),
+            rule="higher_is_longer",
+        ),
+    ] = None
+    pattern: Annotated[
+        str, Option("The settings in a path, as in {method}/{cohort}/fold_{fold}.csv.", "TEXT")
+    ] = ""
+    thresholds: Annotated[_Path, Option("A file of class thresholds to apply.", "FILE")] = None
+    decision: Annotated[
+        DecisionRule | None,
+        _ANY_CASE,
+        Option("How scores and thresholds become a label. By default the file's rule, or top."),
+    ] = None
+    class_map: Annotated[
+        _Path,
+        Option(
+            "A table that groups or renames classes.",
+            "FILE",
+            resets=("class_column", "group_column"),
+        ),
+    ] = None
+    class_column: Annotated[str, Option("The class map's column of classes.")] = ""
+    group_column: Annotated[str, Option("The class map's column of groups.")] = ""
+    level: Annotated[
+        Level | None,
+        _ANY_CASE,
+        Option(
+            "Aggregate scores by slide or by patient. By default each row is one sample.",
+            url="level",
+            url_values={"rows": NONE},
+            can_be_none=True,
+        ),
+    ] = None
+    reduce: Annotated[
+        Reduction | None,
+        _ANY_CASE,
+        Option("How a level aggregates. By default the mean.", url="reduce"),
+    ] = None
+    combine_folds: Annotated[
+        bool | None,
+        Option(
+            "Pool a model's disjoint folds, and ensemble folds on the same samples.",
+            flags=("--combine-folds/--no-combine-folds",),
+            url="pool",
+            url_values={"folds": True, "no": False},
+        ),
+    ] = None
+    artifacts_dir: Annotated[_Path, Option("PathForge's folder of HDF5 files.", "DIR")] = None
+    thumbnails: Annotated[_Path, Option("A folder of pictures named after the ids.", "DIR")] = None
+    raw_dir: Annotated[_Path, Option("The folder of IFCB .hdr, .adc and .roi files.", "DIR")] = None
+
+    metrics: Annotated[
+        _Texts,
+        Option(
+            "A metric, such as auroc or map_at_5.", "METRIC", ("-m", "--metric"), shapes_table=True
+        ),
+    ] = ()
+    rows: Annotated[
+        _Settings, Option("A setting for the rows.", url="rows", shapes_table=True)
+    ] = ()
+    columns: Annotated[
+        _Settings, Option("A setting for the columns.", url="columns", shapes_table=True)
+    ] = ()
+    over: Annotated[
+        _Settings,
+        Option(
+            "A setting to average over, besides folds and seeds.", url="over", shapes_table=True
+        ),
+    ] = ()
+    operating_point: Annotated[
+        str,
+        _AS_POINT,
+        Option(
+            "For two classes: sensitivity=X, specificity=X, youden, or a fixed cut-off.",
+            "RULE",
+            url="operating_point",
+            shapes_table=True,
+            can_be_none=True,
+        ),
+    ] = ""
+    fit_on: Annotated[
+        str,
+        Option(
+            "The cohort to fit the cut-off on.", url="fit_on", shapes_table=True, can_be_none=True
+        ),
+    ] = ""
+    reference: Annotated[
+        str,
+        Option(
+            "Add each cohort's difference from this one.",
+            url="reference",
+            shapes_table=True,
+            can_be_none=True,
+        ),
+    ] = ""
+    by: Annotated[
+        _Texts,
+        Option(
+            "Add subgroups by this column. Numbers are cut at their tertiles, or at the cuts.",
+            "COLUMN[:CUT,CUT]",
+            url="by",
+            shapes_table=True,
+            can_be_none=True,
+        ),
+    ] = ()
+
+    def given(self) -> dict[str, Any]:
+        """Return the options that are not blank."""
+        return {name: value for name, value in self if not _is_blank(value)}
+
+    def merged(self, **stronger: Any) -> Self:
+        """Override these options by those of a stronger source, unless they are blank there.
+
+        The file is the weakest source, then the command line or Python, then a link. Raise
+        ``ValueError`` for an invalid value.
+        """
+        stronger = {name: value for name, value in stronger.items() if not _is_blank(value)}
+        reset = {other for name in stronger for other in OPTIONS[name].resets}
+        off = {name for name, value in stronger.items() if _switches_off(name, value)}
+        if "operating_point" in off:
+            reset.add("fit_on")
+        values = {name: value for name, value in self.given().items() if name not in reset}
+        values = {name: value for name, value in (values | stronger).items() if name not in off}
+        try:
+            return self.model_validate(values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            expected = fault["msg"].removeprefix("Input should be ")
+            invalid = ValueError(f"{fault['loc'][0]} must be {expected}, not {fault['input']!r}.")
+            raise fault.get("ctx", {}).get("error", invalid) from None
+
+    def in_link(self) -> dict[str, list[str]]:
+        """Return the parameters of a link that state these options, whatever the server's are."""
+        link = {}
+        for name, option in OPTIONS.items():
+            value = getattr(self, name) or (NONE if option.can_be_none else getattr(self, name))
+            spelled = [
+                text for text, meant in option.url_values.items() if meant == (value or False)
+            ]
+            if option.url and (texts := spelled or ([] if _is_blank(value) else _as_texts(value))):
+                link[option.url] = list(texts)
+        return link
+
+    @property
+    def point(self) -> OperatingPoint | None:
+        return OperatingPoint.parse(self.operating_point) if self.operating_point else None
+
+
+OPTIONS: dict[str, Option] = {
+    name: next(each for each in info.metadata if isinstance(each, Option))
+    for name, info in Options.model_fields.items()
+}
+
+
+def flags_of(name: str) -> tuple[str, ...]:
+    return OPTIONS[name].flags or (f"--{name.replace('_', '-')}",)
+
+
+def choices_of(name: str) -> tuple[str, ...]:
+    """Return the values of an option that is a choice. Any other option has none."""
+    kinds = get_args(Options.model_fields[name].annotation)
+    return tuple(x for kind in kinds if get_origin(kind) is Literal for x in get_args(kind))
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str | tuple | list) and not value)
+
+
+def _switches_off(name: str, value: Any) -> bool:
+    return OPTIONS[name].can_be_none and value in (NONE, [NONE], (NONE,))

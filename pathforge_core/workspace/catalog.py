@@ -1,13 +1,13 @@
 """The runs under a location at one moment."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from pathforge_core.formats.class_map import ClassMap
 from pathforge_core.formats.dashboard_file import FILE_NAMES
-from pathforge_core.model.options import Options, TableOptions
+from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE
@@ -21,7 +21,7 @@ from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.tasks.source import Source
 from pathforge_core.tasks.trained.task import TRAINED
-from pathforge_core.transforms.pipeline import TransformOptions, apply_all, pipeline
+from pathforge_core.transforms.pipeline import apply_all, pipeline
 from pathforge_core.workspace.laid_out import LaidOutFiles
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases
@@ -36,6 +36,7 @@ class Catalog:
 
     name: str
     location: Location
+    #: Those of ``dashboard.yaml``, overridden by the given ones.
     options: Options
     #: The runs and the series as the sources gave them, before any transform.
     found: tuple[Run, ...]
@@ -48,15 +49,13 @@ class Catalog:
     is_synthetic: bool
     raw: Mapping[str, RawFiles] = field(hash=False)
     class_map: ClassMap | None
-    transform_options: TransformOptions
+    #: The options that the transforms follow. A link can override those of ``options``.
+    in_effect: Options
     aliases: Aliases = ()
-    #: What ``dashboard.yaml`` asks of the table.
-    table_options: TableOptions = field(default_factory=TableOptions)
-    table_metrics: tuple[str, ...] = ()
 
     @cached_property
     def transforms(self) -> tuple[Transform, ...]:
-        return pipeline(self.transform_options, self.class_map)
+        return pipeline(self.in_effect, self.class_map, self.options.positive_class)
 
     @cached_property
     def _transformed(self) -> list[Run]:
@@ -87,12 +86,10 @@ class Catalog:
         return tuple(problem.placed(self.location.base) for problem in problems)
 
     def option_files(self) -> list[Stamped]:
-        """Return the files that the options name, ``dashboard.yaml``, and its class map."""
-        given = (path for path in astuple(self.options) if isinstance(path, Path))
+        """Return the files that the options name, and ``dashboard.yaml``."""
+        given = (path for _, path in self.options if isinstance(path, Path))
         files = [stamp(path.absolute()) for path in given]
-        files.append(stamp_named(self.files.folder, *FILE_NAMES))
-        files += [stamp(self.class_map.file)] if self.class_map else []
-        return files
+        return [*files, stamp_named(self.files.folder, *FILE_NAMES)]
 
     def transform_unlisted(self, runs: Sequence[Run]) -> list[Run]:
         """Transform runs that are not listed, such as the single bins of a season."""
@@ -149,14 +146,14 @@ class Catalog:
         return runs or tuple(run for run in self.derived_runs if run.task is task)
 
 
-def with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
+def with_transforms(catalog: Catalog, options: Options) -> Catalog:
     """Return the same files under other transforms, without scanning them again."""
-    return catalog if options == catalog.transform_options else _with_transforms(catalog, options)
+    return catalog if options == catalog.in_effect else _with_transforms(catalog, options)
 
 
 @cached
-def _with_transforms(catalog: Catalog, options: TransformOptions) -> Catalog:
-    return replace(catalog, transform_options=options)
+def _with_transforms(catalog: Catalog, options: Options) -> Catalog:
+    return replace(catalog, in_effect=options)
 
 
 def find(name: str, runs: Sequence[Run]) -> Run:

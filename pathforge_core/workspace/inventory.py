@@ -79,9 +79,10 @@ def rules_in_use(catalog: Catalog) -> list[RuleInUse]:
     return [RuleInUse(rule, tuple(own), question(rule, own)) for rule, own in rules]
 
 
-def dashboard_text(catalog: Catalog) -> str:
-    """Return the layout in use as ``dashboard.yaml``, with the other keys of the folder's own."""
-    return layout_text(rules_in_use(catalog), catalog.location.dashboard_file()[0].other_keys)
+def dashboard_text(catalog: Catalog, **options: list[str]) -> str:
+    """Return the layout in use as ``dashboard.yaml``, with that file's options and any further."""
+    own = catalog.location.dashboard_file()[0].other_keys
+    return layout_text(rules_in_use(catalog), {**own, **options})
 
 
 def _files_on_disk(catalog: Catalog) -> Iterator[Path]:

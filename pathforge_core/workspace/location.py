@@ -35,12 +35,19 @@ EXPECTED = (
 )
 
 
+def check_paths(options: Options) -> None:
+    """Raise ``InputError`` if an option names a file or a folder that does not exist."""
+    for name, value in options:
+        # These two are followed while they come and go, and each run reports them.
+        is_followed = name in ("thresholds", "class_names")
+        if isinstance(value, Path) and not is_followed and not os.path.exists(value):
+            raise refuse("There is no such file or folder", "Check the spelling.", file=value)
+
+
 def locate(path: Path, options: Options) -> Location:
-    named = (path, options.config, options.annotations, options.artifacts_dir, options.thumbnails)
-    for given in (*named, options.raw_dir, options.class_map):
-        if given and not os.path.exists(given):
-            remedy = EXPECTED if given is path else "Check the spelling."
-            raise refuse("There is no such file or folder", remedy, file=given)
+    if not os.path.exists(path):
+        raise refuse("There is no such file or folder", EXPECTED, file=path)
+    check_paths(options)
     path = Path(os.path.abspath(path))
     path = path.parent if path.name.lower() in dashboard_file.FILE_NAMES else path
     if (

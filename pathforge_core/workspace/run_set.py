@@ -184,7 +184,7 @@ class RunSet:
 
         If nothing can be recomputed, a metric that was saved is used.
         """
-        for metric in self.task.known(self.catalog.table_metrics):
+        for metric in self.task.known(self.catalog.options.metrics):
             if metric.name in self.metrics:
                 return metric
         if self.runs and (objective := self.runs[0].objective()):

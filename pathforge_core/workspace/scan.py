@@ -14,15 +14,15 @@ from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp
+from pathforge_core.runtime.stamp import Stamped, stamp_given
 from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.by_layout import layout_files, read_layout, with_settings
 from pathforge_core.tasks.location import CLASSIFIER_FOLDER, Location
 from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.tasks.source import Listing, Search, Source
-from pathforge_core.transforms.pipeline import TransformOptions
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.laid_out import LaidOutFiles
+from pathforge_core.workspace.location import check_paths
 from pathforge_core.workspace.naming import checked_aliases
 from pathforge_core.workspace.sources import SOURCES
 from pathforge_core.workspace.walk import walk
@@ -36,13 +36,19 @@ _Skipped = list[tuple[Path, str]]
 
 
 def scan(
-    name: str, location: Location, options: Options, linked: Sequence[Rule] = (), pattern: str = ""
+    name: str,
+    location: Location,
+    given_options: Options,
+    linked: Sequence[Rule] = (),
+    pattern: str = "",
 ) -> Catalog:
     """``linked`` and ``pattern`` are a link's, and override the options."""
     dashboard, folder, error = location.dashboard_file()
+    options = dashboard.options.merged(**given_options.given())
+    check_paths(options)
     search, problems = Search(location, options), list(dashboard.problems)
-    class_map = _class_map(location, options)
-    if options.reduce and not (options.level or dashboard.level):
+    class_map = _class_map(options)
+    if options.reduce and not (options.level or dashboard.options.reduce):
         problems.append(warn("--reduce has no effect without a level", "Give --level too."))
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)
@@ -55,8 +61,7 @@ def scan(
     audited = _ask_sources(search, skipped, problems)
 
     prefix = f"{Path(os.path.relpath(location.base, folder)).as_posix()}/".removeprefix("./")
-    chosen_pattern = pattern or options.pattern or dashboard.pattern
-    given = Given.of(dashboard.rules, options, linked, chosen_pattern, prefix)
+    given = Given.of(dashboard.rules, options, linked, pattern or options.pattern, prefix)
     if error:  # Nothing is scored by a layout that is only partly known.
         given = replace(given, from_options=replace(given.from_options, problem=error))
     files = layout_files(search, folder, given.stated)
@@ -80,9 +85,11 @@ def scan(
     if options.annotations and any(isinstance(run, SummaryRow) for run in runs):
         cause = "The annotations are not applied to saved metrics"
         problems.append(warn(cause, "They need predictions."))
-    if unknown := [key for key in dashboard.metrics if not any(t.known([key]) for t in TASKS)]:
+    if unknown := [key for key in options.metrics if not any(t.known([key]) for t in TASKS)]:
         cause = f"{dashboard.file_name} names metrics that do not exist"
         problems.append(warn(cause, "They are left out of the table.", found=unknown))
+        known = tuple(key for key in options.metrics if key not in unknown)
+        options = options.model_copy(update={"metrics": known})
     runs.sort(key=lambda run: run.path)
     aliases, alias_problems = checked_aliases(
         dashboard.names, runs, folder / dashboard.file_name, are_all_runs=location.is_whole_folder
@@ -101,18 +108,7 @@ def scan(
         raw=search.raw,
         class_map=class_map,
         aliases=aliases,
-        table_options=dashboard.table_options,
-        table_metrics=tuple(key for key in dashboard.metrics if key not in unknown),
-        transform_options=TransformOptions(
-            ignored_labels=options.ignore_labels,
-            group_column=class_map.usual if class_map else "",
-            positive_class=options.positive_class or "",
-            level=options.level or dashboard.level,
-            reduce=options.reduce or dashboard.reduce,
-            combine_folds=(
-                dashboard.combine_folds if options.combine_folds is None else options.combine_folds
-            ),
-        ),
+        in_effect=options.model_copy(update={"group_column": class_map.usual if class_map else ""}),
     )
 
 
@@ -206,14 +202,9 @@ def _without_inference(project: Listing, skipped: _Skipped) -> Iterator[Problem]
         yield Problem(cause, remedy, "note", str(project.path / "inference"))
 
 
-def _class_map(location: Location, options: Options) -> ClassMap | None:
-    """Load the class map that the options or ``dashboard.yaml`` name, if there is one."""
-    dashboard, folder, _ = location.dashboard_file()
-    file, classes, groups = ("", "", "") if options.class_map else dashboard.class_map
-    if not (path := options.class_map or (folder / file if file else None)):
-        return None
-    columns = options.class_column or classes, options.group_column or groups
-    return _load_class_map(stamp(path.absolute()), *columns)
+def _class_map(options: Options) -> ClassMap | None:
+    file = stamp_given(options.class_map)
+    return file and _load_class_map(file, options.class_column, options.group_column)
 
 
 @cached

@@ -26,10 +26,10 @@ class Workspace:
         self.options = options or Options()
         location = locate(path, self.options)
         self.catalog = self._scan(location)
-        if annotations := stamp_given(self.options.annotations):
+        if annotations := stamp_given(self.catalog.options.annotations):
             # Fail at once if annotations were given but cannot be used.
             if set(PREDICTION_TASKS) & set(self.catalog.tasks) and (
-                labels := LabelSource.of(self.options)
+                labels := LabelSource.of(self.catalog.options)
             ):
                 labels.load()
             else:

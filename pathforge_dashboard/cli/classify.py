@@ -29,7 +29,7 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     run_set = RunSet(catalog, CLASSIFICATION, runs)
     work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))
-    if catalog.table_options.operating_point:
+    if catalog.options.operating_point:
         cause = "These figures are at the top class, not at the operating point of dashboard.yaml"
         out.report([warn(cause, "The other commands and the pages are at the operating point.")])
     out.draw(classifiers(described, upright=form == "table"), form, output)

@@ -65,7 +65,7 @@ def compare(
     decision_config = DecisionConfig(metric.k, ThresholdConfig("file") if with_thresholds else None)
     saved = out.with_progress(in_parallel(run_set.scored, runs), len(runs))
     scored_runs = list(map(decision_config.applied, saved))
-    if workspace.catalog.table_options.operating_point and not with_thresholds:
+    if workspace.catalog.options.operating_point and not with_thresholds:
         by_run = {scored.run: scored for scored in scored_by(run_set, metric)}
         scored_runs = [by_run[run] for run in runs]
     out.report(decision_config.problems(saved))
@@ -76,7 +76,7 @@ def compare(
                 *map(scored.run.attribute, scored.summary.length_problems([metric])),
             ]
         )
-    if workspace.options.thresholds and not with_thresholds:
+    if workspace.catalog.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
     view = standings_view(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
     out.draw(view, form, output, run_set.descriptions())

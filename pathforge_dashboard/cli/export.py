@@ -6,12 +6,11 @@ from typing import Any
 
 import click
 
-from pathforge_core.model.rule import NONE
 from pathforge_core.model.text import count, folded
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
-from pathforge_dashboard.cli.options import opens_path
-from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
+from pathforge_dashboard.cli.options import opens_path, shapes_table
+from pathforge_dashboard.cli.table_options import TableArguments
 
 
 @click.command()
@@ -46,21 +45,15 @@ def _link(arguments: TableArguments) -> dict[str, list[str]]:
     """Return the parameters that open the same table on its page."""
     from pathforge_core.views.shared.linked_runs import ALL_EXPERIMENTS
 
-    run_set, metrics, axes, options = arguments
+    run_set, metrics, options = arguments
     settings = {folded(name): name for run in run_set.runs for name in run.settings}
-    link = {
-        axis: [settings.get(folded(name), folded(name)) for name in names]
-        for axis, names in axes._asdict().items()
-    }
-    link |= {
+    link = options.in_link() | {
         "task": [run_set.task.name],
         "experiment": [ALL_EXPERIMENTS] * (len(run_set.experiments()) > 1),
         "slice": list(map(":".join, run_set.scope.slices)),
-        "operating_point": [str(options.operating_point or NONE)],
-        "fit_on": [options.fit_on or NONE],
-        "reference": [options.reference or NONE],
-        "by": list(options.by) or [NONE],
     }
+    for axis in link.keys() & {"rows", "columns", "over"}:
+        link[axis] = [settings.get(folded(name), folded(name)) for name in link[axis]]
     if not metrics:
         return link
     first = metrics[0]

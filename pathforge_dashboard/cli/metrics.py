@@ -57,7 +57,7 @@ def metrics(
     """Recompute the retrieval metrics, and check them against the saved ones."""
     if overwrite and not write:
         raise click.UsageError("--overwrite goes with --write.")
-    if write and (workspace.catalog.class_map or workspace.options.ignore_labels):
+    if write and (workspace.catalog.class_map or workspace.catalog.options.ignore_label):
         cause = "--write saves PathForge's own labels"
         raise click.UsageError(f"{cause}, so it takes no class map and no --ignore-label.")
     if without_cutoff := [key for key in wanted if not RETRIEVAL.parse(key)]:

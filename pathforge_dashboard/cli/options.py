@@ -1,18 +1,14 @@
 """The arguments that several commands share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pathforge_core.model.decisions import DECISION_RULES
-from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS, Options
+from pathforge_core.model.options import OPTIONS, Options, choices_of, flags_of
 from pathforge_core.model.outcomes import AVERAGES
-from pathforge_core.model.rule import TASK_NAMES
-from pathforge_core.model.scores import SCORE_KINDS
 from pathforge_core.workspace.sources import metric_named
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli.overwriting import check_output
@@ -23,108 +19,9 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 TABLE_FORMATS = ("table", "json", "csv", "xlsx", "docx", "markdown", "latex")
 
-_INPUT = (
-    click.argument("path", required=False, type=click.Path(exists=True, path_type=Path)),
-    click.option("--config", type=FILE, help="The PathForge config that made the runs."),
-    click.option(
-        "--annotations",
-        type=click.Path(exists=True, path_type=Path),
-        help="True labels that replace the runs' own: a table or, for classifiers, a folder.",
-    ),
-    click.option("--label-column", metavar="NAME", help="The column of true labels or values."),
-    click.option(
-        "--prediction-column",
-        "prediction_columns",
-        metavar="NAME",
-        multiple=True,
-        help="The column of predicted labels or values. Repeat it to give one for each model.",
-    ),
-    click.option(
-        "--confidence-column", metavar="NAME", help="The column of the prediction's confidence."
-    ),
-    click.option(
-        "--ignore-label",
-        "ignore_labels",
-        metavar="VALUE",
-        multiple=True,
-        help="Leave out the samples with this true label; repeatable.",
-    ),
-    click.option("--id-column", metavar="NAME", help="The column of sample ids, or none."),
-    click.option("--patient-column", metavar="NAME", help="The column of patient ids, or none."),
-    click.option(
-        "--split-column", metavar="NAME", help="The column that says train, val or test, or none."
-    ),
-    click.option("--fold-column", metavar="NAME", help="The column of folds, or none."),
-    click.option("--artifacts-dir", type=FOLDER, help="PathForge's folder of HDF5 files."),
-    click.option("--thumbnails", type=FOLDER, help="A folder of pictures named after the ids."),
-    click.option(
-        "--score-column",
-        "score_columns",
-        metavar="NAME",
-        multiple=True,
-        help="The column of a binary classifier's score. Repeat it to give one for each class, "
-        "or for each model.",
-    ),
-    click.option(
-        "--scores",
-        type=click.Choice(SCORE_KINDS),
-        help="The kind of scores. By default it is inferred.",
-    ),
-    click.option(
-        "--positive-class",
-        metavar="NAME",
-        help="The positive one of two classes, which a single score is for unless the file shows "
-        "otherwise. The default is a class such as 1 or yes, or else the rarer one.",
-    ),
-    click.option(
-        "--class-names", type=FILE, help="A file with one class name per line, in score order."
-    ),
-    click.option(
-        "--task",
-        type=click.Choice(TASK_NAMES, case_sensitive=False),
-        help="What the predictions are for. By default it is inferred for each file.",
-    ),
-    click.option("--time-column", metavar="NAME", help="The time to the event or to censoring."),
-    click.option("--event-column", metavar="NAME", help="The column in which 1 is an event."),
-    click.option("--censored-column", metavar="NAME", help="The column in which 1 is censored."),
-    click.option("--risk-column", metavar="NAME", help="A survival model's score."),
-    click.option(
-        "--higher-is-longer/--higher-is-shorter",
-        default=None,
-        help="Whether a higher score means longer survival. By default its name decides.",
-    ),
-    click.option("--thresholds", type=FILE, help="A file of class thresholds to apply."),
-    click.option(
-        "--decision",
-        type=click.Choice(DECISION_RULES, case_sensitive=False),
-        help="The rule that turns scores and thresholds into a predicted label. The default is "
-        "the rule in the threshold file, or else top.",
-    ),
-    click.option(
-        "--pattern",
-        metavar="TEXT",
-        help='Which parts of a path are settings, as in "{method}/{cohort}/fold_{fold}.csv".',
-    ),
-    click.option("--class-map", type=FILE, help="A table that groups or renames classes."),
-    click.option("--class-column", metavar="NAME", help="The class map's column of classes."),
-    click.option("--group-column", metavar="NAME", help="The class map's column of groups."),
-    click.option(
-        "--level",
-        type=click.Choice(LEVEL_CHOICES, case_sensitive=False),
-        help="Aggregate scores by slide or by patient. By default each row is one sample.",
-    ),
-    click.option(
-        "--reduce",
-        type=click.Choice(REDUCTIONS, case_sensitive=False),
-        help="How --level aggregates the scores. The default is mean.",
-    ),
-    click.option(
-        "--combine-folds/--no-combine-folds",
-        default=None,
-        help="Pool a model's disjoint folds, and ensemble folds on the same samples.",
-    ),
-    click.option("--raw-dir", type=FOLDER, help="The folder of IFCB .hdr, .adc and .roi files."),
-)
+_BY_METAVAR = {"FILE": FILE, "DIR": FOLDER, "PATH": click.Path(exists=True, path_type=Path)}
+_PATH = click.argument("path", required=False, type=_BY_METAVAR["PATH"])
+
 AVERAGE = click.option(
     "--average",
     type=click.Choice(AVERAGES),
@@ -166,12 +63,35 @@ def opens_path(command: Command) -> Command:
 
 def reads_path(command: Command) -> Command:
     """Add PATH and its reading options, which the command passes to ``open_workspace``."""
-    return with_parameters(command, _INPUT)
+    return with_parameters(command, [_PATH, *map(_as_flag, _names(shape_table=False))])
+
+
+def shapes_table(command: Command) -> Command:
+    """Add the options that ``TableArguments.of`` takes."""
+    return with_parameters(command, [*map(_as_flag, _names(shape_table=True)), AVERAGE, SLICES])
+
+
+def _names(*, shape_table: bool) -> list[str]:
+    return [name for name, option in OPTIONS.items() if option.shapes_table == shape_table]
+
+
+def _as_flag(name: str) -> Callable[[Command], Command]:
+    """Make the flag of a field of ``Options``."""
+    option, flags = OPTIONS[name], flags_of(name)
+    traits: dict[str, Any] = {"help": option.help, "default": None}
+    if Options.model_fields[name].default == ():
+        traits = {"help": f"{option.help} Repeatable.", "multiple": True}
+    if choices := choices_of(name):
+        traits["type"] = click.Choice(choices, case_sensitive=False)
+    elif "/" not in flags[0]:
+        kind = MetricName() if name == "metrics" else _BY_METAVAR.get(option.metavar)
+        traits |= {"type": kind, "metavar": option.metavar}
+    return click.option(*flags, name, **traits)
 
 
 def open_workspace(arguments: dict[str, Any]) -> Workspace:
     """Open the workspace that ``arguments`` describe, and remove the used ones from the dict."""
-    options = Options(**{field.name: arguments.pop(field.name) for field in fields(Options)})
+    options = Options().merged(**{name: arguments.pop(name) for name in _names(shape_table=False)})
     if (path := arguments.pop("path")) is None:
         from pathforge_core.demo.store import cached_demo
 

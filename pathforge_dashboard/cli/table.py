@@ -7,8 +7,8 @@ import click
 
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
-from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints
-from pathforge_dashboard.cli.table_options import TableArguments, shapes_table
+from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints, shapes_table
+from pathforge_dashboard.cli.table_options import TableArguments
 
 
 @click.command()

@@ -113,7 +113,7 @@ def thresholds(
     form = out.chosen_format(form, output, default="csv")
     if file := _threshold_file(workspace):
         refuse_if_among(output, [file])
-        export, sheet = _converted(file, workspace.options, form)
+        export, sheet = _converted(file, workspace.catalog.options, form)
         record = {"run": None, "path": file.name}
     else:
         run = _one_run(workspace.catalog, run_name)

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.model.rule import NONE
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.view import Text, sentences
@@ -82,13 +83,13 @@ def fields(editor: Editor, usual: Sequence[Field], rare: Sequence[Field]) -> Non
 def save(catalog: Catalog) -> None:
     text.caption(
         "Changes are kept in the link. To read the files in this way without it, and in commands, "
-        f"save dashboard.yaml in the folder “{catalog.files.folder.name}”. "
-        "It does not hold a choice of rows and columns."
+        f"save dashboard.yaml in the folder “{catalog.files.folder.name}”."
     )
+    axes = {name: values for name, values in url.params().items() if name in Axes._fields}
     with controls.row():
         st.download_button(
             "Download dashboard.yaml",
-            partial(dashboard_text, catalog),
+            partial(dashboard_text, catalog, **axes),
             "dashboard.yaml",
             "application/yaml",
             icon=":material/download:",

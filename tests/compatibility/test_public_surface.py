@@ -131,7 +131,7 @@ def test_python_names_and_signatures():
 
 
 def test_commands_and_flags_are_pinned_and_documented():
-    manual = (REPOSITORY / "docs" / "commands.md").read_text()
+    manual = "".join((REPOSITORY / "docs" / f"{x}.md").read_text() for x in ("commands", "options"))
     assert main.commands.keys() == FLAGS.keys()
     for name, command in main.commands.items():
         options = [each for each in command.params if isinstance(each, click.Option)]

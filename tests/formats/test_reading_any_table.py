@@ -39,9 +39,9 @@ def test_a_table_is_read_or_refused(
     rng = np.random.default_rng(seed)
     cells = ([name, *rng.choice(values, size).tolist()] for name, values in columns)
     path = write_table(tmp_path_factory.mktemp("any") / "p.csv", zip(*cells, strict=True))
-    options = Options(
+    options = Options().merged(
         label_column=label,
-        prediction_columns=(prediction,) * bool(prediction),
+        prediction_column=(prediction,) * bool(prediction),
         score_columns=(score,) * bool(score),
     )
     catalog = Workspace(path, options).catalog

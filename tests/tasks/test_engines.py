@@ -62,9 +62,9 @@ def test_an_engine_ranks_with_pathforges_runs(tmp_path, name, header, first):
     )
     records = {each["name"]: each for each in cli_json("compare", tmp_path, "-m", "map_at_5")}
     assert {each["group"] for each in records.values()} == {"A"}
-    assert [records["sish"][key] for key in ("value", "low")] == [
-        records["net_a"][key] for key in ("value", "low")
-    ]
+    assert [records["sish"][key] for key in ("value", "low")] == pytest.approx(
+        [records["net_a"][key] for key in ("value", "low")], rel=1e-14
+    )
     assert set(open_project(tmp_path).table("map_at_5")["group"]) == {"A"}
 
 

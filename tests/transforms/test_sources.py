@@ -111,7 +111,7 @@ def test_an_ignored_label_and_a_class_map_hold_or_are_said_not_to(opened, tmp_pa
     first, second, *_ = before
     given, expected = {}, dict(before)
     if "ignore" in options:
-        given["ignore_labels"] = (first,)
+        given["ignore_label"] = (first,)
         del expected[first]
     if "group" in options:
         rows = [

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from pathforge_core.comparison.ranking import NOT_SET, partner
 from pathforge_core.comparison.summary.members import CellMember, own_columns
+from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, KIND, is_repeat
 from pathforge_core.model.text import count, folded
@@ -22,10 +23,8 @@ class Axes(NamedTuple):
     over: Names = ()
 
     @classmethod
-    def typed(cls, *axes: Sequence[str]) -> Self:
-        """Parse the user's axes, in which commas may separate settings."""
-        texts = (",".join(given).split(",") for given in axes)
-        return cls(*(tuple(filter(None, map(str.strip, names))) for names in texts))
+    def of(cls, options: Options) -> Self:
+        return cls(options.rows, options.columns, options.over)
 
 
 class ResolvedAxes(NamedTuple):

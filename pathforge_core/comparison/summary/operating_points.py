@@ -161,9 +161,9 @@ def at_operating_point(
 def scored_by(run_set: RunSet, metric: Metric) -> ScoredRuns:
     """Score runs as the pages do: at the operating point of ``dashboard.yaml``, if it has one."""
     runs, catalog = run_set.scored_runs(metric), run_set.catalog
-    point, fit_on = catalog.table_options[:2]
+    point, fit_on = catalog.options.operating_point, catalog.options.fit_on
     if point and metric.uses_only_labels and any(each.summary.positive_class for each in runs):
-        return at_operating_point(runs, Axes(), catalog.aliases, str(point), fit_on)
+        return at_operating_point(runs, Axes.of(catalog.options), catalog.aliases, point, fit_on)
     return runs
 
 

@@ -12,6 +12,7 @@ from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
+from pathforge_core.model.options import OPTIONS
 from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.text import folded
 from pathforge_core.runtime.executors import BlockingExecutor
@@ -19,7 +20,7 @@ from pathforge_core.views.blocks.choices import Changes, Choices
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Chart, Table, Text, View, sentences, view
 from pathforge_core.views.pages import opened_on, question
-from pathforge_core.views.shared.linked_runs import OWN_ROWS, linked_runs
+from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups
 from pathforge_core.views.table.charts import shows_all_folds
@@ -33,20 +34,9 @@ Link = Mapping[str, Sequence[str]]
 
 #: The parameters of a link that the paper follows. Of the others, some can hold ids or a token.
 _FOLLOWED = (
-    *(
-        "task",
-        "tasks",
-        "experiment",
-        "among",
-        "files",
-        "read",
-        "pattern",
-        "groups",
-        "labels",
-        "positive",
-    ),
-    *("level", "reduce", "pool", "where", "slice", "metric", "show", "k", "average"),
-    *("rows", "columns", "over", "operating_point", "fit_on", "reference", "by", "of"),
+    *("task", "tasks", "experiment", "among", "files", "read", "pattern", "groups", "labels"),
+    *("where", "slice", "metric", "show", "k", "average", "of"),
+    *(option.url for option in OPTIONS.values() if option.url),
 )
 #: Only this many columns get figures of their own.
 _MOST_COLUMNS = 15
@@ -207,10 +197,8 @@ class Paper:
 
 def _with_transforms(catalog: Catalog, link: Link) -> Link:
     """Spell out the level, the folds and the positive class, as an address has no options."""
-    options = catalog.transform_options
-    pool = "folds" if options.combine_folds else "no"
-    usual: Link = {"level": [options.level or OWN_ROWS], "reduce": [options.reduce], "pool": [pool]}
-    usual = {**usual, "positive": [options.positive_class]} if options.positive_class else usual
+    of_table = {option.url for option in OPTIONS.values() if option.shapes_table}
+    usual = {name: x for name, x in catalog.in_effect.in_link().items() if name not in of_table}
     return {**usual, **{name: link[name] for name in _FOLLOWED if any(link.get(name, ()))}}
 
 

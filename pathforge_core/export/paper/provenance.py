@@ -3,19 +3,21 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from pathforge_core.export.identifiers import without_ids, without_outer_folders
 from pathforge_core.export.paper.contents import Exhibit, Paper
 from pathforge_core.export.paper.methods import software
+from pathforge_core.model.options import OPTIONS
 from pathforge_core.model.problem import refuse
 from pathforge_core.runtime.stamp import Stamped, stamp, stamps_in
 from pathforge_core.version import VERSION
 
 #: As in the link that ``pathforge-dashboard PATH`` prints, whose cookie holds for that name alone.
 _ORIGIN = "http://127.0.0.1:8501"
+#: These options change no figure, and ``open_project`` does not take them.
+_OF_PICTURES = ("artifacts_dir", "thumbnails")
 
 
 def provenance(paper: Paper) -> dict[str, Any]:
@@ -29,10 +31,11 @@ def provenance(paper: Paper) -> dict[str, Any]:
     def described(each: Exhibit) -> dict[str, str]:
         return {"name": each.name, "address": _ORIGIN + each.address, "caption": each.caption}
 
-    given = {
-        name: value for name, value in asdict(catalog.options).items() if value not in (None, ())
+    options = {
+        name: relative(value) if isinstance(value, Path) else value
+        for name, value in catalog.options.given().items()
+        if name not in _OF_PICTURES and not OPTIONS[name].shapes_table
     }
-    options = {name: relative(x) if isinstance(x, Path) else x for name, x in given.items()}
     warnings = (each for each in paper.problems if each.severity != "note")
     return {
         "version": VERSION,

@@ -75,6 +75,7 @@ def _has_id(table: Table, row: int) -> bool:
     return any(map(str.isdigit, cell_text(table.columns[0][row])))
 
 
+@np.errstate(over="ignore", invalid="ignore")  # A sum of huge values is then no match.
 def _sums_up(table: Table, row: int) -> bool:
     """Return whether a row holds the sums or means of those above it, under any title."""
     last = [cell_text(cells[row]) for cells in table.columns]

@@ -31,7 +31,7 @@ _MANY_MARKS = 300
 
 
 def label_errors(request: Request) -> Iterator[Block]:
-    if request.run_set.catalog.transform_options.level:
+    if request.run_set.catalog.in_effect.level:
         yield Text("Labels are corrected row by row, so this needs the file's own rows.", "answer")
         yield Link("queries", {"level": OWN_ROWS, "view": "errors"}, "Show the file's own rows")
         return

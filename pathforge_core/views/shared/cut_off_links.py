@@ -9,7 +9,7 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.operating_points import cohort_grid
 from pathforge_core.model.operating_point import OperatingPoint
-from pathforge_core.model.options import TableOptions
+from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.vocabulary import SPLIT_WORDS, words
@@ -37,15 +37,17 @@ class CutOffPicks(NamedTuple):
         cls, choices: Choices, catalog: Catalog, all_runs: ScoredRuns, *, is_required: bool = False
     ) -> "CutOffPicks":
         """Read the URL, or else ``dashboard.yaml``. Only a fitted cut-off has a cohort."""
-        usual = catalog.table_options
+        usual = catalog.options
         titles = _POINTS if is_required else {NONE: "None"} | _POINTS
-        default = str(usual.operating_point or next(iter(titles)))
+        default = usual.operating_point or next(iter(titles))
         if is_required and choices.text("operating_point") == NONE:
             choices = Choices({**choices.given, "operating_point": []}, choices.resolved)
         point = choices.typed("Operating point", "operating_point", titles, default)
         if point.value == NONE or not point.value[0].isalpha():
             return cls(point, None)
-        cohorts = _fitting_cohorts(cohort_grid(all_runs, linked_axes(choices), catalog.aliases))
+        cohorts = _fitting_cohorts(
+            cohort_grid(all_runs, linked_axes(choices, catalog), catalog.aliases)
+        )
         # A cohort that is asked for stays, even if it is missing: no other may stand in for it.
         if not (cohort := choices.text("fit_on") or usual.fit_on or next(iter(cohorts), "")):
             return cls(point, None)
@@ -69,14 +71,14 @@ class CutOffPicks(NamedTuple):
             )
         return ""
 
-    def options(self) -> TableOptions:
+    def options(self) -> Options:
         """Raise ``InputError`` if what was typed is no operating point."""
         fit_on = self.fit_on.value if self.fit_on else None
-        return TableOptions().overridden(self.operating_point.value, fit_on, None, ())
+        return Options().merged(operating_point=self.operating_point.value, fit_on=fit_on)
 
 
-def linked_axes(choices: Choices) -> Axes:
-    return Axes(*(tuple(choices.texts(axis)) for axis in Axes._fields))
+def linked_axes(choices: Choices, catalog: Catalog) -> Axes:
+    return Axes.of(catalog.options.merged(**{x: choices.texts(x) for x in Axes._fields}))
 
 
 def _fitting_cohorts(grid: Arrangement) -> list[str]:

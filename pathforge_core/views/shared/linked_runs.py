@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
+from pathforge_core.model.options import OPTIONS, Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
@@ -29,7 +29,7 @@ ALL_EXPERIMENTS = "*"
 _OF_ONE_COLLECTION = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
     *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
-    *("row", "column", "over", "tasks", "pool", "level", "reduce"),
+    *("row", "column", "over", "tasks"),
     *("operating_point", "fit_on", "reference", "positive", "of"),
     *("rule", "file", "imported", "set", "set_for", "set_at", *LOCAL),
 )
@@ -49,8 +49,11 @@ class LinkedRuns(NamedTuple):
 
 
 def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: str) -> LinkedRuns:
-    combines_folds = _combines_folds(catalog, choices)
-    catalog, label_picks = _transformed(linked_catalog(catalog, choices), choices)
+    catalog = linked_catalog(catalog, choices)
+    options, label_picks = _with_groups(
+        catalog, _linked_options(catalog.in_effect, choices), choices
+    )
+    catalog = with_transforms(catalog, options.merged(combine_folds=False))
     tags = set(filter(None, choices.text("among").split(".")))
     named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
     collection, results_picks = _collection(catalog, named, choices, page)
@@ -68,7 +71,7 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
 
     # Folds are combined only now, so that one which is newer than the link is no part of a run.
     run_set = replace(run_set, runs=pinned, other_runs=others)
-    if combines_folds and any(map(CombineFolds().applies_to, pinned)):
+    if options.combine_folds and any(map(CombineFolds().applies_to, pinned)):
         run_set = run_set.then(CombineFolds())
     label_column = _label_column(run_set.runs, choices, label_picks)
     subgroups, scope = _subgroup(run_set, label_column, choices)
@@ -82,36 +85,34 @@ def tag_of(id: str) -> str:
     return id[-_TAG_LENGTH:]
 
 
-def _combines_folds(catalog: Catalog, choices: Choices) -> bool:
-    if not choices.text("pool"):
-        return catalog.transform_options.combine_folds
-    return choices.one("pool", ("no", "folds"), "no") == "folds"
+def _linked_options(options: Options, choices: Choices) -> Options:
+    """Override the transforms' options by the link's. An invalid value gets a warning."""
+    for name, option in OPTIONS.items():
+        if not option.shapes_table and (text := option.url and choices.text(option.url)):
+            try:
+                options = options.merged(**{name: option.url_values.get(text, text)})
+                choices.pin(option.url, [text])
+            except ValueError:
+                choices.reject(option.url, [text])
+    return options
 
 
-def _transformed(catalog: Catalog, choices: Choices) -> tuple[Catalog, list[Pick[str]]]:
-    """Replace the options' transforms with the link's. Also return the pick of class groups."""
-    options, picks = catalog.transform_options._replace(combine_folds=False), []
+def _with_groups(
+    catalog: Catalog, options: Options, choices: Choices
+) -> tuple[Options, list[Pick[str]]]:
+    """Apply the link's choice between the classes and their groups, and return its control."""
+    if not (class_map := catalog.class_map):
+        return options, []
+    titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
+    resets, usual = ("label", "predicted", "classes", "period"), class_map.usual or None
+    pick = choices.pick("Classes or groups", "groups", titles, usual, resets=resets)
     try:
-        if class_map := catalog.class_map:
-            titles = {_BY_CLASS: "Classes"} | {name: f"By {name}" for name in class_map.names}
-            resets = ("label", "predicted", "classes", "period")
-            usual = class_map.usual or None
-            picks.append(
-                pick := choices.pick("Classes or groups", "groups", titles, usual, resets=resets)
-            )
-            column = "" if pick.value == _BY_CLASS else pick.value
-            if column:
-                class_map.pairs(column)  # Refuses a column that puts a class in two groups.
-            options = options._replace(group_column=column)
+        if column := "" if pick.value == _BY_CLASS else pick.value:
+            class_map.pairs(column)  # Refuses a column that puts a class in two groups.
+        return options.model_copy(update={"group_column": column}), [pick]
     except InputError as error:
         choices.problems.append(replace(error.problem, severity="warning"))
-    if choices.text("level"):
-        level = choices.one("level", (OWN_ROWS, *LEVEL_CHOICES), options.level or OWN_ROWS)
-        options = options._replace(level=next((at for at in LEVEL_CHOICES if at == level), None))
-    if choices.text("reduce"):
-        options = options._replace(reduce=choices.one("reduce", REDUCTIONS, options.reduce))
-    options = options._replace(linked_positive_class=choices.text("positive"))
-    return with_transforms(catalog, options), picks
+        return options, [pick]
 
 
 def _named_runs(catalog: Catalog, tags: set[str]) -> list[Run]:

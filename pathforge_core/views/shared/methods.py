@@ -16,6 +16,8 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
 from pathforge_core.model.transform import unapplied
 from pathforge_core.stats.resampling import DRAWS, TIE_PERCENTILE
+from pathforge_core.tasks.all_tasks import PREDICTION_TASKS
+from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.view import caution, sentences
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -154,7 +156,10 @@ def _units(aligned: AlignedSamples, noun: str) -> str:
 
 def transform_notices(run_set: RunSet) -> list[Problem]:
     """Say on every page which subgroup is scored, and which transforms some runs cannot follow."""
-    notices = unapplied(run_set.transforms, run_set.runs)
+    # A link's level stays chosen while other results, which have no levels, are shown.
+    is_dormant = not run_set.catalog.options.level and run_set.task not in PREDICTION_TASKS
+    transforms = (x for x in run_set.transforms if not (is_dormant and type(x) is AggregateRows))
+    notices = unapplied(transforms, run_set.runs)
     if run_set.scope.slices:
         cause = f"Only {spelled(run_set.scope.slices)} is scored here"
         notices.append(note(cause, "A run's status refers to the whole run."))

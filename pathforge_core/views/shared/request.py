@@ -137,7 +137,8 @@ class Request:
         if not (picks := self.cut_off_picks):
             return self._without_cut_offs
         point, fit_on = (pick.value if pick else "" for pick in picks)
-        axes, aliases = linked_axes(self.choices), self.run_set.catalog.aliases
+        catalog = self.run_set.catalog
+        axes, aliases = linked_axes(self.choices, catalog), catalog.aliases
         return at_operating_point(self._without_cut_offs, axes, aliases, point, fit_on)
 
     @cached_property
@@ -150,7 +151,7 @@ class Request:
 
     @property
     def has_operating_point(self) -> bool:
-        usual = self.run_set.catalog.table_options.operating_point or NONE
+        usual = self.run_set.catalog.options.operating_point or NONE
         has_point = (self.choices.text("operating_point").strip() or usual) != NONE
         return self.follows_operating_point and has_point and self.task is CLASSIFICATION
 
@@ -187,7 +188,7 @@ class Request:
 
     def transform_picks(self, scored_runs: Sequence[ScoredRun]) -> list[Pick[Any]]:
         """Offer the level, the combining of folds and any operating point, where they apply."""
-        options, picks = self.run_set.catalog.transform_options, list[Pick[Any]]()
+        options, picks = self.run_set.catalog.in_effect, list[Pick[Any]]()
         levels = {at for each in scored_runs for at in each.summary.granularity.coarser_levels}
         if options.level and any(map(AggregateRows(options.level).applies_to, self.run_set.runs)):
             levels = set(LEVEL_CHOICES)
@@ -200,7 +201,9 @@ class Request:
             picks.append(self.choices.pick("Level", "level", titles, level, resets=resets))
         if levels and options.level:
             titles = {name: name.title() for name in REDUCTIONS}
-            picks.append(self.choices.pick("Aggregation", "reduce", titles, options.reduce))
+            picks.append(
+                self.choices.pick("Aggregation", "reduce", titles, options.reduce or "mean")
+            )
         fold_ids = {run.id for folds in folds_among(self.run_set.runs) for run in folds}
         has_folds = any(each.id in fold_ids or has_fold_column(each) for each in scored_runs)
         if has_folds or self.has_combined_folds:

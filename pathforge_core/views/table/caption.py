@@ -110,7 +110,7 @@ def averaged_over(comparison: Comparison) -> str:
 
 def cut_off_sentence(comparison: Comparison) -> str:
     """Say how the operating point was found, if there is one."""
-    if (point := comparison.spec.options.operating_point) is None:
+    if (point := comparison.spec.options.point) is None:
         return ""
     who = "A" if comparison.cells["cut_off"].notna().all() else "In the tasks with two classes, a"
     how = f"{who} sample is predicted positive if its score is at least the cut-off, {point.phrase}"

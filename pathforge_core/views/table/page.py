@@ -183,7 +183,7 @@ def cell_link(request: Request, comparison: Comparison, place: Place) -> Changes
         changes = {**changes, "slice": sorted(map(":".join, shared))}
     if isinstance(first.scored, AtCutOff):
         point, fit_on = comparison.spec.options.operating_point, comparison.spec.options.fit_on
-        at_cut_off = {"operating_point": str(point), "fit_on": fit_on or NONE, "thresholds": None}
+        at_cut_off = {"operating_point": point, "fit_on": fit_on or NONE, "thresholds": None}
         changes = {**changes, **at_cut_off}
     if first.scored.task is not request.task:
         changes = {**changes, "task": first.scored.task.name, "metric": None, "show": None}

@@ -9,7 +9,7 @@ from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import TableOptions
+from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
@@ -21,7 +21,6 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.table.layout import table_sheet, with_full_names
-from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_core.workspace.sources import metric_choices
@@ -33,8 +32,7 @@ _OTHER_TASK = "of another task"
 def compare_all(
     run_set: RunSet,
     metrics: Sequence[Metric],
-    axes: Axes,
-    options: TableOptions,
+    options: Options,
     progress: Progress = no_progress,
 ) -> Comparison:
     """Wait for all runs, and compare them. Without ``metrics``, each task gets its usual one.
@@ -50,13 +48,16 @@ def compare_all(
     def scored(run: Run) -> ScoredRun:
         return by_task[run.task].scored(run)
 
-    def table_of(runs: Sequence[Run], options: TableOptions) -> Comparison:
+    def table_of(runs: Sequence[Run], options: Options) -> Comparison:
         scored_runs = matching(run_set, list(map(scored, runs)))
-        spec = TableSpec(tuple(metrics), axes, options, (), run_set.catalog.aliases, omitted)
+        spec = TableSpec(
+            tuple(metrics), Axes.of(options), options, (), run_set.catalog.aliases, omitted
+        )
         return compare(scored_runs, spec)
 
     if len(runs) >= MANY_FILES and all(each.names for each in by_task.values()):
-        prefetch([partial(table_of, batch, TableOptions()) for batch in _batches(runs)], progress)
+        plain = Options(rows=options.rows, columns=options.columns, over=options.over)
+        prefetch([partial(table_of, batch, plain) for batch in _batches(runs)], progress)
     for _ in progress(map(scored, runs), len(runs)):
         pass
     return table_of(runs, options)
@@ -72,9 +73,9 @@ def table_view(comparison: Comparison, descriptions: Sequence[str]) -> View:
     return View([*problems_of(comparison), *problems, Records(records), Table(sheet)])
 
 
-def usual_keys(catalog: Catalog, options: TableOptions) -> tuple[str, ...]:
+def usual_keys(options: Options) -> tuple[str, ...]:
     """Name the metrics of ``dashboard.yaml``, and those that an operating point calls for."""
-    keys = catalog.table_metrics
+    keys = options.metrics
     if options.operating_point and not any(m.uses_only_labels for m in CLASSIFICATION.known(keys)):
         return (*keys, *(metric.key for metric in AT_A_CUT_OFF))
     return keys

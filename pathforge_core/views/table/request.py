@@ -13,7 +13,7 @@ from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.members import varying_columns
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.options import TableOptions
+from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.settings import COHORT
@@ -56,7 +56,9 @@ class TableRequest:
     @cached_property
     def more_metrics(self) -> Picks:
         titles = {name: m.title for each in self.run_sets for name, m in each.metrics.items()}
-        keys = usual_keys(self.request.run_set.catalog, self._cut_off_options)
+        keys = usual_keys(
+            self._cut_off_options.merged(metrics=self.request.run_set.catalog.options.metrics)
+        )
         usual = [m.name for each in self.run_sets for m in each.task.known(keys)]
         usual = [name for name in usual if name in titles and name != self.request.metric.name]
         return self.request.choices.picks("More metrics", "show", titles, usual, "None")
@@ -92,7 +94,8 @@ class TableRequest:
 
     @property
     def axes(self) -> Axes:
-        return Axes(*(tuple(picks.values) for picks in self.axis_picks))
+        linked = {picks.parameter: picks.values for picks in self.axis_picks}
+        return Axes.of(self.request.run_set.catalog.options.merged(**linked))
 
     @cached_property
     def _all_runs(self) -> ScoredRuns | None:
@@ -121,17 +124,17 @@ class TableRequest:
         return CutOffPicks.of(request.choices, request.run_set.catalog, all_runs)
 
     @property
-    def _cut_off_options(self) -> TableOptions:
+    def _cut_off_options(self) -> Options:
         with suppress(InputError):  # The table says what is wrong.
-            return self._cut_off_picks.options() if self._cut_off_picks else TableOptions()
-        return TableOptions()
+            return self._cut_off_picks.options() if self._cut_off_picks else Options()
+        return Options()
 
     @cached_property
     def _reference_pick(self) -> Pick[str] | None:
         if self._cohorts is None or not has_cohorts(self._cohorts):
             return None
         titles = {NONE: "None"} | {name: name for name in cohort_names(self._cohorts)}
-        usual = self.request.run_set.catalog.table_options.reference or NONE
+        usual = self.request.run_set.catalog.options.reference or NONE
         return self.request.choices.typed("Reference", "reference", titles, usual)
 
     @property
@@ -140,10 +143,10 @@ class TableRequest:
         return list(filter(None, (*(self._cut_off_picks or ()), self._reference_pick)))
 
     @property
-    def options(self) -> TableOptions:
-        options = self._cut_off_picks.options() if self._cut_off_picks else TableOptions()
+    def options(self) -> Options:
+        options = self._cut_off_picks.options() if self._cut_off_picks else Options()
         reference = self._reference_pick.value if self._reference_pick else None
-        return options.overridden(None, None, reference, ())
+        return options.merged(reference=reference)
 
     def table(self) -> Comparison | None:
         """Return the table, or None while it is being computed."""

@@ -33,8 +33,8 @@ _TITLES |= {**BOUNDS, "remark": "Remark"}
 
 def linked_columns(request: Request) -> tuple[str, ...]:
     """Return the columns that the URL, or else ``dashboard.yaml``, names for subgroups."""
-    usual = request.run_set.catalog.table_options
-    return usual.overridden(None, None, None, request.choices.texts("by")).by
+    by = request.run_set.catalog.options.merged(by=request.choices.texts("by")).by
+    return tuple(column for column in by if column != NONE)
 
 
 def forest(request: Request, comparison: Comparison) -> Iterator[Block]:
