@@ -78,7 +78,9 @@ def test_intervals_and_tests_ignore_the_order_of_rows(tmp_path, columns, metric,
         for seed, file in enumerate(("x.csv", "y.csv")):
             predictions(tmp_path / name / file, named(*columns), rows, seed=seed, scores=scores)
         found.append(figures(tmp_path / name, "-m", metric, "--baseline", "x.csv"))
-    assert found[0] == {name: pytest.approx(row, rel=1e-14) for name, row in found[1].items()}
+    values = [[row.pop("value") for row in rows.values()] for rows in found]
+    assert values[0] == pytest.approx(values[1], rel=1e-14)
+    assert found[0] == found[1]
     assert found[0]["y.csv"]["difference_low"] < found[0]["y.csv"]["difference_high"]
 
 
