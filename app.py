@@ -7,36 +7,15 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from starlette.middleware import Middleware
 
+from pathforge_core.views.pages import PAGES
 from pathforge_dashboard.cli.serve import host_from_arguments
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.gate import Gate
 from pathforge_dashboard.widgets import frame
 
-PAGES = {
-    "runs": ":material/leaderboard:",
-    "table": ":material/table_chart:",
-    "compare": ":material/compare_arrows:",
-    "labels": ":material/label:",
-    "confusion": ":material/grid_on:",
-    "survival": ":material/stairs:",
-    "residuals": ":material/scatter_plot:",
-    "thresholds": ":material/tune:",
-    "calibration": ":material/thermostat:",
-    "counts": ":material/water_drop:",
-    "queries": ":material/photo_library:",
-    "details": ":material/description:",
-    "files": ":material/folder_open:",
-    "checks": ":material/fact_check:",
-}
-
 
 def main() -> None:
-    frame.run(
-        {
-            st.Page(f"pages/{name}.py", title=name.title(), default=name == "runs"): icon
-            for name, icon in PAGES.items()
-        }
-    )
+    frame.run([st.Page(f"pages/{x}.py", title=x.title(), default=x == "runs") for x in PAGES])
 
 
 @asynccontextmanager

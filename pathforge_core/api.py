@@ -668,7 +668,7 @@ class Project:
         >>> wide = cells.pivot(index="row", columns="column", values="mean")
         """
         keys = _as_strings(metric)
-        task, metrics = metrics_named(keys, average, self._catalog.tasks_for("".join(keys[:1])))
+        task, metrics = metrics_named(keys, average, self._catalog.tasks)
         run_set = self._run_set(task, metrics[0])
         options = self._catalog.options.merged(
             rows=rows,
@@ -780,7 +780,7 @@ class Project:
         return checks(all_problems(self._catalog, scored_runs), scored_runs).all(Records)[0].frame
 
     def _scored(self, key: str, average: Average | None) -> tuple[Sequence[ScoredRun], Metric]:
-        task, metric = metric_named(key, average, self._catalog.tasks_for(key))
+        task, metric = metric_named(key, average, self._catalog.tasks)
         return scored_by(self._run_set(task, metric), metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:

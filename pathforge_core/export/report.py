@@ -37,8 +37,7 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.counts.page import counts
-from pathforge_core.views.menu import page_title
-from pathforge_core.views.pages import opened_on, question
+from pathforge_core.views.pages import PAGES, opened_on, view_function
 from pathforge_core.views.shared.methods import repeats_notice
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.request import TableRequest
@@ -48,18 +47,6 @@ from pathforge_core.workspace.problems import all_problems
 _MOST_ROWS = 1000
 #: The parameters that can put an id into a view. On Queries, ``query`` only filters.
 _NAMING_IDS = ("query", "sample")
-#: The tabs that are known to show no id. A report with pseudonyms leaves out any other.
-_TABS_WITHOUT_IDS = {
-    "runs": ("effects", "intervals", "grid", "curves", "definitions", "training"),
-    "table": ("table", "heatmap", "ranks", "roc", "counts", "folds"),
-    "compare": ("side", "metrics", "curves", "labels", "confusion", "queries"),
-    "labels": ("bars", "runs", "size", "roc", "gap", "table"),
-    "thresholds": ("one", "all", "coverage"),
-    "calibration": ("reliability", "nll", "unknown"),
-    "queries": ("all",),
-    "checks": ("problems", "leakage", "site"),
-}
-_TITLES = {"runs": "Ranking", "compare": "Comparison", "details": "Details of the first run"}
 _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 
 
@@ -67,7 +54,7 @@ _LEFT_OUT = "The view that was on the screen is left out, as it can show ids."
 def confusions(request: Request) -> Iterator[Block]:
     for scored in request.readable:
         yield Text(scored.name if len(request.readable) > 1 else "", "heading")
-        yield from question("confusion", request)(request.only(scored)).blocks
+        yield from view_function("confusion", request)(request.only(scored)).blocks
 
 
 def sections(request: Request, on_screen: str = "") -> dict[str, str]:
@@ -85,11 +72,13 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
     first = ("table", "compare") if _compares_methods(request) else ("table",)
     pages = sorted(request.run_set.pages, key=lambda page: page not in first)
     titles = {
-        page: _TITLES.get(page) or page_title(page, task) for page in pages if page not in left_out
+        path: PAGES[path].report_title or PAGES[path].title_for(task)
+        for path in pages
+        if path not in left_out
     }
     if on_screen and (on_screen != "checks" or request.choices.text("view") in task.tabs):
         titles.setdefault(on_screen, on_screen.title())
-    if question("runs", request) is counts:  # A season's first page is Counts.
+    if view_function("runs", request) is counts:  # A season's first page is Counts.
         del titles["runs"]
     return titles
 
@@ -149,7 +138,7 @@ class _Chapter:
 
     def of(self, request: Request, on_screen: str) -> dict[str, object]:
         written = {}
-        if on_screen == "runs" and question("runs", request) is counts:
+        if on_screen == "runs" and view_function("runs", request) is counts:
             on_screen = "counts"
         for page, title in sections(request, on_screen).items():
             if self.redactor and _page_may_show_ids(request, page):
@@ -158,7 +147,7 @@ class _Chapter:
             is_left_out = page == on_screen and self.redactor and _tab_may_show_ids(request, page)
             self.is_on_screen = page == on_screen and not is_left_out
             page_request = self._request_for(page, request)
-            make_view = confusions if page == "confusion" else question(page, page_request)
+            make_view = confusions if page == "confusion" else view_function(page, page_request)
             page_view = make_view(page_request)
             if not page_view.answer:  # Without an answer, repeated warnings are all it has.
                 self.shown_problems.clear()
@@ -249,4 +238,4 @@ def _page_may_show_ids(request: Request, page: str) -> bool:
 
 def _tab_may_show_ids(request: Request, page: str) -> bool:
     tab = request.choices.text("view")
-    return bool(tab) and tab not in _TABS_WITHOUT_IDS.get(page, ())
+    return bool(tab) and tab not in PAGES[page].tabs_without_ids

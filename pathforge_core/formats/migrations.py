@@ -1,18 +1,36 @@
 """Reading what users stored with earlier releases: ``dashboard.yaml`` version 1, and old links."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pathforge_core.formats.path_pattern import literal
 from pathforge_core.formats.rule_documents import is_list, rule_from
+from pathforge_core.model.identity import Identity, tag_of
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.rule import CLASS_ROLES, SURVIVAL_ROLES, Rule
+from pathforge_core.model.settings import COHORT
 
+Link = Mapping[str, Sequence[str]]
+
+
+class Linked(Protocol):
+    """What a link can say of a run."""
+
+    @property
+    def identity(self) -> Identity: ...
+    @property
+    def settings(self) -> Mapping[str, object]: ...
+    @property
+    def experiment(self) -> str: ...
+
+
+#: A season was listed among the classifiers, and Patho-Bench's survival models as trained ones.
+_FORMER_TASKS = {"classification": "plankton", "trained": "survival"}
 _OLD_LINK_KEYS = (
     *(CLASS_ROLES + SURVIVAL_ROLES),
     *("score_kind", "positive_class", "class_names", "ignore_label", "task", "higher_is_longer"),
@@ -54,6 +72,32 @@ def rules_of_old_link(
         runs = tuple(rule.over(run) if run == place.runs[0] else run for run in place.runs[1:])
         rules.append(replace(place, runs=runs) if runs else rule.over(place))
     return rules, rejected
+
+
+def current_link(
+    given: Link, runs: Sequence[Linked], collections: Container[str], page: str
+) -> Link:
+    """Rewrite the ids and the kinds of results in the link of an earlier release.
+
+    ``runs`` are those that a link can name, and ``collections`` the values that ``task`` can have.
+    """
+    link = {name: list(values) for name, values in given.items()}
+    # A file that was one run may be several by now.
+    parts, ids = dict[str, list[str]](), {run.identity.id for run in runs}
+    for run in (run for run in runs if run.identity.whole and run.identity.whole not in ids):
+        parts.setdefault(run.identity.whole, []).append(run.identity.id)
+    tags = {tag_of(whole): ".".join(map(tag_of, own)) for whole, own in parts.items()}
+    link["run"] = [id for old in link.get("run", ()) for id in parts.get(old, [old])]
+    link["baseline"] = [parts.get(old, [old])[0] for old in link.get("baseline", ())]
+    link["among"] = [".".join(tags.get(x, x) for x in y.split(".")) for y in link.get("among", ())]
+    task, experiment = ("".join(link.get(name, [])[-1:]) for name in ("task", "experiment"))
+    if task not in collections and _FORMER_TASKS.get(task, "") in collections:
+        link["task"] = [_FORMER_TASKS[task]]
+    # Each of Patho-Bench's survival cohorts was an experiment, and the table showed them all.
+    if any(run.settings.get(COHORT) == experiment != run.experiment for run in runs):
+        cohort = [*link.get("where", ()), f"{COHORT}:{experiment}"]
+        link |= {"experiment": [], **({"among": []} if page == "table" else {"where": cohort})}
+    return {name: values for name, values in link.items() if values}
 
 
 def header_id(header: Sequence[str]) -> str:

@@ -117,7 +117,7 @@ def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
 
     @cache
     def rows_of(name: str) -> list[Row]:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         limits.at_most(limits.TABLE_CELLS, sheet.total_height * sheet.total_width, "cells")
         return sheet.to_python(skip_empty_area=False)
 

@@ -36,3 +36,8 @@ def run_id(name: str, path_from_root: str, project: str) -> str:
     """
     digest = hashlib.sha256(f"{project}\n{path_from_root}".encode(errors="replace")).hexdigest()
     return f"{re.sub(r'[^a-z0-9]+', '-', name.lower()).strip('-')[:24] or 'run'}-{digest[:8]}"
+
+
+def tag_of(id: str) -> str:
+    """Return the end of a run's id, which stands for it in the parameter ``among``."""
+    return id[-6:]

@@ -1,11 +1,12 @@
-"""The view of each page, for tasks that have per-sample predictions and for those that do not."""
+"""The list of pages, and the choice of a page's view."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.choices import Choices
-from pathforge_core.views.blocks.view import Block, Link, Text, View, view
+from pathforge_core.views.blocks.view import Block, Link, Text, view
 from pathforge_core.views.calibration.page import calibration
 from pathforge_core.views.calibration.risk import risk
 from pathforge_core.views.checks.page import checks_and_audits
@@ -17,6 +18,7 @@ from pathforge_core.views.confusion.page import confusion, trained_confusion
 from pathforge_core.views.counts.page import counts, is_a_season
 from pathforge_core.views.details.page import details, trained_details
 from pathforge_core.views.files.page import files
+from pathforge_core.views.page import Page, ViewFunction
 from pathforge_core.views.residuals.page import residuals
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
@@ -28,8 +30,8 @@ from pathforge_core.views.survival.page import kaplan_meier
 from pathforge_core.views.table.page import table
 from pathforge_core.views.thresholds.cut_off import cut_off
 from pathforge_core.views.thresholds.page import thresholds, unlabelled
-
-Question = Callable[[Request], View]
+from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @view
@@ -52,84 +54,215 @@ def _waiting(request: Request) -> Iterator[Block]:
     yield Text("This page will appear when all runs have been read.", "answer")
 
 
-_WITH_SAMPLES: dict[str, Question] = {
-    "runs": runs,
-    "counts": counts,
-    "table": table,
-    "compare": compare,
-    "labels": labels,
-    "confusion": confusion,
-    "thresholds": thresholds,
-    "calibration": calibration,
-    "queries": samples,
-    "survival": kaplan_meier,
-    "residuals": residuals,
-    "details": details,
-    "checks": checks_and_audits,
-}
-_BINARY: dict[str, Question] = {"thresholds": cut_off, "calibration": risk}
-#: The pages that open on all the folds of a table's cell.
-_OF_ALL_FOLDS = (
-    *("labels", "confusion", "survival", "residuals", "queries", "thresholds", "calibration"),
+def _recomputed(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+    """A run that is still being read is taken to have everything."""
+    return [each for each in runs if each.summary.is_recomputed or not each.summary.is_final]
+
+
+def _has_rows(runs: Sequence[ScoredRun]) -> bool:
+    valued = (each for each in runs if each.summary.status not in ("unreadable", "unlabelled"))
+    return len(list(valued)) > 1 or any(map(splitting_columns, _recomputed(runs)))
+
+
+def _has_samples(runs: Iterable[ScoredRun]) -> bool:
+    return any(each.run.lists_samples and each.summary.status != "unreadable" for each in runs)
+
+
+def _has_scores(runs: Sequence[ScoredRun]) -> bool:
+    unlabelled = (each for each in runs if each.summary.status == "unlabelled")
+    return _has_samples((*_recomputed(runs), *unlabelled))
+
+
+def _with_results(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+    """The runs that were recomputed, and those of a task whose runs never are."""
+    return [*_recomputed(runs), *(each for each in runs if not each.task.has_samples)]
+
+
+_PAGES = (
+    Page(
+        "runs",
+        "Rank",
+        "leaderboard",
+        runs,
+        ranking,
+        report_title="Ranking",
+        is_about_all_runs=True,
+        follows_operating_point=True,
+        tabs_without_ids=("effects", "intervals", "grid", "curves", "definitions", "training"),
+    ),
+    Page(
+        "table",
+        "Rank",
+        "table_chart",
+        table,
+        table,
+        applies=_has_rows,
+        is_about_all_runs=True,
+        tabs_without_ids=("table", "heatmap", "ranks", "roc", "counts", "folds"),
+    ),
+    Page(
+        "compare",
+        "Rank",
+        "compare_arrows",
+        compare,
+        compare_trained,
+        report_title="Comparison",
+        applies=lambda runs: len(set(_with_results(runs))) > 1,
+        follows_operating_point=True,
+        can_apply_thresholds=True,
+        tabs_without_ids=("side", "metrics", "curves", "labels", "confusion", "queries"),
+    ),
+    Page(
+        "labels",
+        "Diagnose",
+        "label",
+        labels,
+        title=lambda task: plural(task.label).title(),
+        applies=lambda runs: bool(_recomputed(runs)) or any(each.summary.saved for each in runs),
+        opens_on_all_folds=True,
+        follows_operating_point=True,
+        tabs_without_ids=("bars", "runs", "size", "roc", "gap", "table"),
+    ),
+    Page(
+        "confusion",
+        "Diagnose",
+        "grid_on",
+        confusion,
+        trained_confusion,
+        applies=lambda runs: any(each.run.has_predicted_labels for each in _with_results(runs)),
+        opens_on_all_folds=True,
+        follows_operating_point=True,
+        can_apply_thresholds=True,
+        is_in_paper=lambda scored: not scored.summary.positive_class,
+    ),
+    Page(
+        "survival",
+        "Diagnose",
+        "stairs",
+        kaplan_meier,
+        title=lambda _: "Kaplan-Meier",
+        applies=lambda runs: bool(_recomputed(runs)),
+        opens_on_all_folds=True,
+        is_in_paper=lambda _: True,
+    ),
+    Page(
+        "residuals",
+        "Diagnose",
+        "scatter_plot",
+        residuals,
+        applies=lambda runs: bool(_recomputed(runs)),
+        opens_on_all_folds=True,
+        is_in_paper=lambda _: True,
+    ),
+    Page(
+        "queries",
+        "Diagnose",
+        "photo_library",
+        samples,
+        without_classes=value_samples,
+        title=lambda task: plural(task.sample).title(),
+        applies=_has_samples,
+        opens_on_all_folds=True,
+        follows_operating_point=True,
+        can_apply_thresholds=True,
+        tabs_without_ids=("all",),
+    ),
+    Page(
+        "thresholds",
+        "Decide",
+        "tune",
+        thresholds,
+        binary=cut_off,
+        applies=_has_scores,
+        opens_on_all_folds=True,
+        tabs_without_ids=("one", "all", "coverage"),
+    ),
+    Page(
+        "calibration",
+        "Decide",
+        "thermostat",
+        calibration,
+        binary=risk,
+        applies=lambda runs: _has_samples(_recomputed(runs)),
+        opens_on_all_folds=True,
+        is_in_paper=lambda scored: bool(scored.summary.positive_class),
+        tabs_without_ids=("reliability", "nll", "unknown"),
+    ),
+    Page("counts", "Decide", "water_drop", counts, is_about_folder=True, is_about_all_runs=True),
+    Page(
+        "details",
+        "Inspect",
+        "description",
+        details,
+        trained_details,
+        report_title="Details of the first run",
+    ),
+    Page("files", "Inspect", "folder_open", files, is_about_folder=True, is_about_all_runs=True),
+    Page(
+        "checks",
+        "Inspect",
+        "fact_check",
+        checks_and_audits,
+        is_about_folder=True,
+        is_about_all_runs=True,
+        tabs_without_ids=("problems", "leakage", "site"),
+    ),
 )
-#: The pages that can apply class thresholds, and all those that follow an operating point.
-_AFTER_THRESHOLDS = ("compare", "confusion", "queries")
-_OF_PREDICTED_LABELS = ("runs", "labels", *_AFTER_THRESHOLDS)
-#: The pages that show no selection of runs, and say by themselves what is still to come.
-_OF_ALL_RUNS = ("runs", "table", "counts", "checks")
-_WITHOUT_SAMPLES: dict[str, Question] = {
-    "runs": ranking,
-    "counts": counts,
-    "table": table,
-    "compare": compare_trained,
-    "confusion": trained_confusion,
-    "details": trained_details,
-    "checks": checks_and_audits,
-}
+#: By path, in the order of the menu.
+PAGES = {page.path: page for page in _PAGES}
 
 
-def question(page: str, request: Request) -> Question:
-    if page == "files":  # It is about the folder, whatever the task.
-        return files
-    if page == "compare" and asks_for_rows(request):
+def menu_of(run_set: RunSet) -> dict[str, list[Page]]:
+    """Return the pages that have something to show, by the heading of their section."""
+    menu: dict[str, list[Page]] = {}
+    for page in _PAGES:
+        if page.path in (*run_set.pages, "files") and page.applies(run_set.glance):
+            menu.setdefault(page.section, []).append(page)
+    return menu
+
+
+def view_function(path: str, request: Request) -> ViewFunction:
+    """Choose the view that a page has for these runs."""
+    page, task = PAGES[path], request.task
+    if path == "compare" and asks_for_rows(request):
         return compare_rows
     if _rests_on_pending_runs(page, request):
         return _waiting
-    if page == "runs" and all(
-        scored.summary.status == "unlabelled" for scored in request.scored_runs
-    ):
+    if path == "runs" and all(each.summary.status == "unlabelled" for each in request.scored_runs):
         return counts if is_a_season(request) else unlabelled
-    if not request.task.has_samples:
-        return _WITHOUT_SAMPLES.get(page, _needs_samples)
-    if page not in (*request.task.pages, "counts"):
+    if page.is_about_folder:
+        return page.view
+    if not task.has_samples:
+        return page.without_samples or _needs_samples
+    if path not in task.pages:
         return _of_another_task
-    if page == "queries" and not request.task.has_classes:
-        return value_samples
-    return (_BINARY if is_binary(page, request) else _WITH_SAMPLES)[page]
+    if page.binary and is_binary(path, request):
+        return page.binary
+    return page.view if task.has_classes else page.without_classes or page.view
 
 
-def _rests_on_pending_runs(page: str, request: Request) -> bool:
+def _rests_on_pending_runs(page: Page, request: Request) -> bool:
     """Return whether runs that are still being read could change the selection or a cut-off."""
     if request.is_complete:
         return False
-    if page not in _OF_ALL_RUNS and request.is_selection_pending:
+    if not page.is_about_all_runs and request.is_selection_pending:
         return True
-    return request.has_operating_point or (page == "thresholds" and is_binary(page, request))
+    return request.has_operating_point or (page.binary is cut_off and is_binary(page.path, request))
 
 
-def opened_on(page: str, request: Request, *, always: bool = False) -> Request:
+def opened_on(path: str, request: Request, *, always: bool = False) -> Request:
     """Return the request as a page opens on it, with any combined folds and operating point.
 
     ``always`` combines them for any page about single runs, even without a filter.
     """
-    if page in _OF_ALL_FOLDS:
+    if (page := PAGES[path]).opens_on_all_folds:
         # A copy, so that the choice between the views is not recorded for runs that are replaced.
         unrecorded = replace(request, choices=Choices(request.choices.given))
-        always = always or not request.task.has_classes or is_binary(page, unrecorded)
+        always = always or not request.task.has_classes or is_binary(path, unrecorded)
         request = request.on_all_folds(always=always)
     # Class thresholds take the place of a cut-off, and the table's rows bring their own.
-    has_thresholds = request.choices.text("thresholds") == "after" and page in _AFTER_THRESHOLDS
-    follows = page in _OF_PREDICTED_LABELS and not has_thresholds
-    if follows and not (page == "compare" and asks_for_rows(request)):
+    has_thresholds = request.choices.text("thresholds") == "after" and page.can_apply_thresholds
+    follows = page.follows_operating_point and not has_thresholds
+    if follows and not (path == "compare" and asks_for_rows(request)):
         return replace(request, follows_operating_point=True)
     return request

@@ -10,7 +10,6 @@ from pathforge_core.formats.dashboard_file import FILE_NAMES
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, refuse
 from pathforge_core.model.run import Run
-from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
@@ -20,14 +19,10 @@ from pathforge_core.tasks.location import Location
 from pathforge_core.tasks.raw_files import RawFiles
 from pathforge_core.tasks.saved.run import SummaryRow
 from pathforge_core.tasks.source import Source
-from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.pipeline import apply_all, pipeline
 from pathforge_core.workspace.laid_out import LaidOutFiles
 from pathforge_core.workspace.location import EXPECTED
 from pathforge_core.workspace.naming import Aliases
-
-#: Earlier releases knew these only for trained models, so they still mean those that saved them.
-_FIRST_FOR_TRAINED = ("balanced_accuracy", "mae", "rmse", "r2", "c_index")
 
 
 @dataclass(frozen=True)
@@ -105,13 +100,6 @@ class Catalog:
         """The tasks. Those of a summary's rows come first, as other files could not be scored."""
         saved = {run.task for run in self.runs if isinstance(run, SummaryRow)}
         return sorted(self.tasks, key=lambda task: bool(saved) and task not in saved)
-
-    def tasks_for(self, metric_key: str) -> list[Task]:
-        """Order the tasks by which of them a metric's name means, if several have that metric."""
-        name = metric_key.strip().lower()
-        runs = self.runs_of(TRAINED) if name in _FIRST_FOR_TRAINED else ()
-        is_trained = any(name in run.preliminary_summary(WHOLE).saved for run in runs)
-        return sorted(self.tasks, key=lambda task: (task is TRAINED) != is_trained)
 
     def is_season(self, run: Run) -> bool:
         """Return whether a run is a series of bins, or the single bin of a one-bin series."""

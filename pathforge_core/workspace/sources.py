@@ -30,11 +30,12 @@ def metric_named(
 ) -> tuple[Task, Metric]:
     """Parse a metric's name into its task and metric. Raise ``ValueError`` if it is unknown.
 
-    If two tasks have a metric of that name, the tasks in ``present`` take precedence.
+    If two tasks have a metric of that name, the tasks in ``present`` take precedence, and among
+    them those that recompute it. A name such as ``val_mae`` is for trained models.
     """
     if present and all(task.has_samples for task in present):
         key = key.removeprefix("val_")
-    for task in (*present, *TASKS):
+    for task in (*sorted(present, key=lambda task: not task.has_samples), *TASKS):
         if not task.has_samples and average:
             continue
         if metric := task.parse(key if task.has_samples else key.removeprefix("val_"), average):

@@ -55,7 +55,7 @@ def compare(
     from pathforge_core.views.commands.compare import standings_view
 
     form = out.chosen_format(form, output)
-    task, metric = selection.named_metric(key, average, workspace.catalog.tasks_for(key))
+    task, metric = selection.named_metric(key, average, workspace.catalog.tasks)
     if with_thresholds and not metric.uses_only_labels:
         names = ", ".join(name for name, each in task.metrics.items() if each.uses_only_labels)
         raise click.UsageError(f"With thresholds, the metric must be one of {names}.")

@@ -135,6 +135,8 @@ class MetricName(click.ParamType[str]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         try:
-            return metric_named(value)[1].key
+            key = metric_named(value)[1].key
         except ValueError as error:
             self.fail(str(error), param, ctx)
+        # The prefix tells a trained model's saved metric from one that is recomputed.
+        return f"val_{key}" if value.startswith("val_") else key

@@ -64,7 +64,7 @@ def named_metrics(
     if not keys:
         return (catalog.tasks_with_results or TASKS)[0], []
     with _as_usage():
-        return metrics_named(keys, average, catalog.tasks_for(keys[0]))
+        return metrics_named(keys, average, catalog.tasks)
 
 
 def named_run(name: str, runs: Sequence[Run]) -> Run:

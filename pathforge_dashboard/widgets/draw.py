@@ -26,7 +26,8 @@ from pathforge_core.views.blocks.view import (
     TextInput,
     collapse_warnings,
 )
-from pathforge_core.views.pages import Question, question
+from pathforge_core.views.page import ViewFunction
+from pathforge_core.views.pages import view_function
 from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.widgets import controls, downloads, readings, show, text, url, visit
 
@@ -37,7 +38,7 @@ _SHARED_SLOTS: Slots = {
 }
 
 
-def draw(page: str | Question, request: Request, **slots: Callable[..., None]) -> None:
+def draw(page: str | ViewFunction, request: Request, **slots: Callable[..., None]) -> None:
     """Compute a view and draw it.
 
     Parameters
@@ -54,7 +55,7 @@ def draw(page: str | Question, request: Request, **slots: Callable[..., None]) -
     >>> draw("calibration", controls.request(), temperature=threshold_controls.temperature_slider)
     """
     with st.spinner("Working..."):
-        view = (question(page, request) if isinstance(page, str) else page)(request)
+        view = (view_function(page, request) if isinstance(page, str) else page)(request)
     if page not in ("checks", "counts"):  # Those two follow no filter.
         visit.current().scope = request.scope_text()
     _blocks(view.blocks, {**_SHARED_SLOTS, **slots})

@@ -1,7 +1,6 @@
 """What surrounds every page: the sidebar, the styles and the handling of errors."""
 
 import logging
-from collections.abc import Mapping
 
 import streamlit as st
 from streamlit.navigation.page import Page
@@ -11,7 +10,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.files.page import groups_of, open_questions
-from pathforge_core.views.menu import page_title
+from pathforge_core.views.pages import PAGES
 from pathforge_core.views.shared import readings
 from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.methods import transform_notices
@@ -37,17 +36,16 @@ _ICON = (
 _log = logging.getLogger(__name__)
 
 
-def run(pages: Mapping[Page, str]) -> None:
-    """Draw the page that the URL names. ``pages`` gives each its icon.
+def run(pages: list[Page]) -> None:
+    """Draw the page that the URL names.
 
-    An icon on the ``Page`` itself would become the favicon, which the browser fetches from Google.
+    None of them may have an icon: it would become the favicon, which is fetched from Google.
     """
-    page = st.navigation(list(pages), position="hidden")
+    page = st.navigation(pages, position="hidden")
     url.synchronize()
     show.go_where_clicked()
     host = hosting.current()
     catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background)
-    sidebar.follow_split_files(catalog.runs)
     choices = Choices(url.params())
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=224)
     st.html(f"<style>{stylesheet()}{components.asset('frame.css')}</style>")
@@ -57,9 +55,9 @@ def run(pages: Mapping[Page, str]) -> None:
     run_set = linked.run_set
     _open_on_questions(run_set, is_bare=name == "runs" and not given.keys() - {"token"})
     with st.sidebar:
-        sidebar.draw(linked, pages, name)
-    st.set_page_config(f"{page_title(name, run_set.task)} · PathForge Dashboard")
-    st.title(page_title(name, run_set.task), anchor=False)
+        sidebar.draw(linked, name)
+    st.title(title := PAGES[name].title_for(run_set.task), anchor=False)
+    st.set_page_config(f"{title} · PathForge Dashboard")
     notices = st.container(key="notices")
     with st.container():
         visit.begin(visit.Visit(name, choices, executor, run_set, headline=st.container()))

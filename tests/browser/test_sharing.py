@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app import PAGES
+from pathforge_core.views.pages import PAGES
 from tests.browser.driver import choose, copied_link, go, idle, query_of, served
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli

@@ -14,7 +14,7 @@ from pathforge_core.export.report import report_html
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Table
-from pathforge_core.views.pages import opened_on, question
+from pathforge_core.views.pages import opened_on, view_function
 from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.request import TableRequest
@@ -111,7 +111,7 @@ def test_the_ranking_and_its_tests_are_the_same_everywhere(case):
     ranking = project.table(metric)
     baseline = ranking["run"][0]
     command = cli_json("compare", folder, "-m", metric, "--baseline", baseline, *flags(options))
-    page = question("runs", request)(request).all(Table)[0].sheet.frame
+    page = view_function("runs", request)(request).all(Table)[0].sheet.frame
     assert_agree([command, project.compare(metric), page], "run", RUN)
     values = [{"run": run.id, "value": run.value(metric)} for run in project]
     assert_agree([command, ranking, values], "run", ["value"])
@@ -121,7 +121,7 @@ def test_the_ranking_and_its_tests_are_the_same_everywhere(case):
     given = {**request.choices.given, "run": [row["run"] for row in tested], "view": ["metrics"]}
     if len(tested) > 1:
         request = replace(request, choices=Choices(given))
-        tables = question("compare", request)(request).all(Table)
+        tables = view_function("compare", request)(request).all(Table)
         shown = tables[-1].sheet.frame[1 : len(tested)]
         for column in ("value", "difference", "difference_low", "p"):
             expected = np.array([row[column] for row in tested[1:]], float)

@@ -10,10 +10,10 @@ import click
 import pytest
 
 import pathforge_core
-from app import PAGES
 from pathforge_core import api
 from pathforge_core.tasks import source
 from pathforge_core.tasks.all_tasks import TASKS
+from pathforge_core.views.pages import PAGES
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
 from tests.builders import small_project
@@ -147,8 +147,8 @@ def test_json_keys(demo, command):
 
 def test_page_paths_and_metric_names():
     pages = (
-        "runs table compare labels confusion survival residuals thresholds calibration counts "
-        "queries details files checks"
+        "runs table compare labels confusion survival residuals queries thresholds calibration "
+        "counts details files checks"
     )
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {

@@ -16,7 +16,7 @@ from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Chart, Table, Tabs, Text
 from pathforge_core.views.checks.page import checks_and_audits
 from pathforge_core.views.details.page import details
-from pathforge_core.views.pages import question
+from pathforge_core.views.pages import view_function
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.run_set import RunSet
 from tests.builders import small_project, write_classifier
@@ -58,7 +58,7 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
     catalog = serve(project).catalog
     link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}
     titles = sections(request := request_for(catalog, task))
-    views = {page: (title, question(page, request)) for page, title in titles.items()}
+    views = {page: (title, view_function(page, request)) for page, title in titles.items()}
     views |= {"confusion": (titles["confusion"], confusions), "details": ("", details)}
     checked = 0
     for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():

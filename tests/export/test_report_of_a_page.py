@@ -6,9 +6,9 @@ from unittest.mock import MagicMock, patch
 
 import pytest
 
-from app import PAGES
 from pathforge_core.export import report
 from pathforge_core.views.blocks.view import Chart, Link, Table, Text
+from pathforge_core.views.pages import PAGES
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import draw, sharing
 from tests.builders import small_project, write_table
@@ -21,13 +21,13 @@ def shown_and_writers(page, **link):
     with (
         patch.object(sharing, "st") as streamlit,
         patch.object(draw, "_blocks", wraps=draw._blocks) as drawing,
-        patch.object(draw, "question", wraps=draw.question) as asking,
+        patch.object(draw, "view_function", wraps=draw.view_function) as asking,
     ):
         streamlit.popover.return_value = MagicMock(open=True)
         streamlit.button.return_value = False
         app = visit(page, **link)
     assert drawing.called
-    view = draw.question(*asking.call_args.args)(asking.call_args.args[1])
+    view = draw.view_function(*asking.call_args.args)(asking.call_args.args[1])
     return app, view, [call.args[1] for call in streamlit.download_button.call_args_list[-2:]]
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from app import PAGES
 from pathforge_core.formats.limits import CLASSES
+from pathforge_core.views.pages import PAGES
 from tests.builders import add_run, annotate, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import serve, visit, words

@@ -7,8 +7,8 @@ from unittest.mock import MagicMock, patch
 
 import pytest
 
-from app import PAGES
 from pathforge_core.comparison import standings
+from pathforge_core.views.pages import PAGES
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores

@@ -18,10 +18,10 @@ from openpyxl import Workbook
 from PIL import Image
 from scipy.io import savemat
 
-from app import PAGES
 from pathforge_core.formats import limits
 from pathforge_core.formats.picture import read_picture
 from pathforge_core.model.problem import InputError
+from pathforge_core.views.pages import PAGES
 from pathforge_dashboard.cli import main
 from tests.builders import small_project, write_table
 from tests.compatibility.test_public_surface import URL_PARAMETERS

@@ -9,7 +9,7 @@ import pytest
 from pathforge_core import open_project
 from tests import trees
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, visit
+from tests.pages import answer, serve, tables, visit
 
 
 def expected(folder):
@@ -92,6 +92,20 @@ def test_a_link_to_patho_benchs_survival_models_as_trained_ones_still_opens_them
     app = visit("table", task="trained", experiment="cptac/OS", metric="c_index")
     assert answer(app).startswith("titan_coxnet")
     assert "The link asks for" not in "".join(x.proto.body for x in app.get("html"))
+
+
+def test_a_link_to_one_of_patho_benchs_survival_experiments_shows_that_cohort(samples):
+    folder = samples / "layouts" / "patho-bench-survival" / "input"
+    serve(folder)
+    ranking = tables(visit(task="trained", experiment="cptac/OS"))[0]
+    cohorts = [run["settings"]["cohort"] for run in cli_json("runs", folder)]
+    assert len(ranking) == cohorts.count("cptac/OS") > 0
+
+
+def test_a_metric_that_trained_models_also_save_means_the_runs_with_predictions(demo):
+    recomputed = table(demo, "-m", "balanced_accuracy")
+    assert recomputed.keys() == table(demo, "-m", "mcc").keys()
+    assert recomputed.keys().isdisjoint(table(demo, "-m", "val_balanced_accuracy"))
 
 
 def test_patho_benchs_retrieval_folds(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, KIND, describe_repeats, is_fold
+from pathforge_core.model.settings import COHORT_COLUMNS, KIND, describe_repeats, is_fold
 from pathforge_core.model.text import folded
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -41,7 +41,7 @@ def members_of(
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
         measured = {
-            "experiment": "" if COHORT in run.settings else run.experiment,
+            "experiment": run.experiment,
             KIND: run.task.name if has_several_tasks else "",
             "labels": scored.summary.comparability.label_column,
         }

@@ -19,7 +19,7 @@ from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Chart, Table, Text, View, sentences, view
-from pathforge_core.views.pages import opened_on, question
+from pathforge_core.views.pages import PAGES, opened_on, view_function
 from pathforge_core.views.shared.linked_runs import linked_runs
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table import subgroups
@@ -120,13 +120,8 @@ class Paper:
     def _pages_of(self, row: str, column: str) -> Iterator[str]:
         """Name the pages whose figure a paper shows for its best model."""
         scored = self.comparison.grid.cells[row, column][0].scored
-        if not scored.lists_samples:
-            return
-        yield from (page for page in ("survival", "residuals") if page in scored.task.pages)
-        if scored.summary.positive_class:
-            yield "calibration"
-        elif scored.task.has_classes:
-            yield "confusion"
+        paths = scored.task.pages if scored.lists_samples else ()
+        return (path for path in paths if PAGES[path].is_in_paper(scored))
 
     def _add_tab(self, changes: Changes, column: str) -> None:
         request = _request(self.catalog, self._changed(changes), "table")
@@ -153,7 +148,7 @@ class Paper:
             request = _request(self.catalog, self._changed(changes), page)
             model += f"; of its {len(runs)} runs, {median.name}, with the median {metric.heading}"
         try:
-            shown = question(page, request)(request)
+            shown = view_function(page, request)(request)
         except InputError as error:
             self.problems.append(replace(error.problem, severity="warning"))
             return

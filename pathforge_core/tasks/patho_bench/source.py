@@ -6,7 +6,6 @@ has only ``test_metrics_summary.json`` and the bootstrap's draws. The same goes 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pathforge_core.formats.patho_bench import FILE_NAME, SUMMARY_NAME, SavedMetrics, read_metrics
@@ -19,20 +18,11 @@ from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.tasks.saved.run import SavedRun
 from pathforge_core.tasks.source import Listing, Search, Source
-from pathforge_core.tasks.survival.task import SURVIVAL
 
 _FOLDER = re.compile(r"(.*)/(test|val)_metrics(?:/(fold|bootstrap)_([0-9]+))?")
 #: A sweep ends a model's folder with the kind of experiment, and adds one for the hyperparameters.
 _SWEEP = re.compile(r".*_(linprobe|finetune|coxnet|retrieval)/[^/]+|.*/[^/=]+=[^/]*")
 _BOOTSTRAP_MEAN = note("The value is the mean of Patho-Bench's bootstrap, not the plain estimate")
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PathoBenchRun(SavedRun):
-    @property
-    def experiment(self) -> str:
-        """Links of earlier releases choose a survival task by this name."""
-        return self.settings[COHORT] if self.task is SURVIVAL else ""
 
 
 def _takes(listing: Listing) -> list[str]:
@@ -65,9 +55,9 @@ def _run(search: Search, file: Stamped, settings: dict[str, str]) -> Run:
     (saved, problems), root = _read(file, settings["split"]), search.location.root
     is_summary = file.path.name != FILE_NAME
     tasks = (task for task in TASKS if task.has_samples and task.known(saved.overall))
-    # The id's first part is the folder in which a sweep names the model, as it was released.
+    # The id's first part is the folder in which a sweep names the model.
     name = file.path.parents[1 if is_summary else 3 if FOLD in settings else 2].name
-    return PathoBenchRun(
+    return SavedRun(
         identity=search.identify(root, file.path, name, search.shown(file.path.parent)),
         project=root,
         settings=settings,

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from pathforge_core.formats.migrations import current_link
+from pathforge_core.model.identity import tag_of
 from pathforge_core.model.options import OPTIONS, Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.executors import Executor
 from pathforge_core.tasks.predictions.run import PredictingRun
-from pathforge_core.tasks.survival.task import SURVIVAL
-from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
 from pathforge_core.views.shared.linked_layout import linked_catalog
@@ -33,7 +33,6 @@ _OF_ONE_COLLECTION = (
     *("operating_point", "fit_on", "reference", "positive", "of"),
     *("rule", "file", "imported", "set", "set_for", "set_at", *LOCAL),
 )
-_TAG_LENGTH = 6
 _BY_CLASS = "-"
 
 
@@ -54,6 +53,8 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
         catalog, _linked_options(catalog.in_effect, choices), choices
     )
     catalog = with_transforms(catalog, options.merged(combine_folds=False))
+    tasks = {*collections_of(catalog), *(run.task.name for run in catalog.derived_runs)}
+    choices.given = current_link(choices.given, catalog.found, tasks, page)
     tags = set(filter(None, choices.text("among").split(".")))
     named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
     collection, results_picks = _collection(catalog, named, choices, page)
@@ -78,11 +79,6 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
     run_set = replace(run_set, scope=scope)
     label_picks += _positive_picks(run_set, choices)
     return LinkedRuns(run_set, results_picks, label_picks, subgroups, newer_runs)
-
-
-def tag_of(id: str) -> str:
-    """Return the end of a run's id, which stands for it in the parameter ``among``."""
-    return id[-_TAG_LENGTH:]
 
 
 def _linked_options(options: Options, choices: Choices) -> Options:
@@ -133,18 +129,11 @@ def _collection(
     for task in {run.task for run in catalog.derived_runs}:
         # A task that has only derived runs is offered to the links that ask for it.
         if task.name == choices.text("task") or (linked and linked.task is task):
-            collections.setdefault(task.name, Collection(task.title, task, catalog.runs_of(task)))
+            collections.setdefault(task.name, Collection(task.title, task, catalog.derived_runs))
     usual = SEASONS if page == "counts" and SEASONS in collections else None
     if linked:
         fitting = [name for name, each in collections.items() if each.task is linked.task]
         usual = max(fitting, key=lambda name: linked in collections[name].runs)
-    seasons, task_name = collections.get(SEASONS), choices.text("task")
-    if seasons and task_name == seasons.task.name and task_name not in collections:
-        # Links of earlier releases ask for a season by its task.
-        choices.given = {**choices.given, "task": [SEASONS]}
-    if task_name == TRAINED.name and task_name not in collections and SURVIVAL.name in collections:
-        # They listed Patho-Bench's survival models as trained ones.
-        choices.given = {**choices.given, "task": [SURVIVAL.name]}
     titles = {name: each.title for name, each in collections.items()}
     pick = choices.pick(
         "Results", "task", titles, usual, resets=(*_OF_ONE_COLLECTION, "experiment")

@@ -16,7 +16,6 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
-from pathforge_core.model.settings import COHORT
 from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.shared.cut_off_links import CutOffPicks
 from pathforge_core.views.shared.request import Request
@@ -31,10 +30,8 @@ class TableRequest:
 
     @cached_property
     def scored_runs(self) -> ScoredRuns:
-        """Experiments that are cohorts are columns, though other pages show one at a time."""
+        """The runs of every task that the metrics are for, before the filter."""
         run_set, scored_runs = self.request.run_set, self.request.scored_runs
-        if all(run.experiment and COHORT in run.settings for run in run_set.runs):
-            scored_runs = RunSet.of(run_set.catalog, run_set.task).scored_runs()
         others = (scored for each in study_for(run_set, self.metrics)[1:] for scored in each.glance)
         return matching(run_set, [*scored_runs, *others])
 

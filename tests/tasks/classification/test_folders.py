@@ -200,7 +200,7 @@ def test_a_link_to_a_table_of_tunings_opens_them_all(tmp_path):
     save(tmp_path / "all.csv", stacked(GRID, **IDS))
     parts = [run.id for run in serve(tmp_path).catalog.runs]
     app = visit("compare", run=whole, baseline=whole, among=whole[-6:])
-    assert app.query_params["run"] == parts
+    assert app.multiselect[0].value == parts
     assert "does not exist" not in words(app)
 
 
