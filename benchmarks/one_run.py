@@ -7,8 +7,8 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook
 
 from benchmarks.timing import Line, at_most, go_cold, medians, seconds
-from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.sources.retrieval.recompute import default_metrics, recompute
+from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 SAMPLES = Path(os.environ.get("PATHFORGE_SAMPLES", Path(__file__).parents[2] / "shared" / "data"))

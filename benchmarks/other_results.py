@@ -13,8 +13,8 @@ from benchmarks.one_run import SAMPLES
 from benchmarks.timing import Line, at_most, go_cold, medians, seconds
 from pathforge_core import open_project
 from pathforge_core.runtime.cache import forget_all
+from pathforge_core.sources.retrieval.recompute import default_metrics, recompute
 from pathforge_core.tasks.retrieval.ranked import RankedRun
-from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
 from pathforge_core.workspace.workspace import Workspace
 
 _TRIALS = 1000

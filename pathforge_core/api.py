@@ -39,8 +39,8 @@ from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import unapplied
+from pathforge_core.sources.trained.matrix import lacks_samples
 from pathforge_core.stats.confusion import SCALES, Scale
-from pathforge_core.tasks.trained.matrix import lacks_samples
 from pathforge_core.views.blocks.view import Records, View
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.commands.compare import standings_view

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.model.metric import Metric
-from pathforge_core.tasks.trained.run import TrainedRun
+from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.scored_run import ScoredRun
 

@@ -12,7 +12,7 @@ from pathforge_core.confidence.predicted_labels import (
 )
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.predictions.run import PredictingRun
+from pathforge_core.sources.predictions.run import PredictingRun
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _ID_DIGITS, _LABEL_DIGITS = 10, 6

@@ -16,7 +16,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.failures import explained
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.runtime.cache import is_cached, stored
-from pathforge_core.tasks.plankton.series import Bin
+from pathforge_core.sources.plankton.series import Bin
 
 #: The flags that a bin can have.
 BEADS, FAST, NO_FILES = "bead run", "fast run", "no header"

@@ -8,7 +8,7 @@ from pathforge_core.formats.ifcb.scores import read_bin
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.plankton.series import SeriesRun
+from pathforge_core.sources.plankton.series import SeriesRun
 
 
 @cached

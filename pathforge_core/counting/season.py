@@ -23,7 +23,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.parallel import in_parallel
-from pathforge_core.tasks.plankton.series import OTHER_CLASSES, Bin, SeriesRun
+from pathforge_core.sources.plankton.series import OTHER_CLASSES, Bin, SeriesRun
 
 #: Maps a function over items, on threads or on a cluster.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]

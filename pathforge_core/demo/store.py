@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pathforge_core.model.problem import refuse
 from pathforge_core.runtime.disk import cache_folder
-from pathforge_core.tasks.retrieval.evaluation_file import save
-from pathforge_core.tasks.retrieval.recompute import default_metrics, recompute
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.sources.retrieval.evaluation_file import save
+from pathforge_core.sources.retrieval.recompute import default_metrics, recompute
+from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.workspace.workspace import Workspace
 
 #: Part of the cached demo's folder name. Increase it whenever the demo's files change.

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from pathforge_core.figures.colors import CYAN, GREY
 from pathforge_core.figures.style import Trace, figure, value_axis
 from pathforge_core.model.arrays import Floats
-from pathforge_core.tasks.retrieval.artifacts import PatchMap
+from pathforge_core.sources.retrieval.artifacts import PatchMap
 
 
 def patch_figure(patches: PatchMap) -> go.Figure:

@@ -13,8 +13,8 @@ from pathforge_core.inference.previews import FilePreview
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask, note
 from pathforge_core.model.rule import Rule
-from pathforge_core.tasks.by_layout import UNREAD_SUFFIXES, LayoutFile
-from pathforge_core.tasks.predictions.files import is_named_as_results, is_threshold_file
+from pathforge_core.sources.by_layout import UNREAD_SUFFIXES, LayoutFile
+from pathforge_core.sources.predictions.files import is_named_as_results, is_threshold_file
 
 PREDICTIONS, METRICS, HITS = Rule(holds="predictions"), Rule(holds="metrics"), Rule(holds="hits")
 

@@ -18,8 +18,8 @@ from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask
 from pathforge_core.model.rule import NONE, OUTPUT_ROLES, Rule
 from pathforge_core.model.text import folded, listed
-from pathforge_core.tasks.by_layout import LayoutFile, prediction_runs, with_labels
-from pathforge_core.tasks.source import Search
+from pathforge_core.sources.by_layout import LayoutFile, prediction_runs, with_labels
+from pathforge_core.sources.source import Search
 
 _Rules = dict[LayoutFile, Rule]
 _Previews = Mapping[LayoutFile, FilePreview]

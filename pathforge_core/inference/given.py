@@ -13,9 +13,9 @@ from pathforge_core.inference.previews import FilePreview
 from pathforge_core.model.options import OPTIONS, Options
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.rule import ROLES, SURVIVAL_ROLES, Rule
-from pathforge_core.tasks.by_layout import LayoutFile
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER
-from pathforge_core.tasks.predictions.joining import LabelSource
+from pathforge_core.sources.by_layout import LayoutFile
+from pathforge_core.sources.location import CLASSIFIER_FOLDER
+from pathforge_core.sources.predictions.joining import LabelSource
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.samples import SITE_COLUMNS
 from pathforge_core.model.text import folded
-from pathforge_core.tasks.engines.source import (
+from pathforge_core.sources.engines.source import (
     NO_LABELS,
     hits_file,
     inline_labels,
     pathforge_runs_in,
 )
+from pathforge_core.sources.source import Search
 from pathforge_core.tasks.retrieval.cohort import load_annotations
-from pathforge_core.tasks.source import Search
 
 _USUAL_LABELS = ("category", "label", "diagnosis", "subtype", "sub_type", "class")
 

@@ -27,7 +27,7 @@ from pathforge_core.model.settings import COHORT, FOLD, METHOD, REPEAT, is_fold,
 from pathforge_core.model.text import as_number, folded, listed
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.saved.source import TASK_OF, rows_in
+from pathforge_core.sources.saved.source import TASK_OF, rows_in
 
 _COUNT_WORDS = v.STEP_WORDS | {
     "loss",

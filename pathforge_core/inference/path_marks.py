@@ -8,7 +8,7 @@ from pathforge_core.formats.table_files import suffix_of
 from pathforge_core.inference import presets
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.settings import FOLD, SEED
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER
+from pathforge_core.sources.location import CLASSIFIER_FOLDER
 
 #: The placeholder for the free text in a path component's template.
 WORDS = "\0"

@@ -16,9 +16,9 @@ from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
 from pathforge_core.model.text import as_number
+from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.tasks.all_tasks import VALUE_TASKS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
-from pathforge_core.tasks.predictions.run import FileRun
 
 #: Two runs are on one cohort if they share half of their samples, and at least this share of those
 #: have the same label.

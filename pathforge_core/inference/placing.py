@@ -14,10 +14,10 @@ from pathforge_core.inference.summaries import has_folds
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
-from pathforge_core.tasks.by_layout import LayoutFile
+from pathforge_core.sources.by_layout import LayoutFile
+from pathforge_core.sources.saved.source import rows_in, summary_runs
+from pathforge_core.sources.source import Search
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
-from pathforge_core.tasks.saved.source import rows_in, summary_runs
-from pathforge_core.tasks.source import Search
 
 _COPY = "named like a copy of another"
 _UNMATCHED = "not matched by the pattern"

@@ -22,8 +22,8 @@ from pathforge_core.model.settings import is_repeat
 from pathforge_core.model.text import means_missing
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
-from pathforge_core.tasks.predictions.files import RunFiles
-from pathforge_core.tasks.predictions.table_file import TableFile, rows_by_values
+from pathforge_core.sources.predictions.files import RunFiles
+from pathforge_core.sources.predictions.table_file import TableFile, rows_by_values
 
 Key = TypeVar("Key", bound=Hashable)
 Series = tuple[RunFiles, ...]

@@ -27,9 +27,9 @@ from pathforge_core.model.text import folded
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.tasks.engines.files import shape_in
-from pathforge_core.tasks.predictions.files import RunFiles, is_named_as_results
-from pathforge_core.tasks.predictions.table_file import TableFile
+from pathforge_core.sources.engines.files import shape_in
+from pathforge_core.sources.predictions.files import RunFiles, is_named_as_results
+from pathforge_core.sources.predictions.table_file import TableFile
 
 _LINE_BYTES = 2**16
 _ROWS_PREVIEWED = 300

@@ -22,7 +22,7 @@ from pathforge_core.model.rule import (
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import TARGET
 from pathforge_core.model.vocabulary import words
-from pathforge_core.tasks.predictions.source import entries_for
+from pathforge_core.sources.predictions.source import entries_for
 
 _INFER = {
     "survival": survival.infer,

@@ -13,7 +13,7 @@ from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.settings import COHORT_COLUMNS, FOLD, REPEAT, is_repeat
-from pathforge_core.tasks.predictions.source import MAX_RUNS
+from pathforge_core.sources.predictions.source import MAX_RUNS
 
 #: The least share of the samples that a method must cover. It allows for one failed fold.
 _MIN_COVERAGE = 0.75

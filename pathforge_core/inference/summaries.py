@@ -13,10 +13,10 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.settings import FOLD, is_repeat
 from pathforge_core.runtime.prefetch import for_many
-from pathforge_core.tasks.by_layout import LayoutFile
-from pathforge_core.tasks.predictions.run import FileRun
-from pathforge_core.tasks.saved.matching import runs_below, with_saved_results
-from pathforge_core.tasks.saved.source import rows_in
+from pathforge_core.sources.by_layout import LayoutFile
+from pathforge_core.sources.predictions.run import FileRun
+from pathforge_core.sources.saved.matching import runs_below, with_saved_results
+from pathforge_core.sources.saved.source import rows_in
 
 #: Larger files are not opened just to learn whether they can be scored.
 _PROBE_BYTES = 2**22

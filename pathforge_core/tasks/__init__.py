@@ -1,1 +1,1 @@
-"""One folder for each kind of result, with its task, sources, metrics and audits."""
+"""One folder for each kind of result, with its task, metrics and audits."""

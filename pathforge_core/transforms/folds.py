@@ -17,8 +17,8 @@ from pathforge_core.model.samples import ROW_KEY
 from pathforge_core.model.settings import COHORTS, FOLD, METHOD, is_fold, without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.model.transform import Transform
+from pathforge_core.sources.predictions.run import FileRun, PredictingRun
 from pathforge_core.tasks.levels import cohorts_of, fold_columns, owners_at
-from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
 from pathforge_core.tasks.rows import held_out_rows
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups, stack
 

@@ -12,8 +12,8 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.text import count
 from pathforge_core.model.transform import Transform
+from pathforge_core.sources.predictions.run import PredictingRun
 from pathforge_core.tasks.levels import owners_at, partition_of
-from pathforge_core.tasks.predictions.run import PredictingRun
 from pathforge_core.tasks.rows import usable_rows
 from pathforge_core.transforms.rows import disagreeing, merge, number_groups
 

@@ -14,7 +14,7 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
-from pathforge_core.tasks.predictions.run import FileRun, PredictingRun
+from pathforge_core.sources.predictions.run import FileRun, PredictingRun
 
 
 class _Classes(NamedTuple):

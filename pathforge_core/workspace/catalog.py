@@ -14,11 +14,11 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
+from pathforge_core.sources.location import Location
+from pathforge_core.sources.raw_files import RawFiles
+from pathforge_core.sources.saved.run import SummaryRow
+from pathforge_core.sources.source import Source
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
-from pathforge_core.tasks.location import Location
-from pathforge_core.tasks.raw_files import RawFiles
-from pathforge_core.tasks.saved.run import SummaryRow
-from pathforge_core.tasks.source import Source
 from pathforge_core.transforms.pipeline import apply_all, pipeline
 from pathforge_core.workspace.laid_out import LaidOutFiles
 from pathforge_core.workspace.location import EXPECTED

@@ -12,8 +12,8 @@ from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import is_repeat
 from pathforge_core.model.text import count
-from pathforge_core.tasks.by_layout import LayoutFile
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER
+from pathforge_core.sources.by_layout import LayoutFile
+from pathforge_core.sources.location import CLASSIFIER_FOLDER
 
 
 @dataclass(frozen=True)

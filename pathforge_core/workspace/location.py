@@ -13,16 +13,16 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given
-from pathforge_core.tasks.location import (
+from pathforge_core.sources.location import (
     CLASSIFIER_FOLDER,
     RETRIEVAL_FOLDER,
     Location,
     project_above,
     relocate,
 )
-from pathforge_core.tasks.predictions.files import is_threshold_file
-from pathforge_core.tasks.retrieval.header import RESULTS_FILES
-from pathforge_core.tasks.trained.plans import SNAPSHOT
+from pathforge_core.sources.predictions.files import is_threshold_file
+from pathforge_core.sources.retrieval.header import RESULTS_FILES
+from pathforge_core.sources.trained.plans import SNAPSHOT
 
 RUN_FILES = ("manifest.json", *RESULTS_FILES, "evaluation_metrics.json")
 

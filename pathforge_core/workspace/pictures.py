@@ -15,8 +15,8 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp
-from pathforge_core.tasks.location import Location
-from pathforge_core.tasks.raw_files import RawFiles, particle_png
+from pathforge_core.sources.location import Location
+from pathforge_core.sources.raw_files import RawFiles, particle_png
 
 _PATH_PARTS = 6
 _SUFFIXES = (*PICTURE_SUFFIXES, ".JPG", ".PNG")

@@ -15,8 +15,8 @@ from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
+from pathforge_core.sources.saved.run import SavedRun
 from pathforge_core.tasks.all_tasks import TASKS
-from pathforge_core.tasks.saved.run import SavedRun
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.columns import sample_tables
 from pathforge_core.workspace.naming import Naming, naming

@@ -15,11 +15,11 @@ from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
+from pathforge_core.sources.by_layout import layout_files, read_layout, with_settings
+from pathforge_core.sources.location import CLASSIFIER_FOLDER, Location
+from pathforge_core.sources.saved.run import SummaryRow
+from pathforge_core.sources.source import Listing, Search, Source
 from pathforge_core.tasks.all_tasks import TASKS
-from pathforge_core.tasks.by_layout import layout_files, read_layout, with_settings
-from pathforge_core.tasks.location import CLASSIFIER_FOLDER, Location
-from pathforge_core.tasks.saved.run import SummaryRow
-from pathforge_core.tasks.source import Listing, Search, Source
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.laid_out import LaidOutFiles
 from pathforge_core.workspace.location import check_paths

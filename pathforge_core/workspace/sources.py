@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.task import Task
+from pathforge_core.sources.patho_bench.source import PATHO_BENCH
+from pathforge_core.sources.plankton.source import BINS
+from pathforge_core.sources.retrieval.source import PATHFORGE_RETRIEVAL
+from pathforge_core.sources.trained.benchmarks import BENCHMARKS
+from pathforge_core.sources.trained.plans import PLANS
+from pathforge_core.sources.trained.studies import STUDIES
+from pathforge_core.sources.trained.summary import TRAINING_SUMMARIES
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
-from pathforge_core.tasks.patho_bench.source import PATHO_BENCH
-from pathforge_core.tasks.plankton.source import BINS
-from pathforge_core.tasks.retrieval.source import PATHFORGE_RETRIEVAL
-from pathforge_core.tasks.trained.benchmarks import BENCHMARKS
-from pathforge_core.tasks.trained.plans import PLANS
-from pathforge_core.tasks.trained.studies import STUDIES
-from pathforge_core.tasks.trained.summary import TRAINING_SUMMARIES
 
 SOURCES = (
     PATHFORGE_RETRIEVAL,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.model.problem import Problem, refuse, warn
-from pathforge_core.tasks.source import Listing
+from pathforge_core.sources.source import Listing
 
 #: Hidden files, macOS's resource forks and the lock files of open workbooks.
 _CLUTTER = (".", "~$", "__MACOSX", "__pycache__")

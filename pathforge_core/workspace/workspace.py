@@ -9,9 +9,9 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.stamp import stamp_given
+from pathforge_core.sources.location import Location
+from pathforge_core.sources.predictions.joining import LabelSource
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS
-from pathforge_core.tasks.location import Location
-from pathforge_core.tasks.predictions.joining import LabelSource
 from pathforge_core.tasks.retrieval.cohort import load_annotations
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.location import locate

@@ -11,15 +11,15 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.parallel import in_processes, on_cluster
-from pathforge_core.tasks.retrieval.evaluation_file import save
-from pathforge_core.tasks.retrieval.ranked import RankedRun
-from pathforge_core.tasks.retrieval.recompute import (
+from pathforge_core.sources.retrieval.evaluation_file import save
+from pathforge_core.sources.retrieval.recompute import (
     Recomputed,
     Spread,
     default_metrics,
     recompute_all,
 )
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.sources.retrieval.run import RetrievalRun
+from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace

@@ -16,12 +16,12 @@ from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.run import Run
-from pathforge_core.tasks.classification.task import CLASSIFICATION
-from pathforge_core.tasks.predictions.files import (
+from pathforge_core.sources.predictions.files import (
     class_lists_in,
     is_threshold_file,
     known_class_names,
 )
+from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out

@@ -11,7 +11,7 @@ import pytest
 
 import pathforge_core
 from pathforge_core import api
-from pathforge_core.tasks import source
+from pathforge_core.sources import source
 from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.views.pages import PAGES
 from pathforge_core.workspace.workspace import Workspace

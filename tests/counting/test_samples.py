@@ -12,9 +12,9 @@ from pathforge_core import open_project
 from pathforge_core.counting.bins import volume_of
 from pathforge_core.formats.ifcb.adc import read_adc
 from pathforge_core.model.options import Options
-from pathforge_core.tasks.plankton.series import Bin
-from pathforge_core.tasks.predictions.joining import LabelSource
-from pathforge_core.tasks.raw_files import particle_png
+from pathforge_core.sources.plankton.series import Bin
+from pathforge_core.sources.predictions.joining import LabelSource
+from pathforge_core.sources.raw_files import particle_png
 from pathforge_core.workspace.workspace import Workspace
 from tests.builders import run_set_of
 from tests.conftest import cli, cli_json

@@ -18,7 +18,7 @@ from tests.conftest import REPOSITORY, cli_json
 STUCK = """
 import os, signal, time
 import joblib
-from pathforge_core.tasks.retrieval import recompute
+from pathforge_core.sources.retrieval import recompute
 from pathforge_dashboard.cli import main
 
 def stuck(run, **options):

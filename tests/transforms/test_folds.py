@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from pathforge_core import open_project
-from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.sources.predictions.run import FileRun
 from tests import trees
 from tests.comparison.test_summary import said, table
 from tests.conftest import cli, cli_json

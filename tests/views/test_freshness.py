@@ -9,8 +9,8 @@ import pytest
 import pathforge_core as pf
 from pathforge_core.formats import hits
 from pathforge_core.runtime import background
+from pathforge_core.sources.predictions import run as classifier_run
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
-from pathforge_core.tasks.predictions import run as classifier_run
 from pathforge_core.tasks.retrieval.evaluation import RetrievalEvaluation
 from tests.builders import small_project, write_classifier, write_table
 from tests.pages import answer, opened, rounded, serve, settled, tables, visit, words

@@ -15,7 +15,7 @@ from pathforge_core.comparison.labels import macro_micro_gap, per_label
 from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.sources.retrieval import artifacts
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
 from tests.builders import (

@@ -1,1 +1,1 @@
-"""What PathForge's training saves, which holds no per-sample predictions."""
+"""Trained models, of which only the saved metrics are known."""

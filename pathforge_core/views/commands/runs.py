@@ -7,7 +7,7 @@ import pandas as pd
 
 from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.summary.operating_points import scored_by
-from pathforge_core.tasks.trained.run import TrainedRun
+from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
 from pathforge_core.views.shared.cautions import one_per_kind

@@ -9,8 +9,8 @@ from pathforge_core.confidence.predicted_labels import matching, mistakes_first,
 from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
+from pathforge_core.sources.trained.matrix import lacks_samples, sample_count
 from pathforge_core.stats.confusion import Confusion, Order, Scale
-from pathforge_core.tasks.trained.matrix import lacks_samples, sample_count
 from pathforge_core.views.blocks.choices import Changes, Pick
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (

@@ -30,8 +30,8 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import spelled
 from pathforge_core.model.text import count
+from pathforge_core.sources.plankton.series import SeriesRun
 from pathforge_core.stats.confusion import unused
-from pathforge_core.tasks.plankton.series import SeriesRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.thumbnails import Thumbnail
 from pathforge_core.views.blocks.view import (

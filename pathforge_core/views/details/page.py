@@ -14,14 +14,14 @@ from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count, natural_key
-from pathforge_core.tasks.engines.run import EngineRun
-from pathforge_core.tasks.predictions.run import FileRun
-from pathforge_core.tasks.retrieval import artifacts
+from pathforge_core.sources.engines.run import EngineRun
+from pathforge_core.sources.predictions.run import FileRun
+from pathforge_core.sources.retrieval import artifacts
+from pathforge_core.sources.retrieval.run import RetrievalRun
+from pathforge_core.sources.saved.run import SavedRun
+from pathforge_core.sources.trained.run import TrainedRun
+from pathforge_core.sources.trained.summary import SummaryRun
 from pathforge_core.tasks.retrieval.payload import pairs
-from pathforge_core.tasks.retrieval.run import RetrievalRun
-from pathforge_core.tasks.saved.run import SavedRun
-from pathforge_core.tasks.trained.run import TrainedRun
-from pathforge_core.tasks.trained.summary import SummaryRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,

@@ -7,7 +7,7 @@ import pandas as pd
 from pathforge_core.figures.calibration import class_curves
 from pathforge_core.figures.training import curves_over_time, regression_scatter
 from pathforge_core.formats.training.artifacts import ClassCurves, RegressionCurves, SurvivalCurves
-from pathforge_core.tasks.trained.artifacts import Artifacts
+from pathforge_core.sources.trained.artifacts import Artifacts
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Chart, Columns, Text, caution
 

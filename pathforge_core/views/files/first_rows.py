@@ -12,8 +12,8 @@ from pathforge_core.formats.table_files import is_text_table
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import ROLES, Rule
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.predictions.files import RunFiles
-from pathforge_core.tasks.predictions.table_file import TableFile
+from pathforge_core.sources.predictions.files import RunFiles
+from pathforge_core.sources.predictions.table_file import TableFile
 from pathforge_core.views.blocks.grid import Cell, Grid, Line
 from pathforge_core.views.files.fields import title_of
 

@@ -12,7 +12,7 @@ from pathforge_core.model.problem import InputError, Problem, some
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.views.blocks.choices import Pick
 from pathforge_core.views.blocks.grid import Cell, Grid, Line
 from pathforge_core.views.blocks.sheet import Sheet

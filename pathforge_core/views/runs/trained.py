@@ -13,7 +13,7 @@ from pathforge_core.figures.training import trial_history
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.run_summary import Status
 from pathforge_core.model.text import count
-from pathforge_core.tasks.trained.experiment import MEMBERS, Experiment
+from pathforge_core.sources.trained.experiment import MEMBERS, Experiment
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (

@@ -14,8 +14,8 @@ from pathforge_core.confidence.predicted_labels import (
     predicted_labels,
 )
 from pathforge_core.model.text import count, plural
-from pathforge_core.tasks.retrieval import artifacts
-from pathforge_core.tasks.retrieval.run import RetrievalRun
+from pathforge_core.sources.retrieval import artifacts
+from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.views.blocks.choices import Pick
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (

@@ -10,7 +10,7 @@ from pathforge_core.inference.previews import previews_of
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.rule import Rule
 from pathforge_core.runtime.cache import cached
-from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.scan import under_link

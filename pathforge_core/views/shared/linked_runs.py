@@ -11,7 +11,7 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import WHOLE, Scope
 from pathforge_core.runtime.executors import Executor
-from pathforge_core.tasks.predictions.run import PredictingRun
+from pathforge_core.sources.predictions.run import PredictingRun
 from pathforge_core.transforms.folds import CombineFolds
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
 from pathforge_core.views.shared.linked_layout import linked_catalog

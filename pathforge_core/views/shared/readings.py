@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pathforge_core.model.problem import Problem, some
 from pathforge_core.model.resolved_columns import ROLE_TITLES, ResolvedColumns
-from pathforge_core.tasks.predictions.run import FileRun
+from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.views.blocks.view import Block, Link, Slot, Text, sentences
 from pathforge_core.workspace.scored_run import ScoredRun
 

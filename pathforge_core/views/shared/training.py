@@ -9,8 +9,8 @@ from pathforge_core.comparison.training import by_epoch, trained
 from pathforge_core.figures.training import epoch_curves
 from pathforge_core.model.problem import note
 from pathforge_core.model.text import count
-from pathforge_core.tasks.trained.experiment import MEMBERS
-from pathforge_core.tasks.trained.run import NO_ARTIFACTS, TrainedRun
+from pathforge_core.sources.trained.experiment import MEMBERS
+from pathforge_core.sources.trained.run import NO_ARTIFACTS, TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,

@@ -3,7 +3,7 @@
 import pytest
 
 from pathforge_core import open_project
-from pathforge_core.tasks.trained.artifacts import Artifacts
+from pathforge_core.sources.trained.artifacts import Artifacts
 from pathforge_core.views.details.validation_curves import validation
 from tests.pages import serve, tables, visit, words
 

@@ -1,0 +1,1 @@
+"""PathForge's retrieval runs: their folders, saved metrics and pictures."""

@@ -1,0 +1,1 @@
+"""What PathForge's training saves, which holds no per-sample predictions."""
