@@ -13,20 +13,20 @@ from benchmarks.projects import COMMAND, evaluated_project
 from benchmarks.servers import serving, wait_until_scored
 from benchmarks.timing import Line, at_most, medians
 
-_CUTOFFS = ("2", "3", "4", "6", "7")
+_K_VALUES = ("2", "3", "4", "6", "7")
 _LABELS = tuple(f"L{number:02}" for number in range(1, 6))
 _METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1")
 #: Every value is new to the server, so nothing is answered from memory.
 _CHANGES = (
-    ("", "k", _CUTOFFS),
+    ("", "k", _K_VALUES),
     ("", "Metric", _METRICS),
-    ("compare", "k", _CUTOFFS),
+    ("compare", "k", _K_VALUES),
     ("labels", "Metric", _METRICS),
-    ("confusion", "k", _CUTOFFS),
-    ("thresholds", "k", _CUTOFFS),
-    ("calibration", "k", _CUTOFFS),
+    ("confusion", "k", _K_VALUES),
+    ("thresholds", "k", _K_VALUES),
+    ("calibration", "k", _K_VALUES),
     ("queries", "Label", _LABELS),
-    ("checks?view=leakage", "k", _CUTOFFS),
+    ("checks?view=leakage", "k", _K_VALUES),
 )
 _WITH_PLOTLY = ("labels", "confusion", "thresholds", "calibration")
 #: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
@@ -67,7 +67,7 @@ def measure(scratch: Path) -> Iterator[Line]:
         )
         yield at_most("A new visitor's first table", first, "bare page", bare_first, 1.3)
         rerun = statistics.median(
-            _change(browser, baseline.address, "k", _CUTOFFS) for _ in range(3)
+            _change(browser, baseline.address, "k", _K_VALUES) for _ in range(3)
         )
         for page, control, values in _CHANGES:
             taken = _change(browser, f"{server.address}/{page}", control, values)

@@ -19,10 +19,10 @@ from pathforge_core.stats.resampling import Bootstrap
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.tasks.classification.metrics.accuracy import ACCURACY, MACRO_F1, MACRO_PRECISION
 from pathforge_core.tasks.classification.metrics.kappa import KAPPA
-from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
 
 _TRIALS, _NEGATIVES = 150, 150
-_METRICS = (*AT_A_CUT_OFF, ACCURACY, MACRO_F1, MACRO_PRECISION, KAPPA)
+_METRICS = (*OPERATING_POINT_METRICS, ACCURACY, MACRO_F1, MACRO_PRECISION, KAPPA)
 
 
 class Case(NamedTuple):

@@ -6,7 +6,7 @@ from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
-    controls.cutoff(request)
+    controls.k(request)
     controls.runs(request)
     url.pick(*mode_picks("calibration", request))
     if not is_binary("calibration", request):

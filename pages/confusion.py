@@ -8,7 +8,7 @@ from pathforge_dashboard.widgets.draw import draw
 
 request = replace(controls.request(most_selected=1), needs_predicted_labels=True)
 with controls.row():
-    controls.cutoff(request)
+    controls.k(request)
     url.pick(request.scale, order_pick(request))
     controls.run(request)
     url.pick(*request.stage_picks())

@@ -5,6 +5,6 @@ from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
-    controls.cutoff(request)
+    controls.k(request)
     controls.runs(request)
 draw("queries", request, corrections=downloads.corrected_labels)

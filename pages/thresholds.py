@@ -6,7 +6,7 @@ from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
-    controls.cutoff(request)
+    controls.k(request)
     (controls.run if is_binary("thresholds", request) else controls.runs)(request)
     url.pick(*mode_picks("thresholds", request))
 draw(

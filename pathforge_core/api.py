@@ -34,7 +34,7 @@ from pathforge_core.model.options import Level, Options, Reduction
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.rule import TaskName
-from pathforge_core.model.scope import Scope, spelled
+from pathforge_core.model.scope import Scope, format_pairs
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count
@@ -45,7 +45,7 @@ from pathforge_core.views.blocks.view import Records, View
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.commands.compare import standings_view
 from pathforge_core.views.commands.runs import listing
-from pathforge_core.views.counts import listed as counts
+from pathforge_core.views.counts import records as counts
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.threshold_text import STAGE_TITLES
 from pathforge_core.views.table.records import compare_all, table_view
@@ -287,7 +287,7 @@ class Run:
         """
         _check_choice("scale", scale, SCALES)
         scored = self._scored_with_warnings()
-        cells = DecisionConfig(self._run.task.cutoff(k)).confusion(scored).cells(scale)
+        cells = DecisionConfig(self._run.task.checked_k(k)).confusion(scored).cells(scale)
         is_unknown = scale in ("f1", "recall") and lacks_samples(self._run.load())
         return cells.assign(value=math.nan) if is_unknown else cells
 
@@ -312,7 +312,7 @@ class Run:
         scored = self._scored_with_warnings()
         if not self._run.task.has_classes:
             return sample_errors(scored).copy()
-        labels = predicted_labels(scored, DecisionConfig(self._run.task.cutoff(k)))
+        labels = predicted_labels(scored, DecisionConfig(self._run.task.checked_k(k)))
         return labels.reset_index(drop=True)
 
     def hits(self) -> pd.DataFrame:
@@ -384,7 +384,7 @@ class Run:
         _check_choice("decision", decision, (None, *DECISION_RULES))
         threshold_config = ThresholdConfig(rule, target, temperature, holdout, decision=decision)
         scored = self._scored_with_warnings()
-        chosen = thresholds_of(scored, self._run.task.cutoff(k), threshold_config)
+        chosen = thresholds_of(scored, self._run.task.checked_k(k), threshold_config)
         _warn(chosen.problems, stacklevel=3)
         table = chosen.per_class()
         table.insert(2, "temperature", chosen.temperature)
@@ -414,7 +414,7 @@ class Run:
         True
         """
         scored = self._scored_with_warnings()
-        table = calibration_of(scored, self._run.task.cutoff(k), holdout, None).table()
+        table = calibration_of(scored, self._run.task.checked_k(k), holdout, None).table()
         return table.assign(stage=table["stage"].map(STAGE_TITLES))
 
     def reliability(self, *, temperature: float = 1.0, k: int = 5) -> pd.DataFrame:
@@ -438,7 +438,7 @@ class Run:
         >>> bins = project["mlp_overtrained"].reliability(temperature=2.0)
         """
         scored = self._scored_with_warnings()
-        stages = calibration_of(scored, self._run.task.cutoff(k), False, temperature).stages
+        stages = calibration_of(scored, self._run.task.checked_k(k), False, temperature).stages
         return stacked({scored: stages.get("after", stages["before"]).reliability()})
 
     @property
@@ -481,7 +481,7 @@ class Project:
 
     def __repr__(self) -> str:
         sizes = (count(len(run_set.runs), task.run) for task, run_set in self._run_sets.items())
-        phrases = filter(None, (*sizes, spelled(self._scope.slices)))
+        phrases = filter(None, (*sizes, format_pairs(self._scope.slices)))
         return f"<Project {self._catalog.name}: {', '.join(phrases)}>"
 
     def _repr_html_(self) -> str:
@@ -708,7 +708,7 @@ class Project:
         series = self._catalog.counted()
         chosen = [find(run, series)] if run else series
         periods = {each: Periods.of(season_of(each, CountingRule.of(each)), per) for each in chosen}
-        return _records(counts.listed(periods))
+        return _records(counts.counts_view(periods))
 
     def curves(
         self, name: str, *, average: Average = "macro", runs: Iterable[str] | None = None

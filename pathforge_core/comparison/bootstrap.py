@@ -41,8 +41,10 @@ class CellBootstrap:
         """Say which of some cells are tied with their best. It is empty if that is unknown."""
         if not self.has_enough_units or np.isnan(self.paired.draws).any():
             return {}
-        listed = list(cells)
-        return dict(zip(listed, self.paired.ties(listed, self.metric.sign).tolist(), strict=True))
+        all_cells = list(cells)
+        return dict(
+            zip(all_cells, self.paired.ties(all_cells, self.metric.sign).tolist(), strict=True)
+        )
 
     def draws(self) -> Floats | None:
         """Return the resamples of the cells' values, with shape (draws, cells)."""

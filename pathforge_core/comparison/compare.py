@@ -148,9 +148,9 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
     leading = tuple(metric for metric in present if metric in firsts.values()) or present[:1]
-    for together in (leading, *((metric,) for metric in present if metric not in leading)):
-        subset = _cells_of(cells, together)
-        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, together))
+    for metric_group in (leading, *((metric,) for metric in present if metric not in leading)):
+        subset = _cells_of(cells, metric_group)
+        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, metric_group))
     ranks = _cells_of(cells, leading).groupby("row")["mean_rank"].first()
     ranks = ranks.reindex(cells["row"].unique()).fillna(math.inf)
     # The cells are in the order of the metrics, which keeps each task's columns together.

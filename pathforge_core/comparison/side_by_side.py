@@ -57,9 +57,9 @@ def shared_curves(scored_runs: tuple[ScoredRun, ...], metric: Metric) -> pd.Data
     """A metric at every saved cutoff, on the shared samples. Columns: run, name, k, value."""
     aligned, tables = align(scored_runs), {}
     for scored in scored_runs:
-        cutoffs = range(1, scored.summary.depth + 1)
-        values = [aligned.outcomes(scored, metric.at(k)).value(metric.average) for k in cutoffs]
-        tables[scored] = pd.DataFrame({"k": cutoffs, "value": values})
+        k_values = range(1, scored.summary.depth + 1)
+        values = [aligned.outcomes(scored, metric.at(k)).value(metric.average) for k in k_values]
+        tables[scored] = pd.DataFrame({"k": k_values, "value": values})
     return stacked(tables)
 
 

@@ -18,7 +18,7 @@ from pathforge_core.model.bands import MISSING, Bands, is_missing
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import MAX_SUBGROUPS, MIXED, Samples, can_define_subgroups
-from pathforge_core.model.text import count, folded, natural_key, shared_spellings
+from pathforge_core.model.text import count, natural_key, normalize_name, shared_spellings
 from pathforge_core.runtime.cache import cached
 
 TOO_SMALL, NO_VALUE = "too small for a CI", "no value"
@@ -85,7 +85,7 @@ def _are_numbers(texts: set[str]) -> bool:
 def _bands(grid: Arrangement, text: str) -> Bands:
     """Parse an option. Numbers without cuts get the tertiles of all the table's patients."""
     bands = Bands.parse(text.strip())
-    bands = bands._replace(column=folded(bands.column))
+    bands = bands._replace(column=normalize_name(bands.column))
     values = {
         pair
         for samples in _samples(grid)

@@ -83,13 +83,13 @@ class CandidateScores:
     def of(cls, blocks: Iterable[tuple[slice, Floats]], truth: Ints, lowest: Floats) -> Self:
         """Collect the candidates. ``lowest`` holds the lowest possible threshold of each class."""
         sizes, scores, classes = np.zeros(len(truth), int), [], []
-        listed = width = 0
+        n_kept = width = 0
         for span, block in blocks:
             kept = block >= lowest
             kept[np.arange(len(block)), block.argmax(axis=1)] = True
             sizes[span] = kept.sum(axis=1)
-            listed, width = listed + sizes[span].sum(), max(width, sizes[span].max())
-            if listed * width > MAX_WORK:
+            n_kept, width = n_kept + sizes[span].sum(), max(width, sizes[span].max())
+            if n_kept * width > MAX_WORK:
                 raise refuse(
                     "Too many scores could pass a threshold to fit under a lab's decision rule",
                     "Fit on fewer rows, as with --holdout, or use the decision rule top.",

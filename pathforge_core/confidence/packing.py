@@ -67,7 +67,7 @@ def decoded(packed: str) -> Any:
         return None
 
 
-def spelled(given: str) -> tuple[str, float] | None:
+def parse_threshold(given: str) -> tuple[str, float] | None:
     """Parse a single threshold in the form ``class:threshold``."""
     label, _, number = given.rpartition(":")
     return (label, value) if label and 0 <= (value := parse_number(number)) <= 1 else None
@@ -75,7 +75,9 @@ def spelled(given: str) -> tuple[str, float] | None:
 
 def with_few_parameters(query: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Pack a query's ``set`` parameters into one if their number approaches Streamlit's limit."""
-    overrides = {value: pair for name, value in query if name == "set" and (pair := spelled(value))}
+    overrides = {
+        value: pair for name, value in query if name == "set" and (pair := parse_threshold(value))
+    }
     if len(overrides) <= _MAX_PARAMETERS:
         return query
     rest = [(name, value) for name, value in query if name != "set" or value not in overrides]

@@ -7,7 +7,7 @@ import numpy as np
 
 from pathforge_core.formats.ifcb.names import BIN
 from pathforge_core.model.arrays import Ints
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.model.vocabulary import CASE, ID, IMAGE, PATIENT
 
 HIDDEN = "(hidden)"
@@ -32,7 +32,9 @@ _MIN_ID_DIGITS = 5
 
 def names_ids(column: str) -> bool:
     """Say whether a column so called holds ids: ``PatientID`` does, and ``class_id`` does not."""
-    return folded(column) in _KNOWN_NAMES or bool(_ID_NAME.fullmatch(folded(column)))
+    return normalize_name(column) in _KNOWN_NAMES or bool(
+        _ID_NAME.fullmatch(normalize_name(column))
+    )
 
 
 def is_identifying(values: Ints, owners: Ints) -> bool:

@@ -53,7 +53,7 @@ _ACCENTS = dict(
 
 def escaped(text: str) -> str:
     """A character that those fonts lack is written as its number, such as ``(U+4E2D)``."""
-    return "".join(map(_spelled, unicodedata.normalize("NFC", text)))
+    return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
 
 
 def row(cells: Sequence[str]) -> str:
@@ -70,7 +70,7 @@ def tabular(alignment: str, head: Sequence[str], body: Sequence[str]) -> list[st
     ]
 
 
-def _spelled(character: str) -> str:
+def _latex_character(character: str) -> str:
     if character in _REPLACEMENTS or character.isascii():
         return _REPLACEMENTS.get(character, character)
     letter, *marks = list(unicodedata.normalize("NFD", character))

@@ -63,8 +63,10 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
     The page ``on_screen`` is included too, but not the list of problems, which ends every report.
     """
     task = request.task
-    has_repeats = repeats_notice(request.listed) or any(map(splitting_columns, request.listed))
-    has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.listed}) > 1
+    has_repeats = repeats_notice(request.filtered_runs) or any(
+        map(splitting_columns, request.filtered_runs)
+    )
+    has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.filtered_runs}) > 1
     # Checks ends the report. Details is of interest only where there is little else.
     left_out = {"checks", "details" if task.has_samples else "confusion"}
     if not (has_repeats or has_cohorts or on_screen == "table"):
@@ -85,7 +87,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
 
 def _compares_methods(request: Request) -> bool:
     """Unless runs are ticked, the best two of many folds would only be the luckiest."""
-    return bool(repeats_notice(request.listed)) and not request.ticked
+    return bool(repeats_notice(request.filtered_runs)) and not request.ticked
 
 
 def _on_best_rows(request: Request) -> Request:

@@ -9,7 +9,7 @@ from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import LEVELS
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 #: Other tools' names for the id columns. They are only used if PathForge's names are all absent.
 _ALIASES = {
@@ -27,7 +27,7 @@ _LAYOUT = HeaderRule(
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Annotations:
-    """Columns by their ``folded`` names, and the names as the file spells them."""
+    """Columns by their normalized names, and the names as the file spells them."""
 
     columns: dict[str, list[str]]
     spellings: dict[str, str]
@@ -43,7 +43,7 @@ def read_annotations(path: Path) -> Annotations:
         table = read_table(path, _LAYOUT)
         if not table.lines:
             raise refuse("The file lists no sample", "Add one row for each slide.")
-        spellings = {folded(name): name for name in table.header if name}
+        spellings = {normalize_name(name): name for name in table.header if name}
         positions = {name: table.find(name) for name in spellings}
         columns = {name: table.texts(at) for name, at in positions.items() if at is not None}
         for level, aliases in _ALIASES.items() if spellings.keys().isdisjoint(LEVELS) else ():

@@ -9,7 +9,7 @@ from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.scope import Pairs
-from pathforge_core.model.text import folded, listed, means_missing
+from pathforge_core.model.text import means_missing, name_list, normalize_name
 
 _LAYOUT = HeaderRule(
     lambda names: sum(map(bool, names)) > 1, "a column of classes and one of groups"
@@ -44,7 +44,7 @@ class ClassMap:
         return tuple((name, groups.get(name, name)) for name in dict.fromkeys(self.classes) if name)
 
     def open_question(self) -> InputError:
-        cause = f"Several columns could hold the groups: {listed(self.names)}"
+        cause = f"Several columns could hold the groups: {name_list(self.names)}"
         return refuse(cause, "Name one with --group-column.", file=self.file)
 
 
@@ -55,7 +55,7 @@ def read_class_map(path: Path, class_column: str = "", group_column: str = "") -
         named = [name for name in table.header if name]
         for given, option in ((class_column, "class"), (group_column, "group")):
             if given and table.find(given) is None:
-                cause = f"There is no column {given!r}; the columns are {listed(named)}"
+                cause = f"There is no column {given!r}; the columns are {name_list(named)}"
                 raise refuse(cause, f"Give one of them to --{option}-column.")
         class_position = table.find(class_column) if class_column else table.find(*_CLASS, named[0])
         # A two-column table may lack a header, so its first row is also read as data. That is
@@ -67,6 +67,10 @@ def read_class_map(path: Path, class_column: str = "", group_column: str = "") -
             if name
         }
         classes = cells.pop(table.header[class_position or 0])
-        wanted = (name for name in cells if folded(name) == folded(group_column or "group"))
+        wanted = (
+            name
+            for name in cells
+            if normalize_name(name) == normalize_name(group_column or "group")
+        )
         usual = next(wanted, next(iter(cells)) if len(cells) == 1 else "")
         return ClassMap(path, classes, tuple(cells.items()), usual)

@@ -54,7 +54,7 @@ def _lists(table: Table) -> HitLists:
 
 
 def _depth(table: Table) -> int:
-    matches = (_HIT.fullmatch(name) for name in table.folded_header)
+    matches = (_HIT.fullmatch(name) for name in table.normalized_header)
     depth = max((int(match[1]) for match in matches if match), default=0)
     limits.at_most(MAX_K, depth, "ranks")
     return depth

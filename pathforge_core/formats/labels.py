@@ -19,7 +19,7 @@ from pathforge_core.formats.table_files import read_table
 from pathforge_core.model import vocabulary
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import MIXED
-from pathforge_core.model.text import as_number, count, folded, one_spelling
+from pathforge_core.model.text import as_number, count, normalize_name, one_spelling
 
 LABEL = "label"
 #: The column that holds the previous label in a download of corrections.
@@ -44,7 +44,7 @@ _ENDING = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|svs|ndpi|mrxs|h5|pt)$", re.IG
 @dataclass(frozen=True, slots=True, eq=False)
 class Labels:
     ids: list[str]
-    #: By their ``folded`` names.
+    #: By their normalized names.
     columns: dict[str, list[str]]
     #: Whether the labels are the names of folders, to which iRfcb may add a number.
     are_folders: bool = False
@@ -113,7 +113,7 @@ def _from_table(table: Table) -> Labels:
         raise refuse("The file lists no sample", "Add one row for each.")
     columns = {
         name: list(map(unguarded, table.texts(at) if name in _ANY_ID else table.plain_texts(at)))
-        for name in filter(None, table.folded_header)
+        for name in filter(None, table.normalized_header)
         if (at := table.find(name)) is not None and name != FORMER
     }
     for name in columns.keys() & _ANY_ID - {*vocabulary.IMAGE}:
@@ -140,7 +140,7 @@ def _from_ecotaxa(table: Table) -> Labels:
         remedy = "Export it with object_id and object_annotation_status."
         raise refuse("The EcoTaxa table does not say which objects are validated", remedy)
     rows = [row for row in zip(*map(table.texts, positions), strict=True) if row[0] != "[t]"]
-    kept = [row for row in rows if folded(row[2]) == "validated"]
+    kept = [row for row in rows if normalize_name(row[2]) == "validated"]
     problem = note(f"{count(len(rows) - len(kept), 'object')} left out as not validated")
     problems = [problem] if len(kept) < len(rows) else []
     return Labels([row[0] for row in kept], {LABEL: [row[1] for row in kept]}, problems=problems)

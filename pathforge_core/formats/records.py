@@ -7,11 +7,11 @@ from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.table import HeaderRule, heading
 from pathforge_core.formats.table_files import find_header, rows_of_text
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 
 class Record(NamedTuple):
-    #: The cells that are not blank, by their columns' ``folded`` names.
+    #: The cells that are not blank, by their columns' normalized names.
     cells: dict[str, str]
     line: int
     #: Whether the row is truncated. Its last cell may be incomplete, and so is not in ``cells``.
@@ -29,7 +29,7 @@ def read_records(path: Path, layout: HeaderRule, *, ends_in_data: bool = False) 
         delimiter, start = find_header(text, layout)
         limits.at_most(limits.TABLE_CELLS, text.count(delimiter), "cells in the table")
         header, *rows = list(rows_of_text(text, delimiter, strict=False))[start:]
-    names, records = [folded(heading(cell)) for cell in header], []
+    names, records = [normalize_name(heading(cell)) for cell in header], []
     for at, row in enumerate(rows, 1):
         is_open = at == len(rows) and not text.endswith(("\n", "\r"))
         # Some editors drop a blank last cell.

@@ -18,7 +18,7 @@ from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.rule import Rule
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.model.vocabulary import SPLIT_WORDS
 
 #: The usual spellings of each metric, in lower case and without separators.
@@ -154,7 +154,7 @@ def _records(document: Mapping[str, Any] | Sequence[Any]) -> list[dict[str, Any]
 
 
 def _names_a_fold(name: str) -> bool:
-    return bool(re.fullmatch(r"(k?fold|split)_?[0-9]+", folded(name)))
+    return bool(re.fullmatch(r"(k?fold|split)_?[0-9]+", normalize_name(name)))
 
 
 def _flat(record: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
@@ -199,4 +199,4 @@ def _wide(table: Table) -> Table:
 
 
 def _is_setting(texts: Sequence[str]) -> bool:
-    return len(set(texts)) <= len(texts) / 2 and "" not in map(folded, texts)
+    return len(set(texts)) <= len(texts) / 2 and "" not in map(normalize_name, texts)

@@ -24,7 +24,7 @@ from pathforge_core.model.numbers import (
 )
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.samples import Categories
-from pathforge_core.model.text import count, folded, listed, match_names
+from pathforge_core.model.text import count, match_names, name_list, normalize_name
 
 HEADER_WITHIN = 50
 _ROWS_INSPECTED = 200
@@ -93,16 +93,16 @@ class Table:
         return sum(getattr(cells, "nbytes", 70 * len(cells)) for cells in self.columns)
 
     @cached_property
-    def folded_header(self) -> list[str]:
-        return [folded(name) for name in self.header]
+    def normalized_header(self) -> list[str]:
+        return [normalize_name(name) for name in self.header]
 
     def find(self, *names: str) -> int | None:
         """Return the position of the first of ``names`` that is a column, ignoring case and
         spacing.
         """
-        for name in map(folded, names):
+        for name in map(normalize_name, names):
             positions = [
-                position for position, other in enumerate(self.folded_header) if other == name
+                position for position, other in enumerate(self.normalized_header) if other == name
             ]
             if any(self.texts(position) != self.texts(positions[0]) for position in positions[1:]):
                 raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
@@ -125,7 +125,7 @@ class Table:
         """Find the column that a rule names, exact spelling first, or raise ``InputError``."""
         exact = self._positions.get(name, ())
         if (position := exact[0] if len(exact) == 1 else self.find(name)) is None:
-            cause = f"There is no column {name!r}; the columns are {listed(self._positions)}"
+            cause = f"There is no column {name!r}; the columns are {name_list(self._positions)}"
             raise refuse(cause, "Name one of them.")
         return position
 
@@ -248,7 +248,7 @@ def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | 
         if len(row) <= widest:
             continue
         width = max((at for at, cell in enumerate(row, 1) if cell != ""), default=0)
-        if width > widest and test([folded(heading(cell)) for cell in row]):
+        if width > widest and test([normalize_name(heading(cell)) for cell in row]):
             best, widest = number, width
     return best
 

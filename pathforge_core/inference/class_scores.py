@@ -14,7 +14,7 @@ from pathforge_core.inference.column import Column, Columns, names_of, without
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import ask, refuse
-from pathforge_core.model.text import as_number, folded, listed
+from pathforge_core.model.text import as_number, name_list, normalize_name
 
 #: The prefix and the suffix around the class in a column's name, such as ``("prob_", "")``.
 Affixes = tuple[str, str]
@@ -40,7 +40,7 @@ class ClassScores:
 
     @property
     def title(self) -> str:
-        return "...".join(self.affixes) if any(self.affixes) else listed(names_of(self.classes))
+        return "...".join(self.affixes) if any(self.affixes) else name_list(names_of(self.classes))
 
     @property
     def is_named(self) -> bool:
@@ -61,7 +61,7 @@ class ClassScores:
     def is_named_after(self, column: Column) -> bool:
         """Return whether the prefix starts with this column's name, as in STAMP and Slideflow."""
         stem = column.key.removesuffix("y_true").rstrip("_")
-        return bool(stem) and folded(self.affixes[0]).startswith(f"{stem}_")
+        return bool(stem) and normalize_name(self.affixes[0]).startswith(f"{stem}_")
 
 
 def class_scores(given: Columns) -> list[ClassScores]:
@@ -162,7 +162,7 @@ def _by_labels(
             continue
         if v.words(" ".join(score_set.affixes)) & (v.METRIC_WORDS | v.DERIVED_WORDS):
             is_confirmed = any(
-                folded(score_set.affixes[0]) == f"{column.key}_" for column in labelled
+                normalize_name(score_set.affixes[0]) == f"{column.key}_" for column in labelled
             )
         score_set = _without_non_classes(score_set, matched, labelled)
         if is_confirmed or score_set.affixes == _NO_AFFIXES or score_set.is_distribution:
@@ -266,7 +266,7 @@ def _without_non_classes(
         derived = [column for column in outside if _is_derived(score_set.classes[column])]
         if score_set.affixes == _NO_AFFIXES and outside:
             raise ask(
-                f"It is unclear whether these score classes too: {listed(names_of(outside))}",
+                f"It is unclear whether these score classes too: {name_list(names_of(outside))}",
                 "Name every class's column with --score-column.",
                 scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],
             )

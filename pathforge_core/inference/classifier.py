@@ -22,7 +22,7 @@ from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
 from pathforge_core.model.problem import InputError, ask, refuse
 from pathforge_core.model.rule import CLASS_ROLES, NONE, Rule
 from pathforge_core.model.samples import Categories
-from pathforge_core.model.text import listed
+from pathforge_core.model.text import name_list
 from pathforge_core.model.vocabulary import TruthName
 
 #: If the top score contradicts the predicted label in a larger share of rows, the user is asked.
@@ -216,7 +216,7 @@ def _choose_score_set(
     # Prefer logits, which carry the same information as probabilities without rounding loss.
     first = min(score_sets, key=lambda score_set: v.kind_named(score_set.title) != "logits")
     if any(_conflicts_with(first, other) for other in score_sets if other is not first):
-        titles = listed(score_set.title for score_set in score_sets)
+        titles = name_list(score_set.title for score_set in score_sets)
         raise ask(
             f"It is unclear which is the set of scores: {titles}",
             "Name it with --score-column, once for each class.",
@@ -386,14 +386,14 @@ def _ambiguity_error(
     if len(scores) > 1 or (scores and truth and not questions and not given.confidence):
         questions["scores"] = "the score", list(scores)
     if not questions or not (scores or predictions):
-        columns = listed(names_of(filter(None, (truth, *free))))
+        columns = name_list(names_of(filter(None, (truth, *free))))
         return refuse(
             f"No column holds scores or predicted labels; there are {columns}",
             "Name each class's column with --score-column, or save the predictions here.",
         )
     outputs = next((questions[key][1] for key in ("scores", "prediction") if key in questions), [])
     conjunction = " or " if truth else " and "
-    clauses = (f"{what} ({listed(names_of(options))})" for what, options in questions.values())
+    clauses = (f"{what} ({name_list(names_of(options))})" for what, options in questions.values())
     return ask(
         f"It is unclear which column is {f'{conjunction}which is '.join(clauses)}",
         f"Say so with {conjunction.join(map(OPTIONS.__getitem__, questions))}.",

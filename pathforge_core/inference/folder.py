@@ -17,7 +17,7 @@ from pathforge_core.inference.summaries import summary_rules
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask
 from pathforge_core.model.rule import NONE, OUTPUT_ROLES, Rule
-from pathforge_core.model.text import folded, listed
+from pathforge_core.model.text import name_list, normalize_name
 from pathforge_core.sources.by_layout import LayoutFile, prediction_runs, with_labels
 from pathforge_core.sources.source import Search
 
@@ -90,7 +90,7 @@ def _with_sheets(file: LayoutFile, rule: Rule, preview: FilePreview) -> Rule:
         return rule
     sheets = rule.sheet or preview.sheets
     others = [name for name in (*preview.sheets, *preview.other_sheets) if name not in sheets]
-    reason = f"only in part, without the sheets {listed(others)}" if others else ""
+    reason = f"only in part, without the sheets {name_list(others)}" if others else ""
     return replace(rule, sheet=sheets, reason=rule.reason if rule.in_table is False else reason)
 
 
@@ -114,13 +114,13 @@ def _harmonised(rules: _Rules, given: _Rules, previews: _Previews) -> _Rules:
     """Match rows by the keys that all files of a task have, and let like rules ignore alike."""
     common: dict[object, set[str]] = {}
     for task, header in {(rule.task, previews[file].header) for file, rule in rules.items()}:
-        if names := set(map(folded, header)):
+        if names := set(map(normalize_name, header)):
             common[task] = common.get(task, names) & names
     # Where every file has one key, tools merely call it differently.
     with_other_keys = {rule.task for rule in rules.values() if len(rule.keys) != 1}
     keyed = {
         rule: replace(
-            rule, keys=tuple(x for x in rule.keys if folded(x) in common.get(rule.task, ()))
+            rule, keys=tuple(x for x in rule.keys if normalize_name(x) in common.get(rule.task, ()))
         )
         if rule.task in with_other_keys
         else rule

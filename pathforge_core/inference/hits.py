@@ -10,7 +10,7 @@ from pathforge_core.inference.path_marks import WORDS, FromPath, read_paths
 from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.samples import SITE_COLUMNS
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.sources.engines.source import (
     NO_LABELS,
     hits_file,
@@ -33,9 +33,9 @@ def hits_rule(search: Search, path: Path, given: Rule) -> Rule:
     with suppress(InputError):
         columns = list(load_annotations(file.annotations).columns) if file.annotations else columns
     columns = [name for name in columns if name not in NO_LABELS]
-    usual = Counter(folded(run.own_label_column) for run in pathforge_runs_in(search))
+    usual = Counter(normalize_name(run.own_label_column) for run in pathforge_runs_in(search))
     preferred = [*(name for name, _ in usual.most_common(1)), *_USUAL_LABELS]
-    preferred = preferred if file.annotations else [folded(path.stem), *preferred]
+    preferred = preferred if file.annotations else [normalize_name(path.stem), *preferred]
     others = [name for name in columns if name not in SITE_COLUMNS] or columns
     label = next((name for name in preferred if name in columns), "".join(others[:1]))
     remedy = "Choose with --label-column, or with Label column in the sidebar."

@@ -45,7 +45,7 @@ def has_named_outputs(column: Column) -> bool:
     if not column.key or column.words & (outputs | v.RUN_WORDS):
         return False
     names = {name for word in outputs for name in (f"{column.key}_{word}", f"{word}_{column.key}")}
-    return not names.isdisjoint(column.table.folded_header)
+    return not names.isdisjoint(column.table.normalized_header)
 
 
 def truth_beside(

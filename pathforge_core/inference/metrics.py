@@ -24,7 +24,7 @@ from pathforge_core.model.problem import InputError, ask, note, refuse
 from pathforge_core.model.rule import ROW_NUMBER, SHEET, Rule
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORT, FOLD, METHOD, REPEAT, is_fold, is_repeat
-from pathforge_core.model.text import as_number, folded, listed
+from pathforge_core.model.text import as_number, name_list, normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.saved.source import TASK_OF, rows_in
@@ -83,7 +83,7 @@ def _of_grid(table: Table, rule: Rule) -> Rule:
     rows = list(takewhile(lambda column: not column.has_fractions, columns))
     are_folds = all(NUMBERED_FOLD.fullmatch(column.name) for column in columns[len(rows) :])
     names = [
-        folded(c.name) if c.words & (v.RUN_WORDS | v.COHORT_WORDS) or at else ""
+        normalize_name(c.name) if c.words & (v.RUN_WORDS | v.COHORT_WORDS) or at else ""
         for at, c in enumerate(rows)
     ]
     across = rule.across or (FOLD if are_folds else "")
@@ -118,7 +118,7 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
             *rule.ignore,
             *(x for each in (rule, *rule.runs) for x, _ in each.metrics),
         ):
-            key = table.folded_header[at].removeprefix("unnamed:_0")
+            key = table.normalized_header[at].removeprefix("unnamed:_0")
             others.setdefault(key, (name, table.texts(at)))
     groups = _by_other_words(others)
     if len(groups) > 1 and not (metrics or rule.metrics or rule.runs):
@@ -131,7 +131,7 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
         cause = "a summary or log with no per-sample predictions and no known metric"
         raise refuse(cause, remedy)
     named_splits = (
-        key for key, x in others.items() if v.SPLIT_WORDS.keys() >= {*map(folded, x[1])}
+        key for key, x in others.items() if v.SPLIT_WORDS.keys() >= {*map(normalize_name, x[1])}
     )
     split, splits = others.pop(next(named_splits, "\0"), ("", [""] * len(table.lines)))
     rule = replace(rule, split=rule.split or split, metrics=rule.metrics or _names(metrics))
@@ -171,7 +171,7 @@ def _side_by_side(table: Table, rule: Rule, groups: dict[str, dict[str, MetricCo
     )
     if not across:
         raise ask(
-            f"It is unclear whether these are methods or cohorts: {listed(groups)}",
+            f"It is unclear whether these are methods or cohorts: {name_list(groups)}",
             "State it as across in the layout.",
             across=[METHOD, COHORT],
         )
@@ -190,8 +190,8 @@ def _names(metrics: dict[str, MetricColumn]) -> Pairs:
         metric, split, has_one_definition, spelling, _ = metrics[name]
         # Beside val_auc, a plain auc is on the training samples. Beside only test_f1, it is not.
         split = split or ("test" if splits == {"", "test"} and metric not in tested else "")
-        spelled = metric if has_one_definition and metric_column(metric)[2] else spelling  # type: ignore[index]
-        names.setdefault((metric, split), (name, f"{split} {spelled}".strip()))
+        written_name = metric if has_one_definition and metric_column(metric)[2] else spelling  # type: ignore[index]
+        names.setdefault((metric, split), (name, f"{split} {written_name}".strip()))
     return tuple(names.values())
 
 

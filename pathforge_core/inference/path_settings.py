@@ -42,14 +42,14 @@ def infer_settings(runs: Sequence[Run]) -> _Found:
         return infer_settings(apart) | infer_settings([run for run in runs if run.id not in ids])
     predictions, saved = ([run for run in runs if run.lists_samples == x] for x in (True, False))
     if not (predictions and saved):
-        return _together(runs)
+        return _of_all_runs(runs)
     # Predictions beside a summary that became runs are those that cannot be read, or are others.
     folders = {run.files[0].path.parent for run in saved}
     readable = [run for run in predictions if run.files[0].path.parent not in folders]
-    return _together([*readable, *saved]) | _together(predictions)
+    return _of_all_runs([*readable, *saved]) | _of_all_runs(predictions)
 
 
-def _together(runs: Sequence[Run]) -> _Found:
+def _of_all_runs(runs: Sequence[Run]) -> _Found:
     marks, unclear = fold_marks(runs)
     found = _with_marks(runs, marks)
     if not unclear:

@@ -23,7 +23,7 @@ from pathforge_core.inference.roles_of_table import recognised
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import TABLE_KEYS, Rule
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.runtime.stamp import Stamped
@@ -65,8 +65,8 @@ class FilePreview:
         )
 
     def has(self, *names: str) -> bool:
-        known = set(map(folded, self.header))
-        return all(folded(name.removesuffix(".npy")) in known for name in names)
+        known = set(map(normalize_name, self.header))
+        return all(normalize_name(name.removesuffix(".npy")) in known for name in names)
 
 
 def previews_of(rules: Mapping[RunFiles, Rule]) -> dict[RunFiles, FilePreview]:
@@ -120,7 +120,7 @@ def _preview(files: RunFiles, rule: Rule) -> FilePreview:
         if suffix_of(path.name) not in PICKLE_SUFFIXES and shape_in(files.data[0], ()):
             line = _header_key(files.data[0])
             names = re.split("[,;\t]", line.decode(errors="replace")) if type(line) is bytes else ()
-            is_first = shape_of(list(map(folded, names))) is not None
+            is_first = shape_of(list(map(normalize_name, names))) is not None
             return FilePreview(holds_hits=True, starts_with_header=is_first)
         return _of_table(TableFile.of(files, rule))
     is_list = other_tables.names_a_split_list(path.stem) and not is_named_as_results(path)

@@ -10,7 +10,7 @@ from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.inference.column import Column
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 #: The codes and words that say whether an event happened, whatever their column is called.
 FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -42,7 +42,7 @@ def candidates(role: str, columns: Iterable[Column]) -> list[Column]:
 def state_of(text: str) -> bool | None:
     """Read a word such as ``Dead``, or cBioPortal's ``1:<any word>``, as whether it is an event."""
     code, colon, word = text.partition(":")
-    return code == "1" if colon and code in ("0", "1") else STATES.get(folded(word or code))
+    return code == "1" if colon and code in ("0", "1") else STATES.get(normalize_name(word or code))
 
 
 def holds_event_codes(column: Column) -> bool:
@@ -50,18 +50,22 @@ def holds_event_codes(column: Column) -> bool:
     if column.is_numeric:
         known = column.sample[np.isfinite(column.sample)]
         return bool(np.isin(known, (0, 1, 2)).sum() > 0.8 * len(known))
-    return any(folded(name) in FLAGS or state_of(name) is not None for name in column.labels)
+    return any(
+        normalize_name(name) in FLAGS or state_of(name) is not None for name in column.labels
+    )
 
 
 def _identifies(column: Column) -> bool:
-    is_usual = column.key == folded(column.name)
+    is_usual = column.key == normalize_name(column.name)
     return is_usual or len(column.labels) >= min(_MIN_IDS, len(column.texts) // 2)
 
 
 def _names_splits(column: Column) -> bool:
     """A column that is named as the split may have other values, which are reported later."""
     test = any if column.key in v.SPLIT else all
-    return bool(column.labels) and test(folded(label) in v.SPLIT_WORDS for label in column.labels)
+    return bool(column.labels) and test(
+        normalize_name(label) in v.SPLIT_WORDS for label in column.labels
+    )
 
 
 def _names_part(column: Column) -> bool:
@@ -96,12 +100,12 @@ ROLES = {
     "case": Role(v.CASE, _identifies),
     "image": Role(v.IMAGE),
     "split": Role(
-        lambda c: folded(c.first_text) in v.SPLIT_WORDS or c.key in v.SPLIT, _names_splits
+        lambda c: normalize_name(c.first_text) in v.SPLIT_WORDS or c.key in v.SPLIT, _names_splits
     ),
     "fold": Role(lambda c: is_fold(c.name, c.first_text)),
     "cohort": Role(COHORT_COLUMNS),
     "status": Role(
-        lambda c: c.words & v.STATUS_WORDS, lambda c: UNFINISHED & {*map(folded, c.labels)}
+        lambda c: c.words & v.STATUS_WORDS, lambda c: UNFINISHED & {*map(normalize_name, c.labels)}
     ),
     "part": Role(_names_part),
     "label": Role(lambda c: c.truth_name < v.TruthName.HINT, lambda c: c.could_label),

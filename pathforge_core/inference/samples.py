@@ -14,7 +14,7 @@ from pathforge_core.inference.roles import candidates
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import Problem, ask
 from pathforge_core.model.rule import NONE, Rule
-from pathforge_core.model.text import folded, listed
+from pathforge_core.model.text import name_list, normalize_name
 
 #: A column with fewer values than this describes subgroups, not samples or patients.
 _MIN_VALUES = 13
@@ -74,7 +74,7 @@ def patient_question(columns: Columns, rule: Rule) -> Problem | None:
     if not alike:
         return None
     return ask(
-        f"{listed(names_of(alike))} repeats like a patient's id, which would widen the intervals",
+        f"{name_list(names_of(alike))} repeats like a patient's id, which would widen intervals",
         "Name it with --patient-column, or give --patient-column none.",
         patient=[*names_of(alike), NONE],
     ).problem
@@ -129,7 +129,9 @@ def _status(prediction: Column | None, free: Sequence[Column]) -> str:
         return ""
     is_answered = np.array(prediction.texts) != ""
     for column in candidates("status", free):
-        if not np.array([folded(text) in UNFINISHED for text in column.texts])[is_answered].any():
+        if not np.array([normalize_name(text) in UNFINISHED for text in column.texts])[
+            is_answered
+        ].any():
             return column.name
     # Processing leaves by-products, such as the size of a bag.
     for column in free if is_answered.any() and not is_answered.all() else ():

@@ -14,7 +14,7 @@ from pathforge_core.inference.roles import FLAGS, candidates, holds_event_codes,
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.rule import SURVIVAL_ROLES, Rule
-from pathforge_core.model.text import folded, listed
+from pathforge_core.model.text import name_list, normalize_name
 
 _AS_CLASSIFIER = "To score it as a classifier, give --task classification."
 
@@ -62,11 +62,14 @@ def infer(columns: Columns, rule: Rule) -> Rule:
 def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
     """Say what each code means, given the ``codes`` in all the files that belong together."""
     if rule.event_values:
-        given = set(map(folded, rule.event_values))
-        others = tuple(sorted(code for code in codes if folded(code) not in given))
-        absent = [x for x in rule.event_values if folded(x) not in map(folded, codes)]
+        given = set(map(normalize_name, rule.event_values))
+        others = tuple(sorted(code for code in codes if normalize_name(code) not in given))
+        absent = [
+            x for x in rule.event_values if normalize_name(x) not in map(normalize_name, codes)
+        ]
         if absent and len(others) > 1 and not rule.censored_values:
-            cause = f"{listed(absent)} is not among the codes of the event: {listed(sorted(codes))}"
+            found = name_list(sorted(codes))
+            cause = f"{name_list(absent)} is not among the codes of the event: {found}"
             remedy = "Correct event_values in the layout, or list the censored_values too."
             return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
         return replace(rule, censored_values=rule.censored_values or others)
@@ -76,10 +79,10 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
         is_from_r = "2" in codes and "0" not in codes and v.words(rule.event) & {"status", "fustat"}
         usual = ("1", "2") if is_from_r else ("1", "0") if rule.censored else ("0", "1")
         known = dict(zip(usual, (False, True), strict=True))
-        meanings = {code: known.get(FLAGS.get(folded(code), code)) for code in codes}
+        meanings = {code: known.get(FLAGS.get(normalize_name(code), code)) for code in codes}
         meanings |= known if known.keys() >= set(codes) else {}
     if codes and all(meaning is None for meaning in meanings.values()):
-        cause = f"It is unclear which of these codes mean an event: {listed(sorted(codes))}"
+        cause = f"It is unclear which of these codes mean an event: {name_list(sorted(codes))}"
         remedy = "List them as event_values in the layout."
         return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
     events = tuple(sorted(code for code in meanings if meanings[code]))
@@ -100,7 +103,7 @@ def _time(free: Sequence[Column]) -> Column:
     contacts = [column for column in times if column.words & {"last", "contact", "followup"}]
     if len(times) == 2 and len(contacts) == 1:
         raise ask(
-            f"There are two times, {listed(names_of(times))}, which may be those to the event "
+            f"There are two times, {name_list(names_of(times))}, which may be those to the event "
             "and to the last contact",
             "In the layout, name the first as time, and the second as censored_time.",
             time=names_of([*without(times, contacts), *contacts]),
@@ -162,7 +165,8 @@ def _risk(free: Sequence[Column], rule: Rule) -> Column:
         return outputs[0]
     names = names_of(outputs or [column for column in free if column.has_fractions])
     raise ask(
-        f"The file has a time and an event, but it is unclear which is the risk: {listed(names)}",
+        "The file has a time and an event, but it is unclear which is the risk: "
+        + name_list(names),
         f"Name it with --risk-column. {_AS_CLASSIFIER}",
         **({"task": ["classification", "survival"]} if has_labels else {}),
         risk=names,

@@ -29,8 +29,8 @@ class Bands(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read ``age`` or ``age:50,70``. A colon that no numbers follow belongs to the name."""
-        column, _, listed = text.rpartition(_CUTS)
-        cuts = sorted({parse_number(each) for each in listed.split(",") if each.strip()})
+        column, _, cuts_text = text.rpartition(_CUTS)
+        cuts = sorted({parse_number(each) for each in cuts_text.split(",") if each.strip()})
         is_cut = column and all(map(math.isfinite, cuts))
         return cls(column, tuple(cuts)) if is_cut else cls(text)
 

@@ -141,7 +141,7 @@ class Metric:
         return -1 if self.lower_is_better else 1
 
 
-def checked_cutoff(k: int) -> int:
+def checked_k(k: int) -> int:
     if not 1 <= k <= MAX_K:
         raise ValueError(f"k must be from 1 to {MAX_K:,}, not {k:,}.")
     return k

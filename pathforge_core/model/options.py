@@ -275,10 +275,8 @@ class Options(BaseModel):
         link = {}
         for name, option in OPTIONS.items():
             value = getattr(self, name) or (NONE if option.can_be_none else getattr(self, name))
-            spelled = [
-                text for text, meant in option.url_values.items() if meant == (value or False)
-            ]
-            if option.url and (texts := spelled or ([] if _is_blank(value) else _as_texts(value))):
+            named = [text for text, meant in option.url_values.items() if meant == (value or False)]
+            if option.url and (texts := named or ([] if _is_blank(value) else _as_texts(value))):
                 link[option.url] = list(texts)
         return link
 

@@ -13,7 +13,7 @@ Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 #: A key of a rule, and the values that it could have. A value may be a list of names.
-Question = tuple[str, tuple[str | tuple[str, ...], ...]]
+Ambiguity = tuple[str, tuple[str | tuple[str, ...], ...]]
 
 _EXAMPLES_SHOWN = 5
 _EXAMPLE_LENGTH = 80
@@ -36,7 +36,7 @@ class Problem:
     examples: tuple[str, ...] = ()
     detail: str = ""
     #: The open choices that caused it. Answering one of them may remove it.
-    questions: tuple[Question, ...] = ()
+    questions: tuple[Ambiguity, ...] = ()
 
     @property
     def finding(self) -> str:

@@ -237,10 +237,10 @@ class Run(ABC):
     def summarize(self, scope: Scope = WHOLE) -> RunSummary:
         return summary_of(self.without_path_settings, scope)
 
-    def values(self, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
+    def values(self, names: tuple[str, ...], k_values: range, scope: Scope) -> Values:
         """Compute some metrics at some cutoffs."""
         with self.attributing_errors():
-            return _values(self.without_path_settings, names, cutoffs, scope)
+            return _values(self.without_path_settings, names, k_values, scope)
 
     def attribute(self, problem: Problem) -> Problem:
         """Attribute a problem to this run: set its run id, and its file if it has none."""
@@ -323,9 +323,9 @@ def _noting_mixed_samples(summary: RunSummary, samples: Samples, scope: Scope) -
 
 
 @cached
-def _values(run: Run, names: tuple[str, ...], cutoffs: range, scope: Scope) -> Values:
+def _values(run: Run, names: tuple[str, ...], k_values: range, scope: Scope) -> Values:
     evaluation = run.evaluate(scope)
-    metrics = (run.task.metrics[name].at(k) for name in names for k in cutoffs)
+    metrics = (run.task.metrics[name].at(k) for name in names for k in k_values)
     return {metric.key: value_of(run, evaluation, metric) for metric in metrics}
 
 

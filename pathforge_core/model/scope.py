@@ -19,6 +19,6 @@ class Scope(NamedTuple):
 WHOLE = Scope()
 
 
-def spelled(pairs: Pairs) -> str:
+def format_pairs(pairs: Pairs) -> str:
     """Write ``center = west, scanner = A``."""
     return ", ".join(map(" = ".join, pairs))

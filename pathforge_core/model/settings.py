@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 FOLD, SEED, REPEAT = "fold", "seed", "repeat"
 METHOD, VARIANT, COHORT = "method", "variant", "cohort"
@@ -57,4 +57,4 @@ def without_repeats(settings: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
 
 @lru_cache(1024)
 def _key(name: str) -> str:
-    return folded(name.rpartition(".")[2])
+    return normalize_name(name.rpartition(".")[2])

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Literal, NamedTuple
 
-from pathforge_core.model.metric import Metric, checked_cutoff
+from pathforge_core.model.metric import Metric, checked_k
 from pathforge_core.model.outcomes import Average
 
 #: Which predictions to look at: the task's own, those that thresholds start from, or their result.
@@ -74,23 +74,23 @@ class Task:
     has_samples: bool = True
 
     @property
-    def has_cutoff(self) -> bool:
+    def has_k(self) -> bool:
         return self.usual_k > 0
 
     @property
     def usual(self) -> Metric:
         return self.metrics[self.default].at(self.usual_k)
 
-    def cutoff(self, k: int) -> int:
+    def checked_k(self, k: int) -> int:
         """Check a cutoff that a user gave; a task without cutoffs ignores it."""
-        return checked_cutoff(k) if self.has_cutoff else 0
+        return checked_k(k) if self.has_k else 0
 
     def parse(self, key: str, average: Average | None = None) -> Metric | None:
         """Read ``hit_at_5``, ``Hit@5`` or ``accuracy``, if it is a metric of this task."""
         name, k = _KEY.fullmatch(key.strip().lower()).groups()  # type: ignore[union-attr]
-        if name not in self.metrics or bool(k) != self.has_cutoff:
+        if name not in self.metrics or bool(k) != self.has_k:
             return None
-        return self.metrics[name].at(self.cutoff(int(k or 0)), average)
+        return self.metrics[name].at(self.checked_k(int(k or 0)), average)
 
     def known(self, keys: Iterable[object]) -> list[Metric]:
         """Return this task's metrics among ``keys``, ignoring others, such as a plug-in's."""
@@ -102,7 +102,7 @@ class Task:
 
     def sibling(self, metric: Metric, name: str) -> Metric:
         """Return another metric; where there are cutoffs, at the same one and the same average."""
-        return self.metrics[name].at(metric.k, metric.average if self.has_cutoff else None)
+        return self.metrics[name].at(metric.k, metric.average if self.has_k else None)
 
     def companions(self, metric: Metric) -> list[Metric]:
         """Return this metric, then the other usual ones."""

@@ -32,7 +32,7 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(part) if odd % 2 else part for odd, part in enumerate(pieces)], name
 
 
-def folded(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Normalise a name's case and separators: ``" True Label"`` is ``true_label``."""
     return _SEPARATORS.sub("_", name.strip().casefold())
 
@@ -74,8 +74,10 @@ def one_spelling(names: list[str], kept_apart: Iterable[str] = ()) -> list[str]:
     times, apart = Counter(names), Counter(name_keys(list(set(kept_apart))))
     usual: dict[str, str] = {}
     pairs = sorted(zip(distinct, keys, strict=True), key=lambda pair: -times[pair[0]])
-    spelled = {name: name if apart[key] > 1 else usual.setdefault(key, name) for name, key in pairs}
-    return list(map(spelled.__getitem__, names))
+    spellings = {
+        name: name if apart[key] > 1 else usual.setdefault(key, name) for name, key in pairs
+    }
+    return list(map(spellings.__getitem__, names))
 
 
 def shared_spellings(runs: Iterable[Iterable[str]]) -> dict[str, str]:
@@ -126,7 +128,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
-def listed(names: Iterable[str]) -> str:
+def name_list(names: Iterable[str]) -> str:
     """Join the names of candidate columns, with a generous limit because the user must pick one."""
     names = list(names)
     more = ", ..." if len(names) > _CANDIDATES_NAMED else ""

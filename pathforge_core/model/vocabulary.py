@@ -9,14 +9,14 @@ from functools import lru_cache
 
 from pathforge_core.model.samples import SITE_COLUMNS
 from pathforge_core.model.scores import ScoreKind
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Whole names, as ``folded`` writes them. Where several columns fit, the earlier name is taken.
+# Whole names, as ``normalize_name`` writes them. Of several that fit, the earlier is taken.
 CLEARLY_TRUTH = (
     *("true_label", "y_true", "truth", "ground_truth", "true", "true_class", "label_true"),
     *("gt", "gt_label", "obs", "observed", "actual", "true_labels"),
@@ -162,12 +162,12 @@ def words(name: str) -> frozenset[str]:
 
 def usual_name(name: str) -> str:
     """Fold a name, and spell ``PatientID`` or ``patient no`` as ``patient_id``."""
-    return f"{match[1]}_id" if (match := _OWNER_ID.fullmatch(key := folded(name))) else key
+    return f"{match[1]}_id" if (match := _OWNER_ID.fullmatch(key := normalize_name(name))) else key
 
 
 @lru_cache(4096)
 def truth_name(name: str) -> TruthName:
-    key, tokens = folded(name), words(name)
+    key, tokens = normalize_name(name), words(name)
     if key in CLEARLY_TRUTH or key.endswith("_y_true"):
         return TruthName.CLEAR
     if tokens & (OUTPUT_WORDS | {"positive", "negative", "correct"}):

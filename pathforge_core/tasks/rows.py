@@ -16,7 +16,7 @@ from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.problem import Problem, Severity, refuse, some, warn
 from pathforge_core.model.run_summary import Granularity
 from pathforge_core.model.samples import FAULT, ROW_KEY, SampleTable
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.tasks.levels import coarser_levels
 
@@ -182,9 +182,9 @@ def true_classes(raw: RawPredictions) -> Ints:
 def splits_in(columns: dict[str, list[str]]) -> NDArray[np.str_]:
     """Read the column named "split", or else one that holds only words such as train and test."""
     for name, texts in sorted(columns.items(), key=lambda column: column[0] != "split"):
-        if name != "split" and folded(texts[0]) not in SPLIT_WORDS:
+        if name != "split" and normalize_name(texts[0]) not in SPLIT_WORDS:
             continue
-        roles = {text: SPLIT_WORDS.get(folded(text), "") for text in set(texts)}
+        roles = {text: SPLIT_WORDS.get(normalize_name(text), "") for text in set(texts)}
         if (any if name == "split" else all)(roles.values()):
             return np.array([roles[text] for text in texts])
     return np.array([], str)

@@ -17,7 +17,7 @@ from pathforge_core.model.resolved_columns import ResolvedColumns, Role
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.samples import FAULT, Samples
 from pathforge_core.model.task import Task
-from pathforge_core.model.text import listed
+from pathforge_core.model.text import name_list
 from pathforge_core.tasks.rows import granularity_of, held_out_rows, id_problems, sample_table
 
 
@@ -68,7 +68,7 @@ def value_predictions(
     """
     names = {role: table.reference(position) for role, position in used.items()}
     if len(set(used.values())) < len(used):
-        cause = f"One column is given two roles: {listed(names.values())}"
+        cause = f"One column is given two roles: {name_list(names.values())}"
         raise refuse(cause, "Name another with its option, such as --prediction-column.")
     raw = RawPredictions([], truth, list(numbers.values())[-1][:, None], positive=None)
     raw.resolved_columns = ResolvedColumns({role: (name,) for role, name in names.items()})

@@ -12,7 +12,7 @@ from pathforge_core.model.options import Reduction
 from pathforge_core.model.problem import refuse, warn
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.scores import Scores
-from pathforge_core.model.text import listed, shared_spellings
+from pathforge_core.model.text import name_list, shared_spellings
 from pathforge_core.model.vocabulary import words
 from pathforge_core.tasks.rows import has_prediction
 
@@ -81,13 +81,13 @@ def _check_units(folds: Sequence[RawPredictions], remedy: str) -> None:
     columns = (fold.resolved_columns for fold in folds)
     names = dict.fromkeys(each.first("time") or each.first("value") for each in columns)
     if len({_TIME_UNITS & {word.removesuffix("s") for word in words(name)} for name in names}) > 1:
-        cause = f"The folds may be in different units, as their columns are {listed(names)}"
+        cause = f"The folds may be in different units, as their columns are {name_list(names)}"
         raise refuse(cause, f"Give them one unit and one name. Else: {remedy}")
     timed = (fold for fold in folds if fold.resolved_columns.first("time"))
     longest = [_longest_time(fold) for fold in timed if len(fold) >= _MIN_TIMES]
     if longest and max(longest) > _MAX_TIME_RATIO * min(longest):
         cause = (
-            f"The folds may be in different units, as their longest {listed(names)} runs from "
+            f"The folds may be in different units, as their longest {name_list(names)} runs from "
             f"{min(longest):g} to {max(longest):g}"
         )
         raise refuse(cause, f"Give them one unit. Else: {remedy}")
@@ -99,14 +99,14 @@ def _longest_time(fold: RawPredictions) -> float:
 
 
 def _respelled(fold: RawPredictions, spellings: dict[str, str]) -> RawPredictions:
-    def spelled(names: list[str]) -> list[str]:
+    def respell(names: list[str]) -> list[str]:
         return list(map(spellings.get, names, names))
 
     return replace(
         fold,
-        classes=spelled(fold.classes),
-        truth=fold.truth and spelled(fold.truth),
-        predicted=fold.predicted and spelled(fold.predicted),
+        classes=respell(fold.classes),
+        truth=fold.truth and respell(fold.truth),
+        predicted=fold.predicted and respell(fold.predicted),
         maximised_class=spellings.get(fold.maximised_class, ""),
     )
 

@@ -216,7 +216,7 @@ def menu_of(run_set: RunSet) -> dict[str, list[Page]]:
     """Return the pages that have something to show, by the heading of their section."""
     menu: dict[str, list[Page]] = {}
     for page in _PAGES:
-        if page.path in (*run_set.pages, "files") and page.applies(run_set.glance):
+        if page.path in (*run_set.pages, "files") and page.applies(run_set.scored_at_usual_k):
             menu.setdefault(page.section, []).append(page)
     return menu
 

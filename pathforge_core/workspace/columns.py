@@ -8,7 +8,7 @@ from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run, SharedTable, summary_of
 from pathforge_core.model.samples import LEVELS, SITE_COLUMNS, SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
-from pathforge_core.model.text import folded, natural_key
+from pathforge_core.model.text import natural_key, normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
 
@@ -47,7 +47,7 @@ def groupings(
     values: dict[str, set[str]] = {}
     for name, column_values in (item for each in per_table for item in each.items()):
         values.setdefault(name, set()).update(column_values)
-    in_use = set(map(folded, {run.label_column(Scope(label_column)) for run in runs}))
+    in_use = set(map(normalize_name, {run.label_column(Scope(label_column)) for run in runs}))
     usable = (name for name in values if len(values[name]) > 1 and name not in in_use)
     return Groupings(
         {name: sorted(values[name], key=natural_key) for name in usable}, all(summaries)
@@ -56,7 +56,7 @@ def groupings(
 
 def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pairs:
     """Validate the subgroup filters, so that a misspelled column or value raises an error."""
-    wanted = {(folded(column), value) for column, value in slices}
+    wanted = {(normalize_name(column), value) for column, value in slices}
     known = groupings(runs).values if wanted else {}
     for column, value in wanted:
         if value not in known.get(column, ()):

@@ -10,7 +10,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary, Values
-from pathforge_core.model.scope import WHOLE, Scope, spelled
+from pathforge_core.model.scope import WHOLE, Scope, format_pairs
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import Transform
 from pathforge_core.runtime.cache import cached
@@ -23,7 +23,7 @@ from pathforge_core.workspace.naming import Naming, naming
 from pathforge_core.workspace.pictures import Pictures
 from pathforge_core.workspace.scored_run import ScoredRun
 
-_CUTOFFS_AT_ONCE = 10
+_K_VALUES_AT_ONCE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class RunSet:
         runs = tuple(run for run in self.runs if run.id in ids or len(ids) < 2)
         return naming(runs, self.catalog.aliases)
 
-    def together(self, scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
+    def with_short_names(self, scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
         """Return the runs, renamed by the settings that distinguish them from each other."""
         names = self.naming(scored_runs).names
         return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in scored_runs]
@@ -94,7 +94,7 @@ class RunSet:
     def _aliases(self) -> dict[str, str]:
         return dict(self.catalog.aliases)
 
-    def called(self, value: str) -> str:
+    def display_name(self, value: str) -> str:
         """Return the alias of a setting's value, or the value itself."""
         return self._aliases.get(value, value)
 
@@ -104,9 +104,9 @@ class RunSet:
         If ``metric`` is given, all metrics are computed at the neighbouring cutoffs while each
         run is in memory, so that changing the metric or k needs no further scoring.
         """
-        first = metric.k - (metric.k - 1) % _CUTOFFS_AT_ONCE if metric and metric.k else 0
-        cutoffs = range(first, first + (_CUTOFFS_AT_ONCE if first else 1)) if metric else range(0)
-        calls = [(run.without_path_settings, self.scope, cutoffs) for run in self.runs]
+        first = metric.k - (metric.k - 1) % _K_VALUES_AT_ONCE if metric and metric.k else 0
+        k_values = range(first, first + (_K_VALUES_AT_ONCE if first else 1)) if metric else range(0)
+        calls = [(run.without_path_settings, self.scope, k_values) for run in self.runs]
         results = self.executor.each(_scored, calls)
         return tuple(
             ScoredRun(
@@ -119,13 +119,13 @@ class RunSet:
         )
 
     @cached_property
-    def glance(self) -> tuple[ScoredRun, ...]:
+    def scored_at_usual_k(self) -> tuple[ScoredRun, ...]:
         """The runs scored at the default cutoff, which a page is most likely to request."""
         return self.scored_runs(self.task.usual)
 
     @property
     def depth(self) -> int:
-        return max((scored.summary.depth for scored in self.glance), default=0)
+        return max((scored.summary.depth for scored in self.scored_at_usual_k), default=0)
 
     def experiments(self) -> dict[str, Self]:
         """Split the runs by benchmark, study or plan, those with the most results first."""
@@ -155,7 +155,7 @@ class RunSet:
     def descriptions(self) -> list[str]:
         """Return a sentence for each transform that affects these runs, and the subgroup."""
         applied = (each for each in self.transforms if any(map(each.applies_to, self.runs)))
-        subgroup = f"Only samples with {spelled(self.scope.slices)} are scored."
+        subgroup = f"Only samples with {format_pairs(self.scope.slices)} are scored."
         sentences = [*(each.describe() for each in applied), subgroup if self.scope.slices else ""]
         return list(filter(None, sentences))
 
@@ -170,7 +170,7 @@ class RunSet:
         """The task's metrics or, if it recomputes none, the objectives and saved metrics."""
         are_saved = not self.task.has_samples or all(isinstance(r, SavedRun) for r in self.runs)
         has_any = any(run.saved_values() or run.objective() for run in self.runs)
-        if not (are_saved and has_any) or self.task.has_cutoff:
+        if not (are_saved and has_any) or self.task.has_k:
             return self.task.metrics
         objectives = {each.name: each for run in self.runs if (each := run.objective())}
         saved = {name for run in self.runs for name in run.saved_values()}
@@ -195,7 +195,9 @@ class RunSet:
         if not lacks_labels and not any(isinstance(run, SavedRun) for run in self.runs):
             return usual
         # A few blank values change neither the candidates nor their order.
-        by_run = sorted((scored.summary.saved for scored in self.glance), key=len, reverse=True)
+        by_run = sorted(
+            (scored.summary.saved for scored in self.scored_at_usual_k), key=len, reverse=True
+        )
         times = Counter(key for own in by_run for key in own)
         saved = task.known(
             key for key in times if lacks_labels or 2 * times[key] >= max(times.values())
@@ -205,11 +207,11 @@ class RunSet:
 
 
 @cached
-def _scored(run: Run, scope: Scope, cutoffs: range) -> tuple[RunSummary, Values]:
-    if not (summary := run.summarize(scope)).is_recomputed or not cutoffs:
+def _scored(run: Run, scope: Scope, k_values: range) -> tuple[RunSummary, Values]:
+    if not (summary := run.summarize(scope)).is_recomputed or not k_values:
         return summary, {}
     try:
-        return summary, run.values(tuple(run.task.metrics), cutoffs, scope)
+        return summary, run.values(tuple(run.task.metrics), k_values, scope)
     except InputError as error:
         return RunSummary(
             "unreadable", summary.comparability, (*summary.problems, error.problem)

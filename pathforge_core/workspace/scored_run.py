@@ -83,8 +83,8 @@ class ScoredRun:
         if precomputed := self.values.get(metric.key):
             return precomputed
         if (known := self._computed.get(metric.key)) is None:
-            cutoffs = range(metric.k, metric.k + 1)
-            known = self.run.values((metric.name,), cutoffs, self.scope)[metric.key]
+            k_values = range(metric.k, metric.k + 1)
+            known = self.run.values((metric.name,), k_values, self.scope)[metric.key]
             self._computed[metric.key] = known
         return known
 

@@ -61,5 +61,5 @@ def metrics_named(
 
 
 def metric_choices(task: Task) -> str:
-    form = "NAME_at_K with one" if task.has_cutoff else "one"
+    form = "NAME_at_K with one" if task.has_k else "one"
     return f"For {task.run}s, use {form} of {', '.join(task.metrics)}."

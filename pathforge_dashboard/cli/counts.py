@@ -40,7 +40,7 @@ def counts(
     from pathforge_core.counting.periods import Periods
     from pathforge_core.counting.rule import CountingRule
     from pathforge_core.counting.season import counted
-    from pathforge_core.views.counts.listed import listed
+    from pathforge_core.views.counts.records import counts_view
 
     def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
         mapper = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
@@ -58,4 +58,4 @@ def counts(
     out.report(problems)
     if not periods:
         raise SystemExit(1)
-    out.draw(listed(periods, is_brief=form == "table"), form, output)
+    out.draw(counts_view(periods, is_brief=form == "table"), form, output)

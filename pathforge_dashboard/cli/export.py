@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import opens_path, shapes_table
@@ -46,14 +46,16 @@ def _link(arguments: TableArguments) -> dict[str, list[str]]:
     from pathforge_core.views.shared.linked_runs import ALL_EXPERIMENTS
 
     run_set, metrics, options = arguments
-    settings = {folded(name): name for run in run_set.runs for name in run.settings}
+    settings = {normalize_name(name): name for run in run_set.runs for name in run.settings}
     link = options.in_link() | {
         "task": [run_set.task.name],
         "experiment": [ALL_EXPERIMENTS] * (len(run_set.experiments()) > 1),
         "slice": list(map(":".join, run_set.scope.slices)),
     }
     for axis in link.keys() & {"rows", "columns", "over"}:
-        link[axis] = [settings.get(folded(name), folded(name)) for name in link[axis]]
+        link[axis] = [
+            settings.get(normalize_name(name), normalize_name(name)) for name in link[axis]
+        ]
     if not metrics:
         return link
     first = metrics[0]

@@ -60,10 +60,8 @@ def metrics(
     if write and (workspace.catalog.class_map or workspace.catalog.options.ignore_label):
         cause = "--write saves PathForge's own labels"
         raise click.UsageError(f"{cause}, so it takes no class map and no --ignore-label.")
-    if without_cutoff := [key for key in wanted if not RETRIEVAL.parse(key)]:
-        raise click.UsageError(
-            f"{without_cutoff[0]} has no cutoff. Use a name such as macro_f1_at_5."
-        )
+    if without_k := [key for key in wanted if not RETRIEVAL.parse(key)]:
+        raise click.UsageError(f"{without_k[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)
     retrieval_runs = selection.some_runs(
         catalog := workspace.catalog, RETRIEVAL, selection.other_command

@@ -146,7 +146,7 @@ def _fitted(
     )
     if threshold_config.rule == "file":
         refuse_if_among(output, (file.path for file in run.thresholds.beside))
-    chosen = thresholds_of(scored, run.task.cutoff(k), threshold_config)
+    chosen = thresholds_of(scored, run.task.checked_k(k), threshold_config)
     if unknown := [name for name, _ in threshold_config.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
     out.report([*scored.summary.problems, *threshold_text.remarks(chosen)])

@@ -23,8 +23,8 @@ def metric(request: Request) -> None:
     url.pick(*request.metric_picks())
 
 
-def cutoff(request: Request) -> None:
-    url.pick(*request.cutoff_picks())
+def k(request: Request) -> None:
+    url.pick(*request.k_picks())
 
 
 def runs(request: Request) -> None:
@@ -49,11 +49,11 @@ def run(request: Request) -> None:
 
 def hidden_selection(request: Request) -> None:
     """Name the ticked runs that the filter hides, since other pages still show them."""
-    listed = {scored.id for scored in request.listed}
-    if hidden := [id for id in request.ticked if id not in listed]:
+    shown_ids = {scored.id for scored in request.filtered_runs}
+    if hidden := [id for id in request.ticked if id not in shown_ids]:
         names = [request.run_set.names[id] for id in hidden]
         examples = "; ".join(names[:3]) + ("; ..." if len(names) > 3 else "")
-        remaining = [id for id in request.ticked if id in listed]
+        remaining = [id for id in request.ticked if id in shown_ids]
         text.message_with_button(
             f"The filter hides {count(len(hidden), 'ticked run')}, which other pages still show: "
             + examples,

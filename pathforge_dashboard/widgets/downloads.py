@@ -11,7 +11,7 @@ import streamlit as st
 from pathforge_core.export import corrections
 from pathforge_core.export.tables import FORMATS
 from pathforge_core.model.problem import InputError
-from pathforge_core.model.scope import spelled
+from pathforge_core.model.scope import format_pairs
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import components, text, visit
@@ -34,7 +34,7 @@ def control(
     if not menu.open:
         return
     scope = visit.current().run_set.scope
-    stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {spelled(scope.slices)}"))
+    stem = "_".join(re.findall(r"\w+", f"{name} {scope.label_column} {format_pairs(scope.slices)}"))
     with menu, st.container(gap="xsmall"):
         if figure_key:
             components.mount("save_figure", f"picture_{name}", {"key": figure_key, "name": stem})

@@ -93,7 +93,7 @@ def _run_page(page: Page, run_set: RunSet) -> None:
             text.show(problems := run_set.catalog.problems)
             if any(problem.questions for problem in problems):
                 show.link(readings.TO_THE_QUESTIONS)
-        elif len(questions := readings.questions(run_set.glance)) == len(run_set.runs):
+        elif len(questions := readings.questions(run_set.scored_at_usual_k)) == len(run_set.runs):
             text.lead("No run can be scored until a question about its files is answered.")
             text.show(list(dict.fromkeys(questions.values()))[:5])
             show.link(readings.TO_THE_QUESTIONS)

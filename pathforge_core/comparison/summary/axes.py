@@ -9,7 +9,7 @@ from pathforge_core.comparison.summary.members import CellMember, own_columns
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, note, refuse, warn
 from pathforge_core.model.settings import ASIDES, COHORT, COHORTS, KIND, is_repeat
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.workspace.naming import SELF_EVIDENT
 
 Names = tuple[str, ...]
@@ -76,16 +76,18 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
 
 
 def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
-    known = {folded(name): name for member in members for name in member.settings}
-    known.pop(folded(KIND), None)
+    known = {normalize_name(name): name for member in members for name in member.settings}
+    known.pop(normalize_name(KIND), None)
     named = [name for names in requested for name in names]
-    if unknown := [name for name in named if folded(name) not in known]:
+    if unknown := [name for name in named if normalize_name(name) not in known]:
         columns = (name for member in members for name in own_columns(member.scored))
         names = ", ".join(dict.fromkeys([*known.values(), *columns]))
         choices = f"The settings and columns are {names}." if names else ""
         remedy = f"{choices} To name the parts of the paths yourself, give a --pattern."
         raise refuse(f"No run has the setting {unknown[0]!r}", remedy.strip())
-    axes = Axes(*(tuple(dict.fromkeys(known[folded(name)] for name in each)) for each in requested))
+    axes = Axes(
+        *(tuple(dict.fromkeys(known[normalize_name(name)] for name in each)) for each in requested)
+    )
     if twice := [name for name, n in Counter(n for each in axes for n in each).items() if n > 1]:
         remedy = "Choose one of rows, columns and over for it."
         raise refuse(f"The setting {twice[0]} is given two parts in the table", remedy)

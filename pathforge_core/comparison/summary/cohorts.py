@@ -10,7 +10,7 @@ from pathforge_core.comparison.summary.arrangement import ALL, Arrangement, brie
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import UNITS
-from pathforge_core.model.text import count, folded, name_keys, natural_key
+from pathforge_core.model.text import count, name_keys, natural_key, normalize_name
 
 _PARTS = re.compile("/| · ")
 
@@ -94,4 +94,4 @@ def no_such_cohort(grid: Arrangement, cohort: str, option: str) -> InputError:
 
 
 def _parts(column: str) -> list[str]:
-    return list(map(folded, _PARTS.split(column)))
+    return list(map(normalize_name, _PARTS.split(column)))

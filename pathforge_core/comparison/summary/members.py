@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pathforge_core.model.settings import COHORT_COLUMNS, KIND, describe_repeats, is_fold
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -36,7 +36,7 @@ def members_of(
     scored_runs: Sequence[ScoredRun], axes: Collection[str] = ()
 ) -> Iterator[CellMember]:
     """Split the runs by their folds and cohorts, and by any other column that ``axes`` names."""
-    wanted = set(map(folded, axes))
+    wanted = set(map(normalize_name, axes))
     has_several_tasks = len({scored.task for scored in scored_runs}) > 1
     for scored in scored_runs:
         run, scope = scored.run, scored.scope
@@ -46,7 +46,7 @@ def members_of(
             "labels": scored.summary.comparability.label_column,
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
-        named = wanted.difference(map(folded, settings))
+        named = wanted.difference(map(normalize_name, settings))
         further = (name for name in own_columns(scored) if name in named)
         if not (columns := list(dict.fromkeys([*splitting_columns(scored), *further]))):
             yield CellMember(scored, settings)

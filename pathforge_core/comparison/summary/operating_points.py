@@ -27,7 +27,7 @@ from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.scores import ClassPredictions
-from pathforge_core.model.text import count, folded, name_key
+from pathforge_core.model.text import count, name_key, normalize_name
 from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.naming import Aliases
@@ -202,7 +202,7 @@ def _needs_two_classes() -> InputError:
 
 def _takes_a_cut_off(scored: ScoredRun) -> bool:
     """Saved metrics and unclear positive classes count too, so that they are left out."""
-    if not scored.task.has_classes or scored.task.has_cutoff:
+    if not scored.task.has_classes or scored.task.has_k:
         return False
     if scored.summary.positive_class or not scored.lists_samples:
         return True
@@ -226,7 +226,7 @@ def _fitted_on(grid: Arrangement, fit_on: str) -> dict[str, str]:
 
 
 def _names_validation(fit_on: str) -> bool:
-    return SPLIT_WORDS.get(folded(fit_on)) == "validation"
+    return SPLIT_WORDS.get(normalize_name(fit_on)) == "validation"
 
 
 def _same_model(grid: Arrangement, member: CellMember, place: Place) -> ClassPredictions:

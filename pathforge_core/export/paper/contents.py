@@ -14,7 +14,7 @@ from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
 from pathforge_core.model.options import OPTIONS
 from pathforge_core.model.problem import InputError, Problem, note, refuse
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Changes, Choices
 from pathforge_core.views.blocks.sheet import Sheet
@@ -82,7 +82,9 @@ class Paper:
             raise refuse("Some runs are still being read", "Try again.")
         by = subgroups.linked_columns(request)
         requests = [replace(request, run_set=each) for each in table_request.run_sets]
-        redactor = IdRedactor.of(requests, [folded(Bands.parse(text).column) for text in by])
+        redactor = IdRedactor.of(
+            requests, [normalize_name(Bands.parse(text).column) for text in by]
+        )
         resolved = {name: request.choices.resolved.get(name, ()) for name in _FOLLOWED}
         link = {name: values for name, values in (resolved | dict(link)).items() if values}
         paper = cls(catalog, link, request, comparison, redactor)

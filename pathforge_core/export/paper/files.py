@@ -104,16 +104,16 @@ def _own_files(folder: Path, known_keys: set[str]) -> dict[str, str]:
     """Return the digests of the folder's files that are still as an export wrote them."""
     try:
         record = json.loads(saved := (folder / PROVENANCE).read_bytes())
-        listed = {*record[_OWN].items(), *record.get(_FORMER, {}).items()}
+        recorded = {*record[_OWN].items(), *record.get(_FORMER, {}).items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
-    names = {name for name, _ in listed}
+    names = {name for name, _ in recorded}
     present = (file for file in folder.iterdir() if file.name in names and file.is_file())
     digests = {(file.name, _digest(file.read_bytes())) for file in present}
     # Release 6c5c806 wrote no digest, so there only a new key or another layout shows an edit.
     rewritten = _sealed(record) if _SEAL in record else _as_json(record)
     is_unedited = saved == rewritten and record.keys() <= known_keys
-    return dict(digests & listed) | ({PROVENANCE: ""} if is_unedited else {})
+    return dict(digests & recorded) | ({PROVENANCE: ""} if is_unedited else {})
 
 
 def _sealed(record: dict[str, Any]) -> bytes:

@@ -23,7 +23,7 @@ from pathforge_core.model.failures import REDO
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.resolved_columns import Role
 from pathforge_core.model.rule import Rule
-from pathforge_core.model.text import folded, listed
+from pathforge_core.model.text import name_list, normalize_name
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -124,11 +124,11 @@ def predictions_in_arrays(
 
 def _add_metadata(predictions: RawPredictions, arrays: Arrays) -> None:
     for key, array in arrays.items():
-        role = next((role for role in _GROUP_ROLES if role in folded(key)), None)
+        role = next((role for role in _GROUP_ROLES if role in normalize_name(key)), None)
         if not role and _words(key) & _ID_WORDS:
             predictions.ids, role = texts_of(array), "id"
         elif role or array.dtype.kind in "US":
-            predictions.columns[role or folded(key)] = texts_of(array)
+            predictions.columns[role or normalize_name(key)] = texts_of(array)
         if role:
             predictions.resolved_columns = predictions.resolved_columns.plus(role, key)
 
@@ -151,7 +151,7 @@ def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
     if score_named and set(score_named).isdisjoint(candidates):
         candidates = [_validated_scores(arrays, key) for key in score_named]
     if not candidates:
-        shapes = listed(f"{key} {array.shape}" for key, array in arrays.items())
+        shapes = name_list(f"{key} {array.shape}" for key, array in arrays.items())
         raise refuse(f"No array holds scores: {shapes}", "Save one of shape (samples, classes).")
     if preferred in candidates:
         return preferred
@@ -159,7 +159,7 @@ def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
     # One model's logits and probabilities agree on every top class, unlike those of two models.
     if len({arrays[key].argmax(axis=-1).tobytes() for key in candidates}) > 1:
         raise ambiguous("the array of scores", candidates, "scores")
-    return min(candidates, key=lambda key: "logit" not in folded(key))
+    return min(candidates, key=lambda key: "logit" not in normalize_name(key))
 
 
 def _validated_scores(arrays: Arrays, name: str) -> str:
@@ -221,10 +221,13 @@ def _is_whole(array: NDArray[Any]) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    return {folded(name), *folded(name).split("_")}
+    return {normalize_name(name), *normalize_name(name).split("_")}
 
 
 def _require_array(arrays: Arrays, name: str, option: str) -> str:
     if (key := name.removesuffix(".npy")) not in arrays:
-        raise refuse(f"No fitting array is called {name!r}: {listed(arrays)}", f"Correct {option}.")
+        raise refuse(
+            f"No fitting array is called {name!r}: {name_list(arrays)}",
+            f"Correct {option}.",
+        )
     return key

@@ -22,7 +22,7 @@ from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.scores import ScoreKind
-from pathforge_core.model.text import folded, means_missing, natural_key
+from pathforge_core.model.text import means_missing, natural_key, normalize_name
 from pathforge_core.model.vocabulary import kind_named, names_only_score, words
 
 _NEGATIVE_POSITIVE = (
@@ -81,7 +81,7 @@ def with_score_name(rule: Rule, name: str, score: Floats, labels: Collection[str
     named = (
         label
         for label in labels
-        if folded(name).endswith(f"_{folded(label)}")
+        if normalize_name(name).endswith(f"_{normalize_name(label)}")
         or (words(label) and words(label) <= tokens and label[0] != "-")
     )
     scored = max(named, key=len, default="")
@@ -114,14 +114,14 @@ def positive_among(classes: list[str], given: str) -> int | None:
     if given:
         by_name = Vocabulary(classes).pair([given]).get(0)
         return classes.index(by_name) if by_name else {"0": 0, "1": 1}.get(given)
-    return 0 if tuple(map(folded, reversed(classes))) in _NEGATIVE_POSITIVE else 1
+    return 0 if tuple(map(normalize_name, reversed(classes))) in _NEGATIVE_POSITIVE else 1
 
 
 def usual_positive(labels: Collection[str]) -> str:
     """Return the second of a pair such as 0 and 1, or no and yes, if the labels are of one."""
-    spelled = {folded(label): label for label in labels}
-    pair = next((pair for pair in _NEGATIVE_POSITIVE if spelled.keys() <= set(pair)), None)
-    return spelled.get(pair[1], pair[1]) if pair else ""
+    label_by_name = {normalize_name(label): label for label in labels}
+    pair = next((pair for pair in _NEGATIVE_POSITIVE if label_by_name.keys() <= set(pair)), None)
+    return label_by_name.get(pair[1], pair[1]) if pair else ""
 
 
 def rarer_class(sizes: Mapping[str, int]) -> str:

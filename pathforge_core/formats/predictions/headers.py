@@ -6,7 +6,7 @@ from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.formats.table import HeaderRule, Row, cell_text, heading
 from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.rule import Rule
-from pathforge_core.model.text import folded, means_missing
+from pathforge_core.model.text import means_missing, normalize_name
 from pathforge_core.model.vocabulary import CLEARLY_TRUTH, ID, LABEL, PREDICTED, TARGET, names_score
 
 # "true" is also a value, in a table without a header.
@@ -15,7 +15,9 @@ _KNOWN = frozenset((*CLEARLY_TRUTH, *TARGET, *LABEL, *PREDICTED, *ID)) - {"true"
 
 def header_rule(rule: Rule) -> HeaderRule:
     """Return how to find the table that a rule is about. Of its sheets, that is the first."""
-    wanted = _KNOWN.union(name for name in map(folded, rule.named("label")) if not name.isdecimal())
+    wanted = _KNOWN.union(
+        name for name in map(normalize_name, rule.named("label")) if not name.isdecimal()
+    )
 
     def is_header(names: list[str]) -> bool:
         if any(map(metric_column, names)) and np.isnan(numbers_of(names)).all():
@@ -47,7 +49,7 @@ def _starts_with_data(rows: list[Row]) -> bool:
     """Return whether the first row resembles the rows below it, and so is not a header."""
     first, *below = (row for row in rows if len(row) == len(rows[0]))
     names = [heading(cell) for cell in first]
-    if not below or not _KNOWN.isdisjoint(map(folded, names)) or metric_column(names[-1]):
+    if not below or not _KNOWN.isdisjoint(map(normalize_name, names)) or metric_column(names[-1]):
         return False
     numbers = list(map(str, range(len(names))))
     if names == numbers or (names[1:] == numbers[:-1] and (len(names) > 3 or not names[0])):

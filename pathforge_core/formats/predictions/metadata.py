@@ -8,7 +8,7 @@ from pathforge_core.model.numbers import numbers_of
 from pathforge_core.model.resolved_columns import Role
 from pathforge_core.model.rule import OUTPUT_ROLES, SAMPLE_ROLES, Rule
 from pathforge_core.model.settings import COHORT, COHORT_COLUMNS, FOLD, is_fold
-from pathforge_core.model.text import folded, means_missing, one_spelling
+from pathforge_core.model.text import means_missing, normalize_name, one_spelling
 from pathforge_core.model.vocabulary import SLIDE, SPLIT_WORDS
 
 #: The values of a status that say that the model has not seen a row.
@@ -46,11 +46,15 @@ def describe(predictions: RawPredictions, table: Table, rule: Rule) -> None:
     for at in sorted(chosen, key=lambda at: (ranks[at] > 0, at)):
         texts = table.plain_texts(at) if ranks[at] < 2 else []
         own = next((name for name in positions if positions[name] == at), "")
-        if texts and (key := _key(table.folded_header[at], texts, own, rule)) and key not in kept:
+        if (
+            texts
+            and (key := _key(table.normalized_header[at], texts, own, rule))
+            and key not in kept
+        ):
             kept[key] = texts
     predictions.columns = kept
     if "status" in positions and predictions.predicted:
-        states = map(folded, table.texts(positions["status"]))
+        states = map(normalize_name, table.texts(positions["status"]))
         is_open = np.array([not x or means_missing(x) or x in UNFINISHED for x in states])
         predictions.unprocessed = is_open & (np.array(predictions.predicted) == "")
 
@@ -75,7 +79,7 @@ def _key(name: str, texts: list[str], role: str, rule: Rule) -> str:
     is_known_as.update((each, name == each) for each in _NAMED_ROLES)
     if not is_known_as.get(role, True):
         return role
-    if rule.lacks("split") and SPLIT_WORDS.keys() & set(map(folded, set(texts))):
+    if rule.lacks("split") and SPLIT_WORDS.keys() & set(map(normalize_name, set(texts))):
         return ""
     is_denied = any(is_known and rule.lacks(each) for each, is_known in is_known_as.items())
     return f"{name} (column)" if is_denied else name

@@ -12,7 +12,7 @@ from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.settings import COHORT_COLUMNS, FOLD
-from pathforge_core.model.text import listed, one_spelling
+from pathforge_core.model.text import name_list, one_spelling
 
 _NO_SUBGROUPS = ("", "split", FOLD, *COHORT_COLUMNS, *LEVELS)
 _PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
@@ -109,7 +109,7 @@ class RawPredictions:
         """Merge the ids and subgroups that differ only in case or spacing, and note which."""
         respelled: dict[str, None] = {}
 
-        def spelled(texts: list[str], column: str = "") -> list[str]:
+        def respell(texts: list[str], column: str = "") -> list[str]:
             if column == "image" or (usual := one_spelling(texts)) is texts:
                 return texts
             # A column of AA, Aa and aa would have nothing left to tell its subgroups apart.
@@ -119,8 +119,8 @@ class RawPredictions:
             respelled.update((f"{old!r} as {new!r}", None) for old, new in pairs if old != new)
             return usual
 
-        columns = {name: spelled(texts, name) for name, texts in self.columns.items()}
-        ids = self.ids and spelled(self.ids)
+        columns = {name: respell(texts, name) for name, texts in self.columns.items()}
+        ids = self.ids and respell(self.ids)
         problem = note("Names that differ only in case or spacing are read as one", found=respelled)
         problems = [*self.problems, problem] if respelled else self.problems
         return replace(self, ids=ids, columns=columns, problems=problems)
@@ -129,7 +129,7 @@ class RawPredictions:
 def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
     """Build the question of which candidate is the value of a rule's ``key``."""
     names = list(candidates)
-    cause = f"It is unclear which is {what}: {listed(names)}"
+    cause = f"It is unclear which is {what}: {name_list(names)}"
     # Several outputs may each be a model's.
     models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
     return ask(cause, f"Name it with {OPTIONS[key]}.", found=(), **{key: names}, **models)

@@ -11,7 +11,7 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import ask, warn
 from pathforge_core.model.rule import SAMPLE_ROLES, Rule
 from pathforge_core.model.settings import COHORT_COLUMNS, is_fold
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.model.vocabulary import TCGA_PATIENT
 
 #: With more rows than this for a typical id, the rows are its parts, such as tiles.
@@ -31,7 +31,7 @@ def without_reruns(raw: RawPredictions, rule: Rule) -> RawPredictions:
     names = raw.ids or raw.columns.get("patient") or raw.columns.get("case") or []
     if len(set(names)) == len(names) or rule.repeated_ids == "parts":
         return raw
-    known = {*SAMPLE_ROLES, *COHORT_COLUMNS, *map(folded, rule.named("slide", "parts"))}
+    known = {*SAMPLE_ROLES, *COHORT_COLUMNS, *map(normalize_name, rule.named("slide", "parts"))}
     columns = [x for name, x in raw.columns.items() if name in known or is_fold(name, x[0])]
     # Hashes spare a large file of tiles a tuple for each row.
     if len(set(map(hash, zip(names, *columns, strict=True)))) == len(names):

@@ -7,7 +7,7 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.reruns import without_reruns
 from pathforge_core.model.rule import SAMPLE_ROLES, Rule
 from pathforge_core.model.samples import ROW_KEY
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 
 def with_row_keys(raw: RawPredictions, rule: Rule) -> RawPredictions:
@@ -19,8 +19,10 @@ def with_row_keys(raw: RawPredictions, rule: Rule) -> RawPredictions:
     raw = without_reruns(raw.with_one_spelling(), rule)
     if raw.ids and all(raw.ids) and len(set(raw.ids)) == len(raw):
         return raw
-    roles = {folded(getattr(rule, role)): role for role in SAMPLE_ROLES if role in raw.columns}
-    names = (roles.get(name, name) for name in map(folded, rule.named("keys")))
+    roles = {
+        normalize_name(getattr(rule, role)): role for role in SAMPLE_ROLES if role in raw.columns
+    }
+    names = (roles.get(name, name) for name in map(normalize_name, rule.named("keys")))
     columns = [raw.ids] if raw.ids else [raw.columns[name] for name in names if name in raw.columns]
     if not columns:
         return raw

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from pathforge_core.model.text import as_number, folded
+from pathforge_core.model.text import as_number, normalize_name
 
 #: How pandas and ``numpy.savetxt`` write a whole number.
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+[.,]0+|-?[0-9]\.[0-9]{6,}e\+[0-9]{2}")
@@ -83,7 +83,7 @@ def _letters(name: str) -> str:
 
 
 def _words(name: str) -> str:
-    return "" if as_number(name) else folded(name)
+    return "" if as_number(name) else normalize_name(name)
 
 
 #: Pairs of functions that normalise a label and a name for comparison, strictest first.

@@ -57,8 +57,8 @@ def predictions_in(
         "confidence": () if scores else rule.named("confidence"),
     }
     for role, names in roles.items():
-        spelled = (table.reference(table.position(name)) for name in names)
-        predictions.resolved_columns = predictions.resolved_columns.plus(role, *spelled)
+        references = (table.reference(table.position(name)) for name in names)
+        predictions.resolved_columns = predictions.resolved_columns.plus(role, *references)
     describe(predictions, table, rule)
     predictions.problems += table.problems()
     return predictions

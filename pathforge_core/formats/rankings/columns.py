@@ -43,7 +43,7 @@ class Wide(NamedTuple):
 
 
 def shape_of(names: Sequence[str], aliases: Aliases = ()) -> Long | Wide | None:
-    """Tell from a ``folded`` header what kind of table of hits it is, if any."""
+    """Tell from a normalized header what kind of table of hits it is, if any."""
     names = [dict(aliases).get(name, name) for name in names]
     query, hit = (_side(_attribute_columns(pattern, names)) for pattern in (_QUERY, _HIT))
     if not query:

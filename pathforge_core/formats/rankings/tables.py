@@ -61,10 +61,10 @@ def read_hit_table(
             table = read_table(path, header_of_hits(aliases))
         if not table.lines:
             raise refuse("The file lists no query", "Run the search again.")
-        if shape_of(table.folded_header, aliases) != shape:
+        if shape_of(table.normalized_header, aliases) != shape:
             raise refuse("The file changed while it was read", "Wait until it is written.")
         for at in range(len(table.header)):
-            if table.folded_header.count(table.folded_header[at]) > 1 and table.header[at]:
+            if table.normalized_header.count(table.normalized_header[at]) > 1 and table.header[at]:
                 table.find(table.header[at])  # Raises if columns of one name differ.
         sides = [shape.query, *([shape.hit] if isinstance(shape, Long) else shape.hits.values())]
         ids, codes = _ids(table, sides)
@@ -110,9 +110,11 @@ def _long(
             "Add a column rank, with 1 for each query's best hit.",
         )
     is_query = np.bincount(codes[:, 0], minlength=len(ids)) > 0
-    listed = slice(None) if codes[:, 1].min() != NO_HIT else np.flatnonzero(codes[:, 1] != NO_HIT)
-    rows, hits = (is_query.cumsum() - 1)[codes[listed, 0]], codes[listed, 1]
-    ranks = _ranks(table, shape.rank, listed)
+    with_hits = (
+        slice(None) if codes[:, 1].min() != NO_HIT else np.flatnonzero(codes[:, 1] != NO_HIT)
+    )
+    rows, hits = (is_query.cumsum() - 1)[codes[with_hits, 0]], codes[with_hits, 1]
+    ranks = _ranks(table, shape.rank, with_hits)
     size = int(is_query.sum()), int(ranks.max(initial=0)) + 1
     limits.at_most(MAX_K, size[1], "ranks")
     limits.at_most(limits.TABLE_CELLS, size[0] * size[1], "queries times ranks")
@@ -123,7 +125,7 @@ def _long(
         _refuse_clashes([ids[at] for at in np.unique(queries[rows[matrix.ravel()[cells] != hits]])])
     scores = np.full(size, np.nan) if with_scores else None
     if scores is not None and shape.score is not None:
-        scores.ravel()[cells] = table.numbers(shape.score)[listed]
+        scores.ravel()[cells] = table.numbers(shape.score)[with_hits]
     return HitLists(ids, queries, matrix, table.other_sheets), scores
 
 
@@ -148,11 +150,11 @@ def _is_no_id(text: str) -> bool:
     return means_missing(text) or text in ("-1", "None")
 
 
-def _ranks(table: Table, position: int, listed: Ints | slice) -> Ints:
+def _ranks(table: Table, position: int, with_hits: Ints | slice) -> Ints:
     """Return the ranks, counted from 0 whether the file starts at 0 or at 1."""
     texts, codes = table.encoded([position])
     numbers = np.append(numbers_of(texts), np.nan)
-    is_rank, used = (numbers >= 0) & (numbers < 1e9), codes[listed, 0]
+    is_rank, used = (numbers >= 0) & (numbers < 1e9), codes[with_hits, 0]
     is_rank[is_rank] = numbers[is_rank] % 1 == 0
     if not is_rank[used].all():
         raise refuse(

@@ -12,7 +12,7 @@ from pathforge_core.formats.documents import check_extent
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.run_summary import Status
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 
 _STATES: dict[str, Status] = {
     **dict.fromkeys(("success", "complete"), "saved"),
@@ -51,7 +51,7 @@ def attempt(
     PathForge saves a pruned or crashed trial as complete with an infinite value, which becomes
     the status "no result".
     """
-    status = _STATES.get(folded(state), "skipped" if "skip" in state.lower() else "failed")
+    status = _STATES.get(normalize_name(state), "skipped" if "skip" in state.lower() else "failed")
     if status != "saved" or not math.isfinite(value):
         status = "no result" if status == "saved" else status
         return Attempt(key, plain_settings(settings), status, error=gist(error))
@@ -61,7 +61,7 @@ def attempt(
 
 def kind_of(task: str) -> str:
     """Return the kind of model that a PathForge task trains, or "" if it trains none."""
-    return next((kind for kind in _KINDS if folded(task).startswith(kind)), "")
+    return next((kind for kind in _KINDS if normalize_name(task).startswith(kind)), "")
 
 
 def plain_settings(given: Mapping[str, Any]) -> dict[str, str]:
@@ -79,7 +79,7 @@ def plain_settings(given: Mapping[str, Any]) -> dict[str, str]:
         flat[name] = str(value)
     if model := flat.pop("model", ""):
         flat.setdefault("mil", model)
-    return {name: _spelled(text) for name, text in flat.items() if "hf_key" not in name}
+    return {name: _normalize_value(text) for name, text in flat.items() if "hf_key" not in name}
 
 
 def gist(error: str) -> str:
@@ -88,7 +88,7 @@ def gist(error: str) -> str:
     return " ... ".join(dict.fromkeys(lines[:1] + lines[-1:]))
 
 
-def _spelled(text: str) -> str:
+def _normalize_value(text: str) -> str:
     if text.isdecimal() or not _NUMBER.fullmatch(text):
         return text.lower() if text in ("True", "False") else _SECRET.sub("...", text)
     return repr(float(text.replace(",", "."))).removesuffix(".0")

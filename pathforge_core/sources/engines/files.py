@@ -46,7 +46,7 @@ class HitsFile(NamedTuple):
 def shape_in(file: Stamped, aliases: Aliases) -> list[Long | Wide]:
     """Return the layout of a table of hits in a list, which is empty for any other file."""
     with suppress(InputError):
-        shape = shape_of(read_head(file.path, header_of_hits(aliases)).folded_header, aliases)
+        shape = shape_of(read_head(file.path, header_of_hits(aliases)).normalized_header, aliases)
         return [shape] if shape else []
     return []
 

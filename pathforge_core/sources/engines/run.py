@@ -11,7 +11,7 @@ from pathforge_core.model.ranking import HitLists
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.sources.engines.unanswered import CompletedFile
 from pathforge_core.tasks.retrieval import audits
 from pathforge_core.tasks.retrieval.cohort import Cohort, CohortFile
@@ -61,7 +61,7 @@ class EngineRun(RankedRun):
         return described | {"labels": f"{self.label_column(scope)} in {source}"}
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        comparability = ComparabilityKey(label_column=folded(self.label_column(scope)))
+        comparability = ComparabilityKey(label_column=normalize_name(self.label_column(scope)))
         return RunSummary(
             "saved", comparability, tuple(map(self.attribute, self.problems)), is_final=False
         )

@@ -7,7 +7,7 @@ from pathforge_core.formats.rankings.columns import Long, described
 from pathforge_core.model.rule import HIT_ROLES, Rule
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.settings import METHOD, VARIANT
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.stamp import stamp, stamp_given, stamp_named
 from pathforge_core.sources.engines.files import HitsFile, shape_in
 from pathforge_core.sources.engines.run import EngineRun
@@ -31,7 +31,9 @@ def engine_runs(
     peers = _peers(by_file, pathforge_runs_in(search))
     for file, settings in by_file.items():
         path, name, rule = file.results.path, "/".join(settings.values()), rules[file]
-        column = rule.label if file.annotations else folded(rule.label).removeprefix("query_")
+        column = (
+            rule.label if file.annotations else normalize_name(rule.label).removeprefix("query_")
+        )
         yield EngineRun(
             identity=search.identify(
                 project := search.location.project_of(path), path, path.stem, name
@@ -42,14 +44,14 @@ def engine_runs(
             thresholds=search.thresholds(),
             results=file.results,
             own_label_column=column,
-            hits_file=CompletedFile(file, peers.get(file, ()), folded(column)),
+            hits_file=CompletedFile(file, peers.get(file, ()), normalize_name(column)),
             problems=(rule.problem,) if rule.problem else (),
         )
 
 
 def hits_file(search: Search, path: Path, rule: Rule) -> HitsFile:
     """Find a table's labels: the given annotations, its own, the nearest above, or PathForge's."""
-    aliases = tuple((folded(name), role) for role in HIT_ROLES for name in rule.named(role))
+    aliases = tuple((normalize_name(name), role) for role in HIT_ROLES for name in rule.named(role))
     file = HitsFile(stamp(path), stamp_given(search.options.annotations), aliases)
     if rule.labels and not file.annotations:
         return file._replace(annotations=stamp(search.sibling(path, rule.labels)))

@@ -22,10 +22,10 @@ from pathforge_core.model.settings import is_fold
 from pathforge_core.model.text import (
     as_number,
     count,
-    folded,
-    listed,
     match_names,
     means_missing,
+    name_list,
+    normalize_name,
     one_spelling,
 )
 from pathforge_core.runtime.cache import cached
@@ -75,7 +75,7 @@ class LabelSource(NamedTuple):
                 if each == path or bin_in(each.name) == each.stem.upper()
             ),
             tuple(stamp(each) for each in inside if each.is_dir()),
-            folded(options.label_column or ""),
+            normalize_name(options.label_column or ""),
         )
 
     @property
@@ -124,7 +124,7 @@ class LabelSource(NamedTuple):
         if self.column and not is_needed:  # It names a column of the predictions.
             return ""
         if self.column:
-            cause = f"There is no column {self.column!r}; the columns are {listed(columns)}"
+            cause = f"There is no column {self.column!r}; the columns are {name_list(columns)}"
             raise refuse(cause, "Give one of them to --label-column.", file=self.path)
         eligible = [name for name in columns if not vocabulary.words(name) & _MODEL_OUTPUT_WORDS]
         eligible = [name for name in eligible if name not in (*LEVELS, *vocabulary.DESCRIPTIVE)]
@@ -135,7 +135,9 @@ class LabelSource(NamedTuple):
         named = [name for name in _NAMES if name in eligible][:1]
         candidates = named or matching or (eligible if is_needed else [])
         if len(candidates) > 1 or (is_needed and not candidates):
-            cause = f"It is unclear which column holds the labels: {listed(candidates or columns)}"
+            cause = (
+                f"It is unclear which column holds the labels: {name_list(candidates or columns)}"
+            )
             raise refuse(cause, "Name it with --label-column.", file=self.path)
         return "".join(candidates)
 
@@ -145,11 +147,11 @@ class LabelSource(NamedTuple):
         names = list(dict.fromkeys(texts))
         is_folder = self.load().are_folders
         bare = [_FOLDER_NUMBER.sub("", n) if is_folder and n not in classes else n for n in names]
-        spelled = {
+        spellings = {
             name: classes[at] if at >= 0 else "" if _is_blank(bare_name) else bare_name
             for name, bare_name, at in zip(names, bare, match_names(bare, classes), strict=True)
         }
-        return list(map(spelled.__getitem__, texts))
+        return list(map(spellings.__getitem__, texts))
 
 
 def _is_blank(label: str) -> bool:
@@ -252,7 +254,7 @@ def _matched(
 
 
 def _is_generic(label: str) -> bool:
-    return as_number(label) is not None or folded(label) in _GENERIC_LABELS
+    return as_number(label) is not None or normalize_name(label) in _GENERIC_LABELS
 
 
 def _unused_ids(source: LabelSource, rows: list[int]) -> Iterator[Problem]:

@@ -19,7 +19,7 @@ from pathforge_core.model.samples import ROW_KEY
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.settings import TARGET
 from pathforge_core.model.task import Task
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.predictions.files import known_class_names
@@ -197,7 +197,7 @@ class FileRun(PredictingRun):
         if not (labels := self.labels):
             return raw
         if target := self.shares_table and self.settings.get(TARGET):
-            labels = labels._replace(column=folded(target))
+            labels = labels._replace(column=normalize_name(target))
         return joined(raw, labels, self.ignored_labels, self._bin)
 
     def _table(self) -> Table:

@@ -12,7 +12,7 @@ from typing import Any
 from pathforge_core.formats.evaluation import Payload, read_evaluation, read_whole_evaluation
 from pathforge_core.formats.manifest import Manifest
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.runtime.atomic import write_atomically
 from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.tasks.retrieval.payload import agree
@@ -44,7 +44,7 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
         return Draft(_text(new), warn("The old file could not be read", ""), needs_backup=True)
     fresh = run.evaluate().payloads(RETRIEVAL.known(saved.metrics)) | payloads
     others = [key for key in old["metrics"] if key not in fresh]
-    if folded(saved.label_column) != folded(run.label_column()):
+    if normalize_name(saved.label_column) != normalize_name(run.label_column()):
         cause = f"The old file was for the labels in {saved.label_column}, not {run.label_column()}"
         if others:
             cause += f"; the new one lacks {count(len(others), 'metric')} that cannot be recomputed"

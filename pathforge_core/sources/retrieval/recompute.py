@@ -16,7 +16,7 @@ from pathforge_core.tasks.retrieval.metrics.pathforge import PATHFORGE_METRICS
 from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
-_USUAL_CUTOFFS = (1, 3, 5, 10)
+_USUAL_K_VALUES = (1, 3, 5, 10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +42,8 @@ def default_metrics(runs: Sequence[RankedRun], config: Config | None) -> tuple[M
     """Return PathForge's six metrics at every cutoff that the config or a saved file uses."""
     keys = {key for run in runs for key in run.saved_values()}
     named = RETRIEVAL.known([*keys, *(config.evaluation.metrics if config else ())])
-    cutoffs = sorted({metric.k for metric in named}) or _USUAL_CUTOFFS
-    return tuple(metric.at(k) for metric in PATHFORGE_METRICS for k in cutoffs)
+    k_values = sorted({metric.k for metric in named}) or _USUAL_K_VALUES
+    return tuple(metric.at(k) for metric in PATHFORGE_METRICS for k in k_values)
 
 
 def recompute_all(

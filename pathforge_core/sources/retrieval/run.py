@@ -15,7 +15,7 @@ from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Status
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.runtime.cache import stored
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.retrieval.header import Header, load_saved
@@ -87,7 +87,7 @@ class RetrievalRun(RankedRun):
         problems = tuple(map(self.attribute, self.header.problems))
         if (manifest := self.header.manifest) is None:
             return RunSummary("unreadable", problems=problems)
-        column = folded(self.label_column(scope))
+        column = normalize_name(self.label_column(scope))
         comparability = ComparabilityKey(
             manifest.aggregation_level,
             column,
@@ -95,7 +95,7 @@ class RetrievalRun(RankedRun):
             manifest.num_queries,
             manifest.num_reference_items,
         )
-        applies = column == folded(self.header.saved_label_column) and not scope.slices
+        applies = column == normalize_name(self.header.saved_label_column) and not scope.slices
         saved = (
             self.header.saved
             if applies and not (self.is_relabelled or self.has_altered_labels)
@@ -168,7 +168,7 @@ class RetrievalRun(RankedRun):
                 found=differing,
             )
             return "differs", [stale.problem]
-        same_labels = shown_column == folded(self.header.saved_label_column)
+        same_labels = shown_column == normalize_name(self.header.saved_label_column)
         return "verified" if recomputed and same_labels else "computed", []
 
 

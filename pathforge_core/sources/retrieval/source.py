@@ -10,7 +10,7 @@ from pathforge_core.formats.training.results import BENCHMARK_FILE, read_results
 from pathforge_core.model.problem import InputError, Problem, warn
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given, stamp_named
 from pathforge_core.sources.location import RETRIEVAL_FOLDER, Location
 from pathforge_core.sources.retrieval.header import RESULTS_FILES, RunFiles, read_header
@@ -129,8 +129,10 @@ def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> I
     for wanted in combinations:
         keys = tuple(wanted)
         if keys not in done:
-            done[keys] = {tuple(folded(run.settings.get(key, "")) for key in keys) for run in runs}
-        if tuple(map(folded, wanted.values())) not in done[keys]:
+            done[keys] = {
+                tuple(normalize_name(run.settings.get(key, "")) for key in keys) for run in runs
+            }
+        if tuple(map(normalize_name, wanted.values())) not in done[keys]:
             terms = (
                 f"{key.partition('.')[2]}={value}" if "." in key else value
                 for key, value in wanted.items()

@@ -10,7 +10,7 @@ from pathforge_core.formats.saved_rows import SavedRow, SavedRows
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import FOLD, is_fold
-from pathforge_core.model.text import count, folded
+from pathforge_core.model.text import count, normalize_name
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.sources.verification import SavedResult
@@ -66,7 +66,7 @@ class _Candidate:
     def __init__(self, run: FileRun, folder: Path) -> None:
         path = run.files[0].path.relative_to(folder).as_posix()
         self.run, self.split = run, split_named(path)
-        self.text = f"_{folded(re.sub('[/.]', '_', path))}_"
+        self.text = f"_{normalize_name(re.sub('[/.]', '_', path))}_"
         folds = [value for name, value in run.settings.items() if is_fold(name, value)]
         numbers = {str(int(number)) for number in re.findall("[0-9]{1,9}", path)}
         self.folds = set(folds or (numbers if len(numbers) == 1 else ()))
@@ -79,12 +79,12 @@ class _Candidate:
         fold = settings.pop(FOLD, None)
         has_fold_column = bool(self.run.rule.named(FOLD)) and not self.folds
         if fold and has_fold_column:
-            column = folded(self.run.rule.fold)
+            column = normalize_name(self.run.rule.fold)
             slices.append((column if is_fold(column, fold) else FOLD, fold))
         elif self.folds != ({fold} if fold else set()) or has_fold_column:
             # Without a fold, a row may be about the folds' mean or about their pooled samples.
             return None
-        own = set(map(folded, self.run.settings.values()))
-        values = map(folded, settings.values())
+        own = set(map(normalize_name, self.run.settings.values()))
+        values = map(normalize_name, settings.values())
         is_named = all(value in own or f"_{value}_" in self.text for value in values)
         return tuple(slices) if is_named else None

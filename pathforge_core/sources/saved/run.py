@@ -63,7 +63,7 @@ class SavedRun(Run):
         )
         samples = fingerprint(measured_on.split())
         values = self.saved_values()
-        macro = self.macro if self.task.has_cutoff else values
+        macro = self.macro if self.task.has_k else values
         return RunSummary(
             "unreadable" if self._error else "saved",
             ComparabilityKey(samples=samples, experiment=measured_on),

@@ -17,10 +17,7 @@ from pathforge_core.tasks.all_tasks import TASKS
 
 #: The task of each metric that a summary can hold.
 TASK_OF = {
-    name: task
-    for task in TASKS
-    if task.has_samples and not task.has_cutoff
-    for name in task.metrics
+    name: task for task in TASKS if task.has_samples and not task.has_k for name in task.metrics
 }
 _BOUNDS = {name: task.metrics[name].bounds for name, task in TASK_OF.items()}
 

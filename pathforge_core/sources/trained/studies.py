@@ -69,8 +69,11 @@ def _trials(search: Search, folder: Path, file: Stamped, results: Results) -> It
         if results.ranks_lowest_first is None
         else results.ranks_lowest_first,
     )
-    listed = {attempt.key for attempt in results.attempts}
-    attempts = [*results.attempts, *(_unlisted(k, versions[k]) for k in folders if k not in listed)]
+    known_keys = {attempt.key for attempt in results.attempts}
+    attempts = [
+        *results.attempts,
+        *(_unlisted(k, versions[k]) for k in folders if k not in known_keys),
+    ]
     candidates = [_candidate_logs(attempt, versions.get(attempt.key, [])) for attempt in attempts]
     members = []
     for attempt, log_match in zip(

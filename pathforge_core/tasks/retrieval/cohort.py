@@ -15,7 +15,7 @@ from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.labels import name_doubts
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.samples import BLANK, LEVELS, MIXED, Categories, SampleTable
-from pathforge_core.model.text import count, folded, match_names
+from pathforge_core.model.text import count, match_names, normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 
@@ -56,14 +56,14 @@ class Cohort:
             return np.array(match_names(bare, self.table.ids), np.int32)
 
     def labels(self, column: str) -> Categories:
-        if folded(column) not in self.table.columns:
+        if normalize_name(column) not in self.table.columns:
             raise refuse(
                 f"There is no label column {column!r}; the columns are "
                 + ", ".join(self.annotations.spellings.values()),
                 "Choose one of them with --label-column.",
                 file=self.file,
             )
-        return self.table.categories(folded(column))
+        return self.table.categories(normalize_name(column))
 
     def in_datasets(self, names: tuple[str, ...]) -> Flags:
         """Mark the samples that have a slide in one of these datasets."""
@@ -152,7 +152,11 @@ def _problems(file: CohortFile, label_column: str) -> list[Problem]:
     problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
     # A case's slides must agree on label and patient. The rows of one slide must agree on
     # everything.
-    checked = (folded(label_column), "patient") if cohort.level != "slide" else cohort.table.columns
+    checked = (
+        (normalize_name(label_column), "patient")
+        if cohort.level != "slide"
+        else cohort.table.columns
+    )
     for column in checked:
         texts = cohort.table.columns.get(column, ())
         if MIXED in texts:

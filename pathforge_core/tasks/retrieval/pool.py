@@ -54,7 +54,7 @@ def find_pool(
     """
     groups = cohort.groups(exclusion)
     if listed is not None:
-        return Pool(_listed(cohort, listed), groups, "the manifest's ids")
+        return Pool(_flags_of_ids(cohort, listed), groups, "the manifest's ids")
     candidates = {source: cohort.in_datasets(names) for source, names in datasets.items() if names}
     if size is not None:
         candidates["all annotated samples"] = np.ones(len(groups), bool)
@@ -69,7 +69,7 @@ def find_pool(
     )
 
 
-def _listed(cohort: Cohort, ids: list[str]) -> Flags:
+def _flags_of_ids(cohort: Cohort, ids: list[str]) -> Flags:
     rows = cohort.find([name.strip() for name in ids])
     if missing := [ids[at] for at in np.flatnonzero(rows == UNKNOWN)]:
         raise refuse(

@@ -18,7 +18,7 @@ from pathforge_core.model.ranking import HitLists, NamedHits
 from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Categories, Samples
 from pathforge_core.model.scope import WHOLE, Scope
-from pathforge_core.model.text import folded
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.tasks.retrieval import audits
@@ -60,7 +60,7 @@ class RankedRun(Run):
         return {}
 
     def label_column(self, scope: Scope = WHOLE) -> str:
-        is_default = not scope.label_column or folded(scope.label_column) == folded(
+        is_default = not scope.label_column or normalize_name(scope.label_column) == normalize_name(
             self.own_label_column
         )
         return self.own_label_column if is_default else scope.label_column
@@ -122,7 +122,7 @@ class RankedRun(Run):
         labels = cohort.labels(label_column)
         if self.groups:
             problems += unmapped(labels.names, self.groups)
-            texts = cohort.table.columns[folded(label_column)]
+            texts = cohort.table.columns[normalize_name(label_column)]
             labels = Categories.of(list(map(dict(self.groups).get, texts, texts)))
         return RetrievalEvaluation.of(samples, retrieved, cohort, labels, pool, tuple(problems))
 
@@ -134,7 +134,10 @@ def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
     names, labels = list(lists.ids), [""] * len(lists.ids)
     with suppress(InputError):
         cohort = run.annotations().load()
-        cohort_rows, column = cohort.find(lists.ids), cohort.table.columns.get(folded(label_column))
+        cohort_rows, column = (
+            cohort.find(lists.ids),
+            cohort.table.columns.get(normalize_name(label_column)),
+        )
         for at in np.flatnonzero(cohort_rows != UNKNOWN).tolist():
             names[at], labels[at] = (
                 cohort.table.ids[cohort_rows[at]],

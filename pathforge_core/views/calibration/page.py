@@ -189,8 +189,8 @@ class _Calibrations:
         yield Columns(columns)
         table = pd.DataFrame(each.summary() for each in detections)
         yield Table(Sheet.of("out_of_distribution", table, _OUT_OF_DISTRIBUTION_TITLES))
-        listed = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
-        yield Link("queries", listed, f"List these {plural(self.request.sample_noun)}")
+        changes = {"outcome": "unknown", **dict.fromkeys(("label", "predicted", "query"))}
+        yield Link("queries", changes, f"List these {plural(self.request.sample_noun)}")
         yield Text(
             "AUROC measures how well confidence separates known from unknown classes. "
             "Rejections follow the rule on the Thresholds page, refitted at each temperature."

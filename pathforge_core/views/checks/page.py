@@ -31,10 +31,10 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
     """The list of problems, and the audits that the task has."""
 
     def problems() -> list[Block]:
-        run_set, scored_runs, listed = request.run_set, request.scored_runs, None
+        run_set, scored_runs, found = request.run_set, request.scored_runs, None
         if request.is_complete:
-            listed = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
-        return checks(listed, scored_runs).blocks
+            found = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
+        return checks(found, scored_runs).blocks
 
     audits = {
         "leakage": Tab("Leakage", lambda: _leakage(request)),
@@ -91,7 +91,7 @@ def _site(request: Request) -> Iterator[Block]:
         yield caution("The annotations have no column, such as center, to audit.", "note")
         return
     column = request.choices.pick("Column", "by", list(available.values), available.usual())
-    yield Row([column, *request.cutoff_picks()])
+    yield Row([column, *request.k_picks()])
     arguments = request.scored_runs, column.value, request.k
     if not request.is_complete or (table := run_set.executor.one(site_bias, *arguments)) is None:
         return

@@ -98,7 +98,7 @@ class _Labels:
             return its_samples(order[drawn.data[trace].y[point]])
 
         yield Chart("labels", drawn, Sheet("labels", self.table), clicked)
-        yield self._cut()
+        yield self._limit_notice()
         yield Text(self._about_intervals())
         label = self.request.choices.pick(task.label.title(), "label", order, resets=("predicted",))
         yield Row([label, its_samples(label.value)])
@@ -107,8 +107,10 @@ class _Labels:
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
         rows = {scored.id: scored for scored in (*self.request.readable, *best[:_MOST_RUNS])}
-        table = per_label(self.request.run_set.together(list(rows.values())), self.request.metric)
-        yield self._cut()
+        table = per_label(
+            self.request.run_set.with_short_names(list(rows.values())), self.request.metric
+        )
+        yield self._limit_notice()
         yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))
         yield Text(
             f"The selected runs, then the best {min(len(best), _MOST_RUNS)} of {len(best):,}."
@@ -163,7 +165,7 @@ class _Labels:
             (table["units"] == 1).any() and f"A pale bar has only one {unit}, and so no CI.",
         )
 
-    def _cut(self) -> Text:
+    def _limit_notice(self) -> Text:
         total = f"{len(self.order):,} {plural(self.request.task.label)}"
         notice = f"The first {_MOST_BARS} of {total} are drawn. The table lists all."
         return Text(notice if len(self.order) > _MOST_BARS else "")

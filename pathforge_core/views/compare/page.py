@@ -162,7 +162,7 @@ class _Tabs:
         paired, noun = self.paired, self.request.sample_noun
         settings = side_by_side.differing_settings(paired)
         if len(settings.columns):
-            settings = settings.map(self.request.run_set.called)
+            settings = settings.map(self.request.run_set.display_name)
             settings.insert(0, ":name", [scored.name for scored in paired])
             yield Table(Sheet("settings", settings, {":name": "Run"}))
         else:

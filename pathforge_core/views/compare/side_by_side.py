@@ -68,12 +68,15 @@ class SideBySide:
         return Cell(metric.full_heading, cautions.positive_note(self.paired, metric), style)
 
     def _settings(self) -> Iterator[Line]:
-        table, called = side_by_side.differing_settings(self.paired), self.request.run_set.called
+        table = side_by_side.differing_settings(self.paired)
+        display_name = self.request.run_set.display_name
         for setting in table.columns[:_MOST_SETTINGS]:
-            yield Line([Cell(setting), *(Cell(called(value) or DASH) for value in table[setting])])
+            yield Line(
+                [Cell(setting), *(Cell(display_name(value) or DASH) for value in table[setting])]
+            )
         if more := list(table.columns[_MOST_SETTINGS:]):
-            listed = Cell(aside=f"{count(len(more), 'more setting')}", span=len(self.paired))
-            yield Line([Cell("also differ in"), listed._replace(link={"view": "metrics"})])
+            heading = Cell(aside=f"{count(len(more), 'more setting')}", span=len(self.paired))
+            yield Line([Cell("also differ in"), heading._replace(link={"view": "metrics"})])
 
     def _estimates(self) -> Iterator[Line]:
         table = against_first(self.paired, self.metric)
@@ -108,10 +111,10 @@ class SideBySide:
         scale, noun = Scale(0, max(1, shown.max(axis=None))), self.request.task.label
         if (unit := align(self.paired).unit) == "sample":
             unit = self.request.sample_noun
-        cut = ""
+        selection = ""
         if len(shown) < len(table):
-            cut = f"the {len(shown)} of {len(table):,} that differ most"
-        yield self._heading(f"{self.metric.label_heading} by {noun}", cut)
+            selection = f"the {len(shown)} of {len(table):,} that differ most"
+        yield self._heading(f"{self.metric.label_heading} by {noun}", selection)
         for label, row in zip(shown.index, shown.to_numpy(), strict=True):
             cells = []
             for scored, value, cell in zip(self.paired, row, value_cells(row, 2), strict=True):

@@ -41,9 +41,9 @@ def compare_trained(request: Request) -> Iterator[Block]:
 
 
 def _columns(request: Request, scored_runs: Sequence[ScoredRun]) -> Grid:
-    called, runs = request.run_set.called, [run for _, run in trained(scored_runs)]
+    display_name, runs = request.run_set.display_name, [run for _, run in trained(scored_runs)]
     rows = {
-        name: [Cell(brief(called(run.settings.get(name, DASH)))) for run in runs]
+        name: [Cell(brief(display_name(run.settings.get(name, DASH)))) for run in runs]
         for name in varying_settings(runs)
     }
     rows["status"] = [Cell(scored.summary.status) for scored in scored_runs]

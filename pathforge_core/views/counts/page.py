@@ -28,7 +28,7 @@ from pathforge_core.figures.style import Look, nth_look
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
-from pathforge_core.model.scope import spelled
+from pathforge_core.model.scope import format_pairs
 from pathforge_core.model.text import count
 from pathforge_core.sources.plankton.series import SeriesRun
 from pathforge_core.stats.confusion import unused
@@ -46,7 +46,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.counts.listed import method, problems_of, sheet, totals
+from pathforge_core.views.counts.records import method, problems_of, sheet, totals
 from pathforge_core.views.shared import gallery, threshold_text
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
@@ -158,7 +158,7 @@ def _as_on_thresholds(request: Request, series: Run) -> CountingRule:
     pairs = tuple(pair for pair in chosen.by_name().items() if np.isfinite(pair[1]))
     name = "the Thresholds page"
     if scope.slices and chosen.threshold_config.rule in RULES:
-        name += f" (fitted on {spelled(scope.slices)})"
+        name += f" (fitted on {format_pairs(scope.slices)})"
     rule = CountingRule(pairs, name, chosen.decider.rule, chosen.temperature)
     return rule._replace(groups=chosen.scored.run.groups)
 

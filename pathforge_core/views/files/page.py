@@ -60,7 +60,7 @@ def files(request: Request) -> Iterator[Block]:
         yield Text("The other questions will appear as these are answered.")
     yield from _group(request, groups) if groups else ()
     yield from _without_rules(run_set)
-    yield from _table(request) if readings.without_unclear(run_set.glance) else ()
+    yield from _table(request) if readings.without_unclear(run_set.scored_at_usual_k) else ()
     yield from _other_files(entries or ())
     yield Slot("save", (catalog,))
 
@@ -71,7 +71,9 @@ def groups_of(run_set: RunSet) -> tuple[list[RuleInUse], bool]:
     read = run_set.executor.one(_rules_in_use, catalog) if catalog.files.layout.rules else []
     # Until one run of each rule has been scored, take the rules alone, which needs no reading.
     groups = rules_in_use(replace(catalog, found=())) if read is None else read
-    failed = (scored for scored in run_set.glance if scored.summary.status == "unreadable")
+    failed = (
+        scored for scored in run_set.scored_at_usual_k if scored.summary.status == "unreadable"
+    )
     errors = {catalog.files.path_of(x.run): x.summary.problems[-1] for x in failed}
 
     def with_error(group: RuleInUse) -> RuleInUse:
@@ -107,7 +109,10 @@ def _size(catalog: Catalog, entries: Sequence[FileEntry] | None) -> str:
 
 
 def _state(run_set: RunSet, questions: int, *, is_complete: bool) -> str:
-    failed = sum(x.summary.status == "unreadable" for x in readings.without_unclear(run_set.glance))
+    failed = sum(
+        x.summary.status == "unreadable"
+        for x in readings.without_unclear(run_set.scored_at_usual_k)
+    )
     return sentences(
         failed and f"{count(failed, 'run')} cannot be read.",
         questions and f"{count(questions, 'question')} {'is' if questions == 1 else 'are'} open.",
@@ -174,7 +179,9 @@ def _without_rules(run_set: RunSet) -> Iterator[Block]:
         yield Text(
             f"Runs that are read as their tool wrote them need no rule: {join_names(kinds)}."
         )
-    failed = (x for x in run_set.glance if x.id in runs and x.summary.status == "unreadable")
+    failed = (
+        x for x in run_set.scored_at_usual_k if x.id in runs and x.summary.status == "unreadable"
+    )
     yield from (scored.summary.problems[-1] for scored in islice(failed, _MOST_ROWS))
 
 

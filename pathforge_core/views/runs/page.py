@@ -41,7 +41,7 @@ _PLOT = (
 
 @view
 def runs(request: Request) -> Iterator[Block]:
-    metric, scored_runs, groups = request.metric, request.listed, request.groups
+    metric, scored_runs, groups = request.metric, request.filtered_runs, request.groups
     others = request.others
     result, board = ranking_estimates(request), leaderboard(scored_runs, metric, others)
     estimates = result.table if result else board[["run"]]
@@ -92,7 +92,7 @@ def ranking_estimates(request: Request) -> Standings | None:
     """Return the ranking's CIs and ties, or None while they are being computed."""
     if not request.is_complete:
         return None
-    return request.run_set.executor.one(standings, tuple(request.listed), request.metric)
+    return request.run_set.executor.one(standings, tuple(request.filtered_runs), request.metric)
 
 
 def curves_chart(request: Request, points: pd.DataFrame) -> Chart:
@@ -127,7 +127,7 @@ def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:
 
 
 def _cautions(request: Request) -> Iterator[Problem]:
-    metric, scored_runs, groups = request.metric, request.listed, request.groups
+    metric, scored_runs, groups = request.metric, request.filtered_runs, request.groups
     yield from methods.about_groups(groups, metric)
     yield from cautions.list_lengths(scored_runs, metric)
     if groups and metric.family and request.is_complete:

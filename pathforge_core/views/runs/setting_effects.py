@@ -28,7 +28,7 @@ _MOST_DRAWN = 12
 def effects(request: Request) -> Iterator[Block]:
     group, heading = request.groups[0], request.metric.full_heading
     table = setting_effects(group, request.metric)
-    table[["value", "against"]] = table[["value", "against"]].map(request.run_set.called)
+    table[["value", "against"]] = table[["value", "against"]].map(request.run_set.display_name)
     yield Text(_headline(table, heading), "lead")
     yield from map(caution, confounding(group)[:4])
     if len(table):

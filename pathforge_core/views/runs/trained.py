@@ -41,7 +41,7 @@ _BEST_SHOWN = 3
 
 @view
 def ranking(request: Request) -> Iterator[Block]:
-    scored_runs, metric = request.listed, request.metric
+    scored_runs, metric = request.filtered_runs, request.metric
     everyone = [run for _, run in trained(request.scored_runs)]
     experiment, board = everyone[0].part_of, leaderboard(scored_runs, metric, request.others)
     statuses = Counter(run.attempt.status for run in everyone)
@@ -93,7 +93,9 @@ def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
 def _cautions(request: Request) -> Iterator[Problem]:
     """Yield the problems of finished and damaged runs. Failures are listed in the table."""
     scored_runs = [
-        scored for scored in request.listed if scored.summary.status in ("saved", "unreadable")
+        scored
+        for scored in request.filtered_runs
+        if scored.summary.status in ("saved", "unreadable")
     ]
     problems = [(scored, problem) for scored in scored_runs for problem in scored.summary.problems]
     yield from cautions.one_per_kind(problems, len(scored_runs))
@@ -120,7 +122,7 @@ def _progress(rows: Mapping[str, Mapping[Status, int]]) -> Grid:
 
 def _curves(request: Request) -> Iterator[Block]:
     ticked = request.ticked_runs
-    best: Sequence[ScoredRun] = request.groups[0] if request.groups else request.listed
+    best: Sequence[ScoredRun] = request.groups[0] if request.groups else request.filtered_runs
     yield from training_curves(request, ticked or best[:_BEST_SHOWN])
     yield Text(
         "The ticked runs." if ticked else "The best runs; tick others to see theirs.", "hint"

@@ -46,7 +46,7 @@ def _best_of_repeats(request: Request) -> Iterator[Problem]:
     """Say so if the run that is shown by default is only the best of a model's folds or seeds."""
     settings = request.selected[0].run.settings
     model = without_repeats(settings)
-    alike = sum(without_repeats(each.run.settings) == model for each in request.listed)
+    alike = sum(without_repeats(each.run.settings) == model for each in request.filtered_runs)
     if alike > 1 and (which := describe_repeats(settings)):
         yield caution(f"This shows {which}, the best of this model's {alike} runs.")
 
@@ -59,8 +59,10 @@ def provenance(request: Request) -> Iterator[Block]:
         sentences(*request.descriptions(), cut_offs and f"The cut-off is {join_names(cut_offs)}.")
     )
     if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
-        listed = ", ".join(f"{setting} {run_set.called(value)}" for setting, value in shared)
-        yield Text(f"These runs have in common: {listed}.")
+        settings_text = ", ".join(
+            f"{setting} {run_set.display_name(value)}" for setting, value in shared
+        )
+        yield Text(f"These runs have in common: {settings_text}.")
     yield from readings.describe_columns(request.selected)
 
 
@@ -145,19 +147,21 @@ def list_lengths(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
             f"(as few as {min(depths)}); missing hits count as wrong."
         )
     if metric.lenient and (
-        cut := [scored for scored in readable if scored.summary.short_lists(metric.k)]
+        with_short_lists := [scored for scored in readable if scored.summary.short_lists(metric.k)]
     ):
-        lenient = cut[0].task.sibling(metric, metric.lenient)
+        lenient = with_short_lists[0].task.sibling(metric, metric.lenient)
         # Without exclusion, the query's own hit shortens every list; that is a poor example.
         plain = [
-            scored for scored in cut if scored.summary.comparability.exclusion != "none"
-        ] or cut
+            scored
+            for scored in with_short_lists
+            if scored.summary.comparability.exclusion != "none"
+        ] or with_short_lists
         worst = max(
             plain, key=lambda scored: (scored.value(lenient) - scored.value(metric), scored.id)
         )
         yield caution(
             f"PathForge's mAP gives 0 to a list with fewer than {metric.k} hits, which affects "
-            f"{count(len(cut), 'run')}. In {worst.name}, "
+            f"{count(len(with_short_lists), 'run')}. In {worst.name}, "
             f"{worst.summary.short_lists(metric.k):,} of "
             f"{sum(worst.summary.list_lengths):,} lists are short: it scores "
             f"{worst.value(metric):.2f}, but {worst.value(lenient):.2f} on the hits it has "

@@ -168,7 +168,10 @@ def _positive_picks(run_set: RunSet, choices: Choices) -> list[Pick[str]]:
     """Offer the classes of the runs that have two."""
     if not isinstance(next(iter(run_set.runs), None), PredictingRun):
         return []
-    summaries, linked = [scored.summary for scored in run_set.glance], choices.text("positive")
+    summaries, linked = (
+        [scored.summary for scored in run_set.scored_at_usual_k],
+        choices.text("positive"),
+    )
     pairs = [each.positive_class for each in summaries if each.positive_class]
     names = sorted({name for pair in pairs for name in (pair.name, pair.negative)})
     if not all(each.is_final for each in summaries):  # Until then, the URL's class is trusted.

@@ -10,7 +10,7 @@ from pathforge_core.comparison.groups import Aspect, ScoredRuns, aspect_titles, 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, note, some, warn
 from pathforge_core.model.samples import GROUP
-from pathforge_core.model.scope import spelled
+from pathforge_core.model.scope import format_pairs
 from pathforge_core.model.settings import COHORT, is_fold, repeats_in, without_repeats
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import count, plural
@@ -161,7 +161,7 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
     transforms = (x for x in run_set.transforms if not (is_dormant and type(x) is AggregateRows))
     notices = unapplied(transforms, run_set.runs)
     if run_set.scope.slices:
-        cause = f"Only {spelled(run_set.scope.slices)} is scored here"
+        cause = f"Only {format_pairs(run_set.scope.slices)} is scored here"
         notices.append(note(cause, "A run's status refers to the whole run."))
     return notices
 

@@ -52,9 +52,9 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     Where there is room, each setting in the runs' names gets a column, which is easier to scan.
     """
     metric, run_set = request.metric, request.run_set
-    runs = [scored.run for scored in request.listed]
+    runs = [scored.run for scored in request.filtered_runs]
     varying = varying_settings(runs)
-    in_names = run_set.naming(request.listed).settings if len(runs) > 1 else ()
+    in_names = run_set.naming(request.filtered_runs).settings if len(runs) > 1 else ()
     # Runs from different tools would leave most of those columns empty.
     filled = sum(name in run.settings for run in runs for name in in_names)
     splits_names = 1 < len(in_names) <= _MAX_SETTINGS and filled > len(runs) * len(in_names) * 2 / 3
@@ -73,7 +73,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     shown_metrics = {"value": metric} | {column_of(other): other for other in others}
     by_id = {run.id: run.settings for run in runs}
     cells = {
-        name: [brief(run_set.called(by_id[id].get(name, ""))) for id in board["run"]]
+        name: [brief(run_set.display_name(by_id[id].get(name, ""))) for id in board["run"]]
         for name in settings
     }
     titles = _setting_titles(settings, [*before.values(), *after.values()])
@@ -85,7 +85,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         intervals={"value": ("low", "high")} if "low" in board else {},
         group=group,
         subheadings={
-            key: positive_note(request.listed, each) for key, each in shown_metrics.items()
+            key: positive_note(request.filtered_runs, each) for key, each in shown_metrics.items()
         },
         clerical=("status", "run", *(["error"] if "error" in board else []), *settings),
     )

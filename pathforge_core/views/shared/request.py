@@ -21,7 +21,7 @@ from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.rule import NONE
-from pathforge_core.model.scope import Pairs, spelled
+from pathforge_core.model.scope import Pairs, format_pairs
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
@@ -30,8 +30,8 @@ from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
 from pathforge_core.views.blocks.view import sentences
-from pathforge_core.views.shared.cut_off_links import CutOffPicks, linked_axes
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
+from pathforge_core.views.shared.operating_point_links import OperatingPointPicks, linked_axes
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -67,14 +67,14 @@ class Request:
     Notes
     -----
     The runs are available at four stages, each a subset of an earlier one: ``scored_runs`` has all,
-    ``listed`` those that pass the filter, ``selected`` those to show in detail, and ``readable``
-    the selected ones that could be read. ``first`` is the first readable run.
+    ``filtered_runs`` those that pass the filter, ``selected`` those to show in detail, and
+    ``readable`` the selected ones that could be read. ``first`` is the first readable run.
 
     Examples
     --------
     >>> choices = Choices({"metric": ["auroc"], "where": ["cohort:tcga"]})
     >>> request = Request.linked(RunSet.of(catalog, CLASSIFICATION), choices)
-    >>> values = {scored.name: scored.value(request.metric) for scored in request.listed}
+    >>> values = {scored.name: scored.value(request.metric) for scored in request.filtered_runs}
     """
 
     run_set: RunSet
@@ -97,7 +97,7 @@ class Request:
         """Make a request whose metric, cutoff and average come from the URL."""
         task, usual = run_set.task, run_set.usual_metric
         metric = run_set.metrics[choices.one("metric", run_set.metrics, usual.name)]
-        if task.has_cutoff:
+        if task.has_k:
             k = int(choices.number("k", 1, MAX_K, whole=True) or usual.k)
             metric = metric.at(k, choices.one("average", AVERAGES, usual.average))
             choices.pin("k", [str(k)])
@@ -112,7 +112,7 @@ class Request:
         ``always``, the folds of any number of models are combined.
         """
         is_open = not (self.choices.text("pool") or self.ticked or self.has_combined_folds)
-        runs = [scored.run for scored in self.listed] if is_open else []
+        runs = [scored.run for scored in self.filtered_runs] if is_open else []
         seeds = folds_among(runs) if self.filters[1] or always else []
         models = {without_repeats(folds[0].settings) for folds in seeds}
         is_one_model = len(models) == 1 and sum(map(len, seeds)) == len(runs)
@@ -134,7 +134,7 @@ class Request:
 
     @cached_property
     def scored_runs(self) -> tuple[ScoredRun, ...]:
-        if not (picks := self.cut_off_picks):
+        if not (picks := self.operating_point_picks):
             return self._without_cut_offs
         point, fit_on = (pick.value if pick else "" for pick in picks)
         catalog = self.run_set.catalog
@@ -156,18 +156,18 @@ class Request:
         return self.follows_operating_point and has_point and self.task is CLASSIFICATION
 
     @cached_property
-    def cut_off_picks(self) -> CutOffPicks | None:
+    def operating_point_picks(self) -> OperatingPointPicks | None:
         """The controls of the operating point that the runs are at, if they are at one."""
         has_two_classes = any(scored.summary.positive_class for scored in self._without_cut_offs)
         if not (self.has_operating_point and has_two_classes and self.is_complete):
             return None
-        return CutOffPicks.of(self.choices, self.run_set.catalog, self._without_cut_offs)
+        return OperatingPointPicks.of(self.choices, self.run_set.catalog, self._without_cut_offs)
 
     @property
     def is_selection_pending(self) -> bool:
         """Whether the best runs are selected by default, while others have no value yet."""
-        pending = (scored for scored in self.listed if not scored.summary.is_final)
-        has_rivals = len(self.listed) > 1 and not self.ticked
+        pending = (scored for scored in self.filtered_runs if not scored.summary.is_final)
+        has_rivals = len(self.filtered_runs) > 1 and not self.ticked
         return has_rivals and any(math.isnan(scored.value(self.metric)) for scored in pending)
 
     @property
@@ -176,9 +176,9 @@ class Request:
 
     def descriptions(self) -> list[str]:
         """Return a sentence for each transform, the subgroup, the filter and the cut-off."""
-        pairs = tuple((name, self.run_set.called(value)) for name, value in self.filters[1])
-        filtered = [f"Only runs with {spelled(pairs)} are shown."] if pairs else []
-        cut_off = [self.cut_off_picks.describe()] if self.cut_off_picks else []
+        pairs = tuple((name, self.run_set.display_name(value)) for name, value in self.filters[1])
+        filtered = [f"Only runs with {format_pairs(pairs)} are shown."] if pairs else []
+        cut_off = [self.operating_point_picks.describe()] if self.operating_point_picks else []
         return [*self.run_set.descriptions(), *filtered, *cut_off]
 
     def scope_text(self) -> str:
@@ -210,19 +210,19 @@ class Request:
             titles = {"no": "Separate", "folds": "Combined"}
             usual = "folds" if self.has_combined_folds else "no"
             picks.append(self.choices.pick("Folds", "pool", titles, usual, resets=("sample",)))
-        return [*picks, *(self.cut_off_picks.shown if self.cut_off_picks else ())]
+        return [*picks, *(self.operating_point_picks.shown if self.operating_point_picks else ())]
 
     def metric_picks(self) -> list[Pick[Any]]:
         """Return the controls for the metric, and for any cutoff and average."""
         titles = {name: metric.title for name, metric in self.run_set.metrics.items()}
         averages = {average: average for average in AVERAGES}
         average = Pick("Average", "average", averages, self.metric.average)
-        cut: list[Pick[Any]] = [*self.cutoff_picks(), average] if self.task.has_cutoff else []
-        return [Pick("Metric", "metric", titles, self.metric.name), *cut]
+        k_picks: list[Pick[Any]] = [*self.k_picks(), average] if self.task.has_k else []
+        return [Pick("Metric", "metric", titles, self.metric.name), *k_picks]
 
-    def cutoff_picks(self) -> list[Pick[str]]:
-        cutoffs = {str(k): str(k) for k in sorted({*range(1, self.run_set.depth + 1), self.k})}
-        return [Pick("k", "k", cutoffs, str(self.k))] if self.task.has_cutoff else []
+    def k_picks(self) -> list[Pick[str]]:
+        k_values = {str(k): str(k) for k in sorted({*range(1, self.run_set.depth + 1), self.k})}
+        return [Pick("k", "k", k_values, str(self.k))] if self.task.has_k else []
 
     @cached_property
     def columns(self) -> Picks:
@@ -235,17 +235,17 @@ class Request:
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
         values = setting_values(self.scored_runs)
-        return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.called)
+        return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.display_name)
 
     @cached_property
-    def listed(self) -> list[ScoredRun]:
+    def filtered_runs(self) -> list[ScoredRun]:
         """The runs that pass the filter."""
-        return self.run_set.together(filtered(self.scored_runs, self.filters[1]))
+        return self.run_set.with_short_names(filtered(self.scored_runs, self.filters[1]))
 
     @cached_property
     def groups(self) -> tuple[ScoredRuns, ...]:
         """The ranking: those of the listed runs that have a value, in comparable groups."""
-        return ranked_groups(self.listed, self.metric)
+        return ranked_groups(self.filtered_runs, self.metric)
 
     @cached_property
     def ticked(self) -> list[str]:
@@ -254,13 +254,13 @@ class Request:
     @property
     def ticked_runs(self) -> list[ScoredRun]:
         """The first ``MOST_SELECTED`` ticked runs, less those that the filter hides."""
-        return [scored for scored in self.listed if scored.id in self.ticked[:MOST_SELECTED]]
+        return [scored for scored in self.filtered_runs if scored.id in self.ticked[:MOST_SELECTED]]
 
     @cached_property
     def selection(self) -> Picks:
         """The control that selects runs. It lists those that pass the filter, best first."""
-        by_id, offered = self._by_id, {*(scored.id for scored in self.listed), *self.ticked}
-        shown = self.run_set.together(
+        by_id, offered = self._by_id, {*(scored.id for scored in self.filtered_runs), *self.ticked}
+        shown = self.run_set.with_short_names(
             [scored for scored in self.scored_runs if scored.id in offered]
         )
         titles = {scored.id: scored.name for scored in ranked(shown, self.metric)}
@@ -269,7 +269,8 @@ class Request:
         )
         chosen = picks.values[: self.most_selected]
         short = {
-            scored.id: scored.name for scored in self.run_set.together([by_id[id] for id in chosen])
+            scored.id: scored.name
+            for scored in self.run_set.with_short_names([by_id[id] for id in chosen])
         }
         is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
         return replace(picks, options=titles | short) if is_clear else picks
@@ -279,7 +280,7 @@ class Request:
         """The selected runs. This waits until they are scored, but not for the others."""
         ids = self.selection.values[: self.most_selected]
         chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
-        named = self.run_set.together(chosen) if len(chosen) > 1 else chosen
+        named = self.run_set.with_short_names(chosen) if len(chosen) > 1 else chosen
         return [scored.finalize() for scored in named]
 
     @cached_property
@@ -292,7 +293,7 @@ class Request:
 
     @cached_property
     def _best(self) -> list[str]:
-        order = ranked(self.listed, self.metric)
+        order = ranked(self.filtered_runs, self.metric)
         able = [
             scored
             for scored in order
@@ -343,7 +344,7 @@ class Request:
     @cached_property
     def stage(self) -> Pick[Stage]:
         titles = {stage: each.title for stage, each in self.task.prediction_rules.items()}
-        titles |= {"before": "At the cut-off"} if self.cut_off_picks else {}
+        titles |= {"before": "At the cut-off"} if self.operating_point_picks else {}
         return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
 
     def comparison_picks(self) -> list[Pick[Any]]:
@@ -359,7 +360,7 @@ class Request:
     def siblings(self, names: Sequence[str]) -> list[Metric]:
         """Return other metrics, at the cutoff and the average of the ranking's."""
         names = [name for name in names if name != self.metric.name]
-        if not self.task.has_cutoff:
+        if not self.task.has_k:
             return [self.run_set.metrics[name] for name in names]
         return [self.task.sibling(self.metric, name) for name in names]
 

@@ -139,7 +139,7 @@ def labels_named(scored: ScoredRun, names: Collection[str]) -> tuple[str, ...]:
 def _label_sets(scored: ScoredRun) -> list[tuple[str, ...]]:
     """Return the run's labels; and if those are groups of a classifier's classes, the classes."""
     evaluation = scored.samples()
-    ungrouped = evaluation.predict(0).ungrouped if not scored.task.has_cutoff else None
+    ungrouped = evaluation.predict(0).ungrouped if not scored.task.has_k else None
     return [evaluation.labels] + ([] if ungrouped is None else [ungrouped.decisions.labels])
 
 
@@ -182,7 +182,7 @@ def _overrides(
         return {}, []
     overrides, kept = dict[str, float](), []
     for given in choices.texts("set"):
-        if pair := packing.spelled(given):
+        if pair := packing.parse_threshold(given):
             overrides.update([pair])
         elif unpacked := _unpacked(given, scored):
             overrides.update(unpacked.thresholds)

@@ -83,7 +83,7 @@ def description(chosen: Thresholds) -> str:
     )
     return sentences(
         statement(chosen),
-        chosen.scored.task.has_cutoff and votes,
+        chosen.scored.task.has_k and votes,
         f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
         f"Rule {threshold_config.rule}: {RULE_MEANINGS[threshold_config.rule]}",
         threshold_config.rule == "precision" and f"The target is {threshold_config.target:g}.",
@@ -103,7 +103,7 @@ def remarks(chosen: Thresholds) -> Iterator[Problem]:
 
 def prediction(request: Request) -> str:
     """Say what counts as a run's prediction."""
-    if request.cut_off_picks:
+    if request.operating_point_picks:
         return "Predictions are at the operating point."
     meaning = request.task.prediction_rules[request.stage.value].meaning.format(k=request.k)
     return "Predictions are after thresholds." if request.stage.value == "after" else meaning

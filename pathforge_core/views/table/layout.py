@@ -131,13 +131,11 @@ class _Layout:
     def add_mean_ranks(self) -> None:
         comparison, overall = self.comparison, self.cells[self.cells["group"].isna()]
         is_study = len(comparison.leading) > 1
-        for together in (
-            [comparison.leading] if is_study else [(each,) for each in comparison.metrics]
-        ):
-            key = f"rank {together[0].key}"
-            ranks = overall.loc[overall["metric"].isin([m.key for m in together]), "mean_rank"]
+        for group in [comparison.leading] if is_study else [(each,) for each in comparison.metrics]:
+            key = f"rank {group[0].key}"
+            ranks = overall.loc[overall["metric"].isin([m.key for m in group]), "mean_rank"]
             self.columns[key] = ranks[~ranks.index.duplicated()].reindex(self.lines).array
-            name = "" if is_study or len(comparison.metrics) == 1 else together[0].full_heading
+            name = "" if is_study or len(comparison.metrics) == 1 else group[0].full_heading
             self.titles[key], self.decimals[key] = self._add_heading(key, MEAN_RANK, name), 1
 
     def sheet(self, write_caption: partial[str]) -> Sheet:

@@ -14,7 +14,7 @@ from pathforge_core.model.rule import NONE
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
-from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import Sheet
@@ -88,7 +88,8 @@ def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Ta
         "ranks": len(comparison.ranked_columns()) > 1,
         "roc": any(each.task is CLASSIFICATION and each.value(AUROC) >= 0 for each in runs),
         "subgroups": bool(runs),
-        "counts": bool(runs) and any(metric in AT_A_CUT_OFF for metric in comparison.metrics),
+        "counts": bool(runs)
+        and any(metric in OPERATING_POINT_METRICS for metric in comparison.metrics),
         "folds": bool(averaged_over(comparison)),
     }
     return {name: tab for name, tab in tabs.items() if applies.get(name, True)}

@@ -16,7 +16,7 @@ from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.model.text import count
 from pathforge_core.runtime.prefetch import MANY_FILES, Progress, no_progress, prefetch
-from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
@@ -77,7 +77,7 @@ def usual_keys(options: Options) -> tuple[str, ...]:
     """Name the metrics of ``dashboard.yaml``, and those that an operating point calls for."""
     keys = options.metrics
     if options.operating_point and not any(m.uses_only_labels for m in CLASSIFICATION.known(keys)):
-        return (*keys, *(metric.key for metric in AT_A_CUT_OFF))
+        return (*keys, *(metric.key for metric in OPERATING_POINT_METRICS))
     return keys
 
 

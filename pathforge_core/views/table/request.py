@@ -17,7 +17,7 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import NONE
 from pathforge_core.views.blocks.choices import Pick, Picks
-from pathforge_core.views.shared.cut_off_links import CutOffPicks
+from pathforge_core.views.shared.operating_point_links import OperatingPointPicks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.records import matching, omitted_files, study_for, usual_keys
 from pathforge_core.workspace.naming import varying_settings
@@ -32,7 +32,11 @@ class TableRequest:
     def scored_runs(self) -> ScoredRuns:
         """The runs of every task that the metrics are for, before the filter."""
         run_set, scored_runs = self.request.run_set, self.request.scored_runs
-        others = (scored for each in study_for(run_set, self.metrics)[1:] for scored in each.glance)
+        others = (
+            scored
+            for each in study_for(run_set, self.metrics)[1:]
+            for scored in each.scored_at_usual_k
+        )
         return matching(run_set, [*scored_runs, *others])
 
     @cached_property
@@ -54,7 +58,9 @@ class TableRequest:
     def more_metrics(self) -> Picks:
         titles = {name: m.title for each in self.run_sets for name, m in each.metrics.items()}
         keys = usual_keys(
-            self._cut_off_options.merged(metrics=self.request.run_set.catalog.options.metrics)
+            self._operating_point_options.merged(
+                metrics=self.request.run_set.catalog.options.metrics
+            )
         )
         usual = [m.name for each in self.run_sets for m in each.task.known(keys)]
         usual = [name for name in usual if name in titles and name != self.request.metric.name]
@@ -97,7 +103,7 @@ class TableRequest:
     @cached_property
     def _all_runs(self) -> ScoredRuns | None:
         """The runs of all tasks, whatever the filter, or None while some are being read."""
-        others = (scored for each in self.run_sets[1:] for scored in each.glance)
+        others = (scored for each in self.run_sets[1:] for scored in each.scored_at_usual_k)
         runs = (*self.request.scored_runs, *others)
         if not all(scored.summary.is_final for scored in runs):
             return None
@@ -114,16 +120,18 @@ class TableRequest:
         return None
 
     @cached_property
-    def _cut_off_picks(self) -> CutOffPicks | None:
+    def _operating_point_picks(self) -> OperatingPointPicks | None:
         request, all_runs = self.request, self._all_runs or ()
         if not any(each.summary.positive_class for each in filtered(all_runs, request.filters[1])):
             return None
-        return CutOffPicks.of(request.choices, request.run_set.catalog, all_runs)
+        return OperatingPointPicks.of(request.choices, request.run_set.catalog, all_runs)
 
     @property
-    def _cut_off_options(self) -> Options:
+    def _operating_point_options(self) -> Options:
         with suppress(InputError):  # The table says what is wrong.
-            return self._cut_off_picks.options() if self._cut_off_picks else Options()
+            return (
+                self._operating_point_picks.options() if self._operating_point_picks else Options()
+            )
         return Options()
 
     @cached_property
@@ -137,11 +145,13 @@ class TableRequest:
     @property
     def option_picks(self) -> list[Pick[str]]:
         """The controls for the operating point and the reference cohort, where those apply."""
-        return list(filter(None, (*(self._cut_off_picks or ()), self._reference_pick)))
+        return list(filter(None, (*(self._operating_point_picks or ()), self._reference_pick)))
 
     @property
     def options(self) -> Options:
-        options = self._cut_off_picks.options() if self._cut_off_picks else Options()
+        options = (
+            self._operating_point_picks.options() if self._operating_point_picks else Options()
+        )
         reference = self._reference_pick.value if self._reference_pick else None
         return options.merged(reference=reference)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.confidence.cut_offs import two_by_two
-from pathforge_core.tasks.classification.metrics.two_by_two import AT_A_CUT_OFF
+from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Table, TableStyle, Text, sentences
 from pathforge_core.views.table.caption import cut_off_sentence
@@ -37,7 +37,11 @@ def counts(comparison: Comparison) -> Iterator[Block]:
 def counts_of(comparison: Comparison) -> pd.DataFrame:
     """Return one row for each cell of a binary classifier, with the sums over its runs."""
     records = []
-    for cell in comparison.of(*AT_A_CUT_OFF).drop_duplicates(["row", "column"]).to_dict("records"):
+    for cell in (
+        comparison.of(*OPERATING_POINT_METRICS)
+        .drop_duplicates(["row", "column"])
+        .to_dict("records")
+    ):
         runs = [member.scored for member in comparison.grid.cells[cell["row"], cell["column"]]]
         runs = [scored for scored in runs if scored.lists_samples]
         for positive in filter(None, (scored.summary.positive_class for scored in runs[:1])):

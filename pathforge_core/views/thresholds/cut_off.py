@@ -16,7 +16,7 @@ from pathforge_core.figures.roc import roc_curves
 from pathforge_core.model.settings import COHORTS
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.tasks.classification.metrics.two_by_two import (
-    AT_A_CUT_OFF,
+    OPERATING_POINT_METRICS,
     SENSITIVITY,
     SPECIFICITY,
 )
@@ -34,7 +34,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.shared import cautions
-from pathforge_core.views.shared.cut_off_links import CutOffPicks
+from pathforge_core.views.shared.operating_point_links import OperatingPointPicks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import cut_off_sentence
 from pathforge_core.views.table.records import problems_of
@@ -48,12 +48,12 @@ _CURVE_TITLES = {"name": "Cohort", "fpr": "1 − specificity", "recall": "Sensit
 def cut_off(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     catalog, runs = request.run_set.catalog, _in_every_cohort(request)
-    picks = CutOffPicks.of(request.choices, catalog, runs, is_required=True)
+    picks = OperatingPointPicks.of(request.choices, catalog, runs, is_required=True)
     yield Row(picks.shown)
     # A subgroup may leave a cohort empty, and the cut-off may still be fitted on that cohort.
     shown = (scored.run.settings for scored in runs if scored.lists_samples)
     where = tuple((name, own.get(name, NOT_SET)) for own in shown for name in setting_values(runs))
-    metrics, options = (*AT_A_CUT_OFF, AUROC), picks.options()
+    metrics, options = (*OPERATING_POINT_METRICS, AUROC), picks.options()
     comparison = compare(runs, TableSpec(metrics, Axes(), options, where, catalog.aliases))
     counts = counts_of(comparison).to_dict("records")
     yield Text(_headline(comparison, counts, request.first), "answer")
@@ -145,8 +145,10 @@ def _two_by_two(counts: list[dict[Any, Any]]) -> Grid:
 
 
 def _measures(comparison: Comparison) -> Sheet:
-    cells = comparison.of(*AT_A_CUT_OFF).sort_values("column", kind="stable")
-    cells = cells.assign(metric=cells["metric"].map({m.key: m.title for m in AT_A_CUT_OFF}))
+    cells = comparison.of(*OPERATING_POINT_METRICS).sort_values("column", kind="stable")
+    cells = cells.assign(
+        metric=cells["metric"].map({m.key: m.title for m in OPERATING_POINT_METRICS})
+    )
     titles = {"column": "Cohort"} if comparison.grid.columns != [ALL] else {}
     titles |= {"metric": "Measure", "mean": "Value", **BOUNDS, "cut_off": "Cut-off"}
     return Sheet.of("operating_point", cells, titles, intervals={"mean": ("low", "high")})

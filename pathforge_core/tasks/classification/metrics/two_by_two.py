@@ -113,4 +113,4 @@ NPV = _metric(
     is_positive=False,
 )
 #: What a table at an operating point shows, unless other metrics are named.
-AT_A_CUT_OFF = (SENSITIVITY, SPECIFICITY, PPV, NPV)
+OPERATING_POINT_METRICS = (SENSITIVITY, SPECIFICITY, PPV, NPV)

@@ -28,14 +28,14 @@ _POINTS = {
 }
 
 
-class CutOffPicks(NamedTuple):
+class OperatingPointPicks(NamedTuple):
     operating_point: Pick[str]
     fit_on: Pick[str] | None
 
     @classmethod
     def of(
         cls, choices: Choices, catalog: Catalog, all_runs: ScoredRuns, *, is_required: bool = False
-    ) -> "CutOffPicks":
+    ) -> "OperatingPointPicks":
         """Read the URL, or else ``dashboard.yaml``. Only a fitted cut-off has a cohort."""
         usual = catalog.options
         titles = _POINTS if is_required else {NONE: "None"} | _POINTS

@@ -40,7 +40,7 @@ _CONSEQUENCES = {
 _CLASSES_IN_A_TERMINAL = 5
 
 
-def listed(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
+def counts_view(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> View:
     """With ``is_brief``, the table has only the most abundant classes."""
     blocks: list[Any] = []
     for run, periods in by_run.items():
