@@ -197,7 +197,7 @@ def test_the_examples_in_the_docs_run(demo, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # The demo's season has a bead run.
-@pytest.mark.parametrize("module", [api, source])
+@pytest.mark.parametrize("module", [api.opening, api.project, api.run, source])
 def test_the_examples_in_docstrings_run(demo, monkeypatch, module):
     monkeypatch.chdir(demo.parents[1])
     results = doctest.testmod(module, extraglobs={"project": api.open_project(demo)})
