@@ -3,7 +3,7 @@ VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
 
-.PHONY: install run test test-quick test-programs test-lowest lint benchmark browser
+.PHONY: install run test test-quick test-programs test-lowest lint benchmark browser pins
 
 install: $(VENV)/.installed
 
@@ -39,6 +39,12 @@ lint: $(VENV)/.installed-dev
 benchmark: $(VENV)/.installed-dev browser
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# Pin the newest versions that the ranges allow.
+pins:
+	$(PYTHON) -m venv --clear $(VENV)/pins
+	$(VENV)/pins/bin/pip install --quiet --editable ".[dev]"
+	$(VENV)/pins/bin/pip freeze --exclude-editable > constraints.txt
+
 # The system's Chromium if there is one, else Debian's (as root), else Playwright's own.
 browser: $(VENV)/.installed-dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
@@ -48,10 +54,10 @@ browser: $(VENV)/.installed-dev
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[figures]"
+$(VENV)/.installed: pyproject.toml requirements.txt constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[figures]"
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev]"
+$(VENV)/.installed-dev: pyproject.toml requirements.txt constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@ $(VENV)/.installed

@@ -51,6 +51,13 @@ def test_every_requirement_has_a_lower_bound():
     assert [line for line in REQUIRED + OPTIONAL if ">=" not in line] == []
 
 
+def test_every_requirement_is_pinned_within_its_range():
+    lines = (REPOSITORY / "constraints.txt").read_text().splitlines()
+    pins = {canonicalize_name(name): version for name, version in (x.split("==") for x in lines)}
+    for requirement in map(Requirement, REQUIRED + OPTIONAL + EXTRAS["dev"]):
+        assert pins[canonicalize_name(requirement.name)] in requirement.specifier, requirement
+
+
 def test_metrics_loads_no_heavy_library(tmp_path):
     small_project(tmp_path, "a")
     program = (
