@@ -5,7 +5,7 @@ import re
 from pathforge_core.model.options import OPTIONS, Options, choices_of, flags_of
 from tests.conftest import REPOSITORY
 
-PAGE = REPOSITORY / "docs" / "options.md"
+PAGE = REPOSITORY / "docs/reference/options.md"
 
 
 def row(name):

@@ -2,7 +2,7 @@
 
 ``open_project``, ``Project`` and ``Run`` must keep working in every later release. The
 examples use the project that ``pathforge-dashboard demo demo`` writes, opened as ``project =
-open_project("demo/config.yaml")``. docs/python.md has more.
+open_project("demo/config.yaml")``. docs/reference/python.md has more.
 """
 
 from pathforge_core.api.opening import open_project

@@ -1,4 +1,4 @@
-"""``dashboard.yaml``, the settings of one results folder. docs/layout.md has the format."""
+"""``dashboard.yaml``, the settings of one results folder. docs/guides/layout.md has the format."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

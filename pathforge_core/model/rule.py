@@ -1,4 +1,4 @@
-"""A rule of the layout: how one group of like files is read. docs/layout.md explains each key."""
+"""A rule of the layout: how like files are read. docs/guides/layout.md explains each key."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, get_args

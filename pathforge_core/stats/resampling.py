@@ -1,8 +1,8 @@
 """Confidence intervals, differences and ties from a bootstrap of whole patients.
 
 One patient's slides succeed and fail together, so they are resampled together. All runs get the
-same draws, so the noise that they share cancels in a difference. docs/statistics.md gives the
-reasons and the limits.
+same draws, so the noise that they share cancels in a difference. docs/design/statistics.md
+gives the reasons and the limits.
 """
 
 import math

@@ -224,7 +224,7 @@ def test_behind_nginx_with_tls_under_a_base_path(project, fresh_page, tmp_path):
         capture_output=True,
     )
     (site,) = re.findall(
-        r"```nginx\n(.*?)```", (REPOSITORY / "docs" / "sharing.md").read_text(), re.DOTALL
+        r"```nginx\n(.*?)```", (REPOSITORY / "docs/guides/sharing.md").read_text(), re.DOTALL
     )
     port = free_port()
     with served(project, "--token", TOKEN, "--base-path", "pathforge") as server:

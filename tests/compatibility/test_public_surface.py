@@ -131,7 +131,9 @@ def test_python_names_and_signatures():
 
 
 def test_commands_and_flags_are_pinned_and_documented():
-    manual = "".join((REPOSITORY / "docs" / f"{x}.md").read_text() for x in ("commands", "options"))
+    manual = "".join(
+        (REPOSITORY / f"docs/reference/{x}.md").read_text() for x in ("commands", "options")
+    )
     assert main.commands.keys() == FLAGS.keys()
     for name, command in main.commands.items():
         options = [each for each in command.params if isinstance(each, click.Option)]
@@ -172,7 +174,7 @@ def test_url_parameters_are_pinned_and_documented():
     assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(
         URL_PARAMETERS.split()
     )
-    manual = (REPOSITORY / "docs" / "pages.md").read_text()
+    manual = (REPOSITORY / "docs/reference/pages.md").read_text()
     assert [name for name in URL_PARAMETERS.split() if f"`{name}`" not in manual] == []
 
 
@@ -187,7 +189,7 @@ def test_run_ids_never_change(tmp_path):
 
 def test_the_examples_in_the_docs_run(demo, monkeypatch):
     examples = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/python.md").read_text(), re.DOTALL
     )
     monkeypatch.chdir(demo.parents[1])
     exec("\n".join(examples), names := {})
@@ -200,7 +202,8 @@ def test_the_examples_in_the_docs_run(demo, monkeypatch):
 @pytest.mark.parametrize("module", [api.opening, api.project, api.run, source])
 def test_the_examples_in_docstrings_run(demo, monkeypatch, module):
     monkeypatch.chdir(demo.parents[1])
-    results = doctest.testmod(module, extraglobs={"project": api.open_project(demo)})
+    names = {"open_project": api.open_project, "project": api.open_project(demo)}
+    results = doctest.testmod(module, extraglobs=names)
     assert results.attempted
     assert not results.failed
 

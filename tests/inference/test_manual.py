@@ -1,4 +1,4 @@
-"""The worked examples and the keys in docs/layout.md. All data here is synthetic."""
+"""The worked examples and the keys in docs/guides/layout.md. All data here is synthetic."""
 
 import re
 from itertools import product
@@ -12,7 +12,7 @@ from pathforge_core.formats.rule_documents import WRITTEN_KEYS
 from tests import trees
 from tests.conftest import REPOSITORY, cli_json
 
-MANUAL = (REPOSITORY / "docs" / "layout.md").read_text()
+MANUAL = (REPOSITORY / "docs/guides/layout.md").read_text()
 SURVIVAL, MODELS, GRID = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 
 

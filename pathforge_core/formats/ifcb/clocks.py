@@ -1,6 +1,6 @@
 """The run and inhibit times of a new-style ``.adc``, whose two clocks are often faulty.
 
-The limits are those of WHOI's ifcb-analysis and pyifcb. docs/plankton.md gives the rules.
+The limits are those of WHOI's ifcb-analysis and pyifcb. docs/guides/plankton.md gives the rules.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The volume of water that was analysed for a bin. docs/plankton.md gives the rules."""
+"""The volume of water that was analysed for a bin. docs/guides/plankton.md gives the rules."""
 
 import math
 import re
