@@ -1,4 +1,8 @@
-"""Any text as LaTeX that pdflatex compiles with no package and no font encoding set."""
+"""Any text as LaTeX that pdflatex compiles with no package and no font encoding set.
+
+pylatexenc does not keep to that: it writes commands of other encodings, such as ``\\dh``, and
+leaves the characters that it does not know.
+"""
 
 import re
 import unicodedata

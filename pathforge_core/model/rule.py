@@ -1,7 +1,7 @@
 """A rule of the layout: how like files are read. docs/guides/layout.md explains each key."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.scope import Pairs
@@ -10,7 +10,6 @@ from pathforge_core.model.scores import ScoreKind
 Names = tuple[str, ...]
 Holds = Literal["predictions", "metrics", "hits", "labels", "nothing"]
 TaskName = Literal["classification", "regression", "survival"]
-TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
 
 #: In place of a column's name: no column has this role.
 NONE = "none"

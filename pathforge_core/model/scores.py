@@ -13,7 +13,6 @@ from pathforge_core.model.decisions import Decisions
 from pathforge_core.model.problem import refuse
 
 ScoreKind = Literal["logits", "log-probabilities", "probabilities"]
-SCORE_KINDS: tuple[ScoreKind, ...] = ("logits", "log-probabilities", "probabilities")
 
 #: How saved scores become numbers from 0 to 1, without changing any that are so already.
 ScoreScale = Literal["saved", "percent", "share", "softmax"]
