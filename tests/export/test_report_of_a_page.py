@@ -26,7 +26,7 @@ def shown_and_writers(page, **link):
         streamlit.popover.return_value = MagicMock(open=True)
         streamlit.button.return_value = False
         app = visit(page, **link)
-    assert drawing.display_name
+    assert drawing.called
     view = draw.view_function(*asking.call_args.args)(asking.call_args.args[1])
     return app, view, [call.args[1] for call in streamlit.download_button.call_args_list[-2:]]
 
