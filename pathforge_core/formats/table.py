@@ -35,7 +35,7 @@ Row = list[Any]
 
 @dataclass(frozen=True, slots=True)
 class HeaderRule:
-    """How to find a table in a file. The tests tell its header, in folded names, from titles."""
+    """How to find a table in a file. The tests tell its normalized header from titles."""
 
     is_header: Callable[[list[str]], bool]
     expected: str

@@ -45,7 +45,7 @@ _CLASS_KEYS = frozenset(("class", "class_name", "label", "taxon", "support"))
 #: More rows than this, which nothing names, are a log's.
 _MAX_UNNAMED_FOLDS = 20
 
-#: Each column's texts, and what a rule calls it, by its folded name.
+#: Each column's texts, and what a rule calls it, by its normalized name.
 _Columns = dict[str, tuple[str, list[str]]]
 
 

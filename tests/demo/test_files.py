@@ -16,6 +16,7 @@ from PIL import Image
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from pathforge_core.demo import store
 from pathforge_core.demo.cohort import make_cohort
 
 
@@ -217,3 +218,16 @@ def test_classifiers_are_imperfect_and_one_is_weak(predictions):
 def test_overtrained_classifier_is_overconfident(predictions):
     assert temperature(predictions["mlp_overtrained"]) > 2
     assert 0.7 < temperature(predictions["linear"]) < 1.4
+
+
+def test_an_empty_folder_is_filled_and_not_replaced(tmp_path, monkeypatch):
+    def write_demo(folder):
+        (folder / "runs").mkdir()
+        (folder / "config.yaml").touch()
+
+    monkeypatch.setattr("pathforge_core.demo.project.write_demo", write_demo)
+    monkeypatch.setattr(store, "_evaluate", lambda _: None)
+    (folder := tmp_path / "empty").mkdir()
+    inode = folder.stat().st_ino
+    assert store.create_demo(folder).is_file()
+    assert ((folder / "runs").is_dir(), folder.stat().st_ino) == (True, inode)

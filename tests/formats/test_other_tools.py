@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from pathforge_core.formats.patho_bench import read_metrics
 from tests.conftest import cli, cli_json
 from tests.pages import rounded, serve, tables, visit, words
 
@@ -130,3 +131,9 @@ def test_the_pages_show_a_cases_figures(cases, case):
     assert re.search(f" of {figures['n']} (samples|slides) are correct", said)
     if "ece" in figures:
         assert tables(visit("calibration"))[0]["ECE"][0] == rounded(figures["ece"])
+
+
+def test_patho_benchs_unknown_and_undefined_metrics_are_left_out(tmp_path):
+    overall = {"top1_acc": 0.5, "top3_acc": None, "seconds": 12.0}
+    (file := tmp_path / "metrics.json").write_text(json.dumps({"overall": overall}))
+    assert list(read_metrics(file, "test").overall) == ["hit_at_1"]

@@ -11,8 +11,9 @@ from scipy.io import savemat
 from scipy.special import log_softmax, softmax
 from sklearn.metrics import log_loss
 
+from pathforge_core import open_project
 from pathforge_core.formats.threshold_file import read_thresholds
-from tests.builders import write_table
+from tests.builders import scored_runs_of, write_table
 from tests.conftest import cli, cli_json
 
 RNG = np.random.default_rng(1)
@@ -204,3 +205,23 @@ def test_exports_are_as_their_loaders_expect(tmp_path):
     assert smhi["class_metrics"]["1"] == {"class_name": "no", "threshold": 0.25}
     source.write_text("a b: 0.5\n")
     assert "space" in cli("thresholds", source, "--format", "sykepic", exit_code=1).stderr
+
+
+def test_class_names_rename_the_true_labels_as_they_do_the_predicted_ones(tmp_path):
+    (tmp_path / "x.csv").write_text("y_true,y_pred\n0,0\n1,1\n2,1\n2,2\n")
+    (names := tmp_path / "names.txt").write_text("fat\nmucus\ntumour\n")
+    queries = open_project(tmp_path / "x.csv", class_names=names)["x.csv"].queries()
+    assert sorted(zip(queries["label"], queries["predicted"], strict=True)) == [
+        ("fat", "fat"),
+        ("mucus", "mucus"),
+        ("tumour", "mucus"),
+        ("tumour", "tumour"),
+    ]
+
+
+def test_both_orders_of_two_unnamed_score_columns_are_offered(tmp_path):
+    rows = "".join(f"{label},{x / 10},{1 - x / 10:.1f}\n" for x, label in enumerate("abababab", 1))
+    (tmp_path / "x.csv").write_text(f"label,prob_0,prob_1\n{rows}")
+    (scored,) = scored_runs_of(tmp_path)
+    (problem,) = scored.summary.problems
+    assert dict(problem.questions) == {"class_names": (("a", "b"), ("b", "a"))}

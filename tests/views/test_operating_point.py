@@ -10,7 +10,9 @@ import pytest
 from scipy.stats import binomtest, bootstrap
 from sklearn.metrics import confusion_matrix, f1_score
 
+from pathforge_core.confidence.cut_offs import AtCutOff
 from tests import trees
+from tests.builders import scored_runs_of
 from tests.comparison.test_clinical import measures, sensitive_cut_off
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
@@ -172,3 +174,13 @@ def test_the_interval_of_macro_f1_is_that_of_a_bootstrap_of_the_whole_cohort(tmp
     macro_f1 = partial(f1_score, average="macro")
     plain = bootstrap((truth, predicted), macro_f1, paired=True, n_resamples=500, rng=0)
     assert (cell["low"], cell["high"]) == pytest.approx(tuple(plain.confidence_interval), abs=0.01)
+
+
+def test_the_confidence_at_a_cut_off_is_the_probability_of_the_predicted_class(tmp_path):
+    risks = [0.1, 0.3, 0.45, 0.9]
+    trees.save(tmp_path / "x.csv", pd.DataFrame({"label": [0, 0, 1, 1], "prob_1": risks}))
+    (scored,) = scored_runs_of(tmp_path)
+    at_cut_off = AtCutOff(scored.run, scored.name, scored.scope, scored.summary, cut_off=0.4)
+    decisions = at_cut_off.samples().predict(0).decisions
+    assert decisions.predicted.tolist() == [0, 0, 1, 1]
+    assert decisions.confidence == pytest.approx([0.9, 0.7, 0.45, 0.9])

@@ -1,5 +1,6 @@
 """Trained models whose files are wrong, unfinished or alike."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import main
 from tests.builders import run_set_of, write_classifier
 from tests.conftest import cli, cli_json
-from tests.pages import markup, serve, visit
+from tests.pages import answer, markup, serve, visit
 
 SECRET = "hf_" + "s3cr3t" * 5
 
@@ -258,3 +259,9 @@ def test_a_studys_own_tables_are_no_predictions(samples, tmp_path):
         "number,value,params_drop_prob,state\n0,1,0.1,COMPLETE"
     )
     assert (cli_json("runs", study), causes(study)) == before
+
+
+def test_details_gives_a_models_objective_and_its_place(grid):
+    serve(grid)
+    page = visit("details", run=by_name(grid, "run")["C"])
+    assert re.findall(r"[\d.]*\d", answer(page)) == ["0.400", "1", "2", "3"]
