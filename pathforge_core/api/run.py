@@ -8,7 +8,7 @@ import pandas as pd
 from pathforge_core.api.calls import check_choice, problems_with, warn_of
 from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.labels import per_label
-from pathforge_core.comparison.summary.operating_points import scored_by
+from pathforge_core.comparison.summary.operating_points import at_saved_operating_point
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_labels
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
@@ -136,7 +136,7 @@ class Run:
         >>> matrix = cells.pivot(index="label", columns="predicted", values="value")
         """
         check_choice("scale", scale, SCALES)
-        scored = self._scored_with_warnings()
+        scored = self._at_operating_point(self._scored_with_warnings())
         cells = DecisionConfig(self._run.task.checked_k(k)).confusion(scored).cells(scale)
         is_unknown = scale in ("f1", "recall") and lacks_samples(self._run.load())
         return cells.assign(value=math.nan) if is_unknown else cells
@@ -162,6 +162,7 @@ class Run:
         scored = self._scored_with_warnings()
         if not self._run.task.has_classes:
             return sample_errors(scored).copy()
+        scored = self._at_operating_point(scored)
         labels = predicted_labels(scored, DecisionConfig(self._run.task.checked_k(k)))
         return labels.reset_index(drop=True)
 
@@ -298,11 +299,17 @@ class Run:
     def _scored_with_warnings(self, metric: Metric | None = None) -> ScoredRun:
         """Warn of the run's problems. Without a metric, an error is left to be raised."""
         scored = self._scored_run
-        if metric and self._run_set.catalog.options.operating_point:
-            scored = next((x for x in scored_by(self._run_set, metric) if x.id == self.id), scored)
+        if metric and metric.uses_only_labels:
+            scored = self._at_operating_point(scored)
         doubts = (each for each in scored.summary.problems if each.severity == "warning")
         warn_of(problems_with([scored], metric) if metric else doubts, stacklevel=4)
         return scored
+
+    def _at_operating_point(self, scored: ScoredRun) -> ScoredRun:
+        if not (catalog := self._run_set.catalog).options.operating_point:
+            return scored
+        runs = at_saved_operating_point(self._run_set.scored_runs(), catalog)
+        return next((each for each in runs if each.id == self.id), scored)
 
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])

@@ -17,6 +17,7 @@ from pathforge_core.comparison.summary.failures import no_values
 from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid, with_cut_offs
 from pathforge_core.comparison.summary.overlaps import patients_in_two_cohorts
 from pathforge_core.comparison.summary.reference import differences
+from pathforge_core.confidence.cut_offs import is_by_design
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
@@ -142,8 +143,14 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
         cause = "None of the table's metrics depends on the operating point"
         contents.problems.append(warn(cause, "Add sensitivity, specificity, ppv or npv."))
     cells["optimistic"] = cells["column"].isin(fitted_on) & uses_cut_off
-    is_by_design = cells["optimistic"] & (cells["metric"] == target)
-    cells.loc[is_by_design, ["best", "tied_with_best"]] = False, None
+    by_design = [
+        (*place, metric.key)
+        for place, members in grid.cells.items()
+        for metric in metrics
+        if all(is_by_design(member.scored, metric) for member in members)
+    ]
+    is_unranked = cells.set_index(["row", "column", "metric"]).index.isin(by_design)
+    cells.loc[is_unranked, ["best", "tied_with_best"]] = False, None
     cells = cells.join(differences(grid, contents, cells, options.reference))
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)

@@ -19,6 +19,8 @@ class AtCutOff(ScoredRun):
     """A sample is predicted positive if its score is at least ``cut_off``."""
 
     cut_off: float = field(kw_only=True)
+    #: The metric whose target the cut-off was fitted to reach on these very samples, if any.
+    fitted_to: str = field(default="", kw_only=True)
 
     def evaluate(self) -> Evaluation:
         return _at_cut_off(self.run.evaluate(self.scope), self.cut_off)
@@ -47,6 +49,11 @@ class WithoutCutOff(ScoredRun):
 
     def samples(self) -> NoReturn:
         raise InputError(self.problem)
+
+
+def is_by_design(scored: ScoredRun, metric: Metric) -> bool:
+    """Return whether the value only reflects the cut-off's target, so that it ranks nothing."""
+    return isinstance(scored, AtCutOff) and scored.fitted_to == metric.key
 
 
 def _at_cut_off(uncut: Evaluation, cut_off: float) -> CategoricalEvaluation:

@@ -85,9 +85,8 @@ def _options(values: Mapping[str, Any], folder: Path) -> Options:
 def _check_known(unknown: list[str]) -> None:
     """A mistyped key would leave its value to inference, which may take another column."""
     for key in unknown:
-        similar = get_close_matches(
-            key, [*_Document.model_fields, *_OPTION_KEYS, *WRITTEN_KEYS, COLUMNS], 1
-        )
+        known = {*_Document.model_fields, *_OPTION_KEYS, *WRITTEN_KEYS, COLUMNS}
+        similar = get_close_matches(key, sorted(known - {key}), 1)
         remedy = f"Did you mean {similar[0]}?" if similar else "Correct or remove it."
         raise refuse("A key is unknown, or in the wrong place", remedy, found=[key])
 

@@ -68,7 +68,9 @@ class Option:
 
 
 def _as_texts(given: Any) -> tuple[str, ...]:
-    values = [given] if isinstance(given, str | int) else given
+    values = [given] if isinstance(given, str | int | dict) else list(given)
+    if any(isinstance(value, dict) for value in values):
+        raise ValueError('Put a value with a colon in quotes, as in "age:60".')
     return tuple(dict.fromkeys(map(str, values)))
 
 
@@ -266,7 +268,7 @@ class Options(BaseModel):
             return self.model_validate(values)
         except ValidationError as error:
             fault = error.errors()[0]
-            expected = fault["msg"].removeprefix("Input should be ")
+            expected = fault["msg"].removeprefix("Input should be ").partition(", unable")[0]
             invalid = ValueError(f"{fault['loc'][0]} must be {expected}, not {fault['input']!r}.")
             raise fault.get("ctx", {}).get("error", invalid) from None
 

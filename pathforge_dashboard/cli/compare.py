@@ -53,6 +53,7 @@ def compare(
     from pathforge_core.confidence.threshold_config import ThresholdConfig
     from pathforge_core.views.blocks.view import Records
     from pathforge_core.views.commands.compare import standings_view
+    from pathforge_core.views.shared.operating_point_links import saved_point_descriptions
 
     form = out.chosen_format(form, output)
     task, metric = selection.named_metric(key, average, workspace.catalog.tasks)
@@ -79,6 +80,8 @@ def compare(
     if workspace.catalog.options.thresholds and not with_thresholds:
         out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
     view = standings_view(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
-    out.draw(view, form, output, run_set.descriptions())
+    operating_point = saved_point_descriptions(workspace.catalog.options, scored_runs)
+    out.report(note(sentence.removesuffix(".")) for sentence in operating_point)
+    out.draw(view, form, output, [*run_set.descriptions(), *operating_point])
     if view.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

@@ -10,6 +10,7 @@ import pytest
 from scipy.stats import binomtest, bootstrap
 from sklearn.metrics import confusion_matrix, f1_score
 
+from pathforge_core import open_project
 from pathforge_core.confidence.cut_offs import AtCutOff
 from tests import trees
 from tests.builders import scored_runs_of
@@ -184,3 +185,48 @@ def test_the_confidence_at_a_cut_off_is_the_probability_of_the_predicted_class(t
     decisions = at_cut_off.samples().predict(0).decisions
     assert decisions.predicted.tolist() == [0, 0, 1, 1]
     assert decisions.confidence == pytest.approx([0.9, 0.7, 0.45, 0.9])
+
+
+@pytest.fixture
+def saved_point(tmp_path):
+    for method in ("good", "poor"):
+        for cohort in ("test", "external"):
+            trees.save(tmp_path / method / f"{cohort}.csv", predictions(method, cohort))
+    (tmp_path / "dashboard.yaml").write_text(
+        "version: 2\noperating_point: sensitivity=0.9\nfit_on: test\nmetrics: sensitivity\n"
+    )
+    return tmp_path
+
+
+def test_a_runs_matrix_and_samples_in_python_are_at_the_files_operating_point(saved_point):
+    run = open_project(saved_point)["good/external.csv"]
+    is_positive = EXTERNAL["prob_1"] >= CUT_OFF
+    matrix = run.confusion().pivot(index="label", columns="predicted", values="count")
+    assert matrix.to_numpy().tolist() == confusion_matrix(EXTERNAL["label"], is_positive).tolist()
+    assert run.queries()["correct"].sum() == (is_positive == EXTERNAL["label"]).sum()
+
+
+def test_commands_state_the_files_operating_point_where_it_changes_their_values(saved_point):
+    compared = cli("compare", saved_point, "-m", "accuracy", "--format", "markdown")
+    for printed in (compared.stdout, compared.stderr, cli("runs", saved_point).stderr):
+        assert "cut-off" in printed
+    assert "cut-off" not in cli("compare", saved_point, "-m", "auroc").output
+
+
+def test_the_fitted_measure_has_a_winner_only_on_other_cohorts(saved_point):
+    ties = {
+        row["path"]: row["tied_with_best"]
+        for row in cli_json("compare", saved_point, "-m", "sensitivity")
+    }
+    assert {path for path in ties if ties[path] is None} == {"good/test.csv", "poor/test.csv"}
+    serve(saved_point)
+    assert "no winner" in answer(visit(where="cohort:test"))
+    assert "leads" in answer(visit(where="cohort:external"))
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"), [("metric: auroc", "mean metrics?"), ("by: [age: 60]", '"age:60"')]
+)
+def test_a_slip_in_the_file_gets_the_right_spelling(saved_point, line, advice):
+    (saved_point / "dashboard.yaml").write_text(f"version: 2\n{line}\n")
+    assert advice in cli("table", saved_point, exit_code=1).stderr

@@ -30,6 +30,7 @@ from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.model.text import count, name_key, normalize_name
 from pathforge_core.model.vocabulary import SPLIT_WORDS
 from pathforge_core.runtime.cache import cached
+from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.naming import Aliases
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -90,7 +91,10 @@ class CutOffs:
             cut_off = self._fitted(scored) if self.point.is_fitted else self.point.value
         except InputError as error:
             return WithoutCutOff.of(scored, error.problem)
-        return AtCutOff(scored.run, scored.name, scored.scope, scored.summary, cut_off=cut_off)
+        columns = self.columns_of(scored).keys()
+        fitted_to = self.point.rule if columns and columns <= self.optimistic else ""
+        fields = scored.run, scored.name, scored.scope, scored.summary
+        return AtCutOff(*fields, cut_off=cut_off, fitted_to=fitted_to)
 
     def columns_of(self, scored: ScoredRun) -> dict[str, str]:
         """Return the part of ``sources`` for the columns that hold the run's samples."""
@@ -160,9 +164,14 @@ def at_operating_point(
 
 def scored_by(run_set: RunSet, metric: Metric) -> ScoredRuns:
     """Score runs as the pages do: at the operating point of ``dashboard.yaml``, if it has one."""
-    runs, catalog = run_set.scored_runs(metric), run_set.catalog
+    runs = run_set.scored_runs(metric)
+    return at_saved_operating_point(runs, run_set.catalog) if metric.uses_only_labels else runs
+
+
+def at_saved_operating_point(runs: ScoredRuns, catalog: Catalog) -> ScoredRuns:
+    """Apply the operating point of ``dashboard.yaml``, if it has one."""
     point, fit_on = catalog.options.operating_point, catalog.options.fit_on
-    if point and metric.uses_only_labels and any(each.summary.positive_class for each in runs):
+    if point and any(each.summary.positive_class for each in runs):
         return at_operating_point(runs, Axes.of(catalog.options), catalog.aliases, point, fit_on)
     return runs
 

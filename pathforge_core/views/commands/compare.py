@@ -12,7 +12,7 @@ from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, caution, view
 from pathforge_core.views.shared import methods
-from pathforge_core.views.shared.cautions import explain_metrics
+from pathforge_core.views.shared.cautions import explain_metrics, one_per_kind
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -23,8 +23,11 @@ def standings_view(
 ) -> Iterator[Block]:
     table, groups, problems, refusals, unlike = standings(tuple(scored_runs), metric, baseline)
     names = {scored.id: scored.name for scored in scored_runs}
-    lacks = filter(None, (scored.result(metric).lack for scored in scored_runs))
-    yield from (replace(problem, severity="warning") for problem in lacks)
+    lacks = ((scored, scored.result(metric).lack) for scored in scored_runs)
+    yield from one_per_kind(
+        [(scored, replace(lack, severity="warning")) for scored, lack in lacks if lack],
+        len(scored_runs),
+    )
     yield from methods.about_groups(groups, metric)
     if len(apart := [id for id in refusals if refusals[id].remedy == APART]) > 1:
         cause = f"{len(apart):,} runs share few {plural(scored_runs[0].sample_noun)} or none"

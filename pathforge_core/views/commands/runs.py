@@ -9,9 +9,10 @@ from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.summary.operating_points import scored_by
 from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.view import Block, Records, Table, Text, view
+from pathforge_core.views.blocks.view import Block, Records, Table, Text, caution, view
 from pathforge_core.views.shared.cautions import one_per_kind
 from pathforge_core.views.shared.methods import NO_INTERVALS
+from pathforge_core.views.shared.operating_point_links import saved_point_descriptions
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -42,6 +43,10 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     ]
     yield from one_per_kind(problems, len(scored_runs))
     yield Text(NO_INTERVALS if any(not run_set.task.has_samples for run_set in run_sets) else "")
+    for each in experiments:
+        runs = scored_by(each, each.usual_metric)
+        descriptions = saved_point_descriptions(each.catalog.options, runs)
+        yield from (caution(sentence, "note") for sentence in descriptions)
     yield Records(records)
     titles = {"task": "Task"} | _TITLES
     alike = [key for key in ("task", "experiment", "group") if records[key].nunique() < 2]

@@ -8,6 +8,7 @@ import pandas as pd
 from pathforge_core.comparison.groups import by_id, group_letter
 from pathforge_core.comparison.ranking import curves, leaderboard, leaders
 from pathforge_core.comparison.standings import ESTIMATES, Standings, are_only_saved, standings
+from pathforge_core.confidence.cut_offs import is_by_design
 from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
@@ -110,6 +111,11 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
     where = f" in its group ({titles[0]})" if titles else ""
     if not request.is_complete:
         return f"{_SCORING} So far, {best.name} leads with {value}{where}."
+    if is_by_design(best, metric):
+        return (
+            f"{metric.title} picks no winner{where}, as the cut-offs were fitted to it on these "
+            "samples. Choose another metric or cohort."
+        )
     if len(marks) == 1:
         return f"{best.name} has {value}. There is no other run{where} to compare it with."
     headline = f"{best.name} leads with {value}"

@@ -1,5 +1,6 @@
 """The URL's operating point, and the cohort on which it is fitted."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.comparison.summary.cohorts import cohort_names, has_cohorts
 from pathforge_core.comparison.summary.operating_points import cohort_grid
+from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.model.operating_point import OperatingPoint
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError
@@ -15,6 +17,7 @@ from pathforge_core.model.rule import NONE
 from pathforge_core.model.vocabulary import SPLIT_WORDS, words
 from pathforge_core.views.blocks.choices import Choices, Pick
 from pathforge_core.workspace.catalog import Catalog
+from pathforge_core.workspace.scored_run import ScoredRun
 
 _VALIDATION = "validation"
 _POINTS = {
@@ -62,19 +65,29 @@ class OperatingPointPicks(NamedTuple):
         """Say how samples are predicted, or nothing if what was typed is no operating point."""
         with suppress(InputError):
             point = OperatingPoint.parse(self.operating_point.value)
-            cohort = self.fit_on.value if self.fit_on else NONE
-            cohort = "all samples" if cohort == NONE else cohort
-            where = f" on {cohort}, where figures are therefore optimistic" * point.is_fitted
-            return (
-                "With two classes, a sample is predicted positive if its score is at least its "
-                f"model's cut-off, {point.phrase}{where}."
-            )
+            return _describe(point, self.fit_on.value if self.fit_on else "")
         return ""
 
     def options(self) -> Options:
         """Raise ``InputError`` if what was typed is no operating point."""
         fit_on = self.fit_on.value if self.fit_on else None
         return Options().merged(operating_point=self.operating_point.value, fit_on=fit_on)
+
+
+def saved_point_descriptions(options: Options, runs: Iterable[ScoredRun]) -> list[str]:
+    """Describe the operating point of ``dashboard.yaml``, if any of these runs is at it."""
+    if options.point and any(isinstance(scored, AtCutOff) for scored in runs):
+        return [_describe(options.point, options.fit_on)]
+    return []
+
+
+def _describe(point: OperatingPoint, fit_on: str) -> str:
+    cohort = "all samples" if fit_on in ("", NONE) else fit_on
+    where = f" on {cohort}, where figures are therefore optimistic" * point.is_fitted
+    return (
+        "With two classes, a sample is predicted positive if its score is at least its "
+        f"model's cut-off, {point.phrase}{where}."
+    )
 
 
 def linked_axes(choices: Choices, catalog: Catalog) -> Axes:
