@@ -7,6 +7,7 @@ import pandas as pd
 
 from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.summary.operating_points import scored_by
+from pathforge_core.model.metric import Metric
 from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, Text, caution, view
@@ -30,8 +31,9 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     experiments = [
         experiment for run_set in run_sets for experiment in run_set.experiments().values()
     ]
+    ranked = [(each, scored_by(each, each.usual_metric)) for each in experiments]
     records = pd.DataFrame(
-        [row for experiment in experiments for row in _rows(experiment)], columns=_KEYS
+        [row for each, runs in ranked for row in _rows(runs, each.usual_metric)], columns=_KEYS
     )
     records = records.astype({"rank": "Int64", "value": float})
     scored_runs = [scored for experiment in experiments for scored in experiment.scored_runs()]
@@ -43,8 +45,7 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     ]
     yield from one_per_kind(problems, len(scored_runs))
     yield Text(NO_INTERVALS if any(not run_set.task.has_samples for run_set in run_sets) else "")
-    for each in experiments:
-        runs = scored_by(each, each.usual_metric)
+    for each, runs in ranked:
         descriptions = saved_point_descriptions(each.catalog.options, runs)
         yield from (caution(sentence, "note") for sentence in descriptions)
     yield Records(records)
@@ -53,9 +54,8 @@ def listing(run_sets: Sequence[RunSet]) -> Iterator[Block]:
     yield Table(Sheet.of("runs", records.drop(columns=alike), titles, clerical=["run"]))
 
 
-def _rows(run_set: RunSet) -> Iterator[dict[str, Any]]:
-    metric = run_set.usual_metric
-    scored_runs = {scored.id: scored for scored in scored_by(run_set, metric)}
+def _rows(runs: Sequence[ScoredRun], metric: Metric) -> Iterator[dict[str, Any]]:
+    scored_runs = {scored.id: scored for scored in runs}
     board = leaderboard(list(scored_runs.values()), metric)
     for row in board[["run", "name", "group", "rank", "value", "status"]].to_dict("records"):
         run = scored_runs[row["run"]].run
