@@ -29,9 +29,6 @@ class LaidOutFiles:
     paths: tuple[str, ...]
     #: The files and folders that were not looked at, with what each is.
     skipped: tuple[tuple[Path, str], ...]
-    #: The rules and the pattern that a link has added.
-    linked: tuple[Rule, ...] = ()
-    linked_pattern: str = ""
 
     @cached_property
     def rules(self) -> dict[str, FileRule]:

@@ -69,9 +69,7 @@ def scan(
     paths = tuple(
         dict.fromkeys([*(x.path for x in files), *(prefix + x.path for x in search.runs)])
     )
-    laid_out = LaidOutFiles(
-        layout, folder, prefix, tuple(files), paths, tuple(skipped), tuple(linked), pattern
-    )
+    laid_out = LaidOutFiles(layout, folder, prefix, tuple(files), paths, tuple(skipped))
     runs, reading_problems = read_layout(search, layout, files)
     of_sources = ((run, laid_out.rules[laid_out.path_of(run)]) for run in search.runs)
     runs += (with_settings(run, x.settings) for run, x in of_sources if x.rule.holds != "nothing")
