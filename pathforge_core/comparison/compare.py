@@ -18,7 +18,7 @@ from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_g
 from pathforge_core.comparison.summary.overlaps import patients_in_two_cohorts
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.confidence.cut_offs import is_by_design
-from pathforge_core.model.arrays import Floats
+from pathforge_core.model.arrays import Flags, Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import Problem, refuse, warn
 from pathforge_core.model.task import Task
@@ -143,14 +143,7 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
         cause = "None of the table's metrics depends on the operating point"
         contents.problems.append(warn(cause, "Add sensitivity, specificity, ppv or npv."))
     cells["optimistic"] = cells["column"].isin(fitted_on) & uses_cut_off
-    by_design = [
-        (*place, metric.key)
-        for place, members in grid.cells.items()
-        for metric in metrics
-        if all(is_by_design(member.scored, metric) for member in members)
-    ]
-    is_unranked = cells.set_index(["row", "column", "metric"]).index.isin(by_design)
-    cells.loc[is_unranked, ["best", "tied_with_best"]] = False, None
+    cells.loc[_are_by_design(cells, grid, metrics), ["best", "tied_with_best"]] = False, None
     cells = cells.join(differences(grid, contents, cells, options.reference))
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
     cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
@@ -199,6 +192,17 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
 def arranged(scored_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangement:
     """Sort the runs into rows and columns, without computing any figure."""
     return Arrangement.of(scored_runs, axes, dict(aliases))
+
+
+def _are_by_design(cells: pd.DataFrame, grid: Arrangement, metrics: Sequence[Metric]) -> Flags:
+    """Mark the cells whose value only reflects the target of their cut-offs."""
+    keys = [
+        (*place, metric.key)
+        for place, members in grid.cells.items()
+        for metric in metrics
+        if all(is_by_design(member.scored, metric) for member in members)
+    ]
+    return cells.set_index(["row", "column", "metric"]).index.isin(keys)
 
 
 def _lacking(offered: ScoredRuns, grid: Arrangement, metrics: Sequence[Metric]) -> dict[str, str]:
