@@ -9,7 +9,7 @@ import numpy as np
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.binary import with_score_name
 from pathforge_core.formats.predictions.kinds import score_kind
-from pathforge_core.formats.predictions.model import OPTIONS, ambiguous
+from pathforge_core.formats.predictions.model import FLAGS, ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.inference import label_columns, single_score
 from pathforge_core.inference.class_scores import ClassScores, class_scores
@@ -396,7 +396,7 @@ def _ambiguity_error(
     clauses = (f"{what} ({name_list(names_of(options))})" for what, options in questions.values())
     return ask(
         f"It is unclear which column is {f'{conjunction}which is '.join(clauses)}",
-        f"Say so with {conjunction.join(map(OPTIONS.__getitem__, questions))}.",
+        f"Say so with {conjunction.join(map(FLAGS.__getitem__, questions))}.",
         **{key: names_of(options) for key, (_, options) in questions.items()},
         **({"models": [tuple(names_of(outputs))]} if truth and len(outputs) > 1 else {}),
     )

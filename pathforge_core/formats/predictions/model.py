@@ -18,8 +18,8 @@ _NO_SUBGROUPS = ("", "split", FOLD, *COHORT_COLUMNS, *LEVELS)
 _PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
 #: What follows a censored time, among the true values.
 CENSORED_MARK = "+"
-#: The option that answers a question about each key of a rule.
-OPTIONS = {
+#: The flag that answers a question about each key of a rule.
+FLAGS = {
     **{key: f"--{key}-column" for key in ("label", "prediction", "confidence", "time", "risk")},
     "event": "--event-column",
     "scores": "--score-column",
@@ -132,4 +132,4 @@ def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
     cause = f"It is unclear which is {what}: {name_list(names)}"
     # Several outputs may each be a model's.
     models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
-    return ask(cause, f"Name it with {OPTIONS[key]}.", found=(), **{key: names}, **models)
+    return ask(cause, f"Name it with {FLAGS[key]}.", found=(), **{key: names}, **models)
