@@ -23,8 +23,7 @@ Result = TypeVar("Result")
 
 BUDGET_BYTES = 512 * 2**20
 #: Results up to this size have an LRU cache of their own. Otherwise, reading the files of many runs
-#: would evict the few numbers that were computed from each. A larger result can join them by
-#: having a true ``is_summary``.
+#: would evict the few numbers that were computed from each.
 _SMALL_BYTES = 2**15
 _OVERHEAD_BYTES = 2048
 _MISSING: Any = object()
@@ -128,17 +127,9 @@ def is_cached(function: Callable[..., object], *args: Any) -> bool:
     return _look_up(function, args) is not _MISSING
 
 
-def small_results(work: Callable[[], object]) -> list[tuple[Hashable, Any]]:
-    """Call ``work``, and return the small results that it cached, to be passed to ``adopt``."""
-    before = set(_small)
-    work()
-    return [(key, _small[key]) for key in list(_small) if key not in before]
-
-
-def adopt(results: list[tuple[Hashable, Any]]) -> None:
-    """Add results that another process computed."""
-    with _lock:
-        _small.update(results)
+def remember(function: Callable[..., Result], args: tuple[Any, ...], result: Result) -> None:
+    """Cache the result of a call that another process has made."""
+    _put(hashkey(function, *args), result)
 
 
 def forget_all() -> None:
@@ -171,7 +162,7 @@ def _get(key: Hashable) -> Any:
 
 
 def _put(key: Hashable, result: object) -> None:
-    is_small = _weight(result) <= _SMALL_BYTES or getattr(result, "is_summary", False)
+    is_small = _weight(result) <= _SMALL_BYTES
     with _lock:
         (_small if is_small else _large)[key] = result
 

@@ -1,19 +1,22 @@
 """Parallel maps over threads, processes or a Dask cluster."""
 
+import gc
 import os
 import signal
 import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from multiprocessing import get_context, parent_process
+from multiprocessing import current_process, get_all_start_methods, get_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_WAIT_SECONDS = 600
+_WATCH_SECONDS = 0.2
 #: Starting a process is worthwhile only if it gets at least this many items.
 _ITEMS_PER_PROCESS = 4
 
@@ -24,11 +27,16 @@ class WorkerError(Exception):
 
 def worker_count(tasks: int | None = None) -> int:
     """Return how many cores may be used, within a container's quota, and at most ``tasks``."""
-    if tasks is not None and tasks <= 1:
-        return 1  # Loading joblib would take longer than the work.
+    if (tasks is not None and tasks <= 1) or current_process().daemon:
+        return 1  # Loading joblib would take longer than the work, and a daemon has no children.
     from joblib import cpu_count
 
     return min(cpu_count(), tasks or cpu_count())
+
+
+def can_fork() -> bool:
+    """Forking is safe only where it is the platform's default, and with a single thread."""
+    return get_all_start_methods()[0] == "fork" and threading.active_count() == 1
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
@@ -54,8 +62,11 @@ def in_processes(
 
     # loky replaces a worker whose memory has grown, as the cache makes it. No job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    # The platform's own way to start a process: loky's would import everything again in each.
-    pool = ProcessPoolExecutor(workers, context=get_context(), initializer=_exit_with_parent)
+    # joblib.Parallel cannot fork, and to import everything again costs each worker a second.
+    context = get_context("fork") if can_fork() else None
+    pool = ProcessPoolExecutor(
+        workers, context=context, initializer=_exit_with_parent, initargs=(os.getpid(),)
+    )
     try:
         yield from _bounded_map(pool, function, items, 2 * workers)
     except TerminatedWorkerError as error:
@@ -111,15 +122,16 @@ def _bounded_map(
     yield from (job.result() for job in jobs)
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(parent: int) -> None:
     """End this worker when its parent ends, which loky does not. The parent handles Ctrl-C."""
 
     def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
 
     # loky would start a fault handler, which ends the worker if stderr is redirected to no file.
     os.environ.setdefault("PYTHONFAULTHANDLER", "")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # Inherited objects are then never scanned for cycles.
     threading.Thread(target=watch, daemon=True).start()

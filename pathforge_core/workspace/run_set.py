@@ -62,14 +62,14 @@ class RunSet:
     def pictures(self) -> Pictures:
         return Pictures(self.catalog.location, self.catalog.options, self.catalog.raw)
 
+    def preliminary(self, run: Run) -> ScoredRun:
+        """Return one run with what is known without reading its results."""
+        summary = replace(run.preliminary_summary(self.scope), is_final=False)
+        return ScoredRun(run, self.name_of(run), self.scope, summary)
+
     def scored(self, run: Run) -> ScoredRun:
         """Wait for one run to be scored."""
-        return ScoredRun(
-            run,
-            self.name_of(run),
-            self.scope,
-            run.summarize(self.scope),
-        )
+        return ScoredRun(run, self.name_of(run), self.scope, run.summarize(self.scope))
 
     def name_of(self, run: Run) -> str:
         """Return a run's name, or its nickname if it is not in the set, like a single bin."""

@@ -8,8 +8,6 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from pathforge_core import InputError, open_project
-from pathforge_core.comparison.summary.cells import Estimates
-from pathforge_core.runtime.cache import small_results
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from tests import trees
 from tests.builders import scored_runs_of, small_project, write_classifier
@@ -254,15 +252,3 @@ def test_a_column_of_cohorts_is_never_pooled(tmp_path):
     trees.save(tmp_path / "net.csv", rows)
     values = rows.groupby(["cohort", "fold"]).apply(trees.auroc)
     assert_cells(table(tmp_path), {("net", at): list(values[at]) for at in "xy"})
-
-
-def test_a_worker_sends_back_the_intervals_of_many_rows(tmp_path):
-    for seed in range(8):
-        trees.save(
-            tmp_path / f"net_{'abcdefgh'[seed]}.csv",
-            trees.predicted(trees.cohort("c", 40), 1, seed).drop(columns="fold"),
-        )
-    results = small_results(lambda: open_project(tmp_path).summary_table("auroc"))
-    assert [result.draws.shape for _, result in results if isinstance(result, Estimates)] == [
-        (1000, 8)
-    ]

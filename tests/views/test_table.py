@@ -10,8 +10,8 @@ import pytest
 from openpyxl import load_workbook
 from sklearn.metrics import accuracy_score
 
-from pathforge_core.runtime import cache, prefetch
-from pathforge_core.views.table import records
+from pathforge_core.comparison.summary import cells
+from pathforge_core.runtime import cache, parallel, prefetch
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words
@@ -125,11 +125,17 @@ def test_every_format_has_the_figures_and_the_caption(tmp_path):
     assert f"{best:.3f} ± {sd:.3f}" in (tmp_path / "r.html").read_text()
 
 
-def test_work_done_ahead_changes_no_figure(tmp_path, monkeypatch):
+@pytest.mark.parametrize("forks", [True, False])
+def test_workers_change_no_figure_and_leave_no_bootstrap_to_do(tmp_path, monkeypatch, forks):
     trees.write_tree(tmp_path)
     alone = cli_json("table", tmp_path, "-m", "auroc")
     cache.forget_all()
-    monkeypatch.setattr(prefetch.threading, "active_count", lambda: 1)
-    for module in (prefetch, records):
-        monkeypatch.setattr(module, "MANY_FILES", 1)
+    monkeypatch.setattr(parallel, "can_fork", lambda: forks)
+    monkeypatch.setattr(prefetch, "MANY_FILES", 0)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    resampled_here, bootstrap = [], cells.CellBootstrap
+    monkeypatch.setattr(
+        cells, "CellBootstrap", lambda *given: resampled_here.append(given) or bootstrap(*given)
+    )
     assert cli_json("table", tmp_path, "-m", "auroc") == alone
+    assert resampled_here == []

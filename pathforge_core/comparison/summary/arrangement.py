@@ -88,6 +88,10 @@ class Arrangement:
         members = self.cells.get(place, ())
         return [member for member in members if not math.isnan(member.scored.value(metric))]
 
+    def valued_cells(self, column: str, metric: Metric) -> dict[str, list[CellMember]]:
+        """Return the runs with a value in each of a column's cells that has any, by row."""
+        return {row: runs for row in self.rows if (runs := self.valued((row, column), metric))}
+
     def of_row(self, row: str) -> list[CellMember]:
         return [member for column in self.columns for member in self.cells.get((row, column), ())]
 

@@ -35,11 +35,6 @@ class Estimates(NamedTuple):
     draws: Floats | None = None
 
     @property
-    def is_summary(self) -> bool:
-        """It is slow to compute and small beside the runs' samples, so a worker sends it back."""
-        return True
-
-    @property
     def nbytes(self) -> int:
         return 0 if self.draws is None else self.draws.nbytes
 
@@ -53,12 +48,15 @@ class ComparableCells(NamedTuple):
         unknown = Estimates([_UNKNOWN] * len(self.cells))
         if not all(map(_lists_samples, groups := self.runs())):
             return Estimates([_saved_interval(runs, metric) for runs in groups])
-        first = next(iter(self.cells.values()))
-        rounds = tuple(frozenset(without_fold(member.settings).items()) for member in first)
         try:
-            return _estimates(groups, rounds, metric)
+            return bootstrap_estimates(groups, self.rounds(), metric)
         except InputError as error:
             return unknown._replace(problems=(replace(error.problem, severity="warning"),))
+
+    def rounds(self) -> tuple[Hashable, ...]:
+        """Say which runs of the first cell are folds of one cross-validation."""
+        first = next(iter(self.cells.values()))
+        return tuple(frozenset(without_fold(member.settings).items()) for member in first)
 
     def size(self) -> tuple[int, int, int]:
         """Return the number of cells, and the runs and the samples of the fullest one."""
@@ -87,10 +85,10 @@ def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:
 
 
 @cached
-def _estimates(
+def bootstrap_estimates(
     cells: tuple[ScoredRuns, ...], rounds: tuple[Hashable, ...], metric: Metric
 ) -> Estimates:
-    """``rounds`` says which runs of the first cell are folds of one cross-validation."""
+    """Resample comparable cells. ``rounds`` is that of ``ComparableCells``."""
     aligned = align_cells(cells)
     bootstrap = CellBootstrap(aligned, metric)
     ties = bootstrap.ties(range(len(cells)))

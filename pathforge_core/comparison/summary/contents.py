@@ -55,7 +55,7 @@ class TableContents:
 
 
 def add_column(contents: TableContents, grid: Arrangement, column: str, metric: Metric) -> None:
-    cells = {row: runs for row in grid.rows if (runs := grid.valued((row, column), metric))}
+    cells = grid.valued_cells(column, metric)
     for row, members in list(cells.items()):
         if _mixes_variants(members, metric):
             cause = f"A cell has no value, as {other_variant(metric)} of it"

@@ -1,21 +1,19 @@
 """The summary table as a view, for the command, the Python API and the export."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 from pathforge_core.comparison.compare import Comparison, compare
 from pathforge_core.comparison.groups import ScoredRuns
+from pathforge_core.comparison.in_workers import finalize_all
 from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.axes import Axes
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem, note, refuse
-from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
-from pathforge_core.model.settings import COHORTS
 from pathforge_core.model.text import count
-from pathforge_core.runtime.prefetch import MANY_FILES, Progress, no_progress, prefetch
+from pathforge_core.runtime.prefetch import Progress, no_progress
 from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.view import Records, Table, View
@@ -25,7 +23,6 @@ from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_core.workspace.sources import metric_choices
 
-_BATCH_RUNS = 50
 _OTHER_TASK = "of another task"
 
 
@@ -40,27 +37,10 @@ def compare_all(
     Raise ``InputError`` if that is not possible.
     """
     metrics = metrics or [each.usual_metric for each in run_set.study]
-    by_task = {each.task: each for each in study_for(run_set, metrics)}
-    runs = [run for each in by_task.values() for run in each.runs]
-
-    omitted = omitted_files(run_set, metrics)
-
-    def scored(run: Run) -> ScoredRun:
-        return by_task[run.task].scored(run)
-
-    def table_of(runs: Sequence[Run], options: Options) -> Comparison:
-        scored_runs = matching(run_set, list(map(scored, runs)))
-        spec = TableSpec(
-            tuple(metrics), Axes.of(options), options, (), run_set.catalog.aliases, omitted
-        )
-        return compare(scored_runs, spec)
-
-    if len(runs) >= MANY_FILES and all(each.names for each in by_task.values()):
-        plain = Options(rows=options.rows, columns=options.columns, over=options.over)
-        prefetch([partial(table_of, batch, plain) for batch in _batches(runs)], progress)
-    for _ in progress(map(scored, runs), len(runs)):
-        pass
-    return table_of(runs, options)
+    runs = tuple(each.preliminary(run) for each in study_for(run_set, metrics) for run in each.runs)
+    aliases, omitted = run_set.catalog.aliases, omitted_files(run_set, metrics)
+    spec = TableSpec(tuple(metrics), Axes.of(options), options, (), aliases, omitted)
+    return compare(finalize_all(matching(run_set, runs), spec, progress), spec)
 
 
 def table_view(comparison: Comparison, descriptions: Sequence[str]) -> View:
@@ -98,18 +78,6 @@ def omitted_files(run_set: RunSet, metrics: Sequence[Metric]) -> Pairs:
     paths = {run.path for run in used}
     others = {run.path: _OTHER_TASK for run in run_set.other_runs if run.path not in paths}
     return tuple((others | run_set.catalog.files.lacking(used)).items())
-
-
-def _batches(runs: Sequence[Run]) -> list[list[Run]]:
-    """Group the runs by column, so that a worker can also compute that column's intervals."""
-    cohorts: dict[Hashable, list[Run]] = {}
-    for run in runs:
-        cohorts.setdefault(
-            tuple(map(run.settings.get, (*COHORTS, *run.cohort_settings))), []
-        ).append(run)
-    if len(cohorts) > 1:
-        return list(cohorts.values())
-    return [list(runs[start : start + _BATCH_RUNS]) for start in range(0, len(runs), _BATCH_RUNS)]
 
 
 def matching(run_set: RunSet, scored_runs: Sequence[ScoredRun]) -> ScoredRuns:
