@@ -68,12 +68,9 @@ class Project:
 
     def __getitem__(self, name: str) -> Run:
         """Return the run with this id, or the only one with this folder name or path."""
-        run = find(name, [*self._catalog.runs, *self._catalog.derived_runs])
-        if run.identity.derived_from:
-            return Run(
-                RunSet(self._catalog, run.task, self._catalog.derived_runs, self._scope), run
-            )
-        return Run(self._run_sets[run.task], run)
+        run = find(name, self._catalog.runs)
+        run_set = self._run_sets.get(run.task) or RunSet.of(self._catalog, run.task, self._scope)
+        return Run(run_set, run)
 
     def runs(self) -> pd.DataFrame:
         """List the runs of every task.

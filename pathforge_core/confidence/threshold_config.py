@@ -46,9 +46,7 @@ class ThresholdConfig(NamedTuple):
 
     @property
     def is_only_overrides(self) -> bool:
-        """Whether all thresholds are 0 apart from the overrides, as in older links to imported
-        files.
-        """
+        """Whether the other thresholds are 0. The overrides then apply to every run, as a file."""
         return self.rule == "flat" and self.flat == 0
 
     def on(self, scored: ScoredRun) -> "ThresholdConfig":

@@ -29,8 +29,9 @@ class Linked(Protocol):
     def experiment(self) -> str: ...
 
 
-#: A season was listed among the classifiers, and Patho-Bench's survival models as trained ones.
-_FORMER_TASKS = {"classification": "plankton", "trained": "survival"}
+#: Seasons and trained models' matrices were listed among the classifiers, and Patho-Bench's
+#: survival models among the trained ones.
+_FORMER_TASKS = {"classification": ("plankton", "trained"), "trained": ("survival",)}
 _OLD_LINK_KEYS = (
     *(CLASS_ROLES + SURVIVAL_ROLES),
     *("score_kind", "positive_class", "class_names", "ignore_label", "task", "higher_is_longer"),
@@ -91,8 +92,10 @@ def current_link(
     link["baseline"] = [parts.get(old, [old])[0] for old in link.get("baseline", ())]
     link["among"] = [".".join(tags.get(x, x) for x in y.split(".")) for y in link.get("among", ())]
     task, experiment = ("".join(link.get(name, [])[-1:]) for name in ("task", "experiment"))
-    if task not in collections and _FORMER_TASKS.get(task, "") in collections:
-        link["task"] = [_FORMER_TASKS[task]]
+    if task not in collections and (
+        now := [x for x in _FORMER_TASKS.get(task, ()) if x in collections]
+    ):
+        link["task"] = now[:1]
     # Each of Patho-Bench's survival cohorts was an experiment, and the table showed them all.
     if any(run.settings.get(COHORT) == experiment != run.experiment for run in runs):
         cohort = [*link.get("where", ()), f"{COHORT}:{experiment}"]

@@ -18,8 +18,6 @@ class Identity:
     nickname: str
     #: The id of a file or folder that stands for this run, and for any others that it holds.
     whole: str = ""
-    #: If this is another task's view of a run, and is not listed beside it: that run's id.
-    derived_from: str = ""
     #: Whether the nickname is a better name than the settings, as a trial's number does.
     goes_by_nickname: bool = False
 

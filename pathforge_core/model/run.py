@@ -171,7 +171,7 @@ class Run(ABC):
         return True
 
     def unlisted_runs(self) -> Sequence["Run"]:
-        """Return runs that are not listed beside this one, but that a link may name."""
+        """Return the parts of this run that only an id opens, such as the bins of a season."""
         return ()
 
     def objective(self) -> Metric | None:

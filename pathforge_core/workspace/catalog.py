@@ -1,6 +1,6 @@
 """The runs under a location at one moment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -53,22 +53,13 @@ class Catalog:
         return pipeline(self.in_effect, self.class_map, self.options.positive_class)
 
     @cached_property
-    def _transformed(self) -> list[Run]:
-        return apply_all(self.transforms, self.found)
-
-    @cached_property
     def runs(self) -> tuple[Run, ...]:
-        return tuple(run for run in self._transformed if not run.identity.derived_from)
-
-    @cached_property
-    def derived_runs(self) -> tuple[Run, ...]:
-        """Runs that show another run under a second task. Only a link or a name opens them."""
-        return tuple(run for run in self._transformed if run.identity.derived_from)
+        return tuple(apply_all(self.transforms, self.found))
 
     @cached_property
     def series(self) -> tuple[Run, ...]:
         """The runs that can be counted."""
-        return tuple(self.transform_unlisted(self.found_series))
+        return tuple(apply_all(self.transforms, self.found_series))
 
     @property
     def problems(self) -> tuple[Problem, ...]:
@@ -86,9 +77,10 @@ class Catalog:
         files = [stamp(path.absolute()) for path in given]
         return [*files, stamp_named(self.files.folder, *FILE_NAMES)]
 
-    def transform_unlisted(self, runs: Sequence[Run]) -> list[Run]:
-        """Transform runs that are not listed, such as the single bins of a season."""
-        return apply_all(self.transforms, runs)
+    def unlisted_runs(self, is_wanted: Callable[[Run], bool]) -> list[Run]:
+        """Return some of the runs that only an id opens, such as the single bins of a season."""
+        parts = (part for run in self.found for part in run.unlisted_runs())
+        return apply_all(self.transforms, list(filter(is_wanted, parts)))
 
     @property
     def tasks(self) -> list[Task]:
@@ -129,9 +121,7 @@ class Catalog:
         return tuple(run for run in self.runs if run.task in others and not self.is_season(run))
 
     def runs_of(self, task: Task) -> tuple[Run, ...]:
-        """Return a task's runs, or its derived runs if it has no others."""
-        runs = tuple(run for run in self.runs if run.task is task)
-        return runs or tuple(run for run in self.derived_runs if run.task is task)
+        return tuple(run for run in self.runs if run.task is task)
 
 
 def with_transforms(catalog: Catalog, options: Options) -> Catalog:

@@ -7,6 +7,7 @@ import click
 from pathforge_core.model.problem import warn
 from pathforge_core.runtime.parallel import in_parallel
 from pathforge_core.tasks.classification.task import CLASSIFICATION
+from pathforge_core.tasks.trained.task import TRAINED
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -23,9 +24,12 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     from pathforge_core.workspace.run_set import RunSet
 
     form, catalog = out.chosen_format(form, output), workspace.catalog
-    runs = selection.some_runs(catalog, CLASSIFICATION, selection.other_command)
-    derived_runs = (run for run in catalog.derived_runs if run.task is CLASSIFICATION)
-    runs = tuple(sorted(dict.fromkeys([*runs, *derived_runs]), key=lambda run: run.path))
+    matrices = [matrix for run in catalog.runs_of(TRAINED) for matrix in run.unlisted_runs()]
+    listed = selection.some_runs(
+        catalog, None if matrices else CLASSIFICATION, selection.other_command
+    )
+    classifiers_found = (run for run in (*listed, *matrices) if run.task is CLASSIFICATION)
+    runs = tuple(sorted(classifiers_found, key=lambda run: run.path))
     run_set = RunSet(catalog, CLASSIFICATION, runs)
     work = in_parallel(lambda run: describe(run_set.scored(run), holdout), runs)
     described = out.with_progress(work, len(runs))

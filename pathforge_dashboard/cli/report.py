@@ -43,10 +43,7 @@ def report(
 
     catalog = workspace.catalog
     all_runs = selection.some_runs(catalog)
-    named = [
-        selection.named_run(name, [*all_runs, *catalog.derived_runs])
-        for name in filter(None, (*run_names, baseline))
-    ]
+    named = [selection.named_run(name, all_runs) for name in filter(None, (*run_names, baseline))]
     if len(set(named)) > MOST_SELECTED:
         raise click.UsageError(f"A report can detail at most {MOST_SELECTED} runs.")
     tasks = [task for task in TASKS if task in {run.task for run in named or all_runs}]

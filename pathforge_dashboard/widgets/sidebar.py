@@ -19,7 +19,7 @@ _MAX_PINNED = 1000
 def draw(linked: LinkedRuns, on_screen: str) -> None:
     """Show the choice of results, the menu and the choice of labels."""
     run_set, catalog = linked.run_set, linked.run_set.catalog
-    size = count(len(catalog.found) - len(catalog.derived_runs), "run")
+    size = count(len(catalog.found), "run")
     text.show(
         [
             Text(catalog.name, "lead"),

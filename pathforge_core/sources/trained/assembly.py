@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pathforge_core.formats.training.attempts import Attempt
 from pathforge_core.model.identity import Identity
-from pathforge_core.model.problem import Problem, Severity
+from pathforge_core.model.problem import Problem, Severity, warn
 from pathforge_core.model.run_summary import Status
 from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.identities import identity_of, named_apart
@@ -17,6 +17,7 @@ from pathforge_core.sources.trained.artifacts import FOLDER, Artifacts
 from pathforge_core.sources.trained.experiment import MEMBERS, Experiment
 from pathforge_core.sources.trained.logs import LogMatch, load_log
 from pathforge_core.sources.trained.run import TrainedRun
+from pathforge_core.sources.trained.summary_run import SummaryRun
 
 _OUTCOMES: dict[Status, tuple[str, str, Severity]] = {
     "failed": ("failed", "Mend the cause and run it again, or take it out of the config.", "error"),
@@ -72,8 +73,8 @@ def runs_of(
         problems += experiment.absent_class(artifacts)
     experiment = replace(experiment, problems=(*experiment.problems, *problems))
     for identity, attempt, log_match, file, artifacts in members:
-        yield TrainedRun(
-            identity=_with_folder_alias(search, identity, artifacts, experiment),
+        run = TrainedRun(
+            identity=identity,
             project=experiment.file.parent,
             settings=named_apart(attempt.settings),
             files=(file, *(log_match.version or ()), *(artifacts or ())),
@@ -86,20 +87,37 @@ def runs_of(
             artifacts=artifacts,
             problems=tuple(_problems(experiment, attempt, log_match)),
         )
+        yield _with_folder_id(search, run, members)
 
 
-def _with_folder_alias(
-    search: Search, identity: Identity, artifacts: Artifacts | None, experiment: Experiment
-) -> Identity:
-    """Make the artifacts folder's id an alias of its run.
-
-    For a classifier, that id belongs to a derived run instead.
-    """
-    if artifacts and experiment.kind != "classification":
-        folder, curves = artifacts.folder, artifacts.curves_file.path
-        if folder.is_relative_to(search.location.root):
-            return replace(identity, whole=identity_of(search, folder, curves).id)
-    return identity
+def _with_folder_id(
+    search: Search, run: TrainedRun, members: Sequence[ExperimentMember]
+) -> TrainedRun:
+    """Let the id of a run's artifacts folder open the run or, for a classifier, its matrix."""
+    artifacts, experiment = run.artifacts, run.part_of
+    if not artifacts or not artifacts.folder.is_relative_to(search.location.root):
+        return run
+    identity = identity_of(search, artifacts.folder, artifacts.curves_file.path)
+    if experiment.kind != "classification":
+        return replace(run, identity=replace(run.identity, whole=identity.id))
+    sign = experiment.metric.sign
+    better = sum(sign * each.attempt.value > sign * run.attempt.value for each in members)
+    name = " · ".join(filter(None, map(run.settings.get, run.task.named_by)))
+    not_best = warn(
+        f"This is the last {MEMBERS[experiment.form]} that succeeded ({name}), and not the "
+        f"winner: it is number {better + 1} by {experiment.objective}",
+        "The command runs, and the task Trained models, rank them all.",
+    )
+    matrix = SummaryRun(
+        identity=replace(identity, goes_by_nickname=True),
+        project=run.project,
+        settings=run.settings,
+        files=tuple(artifacts),
+        thresholds=run.thresholds,
+        artifacts=artifacts,
+        problems=(not_best,) if better and experiment.form != "study" else (),
+    )
+    return replace(run, matrix=matrix)
 
 
 def _problems(experiment: Experiment, attempt: Attempt, log_match: LogMatch) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """A trained model: a combination of a benchmark, a trial of a study or an item of a plan."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pathforge_core.formats.training.attempts import Attempt
@@ -39,6 +39,13 @@ class TrainedRun(Run):
     log_file: Stamped | None
     artifacts: Artifacts | None
     problems: tuple[Problem, ...]
+    #: A classifier's artifacts, as a run of the classification task.
+    matrix: Run | None = None
+
+    def unlisted_runs(self) -> list[Run]:
+        if self.matrix is None:
+            return []
+        return [replace(self.matrix, groups=self.groups, ignored_labels=self.ignored_labels)]
 
     @property
     def experiment(self) -> str:

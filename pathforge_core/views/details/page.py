@@ -20,7 +20,7 @@ from pathforge_core.sources.retrieval import artifacts
 from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.sources.saved.run import SavedRun
 from pathforge_core.sources.trained.run import TrainedRun
-from pathforge_core.sources.trained.summary import SummaryRun
+from pathforge_core.sources.trained.summary_run import SummaryRun
 from pathforge_core.tasks.retrieval.payload import pairs
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (

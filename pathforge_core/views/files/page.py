@@ -103,7 +103,7 @@ def _size(catalog: Catalog, entries: Sequence[FileEntry] | None) -> str:
     others = len({entry.file for entry in entries}) - used
     if not used:
         return f"No run has been made of the {count(others, 'file')} here."
-    runs = count(len(catalog.found) - len(catalog.derived_runs), "run")
+    runs = count(len(catalog.found), "run")
     rest = f", and {others:,} make{'s' * (others == 1)} none" if others else ""
     return f"{count(used, 'file')} make{'s' * (used == 1)} {runs}{rest}."
 

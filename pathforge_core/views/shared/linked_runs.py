@@ -53,10 +53,10 @@ def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: st
         catalog, _linked_options(catalog.in_effect, choices), choices
     )
     catalog = with_transforms(catalog, options.merged(combine_folds=False))
-    tasks = {*collections_of(catalog), *(run.task.name for run in catalog.derived_runs)}
+    named = _named_runs(catalog, choices)
+    tasks = {*collections_of(catalog), *(run.task.name for run in named)}
     choices.given = current_link(choices.given, catalog.found, tasks, page)
-    tags = set(filter(None, choices.text("among").split(".")))
-    named = _named_runs(catalog, {*tags, *map(tag_of, choices.texts("run"))})
+    tags, named = _pinned_tags(choices), _named_runs(catalog, choices)
     collection, results_picks = _collection(catalog, named, choices, page)
     runs = [*collection.runs, *(run for run in named if run.task is collection.task)]
     run_set = RunSet(catalog, collection.task, tuple(dict.fromkeys(runs)), executor=executor)
@@ -111,13 +111,17 @@ def _with_groups(
         return options, [pick]
 
 
-def _named_runs(catalog: Catalog, tags: set[str]) -> list[Run]:
-    """Return the runs that a link names, which may be derived runs or a season's single bins."""
-    runs = [run for run in (*catalog.runs, *catalog.derived_runs) if tag_of(run.id) in tags]
+def _pinned_tags(choices: Choices) -> set[str]:
+    return set(filter(None, choices.text("among").split(".")))
+
+
+def _named_runs(catalog: Catalog, choices: Choices) -> list[Run]:
+    """Return the runs that a link names, among them those that are not listed."""
+    tags = {*_pinned_tags(choices), *map(tag_of, choices.texts("run"))}
+    runs = [run for run in catalog.runs if tag_of(run.id) in tags]
     if not (tags := tags - {tag_of(run.id) for run in runs}):
         return runs
-    bins = (each for run in catalog.found for each in run.unlisted_runs())
-    return runs + catalog.transform_unlisted([run for run in bins if tag_of(run.id) in tags])
+    return runs + catalog.unlisted_runs(lambda run: tag_of(run.id) in tags)
 
 
 def _collection(
@@ -126,10 +130,8 @@ def _collection(
     """Choose the results that the URL names, else those of its run, else the page's default."""
     collections = collections_of(catalog)
     linked = next((run for run in named if run.id == choices.text("run")), None)
-    for task in {run.task for run in catalog.derived_runs}:
-        # A task that has only derived runs is offered to the links that ask for it.
-        if task.name == choices.text("task") or (linked and linked.task is task):
-            collections.setdefault(task.name, Collection(task.title, task, catalog.derived_runs))
+    for task in {run.task for run in named} - set(catalog.tasks):
+        collections[task.name] = Collection(task.title, task, ())
     usual = SEASONS if page == "counts" and SEASONS in collections else None
     if linked:
         fitting = [name for name, each in collections.items() if each.task is linked.task]

@@ -21,7 +21,7 @@ def test_curves_from_another_classs_scores_are_not_drawn(samples):
     [("f1", "a plain count"), ("recall", "a plain count"), ("precision", "share of the column")],
 )
 def test_a_matrix_that_lacks_samples_has_no_shares_of_its_rows(samples, scale, meaning):
-    (run,) = serve(samples / "pathforge" / "grid").catalog.derived_runs
+    (run,) = serve(samples / "pathforge" / "grid").catalog.unlisted_runs(bool)
     page = visit("confusion", run=run.id, task="classification", scale=scale)
     assert meaning in words(page)
     assert list(tables(page)[0]) == ["True", "Predicted", "n"]
@@ -29,7 +29,20 @@ def test_a_matrix_that_lacks_samples_has_no_shares_of_its_rows(samples, scale, m
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_python_gives_no_recall_of_such_a_matrix(samples):
-    (derived,) = serve(samples / "pathforge" / "grid").catalog.derived_runs
+    (derived,) = serve(samples / "pathforge" / "grid").catalog.unlisted_runs(bool)
     run = open_project(samples / "pathforge" / "grid")[derived.id]
     assert run.confusion(scale="recall")["value"].isna().all()
     assert run.confusion(scale="precision")["value"].notna().any()
+
+
+def test_a_link_to_the_matrices_without_a_run_opens_the_trained_models(samples):
+    serve(samples / "pathforge" / "grid")
+    with_task = visit("runs", task="classification")
+    assert words(with_task) == words(visit("runs"))
+
+
+def test_a_matrix_that_is_opened_by_its_id_follows_the_class_map(samples, tmp_path):
+    (tmp_path / "map.csv").write_text("class,group\n0,low\n1,low\n3,high\n")
+    (matrix,) = serve(samples / "pathforge" / "grid").catalog.unlisted_runs(bool)
+    project = open_project(samples / "pathforge" / "grid", class_map=tmp_path / "map.csv")
+    assert set(project[matrix.id].confusion(scale="count")["label"]) == {"low", "high"}
