@@ -14,7 +14,6 @@ from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import IdRedactor, with_pseudonyms
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.settings import COHORT
-from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.version import VERSION
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick
 from pathforge_core.views.blocks.grid import Grid
@@ -235,7 +234,9 @@ def _page_may_show_ids(request: Request, page: str) -> bool:
     """Details lists files, and Counts has ids that another task's redactor lacks."""
     if page == "details":
         return request.task.has_samples
-    return page == "counts" and request.task is not CLASSIFICATION
+    return page == "counts" and not any(
+        map(request.run_set.catalog.is_season, request.run_set.runs)
+    )
 
 
 def _tab_may_show_ids(request: Request, page: str) -> bool:

@@ -17,7 +17,6 @@ from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORT, METHOD, VARIANT, without_repeats
 from pathforge_core.model.text import as_number
 from pathforge_core.sources.predictions.run import FileRun
-from pathforge_core.tasks.all_tasks import VALUE_TASKS
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 
 #: Two runs are on one cohort if they share half of their samples, and at least this share of those
@@ -36,7 +35,7 @@ _Found = dict[str, FromPath]
 def infer_settings(runs: Sequence[Run]) -> _Found:
     """Say what each path adds to its runs' settings. Summaries never change what others mean."""
     depths = {run.path.count("/") for run in runs if run.task is CLASSIFICATION}
-    apart = [run for run in runs if run.task in VALUE_TASKS and run.path.count("/") not in depths]
+    apart = [run for run in runs if not run.task.has_classes and run.path.count("/") not in depths]
     if 0 < len(apart) < len(runs):  # Other tasks that lie in another layout are read on their own.
         ids = {run.id for run in apart}
         return infer_settings(apart) | infer_settings([run for run in runs if run.id not in ids])

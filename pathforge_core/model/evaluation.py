@@ -159,6 +159,11 @@ class CategoricalEvaluation(Evaluation):
         """Replace the predicted labels. Only metrics with ``uses_only_labels`` then apply."""
 
     @property
+    def ungrouped_labels(self) -> tuple[str, ...]:
+        """The model's own classes, if ``labels`` are groups whose scores are sums over those."""
+        return ()
+
+    @property
     def is_labelled(self) -> bool:
         return bool(self.truth[0] >= 0)
 

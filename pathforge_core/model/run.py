@@ -196,7 +196,8 @@ class Run(ABC):
     def class_order(self) -> tuple[str, ...]:
         """Return the classes that a threshold file's numbers stand for; none if that is unknown."""
         evaluation = self.load().categorical()
-        return evaluation.labels if evaluation.knows_class_order else ()
+        labels = evaluation.ungrouped_labels or evaluation.labels
+        return labels if evaluation.knows_class_order else ()
 
     def audit(self, scope: Scope, k: int) -> Sequence[Problem]:
         """Look for ways in which the run scores well for the wrong reason, at cutoff ``k``."""

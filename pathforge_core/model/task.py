@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from pathforge_core.model.metric import Metric, checked_k
 from pathforge_core.model.outcomes import Average
+from pathforge_core.model.rule import Holds
 
 #: Which predictions to look at: the task's own, those that thresholds start from, or their result.
 Stage = Literal["before", "plurality", "after"]
@@ -44,6 +45,11 @@ class Task:
     label: str = "label"
     metrics: Mapping[str, Metric]
     default: str
+    #: What its files hold, as in a rule. With ``metrics``, there are no intervals, ties or tests.
+    holds: Holds = "predictions"
+    #: The keys of a rule that usually name its columns, and the rarer keys that are its own.
+    roles: tuple[str, ...] = ()
+    rare_keys: tuple[str, ...] = ()
     #: The usual cutoff; 0 where there is none.
     usual_k: int = 0
     #: The command that lists these runs' metrics.
@@ -51,6 +57,10 @@ class Task:
     #: The settings that name a run when it is the only one.
     named_by: tuple[str, ...] = ()
     has_classes: bool = True
+    #: Whether a run with two classes can be put at an operating point.
+    takes_cut_off: bool = False
+    #: If it has no classes: a sentence on the column ``error`` of ``ValueEvaluation.per_sample``.
+    error_meaning: str = ""
     #: How a label is predicted at each stage. This and the next three are for tasks with classes.
     prediction_rules: Mapping[Stage, PredictionRule] = field(
         default_factory=lambda: {"before": PredictionRule("As saved", "")}
@@ -70,8 +80,10 @@ class Task:
     )
     #: The optional tabs of those pages that apply.
     tabs: frozenset[str] = frozenset()
-    #: False where runs hold only saved figures, so that there are no intervals, ties or tests.
-    has_samples: bool = True
+
+    @property
+    def has_samples(self) -> bool:
+        return self.holds != "metrics"
 
     @property
     def has_k(self) -> bool:
@@ -88,6 +100,7 @@ class Task:
     def parse(self, key: str, average: Average | None = None) -> Metric | None:
         """Read ``hit_at_5``, ``Hit@5`` or ``accuracy``, if it is a metric of this task."""
         name, k = _KEY.fullmatch(key.strip().lower()).groups()  # type: ignore[union-attr]
+        name = name if self.has_samples else name.removeprefix("val_")
         if name not in self.metrics or bool(k) != self.has_k:
             return None
         return self.metrics[name].at(self.checked_k(int(k or 0)), average)

@@ -5,7 +5,6 @@ from pathforge_core.tasks.regression.task import REGRESSION
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.tasks.survival.task import SURVIVAL
 from pathforge_core.tasks.trained.task import TRAINED
-from pathforge_core.tasks.values import ValueTask
 
 TASKS = (
     RETRIEVAL,
@@ -15,6 +14,5 @@ TASKS = (
     REGRESSION,
 )
 TASK_NAMED = {task.name: task for task in TASKS}
-VALUE_TASKS = tuple(task for task in TASKS if isinstance(task, ValueTask))
 #: The tasks whose runs are files of predictions. One table can hold them all.
-PREDICTION_TASKS = (CLASSIFICATION, *VALUE_TASKS)
+PREDICTION_TASKS = tuple(task for task in TASKS if task.holds == "predictions")

@@ -35,13 +35,10 @@ class ValueTask(Task):
         Reads the columns that the rule names and calls ``value_predictions``.
     evaluate : callable (RawPredictions) -> ValueEvaluation
         Gets the rows after any transforms. ``scored_rows`` selects those that count.
-    error_meaning : str
-        A sentence on the column ``error`` of ``ValueEvaluation.per_sample``.
     """
 
     read: Callable[[Table, Rule], RawPredictions]
     evaluate: Callable[[RawPredictions], ValueEvaluation]
-    error_meaning: str
     has_classes: bool = False
 
 

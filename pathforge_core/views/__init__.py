@@ -4,5 +4,5 @@
 show. Each page has a folder, and ``pages.py`` maps the pages' paths to their views.
 
 To add a page, write a function from a ``Request`` to blocks (see ``blocks.view.view``). Then list
-it in ``pages.py``, in ``menu.py`` and in the ``pages`` of each task that offers it.
+it in ``pages.py``, and in the ``pages`` of each task that offers it.
 """

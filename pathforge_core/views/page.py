@@ -44,6 +44,8 @@ class Page:
     without_samples: ViewFunction | None = None
     without_classes: ViewFunction | None = None
     binary: ViewFunction | None = None
+    #: Chooses a view that needs no selected run, if one is to take the place of all those above.
+    alternative: Callable[[Request], ViewFunction | None] = lambda _: None
     #: Its name in a task's own words, if that is not its path, and any other in the report.
     title: Callable[[Task], str] | None = None
     report_title: str = ""

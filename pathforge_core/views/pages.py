@@ -78,6 +78,12 @@ def _with_results(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     return [*_recomputed(runs), *(each for each in runs if not each.task.has_samples)]
 
 
+def _without_labels(request: Request) -> ViewFunction | None:
+    if all(scored.summary.status == "unlabelled" for scored in request.scored_runs):
+        return counts if is_a_season(request) else unlabelled
+    return None
+
+
 _PAGES = (
     Page(
         "runs",
@@ -85,6 +91,7 @@ _PAGES = (
         "leaderboard",
         runs,
         ranking,
+        alternative=_without_labels,
         report_title="Ranking",
         is_about_all_runs=True,
         follows_operating_point=True,
@@ -106,6 +113,7 @@ _PAGES = (
         "compare_arrows",
         compare,
         compare_trained,
+        alternative=lambda request: compare_rows if asks_for_rows(request) else None,
         report_title="Comparison",
         applies=lambda runs: len(set(_with_results(runs))) > 1,
         follows_operating_point=True,
@@ -224,12 +232,10 @@ def menu_of(run_set: RunSet) -> dict[str, list[Page]]:
 def view_function(path: str, request: Request) -> ViewFunction:
     """Choose the view that a page has for these runs."""
     page, task = PAGES[path], request.task
-    if path == "compare" and asks_for_rows(request):
-        return compare_rows
+    if alternative := page.alternative(request):
+        return alternative
     if _rests_on_pending_runs(page, request):
         return _waiting
-    if path == "runs" and all(each.summary.status == "unlabelled" for each in request.scored_runs):
-        return counts if is_a_season(request) else unlabelled
     if page.is_about_folder:
         return page.view
     if not task.has_samples:
@@ -263,6 +269,6 @@ def opened_on(path: str, request: Request, *, always: bool = False) -> Request:
     # Class thresholds take the place of a cut-off, and the table's rows bring their own.
     has_thresholds = request.choices.text("thresholds") == "after" and page.can_apply_thresholds
     follows = page.follows_operating_point and not has_thresholds
-    if follows and not (path == "compare" and asks_for_rows(request)):
+    if follows and not page.alternative(request):
         return replace(request, follows_operating_point=True)
     return request

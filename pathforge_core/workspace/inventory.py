@@ -13,7 +13,6 @@ from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.rule import SHEET, Rule
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.stamp import stamps_in
-from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.walk import walk
 
@@ -46,8 +45,7 @@ def inventory(catalog: Catalog) -> list[FileEntry]:
         if rule := rules.get(path):
             entries += _by_rule(shown, path, rule, runs)
         elif runs:
-            holds = "hits" if runs[0].task is RETRIEVAL else "predictions"
-            holds = holds if runs[0].lists_samples and runs[0].task.has_samples else "metrics"
+            holds = runs[0].task.holds if runs[0].lists_samples else "metrics"
             entries.append(FileEntry(shown, None, holds, tuple(run.id for run in runs), None))
         else:
             places = (what for at, what in files.skipped if path.is_relative_to(at))

@@ -38,7 +38,7 @@ def metric_named(
     for task in (*sorted(present, key=lambda task: not task.has_samples), *TASKS):
         if not task.has_samples and average:
             continue
-        if metric := task.parse(key if task.has_samples else key.removeprefix("val_"), average):
+        if metric := task.parse(key, average):
             return task, metric
     raise ValueError(f"No metric {key.strip().lower()!r}. {' '.join(map(metric_choices, TASKS))}")
 

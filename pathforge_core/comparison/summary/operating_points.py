@@ -44,7 +44,7 @@ def cohort_grid(all_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangeme
 
     ``axes`` are followed unless they hide the cohorts, as by making them the rows.
     """
-    runs = [scored.within(()) for scored in all_runs if scored.task.has_classes]
+    runs = [scored.within(()) for scored in all_runs if scored.task.takes_cut_off]
     grids = []
     for each in dict.fromkeys((axes, Axes(over=axes.over), Axes())) if runs else ():
         with suppress(InputError):  # The axes may name a setting of another task.
@@ -211,7 +211,7 @@ def _needs_two_classes() -> InputError:
 
 def _takes_a_cut_off(scored: ScoredRun) -> bool:
     """Saved metrics and unclear positive classes count too, so that they are left out."""
-    if not scored.task.has_classes or scored.task.has_k:
+    if not scored.task.takes_cut_off:
         return False
     if scored.summary.positive_class or not scored.lists_samples:
         return True

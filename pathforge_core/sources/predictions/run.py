@@ -66,7 +66,7 @@ class PredictingRun(Run):
 
     @property
     def has_predicted_labels(self) -> bool:
-        return self.task is CLASSIFICATION
+        return self.task.has_classes
 
     def then(self, transform: RowTransform) -> Self:
         """Return the run with one more step between reading its rows and scoring them."""
@@ -99,14 +99,6 @@ class PredictingRun(Run):
         name = self.positive_class
         group = name if name in raw.classes else dict(self.groups).get(name, name)
         return with_positive_class(raw, group)
-
-    def class_order(self) -> tuple[str, ...]:
-        predictions = (evaluation := self.load().categorical()).predict(0)
-        return (
-            (predictions.ungrouped or predictions).decisions.labels
-            if evaluation.knows_class_order
-            else ()
-        )
 
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self.without_path_settings).get(sample, "")
@@ -161,15 +153,11 @@ class FileRun(PredictingRun):
     def class_order(self) -> tuple[str, ...]:
         if self.class_names:
             return read_class_names(self.class_names.path)
-        labels = (
-            (predictions := self.load().categorical().predict(0)).ungrouped or predictions
-        ).decisions.labels
+        evaluation = self.load().categorical()
+        labels = evaluation.ungrouped_labels or evaluation.labels
         numbered = labels if labels == tuple(map(str, range(len(labels)))) else ()
-        return (
-            known_class_names(self.table_file.files.class_lists)
-            or numbered
-            or super().class_order()
-        )
+        nearby = known_class_names(self.table_file.files.class_lists)
+        return nearby or numbered or super().class_order()
 
     def label_key(self, sample: str) -> str:
         particle = particle_in(sample, self._bin)

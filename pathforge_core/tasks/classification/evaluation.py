@@ -29,6 +29,11 @@ class ClassifierEvaluation(CategoricalEvaluation):
         return self.predictions.decisions.truth
 
     @property
+    def ungrouped_labels(self) -> tuple[str, ...]:
+        ungrouped = self.predictions.ungrouped
+        return () if ungrouped is None else ungrouped.decisions.labels
+
+    @property
     def nbytes(self) -> int:
         scores = self.predictions.scores
         return self.samples.table.nbytes + (scores.values.nbytes if scores else 0)

@@ -13,7 +13,10 @@ CLASSIFICATION = Task(
     label="class",
     metrics=metrics_in(f"{__package__}.metrics"),
     default="macro_f1",
+    roles=("label", "prediction", "scores"),
+    rare_keys=("confidence", "score_kind"),
     command="classify",
+    takes_cut_off=True,
     prediction_rules={
         "before": PredictionRule("Top class", _TOP),
         "after": PredictionRule("With thresholds", _TOP),

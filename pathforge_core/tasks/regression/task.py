@@ -12,6 +12,7 @@ REGRESSION = ValueTask(
     sample="sample",
     metrics=metrics_in(f"{__package__}.metrics"),
     default="mae",
+    roles=("label", "prediction"),
     command="runs",
     pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
     resampling="without strata, and except for Spearman rho with a pseudo-observation of no "

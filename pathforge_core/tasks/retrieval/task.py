@@ -1,5 +1,6 @@
 """The retrieval task."""
 
+from pathforge_core.model.rule import HIT_ROLES
 from pathforge_core.model.task import CATEGORICAL_PAGES, PredictionRule, Task, metrics_in
 
 _PLURALITY = "The prediction is the most frequent label of the top {k}."
@@ -12,6 +13,8 @@ RETRIEVAL = Task(
     label="label",
     metrics=metrics_in(f"{__package__}.metrics"),
     default="precision",
+    holds="hits",
+    roles=(*HIT_ROLES, "label"),
     usual_k=5,
     command="metrics",
     named_by=("features", "representation", "search"),

@@ -47,6 +47,7 @@ TRAINED = Task(
     label="class",
     metrics={metric.name: metric for metric in _METRICS},
     default="loss",
+    holds="metrics",
     command="runs",
     named_by=("feature_extraction", "mil", "loss"),
     prediction_rules={
@@ -55,8 +56,6 @@ TRAINED = Task(
     abstention=UNCLASSIFIED,
     macro_over="seen",
     pages=("runs", "table", "compare", "confusion", "details", "checks"),
-    tabs=frozenset(),
-    has_samples=False,
 )
 
 

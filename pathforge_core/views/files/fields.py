@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from pathforge_core.formats.rule_documents import choices_of, is_list
 from pathforge_core.model.problem import Problem
-from pathforge_core.model.rule import HIT_ROLES, NONE, OUTPUT_ROLES, ROLES, Names, Rule
+from pathforge_core.model.rule import NONE, OUTPUT_ROLES, ROLES, Names, Rule
+from pathforge_core.tasks.all_tasks import TASK_NAMED
 
 #: The keys whose own name would not do as a title.
 _TITLES = {
@@ -29,17 +30,9 @@ _TITLES = {
 #: The keys whose answer is a list of the candidates.
 _OF_VALUES = ("class_names", "event_values")
 _VALUES = {NONE: "None", "true": "Yes", "false": "No", " ": "Space", "\\t": "Tab"}
-_USUAL_ROLES = {
-    "classification": ("label", "prediction", "scores", "id", "patient"),
-    "regression": ("label", "prediction", "id", "patient"),
-    "survival": ("time", "event", "risk", "id", "patient"),
-}
-_RARE_ROLES = ("slide", "split", "fold", "cohort", "models", "ignore")
-_RARE_KEYS = {
-    "classification": ("confidence", "score_kind", *_RARE_ROLES, "rows"),
-    "regression": (*_RARE_ROLES, "rows"),
-    "survival": ("censored", "censored_time", "higher_is_longer", *_RARE_ROLES, "rows"),
-}
+#: The keys that every task of predictions has, besides its own.
+_USUAL_KEYS = ("id", "patient")
+_RARE_KEYS = ("slide", "split", "fold", "cohort", "models", "ignore", "rows")
 
 
 class Field(NamedTuple):
@@ -77,12 +70,12 @@ def rule_fields(rule: Rule, header: Sequence[str]) -> tuple[list[Field], list[Fi
     """Return the menus that a rule usually needs, and the rare ones."""
     usual, rare = ["holds"], list[str]()
     if rule.holds == "predictions":
-        task = rule.task or "classification"
-        usual += ["task", *_USUAL_ROLES[task], *(x for x in OUTPUT_ROLES if rule.named(x))]
+        task = TASK_NAMED[rule.task or "classification"]
+        usual += ["task", *task.roles, *_USUAL_KEYS, *(x for x in OUTPUT_ROLES if rule.named(x))]
         usual += ["models"] * bool(_models(rule))
-        rare += _RARE_KEYS[task]
+        rare += [*task.rare_keys, *_RARE_KEYS]
     elif rule.holds == "hits":
-        usual += [*HIT_ROLES, "label"]
+        usual += TASK_NAMED["retrieval"].roles
     elif rule.holds == "metrics":
         usual += ["metric"] * bool(rule.metric)
         rare += ["samples"]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.confidence.predicted_labels import matching
 from pathforge_core.model.text import count
-from pathforge_core.tasks.values import ValueTask
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
@@ -24,7 +23,6 @@ _PER_PAGE = 24
 
 @view
 def value_samples(request: Request) -> Iterator[Block]:
-    assert isinstance(request.task, ValueTask)
     yield from cautions.about_selection(request)
     yield from cautions.about_comparability(request.readable)
     yield TextInput("Id", "query", "All or part of it")

@@ -25,7 +25,6 @@ from pathforge_core.model.scope import Pairs, format_pairs
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
 from pathforge_core.stats.confusion import SCALES, Scale
-from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
 from pathforge_core.views.blocks.choices import Choices, Pick, Picks
@@ -153,7 +152,7 @@ class Request:
     def has_operating_point(self) -> bool:
         usual = self.run_set.catalog.options.operating_point or NONE
         has_point = (self.choices.text("operating_point").strip() or usual) != NONE
-        return self.follows_operating_point and has_point and self.task is CLASSIFICATION
+        return self.follows_operating_point and has_point and self.task.takes_cut_off
 
     @cached_property
     def operating_point_picks(self) -> OperatingPointPicks | None:

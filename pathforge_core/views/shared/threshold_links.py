@@ -139,8 +139,8 @@ def labels_named(scored: ScoredRun, names: Collection[str]) -> tuple[str, ...]:
 def _label_sets(scored: ScoredRun) -> list[tuple[str, ...]]:
     """Return the run's labels; and if those are groups of a classifier's classes, the classes."""
     evaluation = scored.samples()
-    ungrouped = evaluation.predict(0).ungrouped if not scored.task.has_k else None
-    return [evaluation.labels] + ([] if ungrouped is None else [ungrouped.decisions.labels])
+    ungrouped = evaluation.ungrouped_labels
+    return [evaluation.labels, ungrouped] if ungrouped else [evaluation.labels]
 
 
 def _unpacked(packed: str, scored: ScoredRun) -> Imported | None:

@@ -83,7 +83,7 @@ def description(chosen: Thresholds) -> str:
     )
     return sentences(
         statement(chosen),
-        chosen.scored.task.has_k and votes,
+        chosen.k and votes,
         f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
         f"Rule {threshold_config.rule}: {RULE_MEANINGS[threshold_config.rule]}",
         threshold_config.rule == "precision" and f"The target is {threshold_config.target:g}.",

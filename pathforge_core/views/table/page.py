@@ -15,7 +15,6 @@ from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POINT_METRICS
-from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -86,7 +85,7 @@ def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Ta
     applies = {
         "heatmap": min(len(grid.rows), len(grid.columns)) > 1,
         "ranks": len(comparison.ranked_columns()) > 1,
-        "roc": any(each.task is CLASSIFICATION and each.value(AUROC) >= 0 for each in runs),
+        "roc": any("roc" in each.task.tabs and each.value(AUROC) >= 0 for each in runs),
         "subgroups": bool(runs),
         "counts": bool(runs)
         and any(metric in OPERATING_POINT_METRICS for metric in comparison.metrics),
