@@ -96,41 +96,12 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
     Raise ``InputError`` if the axes do not fit the runs, or no run has a value.
     """
     metrics, options = spec.metrics, spec.options
-    scored_runs = offered = tuple(filtered(runs, spec.where))
-    # What a cut-off is fitted to reach says nothing about which row is better.
-    target = options.point.rule if options.point else ""
-    firsts = _first_metrics(scored_runs, sorted(metrics, key=lambda each: each.name == target))
-    with_value = [each for each in scored_runs if not math.isnan(each.value(firsts[each.task]))]
-    known, valued_tasks = {e.run.experiment for e in with_value}, {e.task for e in with_value}
-    if not known:
-        raise no_values(scored_runs, metrics[0])
-    # Another experiment may well be about something else.
-    scored_runs = tuple(scored for scored in scored_runs if scored.run.experiment in known)
-    # Where summaries stand in for predictions that cannot be scored, those would only add axes.
-    are_saved = not any(scored.summary.is_recomputed for scored in scored_runs)
-    placed = [
-        each
-        for each in scored_runs
-        if each.task in valued_tasks
-        if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
-    ]
-    grid, contents = (
-        Arrangement.of(placed, spec.axes, dict(spec.aliases)),
-        TableContents(spec.axes is None),
-    )
-    fitted_on, fit_cohorts = set[str](), dict[str, None]()
-    if point := options.point:
-        cut_offs = CutOffs.of(
-            cohort_grid(runs, spec.axes or Axes(), spec.aliases), point, options.fit_on
-        )
-        grid = with_cut_offs(grid, cut_offs)
-        for column in grid.columns:
-            for member in grid.of_column(column):
-                sources = cut_offs.columns_of(member.scored)
-                fit_cohorts |= dict.fromkeys(sources.values())
-                fitted_on |= {column} if sources.keys() & cut_offs.optimistic else set()
-    elif options.fit_on:
-        raise refuse("There is no operating point to fit", "Give --operating-point too.")
+    offered = tuple(filtered(runs, spec.where))
+    firsts = _first_metrics(offered, spec)
+    placed, unreadable = _with_results(offered, firsts, metrics[0])
+    grid = Arrangement.of(placed, spec.axes, dict(spec.aliases))
+    grid, fitted_on, fit_cohorts = _at_operating_point(grid, runs, spec)
+    contents = TableContents(ranks_every_set=spec.axes is None)
     for metric in metrics:
         for column in grid.columns:
             add_column(contents, grid, column, metric)
@@ -146,22 +117,8 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
     cells.loc[_are_by_design(cells, grid, metrics), ["best", "tied_with_best"]] = False, None
     cells = cells.join(differences(grid, contents, cells, options.reference))
     present = tuple(metric for metric in metrics if metric.key in set(cells["metric"]))
-    cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
     leading = tuple(metric for metric in present if metric in firsts.values()) or present[:1]
-    for metric_group in (leading, *((metric,) for metric in present if metric not in leading)):
-        subset = _cells_of(cells, metric_group)
-        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, metric_group))
-    ranks = _cells_of(cells, leading).groupby("row")["mean_rank"].first()
-    ranks = ranks.reindex(cells["row"].unique()).fillna(math.inf)
-    # The cells are in the order of the metrics, which keeps each task's columns together.
-    shown = list(cells["column"].unique())
-    grid = replace(
-        grid,
-        rows=sorted((row for row in grid.rows if row in ranks), key=ranks.__getitem__),
-        columns=shown if len(leading) > 1 else [name for name in grid.columns if name in shown],
-    )
-    place = {name: at for at, name in enumerate(grid.rows)}
-    cells = cells.sort_values("row", key=lambda rows: rows.map(place), kind="stable")
+    grid, cells = _by_mean_rank(grid, cells, present, leading)
     values = pd.DataFrame(
         contents.values, columns=["row", "column", "metric", "repeat", "run", "value"]
     )
@@ -180,10 +137,10 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
         contents.sizes,
         list(contents.exclusions),
         list(dict.fromkeys(problems)),
-        [e for e in scored_runs if e.summary.status == "unreadable" or e.task not in valued_tasks],
+        unreadable,
         contents.draws,
         [column for column in grid.columns if column in fitted_on],
-        list(fit_cohorts),
+        fit_cohorts,
         _lacking(offered, grid, present) | dict(spec.omitted),
     )
 
@@ -192,6 +149,67 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
 def arranged(scored_runs: ScoredRuns, axes: Axes, aliases: Aliases) -> Arrangement:
     """Sort the runs into rows and columns, without computing any figure."""
     return Arrangement.of(scored_runs, axes, dict(aliases))
+
+
+def _with_results(
+    runs: ScoredRuns, firsts: Mapping[Task, Metric], metric: Metric
+) -> tuple[list[ScoredRun], list[ScoredRun]]:
+    """Return the runs that get a place in the table, and those that could not be scored."""
+    with_value = [each for each in runs if not math.isnan(each.value(firsts[each.task]))]
+    if not with_value:
+        raise no_values(runs, metric)
+    # Another experiment may well be about something else.
+    experiments, tasks = {e.run.experiment for e in with_value}, {e.task for e in with_value}
+    runs = tuple(scored for scored in runs if scored.run.experiment in experiments)
+    # Where summaries stand in for predictions that cannot be scored, those would only add axes.
+    are_saved = not any(scored.summary.is_recomputed for scored in runs)
+    placed = [
+        each
+        for each in runs
+        if each.task in tasks
+        if not (are_saved and each.run.is_named_by_path and each.run.lists_samples)
+    ]
+    return placed, [e for e in runs if e.summary.status == "unreadable" or e.task not in tasks]
+
+
+def _at_operating_point(
+    grid: Arrangement, all_runs: ScoredRuns, spec: TableSpec
+) -> tuple[Arrangement, set[str], list[str]]:
+    """Return the grid at any cut-offs, with ``fitted_on`` and ``fit_cohorts`` of a comparison."""
+    point, fit_on = spec.options.point, spec.options.fit_on
+    if not point:
+        if fit_on:
+            raise refuse("There is no operating point to fit", "Give --operating-point too.")
+        return grid, set(), []
+    cut_offs = CutOffs.of(cohort_grid(all_runs, spec.axes or Axes(), spec.aliases), point, fit_on)
+    grid, fitted_on, fit_cohorts = with_cut_offs(grid, cut_offs), set[str](), dict[str, None]()
+    for column in grid.columns:
+        for member in grid.of_column(column):
+            sources = cut_offs.columns_of(member.scored)
+            fit_cohorts |= dict.fromkeys(sources.values())
+            fitted_on |= {column} if sources.keys() & cut_offs.optimistic else set()
+    return grid, fitted_on, list(fit_cohorts)
+
+
+def _by_mean_rank(
+    grid: Arrangement, cells: pd.DataFrame, metrics: Sequence[Metric], leading: Sequence[Metric]
+) -> tuple[Arrangement, pd.DataFrame]:
+    """Add the mean ranks, and sort the rows by those of the ``leading`` metrics."""
+    cells.insert(len(_FIGURES) + 3, "mean_rank", np.nan)
+    for metric_group in (leading, *((metric,) for metric in metrics if metric not in leading)):
+        subset = _cells_of(cells, metric_group)
+        cells.loc[subset.index, "mean_rank"] = subset["row"].map(_mean_ranks(subset, metric_group))
+    ranks = _cells_of(cells, leading).groupby("row")["mean_rank"].first()
+    ranks = ranks.reindex(cells["row"].unique()).fillna(math.inf)
+    # The cells are in the order of the metrics, which keeps each task's columns together.
+    shown = list(cells["column"].unique())
+    grid = replace(
+        grid,
+        rows=sorted((row for row in grid.rows if row in ranks), key=ranks.__getitem__),
+        columns=shown if len(leading) > 1 else [name for name in grid.columns if name in shown],
+    )
+    place = {name: at for at, name in enumerate(grid.rows)}
+    return grid, cells.sort_values("row", key=lambda rows: rows.map(place), kind="stable")
 
 
 def _are_by_design(cells: pd.DataFrame, grid: Arrangement, metrics: Sequence[Metric]) -> Flags:
@@ -217,7 +235,10 @@ def _lacking(offered: ScoredRuns, grid: Arrangement, metrics: Sequence[Metric]) 
     return {each.run.path: reason(each) for each in offered if each.run.path not in shown}
 
 
-def _first_metrics(scored_runs: ScoredRuns, metrics: Sequence[Metric]) -> dict[Task, Metric]:
+def _first_metrics(scored_runs: ScoredRuns, spec: TableSpec) -> dict[Task, Metric]:
+    """Return the metric that ranks each task. What a cut-off is fitted to reach comes last."""
+    target = spec.options.point.rule if spec.options.point else ""
+    metrics = sorted(spec.metrics, key=lambda metric: metric.name == target)
     return {
         task: next((metric for metric in metrics if metric.name in task.metrics), metrics[0])
         for task in {scored.task for scored in scored_runs}

@@ -9,7 +9,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions.binary import positive_among, rarer_class, usual_positive
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.model.problem import ask
+from pathforge_core.model.problem import ask, warn
 from pathforge_core.tasks.rows import true_classes
 
 _WORD = re.compile(r"[a-z]+|[0-9]+|[+-]$")
@@ -23,7 +23,13 @@ def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
     if len(raw.classes) != 2:
         return raw
     if name:
-        return replace(raw, positive=positive_among(raw.classes, name), knows_positive=True)
+        positive, cause = (
+            positive_among(raw.classes, name),
+            "The positive class is neither of these",
+        )
+        unknown = warn(cause, "Name one with --positive-class.", found=raw.classes)
+        problems = [*raw.problems, unknown] if positive is None else raw.problems
+        return replace(raw, positive=positive, knows_positive=True, problems=problems)
     if raw.knows_positive or usual_positive(raw.classes):
         return replace(raw, knows_positive=True)
     if (marked := _marked_as_positive(raw.classes)) is not None:

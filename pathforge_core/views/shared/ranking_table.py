@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pathforge_core.comparison.ranking import column_of
+from pathforge_core.confidence.cut_offs import is_by_design
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import Status
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
@@ -81,7 +82,11 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         f"ranking_{metric.key}",
         board.assign(**cells),
         before | titles | after,
-        best={key: each.sign for key, each in shown_metrics.items()},
+        best={
+            key: each.sign
+            for key, each in shown_metrics.items()
+            if not any(is_by_design(scored, each) for scored in request.filtered_runs)
+        },
         intervals={"value": ("low", "high")} if "low" in board else {},
         group=group,
         subheadings={

@@ -13,6 +13,7 @@ from pathforge_core.model.problem import refuse
 from pathforge_core.model.ratio import ratio
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.sums import CountedOutcomes
+from pathforge_core.tasks.classification.metrics.accuracy import MACRO_PRECISION, MACRO_RECALL
 
 _Measure = Literal["recall", "precision"]
 
@@ -81,6 +82,8 @@ def _metric(name: str, title: str, meaning: str, measure: _Measure, *, is_positi
         uses_only_labels=True,
         uses_positive_class=True,
         depends_on_prevalence=measure == "precision",
+        label_title=measure.title(),
+        by_label=MACRO_RECALL if measure == "recall" else MACRO_PRECISION,
     )
 
 
