@@ -337,7 +337,7 @@ class Project:
         Returns
         -------
         DataFrame
-            One row per problem. Columns: severity, run, file, cause, remedy.
+            One row per problem. Columns: severity, run, file, cause, remedy, code.
 
         Examples
         --------
@@ -356,7 +356,7 @@ class Project:
         run_set = self._run_sets.get(task) or RunSet.of(self._catalog, task, self._scope)
         if not run_set.runs:
             remedy = " ".join(map(metric_choices, self._run_sets))
-            raise refuse(f"No run here has the metric {metric.key}", remedy)
+            raise refuse("metric-absent", f"No run here has the metric {metric.key}", remedy)
         return run_set
 
 

@@ -180,7 +180,7 @@ class Run:
         >>> top_hits = best.hits().query("rank == 1")
         """
         if not (hits := self._run.hits(scope := self._run_set.scope)):
-            raise refuse(f"A {self._run.task.run} has no hits", "Use queries() instead.")
+            raise refuse("no-hits", f"A {self._run.task.run} has no hits", "Use queries() instead.")
         queries = self._run.evaluate(scope).samples.ids() if scope.slices else hits.rows
         rows = [
             (query, hits.label_of(query), *hit)
@@ -314,5 +314,9 @@ class Run:
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])
         if task is not self._run.task:
-            raise refuse(f"{key} is a metric for {task.run}s", metric_choices(self._run.task))
+            raise refuse(
+                "metric-of-other-task",
+                f"{key} is a metric for {task.run}s",
+                metric_choices(self._run.task),
+            )
         return metric

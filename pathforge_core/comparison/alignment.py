@@ -199,7 +199,7 @@ def _place_by_key(
     )
     if not shared:
         cause = f"These runs share no {cells[0][0].task.sample}"
-        raise refuse(cause, "Compare runs that were made on the same data.")
+        raise refuse("no-shared-samples", cause, "Compare runs that were made on the same data.")
     spellings = shared_spellings(names for _, names in layouts)
     labels = tuple(sorted(set(spellings.values()), key=natural_key))
     code_of = {name: code for code, name in enumerate(labels)}

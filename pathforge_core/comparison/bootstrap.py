@@ -69,4 +69,4 @@ def too_few_units(aligned: AlignedSamples, metric: Metric) -> list[Problem]:
         return []
     fewest = count(metric.fewest_units, aligned.unit)
     cause = f"{metric.title} has no CI or test on fewer than {fewest}"
-    return [note(cause, "So few do not show how large the rare errors are.")]
+    return [note("too-few-units", cause, "So few do not show how large the rare errors are.")]

@@ -112,7 +112,9 @@ def compare(runs: ScoredRuns, spec: TableSpec) -> Comparison:
     uses_cut_off = cells["metric"].isin([each.key for each in metrics if each.uses_only_labels])
     if options.operating_point and not uses_cut_off.any():
         cause = "None of the table's metrics depends on the operating point"
-        contents.problems.append(warn(cause, "Add sensitivity, specificity, ppv or npv."))
+        contents.problems.append(
+            warn("point-unused", cause, "Add sensitivity, specificity, ppv or npv.")
+        )
     cells["optimistic"] = cells["column"].isin(fitted_on) & uses_cut_off
     cells.loc[_are_by_design(cells, grid, metrics), ["best", "tied_with_best"]] = False, None
     cells = cells.join(differences(grid, contents, cells, options.reference))
@@ -179,7 +181,11 @@ def _at_operating_point(
     point, fit_on = spec.options.point, spec.options.fit_on
     if not point:
         if fit_on:
-            raise refuse("There is no operating point to fit", "Give --operating-point too.")
+            raise refuse(
+                "no-point-to-fit",
+                "There is no operating point to fit",
+                "Give --operating-point too.",
+            )
         return grid, set(), []
     cut_offs = CutOffs.of(cohort_grid(all_runs, spec.axes or Axes(), spec.aliases), point, fit_on)
     grid, fitted_on, fit_cohorts = with_cut_offs(grid, cut_offs), set[str](), dict[str, None]()
@@ -254,6 +260,7 @@ def _without_value(grid: Arrangement, metric: Metric) -> Iterator[Problem]:
     if lacking := [each for each in members if math.isnan(each.scored.value(metric))]:
         reason = lacking[0].scored.result(metric).lack
         yield warn(
+            "runs-without-value",
             f"The table leaves out {count(len(lacking), 'run')} with no {metric.heading}",
             f"{reason.cause}. {reason.remedy}"
             if reason
@@ -288,4 +295,4 @@ def _fewer_runs_warning(cells: pd.DataFrame) -> Iterator[Problem]:
     places = cells["row"] + (" on " + cells["column"]).where(cells["column"] != ALL, "")
     if short := list(dict.fromkeys(places[cells["fewer_runs"]])):
         cause = f"Fewer runs than in the rest of the column: {count(len(short), 'cell')}"
-        yield warn(cause, "Run the missing folds or seeds.", found=short)
+        yield warn("fewer-runs", cause, "Run the missing folds or seeds.", found=short)

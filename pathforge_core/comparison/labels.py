@@ -86,7 +86,7 @@ def _labels_of(scored: ScoredRun, metric: Metric) -> list[tuple[str, float, int,
     if not (codes := np.flatnonzero(~np.isnan(values)).tolist()):
         noun = scored.task.label
         cause = f"{metric.title} is no mean over {plural(noun)}, so a {noun} has no value of it"
-        raise InputError(note(cause, "Choose another metric."))
+        raise InputError(note("no-label-values", cause, "Choose another metric."))
     macro, micro = outcomes.averages()
     averages = macro, micro if metric.has_both_averages else np.nan
     return [(outcomes.labels[code], values[code], support[code], *averages) for code in codes]

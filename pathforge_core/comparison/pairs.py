@@ -56,7 +56,9 @@ def paired(comparison: Comparison, metric: Metric, rows: tuple[str, ...]) -> Pai
             if baseline or own:
                 found[place] = pairs = _pairs(baseline, own, metric)
                 if len(pairs) < max(len(baseline), len(own)):
-                    raise refuse("Some of its runs have no partner on the same samples", "")
+                    raise refuse(
+                        "unpaired-runs", "Some of its runs have no partner on the same samples", ""
+                    )
         except InputError as error:
             unpaired[place] = replace(error.problem, severity="warning")
     figures = dict(_tested(found, metric))
@@ -89,17 +91,25 @@ def _pairs(baseline: list[CellMember], own: list[CellMember], metric: Metric) ->
     if len(baseline) == len(own) == 1:
         pairs = [(baseline[0], own[0])]
     elif not (pairs := _partners(baseline, own)):
-        raise refuse("It has no run on the samples of one of the baseline's", APART)
+        raise refuse(
+            "other-samples", "It has no run on the samples of one of the baseline's", APART
+        )
     for first, second in ((member.scored for member in pair) for pair in pairs):
         aspects = [each for each in differences([first, second]) if each in _REQUIRED_ASPECTS]
         if aspects:
-            raise refuse(f"Its {aspect_titles(first.task, aspects)} differs", _LEFT_OUT)
+            raise refuse(
+                "other-evaluation", f"Its {aspect_titles(first.task, aspects)} differs", _LEFT_OUT
+            )
         if first.lists_samples != second.lists_samples:
-            raise refuse("Only one of the two has a prediction for each sample", _LEFT_OUT)
+            raise refuse(
+                "unpaired-summary",
+                "Only one of the two has a prediction for each sample",
+                _LEFT_OUT,
+            )
         if first.sample_set != second.sample_set:
             _check_overlap(first, second)
         if first.result(metric).variant != second.result(metric).variant:
-            raise refuse(other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
+            raise refuse("other-classes", other_variant(metric), f"{_LEFT_OUT} {SAME_VARIANT}")
     return pairs
 
 
@@ -112,7 +122,7 @@ def _check_overlap(first: ScoredRun, second: ScoredRun) -> None:
     if not shared or (2 * shared < larger and not is_subset):
         noun = first.task.sample
         how_many = f"only {count(shared, noun)}" if shared else f"no {noun}"
-        raise refuse(f"It shares {how_many} with the baseline", APART)
+        raise refuse("other-samples", f"It shares {how_many} with the baseline", APART)
 
 
 def _tested(

@@ -24,7 +24,7 @@ def curve_points(scored: ScoredRun, label: str) -> pd.DataFrame:
     predictions = scored.evaluate().categorical().predict(0)
     outcomes = CurveOutcomes.of(predictions, share_beaten, is_symmetric=True)
     if label not in outcomes.labels or not outcomes.support()[code := outcomes.labels.index(label)]:
-        raise refuse("No sample of this run has that class", "Choose another.")
+        raise refuse("class-absent", "No sample of this run has that class", "Choose another.")
     steps = outcomes.steps(code)
     found, (fpr, recall) = steps.positives.cumsum(), steps.roc()
     precision = (found / (found + steps.above + steps.tied)).repeat(2)
@@ -46,7 +46,9 @@ def mean_roc(cell: ScoredRuns, label: str = "") -> pd.DataFrame:
     for scored in cell:
         positive = scored.summary.positive_class
         if label and label not in scored.samples().labels:
-            raise refuse(f"{scored.name} has no class {label}", "Choose other runs.")
+            raise refuse(
+                "class-absent", f"{scored.name} has no class {label}", "Choose other runs."
+            )
         wanted = label or (positive.name if positive else "")
         codes = [at for at, name in enumerate(aligned.labels) if wanted in ("", name)]
         outcomes = aligned.outcomes(scored, AUROC)

@@ -52,7 +52,9 @@ def subgroups_of(
         for group in _groups(grid, bands)
     ]
     if not tables:
-        raise refuse("These samples have none of the columns for subgroups", "Choose others.")
+        raise refuse(
+            "no-subgroups", "These samples have none of the columns for subgroups", "Choose others."
+        )
     problems = list(_warnings(pd.concat(tables, ignore_index=True)))
     overall = _with_counts(_cells_in(comparison, grid), grid).assign(remark="")
     return Subgroups(pd.concat([overall, *tables], ignore_index=True), problems)
@@ -95,12 +97,18 @@ def _bands(grid: Arrangement, text: str) -> Bands:
     if not values:
         names, remedy = ", ".join(subgroup_columns(grid)), "--annotations joins a clinical sheet."
         cause = f"No run has a column {bands.column!r} to make subgroups of"
-        raise refuse(cause, f"The columns are {names}. {remedy}" if names else remedy)
+        raise refuse(
+            "unknown-column", cause, f"The columns are {names}. {remedy}" if names else remedy
+        )
     texts = {each for _, each in values}
     known = bands.numbers(texts)
     numbers = [known[each] for _, each in values if math.isfinite(known.get(each, math.nan))]
     if bands.cuts and not numbers:
-        raise refuse(f"The column {bands.column} holds no numbers to cut", "Give it without cuts.")
+        raise refuse(
+            "nothing-to-cut",
+            f"The column {bands.column} holds no numbers to cut",
+            "Give it without cuts.",
+        )
     if not bands.cuts and _are_numbers(texts):
         tertiles = np.quantile(numbers, [1 / 3, 2 / 3], method="higher")
         # Where a third have the lowest value, a cut at it would divide nothing.
@@ -108,7 +116,7 @@ def _bands(grid: Arrangement, text: str) -> Bands:
         return bands._replace(cuts=tuple(sorted({float(f"{cut:.4g}") for cut in tertiles})))
     if len(set(bands.subgroups(list(texts)))) > MAX_SUBGROUPS:
         cause = f"The column {bands.column} has more than {MAX_SUBGROUPS} values"
-        raise refuse(cause, "Choose one with fewer.")
+        raise refuse("too-many-subgroups", cause, "Choose one with fewer.")
     return bands
 
 
@@ -191,4 +199,6 @@ def _warnings(cells: pd.DataFrame) -> Iterator[Problem]:
     ]
     for applies, finding, remedy in findings:
         if found := list(dict.fromkeys(names[applies])):
-            yield warn(f"{count(len(found), 'subgroup')} {finding}", remedy, found=found)
+            yield warn(
+                "weak-subgroups", f"{count(len(found), 'subgroup')} {finding}", remedy, found=found
+            )

@@ -85,6 +85,7 @@ class Decider:
         """
         if predictions.scores is None:
             raise refuse(
+                "needs-all-scores",
                 f"The decision rule {self.rule} needs a score for every class, and this run has "
                 "only its top prediction",
                 "Use the decision rule top, or save all of the model's scores.",

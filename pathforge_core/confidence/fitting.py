@@ -91,6 +91,7 @@ class CandidateScores:
             n_kept, width = n_kept + sizes[span].sum(), max(width, sizes[span].max())
             if n_kept * width > MAX_WORK:
                 raise refuse(
+                    "over-limit",
                     "Too many scores could pass a threshold to fit under a lab's decision rule",
                     "Fit on fewer rows, as with --holdout, or use the decision rule top.",
                 )

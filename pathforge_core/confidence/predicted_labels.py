@@ -61,10 +61,19 @@ class DecisionConfig(NamedTuple):
         ]
         unfair = "A difference may come from that, not from the method."
         if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
-            problems.append(warn("The runs have different decision rules", unfair, found=rules))
+            problems.append(
+                warn(
+                    "decisions-differ",
+                    "The runs have different decision rules",
+                    unfair,
+                    found=rules,
+                )
+            )
         overridden = [each.scored.name for each in chosen if each.threshold_config.overrides]
         if len(overridden) == 1 and len(chosen) > 1:
-            problems.append(warn(f"The overrides apply to {overridden[0]} alone", unfair))
+            problems.append(
+                warn("overrides-for-one", f"The overrides apply to {overridden[0]} alone", unfair)
+            )
         return problems
 
     def confusion(self, scored: ScoredRun) -> Confusion:

@@ -68,7 +68,7 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
         fitted = share_of_each_class(truth, units, HOLDOUT_SHARE, rng)[inverse]
         if not fitted.any():
             cause = f"No class has {plural(unit)} enough to set some aside"
-            raise refuse(cause, "Fit on all rows.")
+            raise refuse("holdout-too-small", cause, "Fit on all rows.")
         description = (
             f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{grouping} "
             f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
@@ -97,14 +97,16 @@ def resolved(temperature: Temperature, scored: ScoredRun, k: int, holdout: bool)
     if temperature != "fitted":
         return checked_temperature(temperature)
     if (fit := fitted_temperature(scored, k, holdout)).reason:
-        raise refuse(fit.reason.removesuffix("."), "Choose a temperature yourself.")
+        raise refuse(
+            "no-temperature", fit.reason.removesuffix("."), "Choose a temperature yourself."
+        )
     return fit.temperature
 
 
 def checked_temperature(temperature: float) -> float:
     if not LOWEST_TEMPERATURE <= temperature <= HIGHEST_TEMPERATURE:
         cause = f"A temperature must be from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
-        raise refuse(cause, "Choose another.")
+        raise refuse("bad-temperature", cause, "Choose another.")
     return temperature
 
 

@@ -72,7 +72,11 @@ def _minimise(predictions: ClassPredictions, inverse: float) -> float:
         # If the Newton step leaves the bracket or is too large, bisect on a log scale instead.
         floor, ceiling = max(low, inverse / 16), min(high, inverse * 16)
         inverse = inverse + step if floor < inverse + step < ceiling else math.sqrt(floor * ceiling)
-    raise refuse("The temperature did not converge", "Please report this, with the run's file.")
+    raise refuse(
+        "not-converged",
+        "The temperature did not converge",
+        "Please report this, with the run's file.",
+    )
 
 
 def _derivatives(predictions: ClassPredictions, inverse: float) -> list[float]:

@@ -19,7 +19,13 @@ def matched(file: ThresholdFile, name: str, labels: Sequence[str]) -> dict[str, 
     matches = zip(match_names(list(file.thresholds), labels), file.thresholds.values(), strict=True)
     if not (thresholds := {labels[at]: value for at, value in matches if at >= 0}):
         cause = "None of the file's classes is a class of this run"
-        raise refuse(cause, "Use the thresholds of this model.", file=name, found=file.thresholds)
+        raise refuse(
+            "no-class-matches",
+            cause,
+            "Use the thresholds of this model.",
+            file=name,
+            found=file.thresholds,
+        )
     return thresholds
 
 
@@ -51,11 +57,11 @@ def aligned_thresholds(
         cause = f"The file has no threshold for {count(len(missing), 'class')}"
         if lab and lab.by_position:
             remedy = f"The code behind {decider.rule} fails on that. Add them, or use another rule."
-            raise refuse(cause, remedy, file=name, found=missing)
+            raise refuse("missing-thresholds", cause, remedy, file=name, found=missing)
         consequence = (
             "As in syke-pic, they never pass." if lab else "Their predictions are all accepted."
         )
-        problems.append(warn(cause, consequence, file=name, found=missing))
+        problems.append(warn("missing-thresholds", cause, consequence, file=name, found=missing))
     return np.array(
         [thresholds.get(label, np.nan if lab else 0) for label in labels], float
     ), problems
@@ -67,10 +73,17 @@ def misfits(
     positions = match_names(list(file.thresholds), labels)
     if unknown := [label for label, at in zip(file.thresholds, positions, strict=True) if at < 0]:
         cause = f"The file has {count(len(unknown), 'class')} that this run lacks"
-        yield warn(cause, "Check the spelling; they are not used.", file=name, found=unknown)
+        yield warn(
+            "extra-thresholds",
+            cause,
+            "Check the spelling; they are not used.",
+            file=name,
+            found=unknown,
+        )
     goes_by_position = file.in_class_order and decider.lab and decider.lab.by_position
     if goes_by_position and (unknown or positions != sorted(positions)):
         yield warn(
+            "other-class-order",
             "The file does not list the classes in the order of the scores",
             f"They are matched by name here, but the code behind {decider.rule} goes by position. "
             "Give it an export of these thresholds instead.",
@@ -78,10 +91,15 @@ def misfits(
         )
     if file.temperature and not math.isclose(file.temperature, decider.temperature, rel_tol=1e-5):
         cause = f"The file is for temperature {file.temperature:.6g}, not {decider.temperature:.6g}"
-        yield warn(cause, "Set that temperature.", file=name)
+        yield warn("other-temperature", cause, "Set that temperature.", file=name)
     if file.decision not in (None, decider.rule):
         cause = f"The file is for the decision rule {file.decision}, not {decider.rule}"
-        yield warn(cause, f"Choose it on the page, or give --decision {file.decision}.", file=name)
+        yield warn(
+            "other-decision",
+            cause,
+            f"Choose it on the page, or give --decision {file.decision}.",
+            file=name,
+        )
 
 
 def has_thresholds(run: Run) -> bool:
@@ -98,6 +116,7 @@ def rival_files(run: Run) -> list[str]:
 
 def ambiguous_file_problem(candidates: list[str]) -> Problem:
     return Problem(
+        "rival-files",
         f"{len(candidates):,} files of thresholds lie beside the predictions, so none is used",
         "Name one with --thresholds, or pick it under From the file on the Thresholds page.",
         examples=some(candidates),
@@ -121,4 +140,6 @@ def thresholds_of_run(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
         return file.path.name, read_thresholds(file.path, run.class_order())
     if embedded := run.load().categorical().thresholds:
         return run.files[0].path.name, ThresholdFile(dict(embedded))
-    raise refuse("This run has no file of thresholds", "Give one with --thresholds.")
+    raise refuse(
+        "no-threshold-file", "This run has no file of thresholds", "Give one with --thresholds."
+    )

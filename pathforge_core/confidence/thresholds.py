@@ -35,6 +35,7 @@ from pathforge_core.stats.sums import PrecisionRecallOutcomes
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _IDLE_THRESHOLD = warn(
+    "idle-threshold",
     "A threshold under 0.5 changes nothing here, as the top one of two classes always passes it",
     "To call a sample positive from a lower score on, set an operating point on the Thresholds "
     "page, or give table --operating-point.",
@@ -191,6 +192,7 @@ def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) 
     if not (lost := len(scored.samples().samples) - len(ungrouped.samples().samples)):
         return thresholds
     warning = warn(
+        "outside-classes",
         f"Metrics by class leave out {count(lost, 'sample')} whose label is none of the "
         "model's own classes, and hold only for the others",
         "To score all samples by group, use Compare or Confusion with thresholds.",
@@ -212,7 +214,7 @@ def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
     if threshold_config.rule in RULES:
         if not labelled:
             cause = f"The rule {threshold_config.rule} needs true labels, and this run has none"
-            raise refuse(cause, "Give a file of thresholds with --thresholds.")
+            raise refuse("unlabelled", cause, "Give a file of thresholds with --thresholds.")
         fit = fitter(split.fit, decider, threshold_config.rule, threshold_config.target, fixed)
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)

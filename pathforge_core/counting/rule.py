@@ -121,6 +121,7 @@ class CountingRule(NamedTuple):
         unknown = [name for name, at in zip(names, positions, strict=True) if at < 0]
         if unknown and (missing := len(classes) - len(names) + len(unknown)) > 0:
             raise refuse(
+                "misfit-thresholds",
                 f"The file has no threshold for {count(missing, 'class')}, and has "
                 f"{count(len(unknown), 'name')} that the scores lack",
                 "If those are groups, choose the class map's groups that the file was made for. "

@@ -117,7 +117,9 @@ def _merge_bins(results: dict[Bin, BinCounts | Problem]) -> CountSeries:
     for each in [each for each, result in counts.items() if result.classes not in orders]:
         del counts[each]
         remedy = "Classify it with the same model, or move it to a folder of its own."
-        left_out[each.name] = refuse(OTHER_CLASSES, remedy, file=each.scores.path).problem
+        left_out[each.name] = refuse(
+            "bin-problem", OTHER_CLASSES, remedy, file=each.scores.path
+        ).problem
     kept, names = list(counts.values()), [each.name for each in counts]
     return CountSeries(
         names,
@@ -136,7 +138,9 @@ def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
     names, classes, counts, ml = read_summary(run.files[0].path)
     names = [bin_in(Path(name).name) or name for name in names]
     is_counted = np.isfinite(counts).all(axis=1)
-    problem = refuse("The summary has no counts for the bin", "Make it again.").problem
+    problem = refuse(
+        "bin-not-counted", "The summary has no counts for the bin", "Make it again."
+    ).problem
     rows = sorted(np.flatnonzero(is_counted).tolist(), key=lambda row: time_of(names[row]))
     rejects = [UNCLASSIFIED if name.lower() == UNCLASSIFIED.lower() else name for name in classes]
     padded = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
@@ -159,6 +163,7 @@ def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
 
 def _about_summaries(rule: CountingRule) -> Iterator[Problem]:
     problem = note(
+        "summary-only",
         "A summary has no scores, so no thresholds can be applied",
         "Its own counts after thresholds are not used: WHOI's code matches their names by prefix.",
     )

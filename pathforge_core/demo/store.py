@@ -23,7 +23,12 @@ def create_demo(folder: Path) -> Path:
 
     folder = folder.absolute()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise refuse("This is not an empty folder", "Name a new or empty one.", file=folder)
+        raise refuse(
+            "folder-not-empty",
+            "This is not an empty folder",
+            "Name a new or empty one.",
+            file=folder,
+        )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".demo-", dir=folder.parent) as scratch:
         draft = Path(scratch, "demo")

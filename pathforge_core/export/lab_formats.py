@@ -70,13 +70,14 @@ class ThresholdExport:
         """Warn of reasons why any lab's code would accept other samples than here."""
         if self.temperature not in (None, 1):
             yield warn(
+                "temperature-lost",
                 f"These thresholds are for temperature {self.temperature:.6g}, and no lab's "
                 "loader applies one",
                 "Fit at temperature 1, or scale the scores before the loader sees them.",
             )
         if self.was_rescaled:
             cause = "These thresholds are for scores from 0 to 1, which the saved ones are not"
-            yield warn(cause, "Give the loader probabilities.")
+            yield warn("scale-differs", cause, "Give the loader probabilities.")
 
     def cautions_for(self, form: str) -> Iterator[Problem]:
         """Warn of such reasons that are specific to one format's loader."""
@@ -84,19 +85,21 @@ class ThresholdExport:
         if self.decision not in (None, target.decision):
             advice = "Fit" if self.has_all_scores else "Save all of the model's scores, and fit"
             yield warn(
+                "decision-lost",
                 f"These thresholds are for the decision rule {self.decision}, but {target.lab} "
                 f"applies {target.decision} and may keep other samples",
                 f"{advice} under that rule (--decision {target.decision}).",
             )
         if target.by_position and not self.knows_class_order:
             yield warn(
+                "order-unknown",
                 f"{target.lab} goes by position, and the model's class order is unknown",
                 "Give it with --class-names, or classes may get each other's thresholds.",
             )
         never = [name for name, value in self.thresholds.items() if math.isnan(value)]
         if target.by_position and never:
             cause = f"This format cannot leave out {count(len(never), 'class')} without a threshold"
-            yield warn(cause, "They are given 1.", found=never)
+            yield warn("missing-thresholds", cause, "They are given 1.", found=never)
 
 
 def to_ucsc(export: ThresholdExport) -> bytes:
@@ -109,7 +112,9 @@ def to_ucsc(export: ThresholdExport) -> bytes:
 def to_sykepic(export: ThresholdExport) -> bytes:
     if spaced := [name for name in export.thresholds if name.split() != [name]]:
         cause = "syke-pic cannot load a class name that holds a space"
-        raise refuse(cause, "Rename these classes, or use another format.", found=spaced)
+        raise refuse(
+            "space-in-class", cause, "Rename these classes, or use another format.", found=spaced
+        )
     passable = (pair for pair in export.thresholds.items() if not math.isnan(pair[1]))
     return "".join(f"{name} {_number(value)}\n" for name, value in passable).encode()
 

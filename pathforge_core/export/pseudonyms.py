@@ -106,7 +106,7 @@ def _check_settings(request: Request, ids: Collection[str]) -> None:
 
 
 def _would_show(cause: str, remedy: str) -> InputError:
-    return refuse(f"{cause}, so leaving out ids would not hide them", remedy)
+    return refuse("ids-as-labels", f"{cause}, so leaving out ids would not hide them", remedy)
 
 
 def _is_personal(table: SampleTable, column: str, ids: Collection[str]) -> bool:

@@ -44,12 +44,12 @@ def check_for_excel(sheet: Sheet) -> None:
     sheet = sheet.long_form or sheet
     if (columns := len(sheet.frame.columns)) > _EXCEL_COLUMNS:
         cause = f"The table has {columns:,} columns, and Excel holds {_EXCEL_COLUMNS:,}"
-        raise refuse(cause, "Save it as CSV.")
+        raise refuse("over-limit", cause, "Save it as CSV.")
     texts = (cells for name, cells in sheet.frame.items() if name not in sheet.numeric)
     lengths = (len(cell) for cells in texts for cell in cells if isinstance(cell, str))
     if (longest := max(lengths, default=0)) > _EXCEL_CHARACTERS:
         cause = f"A cell has {longest:,} characters, and Excel holds {_EXCEL_CHARACTERS:,}"
-        raise refuse(cause, "Save the table as CSV.")
+        raise refuse("over-limit", cause, "Save the table as CSV.")
 
 
 def to_xlsx(sheet: Sheet) -> bytes:

@@ -21,7 +21,7 @@ _PAGE_ROWS = 32
 def check_for_word(sheet: Sheet) -> None:
     if (size := len(sheet.frame) * len(sheet.main_columns)) > _MOST_CELLS:
         cause = f"The table has {size:,} cells, and a Word file gets at most {_MOST_CELLS:,}"
-        raise refuse(cause, "Save it as Excel or CSV.")
+        raise refuse("over-limit", cause, "Save it as Excel or CSV.")
 
 
 def to_docx(sheet: Sheet) -> bytes:

@@ -42,7 +42,7 @@ def read_annotations(path: Path) -> Annotations:
     with reading(path, limits.TABLE_BYTES):
         table = read_table(path, _LAYOUT)
         if not table.lines:
-            raise refuse("The file lists no sample", "Add one row for each slide.")
+            raise refuse("no-samples", "The file lists no sample", "Add one row for each slide.")
         spellings = {normalize_name(name): name for name in table.header if name}
         positions = {name: table.find(name) for name in spellings}
         columns = {name: table.texts(at) for name, at in positions.items() if at is not None}

@@ -40,12 +40,18 @@ class ClassMap:
                 and not means_missing(group)
                 and groups.setdefault(name, group) != group
             ):
-                raise refuse("A class is in two groups", "Keep one.", file=self.file, found=[name])
+                raise refuse(
+                    "class-in-two-groups",
+                    "A class is in two groups",
+                    "Keep one.",
+                    file=self.file,
+                    found=[name],
+                )
         return tuple((name, groups.get(name, name)) for name in dict.fromkeys(self.classes) if name)
 
     def open_question(self) -> InputError:
         cause = f"Several columns could hold the groups: {name_list(self.names)}"
-        return refuse(cause, "Name one with --group-column.", file=self.file)
+        return refuse("unclear-groups", cause, "Name one with --group-column.", file=self.file)
 
 
 def read_class_map(path: Path, class_column: str = "", group_column: str = "") -> ClassMap:
@@ -56,7 +62,7 @@ def read_class_map(path: Path, class_column: str = "", group_column: str = "") -
         for given, option in ((class_column, "class"), (group_column, "group")):
             if given and table.find(given) is None:
                 cause = f"There is no column {given!r}; the columns are {name_list(named)}"
-                raise refuse(cause, f"Give one of them to --{option}-column.")
+                raise refuse("unknown-column", cause, f"Give one of them to --{option}-column.")
         class_position = table.find(class_column) if class_column else table.find(*_CLASS, named[0])
         # A two-column table may lack a header, so its first row is also read as data. That is
         # harmless if it is a header, because no class has that name.

@@ -55,10 +55,16 @@ def read_dashboard_file(path: Path) -> DashboardFile:
             check_unique_keys(text)
             _check_known(unknown)
         if not all(rule.match for rule in rules):
-            raise refuse("A rule under files has no match", "Give it a path or a pattern.")
+            raise refuse(
+                "rule-without-match",
+                "A rule under files has no match",
+                "Give it a path or a pattern.",
+            )
         options = _options({key: others[key] for key in others if key in _OPTION_KEYS}, path.parent)
     remedy = "The command layout prints the keys that are in use."
-    warning = warn("Some keys are unknown, and are not used", remedy, file=path, found=unknown)
+    warning = warn(
+        "unknown-keys", "Some keys are unknown, and are not used", remedy, file=path, found=unknown
+    )
     return DashboardFile(
         rules=rules,
         names={key: name.strip() for key, name in document.names.items() if name.strip()},
@@ -76,7 +82,7 @@ def _options(values: Mapping[str, Any], folder: Path) -> Options:
     except InputError:
         raise
     except (ValueError, TypeError) as error:
-        raise refuse("An option has an invalid value", str(error)) from None
+        raise refuse("invalid-option", "An option has an invalid value", str(error)) from None
     path_pattern(options.pattern)
     paths = {name: folder / value for name, value in options if isinstance(value, Path)}
     return options.model_copy(update=paths)
@@ -88,13 +94,17 @@ def _check_known(unknown: list[str]) -> None:
         known = {*_Document.model_fields, *_OPTION_KEYS, *WRITTEN_KEYS, COLUMNS}
         similar = get_close_matches(key, sorted(known - {key}), 1)
         remedy = f"Did you mean {similar[0]}?" if similar else "Correct or remove it."
-        raise refuse("A key is unknown, or in the wrong place", remedy, found=[key])
+        raise refuse("unknown-keys", "A key is unknown, or in the wrong place", remedy, found=[key])
 
 
 def _in_this_version(document: Any, folder: Path) -> dict[str, Any]:
     if not isinstance(document, dict) or not (version := document.get("version")):
-        raise refuse("The file does not state its version", f"Start it with 'version: {VERSION}'.")
+        raise refuse(
+            "no-version",
+            "The file does not state its version",
+            f"Start it with 'version: {VERSION}'.",
+        )
     if version not in ("1", VERSION):
         cause = f"The file is of version {version}, and this release reads up to version {VERSION}"
-        raise refuse(cause, "Install a later release, or correct the version.")
+        raise refuse("newer-version", cause, "Install a later release, or correct the version.")
     return migrations.version_2(document, folder) if version == "1" else document

@@ -52,7 +52,7 @@ def check_unique_keys(text: str) -> None:
             for at, (key, value) in enumerate(node.value):
                 if any(key.value == earlier.value for earlier, _ in node.value[:at]):
                     cause = f"The key in line {key.start_mark.line + 1} is there twice"
-                    raise refuse(cause, "Keep one, or begin a new rule with a dash.")
+                    raise refuse("key-twice", cause, "Keep one, or begin a new rule with a dash.")
                 nodes.append(value)
 
 
@@ -92,7 +92,10 @@ def validated(document: Any, shape: type[Shape]) -> Shape:
             for fault in error.errors()
         )
         raise refuse(
-            "The file does not have the expected keys", "Correct or restore it.", found=faults
+            "unexpected-keys",
+            "The file does not have the expected keys",
+            "Correct or restore it.",
+            found=faults,
         ) from None
 
 
@@ -114,11 +117,12 @@ def check_extent(document: Any) -> None:
 def _not_yaml(error: Exception) -> Exception:
     mark = getattr(error, "problem_mark", None)
     where = f" near line {mark.line + 1}" if mark else ""
-    return refuse(f"The file is not valid YAML{where}", "Correct it.")
+    return refuse("invalid-yaml", f"The file is not valid YAML{where}", "Correct it.")
 
 
 def _too_deep() -> Exception:
     return refuse(
+        "over-limit",
         f"The file nests deeper than the limit of {limits.NESTING} levels",
         "Check that this is the right file.",
     )

@@ -23,13 +23,15 @@ def reading(path: Path, max_bytes: int) -> Iterator[None]:
     with blaming(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise refuse("This is not a regular file", "Replace it with the file itself.")
+            raise refuse(
+                "not-a-file", "This is not a regular file", "Replace it with the file itself."
+            )
         if not status.st_size:
-            raise refuse("The file is empty", REDO)
+            raise refuse("empty-file", "The file is empty", REDO)
         at_most(max_bytes, status.st_size, "bytes in the file")
         if status.st_size in _LFS_POINTER_BYTES and path.read_bytes().startswith(_LFS_POINTER):
             cause = "This is a Git LFS pointer, not the file itself"
-            raise refuse(cause, "Fetch the file with git lfs pull.")
+            raise refuse("lfs-pointer", cause, "Fetch the file with git lfs pull.")
         yield
 
 
@@ -65,5 +67,7 @@ def decode(data: bytes) -> str:
     # The library's own ranking can put Windows-1252 before valid UTF-8, which garbles accents.
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
-        raise refuse("The file is not text in a known encoding", "Save it as UTF-8.")
+        raise refuse(
+            "unknown-encoding", "The file is not text in a known encoding", "Save it as UTF-8."
+        )
     return str(best)

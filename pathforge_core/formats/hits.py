@@ -41,11 +41,12 @@ def read_scored_hits(path: Path) -> tuple[HitLists, Floats]:
 
 def _lists(table: Table) -> HitLists:
     if not table.lines:
-        raise refuse("The file lists no query", "Run this combination again.")
+        raise refuse("no-queries", "The file lists no query", "Run this combination again.")
     names = [_QUERY, *(f"rank_{rank + 1}_sample_id" for rank in range(_depth(table)))]
     ids, codes = table.encoded([_position(table, name) for name in names])
     if blank := np.flatnonzero(codes[:, 0] == NO_HIT).tolist():
         raise refuse(
+            "blank-query",
             f"The query id is blank in {count(len(blank), 'row')}",
             "Fill in the ids, or remove these rows.",
             found=(f"row {table.lines[row]}" for row in blank),
@@ -63,6 +64,8 @@ def _depth(table: Table) -> int:
 def _position(table: Table, column: str) -> int:
     if (position := table.find(column)) is None:
         raise refuse(
-            f"The column {column} is missing, though later ranks are there", "Restore the column."
+            "rank-missing",
+            f"The column {column} is missing, though later ranks are there",
+            "Restore the column.",
         )
     return position

@@ -97,7 +97,9 @@ def read_labels(path: Path, manual: Sequence[Path], folders: Sequence[Path]) -> 
     pictures = [(name, folder.name) for folder in folders for name in pictures_in(folder)]
     if not pictures:
         cause = "The folder holds neither <class>/<picture> nor manual .mat files"
-        raise refuse(cause, "Give the folder that does, or a table.", file=path)
+        raise refuse(
+            "no-labels-in-folder", cause, "Give the folder that does, or a table.", file=path
+        )
     ids, labels = map(list, zip(*pictures, strict=True))
     return Labels(ids, {LABEL: labels}, are_folders=True)
 
@@ -110,7 +112,7 @@ def pictures_in(folder: Path) -> Iterator[str]:
 
 def _from_table(table: Table) -> Labels:
     if not table.lines:
-        raise refuse("The file lists no sample", "Add one row for each.")
+        raise refuse("no-samples", "The file lists no sample", "Add one row for each.")
     columns = {
         name: list(map(unguarded, table.texts(at) if name in _ANY_ID else table.plain_texts(at)))
         for name in filter(None, table.normalized_header)
@@ -138,10 +140,16 @@ def _from_ecotaxa(table: Table) -> Labels:
     positions = [at for names in wanted if (at := table.find(*names)) is not None]
     if len(positions) < len(wanted):
         remedy = "Export it with object_id and object_annotation_status."
-        raise refuse("The EcoTaxa table does not say which objects are validated", remedy)
+        raise refuse(
+            "validation-unknown",
+            "The EcoTaxa table does not say which objects are validated",
+            remedy,
+        )
     rows = [row for row in zip(*map(table.texts, positions), strict=True) if row[0] != "[t]"]
     kept = [row for row in rows if normalize_name(row[2]) == "validated"]
-    problem = note(f"{count(len(rows) - len(kept), 'object')} left out as not validated")
+    problem = note(
+        "not-validated", f"{count(len(rows) - len(kept), 'object')} left out as not validated"
+    )
     problems = [problem] if len(kept) < len(rows) else []
     return Labels([row[0] for row in kept], {LABEL: [row[1] for row in kept]}, problems=problems)
 
@@ -161,7 +169,9 @@ def _from_manual(paths: Sequence[Path]) -> Labels:
     if len(errors) == len(paths):
         raise InputError(errors[0])
     cause = f"{count(len(errors), 'manual file')} could not be read"
-    problem = warn(cause, "Restore them.", found=(Path(fault.file).name for fault in errors))
+    problem = warn(
+        "unread-labels", cause, "Restore them.", found=(Path(fault.file).name for fault in errors)
+    )
     return Labels(ids, {LABEL: labels}, False, frozenset(defaults), [problem] if errors else [])
 
 
@@ -172,10 +182,16 @@ def _manual(path: Path) -> tuple[dict[int, str], list[str]]:
     """
     fields = read_matlab(path, ("classlist", "class2use_manual", "default_class_original"))
     if not fields.keys() >= {"classlist", "class2use_manual"} or not bin_in(path.name):
-        raise refuse("This is no bin's manual file", "Expected <bin>.mat, with a classlist.")
+        raise refuse(
+            "no-manual-file",
+            "This is no bin's manual file",
+            "Expected <bin>.mat, with a classlist.",
+        )
     classes, rows = texts_of(fields["class2use_manual"]), np.atleast_2d(fields["classlist"])
     rois, numbers = rows[rows[:, 1] >= 1, :2].astype(int).T.tolist()
     if max(numbers, default=0) > len(classes):
-        raise refuse("A class's number is beyond class2use_manual", "Restore the file.")
+        raise refuse(
+            "unknown-class", "A class's number is beyond class2use_manual", "Restore the file."
+        )
     labels = {roi: classes[number - 1] for roi, number in zip(rois, numbers, strict=True)}
     return labels, texts_of(fields.get("default_class_original", ()))

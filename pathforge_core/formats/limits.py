@@ -31,6 +31,7 @@ def at_most(limit: int, found: int, what: str) -> None:
     """
     if found > limit:
         raise refuse(
+            "over-limit",
             f"There are {found:,} {what}, over the limit of {limit:,}",
             "Check that this is the right file, or save a smaller one.",
         )

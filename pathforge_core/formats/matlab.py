@@ -15,7 +15,7 @@ def read_matlab(path: Path, names: Sequence[str]) -> dict[str, Any]:
     from scipy import io
 
     if h5py.is_hdf5(path):
-        raise refuse("MATLAB's format 7.3 is not read", "Save the file with -v7.")
+        raise refuse("matlab-7.3", "MATLAB's format 7.3 is not read", "Save the file with -v7.")
     cells = sum(math.prod(shape) for _, shape, _ in io.whosmat(path))
     limits.at_most(limits.ARRAY_BYTES, 8 * cells, "bytes in the unpacked arrays")
     return io.loadmat(path, variable_names=names, squeeze_me=True)

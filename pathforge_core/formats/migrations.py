@@ -42,7 +42,12 @@ def version_2(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Rewrite a file of version 1, in ``folder``. Each entry under ``columns`` becomes a rule."""
     entries = document.get("columns") or {}
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
-        raise refuse("The file does not have the expected keys", "Correct it.", found=["columns"])
+        raise refuse(
+            "unexpected-keys",
+            "The file does not have the expected keys",
+            "Correct it.",
+            found=["columns"],
+        )
     rules = [{**entry, "match": _patterns(glob, folder)} for glob, entry in entries.items()]
     others = {key: value for key, value in document.items() if key != "columns"}
     return others | {"version": "2", "files": rules}

@@ -29,6 +29,7 @@ def table_from_data(data: Any, *further_dumps: Any) -> Table:
     columns = _from_dumps([data, *further_dumps]) if further_dumps else _columns(data)
     if not (rows := max(map(len, columns.values()), default=0)):
         raise refuse(
+            "no-table",
             "The file holds no table",
             "Save a record for each sample, or a dict of arrays with an entry for each sample.",
         )
@@ -42,7 +43,9 @@ def _from_dumps(dumps: list[Any]) -> Columns:
     parts = [part for dump in dumps if (part := _columns(dump)) or not isinstance(dump, dict)]
     if any(not part or part.keys() != parts[0].keys() for part in parts):
         cause = f"The file holds {len(dumps):,} dumps, which are not parts of one table"
-        raise refuse(cause, "Save one dict of arrays, or the same fields in each dump.")
+        raise refuse(
+            "several-dumps", cause, "Save one dict of arrays, or the same fields in each dump."
+        )
     return {name: [cell for part in parts for cell in part[name]] for name in next(iter(parts), ())}
 
 
@@ -85,6 +88,7 @@ def _unbatched(fields: Mapping[str, Any], *, are_batches: bool = False) -> Mappi
     if any(np.allclose(each, 1, atol=0.01) for each in totals):  # Each array is one sample's.
         return fields
     raise refuse(
+        "unclear-arrays",
         f"It is unclear whether the {len(sizes):,} arrays of {sizes[0]:,} values in each of "
         f"{', '.join(batched)} are batches, or samples with several targets",
         "Join batches with numpy.concatenate, or samples with numpy.stack, and save them again.",

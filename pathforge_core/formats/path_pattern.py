@@ -89,11 +89,13 @@ def path_pattern(text: str) -> PathPattern:
     literals, gaps = pieces[::2], pieces[1::2]
     limits.at_most(limits.PATTERN_LENGTH, len(text) if gaps else 0, "characters in the pattern")
     if any(brace in _ESCAPE.sub("", each) for each in literals for brace in "{}"):
-        raise refuse("A brace in the pattern has no partner", _EXAMPLE)
+        raise refuse("bad-pattern", "A brace in the pattern has no partner", _EXAMPLE)
     if any(gap.startswith("{") and not _field_name(gap) for gap in gaps):
-        raise refuse("The pattern needs a setting's name in each pair of braces", _EXAMPLE)
+        raise refuse(
+            "bad-pattern", "The pattern needs a setting's name in each pair of braces", _EXAMPLE
+        )
     if "" in literals[1:-1]:
-        raise refuse("Two fields of the pattern have nothing between them", _EXAMPLE)
+        raise refuse("bad-pattern", "Two fields of the pattern have nothing between them", _EXAMPLE)
     limits.at_most(_MAX_BACKTRACKING, sum(map(_may_go_back, gaps, gaps[1:])), "** before fields")
     return PathPattern(text, tuple(pieces))
 

@@ -48,7 +48,13 @@ def read_metrics(path: Path, split: str) -> SavedMetrics:
                 saved.macro[key] = sum(_number(each.get(name)) for each in classes) / len(classes)
     if not saved.overall:
         remedy = "Patho-Bench's classification, survival and retrieval metrics are read."
-        raise refuse("The file has no value of a known metric", remedy, file=path, found=overall)
+        raise refuse(
+            "no-known-metric",
+            "The file has no value of a known metric",
+            remedy,
+            file=path,
+            found=overall,
+        )
     return saved
 
 

@@ -99,7 +99,9 @@ class _Machine:
             case _ if opcode in _CONSTANTS:
                 stack.append(_CONSTANTS[opcode])
             case _ if opcode not in ("PROTO", "FRAME", "STOP"):
-                raise refuse(f"The pickle is not plain data: it uses {opcode}", _PLAIN_DATA)
+                raise refuse(
+                    "unsafe-pickle", f"The pickle is not plain data: it uses {opcode}", _PLAIN_DATA
+                )
 
     def plain(self, value: Any, depth: int = 0) -> Any:
         """Copy a value without this module's helper objects, and check its size and depth."""
@@ -182,7 +184,7 @@ class _Machine:
     def _dtype(self, code: Any, *_: Any) -> _Pending:
         if not _TYPE_CODE.fullmatch(code):
             cause = "The pickle has an array of something other than numbers or text"
-            raise refuse(cause, _PLAIN_DATA, found=[code])
+            raise refuse("unsafe-pickle", cause, _PLAIN_DATA, found=[code])
         return _Pending(np.dtype("O" if code.startswith("O") else code))
 
     def _encoded(self, text: Any = "", encoding: Any = "latin1") -> bytes:
@@ -225,7 +227,9 @@ def parse_pickle(data: bytes) -> list[Any]:
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, Warning):
-        raise refuse("The file is damaged, or is no pickle of plain data", REDO) from None
+        raise refuse(
+            "damaged", "The file is damaged, or is no pickle of plain data", REDO
+        ) from None
 
 
 def _allowed(module: Any, name: Any) -> _Global:
@@ -233,7 +237,7 @@ def _allowed(module: Any, name: Any) -> _Global:
     current = written.replace("numpy._core.", "numpy.core.").replace("__builtin__.", "builtins.")
     if current not in _CONSTRUCTORS and current != "numpy.ndarray":
         cause = f"The pickle refers to {written}, which is not loaded because it could run code"
-        raise refuse(cause, _PLAIN_DATA)
+        raise refuse("unsafe-pickle", cause, _PLAIN_DATA)
     return _Global(current)
 
 

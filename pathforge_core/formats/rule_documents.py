@@ -23,7 +23,9 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 def rule_from(document: Any, unknown: list[str]) -> Rule:
     """Validate a rule whose values are all text. Add the keys that no rule has to ``unknown``."""
     if not isinstance(document, dict) or not isinstance(document.get(COLUMNS) or {}, dict):
-        raise refuse("A rule is not made of keys and values", "Write it like `match: a.csv`.")
+        raise refuse(
+            "bad-rule", "A rule is not made of keys and values", "Write it like `match: a.csv`."
+        )
     items = {**document, **(document.get(COLUMNS) or {})}
     unknown += (key for key in items if key not in (*WRITTEN_KEYS, COLUMNS))
     given = {key: items[key] for key in WRITTEN_KEYS if items.get(key) not in _BLANK}
@@ -52,7 +54,9 @@ def rule_from_link(text: str) -> Rule:
     """Read one value of the URL parameter ``files``, or raise ``InputError``."""
     rule = rule_from(parse_yaml(text, as_text=True), unknown := list[str]())
     if unknown or not rule.match:
-        raise refuse("A rule has an unknown key, or no match", "Correct it.", found=unknown)
+        raise refuse(
+            "unknown-keys", "A rule has an unknown key, or no match", "Correct it.", found=unknown
+        )
     return rule
 
 
@@ -117,4 +121,6 @@ def _texts(key: str, items: list[Any]) -> Names:
 
 
 def _invalid(key: str, expected: str) -> InputError:
-    return refuse(f"The value of {key} is not what that key takes", f"Give it {expected}.")
+    return refuse(
+        "bad-rule-value", f"The value of {key} is not what that key takes", f"Give it {expected}."
+    )

@@ -79,16 +79,22 @@ def saved_rows(table: Table, rule: Rule, bounds: Mapping[str, Bounds]) -> SavedR
                 found.setdefault(key, []).append(SavedRow(key, of_row))
         best |= found
     if not best:
-        raise refuse("a summary with no value for validation or test samples", "")
+        raise refuse(
+            "training-summary", "a summary with no value for validation or test samples", ""
+        )
     if aggregates:
         cause = f"{count(len(aggregates), 'row')} for a mean, a spread or an ensemble left out"
-        problems.append(note(cause, found=aggregates.values()))
+        problems.append(note("summary-rows", cause, found=aggregates.values()))
     return SavedRows([row for rows in best.values() for row in rows], problems)
 
 
 def _metric(name: str, bounds: Mapping[str, Bounds]) -> MetricColumn:
     if (column := metric_column(name)) is None or column.metric not in bounds:
-        raise refuse(f"There is no metric {name!r}", f"The metrics are {', '.join(bounds)}.")
+        raise refuse(
+            "unknown-metric",
+            f"There is no metric {name!r}",
+            f"The metrics are {', '.join(bounds)}.",
+        )
     return column
 
 
@@ -167,7 +173,17 @@ def _values(
                 impossible.append(f"{name} = {value:g} in row {table.lines[row]}")
     cause = f"{count(len(impossible), 'saved value')} left out, as the metric cannot have it"
     problems = [
-        warn(cause, "Tools write -1 for a fold with one class.", found=impossible),
-        warn("Only the values above 1 are taken for percentages", "Use one scale.", found=mixed),
+        warn(
+            "impossible-values",
+            cause,
+            "Tools write -1 for a fold with one class.",
+            found=impossible,
+        ),
+        warn(
+            "mixed-percentages",
+            "Only the values above 1 are taken for percentages",
+            "Use one scale.",
+            found=mixed,
+        ),
     ]
     return values, [problem for problem in problems if problem.examples]

@@ -105,7 +105,11 @@ class Table:
                 position for position, other in enumerate(self.normalized_header) if other == name
             ]
             if any(self.texts(position) != self.texts(positions[0]) for position in positions[1:]):
-                raise refuse(f"Two different columns are named {name!r}", "Remove or rename one.")
+                raise refuse(
+                    "column-twice",
+                    f"Two different columns are named {name!r}",
+                    "Remove or rename one.",
+                )
             if positions:
                 return positions[0]
         return None
@@ -126,7 +130,7 @@ class Table:
         exact = self._positions.get(name, ())
         if (position := exact[0] if len(exact) == 1 else self.find(name)) is None:
             cause = f"There is no column {name!r}; the columns are {name_list(self._positions)}"
-            raise refuse(cause, "Name one of them.")
+            raise refuse("unknown-column", cause, "Name one of them.")
         return position
 
     def texts(self, position: int) -> list[str]:
@@ -181,8 +185,13 @@ class Table:
     def problems(self) -> list[Problem]:
         """Name the rows that were not read, and say if there is no header."""
         cause = f"{count(len(self.summary_lines), 'row')} left out: a total or a mean is no sample"
-        summaries = warn(cause, "Remove such rows.", found=map("row {}".format, self.summary_lines))
-        no_header = note("The header row is missing, so columns go by their number")
+        summaries = warn(
+            "summary-rows",
+            cause,
+            "Remove such rows.",
+            found=map("row {}".format, self.summary_lines),
+        )
+        no_header = note("no-header", "The header row is missing, so columns go by their number")
         return [summaries] * bool(self.summary_lines) + [no_header] * (not self.has_header)
 
     def without(self, names: Container[str]) -> Self:
@@ -283,6 +292,7 @@ def _holds_data(row: Row, header: Row, line: int) -> bool:
     if len(row) != (width := len(header)):
         if any(map(cell_text, row[width:])):
             raise refuse(
+                "ragged-row",
                 f"Row {line:,} has {len(row)} cells, but the header has {width}",
                 "Put quotes around values that hold the separator, such as decimal commas.",
             )
@@ -313,5 +323,11 @@ def sheet_problems(other_sheets: Sequence[str], file: Path | str = "") -> list[P
         return []
     cause = "Only the first fitting sheet was read, though others have such a table"
     return [
-        warn(cause, "Put the right sheet first, or hide the others.", file=file, found=other_sheets)
+        warn(
+            "other-sheets",
+            cause,
+            "Put the right sheet first, or hide the others.",
+            file=file,
+            found=other_sheets,
+        )
     ]

@@ -83,6 +83,7 @@ def table_from_text(text: str, layout: HeaderRule) -> Table:
     body = list(rows_of_text(text, delimiter))
     if len(body[-1]) < len(body[start]) and not text.endswith(("\n", "\r")):
         raise refuse(
+            "cut-short",
             f"The file ends in the middle of row {len(body):,}",
             "If it is still being written, wait; otherwise save or copy it again.",
         )
@@ -125,7 +126,12 @@ def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if layout.sheet:
         if layout.sheet not in (names := workbook.sheet_names):
-            raise refuse(f"There is no sheet {layout.sheet!r}", "Name one of these.", found=names)
+            raise refuse(
+                "unknown-sheet",
+                f"There is no sheet {layout.sheet!r}",
+                "Name one of these.",
+                found=names,
+            )
         names = [layout.sheet]
     for test in layout.tests:
         starts = {name: at for name in names if (at := header_row(rows_of(name), test)) is not None}
@@ -182,6 +188,7 @@ def _from_parquet(path: Path, layout: HeaderRule) -> Table:
 def _no_header(layout: HeaderRule, rows: Iterable[Row]) -> Exception:
     widest: Row = max(islice(rows, HEADER_WITHIN), key=len, default=[])
     return refuse(
+        "header-not-found",
         "No header with the expected columns was found",
         f"Expected {layout.expected}.",
         found=filter(None, map(cell_text, widest)),

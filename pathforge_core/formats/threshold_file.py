@@ -129,6 +129,7 @@ def _from_smhi(document: _Smhi, classes: Sequence[str]) -> ThresholdFile:
     unnamed = numbered and not all(entry.class_name for entry in entries.values())
     if unnamed and len(classes) != len(entries):
         raise refuse(
+            "class-count",
             f"The file numbers {len(entries):,} classes, but {len(classes):,} are known by number",
             "Use it with its own model's predictions, and list the classes with --class-names.",
         )
@@ -155,9 +156,13 @@ def _checked(pairs: Iterable[tuple[str, Any]]) -> dict[str, float]:
     for name, cell in pairs:
         if not name or not 0 <= (value := parse_number(cell)) <= 1:
             cause = "A line is not a class with a threshold from 0 to 1"
-            raise refuse(cause, "Correct or remove it.", found=[f"{name} {cell}"])
+            raise refuse("bad-threshold", cause, "Correct or remove it.", found=[f"{name} {cell}"])
         if thresholds.setdefault(name, value) != value:
-            raise refuse("A class has two different thresholds", "Keep one.", found=[name])
+            raise refuse(
+                "threshold-twice", "A class has two different thresholds", "Keep one.", found=[name]
+            )
     if not thresholds:
-        raise refuse("The file lists no threshold", "Check that this is the right file.")
+        raise refuse(
+            "no-thresholds", "The file lists no threshold", "Check that this is the right file."
+        )
     return thresholds

@@ -256,7 +256,9 @@ def _without_non_classes(
     extras = without(score_set.classes, [*matched, *labelled])
     for column in extras:
         if column.name.endswith(".1") and column.name[:-2] in names_of(matched):
-            raise refuse(f"The column {column.name[:-2]} is there twice", "Remove one.")
+            raise refuse(
+                "column-twice", f"The column {column.name[:-2]} is there twice", "Remove one."
+            )
     if score_set.affixes == _NO_AFFIXES:
         extras = [column for column in extras if _could_score(column)]
     span = range(matched[0].position, matched[-1].position + 1)
@@ -266,6 +268,7 @@ def _without_non_classes(
         derived = [column for column in outside if _is_derived(score_set.classes[column])]
         if score_set.affixes == _NO_AFFIXES and outside:
             raise ask(
+                "unclear-classes",
                 f"It is unclear whether these score classes too: {name_list(names_of(outside))}",
                 "Name every class's column with --score-column.",
                 scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],

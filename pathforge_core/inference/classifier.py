@@ -48,7 +48,7 @@ def infer(columns: Columns, rule: Rule) -> Rule:
     for column in filter(None, (columns.confidence, *columns.scores)):
         if not column.is_numeric:
             remedy = "If it holds predicted labels, name it with --prediction-column."
-            raise refuse(f"The column {column.name} does not hold numbers", remedy)
+            raise refuse("not-numeric", f"The column {column.name} does not hold numbers", remedy)
     denied = candidates("prediction", columns.free) if rule.lacks("prediction") else []
     denied += candidates("label", columns.free) if rule.lacks("label") else []
     denied = [column for column in denied if not column.has_fractions]
@@ -131,6 +131,7 @@ def _agreeing(prediction: Column | None, scores: ClassScores, given: Columns) ->
     if given.scores:
         return None
     raise ask(
+        "not-top-score",
         f"In {differing:,} of {len(stated):,} rows {prediction.name} is not the class with the "
         f"highest of {scores.title}",
         f"Give --prediction-column {prediction.name} to score that column, or name each "
@@ -151,6 +152,7 @@ def _check_not_models(scores: ClassScores, roles: Roles, given: Columns, rule: R
         len(labels) == 2 or given.prediction
     ):
         raise ask(
+            "classes-or-models",
             f"No true label is the name of a column of {scores.title}, so each may be a model's",
             "Name each model's column with --score-column. If they are the classes', list those "
             "in a file with --class-names.",
@@ -218,6 +220,7 @@ def _choose_score_set(
     if any(_conflicts_with(first, other) for other in score_sets if other is not first):
         titles = name_list(score_set.title for score_set in score_sets)
         raise ask(
+            "unclear-score-set",
             f"It is unclear which is the set of scores: {titles}",
             "Name it with --score-column, once for each class.",
             scores=(tuple(names_of(each.classes)) for each in score_sets),
@@ -388,6 +391,7 @@ def _ambiguity_error(
     if not questions or not (scores or predictions):
         columns = name_list(names_of(filter(None, (truth, *free))))
         return refuse(
+            "no-outputs",
             f"No column holds scores or predicted labels; there are {columns}",
             "Name each class's column with --score-column, or save the predictions here.",
         )
@@ -395,6 +399,7 @@ def _ambiguity_error(
     conjunction = " or " if truth else " and "
     clauses = (f"{what} ({name_list(names_of(options))})" for what, options in questions.values())
     return ask(
+        "unclear-columns",
         f"It is unclear which column is {f'{conjunction}which is '.join(clauses)}",
         f"Say so with {conjunction.join(map(FLAGS.__getitem__, questions))}.",
         **{key: names_of(options) for key, (_, options) in questions.items()},

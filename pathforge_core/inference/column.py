@@ -184,7 +184,9 @@ class Columns:
         outputs = list(map(self.named, rule.named(*OUTPUT_ROLES)))
         if len(set(outputs)) < len(outputs):
             twice = next(column for column in outputs if column and outputs.count(column) > 1)
-            raise refuse(f"The column {twice.name} is named twice", "Give it one role.")
+            raise refuse(
+                "column-twice", f"The column {twice.name} is named twice", "Give it one role."
+            )
         ignored = [
             column for column in self.all if column.reference in (*rule.ignore, rule.cut_off)
         ]

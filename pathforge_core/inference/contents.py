@@ -25,6 +25,7 @@ _JSON_HEAD_BYTES = 2**16
 _NAMES_METRICS = re.compile(r"metric|summary|result|score|eval|performance", re.IGNORECASE)
 _TO_READ = "To read one, give it as PATH, or give it a rule in the layout."
 _TEXT_QUESTION = ask(
+    "unread-text",
     "This text file is named like results, but nothing says how to read it",
     "In the layout, say what it holds, and give the separator of its columns.",
     holds=["predictions", "metrics", "nothing"],
@@ -38,7 +39,7 @@ def passed_over(content: str, remedy: str = "", *, may_be_results: bool = False)
     For a file that may hold results, ``holds`` stays open, and a table says that it lacks it.
     """
     holds = None if may_be_results else "nothing"
-    return Rule(holds=holds, reason=content, problem=note(content, remedy))  # type: ignore[arg-type]
+    return Rule(holds=holds, reason=content, problem=note("passed-over", content, remedy))  # type: ignore[arg-type]
 
 
 def by_name(file: LayoutFile, given: Rule, *, is_organised: bool) -> Rule | None:

@@ -159,6 +159,7 @@ def _of_sibling_labels(search: Search, rules: _Rules, previews: _Previews) -> _R
         has_open_truth = not has_truth and not rule.labels and has_outputs
         if has_open_truth and (tables := [x for x in others if previews[x].header[0] == header[0]]):
             question = ask(
+                "labels-beside",
                 "The file has no true labels, but a table beside it has the same first column",
                 "In the layout, name that table as labels, or set labels to none.",
                 labels=[*(each.files.path.name for each in tables), NONE],

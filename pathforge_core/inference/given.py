@@ -42,7 +42,9 @@ class Given:
     ) -> Self:
         if pattern and not path_pattern(pattern).has_fields:
             remedy = "Write it like {method}/{cohort}/fold_{fold}.csv."
-            raise refuse("The pattern needs a setting's name in each pair of braces", remedy)
+            raise refuse(
+                "bad-pattern", "The pattern needs a setting's name in each pair of braces", remedy
+            )
         parsed = path_pattern(pattern) if pattern else None
         return cls(Layout(tuple(rules)), _rule_of(options), Layout(tuple(linked)), parsed, prefix)
 
@@ -79,7 +81,9 @@ class Given:
             if missed and not (preview.is_summary or preview.other_content):
                 names = ", ".join(missed)
                 cause = f"The file lacks {names}, so the option that names it is not applied"
-                self.problems.append(warn(cause, "Check how it was read.", file=file.files.path))
+                self.problems.append(
+                    warn("option-unused", cause, "Check how it was read.", file=file.files.path)
+                )
         return rules
 
     def has_pattern_for(self, path: str) -> bool:

@@ -39,7 +39,9 @@ def hits_rule(search: Search, path: Path, given: Rule) -> Rule:
     others = [name for name in columns if name not in SITE_COLUMNS] or columns
     label = next((name for name in preferred if name in columns), "".join(others[:1]))
     remedy = "Choose with --label-column, or with Label column in the sidebar."
-    question = ask("Several columns could be the label", remedy, found=others, label=others)
+    question = ask(
+        "unclear-label", "Several columns could be the label", remedy, found=others, label=others
+    )
     problem = question.problem if label not in preferred and len(others) > 1 else None
     return replace(rule, holds="hits", label=label or _USUAL_LABELS[0], problem=problem)
 

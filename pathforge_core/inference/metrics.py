@@ -100,6 +100,7 @@ def _of_grid(table: Table, rule: Rule) -> Rule:
     unknown = {"metric": "which metric its cells hold", "across": "what its columns are"}
     unsaid = " or ".join(unknown[key] for key in questions)
     question = ask(
+        "unclear-grid",
         f"This is a grid of results, but nothing says {unsaid}",
         f"State {' and '.join(questions)} in the layout.",
         found=(),
@@ -129,7 +130,7 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
     if not (rule.metrics or rule.runs) and (not metrics or not table.lines or has_other_results):
         remedy = f"The metrics are {', '.join(TASK_OF)}. The layout can name their columns."
         cause = "a summary or log with no per-sample predictions and no known metric"
-        raise refuse(cause, remedy)
+        raise refuse("no-known-metric", cause, remedy)
     named_splits = (
         key for key, x in others.items() if v.SPLIT_WORDS.keys() >= {*map(normalize_name, x[1])}
     )
@@ -138,7 +139,9 @@ def _of_summary(table: Table, rule: Rule) -> Rule:
     split_by = rule.split_by or _settings(others, splits)
     unread = [column for own in groups.values() for column in own]
     problem = (
-        note("Columns of other sets or targets are not read", found=unread) if unread else None
+        note("columns-unread", "Columns of other sets or targets are not read", found=unread)
+        if unread
+        else None
     )
     cohorts = rule.cohorts or _cohorts(split_by)
     return replace(rule, split_by=split_by, cohorts=cohorts, problem=problem)
@@ -171,6 +174,7 @@ def _side_by_side(table: Table, rule: Rule, groups: dict[str, dict[str, MetricCo
     )
     if not across:
         raise ask(
+            "methods-or-cohorts",
             f"It is unclear whether these are methods or cohorts: {name_list(groups)}",
             "State it as across in the layout.",
             across=[METHOD, COHORT],
@@ -225,14 +229,14 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
     elif not _is_numeric(index[1]):
         columns = {METHOD: index, **columns}
     if distinct() < len(splits) and not _CLASS_KEYS.isdisjoint(columns):
-        raise refuse("a summary of each class", "")
+        raise refuse("class-summary", "a summary of each class", "")
     for name, column in columns.items():
         if name in v.STEP_WORDS and distinct(column[1]) > distinct():
             if name in v.FOLD_WORDS and has_names and not has_loss and _counts_up(column[1]):
                 settings.setdefault(REPEAT, column)
             elif len(set(column[1])) > 3:
                 cause = "a training log or a summary by threshold, with no per-sample predictions"
-                raise refuse(cause, "")
+                raise refuse("training-log", cause, "")
     for name, column in sorted(columns.items(), key=lambda item: _is_numeric(item[1][1])):
         texts = column[1]
         repeats = len(set(texts)) <= len(texts) / 2
@@ -243,8 +247,9 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
         return tuple((name, column[0]) for name, column in settings.items())
     if len(splits) > _MAX_UNNAMED_FOLDS or has_loss:
         cause = "a training log or a summary of unnamed rows, with no per-sample predictions"
-        raise refuse(cause, "")
+        raise refuse("training-log", cause, "")
     raise ask(
+        "unnamed-rows",
         "No column names the rows, which may be folds, methods or epochs",
         "Say what they are as split_by in the layout.",
         split_by=[f"{{{name}: {ROW_NUMBER}}}" for name in (FOLD, METHOD)],

@@ -58,7 +58,7 @@ def _of_all_runs(runs: Sequence[Run]) -> _Found:
     cause = "These numbered files hold different samples, and may be folds or cohorts"
     for path in open_paths:
         patterns = as_folds[path].template, found[path].template
-        question = ask(cause, _BY_PATTERN, found=patterns, match=patterns)
+        question = ask("folds-or-cohorts", cause, _BY_PATTERN, found=patterns, match=patterns)
         found[path] = FromPath({}, question=question.problem)
     return found
 
@@ -101,7 +101,13 @@ def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found
             swapped = {METHOD: COHORT, COHORT: METHOD}
             other = _template(reading, {at: swapped.get(x, x) for at, x in fields.items()}, shared)
             cause = "Saved metrics do not show which names in their paths are those of cohorts"
-            question = ask(cause, _BY_PATTERN, found=(template, other), match=(template, other))
+            question = ask(
+                "unclear-cohorts",
+                cause,
+                _BY_PATTERN,
+                found=(template, other),
+                match=(template, other),
+            )
             found[run.path] = FromPath({}, question=question.problem)
     return _with_one_name_a_cohort(runs, with_cohorts_in_names(runs, found))
 

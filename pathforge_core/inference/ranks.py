@@ -80,6 +80,7 @@ def _from_first_rank(
         # Without numbered scores, the table reads as any other that has a prediction.
         return Ranks([top_label], [top_score] if top_score else []) if scores else None
     raise ask(
+        "unclear-ranks",
         f"The ranks start at {first.name}, and it is unclear which column is the first rank",
         "Name it with --prediction-column.",
         prediction=[column.name for column in columns if column.could_label and column.repeats],

@@ -146,9 +146,9 @@ def _with_task(columns: Columns, rule: Rule) -> Rule:
     if task == "survival" and rule.named("label") and not rule.task and match != "maybe":
         cause = "The file has a time and an event, so it is read as survival, which has no label"
         remedy = "To score it as a classifier, give --task classification."
-        raise ask(cause, remedy, task=["survival", "classification"])
+        raise ask("label-in-survival", cause, remedy, task=["survival", "classification"])
     if match == "maybe" and not (task == "survival" and rule.named(*CLASS_ROLES)):
         remedy = f"Give --task classification or --task {task}."
-        raise ask(_TASK_QUESTIONS[task], remedy, task=["classification", task])
+        raise ask("unclear-task", _TASK_QUESTIONS[task], remedy, task=["classification", task])
     task = "classification" if match == "maybe" else task
     return replace(rule.without(*_UNUSED[task]), task=task)

@@ -79,6 +79,7 @@ def as_class_probability(score: Column) -> SingleScoreColumn:
     values = evidence.usable(score.numbers)
     if len(values) >= _MIN_ROWS and evidence.could_be_confidence(score.numbers, 2):
         raise ask(
+            "score-or-confidence",
             f"{score.name} is never under 0.5, so it looks like the confidence in a prediction, "
             "but no column is known to hold that prediction",
             "Name it with --prediction-column. If the score is one class's probability after all, "
@@ -137,6 +138,7 @@ def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exce
     otherwise = "" if quantifier == "both" else " If it is neither, give --prediction-column alone."
     choices = {"scores": [score.name], "confidence": [score.name]}
     return ask(
+        "score-or-confidence",
         f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} "
         "as one class's probability",
         "Name it with --confidence-column for the first, or with --score-column for the second."

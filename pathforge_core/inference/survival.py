@@ -38,7 +38,9 @@ def recognise(columns: Columns, rule: Rule) -> Match:
 def infer(columns: Columns, rule: Rule) -> Rule:
     if rule.event and rule.censored:
         cause = "Both a column of events and one of censoring are named"
-        raise refuse(cause, "Give only one of --event-column and --censored-column.")
+        raise refuse(
+            "event-and-censoring", cause, "Give only one of --event-column and --censored-column."
+        )
     free = columns.free
     time = columns.named(rule.time) or _time(free)
     event = columns.named(rule.event or rule.censored) or _event(free, time)
@@ -71,7 +73,12 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
             found = name_list(sorted(codes))
             cause = f"{name_list(absent)} is not among the codes of the event: {found}"
             remedy = "Correct event_values in the layout, or list the censored_values too."
-            return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
+            return replace(
+                rule,
+                problem=ask(
+                    "unknown-event-code", cause, remedy, event_values=sorted(codes)
+                ).problem,
+            )
         return replace(rule, censored_values=rule.censored_values or others)
     meanings = {code: state_of(code) for code in codes}
     if all(meaning is None for meaning in meanings.values()):
@@ -84,7 +91,10 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
     if codes and all(meaning is None for meaning in meanings.values()):
         cause = f"It is unclear which of these codes mean an event: {name_list(sorted(codes))}"
         remedy = "List them as event_values in the layout."
-        return replace(rule, problem=ask(cause, remedy, event_values=sorted(codes)).problem)
+        return replace(
+            rule,
+            problem=ask("unclear-event-codes", cause, remedy, event_values=sorted(codes)).problem,
+        )
     events = tuple(sorted(code for code in meanings if meanings[code]))
     censored = tuple(sorted(code for code in meanings if meanings[code] is False))
     return replace(rule, event_values=events, censored_values=rule.censored_values or censored)
@@ -103,6 +113,7 @@ def _time(free: Sequence[Column]) -> Column:
     contacts = [column for column in times if column.words & {"last", "contact", "followup"}]
     if len(times) == 2 and len(contacts) == 1:
         raise ask(
+            "two-times",
             f"There are two times, {name_list(names_of(times))}, which may be those to the event "
             "and to the last contact",
             "In the layout, name the first as time, and the second as censored_time.",
@@ -141,6 +152,7 @@ def _marks_censoring(event: Column, rule: Rule) -> bool:
     is_both = event.words & v.CENSORED_WORDS and event.words & {"dead", "death", "event"}
     if is_both or event.words & (v.CENSORING_WORDS | v.NEGATIONS):
         raise ask(
+            "event-or-censored",
             f"It is unclear whether 1 in {event.name} means an event or censored",
             "Name it with --event-column for the first, or with --censored-column for the second.",
             censored=[event.name],
@@ -165,6 +177,7 @@ def _risk(free: Sequence[Column], rule: Rule) -> Column:
         return outputs[0]
     names = names_of(outputs or [column for column in free if column.has_fractions])
     raise ask(
+        "unclear-risk",
         "The file has a time and an event, but it is unclear which is the risk: "
         + name_list(names),
         f"Name it with --risk-column. {_AS_CLASSIFIER}",
@@ -185,6 +198,7 @@ def _higher_is_longer(risk: Column, rule: Rule) -> bool:
     if rule.risk:
         return False
     raise ask(
+        "unclear-direction",
         f"It is unclear whether a higher {risk.name} means an earlier event or longer survival",
         "Name it with --risk-column for the first, or give --higher-is-longer for the second.",
         higher_is_longer=["false", "true"],

@@ -109,6 +109,7 @@ class Evaluation(ABC):
         """Keep the samples of a subgroup, given as (column, value) pairs."""
         if not (chosen := self.samples.among(slices)).any():
             raise refuse(
+                "empty-subgroup",
                 "Nothing in this run belongs to the chosen subgroup",
                 "Choose other values, or clear the subgroup.",
             )
@@ -117,7 +118,9 @@ class Evaluation(ABC):
     def categorical(self) -> "CategoricalEvaluation":
         """Return this evaluation to a caller that needs classes, or raise ``InputError``."""
         if not isinstance(self, CategoricalEvaluation):
-            raise refuse("This needs classes, and the run has none", "Choose another run.")
+            raise refuse(
+                "no-classes", "This needs classes, and the run has none", "Choose another run."
+            )
         return self
 
 

@@ -32,22 +32,29 @@ def explained(error: Exception) -> Problem:
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or code == errno.ENOMEM:
         remedy = "Free some memory or allow the job more, then start it again."
-        return Problem("The computer ran out of memory", remedy, detail=message)
+        return Problem("out-of-memory", "The computer ran out of memory", remedy, detail=message)
     if isinstance(error, FileNotFoundError | NotADirectoryError):
-        return Problem("The file is missing", REDO)
+        return Problem("missing-file", "The file is missing", REDO)
     if isinstance(error, PermissionError):
-        return Problem("The file may not be read", "Check its permissions.")
+        return Problem("no-permission", "The file may not be read", "Check its permissions.")
     # A parser that follows a damaged offset seeks to where nothing can be, which is EINVAL.
     if code and code != errno.EINVAL:
         remedy = "Check the disk or network drive, and the job's limits, then start it again."
-        return Problem(f"The system could not read the file ({os.strerror(code)})", remedy)
+        return Problem(
+            "system-error", f"The system could not read the file ({os.strerror(code)})", remedy
+        )
     if isinstance(error, ImportError):
         remedy = "Install PathForge Dashboard again, in an environment of its own."
-        return Problem("A library that is needed could not be loaded", remedy, detail=message)
+        return Problem(
+            "broken-install", "A library that is needed could not be loaded", remedy, detail=message
+        )
     if isinstance(error, UnicodeDecodeError) or _comes_from_parser(error):
-        return Problem("The file is damaged, unfinished or of another format", REDO, detail=message)
+        return Problem(
+            "damaged", "The file is damaged, unfinished or of another format", REDO, detail=message
+        )
     _log.debug("An unforeseen failure", exc_info=error)
     return Problem(
+        "bug",
         "PathForge Dashboard ran into an error of its own",
         "Unless the file is plainly of the wrong kind, report this as a bug.",
         detail=f"{type(error).__name__}: {message}",

@@ -34,7 +34,11 @@ def unmapped(labels: Iterable[str], groups: Pairs) -> list[Problem]:
     lacking = [label for label in labels if label not in mapped]
     cause = f"The class map lacks {count(len(lacking), 'class')}, and so leaves them as they are"
     problem = Problem(
-        cause, "Add those that belong in a group.", "warning", detail=", ".join(lacking)
+        "unmapped-classes",
+        cause,
+        "Add those that belong in a group.",
+        "warning",
+        detail=", ".join(lacking),
     )
     return [problem] if groups and lacking else []
 
@@ -44,12 +48,24 @@ def name_doubts(names: Collection[str], noun: str, file: Path | str = "") -> lis
     problems = []
     if alike := look_alikes(names):
         cause = f"Some {noun}s differ only in case, spacing or punctuation, and are kept apart"
-        warning = warn(cause, f"Spell them alike if they are one {noun}.", file=file, found=alike)
+        warning = warn(
+            "look-alikes",
+            cause,
+            f"Spell them alike if they are one {noun}.",
+            file=file,
+            found=alike,
+        )
         # The first group is given in full, as the difference may be a long name's last letter.
         problems.append(replace(warning, examples=(alike[0], *warning.examples[1:])))
     if words := list(filter(means_missing, names)):
         cause = f"A word that often means 'missing' counts as one {noun}"
         problems.append(
-            warn(cause, "Leave the cell blank if it is missing.", file=file, found=words)
+            warn(
+                "missing-as-name",
+                cause,
+                "Leave the cell blank if it is missing.",
+                file=file,
+                found=words,
+            )
         )
     return problems

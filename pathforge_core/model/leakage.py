@@ -27,4 +27,4 @@ def leakage(names: list[str], part: str, noun: str = "patient") -> list[Problem]
     """Warn of the ``names`` that are in more than one ``part``, such as a fold."""
     cause = f"Leakage: {count(len(names), noun)} in more than one {part}"
     remedy = "Models were then tested on someone they had learnt from. Split by patient."
-    return [warn(cause, remedy, found=names)] if names else []
+    return [warn("fold-leakage", cause, remedy, found=names)] if names else []

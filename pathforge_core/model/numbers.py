@@ -98,6 +98,7 @@ def without_thousands_separators(
     if "," not in ambiguous[0] and not _WHOLE.search(text):
         return cells
     raise ask(
+        "unclear-decimal",
         f"It is unclear whether the column {name} has decimal marks or thousands separators",
         "State its decimal mark in the layout, or save it without thousands separators.",
         found=[ambiguous[0].strip()],

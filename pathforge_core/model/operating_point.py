@@ -33,6 +33,7 @@ class OperatingPoint(NamedTuple):
             if value <= 1 and (value > 0 or not match[1]):
                 return cls(match[1] or "fixed", value)  # type: ignore[arg-type]
         raise refuse(
+            "bad-operating-point",
             f"{text!r} is no operating point",
             "Give sensitivity=X, specificity=X, youden or a cut-off, with a number from 0 to 1.",
         )
@@ -61,7 +62,7 @@ class OperatingPoint(NamedTuple):
         positives, negatives = np.sort(risks[is_positive]), np.sort(risks[~is_positive])
         if not (len(positives) and len(negatives)):
             cause = "A cut-off can only be fitted on samples of both classes"
-            raise refuse(cause, "Fit it on another cohort, or combine the folds.")
+            raise refuse("one-class", cause, "Fit it on another cohort, or combine the folds.")
         cuts = np.append(np.unique(risks), math.nextafter(risks.max(), math.inf))
         sensitivity = 1 - positives.searchsorted(cuts) / len(positives)
         specificity = negatives.searchsorted(cuts) / len(negatives)

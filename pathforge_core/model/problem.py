@@ -26,8 +26,13 @@ class Problem:
     Text that may name a sample or patient belongs in ``examples`` or ``detail``, never in
     ``cause``: a pseudonymised report prints the cause and drops those two. ``run`` is a run's
     id, or empty for a fault of the whole project.
+
+    A sentence names an option by its field in backticks, which is its name in Python and in
+    ``dashboard.yaml``. Commands and pages spell it as a flag, with ``options.with_flags``.
     """
 
+    #: The kind of problem, for programs and tests. It stays the same when the wording changes.
+    code: str
     cause: str
     remedy: str
     severity: Severity = "error"
@@ -64,13 +69,14 @@ class InputError(RefusalError):
 
 
 def refuse(
-    cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
+    code: str, cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
 ) -> InputError:
     """Build the error to raise for input that cannot be used."""
-    return InputError(Problem(cause, remedy, file=str(file), examples=some(found)))
+    return InputError(Problem(code, cause, remedy, file=str(file), examples=some(found)))
 
 
 def ask(
+    code: str,
     cause: str,
     remedy: str,
     *,
@@ -79,19 +85,19 @@ def ask(
 ) -> InputError:
     """Build the error for an open choice. Each keyword is a key of ``Rule``."""
     questions = tuple((key, tuple(values)) for key, values in candidates.items())
-    return InputError(Problem(cause, remedy, examples=some(found), questions=questions))
+    return InputError(Problem(code, cause, remedy, examples=some(found), questions=questions))
 
 
 def warn(
-    cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
+    code: str, cause: str, remedy: str, *, file: Path | str = "", found: Iterable[object] = ()
 ) -> Problem:
     """Build the problem for input that can be used, with care."""
-    return Problem(cause, remedy, "warning", str(file), examples=some(found))
+    return Problem(code, cause, remedy, "warning", str(file), examples=some(found))
 
 
-def note(cause: str, remedy: str = "", *, found: Iterable[object] = ()) -> Problem:
+def note(code: str, cause: str, remedy: str = "", *, found: Iterable[object] = ()) -> Problem:
     """Build the problem for something that is no fault, but that the user should know."""
-    return Problem(cause, remedy, "note", examples=some(found))
+    return Problem(code, cause, remedy, "note", examples=some(found))
 
 
 def some(items: Iterable[object]) -> tuple[str, ...]:

@@ -28,6 +28,7 @@ from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.stamp import Stamped
 
 UNLABELLED = Problem(
+    "unlabelled",
     "There are no true labels, so nothing can be scored",
     "Thresholds shows the confidence and the class counts. Add a column true_label to score it, "
     "or give --annotations.",
@@ -276,7 +277,9 @@ def _without_ignored(run: Run, evaluation: CategoricalEvaluation, label_column: 
     if not (is_ignored := np.isin(evaluation.samples.rows, np.concatenate(rows))).any():
         return evaluation
     if is_ignored.all():
-        raise refuse("Every sample has a label that is ignored", "Check --ignore-label.")
+        raise refuse(
+            "all-ignored", "Every sample has a label that is ignored", "Check --ignore-label."
+        )
     return evaluation.take(~is_ignored)
 
 
@@ -318,7 +321,12 @@ def _noting_mixed_samples(summary: RunSummary, samples: Samples, scope: Scope) -
         return summary
     noun, columns = summary.granularity.level or "sample", " or ".join(dict(scope.slices))
     cause = f"{count(len(mixed), noun)} with several values of {columns} left out"
-    problem = warn(cause, "A subgroup holds those whose rows are all in it.", found=mixed.ids())
+    problem = warn(
+        "mixed-subgroup",
+        cause,
+        "A subgroup holds those whose rows are all in it.",
+        found=mixed.ids(),
+    )
     granularity = summary.granularity._replace(derivation=(*summary.granularity.derivation, cause))
     return replace(summary, problems=(*summary.problems, problem), granularity=granularity)
 

@@ -108,7 +108,11 @@ class RunSummary:
         if beyond := dict.fromkeys(str(metric.k) for metric in metrics if metric.k > self.depth):
             cause = f"k = {', '.join(beyond)} exceeds the {self.depth} hits that were saved"
             problems.append(
-                warn(cause, "There mAP is 0 and precision is diluted; use a smaller k.")
+                warn(
+                    "k-beyond-depth",
+                    cause,
+                    "There mAP is 0 and precision is diluted; use a smaller k.",
+                )
             )
         if zeroed := [
             f"{short:,} of {sum(self.list_lengths):,} at k = {metric.k}"
@@ -117,5 +121,5 @@ class RunSummary:
         ]:
             cause = f"Lists with fewer than k hits score 0 in PathForge's mAP: {', '.join(zeroed)}"
             remedy = "Also look at map_lenient, which scores a list on the hits it has."
-            problems.append(warn(cause, remedy))
+            problems.append(warn("short-lists", cause, remedy))
         return problems

@@ -151,10 +151,12 @@ class ClassPredictions:
         """Return the positive one of two classes, or raise ``InputError``."""
         if len(labels := self.decisions.labels) != 2:
             cause = f"This needs two classes, and the run has {len(labels):,}"
-            raise refuse(cause, "Choose another metric, or merge classes with --class-map.")
+            raise refuse(
+                "not-binary", cause, "Choose another metric, or merge classes with --class-map."
+            )
         if self.positive is None:
             cause = "The positive class is none of this run's two"
-            raise refuse(cause, "Name one with --positive-class.", found=labels)
+            raise refuse("unknown-positive", cause, "Name one with --positive-class.", found=labels)
         return self.positive
 
     def risks(self) -> Floats:
@@ -162,12 +164,13 @@ class ClassPredictions:
         positive = self.positive_class()
         if (scores := self.scores) is None:
             cause = "This needs the positive class's probability, which the run does not give"
-            raise refuse(cause, "Save the model's scores.")
+            raise refuse("needs-scores", cause, "Save the model's scores.")
         return (scores.raw() if scores.scale == "saved" else scores.probabilities())[:, positive]
 
     def all_scores(self) -> Scores:
         if self.scores is None:
             raise refuse(
+                "needs-all-scores",
                 "NLL, Brier and temperatures need a score for every class, and this run has only "
                 "its top prediction",
                 "Save all of the model's scores to get them.",
@@ -177,6 +180,7 @@ class ClassPredictions:
     def confident(self) -> Decisions:
         if np.isnan(self.decisions.confidence).any():
             raise refuse(
+                "needs-confidence",
                 "Thresholds and calibration need a confidence, which this run does not give",
                 "Save the model's scores to get them.",
             )

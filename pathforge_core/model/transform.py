@@ -48,5 +48,5 @@ def unapplied(transforms: Iterable[Transform], runs: Sequence[Run]) -> list[Prob
         if others := [run for run in runs if not transform.applies_to(run)]:
             cause = f"This is not applied to {count(len(others), 'run')}: “{transform.describe()}”"
             remedy = "Their figures are unchanged, as they have no class scores for each sample."
-            problems.append(warn(cause, remedy, found=(run.path for run in others)))
+            problems.append(warn("not-applied", cause, remedy, found=(run.path for run in others)))
     return problems

@@ -80,5 +80,10 @@ def _dashboard_file(file: Stamped, yml_file: Stamped) -> DashboardFile:
     dashboard = read_dashboard_file(file.path)
     if not yml_file.exists or yml_file.path.samefile(file.path):
         return dashboard
-    warning = warn(f"Only {file.path.name} is read", "Merge the two files.", file=yml_file.path)
+    warning = warn(
+        "two-settings-files",
+        f"Only {file.path.name} is read",
+        "Merge the two files.",
+        file=yml_file.path,
+    )
     return replace(dashboard, problems=(*dashboard.problems, warning))

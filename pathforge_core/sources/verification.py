@@ -42,6 +42,7 @@ def verified(
                     )
     if differences:
         problem = warn(
+            "saved-differs",
             "The saved metrics differ from those of the predictions",
             "The recomputed values are shown. The summary may be from another run, epoch or "
             "threshold.",

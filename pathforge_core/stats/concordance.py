@@ -36,6 +36,7 @@ class ConcordanceOutcomes(Outcomes):
     def __post_init__(self) -> None:
         if not self.event.any() or self._order[self.event].min() == self._order.max():
             raise refuse(
+                "no-comparable-pairs",
                 "The c-index has no value, because no two samples are comparable",
                 "It needs an event that another sample outlives.",
             )

@@ -86,7 +86,9 @@ class CurveOutcomes(Outcomes):
     def __post_init__(self) -> None:
         if np.count_nonzero(self.support()) < 2:
             raise refuse(
-                f"{_WHAT} samples of two classes", "Score more samples, or another subgroup."
+                "one-class",
+                f"{_WHAT} samples of two classes",
+                "Score more samples, or another subgroup.",
             )
 
     @classmethod
@@ -113,7 +115,7 @@ class CurveOutcomes(Outcomes):
             return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
         if predictions.scores is None:
             cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
-            raise refuse(cause, "Save all of the model's scores to get them.")
+            raise refuse("needs-all-scores", cause, "Save all of the model's scores to get them.")
         empty = [
             labels[at] for at in np.flatnonzero(np.bincount(truth, minlength=len(labels)) == 0)
         ]
@@ -148,7 +150,7 @@ class CurveOutcomes(Outcomes):
         for label, samples, bins, size in self._binned(self._counted()):
             if (pairs := pairs + len(samples)) > _MAX_PAIRS:
                 cause = f"An interval would need over {_MAX_PAIRS:,} pairs of a sample and a class"
-                raise refuse(cause, "Take a subgroup, or another metric.")
+                raise refuse("over-limit", cause, "Take a subgroup, or another metric.")
             cells = np.ones(len(bins)), (bins, units[samples])
             matrices[label] = sparse.csr_array(cells, shape=(size, len(sizes)))
 
@@ -256,7 +258,7 @@ def _binary_score(predictions: ClassPredictions, positive: int) -> Floats:
     decisions = predictions.decisions
     if np.isnan(decisions.confidence).any() or (decisions.predicted == ABSTAIN).any():
         cause = f"{_WHAT} a score for every sample, which this run does not give"
-        raise refuse(cause, "Save the model's scores to get them.")
+        raise refuse("needs-scores", cause, "Save the model's scores to get them.")
     # Rounding keeps 1 - 0.7 tied with 0.3.
     other = (1 - decisions.confidence).round(15)
     return np.where(decisions.predicted == positive, decisions.confidence, other)

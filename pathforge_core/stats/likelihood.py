@@ -34,5 +34,9 @@ def maximize(
     )
     step = -np.linalg.solve(found.hess, found.jac)
     if not abs(step @ found.jac) < _TOLERANCE**2:
-        raise refuse("A regression did not converge", "Please report this, with the run's file.")
+        raise refuse(
+            "not-converged",
+            "A regression did not converge",
+            "Please report this, with the run's file.",
+        )
     return np.asarray(found.x + step)

@@ -35,7 +35,7 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
         if (rows := rows & usable).any():
             named = some(map(row_names(raw).__getitem__, np.flatnonzero(rows).tolist()))
             cause = f"{count(int(rows.sum()), 'row')} left out: {cause}"
-            problems.append(Problem(cause, remedy, severity, examples=named))
+            problems.append(Problem("rows-left-out", cause, remedy, severity, examples=named))
             usable[rows] = False
 
     usable = np.ones(len(raw), bool)
@@ -63,7 +63,9 @@ def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
         leave_out(splits == "", "the split is unknown", "Call it train, val or test.")
     if not (usable & (truth != OUTSIDE)).any() or not (raw.classes or raw.holds_values):
         causes = "; ".join(problem.cause for problem in problems)
-        raise refuse(f"No row can be scored ({causes})", "Check the file's columns.")
+        raise refuse(
+            "no-usable-rows", f"No row can be scored ({causes})", "Check the file's columns."
+        )
     return np.flatnonzero(usable), list(dict.fromkeys(problems))
 
 
@@ -124,7 +126,7 @@ def row_names(raw: RawPredictions) -> list[str]:
 def id_problems(raw: RawPredictions) -> list[Problem]:
     if raw.level == "tile":
         cause = "The rows are tiles, and each counts as a sample"
-        return [warn(cause, "To score slides or patients, choose a level (--level).")]
+        return [warn("tile-rows", cause, "To score slides or patients, choose a level (--level).")]
     if _has_ids(raw):
         return []
     if not raw.ids:
@@ -134,13 +136,13 @@ def id_problems(raw: RawPredictions) -> list[Problem]:
             return []
         cause = f"{count(len(mixed), 'patient')} with several labels, in rows that have no ids"
         remedy = "If the rows are of several tasks, add a column task. If they are slides, add ids."
-        return [warn(cause, remedy, found=sorted(mixed))]
+        return [warn("mixed-patients", cause, remedy, found=sorted(mixed))]
     repeated = [name or "(blank)" for name, n in Counter(raw.ids).items() if n > 1 or not name]
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
     )
     remedy = "Give each row an id of its own; or if they are tiles, choose a level (--level)."
-    return [warn(cause, remedy, found=repeated)]
+    return [warn("repeated-ids", cause, remedy, found=repeated)]
 
 
 def stated_classes(raw: RawPredictions) -> Ints:

@@ -45,7 +45,9 @@ class ValueTask(Task):
 def position_of(table: Table, rule: Rule, *roles: str) -> int:
     """Find the column that has the first of these roles, or raise ``InputError``."""
     if not (names := rule.named(*roles)):
-        raise refuse(f"No column is known to be the {roles[0]}", "Name it in the layout.")
+        raise refuse(
+            "role-missing", f"No column is known to be the {roles[0]}", "Name it in the layout."
+        )
     return table.position(names[0])
 
 
@@ -66,7 +68,9 @@ def value_predictions(
     names = {role: table.reference(position) for role, position in used.items()}
     if len(set(used.values())) < len(used):
         cause = f"One column is given two roles: {name_list(names.values())}"
-        raise refuse(cause, "Name another with its option, such as --prediction-column.")
+        raise refuse(
+            "two-roles", cause, "Name another with its option, such as --prediction-column."
+        )
     raw = RawPredictions([], truth, list(numbers.values())[-1][:, None], positive=None)
     raw.resolved_columns = ResolvedColumns({role: (name,) for role, name in names.items()})
     describe(raw, table, rule)

@@ -56,7 +56,11 @@ class CombineFolds(Transform):
             raw
         ):
             cause = "Without one id for each row, the folds' samples cannot be matched"
-            raise refuse(cause, f"If rows are tiles or slides, choose a level. Else: {_REMEDY}")
+            raise refuse(
+                "folds-without-ids",
+                cause,
+                f"If rows are tiles or slides, choose a level. Else: {_REMEDY}",
+            )
         sizes = Counter(cohort for cohort, _ in set(zip(cohorts_of(raw), folds, strict=True)))
         times: dict[Hashable, Counter[str]] = {cohort: Counter() for cohort in sizes}
         for cohort, id in samples:
@@ -162,7 +166,9 @@ def _are_disjoint(times: Counter[str], folds: int) -> bool:
         f"{count(len(times), 'sample')}, {len(shared):,} are in more than one fold and "
         f"{len(times) - len(lacking):,} in all"
     )
-    raise refuse(cause, _REMEDY, found=shared if len(shared) < len(lacking) else lacking)
+    raise refuse(
+        "partial-overlap", cause, _REMEDY, found=shared if len(shared) < len(lacking) else lacking
+    )
 
 
 def _leaks(
@@ -185,5 +191,7 @@ def _ensembled(
         merged.columns |= {name: firsts.columns[name] for name in fold_columns(raw)}
     if len(conflicts := disagreeing(raw.truth or [""] * len(raw), groups)):
         cause = f"The folds give {count(len(conflicts), 'sample')} different true labels"
-        raise refuse(cause, "Correct the labels.", found=merged.take(conflicts).ids or ())
+        raise refuse(
+            "labels-disagree", cause, "Correct the labels.", found=merged.take(conflicts).ids or ()
+        )
     return merged

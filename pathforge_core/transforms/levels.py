@@ -40,6 +40,7 @@ class AggregateRows(Transform):
             return raw
         if not owners_at(raw, self.level):
             raise refuse(
+                "no-level-column",
                 f"The file does not say which {self.level} each row belongs to",
                 f"Add a column {self.level}, give one with --annotations, or choose another level.",
             )
@@ -59,7 +60,9 @@ class AggregateRows(Transform):
         what = "true values" if raw.holds_values else "labels"
         cause = f"{count(len(conflicts), self.level)} left out, as their rows have different {what}"
         names = merged.take(conflicts).ids or ()
-        problem = warn(cause, f"Correct the {what}, or score at a finer level.", found=names)
+        problem = warn(
+            "labels-disagree", cause, f"Correct the {what}, or score at a finer level.", found=names
+        )
         kept = merged.take(np.setdiff1d(np.arange(len(merged)), conflicts))
         return replace(kept, problems=[*kept.problems, problem])
 
@@ -69,7 +72,7 @@ class AggregateRows(Transform):
             return raw
         cause = f"{count(int((~is_assigned).sum()), 'row')} left out: the {self.level} is unknown"
         names = raw.take(np.flatnonzero(~is_assigned)).ids or ()
-        problem = warn(cause, f"Give each row its {self.level}.", found=names)
+        problem = warn("owner-unknown", cause, f"Give each row its {self.level}.", found=names)
         if not is_assigned.any():
-            raise refuse(cause, problem.remedy)
+            raise refuse("owner-unknown", cause, problem.remedy)
         return replace(raw.take(np.flatnonzero(is_assigned)), problems=[*raw.problems, problem])

@@ -39,14 +39,22 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
     confidences = [fold.confidence for fold in folds if fold.confidence is not None]
     if len(kinds := {fold.kind if fold.scores is not None else None for fold in folds}) > 1:
         kind_names = sorted(kind or "none" for kind in kinds)
-        raise refuse("The folds' scores are of different kinds", remedy, found=kind_names)
+        raise refuse(
+            "folds-differ", "The folds' scores are of different kinds", remedy, found=kind_names
+        )
     if scores and any(len(fold.classes) < len(classes) for fold in folds):
-        raise refuse("The folds do not all have scores for the same classes", remedy)
+        raise refuse(
+            "folds-differ", "The folds do not all have scores for the same classes", remedy
+        )
     if len({fold.predicted is None for fold in folds}) > 1:
-        raise refuse("Only some of the folds have a column of predicted labels", remedy)
+        raise refuse(
+            "folds-differ", "Only some of the folds have a column of predicted labels", remedy
+        )
     if len(maximised := {fold.maximised_class for fold in folds} - {""}) > 1:
         cause = "The folds list their classes in different orders, so the positive class is unclear"
-        raise refuse(cause, "Name it with --positive-class.", found=sorted(maximised))
+        raise refuse(
+            "unclear-positive", cause, "Name it with --positive-class.", found=sorted(maximised)
+        )
     orders = ([fold.classes.index(name) for name in classes] for fold in folds)
     ungrouped = [fold.ungrouped for fold in folds if fold.ungrouped is not None]
     stacked = replace(
@@ -82,7 +90,7 @@ def _check_units(folds: Sequence[RawPredictions], remedy: str) -> None:
     names = dict.fromkeys(each.first("time") or each.first("value") for each in columns)
     if len({_TIME_UNITS & {word.removesuffix("s") for word in words(name)} for name in names}) > 1:
         cause = f"The folds may be in different units, as their columns are {name_list(names)}"
-        raise refuse(cause, f"Give them one unit and one name. Else: {remedy}")
+        raise refuse("units-differ", cause, f"Give them one unit and one name. Else: {remedy}")
     timed = (fold for fold in folds if fold.resolved_columns.first("time"))
     longest = [_longest_time(fold) for fold in timed if len(fold) >= _MIN_TIMES]
     if longest and max(longest) > _MAX_TIME_RATIO * min(longest):
@@ -90,7 +98,7 @@ def _check_units(folds: Sequence[RawPredictions], remedy: str) -> None:
             f"The folds may be in different units, as their longest {name_list(names)} runs from "
             f"{min(longest):g} to {max(longest):g}"
         )
-        raise refuse(cause, f"Give them one unit. Else: {remedy}")
+        raise refuse("units-differ", cause, f"Give them one unit. Else: {remedy}")
 
 
 def _longest_time(fold: RawPredictions) -> float:
@@ -135,7 +143,10 @@ def merge(raw: RawPredictions, groups: Ints, reduction: Reduction) -> RawPredict
             merged.columns[name][group] = MIXED
     if raw.follows_predicted:
         cause = "The file's predicted labels are not used, because its scores are merged"
-        merged.problems = [*raw.problems, warn(cause, "The top class of the result counts.")]
+        merged.problems = [
+            *raw.problems,
+            warn("labels-unused", cause, "The top class of the result counts."),
+        ]
     return replace(
         merged,
         scores=_reduced(raw, groups, reduction),
@@ -157,7 +168,7 @@ def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
         return highest
     if raw.scores is None or raw.kind is None:
         cause = "Merging rows needs a score for every class, and this run has only its top class"
-        raise refuse(cause, "Save all of the model's scores.")
+        raise refuse("needs-all-scores", cause, "Save all of the model's scores.")
     reduced = np.zeros((groups.max() + 1, len(raw.classes)))
     combine = np.add if reduction == "mean" else np.maximum
     for span, block in Scores(raw.scores, raw.kind, np.arange(len(raw))).blocks():
@@ -169,6 +180,8 @@ def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
         return reduced / reduced.sum(axis=1, keepdims=True)
     if raw.positive is None:
         cause = "The positive class is not one of this run's two classes"
-        raise refuse(cause, "Name one with --positive-class.", found=raw.classes)
+        raise refuse(
+            "unknown-positive", cause, "Name one with --positive-class.", found=raw.classes
+        )
     reduced[:, 1 - raw.positive] = 1 - reduced[:, raw.positive]
     return reduced

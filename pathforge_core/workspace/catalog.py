@@ -66,7 +66,9 @@ class Catalog:
         problems = [*self.scan_problems, *self.files.table_problems]
         if not self.runs:
             questions = [problem for problem in problems if problem.questions]
-            nothing = Problem("No run was found here", EXPECTED, file=self.location.root.name)
+            nothing = Problem(
+                "no-runs", "No run was found here", EXPECTED, file=self.location.root.name
+            )
             last = replace(questions[0], severity="error") if questions else nothing
             problems = [*(problem for problem in problems if problem not in questions[:1]), last]
         return tuple(problem.placed(self.location.base) for problem in problems)
@@ -104,6 +106,7 @@ class Catalog:
         """Return the series, or raise ``InputError`` if there are none."""
         if not self.series:
             raise refuse(
+                "nothing-to-count",
                 "There is nothing to count here",
                 "Counts need an IFCB classifier's file for each bin, named after it, or WHOI's "
                 "summary_allTB.",
@@ -142,7 +145,9 @@ def find(name: str, runs: Sequence[Run]) -> Run:
     if len(matches) == 1:
         return matches[0]
     cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"
-    raise refuse(cause, "Give one of them.", found=(run.id for run in matches or runs))
+    raise refuse(
+        "unknown-run", cause, "Give one of them.", found=(run.id for run in matches or runs)
+    )
 
 
 def _runs_named(name: str, runs: Sequence[Run]) -> list[Run]:

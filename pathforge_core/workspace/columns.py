@@ -62,9 +62,15 @@ def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pa
         if value not in known.get(column, ()):
             cause = f"There is no subgroup {column} = {value!r}"
             if not known:
-                raise refuse(cause, "No column splits these samples into a few subgroups.")
+                raise refuse(
+                    "unknown-subgroup",
+                    cause,
+                    "No column splits these samples into a few subgroups.",
+                )
             cause += "; the choices are"
-            raise refuse(cause, "Give one of them.", found=known.get(column, known))
+            raise refuse(
+                "unknown-subgroup", cause, "Give one of them.", found=known.get(column, known)
+            )
     return tuple(sorted(wanted))
 
 

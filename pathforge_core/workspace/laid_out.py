@@ -50,6 +50,7 @@ class LaidOutFiles:
                 by_reason.setdefault(found.rule.reason, []).append(path.removeprefix(self.prefix))
         return [
             warn(
+                "set-aside",
                 f"The table leaves out {count(len(paths), 'file')} {reason}".rstrip(),
                 "Remove what should not count, or change the pattern or the rule.",
                 found=paths,
@@ -65,7 +66,12 @@ class LaidOutFiles:
                 by_problem.setdefault(found.rule.problem, []).append(path.removeprefix(self.prefix))
             elif _is_partly_read(found.rule):
                 remedy = "To read one of them, list it under sheet in the layout."
-                yield warn(f"The file is read {found.rule.reason}", remedy, file=self.folder / path)
+                yield warn(
+                    "partly-read",
+                    f"The file is read {found.rule.reason}",
+                    remedy,
+                    file=self.folder / path,
+                )
         for problem, paths in by_problem.items():
             others = {"file": paths[0]} if len(paths) == 1 else {"examples": some(paths)}
             if problem.questions:
@@ -76,7 +82,7 @@ class LaidOutFiles:
                 )
             else:
                 cause = f"{len(paths):,} files are passed over, as each is {problem.cause}"
-                yield note(cause, problem.remedy, found=paths)
+                yield note("passed-over", cause, problem.remedy, found=paths)
 
     def lacking(self, runs: Iterable[Run]) -> dict[str, str]:
         """Return the files that may hold results but that a table of ``runs`` lacks, with why."""

@@ -41,12 +41,14 @@ def check_paths(options: Options) -> None:
         # These two are followed while they come and go, and each run reports them.
         is_followed = name in ("thresholds", "class_names")
         if isinstance(value, Path) and not is_followed and not os.path.exists(value):
-            raise refuse("There is no such file or folder", "Check the spelling.", file=value)
+            raise refuse(
+                "missing-file", "There is no such file or folder", "Check the spelling.", file=value
+            )
 
 
 def locate(path: Path, options: Options) -> Location:
     if not os.path.exists(path):
-        raise refuse("There is no such file or folder", EXPECTED, file=path)
+        raise refuse("missing-file", "There is no such file or folder", EXPECTED, file=path)
     check_paths(options)
     path = Path(os.path.abspath(path))
     path = path.parent if path.name.lower() in dashboard_file.FILE_NAMES else path
@@ -82,6 +84,7 @@ def _from_config(path: Path) -> Location:
     if plans := _execution_plans(name, beside):
         return Location(beside, beside, tuple(glob.escape(str(at)) for at in plans), file, config)
     raise refuse(
+        "project-not-found",
         f"The project {name!r} is neither in the config's project_root nor beside the config",
         "Give the project folder as PATH, and this file as --config.",
         file=path,

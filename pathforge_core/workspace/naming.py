@@ -114,7 +114,7 @@ def checked_aliases(
     }
     remedy = "A key is a setting's value, or a run's id or path, and each needs a name of its own."
     problems = [
-        warn(f"Some entries under names {cause}", remedy, file=file, found=keys)
+        warn("unusable-names", f"Some entries under names {cause}", remedy, file=file, found=keys)
         for cause, keys in keys_by_cause.items()
         if keys
     ]

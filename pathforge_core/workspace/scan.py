@@ -49,7 +49,9 @@ def scan(
     search, problems = Search(location, options), list(dashboard.problems)
     class_map = _class_map(options)
     if options.reduce and not (options.level or dashboard.options.reduce):
-        problems.append(warn("--reduce has no effect without a level", "Give --level too."))
+        problems.append(
+            warn("reduce-unused", "--reduce has no effect without a level", "Give --level too.")
+        )
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)
     # The given annotations and class map are never predictions, wherever they lie.
@@ -79,13 +81,17 @@ def scan(
     if location.is_whole_folder and (unused := given.from_file.unused(paths)):
         remedy = "Write each as a path from this folder, with * for any text and ** for folders."
         patterns, file = (each.match[0] for each in unused), folder / dashboard.file_name
-        problems.append(warn("Some rules match no file", remedy, file=file, found=patterns))
+        problems.append(
+            warn("idle-rules", "Some rules match no file", remedy, file=file, found=patterns)
+        )
     if options.annotations and any(isinstance(run, SummaryRow) for run in runs):
         cause = "The annotations are not applied to saved metrics"
-        problems.append(warn(cause, "They need predictions."))
+        problems.append(warn("annotations-unused", cause, "They need predictions."))
     if unknown := [key for key in options.metrics if not any(t.known([key]) for t in TASKS)]:
         cause = f"{dashboard.file_name} names metrics that do not exist"
-        problems.append(warn(cause, "They are left out of the table.", found=unknown))
+        problems.append(
+            warn("unknown-metric", cause, "They are left out of the table.", found=unknown)
+        )
         known = tuple(key for key in options.metrics if key not in unknown)
         options = options.model_copy(update={"metrics": known})
     runs.sort(key=lambda run: run.path)
@@ -163,7 +169,9 @@ def _listings(search: Search, skipped: _Skipped, problems: list[Problem]) -> Ite
                 skipped.append((listing.path, "part of an environment of programs"))
                 cause = "This is a Python environment or a folder of packages, and is not searched"
                 problems.append(
-                    Problem(cause, "Keep results outside it.", "note", str(listing.path))
+                    Problem(
+                        "environment", cause, "Keep results outside it.", "note", str(listing.path)
+                    )
                 )
                 continue
             if listing.depth and listing.holds(METHODS) and listing.holds(PROVENANCE):
@@ -197,7 +205,7 @@ def _without_inference(project: Listing, skipped: _Skipped) -> Iterator[Problem]
         skipped.append((project.path / "inference", "a result of inference, and no benchmark run"))
         cause = "Inference results are not benchmark runs, and are not listed"
         remedy = "To look at one, give its folder as PATH."
-        yield Problem(cause, remedy, "note", str(project.path / "inference"))
+        yield Problem("inference-skipped", cause, remedy, "note", str(project.path / "inference"))
 
 
 def _class_map(options: Options) -> ClassMap | None:

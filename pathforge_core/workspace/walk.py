@@ -33,15 +33,17 @@ def walk(start: Path, problems: list[Problem]) -> Iterator[Listing]:
             continue
         except OSError as error:
             cause = f"The folder could not be read ({error.strerror})"
-            problems.append(warn(cause, "Check its permissions and its drive.", file=path))
+            problems.append(
+                warn("folder-unread", cause, "Check its permissions and its drive.", file=path)
+            )
             continue
         if len(seen) > limits.FOLDERS:
             cause = f"There are over {limits.FOLDERS:,} folders here"
-            raise refuse(cause, "Give the project's own folder.", file=start)
+            raise refuse("over-limit", cause, "Give the project's own folder.", file=start)
         yield listing
         if listing.folders and depth == limits.FOLDER_DEPTH:
             cause = f"Folders more than {limits.FOLDER_DEPTH} levels down are not searched"
-            problems.append(warn(cause, "Give a folder nearer to the runs.", file=path))
+            problems.append(warn("too-deep", cause, "Give a folder nearer to the runs.", file=path))
             continue
         for name in listing.folders:
             (linked if name in links else plain).append((path / name, depth + 1))

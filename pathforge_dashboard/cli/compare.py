@@ -78,10 +78,12 @@ def compare(
             ]
         )
     if workspace.catalog.options.thresholds and not with_thresholds:
-        out.report([note("The thresholds are not applied", "Add --with-thresholds.")])
+        out.report(
+            [note("thresholds-unused", "The thresholds are not applied", "Add --with-thresholds.")]
+        )
     view = standings_view(scored_runs, metric, scored_runs[runs.index(base)] if base else None)
     operating_point = saved_point_descriptions(workspace.catalog.options, scored_runs)
-    out.report(note(sentence.removesuffix(".")) for sentence in operating_point)
+    out.report(note("operating-point", sentence.removesuffix(".")) for sentence in operating_point)
     out.draw(view, form, output, [*run_set.descriptions(), *operating_point])
     if view.all(Records)[0].frame["value"].isna().all():
         raise SystemExit(1)

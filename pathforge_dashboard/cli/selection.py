@@ -39,7 +39,7 @@ def some_runs(
         raise InputError(catalog.problems[-1])
     if not (runs := catalog.runs_of(task) if task else catalog.runs):
         remedy = " ".join(map(advice, catalog.tasks))
-        raise refuse("No run here is of the kind that was asked for", remedy)
+        raise refuse("other-task", "No run here is of the kind that was asked for", remedy)
     out.report([*catalog.problems, *unapplied(catalog.transforms, runs)])
     return runs
 

@@ -42,9 +42,17 @@ class TableArguments(NamedTuple):
             and (pattern := catalog.files.usual_pattern)
             and not workspace.options.pattern
         ):
-            out.report([note(f"Paths are read as {pattern}", "The command layout shows more.")])
+            out.report(
+                [
+                    note(
+                        "paths-read",
+                        f"Paths are read as {pattern}",
+                        "The command layout shows more.",
+                    )
+                ]
+            )
         if workspace.catalog.options.thresholds:
-            out.report([note("The thresholds are not applied")])
+            out.report([note("thresholds-unused", "The thresholds are not applied")])
         return cls(run_set, metrics, options)
 
     def compare(self) -> "Comparison":

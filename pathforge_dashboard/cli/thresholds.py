@@ -168,7 +168,9 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
     mismatched = sorted(set(classes) ^ set(read.thresholds))
     if given and mismatched:
         cause = "The file and --class-names do not list the same classes"
-        raise refuse(cause, "Give each class a threshold.", file=file.name, found=mismatched)
+        raise refuse(
+            "class-count", cause, "Give each class a threshold.", file=file.name, found=mismatched
+        )
     thresholds = (
         read.thresholds if mismatched else {name: read.thresholds[name] for name in classes}
     )
@@ -176,7 +178,7 @@ def _converted(file: Path, options: Options, form: str) -> tuple["ThresholdExpor
     if target and not read.decision and file.suffix.lower() != f".{target.suffix}":
         cause = f"The file may be for another decision rule than {target.lab}'s"
         remedy = f"Check it on predictions, with --thresholds and --decision {target.decision}."
-        out.report([warn(cause, remedy, file=file.name)])
+        out.report([warn("other-decision", cause, remedy, file=file.name)])
     in_order = read.in_class_order or not mismatched
     export = ThresholdExport(
         file.stem, thresholds, read.temperature, read.decision, in_order, read.figures
@@ -195,7 +197,7 @@ def _lost_in_name(export: "ThresholdExport", form: str, output: Path | None) -> 
         lost.append("decision rule")
     if form != "smhi" and lost:
         cause = f"Only its name can give this file's {' and '.join(lost)} to a later import"
-        yield Problem(cause, f"Call it {export.file_name(form)}.", "note")
+        yield Problem("name-matters", cause, f"Call it {export.file_name(form)}.", "note")
 
 
 def _threshold_file(workspace: Workspace) -> Path | None:
@@ -208,7 +210,10 @@ def _threshold_file(workspace: Workspace) -> Path | None:
     if len(candidates) > 1:
         cause = f"PATH holds {len(candidates):,} files of thresholds, and no run"
         raise refuse(
-            cause, "Give the one to convert as PATH.", found=(file.name for file in candidates)
+            "rival-files",
+            cause,
+            "Give the one to convert as PATH.",
+            found=(file.name for file in candidates),
         )
     return candidates[0] if candidates else None
 
@@ -230,6 +235,8 @@ def _one_run(catalog: Catalog, name: str | None) -> Run:
     if len(candidates := catalog.runs_of(CLASSIFICATION) or runs) > 1:
         ids = (run.id for run in candidates)
         raise click.UsageError(
-            str(refuse("PATH holds several runs", "Pick one with --run.", found=ids))
+            str(
+                refuse("several-runs", "PATH holds several runs", "Pick one with --run.", found=ids)
+            )
         )
     return candidates[0]

@@ -108,7 +108,7 @@ def test_nothing_is_quoted_from_a_file_that_could_not_be_read(tmp_path):
 
 
 def test_a_known_id_is_taken_out_of_a_cause_and_a_remedy():
-    problem = Problem("The label 'P-01' is odd", "Give --ignore-label P-01.", detail="P-01")
+    problem = Problem("odd", "The label 'P-01' is odd", "Give --ignore-label P-01.", detail="P-01")
     cleaned = IdRedactor(frozenset({"P-01"}), frozenset()).cleaned(problem)
     assert str(cleaned) == "The label '(hidden)' is odd. Give --ignore-label (hidden)."
     ids = {"P1", "P1-S1", "3", "unknown", "1234567"}
@@ -141,6 +141,6 @@ def test_no_bins_id_is_in_a_seasons_report(tmp_path, has_labels):
 
 
 def test_a_samples_id_is_hidden_in_a_problems_file():
-    problem = Problem("The picture is damaged", "", file="thumbnails/P007_s1.png")
+    problem = Problem("odd", "The picture is damaged", "", file="thumbnails/P007_s1.png")
     cleaned = IdRedactor(frozenset({"P007_s1"}), frozenset()).cleaned(problem)
     assert cleaned.file == "thumbnails/(hidden).png"

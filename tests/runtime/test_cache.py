@@ -144,7 +144,7 @@ def test_a_refusal_is_kept_but_nothing_that_met_a_failure():
             read(error)
         return raised.value.problem.cause
 
-    unclear, offline = refuse("Unclear", ""), OSError(errno.EIO, "")
+    unclear, offline = refuse("unclear", "Unclear", ""), OSError(errno.EIO, "")
     assert summarise(unclear) == summarise(unclear) == memory.peek(summarise, unclear)
     assert summarise(offline) == summarise(offline) != memory.peek(summarise, offline)
     assert calls == [unclear, offline, offline]

@@ -71,7 +71,7 @@ class Arrangement:
         for place, found in _unevenly_repeated(cells).items():
             cause = "A cell has no value, as only some of its folds or seeds were run twice"
             remedy = "Remove the outdated runs, or tell them apart with --pattern."
-            problems.append(warn(cause, remedy, found=found))
+            problems.append(warn("uneven-repeats", cause, remedy, found=found))
             del cells[place]
         if members and not cells:
             raise InputError(replace(problems[-1], severity="error"))

@@ -65,10 +65,14 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
     extra, incidental = _remaining_settings(members, free, Axes(rows, columns, over))
     if requested.rows and extra:
         cause = f"Runs of one row also differ in {', '.join(extra)}, and so get rows of their own"
-        problems.append(warn(cause, "To average them, name that under Average over (--over)."))
+        problems.append(
+            warn("extra-rows", cause, "To average them, name that under Average over (--over).")
+        )
     if incidental:
         cause = f"The runs that a cell averages also differ in {', '.join(incidental)}"
-        problems.append(warn(cause, "Check that they are repeats of one experiment."))
+        problems.append(
+            warn("incidental-settings", cause, "Check that they are repeats of one experiment.")
+        )
     rows = (*rows, *extra)
     if not columns and not requested.rows and (across := _partner(members, rows)):
         rows, columns = tuple(name for name in rows if name != across), (across,)
@@ -84,16 +88,20 @@ def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
         names = ", ".join(dict.fromkeys([*known.values(), *columns]))
         choices = f"The settings and columns are {names}." if names else ""
         remedy = f"{choices} To name the parts of the paths yourself, give a --pattern."
-        raise refuse(f"No run has the setting {unknown[0]!r}", remedy.strip())
+        raise refuse("unknown-setting", f"No run has the setting {unknown[0]!r}", remedy.strip())
     axes = Axes(
         *(tuple(dict.fromkeys(known[normalize_name(name)] for name in each)) for each in requested)
     )
     if twice := [name for name, n in Counter(n for each in axes for n in each).items() if n > 1]:
         remedy = "Choose one of rows, columns and over for it."
-        raise refuse(f"The setting {twice[0]} is given two parts in the table", remedy)
+        raise refuse(
+            "setting-twice", f"The setting {twice[0]} is given two parts in the table", remedy
+        )
     if cohorts := [name for name in axes.over if _is_cohort(members, name)]:
         cause = f"Values are not averaged over {cohorts[0]}, as each has a difficulty of its own"
-        raise refuse(cause, "Keep it as the columns: the mean rank sums them up.")
+        raise refuse(
+            "mean-over-cohorts", cause, "Keep it as the columns: the mean rank sums them up."
+        )
     return axes
 
 
@@ -107,7 +115,7 @@ def _without_auxiliary_runs(
             cause = (
                 f"The table leaves out {count(len(kept) - len(rest), 'run')} with {name} = {value}"
             )
-            problems.append(note(cause, f"To see them, add {name} to the rows."))
+            problems.append(note("auxiliary-runs", cause, f"To see them, add {name} to the rows."))
             kept = rest
     return kept, problems
 
@@ -124,7 +132,7 @@ def _within(
     ]
     ids = {each.scored.id: each.scored.name for each in unplaced}
     cause = f"The table leaves out {count(len(ids), 'run')} without a {' or '.join(columns)}"
-    problem = note(cause, "Runs ranks them.", found=ids.values())
+    problem = note("unplaced-runs", cause, "Runs ranks them.", found=ids.values())
     return [each for each in members if each.scored.id not in ids], [problem] if ids else []
 
 

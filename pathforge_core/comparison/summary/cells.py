@@ -104,6 +104,7 @@ def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Itera
     runs = aligned.cells[0]
     if any(scored.evaluate().row_id_prefix for scored in runs) and len(runs) > 1:
         yield warn(
+            "folds-without-ids",
             "Some files lack an id for each row, so their patients may be miscounted",
             "Files with the same labels in the same order are taken to hold the same samples, "
             "and others to share none. Add a column id, and a column patient.",
@@ -123,6 +124,9 @@ def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Itera
         else:
             remedy = "That is expected of repeated random splits, and the intervals allow for it."
             yield note(
-                f"The folds overlap: {count(len(names), noun)} in several", remedy, found=names
+                "folds-overlap",
+                f"The folds overlap: {count(len(names), noun)} in several",
+                remedy,
+                found=names,
             )
         return

@@ -81,7 +81,7 @@ def shared_patients(grid: Arrangement, columns: tuple[str, str], remedy: str) ->
     ours, theirs = (patients_in(grid, column) for column in columns)
     shared = sorted((ours[key] for key in ours.keys() & theirs.keys()), key=natural_key)
     cause = f"The cohorts {' and '.join(columns)} share {count(len(shared), 'patient')}"
-    return [warn(cause, remedy, found=shared)] if shared else []
+    return [warn("shared-patients", cause, remedy, found=shared)] if shared else []
 
 
 def no_such_cohort(grid: Arrangement, cohort: str, option: str) -> InputError:
@@ -90,7 +90,7 @@ def no_such_cohort(grid: Arrangement, cohort: str, option: str) -> InputError:
     remedy = f"Give {option} one of {names}." if names else "The table has only one cohort."
     if not grid.axes.columns:
         remedy += ' If the paths name cohorts, say so with a --pattern, such as "{cohort}.csv".'
-    return refuse(cause, remedy)
+    return refuse("unknown-cohort", cause, remedy)
 
 
 def _parts(column: str) -> list[str]:

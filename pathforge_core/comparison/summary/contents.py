@@ -59,7 +59,9 @@ def add_column(contents: TableContents, grid: Arrangement, column: str, metric: 
     for row, members in list(cells.items()):
         if _mixes_variants(members, metric):
             cause = f"A cell has no value, as {other_variant(metric)} of it"
-            contents.problems.append(warn(cause, SAME_VARIANT, found=[f"{row} on {column}"]))
+            contents.problems.append(
+                warn("other-classes", cause, SAME_VARIANT, found=[f"{row} on {column}"])
+            )
             del cells[row]
     most = 0 if contents.ranks_every_set else max(map(_source_count, cells.values()), default=0)
     alike = comparable_cells(cells, metric)
@@ -132,7 +134,7 @@ def _source_count(members: Sequence[CellMember]) -> int:
 def _exclude(contents: TableContents, what: str, reason: Exclusion) -> None:
     contents.exclusions[reason.brief] = None
     contents.problems.append(
-        warn(f"{what} is not compared or ranked: {reason.cause}", reason.remedy)
+        warn("not-compared", f"{what} is not compared or ranked: {reason.cause}", reason.remedy)
     )
 
 

@@ -28,7 +28,7 @@ def no_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> InputError:
     lines += ["Checks lists more."] if len(kinds) > _KINDS_SHOWN else []
     is_scored = any(each.summary.is_recomputed or each.summary.saved for each in scored_runs)
     cause = f"No run has a value of {metric.heading}" if is_scored else "No run could be scored"
-    return refuse(cause, " ".join(lines))
+    return refuse("no-values", cause, " ".join(lines))
 
 
 def _cause(scored: ScoredRun, metric: Metric) -> Problem:
@@ -40,5 +40,7 @@ def _cause(scored: ScoredRun, metric: Metric) -> Problem:
     if lack := scored.result(metric).lack:
         return lack
     if summary.saved:
-        return Problem(f"It has only the saved metrics {', '.join(summary.saved)}", "Choose one.")
-    return Problem(f"Its status is {summary.status}", "Checks says why.")
+        return Problem(
+            "only-saved", f"It has only the saved metrics {', '.join(summary.saved)}", "Choose one."
+        )
+    return Problem("no-result", f"Its status is {summary.status}", "Checks says why.")

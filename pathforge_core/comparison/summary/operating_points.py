@@ -130,9 +130,13 @@ class CutOffs:
     def _fitted(self, scored: ScoredRun) -> float:
         cut_offs = {self._fit(place, member) for place, member in self._places_of(scored)}
         if not cut_offs:
-            raise refuse("The run is in none of the cohorts", "Give a fixed cut-off.")
+            raise refuse(
+                "outside-cohorts", "The run is in none of the cohorts", "Give a fixed cut-off."
+            )
         if len(cut_offs) > 1:
-            raise refuse("The file's folds each have a cut-off of their own", _COMBINE)
+            raise refuse(
+                "cut-off-per-fold", "The file's folds each have a cut-off of their own", _COMBINE
+            )
         return cut_offs.pop()
 
     def _fit(self, place: Place, member: CellMember) -> float:
@@ -145,7 +149,7 @@ class CutOffs:
         names = [each.decisions.labels[each.positive_class()] for each in (own, fit)]
         if name_key(names[0]) != name_key(names[1]):
             cause = "The positive class differs between the cohorts"
-            raise refuse(cause, "Name it with --positive-class.", found=names)
+            raise refuse("positives-differ", cause, "Name it with --positive-class.", found=names)
         return self.point.fit(fit.risks(), fit.decisions.truth == fit.positive)
 
 
@@ -195,7 +199,9 @@ def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:
     problems = list(shown.problems)
     for problem in list(errors.values())[:1]:
         cause = f"The table leaves out {count(len(errors), 'run')} with no cut-off"
-        problems.append(warn(cause, f"{problem.cause}. {problem.remedy}", found=errors))
+        problems.append(
+            warn("runs-without-cut-off", cause, f"{problem.cause}. {problem.remedy}", found=errors)
+        )
     pairs = dict.fromkeys(pair for each in fitted for pair in cut_offs.columns_of(each).items())
     for pair in (pair for pair in pairs if pair[0] not in cut_offs.optimistic):
         remedy = "The cut-off was fitted on them, so keep each patient in one cohort."
@@ -206,7 +212,7 @@ def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:
 def _needs_two_classes() -> InputError:
     cause = "An operating point needs a classifier's predictions for two classes"
     remedy = "For more, see the Thresholds page. To go without, give --operating-point none."
-    return refuse(cause, remedy)
+    return refuse("not-binary", cause, remedy)
 
 
 def _takes_a_cut_off(scored: ScoredRun) -> bool:
@@ -227,7 +233,9 @@ def _fitted_on(grid: Arrangement, fit_on: str) -> dict[str, str]:
         return {column: column for column in grid.columns}
     if not fit_on:
         cause = "The cut-off has to be fitted on one of the cohorts"
-        raise refuse(cause, f"Give --fit-on one of {', '.join(cohort_names(grid))}.")
+        raise refuse(
+            "fit-on-needed", cause, f"Give --fit-on one of {', '.join(cohort_names(grid))}."
+        )
     columns = counterparts(grid, fit_on)
     if not columns and not _names_validation(fit_on):
         raise no_such_cohort(grid, fit_on, "--fit-on")
@@ -246,18 +254,28 @@ def _same_model(grid: Arrangement, member: CellMember, place: Place) -> ClassPre
 
     alike = [each for each in grid.cells.get(place, ()) if model_of(each) == model_of(member)]
     if len(alike) != 1:
-        raise refuse(f"It is unclear which run on {place[1]} is of the same model", _COMBINE)
+        raise refuse(
+            "unclear-model", f"It is unclear which run on {place[1]} is of the same model", _COMBINE
+        )
     return alike[0].scored.evaluate().categorical().predict(0)
 
 
 def _validation_rows(member: CellMember, fit_on: str) -> ClassPredictions:
     scored, settings = member
     if not _names_validation(fit_on):
-        raise refuse(f"Its task has no column for the cohort {fit_on!r}", "Fit on another cohort.")
+        raise refuse(
+            "unknown-cohort",
+            f"Its task has no column for the cohort {fit_on!r}",
+            "Fit on another cohort.",
+        )
     if any(pair in settings.items() for pair in scored.scope.slices):
         cause = "The validation rows of a file with several folds or cohorts are not told apart"
-        raise refuse(cause, "Save a file for each.")
+        raise refuse("mixed-validation", cause, "Save a file for each.")
     if (rows := scored.run.evaluate().categorical().validation) is None:
         cause = "The run has no validation rows"
-        raise refuse(cause, "Add a column split with val and test, and keep the folds apart.")
+        raise refuse(
+            "no-validation",
+            cause,
+            "Add a column split with val and test, and keep the folds apart.",
+        )
     return rows

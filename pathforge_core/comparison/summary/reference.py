@@ -50,7 +50,11 @@ def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem
     yield from shared_patients(grid, columns, remedy)
     if _differ_in_positive_class(grid, columns):
         cause = f"The positive class differs between {' and '.join(columns)}"
-        yield warn(cause, "Metrics that depend on it have no difference. Use --positive-class.")
+        yield warn(
+            "positives-differ",
+            cause,
+            "Metrics that depend on it have no difference. Use --positive-class.",
+        )
 
 
 def _differ_in_positive_class(grid: Arrangement, columns: tuple[str, str]) -> bool:

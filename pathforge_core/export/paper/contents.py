@@ -79,7 +79,7 @@ class Paper:
         request = _request(catalog, link, "table")
         table_request = TableRequest(request)
         if (comparison := comparison or table_request.table()) is None:
-            raise refuse("Some runs are still being read", "Try again.")
+            raise refuse("runs-pending", "Some runs are still being read", "Try again.")
         by = subgroups.linked_columns(request)
         requests = [replace(request, run_set=each) for each in table_request.run_sets]
         redactor = IdRedactor.of(
@@ -117,7 +117,9 @@ class Paper:
                 self._add_page(page, best, column)
         if len(comparison.grid.columns) > _MOST_COLUMNS and (is_recomputed or "folds" in tabs):
             cause = f"Only the first {_MOST_COLUMNS} columns get figures of their own"
-            self.problems.append(note(cause, "For the others, export a part of the folder."))
+            self.problems.append(
+                note("figures-limited", cause, "For the others, export a part of the folder.")
+            )
 
     def _pages_of(self, row: str, column: str) -> Iterator[str]:
         """Name the pages whose figure a paper shows for its best model."""

@@ -72,7 +72,7 @@ def write_folder(files: Mapping[str, bytes], folder: Path) -> list[str]:
         if foreign := [n for n in files if n not in own and os.path.lexists(folder / n)]:
             cause = "Nothing was written, as these files are not as an export left them"
             remedy = "Rename or remove them, or give another folder."
-            raise refuse(cause, remedy, file=folder, found=foreign)
+            raise refuse("export-edited", cause, remedy, file=folder, found=foreign)
         # If this is interrupted, the next export must know the old files as well as the new.
         write_atomically(folder / PROVENANCE, _sealed(record | {_FORMER: own}))
         outdated = [name for name in own if name not in files]

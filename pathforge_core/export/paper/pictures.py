@@ -55,7 +55,7 @@ def pictures(figures: Sequence[go.Figure]) -> Iterator[dict[str, bytes]]:
         from kaleido.errors import KaleidoError
     except ImportError as error:
         raise refuse(
-            "The figures were not written, as Kaleido is missing", f"{_INSTALL}."
+            "no-kaleido", "The figures were not written, as Kaleido is missing", f"{_INSTALL}."
         ) from error
 
     class OfflineChromium(Chromium):  # type: ignore[misc]
@@ -79,7 +79,9 @@ def pictures(figures: Sequence[go.Figure]) -> Iterator[dict[str, bytes]]:
             cause = (
                 f"The figures were not written, as no browser drew them ({type(error).__name__})"
             )
-            raise refuse(cause, "Install Chrome or Chromium, or run kaleido_get_chrome.") from error
+            raise refuse(
+                "no-browser", cause, "Install Chrome or Chromium, or run kaleido_get_chrome."
+            ) from error
 
 
 async def _drawn(browser: Any, figure: go.Figure) -> dict[str, bytes]:

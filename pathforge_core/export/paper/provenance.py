@@ -65,6 +65,9 @@ def _digest(file: Stamped) -> str:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     if stamp(file.path) != file:
         raise refuse(
-            "The file changed while it was being exported", "Export again.", file=file.path
+            "file-changed",
+            "The file changed while it was being exported",
+            "Export again.",
+            file=file.path,
         )
     return digest

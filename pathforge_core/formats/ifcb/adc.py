@@ -47,7 +47,10 @@ def read_adc(path: Path) -> Adc:
     names = [f"f{at}" for at in (_OLD if is_old(path.name) else _NEW)]
     types = csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, float64()))
     fault = refuse(
-        "The file is cut off, or its lines are not an IFCB's", "Copy it again.", file=path
+        "cut-short",
+        "The file is cut off, or its lines are not an IFCB's",
+        "Copy it again.",
+        file=path,
     )
     try:
         options = csv.ReadOptions(autogenerate_column_names=True, use_threads=False)

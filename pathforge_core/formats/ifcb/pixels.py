@@ -21,7 +21,7 @@ def read_particle(path: Path, adc: Adc, roi: int) -> Pixels:
     """Return a particle's image, of shape (height, width), stitching old-schema split images."""
     with reading(path, limits.ARRAY_BYTES):
         if not 0 < roi <= len(adc.starts) or (adc.boxes[roi - 1, 2:] <= 0).any():
-            raise refuse("The bin has no picture of that number", "Check the id.")
+            raise refuse("no-picture", "The bin has no picture of that number", "Check the id.")
         lines = (
             [roi - 1, roi] if is_old(path.name) and _continues_in_next(adc, roi - 1) else [roi - 1]
         )
@@ -33,7 +33,7 @@ def read_particle(path: Path, adc: Adc, roi: int) -> Pixels:
         for line, (x, y), (w, h) in zip(lines, corners, sizes, strict=True):
             pixels = np.fromfile(path, np.uint8, w * h, offset=adc.starts[line])
             if len(pixels) < w * h:
-                raise refuse("The file is cut off", "Copy it again.")
+                raise refuse("cut-short", "The file is cut off", "Copy it again.")
             image[y : y + h, x : x + w], is_gap[y : y + h, x : x + w] = pixels.reshape(h, w), False
     return _filled(image, is_gap) if is_gap.any() else image
 

@@ -45,11 +45,15 @@ def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
             or len(set(predictions.classes)) < scores.shape[1]
         ):
             cause = "The file lacks a number for each particle, or a score for each class"
-            raise refuse(cause, "Classify the bin again.")
+            raise refuse("no-scores", cause, "Classify the bin again.")
         if not (np.isfinite(scores).all() and np.isfinite(rois).all()):
-            raise refuse("Some scores are missing, or are no numbers", "Classify the bin again.")
+            raise refuse(
+                "scores-missing",
+                "Some scores are missing, or are no numbers",
+                "Classify the bin again.",
+            )
         if len(np.unique(rois)) < len(rois):
-            raise refuse("A particle is there twice", "Classify the bin again.")
+            raise refuse("particle-twice", "A particle is there twice", "Classify the bin again.")
         predictions.kind = (
             score_kind(scores[:_ROWS_INSPECTED], "probabilities") if len(rois) else "probabilities"
         )

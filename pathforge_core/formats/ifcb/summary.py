@@ -28,7 +28,12 @@ def read_summary(path: Path) -> SavedCounts:
     with reading(path, limits.ARRAY_BYTES):
         fields = read_matlab(path, _KEYS)
         if missing := [key for key in _KEYS if key not in fields]:
-            raise refuse("The summary lacks some variables", "Make it again.", found=missing)
+            raise refuse(
+                "variables-missing",
+                "The summary lacks some variables",
+                "Make it again.",
+                found=missing,
+            )
         bins, classes = texts_of(fields["filelistTB"]), texts_of(fields["class2useTB"])
         counts = np.reshape(fields["classcountTB"], (len(bins), len(classes))).astype(float)
         return SavedCounts(bins, classes, counts, np.reshape(fields["ml_analyzedTB"], len(bins)))

@@ -57,7 +57,7 @@ def finalize(predictions: RawPredictions, rule: Rule) -> RawPredictions:
     columns = (predictions.truth, predictions.predicted, predictions.confidence, predictions.ids)
     if not len(predictions) or any(len(p) != len(predictions) for p in columns if p is not None):
         cause = "The scores, labels and ids are empty or differ in length"
-        raise refuse(cause, "Save one of each for every sample.")
+        raise refuse("lengths-differ", cause, "Save one of each for every sample.")
     if predictions.scores is not None and not predictions.kind_is_certain:
         predictions.kind = rule.score_kind or score_kind(predictions.scores, predictions.kind)
     if predictions.scores is not None and predictions.kind == "logits":
@@ -69,7 +69,9 @@ def finalize(predictions: RawPredictions, rule: Rule) -> RawPredictions:
     predictions.ignored |= ignored_labels(predictions.truth, rule)
     if predictions.truth and len(predictions.ignored) < len(rule.ignore_label):
         cause = "A label to leave out does not occur among the true labels"
-        warning = warn(cause, "Check the spelling of --ignore-label.", found=rule.ignore_label)
+        warning = warn(
+            "label-absent", cause, "Check the spelling of --ignore-label.", found=rule.ignore_label
+        )
         predictions.problems.append(warning)
     return predictions
 

@@ -65,18 +65,21 @@ def texts_of(array: Any) -> list[str]:
 def _read_array(stream: IO[bytes], name: str, size: int) -> NDArray[Any]:
     """Read one array, validating its header first: a corrupt one could exhaust the memory."""
     if stream.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
-        raise refuse(f"{name} is not an array in NumPy's format", "Save it with numpy.save.")
+        raise refuse(
+            "not-an-array", f"{name} is not an array in NumPy's format", "Save it with numpy.save."
+        )
     stream.seek(0)
     is_first_version = npy.read_magic(stream) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, _, dtype = read_header(stream)
     if dtype.hasobject:
         raise refuse(
+            "unsafe-pickle",
             f"The array {name} holds pickled objects, which are never loaded as they can run code",
             "Save it as numbers or as text, for instance with astype(str).",
         )
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
-        raise refuse("The array is shorter than its header says", REDO)
+        raise refuse("cut-short", "The array is shorter than its header says", REDO)
     stream.seek(0)
     array = npy.read_array(stream, allow_pickle=False)
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
@@ -152,7 +155,9 @@ def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
         candidates = [_validated_scores(arrays, key) for key in score_named]
     if not candidates:
         shapes = name_list(f"{key} {array.shape}" for key, array in arrays.items())
-        raise refuse(f"No array holds scores: {shapes}", "Save one of shape (samples, classes).")
+        raise refuse(
+            "no-scores", f"No array holds scores: {shapes}", "Save one of shape (samples, classes)."
+        )
     if preferred in candidates:
         return preferred
     candidates = [key for key in candidates if _words(key) & _SCORE_WORDS] or candidates
@@ -172,7 +177,7 @@ def _validated_scores(arrays: Arrays, name: str) -> str:
     else:
         arrays[name] = array if array.dtype.kind == "f" else array.astype(float)
         return name
-    raise refuse(cause, "Save the scores as numbers, of shape (samples, classes).")
+    raise refuse("bad-shape", cause, "Save the scores as numbers, of shape (samples, classes).")
 
 
 def _truth_name(arrays: Arrays, scores: NDArray[Any], rule: Rule) -> str:
@@ -197,10 +202,12 @@ def _truth_name(arrays: Arrays, scores: NDArray[Any], rule: Rule) -> str:
         labels = arrays[candidates[0]]
         if labels.shape == scores.shape[:1]:
             raise refuse(
-                f"{candidates[0]} holds fractions, not labels", "Save each sample's class."
+                "fractional-labels",
+                f"{candidates[0]} holds fractions, not labels",
+                "Save each sample's class.",
             )
         cause = f"The scores have the shape {scores.shape}, but {candidates[0]} has {labels.shape}"
-        raise refuse(cause, "Save one row of scores, and one label, for each sample.")
+        raise refuse("bad-shape", cause, "Save one row of scores, and one label, for each sample.")
     return candidates[0] if candidates else ""
 
 
@@ -227,6 +234,7 @@ def _words(name: str) -> set[str]:
 def _require_array(arrays: Arrays, name: str, option: str) -> str:
     if (key := name.removesuffix(".npy")) not in arrays:
         raise refuse(
+            "unknown-array",
             f"No fitting array is called {name!r}: {name_list(arrays)}",
             f"Correct {option}.",
         )

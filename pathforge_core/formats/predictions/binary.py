@@ -52,6 +52,7 @@ def with_one_score(
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
         raise refuse(
+            "one-score-only",
             f"One score can tell two classes apart, but there are {len(labels):,}",
             "Name a column of predicted labels with --prediction-column, or leave a label out "
             "with --ignore-label.",
@@ -140,6 +141,7 @@ def _score_pair(
     if kind is None and not evidence.is_probability(score):
         if finite.min() >= 0 or finite.max() <= 0:
             raise ask(
+                "unclear-scores",
                 f"The scores in {column} are neither between 0 and 1 nor of both signs",
                 "Rescale them to probabilities, or say what they are with --scores.",
                 score_kind=["logits"],

@@ -46,7 +46,9 @@ def with_scores(
     )
     if len(set(classes)) < len(classes):
         repeated = (name for at, name in enumerate(classes) if name in classes[:at])
-        raise refuse("Two score columns are for the same class", "Remove one.", found=repeated)
+        raise refuse(
+            "class-twice", "Two score columns are for the same class", "Remove one.", found=repeated
+        )
     class_of = _classes_by_label(labels, classes, column_classes, rule.class_names)
     if labels and not class_of:
         raise _unmatched(labels, column_classes, rule.class_names)
@@ -141,14 +143,18 @@ def _are_numbered(columns: list[str]) -> bool:
 def _check_length(names: tuple[str, ...], columns: list[str]) -> None:
     if len(names) != len(columns):
         cause = f"There are {len(names):,} class names for {len(columns):,} score columns"
-        raise refuse(cause, "List one name for each column, in the order of their numbers.")
+        raise refuse(
+            "class-count", cause, "List one name for each column, in the order of their numbers."
+        )
 
 
 def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) -> InputError:
     examples = [f"label {labels[0]}", *(f"column {name}" for name in names or columns)]
     if names:
         remedy = "Spell them as the true labels are, or name the right column with --label-column."
-        return refuse("No true label is one of the class names", remedy, found=examples)
+        return refuse(
+            "labels-unmatched", "No true label is one of the class names", remedy, found=examples
+        )
     if all(map(as_number, labels)) and not _are_numbered(columns):
         remedy = "Give the columns' classes, one a line in the order of the labels' numbers,"
     else:
@@ -160,7 +166,7 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     order = columns if all(map(as_number, labels)) else sorted(labels)
     orders = [tuple(order), tuple(order[::-1])] if len(order) == 2 else order
     remedy = f"{remedy} in a file with --class-names.{models}"
-    return ask(cause, remedy, found=examples, class_names=orders)
+    return ask("labels-unmatched", cause, remedy, found=examples, class_names=orders)
 
 
 def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str]) -> None:
@@ -175,6 +181,7 @@ def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str])
     spans_alike = np.nanmax(numbers) - column_classes.max() == shift
     if (fits_shifted and np.nanmax(numbers) > np.nanmin(numbers)) or spans_alike:
         raise refuse(
+            "labels-shifted",
             f"The labels run from {np.nanmin(numbers):g} to {np.nanmax(numbers):g}, but the score "
             f"columns from {column_classes.min():g} to {column_classes.max():g}",
             "List each column's label as the file spells it, one a line, with --class-names.",

@@ -33,6 +33,7 @@ def read_ifcb(path: Path) -> RawPredictions:
     fields = {".json": _from_json, ".mat": _from_mat}.get(path.suffix.lower(), _from_hdf5)(path)
     if "class_labels" not in fields or not {"output_scores", "output_classes"} & fields.keys():
         raise refuse(
+            "no-scores",
             "The file lacks class_labels, or both output_scores and output_classes",
             "Expected the results of an IFCB classifier.",
         )
@@ -90,7 +91,7 @@ def _first_number(numbers: Fields, scores: Any, classes: int, path: Path) -> int
         return int(classes in used)
     if numbers and path.suffix.lower() == ".mat":
         cause = "It cannot be told whether this file counts classes from 0 or from 1"
-        raise refuse(cause, "Save it with output_scores, or as JSON.")
+        raise refuse("unclear-base", cause, "Save it with output_scores, or as JSON.")
     return 0
 
 

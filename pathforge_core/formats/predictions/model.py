@@ -121,7 +121,11 @@ class RawPredictions:
 
         columns = {name: respell(texts, name) for name, texts in self.columns.items()}
         ids = self.ids and respell(self.ids)
-        problem = note("Names that differ only in case or spacing are read as one", found=respelled)
+        problem = note(
+            "respelled",
+            "Names that differ only in case or spacing are read as one",
+            found=respelled,
+        )
         problems = [*self.problems, problem] if respelled else self.problems
         return replace(self, ids=ids, columns=columns, problems=problems)
 
@@ -132,4 +136,6 @@ def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
     cause = f"It is unclear which is {what}: {name_list(names)}"
     # Several outputs may each be a model's.
     models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
-    return ask(cause, f"Name it with {FLAGS[key]}.", found=(), **{key: names}, **models)
+    return ask(
+        "unclear-column", cause, f"Name it with {FLAGS[key]}.", found=(), **{key: names}, **models
+    )

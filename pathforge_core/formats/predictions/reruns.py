@@ -55,6 +55,7 @@ def without_reruns(raw: RawPredictions, rule: Rule) -> RawPredictions:
         return raw
     if stale := dict.fromkeys(names[row] for row in np.flatnonzero(differs).tolist()):
         raise ask(
+            "rerun",
             f"{count(len(stale), 'id')} repeated with another prediction, as when a rerun appends "
             "to a file",
             "Remove the stale rows, or say in the layout which count: repeated_ids: last, or "
@@ -64,7 +65,7 @@ def without_reruns(raw: RawPredictions, rule: Rule) -> RawPredictions:
         )
     copies = [names[row] for row in np.flatnonzero(firsts != np.arange(len(raw))).tolist()]
     cause = f"{count(len(copies), 'row')} left out: an earlier row is the same"
-    problem = warn(cause, "Remove the copies.", found=copies)
+    problem = warn("duplicate-rows", cause, "Remove the copies.", found=copies)
     kept = raw.take(np.unique(firsts))
     patients = kept.columns.get("patient", [])
     ids = kept.ids or (patients if len(set(patients)) == len(kept) else None)

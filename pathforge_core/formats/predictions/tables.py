@@ -48,7 +48,7 @@ def predictions_in(
         predictions = with_top_only(predicted, next(iter(numbers("confidence")), None), truth, rule)
     else:
         remedy = "Name them with --score-column or --prediction-column."
-        raise refuse("No column is known to hold scores or predicted labels", remedy)
+        raise refuse("no-outputs", "No column is known to hold scores or predicted labels", remedy)
     _follow_predicted_labels(predictions)
     roles: dict[Role, tuple[str, ...]] = {
         "label": rule.named("label", "one_hot"),
@@ -75,7 +75,11 @@ def _one_hot_labels(columns: Sequence[Floats], rule: Rule) -> Labels:
     if not columns:
         return None
     if len(rule.classes) != len(columns):
-        raise refuse("The one-hot columns are not one for each class", "List them as classes does.")
+        raise refuse(
+            "bad-one-hot",
+            "The one-hot columns are not one for each class",
+            "List them as classes does.",
+        )
     marks = np.array(columns) == 1
     chosen = np.where(marks.sum(axis=0) == 1, marks.argmax(axis=0), -1)
     return list(map([*rule.classes, ""].__getitem__, chosen.tolist()))
@@ -86,7 +90,7 @@ def _from_class_scores(
 ) -> RawPredictions:
     if len(classes := rule.classes or rule.scores) != len(columns):
         cause = f"There are {len(classes):,} classes for {len(columns):,} columns of scores"
-        raise refuse(cause, "List the class of each column.")
+        raise refuse("class-count", cause, "List the class of each column.")
     # In a table of several tasks, each leaves the columns of the other tasks' classes blank.
     filled = [at for at, column in enumerate(columns) if not np.isnan(column).all()]
     kept = filled if len(filled) > 1 else range(len(columns))
@@ -126,7 +130,7 @@ def _from_ranks(
     ranked = Categories.of(cells)
     if not len(ranked.names) == len(labels) == len(scores):
         cause = "The ranks do not have every class, each with a column of scores"
-        raise refuse(cause, "Name only the first, with --prediction-column.")
+        raise refuse("incomplete-ranks", cause, "Name only the first, with --prediction-column.")
     values = np.full((len(labels[0]), len(labels) + 1), np.nan)
     for codes, column in zip(ranked.codes.reshape(len(labels), -1), scores, strict=True):
         values[np.arange(len(codes)), codes] = column
@@ -146,5 +150,7 @@ def _follow_predicted_labels(predictions: RawPredictions) -> None:
     top = evidence.top_columns(predictions.scores)
     if differing := int(((stated >= 0) & (top >= 0) & (stated != top)).sum()):
         cause = f"In {count(differing, 'row')} the predicted label is not the top score, and counts"
-        predictions.problems.append(note(cause, "For the top score, set prediction to none."))
+        predictions.problems.append(
+            note("not-top-score", cause, "For the top score, set prediction to none.")
+        )
         predictions.follows_predicted = True

@@ -73,6 +73,7 @@ def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labe
     if len(known) > 1 and len(predicted_classes) > 1 and not respelling:
         cause = "The true and the predicted labels have no name in common"
         raise refuse(
+            "labels-unmatched",
             cause,
             "Write both alike, or name the true ones with --label-column.",
             found=[known[0], predicted_classes[0]],
@@ -95,7 +96,9 @@ def _name_classes(predictions: RawPredictions, names: tuple[str, ...]) -> None:
     if not (renamed := next((each for each in (by_name, by_number) if used <= each.keys()), None)):
         cause = "The class names are not used, as some predicted classes are not among them"
         missing = sorted(used - by_name.keys(), key=natural_key)
-        predictions.problems.append(warn(cause, "List all of the model's classes.", found=missing))
+        predictions.problems.append(
+            warn("names-unused", cause, "List all of the model's classes.", found=missing)
+        )
         return
     renamed = {label: name for label, name in renamed.items() if label not in predictions.ignored}
     predictions.classes, predictions.knows_class_order = list(dict.fromkeys(names)), True
@@ -107,7 +110,7 @@ def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
     outside = (confidence < 0) | (confidence > 1 + evidence.TOLERANCE)
     if np.mean(outside & ~evidence.sentinels(confidence)) > 0.2:
         cause = "The confidence is not between 0 and 1, so it is not used"
-        predictions.problems.append(warn(cause, "Save it as a probability."))
+        predictions.problems.append(warn("confidence-range", cause, "Save it as a probability."))
         return
     predictions.confidence = confidence
     lowest = 1 / max(2, len(predictions.classes))
@@ -116,7 +119,7 @@ def _add_confidence(predictions: RawPredictions, confidence: Floats) -> None:
             f"The confidence is often under {lowest:.2g}, which the top of so few classes is not"
         )
         predictions.problems.append(
-            warn(cause, "Check that it is the predicted class's probability.")
+            warn("confidence-low", cause, "Check that it is the predicted class's probability.")
         )
     predicted, classes = predictions.predicted or [], predictions.classes
     truth = predictions.truth or []

@@ -35,6 +35,7 @@ def are_two_sets(lists: HitLists, codes: Ints, attributes: Iterable[Ints]) -> bo
         return False
     if is_own.any(axis=1).mean() >= _NEARLY_ALL:
         raise refuse(
+            "unclear-numbering",
             "Most queries have a hit with their own number, but often not first, so it is unclear "
             "whether that is the query itself",
             "If it is, remove those hits. If not, give the queries other ids, such as q1 and q2.",

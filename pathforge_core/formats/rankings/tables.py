@@ -30,6 +30,7 @@ from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.text import count, means_missing
 
 _TWO_SETS = note(
+    "numbered-apart",
     "Queries and references are numbered separately, so no hit is taken for the query itself",
     "If they are one set, give its labels with --annotations.",
 )
@@ -60,9 +61,11 @@ def read_hit_table(
         else:
             table = read_table(path, header_of_hits(aliases))
         if not table.lines:
-            raise refuse("The file lists no query", "Run the search again.")
+            raise refuse("no-queries", "The file lists no query", "Run the search again.")
         if shape_of(table.normalized_header, aliases) != shape:
-            raise refuse("The file changed while it was read", "Wait until it is written.")
+            raise refuse(
+                "file-changed", "The file changed while it was read", "Wait until it is written."
+            )
         for at in range(len(table.header)):
             if table.normalized_header.count(table.normalized_header[at]) > 1 and table.header[at]:
                 table.find(table.header[at])  # Raises if columns of one name differ.
@@ -92,7 +95,7 @@ def _wide(
         rank for rank in range(min(ranks[0], 1), ranks[0] + len(ranks)) if rank not in ranks
     ]:
         cause = f"The hits at rank {absent[0]} are missing, though later ranks are there"
-        raise refuse(cause, "Restore their columns.")
+        raise refuse("rank-missing", cause, "Restore their columns.")
     lists = HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
     scores = np.full(lists.hits.shape, np.nan) if with_scores else None
     for rank, at in shape.scores.items():
@@ -106,6 +109,7 @@ def _long(
 ) -> tuple[HitLists, Floats | None]:
     if shape.rank is None:
         raise refuse(
+            "no-rank-column",
             "There is no column of ranks, and a score may be a distance or a similarity",
             "Add a column rank, with 1 for each query's best hit.",
         )
@@ -138,6 +142,7 @@ def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
         ids = [id for id, keep in zip(ids, kept, strict=False) if keep]
     if len(blank := np.flatnonzero(codes[:, 0] == NO_HIT)):
         raise refuse(
+            "blank-query",
             f"The query id is blank in {count(len(blank), 'row')}",
             "Fill in the ids, or remove these rows.",
             found=(f"row {table.lines[row]}" for row in blank.tolist()),
@@ -158,6 +163,7 @@ def _ranks(table: Table, position: int, with_hits: Ints | slice) -> Ints:
     is_rank[is_rank] = numbers[is_rank] % 1 == 0
     if not is_rank[used].all():
         raise refuse(
+            "bad-ranks",
             f"The column {table.header[position]} has values that are no ranks",
             "Give each hit a whole number, from 1 for the best, without ties.",
             found=([*texts, "a blank"][at] for at in np.unique(used) if not is_rank[at]),
@@ -169,6 +175,7 @@ def _ranks(table: Table, position: int, with_hits: Ints | slice) -> Ints:
 def _refuse_clashes(queries: Sequence[str]) -> None:
     if queries:
         raise refuse(
+            "shared-rank",
             f"Different hits share a rank for {count(len(queries), 'query')}",
             "Break the ties; or if the table holds several searches, save each in its own file.",
             found=queries,
@@ -180,7 +187,7 @@ def _gaps(hits: Ints, queries: Iterable[str]) -> list[Problem]:
         return []
     cause = f"A rank is skipped for {count(int(has_gap.sum()), 'query')}, and later hits move up"
     affected = (query for query, lacks in zip(queries, has_gap, strict=True) if lacks)
-    return [warn(cause, "If rows were lost, restore them.", found=affected)]
+    return [warn("rank-skipped", cause, "If rows were lost, restore them.", found=affected)]
 
 
 def _inline(

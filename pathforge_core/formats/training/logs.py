@@ -66,7 +66,7 @@ def read_hparams(path: Path) -> Hparams:
             for keys, text in yaml_scalars(decode(path.read_bytes()))
         }
         if not (project := scalars.get(("config", "experiment", "project_name"))):
-            raise refuse("The file names no project", "Restore it.")
+            raise refuse("no-project", "The file names no project", "Restore it.")
     chosen = {
         keys[2]: text
         for keys, text in scalars.items()

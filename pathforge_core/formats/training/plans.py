@@ -114,6 +114,7 @@ def _read_versioned(path: Path) -> dict[str, Any]:
 def _check_version(document: dict[str, Any]) -> None:
     if (version := document.get("schema_version")) != _VERSION:
         raise refuse(
+            "newer-version",
             f"The schema_version is {str(version)[:20]}, and this release reads {_VERSION}",
             "Install a later release of PathForge Dashboard.",
         )

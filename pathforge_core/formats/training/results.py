@@ -72,7 +72,9 @@ def _attempt(record: Record, path: Path) -> Attempt:
     )
     if not record.is_cut:
         return parsed
-    fault = Problem(f"Row {record.line:,} stops before its last cell", REDO, file=str(path))
+    fault = Problem(
+        "cut-short", f"Row {record.line:,} stops before its last cell", REDO, file=str(path)
+    )
     return replace(parsed, status="unreadable", value=math.nan, fault=fault)
 
 

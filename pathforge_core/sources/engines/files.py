@@ -24,7 +24,7 @@ class HitsFile(NamedTuple):
     def shape(self) -> Long | Wide:
         if not (shapes := shape_in(self.results, self.aliases)):
             remedy = "Restore it, or name its query, hit and rank in the layout."
-            raise refuse("This is no table of hits", remedy, file=self.results.path)
+            raise refuse("not-hits", "This is no table of hits", remedy, file=self.results.path)
         return shapes[0]
 
     def table(self, *, with_scores: bool = False) -> HitTable:

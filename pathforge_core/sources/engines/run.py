@@ -18,6 +18,7 @@ from pathforge_core.tasks.retrieval.cohort import Cohort, CohortFile
 from pathforge_core.tasks.retrieval.ranked import RankedRun
 
 _NO_POOL = note(
+    "no-pool",
     "nDCG and TREC mAP need the reference pool, which a table of hits does not list",
     "Use the other metrics. Runs are alike only if they searched the same references.",
 )
@@ -73,7 +74,7 @@ class EngineRun(RankedRun):
         problems = list(self.hits_file.table().problems)
         if repeats := len(lists.queries) - len(queries):
             cause = f"{count(repeats, 'repeated row')} counted only once"
-            problems.append(warn(cause, "Keep one row for each query."))
+            problems.append(warn("duplicate-rows", cause, "Keep one row for each query."))
         return problems
 
     def _score(self, scope: Scope) -> RunSummary:

@@ -88,6 +88,7 @@ def _completed(file: CompletedFile, table: HitTable) -> HitTable:
         name: [*cells, *added.get(name, ids)] for name, cells in table.annotations.columns.items()
     }
     problem = warn(
+        "unanswered-queries",
         f"No hit is listed for {len(ids):,} of the {count(len(lists.queries), 'query')} that the "
         "tables beside this one have, so those score 0",
         "If they were never searched, open this table by itself, or compare on a subgroup.",
@@ -120,6 +121,7 @@ def _about_unqueried(file: CompletedFile, ours: _Queries) -> Iterator[Problem]:
         others = _samples(file.own, lists.ids).rows - ours.rows
         if others and not _is_subgroup(ours, others, file.label_column):
             yield warn(
+                "unqueried-hits",
                 f"Some hits are also queries, but {count(len(others), 'other')} have no row as a "
                 "query, and are not scored",
                 "If they were searched and nothing was found, give each a row with a blank hit.",

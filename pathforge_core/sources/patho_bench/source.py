@@ -22,7 +22,9 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 _FOLDER = re.compile(r"(.*)/(test|val)_metrics(?:/(fold|bootstrap)_([0-9]+))?")
 #: A sweep ends a model's folder with the kind of experiment, and adds one for the hyperparameters.
 _SWEEP = re.compile(r".*_(linprobe|finetune|coxnet|retrieval)/[^/]+|.*/[^/=]+=[^/]*")
-_BOOTSTRAP_MEAN = note("The value is the mean of Patho-Bench's bootstrap, not the plain estimate")
+_BOOTSTRAP_MEAN = note(
+    "bootstrap-mean", "The value is the mean of Patho-Bench's bootstrap, not the plain estimate"
+)
 
 
 def _takes(listing: Listing) -> list[str]:

@@ -64,7 +64,7 @@ class SeriesRun(PredictingRun):
         for each in chosen or self.bins:
             if not chosen and sum(map(len, read)) >= _MAX_UNLABELLED:
                 cause = f"Only the first {len(read):,} of the {len(self.bins):,} bins are read here"
-                problems.append(warn(cause, "Counts has all of them."))
+                problems.append(warn("first-bins-only", cause, "Counts has all of them."))
                 break
             try:
                 read.append(_particles(each, wanted.get(each.name, set()) if chosen else None))
@@ -77,7 +77,7 @@ class SeriesRun(PredictingRun):
             predictions.positive = positive_among(predictions.classes, "")
         if chosen:
             cause = f"Only the labelled particles are scored, of {count(len(read), 'bin')}"
-            predictions.problems.append(note(cause, "Counts has all particles."))
+            predictions.problems.append(note("labelled-only", cause, "Counts has all particles."))
         return joined(predictions, self.labels, self.ignored_labels) if self.labels else predictions
 
     def _labelled(self) -> dict[str, set[int]]:
@@ -104,8 +104,12 @@ class SavedSeries(Run):
         return self.preliminary_summary(scope)
 
 
-_ONLY_COUNTS = note("This summary holds counts, and no particle's scores", "Counts shows them.")
-_EMPTY = refuse("No particle of these bins can be scored", "Check the labels' ids.").problem
+_ONLY_COUNTS = note(
+    "summary-only", "This summary holds counts, and no particle's scores", "Counts shows them."
+)
+_EMPTY = refuse(
+    "no-particles", "No particle of these bins can be scored", "Check the labels' ids."
+).problem
 
 
 def _particles(bin_: Bin, wanted: set[int] | None) -> RawPredictions:
@@ -123,7 +127,7 @@ def _particles(bin_: Bin, wanted: set[int] | None) -> RawPredictions:
         truth=[truth[at] for at in rows],
         ids=[particle_name(bin_.name, rois[at]) for at in rows],
         columns={"bin": [bin_.name] * len(rows)},
-        problems=[warn(OTHER_CLASSES, "It is left out.", file=bin_.scores.path)],
+        problems=[warn("other-classes", OTHER_CLASSES, "It is left out.", file=bin_.scores.path)],
     )
 
 

@@ -90,7 +90,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
         cause = f"{count(len(manual), 'file')} of manual labels lie here"
         if not search.options.annotations:
             yield replace(
-                note(cause, "To use them, give their folder to --annotations."),
+                note("manual-labels", cause, "To use them, give their folder to --annotations."),
                 file=str(manual[0].parent),
             )
     outputs = [path for path, rest in suffixes.items() if _SCORES.fullmatch(rest)]
@@ -152,7 +152,9 @@ def _bins(search: Search, paths: Sequence[Path]) -> tuple[list[Bin], list[Proble
         try:
             time_of(name)
         except ValueError:
-            problems.append(warn("The bin's name is no time", "It is left out.", file=path))
+            problems.append(
+                warn("bad-bin-name", "The bin's name is no time", "It is left out.", file=path)
+            )
             continue
         bin_ = Bin(
             name,
@@ -162,7 +164,7 @@ def _bins(search: Search, paths: Sequence[Path]) -> tuple[list[Bin], list[Proble
         )
         if (first := bins.setdefault(name, bin_)) is not bin_:
             cause = f"The bin is there twice, and only {search.shown(first.scores.path)} counts"
-            problems.append(warn(cause, "Remove one.", file=path))
+            problems.append(warn("bin-twice", cause, "Remove one.", file=path))
     return sorted(bins.values(), key=lambda each: time_of(each.name)), problems
 
 

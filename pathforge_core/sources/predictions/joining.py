@@ -125,7 +125,9 @@ class LabelSource(NamedTuple):
             return ""
         if self.column:
             cause = f"There is no column {self.column!r}; the columns are {name_list(columns)}"
-            raise refuse(cause, "Give one of them to --label-column.", file=self.path)
+            raise refuse(
+                "unknown-column", cause, "Give one of them to --label-column.", file=self.path
+            )
         eligible = [name for name in columns if not vocabulary.words(name) & _MODEL_OUTPUT_WORDS]
         eligible = [name for name in eligible if name not in (*LEVELS, *vocabulary.DESCRIPTIVE)]
         matching = [
@@ -138,7 +140,7 @@ class LabelSource(NamedTuple):
             cause = (
                 f"It is unclear which column holds the labels: {name_list(candidates or columns)}"
             )
-            raise refuse(cause, "Name it with --label-column.", file=self.path)
+            raise refuse("unclear-label", cause, "Name it with --label-column.", file=self.path)
         return "".join(candidates)
 
     def labels(self, column: str, classes: Sequence[str]) -> list[str]:
@@ -181,7 +183,9 @@ def joined(
         cause = (
             cause if keys else "The run has no ids, and annotations are never joined by position"
         )
-        warning = warn(cause, "Give both files the same ids.", file=source.path, found=keys)
+        warning = warn(
+            "ids-unmatched", cause, "Give both files the same ids.", file=source.path, found=keys
+        )
         return replace(raw, problems=[*raw.problems, warning])
 
     def merged(texts: Sequence[str], existing: Sequence[str] | None) -> list[str]:
@@ -233,9 +237,9 @@ def _divides_rows(name: str, texts: list[str]) -> bool:
 def _about_dividing(name: str, *, is_used: bool) -> Problem:
     if is_used:
         cause = f"The annotations' column {name} divides the rows into splits or folds"
-        return warn(cause, "If it is not about these predictions, remove it.")
+        return warn("annotated-splits", cause, "If it is not about these predictions, remove it.")
     cause = f"The column {name} is not used, as a sheet of patients sets no splits or folds"
-    return note(cause, "To use it, put it in the predictions.")
+    return note("splits-unused", cause, "To use it, put it in the predictions.")
 
 
 def _matched(
@@ -263,7 +267,12 @@ def _unused_ids(source: LabelSource, rows: list[int]) -> Iterator[Problem]:
         cause = (
             f"No prediction matches {len(unmatched):,} of the {count(len(known), 'annotated id')}"
         )
-        yield warn(cause, "They are not used. Check the ids, if they should be.", found=unmatched)
+        yield warn(
+            "unused-annotations",
+            cause,
+            "They are not used. Check the ids, if they should be.",
+            found=unmatched,
+        )
 
 
 def _join_problems(
@@ -277,22 +286,30 @@ def _join_problems(
     conflicting = _rows(source)[1]
     if unannotated := rows.count(0):
         yield note(
-            f"The annotations lack {unannotated:,} of the {count(len(rows), 'id')} that were read"
+            "unannotated-rows",
+            f"The annotations lack {unannotated:,} of the {count(len(rows), 'id')} that were read",
         )
     if conflicting:
         yield warn(
+            "rows-disagree",
             f"{count(len(conflicting), 'id')} left out, as their rows disagree",
             "Keep one.",
             found=conflicting,
         )
     if changed := sum(bool(old) and old != new for old, new in zip(before, after, strict=False)):
         cause = f"The annotations replace {count(changed, 'label')} of the run's own"
-        yield warn(f"{cause}, from their column {column}" if changed == len(before) else cause, "")
+        yield warn(
+            "labels-replaced",
+            f"{cause}, from their column {column}" if changed == len(before) else cause,
+            "",
+        )
     for default in sorted(source.load().defaults.difference(ignored)):
         if occurrences := after.count(default):
             labels = count(occurrences, "label")
             cause = f"{labels} of {default}, which rows have until they are reviewed"
-            yield warn(cause, f"To leave them out, give --ignore-label {default}.")
+            yield warn(
+                "unreviewed-labels", cause, f"To leave them out, give --ignore-label {default}."
+            )
 
 
 @cached

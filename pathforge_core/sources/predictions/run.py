@@ -194,13 +194,13 @@ class FileRun(PredictingRun):
             columns, values = zip(*self.row_values, strict=True)
             table = table.take(self.table_file.rows_by_run(columns)[values])
         if not table.lines:
-            raise refuse("The table has no rows", "Save the predictions again.")
+            raise refuse("no-rows", "The table has no rows", "Save the predictions again.")
         return table.without(self.hidden) if self.hidden else table
 
     def _value_predictions(self, task: ValueTask) -> RawPredictions:
         if not is_table(self.files[0].path):
             cause = f"The predictions of a {task.run} are read only from a table or a pickle"
-            raise refuse(cause, "Save them as CSV.")
+            raise refuse("needs-table", cause, "Save them as CSV.")
         raw = with_row_keys(task.read(self._table(), self.rule), self.rule)
         keys = raw.columns.get(ROW_KEY, [])
         is_numbered = any(" (row " in key for key in keys[:1])

@@ -92,8 +92,8 @@ def _parts(table: TableFile, rule: Rule) -> tuple[list[Pairs], list[Problem]]:
         cause = f"The columns {', '.join(columns)} make {count(len(found), 'run')} of several rows"
         remedy = f"Name columns that make 1 to {MAX_RUNS:,} as split_by."
         as_summary = "If each row is a result, name its columns under metrics in the layout."
-        return [()], [Problem(cause, remedy if found else as_summary)]
+        return [()], [Problem("bad-run-count", cause, remedy if found else as_summary)]
     cause = f"{count(len(rows) - len(found), 'row')} left out: none of the table's runs has them"
-    strays = warn(cause, "Give them the settings of a run, or remove them.")
+    strays = warn("stray-rows", cause, "Give them the settings of a run, or remove them.")
     parts = [tuple(zip(columns, values, strict=True)) for values in found]
     return parts, [strays] if len(found) < len(rows) else []

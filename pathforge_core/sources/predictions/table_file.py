@@ -75,16 +75,31 @@ def _with_labels(table: Table, file: Stamped, rule: Rule) -> Table:
             cause = (
                 f"It has {count(len(labels.lines), 'row')}, for {len(table.lines):,} predictions"
             )
-            raise refuse(cause, "Name a column of ids that both files have.", file=file.path)
+            raise refuse(
+                "lengths-differ",
+                cause,
+                "Name a column of ids that both files have.",
+                file=file.path,
+            )
         key, rows = -1, list(range(len(table.lines)))
     else:
         name = rule.id or next((x for x in table.header if x and x in labels.header), "")
         if not name:
             remedy = "If their rows are in the same order, set id to none."
-            raise refuse("It shares no column of ids with the predictions", remedy, file=file.path)
+            raise refuse(
+                "no-shared-id",
+                "It shares no column of ids with the predictions",
+                remedy,
+                file=file.path,
+            )
         ids = labels.texts(key := labels.position(name))
         if len(set(ids)) < len(ids):
-            raise refuse(f"Its column {name} repeats an id", "Keep one row each.", file=file.path)
+            raise refuse(
+                "repeated-ids",
+                f"Its column {name} repeats an id",
+                "Keep one row each.",
+                file=file.path,
+            )
         rows = match_names(table.texts(table.position(name)), ids)
     for at in np.delete(np.arange(len(labels.header)), [key] if key >= 0 else []).tolist():
         name, texts = labels.header[at], [*labels.plain_texts(at), ""]

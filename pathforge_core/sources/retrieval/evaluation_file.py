@@ -41,7 +41,11 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
     try:
         saved, old = read_evaluation(path), read_whole_evaluation(path)
     except InputError:
-        return Draft(_text(new), warn("The old file could not be read", ""), needs_backup=True)
+        return Draft(
+            _text(new),
+            warn("old-file-unread", "The old file could not be read", ""),
+            needs_backup=True,
+        )
     fresh = run.evaluate().payloads(RETRIEVAL.known(saved.metrics)) | payloads
     others = [key for key in old["metrics"] if key not in fresh]
     if normalize_name(saved.label_column) != normalize_name(run.label_column()):
@@ -49,7 +53,7 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
         if others:
             cause += f"; the new one lacks {count(len(others), 'metric')} that cannot be recomputed"
         text = _text(_merged(old, new, fresh))
-        return Draft(text, warn(cause, "", found=others), needs_backup=True)
+        return Draft(text, warn("old-file-relabelled", cause, "", found=others), needs_backup=True)
     unchanged = {
         key for key in fresh if key in saved.metrics and agree(saved.metrics[key], fresh[key])
     }
@@ -57,7 +61,9 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
     caution = None
     if others and (saved.metrics.keys() & fresh.keys()) - unchanged:
         cause = f"The file was out of date, and keeps {count(len(others), 'metric')} as saved"
-        caution = warn(cause, "Evaluate again in PathForge to recompute all.", found=others)
+        caution = warn(
+            "old-file-stale", cause, "Evaluate again in PathForge to recompute all.", found=others
+        )
     return Draft(_text(_merged(old, new, metrics)), caution)
 
 
@@ -72,7 +78,9 @@ def save(run: RetrievalRun, new: Draft, *, overwrite: bool) -> list[Problem] | N
         write_atomically(path, new.text.encode())
     except OSError as error:
         cause = f"The file could not be written ({error.strerror or error})"
-        problem = refuse(cause, "Check the folder's permissions and free space.", file=path).problem
+        problem = refuse(
+            "not-written", cause, "Check the folder's permissions and free space.", file=path
+        ).problem
         raise InputError(run.attribute(problem)) from error
     return [run.attribute(replace(caution, file=str(path)))] if caution else []
 

@@ -58,6 +58,7 @@ class RetrievalRun(RankedRun):
         lists = _hit_lists(file)
         if len(lists.queries) < (expected or 0):
             raise refuse(
+                "queries-missing",
                 f"The file has {len(lists.queries):,} of the {expected:,} queries in the manifest",
                 "If it is still being written, wait; otherwise restore it or produce it again. If "
                 "queries were removed on purpose, lower num_queries in the manifest.",
@@ -160,6 +161,7 @@ class RetrievalRun(RankedRun):
             key for key, new in recomputed.items() if key in saved and not agree(saved[key], new)
         ]:
             stale = refuse(
+                "saved-differs",
                 f"{len(differing)} of {count(len(recomputed), 'saved metric')} differ from what "
                 "the results and annotations give now, so the recomputed values are used",
                 "One of them changed after the evaluation. Evaluate again, or run "
@@ -194,4 +196,7 @@ def _mismatches(
         causes.append(
             f"There are {lists.hits.shape[1]} ranks; the manifest has {manifest.top_k_saved}"
         )
-    return [warn(cause, "If the file was not edited on purpose, restore it.") for cause in causes]
+    return [
+        warn("manifest-differs", cause, "If the file was not edited on purpose, restore it.")
+        for cause in causes
+    ]

@@ -98,7 +98,7 @@ def _failures(log: Stamped) -> Iterator[Problem]:
         results = read_results(log.path)
     except InputError as error:
         cause = f"Failed combinations cannot be listed. {error.problem.cause}"
-        yield warn(cause, error.problem.remedy, file=log.path)
+        yield warn("failures-unread", cause, error.problem.remedy, file=log.path)
         return
     for attempt in () if results.kind else results.attempts:
         if attempt.fault:
@@ -107,6 +107,7 @@ def _failures(log: Stamped) -> Iterator[Problem]:
             combination = " · ".join(filter(None, map(attempt.settings.get, _GRID)))
             failed = attempt.status == "failed"
             yield Problem(
+                "combination-failed",
                 f"The combination {combination} {'failed' if failed else 'was skipped'}",
                 "Mend the cause and run the benchmark again, or take it out of the config.",
                 "error" if failed else "note",
@@ -122,7 +123,7 @@ def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> I
     try:
         combinations = location.config.combinations()
     except InputError as error:
-        yield warn(error.problem.cause, error.problem.remedy, file=file)
+        yield warn("bad-grid", error.problem.cause, error.problem.remedy, file=file)
         return
     # Each set of keys is indexed once, so a large grid is not compared with every run.
     done: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
@@ -139,7 +140,12 @@ def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> I
                 if value != "none"
             )
             cause = f"The config lists {' · '.join(terms)}, which no run has"
-            yield warn(cause, "Run the benchmark for it, or see why it failed.", file=file)
+            yield warn(
+                "combination-missing",
+                cause,
+                "Run the benchmark for it, or see why it failed.",
+                file=file,
+            )
 
 
 PATHFORGE_RETRIEVAL = Source(_claims, _find, descends=False, audit=_audit)

@@ -47,7 +47,9 @@ def with_saved_results(
                 unmatched.append(f"fold {row.settings[0][1]} of {file.path.parent.name}")
         lacking += unmatched if file in used else []
     cause = f"Summaries list {count(len(lacking), 'fold')} whose predictions are missing"
-    problem = warn(cause, "Only folds with predictions count. Restore them.", found=lacking)
+    problem = warn(
+        "folds-missing", cause, "Only folds with predictions count. Restore them.", found=lacking
+    )
     return checked, used, [problem] if lacking else []
 
 

@@ -17,6 +17,7 @@ from pathforge_core.model.task import Task
 from pathforge_core.tasks.all_tasks import TASK_NAMED
 
 _NO_SAMPLES = note(
+    "summary-only",
     "This run's metrics were saved, but not its predictions",
     "Intervals, ties and mistakes need a table with a row for each sample.",
 )

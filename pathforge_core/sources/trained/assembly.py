@@ -104,6 +104,7 @@ def _with_folder_id(
     better = sum(sign * each.attempt.value > sign * run.attempt.value for each in members)
     name = " · ".join(filter(None, map(run.settings.get, run.task.named_by)))
     not_best = warn(
+        "not-the-winner",
         f"This is the last {MEMBERS[experiment.form]} that succeeded ({name}), and not the "
         f"winner: it is number {better + 1} by {experiment.objective}",
         "The command runs, and the task Trained models, rank them all.",
@@ -126,7 +127,9 @@ def _problems(experiment: Experiment, attempt: Attempt, log_match: LogMatch) -> 
         what, remedy, severity = _OUTCOMES[attempt.status]
         names = filter(None, map(attempt.settings.get, ("feature_extraction", "mil", "loss")))
         cause = f"{MEMBERS[experiment.form].title()} {attempt.key} ({' · '.join(names)}) {what}"
-        yield Problem(cause.replace(" () ", " "), remedy, severity, detail=attempt.error)
+        yield Problem(
+            "attempt-failed", cause.replace(" () ", " "), remedy, severity, detail=attempt.error
+        )
     if attempt.status == "saved" and log_match.problem:
         yield log_match.problem
     if log_match.version and log_match.epoch is not None:

@@ -69,6 +69,7 @@ def _validated_on_training(listing: Listing, results: Results, file: Stamped) ->
     has_old_columns = any("slide_aggregation" in each.settings for each in results.attempts)
     if has_old_columns and not listing.holds("project.json"):
         yield warn(
+            "validated-on-training",
             "This table looks like that of PathForge's older Python entry point, which validates "
             "on its training slides",
             "If so, its values are optimistic. Run the benchmark command, or a study.",

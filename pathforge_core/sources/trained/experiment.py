@@ -48,7 +48,7 @@ class Experiment:
             else:
                 remedy += "Do not use the rank column of that file."
             cause = f"PathForge ranked {self.objective} the wrong way round, with the {wrong} first"
-            yield warn(cause, remedy, file=self.file)
+            yield warn("wrong-direction", cause, remedy, file=self.file)
 
     def worst_epoch(self, log: Log, kept: int) -> Iterator[Problem]:
         """Warn if the worst epoch was kept: PathForge only minimises metrics with ``loss`` in the
@@ -64,6 +64,7 @@ class Experiment:
             > values[best := min(values, key=values.__getitem__)]
         ):
             yield warn(
+                "worst-epoch",
                 f"PathForge kept the worst epoch, as it maximises {name}: {values[kept]:.3f} at "
                 f"epoch {kept}, where epoch {best} had {values[best]:.3f}",
                 "All its values are from that epoch. Train with best_epoch_based_on: val_loss.",
@@ -78,6 +79,7 @@ class Experiment:
         curves = artifacts.readable_curves()
         if isinstance(curves, ClassCurves) and artifacts.lacks_a_class(curves):
             yield warn(
+                "class-absent",
                 "A class is absent from validation, so AUROC and PR AUC have no value, the matrix "
                 "lacks the samples predicted as it, and later classes have no curves",
                 "Put every class into the validation set.",

@@ -132,7 +132,7 @@ def _match_successful(
     else:
         hint = "; some have no hparams.yaml that can be read" if unidentified else ""
         cause, names = f"No folder in {FOLDER} is this run's log{hint}", list(unidentified)
-    return LogMatch(problem=warn(cause, _NO_LOG_REMEDY, found=names))
+    return LogMatch(problem=warn("no-log", cause, _NO_LOG_REMEDY, found=names))
 
 
 def _match_version(attempt: Attempt, version: Version, objective: str) -> LogMatch:
@@ -147,7 +147,7 @@ def _match_version(attempt: Attempt, version: Version, objective: str) -> LogMat
         cause = "The log is unfinished, and lacks the kept epoch"
     else:
         cause = "The log has another objective than the results, so it is of another training"
-    return LogMatch(problem=warn(cause, _NO_LOG_REMEDY, file=version.metrics.path))
+    return LogMatch(problem=warn("unusable-log", cause, _NO_LOG_REMEDY, file=version.metrics.path))
 
 
 def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
@@ -158,5 +158,7 @@ def _epochs_with(log: Log, objective: str, value: float) -> Iterator[int]:
 def _ambiguous(versions: Sequence[Version]) -> LogMatch:
     cause = "It is ambiguous which log is this run's, as logs or runs are alike"
     return LogMatch(
-        problem=warn(cause, _NO_LOG_REMEDY, found=(version.name for version in versions))
+        problem=warn(
+            "ambiguous-log", cause, _NO_LOG_REMEDY, found=(version.name for version in versions)
+        )
     )

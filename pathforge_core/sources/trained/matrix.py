@@ -18,6 +18,7 @@ from pathforge_core.sources.trained.artifacts import Artifacts
 from pathforge_core.tasks.classification.evaluation import ClassifierEvaluation
 
 _SUMMARY_ONLY = note(
+    "summary-only",
     "This view needs each sample's prediction, and PathForge saved only a summary",
     "Details has the saved curves.",
 )
@@ -35,7 +36,11 @@ class ExpandedMatrix(ClassifierEvaluation):
 
 def expanded_matrix(artifacts: Artifacts, run_id: str, groups: Pairs = ()) -> ExpandedMatrix:
     if not isinstance(curves := artifacts.curves(), ClassCurves):
-        raise refuse("This model is no classifier, so it has no classes", "Details has its curves.")
+        raise refuse(
+            "no-classes",
+            "This model is no classifier, so it has no classes",
+            "Details has its curves.",
+        )
     counts = np.ravel(curves.confusion_matrix)
     truth, predicted = np.divmod(np.repeat(np.arange(len(counts)), counts), len(curves.labels))
     labels, group_codes = grouped(curves.labels, groups)
@@ -70,6 +75,7 @@ def _shortfall(artifacts: Artifacts, curves: ClassCurves) -> Problem:
     size, rows = sample_count(artifacts), int(np.sum(curves.confusion_matrix))
     counted = f"{rows:,} of the {size:,}" if size else "perhaps not all"
     return warn(
+        "partial-matrix",
         f"The confusion matrix counts {counted} samples: PathForge leaves out those predicted as "
         "a class that validation lacks",
         "Accuracy and macro F1 are the saved ones. Single classes have no recall or F1.",

@@ -59,7 +59,9 @@ def _plan(search: Search, folder: Path) -> Iterator[Run | Problem]:
         yield from _failures(jobs, "benchmark job", file.path)
         if unfinished := sum(job.attempt.status in ("waiting", "running") for job in jobs):
             cause = f"{unfinished:,} of the plan's {count(len(jobs), 'job')} have not ended"
-            yield replace(note(cause, "Their runs appear when they do."), file=str(file.path))
+            yield replace(
+                note("jobs-pending", cause, "Their runs appear when they do."), file=str(file.path)
+            )
         return
     experiment = Experiment(
         name=search.shown(folder),
@@ -142,7 +144,9 @@ def _failures(jobs: Sequence[_Job], noun: str, file: Path) -> Iterator[Problem]:
     for error, keys in by_error.items():
         cause = f"{count(len(keys), noun)} of the plan failed"
         remedy = "Mend the cause and start them again; what depends on them cannot run."
-        yield Problem(cause, remedy, file=str(file), examples=some(keys), detail=error)
+        yield Problem(
+            "jobs-failed", cause, remedy, file=str(file), examples=some(keys), detail=error
+        )
 
 
 @cached

@@ -20,6 +20,7 @@ from pathforge_core.sources.trained.matrix import expanded_matrix
 from pathforge_core.tasks.trained.task import TRAINED
 
 NO_ARTIFACTS = note(
+    "no-artifacts",
     "This run has no matrix or validation curves",
     "PathForge saves them only for a run that succeeds, and a benchmark's or a plan's next success "
     "overwrites them.",

@@ -24,6 +24,7 @@ from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.sources.trained.summary_run import SummaryRun
 
 _UNMATCHED = warn(
+    "stray-artifacts",
     "These artifacts could not be matched to a run beside them, and stand alone",
     "They are of the last run that succeeded there, which need not be the best.",
 )

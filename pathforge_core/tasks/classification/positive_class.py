@@ -27,7 +27,9 @@ def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
             positive_among(raw.classes, name),
             "The positive class is neither of these",
         )
-        unknown = warn(cause, "Name one with --positive-class.", found=raw.classes)
+        unknown = warn(
+            "unknown-positive", cause, "Name one with --positive-class.", found=raw.classes
+        )
         problems = [*raw.problems, unknown] if positive is None else raw.problems
         return replace(raw, positive=positive, knows_positive=True, problems=problems)
     if raw.knows_positive or usual_positive(raw.classes):
@@ -67,6 +69,7 @@ def scores_other_class(raw: RawPredictions, name: str) -> bool:
         if abs(distance) > min(_CLEAR_DISTANCE, 2 * standard_error):
             return bool(distance < 0)
     raise ask(
+        "unclear-scored-class",
         "It is unclear whether the score is for the positive class or for the other",
         "Name the score's class in its column, as in prob_1, or as positive_class in "
         "dashboard.yaml.",

@@ -18,6 +18,7 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
     labels = raw.truth or []
     if len(out_of_distribution):
         yield warn(
+            "out-of-distribution",
             f"{count(len(out_of_distribution), 'row')} left out of the scores as "
             "out-of-distribution: the true label is none of the model's classes",
             "See them under Calibration, or correct the labels if they are misspelled.",
@@ -28,7 +29,12 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
         words = [name for name in raw.classes if as_number(name) is None]
         if words and not raw.knows_class_order:
             cause = "Among numbered classes, some true labels are no number, and count as a class"
-            yield warn(cause, "If they mark rows to leave out, give --ignore-label.", found=words)
+            yield warn(
+                "words-as-classes",
+                cause,
+                "If they mark rows to leave out, give --ignore-label.",
+                found=words,
+            )
     yield from name_doubts(dict.fromkeys(filter(None, [*raw.classes, *labels])), "label")
 
 
@@ -37,6 +43,7 @@ def about_predictions(predictions: ClassPredictions) -> Iterator[Problem]:
     decisions = predictions.decisions
     if abstentions := int((decisions.predicted == ABSTAIN).sum()):
         yield warn(
+            "abstentions",
             f"The model gave no prediction in {count(abstentions, 'row')}; each counts as a miss",
             "They take no part in ECE. Remove any that it never processed.",
         )
@@ -50,15 +57,23 @@ def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
     values, rows = scores.values, scores.rows
     if scores.kind == "probabilities" and (decisions.confidence % 1 == 0).all():
         cause = "The scores are only 0 and 1: they are decisions, not probabilities"
-        yield warn(cause, "ECE, NLL and thresholds say little; save the probabilities.")
+        yield warn(
+            "hard-scores", cause, "ECE, NLL and thresholds say little; save the probabilities."
+        )
     if scores.kind == "probabilities":
         totals = values.sum(axis=1, dtype=float, where=np.isfinite(values))[rows]
         if uneven := int(((abs(totals - 1) > 0.05) & (abs(totals - 100) > 5)).sum()):
             cause = f"In {count(uneven, 'row')} the probabilities do not sum to 1"
-            yield warn(cause, "Each is divided by its sum. Check that no class is missing.")
+            yield warn(
+                "uneven-sums", cause, "Each is divided by its sum. Check that no class is missing."
+            )
     elif len(rows) >= MIN_EVIDENCE_ROWS and (values.min(axis=1)[rows] >= 0).all():
         cause = "The scores are read as logits, though none is negative"
-        yield warn(cause, "If they are votes or percentages, give --scores probabilities.")
+        yield warn(
+            "positive-logits",
+            cause,
+            "If they are votes or percentages, give --scores probabilities.",
+        )
 
 
 def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[Problem]:
@@ -70,13 +85,16 @@ def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[
     if decisions.correct.all():
         cause = "Every prediction is right"
         yield warn(
-            cause, "If the true labels are the model's own, name them with --prediction-column."
+            "all-correct",
+            cause,
+            "If the true labels are the model's own, name them with --prediction-column.",
         )
     if not np.ptp(decisions.predicted) and np.ptp(decisions.truth):
         cause = "Every prediction is the same"
-        yield warn(cause, "Check that the file was read as you meant.")
+        yield warn("constant-prediction", cause, "Check that the file was read as you meant.")
     if disagree_beyond_chance(decisions.truth, decisions.predicted):
         yield warn(
+            "worse-than-chance",
             "The predictions are clearly worse than chance",
             "Check that scores are no distances, and both sides number the classes alike. If one "
             "score is for the other class, name its column after that class.",
@@ -84,6 +102,7 @@ def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[
     is_unseen = ~np.isin(decisions.predicted, decisions.truth) & (decisions.predicted != ABSTAIN)
     if is_unseen.mean() > max_unseen_share:
         yield warn(
+            "unseen-classes",
             f"{count(int(is_unseen.sum()), 'prediction')} for classes that no sample has",
             "Check that each is a class, and that both sides name the classes alike.",
             found=(decisions.labels[code] for code in np.unique(decisions.predicted[is_unseen])),

@@ -28,6 +28,7 @@ def read(table: Table, rule: Rule) -> RawPredictions:
     raw = value_predictions(table, rule, used, list(map(repr, truth.tolist())), numbers, faults)
     if len(rows := np.flatnonzero(np.isinf(predicted) & np.isfinite(truth))):
         raise refuse(
+            "infinite-prediction",
             f"{rule.prediction} is infinite in {count(len(rows), 'row')}, and so is the error",
             "Check the model, or leave those cells blank to score the other rows.",
             found=map(row_names(raw).__getitem__, rows.tolist()),

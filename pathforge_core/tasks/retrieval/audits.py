@@ -49,7 +49,11 @@ def problems(evaluation: RetrievalEvaluation, k: int) -> Iterator[Problem]:
                 f"Site bias: {share.observed:.1%} of the top {k} hits share the query's "
                 f"{column}, where {share.expected:.1%} would by chance"
             )
-            yield warn(cause, "Try stain normalisation or another encoder, or query across sites.")
+            yield warn(
+                "site-bias",
+                cause,
+                "Try stain normalisation or another encoder, or query across sites.",
+            )
 
 
 def leakage(
@@ -69,7 +73,7 @@ def leakage(
                 f"({shares.same_patient:.1%})"
             )
             remedy = "Keep the query's patient out of its search (exclusion_level: patient)."
-            yield warn(cause, remedy)
+            yield warn("hit-leakage", cause, remedy)
             return
 
 

@@ -58,6 +58,7 @@ class Cohort:
     def labels(self, column: str) -> Categories:
         if normalize_name(column) not in self.table.columns:
             raise refuse(
+                "unknown-column",
                 f"There is no label column {column!r}; the columns are "
                 + ", ".join(self.annotations.spellings.values()),
                 "Choose one of them with --label-column.",
@@ -121,6 +122,7 @@ class CohortFile(NamedTuple):
 def load_annotations(file: Stamped) -> Annotations:
     if not file.exists:
         raise refuse(
+            "no-annotations",
             "There are no annotations, so nothing can be recomputed and hits have no labels",
             "Put annotations.csv in the project folder, or give one with --annotations.",
             file=file.path,
@@ -133,7 +135,12 @@ def _cohort(file: Stamped, level: str, reader: Callable[[Stamped], Annotations] 
     annotations = (reader or load_annotations)(file)
     if level not in annotations.columns:
         cause = f"There is no {level} column, which runs at {level} level need"
-        raise refuse(cause, "Add it, or give another file with --annotations.", file=file.path)
+        raise refuse(
+            "no-level-column",
+            cause,
+            "Add it, or give another file with --annotations.",
+            file=file.path,
+        )
     ids = Categories.of(annotations.columns[level], ordered=False)
     columns = annotations.columns
     if len(ids.names) < len(ids.codes):
@@ -163,10 +170,12 @@ def _problems(file: CohortFile, label_column: str) -> list[Problem]:
             mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
             cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
             remedy = f"Give each {cohort.level} one value."
-            problems.append(warn(cause, remedy, file=cohort.file, found=mixed))
+            problems.append(warn("rows-disagree", cause, remedy, file=cohort.file, found=mixed))
     if unnamed := int((cohort.owner == BLANK).sum()):
         cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
-        problems.append(warn(cause, "Fill in the ids; the rows are not used.", file=cohort.file))
+        problems.append(
+            warn("blank-ids", cause, "Fill in the ids; the rows are not used.", file=cohort.file)
+        )
     return problems
 
 

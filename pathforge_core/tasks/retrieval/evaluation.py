@@ -93,6 +93,7 @@ class RetrievalEvaluation(CategoricalEvaluation):
     def predict(self, k: int) -> ClassPredictions:
         if len(self.samples) * len(self.labels) > limits.VOTE_CELLS:
             raise refuse(
+                "over-limit",
                 f"{count(len(self.samples), 'query')} times {count(len(self.labels), 'label')} is "
                 f"over the limit of {limits.VOTE_CELLS:,} scores for thresholds and calibration",
                 "Take a subgroup of the queries, or a coarser label column.",
@@ -142,6 +143,7 @@ def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple
     for fault, affected in faults.items():
         if ids := [lists.ids[at] for at in np.flatnonzero(affected)]:
             raise refuse(
+                "unlabelled-hits",
                 f"{len(ids):,} of {count(len(rows), 'sample')} "
                 f"{'is' if len(ids) == 1 else 'are'} {fault}, so this run was not scored",
                 "Correct the annotations, or point --annotations at the file that this run used.",
@@ -161,6 +163,7 @@ def first_rows(queries: Ints, retrieved: Ints, cohort: Cohort, file: Path) -> In
         return np.arange(len(queries))
     if len(clashing := np.unique(queries[(retrieved != retrieved[first[inverse]]).any(axis=1)])):
         raise refuse(
+            "query-twice",
             f"Different hits are listed twice for {count(len(clashing), 'query')}",
             "Keep one row for each query.",
             file=file,
@@ -183,4 +186,4 @@ def repeated_hits(queries: Samples, retrieved: Ints) -> list[Problem]:
     pairs = (
         f"query {ids[queries.rows[at]]} has hit {ids[hits[at, again[at].argmax()]]}" for at in lists
     )
-    return [warn(cause, "Have the search return each reference once.", found=pairs)]
+    return [warn("hit-twice", cause, "Have the search return each reference once.", found=pairs)]

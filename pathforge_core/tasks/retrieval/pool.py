@@ -63,6 +63,7 @@ def find_pool(
             return Pool(members, groups, source)
     tried = "".join(f"; {source}: {members.sum():,}" for source, members in candidates.items())
     raise refuse(
+        "no-pool",
         "nDCG and TREC mAP need the reference pool, and no known set of samples both has its "
         f"size and holds its hits (manifest: {'unstated' if size is None else f'{size:,}'}{tried})",
         "Give the config that made this run with --config.",
@@ -73,6 +74,7 @@ def _flags_of_ids(cohort: Cohort, ids: list[str]) -> Flags:
     rows = cohort.find([name.strip() for name in ids])
     if missing := [ids[at] for at in np.flatnonzero(rows == UNKNOWN)]:
         raise refuse(
+            "unlabelled-pool",
             f"nDCG and TREC mAP need a label for every reference, and the annotations lack "
             f"{count(len(missing), 'reference')}",
             "Add them, or point --annotations at the file that this run used.",

@@ -45,6 +45,7 @@ def read(table: Table, rule: Rule) -> RawPredictions:
     if rows := np.flatnonzero(happened < 0).tolist():
         names = row_names(raw)
         raise refuse(
+            "other-event-codes",
             f"{event} holds codes other than one for an event and one for censored",
             "List them as event_values or censored_values. A competing event is usually censored.",
             found=(f"{names[row]}: {codes[row]}" for row in rows),
@@ -83,6 +84,7 @@ def _check_follow_up(table: Table, name: str, times: Floats, happened: Floats) -
         own, others = is_missing[happened == code], is_missing[happened == 1 - code]
         if own.sum() > max(1, len(own) / 2) and others.sum() <= len(others) / 2:
             raise ask(
+                "times-missing",
                 f"{name} is missing in {own.sum():,} of the {len(own):,} {kind}",
                 "In the layout, name the time to the event as time, and that to the last "
                 "follow-up as censored_time.",

@@ -20,6 +20,7 @@ from pathforge_core.tasks.levels import fold_columns
 from pathforge_core.tasks.values import scored_rows
 
 POOLED_RISKS = warn(
+    "pooled-risks",
     "The c-index of pooled folds compares the risks of different models",
     "If those are on different scales, it is too low. Keep the folds apart to see.",
 )
@@ -80,6 +81,7 @@ class SurvivalEvaluation(ValueEvaluation):
             events = len(np.unique(self.samples.units()[0][self.event]))
             if value < 0.5 - _STANDARD_ERRORS / math.sqrt(9 * events):
                 yield warn(
+                    "worse-than-chance",
                     f"The c-index is {value:.3f}, which is clearly worse than chance",
                     "Check how it was read. --higher-is-longer reverses the score, and "
                     "--censored-column the event.",

@@ -56,7 +56,11 @@ class RiskGroups:
         codes = np.sum([table["risk"] > cut for cut in cuts], axis=0)
         groups = pd.Categorical.from_codes(codes, _GROUPS[len(cuts) + 1]).remove_unused_categories()
         if len(groups.categories) < 2:
-            raise refuse("Every risk falls into one group", "Choose another way to divide them.")
+            raise refuse(
+                "one-risk-group",
+                "Every risk falls into one group",
+                "Choose another way to divide them.",
+            )
         patients = table.assign(group=groups).drop_duplicates(["patient", "time", "event"])
         repeated = int((table.groupby("patient")["fold"].nunique() > 1).sum())
         return cls(patients[["group", "time", "event"]], by_fold.ngroups, len(rows), repeated)

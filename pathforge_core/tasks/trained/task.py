@@ -12,7 +12,11 @@ _LOWER_WORDS = ("loss", "error", "mae", "mse")
 
 
 def _not_recomputed(*_: object) -> NoReturn:
-    raise refuse("A trained model's metrics are only those that were saved", "See them on Runs.")
+    raise refuse(
+        "only-saved",
+        "A trained model's metrics are only those that were saved",
+        "See them on Runs.",
+    )
 
 
 def _saved(name: str, title: str, meaning: str, *, lower: bool = False) -> Metric:

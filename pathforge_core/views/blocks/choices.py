@@ -159,4 +159,4 @@ class Choices:
             cause = (
                 f"The link asks for {name} = {', '.join(some(values))}, which does not exist here"
             )
-            self.problems.append(warn(cause, "The page is shown without it."))
+            self.problems.append(warn("bad-link", cause, "The page is shown without it."))

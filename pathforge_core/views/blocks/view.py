@@ -334,7 +334,7 @@ def view(blocks: Callable[Arguments, Iterable[Block]]) -> Callable[Arguments, Vi
 
 def caution(sentence: str, severity: Severity = "warning") -> Problem:
     """Make a problem without a remedy from a whole sentence."""
-    return Problem(sentence.removesuffix("."), "", severity)
+    return Problem("remark", sentence.removesuffix("."), "", severity)
 
 
 def sentences(*parts: object) -> str:

@@ -25,7 +25,7 @@ def checks(problems: Sequence[Problem] | None, scored_runs: Sequence[ScoredRun])
     headline = f"{tally or 'No problems'} in {count(len(scored_runs), 'run')}"
     yield Text(f"{headline} ({counted})." if counted else f"{headline}.", "answer")
     yield Problems(problems, {scored.id: scored.name for scored in scored_runs})
-    rows = [(each.severity, each.run, each.file, each.finding, each.remedy) for each in problems]
-    table = pd.DataFrame(rows, columns=["severity", "run", "file", "cause", "remedy"])
+    rows = [(x.severity, x.run, x.file, x.finding, x.remedy, x.code) for x in problems]
+    table = pd.DataFrame(rows, columns=["severity", "run", "file", "cause", "remedy", "code"])
     yield Records(table)
     yield Table(Sheet("problems", table), rows=0)

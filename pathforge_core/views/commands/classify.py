@@ -113,5 +113,5 @@ def _add_metrics(record: dict[str, Any], evaluation: Evaluation) -> list[Problem
                 if outcomes.remark:
                     notes.append(caution(f"{metric.title}: {outcomes.remark}", "note"))
             except InputError as error:
-                notes.append(note(error.problem.cause, error.problem.remedy))
+                notes.append(note(error.problem.code, error.problem.cause, error.problem.remedy))
     return notes

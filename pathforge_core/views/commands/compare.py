@@ -29,13 +29,15 @@ def standings_view(
         len(scored_runs),
     )
     yield from methods.about_groups(groups, metric)
-    if len(apart := [id for id in refusals if refusals[id].remedy == APART]) > 1:
+    if len(apart := [id for id in refusals if refusals[id].code == "other-samples"]) > 1:
         cause = f"{len(apart):,} runs share few {plural(scored_runs[0].sample_noun)} or none"
-        yield warn(f"{cause} with the baseline", APART, found=map(names.get, apart))
+        yield warn(
+            "other-samples", f"{cause} with the baseline", APART, found=map(names.get, apart)
+        )
     shown = (id for id in refusals if id not in apart or len(apart) == 1)
     yield from (replace(refusals[id], file=names[id]) for id in shown)
     if repeats := methods.repeats_notice(scored_runs):
-        yield note(repeats.removesuffix("."), "Use the table command.")
+        yield note("repeats", repeats.removesuffix("."), "Use the table command.")
     if are_only_saved(scored_runs):
         yield caution(NO_INTERVALS, "note")
     yield from (*methods.pairing_warnings(unlike), *problems)

@@ -53,7 +53,7 @@ def compare(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     if len(request.selected) < 2:
         remedy = "Pick a second one." if len(request.scored_runs) > 1 else "There is no other here."
-        raise InputError(note("A comparison needs two runs", remedy))
+        raise InputError(note("needs-two", "A comparison needs two runs", remedy))
     task, decision_config, baseline = request.task, request.decision_config, request.baseline
     metric = request.metric
     if decision_config.threshold_config and not metric.uses_only_labels:
@@ -73,7 +73,13 @@ def compare(request: Request) -> Iterator[Block]:
     yield from (replace(refusals[x.id], file=x.name) for x in runs if x.id in refusals)
     paired = tuple(scored for scored in runs if scored.id not in refusals)
     if len(paired) < 2 or paired[0].id != baseline.value:
-        raise InputError(note("No run is left to compare with the baseline", "Pick other runs."))
+        raise InputError(
+            note(
+                "nothing-to-compare",
+                "No run is left to compare with the baseline",
+                "Pick other runs.",
+            )
+        )
     table = against_first(paired, metric)
     headline = comparison_headline(table, metric, cautions.heading_for(paired, metric))
     reason = sentences(
@@ -125,7 +131,11 @@ def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> 
         yield from cautions.list_lengths(paired, metric)
         has_chosen = any(map(request.choices.text, THRESHOLD_PARAMETERS))
         if has_chosen or request.first.run.thresholds.given:
-            yield note("The thresholds are not applied here", "Set Predictions to With thresholds.")
+            yield note(
+                "thresholds-unused",
+                "The thresholds are not applied here",
+                "Set Predictions to With thresholds.",
+            )
     elif threshold_config != ACCEPT_ALL:
         chosen = thresholds_of(request.first, request.k, threshold_config)
         yield from request.decision_config.problems(request.readable)
@@ -169,7 +179,7 @@ class _Tabs:
             yield Text("These runs have the same settings, but for their names.")
         tables, problems = self.estimates()
         yield Table(_comparison_sheet(tables), rows=100)
-        yield from (note(each.cause, each.remedy) for each in problems)
+        yield from (note(each.code, each.cause, each.remedy) for each in problems)
         for metric in list(tables)[1:]:
             if metric.lenient:
                 yield from cautions.list_lengths(paired, metric)
@@ -201,7 +211,10 @@ class _Tabs:
 
     def _before_thresholds(self) -> Iterator[Problem]:
         if self.request.decision_config.threshold_config:
-            yield note("The results below are for the runs as saved, before any thresholds")
+            yield note(
+                "thresholds-unused",
+                "The results below are for the runs as saved, before any thresholds",
+            )
 
     def labels(self) -> Iterator[Block]:
         noun, unit = self.request.task.label, align(self.paired).unit

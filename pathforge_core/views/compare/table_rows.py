@@ -52,13 +52,20 @@ def compare_rows(request: Request) -> Iterator[Block]:
         return
     if len(rows := tuple(table_request.ticked(summary))[:MOST_SELECTED]) < 2:
         yield Link("table", {}, "Back to the table")
-        raise InputError(note("A comparison needs two rows", "Tick them in the table."))
+        raise InputError(
+            note("needs-two", "A comparison needs two rows", "Tick them in the table.")
+        )
     table, folds, unpaired, unlike = paired(summary, metric, rows)
     yield Text(_headline(table, metric, rows[0], summary.of(metric)), "answer")
     if unpaired:
         cause = "Runs without a partner on the same samples are left out"
         cells = map(" on ".join, unpaired)
-        yield warn(cause, "These means may therefore differ from the table's.", found=cells)
+        yield warn(
+            "unpaired-runs",
+            cause,
+            "These means may therefore differ from the table's.",
+            found=cells,
+        )
     yield from methods.pairing_warnings(unlike)
     yield from cautions.thresholds_unused(request)
     if len(table):

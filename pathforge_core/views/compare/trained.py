@@ -23,7 +23,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 @view
 def compare_trained(request: Request) -> Iterator[Block]:
     if len(request.selected) < 2:
-        raise InputError(note("A comparison needs two runs", "Pick another above."))
+        raise InputError(note("needs-two", "A comparison needs two runs", "Pick another above."))
     metric, base = request.metric, request.baseline.value
     scored_runs = sorted(request.selected, key=lambda scored: scored.id != base)
     valued = [scored for scored in ranked(scored_runs, metric) if pd.notna(scored.value(metric))]

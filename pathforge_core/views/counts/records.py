@@ -88,7 +88,9 @@ def problems_of(season: CountSeries) -> Iterator[Problem]:
     for name, problem in season.left_out.items():
         by_cause.setdefault((problem.cause, problem.remedy), []).append(name)
     for (cause, remedy), names in by_cause.items():
-        yield warn(f"{count(len(names), 'bin')} left out. {cause}", remedy, found=names)
+        yield warn(
+            "bins-left-out", f"{count(len(names), 'bin')} left out. {cause}", remedy, found=names
+        )
     flagged: dict[str, list[str]] = {}
     for name, volume in zip(season.bins, season.volumes, strict=True):
         for flag in volume.flags:
@@ -96,12 +98,18 @@ def problems_of(season: CountSeries) -> Iterator[Problem]:
     for flag, names in flagged.items():
         consequence = _CONSEQUENCES.get(flag, "Counts only, no concentration")
         cause = f"{consequence} in {count(len(names), 'bin')}: {flag}"
-        yield warn(cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names)
+        yield warn(
+            "bins-flagged", cause, _REMEDIES.get(flag, "Restore the bin's files."), found=names
+        )
     yield from season.problems
     instruments = {name.partition("IFCB")[2].partition("_")[0] for name in season.bins}
     if len(instruments) > 1:
         cause = f"The bins are from {len(instruments)} instruments, and are pooled"
-        yield note(cause, "If they stood in different places, open their folders separately.")
+        yield note(
+            "several-instruments",
+            cause,
+            "If they stood in different places, open their folders separately.",
+        )
 
 
 def sheet(by_run: Mapping[Run, Periods], *, is_brief: bool = False) -> Sheet:

@@ -150,13 +150,18 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     )
     if not samples:
         yield note(
+            "no-representation",
             "No cached representation was found",
             f"{explanation} Give the config, or --artifacts-dir.",
         )
         return
     yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))
     if not (patches := artifacts.patch_map(run, sample.value, folders)):
-        yield note("This sample has no cached representation for this run", explanation)
+        yield note(
+            "no-representation",
+            "This sample has no cached representation for this run",
+            explanation,
+        )
         if usual:
             yield Link("details", {"sample": usual, "view": "representation"}, "Show one that has")
         return

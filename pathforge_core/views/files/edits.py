@@ -89,6 +89,7 @@ class Editor:
         matched = self._paths_of(patterns) if patterns else own
         if patterns and not (_has_fields(new) and matched & own):
             raise refuse(
+                "idle-pattern",
                 "The pattern takes no setting from the path of any of these files",
                 "Write it like {method}/{cohort}/fold_{fold}.csv, with * for any other text.",
                 found=self.group.paths[:1],

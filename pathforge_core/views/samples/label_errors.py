@@ -52,7 +52,9 @@ def label_errors(request: Request) -> Iterator[Block]:
     yield Row([label, target])
     if len(marks) > _MANY_MARKS:
         remedy = "Download them, open the project with that file, and clear the marks."
-        yield warn("With so many marks, a proxy may refuse this page's address", remedy)
+        yield warn(
+            "many-marks", "With so many marks, a proxy may refuse this page's address", remedy
+        )
     pager = Pager.linked(choices, len(suspects), _PER_PAGE)
     shown = pager.of(suspects)
     corrected, thumbnails = done.set_index("query"), []
@@ -87,6 +89,7 @@ def label_errors(request: Request) -> Iterator[Block]:
 def _without_ids(request: Request, suspects: pd.DataFrame, marked: pd.DataFrame) -> Iterator[Block]:
     """List the rows to correct by hand, with any corrections that an older link holds."""
     yield note(
+        "marks-need-ids",
         "Corrections cannot be marked, because they are read back by id and these rows have no "
         "unique ids",
         "Add a column id with another value in each row, or correct the labels in the file itself.",

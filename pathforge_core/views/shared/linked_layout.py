@@ -39,7 +39,11 @@ def _rules(catalog: Catalog, choices: Choices) -> Iterator[Rule]:
         try:
             rule = rule_from_link(text)
             if rule.named("labels") and not catalog.location.is_whole_folder:
-                raise refuse("Labels come from another file only if a whole folder is served", "")
+                raise refuse(
+                    "labels-not-served",
+                    "Labels come from another file only if a whole folder is served",
+                    "",
+                )
             yield rule
         except InputError as error:
             cause = f"A rule in the link is not valid. {error.problem.cause}"

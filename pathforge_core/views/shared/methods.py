@@ -48,7 +48,9 @@ def about_groups(groups: Sequence[ScoredRuns], metric: Metric) -> Iterator[Probl
     """Say why runs are ranked in several groups, if they are."""
     firsts = [group[0] for group in groups]
     if variants_differ := len({scored.result(metric).variant for scored in firsts}) > 1:
-        yield warn(f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT)
+        yield warn(
+            "other-classes", f"{other_variant(metric)}, so they are ranked separately", SAME_VARIANT
+        )
     aspects = differences(firsts) or ([] if variants_differ else ["samples"])
     if len(groups) > 1 and aspects:
         yield caution(f"{differ_in(firsts[0].task, aspects)}, so each group is ranked separately.")
@@ -132,7 +134,7 @@ def bootstrap_notes(paired: ScoredRuns, metric: Metric) -> list[Problem]:
     if lone := aligned.single_unit_labels():
         cause = f"{count(len(lone), task.label)} with only one {aligned.unit}"
         remedy = f"Such a {task.label} has no CI of its own, and widens the CIs of macro averages."
-        notes.append(note(cause, remedy, found=lone))
+        notes.append(note("lone-labels", cause, remedy, found=lone))
     return notes
 
 
@@ -162,7 +164,7 @@ def transform_notices(run_set: RunSet) -> list[Problem]:
     notices = unapplied(transforms, run_set.runs)
     if run_set.scope.slices:
         cause = f"Only {format_pairs(run_set.scope.slices)} is scored here"
-        notices.append(note(cause, "A run's status refers to the whole run."))
+        notices.append(note("subgroup", cause, "A run's status refers to the whole run."))
     return notices
 
 

@@ -308,7 +308,7 @@ class Request:
     def readable(self) -> list[ScoredRun]:
         """The selected runs that could be read. If none could, the first, for its error."""
         if not self.selected:
-            raise InputError(note("There is no run to show"))
+            raise InputError(note("no-runs", "There is no run to show"))
         return [
             scored for scored in self.selected if scored.summary.status != "unreadable"
         ] or self.selected[:1]

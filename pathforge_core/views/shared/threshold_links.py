@@ -100,7 +100,9 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
     packed = packing.pack(file, labels_named(scored, dict(file.thresholds)))
     if len(packed) > _LONGEST_PACKED:
         cause = "The file has more digits than a link can hold"
-        raise refuse(cause, "Put it beside the predictions, or give it with --thresholds.")
+        raise refuse(
+            "over-limit", cause, "Put it beside the predictions, or give it with --thresholds."
+        )
     replaced = dict.fromkeys(("flat", "set", "set_for", "set_at"))
     return {"rule": "imported", "imported": packed, **replaced}
 
@@ -154,7 +156,9 @@ def _temperature(choices: Choices) -> Temperature | None:
         cause = (
             f"The temperature is no number from {LOWEST_TEMPERATURE:g} to {HIGHEST_TEMPERATURE:g}"
         )
-        choices.problems.append(warn(cause, "The page is shown without it.", found=invalid))
+        choices.problems.append(
+            warn("bad-temperature", cause, "The page is shown without it.", found=invalid)
+        )
     return next(filter(None, reversed(parsed.values())), None)
 
 
@@ -178,7 +182,9 @@ def _overrides(
         other := _other_owner(choices, scored, threshold_config)
     ):
         cause = f"The threshold overrides were set for {other}, and are not applied to this one"
-        choices.problems.append(note(cause, "They are kept until you set an override here."))
+        choices.problems.append(
+            note("foreign-overrides", cause, "They are kept until you set an override here.")
+        )
         return {}, []
     overrides, kept = dict[str, float](), []
     for given in choices.texts("set"):
@@ -197,7 +203,7 @@ def _overrides(
     others = {label: overrides.pop(label) for label in list(overrides) if label not in labels}
     if kept := [*kept, *_written(scored, others)]:
         cause = "Some threshold overrides are for other classes or groups, and are not applied here"
-        choices.problems.append(note(cause, found=others))
+        choices.problems.append(note("foreign-overrides", cause, found=others))
     if len(overrides) + len(others) > _MOST_SPELLED:
         choices.pin("set", [*kept, *_written(scored, overrides)])
     return overrides, kept
@@ -220,7 +226,9 @@ def _linked_import(choices: Choices, scored: ScoredRun) -> Imported:
         if file and max(match_names(list(names), labels_named(scored, names)), default=-1) >= 0:
             return file
         cause = "The imported thresholds are for other classes, or the link is cut short"
-        choices.problems.append(warn(cause, "They are not used. Import this run's file."))
+        choices.problems.append(
+            warn("foreign-import", cause, "They are not used. Import this run's file.")
+        )
     return Imported()
 
 

@@ -98,7 +98,7 @@ def remarks(chosen: Thresholds) -> Iterator[Problem]:
     for remark in filter(None, dict.fromkeys(chosen.remarks)):
         pairs = zip(chosen.labels, chosen.remarks, strict=True)
         labels = [label for label, each in pairs if each == remark]
-        yield note(f"{count(len(labels), 'class')} {remark}", found=labels)
+        yield note("threshold-remark", f"{count(len(labels), 'class')} {remark}", found=labels)
 
 
 def prediction(request: Request) -> str:

@@ -38,7 +38,7 @@ def training_curves(request: Request, scored_runs: Sequence[ScoredRun]) -> Itera
             drawn |= set(table["run"])
     yield Columns(columns)
     if lacking := [scored.name for scored in scored_runs if scored.id not in drawn]:
-        yield note("Some runs logged no epoch, or have no log", found=lacking)
+        yield note("no-log", "Some runs logged no epoch, or have no log", found=lacking)
 
 
 def objective_rank(request: Request, scored: ScoredRun, run: TrainedRun) -> tuple[int, int]:

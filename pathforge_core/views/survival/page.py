@@ -42,7 +42,7 @@ class _Analysis(NamedTuple):
 @view
 def kaplan_meier(request: Request) -> Iterator[Block]:
     for block in cautions.about_selection(request):
-        if getattr(block, "remedy", "") != POOLED_RISKS.remedy:  # The groups do not pool risks.
+        if getattr(block, "code", "") != POOLED_RISKS.code:  # The groups do not pool risks.
             yield block
     first = request.first
     splits = _SPLITS | (_OWN_SPLIT if has_cut_off(_evaluation(first)) else {})

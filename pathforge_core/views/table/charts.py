@@ -91,7 +91,9 @@ class TableCharts:
         rows = self.choices.picks("Rows", "of", {row: row for row in grid.rows}, usual)
         yield Row([rows, *([column] if len(column.options) > 1 else [])])
         if not (drawn := [row for row in rows.values if row in cells.index][:MOST_SELECTED]):
-            raise InputError(note("These rows have no ROC curve in this column", "Pick others."))
+            raise InputError(
+                note("no-curves", "These rows have no ROC curve in this column", "Pick others.")
+            )
         # The AUROC is the same for either of two classes, so all curves can be for the same one.
         positive = grid.valued((drawn[0], column.value), AUROC)[0].scored.summary.positive_class
         bands, curves, label = [], [], positive.name if positive else ""

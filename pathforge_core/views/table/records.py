@@ -68,7 +68,7 @@ def study_for(run_set: RunSet, metrics: Sequence[Metric]) -> list[RunSet]:
     known = {name for each in (run_set, *others) for name in (*each.task.metrics, *each.metrics)}
     if unknown := [metric.key for metric in metrics if metric.name not in known]:
         choices = " ".join(metric_choices(each.task) for each in run_set.study)
-        raise refuse(f"No run here has the metric {unknown[0]}", choices)
+        raise refuse("metric-absent", f"No run here has the metric {unknown[0]}", choices)
     return [run_set, *others]
 
 
@@ -93,7 +93,9 @@ def problems_of(comparison: Comparison) -> Iterator[Problem]:
     yield from comparison.problems
     if others := [path for path, reason in comparison.lacking.items() if reason == _OTHER_TASK]:
         cause = f"The table leaves out {count(len(others), 'file')} of another task"
-        yield note(cause, "Add a metric of that task, or state the task.", found=others)
+        yield note(
+            "other-task", cause, "Add a metric of that task, or state the task.", found=others
+        )
     members = comparison.grid.members()
     scored_runs = list(
         {

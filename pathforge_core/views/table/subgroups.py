@@ -42,7 +42,7 @@ def forest(request: Request, comparison: Comparison) -> Iterator[Block]:
     offered = subgroup_columns(grid)
     if not (by := linked_columns(request) or tuple(offered[:_USUAL_COUNT])):
         cause = "These runs have no column that splits their samples into subgroups"
-        raise InputError(note(cause, "Join a clinical sheet with --annotations."))
+        raise InputError(note("no-subgroups", cause, "Join a clinical sheet with --annotations."))
     choices.pin("by", by)
     titles = {name: name for name in (*offered, *by) if name != NONE}
     row = choices.pick("Row", "of", grid.rows)
@@ -52,7 +52,7 @@ def forest(request: Request, comparison: Comparison) -> Iterator[Block]:
     picks = [pick for pick in (row, column) if len(pick.options) > 1]
     yield Row([Picks("Subgroups by", "by", titles, list(by), accepts_new=True), *picks])
     if column.value not in columns:
-        raise InputError(note("This row has no value in this column", "Pick another."))
+        raise InputError(note("no-values", "This row has no value in this column", "Pick another."))
     cells, problems = subgroups_of(comparison, by, (row.value, column.value))
     metrics = comparison.leading_in(column.value), *comparison.metrics
     metric = next(each for each in metrics if each.key in set(cells["metric"]))

@@ -30,7 +30,9 @@ def _wrong_by_chance(sums: Floats) -> Floats:
 
 def _kappa(predictions: ClassPredictions) -> Outcomes:
     if not np.ptp([predictions.decisions.truth, predictions.decisions.predicted]):
-        raise refuse("Kappa needs two classes", "Score more samples, or another subgroup.")
+        raise refuse(
+            "one-class", "Kappa needs two classes", "Score more samples, or another subgroup."
+        )
     return _Agreement.of(predictions.decisions)
 
 

@@ -59,9 +59,11 @@ def _kappa(predictions: ClassPredictions) -> Outcomes:
     decisions, labels = predictions.decisions, predictions.decisions.labels
     if (decisions.predicted == ABSTAIN).any():
         cause = "Quadratic kappa needs a grade for every sample, and some have no prediction"
-        raise refuse(cause, "Use kappa, which counts them as misses.")
+        raise refuse("abstentions", cause, "Use kappa, which counts them as misses.")
     if not np.ptp([decisions.truth, decisions.predicted]):
-        raise refuse("Kappa needs two classes", "Score more samples, or another subgroup.")
+        raise refuse(
+            "one-class", "Kappa needs two classes", "Score more samples, or another subgroup."
+        )
     numbers = [float(number) for number in map(as_number, labels) if number is not None]
     order = np.argsort(numbers) if len(numbers) == len(labels) else np.arange(len(labels))
     grades, names = order.argsort().astype(float), [labels[at] for at in order]

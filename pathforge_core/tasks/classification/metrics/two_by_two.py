@@ -29,7 +29,7 @@ class _OneClassOutcomes(CountedOutcomes):
         if np.isnan(self.value("micro")):
             verb = "is" if self.measure == "recall" else "is predicted as"
             cause = f"No sample {verb} {self.label}, so the proportion has no value"
-            raise refuse(cause, "Score more samples, or take another cut-off.")
+            raise refuse("empty-proportion", cause, "Score more samples, or take another cut-off.")
 
     def averaged(self, sums: Floats, average: Average) -> Floats:
         right, support, predictions = sums[..., self.labels.index(self.label)]

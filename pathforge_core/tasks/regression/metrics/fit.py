@@ -65,7 +65,7 @@ def _both_standardised(y_true: Floats, y_pred: Floats) -> tuple[Floats, Floats]:
 
 def _standardised(values: Floats, cause_if_constant: str) -> Floats:
     if not np.ptp(values):
-        raise refuse(cause_if_constant, "MAE and RMSE still apply.")
+        raise refuse("constant-values", cause_if_constant, "MAE and RMSE still apply.")
     return (values - values.mean()) / values.std()
 
 

@@ -13,7 +13,7 @@ def map_trec_at(ranking: Ranking, k: int) -> Floats:
     """Divide by all findable references, as trec_eval's ``map_cut`` does."""
     if ranking.has_repeats:
         cause = "TREC mAP has no value, because a list has the same reference twice"
-        raise refuse(cause, "Have the search return each reference once.")
+        raise refuse("hit-twice", cause, "Have the search return each reference once.")
     return ratio(ranking.precision_sums[:, ranking.column(k)], ranking.known_findable())
 
 
