@@ -29,7 +29,7 @@ from pathforge_core.stats.row_order import name_ranks
 from pathforge_core.stats.strata import BootstrapStrata
 from pathforge_core.workspace.scored_run import ScoredRun
 
-SAME_VARIANT = "Give the runs the same classes in one order, or use --positive-class."
+SAME_VARIANT = "Give the runs the same classes in one order, or use `positive_class`."
 #: What a reader puts in place of a missing id, or adds to a blank or repeated one.
 _ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
 #: The kind of unit of a row that has no id at all. It is counted as a sample.

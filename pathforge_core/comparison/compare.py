@@ -184,7 +184,7 @@ def _at_operating_point(
             raise refuse(
                 "no-point-to-fit",
                 "There is no operating point to fit",
-                "Give --operating-point too.",
+                "Give `operating_point` too.",
             )
         return grid, set(), []
     cut_offs = CutOffs.of(cohort_grid(all_runs, spec.axes or Axes(), spec.aliases), point, fit_on)

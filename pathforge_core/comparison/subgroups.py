@@ -95,7 +95,7 @@ def _bands(grid: Arrangement, text: str) -> Bands:
         for pair in zip(samples.named_units()[1], samples.texts_of(column), strict=True)
     }
     if not values:
-        names, remedy = ", ".join(subgroup_columns(grid)), "--annotations joins a clinical sheet."
+        names, remedy = ", ".join(subgroup_columns(grid)), "`annotations` joins a clinical sheet."
         cause = f"No run has a column {bands.column!r} to make subgroups of"
         raise refuse(
             "unknown-column", cause, f"The columns are {names}. {remedy}" if names else remedy

@@ -97,7 +97,7 @@ def misfits(
         yield warn(
             "other-decision",
             cause,
-            f"Choose it on the page, or give --decision {file.decision}.",
+            f"Choose it on the page, or give `decision` {file.decision}.",
             file=name,
         )
 
@@ -118,7 +118,7 @@ def ambiguous_file_problem(candidates: list[str]) -> Problem:
     return Problem(
         "rival-files",
         f"{len(candidates):,} files of thresholds lie beside the predictions, so none is used",
-        "Name one with --thresholds, or pick it under From the file on the Thresholds page.",
+        "Name one with `thresholds`, or pick it under From the file on the Thresholds page.",
         examples=some(candidates),
     )
 
@@ -141,5 +141,5 @@ def thresholds_of_run(run: Run, chosen: str = "") -> tuple[str, ThresholdFile]:
     if embedded := run.load().categorical().thresholds:
         return run.files[0].path.name, ThresholdFile(dict(embedded))
     raise refuse(
-        "no-threshold-file", "This run has no file of thresholds", "Give one with --thresholds."
+        "no-threshold-file", "This run has no file of thresholds", "Give one with `thresholds`."
     )

@@ -38,7 +38,7 @@ _IDLE_THRESHOLD = warn(
     "idle-threshold",
     "A threshold under 0.5 changes nothing here, as the top one of two classes always passes it",
     "To call a sample positive from a lower score on, set an operating point on the Thresholds "
-    "page, or give table --operating-point.",
+    "page, or give table `operating_point`.",
 )
 
 
@@ -214,7 +214,7 @@ def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) ->
     if threshold_config.rule in RULES:
         if not labelled:
             cause = f"The rule {threshold_config.rule} needs true labels, and this run has none"
-            raise refuse("unlabelled", cause, "Give a file of thresholds with --thresholds.")
+            raise refuse("unlabelled", cause, "Give a file of thresholds with `thresholds`.")
         fit = fitter(split.fit, decider, threshold_config.rule, threshold_config.target, fixed)
         choice = fit(np.ones(len(split.fit), bool))
         cross_validated = _cross_validated(split, decider, fit)

@@ -88,13 +88,13 @@ class ThresholdExport:
                 "decision-lost",
                 f"These thresholds are for the decision rule {self.decision}, but {target.lab} "
                 f"applies {target.decision} and may keep other samples",
-                f"{advice} under that rule (--decision {target.decision}).",
+                f"{advice} under that rule (`decision` {target.decision}).",
             )
         if target.by_position and not self.knows_class_order:
             yield warn(
                 "order-unknown",
                 f"{target.lab} goes by position, and the model's class order is unknown",
-                "Give it with --class-names, or classes may get each other's thresholds.",
+                "Give it with `class_names`, or classes may get each other's thresholds.",
             )
         never = [name for name, value in self.thresholds.items() if math.isnan(value)]
         if target.by_position and never:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pathforge_core.figures.style import least_width
+from pathforge_core.model.options import with_flags
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
@@ -30,7 +31,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["data_url"] = _data_url
+    environment.filters |= {"data_url": _data_url, "with_flags": with_flags}
     environment.globals |= {"count": count, "least_width": least_width}
     return environment
 

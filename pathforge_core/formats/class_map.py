@@ -51,7 +51,7 @@ class ClassMap:
 
     def open_question(self) -> InputError:
         cause = f"Several columns could hold the groups: {name_list(self.names)}"
-        return refuse("unclear-groups", cause, "Name one with --group-column.", file=self.file)
+        return refuse("unclear-groups", cause, "Name one with `group_column`.", file=self.file)
 
 
 def read_class_map(path: Path, class_column: str = "", group_column: str = "") -> ClassMap:

@@ -131,7 +131,7 @@ def _from_smhi(document: _Smhi, classes: Sequence[str]) -> ThresholdFile:
         raise refuse(
             "class-count",
             f"The file numbers {len(entries):,} classes, but {len(classes):,} are known by number",
-            "Use it with its own model's predictions, and list the classes with --class-names.",
+            "Use it with its own model's predictions, and list the classes with `class_names`.",
         )
     named = [
         (entry.class_name or (classes[int(key)] if unnamed else key), entry)

@@ -270,7 +270,7 @@ def _without_non_classes(
             raise ask(
                 "unclear-classes",
                 f"It is unclear whether these score classes too: {name_list(names_of(outside))}",
-                "Name every class's column with --score-column.",
+                "Name every class's column with `score_columns`.",
                 scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],
             )
         kept = without(extras, derived)

@@ -9,7 +9,7 @@ import numpy as np
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.binary import with_score_name
 from pathforge_core.formats.predictions.kinds import score_kind
-from pathforge_core.formats.predictions.model import FLAGS, ambiguous
+from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.inference import label_columns, single_score
 from pathforge_core.inference.class_scores import ClassScores, class_scores
@@ -19,6 +19,7 @@ from pathforge_core.inference.roles import candidates
 from pathforge_core.inference.single_score import SingleScoreColumn
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.labels import NO_ANSWER, NO_CLASS
+from pathforge_core.model.options import option_for
 from pathforge_core.model.problem import InputError, ask, refuse
 from pathforge_core.model.rule import CLASS_ROLES, NONE, Rule
 from pathforge_core.model.samples import Categories
@@ -47,7 +48,7 @@ def infer(columns: Columns, rule: Rule) -> Rule:
         return rule
     for column in filter(None, (columns.confidence, *columns.scores)):
         if not column.is_numeric:
-            remedy = "If it holds predicted labels, name it with --prediction-column."
+            remedy = "If it holds predicted labels, name it with `prediction_column`."
             raise refuse("not-numeric", f"The column {column.name} does not hold numbers", remedy)
     denied = candidates("prediction", columns.free) if rule.lacks("prediction") else []
     denied += candidates("label", columns.free) if rule.lacks("label") else []
@@ -134,8 +135,8 @@ def _agreeing(prediction: Column | None, scores: ClassScores, given: Columns) ->
         "not-top-score",
         f"In {differing:,} of {len(stated):,} rows {prediction.name} is not the class with the "
         f"highest of {scores.title}",
-        f"Give --prediction-column {prediction.name} to score that column, or name each "
-        "class's column with --score-column to score the highest.",
+        f"Give `prediction_column` {prediction.name} to score that column, or name each "
+        "class's column with `score_columns` to score the highest.",
         prediction=[prediction.name, NONE],
     )
 
@@ -154,8 +155,8 @@ def _check_not_models(scores: ClassScores, roles: Roles, given: Columns, rule: R
         raise ask(
             "classes-or-models",
             f"No true label is the name of a column of {scores.title}, so each may be a model's",
-            "Name each model's column with --score-column. If they are the classes', list those "
-            "in a file with --class-names.",
+            "Name each model's column with `score_columns`. If they are the classes', list those "
+            "in a file with `class_names`.",
             models=[tuple(names_of(scores.classes))],
         )
 
@@ -222,7 +223,7 @@ def _choose_score_set(
         raise ask(
             "unclear-score-set",
             f"It is unclear which is the set of scores: {titles}",
-            "Name it with --score-column, once for each class.",
+            "Name it with `score_columns`, once for each class.",
             scores=(tuple(names_of(each.classes)) for each in score_sets),
         )
     return first
@@ -393,15 +394,15 @@ def _ambiguity_error(
         return refuse(
             "no-outputs",
             f"No column holds scores or predicted labels; there are {columns}",
-            "Name each class's column with --score-column, or save the predictions here.",
+            "Name each class's column with `score_columns`, or save the predictions here.",
         )
     outputs = next((questions[key][1] for key in ("scores", "prediction") if key in questions), [])
-    conjunction = " or " if truth else " and "
+    conjunction = "` or `" if truth else "` and `"
     clauses = (f"{what} ({name_list(names_of(options))})" for what, options in questions.values())
     return ask(
         "unclear-columns",
         f"It is unclear which column is {f'{conjunction}which is '.join(clauses)}",
-        f"Say so with {conjunction.join(map(FLAGS.__getitem__, questions))}.",
+        f"Say so with `{conjunction.join(map(option_for, questions))}`.",
         **{key: names_of(options) for key, (_, options) in questions.items()},
         **({"models": [tuple(names_of(outputs))]} if truth and len(outputs) > 1 else {}),
     )

@@ -38,7 +38,7 @@ def hits_rule(search: Search, path: Path, given: Rule) -> Rule:
     preferred = preferred if file.annotations else [normalize_name(path.stem), *preferred]
     others = [name for name in columns if name not in SITE_COLUMNS] or columns
     label = next((name for name in preferred if name in columns), "".join(others[:1]))
-    remedy = "Choose with --label-column, or with Label column in the sidebar."
+    remedy = "Choose with `label_column`, or with Label column in the sidebar."
     question = ask(
         "unclear-label", "Several columns could be the label", remedy, found=others, label=others
     )

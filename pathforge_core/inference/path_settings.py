@@ -24,7 +24,7 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 _SAME_LABELS = 0.9
 _TEST_WORDS = frozenset(("test", "holdout", "internal", "external"))
 _MAX_LONE_COHORTS = 8
-_BY_PATTERN = "Give --pattern with one of these, or make it the match of a rule."
+_BY_PATTERN = "Give `pattern` with one of these, or make it the match of a rule."
 
 #: Each run's text at one level of its path.
 _Column = tuple[str, ...]

@@ -82,7 +82,7 @@ def _from_first_rank(
     raise ask(
         "unclear-ranks",
         f"The ranks start at {first.name}, and it is unclear which column is the first rank",
-        "Name it with --prediction-column.",
+        "Name it with `prediction_column`.",
         prediction=[column.name for column in columns if column.could_label and column.repeats],
     )
 

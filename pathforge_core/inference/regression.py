@@ -61,7 +61,7 @@ def infer(given: Columns, rule: Rule) -> Rule:
     for column in (*truths, *predictions):
         if not column.is_numeric:
             cause = f"The column {column.name} does not hold numbers"
-            raise refuse("not-numeric", cause, "If it holds classes, give --task classification.")
+            raise refuse("not-numeric", cause, "If it holds classes, give `task` classification.")
     return replace(rule, label=truths[0].reference, prediction=predictions[0].reference, scores=())
 
 

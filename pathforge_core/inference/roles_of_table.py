@@ -145,10 +145,10 @@ def _with_task(columns: Columns, rule: Rule) -> Rule:
     task, match = (rule.task, "yes") if rule.task else recognised(columns, rule)
     if task == "survival" and rule.named("label") and not rule.task and match != "maybe":
         cause = "The file has a time and an event, so it is read as survival, which has no label"
-        remedy = "To score it as a classifier, give --task classification."
+        remedy = "To score it as a classifier, give `task` classification."
         raise ask("label-in-survival", cause, remedy, task=["survival", "classification"])
     if match == "maybe" and not (task == "survival" and rule.named(*CLASS_ROLES)):
-        remedy = f"Give --task classification or --task {task}."
+        remedy = f"Give `task` classification or `task` {task}."
         raise ask("unclear-task", _TASK_QUESTIONS[task], remedy, task=["classification", task])
     task = "classification" if match == "maybe" else task
     return replace(rule.without(*_UNUSED[task]), task=task)

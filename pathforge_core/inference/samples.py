@@ -76,7 +76,7 @@ def patient_question(columns: Columns, rule: Rule) -> Problem | None:
     return ask(
         "unclear-patient",
         f"{name_list(names_of(alike))} repeats like a patient's id, which would widen intervals",
-        "Name it with --patient-column, or give --patient-column none.",
+        "Name it with `patient_column`, or give `patient_column` none.",
         patient=[*names_of(alike), NONE],
     ).problem
 

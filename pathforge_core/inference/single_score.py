@@ -82,8 +82,8 @@ def as_class_probability(score: Column) -> SingleScoreColumn:
             "score-or-confidence",
             f"{score.name} is never under 0.5, so it looks like the confidence in a prediction, "
             "but no column is known to hold that prediction",
-            "Name it with --prediction-column. If the score is one class's probability after all, "
-            "name that class with --positive-class.",
+            "Name it with `prediction_column`. If the score is one class's probability after all, "
+            "name that class with `positive_class`.",
             scores=[score.name],
         )
     return SingleScoreColumn(score, is_confidence=False)
@@ -135,13 +135,13 @@ def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
 
 def _ambiguity_error(score: Column, prediction: Column, quantifier: str) -> Exception:
     conjunction = "and" if quantifier == "both" else "nor"
-    otherwise = "" if quantifier == "both" else " If it is neither, give --prediction-column alone."
+    otherwise = "" if quantifier == "both" else " If it is neither, give `prediction_column` alone."
     choices = {"scores": [score.name], "confidence": [score.name]}
     return ask(
         "score-or-confidence",
         f"{score.name} fits {prediction.name} {quantifier} as its confidence {conjunction} "
         "as one class's probability",
-        "Name it with --confidence-column for the first, or with --score-column for the second."
+        "Name it with `confidence_column` for the first, or with `score_columns` for the second."
         + otherwise,
         **({"prediction": [prediction.name]} if otherwise else choices),
     )

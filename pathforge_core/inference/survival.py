@@ -16,7 +16,7 @@ from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.rule import SURVIVAL_ROLES, Rule
 from pathforge_core.model.text import name_list, normalize_name
 
-_AS_CLASSIFIER = "To score it as a classifier, give --task classification."
+_AS_CLASSIFIER = "To score it as a classifier, give `task` classification."
 
 
 def recognise(columns: Columns, rule: Rule) -> Match:
@@ -39,7 +39,7 @@ def infer(columns: Columns, rule: Rule) -> Rule:
     if rule.event and rule.censored:
         cause = "Both a column of events and one of censoring are named"
         raise refuse(
-            "event-and-censoring", cause, "Give only one of --event-column and --censored-column."
+            "event-and-censoring", cause, "Give only one of `event_column` and `censored_column`."
         )
     free = columns.free
     time = columns.named(rule.time) or _time(free)
@@ -154,7 +154,7 @@ def _marks_censoring(event: Column, rule: Rule) -> bool:
         raise ask(
             "event-or-censored",
             f"It is unclear whether 1 in {event.name} means an event or censored",
-            "Name it with --event-column for the first, or with --censored-column for the second.",
+            "Name it with `event_column` for the first, or with `censored_column` for the second.",
             censored=[event.name],
             event=[event.name],
         )
@@ -180,7 +180,7 @@ def _risk(free: Sequence[Column], rule: Rule) -> Column:
         "unclear-risk",
         "The file has a time and an event, but it is unclear which is the risk: "
         + name_list(names),
-        f"Name it with --risk-column. {_AS_CLASSIFIER}",
+        f"Name it with `risk_column`. {_AS_CLASSIFIER}",
         **({"task": ["classification", "survival"]} if has_labels else {}),
         risk=names,
     )
@@ -200,7 +200,7 @@ def _higher_is_longer(risk: Column, rule: Rule) -> bool:
     raise ask(
         "unclear-direction",
         f"It is unclear whether a higher {risk.name} means an earlier event or longer survival",
-        "Name it with --risk-column for the first, or give --higher-is-longer for the second.",
+        "Name it with `risk_column` for the first, or give `higher_is_longer` for the second.",
         higher_is_longer=["false", "true"],
     )
 

@@ -4,6 +4,7 @@ The command line's flags, the keys of ``dashboard.yaml``, the parameters of a li
 provenance and the manual's table of options all come from the fields of ``Options``.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -291,10 +292,25 @@ OPTIONS: dict[str, Option] = {
     name: next(each for each in info.metadata if isinstance(each, Option))
     for name, info in Options.model_fields.items()
 }
+_NAMED = re.compile(f"`({'|'.join(OPTIONS)})`")
 
 
 def flags_of(name: str) -> tuple[str, ...]:
     return OPTIONS[name].flags or (f"--{name.replace('_', '-')}",)
+
+
+def with_flags(text: str) -> str:
+    """Spell the options that a problem names in backticks as the command line does."""
+    return _NAMED.sub(lambda match: flags_of(match[1])[-1].partition("/")[0], text)
+
+
+def option_for(key: str) -> str:
+    """Return the name of the option that sets a key of the layout's rules."""
+    return next(
+        name
+        for name, option in OPTIONS.items()
+        if key == (option.rule or name.removesuffix("_column"))
+    )
 
 
 def choices_of(name: str) -> tuple[str, ...]:

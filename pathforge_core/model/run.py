@@ -31,7 +31,7 @@ UNLABELLED = Problem(
     "unlabelled",
     "There are no true labels, so nothing can be scored",
     "Thresholds shows the confidence and the class counts. Add a column true_label to score it, "
-    "or give --annotations.",
+    "or give `annotations`.",
     "note",
 )
 
@@ -278,7 +278,7 @@ def _without_ignored(run: Run, evaluation: CategoricalEvaluation, label_column: 
         return evaluation
     if is_ignored.all():
         raise refuse(
-            "all-ignored", "Every sample has a label that is ignored", "Check --ignore-label."
+            "all-ignored", "Every sample has a label that is ignored", "Check `ignore_label`."
         )
     return evaluation.take(~is_ignored)
 

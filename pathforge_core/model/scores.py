@@ -152,11 +152,11 @@ class ClassPredictions:
         if len(labels := self.decisions.labels) != 2:
             cause = f"This needs two classes, and the run has {len(labels):,}"
             raise refuse(
-                "not-binary", cause, "Choose another metric, or merge classes with --class-map."
+                "not-binary", cause, "Choose another metric, or merge classes with `class_map`."
             )
         if self.positive is None:
             cause = "The positive class is none of this run's two"
-            raise refuse("unknown-positive", cause, "Name one with --positive-class.", found=labels)
+            raise refuse("unknown-positive", cause, "Name one with `positive_class`.", found=labels)
         return self.positive
 
     def risks(self) -> Floats:

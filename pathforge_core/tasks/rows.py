@@ -24,7 +24,7 @@ NO_TRUTH = -1
 OUTSIDE = -2
 UNSTATED = -2
 
-_IF_A_CLASS = "If that is a class, list it with the others in --class-names."
+_IF_A_CLASS = "If that is a class, list it with the others in `class_names`."
 
 
 def usable_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
@@ -126,7 +126,7 @@ def row_names(raw: RawPredictions) -> list[str]:
 def id_problems(raw: RawPredictions) -> list[Problem]:
     if raw.level == "tile":
         cause = "The rows are tiles, and each counts as a sample"
-        return [warn("tile-rows", cause, "To score slides or patients, choose a level (--level).")]
+        return [warn("tile-rows", cause, "To score slides or patients, choose a level (`level`).")]
     if _has_ids(raw):
         return []
     if not raw.ids:
@@ -141,7 +141,7 @@ def id_problems(raw: RawPredictions) -> list[Problem]:
     cause = (
         f"Blank or repeated ids ({len(repeated):,}): every row counts, and is known by its number"
     )
-    remedy = "Give each row an id of its own; or if they are tiles, choose a level (--level)."
+    remedy = "Give each row an id of its own; or if they are tiles, choose a level (`level`)."
     return [warn("repeated-ids", cause, remedy, found=repeated)]
 
 

@@ -69,7 +69,7 @@ def value_predictions(
     if len(set(used.values())) < len(used):
         cause = f"One column is given two roles: {name_list(names.values())}"
         raise refuse(
-            "two-roles", cause, "Name another with its option, such as --prediction-column."
+            "two-roles", cause, "Name another with its option, such as `prediction_column`."
         )
     raw = RawPredictions([], truth, list(numbers.values())[-1][:, None], positive=None)
     raw.resolved_columns = ResolvedColumns({role: (name,) for role, name in names.items()})

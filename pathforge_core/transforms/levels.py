@@ -42,7 +42,7 @@ class AggregateRows(Transform):
             raise refuse(
                 "no-level-column",
                 f"The file does not say which {self.level} each row belongs to",
-                f"Add a column {self.level}, give one with --annotations, or choose another level.",
+                f"Add a column {self.level}, give one with `annotations`, or choose another level.",
             )
         rows, problems = usable_rows(raw)
         raw = self._without_unassigned(replace(raw.take(rows), problems=problems))

@@ -53,7 +53,7 @@ def stack(folds: Sequence[RawPredictions], remedy: str) -> RawPredictions:
     if len(maximised := {fold.maximised_class for fold in folds} - {""}) > 1:
         cause = "The folds list their classes in different orders, so the positive class is unclear"
         raise refuse(
-            "unclear-positive", cause, "Name it with --positive-class.", found=sorted(maximised)
+            "unclear-positive", cause, "Name it with `positive_class`.", found=sorted(maximised)
         )
     orders = ([fold.classes.index(name) for name in classes] for fold in folds)
     ungrouped = [fold.ungrouped for fold in folds if fold.ungrouped is not None]
@@ -181,7 +181,7 @@ def _reduced(raw: RawPredictions, groups: Ints, reduction: Reduction) -> Floats:
     if raw.positive is None:
         cause = "The positive class is not one of this run's two classes"
         raise refuse(
-            "unknown-positive", cause, "Name one with --positive-class.", found=raw.classes
+            "unknown-positive", cause, "Name one with `positive_class`.", found=raw.classes
         )
     reduced[:, 1 - raw.positive] = 1 - reduced[:, raw.positive]
     return reduced

@@ -86,7 +86,7 @@ def _from_config(path: Path) -> Location:
     raise refuse(
         "project-not-found",
         f"The project {name!r} is neither in the config's project_root nor beside the config",
-        "Give the project folder as PATH, and this file as --config.",
+        "Give the project folder as PATH, and this file as `config`.",
         file=path,
     )
 

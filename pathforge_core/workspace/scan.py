@@ -50,7 +50,7 @@ def scan(
     class_map = _class_map(options)
     if options.reduce and not (options.level or dashboard.options.reduce):
         problems.append(
-            warn("reduce-unused", "--reduce has no effect without a level", "Give --level too.")
+            warn("reduce-unused", "`reduce` has no effect without a level", "Give `level` too.")
         )
     for listing in walk(options.raw_dir.absolute(), problems) if options.raw_dir else ():
         search.raw_paths += (listing.path / name for name in listing.files)

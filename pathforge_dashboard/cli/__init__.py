@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pathforge_core.model.failures import explained
+from pathforge_core.model.options import with_flags
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.parallel import WorkerError
 from pathforge_core.version import VERSION
@@ -61,7 +62,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (InputError, WorkerError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(with_flags(str(error))) from error
 
 
 @click.group(

@@ -1,9 +1,11 @@
 """``check``: list every problem."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from pathforge_core.model.options import with_flags
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
@@ -25,7 +27,11 @@ def check(workspace: Workspace, form: str | None, output: Path | None) -> None:
         for task in catalog.tasks
     )
     scored_runs = tuple(scored for run_set in run_sets for scored in run_set.scored_runs())
-    view = checks(problems := all_problems(catalog, scored_runs), scored_runs)
+    problems = [
+        replace(each, cause=with_flags(each.cause), remedy=with_flags(each.remedy))
+        for each in all_problems(catalog, scored_runs)
+    ]
+    view = checks(problems, scored_runs)
     if form == "table":
         lines = (out.printable(f"{problem.severity}: {problem}") for problem in problems)
         out.write("".join(f"{line}\n" for line in lines).encode(), output)

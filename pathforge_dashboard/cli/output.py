@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from pathforge_core.model.options import with_flags
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
 from pathforge_core.runtime.atomic import write_through
@@ -133,8 +134,8 @@ def once_each(problems: Iterable[Problem]) -> Iterator[Problem]:
 
 
 def printable(line: str) -> str:
-    """Replace control characters, so that text from users' files cannot affect the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+    """Spell options as flags, and replace control characters, which could affect the terminal."""
+    return "".join(each if each.isprintable() else " " for each in with_flags(line))
 
 
 def with_progress(results: Iterable[Item], length: int, label: str = "Scoring runs") -> list[Item]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pathforge_core.model.metric import Metric
+from pathforge_core.model.options import with_flags
 from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run
@@ -86,4 +87,4 @@ def _as_usage() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise click.UsageError(str(error)) from error
+        raise click.UsageError(with_flags(str(error))) from error

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import click
 
+from pathforge_core.model.options import with_flags
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.background import Background
 from pathforge_core.workspace.workspace import Workspace
@@ -97,7 +98,7 @@ def host_from_arguments(arguments: list[str]) -> "Host":
         workspace = open_workspace(given)
         token = _token(workspace, address, given["token"], no_token=given["no_token"])
     except (click.ClickException, InputError) as error:
-        raise SystemExit(f"Error: {error}") from None
+        raise SystemExit(with_flags(f"Error: {error}")) from None
     access = _access(address, token, get_option("server.baseUrlPath"))
 
     def announce() -> None:

@@ -99,7 +99,7 @@ JSON_KEYS = {
     "compare -m accuracy --baseline linear": "run path name group n value low high tied_with_best "
     "difference difference_low difference_high p",
     "counts": "period bins volume_ml counts per_ml bins_with_volume volume_from flags series run",
-    "check": "severity run file cause remedy",
+    "check": "severity run file cause remedy code",
 }
 URL_PARAMETERS = (
     "among average baseline by classes columns decision file flat imported k label labels metric "

@@ -70,7 +70,7 @@ class Arrangement:
             cells.setdefault((row, column), []).append(member)
         for place, found in _unevenly_repeated(cells).items():
             cause = "A cell has no value, as only some of its folds or seeds were run twice"
-            remedy = "Remove the outdated runs, or tell them apart with --pattern."
+            remedy = "Remove the outdated runs, or tell them apart with `pattern`."
             problems.append(warn("uneven-repeats", cause, remedy, found=found))
             del cells[place]
         if members and not cells:

@@ -66,7 +66,7 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
     if requested.rows and extra:
         cause = f"Runs of one row also differ in {', '.join(extra)}, and so get rows of their own"
         problems.append(
-            warn("extra-rows", cause, "To average them, name that under Average over (--over).")
+            warn("extra-rows", cause, "To average them, name that under Average over (`over`).")
         )
     if incidental:
         cause = f"The runs that a cell averages also differ in {', '.join(incidental)}"
@@ -87,7 +87,7 @@ def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
         columns = (name for member in members for name in own_columns(member.scored))
         names = ", ".join(dict.fromkeys([*known.values(), *columns]))
         choices = f"The settings and columns are {names}." if names else ""
-        remedy = f"{choices} To name the parts of the paths yourself, give a --pattern."
+        remedy = f"{choices} To name the parts of the paths yourself, give a `pattern`."
         raise refuse("unknown-setting", f"No run has the setting {unknown[0]!r}", remedy.strip())
     axes = Axes(
         *(tuple(dict.fromkeys(known[normalize_name(name)] for name in each)) for each in requested)

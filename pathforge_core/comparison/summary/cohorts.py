@@ -89,7 +89,7 @@ def no_such_cohort(grid: Arrangement, cohort: str, option: str) -> InputError:
     names = ", ".join(cohort_names(grid))
     remedy = f"Give {option} one of {names}." if names else "The table has only one cohort."
     if not grid.axes.columns:
-        remedy += ' If the paths name cohorts, say so with a --pattern, such as "{cohort}.csv".'
+        remedy += ' If the paths name cohorts, say so with a `pattern`, such as "{cohort}.csv".'
     return refuse("unknown-cohort", cause, remedy)
 
 

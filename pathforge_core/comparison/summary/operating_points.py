@@ -149,7 +149,7 @@ class CutOffs:
         names = [each.decisions.labels[each.positive_class()] for each in (own, fit)]
         if name_key(names[0]) != name_key(names[1]):
             cause = "The positive class differs between the cohorts"
-            raise refuse("positives-differ", cause, "Name it with --positive-class.", found=names)
+            raise refuse("positives-differ", cause, "Name it with `positive_class`.", found=names)
         return self.point.fit(fit.risks(), fit.decisions.truth == fit.positive)
 
 
@@ -211,7 +211,7 @@ def with_cut_offs(shown: Arrangement, cut_offs: CutOffs) -> Arrangement:
 
 def _needs_two_classes() -> InputError:
     cause = "An operating point needs a classifier's predictions for two classes"
-    remedy = "For more, see the Thresholds page. To go without, give --operating-point none."
+    remedy = "For more, see the Thresholds page. To go without, give `operating_point` none."
     return refuse("not-binary", cause, remedy)
 
 
@@ -229,16 +229,16 @@ def _fitted_on(grid: Arrangement, fit_on: str) -> dict[str, str]:
     if not _names_validation(fit_on) and not has_cohorts(grid):
         # Columns on the same samples are other models, and each needs a cut-off of its own.
         if fit_on and not counterparts(grid, fit_on):
-            raise no_such_cohort(grid, fit_on, "--fit-on")
+            raise no_such_cohort(grid, fit_on, "`fit_on`")
         return {column: column for column in grid.columns}
     if not fit_on:
         cause = "The cut-off has to be fitted on one of the cohorts"
         raise refuse(
-            "fit-on-needed", cause, f"Give --fit-on one of {', '.join(cohort_names(grid))}."
+            "fit-on-needed", cause, f"Give `fit_on` one of {', '.join(cohort_names(grid))}."
         )
     columns = counterparts(grid, fit_on)
     if not columns and not _names_validation(fit_on):
-        raise no_such_cohort(grid, fit_on, "--fit-on")
+        raise no_such_cohort(grid, fit_on, "`fit_on`")
     return columns
 
 

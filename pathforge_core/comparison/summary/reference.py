@@ -22,7 +22,7 @@ def differences(
     if not reference:
         return table
     if not (references := counterparts(grid, reference)):
-        raise no_such_cohort(grid, reference, "--reference")
+        raise no_such_cohort(grid, reference, "`reference`")
     references = {column: other for column, other in references.items() if column != other}
     means = cells.set_index(["row", "column", "metric"])["mean"].to_dict()
     metrics = (each for member in grid.members() for each in member.scored.task.metrics.values())
@@ -53,7 +53,7 @@ def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem
         yield warn(
             "positives-differ",
             cause,
-            "Metrics that depend on it have no difference. Use --positive-class.",
+            "Metrics that depend on it have no difference. Use `positive_class`.",
         )
 
 

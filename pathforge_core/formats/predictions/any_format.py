@@ -70,7 +70,7 @@ def finalize(predictions: RawPredictions, rule: Rule) -> RawPredictions:
     if predictions.truth and len(predictions.ignored) < len(rule.ignore_label):
         cause = "A label to leave out does not occur among the true labels"
         warning = warn(
-            "label-absent", cause, "Check the spelling of --ignore-label.", found=rule.ignore_label
+            "label-absent", cause, "Check the spelling of `ignore_label`.", found=rule.ignore_label
         )
         predictions.problems.append(warning)
     return predictions

@@ -108,7 +108,7 @@ def predictions_in_arrays(
     nearby_classes = nearby_classes if scores.shape[1:] == (len(nearby_classes),) else ()
     rule = replace(rule, class_names=rule.class_names or next(class_lists, nearby_classes))
     prediction_name = rule.prediction and _require_array(
-        per_row, rule.prediction, "--prediction-column"
+        per_row, rule.prediction, "`prediction_column`"
     )
     predicted = texts_of(per_row.pop(prediction_name)) if prediction_name else None
     if scores.ndim == 1:
@@ -138,7 +138,7 @@ def _add_metadata(predictions: RawPredictions, arrays: Arrays) -> None:
 
 def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
     if rule.scores:
-        return _validated_scores(arrays, _require_array(arrays, rule.scores[0], "--score-column"))
+        return _validated_scores(arrays, _require_array(arrays, rule.scores[0], "`score_columns`"))
     floats = [
         key
         for key, array in arrays.items()
@@ -183,7 +183,7 @@ def _validated_scores(arrays: Arrays, name: str) -> str:
 def _truth_name(arrays: Arrays, scores: NDArray[Any], rule: Rule) -> str:
     """Return the name of the array of true labels, or an empty string if there is none."""
     if rule.label:
-        candidates = [_require_array(arrays, rule.label, "--label-column")]
+        candidates = [_require_array(arrays, rule.label, "`label_column`")]
     else:
         others = [key for key in arrays if not _words(key) & _PREDICTION_WORDS]
         named = [

@@ -54,8 +54,8 @@ def with_one_score(
         raise refuse(
             "one-score-only",
             f"One score can tell two classes apart, but there are {len(labels):,}",
-            "Name a column of predicted labels with --prediction-column, or leave a label out "
-            "with --ignore-label.",
+            "Name a column of predicted labels with `prediction_column`, or leave a label out "
+            "with `ignore_label`.",
         )
     stated = _stated_class(labels, column, rule)
     positive = stated or _conventional_class(labels, column, rule)
@@ -143,7 +143,7 @@ def _score_pair(
             raise ask(
                 "unclear-scores",
                 f"The scores in {column} are neither between 0 and 1 nor of both signs",
-                "Rescale them to probabilities, or say what they are with --scores.",
+                "Rescale them to probabilities, or say what they are with `scores`.",
                 score_kind=["logits"],
             )
         kind = "logits"

@@ -151,7 +151,7 @@ def _check_length(names: tuple[str, ...], columns: list[str]) -> None:
 def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) -> InputError:
     examples = [f"label {labels[0]}", *(f"column {name}" for name in names or columns)]
     if names:
-        remedy = "Spell them as the true labels are, or name the right column with --label-column."
+        remedy = "Spell them as the true labels are, or name the right column with `label_column`."
         return refuse(
             "labels-unmatched", "No true label is one of the class names", remedy, found=examples
         )
@@ -162,10 +162,10 @@ def _unmatched(labels: list[str], columns: list[str], names: tuple[str, ...]) ->
     cause = "No true label is the name of a score column, and classes are never matched by order"
     models = ""
     if len(labels) == 2:
-        models = " If each is another model's score, name one with --score-column."
+        models = " If each is another model's score, name one with `score_columns`."
     order = columns if all(map(as_number, labels)) else sorted(labels)
     orders = [tuple(order), tuple(order[::-1])] if len(order) == 2 else order
-    remedy = f"{remedy} in a file with --class-names.{models}"
+    remedy = f"{remedy} in a file with `class_names`.{models}"
     return ask("labels-unmatched", cause, remedy, found=examples, class_names=orders)
 
 
@@ -184,5 +184,5 @@ def _check_numbering(truth: list[str], scores: NDArray[Any], columns: list[str])
             "labels-shifted",
             f"The labels run from {np.nanmin(numbers):g} to {np.nanmax(numbers):g}, but the score "
             f"columns from {column_classes.min():g} to {column_classes.max():g}",
-            "List each column's label as the file spells it, one a line, with --class-names.",
+            "List each column's label as the file spells it, one a line, with `class_names`.",
         )

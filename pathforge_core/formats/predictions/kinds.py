@@ -43,8 +43,8 @@ def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
     raise ask(
         "unclear-score-kind",
         "The scores lie between 0 and 1 but do not sum to 1, so their kind is unclear",
-        "Give --scores probabilities (each row is divided by its sum) or --scores logits. If each "
-        "column is another model's score, name one with --score-column.",
+        "Give `scores` probabilities (each row is divided by its sum) or `scores` logits. If each "
+        "column is another model's score, name one with `score_columns`.",
         score_kind=["probabilities", "logits"],
     )
 

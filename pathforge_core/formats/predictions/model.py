@@ -7,6 +7,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from pathforge_core.model.arrays import Flags, Floats, Ints
+from pathforge_core.model.options import option_for
 from pathforge_core.model.problem import InputError, Problem, ask, note
 from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.samples import LEVELS
@@ -18,13 +19,6 @@ _NO_SUBGROUPS = ("", "split", FOLD, *COHORT_COLUMNS, *LEVELS)
 _PER_ROW = ("truth", "scores", "predicted", "confidence", "unprocessed", "ids", "accepted")
 #: What follows a censored time, among the true values.
 CENSORED_MARK = "+"
-#: The flag that answers a question about each key of a rule.
-FLAGS = {
-    **{key: f"--{key}-column" for key in ("label", "prediction", "confidence", "time", "risk")},
-    "event": "--event-column",
-    "scores": "--score-column",
-    "positive_class": "--positive-class",
-}
 
 
 @dataclass(slots=True, eq=False)
@@ -137,5 +131,10 @@ def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
     # Several outputs may each be a model's.
     models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
     return ask(
-        "unclear-column", cause, f"Name it with {FLAGS[key]}.", found=(), **{key: names}, **models
+        "unclear-column",
+        cause,
+        f"Name it with `{option_for(key)}`.",
+        found=(),
+        **{key: names},
+        **models,
     )

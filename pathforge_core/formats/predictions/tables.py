@@ -47,7 +47,7 @@ def predictions_in(
     elif predicted:
         predictions = with_top_only(predicted, next(iter(numbers("confidence")), None), truth, rule)
     else:
-        remedy = "Name them with --score-column or --prediction-column."
+        remedy = "Name them with `score_columns` or `prediction_column`."
         raise refuse("no-outputs", "No column is known to hold scores or predicted labels", remedy)
     _follow_predicted_labels(predictions)
     roles: dict[Role, tuple[str, ...]] = {
@@ -130,7 +130,7 @@ def _from_ranks(
     ranked = Categories.of(cells)
     if not len(ranked.names) == len(labels) == len(scores):
         cause = "The ranks do not have every class, each with a column of scores"
-        raise refuse("incomplete-ranks", cause, "Name only the first, with --prediction-column.")
+        raise refuse("incomplete-ranks", cause, "Name only the first, with `prediction_column`.")
     values = np.full((len(labels[0]), len(labels) + 1), np.nan)
     for codes, column in zip(ranked.codes.reshape(len(labels), -1), scores, strict=True):
         values[np.arange(len(codes)), codes] = column

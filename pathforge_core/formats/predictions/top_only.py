@@ -75,7 +75,7 @@ def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labe
         raise refuse(
             "labels-unmatched",
             cause,
-            "Write both alike, or name the true ones with --label-column.",
+            "Write both alike, or name the true ones with `label_column`.",
             found=[known[0], predicted_classes[0]],
         )
     return [respelling.get(label, label) for label in predicted], truth

@@ -32,7 +32,7 @@ from pathforge_core.model.text import count, means_missing
 _TWO_SETS = note(
     "numbered-apart",
     "Queries and references are numbered separately, so no hit is taken for the query itself",
-    "If they are one set, give its labels with --annotations.",
+    "If they are one set, give its labels with `annotations`.",
 )
 
 

@@ -90,7 +90,7 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
         cause = f"{count(len(manual), 'file')} of manual labels lie here"
         if not search.options.annotations:
             yield replace(
-                note("manual-labels", cause, "To use them, give their folder to --annotations."),
+                note("manual-labels", cause, "To use them, give their folder to `annotations`."),
                 file=str(manual[0].parent),
             )
     outputs = [path for path, rest in suffixes.items() if _SCORES.fullmatch(rest)]

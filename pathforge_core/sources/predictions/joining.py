@@ -126,7 +126,7 @@ class LabelSource(NamedTuple):
         if self.column:
             cause = f"There is no column {self.column!r}; the columns are {name_list(columns)}"
             raise refuse(
-                "unknown-column", cause, "Give one of them to --label-column.", file=self.path
+                "unknown-column", cause, "Give one of them to `label_column`.", file=self.path
             )
         eligible = [name for name in columns if not vocabulary.words(name) & _MODEL_OUTPUT_WORDS]
         eligible = [name for name in eligible if name not in (*LEVELS, *vocabulary.DESCRIPTIVE)]
@@ -140,7 +140,7 @@ class LabelSource(NamedTuple):
             cause = (
                 f"It is unclear which column holds the labels: {name_list(candidates or columns)}"
             )
-            raise refuse("unclear-label", cause, "Name it with --label-column.", file=self.path)
+            raise refuse("unclear-label", cause, "Name it with `label_column`.", file=self.path)
         return "".join(candidates)
 
     def labels(self, column: str, classes: Sequence[str]) -> list[str]:
@@ -308,7 +308,7 @@ def _join_problems(
             labels = count(occurrences, "label")
             cause = f"{labels} of {default}, which rows have until they are reviewed"
             yield warn(
-                "unreviewed-labels", cause, f"To leave them out, give --ignore-label {default}."
+                "unreviewed-labels", cause, f"To leave them out, give `ignore_label` {default}."
             )
 
 

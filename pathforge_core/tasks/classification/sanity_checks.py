@@ -32,7 +32,7 @@ def about_labels(raw: RawPredictions, out_of_distribution: Ints) -> Iterator[Pro
             yield warn(
                 "words-as-classes",
                 cause,
-                "If they mark rows to leave out, give --ignore-label.",
+                "If they mark rows to leave out, give `ignore_label`.",
                 found=words,
             )
     yield from name_doubts(dict.fromkeys(filter(None, [*raw.classes, *labels])), "label")
@@ -72,7 +72,7 @@ def _about_scores(scores: Scores, decisions: Decisions) -> Iterator[Problem]:
         yield warn(
             "positive-logits",
             cause,
-            "If they are votes or percentages, give --scores probabilities.",
+            "If they are votes or percentages, give `scores` probabilities.",
         )
 
 
@@ -87,7 +87,7 @@ def _about_agreement(decisions: Decisions, max_unseen_share: float) -> Iterator[
         yield warn(
             "all-correct",
             cause,
-            "If the true labels are the model's own, name them with --prediction-column.",
+            "If the true labels are the model's own, name them with `prediction_column`.",
         )
     if not np.ptp(decisions.predicted) and np.ptp(decisions.truth):
         cause = "Every prediction is the same"

@@ -61,7 +61,7 @@ class Cohort:
                 "unknown-column",
                 f"There is no label column {column!r}; the columns are "
                 + ", ".join(self.annotations.spellings.values()),
-                "Choose one of them with --label-column.",
+                "Choose one of them with `label_column`.",
                 file=self.file,
             )
         return self.table.categories(normalize_name(column))
@@ -124,7 +124,7 @@ def load_annotations(file: Stamped) -> Annotations:
         raise refuse(
             "no-annotations",
             "There are no annotations, so nothing can be recomputed and hits have no labels",
-            "Put annotations.csv in the project folder, or give one with --annotations.",
+            "Put annotations.csv in the project folder, or give one with `annotations`.",
             file=file.path,
         )
     return read_annotations(file.path)
@@ -138,7 +138,7 @@ def _cohort(file: Stamped, level: str, reader: Callable[[Stamped], Annotations] 
         raise refuse(
             "no-level-column",
             cause,
-            "Add it, or give another file with --annotations.",
+            "Add it, or give another file with `annotations`.",
             file=file.path,
         )
     ids = Categories.of(annotations.columns[level], ordered=False)

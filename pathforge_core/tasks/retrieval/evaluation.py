@@ -146,7 +146,7 @@ def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple
                 "unlabelled-hits",
                 f"{len(ids):,} of {count(len(rows), 'sample')} "
                 f"{'is' if len(ids) == 1 else 'are'} {fault}, so this run was not scored",
-                "Correct the annotations, or point --annotations at the file that this run used.",
+                "Correct the annotations, or point `annotations` at the file that this run used.",
                 file=file,
                 found=ids,
             )

@@ -66,7 +66,7 @@ def find_pool(
         "no-pool",
         "nDCG and TREC mAP need the reference pool, and no known set of samples both has its "
         f"size and holds its hits (manifest: {'unstated' if size is None else f'{size:,}'}{tried})",
-        "Give the config that made this run with --config.",
+        "Give the config that made this run with `config`.",
     )
 
 
@@ -77,7 +77,7 @@ def _flags_of_ids(cohort: Cohort, ids: list[str]) -> Flags:
             "unlabelled-pool",
             f"nDCG and TREC mAP need a label for every reference, and the annotations lack "
             f"{count(len(missing), 'reference')}",
-            "Add them, or point --annotations at the file that this run used.",
+            "Add them, or point `annotations` at the file that this run used.",
             found=missing,
         )
     return np.bincount(rows, minlength=len(cohort.table.ids)) > 0

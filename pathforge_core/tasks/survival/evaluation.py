@@ -83,6 +83,6 @@ class SurvivalEvaluation(ValueEvaluation):
                 yield warn(
                     "worse-than-chance",
                     f"The c-index is {value:.3f}, which is clearly worse than chance",
-                    "Check how it was read. --higher-is-longer reverses the score, and "
-                    "--censored-column the event.",
+                    "Check how it was read. `higher_is_longer` reverses the score, and "
+                    "`censored_column` the event.",
                 )

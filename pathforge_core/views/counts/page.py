@@ -242,5 +242,5 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
         if len(bins) > _MOST_BINS_OPENED:
             shown += f" in the first {_MOST_BINS_OPENED} bins"
         lacks_pictures = not any(thumbnail.jpeg for thumbnail in thumbnails)
-        remedy = lacks_pictures and "Pictures need the .roi files: see --raw-dir."
+        remedy = lacks_pictures and "Pictures need the .roi files: see `raw_dir`."
         yield Text(sentences(f"{shown} are shown.", remedy))

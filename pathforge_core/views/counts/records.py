@@ -27,8 +27,8 @@ _ORIGINS = {
 _REMEDIES = {
     bins.BEADS: "It holds no seawater.",
     bins.FAST: "Its flow was not 0.25 ml a minute.",
-    bins.NO_FILES: "Put each .hdr beside the scores, or give --raw-dir.",
-    bins.NO_ADC: "An old bin's volume is in its .adc. Put it beside the scores, or give --raw-dir.",
+    bins.NO_FILES: "Put each .hdr beside the scores, or give `raw_dir`.",
+    bins.NO_ADC: "An old bin's volume is in its .adc. Put it beside the scores, or give `raw_dir`.",
     bins.MISFIT: "Its lines with a picture are not the scored particles: one file is cut off.",
     bins.NO_SCORES: "Classify the bin again. If it truly has no particle, its .adc will show that.",
     bins.FAULTY_CLOCK: "The volume is from the header, or from the repaired clock if they differ.",

@@ -152,7 +152,7 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
         yield note(
             "no-representation",
             "No cached representation was found",
-            f"{explanation} Give the config, or --artifacts-dir.",
+            f"{explanation} Give the config, or `artifacts_dir`.",
         )
         return
     yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))

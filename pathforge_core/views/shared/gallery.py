@@ -30,7 +30,7 @@ SMALL_SIDE, _LARGE_SIDE = 176, 1000
 def picture_hint(shown: Sequence[Card]) -> Text:
     if any(card.query.jpeg for card in shown):
         return Text("Click a picture to enlarge it.", "hint")
-    advice = "To see pictures, give --thumbnails a folder of files that are named after the ids."
+    advice = "To see pictures, give `thumbnails` a folder of files that are named after the ids."
     return Text(advice if shown else "", "hint")
 
 

@@ -101,7 +101,7 @@ def importing(scored: ScoredRun, file: Imported) -> Changes:
     if len(packed) > _LONGEST_PACKED:
         cause = "The file has more digits than a link can hold"
         raise refuse(
-            "over-limit", cause, "Put it beside the predictions, or give it with --thresholds."
+            "over-limit", cause, "Put it beside the predictions, or give it with `thresholds`."
         )
     replaced = dict.fromkeys(("flat", "set", "set_for", "set_at"))
     return {"rule": "imported", "imported": packed, **replaced}

@@ -42,7 +42,7 @@ def forest(request: Request, comparison: Comparison) -> Iterator[Block]:
     offered = subgroup_columns(grid)
     if not (by := linked_columns(request) or tuple(offered[:_USUAL_COUNT])):
         cause = "These runs have no column that splits their samples into subgroups"
-        raise InputError(note("no-subgroups", cause, "Join a clinical sheet with --annotations."))
+        raise InputError(note("no-subgroups", cause, "Join a clinical sheet with `annotations`."))
     choices.pin("by", by)
     titles = {name: name for name in (*offered, *by) if name != NONE}
     row = choices.pick("Row", "of", grid.rows)
