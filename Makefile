@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 LOWEST ?= $(VENV)/lowest
 BIN := $(VENV)/bin
+# The tests use every core already.
+test test-quick: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: install run test test-quick test-programs test-lowest lint benchmark browser pins
 

@@ -1,0 +1,3 @@
+from tests.problems import record_problems
+
+record_problems()

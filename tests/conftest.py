@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import json
 import os
 from pathlib import Path
@@ -22,6 +23,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# The cache keeps millions of objects alive, which Python would search for cycles again and again.
+gc.set_threshold(50_000, 20, 100)
 
 
 def unavailable(reason):

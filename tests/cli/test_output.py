@@ -125,6 +125,7 @@ def test_a_link_to_stdouts_own_file_adds_to_it(project, printed, tmp_path):
         ("metrics --help", ""),
     ],
 )
+@pytest.mark.slow
 def test_stdout_on_a_full_disk_is_one_line_and_exit_1(project, tmp_path, command, unbuffered):
     (file := tmp_path / "out").write_bytes(bytes(ROOM - 5))
     with file.open("ab") as stdout:

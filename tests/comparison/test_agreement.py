@@ -79,6 +79,7 @@ def case(request, tmp_path):
     return folder, metric, options, link | {"metric": metric, "show": metric}
 
 
+@pytest.mark.slow
 def test_the_table_is_the_same_everywhere(case, tmp_path, monkeypatch):
     folder, metric, options, link = case
     arguments = [folder, "-m", metric, "--reference", "inner", *flags(options)]
@@ -105,6 +106,7 @@ def test_the_table_is_the_same_everywhere(case, tmp_path, monkeypatch):
     assert [pair for pair in ends if "{:.3f}, {:.3f}".format(*pair) not in text] == []
 
 
+@pytest.mark.slow
 def test_the_ranking_and_its_tests_are_the_same_everywhere(case):
     folder, metric, options, link = case
     project, request = open_project(folder, **options), request_for(folder, link, "runs")

@@ -16,6 +16,7 @@ from pathforge_core.model.operating_point import OperatingPoint
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, tables, visit, words
+from tests.problems import codes_in
 
 MEASURES = ["sensitivity", "specificity", "ppv", "npv"]
 
@@ -291,6 +292,7 @@ def test_a_threshold_under_a_half_is_pointed_to_the_operating_point(samples):
     assert list(table(folder / "p.csv", *options)["mean"]) == [1]
 
 
+@pytest.mark.slow
 def test_the_forest_plot_shows_the_weak_site_and_no_effect_of_sex(samples, tmp_path):
     if not (script := samples.parent / "make_study.py").exists():
         pytest.skip("The script that writes the synthetic study is not beside the samples.")
@@ -324,7 +326,9 @@ def test_a_sheet_of_patients_changes_no_figure_and_one_of_slides_warns(tmp_path,
     assert cells[["mean", "samples", "n"]].values.tolist() == [
         [pytest.approx(trees.auroc(rows)), 80, 1]
     ]
-    assert "divides the rows" in cli("table", file, "--annotations", tmp_path / "id.csv").stderr
+    assert "annotated-splits" in codes_in(
+        cli("table", file, "--annotations", tmp_path / "id.csv").stderr
+    )
 
 
 def test_a_column_that_is_mostly_zero_is_still_divided(tmp_path):

@@ -99,6 +99,7 @@ def test_a_sign_in_a_name_keeps_cohorts_apart(tmp_path, layout):
     ],
 )
 @pytest.mark.parametrize("options", [(), ("--pattern", "{method}/{cohort}/fold_{fold}.csv")])
+@pytest.mark.slow
 def test_a_copy_of_a_fold_is_named_and_does_not_count(tmp_path, name, options):
     values, folder = trees.write_tree(tmp_path), tmp_path / "weak" / "tcga"
     trees.save(folder / f"{name}.csv", trees.predicted(pd.read_csv(folder / "fold_1.csv"), 9, 0))

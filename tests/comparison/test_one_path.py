@@ -152,6 +152,7 @@ def assert_one_interval(runs, metric):
 
 
 @pytest.mark.parametrize("layout", ["ids and patients", "patients", "neither", "repeated ids"])
+@pytest.mark.slow
 def test_every_classifier_metric_has_one_interval_on_runs_compare_and_table(tmp_path, layout):
     for method, skill in trees.SKILLS.items():
         rows = trees.predicted(trees.cohort("c", 120), skill, method).drop(columns="fold")

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from tests.conftest import cli, cli_json
+from tests.problems import codes_in
 
 
 def test_cohorts_with_different_positive_classes_have_no_difference_in_pr_auc(tmp_path):
@@ -20,4 +21,4 @@ def test_cohorts_with_different_positive_classes_have_no_difference_in_pr_auc(tm
     cells = [cell for cell in cli_json("table", tmp_path, *options) if cell["column"] == "external"]
     has_difference = {cell["metric"]: cell["difference"] is not None for cell in cells}
     assert has_difference == {"auroc": True, "pr_auc": False}
-    assert "The positive class differs" in cli("table", tmp_path, *options).output
+    assert "positives-differ" in codes_in(cli("table", tmp_path, *options).output)

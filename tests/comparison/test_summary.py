@@ -75,6 +75,7 @@ def test_the_lowest_loss_is_the_best(tmp_path):
 
 @pytest.mark.parametrize("metric", ["auroc", "accuracy", "macro_f1", "pr_auc", "kappa"])
 @pytest.mark.parametrize("name", ["fold_{}.csv", "seed{}.csv", "run_s{}.csv"])
+@pytest.mark.slow
 def test_copies_of_one_fold_do_not_narrow_the_interval(tmp_path, metric, name):
     rows = trees.predicted(trees.cohort("c").drop(columns="fold"), 1.5, 0)
     trees.save(tmp_path / "one" / "only.csv", rows)

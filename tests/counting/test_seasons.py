@@ -17,6 +17,7 @@ from pathforge_core.formats import limits
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, serve, tables, visit, words
+from tests.problems import codes_in
 from tests.seasons import counted, nonzero, write_bin, write_season
 
 FIRST, SECOND = "D20240504T010000_IFCB9", "D20240504T130000_IFCB9"
@@ -137,7 +138,7 @@ def test_a_bin_that_cannot_be_counted_is_left_out_alone(tmp_path, damage):
 def test_a_packed_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BIN_BYTES", 2**20)
     (tmp_path / f"{FIRST}.csv.gz").write_bytes(gzip.compress(b"roi,a\n" + b"1,1\n" * 2**20))
-    assert "over the limit" in cli("counts", tmp_path, exit_code=1).stderr
+    assert "over-limit" in codes_in(cli("counts", tmp_path, exit_code=1).stderr)
 
 
 def test_bins_as_people_save_them_count_alike(tmp_path):

@@ -12,6 +12,7 @@ from pathforge_core.formats.threshold_file import stated_in_name
 from tests.builders import small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.labs import loaded, predicted_labels, synthetic, write_scores
+from tests.problems import codes_in
 
 CLASSES = ["eel", "cod", "ray", "bib", "dab"]
 SCORES, TRUTH = synthetic()
@@ -78,7 +79,7 @@ def test_an_export_warns_of_its_temperature(file, form):
 def test_an_export_warns_of_percentages(tmp_path, file):
     percent = write_scores(tmp_path / "percent.csv", CLASSES, (SCORES * 100).round(), TRUTH)
     result = cli("thresholds", percent)
-    assert "scores from 0 to 1" in result.stderr
+    assert "scale-differs" in codes_in(result.stderr)
     assert result.stdout == cli("thresholds", file).stdout
 
 
@@ -98,7 +99,7 @@ def test_numbered_thresholds_are_not_dealt_to_sorted_names(top_only, tmp_path):
     scored_runs = {str(number): {"threshold": number / 10} for number in range(5)}
     given = written(tmp_path / "t.json", json.dumps({"class_metrics": scored_runs}))
     options = ("thresholds", top_only, "--thresholds", given)
-    assert "--class-names" in cli(*options, exit_code=1).stderr
+    assert "class-count" in codes_in(cli(*options, exit_code=1).stderr)
     names = written(tmp_path / "names.txt", "\n".join(CLASSES))
     (record,) = cli_json(*options, "--class-names", names)
     assert record["thresholds"] == {name: at / 10 for at, name in enumerate(CLASSES)}
@@ -106,7 +107,7 @@ def test_numbered_thresholds_are_not_dealt_to_sorted_names(top_only, tmp_path):
 
 def test_a_conversion_to_a_positional_form_needs_the_order(tmp_path):
     source = written(tmp_path / "thresholds.yaml", "cod: 0.2\neel: 0.1\n")
-    assert "class order is unknown" in cli("thresholds", source).stderr
+    assert "order-unknown" in codes_in(cli("thresholds", source).stderr)
     names = written(tmp_path / "order", "eel\ncod\n")
     result = cli("thresholds", source, "--class-names", names)
     assert result.stdout == "Class Name,Threshold\neel,0.10\ncod,0.20\n"

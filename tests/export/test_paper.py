@@ -22,6 +22,7 @@ from tests import trees
 from tests.builders import small_project
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit, words
+from tests.problems import codes_in
 
 COMBINED = "-m", "auroc", "--level", "patient", "--combine-folds"
 
@@ -91,6 +92,7 @@ def test_without_kaleido_the_rest_is_written(results):
     assert sorted(file.name for file in folder.iterdir()) == expected.split()
 
 
+@pytest.mark.slow
 def test_each_figure_is_drawn_as_text_at_a_journals_width(tmp_path):
     trees.write_tree(tmp_path / "results", cohorts=["tcga"])
     folder, _ = exported(tmp_path / "results", *COMBINED)
@@ -138,7 +140,7 @@ def test_every_address_opens_what_was_exported(results):
     for each in (*record(folder)["tables"], *record(folder)["figures"]):
         address = urlsplit(each["address"])
         shown = words(visit(address.path[1:], **parse_qs(address.query)))
-        assert "The link asks for" not in shown
+        assert "bad-link" not in codes_in(shown)
         assert each["caption"].partition(" The model is")[0] in shown
     first = cli_json("table", results, *options)[0]
     page = visit("table", **parse_qs(urlsplit(record(folder)["tables"][0]["address"]).query))
@@ -297,6 +299,7 @@ def test_an_operating_point_holds_if_another_task_comes_first(tmp_path, monkeypa
     assert (folder / "table.tex").read_text() == expected
 
 
+@pytest.mark.slow
 def test_printed_curves_differ_in_greyscale_and_their_bands_match():
     curves = pd.DataFrame(
         {"run": run, "name": run, "fpr": x, "recall": x, "low": x / 2, "high": x}

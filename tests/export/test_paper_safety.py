@@ -84,6 +84,7 @@ def test_two_exports_at_once_leave_the_files_of_one(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("script", [None, "exit 1", "exec sleep 600"])
+@pytest.mark.slow
 def test_the_other_files_are_written_without_a_working_browser(
     results, tmp_path, monkeypatch, script
 ):
@@ -100,6 +101,7 @@ def test_the_other_files_are_written_without_a_working_browser(
     assert suffixes == {".docx", ".tex", ".xlsx", ".md", ".json"}
 
 
+@pytest.mark.slow
 def test_characters_that_xml_forbids_are_replaced_in_every_file(results, tmp_path):
     cli("export", results, "-m", "auroc", "--by", "site", "-o", folder := tmp_path / "paper")
     documents = {"subgroups.svg": (folder / "subgroups.svg").read_bytes()}

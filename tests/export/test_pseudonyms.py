@@ -10,6 +10,7 @@ from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.problem import Problem
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli
+from tests.problems import codes_in
 from tests.seasons import write_bin, write_season
 
 ROWS = range(24)
@@ -68,7 +69,7 @@ def test_predicted_ids_are_refused_though_some_are_right(tmp_path):
 def test_ids_under_another_name_are_neither_labels_nor_slices(tmp_path, column, values):
     project = retrieval(tmp_path / "proj", patient=PATIENTS, **{column: values})
     table = classifier(tmp_path / "p.csv", patient=PATIENTS, **{column: values})
-    assert "would not hide" in refusal(tmp_path, project, "--label-column", column)
+    assert "ids-as-labels" in codes_in(refusal(tmp_path, project, "--label-column", column))
     for path in (project, table):
         assert "subgroup by" in refusal(tmp_path, path, "--slice", f"{column}={values[0]}")
 
@@ -136,7 +137,7 @@ def test_no_bins_id_is_in_a_seasons_report(tmp_path, has_labels):
         file.with_name(f"{name}.select.csv").write_text("".join(labels))
     report = written(tmp_path, season)
     assert "Particles per ml" in report
-    assert "The bin is there twice" in report
+    assert "bin-twice" in codes_in(report)
     assert not re.findall(r"(?i).{0,60}_IFCB9", report)
 
 

@@ -54,6 +54,7 @@ def numbers(frame):
 
 
 @pytest.mark.parametrize("task", TASKS[:2], ids=lambda task: task.name)
+@pytest.mark.slow
 def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(project, task):
     catalog = serve(project).catalog
     link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}

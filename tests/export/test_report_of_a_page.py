@@ -63,6 +63,7 @@ def kinds(catalog):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "files"])
+@pytest.mark.slow
 def test_the_report_holds_every_tab_and_with_pseudonyms_no_id(demo, page):
     checked = 0
     for link in kinds(serve(demo).catalog):

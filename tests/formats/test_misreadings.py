@@ -21,6 +21,7 @@ from tests.formats.test_prediction_files import (
     refusal,
     saved,
 )
+from tests.problems import codes_in
 
 GUESSES = LOGITS.argmax(axis=1)
 NOISE = np.random.default_rng(5).random(90)
@@ -138,9 +139,9 @@ def test_of_two_models_arrays_the_named_one_is_scored(tmp_path):
 def test_labels_that_only_look_the_same_are_named(tmp_path, twin):
     annotate(tmp_path, {"q": "bénin", "h": twin})
     add_run(tmp_path, {"q": ["h"]})
-    assert "kept apart" in cli("metrics", tmp_path).stderr
+    assert "look-alikes" in codes_in(cli("metrics", tmp_path).stderr)
 
 
 def test_a_class_with_two_thresholds_is_refused(tmp_path):
     (tmp_path / "thresholds.yaml").write_text("cat: 0.5\ncat: 0.6\n")
-    assert "two different" in cli("thresholds", tmp_path, exit_code=1).stderr
+    assert "threshold-twice" in codes_in(cli("thresholds", tmp_path, exit_code=1).stderr)

@@ -15,6 +15,7 @@ from pathforge_core import open_project
 from pathforge_core.formats.threshold_file import read_thresholds
 from tests.builders import scored_runs_of, write_table
 from tests.conftest import cli, cli_json
+from tests.problems import codes_in
 
 RNG = np.random.default_rng(1)
 CLASSES = ["zebra", "ant", "mole"]
@@ -84,7 +85,7 @@ def test_names_and_numbers_are_joined_only_by_a_class_list(tmp_path):
     names = write_table(tmp_path / "lists" / "order.csv", [[name] for name in CLASSES])
     for table in (frame("p_{}", classes="012", label=NAMES), frame("prob_{}", label=TRUTH)):
         file = saved(table, tmp_path / "p.csv")
-        assert "--class-names" in refusal(file)
+        assert "labels-unmatched" in codes_in(refusal(file))
         assert classified(file, "--class-names", names)["nll"] == pytest.approx(NLL)
 
 

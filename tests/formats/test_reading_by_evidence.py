@@ -10,6 +10,7 @@ from scipy.special import logit, softmax
 from sklearn.metrics import log_loss, recall_score
 
 from tests.conftest import cli
+from tests.problems import codes_in
 
 ROWS = 150
 RNG = np.random.default_rng(9)
@@ -375,7 +376,9 @@ def test_any_label_can_be_left_out(tmp_path, mapping):
     record, said = read(file, "--ignore-label", "unsure")
     assert_right(record, TWO.figures(True, ~SOME) | {"n_out_of_distribution": 0})
     assert f"{SOME.sum()} rows left out: the true label is unsure" in said
-    assert "does not occur" in read(file, "--ignore-label", "unsure", "--ignore-label", "typo")[1]
+    assert "label-absent" in codes_in(
+        read(file, "--ignore-label", "unsure", "--ignore-label", "typo")[1]
+    )
 
 
 @pytest.mark.parametrize("marker", [-0.01, -1, 9])
@@ -399,7 +402,7 @@ def test_a_score_that_cannot_be_what_it_is_read_as_raises_a_doubt(tmp_path):
     margin = {"label": WORDS.truth, "pred": WORDS.guess, "score": NOISE}
     assert "often under 0.33" in read(write(tmp_path, margin))[1]
     distances = {"label": WORDS.truth, **WORDS.scores("score_{}", values=-WORDS.logits)}
-    assert "worse than chance" in read(write(tmp_path, distances))[1]
+    assert "worse-than-chance" in codes_in(read(write(tmp_path, distances))[1])
     unrelated = write(tmp_path, {"label": TWO.codes, "pred": TWO.top, "score": NOISE})
     assert "--prediction-column alone" in cli("classify", unrelated, exit_code=1).stderr
     assert_right(read(unrelated, "--prediction-column", "pred")[0], TWO.figures(False))
@@ -448,7 +451,7 @@ def test_a_table_that_numpy_saved_has_no_header_and_loses_no_row(tmp_path, delim
     record, said = read(tmp_path / "p.csv")
     assert_right(record, WORDS.figures(has_scores=True))
     assert record["read_as"] == {"label": ["4"], "scores": ["1", "2", "3"]}
-    assert "header row is missing" in said
+    assert "no-header" in codes_in(said)
 
 
 def test_without_a_header_columns_go_by_number(tmp_path):

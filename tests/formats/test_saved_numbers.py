@@ -12,6 +12,7 @@ from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import Rule
 from tests.conftest import cli, cli_json
+from tests.problems import codes_in
 
 RNG = np.random.default_rng(0)
 DAYS = RNG.integers(100, 3000, 60)
@@ -89,7 +90,7 @@ def test_a_clinical_sheet_has_its_own_decimal_mark(tmp_path):
     sheet = pd.DataFrame({"id": ROWS["id"], "stay": [f"{each:,}" for each in DAYS]})
     options = "-m", "mae", "--annotations", tmp_path / "sheet.csv", "--by", "stay:1000"
     sheet.to_csv(tmp_path / "sheet.csv", index=False)
-    assert "thousands separators" in cli("table", file, *options, exit_code=1).stderr
+    assert "unclear-decimal" in codes_in(cli("table", file, *options, exit_code=1).stderr)
     sheet.assign(weight=70.5).to_csv(tmp_path / "sheet.csv", index=False)
     sizes = {cell["group"]: cell["samples"] for cell in cli_json("table", file, *options)}
     assert (sizes["under 1000"], sizes["1000 or more"]) == (sum(DAYS < 1000), sum(DAYS >= 1000))

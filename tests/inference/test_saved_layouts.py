@@ -41,6 +41,7 @@ def observed(folder, left_open):
     return runs, has_table and cli("table", folder, "--format", "json", exit_code=None).stdout
 
 
+@pytest.mark.slow
 def test_the_saved_layout_gives_the_same_runs_and_table(folder, monkeypatch):
     found = Workspace(folder).catalog.found
     left_open = {run.id for run in found if any(p.questions for p in getattr(run, "problems", ()))}
@@ -54,6 +55,7 @@ def test_the_saved_layout_gives_the_same_runs_and_table(folder, monkeypatch):
     assert observed(folder, left_open) == inferred
 
 
+@pytest.mark.slow
 def test_the_files_listed_are_the_files_on_disk(folder):
     listed = cli_json("layout", folder)
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

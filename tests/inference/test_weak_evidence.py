@@ -11,6 +11,7 @@ from pathforge_core import open_project
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.inference.test_rules import PLAIN, ROWS, cells, with_rules
+from tests.problems import codes_in
 
 RNG = np.random.default_rng(0)
 
@@ -95,7 +96,7 @@ def test_a_deep_table_that_may_hold_predictions_counts_as_lacking(tmp_path):
 def test_a_table_with_one_repeating_column_does_not_break_inference(tmp_path):
     table = {"True": np.tile([0.0, 0.25, 0.5, 0.125], 25), "CC": RNG.random(100)}
     trees.save(tmp_path / "p.csv", pd.DataFrame(table | {"AC": RNG.random(100)}))
-    assert "error of its own" not in cli("check", tmp_path, exit_code=None).output
+    assert "bug" not in codes_in(cli("check", tmp_path, exit_code=None).output)
 
 
 def test_labels_beside_a_perfect_prediction_are_joined(tmp_path):

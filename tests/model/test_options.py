@@ -73,6 +73,7 @@ def test_the_options_in_a_provenance_open_the_same_project(study):
     assert recorded.keys() == options.given().keys()
 
 
+@pytest.mark.slow
 def test_a_level_and_combined_folds_survive_a_switch_of_results(demo):
     serve(demo)
     app = visit(task="classification", level="patient", pool="folds")

@@ -46,6 +46,7 @@ def with_classes_shuffled(rng):
 
 @few_examples
 @given(seeds)
+@pytest.mark.slow
 def test_the_order_of_rows_and_of_class_columns_changes_no_figure_or_interval(tmp_path, seed):
     rows, rng = study(seed), np.random.default_rng(seed)
     expected = results(written(rows, tmp_path), FIGURES + DRAWN)
@@ -55,6 +56,7 @@ def test_the_order_of_rows_and_of_class_columns_changes_no_figure_or_interval(tm
 
 @few_examples
 @given(seeds, names)
+@pytest.mark.slow
 def test_renaming_classes_in_the_files_or_by_a_class_map_changes_no_figure(tmp_path, seed, new):
     rows = study(seed)
     expected = results(root := written(rows, tmp_path))

@@ -8,6 +8,7 @@ from pathforge_core import open_project
 from tests.builders import annotate, random_hits, small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import serve, visit, words
+from tests.problems import codes_in
 
 SLIDES = [f"s{number:02}" for number in range(24)]
 LABELS = {slide: "ABC"[at // 2 % 3] for at, slide in enumerate(SLIDES)}
@@ -163,7 +164,7 @@ def test_a_hit_with_its_querys_number_is_dropped_only_within_one_set(
 
 def test_own_numbers_that_may_be_either_are_refused_unless_annotations_decide(tmp_path):
     write_numbered(tmp_path / "long.csv", [(0, 1), (0, 1), (3, 2), (3, 0)], "AABB", "AABB")
-    assert "unclear whether that is the query" in cli("metrics", tmp_path, exit_code=1).stderr
+    assert "unclear-numbering" in codes_in(cli("metrics", tmp_path, exit_code=1).stderr)
     sheet = annotate(tmp_path, dict(zip("0123", "AABB", strict=True)))
     run = open_project(tmp_path, annotations=sheet)["long"]
     assert run.value("hit_at_1", average="micro") == 3 / 4

@@ -18,6 +18,7 @@ from pathforge_core.stats.concordance import ConcordanceOutcomes
 from pathforge_core.tasks.survival.risk_groups import RiskGroups
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, tables, visit, words
+from tests.problems import codes_in
 
 
 def cohort(size=80, seed=0, prefix="P"):
@@ -132,7 +133,7 @@ def test_a_reversed_risk_is_reported_as_it_is_with_a_warning(tmp_path):
     path = saved(TABLE.assign(risk=-RISK), tmp_path / "model.csv")
     result = cli("table", path, "--format", "json")
     assert json.loads(result.stdout)[0]["mean"] == pytest.approx(1 - c_index(TABLE))
-    assert "clearly worse than chance" in result.stderr
+    assert "worse-than-chance" in codes_in(result.stderr)
 
 
 def test_a_column_called_censor_is_asked_about(tmp_path):

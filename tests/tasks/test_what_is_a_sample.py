@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import accuracy_score, mean_absolute_error, roc_auc_score
 
 from tests.conftest import cli, cli_json
+from tests.problems import codes_in
 from tests.trees import auroc, cohort, predicted, save
 
 RNG = np.random.default_rng(1)
@@ -152,7 +153,7 @@ RERUNS = {
 @pytest.mark.parametrize("level", [[], ["--level", "slide"], ["--level", "patient"]])
 @pytest.mark.parametrize("rerun", RERUNS)
 def test_the_rows_of_a_rerun_are_not_averaged_in(tmp_path, rerun, level):
-    assert "repeated with another prediction" in refusal(tmp_path, RERUNS[rerun], *level)
+    assert "rerun" in codes_in(refusal(tmp_path, RERUNS[rerun], *level))
 
 
 @pytest.mark.parametrize(("rows", "metric"), [*TASKS, (PATIENTS, auroc), (TOP, accuracy)])
@@ -315,13 +316,13 @@ def test_several_codes_in_one_column_are_all_missing(tmp_path, column, codes):
 def test_thousands_with_a_point_are_not_taken_for_decimals_beside_a_risk(tmp_path):
     days = [f"{round(each * 40):,}".replace(",", ".") for each in TIME]
     save(tmp_path / "p.csv", SURVIVAL.assign(time=days))
-    assert "thousands separators" in cli("table", tmp_path, exit_code=1).stderr
+    assert "unclear-decimal" in codes_in(cli("table", tmp_path, exit_code=1).stderr)
 
 
 def test_folds_in_days_and_in_months_are_not_pooled_under_one_name(tmp_path):
     save(tmp_path / "fold_0.csv", SURVIVAL[:60])
     save(tmp_path / "fold_1.csv", SURVIVAL[60:].assign(time=(TIME[60:] * 30).round()))
-    assert "different units" in cli("table", tmp_path, "--combine-folds", exit_code=1).stderr
+    assert "units-differ" in codes_in(cli("table", tmp_path, "--combine-folds", exit_code=1).stderr)
 
 
 def test_a_slides_few_cores_in_adjacent_rows_are_no_rerun(tmp_path):

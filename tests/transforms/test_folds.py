@@ -14,6 +14,7 @@ from tests import trees
 from tests.comparison.test_summary import said, table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, settled, tables, visit, words
+from tests.problems import codes_in
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_an_ensemble_that_lacks_a_fold_is_marked_and_a_pool_is_not_compared(rows
 def test_folds_that_overlap_in_part_are_refused_with_the_reason(tmp_path):
     trees.write_clam(tmp_path)
     refusal = cli("table", tmp_path, "--combine-folds", exit_code=1).stderr
-    assert "overlap in part, so they can be neither pooled nor ensembled" in refusal
+    assert "partial-overlap" in codes_in(refusal)
 
 
 def test_folds_that_disagree_on_a_label_are_not_ensembled(rows, tmp_path):
@@ -176,7 +177,7 @@ def test_one_folds_thresholds_are_not_applied_to_the_others(tmp_path):
         (tmp_path / f"fold_{fold}" / "thresholds.txt").write_text(f"0 0.{5 + fold}\n1 0.5\n")
     command = ("compare", tmp_path, "-m", "accuracy", "--with-thresholds")
     assert len(cli_json(*command)) == 5
-    assert "no file of thresholds" in cli(*command, "--combine-folds", exit_code=1).stderr
+    assert "no-threshold-file" in codes_in(cli(*command, "--combine-folds", exit_code=1).stderr)
 
 
 def test_a_cell_of_several_seeds_opens_on_all_folds_of_one_and_says_so(tmp_path):

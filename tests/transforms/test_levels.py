@@ -12,6 +12,7 @@ from tests import trees
 from tests.builders import small_project
 from tests.conftest import cli, cli_json
 from tests.pages import rounded, serve, tables, visit, words
+from tests.problems import codes_in
 from tests.properties.studies import class_map, study, top_class, written
 
 
@@ -53,7 +54,7 @@ def test_tiles_are_aggregated(tiles, tmp_path, level, column, size, reduce):
 def test_a_tile_file_is_called_one(tiles, tmp_path):
     found, said = cell(tmp_path), cli("table", tmp_path).stderr
     assert (found["level"], found["samples"]) == ("tile", 800)
-    assert "The rows are tiles" in said
+    assert "tile-rows" in codes_in(said)
     assert "Remove the rows" not in said
 
 
@@ -199,5 +200,5 @@ def test_labels_are_not_corrected_under_a_patients_id(tiles, tmp_path):
 def test_options_that_merging_overrides_or_needs_are_named(tiles, tmp_path):
     trees.save(tmp_path / "model.csv", tiles.assign(call=(tiles["prob_1"] > 0.3).astype(int)))
     command = ("table", tmp_path, "-m", "accuracy", "--prediction-column", "call")
-    assert "predicted labels are not used" in cli(*command, "--level", "slide").stderr
-    assert "no effect without a level" in cli(*command, "--reduce", "max").stderr
+    assert "labels-unused" in codes_in(cli(*command, "--level", "slide").stderr)
+    assert "reduce-unused" in codes_in(cli(*command, "--reduce", "max").stderr)

@@ -9,6 +9,7 @@ from pathforge_core import open_project
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import rounded, serve, tables, visit
+from tests.problems import codes_in
 
 
 def scored(positives, negatives, skill=2.0, seed=0):
@@ -87,7 +88,7 @@ def test_a_score_whose_class_nothing_shows_gives_no_number(tmp_path):
     truth, risk = scored(30, 50, skill=0)
     trees.save(tmp_path / "m.csv", pd.DataFrame({"y_true": truth, "score": risk}))
     refused = cli("table", tmp_path, "-m", "auroc", "--positive-class", "0", exit_code=1)
-    assert "unclear whether the score is for the positive class" in refused.stderr
+    assert "unclear-scored-class" in codes_in(refused.stderr)
     (tmp_path / "dashboard.yaml").write_text("version: 1\ncolumns: {'*': {positive_class: 1}}")
     (cell,) = cli_json("table", tmp_path, "-m", "auroc", "--positive-class", "0")
     assert cell["mean"] == pytest.approx(roc_auc_score(truth, risk))

@@ -10,6 +10,7 @@ from pathforge_core.confidence.threshold_config import Imported
 from tests import seasons
 from tests.builders import write_classifier, write_table
 from tests.pages import answer, serve, tables, visit, words
+from tests.problems import codes_in
 
 GROUPS = {"Alpha": "A", "Alpha_long": "A", "Beta": "B"}
 
@@ -53,9 +54,9 @@ def test_counts_apply_imported_thresholds_unless_told_otherwise(scores, tmp_path
 def test_counts_neither_offer_nor_announce_a_subgroup(scores, tmp_path):
     serve(tmp_path / "r")
     link = {"slice": "bin:D20240504T010000_IFCB9"}
-    assert "is scored here" in words(visit("thresholds", **link))
+    assert "subgroup" in codes_in(words(visit("thresholds", **link)))
     page = visit("counts", **link)
-    assert "is scored here" not in words(page)
+    assert "subgroup" not in codes_in(words(page))
     assert not page.sidebar.multiselect
     assert f"{len(scores)} particles" in words(page)
 

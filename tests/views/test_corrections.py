@@ -9,6 +9,7 @@ from pathforge_core.confidence.corrections import mark, marked
 from pathforge_core.export.corrections import as_annotations
 from tests.builders import scored_runs_of, write_table
 from tests.pages import markup, serve, tables, visit, words
+from tests.problems import codes_in
 
 #: The third and the sixth row have a label that the prediction contradicts.
 ROWS = [[*"aa", 0.9], [*"bb", 0.8], [*"ab", 0.95], [*"aa", 0.7], [*"bb", 0.6], [*"ba", 0.85]]
@@ -50,4 +51,4 @@ def test_marks_and_downloads_that_name_rows_by_number_still_open(tmp_path):
     assert tables(app)[1].to_numpy().tolist() == [["row 3", "a", "b"]]
     assert not app.get("download_button")
     old = write_table(tmp_path / "labels.csv", [["id", "label", "former_label"], ["row 3", *"ba"]])
-    assert "The run has no ids" in str(open_project(file, annotations=old).problems().to_dict())
+    assert "ids-unmatched" in codes_in(open_project(file, annotations=old).problems().to_dict())

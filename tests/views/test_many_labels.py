@@ -30,6 +30,7 @@ def project(request, tmp_path_factory):
     return folder, labels, accuracies
 
 
+@pytest.mark.slow
 def test_every_command(project, tmp_path):
     folder, labels, accuracies = project
     hits, classified = zip(*accuracies.values(), strict=True)

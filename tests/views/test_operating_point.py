@@ -17,6 +17,7 @@ from tests.builders import scored_runs_of
 from tests.comparison.test_clinical import measures, sensitive_cut_off
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.problems import codes_in
 from tests.widgets.test_waiting import hold  # noqa: F401
 
 POINT = {"operating_point": "sensitivity=0.9", "fit_on": "test", "metric": "sensitivity"}
@@ -150,7 +151,7 @@ def test_pages_and_commands_follow_the_operating_point_of_the_yaml(folder):
     counts = confusion_matrix(EXTERNAL["label"], EXTERNAL["prob_1"] >= CUT_OFF)
     page = visit("confusion", run=good.id, **only_external(folder))
     assert answer(page).startswith(f"{counts.trace()} of 160")
-    assert "at the top class" in cli("classify", folder).stderr
+    assert "point-unused" in codes_in(cli("classify", folder).stderr)
     assert "--fit-on" in cli("compare", "-m", "sensitivity", folder, exit_code=1).stderr
     with (folder / "dashboard.yaml").open("a") as file:
         file.write("\nfit_on: test")
@@ -220,8 +221,12 @@ def test_the_fitted_measure_has_a_winner_only_on_other_cohorts(saved_point):
     }
     assert {path for path in ties if ties[path] is None} == {"good/test.csv", "poor/test.csv"}
     serve(saved_point)
-    assert "no winner" in answer(visit(where="cohort:test"))
-    assert "leads" in answer(visit(where="cohort:external"))
+    fitted, external = (
+        visit(where=f"cohort:{name}", show="sensitivity") for name in ("test", "external")
+    )
+    assert "no winner" in answer(fitted)
+    assert "leads" in answer(external)
+    assert [' best"' in markup(page) for page in (fitted, external)] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathforge_core.confidence.threshold_config import Imported
 from tests.builders import write_table
 from tests.labs import synthetic, write_scores
 from tests.pages import serve, settled, visit, words
+from tests.problems import codes_in
 from tests.views.test_linked_plan import CLASSES, MANY, MANY_VALUES, accepts, chosen
 
 GROUPS = {"eel": "long", "cod": "round", "bib": "round", "ray": "flat", "dab": "flat"}
@@ -56,7 +57,7 @@ def test_overrides_apply_again_at_their_own_temperature():
 @pytest.mark.parametrize("typed", ["2..5", "0", "-2", "nan", "two"])
 def test_a_typing_error_leaves_the_temperature_as_it_was(typed):
     said = words(visit("thresholds", **LINK, set_at="2", temperature=["2", typed]))
-    assert "The temperature is no number" in said
+    assert "bad-temperature" in codes_in(said)
     assert accepts(thresholds=OVERRIDDEN, temperature=2) in said
 
 

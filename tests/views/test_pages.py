@@ -13,6 +13,7 @@ from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores
 from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.problems import codes_in
 from tests.views.test_linked_plan import CLASSES
 
 VIEWS = {
@@ -37,6 +38,7 @@ def walk(**params):
 
 
 @pytest.mark.parametrize("project", ["tissue/config.yaml", "edge", "edge/scripted", "edge/stale"])
+@pytest.mark.slow
 def test_every_page_opens_on_the_samples(samples, project):
     serve(samples / "pathforge" / project)
     answers = {page: answer(visit(page)) for page in ("runs", "labels", "confusion", "checks")}
@@ -118,6 +120,7 @@ def test_labels_never_reach_markdown_or_markup(tmp_path):
         assert not any("<b>bold" in chart.proto.spec for chart in app.get("plotly_chart"))
 
 
+@pytest.mark.slow
 def test_every_page_opens_on_the_demos_classifiers(demo):
     runs = [run.id for run in serve(demo).catalog.runs if run.task.name == "classification"]
     for params in ({"task": "classification"}, {"run": runs, "thresholds": "after", "t": "2"}):
@@ -141,6 +144,7 @@ def test_every_page_opens_on_the_demos_classifiers(demo):
         ("pathforge/classification", "thresholds", "only a summary"),
     ],
 )
+@pytest.mark.slow
 def test_a_page_says_what_a_classifier_has_and_lacks(samples, sample, page, line):
     serve(samples / sample)
     assert line in words(dict(walk())[page])
@@ -175,10 +179,11 @@ def test_the_table_does_not_wait_for_its_intervals(tmp_path, monkeypatch):
     assert tables(settled(app))[0]["95% CI"].str.startswith("[0.").all()
 
 
+@pytest.mark.slow
 def test_compare_makes_plain_statements_where_there_is_nothing_to_test(tmp_path):
     small_project(tmp_path, "a")
     serve(tmp_path)
-    assert "needs two runs" in words(visit("compare"))
+    assert "needs-two" in codes_in(words(visit("compare")))
     assert "no other run" in words(visit())
     hits = random_hits([f"s{number:02}" for number in range(24)], "a")
     add_run(tmp_path, hits, "twin")

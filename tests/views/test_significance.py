@@ -11,6 +11,7 @@ from pathforge_core.views.compare.significance import after_correction
 from tests.builders import add_run, annotate, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, rounded, serve, tables, visit, words
+from tests.problems import codes_in
 
 
 def ids_in(folder):
@@ -109,7 +110,7 @@ def test_runs_can_be_compared_under_thresholds(tmp_path):
     kept_right = [np.mean((p.argmax(axis=1) == y) & (p.max(axis=1) >= 0.7)) for y, p in runs]
     link = {"run": list(ids_in(tmp_path / "runs").values()), "metric": "accuracy"}
     link |= {"rule": "flat", "flat": "0.7"}
-    assert "The thresholds are not applied here" in words(visit("compare", **link))
+    assert "thresholds-unused" in codes_in(words(visit("compare", **link)))
     app = visit("compare", **link, thresholds="after", view="metrics")
     assert answer(app).startswith("With thresholds.")
     assert list(tables(app)[0]["Value"][:2]) == rounded(kept_right)

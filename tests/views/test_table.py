@@ -15,6 +15,7 @@ from pathforge_core.runtime import cache, parallel, prefetch
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, rounded, serve, tables, visit, words
+from tests.problems import codes_in
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_two_rows_are_paired_on_the_folds_that_both_have(values, tmp_path):
     assert answer(app) == "In AUROC, strong is significantly better than weak on cptac and tcga."
     differences = (values["strong"] - values["weak"]).drop(("tcga", 0)).groupby("cohort").mean()
     assert list(tables(app)[0]["Difference"]) == rounded(list(differences))
-    assert "without a partner" in words(app)
+    assert "unpaired-runs" in codes_in(words(app))
 
 
 def test_the_pattern_can_be_changed_in_the_link(values):
@@ -95,7 +96,7 @@ def test_disjoint_folds_pool(values, tmp_path):
 def test_overlapping_folds_do_not_pool(tmp_path):
     trees.write_clam(tmp_path)
     serve(tmp_path)
-    assert "The folds overlap in part" in words(visit("confusion", pool="folds"))
+    assert "partial-overlap" in codes_in(words(visit("confusion", pool="folds")))
 
 
 def test_every_format_has_the_figures_and_the_caption(tmp_path):
@@ -126,6 +127,7 @@ def test_every_format_has_the_figures_and_the_caption(tmp_path):
 
 
 @pytest.mark.parametrize("forks", [True, False])
+@pytest.mark.slow
 def test_workers_change_no_figure_and_leave_no_bootstrap_to_do(tmp_path, monkeypatch, forks):
     trees.write_tree(tmp_path)
     alone = cli_json("table", tmp_path, "-m", "auroc")

@@ -29,6 +29,7 @@ from tests.builders import (
 )
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit
+from tests.problems import codes_in
 
 
 def statuses(path, **expectation):
@@ -267,7 +268,7 @@ def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
 def test_the_demo_is_an_ordinary_project(demo):
     assert sorted(statuses(demo)) == ["computed"] * 3 + ["verified"] * 23
     assert Workspace(demo).catalog.is_synthetic
-    assert "not an empty folder" in cli("demo", demo.parent, exit_code=1).stderr
+    assert "folder-not-empty" in codes_in(cli("demo", demo.parent, exit_code=1).stderr)
 
 
 def test_loose_predictions_are_found_beside_a_projects_own(tmp_path):
@@ -288,7 +289,7 @@ def test_a_python_environment_is_not_searched(tmp_path, marker):
     for path in ("mine.csv", f"{marker.partition('/')[0]}/example.csv"):
         write_classifier(tmp_path / path)
     assert [run.path for run in Workspace(tmp_path).catalog.runs] == ["mine.csv"]
-    assert "Python environment" in cli("check", tmp_path).output
+    assert "environment" in codes_in(cli("check", tmp_path).output)
 
 
 def test_the_dashboard_file_may_end_in_yml(tmp_path):

@@ -27,6 +27,7 @@ from tests.builders import small_project, write_table
 from tests.compatibility.test_public_surface import URL_PARAMETERS
 from tests.conftest import cli
 from tests.pages import serve, tables, visit, words
+from tests.problems import codes_in
 
 RUN = "eval_slide_retrieval/t_f/r/s/run_a"
 OF_ONE_RUN = [
@@ -99,6 +100,7 @@ def outcome(*arguments):
 @pytest.mark.parametrize("name", OF_ONE_RUN + OF_THE_PROJECT)
 @settings(max_examples=8)
 @given(place=st.floats(0, 1), junk=st.binary(max_size=12), truncate=st.booleans())
+@pytest.mark.slow
 def test_damage_to_one_file_changes_no_other_run(project, name, place, junk, truncate):
     command, file = "classify" if "eval_class" in name else "metrics", project / name
     path = project.parent / "config.yaml" if name in OF_THE_PROJECT else project
@@ -150,12 +152,13 @@ AWAKE = {"thresholds": "after", "rule": "precision"}
     values=st.fixed_dictionaries(dict.fromkeys(URL_PARAMETERS.split(), nonsense)),
     awake=st.booleans(),
 )
+@pytest.mark.slow
 def test_nonsense_in_every_parameter_is_named_and_breaks_nothing(
     project, page, task, values, awake
 ):
     serve(project)
-    assert "The link asks for" in words(
-        visit(page, **values | {"task": task} | (AWAKE if awake else {}))
+    assert "bad-link" in codes_in(
+        words(visit(page, **values | {"task": task} | (AWAKE if awake else {})))
     )
 
 
@@ -212,6 +215,7 @@ def capped(*arguments):
     "spoil",
     [huge_file, workbook_that_unpacks_to_gigabytes, one_far_cell, too_many_ranks, deep_json],
 )
+@pytest.mark.slow
 def test_a_run_past_a_limit_is_refused_alone(tmp_path, spoil):
     spoil(small_project(tmp_path)[0])
     done = capped("metrics", tmp_path)

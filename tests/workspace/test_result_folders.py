@@ -10,6 +10,7 @@ from pathforge_core import open_project
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, tables, visit
+from tests.problems import codes_in
 
 
 def expected(folder):
@@ -91,7 +92,7 @@ def test_a_link_to_patho_benchs_survival_models_as_trained_ones_still_opens_them
     serve(samples / "layouts" / "patho-bench-survival" / "input")
     app = visit("table", task="trained", experiment="cptac/OS", metric="c_index")
     assert answer(app).startswith("titan_coxnet")
-    assert "The link asks for" not in "".join(x.proto.body for x in app.get("html"))
+    assert "bad-link" not in codes_in("".join(x.proto.body for x in app.get("html")))
 
 
 def test_a_link_to_one_of_patho_benchs_survival_experiments_shows_that_cohort(samples):

@@ -11,6 +11,7 @@ from pathforge_core import open_project
 from tests import trees
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, visit, words
+from tests.problems import codes_in
 
 VALUES = {"abmil": [0.71, 0.75, 0.82], "transmil": [0.66, 0.69, 0.81]}
 
@@ -247,7 +248,7 @@ def test_summaries_stand_in_for_git_lfs_pointers(tmp_path):
     assert {x["row"]: x["mean"] for x in cli_json("table", tmp_path)} == pytest.approx(
         {name: summary["test_auc"].mean() for name, summary in values.items()}
     )
-    assert "This is a Git LFS pointer" in cli("table", tmp_path).stderr
+    assert "lfs-pointer" in codes_in(cli("table", tmp_path).stderr)
 
 
 @pytest.mark.parametrize(
@@ -256,7 +257,7 @@ def test_summaries_stand_in_for_git_lfs_pointers(tmp_path):
 def test_each_method_or_hyperparameter_keeps_its_row_and_its_scale(tmp_path, name, values):
     trees.save(tmp_path / "all.csv", pd.DataFrame({name: values, "auc": [0.91, 88.2, 0.7]}))
     assert [x["mean"] for x in cli_json("table", tmp_path)] == pytest.approx([0.91, 0.882, 0.7])
-    assert "Only the values above 1 are taken for percentages" in cli("table", tmp_path).stderr
+    assert "mixed-percentages" in codes_in(cli("table", tmp_path).stderr)
 
 
 def test_one_test_value_comes_before_many_validation_values(tmp_path):

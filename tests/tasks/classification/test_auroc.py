@@ -11,6 +11,7 @@ from pathforge_core.tasks.classification.metrics.auroc import AUROC
 from tests.builders import write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import serve, visit, words
+from tests.problems import codes_in
 from tests.tasks.classification.oracles import forecasts, over_classes, weighted
 
 
@@ -53,7 +54,7 @@ def test_two_classes_need_only_the_top_prediction_and_more_say_why_not(tmp_path)
     serve(file)
     commands = cli("classify", file), cli("compare", file, "-m", "auroc", exit_code=1)
     for said in (*(each.stderr for each in commands), words(visit(metric="auroc"))):
-        assert "only its top prediction" in said
+        assert "needs-all-scores" in codes_in(said)
 
 
 def test_a_class_without_samples_is_named_and_there_is_no_micro_average(tmp_path):

@@ -16,6 +16,7 @@ from pathforge_core.export.corrections import as_annotations, for_irfcb
 from tests.builders import annotate, scored_runs_of, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, serve, visit, words
+from tests.problems import codes_in
 from tests.seasons import write_season
 
 GROUPS = [["class", "group"], ["a", "ab"], ["b", "ab"]]
@@ -44,7 +45,7 @@ def test_annotations_are_never_joined_by_position(tmp_path):
     write_table(path := tmp_path / "p.csv", [["prob_a", "prob_b"], [0.9, 0.1], [0.2, 0.8]])
     write_table(labels := tmp_path / "l.csv", [["id", "label"], ["1", "a"], ["2", "b"]])
     assert cli_json("classify", path, "--annotations", labels)[0]["status"] == "unlabelled"
-    assert "never joined by position" in cli("classify", path, "--annotations", labels).stderr
+    assert "ids-unmatched" in codes_in(cli("classify", path, "--annotations", labels).stderr)
 
 
 def test_a_column_of_slices_does_not_replace_the_truth(tmp_path):

@@ -20,6 +20,7 @@ from pathforge_dashboard.cli import main
 from tests.builders import run_set_of, write_classifier
 from tests.conftest import cli, cli_json
 from tests.pages import answer, markup, serve, visit
+from tests.problems import codes_in
 
 SECRET = "hf_" + "s3cr3t" * 5
 
@@ -58,7 +59,7 @@ def test_an_objective_that_pathforge_ranked_the_wrong_way_is_ranked_right(
     write(tmp_path / "it", "regression", objective, trainings, lowest_first=False)
     first, second = cli_json("runs", tmp_path)
     assert (first["higher_is_better"], first["value"] < second["value"]) == (False, True)
-    assert "the wrong way round" in causes(tmp_path)
+    assert "wrong-direction" in codes_in(causes(tmp_path))
 
 
 def test_an_unknown_objective_is_ranked_as_the_study_said(tmp_path):
@@ -105,7 +106,7 @@ def test_of_a_repeated_commands_logs_the_one_with_the_objective_is_taken(grid):
     logs = grid / "lightning_logs"
     shutil.copytree(logs / "version_1", logs / "version_7")
     assert by_name(grid, "saved")["B"] == {}
-    assert "ambiguous" in causes(grid)
+    assert "ambiguous-log" in codes_in(causes(grid))
     (logs / "version_1" / "metrics.csv").write_text("epoch,val_loss,val_mae\n0,1,1\n1,0.9,2\n")
     assert by_name(grid, "saved")["B"] == pytest.approx({"loss": 0.2, "brier_score": 0.8})
 

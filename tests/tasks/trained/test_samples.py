@@ -8,6 +8,7 @@ import pytest
 from pathforge_core import open_project
 from tests.conftest import cli, cli_json
 from tests.pages import answer, serve, tables, visit, words
+from tests.problems import codes_in
 
 EXPERIMENTS = {
     "grid": ("grid", ()),
@@ -116,8 +117,8 @@ def test_the_ids_of_the_first_release_still_open_their_runs(pathforge):
     serve(pathforge / "grid")
     said = words(visit("confusion", run=summary["run"], task="classification"))
     assert "26 of 36 samples are correct" in said
-    assert "not the winner" in said
-    assert "The link asks for" not in said
+    assert "not-the-winner" in codes_in(said)
+    assert "bad-link" not in codes_in(said)
     owner = open_project(pathforge / "regression")["training-artifacts-fd6ef6ff"]
     assert owner.value("mae") == pytest.approx(1.0172978639602661)
 
@@ -150,13 +151,14 @@ def test_a_plans_progress_follows_its_status_files(pathforge, tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["grid", "study", "regression", "survival", "distributed"])
+@pytest.mark.slow
 def test_every_page_and_the_report_work(pathforge, folder, tmp_path):
     runs = serve(pathforge / folder).catalog.runs
     said = words(visit())
     assert said.count("no confidence intervals or tests") == 1
     assert "leads" not in said
     for part in ("effects", "grid"):
-        assert "The link asks" not in words(visit(view=part))
+        assert "bad-link" not in codes_in(words(visit(view=part)))
     for page in ("compare", "confusion", "labels", "thresholds", "queries", "checks"):
         assert answer(visit(page))
     for run in runs:
