@@ -361,5 +361,10 @@ class Project:
 
 
 def _find_runs(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
-    by_run = {scored.run: scored for scored in scored_runs}
-    return [by_run[find(name, list(by_run))] for name in as_strings(names)]
+    by_run, first = {scored.run: scored for scored in scored_runs}, scored_runs[0]
+    runs = (find(name, list(by_run), first.task) for name in as_strings(names))
+    return [
+        by_run.get(run)
+        or ScoredRun(run, run.identity.nickname, first.scope, run.summarize(first.scope))
+        for run in runs
+    ]

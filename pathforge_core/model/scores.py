@@ -150,7 +150,7 @@ class ClassPredictions:
     def positive_class(self) -> int:
         """Return the positive one of two classes, or raise ``InputError``."""
         if len(labels := self.decisions.labels) != 2:
-            cause = f"This needs two classes, and the run has {len(labels):,}"
+            cause = f"Sensitivity and the like need two classes, and the run has {len(labels):,}"
             raise refuse(
                 "not-binary", cause, "Choose another metric, or merge classes with `class_map`."
             )

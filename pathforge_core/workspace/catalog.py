@@ -137,11 +137,13 @@ def _with_transforms(catalog: Catalog, options: Options) -> Catalog:
     return replace(catalog, in_effect=options)
 
 
-def find(name: str, runs: Sequence[Run]) -> Run:
-    """Return the run with this id, or the only one with this path, folder name or hash."""
-    matches = _runs_named(name, runs) or _runs_named(
-        name, [unlisted for run in runs for unlisted in run.unlisted_runs()]
-    )
+def find(name: str, runs: Sequence[Run], task: Task | None = None) -> Run:
+    """Return the run with this id, or the only one with this path, folder name or hash.
+
+    If there is none, the runs' unlisted ones are searched: all, or those of ``task``.
+    """
+    unlisted = (part for run in runs for part in run.unlisted_runs() if task in (None, part.task))
+    matches = _runs_named(name, runs) or _runs_named(name, list(unlisted))
     if len(matches) == 1:
         return matches[0]
     cause = f"{'Several runs are' if matches else 'No run is'} called {name!r}; the ids are"

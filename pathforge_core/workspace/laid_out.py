@@ -97,12 +97,12 @@ class LaidOutFiles:
 
     @property
     def usual_pattern(self) -> str:
-        """The pattern that names the method or cohort of the most files, if any does."""
+        """The pattern that names the method or cohort of most files, if one does."""
         named = (
             x for x in self.rules.values() if not all(is_repeat(*s) for s in x.settings.items())
         )
         patterns = Counter(x.pattern for x in named if x.pattern and x.rule.holds != "hits")
-        pattern = patterns.most_common(1)[0][0] if patterns else ""
+        pattern = next((x for x, files in patterns.items() if 2 * files > patterns.total()), "")
         return pattern.removeprefix(self.prefix).rpartition(f"{CLASSIFIER_FOLDER}/")[2]
 
 

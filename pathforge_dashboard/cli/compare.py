@@ -62,21 +62,19 @@ def compare(
         raise click.UsageError(f"With thresholds, the metric must be one of {names}.")
     run_set = selection.run_set_of(workspace.catalog, task, slices)
     runs, base = selection.named_runs(run_set.runs, run_names, baseline)
-    runs = runs or list(run_set.runs)
+    runs = runs or list(dict.fromkeys(filter(None, (*run_set.runs, base))))
     decision_config = DecisionConfig(metric.k, ThresholdConfig("file") if with_thresholds else None)
     saved = out.with_progress(in_parallel(run_set.scored, runs), len(runs))
     scored_runs = list(map(decision_config.applied, saved))
     if workspace.catalog.options.operating_point and not with_thresholds:
         by_run = {scored.run: scored for scored in scored_by(run_set, metric)}
-        scored_runs = [by_run[run] for run in runs]
+        scored_runs = [by_run.get(scored.run, scored) for scored in scored_runs]
     out.report(decision_config.problems(saved))
-    for scored in scored_runs:
-        out.report(
-            [
-                *scored.summary.problems,
-                *map(scored.run.attribute, scored.summary.length_problems([metric])),
-            ]
-        )
+    out.report(
+        scored.run.attribute(problem)
+        for scored in scored_runs
+        for problem in (*scored.summary.problems, *scored.summary.length_problems([metric]))
+    )
     if workspace.catalog.options.thresholds and not with_thresholds:
         out.report(
             [note("thresholds-unused", "The thresholds are not applied", "Add --with-thresholds.")]

@@ -38,9 +38,10 @@ def some_runs(
     if not catalog.runs:
         out.report(catalog.problems[:-1])
         raise InputError(catalog.problems[-1])
-    if not (runs := catalog.runs_of(task) if task else catalog.runs):
+    runs = catalog.runs_of(task) if task else catalog.runs
+    if task and not runs:
         remedy = " ".join(map(advice, catalog.tasks))
-        raise refuse("other-task", "No run here is of the kind that was asked for", remedy)
+        raise refuse("other-task", f"There is no {task.run} here", remedy)
     out.report([*catalog.problems, *unapplied(catalog.transforms, runs)])
     return runs
 
@@ -68,17 +69,17 @@ def named_metrics(
         return metrics_named(keys, average, catalog.tasks)
 
 
-def named_run(name: str, runs: Sequence[Run]) -> Run:
+def named_run(name: str, runs: Sequence[Run], task: Task | None = None) -> Run:
     with _as_usage():
-        return find(name, runs)
+        return find(name, runs, task)
 
 
 def named_runs(
     runs: Sequence[Run], names: Sequence[str], baseline: str | None
 ) -> tuple[list[Run], Run | None]:
     """Return the named runs and the baseline. If any runs are named, they include the baseline."""
-    base = named_run(baseline, runs) if baseline else None
-    chosen = [named_run(name, runs) for name in names]
+    base = named_run(baseline, runs, runs[0].task) if baseline else None
+    chosen = [named_run(name, runs, runs[0].task) for name in names]
     return list(dict.fromkeys([base, *chosen] if base and chosen else chosen)), base
 
 

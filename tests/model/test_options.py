@@ -14,6 +14,7 @@ from pathforge_core.workspace.workspace import Workspace
 from tests import manual, trees
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit, words
+from tests.problems import codes_in
 
 
 def test_the_manuals_table_is_current():
@@ -80,3 +81,11 @@ def test_a_level_and_combined_folds_survive_a_switch_of_results(demo):
     app.sidebar.selectbox[0].select("retrieval").run()
     assert (app.query_params["level"], app.query_params["pool"]) == ("patient", "folds")
     assert "is not applied" not in words(app)
+
+
+def test_a_links_unknown_positive_class_is_named_and_not_applied(tmp_path):
+    trees.write_tree(tmp_path)
+    serve(tmp_path)
+    plain, linked = (visit(metric="sensitivity", **more) for more in ({}, {"positive": "nope"}))
+    assert "bad-link" in codes_in(words(linked))
+    assert tables(linked)[0].equals(tables(plain)[0])

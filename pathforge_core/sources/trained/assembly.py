@@ -107,7 +107,7 @@ def _with_folder_id(
         "not-the-winner",
         f"This is the last {MEMBERS[experiment.form]} that succeeded ({name}), and not the "
         f"winner: it is number {better + 1} by {experiment.objective}",
-        "The command runs, and the task Trained models, rank them all.",
+        "For the ranking of all, choose Trained models, or use pathforge-dashboard runs.",
     )
     matrix = SummaryRun(
         identity=replace(identity, goes_by_nickname=True),

@@ -28,7 +28,7 @@ def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
             "The positive class is neither of these",
         )
         unknown = warn(
-            "unknown-positive", cause, "Name one with `positive_class`.", found=raw.classes
+            "unknown-positive", cause, "Check the spelling of `positive_class`.", found=raw.classes
         )
         problems = [*raw.problems, unknown] if positive is None else raw.problems
         return replace(raw, positive=positive, knows_positive=True, problems=problems)

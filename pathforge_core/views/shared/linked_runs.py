@@ -48,6 +48,15 @@ class LinkedRuns(NamedTuple):
 
 
 def linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: str) -> LinkedRuns:
+    linked = _linked_runs(catalog, choices, executor, page)
+    # Only the runs' results can show that the link's positive class is none of theirs.
+    if choices.text("positive") and not choices.resolved.get("positive"):
+        choices.given = {name: x for name, x in choices.given.items() if name != "positive"}
+        return _linked_runs(catalog, choices, executor, page)
+    return linked
+
+
+def _linked_runs(catalog: Catalog, choices: Choices, executor: Executor, page: str) -> LinkedRuns:
     catalog = linked_catalog(catalog, choices)
     options, label_picks = _with_groups(
         catalog, _linked_options(catalog.in_effect, choices), choices

@@ -2,10 +2,12 @@
 
 import pytest
 
-from pathforge_core import open_project
+from pathforge_core import InputError, open_project
 from pathforge_core.sources.trained.artifacts import Artifacts
 from pathforge_core.views.details.validation_curves import validation
+from tests.conftest import cli
 from tests.pages import serve, tables, visit, words
+from tests.problems import codes_in
 
 
 def test_curves_from_another_classs_scores_are_not_drawn(samples):
@@ -46,3 +48,13 @@ def test_a_matrix_that_is_opened_by_its_id_follows_the_class_map(samples, tmp_pa
     (matrix,) = serve(samples / "pathforge" / "grid").catalog.unlisted_runs(bool)
     project = open_project(samples / "pathforge" / "grid", class_map=tmp_path / "map.csv")
     assert set(project[matrix.id].confusion(scale="count")["label"]) == {"low", "high"}
+
+
+def test_a_matrix_is_not_compared_with_trained_models(samples):
+    folder = samples / "pathforge" / "grid"
+    (matrix,) = serve(folder).catalog.unlisted_runs(bool)
+    refused = cli("compare", folder, "-m", "accuracy", "--baseline", matrix.id, exit_code=2)
+    assert "unknown-run" in codes_in(refused.stderr)
+    with pytest.raises(InputError) as raised:
+        open_project(folder).compare("accuracy", runs=[matrix.id])
+    assert raised.value.problem.code == "unknown-run"
