@@ -28,7 +28,7 @@ test-programs: $(VENV)/.installed-dev browser
 # The same tests on the oldest versions that are declared. The test tools are the newest that fit.
 test-lowest: $(VENV)/.installed-dev browser
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask,figures]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dask,figures,slides]"
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable ".[dev]"
 	$(LOWEST)/bin/pytest -n auto $(ARGS)
 
@@ -57,7 +57,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml requirements.txt constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[figures]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[figures,slides]"
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml requirements.txt constraints.txt | $(BIN)/pip

@@ -1,15 +1,18 @@
 """Running the app's pages without a browser."""
 
 import html
+import json
 import re
 from concurrent.futures import wait
 
 import pandas as pd
 import pytest
+from starlette.datastructures import QueryParams
 from streamlit.testing.v1 import AppTest
 
 from pathforge_core.model.options import Options
 from pathforge_core.runtime.background import Background
+from pathforge_core.views.blocks.gallery import Card, Hit, Result, Sample
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets.frame import UNFORESEEN
@@ -79,3 +82,41 @@ def answer(app):
 def words(app):
     without_styles = re.sub(r"<style>.*?</style>", "", markup(app), flags=re.DOTALL)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", without_styles)).split())
+
+
+def galleries(app):
+    """Return the data that each of the page's galleries is given."""
+    given = (json.loads(element.proto.json or "{}") for element in app.get("bidi_component"))
+    return [data | json.loads(data["cards"]) for data in given if "cards" in data]
+
+
+def cards(app, position=0):
+    """Return all the cards of a gallery, before its filters."""
+    return cards_in(galleries(app)[position])
+
+
+def cards_in(data):
+    samples = [Sample(*row) for row in data["samples"]]
+
+    def result(predicted, correct, support, hits):
+        return Result(predicted, correct, support, [Hit(samples[x[0]], *x[1:]) for x in hits])
+
+    return [
+        Card(samples[at], [result(*each) for each in results], *rest)
+        for at, results, *rest in data["cards"]
+    ]
+
+
+def kept_by(app, parameter, value):
+    """Return the ids that one option of a gallery's filter or sort keeps, in its order."""
+    data = galleries(app)[0]
+    (menu,) = (each for each in (*data["filters"], data["sort"]) if each["parameter"] == parameter)
+    (rows,) = (option["rows"] for option in menu["options"] if option["value"] == value)
+    ids = [card.sample.id for card in cards_in(data)]
+    return ids if rows is None else [ids[row] for row in rows]
+
+
+def picture(app, sample, **more):
+    """Ask the server for a picture, as the page's first gallery would."""
+    query = QueryParams({"source": galleries(app)[0]["source"], "sample": sample, **more})
+    return hosting.current().pictures.respond(query)

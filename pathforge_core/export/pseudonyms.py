@@ -22,7 +22,7 @@ from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.samples import Samples, SampleTable
-from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
+from pathforge_core.views.blocks.gallery import Card, Cards, Result, Sample
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
 
@@ -137,17 +137,17 @@ def _self_labelled(request: Request) -> Iterator[Evaluation]:
                 yield run.load()
 
 
-def with_pseudonyms(shown: Sequence[Card]) -> list[Card]:
+def with_pseudonyms(shown: Cards) -> Cards:
     """Number the ids in order of appearance, which says nothing about the real ones."""
     names: dict[str, str] = {}
 
-    def hidden(thumbnail: Thumbnail) -> Thumbnail:
-        id = names.setdefault(thumbnail.id, f"sample {len(names) + 1}")
-        return replace(thumbnail, id=id, jpeg=None, link=None)
+    def hidden(sample: Sample) -> Sample:
+        return Sample(names.setdefault(sample.id, f"sample {len(names) + 1}"), sample.label)
 
-    def with_hidden_hits(prediction: RunPrediction) -> RunPrediction:
-        return replace(prediction, hits=prediction.hits and list(map(hidden, prediction.hits)))
+    def with_hidden_hits(result: Result) -> Result:
+        return result._replace(
+            hits=[hit._replace(sample=hidden(hit.sample)) for hit in result.hits]
+        )
 
-    return [
-        Card(hidden(card.query), list(map(with_hidden_hits, card.predictions))) for card in shown
-    ]
+    cards = [Card(hidden(x.sample), list(map(with_hidden_hits, x.results))) for x in shown.cards]
+    return Cards(cards, shown.runs)

@@ -10,19 +10,19 @@ from plotly.offline import get_plotlyjs
 from pathforge_core.comparison.side_by_side import CHANGES
 from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.export.identifiers import HIDDEN, without_ids
-from pathforge_core.export.markup import Printed, html_of, stylesheet, templates
+from pathforge_core.export.markup import Printed, gallery_assets, html_of, stylesheet, templates
 from pathforge_core.export.pseudonyms import IdRedactor, with_pseudonyms
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.settings import COHORT
 from pathforge_core.version import VERSION
 from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick
+from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.grid import Grid
 from pathforge_core.views.blocks.table_layout import grid_of
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
-    Gallery,
     Link,
     Problems,
     Row,
@@ -43,6 +43,7 @@ from pathforge_core.views.table.request import TableRequest
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.problems import all_problems
 
+_MOST_CARDS = 24
 _MOST_ROWS = 1000
 #: The parameters that can put an id into a view. On Queries, ``query`` only filters.
 _NAMING_IDS = ("query", "sample")
@@ -123,6 +124,8 @@ def report_html(
         problems=html_of(_Chapter(catalog, redactor).pieces(problems.blocks, Choices())),
         stylesheet=stylesheet(),
         plotly=get_plotlyjs(),
+        gallery_script=gallery_assets()[0],
+        gallery_style=gallery_assets()[1],
     ).encode(errors="replace")
 
 
@@ -181,7 +184,9 @@ class _Chapter:
             return _on_best_rows(request)
         return opened_on(page, request, always=is_of_folds)
 
-    def pieces(self, blocks: Iterable[Block], choices: Choices) -> Iterator[Printed | Chart]:
+    def pieces(
+        self, blocks: Iterable[Block], choices: Choices
+    ) -> Iterator[Printed | Chart | Gallery]:
         for block in blocks:
             match block:
                 case Text(words, "method" | "reading"):
@@ -195,9 +200,9 @@ class _Chapter:
                     yield cleaned
                 case Table(rows=rows) if rows:
                     yield grid_of(block, choices, _MOST_ROWS)
-                case Gallery(cards) if self.redactor:
-                    yield Gallery(with_pseudonyms(cards))
-                case Gallery() | Grid():
+                case Gallery():
+                    yield from self._excerpt(block, choices)
+                case Grid():
                     yield block
                 case Chart(caption=caption):
                     yield from (block, Text(caption))
@@ -224,6 +229,21 @@ class _Chapter:
                         elif not tab.is_reported:
                             continue
                         yield from self.pieces(block.view(name).blocks, choices)
+
+    def _excerpt(self, gallery: Gallery, choices: Choices) -> Iterator[Printed | Chart | Gallery]:
+        """Keep the first cards that the filters leave, and say which filters those are."""
+        cards, layout = gallery.cards, gallery.layout
+        if layout == "browse":
+            picks = [menu.pick(choices) for menu in (*cards.filters, cards.sort) if menu]
+            yield from self.pieces([*picks, TextInput("Id", "query", "")], choices)
+        has_hits = any(result.hits for card in cards.cards[:_MOST_CARDS] for result in card.results)
+        size = gallery.limit or (_MOST_CARDS // 3 if has_hits else _MOST_CARDS)
+        cards = cards.only(cards.matching(choices)[gallery.start :][:size])
+        yield gallery._replace(
+            cards=with_pseudonyms(cards) if self.redactor else cards,
+            layout="list" if layout == "browse" else layout,
+            start=0,
+        )
 
     def _cleaned(self, problem: Problem) -> Problem:
         problem = problem.placed(self.catalog.location.base)

@@ -42,6 +42,7 @@ class _Training(_Section):
 
 class _Dataset(_Section):
     name: str
+    slides_dir: str = ""
     artifacts_dir: str = ""
     used_for: str = "ignore"
 

@@ -85,7 +85,8 @@ def _options(values: Mapping[str, Any], folder: Path) -> Options:
         raise refuse("invalid-option", "An option has an invalid value", str(error)) from None
     path_pattern(options.pattern)
     paths = {name: folder / value for name, value in options if isinstance(value, Path)}
-    return options.model_copy(update=paths)
+    slides = tuple(folder / each for each in options.slides_dir)
+    return options.model_copy(update={**paths, "slides_dir": slides})
 
 
 def _check_known(unknown: list[str]) -> None:

@@ -17,6 +17,8 @@ CONFIG_VALUES = 100_000
 NESTING = 32
 PICTURE_BYTES = 64 * MB
 PICTURE_PIXELS = 50_000_000
+#: OpenSlide needs over 8 bytes for each pixel that it scales, which keeps this under 500 MB.
+SLIDE_LEVEL_PIXELS = 45_000_000
 VOTE_CELLS = 2**26
 CLASSES = 25_000
 FOLDER_DEPTH = 10

@@ -108,6 +108,12 @@ def current_link(
     return {name: values for name, values in link.items() if values}
 
 
+def first_on_page(page: str, k: int, runs: int) -> int:
+    """Return the position of the first card on a ``page`` of the gallery, which now scrolls."""
+    size = max(2, min(8, 120 // (k * runs))) if k else 24
+    return max(0, int(page[:9]) - 1) * size if page.isdecimal() else 0
+
+
 def header_id(header: Sequence[str]) -> str:
     """Return what ``read`` calls all the files that have this header."""
     return f"header-{hashlib.sha256(ascii(tuple(header)).encode()).hexdigest()[:8]}"

@@ -1,13 +1,13 @@
 """Finding the file of a picture, never outside the folders that were given."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from pathforge_core.formats.picture import Picture, read_picture
-from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.cache import cached
+from pathforge_core.formats.picture import WHOLE_PICTURE, Box, Picture, read_picture
+from pathforge_core.formats.slides import read_slide
+from pathforge_core.runtime.cache import cached, stored
 from pathforge_core.runtime.stamp import Stamped, stamp
 
 
@@ -26,14 +26,28 @@ def files_inside(folders: Sequence[Path], names: Sequence[str]) -> Iterator[Path
                     yield real
 
 
-def first_picture(paths: Iterable[Path], side: int) -> Picture | None:
-    for path in paths:
-        with suppress(InputError):
-            if picture := _picture(stamp(path), side):
-                return picture
-    return None
+#: A picture file, the thumbnail in an artifact, a whole-slide file, or an artifact's tile grid.
+PictureKind = Literal["picture", "thumbnail", "slide", "overview"]
+
+
+class PictureFile(NamedTuple):
+    path: Path
+    kind: PictureKind = "picture"
+
+    def read(self, side: int, box: Box = WHOLE_PICTURE) -> Picture | None:
+        """Return None for an artifact without this picture, or raise ``InputError``."""
+        if self.kind != "slide":
+            return _picture(stamp(self.path), side, box, self.kind == "overview")
+        if box == WHOLE_PICTURE:
+            return _whole_slide(stamp(self.path), side)
+        return read_slide(self.path, side, box)
 
 
 @cached
-def _picture(file: Stamped, side: int) -> Picture | None:
-    return read_picture(file.path, side)
+def _picture(file: Stamped, side: int, box: Box, is_overview: bool) -> Picture | None:
+    return read_picture(file.path, side, box, is_overview=is_overview)
+
+
+@stored
+def _whole_slide(file: Stamped, side: int) -> Picture:
+    return read_slide(file.path, side)

@@ -13,7 +13,7 @@ REDO = "If it is still being written, wait; otherwise restore it or produce it a
 #: The modules that turn a file's bytes into values. On damaged bytes they can raise any error.
 _PARSERS = (
     *("_csv", "json", "yaml", "zipfile", "zlib", "lzma", "charset_normalizer"),
-    *("python_calamine", "pyarrow", "h5py", "scipy.io", "PIL"),
+    *("python_calamine", "pyarrow", "h5py", "scipy.io", "PIL", "openslide"),
     *("numpy.lib.format", "numpy.lib._format_impl", "numpy.lib._npyio_impl"),
 )
 _DETAIL_LENGTH = 200

@@ -80,9 +80,19 @@ def _as_settings(given: Any) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, ",".join(_as_texts(given)).split(","))))
 
 
+def _as_viewer_url(url: str) -> str:
+    if url and not (url.startswith(("http://", "https://")) and "{slide}" in url):
+        raise ValueError("viewer_url must begin with https:// or http://, and hold {slide}.")
+    return url
+
+
 _Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 _Settings = Annotated[tuple[str, ...], BeforeValidator(_as_settings)]
 _Path = Annotated[Path, AfterValidator(Path.expanduser)] | None
+_Paths = Annotated[
+    tuple[Annotated[Path, AfterValidator(Path.expanduser)], ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given),
+]
 _ANY_CASE = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
 _AS_POINT = AfterValidator(lambda text: text and str(OperatingPoint.parse(text)))
 
@@ -191,6 +201,14 @@ class Options(BaseModel):
     ] = None
     artifacts_dir: Annotated[_Path, Option("PathForge's folder of HDF5 files.", "DIR")] = None
     thumbnails: Annotated[_Path, Option("A folder of pictures named after the ids.", "DIR")] = None
+    slides_dir: Annotated[
+        _Paths, Option("A folder of whole-slide files. By default the config's.", "DIR")
+    ] = ()
+    viewer_url: Annotated[
+        str,
+        AfterValidator(_as_viewer_url),
+        Option("The address of a slide in your own viewer, with {slide} in it.", "URL"),
+    ] = ""
     raw_dir: Annotated[_Path, Option("The folder of IFCB .hdr, .adc and .roi files.", "DIR")] = None
 
     metrics: Annotated[

@@ -10,6 +10,8 @@ from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.problem import InputError, Problem
 
 NO_HIT = -1
+#: Scores have a direction if at most this share of their steps go against it, as rounding may.
+_MOST_AGAINST_ORDER = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +136,7 @@ class Hit(NamedTuple):
     score: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class NamedHits:
     """``names`` and ``labels`` follow ``lists.ids``. A name is spelled as in the annotations."""
 
@@ -148,6 +150,18 @@ class NamedHits:
     @property
     def nbytes(self) -> int:
         return self.lists.nbytes + self.scores.nbytes + 100 * len(self.names)
+
+    @cached_property
+    def score_sign(self) -> int:
+        """1 if scores fall along the ranks, -1 if they rise, and 0 if they follow no order."""
+        steps = np.diff(self.scores, axis=1)
+        rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+        is_ordered = min(rises, falls) <= _MOST_AGAINST_ORDER * (rises + falls)
+        return int(np.sign(falls - rises)) if is_ordered else 0
+
+    @property
+    def score_name(self) -> str:
+        return {1: "similarity", -1: "distance", 0: "score"}[self.score_sign]
 
     def label_of(self, query: str) -> str:
         return self.labels[self.lists.queries[self.rows[query]]]

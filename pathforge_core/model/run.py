@@ -211,9 +211,9 @@ class Run(ABC):
         """Return each label with its saved value and size, for a run that cannot be scored."""
         return []
 
-    def picture_names(self, sample: str) -> list[str]:
-        """Return the names under which a sample's picture may be kept."""
-        return [sample]
+    def slide_rows(self, sample: str) -> list[dict[str, str]]:
+        """Return the annotations of each slide of a sample. Each has at least the key ``slide``."""
+        return [{"slide": sample}]
 
     def label_key(self, sample: str) -> str:
         """Return the id under which a sample is known outside the run's own file."""

@@ -40,9 +40,8 @@ class Page:
     section: Literal["Rank", "Diagnose", "Decide", "Inspect"]
     icon: str
     view: ViewFunction
-    #: The views for runs with saved values only, for tasks without classes, and for two classes.
+    #: The views for runs with saved values only, and for two classes.
     without_samples: ViewFunction | None = None
-    without_classes: ViewFunction | None = None
     binary: ViewFunction | None = None
     #: Chooses a view that needs no selected run, if one is to take the place of all those above.
     alternative: Callable[[Request], ViewFunction | None] = lambda _: None

@@ -23,7 +23,6 @@ from pathforge_core.views.residuals.page import residuals
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
 from pathforge_core.views.samples.page import samples
-from pathforge_core.views.samples.values import value_samples
 from pathforge_core.views.shared.binary_mode import is_binary
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.survival.page import kaplan_meier
@@ -167,7 +166,6 @@ _PAGES = (
         "Diagnose",
         "photo_library",
         samples,
-        without_classes=value_samples,
         title=lambda task: plural(task.sample).title(),
         applies=_has_samples,
         opens_on_all_folds=True,
@@ -244,7 +242,7 @@ def view_function(path: str, request: Request) -> ViewFunction:
         return _of_another_task
     if page.binary and is_binary(path, request):
         return page.binary
-    return page.view if task.has_classes else page.without_classes or page.view
+    return page.view
 
 
 def _rests_on_pending_runs(page: Page, request: Request) -> bool:

@@ -37,7 +37,7 @@ EXPECTED = (
 
 def check_paths(options: Options) -> None:
     """Raise ``InputError`` if an option names a file or a folder that does not exist."""
-    for name, value in options:
+    for name, value in (*options, *(("slides_dir", each) for each in options.slides_dir)):
         # These two are followed while they come and go, and each run reports them.
         is_followed = name in ("thresholds", "class_names")
         if isinstance(value, Path) and not is_followed and not os.path.exists(value):

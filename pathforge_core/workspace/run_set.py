@@ -58,9 +58,8 @@ class RunSet:
             ),
         ]
 
-    @property
-    def pictures(self) -> Pictures:
-        return Pictures(self.catalog.location, self.catalog.options, self.catalog.raw)
+    def pictures(self, run: Run) -> Pictures:
+        return Pictures(run, self.catalog.location, self.catalog.options, self.catalog.raw)
 
     def preliminary(self, run: Run) -> ScoredRun:
         """Return one run with what is known without reading its results."""

@@ -11,6 +11,7 @@ from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server.access import Access
+from pathforge_dashboard.server.pictures import PictureServer
 
 
 @dataclass(slots=True, eq=False)
@@ -20,6 +21,7 @@ class Host:
     access: Access = field(default_factory=Access)
     #: Called once the server is about to accept visitors.
     on_ready: Callable[[], None] = lambda: None
+    pictures: PictureServer = field(default_factory=PictureServer)
 
 
 _host: Host | None = None

@@ -15,7 +15,7 @@ _MARKUP = {
 
 @cache
 def asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text()
+    return (files(__package__) / "assets" / name).read_text("utf-8")
 
 
 def mount(name: str, key: str, data: Mapping[str, str]) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 from pathforge_core.export.markup import Printed
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.blocks.choices import Pick, Picks
+from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of, in_linked_order
 from pathforge_core.views.blocks.view import (
@@ -16,7 +17,6 @@ from pathforge_core.views.blocks.view import (
     Columns,
     Download,
     Link,
-    Pager,
     Photo,
     Row,
     Slot,
@@ -114,9 +114,8 @@ def _block(block: Block | Sheet, slots: Slots) -> None:
             typed = visit.current().choices.text(name)
             state = url.bound(name, typed)
             st.text_input(title, typed, placeholder=placeholder, width=170, **state)
-        case Pager(page, pages) if pages > 1:
-            state = url.bound("page", page, lambda new: {"page": str(new)})
-            st.pagination(pages, default=page, **state)
+        case Gallery():
+            show.gallery(block)
         case Slot(name, arguments):
             try:
                 slots[name](*arguments)

@@ -1,12 +1,16 @@
-"""Figures, links, and what a click on them does."""
+"""Figures, galleries, links, and what a click on them does."""
 
 from typing import Any
 
 import streamlit as st
 
+from pathforge_core.export.markup import gallery_assets
 from pathforge_core.figures.style import least_width
+from pathforge_core.views.blocks.choices import to_page
+from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.view import Chart, Link
-from pathforge_dashboard.widgets import downloads, url
+from pathforge_dashboard.server import hosting
+from pathforge_dashboard.widgets import components, downloads, url
 
 _CHART = {"displayModeBar": False, "showTips": False}
 
@@ -24,6 +28,18 @@ def chart(block: Chart) -> None:
     selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"}
     st.plotly_chart(block.figure, key=key, config=_CHART, **(selection if block.on_click else {}))
     downloads.control(block.name, block.data, key)
+
+
+def gallery(block: Gallery) -> None:
+    data = block.data() | {"toSlide": url.step(to_page("slide", {})), "embedded": {}}
+    if block.pictures:
+        ids = [sample.id for sample in block.cards.samples]
+        data["source"] = hosting.current().pictures.offer(block.pictures, ids)
+    script, style = gallery_assets()
+    script += components.asset("live_gallery.js")
+    st.components.v2.component(
+        "gallery", html='<div class="pf-gallery"></div>', css=style, js=script, isolate_styles=False
+    )(key=f"gallery_{block.name}", data=data)
 
 
 def link(block: Link) -> None:

@@ -68,6 +68,7 @@ def cookie_of(response):
     [
         "/",
         "/queries",
+        "/_picture?source=a&sample=s00",
         "/media/a.jpg",
         "/_stcore/metrics",
         "/_stcore/health",
@@ -238,5 +239,5 @@ def test_behind_nginx_with_tls_under_a_base_path(project, fresh_page, tmp_path):
             go(page, "Queries")
             link = copied_link(page)
             assert link.startswith(f"{base}/queries?")
-            expect(fresh_page(link, ignore_https_errors=True).locator(".pf-card")).to_have_count(8)
+            expect(fresh_page(link, ignore_https_errors=True).locator(".pf-card")).to_have_count(24)
             assert next(c for c in page.context.cookies() if "pathforge" in c["name"])["secure"]

@@ -46,7 +46,7 @@ def test_from_table_to_cell_to_gallery_and_on_to_a_cold_server(tissue, fresh_pag
         page.get_by_role("link", name="Open in the gallery").click()
         expect(page.locator(".pf-card").first.locator(".pf-answer")).to_have_count(2)
         idle(page)
-        assert set(page.locator(".pf-query b").all_inner_texts()) == {"tumor"}
+        assert set(page.locator(".pf-card > .pf-tile b").all_inner_texts()) == {"tumor"}
         assert page.locator(".pf-tile img").first.evaluate("image => image.naturalWidth") > 0
         seen, link = page.locator(".pf-gallery").inner_text(), page.url.removeprefix(server.url)
         page.reload()
@@ -74,7 +74,7 @@ def test_odd_labels_show_as_typed_and_a_bar_leads_to_its_queries(tmp_path, fresh
         strongest = page.locator("g.ytick").last.text_content().removesuffix("(4 patients)").strip()
         click_on(page, page.locator(".barlayer .point path").last)
         expect(page.locator("h1")).to_have_text("Queries")
-        expect(page.locator(".pf-query b")).to_have_text([strongest] * 8)
+        expect(page.locator(".pf-card > .pf-tile b")).to_have_text([strongest] * 8)
         assert not any(":9/" in url for url in page.requested)
 
 
@@ -104,7 +104,7 @@ def test_a_built_wheel_works_from_any_folder_with_its_theme(tmp_path, fresh_page
     command, env = [site / "bin" / "pathforge-dashboard"], {"PYTHONPATH": str(site)}
     with served("proj", command=command, cwd=tmp_path, env=env) as server:
         page = fresh_page(f"{server.url}/queries")
-        expect(page.locator(".pf-card")).to_have_count(8)
+        expect(page.locator(".pf-card")).to_have_count(24)
         expect(page.locator("html")).to_have_css("font-size", "15px")
 
 

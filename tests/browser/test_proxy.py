@@ -45,7 +45,7 @@ def test_pages_pictures_and_links_work_through_the_proxy(tmp_path, fresh_page, b
         go(page, "Queries")
         link = copied_link(page)
         assert link.startswith(f"{public}/queries?")
-        expect(fresh_page(link).locator(".pf-card")).to_have_count(8)
+        expect(fresh_page(link).locator(".pf-card")).to_have_count(24)
         assert f"{public}/?token=YOUR_TOKEN" in server.log.read_text()
 
 

@@ -98,17 +98,6 @@ def test_a_heading_sorts_and_nothing_covers_download(server, fresh_page):
     assert "colour_moments" in download.value.path().read_text().splitlines()[1]
 
 
-def test_a_hit_opens_large_beside_its_query(server, fresh_page):
-    idle(page := fresh_page(f"{server.url}/queries"))
-    page.locator(".pf-answer img").first.click()
-    expect(pictures := page.get_by_role("dialog").locator("img")).to_have_count(2)
-    query, hit = (each.bounding_box() for each in pictures.all())
-    assert (query["y"], query["width"] > 400) == (hit["y"], True)
-    page.keyboard.press("Escape")
-    idle(page)
-    assert query_of(page) == {}
-
-
 def test_a_change_holds_though_a_refresh_overtakes_it(tmp_path, chromium):
     """The refresh has the control's new value and the old URL, and there is a new run to draw."""
     small_project(tmp_path)

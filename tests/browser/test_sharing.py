@@ -12,7 +12,6 @@ from pathforge_core.views.pages import PAGES
 from tests.browser.driver import choose, copied_link, go, idle, query_of, served
 from tests.builders import add_run, annotate, small_project
 from tests.conftest import cli
-from tests.pages import markup, serve, visit
 from tests.trees import write_tree
 
 
@@ -142,14 +141,6 @@ def test_every_figure_of_a_report_is_drawn(project, request, tmp_path, chromium)
     expect(page.locator("[data-figure] .plot-container")).to_have_count(figures)
 
 
-def test_a_link_opens_its_picture(demo, fresh_page):
-    serve(demo)
-    sample = re.search(r'class="pf-id">(.*?)<', markup(visit("queries", page="3")))[1]
-    with served(demo) as server:
-        page = fresh_page(f"{server.url}/queries?zoom={sample}")
-        expect(page.get_by_role("dialog").get_by_role("img", name=sample).first).to_be_visible()
-
-
 def own_part(file):
     """The report without the copy of Plotly at its end."""
     return file.read_text().partition("<script>")[0]
@@ -198,7 +189,7 @@ def test_labels_stay_text_in_the_report(tmp_path, chromium):
     page = chromium.new_page(offline=True)
     page.goto(file.as_uri())
     assert set(labels) <= set(page.locator("g.ytick").all_text_contents())
-    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
 
 
 def test_a_copied_links_defaults_stay_with_its_page(tmp_path, fresh_page):

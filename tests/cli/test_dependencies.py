@@ -21,7 +21,7 @@ REQUIRED = (REPOSITORY / "requirements.txt").read_text().splitlines()
 EXTRAS = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"][
     "optional-dependencies"
 ]
-OPTIONAL = EXTRAS["dask"] + EXTRAS["figures"]
+OPTIONAL = EXTRAS["dask"] + EXTRAS["figures"] + EXTRAS["slides"]
 
 
 def imported(patterns):

@@ -21,7 +21,7 @@ import pytest
 import pathforge_core as pf
 from tests.compatibility import clinical_study, study
 from tests.conftest import cli, cli_json
-from tests.pages import markup, serve, visit
+from tests.pages import cards, markup, serve, visit
 
 LABELS = ("Étroit", "broad", "007")
 #: Figures that rest on random draws or splits, and prose. Those may be corrected; their keys stay.
@@ -195,7 +195,7 @@ def _observe_study(root):
     folds = pf.open_project(root / "folds")
     ids = {name: folds[f"{name}/inner/fold_1.csv"].id for name in ("net_a", "net_b")}
     links = [link.format(**ids) for link in study.LINKS]
-    marks = re.findall(r'type="checkbox" id="[^"]*" value="([^"]*)"', markup(marked(root)))[:2]
+    marks = [card.mark for card in cards(marked(root))][:2]
     with patch("streamlit.download_button") as button:
         marked(root, marks)
     table = button.call_args_list[0].args[1]().decode()

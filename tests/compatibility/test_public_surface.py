@@ -59,7 +59,8 @@ READING = (
     "--positive-class --class-names --thresholds --prediction-column --confidence-column "
     "--ignore-label --decision --pattern --raw-dir --class-map --class-column --group-column "
     "--level --reduce --combine-folds --task --time-column --event-column --censored-column "
-    "--risk-column --higher-is-longer --id-column --patient-column --split-column --fold-column"
+    "--risk-column --higher-is-longer --id-column --patient-column --split-column --fold-column "
+    "--slides-dir --viewer-url"
 )
 SHAPING = (
     "-m --metric --rows --columns --over --average --slice --operating-point --fit-on --reference "
@@ -106,7 +107,7 @@ URL_PARAMETERS = (
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
     "experiment over row column pattern pool groups series per cut period fix to level reduce "
-    "tasks risk_groups operating_point fit_on reference positive mode of set_at path"
+    "tasks risk_groups operating_point fit_on reference positive mode of set_at path note size"
 )
 
 
@@ -170,10 +171,10 @@ def test_url_parameters_are_pinned_and_documented():
     folders = "pathforge_core/views", "pathforge_dashboard/widgets"
     source = "".join(file.read_text() for at in folders for file in (REPOSITORY / at).rglob("*.py"))
     by_name = r'(?:choices\.(?:one|several|number|texts?)|bound|query_params\.get\w*)\(\s*"(\w+)"'
-    by_label = r'(?:pick|picks|typed|pairs|chosen|TextInput)\(\s*[^,\n]+,\s*"(\w+)"'
-    assert {*re.findall(by_name, source), *re.findall(by_label, source), "token"} == set(
-        URL_PARAMETERS.split()
-    )
+    by_label = r'(?:pick|picks|typed|pairs|Menu|by_value|TextInput)\(\s*[^,\n]+,\s*"(\w+)"'
+    script = (REPOSITORY / "pathforge_core/export/templates/gallery.js").read_text()
+    found = {*re.findall(by_name, source), *re.findall(by_label, source), "token"}
+    assert found | set(re.findall(r'given\.get\("(\w+)"', script)) == set(URL_PARAMETERS.split())
     manual = (REPOSITORY / "docs/reference/pages.md").read_text()
     assert [name for name in URL_PARAMETERS.split() if f"`{name}`" not in manual] == []
 

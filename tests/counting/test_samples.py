@@ -176,7 +176,7 @@ def test_a_folder_of_classes_gives_labels_and_pictures(ifcb, tmp_path):
     evaluation = (run := run_set.runs[0]).evaluate()
     assert evaluation.samples.ids() == [str(right["roi"])]
     assert [evaluation.labels[code] for code in evaluation.truth] == [right["label"]]
-    picture = Image.open(io.BytesIO(run_set.pictures.finder(run, 1000)(str(right["roi"]))))
+    picture = Image.open(io.BytesIO(run_set.pictures(run).small(str(right["roi"]), 1000).data))
     assert [picture.height, picture.width] == right["shape"]
 
 

@@ -16,7 +16,7 @@ from pathforge_core.counting.season import season_of
 from pathforge_core.formats import limits
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
-from tests.pages import answer, markup, serve, tables, visit, words
+from tests.pages import answer, cards, picture, serve, tables, visit, words
 from tests.problems import codes_in
 from tests.seasons import counted, nonzero, write_bin, write_season
 
@@ -113,8 +113,9 @@ def test_a_cut_off_roi_file_loses_only_pictures(tmp_path):
     first = cli_json("counts", tmp_path)[0]
     assert (first["flags"], first["volume_ml"]) == (["cut-off .roi"], 2)
     serve(tmp_path)
-    assert markup(visit("queries", query=f"{FIRST}_00002")).count("data:image/png") == 1
-    assert "data:image" not in markup(visit("queries", query=f"{FIRST}_00030"))
+    page = visit("queries")
+    assert picture(page, f"{FIRST}_00002").media_type == "image/png"
+    assert picture(page, f"{FIRST}_00030").status_code == 404
 
 
 @pytest.mark.parametrize(
@@ -183,7 +184,7 @@ def test_the_page_answers_and_a_point_leads_to_its_particles(tmp_path):
     app = visit("counts", period=FIRST, label="A")
     own = (bins[FIRST][["Alpha", "Alpha_long"]] >= 0.6).sum(axis=None)
     assert f"A in {FIRST}: {own} particles" in words(app)
-    assert markup(app).count("data:image/png") == own
+    assert [picture(app, x.sample.id).media_type for x in cards(app)] == ["image/png"] * own
     assert "Effect of the thresholds" not in words(visit("counts", cut="none"))
     assert "the thresholds of the Thresholds page" in words(
         visit("counts", cut="page", rule="flat")

@@ -21,7 +21,16 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.run_set import RunSet
 from tests.builders import small_project, write_classifier
 from tests.conftest import cli, cli_json
-from tests.pages import answer, rounded, serve, tables, visit, words
+from tests.pages import (
+    answer,
+    cards_in,
+    galleries,
+    rounded,
+    serve,
+    tables,
+    visit,
+    words,
+)
 
 
 @pytest.fixture(scope="module")
@@ -154,9 +163,11 @@ def test_a_damaged_run_hides_neither_the_others_nor_a_path_of_the_server(tmp_pat
     (bad / "query_results.xlsx").write_text("half")
     catalog = serve(tmp_path).catalog
     link = {"run": [run.id for run in catalog.runs]}
-    said, written = words(visit("queries", **link)), report(catalog, TASKS[0], **link)
-    for gallery in (said, written["Queries"]):
-        assert all(part in gallery for part in ("net_b", "net_c", "rank 5, score 0.5"))
+    page, written = visit("queries", **link), report(catalog, TASKS[0], **link)
+    said, embedded = words(page), re.search('data-gallery="(.*?})">', written["Queries"])[1]
+    for data in (galleries(page)[0], json.loads(json.loads(embedded)["cards"])):
+        assert [run["name"] for run in data["runs"]] == ["net_b", "net_c"]
+        assert [len(result.hits) for result in cards_in(data)[0].results] == [5, 5]
     assert "run_a/query_results.xlsx" in said
     assert [title for title, markup in written.items() if "pf-lead" not in markup] == ["Methods"]
     assert str(tmp_path) not in said + "".join(written.values())

@@ -24,7 +24,13 @@ def test_the_manuals_table_is_current():
 def test_python_takes_every_option_under_its_name():
     functions = open_project, Project.summary_table
     names = {name for each in functions for name in inspect.signature(each).parameters}
-    assert OPTIONS.keys() - names == {"metrics", "artifacts_dir", "thumbnails"}
+    assert OPTIONS.keys() - names == {
+        "metrics",
+        "artifacts_dir",
+        "thumbnails",
+        "slides_dir",
+        "viewer_url",
+    }
 
 
 def test_a_stronger_source_overrides_key_by_key_and_none_switches_off(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from pathforge_core import open_project
 from tests.builders import annotate, random_hits, small_project, write_table
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, tables, visit, words
+from tests.pages import answer, cards, serve, tables, visit, words
 from tests.problems import codes_in
 
 SLIDES = [f"s{number:02}" for number in range(24)]
@@ -161,7 +161,7 @@ def test_every_page_works(samples, case):
     serve(samples / "other-tools" / case)
     for page in ("runs", "labels", "confusion", "thresholds", "calibration", "queries", "details"):
         assert answer(visit(page))
-    assert "rank 1, score" in words(visit("queries"))
+    assert cards(visit("queries"))[0].results[0].hits[0].score is not None
     assert "no-pool" in codes_in(words(visit(metric="ndcg")))
     assert "could not be audited" not in words(visit("checks", view="leakage"))
 

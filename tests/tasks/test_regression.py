@@ -9,7 +9,7 @@ from sklearn import metrics
 from pathforge_core import open_project
 from pathforge_core.tasks.regression.task import REGRESSION
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, visit, words
+from tests.pages import answer, cards, serve, visit
 from tests.tasks.test_survival import c_index, cohort, only_cell, saved
 
 ORACLES = {
@@ -115,7 +115,7 @@ def test_the_largest_errors_come_first(tmp_path):
     worst = IDS[abs(TRUE - PREDICTED).argmax()]
     (run,) = open_project(path)
     assert run.queries()["query"][0] == worst
-    assert f" {worst} " in words(page := visit("residuals"))
+    assert cards(page := visit("residuals"))[0].sample.id == worst
     assert f"Pearson r is {ORACLES['pearson_r'](TRUE, PREDICTED):.3f}" in answer(page)
 
 

@@ -8,7 +8,7 @@ from pathforge_core import open_project
 from pathforge_core.confidence.corrections import mark, marked
 from pathforge_core.export.corrections import as_annotations
 from tests.builders import scored_runs_of, write_table
-from tests.pages import markup, serve, tables, visit, words
+from tests.pages import cards, serve, tables, visit, words
 from tests.problems import codes_in
 
 #: The third and the sixth row have a label that the prediction contradicts.
@@ -22,7 +22,7 @@ def write(folder, column, names):
 
 
 def ticks(app):
-    return re.findall(r'type="checkbox" id="[^"]*" value="(\w+)"', markup(app))
+    return [card.mark for card in cards(app) if card.mark]
 
 
 @pytest.mark.parametrize("column", ["id", "slide", "patient", "filename"])

@@ -1,7 +1,5 @@
 """What makes a page readable at a glance, and leaves no dead end."""
 
-import re
-
 import pandas as pd
 import pytest
 
@@ -17,7 +15,7 @@ from tests.builders import (
     write_classifier,
     write_table,
 )
-from tests.pages import answer, markup, serve, tables, visit, words
+from tests.pages import answer, cards, kept_by, markup, serve, tables, visit, words
 
 SLIDES = [f"s{number:02}" for number in range(24)]
 
@@ -89,7 +87,8 @@ def test_a_vote_counts_the_hits_that_there_are(tmp_path):
     small_project(tmp_path, "")
     add_run(tmp_path, random_hits(SLIDES, "a") | {"s00": ["s06", "s12"]})
     serve(tmp_path)
-    assert "(2 of 2 hits)" in words(visit("queries", query="s00"))
+    (card,) = (card for card in cards(visit("queries")) if card.sample.id == "s00")
+    assert card.results[0].support == "2 of 2 hits"
 
 
 def test_samples_of_no_known_class_can_be_listed(tmp_path):
@@ -103,7 +102,8 @@ def test_samples_of_no_known_class_can_be_listed(tmp_path):
     serve(tmp_path)
     app = visit("queries", outcome="unknown")
     assert answer(app).startswith("1 sample of no class")
-    assert re.findall(r'class="pf-id">(.*?)<', markup(app)) == ["odd"]
+    assert kept_by(app, "outcome", "unknown") == ["odd"]
+    assert sorted(kept_by(app, "outcome", "")) == ["x", "y", "z"]
 
 
 def test_an_empty_representation_says_what_would_fill_it(tmp_path):

@@ -12,7 +12,18 @@ from pathforge_core.views.pages import PAGES
 from tests.builders import add_run, random_hits, small_project, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores
-from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.pages import (
+    answer,
+    cards,
+    markup,
+    opened,
+    rounded,
+    serve,
+    settled,
+    tables,
+    visit,
+    words,
+)
 from tests.problems import codes_in
 from tests.views.test_linked_plan import CLASSES
 
@@ -74,7 +85,7 @@ def test_without_annotations_saved_values_and_hit_lists_show(tmp_path):
     assert all("--annotations" in words(app) for page, app in walk() if page != "files")
     assert tables(visit())[0]["macro Precision@5"].notna().all()
     assert len(tables(visit("labels", view="table"))[0]) == 3
-    assert "rank 5, score 0.5" in words(visit("queries"))
+    assert cards(visit("queries"))[0].results[0].hits[-1][1:] == (5, 0.5, None)
 
 
 def test_the_table_ranks_by_the_linked_metric(tissue):
@@ -248,8 +259,9 @@ def test_a_link_opens_a_sample_that_is_not_among_the_first(tmp_path, page, link)
     rows = [[f"i{at}", "a", "b", 1 - at / 400] for at in range(100)] + [["j", "b", "a", 0.6]]
     header = ["id", "true_label", "pred_label", "confidence"]
     serve(write_table(tmp_path / "p.csv", [header, *rows]))
-    assert "i99" not in markup(visit(page, **link))
-    assert "i99" in markup(visit(page, zoom="i99", **link)).partition("<dialog")[2]
+    linked = visit(page, zoom="i99", **link)
+    assert "i99" in [card.sample.id for card in cards(linked)]
+    assert "bad-link" not in codes_in(words(linked))
     assert "zoom = bygone, which does not" in words(visit(page, zoom="bygone", **link))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.builders import small_project
 from tests.labs import synthetic, write_scores
-from tests.pages import serve, settled, visit, words
+from tests.pages import galleries, serve, settled, visit, words
 from tests.views.test_linked_plan import CLASSES
 
 
@@ -68,10 +68,14 @@ def test_a_widget_outlasts_its_own_edit_and_follows_any_other_change():
     assert "Overridden" not in words(app)
 
 
-def test_a_change_of_filter_goes_back_to_the_first_page():
+def test_a_link_to_a_page_of_the_gallery_opens_at_its_first_card_until_a_choice_changes(tmp_path):
+    assert galleries(visit("queries", page="2"))[0]["start"] == 24
+    small_project(tmp_path / "hits")
+    serve(tmp_path / "hits")
     app = visit("queries", page="2")
-    menu(app, "Outcome").select("wrong")
-    assert link_of(settled(app)) == {"outcome": ["wrong"]}
+    assert galleries(app)[0]["start"] == 8
+    menu(app, "k").select("3")
+    assert link_of(settled(app)) == {"k": ["3"]}
 
 
 def test_a_ticked_run_that_the_filter_hides_is_named_and_can_be_unticked(tmp_path):

@@ -1,31 +1,24 @@
 """Finding runs, naming them, and surviving bad ones."""
 
-import io
 import json
 import math
 import shutil
 
-import h5py
-import numpy as np
 import pytest
-from PIL import Image
 
 from pathforge_core.comparison.compare import compare
 from pathforge_core.comparison.labels import macro_micro_gap, per_label
 from pathforge_core.comparison.ranking import leaderboard
 from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.axes import Axes
-from pathforge_core.sources.retrieval import artifacts
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.workspace import Workspace
 from tests.builders import (
     add_run,
     annotate,
-    run_set_of,
     scored_runs_of,
     small_project,
     write_classifier,
-    write_table,
 )
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit
@@ -226,43 +219,6 @@ def test_labels_account_for_the_gap_between_macro_and_micro(tissue):
     ]
     gap = macro_micro_gap(per_label(scored_runs_of(folder), RETRIEVAL.metrics["precision"].at(5)))
     assert gap["contribution"].sum() == pytest.approx(saved["macro"] - saved["micro"])
-
-
-def test_pictures_come_from_artifacts_and_from_pathforge(tissue):
-    run = Workspace(tissue / "config.yaml").find("6ce08ce2")
-    folders = run_set_of(tissue / "config.yaml").pictures.artifact_folders(run.project)
-    patches = artifacts.patch_map(run, "P002-C1-S1", folders)
-    assert patches.representation.parameters == {"n_clusters": 24, "perc_selected": 1.0}
-    tiles = {tuple(corner) for corner in patches.tiles.boxes[:, :2]}
-    assert {tuple(corner) for corner in patches.representation.patches} <= tiles
-    assert patches.picture.jpeg.startswith(b"\xff\xd8")
-    assert len(artifacts.renderings(run, "P002-C1-S1")) == 2
-
-
-def test_patches_are_not_drawn_on_a_thumbnail_that_pathforge_shrank(tissue, tmp_path):
-    run = Workspace(tissue / "config.yaml").find("6ce08ce2")
-    shutil.copytree(tissue / "artifacts", tmp_path / "artifacts", copy_function=shutil.copyfile)
-    Image.new("RGB", (1200, 700)).save(capped := io.BytesIO(), "JPEG")
-    for path in tmp_path.rglob("P002-C1-S1.h5"):
-        with h5py.File(path, "r+") as file:
-            if file.pop("thumbnail/image", None) is not None:
-                file["thumbnail/image"] = np.frombuffer(capped.getvalue(), np.uint8)
-    pictures = run_set_of(tissue / "config.yaml", artifacts_dir=tmp_path / "artifacts").pictures
-    patches = artifacts.patch_map(run, "P002-C1-S1", pictures.artifact_folders(run.project))
-    assert (patches.picture, patches.is_shrunken) == (None, True)
-
-
-def test_an_id_cannot_reach_a_picture_outside_the_folder(tmp_path):
-    small_project(tmp_path / "proj")
-    thumbnails = write_table(tmp_path / "thumbnails" / "note.csv", []).parent
-    for path in (thumbnails / "s00.png", tmp_path / "private.png"):
-        Image.new("RGB", (900, 300)).save(path)
-    (thumbnails / "linked.png").symlink_to(tmp_path / "private.png")
-    run_set = run_set_of(tmp_path / "proj")
-    thumbnail = run_set.pictures.finder(run_set.runs[0], 176)
-    assert Image.open(io.BytesIO(thumbnail("s00"))).size == (176, 59)
-    for id in ("../private", str(tmp_path / "private"), "linked", "a\0b"):
-        assert thumbnail(id) is None
 
 
 def test_the_demo_is_an_ordinary_project(demo):

@@ -17,7 +17,7 @@ from pathforge_core.version import VERSION
 #: As in the link that ``pathforge-dashboard PATH`` prints, whose cookie holds for that name alone.
 _ORIGIN = "http://127.0.0.1:8501"
 #: These options change no figure, and ``open_project`` does not take them.
-_OF_PICTURES = ("artifacts_dir", "thumbnails")
+_OF_PICTURES = ("slides_dir", "viewer_url", "artifacts_dir", "thumbnails")
 
 
 def provenance(paper: Paper) -> dict[str, Any]:

@@ -103,9 +103,6 @@ class PredictingRun(Run):
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self.without_path_settings).get(sample, "")
 
-    def picture_names(self, sample: str) -> list[str]:
-        return list(dict.fromkeys([self.label_key(sample), sample]))
-
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         return RunSummary(
             "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False

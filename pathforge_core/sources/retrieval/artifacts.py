@@ -1,36 +1,42 @@
 """The cached representations and rendered pictures that PathForge saves for a retrieval run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from pathforge_core.formats.artifacts import Representation, Tiles, read_representation, read_tiles
-from pathforge_core.formats.picture import Picture
-from pathforge_core.formats.picture_files import files_inside, first_picture, picture_name
+from pathforge_core.formats.picture import Box, Picture
+from pathforge_core.formats.picture_files import PictureFile, files_inside, picture_name
+from pathforge_core.model.arrays import Floats
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.scope import WHOLE
 from pathforge_core.model.text import natural_key
 from pathforge_core.sources.retrieval.run import RetrievalRun
 
-_BACKDROP_SIDE = 700
 _RENDERING_SIDE = 1400
 #: PathForge shrinks thumbnails to this size after recording their scale, and discards the factor.
 _THUMBNAIL_CAP = 1200
 _MAX_SEARCHED = 300
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PatchMap:
-    """A cached representation and, if it covers a single slide, that slide's tiles and picture."""
+class SelectedTiles(NamedTuple):
+    """The tiles of one slide that a run's representation selected."""
 
-    representation: Representation
+    #: In level-0 pixels, with shape (selected, 2).
+    corners: Floats
     tiles: Tiles
-    picture: Picture | None
-    #: Whether the picture was omitted because its scale is unknown.
-    is_shrunken: bool = False
+
+    def on(self, picture: Picture) -> list[Box]:
+        """Place them on the slide file's picture or the artifact's, if its scale is known."""
+        extent, size = np.array(picture.size, float), self.tiles.level_0_size(picture.downsamples)
+        if not picture.downsamples:
+            if not self.tiles.downscale or max(extent) in (_THUMBNAIL_CAP - 1, _THUMBNAIL_CAP):
+                return []
+            extent *= self.tiles.downscale
+        return [] if size is None else [Box(*at / extent, *size / extent) for at in self.corners]
 
 
 def cached_samples(run: RetrievalRun, folders: Sequence[Path]) -> list[str]:
@@ -44,34 +50,46 @@ def first_represented(run: RetrievalRun, samples: Sequence[str], folders: Sequen
     """Return the first sample whose cache has this run's representation, searching only a few."""
     for sample in samples[:_MAX_SEARCHED]:
         with suppress(InputError):
-            if _representation(run, sample, folders):
+            if representation_of(run, sample, folders):
                 return sample
     return ""
 
 
-def _representation(
+def representation_of(
     run: RetrievalRun, sample: str, folders: Sequence[Path]
 ) -> Representation | None:
-    manifest = run.manifest
+    manifest, slides = run.manifest, [row["slide"] for row in run.slide_rows(sample)]
     caches = files_inside(folders, [f"slide_retrieval/{manifest.aggregation_level}/{sample}.h5"])
     representations = (
-        read_representation(at, manifest.tiling_id, manifest.representation_id) for at in caches
+        read_representation(at, manifest.tiling_id, manifest.representation_id, slides)
+        for at in caches
     )
     return next(filter(None, representations), None)
 
 
-def patch_map(run: RetrievalRun, sample: str, folders: Sequence[Path]) -> PatchMap | None:
-    if (representation := _representation(run, sample, folders)) is None:
+def selected_tiles(
+    run: RetrievalRun, row: Mapping[str, str], folders: Sequence[Path]
+) -> SelectedTiles | None:
+    """Find the selected tiles of the slide in one of a run's ``slide_rows``."""
+
+    def tiles_of(slide: str) -> Tiles | None:
+        artifact = next(files_inside(folders, [f"{slide}.h5"]), None)
+        return read_tiles(artifact, run.manifest.tiling_id) if artifact else None
+
+    slide = row["slide"]
+    found = representation_of(run, row.get(run.manifest.aggregation_level, slide), folders)
+    if not found or not (tiles := tiles_of(slide)):
         return None
-    slides = representation.slides or run.picture_names(sample)[-1:]
-    artifacts = list(files_inside(folders, [f"{slides[0]}.h5"])) if len(slides) == 1 else []
-    if not artifacts:
-        return PatchMap(representation, Tiles(np.empty((0, 4)), None), None)
-    tiles = read_tiles(artifacts[0], run.manifest.tiling_id)
-    picture = first_picture(artifacts[:1], _BACKDROP_SIDE) if tiles.downscale else None
-    if picture and max(picture.size) in (_THUMBNAIL_CAP - 1, _THUMBNAIL_CAP):
-        return PatchMap(representation, tiles, None, is_shrunken=True)
-    return PatchMap(representation, tiles, picture)
+    if len(found.slides) < 2:
+        return SelectedTiles(found.corners, tiles)
+    # The corners do not say which slide they are on, so the tiles of those before it are counted.
+    earlier = list(map(tiles_of, found.slides[: found.slides.index(slide)]))
+    if not all(earlier):
+        return None
+    positions = found.positions - sum(len(each.corners) for each in earlier if each)
+    return SelectedTiles(
+        tiles.corners[positions[(positions >= 0) & (positions < len(tiles.corners))]], tiles
+    )
 
 
 def rendered(run: RetrievalRun, queries: Iterable[str]) -> list[str]:
@@ -84,9 +102,10 @@ def renderings(run: RetrievalRun, query: str) -> dict[str, bytes]:
     """Return the pictures that PathForge drew for a query, by their folder's name."""
     pictures = {}
     for folder in _rendering_folders(run):
-        paths = files_inside([folder], [f"{picture_name(query)}.png"])
-        if picture := first_picture(paths, _RENDERING_SIDE):
-            pictures[folder.name] = picture.jpeg
+        for path in files_inside([folder], [f"{picture_name(query)}.png"]):
+            with suppress(InputError):
+                if picture := PictureFile(path).read(_RENDERING_SIDE):
+                    pictures[folder.name] = picture.data
     return pictures
 
 

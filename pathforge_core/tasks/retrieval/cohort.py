@@ -90,9 +90,14 @@ class Cohort:
         known = (keys.codes != BLANK) & ~keys.among([MIXED])
         return np.where(known, len(alone) + keys.codes, alone)
 
-    def slides(self, row: int) -> list[str]:
-        slides = self.annotations.columns.get("slide")
-        return [slides[line] for line in np.flatnonzero(self.owner == row)] if slides else []
+    def slide_rows(self, name: str) -> list[dict[str, str]]:
+        """Return the file's rows for a sample, or else for the slide of that name."""
+        columns = self.annotations.columns
+        if (row := self.find([name])[0]) != UNKNOWN:
+            lines = np.flatnonzero(self.owner == row).tolist()
+        else:
+            lines = [at for at, slide in enumerate(columns.get("slide", ())) if slide == name]
+        return [{"slide": name} | {key: columns[key][at] for key in columns} for at in lines]
 
     @cached_property
     def _datasets(self) -> Categories:

@@ -75,13 +75,11 @@ class RankedRun(Run):
         with self.attributing_errors():
             return _named_hits(self.without_path_settings, self.label_column(scope))
 
-    def picture_names(self, sample: str) -> list[str]:
-        """Return the names to look for pictures under: the sample's own, and then its slides'."""
+    def slide_rows(self, sample: str) -> list[dict[str, str]]:
         with suppress(InputError):
-            cohort = self.annotations().load()
-            if (row := cohort.find([sample])[0]) != UNKNOWN:
-                return list(dict.fromkeys([sample, *cohort.slides(row)]))
-        return [sample]
+            if rows := self.annotations().load().slide_rows(sample):
+                return rows
+        return super().slide_rows(sample)
 
     def saved_labels(self, metric: Metric, scope: Scope) -> list[tuple[str, float, int]]:
         if not (saved := self.payloads([metric], scope)[metric.key]):

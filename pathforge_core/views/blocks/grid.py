@@ -1,4 +1,4 @@
-"""A table as it is drawn: cells with text, intervals, bars or pictures."""
+"""A table as it is drawn: cells with text, intervals or bars."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple, Self
 
 from pathforge_core.figures.scale import Scale
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.blocks.thumbnails import RunPrediction, Thumbnail
 
 
 class Mark(NamedTuple):
@@ -59,8 +58,6 @@ class Cell(NamedTuple):
     shades: Sequence[Sequence[Shade]] = ()
     #: Names for the rows of the matrices beside this cell.
     legend: Sequence[str] = ()
-    thumbnail: Thumbnail | None = None
-    prediction: RunPrediction | None = None
 
 
 class Line(NamedTuple):

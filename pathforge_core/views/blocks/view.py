@@ -16,9 +16,9 @@ import pandas as pd
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem, Severity
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
+from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.grid import Grid
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.thumbnails import Card, Thumbnail
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -147,24 +147,6 @@ class Chart(NamedTuple):
     caption: str = ""
 
 
-class Gallery(NamedTuple):
-    """Samples' pictures, either as ``cards`` with each run's prediction or as bare thumbnails."""
-
-    cards: Sequence[Card] = ()
-    thumbnails: Sequence[Thumbnail] = ()
-    #: The URL's marked corrections, if the thumbnails have checkboxes.
-    ticked: Sequence[str] | None = None
-
-
-class Closeup(NamedTuple):
-    """Enlarged pictures in a dialog. ``steps`` maps its buttons' fixed titles to their changes."""
-
-    title: str
-    thumbnails: Sequence[Thumbnail]
-    steps: Mapping[str, Changes | None]
-    close: Changes
-
-
 class Photo(NamedTuple):
     """A picture at full width. The ``caption`` must not contain users' text."""
 
@@ -204,22 +186,6 @@ class TextInput(NamedTuple):
     title: str
     parameter: str
     placeholder: str
-
-
-class Pager(NamedTuple):
-    """The control that pages through a list. ``page`` counts from 1, and ``size`` is in rows."""
-
-    page: int
-    pages: int
-    size: int
-
-    @classmethod
-    def linked(cls, choices: Choices, rows: int, size: int) -> "Pager":
-        pages = max(1, -(-rows // size))
-        return cls(int(choices.number("page", 1, pages, whole=True) or 1), pages, size)
-
-    def of(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.iloc[(self.page - 1) * self.size : self.page * self.size]
 
 
 class Slot(NamedTuple):
@@ -272,8 +238,8 @@ class Tabs(NamedTuple):
 
 Block: TypeAlias = (
     (Text | Problem | Cautions | Problems | Link | Table | Download | Grid | Chart | Records)
-    | (Gallery | Closeup | Photo)
-    | (Pick[Any] | Picks | TextInput | Pager | Slot | Row | Columns | Tabs)
+    | (Gallery | Photo)
+    | (Pick[Any] | Picks | TextInput | Slot | Row | Columns | Tabs)
 )
 
 

@@ -14,13 +14,13 @@ from pathforge_core.comparison.standings import against_first
 from pathforge_core.confidence.predicted_labels import matching, predicted_labels
 from pathforge_core.figures.scale import Scale
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.text import count, plural
+from pathforge_core.model.text import count
 from pathforge_core.views.blocks.grid import Cell, Grid, Line, Mark, Shade
 from pathforge_core.views.blocks.sheet import DASH, Sheet, p_text
-from pathforge_core.views.blocks.thumbnails import Card
 from pathforge_core.views.blocks.view import Block, Download, Text
 from pathforge_core.views.compare.significance import interval_text
-from pathforge_core.views.shared import cautions, gallery
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.gallery import CardSpec, gallery_block
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -42,13 +42,11 @@ class SideBySide:
     def blocks(self) -> Iterator[Block]:
         request, paired = self.request, self.paired
         values = side_by_side.metric_values(paired, compared_metrics(request, self.metric))
-        cards = self._example()
         lines = [
             *self._settings(),
             *self._estimates(),
             *self._others(values.iloc[1:]),
             *((*self._labels(), *self._confusion()) if request.task.has_classes else ()),
-            *self._predictions(cards),
         ]
         yield Grid("side", run_headings(request, paired), lines)
         yield Download("side_by_side", self.comparison_sheet)
@@ -57,7 +55,7 @@ class SideBySide:
         ]
         yield Text(cautions.explain_metrics(paired, *remarked))
         yield Text("The other tabs give the 95% CI of every metric.", "hint")
-        yield from gallery.closeup(request, cards)
+        yield from self._example()
 
     def _heading(self, words: str, aside: str = "") -> Line:
         return Line(
@@ -137,32 +135,21 @@ class SideBySide:
         matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
         yield Line([Cell(legend=labels), *matrices])
 
-    def _example(self) -> list[Card]:
-        """Return the sample that the link names, or else one on which the runs disagree."""
-        request, first = self.request, self.paired[0]
+    def _example(self) -> Iterator[Block]:
+        """Show the sample that the link names, or else one on which the runs disagree."""
+        request, by_id = self.request, {scored.id: scored for scored in self.request.readable}
         if not request.has_pictures or not all(scored.run.lists_samples for scored in self.paired):
-            return []
-        if not request.task.has_classes:
-            errors = sample_errors(first)
-            named = matching(errors, query=request.choices.text("query"))
-            return gallery.value_cards(request, (named if len(named) else errors).head(1))
-        table = predicted_labels(
-            next(scored for scored in request.readable if scored.id == first.id),
-            request.decision_config,
-        )
-        matches = matching(table, query=request.choices.text("query"))
-        disputed = side_by_side.disputed_sample(self.paired, request.k)
-        if matches.empty or not request.choices.text("query"):
-            matches = table[table["query"] == disputed]
-        return gallery.cards(request, matches.head(1), request.decision_config)
-
-    def _predictions(self, cards: list[Card]) -> Iterator[Line]:
-        page = plural(self.request.task.sample).title()
-        for card in cards:
-            predictions = {prediction.run: prediction for prediction in card.predictions}
-            yield self._heading(f"One {self.request.sample_noun}", f"see {page} for all")
-            cells = (Cell(prediction=predictions[scored.id]) for scored in self.paired)
-            yield Line([Cell(thumbnail=card.query), *cells])
+            return
+        runs, typed = [by_id[scored.id] for scored in self.paired], request.choices.text("query")
+        if request.task.has_classes:
+            table = predicted_labels(runs[0], request.decision_config)
+            usual = table[table["query"] == side_by_side.disputed_sample(self.paired, request.k)]
+        else:
+            table = usual = sample_errors(runs[0])
+        named = matching(table, query=typed)
+        cards = CardSpec.of(request, runs).cards((named if typed and len(named) else usual).head(1))
+        yield Text(f"One {request.sample_noun}", "heading")
+        yield gallery_block(request, "example", cards)
 
 
 def compared_metrics(request: Request, metric: Metric) -> tuple[Metric, ...]:

@@ -17,13 +17,13 @@ from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
-    Gallery,
     Link,
     Table,
     Text,
     view,
 )
-from pathforge_core.views.shared import cautions, gallery, threshold_text
+from pathforge_core.views.shared import cautions, threshold_text
+from pathforge_core.views.shared.gallery import CardSpec, gallery
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import link_to_artifacts, warn_if_not_best
 
@@ -126,8 +126,8 @@ def _cell_samples(request: Request, label: str, predicted: str) -> Iterator[Bloc
     in_cell = mistakes_first(matching(predictions, label=label, predicted=predicted))
     yield Text(f"{label} → {predicted}: {count(len(in_cell), noun)}", "lead")
     yield Link("queries", dict.fromkeys(("outcome", "query")), "Open in the gallery")
-    yield Gallery(thumbnails=gallery.thumbnails(request, in_cell.head(_PREVIEWED)))
-    yield from gallery.closeup_of_sample(request, in_cell)
+    cards = CardSpec.of(request).cards(in_cell, with_results=False)
+    yield from gallery(request, "cell", cards, limit=_PREVIEWED)
 
 
 @view

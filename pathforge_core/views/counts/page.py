@@ -32,12 +32,11 @@ from pathforge_core.model.scope import format_pairs
 from pathforge_core.model.text import count
 from pathforge_core.sources.plankton.series import SeriesRun
 from pathforge_core.stats.confusion import unused
+from pathforge_core.views.blocks.gallery import Card, Cards, Sample
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.thumbnails import Thumbnail
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
-    Gallery,
     Link,
     Row,
     Table,
@@ -47,7 +46,8 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.counts.records import method, problems_of, sheet, totals
-from pathforge_core.views.shared import gallery, threshold_text
+from pathforge_core.views.shared import threshold_text
+from pathforge_core.views.shared.gallery import gallery
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
     THRESHOLD_PARAMETERS,
@@ -229,18 +229,10 @@ def _particles(request: Request, run: Run, rule: CountingRule, periods: Periods)
         return
     code = season.classes.index(label)
     bins = [season.bins[at] for at in periods.bins_of(places[period]) if season.after[at, code]]
-    particles = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)[:_MOST_PARTICLES]
-    picture = request.run_set.pictures.finder(run, gallery.SMALL_SIDE)
+    particles = particles_of(run, rule, tuple(bins[:_MOST_BINS_OPENED]), label)
     size = count(int(periods.counts[places[period], code]), "particle")
     yield Text(f"{label} in {period}: {size}", "heading")
-    thumbnails = [
-        Thumbnail(id, f"{name} {score:.2f}", picture(id)) for id, name, score in particles
-    ]
-    yield Gallery(thumbnails=thumbnails)
-    if particles:
-        shown = f"The {len(particles)} particles with the highest scores"
-        if len(bins) > _MOST_BINS_OPENED:
-            shown += f" in the first {_MOST_BINS_OPENED} bins"
-        lacks_pictures = not any(thumbnail.jpeg for thumbnail in thumbnails)
-        remedy = lacks_pictures and "Pictures need the .roi files: see `raw_dir`."
-        yield Text(sentences(f"{shown} are shown.", remedy))
+    cards = Cards([Card(Sample(id, f"{name} {score:.2f}")) for id, name, score in particles])
+    yield from gallery(request, "particles", cards, run, limit=_MOST_PARTICLES)
+    where = f", of the first {_MOST_BINS_OPENED} bins" if len(bins) > _MOST_BINS_OPENED else ""
+    yield Text(f"The particles with the highest scores come first{where}." if particles else "")

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.training import trained
-from pathforge_core.figures.patches import patch_figure
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
@@ -22,10 +21,10 @@ from pathforge_core.sources.saved.run import SavedRun
 from pathforge_core.sources.trained.run import TrainedRun
 from pathforge_core.sources.trained.summary_run import SummaryRun
 from pathforge_core.tasks.retrieval.payload import pairs
+from pathforge_core.views.blocks.gallery import Card, Cards, Sample
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
-    Chart,
     Columns,
     Link,
     Tab,
@@ -37,6 +36,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.details.validation_curves import validation
+from pathforge_core.views.shared.gallery import TILES_NEED_SCALE, gallery_block
 from pathforge_core.views.shared.ranking_table import STATUSES
 from pathforge_core.views.shared.readings import read_as
 from pathforge_core.views.shared.request import Request
@@ -47,11 +47,6 @@ from pathforge_core.views.shared.training import (
     warn_if_not_best,
 )
 from pathforge_core.workspace.scored_run import ScoredRun
-
-_SHRUNKEN = (
-    "The slide's picture is left out: PathForge shrank it by a factor that it does not record, so "
-    "the patches could not be placed on it."
-)
 
 
 @view
@@ -141,7 +136,7 @@ def _siblings(request: Request, run: RetrievalRun) -> Iterator[Block]:
 
 
 def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
-    folders = request.run_set.pictures.artifact_folders(run.project)
+    folders = request.run_set.pictures(run).artifact_folders
     samples = artifacts.cached_samples(run, folders)
     usual = artifacts.first_represented(run, samples, folders)
     explanation = (
@@ -156,7 +151,7 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
         )
         return
     yield (sample := request.choices.pick("Sample", "sample", samples, usual or None))
-    if not (patches := artifacts.patch_map(run, sample.value, folders)):
+    if not (representation := artifacts.representation_of(run, sample.value, folders)):
         yield note(
             "no-representation",
             "This sample has no cached representation for this run",
@@ -165,10 +160,9 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
         if usual:
             yield Link("details", {"sample": usual, "view": "representation"}, "Show one that has")
         return
-    representation = patches.representation
     properties = {
         "shape": " × ".join(map(str, representation.shape)),
-        "selected patches": str(len(representation.patches)),
+        "selected patches": str(len(representation.corners)),
     }
     properties |= {
         "slides": ", ".join(representation.slides),
@@ -177,8 +171,9 @@ def _representation(request: Request, run: RetrievalRun) -> Iterator[Block]:
     table = _key_value_table(
         "representation", {key: value for key, value in properties.items() if value}
     )
-    yield Columns([[table], [Chart("patches", patch_figure(patches))]], (1, 2))
-    yield Text(_SHRUNKEN if patches.is_shrunken else "")
+    slides = Cards([Card(Sample(row["slide"])) for row in run.slide_rows(sample.value)])
+    yield Columns([[table], [gallery_block(request, "tiles", slides, layout="enlarged")]])
+    yield Text(TILES_NEED_SCALE)
 
 
 @view

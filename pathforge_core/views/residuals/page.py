@@ -10,13 +10,13 @@ from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
-    Gallery,
     Link,
     Text,
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions, gallery
+from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.gallery import CardSpec, gallery
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import stacked
 
@@ -59,8 +59,6 @@ def residuals(request: Request) -> Iterator[Block]:
         ]
     )
     yield Text("The largest errors", "heading")
-    yield Gallery(cards := gallery.value_cards(request, errors.head(_WORST_SHOWN)))
-    yield from gallery.closeup(request, cards)
-    yield gallery.picture_hint(cards)
+    yield from gallery(request, "worst", CardSpec.of(request).cards(errors.head(_WORST_SHOWN)))
     yield Link("queries", {"query": None}, f"See all {plural(noun)}")
     yield from cautions.provenance(request)

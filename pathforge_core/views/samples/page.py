@@ -1,148 +1,145 @@
 """Which samples go wrong, and what did each run make of them?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
-from pathforge_core.confidence.predicted_labels import (
-    DecisionConfig,
-    matching,
-    mistakes_first,
-    out_of_distribution_labels,
-    predicted_labels,
-)
+from pathforge_core.formats.migrations import first_on_page
 from pathforge_core.model.text import count, plural
 from pathforge_core.sources.retrieval import artifacts
 from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.views.blocks.choices import Pick
+from pathforge_core.views.blocks.gallery import Cards
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
-    Gallery,
-    Pager,
+    Download,
     Photo,
     Row,
-    Table,
     Text,
-    TextInput,
     sentences,
     view,
 )
 from pathforge_core.views.samples.label_errors import label_errors
-from pathforge_core.views.shared import cautions, gallery, threshold_text
+from pathforge_core.views.samples.menus import OUT_OF_DISTRIBUTION, all_cards
+from pathforge_core.views.shared import cautions, threshold_text
+from pathforge_core.views.shared.gallery import CardSpec, gallery, note_pick
 from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.scored_run import ScoredRun
 
-_OUTCOMES = {"": "Any", "right": "Right", "wrong": "Wrong"}
-_CHANGES = {
-    "fixed": "Fixed by the first run",
-    "broke": "Broken by the first run",
-    "all-fail": "Wrong in all selected",
-}
 _RENDERINGS = {
     "vis_retrieval_results": "PathForge's picture of this query's hits",
     "vis_retrieval_representation": "PathForge's latest picture of the representation",
 }
-_OUT_OF_DISTRIBUTION = "unknown"
-_PICTURES_PER_PAGE = 120
 
 
 @view
 def samples(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.about_comparability(scored_runs := request.readable)
-    first, choices, noun = request.first, request.choices, request.task.sample
-    if "classes" in request.task.tabs and first.summary.is_recomputed:
+    first, choices, task = request.first, request.choices, request.task
+    tabs: list[Block] = []
+    if task.has_classes and first.summary.is_recomputed:
         titles = {"all": f"All {plural(request.sample_noun)}", "errors": "Likely label errors"}
-        yield (tab := choices.pick("View", "view", titles, style="tabs"))
+        tabs.append(tab := choices.pick("View", "view", titles, style="tabs"))
         if tab.value == "errors":
-            yield from label_errors(request)
+            yield from label_errors(request, tab)
             return
-    picks: list[Block] = []
-    against, decision_config = "", DecisionConfig(request.k)
-    if not first.summary.is_recomputed and (named := first.run.hits(first.scope)):
-        table = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
-    else:
-        yield from request.decision_config.problems(scored_runs)
-        decision_config, picks = request.decision_config, [request.stage]
-        table, against = _filtered(request, picks)
-    yield Row([*picks, TextInput("Id", "query", "All or part of it")])
-    table = matching(table, query=choices.text("query"))
-    size = max(2, min(8, _PICTURES_PER_PAGE // (request.k * len(scored_runs)))) if request.k else 24
-    pager = Pager.linked(choices, len(table), size)
+    spec, baseline = CardSpec.of(request), _baseline(request)
+    yield from spec.decision_config.problems(scored_runs)
+    table, cards = all_cards(spec, baseline)
+    table = table.iloc[rows := cards.matching(choices)]
     yield Text(_headline(request, table), "answer")
-    cards = gallery.cards(request, pager.of(table), decision_config)
-    yield Gallery(cards)
-    if len(zoomed := gallery.zoomed(request, table)):
-        yield from gallery.closeup(request, gallery.cards(request, zoomed, decision_config))
-    yield pager
+    download = Download(
+        "queries",
+        lambda: Sheet("queries", _with_hits(table, cards.only(rows)), {"query": task.sample}),
+    )
+    yield Row([*tabs, download])
+    start = first_on_page(choices.text("page"), request.k, len(scored_runs))
+    yield from gallery(request, "samples", cards, layout="browse", start=start)
     yield Text(
         sentences(
-            picks and threshold_text.prediction_in_full(request),
-            request.k and "A hit's score is the search method's own, which may be a distance.",
+            threshold_text.prediction_in_full(request) if cards.filters else task.error_meaning,
+            request.k and _about_scores(cards),
             len(scored_runs) > 1 and f"Filters follow the first run, {first.name}.",
-            against,
+            baseline
+            and choices.text("outcome") in ("fixed", "broke")
+            and f"It is compared with the baseline, {baseline.name}.",
         )
     )
-    yield gallery.picture_hint(cards)
-    yield Table(Sheet("queries", table, {"query": noun}), rows=0)
     yield from cautions.provenance(request)
     yield from _renderings(request, table["query"])
 
 
+def card_picks(request: Request) -> list[Pick[Any]]:
+    """Return the controls that change what the cards hold, where there is a choice."""
+    stages = request.stage_picks() if request.first.summary.status != "saved" else []
+    return [pick for pick in (*stages, note_pick(request)) if len(pick.options) > 1]
+
+
+def _baseline(request: Request) -> ScoredRun | None:
+    rivals = {scored.id: scored for scored in request.readable[1:]}
+    if not rivals:
+        return None
+    usual = next(iter(rivals))
+    return rivals.get(
+        request.choices.one("baseline", [request.first.id, *rivals], usual), rivals[usual]
+    )
+
+
 def _headline(request: Request, table: pd.DataFrame) -> str:
-    size = count(len(table), noun := request.sample_noun)
+    size, first = count(len(table), noun := request.sample_noun), request.first
     if table.empty:
         return f"No {noun} passes these filters. Set one back to Any, or clear the id."
-    if not request.first.summary.is_recomputed:
+    if not request.task.has_classes:
+        return f"{size}, with the errors of {first.name}."
+    if not first.summary.is_recomputed:
         return f"{size}, without true labels."
-    if request.choices.text("outcome") == _OUT_OF_DISTRIBUTION and out_of_distribution_count(
-        request.first
-    ):
-        return f"{size} of no {request.task.label} that the model knows, the most confident first."
-    who = f" in {request.first.name}" if len(request.readable) > 1 else ""
-    if not (wrong := int((~table["correct"].astype(bool)).sum())):
-        return f"{size}, and none is wrong{who}."
-    return f"{size}, {wrong:,} wrong{who}. The most confident errors come first."
-
-
-def _filtered(request: Request, picks: list[Block]) -> tuple[pd.DataFrame, str]:
-    """Apply the link's filters, and add each to ``picks``. Also name any baseline."""
-    first, decision_config, scored_runs = request.first, request.decision_config, request.readable
-
-    def chosen(title: str, name: str, options: dict[str, str]) -> str:
-        pick: Pick[str] = request.choices.pick(title, name, {"": "Any"} | options)
-        picks.append(pick)
-        return pick.value
-
-    table = mistakes_first(predicted_labels(first, decision_config))
-    labels = {name: name for name in first.samples().labels}
-    label = (
-        chosen(request.task.label.title(), "label", labels) if first.summary.is_recomputed else ""
+    if request.choices.text("outcome") == OUT_OF_DISTRIBUTION and out_of_distribution_count(first):
+        return f"{size} of no {request.task.label} that the model knows."
+    who = f" in {first.name}" if len(request.readable) > 1 else ""
+    wrong = table[~table["correct"].astype(bool)]
+    pairs = wrong[wrong["predicted"].isin(first.samples().labels)].value_counts(
+        ["label", "predicted"]
     )
-    none = decision_config.abstention(first)
-    predicted = chosen("Predicted", "predicted", labels | {none: none})
-    outcomes = _OUTCOMES | (_CHANGES if len(scored_runs) > 1 else {})
-    outcomes |= (
-        {_OUT_OF_DISTRIBUTION: "Out-of-distribution"} if first.samples().out_of_distribution else {}
+    return sentences(
+        f"{size}, {len(wrong):,} wrong{who}." if len(wrong) else f"{size}, and none is wrong{who}.",
+        len(pairs) > 1
+        and pairs.iloc[0] > 1
+        and "Most often, {} is taken for {}.".format(*pairs.index[0]),
     )
-    outcome = chosen("Outcome", "outcome", outcomes) if first.summary.is_recomputed else ""
-    if outcome == _OUT_OF_DISTRIBUTION:
-        table, label = mistakes_first(out_of_distribution_labels(first, decision_config)), ""
-    table = matching(table, label=label, predicted=predicted)
-    if outcome not in CHANGES:
-        return matching(table, outcome=outcome), ""
-    rivals = {scored.id: scored for scored in scored_runs[1:]}
-    baseline = rivals.get(
-        request.choices.one("baseline", [first.id, *rivals], scored_runs[1].id), scored_runs[1]
-    )
-    decided = tuple(map(decision_config.applied, scored_runs))
-    ids = changed_samples(decided, decision_config.k, decision_config.applied(baseline), outcome)
-    against = f"It is compared with the baseline, {baseline.name}."
-    if outcome == "all-fail":
-        against = f"These are wrong in all {len(decided)} selected runs; others may get them right."
-    return table[table["query"].isin(ids)], against
+
+
+def _about_scores(cards: Cards) -> str:
+    names = {run.score_name for run in cards.runs}
+    meanings = {
+        "distance": "its distance (lower is nearer)",
+        "similarity": "its similarity (higher is nearer)",
+        "score": "its score, which does not follow the ranks",
+    }
+    meaning = meanings[names.pop()] if len(names) == 1 else "its run's own score"
+    return f"Beneath a hit are its id, its patient and {meaning}."
+
+
+def _with_hits(table: pd.DataFrame, cards: Cards) -> pd.DataFrame:
+    """Add each sample's patient, and the id, label and score of the first run's hits."""
+    rows = [
+        {"patient": card.sample.patient or None}
+        | {
+            f"{part}_{hit.rank}": value
+            for hit in card.results[0].hits
+            if hit.rank
+            for part, value in (
+                ("hit", hit.sample.id),
+                ("label", hit.sample.label),
+                ("score", hit.score),
+            )
+        }
+        for card in cards.cards
+    ]
+    return table.reset_index(drop=True).join(pd.DataFrame(rows).dropna(axis=1, how="all"))
 
 
 def _renderings(request: Request, ids: pd.Series) -> Iterator[Block]:

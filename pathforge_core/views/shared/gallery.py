@@ -1,10 +1,10 @@
-"""Building thumbnails and cards from samples' pictures, predicted labels and hits."""
+"""Building a gallery's cards from samples' annotations, predictions and hits."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,158 +16,166 @@ from pathforge_core.confidence.predicted_labels import (
 )
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
+from pathforge_core.model.run import Run
+from pathforge_core.model.samples import MIXED, SampleTable, can_define_subgroups
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.thumbnails import Card, RunPrediction, Thumbnail
-from pathforge_core.views.blocks.view import Closeup, Text
+from pathforge_core.views.blocks.choices import Pick
+from pathforge_core.views.blocks.gallery import Card, Cards, Gallery, Hit, Result, Sample, ShownRun
+from pathforge_core.views.blocks.view import Block, Text
 from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.pictures import NO_PICTURE
 from pathforge_core.workspace.scored_run import ScoredRun
+from pathforge_core.workspace.slide_files import PATH_COLUMN
 
-Finder = Callable[[str], bytes | None]
-
-SMALL_SIDE, _LARGE_SIDE = 176, 1000
-
-
-def picture_hint(shown: Sequence[Card]) -> Text:
-    if any(card.query.jpeg for card in shown):
-        return Text("Click a picture to enlarge it.", "hint")
-    advice = "To see pictures, give `thumbnails` a folder of files that are named after the ids."
-    return Text(advice if shown else "", "hint")
+#: Whether there are pictures is judged by this many of the cards.
+_SEARCHED_FOR_PICTURES = 40
+TILES_NEED_SCALE = (
+    "The tiles that the run selected are outlined where its representation is cached, on the slide "
+    "file or on a thumbnail of under 1,200 pixels. PathForge does not record a larger one's scale."
+)
+_NO_RESULT = Result(support="no result")
 
 
-def cards(request: Request, samples: pd.DataFrame, decision_config: DecisionConfig) -> list[Card]:
-    """Make a card for each of the first run's ``samples``, with every run's prediction."""
-    predictions = [
-        _predictions(request, samples["query"], scored, decision_config)
-        for scored in request.readable
-    ]
-    rows = zip(thumbnails(request, samples), *predictions, strict=True)
-    return [Card(thumbnail, list(of_sample)) for thumbnail, *of_sample in rows]
+class CardSpec(NamedTuple):
+    """What cards show besides their samples. It can be a key of the cache."""
+
+    #: The samples are those of the first run.
+    runs: tuple[ScoredRun, ...]
+    colors: tuple[str, ...]
+    decision_config: DecisionConfig
+    #: The column of the annotations to show, if any.
+    note: str
+
+    @classmethod
+    def of(cls, request: Request, runs: Sequence[ScoredRun] = ()) -> "CardSpec":
+        """The default is the selected runs."""
+        runs = tuple(runs or request.readable)
+        has_stages = request.task.has_classes and runs[0].summary.status != "saved"
+        config = request.decision_config if has_stages else DecisionConfig(request.k)
+        colors = tuple(request.colors.get(scored.id, "") for scored in runs)
+        return cls(runs, colors, config, note_pick(request).value)
+
+    def cards(self, table: pd.DataFrame, *, with_results: bool = True) -> Cards:
+        """Make a card for each row of a table that has the columns query and label."""
+        sample_of, ids = _describer(annotations_of(self.runs[0]), self.note), list(table["query"])
+        labels = (x if isinstance(x, str) else f"true {x:.4g}" for x in table["label"])
+        runs = self.runs if with_results else ()
+        results = [self._results(scored, ids, sample_of) for scored in runs]
+        rows = zip(map(sample_of, ids, labels), *results, strict=True)
+        shown = [
+            ShownRun(scored.id, scored.name, color, _score_name(scored))
+            for scored, color in zip(runs, self.colors, strict=False)
+        ]
+        return Cards([Card(sample, own) for sample, *own in rows], shown)
+
+    def _results(
+        self, scored: ScoredRun, ids: list[str], sample_of: Callable[[str, str], Sample]
+    ) -> Iterator[Result]:
+        rows, named = _rows_by_id(scored, self.decision_config), hits_of(scored)
+        for id in ids:
+            row = rows.get(id)
+            if named and id in named.rows:
+                hits = _hits(named, id, self.decision_config.k, sample_of)
+                predicted, correct = (row.predicted, row.correct) if row else ("", None)
+                yield Result(predicted, correct, _about_hits(hits, predicted), hits)
+            elif row is None:
+                yield _NO_RESULT
+            elif not scored.task.has_classes:
+                yield Result(f"{row.predicted:.4g}", None, f"error {row.error:.3g}")
+            else:
+                support = "" if math.isnan(row.confidence) else f"confidence {row.confidence:.3f}"
+                yield Result(row.predicted, row.correct, support)
 
 
-def value_cards(request: Request, samples: pd.DataFrame) -> list[Card]:
-    """As ``cards``, for some rows of the first run's ``sample_errors``."""
-    labels = [each if isinstance(each, str) else f"true {each:.4g}" for each in samples["label"]]
-    predictions = [_values(request, samples["query"], scored) for scored in request.readable]
-    rows = zip(thumbnails(request, samples.assign(label=labels)), *predictions, strict=True)
-    return [Card(thumbnail, list(of_sample)) for thumbnail, *of_sample in rows]
+def gallery(
+    request: Request, name: str, cards: Cards, run: Run | None = None, **layout: Any
+) -> Iterator[Block]:
+    """Show a page's only gallery, after the reason if it has no pictures."""
+    block = gallery_block(request, name, cards, run, **layout)
+    if (zoom := request.choices.text("zoom")) and all(x.sample.id != zoom for x in cards.cards):
+        request.choices.reject("zoom", [zoom])
+    if block.pictures and cards.cards and not block.has_pictures:
+        yield Text(str(NO_PICTURE), "hint")
+    yield block
 
 
-def thumbnails(request: Request, samples: pd.DataFrame) -> list[Thumbnail]:
-    picture, rows = _finder(request, request.first), samples[["query", "label"]].to_numpy()
-    return [Thumbnail(id, label, picture(id), {"zoom": id, "hit": None}) for id, label in rows]
+def gallery_block(
+    request: Request, name: str, cards: Cards, run: Run | None = None, **layout: Any
+) -> Gallery:
+    """The pictures are those of ``run``, and by default of the first selected one."""
+    pictures = request.run_set.pictures(run or request.first.run) if request.has_pictures else None
+    some = cards.cards[:: math.ceil(len(cards.cards) / _SEARCHED_FOR_PICTURES) or 1]
+    has_pictures = bool(pictures and pictures.has_any(card.sample.id for card in some))
+    return Gallery(name, cards, pictures, has_pictures, **layout)
 
 
-def zoomed(request: Request, samples: pd.DataFrame) -> pd.DataFrame:
-    """Return the row that ``zoom`` names, on any page of the list. Warn if there is none."""
-    given = request.choices.text("zoom")
-    if (row := samples[samples["query"] == given].head(1)).empty and given:
-        request.choices.reject("zoom", [given])
-    return row
+def note_pick(request: Request) -> Pick[str]:
+    """Offer the annotations that a card can show beneath its patient."""
+    columns = annotations_of(request.first).columns
+    names = {name: name for name in columns if can_define_subgroups(name) and name != PATH_COLUMN}
+    return request.choices.pick("Annotation", "note", {"": "None"} | names)
 
 
-def closeup_of_sample(request: Request, samples: pd.DataFrame) -> Iterator[Closeup]:
-    """Enlarge the picture of the sample that ``zoom`` names, without any run's prediction."""
-    return closeup(
-        request, [Card(thumbnail) for thumbnail in thumbnails(request, zoomed(request, samples))]
-    )
-
-
-def closeup(request: Request, shown: Sequence[Card]) -> Iterator[Closeup]:
-    """Enlarge the sample that ``zoom`` names, beside the hit that ``hit`` names or its first."""
-    choices = request.choices
-    if not (card := next((c for c in shown if c.query.id == choices.text("zoom")), None)):
-        return
-    hits = [(prediction, hit) for prediction in card.predictions for hit in prediction.hits or ()]
-    links = [hit.link or {} for _, hit in hits]
-    at = next((at for at, link in enumerate(links) if link["hit"] == choices.text("hit")), 0)
-    pictures = [
-        replace(card.query, jpeg=_finder(request, request.first, _LARGE_SIDE)(card.query.id))
-    ]
-    title = "; ".join(
-        f"{each.name}: {each.predicted}" for each in card.predictions if each.predicted
-    )
-    steps = {}
-    for prediction, hit in hits[at : at + 1]:
-        scored = next(scored for scored in request.readable if scored.id == prediction.run)
-        pictures.append(replace(hit, jpeg=_finder(request, scored, _LARGE_SIDE)(hit.id)))
-        title = f"The {request.task.sample}, and a hit of {prediction.name}"
-        padded = [None, *links, None]
-        steps = {"Previous hit": padded[at], "Next hit": padded[at + 2]}
-    unlinked = [replace(thumbnail, link=None) for thumbnail in pictures]
-    yield Closeup(title or card.query.id, unlinked, steps, {"zoom": None, "hit": None})
-
-
-def _predictions(
-    request: Request, ids: pd.Series, scored: ScoredRun, decision_config: DecisionConfig
-) -> Iterator[RunPrediction]:
-    by_id, hits, picture = dict[object, Any](), {}, _finder(request, scored)
+def annotations_of(scored: ScoredRun) -> SampleTable:
+    """Return the table of a run's samples and references, which is empty if it cannot be read."""
     with suppress(InputError):
-        for table in (
-            predicted_labels(scored, decision_config),
-            out_of_distribution_labels(scored, decision_config),
-        ):
-            by_id |= {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
+        shared = scored.run.annotations()
+        return shared.table() if shared else scored.run.load(scored.scope).samples.table
+    return SampleTable((), {})
+
+
+def hits_of(scored: ScoredRun) -> NamedHits | None:
     with suppress(InputError):
-        if named := scored.run.hits(scored.scope):
-            hits = {
-                id: _hits(scored, named, id, decision_config.k, picture)
-                for id in ids
-                if id in named.rows
-            }
-    for id in ids:
-        prediction = RunPrediction(
-            scored.id, scored.name, request.colors[scored.id], hits=hits.get(id)
+        return scored.run.hits(scored.scope)
+    return None
+
+
+def _score_name(scored: ScoredRun) -> str:
+    return named.score_name if (named := hits_of(scored)) else "score"
+
+
+def _describer(table: SampleTable, note: str) -> Callable[[str, str], Sample]:
+    """Return a function from an id and a label to the sample."""
+
+    def by_id(texts: Iterable[str]) -> dict[str, str]:
+        return {id: x for id, x in zip(table.ids, texts, strict=False) if x not in (id, MIXED)}
+
+    patients = by_id(table.columns.get("patient") or table.columns.get("case", ()))
+    notes = by_id(table.columns.get(note, ()))
+    return lambda id, label: Sample(id, label, patients.get(id, ""), notes.get(id, ""))
+
+
+def _rows_by_id(scored: ScoredRun, decision_config: DecisionConfig) -> Mapping[Any, Any]:
+    with suppress(InputError):
+        tables = (
+            [
+                each(scored, decision_config)
+                for each in (predicted_labels, out_of_distribution_labels)
+            ]
+            if scored.task.has_classes
+            else [sample_errors(scored)]
         )
-        if row := by_id.get(id):
-            support = _support(row.predicted, row.confidence, prediction.hits)
-            yield replace(prediction, predicted=row.predicted, support=support, correct=row.correct)
-        else:
-            yield replace(
-                prediction, absent="This run has no result for it." if id not in hits else ""
-            )
-
-
-def _values(request: Request, ids: pd.Series, scored: ScoredRun) -> Iterator[RunPrediction]:
-    by_id = dict[object, Any]()
-    with suppress(InputError):
-        table = sample_errors(scored)
-        by_id = {row.query: row for row in table[table["query"].isin(ids)].itertuples()}
-    prediction = RunPrediction(scored.id, scored.name, request.colors[scored.id])
-    for id in ids:
-        if row := by_id.get(id):
-            value, error = f"{row.predicted:.4g}", f"error {row.error:.3g}"
-            yield replace(prediction, predicted=value, support=error)
-        else:
-            yield replace(prediction, absent="This run has no result for it.")
-
-
-def _support(predicted: str, confidence: float, hits: list[Thumbnail] | None) -> str:
-    if hits is None:
-        return "" if math.isnan(confidence) else f"confidence {confidence:.3f}"
-    voters = [hit.label for hit in hits if hit.rank]
-    votes = voters.count(predicted)
-    return f"{votes} of {count(len(voters), 'hit')}" if votes else ""
+        return {row.query: row for table in tables for row in table.itertuples()}
+    return {}
 
 
 def _hits(
-    scored: ScoredRun, named: NamedHits, query: str, k: int, picture: Finder
-) -> list[Thumbnail]:
-    query_label = named.label_of(query)
+    named: NamedHits, query: str, k: int, sample_of: Callable[[str, str], Sample]
+) -> list[Hit]:
+    own = named.label_of(query)
     return [
-        Thumbnail(
-            id,
-            label,
-            picture(id),
-            link={"zoom": query, "hit": f"{scored.id}:{position}"},
-            is_hit=True,
-            rank=rank,
-            score=score,
-            match=label == query_label if rank and query_label and label else None,
-        )
-        for position, (rank, id, label, score) in enumerate(named.top(query, k), 1)
+        Hit(sample_of(id, label), rank, score, label == own if rank and own and label else None)
+        for rank, id, label, score in named.top(query, k)
     ]
 
 
-def _finder(request: Request, scored: ScoredRun, side: int = SMALL_SIDE) -> Finder:
-    pictures = request.run_set.pictures
-    return pictures.finder(scored.run, side) if request.has_pictures else lambda _: None
+def _about_hits(hits: Sequence[Hit], predicted: str) -> str:
+    """Count the votes for the prediction, and any majority of hits that are from one patient."""
+    if not (voters := [hit.sample for hit in hits if hit.rank]):
+        return "no hits"
+    votes, total = sum(each.label == predicted for each in voters), count(len(voters), "hit")
+    most = max(Counter(each.patient or each.id for each in voters).values())
+    clauses = [f"{votes} of {total}"] if votes and predicted else []
+    if most > max(1, len(voters) / 2):
+        clauses.append(f"{most}{'' if clauses else f' of {total}'} from one patient")
+    return ", ".join(clauses)

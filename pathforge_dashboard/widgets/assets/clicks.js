@@ -32,7 +32,6 @@ function follow(event) {
   const linked = event.target.closest?.("[data-changes]");
   const isPress = event.type === "click" || (event.key === "Enter" && linked?.tagName === "TR");
   if (linked && isPress) go(JSON.parse(linked.dataset.changes));
-  if (event.type === "click" && event.target.matches(".pf-closeup")) event.target.close();
 }
 
 function tick({ target }) {
@@ -44,31 +43,22 @@ function tick({ target }) {
   go({ ...JSON.parse(table.dataset.onTick), [table.dataset.ticks]: run });
 }
 
-function leave({ target }) {
-  if (target.dataset?.onClose) go(JSON.parse(target.dataset.onClose));
-}
-
 export default function () {
   let focused = "";
   const remember = ({ target }) => (focused = target.id?.startsWith("pf-") ? target.id : "");
-  // Each drawing makes the elements anew, so a dialog is opened again and the focus put back.
-  const opened = new WeakSet();
+  // Each drawing makes the elements anew, so the focus is put back.
   const restore = () => {
-    const [dialog, before] = [document.querySelector(".pf-closeup"), focused];
-    const isNew = dialog && !opened.has(dialog);
-    if (isNew) opened.add(dialog), dialog.showModal();
-    if (before && (isNew || document.activeElement === document.body)) {
-      document.getElementById(before)?.focus({ preventScroll: true });
+    if (focused && document.activeElement === document.body) {
+      document.getElementById(focused)?.focus({ preventScroll: true });
     }
   };
   const observer = new MutationObserver(restore);
   observer.observe(document.body, { childList: true, subtree: true });
-  restore(); // A link's dialog is drawn before this script starts.
   for (const box of document.querySelectorAll("[data-ticked] input[type=checkbox]")) {
     if (box.checked !== box.defaultChecked) tick({ target: box }); // Ticked before this script started.
   }
   const listening = new AbortController();
-  const listeners = { click: follow, keydown: follow, change: tick, close: leave, focusin: remember };
+  const listeners = { click: follow, keydown: follow, change: tick, focusin: remember };
   for (const [type, listener] of Object.entries(listeners)) {
     document.addEventListener(type, listener, { capture: true, signal: listening.signal });
   }

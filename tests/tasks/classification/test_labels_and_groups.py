@@ -1,7 +1,6 @@
 """Labels from other files, corrections to them, and classes in groups."""
 
 import io
-import re
 import shlex
 import zipfile
 
@@ -15,7 +14,7 @@ from pathforge_core.confidence.corrections import marked
 from pathforge_core.export.corrections import as_annotations, for_irfcb
 from tests.builders import annotate, scored_runs_of, small_project, write_classifier, write_table
 from tests.conftest import cli, cli_json
-from tests.pages import answer, markup, serve, visit, words
+from tests.pages import answer, cards, serve, visit, words
 from tests.problems import codes_in
 from tests.seasons import write_season
 
@@ -102,10 +101,10 @@ def test_corrections_go_from_the_link_to_files_that_read_back(tmp_path):
     serve(season, annotations=given)
     app = visit("queries", view="errors")
     assert answer(app).startswith("The prediction disagrees with 3 labels")
-    marks = re.findall(r'type="checkbox" id="[^"]*" value="(\w+)"', markup(app))[:2]
+    marks = [card.mark for card in cards(app) if card.mark][:2]
     app = visit("queries", view="errors", fix=marks)
     assert "Marked: 2 corrections" in words(app)
-    assert markup(app).count(" checked>") == 2
+    assert [card.mark for card in cards(app)][:2] == marks
     assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
 
     (entry,) = scored_runs_of(season, annotations=given)
