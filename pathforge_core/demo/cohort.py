@@ -1,14 +1,14 @@
 """The synthetic patients and their slides."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count, cycle
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathforge_core.demo.painting import Tint, paint, section_mask
-from pathforge_core.demo.tissue import patient_tissue
+from pathforge_core.demo.tissue import TISSUES, patient_tissue
 
 DATASET = "synthetic"
 SLIDE_PIXELS = 288
@@ -67,7 +67,30 @@ def make_cohort(rng: np.random.Generator) -> list[Slide]:
             slides.append(
                 Slide(f"{patient}-S{section}", patient, label, centre, grade, picture, mask)
             )
-    return slides
+    return [*slides, *_faulty_slides(slides, len(patients) + 1, rng)]
+
+
+def _faulty_slides(slides: Sequence[Slide], number: int, rng: np.random.Generator) -> list[Slide]:
+    """Make a duplicate, a mislabelled slide and, last, a hub, each for a patient of its own."""
+    mask, tumour = section_mask(SLIDE_PIXELS, rng), TISSUES["tumour"]
+    # The hub has bands from tumour to mucosa, stained as in each centre.
+    bands = [
+        paint(tumour.towards(TISSUES["mucosa"], share), SLIDE_PIXELS, tint, rng, mask=mask)
+        for share in (0.2, 0.7)
+        for tint in CENTRE_TINTS.values()
+    ]
+    hub = np.concatenate([np.array_split(x, len(bands))[at] for at, x in enumerate(bands)])
+    adipose = paint(TISSUES["adipose"], SLIDE_PIXELS, CENTRE_TINTS["north"], rng, mask=mask)
+    original = next(slide for slide in slides if slide.label == "tumour")
+    faulty = [
+        replace(original, label="stroma", picture=original.picture | np.uint8(1)),
+        Slide("", "", "mucosa", "north", "low", adipose, mask),
+        Slide("", "", "tumour", "north", "low", hub, mask),
+    ]
+    return [
+        replace(slide, id=f"SYN{at:03}-S1", patient=f"SYN{at:03}")
+        for at, slide in enumerate(faulty, number)
+    ]
 
 
 def _patient_sizes(total: int, rng: np.random.Generator) -> Iterator[int]:

@@ -38,6 +38,8 @@ Faults put there to be found:
 - The colour_moments encoder prefers slides from the query's own centre.
 - One run, outside the grid in config.yaml, excludes nothing and so finds the query's own patient.
 - The cosine-cutoff search returns short lists for some queries.
+- Of the last three slides, one is a duplicate under another patient and label, one is adipose
+  tissue that is labelled mucosa, and one is a hub: it is of mixed tissue, and keeps more tiles.
 - The mlp_overtrained classifier is overconfident.
 - No classifier was trained on the label "nerve".
 - In plankton/, one bin is a bead run, five days are missing, and a few labels are wrong.
@@ -100,7 +102,8 @@ def _write_retrieval(
 
 def _write_other_engine(folder: Path, index: retrieval.Index, slides: Sequence[Slide]) -> None:
     """Search by each slide's mean tile, and save a row for each hit."""
-    means = replace(index, embeddings=index.embeddings.mean(axis=1, keepdims=True))
+    embeddings = index.embeddings.mean(axis=1, keepdims=True)
+    means = replace(index, embeddings=embeddings, hub_tiles=embeddings[-1])
     hits_by_query = retrieval.run_search(means, "nearest-tile", slides, exclusion="patient").hits
     folder.mkdir()
     with (folder / "hits.csv").open("w", newline="", encoding="utf-8") as file:

@@ -16,8 +16,9 @@ DOWNSCALE = 4
 TILE_MPP = 0.5
 TILE_SIZES = (96, 192)
 TILES_KEPT = 6
+_HUB_TILES = 16
 TOP_K = 10
-MIN_COSINE = 0.78
+MIN_COSINE = 0.79
 
 REPRESENTATIONS = {
     "cluster-mosaic": {"n_clusters": TILES_KEPT},
@@ -37,7 +38,8 @@ class Index:
     """What is searched: the chosen tiles of every slide, in cohort order.
 
     ``selected`` (slides, TILES_KEPT) counts along ``tile_corners``; ``embeddings`` has shape
-    (slides, TILES_KEPT, features).
+    (slides, TILES_KEPT, features). The last slide is found by further tiles, ``hub_tiles``, as
+    a large slide is in an engine that keeps a share of the tiles. That makes it a hub.
     """
 
     tile_px: int
@@ -45,6 +47,7 @@ class Index:
     representation: str
     selected: NDArray[np.intp]
     embeddings: Features
+    hub_tiles: Features
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,7 +81,10 @@ def build_indexes(slides: Sequence[Slide]) -> Iterator[Index]:
         for representation, choose in choosers.items():
             selected = np.stack([choose(bag) for bag in bags])
             embeddings = np.stack([bag[rows] for bag, rows in zip(bags, selected, strict=True)])
-            yield Index(tile_px, encoder, representation, selected, embeddings)
+            hub_tiles = np.concatenate(
+                [embeddings[-1], bags[-1][:: len(bags[-1]) // _HUB_TILES or 1]]
+            )
+            yield Index(tile_px, encoder, representation, selected, embeddings, hub_tiles)
 
 
 def run_search(index: Index, search: str, slides: Sequence[Slide], *, exclusion: str) -> Run:
@@ -89,11 +95,11 @@ def run_search(index: Index, search: str, slides: Sequence[Slide], *, exclusion:
     under ``MIN_COSINE`` are dropped, which leaves some lists short.
     """
     if search == "nearest-tile":
-        scores = _mean_best_match(index.embeddings, "euclidean")
+        scores = _mean_best_match(index, "euclidean")
         order = np.argsort(scores, axis=1, kind="stable")
         allowed = np.ones(scores.shape, dtype=bool)
     else:
-        scores = 1 - _mean_best_match(index.embeddings, "cosine")
+        scores = 1 - _mean_best_match(index, "cosine")
         order = np.argsort(-scores, axis=1, kind="stable")
         allowed = scores >= MIN_COSINE
     if exclusion == "patient":
@@ -125,10 +131,11 @@ def _cluster_mosaic(bag: Features) -> NDArray[np.intp]:
     return medoids
 
 
-def _mean_best_match(embeddings: Features, metric: str) -> NDArray[np.float64]:
+def _mean_best_match(index: Index, metric: str) -> NDArray[np.float64]:
     """Return (query, hit) distances: the mean from each query tile to the hit's nearest."""
     # Tile-major order keeps NumPy's reductions off short last axes, where they are slow.
-    tiles = np.concatenate(embeddings.swapaxes(0, 1))
-    slides, kept, _ = embeddings.shape
-    pairs = cdist(tiles, tiles, metric).reshape(kept, slides, kept, slides)
-    return pairs.min(axis=2).mean(axis=0)
+    tiles = np.concatenate(index.embeddings.swapaxes(0, 1))
+    slides, kept, _ = index.embeddings.shape
+    nearest = cdist(tiles, tiles, metric).reshape(kept, slides, kept, slides).min(axis=2)
+    nearest[:, :, -1] = cdist(tiles, index.hub_tiles, metric).min(axis=1).reshape(kept, slides)
+    return nearest.mean(axis=0)

@@ -112,7 +112,7 @@ def test_same_seed_draws_the_same_slides(monkeypatch):
 
 def test_labels_are_imbalanced_and_a_patient_has_one(slides):
     counts = slides.category.value_counts()
-    assert (len(slides), counts.max(), counts.min()) == (220, 65, 8)
+    assert (len(slides), counts.max(), counts.min()) == (223, 66, 8)
     assert set(slides.patient.value_counts()) == {1, 2, 3, 4}
     assert (slides.groupby("patient")[["category", "center"]].nunique() == 1).all(axis=None)
 
