@@ -1,13 +1,16 @@
-"""How sure must a prediction be, class by class?"""
+"""How sure must a prediction be?"""
 
-from pathforge_core.views.shared.binary_mode import is_binary, mode_picks
+from pathforge_core.views.shared.modes import CLASSES, mode_of, mode_picks
 from pathforge_dashboard.widgets import controls, threshold_controls, url
 from pathforge_dashboard.widgets.draw import draw
 
 request = controls.request()
 with controls.row():
-    controls.k(request)
-    (controls.run if is_binary("thresholds", request) else controls.runs)(request)
+    if mode_of("thresholds", request) == CLASSES:
+        controls.k(request)
+        controls.runs(request)
+    else:
+        controls.run(request)
     url.pick(*mode_picks("thresholds", request))
 draw(
     "thresholds",

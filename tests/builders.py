@@ -40,11 +40,16 @@ def annotate(project, labels, **columns):
     )
 
 
+def score_of(hits, hit):
+    return hits[hit] if isinstance(hits, dict) else "0.5"
+
+
 def result_rows(hits):
     depth = max(map(len, hits.values()))
     header = [f"rank_{rank + 1}_{part}" for rank in range(depth) for part in ("sample_id", "score")]
     rows = [
-        [query, *(cell for hit in found for cell in (hit, "0.5"))] for query, found in hits.items()
+        [query, *(cell for hit in found for cell in (hit, score_of(found, hit)))]
+        for query, found in hits.items()
     ]
     return [
         ["query_sample_id", *header],
@@ -53,7 +58,7 @@ def result_rows(hits):
 
 
 def add_run(project, hits, name="a", *, suffix="xlsx", **manifest):
-    """``hits`` maps each query to its hits. All annotated slides are the references."""
+    """``hits`` maps each query to its hits, or to their scores. All slides are references."""
     folder = project / "eval_slide_retrieval" / "t_f" / "r" / "s" / f"run_{name}"
     write_table(folder / f"query_results.{suffix}", result_rows(hits))
     annotations = project / "annotations.csv"

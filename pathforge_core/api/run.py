@@ -11,6 +11,7 @@ from pathforge_core.comparison.labels import per_label
 from pathforge_core.comparison.summary.operating_points import at_saved_operating_point
 from pathforge_core.confidence.calibration import calibration_of
 from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_labels
+from pathforge_core.confidence.score_cutoffs import first_hits
 from pathforge_core.confidence.sweeps import RULES, TARGET_PRECISION, Rule
 from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import thresholds_of
@@ -21,6 +22,7 @@ from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import refuse
 from pathforge_core.sources.trained.matrix import lacks_samples
 from pathforge_core.stats.confusion import SCALES, Scale
+from pathforge_core.tasks.retrieval.archive import occurrences
 from pathforge_core.views.shared.threshold_text import STAGE_TITLES
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
@@ -179,8 +181,7 @@ class Run:
         >>> best = project[project.table("precision_at_5")["run"][0]]
         >>> top_hits = best.hits().query("rank == 1")
         """
-        if not (hits := self._run.hits(scope := self._run_set.scope)):
-            raise refuse("no-hits", f"A {self._run.task.run} has no hits", "Use queries() instead.")
+        hits = self._scored_run.ranked_run().hits(scope := self._run_set.scope)
         queries = self._run.evaluate(scope).samples.ids() if scope.slices else hits.rows
         rows = [
             (query, hits.label_of(query), *hit)
@@ -189,6 +190,45 @@ class Run:
             if hit.rank
         ]
         return pd.DataFrame(rows, columns=["query", "label", "rank", "hit", "hit_label", "score"])
+
+    def hubs(self, k: int = 5) -> pd.DataFrame:
+        """Count the queries of a retrieval run that retrieve each reference.
+
+        Parameters
+        ----------
+        k
+            The number of hits of each query that count.
+
+        Returns
+        -------
+        DataFrame
+            One row per reference, the most retrieved first. Columns: sample, label, retrieved,
+            wrong (by queries of another label).
+
+        Examples
+        --------
+        >>> best = project[project.table("precision_at_5")["run"][0]]
+        >>> never_retrieved = best.hubs().query("retrieved == 0")
+        """
+        scored = self._scored_with_warnings()
+        return occurrences(scored.ranked_run().evaluate(scored.scope), scored.task.checked_k(k))
+
+    def score_cutoffs(self) -> pd.DataFrame:
+        """Return what a retrieval run gains by answering only where the first hit scores well.
+
+        Returns
+        -------
+        DataFrame
+            One row per distinct score of a first hit, the strictest first. Columns: score,
+            coverage (the share of all queries whose first hit is at least that good), accuracy
+            (the share of those whose first hit has their label).
+
+        Examples
+        --------
+        >>> best = project[project.table("precision_at_5")["run"][0]]
+        >>> accurate = best.score_cutoffs().query("accuracy >= 0.9")
+        """
+        return first_hits(self._scored_with_warnings()).cutoffs()
 
     def thresholds(
         self,

@@ -11,8 +11,10 @@ from pathforge_core.confidence.predicted_labels import (
     predicted_labels,
 )
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
+from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.sources.predictions.run import PredictingRun
+from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.workspace.scored_run import ScoredRun
 
 _ID_DIGITS, _LABEL_DIGITS = 10, 6
@@ -54,8 +56,9 @@ def mark(key: str, label: str) -> str:
 
 def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     """Return this run's corrections. Columns: query, key, label (the old one), to."""
+    config = DecisionConfig(scored.task.usual_k)
     table = pd.concat(
-        [each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)]
+        [each(scored, config) for each in (predicted_labels, out_of_distribution_labels)]
     )
     table = (table if marks else table.head(0))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
@@ -68,12 +71,16 @@ def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
 
 def targets(scored: ScoredRun) -> list[str]:
     """Return the possible corrected labels: the model's classes, and any other true labels."""
-    others = out_of_distribution_labels(scored, DecisionConfig())["label"]
+    others = out_of_distribution_labels(scored, DecisionConfig(scored.task.usual_k))["label"]
     return list(dict.fromkeys([*scored.samples().labels, *others]))
 
 
 def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFrame:
     """Return a table for ``--annotations``: the corrections, and all the other given labels."""
+    if isinstance(scored.run, RankedRun):
+        return _corrected_annotations(
+            scored.run, scored.run.label_column(scored.scope), corrections
+        )
     changed = corrections[["key", "to", "label"]].set_axis(["id", LABEL, FORMER], axis=1)
     if not (isinstance(run := scored.run, PredictingRun) and (source := run.labels)):
         return changed
@@ -90,6 +97,17 @@ def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFra
     is_known, known = [at >= 0 for at in positions], [at for at in positions if at >= 0]
     table.loc[known, [LABEL, FORMER]] = changed.loc[is_known, [LABEL, FORMER]].to_numpy()
     return pd.concat([table, changed[[not each for each in is_known]]]).fillna("")
+
+
+def _corrected_annotations(run: RankedRun, column: str, corrections: pd.DataFrame) -> pd.DataFrame:
+    """Return all of a retrieval run's annotations. A patient's correction is for all its slides."""
+    cohort, column = run.annotations().load(), normalize_name(column)
+    table = pd.DataFrame(cohort.annotations.columns)
+    table[FORMER] = table.get(FORMER, "")
+    for row, label in zip(cohort.find(list(corrections["key"])), corrections["to"], strict=True):
+        table.loc[cohort.owner == row, FORMER] = table[column]
+        table.loc[cohort.owner == row, column] = label
+    return table.rename(columns=cohort.annotations.spellings)
 
 
 def _digest(text: str, digits: int) -> str:

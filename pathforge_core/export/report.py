@@ -68,7 +68,7 @@ def sections(request: Request, on_screen: str = "") -> dict[str, str]:
     )
     has_cohorts = len({scored.run.settings.get(COHORT) for scored in request.filtered_runs}) > 1
     # Checks ends the report. Details is of interest only where there is little else.
-    left_out = {"checks", "details" if task.has_samples else "confusion"}
+    left_out = {"checks", "slide", "details" if task.has_samples else "confusion"}
     if not (has_repeats or has_cohorts or on_screen == "table"):
         left_out.add("table")
     first = ("table", "compare") if _compares_methods(request) else ("table",)
@@ -254,9 +254,8 @@ def _page_may_show_ids(request: Request, page: str) -> bool:
     """Details lists files, and Counts has ids that another task's redactor lacks."""
     if page == "details":
         return request.task.has_samples
-    return page == "counts" and not any(
-        map(request.run_set.catalog.is_season, request.run_set.runs)
-    )
+    has_season = any(map(request.run_set.catalog.is_season, request.run_set.runs))
+    return page == "slide" or (page == "counts" and not has_season)
 
 
 def _tab_may_show_ids(request: Request, page: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
-from pathforge_core.formats.table import HeaderRule
+from pathforge_core.formats.table import HeaderRule, unguarded
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.samples import LEVELS
@@ -45,7 +45,11 @@ def read_annotations(path: Path) -> Annotations:
             raise refuse("no-samples", "The file lists no sample", "Add one row for each slide.")
         spellings = {normalize_name(name): name for name in table.header if name}
         positions = {name: table.find(name) for name in spellings}
-        columns = {name: table.texts(at) for name, at in positions.items() if at is not None}
+        columns = {
+            name: list(map(unguarded, table.texts(at)))
+            for name, at in positions.items()
+            if at is not None
+        }
         for level, aliases in _ALIASES.items() if spellings.keys().isdisjoint(LEVELS) else ():
             if alias := next((name for name in aliases if name in columns), None):
                 columns[level] = columns.pop(alias)

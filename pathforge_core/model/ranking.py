@@ -166,6 +166,16 @@ class NamedHits:
     def label_of(self, query: str) -> str:
         return self.labels[self.lists.queries[self.rows[query]]]
 
+    def retrievers(self, name: str, k: int) -> list[str]:
+        """Return the queries that have a sample among their top ``k`` hits."""
+        codes = [code for code, each in enumerate(self.names) if each == name]
+        has_it = set(np.isin(self.lists.hits, codes).nonzero()[0].tolist())
+        return [
+            query
+            for query, row in self.rows.items()
+            if row in has_it and any(hit.rank and hit.id == name for hit in self.top(query, k))
+        ]
+
     def top(self, query: str, k: int) -> list[Hit]:
         row, hits, rank = self.rows[query], [], 0
         for code, score in zip(self.lists.hits[row].tolist(), self.scores[row], strict=True):

@@ -18,7 +18,7 @@ Stage = Literal["before", "plurality", "after"]
 #: The pages for results with classes and a prediction for each sample.
 CATEGORICAL_PAGES = (
     *("runs", "table", "compare", "labels", "confusion", "queries"),
-    *("thresholds", "calibration", "details", "checks"),
+    *("slide", "thresholds", "calibration", "details", "checks"),
 )
 
 _KEY = re.compile(r"(.*?)(?:(?:_at_|@)([0-9]{1,9}))?", re.DOTALL)

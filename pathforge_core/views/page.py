@@ -1,7 +1,7 @@
 """A page of the dashboard, as one value."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pathforge_core.model.task import Task
@@ -22,8 +22,8 @@ class Page:
     ----------
     path : str
         Its address, which is the same for every task.
-    section : str
-        Its heading in the menu.
+    section : str or None
+        Its heading in the menu. Without one, it is reached only by links.
     icon : str
         The name of a Material icon.
     view : callable
@@ -37,12 +37,12 @@ class Page:
     """
 
     path: str
-    section: Literal["Rank", "Diagnose", "Decide", "Inspect"]
+    section: Literal["Rank", "Diagnose", "Decide", "Inspect"] | None
     icon: str
     view: ViewFunction
-    #: The views for runs with saved values only, and for two classes.
+    #: The view for runs with saved values only, and any for the page's modes (``mode_picks``).
     without_samples: ViewFunction | None = None
-    binary: ViewFunction | None = None
+    modes: Mapping[str, ViewFunction] = field(default_factory=dict)
     #: Chooses a view that needs no selected run, if one is to take the place of all those above.
     alternative: Callable[[Request], ViewFunction | None] = lambda _: None
     #: Its name in a task's own words, if that is not its path, and any other in the report.

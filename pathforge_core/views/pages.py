@@ -23,12 +23,14 @@ from pathforge_core.views.residuals.page import residuals
 from pathforge_core.views.runs.page import runs
 from pathforge_core.views.runs.trained import ranking
 from pathforge_core.views.samples.page import samples
-from pathforge_core.views.shared.binary_mode import is_binary
+from pathforge_core.views.shared.modes import mode_of
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.slide.page import slide
 from pathforge_core.views.survival.page import kaplan_meier
 from pathforge_core.views.table.page import table
 from pathforge_core.views.thresholds.cut_off import cut_off
 from pathforge_core.views.thresholds.page import thresholds, unlabelled
+from pathforge_core.views.thresholds.scores import score_cutoff
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -94,7 +96,15 @@ _PAGES = (
         report_title="Ranking",
         is_about_all_runs=True,
         follows_operating_point=True,
-        tabs_without_ids=("effects", "intervals", "grid", "curves", "definitions", "training"),
+        tabs_without_ids=(
+            "effects",
+            "intervals",
+            "grid",
+            "curves",
+            "definitions",
+            "ties",
+            "training",
+        ),
     ),
     Page(
         "table",
@@ -174,11 +184,21 @@ _PAGES = (
         tabs_without_ids=("all",),
     ),
     Page(
+        "slide",
+        None,
+        "image",
+        slide,
+        title=lambda task: "Slide" if task.has_k else task.sample.title(),
+        opens_on_all_folds=True,
+        follows_operating_point=True,
+        can_apply_thresholds=True,
+    ),
+    Page(
         "thresholds",
         "Decide",
         "tune",
         thresholds,
-        binary=cut_off,
+        modes={"binary": cut_off, "scores": score_cutoff},
         applies=_has_scores,
         opens_on_all_folds=True,
         tabs_without_ids=("one", "all", "coverage"),
@@ -188,7 +208,7 @@ _PAGES = (
         "Decide",
         "thermostat",
         calibration,
-        binary=risk,
+        modes={"binary": risk},
         applies=lambda runs: _has_samples(_recomputed(runs)),
         opens_on_all_folds=True,
         is_in_paper=lambda scored: bool(scored.summary.positive_class),
@@ -222,7 +242,8 @@ def menu_of(run_set: RunSet) -> dict[str, list[Page]]:
     """Return the pages that have something to show, by the heading of their section."""
     menu: dict[str, list[Page]] = {}
     for page in _PAGES:
-        if page.path in (*run_set.pages, "files") and page.applies(run_set.scored_at_usual_k):
+        is_listed = page.path in (*run_set.pages, "files")
+        if page.section and is_listed and page.applies(run_set.scored_at_usual_k):
             menu.setdefault(page.section, []).append(page)
     return menu
 
@@ -240,9 +261,7 @@ def view_function(path: str, request: Request) -> ViewFunction:
         return page.without_samples or _needs_samples
     if path not in task.pages:
         return _of_another_task
-    if page.binary and is_binary(path, request):
-        return page.binary
-    return page.view
+    return page.modes.get(mode_of(path, request), page.view)
 
 
 def _rests_on_pending_runs(page: Page, request: Request) -> bool:
@@ -251,7 +270,7 @@ def _rests_on_pending_runs(page: Page, request: Request) -> bool:
         return False
     if not page.is_about_all_runs and request.is_selection_pending:
         return True
-    return request.has_operating_point or (page.binary is cut_off and is_binary(page.path, request))
+    return request.has_operating_point or page.modes.get(mode_of(page.path, request)) is cut_off
 
 
 def opened_on(path: str, request: Request, *, always: bool = False) -> Request:
@@ -262,7 +281,7 @@ def opened_on(path: str, request: Request, *, always: bool = False) -> Request:
     if (page := PAGES[path]).opens_on_all_folds:
         # A copy, so that the choice between the views is not recorded for runs that are replaced.
         unrecorded = replace(request, choices=Choices(request.choices.given))
-        always = always or not request.task.has_classes or is_binary(path, unrecorded)
+        always = always or not request.task.has_classes or mode_of(path, unrecorded) == "binary"
         request = request.on_all_folds(always=always)
     # Class thresholds take the place of a cut-off, and the table's rows bring their own.
     has_thresholds = request.choices.text("thresholds") == "after" and page.can_apply_thresholds

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.runtime.cache import cached
+from pathforge_core.tasks.retrieval.task import RETRIEVAL
+from pathforge_core.workspace.archive import audit_archive
 from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -18,6 +20,7 @@ def all_problems(catalog: Catalog, scored_runs: tuple[ScoredRun, ...], k: int = 
     problems = list(catalog.problems)
     for scored in scored_runs:
         problems += [*scored.summary.problems, *audit(scored, k)]
+    problems += audit_archive(scored_runs, k or RETRIEVAL.usual_k).problems()
     summaries = {scored.run: scored.summary for scored in scored_runs}
     for source, files in catalog.audited:
         problems += source.audit(catalog.location, catalog.runs, files, summaries)

@@ -8,11 +8,13 @@ import pandas as pd
 
 from pathforge_core.model.evaluation import CategoricalEvaluation, Evaluation
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError
+from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary, Value, Values
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
+from pathforge_core.tasks.retrieval.ranked import RankedRun
+from pathforge_core.tasks.retrieval.scores import HitScores
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,15 @@ class ScoredRun:
 
     def evaluate(self) -> Evaluation:
         return self.run.evaluate(self.scope)
+
+    def ranked_run(self) -> RankedRun:
+        """Return the run if it is one of retrieval, and raise ``InputError`` otherwise."""
+        if not isinstance(self.run, RankedRun):
+            raise refuse("no-hits", f"A {self.task.run} has no hits", "Use queries() instead.")
+        return self.run
+
+    def hit_scores(self) -> HitScores:
+        return self.ranked_run().hit_scores(self.scope)
 
     def samples(self) -> CategoricalEvaluation:
         """Return the samples, with or without true labels.

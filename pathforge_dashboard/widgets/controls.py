@@ -38,7 +38,11 @@ def run(request: Request) -> None:
     titles, chosen = request.selection.options, request.selection.values
 
     def with_first(id: str) -> Changes:
-        return {"run": [id, *(chosen if id in chosen else chosen[1:])], "sample": None}
+        return {
+            "run": [id, *(chosen if id in chosen else chosen[1:])],
+            "sample": None,
+            "score": None,
+        }
 
     first = next(iter(chosen), None)
     state = url.bound("run", first, with_first, titles)

@@ -45,6 +45,8 @@ SIGNATURES = {
     "Run.confusion": "self * k scale",
     "Run.queries": "self * k",
     "Run.hits": "self",
+    "Run.hubs": "self k",
+    "Run.score_cutoffs": "self",
     "Run.thresholds": "self * rule target temperature holdout k decision",
     "Run.calibration": "self * holdout k",
     "Run.reliability": "self * temperature k",
@@ -107,7 +109,8 @@ URL_PARAMETERS = (
     "outcome page pinned predicted query read rows rule run sample scale set set_for show slice "
     "sort split t target task temperature thresholds token view where hit more order zoom "
     "experiment over row column pattern pool groups series per cut period fix to level reduce "
-    "tasks risk_groups operating_point fit_on reference positive mode of set_at path note size"
+    "tasks risk_groups operating_point fit_on reference positive mode of set_at path note size "
+    "score"
 )
 
 
@@ -150,8 +153,8 @@ def test_json_keys(demo, command):
 
 def test_page_paths_and_metric_names():
     pages = (
-        "runs table compare labels confusion survival residuals queries thresholds calibration "
-        "counts details files checks"
+        "runs table compare labels confusion survival residuals queries slide thresholds "
+        "calibration counts details files checks"
     )
     assert " ".join(PAGES) == pages
     assert {task.name: " ".join(task.metrics) for task in TASKS} == {

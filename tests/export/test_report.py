@@ -125,7 +125,7 @@ def test_the_commands_give_the_pages_numbers(project, task, metric):
     assert f"{row['difference']:+.3f} (95% CI {row['difference_low']:+.3f} to " in said
     printed, app = (
         cli("thresholds", project, "--run", first, "--format", "json"),
-        visit("thresholds", run=first),
+        visit("thresholds", run=first, mode="classes"),
     )
     shown = tables(app)[1].set_index("Class")["Threshold"].to_dict()
     assert (shown, answer(app) in printed.stderr) == (

@@ -51,6 +51,6 @@ def test_every_command(project, tmp_path):
 @pytest.mark.parametrize("task", ["retrieval", "classification"])
 def test_every_page(project, task):
     serve(project[0])
-    said = {page: words(visit(page, task=task)) for page in PAGES}
+    said = {page: words(visit(page, task=task, rule="knee")) for page in PAGES}
     assert "thresholds accept" in said["thresholds"]
     assert "most common error" in said["confusion"]

@@ -28,9 +28,10 @@ from tests.problems import codes_in
 from tests.views.test_linked_plan import CLASSES
 
 VIEWS = {
-    "runs": ["intervals", "grid", "curves", "definitions"],
+    "runs": ["intervals", "grid", "curves", "definitions", "ties"],
     "compare": ["metrics", "curves", "labels", "confusion", "queries", "slices"],
-    "checks": ["leakage", "site"],
+    "checks": ["archive", "leakage", "site"],
+    "queries": ["errors"],
     "labels": ["runs", "size", "roc", "gap", "slices", "table"],
     "thresholds": ["all", "coverage"],
     "calibration": ["nll", "sample", "unknown"],
@@ -44,7 +45,7 @@ def walk(**params):
     for page, view in EVERY_VIEW:
         app = visit(page, view=view, **params)
         assert len(words(app.main).split()) > 5
-        if page not in ("counts", "survival", "residuals"):  # They are for other results.
+        if page not in ("counts", "survival", "residuals", "slide"):  # They are for other things.
             yield page, app
 
 

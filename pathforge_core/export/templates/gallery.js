@@ -98,11 +98,12 @@ class Gallery {
   drawList(size) {
     const width = this.root.clientWidth || 1000;
     const fitting = (room, each) => Math.max(1, Math.round(room / each));
-    this.columns = fitting(width, (this.depth + 1) * (size + GAP) + CARD_PADDING);
+    const tiles = this.depth + (this.data.layout === "hits" ? 0 : 1) || 1;
+    this.columns = this.data.layout === "hits" ? 1 : fitting(width, tiles * (size + GAP) + CARD_PADDING);
     const room = (width + GAP) / this.columns - GAP - CARD_PADDING + GAP;
     // Hits take further lines only where a single card is wider than the gallery.
     const most = this.columns > 1 ? Infinity : Math.max(2, Math.floor((room / (size + GAP)) * SQUEEZE));
-    const across = Math.min(this.depth + 1, most);
+    const across = Math.min(Math.max(tiles, this.data.layout === "hits" ? 5 : 1), most);
     const tile = Math.floor(room / across - GAP);
     this.list.style.cssText = `--columns: ${this.columns}; --tile: ${tile}px`;
 
@@ -157,8 +158,8 @@ class Gallery {
       return drawn;
     });
     const answers = element("div", { className: "pf-answers" }, results, this.drawMark(card));
-    const className = `pf-card ${this.depth ? "pf-with-hits" : ""}`;
-    return element("section", { className }, this.drawTile(card.sample, row, -1), answers);
+    const own = this.data.layout !== "hits" && this.drawTile(card.sample, row, -1);
+    return element("section", { className: `pf-card ${own && this.depth ? "pf-with-hits" : ""}` }, own, answers);
   }
 
   drawTile(sample, row, column, hit) {
@@ -170,8 +171,10 @@ class Gallery {
     picture.ariaLabel = `Enlarge ${sample.id}`;
     Object.assign(picture.dataset, { row, column });
     const score = hit && (hit.rank ? hit.score : "itself");
-    const lines = [idOf(sample, this.data.toSlide), details(sample.patient, score), details(sample.note)];
-    return element("figure", { className: "pf-tile" }, picture, element("figcaption", {}, lines));
+    const figures = element("span", { className: "pf-figures" }, details(sample.patient), details(score));
+    const lines = [idOf(sample, this.data.toSlide), figures, details(sample.note)];
+    const className = `pf-tile ${sample.id === this.data.outlined ? "pf-outlined" : ""}`;
+    return element("figure", { className }, picture, element("figcaption", {}, lines));
   }
 
   drawMark({ mark, offer }) {

@@ -14,7 +14,7 @@ REGRESSION = ValueTask(
     default="mae",
     roles=("label", "prediction"),
     command="runs",
-    pages=("runs", "table", "compare", "residuals", "queries", "details", "checks"),
+    pages=("runs", "table", "compare", "residuals", "queries", "slide", "details", "checks"),
     resampling="without strata, and except for Spearman rho with a pseudo-observation of no "
     "error or a large one",
     read=columns.read,

@@ -31,5 +31,5 @@ RETRIEVAL = Task(
     abstention="(no majority)",
     macro_over="queried",
     pages=CATEGORICAL_PAGES,
-    tabs=frozenset({"curves", "definitions", "leakage", "site"}),
+    tabs=frozenset({"curves", "definitions", "ties", "archive", "leakage", "site"}),
 )

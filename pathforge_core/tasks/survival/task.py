@@ -16,7 +16,7 @@ SURVIVAL = ValueTask(
     roles=("time", "event", "risk"),
     rare_keys=("censored", "censored_time", "higher_is_longer"),
     command="runs",
-    pages=("runs", "table", "compare", "survival", "queries", "details", "checks"),
+    pages=("runs", "table", "compare", "survival", "queries", "slide", "details", "checks"),
     resampling="stratified by whether there was an event, with up to two pseudo-observations "
     "whose pairs are all concordant or all discordant",
     read=columns.read,

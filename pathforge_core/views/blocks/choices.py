@@ -12,7 +12,7 @@ Key = TypeVar("Key", bound=str)
 Changes = Mapping[str, str | Sequence[str] | None]
 
 #: Parameters that mean something else on every page, and so are left behind on a page switch.
-LOCAL = ("view", "mode", "sort", "page", "order", "more", "zoom", "hit", "path")
+LOCAL = ("view", "mode", "sort", "page", "order", "more", "zoom", "hit", "path", "sample", "score")
 
 
 def to_page(path: str, changes: Changes) -> Changes:

@@ -142,27 +142,30 @@ class Gallery(NamedTuple):
         Where the pictures are. None if they must not be shown.
     has_pictures : bool
         If False, the cards are compact and hold only text.
-    layout : {"list", "browse", "enlarged"}, default="list"
-        ``browse`` adds the cards' filters and sort, a search and a size. ``enlarged`` shows each
-        sample's picture alone, ready to be magnified.
+    layout : {"list", "browse", "hits", "enlarged"}, default="list"
+        ``browse`` adds the cards' filters and sort, a search and a size. ``hits`` leaves out the
+        cards' own pictures, and ``enlarged`` shows those alone, ready to be magnified.
     limit : int, default=0
         How many cards are drawn until the visitor asks for all. With 0, all are.
     start : int, default=0
         The position to scroll to.
+    outlined : str, optional
+        The id of a sample to point out wherever it is a hit.
     """
 
     name: str
     cards: Cards
     pictures: Pictures | None
     has_pictures: bool
-    layout: Literal["list", "browse", "enlarged"] = "list"
+    layout: Literal["list", "browse", "hits", "enlarged"] = "list"
     limit: int = 0
     start: int = 0
+    outlined: str = ""
 
     def data(self) -> dict[str, Any]:
         """Return what the script needs, except for where its pictures come from."""
         shown = {"hasPictures": self.has_pictures, "limit": self.limit, "start": self.start}
-        return {"cards": self.cards.json, "layout": self.layout, **shown}
+        return {"cards": self.cards.json, "layout": self.layout, "outlined": self.outlined, **shown}
 
 
 def _rounded(score: float) -> float | None:

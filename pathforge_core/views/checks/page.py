@@ -19,6 +19,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
+from pathforge_core.views.checks.archive import archive
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.request import Request
@@ -37,6 +38,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
         return checks(found, scored_runs).blocks
 
     audits = {
+        "archive": Tab("Archive", lambda: [*_unscored(request), *archive(request)]),
         "leakage": Tab("Leakage", lambda: _leakage(request)),
         "site": Tab("Site bias", lambda: _site(request)),
     }

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathforge_core.comparison.groups import by_id
 from pathforge_core.comparison.pairs import APART
 from pathforge_core.comparison.standings import are_only_saved, standings
+from pathforge_core.comparison.tied_scores import ranges_over_ties
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import note, warn
 from pathforge_core.model.text import plural
 from pathforge_core.views.blocks.sheet import BOUNDS, DIFFERENCE_INTERVAL, DIFFERENCE_TITLES, Sheet
 from pathforge_core.views.blocks.view import Block, Records, Table, caution, view
 from pathforge_core.views.shared import methods
-from pathforge_core.views.shared.cautions import explain_metrics, one_per_kind
+from pathforge_core.views.shared.cautions import about_tied_scores, explain_metrics, one_per_kind
 from pathforge_core.views.shared.methods import NO_INTERVALS
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -43,6 +44,9 @@ def standings_view(
     yield from (*methods.pairing_warnings(unlike), *problems)
     for runs in (runs for runs in groups if runs[0].lists_samples):
         yield from methods.bootstrap_notes(by_id(runs), metric)
+    yield from about_tied_scores(
+        ranges_over_ties(tuple(runs[0] for runs in groups), metric), metric
+    )
     if any(scored.result(metric).remark for scored in scored_runs):
         yield caution(explain_metrics(scored_runs, metric), "note")
     yield Records(table)

@@ -28,6 +28,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.runs import setting_effects
+from pathforge_core.views.runs.tied_scores import about_the_leader, tied_scores
 from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import Request
@@ -82,6 +83,7 @@ def runs(request: Request) -> Iterator[Block]:
     optional = {
         "curves": Tab("Against k", partial(_curves, request)),
         "definitions": Tab("Other definitions", partial(_definitions, request)),
+        "ties": Tab("Tied scores", partial(tied_scores, request)),
     }
     tabs |= {name: tab for name, tab in optional.items() if name in request.task.tabs}
     if groups and request.is_complete and (len(scored_runs) > 1 or tabs.keys() & optional.keys()):
@@ -143,6 +145,7 @@ def _cautions(request: Request) -> Iterator[Problem]:
             for row in table[(table["family"] == metric.family) & (table["rank"] > 1)].itertuples()
         ]:
             yield caution(f"The definition changes the leader: {'; '.join(rivals)}.")
+    yield from about_the_leader(request)
     clear = readings.without_unclear(scored_runs)
     yield from cautions.about_values(clear, metric)
     if unclear := len(scored_runs) - len(clear):

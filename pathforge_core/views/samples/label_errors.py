@@ -25,6 +25,7 @@ from pathforge_core.views.samples.menus import by_names, by_value
 from pathforge_core.views.shared.gallery import CardSpec, gallery
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.archive import failing_queries
 from pathforge_core.workspace.scored_run import ScoredRun
 
 #: With more marks, a link is longer than the 8 KB that proxies accept.
@@ -66,12 +67,15 @@ def label_errors(request: Request, tab: Pick[str]) -> Iterator[Block]:
         to = corrected.get(row["query"]) or target.value or row["predicted"]
         is_suggested = to == row["predicted"] and row["confidence"] >= 0
         offer = f"{to} {row['confidence']:.2f}" if is_suggested else to
-        offered.append(card._replace(mark=corrections.mark(row["key"], to), offer=offer))
+        offered.append(
+            card._replace(mark=to and corrections.mark(row["key"], to), offer=to and offer)
+        )
     elsewhere = len(marks) - len(done)
     yield Text(
         sentences(
             f"Marked: {count(len(done), 'correction')}.",
             elsewhere and f"The link has {elsewhere:,} more, for samples that are not in view.",
+            request.k and "The suggestion is the commonest other label of its hits in all runs.",
             "Tick the label beside a picture to correct it to that.",
             "Marks are kept in this page's address, and nothing is written to your folders.",
         )
@@ -83,10 +87,18 @@ def label_errors(request: Request, tab: Pick[str]) -> Iterator[Block]:
 
 
 def _suspects(request: Request, scored: ScoredRun) -> pd.DataFrame | None:
-    return corrections.suspects(scored)
+    """A classifier doubts its own labels. In retrieval, a label is in doubt if every run fails."""
+    if not request.task.has_k:
+        return corrections.suspects(scored)
+    arguments = failing_queries, request.scored_runs, request.k
+    table = request.run_set.executor.one(*arguments) if request.is_complete else None
+    return None if table is None else table.assign(key=table["query"])
 
 
 def _headline(request: Request, size: int) -> str:
+    if request.task.has_k:
+        runs = count(sum(scored.lists_samples for scored in request.scored_runs), "run")
+        return f"{count(size, 'query')} with no right vote in {runs}."
     if not size:
         return "No label differs from its prediction."
     return f"The prediction disagrees with {count(size, 'label')}, the most confident first."

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from pathforge_core.comparison.one_sample import in_one_run
 from pathforge_core.confidence.out_of_distribution import out_of_distribution_count
 from pathforge_core.formats.migrations import first_on_page
 from pathforge_core.model.text import count, plural
@@ -16,6 +17,7 @@ from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
     Download,
+    Link,
     Photo,
     Row,
     Text,
@@ -51,12 +53,14 @@ def samples(request: Request) -> Iterator[Block]:
     yield from spec.decision_config.problems(scored_runs)
     table, cards = all_cards(spec, baseline)
     table = table.iloc[rows := cards.matching(choices)]
-    yield Text(_headline(request, table), "answer")
+    as_a_hit = _as_a_hit(request, spec)
+    yield Text(sentences(_headline(request, table), as_a_hit), "answer")
     download = Download(
         "queries",
         lambda: Sheet("queries", _with_hits(table, cards.only(rows)), {"query": task.sample}),
     )
-    yield Row([*tabs, download])
+    to_slide = Link("slide", {"sample": choices.text("query").strip()}, "See who retrieves it")
+    yield Row([*tabs, *([to_slide] if as_a_hit else []), download])
     start = first_on_page(choices.text("page"), request.k, len(scored_runs))
     yield from gallery(request, "samples", cards, layout="browse", start=start)
     yield Text(
@@ -110,6 +114,16 @@ def _headline(request: Request, table: pd.DataFrame) -> str:
         and pairs.iloc[0] > 1
         and "Most often, {} is taken for {}.".format(*pairs.index[0]),
     )
+
+
+def _as_a_hit(request: Request, spec: CardSpec) -> str:
+    """If the search is for a reference's id, say how often that is retrieved."""
+    id = request.choices.text("query").strip()
+    facts = in_one_run(request.first, spec.decision_config, id) if id else {}
+    if not facts.get("retrieved"):
+        return ""
+    queries = count(facts["retrieved"], "query")
+    return f"{id} is itself retrieved by {queries}, {facts['wrong']:,} of another label."
 
 
 def _about_scores(cards: Cards) -> str:

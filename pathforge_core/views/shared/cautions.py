@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+import pandas as pd
+
 from pathforge_core.comparison.groups import differences
 from pathforge_core.confidence.cut_offs import AtCutOff
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import SEVERITIES, InputError, Problem
+from pathforge_core.model.problem import SEVERITIES, InputError, Problem, note
 from pathforge_core.model.settings import describe_repeats, without_repeats
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Block, Text, caution, join_names, sentences
@@ -107,6 +109,16 @@ def about_values(scored_runs: Sequence[ScoredRun], metric: Metric) -> Iterator[P
         problems += [(scored, replace(lack, severity="warning"))] if lack else []
     problems.sort(key=lambda pair: SEVERITIES.index(pair[1].severity))
     return one_per_kind(problems, len(scored_runs))
+
+
+def about_tied_scores(table: pd.DataFrame | None, metric: Metric) -> Iterator[Problem]:
+    """Put each row of ``ranges_over_ties`` into a sentence."""
+    for row in () if table is None else table.itertuples():
+        yield note(
+            "tied-scores",
+            f"Hits with equal scores could put the {metric.heading} of {row.name} anywhere from "
+            f"{row.low:.3f} to {row.high:.3f}",
+        )
 
 
 def positive_note(scored_runs: Iterable[ScoredRun], metric: Metric) -> str:

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pathforge_core.comparison.errors import sample_errors
+from pathforge_core.comparison.one_sample import predictions_of
 from pathforge_core.confidence.predicted_labels import (
     DecisionConfig,
-    out_of_distribution_labels,
-    predicted_labels,
 )
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.ranking import NamedHits
@@ -147,14 +145,7 @@ def _describer(table: SampleTable, note: str) -> Callable[[str, str], Sample]:
 
 def _rows_by_id(scored: ScoredRun, decision_config: DecisionConfig) -> Mapping[Any, Any]:
     with suppress(InputError):
-        tables = (
-            [
-                each(scored, decision_config)
-                for each in (predicted_labels, out_of_distribution_labels)
-            ]
-            if scored.task.has_classes
-            else [sample_errors(scored)]
-        )
+        tables = predictions_of(scored, decision_config)
         return {row.query: row for table in tables for row in table.itertuples()}
     return {}
 

@@ -1,0 +1,1 @@
+"""The page of one slide, or of any other sample."""
