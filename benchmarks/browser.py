@@ -9,12 +9,12 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
+from benchmarks import gallery
 from benchmarks.projects import COMMAND, evaluated_project
 from benchmarks.servers import serving, wait_until_scored
 from benchmarks.timing import Line, at_most, medians
 
 _K_VALUES = ("2", "3", "4", "6", "7")
-_LABELS = tuple(f"L{number:02}" for number in range(1, 6))
 _METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1")
 #: Every value is new to the server, so nothing is answered from memory.
 _CHANGES = (
@@ -23,12 +23,12 @@ _CHANGES = (
     ("compare", "k", _K_VALUES),
     ("labels", "Metric", _METRICS),
     ("confusion", "k", _K_VALUES),
-    ("thresholds", "k", _K_VALUES),
+    ("thresholds?mode=classes", "k", _K_VALUES),
     ("calibration", "k", _K_VALUES),
-    ("queries", "Label", _LABELS),
+    ("queries", "k", _K_VALUES),
     ("checks?view=leakage", "k", _K_VALUES),
 )
-_WITH_PLOTLY = ("labels", "confusion", "thresholds", "calibration")
+_WITH_PLOTLY = ("labels", "confusion", "thresholds?mode=classes", "calibration")
 #: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
 #: It is null for a rerun so quick that the page never showed it running.
 _STOPWATCH = """() => { window.taken = new Promise((resolve) => {
@@ -73,6 +73,7 @@ def measure(scratch: Path) -> Iterator[Line]:
             taken = _change(browser, f"{server.address}/{page}", control, values)
             work, target = f"Changing {control} on `/{page}`", 4 if page in _WITH_PLOTLY else 3
             yield at_most(work, taken, "bare page's rerun", rerun, target)
+        yield from gallery.measure_in(browser, scratch, rerun)
 
 
 def _first_table(browser: Browser, address: str) -> float:

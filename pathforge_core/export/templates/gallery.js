@@ -134,7 +134,7 @@ class Gallery {
       for (const image of target.querySelectorAll("img")) image.removeAttribute("src");
       target.replaceChildren();
     };
-    const options = { root: this.root.closest("[data-testid=stMain]"), rootMargin: "400px" };
+    const options = { root: this.root.closest("[data-testid=stMain]"), rootMargin: "250px" };
     this.nearness = new IntersectionObserver((entries) => entries.forEach(follow), options);
     for (const chunk of this.chunks) this.nearness.observe(chunk);
   }

@@ -2,6 +2,7 @@
 
 // The gallery is drawn at once. The server hears of a change when the keys have rested this long.
 const REST_MILLISECONDS = 250;
+const DRAWING_MILLISECONDS = 120;
 
 const inAddress = {
   pending: {},
@@ -28,8 +29,8 @@ const inAddress = {
     this.pending = {};
     if (url.pathname !== this.path) return;
     window.history[method]({}, "", url);
-    // Streamlit reruns the page on this event, which can wait until the change is on the screen.
-    requestAnimationFrame(() => setTimeout(() => window.dispatchEvent(new PopStateEvent("popstate"))));
+    // Streamlit reruns the page on this event, which can wait until the new pictures are asked for.
+    setTimeout(() => window.dispatchEvent(new PopStateEvent("popstate")), DRAWING_MILLISECONDS);
   },
 };
 
