@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
+from numbers import Integral
 from typing import Literal, Self
 
 from pathforge_core.model.outcomes import AVERAGES, Average, Bounds, Outcomes
@@ -142,6 +143,6 @@ class Metric:
 
 
 def checked_k(k: int) -> int:
-    if not 1 <= k <= MAX_K:
-        raise ValueError(f"k must be from 1 to {MAX_K:,}, not {k:,}.")
+    if not (isinstance(k, Integral) and 1 <= k <= MAX_K):
+        raise ValueError(f"k must be from 1 to {MAX_K:,}, not {k!r}.")
     return k

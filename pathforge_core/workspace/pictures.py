@@ -41,6 +41,8 @@ class Enlargement(NamedTuple):
     #: None for a particle, which has no file of its own.
     file: PictureFile | None = None
     tiles: Sequence[Box] = ()
+    #: Why the slide file was not used, if there is one.
+    remark: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +67,16 @@ class Pictures:
         files.sort(key=lambda each: (each[0].kind != "slide", not selected.get(each[0])))
         picture, file = self._first(files, LARGE_SIDE)
         tiles = selected.get(file)
-        return Enlargement(picture, file, tiles.on(picture) if tiles else ())
+        remark = ""
+        try:
+            self._first(files[:1], LARGE_SIDE)
+        except InputError as error:
+            remark = str(error) if files[0][0].kind == "slide" else ""
+        return Enlargement(picture, file, tiles.on(picture) if tiles else (), remark)
 
     def part(self, sample: str, side: int, box: Box) -> Picture:
         """Return a part of the ``enlarged`` picture, as finely as its file allows."""
-        whole, file, _ = self.enlarged(sample)
+        whole, file, *_ = self.enlarged(sample)
         try:
             return (file and file.read(side, box)) or whole
         except InputError as error:

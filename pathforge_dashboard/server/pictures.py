@@ -99,9 +99,11 @@ def _about(pictures: Pictures, sample: str) -> dict[str, object]:
     slide = pictures.run.slide_rows(sample)[0]["slide"]
     viewer = pictures.options.viewer_url.replace("{slide}", quote(slide, safe=""))
     try:
-        picture, _, tiles = pictures.enlarged(sample)
+        picture, _, tiles, remark = pictures.enlarged(sample)
     except InputError as error:
         return {"viewer": viewer, "reason": with_flags(str(error))}
     width, height = picture.size
     scale = {"width": width, "height": height, "microns": picture.microns_per_pixel}
-    return {"viewer": viewer, "tiles": tiles, **scale}
+    return {"viewer": viewer, "tiles": tiles, **scale} | (
+        {"remark": with_flags(remark)} if remark else {}
+    )

@@ -21,7 +21,7 @@ def queries_on(page):
 def test_a_filter_a_sort_and_a_search_are_kept_in_the_address(server, fresh_page):
     idle(page := fresh_page(f"{server.url}/queries"))
     page.get_by_label("Outcome").select_option("Wrong")
-    expect(page.locator(".pf-lead").last).to_contain_text("78 queries, 78 wrong")
+    expect(page.locator(".pf-lead").last).to_contain_text("78 of 190 queries, all wrong")
     page.get_by_label("Label", exact=True).select_option("mucosa")
     page.get_by_label("Sort").select_option("Id")
     page.get_by_label("Find").fill("c1-s2")
@@ -30,7 +30,7 @@ def test_a_filter_a_sort_and_a_search_are_kept_in_the_address(server, fresh_page
     shown = queries_on(page)
     assert shown == sorted(shown) != []
     assert all(id.endswith("C1-S2") for id in shown)
-    expect(page.locator(".pf-lead").last).to_contain_text(f"{len(shown)} queries")
+    expect(page.locator(".pf-lead").last).to_contain_text(f"{len(shown)} of 190 queries")
     idle(colleague := fresh_page(page.url))
     assert queries_on(colleague) == shown
     page.go_back()

@@ -140,6 +140,8 @@ def test_a_slide_that_cannot_be_shown_has_a_reason_without_its_path(project):
     problems = [refusal(pictures, sample) for sample in ("s00", "s01", "s03")]
     assert [problem.code for problem in problems] == ["flat-slide", "damaged", "no-picture"]
     assert "Jane" not in str(problems)
+    write_hdf5(project / "artifacts" / "s01.h5", {"thumbnail/image": jpeg(GREEN)})
+    assert pictures_of(project, slides_dir=slides).enlarged("s01").remark == str(problems[1])
 
 
 def test_without_openslide_the_reason_says_so_and_is_not_kept(project, monkeypatch):
@@ -237,7 +239,7 @@ def test_pathforges_own_tiles_and_pictures_are_read(tissue):
     pictures = run_set.pictures(run)
     found = artifacts.representation_of(run, "P002-C1-S1", pictures.artifact_folders)
     assert found.parameters == {"n_clusters": 24, "perc_selected": 1.0}
-    whole, file, tiles = pictures.enlarged("P002-C1-S1")
+    whole, file, tiles, _ = pictures.enlarged("P002-C1-S1")
     assert file.kind == "thumbnail"
     corners = np.array(tiles)[:, :2] * whole.size * 4
     np.testing.assert_allclose(corners, found.corners)

@@ -14,6 +14,7 @@ function viewer(sample, pictures, caption) {
       const link = { href: about.viewer, target: "_blank", rel: "noreferrer" };
       tools.append(element("a", link, "Open in your viewer"));
     }
+    if (about.remark) tools.append(element("small", {}, about.remark));
     if (about.reason) frame.append(element("p", { className: "pf-reason" }, about.reason));
     else showPicture(sample.id, pictures, about, { frame, tools, crops });
   });

@@ -6,11 +6,12 @@ from typing import Any
 
 from pathforge_core.formats import hits as hits_file
 from pathforge_core.formats.evaluation import Payload
+from pathforge_core.formats.labels import FORMER
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.metric import MAX_K
-from pathforge_core.model.problem import InputError, Problem, refuse, warn
+from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.ranking import NO_HIT, HitLists
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Status
 from pathforge_core.model.samples import Samples
@@ -160,6 +161,11 @@ class RetrievalRun(RankedRun):
         if differing := [
             key for key, new in recomputed.items() if key in saved and not agree(saved[key], new)
         ]:
+            if any(self.annotations().table().columns.get(FORMER, ())):
+                cause = (
+                    "The saved metrics are from before the labels were corrected, and are not used"
+                )
+                return "computed", [note("corrected-labels", cause)]
             stale = refuse(
                 "saved-differs",
                 f"{len(differing)} of {count(len(recomputed), 'saved metric')} differ from what "

@@ -32,11 +32,11 @@ def archive(request: Request) -> Iterator[Block]:
     )
     yield Text("Click a row to see its slide.", "hint")
     yield Text("Likely duplicates", "heading")
-    yield from _findings("duplicates", duplicates, _DUPLICATES)
+    yield from _findings("duplicates", duplicates, _DUPLICATES) if audit.searched else ()
     yield Text(
         sentences(
-            f"Their distance, or 1 minus their similarity, is under {DUPLICATE_SHARE} times the",
-            "median of first hits, in at least half of the runs that could find them.",
+            f"A pair's distance, or 1 minus its similarity, is under {DUPLICATE_SHARE} times the",
+            "median of first hits, in at least half of the runs that could find it.",
             f"Only the best runs with such scores are searched, here {audit.searched}.",
             "A search that excludes the query's patient hides duplicates within a patient.",
         )
@@ -51,14 +51,14 @@ def archive(request: Request) -> Iterator[Block]:
     )
     yield Text("Wrong in every run", "heading")
     yield from _findings("always_wrong", failing.rename(columns={"query": "sample"}), _FAILING)
-    yield Text(f"In no run do more than half of their top {request.k} hits have their label.")
+    yield Text(f"A query counts if no run has its label in more than half of the top {request.k}.")
     if len(failing):
         yield Link("queries", {"view": "errors"}, "See them, and correct their labels")
 
 
 def _findings(
     name: str, table: pd.DataFrame, titles: Mapping[str, str], tab: str = ""
-) -> Iterator[Table]:
+) -> Iterator[Block]:
     def clicked(row: int) -> Changes:
         run = {"run": table["run"][row]} if "run" in table else {}
         return to_page("slide", {"sample": table["sample"][row], "view": tab, **run})
@@ -66,3 +66,5 @@ def _findings(
     if len(table):
         titles = {"sample": "Slide", "label": "Label", **titles, "runs": "In runs"}
         yield Table(Sheet.of(name, table, titles, decimals=2), _FIRST_ROWS, clicked)
+    else:
+        yield Text("None was found.", "lead")

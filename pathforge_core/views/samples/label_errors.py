@@ -52,7 +52,8 @@ def label_errors(request: Request, tab: Pick[str]) -> Iterator[Block]:
         filters=[by_value("Labelled", "label", suspects["label"], list(names))],
         sort=Menu("Sort", "sort", {"": ("Most confident", None), **by_names(cards.cards)}),
     )
-    yield Text(_headline(request, len(rows := cards.matching(choices))), "answer")
+    rows = cards.matching(choices)
+    yield Text(_headline(request, len(suspects)), "answer")
     yield Row([tab, target] if corrections.has_ids(scored) else [tab])
     if not corrections.has_ids(scored):
         yield from _without_ids(request, cards, suspects.iloc[rows], done)
@@ -98,7 +99,8 @@ def _suspects(request: Request, scored: ScoredRun) -> pd.DataFrame | None:
 def _headline(request: Request, size: int) -> str:
     if request.task.has_k:
         runs = count(sum(scored.lists_samples for scored in request.scored_runs), "run")
-        return f"{count(size, 'query')} with no right vote in {runs}."
+        by_class = f", by {request.task.label} and not by group" if request.first.run.groups else ""
+        return f"{count(size, 'query')} with no right vote in {runs}{by_class}."
     if not size:
         return "No label differs from its prediction."
     return f"The prediction disagrees with {count(size, 'label')}, the most confident first."

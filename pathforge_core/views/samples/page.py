@@ -54,7 +54,7 @@ def samples(request: Request) -> Iterator[Block]:
     table, cards = all_cards(spec, baseline)
     table = table.iloc[rows := cards.matching(choices)]
     as_a_hit = _as_a_hit(request, spec)
-    yield Text(sentences(_headline(request, table), as_a_hit), "answer")
+    yield Text(sentences(_headline(request, table, len(cards.cards)), as_a_hit), "answer")
     download = Download(
         "queries",
         lambda: Sheet("queries", _with_hits(table, cards.only(rows)), {"query": task.sample}),
@@ -93,8 +93,9 @@ def _baseline(request: Request) -> ScoredRun | None:
     )
 
 
-def _headline(request: Request, table: pd.DataFrame) -> str:
-    size, first = count(len(table), noun := request.sample_noun), request.first
+def _headline(request: Request, table: pd.DataFrame, total: int) -> str:
+    size, first = count(total, noun := request.sample_noun), request.first
+    size = f"{len(table):,} of {size}" if len(table) < total else size
     if table.empty:
         return f"No {noun} passes these filters. Set one back to Any, or clear the id."
     if not request.task.has_classes:
@@ -109,7 +110,9 @@ def _headline(request: Request, table: pd.DataFrame) -> str:
         ["label", "predicted"]
     )
     return sentences(
-        f"{size}, {len(wrong):,} wrong{who}." if len(wrong) else f"{size}, and none is wrong{who}.",
+        f"{size}, {'all' if len(wrong) == len(table) > 1 else f'{len(wrong):,}'} wrong{who}."
+        if len(wrong)
+        else f"{size}, and none is wrong{who}.",
         len(pairs) > 1
         and pairs.iloc[0] > 1
         and "Most often, {} is taken for {}.".format(*pairs.index[0]),

@@ -29,6 +29,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared import cautions
 from pathforge_core.views.shared.gallery import CardSpec, annotations_of, gallery_block, hits_of
 from pathforge_core.views.shared.request import Request
+from pathforge_core.workspace.pictures import NO_PICTURE
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_core.workspace.slide_files import PATH_COLUMN
 
@@ -43,7 +44,7 @@ def slide(request: Request) -> Iterator[Block]:
         yield Text("Click an id in any gallery to see it here.", "answer")
         yield Link("queries", {}, "Open the gallery")
         return
-    config = CardSpec.of(request).decision_config
+    config, id = CardSpec.of(request).decision_config, _sample_with(request.first, id)
     runs = [scored for scored in request.readable if _knows(scored, id)]
     others = tuple(ranked(_sharing_ids(request), request.metric))
     table = request.run_set.executor.one(in_all_runs, others, config, id)
@@ -70,6 +71,12 @@ def slide(request: Request) -> Iterator[Block]:
     sample = spec.cards(own, with_results=False).cards[0].sample
     yield Columns([list(_described(request, first, sample)), results], (2, 3))
     yield from cautions.provenance(request)
+
+
+def _sample_with(scored: ScoredRun, id: str) -> str:
+    """Return the case or the patient that a slide belongs to, if those are the run's samples."""
+    level = scored.summary.comparability.level
+    return id if _knows(scored, id) else scored.run.slide_rows(id)[0].get(level, id)
 
 
 def _knows(scored: ScoredRun, id: str) -> bool:
@@ -101,7 +108,8 @@ def _headline(scored: ScoredRun, id: str, facts: dict[Any, Any]) -> str:
     if "predicted" not in facts:
         return f"{id} is not scored in {scored.name}."
     if not scored.task.has_classes:
-        return f"{where} has a prediction of {facts['predicted']:.4g} for {facts['label']:.4g}."
+        truth = label if isinstance(label := facts["label"], str) else f"{label:.4g}"
+        return f"{where} has a prediction of {facts['predicted']:.4g}. Its outcome is {truth}."
     verdict = {True: ", which is right", False: f", but is labelled {facts['label']}", None: ""}
     return f"{where} is predicted as {facts['predicted']}{verdict[facts['correct']]}."
 
@@ -111,7 +119,8 @@ def _described(request: Request, scored: ScoredRun, sample: Sample) -> Iterator[
     slides = [row["slide"] for row in scored.run.slide_rows(sample.id)]
     shown = [Sample(id) for id in slides] if len(slides) > 1 else [sample]
     cards = Cards(list(map(Card, shown)))
-    yield gallery_block(request, "picture", cards, scored.run, layout="enlarged")
+    pictures = gallery_block(request, "picture", cards, scored.run, layout="enlarged")
+    yield pictures if pictures.has_pictures else Text(str(NO_PICTURE), "hint")
     if sample.id in (table := annotations_of(scored)).ids:
         row = table.ids.index(sample.id)
         values = {name: texts[row] for name, texts in table.columns.items() if name != PATH_COLUMN}
@@ -144,9 +153,12 @@ def _all_runs(table: pd.DataFrame | None) -> Iterator[Block]:
     if table is None or table.empty:
         return
     shown = table.drop(columns=["label"] if table["label"].nunique() < 2 else [])
-    sheet = Sheet.of("sample", shown.dropna(axis=1, how="all"), _TITLES)
+    shown = shown.dropna(axis=1, how="all")
+    if "correct" in shown:
+        shown["correct"] = shown["correct"].map({True: "✓", False: "✗"})
+    sheet = Sheet.of("sample", shown, _TITLES)
     style = TableStyle(styles={"name": "name"})
     yield Table(sheet, on_click=lambda row: {"run": table["run"][row], "view": None}, style=style)
     if "correct" in sheet.frame:
-        right = sheet.frame["correct"].dropna()
+        right = table["correct"].dropna()
         yield Text(sentences(f"It is right in {right.sum():,} of {count(len(right), 'run')}."))

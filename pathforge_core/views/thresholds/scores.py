@@ -57,7 +57,7 @@ def score_cutoff(request: Request) -> Iterator[Block]:
         yield TextInput("Cut-off", "score", "")
         return
     validated = hits.cross_validated(None if typed is None else fitted.coverage)
-    yield Text(_headline(_condition(hits, cutoff), overall, validated, typed is None), "answer")
+    yield Text(_headline(_condition(hits, cutoff), overall, fitted, validated), "answer")
     yield TextInput("Cut-off", "score", f"{cutoff:.6g}")
     yield _figures(hits, cutoff, fitted, overall)
     stages = {
@@ -86,19 +86,19 @@ def _condition(hits: FirstHits, cutoff: float) -> str:
     return f"a {hits.name} of {cutoff:.6g} or {'more' if hits.sign > 0 else 'less'}"
 
 
-def _headline(condition: str, overall: Answered, validated: Answered, is_best: bool) -> str:
-    if not validated.coverage:
-        return "There are too few patients to cross-validate a cut-off."
-    subject = "A cut-off" if is_best else f"Requiring {condition}"
+def _headline(condition: str, overall: Answered, fitted: Answered, validated: Answered) -> str:
+    """Give the cut-off's own figures, and then apart from them what cross-validation says."""
+    if fitted.coverage == overall.coverage:
+        return f"Requiring {condition} does not help, as it rejects no query."
     if math.isnan(validated.low):
-        verdict = "There are too few patients to tell whether a cut-off helps"
+        verdict = "There are too few patients to tell whether it helps."
+    elif validated.low > 0:
+        verdict = "The gain holds in cross-validation."
     else:
-        verdict = f"{subject} {'helps' if validated.low > 0 else 'does not help significantly'}"
-    return sentences(
-        f"{verdict}: in cross-validation, the first hit's accuracy goes from",
-        f"{overall.accuracy:.1%} to {validated.accuracy:.1%},",
-        f"with {validated.coverage:.0%} of the queries answered.",
-        is_best and validated.low > 0 and f"The best is {condition}.",
+        verdict = "In cross-validation, it does not help significantly."
+    return (
+        f"Requiring {condition} answers {fitted.coverage:.0%} of the queries, with an accuracy of "
+        f"{fitted.accuracy:.1%} against {overall.accuracy:.1%} for all first hits. {verdict}"
     )
 
 

@@ -13,7 +13,7 @@ from pathforge_core.export.corrections import as_annotations
 from pathforge_core.tasks.retrieval.archive import most_by_chance
 from pathforge_core.workspace.archive import audit_archive
 from tests.builders import add_run, annotate, scored_runs_of, small_project, write_classifier
-from tests.conftest import cli_json
+from tests.conftest import cli, cli_json
 from tests.pages import answer, cards, galleries, markup, serve, tables, visit, words
 
 SLIDES = [f"s{number:02}" for number in range(30)]
@@ -73,6 +73,7 @@ def test_the_audit_finds_what_was_planted_and_nothing_else(project):
 
 
 def test_a_marked_correction_reads_back_with_all_other_annotations(project):
+    cli("metrics", project, "--write")
     serve(project)
     (card,) = cards(visit("queries", view="errors"))
     scored = scored_runs_of(project)[0]
@@ -81,6 +82,9 @@ def test_a_marked_correction_reads_back_with_all_other_annotations(project):
     table = pd.read_csv(back, keep_default_na=False)
     assert list(table) == ["dataset", "slide", "category", "Patient", "former_label"]
     assert (table["former_label"] != "").tolist() == [True] + [False] * 29
+    assert "corrected-labels" in {
+        row["code"] for row in cli_json("check", project, "--annotations", back)
+    }
     for run in open_project(project, annotations=back):
         assert run.queries().set_index("query")["label"].to_dict() == LABELS | {"s00": "+"}
 
@@ -90,13 +94,11 @@ def test_a_slides_page_has_its_hits_and_the_queries_that_retrieve_it(project):
     app = visit("slide", sample="s01")
     assert "28 queries, 14 of another label" in answer(app)
     assert tables(app)[0].set_index("Annotation")["Value"]["patient"] == "ps01"
-    (card,) = cards(app, 1)
+    (card,) = cards(app)
     assert [[hit.sample.id for hit in result.hits] for result in card.results] == [
         SLIDES[3:10:2]
     ] * 3
-    retrievers = [
-        card.sample.id for card in cards(visit("slide", sample="s01", view="retrievers"), 1)
-    ]
+    retrievers = [card.sample.id for card in cards(visit("slide", sample="s01", view="retrievers"))]
     assert retrievers == SLIDES[2::2] + SLIDES[3::2]
     assert tables(visit("slide", sample="s01", view="runs"))[1]["Retrieved by"].tolist() == [28] * 3
     assert "retrieved by 28 queries, 14 of" in answer(visit("queries", query="s01"))
@@ -112,6 +114,19 @@ def test_a_classifiers_sample_has_a_page_too(tmp_path):
     rows = {run.name: run.queries().set_index("query").loc[id] for run in open_project(tmp_path)}
     shown = tables(visit("slide", sample=id))[-1].set_index("Run")["Predicted"]
     assert shown.to_dict() == {name: row["predicted"] for name, row in rows.items()}
+
+
+@pytest.mark.parametrize("task", ["survival", "regression"])
+def test_a_sample_with_an_outcome_has_a_page(demo, task):
+    serve(demo)
+    card = cards(visit("queries", task=task))[0]
+    said = answer(visit("slide", task=task, sample=card.sample.id))
+    assert f"a prediction of {card.results[0].predicted}." in said
+
+
+def test_a_slide_leads_to_its_patient_where_those_are_the_samples(edge):
+    serve(edge / "patient_multi_slide" / "config.yaml")
+    assert answer(visit("slide", sample="S11_1a")) == answer(visit("slide", sample="P11"))
 
 
 def test_pathforges_runs_give_the_reference_values(tissue, samples):
