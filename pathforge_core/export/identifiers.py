@@ -48,6 +48,10 @@ def holds_id(text: str, ids: Collection[str]) -> bool:
     return any(_places(text, ids))
 
 
+def ids_in(text: str, ids: Collection[str]) -> list[str]:
+    return [text[start:end] for start, end in _places(text, ids)]
+
+
 def without_ids(text: str, ids: Collection[str]) -> str:
     pieces, done = [], 0
     for start, end in _places(text, ids):

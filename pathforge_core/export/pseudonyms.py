@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,6 +12,7 @@ import numpy as np
 from pathforge_core.comparison.ranking import setting_values
 from pathforge_core.export.identifiers import (
     holds_id,
+    ids_in,
     is_identifying,
     names_ids,
     without_ids,
@@ -21,6 +22,7 @@ from pathforge_core.model.arrays import Ints
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Samples, SampleTable
 from pathforge_core.views.blocks.gallery import Card, Cards, Result, Sample
 from pathforge_core.views.shared.request import Request
@@ -28,6 +30,8 @@ from pathforge_core.workspace.columns import sample_tables
 
 #: What stands for, or is added to, the id of a row that has none of its own.
 _ROW_NUMBER = re.compile(r"^row [0-9]+$| \(row [0-9]+\)$")
+#: A run's id, which begins with its file's name and ends in a digest.
+_RUN_ID = re.compile(r"(?<![\w-])[a-z0-9-]{1,24}-([0-9a-f]{8})(?![\w-])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +57,32 @@ class IdRedactor:
             ids,
             frozenset(scored.id for scored in scored_runs if scored.summary.status == "unreadable"),
         )
+
+    def with_neutral_names(self, request: Request) -> Request:
+        """Call a run ``run 1``, ``run 2`` and so on, if its name could hold an id."""
+        run_set, catalog = request.run_set, request.run_set.catalog
+        aliases = {key: name for key, name in catalog.aliases if not holds_id(name, self.ids)}
+        for number, run in enumerate((*run_set.runs, *run_set.other_runs), 1):
+            if holds_id(run.identity.nickname, self.ids):
+                aliases.setdefault(run.id, f"run {number}")
+        if aliases == dict(catalog.aliases):
+            return request
+        catalog = replace(catalog, aliases=tuple(aliases.items()))
+        return replace(request, run_set=replace(run_set, catalog=catalog))
+
+    def checked(self, texts: Mapping[str, str], runs: Sequence[Run]) -> dict[str, str]:
+        """Take the file's name out of each run id, and any id out of the text called ``name``.
+
+        Raise ``InputError`` if an id from a run's path is then still in a text.
+        """
+        texts = {**texts, "name": without_ids(texts["name"], self.ids)}
+        texts = {key: _RUN_ID.sub(r"run-\1", text) for key, text in texts.items()}
+        paths = (text for run in runs for text in (run.path, run.identity.nickname))
+        for id in {id for path in paths for id in ids_in(path, self.ids)}:
+            pattern = re.compile(rf"(?<![^\W_]|\.){re.escape(id)}(?![^\W_])")
+            if any(map(pattern.search, texts.values())):
+                raise _would_show("A run's path holds an id", "Rename its file or folder.")
+        return texts
 
     def cleaned(self, problem: Problem) -> Problem:
         texts = problem.cause, problem.remedy, without_outer_folders(problem.file)
@@ -137,9 +167,11 @@ def _self_labelled(request: Request) -> Iterator[Evaluation]:
                 yield run.load()
 
 
-def with_pseudonyms(shown: Cards) -> Cards:
-    """Number the ids in order of appearance, which says nothing about the real ones."""
-    names: dict[str, str] = {}
+def with_pseudonyms(shown: Cards, names: dict[str, str]) -> Cards:
+    """Number the ids in order of appearance, and add them to ``names``.
+
+    The sorts by id, patient and annotation are dropped, as they would say something of those.
+    """
 
     def hidden(sample: Sample) -> Sample:
         return Sample(names.setdefault(sample.id, f"sample {len(names) + 1}"), sample.label)
@@ -150,4 +182,7 @@ def with_pseudonyms(shown: Cards) -> Cards:
         )
 
     cards = [Card(hidden(x.sample), list(map(with_hidden_hits, x.results))) for x in shown.cards]
-    return Cards(cards, shown.runs)
+    if sort := shown.sort:
+        kept = {x: each for x, each in sort.options.items() if x not in ("id", "patient", "note")}
+        sort = sort._replace(options=kept)
+    return Cards(cards, shown.runs, shown.filters, sort)

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -76,6 +76,15 @@ def read_picture(
             return Picture(as_jpeg(on_white(part)), size)
 
 
+def shrunk(picture: Picture, side: int) -> Picture:
+    """Return a picture in fewer bytes, with at most ``side`` pixels on its longer side."""
+    from PIL import Image
+
+    with Image.open(io.BytesIO(picture.data)) as image:
+        image.thumbnail((side, side))
+        return replace(picture, data=min(picture.data, as_jpeg(on_white(image), 72), key=len))
+
+
 def on_white(image: "Image.Image") -> "Image.Image":
     """Fill in transparent pixels, and leave all metadata behind."""
     from PIL import Image
@@ -85,6 +94,6 @@ def on_white(image: "Image.Image") -> "Image.Image":
     return filled
 
 
-def as_jpeg(image: "Image.Image") -> bytes:
-    image.save(jpeg := io.BytesIO(), "JPEG", quality=82)
+def as_jpeg(image: "Image.Image", quality: int = 82) -> bytes:
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=quality)
     return jpeg.getvalue()

@@ -45,9 +45,8 @@ class Page:
     modes: Mapping[str, ViewFunction] = field(default_factory=dict)
     #: Chooses a view that needs no selected run, if one is to take the place of all those above.
     alternative: Callable[[Request], ViewFunction | None] = lambda _: None
-    #: Its name in a task's own words, if that is not its path, and any other in the report.
+    #: Its name in a task's own words, if that is not its path.
     title: Callable[[Task], str] | None = None
-    report_title: str = ""
     #: Whether it has anything to show of these runs. If not, the menu leaves it out.
     applies: Callable[[Sequence[ScoredRun]], bool] = lambda _: True
     #: Whether it is about the folder, and so opens under any task and without runs.
@@ -56,6 +55,8 @@ class Page:
     is_about_all_runs: bool = False
     #: Whether it opens on all the folds of a table's cell, rather than on the best of them.
     opens_on_all_folds: bool = False
+    #: Whether it is about one metric, so that a report holds it for each of the usual ones.
+    follows_metric: bool = False
     follows_operating_point: bool = False
     can_apply_thresholds: bool = False
     #: Whether a paper shows its figure for this run, if that is the best of a column.

@@ -139,9 +139,14 @@ def printable(line: str) -> str:
 
 
 def with_progress(results: Iterable[Item], length: int, label: str = "Scoring runs") -> list[Item]:
+    return list(while_working(results, length, label))
+
+
+def while_working(items: Iterable[Item], length: int, label: str) -> Iterator[Item]:
+    """Show a progress bar on a terminal, which moves as the items are taken."""
     hidden = not sys.stderr.isatty()
-    with click.progressbar(results, length, label, hidden=hidden, file=sys.stderr) as bar:
-        return list(bar)
+    with click.progressbar(items, length, label, hidden=hidden, file=sys.stderr) as bar:
+        yield from bar
 
 
 def _print(data: bytes) -> None:

@@ -1,6 +1,7 @@
 """``report``: write a self-contained HTML report."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -36,8 +37,9 @@ def report(
     pseudonyms: bool,
     output: Path,
 ) -> None:
-    """Write a self-contained HTML report. Without --run, it details the two best models."""
-    from pathforge_core.export.report import report_html
+    """Write a report to click through, as one HTML file. Without --run, it has the best five."""
+    from pathforge_core.export.report.chapter import USUAL_RUNS
+    from pathforge_core.export.report.document import write_report
     from pathforge_core.views.blocks.choices import Choices
     from pathforge_core.views.shared.request import MOST_SELECTED, Request
 
@@ -56,7 +58,7 @@ def report(
             metric = replace(run_set, executor=BlockingExecutor(out.with_progress)).usual_metric
             if key or (average and task.has_samples):
                 metric = selection.named_metric(key or metric.key, average, [task])[1]
-            request = Request(run_set, metric, Choices(), 2)
+            request = Request(run_set, metric, Choices(), USUAL_RUNS)
             ids = [run.id for run in runs if run in run_set.runs]
             bases = [base.id] if base and base in run_set.runs else []
             if ids or not runs:
@@ -74,4 +76,8 @@ def report(
     ]
     if catalog.options.annotations and recomputed and not any(recomputed):
         raise click.ClickException("The annotations fit no run, so no report was written.")
-    out.write(report_html(catalog, requests, pseudonyms=pseudonyms), output)
+    progress = partial(out.while_working, label="Writing the report")
+    written = write_report(requests, pseudonyms=pseudonyms, progress=progress)
+    out.write(written.html, output)
+    if written.remark:
+        out.say(written.remark)

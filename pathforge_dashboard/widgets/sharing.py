@@ -1,16 +1,17 @@
 """The sidebar's ways to share a view: a link that pins it, a report, and the paper's files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.export.paper.contents import Paper
 from pathforge_core.export.paper.files import paper_files, zipped
-from pathforge_core.export.pseudonyms import IdRedactor
-from pathforge_core.export.report import report_html
+from pathforge_core.export.report.document import contents_of, write_report
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Choices
@@ -47,32 +48,36 @@ def report_button(page: str) -> None:
     )
     if not menu.open:
         return
-    current_visit = visit.current()
-    current_request = Request.linked(
-        current_visit.run_set, Choices(current_visit.choices.given), usual_count=2
+    now = visit.current()
+    request = Request.linked(
+        replace(now.run_set, executor=BlockingExecutor()), Choices(now.choices.given)
     )
-
-    def write(*, pseudonyms: bool) -> bytes:
-        run_set = replace(current_visit.run_set, executor=BlockingExecutor())
-        request = Request.linked(run_set, Choices(current_visit.choices.given), usual_count=2)
-        return report_html(run_set.catalog, [request], on_screen=page, pseudonyms=pseudonyms)
-
-    def offer(label: str, *, pseudonyms: bool) -> None:
-        data = partial(write, pseudonyms=pseudonyms)
-        st.download_button(
-            label, data, "report.html", "text/html", on_click="ignore", width="stretch"
-        )
-
     with menu:
-        text.caption(
-            "One HTML file of all pages with the current settings. It needs no Python or network."
-        )
-        offer("Download", pseudonyms=False)
+        text.caption(contents_of(request, page))
+        pseudonyms = st.checkbox("Replace ids by pseudonyms, and leave out the pictures")
+        if not st.button("Write the report", width="stretch"):
+            return
+        progress = partial(_with_progress, st.progress(0.0, "Writing the report..."))
         try:
-            IdRedactor.of([current_request])
-            offer("Download with pseudonyms, without pictures", pseudonyms=True)
+            report = write_report(
+                [request], on_screen=page, pseudonyms=pseudonyms, progress=progress
+            )
         except InputError as error:
-            text.message(str(error))
+            text.show([error.problem])
+            return
+        text.caption(report.remark)
+        label = f"Download report.html ({len(report.html) / 1e6:.1f} MB)"
+        st.download_button(
+            label, report.html, "report.html", "text/html", on_click="ignore", width="stretch"
+        )
+
+
+def _with_progress(bar: DeltaGenerator, items: Iterator[Any], length: int) -> Iterator[Any]:
+    for done, item in enumerate(items):
+        if done % (length // 50 + 1) == 0:
+            bar.progress(done / length, "Writing the report...")
+        yield item
+    bar.empty()
 
 
 def export_button() -> None:

@@ -1,6 +1,5 @@
 """Pages, commands, Python, the report and the export agree, on generated synthetic studies."""
 
-import html
 import re
 from dataclasses import replace
 from itertools import product
@@ -10,7 +9,7 @@ import pandas as pd
 import pytest
 
 from pathforge_core import open_project
-from pathforge_core.export.report import report_html
+from pathforge_core.export.report.document import write_report
 from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Table
@@ -21,6 +20,7 @@ from pathforge_core.views.table.request import TableRequest
 from pathforge_core.workspace.workspace import Workspace
 from tests import trees
 from tests.conftest import cli, cli_json
+from tests.reports import only_the_first_screens_of, screen_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -100,7 +100,8 @@ def test_the_table_is_the_same_everywhere(case, tmp_path, monkeypatch):
         TableRequest(request_for(folder, address, "table")).table().cells,
     ]
     assert_agree(tables, ["row", "column"], CELL)
-    report = html.unescape(report_html(request.run_set.catalog, [request]).decode())
+    with only_the_first_screens_of("table"):
+        report = screen_of(write_report([request]).html.decode(), "table")
     text = re.sub("<[^>]*>", "", report)
     ends = from_python[["low", "high"]].dropna().to_numpy()
     assert [pair for pair in ends if "{:.3f}, {:.3f}".format(*pair) not in text] == []

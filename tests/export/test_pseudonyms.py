@@ -11,6 +11,7 @@ from pathforge_core.model.problem import Problem
 from tests.builders import add_run, annotate, random_hits, write_table
 from tests.conftest import cli
 from tests.problems import codes_in
+from tests.reports import all_of
 from tests.seasons import write_bin, write_season
 
 ROWS = range(24)
@@ -41,7 +42,7 @@ def refusal(tmp_path, *arguments):
 
 def written(tmp_path, *arguments):
     cli("report", *arguments, "--pseudonyms", "-o", file := tmp_path / "report.html")
-    return file.read_text().partition("<script>")[0]
+    return all_of(file.read_text())
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,15 @@ def test_a_setting_that_names_a_patient_is_refused(tmp_path):
         folder = classifier(tmp_path / "runs" / f"fold{fold}" / "p.csv", patient=PATIENTS).parent
         (folder / "manifest.json").write_text(json.dumps({"left_out": PATIENTS[fold]}))
     assert "setting left_out" in refusal(tmp_path, tmp_path / "runs")
+
+
+def test_no_id_is_in_the_name_of_a_run_or_of_the_project(tmp_path):
+    folder = tmp_path / "about SECRET-2"
+    classifier(folder / "without SECRET-1.csv", patient=PATIENTS)
+    assert "secret" not in written(tmp_path, folder).lower()
+    small = retrieval(tmp_path / "proj", patient=PATIENTS)
+    (small / "dashboard.yaml").write_text("version: 2\nnames: {net_a: as SECRET-3}")
+    assert "secret" not in written(tmp_path, small).lower()
 
 
 def test_numbered_classes_and_sites_are_no_ids(tmp_path):
@@ -145,3 +155,24 @@ def test_a_samples_id_is_hidden_in_a_problems_file():
     problem = Problem("odd", "The picture is damaged", "", file="thumbnails/P007_s1.png")
     cleaned = IdRedactor(frozenset({"P007_s1"}), frozenset()).cleaned(problem)
     assert cleaned.file == "thumbnails/(hidden).png"
+
+
+@pytest.mark.slow
+def test_the_samples_reports_hold_no_id_and_no_picture(tissue, edge, tmp_path):
+    annotate(tmp_path / "gaps", {"SECRET-1": "A", "SECRET-2": "B"})
+    add_run(tmp_path / "gaps", {"SECRET-1": ["SECRET-2"], "SECRET-2": ["SECRET-3"]})
+    for path, ids in (
+        (tissue / "config.yaml", r"\bP\d{3}\b"),
+        (edge / "no_case_column", r"\bS\d\d_\d"),
+        (tmp_path / "gaps", r"SECRET"),
+    ):
+        cli("report", path, "-o", file := tmp_path / "plain.html")
+        assert re.search(ids, all_of(file.read_text()))
+        assert not re.search(f"{ids}|data:image", written(tmp_path, path))
+    (tmp_path / "report.html").unlink()
+    assert "labels are patient ids" in refusal(tmp_path, tissue, "--label-column", "patient")
+
+
+@pytest.mark.slow
+def test_the_demos_report_holds_no_id_and_no_picture(demo, tmp_path):
+    assert not re.search(r"(?i)\bSYNP?-?\d|IFCB\d+_\d|data:image", written(tmp_path, demo))

@@ -1,21 +1,22 @@
 """A page, its download, its section of the report and the command give the same numbers."""
 
+import base64
 import html
 import io
 import json
-import re
-from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
-from pathforge_core.export.report import confusions, report_html, sections
+from pathforge_core import open_project
+from pathforge_core.export.report import document
+from pathforge_core.export.report.document import write_report
 from pathforge_core.export.tables import to_csv
 from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Chart, Table, Tabs, Text
-from pathforge_core.views.checks.page import checks_and_audits
-from pathforge_core.views.details.page import details
 from pathforge_core.views.pages import view_function
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.run_set import RunSet
@@ -31,6 +32,15 @@ from tests.pages import (
     visit,
     words,
 )
+from tests.reports import (
+    all_of,
+    data_of,
+    galleries_of,
+    only_the_first_screens_of,
+    pictures_of,
+    screen_of,
+)
+from tests.trees import write_tree
 
 
 @pytest.fixture(scope="module")
@@ -47,15 +57,7 @@ def request_for(catalog, task, /, **link):
 
 
 def report(catalog, task, on_screen="", /, **link):
-    """Return each section's markup, by its title; with a page on the screen, only that one's."""
-    request = request_for(catalog, task, **link)
-    wanted = {
-        page: each for page, each in sections(request, on_screen).items() if on_screen in ("", page)
-    }
-    with patch("pathforge_core.export.report.sections", return_value=wanted):
-        page = report_html(catalog, [request], on_screen=on_screen).decode()
-    found = re.findall(r"<h3>(.*?)</h3>(.*?)(?=<h[23]>)", page.partition("<script>")[0], re.DOTALL)
-    return {title: html.unescape(markup) for title, markup in found}
+    return write_report([request_for(catalog, task, **link)], on_screen=on_screen).html.decode()
 
 
 def numbers(frame):
@@ -67,11 +69,9 @@ def numbers(frame):
 def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(project, task):
     catalog = serve(project).catalog
     link = {"task": task.name, "run": [run.id for run in catalog.runs_of(task)[:2]]}
-    titles = sections(request := request_for(catalog, task))
-    views = {page: (title, view_function(page, request)) for page, title in titles.items()}
-    views |= {"confusion": (titles["confusion"], confusions), "details": ("", details)}
     checked = 0
-    for page, (title, ask) in (views | {"checks": ("", checks_and_audits)}).items():
+    for page in (page for page in task.pages if page not in ("table", "slide")):
+        ask = view_function(page, request_for(catalog, task))
         switches = ask(request_for(catalog, task, **link)).all(Tabs)
         for part in switches[0].tabs if switches else [""]:
             view, app = (
@@ -79,10 +79,8 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
                 visit(page, **link, view=part),
             )
             sheets = [table.sheet for table in view.all(Table) if table.rows]
-            # The page has the first run's matrix, and the report each run's.
-            on_page = sheets[:1] if page == "confusion" else sheets
             drawn = {cell for shown in tables(app) for cell in shown.to_numpy().ravel()}
-            for sheet in on_page:
+            for sheet, rows in ((x.sheet, x.rows) for x in view.all(Table) if x.rows):
                 saved = pd.read_csv(io.BytesIO(to_csv(sheet)), header=0, names=list(sheet.frame))
                 floats = sheet.frame.select_dtypes("float")
                 assert numbers(saved[list(floats)].astype(float)) == pytest.approx(numbers(floats))
@@ -91,23 +89,18 @@ def test_every_view_is_the_same_on_its_page_in_its_download_and_in_the_report(pr
                 ):
                     shown = {
                         round(x, 4 if name == "p" else sheet.decimals)
-                        for x in floats[name].dropna()[:12]
+                        for x in floats[name][: min(rows, 12)].dropna()
                         if name != "p" or x >= 1e-4
                     }
                     assert shown <= drawn
                     checked += len(shown)
             for said in [text.words for text in view.all(Text) if text.role == "answer"][:1]:
                 assert answer(app) == said
-            if title:
-                written = report(catalog, task, page, **link, view=part)[title]
-                cells = (
-                    cell
-                    for sheet in sheets
-                    for name in sheet.numeric
-                    for cell in sheet.written(name)
-                )
-                assert [cell for cell in cells if cell[:2] == "0." and cell not in written] == []
-                assert written.count("data-figure") >= len(view.all(Chart))
+            with only_the_first_screens_of(page):
+                written = screen_of(report(catalog, task, page, **link, view=part), page)
+            cells = (x for sheet in sheets for name in sheet.numeric for x in sheet.written(name))
+            assert [cell for cell in cells if cell[:2] == "0." and cell not in written] == []
+            assert written.count("data-figure") == len(view.all(Chart))
     assert checked > 100
 
 
@@ -150,12 +143,28 @@ def test_the_report_is_the_screens_view_with_its_cautions(project):
     link = {"where": ["features:net_a", "features:net_c"], "show": "mrr", "k": "7"}
     link |= {"scale": "count", "thresholds": "after", "rule": "flat", "flat": "0.6"}
     written = report(serve(project).catalog, TASKS[0], **link)
-    assert ("MRR@7" in written["Ranking"], "net_b" in written["Ranking"]) == (True, False)
-    assert "k = 7 exceeds the hits saved by 2 runs" in written["Ranking"]
-    assert "A cell is a plain count" in written["Confusion"]
-    for page, title in (("confusion", "Confusion"), ("compare", "Comparison")):
-        assert answer(visit(page, **link)) in written[title]
-    assert "unclassified" in written["Confusion"]
+    ranking, matrix = screen_of(written, "runs"), screen_of(written, "confusion")
+    assert ("MRR@7" in ranking, "net_b" in ranking) == (True, False)
+    assert "k = 7 exceeds the hits saved by 2 runs" in ranking
+    assert ("A cell is a plain count" in matrix, "unclassified" in matrix) == (True, True)
+    for page in ("confusion", "compare"):
+        assert answer(visit(page, **link)) in screen_of(written, page)
+
+
+@pytest.mark.parametrize("kind", ["retrieval", "folds"])
+@pytest.mark.slow
+def test_the_address_of_every_screen_opens_the_same_answer_in_the_dashboard(
+    kind, project, tmp_path
+):
+    if kind == "folds":
+        write_tree(project := tmp_path)
+    catalog = serve(project).catalog
+    screens = data_of(report(catalog, catalog.tasks[0]))["screens"]
+    assert len({json.dumps([x["page"], x["state"]]) for x in screens}) == len(screens) > 40
+    for screen in screens[::3]:
+        if "pf-lead" in screen["html"]:
+            app = visit(screen["page"], **{k: x for k, x in screen["state"].items() if x})
+            assert answer(app) in html.unescape(screen["html"]), screen["state"]
 
 
 def test_a_damaged_run_hides_neither_the_others_nor_a_path_of_the_server(tmp_path):
@@ -163,11 +172,49 @@ def test_a_damaged_run_hides_neither_the_others_nor_a_path_of_the_server(tmp_pat
     (bad / "query_results.xlsx").write_text("half")
     catalog = serve(tmp_path).catalog
     link = {"run": [run.id for run in catalog.runs]}
-    page, written = visit("queries", **link), report(catalog, TASKS[0], **link)
-    said, embedded = words(page), re.search('data-gallery="(.*?})">', written["Queries"])[1]
-    for data in (galleries(page)[0], json.loads(json.loads(embedded)["cards"])):
+    page, written = visit("queries", **link), report(catalog, TASKS[0], "queries", **link)
+    for data in (galleries(page)[0], galleries_of(written, "queries")[0]):
         assert [run["name"] for run in data["runs"]] == ["net_b", "net_c"]
         assert [len(result.hits) for result in cards_in(data)[0].results] == [5, 5]
-    assert "run_a/query_results.xlsx" in said
-    assert [title for title, markup in written.items() if "pf-lead" not in markup] == ["Methods"]
-    assert str(tmp_path) not in said + "".join(written.values())
+    assert "run_a/query_results.xlsx" in words(page)
+    screens = data_of(written)["screens"]
+    assert [x["page"] for x in screens if "pf-lead" not in x["html"]] == ["methods"]
+    assert str(tmp_path) not in words(page) + all_of(written)
+
+
+def test_pictures_are_stored_once_then_shrunk_then_kept_for_the_failures(tmp_path, monkeypatch):
+    small_project(tmp_path, "ab")
+    (tmp_path / "thumbnails").mkdir()
+    for number in range(24):
+        noise = np.random.default_rng(number).integers(0, 255, (400, 400, 3), np.uint8)
+        Image.fromarray(noise).save(tmp_path / "thumbnails" / f"s{number:02}.png")
+    request = request_for(serve(tmp_path).catalog, TASKS[0])
+
+    def written_within(size):
+        monkeypatch.setattr(document, "MOST_BYTES", size)
+        with only_the_first_screens_of("queries"):
+            written, remark = write_report([request])
+        assert (len(written) <= size, remark in written.decode()) == (True, True)
+        stored = [base64.b64decode(x.partition(",")[2]) for x in pictures_of(written.decode()) if x]
+        return (
+            written.decode(),
+            {Image.open(io.BytesIO(x)).width for x in stored},
+            len(stored),
+            remark,
+        )
+
+    assert len(pictures_of(write_report([request]).html.decode())) == 24
+    whole, *rest = written_within(25_000_000)
+    assert rest == [{320}, 24, ""]
+    bare = len(whole) - sum(map(len, pictures_of(whole)))
+    _, (side,), stored, remark = written_within(bare + 250_000)
+    assert (side < 320, stored, str(side) in remark) == (True, 24, True)
+    written, _, stored, remark = written_within(bare + 12_000)
+    (gallery,) = galleries_of(written, "queries")
+    kept = {id for id, at in gallery["embedded"].items() if pictures_of(written)[at]}
+    assert (
+        set()
+        < kept
+        < set(open_project(tmp_path)[request.first.id].queries().query("not correct")["query"])
+    )
+    assert f"leaves out {24 - stored}" in remark

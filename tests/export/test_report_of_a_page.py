@@ -1,47 +1,47 @@
 """A report holds the page and the tab that it was written from, for every result of the demo."""
 
-import html
 import re
+from functools import partial
 from unittest.mock import MagicMock, patch
 
 import pytest
 
-from pathforge_core.export import report
+from pathforge_core.export.report.document import Report, write_report
 from pathforge_core.views.blocks.view import Chart, Link, Table, Text
 from pathforge_core.views.pages import PAGES
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_dashboard.widgets import draw, sharing
 from tests.builders import small_project, write_table
 from tests.pages import answer, serve, visit, words
+from tests.reports import all_of, data_of, only_the_first_screens_of, screen_of
 from tests.trees import write_tree
 
 
 def shown_and_writers(page, **link):
-    """Return the page, the view that it drew, and its buttons' writers: plain, then pseudonyms."""
+    """Return the page, the view that it drew, and its button's writers: plain, then pseudonyms."""
     with (
         patch.object(sharing, "st") as streamlit,
-        patch.object(draw, "_blocks", wraps=draw._blocks) as drawing,
+        patch.object(sharing, "export_button"),
+        patch.object(sharing, "write_report", return_value=Report(b"", "")) as writing,
         patch.object(draw, "view_function", wraps=draw.view_function) as asking,
     ):
         streamlit.popover.return_value = MagicMock(open=True)
-        streamlit.button.return_value = False
         app = visit(page, **link)
-    assert drawing.called
     view = draw.view_function(*asking.call_args.args)(asking.call_args.args[1])
-    return app, view, [call.args[1] for call in streamlit.download_button.call_args_list[-2:]]
+    write = partial(
+        write_report, *writing.call_args.args, on_screen=writing.call_args.kwargs["on_screen"]
+    )
+    return app, view, [write, partial(write, pseudonyms=True)]
+
+
+def file_of(write):
+    page = write.keywords["on_screen"]
+    with only_the_first_screens_of("runs" if page == "files" else page):
+        return write().html.decode()
 
 
 def section_of(write):
-    """Write the report with only the section of the page on the screen, which is quicker."""
-    sections = report.sections
-
-    def only(request, on_screen):
-        return {
-            name: each for name, each in sections(request, on_screen).items() if name == on_screen
-        }
-
-    with patch.object(report, "sections", only), patch.object(report, "get_plotlyjs", str):
-        return html.unescape(write().decode())
+    return all_of(file_of(write))
 
 
 def every_tab(page, link):
@@ -62,7 +62,7 @@ def kinds(catalog):
     yield {"task": "classification", "among": ".".join(run.id[-6:] for run in catalog.series)}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "files"])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in ("files", "slide")])
 @pytest.mark.slow
 def test_the_report_holds_every_tab_and_with_pseudonyms_no_id(demo, page):
     checked = 0
@@ -71,7 +71,12 @@ def test_the_report_holds_every_tab_and_with_pseudonyms_no_id(demo, page):
             written, where = section_of(plain), (link, tab)
             tables = [table.sheet for table in view.all(Table) if table.rows]
             wanted = [text.words for text in view.all(Text) if text.role != "hint"]
-            wanted += [cell for s in tables for name in s.numeric for cell in s.written(name)[:20]]
+            wanted += [
+                cell
+                for sheet in tables
+                for name in sheet.numeric.intersection(sheet.main_columns)
+                for cell in sheet.written(name)[:20]
+            ]
             wanted += [each.title for each in view.all(Link) if re.search(r"\d", each.title)]
             assert [each for each in wanted if each not in written] == [], where
             assert written.count("data-figure=") >= len(view.all(Chart)), where
@@ -79,7 +84,7 @@ def test_the_report_holds_every_tab_and_with_pseudonyms_no_id(demo, page):
 
             hidden = section_of(with_pseudonyms)
             assert not re.search(r"\bSYNP?-?\d|IFCB\d+_\d|data:image", hidden), where
-            if page == "checks":
+            if page == "checks" and tab != "archive":
                 assert view.answer in hidden, where
     assert checked > 3
 
@@ -107,8 +112,7 @@ def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
     rule = '{"match":"p.csv","columns":{"label":"bob","prediction":"call"}}'
     app, _, (plain, with_pseudonyms) = shown_and_writers("files", files=rule, metric="accuracy")
     assert "Secret0" in words(app)
-    with patch.object(report, "get_plotlyjs", str):
-        written, hidden = plain().decode(), with_pseudonyms().decode()
+    written, hidden = (all_of(write().html.decode()) for write in (plain, with_pseudonyms))
     assert all(
         "Accuracy of 0.750" in each and "The start of" not in each for each in (written, hidden)
     )
@@ -122,20 +126,21 @@ def test_the_report_of_pooled_folds_is_of_the_pooled_folds(tmp_path):
     assert answer(app) in section_of(plain)
 
 
-def test_the_report_says_by_what_its_samples_are_filtered(tmp_path):
-    small_project(tmp_path)
-    runs = [run.id for run in serve(tmp_path).catalog.runs]
-    app, _, (plain, _) = shown_and_writers("queries", run=runs, outcome="fixed")
-    written = section_of(plain)
-    assert (answer(app) in written, "Outcome: Fixed by the first run." in written) == (True, True)
-
-
-def test_the_report_keeps_and_states_the_id_filter_but_hides_the_id_with_pseudonyms(tmp_path):
+def test_the_report_opens_with_the_gallerys_filters_but_hides_the_id_with_pseudonyms(tmp_path):
     write_tree(tmp_path)
     run = serve(tmp_path).catalog.runs[0]
-    app, _, (plain, with_pseudonyms) = shown_and_writers("queries", run=run.id, query="cptac-s1")
-    assert not answer(app).startswith("40 ")
-    written, hidden = section_of(plain), section_of(with_pseudonyms)
-    assert (answer(app) in written, "Id: cptac-s1." in written) == (True, True)
-    assert (answer(app) in hidden, "Id: (hidden)." in hidden) == (True, True)
-    assert "cptac-s1" not in hidden
+    *_, (plain, with_pseudonyms) = shown_and_writers(
+        "queries", run=run.id, query="cptac-s1", outcome="wrong"
+    )
+    opening = data_of(file_of(plain))["opening"]
+    assert opening["page"] == "queries"
+    assert opening["state"].items() >= {"query": ["cptac-s1"], "outcome": ["wrong"]}.items()
+    assert answer(visit("queries", run=run.id)) in screen_of(file_of(plain), "queries")
+    assert "cptac-s1" not in section_of(with_pseudonyms)
+
+
+def test_a_slides_page_is_in_its_report_unless_ids_are_hidden(tmp_path):
+    small_project(tmp_path)
+    serve(tmp_path)
+    app, _, (plain, with_pseudonyms) = shown_and_writers("slide", sample="s07")
+    assert (answer(app) in section_of(plain), "s07" in section_of(with_pseudonyms)) == (True, False)

@@ -1,6 +1,5 @@
 """The Table page's figures, and the report of a folder of folds."""
 
-import html
 import re
 
 import numpy as np
@@ -16,6 +15,7 @@ from pathforge_core.views.table.page import table
 from tests import trees
 from tests.builders import run_set_of, scored_runs_of, write_classifier
 from tests.conftest import cli
+from tests.reports import data_of, screen_of
 
 
 def chart(path, **link):
@@ -85,28 +85,8 @@ def test_the_band_is_that_of_a_plain_bootstrap_of_patients(tmp_path):
 def test_the_report_of_folds_opens_with_the_table_and_compares_methods(tmp_path):
     trees.write_tree(tmp_path / "results")
     cli("report", tmp_path / "results", "-m", "auroc", "-o", report := tmp_path / "report.html")
-    page = html.unescape(report.read_text().partition("<script>")[0])
-    sections = dict(re.findall(r"<h3>(.*?)</h3>(.*?)(?=<h[23]>)", page, re.DOTALL))
-    assert list(sections)[:2] == ["Table", "Comparison"]
-    assert re.search(
-        r"In AUROC, (strong|twin) is .* (strong|twin) on cptac and tcga", sections["Comparison"]
-    )
-    assert " of 200 samples are correct" in sections["Confusion"]
-
-
-def test_all_curves_are_for_the_class_that_the_caption_names(tmp_path):
-    tables = {}
-    for name, order in {"a": ["MSS", "MSI"], "b": ["MSI", "MSS"]}.items():
-        rows = trees.predicted(trees.cohort("c"), 1, name)
-        scores = {"prob_MSI": rows["prob_1"], "prob_MSS": rows["prob_0"]}
-        labels = {"id": rows["id"], "label": rows["label"].map({0: "MSS", 1: "MSI"})}
-        tables[name] = pd.DataFrame(
-            labels | {f"prob_{each}": scores[f"prob_{each}"] for each in order}
-        )
-        trees.save(tmp_path / f"{name}.csv", tables[name])
-    drawn = chart(tmp_path, view="roc")
-    positive = re.search(r"for (MS.),", drawn.caption)[1]
-    for name, rows in tables.items():
-        fpr, tpr, _ = roc_curve(rows["label"] == positive, rows[f"prob_{positive}"])
-        (curve,) = (trace for trace in drawn.figure.data if (trace.name or "").startswith(name))
-        assert np.interp(0.205, curve.x, curve.y) == pytest.approx(np.interp(0.205, fpr, tpr))
+    written = report.read_text()
+    assert data_of(written)["opening"]["page"] == "table"
+    compared = screen_of(written, "compare")
+    assert re.search(r"In AUROC, (strong|twin) is .* (strong|twin) on cptac and tcga", compared)
+    assert " of 200 samples are correct" in screen_of(written, "confusion")

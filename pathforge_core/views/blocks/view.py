@@ -1,7 +1,7 @@
 """The ``View``, which is the content of a page as a list of blocks, and most kinds of block.
 
 A block is a frozen value. The page, the report and the commands each draw the kinds that they can.
-A new kind is added to ``Block``, and drawn in ``widgets/draw.py`` and ``export/report.py``. If it
+A new kind is added to ``Block``, and drawn in ``widgets/draw.py`` and ``export/report/``. If it
 needs no widget, it is instead added to ``Printed`` in ``export/markup.py`` and given a template.
 """
 

@@ -38,7 +38,7 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
         return checks(found, scored_runs).blocks
 
     audits = {
-        "archive": Tab("Archive", lambda: [*_unscored(request), *archive(request)]),
+        "archive": Tab("Archive", lambda: [*_unscored(request), *archive(request)], True),
         "leakage": Tab("Leakage", lambda: _leakage(request)),
         "site": Tab("Site bias", lambda: _site(request)),
     }

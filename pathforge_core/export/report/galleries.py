@@ -1,0 +1,127 @@
+"""A report's galleries, and their pictures: each stored once, and all within a budget."""
+
+import base64
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pathforge_core.export.pseudonyms import with_pseudonyms
+from pathforge_core.formats.picture import Picture, shrunk
+from pathforge_core.model.problem import InputError
+from pathforge_core.model.text import count
+from pathforge_core.runtime.prefetch import Progress
+from pathforge_core.views.blocks.gallery import Cards, Gallery
+from pathforge_core.workspace.pictures import SMALL_SIDE, Pictures
+
+#: The sizes in pixels that are tried, until all pictures fit.
+_SIDES = (SMALL_SIDE, 256, 192, 160, 128, 96)
+_SAMPLED = 40
+
+
+class _Wanted(NamedTuple):
+    pictures: Pictures
+    sample: str
+    #: 0 for a sample that some run gets wrong, 1 for a hit of one, and 2 for any other.
+    urgency: int
+
+    def read(self) -> Picture | None:
+        with suppress(InputError):
+            return self.pictures.small(self.sample)
+        return None
+
+
+class PackedPictures(NamedTuple):
+    #: Data URLs, in the order that the galleries refer to. One that is left out is blank.
+    addresses: list[str]
+    #: Says what was done to make them fit, if anything.
+    remark: str
+
+
+@dataclass(eq=False)
+class Galleries:
+    hides_ids: bool
+    #: What the script needs of each distinct gallery.
+    data: list[dict[str, Any]] = field(default_factory=list)
+    _positions: dict[Hashable, int] = field(default_factory=dict)
+    _wanted: dict[object, tuple[int, _Wanted]] = field(default_factory=dict)
+    _pseudonyms: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        """Count the distinct pictures."""
+        return len(self._wanted)
+
+    def add(self, gallery: Gallery) -> int:
+        """Return a gallery's position in ``data``."""
+        key = gallery.cards.json, gallery.layout, gallery.outlined
+        if key not in self._positions:
+            self._positions[key] = len(self.data)
+            cards = (
+                with_pseudonyms(gallery.cards, self._pseudonyms)
+                if self.hides_ids
+                else gallery.cards
+            )
+            embedded = dict(self._places(gallery))
+            self.data.append({**gallery._replace(cards=cards).data(), "embedded": embedded})
+        return self._positions[key]
+
+    def pictures(self, budget: int, progress: Progress) -> PackedPictures:
+        """Shrink the pictures until they fit in ``budget`` bytes, or else keep the most urgent."""
+        queue = sorted(self._wanted.values(), key=lambda each: each[1].urgency)
+        side = _fitting_side([wanted for _, wanted in queue], budget)
+        addresses, stored, left_out = [""] * len(queue), 0, 0
+        for position, wanted in progress(iter(queue), len(queue)) if queue else ():
+            if budget < 0:
+                left_out += 1
+            elif picture := wanted.read():
+                budget -= len(address := _address(picture, side))
+                addresses[position] = address if budget >= 0 else ""
+                stored, left_out = stored + (budget >= 0), left_out + (budget < 0)
+        remark = f"Pictures are shrunk to {side} pixels." if side < SMALL_SIDE else ""
+        if left_out:
+            remark += (
+                f" It holds {count(stored, 'picture')}, those of wrong predictions and their hits "
+                f"first, and leaves out {left_out:,}."
+            )
+        return PackedPictures(addresses, remark.strip())
+
+    def _places(self, gallery: Gallery) -> Iterator[tuple[str, int]]:
+        """Give each sample's picture a place in the list. Runs of one project share theirs."""
+        if not ((pictures := gallery.pictures) and gallery.has_pictures):
+            return
+        run, urgencies = pictures.run, _urgencies(gallery.cards)
+        for id in (sample.id for sample in gallery.cards.samples):
+            path = run.picture_path(id)
+            key = (
+                run.project,
+                run.annotations(),
+                run.label_key(id),
+                path and (run.files[0].path.parent, path),
+            )
+            wanted = _Wanted(pictures, id, urgencies.get(id, 2))
+            position, known = self._wanted.get(key, (len(self._wanted), wanted))
+            self._wanted[key] = position, min(known, wanted, key=lambda each: each.urgency)
+            yield id, position
+
+
+def _urgencies(cards: Cards) -> dict[str, int]:
+    wrong = [
+        (x.sample, result) for x in cards.cards for result in x.results if result.correct is False
+    ]
+    of_hits = {hit.sample.id: 1 for _, result in wrong for hit in result.hits}
+    return of_hits | {sample.id: 0 for sample, _ in wrong}
+
+
+def _fitting_side(queue: Sequence[_Wanted], budget: int) -> int:
+    """Estimate the size of all pictures from a few, with a margin for that estimate's error."""
+    some = [each.read() for each in queue[:: len(queue) // _SAMPLED + 1]]
+    for side in _SIDES:
+        size = sum(len(_address(picture, side)) for picture in some if picture)
+        if 1.05 * size * len(queue) <= budget * len(some):
+            break
+    return side
+
+
+def _address(picture: Picture, side: int) -> str:
+    picture = shrunk(picture, side)
+    return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"
