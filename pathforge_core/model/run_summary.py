@@ -67,6 +67,8 @@ class Granularity(NamedTuple):
     has_combined_folds: bool = False
     #: Of two classes, the one whose highest score stands for merged rows.
     maximised_class: str = ""
+    #: The level of the file's own rows, if they were merged.
+    merged_level: str = ""
 
 
 class PositiveClass(NamedTuple):

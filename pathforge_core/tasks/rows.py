@@ -78,7 +78,12 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 def granularity_of(raw: RawPredictions) -> Granularity:
     levels = coarser_levels(raw)
     return Granularity(
-        raw.level, levels, raw.derivation, raw.has_combined_folds, raw.maximised_class
+        raw.level,
+        levels,
+        raw.derivation,
+        raw.has_combined_folds,
+        raw.maximised_class,
+        raw.merged_level,
     )
 
 

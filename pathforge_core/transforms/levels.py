@@ -46,7 +46,7 @@ class AggregateRows(Transform):
             )
         rows, problems = usable_rows(raw)
         raw = self._without_unassigned(replace(raw.take(rows), problems=problems))
-        raw = replace(raw, ids=owners_at(raw, self.level), level=self.level)
+        raw = replace(raw, ids=owners_at(raw, self.level), level=self.level, merged_level=raw.level)
         groups = number_groups(list(zip(partition_of(raw), raw.ids or (), strict=True)))
         if groups.max() + 1 == len(raw):
             return raw

@@ -9,6 +9,7 @@ from pathforge_core.model.problem import InputError
 from tests import pages
 from tests.builders import add_run, annotate, random_hits, scored_runs_of, write_table
 from tests.conftest import cli, cli_json
+from tests.reports import all_of
 
 SIZE = 180
 CLASSES = np.array(["a", "b", "c"])
@@ -142,7 +143,7 @@ def test_what_was_resampled_is_called_by_its_name(tmp_path, columns, source, mov
         add_run(project, random_hits(SLIDES, name), name)
     assert source in cli("compare", project, "-m", "hit_at_1").stderr
     cli("report", project, "-o", tmp_path / "report.html")
-    report = (tmp_path / "report.html").read_text("utf-8")
+    report = all_of((tmp_path / "report.html").read_text("utf-8"))
     assert source in report
     assert f"bootstrap of {moved}," in report
     pages.serve(project)

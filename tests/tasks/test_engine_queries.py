@@ -63,7 +63,7 @@ def test_a_query_that_only_another_engine_answers_scores_0(tmp_path, is_inline):
     }
     serve(tmp_path)
     page = visit("queries", run=open_project(tmp_path)["early"].id, query="s23")
-    assert "1 query, 1 wrong" in words(page)
+    assert "1 of 24 queries, 1 wrong" in words(page)
 
 
 def test_pathforges_runs_show_which_queries_there_are(tmp_path):

@@ -148,13 +148,12 @@ def test_the_sample_with_several_slides_for_each_patient(samples):
     assert [found["mean"], found["sd"]] == pytest.approx([right["mean"], right["sd"]], abs=5e-5)
 
 
-def test_one_models_tile_file_is_a_column_beside_the_cohorts(tiles, tmp_path):
+def test_one_models_tile_file_is_no_column_beside_the_cohorts(tiles, tmp_path):
     root = tmp_path / "r"
     trees.write_tree(root, "{method}/net/fold_{fold}/{cohort}_predictions.csv")
     trees.save(root / "weak/net/fold_0/tile_predictions.csv", tiles)
     cells = {(c["row"], c["column"]): c for c in cli_json("table", root, "--level", "patient")}
-    assert cells["weak", "tile_predictions"]["samples"] == 40
-    assert (len(cells), cells["weak", "tcga_predictions"]["mean_rank"]) == (7, 3)
+    assert (len(cells), cells["weak", "tcga_predictions"]["mean_rank"]) == (6, 3)
 
 
 def test_runs_take_the_maximum_of_one_class_whatever_the_order_of_their_columns(tiles, tmp_path):

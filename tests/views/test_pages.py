@@ -118,7 +118,7 @@ def test_a_value_that_does_not_exist_is_named(tmp_path, name):
 def test_the_gallery_holds_as_many_queries_as_the_cell(tissue):
     serve(tissue / "config.yaml")
     label, predicted, size, _ = tables(visit("confusion"))[0].iloc[0]
-    assert f"{size:.0f} queries" in words(visit("queries", label=label, predicted=predicted))
+    assert f"{size:.0f} of 190 queries" in words(visit("queries", label=label, predicted=predicted))
 
 
 def test_labels_never_reach_markdown_or_markup(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 from typing import NamedTuple, Self
 
 from pathforge_core.comparison.ranking import NOT_SET, partner
@@ -117,7 +118,28 @@ def _without_auxiliary_runs(
             )
             problems.append(note("auxiliary-runs", cause, f"To see them, add {name} to the rows."))
             kept = rest
-    return kept, problems
+    if tiles := _tiles_beside_slides(kept):
+        cause = f"The table leaves out {count(len(tiles), 'run')} of tiles, beside files of slides"
+        problems.append(
+            note("tile-files", cause, "Runs ranks them, and a filter can keep only them.")
+        )
+    return [member for member in kept if member.scored.id not in tiles], problems
+
+
+def _tiles_beside_slides(members: Sequence[CellMember]) -> set[str]:
+    """Find the runs of tiles whose folder also has that model's results for slides or patients.
+
+    Such a file details one of the others, and is no cohort of its own.
+    """
+
+    def model_of(member: CellMember) -> object:
+        settings = {x for x in member.settings.items() if x[0] != COHORT}
+        return PurePath(member.scored.run.path).parent, frozenset(settings)
+
+    levels = [(each, each.scored.summary.granularity) for each in members]
+    of_tiles = {each.scored.id: each for each, x in levels if "tile" in (x.level, x.merged_level)}
+    others = {model_of(each) for each in members if of_tiles and each.scored.id not in of_tiles}
+    return {id for id, each in of_tiles.items() if model_of(each) in others}
 
 
 def _within(

@@ -233,7 +233,7 @@ class Gallery {
   // An arrow key that nothing else takes begins at the first picture on the screen.
   enter(event) {
     if (!STEPS[event.key] || !this.controls.length || this.dialog.open) return;
-    if (!event.target.matches("body, [data-testid=stMain]")) return;
+    if (!event.target.matches("body, a, [data-testid=stMain]")) return;
     const top = this.root.firstElementChild.getBoundingClientRect().bottom;
     const pictures = [...this.list.querySelectorAll(".pf-picture")];
     pictures.find((each) => each.getBoundingClientRect().top >= top)?.focus();

@@ -72,6 +72,8 @@ class RawPredictions:
     has_combined_folds: bool = False
     #: Of two classes, the one whose highest score stands for merged rows.
     maximised_class: str = ""
+    #: The level that the rows had before they were merged.
+    merged_level: str = ""
     resolved_columns: ResolvedColumns = field(default_factory=ResolvedColumns)
     problems: list[Problem] = field(default_factory=list)
 

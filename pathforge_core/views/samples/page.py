@@ -103,7 +103,7 @@ def _headline(request: Request, table: pd.DataFrame, total: int) -> str:
     if not first.summary.is_recomputed:
         return f"{size}, without true labels."
     if request.choices.text("outcome") == OUT_OF_DISTRIBUTION and out_of_distribution_count(first):
-        return f"{size} of no {request.task.label} that the model knows."
+        return f"{count(len(table), noun)} of no {request.task.label} that the model knows."
     who = f" in {first.name}" if len(request.readable) > 1 else ""
     wrong = table[~table["correct"].astype(bool)]
     pairs = wrong[wrong["predicted"].isin(first.samples().labels)].value_counts(
