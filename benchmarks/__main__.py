@@ -17,6 +17,7 @@ PARTS = (
     "folds",
     "season",
     "browser",
+    "report",
     "load",
     "coverage",
     "fold_coverage",
