@@ -83,6 +83,13 @@ class Comparison:
     def ranked_columns(self) -> list[str]:
         return list(self.ranked_cells()["column"].unique())
 
+    def rows_in(self, column: str) -> list[str]:
+        """Order the rows by their value in one column, those that are compared in it first."""
+        metric = self.leading_in(column)
+        cells = self.of(metric).loc[lambda cells: cells["column"] == column]
+        order = np.lexsort((-metric.sign * cells["mean"].round(12), ~cells["compared"]))
+        return list(cells["row"].iloc[order])
+
     def leading_in(self, column: str) -> Metric:
         """Return the metric by which a column's cells are ranked."""
         shown = self.metrics_of(column)

@@ -49,6 +49,21 @@ def label_estimates(scored: ScoredRun, metric: Metric) -> pd.DataFrame:
     return table.assign(unit=None if aligned.unit == "sample" else aligned.unit)
 
 
+def label_sizes(scored: ScoredRun) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Count the patients and the samples of each label, and in all. Both go by their nouns.
+
+    A patient with two labels counts for both, and once in all.
+    """
+    evaluation = scored.evaluate().categorical()
+    (units, unit), labels = evaluation.samples.units(), np.take(evaluation.labels, evaluation.truth)
+    members = {} if unit == "sample" else {unit: units}
+    members[scored.summary.comparability.level or scored.sample_noun] = np.arange(len(units))
+    table = pd.DataFrame(members)
+    by_label = table.groupby(labels).nunique()
+    in_order = by_label.loc[[label for label in evaluation.labels if label in by_label.index]]
+    return in_order, {noun: table[noun].nunique() for noun in members}
+
+
 def weakest_first(table: pd.DataFrame, metric: Metric) -> list[str]:
     """Order the labels of a ``per_label`` table by their mean over its runs."""
     means = table.groupby("label", sort=False)["value"].mean()

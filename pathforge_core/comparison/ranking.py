@@ -48,7 +48,7 @@ def leaderboard(
 
 def column_of(metric: Metric) -> str:
     """Keep a metric's column apart from a setting of the same name."""
-    return f"metric:{metric.name}"
+    return f"metric:{metric.key}"
 
 
 def setting_values(scored_runs: Sequence[ScoredRun]) -> dict[str, list[str]]:

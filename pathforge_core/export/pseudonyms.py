@@ -24,6 +24,7 @@ from pathforge_core.model.numbers import parse_number
 from pathforge_core.model.problem import InputError, Problem, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.samples import Samples, SampleTable
+from pathforge_core.model.text import normalize_name
 from pathforge_core.views.blocks.gallery import Card, Cards, Result, Sample
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import sample_tables
@@ -50,7 +51,7 @@ class IdRedactor:
         ids = frozenset(id for each in requests for table in _tables(each) for id in _ids(table))
         for request in requests:
             _check_labels(request, ids)
-            _check_slices(request, ids, by)
+            _check_slices(request, ids, [*by, *_columns_on_axes(request)])
             _check_settings(request, ids)
         scored_runs = (scored for request in requests for scored in request.scored_runs)
         return cls(
@@ -127,6 +128,19 @@ def _check_slices(request: Request, ids: Collection[str], by: Sequence[str]) -> 
         personal = (is_identifying(*_with_owners(table, column)) for table in _tables(request))
         if names_ids(column) or holds_id(value, ids) or any(personal):
             raise _would_show(f"The subgroup by {column} names ids", "Use another column.")
+
+
+def _columns_on_axes(request: Request) -> list[str]:
+    """Name the columns of samples whose values head the table's rows or columns."""
+    options, linked = request.run_set.catalog.options, request.choices.texts
+    named = {
+        *map(normalize_name, (*options.rows, *options.columns, *linked("rows"), *linked("columns")))
+    }
+    return (
+        sorted({name for table in _tables(request) for name in named.intersection(table.columns)})
+        if named
+        else []
+    )
 
 
 def _check_settings(request: Request, ids: Collection[str]) -> None:

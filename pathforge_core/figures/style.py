@@ -109,7 +109,7 @@ def least_width(chart: go.Figure) -> int:
             characters = max((len(text) for row in trace.text for text in row), default=0)
             cell_width = 0.5 * trace.textfont.size * characters + 4
             plot_width = max(plot_width, len(x_ticks) * cell_width + 20)
-    needed = 5.5 * longest + plot_width + 30
+    needed = max(5.5 * longest + plot_width + 30, (chart.layout.meta or {}).get("least_width", 0))
     return next((width for width in _WIDTHS if width >= needed), _WIDTHS[-1])
 
 

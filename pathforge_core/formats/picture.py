@@ -1,5 +1,6 @@
 """Pictures, shrunk and saved again so that nothing but their pixels reaches a browser."""
 
+import base64
 import io
 import sys
 from dataclasses import dataclass, replace
@@ -52,6 +53,11 @@ class Picture:
     def media_type(self) -> str:
         return "image/png" if self.data.startswith(b"\x89PNG") else "image/jpeg"
 
+    @property
+    def address(self) -> str:
+        """The picture as a data URL."""
+        return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
+
 
 def read_picture(
     path: Path, side: int, box: Box = WHOLE_PICTURE, *, is_overview: bool = False
@@ -77,10 +83,12 @@ def read_picture(
 
 
 def shrunk(picture: Picture, side: int) -> Picture:
-    """Return a picture in fewer bytes, with at most ``side`` pixels on its longer side."""
+    """Return a picture with at most ``side`` pixels on its longer side."""
     from PIL import Image
 
     with Image.open(io.BytesIO(picture.data)) as image:
+        if max(image.size) <= side:
+            return picture
         image.thumbnail((side, side))
         return replace(picture, data=min(picture.data, as_jpeg(on_white(image), 72), key=len))
 

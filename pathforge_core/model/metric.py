@@ -84,6 +84,8 @@ class Metric:
     family: str = ""
     #: If this metric gives 0 to a list shorter than k: the name of the variant that does not.
     lenient: str = ""
+    #: Whose definition it follows, where papers differ, to complete "It follows ...".
+    source: str = ""
     #: On fewer patients, its CIs would cover too seldom, so it has no CI, test or tie.
     fewest_units: int = 2
     #: These two are set by ``at``. The cutoff is 0 if the task has none.

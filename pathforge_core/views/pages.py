@@ -115,7 +115,16 @@ _PAGES = (
         applies=_has_rows,
         follows_metric=True,
         is_about_all_runs=True,
-        tabs_without_ids=("table", "heatmap", "ranks", "roc", "counts", "folds"),
+        tabs_without_ids=(
+            "table",
+            "heatmap",
+            "ranks",
+            "roc",
+            "labels",
+            "curves",
+            "counts",
+            "folds",
+        ),
     ),
     Page(
         "compare",

@@ -17,13 +17,27 @@ from pathforge_dashboard.cli.table_options import TableArguments
 @opens_path
 @shapes_table
 @click.option(
+    "--examples",
+    type=click.IntRange(1),
+    help="For retrieval, also draw this many queries with their hits, half right and half wrong.",
+)
+@click.option(
+    "--example",
+    "named",
+    metavar="ID",
+    multiple=True,
+    help="Draw this query with its hits. Repeatable.",
+)
+@click.option(
     "-o",
     "--output",
     type=click.Path(file_okay=False, writable=True, path_type=Path),
     required=True,
     help="The folder to write to. Only files of an earlier export are replaced.",
 )
-def export(workspace: Workspace, output: Path, **given: Any) -> None:
+def export(
+    workspace: Workspace, output: Path, examples: int | None, named: tuple[str, ...], **given: Any
+) -> None:
     """Write a paper's tables, figures, source data, methods and provenance to a folder."""
     from pathforge_core.export.paper.contents import Paper
     from pathforge_core.export.paper.files import paper_files, write_folder
@@ -34,6 +48,8 @@ def export(workspace: Workspace, output: Path, **given: Any) -> None:
         )
     arguments = TableArguments.of(workspace, **given)
     paper = Paper.of(workspace.catalog, _link(arguments), arguments.compare())
+    if examples or named:
+        paper.add_examples(list(dict.fromkeys(named)), examples or 0)
     files = paper_files(paper, partial(out.with_progress, label="Drawing figures"))
     out.report(paper.problems)
     if outdated := write_folder(files, output):
@@ -59,10 +75,8 @@ def _link(arguments: TableArguments) -> dict[str, list[str]]:
     if not metrics:
         return link
     first = metrics[0]
-    if len({(each.k, each.average) for each in metrics if each.k}) > 1:
-        raise click.UsageError("An export's metrics must have one cutoff. Export the others apart.")
     if any(each.chosen_average and not each.k for each in metrics):
         raise click.UsageError("An export takes --average only for retrieval.")
     # The first metric is repeated, as the page would show more by default.
-    link |= {"metric": [first.name], "show": [each.name for each in metrics], "tasks": ["named"]}
+    link |= {"metric": [first.name], "show": [each.key for each in metrics], "tasks": ["named"]}
     return link | ({"k": [str(first.k)], "average": [first.average]} if first.k else {})

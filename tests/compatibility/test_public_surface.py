@@ -82,7 +82,7 @@ FLAGS = {
     "compare": f"{READING} {PRINTING} {PICKING} --with-thresholds",
     "check": f"{READING} {PRINTING}",
     "report": f"{READING} {PICKING} --pseudonyms -o --output",
-    "export": f"{READING} {SHAPING} -o --output",
+    "export": f"{READING} {SHAPING} --examples --example -o --output",
     "demo": "",
 }
 JSON_KEYS = {

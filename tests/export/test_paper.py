@@ -19,7 +19,7 @@ from pathforge_core.export.tables import FORMATS
 from pathforge_core.figures.roc import roc_curves
 from pathforge_core.views.blocks.sheet import Sheet
 from tests import trees
-from tests.builders import small_project
+from tests.builders import small_project, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import serve, tables, visit, words
 from tests.problems import codes_in
@@ -314,3 +314,31 @@ def test_printed_curves_differ_in_greyscale_and_their_bands_match():
     assert fills <= set(strokes)
     luma = [np.dot([0.299, 0.587, 0.114], list(map(int, rgb.split(",")))) for rgb in fills]
     assert np.diff(sorted(luma)).min() >= 30
+
+
+def test_a_columns_figures_show_its_own_best_row_under_the_tables_name(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    truth = np.arange(40.0)
+    for method, errors in {"alpha": (1, 1, 9), "beta": (5, 5, 2)}.items():
+        for cohort, error in zip(("inner", "north", "south"), errors, strict=True):
+            rows = [[f"{cohort}{x:.0f}", x + 0.5, x + error * (-1) ** x] for x in truth]
+            file = tmp_path / "results" / method / f"{cohort}_predictions.csv"
+            write_table(file, [["id", "y_true", "y_pred"], *rows])
+    figures = record(exported(tmp_path / "results")[0])["figures"]
+    captions = {each["name"]: each["caption"] for each in figures}
+    assert "alpha is off by 1" in captions["predicted_north"]
+    assert "beta is off by 2" in captions["predicted_south"]
+    assert not any("_predictions" in caption for caption in captions.values())
+
+
+@pytest.mark.parametrize("options", [(), ("--level", "slide")])
+def test_tiles_beside_slides_are_no_cohort(tmp_path, options):
+    header = ["slide", "true_label", "pred_label"]
+    for method in ("alpha", "beta"):
+        for cohort in ("inner", "outer"):
+            rows = [[f"{cohort}{at}", "ab"[at % 2], "ab"[at % 3 % 2]] for at in range(20)]
+            write_table(tmp_path / method / f"{cohort}_predictions.csv", [header, *rows])
+    tiles = [[f"t{at}", *rows[at // 3]] for at in range(60)]
+    write_table(tmp_path / "alpha" / "tile_predictions.csv", [["tile", *header], *tiles])
+    cells = cli_json("table", tmp_path, *options)
+    assert {cell["column"].partition("_")[0] for cell in cells} == {"inner", "outer"}

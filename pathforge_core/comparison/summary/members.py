@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pathforge_core.model.samples import MIXED
 from pathforge_core.model.settings import COHORT_COLUMNS, KIND, describe_repeats, is_fold
 from pathforge_core.model.text import normalize_name
+from pathforge_core.workspace.columns import groupings
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -47,7 +49,7 @@ def members_of(
         }
         settings = {**run.settings, **{key: value for key, value in measured.items() if value}}
         named = wanted.difference(map(normalize_name, settings))
-        further = (name for name in own_columns(scored) if name in named)
+        further = (name for name in (own_columns(scored) if named else ()) if name in named)
         if not (columns := list(dict.fromkeys([*splitting_columns(scored), *further]))):
             yield CellMember(scored, settings)
             continue
@@ -55,27 +57,34 @@ def members_of(
         others = tuple(pair for pair in scope.slices if pair[0] not in columns)
         texts = (samples.texts_of(samples.table.columns[column]) for column in columns)
         for values in filter(all, dict.fromkeys(zip(*texts, strict=True))):
+            if MIXED in values:  # A patient with slides from two centres is in neither column.
+                continue
             pairs = tuple(zip(columns, values, strict=True))
             yield CellMember(scored.within(others + pairs), settings | dict(pairs))
 
 
-def own_columns(scored: ScoredRun) -> list[str]:
-    """Name the columns by which a run's samples can be split."""
-    return list(scored.summary.groupings) if scored.summary.is_recomputed else []
+def own_columns(scored: ScoredRun) -> Mapping[str, list[str]]:
+    """Return the columns by which a run's samples can be split, with their values."""
+    if not scored.summary.is_recomputed:
+        return {}
+    if scored.run.annotations():
+        return groupings([scored.run], scored.scope.label_column).values
+    return scored.summary.groupings
 
 
 def varying_columns(scored: ScoredRun) -> list[str]:
-    return [name for name in own_columns(scored) if len(scored.summary.groupings[name]) > 1]
+    return [name for name, values in own_columns(scored).items() if len(values) > 1]
 
 
 def splitting_columns(scored: ScoredRun) -> list[str]:
     """Name the columns that split a run's own samples into cohorts or folds."""
-    groupings = scored.summary.groupings
+    of_its_file = scored.summary.groupings if scored.summary.is_recomputed else {}
     with_folds = not scored.summary.granularity.has_combined_folds
     return [
         name
-        for name in varying_columns(scored)
-        if name in COHORT_COLUMNS or (with_folds and all(is_fold(name, x) for x in groupings[name]))
+        for name, values in of_its_file.items()
+        if len(values) > 1
+        if name in COHORT_COLUMNS or (with_folds and all(is_fold(name, x) for x in values))
     ]
 
 

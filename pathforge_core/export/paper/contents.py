@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
+from pathforge_core.export.paper.examples import examples_chart, runs_for_examples
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.model.bands import Bands
 from pathforge_core.model.options import OPTIONS
@@ -98,18 +99,26 @@ class Paper:
         paper._add_figures(table_request, has_subgroups=bool(by))
         return paper
 
+    def add_examples(self, named: Sequence[str], size: int) -> None:
+        """Add the figure of queries beside their hits: the named ones, and ``size`` in all."""
+        runs = runs_for_examples(self.request, self.comparison, named)
+        chart, problems = examples_chart(self.request, runs, named, size)
+        address = self._address("queries", {"run": [scored.id for scored in runs], "show": None})
+        assert chart.data
+        self.figures.append(Exhibit(chart.name, address, chart.caption, chart.data, chart))
+        self.problems += problems
+
     def _add_figures(self, table_request: TableRequest, *, has_subgroups: bool) -> None:
         comparison = self.comparison
         tabs, columns = tabs_of(table_request, comparison), comparison.grid.columns[:_MOST_COLUMNS]
         in_one = ["heatmap", "ranks", "counts", *(["folds"] if shows_all_folds(comparison) else [])]
-        by_column = [name for name in ("folds", "roc") if name not in in_one]
+        by_column = [name for name in ("folds", "roc", "labels", "curves") if name not in in_one]
         by_column += ["subgroups"] if has_subgroups else []
         for name in filter(tabs.__contains__, in_one):
             self._add_tab({"view": name}, "")
         is_recomputed = comparison.cells["recomputed"].any()
         for column in columns:
-            cells = comparison.cells[comparison.cells["column"] == column]
-            best = str(cells["row"].iloc[0])
+            best = comparison.rows_in(column)[0]
             for name in filter(tabs.__contains__, by_column):
                 row = {"of": best} if name == "subgroups" else {}
                 self._add_tab({"view": name, "column": column, **row}, column)
@@ -132,7 +141,7 @@ class Paper:
         tab = tabs_of(TableRequest(request), self.comparison)[str(changes["view"])]
         shown = view(tab.blocks)()
         for table in shown.all(Table):
-            self._add_table(table.sheet.name, changes, table.sheet)
+            self._add_table(self._unused_name(table.sheet.name, column), changes, table.sheet)
         self._add_view(shown, self._address("table", changes), column, "")
 
     def _add_page(self, page: str, row: str, column: str) -> None:
@@ -152,6 +161,7 @@ class Paper:
             request = _request(self.catalog, self._changed(changes), page)
             model += f"; of its {len(runs)} runs, {median.name}, with the median {metric.heading}"
         try:
+            request = replace(request, name=row)
             shown = view_function(page, request)(request)
         except InputError as error:
             self.problems.append(replace(error.problem, severity="warning"))
@@ -172,14 +182,15 @@ class Paper:
         self.methods |= {text.words: None for text in shown.all(Text) if text.role == "method"}
         for chart in shown.all(Chart):
             if chart.caption and chart.data:
-                name = self._unused_name(f"{chart.name} {'' if column == ALL else column}")
+                name = self._unused_name(chart.name, column)
                 caption = sentences(chart.caption, context)
                 self.figures.append(Exhibit(name, address, caption, chart.data, chart))
 
-    def _unused_name(self, words: str) -> str:
+    def _unused_name(self, name: str, column: str) -> str:
         """Make a name that suits a file, a worksheet and LaTeX, on any system."""
+        words = f"{name} {'' if column == ALL else column}"
         stem = "_".join(re.findall("[a-z0-9]+", words.lower()))
-        taken = {each.name for each in self.figures}
+        taken = {each.name for each in (*self.tables, *self.figures)}
         endings = ("", *(f"_{number}" for number in range(2, len(taken) + 2)))
         names = (stem[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
         return next(name for name in names if name not in taken)

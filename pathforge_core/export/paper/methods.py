@@ -9,6 +9,7 @@ from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.comparison.summary.cohorts import Census
 from pathforge_core.export.escaping import on_one_line
 from pathforge_core.export.paper.contents import Paper
+from pathforge_core.export.paper.protocol import definitions, protocol
 from pathforge_core.model.text import count
 from pathforge_core.stats.resampling import SEED, TIE_PERCENTILE
 from pathforge_core.version import VERSION
@@ -53,7 +54,8 @@ def methods_text(paper: Paper) -> str:
                 _events(comparison),
             )
         ],
-        "Metrics": [metrics],
+        "Retrieval protocol": protocol(comparison, paper.request.run_set.scope.slices),
+        "Metrics": [sentences(metrics, definitions(comparison))],
         "Statistical analysis": [_statistics(paper, intervals)],
         "Software": [
             f"Results were computed with {program} {release}, using "
@@ -72,6 +74,7 @@ def methods_text(paper: Paper) -> str:
 def _statistics(paper: Paper, intervals: str) -> str:
     comparison = paper.comparison
     has_classes = any(member.scored.task.has_classes for member in comparison.grid.members())
+    has_two_classes = any(each.scored.summary.positive_class for each in comparison.grid.members())
     reference = comparison.spec.options.reference
     return sentences(
         intervals.replace("CIs are", "95% confidence intervals (CIs) are", 1),
@@ -79,7 +82,7 @@ def _statistics(paper: Paper, intervals: str) -> str:
         and "They are bias-corrected percentile intervals with a correction for small samples"
         + (", stratified by class" if has_classes else "")
         + f" (random seed {SEED}).",
-        intervals and has_classes and _PREVALENCE,
+        intervals and has_two_classes and _PREVALENCE,
         comparison.cells["tied_with_best"].notna().any() and _TIES,
         len(comparison.ranked_columns()) > 1
         and "Methods were ranked within each column of the table, with equal values sharing a "

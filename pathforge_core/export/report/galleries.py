@@ -1,6 +1,5 @@
 """A report's galleries, and their pictures: each stored once, and all within a budget."""
 
-import base64
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -74,7 +73,7 @@ class Galleries:
             if budget < 0:
                 left_out += 1
             elif picture := wanted.read():
-                budget -= len(address := _address(picture, side))
+                budget -= len(address := shrunk(picture, side).address)
                 addresses[position] = address if budget >= 0 else ""
                 stored, left_out = stored + (budget >= 0), left_out + (budget < 0)
         remark = f"Pictures are shrunk to {side} pixels." if side < SMALL_SIDE else ""
@@ -116,12 +115,7 @@ def _fitting_side(queue: Sequence[_Wanted], budget: int) -> int:
     """Estimate the size of all pictures from a few, with a margin for that estimate's error."""
     some = [each.read() for each in queue[:: len(queue) // _SAMPLED + 1]]
     for side in _SIDES:
-        size = sum(len(_address(picture, side)) for picture in some if picture)
+        size = sum(len(shrunk(picture, side).address) for picture in some if picture)
         if 1.05 * size * len(queue) <= budget * len(some):
             break
     return side
-
-
-def _address(picture: Picture, side: int) -> str:
-    picture = shrunk(picture, side)
-    return f"data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()}"

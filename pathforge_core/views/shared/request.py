@@ -37,6 +37,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 #: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
+_USUAL_K_VALUES = (1, 3, 5, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Request:
     follows_operating_point : bool, default=False
         Whether classifiers of two classes follow the operating point of the URL or of
         ``dashboard.yaml``.
+    name : str, optional
+        What to call a single selected run, as a paper does after its row in the table.
 
     Notes
     -----
@@ -84,6 +87,7 @@ class Request:
     has_pictures: bool = True
     needs_predicted_labels: bool = False
     follows_operating_point: bool = False
+    name: str = ""
 
     @classmethod
     def linked(
@@ -227,9 +231,20 @@ class Request:
     def columns(self) -> Picks:
         """The metrics to show beside the ranking's own."""
         metrics = self.run_set.metrics.items()
-        titles = {name: metric.title for name, metric in metrics}
+        titles = {name: metric.title for name, metric in metrics} | self.metrics_with_k()
         usual = [name for name, metric in metrics if metric.prominence == "leading"]
         return self.choices.picks("More metrics", "show", titles, usual, "None")
+
+    def metrics_with_k(self) -> dict[str, str]:
+        """Offer metrics that keep a cutoff of their own, such as ``mmv_at_3``, by their keys."""
+        if not self.task.has_k:
+            return {}
+        usual = (each for each in self.run_set.metrics.values() if each.prominence != "other")
+        offered = [each.at(k) for each in usual for k in _USUAL_K_VALUES if k <= self.run_set.depth]
+        named = self.task.known(
+            [*self.choices.texts("show"), *self.run_set.catalog.options.metrics]
+        )
+        return {metric.key: metric.heading for metric in (*offered, *named)}
 
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
@@ -278,7 +293,9 @@ class Request:
     def selected(self) -> list[ScoredRun]:
         """The selected runs. This waits until they are scored, but not for the others."""
         ids = self.selection.values[: self.most_selected]
-        chosen = [replace(self._by_id[id], name=self.selection.options[id]) for id in ids]
+        chosen = [
+            replace(self._by_id[id], name=self.name or self.selection.options[id]) for id in ids
+        ]
         named = self.run_set.with_short_names(chosen) if len(chosen) > 1 else chosen
         return [scored.finalize() for scored in named]
 
@@ -357,11 +374,13 @@ class Request:
         return self.siblings(self.columns.values)
 
     def siblings(self, names: Sequence[str]) -> list[Metric]:
-        """Return other metrics, at the cutoff and the average of the ranking's."""
+        """Return other metrics, with the ranking's average and, unless a name has one, its k."""
         names = [name for name in names if name != self.metric.name]
         if not self.task.has_k:
             return [self.run_set.metrics[name] for name in names]
-        return [self.task.sibling(self.metric, name) for name in names]
+        task, own = self.task, self.metric
+        metrics = (task.parse(name, own.average) or task.sibling(own, name) for name in names)
+        return [metric for metric in dict.fromkeys(metrics) if metric != own]
 
     @cached_property
     def threshold_config(self) -> ThresholdConfig:

@@ -86,6 +86,9 @@ class TableCharts:
         grid, cells = self.comparison.grid, roc_cells(self.comparison)
         column = self.choices.pick("Column", "column", grid.columns, cells["column"].iloc[0])
         cells = cells[cells["column"] == column.value].set_index("row")
+        cells = cells.loc[
+            [row for row in self.comparison.rows_in(column.value) if row in cells.index]
+        ]
         # Unless asked for, a row that is on other samples would pass for a rival.
         usual = list(cells.index[cells["compared"]])[:_USUAL_CURVES] or list(cells.index[:1])
         rows = self.choices.picks("Rows", "of", {row: row for row in grid.rows}, usual)

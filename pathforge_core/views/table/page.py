@@ -32,7 +32,7 @@ from pathforge_core.views.blocks.view import (
 )
 from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.request import Request
-from pathforge_core.views.table import subgroups, two_by_two
+from pathforge_core.views.table import retrieval, subgroups, two_by_two
 from pathforge_core.views.table.caption import averaged_over
 from pathforge_core.views.table.charts import TableCharts
 from pathforge_core.views.table.layout import column_key, table_sheet
@@ -78,6 +78,8 @@ def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Ta
         "heatmap": Tab("Heatmap", charts.heatmap),
         "ranks": Tab("Ranks", charts.ranks, is_reported=True),
         "roc": Tab("ROC", lambda: _roc(request, comparison)),
+        "labels": Tab("By label", lambda: retrieval.by_label(request.choices, comparison), True),
+        "curves": Tab("By k", lambda: retrieval.against_k(request.choices, comparison), True),
         "subgroups": Tab("Subgroups", lambda: subgroups.forest(request, comparison), has_subgroups),
         "counts": Tab("Counts", lambda: two_by_two.counts(comparison), is_reported=True),
         "folds": Tab("Folds", charts.folds, is_reported=True),
@@ -86,6 +88,9 @@ def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Ta
         "heatmap": min(len(grid.rows), len(grid.columns)) > 1,
         "ranks": len(comparison.ranked_columns()) > 1,
         "roc": any("roc" in each.task.tabs and each.value(AUROC) >= 0 for each in runs),
+        **dict.fromkeys(
+            ("labels", "curves"), request.task.has_k and comparison.cells["recomputed"].all()
+        ),
         "subgroups": bool(runs),
         "counts": bool(runs)
         and any(metric in OPERATING_POINT_METRICS for metric in comparison.metrics),

@@ -1,5 +1,6 @@
 """The URL parameters of the Table page."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,7 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.records import matching, omitted_files, study_for, usual_keys
 from pathforge_core.workspace.naming import varying_settings
 from pathforge_core.workspace.run_set import RunSet
+from pathforge_core.workspace.scored_run import ScoredRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,11 @@ class TableRequest:
                 metrics=self.request.run_set.catalog.options.metrics
             )
         )
-        usual = [m.name for each in self.run_sets for m in each.task.known(keys)]
-        usual = [name for name in usual if name in titles and name != self.request.metric.name]
+        metric, titles = self.request.metric, titles | self.request.metrics_with_k()
+        known = [m for each in self.run_sets for m in each.task.known(keys)]
+        # If the file's metrics share one cutoff, they all follow the page's.
+        usual = [m.key if len({each.k for each in known}) > 1 else m.name for m in known]
+        usual = [name for name in usual if name in titles and name not in (metric.name, metric.key)]
         return self.request.choices.picks("More metrics", "show", titles, usual, "None")
 
     @cached_property
@@ -71,7 +76,7 @@ class TableRequest:
         """The page's metric and any more. Another task has its usual one unless one is picked."""
         (own, *others), names = self.run_sets, self.more_metrics.values
         metrics = [self.request.metric]
-        metrics += self.request.siblings([name for name in names if name in own.metrics])
+        metrics += self.request.siblings([x for x in names if x in own.metrics or own.task.has_k])
         for other in others:
             picked = [other.metrics[name] for name in names if name in other.metrics]
             metrics += picked or (
@@ -84,7 +89,7 @@ class TableRequest:
         choices, scored_runs = self.request.choices, self.request.scored_runs
         names = (
             *varying_settings([scored.run for scored in scored_runs]),
-            *(n for scored in scored_runs for n in varying_columns(scored)),
+            *(n for scored in _with_other_columns(scored_runs) for n in varying_columns(scored)),
         )
         linked = {name for axis in Axes._fields for name in choices.texts(axis)}
         constant = (n for scored in scored_runs for n in scored.run.settings if n in linked)
@@ -170,3 +175,9 @@ class TableRequest:
             m.scored.id: row for row in comparison.grid.rows for m in comparison.grid.of_row(row)
         }
         return {rows[id]: id for id in self.request.choices.several("row", rows)}
+
+
+def _with_other_columns(scored_runs: ScoredRuns) -> Iterable[ScoredRun]:
+    """Keep one of the runs that share their annotations, as those have the same columns."""
+    usable = (scored for scored in scored_runs if scored.summary.is_recomputed)
+    return {scored.run.annotations() or scored.id: scored for scored in usable}.values()

@@ -14,6 +14,7 @@ from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 from pathforge_core.tasks.retrieval.votes import majority_vote
 
 PerQuery = Callable[[Ranking, int], Floats]
+_PATHFORGE = "the definition in PathForge"
 
 
 def mean_of(per_query: PerQuery) -> Callable[[Ranking, int], Outcomes]:
@@ -64,6 +65,7 @@ HIT = Metric(
     "Share of queries with a same-label hit in the top {k}.",
     mean_of(hit_at),
     bounds=(0, 1),
+    source=_PATHFORGE,
     family="hit",
 )
 PRECISION = Metric(
@@ -72,6 +74,7 @@ PRECISION = Metric(
     "Same-label hits in the top {k}, divided by {k} even if the list is shorter.",
     mean_of(precision_at),
     bounds=(0, 1),
+    source=_PATHFORGE,
 )
 MAP = Metric(
     "map",
@@ -80,6 +83,7 @@ MAP = Metric(
     "fewer than {k} hits.",
     mean_of(map_at),
     bounds=(0, 1),
+    source=_PATHFORGE,
     family="average_precision",
     lenient="map_lenient",
 )
@@ -90,6 +94,7 @@ NDCG = Metric(
     "that the references allow; 0 if none has the query's label.",
     mean_of(ndcg_at),
     bounds=(0, 1),
+    source=_PATHFORGE,
 )
 MMV = Metric(
     "mmv",
@@ -98,6 +103,7 @@ MMV = Metric(
     "a shorter list.",
     mean_of(mmv_at),
     bounds=(0, 1),
+    source=_PATHFORGE,
     family="vote",
 )
 MACRO_F1 = Metric(
@@ -107,6 +113,7 @@ MACRO_F1 = Metric(
     "in a shorter list; a query with no such label is a miss.",
     _f1,
     bounds=(0, 1),
+    source=_PATHFORGE,
     uses_only_labels=True,
 )
 PATHFORGE_METRICS = HIT, PRECISION, MAP, NDCG, MMV, MACRO_F1

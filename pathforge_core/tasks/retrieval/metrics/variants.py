@@ -42,6 +42,7 @@ MAP_LENIENT = Metric(
     "none.",
     mean_of(average_precision_at),
     bounds=(0, 1),
+    source="the definition in PathForge, but without its 0 for short lists",
     prominence="other",
     family="average_precision",
 )
@@ -52,6 +53,7 @@ MAP_TREC = Metric(
     "references that could be found.",
     mean_of(map_trec_at),
     bounds=(0, 1),
+    source="map_cut in trec_eval",
     prominence="other",
     family="average_precision",
 )
@@ -61,6 +63,7 @@ MRR = Metric(
     "One over the rank of the first same-label hit in the top {k}; 0 if there is none.",
     mean_of(mrr_at),
     bounds=(0, 1),
+    source="recip_rank in trec_eval, on the top k",
     prominence="other",
     family="hit",
 )
@@ -70,6 +73,7 @@ PLURALITY = Metric(
     "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
     mean_of(plurality_at),
     bounds=(0, 1),
+    source="the vote in the evaluation of SISH",
     prominence="other",
     uses_only_labels=True,
     family="vote",
@@ -80,6 +84,7 @@ MAP_PATHOBENCH = Metric(
     "Precision summed at the same-label hits in the top {k}, divided by {k}.",
     mean_of(map_pathobench_at),
     bounds=(0, 1),
+    source="the definition in Patho-Bench",
     prominence="other",
     family="average_precision",
 )
@@ -89,6 +94,7 @@ MMV_PATHOBENCH = Metric(
     "Share of queries whose label is the most frequent in the top {k}; a tie for first is right.",
     mean_of(mmv_pathobench_at),
     bounds=(0, 1),
+    source="the definition in Patho-Bench",
     prominence="other",
     family="vote",
 )
