@@ -69,7 +69,7 @@ class Comparison:
     def metrics_of(self, column: str) -> list[Metric]:
         """Return the metrics that a column shows, which are those of its task."""
         shown = set(self.cells.loc[self.cells["column"] == column, "metric"])
-        return [each for each in self.metrics if len(self.leading) == 1 or each.key in shown]
+        return [each for each in self.metrics if each.key in shown] or list(self.leading[:1])
 
     def with_cut_off(self) -> list[str]:
         """Name the columns that show a fitted cut-off: where it was fitted, or else all."""

@@ -129,13 +129,18 @@ class Thresholds:
                 table[[f"precision_{stage}", f"f1_{stage}"]] = other[["precision", "f1"]]
         return table.assign(remark=self.remarks)
 
+    @property
+    def by_own_rule(self) -> Decisions:
+        """The scored rows' predictions as other pages show them: for retrieval, by majority."""
+        return self.scored.samples().decisions(self.k).take(self.split.rows)
+
     def totals(self) -> pd.DataFrame:
         """Return one row per stage.
 
         Columns: stage, kept, precision, accuracy, macro_precision, macro_f1.
         """
         stages = {
-            "before": self.before,
+            "before": self.by_own_rule if self.k else self.before,
             "after": self.after,
             "cross_validated": self.cross_validated,
         }

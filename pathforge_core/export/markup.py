@@ -15,11 +15,11 @@ from pathforge_core.model.options import with_flags
 from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.blocks.grid import Grid
-from pathforge_core.views.blocks.view import Cautions, Problems, Text
+from pathforge_core.views.blocks.grid import Bars, Grid
+from pathforge_core.views.blocks.view import Cautions, Details, Problems, Text
 
 #: The blocks that need no widget. Each has the template of its own name.
-Printed: TypeAlias = Text | Problem | Cautions | Problems | Grid
+Printed: TypeAlias = Text | Problem | Cautions | Problems | Grid | Bars | Details
 
 
 @cache

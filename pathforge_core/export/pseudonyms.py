@@ -146,7 +146,9 @@ def _columns_on_axes(request: Request) -> list[str]:
 def _check_settings(request: Request, ids: Collection[str]) -> None:
     for name, values in setting_values(request.scored_runs).items():
         if any(holds_id(value, ids) or (names_ids(name) and value in ids) for value in values):
-            raise _would_show(f"The setting {name} holds ids", "Take it out of the manifests.")
+            raise _would_show(
+                f"The setting {name} holds ids", "Take them out of the paths or the manifests."
+            )
 
 
 def _would_show(cause: str, remedy: str) -> InputError:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PURPLE
+from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PINK
 from pathforge_core.figures.style import (
     Look,
     Trace,
@@ -24,7 +24,7 @@ from pathforge_core.figures.style import (
 from pathforge_core.model.arrays import Floats
 
 _MEASURES = {
-    "f1": ("F1", PURPLE, "solid"),
+    "f1": ("F1", PINK, "solid"),
     "precision": ("Precision", BLUE, "dash"),
     "recall": ("Recall", ORANGE, "dashdot"),
     "kept": ("Coverage", GREY, "dot"),
@@ -46,7 +46,7 @@ def threshold_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figur
             traces.append(line(rows["threshold"], rows[measure], title, styles[run], **style))
         if np.isnan(chosen):  # The class has no threshold, and never passes.
             continue
-        mark = styles[run] if len(styles) > 1 else Look(PURPLE, "circle")
+        mark = styles[run] if len(styles) > 1 else Look(PINK, "circle")
         f1 = np.interp(chosen, rows["threshold"], rows["f1"])
         marker = {"color": mark.color, "symbol": mark.symbol, "size": 13}
         traces.append(reference_line([chosen, chosen], [0, 1], color=mark.color))

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-#: Each stands out from a white page and from a dark one. The last two are close to others.
-PALETTE = ("#2A7CC7", "#CC7F00", "#9467D8", "#1A9FC0", "#D45FAE", "#9C7148", "#6266E6", "#6B8299")
-BLUE, ORANGE, PURPLE, CYAN, GREY = *PALETTE[:4], "#8C8C8C"
+#: Each stands out from a white page and from a dark one. The earlier ones are the farthest apart.
+PALETTE = ("#2A7CC7", "#CC7F00", "#D45FAE", "#1A9FC0", "#9467D8", "#9C7148", "#6266E6", "#6B8299")
+BLUE, ORANGE, PINK, CYAN, GREY = *PALETTE[:4], "#8C8C8C"
 #: On paper, these replace the others, so that the first four differ in lightness as well as hue.
-PRINTED = {ORANGE: "#E69F00", PURPLE: "#111111", CYAN: "#882255"}
+PRINTED = {ORANGE: "#E69F00", PINK: "#111111", CYAN: "#882255"}
 #: Heatmaps are translucent, so that higher values stand out more on a dark page too, and the page's
 #: text colour is readable in every cell. The step after zero makes even a rare mistake visible.
 BLUES = [

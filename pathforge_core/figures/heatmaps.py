@@ -18,6 +18,8 @@ from pathforge_core.model.text import natural_key
 
 #: Text in the cells makes a larger matrix three times as slow to draw.
 _NUMBERED_UP_TO = 20
+#: Up to this many rows have room for each cell's count beneath its share.
+_COUNTED_UP_TO = 12
 
 
 def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
@@ -36,6 +38,8 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
     is_count = bool((cells["value"] == cells["count"]).all())
     rows = cells["label"].nunique()
     written = cells["value"].map("{:.0f}".format if is_count else _share)
+    if not is_count and rows <= _COUNTED_UP_TO:
+        written += "<br>(" + cells["count"].astype(str) + ")"
     return _heatmap(
         cells.assign(
             row=cells["label"],
@@ -48,6 +52,7 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
         height=int(np.interp(rows, [7, 25, 50, 60], [470, 600, 690, 790])),
         zmin=0,
         zmax=None if is_count else 1,
+        showscale=True,
     )
 
 

@@ -29,7 +29,7 @@ def hit_pictures(table: pd.DataFrame, pictures: Mapping[int, str]) -> go.Figure:
     examples, places = table["example"].max(), max(table["rank"].max(), 3) + 1
     across = 1 if examples * len(methods) <= _MOST_TALL else 2
     block = _WIDTH / across
-    step = (block - 2 * _GAP * across) / places
+    step = (block - 2 * _GAP) / places
     headings = {
         name: textwrap.wrap(name, int((block - step) / _BOLD_CHARACTER)) for name in methods
     }

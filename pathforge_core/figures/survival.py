@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.colors import BLUE, ORANGE, PURPLE
+from pathforge_core.figures.colors import BLUE, ORANGE, PINK
 from pathforge_core.figures.style import (
     Look,
     Trace,
@@ -17,7 +17,7 @@ from pathforge_core.figures.style import (
 
 _LINES = {
     "Low risk": (BLUE, "solid"),
-    "Medium risk": (PURPLE, "dot"),
+    "Medium risk": (PINK, "dot"),
     "High risk": (ORANGE, "dash"),
 }
 

@@ -54,6 +54,11 @@ class Problem:
         prefix = f"{self.file}: " if self.file else ""
         return f"{prefix}{self.finding} {self.remedy}".rstrip()
 
+    @property
+    def cause_first(self) -> str:
+        """The text for a page, which ends with where the problem is."""
+        return " ".join(filter(None, (self.finding, self.remedy, self.file and f"({self.file})")))
+
     def placed(self, root: Path, run: str = "") -> Self:
         """Set the run's id, and make the file's path relative to ``root``."""
         file = os.path.relpath(self.file, root) if os.path.isabs(self.file) else self.file

@@ -149,6 +149,11 @@ class Run(ABC):
     def path(self) -> str:
         return self.identity.path
 
+    @property
+    def finished(self) -> float:
+        """When its results were last written, in seconds since 1970; 0 if it has no file."""
+        return max((file.modified for file in self.files), default=0) / 1e9
+
     @abstractmethod
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         """Return what is known without reading the results."""

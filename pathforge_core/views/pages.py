@@ -97,6 +97,7 @@ _PAGES = (
         is_about_all_runs=True,
         follows_operating_point=True,
         tabs_without_ids=(
+            "ranking",
             "effects",
             "intervals",
             "grid",

@@ -8,9 +8,12 @@ from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run, SharedTable, summary_of
 from pathforge_core.model.samples import LEVELS, SITE_COLUMNS, SampleTable
 from pathforge_core.model.scope import WHOLE, Pairs, Scope
-from pathforge_core.model.text import natural_key, normalize_name
+from pathforge_core.model.text import as_number, natural_key, normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.executors import BlockingExecutor, Executor
+
+#: Up to this many numbers in a column may be codes, as of a grade or a site.
+_MOST_CODES = 12
 
 
 class Groupings(NamedTuple):
@@ -52,6 +55,11 @@ def groupings(
     return Groupings(
         {name: sorted(values[name], key=natural_key) for name in usable}, all(summaries)
     )
+
+
+def are_measurements(values: Sequence[str]) -> bool:
+    """A value of age or purity is no subgroup. The table's Subgroups tab cuts those into bands."""
+    return len(values) > _MOST_CODES and all(map(as_number, values))
 
 
 def checked_slices(runs: Sequence[Run], slices: Sequence[tuple[str, str]]) -> Pairs:

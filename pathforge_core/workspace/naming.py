@@ -1,7 +1,7 @@
-"""Short names for runs, built from the settings that distinguish the runs being shown."""
+"""Short names for runs, built from the settings that distinguish them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +20,6 @@ SELF_EVIDENT = (
 )
 #: PathForge's defaults.
 DEFAULTS = (("color_norm", "none"), ("exclusion", "patient"), ("level", "slide"))
-#: A name omits a value that more than this share of the runs have, except for the ``_ALWAYS_NAMED``
-#: settings whose values are the most varied.
-_MAJORITY_SHARE = 2 / 3
-_ALWAYS_NAMED = 3
 _MAX_TERMS = 7
 
 
@@ -48,10 +44,6 @@ def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
     distinguishing = (
         list(runs[0].task.named_by) if len(runs) == 1 else _distinguishing_settings(runs)
     )
-    omitted = {
-        *DEFAULTS,
-        *_majority_values({key: values.get(key, Counter()) for key in distinguishing}, len(runs)),
-    }
 
     def name_from_settings(run: Run) -> str:
         pairs = [
@@ -59,7 +51,7 @@ def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
             for setting in distinguishing
             if run.settings.get(setting)
         ]
-        named = [pair for pair in pairs if pair not in omitted] or pairs
+        named = [pair for pair in pairs if pair not in DEFAULTS] or pairs
         terms = (
             alias_of.get(value)
             or (value if key in run.task.named_by else _name_term(key, value, values[key]))
@@ -82,18 +74,6 @@ def naming(runs: tuple[Run, ...], aliases: Aliases = ()) -> Naming:
     return Naming(
         names, distinguishing if names == plain and len(distinguishing) <= _MAX_TERMS else []
     )
-
-
-def in_common(runs: Sequence[Run], all_runs: Sequence[Run]) -> list[tuple[str, str]]:
-    """Return the settings that ``runs`` share, among those that distinguish ``all_runs``."""
-    values = _value_counts(runs)
-    shared = (
-        (setting, value)
-        for setting in naming(tuple(all_runs)).settings
-        for value, times in values.get(setting, Counter()).items()
-        if times == len(runs)
-    )
-    return [pair for pair in shared if pair not in DEFAULTS]
 
 
 def checked_aliases(
@@ -151,18 +131,6 @@ def _distinguishing_settings(runs: Sequence[Run]) -> list[str]:
     unnamed = (run for run in runs if run.settings and run.settings.keys().isdisjoint(needed))
     firsts = (next(iter(run.settings)) for run in unnamed if needed)
     return [*needed, *dict.fromkeys(name for name in firsts if name in SELF_EVIDENT)]
-
-
-def _majority_values(values: Mapping[str, Counter[str]], runs: int) -> Iterator[tuple[str, str]]:
-    commonest = sorted(
-        (times / runs, setting, value)
-        for setting, seen in values.items()
-        for value, times in seen.most_common(1)
-        if len(seen) > 1
-    )
-    return (
-        (key, value) for share, key, value in commonest[_ALWAYS_NAMED:] if share > _MAJORITY_SHARE
-    )
 
 
 def _name_term(setting: str, value: str, all_values: Counter[str]) -> str:

@@ -1,7 +1,7 @@
 """A set of runs of one task, with access to their names, summaries and metric values."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -75,19 +75,13 @@ class RunSet:
         return self.names.get(run.id, run.identity.nickname)
 
     @cached_property
+    def naming(self) -> Naming:
+        """A run has one name on every page, whichever others are shown beside it."""
+        return naming(self.runs, self.catalog.aliases)
+
+    @property
     def names(self) -> dict[str, str]:
-        return naming(self.runs, self.catalog.aliases).names
-
-    def naming(self, scored_runs: Sequence[ScoredRun]) -> Naming:
-        """Name runs that are shown together. A single run is named relative to the whole set."""
-        ids = {scored.id for scored in scored_runs}
-        runs = tuple(run for run in self.runs if run.id in ids or len(ids) < 2)
-        return naming(runs, self.catalog.aliases)
-
-    def with_short_names(self, scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:
-        """Return the runs, renamed by the settings that distinguish them from each other."""
-        names = self.naming(scored_runs).names
-        return [e if e.name == names[e.id] else replace(e, name=names[e.id]) for e in scored_runs]
+        return self.naming.names
 
     @cached_property
     def _aliases(self) -> dict[str, str]:

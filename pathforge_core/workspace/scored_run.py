@@ -11,6 +11,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import RunSummary, Value, Values
+from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
 from pathforge_core.tasks.retrieval.ranked import RankedRun
@@ -45,6 +46,13 @@ class ScoredRun:
         """``tile``, ``slide``, ``patient``, or ``sample`` if it is none of those or is unknown."""
         level = self.summary.granularity.level or self.summary.comparability.level
         return level if level in ("tile", "slide", "patient") else "sample"
+
+    @property
+    def is_of_patients(self) -> bool:
+        """Whether its samples are known to be tissue, to which no plankton lab's rule applies."""
+        return self.level != "sample" or not set(LEVELS).isdisjoint(
+            self.samples().samples.table.columns
+        )
 
     @property
     def sample_set(self) -> str:

@@ -3,9 +3,11 @@
 import json
 import math
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from pathforge_core.model.options import with_flags
-from pathforge_core.model.problem import Problem
+from pathforge_core.model.problem import SEVERITIES, Problem
 from pathforge_core.model.text import count
 from pathforge_core.runtime.atomic import write_through
 from pathforge_dashboard.cli.overwriting import check_replacement
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 LAYOUT_HINT = "The command layout prints a dashboard.yaml with a blank for each open question."
+#: The key under which a command's context holds problems back, and how many are then printed.
+_HELD, _MOST_LINES = "held_problems", 3
 _BY_SUFFIX = {
     ".json": "json",
     ".csv": "csv",
@@ -95,6 +99,10 @@ def write(data: bytes, output: Path | None) -> None:
     say(f"Wrote {output}")
 
 
+def is_terminal() -> bool:
+    return bool(sys.stdout and sys.stdout.isatty())
+
+
 def write_line(line: str) -> None:
     _print(os.fsencode(f"{line}\n"))
 
@@ -113,7 +121,30 @@ def say(message: str) -> None:
         click.echo(printable(message), err=True)
 
 
+@contextmanager
+def problems_held_back() -> Iterator[None]:
+    """Print nothing of what is reported until the end, and then only a line for the worst few."""
+    held = click.get_current_context().meta[_HELD] = list[Problem]()
+    try:
+        yield
+    finally:
+        del click.get_current_context().meta[_HELD]
+        worst = sorted(dict.fromkeys(held), key=lambda each: SEVERITIES.index(each.severity))
+        shown = [each for each in worst if each.severity != "note"][:_MOST_LINES]
+        width = shutil.get_terminal_size().columns
+        for problem in shown:
+            say(
+                textwrap.shorten(f"{problem.severity}: {problem.finding}", width, placeholder="...")
+            )
+        if worst:
+            say(f"For {count(len(worst), 'remark')} in full, add -o FILE. See also check.")
+
+
 def report(problems: Iterable[Problem]) -> None:
+    context = click.get_current_context(silent=True)
+    if context and _HELD in context.meta:
+        context.meta[_HELD] += problems
+        return
     for line in dict.fromkeys(f"{problem.severity}: {problem}" for problem in problems):
         say(line)
 

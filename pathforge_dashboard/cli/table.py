@@ -1,5 +1,6 @@
 """``table``: the paper's table, with the mean over folds or seeds in each cell."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,5 +20,9 @@ def table(workspace: Workspace, form: str | None, output: Path | None, **given: 
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
     from pathforge_core.views.table.records import table_view
 
-    form, arguments = out.chosen_format(form, output), TableArguments.of(workspace, **given)
-    out.draw(table_view(arguments.compare(), arguments.run_set.descriptions()), form, output)
+    form = out.chosen_format(form, output)
+    is_brief = form == "table" and output is None and out.is_terminal()
+    with out.problems_held_back() if is_brief else nullcontext():
+        arguments = TableArguments.of(workspace, **given)
+        view = table_view(arguments.compare(), arguments.run_set.descriptions(), is_brief=is_brief)
+        out.draw(view, form, output)

@@ -15,6 +15,7 @@ from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
+    Details,
     Download,
     Link,
     Photo,
@@ -58,7 +59,7 @@ def draw(page: str | ViewFunction, request: Request, **slots: Callable[..., None
         view = (view_function(page, request) if isinstance(page, str) else page)(request)
     if page not in ("checks", "counts"):  # Those two follow no filter.
         visit.current().scope = request.scope_text()
-    _blocks(view.blocks, {**_SHARED_SLOTS, **slots})
+    _blocks([*view.blocks, Details(visit.current().details)], {**_SHARED_SLOTS, **slots})
 
 
 def _blocks(blocks: Sequence[Block], slots: Slots) -> None:
@@ -88,6 +89,8 @@ def _expanded(blocks: Sequence[Block]) -> Iterator[Block | Sheet]:
                 yield from _expanded(block.view(switch.value).blocks)
             case Chart(caption=caption) if caption:
                 yield from (block, Text(caption))
+            case Text(words, "detail"):
+                current_visit.details += filter(None, [words])
             case Text(_, "method" | "reading"):
                 pass
             case _:

@@ -49,7 +49,9 @@ def offer_newer_runs(hidden: int) -> None:
     """Say so if a copied link hides runs that came after it."""
     if hidden:
         sentence = f"This link leaves out {count(hidden, 'newer run')}."
-        text.message_with_button(sentence, "Show all runs", {"among": None})
+        text.message_with_button(
+            sentence, "Show all runs", {"among": None, "since": url.params()["among"]}
+        )
 
 
 def pinned_runs(run_set: RunSet) -> str:

@@ -26,9 +26,9 @@ from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import controls, threshold_files, url
 
 _RULES: dict[Source, str] = {
-    "knee": "Knee",
-    "first-drop": "First drop",
-    "max-f1": "Max F1",
+    "knee": "Nearly best F1",
+    "first-drop": "First drop in F1",
+    "max-f1": "Best F1",
     "precision": "Target precision",
     "file": "From the file",
     "imported": "Imported",
@@ -40,7 +40,14 @@ def threshold_config(request: Request) -> None:
     scored, config = request.first, request.threshold_config
     with controls.row():
         sources = offered_sources(scored, config.imported)
-        url.pick(Pick("Rule", "rule", {name: _RULES[name] for name in sources}, config.rule))
+        url.pick(
+            Pick(
+                "Choose thresholds by",
+                "rule",
+                {name: _RULES[name] for name in sources},
+                config.rule,
+            )
+        )
         if config.rule == "precision":
             _share_input("Target", "target", config.target)
         if config.rule == "flat":
@@ -48,10 +55,12 @@ def threshold_config(request: Request) -> None:
         if config.rule == "file" and (candidates := rival_files(scored.run)):
             files = {"": "Choose one"} | dict(zip(candidates, candidates, strict=True))
             url.pick(Pick("File", "file", files, config.file, resets=("temperature",)))
-        url.pick(Pick("Decision", "decision", DECISION_TITLES, decision_of(scored, config)))
-        _temperature_input(scored, config)
-        holdout(request)
-        threshold_files.import_button(scored, config)
+        with st.popover("Options", icon=":material/tune:"):
+            if (decision := decision_of(scored, config)) != "top" or not scored.is_of_patients:
+                url.pick(Pick("Lab's decision rule", "decision", DECISION_TITLES, decision))
+            _temperature_input(scored, config)
+            holdout(request)
+            threshold_files.uploader(scored, config)
         with suppress(InputError):  # The view says why there are none.
             threshold_files.export_button(thresholds_of(scored, request.k, config))
     threshold_files.import_problems()
@@ -79,7 +88,7 @@ def override(chosen: Thresholds, label: str) -> None:
     shown = float(current) if 0 <= current <= 1 else None
     state = url.bound("set", shown, changes)
     state |= {"placeholder": "None", "width": 150}
-    st.number_input("Threshold", 0.0, 1.0, shown, step=0.01, **state)
+    st.number_input("Threshold", 0.0, 1.0, shown, step=0.01, format="%g", **state)
     if overrides:
         st.button(f"Clear overrides ({len(overrides)})", on_click=clear)
 
@@ -114,4 +123,4 @@ def _temperature_input(scored: ScoredRun, config: ThresholdConfig) -> None:
 
 def _share_input(label: str, name: str, value: float) -> None:
     state = url.bound(name, value, lambda share: {name: f"{share:.6g}"})
-    st.number_input(label, 0.0, 1.0, float(value), step=0.01, width=130, **state)
+    st.number_input(label, 0.0, 1.0, float(value), step=0.01, format="%g", width=130, **state)

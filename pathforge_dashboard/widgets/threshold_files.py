@@ -1,5 +1,6 @@
 """Importing and exporting thresholds. An import goes into the URL, never onto the server's disk."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -26,12 +27,18 @@ def export_button(chosen: Thresholds) -> None:
         cautions = " ".join(map(str, export.cautions()))
         text.warning(cautions)
         text.caption("" if cautions else statement(chosen))
+        if chosen.scored.is_of_patients and chosen.decider.rule == "top":
+            data = THRESHOLD_FORMATS["csv"].write
+            st.download_button(
+                "CSV", partial(data, export), export.file_name("csv"), on_click="ignore"
+            )
+            return
         for name in THRESHOLD_FORMATS:
             with st.container(border=True, gap="xsmall"):
                 _download(export, name)
 
 
-def import_button(scored: ScoredRun, threshold_config: ThresholdConfig) -> None:
+def uploader(scored: ScoredRun, threshold_config: ThresholdConfig) -> None:
     def read() -> None:
         if (upload := st.session_state["threshold_upload"]) is None:
             return
@@ -41,13 +48,8 @@ def import_button(scored: ScoredRun, threshold_config: ThresholdConfig) -> None:
             problems = [error.problem]
         st.session_state["import_problems"] = problems
 
-    with st.popover("Import", icon=":material/upload:"):
-        st.file_uploader(
-            "UCSC CSV, syke-pic text, or SMHI JSON or YAML",
-            list(THRESHOLD_SUFFIXES),
-            key="threshold_upload",
-            on_change=read,
-        )
+    title = "Import thresholds from CSV, text, JSON or YAML"
+    st.file_uploader(title, list(THRESHOLD_SUFFIXES), key="threshold_upload", on_change=read)
 
 
 def import_problems() -> None:

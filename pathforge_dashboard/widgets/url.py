@@ -24,9 +24,9 @@ _WIDTHS = {
     "level": 110,
     "scale": 120,
     "sort": 130,
-    "decision": 130,
+    "decision": 165,
     "pool": 130,
-    "fit_on": 130,
+    "fit_on": 145,
     "reference": 130,
     "operating_point": 175,
     "thresholds": 155,
@@ -44,6 +44,10 @@ _DEFAULT_WIDTH = 230
 #: The parameters whose default depends on the page.
 _PAGE_DEFAULTS = ("run", "baseline", "label", "sample")
 _HELP = {
+    "k": "How many of each query's hits count.",
+    "rule": "Nearly best F1 is the highest threshold that costs a class at most 0.005 of its F1.",
+    "thresholds": "How a run's output becomes one predicted label.",
+    "where": "Show only the runs with these settings.",
     "average": "Macro counts every label equally; micro counts every query equally.",
     "decision": "The rule that turns scores and thresholds into a class. SMHI uses Top class.",
     "over": "Folds and seeds are always averaged over, unless they make the rows or the columns.",

@@ -20,6 +20,8 @@ class Visit:
     headline: DeltaGenerator
     #: Which runs and samples the page is about, to be printed with its tables.
     scope: str = ""
+    #: The sentences on methods and caveats, which are gathered for the page's end.
+    details: list[str] = field(default_factory=list)
     #: The problems that the page has shown already, as text.
     shown_problems: set[str] = field(default_factory=set)
 

@@ -80,7 +80,12 @@ def test_from_the_ranking_to_a_cell_to_its_hits_and_back(report, opened, tissue)
 
 
 def test_an_address_that_the_report_lacks_says_so(report, opened):
-    for address in ("#/labels?metric=mrr", "#/?k=3", "#/slide?sample=P001-C1-S1"):
+    for address in (
+        "#/labels?metric=mrr",
+        "#/?k=3",
+        "#/confusion?slice=center:west",
+        "#/slide?sample=P001-C1-S1",
+    ):
         expect(opened(report, address).locator("#notice")).to_be_visible()
     expect(opened(report, "#/queries?query=P031-C1-S1").locator(".pf-card")).to_have_count(1)
 
@@ -110,6 +115,8 @@ def test_the_cells_of_folds_lead_to_their_models(tmp_path, opened):
     go(page, "Confusion")
     expect(page.get_by_label("Run").locator(":checked")).to_have_text("weak on tcga")
     expect(page.get_by_text(" of 200 samples are correct")).to_be_visible()
+    go(page, "Compare")
+    expect(page.locator("#notice:visible, .pf-link:has-text('single runs')")).to_have_count(0)
 
 
 @pytest.mark.slow

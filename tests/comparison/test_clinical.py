@@ -281,7 +281,9 @@ def test_thresholds_opens_on_one_cut_off_with_each_cohorts_counts(study):
         expected += confusion_matrix(slides["label"], slides["prob_1"] >= 0.3)[::-1, ::-1].tolist()
     assert counts.tolist() == expected
     assert "Decision" not in [box.label for box in page.selectbox]
-    assert "Decision" in [box.label for box in visit("thresholds", rule="knee").selectbox]
+    assert "Choose thresholds by" in [
+        box.label for box in visit("thresholds", rule="knee").selectbox
+    ]
 
 
 def test_a_threshold_under_a_half_is_pointed_to_the_operating_point(samples):

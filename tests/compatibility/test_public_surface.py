@@ -110,7 +110,7 @@ URL_PARAMETERS = (
     "sort split t target task temperature thresholds token view where hit more order zoom "
     "experiment over row column pattern pool groups series per cut period fix to level reduce "
     "tasks risk_groups operating_point fit_on reference positive mode of set_at path note size "
-    "score"
+    "score since"
 )
 
 

@@ -121,7 +121,7 @@ def test_the_protocol_tells_runs_apart_that_were_searched_differently(results):
     add_run(results, hits | {"s00": ["s01"]}, "c", exclusion_level="none")
     methods = (exported(results)[0] / "methods.md").read_text()
     for words in (
-        "In 2 of 3 runs: Retrieval was at the slide level.",
+        "For net_c: The search excluded nothing.",
         "24 slides from 12 patients, were searched against an archive of 24 slides from 12",
         f"excluded nothing. Of the top 5 hits, {1 / 116:.1%} were from the query's own",
         "In 1 of 3 runs, up to 1 query had fewer than 5 hits",

@@ -152,7 +152,8 @@ def test_an_effect_on_many_pairs_is_not_hidden_by_a_larger_one_on_few(tmp_path):
             add_run(tmp_path, hits, net + search, feature_extraction=net, search_method=search)
     add_run(tmp_path, unlike, "poor", feature_extraction="poor", search_method="exact")
     serve(tmp_path)
-    said = words(visit(metric="hit", k="1"))
+    said = words(visit(metric="hit", k="1", view="effects"))
+    assert re.search(r"search: \w+ over \w+ \+0.125", said)
     assert re.search(r"search matters most: .*? by [+-]0.125, over 4 pairs", said)
     assert "poor instead of a changes macro Hit@1 by -1.000, over 1 pair of runs, which" in said
 

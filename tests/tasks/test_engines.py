@@ -181,4 +181,4 @@ def test_patho_benchs_definitions_and_the_winner_that_they_change(tmp_path):
     serve(tmp_path)
     page = visit(metric="map", view="definitions")
     assert "early by mAP@5 and Lenient mAP@5; many by Patho-Bench mAP@5" in words(page)
-    assert "TREC mAP@5" not in set(tables(page)[1]["Metric"])
+    assert "TREC mAP@5" not in set(tables(page)[0]["Metric"])

@@ -59,7 +59,7 @@ def test_a_setting_matters_most_only_with_enough_pairs(tmp_path, others, claim):
             settings = {"feature_extraction": features, "search_method": f"m{other}"}
             add_run(tmp_path, hits, f"{features}{other}", **settings)
     serve(tmp_path)
-    assert claim in words(visit(k="1"))
+    assert claim in words(visit(k="1", view="effects"))
 
 
 def test_a_label_of_three_patients_does_not_look_certain(tmp_path):

@@ -28,7 +28,7 @@ from tests.problems import codes_in
 from tests.views.test_linked_plan import CLASSES
 
 VIEWS = {
-    "runs": ["intervals", "grid", "curves", "definitions", "ties"],
+    "runs": ["effects", "intervals", "grid", "curves", "definitions", "ties"],
     "compare": ["metrics", "curves", "labels", "confusion", "queries", "slices"],
     "checks": ["archive", "leakage", "site"],
     "queries": ["errors"],
@@ -175,7 +175,7 @@ def test_the_runs_page_names_the_leader_its_ties_and_the_short_lists(tissue):
     serve(tissue / "config.yaml")
     app = visit(metric="map", k="10")
     tied = (tables(app)[0]["Tied with best"] == "✓").sum()
-    assert f"{tied - 1} of the 16 other runs are not significantly different from it" in words(app)
+    assert f"Of the 16 other runs, {tied - 1} are not significantly different from it" in words(app)
     assert "186 of 190 lists are short: it scores 0.01, but 0.65" in words(app)
 
 
@@ -243,7 +243,7 @@ def test_a_filter_holds_on_other_pages_and_shows_there(tmp_path):
     app = visit("labels", where=["features:net_a", "features:net_c"])
     runs, where = app.main.multiselect
     assert (set(runs.options), len(where.value)) == ({"net_a", "net_c"}, 2)
-    assert runs.label == "Runs (with none picked, the best)"
+    assert runs.label == "Runs"
     boxes = visit("confusion", where="features:net_c").selectbox
     assert [box.options for box in boxes if box.label == "Run"] == [["net_c"]]
 

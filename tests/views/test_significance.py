@@ -55,7 +55,7 @@ def test_the_weakest_class_is_the_worst_whichever_way_the_metric_points(tmp_path
         assert answer(visit("labels", metric=metric)).split(": ")[1].startswith("hard")
 
 
-def test_having_picked_the_best_of_many_is_a_second_sentence(tmp_path):
+def test_compare_has_the_rankings_verdict_on_the_best_of_many(tmp_path):
     truth, rng = np.arange(300) % 2, np.random.default_rng(0)
     for run, right in enumerate([255, 231, *[240] * 15]):
         predicted = np.where(rng.permutation(300) < right, truth, 1 - truth)
@@ -64,16 +64,19 @@ def test_having_picked_the_best_of_many_is_a_second_sentence(tmp_path):
     alone = cli_json("compare", tmp_path, "-m", "accuracy", "--baseline", "r0", "--run", "r1")
     assert alone[1]["p"] < 0.05
     ids = ids_in(tmp_path)
-    assert "16 of the 16 other runs are not significantly different from it" in answer(
-        visit(metric="accuracy")
-    )
-    for pair in (["r0", "r1"], ["r1", "r0"]):
-        said = answer(visit("compare", metric="accuracy", run=[ids[name] for name in pair]))
-        assert said.startswith(
-            ("r1 is significantly worse than r0", "r0 is significantly better than r1")
-        )
-        assert f"p = {alone[1]['p']:.2g}. But r0 was selected as the best of 17 runs" in said
-        assert said.endswith("r1 is not significantly different from it.")
+    assert "No other run is significantly different" in answer(visit(metric="accuracy"))
+    for baseline, other in (["r0", "r1"], ["r1", "r0"]):
+        said = answer(visit("compare", metric="accuracy", run=[ids[baseline], ids[other]]))
+        assert said.startswith(f"{other} is not significantly different from {baseline}")
+        assert (said.count("significantly"), "best of 17 runs" in said) == (1, True)
+
+
+def test_unticking_the_baseline_is_no_fault_of_the_link(tmp_path):
+    small_project(tmp_path, "abc")
+    first, *others = (run.id for run in serve(tmp_path).catalog.runs)
+    for page in ("compare", "queries"):
+        assert "bad-link" not in codes_in(words(visit(page, run=others, baseline=first)))
+        assert "bad-link" in codes_in(words(visit(page, run=others, baseline="gone")))
 
 
 def test_the_leader_is_judged_like_the_runner_up(tmp_path):
@@ -87,7 +90,7 @@ def test_the_leader_is_judged_like_the_runner_up(tmp_path):
     chosen = [ids[name] for name in ("base", "first", "second")]
     said = answer(visit("compare", metric="accuracy", run=chosen))
     assert said.startswith(
-        "In Accuracy, base is significantly worse than first and second. But first was selected"
+        "In Accuracy, base is not significantly different from first; it is significantly worse"
     )
 
 
@@ -160,7 +163,7 @@ def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
     app = visit("compare", **link, rule="file", view="metrics")
     for said in (words(app), cli(*command).stderr):
         assert "different decision rules (top, sykepic)" in said
-        assert "y: thresholds_sykepic_T1.txt: The file has no threshold for 1 class" in said
+        assert re.search(r"no threshold for 1 class.*?\(y: thresholds_sykepic", said)
     values = [row["value"] for row in cli_json(*command)]
     assert sorted(tables(app)[0]["Value"][:2], reverse=True) == rounded(values)
     assert "The overrides apply to x alone" in words(visit("compare", **link, set="a:0.95"))

@@ -51,7 +51,7 @@ def test_a_request_that_set_out_before_the_answer_to_an_edit_changes_nothing():
 
 def test_two_edits_hold_though_the_second_set_out_before_the_first_was_answered():
     app = visit("thresholds", label="cod")
-    menu(app, "Rule").select("max-f1")
+    menu(app, "Choose thresholds by").select("max-f1")
     first = request_of(app)
     menu(app, "Class").select("bib")
     second = request_of(app)

@@ -165,7 +165,7 @@ def test_nonsense_in_every_parameter_is_named_and_breaks_nothing(
 def test_nonsense_leaves_the_numbers_as_they_are(project):
     serve(project)
     strange = visit(**dict.fromkeys(URL_PARAMETERS.split(), "nan"))
-    assert tables(strange)[0].equals(tables(visit())[0])
+    assert tables(strange)[0].iloc[:, :-1].equals(tables(visit())[0].drop(columns="Finished"))
 
 
 def huge_file(run):

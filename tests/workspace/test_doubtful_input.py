@@ -1,6 +1,7 @@
 """Input that is scored as it stands, with a warning wherever its figures appear."""
 
 import json
+import re
 
 import pytest
 
@@ -108,4 +109,4 @@ def test_only_hits_that_count_are_repeats_and_the_page_says_whose(tmp_path):
     add_run(tmp_path, {"q": ["a"], "r": ["b", "a", "q", "b"]}, "odd")
     assert "(query r has hit b)" in cli("metrics", tmp_path).stderr
     serve(tmp_path)
-    assert "net_odd: A hit is listed twice" in words(visit())
+    assert re.search(r"A hit is listed twice.*?\(net_odd\)", words(visit()))

@@ -1,13 +1,14 @@
 """A run's name and colour."""
 
 import re
+from datetime import datetime
 
 import pytest
 
 from pathforge_core.figures.colors import PALETTE
 from tests.builders import add_run, random_hits, run_set_of, small_project
 from tests.conftest import cli, cli_json
-from tests.pages import answer, markup, serve, tables, visit, words
+from tests.pages import answer, markup, serve, settled, tables, visit
 
 SLIDES = [f"s{number:02}" for number in range(24)]
 
@@ -26,13 +27,28 @@ def ids(grid, **settings):
     return [run.id for run in run_set_of(grid).runs if settings.items() <= run.settings.items()]
 
 
-def test_a_name_has_only_what_tells_a_run_from_the_others_on_screen(grid):
+def test_a_run_has_one_name_on_every_page(grid):
     serve(grid)
-    assert "uni2 · retccl" in set(tables(visit())[0]["Run"])
-    assert set(tables(visit(where="features:uni2"))[0]["Run"]) == {"retccl", "yottixel"}
+    assert set(tables(visit(where="features:uni2"))[0]["Run"]) == {
+        "uni2 · retccl",
+        "uni2 · yottixel",
+    }
     pair = visit("compare", run=ids(grid, search="retccl"))
-    assert list(tables(pair)[0].columns[1:]) == ["uni2 (baseline)", "virchow"]
-    assert "These runs have in common: search retccl." in words(pair)
+    assert list(tables(pair)[0].columns[1:]) == ["uni2 · retccl (baseline)", "virchow · retccl"]
+    add_run(grid, random_hits(SLIDES, "z"), "z", feature_extraction="third", search_method="retccl")
+    serve(grid)
+    assert set(tables(visit("table"))[0]["Run"]) == set(tables(visit())[0]["Run"])
+
+
+def test_runs_that_are_newer_than_a_link_are_marked_once_they_are_shown(grid):
+    *known, newest = serve(grid).catalog.runs
+    app = visit(among=".".join(run.id[-6:] for run in known))
+    next(button for button in app.button if button.label == "Show all runs").click()
+    finished = tables(settled(app))[0].set_index("Run")["Finished"]
+    time = datetime.fromtimestamp(newest.results.path.stat().st_mtime)
+    assert finished[finished.str.contains("new")].to_dict() == {
+        run_set_of(grid).names[newest.id]: f"{time:%Y-%m-%d %H:%M} (new)"
+    }
 
 
 def test_a_name_keeps_the_method_whose_parameter_varies(tmp_path):

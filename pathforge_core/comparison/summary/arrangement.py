@@ -42,6 +42,8 @@ class Arrangement:
     #: Likewise for the columns that are named after files, such as ``cptac_predictions``.
     full_columns: Mapping[str, str]
     aliases: Mapping[str, str]
+    #: Whether each row is one run, and goes by its name. ``full_names`` then has its settings.
+    rows_are_runs: bool = False
 
     @classmethod
     def of(
@@ -61,6 +63,10 @@ class Arrangement:
         )
         short = _shortened(rows) if set(aliases.values()).isdisjoint(rows) else {}
         rows = [short.get(row, row) for row in rows]
+        rows_are_runs = _are_runs(members, rows) and not (requested.rows or short)
+        if rows_are_runs:
+            short = {row: member.scored.name for row, member in zip(rows, members, strict=True)}
+            rows = list(map(short.__getitem__, rows))
         brief = {column: brief_column(column) for column in columns}
         if len(set(brief.values())) < len(brief):
             brief = {}
@@ -78,7 +84,7 @@ class Arrangement:
         ordered = (sorted({place[axis] for place in cells}, key=natural_key) for axis in (0, 1))
         full_names = {name: full for full, name in short.items()}
         full_columns = {name: full for full, name in brief.items()}
-        names = full_names, full_columns, aliases
+        names = full_names, full_columns, aliases, rows_are_runs
         return cls(axes, next(ordered), next(ordered), cells, problems, *names)
 
     def members(self) -> Iterator[CellMember]:
@@ -97,6 +103,14 @@ class Arrangement:
 
     def of_column(self, column: str) -> list[CellMember]:
         return [member for row in self.rows for member in self.cells.get((row, column), ())]
+
+
+def _are_runs(members: Sequence[CellMember], rows: Sequence[str]) -> bool:
+    """Return whether rows and runs' names correspond one to one, in runs with several settings."""
+    pairs = {(row, member.scored.name) for row, member in zip(rows, members, strict=True)}
+    runs = {member.scored.id for member in members}
+    is_one_to_one = len(pairs) == len(set(rows)) == len({name for _, name in pairs}) == len(runs)
+    return is_one_to_one and any(" · " in row for row in rows)
 
 
 def brief_column(name: str) -> str:

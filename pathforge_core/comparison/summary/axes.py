@@ -89,7 +89,11 @@ def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
         names = ", ".join(dict.fromkeys([*known.values(), *columns]))
         choices = f"The settings and columns are {names}." if names else ""
         remedy = f"{choices} To name the parts of the paths yourself, give a `pattern`."
-        raise refuse("unknown-setting", f"No run has the setting {unknown[0]!r}", remedy.strip())
+        raise refuse(
+            "unknown-setting",
+            f"No run has the setting {unknown[0]!r}, or a column of that name with a few subgroups",
+            remedy.strip(),
+        )
     axes = Axes(
         *(tuple(dict.fromkeys(known[normalize_name(name)] for name in each)) for each in requested)
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pathforge_core.model.samples import MIXED
 from pathforge_core.model.settings import COHORT_COLUMNS, KIND, describe_repeats, is_fold
 from pathforge_core.model.text import normalize_name
-from pathforge_core.workspace.columns import groupings
+from pathforge_core.workspace.columns import are_measurements, groupings
 from pathforge_core.workspace.scored_run import ScoredRun
 
 
@@ -68,7 +68,8 @@ def own_columns(scored: ScoredRun) -> Mapping[str, list[str]]:
     if not scored.summary.is_recomputed:
         return {}
     if scored.run.annotations():
-        return groupings([scored.run], scored.scope.label_column).values
+        values = groupings([scored.run], scored.scope.label_column).values
+        return {name: each for name, each in values.items() if not are_measurements(each)}
     return scored.summary.groupings
 
 

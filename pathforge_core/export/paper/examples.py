@@ -15,7 +15,7 @@ from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.text import natural_key
 from pathforge_core.stats.resampling import SEED, generator
 from pathforge_core.views.blocks.sheet import Sheet
-from pathforge_core.views.blocks.view import Chart, join_names, sentences
+from pathforge_core.views.blocks.view import Chart, sentences
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.retrieval import USUAL_ROWS
 from pathforge_core.workspace.pictures import NO_PICTURE
@@ -134,5 +134,5 @@ def _selection(best: ScoredRun, k: int, named: int, right: int, wrong: int) -> s
         named and f"{chosen} chosen, not drawn at random.",
         groups
         and f"{'The others' if named else 'The queries'} were drawn at random (seed {SEED}) by the "
-        f"results of {best.name}: {join_names(groups)}.",
+        f"results of {best.name}: {', and then '.join(groups)}.",
     )

@@ -31,12 +31,17 @@ def protocol(comparison: Comparison, slices: tuple[tuple[str, str], ...]) -> lis
         [scored.within(slices) for scored in by_id.values()],
         max(x.k for x in comparison.metrics),
     )
-    searches: dict[str, list[ScoredRun]] = {}
-    for scored in runs:
-        searches.setdefault(_search(scored, k), []).append(scored)
+    rows = {x.scored.id: row for row in comparison.grid.rows for x in comparison.grid.of_row(row)}
+    facts = [(rows[scored.id], _search(scored, k)) for scored in runs]
+    shared = [text for text in facts[0][1] if all(text in own for _, own in facts)]
+    differing: dict[str, dict[str, None]] = {}
+    for row, own in facts:
+        differing.setdefault(sentences(*(text for text in own if text not in shared)), {})[row] = (
+            None
+        )
     paragraphs = [
-        sentences(len(searches) > 1 and f"In {len(own):,} of {count(len(runs), 'run')}:", text)
-        for text, own in searches.items()
+        sentences(*shared),
+        *(f"For {join_names(list(names))}: {text}" for text, names in differing.items() if text),
     ]
     has_parts = any(each.scored.scope.slices for each in members)
     whole = has_parts and "A subgroup of the queries is still searched against the whole archive."
@@ -56,7 +61,7 @@ def definitions(comparison: Comparison) -> str:
     )
 
 
-def _search(scored: ScoredRun, k: int) -> str:
+def _search(scored: ScoredRun, k: int) -> list[str]:
     """Describe one run's queries, its archive, and what it was not allowed to retrieve."""
     evaluation = scored.ranked_run().evaluate(scored.scope)
     level, queries, pool = evaluation.cohort.level, evaluation.samples, evaluation.pool
@@ -69,7 +74,7 @@ def _search(scored: ScoredRun, k: int) -> str:
         overlap = f"{among} of the queries were in the archive."
     exclusion = _EXCLUSIONS.get(scored.summary.comparability.exclusion)
     leaked, has_patients = sum(leaks(evaluation, k)[1:]), queries.units()[1] != "sample"
-    return sentences(
+    facts = (
         f"Retrieval was at the {level} level.",
         f"The queries, {_size(queries, level)}, were searched against {archive}.",
         overlap,
@@ -79,6 +84,7 @@ def _search(scored: ScoredRun, k: int) -> str:
         and has_patients
         and f"None of the top {k} hits was from the query's own patient.",
     )
+    return [str(fact) for fact in facts if fact]
 
 
 def _size(samples: Samples, level: str) -> str:

@@ -58,6 +58,13 @@ class Chapter:
 
     @cached_property
     def state(self) -> State:
+        """What all its views have, unless their selection says otherwise."""
+        slices = list(map(":".join, self.request.run_set.scope.slices))
+        return {**self.identity, "where": self._given.texts("where"), "slice": slices}
+
+    @cached_property
+    def identity(self) -> State:
+        """The parameters that tell it from other chapters."""
         experiments = self.request.run_set.experiments()
         return {"task": [self.request.task.name], "experiment": list(filter(None, experiments))}
 
@@ -91,13 +98,14 @@ class Chapter:
             if each.prominence != "other" or not request.task.has_samples
         ]
         others = request.siblings(usual) if PAGES[page].follows_metric else []
+        if page == "labels":  # It would show these by another metric.
+            others = [each for each in others if not each.by_label]
         return [request.metric, *others][:_MOST_METRICS]
 
     def selections(self, page: str) -> list[Selection]:
         """Return what a page can be shown for, beginning with what it opens on."""
         if page == "runs":
-            unfiltered = {name: self._given.texts(name) for name in ("where", "slice")}
-            return [Selection("All", unfiltered), *self._cells[:_MOST_CELLS]]
+            return [Selection("All", {}), *self._cells[:_MOST_CELLS]]
         if PAGES[page].is_about_all_runs:
             return [Selection("", {})]
         if page == "compare":
@@ -141,7 +149,7 @@ class Chapter:
 
     def without_own(self, changes: Changes) -> Changes:
         """Drop the changes that only name this chapter."""
-        own = {name: next(iter(values), "") for name, values in self.state.items()}
+        own = {name: next(iter(values), "") for name, values in self.identity.items()}
         return {name: value for name, value in changes.items() if own.get(name, ...) != value}
 
     @cached_property
@@ -186,8 +194,7 @@ class Chapter:
         return [
             Selection(
                 row if column == ALL else f"{row} on {column}",
-                {"slice": self._given.texts("slice")}
-                | as_state(self.without_own(cell_link(self.request, table, (row, column)))),
+                as_state(self.without_own(cell_link(self.request, table, (row, column)))),
             )
             for row, column in places
             if (members := table.grid.cells.get((row, column)))
@@ -224,7 +231,7 @@ class Chapter:
             state = {"run": ids, "row": [], "baseline": baseline}
             return Selection(title if len(ids) < 3 else f"All {len(ids)} selected runs", state)
         if self._compares_methods or not set(ids) <= self.runs.keys():
-            return Selection(title, {"where": given.texts("where"), "run": given.texts("run")})
+            return Selection(title, {"run": given.texts("run")})
         return Selection(title if len(ids) < 3 else f"All {len(ids)} selected runs", {"run": ids})
 
 

@@ -23,6 +23,7 @@ from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
+    Details,
     Link,
     Problems,
     Row,
@@ -55,7 +56,7 @@ class Drawing:
     def html(self, screen: Screen, *, is_static: bool = False) -> Markup:
         """A static screen has only its sentences and tables, for a reader without JavaScript."""
         drawer = _ScreenDrawer(self, screen, is_static)
-        body = drawer.html(screen.view.blocks)
+        body = drawer.html(screen.view.blocks) + Markup(html_of([Details(drawer.details)]))
         controls = "" if is_static else _parts().controls(screen.controls)
         title = PAGES[screen.page].title_for(self.chapter.request.task)
         return self._framed(title, drawer.answers, controls, body)
@@ -79,6 +80,7 @@ class _ScreenDrawer:
     screen: Screen
     is_static: bool
     answers: list[Text] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
 
     def html(self, blocks: Iterable[Block]) -> Markup:
         cleaned = [self._cleaned(x) if isinstance(x, Problem) else x for x in blocks]
@@ -90,6 +92,8 @@ class _ScreenDrawer:
                 self.answers.append(block)
             case Text(words, "method" | "reading"):
                 self.drawing.methods[words] = None
+            case Text(words, "detail"):
+                self.details += filter(None, [words])
             case Text(_, "hint"):
                 pass
             case Problems(problems, names):
@@ -103,7 +107,7 @@ class _ScreenDrawer:
             case Chart(caption=caption):
                 yield "" if self.is_static else _parts().chart(block, self._clicks(block))
                 yield self._printed(Text(caption))
-            case Gallery() if not self.is_static:
+            case Gallery(link=link) if not self.is_static and self._holds_run_of(link):
                 yield _parts().gallery(self.drawing.galleries.add(block))
             case Row(inner) | Slot(fallback=inner):
                 yield self.html(inner)
@@ -126,6 +130,9 @@ class _ScreenDrawer:
                 step = json.dumps(self._completed(to_page(page, changes)))
                 # The title of such a link is the count of fixed or broken samples.
                 yield _parts().link(title, step, changes.get("outcome") in CHANGES)
+
+    def _holds_run_of(self, link: Changes | None) -> bool:
+        return not link or link["run"] in self.drawing.chapter.runs
 
     def _printed(self, block: Printed) -> Markup:
         return Markup(html_of([block], None if self.is_static else self._completed))

@@ -52,7 +52,7 @@ class Galleries:
 
     def add(self, gallery: Gallery) -> int:
         """Return a gallery's position in ``data``."""
-        key = gallery.cards.json, gallery.layout, gallery.outlined
+        key = gallery.cards.json, gallery.layout, gallery.outlined, str(gallery.link)
         if key not in self._positions:
             self._positions[key] = len(self.data)
             cards = (

@@ -75,12 +75,13 @@ class Gallery {
       this.state = state;
       this.shown = matching(this.cards, menus.map(chosen), query);
       this.count.textContent = `${this.shown.length.toLocaleString("en")} shown`;
-      this.data.layout === "enlarged" ? this.drawViewers() : this.drawList(size);
+      const draw = { enlarged: this.drawViewers, strip: this.drawStrip }[this.data.layout] ?? this.drawList;
+      draw.call(this, size);
     }
     for (const box of this.list.querySelectorAll("[type=checkbox]")) {
       box.checked = given.getAll("fix").includes(box.value);
     }
-    if (this.data.layout !== "enlarged") this.enlarge(given.get("zoom"), given.get("hit"));
+    if (this.chunks) this.enlarge(given.get("zoom"), given.get("hit"));
   }
 
   tileSize(given) {
@@ -92,6 +93,18 @@ class Gallery {
     if (this.list.childElementCount) return;
     this.list.className = "pf-viewers";
     this.list.append(...this.cards.map(({ sample }) => viewer(sample, this.pictures, this.caption(sample))));
+  }
+
+  drawStrip() {
+    if (this.list.childElementCount) return;
+    const pictures = this.cards.map(({ sample }) => {
+      const image = element("img", { src: this.pictures.address(sample.id), alt: "", onerror: () => image.remove() });
+      const picture = element("button", { type: "button", className: "pf-picture", title: sample.label }, image, marked(sample.label));
+      picture.dataset.changes = JSON.stringify({ ...this.data.link, label: sample.label });
+      return picture;
+    });
+    this.list.className = "pf-strip";
+    this.list.append(element("b", {}, "Click a label to see how the best run does on it"), element("div", {}, pictures));
   }
 
   // The cards fill the width, so a picture is only about as large as `size`.

@@ -54,12 +54,13 @@ function destination({ "/": page, ...changes }) {
   const address = { page: page === undefined ? shown.page : page || "runs", state };
   const { screen, unmet } = nearest(address);
   const isHeld = (name) =>
-    !state[name].length ||
+    (!state[name].length && !(name === "row" && screen.state.row?.length)) ||
     (name in screen.state ? !unmet.includes(name) : address.page === "queries" && report.inGallery.includes(name));
   if (unmet.includes("/") || !Object.keys(changes).every(isHeld)) return null;
   if (page === undefined && screen === shown) return null;
   // A model that the page lacks stays in the address, so that the notice says so.
-  for (const name of unmet) if (name !== "where") state[name] = screen.state[name] ?? [];
+  const hasModels = report.screens.some((each) => each.page === screen.page && !same(each.state.where, screen.state.where));
+  for (const name of unmet) if (name !== "where" || !hasModels) state[name] = screen.state[name] ?? [];
   return address;
 }
 

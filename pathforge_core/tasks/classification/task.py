@@ -19,7 +19,7 @@ CLASSIFICATION = Task(
     takes_cut_off=True,
     prediction_rules={
         "before": PredictionRule("Top class", _TOP),
-        "after": PredictionRule("With thresholds", _TOP),
+        "after": PredictionRule("Thresholds", _TOP),
     },
     abstention=UNCLASSIFIED,
     macro_over="seen",

@@ -57,6 +57,10 @@ class RankedRun(Run):
     def _result_problems(self, lists: HitLists, queries: Samples, cohort: Cohort) -> list[Problem]:
         """Return any further problems with the results file."""
 
+    @property
+    def finished(self) -> float:
+        return self.results.modified / 1e9  # Its metrics may have been saved much later.
+
     def saved_payloads(self) -> dict[str, Payload]:
         return {}
 

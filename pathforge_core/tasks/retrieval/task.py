@@ -20,12 +20,12 @@ RETRIEVAL = Task(
     named_by=("features", "representation", "search"),
     prediction_rules={
         "before": PredictionRule(
-            "Majority",
+            "Majority vote",
             "The prediction is the label of more than half of the top {k} hits, or of all the "
             "hits in a shorter list.",
         ),
-        "plurality": PredictionRule("Plurality", _PLURALITY),
-        "after": PredictionRule("With thresholds", _PLURALITY),
+        "plurality": PredictionRule("Plurality vote", _PLURALITY),
+        "after": PredictionRule("Thresholds", _PLURALITY),
     },
     confidence="The prediction is the plurality of the top {k}, and its score its smoothed share.",
     abstention="(no majority)",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from pathforge_core.views.blocks.choices import Choices, Pick
+from pathforge_core.views.blocks.choices import Changes, Choices, Pick
 from pathforge_core.workspace.pictures import Pictures
 
 
@@ -142,29 +142,38 @@ class Gallery(NamedTuple):
         Where the pictures are. None if they must not be shown.
     has_pictures : bool
         If False, the cards are compact and hold only text.
-    layout : {"list", "browse", "hits", "enlarged"}, default="list"
+    layout : {"list", "browse", "hits", "enlarged", "strip"}, default="list"
         ``browse`` adds the cards' filters and sort, a search and a size. ``hits`` leaves out the
-        cards' own pictures, and ``enlarged`` shows those alone, ready to be magnified.
+        cards' own pictures, and ``enlarged`` shows those alone, ready to be magnified. A
+        ``strip`` is one line of pictures that follow ``link``.
     limit : int, default=0
         How many cards are drawn until the visitor asks for all. With 0, all are.
     start : int, default=0
         The position to scroll to.
     outlined : str, optional
         The id of a sample to point out wherever it is a hit.
+    link : mapping, optional
+        What a click on a strip's picture changes, besides setting ``label``.
     """
 
     name: str
     cards: Cards
     pictures: Pictures | None
     has_pictures: bool
-    layout: Literal["list", "browse", "hits", "enlarged"] = "list"
+    layout: Literal["list", "browse", "hits", "enlarged", "strip"] = "list"
     limit: int = 0
     start: int = 0
     outlined: str = ""
+    link: Changes | None = None
 
     def data(self) -> dict[str, Any]:
         """Return what the script needs, except for where its pictures come from."""
-        shown = {"hasPictures": self.has_pictures, "limit": self.limit, "start": self.start}
+        shown: dict[str, Any] = {
+            "hasPictures": self.has_pictures,
+            "limit": self.limit,
+            "start": self.start,
+        }
+        shown |= {"link": self.link}
         return {"cards": self.cards.json, "layout": self.layout, "outlined": self.outlined, **shown}
 
 

@@ -78,3 +78,11 @@ class Grid(NamedTuple):
     #: The ticked runs, if the rows have checkboxes, and the parameter that holds them.
     ticked: Sequence[str] | None = None
     ticks: Literal["run", "row"] = "run"
+
+
+class Bars(NamedTuple):
+    """A few horizontal bars under a title, which need no figure."""
+
+    title: str
+    #: Each bar's name, its value as text, and its length as a percentage of the longest.
+    rows: Sequence[tuple[str, str, float]]

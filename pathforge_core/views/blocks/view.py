@@ -17,7 +17,7 @@ from pathforge_core.figures.scale import Scale
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem, Severity
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks
 from pathforge_core.views.blocks.gallery import Gallery
-from pathforge_core.views.blocks.grid import Grid
+from pathforge_core.views.blocks.grid import Bars, Grid
 from pathforge_core.views.blocks.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Kind = TypeVar("Kind")
+Role = Literal["answer", "heading", "lead", "caption", "detail", "hint", "method", "reading"]
 
 
 class Text(NamedTuple):
@@ -34,14 +35,15 @@ class Text(NamedTuple):
     ----------
     words : str
         A blank text is not drawn.
-    role : {"answer", "heading", "lead", "caption", "hint", "method", "reading"}, default="caption"
+    role : {"answer", "heading", "lead", "caption", "detail", "hint", "method", "reading"}
         The ``answer`` is the page's finding, and is moved to its top. A ``lead`` opens a section.
-        A ``hint`` appears only on the page, and a ``method`` only in the Methods of a report or a
-        paper. A ``reading`` says how a file was read, and is only in a report's Methods.
+        A ``detail`` is at the page's end, one click away. A ``hint`` appears only on the page, and
+        a ``method`` only in the Methods of a report or a paper. A ``reading`` says how a file was
+        read, and is only in a report's Methods.
     """
 
     words: str
-    role: Literal["answer", "heading", "lead", "caption", "hint", "method", "reading"] = "caption"
+    role: Role = "caption"
 
 
 class Link(NamedTuple):
@@ -174,6 +176,12 @@ class Cautions(NamedTuple):
     problems: Sequence[Problem]
 
 
+class Details(NamedTuple):
+    """A page's texts with the role ``detail``, folded away."""
+
+    texts: Sequence[str]
+
+
 class Records(NamedTuple):
     """What a command prints as JSON, and the Python API returns."""
 
@@ -238,7 +246,7 @@ class Tabs(NamedTuple):
 
 Block: TypeAlias = (
     (Text | Problem | Cautions | Problems | Link | Table | Download | Grid | Chart | Records)
-    | (Gallery | Photo)
+    | (Bars | Details | Gallery | Photo)
     | (Pick[Any] | Picks | TextInput | Slot | Row | Columns | Tabs)
 )
 

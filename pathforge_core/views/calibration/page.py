@@ -95,7 +95,10 @@ def calibration(request: Request) -> Iterator[Block]:
         tabs["unknown"] = Tab("Out-of-distribution", shown.unknown)
     slider = [Slot("temperature", (temperature, fitted.fit.usable))] if has_scores else []
     yield Tabs.of(choices, tabs, *slider)
-    yield Text(sentences(readings.score_source(first, k), has_scores and fitted.split.description))
+    yield Text(
+        sentences(readings.score_source(first, k), has_scores and fitted.split.description),
+        "detail",
+    )
     table = stacked({scored: each.table() for scored, each in by_run.items()})
     table["stage"] = table["stage"].map(STAGE_TITLES)
     yield Table(Sheet.of_runs("calibration", table, _TITLES, decimals=4))
@@ -104,7 +107,7 @@ def calibration(request: Request) -> Iterator[Block]:
             first, request.threshold_config, f"{by_hand:.4g}" if by_hand else "fitted"
         )
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
-    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation))
+    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation), "detail")
     if has_scores:
         yield Text("The fitted temperature minimises the negative log-likelihood (NLL).", "method")
     yield from cautions.provenance(request)

@@ -37,6 +37,8 @@ def checks_and_audits(request: Request) -> Iterator[Block]:
             found = run_set.executor.one(all_problems, run_set.catalog, scored_runs, request.k)
         return checks(found, scored_runs).blocks
 
+    if request.filters[1]:
+        yield caution("The filter does not apply here: all runs are checked.", "note")
     audits = {
         "archive": Tab("Archive", lambda: [*_unscored(request), *archive(request)], True),
         "leakage": Tab("Leakage", lambda: _leakage(request)),

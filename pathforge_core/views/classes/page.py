@@ -71,7 +71,7 @@ def labels(request: Request) -> Iterator[Block]:
         tabs["gap"] = Tab("Macro and micro", shown.gap)
     tabs |= {"slices": Tab("Subgroups", shown.slices), "table": Tab("Table", shown.listing)}
     yield Tabs.of(request.choices, tabs, sort)
-    yield Text(cautions.explain_metrics(scored_runs, metric))
+    yield Text(cautions.explain_metrics(scored_runs, metric), "detail")
     yield from cautions.provenance(request)
 
 
@@ -107,9 +107,7 @@ class _Labels:
     def runs(self) -> Iterator[Block]:
         best = next(iter(self.request.groups), ())
         rows = {scored.id: scored for scored in (*self.request.readable, *best[:_MOST_RUNS])}
-        table = per_label(
-            self.request.run_set.with_short_names(list(rows.values())), self.request.metric
-        )
+        table = per_label(list(rows.values()), self.request.metric)
         yield self._limit_notice()
         yield Chart("label_by_run", label_heatmap(table, self.order[:_MOST_BARS]))
         yield Text(

@@ -35,7 +35,7 @@ from pathforge_core.views.compare.side_by_side import SideBySide, compared_metri
 from pathforge_core.views.compare.significance import (
     after_correction,
     comparison_headline,
-    selection_caveat,
+    tied_by_selection,
 )
 from pathforge_core.views.confusion.page import SCALE_MEANINGS
 from pathforge_core.views.runs.page import curves_chart
@@ -81,11 +81,13 @@ def compare(request: Request) -> Iterator[Block]:
             )
         )
     table = against_first(paired, metric)
-    headline = comparison_headline(table, metric, cautions.heading_for(paired, metric))
-    reason = sentences(
-        after_correction(table["difference_low"], table["difference_high"], table["p"]),
-        not decision_config.threshold_config and selection_caveat(request, paired, table),
+    tied, why = (
+        (set(), "")
+        if decision_config.threshold_config
+        else tied_by_selection(request, paired, table)
     )
+    headline = comparison_headline(table, metric, cautions.heading_for(paired, metric), tied)
+    reason = why or after_correction(table["difference_low"], table["difference_high"], table["p"])
     opening = _OPENINGS[request.stage.value]
     mismatch = "The runs were not evaluated alike." if differences(paired) else ""
     yield Text(
@@ -106,7 +108,7 @@ def compare(request: Request) -> Iterator[Block]:
         "metrics": Tab("Metrics", shown.metrics, is_reported=True),
     }
     if "curves" in task.tabs:
-        tabs["curves"] = Tab("Against k", shown.curves)
+        tabs["curves"] = Tab("By number of hits", shown.curves)
     if task.has_classes:
         tabs["labels"] = Tab(plural(task.label).title(), shown.labels)
         tabs["confusion"] = Tab("Confusion", shown.confusion)
@@ -114,7 +116,7 @@ def compare(request: Request) -> Iterator[Block]:
     tabs["slices"] = Tab("Subgroups", shown.slices)
     yield Tabs.of(request.choices, tabs)
     notes = methods.bootstrap_notes(paired, metric)
-    yield Text(sentences(f"The baseline is {paired[0].name}.", meaning, *notes))
+    yield Text(sentences(f"The baseline is {paired[0].name}.", meaning, *notes), "detail")
     yield from cautions.provenance(request)
 
 
@@ -123,7 +125,8 @@ def _changes(request: Request, paired: ScoredRuns) -> str:
     if len(paired) > 2 or not has_labels:
         return ""
     row = side_by_side.changes(paired, request.k, paired[0]).iloc[0]
-    return f"It fixes {count(row['fixed'], request.sample_noun)} and breaks {row['broke']:,}."
+    fixed, rule = count(row["fixed"], request.sample_noun), threshold_text.rule_name(request)
+    return f"By {rule}, it fixes {fixed} and breaks {row['broke']:,}."
 
 
 def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> Iterator[Block]:
@@ -134,7 +137,7 @@ def _about_predictions(request: Request, paired: ScoredRuns, metric: Metric) -> 
             yield note(
                 "thresholds-unused",
                 "The thresholds are not applied here",
-                "Set Predictions to With thresholds.",
+                "Set Predict by to Thresholds.",
             )
     elif threshold_config != ACCEPT_ALL:
         chosen = thresholds_of(request.first, request.k, threshold_config)

@@ -128,12 +128,14 @@ class SideBySide:
         )
         if not (labels := list(cells[self.paired[0]]["label"].unique())):
             return
-        meaning = f"shares of each true {noun}, columns in the same order"
+        meaning = f"rows are the true {noun} and columns the predicted one"
         if len(labels) < len(align(self.paired).labels):
             meaning += f"; the {len(labels)} most confused"
         yield self._heading("Confusion", meaning)
         matrices = (Cell(shades=_shades(cells[scored], len(labels))) for scored in self.paired)
-        yield Line([Cell(legend=labels), *matrices])
+        yield Line(
+            [Cell(legend=[f"{at} {label}" for at, label in enumerate(labels, 1)]), *matrices]
+        )
 
     def _example(self) -> Iterator[Block]:
         """Show the sample that the link names, or else one on which the runs disagree."""

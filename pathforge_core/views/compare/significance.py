@@ -13,7 +13,6 @@ from pathforge_core.stats.resampling import SIGNIFICANCE_LEVEL
 from pathforge_core.views.blocks.sheet import p_text
 from pathforge_core.views.blocks.view import join_names
 from pathforge_core.views.runs.page import ranking_estimates
-from pathforge_core.views.shared.methods import not_different
 from pathforge_core.views.shared.request import Request
 
 #: By the result of ``significant_sides``.
@@ -29,8 +28,13 @@ def significant_sides(table: pd.DataFrame, metric: Metric) -> pd.Series:
     return np.sign(metric.sign * table["difference"]).where(table["p"] < SIGNIFICANCE_LEVEL, 0)
 
 
-def comparison_headline(table: pd.DataFrame, metric: Metric, heading: str = "") -> str:
-    """Put the result of ``against_first`` into words. The first row is the baseline."""
+def comparison_headline(
+    table: pd.DataFrame, metric: Metric, heading: str = "", tied: Collection[str] = ()
+) -> str:
+    """Put the result of ``against_first`` into words. The first row is the baseline.
+
+    The runs in ``tied`` count as not different from it, whatever their own p.
+    """
     baseline, others = table["name"].iloc[0], table.iloc[1:]
     heading = heading or metric.full_heading
     if others["p"].isna().all():
@@ -40,10 +44,10 @@ def comparison_headline(table: pd.DataFrame, metric: Metric, heading: str = "") 
     if (others["difference"].abs() < 1e-12).all():
         ends = interval_text(others["difference_low"].min(), others["difference_high"].max(), "+")
         return f"These runs have identical {heading}. The 95% CI of a difference is {ends}."
-    sides = significant_sides(others, metric)
+    sides = significant_sides(others, metric).mask(others["run"].isin(tied), 0)
     if len(others) == 1:
         row = others.iloc[0]
-        result = f"{difference_text(*row[DIFFERENCES[:3]])}, {p_text(row['p'])}"
+        result = difference_text(*row[DIFFERENCES[:3]]) + ("" if tied else f", {p_text(row['p'])}")
         return f"{row['name']} {RELATIONS[sides.iloc[0]]} {baseline} in {heading}: {result}."
     clauses = (
         f"{RELATIONS[-side]} {join_names(names)}"
@@ -60,8 +64,10 @@ def after_correction(low: pd.Series, high: pd.Series, p: pd.Series) -> str:
     return f"The p-values are corrected for {p.count():,} comparisons, and the CIs are not."
 
 
-def selection_caveat(request: Request, paired: ScoredRuns, table: pd.DataFrame) -> str:
-    """Explain why a pair differs significantly here but not in the ranking, if it does.
+def tied_by_selection(
+    request: Request, paired: ScoredRuns, table: pd.DataFrame
+) -> tuple[set[str], str]:
+    """Find the runs that differ from the baseline here but not in the ranking, and say why.
 
     The ranking allows for the selection of its best run, so this happens only if that run is one of
     the pair. The first run is the baseline.
@@ -69,23 +75,24 @@ def selection_caveat(request: Request, paired: ScoredRuns, table: pd.DataFrame) 
     ids = [scored.id for scored in paired]
     separated = set(table["run"][table["p"] < SIGNIFICANCE_LEVEL])
     for group in request.groups:
-        if not separated or (leader := group[0].id) not in ids:
-            continue
-        if result := ranking_estimates(request):
+        if separated and (leader := group[0].id) in ids and (result := ranking_estimates(request)):
             ranking = result.table[result.table["run"].isin([scored.id for scored in group])]
-            rivals = separated if leader == ids[0] else {ids[0]} if leader in separated else set()
-            tied = rivals.intersection(ranking["run"][ranking["tied_with_best"].fillna(False)])
-            if names := [scored.name for scored in paired if scored.id in tied]:
-                return selected_as_best(
-                    paired[ids.index(leader)].name, f"{len(group):,} runs", names
-                )
-    return ""
+            tied = set(ranking["run"][ranking["tied_with_best"].fillna(False)])
+            if found := tied_with_baseline(ids[0], leader, separated, tied):
+                return found, allowing_for_selection(f"{len(group):,} runs")
+    return set(), ""
 
 
-def selected_as_best(leader: str, candidates: str, tied: Collection[str]) -> str:
+def tied_with_baseline(baseline: str, best: str, separated: set[str], tied: set[str]) -> set[str]:
+    """Return those of the ``separated`` that a tie with the best puts level with the baseline."""
+    if best == baseline:
+        return separated & tied
+    return separated & {best} if baseline in tied else set()
+
+
+def allowing_for_selection(candidates: str) -> str:
     return (
-        f"But {leader} was selected as the best of {candidates}; allowing for that, "
-        f"{join_names(list(tied))} {not_different(len(tied))}."
+        f"That allows for one being picked as the best of {candidates}, which the CI and p do not."
     )
 
 

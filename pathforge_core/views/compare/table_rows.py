@@ -24,9 +24,10 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.compare.significance import (
     RELATIONS,
     after_correction,
+    allowing_for_selection,
     difference_text,
-    selected_as_best,
     significant_sides,
+    tied_with_baseline,
 )
 from pathforge_core.views.shared import cautions, methods
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
@@ -99,6 +100,10 @@ def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.Data
         )
     table = table.dropna(subset="p")
     sides = significant_sides(table, metric)
+    is_tied = _tied_by_selection(table[sides != 0], baseline, cells).reindex(
+        table.index, fill_value=False
+    )
+    sides = sides.mask(is_tied, 0)
     findings = []
     for row, lines in table.groupby("row", sort=False):
         if len(lines) == 1:
@@ -119,19 +124,18 @@ def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.Data
             for number, (side, names) in enumerate(zip(columns.index, columns, strict=True))
         )
         findings.append(f"In {metric.full_heading}, {row} {', and '.join(clauses)}.")
-    findings.append(after_correction(table["low"], table["high"], table["p"]))
-    return sentences(*findings, *_selection_caveats(table[sides != 0], baseline, cells))
+    if is_tied.any():
+        return sentences(*findings, allowing_for_selection(f"{cells['row'].nunique():,} rows"))
+    return sentences(*findings, after_correction(table["low"], table["high"], table["p"]))
 
 
-def _selection_caveats(
-    separated: pd.DataFrame, baseline: str, cells: pd.DataFrame
-) -> Iterator[str]:
-    """As ``selection_caveat``, for the best row of each column of the table."""
+def _tied_by_selection(separated: pd.DataFrame, baseline: str, cells: pd.DataFrame) -> pd.Series:
+    """Mark the differences that the table calls ties, as it allows for selecting its best row."""
+    marks = pd.Series(False, separated.index)
     for column, lines in separated.groupby("column", sort=False):
         compared = cells[(cells["column"] == column) & cells["compared"]].set_index("row")
-        tied, rows = compared.index[compared["tied_with_best"].fillna(False)], list(lines["row"])
+        tied = set(compared.index[compared["tied_with_best"].fillna(False)])
         for best in compared.index[compared["best"]]:
-            rivals = rows if best == baseline else [baseline] if best in rows else []
-            if names := [row for row in rivals if row in tied]:
-                where = "" if column == ALL else f" on {column}"
-                yield selected_as_best(best, f"{len(compared):,} rows{where}", names)
+            rows = tied_with_baseline(baseline, best, set(lines["row"]), tied)
+            marks[lines.index[lines["row"].isin(rows)]] = True
+    return marks

@@ -28,7 +28,8 @@ from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.training import link_to_artifacts, warn_if_not_best
 
 SCALE_MEANINGS: dict[Scale, str] = {
-    "f1": "A cell is twice its count over the sum of its row and column, so the diagonal is F1.",
+    "f1": "A cell is twice its count over the sum of its row and column, so the diagonal is F1. "
+    "A row without errors is still below 1 if others are mistaken for it.",
     "recall": "A cell is its share of the row, so the diagonal is recall (sensitivity).",
     "precision": "A cell is its share of the column, so the diagonal is precision (PPV).",
     "count": "A cell is a plain count.",
@@ -75,7 +76,8 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         heatmap,
         Sheet("confusion", cells),
         lambda _, at: Link("", _cell(filled.iloc[at])),
-        f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}",
+        f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"
+        + (" Counts are in brackets." if "<br>" in str(heatmap.data[0].text) else ""),
     )
     cell_blocks = _cell_samples(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n"}
@@ -101,15 +103,19 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
         or int(matrix.counts.sum())
     )
     sentence = f"{matrix.right().sum():,.0f} of {count(total, request.sample_noun)} are correct"
+    sentence += f" by {threshold_text.rule_name(request)}" if request.k else ""
     if abstained := int(matrix.chosen[-1]):
-        outcome = (
-            "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "without a majority"
-        )
+        outcome = "unclassified" if matrix.abstain.startswith(UNCLASSIFIED) else "undecided"
         sentence += f", and {abstained:,} {'is' if abstained == 1 else 'are'} {outcome}"
     if (pairs := matrix.pairs()).empty:
         return f"{sentence}."
     label, predicted, mistakes, _ = pairs.iloc[0]
-    return f"{sentence}. The most common error is {label} predicted as {predicted} ({mistakes:,})."
+    which = (
+        "One of the most common errors"
+        if (pairs["count"] == mistakes).sum() > 1
+        else "The most common error"
+    )
+    return f"{sentence}. {which} is {label} predicted as {predicted} ({mistakes:,})."
 
 
 def _cell(row: pd.Series) -> Changes:

@@ -28,6 +28,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.runs import setting_effects
+from pathforge_core.views.runs.glance import at_a_glance
 from pathforge_core.views.runs.tied_scores import about_the_leader, tied_scores
 from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
@@ -57,38 +58,44 @@ def runs(request: Request) -> Iterator[Block]:
     yield from _cautions(request)
     if repeats:
         yield Link("table", {"where": None}, "See the table")
+    elif groups and request.is_complete:
+        yield from at_a_glance(request)
     board = board.assign(group=_titled(board["group"], titles))
-    yield ranking_table(request, board.drop(columns=ESTIMATES[1:] if are_saved else []), others)
-    yield Text("Tick runs to see them on the other pages. Click a heading to sort.", "hint")
-    yield Text(
-        sentences(
-            cautions.explain_metrics(scored_runs, metric, *others),
-            _PLOT if board["tied_with_best"].notna().any() else "",
-            *request.descriptions(),
-            *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, result)),
-            f"{count(len(board), 'run')} in all.",
-            legend(board),
-        )
-    )
-    yield Text(methods.intervals(request.task) if board["low"].notna().any() else "", "method")
-    yield from readings.ask_about_unclear(scored_runs)
-    yield from readings.describe_columns(
-        [scored for scored in scored_runs if scored.id in request.ticked] or scored_runs
-    )
+    ranking = ranking_table(request, board.drop(columns=ESTIMATES[1:] if are_saved else []), others)
+    shown: list[Block] = [ranking, Text("Tick runs to see them on the other pages.", "hint")]
     tabs = {
-        "effects": Tab("Which setting matters", partial(setting_effects.effects, request), True),
+        "ranking": Tab("Ranking", shown.copy),
+        "effects": Tab("Settings", partial(setting_effects.effects, request), True),
         "intervals": Tab("As a figure", partial(_intervals, board, metric)),
-        "grid": Tab("Setting by setting", partial(setting_effects.grid, request)),
+        "grid": Tab("Grid of settings", partial(setting_effects.grid, request)),
     }
     optional = {
-        "curves": Tab("Against k", partial(_curves, request)),
+        "curves": Tab("By number of hits", partial(_curves, request)),
         "definitions": Tab("Other definitions", partial(_definitions, request)),
         "ties": Tab("Tied scores", partial(tied_scores, request)),
     }
     tabs |= {name: tab for name, tab in optional.items() if name in request.task.tabs}
     if groups and request.is_complete and (len(scored_runs) > 1 or tabs.keys() & optional.keys()):
-        yield Tabs.of(request.choices, tabs)
-        yield Text(f"These summaries cover the first group: {titles[0]}." if titles else "")
+        yield (switched := Tabs.of(request.choices, tabs))
+        is_summary = titles and switched.switch.value != "ranking"
+        yield Text(f"This covers the first group: {titles[0]}." if is_summary else "")
+    else:
+        yield from shown
+    yield Text(sentences(*request.descriptions()))
+    yield Text(cautions.explain_metrics(scored_runs, metric, *others), "detail")
+    yield Text(
+        sentences(
+            _PLOT if board["tied_with_best"].notna().any() else "",
+            *([methods.NO_INTERVALS] if are_saved else _bootstrap_notes(request, result)),
+        ),
+        "detail",
+    )
+    yield Text(f"{count(len(board), 'run')} in all. {legend(board)}", "detail")
+    yield Text(methods.intervals(request.task) if board["low"].notna().any() else "", "method")
+    yield from readings.ask_about_unclear(scored_runs)
+    yield from readings.describe_columns(
+        [scored for scored in scored_runs if scored.id in request.ticked] or scored_runs
+    )
 
 
 def ranking_estimates(request: Request) -> Standings | None:
@@ -123,9 +130,11 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
     headline = f"{best.name} leads with {value}"
     if marks.isna().any():
         return f"{headline}{where}."
+    if marks.all():
+        return f"{headline}. No other run{where} is significantly different from it."
     if others := int(marks.sum()) - 1:
         rivals = count(len(marks) - 1, "other run")
-        return f"{headline}. {others:,} of the {rivals}{where} {methods.not_different(others)}."
+        return f"{headline}. Of the {rivals}{where}, {others:,} {methods.not_different(others)}."
     return f"{headline}. It is significantly better than every other run{where}."
 
 

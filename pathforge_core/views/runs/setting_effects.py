@@ -19,7 +19,7 @@ from pathforge_core.views.blocks.view import Block, Chart, Columns, Row, Table, 
 from pathforge_core.views.shared.request import Request
 
 #: An effect can be called the largest only if it rests on this many pairs of runs.
-_ENOUGH_PAIRS = 4
+ENOUGH_PAIRS = 4
 _MOST_VALUES = 60
 _PER_ROW = 4
 _MOST_DRAWN = 12
@@ -44,7 +44,7 @@ def effects(request: Request) -> Iterator[Block]:
 def _headline(table: pd.DataFrame, heading: str) -> str:
     if table.empty:
         return "No two runs differ in just one setting, so no effect can be measured."
-    is_solid = table["pairs"] >= _ENOUGH_PAIRS
+    is_solid = table["pairs"] >= ENOUGH_PAIRS
     largest = table.iloc[0]
     if not is_solid.any():
         effect = f"In {largest['setting']}, {_effect(largest, heading)}."

@@ -57,7 +57,9 @@ def ranking(request: Request) -> Iterator[Block]:
     yield ranking_table(request, board, request.others)
     yield Text("Tick runs to see their curves, and to see them on the other pages.", "hint")
     meanings = cautions.explain_metrics(scored_runs, metric, *request.others)
-    yield Text(sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])))
+    yield Text(
+        sentences(meanings, NO_INTERVALS, legend(board[board["status"] != "saved"])), "detail"
+    )
     tabs = {"training": Tab("Training curves", partial(_curves, request), True)}
     if request.groups:
         effects = (

@@ -71,7 +71,8 @@ def samples(request: Request) -> Iterator[Block]:
             baseline
             and choices.text("outcome") in ("fixed", "broke")
             and f"It is compared with the baseline, {baseline.name}.",
-        )
+        ),
+        "detail",
     )
     yield from cautions.provenance(request)
     yield from _renderings(request, table["query"])
@@ -88,8 +89,9 @@ def _baseline(request: Request) -> ScoredRun | None:
     if not rivals:
         return None
     usual = next(iter(rivals))
+    request.choices.pin("baseline", [usual])
     return rivals.get(
-        request.choices.one("baseline", [request.first.id, *rivals], usual), rivals[usual]
+        request.baseline.value if request.choices.text("baseline") else usual, rivals[usual]
     )
 
 

@@ -18,7 +18,6 @@ from pathforge_core.views.blocks.view import Block, Text, caution, join_names, s
 from pathforge_core.views.shared import readings
 from pathforge_core.views.shared.methods import differ_in
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
-from pathforge_core.workspace.naming import in_common
 from pathforge_core.workspace.problems import audit
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -54,17 +53,11 @@ def _best_of_repeats(request: Request) -> Iterator[Problem]:
 
 
 def provenance(request: Request) -> Iterator[Block]:
-    """Describe the selected runs' shared settings, and how they were read and transformed."""
-    run_set, runs = request.run_set, [scored.run for scored in request.selected]
+    """Say how the selected runs were read and transformed."""
     cut_offs = [f"{each.cut_off:.3g}" for each in request.selected if isinstance(each, AtCutOff)]
     yield Text(
         sentences(*request.descriptions(), cut_offs and f"The cut-off is {join_names(cut_offs)}.")
     )
-    if len(runs) > 1 and (shared := in_common(runs, run_set.runs)):
-        settings_text = ", ".join(
-            f"{setting} {run_set.display_name(value)}" for setting, value in shared
-        )
-        yield Text(f"These runs have in common: {settings_text}.")
     yield from readings.describe_columns(request.selected)
 
 

@@ -17,7 +17,7 @@ from pathforge_core.views.blocks.choices import LOCAL, Choices, Pick, Picks
 from pathforge_core.views.shared.linked_layout import linked_catalog
 from pathforge_core.workspace.catalog import Catalog, with_transforms
 from pathforge_core.workspace.collections import SEASONS, Collection, collections_of
-from pathforge_core.workspace.columns import groupings, label_columns
+from pathforge_core.workspace.columns import are_measurements, groupings, label_columns
 from pathforge_core.workspace.run_set import RunSet
 
 #: The value of ``level`` that scores the files' own rows.
@@ -28,7 +28,7 @@ ALL_EXPERIMENTS = "*"
 #: The parameters that belong to one kind of results, and would only raise warnings in another.
 _OF_ONE_COLLECTION = (
     *("run", "baseline", "metric", "show", "where", "rows", "columns", "labels", "slice", "by"),
-    *("label", "predicted", "outcome", "query", "sample", "classes", "among"),
+    *("label", "predicted", "outcome", "query", "sample", "classes", "among", "since"),
     *("row", "column", "over", "tasks"),
     *("operating_point", "fit_on", "reference", "positive", "of"),
     *("rule", "file", "imported", "set", "set_for", "set_at", *LOCAL),
@@ -198,5 +198,9 @@ def _subgroup(run_set: RunSet, label_column: str, choices: Choices) -> tuple[Pic
     if not is_complete:  # Until every run has been read, the URL's subgroup is trusted.
         for column, _, value in (given.partition(":") for given in choices.texts("slice")):
             values[column] = [*values.get(column, ()), value]
-    picks, slices = choices.pairs("Subgroup", "slice", values, "All")
+    linked = {given.partition(":")[0] for given in choices.texts("slice")}
+    values = {
+        name: each for name, each in values.items() if name in linked or not are_measurements(each)
+    }
+    picks, slices = choices.pairs("Subgroup of samples", "slice", values, "All")
     return picks if values else None, Scope(label_column, tuple(sorted(slices)))

@@ -55,7 +55,7 @@ class OperatingPointPicks(NamedTuple):
         if not (cohort := choices.text("fit_on") or usual.fit_on or next(iter(cohorts), "")):
             return cls(point, None)
         titles = {name: "All rows" if name == NONE else name for name in cohorts}
-        return cls(point, choices.typed("Fit on", "fit_on", titles, cohort))
+        return cls(point, choices.typed("Fit cut-off on", "fit_on", titles, cohort))
 
     @property
     def shown(self) -> list[Pick[str]]:

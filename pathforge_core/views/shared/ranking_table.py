@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 
 import pandas as pd
 
 from pathforge_core.comparison.ranking import column_of
 from pathforge_core.confidence.cut_offs import is_by_design
+from pathforge_core.model.identity import tag_of
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import Status
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
@@ -34,8 +36,8 @@ _FIRST_ROWS = 30
 _MAX_SETTINGS = 6
 #: The widths in pixels at which the stylesheet can replace the settings with the run's name.
 _WIDTHS = (800, 980, 1140, 1350, 1600)
-#: The pixels taken by the checkbox, the rank, the value, its plot, its interval and its tie.
-_FIXED_WIDTH = 400
+#: The pixels taken by the checkbox, the rank, the value, its plot, its interval, tie and time.
+_FIXED_WIDTH = 490
 _CHARACTER_WIDTH = 6.5
 _LONG_FRACTION = re.compile(r"-?[0-9]+\.[0-9]{9,}(e-?[0-9]+)?")
 
@@ -55,7 +57,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     metric, run_set = request.metric, request.run_set
     runs = [scored.run for scored in request.filtered_runs]
     varying = varying_settings(runs)
-    in_names = run_set.naming(request.filtered_runs).settings if len(runs) > 1 else ()
+    in_names = run_set.naming.settings if len(run_set.runs) > 1 else ()
     # Runs from different tools would leave most of those columns empty.
     filled = sum(name in run.settings for run in runs for name in in_names)
     splits_names = 1 < len(in_names) <= _MAX_SETTINGS and filled > len(runs) * len(in_names) * 2 / 3
@@ -70,7 +72,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     after = {"value": metric.full_heading}
     after |= {**BOUNDS, "tied_with_best": "Tied with best"} if "low" in board else {}
     after |= {column_of(other): other.heading for other in others}
-    after |= {"status": "Status", "error": "Error", "run": "Id"}
+    after |= {"finished": "Finished", "status": "Status", "error": "Error", "run": "Id"}
     shown_metrics = {"value": metric} | {column_of(other): other for other in others}
     by_id = {run.id: run.settings for run in runs}
     cells = {
@@ -80,7 +82,7 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
     titles = _setting_titles(settings, [*before.values(), *after.values()])
     sheet = Sheet.of(
         f"ranking_{metric.key}",
-        board.assign(**cells),
+        board.assign(**cells, finished=board["run"].map(_finishing_times(request))),
         before | titles | after,
         best={
             key: each.sign
@@ -92,13 +94,14 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         subheadings={
             key: positive_note(request.filtered_runs, each) for key, each in shown_metrics.items()
         },
-        clerical=("status", "run", *(["error"] if "error" in board else []), *settings),
+        clerical=("finished", "status", "run", *(["error"] if "error" in board else []), *settings),
     )
     hidden = ["group", "run", *(name for name in settings if name not in shown)]
     if board["status"].isin(["verified", "computed"] if "low" in board else ["saved"]).all():
         hidden.append("status")
     styles = dict.fromkeys((*shown, "rank"), "wide")
     styles |= {"name": "name", "tied_with_best": "wide tied", "error": "wide quiet clipped"}
+    styles |= {"finished": "wide quiet"}
     if splits_names:
         columns = [[titles[name], *cells[name]] for name in shown]
         columns += [[*other.heading.split(), "0.000"] for other in others]
@@ -116,6 +119,16 @@ def ranking_table(request: Request, board: pd.DataFrame, others: Sequence[Metric
         ticked=request.ticked,
     )
     return Table(sheet, _FIRST_ROWS, style=layout, key="ranking")
+
+
+def _finishing_times(request: Request) -> dict[str, str]:
+    """Say when each run's results were written, and whether that is news to a link's reader."""
+    known, times = set(filter(None, request.choices.text("since").split("."))), {}
+    for run in (scored.run for scored in request.filtered_runs):
+        is_new = known and not known.issuperset(map(tag_of, run.source_ids))
+        time = f"{datetime.fromtimestamp(run.finished):%Y-%m-%d %H:%M}" if run.finished else ""
+        times[run.id] = f"{time} (new)" if is_new else time
+    return times
 
 
 def _needed_width(columns: Sequence[Sequence[str]]) -> int | None:

@@ -249,12 +249,14 @@ class Request:
     @cached_property
     def filters(self) -> tuple[Picks, Pairs]:
         values = setting_values(self.scored_runs)
-        return self.choices.pairs("Filter", "where", values, "All runs", self.run_set.display_name)
+        return self.choices.pairs(
+            "Filter runs", "where", values, "All runs", self.run_set.display_name
+        )
 
     @cached_property
     def filtered_runs(self) -> list[ScoredRun]:
         """The runs that pass the filter."""
-        return self.run_set.with_short_names(filtered(self.scored_runs, self.filters[1]))
+        return list(filtered(self.scored_runs, self.filters[1]))
 
     @cached_property
     def groups(self) -> tuple[ScoredRuns, ...]:
@@ -273,38 +275,27 @@ class Request:
     @cached_property
     def selection(self) -> Picks:
         """The control that selects runs. It lists those that pass the filter, best first."""
-        by_id, offered = self._by_id, {*(scored.id for scored in self.filtered_runs), *self.ticked}
-        shown = self.run_set.with_short_names(
-            [scored for scored in self.scored_runs if scored.id in offered]
-        )
-        titles = {scored.id: scored.name for scored in ranked(shown, self.metric)}
-        picks = self.choices.picks(
-            "Runs (with none picked, the best)", "run", titles, self._best[: self.usual_count]
-        )
-        chosen = picks.values[: self.most_selected]
-        short = {
-            scored.id: scored.name
-            for scored in self.run_set.with_short_names([by_id[id] for id in chosen])
-        }
-        is_clear = len(chosen) > 1 and len(set((titles | short).values())) == len(titles)
-        return replace(picks, options=titles | short) if is_clear else picks
+        offered = {*(scored.id for scored in self.filtered_runs), *self.ticked}
+        shown = ranked([scored for scored in self.scored_runs if scored.id in offered], self.metric)
+        titles = {scored.id: scored.name for scored in shown}
+        return self.choices.picks("Runs", "run", titles, self._best[: self.usual_count])
 
     @cached_property
     def selected(self) -> list[ScoredRun]:
         """The selected runs. This waits until they are scored, but not for the others."""
-        ids = self.selection.values[: self.most_selected]
-        chosen = [
-            replace(self._by_id[id], name=self.name or self.selection.options[id]) for id in ids
-        ]
-        named = self.run_set.with_short_names(chosen) if len(chosen) > 1 else chosen
-        return [scored.finalize() for scored in named]
+        chosen = (self._by_id[id] for id in self.selection.values[: self.most_selected])
+        return [replace(scored, name=self.name or scored.name).finalize() for scored in chosen]
 
     @cached_property
     def colors(self) -> dict[str, str]:
-        """Each run's colour. If there are too many, only the ticked or best ones have one."""
-        places = {run.id: at for at, run in enumerate(self.run_set.runs)}
-        ticked = sorted(self.ticked[:MOST_SELECTED], key=places.__getitem__)
-        ids = places if len(places) <= len(PALETTE) else ticked or self._best[:MOST_SELECTED]
+        """Each run's colour. If there are too many, only the ticked or best ones have one.
+
+        Colours follow the usual ranking, so the best runs get those that are farthest apart.
+        """
+        usual = ranked(self.run_set.scored_at_usual_k, self.run_set.usual_metric)
+        places = {scored.id: at for at, scored in enumerate(usual)}
+        shown = self.ticked[:MOST_SELECTED] or self._best[:MOST_SELECTED]
+        ids = places if len(places) <= len(PALETTE) else sorted(shown, key=places.__getitem__)
         return distinct_colors({id: places[id] for id in ids})
 
     @cached_property
@@ -342,9 +333,10 @@ class Request:
 
     @cached_property
     def baseline(self) -> Pick[str]:
-        return self.choices.pick(
-            "Baseline", "baseline", {scored.id: scored.name for scored in self.readable}
-        )
+        names = {scored.id: scored.name for scored in self.readable}
+        if self.choices.text("baseline") in self._by_id.keys() - names.keys():  # It was unticked.
+            return Pick("Baseline", "baseline", names, self.first.id)
+        return self.choices.pick("Baseline", "baseline", names)
 
     def only(self, scored: ScoredRun) -> Self:
         """Return this request for one run. Threshold overrides still belong to the first run."""
@@ -360,8 +352,8 @@ class Request:
     @cached_property
     def stage(self) -> Pick[Stage]:
         titles = {stage: each.title for stage, each in self.task.prediction_rules.items()}
-        titles |= {"before": "At the cut-off"} if self.operating_point_picks else {}
-        return self.choices.pick("Predictions", "thresholds", titles, resets=("predicted",))
+        titles |= {"before": "Cut-off"} if self.operating_point_picks else {}
+        return self.choices.pick("Predict by", "thresholds", titles, resets=("predicted",))
 
     def comparison_picks(self) -> list[Pick[Any]]:
         return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []

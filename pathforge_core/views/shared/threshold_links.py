@@ -69,7 +69,9 @@ def decision_of(scored: ScoredRun, threshold_config: ThresholdConfig) -> Decisio
 
 
 def split_pick(choices: Choices) -> Pick[str]:
-    return choices.pick("Fit on", "split", {"all": "All rows", "holdout": "20% of each class"})
+    return choices.pick(
+        "Samples to fit on", "split", {"all": "All", "holdout": "20% of each class"}
+    )
 
 
 def offered_sources(scored: ScoredRun, imported: Imported) -> list[Source]:

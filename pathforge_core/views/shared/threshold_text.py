@@ -61,9 +61,21 @@ def headline(chosen: Thresholds) -> str:
     sentence = f"{opening} thresholds accept {kept.sum():,} of {total} ({kept.mean():.1%})"
     if chosen.sweep is None or not kept.any():
         return f"{sentence}."
+    sentence += f", and {after.precision:.1%} of those are correct"
+    if not chosen.k:
+        return f"{sentence}, against {chosen.before.precision:.1%} without thresholds."
+    vote = chosen.by_own_rule
     return (
-        f"{sentence}, and {after.precision:.1%} of those are correct, "
-        f"against {chosen.before.precision:.1%} without thresholds."
+        f"{sentence}. The majority vote accepts {(vote.predicted != ABSTAIN).sum():,}, and gets "
+        f"{vote.correct.sum():,} right ({vote.precision:.1%})."
+    )
+
+
+def rule_name(request: Request) -> str:
+    """Name the rule by which samples are right or wrong, to follow the word "by"."""
+    name = request.stage.options[request.stage.value].lower()
+    return (
+        f"{name} of the top {request.k}" if request.k and name.endswith("vote") else f"the {name}"
     )
 
 

@@ -62,6 +62,26 @@ def caption(
     )
 
 
+def brief_caption(
+    comparison: Comparison, cells: pd.DataFrame, descriptions: Sequence[str], best: str, tied: str
+) -> str:
+    """Write only what is needed to read the table in a terminal."""
+    marks = {
+        f"{best} best": cells["best"].any(),
+        f"{tied} not significantly different from the best": (
+            cells["tied_with_best"] & ~cells["best"]
+        ).any(),
+        f"{FEWER} fewer runs": cells["fewer_runs"].any(),
+        f"{APART} not compared": not cells["compared"].all(),
+        f"{OPTIMISTIC} cut-off fitted here": cells["optimistic"].any(),
+        f"{SMALL} too small for a CI": "remark" in cells and (cells["remark"] == TOO_SMALL).any(),
+        f"± SD over {averaged_over(comparison)}": averaged_over(comparison),
+        "[95% CI]": cells["low"].notna().any(),
+    }
+    used = "; ".join(mark for mark, is_used in marks.items() if is_used)
+    return sentences(_title(comparison), *descriptions, used and f"{used}.")
+
+
 def evaluation_sentences(comparison: Comparison, descriptions: Sequence[str]) -> list[str]:
     """Describe, for a paper's methods: the samples, the metrics, and the uncertainty."""
     over, levels = averaged_over(comparison), set(comparison.cells["level"]) - {"sample"}
@@ -202,7 +222,7 @@ def _lacking(comparison: Comparison) -> str:
 
 
 def _shared_words(comparison: Comparison) -> str:
-    if not (full_names := comparison.grid.full_names):
+    if not (full_names := comparison.grid.full_names) or comparison.grid.rows_are_runs:
         return ""
     row = comparison.grid.rows[0]
     return f"Row names omit the words that all share: {row} is {full_names[row]}."
@@ -220,6 +240,9 @@ def _definitions(comparison: Comparison) -> Iterator[str]:
     for (meaning, remark), (_, following) in pairwise([*parts, ("", "")]):
         is_shared = remark == following and "positive class" in remark
         yield sentences(meaning, not is_shared and remark)
+    depth = max(member.scored.summary.depth for member in comparison.grid.members())
+    if 0 < depth < max(metric.k for metric in comparison.metrics):
+        yield f"No run saved more than {count(depth, 'hit')} for a query."
 
 
 def _definition(comparison: Comparison, metric: Metric) -> tuple[str, str]:

@@ -96,7 +96,7 @@ class _Layout:
         columns = {"row": lines.get_level_values(0)}
         if cells["group"].notna().any():
             columns["subgroup"] = lines.get_level_values(1)
-        settings = " · ".join(map(axis_name, grid.axes.rows))
+        settings = "" if grid.rows_are_runs else " · ".join(map(axis_name, grid.axes.rows))
         titles = {"row": settings.capitalize() or "Run", "subgroup": "Subgroup"}
         return cls(comparison, cells, pd.RangeIndex(len(lines)), columns, titles)
 

@@ -79,7 +79,9 @@ def tabs_of(table_request: TableRequest, comparison: Comparison) -> dict[str, Ta
         "ranks": Tab("Ranks", charts.ranks, is_reported=True),
         "roc": Tab("ROC", lambda: _roc(request, comparison)),
         "labels": Tab("By label", lambda: retrieval.by_label(request.choices, comparison), True),
-        "curves": Tab("By k", lambda: retrieval.against_k(request.choices, comparison), True),
+        "curves": Tab(
+            "By number of hits", lambda: retrieval.against_k(request.choices, comparison), True
+        ),
         "subgroups": Tab("Subgroups", lambda: subgroups.forest(request, comparison), has_subgroups),
         "counts": Tab("Counts", lambda: two_by_two.counts(comparison), is_reported=True),
         "folds": Tab("Folds", charts.folds, is_reported=True),
@@ -151,7 +153,7 @@ def _headline(comparison: Comparison) -> str:
     if clear:
         return f"{headline} It is significantly better than every other row."
     tied = len(ties[ranked[0]]) - 1
-    return f"{headline} {count(tied, 'other row')} {methods.not_different(tied)}."
+    return f"{headline} Of the other rows, {tied:,} {methods.not_different(tied)}."
 
 
 def _table(request: Request, comparison: Comparison, sheet: Sheet, ticked: dict[str, str]) -> Table:

@@ -1,6 +1,8 @@
 """The summary table as a view, for the command, the Python API and the export."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from pathforge_core.comparison.compare import Comparison, compare
 from pathforge_core.comparison.groups import ScoredRuns
@@ -18,6 +20,7 @@ from pathforge_core.tasks.classification.metrics.two_by_two import OPERATING_POI
 from pathforge_core.tasks.classification.task import CLASSIFICATION
 from pathforge_core.views.blocks.view import Records, Table, View
 from pathforge_core.views.shared import cautions
+from pathforge_core.views.table.caption import brief_caption
 from pathforge_core.views.table.layout import table_sheet, with_full_names
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.scored_run import ScoredRun
@@ -43,11 +46,18 @@ def compare_all(
     return compare(finalize_all(matching(run_set, runs), spec, progress), spec)
 
 
-def table_view(comparison: Comparison, descriptions: Sequence[str]) -> View:
-    """Return the table with its records and warnings. ``descriptions`` go into the caption."""
+def table_view(
+    comparison: Comparison, descriptions: Sequence[str], *, is_brief: bool = False
+) -> View:
+    """Return the table with its records and warnings. ``descriptions`` go into the caption.
+
+    A brief caption has only those, the title and the meaning of the marks.
+    """
     by = comparison.spec.options.by
     cells, problems = subgroups_of(comparison, by) if by else (comparison.cells, [])
     sheet = table_sheet(comparison, descriptions, cells)
+    if is_brief:
+        sheet = replace(sheet, caption=partial(brief_caption, comparison, cells, descriptions))
     records = with_full_names(comparison, cells)[comparison.cells.columns]
     records = records.assign(caption=sheet.usual_caption)
     return View([*problems_of(comparison), *problems, Records(records), Table(sheet)])

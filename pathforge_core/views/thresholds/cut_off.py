@@ -33,7 +33,7 @@ from pathforge_core.views.blocks.view import (
     sentences,
     view,
 )
-from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared import cautions, readings
 from pathforge_core.views.shared.operating_point_links import OperatingPointPicks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.table.caption import cut_off_sentence
@@ -67,7 +67,9 @@ def cut_off(request: Request) -> Iterator[Block]:
     linked = {pick.parameter: pick.value for pick in picks.shown}
     pool = "folds" if request.has_combined_folds else None
     yield Link("table", {**linked, "pool": pool}, "See every model at this operating point")
-    yield from cautions.provenance(request)
+    # The filter only chooses the model, which is shown in all cohorts.
+    yield Text(sentences(*request.run_set.descriptions()))
+    yield from readings.describe_columns(request.selected)
 
 
 def _in_every_cohort(request: Request) -> ScoredRuns:

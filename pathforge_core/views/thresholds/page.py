@@ -59,6 +59,8 @@ _CLASSES = {
 }
 _TOTAL_HEADINGS = {"kept": "Coverage", "precision": "Accuracy among accepted"}
 _CLASS_HEADINGS = {"kept": "Accepted", "recall": "Recall (sensitivity)"}
+#: Thresholds on votes start from the plurality, and not from the majority as other pages do.
+_VOTE_HEADINGS = {"precision_before": "Precision at 0", "f1_before": "F1 at 0"}
 
 
 @view
@@ -67,10 +69,11 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_comparability(scored_runs := request.readable)
     yield Slot("plan", (request,))
     chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    headline, how, *problems = threshold_text.acceptance(
+    headline, _, *problems = threshold_text.acceptance(
         chosen, request.first.name if len(scored_runs) > 1 else ""
     ).blocks
     yield from (headline, *problems)
+    how = Text(threshold_text.description(chosen), "detail")
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
         yield from _spread_and_counts(chosen)
@@ -84,30 +87,41 @@ def thresholds(request: Request) -> Iterator[Block]:
     by_run = {scored: each for scored, each in by_run.items() if each.sweep}
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
     shown = _Curves(request, chosen, by_run, classes)
+    label, controls = _override(request, chosen, list(classes["label"]))
     tabs = {
-        "one": Tab("One class", shown.one),
+        "one": Tab("One class", lambda: shown.one(label)),
         "all": Tab("All classes", shown.all, is_reported=True),
         "coverage": Tab("Coverage and accuracy", shown.coverage),
     }
-    yield Tabs.of(request.choices, tabs)
+    switched = Tabs.of(request.choices, tabs)
+    yield switched._replace(beside=controls.blocks if switched.switch.value == "one" else ())
     yield how
     yield Text(
         "Overrides and the export are for the first run." if len(scored_runs) > 1 else "", "hint"
     )
     totals = stacked({scored: each.totals() for scored, each in by_run.items()})
-    totals["stage"] = totals["stage"].map(threshold_text.STAGE_TITLES)
+    totals["stage"] = totals["stage"].map(
+        threshold_text.STAGE_TITLES | ({"before": "None: majority vote"} if request.k else {})
+    )
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS, headings=_TOTAL_HEADINGS))
     yield Text(
         f"Coverage is the share of {plural(request.sample_noun)} that are accepted. Accuracy, "
         "recall and F1 count a rejected one as an error. The classes are listed below, weakest "
-        "first; CV means cross-validated."
+        "first; CV means cross-validated.",
+        "detail",
     )
 
     def clicked(row: int) -> Changes:
         return {"label": classes["label"][row], "predicted": None, "view": None}
 
     yield Table(
-        Sheet.of("thresholds", classes, _CLASSES, headings=_CLASS_HEADINGS), on_click=clicked
+        Sheet.of(
+            "thresholds",
+            classes,
+            _CLASSES,
+            headings=_CLASS_HEADINGS | (_VOTE_HEADINGS if request.k else {}),
+        ),
+        on_click=clicked,
     )
     yield from cautions.provenance(request)
 
@@ -132,9 +146,7 @@ class _Curves:
     by_run: dict[ScoredRun, Thresholds]
     classes: pd.DataFrame
 
-    def one(self) -> Iterator[Block]:
-        label, controls = _override(self.request, self.chosen, list(self.classes["label"]))
-        yield controls
+    def one(self, label: str) -> Iterator[Block]:
         curves = stacked({scored: each.curves(label) for scored, each in self.by_run.items()})
         yield Chart(
             "threshold_curves",
@@ -143,7 +155,9 @@ class _Curves:
         )
         size, is_joint = self.chosen.fitted_support(label), self.chosen.decider.lab
         basis = f"The curves use the rows that were fitted on, {size:,} of them in this class."
-        yield Text(sentences(basis, is_joint and "The other classes keep their thresholds."))
+        yield Text(
+            sentences(basis, is_joint and "The other classes keep their thresholds."), "detail"
+        )
 
     def all(self) -> Iterator[Block]:
         yield Chart("thresholds", threshold_bars(self.classes.head(_MOST_BARS)))

@@ -76,7 +76,8 @@ def score_cutoff(request: Request) -> Iterator[Block]:
             and f"This is the most accurate cut-off that answers at least {LEAST_COVERAGE:.0%}.",
             f"Cross-validation has {FOLDS} folds by {unit}, and fits each fold's cut-off on the",
             "others, in the same way." if typed is None else "others, to the same coverage.",
-        )
+        ),
+        "detail",
     )
     yield Text("Click the curve, or type a score, to try another cut-off.", "hint")
     yield from cautions.provenance(request)

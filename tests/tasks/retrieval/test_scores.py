@@ -120,6 +120,6 @@ def test_pathforges_runs_give_the_reference_values(tissue, expected, name):
 def test_the_ranking_and_the_command_give_the_leaders_range(tmp_path):
     serve(project_with(tmp_path))
     app = visit(metric="hit", k="1", average="micro", view="ties")
-    assert tables(app)[1].iloc[0, 1:].tolist() == [0.5, 0.333, 0.667]
+    assert tables(app)[0].iloc[0, 1:].tolist() == [0.5, 0.333, 0.667]
     printed = cli("compare", tmp_path, "-m", "hit_at_1", "--average", "micro").stderr
     assert all("from 0.333 to 0.667" in " ".join(text.split()) for text in (words(app), printed))

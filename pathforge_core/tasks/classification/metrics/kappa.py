@@ -17,7 +17,7 @@ from pathforge_core.stats.sums import CountedOutcomes
 class _Agreement(CountedOutcomes):
     def averaged(self, sums: Floats, average: Average) -> Floats:
         right, size = sums[:2].sum(axis=-1)
-        return 1 - ratio(1 - right / size, _wrong_by_chance(sums), np.nan)
+        return 1 - ratio(1 - ratio(right, size, np.nan), _wrong_by_chance(sums), np.nan)
 
     def label_ranges(self) -> Floats:
         return ratio(np.ones(len(self.labels)), _wrong_by_chance(self.sums()))
@@ -25,7 +25,7 @@ class _Agreement(CountedOutcomes):
 
 def _wrong_by_chance(sums: Floats) -> Floats:
     _, support, predicted = sums
-    return 1 - (support * predicted).sum(axis=-1) / support.sum(axis=-1) ** 2
+    return 1 - ratio((support * predicted).sum(axis=-1), support.sum(axis=-1) ** 2, np.nan)
 
 
 def _kappa(predictions: ClassPredictions) -> Outcomes:

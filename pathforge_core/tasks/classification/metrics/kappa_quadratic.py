@@ -50,7 +50,7 @@ class _GradedAgreement(SummedOutcomes):
 
 def _distances(sums: Floats) -> tuple[Floats, Floats]:
     """Return the mean squared distance between the grades, and what it would be by chance."""
-    _, true, predicted, squares, observed = sums[..., 0] / sums[0, ..., 0]
+    _, true, predicted, squares, observed = ratio(sums[..., 0], sums[0, ..., 0], np.nan)
     return observed, (squares - 2 * true * predicted).round(9)
 
 
