@@ -11,7 +11,7 @@ from pathforge_core.views.pages import PAGES
 from pathforge_dashboard.cli.serve import host_from_arguments
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.server.gate import Gate
-from pathforge_dashboard.server.routes import PictureRoute
+from pathforge_dashboard.server.routes import OwnRoutes
 from pathforge_dashboard.widgets import frame
 
 
@@ -26,4 +26,4 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         yield
 
 
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(Gate), Middleware(PictureRoute)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(Gate), Middleware(OwnRoutes)])

@@ -80,8 +80,21 @@ def answer(app):
 
 
 def words(app):
-    without_styles = re.sub(r"<style>.*?</style>", "", markup(app), flags=re.DOTALL)
+    without_styles = re.sub(
+        r'<style>.*?</style>|<div class="pf-links">.*?</div>', "", markup(app), flags=re.DOTALL
+    )
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", without_styles)).split())
+
+
+def links(part):
+    """Return the titles of the links in the sidebar or the main part of a page."""
+    return list(map(html.unescape, re.findall(r"</i>([^<]*)</a>", markup(part))))
+
+
+def figures(app):
+    """Return the page's figures as JSON, by their names."""
+    given = (json.loads(element.proto.json or "{}") for element in app.get("bidi_component"))
+    return {data["name"]: data["figure"] for data in given if "figure" in data}
 
 
 def galleries(app):

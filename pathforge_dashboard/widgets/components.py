@@ -20,7 +20,7 @@ def asset(name: str) -> str:
 
 def mount(name: str, key: str, data: Mapping[str, str]) -> None:
     """Show the control that ``assets/<name>.js`` drives. Declaring it again changes nothing."""
-    script, style = asset(f"{name}.js"), asset("button.css")
+    script, style = asset("address.js") + asset(f"{name}.js"), asset("button.css")
     st.components.v2.component(name, html=_MARKUP[name], css=style, js=script)(
         key=key, data=dict(data)
     )

@@ -1,12 +1,11 @@
 """The sidebar's menu and controls, which apply to every page."""
 
-from typing import Any
-
 import streamlit as st
 
+from pathforge_core.export.markup import links_html
 from pathforge_core.model.identity import tag_of
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.view import Text
+from pathforge_core.views.blocks.view import Link, Text
 from pathforge_core.views.pages import menu_of
 from pathforge_core.views.shared.linked_runs import LinkedRuns
 from pathforge_core.workspace.run_set import RunSet
@@ -30,16 +29,13 @@ def draw(linked: LinkedRuns, on_screen: str) -> None:
     # Streamlit's own menu would drop the URL's parameters. Counts can select the plankton season
     # without a parameter, so its links have to name that choice.
     implied = {each.parameter: each.value for each in linked.results_picks}
-    carried = url.carried(implied if on_screen == "counts" else {})
+    changes, items = implied if on_screen == "counts" else {}, list[Link | str]()
     for section, pages in menu_of(run_set).items():
-        with st.container(gap=None, key=f"menu_{section}"):
-            st.caption(section)
-            for page in pages:
-                look: dict[str, Any] = {
-                    "label": page.title_for(run_set.task),
-                    "icon": f":material/{page.icon}:",
-                }
-                st.page_link(f"pages/{page.path}.py", **look, query_params=carried, width="stretch")
+        items += [
+            section,
+            *(Link(x.path, changes, x.title_for(run_set.task), x.icon) for x in pages),
+        ]
+    st.html(links_html(items, url.leaving, on_screen))
     url.pick(*linked.label_picks, width="stretch")
     if linked.subgroups and on_screen != "counts":
         url.picks(linked.subgroups, wrap=True)

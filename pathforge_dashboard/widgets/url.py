@@ -72,7 +72,12 @@ def params(changes: Changes | None = None) -> dict[str, list[str]]:
 
 def carried(changes: Changes | None = None) -> dict[str, list[str]]:
     """Return the parameters for a link to another page, which has defaults of its own."""
-    return params({**dict.fromkeys((*LOCAL, *_pinned(), "pinned")), **(changes or {})})
+    return params(leaving(changes or {}))
+
+
+def leaving(changes: Changes) -> Changes:
+    """Extend ``changes`` so that this page's own parameters and its defaults stay behind."""
+    return {**dict.fromkeys((*LOCAL, *_pinned(), "pinned")), **changes}
 
 
 def step(changes: Changes) -> Changes:

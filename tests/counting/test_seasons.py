@@ -16,7 +16,7 @@ from pathforge_core.counting.season import season_of
 from pathforge_core.formats import limits
 from pathforge_core.workspace.workspace import Workspace
 from tests.conftest import cli, cli_json
-from tests.pages import answer, cards, picture, serve, tables, visit, words
+from tests.pages import answer, cards, figures, picture, serve, tables, visit, words
 from tests.problems import codes_in
 from tests.seasons import counted, nonzero, write_bin, write_season
 
@@ -258,10 +258,10 @@ def test_every_picked_class_is_drawn_and_tabulated(tmp_path):
     bins = [write_bin(tmp_path, name, 200, ml=2, classes=classes) for name in (FIRST, SECOND)]
     serve(tmp_path)
     app = visit("counts", classes=classes, per="day")
-    traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    traces = json.loads(figures(app)["counts"])["data"]
     assert [trace["name"] for trace in traces] == classes
     assert len({(each["marker"]["color"], each["marker"]["symbol"]) for each in traces}) == 12
-    bars = json.loads(app.get("plotly_chart")[1].proto.spec)["data"]
+    bars = json.loads(list(figures(app).values())[1])["data"]
     assert len({bar["marker"]["color"] for bar in bars}) == len(bars)
     table = tables(app)[0]
     assert table[["Time (UTC)", "Volume (ml)"]].to_numpy().tolist() == [["2024-05-04", 4]]

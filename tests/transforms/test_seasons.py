@@ -7,7 +7,7 @@ import pytest
 
 from pathforge_core.confidence import packing
 from pathforge_core.confidence.threshold_config import Imported
-from tests import seasons
+from tests import pages, seasons
 from tests.builders import write_classifier, write_table
 from tests.pages import answer, serve, tables, visit, words
 from tests.problems import codes_in
@@ -66,7 +66,7 @@ def test_a_season_is_not_listed_among_other_classifiers(scores, tmp_path):
     series = serve(tmp_path / "r").catalog.series[0]
 
     def shown(page):
-        links = [link.proto.label for link in page.sidebar.get("page_link")]
+        links = pages.links(page.sidebar)
         return page.sidebar.selectbox[0].value, "Counts" in links
 
     assert shown(visit()) == ("classification", False)

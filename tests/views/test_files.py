@@ -13,7 +13,7 @@ from pathforge_core.views.shared.linked_layout import linked_catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.widgets import layout_controls
 from tests.formats.test_reading_by_evidence import COIN, NOISE, RATER, WORDS
-from tests.pages import answer, markup, opened, rounded, serve, settled, tables, visit, words
+from tests.pages import answer, links, markup, opened, rounded, serve, settled, tables, visit, words
 from tests.tasks.classification.test_folders import ACCURACY, CLEAR, UNCLEAR, accuracies, save
 
 BY_RATER = np.mean(WORDS.guess == RATER)
@@ -190,9 +190,7 @@ def test_a_grid_is_answered_though_it_has_no_run(tmp_path):
     cells = {f"set_{name}": NOISE[at : at + 4] % 1 for at, name in enumerate("abcd")}
     save(tmp_path / "leaderboard.csv", {"model": ["cnn", "vit", "mil", "knn"], **cells})
     serve(tmp_path)
-    assert "Answer that on the Files page" in [
-        x.proto.label for x in visit("table").get("page_link")
-    ]
+    assert "Answer that on the Files page" in links(visit("table"))
     app = choose(visit("files"), "Metric", "auroc")
     assert answer(app) == "1 file makes 16 runs. No question is open."
 

@@ -15,13 +15,13 @@ from tests.builders import (
     write_classifier,
     write_table,
 )
-from tests.pages import answer, cards, kept_by, markup, serve, tables, visit, words
+from tests.pages import answer, cards, kept_by, links, markup, serve, tables, visit, words
 
 SLIDES = [f"s{number:02}" for number in range(24)]
 
 
 def menu(app):
-    return [link.proto.label for link in app.sidebar.get("page_link")]
+    return links(app.sidebar)
 
 
 def test_cautions_fold_into_one_line_and_count_their_runs(tmp_path):

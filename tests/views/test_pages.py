@@ -15,6 +15,7 @@ from tests.labs import synthetic, write_scores
 from tests.pages import (
     answer,
     cards,
+    figures,
     markup,
     opened,
     rounded,
@@ -129,7 +130,7 @@ def test_labels_never_reach_markdown_or_markup(tmp_path):
         rendered = [*app.markdown, *app.caption, *app.subheader]
         assert not any("127.0.0.1:9" in element.value for element in rendered)
         assert "<b>bold" not in markup(app)
-        assert not any("<b>bold" in chart.proto.spec for chart in app.get("plotly_chart"))
+        assert not any("<b>bold" in str(json.loads(each)) for each in figures(app).values())
 
 
 @pytest.mark.slow
@@ -166,8 +167,8 @@ def test_a_thousand_classes_show_the_most_confused(tmp_path):
     rows = [[label, label, 0.9] for label in range(1000)] + [[998, 999, 0.6]] * 3
     serve(write_table(tmp_path / "p.csv", [["true_label", "pred_label", "confidence"], *rows]))
     for params, size in (({}, 25), ({"classes": ["5", "998"]}, 2)):
-        (chart,) = visit("confusion", **params).get("plotly_chart")
-        shown = json.loads(chart.proto.spec)["layout"]["yaxis"]["ticktext"]
+        (chart,) = figures(visit("confusion", **params)).values()
+        shown = json.loads(chart)["layout"]["yaxis"]["ticktext"]
         assert (len(shown), "998" in shown) == (size, True)
 
 

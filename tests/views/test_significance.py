@@ -163,7 +163,7 @@ def test_thresholds_that_are_not_alike_are_called_so(tmp_path):
     app = visit("compare", **link, rule="file", view="metrics")
     for said in (words(app), cli(*command).stderr):
         assert "different decision rules (top, sykepic)" in said
-        assert re.search(r"no threshold for 1 class.*?\(y: thresholds_sykepic", said)
+        assert all(x in said for x in ("no threshold for 1 class", "y: thresholds_sykepic_T1.txt"))
     values = [row["value"] for row in cli_json(*command)]
     assert sorted(tables(app)[0]["Value"][:2], reverse=True) == rounded(values)
     assert "The overrides apply to x alone" in words(visit("compare", **link, set="a:0.95"))

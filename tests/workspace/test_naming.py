@@ -8,7 +8,7 @@ import pytest
 from pathforge_core.figures.colors import PALETTE
 from tests.builders import add_run, random_hits, run_set_of, small_project
 from tests.conftest import cli, cli_json
-from tests.pages import answer, markup, serve, settled, tables, visit
+from tests.pages import answer, figures, markup, serve, settled, tables, visit
 
 SLIDES = [f"s{number:02}" for number in range(24)]
 
@@ -90,7 +90,7 @@ def test_a_run_keeps_its_colour_from_page_to_page_and_beside_other_runs(grid):
 
     _, own = colors(visit("compare", run=[first, third]))
     assert colors(visit("compare", run=[third, second]))[0] == own
-    assert own in visit("labels", run=third).get("plotly_chart")[0].proto.spec
+    assert own in figures(visit("labels", run=third))["labels"]
     assert re.search(rf'value="{third}"(?:(?!</tr>).)*color: {own}', markup(visit()))
 
 

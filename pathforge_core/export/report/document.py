@@ -131,7 +131,7 @@ def _html(parts: dict[str, Any], about: str, pictures: list[str]) -> bytes:
             **parts,
             about=about,
             style="\n".join([stylesheet(), gallery_style, text_of("report.css")]),
-            script="\n".join([gallery_script, text_of("report.js")]),
+            script="\n".join([gallery_script, text_of("figures.js", "report.js")]),
             plotly=_packed_plotly(),
             pictures=json.dumps(pictures),
         )

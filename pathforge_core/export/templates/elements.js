@@ -32,12 +32,12 @@ function details(...parts) {
 }
 
 // Where pictures come from: the server, or the report itself.
-function picturesOf({ source, embedded }) {
+function picturesOf({ source, embedded, base }) {
   if (!source) {
     const address = (id) => (Object.hasOwn(embedded, id) ? embedded[id] : "");
     return { address, about: async (id) => (address(id) ? {} : { reason: "There is no picture." }) };
   }
-  const address = (sample, more) => `./_picture?${new URLSearchParams({ source, sample, ...more })}`;
+  const address = (sample, more) => `${base}_picture?${new URLSearchParams({ source, sample, ...more })}`;
   const about = (id) =>
     fetch(address(id, { part: "about" }))
       .then((response) => response.json())

@@ -3,8 +3,6 @@
 
 // Where no screen has all that an address asks for, the earlier of these count for more.
 const PRIORITIES = ["task", "experiment", "where", "slice", "row", "run", "mode", "view", "metric"];
-const AXIS = { gridcolor: "#8884", zerolinecolor: "#8888", linecolor: "#8888" };
-const LOOK = { paper_bgcolor: "#0000", plot_bgcolor: "#0000", font: { family: "inherit" }, xaxis: AXIS, yaxis: AXIS };
 
 const byId = (id) => document.getElementById(id);
 const same = (one = [], other = []) => JSON.stringify(one) === JSON.stringify(other);
@@ -153,12 +151,8 @@ function mountGallery(root) {
 async function drawFigure(root) {
   await (plotly ??= unpacked("plotly").then((text) => document.head.append(element("script", { text }))));
   if (!root.isConnected) return;
-  const [{ data, layout }, clicks] = [JSON.parse(root.dataset.figure), JSON.parse(root.dataset.clicks)];
-  await window.Plotly.newPlot(root, data, { ...layout, template: { layout: LOOK } }, { displayModeBar: false, responsive: true });
-  root.on("plotly_click", ({ points }) => {
-    const changes = points.map((point) => clicks[point.curveNumber]?.[point.pointIndex]).find(Boolean);
-    if (changes) follow(changes);
-  });
+  const clicks = JSON.parse(root.dataset.clicks);
+  await plot(root, JSON.parse(root.dataset.figure), (trace, point) => clicks[trace]?.[point] && follow(clicks[trace][point]));
 }
 
 function follow(changes) {

@@ -49,12 +49,14 @@ class Text(NamedTuple):
 class Link(NamedTuple):
     """A button that opens another page, or stays on this one if ``page`` is blank.
 
-    ``changes`` are applied to the URL's parameters. ``title`` must not contain users' text.
+    ``changes`` are applied to the URL's parameters.
     """
 
     page: str
     changes: Changes
     title: str = ""
+    #: The name of a Material icon.
+    icon: str = "arrow_forward"
 
 
 class Plot(NamedTuple):

@@ -1,12 +1,24 @@
 // Handles clicks in the page's own HTML. A click only changes the URL, and Streamlit follows the URL.
-function go({ "/": page, ...changes }) {
+let base;
+
+function changed({ "/": page, ...changes }) {
   const url = new URL(window.location.href);
-  if (page !== undefined) url.pathname = url.pathname.replace(/[^/]*\/?$/, page);
+  if (page !== undefined) url.pathname = base + page;
   for (const [name, value] of Object.entries(changes)) {
     url.searchParams.delete(name);
     for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
   }
-  navigate(url);
+  return url;
+}
+
+function go(changes) {
+  navigate(changed(changes));
+}
+
+// A link gets its address when it is about to be used, so that it need not be drawn again for each URL.
+function address({ target }) {
+  const link = target.closest?.("a[data-changes]");
+  if (link) link.href = changed(JSON.parse(link.dataset.changes));
 }
 
 function navigate(url) {
@@ -15,23 +27,13 @@ function navigate(url) {
   window.dispatchEvent(new PopStateEvent("popstate"));
 }
 
-// Streamlit does not tell the server that a link within one page is a navigation, as this does.
-function followWithinPage(event) {
-  const link = event.target.closest?.('a[data-testid="stPageLink-NavLink"]');
-  const [page, query = ""] = link?.getAttribute("href").split("?") ?? [];
-  const url = new URL(window.location.href);
-  if (page !== url.pathname.split("/").pop()) return;
-  event.preventDefault();
-  event.stopPropagation();
-  url.search = query;
-  navigate(url);
-}
-
 function follow(event) {
-  if (event.type === "click") followWithinPage(event);
   const linked = event.target.closest?.("[data-changes]");
   const isPress = event.type === "click" || (event.key === "Enter" && linked?.tagName === "TR");
-  if (linked && isPress) go(JSON.parse(linked.dataset.changes));
+  const opensTab = linked?.tagName === "A" && (event.ctrlKey || event.metaKey || event.shiftKey);
+  if (!linked || !isPress || opensTab) return;
+  event.preventDefault();
+  go(JSON.parse(linked.dataset.changes));
 }
 
 function tick({ target }) {
@@ -43,7 +45,8 @@ function tick({ target }) {
   go({ ...JSON.parse(table.dataset.onTick), [table.dataset.ticks]: run });
 }
 
-export default function () {
+export default function ({ data }) {
+  base = basePath(data.page);
   let focused = "";
   const remember = ({ target }) => (focused = target.id?.startsWith("pf-") ? target.id : "");
   // Each drawing makes the elements anew, so the focus is put back.
@@ -58,7 +61,7 @@ export default function () {
     if (box.checked !== box.defaultChecked) tick({ target: box }); // Ticked before this script started.
   }
   const listening = new AbortController();
-  const listeners = { click: follow, keydown: follow, change: tick, focusin: remember };
+  const listeners = { click: follow, keydown: follow, change: tick, focusin: remember, focus: address, pointerover: address };
   for (const [type, listener] of Object.entries(listeners)) {
     document.addEventListener(type, listener, { capture: true, signal: listening.signal });
   }

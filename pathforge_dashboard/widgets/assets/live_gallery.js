@@ -43,7 +43,7 @@ export default function ({ data, parentElement }) {
   }
   root.stop?.();
   const listening = new AbortController();
-  const gallery = new Gallery(root, data, inAddress);
+  const gallery = new Gallery(root, { ...data, base: basePath(data.page) }, inAddress);
   const stop = () => (listening.abort(), gallery.stop());
   const whileMounted = (listener) => (event) => (root.isConnected ? listener(event) : stop());
   Object.assign(root, { given, gallery, stop });

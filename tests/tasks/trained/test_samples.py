@@ -7,7 +7,7 @@ import pytest
 
 from pathforge_core import open_project
 from tests.conftest import cli, cli_json
-from tests.pages import answer, serve, tables, visit, words
+from tests.pages import answer, figures, serve, tables, visit, words
 from tests.problems import codes_in
 
 EXPERIMENTS = {
@@ -173,9 +173,9 @@ def test_every_page_and_the_report_work(pathforge, folder, tmp_path):
 )
 def test_details_draws_the_validation_curves_and_the_kept_epoch(pathforge, path, charts):
     owner = next(run for run in serve(pathforge / path).catalog.runs if run.artifacts)
-    drawn = visit("details", run=owner.id).get("plotly_chart")
-    assert [name for name in charts if not any(name in each.proto.id for each in drawn)] == []
-    assert "Kept epoch" in drawn[-1].proto.spec
+    drawn = figures(visit("details", run=owner.id))
+    assert [name for name in charts if not any(name in each for each in drawn)] == []
+    assert "Kept epoch" in list(drawn.values())[-1]
 
 
 def test_compare_ranks_by_any_saved_metric_without_intervals(pathforge):

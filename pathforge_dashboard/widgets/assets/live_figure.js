@@ -1,0 +1,21 @@
+// Keeps a figure mounted from one rerun to the next. It follows figures.js.
+
+function loadPlotly(src) {
+  return (window.plotlyIsLoaded ??= new Promise((onload) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload }));
+  }));
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".pf-figure");
+  if (root.shown === data.figure) return;
+  root.shown = data.figure;
+  root.style.cssText = `--least: ${data.leastWidth}px; height: ${data.height}px`;
+  const onClick = data.isClickable && ((trace, point) => setTriggerValue("click", [trace, point]));
+  loadPlotly(basePath(data.page) + data.plotly).then(async () => {
+    await plot(root, JSON.parse(root.shown), onClick);
+    // The sidebar can change a figure's width without changing the window's.
+    const fit = () => root.offsetWidth && root.offsetWidth !== root._fullLayout.width && window.Plotly.Plots.resize(root);
+    (root.resizing ??= new ResizeObserver(fit)).observe(root);
+  });
+}
