@@ -16,7 +16,8 @@ from pathforge_dashboard.widgets import frame
 
 
 def main() -> None:
-    frame.run([st.Page(f"pages/{x}.py", title=x.title(), default=x == "runs") for x in PAGES])
+    with hosting.current().lookahead.paused():
+        frame.run([st.Page(f"pages/{x}.py", title=x.title(), default=x == "runs") for x in PAGES])
 
 
 @asynccontextmanager

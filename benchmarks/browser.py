@@ -14,21 +14,24 @@ from benchmarks.projects import COMMAND, evaluated_project
 from benchmarks.servers import serving, wait_until_scored
 from benchmarks.timing import Line, at_most, medians
 
-_K_VALUES = ("2", "3", "4", "6", "7")
-_METRICS = ("Hit", "mAP", "nDCG", "Majority vote", "F1")
-#: Every value is new to the server, so nothing is answered from memory.
+#: For each control: values that the server computes in advance, and values that are new to it.
+_VALUES = {
+    "k": (("1", "3", "10"), ("2", "4", "6", "7", "8")),
+    "Metric": (("Hit", "mAP", "nDCG"), ("MRR", "Lenient mAP", "Plurality vote", "Patho-Bench mAP")),
+}
 _CHANGES = (
-    ("", "k", _K_VALUES),
-    ("", "Metric", _METRICS),
-    ("compare", "k", _K_VALUES),
-    ("labels", "Metric", _METRICS),
-    ("confusion", "k", _K_VALUES),
-    ("thresholds?mode=classes", "k", _K_VALUES),
-    ("calibration", "k", _K_VALUES),
-    ("queries", "k", _K_VALUES),
-    ("checks?view=leakage", "k", _K_VALUES),
+    ("", "k"),
+    ("", "Metric"),
+    ("compare", "k"),
+    ("labels", "Metric"),
+    ("confusion", "k"),
+    ("thresholds?mode=classes", "k"),
+    ("calibration", "k"),
+    ("queries", "k"),
+    ("checks?view=leakage", "k"),
 )
-_WITH_PLOTLY = ("labels", "confusion", "thresholds?mode=classes", "calibration")
+#: A visitor reads a page for this long before the next click.
+_READING_MILLISECONDS = 3000
 #: Resolves to the time from the next click until the rerun has ended and the browser has drawn it.
 #: It is null for a rerun so quick that the page never showed it running.
 _STOPWATCH = """() => { window.taken = new Promise((resolve) => {
@@ -66,13 +69,18 @@ def measure(scratch: Path) -> Iterator[Line]:
             repeats=7,
         )
         yield at_most("A new visitor's first table", first, "bare page", bare_first, 1.3)
-        rerun = statistics.median(
-            _change(browser, baseline.address, "k", _K_VALUES) for _ in range(3)
-        )
-        for page, control, values in _CHANGES:
-            taken = _change(browser, f"{server.address}/{page}", control, values)
-            work, target = f"Changing {control} on `/{page}`", 4 if page in _WITH_PLOTLY else 3
-            yield at_most(work, taken, "bare page's rerun", rerun, target)
+        reruns = []
+        for page, control in _CHANGES:  # The baseline is measured anew each time, as it drifts.
+            reruns.append(
+                rerun := _change(browser, baseline.address, "k", ("2", "3", "4", "6", "7"))
+            )
+            for kind, values in zip(("a usual", "a new"), _VALUES[control], strict=True):
+                taken = _change(
+                    browser, f"{server.address}/{page}", control, values, _READING_MILLISECONDS
+                )
+                work = f"Changing {control} on `/{page}` to {kind} value"
+                yield at_most(work, taken, "bare page's rerun", rerun, 3)
+        rerun = statistics.median(reruns)
         yield from gallery.measure_in(browser, scratch, rerun)
 
 
@@ -84,12 +92,15 @@ def _first_table(browser: Browser, address: str) -> float:
         return time.perf_counter() - started
 
 
-def _change(browser: Browser, address: str, control: str, values: tuple[str, ...]) -> float:
+def _change(
+    browser: Browser, address: str, control: str, values: tuple[str, ...], pause: int = 0
+) -> float:
     times = []
     with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
         page.goto(f"http://{address}")
         for value in values:
             _settle(page)
+            page.wait_for_timeout(pause)
             page.get_by_role("combobox", name=control, exact=True).click()
             option = page.get_by_role("option", name=value, exact=True)
             option.hover()

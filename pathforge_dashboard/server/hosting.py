@@ -11,6 +11,7 @@ from pathforge_core.runtime.executors import BackgroundExecutor
 from pathforge_core.workspace.run_set import RunSet
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.server.access import Access
+from pathforge_dashboard.server.lookahead import Lookahead
 from pathforge_dashboard.server.pictures import PictureServer
 
 
@@ -22,6 +23,7 @@ class Host:
     #: Called once the server is about to accept visitors.
     on_ready: Callable[[], None] = lambda: None
     pictures: PictureServer = field(default_factory=PictureServer)
+    lookahead: Lookahead = field(default_factory=Lookahead)
 
 
 _host: Host | None = None
@@ -53,8 +55,10 @@ def serving(host: Host) -> Iterator[None]:
     catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background, seconds_left=0)
     for task in catalog.tasks:
         RunSet.of(catalog, task, executor=executor).scored_runs(task.usual)
+    host.lookahead.start()
     host.on_ready()
     try:
         yield
     finally:
+        host.lookahead.close()
         host.background.close()

@@ -1,6 +1,7 @@
 """Drawing a view on a page."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 import streamlit as st
@@ -28,8 +29,9 @@ from pathforge_core.views.blocks.view import (
     collapse_warnings,
 )
 from pathforge_core.views.page import ViewFunction
-from pathforge_core.views.pages import view_function
+from pathforge_core.views.pages import PAGES, view_function
 from pathforge_core.views.shared.request import Request
+from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import controls, downloads, readings, show, text, url, visit
 
 Slots = Mapping[str, Callable[..., None]]
@@ -57,9 +59,24 @@ def draw(page: str | ViewFunction, request: Request, **slots: Callable[..., None
     """
     with st.spinner("Working..."):
         view = (view_function(page, request) if isinstance(page, str) else page)(request)
+    if isinstance(page, str) and request.is_complete:
+        _look_ahead(page, request)
     if page not in ("checks", "counts"):  # Those two follow no filter.
         visit.current().scope = request.scope_text()
     _blocks([*view.blocks, Details(visit.current().details)], {**_SHARED_SLOTS, **slots})
+
+
+def _look_ahead(page: str, request: Request) -> None:
+    given = {name: x for name, x in request.choices.given.items() if name not in ("k", "metric")}
+    view = page, hash(request.run_set.runs), str(given)
+    likely = request.likely_next(with_metrics=PAGES[page].follows_metric)
+    hosting.current().lookahead.offer(
+        {(view, x.metric): partial(_compute, page, x) for x in likely}
+    )
+
+
+def _compute(page: str, request: Request) -> None:
+    view_function(page, request)(request).all(Text)  # That computes the selected tab too.
 
 
 def _blocks(blocks: Sequence[Block], slots: Slots) -> None:

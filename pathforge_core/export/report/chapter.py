@@ -92,12 +92,7 @@ class Chapter:
     def metrics(self, page: str) -> list[Metric]:
         """Return the request's metric and, on a page that is about a metric, the usual others."""
         request = self.request
-        usual = [
-            name
-            for name, each in request.run_set.metrics.items()
-            if each.prominence != "other" or not request.task.has_samples
-        ]
-        others = request.siblings(usual) if PAGES[page].follows_metric else []
+        others = request.usual_others if PAGES[page].follows_metric else []
         if page == "labels":  # It would show these by another metric.
             others = [each for each in others if not each.by_label]
         return [request.metric, *others][:_MOST_METRICS]

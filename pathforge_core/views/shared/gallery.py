@@ -69,7 +69,7 @@ class CardSpec(NamedTuple):
     def _results(
         self, scored: ScoredRun, ids: list[str], sample_of: Callable[[str, str], Sample]
     ) -> Iterator[Result]:
-        rows, named = _rows_by_id(scored, self.decision_config), hits_of(scored)
+        rows, named = _rows_by_id(scored, self.decision_config, ids), hits_of(scored)
         for id in ids:
             row = rows.get(id)
             if named and id in named.rows:
@@ -143,9 +143,11 @@ def _describer(table: SampleTable, note: str) -> Callable[[str, str], Sample]:
     return lambda id, label: Sample(id, label, patients.get(id, ""), notes.get(id, ""))
 
 
-def _rows_by_id(scored: ScoredRun, decision_config: DecisionConfig) -> Mapping[Any, Any]:
+def _rows_by_id(
+    scored: ScoredRun, decision_config: DecisionConfig, ids: list[str]
+) -> Mapping[Any, Any]:
     with suppress(InputError):
-        tables = predictions_of(scored, decision_config)
+        tables = (x[x["query"].isin(ids)] for x in predictions_of(scored, decision_config))
         return {row.query: row for table in tables for row in table.itertuples()}
     return {}
 

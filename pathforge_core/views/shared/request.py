@@ -24,6 +24,7 @@ from pathforge_core.model.rule import NONE
 from pathforge_core.model.scope import Pairs, format_pairs
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
+from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
@@ -276,7 +277,10 @@ class Request:
     def selection(self) -> Picks:
         """The control that selects runs. It lists those that pass the filter, best first."""
         offered = {*(scored.id for scored in self.filtered_runs), *self.ticked}
-        shown = ranked([scored for scored in self.scored_runs if scored.id in offered], self.metric)
+        runs = [scored for scored in self.scored_runs if scored.id in offered]
+        shown = (
+            self._in_order if len(runs) == len(self.filtered_runs) else ranked(runs, self.metric)
+        )
         titles = {scored.id: scored.name for scored in shown}
         return self.choices.picks("Runs", "run", titles, self._best[: self.usual_count])
 
@@ -299,8 +303,12 @@ class Request:
         return distinct_colors({id: places[id] for id in ids})
 
     @cached_property
+    def _in_order(self) -> list[ScoredRun]:
+        return ranked(self.filtered_runs, self.metric)
+
+    @cached_property
     def _best(self) -> list[str]:
-        order = ranked(self.filtered_runs, self.metric)
+        order = self._in_order
         able = [
             scored
             for scored in order
@@ -338,6 +346,20 @@ class Request:
             return Pick("Baseline", "baseline", names, self.first.id)
         return self.choices.pick("Baseline", "baseline", names)
 
+    def likely_next(self, *, with_metrics: bool) -> list[Self]:
+        """Return this request at the other usual values of k and, optionally, the usual metrics.
+
+        They wait for their results, whatever this one's executor does.
+        """
+        k_values = (k for k in _USUAL_K_VALUES if self.task.has_k and k <= self.run_set.depth)
+        metrics = [self.metric.at(k, self.metric.average) for k in k_values if k != self.k]
+        metrics += self.usual_others if with_metrics else []
+        run_set = replace(self.run_set, executor=BlockingExecutor())
+        return [
+            replace(self, run_set=run_set, metric=metric, choices=Choices(self.choices.given))
+            for metric in metrics
+        ]
+
     def only(self, scored: ScoredRun) -> Self:
         """Return this request for one run. Threshold overrides still belong to the first run."""
         owner = self.choices.texts("set_for") or [self.first.id]
@@ -364,6 +386,14 @@ class Request:
     @cached_property
     def others(self) -> list[Metric]:
         return self.siblings(self.columns.values)
+
+    @property
+    def usual_others(self) -> list[Metric]:
+        """The task's other usual metrics or, where nothing is recomputed, all that were saved."""
+        metrics, has_samples = self.run_set.metrics.items(), self.task.has_samples
+        return self.siblings(
+            [x for x, each in metrics if each.prominence != "other" or not has_samples]
+        )
 
     def siblings(self, names: Sequence[str]) -> list[Metric]:
         """Return other metrics, with the ranking's average and, unless a name has one, its k."""
