@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The tests use every core already.
 test test-quick: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: install run test test-quick test-programs test-lowest lint benchmark browser pins
+.PHONY: install run test test-quick test-programs test-lowest lint benchmark browser pictures pins
 
 install: $(VENV)/.installed
 
@@ -40,6 +40,10 @@ lint: $(VENV)/.installed-dev
 
 benchmark: $(VENV)/.installed-dev browser
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Retake the manual's pictures from the demo.
+pictures: $(VENV)/.installed-dev browser
+	$(BIN)/python -m tests.manual_pictures
 
 # Pin the newest versions that the ranges allow.
 pins:

@@ -16,7 +16,7 @@ from pathforge_core.model.problem import Problem
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
 from pathforge_core.views.blocks.grid import Bars, Grid
-from pathforge_core.views.blocks.view import Cautions, Details, Link, Problems, Text
+from pathforge_core.views.blocks.view import Cautions, Details, Problems, Text
 
 #: The blocks that need no widget. Each has the template of its own name.
 Printed: TypeAlias = Text | Problem | Cautions | Problems | Grid | Bars | Details
@@ -61,19 +61,6 @@ def gallery_assets() -> tuple[str, str]:
 @cache
 def text_of(*names: str) -> str:
     return "\n".join((files(__package__) / "templates" / x).read_text("utf-8") for x in names)
-
-
-def links_html(
-    items: Iterable[Link | str], completed: Callable[[Changes], Changes], current: str = ""
-) -> str:
-    """Render links to pages, and any headings between them. ``current`` is the page to mark."""
-
-    def step(link: Link) -> str:
-        return json.dumps(
-            completed({**link.changes, "/": "" if link.page == "runs" else link.page})
-        )
-
-    return templates().get_template("links.html").render(items=items, step=step, current=current)
 
 
 def html_of(

@@ -53,6 +53,7 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
         zmin=0,
         zmax=None if is_count else 1,
         showscale=True,
+        colorbar={"orientation": "h", "y": -0.02, "yanchor": "top", "thickness": 9, "len": 0.6},
     )
 
 

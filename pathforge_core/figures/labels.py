@@ -83,7 +83,8 @@ def label_bars(
                     "color": styles[run].color,
                     "width": 3,
                 },
-                "texttemplate": "%{x:.2f}" if len(styles) <= 2 else None,
+                # Plotly would round 0.625 up, and the sentences round it to the even digit.
+                "text": shown["value"].map("{:.2f}".format) if len(styles) <= 2 else None,
                 "insidetextanchor": "start",
                 "constraintext": "none",
                 "textangle": 0,

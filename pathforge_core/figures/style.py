@@ -111,9 +111,7 @@ def least_width(chart: go.Figure) -> int:
                 default=0,
             )
             cell_width = 0.5 * trace.textfont.size * characters + 4
-            plot_width = max(
-                plot_width, len(x_ticks) * cell_width + (70 if trace.showscale else 20)
-            )
+            plot_width = max(plot_width, len(x_ticks) * cell_width + 20)
     needed = max(5.5 * longest + plot_width + 30, (chart.layout.meta or {}).get("least_width", 0))
     return next((width for width in _WIDTHS if width >= needed), _WIDTHS[-1])
 

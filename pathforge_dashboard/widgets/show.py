@@ -1,8 +1,12 @@
 """Figures, galleries, links, and what a click on them does."""
 
+import json
+from collections.abc import Iterable
+from urllib.parse import urlencode
+
 import streamlit as st
 
-from pathforge_core.export.markup import figure_json, gallery_assets, links_html, text_of
+from pathforge_core.export.markup import figure_json, gallery_assets, templates, text_of
 from pathforge_core.figures.style import least_width
 from pathforge_core.views.blocks.choices import to_page
 from pathforge_core.views.blocks.gallery import Gallery
@@ -53,7 +57,24 @@ def gallery(block: Gallery) -> None:
 
 
 def link(block: Link) -> None:
-    st.html(links_html([block], url.leaving))
+    links([block])
+
+
+def links(items: Iterable[Link | str], current: str = "") -> None:
+    """Draw links, and any headings between them, as one element. ``current`` is a page to mark."""
+
+    def path(link: Link) -> str:
+        return "" if link.page == "runs" else link.page
+
+    def address(link: Link) -> str:
+        """This is for a new tab, and for a click that comes before ``clicks.js`` has started."""
+        return f"./{path(link)}?{urlencode(url.carried(link.changes), doseq=True)}"
+
+    def step(link: Link) -> str:
+        return json.dumps({**url.leaving(link.changes), "/": path(link)})
+
+    template = templates().get_template("links.html")
+    st.html(template.render(items=items, address=address, step=step, current=current))
 
 
 def go_where_clicked() -> None:

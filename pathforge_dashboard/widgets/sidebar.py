@@ -1,15 +1,12 @@
 """The sidebar's menu and controls, which apply to every page."""
 
-import streamlit as st
-
-from pathforge_core.export.markup import links_html
 from pathforge_core.model.identity import tag_of
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.view import Link, Text
 from pathforge_core.views.pages import menu_of
 from pathforge_core.views.shared.linked_runs import LinkedRuns
 from pathforge_core.workspace.run_set import RunSet
-from pathforge_dashboard.widgets import text, url
+from pathforge_dashboard.widgets import show, text, url
 
 #: A link to more runs than this would be longer than proxies accept.
 _MAX_PINNED = 1000
@@ -35,7 +32,7 @@ def draw(linked: LinkedRuns, on_screen: str) -> None:
             section,
             *(Link(x.path, changes, x.title_for(run_set.task), x.icon) for x in pages),
         ]
-    st.html(links_html(items, url.leaving, on_screen))
+    show.links(items, on_screen)
     url.pick(*linked.label_picks, width="stretch")
     if linked.subgroups and on_screen != "counts":
         url.picks(linked.subgroups, wrap=True)

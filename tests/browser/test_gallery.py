@@ -70,6 +70,16 @@ def test_keys_move_between_hits_and_queries_also_when_enlarged(server, fresh_pag
     assert query_of(page) == {"sort": ["id"]}
 
 
+def test_the_winners_pictures_lead_to_the_gallery_and_an_id_to_its_slide(server, fresh_page):
+    page = fresh_page(server.url)
+    page.locator(".pf-strip button", has_text="debris").click()
+    expect(page.locator(".pf-lead").last).to_contain_text("of 190 queries")
+    expect(page.get_by_label("Label", exact=True)).to_have_value("debris")
+    id = queries_on(page)[0]
+    page.locator(".pf-id").first.click()
+    expect(page.locator(".pf-lead").last).to_contain_text(f"{id} is retrieved by")
+
+
 def test_a_click_magnifies_a_slide_and_its_scale_bar(tmp_path, fresh_page):
     small_project(tmp_path / "proj", "a")
     write_slide(tmp_path / "slides" / "s00.tif")

@@ -16,9 +16,9 @@ def test_a_typed_operating_point_reaches_thresholds_and_the_archive(tmp_path, fr
         box = page.get_by_role("combobox", name="Operating point")
         box.fill("sensitivity=0.83")
         box.press("Enter")
-        expect(page.get_by_role("combobox", name="Fit on")).to_be_visible()
+        expect(page.get_by_role("combobox", name="Fit cut-off on")).to_be_visible()
         idle(page)
-        choose(page, "Fit on", "tcga")
+        choose(page, "Fit cut-off on", "tcga")
         assert query_of(page)["operating_point"] == ["sensitivity=0.83"]
 
         page.get_by_role("button", name="Paper files").click()

@@ -46,6 +46,10 @@ def test_pages_pictures_and_links_work_through_the_proxy(tmp_path, fresh_page, b
         link = copied_link(page)
         assert link.startswith(f"{public}/queries?")
         expect(fresh_page(link).locator(".pf-card")).to_have_count(24)
+        go(page, "Runs")
+        go(page, "Confusion")
+        expect(page.locator(".hm image")).to_be_visible()
+        assert page.url == f"{public}/confusion?k=3"
         assert f"{public}/?token=YOUR_TOKEN" in server.log.read_text()
 
 

@@ -48,7 +48,7 @@ def go(page, title):
 
 def test_from_the_ranking_to_a_cell_to_its_hits_and_back(report, opened, tissue):
     page, project = opened(report), open_project(tissue / "config.yaml")
-    values = page.locator("[data-name=ranking] td.number:nth-last-child(4)")
+    values = page.locator("[data-name=ranking] td.number:has(+ .plot)")
     page.get_by_label("Metric").select_option("Hit@5")
     expect(values).to_have_text([f"{x:.3f}" for x in project.table("hit_at_5")["value"]])
     for _ in range(2):

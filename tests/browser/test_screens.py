@@ -133,7 +133,7 @@ def test_a_change_holds_though_a_refresh_overtakes_it(tmp_path, chromium):
         page.get_by_role("combobox", name="k", exact=True).click()
         page.get_by_role("option", name="2", exact=True).click()
         is_holding = False
-        expect(page.get_by_text("3 runs in all")).to_be_visible()
+        expect(page.get_by_role("checkbox")).to_have_count(3)
         idle(page)
         expect(page.get_by_role("combobox", name="k", exact=True)).to_have_value("2")
         expect(page.get_by_test_id("stMain").locator(".pf-lead").first).to_contain_text("@2")

@@ -32,8 +32,8 @@ def test_a_copied_link_shows_the_same_view_after_a_better_run_arrives(tmp_path, 
         idle(page)
         choose(page, "k", "3")
         views = {}
-        # Files is about the folder as it is now, and the others are not for retrieval.
-        others = ("files", "counts", "survival", "residuals")
+        # Files is about the folder as it is now, and the others are not in the menu.
+        others = ("files", "counts", "survival", "residuals", "slide")
         for name in (name for name in PAGES if name not in others):
             go(page, name.title())
             views[copied_link(page)] = seen(page)

@@ -32,7 +32,7 @@ def pick(page, label, option):
 
 def test_fifty_picks_of_a_class_set_no_threshold(page):
     rows = page.locator("table").last.locator("tbody tr").all_inner_texts()
-    thresholds = {name: f"{float(value):.2f}" for name, value, *_ in map(str.split, rows)}
+    thresholds = {name: f"{float(value):g}" for name, value, *_ in map(str.split, rows)}
     names = list({value: name for name, value in thresholds.items()}.values())
     assert len(names) > 2
     for turn in range(1, 51):
@@ -44,11 +44,11 @@ def test_fifty_picks_of_a_class_set_no_threshold(page):
 
 
 def test_an_import_and_edits_in_quick_succession_all_hold(page, tmp_path):
-    pick(page, "Rule", "Max F1")
+    pick(page, "Choose thresholds by", "Best F1")
     pick(page, "Class", CLASSES[1])
     page.wait_for_url(lambda _: query_of(page) == {"rule": ["max-f1"], "label": [CLASSES[1]]})
     file = write_table(tmp_path / "mine.csv", [["Class Name", "Threshold"], *PAIRS])
-    page.get_by_role("button", name="Import").click()
+    page.get_by_role("button", name="Options").click()
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text(accepts())).to_be_visible()
     page.keyboard.press("Escape")

@@ -19,7 +19,7 @@ def exported(page, title):
 
 
 def upload(page, file):
-    page.get_by_role("button", name="Import").click()
+    page.get_by_role("button", name="Options").click()
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("The thresholds of an imported file")).to_be_visible()
     page.keyboard.press("Escape")
@@ -31,7 +31,9 @@ def test_an_upload_restores_temperature_rule_and_totals(tmp_path, fresh_page):
     with served(file) as server:
         page = fresh_page(f"{server.url}/thresholds?temperature=2&rule=precision")
         idle(page)
-        choose(page, "Decision", "syke-pic")
+        page.get_by_role("button", name="Options").click()
+        choose(page, "Lab's decision rule", "syke-pic")
+        page.keyboard.press("Escape")
         expect(page.get_by_text("Decision sykepic:")).to_be_visible()
         idle(page)
         download = exported(page, "UCSC CSV")
@@ -69,9 +71,11 @@ def test_overrides_outlast_a_switch_of_groups_and_a_typing_error(tmp_path, fresh
         idle(page)
 
     def type_temperature(text):
+        page.get_by_role("button", name="Options").click()
         page.get_by_role("combobox", name="Temperature").fill(text)
         page.get_by_role("option").last.click()
         idle(page)
+        page.locator("h1").click()
 
     with served(file, "--class-map", groups) as server:
         idle(page := fresh_page(f"{server.url}/thresholds?groups=-&label=eel&temperature=2"))

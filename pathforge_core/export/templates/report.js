@@ -51,8 +51,9 @@ function destination({ "/": page, ...changes }) {
   for (const [name, value] of Object.entries(changes)) state[name] = [value ?? []].flat().filter(Boolean);
   const address = { page: page === undefined ? shown.page : page || "runs", state };
   const { screen, unmet } = nearest(address);
+  if ("row" in changes && !same(state.row, screen.state.row)) return null;
   const isHeld = (name) =>
-    (!state[name].length && !(name === "row" && screen.state.row?.length)) ||
+    !state[name].length ||
     (name in screen.state ? !unmet.includes(name) : address.page === "queries" && report.inGallery.includes(name));
   if (unmet.includes("/") || !Object.keys(changes).every(isHeld)) return null;
   if (page === undefined && screen === shown) return null;

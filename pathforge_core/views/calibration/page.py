@@ -79,7 +79,7 @@ def calibration(request: Request) -> Iterator[Block]:
     by_run, refusals = cautions.try_each(
         scored_runs, lambda scored: calibration_of(scored, k, holdout, by_hand)
     )
-    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(fitted)), "answer")
+    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(fitted, k)), "answer")
     yield from refusals
     warnings = ((scored, caution(each.caution)) for scored, each in by_run.items() if each.caution)
     yield from cautions.one_per_kind(warnings, len(scored_runs))
@@ -113,12 +113,13 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.provenance(request)
 
 
-def _headline(fitted: Calibration) -> str:
+def _headline(fitted: Calibration, k: int) -> str:
     before = fitted.stages["before"].decisions
     if not len((made := before.take(before.predicted != ABSTAIN)).truth):
         return "The run makes no prediction."
     return sentences(
-        f"Mean confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
+        "For the commonest label of the hits, mean" if k else "Mean",
+        f"confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
         not fitted.fit.reason and f"The fitted temperature is {fitted.fit.temperature:.3f}.",
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pathforge_core.confidence.threshold_config import ThresholdConfig
 from pathforge_core.confidence.thresholds import Thresholds, coverage, thresholds_of
 from pathforge_core.figures.acceptance import (
     confidence_histogram,
@@ -73,7 +74,9 @@ def thresholds(request: Request) -> Iterator[Block]:
         chosen, request.first.name if len(scored_runs) > 1 else ""
     ).blocks
     yield from (headline, *problems)
-    how = Text(threshold_text.description(chosen), "detail")
+    # What was set behind Options must stay in sight.
+    is_usual = request.threshold_config == ThresholdConfig() and chosen.decider.rule == "top"
+    how = Text(threshold_text.description(chosen), "detail" if is_usual else "caption")
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
         yield from _spread_and_counts(chosen)

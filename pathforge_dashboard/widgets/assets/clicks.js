@@ -1,24 +1,14 @@
 // Handles clicks in the page's own HTML. A click only changes the URL, and Streamlit follows the URL.
 let base;
 
-function changed({ "/": page, ...changes }) {
+function go({ "/": page, ...changes }) {
   const url = new URL(window.location.href);
   if (page !== undefined) url.pathname = base + page;
   for (const [name, value] of Object.entries(changes)) {
     url.searchParams.delete(name);
     for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
   }
-  return url;
-}
-
-function go(changes) {
-  navigate(changed(changes));
-}
-
-// A link gets its address when it is about to be used, so that it need not be drawn again for each URL.
-function address({ target }) {
-  const link = target.closest?.("a[data-changes]");
-  if (link) link.href = changed(JSON.parse(link.dataset.changes));
+  navigate(url);
 }
 
 function navigate(url) {
@@ -61,7 +51,7 @@ export default function ({ data }) {
     if (box.checked !== box.defaultChecked) tick({ target: box }); // Ticked before this script started.
   }
   const listening = new AbortController();
-  const listeners = { click: follow, keydown: follow, change: tick, focusin: remember, focus: address, pointerover: address };
+  const listeners = { click: follow, keydown: follow, change: tick, focusin: remember };
   for (const [type, listener] of Object.entries(listeners)) {
     document.addEventListener(type, listener, { capture: true, signal: listening.signal });
   }
