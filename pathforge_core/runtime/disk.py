@@ -56,7 +56,7 @@ def _ignoring_errors() -> Iterator[Path]:
         yield folder
     except (OSError, Timeout, sqlite3.OperationalError):
         return
-    except sqlite3.DatabaseError:  # The index is damaged, and would stay so.
+    except Exception:  # The index is damaged, and would stay so. That can raise any error.
         shutil.rmtree(folder, ignore_errors=True)
         _opened.cache_clear()
 
@@ -67,7 +67,14 @@ def _opened(folder: Path) -> Cache:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if hasattr(os, "getuid") and folder.stat().st_uid != os.getuid():
         raise PermissionError(folder)
-    return Cache(folder, timeout=2, size_limit=BUDGET_BYTES, sqlite_synchronous=0)
+    # A write-ahead log, the default, is safe neither across a fork nor on a network drive.
+    return Cache(
+        folder,
+        timeout=2,
+        size_limit=BUDGET_BYTES,
+        sqlite_synchronous=0,
+        sqlite_journal_mode="truncate",
+    )
 
 
 def _hashed_key(key: str) -> bytes:

@@ -2,9 +2,12 @@
 
 import errno
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from types import ModuleType
 
@@ -127,6 +130,16 @@ def test_an_older_cache_and_a_damaged_index_are_never_misread(tmp_path, cache):
     assert [run["status"] for run in cli_json("metrics", tmp_path)] == ["computed"] * 2
     disk.store("key", "value")
     assert disk.load("key") == "value"
+
+
+def test_an_index_with_damaged_settings_is_replaced(cache):
+    disk.store("key", 1)
+    with closing(sqlite3.connect(cache / "cache.db", isolation_level=None)) as index:
+        index.execute("INSERT INTO Settings VALUES (x'00', 0)")
+    with ThreadPoolExecutor(1) as thread:  # Each thread reads the settings anew.
+        assert thread.submit(disk.load, "key").result() is None
+    disk.store("key", 2)
+    assert disk.load("key") == 2
 
 
 def test_a_refusal_is_kept_but_nothing_that_met_a_failure():
