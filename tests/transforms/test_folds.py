@@ -40,7 +40,9 @@ def aurocs(rows, by="id"):
 
 
 def cell_link(page, position):
-    return json.loads(html.unescape(re.findall(r'data-changes="([^"]*)"', markup(page))[position]))
+    return json.loads(
+        html.unescape(re.findall(r'<(?!a )[^<>]*data-changes="([^"]*)"', markup(page))[position])
+    )
 
 
 @pytest.mark.parametrize(("level", "by"), [((), "id"), (("--level", "patient"), "patient")])

@@ -8,6 +8,7 @@ from pathforge_core.views.pages import PAGES
 from tests.builders import add_run, annotate, write_table
 from tests.conftest import cli, cli_json
 from tests.pages import serve, visit, words
+from tests.reports import data_of
 
 
 @pytest.fixture(scope="module", params=[1_000, pytest.param(CLASSES, marks=pytest.mark.slow)])
@@ -45,7 +46,9 @@ def test_every_command(project, tmp_path):
         assert len(record["thresholds"]) == labels
     assert "error" not in {problem["severity"] for problem in cli_json("check", folder)}
     cli("report", folder, "-o", tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text().count("thresholds accept") == 2
+    screens = data_of((tmp_path / "report.html").read_text())["screens"]
+    tasks = {each["state"]["task"][0] for each in screens if "thresholds accept" in each["html"]}
+    assert tasks == {"retrieval", "classification"}
 
 
 @pytest.mark.parametrize("task", ["retrieval", "classification"])

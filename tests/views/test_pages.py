@@ -16,6 +16,7 @@ from tests.pages import (
     answer,
     cards,
     figures,
+    galleries,
     markup,
     opened,
     rounded,
@@ -142,7 +143,7 @@ def test_every_page_opens_on_the_demos_classifiers(demo):
             controls += [option for group in app.get("button_group") for option in group.options]
             said = f"{app.title[0].value} {words(app.main)} {controls}".lower()
             assert not re.search(r"\bquer(y|ies)\b|\bhits?\b", said)
-    assert "data:image/jpeg" in markup(visit("queries", task="classification"))
+    assert galleries(visit("queries", task="classification"))[0]["hasPictures"]
     assert "AUROC" in tables(visit("calibration", task="classification", view="unknown"))[0]
 
 

@@ -35,7 +35,9 @@ def test_the_page_answers_and_a_cell_leads_to_its_runs(values):
     assert f"mean rank of {ranks.min():.1f} over 2 columns" in answer(app)
     weak = values["weak", "tcga"]
     assert tables(app)[0]["tcga"].iloc[-1].startswith(f"{weak.mean():.3f} ± {weak.std():.3f}")
-    changes = json.loads(html.unescape(re.findall(r'data-changes="([^"]*)"', markup(app))[-1]))
+    changes = json.loads(
+        html.unescape(re.findall(r'<(?!a )[^<>]*data-changes="([^"]*)"', markup(app))[-1])
+    )
     ranking = tables(visit(metric="auroc", where=changes["where"]))[0]
     assert sorted(ranking["AUROC"]) == rounded(sorted(weak))
 
