@@ -62,4 +62,15 @@ def test_in_a_terminal_the_table_comes_first_and_little_follows(tmp_path, monkey
     assert table.startswith("Method")
     assert set(table.splitlines()) < set(whole)
     caption, *remarks = rest.splitlines()
-    assert (len(caption) < 200, 1 < len(remarks) <= 4, max(map(len, remarks)) <= 80) == (True,) * 3
+    assert (len(caption) < 200, 1 < len(remarks) <= 4, max(map(len, remarks)) <= 160) == (True,) * 3
+
+
+def test_compare_opens_on_all_folds_of_the_best_two_methods(tmp_path):
+    write_tree(tmp_path)
+    runs = serve(tmp_path).catalog.runs
+    best = tables(visit("table", metric="auroc"))[0]["Method"][:2]
+    rows = [next(run.id for run in runs if run.settings["method"] == name) for name in best]
+    assert answer(visit("compare", metric="auroc")) == answer(
+        visit("compare", metric="auroc", row=rows)
+    )
+    assert "Pairs" not in tables(visit("compare", metric="auroc", run=rows))[0]

@@ -109,6 +109,8 @@ class Chapter:
             usual = self._cells[:_MOST_MODELS]
         else:
             usual = [Selection(name, {"run": [id]}) for id, name in self.runs.items()]
+        if page == "compare" and usual and not any(map(self._given.texts, ("run", "row", "view"))):
+            return usual
         if page == self.on_screen or (page == "compare" and len(self.request.ticked) > 1):
             shown = self._as_selected(page)
             return [

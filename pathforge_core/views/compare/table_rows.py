@@ -1,9 +1,11 @@
 """How do rows of the table differ, fold by fold?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pandas as pd
 
+from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.pairs import paired
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.figures.folds import fold_values
@@ -30,6 +32,7 @@ from pathforge_core.views.compare.significance import (
     tied_with_baseline,
 )
 from pathforge_core.views.shared import cautions, methods
+from pathforge_core.views.shared.methods import repeats_notice
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_core.views.table.page import WAITING
 from pathforge_core.views.table.request import TableRequest
@@ -42,7 +45,26 @@ _METHOD = (
 
 
 def asks_for_rows(request: Request) -> bool:
-    return len(request.choices.texts("row")) > 1 and not request.choices.texts("run")
+    """Unless the URL is about single runs, folds are compared as the table's rows.
+
+    The best two of many folds would only be the luckiest, and could differ as their models do not.
+    """
+    given = request.choices.texts
+    if given("run") or len(given("row")) > 1:
+        return not given("run")
+    if any(map(given, ("baseline", "thresholds", "view"))) or not repeats_notice(
+        request.filtered_runs
+    ):
+        return False
+    with suppress(InputError):
+        table = TableRequest(request).table()
+        return table is None or len(_best_rows(table, request.metric)) > 1
+    return False
+
+
+def _best_rows(table: Comparison, metric: Metric) -> tuple[str, ...]:
+    cells = table.of(metric)
+    return tuple(cells.loc[cells["compared"] & cells["recomputed"], "row"].unique()[:2])
 
 
 @view
@@ -51,7 +73,10 @@ def compare_rows(request: Request) -> Iterator[Block]:
     if (summary := table_request.table()) is None:
         yield Text(WAITING, "answer")
         return
-    if len(rows := tuple(table_request.ticked(summary))[:MOST_SELECTED]) < 2:
+    rows = tuple(table_request.ticked(summary))[:MOST_SELECTED]
+    if len(request.choices.texts("row")) < 2:
+        rows = tuple(dict.fromkeys([*rows, *_best_rows(summary, metric)]))[:2]
+    if len(rows) < 2:
         yield Link("table", {}, "Back to the table")
         raise InputError(
             note("needs-two", "A comparison needs two rows", "Tick them in the table.")
@@ -87,7 +112,9 @@ def compare_rows(request: Request) -> Iterator[Block]:
         )
         yield Text(f"Each point is one pair of runs. {_METHOD} {metric.explanation}")
     yield Link("table", {}, "Back to the table")
-    yield Link("compare", {"row": None}, "Compare single runs instead")
+    yield Link(
+        "compare", {"row": None, "run": request.selection.values}, "Compare single runs instead"
+    )
 
 
 def _headline(table: pd.DataFrame, metric: Metric, baseline: str, cells: pd.DataFrame) -> str:
