@@ -123,7 +123,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def problems_held_back() -> Iterator[None]:
-    """Print nothing of what is reported until the end, and then only a line for the worst few."""
+    """Hold back what is reported until the end, and then print the causes of the worst few."""
     held = click.get_current_context().meta[_HELD] = list[Problem]()
     try:
         yield
@@ -131,7 +131,7 @@ def problems_held_back() -> Iterator[None]:
         del click.get_current_context().meta[_HELD]
         worst = sorted(dict.fromkeys(held), key=lambda each: SEVERITIES.index(each.severity))
         shown = [each for each in worst if each.severity != "note"][:_MOST_LINES]
-        width = shutil.get_terminal_size().columns
+        width = 2 * shutil.get_terminal_size().columns
         for problem in shown:
             say(
                 textwrap.shorten(f"{problem.severity}: {problem.finding}", width, placeholder="...")

@@ -92,7 +92,8 @@ def tied_with_baseline(baseline: str, best: str, separated: set[str], tied: set[
 
 def allowing_for_selection(candidates: str) -> str:
     return (
-        f"That allows for one being picked as the best of {candidates}, which the CI and p do not."
+        "Alone, the gap is significant, but not after allowing for picking the best of "
+        f"{candidates}."
     )
 
 

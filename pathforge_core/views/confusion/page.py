@@ -71,6 +71,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
     heatmap, filled = outline(confusion_heatmap(cells), cells, label, predicted), clickable(cells)
+    heatmap.update_traces(colorbar_title_text=request.scale.options[scale], selector=0)
     chart = Chart(
         "confusion",
         heatmap,

@@ -108,15 +108,14 @@ def _headline(request: Request, table: pd.DataFrame, total: int) -> str:
         return f"{count(len(table), noun)} of no {request.task.label} that the model knows."
     who = f" in {first.name}" if len(request.readable) > 1 else ""
     wrong = table[~table["correct"].astype(bool)]
-    pairs = wrong[wrong["predicted"].isin(first.samples().labels)].value_counts(
-        ["label", "predicted"]
-    )
+    decided = wrong[wrong["predicted"].isin(first.samples().labels)]
+    pairs = decided.value_counts(["label", "predicted"])
+    number = "all" if len(wrong) == len(table) > 1 else f"{len(wrong):,}"
+    outcome = "wrong" if len(decided) == len(wrong) else "wrong or undecided"
     return sentences(
-        f"{size}, {'all' if len(wrong) == len(table) > 1 else f'{len(wrong):,}'} wrong{who}."
-        if len(wrong)
-        else f"{size}, and none is wrong{who}.",
+        f"{size}, {number} {outcome}{who}." if len(wrong) else f"{size}, and none is wrong{who}.",
         len(pairs) > 1
-        and pairs.iloc[0] > 1
+        and pairs.iloc[0] > pairs.iloc[1]
         and "Most often, {} is taken for {}.".format(*pairs.index[0]),
     )
 

@@ -7,13 +7,15 @@ const ON_PAPER = {
   font: { family: "Helvetica, Arial, sans-serif", color: "#222222", size: 13 },
 };
 
+const withDarkText = (trace) => ({ ...trace, textfont: { ...trace.textfont, color: ON_PAPER.font.color } });
+
 export default function ({ data, parentElement }) {
   for (const button of parentElement.querySelectorAll("button")) {
     button.onclick = () => {
       const chart = document.querySelector(`.st-key-${data.key} .js-plotly-plot`);
       const format = button.value;
       window.Plotly.downloadImage(
-        { data: chart.data, layout: { ...chart.layout, ...ON_PAPER } },
+        { data: chart.data.map(withDarkText), layout: { ...chart.layout, ...ON_PAPER } },
         {
           format,
           filename: data.name,
