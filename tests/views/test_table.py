@@ -81,8 +81,10 @@ def test_the_pattern_can_be_changed_in_the_link(values):
     assert "no partner" in words(visit("table", pattern="{oops"))
 
 
-def test_runs_points_to_the_table(values):
-    assert answer(visit()).startswith("30 of these runs are folds or seeds of 6 results")
+def test_runs_names_the_winner_of_the_table_and_not_of_one_fold(values):
+    winner, _, notice = answer(visit()).partition(" 30 of these runs ")
+    assert winner == answer(visit("table"))
+    assert notice.startswith("are folds or seeds of 6 results")
     assert "tcga, fold 3" in words(visit(more="ranking:30"))
 
 

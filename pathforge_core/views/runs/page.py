@@ -1,6 +1,8 @@
 """Which run is best?"""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -14,6 +16,7 @@ from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.text import count
+from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
@@ -33,6 +36,8 @@ from pathforge_core.views.runs.tied_scores import about_the_leader, tied_scores
 from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
 from pathforge_core.views.shared.request import Request
+from pathforge_core.views.table.page import table_headline
+from pathforge_core.views.table.request import TableRequest
 
 _MOST_DRAWN = 30
 _SCORING = "The runs are still being scored."
@@ -53,8 +58,8 @@ def runs(request: Request) -> Iterator[Block]:
     are_saved = request.is_complete and are_only_saved(scored_runs)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = methods.repeats_notice(scored_runs)
-    has_rivals = not repeats or any(len(group) > 1 for group in groups)
-    yield Text(sentences(repeats, has_rivals and _headline(request, titles, board)), "answer")
+    headline = _best_over_folds(request) if repeats else _headline(request, titles, board)
+    yield Text(sentences(headline, repeats), "answer")
     yield from _cautions(request)
     if repeats:
         yield Link("table", {"where": None}, "See the table")
@@ -136,6 +141,18 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
         rivals = count(len(marks) - 1, "other run")
         return f"{headline}. Of the {rivals}{where}, {others:,} {methods.not_different(others)}."
     return f"{headline}. It is significantly better than every other run{where}."
+
+
+def _best_over_folds(request: Request) -> str:
+    """Name the table's best row, since the best single fold may only be the luckiest."""
+    # The table's own parameters are read from a copy, so that they stay out of this page's link.
+    choices = Choices({**request.choices.given, "tasks": ["one"], "show": []})
+    with suppress(InputError):  # The table says what is wrong.
+        table = TableRequest(
+            replace(request, choices=choices, follows_operating_point=False)
+        ).table()
+        return table_headline(table) if table and len(table.grid.rows) > 1 else ""
+    return ""
 
 
 def _titled(letters: pd.Series, titles: Sequence[str]) -> pd.Series:

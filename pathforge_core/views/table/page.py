@@ -57,7 +57,7 @@ def table(request: Request) -> Iterator[Block]:
     if comparison is None:
         yield Text(WAITING, "answer")
         return
-    yield Text(_headline(comparison), "answer")
+    yield Text(table_headline(comparison), "answer")
     yield from (*request.run_set.catalog.files.table_problems, *problems_of(comparison))
     yield from cautions.thresholds_unused(request)
     yield Tabs.of(request.choices, tabs_of(table_request, comparison), *table_request.option_picks)
@@ -115,7 +115,7 @@ def _cells(table_request: TableRequest, comparison: Comparison) -> Iterator[Bloc
     yield Text(sheet.usual_caption)
 
 
-def _headline(comparison: Comparison) -> str:
+def table_headline(comparison: Comparison) -> str:
     grid, over = comparison.grid, averaged_over(comparison)
     cells, ranked = comparison.of(*comparison.leading), comparison.ranked_columns()
     heading = join_names([each.full_heading for each in comparison.leading])
