@@ -42,21 +42,23 @@ def epoch_curves(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> 
 
 
 def trial_history(table: pd.DataFrame, title: str) -> go.Figure:
-    """Draw ``by_trial``. A trial without a result is a cross at the bottom."""
+    """Draw ``by_trial``. Trials without a result are crosses, on a line of their own."""
     best = line(table["trial"], table["best"], "Best so far", Look(ORANGE, "circle"), mode="lines")
     best["line"] |= {"shape": "hv"}
     missing = table[table["value"].isna()]
-    crosses = _points(missing["trial"], [0.02] * len(missing), "No result", missing["status"]) | {
+    crosses = _points(missing["trial"], [0] * len(missing), "No result", missing["status"]) | {
         "yaxis": "y2",
+        "showlegend": False,
         "marker": {"symbol": "x", "color": GREY},
         "hovertemplate": "%{x}: %{text}<extra></extra>",
     }
+    lane = {"domain": [0, 0.08], "tickvals": [0], "ticktext": ["No result"], "zeroline": False}
     return figure(
         [best, _points(table["trial"], table["value"], "Trial", table["name"]), crosses],
         height=_HEIGHT,
-        xaxis=value_axis("Trial", zeroline=False),
-        yaxis=value_axis(title),
-        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False},
+        xaxis=value_axis("Trial", zeroline=False, anchor="y2" if len(missing) else "y"),
+        yaxis=value_axis(title, domain=[0.14 if len(missing) else 0, 1]),
+        yaxis2=lane | {"visible": bool(len(missing)), "automargin": True},
         showlegend=True,
     )
 
