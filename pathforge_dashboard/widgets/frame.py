@@ -43,7 +43,6 @@ def run(pages: list[Page]) -> None:
     """
     page = st.navigation(pages, position="hidden")
     url.synchronize()
-    show.go_where_clicked()
     host = hosting.current()
     catalog, executor = host.workspace.catalog, BackgroundExecutor(host.background)
     choices = Choices(url.params())

@@ -1,4 +1,4 @@
-"""Figures, galleries, links, and what a click on them does."""
+"""Figures, galleries and links. A click on any of them only changes the URL."""
 
 import json
 from collections.abc import Iterable
@@ -19,17 +19,12 @@ from pathforge_dashboard.widgets import components, downloads, url, visit
 def chart(block: Chart) -> None:
     """Draw a figure. Unlike ``st.plotly_chart``, this updates it and does not build it anew."""
     key = f"figure_{block.name}"
-
-    def clicked() -> None:
-        if block.on_click and (position := st.session_state[key]["click"]):
-            _follow(block.on_click(*position))
-
     data = {
         "name": block.name,
         "figure": figure_json(block.figure),
         "leastWidth": least_width(block.figure),
         "height": block.figure.layout.height,
-        "isClickable": bool(block.on_click),
+        "clicks": json.dumps([list(map(url.step, points)) for points in block.clicks]),
         "plotly": PLOTLY,
         "page": visit.current().page,
     }
@@ -38,7 +33,7 @@ def chart(block: Chart) -> None:
         text_of("figures.js") + components.asset("address.js") + components.asset("live_figure.js")
     )
     st.components.v2.component("figure", html=markup, js=script, isolate_styles=False)(
-        key=key, data=data, on_click_change=clicked
+        key=key, data=data
     )
     downloads.control(block.name, block.data, key)
 
@@ -71,20 +66,7 @@ def links(items: Iterable[Link | str], current: str = "") -> None:
         return f"./{path(link)}?{urlencode(url.carried(link.changes), doseq=True)}"
 
     def step(link: Link) -> str:
-        return json.dumps({**url.leaving(link.changes), "/": path(link)})
+        return json.dumps(url.step({"/": path(link), **link.changes}))
 
     template = templates().get_template("links.html")
     st.html(template.render(items=items, address=address, step=step, current=current))
-
-
-def go_where_clicked() -> None:
-    """Follow a click that leads to another page, which a widget's callback cannot do."""
-    if clicked := st.session_state.pop("clicked", None):
-        st.switch_page(f"pages/{clicked.page}.py", query_params=url.carried(clicked.changes))
-
-
-def _follow(clicked: Link) -> None:
-    if clicked.page:
-        st.session_state["clicked"] = clicked
-    else:
-        url.update(clicked.changes)

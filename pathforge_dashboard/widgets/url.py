@@ -82,6 +82,8 @@ def leaving(changes: Changes) -> Changes:
 
 def step(changes: Changes) -> Changes:
     """Extend ``changes`` so that the parameters they set no longer count as pinned defaults."""
+    if "/" in changes:
+        return leaving(changes)
     return {**changes, "pinned": ".".join(name for name in _pinned() if name not in changes)}
 
 

@@ -37,7 +37,6 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.pages import PAGES
 
 _MOST_ROWS = 1000
-_MOST_CLICKED = 4000
 #: The parameters that a click in a report can set.
 _HELD = {"/", "task", "where", "slice", "run", "baseline", "view", "order"}
 _HELD |= {"operating_point", "fit_on", "label", "predicted", "outcome"}
@@ -166,14 +165,7 @@ class _ScreenDrawer:
         return Markup(_parts().sortable(printed, json.dumps(orders)))
 
     def _clicks(self, chart: Chart) -> str:
-        """List what a click on each point of each trace changes."""
-        if not (on_click := chart.on_click):
-            return "[]"
-        links = [
-            [on_click(at, point) for point in range(len(trace.x) if _takes_clicks(trace) else 0)]
-            for at, trace in enumerate(chart.figure.data)
-        ]
-        return json.dumps([[self._completed(_changes_of(x)) for x in each] for each in links])
+        return json.dumps([list(map(self._completed, points)) for points in chart.clicks])
 
     def _completed(self, changes: Changes) -> Changes:
         """A cell of the confusion matrix opens the gallery, which can filter in the browser."""
@@ -186,15 +178,6 @@ class _ScreenDrawer:
     def _cleaned(self, problem: Problem) -> Problem:
         problem = problem.placed(self.drawing.chapter.request.run_set.catalog.location.base)
         return self.drawing.redactor.cleaned(problem) if self.drawing.redactor else problem
-
-
-def _takes_clicks(trace: Any) -> bool:
-    has_points = trace.type != "heatmap" and trace.x is not None
-    return has_points and trace.hoverinfo != "skip" and len(trace.x) <= _MOST_CLICKED
-
-
-def _changes_of(link: Link) -> Changes:
-    return to_page(link.page, link.changes) if link.page else link.changes
 
 
 def _both_ways(order: str) -> tuple[str, str]:

@@ -152,8 +152,7 @@ function mountGallery(root) {
 async function drawFigure(root) {
   await (plotly ??= unpacked("plotly").then((text) => document.head.append(element("script", { text }))));
   if (!root.isConnected) return;
-  const clicks = JSON.parse(root.dataset.clicks);
-  await plot(root, JSON.parse(root.dataset.figure), (trace, point) => clicks[trace]?.[point] && follow(clicks[trace][point]));
+  await plot(root, JSON.parse(root.dataset.figure), follow);
 }
 
 function follow(changes) {

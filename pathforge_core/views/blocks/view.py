@@ -47,10 +47,7 @@ class Text(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A button that opens another page, or stays on this one if ``page`` is blank.
-
-    ``changes`` are applied to the URL's parameters.
-    """
+    """A link to another page. ``changes`` are applied to the URL's parameters."""
 
     page: str
     changes: Changes
@@ -138,8 +135,8 @@ class Chart(NamedTuple):
     figure : plotly.graph_objects.Figure
     data : Sheet, optional
         The plotted numbers, to be downloaded if no table on the page has them.
-    on_click : callable, optional
-        Takes the positions of a trace and of its point, and returns the ``Link`` to follow.
+    clicks : list of lists, optional
+        For each trace and each of its points, what a click changes in the URL.
     caption : str, optional
         The legend, which is printed below it and in a paper.
     """
@@ -147,7 +144,7 @@ class Chart(NamedTuple):
     name: str
     figure: "go.Figure"
     data: Sheet | None = None
-    on_click: Callable[[int, int], Link] | None = None
+    clicks: Sequence[Sequence[Changes]] = ()
     caption: str = ""
 
 

@@ -20,6 +20,7 @@ from pathforge_core.figures.heatmaps import label_heatmap
 from pathforge_core.figures.labels import gap_bars, label_bars, size_scatter
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.text import plural
+from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import BOUNDS, Sheet
 from pathforge_core.views.blocks.view import (
     Block,
@@ -90,18 +91,16 @@ class _Labels:
         title, colors = self.request.metric.label_heading, self.request.colors
         drawn = label_bars(self.table, labels=order[:_MOST_BARS], title=title, colors=colors)
 
-        def its_samples(label: str) -> Link:
-            changes = {"label": label, **dict.fromkeys(("predicted", "query", "outcome"))}
-            return Link("queries", changes, f"Open its {samples}")
+        def only(label: str) -> Changes:
+            return {"label": label, **dict.fromkeys(("predicted", "query", "outcome"))}
 
-        def clicked(trace: int, point: int) -> Link:
-            return its_samples(order[drawn.data[trace].y[point]])
-
-        yield Chart("labels", drawn, Sheet("labels", self.table), clicked)
+        positions = (trace.y if trace.type == "bar" else () for trace in drawn.data)
+        clicks = [[to_page("queries", only(order[at])) for at in bars] for bars in positions]
+        yield Chart("labels", drawn, Sheet("labels", self.table), clicks)
         yield self._limit_notice()
         yield Text(self._about_intervals())
         label = self.request.choices.pick(task.label.title(), "label", order, resets=("predicted",))
-        yield Row([label, its_samples(label.value)])
+        yield Row([label, Link("queries", only(label.value), f"Open its {samples}")])
         yield Text(f"Click a bar to open the {task.label}'s {samples}.", "hint")
 
     def runs(self) -> Iterator[Block]:

@@ -70,13 +70,13 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     cells, pairs = matrix.cells(scale, labels), matrix.pairs()
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
-    heatmap, filled = outline(confusion_heatmap(cells), cells, label, predicted), clickable(cells)
+    heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
     heatmap.update_traces(colorbar_title_text=request.scale.options[scale], selector=0)
     chart = Chart(
         "confusion",
         heatmap,
         Sheet("confusion", cells),
-        lambda _, at: Link("", _cell(filled.iloc[at])),
+        [[], _to_cells(clickable(cells))],  # The heatmap itself takes no clicks.
         f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"
         + (" Counts are in brackets." if "<br>" in str(heatmap.data[0].text) else ""),
     )
@@ -86,7 +86,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     sheet = Sheet.of("confused_pairs", pairs, titles, headings={"share": "Share of row"})
     listing: list[Block] = [
         Text("Most confused pairs", "heading"),
-        Table(sheet, 12, lambda at: _cell(pairs.iloc[at])),
+        Table(sheet, 12, _to_cells(pairs).__getitem__),
     ]
     if len(labels) <= _MOST_BESIDE:
         yield Columns([[chart, *after], [*cell_blocks, *listing]], (5, 3))
@@ -119,8 +119,9 @@ def _headline(request: Request, matrix: Confusion, total: int | None) -> str:
     return f"{sentence}. {which} is {label} predicted as {predicted} ({mistakes:,})."
 
 
-def _cell(row: pd.Series) -> Changes:
-    return {"label": row["label"], "predicted": row["predicted"], "outcome": None, "query": None}
+def _to_cells(cells: pd.DataFrame) -> list[Changes]:
+    pairs = zip(cells["label"], cells["predicted"], strict=True)
+    return [{"label": x, "predicted": y, "outcome": None, "query": None} for x, y in pairs]
 
 
 @view

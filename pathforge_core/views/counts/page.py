@@ -37,7 +37,6 @@ from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
     Block,
     Chart,
-    Link,
     Row,
     Table,
     TableStyle,
@@ -183,14 +182,11 @@ def _headline(periods: Periods, label: str) -> str:
 
 
 def _series(run: Run, periods: Periods, looks: Mapping[str, Look]) -> Iterator[Block]:
-    table, labels = series_table(periods, list(looks)), list(looks)
-
-    def clicked(trace: int, point: int) -> Link:
-        return Link("", {"period": table["period"][point], "label": labels[trace]})
-
+    table = series_table(periods, list(looks))
+    clicks = [table.loc[table["label"] == x, ["period", "label"]].to_dict("records") for x in looks]
     has_particles = isinstance(run, SeriesRun)
     figure = time_series(table, looks, "Per ml" if periods.has_volume else "Particles")
-    yield Chart("counts", figure, sheet({run: periods}), clicked if has_particles else None)
+    yield Chart("counts", figure, sheet({run: periods}), clicks if has_particles else ())
     yield Text("Click a point to see its particles." if has_particles else "", "hint")
     lines = "Error bars are 95% Poisson CIs, which do not include the classifier's errors."
     yield Text(sentences(totals(periods.season), method(periods.season), lines))

@@ -22,7 +22,6 @@ from pathforge_core.views.blocks.view import (
     Block,
     Chart,
     Columns,
-    Link,
     Table,
     Text,
     TextInput,
@@ -106,15 +105,12 @@ def _headline(condition: str, overall: Answered, fitted: Answered, validated: An
 def _figures(hits: FirstHits, cutoff: float, fitted: Answered, overall: Answered) -> Columns:
     table, known = hits.cutoffs(), ~np.isnan(hits.scores)
     drawn = thinned(table, _MOST_POINTS)
-
-    def clicked(trace: int, point: int) -> Link:
-        return Link("", {} if trace else {"score": repr(float(drawn["score"].iloc[point]))})
-
+    clicks = [[{"score": repr(score)} for score in drawn["score"].tolist()]]
     right, wrong = hits.scores[known & hits.right], hits.scores[known & ~hits.right]
     curve = accuracy_against_coverage(drawn, fitted[:2], overall.accuracy)
     return Columns(
         [
             [Chart("first_hits", score_histogram(right, wrong, cutoff, hits.name))],
-            [Chart("score_cutoffs", curve, Sheet("score_cutoffs", table), clicked)],
+            [Chart("score_cutoffs", curve, Sheet("score_cutoffs", table), clicks)],
         ]
     )

@@ -1,21 +1,4 @@
-// Handles clicks in the page's own HTML. A click only changes the URL, and Streamlit follows the URL.
-let base;
-
-function go({ "/": page, ...changes }) {
-  const url = new URL(window.location.href);
-  if (page !== undefined) url.pathname = base + page;
-  for (const [name, value] of Object.entries(changes)) {
-    url.searchParams.delete(name);
-    for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);
-  }
-  navigate(url);
-}
-
-function navigate(url) {
-  if (url.href === window.location.href) return;
-  window.history.pushState({}, "", url);
-  window.dispatchEvent(new PopStateEvent("popstate"));
-}
+// Handles clicks in the page's own HTML. It follows address.js.
 
 function follow(event) {
   const linked = event.target.closest?.("[data-changes]");
@@ -36,7 +19,7 @@ function tick({ target }) {
 }
 
 export default function ({ data }) {
-  base = basePath(data.page);
+  basePath(data.page);
   let focused = "";
   const remember = ({ target }) => (focused = target.id?.startsWith("pf-") ? target.id : "");
   // Each drawing makes the elements anew, so the focus is put back.

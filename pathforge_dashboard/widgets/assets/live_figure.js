@@ -1,4 +1,4 @@
-// Keeps a figure mounted from one rerun to the next. It follows figures.js.
+// Keeps a figure mounted from one rerun to the next. It follows figures.js and address.js.
 
 function loadPlotly(src) {
   return (window.plotlyIsLoaded ??= new Promise((onload) => {
@@ -6,14 +6,14 @@ function loadPlotly(src) {
   }));
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".pf-figure");
+  root.dataset.clicks = data.clicks;
   if (root.shown === data.figure) return;
   root.shown = data.figure;
   root.style.cssText = `--least: ${data.leastWidth}px; height: ${data.height}px`;
-  const onClick = data.isClickable && ((trace, point) => setTriggerValue("click", [trace, point]));
   loadPlotly(basePath(data.page) + data.plotly).then(async () => {
-    await plot(root, JSON.parse(root.shown), onClick);
+    await plot(root, JSON.parse(root.shown), go);
     // The sidebar can change a figure's width without changing the window's.
     const fit = () => root.offsetWidth && root.offsetWidth !== root._fullLayout.width && window.Plotly.Plots.resize(root);
     (root.resizing ??= new ResizeObserver(fit)).observe(root);
