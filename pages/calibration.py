@@ -8,7 +8,7 @@ request = controls.request()
 with controls.row():
     controls.k(request)
     controls.runs(request)
-    url.pick(*mode_picks("calibration", request))
+    url.pick(*request.vote_picks(), *mode_picks("calibration", request))
     if mode_of("calibration", request) == CLASSES:
         threshold_controls.holdout(request)
 draw("calibration", request, temperature=threshold_controls.temperature_slider)

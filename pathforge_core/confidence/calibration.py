@@ -1,6 +1,7 @@
 """The calibration of a run's confidence, before and after temperature scaling."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,18 @@ class Calibration:
     @property
     def nbytes(self) -> int:
         return self.split.nbytes + 100 * len(self.split.rows)
+
+    def among(self, decisions: Decisions) -> Self:
+        """Leave the rows on which ``decisions`` abstain out of ECE and the reliability diagram.
+
+        ``decisions`` are for all of the run's rows, such as those of a majority vote.
+        """
+        abstains = decisions.predicted[self.split.rows] == ABSTAIN
+        stages = {}
+        for name, stage in self.stages.items():
+            predicted = np.where(abstains, ABSTAIN, stage.decisions.predicted)
+            stages[name] = replace(stage, decisions=replace(stage.decisions, predicted=predicted))
+        return replace(self, stages=stages)
 
     def table(self) -> pd.DataFrame:
         """Columns: stage, temperature, ece, nll, brier."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,8 @@ class Thresholds:
     sweep: Sweep | None
     cross_validated: Decisions | None
     problems: list[Problem]
+    #: For retrieval, the vote that gives ``before``.
+    vote: Literal["plurality", "majority"] = "plurality"
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -129,10 +132,15 @@ class Thresholds:
                 table[[f"precision_{stage}", f"f1_{stage}"]] = other[["precision", "f1"]]
         return table.assign(remark=self.remarks)
 
-    @property
-    def by_own_rule(self) -> Decisions:
-        """The scored rows' predictions as other pages show them: for retrieval, by majority."""
-        return self.scored.samples().decisions(self.k).take(self.split.rows)
+    def against_majority(self) -> Self:
+        """Return these thresholds with a retrieval run's majority vote as ``before``.
+
+        Thresholds on votes accept or reject the plurality winner, which is the usual ``before``.
+        """
+        if not self.k:
+            return self
+        before = self.scored.samples().decisions(self.k).take(self.split.rows)
+        return replace(self, before=before, vote="majority")
 
     def totals(self) -> pd.DataFrame:
         """Return one row per stage.
@@ -140,7 +148,7 @@ class Thresholds:
         Columns: stage, kept, precision, accuracy, macro_precision, macro_f1.
         """
         stages = {
-            "before": self.by_own_rule if self.k else self.before,
+            "before": self.before,
             "after": self.after,
             "cross_validated": self.cross_validated,
         }

@@ -150,7 +150,7 @@ def _fitted(
     if unknown := [name for name, _ in threshold_config.overrides if name not in chosen.labels]:
         raise click.UsageError(f"--set names {unknown[0]!r}, which is not a class of this run.")
     out.report([*scored.summary.problems, *threshold_text.remarks(chosen)])
-    out.comment(threshold_text.acceptance(chosen))
+    out.comment(threshold_text.acceptance(chosen.against_majority()))
     table = chosen.table().assign(temperature=chosen.temperature)
     return ThresholdExport.of(chosen), Sheet("thresholds", table)
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 import streamlit as st
 
 from pathforge_core.confidence.threshold_config import (
-    Source,
     ThresholdConfig,
 )
 from pathforge_core.confidence.threshold_files import rival_files
@@ -21,19 +20,9 @@ from pathforge_core.views.shared.threshold_links import (
     split_pick,
     temperature_text,
 )
-from pathforge_core.views.shared.threshold_text import DECISION_TITLES
+from pathforge_core.views.shared.threshold_text import DECISION_TITLES, RULE_TITLES
 from pathforge_core.workspace.scored_run import ScoredRun
 from pathforge_dashboard.widgets import controls, threshold_files, url
-
-_RULES: dict[Source, str] = {
-    "knee": "Nearly best F1",
-    "first-drop": "First drop in F1",
-    "max-f1": "Best F1",
-    "precision": "Target precision",
-    "file": "From the file",
-    "imported": "Imported",
-    "flat": "Same for all",
-}
 
 
 def threshold_config(request: Request) -> None:
@@ -44,7 +33,7 @@ def threshold_config(request: Request) -> None:
             Pick(
                 "Choose thresholds by",
                 "rule",
-                {name: _RULES[name] for name in sources},
+                {name: RULE_TITLES[name] for name in sources},
                 config.rule,
             )
         )
@@ -58,6 +47,7 @@ def threshold_config(request: Request) -> None:
         with st.popover("Options", icon=":material/tune:"):
             if (decision := decision_of(scored, config)) != "top" or not scored.is_of_patients:
                 url.pick(Pick("Lab's decision rule", "decision", DECISION_TITLES, decision))
+            url.pick(*request.vote_picks())
             _temperature_input(scored, config)
             holdout(request)
             threshold_files.uploader(scored, config)

@@ -76,6 +76,9 @@ def test_odd_labels_show_as_typed_and_a_bar_leads_to_its_queries(tmp_path, fresh
         expect(page.locator("h1")).to_have_text("Queries")
         expect(page.locator(".pf-card > .pf-tile b")).to_have_text([strongest] * 8)
         assert not any(":9/" in url for url in page.requested)
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Labels")
+        assert query_of(page)["label"] == [labels[0]]
 
 
 def test_streamlit_run_serves_a_path(tmp_path, fresh_page):
@@ -139,7 +142,7 @@ def test_from_a_file_to_exported_thresholds_and_back(samples, fresh_page, tmp_pa
         (tmp_path / "mine.csv").write_text(file)
         other.get_by_role("button", name="Options").click()
         other.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
-        expect(other.get_by_text("The thresholds of an imported file")).to_be_visible()
+        expect(other.get_by_text("The thresholds are those of an imported file")).to_be_visible()
         other.keyboard.press("Escape")
         idle(other)
         assert exported(other) == file

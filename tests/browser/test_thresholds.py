@@ -21,7 +21,7 @@ def exported(page, title):
 def upload(page, file):
     page.get_by_role("button", name="Options").click()
     page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_text("The thresholds of an imported file")).to_be_visible()
+    expect(page.get_by_text("The thresholds are those of an imported file")).to_be_visible()
     page.keyboard.press("Escape")
     idle(page)
 
@@ -34,7 +34,7 @@ def test_an_upload_restores_temperature_rule_and_totals(tmp_path, fresh_page):
         page.get_by_role("button", name="Options").click()
         choose(page, "Lab's decision rule", "syke-pic")
         page.keyboard.press("Escape")
-        expect(page.get_by_text("Decision sykepic:")).to_be_visible()
+        expect(page.get_by_text("The rule is that of syke-pic.")).to_be_visible()
         idle(page)
         download = exported(page, "UCSC CSV")
         assert download.suggested_filename == "thresholds_sykepic_T2.csv"

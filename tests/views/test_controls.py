@@ -1,7 +1,13 @@
 """A page shows a control, a column or a sentence only where it applies."""
 
-import pandas as pd
+from collections import Counter
 
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from pathforge_core.stats.calibration import BINS
 from pathforge_dashboard.cli import output
 from tests.builders import small_project, write_classifier, write_table
 from tests.conftest import cli
@@ -25,13 +31,34 @@ def test_the_labs_rules_are_for_samples_without_patients_unless_a_link_has_one(t
     assert "Lab's decision rule" in menus(visit("thresholds", decision="whoi"))
 
 
-def test_confusion_and_thresholds_start_from_the_same_vote(tmp_path):
-    small_project(tmp_path, "a")
-    serve(tmp_path)
-    right = int(answer(visit("confusion")).split()[0])
-    app = visit("thresholds", mode="classes")
-    assert f"gets {right} right" in answer(app)
-    assert tables(app)[0]["Accuracy"][0] == round(right / 24, 3)
+@pytest.mark.parametrize("rule", ["majority", "plurality"])
+def test_confusion_thresholds_and_calibration_follow_one_vote(tissue, rule):
+    run = serve(tissue).catalog.runs[0]
+    ranking = run.load().ranking
+    votes = [Counter(hits[hits >= 0].tolist()) for hits in ranking.hits[:, :5]]
+    predicted = np.array([each.most_common(1)[0][0] for each in votes])
+    has_majority = np.array([2 * max(each.values()) > each.total() for each in votes])
+    assert not has_majority.all()
+    predicted = np.where(has_majority | (rule == "plurality"), predicted, -1)
+    right, decided = sum(predicted == ranking.truth), sum(predicted >= 0)
+    link = {"run": run.id} | ({"thresholds": rule} if rule == "plurality" else {})
+    outcome = f"{rule} vote of the top 5 decides {decided}, and gets {right} right"
+
+    assert answer(visit("confusion", **link)).startswith(f"{right} of 190")
+    app = visit("thresholds", mode="classes", **link)
+    assert outcome in answer(app)
+    totals, classes = tables(app)
+    assert totals["Accuracy"][0] == round(right / 190, 3)
+    f1 = f1_score(ranking.truth, predicted, labels=np.unique(ranking.truth), average=None)
+    assert sorted(classes["F1 before"]) == pytest.approx(sorted(f1), abs=1e-3)
+
+    app = visit("calibration", **link)
+    assert outcome in answer(app)
+    scores = [(max(x.values()) + 1 / len(ranking.labels)) / (x.total() + 1) for x in votes]
+    gaps = pd.Series(scores - (predicted == ranking.truth))[predicted >= 0]
+    bins = np.ceil(np.array(scores)[predicted >= 0] * BINS)
+    ece = gaps.groupby(bins).sum().abs().sum() / decided
+    assert tables(app)[0]["ECE"][0] == pytest.approx(ece, abs=1e-4)
 
 
 def test_a_task_of_three_classes_gets_no_columns_for_measures_of_two(tmp_path):

@@ -67,7 +67,7 @@ def test_an_import_outlasts_a_change_of_run_or_temperature(runs, is_old):
 def test_an_import_for_other_classes_is_named_and_not_used(runs):
     packed = pack(Imported(tuple(zip(MANY, MANY_VALUES, strict=True))), MANY)
     said = words(visit("thresholds", run=runs[0], rule="imported", imported=packed))
-    assert ("for other classes" in said, "Rule knee" in said) == (True, True)
+    assert ("for other classes" in said, "within 0.005 of its best" in said) == (True, True)
 
 
 def test_thresholds_of_0_are_never_silent(runs):

@@ -27,7 +27,7 @@ RETRIEVAL = Task(
         "plurality": PredictionRule("Plurality vote", _PLURALITY),
         "after": PredictionRule("Thresholds", _PLURALITY),
     },
-    confidence="The prediction is the plurality of the top {k}, and its score its smoothed share.",
+    confidence="A label's score is its smoothed share of the top {k} hits.",
     abstention="(no majority)",
     macro_over="queried",
     pages=CATEGORICAL_PAGES,

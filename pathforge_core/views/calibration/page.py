@@ -31,7 +31,7 @@ from pathforge_core.figures.calibration import (
     softmax_curves,
 )
 from pathforge_core.model.decisions import ABSTAIN
-from pathforge_core.model.text import plural
+from pathforge_core.model.text import count, plural
 from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -52,7 +52,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared import cautions, readings
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import at_temperature, split_pick
-from pathforge_core.views.shared.threshold_text import STAGE_TITLES
+from pathforge_core.views.shared.threshold_text import STAGE_TITLES, rule_name, vote_outcome
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 #: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
@@ -73,13 +73,19 @@ def calibration(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.about_comparability(scored_runs := request.readable)
     choices, first, k = request.choices, request.first, request.k
-    fitted = calibration_of(first, k, holdout := split_pick(choices).value == "holdout", None)
+    holdout = split_pick(choices).value == "holdout"
+
+    def measure(scored: ScoredRun, temperature: float | None = None) -> Calibration:
+        result = calibration_of(scored, k, holdout, temperature)
+        is_by_majority = k and request.vote.value == "before"
+        return result.among(scored.samples().decisions(k)) if is_by_majority else result
+
+    fitted = measure(first)
     has_scores = fitted.split.score.scores is not None
     by_hand = choices.number("t", LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE) if has_scores else None
-    by_run, refusals = cautions.try_each(
-        scored_runs, lambda scored: calibration_of(scored, k, holdout, by_hand)
-    )
-    yield Text(sentences(len(scored_runs) > 1 and f"{first.name}:", _headline(fitted, k)), "answer")
+    by_run, refusals = cautions.try_each(scored_runs, lambda scored: measure(scored, by_hand))
+    name = len(scored_runs) > 1 and f"{first.name}:"
+    yield Text(sentences(name, _headline(request, fitted)), "answer")
     yield from refusals
     warnings = ((scored, caution(each.caution)) for scored, each in by_run.items() if each.caution)
     yield from cautions.one_per_kind(warnings, len(scored_runs))
@@ -107,19 +113,25 @@ def calibration(request: Request) -> Iterator[Block]:
             first, request.threshold_config, f"{by_hand:.4g}" if by_hand else "fitted"
         )
         yield Link("thresholds", changes, "Choose thresholds at this temperature")
-    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation), "detail")
+    undecided = k and "A query that the vote does not decide counts in NLL and Brier, not in ECE."
+    yield Text(sentences(ECE.explanation, NLL.explanation, BRIER.explanation, undecided), "detail")
     if has_scores:
         yield Text("The fitted temperature minimises the negative log-likelihood (NLL).", "method")
     yield from cautions.provenance(request)
 
 
-def _headline(fitted: Calibration, k: int) -> str:
+def _headline(request: Request, fitted: Calibration) -> str:
     before = fitted.stages["before"].decisions
     if not len((made := before.take(before.predicted != ABSTAIN)).truth):
         return "The run makes no prediction."
+    confidence = f"{made.confidence.mean():.1%}"
+    opening = f"Mean confidence is {confidence} and accuracy {made.precision:.1%}."
+    if request.k:
+        outcome = vote_outcome(rule_name(request, request.vote), before)
+        size = count(len(before.truth), request.sample_noun)
+        opening = f"There are {size}. {outcome}, at a mean confidence of {confidence}."
     return sentences(
-        "For the commonest label of the hits, mean" if k else "Mean",
-        f"confidence is {made.confidence.mean():.1%} and accuracy {made.precision:.1%}.",
+        opening,
         not fitted.fit.reason and f"The fitted temperature is {fitted.fit.temperature:.3f}.",
     )
 

@@ -377,6 +377,17 @@ class Request:
         titles |= {"before": "Cut-off"} if self.operating_point_picks else {}
         return self.choices.pick("Predict by", "thresholds", titles, resets=("predicted",))
 
+    @property
+    def vote(self) -> Pick[Stage]:
+        """The rule before any thresholds, for the pages that choose those or a temperature."""
+        options = dict(self.stage.options)
+        options.pop("after", None)
+        value = self.stage.value if self.stage.value in options else "before"
+        return replace(self.stage, options=options, value=value)
+
+    def vote_picks(self) -> list[Pick[Stage]]:
+        return [self.vote] if len(self.vote.options) > 1 else []
+
     def comparison_picks(self) -> list[Pick[Any]]:
         return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []
 

@@ -5,21 +5,33 @@ from collections.abc import Iterator
 from pathforge_core.confidence.sweeps import RULES
 from pathforge_core.confidence.threshold_config import Source
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
-from pathforge_core.model.decisions import ABSTAIN, DecisionRule
+from pathforge_core.model.decisions import ABSTAIN, DecisionRule, Decisions
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.scores import ScoreScale
+from pathforge_core.model.task import Stage
 from pathforge_core.model.text import count
+from pathforge_core.views.blocks.choices import Pick
 from pathforge_core.views.blocks.view import Block, Text, caution, sentences, view
 from pathforge_core.views.shared.request import Request
 
+RULE_TITLES: dict[Source, str] = {
+    "knee": "Nearly best F1",
+    "first-drop": "First drop in F1",
+    "max-f1": "Best F1",
+    "precision": "Target precision",
+    "file": "From the file",
+    "imported": "Imported",
+    "flat": "Same for all",
+}
 RULE_MEANINGS: dict[Source, str] = {
-    "knee": "The highest threshold that keeps a class's F1 within 0.005 of its best.",
-    "first-drop": "The threshold where F1 first falls by over 0.005. It varies with sample size.",
-    "max-f1": "The lowest threshold at which a class's F1 is highest.",
-    "precision": "The lowest threshold at which a class reaches the target precision.",
-    "file": "The thresholds that were given, or that came with the predictions.",
-    "imported": "The thresholds of an imported file.",
-    "flat": "One threshold for every class.",
+    "knee": "Each threshold is the highest that keeps its class's F1 within 0.005 of its best.",
+    "first-drop": "Each threshold is where its class's F1 first falls by over 0.005, which varies "
+    "with the sample size.",
+    "max-f1": "Each threshold is the lowest at which its class's F1 is highest.",
+    "precision": "Each threshold is the lowest at which its class reaches the target precision.",
+    "file": "The thresholds were given, or came with the predictions.",
+    "imported": "The thresholds are those of an imported file.",
+    "flat": "All classes have the same threshold.",
 }
 DECISION_TITLES: dict[DecisionRule, str] = {
     "top": "Top class",
@@ -45,7 +57,7 @@ _COMPARED: dict[ScoreScale, str] = {
 @view
 def acceptance(chosen: Thresholds, name: str = "") -> Iterator[Block]:
     """The summary with which the Thresholds page and the ``thresholds`` command begin."""
-    yield Text(f"{name}: {headline(chosen)}" if name else headline(chosen), "answer")
+    yield Text(sentences(name and f"{name}:", headline(chosen)), "answer")
     yield Text(description(chosen))
     yield from chosen.problems
     if not chosen.values.any():
@@ -64,16 +76,22 @@ def headline(chosen: Thresholds) -> str:
     sentence += f", and {after.precision:.1%} of those are correct"
     if not chosen.k:
         return f"{sentence}, against {chosen.before.precision:.1%} without thresholds."
-    vote = chosen.by_own_rule
+    vote = f"{chosen.vote} vote of the top {chosen.k}"
+    return f"{sentence}. {vote_outcome(vote, chosen.before)}."
+
+
+def vote_outcome(vote: str, decisions: Decisions) -> str:
+    """Begin a sentence on how many queries a vote decides, and how many of those are correct."""
     return (
-        f"{sentence}. The majority vote accepts {(vote.predicted != ABSTAIN).sum():,}, and gets "
-        f"{vote.correct.sum():,} right ({vote.precision:.1%})."
+        f"The {vote} decides {decisions.counts().sum():,}, and gets "
+        f"{decisions.correct.sum():,} right ({decisions.precision:.1%})"
     )
 
 
-def rule_name(request: Request) -> str:
+def rule_name(request: Request, rule: Pick[Stage] | None = None) -> str:
     """Name the rule by which samples are right or wrong, to follow the word "by"."""
-    name = request.stage.options[request.stage.value].lower()
+    rule = rule or request.stage
+    name = rule.options[rule.value].lower()
     return (
         f"{name} of the top {request.k}" if request.k and name.endswith("vote") else f"the {name}"
     )
@@ -96,8 +114,9 @@ def description(chosen: Thresholds) -> str:
     return sentences(
         statement(chosen),
         chosen.k and votes,
-        f"Decision {decision}: {_DECISION_MEANINGS[decision]}",
-        f"Rule {threshold_config.rule}: {RULE_MEANINGS[threshold_config.rule]}",
+        chosen.decider.lab and f"The rule is that of {DECISION_TITLES[decision]}.",
+        _DECISION_MEANINGS[decision],
+        RULE_MEANINGS[threshold_config.rule],
         threshold_config.rule == "precision" and f"The target is {threshold_config.target:g}.",
         threshold_config.rule == "flat" and f"It is {threshold_config.flat:g}.",
         threshold_config.overrides

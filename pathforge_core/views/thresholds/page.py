@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -60,8 +61,6 @@ _CLASSES = {
 }
 _TOTAL_HEADINGS = {"kept": "Coverage", "precision": "Accuracy among accepted"}
 _CLASS_HEADINGS = {"kept": "Accepted", "recall": "Recall (sensitivity)"}
-#: Thresholds on votes start from the plurality, and not from the majority as other pages do.
-_VOTE_HEADINGS = {"precision_before": "Precision at 0", "f1_before": "F1 at 0"}
 
 
 @view
@@ -69,10 +68,9 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield from cautions.about_selection(request)
     yield from cautions.about_comparability(scored_runs := request.readable)
     yield Slot("plan", (request,))
-    chosen = thresholds_of(request.first, request.k, request.threshold_config)
-    headline, _, *problems = threshold_text.acceptance(
-        chosen, request.first.name if len(scored_runs) > 1 else ""
-    ).blocks
+    chosen = _chosen(request, request.first)
+    name = request.first.name if len(scored_runs) > 1 else ""
+    headline, _, *problems = threshold_text.acceptance(chosen, name).blocks
     yield from (headline, *problems)
     # What was set behind Options must stay in sight.
     is_usual = request.threshold_config == ThresholdConfig() and chosen.decider.rule == "top"
@@ -83,9 +81,7 @@ def thresholds(request: Request) -> Iterator[Block]:
         yield how
         yield from cautions.provenance(request)
         return
-    by_run, refusals = cautions.try_each(
-        scored_runs, lambda scored: thresholds_of(scored, request.k, request.threshold_config)
-    )
+    by_run, refusals = cautions.try_each(scored_runs, partial(_chosen, request))
     yield from refusals
     by_run = {scored: each for scored, each in by_run.items() if each.sweep}
     classes = chosen.table().sort_values("f1_before", kind="stable", ignore_index=True)
@@ -104,7 +100,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     )
     totals = stacked({scored: each.totals() for scored, each in by_run.items()})
     totals["stage"] = totals["stage"].map(
-        threshold_text.STAGE_TITLES | ({"before": "None: majority vote"} if request.k else {})
+        threshold_text.STAGE_TITLES | ({"before": f"None: {chosen.vote} vote"} if request.k else {})
     )
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS, headings=_TOTAL_HEADINGS))
     yield Text(
@@ -118,15 +114,16 @@ def thresholds(request: Request) -> Iterator[Block]:
         return {"label": classes["label"][row], "predicted": None, "view": None}
 
     yield Table(
-        Sheet.of(
-            "thresholds",
-            classes,
-            _CLASSES,
-            headings=_CLASS_HEADINGS | (_VOTE_HEADINGS if request.k else {}),
-        ),
+        Sheet.of("thresholds", classes, _CLASSES, headings=_CLASS_HEADINGS),
         on_click=clicked,
     )
     yield from cautions.provenance(request)
+
+
+def _chosen(request: Request, scored: ScoredRun) -> Thresholds:
+    """Return a run's thresholds, beside the predictions that the other pages show without them."""
+    chosen = thresholds_of(scored, request.k, request.threshold_config)
+    return chosen if request.vote.value == "plurality" else chosen.against_majority()
 
 
 @view
