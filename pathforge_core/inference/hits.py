@@ -11,6 +11,7 @@ from pathforge_core.model.problem import InputError, ask
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.samples import SITE_COLUMNS
 from pathforge_core.model.text import normalize_name
+from pathforge_core.runtime.stamp import stamp_named
 from pathforge_core.sources.engines.source import (
     NO_LABELS,
     hits_file,
@@ -47,7 +48,10 @@ def hits_rule(search: Search, path: Path, given: Rule) -> Rule:
 
 
 def settings_of_hits(paths: Sequence[Path], root: Path, base: Path) -> Iterator[FromPath]:
-    """Read settings from ``<engine>/<cohort>/<table>``, ignoring parent folders that all share."""
+    """Read settings from ``<engine>/<cohort>/<table>``, ignoring parent folders that all share.
+
+    The folder of a PathForge project is no engine, however few levels it has beneath it.
+    """
     readings = read_paths([path.relative_to(root).as_posix() for path in paths])
     levels = [
         [level.words for level in reading.levels if level.words] or [root.name]
@@ -56,7 +60,10 @@ def settings_of_hits(paths: Sequence[Path], root: Path, base: Path) -> Iterator[
         for path, reading in zip(paths, readings, strict=True)
     ]
     shared = 0
-    while len({each[shared] for each in levels}) == 1 and min(map(len, levels)) > shared + 3:
+    while len({each[shared] for each in levels}) == 1:
+        is_project = stamp_named(root.joinpath(*levels[0][: shared + 1]), "project.json").exists
+        if min(map(len, levels)) <= shared + (1 if is_project else 3):
+            break
         shared += 1
     if len(paths) > 1 and len({path.parent for path in paths}) == 1 and len(levels[0]) == 2:
         shared = 1  # One folder, with a file for each engine.

@@ -69,6 +69,19 @@ def test_an_engine_ranks_with_pathforges_runs(tmp_path, name, header, first):
     assert set(open_project(tmp_path).table("map_at_5")["group"]) == {"A"}
 
 
+def test_engines_in_a_project_are_read_alike_from_the_folder_above_it(tmp_path):
+    small_project(project := tmp_path / "study")
+    (project / "project.json").write_text("{}")
+    for engine in ("sish", "retccl"):
+        write_table(
+            project / engine / "hits.csv", [HEADER, *long_rows(random_hits(SLIDES, engine))]
+        )
+    for folder in (project, tmp_path):
+        settings = [each["settings"] for each in cli_json("runs", folder) if "hits" in each["path"]]
+        assert sorted(each["engine"] for each in settings) == ["retccl", "sish"]
+        assert not any("cohort" in each for each in settings)
+
+
 def test_inline_labels_pair_with_the_same_labels_under_another_name(tmp_path):
     small_project(tmp_path)
     label = {slide: "ABC"[at // 2 % 3] for at, slide in enumerate(SLIDES)}
