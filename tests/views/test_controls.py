@@ -42,7 +42,7 @@ def test_confusion_thresholds_and_calibration_follow_one_vote(tissue, rule):
     predicted = np.where(has_majority | (rule == "plurality"), predicted, -1)
     right, decided = sum(predicted == ranking.truth), sum(predicted >= 0)
     link = {"run": run.id} | ({"thresholds": rule} if rule == "plurality" else {})
-    outcome = f"{rule} vote of the top 5 decides {decided}, and gets {right} right"
+    outcome = f"{rule} vote of the top 5 decides {decided} of 190 queries, and gets {right} right"
 
     assert answer(visit("confusion", **link)).startswith(f"{right} of 190")
     app = visit("thresholds", mode="classes", **link)
@@ -59,6 +59,14 @@ def test_confusion_thresholds_and_calibration_follow_one_vote(tissue, rule):
     bins = np.ceil(np.array(scores)[predicted >= 0] * BINS)
     ece = gaps.groupby(bins).sum().abs().sum() / decided
     assert tables(app)[0]["ECE"][0] == pytest.approx(ece, abs=1e-4)
+
+
+def test_how_thresholds_were_chosen_is_folded_away_until_something_is_changed(tmp_path):
+    write_classifier(tmp_path / "p.csv")
+    serve(tmp_path)
+    for link, is_folded in (({}, True), ({"temperature": "2"}, False)):
+        details = visit("thresholds", **link).session_state["visit"].details
+        assert any("are for temperature" in each for each in details) == is_folded
 
 
 def test_a_task_of_three_classes_gets_no_columns_for_measures_of_two(tmp_path):

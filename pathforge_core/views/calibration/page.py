@@ -31,7 +31,7 @@ from pathforge_core.figures.calibration import (
     softmax_curves,
 )
 from pathforge_core.model.decisions import ABSTAIN
-from pathforge_core.model.text import count, plural
+from pathforge_core.model.text import plural
 from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -128,8 +128,7 @@ def _headline(request: Request, fitted: Calibration) -> str:
     opening = f"Mean confidence is {confidence} and accuracy {made.precision:.1%}."
     if request.k:
         outcome = vote_outcome(rule_name(request, request.vote), before)
-        size = count(len(before.truth), request.sample_noun)
-        opening = f"There are {size}. {outcome}, at a mean confidence of {confidence}."
+        opening = f"{outcome}, at a mean confidence of {confidence}."
     return sentences(
         opening,
         not fitted.fit.reason and f"The fitted temperature is {fitted.fit.temperature:.3f}.",

@@ -151,7 +151,8 @@ def _best_over_folds(request: Request) -> str:
         table = TableRequest(
             replace(request, choices=choices, follows_operating_point=False)
         ).table()
-        return table_headline(table) if table and len(table.grid.rows) > 1 else ""
+        if table and len(table.grid.rows) > 1 and table.ranked_columns():
+            return f"In the table, {table_headline(table)}"
     return ""
 
 

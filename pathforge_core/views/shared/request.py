@@ -234,6 +234,7 @@ class Request:
         metrics = self.run_set.metrics.items()
         titles = {name: metric.title for name, metric in metrics} | self.metrics_with_k()
         usual = [name for name, metric in metrics if metric.prominence == "leading"]
+        usual = [name for name in usual if name != self.metric.name]
         return self.choices.picks("More metrics", "show", titles, usual, "None")
 
     def metrics_with_k(self) -> dict[str, str]:

@@ -83,8 +83,8 @@ def headline(chosen: Thresholds) -> str:
 def vote_outcome(vote: str, decisions: Decisions) -> str:
     """Begin a sentence on how many queries a vote decides, and how many of those are correct."""
     return (
-        f"The {vote} decides {decisions.counts().sum():,}, and gets "
-        f"{decisions.correct.sum():,} right ({decisions.precision:.1%})"
+        f"The {vote} decides {decisions.counts().sum():,} of {count(len(decisions.truth), 'query')}"
+        f", and gets {decisions.correct.sum():,} right ({decisions.precision:.1%})"
     )
 
 

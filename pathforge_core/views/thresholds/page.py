@@ -73,7 +73,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     headline, _, *problems = threshold_text.acceptance(chosen, name).blocks
     yield from (headline, *problems)
     # What was set behind Options must stay in sight.
-    is_usual = request.threshold_config == ThresholdConfig() and chosen.decider.rule == "top"
+    is_usual = chosen.threshold_config == ThresholdConfig() and chosen.decider.rule == "top"
     how = Text(threshold_text.description(chosen), "detail" if is_usual else "caption")
     if chosen.sweep is None:
         yield _override(request, chosen, list(chosen.labels))[1]
