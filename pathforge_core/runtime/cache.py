@@ -17,6 +17,7 @@ from cachetools import LRUCache
 from cachetools.keys import hashkey
 
 from pathforge_core.runtime import disk
+from pathforge_core.runtime.stamp import Stamped
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -98,14 +99,27 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     ... def line_count(file: Stamped) -> int:
     ...     return len(file.path.read_text().splitlines())
     """
-    return _memoize(function, _compute)
+
+    @wraps(function)
+    def wrapper(*args: Any, **kwargs: Any) -> Result:
+        key, call = hashkey(wrapper, *args, **kwargs), partial(function, *args, **kwargs)
+        compute = _load_or_compute if wrapper in _stored_functions else _compute
+        return _unwrap(_get_or_compute(key, lambda: compute(call)))
+
+    return wrapper
 
 
 def stored(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Cache results as ``cached`` does, and also on disk, keyed by the arguments' ``repr``."""
-    wrapper = _memoize(function, _load_or_compute)
+    wrapper = cached(function)
     _stored_functions.add(wrapper)
     return wrapper
+
+
+@cached
+def read_cached(reader: Callable[..., Result], file: Stamped, *args: Hashable) -> Result:
+    """Call ``reader`` with a file's path and ``args``, once for each state of the file."""
+    return reader(file.path, *args)
 
 
 def note_failure() -> None:
@@ -136,17 +150,6 @@ def forget_all() -> None:
     with _lock:
         _small.clear()
         _large.clear()
-
-
-def _memoize(
-    function: Callable[Arguments, Result], compute: Callable[[partial[Result]], Any]
-) -> Callable[Arguments, Result]:
-    @wraps(function)
-    def wrapper(*args: Any, **kwargs: Any) -> Result:
-        key = hashkey(wrapper, *args, **kwargs)
-        return _unwrap(_get_or_compute(key, lambda: compute(partial(function, *args, **kwargs))))
-
-    return wrapper
 
 
 def _unwrap(result: Result | RefusalError) -> Result:

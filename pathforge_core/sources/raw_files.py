@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pathforge_core.formats.ifcb.adc import Adc, read_adc
+from pathforge_core.formats.ifcb.adc import read_adc
 from pathforge_core.formats.ifcb.names import bin_in, particle_in
 from pathforge_core.formats.ifcb.pixels import read_particle
 from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.cache import read_cached
 from pathforge_core.runtime.stamp import Stamped, stamp
 
 _ENDINGS = {".hdr": "header", ".hdr.gz": "header", ".adc": "adc", ".adc.gz": "adc", ".roi": "roi"}
@@ -43,13 +43,10 @@ def particle_png(raw: Mapping[str, RawFiles], sample: str) -> bytes | None:
     return None
 
 
-@cached
-def _adc(file: Stamped) -> Adc:
-    return read_adc(file.path)
-
-
 def _png(pictures: Stamped, adc: Stamped, roi: int) -> bytes:
     from PIL import Image
 
-    Image.fromarray(read_particle(pictures.path, _adc(adc), roi)).save(png := io.BytesIO(), "PNG")
+    Image.fromarray(read_particle(pictures.path, read_cached(read_adc, adc), roi)).save(
+        png := io.BytesIO(), "PNG"
+    )
     return png.getvalue()

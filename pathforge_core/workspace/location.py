@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from pathforge_core.formats import dashboard_file
-from pathforge_core.formats.config import CONFIG_SUFFIXES, Config, read_config
+from pathforge_core.formats.config import CONFIG_SUFFIXES, read_config
 from pathforge_core.formats.training.plans import PLAN_FILE
 from pathforge_core.formats.training.results import BENCHMARK_FILE, STUDY_FILE
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped, stamp, stamp_given
+from pathforge_core.runtime.cache import read_cached
+from pathforge_core.runtime.stamp import stamp, stamp_given
 from pathforge_core.sources.location import (
     CLASSIFIER_FOLDER,
     RETRIEVAL_FOLDER,
@@ -66,12 +66,12 @@ def locate(path: Path, options: Options) -> Location:
         base,
         (glob.escape(str(start)),),
         file,
-        _config(file) if file else None,
+        read_cached(read_config, file) if file else None,
     )
 
 
 def _from_config(path: Path) -> Location:
-    config = _config(file := stamp(path))
+    config = read_cached(read_config, file := stamp(path))
     name, configured_root = config.experiment.project_name, config.experiment.project_root
     beside = path.parent
     # Without a project_root, PathForge writes to experiments/ in its checkout.
@@ -112,11 +112,7 @@ def _execution_plans(name: str, beside: Path) -> list[Path]:
     found = []
     for snapshot in (beside / SNAPSHOT, *sorted(beside.glob(f"*/{SNAPSHOT}"))):
         with suppress(InputError):
-            if snapshot.exists() and _config(stamp(snapshot)).experiment.project_name == name:
+            config = read_cached(read_config, stamp(snapshot)) if snapshot.exists() else None
+            if config and config.experiment.project_name == name:
                 found.append(snapshot.parent)
     return found
-
-
-@cached
-def _config(file: Stamped) -> Config:
-    return read_config(file.path)

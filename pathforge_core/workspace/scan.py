@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pathforge_core.formats.class_map import ClassMap, read_class_map
+from pathforge_core.formats.class_map import read_class_map
 from pathforge_core.formats.project_files import METHODS, PROVENANCE
 from pathforge_core.inference.folder import infer_layout
 from pathforge_core.inference.given import Given
@@ -13,7 +13,7 @@ from pathforge_core.model.options import Options
 from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
-from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.cache import cached, read_cached
 from pathforge_core.runtime.stamp import Stamped, stamp_given
 from pathforge_core.sources.by_layout import layout_files, read_layout, with_settings
 from pathforge_core.sources.location import CLASSIFIER_FOLDER, Location
@@ -47,7 +47,9 @@ def scan(
     options = dashboard.options.merged(**given_options.given())
     check_paths(options)
     search, problems = Search(location, options), list(dashboard.problems)
-    class_map = _class_map(options)
+    map_columns = options.class_column, options.group_column
+    map_file = stamp_given(options.class_map)
+    class_map = map_file and read_cached(read_class_map, map_file, *map_columns)
     if options.reduce and not (options.level or dashboard.options.reduce):
         problems.append(
             warn("reduce-unused", "`reduce` has no effect without a level", "Give `level` too.")
@@ -206,13 +208,3 @@ def _without_inference(project: Listing, skipped: _Skipped) -> Iterator[Problem]
         cause = "Inference results are not benchmark runs, and are not listed"
         remedy = "To look at one, give its folder as PATH."
         yield Problem("inference-skipped", cause, remedy, "note", str(project.path / "inference"))
-
-
-def _class_map(options: Options) -> ClassMap | None:
-    file = stamp_given(options.class_map)
-    return file and _load_class_map(file, options.class_column, options.group_column)
-
-
-@cached
-def _load_class_map(file: Stamped, class_column: str, group_column: str) -> ClassMap:
-    return read_class_map(file.path, class_column, group_column)

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathforge_core.formats import evaluation
-from pathforge_core.formats.evaluation import SavedEvaluation
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.problem import InputError, Problem
-from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.cache import cached, read_cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
 
 #: The workbook wins over a legacy CSV beside it, as in PathForge.
@@ -43,11 +42,6 @@ class Header:
 
 
 @cached
-def load_saved(file: Stamped) -> SavedEvaluation:
-    return evaluation.read_evaluation(file.path)
-
-
-@cached
 def read_header(files: RunFiles) -> Header:
     try:
         manifest = read_manifest(files.manifest.path)
@@ -58,7 +52,7 @@ def read_header(files: RunFiles) -> Header:
     if not files.evaluation.exists:
         return header
     try:
-        saved = load_saved(files.evaluation)
+        saved = read_cached(evaluation.read_evaluation, files.evaluation)
     except InputError as error:
         return replace(header, problems=(error.problem,))
     return replace(

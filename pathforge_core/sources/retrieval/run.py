@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pathforge_core.formats import hits as hits_file
-from pathforge_core.formats.evaluation import Payload
+from pathforge_core.formats.evaluation import Payload, read_evaluation
 from pathforge_core.formats.labels import FORMER
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.arrays import Floats, Ints
@@ -17,9 +17,9 @@ from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Statu
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import count, normalize_name
-from pathforge_core.runtime.cache import stored
+from pathforge_core.runtime.cache import read_cached, stored
 from pathforge_core.runtime.stamp import Stamped
-from pathforge_core.sources.retrieval.header import Header, load_saved
+from pathforge_core.sources.retrieval.header import Header
 from pathforge_core.tasks.retrieval.cohort import Cohort, CohortFile
 from pathforge_core.tasks.retrieval.payload import agree
 from pathforge_core.tasks.retrieval.pool import Pool, find_pool
@@ -78,7 +78,8 @@ class RetrievalRun(RankedRun):
         return {key: macro for key, (macro, _) in (self.header.saved or {}).items()}
 
     def saved_payloads(self) -> dict[str, Payload]:
-        return load_saved(self.header.files.evaluation).metrics if self.header.saved else {}
+        file = self.header.files.evaluation
+        return read_cached(read_evaluation, file).metrics if self.header.saved else {}
 
     def recomputed_payloads(self) -> dict[str, Payload]:
         """Recompute each saved metric that can be, on the labels that it was saved for."""

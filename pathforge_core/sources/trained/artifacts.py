@@ -17,7 +17,7 @@ from pathforge_core.formats.training.artifacts import (
     read_training_metrics,
 )
 from pathforge_core.model.problem import InputError
-from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.cache import cached, read_cached
 from pathforge_core.runtime.stamp import Stamped, stamp_named
 
 FOLDER = "training_artifacts"
@@ -43,7 +43,7 @@ class Artifacts(NamedTuple):
         return self.curves_file.exists or self.metrics_file.exists
 
     def curves(self) -> TrainingCurves:
-        return _curves(self.curves_file)
+        return read_cached(read_training_curves, self.curves_file)
 
     def readable_curves(self) -> TrainingCurves | None:
         with suppress(InputError):
@@ -84,11 +84,6 @@ class Artifacts(NamedTuple):
 
 def are_close(first: float, second: float) -> bool:
     return math.isclose(first, second, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
-
-
-@cached
-def _curves(file: Stamped) -> TrainingCurves:
-    return read_training_curves(file.path)
 
 
 @cached

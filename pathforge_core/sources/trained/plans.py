@@ -17,7 +17,7 @@ from pathforge_core.formats.training.plans import PLAN_FILE, Item, Progress
 from pathforge_core.model.problem import InputError, Problem, note, some
 from pathforge_core.model.run import Run
 from pathforge_core.model.text import count
-from pathforge_core.runtime.cache import cached
+from pathforge_core.runtime.cache import read_cached
 from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.sources.location import relocate
 from pathforge_core.sources.source import Listing, Search, Source
@@ -47,11 +47,11 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
 
 
 def _plan(search: Search, folder: Path) -> Iterator[Run | Problem]:
-    _check(file := stamp_named(folder, PLAN_FILE))
+    read_cached(plans.check_plan, file := stamp_named(folder, PLAN_FILE))
     features, jobs = (list(_jobs(folder, f"{stage}.jsonl")) for stage in ("features", "benchmark"))
     yield from _failures(features, "feature job", file.path)
     try:
-        config = _snapshot(stamp_named(folder, SNAPSHOT))
+        config = read_cached(read_config, stamp_named(folder, SNAPSHOT))
     except InputError:
         yield from _failures(jobs, "benchmark job", file.path)
         raise
@@ -99,14 +99,16 @@ def _runs(
 def _jobs(folder: Path, listing: str) -> Iterator[_Job]:
     table = stamp(folder / "results" / "distributed_results.csv")
     is_collected = table.exists and not (folder / "status").is_dir()
-    collected = _collected(table) if is_collected else {}
-    for item in _items(stamp_named(folder, listing)):
+    collected = read_cached(plans.read_collected, table) if is_collected else {}
+    for item in read_cached(plans.read_items, stamp_named(folder, listing)):
         file = table if is_collected else stamp(_status_path(folder, item.work_id))
         try:
             if item.fault:
                 raise InputError(item.fault)
-            is_started = file.exists and not is_collected
-            yield _job(item, _progress(file) if is_started else collected.get(item.work_id), file)
+            if file.exists and not is_collected:
+                yield _job(item, read_cached(plans.read_progress, file), file)
+            else:
+                yield _job(item, collected.get(item.work_id), file)
         except InputError as error:
             settings = plain_settings(item.combination)
             yield _Job(Attempt(item.work_id, settings, "unreadable", fault=error.problem), file)
@@ -147,31 +149,6 @@ def _failures(jobs: Sequence[_Job], noun: str, file: Path) -> Iterator[Problem]:
         yield Problem(
             "jobs-failed", cause, remedy, file=str(file), examples=some(keys), detail=error
         )
-
-
-@cached
-def _check(file: Stamped) -> None:
-    plans.check_plan(file.path)
-
-
-@cached
-def _snapshot(file: Stamped) -> Config:
-    return read_config(file.path)
-
-
-@cached
-def _items(file: Stamped) -> list[Item]:
-    return plans.read_items(file.path)
-
-
-@cached
-def _progress(file: Stamped) -> Progress:
-    return plans.read_progress(file.path)
-
-
-@cached
-def _collected(file: Stamped) -> dict[str, Progress]:
-    return plans.read_collected(file.path)
 
 
 PLANS = Source(_claims, _find, leaves=lambda listing: listing.files)
