@@ -56,7 +56,7 @@ class Run(ABC):
 
     A subclass is a frozen dataclass whose fields hold a ``Stamped`` for every file that it ever
     reads. Two runs are equal if their ``repr`` is, and that is their key in the cache. It sets
-    ``task``, and implements ``preliminary_summary``, ``_read`` and ``_score``.
+    ``task``, and implements ``_read`` and ``_score``.
 
     This is the boundary where an exception becomes a ``Problem``: ``summarize`` never raises, and
     the other public methods raise only ``InputError``.
@@ -67,16 +67,11 @@ class Run(ABC):
         class MyRun(Run):
             task = CLASSIFICATION
 
-            def preliminary_summary(self, scope):
-                return RunSummary("saved", is_final=False)
-
             def _read(self, label_column):
                 return read_my_format(self.files[0].path)  # An Evaluation.
 
             def _score(self, scope):
-                keys = self.load().keys()
-                key = ComparabilityKey(sample_count=len(keys), samples=fingerprint(keys))
-                return RunSummary("computed", key, is_recomputed=True)
+                return recomputed_from(self.load(), RunSummary("computed"))
     """
 
     #: False where only a summary was saved.
@@ -92,6 +87,8 @@ class Run(ABC):
     #: The files that belong to this run alone.
     files: tuple[Stamped, ...]
     thresholds: ThresholdFiles
+    #: The problems that were found before its results are read.
+    problems: tuple[Problem, ...] = ()
     #: The group of each label that has one.
     groups: Pairs = ()
     #: The true labels whose samples are left out, before or after grouping.
@@ -154,17 +151,23 @@ class Run(ABC):
         """When its results were last written, in seconds since 1970; 0 if it has no file."""
         return max((file.modified for file in self.files), default=0) / 1e9
 
-    @abstractmethod
+    @property
+    def error(self) -> Problem | None:
+        """The first of ``problems`` that is an error."""
+        return next((each for each in self.problems if each.severity == "error"), None)
+
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         """Return what is known without reading the results."""
+        problems = tuple(map(self.attribute, self.problems))
+        return RunSummary("saved", problems=problems, is_final=False)
 
     @abstractmethod
     def _read(self, label_column: str) -> Evaluation:
         """Read the files, and join the predictions to the true values in ``label_column``."""
 
-    @abstractmethod
     def _score(self, scope: Scope) -> RunSummary:
-        """Score the run on all of its samples."""
+        """Score the run on all of its samples. By default, it has only the values that it saved."""
+        return self.preliminary_summary(scope)
 
     @property
     def experiment(self) -> str:
@@ -302,6 +305,15 @@ def summary_of(run: Run, scope: Scope) -> RunSummary:
     )
 
 
+def recomputed_from(evaluation: Evaluation, summary: RunSummary) -> RunSummary:
+    """Mark a summary as that of a run whose values come from these samples."""
+    comparability = summary.comparability._replace(
+        sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys())
+    )
+    lengths = evaluation.list_lengths()
+    return replace(summary, comparability=comparability, is_recomputed=True, list_lengths=lengths)
+
+
 def _subgroup_summary(run: Run, scope: Scope) -> RunSummary:
     whole = replace(run.summarize(Scope(scope.label_column)), saved={})
     if not whole.is_recomputed:
@@ -311,10 +323,7 @@ def _subgroup_summary(run: Run, scope: Scope) -> RunSummary:
     except InputError as error:
         problems = (*whole.problems, replace(error.problem, severity="note"))
         return replace(whole, problems=problems, is_recomputed=False, list_lengths=())
-    comparability = whole.comparability._replace(
-        sample_count=len(subgroup.samples), samples=fingerprint(subgroup.keys())
-    )
-    summary = replace(whole, comparability=comparability, list_lengths=subgroup.list_lengths())
+    summary = recomputed_from(subgroup, whole)
     return _noting_mixed_samples(summary, run.evaluate(Scope(scope.label_column)).samples, scope)
 
 

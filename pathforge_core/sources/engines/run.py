@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathforge_core.formats.large_tables import read_head
 from pathforge_core.formats.rankings.columns import Long, header_of_hits
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.problem import InputError, Problem, note, warn
 from pathforge_core.model.ranking import HitLists
+from pathforge_core.model.run import recomputed_from
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
@@ -27,8 +27,6 @@ _NO_POOL = note(
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EngineRun(RankedRun):
     hits_file: CompletedFile
-    #: Problems found before the file is read. An error among them prevents scoring.
-    problems: tuple[Problem, ...]
 
     def hit_lists(self) -> HitLists:
         return self.hits_file.table().lists
@@ -63,9 +61,7 @@ class EngineRun(RankedRun):
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
         comparability = ComparabilityKey(label_column=normalize_name(self.label_column(scope)))
-        return RunSummary(
-            "saved", comparability, tuple(map(self.attribute, self.problems)), is_final=False
-        )
+        return replace(super().preliminary_summary(scope), comparability=comparability)
 
     def _pool(self, cohort: Cohort, queries: Samples, retrieved: Ints) -> Problem:
         return self.attribute(_NO_POOL)
@@ -81,22 +77,17 @@ class EngineRun(RankedRun):
         summary = replace(self.preliminary_summary(scope), depth=self.hit_lists().hits.shape[1])
         is_default_column = self.label_column(scope) == self.own_label_column
         problems = summary.problems if is_default_column else ()
-        if any(problem.severity == "error" for problem in problems):
+        if self.error and is_default_column:
             return replace(summary, status="unreadable")
         try:
             evaluation = self.evaluate(scope)
         except InputError as error:
             return replace(summary, status="unlabelled", problems=(*problems, error.problem))
-        comparability = summary.comparability._replace(
-            level=evaluation.cohort.level if self.hits_file.own.annotations else "",
-            sample_count=len(evaluation.samples),
-            samples=fingerprint(evaluation.keys()),
-        )
+        level = evaluation.cohort.level if self.hits_file.own.annotations else ""
+        comparability = summary.comparability._replace(level=level)
         # The table does not say which hits were excluded, so the ranking itself is checked for
         # leakage.
         leaks = audits.leakage(evaluation, self.task.usual_k, of_others=True)
         problems = (*problems, *evaluation.problems, *leaks)
-        lengths = evaluation.list_lengths()
-        return RunSummary(
-            "computed", comparability, problems, True, depth=summary.depth, list_lengths=lengths
-        )
+        summary = RunSummary("computed", comparability, problems, depth=summary.depth)
+        return recomputed_from(evaluation, summary)

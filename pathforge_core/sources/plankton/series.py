@@ -100,9 +100,6 @@ class SavedSeries(Run):
     def _read(self, label_column: str) -> Evaluation:
         raise InputError(_ONLY_COUNTS)
 
-    def _score(self, scope: Scope) -> RunSummary:
-        return self.preliminary_summary(scope)
-
 
 _ONLY_COUNTS = note(
     "summary-only", "This summary holds counts, and no particle's scores", "Counts shows them."

@@ -10,11 +10,11 @@ from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.formats.predictions.row_keys import with_row_keys
 from pathforge_core.formats.predictions.tables import predictions_in
 from pathforge_core.formats.table import Table
-from pathforge_core.model.evaluation import Evaluation, fingerprint
-from pathforge_core.model.problem import InputError, Problem, refuse
+from pathforge_core.model.evaluation import Evaluation
+from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.rule import Rule
-from pathforge_core.model.run import UNLABELLED, Run
-from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
+from pathforge_core.model.run import UNLABELLED, Run, recomputed_from
+from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.model.samples import ROW_KEY
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.settings import TARGET
@@ -50,8 +50,6 @@ class PredictingRun(Run):
 
     rule: Rule = field(default_factory=Rule)
     labels: LabelSource | None = None
-    #: Problems found before the files are read. An error among them prevents reading.
-    problems: tuple[Problem, ...] = ()
     #: The positive one of two classes. If it is blank, the run's own file decides.
     positive_class: str = ""
     #: The class that a single score is for, should the file leave that open.
@@ -73,8 +71,8 @@ class PredictingRun(Run):
         return replace(self, row_transforms=(*self.row_transforms, transform))
 
     def transformed_rows(self) -> RawPredictions:
-        if error := next((each for each in self.problems if each.severity == "error"), None):
-            raise InputError(error)
+        if self.error:
+            raise InputError(self.error)
         raw = self._labelled_rows()
         for transform in self.row_transforms:
             raw = transform.transform_rows(raw)
@@ -103,11 +101,6 @@ class PredictingRun(Run):
     def picture_path(self, sample: str) -> str:
         return _picture_paths(self.without_path_settings).get(sample, "")
 
-    def preliminary_summary(self, scope: Scope) -> RunSummary:
-        return RunSummary(
-            "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False
-        )
-
     def _read(self, label_column: str) -> Evaluation:
         evaluate = self.task.evaluate if isinstance(self.task, ValueTask) else evaluation_of
         return evaluate(self.transformed_rows())
@@ -124,10 +117,7 @@ class PredictingRun(Run):
         )
         if not evaluation.is_labelled:
             return replace(summary, status="unlabelled", problems=(*summary.problems, UNLABELLED))
-        comparability = ComparabilityKey(
-            sample_count=len(evaluation.samples), samples=fingerprint(evaluation.keys())
-        )
-        summary = replace(summary, comparability=comparability, is_recomputed=True)
+        summary = recomputed_from(evaluation, summary)
         is_as_saved = not (self.row_transforms or self.has_altered_labels)
         return verified(summary, self.task, evaluation, self.saved) if is_as_saved else summary
 

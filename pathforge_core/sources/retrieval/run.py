@@ -9,10 +9,10 @@ from pathforge_core.formats.evaluation import Payload, read_evaluation
 from pathforge_core.formats.labels import FORMER
 from pathforge_core.formats.manifest import Manifest, read_manifest
 from pathforge_core.model.arrays import Floats, Ints
-from pathforge_core.model.evaluation import fingerprint
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import InputError, Problem, note, refuse, warn
 from pathforge_core.model.ranking import NO_HIT, HitLists
+from pathforge_core.model.run import recomputed_from
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary, Status
 from pathforge_core.model.samples import Samples
 from pathforge_core.model.scope import Scope
@@ -42,7 +42,7 @@ class RetrievalRun(RankedRun):
     @property
     def manifest(self) -> Manifest:
         if self.header.manifest is None:
-            raise InputError(self.attribute(self.header.problems[0]))
+            raise InputError(self.attribute(self.problems[0]))
         return self.header.manifest
 
     def full_manifest(self) -> Manifest:
@@ -87,7 +87,7 @@ class RetrievalRun(RankedRun):
         return evaluation.payloads(RETRIEVAL.known(self.header.saved or ()))
 
     def preliminary_summary(self, scope: Scope) -> RunSummary:
-        problems = tuple(map(self.attribute, self.header.problems))
+        problems = tuple(map(self.attribute, self.problems))
         if (manifest := self.header.manifest) is None:
             return RunSummary("unreadable", problems=problems)
         column = normalize_name(self.label_column(scope))
@@ -138,18 +138,10 @@ class RetrievalRun(RankedRun):
             problem = replace(error.problem, severity=severity)
             return replace(summary, problems=(*summary.problems, problem))
         status, verification_problems = self._verify(summary.comparability.label_column)
-        comparability = summary.comparability._replace(
-            sample_count=len(evaluation.samples),
-            samples=fingerprint(evaluation.keys()),
-            references=evaluation.pool_fingerprint(),
-        )
-        problems, lengths = (
-            (*summary.problems, *verification_problems, *evaluation.problems),
-            evaluation.list_lengths(),
-        )
-        return RunSummary(
-            status, comparability, problems, True, depth=summary.depth, list_lengths=lengths
-        )
+        comparability = summary.comparability._replace(references=evaluation.pool_fingerprint())
+        problems = (*summary.problems, *verification_problems, *evaluation.problems)
+        summary = RunSummary(status, comparability, problems, depth=summary.depth)
+        return recomputed_from(evaluation, summary)
 
     def _verify(self, shown_column: str) -> tuple[Status, list[Problem]]:
         if not self.header.saved or self.has_altered_labels:

@@ -59,6 +59,7 @@ def _runs(
             settings=(header.manifest.settings() if header.manifest else {}) | shared_settings,
             files=tuple(header.files),
             thresholds=search.thresholds(),
+            problems=header.problems,
             results=header.files.results,
             header=header,
             annotations_file=annotations,

@@ -7,7 +7,7 @@ from typing import Self
 
 from pathforge_core.model.evaluation import Evaluation, fingerprint
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.saved import SavedValue
@@ -25,6 +25,8 @@ _NO_SAMPLES = note(
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedRun(Run):
+    """An error among its ``problems`` means that there are no values."""
+
     lists_samples = False
 
     task_name: str
@@ -32,8 +34,6 @@ class SavedRun(Run):
     saved: Mapping[str, SavedValue]
     #: The means over labels, where ``saved`` has those over samples and both were saved.
     macro: Mapping[str, float] = field(default_factory=dict)
-    #: An error among these means that there are no values.
-    problems: tuple[Problem, ...] = ()
 
     @property
     def task(self) -> Task:
@@ -66,24 +66,15 @@ class SavedRun(Run):
         values = self.saved_values()
         macro = self.macro if self.task.has_k else values
         return RunSummary(
-            "unreadable" if self._error else "saved",
+            "unreadable" if self.error else "saved",
             ComparabilityKey(samples=samples, experiment=measured_on),
             tuple(map(self.attribute, self.problems)),
-            saved={}
-            if self._error
-            else {k: (macro.get(k, math.nan), v) for k, v in values.items()},
+            saved={} if self.error else {k: (macro.get(k, math.nan), v) for k, v in values.items()},
             depth=max((metric.k for metric in self.task.known(values)), default=0),
         )
 
-    @property
-    def _error(self) -> Problem | None:
-        return next((each for each in self.problems if each.severity == "error"), None)
-
     def _read(self, label_column: str) -> Evaluation:
-        raise InputError(self._error or _NO_SAMPLES)
-
-    def _score(self, scope: Scope) -> RunSummary:
-        return self.preliminary_summary(scope)
+        raise InputError(self.error or _NO_SAMPLES)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

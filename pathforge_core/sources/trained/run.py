@@ -8,7 +8,7 @@ from pathforge_core.formats.training.attempts import Attempt
 from pathforge_core.formats.training.logs import Log
 from pathforge_core.model.evaluation import Evaluation
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.problem import InputError, Problem, note
+from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
@@ -39,7 +39,6 @@ class TrainedRun(Run):
     kept_epoch: int | None
     log_file: Stamped | None
     artifacts: Artifacts | None
-    problems: tuple[Problem, ...]
     #: A classifier's artifacts, as a run of the classification task.
     matrix: Run | None = None
 
@@ -87,6 +86,3 @@ class TrainedRun(Run):
         if not self.artifacts:
             raise InputError(NO_ARTIFACTS)
         return expanded_matrix(self.artifacts, self.id, self.groups)
-
-    def _score(self, scope: Scope) -> RunSummary:
-        return self._summary

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathforge_core.model.evaluation import fingerprint
-from pathforge_core.model.problem import Problem
 from pathforge_core.model.run import Run
 from pathforge_core.model.run_summary import ComparabilityKey, RunSummary
 from pathforge_core.model.scope import Scope
@@ -22,15 +21,9 @@ class SummaryRun(Run):
     lists_samples = False
 
     artifacts: Artifacts
-    problems: tuple[Problem, ...]
 
     def saved_values(self) -> Mapping[str, float]:
         return self.artifacts.metrics()
-
-    def preliminary_summary(self, scope: Scope) -> RunSummary:
-        return RunSummary(
-            "saved", problems=tuple(map(self.attribute, self.problems)), is_final=False
-        )
 
     def _read(self, label_column: str) -> ExpandedMatrix:
         return expanded_matrix(self.artifacts, self.id, self.groups)
