@@ -1,7 +1,7 @@
 """The extension point for a tool's own folders: a source finds its results and makes runs."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,6 @@ from pathforge_core.model.identity import Identity, run_id
 from pathforge_core.model.options import Options
 from pathforge_core.model.problem import InputError, Problem
 from pathforge_core.model.run import Run, ThresholdFiles
-from pathforge_core.model.run_summary import RunSummary
 from pathforge_core.runtime.stamp import Stamped, stamp_given, stamp_named
 from pathforge_core.sources.location import Location
 from pathforge_core.sources.raw_files import RawFiles
@@ -100,13 +99,6 @@ class Search:
         return ThresholdFiles(stamp_given(self.options.thresholds), self.options.decision, beside)
 
 
-#: Finds problems that concern a whole project. It receives the location, all runs, the files that
-#: ``Source.find`` yielded, and the summaries of the runs being shown.
-Audit = Callable[
-    [Location, Sequence[Run], Sequence[Stamped], Mapping[Run, RunSummary]], Iterable[Problem]
-]
-
-
 @dataclass(frozen=True, slots=True)
 class Source:
     """A reader for the results of one tool. To add one, list it in ``workspace.sources.SOURCES``.
@@ -118,13 +110,10 @@ class Source:
     ----------
     claims : callable (Listing) -> bool
         Whether a folder's files belong to this source. The first source to claim them gets them.
-    find : callable (Search, sequence of Listing) -> iterable of Run, Problem or Stamped
-        Receives the claimed folders. Yields runs, problems, and any file outside a run that
-        ``audit`` will read, so that a change to that file is noticed.
+    find : callable (Search, sequence of Listing) -> iterable of Run or Problem
+        Receives the claimed folders, and yields their runs and problems.
     descends : bool, default=True
         Whether the subfolders of a claimed folder are still searched.
-    audit : Audit, optional
-        Finds problems that concern the whole project, for the Checks page and ``check``.
     takes : callable (Listing) -> list of str, optional
         Names single files that belong to this source, in any folder. Later sources get the rest.
     leaves : callable (Listing) -> list of str, optional
@@ -141,8 +130,7 @@ class Source:
     """
 
     claims: Callable[[Listing], bool]
-    find: Callable[[Search, Sequence[Listing]], Iterable[Run | Problem | Stamped]]
+    find: Callable[[Search, Sequence[Listing]], Iterable[Run | Problem]]
     descends: bool = True
-    audit: Audit = lambda *_: ()
     takes: Callable[[Listing], list[str]] = lambda _: []
     leaves: Callable[[Listing], list[str]] = lambda _: []

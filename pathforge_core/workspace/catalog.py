@@ -17,7 +17,6 @@ from pathforge_core.runtime.stamp import Stamped, stamp, stamp_named
 from pathforge_core.sources.location import Location
 from pathforge_core.sources.raw_files import RawFiles
 from pathforge_core.sources.saved.run import SummaryRow
-from pathforge_core.sources.source import Source
 from pathforge_core.tasks.all_tasks import PREDICTION_TASKS, TASKS
 from pathforge_core.transforms.pipeline import apply_all, pipeline
 from pathforge_core.workspace.laid_out import LaidOutFiles
@@ -39,8 +38,8 @@ class Catalog:
     files: LaidOutFiles
     #: Problems with the folder as a whole, and with files that make no run.
     scan_problems: tuple[Problem, ...]
-    #: The files outside any run that each source's audit reads.
-    audited: tuple[tuple[Source, tuple[Stamped, ...]], ...]
+    #: The files outside any run that ``audit_benchmarks`` reads, so that a change is noticed.
+    audited: tuple[Stamped, ...]
     is_synthetic: bool
     raw: Mapping[str, RawFiles] = field(hash=False)
     class_map: ClassMap | None

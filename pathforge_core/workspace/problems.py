@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pathforge_core.model.problem import SEVERITIES, InputError, Problem
 from pathforge_core.runtime.cache import cached
+from pathforge_core.sources.retrieval.source import audit_benchmarks
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 from pathforge_core.workspace.archive import audit_archive
 from pathforge_core.workspace.catalog import Catalog
@@ -22,8 +23,7 @@ def all_problems(catalog: Catalog, scored_runs: tuple[ScoredRun, ...], k: int = 
         problems += [*scored.summary.problems, *audit(scored, k)]
     problems += audit_archive(scored_runs, k or RETRIEVAL.usual_k).problems()
     summaries = {scored.run: scored.summary for scored in scored_runs}
-    for source, files in catalog.audited:
-        problems += source.audit(catalog.location, catalog.runs, files, summaries)
+    problems += audit_benchmarks(catalog.location, catalog.runs, catalog.audited, summaries)
     placed = _merged([problem.placed(catalog.location.base) for problem in problems])
     return sorted(placed, key=lambda problem: SEVERITIES.index(problem.severity))
 

@@ -14,9 +14,10 @@ from pathforge_core.model.problem import Problem, warn
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached, read_cached
-from pathforge_core.runtime.stamp import Stamped, stamp_given
+from pathforge_core.runtime.stamp import stamp_given
 from pathforge_core.sources.by_layout import layout_files, read_layout, with_settings
 from pathforge_core.sources.location import CLASSIFIER_FOLDER, Location
+from pathforge_core.sources.retrieval.source import benchmark_logs
 from pathforge_core.sources.saved.run import SummaryRow
 from pathforge_core.sources.source import Listing, Search, Source
 from pathforge_core.tasks.all_tasks import TASKS
@@ -62,7 +63,7 @@ def scan(
         (class_map and class_map.file, "the class map"),
     )
     skipped: _Skipped = [(Path(os.path.abspath(path)), what) for path, what in named if path]
-    audited = _ask_sources(search, skipped, problems)
+    _ask_sources(search, skipped, problems)
 
     prefix = f"{Path(os.path.relpath(location.base, folder)).as_posix()}/".removeprefix("./")
     given = Given.of(dashboard.rules, options, linked, pattern or options.pattern, prefix)
@@ -109,7 +110,7 @@ def scan(
         found_series=tuple(search.series),
         files=laid_out,
         scan_problems=(*problems, *alias_problems),
-        audited=audited,
+        audited=benchmark_logs(search),
         is_synthetic=any(search.info(project).synthetic for project in projects),
         raw=search.raw,
         class_map=class_map,
@@ -124,10 +125,8 @@ def under_link(catalog: Catalog, rules: tuple[Rule, ...], pattern: str) -> Catal
     return scan(catalog.name, catalog.location, catalog.options, rules, pattern)
 
 
-def _ask_sources(
-    search: Search, skipped: _Skipped, problems: list[Problem]
-) -> tuple[tuple[Source, tuple[Stamped, ...]], ...]:
-    """Add the sources' runs and the files that they leave to ``search``. Return what they audit."""
+def _ask_sources(search: Search, skipped: _Skipped, problems: list[Problem]) -> None:
+    """Add the sources' runs and the files that they leave to ``search``."""
     given = {path for path, _ in skipped}
     claimed: dict[Source, list[Listing]] = {source: [] for source in SOURCES}
     for listing in _listings(search, skipped, problems):
@@ -150,13 +149,10 @@ def _ask_sources(
         else:
             search.is_organised |= bool(listing.only) or CLASSIFIER_FOLDER in listing.path.parts
             search.loose.append(listing)
-    audited = []
     for source, listings in claimed.items():
         results = list(source.find(search, listings))
         search.runs += (each for each in results if isinstance(each, Run))
         problems += (each for each in results if isinstance(each, Problem))
-        audited.append((source, tuple(each for each in results if isinstance(each, Stamped))))
-    return tuple(audited)
 
 
 def _listings(search: Search, skipped: _Skipped, problems: list[Problem]) -> Iterator[Listing]:

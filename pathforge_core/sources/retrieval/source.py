@@ -32,15 +32,13 @@ def _claims(listing: Listing) -> bool:
     return listing.holds(*RESULTS_FILES) or (is_run_folder and not listing.only)
 
 
-def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Stamped]:
+def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
     by_project: dict[Path, list[Path]] = {}
     for listing in listings:
         by_project.setdefault(search.location.project_of(listing.path), []).append(listing.path)
     for project, folders in by_project.items():
         name = os.path.relpath(project, search.location.root) if len(by_project) > 1 else ""
         yield from _runs(search, project, folders, {"project": name} if name else {})
-    logs = (stamp_named(project, BENCHMARK_FILE) for project in sorted(search.projects))
-    yield from (log for log in logs if log.exists)
 
 
 def _runs(
@@ -79,12 +77,19 @@ def _annotations(search: Search, project: Path) -> Stamped:
     return stamp(source) if source and not project_copy.exists else project_copy
 
 
-def _audit(
+def benchmark_logs(search: Search) -> tuple[Stamped, ...]:
+    """Return the projects' tables of attempts, which belong to no run."""
+    logs = (stamp_named(project, BENCHMARK_FILE) for project in sorted(search.projects))
+    return tuple(log for log in logs if log.exists)
+
+
+def audit_benchmarks(
     location: Location,
     all_runs: Sequence[Run],
     logs: Sequence[Stamped],
     summaries: Mapping[Run, RunSummary],
 ) -> Iterator[Problem]:
+    """Name the combinations that are missing or failed, and the runs whose lists are too short."""
     runs = [run for run in all_runs if isinstance(run, RetrievalRun)]
     yield from _missing_combinations(location, runs)
     for log in logs:
@@ -149,4 +154,4 @@ def _missing_combinations(location: Location, runs: Sequence[RetrievalRun]) -> I
             )
 
 
-PATHFORGE_RETRIEVAL = Source(_claims, _find, descends=False, audit=_audit)
+PATHFORGE_RETRIEVAL = Source(_claims, _find, descends=False)
