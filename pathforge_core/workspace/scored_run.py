@@ -112,7 +112,8 @@ class ScoredRun:
         return self.run
 
     def hit_scores(self) -> HitScores:
-        return self.ranked_run().hit_scores(self.scope)
+        run = self.ranked_run()
+        return HitScores.of(run.evaluate(self.scope), run.hits(self.scope))
 
     def samples(self) -> CategoricalEvaluation:
         """Return the samples, with or without true labels.

@@ -1,10 +1,8 @@
 """A table of hits as it is saved, with the annotations that label it."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from pathforge_core.formats.annotations import Annotations
 from pathforge_core.formats.large_tables import read_head
 from pathforge_core.formats.rankings.columns import Aliases, Long, Wide, header_of_hits, shape_of
 from pathforge_core.formats.rankings.tables import HitTable, read_hit_table
@@ -36,10 +34,22 @@ class HitsFile(NamedTuple):
             )
         return _table(self.results, is_inline, self.aliases)
 
+    @cached
     def cohort(self) -> CohortFile:
+        """Infer from the ids whether slides, cases or patients were searched."""
         if not self.annotations:
-            return CohortFile(self.results, "slide", _InlineLabels(self.aliases))
-        return CohortFile(self.annotations, _level(self.annotations, self.results, self.aliases))
+            return CohortFile(self.results, "slide", self)
+        with suppress(InputError):
+            ids, columns = self.table().lists.ids[:100], load_annotations(self.annotations).columns
+            missing = {}
+            for level in filter(columns.__contains__, LEVELS):
+                cohort = CohortFile(self.annotations, level)
+                missing[cohort] = int((cohort.load().find(ids) == UNKNOWN).sum())
+                if not missing[cohort]:
+                    break
+            if missing:
+                return min(missing, key=missing.__getitem__)
+        return CohortFile(self.annotations, "slide")
 
 
 @stored
@@ -55,28 +65,3 @@ def shape_in(file: Stamped, aliases: Aliases) -> list[Long | Wide]:
 def _table(file: Stamped, is_inline: bool, aliases: Aliases) -> HitTable:
     shape = HitsFile(file, None, aliases).shape()
     return read_hit_table(file.path, shape, aliases, is_inline=is_inline)
-
-
-@dataclass(frozen=True)
-class _InlineLabels:
-    aliases: Aliases
-
-    def __call__(self, file: Stamped) -> Annotations:
-        return _table(file, True, self.aliases).annotations
-
-
-@cached
-def _level(annotations: Stamped, results: Stamped, aliases: Aliases) -> str:
-    """Infer from the ids whether slides, cases or patients were searched."""
-    with suppress(InputError):
-        ids, columns = (
-            _table(results, False, aliases).lists.ids[:100],
-            load_annotations(annotations).columns,
-        )
-        missing = {}
-        for level in filter(columns.__contains__, LEVELS):
-            missing[level] = int((CohortFile(annotations, level).load().find(ids) == UNKNOWN).sum())
-            if not missing[level]:
-                break
-        return min(missing, key=missing.__getitem__, default="slide")
-    return "slide"

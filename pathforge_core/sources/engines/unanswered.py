@@ -6,12 +6,11 @@ They score 0, as under ``trec_eval -c``. Only other engines' tables show which t
 import random
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pathforge_core.formats.annotations import Annotations
 from pathforge_core.formats.rankings.columns import Long
 from pathforge_core.formats.rankings.tables import HitTable
 from pathforge_core.model.problem import InputError, Problem, warn
@@ -19,7 +18,6 @@ from pathforge_core.model.ranking import NO_HIT
 from pathforge_core.model.samples import LEVELS, MAX_SUBGROUPS, Samples
 from pathforge_core.model.text import count
 from pathforge_core.runtime.cache import cached
-from pathforge_core.runtime.stamp import Stamped
 from pathforge_core.sources.engines.files import HitsFile, shape_in
 from pathforge_core.tasks.retrieval.cohort import UNKNOWN, CohortFile
 
@@ -45,17 +43,7 @@ class CompletedFile(NamedTuple):
 
     def cohort(self) -> CohortFile:
         cohort = self.own.cohort()
-        return cohort if self.own.annotations else cohort._replace(reader=_InlineReader(self))
-
-
-@dataclass(frozen=True)
-class _InlineReader:
-    """Reads the labels in the tables themselves. Unlike a closure, it can be a cache key."""
-
-    file: CompletedFile
-
-    def __call__(self, _: Stamped) -> Annotations:
-        return self.file.table().annotations
+        return cohort if self.own.annotations else cohort._replace(hits=self)
 
 
 @cached

@@ -54,8 +54,26 @@ class SeriesRun(PredictingRun):
     #: data.
     search: Search = field(repr=False)
 
+    @cached
     def unlisted_runs(self) -> Sequence[Run]:
-        return _bin_runs(self)
+        single = (each for each in self.bins if each.scores.path.suffix.lower() != ".gz")
+        return [self._bin_run(each.scores, each.selection) for each in single]
+
+    def _bin_run(self, file: Stamped, selection: Stamped | None) -> Run:
+        manifest = stamp_named(file.path.parent, "manifest.json")
+        files = RunFiles(file.path, (file,), manifest, selection=selection)
+        return BinRun(
+            identity=identity_of(self.search, file.path, file.path),
+            project=self.project,
+            settings=settings_of(manifest)[0],
+            files=(file, manifest),
+            thresholds=self.thresholds,
+            groups=self.groups,
+            ignored_labels=self.ignored_labels,
+            table_file=TableFile(files, Rule()),
+            labels=self.labels and self.labels._replace(is_shared=True),
+            class_names=stamp_given(self.options.class_names),
+        )
 
     def _raw_predictions(self) -> RawPredictions:
         wanted = self._labelled()
@@ -170,26 +188,3 @@ class BinRun(FileRun):
             labels = read_selection(files.selection.path)
             raw.truth = [labels.get(roi, "") for roi in raw.ids]
         return self._with_labels(finalize(raw, rule))
-
-
-@cached
-def _bin_runs(run: SeriesRun) -> list[Run]:
-    def bin_run(file: Stamped, selection: Stamped | None) -> BinRun:
-        manifest = stamp_named(file.path.parent, "manifest.json")
-        return BinRun(
-            identity=identity_of(run.search, file.path, file.path),
-            project=run.project,
-            settings=settings_of(manifest)[0],
-            files=(file, manifest),
-            thresholds=run.thresholds,
-            groups=run.groups,
-            ignored_labels=run.ignored_labels,
-            table_file=TableFile(
-                RunFiles(file.path, (file,), manifest, selection=selection), Rule()
-            ),
-            labels=run.labels and run.labels._replace(is_shared=True),
-            class_names=stamp_given(run.options.class_names),
-        )
-
-    single = (each for each in run.bins if each.scores.path.suffix.lower() != ".gz")
-    return [bin_run(each.scores, each.selection) for each in single]

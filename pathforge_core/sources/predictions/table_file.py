@@ -28,10 +28,10 @@ class TableFile(NamedTuple):
 
     @classmethod
     def of(cls, files: RunFiles, rule: Rule, sheet: str = "") -> Self:
-        joined = Rule(id=rule.id, runs=tuple(run.only("label") for run in rule.runs))
-        rule = rule.only(*TABLE_KEYS, "label")
-        rule = replace(rule, id=joined.id, runs=joined.runs) if rule.labels else rule
-        return cls(files, replace(rule, sheet=(sheet,)) if sheet else rule)
+        own = rule.only(*TABLE_KEYS, "label")
+        if rule.labels:
+            own = replace(own, id=rule.id, runs=tuple(run.only("label") for run in rule.runs))
+        return cls(files, replace(own, sheet=(sheet,)) if sheet else own)
 
     def read(self, reader: Reader = read_numeric_table) -> Table:
         files, rule = self
@@ -43,9 +43,10 @@ class TableFile(NamedTuple):
             table = _with_labels(table, files.labels, rule)
         return table.with_blanks(rule.missing).where(rule.where)
 
+    @cached
     def rows_by_run(self, columns: tuple[str, ...]) -> dict[tuple[str, ...], list[int]]:
         """Return the rows that have each combination of values in these columns."""
-        return _rows_by_run(self, columns)
+        return rows_by_values(shared_table(self), columns)
 
 
 @cached
@@ -60,11 +61,6 @@ def rows_by_values(table: Table, columns: Sequence[str]) -> dict[tuple[str, ...]
     for row, values in enumerate(zip(*texts, strict=True)):
         rows.setdefault(values, []).append(row)
     return rows
-
-
-@cached
-def _rows_by_run(file: TableFile, columns: tuple[str, ...]) -> dict[tuple[str, ...], list[int]]:
-    return rows_by_values(shared_table(file), columns)
 
 
 def _with_labels(table: Table, file: Stamped, rule: Rule) -> Table:

@@ -1,15 +1,15 @@
 """The annotated samples at one aggregation level."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pathforge_core.formats.annotations import Annotations, read_annotations
+from pathforge_core.formats.rankings.tables import HitTable
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Flags, Ints
 from pathforge_core.model.labels import name_doubts
@@ -104,23 +104,72 @@ class Cohort:
         return Categories.of(self.annotations.columns.get("dataset") or [""] * len(self.owner))
 
 
+class LabelledHits(Protocol):
+    def table(self) -> HitTable: ...
+
+
 class CohortFile(NamedTuple):
     """A hashable reference to a cohort, for use in runs and cache keys."""
 
     file: Stamped
     level: str
-    #: The reader for annotations embedded in another kind of file, such as a table of hits.
-    reader: Callable[[Stamped], Annotations] | None = None
+    #: Set where the file is a table of hits that has the labels itself.
+    hits: LabelledHits | None = None
 
+    @cached
     def load(self) -> Cohort:
-        return _cohort(*self)
+        file, level, hits = self
+        annotations = hits.table().annotations if hits else load_annotations(file)
+        if level not in annotations.columns:
+            cause = f"There is no {level} column, which runs at {level} level need"
+            raise refuse(
+                "no-level-column",
+                cause,
+                "Add it, or give another file with `annotations`.",
+                file=file.path,
+            )
+        ids = Categories.of(annotations.columns[level], ordered=False)
+        columns = annotations.columns
+        if len(ids.names) < len(ids.codes):
+            columns = {name: _per_sample(texts, ids) for name, texts in columns.items()}
+        index = dict(zip(ids.names, range(len(ids.names)), strict=True))
+        table = SampleTable(ids.names, columns)
+        return Cohort(file.path, level, annotations, table, ids.codes, index)
 
     def table(self) -> SampleTable:
         return self.load().table
 
+    @cached
     def problems(self, label_column: str) -> list[Problem]:
         """List the problems in the annotations, including those in samples that no run uses."""
-        return _problems(self, label_column)
+        cohort = self.load()
+        problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
+        problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
+        # Exclusion and resampling usually depend on the coarsest level.
+        level = "patient" if "patient" in cohort.table.columns else "case"
+        problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
+        # A case's slides must agree on label and patient. The rows of one slide must agree on
+        # everything.
+        checked = (
+            (normalize_name(label_column), "patient")
+            if cohort.level != "slide"
+            else cohort.table.columns
+        )
+        for column in checked:
+            texts = cohort.table.columns.get(column, ())
+            if MIXED in texts:
+                mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
+                cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
+                remedy = f"Give each {cohort.level} one value."
+                problems.append(warn("rows-disagree", cause, remedy, file=cohort.file, found=mixed))
+        if unnamed := int((cohort.owner == BLANK).sum()):
+            cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
+            problems.append(
+                warn(
+                    "blank-ids", cause, "Fill in the ids; the rows are not used.", file=cohort.file
+                )
+            )
+        return problems
 
 
 @cached
@@ -133,55 +182,6 @@ def load_annotations(file: Stamped) -> Annotations:
             file=file.path,
         )
     return read_annotations(file.path)
-
-
-@cached
-def _cohort(file: Stamped, level: str, reader: Callable[[Stamped], Annotations] | None) -> Cohort:
-    annotations = (reader or load_annotations)(file)
-    if level not in annotations.columns:
-        cause = f"There is no {level} column, which runs at {level} level need"
-        raise refuse(
-            "no-level-column",
-            cause,
-            "Add it, or give another file with `annotations`.",
-            file=file.path,
-        )
-    ids = Categories.of(annotations.columns[level], ordered=False)
-    columns = annotations.columns
-    if len(ids.names) < len(ids.codes):
-        columns = {name: _per_sample(texts, ids) for name, texts in columns.items()}
-    index = dict(zip(ids.names, range(len(ids.names)), strict=True))
-    return Cohort(file.path, level, annotations, SampleTable(ids.names, columns), ids.codes, index)
-
-
-@cached
-def _problems(file: CohortFile, label_column: str) -> list[Problem]:
-    cohort = file.load()
-    problems = sheet_problems(cohort.annotations.other_sheets, cohort.file)
-    problems += name_doubts(cohort.labels(label_column).names, "label", cohort.file)
-    # Exclusion and resampling usually depend on the coarsest level.
-    level = "patient" if "patient" in cohort.table.columns else "case"
-    problems += name_doubts(cohort.table.categories(level).names, level, cohort.file)
-    # A case's slides must agree on label and patient. The rows of one slide must agree on
-    # everything.
-    checked = (
-        (normalize_name(label_column), "patient")
-        if cohort.level != "slide"
-        else cohort.table.columns
-    )
-    for column in checked:
-        texts = cohort.table.columns.get(column, ())
-        if MIXED in texts:
-            mixed = [cohort.table.ids[row] for row, text in enumerate(texts) if text == MIXED]
-            cause = f"The rows of {count(len(mixed), cohort.level)} disagree on {column}"
-            remedy = f"Give each {cohort.level} one value."
-            problems.append(warn("rows-disagree", cause, remedy, file=cohort.file, found=mixed))
-    if unnamed := int((cohort.owner == BLANK).sum()):
-        cause = f"The {cohort.level} id is blank in {count(unnamed, 'row')}"
-        problems.append(
-            warn("blank-ids", cause, "Fill in the ids; the rows are not used.", file=cohort.file)
-        )
-    return problems
 
 
 def _per_sample(texts: list[str], ids: Categories) -> list[str]:

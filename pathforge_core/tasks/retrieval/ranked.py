@@ -30,7 +30,6 @@ from pathforge_core.tasks.retrieval.evaluation import (
     repeated_hits,
 )
 from pathforge_core.tasks.retrieval.pool import Pool
-from pathforge_core.tasks.retrieval.scores import HitScores
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
 
 
@@ -79,9 +78,6 @@ class RankedRun(Run):
     def hits(self, scope: Scope) -> NamedHits:
         with self.attributing_errors():
             return _named_hits(self.without_path_settings, self.label_column(scope))
-
-    def hit_scores(self, scope: Scope) -> HitScores:
-        return HitScores.of(self.evaluate(scope), self.hits(scope))
 
     def slide_rows(self, sample: str) -> list[dict[str, str]]:
         with suppress(InputError):
