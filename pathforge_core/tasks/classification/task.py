@@ -22,7 +22,6 @@ CLASSIFICATION = Task(
         "after": PredictionRule("Thresholds", _TOP),
     },
     abstention=UNCLASSIFIED,
-    macro_over="seen",
     pages=CATEGORICAL_PAGES,
     tabs=frozenset({"roc", "classes"}),
 )

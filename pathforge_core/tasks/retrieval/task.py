@@ -10,7 +10,6 @@ RETRIEVAL = Task(
     title="Retrieval",
     run="retrieval run",
     sample="query",
-    label="label",
     metrics=metrics_in(f"{__package__}.metrics"),
     default="precision",
     holds="hits",

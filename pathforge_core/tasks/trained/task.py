@@ -58,7 +58,6 @@ TRAINED = Task(
         "before": PredictionRule("Top class", "The matrix is the one that PathForge saved.")
     },
     abstention=UNCLASSIFIED,
-    macro_over="seen",
     pages=("runs", "table", "compare", "confusion", "details", "checks"),
 )
 

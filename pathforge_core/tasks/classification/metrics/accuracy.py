@@ -1,6 +1,7 @@
 """Accuracy, and precision, recall and F1 as scikit-learn averages them."""
 
 from collections.abc import Callable
+from functools import partial
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.outcomes import Outcomes
@@ -19,71 +20,61 @@ def _counted(measure: str, over: str = "seen") -> Callable[[ClassPredictions], O
     )
 
 
-ACCURACY = Metric(
+_label_metric = partial(Metric, bounds=(0, 1), uses_only_labels=True)
+
+ACCURACY = _label_metric(
     "accuracy",
     "Accuracy",
     "the proportion of samples whose predicted label is correct.",
     _accuracy,
-    bounds=(0, 1),
     usual_average="micro",
     prominence="leading",
-    uses_only_labels=True,
     label_title="Recall",
     depends_on_prevalence=True,
 )
-MACRO_F1 = Metric(
+MACRO_F1 = _label_metric(
     "macro_f1",
     "Macro F1",
     "the mean F1 score over the classes that occur as a true or a predicted label.",
     _counted("f1"),
-    bounds=(0, 1),
     prominence="leading",
-    uses_only_labels=True,
     label_title="F1",
     depends_on_prevalence=True,
 )
-WEIGHTED_F1 = Metric(
+WEIGHTED_F1 = _label_metric(
     "weighted_f1",
     "Weighted F1",
     "the mean F1 score over classes, weighted by their number of samples.",
     _counted("f1", over="size"),
-    bounds=(0, 1),
     ignores_average=True,
     prominence="other",
-    uses_only_labels=True,
     label_title="F1",
     by_label=MACRO_F1,
     depends_on_prevalence=True,
 )
-MACRO_PRECISION = Metric(
+MACRO_PRECISION = _label_metric(
     "macro_precision",
     "Macro precision",
     "the mean precision (positive predictive value) over the classes that occur as a true or a "
     "predicted label; a class that is never predicted counts as 0.",
     _counted("precision"),
-    bounds=(0, 1),
     prominence="other",
-    uses_only_labels=True,
     label_title="Precision",
     depends_on_prevalence=True,
 )
-MACRO_RECALL = Metric(
+MACRO_RECALL = _label_metric(
     "macro_recall",
     "Macro recall",
     "the mean sensitivity over classes; a class that is predicted but has no samples counts as 0.",
     _counted("recall"),
-    bounds=(0, 1),
     prominence="other",
-    uses_only_labels=True,
     label_title="Recall",
 )
-BALANCED_ACCURACY = Metric(
+BALANCED_ACCURACY = _label_metric(
     "balanced_accuracy",
     "Balanced accuracy",
     "the mean sensitivity over the classes that have samples.",
     _counted("recall", over="queried"),
-    bounds=(0, 1),
     prominence="other",
-    uses_only_labels=True,
     label_title="Recall",
 )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -26,26 +27,26 @@ def root_mean_squared_error(y_true: Floats, y_pred: Floats) -> Outcomes:
     return replace(outcomes, max_loss=3**2 * rmse / 2)
 
 
-MAE = Metric(
+_error_metric = partial(
+    Metric,
+    bounds=(0, math.inf),
+    usual_average="micro",
+    has_both_averages=False,
+    lower_is_better=True,
+)
+
+MAE = _error_metric(
     "mae",
     "MAE",
     "mean absolute error, in the target's units; lower is better.",
     mean_absolute_error,
-    bounds=(0, math.inf),
-    usual_average="micro",
-    has_both_averages=False,
-    lower_is_better=True,
     fewest_units=20,
     prominence="leading",
 )
-RMSE = Metric(
+RMSE = _error_metric(
     "rmse",
     "RMSE",
     "root mean squared error, in the target's units; lower is better.",
     root_mean_squared_error,
-    bounds=(0, math.inf),
-    usual_average="micro",
-    has_both_averages=False,
-    lower_is_better=True,
     fewest_units=30,
 )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -75,31 +76,27 @@ def _ranks(values: Floats, weights: Floats) -> Floats:
     return (sizes.cumsum() - sizes / 2)[codes]
 
 
-R2 = Metric(
+_fit_metric = partial(Metric, usual_average="micro", has_both_averages=False)
+
+R2 = _fit_metric(
     "r2",
     "R²",
     "coefficient of determination: 1 is perfect, and 0 is as good as predicting the mean.",
     r2_score,
     bounds=(-math.inf, 1),
-    usual_average="micro",
-    has_both_averages=False,
 )
-PEARSON_R = Metric(
+PEARSON_R = _fit_metric(
     "pearson_r",
     "Pearson r",
     "linear correlation of the predicted and true values.",
     pearson_r,
     bounds=(-1, 1),
-    usual_average="micro",
-    has_both_averages=False,
     prominence="leading",
 )
-SPEARMAN_R = Metric(
+SPEARMAN_R = _fit_metric(
     "spearman_r",
     "Spearman rho",
     "rank correlation of the predicted and true values.",
     spearman_r,
     bounds=(-1, 1),
-    usual_average="micro",
-    has_both_averages=False,
 )

@@ -14,7 +14,6 @@ from pathforge_core.stats.sums import MeanOutcomes, PrecisionRecallOutcomes
 from pathforge_core.tasks.retrieval.votes import majority_vote
 
 PerQuery = Callable[[Ranking, int], Floats]
-_PATHFORGE = "the definition in PathForge"
 
 
 def mean_of(per_query: PerQuery) -> Callable[[Ranking, int], Outcomes]:
@@ -59,61 +58,51 @@ def _f1(ranking: Ranking, k: int) -> Outcomes:
     return PrecisionRecallOutcomes.of(majority_vote(ranking, k), over="queried")
 
 
-HIT = Metric(
+_pathforge_metric = partial(Metric, bounds=(0, 1), source="the definition in PathForge")
+
+HIT = _pathforge_metric(
     "hit",
     "Hit",
     "Share of queries with a same-label hit in the top {k}.",
     mean_of(hit_at),
-    bounds=(0, 1),
-    source=_PATHFORGE,
     family="hit",
 )
-PRECISION = Metric(
+PRECISION = _pathforge_metric(
     "precision",
     "Precision",
     "Same-label hits in the top {k}, divided by {k} even if the list is shorter.",
     mean_of(precision_at),
-    bounds=(0, 1),
-    source=_PATHFORGE,
 )
-MAP = Metric(
+MAP = _pathforge_metric(
     "map",
     "mAP",
     "Mean precision at the same-label hits in the top {k}; 0 if there is none, or if the list has "
     "fewer than {k} hits.",
     mean_of(map_at),
-    bounds=(0, 1),
-    source=_PATHFORGE,
     family="average_precision",
     lenient="map_lenient",
 )
-NDCG = Metric(
+NDCG = _pathforge_metric(
     "ndcg",
     "nDCG",
     "Same-label hits in the top {k}, each weighted by 1 / log2(rank + 1), as a share of the most "
     "that the references allow; 0 if none has the query's label.",
     mean_of(ndcg_at),
-    bounds=(0, 1),
-    source=_PATHFORGE,
 )
-MMV = Metric(
+MMV = _pathforge_metric(
     "mmv",
     "Majority vote",
     "Share of queries whose label holds more than half of the top {k} hits, or of all the hits in "
     "a shorter list.",
     mean_of(mmv_at),
-    bounds=(0, 1),
-    source=_PATHFORGE,
     family="vote",
 )
-MACRO_F1 = Metric(
+MACRO_F1 = _pathforge_metric(
     "macro_f1",
     "F1",
     "F1 of predicting the label that holds more than half of the top {k} hits, or of all the hits "
     "in a shorter list; a query with no such label is a miss.",
     _f1,
-    bounds=(0, 1),
-    source=_PATHFORGE,
     uses_only_labels=True,
 )
 PATHFORGE_METRICS = HIT, PRECISION, MAP, NDCG, MMV, MACRO_F1

@@ -1,5 +1,7 @@
 """Other papers' definitions of PathForge's metrics, and their alternatives to them."""
 
+from functools import partial
+
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import refuse
@@ -35,66 +37,56 @@ def mmv_pathobench_at(ranking: Ranking, k: int) -> Floats:
     return ((ranking.found_at(k) >= most) & (most > 0)).astype(float)
 
 
-MAP_LENIENT = Metric(
+_variant = partial(Metric, bounds=(0, 1), prominence="other")
+
+MAP_LENIENT = _variant(
     "map_lenient",
     "Lenient mAP",
     "Mean precision at the same-label hits in the top {k}, even in a shorter list; 0 if there is "
     "none.",
     mean_of(average_precision_at),
-    bounds=(0, 1),
     source="the definition in PathForge, but without its 0 for short lists",
-    prominence="other",
     family="average_precision",
 )
-MAP_TREC = Metric(
+MAP_TREC = _variant(
     "map_trec",
     "TREC mAP",
     "Precision summed at the same-label hits in the top {k}, divided by the number of same-label "
     "references that could be found.",
     mean_of(map_trec_at),
-    bounds=(0, 1),
     source="map_cut in trec_eval",
-    prominence="other",
     family="average_precision",
 )
-MRR = Metric(
+MRR = _variant(
     "mrr",
     "MRR",
     "One over the rank of the first same-label hit in the top {k}; 0 if there is none.",
     mean_of(mrr_at),
-    bounds=(0, 1),
     source="recip_rank in trec_eval, on the top k",
-    prominence="other",
     family="hit",
 )
-PLURALITY = Metric(
+PLURALITY = _variant(
     "plurality",
     "Plurality vote",
     "Share of queries whose label is the most frequent in the top {k}; the earliest wins ties.",
     mean_of(plurality_at),
-    bounds=(0, 1),
     source="the vote in the evaluation of SISH",
-    prominence="other",
     uses_only_labels=True,
     family="vote",
 )
-MAP_PATHOBENCH = Metric(
+MAP_PATHOBENCH = _variant(
     "map_pathobench",
     "Patho-Bench mAP",
     "Precision summed at the same-label hits in the top {k}, divided by {k}.",
     mean_of(map_pathobench_at),
-    bounds=(0, 1),
     source="the definition in Patho-Bench",
-    prominence="other",
     family="average_precision",
 )
-MMV_PATHOBENCH = Metric(
+MMV_PATHOBENCH = _variant(
     "mmv_pathobench",
     "Patho-Bench vote",
     "Share of queries whose label is the most frequent in the top {k}; a tie for first is right.",
     mean_of(mmv_pathobench_at),
-    bounds=(0, 1),
     source="the definition in Patho-Bench",
-    prominence="other",
     family="vote",
 )
