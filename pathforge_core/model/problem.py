@@ -100,9 +100,11 @@ def warn(
     return Problem(code, cause, remedy, "warning", str(file), examples=some(found))
 
 
-def note(code: str, cause: str, remedy: str = "", *, found: Iterable[object] = ()) -> Problem:
+def note(
+    code: str, cause: str, remedy: str = "", *, file: Path | str = "", found: Iterable[object] = ()
+) -> Problem:
     """Build the problem for something that is no fault, but that the user should know."""
-    return Problem(code, cause, remedy, "note", examples=some(found))
+    return Problem(code, cause, remedy, "note", str(file), examples=some(found))
 
 
 def some(items: Iterable[object]) -> tuple[str, ...]:

@@ -121,12 +121,11 @@ class ClassPredictions:
         return len(self.decisions.truth)
 
     def take(self, chosen: Ints | Flags) -> Self:
-        scores, ungrouped = (
-            self.scores and self.scores.take(chosen),
-            None if self.ungrouped is None else self.ungrouped.take(chosen),
-        )
         return replace(
-            self, decisions=self.decisions.take(chosen), scores=scores, ungrouped=ungrouped
+            self,
+            decisions=self.decisions.take(chosen),
+            scores=self.scores and self.scores.take(chosen),
+            ungrouped=None if self.ungrouped is None else self.ungrouped.take(chosen),
         )
 
     @property

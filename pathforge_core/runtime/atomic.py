@@ -13,9 +13,8 @@ def write_atomically(path: Path, data: bytes) -> None:
     temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with temporary.open("xb") as file:
-            _copy_permissions(
-                path, temporary
-            )  # First, so that private data is never open to others.
+            # First, so that private data is never open to others.
+            _copy_permissions(path, temporary)
             file.write(data)
         os.replace(temporary, path)
     finally:

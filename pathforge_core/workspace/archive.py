@@ -113,10 +113,8 @@ class _Failures:
         for (id, label), votes in self._votes.items():
             if (id, label) not in self._passed:
                 others = sorted(votes.keys() - {label}, key=natural_key)
-                suggested, total = (
-                    max(others, key=votes.__getitem__, default=""),
-                    votes.total() or 1,
-                )
+                suggested = max(others, key=votes.__getitem__, default="")
+                total = votes.total() or 1
                 shares = votes[suggested] / total, votes[label] / total
                 rows.append((id, label, suggested, *shares, self._runs[id, label]))
         table = pd.DataFrame(

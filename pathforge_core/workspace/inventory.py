@@ -85,10 +85,10 @@ def dashboard_text(catalog: Catalog, **options: list[str]) -> str:
 
 def _files_on_disk(catalog: Catalog) -> Iterator[Path]:
     for start in catalog.location.starts():
-        listings = walk(start, []) if start.is_dir() else ()
-        yield from (
-            sorted(x.path / name for x in listings for name in x.files) or [start][start.is_dir() :]
-        )
+        if start.is_dir():
+            yield from sorted(x.path / name for x in walk(start, []) for name in x.files)
+        else:
+            yield start
 
 
 def _by_rule(shown: str, path: Path, rule: Rule, runs: list[Run]) -> Iterator[FileEntry]:
@@ -99,9 +99,8 @@ def _by_rule(shown: str, path: Path, rule: Rule, runs: list[Run]) -> Iterator[Fi
         reason = reasons.get(rule.holds or "", "left out by a rule")
     sheets = []
     with suppress(InputError):
-        sheets = (
-            sheet_names(path) if rule.sheet and path.suffix.lower() in WORKBOOK_SUFFIXES else []
-        )
+        if rule.sheet and path.suffix.lower() in WORKBOOK_SUFFIXES:
+            sheets = sheet_names(path)
     for sheet in sheets if len(sheets) > 1 else [None]:
         if sheet and sheet not in rule.sheet:
             other = "a sheet that is not among those of the file's rule"

@@ -1,6 +1,6 @@
 """Short names for runs, built from the settings that distinguish them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -102,11 +102,9 @@ def checked_aliases(
 
 
 def _value_counts(runs: Sequence[Run]) -> dict[str, Counter[str]]:
-    values: dict[str, Counter[str]] = {}
+    values: dict[str, Counter[str]] = defaultdict(Counter)
     for run in runs:
         for setting, value in run.settings.items():
-            if setting not in values:
-                values[setting] = Counter()
             values[setting][value] += 1
     return values
 

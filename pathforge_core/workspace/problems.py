@@ -29,12 +29,10 @@ def all_problems(catalog: Catalog, scored_runs: tuple[ScoredRun, ...], k: int = 
 
 
 def audit(scored: ScoredRun, k: int) -> Sequence[Problem]:
+    if not scored.summary.is_recomputed:
+        return ()
     try:
-        return (
-            scored.run.audit(scored.scope, k or scored.task.usual_k)
-            if scored.summary.is_recomputed
-            else ()
-        )
+        return scored.run.audit(scored.scope, k or scored.task.usual_k)
     except InputError as error:
         return [error.problem]
 

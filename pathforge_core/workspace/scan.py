@@ -10,7 +10,7 @@ from pathforge_core.formats.project_files import METHODS, PROVENANCE
 from pathforge_core.inference.folder import infer_layout
 from pathforge_core.inference.given import Given
 from pathforge_core.model.options import Options
-from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.problem import Problem, note, warn
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.run import Run
 from pathforge_core.runtime.cache import cached, read_cached
@@ -166,11 +166,8 @@ def _listings(search: Search, skipped: _Skipped, problems: list[Problem]) -> Ite
                 listing.folders.clear()
                 skipped.append((listing.path, "part of an environment of programs"))
                 cause = "This is a Python environment or a folder of packages, and is not searched"
-                problems.append(
-                    Problem(
-                        "environment", cause, "Keep results outside it.", "note", str(listing.path)
-                    )
-                )
+                remedy = "Keep results outside it."
+                problems.append(note("environment", cause, remedy, file=listing.path))
                 continue
             if listing.depth and listing.holds(METHODS) and listing.holds(PROVENANCE):
                 skipped += ((listing.path / name, "part of an export") for name in listing.files)
@@ -203,4 +200,4 @@ def _without_inference(project: Listing, skipped: _Skipped) -> Iterator[Problem]
         skipped.append((project.path / "inference", "a result of inference, and no benchmark run"))
         cause = "Inference results are not benchmark runs, and are not listed"
         remedy = "To look at one, give its folder as PATH."
-        yield Problem("inference-skipped", cause, remedy, "note", str(project.path / "inference"))
+        yield note("inference-skipped", cause, remedy, file=project.path / "inference")

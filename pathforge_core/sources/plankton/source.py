@@ -86,13 +86,11 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run | Problem
     suffixes = {
         path: path.name[len(bin_name) :] for path in paths if (bin_name := bin_in(path.name))
     }
-    if manual := [path for path, rest in suffixes.items() if rest.lower() == ".mat"]:
+    manual = [path for path, rest in suffixes.items() if rest.lower() == ".mat"]
+    if manual and not search.options.annotations:
         cause = f"{count(len(manual), 'file')} of manual labels lie here"
-        if not search.options.annotations:
-            yield replace(
-                note("manual-labels", cause, "To use them, give their folder to `annotations`."),
-                file=str(manual[0].parent),
-            )
+        remedy = "To use them, give their folder to `annotations`."
+        yield note("manual-labels", cause, remedy, file=manual[0].parent)
     outputs = [path for path, rest in suffixes.items() if _SCORES.fullmatch(rest)]
     for (place, kind, classifier), alike in _by_classifier(outputs, search.location.root).items():
         bins, problems = _bins(search, alike)

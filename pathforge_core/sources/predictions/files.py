@@ -40,10 +40,8 @@ def run_files_in(listing: Listing, names: Sequence[str]) -> Iterator[RunFiles]:
         members[folder / only if only else folder] = arrays
     if not members:
         return
-    manifest, class_lists = (
-        stamp_named(folder, "manifest.json"),
-        class_lists_in(folder, listing.files),
-    )
+    manifest = stamp_named(folder, "manifest.json")
+    class_lists = class_lists_in(folder, listing.files)
     thresholds = tuple(stamp(folder / name) for name in listing.files if is_threshold_file(name))
     for path, own in members.items():
         data = tuple(stamp(folder / name) for name in own)

@@ -329,6 +329,5 @@ def _rows(source: LabelSource) -> tuple[dict[str, int], list[str]]:
         first = rows.setdefault(key, row)
         if first != row and any(texts[first] != texts[row] for texts in labels.columns.values()):
             conflicting[key] = None
-    return {key: row for key, row in rows.items() if key and key not in conflicting}, list(
-        conflicting
-    )
+    usable = {key: row for key, row in rows.items() if key and key not in conflicting}
+    return usable, list(conflicting)

@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from pathforge_core.formats.large_tables import read_numeric_table
 from pathforge_core.formats.predictions.headers import header_rule
 from pathforge_core.formats.predictions.tables import read_selection
@@ -97,7 +95,7 @@ def _with_labels(table: Table, file: Stamped, rule: Rule) -> Table:
                 file=file.path,
             )
         rows = match_names(table.texts(table.position(name)), ids)
-    for at in np.delete(np.arange(len(labels.header)), [key] if key >= 0 else []).tolist():
+    for at in (at for at in range(len(labels.header)) if at != key):
         name, texts = labels.header[at], [*labels.plain_texts(at), ""]
         cells = list(map(texts.__getitem__, rows))
         is_new = name not in table.header or table.texts(table.position(name)) != cells

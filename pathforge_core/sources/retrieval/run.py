@@ -99,11 +99,8 @@ class RetrievalRun(RankedRun):
             manifest.num_reference_items,
         )
         applies = column == normalize_name(self.header.saved_label_column) and not scope.slices
-        saved = (
-            self.header.saved
-            if applies and not (self.is_relabelled or self.has_altered_labels)
-            else None
-        )
+        is_altered = self.is_relabelled or self.has_altered_labels
+        saved = self.header.saved if applies and not is_altered else None
         depth = min(manifest.top_k_saved or 0, MAX_K)
         return RunSummary(
             "saved", comparability, problems, saved=saved or {}, is_final=False, depth=depth

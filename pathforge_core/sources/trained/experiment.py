@@ -58,11 +58,8 @@ class Experiment:
         values = {epoch: row[name] for epoch, row in log.validation.items() if name in row}
         if not (metric and metric.lower_is_better and "loss" not in name and kept in values):
             return
-        if (
-            values[kept]
-            == max(values.values())
-            > values[best := min(values, key=values.__getitem__)]
-        ):
+        best = min(values, key=values.__getitem__)
+        if values[kept] == max(values.values()) > values[best]:
             yield warn(
                 "worst-epoch",
                 f"PathForge kept the worst epoch, as it maximises {name}: {values[kept]:.3f} at "

@@ -59,9 +59,7 @@ def _plan(search: Search, folder: Path) -> Iterator[Run | Problem]:
         yield from _failures(jobs, "benchmark job", file.path)
         if unfinished := sum(job.attempt.status in ("waiting", "running") for job in jobs):
             cause = f"{unfinished:,} of the plan's {count(len(jobs), 'job')} have not ended"
-            yield replace(
-                note("jobs-pending", cause, "Their runs appear when they do."), file=str(file.path)
-            )
+            yield note("jobs-pending", cause, "Their runs appear when they do.", file=file.path)
         return
     experiment = Experiment(
         name=search.shown(folder),

@@ -42,10 +42,8 @@ def _find(search: Search, listings: Sequence[Listing]) -> Iterator[Run]:
     studies = {run.project / "trials" for run in trained if run.part_of.form == "study"}
     roots = {root for run in trained for root in (run.project.parent, run.project / "runs")}
     for folder in (listing.path for listing in listings if listing.path not in owned):
-        artifacts, is_stray = (
-            Artifacts.of(folder),
-            folder.parent in roots or folder.parent.parent in studies,
-        )
+        artifacts = Artifacts.of(folder)
+        is_stray = folder.parent in roots or folder.parent.parent in studies
         identity = identity_of(search, folder, artifacts.curves_file.path)
         yield _standalone_run(search, identity, artifacts, (_UNMATCHED,) if is_stray else ())
 

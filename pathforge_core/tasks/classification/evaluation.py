@@ -43,11 +43,10 @@ class ClassifierEvaluation(CategoricalEvaluation):
         if metric.depends_on_prevalence and len(self.labels) == 2:
             outcomes = replace(outcomes, varies_prevalence=True)
         # Runs may spell the positive class differently.
-        variant = (
-            name_key(outcomes.variant) if isinstance(outcomes.variant, str) else outcomes.variant
-        )
+        if isinstance(variant := outcomes.variant, str):
+            variant = name_key(variant)
         if maximised := self.granularity.maximised_class:
-            return replace(outcomes, variant=(variant, name_key(maximised)))
+            variant = variant, name_key(maximised)
         return outcomes if variant == outcomes.variant else replace(outcomes, variant=variant)
 
     def outputs(self) -> Floats | None:

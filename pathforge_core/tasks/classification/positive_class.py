@@ -23,10 +23,8 @@ def with_positive_class(raw: RawPredictions, name: str) -> RawPredictions:
     if len(raw.classes) != 2:
         return raw
     if name:
-        positive, cause = (
-            positive_among(raw.classes, name),
-            "The positive class is neither of these",
-        )
+        positive = positive_among(raw.classes, name)
+        cause = "The positive class is neither of these"
         unknown = warn(
             "unknown-positive", cause, "Check the spelling of `positive_class`.", found=raw.classes
         )

@@ -58,12 +58,10 @@ def _paired_values(saved: Payload, recomputed: Payload) -> Iterator[tuple[str, f
         yield "queries", saved["counts"]["num_queries"], recomputed["counts"]["num_queries"]
     if "per_label" in saved:
         yield from _by_label(saved["per_label"], recomputed["per_label"])
-    if (
-        saved.get("counts_per_label", recomputed["counts_per_label"])
-        != recomputed["counts_per_label"]
-    ):
-        counts = _by_label(saved["counts_per_label"], recomputed["counts_per_label"])
-        yield from ((f"queries of {label}", old, new) for label, old, new in counts)
+    counts = recomputed["counts_per_label"]
+    if (saved_counts := saved.get("counts_per_label", counts)) != counts:
+        by_label = _by_label(saved_counts, counts)
+        yield from ((f"queries of {label}", old, new) for label, old, new in by_label)
 
 
 def _by_label(

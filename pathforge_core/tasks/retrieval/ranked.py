@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import cast
 
-import numpy as np
-
 from pathforge_core.formats.evaluation import Payload
 from pathforge_core.formats.table import sheet_problems
 from pathforge_core.model.arrays import Floats, Ints
@@ -64,10 +62,8 @@ class RankedRun(Run):
         return {}
 
     def label_column(self, scope: Scope = WHOLE) -> str:
-        is_default = not scope.label_column or normalize_name(scope.label_column) == normalize_name(
-            self.own_label_column
-        )
-        return self.own_label_column if is_default else scope.label_column
+        own, given = self.own_label_column, scope.label_column
+        return given if given and normalize_name(given) != normalize_name(own) else own
 
     def evaluate(self, scope: Scope = WHOLE) -> RetrievalEvaluation:
         return cast(RetrievalEvaluation, super().evaluate(scope))
@@ -136,15 +132,10 @@ def _named_hits(run: RankedRun, label_column: str) -> NamedHits:
     names, labels = list(lists.ids), [""] * len(lists.ids)
     with suppress(InputError):
         cohort = run.annotations().load()
-        cohort_rows, column = (
-            cohort.find(lists.ids),
-            cohort.table.columns.get(normalize_name(label_column)),
-        )
-        for at in np.flatnonzero(cohort_rows != UNKNOWN).tolist():
-            names[at], labels[at] = (
-                cohort.table.ids[cohort_rows[at]],
-                column[cohort_rows[at]] if column else "",
-            )
+        column = cohort.table.columns.get(normalize_name(label_column))
+        for at, row in enumerate(cohort.find(lists.ids).tolist()):
+            if row != UNKNOWN:
+                names[at], labels[at] = cohort.table.ids[row], column[row] if column else ""
     labels = list(map(dict(run.groups).get, labels, labels))
     rows = {names[code]: row for row, code in enumerate(lists.queries.tolist())}
     return NamedHits(lists, scores, names, labels, rows)

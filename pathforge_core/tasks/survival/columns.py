@@ -57,9 +57,8 @@ def read(table: Table, rule: Rule) -> RawPredictions:
     remark = f"In {event}, {' and '.join(meanings)}. A higher {risk} means {direction}."
     raw.resolved_columns = replace(raw.resolved_columns, remark=remark)
     if rule.cut_off:
-        raw.columns[CUT_OFF] = [repr(sign * parse_number(rule.cut_off.partition("=")[2]))] * len(
-            raw
-        )
+        cut_off = sign * parse_number(rule.cut_off.partition("=")[2])
+        raw.columns[CUT_OFF] = [repr(cut_off)] * len(raw)
     return raw
 
 
