@@ -76,10 +76,9 @@ def held_out_rows(raw: RawPredictions) -> tuple[Ints, list[Problem]]:
 
 
 def granularity_of(raw: RawPredictions) -> Granularity:
-    levels = coarser_levels(raw)
     return Granularity(
         raw.level,
-        levels,
+        coarser_levels(raw),
         raw.derivation,
         raw.has_combined_folds,
         raw.maximised_class,

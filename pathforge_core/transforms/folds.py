@@ -52,9 +52,7 @@ class CombineFolds(Transform):
         keys = raw.columns.get(ROW_KEY, [])
         ids = raw.ids or [key if " (row " not in key else "" for key in keys] or [""] * len(raw)
         samples = list(zip(cohorts_of(raw), ids, strict=True))
-        if not all(id for _, id in samples) or len(set(zip(folds, samples, strict=True))) < len(
-            raw
-        ):
+        if not all(ids) or len(set(zip(folds, samples, strict=True))) < len(raw):
             cause = "Without one id for each row, the folds' samples cannot be matched"
             raise refuse(
                 "folds-without-ids",

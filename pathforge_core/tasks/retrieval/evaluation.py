@@ -159,8 +159,6 @@ def annotated(lists: HitLists, cohort: Cohort, column: str, file: Path) -> tuple
 def first_rows(queries: Ints, retrieved: Ints, cohort: Cohort, file: Path) -> Ints:
     """Return the first row of each query; refuse a query whose rows list different hits."""
     _, first, inverse = np.unique(queries, return_index=True, return_inverse=True)
-    if len(first) == len(queries):
-        return np.arange(len(queries))
     if len(clashing := np.unique(queries[(retrieved != retrieved[first[inverse]]).any(axis=1)])):
         raise refuse(
             "query-twice",
