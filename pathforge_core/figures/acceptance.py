@@ -9,16 +9,16 @@ import plotly.graph_objects as go
 from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PINK
 from pathforge_core.figures.style import (
     Look,
-    Trace,
-    escape,
+    by_run,
     escape_all,
     figure,
     hatching,
+    histogram,
     line,
     log_axis,
     named_axis,
     reference_line,
-    run_styles,
+    unit_axis,
     value_axis,
 )
 from pathforge_core.model.arrays import Floats
@@ -29,50 +29,41 @@ _MEASURES = {
     "recall": ("Recall", ORANGE, "dashdot"),
     "kept": ("Coverage", GREY, "dot"),
 }
-_UNIT_RANGE = [-0.02, 1.02]
 
 
 def threshold_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw one class's curves with the chosen point. Several runs show F1 and precision only."""
-    styles = run_styles(table["run"], colors)
-    traces: list[Trace] = []
-    for run, rows in table.groupby("run", sort=False):
-        name, chosen = rows["name"].iloc[0], rows["chosen"].iloc[0]
-        for measure in _MEASURES if len(styles) == 1 else ("f1", "precision"):
+    runs, traces = by_run(table, colors), []
+    for rows, name, look in runs:
+        for measure in _MEASURES if len(runs) == 1 else ("f1", "precision"):
             title, color, dash = _MEASURES[measure]
-            if len(styles) > 1:
-                title, color = f"{title}, {name}", styles[run].color
+            if len(runs) > 1:
+                title, color = f"{title}, {name}", look.color
             style = {"mode": "lines", "line": {"color": color, "dash": dash}}
-            traces.append(line(rows["threshold"], rows[measure], title, styles[run], **style))
+            traces.append(line(rows["threshold"], rows[measure], title, look, **style))
+        chosen = rows["chosen"].iloc[0]
         if np.isnan(chosen):  # The class has no threshold, and never passes.
             continue
-        mark = styles[run] if len(styles) > 1 else Look(PINK, "circle")
+        mark = look if len(runs) > 1 else Look(PINK, "circle")
         f1 = np.interp(chosen, rows["threshold"], rows["f1"])
-        marker = {"color": mark.color, "symbol": mark.symbol, "size": 13}
+        point = line([chosen], [f1], f"Chosen: {chosen:.2f}", mark, mode="markers")
+        point["marker"]["size"] = 13
         traces.append(reference_line([chosen, chosen], [0, 1], color=mark.color))
-        point = line([chosen], [f1], f"Chosen: {chosen:.2f}", mark, marker=marker, mode="markers")
-        traces.append(point | {"showlegend": len(styles) == 1})
-    axes = {
-        "xaxis": value_axis("Threshold", range=_UNIT_RANGE),
-        "yaxis": value_axis("", range=_UNIT_RANGE),
-    }
-    return figure(traces, height=340 + 30 * len(styles), **axes)
+        traces.append(point | {"showlegend": len(runs) == 1})
+    height = 340 + 30 * len(runs)
+    return figure(traces, height=height, xaxis=unit_axis("Threshold"), yaxis=unit_axis(""))
 
 
 def coverage_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
     """Draw a ``coverage`` table: accuracy as the least confident predictions are rejected."""
-    styles = run_styles(table["run"], colors)
     hover = "threshold %{customdata}: coverage %{x:.1%}, accuracy %{y:.1%}<extra></extra>"
     traces = [
-        line(rows["kept"], rows["precision"], rows["name"].iloc[0], styles[run])
+        line(rows["kept"], rows["precision"], name, look)
         | {"customdata": rows["threshold"], "hovertemplate": hover}
-        for run, rows in table.groupby("run", sort=False)
+        for rows, name, look in by_run(table, colors)
     ]
-    axes = {
-        "xaxis": value_axis("Coverage", range=_UNIT_RANGE),
-        "yaxis": value_axis("Accuracy of accepted predictions"),
-    }
-    return figure(traces, showlegend=True, **axes)
+    accuracy = value_axis("Accuracy of accepted predictions")
+    return figure(traces, xaxis=unit_axis("Coverage"), yaxis=accuracy, showlegend=True)
 
 
 def threshold_bars(table: pd.DataFrame) -> go.Figure:
@@ -118,17 +109,9 @@ def count_bars(table: pd.DataFrame) -> go.Figure:
 def confidence_histogram(groups: Mapping[str, Floats]) -> go.Figure:
     """Draw each group's distribution of confidence, as proportions of the group's size."""
     edges = np.linspace(0, 1, 21)
-    traces = [
-        {
-            "type": "bar",
-            "x": (edges[:-1] + edges[1:]) / 2,
-            "y": np.histogram(confidence.clip(0, 1), edges)[0] / len(confidence),
-            "name": escape(f"{name} (n = {len(confidence):,})"),
-            "marker": {"color": color, "pattern": hatching(pattern)},
-        }
-        for (name, confidence), color, pattern in zip(
-            groups.items(), (BLUE, ORANGE), ("", "/"), strict=False
-        )
-    ]
+    shares = {
+        f"{name} (n = {len(values):,})": np.histogram(values.clip(0, 1), edges)[0] / len(values)
+        for name, values in groups.items()
+    }
     axes = {"xaxis": value_axis("Confidence"), "yaxis": value_axis("Proportion", tickformat=".0%")}
-    return figure(traces, height=320, showlegend=True, **axes)
+    return figure(histogram(edges, shares), height=320, showlegend=True, **axes)

@@ -66,12 +66,10 @@ def hit_pictures(table: pd.DataFrame, pictures: Mapping[int, str]) -> go.Figure:
 
 def _caption(row: Mapping[Any, Any], width: int, label_lines: int) -> Iterator[str]:
     """Write a hit's rank and score, in bold if it is wrong, and beneath them its label."""
+    if row["rank"]:
+        score = "" if math.isnan(row["score"]) else f"{row['score']:.3g}"
+        yield f"{row['rank']} ✓ {score}" if row["right"] else f"<b>{row['rank']} ✗ {score}</b>"
     label = textwrap.wrap(row["label"], width, max_lines=label_lines, placeholder="…")
-    if not row["rank"]:
-        yield from map(escape, label)
-        return
-    score = "" if math.isnan(row["score"]) else f"{row['score']:.3g}"
-    yield f"{row['rank']} ✓ {score}" if row["right"] else f"<b>{row['rank']} ✗ {score}</b>"
     yield from map(escape, label)
 
 

@@ -9,6 +9,7 @@ from pathforge_core.figures.colors import BLUE, GREY
 from pathforge_core.figures.style import (
     Look,
     Trace,
+    error_bars,
     figure,
     line,
     reference_line,
@@ -129,9 +130,8 @@ def forest_plot(table: pd.DataFrame, title: str) -> go.Figure:
 
 
 def _whiskers(rows: pd.DataFrame, heights: Sequence[float], name: str, style: Look) -> Trace:
-    extent = {"array": rows["high"] - rows["value"], "arrayminus": rows["value"] - rows["low"]}
     return line(rows["value"], heights, name, style, mode="markers") | {
-        "error_x": {"type": "data", "color": style.color, "width": 0, **extent},
+        "error_x": error_bars(rows, "value", style.color, type="data"),
         "customdata": rows[["low", "high"]],
         "hovertemplate": "%{x:.3f} [%{customdata[0]:.3f}, %{customdata[1]:.3f}]<extra></extra>",
     }

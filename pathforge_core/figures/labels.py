@@ -10,7 +10,8 @@ from pathforge_core.comparison.labels import in_order
 from pathforge_core.figures.colors import BLUE, ORANGE
 from pathforge_core.figures.style import (
     LEGEND_LINE,
-    Trace,
+    by_run,
+    error_bars,
     escape_all,
     figure,
     hatching,
@@ -19,7 +20,6 @@ from pathforge_core.figures.style import (
     named_axis,
     reference_line,
     row_axis,
-    run_styles,
     value_axis,
     wrapped,
 )
@@ -54,11 +54,11 @@ def label_bars(
     """
     table = table.reindex(columns=table.columns.union(["low", "high", "units", "unit"]))
     labels = list(table["label"].unique() if labels is None else labels)
-    position, styles = pd.Index(labels), run_styles(table["run"], colors)
+    position, runs = pd.Index(labels), by_run(table, colors)
     ends = (-0.5, len(labels) - 0.5)
     lines = {"macro": "dash"} | ({"micro": "dot"} if table["micro"].notna().any() else {})
-    traces: list[Trace] = []
-    for index, (run, rows) in enumerate(table.groupby("run", sort=False)):
+    traces = []
+    for index, (rows, run_name, look) in enumerate(runs):
         shown, first = in_order(rows[rows["label"].isin(labels)], labels), rows.iloc[0]
         averages = "  ".join(f"{_STROKES[name]} {name} {first[name]:.3f}" for name in lines)
         traces.append(
@@ -67,24 +67,17 @@ def label_bars(
                 "orientation": "h",
                 "x": shown["value"],
                 "y": position.get_indexer(shown["label"]),
-                "name": wrapped(first["name"], LEGEND_LINE * 2 // 3) + f"<br>{averages}",
+                "name": wrapped(run_name, LEGEND_LINE * 2 // 3) + f"<br>{averages}",
                 "marker": {
-                    "color": styles[run].color,
+                    "color": look.color,
                     "opacity": np.where(shown["units"] == 1, 0.2, 0.55),
-                    "pattern": hatching(
-                        _PATTERNS[index % len(_PATTERNS)] if len(styles) > 2 else ""
-                    ),
+                    "pattern": hatching(_PATTERNS[index % len(_PATTERNS)] if len(runs) > 2 else ""),
                 },
                 # Without this, Plotly fails on a click where each bar has an opacity of its own.
                 "selected": {"marker": {"opacity": 1}},
-                "error_x": {
-                    "array": shown["high"] - shown["value"],
-                    "arrayminus": shown["value"] - shown["low"],
-                    "color": styles[run].color,
-                    "width": 3,
-                },
+                "error_x": error_bars(shown, "value", look.color, width=3),
                 # Plotly would round 0.625 up, and the sentences round it to the even digit.
-                "text": shown["value"].map("{:.2f}".format) if len(styles) <= 2 else None,
+                "text": shown["value"].map("{:.2f}".format) if len(runs) <= 2 else None,
                 "insidetextanchor": "start",
                 "constraintext": "none",
                 "textangle": 0,
@@ -94,17 +87,13 @@ def label_bars(
             }
         )
         for name, dash in lines.items():
-            traces.append(
-                reference_line([first[name]] * 2, ends, color=styles[run].color, dash=dash)
-            )
+            traces.append(reference_line([first[name]] * 2, ends, color=look.color, dash=dash))
     ticks = _sizes(table, labels)
     is_long = any(len(tick) > _ONE_LINE for tick in ticks)
-    row_height = max(
-        15 * len(styles) + 4, 30 if is_long else 0, min(46, 440 // max(len(labels), 1))
-    )
+    row_height = max(15 * len(runs) + 4, 30 if is_long else 0, min(46, 440 // max(len(labels), 1)))
     return figure(
         traces,
-        height=110 + 20 * len(styles) + row_height * len(labels),
+        height=110 + 20 * len(runs) + row_height * len(labels),
         xaxis=value_axis(
             title,
             range=[0, 1.02 * max(1, table[["value", "high"]].max(axis=None))],
@@ -153,14 +142,13 @@ def gap_bars(gap: pd.DataFrame) -> go.Figure:
 def size_scatter(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> go.Figure:
     """Draw a ``per_label`` table's values against the labels' sizes."""
     table = table[table["count"] > 0]
-    styles = run_styles(table["run"], colors)
     traces = [
-        line(rows["count"], rows["value"], rows["name"].iloc[0], styles[run], mode="markers")
+        line(rows["count"], rows["value"], name, look, mode="markers")
         | {
             "hovertext": escape_all(rows["label"]),
             "hovertemplate": "%{hovertext}: %{y:.3f}, n = %{x}<extra></extra>",
         }
-        for run, rows in table.groupby("run", sort=False)
+        for rows, name, look in by_run(table, colors)
     ]
     if len(table) <= _POINTS_NAMED:
         naming = {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}

@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 
 from pathforge_core.figures.style import (
     Trace,
+    by_run,
     figure,
     line,
     reference_line,
-    run_styles,
     thinned,
     value_axis,
 )
@@ -34,11 +34,11 @@ def residual_plot(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
 
 
 def _points(table: pd.DataFrame, x: str, y: str, colors: Mapping[str, str]) -> list[Trace]:
-    styles, traces = run_styles(table["run"], colors), []
-    for run, whole in table.groupby("run", sort=False):
+    runs, traces = by_run(table, colors), []
+    for whole, name, look in runs:
         rows = thinned(whole.sort_values("error"), MOST_POINTS)
-        points = line(rows[x], rows[y], rows["name"].iloc[0], styles[run], mode="markers")
+        points = line(rows[x], rows[y], name, look, mode="markers")
         points["marker"] |= {"size": 5, "opacity": 0.6}
         hover = "%{x:.4g}, %{y:.4g}<extra></extra>"
-        traces.append(points | {"showlegend": len(styles) > 1, "hovertemplate": hover})
+        traces.append(points | {"showlegend": len(runs) > 1, "hovertemplate": hover})
     return traces

@@ -8,15 +8,16 @@ import plotly.graph_objects as go
 from pathforge_core.figures.style import (
     Trace,
     band,
+    by_run,
     curves,
+    error_bars,
     figure,
     line,
     reference_line,
     run_styles,
+    unit_axis,
     value_axis,
 )
-
-_UNIT = [-0.02, 1.02]
 
 
 def roc_curves(
@@ -43,14 +44,12 @@ def roc_curves(
 
 def risk_calibration(table: pd.DataFrame, colors: Mapping[str, str], title: str) -> go.Figure:
     """Draw the columns run, name, predicted, observed, low and high."""
-    styles, traces = run_styles(table["run"], colors), [reference_line([0, 1], [0, 1])]
-    for run, rows in table.groupby("run", sort=False):
-        observed, style = rows["observed"], styles[run]
-        extent = {"array": rows["high"] - observed, "arrayminus": observed - rows["low"]}
-        bars = {"type": "data", "color": style.color, "width": 0, "thickness": 1, **extent}
-        points = line(rows["predicted"], observed, rows["name"].iloc[0], style, error_y=bars)
+    runs, traces = by_run(table, colors), [reference_line([0, 1], [0, 1])]
+    for rows, name, look in runs:
+        bars = error_bars(rows, "observed", look.color, type="data", thickness=1)
+        points = line(rows["predicted"], rows["observed"], name, look, error_y=bars)
         traces.append(points | {"hovertemplate": "%{x:.3f}, %{y:.3f}<extra></extra>"})
-    return _square(traces, f"Predicted risk of {title}", "Observed proportion", len(styles))
+    return _square(traces, f"Predicted risk of {title}", "Observed proportion", len(runs))
 
 
 def decision_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure:
@@ -72,11 +71,11 @@ def decision_curves(table: pd.DataFrame, colors: Mapping[str, str]) -> go.Figure
 
 
 def _square(traces: list[Trace], x_title: str, y_title: str, names: int) -> go.Figure:
-    axis = {"range": _UNIT, "dtick": 0.2, "zeroline": False, "constrain": "domain"}
+    axis = {"dtick": 0.2, "zeroline": False, "constrain": "domain"}
     return figure(
         traces,
         height=370 + 15 * names,
-        xaxis=value_axis(x_title, constraintoward="left", **axis),
-        yaxis=value_axis(y_title, scaleanchor="x", constraintoward="top", **axis),
+        xaxis=unit_axis(x_title, constraintoward="left", **axis),
+        yaxis=unit_axis(y_title, scaleanchor="x", constraintoward="top", **axis),
         showlegend=True,
     )

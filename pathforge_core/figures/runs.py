@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.style import figure, line, run_styles, value_axis
+from pathforge_core.figures.style import by_run, figure, line, value_axis
 
 
 def metric_curves(
@@ -22,10 +22,8 @@ def metric_curves(
     colors
         A colour for each run id. By default, those of the palette in turn.
     """
-    styles = run_styles(table["run"], colors)
     traces = [
-        line(rows["k"], rows["value"], rows["name"].iloc[0], styles[run])
-        for run, rows in table.groupby("run", sort=False)
+        line(rows["k"], rows["value"], name, look) for rows, name, look in by_run(table, colors)
     ]
     return figure(
         traces,

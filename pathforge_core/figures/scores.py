@@ -4,8 +4,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.colors import BLUE, GREY, ORANGE
-from pathforge_core.figures.style import Look, figure, hatching, line, reference_line, value_axis
+from pathforge_core.figures.colors import BLUE, GREY
+from pathforge_core.figures.style import (
+    Look,
+    figure,
+    histogram,
+    line,
+    reference_line,
+    unit_axis,
+    value_axis,
+)
 from pathforge_core.model.arrays import Floats
 
 _BINS = 24
@@ -18,21 +26,13 @@ def score_histogram(right: Floats, wrong: Floats, cutoff: float, name: str) -> g
         edges = np.arange(distinct[0] - 0.5, distinct[-1] + 1)  # Such as Hamming distances.
     else:
         edges = np.histogram_bin_edges(distinct, _BINS)
-    counts = [np.histogram(scores, edges)[0] for scores in (right, wrong)]
-    traces = [
-        {
-            "type": "bar",
-            "x": (edges[:-1] + edges[1:]) / 2,
-            "y": heights,
-            "name": f"{title} (n = {heights.sum():,})",
-            "marker": {"color": color, "pattern": hatching(pattern)},
-            "hovertemplate": "%{x:.4g}: %{y}",
-        }
-        for heights, title, color, pattern in zip(
-            counts, ("Right", "Wrong"), (BLUE, ORANGE), ("", "/"), strict=True
-        )
-    ]
-    mark = reference_line([cutoff, cutoff], [0, sum(counts).max()], "Cut-off", width=2.5)  # type: ignore[union-attr]
+    counts = {
+        f"{title} (n = {len(scores):,})": np.histogram(scores, edges)[0]
+        for title, scores in (("Right", right), ("Wrong", wrong))
+    }
+    traces = histogram(edges, counts, hovertemplate="%{x:.4g}: %{y}")
+    tallest = np.histogram([*right, *wrong], edges)[0].max()
+    mark = reference_line([cutoff, cutoff], [0, tallest], "Cut-off", width=2.5)
     axes = {"xaxis": value_axis(f"First hit's {name}"), "yaxis": value_axis("Queries")}
     return figure([*traces, mark], height=330, barmode="stack", bargap=0.05, **axes)
 
@@ -45,14 +45,11 @@ def accuracy_against_coverage(
     curve = line(table["coverage"], table["accuracy"], "", Look(BLUE, "circle"), showlegend=False)
     curve |= {"customdata": table["score"], "hovertemplate": hover, "marker": {"size": 4}}
     point = line(chosen[:1], chosen[1:], "Cut-off", Look(GREY, "diamond"), mode="markers")
-    point |= {"marker": {"color": GREY, "symbol": "diamond", "size": 13}, "hoverinfo": "skip"}
-    traces = [
-        curve,
-        point | {"hovertemplate": None},
-        reference_line([0, 1], [overall] * 2, "No cut-off"),
-    ]
-    axes = {
-        "xaxis": value_axis("Coverage", range=[-0.02, 1.02], tickformat=".0%"),
-        "yaxis": value_axis("Accuracy of the first hit", tickformat=".0%"),
-    }
-    return figure(traces, height=330, **axes)
+    point["marker"]["size"] = 13
+    point |= {"hoverinfo": "skip", "hovertemplate": None}
+    return figure(
+        [curve, point, reference_line([0, 1], [overall] * 2, "No cut-off")],
+        height=330,
+        xaxis=unit_axis("Coverage", tickformat=".0%"),
+        yaxis=value_axis("Accuracy of the first hit", tickformat=".0%"),
+    )

@@ -9,7 +9,16 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from pathforge_core.figures.colors import GREY
-from pathforge_core.figures.style import LEGEND_LINE, Look, Trace, figure, line, value_axis, wrapped
+from pathforge_core.figures.style import (
+    LEGEND_LINE,
+    Look,
+    Trace,
+    error_bars,
+    figure,
+    line,
+    value_axis,
+    wrapped,
+)
 
 _LONE_BAR_MS = 20 * 60_000
 _HOUR = np.timedelta64(1, "h")
@@ -23,17 +32,13 @@ def time_series(table: pd.DataFrame, styles: Mapping[str, Look], title: str) -> 
     uses = Counter[str]()
     for label, style in styles.items():
         subset = table[table["label"] == label]
-        extent = {
-            "array": subset["high"] - subset["value"],
-            "arrayminus": subset["value"] - subset["low"],
-        }
         trace = line(
             subset["time"], subset["value"], label, style, customdata=subset[["low", "high"]]
         )
         trace["marker"]["size"], trace["line"]["width"] = 6, 1.5
         trace["line"]["dash"] = _DASHES[uses[style.color] % len(_DASHES)]
         uses[style.color] += 1
-        trace["error_y"] = {"color": style.color, "width": 0, "thickness": 1, **extent}
+        trace["error_y"] = error_bars(subset, "value", style.color, thickness=1)
         trace["hovertemplate"] = (
             "%{x}: %{y:.3g} [%{customdata[0]:.3g}, %{customdata[1]:.3g}]"
             "<extra>%{fullData.name}</extra>"
@@ -68,10 +73,9 @@ def composition(
         for label in shares
     ]
     axis = value_axis("Proportion of particles", tickformat=".0%", range=[0, 1])
-    result = figure(
+    return figure(
         traces, height=400, barmode="stack", bargap=0, xaxis=_time_axis(starts), yaxis=axis
     )
-    return result.update_layout(legend_traceorder="normal")
 
 
 def _time_axis(times: ArrayLike) -> Trace:

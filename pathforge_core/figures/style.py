@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pathforge_core.figures.colors import GREY, PALETTE, band_color
+from pathforge_core.figures.colors import BLUE, GREY, ORANGE, PALETTE, band_color
+from pathforge_core.model.arrays import Floats
 from pathforge_core.model.characters import replace_forbidden
 
 Trace = dict[str, Any]
@@ -38,6 +39,14 @@ def run_styles(run_ids: Iterable[str], colors: Mapping[str, str] | None) -> dict
     symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
     run_colors = {run: colors.get(run, GREY) for run in run_ids}
     return {run: Look(color, symbols.get(color, "circle")) for run, color in run_colors.items()}
+
+
+def by_run(
+    table: pd.DataFrame, colors: Mapping[str, str] | None
+) -> list[tuple[pd.DataFrame, str, Look]]:
+    """Return each run's rows, name and style."""
+    styles, runs = run_styles(table["run"], colors), table.groupby("run", sort=False)
+    return [(rows, rows["name"].iloc[0], styles[run]) for run, rows in runs]
 
 
 def nth_look(index: int) -> Look:
@@ -124,6 +133,11 @@ def value_axis(title: str, **settings: Any) -> Trace:
     return {"title": {"text": escape(title)}, "automargin": True, "showgrid": True, **settings}
 
 
+def unit_axis(title: str, **settings: Any) -> Trace:
+    """Make an axis from 0 to 1, with room for the markers at its ends."""
+    return value_axis(title, range=[-0.02, 1.02], **settings)
+
+
 def line(x: Any, y: Any, name: str, style: Look, **settings: Any) -> Trace:
     return {
         "type": "scatter",
@@ -155,6 +169,22 @@ def band(x: Any, low: Any, high: Any, color: str, shape: str = "linear") -> list
     edge |= {"showlegend": False, "hoverinfo": "skip"}
     fill = {"fill": "tonexty", "fillcolor": band_color(color)}
     return [edge | {"y": low}, edge | {"y": high} | fill]
+
+
+def error_bars(rows: pd.DataFrame, column: str, color: str, **settings: Any) -> Trace:
+    """Make the bars from a column's values to those of the columns low and high."""
+    above, below = rows["high"] - rows[column], rows[column] - rows["low"]
+    return {"array": above, "arrayminus": below, "color": color, "width": 0, **settings}
+
+
+def histogram(edges: Floats, heights: Mapping[str, Any], **settings: Any) -> list[Trace]:
+    """Make the bars of one or two named groups. The second is hatched."""
+    bars = {"type": "bar", "x": (edges[:-1] + edges[1:]) / 2, **settings}
+    markers = {"color": BLUE, "pattern": hatching("")}, {"color": ORANGE, "pattern": hatching("/")}
+    return [
+        bars | {"y": heights[name], "name": escape(name), "marker": marker}
+        for name, marker in zip(heights, markers, strict=False)
+    ]
 
 
 def thinned(rows: pd.DataFrame, most: int = 600) -> pd.DataFrame:
