@@ -1,7 +1,7 @@
 """Recognising ids by their column's name, by how few people share a value, and within text."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
@@ -32,9 +32,8 @@ _MIN_ID_DIGITS = 5
 
 def names_ids(column: str) -> bool:
     """Say whether a column so called holds ids: ``PatientID`` does, and ``class_id`` does not."""
-    return normalize_name(column) in _KNOWN_NAMES or bool(
-        _ID_NAME.fullmatch(normalize_name(column))
-    )
+    name = normalize_name(column)
+    return name in _KNOWN_NAMES or bool(_ID_NAME.fullmatch(name))
 
 
 def is_identifying(values: Ints, owners: Ints) -> bool:
@@ -71,16 +70,13 @@ def _places(text: str, ids: Collection[str]) -> list[tuple[int, int]]:
 
     A bin's name is recognised by its form, so it is found even if none of its files could be read.
     """
-    bins = [match.span() for match in BIN.finditer(text)]
-    return sorted([*bins, *_places_of_known(text, ids)])
-
-
-def _places_of_known(text: str, ids: Collection[str]) -> Iterator[tuple[int, int]]:
+    places = [match.span() for match in BIN.finditer(text)]
     words = [match.span() for match in _WORD.finditer(text)]
     for first, (start, _) in enumerate(words):
         for _, end in words[first : first + _LONGEST_ID]:
             if (candidate := text[start:end]) in ids and _is_distinctive(candidate):
-                yield start, end
+                places.append((start, end))
+    return sorted(places)
 
 
 def _is_distinctive(name: str) -> bool:

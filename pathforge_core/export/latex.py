@@ -6,7 +6,7 @@ leaves the characters that it does not know.
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 _GREEK = dict(
     zip(
@@ -60,12 +60,12 @@ def escaped(text: str) -> str:
     return "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
 
 
-def row(cells: Sequence[str]) -> str:
+def row(cells: Iterable[str]) -> str:
     # After a line break, LaTeX would take a leading [ or * for an option of the break.
     return re.sub(r"^([\[*])", r"{\1}", " & ".join(cells)) + r" \\"
 
 
-def tabular(alignment: str, head: Sequence[str], body: Sequence[str]) -> list[str]:
+def tabular(alignment: str, head: Iterable[str], body: Iterable[str]) -> list[str]:
     return [
         r"% Needs \usepackage{booktabs}",
         rf"\begin{{tabular}}{{{alignment}}}",

@@ -11,8 +11,9 @@ from pathforge_core.export.printing import (
     Marks,
     cells_by_row,
     column_blocks,
-    heading_spans,
+    head_of,
     marked,
+    printed_rows,
     right_aligned,
 )
 from pathforge_core.views.blocks.sheet import Sheet
@@ -38,10 +39,8 @@ def to_latex(sheet: Sheet) -> bytes:
         lines = list(_floats(sheet))
     else:
         alignment = "".join("r" if is_right else "l" for is_right in right_aligned(sheet))
-        headings = (", ".join(filter(None, sheet.heading(name))) for name in sheet.main_columns)
-        lines = latex.tabular(
-            alignment, [latex.row(list(map(_text, headings)))], list(_body(sheet))
-        )
+        head, *body = map(latex.row, printed_rows(sheet, latex.escaped, _MARKS))
+        lines = latex.tabular(alignment, [head], body)
         if sheet.scope:
             lines = [*lines, rf"\par\smallskip{{\footnotesize {_text(sheet.scope)}\par}}"]
     return "".join(f"{line}\n" for line in lines).encode()
@@ -64,9 +63,7 @@ def _floats(sheet: Sheet) -> Iterator[str]:
         for at, block in enumerate(blocks):
             yield from [r"\par\medskip"] if at else []
             alignment = ("l" * len(block.stubs)).ljust(len(block.main_columns), "c")
-            yield from latex.tabular(
-                alignment, list(_head(block, is_small=is_small)), list(_body(block))
-            )
+            yield from latex.tabular(alignment, _head(block, is_small=is_small), _body(block))
         yield r"\end{table}"
         if number % _FLOATS_AT_ONCE == _FLOATS_AT_ONCE - 1:
             yield r"\clearpage"
@@ -136,30 +133,24 @@ def _text(text: str) -> str:
 
 def _head(sheet: Sheet, *, is_small: bool) -> Iterator[str]:
     """If there are subheadings, each heading spans its columns on a line above them."""
-    names, spans = sheet.main_columns, heading_spans(sheet)
+    names, (spans, lower) = sheet.main_columns, head_of(sheet)
     longest = [_longest_line(sheet, name) if is_small else _NORMAL_WIDTH for name in names]
-    if any(any(subheadings) for _, subheadings in spans):
-        above, rules, last = [""] * len(sheet.stubs), [], len(sheet.stubs)
-        for heading, subheadings in spans:
-            first, last = last, last + len(subheadings)
-            text = _stacked(heading, sum(longest[first:last]))
-            above.append(rf"\multicolumn{{{len(subheadings)}}}{{c}}{{{text}}}")
-            rules.append(rf"\cmidrule(lr){{{first + 1}-{last}}}")
-        yield from (latex.row(above), " ".join(rules))
-        lowest = [each for _, subheadings in spans for each in subheadings]
-    else:
-        lowest = [heading for heading, _ in spans]
-    texts = *(sheet.heading(name)[0] for name in sheet.stubs), *lowest
-    yield latex.row(list(map(_stacked, texts, longest)))
+    if spans:
+        upper = [""] * len(sheet.stubs)
+        for heading, start, stop in spans:
+            text = _stacked(heading, sum(longest[start:stop]))
+            upper.append(rf"\multicolumn{{{stop - start}}}{{c}}{{{text}}}")
+        yield latex.row(upper)
+        yield " ".join(rf"\cmidrule(lr){{{start + 1}-{stop}}}" for _, start, stop in spans)
+    yield latex.row(map(_stacked, lower, longest))
 
 
 def _body(sheet: Sheet) -> Iterator[str]:
     """In a journal's table, a row's intervals get a line of their own, which is easy to delete."""
-    stubs = len(sheet.stubs) if sheet.caption else 0
+    stubs = len(sheet.stubs)
     for row in cells_by_row(sheet):
-        cells = [cell._replace(interval="") for cell in row] if sheet.caption else row
-        names = [_stacked(cell.text, _LONGEST_NAME, "l") for cell in cells[:stubs]]
-        values = [marked(sheet, cell, latex.escaped, _MARKS) for cell in cells[stubs:]]
-        yield latex.row([*names, *values])
-        if sheet.caption and any(intervals := [cell.interval for cell in row]):
+        names = [_stacked(cell.text, _LONGEST_NAME, "l") for cell in row[:stubs]]
+        values = (cell._replace(interval="") for cell in row[stubs:])
+        yield latex.row([*names, *(marked(sheet, each, latex.escaped, _MARKS) for each in values)])
+        if any(intervals := [cell.interval for cell in row]):
             yield latex.row([rf"{{\scriptsize {each}}}" if each else "" for each in intervals])

@@ -41,6 +41,10 @@ def templates() -> Environment:
     return environment
 
 
+def rendered(template: str, **values: object) -> str:
+    return templates().get_template(f"{template}.html").render(values)
+
+
 def figure_json(figure: go.Figure) -> str:
     """Leave out Plotly's theme, as ``figures.js`` has one for light and dark."""
     document = figure.to_dict()
@@ -73,10 +77,5 @@ def html_of(
     nothing is clickable.
     """
     step = (lambda changes: json.dumps(completed(changes))) if completed else None
-    written = "".join(
-        templates()
-        .get_template(f"{type(block).__name__.lower()}.html")
-        .render(block=block, step=step)
-        for block in blocks
-    )
+    written = "".join(rendered(type(x).__name__.lower(), block=x, step=step) for x in blocks)
     return f'<div class="pf-blocks">{written}</div>' if written.strip() else ""

@@ -49,6 +49,15 @@ def cells_by_row(sheet: Sheet) -> Iterator[tuple[PrintedCell, ...]]:
     return zip(*map(sheet.cells, sheet.main_columns), strict=True)
 
 
+def printed_rows(sheet: Sheet, escape: Callable[[str], str], marks: Marks) -> list[list[str]]:
+    """Return the header and the rows, with each cell on one line."""
+    headings = (", ".join(filter(None, sheet.heading(name))) for name in sheet.main_columns)
+    return [
+        [escape(on_one_line(heading)) for heading in headings],
+        *([marked(sheet, cell, escape, marks) for cell in row] for row in cells_by_row(sheet)),
+    ]
+
+
 def marked(sheet: Sheet, cell: PrintedCell, escape: Callable[[str], str], marks: Marks) -> str:
     """A journal's table marks only the value, and any other table marks the whole cell."""
     mark = marks.get(cell.emphasis, "%s")
@@ -58,9 +67,18 @@ def marked(sheet: Sheet, cell: PrintedCell, escape: Callable[[str], str], marks:
     return str(PrintedCell(text, escape(cell.interval), "", escape(cell.footnotes)))
 
 
-def heading_spans(sheet: Sheet) -> list[tuple[str, list[str]]]:
-    """Return each heading to the right of the rows' names, with the subheadings that it spans."""
-    headings = map(sheet.heading, sheet.main_columns[len(sheet.stubs) :])
-    if not any(name in sheet.subheadings for name in sheet.main_columns):
-        return [(heading, [""]) for heading, _ in headings]
-    return [(name, [sub for _, sub in same]) for name, same in groupby(headings, lambda at: at[0])]
+def head_of(sheet: Sheet) -> tuple[list[tuple[str, int, int]], list[str]]:
+    """Return the two lines of a table's head. Without subheadings, the upper one is empty.
+
+    The upper has each heading with the start and the stop of the columns that it spans. The lower
+    has a text for every column.
+    """
+    stubs, headings = len(sheet.stubs), list(map(sheet.heading, sheet.main_columns))
+    spans, lower = [], [heading for heading, _ in headings]
+    if any(subheading for _, subheading in headings[stubs:]):
+        lower = lower[:stubs]
+        for heading, same in groupby(headings[stubs:], lambda pair: pair[0]):
+            start = len(lower)
+            lower += (subheading for _, subheading in same)
+            spans.append((heading, start, len(lower)))
+    return spans, lower

@@ -54,10 +54,8 @@ class IdRedactor:
             _check_slices(request, ids, [*by, *_columns_on_axes(request)])
             _check_settings(request, ids)
         scored_runs = (scored for request in requests for scored in request.scored_runs)
-        return cls(
-            ids,
-            frozenset(scored.id for scored in scored_runs if scored.summary.status == "unreadable"),
-        )
+        unread = (scored.id for scored in scored_runs if scored.summary.status == "unreadable")
+        return cls(ids, frozenset(unread))
 
     def with_neutral_names(self, request: Request) -> Request:
         """Call a run ``run 1``, ``run 2`` and so on, if its name could hold an id."""
@@ -133,14 +131,9 @@ def _check_slices(request: Request, ids: Collection[str], by: Sequence[str]) -> 
 def _columns_on_axes(request: Request) -> list[str]:
     """Name the columns of samples whose values head the table's rows or columns."""
     options, linked = request.run_set.catalog.options, request.choices.texts
-    named = {
-        *map(normalize_name, (*options.rows, *options.columns, *linked("rows"), *linked("columns")))
-    }
-    return (
-        sorted({name for table in _tables(request) for name in named.intersection(table.columns)})
-        if named
-        else []
-    )
+    named = (*options.rows, *options.columns, *linked("rows"), *linked("columns"))
+    columns = {name for table in _tables(request) for name in table.columns} if named else set()
+    return sorted(columns.intersection(map(normalize_name, named)))
 
 
 def _check_settings(request: Request, ids: Collection[str]) -> None:

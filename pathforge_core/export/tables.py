@@ -15,7 +15,7 @@ import pandas as pd
 
 from pathforge_core.export.escaping import escape_formula, excel_cell, for_markdown, on_one_line
 from pathforge_core.export.latex_tables import to_latex
-from pathforge_core.export.printing import Marks, cells_by_row, column_blocks, marked, right_aligned
+from pathforge_core.export.printing import Marks, column_blocks, printed_rows, right_aligned
 from pathforge_core.export.word import check_for_word, to_docx
 from pathforge_core.model.problem import refuse
 from pathforge_core.views.blocks.sheet import Sheet
@@ -53,32 +53,28 @@ def check_for_excel(sheet: Sheet) -> None:
 
 
 def to_xlsx(sheet: Sheet) -> bytes:
-    """Write a workbook. Rows that do not fit on one worksheet continue on the next."""
-    from openpyxl import Workbook
-
-    check_for_excel(sheet)
-    workbook = Workbook(write_only=True)
-    if sheet.caption:
-        _fill_formatted(workbook.create_sheet("Table"), sheet)
-    _fill(workbook, "Results", sheet.long_form or sheet)
-    workbook.save(stream := io.BytesIO())
-    return stream.getvalue()
+    return to_workbook({"Results": sheet})
 
 
 def to_workbook(sheets: Mapping[str, Sheet]) -> bytes:
-    """Write several tables, each on a worksheet with the given title."""
+    """Write each table on a worksheet with the given title. Further rows continue on the next.
+
+    A journal's table is also written as it is printed, on a worksheet before that.
+    """
     from openpyxl import Workbook
 
     workbook = Workbook(write_only=True)
     for title, sheet in sheets.items():
         check_for_excel(sheet)
-        _fill(workbook, title, sheet)
+        if sheet.caption:
+            _fill_formatted(workbook.create_sheet("Table"), sheet)
+        _fill(workbook, title, sheet.long_form or sheet)
     workbook.save(stream := io.BytesIO())
     return stream.getvalue()
 
 
 def to_markdown(sheet: Sheet) -> bytes:
-    header, *body = _printed_rows(sheet, for_markdown, _MARKDOWN_MARKS)
+    header, *body = printed_rows(sheet, for_markdown, _MARKDOWN_MARKS)
     rule = ["---:" if is_right else ":---" for is_right in right_aligned(sheet)]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
     if sheet.usual_caption:
@@ -89,14 +85,14 @@ def to_markdown(sheet: Sheet) -> bytes:
 def to_text(sheet: Sheet) -> bytes:
     if not sheet.caption:
         return _joined(_aligned(sheet, {}))
-    widths = _widths(_printed_rows(sheet, str, _TEXT_MARKS))
+    widths = _widths(printed_rows(sheet, str, _TEXT_MARKS))
     blocks = (_aligned(block, _TEXT_MARKS) for block in column_blocks(sheet, widths, _TEXT_WIDTH))
     lines = [line for block in blocks for line in (*block, "")]
     return _joined([*lines, on_one_line(sheet.caption("*", "~")).rstrip()])
 
 
 def _aligned(sheet: Sheet, marks: Marks) -> list[str]:
-    rows = _printed_rows(sheet, str, marks)
+    rows = printed_rows(sheet, str, marks)
     pads = [str.rjust if is_right else str.ljust for is_right in right_aligned(sheet)]
     columns = list(zip(pads, _widths(rows), strict=True))
     return [
@@ -141,15 +137,6 @@ def _rows(sheet: Sheet) -> Iterator[list[Any]]:
     yield list(map(sheet.title, sheet.frame.columns))
     cells = sheet.frame.astype(object)
     yield from cells.where(pd.notna(cells), None).to_numpy().tolist()
-
-
-def _printed_rows(sheet: Sheet, escape: Callable[[str], str], marks: Marks) -> list[list[str]]:
-    """Return the header and the rows, with each cell on one line."""
-    headings = (", ".join(filter(None, sheet.heading(name))) for name in sheet.main_columns)
-    return [
-        [escape(on_one_line(heading)) for heading in headings],
-        *([marked(sheet, cell, escape, marks) for cell in row] for row in cells_by_row(sheet)),
-    ]
 
 
 def _fill(workbook: Any, title: str, sheet: Sheet) -> None:

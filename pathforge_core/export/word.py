@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from pathforge_core.export.escaping import on_one_line
-from pathforge_core.export.printing import GAP, cells_by_row, column_blocks, heading_spans
+from pathforge_core.export.printing import GAP, cells_by_row, column_blocks, head_of
 from pathforge_core.model.problem import refuse
 from pathforge_core.views.blocks.sheet import PrintedCell, Sheet, in_parentheses
 
@@ -76,21 +76,17 @@ def _parts(cell: PrintedCell) -> tuple[str, str, str]:
 
 
 def _fill(table: Any, sheet: Sheet) -> None:
-    stubs, spans = [sheet.heading(name)[0] for name in sheet.stubs], heading_spans(sheet)
-    has_subheadings = any(any(subheadings) for _, subheadings in spans)
-    if has_subheadings:
-        cells, last = _add_row(table, is_head=True), len(stubs)
-        for heading, subheadings in spans:
-            merged = cells[last].merge(cells[(last := last + len(subheadings)) - 1])
-            _write(merged, PrintedCell(heading, "", "best", ""), is_name=False)
-            _rule([merged], "bottom")
-    lowest = [each if has_subheadings else heading for heading, below in spans for each in below]
-    head = [PrintedCell(text, "", "best", "") for text in (*stubs, *lowest)]
-    rows = [head, *cells_by_row(sheet)]
+    stubs, (spans, lower) = len(sheet.stubs), head_of(sheet)
+    upper = _add_row(table, is_head=True) if spans else []
+    for heading, start, stop in spans:
+        merged = upper[start].merge(upper[stop - 1])
+        _write(merged, PrintedCell(heading, "", "best", ""), is_name=False)
+        _rule([merged], "bottom")
+    rows = [[PrintedCell(text, "", "best", "") for text in lower], *cells_by_row(sheet)]
     for number, row in enumerate(rows):
         cells = _add_row(table, is_head=not number)
         for at, (target, cell) in enumerate(zip(cells, row, strict=True)):
-            _write(target, cell, is_name=at < len(stubs))
+            _write(target, cell, is_name=at < stubs)
         cells[0].paragraphs[0].paragraph_format.keep_with_next = (
             number + 1 < len(rows) <= _PAGE_ROWS
         )

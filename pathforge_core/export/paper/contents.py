@@ -1,7 +1,7 @@
 """Collecting a paper's tables and figures from the pages' own views, each with its address."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple, Self
@@ -12,6 +12,7 @@ from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.export.paper.examples import examples_chart, runs_for_examples
 from pathforge_core.export.pseudonyms import IdRedactor
+from pathforge_core.export.report.chapter import as_state
 from pathforge_core.model.bands import Bands
 from pathforge_core.model.options import OPTIONS
 from pathforge_core.model.problem import InputError, Problem, note, refuse
@@ -116,25 +117,21 @@ class Paper:
         by_column += ["subgroups"] if has_subgroups else []
         for name in filter(tabs.__contains__, in_one):
             self._add_tab({"view": name}, "")
-        is_recomputed = comparison.cells["recomputed"].any()
         for column in columns:
             best = comparison.rows_in(column)[0]
             for name in filter(tabs.__contains__, by_column):
                 row = {"of": best} if name == "subgroups" else {}
                 self._add_tab({"view": name, "column": column, **row}, column)
-            for page in self._pages_of(best, column):
-                self._add_page(page, best, column)
+            scored = comparison.grid.cells[best, column][0].scored
+            for page in scored.task.pages if scored.lists_samples else ():
+                if PAGES[page].is_in_paper(scored):
+                    self._add_page(page, best, column)
+        is_recomputed = comparison.cells["recomputed"].any()
         if len(comparison.grid.columns) > _MOST_COLUMNS and (is_recomputed or "folds" in tabs):
             cause = f"Only the first {_MOST_COLUMNS} columns get figures of their own"
             self.problems.append(
                 note("figures-limited", cause, "For the others, export a part of the folder.")
             )
-
-    def _pages_of(self, row: str, column: str) -> Iterator[str]:
-        """Name the pages whose figure a paper shows for its best model."""
-        scored = self.comparison.grid.cells[row, column][0].scored
-        paths = scored.task.pages if scored.lists_samples else ()
-        return (path for path in paths if PAGES[path].is_in_paper(scored))
 
     def _add_tab(self, changes: Changes, column: str) -> None:
         request = _request(self.catalog, self._changed(changes), "table")
@@ -145,6 +142,7 @@ class Paper:
         self._add_view(shown, self._address("table", changes), column, "")
 
     def _add_page(self, page: str, row: str, column: str) -> None:
+        """Add the figure that a page shows for a column's best model."""
         changes = {
             "tasks": None,
             "show": None,
@@ -196,10 +194,7 @@ class Paper:
         return next(name for name in names if name not in taken)
 
     def _changed(self, changes: Changes) -> Link:
-        lists = {
-            name: [new] if isinstance(new, str) else new or () for name, new in changes.items()
-        }
-        return {name: values for name, values in {**self.link, **lists}.items() if any(values)}
+        return {name: x for name, x in {**self.link, **as_state(changes)}.items() if any(x)}
 
     def _address(self, page: str, changes: Changes) -> str:
         return f"/{page}?{urlencode(self._changed(changes), doseq=True)}"

@@ -40,16 +40,14 @@ def software() -> dict[str, str]:
 
 
 def methods_text(paper: Paper) -> str:
-    comparison = paper.comparison
+    comparison, methods = paper.comparison, len(paper.comparison.grid.rows)
     samples, metrics, intervals = evaluation_sentences(comparison, paper.request.descriptions())
     (program, release), *others = software().items()
     sections = {
         "Evaluation": [
             sentences(
                 paper.catalog.is_synthetic and "All data are synthetic.",
-                f"We compared {count(len(comparison.grid.rows), 'method')}."
-                if len(comparison.grid.rows) > 1
-                else "",
+                methods > 1 and f"We compared {count(methods, 'method')}.",
                 samples,
                 _events(comparison),
             )

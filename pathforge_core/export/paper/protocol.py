@@ -27,18 +27,15 @@ def protocol(comparison: Comparison, slices: tuple[tuple[str, str], ...]) -> lis
     by_id = {x.scored.id: x.scored for x in members if x.scored.summary.is_recomputed}
     if not by_id:
         return []
-    runs, k = (
-        [scored.within(slices) for scored in by_id.values()],
-        max(x.k for x in comparison.metrics),
-    )
+    runs = [scored.within(slices) for scored in by_id.values()]
+    k = max(metric.k for metric in comparison.metrics)
     rows = {x.scored.id: row for row in comparison.grid.rows for x in comparison.grid.of_row(row)}
     facts = [(rows[scored.id], _search(scored, k)) for scored in runs]
     shared = [text for text in facts[0][1] if all(text in own for _, own in facts)]
     differing: dict[str, dict[str, None]] = {}
     for row, own in facts:
-        differing.setdefault(sentences(*(text for text in own if text not in shared)), {})[row] = (
-            None
-        )
+        peculiar = sentences(*(text for text in own if text not in shared))
+        differing.setdefault(peculiar, {})[row] = None
     paragraphs = [
         sentences(*shared),
         *(f"For {join_names(list(names))}: {text}" for text, names in differing.items() if text),

@@ -60,7 +60,7 @@ class Chapter:
     def state(self) -> State:
         """What all its views have, unless their selection says otherwise."""
         slices = list(map(":".join, self.request.run_set.scope.slices))
-        return {**self.identity, "where": self._given.texts("where"), "slice": slices}
+        return {**self.identity, "where": self.request.choices.texts("where"), "slice": slices}
 
     @cached_property
     def identity(self) -> State:
@@ -105,12 +105,12 @@ class Chapter:
             return [Selection("", {})]
         if page == "compare":
             usual = list(self._pairs())
+            if usual and not any(map(self.request.choices.texts, ("run", "row", "view"))):
+                return usual
         elif self._compares_methods:
             usual = self._cells[:_MOST_MODELS]
         else:
             usual = [Selection(name, {"run": [id]}) for id, name in self.runs.items()]
-        if page == "compare" and usual and not any(map(self._given.texts, ("run", "row", "view"))):
-            return usual
         if page == self.on_screen or (page == "compare" and len(self.request.ticked) > 1):
             shown = self._as_selected(page)
             return [
@@ -152,15 +152,12 @@ class Chapter:
     @cached_property
     def runs(self) -> dict[str, str]:
         """The names of the included runs, by their ids: the selected ones, or else the best."""
-        request = replace(self.request, usual_count=USUAL_RUNS, choices=Choices(self._given.given))
+        choices = Choices(self.request.choices.given)
+        request = replace(self.request, usual_count=USUAL_RUNS, choices=choices)
         names = request.run_set.names
         with suppress(InputError):
             return {scored.id: names[scored.id] for scored in request.readable}
         return {}
-
-    @property
-    def _given(self) -> Choices:
-        return self.request.choices
 
     @cached_property
     def _is_season(self) -> bool:
@@ -206,9 +203,8 @@ class Chapter:
             parameter, baseline = "row", next(iter(names))
         else:
             names, parameter = self.runs, "run"
-            baseline = next(
-                (id for id in (self._given.text("baseline"), *names) if id in names), ""
-            )
+            linked = self.request.choices.text("baseline")
+            baseline = linked if linked in names else next(iter(names), "")
         for id, name in names.items():
             if id != baseline:
                 pair = {"run": [], "row": [], "baseline": [], parameter: [baseline, id]}
@@ -216,20 +212,20 @@ class Chapter:
 
     def _as_selected(self, page: str) -> Selection:
         """Return what the dashboard shows on a page for the request's own parameters."""
-        request, given = self.request_for(page, {}), self._given
+        request, given = self.request_for(page, {}), self.request.choices
         if page == "compare" and PAGES[page].alternative(request):
             return Selection(
                 "The ticked rows", {"run": [], "row": given.texts("row"), "baseline": []}
             )
         ids = [scored.id for scored in request.selected]
         title = " and ".join(request.selection.options[id] for id in ids)
+        brief_title = title if len(ids) < 3 else f"All {len(ids)} selected runs"
         if page == "compare":
             baseline = [id for id in given.texts("baseline") if id not in ids[:1]]
-            state = {"run": ids, "row": [], "baseline": baseline}
-            return Selection(title if len(ids) < 3 else f"All {len(ids)} selected runs", state)
+            return Selection(brief_title, {"run": ids, "row": [], "baseline": baseline})
         if self._compares_methods or not set(ids) <= self.runs.keys():
             return Selection(title, {"run": given.texts("run")})
-        return Selection(title if len(ids) < 3 else f"All {len(ids)} selected runs", {"run": ids})
+        return Selection(brief_title, {"run": ids})
 
 
 def as_state(changes: Changes) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from plotly.offline import get_plotlyjs
 
-from pathforge_core.export.markup import gallery_assets, stylesheet, templates, text_of
+from pathforge_core.export.markup import gallery_assets, rendered, stylesheet, text_of
 from pathforge_core.export.pseudonyms import IdRedactor
 from pathforge_core.export.report.chapter import OF_THE_GALLERY, Chapter
 from pathforge_core.export.report.drawing import Drawing
@@ -26,8 +26,8 @@ from pathforge_core.views.shared.request import Request
 
 #: Mail servers commonly refuse larger attachments.
 MOST_BYTES = 25_000_000
-#: Room for the remark on the pictures, and for the quotes and the comma around each.
-_SPARE_BYTES, _BYTES_AROUND = 1000, 4
+#: Room for the remark on the pictures.
+_SPARE_BYTES = 1000
 
 
 class Report(NamedTuple):
@@ -85,12 +85,8 @@ def write_report(
         "opening": first.html(opening, is_static=True),
         "others": "".join(_static(drawings, firsts)),
         "data": json.dumps(data, ensure_ascii=False, separators=(",", ":")),
+        "chapters": rendered("report_menu", chapters=[x.chapter for x in drawings], pages=PAGES),
     }
-    parts["chapters"] = (
-        templates()
-        .get_template("report_menu.html")
-        .render(chapters=[x.chapter for x in drawings], pages=PAGES)
-    )
     if redactor:
         parts = redactor.checked(parts, [run for x in requests for run in x.run_set.runs])
     about = sentences(
@@ -100,7 +96,7 @@ def write_report(
     )
     parts["data"] = _packed(parts["data"])
     budget = MOST_BYTES - len(_html(parts, about, [])) - _SPARE_BYTES
-    addresses, remark = galleries.pictures(budget - _BYTES_AROUND * len(galleries), progress)
+    addresses, remark = galleries.pictures(budget, progress)
     return Report(_html(parts, sentences(about, remark), addresses), remark)
 
 
@@ -124,17 +120,14 @@ def _static(
 
 def _html(parts: dict[str, Any], about: str, pictures: list[str]) -> bytes:
     gallery_script, gallery_style = gallery_assets()
-    written = (
-        templates()
-        .get_template("report.html")
-        .render(
-            **parts,
-            about=about,
-            style="\n".join([stylesheet(), gallery_style, text_of("report.css")]),
-            script="\n".join([gallery_script, text_of("figures.js", "report.js")]),
-            plotly=_packed_plotly(),
-            pictures=json.dumps(pictures),
-        )
+    written = rendered(
+        "report",
+        **parts,
+        about=about,
+        style="\n".join([stylesheet(), gallery_style, text_of("report.css")]),
+        script="\n".join([gallery_script, text_of("figures.js", "report.js")]),
+        plotly=_packed_plotly(),
+        pictures=json.dumps(pictures),
     )
     return written.encode(errors="replace")
 

@@ -16,6 +16,8 @@ from pathforge_core.workspace.pictures import SMALL_SIDE, Pictures
 #: The sizes in pixels that are tried, until all pictures fit.
 _SIDES = (SMALL_SIDE, 256, 192, 160, 128, 96)
 _SAMPLED = 40
+#: Room for the quotes and the comma around each picture.
+_BYTES_AROUND = 4
 
 
 class _Wanted(NamedTuple):
@@ -30,13 +32,6 @@ class _Wanted(NamedTuple):
         return None
 
 
-class PackedPictures(NamedTuple):
-    #: Data URLs, in the order that the galleries refer to. One that is left out is blank.
-    addresses: list[str]
-    #: Says what was done to make them fit, if anything.
-    remark: str
-
-
 @dataclass(eq=False)
 class Galleries:
     hides_ids: bool
@@ -46,43 +41,40 @@ class Galleries:
     _wanted: dict[object, tuple[int, _Wanted]] = field(default_factory=dict)
     _pseudonyms: dict[str, str] = field(default_factory=dict)
 
-    def __len__(self) -> int:
-        """Count the distinct pictures."""
-        return len(self._wanted)
-
     def add(self, gallery: Gallery) -> int:
         """Return a gallery's position in ``data``."""
         key = gallery.cards.json, gallery.layout, gallery.outlined, str(gallery.link)
         if key not in self._positions:
             self._positions[key] = len(self.data)
-            cards = (
-                with_pseudonyms(gallery.cards, self._pseudonyms)
-                if self.hides_ids
-                else gallery.cards
-            )
             embedded = dict(self._places(gallery))
-            self.data.append({**gallery._replace(cards=cards).data(), "embedded": embedded})
+            if self.hides_ids:
+                gallery = gallery._replace(cards=with_pseudonyms(gallery.cards, self._pseudonyms))
+            self.data.append({**gallery.data(), "embedded": embedded})
         return self._positions[key]
 
-    def pictures(self, budget: int, progress: Progress) -> PackedPictures:
-        """Shrink the pictures until they fit in ``budget`` bytes, or else keep the most urgent."""
+    def pictures(self, budget: int, progress: Progress) -> tuple[list[str], str]:
+        """Shrink the pictures until they fit in ``budget`` bytes, or else keep the most urgent.
+
+        Return their data URLs, in the order that the galleries refer to and blank for one that is
+        left out, and a remark on what was done to make them fit, if anything.
+        """
+        budget -= _BYTES_AROUND * len(self._wanted)
         queue = sorted(self._wanted.values(), key=lambda each: each[1].urgency)
         side = _fitting_side([wanted for _, wanted in queue], budget)
-        addresses, stored, left_out = [""] * len(queue), 0, 0
+        addresses, left_out = [""] * len(queue), 0
         for position, wanted in progress(iter(queue), len(queue)) if queue else ():
-            if budget < 0:
-                left_out += 1
-            elif picture := wanted.read():
+            if budget >= 0 and (picture := wanted.read()):
                 budget -= len(address := shrunk(picture, side).address)
                 addresses[position] = address if budget >= 0 else ""
-                stored, left_out = stored + (budget >= 0), left_out + (budget < 0)
+            left_out += budget < 0
         remark = f"Pictures are shrunk to {side} pixels." if side < SMALL_SIDE else ""
         if left_out:
+            stored = count(sum(map(bool, addresses)), "picture")
             remark += (
-                f" It holds {count(stored, 'picture')}, those of wrong predictions and their hits "
+                f" It holds {stored}, those of wrong predictions and their hits "
                 f"first, and leaves out {left_out:,}."
             )
-        return PackedPictures(addresses, remark.strip())
+        return addresses, remark.strip()
 
     def _places(self, gallery: Gallery) -> Iterator[tuple[str, int]]:
         """Give each sample's picture a place in the list. Runs of one project share theirs."""
