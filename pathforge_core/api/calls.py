@@ -31,12 +31,9 @@ def warn_of(problems: Iterable[Problem], stacklevel: int) -> None:
             warnings.warn(str(problem), stacklevel=stacklevel)
 
 
-def as_strings(value_or_values: str | int | Iterable[str | int]) -> tuple[str, ...]:
-    return (
-        (str(value_or_values),)
-        if isinstance(value_or_values, str | int)
-        else tuple(map(str, value_or_values))
-    )
+def as_strings(given: str | int | Iterable[str | int]) -> tuple[str, ...]:
+    """Accept one value or several."""
+    return tuple(map(str, [given] if isinstance(given, str | int) else given))
 
 
 def check_choice(argument: str, value: object, options: Iterable[object]) -> None:

@@ -51,7 +51,7 @@ def open_project(
     patient_column: str | None = None,
     split_column: str | None = None,
     fold_column: str | None = None,
-) -> "Project":
+) -> Project:
     """Open a results folder, a config file or a single file of results.
 
     The arguments match the command line's PATH and its options of the same names. No run is

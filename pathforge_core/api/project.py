@@ -110,14 +110,9 @@ class Project:
         >>> north = project.slice(center="north").table("hit_at_1")
         """
         kept = [pair for pair in self._scope.slices if pair[0] not in values]
-        pairs = [
-            (column, value)
-            for column, value_or_values in values.items()
-            for value in as_strings(value_or_values)
-        ]
-        return Project(
-            self._catalog, Scope(slices=checked_slices(self._catalog.runs, kept + pairs))
-        )
+        pairs = [(column, value) for column in values for value in as_strings(values[column])]
+        slices = checked_slices(self._catalog.runs, kept + pairs)
+        return Project(self._catalog, Scope(slices=slices))
 
     def table(self, metric: str, *, average: Average | None = None) -> pd.DataFrame:
         """Rank the runs by a metric.
@@ -179,11 +174,9 @@ class Project:
         """
         scored_runs, parsed = self._scored(metric, average)
         base = _find_runs([baseline], scored_runs) if baseline else []
-        chosen = (
-            scored_runs
-            if runs is None
-            else list(dict.fromkeys(base + _find_runs(runs, scored_runs)))
-        )
+        chosen = scored_runs
+        if runs is not None:
+            chosen = list(dict.fromkeys(base + _find_runs(runs, scored_runs)))
         warn_of(problems_with(chosen, parsed), stacklevel=3)
         return frame_of(standings_view(chosen, parsed, base[0] if base else None))
 
@@ -353,11 +346,10 @@ class Project:
         return scored_by(self._run_set(task, metric), metric), metric
 
     def _run_set(self, task: Task, metric: Metric) -> RunSet:
-        run_set = self._run_sets.get(task) or RunSet.of(self._catalog, task, self._scope)
-        if not run_set.runs:
+        if task not in self._run_sets:
             remedy = " ".join(map(metric_choices, self._run_sets))
             raise refuse("metric-absent", f"No run here has the metric {metric.key}", remedy)
-        return run_set
+        return self._run_sets[task]
 
 
 def _find_runs(names: Iterable[str], scored_runs: Sequence[ScoredRun]) -> list[ScoredRun]:

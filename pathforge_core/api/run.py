@@ -354,9 +354,6 @@ class Run:
     def _metric(self, key: str, average: Average | None = None) -> Metric:
         task, metric = metric_named(key, average, [self._run.task])
         if task is not self._run.task:
-            raise refuse(
-                "metric-of-other-task",
-                f"{key} is a metric for {task.run}s",
-                metric_choices(self._run.task),
-            )
+            cause = f"{key} is a metric for {task.run}s"
+            raise refuse("metric-of-other-task", cause, metric_choices(self._run.task))
         return metric

@@ -35,15 +35,8 @@ def classify(workspace: Workspace, holdout: bool, form: str | None, output: Path
     described = out.with_progress(work, len(runs))
     if catalog.options.operating_point:
         cause = "These figures are at the top class, not at the operating point of dashboard.yaml"
-        out.report(
-            [
-                warn(
-                    "point-unused",
-                    cause,
-                    "The other commands and the pages are at the operating point.",
-                )
-            ]
-        )
+        remedy = "The other commands and the pages are at the operating point."
+        out.report([warn("point-unused", cause, remedy)])
     out.draw(classifiers(described, upright=form == "table"), form, output)
     if all(record["status"] == "unreadable" for record, _ in described):
         raise SystemExit(1)

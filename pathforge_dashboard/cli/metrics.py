@@ -3,25 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import count
 from pathforge_core.runtime.parallel import in_processes, on_cluster
 from pathforge_core.sources.retrieval.evaluation_file import save
-from pathforge_core.sources.retrieval.recompute import (
-    Recomputed,
-    Spread,
-    default_metrics,
-    recompute_all,
-)
+from pathforge_core.sources.retrieval.recompute import Recomputed, default_metrics, recompute_all
 from pathforge_core.sources.retrieval.run import RetrievalRun
 from pathforge_core.tasks.retrieval.ranked import RankedRun
 from pathforge_core.tasks.retrieval.task import RETRIEVAL
-from pathforge_core.workspace.catalog import Catalog
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli import selection
@@ -55,20 +48,19 @@ def metrics(
     output: Path | None,
 ) -> None:
     """Recompute the retrieval metrics, and check them against the saved ones."""
+    catalog = workspace.catalog
     if overwrite and not write:
         raise click.UsageError("--overwrite goes with --write.")
-    if write and (workspace.catalog.class_map or workspace.catalog.options.ignore_label):
+    if write and (catalog.class_map or catalog.options.ignore_label):
         cause = "--write saves PathForge's own labels"
         raise click.UsageError(f"{cause}, so it takes no class map and no --ignore-label.")
     if without_k := [key for key in wanted if not RETRIEVAL.parse(key)]:
         raise click.UsageError(f"{without_k[0]} has no cutoff. Use a name such as macro_f1_at_5.")
     form = out.chosen_format(form, output)
-    retrieval_runs = selection.some_runs(
-        catalog := workspace.catalog, RETRIEVAL, selection.other_command
-    )
+    retrieval_runs = selection.some_runs(catalog, RETRIEVAL, selection.other_command)
     runs = [run for run in retrieval_runs if isinstance(run, RankedRun)]
     chosen = tuple(RETRIEVAL.known(wanted)) or default_metrics(runs, catalog.location.config)
-    spread: Spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
+    spread = partial(on_cluster, scheduler=scheduler) if scheduler else in_processes
     reports = out.with_progress(recompute_all(runs, chosen, spread, write), len(runs))
     problems = [problem for report in reports for problem in report.problems]
     out.report(out.once_each(problems) if form == "table" else problems)
@@ -76,26 +68,20 @@ def metrics(
         {"run": run.id, "path": run.path, "status": report.status, "metrics": report.metrics}
         for run, report in zip(runs, reports, strict=True)
     ]
-    out.emit(form, output, records, lambda: _sheet(runs, records, chosen, form, catalog))
+
+    def sheet() -> "Sheet":
+        from pathforge_core.views.commands.metrics import averages_sheet, flat_sheet, shown_of
+
+        if form in ("csv", "xlsx"):
+            return flat_sheet(records)
+        shown, remark = shown_of(chosen, RETRIEVAL.usual_k)
+        out.say(remark)
+        return averages_sheet(runs, records, shown, catalog.aliases)
+
+    out.emit(form, output, records, sheet)
     saved = _save(runs, reports, overwrite) if write else True
     if not saved or not any(any(report.metrics.values()) for report in reports):
         raise SystemExit(1)
-
-
-def _sheet(
-    runs: Sequence[RankedRun],
-    records: list[dict[str, Any]],
-    chosen: Sequence[Metric],
-    form: str,
-    catalog: Catalog,
-) -> "Sheet":
-    from pathforge_core.views.commands.metrics import averages_sheet, flat_sheet, shown_of
-
-    if form in ("csv", "xlsx"):
-        return flat_sheet(records)
-    shown, remark = shown_of(chosen, RETRIEVAL.usual_k)
-    out.say(remark)
-    return averages_sheet(runs, records, shown, catalog.aliases)
 
 
 def _save(runs: Sequence[RankedRun], reports: Sequence[Recomputed], overwrite: bool) -> bool:

@@ -21,6 +21,8 @@ TABLE_FORMATS = ("table", "json", "csv", "xlsx", "docx", "markdown", "latex")
 
 _BY_METAVAR = {"FILE": FILE, "DIR": FOLDER, "PATH": click.Path(exists=True, path_type=Path)}
 _PATH = click.argument("path", required=False, type=_BY_METAVAR["PATH"])
+_FOR_TABLE = [name for name, option in OPTIONS.items() if option.shapes_table]
+_FOR_READING = [name for name in OPTIONS if name not in _FOR_TABLE]
 
 AVERAGE = click.option(
     "--average",
@@ -63,16 +65,12 @@ def opens_path(command: Command) -> Command:
 
 def reads_path(command: Command) -> Command:
     """Add PATH and its reading options, which the command passes to ``open_workspace``."""
-    return with_parameters(command, [_PATH, *map(_as_flag, _names(shape_table=False))])
+    return with_parameters(command, [_PATH, *map(_as_flag, _FOR_READING)])
 
 
 def shapes_table(command: Command) -> Command:
     """Add the options that ``TableArguments.of`` takes."""
-    return with_parameters(command, [*map(_as_flag, _names(shape_table=True)), AVERAGE, SLICES])
-
-
-def _names(*, shape_table: bool) -> list[str]:
-    return [name for name, option in OPTIONS.items() if option.shapes_table == shape_table]
+    return with_parameters(command, [*map(_as_flag, _FOR_TABLE), AVERAGE, SLICES])
 
 
 def _as_flag(name: str) -> Callable[[Command], Command]:
@@ -91,7 +89,7 @@ def _as_flag(name: str) -> Callable[[Command], Command]:
 
 def open_workspace(arguments: dict[str, Any]) -> Workspace:
     """Open the workspace that ``arguments`` describe, and remove the used ones from the dict."""
-    options = Options().merged(**{name: arguments.pop(name) for name in _names(shape_table=False)})
+    options = Options().merged(**{name: arguments.pop(name) for name in _FOR_READING})
     if (path := arguments.pop("path")) is None:
         from pathforge_core.demo.store import cached_demo
 
@@ -104,7 +102,9 @@ def prints(*formats: str) -> Callable[[Command], Command]:
     """Add ``--format``, whose first choice is the default, and ``-o``."""
     choice = click.Choice(formats, case_sensitive=False)
     form = click.option("--format", "form", type=choice, help=f"The default is {formats[0]}.")
-    return lambda command: form(writes_file(command))
+    target = click.Path(dir_okay=False, writable=True, path_type=Path)
+    output = click.option("-o", "--output", type=target, help="Write to this file.")
+    return lambda command: form(output(command))
 
 
 def picks_runs(command: Command) -> Command:
@@ -123,11 +123,6 @@ def picks_runs(command: Command) -> Command:
 def holds_out(command: Command) -> Command:
     explanation = "Fit on 20% of each class and score the rest, unless the file has its own split."
     return click.option("--holdout", is_flag=True, help=explanation)(command)
-
-
-def writes_file(command: Command) -> Command:
-    target = click.Path(dir_okay=False, writable=True, path_type=Path)
-    return click.option("-o", "--output", type=target, help="Write to this file.")(command)
 
 
 class MetricName(click.ParamType[str]):

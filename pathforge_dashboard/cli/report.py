@@ -79,5 +79,4 @@ def report(
     progress = partial(out.while_working, label="Writing the report")
     written = write_report(requests, pseudonyms=pseudonyms, progress=progress)
     out.write(written.html, output)
-    if written.remark:
-        out.say(written.remark)
+    out.say(written.remark)

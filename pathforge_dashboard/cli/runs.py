@@ -22,8 +22,5 @@ def runs(workspace: Workspace, form: str | None, output: Path | None) -> None:
     form, catalog = out.chosen_format(form, output), workspace.catalog
     selection.some_runs(catalog)
     executor = BlockingExecutor(out.with_progress)
-    out.draw(
-        listing([RunSet.of(catalog, task, executor=executor) for task in catalog.tasks]),
-        form,
-        output,
-    )
+    run_sets = [RunSet.of(catalog, task, executor=executor) for task in catalog.tasks]
+    out.draw(listing(run_sets), form, output)

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pathforge_core.model.metric import Metric
 from pathforge_core.model.options import with_flags
-from pathforge_core.model.outcomes import Average
 from pathforge_core.model.problem import InputError, refuse
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs, Scope
 from pathforge_core.model.task import Task
 from pathforge_core.model.transform import unapplied
-from pathforge_core.tasks.all_tasks import TASKS
 from pathforge_core.workspace.catalog import Catalog, find
 from pathforge_core.workspace.columns import checked_slices
 from pathforge_core.workspace.sources import metric_choices, metric_named, metrics_named
@@ -22,6 +19,20 @@ from pathforge_dashboard.cli import output as out
 
 if TYPE_CHECKING:
     from pathforge_core.workspace.run_set import RunSet
+
+
+@contextmanager
+def _as_usage() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise click.UsageError(with_flags(str(error))) from error
+
+
+#: The same look-ups, for which a wrong name is a usage error.
+named_metric = _as_usage()(metric_named)
+named_metrics = _as_usage()(metrics_named)
+named_run = _as_usage()(find)
 
 
 def other_command(task: Task) -> str:
@@ -54,26 +65,6 @@ def run_set_of(catalog: Catalog, task: Task, slices: Pairs) -> "RunSet":
         return RunSet.of(catalog, task, Scope(slices=checked_slices(runs, slices)))
 
 
-def named_metric(key: str, average: Average | None, present: Sequence[Task]) -> tuple[Task, Metric]:
-    with _as_usage():
-        return metric_named(key, average, present)
-
-
-def named_metrics(
-    keys: Sequence[str], average: Average | None, catalog: Catalog
-) -> tuple[Task, list[Metric]]:
-    """Parse metric names. Without any, return the first task that has results, and no metrics."""
-    if not keys:
-        return (catalog.tasks_with_results or TASKS)[0], []
-    with _as_usage():
-        return metrics_named(keys, average, catalog.tasks)
-
-
-def named_run(name: str, runs: Sequence[Run], task: Task | None = None) -> Run:
-    with _as_usage():
-        return find(name, runs, task)
-
-
 def named_runs(
     runs: Sequence[Run], names: Sequence[str], baseline: str | None
 ) -> tuple[list[Run], Run | None]:
@@ -81,11 +72,3 @@ def named_runs(
     base = named_run(baseline, runs, runs[0].task) if baseline else None
     chosen = [named_run(name, runs, runs[0].task) for name in names]
     return list(dict.fromkeys([base, *chosen] if base and chosen else chosen)), base
-
-
-@contextmanager
-def _as_usage() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise click.UsageError(with_flags(str(error))) from error

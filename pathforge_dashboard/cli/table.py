@@ -9,7 +9,6 @@ import click
 from pathforge_core.workspace.workspace import Workspace
 from pathforge_dashboard.cli import output as out
 from pathforge_dashboard.cli.options import TABLE_FORMATS, opens_path, prints, shapes_table
-from pathforge_dashboard.cli.table_options import TableArguments
 
 
 @click.command()
@@ -19,6 +18,7 @@ from pathforge_dashboard.cli.table_options import TableArguments
 def table(workspace: Workspace, form: str | None, output: Path | None, **given: Any) -> None:
     """Print a table for a paper: methods by cohorts, with the mean and SD over folds or seeds."""
     from pathforge_core.views.table.records import table_view
+    from pathforge_dashboard.cli.table_options import TableArguments
 
     form = out.chosen_format(form, output)
     is_brief = form == "table" and output is None and out.is_terminal()

@@ -37,29 +37,23 @@ if TYPE_CHECKING:
 _FORMATS = tuple(dict.fromkeys(("csv", "sykepic", "smhi", *TABLE_FORMATS)))
 
 
-def _temperature(
-    context: click.Context, parameter: click.Parameter, given: str | None
-) -> "Temperature | None":
+def _temperature(_context: object, _option: object, given: str | None) -> "Temperature | None":
     if given is None:
         return None
-    if given.lower() == "fitted":
-        return "fitted"
-    return click.FloatRange(1e-3, 1e3).convert(_number(given), parameter, context)
+    return "fitted" if given.lower() == "fitted" else _number(given, 1e-3, 1e3)
 
 
 def _overrides(
-    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+    _context: object, _option: object, given: tuple[str, ...]
 ) -> tuple[tuple[str, float], ...]:
-    unit_range, pairs = click.FloatRange(0, 1), (each.rpartition("=") for each in given)
-    return tuple(
-        (name, unit_range.convert(_number(value), parameter, context)) for name, _, value in pairs
-    )
+    pairs = (each.rpartition("=") for each in given)
+    return tuple((name, _number(value, 0, 1)) for name, _, value in pairs)
 
 
-def _number(given: str) -> float:
-    if (number := parse_number(given)) != number:
+def _number(given: str, low: float, high: float) -> float:
+    if math.isnan(number := parse_number(given)):
         raise click.BadParameter(f"{given!r} is not a number.")
-    return number
+    return click.FloatRange(low, high).convert(number, None, None)
 
 
 @click.command()
@@ -209,12 +203,8 @@ def _threshold_file(workspace: Workspace) -> Path | None:
     candidates = [file for file in files if is_threshold_file(file.name)]
     if len(candidates) > 1:
         cause = f"PATH holds {len(candidates):,} files of thresholds, and no run"
-        raise refuse(
-            "rival-files",
-            cause,
-            "Give the one to convert as PATH.",
-            found=(file.name for file in candidates),
-        )
+        names = (file.name for file in candidates)
+        raise refuse("rival-files", cause, "Give the one to convert as PATH.", found=names)
     return candidates[0] if candidates else None
 
 
@@ -234,9 +224,6 @@ def _one_run(catalog: Catalog, name: str | None) -> Run:
         return selection.named_run(name, runs)
     if len(candidates := catalog.runs_of(CLASSIFICATION) or runs) > 1:
         ids = (run.id for run in candidates)
-        raise click.UsageError(
-            str(
-                refuse("several-runs", "PATH holds several runs", "Pick one with --run.", found=ids)
-            )
-        )
+        error = refuse("several-runs", "PATH holds several runs", "Pick one with --run.", found=ids)
+        raise click.UsageError(str(error))
     return candidates[0]
