@@ -45,15 +45,21 @@ def report(
 
     catalog = workspace.catalog
     all_runs = selection.some_runs(catalog)
-    named = [selection.named_run(name, all_runs) for name in filter(None, (*run_names, baseline))]
-    if len(set(named)) > MOST_SELECTED:
+    named = {name: selection.named_run(name, all_runs) for name in (*run_names, baseline) if name}
+    if len(set(named.values())) > MOST_SELECTED:
         raise click.UsageError(f"A report can detail at most {MOST_SELECTED} runs.")
-    tasks = [task for task in TASKS if task in {run.task for run in named or all_runs}]
+    tasks = [task for task in TASKS if task in {run.task for run in named.values() or all_runs}]
     tasks = [selection.named_metric(key, average, tasks)[0]] if key else tasks
+    tasks = tasks[: 1 if slices else None]  # A subgroup belongs to one task's columns.
     requests: list[Request] = []
-    for task in tasks[: 1 if slices else None]:  # A subgroup belongs to one task's columns.
+    for task in tasks:
         task_runs = selection.run_set_of(catalog, task, slices)
-        runs, base = selection.named_runs(task_runs.runs, run_names, baseline)
+        elsewhere = {name for name, run in named.items() if run.task in set(tasks) - {task}}
+        runs, base = selection.named_runs(
+            task_runs.runs,
+            [name for name in run_names if name not in elsewhere],
+            None if baseline in elsewhere else baseline,
+        )
         for run_set in task_runs.experiments().values():
             metric = replace(run_set, executor=BlockingExecutor(out.with_progress)).usual_metric
             if key or (average and task.has_samples):

@@ -218,3 +218,14 @@ def test_pictures_are_stored_once_then_shrunk_then_kept_for_the_failures(tmp_pat
         < set(open_project(tmp_path)[request.first.id].queries().query("not correct")["query"])
     )
     assert f"leaves out {24 - stored}" in remark
+
+
+def test_named_runs_of_two_tasks_get_a_chapter_each(project, tmp_path):
+    ids = {run.task: run.id for run in open_project(project)}
+    named = "--run", ids["retrieval"], "--run", ids["classification"]
+    with only_the_first_screens_of("confusion"):
+        cli("report", project, *named, "-o", output := tmp_path / "report.html")
+    screens = data_of(output.read_text("utf-8"))["screens"]
+    states = [screen["state"] for screen in screens if screen["page"] == "confusion"]
+    assert {state["task"][0]: state["run"][0] for state in states} == ids
+    cli("report", project, *named, "-m", "accuracy", "-o", output, exit_code=2)
