@@ -39,8 +39,8 @@ CLASSIFIERS = (
 
 def train_and_predict(
     classifier: Classifier, patches: Sequence[Patch], rng: np.random.Generator
-) -> Features:
-    """Fit on the training split and return logits for all patches, (patches, TRAINED_LABELS)."""
+) -> list[tuple[Patch, Features]]:
+    """Fit on the training split, and return the other patches' logits of ``TRAINED_LABELS``."""
     inputs = np.hstack(
         [[patch.features[name] for patch in patches] for name in classifier.encoders]
     )
@@ -48,7 +48,8 @@ def train_and_predict(
     inputs = (inputs - inputs[training].mean(axis=0)) / inputs[training].std(axis=0)
     labels = np.array([patch.label for patch in patches])
     targets = labels[training, None] == np.array(TRAINED_LABELS)
-    return _forward(_fit(classifier, inputs[training], targets, rng), inputs)[-1]
+    logits = _forward(_fit(classifier, inputs[training], targets, rng), inputs)[-1]
+    return [(patches[row], logits[row]) for row in np.flatnonzero(~training).tolist()]
 
 
 def _fit(

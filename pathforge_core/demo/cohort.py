@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, cycle
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,7 @@ def make_cohort(rng: np.random.Generator) -> list[Slide]:
         for size in _patient_sizes(total, rng)
     ]
     slides = []
-    for number, index in zip(count(1), rng.permutation(len(patients))):
+    for number, index in enumerate(rng.permutation(len(patients)), 1):
         label, centre, size = patients[index]
         patient = f"SYN{number:03}"
         atypia = 0.75 * rng.beta(1, 2.2)
@@ -62,8 +62,7 @@ def make_cohort(rng: np.random.Generator) -> list[Slide]:
         tissue = patient_tissue(label, atypia, rng)
         for section in range(1, size + 1):
             mask = section_mask(SLIDE_PIXELS, rng)
-            tint = CENTRE_TINTS[centre]
-            picture = paint(tissue.varied(0.05, rng), SLIDE_PIXELS, tint, rng, mask=mask)
+            picture = paint(tissue.varied(0.05, rng), mask, CENTRE_TINTS[centre], rng)
             slides.append(
                 Slide(f"{patient}-S{section}", patient, label, centre, grade, picture, mask)
             )
@@ -75,12 +74,12 @@ def _faulty_slides(slides: Sequence[Slide], number: int, rng: np.random.Generato
     mask, tumour = section_mask(SLIDE_PIXELS, rng), TISSUES["tumour"]
     # The hub has bands from tumour to mucosa, stained as in each centre.
     bands = [
-        paint(tumour.towards(TISSUES["mucosa"], share), SLIDE_PIXELS, tint, rng, mask=mask)
+        paint(tumour.towards(TISSUES["mucosa"], share), mask, tint, rng)
         for share in (0.2, 0.7)
         for tint in CENTRE_TINTS.values()
     ]
     hub = np.concatenate([np.array_split(x, len(bands))[at] for at, x in enumerate(bands)])
-    adipose = paint(TISSUES["adipose"], SLIDE_PIXELS, CENTRE_TINTS["north"], rng, mask=mask)
+    adipose = paint(TISSUES["adipose"], mask, CENTRE_TINTS["north"], rng)
     original = next(slide for slide in slides if slide.label == "tumour")
     faulty = [
         replace(original, label="stroma", picture=original.picture | np.uint8(1)),

@@ -1,14 +1,15 @@
 """Cross-validate a linear probe on each encoder, for survival and for a measurement."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from pathforge_core.demo.cohort import Slide
 from pathforge_core.demo.encoders import Features
+from pathforge_core.demo.writing import write_csv
 from pathforge_core.model.arrays import Flags, Floats
 
 _FOLDS = 5
@@ -37,22 +38,14 @@ def write_outcomes(
         "survival": (martingale, "risk", {"months": months, "event": events}),
         "dark_area": (dark, "y_pred", {"y_true": dark.round(2)}),
     }
-    for (name, (target, output, truth)), encoder, fold in product(
-        targets.items(), bags, range(_FOLDS)
-    ):
+    ids = pd.DataFrame({"slide": s.id, "patient": s.patient, "center": s.centre} for s in slides)
+    for name, encoder, fold in product(targets, bags, range(_FOLDS)):
+        target, output, truth = targets[name]
         held = patients % _FOLDS == fold
-        predicted = _ridge(bags[encoder].mean(axis=1), target, ~held).round(4)
-        columns = {
-            "slide": np.array([slide.id for slide in slides]),
-            "patient": np.array([slide.patient for slide in slides]),
-            "center": np.array([slide.centre for slide in slides]),
-            **truth,
-            output: predicted,
-        }
-        (path := folder / name / f"{encoder}_probe" / f"fold_{fold}").mkdir(parents=True)
-        with (path / "predictions.csv").open("w", newline="", encoding="utf-8") as file:
-            rows = zip(*(values[held].tolist() for values in columns.values()), strict=True)
-            csv.writer(file).writerows([list(columns), *rows])
+        table = ids.assign(**truth)
+        table[output] = _ridge(bags[encoder].mean(axis=1), target, ~held).round(4)
+        path = folder / name / f"{encoder}_probe" / f"fold_{fold}" / "predictions.csv"
+        write_csv(path, table[held].to_dict("records"))
 
 
 def _ridge(features: Features, target: Floats, training: Flags) -> Floats:

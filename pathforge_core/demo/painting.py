@@ -22,15 +22,11 @@ _CIRCLE = np.exp(2j * np.pi * np.arange(20) / 20)
 
 
 def paint(
-    tissue: Tissue,
-    size: int,
-    tint: Tint,
-    rng: np.random.Generator,
-    *,
-    mask: NDArray[np.float32] | None = None,
+    tissue: Tissue, mask: NDArray[np.float32], tint: Tint, rng: np.random.Generator
 ) -> NDArray[np.uint8]:
-    """Return a (size, size, 3) picture, with bare glass wherever ``mask`` is 0."""
-    canvas = _Canvas(tissue, size, rng, mask)
+    """Return an RGB picture as large as the square ``mask``, with bare glass where that is 0."""
+    size = len(mask)
+    canvas = _Canvas(tissue, mask, rng)
     canvas.add_fibres()
     canvas.add_red_cells()
     canvas.add_nuclei()
@@ -38,8 +34,7 @@ def paint(
     canvas.add_glands()
 
     shade = 1 + 0.08 * _smooth_noise(size, 7, rng) + 0.10 * _smooth_noise(size, size // 3, rng)
-    if mask is not None:
-        shade *= mask
+    shade *= mask
     haematoxylin, eosin = canvas.stains() * shade
     picture = np.empty((size, size, 3), dtype=np.uint8)
     for channel, (by_haematoxylin, by_eosin) in enumerate(_ABSORPTION):
@@ -65,12 +60,10 @@ def _smooth_noise(size: int, cells: int, rng: np.random.Generator) -> NDArray[np
 class _Canvas:
     """Two stain densities being drawn. Points are complex numbers, in picture pixels."""
 
-    def __init__(
-        self, tissue: Tissue, size: int, rng: np.random.Generator, mask: NDArray[np.float32] | None
-    ) -> None:
-        self.tissue, self.size, self.rng, self.mask = tissue, size, rng, mask
+    def __init__(self, tissue: Tissue, mask: NDArray[np.float32], rng: np.random.Generator) -> None:
+        self.tissue, self.size, self.rng, self.mask = tissue, len(mask), rng, mask
         self.grain = rng.uniform(0, np.pi)
-        self.image = Image.new("RGB", (size * _ZOOM,) * 2, _ink(0.05, tissue.eosin))
+        self.image = Image.new("RGB", (self.size * _ZOOM,) * 2, _ink(0.05, tissue.eosin))
         self.draw = ImageDraw.Draw(self.image)
 
     def stains(self) -> NDArray[np.uint8]:
@@ -129,8 +122,6 @@ class _Canvas:
 
     def _on_tissue(self, points: NDArray[np.complex128]) -> NDArray[np.bool_]:
         """Tell which points the mask keeps; drawing the others would be wasted time."""
-        if self.mask is None:
-            return np.ones(len(points), dtype=bool)
         rows, columns = np.clip([points.imag, points.real], 0, self.size - 1).astype(np.intp)
         return self.mask[rows, columns] > 0
 

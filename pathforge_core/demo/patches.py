@@ -1,7 +1,7 @@
 """The long-tailed set of synthetic patches that the classifiers learn from."""
 
 from dataclasses import dataclass
-from itertools import count, cycle, product
+from itertools import cycle, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,13 +52,13 @@ def make_patches(rng: np.random.Generator) -> list[Patch]:
         patients += [(label, splits[number % len(splits)]) for number in range(total)]
 
     patches = []
-    for number, index, tint in zip(
-        count(1), rng.permutation(len(patients)), cycle(CENTRE_TINTS.values())
-    ):
+    all_tissue = np.ones((2 * PATCH_PIXELS,) * 2, np.float32)
+    tints = cycle(CENTRE_TINTS.values())
+    for number, index in enumerate(rng.permutation(len(patients)), 1):
         label, split = patients[index]
         patient = f"SYNP{number:03}"
         tissue = patient_tissue(label, 0.65 * rng.beta(1, 2.2), rng)
-        field = paint(tissue, 2 * PATCH_PIXELS, tint, rng)
+        field = paint(tissue, all_tissue, next(tints), rng)
         encoded = {
             name: pool(encode(field), PATCH_PIXELS // CELL) for name, encode in ENCODERS.items()
         }

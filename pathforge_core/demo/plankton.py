@@ -48,11 +48,8 @@ def write_season(folder: Path, rng: np.random.Generator) -> None:
             labels = np.where(is_mislabelled, rng.integers(len(names), size=len(truth)), truth)
             _write(stem, ".select.csv", [f"{roi},{names[at]}" for roi, at in enumerate(labels, 1)])
     _write(folder / "thresholds", ".txt", [f"{name} 0.7" for name in names])
-    _write(
-        folder.with_name(f"{folder.name}_groups"),
-        ".csv",
-        ["class,group", *(f"{k},{v[0]}" for k, v in _CLASSES.items())],
-    )
+    groups = (f"{name},{group}" for name, (group, *_) in _CLASSES.items())
+    _write(folder, "_groups.csv", ["class,group", *groups])
 
 
 def _drawn(shape: Floats, rng: np.random.Generator) -> NDArray[np.uint8]:
@@ -75,17 +72,8 @@ def _write_raw(stem: Path, pictures: list[NDArray[np.uint8]], ml: float, *, is_b
     lines = []
     for at in range(len(pictures)):
         share, box = (at + 1) / len(pictures), (0, 0, _WIDTH, _HEIGHT, at * _WIDTH * _HEIGHT)
-        cells = (
-            at + 1,
-            *[0] * 12,
-            *box,
-            0,
-            0,
-            0,
-            0,
-            f"{share * run:.3f}",
-            f"{share * inhibited:.3f}",
-        )
+        times = f"{share * run:.3f}", f"{share * inhibited:.3f}"
+        cells = at + 1, *[0] * 12, *box, *[0] * 4, *times
         lines.append(",".join(map(str, cells)))
     _write(stem, ".adc", lines)
     stem.with_suffix(".roi").write_bytes(b"".join(picture.tobytes() for picture in pictures))

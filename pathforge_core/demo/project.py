@@ -1,7 +1,5 @@
 """Assemble the demo, and write the files that describe it as a whole."""
 
-import csv
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +9,15 @@ import yaml
 
 from pathforge_core.demo import retrieval, training
 from pathforge_core.demo.artifacts import write_artifacts
-from pathforge_core.demo.classifier_files import write_patches, write_predictions
-from pathforge_core.demo.classifiers import CLASSIFIERS, train_and_predict
+from pathforge_core.demo.classifier_files import write_classifiers, write_folds, write_patches
 from pathforge_core.demo.cohort import DATASET, Slide, make_cohort
 from pathforge_core.demo.encoders import ENCODERS, Features
-from pathforge_core.demo.folds import write_folds
 from pathforge_core.demo.outcomes import write_outcomes
 from pathforge_core.demo.patches import make_patches
 from pathforge_core.demo.plankton import write_season
 from pathforge_core.demo.run_files import write_benchmark_results, write_run
 from pathforge_core.demo.training_files import write_benchmark, write_study
+from pathforge_core.demo.writing import write_csv, write_json
 
 _SEED = 7
 _PROJECT_NAME = "synthetic_demo"
@@ -53,7 +50,6 @@ def write_demo(folder: Path) -> Path:
     Every call writes the same data. All stored paths are relative, so the folder can be moved.
     """
     project = folder / _PROJECT_NAME
-    project.mkdir()
     rngs = np.random.default_rng(_SEED).spawn(5)
     slide_rng, patch_rng, training_rng, study_rng, outcome_rng = rngs
 
@@ -65,10 +61,8 @@ def write_demo(folder: Path) -> Path:
     write_outcomes(project / "outcomes", slides, bags, outcome_rng)
     patches = make_patches(patch_rng)
     write_patches(project, patches)
-    for classifier in CLASSIFIERS:
-        logits = train_and_predict(classifier, patches, training_rng)
-        write_predictions(project, classifier, patches, logits)
-    write_folds(project, patches, training_rng)
+    write_classifiers(project / "eval_classification", patches, training_rng)
+    write_folds(project / "eval_classification", patches, training_rng)
     write_season(project / "plankton", training_rng)
 
     config = folder / "config.yaml"
@@ -105,14 +99,12 @@ def _write_other_engine(folder: Path, index: retrieval.Index, slides: Sequence[S
     embeddings = index.embeddings.mean(axis=1, keepdims=True)
     means = replace(index, embeddings=embeddings, hub_tiles=embeddings[-1])
     hits_by_query = retrieval.run_search(means, "nearest-tile", slides, exclusion="patient").hits
-    folder.mkdir()
-    with (folder / "hits.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["query", "rank", "hit", "distance"])
-        for query, hits in hits_by_query.items():
-            writer.writerows(
-                [query, at, hit, f"{distance:.4f}"] for at, (hit, distance) in enumerate(hits, 1)
-            )
+    rows = (
+        {"query": query, "rank": rank, "hit": hit, "distance": f"{distance:.4f}"}
+        for query, hits in hits_by_query.items()
+        for rank, (hit, distance) in enumerate(hits, 1)
+    )
+    write_csv(folder / "hits.csv", rows)
 
 
 def _write_trained(
@@ -132,15 +124,14 @@ def _write_description(project: Path, slides: Sequence[Slide]) -> None:
         "annotation_source": _ANNOTATIONS,
         "synthetic": True,
     }
-    (project / "project.json").write_text(json.dumps(info, indent=2), encoding="utf-8")
+    write_json(project / "project.json", info)
     (project / "README.txt").write_text(_README, encoding="utf-8")
-    with (project / "annotations.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["dataset", "slide", "case", "patient", "category", "center", "grade"])
-        writer.writerows(
-            [DATASET, s.id, f"{s.patient}-C1", s.patient, s.label, s.centre, s.grade]
-            for s in slides
-        )
+    rows = (
+        {"dataset": DATASET, "slide": s.id, "case": f"{s.patient}-C1", "patient": s.patient}
+        | {"category": s.label, "center": s.centre, "grade": s.grade}
+        for s in slides
+    )
+    write_csv(project / "annotations.csv", rows)
 
 
 def _config() -> dict[str, object]:

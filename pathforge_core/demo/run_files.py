@@ -1,6 +1,5 @@
 """Write retrieval runs under the names and in the formats that PathForge uses."""
 
-import csv
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from openpyxl import Workbook
 
 from pathforge_core.demo.retrieval import REPRESENTATIONS, SEARCHES, TILE_MPP, Index, Run
+from pathforge_core.demo.writing import write_csv, write_json
 
 
 def tiling_id(tile_px: int) -> str:
@@ -25,9 +25,7 @@ def representation_id(index: Index) -> str:
 def write_run(project: Path, run: Run) -> None:
     """Write a run's manifest and workbook. It is left unevaluated."""
     folder = project / _run_folder(run)
-    folder.mkdir(parents=True)
-    manifest = json.dumps(_manifest(run), indent=2, sort_keys=True)
-    (folder / "manifest.json").write_text(manifest, encoding="utf-8")
+    write_json(folder / "manifest.json", _manifest(run))
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Sheet1")
@@ -73,10 +71,7 @@ def write_benchmark_results(project: Path, runs: Sequence[Run]) -> None:
         }
         for number, run in enumerate(runs)
     ]
-    with (project / "benchmark_results.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+    write_csv(project / "benchmark_results.csv", rows)
 
 
 def _run_folder(run: Run) -> Path:

@@ -1,6 +1,6 @@
 """The kinds of synthetic tissue, each a recipe that ``painting`` can draw."""
 
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -27,17 +27,14 @@ class Tissue:
 
     def towards(self, other: Self, share: float) -> Self:
         """Return the tissue that lies ``share`` of the way to ``other``."""
-        pairs = zip(self._values(), other._values(), strict=True)
+        pairs = zip(astuple(self), astuple(other), strict=True)
         return type(self)(*(mine + share * (theirs - mine) for mine, theirs in pairs))
 
     def varied(self, spread: float, rng: np.random.Generator) -> Self:
         """Scale each value by log-normal noise; sizes and stain vary less than counts."""
         steady = ("eosin", "nucleus_radius", "gland_radius", "vacuole_radius")
         spreads = [spread / 2 if field.name in steady else spread for field in fields(self)]
-        return type(self)(*(self._values() * rng.lognormal(0, spreads)).tolist())
-
-    def _values(self) -> list[float]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return type(self)(*(astuple(self) * rng.lognormal(0, spreads)).tolist())
 
 
 TISSUES = {

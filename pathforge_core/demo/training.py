@@ -1,8 +1,8 @@
 """Toy models of whole slides: a benchmark that classifies, and a study that regresses."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -25,11 +25,11 @@ def benchmark(slides: Sequence[Slide], bags: Mapping[str, Features]) -> Iterator
     for encoder, model in product(ENCODERS, _POOLS):
         settings = {"feature_extraction": encoder, "mil": model, "loss": "CrossEntropyLoss"}
         epochs, matrices = [], []
-        for logits in _descent(_POOLS[model](bags[encoder], axis=1), targets, held, 0.5, _softmax):
+        pooled = _POOLS[model](bags[encoder], axis=1)
+        for logits in _descent(pooled, targets, held, 0.5, partial(softmax, axis=1)):
             losses = -(targets * log_softmax(logits, axis=1)).sum(axis=1)
-            matrices.append(
-                matrix := targets[held].T @ np.eye(len(targets.T))[logits[held].argmax(1)]
-            )
+            matrix = targets[held].T @ np.eye(len(targets.T))[logits[held].argmax(1)]
+            matrices.append(matrix)
             logged = {"train_loss_epoch": losses[~held].mean(), "val_loss": losses[held].mean()}
             logged["val_accuracy"] = matrix.trace() / matrix.sum()
             logged["val_balanced_accuracy"] = (matrix.diagonal() / matrix.sum(axis=1)).mean()
@@ -50,12 +50,9 @@ def study(
     thirds: list[float] = []
     for number in range(_TRIALS):
         rate, width = float(10 ** rng.uniform(-2.5, -0.7)), int(rng.choice([4, 8, 16]))
-        settings: dict[str, Any] = {
-            "lr": rate,
-            "mil": str(rng.choice(list(_POOLS))),
-            "z_dim": width,
-        }
-        pooled = _POOLS[settings["mil"]](bags["edge_texture"], axis=1)
+        model = str(rng.choice(list(_POOLS)))
+        settings = {"lr": rate, "mil": model, "z_dim": width}
+        pooled = _POOLS[model](bags["edge_texture"], axis=1)
         hidden = np.tanh(pooled @ rng.normal(size=(pooled.shape[1], width)) / pooled.shape[1])
         outputs = list(_descent(hidden, targets, held, rate, lambda output: output))
         epochs = [_errors((output - targets).ravel(), held) for output in outputs]
@@ -92,10 +89,6 @@ def _descent(
             errors = link(inputs[~held] @ weights) - targets[~held]
             weights -= rate * inputs[~held].T @ errors / len(errors)
         yield inputs @ weights
-
-
-def _softmax(logits: Features) -> Features:
-    return softmax(logits, axis=1)
 
 
 def _errors(residuals: Features, held: np.ndarray) -> dict[str, float]:

@@ -1,14 +1,14 @@
 """Write a benchmark or a study of trained models in the formats that PathForge uses."""
 
-import csv
-import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+from pathforge_core.demo.writing import write_csv, write_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ def write_benchmark(
         facts |= {"objective_metric": objective, "checkpoint_path": training.checkpoint()}
         facts |= {"objective_value": training.result(objective, math.nan), "error": training.error}
         rows.append(facts | dict(training.settings))
-    _write_csv(project / "benchmark_results.csv", _ranked(rows, lowest_first))
+    write_csv(project / "benchmark_results.csv", _ranked(rows, lowest_first))
 
 
 def write_study(
@@ -65,7 +65,7 @@ def write_study(
         }
         facts |= {"trial_number": number, "checkpoint_path": training.checkpoint()}
         rows.append(facts | {f"params_{name}": value for name, value in training.settings.items()})
-    _write_csv(project / "optimization_results.csv", _ranked(rows, lowest_first))
+    write_csv(project / "optimization_results.csv", _ranked(rows, lowest_first))
 
 
 def _config(project: str, task: str, objective: str, mode: str) -> dict[str, dict[str, str]]:
@@ -79,7 +79,7 @@ def _config(project: str, task: str, objective: str, mode: str) -> dict[str, dic
 def _write_logs(root: Path, number: int, config: Mapping[str, Any], training: Training) -> None:
     folder = root / "lightning_logs" / f"version_{number}"
     rows = [{"epoch": at, "step": at, **logged} for at, logged in enumerate(training.epochs)]
-    _write_csv(folder / "metrics.csv", rows)
+    write_csv(folder / "metrics.csv", rows)
     sections = {name: {"__dict__": keys} for name, keys in config.items()}
     keys = {"_active_search_params": dict(training.settings), **sections, "hf_key": None}
     text = yaml.safe_dump({"config": {"__dict__": keys}})
@@ -88,9 +88,8 @@ def _write_logs(root: Path, number: int, config: Mapping[str, Any], training: Tr
     if training.kept is not None:
         logged = training.epochs[training.kept].items()
         metrics = {name.removeprefix("val_"): value for name, value in logged if "loss" not in name}
-        (artifacts := root / "training_artifacts").mkdir(exist_ok=True)
-        (artifacts / "val_metrics.json").write_text(json.dumps(metrics), "utf-8")
-        (artifacts / "val_curves.json").write_text(json.dumps(training.curves), "utf-8")
+        write_json(root / "training_artifacts" / "val_metrics.json", metrics, indent=None)
+        write_json(root / "training_artifacts" / "val_curves.json", training.curves, indent=None)
 
 
 def _ranked(rows: list[dict[str, Any]], lowest_first: bool) -> list[dict[str, Any]]:
@@ -98,12 +97,3 @@ def _ranked(rows: list[dict[str, Any]], lowest_first: bool) -> list[dict[str, An
     valued.sort(key=lambda row: row["objective_value"] * (1 if lowest_first else -1))
     failed = [row | {"objective_value": ""} for row in rows if math.isnan(row["objective_value"])]
     return [row | {"rank": rank} for rank, row in enumerate(valued, 1)] + failed
-
-
-def _write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    rows = list(rows)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
-        writer.writeheader()
-        writer.writerows(rows)
