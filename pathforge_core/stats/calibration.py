@@ -55,11 +55,8 @@ def tempered(predictions: ClassPredictions, temperature: float) -> Decisions:
 
 def losses(predictions: ClassPredictions, temperature: float = 1) -> Losses:
     """Return the NLL and the Brier score, which is summed over classes."""
-    scores, nll, brier = (
-        predictions.all_scores(),
-        np.empty(len(predictions)),
-        np.empty(len(predictions)),
-    )
+    scores = predictions.all_scores()
+    nll, brier = np.empty((2, len(predictions)))
     for span, block in scores.blocks():
         truth = predictions.decisions.truth[span]
         cells = np.arange(len(truth)), truth

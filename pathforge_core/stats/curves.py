@@ -102,37 +102,26 @@ class CurveOutcomes(Outcomes):
     ) -> Self:
         """Of two classes only the positive counts, unless the other would have the same value."""
         labels, truth = predictions.decisions.labels, predictions.decisions.truth
+        remark, variant = "", None
         if len(labels) == 2:
             score = _binary_score(predictions, positive := predictions.positive_class())
             scores = Scores(
                 np.column_stack([-score, score]), "log-probabilities", np.arange(len(score))
             )
             columns = tuple(1 if at == positive else 0 if is_symmetric else -1 for at in (0, 1))
-            both = cls(
-                labels, truth, scores, columns, result, is_symmetric, wrong_score=wrong_score
-            )
-            remark = f"The positive class is {labels[positive]}."
-            return both if is_symmetric else replace(both, remark=remark, variant=labels[positive])
-        if predictions.scores is None:
+            if not is_symmetric:
+                remark, variant = f"The positive class is {labels[positive]}.", labels[positive]
+        elif predictions.scores is None:
             cause = f"{_WHAT} a score for every class, and this run has only its top prediction"
             raise refuse("needs-all-scores", cause, "Save all of the model's scores to get them.")
-        empty = [
-            labels[at] for at in np.flatnonzero(np.bincount(truth, minlength=len(labels)) == 0)
-        ]
-        remark = (
-            f"{count(len(empty), 'class')} without a sample left out: {', '.join(some(empty))}."
-        )
-        columns = tuple(range(len(labels)))
-        every = cls(
-            labels,
-            truth,
-            predictions.scores,
-            columns,
-            result,
-            is_symmetric,
-            wrong_score=wrong_score,
-        )
-        return replace(every, remark=remark) if empty else every
+        else:
+            scores, columns = predictions.scores, tuple(range(len(labels)))
+            sizes = np.bincount(truth, minlength=len(labels))
+            if empty := [labels[at] for at in np.flatnonzero(sizes == 0)]:
+                names = ", ".join(some(empty))
+                remark = f"{count(len(empty), 'class')} without a sample left out: {names}."
+        outcomes = cls(labels, truth, scores, columns, result, is_symmetric)
+        return replace(outcomes, wrong_score=wrong_score, remark=remark, variant=variant)
 
     def steps(self, label: int) -> Steps:
         (each,) = self._binned([label])
@@ -199,9 +188,8 @@ class CurveOutcomes(Outcomes):
         for label, samples, bins, steps in self._binned(counted):
             positives = np.bincount(bins, minlength=steps)[2::3] / support[label]
             beaten = np.ones(size)
-            beaten[samples] = (positives.cumsum() - positives)[bins // 3] + (bins % 3) * positives[
-                bins // 3
-            ] / 2
+            step, place = np.divmod(bins, 3)
+            beaten[samples] = (positives.cumsum() - positives)[step] + place * positives[step] / 2
             is_positive = self.truth == label
             sizes = np.where(is_positive, support[label], size - support[label])
             total += (np.where(is_positive, results, beaten) - values[label]) / sizes
@@ -222,10 +210,8 @@ class CurveOutcomes(Outcomes):
         for label, samples, bins, size in self._binned(self._counted()):
             steps = Steps.of(np.bincount(bins, minlength=size).astype(float), len(self.truth))
             result, positives = self.result(steps), bins % 3 == 2
-            values[label], results[samples[positives]] = (
-                _mean(steps, result),
-                result[bins[positives] // 3],
-            )
+            values[label] = _mean(steps, result)
+            results[samples[positives]] = result[bins[positives] // 3]
         return values, results
 
     def _binned(self, labels: list[int]) -> Iterator[_Binned]:
@@ -235,11 +221,8 @@ class CurveOutcomes(Outcomes):
             levels = np.unique(column[positives])
             samples = np.flatnonzero(column >= levels[0])
             place = levels.searchsorted(column[samples], "right") - 1
-            bins = (
-                3 * (len(levels) - 1 - place)
-                + (column[samples] == levels[place])
-                + positives[samples]
-            )
+            is_tied = column[samples] == levels[place]
+            bins = 3 * (len(levels) - 1 - place) + is_tied + positives[samples]
             yield _Binned(label, samples, bins, 3 * len(levels))
 
 

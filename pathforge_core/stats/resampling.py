@@ -74,10 +74,8 @@ class Bootstrap:
         rng: np.random.Generator,
     ) -> Self:
         values = np.array([run.value(average) for run in runs])
-        weigh, correction = (
-            weigher(runs, strata, average),
-            SmallSampleCorrection.of(runs, strata, average),
-        )
+        weigh = weigher(runs, strata, average)
+        correction = SmallSampleCorrection.of(runs, strata, average)
         blocks = strata.weights(rng, DRAWS)
         if runs[0].varies_prevalence:
             blocks = (strata.with_random_sizes(weights, rng) for weights in blocks)
@@ -170,10 +168,8 @@ def label_intervals(
 
     They are NaN for a label with fewer than two units.
     """
-    sums, correction = (
-        run.weighted_sums(strata.units),
-        SmallSampleCorrection.of([run], strata, "macro"),
-    )
+    sums = run.weighted_sums(strata.units)
+    correction = SmallSampleCorrection.of([run], strata, "macro")
     blocks = []
     for weights in map(_by_unit, strata.weights(rng, DRAWS)):
         drawn = run.per_label(sums(weights))[:, labels]

@@ -66,10 +66,8 @@ class BootstrapStrata:
         A stratum of n units draws n - 1 and weights them by n / (n - 1). Drawing n would
         understate the spread, badly so for a label with few patients.
         """
-        order, sizes = (
-            self.stratum_of_unit.argsort(kind="stable"),
-            np.bincount(self.stratum_of_unit),
-        )
+        order = self.stratum_of_unit.argsort(kind="stable")
+        sizes = np.bincount(self.stratum_of_unit)
         picks = np.where(sizes > 1, sizes - 1, sizes)
         stratum = np.repeat(np.arange(len(sizes)), picks)
         first, scale = (sizes.cumsum() - sizes)[stratum], ratio(sizes, picks)[self.stratum_of_unit]
