@@ -62,17 +62,11 @@ def count_bin(bin_: Bin, rule: CountingRule) -> BinCounts | Problem:
 @stored
 def _count_bin(bin_: Bin, rule: CountingRule) -> BinCounts:
     rois, predictions = read_bin(bin_.scores.path)
-    top, after, basis, problems = rule.predict(predictions)
-    size = len(after.labels) + 1
-    counts = (np.bincount(codes % size, minlength=size) for codes in (top, after.predicted))
-    return BinCounts(
-        after.labels,
-        next(counts),
-        next(counts),
-        volume_of(bin_, rois),
-        basis,
-        tuple(problems),
-    )
+    top, decisions, basis, problems = rule.predict(predictions)
+    size = len(decisions.labels) + 1
+    before = np.bincount(top, minlength=size)
+    after = np.bincount(decisions.predicted % size, minlength=size)
+    return BinCounts(decisions.labels, before, after, volume_of(bin_, rois), basis, tuple(problems))
 
 
 def volume_of(bin_: Bin, rois: Ints) -> Volume:

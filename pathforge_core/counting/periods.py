@@ -49,15 +49,8 @@ class Periods:
             for each in (season.after, season.after * is_usable[:, None], np.nan_to_num(ml))
         )
         starts, edges = seconds.astype("datetime64[s]"), np.append(firsts, len(ml))
-        return cls(
-            season,
-            per,
-            starts,
-            edges,
-            counts,
-            counts_with_volume,
-            np.where(total_ml > 0, total_ml, np.nan),
-        )
+        total_ml[total_ml == 0] = np.nan
+        return cls(season, per, starts, edges, counts, counts_with_volume, total_ml)
 
     def name(self, period: int) -> str:
         return self.season.bins[period] if self.per == "bin" else f"{self.starts[period]}Z"

@@ -1,7 +1,7 @@
 """The counts of a series, bin by bin."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -18,7 +18,7 @@ from pathforge_core.formats.ifcb.summary import read_summary
 from pathforge_core.model.arrays import Ints
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.labels import grouped, unmapped
-from pathforge_core.model.problem import InputError, Problem, note, refuse
+from pathforge_core.model.problem import InputError, Problem, note
 from pathforge_core.model.run import Run
 from pathforge_core.model.scope import Pairs
 from pathforge_core.runtime.cache import cached
@@ -31,6 +31,11 @@ Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 _BINS_PER_JOB = 20
 #: WHOI treats a volume above the size of the syringe as a fault.
 _SYRINGE_ML = 5
+_SUMMARY_ONLY = note(
+    "summary-only",
+    "A summary has no scores, so no thresholds can be applied",
+    "Its own counts after thresholds are not used: WHOI's code matches their names by prefix.",
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -117,9 +122,9 @@ def _merge_bins(results: dict[Bin, BinCounts | Problem]) -> CountSeries:
     for each in [each for each, result in counts.items() if result.classes not in orders]:
         del counts[each]
         remedy = "Classify it with the same model, or move it to a folder of its own."
-        left_out[each.name] = refuse(
-            "bin-problem", OTHER_CLASSES, remedy, file=each.scores.path
-        ).problem
+        left_out[each.name] = Problem(
+            "bin-problem", OTHER_CLASSES, remedy, file=str(each.scores.path)
+        )
     kept, names = list(counts.values()), [each.name for each in counts]
     return CountSeries(
         names,
@@ -138,9 +143,7 @@ def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
     names, classes, counts, ml = read_summary(run.files[0].path)
     names = [bin_in(Path(name).name) or name for name in names]
     is_counted = np.isfinite(counts).all(axis=1)
-    problem = refuse(
-        "bin-not-counted", "The summary has no counts for the bin", "Make it again."
-    ).problem
+    problem = Problem("bin-not-counted", "The summary has no counts for the bin", "Make it again.")
     rows = sorted(np.flatnonzero(is_counted).tolist(), key=lambda row: time_of(names[row]))
     rejects = [UNCLASSIFIED if name.lower() == UNCLASSIFIED.lower() else name for name in classes]
     padded = np.pad(counts[rows].astype(np.int64), ((0, 0), (0, 1)))
@@ -157,17 +160,8 @@ def _from_summary(run: Run, rule: CountingRule) -> CountSeries:
         volumes,
         "the top class, as the summary saved it",
         {names[row]: problem for row in np.flatnonzero(~is_counted)},
-        list(_about_summaries(rule)),
+        [replace(_SUMMARY_ONLY, severity="warning") if rule.thresholds else _SUMMARY_ONLY],
     )
-
-
-def _about_summaries(rule: CountingRule) -> Iterator[Problem]:
-    problem = note(
-        "summary-only",
-        "A summary has no scores, so no thresholds can be applied",
-        "Its own counts after thresholds are not used: WHOI's code matches their names by prefix.",
-    )
-    yield replace(problem, severity="warning") if rule.thresholds else problem
 
 
 def _times(names: Sequence[str]) -> NDArray[np.datetime64]:
