@@ -5,12 +5,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pathforge_core.confidence.predicted_labels import (
-    DecisionConfig,
-    out_of_distribution_labels,
-    predicted_labels,
-)
+from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_label_tables
 from pathforge_core.formats.labels import FORMER, LABEL, key_of
+from pathforge_core.model.scope import Scope
 from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.cache import cached
 from pathforge_core.sources.predictions.run import PredictingRun
@@ -27,15 +24,10 @@ def suspects(scored: ScoredRun) -> pd.DataFrame:
     Columns: those of ``predicted_labels``, and key, the sample's id in annotation files.
     Samples whose label is not a class of the model come last.
     """
-    tables = (
-        each(scored, DecisionConfig()) for each in (predicted_labels, out_of_distribution_labels)
-    )
+    classes = scored.samples().labels
     contradicted = (
-        table[
-            (table["label"] != table["predicted"])
-            & table["predicted"].isin(scored.samples().labels)
-        ]
-        for table in tables
+        table[(table["label"] != table["predicted"]) & table["predicted"].isin(classes)]
+        for table in predicted_label_tables(scored, DecisionConfig())
     )
     table = pd.concat(
         each.sort_values("confidence", ascending=False, kind="stable") for each in contradicted
@@ -56,10 +48,7 @@ def mark(key: str, label: str) -> str:
 
 def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
     """Return this run's corrections. Columns: query, key, label (the old one), to."""
-    config = DecisionConfig(scored.task.usual_k)
-    table = pd.concat(
-        [each(scored, config) for each in (predicted_labels, out_of_distribution_labels)]
-    )
+    table = pd.concat(predicted_label_tables(scored, DecisionConfig(scored.task.usual_k)))
     table = (table if marks else table.head(0))[["query", "label"]]
     by_sample = {each[:_ID_DIGITS]: each for each in marks}
     names = {_digest(name, _LABEL_DIGITS): name for name in targets(scored)}
@@ -71,16 +60,14 @@ def marked(scored: ScoredRun, marks: Collection[str]) -> pd.DataFrame:
 
 def targets(scored: ScoredRun) -> list[str]:
     """Return the possible corrected labels: the model's classes, and any other true labels."""
-    others = out_of_distribution_labels(scored, DecisionConfig(scored.task.usual_k))["label"]
-    return list(dict.fromkeys([*scored.samples().labels, *others]))
+    _, others = predicted_label_tables(scored, DecisionConfig(scored.task.usual_k))
+    return list(dict.fromkeys([*scored.samples().labels, *others["label"]]))
 
 
 def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFrame:
     """Return a table for ``--annotations``: the corrections, and all the other given labels."""
     if isinstance(scored.run, RankedRun):
-        return _corrected_annotations(
-            scored.run, scored.run.label_column(scored.scope), corrections
-        )
+        return _corrected_annotations(scored.run, scored.scope, corrections)
     changed = corrections[["key", "to", "label"]].set_axis(["id", LABEL, FORMER], axis=1)
     if not (isinstance(run := scored.run, PredictingRun) and (source := run.labels)):
         return changed
@@ -99,9 +86,9 @@ def corrected_labels(scored: ScoredRun, corrections: pd.DataFrame) -> pd.DataFra
     return pd.concat([table, changed[[not each for each in is_known]]]).fillna("")
 
 
-def _corrected_annotations(run: RankedRun, column: str, corrections: pd.DataFrame) -> pd.DataFrame:
+def _corrected_annotations(run: RankedRun, scope: Scope, corrections: pd.DataFrame) -> pd.DataFrame:
     """Return all of a retrieval run's annotations. A patient's correction is for all its slides."""
-    cohort, column = run.annotations().load(), normalize_name(column)
+    cohort, column = run.annotations().load(), normalize_name(run.label_column(scope))
     table = pd.DataFrame(cohort.annotations.columns)
     table[FORMER] = table.get(FORMER, "")
     for row, label in zip(cohort.find(list(corrections["key"])), corrections["to"], strict=True):

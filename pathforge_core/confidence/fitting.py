@@ -142,9 +142,8 @@ class _FitState:
         for code in codes[self.thresholds[codes] != threshold]:
             rows, columns = self._cells(code)
             passing = self._lab.passes(self._rows.scores[rows, columns], threshold)
-            self.needs_refit[self._rows.classes[rows[passing != self._passing[rows, columns]]]] = (
-                True
-            )
+            changed = rows[passing != self._passing[rows, columns]]
+            self.needs_refit[self._rows.classes[changed]] = True
             self._passing[rows, columns], self.thresholds[code] = passing, threshold
 
     def _cells(self, code: int) -> tuple[Ints, Ints]:

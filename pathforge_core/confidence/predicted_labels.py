@@ -37,23 +37,17 @@ class DecisionConfig(NamedTuple):
         """Return a view of the run whose predictions are those after thresholds."""
         if not self.threshold_config:
             return scored
-        return _Thresholded(
-            scored.run,
-            scored.name,
-            scored.scope,
-            scored.summary,
-            k=self.k,
-            threshold_config=self.threshold_config,
-        )
+        fields = scored.run, scored.name, scored.scope, scored.summary
+        return _Thresholded(*fields, k=self.k, threshold_config=self.threshold_config)
 
     def problems(self, scored_runs: Sequence[ScoredRun]) -> list[Problem]:
         """List the problems with each run's thresholds, and differences that bias a comparison."""
+        if not self.threshold_config:
+            return []
         chosen = []
-        for scored in scored_runs if self.threshold_config else ():
+        for scored in scored_runs:
             with suppress(InputError):  # Reported when its predictions are requested.
-                chosen.append(
-                    thresholds_of(scored, self.k, self.threshold_config or ThresholdConfig())
-                )
+                chosen.append(thresholds_of(scored, self.k, self.threshold_config))
         problems = [
             replace(problem, file=f"{each.scored.name}: {problem.file}".removesuffix(": "))
             for each in chosen
@@ -61,14 +55,8 @@ class DecisionConfig(NamedTuple):
         ]
         unfair = "A difference may come from that, not from the method."
         if len(rules := dict.fromkeys(each.decider.rule for each in chosen)) > 1:
-            problems.append(
-                warn(
-                    "decisions-differ",
-                    "The runs have different decision rules",
-                    unfair,
-                    found=rules,
-                )
-            )
+            cause = "The runs have different decision rules"
+            problems.append(warn("decisions-differ", cause, unfair, found=rules))
         overridden = [each.scored.name for each in chosen if each.threshold_config.overrides]
         if len(overridden) == 1 and len(chosen) > 1:
             problems.append(
@@ -89,9 +77,10 @@ class _Thresholded(ScoredRun):
     threshold_config: ThresholdConfig = field(kw_only=True)
 
     def evaluate(self) -> Evaluation:
-        return _under_thresholds(
-            ScoredRun(self.run, self.name, self.scope, self.summary), self.k, self.threshold_config
-        )
+        scored = ScoredRun(self.run, self.name, self.scope, self.summary)
+        evaluation = scored.evaluate().categorical()
+        rows, decisions = scored_after(scored, self.k, self.threshold_config)
+        return evaluation.take(rows).with_decisions(decisions)
 
     def result(self, metric: Metric) -> Value:
         return adjusted_value(self, metric)
@@ -147,8 +136,13 @@ def out_of_distribution_labels(scored: ScoredRun, decision_config: DecisionConfi
     return pd.DataFrame(columns)
 
 
+def predicted_label_tables(scored: ScoredRun, config: DecisionConfig) -> list[pd.DataFrame]:
+    """Return ``predicted_labels`` and ``out_of_distribution_labels``, which cover all samples."""
+    return [predicted_labels(scored, config), out_of_distribution_labels(scored, config)]
+
+
 def matching(
-    table: pd.DataFrame, *, label: str = "", predicted: str = "", outcome: str = "", query: str = ""
+    table: pd.DataFrame, *, label: str = "", predicted: str = "", query: str = ""
 ) -> pd.DataFrame:
     """Filter a table of predicted labels.
 
@@ -163,16 +157,9 @@ def matching(
         table = table[table["label"] == label]
     if predicted:
         table = table[table["predicted"] == predicted]
-    if outcome in ("right", "wrong"):
-        table = table[table["correct"] == (outcome == "right")]
     return table
 
 
 def mistakes_first(table: pd.DataFrame) -> pd.DataFrame:
     """Sort errors before correct predictions, each by descending confidence."""
     return table.sort_values(["correct", "confidence"], ascending=[True, False], kind="stable")
-
-
-def _under_thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Evaluation:
-    evaluation, (rows, decisions) = scored.evaluate(), scored_after(scored, k, threshold_config)
-    return evaluation.categorical().take(rows).with_decisions(decisions)

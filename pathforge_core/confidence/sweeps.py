@@ -38,17 +38,12 @@ class Sweep:
     @classmethod
     def of(cls, decisions: Decisions, *, strict: bool = False) -> Self:
         """With ``strict``, a confidence that equals the threshold is rejected."""
-        non_abstained, classes = (
-            decisions.take(decisions.predicted != ABSTAIN),
-            len(decisions.labels),
-        )
-        cells = non_abstained.predicted.astype(np.intp) * _LEVELS + _level(
-            non_abstained.confidence, strict
-        )
+        non_abstained = decisions.take(decisions.predicted != ABSTAIN)
+        levels, classes = _level(non_abstained.confidence, strict), len(decisions.labels)
+        cells = non_abstained.predicted.astype(np.intp) * _LEVELS + levels
+        right = cells[non_abstained.correct]
         support = np.bincount(decisions.truth, minlength=classes)[:, None]
-        return cls(
-            _reaching(cells, classes), _reaching(cells[non_abstained.correct], classes), support
-        )
+        return cls(_reaching(cells, classes), _reaching(right, classes), support)
 
     @classmethod
     def of_class(cls, confidence: Floats, right: Flags, support: int, *, strict: bool) -> Self:

@@ -62,9 +62,8 @@ def aligned_thresholds(
             "As in syke-pic, they never pass." if lab else "Their predictions are all accepted."
         )
         problems.append(warn("missing-thresholds", cause, consequence, file=name, found=missing))
-    return np.array(
-        [thresholds.get(label, np.nan if lab else 0) for label in labels], float
-    ), problems
+    default = np.nan if lab else 0
+    return np.array([thresholds.get(label, default) for label in labels], float), problems
 
 
 def misfits(
