@@ -235,10 +235,8 @@ def _units(
                     if given_id := _ROW_NUMBER.sub("", names[at]):
                         names[at] = given_id
                     else:
-                        kinds[at], names[at] = (
-                            _ROW,
-                            f"{evaluation.row_id_prefix} {names[at].strip()}",
-                        )
+                        kinds[at] = _ROW
+                        names[at] = f"{evaluation.row_id_prefix} {names[at].strip()}"
             candidates[key] = positions, kinds, names
     # Each run spells a patient in one way, but another fold may spell them differently.
     of_runs = [dict.fromkeys(names) for *_, names in candidates.values()]

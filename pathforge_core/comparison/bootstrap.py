@@ -1,15 +1,10 @@
 """Confidence intervals, ties with the best and paired differences of aligned cells."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
-from pathforge_core.comparison.alignment import (
-    AlignedSamples,
-)
+from pathforge_core.comparison.alignment import AlignedSamples
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import Metric
-from pathforge_core.model.outcomes import Outcomes
 from pathforge_core.model.problem import Problem, note
 from pathforge_core.model.text import count
 from pathforge_core.stats.resampling import Bootstrap, Difference, generator
@@ -23,28 +18,21 @@ class CellBootstrap:
 
     def __init__(self, aligned: AlignedSamples, metric: Metric) -> None:
         self.aligned, self.metric = aligned, metric
-        self.outcomes = [aligned.cell_outcomes(cell, metric) for cell in aligned.cells]
-        self.paired = self._bootstrap(self.outcomes)
+        self.paired = self._bootstrap(paired=True)
         self.has_enough_units = aligned.strata.unit_count >= metric.fewest_units
 
     def intervals(self) -> Floats:
         """Return the low and the high ends, with shape (2, cells)."""
-        aligned = self.aligned
         if not self.has_enough_units:
-            return np.full((2, len(aligned.cells)), np.nan)
-        if not aligned.own_rows:
-            return self.paired.intervals()
-        alone = [aligned.cell_outcomes(cell, self.metric, paired=False) for cell in aligned.cells]
-        return self._bootstrap(alone).intervals()
+            return np.full((2, len(self.aligned.cells)), np.nan)
+        return (self._bootstrap(paired=False) if self.aligned.own_rows else self.paired).intervals()
 
-    def ties(self, cells: Iterable[int]) -> dict[int, bool]:
-        """Say which of some cells are tied with their best. It is empty if that is unknown."""
+    def ties(self) -> list[bool | None]:
+        """Say which cells are tied with the best, or None for each if that is unknown."""
+        cells = list(range(len(self.aligned.cells)))
         if not self.has_enough_units or np.isnan(self.paired.draws).any():
-            return {}
-        all_cells = list(cells)
-        return dict(
-            zip(all_cells, self.paired.ties(all_cells, self.metric.sign).tolist(), strict=True)
-        )
+            return [None] * len(cells)
+        return self.paired.ties(cells, self.metric.sign).tolist()
 
     def draws(self) -> Floats | None:
         """Return the resamples of the cells' values, with shape (draws, cells)."""
@@ -58,9 +46,10 @@ class CellBootstrap:
             return Difference(0, 0, 1)
         return self.paired.difference(cell, baseline)
 
-    def _bootstrap(self, outcomes: Sequence[Outcomes]) -> Bootstrap:
-        strata, metric = self.aligned.strata, self.metric
-        return Bootstrap.of(outcomes, strata, metric.average, metric.bounds, generator())
+    def _bootstrap(self, *, paired: bool) -> Bootstrap:
+        aligned, metric = self.aligned, self.metric
+        outcomes = [aligned.cell_outcomes(cell, metric, paired=paired) for cell in aligned.cells]
+        return Bootstrap.of(outcomes, aligned.strata, metric.average, metric.bounds, generator())
 
 
 def too_few_units(aligned: AlignedSamples, metric: Metric) -> list[Problem]:

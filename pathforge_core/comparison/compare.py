@@ -12,10 +12,10 @@ from pathforge_core.comparison.ranking import filtered
 from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement
 from pathforge_core.comparison.summary.axes import Axes
+from pathforge_core.comparison.summary.cohorts import patients_in_two_cohorts
 from pathforge_core.comparison.summary.contents import ColumnSize, TableContents, add_column
 from pathforge_core.comparison.summary.failures import no_values
 from pathforge_core.comparison.summary.operating_points import CutOffs, cohort_grid, with_cut_offs
-from pathforge_core.comparison.summary.overlaps import patients_in_two_cohorts
 from pathforge_core.comparison.summary.reference import differences
 from pathforge_core.confidence.cut_offs import is_by_design
 from pathforge_core.model.arrays import Flags, Floats

@@ -3,7 +3,7 @@
 This only saves time: ``compare`` computes whatever a worker did not return.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -12,7 +12,13 @@ from typing import Any
 from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.comparison.spec import TableSpec
 from pathforge_core.comparison.summary.arrangement import Arrangement
-from pathforge_core.comparison.summary.cells import Estimates, bootstrap_estimates, comparable_cells
+from pathforge_core.comparison.summary.cells import (
+    Estimates,
+    bootstrap_estimates,
+    comparable_cells,
+    rounds_of,
+    runs_of,
+)
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.run import Run
 from pathforge_core.model.settings import COHORTS
@@ -41,18 +47,14 @@ def _score_batch(
     spec: TableSpec, batch: ScoredRuns
 ) -> tuple[ScoredRuns, list[tuple[tuple[Any, ...], Estimates]]]:
     """Return the runs with their values, and each bootstrap's arguments and result."""
-    runs = tuple(map(ScoredRun.finalize, batch))
+    runs, results = tuple(map(ScoredRun.finalize, batch)), []
     with suppress(InputError):
-        return runs, list(_bootstraps(runs, spec))
-    return runs, []
-
-
-def _bootstraps(runs: ScoredRuns, spec: TableSpec) -> Iterator[tuple[tuple[Any, ...], Estimates]]:
-    grid = Arrangement.of(runs, spec.axes, dict(spec.aliases))
-    for metric, column in product(spec.metrics, grid.columns):
-        for comparable in comparable_cells(grid.valued_cells(column, metric), metric):
-            args = comparable.runs(), comparable.rounds(), metric
-            yield args, bootstrap_estimates(*args)
+        grid = Arrangement.of(runs, spec.axes, dict(spec.aliases))
+        for metric, column in product(spec.metrics, grid.columns):
+            for cells in comparable_cells(grid.valued_cells(column, metric), metric):
+                args = runs_of(cells), rounds_of(cells), metric
+                results.append((args, bootstrap_estimates(*args)))
+    return runs, results
 
 
 def _batches(runs: ScoredRuns) -> list[ScoredRuns]:

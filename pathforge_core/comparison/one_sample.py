@@ -7,11 +7,7 @@ import pandas as pd
 
 from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.groups import ScoredRuns
-from pathforge_core.confidence.predicted_labels import (
-    DecisionConfig,
-    out_of_distribution_labels,
-    predicted_labels,
-)
+from pathforge_core.confidence.predicted_labels import DecisionConfig, predicted_label_tables
 from pathforge_core.model.problem import InputError
 from pathforge_core.runtime.cache import cached
 from pathforge_core.tasks.retrieval.archive import most_by_chance, occurrences
@@ -22,9 +18,7 @@ def predictions_of(scored: ScoredRun, decision_config: DecisionConfig) -> list[p
     """Return the tables that together have a row for each sample, in any task."""
     if not scored.task.has_classes:
         return [sample_errors(scored)]
-    return [
-        each(scored, decision_config) for each in (predicted_labels, out_of_distribution_labels)
-    ]
+    return predicted_label_tables(scored, decision_config)
 
 
 def in_one_run(scored: ScoredRun, decision_config: DecisionConfig, sample: str) -> dict[Any, Any]:

@@ -13,6 +13,7 @@ from pathforge_core.comparison.alignment import SAME_VARIANT, align_cells, other
 from pathforge_core.comparison.bootstrap import CellBootstrap
 from pathforge_core.comparison.compare import Comparison
 from pathforge_core.comparison.groups import ScoredRuns, aspect_titles, differences
+from pathforge_core.comparison.summary.arrangement import Place
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem, refuse
@@ -41,7 +42,7 @@ class Paired(NamedTuple):
     #: One row a pair of runs. Columns: row, column, repeat, baseline, value, difference.
     folds: pd.DataFrame
     #: The cells, by row and column, of which some or all runs have no partner, and why.
-    unpaired: dict[tuple[str, str], Problem]
+    unpaired: dict[Place, Problem]
     #: The pairs of runs that were not measured alike, and so are compared on what they share.
     unlike: list[ScoredRuns]
 
@@ -49,7 +50,7 @@ class Paired(NamedTuple):
 @cached
 def paired(comparison: Comparison, metric: Metric, rows: tuple[str, ...]) -> Paired:
     """Test some rows against the first of them, column by column."""
-    grid, found, unpaired = comparison.grid, dict[tuple[str, str], list[_Pair]](), {}
+    grid, found, unpaired = comparison.grid, dict[Place, list[_Pair]](), {}
     for place in ((row, column) for row in rows[1:] for column in grid.columns):
         baseline, own = (grid.valued((name, place[1]), metric) for name in (rows[0], place[0]))
         try:
@@ -126,10 +127,10 @@ def _check_overlap(first: ScoredRun, second: ScoredRun) -> None:
 
 
 def _tested(
-    found: dict[tuple[str, str], list[_Pair]], metric: Metric
-) -> Iterator[tuple[tuple[str, str], tuple[float, ...]]]:
+    found: dict[Place, list[_Pair]], metric: Metric
+) -> Iterator[tuple[Place, tuple[float, ...]]]:
     """Yield each cell's ``_FIGURES``. Cells on the same samples share one bootstrap."""
-    alike: dict[tuple[ScoredRuns, Hashable], dict[tuple[str, str], ScoredRuns]] = {}
+    alike: dict[tuple[ScoredRuns, Hashable], dict[Place, ScoredRuns]] = {}
     for place, pairs in found.items():
         baseline, own = (tuple(pair[side].scored for pair in pairs) for side in (0, 1))
         alike.setdefault((baseline, tuple(x.sample_set for x in own)), {})[place] = own
@@ -145,20 +146,16 @@ def _tested(
             yield place, (samples, values[0], values[at], values[at] - values[0], *tests[at])
 
 
-def _partners(
-    first: list[CellMember], second: list[CellMember]
-) -> list[tuple[CellMember, CellMember]]:
+def _partners(baseline: list[CellMember], own: list[CellMember]) -> list[_Pair]:
     """Pair runs on the same samples: those of one fold and seed first, then others in turn."""
+    theirs, ours = _by_turn(baseline, own), _by_turn(own, baseline)
+    return [(member, ours[key]) for key, member in theirs.items() if key in ours]
 
-    def keyed(
-        members: list[CellMember], others: list[CellMember]
-    ) -> dict[tuple[str, int], CellMember]:
-        repeats, seen = {other.repeat for other in others}, Counter[str]()
-        by_key = {}
-        for member in sorted(members, key=lambda member: member.repeat not in repeats):
-            seen[member.samples] += 1
-            by_key[member.samples, seen[member.samples]] = member
-        return by_key
 
-    baseline_runs, row_runs = keyed(first, second), keyed(second, first)
-    return [(member, row_runs[key]) for key, member in baseline_runs.items() if key in row_runs]
+def _by_turn(members: list[CellMember], others: list[CellMember]) -> dict[Hashable, CellMember]:
+    repeats, seen = {other.repeat for other in others}, Counter[str]()
+    by_key: dict[Hashable, CellMember] = {}
+    for member in sorted(members, key=lambda member: member.repeat not in repeats):
+        seen[member.samples] += 1
+        by_key[member.samples, seen[member.samples]] = member
+    return by_key

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.alignment import align
+from pathforge_core.comparison.groups import ScoredRuns
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.model.arrays import Flags
 from pathforge_core.model.metric import Metric
@@ -39,9 +40,7 @@ def metric_values(scored_runs: Sequence[ScoredRun], metrics: Sequence[Metric]) -
 
 
 @cached
-def shared_labels(
-    scored_runs: tuple[ScoredRun, ...], metric: Metric
-) -> tuple[pd.DataFrame, pd.Series]:
+def shared_labels(scored_runs: ScoredRuns, metric: Metric) -> tuple[pd.DataFrame, pd.Series]:
     """A row for each label that has a value, a column for each id; and each label's units."""
     aligned = align(scored_runs)
     outcomes = {
@@ -53,7 +52,7 @@ def shared_labels(
 
 
 @cached
-def shared_curves(scored_runs: tuple[ScoredRun, ...], metric: Metric) -> pd.DataFrame:
+def shared_curves(scored_runs: ScoredRuns, metric: Metric) -> pd.DataFrame:
     """A metric at every saved cutoff, on the shared samples. Columns: run, name, k, value."""
     aligned, tables = align(scored_runs), {}
     for scored in scored_runs:
@@ -64,9 +63,7 @@ def shared_curves(scored_runs: tuple[ScoredRun, ...], metric: Metric) -> pd.Data
 
 
 @cached
-def label_differences(
-    scored_runs: tuple[ScoredRun, ...], metric: Metric, baseline: ScoredRun
-) -> pd.DataFrame:
+def label_differences(scored_runs: ScoredRuns, metric: Metric, baseline: ScoredRun) -> pd.DataFrame:
     """Each other run against the baseline, label by label, with uncorrected intervals.
 
     Columns: run, name, label, count, units, baseline, value, difference, low, high. A label
@@ -105,7 +102,7 @@ def most_changed(table: pd.DataFrame, limit: int) -> list[str]:
 
 
 def shared_confusions(
-    scored_runs: tuple[ScoredRun, ...], decision_config: DecisionConfig, scale: Scale, limit: int
+    scored_runs: ScoredRuns, decision_config: DecisionConfig, scale: Scale, limit: int
 ) -> dict[ScoredRun, pd.DataFrame]:
     """Return each run's cells over the same labels: all, or the ``limit`` most confused."""
     aligned = align(scored_runs)
@@ -127,7 +124,7 @@ def confusion_difference(cells: pd.DataFrame, baseline: pd.DataFrame) -> pd.Data
     return cells.assign(value=cells["value"] - baseline["value"])
 
 
-def changes(scored_runs: tuple[ScoredRun, ...], k: int, baseline: ScoredRun) -> pd.DataFrame:
+def changes(scored_runs: ScoredRuns, k: int, baseline: ScoredRun) -> pd.DataFrame:
     """Count each other run's changed predictions. Columns: run, name, and the ``CHANGES``."""
     right = _right(scored_runs, k)
     return pd.DataFrame(
@@ -139,7 +136,7 @@ def changes(scored_runs: tuple[ScoredRun, ...], k: int, baseline: ScoredRun) -> 
 
 
 def changed_samples(
-    scored_runs: tuple[ScoredRun, ...], k: int, baseline: ScoredRun, change: Change
+    scored_runs: ScoredRuns, k: int, baseline: ScoredRun, change: Change
 ) -> list[str]:
     """Return the ids of the samples that the first run fixed or broke, or that every run fails."""
     rows = align(scored_runs).places[scored_runs[0]].rows
@@ -147,14 +144,14 @@ def changed_samples(
     return scored_runs[0].evaluate().samples.take(rows[changed]).ids()
 
 
-def disputed_sample(scored_runs: tuple[ScoredRun, ...], k: int) -> str:
+def disputed_sample(scored_runs: ScoredRuns, k: int) -> str:
     """Return the id of a sample that the runs are most divided on; else of one that all fail."""
     share = np.mean(list(_right(scored_runs, k).values()), axis=0)
     rows = align(scored_runs).places[scored_runs[0]].rows
     return scored_runs[0].evaluate().samples.take(rows[[np.abs(share - 0.49).argmin()]]).ids()[0]
 
 
-def _right(scored_runs: tuple[ScoredRun, ...], k: int) -> dict[ScoredRun, Flags]:
+def _right(scored_runs: ScoredRuns, k: int) -> dict[ScoredRun, Flags]:
     aligned = align(scored_runs)
     return {scored: aligned.decisions(scored, k).correct for scored in scored_runs}
 

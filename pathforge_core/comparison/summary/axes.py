@@ -1,7 +1,7 @@
 """Which settings make the rows and the columns, and which are averaged over."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
@@ -28,12 +28,6 @@ class Axes(NamedTuple):
         return cls(options.rows, options.columns, options.over)
 
 
-class ResolvedAxes(NamedTuple):
-    axes: Axes
-    members: list[CellMember]
-    problems: list[Problem]
-
-
 def values_of(member: CellMember, names: Sequence[str]) -> Names:
     return tuple(member.settings.get(name, NOT_SET) for name in names)
 
@@ -45,7 +39,9 @@ def varying(members: Sequence[CellMember]) -> list[str]:
     return [name for name in ordered if _distinct_count(members, [name]) > 1]
 
 
-def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
+def choose(
+    members: Sequence[CellMember], requested: Axes
+) -> tuple[Axes, list[CellMember], list[Problem]]:
     """Raise ``InputError`` for a setting that no run has, or that cannot be on the given axis."""
     requested = _checked(members, requested)
     members, problems = _without_auxiliary_runs(members, (*requested.rows, *requested.columns))
@@ -77,7 +73,7 @@ def choose(members: Sequence[CellMember], requested: Axes) -> ResolvedAxes:
     rows = (*rows, *extra)
     if not columns and not requested.rows and (across := _partner(members, rows)):
         rows, columns = tuple(name for name in rows if name != across), (across,)
-    return ResolvedAxes(Axes(rows, columns, over), members, problems + unplaced)
+    return Axes(rows, columns, over), members, problems + unplaced
 
 
 def _checked(members: Sequence[CellMember], requested: Axes) -> Axes:
@@ -200,24 +196,12 @@ def _remaining_settings(
     Examples of the latter are the epoch that each fold kept, and the time when it was run.
     """
     cell = (*axes.rows, *axes.columns)
-    are_distinguished = bool(axes.over) and _distinct_count(members, (*cell, *axes.over)) == len(
-        members
-    )
-    incidental = tuple(_per_run_settings(members, free, cell)) if are_distinguished else ()
-    return _distinguishing(
-        members, [name for name in free if name not in incidental], cell
-    ), incidental
-
-
-def _per_run_settings(
-    members: Sequence[CellMember], names: Sequence[str], cell: Names
-) -> Iterator[str]:
-    cells = _distinct_count(members, cell)
-    return (
-        name
-        for name in names
-        if _distinct_count(members, (*cell, name)) > max(cells, len(members) / 2)
-    )
+    incidental: Names = ()
+    if axes.over and _distinct_count(members, (*cell, *axes.over)) == len(members):
+        most = max(_distinct_count(members, cell), len(members) / 2)
+        incidental = tuple(name for name in free if _distinct_count(members, (*cell, name)) > most)
+    others = [name for name in free if name not in incidental]
+    return _distinguishing(members, others, cell), incidental
 
 
 def _partner(members: Sequence[CellMember], rows: Names) -> str:
@@ -226,7 +210,6 @@ def _partner(members: Sequence[CellMember], rows: Names) -> str:
     if len(shared) < 2:
         return ""
     across = partner(shared, shared[0])
-    size = _distinct_count(members, [across]) * _distinct_count(
-        members, [name for name in rows if name != across]
-    )
+    down = [name for name in rows if name != across]
+    size = _distinct_count(members, [across]) * _distinct_count(members, down)
     return across if _distinct_count(members, rows) == size else ""

@@ -19,7 +19,9 @@ from pathforge_core.model.problem import InputError, Problem, note, warn
 from pathforge_core.model.settings import without_fold
 from pathforge_core.model.text import count, natural_key
 from pathforge_core.runtime.cache import cached
-from pathforge_core.workspace.scored_run import ScoredRun
+
+#: Some of a column's cells, by their rows' names.
+Cells = dict[str, list[CellMember]]
 
 _UNKNOWN: tuple[float, float, bool | None] = math.nan, math.nan, None
 
@@ -39,40 +41,39 @@ class Estimates(NamedTuple):
         return 0 if self.draws is None else self.draws.nbytes
 
 
-class ComparableCells(NamedTuple):
-    """Cells that may be compared, by their rows' names."""
-
-    cells: dict[str, list[CellMember]]
-
-    def estimates(self, metric: Metric) -> Estimates:
-        unknown = Estimates([_UNKNOWN] * len(self.cells))
-        if not all(map(_lists_samples, groups := self.runs())):
-            return Estimates([_saved_interval(runs, metric) for runs in groups])
-        try:
-            return bootstrap_estimates(groups, self.rounds(), metric)
-        except InputError as error:
-            return unknown._replace(problems=(replace(error.problem, severity="warning"),))
-
-    def rounds(self) -> tuple[Hashable, ...]:
-        """Say which runs of the first cell are folds of one cross-validation."""
-        first = next(iter(self.cells.values()))
-        return tuple(frozenset(without_fold(member.settings).items()) for member in first)
-
-    def size(self) -> tuple[int, int, int]:
-        """Return the number of cells, and the runs and the samples of the fullest one."""
-        fullest = max(self.cells.values(), key=len)
-        samples = sum(member.scored.summary.comparability.sample_count or 0 for member in fullest)
-        return len(self.cells), len(fullest), samples
-
-    def runs(self) -> tuple[ScoredRuns, ...]:
-        return tuple(tuple(member.scored for member in each) for each in self.cells.values())
-
-
-def comparable_cells(cells: dict[str, list[CellMember]], metric: Metric) -> list[ComparableCells]:
+def comparable_cells(cells: Cells, metric: Metric) -> list[Cells]:
     """Split a column's cells. The largest set of comparable cells comes first."""
-    rows, runs = list(cells), ComparableCells(cells).runs()
-    sets = ({rows[at]: cells[rows[at]] for at in each} for each in comparable_sets(runs, metric))
-    return sorted(map(ComparableCells, sets), key=ComparableCells.size, reverse=True)
+    rows, sets = list(cells), comparable_sets(runs_of(cells), metric)
+    alike = ({rows[at]: cells[rows[at]] for at in positions} for positions in sets)
+    return sorted(alike, key=_size, reverse=True)
+
+
+def estimates_of(cells: Cells, metric: Metric) -> Estimates:
+    groups = runs_of(cells)
+    if not all(scored.lists_samples for runs in groups for scored in runs):
+        return Estimates([_saved_interval(runs, metric) for runs in groups])
+    try:
+        return bootstrap_estimates(groups, rounds_of(cells), metric)
+    except InputError as error:
+        warning = replace(error.problem, severity="warning")
+        return Estimates([_UNKNOWN] * len(cells), problems=(warning,))
+
+
+def runs_of(cells: Cells) -> tuple[ScoredRuns, ...]:
+    return tuple(tuple(member.scored for member in members) for members in cells.values())
+
+
+def rounds_of(cells: Cells) -> tuple[Hashable, ...]:
+    """Say which runs of the first cell are folds of one cross-validation."""
+    first = next(iter(cells.values()))
+    return tuple(frozenset(without_fold(member.settings).items()) for member in first)
+
+
+def _size(cells: Cells) -> tuple[int, int, int]:
+    """Return the number of cells, and the runs and the samples of the fullest one."""
+    fullest = max(cells.values(), key=len)
+    samples = sum(member.scored.summary.comparability.sample_count or 0 for member in fullest)
+    return len(cells), len(fullest), samples
 
 
 def _saved_interval(scored_runs: ScoredRuns, metric: Metric) -> tuple[float, float, bool | None]:
@@ -80,23 +81,17 @@ def _saved_interval(scored_runs: ScoredRuns, metric: Metric) -> tuple[float, flo
     return (saved.low, saved.high, None) if saved else _UNKNOWN
 
 
-def _lists_samples(scored_runs: Sequence[ScoredRun]) -> bool:
-    return all(scored.lists_samples for scored in scored_runs)
-
-
 @cached
 def bootstrap_estimates(
     cells: tuple[ScoredRuns, ...], rounds: tuple[Hashable, ...], metric: Metric
 ) -> Estimates:
-    """Resample comparable cells. ``rounds`` is that of ``ComparableCells``."""
+    """Resample comparable cells. ``rounds`` is from ``rounds_of``."""
     aligned = align_cells(cells)
     bootstrap = CellBootstrap(aligned, metric)
-    ties = bootstrap.ties(range(len(cells)))
     lows, highs = bootstrap.intervals().tolist()
-    figures = list(zip(lows, highs, map(ties.get, range(len(cells))), strict=True))
+    figures = list(zip(lows, highs, bootstrap.ties(), strict=True))
     problems = *_fold_overlaps(aligned, rounds), *too_few_units(aligned, metric)
-    draws = bootstrap.draws()
-    return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems, draws)
+    return Estimates(figures, len(aligned.truth), aligned.unit_counts, problems, bootstrap.draws())
 
 
 def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Iterator[Problem]:
@@ -123,10 +118,6 @@ def _fold_overlaps(aligned: AlignedSamples, rounds: Sequence[Hashable]) -> Itera
             yield from leakage(names, "fold", noun)
         else:
             remedy = "That is expected of repeated random splits, and the intervals allow for it."
-            yield note(
-                "folds-overlap",
-                f"The folds overlap: {count(len(names), noun)} in several",
-                remedy,
-                found=names,
-            )
+            cause = f"The folds overlap: {count(len(names), noun)} in several"
+            yield note("folds-overlap", cause, remedy, found=names)
         return

@@ -1,7 +1,8 @@
 """Finding the column of a cohort that the user names, and the patients that cells hold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.samples import UNITS
 from pathforge_core.model.text import count, name_keys, natural_key, normalize_name
 
+_NOT_EXTERNAL = "Neither is external to the other. Keep each patient in one cohort."
 _PARTS = re.compile("/| · ")
 
 
@@ -76,12 +78,29 @@ def patients_in(grid: Arrangement, column: str) -> dict[str, str]:
     return dict(zip(name_keys(names), names, strict=True))
 
 
-def shared_patients(grid: Arrangement, columns: tuple[str, str], remedy: str) -> list[Problem]:
+def shared_patients(
+    grid: Arrangement, columns: tuple[str, str], remedy: str = _NOT_EXTERNAL
+) -> list[Problem]:
     """Warn of the patients who are in both columns."""
     ours, theirs = (patients_in(grid, column) for column in columns)
     shared = sorted((ours[key] for key in ours.keys() & theirs.keys()), key=natural_key)
     cause = f"The cohorts {' and '.join(columns)} share {count(len(shared), 'patient')}"
     return [warn("shared-patients", cause, remedy, found=shared)] if shared else []
+
+
+def patients_in_two_cohorts(grid: Arrangement) -> Iterator[Problem]:
+    """Warn of the patients whom two cohorts of one task share.
+
+    Columns that share most of their patients are one cohort, such as under two sets of labels.
+    """
+    if not has_cohorts(grid):
+        return
+    of_one_task = {pair for name in cohort_names(grid) for pair in counterparts(grid, name).items()}
+    patients = {column: patients_in(grid, column).keys() for column in grid.columns}
+    for pair in filter(of_one_task.__contains__, combinations(grid.columns, 2)):
+        ours, theirs = map(patients.__getitem__, pair)
+        if 0 < len(ours & theirs) < min(len(ours), len(theirs)) / 2:
+            yield from shared_patients(grid, pair)
 
 
 def no_such_cohort(grid: Arrangement, cohort: str, option: str) -> InputError:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.summary.arrangement import ALL, Arrangement
-from pathforge_core.comparison.summary.cells import ComparableCells, Estimates, comparable_cells
+from pathforge_core.comparison.summary.cells import Cells, Estimates, comparable_cells, estimates_of
 from pathforge_core.comparison.summary.exclusions import Exclusion, cell_exclusion, column_exclusion
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.confidence.cut_offs import AtCutOff
@@ -69,14 +69,12 @@ def add_column(contents: TableContents, grid: Arrangement, column: str, metric: 
         _exclude(contents, f"The column {column}", excluded)
     for position, comparable in enumerate(alike):
         is_ranked = (position == 0 or contents.ranks_every_set) and not excluded
-        has_rivals = is_ranked and len(comparable.cells) > 1
+        has_rivals = is_ranked and len(comparable) > 1
         is_compared = has_rivals or (is_ranked and (len(cells) == 1 or contents.ranks_every_set))
-        values = [
-            [each.scored.value(metric) for each in runs] for runs in comparable.cells.values()
-        ]
+        values = [[each.scored.value(metric) for each in runs] for runs in comparable.values()]
         means = (metric.sign * np.array(list(map(np.mean, values)))).round(12)
         estimates = _estimates(contents, comparable, column, metric)
-        for at, (row, members) in enumerate(comparable.cells.items()):
+        for at, (row, members) in enumerate(comparable.items()):
             low, high, is_tied = estimates.cells[at]
             if estimates.draws is not None:
                 contents.draws[row, column, metric.key] = estimates.draws[:, at]
@@ -108,7 +106,7 @@ def add_column(contents: TableContents, grid: Arrangement, column: str, metric: 
                 for member, value in zip(members, values[at], strict=True)
             ]
             if not is_compared and not excluded:
-                other_row, other = next(iter(alike[0 if position else 1].cells.items()))
+                other_row, other = next(iter(alike[0 if position else 1].items()))
                 where = row if column == ALL else f"{row} on {column}"
                 _exclude(contents, where, cell_exclusion(members, other, other_row, metric))
 
@@ -138,20 +136,14 @@ def _exclude(contents: TableContents, what: str, reason: Exclusion) -> None:
     )
 
 
-def _estimates(
-    contents: TableContents, comparable: ComparableCells, column: str, metric: Metric
-) -> Estimates:
-    estimates = comparable.estimates(metric)
+def _estimates(contents: TableContents, cells: Cells, column: str, metric: Metric) -> Estimates:
+    estimates = estimates_of(cells, metric)
     if estimates.samples:
-        fullest = max(comparable.cells.values(), key=_source_count)[0].scored
+        fullest = max(cells.values(), key=_source_count)[0].scored
         derivation = fullest.summary.granularity.derivation
         size = ColumnSize(estimates.samples, fullest.sample_noun, estimates.units, derivation)
         contents.sizes.setdefault(column, size)
-    contents.problems += (
-        replace(p, cause=p.cause + _column_suffix(column, p)) for p in estimates.problems
-    )
+    for problem in estimates.problems:
+        where = f", in column {column}" if column != ALL and problem.examples else ""
+        contents.problems.append(replace(problem, cause=problem.cause + where))
     return estimates
-
-
-def _column_suffix(column: str, problem: Problem) -> str:
-    return f", in column {column}" if column != ALL and problem.examples else ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pathforge_core.comparison.alignment import SAME_VARIANT, other_variant
 from pathforge_core.comparison.groups import aspect_titles, differences
 from pathforge_core.comparison.summary.arrangement import Arrangement
-from pathforge_core.comparison.summary.cells import ComparableCells
+from pathforge_core.comparison.summary.cells import Cells
 from pathforge_core.comparison.summary.members import CellMember
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.settings import COHORTS
@@ -37,13 +37,11 @@ _TRAINING = Exclusion(
 )
 
 
-def column_exclusion(
-    grid: Arrangement, column: str, alike: Sequence[ComparableCells]
-) -> Exclusion | None:
+def column_exclusion(grid: Arrangement, column: str, alike: Sequence[Cells]) -> Exclusion | None:
     """Say why no cell of a column is compared, if there is one reason for all of them."""
     if _names_training(column) and not all(map(_names_training, grid.columns)):
         return _TRAINING
-    are_all_apart = len(alike) > 1 and len(alike[0].cells) == 1
+    are_all_apart = len(alike) > 1 and len(alike[0]) == 1
     return _COHORTS_AS_ROWS if are_all_apart and set(grid.axes.rows) & set(COHORTS) else None
 
 

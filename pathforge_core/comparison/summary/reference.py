@@ -1,14 +1,12 @@
 """Each cohort's difference from a reference cohort, with an unpaired interval."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from pathforge_core.comparison.summary.arrangement import Arrangement
 from pathforge_core.comparison.summary.cohorts import counterparts, no_such_cohort, shared_patients
 from pathforge_core.comparison.summary.contents import TableContents
-from pathforge_core.model.problem import Problem, warn
+from pathforge_core.model.problem import warn
 from pathforge_core.stats.resampling import DRAWS, generator, interval
 
 DIFFERENCES = ["difference", "difference_low", "difference_high"]
@@ -41,20 +39,12 @@ def differences(
             ends = interval(draws[:, None], np.array([difference]))
             table.loc[index, DIFFERENCES[1:]] = ends.ravel()
     for columns in references.items():
-        contents.problems += _mismatches(grid, columns)
+        contents.problems += shared_patients(grid, columns)
+        if _differ_in_positive_class(grid, columns):
+            cause = f"The positive class differs between {' and '.join(columns)}"
+            remedy = "Metrics that depend on it have no difference. Use `positive_class`."
+            contents.problems.append(warn("positives-differ", cause, remedy))
     return table
-
-
-def _mismatches(grid: Arrangement, columns: tuple[str, str]) -> Iterator[Problem]:
-    remedy = "Neither is external to the other. Keep each patient in one cohort."
-    yield from shared_patients(grid, columns, remedy)
-    if _differ_in_positive_class(grid, columns):
-        cause = f"The positive class differs between {' and '.join(columns)}"
-        yield warn(
-            "positives-differ",
-            cause,
-            "Metrics that depend on it have no difference. Use `positive_class`.",
-        )
 
 
 def _differ_in_positive_class(grid: Arrangement, columns: tuple[str, str]) -> bool:
