@@ -61,6 +61,6 @@ def _audit(archive: tuple[Ints, Floats], queries: tuple[Ints, Floats]) -> SiteSh
         hits,
         cohort,
         table.categories("label"),
-        Pool(is_reference, patients, ""),
+        Pool(is_reference, patients),
     )
     return site_share(evaluation, "site", _K)

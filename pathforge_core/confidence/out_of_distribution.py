@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pathforge_core.confidence.split import resolved, split_of
-from pathforge_core.confidence.threshold_config import ThresholdConfig, configured_temperature
-from pathforge_core.confidence.thresholds import apply_thresholds
+from pathforge_core.confidence.split import split_of
+from pathforge_core.confidence.threshold_config import ThresholdConfig
+from pathforge_core.confidence.thresholds import apply_thresholds, decider_of
 from pathforge_core.model.decisions import ABSTAIN, Decisions
 from pathforge_core.model.scores import ClassPredictions
 from pathforge_core.stats.calibration import separation, tempered
@@ -45,9 +45,7 @@ def out_of_distribution_of(
 ) -> OutOfDistribution | None:
     if not (out_of_distribution := scored.evaluate().categorical().out_of_distribution):
         return None
-    temperature = resolved(
-        configured_temperature(scored, threshold_config), scored, 0, threshold_config.holdout
-    )
+    temperature = decider_of(scored, 0, threshold_config).temperature
 
     def thresholded(rows: ClassPredictions) -> Decisions:
         return replace(

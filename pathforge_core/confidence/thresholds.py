@@ -197,6 +197,12 @@ class Thresholds:
         )
 
 
+def decider_of(scored: ScoredRun, k: int, config: ThresholdConfig) -> Decider:
+    """Return the decision rule and the temperature that are in force for a run."""
+    temperature = resolved(configured_temperature(scored, config), scored, k, config.holdout)
+    return Decider(configured_decision(scored, config), temperature)
+
+
 def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Thresholds:
     """Return a run's thresholds. If a file gives them by class, class groups are not applied."""
     if not is_by_class(scored, k, threshold_config):
@@ -216,10 +222,7 @@ def thresholds_of(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) 
 @cached
 def _thresholds(scored: ScoredRun, k: int, threshold_config: ThresholdConfig) -> Thresholds:
     split = split_of(scored, k, threshold_config.holdout)
-    temperature = resolved(
-        configured_temperature(scored, threshold_config), scored, k, threshold_config.holdout
-    )
-    decider = Decider(configured_decision(scored, threshold_config), temperature)
+    decider = decider_of(scored, k, threshold_config)
     before, labelled = decider.before(split.score), scored.samples().is_labelled
     overrides, labels = dict(threshold_config.overrides), before.labels
     fixed = {code: overrides[label] for code, label in enumerate(labels) if label in overrides}
@@ -311,13 +314,7 @@ def apply_thresholds(
     if not (configured and ungrouped is not None and is_by_class(scored, k, threshold_config)):
         thresholds = thresholds_of(scored, k, threshold_config)
         return thresholds.decider.after(rows, thresholds.values)
-    temperature = resolved(
-        configured_temperature(scored, threshold_config), scored, k, threshold_config.holdout
-    )
-    decider, classes = (
-        Decider(configured_decision(scored, threshold_config), temperature),
-        ungrouped.decisions.labels,
-    )
+    decider, classes = decider_of(scored, k, threshold_config), ungrouped.decisions.labels
     overrides = dict(threshold_config.on(scored).overrides)
     values = aligned_thresholds(configured[1], configured[0], classes, decider, overrides)[0]
     by_class = decider.after(ungrouped, np.array(list(map(overrides.get, classes, values))))

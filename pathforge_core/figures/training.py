@@ -9,14 +9,13 @@ from pathforge_core.figures.colors import BLUE, GREY, ORANGE
 from pathforge_core.figures.style import (
     Look,
     Trace,
+    by_run,
     escape_all,
     figure,
     line,
     log_axis,
     named_axis,
     nth_look,
-    reference_line,
-    run_styles,
     value_axis,
 )
 from pathforge_core.model.text import natural_key
@@ -28,11 +27,8 @@ _LOG_SPAN = 20
 
 def epoch_curves(table: pd.DataFrame, title: str, colors: Mapping[str, str]) -> go.Figure:
     """Draw ``by_epoch``, with a ring around each kept epoch."""
-    styles = run_styles(table["run"], colors)
-    traces = [
-        line(rows["epoch"], rows["value"], rows["name"].iloc[0], styles[run])
-        for run, rows in table.groupby("run", sort=False)
-    ]
+    runs = by_run(table, colors)
+    traces = [line(rows["epoch"], rows["value"], name, look) for rows, name, look in runs]
     kept = table[table["kept"]]
     ring = {"symbol": "circle-open", "size": 17, "color": GREY, "line": {"width": 2}}
     traces.append(_points(kept["epoch"], kept["value"], "Kept epoch") | {"marker": ring})
@@ -75,16 +71,6 @@ def parameter_scatter(table: pd.DataFrame, setting: str, title: str) -> go.Figur
         x_axis = value_axis(setting, tickvals=values.unique() if values.nunique() <= 6 else None)
     points = _points(values, table["value"], "", table["name"])
     return figure([points], height=250, xaxis=x_axis, yaxis=value_axis(title), showlegend=False)
-
-
-def regression_scatter(table: pd.DataFrame, *, residuals: bool) -> go.Figure:
-    """Draw the columns true, predicted and residual."""
-    x, y = ("predicted", "residual") if residuals else ("true", "predicted")
-    ends = [table[x].min(), table[x].max()]
-    title = "Residual (predicted − true)" if residuals else "Predicted"
-    traces = [reference_line(ends, [0, 0] if residuals else ends), _points(table[x], table[y], "")]
-    axes = {"xaxis": value_axis(x.title()), "yaxis": value_axis(title)}
-    return figure(traces, height=_HEIGHT, showlegend=False, **axes)
 
 
 def curves_over_time(table: pd.DataFrame, title: str, *, steps: bool) -> go.Figure:

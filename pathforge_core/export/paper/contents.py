@@ -12,13 +12,12 @@ from pathforge_core.comparison.subgroups import subgroups_of
 from pathforge_core.comparison.summary.arrangement import ALL
 from pathforge_core.export.paper.examples import examples_chart, runs_for_examples
 from pathforge_core.export.pseudonyms import IdRedactor
-from pathforge_core.export.report.chapter import as_state
 from pathforge_core.model.bands import Bands
 from pathforge_core.model.options import OPTIONS
 from pathforge_core.model.problem import InputError, Problem, note, refuse
 from pathforge_core.model.text import normalize_name
 from pathforge_core.runtime.executors import BlockingExecutor
-from pathforge_core.views.blocks.choices import Changes, Choices
+from pathforge_core.views.blocks.choices import Changes, Choices, as_state
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Chart, Table, Text, View, sentences, view
 from pathforge_core.views.pages import PAGES, opened_on, view_function

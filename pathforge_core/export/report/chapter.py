@@ -13,7 +13,7 @@ from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.settings import COHORT
 from pathforge_core.model.text import count
-from pathforge_core.views.blocks.choices import LOCAL, Changes, Choices
+from pathforge_core.views.blocks.choices import LOCAL, Changes, Choices, as_state
 from pathforge_core.views.counts.page import counts
 from pathforge_core.views.pages import PAGES, menu_of, opened_on, view_function
 from pathforge_core.views.shared.methods import repeats_notice
@@ -226,10 +226,3 @@ class Chapter:
         if self._compares_methods or not set(ids) <= self.runs.keys():
             return Selection(title, {"run": given.texts("run")})
         return Selection(brief_title, {"run": ids})
-
-
-def as_state(changes: Changes) -> dict[str, list[str]]:
-    return {
-        name: list(filter(None, [value] if isinstance(value, str) else value or ()))
-        for name, value in changes.items()
-    }

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pathforge_core.export.report.chapter import Chapter, Selection, State, as_state
+from pathforge_core.export.report.chapter import Chapter, Selection, State
 from pathforge_core.model.metric import Metric
-from pathforge_core.views.blocks.choices import Choices, Pick
+from pathforge_core.views.blocks.choices import Choices, Pick, as_state
 from pathforge_core.views.blocks.view import Tabs, Text, View
 from pathforge_core.views.pages import PAGES, view_function
 from pathforge_core.views.shared.modes import mode_picks

@@ -19,7 +19,6 @@ class Pool:
 
     members: Flags
     groups: Ints
-    source: str
 
     def findable(self, queries: Ints, kinds: Ints, wanted: Ints) -> Ints:
         """Count, for each query, the retrievable references whose kind equals ``wanted``.
@@ -54,13 +53,13 @@ def find_pool(
     """
     groups = cohort.groups(exclusion)
     if listed is not None:
-        return Pool(_flags_of_ids(cohort, listed), groups, "the manifest's ids")
+        return Pool(_flags_of_ids(cohort, listed), groups)
     candidates = {source: cohort.in_datasets(names) for source, names in datasets.items() if names}
     if size is not None:
         candidates["all annotated samples"] = np.ones(len(groups), bool)
-    for source, members in candidates.items():
+    for members in candidates.values():
         if size in (None, members.sum()) and members[retrieved].all():
-            return Pool(members, groups, source)
+            return Pool(members, groups)
     tried = "".join(f"; {source}: {members.sum():,}" for source, members in candidates.items())
     raise refuse(
         "no-pool",

@@ -15,6 +15,14 @@ Changes = Mapping[str, str | Sequence[str] | None]
 LOCAL = ("view", "mode", "sort", "page", "order", "more", "zoom", "hit", "path", "sample", "score")
 
 
+def as_state(changes: Changes) -> dict[str, list[str]]:
+    """Give each parameter a list of values, which is empty if it is to be removed."""
+    return {
+        name: list(filter(None, [value] if isinstance(value, str) else value or ()))
+        for name, value in changes.items()
+    }
+
+
 def to_page(path: str, changes: Changes) -> Changes:
     """Return the changes that open another page. The path of Runs is blank."""
     return {"/": path, **dict.fromkeys(LOCAL), **changes}

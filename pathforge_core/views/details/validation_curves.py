@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from pathforge_core.figures.calibration import class_curves
-from pathforge_core.figures.training import curves_over_time, regression_scatter
+from pathforge_core.figures.colors import BLUE
+from pathforge_core.figures.regression import MOST_POINTS, predicted_against_true, residual_plot
+from pathforge_core.figures.training import curves_over_time
 from pathforge_core.formats.training.artifacts import ClassCurves, RegressionCurves, SurvivalCurves
 from pathforge_core.sources.trained.artifacts import Artifacts
 from pathforge_core.views.blocks.sheet import Sheet
@@ -63,14 +65,16 @@ def _of_classes(curves: ClassCurves, lacks_a_class: bool) -> Iterator[Block]:
 def _of_regression(curves: RegressionCurves) -> Columns:
     table = pd.DataFrame({"true": curves.true, "predicted": curves.pred})
     sheet = Sheet("predictions", table := table.assign(residual=table["predicted"] - table["true"]))
-    titles = {"predicted": "Predicted against true", "residuals": "Residuals"}
+    points = table.assign(run="", name="", label=table["true"], error=table["residual"])
+    caption = f"{MOST_POINTS:,} samples are drawn." if len(table) > MOST_POINTS else ""
     return Columns(
         [
             [
-                Text(title, "heading"),
-                Chart(key, regression_scatter(table, residuals=key == "residuals"), sheet),
-            ]
-            for key, title in titles.items()
+                Chart(
+                    "predicted", predicted_against_true(points, {"": BLUE}), sheet, caption=caption
+                )
+            ],
+            [Chart("residuals", residual_plot(points, {"": BLUE}), sheet)],
         ]
     )
 

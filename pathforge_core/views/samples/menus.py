@@ -12,8 +12,7 @@ from pathforge_core.comparison.errors import sample_errors
 from pathforge_core.comparison.side_by_side import CHANGES, changed_samples
 from pathforge_core.confidence.predicted_labels import (
     mistakes_first,
-    out_of_distribution_labels,
-    predicted_labels,
+    predicted_label_tables,
 )
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.text import natural_key
@@ -47,9 +46,7 @@ def all_cards(spec: CardSpec, baseline: ScoredRun | None) -> tuple[pd.DataFrame,
         table = pd.DataFrame({"query": list(named.rows), "label": map(named.label_of, named.rows)})
         sorts = {"": ("As saved", None)}
     else:
-        parts = [
-            mistakes_first(x(first, config)) for x in (predicted_labels, out_of_distribution_labels)
-        ]
+        parts = list(map(mistakes_first, predicted_label_tables(first, config)))
         table = pd.concat(parts, ignore_index=True)
         filters = list(_filters(spec, baseline, table, len(parts[0])))
         sorts = {
