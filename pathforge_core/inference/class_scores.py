@@ -10,7 +10,14 @@ import numpy as np
 
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.spelling import Vocabulary
-from pathforge_core.inference.column import Column, Columns, names_of, without
+from pathforge_core.inference.column import (
+    Column,
+    Columns,
+    names_of,
+    preferring,
+    sum_to_one,
+    without,
+)
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import ask, refuse
@@ -22,6 +29,7 @@ Affixes = tuple[str, str]
 #: The number in a name such as ``prob_fold0`` is no class, unless the columns sum to 1.
 _REPEAT = re.compile(r"^[^0-9]*(fold|seed|run)_?[0-9]+[^0-9]*$")
 _NO_AFFIXES: Affixes = ("", "")
+_NOT_CLASSES = v.DERIVED_WORDS | v.PREDICTION_WORDS | {"class", "label"}
 _TOKEN = re.compile(r"[0-9]+|[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Z]+|.", re.DOTALL)
 #: Limits on the tokens in a prefix or suffix, and on the other columns that are tried as labels.
 _MAX_TOKENS, _MAX_LABEL_CANDIDATES = 12, 30
@@ -46,9 +54,17 @@ class ClassScores:
     def is_named(self) -> bool:
         return v.names_score(" ".join(self.affixes))
 
+    @property
+    def is_numbered(self) -> bool:
+        return all(map(str.isdecimal, self.names))
+
+    @property
+    def has_fractions(self) -> bool:
+        return any(column.has_fractions for column in self.classes)
+
     @cached_property
     def is_distribution(self) -> bool:
-        return _sum_to_one(list(self.classes))
+        return sum_to_one(self.classes)
 
     @cached_property
     def values(self) -> Floats:
@@ -57,6 +73,10 @@ class ClassScores:
     @cached_property
     def top(self) -> Ints:
         return evidence.top_columns(self.values)
+
+    def is_restated_by(self, column: Column) -> bool:
+        """Return whether a column gives each row's top class, under any names for the classes."""
+        return bool(evidence.renaming(self.top, column.categories.codes))
 
     def is_named_after(self, column: Column) -> bool:
         """Return whether the prefix starts with this column's name, as in STAMP and Slideflow."""
@@ -74,28 +94,20 @@ def class_scores(given: Columns) -> list[ClassScores]:
     numeric = [column for column in given.free if column.is_numeric]
     if not given.free or not given.free[0].table.has_header:
         return _by_position(numeric)
-    by_affixes = {
-        affixes: members
-        for affixes, members in _columns_by_affixes(numeric).items()
-        if not all(map(_names_a_repeat, members)) or _sum_to_one(list(members))
-    }
-    if matches := _by_labels(by_affixes, known, labelled):
+    score_sets = [
+        each
+        for each in _sets_by_affixes(numeric)
+        if not all(_REPEAT.search(column.key) for column in each.classes) or each.is_distribution
+    ]
+    if matches := _by_labels(score_sets, known, labelled):
         return matches
-    others = (c for c in without(given.free, labelled) if c.could_label and c.repeats)
-    for column in islice((c for c in others if not c.has_fractions), _MAX_LABEL_CANDIDATES):
+    others = (c for c in without(given.free, labelled) if c.is_categorical and not c.has_fractions)
+    for column in islice(others, _MAX_LABEL_CANDIDATES):
         # Numbers occur in any name, so they count only in names that begin with their column's.
-        possible = {
-            affixes: members
-            for affixes, members in by_affixes.items()
-            if column.has_text_labels or ClassScores(affixes, members).is_named_after(column)
-        }
+        possible = [x for x in score_sets if column.has_text_labels or x.is_named_after(column)]
         if matches := _by_labels(possible, Vocabulary(column.labels), [column]):
             return matches
-    return _by_names(by_affixes, numeric)
-
-
-def _names_a_repeat(column: Column) -> bool:
-    return _REPEAT.search(column.key) is not None
+    return _by_names(score_sets) or _by_sum(score_sets, numeric)
 
 
 def _proposes_labels(column: Column) -> bool:
@@ -103,7 +115,7 @@ def _proposes_labels(column: Column) -> bool:
     return named and not (column.has_fractions and v.names_score(column.name))
 
 
-def _columns_by_affixes(columns: Sequence[Column]) -> dict[Affixes, dict[Column, str]]:
+def _sets_by_affixes(columns: Sequence[Column]) -> list[ClassScores]:
     """Split each name into prefix, class and suffix in every way, and keep the shared affixes."""
     by_affixes: dict[Affixes, dict[Column, str]] = {_NO_AFFIXES: {}}
     for column in columns:
@@ -112,48 +124,43 @@ def _columns_by_affixes(columns: Sequence[Column]) -> dict[Affixes, dict[Column,
             for end in cuts[-_MAX_TOKENS - 1 :]:
                 if start < end:
                     by_affixes.setdefault((name[:start], name[end:]), {})[column] = name[start:end]
-    return {affixes: members for affixes, members in by_affixes.items() if len(members) > 1}
+    return [ClassScores(affixes, own) for affixes, own in by_affixes.items() if len(own) > 1]
 
 
 def _matching_sets(
-    by_affixes: dict[Affixes, dict[Column, str]], known: Vocabulary
+    score_sets: list[ClassScores], known: Vocabulary
 ) -> Iterator[tuple[ClassScores, list[Column]]]:
     """Yield the sets of columns whose affixes surround known labels, best match first.
 
     Each comes with the columns that name a label. No such column is yielded twice.
     """
     fits = []
-    for affixes, members in by_affixes.items():
-        columns, names = list(members), list(members.values())
+    for score_set in score_sets:
+        columns, names = list(score_set.classes), score_set.names
         if paired := known.pair(names):
             exact = sum(names[at] == label for at, label in paired.items())
-            quality = len(paired), exact, len("".join(affixes))
-            fits.append((quality, affixes, [columns[at] for at in sorted(paired)]))
+            quality = len(paired), exact, len("".join(score_set.affixes))
+            fits.append((quality, score_set, [columns[at] for at in sorted(paired)]))
     taken: set[Column] = set()
-    for _, affixes, matched in sorted(fits, key=lambda fit: fit[0], reverse=True):
+    for _, score_set, matched in sorted(fits, key=lambda fit: fit[0], reverse=True):
         if taken.isdisjoint(matched):
             taken.update(matched)
-            yield ClassScores(affixes, by_affixes[affixes]), matched
+            yield score_set, matched
 
 
 def _as_given(columns: Sequence[Column], known: Vocabulary) -> ClassScores:
     if not columns[0].table.has_header:
         return _numbered(columns)
-    whole = {
-        affixes: of
-        for affixes, of in _columns_by_affixes(columns).items()
-        if len(of) == len(columns)
-    }
-    best = next(_matching_sets(whole, known), None)
-    named = _by_names(whole, [])
-    return best[0] if best else named[0] if named else ClassScores(_NO_AFFIXES, whole[_NO_AFFIXES])
+    whole = [each for each in _sets_by_affixes(columns) if len(each.classes) == len(columns)]
+    matching = [score_set for score_set, _ in _matching_sets(whole, known)]
+    return next(iter(matching or _by_names(whole)), _as_named(columns))
 
 
 def _by_labels(
-    by_affixes: dict[Affixes, dict[Column, str]], known: Vocabulary, labelled: Sequence[Column]
+    score_sets: list[ClassScores], known: Vocabulary, labelled: Sequence[Column]
 ) -> list[ClassScores]:
     certain, possible = [], []
-    for score_set, matched in _matching_sets(by_affixes, known):
+    for score_set, matched in _matching_sets(score_sets, known):
         is_confirmed = score_set.is_named or any(map(score_set.is_named_after, labelled))
         is_one_hot = not any(column.has_fractions for column in matched)
         if len(matched) < 2 or (
@@ -170,13 +177,9 @@ def _by_labels(
         elif len(score_set.classes) == len(matched) and _predicts(score_set, labelled):
             possible.append(score_set)
     # Next to real-valued scores, columns of 0 and 1 are one-hot copies of the labels.
-    certain = [
-        score_set for score_set in certain if any(c.has_fractions for c in score_set.classes)
-    ] or certain
-    single_scores = (
-        column for column in by_affixes.get(_NO_AFFIXES, ()) if v.names_only_score(column.name)
-    )
-    return certain or ([] if any(single_scores) else possible)
+    certain = preferring(certain, lambda score_set: score_set.has_fractions)
+    names = (name for each in score_sets if each.affixes == _NO_AFFIXES for name in each.names)
+    return certain or ([] if any(map(v.names_only_score, names)) else possible)
 
 
 def _predicts(score_set: ClassScores, labelled: Sequence[Column]) -> bool:
@@ -184,53 +187,44 @@ def _predicts(score_set: ClassScores, labelled: Sequence[Column]) -> bool:
     return any(evidence.agree_beyond_chance(score_set.top, codes) for codes in codings)
 
 
-def _by_names(
-    by_affixes: dict[Affixes, dict[Column, str]], numeric: list[Column]
-) -> list[ClassScores]:
-    """Find score columns without labels: by names such as ``prob_...``, or else by a sum of 1."""
-    score_sets: list[ClassScores] = []
+def _by_names(score_sets: list[ClassScores]) -> list[ClassScores]:
+    """Find score columns without labels, by names such as ``prob_...``."""
+    found: list[ClassScores] = []
     taken: set[Column] = set()
-    for affixes in sorted(
-        by_affixes, key=lambda affixes: _affix_order(affixes, by_affixes[affixes])
-    ):
-        members = {c: name for c, name in by_affixes[affixes].items() if not _is_derived(name)}
-        score_set = ClassScores(affixes, members)
-        if len(members) > 1 and taken.isdisjoint(members) and _encloses_classes(affixes, members):
-            is_measured = any(column.has_fractions for column in members)
-            if score_set.is_named and (is_measured or score_set.is_distribution):
-                score_sets.append(score_set)
-                taken.update(members)
-    probabilities = [c for c in numeric if _could_score(c) and evidence.is_probability(c.sample)]
-    for chosen in (
-        probabilities,
-        [column for column in probabilities if not _is_derived(column.name)],
-    ):
-        if not score_sets and len(chosen) > 1 and _sum_to_one(chosen):
-            numbered = (
-                x
-                for x, own in by_affixes.items()
-                if list(own) == chosen and all(map(str.isdecimal, own.values()))
-            )
-            affixes = next(numbered, _NO_AFFIXES)
-            score_sets.append(
-                ClassScores(affixes, {c: by_affixes[affixes].get(c, c.name) for c in chosen})
-            )
-    return score_sets
+    for whole in sorted(score_sets, key=_affix_order):
+        members = {c: name for c, name in whole.classes.items() if not _is_derived(name)}
+        score_set = ClassScores(whole.affixes, members)
+        is_new = len(members) > 1 and taken.isdisjoint(members)
+        is_named = is_new and _encloses_classes(score_set) and score_set.is_named
+        if is_named and (score_set.has_fractions or score_set.is_distribution):
+            found.append(score_set)
+            taken.update(members)
+    return found
 
 
-def _affix_order(affixes: Affixes, members: dict[Column, str]) -> tuple[int, bool, int]:
+def _by_sum(score_sets: list[ClassScores], numeric: list[Column]) -> list[ClassScores]:
+    """Find score columns without labels or such names, by a sum of 1."""
+    probabilities = [c for c in numeric if _could_score(c) and c.is_probability]
+    for chosen in (probabilities, [c for c in probabilities if not _is_derived(c.name)]):
+        if len(chosen) > 1 and sum_to_one(chosen):
+            numbered = (x for x in score_sets if list(x.classes) == chosen and x.is_numbered)
+            return [next(numbered, _as_named(chosen))]
+    return []
+
+
+def _affix_order(score_set: ClassScores) -> tuple[int, bool, int]:
     """Return a sort key that prefers the affixes with the most columns.
 
     Ties go to the longest affixes around numbers (``prob_class_``), or else the shortest
     (``prob_``).
     """
-    numbered, length = all(map(str.isdecimal, members.values())), len("".join(affixes))
-    return -len(members), not numbered, -length if numbered else length
+    numbered, length = score_set.is_numbered, len("".join(score_set.affixes))
+    return -len(score_set.classes), not numbered, -length if numbered else length
 
 
-def _encloses_classes(affixes: Affixes, members: dict[Column, str]) -> bool:
+def _encloses_classes(score_set: ClassScores) -> bool:
     """Return whether the text between the affixes is a class, not part of a score's name."""
-    names = members.values()
+    names, affixes = score_set.names, score_set.affixes
     edges = all(name[0].isalnum() or as_number(name) for name in names)
     closed = affixes[0].count("(") + affixes[0].count("[") == sum(map(affixes[1].count, ")]"))
     return edges and closed and not any(map(v.names_only_score, names))
@@ -243,6 +237,10 @@ def _by_position(numeric: Sequence[Column]) -> list[ClassScores]:
     # A class that never gets a score has a column of zeros.
     span = range(measures[0].position, measures[-1].position + 1)
     return [_numbered([c for c in numeric if c.position in span])]
+
+
+def _as_named(columns: Sequence[Column]) -> ClassScores:
+    return ClassScores(_NO_AFFIXES, {column: column.reference for column in columns})
 
 
 def _numbered(columns: Sequence[Column]) -> ClassScores:
@@ -271,7 +269,7 @@ def _without_non_classes(
                 "unclear-classes",
                 f"It is unclear whether these score classes too: {name_list(names_of(outside))}",
                 "Name every class's column with `score_columns`.",
-                scores=[tuple(names_of(each)) for each in (matched, [*matched, *extras])],
+                scores=[names_of(each) for each in (matched, [*matched, *extras])],
             )
         kept = without(extras, derived)
     chosen = {*matched, *kept}
@@ -283,9 +281,9 @@ def _extras_summing_to_one(
     matched: list[Column], extras: list[Column], span: range
 ) -> list[Column] | None:
     """Return the ``extras`` that make the columns sum to 1, or None if none do."""
-    probabilities = [column for column in extras if evidence.is_probability(column.sample)]
-    if not all(evidence.is_probability(column.sample) for column in matched):
-        return next((some for some in (extras, []) if _sum_to_one(matched + some)), None)
+    probabilities = [column for column in extras if column.is_probability]
+    if not all(column.is_probability for column in matched):
+        return next((some for some in (extras, []) if sum_to_one(matched + some)), None)
     kept, missing = [], 1 - np.sum([column.sample for column in matched], axis=0)
     rows = np.isfinite(missing) & (missing < 1 + evidence.TOLERANCE)
     missing = missing[rows]
@@ -296,7 +294,7 @@ def _extras_summing_to_one(
         elif values.any() and (column.position not in span or values.max() > 0.02):
             continue
         kept.append(column)
-    return kept if _sum_to_one(matched + kept) else None
+    return kept if sum_to_one(matched + kept) else None
 
 
 def _could_score(column: Column) -> bool:
@@ -307,11 +305,4 @@ def _could_score(column: Column) -> bool:
 
 def _is_derived(name: str) -> bool:
     words = {word for word in v.words(name) if not word.isdecimal()}
-    return bool(words) and words <= v.DERIVED_WORDS | v.PREDICTION_WORDS | {
-        "class",
-        "label",
-    }
-
-
-def _sum_to_one(columns: Sequence[Column]) -> bool:
-    return evidence.sums_to_one([column.sample for column in columns])
+    return bool(words) and words <= _NOT_CLASSES

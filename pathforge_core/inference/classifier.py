@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.inference import label_columns, single_score
 from pathforge_core.inference.class_scores import ClassScores, class_scores
-from pathforge_core.inference.column import Column, Columns, names_of, without
+from pathforge_core.inference.column import Column, Columns, names_of, preferring, without
 from pathforge_core.inference.ranks import Ranks, find_ranks
 from pathforge_core.inference.roles import candidates
 from pathforge_core.inference.single_score import SingleScoreColumn
@@ -30,8 +31,7 @@ from pathforge_core.model.vocabulary import TruthName
 _MAX_DISAGREEMENT = 0.1
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Roles:
+class Roles(NamedTuple):
     """The inferred columns. At least one of ``prediction`` and ``scores`` is present."""
 
     truth: Column | None
@@ -69,7 +69,7 @@ def infer(columns: Columns, rule: Rule) -> Rule:
 
 
 def _with_roles(rule: Rule, given: Columns, roles: Roles) -> Rule:
-    truth, prediction, scores = roles.truth, roles.prediction, roles.scores
+    truth, prediction, scores = roles
     if isinstance(scores, ClassScores):
         _check_not_models(scores, roles, given, rule)
         prediction = given.prediction or _agreeing(prediction, scores, given)
@@ -89,7 +89,7 @@ def _with_roles(rule: Rule, given: Columns, roles: Roles) -> Rule:
             found = replace(found, classes=rule.classes or tuple(scores.names))
             return _with_scores(found, list(scores.classes), " ".join(scores.affixes))
         case Ranks() if scores.are_complete():
-            found = replace(found, prediction="", ranks=tuple(names_of(scores.labels)))
+            found = replace(found, prediction="", ranks=names_of(scores.labels))
             found = replace(found, status=rule.status or found.ranks[0])
             return _with_scores(found, scores.scores, scores.scores[0].name)
         case Ranks():
@@ -114,12 +114,12 @@ def _with_scores(rule: Rule, columns: Sequence[Column], name: str) -> Rule:
     with suppress(InputError):
         is_needed = score_kind(values, None) != score_kind(values, named)
     kind = rule.score_kind or (named if is_needed else None)
-    return replace(rule, scores=tuple(names_of(columns)), score_kind=kind)
+    return replace(rule, scores=names_of(columns), score_kind=kind)
 
 
 def _agreeing(prediction: Column | None, scores: ClassScores, given: Columns) -> Column | None:
     """Return the prediction if the scores bear it out. If they do not, ask which of them counts."""
-    if prediction is None or evidence.renaming(scores.top, prediction.categories.codes):
+    if prediction is None or scores.is_restated_by(prediction):
         return prediction
     stated, values = prediction.coded(scores.names), scores.values
     if len(scores.names) == 2 and not evidence.threshold_errors(
@@ -146,18 +146,15 @@ def _check_not_models(scores: ClassScores, roles: Roles, given: Columns, rule: R
     labels = _classes(roles.truth, roles.prediction)
     if given.scores or rule.class_names or rule.classes or scores.is_distribution or not labels:
         return
-    is_renamed = roles.prediction and evidence.renaming(
-        scores.top, roles.prediction.categories.codes
-    )
-    if not (Vocabulary(labels).pair(scores.names) or is_renamed) and (
-        len(labels) == 2 or given.prediction
-    ):
+    is_renamed = roles.prediction and scores.is_restated_by(roles.prediction)
+    names_classes = Vocabulary(labels).pair(scores.names) or is_renamed
+    if not names_classes and (len(labels) == 2 or given.prediction):
         raise ask(
             "classes-or-models",
             f"No true label is the name of a column of {scores.title}, so each may be a model's",
             "Name each model's column with `score_columns`. If they are the classes', list those "
             "in a file with `class_names`.",
-            models=[tuple(names_of(scores.classes))],
+            models=[names_of(scores.classes)],
         )
 
 
@@ -193,8 +190,7 @@ def _with_class_scores(given: Columns, score_sets: list[ClassScores]) -> Roles:
     truth = _truth(given, without(free, [prediction]), predicted_labels, score_sets)
     scores = _choose_score_set(score_sets, truth, prediction)
     if not given.prediction:
-        label_named = [c for c in candidates("label", free) if c is not truth]
-        copies = (c for c in label_named if evidence.renaming(scores.top, c.categories.codes))
+        copies = filter(scores.is_restated_by, without(candidates("label", free), [truth]))
         prediction = label_columns.prediction_beside(free, scores) or next(copies, None)
     return Roles(truth, prediction, scores)
 
@@ -203,17 +199,10 @@ def _choose_score_set(
     score_sets: list[ClassScores], truth: Column | None, prediction: Column | None
 ) -> ClassScores:
     if truth:
-        score_sets = [
-            score_set for score_set in score_sets if truth.shares_classes(score_set.names)
-        ] or score_sets
-        score_sets = [
-            score_set for score_set in score_sets if score_set.is_named_after(truth)
-        ] or score_sets
+        score_sets = preferring(score_sets, lambda each: truth.shares_classes(each.names))
+        score_sets = preferring(score_sets, lambda each: each.is_named_after(truth))
     if prediction:
-        codes = prediction.categories.codes
-        score_sets = [
-            score_set for score_set in score_sets if evidence.renaming(score_set.top, codes)
-        ] or score_sets
+        score_sets = preferring(score_sets, lambda each: each.is_restated_by(prediction))
     if any(score_set.is_distribution for score_set in score_sets):
         score_sets = [x for x in score_sets if x.is_distribution or not _lies_within_0_and_1(x)]
     # Prefer logits, which carry the same information as probabilities without rounding loss.
@@ -224,13 +213,13 @@ def _choose_score_set(
             "unclear-score-set",
             f"It is unclear which is the set of scores: {titles}",
             "Name it with `score_columns`, once for each class.",
-            scores=(tuple(names_of(each.classes)) for each in score_sets),
+            scores=(names_of(each.classes) for each in score_sets),
         )
     return first
 
 
 def _lies_within_0_and_1(scores: ClassScores) -> bool:
-    return all(evidence.is_probability(column.sample) for column in scores.classes)
+    return all(column.is_probability for column in scores.classes)
 
 
 def _conflicts_with(first: ClassScores, other: ClassScores) -> bool:
@@ -260,7 +249,7 @@ def _without_named_prediction(given: Columns, truths: list[Column], rule: Rule) 
     truth = truth or _truth_by_score(free, named or unnamed)
     if truth is None:
         if len(named) == 1 and not given.confidence and not label_columns.any_pair(free):
-            return Roles(None, None, SingleScoreColumn(named[0], is_confidence=False))
+            return Roles(None, None, SingleScoreColumn(named[0]))
         raise _ambiguity_error(given, None, named)
     free = without(free, [truth])
     possible = named or [column for column in unnamed if _separates(column, truth)]
@@ -274,9 +263,9 @@ def _without_named_prediction(given: Columns, truths: list[Column], rule: Rule) 
         return _with_prediction(replace(given, label=truth), agreeing[0])
     if agreeing or len(possible) != 1 or (rivals and not named) or given.confidence:
         raise _ambiguity_error(given, truth, possible, agreeing or rivals)
-    if given.scores or rule.positive_class:
-        return Roles(truth, None, SingleScoreColumn(possible[0], is_confidence=False))
-    return Roles(truth, None, single_score.as_class_probability(possible[0]))
+    if not (given.scores or rule.positive_class):
+        single_score.check_not_confidence(possible[0])
+    return Roles(truth, None, SingleScoreColumn(possible[0]))
 
 
 def _truth(
@@ -294,24 +283,18 @@ def _truth(
         return given.label
     truth = label_columns.truth_beside(free, predicted_labels, has_named_scores)
     if truth is None and free and not free[0].table.has_header:
-        labels = [column for column in free if column.could_label and column.repeats]
+        labels = [column for column in free if column.is_categorical]
         return label_columns.one_of(labels, "the true label", "label")
     return truth
 
 
 def _truth_by_score(free: Sequence[Column], scores: Sequence[Column]) -> Column | None:
     """Find the true labels without a name: the binary column whose classes the score separates."""
-    matches = [
-        column
-        for column in free
-        if len(scores) == 1 and _is_binary(column)
-        if _is_hinted(column) or _separates(scores[0], column)
-    ]
-    matches = [
-        column for column in matches if not single_score.high_score_label(scores[0], column)
-    ] or matches
-    hinted = list(filter(_is_hinted, matches))
-    return label_columns.one_of(hinted or matches, "the true label", "label")
+    if len(scores) != 1:
+        return None
+    matches = [c for c in filter(_is_binary, free) if _is_hinted(c) or _separates(scores[0], c)]
+    matches = preferring(matches, lambda c: not single_score.high_score_label(scores[0], c))
+    return label_columns.one_of(preferring(matches, _is_hinted), "the true label", "label")
 
 
 def _is_hinted(column: Column) -> bool:
@@ -381,7 +364,7 @@ def _ambiguity_error(
 ) -> InputError:
     """Return an error that asks for the missing roles and lists the candidate columns."""
     free = without(given.free, [truth])
-    labels = [c for c in free if c.could_label and c.repeats and len(c.labels) > 1]
+    labels = [c for c in free if c.is_categorical and len(c.labels) > 1]
     scores = scores or [c for c in free if c.has_fractions and c.key not in v.DESCRIPTIVE]
     predictions = rivals or [c for c in labels if not truth or c.shares_classes(truth.labels)]
     questions = {} if truth else {"label": ("the true label", labels)}
@@ -404,5 +387,5 @@ def _ambiguity_error(
         f"It is unclear which column is {f'{conjunction}which is '.join(clauses)}",
         f"Say so with `{conjunction.join(map(option_for, questions))}`.",
         **{key: names_of(options) for key, (_, options) in questions.items()},
-        **({"models": [tuple(names_of(outputs))]} if truth and len(outputs) > 1 else {}),
+        **({"models": [names_of(outputs)]} if truth and len(outputs) > 1 else {}),
     )

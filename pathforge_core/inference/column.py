@@ -1,20 +1,21 @@
 """A table's columns: their names, what kind of values they hold, and which have a role."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 
+from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
 from pathforge_core.formats.table import Table, cell_text
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.numbers import numbers_of, without_thousands_separators
 from pathforge_core.model.problem import InputError, refuse
-from pathforge_core.model.rule import NONE, OUTPUT_ROLES, SAMPLE_ROLES, Rule
+from pathforge_core.model.rule import NONE, OUTPUT_ROLES, SAMPLE_ROLES, Names, Rule
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.text import as_number, means_missing, one_spelling
 
@@ -23,6 +24,7 @@ _QUICK_CHECK_CELLS = 17
 #: A column of fractional labels, such as the grades 0.5 and 1.5, has at most this many values.
 _MAX_FRACTIONAL_LABELS = 12
 
+Item = TypeVar("Item")
 #: Whether a table is one of a task's. A clinical sheet has ``outcomes only``, and no predictions.
 Match = Literal["yes", "maybe", "no", "outcomes only"]
 
@@ -76,28 +78,27 @@ class Column:
     def is_numeric(self) -> bool:
         cells = self._sampled_cells()
         # Failed parses are slow, and a few cells are enough to recognise a column of text ids.
-        if (
-            len(cells) > 2 * _QUICK_CHECK_CELLS
-            and _count_text_cells(cells[:: len(cells) // _QUICK_CHECK_CELLS][:_QUICK_CHECK_CELLS])
-            == _QUICK_CHECK_CELLS
-        ):
-            return False
+        if len(cells) > 2 * _QUICK_CHECK_CELLS:
+            few = cells[:: len(cells) // _QUICK_CHECK_CELLS][:_QUICK_CHECK_CELLS]
+            if _count_text_cells(few) == len(few):
+                return False
         unread = np.flatnonzero(np.isnan(self.sample)).tolist()
         return len(cells) - len(unread) > _count_text_cells([cells[at] for at in unread])
 
     @property
     def holds_numbers(self) -> bool:
         """Whether it has numbers, among any one word such as ``[Not Applicable]``."""
-        texts = (
-            {label for label in self.labels if as_number(label) is None}
-            if not self.is_numeric
-            else ()
-        )
-        return self.is_numeric or (len(texts) == 1 and len(self.labels) > 3)
+        if self.is_numeric:
+            return True
+        return len(self.labels) > 3 and sum(as_number(label) is None for label in self.labels) == 1
 
     @cached_property
     def has_fractions(self) -> bool:
         return self.is_numeric and bool((self.sample[np.isfinite(self.sample)] % 1).any())
+
+    @cached_property
+    def is_probability(self) -> bool:
+        return evidence.is_probability(self.sample)
 
     @property
     def could_label(self) -> bool:
@@ -137,6 +138,10 @@ class Column:
     def repeats(self) -> bool:
         """Whether values repeat enough for the column to be categorical rather than an id."""
         return 0 < len(self.labels) <= max(2, len(self.table.lines) // 2)
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.could_label and self.repeats
 
     @property
     def has_text_labels(self) -> bool:
@@ -203,6 +208,10 @@ class Columns:
     def named(self, name: str) -> Column | None:
         return None if name in ("", NONE) else self.all[self.all[0].table.position(name)]
 
+    def with_role(self, rule: Rule, *roles: str) -> Column | None:
+        """Return the first column to which a rule gives one of these roles."""
+        return self.named(next(iter(rule.named(*roles)), ""))
+
 
 def joint(first: Ints, second: Ints) -> Ints:
     """Number the pairs of two codes from 0."""
@@ -218,6 +227,10 @@ def is_fixed_by(labels: Ints, samples: Ints) -> bool:
     return bool(joint(samples, labels).max() == samples.max())
 
 
+def sum_to_one(columns: Iterable[Column]) -> bool:
+    return evidence.sums_to_one([column.sample for column in columns])
+
+
 def _count_text_cells(cells: Sequence[object]) -> int:
     """Count the cells that are neither numbers nor missing."""
     texts = (cell_text(cells[at]) for at in np.flatnonzero(np.isnan(numbers_of(cells))).tolist())
@@ -229,5 +242,10 @@ def without(columns: Iterable[Column], others: Iterable[Column | None]) -> list[
     return [column for column in columns if column not in others]
 
 
-def names_of(columns: Iterable[Column]) -> list[str]:
-    return [column.reference for column in columns]
+def preferring(items: list[Item], test: Callable[[Item], object]) -> list[Item]:
+    """Return the items that pass a test, or all of them if none does."""
+    return list(filter(test, items)) or items
+
+
+def names_of(columns: Iterable[Column]) -> Names:
+    return tuple(column.reference for column in columns)

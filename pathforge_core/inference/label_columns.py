@@ -8,10 +8,9 @@ import numpy as np
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.model import ambiguous
 from pathforge_core.inference.class_scores import ClassScores
-from pathforge_core.inference.column import Column, names_of
+from pathforge_core.inference.column import Column, names_of, preferring
 from pathforge_core.inference.roles import candidates
 from pathforge_core.model import vocabulary as v
-from pathforge_core.model.arrays import Ints
 from pathforge_core.model.samples import Categories
 from pathforge_core.model.vocabulary import TruthName
 
@@ -25,18 +24,16 @@ def named_prediction(columns: Sequence[Column], truths: Sequence[Column]) -> Col
     discrete = [column for column in named if not column.has_fractions]
     conventional = [column for column in discrete if column.key in v.PREDICTED]
     matches = matching or conventional or ([] if truths else discrete)
-    matches = [column for column in matches if column in conventional] or matches
-    return one_of(matches, "the prediction", "prediction")
+    return one_of(preferring(matches, conventional.__contains__), "the prediction", "prediction")
 
 
 def prediction_beside(columns: Sequence[Column], scores: ClassScores) -> Column | None:
     """Return the column that is named like a prediction, preferring one that matches the scores."""
     named = candidates("prediction", columns)
-    repeating = [c for c in named if evidence.renaming(scores.top, c.categories.codes)]
+    repeating = list(filter(scores.is_restated_by, named))
     conventional = [c for c in named if c.key in v.PREDICTED and not c.has_fractions]
     matching = [c for c in (*repeating, *conventional) if c.shares_classes(scores.names)]
-    matches = [column for column in matching if column in conventional] or matching or repeating
-    return next(iter(matches), None)
+    return next(iter(preferring(matching, conventional.__contains__) or repeating), None)
 
 
 def has_named_outputs(column: Column) -> bool:
@@ -71,9 +68,9 @@ def truth_beside(
     independent = [column for column in named if not _copies_any(column, predictions)]
     others = [column for column in others if not _copies_any(column, predictions)]
     if not independent and not truth_named:
-        others = [column for column in others if _is_predicted(column, predictions)] or others
-        hinted = [column for column in others if column.truth_name == TruthName.HINT]
-        return one_of(hinted or others or named, "the true label", "label")
+        others = preferring(others, lambda column: _is_predicted(column, predictions))
+        others = preferring(others, lambda column: column.truth_name == TruthName.HINT)
+        return one_of(others or named, "the true label", "label")
     # A feature may be named y or class. Unlike the true labels, it is unrelated to the predictions.
     if not any(_is_predicted(column, predictions) for column in independent):
         independent += [
@@ -91,21 +88,20 @@ def strongest(truths: Sequence[Column]) -> Column | None:
 
 def prediction_candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
     """Return the columns with the same classes as ``truth`` that differ from it in some rows."""
-    predicted_labels = truth.categories
     matches = [
         column
         for column in columns
         if column is not truth and column.could_label and not column.words & v.DERIVED_WORDS
-        if column.truth_name > TruthName.STRONG and not _copies_any(column, [predicted_labels])
-        if _could_be_truth(column, [predicted_labels])
+        if column.truth_name > TruthName.STRONG and not _is_copy(column, truth.categories)
+        if _could_be_truth(column, [truth.categories])
         or (_is_label_named(column) and _fits(column, truth))
     ]
-    return distinct([column for column in matches if _is_label_named(column)] or matches)
+    return distinct(preferring(matches, _is_label_named))
 
 
 def any_pair(columns: Sequence[Column]) -> bool:
     """Return whether two columns hold the same classes, as true and predicted labels do."""
-    labels = [column for column in columns if column.could_label and column.repeats]
+    labels = [column for column in columns if column.is_categorical]
     pairs = combinations(labels[:_MAX_PAIRED_COLUMNS], 2)
     return any(_could_be_truth(first, [second.categories]) for first, second in pairs)
 
@@ -167,10 +163,12 @@ def _is_predicted(column: Column, predictions: Sequence[Categories]) -> bool:
 
 
 def _copies_any(column: Column, predictions: Sequence[Categories]) -> bool:
-    return any(_is_copy(column, each.names, each.codes) for each in predictions)
+    return any(_is_copy(column, each) for each in predictions)
 
 
-def _is_copy(column: Column, names: Sequence[str], codes: Ints) -> bool:
+def _is_copy(column: Column, other: Categories) -> bool:
+    names, codes = other.names, other.codes
+
     if not column.shares_classes(names):
         return evidence.renaming(codes, column.categories.codes) is not None
     both = (codes >= 0) & (column.categories.codes >= 0)

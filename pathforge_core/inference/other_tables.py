@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 
-from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.inference import classifier
-from pathforge_core.inference.column import Column, Columns, names_of, without
+from pathforge_core.inference.column import Column, Columns, names_of, sum_to_one, without
 from pathforge_core.inference.label_columns import any_pair
 from pathforge_core.inference.roles import candidates
 from pathforge_core.model import vocabulary as v
@@ -60,7 +59,7 @@ def is_grid(columns: Sequence[Column], file_name: str) -> bool:
     is_indexed = not rows[0].key and len(rows[0].texts) <= _MAX_GRID_ROWS
     if is_of_samples or not (is_told or is_indexed) or not all(c.is_numeric for c in cells):
         return False
-    return not evidence.sums_to_one([column.sample for column in cells])
+    return not sum_to_one(cells)
 
 
 def metric_in(file_name: str) -> str:
@@ -87,8 +86,8 @@ def other_content(given: Columns, file_name: str) -> str:
     if len(given.all[0].texts) < _MIN_ROWS or any(v.names_model_output(c.name) for c in columns):
         return ""
     measures = [column for column in columns if column.has_fractions]
-    has_labels = any(column.could_label and column.repeats for column in columns)
-    has_probabilities = any(evidence.is_probability(column.sample) for column in measures)
+    has_labels = any(column.is_categorical for column in columns)
+    has_probabilities = any(column.is_probability for column in measures)
     if (has_truth and measures) or (has_labels and has_probabilities) or any_pair(columns):
         return ""
     with suppress(InputError):
@@ -114,7 +113,7 @@ def _lists_metrics(column: Column) -> bool:
 def _is_per_sample(column: Column) -> bool:
     if column.key in v.PREDICTED or v.names_only_score(column.name):
         return not column.words & {"best", "top"}
-    return column.truth_name <= v.TruthName.STRONG and column.could_label and column.repeats
+    return column.truth_name <= v.TruthName.STRONG and column.is_categorical
 
 
 def _is_confusion_matrix(columns: Sequence[Column]) -> bool:

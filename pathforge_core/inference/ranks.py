@@ -12,7 +12,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.spelling import tidy_labels
-from pathforge_core.inference.column import Column, without
+from pathforge_core.inference.column import Column, sum_to_one, without
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import ask
 from pathforge_core.model.samples import Categories
@@ -34,8 +34,7 @@ class Ranks:
         """Return whether every row ranks all classes, each with its score."""
         if not len(_coded(self.labels).names) == len(self.labels) == len(self.scores):
             return False
-        samples = [column.sample for column in self.scores]
-        return evidence.sums_to_one(samples) or not all(map(evidence.is_probability, samples))
+        return sum_to_one(self.scores) or not all(column.is_probability for column in self.scores)
 
 
 def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | None:
@@ -47,9 +46,8 @@ def find_ranks(columns: Sequence[Column], prediction: Column | None) -> Ranks | 
         matching_scores = next((family for family in falling if family.keys() == labels.keys()), {})
         first = labels[min(labels)]
         is_named = first.names_prediction and first.repeats
-        is_possible = matching_scores or (
-            is_named and len(labels) > 1 and not has_scores and _has_enough_rows(first)
-        )
+        is_telling = len(labels) > 1 and len(first.table.lines) >= evidence.MIN_EVIDENCE_ROWS
+        is_possible = matching_scores or (is_named and is_telling and not has_scores)
         if not (is_possible and _never_repeats(list(labels.values()))):
             continue
         if ranks := _from_first_rank(labels, matching_scores, columns, prediction):
@@ -83,7 +81,7 @@ def _from_first_rank(
         "unclear-ranks",
         f"The ranks start at {first.name}, and it is unclear which column is the first rank",
         "Name it with `prediction_column`.",
-        prediction=[column.name for column in columns if column.could_label and column.repeats],
+        prediction=[column.name for column in columns if column.is_categorical],
     )
 
 
@@ -105,10 +103,8 @@ def _top_score(scores: Family, columns: Sequence[Column]) -> Column | None:
     alike = [column for column in others if column.words and column.words < first.words]
     named = [column for column in others if min(scores) > 1 and v.names_score(column.name)]
     for candidates in (alike, named):
-        if (
-            len(matches := [column for column in candidates if _is_descending([column, first])])
-            == 1
-        ):
+        matches = [column for column in candidates if _is_descending([column, first])]
+        if len(matches) == 1:
             return matches[0]
     return None
 
@@ -139,10 +135,6 @@ def _coded(columns: Sequence[Column]) -> Categories:
     """Encode several columns alike. The codes have shape (columns, rows)."""
     names = Categories.of(tidy_labels([label for each in columns for label in each.labels])).names
     return Categories(names, np.array([column.coded(names) for column in columns]))
-
-
-def _has_enough_rows(column: Column) -> bool:
-    return len(column.table.lines) >= evidence.MIN_EVIDENCE_ROWS
 
 
 def _is_unrelated(prediction: Column, first: Column) -> bool:

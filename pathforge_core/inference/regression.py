@@ -8,7 +8,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.model import ambiguous
-from pathforge_core.inference.column import Column, Columns, Match, names_of, without
+from pathforge_core.inference.column import Column, Columns, Match, names_of, preferring, without
 from pathforge_core.inference.label_columns import has_named_outputs
 from pathforge_core.inference.roles import candidates
 from pathforge_core.model import vocabulary as v
@@ -27,24 +27,18 @@ _SPIKE = 3
 
 
 def recognise(given: Columns, rule: Rule) -> Match:
-    if (
-        rule.named("confidence", "ranks")
-        or rule.score_kind
-        or rule.class_names
-        or len(given.scores) > 1
-    ):
+    is_for_classes = rule.named("confidence", "ranks") or rule.score_kind or rule.class_names
+    if is_for_classes or len(given.scores) > 1:
         return "no"
-    columns = given.free
     if not (predictions := _predictions(given)):
         # The models' columns may go by their own names. The user is then asked for those.
         is_measured = any(map(_is_true_value, given.all))
         return "yes" if is_measured and sum(c.has_fractions for c in given.all) > 1 else "no"
     truths, is_named = _truths(given, predictions)
-    rest = without(columns, [*truths, *predictions])
+    rest = without(given.free, [*truths, *predictions])
     if any(v.names_model_output(c.name) and c.words & v.SCORE_WORDS for c in rest):
         return "no"
-    is_probability = evidence.is_probability(predictions[0].sample)
-    if not is_named and is_probability and any(len(c.labels) == 2 for c in rest):
+    if not is_named and predictions[0].is_probability and any(len(c.labels) == 2 for c in rest):
         return "no"
     matches = {_by_values(truth, predictions[0], rule, is_named=is_named) for truth in truths}
     return "yes" if "yes" in matches else "maybe" if "maybe" in matches else "no"
@@ -73,7 +67,7 @@ def _is_true_value(column: Column) -> bool:
 def _predictions(given: Columns) -> list[Column]:
     named = candidates("predicted value", given.free)
     stated = [given.prediction] if given.prediction else list(given.scores[:1])
-    return stated or [column for column in named if column.key in v.PREDICTED] or named
+    return stated or preferring(named, lambda column: column.key in v.PREDICTED)
 
 
 def _truths(given: Columns, predictions: Sequence[Column]) -> tuple[list[Column], bool]:

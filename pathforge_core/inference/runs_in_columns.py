@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.binary import usual_positive
 from pathforge_core.formats.predictions.spelling import Vocabulary
 from pathforge_core.inference.class_scores import class_scores
-from pathforge_core.inference.column import Column, Columns, names_of, without
+from pathforge_core.inference.column import Column, Columns, names_of, sum_to_one, without
 from pathforge_core.inference.roles import candidates
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.labels import NO_CLASS
@@ -47,10 +46,8 @@ def _targets(columns: Sequence[Column], rule: Rule) -> list[Rule]:
     truths: dict[_Stem, Column] = {}
     predicted = {_stem(c.name) for c in columns if c.names_prediction}
     for column in sorted(columns, key=lambda column: column.truth_name):
-        is_predicted = _stem(column.name) in predicted
-        if (is_predicted if column.has_fractions else column.could_label) and not _names_output(
-            column
-        ):
+        could_be = _stem(column.name) in predicted if column.has_fractions else column.could_label
+        if could_be and not _names_output(column):
             truths.setdefault(_stem(column.name), column)
     if () in truths and truths[()].truth_name <= v.TruthName.LABEL:
         return []
@@ -64,16 +61,16 @@ def _targets(columns: Sequence[Column], rule: Rule) -> list[Rule]:
     targets = sorted(filter(outputs.get, outputs), key=lambda column: column.position)
     if len(targets) < 2:
         return []
-    if _are_one_hot(targets, outputs):
-        scores = (c.name for truth in targets for c in outputs[truth] if c.has_fractions)
+    scores = [c for truth in targets for c in outputs[truth] if c.has_fractions]
+    if _are_one_hot(targets) and len(scores) == len(targets) and sum_to_one(scores):
         classes = tuple(_title(truth.name) for truth in targets)
-        return [Rule(one_hot=tuple(names_of(targets)), scores=tuple(scores), classes=classes)]
+        return [Rule(one_hot=names_of(targets), scores=names_of(scores), classes=classes)]
     everything = [column for truth in targets for column in (truth, *owned[truth])]
     return [
         replace(
             _rule_for(truth, [column for column in own if column in outputs[truth]], rule),
             settings=((TARGET, _title(truth.name)), *settings),
-            ignore=tuple(names_of(without(everything, [truth, *without(own, targets)]))),
+            ignore=names_of(without(everything, [truth, *without(own, targets)])),
         )
         for truth in targets
         for settings, own in _by_model(truth, owned[truth])
@@ -83,13 +80,12 @@ def _targets(columns: Sequence[Column], rule: Rule) -> list[Rule]:
 def _numbered_one_hot(columns: Columns) -> Rule | None:
     """Recognise ``y_true0, y_true1`` beside scores that have other names, but the same numbers."""
     truths = [c for c in columns.free if c.words & v.TRUTH_WORDS and set(c.labels) <= {"0", "1"}]
-    classes = ["".join(_stem(column.name)) for column in truths]
-    if len(truths) < 2 or (np.sum([column.sample for column in truths], axis=0) != 1).any():
+    classes = tuple("".join(_stem(column.name)) for column in truths)
+    if len(truths) < 2 or not _are_one_hot(truths):
         return None
     for scores in class_scores(replace(columns, free=tuple(without(columns.free, truths)))):
-        if scores.names == classes and scores.is_distribution:
-            names = tuple(names_of(scores.classes))
-            return Rule(one_hot=tuple(names_of(truths)), scores=names, classes=tuple(classes))
+        if tuple(scores.names) == classes and scores.is_distribution:
+            return Rule(one_hot=names_of(truths), scores=names_of(scores.classes), classes=classes)
     return None
 
 
@@ -129,11 +125,9 @@ def _is_output_for(truth: Column, column: Column) -> bool:
     return is_for_a_class or _names_output(column)
 
 
-def _are_one_hot(targets: list[Column], outputs: dict[Column, list[Column]]) -> bool:
-    """Return whether the targets are the classes of one question."""
-    scores = [c.sample for truth in targets for c in outputs[truth] if c.has_fractions]
-    is_exclusive = (np.sum([truth.sample for truth in targets], axis=0) == 1).all()
-    return bool(is_exclusive) and len(scores) == len(targets) and evidence.sums_to_one(scores)
+def _are_one_hot(truths: list[Column]) -> bool:
+    """Return whether the columns are the classes of one question."""
+    return bool((np.sum([truth.sample for truth in truths], axis=0) == 1).all())
 
 
 def _models(given: Columns, rule: Rule) -> list[Rule]:
@@ -146,19 +140,15 @@ def _models(given: Columns, rule: Rule) -> list[Rule]:
         stem = _stem(model.name)
         others = [column for column in outputs if _stem(column.name)[: len(stem)] != stem]
         own = Rule(scores=(model.name,)) if model.has_fractions else Rule(prediction=model.name)
-        ignored = tuple(names_of(without([*models, *others], [model])))
+        ignored = names_of(without([*models, *others], [model]))
         groups.append(replace(own, settings=((MODEL, model.name),), ignore=ignored))
     return groups
 
 
 def _are_models(given: Columns, rule: Rule) -> bool:
     """Return whether several columns of scores cannot be those of the classes."""
-    if (
-        len(rule.scores) < 2
-        or rule.class_names
-        or rule.classes
-        or rule.named("prediction", "ranks")
-    ):
+    has_classes = rule.class_names or rule.classes or rule.named("prediction", "ranks")
+    if len(rule.scores) < 2 or has_classes:
         return False
     truth = given.label or next(iter(candidates("label", given.free)), None)
     scores = class_scores(given)[0]

@@ -55,11 +55,9 @@ def _restates_the_test_set(column: Column, columns: Sequence[Column]) -> bool:
 def with_split(columns: Columns, rule: Rule) -> Rule:
     """Add ``split_by`` if it is open, and say which of its settings are cohorts."""
     free = without(columns.all, map(columns.named, rule.ignore))
-    truth = columns.named(next(iter(rule.named("label", "time")), "")) or _truth(free)
-    sample = columns.named(rule.id) or _sample_id(free)
-    sample = (
-        sample or columns.named(rule.patient) or next((c for c in free if c.key in _OWNERS), None)
-    )
+    truth = columns.with_role(rule, "label", "time") or _truth(free)
+    sample = columns.named(rule.id) or _sample_id(free) or columns.named(rule.patient)
+    sample = sample or next((c for c in free if c.key in _OWNERS), None)
     if rule.split_by:
         named = {name: columns.named(column) for name, column in rule.run_columns}
         settings = {column: name for name, column in named.items() if column}
@@ -72,11 +70,9 @@ def with_split(columns: Columns, rule: Rule) -> Rule:
         settings = {c: c.reference for c in sorted(found, key=lambda column: column.position)}
     chosen = list(settings)
     changing = [c for c in chosen if _changes_the_samples(c, chosen, sample, truth, free)]
-    for column in [c for c in changing if _numbers_draws(c, sample, truth) and not rule.split_by][
-        :1
-    ]:
-        settings[column] = REPEAT if candidates("fold", chosen) else FOLD
-        changing.remove(column)
+    if draws := [c for c in changing if _numbers_draws(c, sample, truth) and not rule.split_by]:
+        settings[draws[0]] = REPEAT if candidates("fold", chosen) else FOLD
+        changing.remove(draws[0])
     # An id that numbers the rows of all runs would match none of them.
     numbers = [c.name for c in columns.free if chosen and sample and _numbers_the_rows(c)]
     return replace(
@@ -168,13 +164,9 @@ def _under_which_rows_recur(columns: Sequence[Column], options: Sequence[Column]
         by_chance = np.mean(1 - (1 - sizes[column.codes] / len(keys)) ** twins)
         return bool(_share_repeated(inputs) < by_chance / 2)
 
-    is_measured = any(column.has_fractions and not column.could_label for column in inputs)
-    is_measured = is_measured and len(inputs) > 1
-    return (
-        list(filter(separates, without(options, candidates("fold", options))))
-        if is_measured
-        else []
-    )
+    if len(inputs) < 2 or not any(c.has_fractions and not c.could_label for c in inputs):
+        return []
+    return list(filter(separates, without(options, candidates("fold", options))))
 
 
 def _with_equal_labels(truth: Column, options: Sequence[Column]) -> list[Column]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -34,29 +35,23 @@ def with_sample_roles(columns: Columns, rule: Rule, *, names_tiles: bool) -> Rul
         stated = getattr(rule, role)
         found[role] = columns.named(stated) if stated else next(iter(options), None)
         free = without(free, [found[role]])
-    id_words = found["id"].words if found["id"] else frozenset()
-    if (
-        not rule.slide
-        and found["id"]
-        and (id_words & {"slide", "wsi"} or found["id"].key in v.SLIDE)
-    ):
-        found["slide"] = found["id"]
+    id = found["id"]
+    if id and not rule.slide and (id.words & {"slide", "wsi"} or id.key in v.SLIDE):
+        found["slide"] = id
     slide, all_words = found["slide"], frozenset().union(*(column.words for column in free))
     has_tiles = names_tiles or all_words & v.TILE_WORDS or {"x", "y"} <= {c.key for c in free}
-    scope = [c for role in ("slide", "fold", "cohort", "split") if (c := found[role])]
-    slides_repeat = slide and len(set(zip(*(c.texts for c in scope), strict=True))) < len(
-        slide.texts
-    )
+    scope = [c.texts for role in ("slide", "fold", "cohort", "split") if (c := found[role])]
+    slides_repeat = slide and len(set(zip(*scope, strict=True))) < len(slide.texts)
     outputs = list(filter(_is_further_output, free))
     free = without(free, outputs)
     owners = [column for role in ("case", "patient", "slide") if (column := found[role])]
     patients = found["patient"].texts if found["patient"] else []
-    has_ids = found["id"] or found["image"] or len(set(patients)) == len(patients) > 0
+    has_ids = id or found["image"] or len(set(patients)) == len(patients) > 0
     keys = [] if has_ids else [*owners, *filter(_identifies_samples, free)]
     inferred = Rule(
-        rows="tile" if id_words & v.TILE_WORDS or (slides_repeat and has_tiles) else None,
+        rows="tile" if (id and id.words & v.TILE_WORDS) or (slides_repeat and has_tiles) else None,
         status=rule.status or _status(columns.named(rule.prediction), free),
-        parts=tuple(names_of(candidates("part", free))),
+        parts=names_of(candidates("part", free)),
         keys=tuple(sorted(column.name for column in keys if column.key)),
         ignore=(*rule.ignore, *names_of(outputs)),
     )
@@ -66,10 +61,10 @@ def with_sample_roles(columns: Columns, rule: Rule, *, names_tiles: bool) -> Rul
 
 def patient_question(columns: Columns, rule: Rule) -> Problem | None:
     """Ask about the columns without a role that repeat as a patient's id does."""
-    truth = columns.named(next(iter(rule.named("label", "time")), ""))
+    truth = columns.with_role(rule, "label", "time")
     if rule.patient or rule.named("case") or rule.rows == "patient" or truth is None:
         return None
-    ids = columns.named(rule.id) if rule.named("id") else None
+    ids = columns.named(rule.id)
     alike = [column for column in columns.free if _repeats_like_patients(column, truth, ids)]
     if not alike:
         return None
@@ -130,9 +125,7 @@ def _status(prediction: Column | None, free: Sequence[Column]) -> str:
         return ""
     is_answered = np.array(prediction.texts) != ""
     for column in candidates("status", free):
-        if not np.array([normalize_name(text) in UNFINISHED for text in column.texts])[
-            is_answered
-        ].any():
+        if UNFINISHED.isdisjoint(map(normalize_name, compress(column.texts, is_answered))):
             return column.name
     # Processing leaves by-products, such as the size of a bag.
     for column in free if is_answered.any() and not is_answered.all() else ():

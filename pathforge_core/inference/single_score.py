@@ -7,7 +7,7 @@ import numpy as np
 
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.model import ambiguous
-from pathforge_core.inference.column import Column, Columns, names_of
+from pathforge_core.inference.column import Column, Columns, names_of, preferring
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import ask
@@ -22,7 +22,7 @@ _MIN_ROWS = 8
 @dataclass(frozen=True, slots=True, eq=False)
 class SingleScoreColumn:
     column: Column
-    is_confidence: bool
+    is_confidence: bool = False
     #: The predicted label that goes with a high score, where the predictions show it.
     positive: str = ""
 
@@ -38,9 +38,7 @@ def unnamed_scores(columns: Sequence[Column]) -> list[Column]:
     derived = v.DERIVED_WORDS | v.METRIC_WORDS
     measures = [c for c in columns if c.has_fractions and c.key not in v.DESCRIPTIVE]
     hinting = [column for column in measures if v.names_score(column.name)]
-    probabilities = [
-        c for c in measures if evidence.is_probability(c.sample) and not c.words & derived
-    ]
+    probabilities = [c for c in measures if c.is_probability and not c.words & derived]
     outputs = [c for c in measures if c.words & (v.PROBABILITY_WORDS | v.PREDICTION_WORDS)]
     summarised = [c for c in outputs if c.words & derived <= {"mean", "value"}]
     return _distinct(hinting or summarised or probabilities)
@@ -66,16 +64,16 @@ def score_beside(
     elif not matches and len(classes) <= 2 and not given.prediction:
         raise _ambiguity_error(named[0], prediction, "neither")
     # Prefer a class's probability, from which the confidence can be derived.
-    matches = [each for each in matches if not each.is_confidence] or matches
-    matches = [each for each in matches if each.column.words & v.CONFIDENCE_WORDS] or matches
+    matches = preferring(matches, lambda each: not each.is_confidence)
+    matches = preferring(matches, lambda each: each.column.words & v.CONFIDENCE_WORDS)
     if len(matches) > 1 and not _are_one_score([each.column for each in matches]):
         key = "confidence" if matches[0].is_confidence else "scores"
         raise ambiguous("the score", names_of(each.column for each in matches), key)
     return next(iter(matches), None)
 
 
-def as_class_probability(score: Column) -> SingleScoreColumn:
-    """Interpret a score without a prediction as a class's probability, or raise if implausible."""
+def check_not_confidence(score: Column) -> None:
+    """Raise ``InputError`` if a score without a prediction is unlikely to be one class's."""
     values = evidence.usable(score.numbers)
     if len(values) >= _MIN_ROWS and evidence.could_be_confidence(score.numbers, 2):
         raise ask(
@@ -86,7 +84,6 @@ def as_class_probability(score: Column) -> SingleScoreColumn:
             "name that class with `positive_class`.",
             scores=[score.name],
         )
-    return SingleScoreColumn(score, is_confidence=False)
 
 
 def high_score_label(score: Column, labels: Column, slack: float = 0) -> str | None:
@@ -113,7 +110,7 @@ def _interpret(
         return confidence if could_be_confidence or is_named_confidence or not names_class else None
     if len(prediction.labels) < 2:
         is_top = is_named_confidence or (could_be_confidence and not names_class)
-        return confidence if is_top else SingleScoreColumn(score, is_confidence=False)
+        return confidence if is_top else SingleScoreColumn(score)
     if could_be_confidence:
         if is_named_confidence or not (positive := high_score_label(score, prediction)):
             return confidence
@@ -123,7 +120,7 @@ def _interpret(
         positive := high_score_label(score, prediction, 0 if is_named_confidence else _STEP_SLACK)
     ):
         return confidence if is_named_confidence else None
-    return SingleScoreColumn(score, is_confidence=False, positive=positive)
+    return SingleScoreColumn(score, positive=positive)
 
 
 def _is_evident(score: SingleScoreColumn, classes: Sequence[str]) -> bool:
@@ -155,17 +152,11 @@ def _is_measure(column: Column) -> bool:
     return is_hard and bool(column.words & v.SCORE_WORDS)
 
 
+@np.errstate(all="ignore")
 def _are_one_score(columns: Sequence[Column]) -> bool:
     """Return whether the columns are a probability and its logit."""
-    with np.errstate(all="ignore"):
-        probabilities = [
-            c.sample if evidence.is_probability(c.sample) else 1 / (1 + np.exp(-c.sample))
-            for c in columns
-        ]
-    return all(
-        np.allclose(probabilities[0], each, atol=0.006, equal_nan=True)
-        for each in probabilities[1:]
-    )
+    values = [c.sample if c.is_probability else 1 / (1 + np.exp(-c.sample)) for c in columns]
+    return all(np.allclose(values[0], each, atol=0.006, equal_nan=True) for each in values[1:])
 
 
 def _distinct(columns: Sequence[Column]) -> list[Column]:

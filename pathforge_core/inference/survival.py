@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pathforge_core.formats.predictions.model import ambiguous
-from pathforge_core.inference.column import Column, Columns, Match, names_of, without
+from pathforge_core.inference.column import Column, Columns, Match, names_of, preferring, without
 from pathforge_core.inference.presets import STAMP_RISK, stamp_cut_off
 from pathforge_core.inference.roles import FLAGS, candidates, holds_event_codes, state_of
 from pathforge_core.model import vocabulary as v
@@ -44,8 +44,8 @@ def infer(columns: Columns, rule: Rule) -> Rule:
     free = columns.free
     time = columns.named(rule.time) or _time(free)
     event = columns.named(rule.event or rule.censored) or _event(free, time)
-    given_risk = next(iter(rule.named("risk", "prediction", "scores")), "")
-    risk = columns.named(given_risk) or _risk(without(free, [time, event]), rule)
+    risk = columns.with_role(rule, "risk", "prediction", "scores")
+    risk = risk or _risk(without(free, [time, event]), rule)
     is_censoring = bool(rule.censored) or (not rule.event and _marks_censoring(event, rule))
     rule = replace(
         rule.without("prediction", "scores", "label"),
@@ -63,6 +63,11 @@ def infer(columns: Columns, rule: Rule) -> Rule:
 
 def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
     """Say what each code means, given the ``codes`` in all the files that belong together."""
+
+    def with_question(code: str, cause: str, remedy: str) -> Rule:
+        cause = f"{cause}: {name_list(sorted(codes))}"
+        return replace(rule, problem=ask(code, cause, remedy, event_values=sorted(codes)).problem)
+
     if rule.event_values:
         given = set(map(normalize_name, rule.event_values))
         others = tuple(sorted(code for code in codes if normalize_name(code) not in given))
@@ -70,15 +75,9 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
             x for x in rule.event_values if normalize_name(x) not in map(normalize_name, codes)
         ]
         if absent and len(others) > 1 and not rule.censored_values:
-            found = name_list(sorted(codes))
-            cause = f"{name_list(absent)} is not among the codes of the event: {found}"
+            cause = f"{name_list(absent)} is not among the codes of the event"
             remedy = "Correct event_values in the layout, or list the censored_values too."
-            return replace(
-                rule,
-                problem=ask(
-                    "unknown-event-code", cause, remedy, event_values=sorted(codes)
-                ).problem,
-            )
+            return with_question("unknown-event-code", cause, remedy)
         return replace(rule, censored_values=rule.censored_values or others)
     meanings = {code: state_of(code) for code in codes}
     if all(meaning is None for meaning in meanings.values()):
@@ -89,12 +88,9 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
         meanings = {code: known.get(FLAGS.get(normalize_name(code), code)) for code in codes}
         meanings |= known if known.keys() >= set(codes) else {}
     if codes and all(meaning is None for meaning in meanings.values()):
-        cause = f"It is unclear which of these codes mean an event: {name_list(sorted(codes))}"
+        cause = "It is unclear which of these codes mean an event"
         remedy = "List them as event_values in the layout."
-        return replace(
-            rule,
-            problem=ask("unclear-event-codes", cause, remedy, event_values=sorted(codes)).problem,
-        )
+        return with_question("unclear-event-codes", cause, remedy)
     events = tuple(sorted(code for code in meanings if meanings[code]))
     censored = tuple(sorted(code for code in meanings if meanings[code] is False))
     return replace(rule, event_values=events, censored_values=rule.censored_values or censored)
@@ -102,9 +98,7 @@ def with_event_codes(rule: Rule, codes: Collection[str]) -> Rule:
 
 def _times(columns: Sequence[Column]) -> list[Column]:
     times = candidates("time", columns)
-    return [
-        column for column in times if column.words & v.TIME_WORDS or column.name == "T"
-    ] or times
+    return preferring(times, lambda c: c.words & v.TIME_WORDS or c.name == "T")
 
 
 def _time(free: Sequence[Column]) -> Column:
@@ -132,14 +126,12 @@ def _event(free: Sequence[Column], time: Column) -> Column:
     everything, own = candidates("event", free), _endpoints(time)
     events = [column for column in everything if own & _endpoints(column)]
     events = events or [column for column in everything if not (own and _endpoints(column))]
-    events = [c for c in events if c.words & time.words & v.SURVIVAL_WORDS] or events
+    events = preferring(events, lambda column: column.words & time.words & v.SURVIVAL_WORDS)
     # Beside a column that is called the event, a recurrence is one more clinical feature.
-    plain = [column for column in events if _endpoints(column) <= {"death"}]
-    events = events if own else plain or events
+    events = events if own else preferring(events, lambda column: _endpoints(column) <= {"death"})
     if len(events) == 2 and (events[0].numbers + events[1].numbers == 1).all():
-        events = [
-            c for c in events if not c.words & (v.CENSORED_WORDS | v.CENSORING_WORDS)
-        ] or events
+        events = preferring(events, lambda c: not c.words & (v.CENSORED_WORDS | v.CENSORING_WORDS))
+
     if len(events) != 1:
         others = everything or [c for c in free if holds_event_codes(c) or len(c.labels) == 2]
         raise ambiguous(f"the event of {time.name}", _choices(events or others), "event")
