@@ -15,6 +15,7 @@ from pathforge_core.model.problem import ask, note
 from pathforge_core.model.rule import Rule
 from pathforge_core.sources.by_layout import UNREAD_SUFFIXES, LayoutFile
 from pathforge_core.sources.predictions.files import is_named_as_results, is_threshold_file
+from pathforge_core.sources.source import Search
 
 PREDICTIONS, METRICS, HITS = Rule(holds="predictions"), Rule(holds="metrics"), Rule(holds="hits")
 
@@ -42,11 +43,13 @@ def passed_over(content: str, remedy: str = "", *, may_be_results: bool = False)
     return Rule(holds=holds, reason=content, problem=note("passed-over", content, remedy))  # type: ignore[arg-type]
 
 
-def by_name(file: LayoutFile, given: Rule, *, is_organised: bool) -> Rule | None:
+def by_name(search: Search, file: LayoutFile, given: Rule) -> Rule | None:
     """Return what a file holds, if that is plain without reading it as a table."""
     path = file.files.data[0].path
-    suffix, has_summaries = suffix_of(path.name), file.is_expected or not is_organised
-    if file.is_path or given.separator:
+    suffix, has_summaries = suffix_of(path.name), file.is_expected or not search.is_organised
+    if given.holds in ("labels", "nothing"):
+        return given.only("holds", "reason")
+    if given.holds or file.is_path or given.separator:
         return None
     for pattern, rule in presets.COMPANIONS.items():
         if re.fullmatch(pattern, path.name, re.IGNORECASE):
@@ -66,13 +69,15 @@ def by_name(file: LayoutFile, given: Rule, *, is_organised: bool) -> Rule | None
 
 
 def by_content(
-    file: LayoutFile, preview: FilePreview, given: Rule, *, is_organised: bool, is_matched: bool
+    search: Search, file: LayoutFile, preview: FilePreview, given: Rule, *, is_matched: bool
 ) -> Rule:
     """Return what a table holds. ``is_matched`` says that a pattern of the user's has its path.
 
     If the rule is for predictions and has a ``reason``, the file more likely holds that.
     """
     outputs, path = given.named("prediction", "risk", "scores", "models"), file.files.path
+    if given.holds:
+        return given.only("holds")
     if preview.holds_hits or given.named("query"):
         return HITS
     if given.metric or given.metrics:
@@ -80,12 +85,12 @@ def by_content(
     if outputs and preview.has(*outputs, *given.named("label")) and not preview.is_grid:
         return PREDICTIONS
     if preview.is_summary:
-        is_wanted = file.is_expected or not is_organised
+        is_wanted = file.is_expected or not search.is_organised
         return METRICS if is_wanted else passed_over("a summary inside a project", _TO_READ)
     is_pickle = path.suffix.lower() in PICKLE_SUFFIXES and not file.is_path
     if is_pickle and not (preview.names_predictions or is_named_as_results(path)):
         return passed_over("a pickle with no predictions that can be read", _TO_READ)
-    if is_organised:
+    if search.is_organised:
         is_run = _is_clearly_a_run(path, preview)
     else:
         is_near = file.depth <= _NEAR_THE_TOP or preview.names_predictions
@@ -94,7 +99,7 @@ def by_content(
         return replace(PREDICTIONS, reason="" if file.is_path else preview.other_content)
     if preview.names_predictions:
         return passed_over("a table with a score that may be no model's", _TO_READ)
-    if preview.other_content or is_organised or not preview.header:
+    if preview.other_content or search.is_organised or not preview.header:
         return passed_over(preview.other_content or NO_PREDICTIONS, _TO_READ)
     content = "a table that may hold predictions, under names that do not say so"
     return passed_over(content, _TO_READ, may_be_results=True)

@@ -28,29 +28,13 @@ _Previews = Mapping[LayoutFile, FilePreview]
 def infer_layout(search: Search, files: Sequence[LayoutFile], given: Given) -> Layout:
     """Return a layout that leaves nothing open, other than what its rules' problems ask."""
     stated = {file: given.stated.of(file.path).rule for file in files}
-    rules: _Rules = {}
-    for file, rule in stated.items():
-        if rule.holds in ("labels", "nothing"):
-            rules[file] = rule.only("holds", "reason")
-        elif not rule.holds and (
-            found := contents.by_name(file, rule, is_organised=search.is_organised)
-        ):
-            rules[file] = found
+    rules = {f: found for f in files if (found := contents.by_name(search, f, stated[f]))}
     previews = _previews(search, [file for file in files if file not in rules], given)
     asked = given.rules_for(previews)
     for file, preview in previews.items():
         rule = asked[file] = _with_sheets(file, asked[file], preview)
-        rules[file] = (
-            Rule(holds=rule.holds)
-            if rule.holds
-            else contents.by_content(
-                file,
-                preview,
-                rule,
-                is_organised=search.is_organised,
-                is_matched=given.has_pattern_for(file.path),
-            )
-        )
+        is_matched = given.has_pattern_for(file.path)
+        rules[file] = contents.by_content(search, file, preview, rule, is_matched=is_matched)
     # Where nothing else is found, the errors of unlikely files say best why there is no result.
     has_results = search.runs or any(
         x.holds in ("predictions", "metrics", "hits") and not x.reason for x in rules.values()
@@ -118,21 +102,13 @@ def _harmonised(rules: _Rules, given: _Rules, previews: _Previews) -> _Rules:
             common[task] = common.get(task, names) & names
     # Where every file has one key, tools merely call it differently.
     with_other_keys = {rule.task for rule in rules.values() if len(rule.keys) != 1}
-    keyed = {
-        rule: replace(
-            rule, keys=tuple(x for x in rule.keys if normalize_name(x) in common.get(rule.task, ()))
-        )
-        if rule.task in with_other_keys
-        else rule
-        for rule in set(rules.values())
-    }
-    ignored: dict[Rule, set[str]] = {}
-    for rule in keyed.values():
-        ignored.setdefault(rule.without("ignore"), set()).update(rule.ignore)
-    merged = {
-        before: replace(rule, ignore=tuple(sorted(ignored[rule.without("ignore")])))
-        for before, rule in keyed.items()
-    }
+    bare, ignored = dict[Rule, Rule](), dict[Rule, set[str]]()
+    for rule in set(rules.values()):
+        shared = tuple(x for x in rule.keys if normalize_name(x) in common.get(rule.task, ()))
+        keys = shared if rule.task in with_other_keys else rule.keys
+        bare[rule] = replace(rule, keys=keys, ignore=())
+        ignored.setdefault(bare[rule], set()).update(rule.ignore)
+    merged = {rule: replace(x, ignore=tuple(sorted(ignored[x]))) for rule, x in bare.items()}
     return {file: rule if given[file].keys else merged[rule] for file, rule in rules.items()}
 
 

@@ -55,7 +55,7 @@ class Given:
     def for_header(self, path: str) -> Rule:
         """Return enough of a file's rule to find its table."""
         rule = self.stated.of(path).rule
-        return rule if rule.label else _with_label(rule, self.from_options.label)
+        return rule if rule.label else replace(rule, label=self.from_options.label)
 
     def rules_for(self, previews: Mapping[LayoutFile, FilePreview]) -> dict[LayoutFile, Rule]:
         """An option that names a column applies only to the files that have it, unless none has."""
@@ -94,19 +94,13 @@ class Given:
 
         It may begin at that folder, at the opened one, or at ``eval_classification``.
         """
+        if not self.pattern:
+            return ""
         inside = "".join(path.rpartition(f"{CLASSIFIER_FOLDER}/")[:2])
-        for start in (self.prefix, inside, "") if self.pattern else ():
-            if (
-                self.pattern
-                and path.startswith(start)
-                and self.pattern.settings(path[len(start) :])
-            ):
+        for start in (self.prefix, inside, ""):
+            if path.startswith(start) and self.pattern.settings(path[len(start) :]):
                 return literal(start) + self.pattern.text
         return ""
-
-
-def _with_label(rule: Rule, label: str) -> Rule:
-    return replace(rule, label=label) if label else rule
 
 
 def _rule_of(options: Options) -> Rule:

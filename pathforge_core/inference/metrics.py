@@ -17,7 +17,7 @@ from pathforge_core.formats.saved_metrics import (
 )
 from pathforge_core.formats.saved_rows import NUMBERED_FOLD
 from pathforge_core.formats.table import Table
-from pathforge_core.inference.column import Columns, names_of
+from pathforge_core.inference.column import Column, Columns, names_of
 from pathforge_core.inference.other_tables import is_grid, metric_in
 from pathforge_core.model import vocabulary as v
 from pathforge_core.model.problem import InputError, ask, note, refuse
@@ -45,8 +45,8 @@ _CLASS_KEYS = frozenset(("class", "class_name", "label", "taxon", "support"))
 #: More rows than this, which nothing names, are a log's.
 _MAX_UNNAMED_FOLDS = 20
 
-#: Each column's texts, and what a rule calls it, by its normalized name.
-_Columns = dict[str, tuple[str, list[str]]]
+#: By their normalized names.
+_Columns = dict[str, Column]
 
 
 @cached
@@ -58,9 +58,8 @@ def metrics_rule(file: Stamped, given: Rule) -> Rule:
             table = read_metrics_table(file.path, rule, "".join(rule.sheet[:1]))
             is_open = not (rule.metric or rule.metrics) and table.lines
             if rule.metric or (is_open and is_grid(Columns.of(table).all, file.path.stem)):
-                rule = _of_grid(
-                    table, replace(rule, metric=rule.metric or metric_in(file.path.stem))
-                )
+                metric = rule.metric or metric_in(file.path.stem)
+                rule = _of_grid(table, replace(rule, metric=metric))
             else:
                 rule = _of_summary(table, rule)
             if len(rule.sheet) > 1 and any(v.words(x) & v.RUN_WORDS for x in dict(rule.split_by)):
@@ -112,51 +111,45 @@ def _of_grid(table: Table, rule: Rule) -> Rule:
 
 def _of_summary(table: Table, rule: Rule) -> Rule:
     metrics, others = dict[str, MetricColumn](), _Columns()
-    for at, name in enumerate(map(table.reference, range(len(table.header)))):
-        if (column := metric_column(name)) and column.metric in TASK_OF and name not in rule.ignore:
-            metrics[name] = column
-        elif name not in (
-            *rule.ignore,
-            *(x for each in (rule, *rule.runs) for x, _ in each.metrics),
-        ):
-            key = table.normalized_header[at].removeprefix("unnamed:_0")
-            others.setdefault(key, (name, table.texts(at)))
+    stated = {name for each in (rule, *rule.runs) for name, _ in each.metrics}
+    for column in (c for c in Columns.of(table).all if c.reference not in rule.ignore):
+        if (metric := metric_column(column.reference)) and metric.metric in TASK_OF:
+            metrics[column.reference] = metric
+        elif column.reference not in stated:
+            others.setdefault(normalize_name(column.name).removeprefix("unnamed:_0"), column)
     groups = _by_other_words(others)
     if len(groups) > 1 and not (metrics or rule.metrics or rule.runs):
         return _side_by_side(table, rule, groups)
     # Among other unknown columns of results, PCC more likely is the name of a method.
     is_vague = all(column.spelling == "pcc" for column in metrics.values())
-    has_other_results = is_vague and any(_holds_results(key, x[1]) for key, x in others.items())
+    has_other_results = is_vague and any(_holds_results(key, x.texts) for key, x in others.items())
     if not (rule.metrics or rule.runs) and (not metrics or not table.lines or has_other_results):
         remedy = f"The metrics are {', '.join(TASK_OF)}. The layout can name their columns."
         cause = "a summary or log with no per-sample predictions and no known metric"
         raise refuse("no-known-metric", cause, remedy)
-    named_splits = (
-        key for key, x in others.items() if v.SPLIT_WORDS.keys() >= {*map(normalize_name, x[1])}
-    )
-    split, splits = others.pop(next(named_splits, "\0"), ("", [""] * len(table.lines)))
-    rule = replace(rule, split=rule.split or split, metrics=rule.metrics or _names(metrics))
+    rule, splits = replace(rule, metrics=rule.metrics or _names(metrics)), [""] * len(table.lines)
+    for key, column in others.items():
+        if v.SPLIT_WORDS.keys() >= set(map(normalize_name, column.texts)):
+            rule = replace(rule, split=rule.split or column.reference)
+            splits = others.pop(key).texts
+            break
     split_by = rule.split_by or _settings(others, splits)
     unread = [column for own in groups.values() for column in own]
-    problem = (
-        note("columns-unread", "Columns of other sets or targets are not read", found=unread)
-        if unread
-        else None
-    )
+    problem = note("columns-unread", "Columns of other sets or targets are not read", found=unread)
     cohorts = rule.cohorts or _cohorts(split_by)
-    return replace(rule, split_by=split_by, cohorts=cohorts, problem=problem)
+    return replace(rule, split_by=split_by, cohorts=cohorts, problem=problem if unread else None)
 
 
 def _by_other_words(columns: _Columns) -> dict[str, dict[str, MetricColumn]]:
     """Group the columns whose name is a metric's with another word, as ``forest_auc`` is."""
     groups: dict[str, dict[str, MetricColumn]] = {}
-    for key, (name, _) in columns.items():
+    for key, column in columns.items():
         words = key.split("_")
         cuts = [(words[:at], words[at:]) for at in range(1, len(words))]
         for other, own in (*cuts, *((own, other) for other, own in reversed(cuts))):
-            column = metric_column("_".join(own))
-            if column and not v.words(key) & (v.BOUND_WORDS | {"ci", "max", "min"}):
-                groups.setdefault("_".join(other), {})[name] = column
+            metric = metric_column("_".join(own))
+            if metric and not v.words(key) & (v.BOUND_WORDS | {"ci", "max", "min"}):
+                groups.setdefault("_".join(other), {})[column.reference] = metric
                 break
     return groups
 
@@ -210,41 +203,42 @@ def _settings(columns: _Columns, splits: list[str]) -> Pairs:
     """Choose the columns that name the rows. Others, such as times and counts, are dropped."""
     settings: _Columns = {}
 
-    def distinct(*more: list[str]) -> int:
-        return len(set(zip(splits, *(x[1] for x in settings.values()), *more, strict=True)))
+    def distinct(*more: Column) -> int:
+        return len(set(zip(splits, *(x.texts for x in (*settings.values(), *more)), strict=True)))
 
-    index = columns.pop("", ("", []))
+    index = columns.pop("", None)
     has_loss = any("loss" in name for name in columns)
-    has_names = not all(_is_numeric(texts) for _, texts in columns.values())
+    has_names = not all(_is_numeric(column.texts) for column in columns.values())
     for name, column in columns.items():
-        texts = column[1]
+        texts = column.texts
         if (name == "folds" and len(set(texts)) > 1) or is_fold(name, texts[0]):
             settings.setdefault(FOLD, column)
         elif name in _REPEAT_KEYS and _is_numeric(texts):
             settings.setdefault(REPEAT, column)
         elif is_repeat(name, "") or (_names_a_setting(name) and not _is_numeric(texts)):
             settings[name] = column
-    if not _is_numeric(index[1]) and sum(map(bool, map(NUMBERED_FOLD.fullmatch, index[1]))) > 1:
-        settings.setdefault(FOLD, index)
-    elif not _is_numeric(index[1]):
-        columns = {METHOD: index, **columns}
+    if index and not _is_numeric(index.texts):
+        if sum(map(bool, map(NUMBERED_FOLD.fullmatch, index.texts))) > 1:
+            settings.setdefault(FOLD, index)
+        else:
+            columns = {METHOD: index, **columns}
     if distinct() < len(splits) and not _CLASS_KEYS.isdisjoint(columns):
         raise refuse("class-summary", "a summary of each class", "")
     for name, column in columns.items():
-        if name in v.STEP_WORDS and distinct(column[1]) > distinct():
-            if name in v.FOLD_WORDS and has_names and not has_loss and _counts_up(column[1]):
+        if name in v.STEP_WORDS and distinct(column) > distinct():
+            if name in v.FOLD_WORDS and has_names and not has_loss and _counts_up(column.texts):
                 settings.setdefault(REPEAT, column)
-            elif len(set(column[1])) > 3:
+            elif len(set(column.texts)) > 3:
                 cause = "a training log or a summary by threshold, with no per-sample predictions"
                 raise refuse("training-log", cause, "")
-    for name, column in sorted(columns.items(), key=lambda item: _is_numeric(item[1][1])):
-        texts = column[1]
+    for name, column in sorted(columns.items(), key=lambda item: _is_numeric(item[1].texts)):
+        texts = column.texts
         repeats = len(set(texts)) <= len(texts) / 2
         could_name = not _is_numeric(texts) or repeats or _is_hyperparameter(name, texts)
-        if could_name and not _names_a_measurement(name) and distinct(texts) > distinct():
+        if could_name and not _names_a_measurement(name) and distinct(column) > distinct():
             settings.setdefault(name, column)
     if settings or distinct() == len(splits):
-        return tuple((name, column[0]) for name, column in settings.items())
+        return tuple((name, column.reference) for name, column in settings.items())
     if len(splits) > _MAX_UNNAMED_FOLDS or has_loss:
         cause = "a training log or a summary of unnamed rows, with no per-sample predictions"
         raise refuse("training-log", cause, "")

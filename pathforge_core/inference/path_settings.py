@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import chain, combinations
 from itertools import count as numbers
 
 from pathforge_core.inference.joined_names import with_cohorts_in_names
@@ -24,7 +24,6 @@ from pathforge_core.tasks.classification.task import CLASSIFICATION
 _SAME_LABELS = 0.9
 _TEST_WORDS = frozenset(("test", "holdout", "internal", "external"))
 _MAX_LONE_COHORTS = 8
-_BY_PATTERN = "Give `pattern` with one of these, or make it the match of a rule."
 
 #: Each run's text at one level of its path.
 _Column = tuple[str, ...]
@@ -58,9 +57,14 @@ def _of_all_runs(runs: Sequence[Run]) -> _Found:
     cause = "These numbered files hold different samples, and may be folds or cohorts"
     for path in open_paths:
         patterns = as_folds[path].template, found[path].template
-        question = ask("folds-or-cohorts", cause, _BY_PATTERN, found=patterns, match=patterns)
-        found[path] = FromPath({}, question=question.problem)
+        found[path] = _either("folds-or-cohorts", cause, *patterns)
     return found
+
+
+def _either(code: str, cause: str, *patterns: str) -> FromPath:
+    """Ask which of some patterns reads a path."""
+    remedy = "Give `pattern` with one of these, or make it the match of a rule."
+    return FromPath({}, question=ask(code, cause, remedy, found=patterns, match=patterns).problem)
 
 
 def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found:
@@ -70,9 +74,7 @@ def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found
         {**reading.marks, **_level_of(run), **run.settings}
         for run, reading in zip(runs, readings, strict=True)
     ]
-    shared = (
-        set.intersection(*({x.words for x in each.levels} for each in readings)) if runs else set()
-    )
+    shared = _in_every_path(readings)
     found = {
         run.path: FromPath(_added(run, settings), _template(reading, {}, shared))
         for run, reading, settings in zip(runs, readings, known, strict=True)
@@ -82,13 +84,11 @@ def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found
     runs, readings = [runs[at] for at in ambiguous], [readings[at] for at in ambiguous]
     known = [known[at] for at in ambiguous]
     alignments = _align_levels(readings)
-    columns = [
-        tuple(reading.levels[at].words if at is not None else "" for reading, at in pairs)
-        for pairs in (
-            zip(readings, column, strict=True) for column in zip(*alignments, strict=True)
-        )
-    ]
-    names, is_evident = _setting_names(columns, runs, known)
+    rows = (
+        ["" if at is None else reading.levels[at].words for at in alignment]
+        for reading, alignment in zip(readings, alignments, strict=True)
+    )
+    names, is_evident = _setting_names(list(zip(*rows, strict=True)), runs, known)
     for run, reading, settings, alignment in zip(runs, readings, known, alignments, strict=True):
         fields = {at: name for at, name in zip(alignment, names, strict=True) if at is not None}
         levels: dict[str, list[str]] = {}
@@ -101,14 +101,7 @@ def _with_marks(runs: Sequence[Run], marks: Sequence[re.Pattern[str]]) -> _Found
             swapped = {METHOD: COHORT, COHORT: METHOD}
             other = _template(reading, {at: swapped.get(x, x) for at, x in fields.items()}, shared)
             cause = "Saved metrics do not show which names in their paths are those of cohorts"
-            question = ask(
-                "unclear-cohorts",
-                cause,
-                _BY_PATTERN,
-                found=(template, other),
-                match=(template, other),
-            )
-            found[run.path] = FromPath({}, question=question.problem)
+            found[run.path] = _either("unclear-cohorts", cause, template, other)
     return _with_one_name_a_cohort(runs, with_cohorts_in_names(runs, found))
 
 
@@ -121,11 +114,8 @@ def _with_one_name_a_cohort(runs: Sequence[Run], found: _Found) -> _Found:
     results: dict[str, dict[object, list[Run]]] = {}
     for run in runs:
         settings = {**found[run.path].settings, **run.settings}
-        if (
-            (cohort := settings.pop(COHORT, ""))
-            and run.lists_samples
-            and COHORT not in run.settings
-        ):
+        cohort = settings.pop(COHORT, "")
+        if cohort and run.lists_samples and COHORT not in run.settings:
             results.setdefault(cohort, {}).setdefault(without_repeats(settings), []).append(run)
     same = {name: {name} for name in results}
     for first, second in combinations(results, 2):
@@ -206,11 +196,16 @@ def _path_of(run: Run) -> str:
     return f"{run.path}/" if is_folder else run.path
 
 
+def _in_every_path(readings: Sequence[PathReading]) -> set[str]:
+    names = [{level.words for level in each.levels} for each in readings]
+    return set.intersection(*names) if names else set()
+
+
 def _align_levels(readings: Sequence[PathReading]) -> list[list[int | None]]:
     """Align the path levels that vary: each path's first, and the others counted from the end."""
-    common = set.intersection(*({level.words for level in each.levels} for each in readings))
+    fixed = {"", *_in_every_path(readings)}
     varying = [
-        [at for at, level in enumerate(each.levels) if level.words not in {"", *common}]
+        [at for at, level in enumerate(each.levels) if level.words not in fixed]
         for each in readings
     ]
     width = max(map(len, varying))
@@ -243,7 +238,8 @@ def _setting_names(
             kept.append(at)
     cohorts, is_evident = _cohort_levels(runs, {at: columns[at] for at in kept}, rest)
     taken = {name for settings in known for name in settings}
-    free_names = (name for name in map(_nth_name, numbers()) if name not in taken)
+    usual = chain((METHOD, VARIANT), (f"{VARIANT} {number}" for number in numbers(2)))
+    free_names = (name for name in usual if name not in taken)
     cohort = f"{COHORT} (path)" if COHORT in taken else COHORT
     return [
         cohort if at in cohorts else next(free_names) if at in kept else ""
@@ -262,22 +258,20 @@ def _cohort_levels(
 ) -> tuple[list[int], bool]:
     """Return the path levels that name cohorts, and whether anything shows that they do."""
     kept, are_saved = list(levels), not all(run.lists_samples for run in runs)
-    if are_saved and 0 < len(named := [at for at in kept if _names_cohorts(levels[at])]) <= 1:
+    if are_saved and len(named := [at for at in kept if _names_cohorts(levels[at])]) == 1:
         return named, True
     if are_saved and all(run.cohort_settings for run in runs):
         return [], True
-    if len(kept) == 1 and not are_saved and _are_lone_cohorts(runs, levels[kept[0]], rest):
-        return kept, True
+    if len(kept) < 2:
+        lone = [at for at in kept if not are_saved and _are_lone_cohorts(runs, levels[at], rest)]
+        return lone, True
     is_cohort_level = {
         at: _holds_cohorts(runs, levels[at], [rest, *(levels[k] for k in kept if k != at)])
         for at in kept
-        if len(kept) > 1
     }
     cohorts = [at for at, is_cohort in is_cohort_level.items() if is_cohort]
-    if len(cohorts) == len(kept) or (
-        is_cohort_level and not cohorts and is_cohort_level[kept[-1]] is None
-    ):
-        return kept[1:][-1:], len(kept) < 2 or not are_saved  # Assume the usual order.
+    if cohorts == kept or (not cohorts and is_cohort_level[kept[-1]] is None):
+        return kept[-1:], not are_saved  # Assume the usual order.
     return cohorts, True
 
 
@@ -305,10 +299,6 @@ def _names_cohorts(column: _Column) -> bool:
     """Return whether a level names cohorts by its words, for runs with no samples to show it."""
     cohorts = [v.words(text) & v.KNOWN_COHORTS for text in set(column)]
     return all(cohorts) and len(set(cohorts)) > 1
-
-
-def _nth_name(position: int) -> str:
-    return (METHOD, VARIANT)[position] if position < 2 else f"{VARIANT} {position}"
 
 
 def _distinct_count(*columns: _Column) -> int:

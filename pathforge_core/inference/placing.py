@@ -41,8 +41,8 @@ def placed(
     if not given.pattern and not all(map(given.has_pattern_for, runs)):
         results = [run for path in runs if path not in copies for run in runs[path]]
         inferred |= {given.prefix + path: each for path, each in infer_settings(results).items()}
-    for path in (path for path, own in runs.items() if not own[0].lists_samples):
-        if _ENSEMBLE.items() <= runs[path][0].settings.items():
+    for path, own in runs.items():
+        if not own[0].lists_samples and _ENSEMBLE.items() <= own[0].settings.items():
             found_here = inferred.get(path, FromPath({}))
             inferred[path] = found_here._replace(settings={**found_here.settings, **_ENSEMBLE})
     tasks = {path: {run.task for run in own} for path, own in runs.items()}
@@ -54,19 +54,14 @@ def placed(
     everything = {path: rule.only("in_table", "reason") for path, rule in of_sources.items()}
     everything |= {path: rule for path, rule in of_sources.items() if rule.holds == "nothing"}
     everything |= {file.path: rule for file, rule in rules.items()}
-    places = {}
-    for path, rule in everything.items():
-        place = (
-            _place(path, rule, inferred.get(path, FromPath({})), given)
-            if path in tasks
-            else Inferred(rule, {})
-        )
-        is_unmatched = given.pattern and path in tasks and not given.has_pattern_for(path)
+    places = {path: Inferred(rule, {}) for path, rule in everything.items()}
+    for path in tasks:
+        is_unmatched = given.pattern and not given.has_pattern_for(path)
         reason = _COPY if path in copies else ""
         reason = reason or _UNMATCHED * bool(is_unmatched and (not wanted or wanted & tasks[path]))
-        if reason and rule.in_table is None:
-            place = place._replace(rule=replace(place.rule, in_table=False, reason=reason))
-        places[path] = place
+        if (rule := everything[path]).in_table is None and reason:
+            rule = replace(rule, in_table=False, reason=reason)
+        places[path] = _place(path, rule, inferred.get(path, FromPath({})), given)
     plain = {path for path, place in places.items() if not (place.rule.given() or place.settings)}
     return {path: place for path, place in places.items() if path not in plain}, plain
 

@@ -53,8 +53,13 @@ def rules_of(files: Sequence[RunFiles], given: Rule, context: Context) -> dict[R
         ):
             del readings[series]
             readings |= {(each,): _reading((each,), given, context) for each in series}
-    rules = {series: _merged(runs) for series, runs in _with_event_codes(readings)}
-    return {each: rule for series, rule in rules.items() for each in series}
+    runs = [run for reading in readings.values() for run in reading.runs]
+    codes = {code for run in runs for code in (*run.event_values, *run.censored_values)}
+    rules: dict[RunFiles, Rule] = {}
+    for series, reading in readings.items():
+        completed = [_with_event_codes(run, series, codes) for run in reading.runs]
+        rules |= dict.fromkeys(series, _merged(completed))
+    return rules
 
 
 def _settled(readings: Mapping[Key, Reading]) -> dict[Key, Reading]:
@@ -87,9 +92,8 @@ def _of_tables(files: RunFiles, tables: list[Table], given: Rule, context: Conte
     table = tables[0]
     given = given if table.has_header else replace(given, header=False)
     may_split = table.has_header and bool(possible_settings(Columns.of(table).all))
-    if (may_split or given.run_columns) and table.is_sample:
-        table = TableFile.of(files, given).read()
     if may_split or given.run_columns:
+        table = TableFile.of(files, given).read() if table.is_sample else table
         given = with_split(Columns.of(table).under(given), given)
     if not (given.run_columns or len(given.sheet) > 1):
         reading = read_roles(table, _stacked(tables), given, (), context)
@@ -149,29 +153,18 @@ def _hold_the_same_samples(sheets: Sequence[Table], rule: Rule) -> bool:
     return all(len(first & each) >= 0.9 * max(len(first), len(each)) for each in others)
 
 
-def _with_event_codes(
-    readings: Mapping[Series, Reading],
-) -> Iterator[tuple[Series, tuple[Rule, ...]]]:
+def _with_event_codes(run: Rule, series: Series, known: set[str]) -> Rule:
     """Where the sampled rows left the codes open, decide on those of all the files.
 
-    A fold without an event is then read like the others.
+    A fold without an event is then read like the others. ``known`` are the other series' codes.
     """
-    runs = [run for reading in readings.values() for run in reading.runs]
-    known = {code for run in runs for code in (*run.event_values, *run.censored_values)}
-
-    def completed(series: Series, run: Rule) -> Rule:
-        names = run.named("event", "censored")
-        if run.problem or not names or (run.event_values and run.censored_values):
-            return run
-        tables = (
-            TableFile.of(files, run, sheet) for files in series for sheet in run.sheet or [""]
-        )
-        own = set[str]().union(*for_many(_codes, [(table, names[0]) for table in tables]))
-        # More than two codes show that the series are not coded alike.
-        return with_event_codes(run, own | known if len(own | known) <= 2 else own)
-
-    for series, reading in readings.items():
-        yield series, tuple(completed(series, run) for run in reading.runs)
+    names = run.named("event", "censored")
+    if run.problem or not names or (run.event_values and run.censored_values):
+        return run
+    tables = (TableFile.of(files, run, sheet) for files in series for sheet in run.sheet or [""])
+    own = set[str]().union(*for_many(_codes, [(table, names[0]) for table in tables]))
+    # More than two codes show that the series are not coded alike.
+    return with_event_codes(run, own | known if len(own | known) <= 2 else own)
 
 
 @cached

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathforge_core.formats.saved_rows import SPLIT_ORDER, SavedRows
 from pathforge_core.inference.contents import passed_over
 from pathforge_core.inference.metrics import metrics_rule
+from pathforge_core.inference.numbered_folds import PROBE_BYTES
 from pathforge_core.inference.path_marks import has_repeat
 from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import Rule
@@ -18,8 +19,6 @@ from pathforge_core.sources.predictions.run import FileRun
 from pathforge_core.sources.saved.matching import runs_below, with_saved_results
 from pathforge_core.sources.saved.source import rows_in
 
-#: Larger files are not opened just to learn whether they can be scored.
-_PROBE_BYTES = 2**22
 _AS_PATH = "To tabulate one as it was saved, give it as PATH, or give it a rule in the layout."
 
 _Summaries = Mapping[LayoutFile, SavedRows]
@@ -70,7 +69,7 @@ def _readable(runs: Sequence[FileRun]) -> list[FileRun]:
 
     def can_be_scored(run: FileRun) -> bool:
         with suppress(InputError):
-            return run.files[0].size > _PROBE_BYTES or run.load().is_labelled
+            return run.files[0].size > PROBE_BYTES or run.load().is_labelled
         return False
 
     by_rule: dict[Rule, list[FileRun]] = {}
