@@ -1,7 +1,6 @@
 """PathForge's HDF5 files: a slide's artifact, and a sample's cached representation."""
 
 import json
-import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.files import reading
+from pathforge_core.formats.files import open_hdf5
 from pathforge_core.model.arrays import Floats, Ints
 
 
@@ -52,13 +51,13 @@ class Tiles:
 
 def read_thumbnail(path: Path) -> bytes | None:
     """Return the JPEG in a slide's artifact. PathForge stores one only when asked to."""
-    with reading(path, sys.maxsize), _open(path) as file:
+    with open_hdf5(path) as file:
         return _values(file["thumbnail/image"]).tobytes() if "thumbnail/image" in file else None
 
 
 def read_overview(path: Path) -> bytes | None:
     """Return a JPEG of the slide under a grid of tiles, which PathForge stores for its report."""
-    with reading(path, sys.maxsize), _open(path) as file:
+    with open_hdf5(path) as file:
         bags = (bag for bag in file.get("bags", {}).values() if "tiles_overview" in bag)
         # The tiling with the fewest tiles hides the least tissue.
         bag = min(bags, key=lambda bag: len(bag.get("coords", ())), default=None)
@@ -66,7 +65,7 @@ def read_overview(path: Path) -> bytes | None:
 
 
 def read_tiles(path: Path, tiling: str) -> Tiles | None:
-    with reading(path, sys.maxsize), _open(path) as file:
+    with open_hdf5(path) as file:
         if not len(coords := file.get(f"bags/{tiling}/coords", ())):
             return None
         coords, spec = _values(coords).astype(float), _json(file, f"bags/{tiling}/tiling_spec")
@@ -84,7 +83,7 @@ def read_representation(
     path: Path, tiling: str, representation_id: str, slides: Collection[str]
 ) -> Representation | None:
     """Read the representation of a sample that now has these ``slides``."""
-    with reading(path, sys.maxsize), _open(path) as file:
+    with open_hdf5(path) as file:
         group = file.get(f"bags/{tiling}/retrieval_representations/{representation_id}")
         if group is not None and "embedding" not in group:
             # A case or patient has a group for each set of slides that it has ever had.
@@ -110,13 +109,6 @@ def _slides_of(group: Any) -> list[str]:
 
 def _json(group: Any, name: str) -> dict[str, Any]:
     return dict(json.loads(_values(group[name]))) if name in group else {}
-
-
-def _open(path: Path) -> Any:
-    import h5py
-
-    # A lock would block a running benchmark, and fails on read-only network drives.
-    return h5py.File(path, "r", locking=False)
 
 
 def _values(dataset: Any) -> Any:

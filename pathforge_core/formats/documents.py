@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
@@ -21,6 +21,10 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         except RecursionError:
             raise _too_deep() from None
         return validated(document, shape)
+
+
+def read_json_object(path: Path) -> dict[str, Any]:
+    return read_json(path, RootModel[dict[str, Any]]).root
 
 
 def parse_yaml(text: str, *, as_text: bool = False) -> Any:

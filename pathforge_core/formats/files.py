@@ -2,12 +2,14 @@
 
 import gzip
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pathforge_core.formats.limits import MB, at_most
 from pathforge_core.model.failures import REDO, explained
@@ -46,6 +48,15 @@ def blaming(path: Path) -> Iterator[None]:
         problem = explained(error)
         detail = problem.detail.replace(str(path), path.name)
         raise InputError(replace(problem, file=str(path), detail=detail)) from error
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[Any]:
+    import h5py
+
+    # A lock would block a running benchmark, and fails on read-only network drives.
+    with reading(path, sys.maxsize), h5py.File(path, "r", locking=False) as file:
+        yield file
 
 
 def unpacked(path: Path, max_bytes: int) -> bytes:

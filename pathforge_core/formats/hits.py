@@ -3,17 +3,15 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import reading
+from pathforge_core.formats.rankings.tables import check_queries, wide_scores
 from pathforge_core.formats.table import HeaderRule, Table
 from pathforge_core.formats.table_files import read_table
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.metric import MAX_K
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.ranking import NO_HIT, HitLists
-from pathforge_core.model.text import count
+from pathforge_core.model.ranking import HitLists
 
 _QUERY = "query_sample_id"
 _HIT = re.compile(r"rank_([0-9]{1,9})_sample_id")
@@ -32,11 +30,8 @@ def read_scored_hits(path: Path) -> tuple[HitLists, Floats]:
     with reading(path, limits.TABLE_BYTES):
         table = read_table(path, _LAYOUT)
         lists = _lists(table)
-        scores = np.full(lists.hits.shape, np.nan)
-        for column in range(lists.hits.shape[1]):
-            if (position := table.find(f"rank_{column + 1}_score")) is not None:
-                scores[:, column] = table.numbers(position)
-        return lists, scores
+        names = (f"rank_{rank + 1}_score" for rank in range(lists.hits.shape[1]))
+        return lists, wide_scores(table, list(map(table.find, names)))
 
 
 def _lists(table: Table) -> HitLists:
@@ -44,13 +39,7 @@ def _lists(table: Table) -> HitLists:
         raise refuse("no-queries", "The file lists no query", "Run this combination again.")
     names = [_QUERY, *(f"rank_{rank + 1}_sample_id" for rank in range(_depth(table)))]
     ids, codes = table.encoded([_position(table, name) for name in names])
-    if blank := np.flatnonzero(codes[:, 0] == NO_HIT).tolist():
-        raise refuse(
-            "blank-query",
-            f"The query id is blank in {count(len(blank), 'row')}",
-            "Fill in the ids, or remove these rows.",
-            found=(f"row {table.lines[row]}" for row in blank),
-        )
+    check_queries(table, codes[:, 0])
     return HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
 
 

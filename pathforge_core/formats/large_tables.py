@@ -112,20 +112,13 @@ def read_coded_table(path: Path, layout: HeaderRule, positions: Sequence[int]) -
 def _coded(path: Path, head: _Head, positions: Sequence[int]) -> Table | None:
     """Parse with pyarrow. Return None if rows are irregular or differ from the general reader's."""
     import pyarrow
-    from pyarrow import csv
 
     known = head.table
-    types = {str(at): pyarrow.dictionary(pyarrow.int32(), pyarrow.string()) for at in positions}
-    names = list(map(str, range(len(known.header))))
-    parsed = csv.read_csv(
-        path,
-        csv.ReadOptions(column_names=names, skip_rows=head.skipped, block_size=8 * limits.MB),
-        csv.ParseOptions(delimiter=head.delimiter),
-        csv.ConvertOptions(column_types=types, include_columns=list(types)),
-    )
-    limits.at_most(limits.TABLE_CELLS, len(parsed) * len(names), "cells in the table")
-    columns: list[Any] = [()] * len(names)
-    for at in map(int, types):
+    types = dict.fromkeys(positions, pyarrow.dictionary(pyarrow.int32(), pyarrow.string()))
+    parsed = _read_csv(path, head, types, ".", skip_rows=head.skipped, block_size=8 * limits.MB)
+    limits.at_most(limits.TABLE_CELLS, len(parsed) * len(known.header), "cells in the table")
+    columns: list[Any] = [()] * len(known.header)
+    for at in types:
         cells = parsed[str(at)].combine_chunks()
         codes = np.from_dlpack(cells.indices).astype(np.int32, copy=False)
         columns[at] = Coded(cells.dictionary.to_pylist(), codes)
@@ -212,25 +205,28 @@ def _decimal_mark(cells: list[str]) -> str:
 def _batches(
     path: Path, head: _Head, point: str, numeric: list[int], text: list[int]
 ) -> Iterator[Any]:
-    import pyarrow
-    from pyarrow import csv
-
-    types = {str(at): pyarrow.float64() for at in numeric}
-    types |= {str(at): pyarrow.string() for at in text}
-    names = list(map(str, range(len(head.table.header))))
-    parse = csv.ParseOptions(delimiter=head.delimiter)
-    convert = csv.ConvertOptions(
-        column_types=types, include_columns=list(types), decimal_point=point
-    )
+    types = dict.fromkeys(numeric, "float64") | dict.fromkeys(text, "string")
     # pyarrow's own streaming reader reads far ahead, which would double the memory in use.
     size = max(_BLOCK_BYTES, 100 * head.longest)
-    read = csv.ReadOptions(column_names=names, block_size=2 * size, use_threads=False)
+    options = {"block_size": 2 * size, "use_threads": False}
     with path.open("rb") as file:
         for _ in range(head.skipped):
             file.readline()
         while block := file.read(size) + file.readline():
             if block.strip():
-                yield from csv.read_csv(io.BytesIO(block), read, parse, convert).to_batches()
+                yield from _read_csv(io.BytesIO(block), head, types, point, **options).to_batches()
+
+
+def _read_csv(source: Any, head: _Head, types: dict[int, Any], point: str, **options: Any) -> Any:
+    """Parse the columns that have a type, by their position. ``options`` are ``ReadOptions``."""
+    from pyarrow import csv
+
+    named = {str(at): kind for at, kind in types.items()}
+    read = csv.ReadOptions(column_names=list(map(str, range(len(head.table.header)))), **options)
+    convert = csv.ConvertOptions(
+        column_types=named, include_columns=list(named), decimal_point=point
+    )
+    return csv.read_csv(source, read, csv.ParseOptions(delimiter=head.delimiter), convert)
 
 
 def _without_empty_rows(table: Table, others: list[int], numbers: np.ndarray) -> Table:

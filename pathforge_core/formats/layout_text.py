@@ -52,12 +52,11 @@ def rule_lines(each: RuleInUse) -> Iterator[str]:
     if patterns := questions.pop("match", ()):
         yield _comment(f"Replace the match above with {_candidates(patterns)}")
     roles, runs = document.get(COLUMNS, {}), document.pop("runs", None)
+    open_roles = [role for role in questions if role in ROLES]
     for key, value in document.items():
-        if key not in (COLUMNS, *questions):
+        if key not in questions and not (key == COLUMNS and open_roles):
             yield from _item(key, value)
-        elif key == COLUMNS and not any(role in questions for role in ROLES):
-            yield from _item(COLUMNS, roles)
-    if open_roles := [role for role in questions if role in ROLES]:
+    if open_roles:
         yield f"{COLUMNS}:"
         answered = (role for role in roles if role not in questions)
         yield from (f"  {line}" for role in answered for line in _item(role, roles[role]))

@@ -108,13 +108,7 @@ def _columns(data: Any) -> Columns:
         return _from_sequences(_unbatched(data))
     if data and all(map(_holds_columns, data.values())):
         parts = {key: _from_sequences(_unbatched(item)) for key, item in data.items()}
-        return _from_records(
-            [
-                {"part": key, **dict(zip(part, row, strict=True))}
-                for key, part in parts.items()
-                for row in zip(*part.values(), strict=True)
-            ]
-        )
+        return _from_records([{"part": key, **row} for key in parts for row in _rows(parts[key])])
     columns = _from_records(list(data.values()))
     has_keys = any(list(map(cell_text, cells)) == list(data) for cells in columns.values())
     return columns if has_keys else {"id": list(data), **columns}
@@ -137,12 +131,12 @@ def _length(value: Any) -> int:
 def _from_sequences(fields: Mapping[str, Any]) -> Columns:
     lengths = {length: times for length, times in _lengths(fields).items() if length > 1}
     rows = max(lengths, key=lambda length: (lengths[length], length), default=0)
-    parallel = {name: value for name, value in fields.items() if _length(value) == rows}
-    return _from_records(
-        [dict(zip(parallel, row, strict=True)) for row in zip(*parallel.values(), strict=True)]
-        if rows
-        else []
-    )
+    parallel = {name: value for name, value in fields.items() if _length(value) == rows > 0}
+    return _from_records(_rows(parallel))
+
+
+def _rows(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _from_records(records: Sequence[Mapping[str, Any]]) -> Columns:

@@ -5,9 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import RootModel
-
-from pathforge_core.formats.documents import read_json
+from pathforge_core.formats.documents import read_json_object
 from pathforge_core.formats.saved_metrics import metric_column
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.saved import SavedValue
@@ -32,7 +30,7 @@ class SavedMetrics(NamedTuple):
 
 def read_metrics(path: Path, split: str) -> SavedMetrics:
     """Read a fold's values, or the means and intervals of a single split's bootstrap."""
-    document = read_json(path, RootModel[dict[str, Any]]).root
+    document = read_json_object(path)
     overall = document["overall"] if isinstance(document.get("overall"), dict) else document
     per_class = document["per_class"] if isinstance(document.get("per_class"), dict) else {}
     classes = [

@@ -1,9 +1,8 @@
 """A rule as it is written in ``dashboard.yaml`` and in a link: nested lists and mappings."""
 
 import math
-from collections.abc import Mapping
-from functools import cache
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from dataclasses import fields
+from typing import Any, Literal, get_args, get_origin
 
 from pathforge_core.formats.documents import parse_yaml
 from pathforge_core.formats.path_pattern import path_pattern
@@ -16,6 +15,7 @@ COLUMNS = "columns"
 #: The keys that a user can write.
 WRITTEN_KEYS = tuple(key for key in KEYS if key != "problem")
 
+_TYPES: dict[str, Any] = {field.name: field.type for field in fields(Rule)}
 _BLANK: tuple[Any, ...] = ("", "~", "null", None, [], {})
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -41,7 +41,7 @@ def document_of(rule: Rule) -> dict[str, Any]:
     for key, value in rule.without("problem").given().items():
         if key == "runs":
             value = list(map(document_of, value))
-        elif _types()[key] == Pairs:
+        elif _TYPES[key] == Pairs:
             is_plain = key == "split_by" and all(name == column for name, column in value)
             value = [name for name, _ in value] if is_plain else dict(value)
         elif isinstance(value, tuple):
@@ -77,26 +77,21 @@ def on_one_line(value: Any) -> str:
 
 def choices_of(key: str) -> Names:
     """Return the values of a key that is a choice. Any other key has none."""
-    kinds = get_args(_types()[key])
+    kinds = get_args(_TYPES[key])
     if bool in kinds:
         return "true", "false"
     return tuple(name for kind in kinds if get_origin(kind) is Literal for name in get_args(kind))
 
 
 def is_list(key: str) -> bool:
-    return bool(_types()[key] == Names)
-
-
-@cache
-def _types() -> Mapping[str, Any]:
-    return get_type_hints(Rule)
+    return bool(_TYPES[key] == Names)
 
 
 def _parsed(key: str, value: Any, unknown: list[str]) -> Any:
     items = value if isinstance(value, list) else [value]
     if key == "runs":
         return tuple(rule_from(item, unknown) for item in items)
-    if _types()[key] == Pairs:
+    if _TYPES[key] == Pairs:
         if key == "split_by" and not isinstance(value, dict):
             value = {name: name for name in _texts(key, items)}
         if not isinstance(value, dict):

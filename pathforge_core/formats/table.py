@@ -264,19 +264,16 @@ def header_row(rows: Iterable[Row], test: Callable[[list[str]], bool]) -> int | 
 
 def table_below(rows: list[Row], start: int, layout: HeaderRule) -> Table:
     """Build a table from the rows below the header, skipping empty rows and repeated headers."""
-    width, has_header = (
-        len(rows[start]),
-        not layout.lacks_header(rows[start : start + _ROWS_INSPECTED]),
-    )
+    width = len(rows[start])
+    has_header = not layout.lacks_header(rows[start : start + _ROWS_INSPECTED])
     header = rows[start] if has_header else list(range(1, width + 1))
     limits.at_most(limits.TABLE_CELLS, width * len(rows), "cells in the table")
     first = start + has_header
     lines, body = list(range(first + 1, len(rows) + 1)), rows[first:]
     # Most tables are regular, which the first column shows without inspecting every row.
     is_even = set(map(len, body)) <= {width}
-    if not is_even or not {"", str(header[0]).strip()}.isdisjoint(
-        map(str.strip, map(str, map(itemgetter(0), body)))
-    ):
+    first_cells = map(str.strip, map(str, map(itemgetter(0), body)))
+    if not is_even or not {"", str(header[0]).strip()}.isdisjoint(first_cells):
         lines = [
             line for line, row in zip(lines, body, strict=True) if _holds_data(row, header, line)
         ]
@@ -322,12 +319,5 @@ def sheet_problems(other_sheets: Sequence[str], file: Path | str = "") -> list[P
     if not other_sheets:
         return []
     cause = "Only the first fitting sheet was read, though others have such a table"
-    return [
-        warn(
-            "other-sheets",
-            cause,
-            "Put the right sheet first, or hide the others.",
-            file=file,
-            found=other_sheets,
-        )
-    ]
+    remedy = "Put the right sheet first, or hide the others."
+    return [warn("other-sheets", cause, remedy, file=file, found=other_sheets)]

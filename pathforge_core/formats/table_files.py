@@ -11,6 +11,7 @@ from functools import cache
 from itertools import islice, product
 from os.path import splitext
 from pathlib import Path
+from typing import Any
 
 from pathforge_core.formats import limits
 from pathforge_core.formats.files import decode, reading
@@ -57,20 +58,8 @@ def is_text_table(path: Path) -> bool:
 
 def suffix_of(name: str) -> str:
     """Return the ending of a file's name that shows its format, in lower case."""
-    return (
-        PARQUET_SUFFIXES[1]
-        if name.lower().endswith(PARQUET_SUFFIXES[1])
-        else splitext(name)[1].lower()
-    )
-
-
-def read_table_without_header(path: Path, header: list[str]) -> Table:
-    with reading(path, limits.TABLE_BYTES):
-        text = decode(path.read_bytes())
-        first_line = max(",;\t", key=text.count).join(header)
-        return table_from_text(
-            f"{first_line}\n{text}", HeaderRule(header.__eq__, ", ".join(header))
-        )
+    name = name.lower()
+    return PARQUET_SUFFIXES[1] if name.endswith(PARQUET_SUFFIXES[1]) else splitext(name)[1]
 
 
 def table_from_text(text: str, layout: HeaderRule) -> Table:
@@ -111,10 +100,9 @@ def rows_of_text(text: str, delimiter: str, *, strict: bool = True) -> _csv.Read
 
 
 def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import SheetVisibleEnum
 
-    _check_workbook_size(data)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    workbook = _open_workbook(data)
 
     @cache
     def rows_of(name: str) -> list[Row]:
@@ -144,17 +132,14 @@ def table_from_workbook(data: bytes, layout: HeaderRule) -> Table:
 
 def sheet_names(path: Path) -> list[str]:
     """List all of a workbook's sheets, hidden ones too."""
+    with reading(path, limits.TABLE_BYTES):
+        return _open_workbook(path.read_bytes()).sheet_names
+
+
+def _open_workbook(data: bytes) -> Any:
+    """Open a workbook, unless the zip index or the sheets' first bytes show it to be oversized."""
     from python_calamine import CalamineWorkbook
 
-    with reading(path, limits.TABLE_BYTES):
-        _check_workbook_size(data := path.read_bytes())
-        return CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
-
-
-def _check_workbook_size(data: bytes) -> None:
-    """Reject an oversized workbook from the zip index and the sheets' first bytes, before
-    unpacking.
-    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.at_most(limits.UNPACKED_WORKBOOK_BYTES, unpacked, "bytes in the unpacked workbook")
@@ -166,6 +151,7 @@ def _check_workbook_size(data: bytes) -> None:
                     letters = enumerate(reversed(corner[1]))
                     width = sum((letter - 64) * 26**place for place, letter in letters)
                     limits.at_most(limits.TABLE_CELLS, width * int(corner[2]), "cells")
+    return CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 def _from_parquet(path: Path, layout: HeaderRule) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations, islice, pairwise
 from typing import Literal
 
@@ -123,12 +124,10 @@ def _are_from_one_pool(samples: Sequence[set[str]]) -> bool:
 def _samples_of(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
     """Yield each readable run's true labels by id. Row numbers are made to differ by file."""
     for run in runs:
-        try:
+        with suppress(InputError):
             if run.files[0].size <= PROBE_BYTES:
                 evaluation = run.evaluate()
                 has_keys = bool(evaluation.samples.table.shared_ids)
                 prefix = "" if has_keys else evaluation.row_id_prefix
                 ids = (prefix + key for key in evaluation.samples.shared_ids())
                 yield dict(zip(ids, evaluation.targets(), strict=True))
-        except InputError:
-            continue

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.large_tables import read_sample
-from pathforge_core.formats.predictions.spelling import tidy_labels
+from pathforge_core.formats.predictions.spelling import classes_in
 from pathforge_core.formats.table import Table
 from pathforge_core.inference.column import Columns
 from pathforge_core.inference.roles_of_table import Context, Reading, read_roles
@@ -19,7 +19,6 @@ from pathforge_core.model.problem import InputError
 from pathforge_core.model.rule import DEPENDENT_KEYS, OUTPUT_ROLES, SHEET, Rule
 from pathforge_core.model.scope import Pairs
 from pathforge_core.model.settings import is_repeat
-from pathforge_core.model.text import means_missing
 from pathforge_core.runtime.cache import cached
 from pathforge_core.runtime.prefetch import for_many
 from pathforge_core.sources.predictions.files import RunFiles
@@ -171,8 +170,7 @@ def _with_event_codes(run: Rule, series: Series, known: set[str]) -> Rule:
 def _codes(file: TableFile, column: str) -> frozenset[str]:
     with suppress(InputError), blaming(file.files.path):
         table = file.read()
-        codes = tidy_labels(list(set(table.texts(table.position(column)))))
-        return frozenset(code for code in codes if code and not means_missing(code))
+        return frozenset(classes_in(table.texts(table.position(column))))
     return frozenset()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.files import blaming, decode, reading, unpacked
+from pathforge_core.formats.files import blaming, decode, open_hdf5, reading, unpacked
 from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.ifcb import read_ifcb
@@ -16,7 +16,6 @@ from pathforge_core.formats.table import HeaderRule
 from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats, Ints
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.resolved_columns import ResolvedColumns
 
 _ROWS_INSPECTED = 100
 _LAYOUT = HeaderRule(lambda names: names[:1] == ["roi"], "roi, and then a column for each class")
@@ -32,9 +31,8 @@ def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
         if is_csv(path):
             classes, cells = _numbers(unpacked(path, limits.BIN_BYTES))
             predictions, rois = RawPredictions(classes, None, cells[:, 1:]), cells[:, 0]
-            predictions.resolved_columns = ResolvedColumns(
-                {"scores": tuple(classes), "id": ("roi",)}
-            )
+            predictions.resolve("scores", *classes)
+            predictions.resolve("id", "roi")
         else:
             predictions = read_ifcb(path)
             rois = np.array(predictions.ids or (), float)
@@ -62,18 +60,15 @@ def read_bin(path: Path) -> tuple[Ints, RawPredictions]:
 
 def classifier_name(path: Path) -> str:
     """Return the classifier's name in a MATLAB or HDF5 file, or an empty string."""
-    import h5py
-
-    with blaming(path):
-        if path.suffix.lower() == ".mat":
-            return "".join(
-                texts_of(read_matlab(path, ["classifierName"]).get("classifierName", ()))
-            )
-        with h5py.File(path, "r", locking=False) as file:
-            if "classifier_name" in file:
-                return "".join(texts_of(file["classifier_name"][()]))
-            stated = file["metadata"].attrs.get("model_id", "") if "metadata" in file else ""
-            return "".join(texts_of(stated))
+    if path.suffix.lower() == ".mat":
+        with blaming(path):
+            fields = read_matlab(path, ["classifierName"])
+            return "".join(texts_of(fields.get("classifierName", ())))
+    with open_hdf5(path) as file:
+        if "classifier_name" in file:
+            return "".join(texts_of(file["classifier_name"][()]))
+        stated = file["metadata"].attrs.get("model_id", "") if "metadata" in file else ""
+        return "".join(texts_of(stated))
 
 
 def _numbers(data: bytes) -> tuple[list[str], Floats]:

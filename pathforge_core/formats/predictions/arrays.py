@@ -20,6 +20,7 @@ from pathforge_core.formats.predictions.spelling import tidy_labels
 from pathforge_core.formats.table import cell_text
 from pathforge_core.model import vocabulary
 from pathforge_core.model.failures import REDO
+from pathforge_core.model.options import option_for
 from pathforge_core.model.problem import refuse
 from pathforge_core.model.resolved_columns import Role
 from pathforge_core.model.rule import Rule
@@ -107,9 +108,7 @@ def predictions_in_arrays(
     )
     nearby_classes = nearby_classes if scores.shape[1:] == (len(nearby_classes),) else ()
     rule = replace(rule, class_names=rule.class_names or next(class_lists, nearby_classes))
-    prediction_name = rule.prediction and _require_array(
-        per_row, rule.prediction, "`prediction_column`"
-    )
+    prediction_name = rule.prediction and _require_array(per_row, rule.prediction, "prediction")
     predicted = texts_of(per_row.pop(prediction_name)) if prediction_name else None
     if scores.ndim == 1:
         rule = with_score_name(rule, name, scores, set(tidy_labels(truth or ())))
@@ -117,10 +116,9 @@ def predictions_in_arrays(
     else:
         predictions = with_scores(scores, None, truth, rule, predicted)
     predictions.follows_predicted = bool(prediction_name)
-    resolved = predictions.resolved_columns.plus("label", truth_name).plus(
-        "prediction", prediction_name
-    )
-    predictions.resolved_columns = resolved.plus("scores", name)
+    predictions.resolve("label", truth_name)
+    predictions.resolve("prediction", prediction_name)
+    predictions.resolve("scores", name)
     _add_metadata(predictions, {key: array for key, array in per_row.items() if array.ndim == 1})
     return predictions
 
@@ -133,12 +131,12 @@ def _add_metadata(predictions: RawPredictions, arrays: Arrays) -> None:
         elif role or array.dtype.kind in "US":
             predictions.columns[role or normalize_name(key)] = texts_of(array)
         if role:
-            predictions.resolved_columns = predictions.resolved_columns.plus(role, key)
+            predictions.resolve(role, key)
 
 
 def _scores_name(arrays: Arrays, rule: Rule, preferred: str) -> str:
     if rule.scores:
-        return _validated_scores(arrays, _require_array(arrays, rule.scores[0], "`score_columns`"))
+        return _validated_scores(arrays, _require_array(arrays, rule.scores[0], "scores"))
     floats = [
         key
         for key, array in arrays.items()
@@ -183,7 +181,7 @@ def _validated_scores(arrays: Arrays, name: str) -> str:
 def _truth_name(arrays: Arrays, scores: NDArray[Any], rule: Rule) -> str:
     """Return the name of the array of true labels, or an empty string if there is none."""
     if rule.label:
-        candidates = [_require_array(arrays, rule.label, "`label_column`")]
+        candidates = [_require_array(arrays, rule.label, "label")]
     else:
         others = [key for key in arrays if not _words(key) & _PREDICTION_WORDS]
         named = [
@@ -231,11 +229,11 @@ def _words(name: str) -> set[str]:
     return {normalize_name(name), *normalize_name(name).split("_")}
 
 
-def _require_array(arrays: Arrays, name: str, option: str) -> str:
+def _require_array(arrays: Arrays, name: str, role: str) -> str:
     if (key := name.removesuffix(".npy")) not in arrays:
         raise refuse(
             "unknown-array",
             f"No fitting array is called {name!r}: {name_list(arrays)}",
-            f"Correct {option}.",
+            f"Correct `{option_for(role)}`.",
         )
     return key

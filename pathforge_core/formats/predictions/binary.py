@@ -15,14 +15,14 @@ from pathforge_core.formats.predictions.classes import (
     with_scores,
 )
 from pathforge_core.formats.predictions.model import RawPredictions, ambiguous
-from pathforge_core.formats.predictions.spelling import Vocabulary, tidy_labels
+from pathforge_core.formats.predictions.spelling import Vocabulary, classes_in, tidy_labels
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.labels import NO_ANSWER
 from pathforge_core.model.problem import ask, refuse
 from pathforge_core.model.resolved_columns import ResolvedColumns
 from pathforge_core.model.rule import Rule
 from pathforge_core.model.scores import ScoreKind
-from pathforge_core.model.text import means_missing, natural_key, normalize_name
+from pathforge_core.model.text import natural_key, normalize_name
 from pathforge_core.model.vocabulary import kind_named, names_only_score, words
 
 _NEGATIVE_POSITIVE = (
@@ -40,15 +40,11 @@ def with_one_score(
 ) -> RawPredictions:
     """Read a single score as one class's probability or logit. That class is the positive one."""
     truth, predicted = truth and tidy_labels(truth), predicted and tidy_labels(predicted)
-    seen = {label for label in truth or () if label and not means_missing(label)}
-    predicted_classes = {label for label in predicted or () if label and not means_missing(label)}
+    seen = classes_in(truth or ())
     ignored = ignored_labels(truth, rule) | sentinel_labels(list(seen), rule.class_names)
-    seen = (
-        seen - ignored
-        if len(seen - ignored) > 1
-        else (seen | predicted_classes - NO_ANSWER) - ignored
-    )
-    labels = list(rule.class_names or sorted(seen, key=natural_key))
+    if len(seen - ignored) < 2:
+        seen |= classes_in(predicted or ()) - NO_ANSWER
+    labels = list(rule.class_names or sorted(seen - ignored, key=natural_key))
     labels = ["0", "1"] if set(labels) <= {"0", "1"} else labels
     if len(labels) != 2:
         raise refuse(
@@ -57,8 +53,9 @@ def with_one_score(
             "Name a column of predicted labels with `prediction_column`, or leave a label out "
             "with `ignore_label`.",
         )
-    stated = _stated_class(labels, column, rule)
-    positive = stated or _conventional_class(labels, column, rule)
+    stated = "".join(rule.classes[:1]) or rule.positive_class
+    if not (positive := _scored_class(labels, stated, has_names=bool(rule.class_names))):
+        raise ambiguous(f"the class that {column} scores", labels, "positive_class")
     kind, pair = _score_pair(score.astype(float), column, rule.score_kind)
     negative = labels[1 - labels.index(positive)]
     order = slice(None, None, -1 if rule.class_names == (positive, negative) else 1)
@@ -159,20 +156,11 @@ def _score_pair(
     return "probabilities", (1 - score, score)
 
 
-def _stated_class(labels: list[str], column: str, rule: Rule) -> str:
-    """Return the class that the rule says a score is for, if it does."""
-    if not (given := "".join(rule.classes[:1]) or rule.positive_class):
-        return ""
-    if paired := Vocabulary(labels).pair([given]):
+def _scored_class(labels: list[str], stated: str, *, has_names: bool) -> str:
+    """Return the class that a score is for, as stated or else by convention, or "" if unclear."""
+    if not stated:
+        return usual_positive(labels) or (labels[1] if has_names else "")
+    if paired := Vocabulary(labels).pair([stated]):
         return paired[0]
-    if rule.class_names and (paired := Vocabulary("01").pair([given])):
-        return labels[int(paired[0])]
-    raise ambiguous(f"the class that {column} scores", labels, "positive_class")
-
-
-def _conventional_class(labels: list[str], column: str, rule: Rule) -> str:
-    if positive := usual_positive(labels):
-        return positive
-    if rule.class_names:
-        return labels[1]
-    raise ambiguous(f"the class that {column} scores", labels, "positive_class")
+    number = Vocabulary("01").pair([stated])
+    return labels[int(number[0])] if has_names and number else ""

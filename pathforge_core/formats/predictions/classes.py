@@ -53,15 +53,10 @@ def with_scores(
     if labels and not class_of:
         raise _unmatched(labels, column_classes, rule.class_names)
     goes_by_number = classes == column_classes or max(match_names(labels, classes), default=0) < 0
-    if (
-        truth
-        and goes_by_number
-        and _are_numbered(column_classes)
-        and list(rule.class_names) != column_classes
-    ):
-        _check_numbering(
-            [label if label in labels else "" for label in truth], scores, column_classes
-        )
+    is_numbered = _are_numbered(column_classes) and list(rule.class_names) != column_classes
+    if truth and goes_by_number and is_numbered:
+        kept = [label if label in labels else "" for label in truth]
+        _check_numbering(kept, scores, column_classes)
     predictions = RawPredictions(
         classes, truth and _respelled(truth, class_of), scores, ignored=ignored
     )
@@ -104,10 +99,9 @@ def _classes(
         _check_length(names, column_classes)
         column_classes = list(names)
     # Numbers are not respelled, so that a class's name does not depend on which labels occur.
-    paired = Vocabulary(predicted_classes).pair(column_classes) | Vocabulary(labels).pair(
-        column_classes
-    )
-    paired = Vocabulary(names).pair(column_classes) | paired
+    paired: dict[int, str] = {}
+    for spellings in (names, predicted_classes, labels):
+        paired |= Vocabulary(spellings).pair(column_classes)
     return [
         name if as_number(name) else paired.get(at, name) for at, name in enumerate(column_classes)
     ]

@@ -99,16 +99,9 @@ def renaming(first: Ints, second: Ints) -> dict[int, int] | None:
     """Map the codes of ``first`` to those of ``second``. Return None unless one-to-one."""
     both = (first >= 0) & (second >= 0)
     width = int(second.max(initial=0)) + 1
-    first_codes, second_codes = np.divmod(
-        np.unique(first[both].astype(np.int64) * width + second[both]), width
-    )
-    if (
-        not len(first_codes)
-        or len(set(first_codes)) < len(first_codes)
-        or len(set(second_codes)) < len(second_codes)
-    ):
-        return None
-    return dict(zip(first_codes.tolist(), second_codes.tolist(), strict=True))
+    pairs = np.unique(first[both].astype(np.int64) * width + second[both]).tolist()
+    codes = dict(divmod(pair, width) for pair in pairs)
+    return codes if 0 < len(pairs) == len(set(codes.values())) else None
 
 
 def top_columns(scores: Floats) -> Ints:

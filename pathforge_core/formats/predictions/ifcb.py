@@ -4,23 +4,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import RootModel
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.documents import read_json
+from pathforge_core.formats.documents import read_json_object
+from pathforge_core.formats.files import open_hdf5
 from pathforge_core.formats.matlab import read_matlab
 from pathforge_core.formats.predictions.arrays import texts_of
 from pathforge_core.formats.predictions.classes import with_scores
 from pathforge_core.formats.predictions.model import RawPredictions
 from pathforge_core.model.problem import refuse
-from pathforge_core.model.resolved_columns import ResolvedColumns, Role
 from pathforge_core.model.rule import Rule
 
 _KEYS = (
     *("class_labels", "input_classes", "output_classes", "output_scores", "output_winscores"),
     *("image_basenames", "roi_numbers", "thresholds"),
 )
-_FOREST = {"class2useTB": "class_labels", "TBscores": "output_scores", "roinum": "roi_numbers"}
+_FOREST = ("class2useTB", "TBscores", "roinum")
+
 
 Fields = dict[str, Any]
 
@@ -37,6 +37,10 @@ def read_ifcb(path: Path) -> RawPredictions:
             "The file lacks class_labels, or both output_scores and output_classes",
             "Expected the results of an IFCB classifier.",
         )
+
+    def first_of(*keys: str) -> str:
+        return next((key for key in keys if key in fields), "")
+
     classes = texts_of(fields["class_labels"])
     scores = np.asarray(fields.get("output_scores", ()))
     scores = scores if scores.dtype.kind == "f" else scores.astype(float)
@@ -60,23 +64,17 @@ def read_ifcb(path: Path) -> RawPredictions:
         top = np.ravel(fields.get("output_winscores", scores)).astype(float)
         predictions = RawPredictions(classes, truth, confidence=top if top.size else None)
     predictions.predicted = predicted
-    ids = fields.get("image_basenames", fields.get("roi_numbers"))
-    predictions.ids = None if ids is None else texts_of(ids)
+    ids = first_of("image_basenames", "roi_numbers")
+    predictions.ids = texts_of(fields[ids]) if ids else None
     if "thresholds" in fields:
         predictions.thresholds = np.nan_to_num(np.reshape(fields["thresholds"], len(classes)))
     if "TBclass_above_threshold" in fields:
         predictions.accepted = texts_of(fields["TBclass_above_threshold"])
-    score_role: Role = "scores" if is_full else "confidence"
-    sources: dict[Role, tuple[str, ...]] = {
-        "label": ("input_classes",),
-        "prediction": ("output_classes",),
-        score_role: ("output_scores",) if is_full else ("output_winscores", "output_scores"),
-        "id": ("image_basenames", "roi_numbers"),
-    }
-    present = {role: [key for key in keys if key in fields] for role, keys in sources.items()}
-    predictions.resolved_columns = ResolvedColumns(
-        {role: (keys[0],) for role, keys in present.items() if keys}
-    )
+    predictions.resolve("label", first_of("input_classes"))
+    predictions.resolve("prediction", first_of("output_classes"))
+    score_key = "output_scores" if is_full else first_of("output_winscores", "output_scores")
+    predictions.resolve("scores" if is_full else "confidence", score_key)
+    predictions.resolve("id", ids)
     return predictions
 
 
@@ -96,28 +94,22 @@ def _first_number(numbers: Fields, scores: Any, classes: int, path: Path) -> int
 
 
 def _from_json(path: Path) -> Fields:
-    document = read_json(path, RootModel[Fields]).root
+    document = read_json_object(path)
     return {key: document[key] for key in _KEYS if document.get(key) is not None}
 
 
 def _from_mat(path: Path) -> Fields:
     fields = read_matlab(path, (*_KEYS, *_FOREST, "TBclass_above_threshold"))
-    if not fields.keys() >= _FOREST.keys():
+    if not fields.keys() >= set(_FOREST):
         return fields
     # The random forest's last class is for rejected particles, and has no score.
-    fields |= {key: fields[forest_key] for forest_key, key in _FOREST.items()}
-    fields["class_labels"] = np.ravel(fields["class_labels"])[:-1]
-    return fields | {
-        "output_scores": np.reshape(
-            fields["TBscores"], (np.size(fields["roinum"]), len(fields["class_labels"]))
-        )
-    }
+    classes, rois = np.ravel(fields["class2useTB"])[:-1], fields["roinum"]
+    scores = np.reshape(fields["TBscores"], (np.size(rois), len(classes)))
+    return fields | {"class_labels": classes, "output_scores": scores, "roi_numbers": rois}
 
 
 def _from_hdf5(path: Path) -> Fields:
-    import h5py
-
-    with h5py.File(path, "r", locking=False) as file:
+    with open_hdf5(path) as file:
         datasets = {key: file[key] for key in _KEYS if key in file}
         size = sum(dataset.nbytes for dataset in datasets.values())
         limits.at_most(limits.ARRAY_BYTES, size, "bytes in the unpacked arrays")

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pathforge_core.formats.predictions.evidence import TOLERANCE
 from pathforge_core.model.problem import ask
 from pathforge_core.model.scores import ScoreKind
 
 _ROWS_SAMPLED = 2000
-#: Tolerances: real files hold probabilities slightly above 1, and sums affected by rounding.
-_TOLERANCE = 1e-3
+#: The tolerance for sums, which rounding affects.
 _SUM_ERROR = 0.05
 
 
@@ -29,14 +29,12 @@ def score_kind(values: NDArray[Any], named: ScoreKind | None) -> ScoreKind:
     low, high = rows.min(axis=1), rows.max(axis=1)
     totals = rows.clip(0, 1e6).sum(axis=1)
     for expected_sum in (1, 100):
-        if _most(
-            (low >= -_TOLERANCE)
-            & (abs(totals / expected_sum - 1) <= _SUM_ERROR / expected_sum**0.5)
-        ):
+        has_sum = abs(totals / expected_sum - 1) <= _SUM_ERROR / expected_sum**0.5
+        if _most((low >= -TOLERANCE) & has_sum):
             return "probabilities"
-    if _most((high <= _TOLERANCE) & (abs(np.exp(rows.clip(max=1)).sum(axis=1) - 1) <= _SUM_ERROR)):
+    if _most((high <= TOLERANCE) & (abs(np.exp(rows.clip(max=1)).sum(axis=1) - 1) <= _SUM_ERROR)):
         return "log-probabilities"
-    if not _most((low >= 0) & (high <= 1 + _TOLERANCE)):
+    if not _most((low >= 0) & (high <= 1 + TOLERANCE)):
         return "probabilities" if named == "probabilities" and (low >= 0).all() else "logits"
     if named:
         return named

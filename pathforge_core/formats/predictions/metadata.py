@@ -31,8 +31,7 @@ def describe(predictions: RawPredictions, table: Table, rule: Rule) -> None:
     kept: dict[str, list[str]] = {}
     for role in filter(positions.__contains__, _NAMED_ROLES):
         kept[role] = table.texts(positions[role])
-        name = table.reference(positions[role])
-        predictions.resolved_columns = predictions.resolved_columns.plus(role, name)
+        predictions.resolve(role, table.reference(positions[role]))
     ids, patients = kept.pop("id", None), kept.get("patient", [])
     is_one_row_each = not ids and len(set(one_spelling(patients))) == len(patients)
     predictions.ids = ids or kept.get("image") or (patients if is_one_row_each else None) or None
@@ -46,12 +45,8 @@ def describe(predictions: RawPredictions, table: Table, rule: Rule) -> None:
     for at in sorted(chosen, key=lambda at: (ranks[at] > 0, at)):
         texts = table.plain_texts(at) if ranks[at] < 2 else []
         own = next((name for name in positions if positions[name] == at), "")
-        if (
-            texts
-            and (key := _key(table.normalized_header[at], texts, own, rule))
-            and key not in kept
-        ):
-            kept[key] = texts
+        if texts and (key := _key(table.normalized_header[at], texts, own, rule)):
+            kept.setdefault(key, texts)
     predictions.columns = kept
     if "status" in positions and predictions.predicted:
         states = map(normalize_name, table.texts(positions["status"]))

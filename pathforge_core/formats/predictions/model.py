@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pathforge_core.model.arrays import Flags, Floats, Ints
 from pathforge_core.model.options import option_for
 from pathforge_core.model.problem import InputError, Problem, ask, note
-from pathforge_core.model.resolved_columns import ResolvedColumns
+from pathforge_core.model.resolved_columns import ResolvedColumns, Role
 from pathforge_core.model.samples import LEVELS
 from pathforge_core.model.scores import ScoreKind
 from pathforge_core.model.settings import COHORT_COLUMNS, FOLD
@@ -85,6 +85,10 @@ class RawPredictions:
     def __len__(self) -> int:
         return len(self.predicted or ()) if self.scores is None else len(self.scores)
 
+    def resolve(self, role: Role, *names: str) -> None:
+        """Record the columns or arrays that a role was taken from, unless they are blank."""
+        self.resolved_columns = self.resolved_columns.plus(role, *names)
+
     def take(self, rows: Ints) -> Self:
         """Keep some of the rows."""
         chosen = rows.tolist()
@@ -132,11 +136,5 @@ def ambiguous(what: str, candidates: Iterable[str], key: str) -> InputError:
     cause = f"It is unclear which is {what}: {name_list(names)}"
     # Several outputs may each be a model's.
     models = {"models": [tuple(names)]} if key in ("prediction", "scores") and names[1:] else {}
-    return ask(
-        "unclear-column",
-        cause,
-        f"Name it with `{option_for(key)}`.",
-        found=(),
-        **{key: names},
-        **models,
-    )
+    remedy = f"Name it with `{option_for(key)}`."
+    return ask("unclear-column", cause, remedy, found=(), **{key: names}, **models)

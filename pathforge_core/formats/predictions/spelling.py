@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from pathforge_core.model.text import as_number, normalize_name
+from pathforge_core.model.text import as_number, means_missing, normalize_name
 
 #: How pandas and ``numpy.savetxt`` write a whole number.
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+[.,]0+|-?[0-9]\.[0-9]{6,}e\+[0-9]{2}")
@@ -14,6 +14,11 @@ def tidy_labels(labels: Sequence[str]) -> list[str]:
     """Normalise numeric labels, so that ``3.0`` becomes ``3``."""
     tidied = {label: _tidy(label) for label in set(labels)}
     return list(map(tidied.__getitem__, labels))
+
+
+def classes_in(labels: Iterable[str]) -> set[str]:
+    """Return the distinct labels, tidied, less the blank and words such as NA."""
+    return {_tidy(label) for label in set(labels) if label and not means_missing(label)}
 
 
 def as_digit(label: str) -> str:

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from pathforge_core.formats import limits
+from pathforge_core.formats.files import decode, reading
 from pathforge_core.formats.predictions import evidence
 from pathforge_core.formats.predictions.binary import with_one_score
 from pathforge_core.formats.predictions.classes import Labels, with_scores
 from pathforge_core.formats.predictions.metadata import describe
 from pathforge_core.formats.predictions.model import RawPredictions
-from pathforge_core.formats.predictions.spelling import tidy_labels
+from pathforge_core.formats.predictions.spelling import classes_in, tidy_labels
 from pathforge_core.formats.predictions.top_only import with_top_only
-from pathforge_core.formats.table import Table
-from pathforge_core.formats.table_files import read_table_without_header
+from pathforge_core.formats.table import HeaderRule, Table
+from pathforge_core.formats.table_files import table_from_text
 from pathforge_core.model.arrays import Floats
 from pathforge_core.model.problem import note, refuse
 from pathforge_core.model.resolved_columns import ResolvedColumns, Role
@@ -57,8 +59,7 @@ def predictions_in(
         "confidence": () if scores else rule.named("confidence"),
     }
     for role, names in roles.items():
-        references = (table.reference(table.position(name)) for name in names)
-        predictions.resolved_columns = predictions.resolved_columns.plus(role, *references)
+        predictions.resolve(role, *(table.reference(table.position(name)) for name in names))
     describe(predictions, table, rule)
     predictions.problems += table.problems()
     return predictions
@@ -66,7 +67,11 @@ def predictions_in(
 
 def read_selection(path: Path) -> dict[str, str]:
     """Return syke-pic's true labels, by ROI number."""
-    chosen = read_table_without_header(path, ["roi", "label"])
+    header = ["roi", "label"]
+    with reading(path, limits.TABLE_BYTES):
+        text = decode(path.read_bytes())
+        first_line = max(",;\t", key=text.count).join(header)
+        chosen = table_from_text(f"{first_line}\n{text}", HeaderRule(header.__eq__, "roi, label"))
     return dict(zip(chosen.texts(0), chosen.texts(1), strict=True))
 
 
@@ -106,9 +111,7 @@ def _predicted_classes(
     values: Floats, names: list[str], truth: list[str], predicted: list[str]
 ) -> tuple[str, ...]:
     """Join numbers to names, by the label that is predicted when each column is the highest."""
-    labels = {
-        label for label in tidy_labels(list(set(truth))) if label and not means_missing(label)
-    }
+    labels = classes_in(truth)
     if labels <= set(names):
         return ()
     stated = Categories.of(tidy_labels(["" if means_missing(x) else x for x in predicted]))

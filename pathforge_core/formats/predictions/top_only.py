@@ -1,7 +1,5 @@
 """Predictions that consist of a predicted label and, optionally, its confidence."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from pathforge_core.formats import limits
@@ -51,25 +49,15 @@ def with_top_only(
 def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labels]:
     known = [label for label in dict.fromkeys(truth or ()) if label]
     predicted_classes = [label for label in dict.fromkeys(predicted) if label]
-    if truth and _all_numbers(known) != _all_numbers(
-        predicted_classes
-    ):  # False and True against 0 and 1.
+    # False and True against 0 and 1.
+    if truth and all(map(as_number, known)) != all(map(as_number, predicted_classes)):
         predicted, truth = list(map(as_digit, predicted)), list(map(as_digit, truth))
-        known, predicted_classes = (
-            list(map(as_digit, known)),
-            list(map(as_digit, predicted_classes)),
-        )
-    positions = match_names(predicted_classes, known)
-    respelling = {
-        prediction: known[at]
-        for prediction, at in zip(predicted_classes, positions, strict=True)
-        if at >= 0
-    }
+        known = list(map(as_digit, known))
+        predicted_classes = list(map(as_digit, predicted_classes))
     # A predicted label may be a true label in R's spelling or in another letter case.
-    respelling = {
-        predicted_classes[at]: label
-        for at, label in Vocabulary(known).pair(predicted_classes).items()
-    } | respelling
+    paired = Vocabulary(known).pair(predicted_classes)
+    paired |= {at: known[x] for at, x in enumerate(match_names(predicted_classes, known)) if x >= 0}
+    respelling = {predicted_classes[at]: label for at, label in paired.items()}
     if len(known) > 1 and len(predicted_classes) > 1 and not respelling:
         cause = "The true and the predicted labels have no name in common"
         raise refuse(
@@ -79,10 +67,6 @@ def _spelled_alike(predicted: list[str], truth: Labels) -> tuple[list[str], Labe
             found=[known[0], predicted_classes[0]],
         )
     return [respelling.get(label, label) for label in predicted], truth
-
-
-def _all_numbers(labels: Sequence[str]) -> bool:
-    return all(map(as_number, labels))
 
 
 def _name_classes(predictions: RawPredictions, names: tuple[str, ...]) -> None:

@@ -66,16 +66,18 @@ def read_hit_table(
             raise refuse(
                 "file-changed", "The file changed while it was read", "Wait until it is written."
             )
-        for at in range(len(table.header)):
-            if table.normalized_header.count(table.normalized_header[at]) > 1 and table.header[at]:
-                table.find(table.header[at])  # Raises if columns of one name differ.
+        for name in filter(None, table.header):
+            table.find(name)  # Raises if columns of one name differ.
         sides = [shape.query, *([shape.hit] if isinstance(shape, Long) else shape.hits.values())]
         ids, codes = _ids(table, sides)
         if isinstance(shape, Long):
             lists, scores = _long(table, shape, ids, codes, with_scores)
             problems = _gaps(lists.hits, (ids[at] for at in lists.queries))
         else:
-            (lists, scores), problems = _wide(table, shape, ids, codes, with_scores), []
+            _check_ranks(list(shape.hits))
+            lists = HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
+            positions = list(map(shape.scores.get, shape.hits))
+            scores, problems = wide_scores(table, positions) if with_scores else None, []
         attributes = {
             name: table.encoded([side[name] for side in sides])
             for name in (described(shape) if is_inline else ())
@@ -86,22 +88,31 @@ def read_hit_table(
         return HitTable(lists, scores, _inline(attributes, lists.ids, codes), tuple(problems))
 
 
-def _wide(
-    table: Table, shape: Wide, ids: list[str], codes: Ints, with_scores: bool
-) -> tuple[HitLists, Floats | None]:
-    ranks = list(shape.hits)
+def wide_scores(table: Table, positions: Sequence[int | None]) -> Floats:
+    """Return the scores in a column for each rank. They are NaN for a rank that has none."""
+    scores = np.full((len(table.lines), len(positions)), np.nan)
+    for rank, position in enumerate(positions):
+        if position is not None:
+            scores[:, rank] = table.numbers(position)
+    return scores
+
+
+def check_queries(table: Table, codes: Ints) -> None:
+    if blank := np.flatnonzero(codes == NO_HIT).tolist():
+        raise refuse(
+            "blank-query",
+            f"The query id is blank in {count(len(blank), 'row')}",
+            "Fill in the ids, or remove these rows.",
+            found=(f"row {table.lines[row]}" for row in blank),
+        )
+
+
+def _check_ranks(ranks: list[int]) -> None:
     limits.at_most(MAX_K, len(ranks), "ranks")
-    if absent := [
-        rank for rank in range(min(ranks[0], 1), ranks[0] + len(ranks)) if rank not in ranks
-    ]:
-        cause = f"The hits at rank {absent[0]} are missing, though later ranks are there"
-        raise refuse("rank-missing", cause, "Restore their columns.")
-    lists = HitLists(ids, codes[:, 0].copy(), codes[:, 1:].copy(), table.other_sheets)
-    scores = np.full(lists.hits.shape, np.nan) if with_scores else None
-    for rank, at in shape.scores.items():
-        if scores is not None:
-            scores[:, ranks.index(rank)] = table.numbers(at)
-    return lists, scores
+    for expected, rank in enumerate(ranks, min(ranks[0], 1)):
+        if rank != expected:
+            cause = f"The hits at rank {expected} are missing, though later ranks are there"
+            raise refuse("rank-missing", cause, "Restore their columns.")
 
 
 def _long(
@@ -140,13 +151,7 @@ def _ids(table: Table, sides: Sequence[Side]) -> tuple[list[str], Ints]:
         kept = np.isin(np.arange(len(ids) + 1), [*absent, len(ids)], invert=True)
         codes = np.where(kept, kept.cumsum() - 1, NO_HIT).astype(np.int32)[codes]
         ids = [id for id, keep in zip(ids, kept, strict=False) if keep]
-    if len(blank := np.flatnonzero(codes[:, 0] == NO_HIT)):
-        raise refuse(
-            "blank-query",
-            f"The query id is blank in {count(len(blank), 'row')}",
-            "Fill in the ids, or remove these rows.",
-            found=(f"row {table.lines[row]}" for row in blank.tolist()),
-        )
+    check_queries(table, codes[:, 0])
     return ids, codes
 
 

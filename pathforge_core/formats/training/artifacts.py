@@ -1,12 +1,12 @@
 """PathForge's ``training_artifacts``: a model's validation summary, without sample ids."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, RootModel, model_validator
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.documents import read_json, validated
+from pathforge_core.formats.documents import read_json, read_json_object, validated
 from pathforge_core.formats.files import blaming
 
 CURVES_FILE = "val_curves.json"
@@ -75,9 +75,8 @@ TrainingCurves = ClassCurves | RegressionCurves | SurvivalCurves
 
 
 def read_training_curves(path: Path) -> TrainingCurves:
-    document = read_json(path, RootModel[dict[str, Any]]).root
     with blaming(path):
-        if "pred" in document:
+        if "pred" in (document := read_json_object(path)):
             return validated(document, RegressionCurves)
         if document.keys() & SurvivalCurves.model_fields.keys():
             return validated(document, SurvivalCurves)

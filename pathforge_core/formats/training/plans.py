@@ -5,10 +5,10 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from pathforge_core.formats import limits
-from pathforge_core.formats.documents import check_extent, read_json, validated
+from pathforge_core.formats.documents import check_extent, read_json_object, validated
 from pathforge_core.formats.files import blaming, decode, reading
 from pathforge_core.formats.records import read_records
 from pathforge_core.formats.table import HeaderRule
@@ -62,7 +62,8 @@ class Progress(BaseModel):
 
 
 def check_plan(path: Path) -> None:
-    _read_versioned(path)
+    with blaming(path):
+        _check_version(read_json_object(path))
 
 
 def read_items(path: Path) -> list[Item]:
@@ -75,8 +76,8 @@ def read_items(path: Path) -> list[Item]:
 
 
 def read_progress(path: Path) -> Progress:
-    document = _read_versioned(path)
     with blaming(path):
+        _check_version(document := read_json_object(path))
         return validated(document, Progress)
 
 
@@ -102,13 +103,6 @@ def _item(line: str, number: int, path: Path) -> Item:
     except InputError as error:
         return Item(work.work_id, {}, error.problem)
     return Item(work.work_id, work.payload.combo)
-
-
-def _read_versioned(path: Path) -> dict[str, Any]:
-    document = read_json(path, RootModel[dict[str, Any]]).root
-    with blaming(path):
-        _check_version(document)
-    return document
 
 
 def _check_version(document: dict[str, Any]) -> None:
