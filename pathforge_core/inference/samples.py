@@ -100,7 +100,7 @@ def _repeats_like_patients(column: Column, truth: Column, ids: Column | None) ->
     # A number that the true value follows, as a grade does an age, is no id.
     values = truth.numbers if truth.is_numeric else truth.codes
     steps = np.diff(values[column.numbers.argsort()])
-    return min((steps > 0).sum(), (steps < 0).sum()) > 1 and size >= 2 * min(len(truth.labels), 6)
+    return min((steps > 0).sum(), (steps < 0).sum()) > 1
 
 
 def _is_further_output(column: Column) -> bool:
