@@ -21,7 +21,6 @@ _KEYS = (
 )
 _FOREST = ("class2useTB", "TBscores", "roinum")
 
-
 Fields = dict[str, Any]
 
 
