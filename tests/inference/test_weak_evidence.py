@@ -111,3 +111,10 @@ def test_labels_beside_a_perfect_prediction_are_joined(tmp_path):
     with_rules(tmp_path, rule | {"holds": "predictions"}, {"match": "gold.csv", "holds": "labels"})
     values = {column: x["mean"] for (_, column), x in cells(tmp_path, metric="accuracy").items()}
     assert values == {"AF": 0, "ST": 1}
+
+
+def test_a_score_column_without_a_name_is_asked_about_and_not_matched_by_order(tmp_path):
+    rows = pd.DataFrame({"y_true": ["a", "b"] * 20, "": RNG.random(40)})
+    trees.save(tmp_path / "p.csv", rows.assign(other=1 - rows[""]))
+    result = cli("table", tmp_path, "--score-column", "(2)", "--score-column", "other", exit_code=1)
+    assert "labels-unmatched" in codes_in(result.output)
