@@ -7,7 +7,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 from typing_extensions import TypedDict
 
-from pathforge_core.formats.documents import read_json, read_json_object
+from pathforge_core.formats.documents import read_json
 
 FILE_NAME = "evaluation_metrics.json"
 _BUILT_IN = re.compile(r"(hit|precision|map|ndcg|mmv|macro_f1)_at_[0-9]+")
@@ -56,11 +56,6 @@ class SavedEvaluation(BaseModel):
 
 def read_evaluation(path: Path) -> SavedEvaluation:
     return read_json(path, SavedEvaluation)
-
-
-def read_whole_evaluation(path: Path) -> dict[str, Any]:
-    """Return every key as it was saved, to be written back."""
-    return read_json_object(path)
 
 
 def _fits(item: Any) -> bool:

@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from pydantic import RootModel
-
-from pathforge_core.formats.documents import check_extent, read_json
+from pathforge_core.formats.documents import check_extent, read_json_object
 from pathforge_core.formats.files import blaming
 from pathforge_core.formats.manifest import flat_settings
 from pathforge_core.model.identity import Identity
@@ -59,7 +56,7 @@ def named_apart(settings: Mapping[str, str]) -> dict[str, str]:
 
 @cached
 def _manifest(manifest: Stamped) -> dict[str, str]:
-    document = read_json(manifest.path, RootModel[dict[str, Any]]).root
+    document = read_json_object(manifest.path)
     with blaming(manifest.path):
         check_extent(document)
     return flat_settings(document)

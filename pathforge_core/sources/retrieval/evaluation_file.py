@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pathforge_core.formats.evaluation import Payload, read_evaluation, read_whole_evaluation
+from pathforge_core.formats.documents import read_json_object
+from pathforge_core.formats.evaluation import Payload, read_evaluation
 from pathforge_core.formats.manifest import Manifest
 from pathforge_core.model.problem import InputError, Problem, refuse, warn
 from pathforge_core.model.text import count, normalize_name
@@ -39,7 +40,7 @@ def draft(run: RetrievalRun, payloads: dict[str, Payload]) -> Draft:
     if not path.exists():
         return Draft(_text(new))
     try:
-        saved, old = read_evaluation(path), read_whole_evaluation(path)
+        saved, old = read_evaluation(path), read_json_object(path)
     except InputError:
         return Draft(
             _text(new),
