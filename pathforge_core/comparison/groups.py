@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
 from typing import Literal
 
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.run_summary import ComparabilityKey
 from pathforge_core.model.task import Task
 from pathforge_core.model.text import plural
+from pathforge_core.runtime.cache import cached
 from pathforge_core.workspace.scored_run import ScoredRun
 
 Aspect = Literal["level", "label_column", "exclusion", "samples", "references", "experiment"]
@@ -74,10 +76,22 @@ def _agreeing_groups(scored_runs: Sequence[ScoredRun]) -> list[list[ScoredRun]]:
 
 def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[ScoredRuns, ...]:
     """Group the runs that have a value of ``metric``, each group best first."""
-    valued = [scored for scored in scored_runs if not math.isnan(scored.value(metric))]
-    sets = comparable_sets([(scored,) for scored in valued], metric)
-    groups = ([valued[at] for at in positions] for positions in sets)
-    return tuple(tuple(sorted(x, key=lambda run: -metric.sign * run.value(metric))) for x in groups)
+    places = _places(tuple(scored_runs), metric)
+    by_group = groupby(places, key=places.__getitem__)
+    return tuple(tuple(scored_runs[at] for at in positions) for _, positions in by_group)
+
+
+@cached
+def _places(scored_runs: ScoredRuns, metric: Metric) -> dict[int, int]:
+    """Map the positions of the runs that have a value to their groups, in the ranking's order."""
+    values = [metric.sign * scored.value(metric) for scored in scored_runs]
+    valued = [at for at, value in enumerate(values) if not math.isnan(value)]
+    sets = comparable_sets([(scored_runs[at],) for at in valued], metric)
+    return {
+        position: number
+        for number, members in enumerate(sets)
+        for position in sorted((valued[at] for at in members), key=lambda at: -values[at])
+    }
 
 
 def ranked(scored_runs: Sequence[ScoredRun], metric: Metric) -> list[ScoredRun]:

@@ -32,6 +32,7 @@ def is_fold(name: str, value: str) -> bool:
     return bool(_FOLD_NAME.fullmatch(key)) or (key == "split" and value.isdecimal())
 
 
+@lru_cache(4096)
 def is_repeat(name: str, value: str) -> bool:
     return is_fold(name, value) or bool(_SEED_NAME.fullmatch(_key(name)))
 

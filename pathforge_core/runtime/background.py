@@ -18,6 +18,8 @@ Call = tuple[Callable[..., Any], tuple[Hashable, ...]]
 
 _MAX_JOBS = 50_000
 _REFRESH_SECONDS = 2.0
+#: A page asks for a scan as it ends. The scan waits this long, so that the page is drawn first.
+_DRAWING_SECONDS = 0.3
 #: Scanning for new runs, and retrying failed jobs, may each take up this share of the time.
 _SHARE = 0.05
 
@@ -103,6 +105,7 @@ class Background:
                     job.seconds = job.ended - started
 
     def _scan(self) -> None:
+        time.sleep(_DRAWING_SECONDS)
         started = time.thread_time()
         try:
             self._refresh()

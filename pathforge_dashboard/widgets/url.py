@@ -190,7 +190,8 @@ def _versions() -> list[dict[str, list[str]]]:
 
 
 def _pinned() -> list[str]:
-    return [name for name in st.query_params.get("pinned", "").split(".") if name in _PAGE_DEFAULTS]
+    names = "".join(st.query_params.get_all("pinned")[-1:]).split(".")
+    return [name for name in names if name in _PAGE_DEFAULTS]
 
 
 def _title_in(titles: Mapping[Any, str], value: Any) -> str:
