@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from tests.browser.driver import idle, query_of, served
+from tests.browser.driver import click_on, idle, query_of, served
 from tests.builders import add_run, random_hits, small_project, write_classifier
 
 LAPTOP = {"width": 1280, "height": 800}
@@ -138,3 +138,16 @@ def test_a_change_holds_though_a_refresh_overtakes_it(tmp_path, chromium):
         expect(page.get_by_role("combobox", name="k", exact=True)).to_have_value("2")
         expect(page.get_by_test_id("stMain").locator(".pf-lead").first).to_contain_text("@2")
         assert query_of(page) == {"k": ["2"]}
+
+
+def test_a_menu_at_the_foot_of_the_sidebar_opens_in_full(server, fresh_page):
+    idle(page := fresh_page(server.url))
+    page.get_by_role("button", name="Report").click()
+    expect(page.get_by_role("button", name="Write the report")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_phone_a_click_on_a_cell_scrolls_to_its_pictures(server, fresh_page):
+    page = fresh_page(f"{server.url}/confusion", viewport=PHONE)
+    idle(page)
+    click_on(page, page.locator(".scatterlayer .point").first)
+    expect(page.locator(".pf-tile img").first).to_be_in_viewport()

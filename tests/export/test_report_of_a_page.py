@@ -102,6 +102,15 @@ def test_pseudonyms_leave_out_a_tab_that_lists_the_values_of_a_column(tmp_path):
     assert ("Secret" in hidden, "is left out, as it can show ids" in hidden) == (False, True)
 
 
+def test_a_report_names_its_subgroup_with_the_answer(tmp_path):
+    small_project(tmp_path)
+    serve(tmp_path)
+    for link, is_named in (({"slice": "center:east"}, True), ({}, False)):
+        *_, (plain, _) = shown_and_writers("confusion", **link)
+        leads = re.findall(r'class="pf-lead">(.*?)<', section_of(plain))
+        assert ("Only center = east is scored here." in leads) == is_named
+
+
 def test_the_report_leaves_out_the_files_page_and_follows_its_rules(tmp_path):
     header = ["id", "surname", "ann", "bob", "call"]
     rows = [

@@ -58,6 +58,9 @@ class Drawing:
         body = drawer.html(screen.view.blocks) + Markup(html_of([Details(drawer.details)]))
         controls = "" if is_static else _parts().controls(screen.controls)
         title = PAGES[screen.page].title_for(self.chapter.request.task)
+        subgroup = ", ".join(pair.replace(":", " = ", 1) for pair in screen.state.get("slice", ()))
+        if subgroup and screen.page != "counts":  # A season is always counted whole.
+            drawer.answers.append(Text(f"Only {subgroup} is scored here.", "answer"))
         return self._framed(title, drawer.answers, controls, body)
 
     def methods_html(self) -> Markup:

@@ -1,7 +1,8 @@
 // Drawing Plotly figures so that they suit light and dark pages. Their text takes the page's colour.
 
 const AXIS = { gridcolor: "#8884", zerolinecolor: "#8888", linecolor: "#8888", ticklabelstandoff: 3 };
-const LOOK = { paper_bgcolor: "#0000", plot_bgcolor: "#0000", xaxis: AXIS, yaxis: AXIS, yaxis2: AXIS };
+const HOVER = { bgcolor: "#333", bordercolor: "#333", font: { color: "#fff" } };
+const LOOK = { hoverlabel: HOVER, paper_bgcolor: "#0000", plot_bgcolor: "#0000", xaxis: AXIS, yaxis: AXIS, yaxis2: AXIS };
 
 // A figure that is drawn already is only updated. `follow` gets a clicked point's changes to the URL.
 async function plot(root, { data, layout }, follow) {

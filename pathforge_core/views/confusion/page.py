@@ -71,7 +71,9 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
     label = choices.one("label", matrix.labels, "")
     predicted = choices.one("predicted", (*matrix.labels, matrix.abstain), "")
     heatmap = outline(confusion_heatmap(cells), cells, label, predicted)
-    heatmap.update_traces(colorbar_title_text=request.scale.options[scale], selector=0)
+    heatmap.update_traces(
+        colorbar_title={"text": request.scale.options[scale], "side": "bottom"}, selector=0
+    )
     chart = Chart(
         "confusion",
         heatmap,

@@ -9,6 +9,7 @@ function basePath(page) {
 function go({ "/": page, ...changes }) {
   const url = new URL(window.location.href);
   if (page !== undefined) url.pathname = window.dashboardBasePath + page;
+  if (page !== undefined) window.awaitsGallery = false;
   for (const [name, value] of Object.entries(changes)) {
     url.searchParams.delete(name);
     for (const each of [value ?? []].flat().filter(Boolean)) url.searchParams.append(name, each);

@@ -6,6 +6,11 @@ function loadPlotly(src) {
   }));
 }
 
+function followClick(changes) {
+  window.awaitsGallery = true; // See live_gallery.js.
+  go(changes);
+}
+
 export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".pf-figure");
   root.dataset.clicks = data.clicks;
@@ -13,7 +18,7 @@ export default function ({ data, parentElement }) {
   root.shown = data.figure;
   root.style.cssText = `--least: ${data.leastWidth}px; height: ${data.height}px`;
   loadPlotly(basePath(data.page) + data.plotly).then(async () => {
-    await plot(root, JSON.parse(root.shown), go);
+    await plot(root, JSON.parse(root.shown), followClick);
     // The sidebar can change a figure's width without changing the window's.
     const fit = () => root.offsetWidth && root.offsetWidth !== root._fullLayout.width && window.Plotly.Plots.resize(root);
     (root.resizing ??= new ResizeObserver(fit)).observe(root);

@@ -46,6 +46,12 @@ export default function ({ data, parentElement }) {
   const gallery = new Gallery(root, { ...data, base: basePath(data.page) }, inAddress);
   const stop = () => (listening.abort(), gallery.stop());
   const whileMounted = (listener) => (event) => (root.isConnected ? listener(event) : stop());
+  // What a click on a figure brings up may lie below the screen.
+  if (window.awaitsGallery && root.getBoundingClientRect().top > window.innerHeight - 200) {
+    root.style.scrollMarginTop = "45vh";
+    root.scrollIntoView({ behavior: "smooth" });
+  }
+  window.awaitsGallery = false;
   Object.assign(root, { given, gallery, stop });
   window.addEventListener("popstate", whileMounted(() => gallery.update()), listening);
   window.addEventListener("keydown", whileMounted((event) => gallery.enter(event)), listening);
