@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.pages import opened_on
+from pathforge_core.views.pages import kept_selection, opened_on
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_dashboard.widgets import edits, text, url, visit
 
@@ -20,11 +20,11 @@ def row() -> DeltaGenerator:
 
 
 def metric(request: Request) -> None:
-    url.pick(*request.metric_picks())
+    url.pick(*request.metric_picks(), also=kept_selection(visit.current().page, request))
 
 
 def k(request: Request) -> None:
-    url.pick(*request.k_picks())
+    url.pick(*request.k_picks(), also=kept_selection(visit.current().page, request))
 
 
 def runs(request: Request) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from pathforge_core.export.markup import Printed
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.blocks.choices import Pick, Picks
+from pathforge_core.views.blocks.choices import Pick, Picks, as_state
 from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of, in_linked_order
@@ -29,7 +29,7 @@ from pathforge_core.views.blocks.view import (
     collapse_warnings,
 )
 from pathforge_core.views.page import ViewFunction
-from pathforge_core.views.pages import PAGES, view_function
+from pathforge_core.views.pages import PAGES, kept_selection, view_function
 from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import controls, downloads, readings, show, text, url, visit
@@ -67,9 +67,10 @@ def draw(page: str | ViewFunction, request: Request, **slots: Callable[..., None
 
 
 def _look_ahead(page: str, request: Request) -> None:
-    given = {name: x for name, x in request.choices.given.items() if name not in ("k", "metric")}
-    view = page, hash(request.run_set.runs), str(given)
-    likely = request.likely_next(with_metrics=PAGES[page].follows_metric)
+    kept = as_state(kept_selection(page, request))
+    given = {**request.choices.given, **kept, "k": [], "metric": []}
+    view = page, hash(request.run_set.runs), str(sorted(given.items()))
+    likely = request.likely_next(kept, with_metrics=PAGES[page].follows_metric)
     hosting.current().lookahead.offer(
         {(view, x.metric): partial(_compute, page, x) for x in likely}
     )

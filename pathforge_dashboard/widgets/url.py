@@ -84,7 +84,7 @@ def step(changes: Changes) -> Changes:
     """Extend ``changes`` so that the parameters they set no longer count as pinned defaults."""
     if "/" in changes:
         return leaving(changes)
-    return {**changes, "pinned": ".".join(name for name in _pinned() if name not in changes)}
+    return {"pinned": ".".join(name for name in _pinned() if name not in changes), **changes}
 
 
 def update(changes: Changes) -> None:
@@ -132,10 +132,11 @@ def with_defaults(resolved: Changes) -> dict[str, list[str]]:
     return params({**resolved, "pinned": ".".join(dict.fromkeys([*_pinned(), *defaulted]))})
 
 
-def pick(*choices: Pick[Any], **widget: Any) -> None:
+def pick(*choices: Pick[Any], also: Changes | None = None, **widget: Any) -> None:
+    """Draw controls. ``also`` are further changes that come with an edit of any of them."""
     for choice in choices:
         title, name, titles, value = choice.title, choice.parameter, choice.options, choice.value
-        settings = bound(name, value, partial(_changes_for, choice), titles)
+        settings = bound(name, value, partial(_changes_for, choice, also or {}), titles)
         settings |= {"format_func": partial(_title_in, titles), "help": _HELP.get(name)}
         if choice.style == "menu":
             settings |= {"width": _WIDTHS.get(name, _DEFAULT_WIDTH), **widget}
@@ -198,5 +199,5 @@ def _title_in(titles: Mapping[Any, str], value: Any) -> str:
     return titles.get(value, value)
 
 
-def _changes_for(choice: Pick[Any], value: str) -> Changes:
-    return {**dict.fromkeys(choice.resets), choice.parameter: value}
+def _changes_for(choice: Pick[Any], also: Changes, value: str) -> Changes:
+    return {**also, **dict.fromkeys(choice.resets), choice.parameter: value}

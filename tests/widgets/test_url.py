@@ -75,7 +75,8 @@ def test_a_link_to_a_page_of_the_gallery_opens_at_its_first_card_until_a_choice_
     app = visit("queries", page="2")
     assert galleries(app)[0]["start"] == 8
     menu(app, "k").select("3")
-    assert link_of(settled(app)) == {"k": ["3"]}
+    link = link_of(settled(app))
+    assert (link["k"], link.keys()) == (["3"], {"k", "run", "pinned"})
 
 
 def test_a_ticked_run_that_the_filter_hides_is_named_and_can_be_unticked(tmp_path):

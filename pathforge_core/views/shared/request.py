@@ -28,7 +28,7 @@ from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.transforms.folds import CombineFolds, folds_among
 from pathforge_core.transforms.levels import AggregateRows
-from pathforge_core.views.blocks.choices import Choices, Pick, Picks
+from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks, as_state
 from pathforge_core.views.blocks.view import sentences
 from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.operating_point_links import OperatingPointPicks, linked_axes
@@ -285,6 +285,16 @@ class Request:
         titles = {scored.id: scored.name for scored in shown}
         return self.choices.picks("Runs", "run", titles, self._best[: self.usual_count])
 
+    @property
+    def holding_selection(self) -> Changes:
+        """The changes that keep the default runs on the page when the metric or k changes.
+
+        Combined folds still follow the ranking, as their ids depend on further parameters.
+        """
+        if self.ticked or self.has_combined_folds or self.is_selection_pending:
+            return {}
+        return {"run": self.selection.values, "pinned": "run"}
+
     @cached_property
     def selected(self) -> list[ScoredRun]:
         """The selected runs. This waits until they are scored, but not for the others."""
@@ -347,19 +357,17 @@ class Request:
             return Pick("Baseline", "baseline", names, self.first.id)
         return self.choices.pick("Baseline", "baseline", names)
 
-    def likely_next(self, *, with_metrics: bool) -> list[Self]:
+    def likely_next(self, changes: Changes, *, with_metrics: bool) -> list[Self]:
         """Return this request at the other usual values of k and, optionally, the usual metrics.
 
-        They wait for their results, whatever this one's executor does.
+        They have the ``changes`` too, and wait for their results whatever this one's executor does.
         """
         k_values = (k for k in _USUAL_K_VALUES if self.task.has_k and k <= self.run_set.depth)
         metrics = [self.metric.at(k, self.metric.average) for k in k_values if k != self.k]
         metrics += self.usual_others if with_metrics else []
         run_set = replace(self.run_set, executor=BlockingExecutor())
-        return [
-            replace(self, run_set=run_set, metric=metric, choices=Choices(self.choices.given))
-            for metric in metrics
-        ]
+        given = {**self.choices.given, **as_state(changes)}
+        return [replace(self, run_set=run_set, metric=x, choices=Choices(given)) for x in metrics]
 
     def only(self, scored: ScoredRun) -> Self:
         """Return this request for one run. Threshold overrides still belong to the first run."""
