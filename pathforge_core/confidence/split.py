@@ -35,6 +35,8 @@ class Split:
     description: str
     #: Each row's cross-validation fold, if the same rows are fitted and scored.
     folds: Ints | None = None
+    #: Whether some of the evaluation's rows were set aside to fit on.
+    is_holdout: bool = False
 
     @property
     def nbytes(self) -> int:
@@ -73,9 +75,8 @@ def split_of(scored: ScoredRun, k: int, holdout: bool) -> Split:
             f"Fitted on a seeded {HOLDOUT_SHARE:.0%} of each class{grouping} "
             f"({count(int(fitted.sum()), 'row')}), scored on the other {(~fitted).sum():,}."
         )
-        return Split(
-            predictions.take(fitted), predictions.take(~fitted), rows[~fitted], description
-        )
+        fit, score = predictions.take(fitted), predictions.take(~fitted)
+        return Split(fit, score, rows[~fitted], description, is_holdout=True)
     folds = stratified_folds(truth, units, FOLDS, rng)[inverse]
     checked = (
         f"cross-validated values come from {folds.max() + 1} seeded, stratified folds{grouping}"

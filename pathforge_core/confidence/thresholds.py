@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -61,8 +61,13 @@ class Thresholds:
     sweep: Sweep | None
     cross_validated: Decisions | None
     problems: list[Problem]
-    #: For retrieval, the vote that gives ``before``.
-    vote: Literal["plurality", "majority"] = "plurality"
+    #: A retrieval run's majority vote, if the results are to be set beside that.
+    majority: Decisions | None = None
+
+    @property
+    def baseline(self) -> Decisions:
+        """The predictions without thresholds that the results are compared with."""
+        return self.majority or self.before
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -124,7 +129,7 @@ class Thresholds:
             np.nan,
         )
         for stage, decisions in (
-            ("before", self.before),
+            ("before", self.baseline),
             ("cross_validated", self.cross_validated),
         ):
             if decisions:
@@ -133,14 +138,13 @@ class Thresholds:
         return table.assign(remark=self.remarks)
 
     def against_majority(self) -> Self:
-        """Return these thresholds with a retrieval run's majority vote as ``before``.
+        """Make a retrieval run's majority vote the baseline.
 
-        Thresholds on votes accept or reject the plurality winner, which is the usual ``before``.
+        The thresholds themselves accept or reject the plurality winner, which ``before`` holds.
         """
         if not self.k:
             return self
-        before = self.scored.samples().decisions(self.k).take(self.split.rows)
-        return replace(self, before=before, vote="majority")
+        return replace(self, majority=self.scored.samples().decisions(self.k).take(self.split.rows))
 
     def totals(self) -> pd.DataFrame:
         """Return one row per stage.
@@ -148,7 +152,7 @@ class Thresholds:
         Columns: stage, kept, precision, accuracy, macro_precision, macro_f1.
         """
         stages = {
-            "before": self.before,
+            "before": self.baseline,
             "after": self.after,
             "cross_validated": self.cross_validated,
         }

@@ -1,5 +1,6 @@
 """A page shows a control, a column or a sentence only where it applies."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -12,9 +13,9 @@ from pathforge_dashboard.cli import output
 from tests.builders import small_project, write_classifier, write_table
 from tests.conftest import cli
 from tests.labs import synthetic, write_scores
-from tests.pages import answer, serve, tables, visit, words
+from tests.pages import answer, markup, serve, tables, visit, words
 from tests.trees import write_tree
-from tests.views.test_linked_plan import CLASSES
+from tests.views.test_linked_plan import CLASSES, chosen
 
 
 def menus(app):
@@ -50,7 +51,12 @@ def test_confusion_thresholds_and_calibration_follow_one_vote(tissue, rule):
     totals, classes = tables(app)
     assert totals["Accuracy"][0] == round(right / 190, 3)
     f1 = f1_score(ranking.truth, predicted, labels=np.unique(ranking.truth), average=None)
-    assert sorted(classes["F1 before"]) == pytest.approx(sorted(f1), abs=1e-3)
+    before = classes["F1 by majority" if rule == "majority" else "F1 before"]
+    assert sorted(before) == pytest.approx(sorted(f1), abs=1e-3)
+    # Under either vote, the thresholds accept or reject the most frequent label.
+    sizes = Counter(ranking.labels[each.most_common(1)[0][0]] for each in votes)
+    accepted = sum(classes["Accepted"] * classes["Class"].map(sizes))
+    assert accepted == pytest.approx(190 * totals["Coverage"][1], abs=0.3)
 
     app = visit("calibration", **link)
     assert outcome in answer(app)
@@ -59,6 +65,47 @@ def test_confusion_thresholds_and_calibration_follow_one_vote(tissue, rule):
     bins = np.ceil(np.array(scores)[predicted >= 0] * BINS)
     ece = gaps.groupby(bins).sum().abs().sum() / decided
     assert tables(app)[0]["ECE"][0] == pytest.approx(ece, abs=1e-4)
+
+
+def test_a_page_keeps_its_run_when_another_leads_at_the_new_k(tissue):
+    serve(tissue)
+
+    def run_on(app):
+        return next(box for box in app.selectbox if box.label == "Run").value
+
+    best = {k: run_on(visit("confusion", k=k)) for k in map(str, range(1, 11))}
+    k = next(k for k in best if best[k] != best["5"])
+    app = chosen(visit("confusion"), "k", k)
+    assert (run_on(app), f"top {k}" in answer(app)) == (best["5"], True)
+    assert best["5"] not in "".join(re.findall(r'href="[^"]*"', markup(app)))
+
+
+def test_pages_say_where_they_ignore_the_plurality_and_which_queries_are_held_out(tissue):
+    serve(tissue)
+    for page in ("runs", "labels"):
+        assert "by majority vote here" in words(
+            visit(page, metric="macro_f1", thresholds="plurality")
+        )
+        assert "by majority vote here" not in words(visit(page, metric="macro_f1"))
+    for page in ("thresholds", "calibration"):
+        assert "held-out queries" in answer(visit(page, split="holdout"))
+        assert "held-out" not in answer(visit(page, split="all"))
+
+
+def test_runs_names_the_winner_over_all_cohorts(tmp_path):
+    for cohort, seed in (("north", 1), ("south", 2)):
+        for method, skill in (("a", 0), ("b", 3)):
+            write_classifier(tmp_path / method / f"{cohort}.csv", 60 + seed, skill=skill)
+    serve(tmp_path, pattern="{method}/{cohort}.csv")
+    assert answer(visit()).startswith("b leads with a mean rank of 1.0 over 2 columns")
+
+
+def test_the_tally_of_trials_follows_the_filter(demo):
+    serve(demo)
+    link = {"task": "trained", "experiment": "trained/darkness_study", "where": "mil:MaxPool"}
+    app = visit(**link)
+    assert 0 < len(tables(app)[0]) < 24
+    assert f"Of {len(tables(app)[0])} trials" in answer(app)
 
 
 def test_how_thresholds_were_chosen_is_folded_away_until_something_is_changed(tmp_path):

@@ -115,7 +115,7 @@ def test_runs_can_be_compared_under_thresholds(tmp_path):
     link |= {"rule": "flat", "flat": "0.7"}
     assert "thresholds-unused" in codes_in(words(visit("compare", **link)))
     app = visit("compare", **link, thresholds="after", view="metrics")
-    assert answer(app).startswith("With thresholds.")
+    assert "Accuracy with thresholds" in answer(app)
     assert list(tables(app)[0]["Value"][:2]) == rounded(kept_right)
     (file := tmp_path / "thresholds.txt").write_text("a 0.7\nb 0.7\nc 0.7\n")
     command = "compare", tmp_path / "runs", "-m", "accuracy", "--thresholds", file
@@ -173,4 +173,4 @@ def test_a_comparison_by_the_plurality_does_not_speak_of_a_majority(tmp_path):
     small_project(tmp_path)
     serve(tmp_path)
     app = visit("compare", metric="macro_f1", thresholds="plurality")
-    assert (answer(app).startswith("By the plurality"), "majority" in words(app)) == (True, False)
+    assert ("F1@5 by plurality vote" in answer(app), "majority" in words(app)) == (True, False)

@@ -83,7 +83,7 @@ def test_the_pattern_can_be_changed_in_the_link(values):
 
 def test_runs_names_the_winner_of_the_table_and_not_of_one_fold(values):
     winner, _, notice = answer(visit()).partition(" 30 of these runs ")
-    assert winner == f"In the table, {answer(visit('table'))}"
+    assert winner == answer(visit("table"))
     assert notice.startswith("are folds or seeds of 6 results")
     assert "tcga, fold 3" in words(visit(more="ranking:30"))
 

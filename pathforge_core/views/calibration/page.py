@@ -31,7 +31,7 @@ from pathforge_core.figures.calibration import (
     softmax_curves,
 )
 from pathforge_core.model.decisions import ABSTAIN
-from pathforge_core.model.text import plural
+from pathforge_core.model.text import count, plural
 from pathforge_core.tasks.classification.metrics.reliability import BRIER, ECE, NLL
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import (
@@ -52,7 +52,12 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.shared import cautions, readings
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import at_temperature, split_pick
-from pathforge_core.views.shared.threshold_text import STAGE_TITLES, rule_name, vote_outcome
+from pathforge_core.views.shared.threshold_text import (
+    STAGE_TITLES,
+    rule_name,
+    scored_noun,
+    vote_outcome,
+)
 from pathforge_core.workspace.scored_run import ScoredRun, stacked
 
 #: The softmax bases 1.75, 1.3 and 1.1 that plankton pipelines use, as temperatures.
@@ -125,9 +130,11 @@ def _headline(request: Request, fitted: Calibration) -> str:
     if not len((made := before.take(before.predicted != ABSTAIN)).truth):
         return "The run makes no prediction."
     confidence = f"{made.confidence.mean():.1%}"
-    opening = f"Mean confidence is {confidence} and accuracy {made.precision:.1%}."
+    noun = scored_noun(fitted.split, request.sample_noun)
+    where = f" on {count(len(before.truth), noun)}" if fitted.split.is_holdout else ""
+    opening = f"Mean confidence is {confidence} and accuracy {made.precision:.1%}{where}."
     if request.k:
-        outcome = vote_outcome(rule_name(request, request.vote), before)
+        outcome = vote_outcome(rule_name(request, request.vote), before, noun)
         opening = f"{outcome}, at a mean confidence of {confidence}."
     return sentences(
         opening,

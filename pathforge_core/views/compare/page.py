@@ -45,7 +45,7 @@ from pathforge_core.views.shared.subgroups import by_column
 from pathforge_core.views.shared.threshold_links import THRESHOLD_PARAMETERS
 
 _MOST_LABELS = 25
-_OPENINGS = {"before": "", "plurality": "By the plurality vote.", "after": "With thresholds."}
+_QUALIFIERS = {"before": "", "plurality": "by plurality vote", "after": "with thresholds"}
 
 
 @view
@@ -86,13 +86,11 @@ def compare(request: Request) -> Iterator[Block]:
         if decision_config.threshold_config
         else tied_by_selection(request, paired, table)
     )
-    headline = comparison_headline(table, metric, cautions.heading_for(paired, metric), tied)
+    heading = sentences(cautions.heading_for(paired, metric), _QUALIFIERS[request.stage.value])
+    headline = comparison_headline(table, metric, heading, tied)
     reason = why or after_correction(table["difference_low"], table["difference_high"], table["p"])
-    opening = _OPENINGS[request.stage.value]
     mismatch = "The runs were not evaluated alike." if differences(paired) else ""
-    yield Text(
-        sentences(mismatch, opening, headline, reason or _changes(request, paired)), "answer"
-    )
+    yield Text(sentences(mismatch, headline, reason or _changes(request, paired)), "answer")
     yield from methods.pairing_warnings(standings(paired, metric, paired[0]).unlike)
     yield from _about_predictions(request, paired, metric)
     meaning = (

@@ -202,7 +202,7 @@ def _trained_headline(request: Request, scored: ScoredRun, run: TrainedRun) -> s
     epoch = "" if run.kept_epoch is None else f" at epoch {run.kept_epoch}"
     place, total = objective_rank(request, scored, run)
     figure = f"{metric.title} of {scored.value(metric):.3f}{epoch}"
-    return f"{scored.name} has {figure}: number {place:,} of {total:,}."
+    return f"{scored.name} has {figure}, and ranks {place:,} of {total:,}."
 
 
 def _status(scored: ScoredRun) -> str:

@@ -15,6 +15,7 @@ from pathforge_core.figures.intervals import ranking_plot
 from pathforge_core.figures.runs import metric_curves
 from pathforge_core.model.metric import Metric
 from pathforge_core.model.problem import InputError, Problem
+from pathforge_core.model.settings import COHORT
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.sheet import Sheet
@@ -58,11 +59,14 @@ def runs(request: Request) -> Iterator[Block]:
     are_saved = request.is_complete and are_only_saved(scored_runs)
     titles = methods.group_titles(groups, metric) if len(groups) > 1 else []
     repeats = methods.repeats_notice(scored_runs)
-    headline = _best_over_folds(request) if repeats else _headline(request, titles, board)
+    has_cohorts = len({scored.run.settings.get(COHORT) for scored in scored_runs} - {None}) > 1
+    overall = _best_in_table(request) if repeats or has_cohorts else ""
+    headline = overall or (not repeats and _headline(request, titles, board))
     yield Text(sentences(headline, repeats), "answer")
     yield from _cautions(request)
-    if repeats:
-        yield Link("table", {"where": None}, "See the table")
+    if repeats or overall:
+        to_table = {"tasks": "one", "show": None} if overall else {"where": None}
+        yield Link("table", to_table, "See the table")
     elif groups and request.is_complete:
         yield from at_a_glance(request)
     board = board.assign(group=_titled(board["group"], titles))
@@ -143,16 +147,15 @@ def _headline(request: Request, titles: Sequence[str], board: pd.DataFrame) -> s
     return f"{headline}. It is significantly better than every other run{where}."
 
 
-def _best_over_folds(request: Request) -> str:
-    """Name the table's best row, since the best single fold may only be the luckiest."""
+def _best_in_table(request: Request) -> str:
+    """Name the table's best row, since one fold or cohort does not speak for the others."""
     # The table's own parameters are read from a copy, so that they stay out of this page's link.
     choices = Choices({**request.choices.given, "tasks": ["one"], "show": []})
     with suppress(InputError):  # The table says what is wrong.
         table = TableRequest(
             replace(request, choices=choices, follows_operating_point=False)
         ).table()
-        if table and len(table.grid.rows) > 1 and table.ranked_columns():
-            return f"In the table, {table_headline(table)}"
+        return table_headline(table) if table and len(table.grid.rows) > 1 else ""
     return ""
 
 

@@ -45,7 +45,8 @@ def ranking(request: Request) -> Iterator[Block]:
     everyone = [run for _, run in trained(request.scored_runs)]
     experiment, board = everyone[0].part_of, leaderboard(scored_runs, metric, request.others)
     statuses = Counter(run.attempt.status for run in everyone)
-    yield Text(sentences(_headline(request, board), _tally(experiment, statuses)), "answer")
+    shown = Counter(run.attempt.status for _, run in trained(scored_runs))
+    yield Text(sentences(_headline(request, board), _tally(experiment, shown)), "answer")
     yield from _cautions(request)
     if experiment.form == "plan":
         yield _progress({"Models": statuses, "Feature jobs": dict(experiment.feature_jobs)})
@@ -85,7 +86,7 @@ def _headline(request: Request, board: pd.DataFrame) -> str:
 
 
 def _tally(experiment: Experiment, statuses: Counter[Status]) -> str:
-    if statuses.keys() == {"saved"} and experiment.form != "plan":
+    if not statuses or (statuses.keys() == {"saved"} and experiment.form != "plan"):
         return ""
     words = {"saved": "done", "no result": "without a result"}
     clauses = (f"{size:,} {words.get(status, status)}" for status, size in statuses.most_common())

@@ -199,6 +199,8 @@ def _which(names: Sequence[str], total: int) -> str:
 
 
 def thresholds_unused(request: Request) -> Iterator[Problem]:
-    """Note that this page ignores thresholds, if the URL applies them on other pages."""
-    if request.choices.text("thresholds") == "after":
+    """Note that this page ignores the thresholds or the vote that the URL applies on others."""
+    if (stage := request.choices.text("thresholds")) == "after":
         yield caution("These results are before thresholds, which Compare applies.", "note")
+    elif stage == "plurality" and request.task.has_k and request.metric.name == "macro_f1":
+        yield caution("F1 is by majority vote here, and by plurality on Compare and Confusion.")

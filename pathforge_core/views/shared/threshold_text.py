@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pathforge_core.confidence.split import Split
 from pathforge_core.confidence.sweeps import RULES
 from pathforge_core.confidence.threshold_config import Source
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
@@ -69,21 +70,26 @@ def headline(chosen: Thresholds) -> str:
     after = chosen.cross_validated or chosen.after
     kept = after.predicted != ABSTAIN
     opening = "Cross-validated, the" if chosen.cross_validated else "The"
-    total = count(len(kept), chosen.scored.sample_noun)
+    total = count(len(kept), scored_noun(chosen.split, chosen.scored.sample_noun))
     sentence = f"{opening} thresholds accept {kept.sum():,} of {total} ({kept.mean():.1%})"
     if chosen.sweep is None or not kept.any():
         return f"{sentence}."
     sentence += f", and {after.precision:.1%} of those are correct"
     if not chosen.k:
         return f"{sentence}, against {chosen.before.precision:.1%} without thresholds."
-    vote = f"{chosen.vote} vote of the top {chosen.k}"
-    return f"{sentence}. {vote_outcome(vote, chosen.before)}."
+    vote = f"{'majority' if chosen.majority else 'plurality'} vote of the top {chosen.k}"
+    return f"{sentence}. {vote_outcome(vote, chosen.baseline)}."
 
 
-def vote_outcome(vote: str, decisions: Decisions) -> str:
+def scored_noun(split: Split, noun: str) -> str:
+    """Say ``held-out query`` if only some of the samples are scored, unlike on other pages."""
+    return f"held-out {noun}" if split.is_holdout else noun
+
+
+def vote_outcome(vote: str, decisions: Decisions, noun: str = "query") -> str:
     """Begin a sentence on how many queries a vote decides, and how many of those are correct."""
     return (
-        f"The {vote} decides {decisions.counts().sum():,} of {count(len(decisions.truth), 'query')}"
+        f"The {vote} decides {decisions.counts().sum():,} of {count(len(decisions.truth), noun)}"
         f", and gets {decisions.correct.sum():,} right ({decisions.precision:.1%})"
     )
 

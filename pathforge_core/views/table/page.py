@@ -41,6 +41,7 @@ from pathforge_core.views.table.request import TableRequest
 
 WAITING = "The table will appear when all runs have been read."
 _MOST_SHOWN = 200
+_MOST_NAMED = 3
 
 
 @view
@@ -140,8 +141,9 @@ def table_headline(comparison: Comparison) -> str:
         headline = f"{who}{where} with {metric.full_heading} of {leading['mean'].iloc[0]:.3f}"
         headline += f" over {over}." if over else "."
     else:
-        headline = f"{who} in {heading}, with a mean rank of {rank:.1f}"
-        headline += f" over {len(ranked)} columns."
+        where = f" ({join_names(ranked)})" if len(ranked) <= _MOST_NAMED else ""
+        headline = f"{who} with a mean rank of {rank:.1f}"
+        headline += f" over {len(ranked)} columns of {heading}{where}."
     if len(leaders) > 1 or leading["tied_with_best"].isna().all():
         return headline
     ties = cells[cells["tied_with_best"].fillna(False)].groupby("column")["row"].agg(list)
@@ -152,8 +154,10 @@ def table_headline(comparison: Comparison) -> str:
         return f"{headline} It is significantly better than every other row in {clear} of them."
     if clear:
         return f"{headline} It is significantly better than every other row."
-    tied = len(ties[ranked[0]]) - 1
-    return f"{headline} Of the other rows, {tied:,} {methods.not_different(tied)}."
+    tied, others = len(ties[ranked[0]]) - 1, count(len(grid.rows) - 1, "other")
+    if tied == len(grid.rows) - 1:
+        return f"{headline} No other is significantly different from it."
+    return f"{headline} Of the {others}, {tied:,} {methods.not_different(tied)}."
 
 
 def _table(request: Request, comparison: Comparison, sheet: Sheet, ticked: dict[str, str]) -> Table:

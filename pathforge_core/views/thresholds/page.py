@@ -61,6 +61,11 @@ _CLASSES = {
 }
 _TOTAL_HEADINGS = {"kept": "Coverage", "precision": "Accuracy among accepted"}
 _CLASS_HEADINGS = {"kept": "Accepted", "recall": "Recall (sensitivity)"}
+_MAJORITY_HEADINGS = {"precision_before": "Precision by majority", "f1_before": "F1 by majority"}
+_INSTEAD_OF_MAJORITY = (
+    "Thresholds replace the need for a majority: they accept the most frequent label of the hits "
+    "if its share is high enough."
+)
 
 
 @view
@@ -72,6 +77,7 @@ def thresholds(request: Request) -> Iterator[Block]:
     name = request.first.name if len(scored_runs) > 1 else ""
     headline, _, *problems = threshold_text.acceptance(chosen, name).blocks
     yield from (headline, *problems)
+    yield Text(_INSTEAD_OF_MAJORITY if chosen.majority and not chosen.decider.lab else "")
     # What was set behind Options must stay in sight.
     is_usual = chosen.threshold_config == ThresholdConfig() and chosen.decider.rule == "top"
     how = Text(threshold_text.description(chosen), "detail" if is_usual else "caption")
@@ -98,9 +104,10 @@ def thresholds(request: Request) -> Iterator[Block]:
     yield Text(
         "Overrides and the export are for the first run." if len(scored_runs) > 1 else "", "hint"
     )
+    vote = request.vote.options[request.vote.value].lower()
     totals = stacked({scored: each.totals() for scored, each in by_run.items()})
     totals["stage"] = totals["stage"].map(
-        threshold_text.STAGE_TITLES | ({"before": f"None: {chosen.vote} vote"} if request.k else {})
+        threshold_text.STAGE_TITLES | ({"before": f"None: {vote}"} if request.k else {})
     )
     yield Table(Sheet.of_runs("threshold_totals", totals, _TOTALS, headings=_TOTAL_HEADINGS))
     yield Text(
@@ -110,11 +117,13 @@ def thresholds(request: Request) -> Iterator[Block]:
         "detail",
     )
 
+    headings = _CLASS_HEADINGS | (_MAJORITY_HEADINGS if chosen.majority else {})
+
     def clicked(row: int) -> Changes:
         return {"label": classes["label"][row], "predicted": None, "view": None}
 
     yield Table(
-        Sheet.of("thresholds", classes, _CLASSES, headings=_CLASS_HEADINGS),
+        Sheet.of("thresholds", classes, _CLASSES, headings=headings),
         on_click=clicked,
     )
     yield from cautions.provenance(request)
