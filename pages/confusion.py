@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pathforge_core.views.confusion.page import order_pick
+from pathforge_core.views.shared.picks import stage_picks
 from pathforge_dashboard.widgets import controls, url
 from pathforge_dashboard.widgets.draw import draw
 
@@ -11,5 +12,5 @@ with controls.row():
     controls.k(request)
     url.pick(request.scale, order_pick(request))
     controls.run(request)
-    url.pick(*request.stage_picks())
+    url.pick(*stage_picks(request))
 draw("confusion", request)

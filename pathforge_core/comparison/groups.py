@@ -83,7 +83,10 @@ def ranked_groups(scored_runs: Sequence[ScoredRun], metric: Metric) -> tuple[Sco
 
 @cached
 def _places(scored_runs: ScoredRuns, metric: Metric) -> dict[int, int]:
-    """Map the positions of the runs that have a value to their groups, in the ranking's order."""
+    """Map the positions of the runs that have a value to their groups, in the ranking's order.
+
+    Unlike tuples of runs, a dict counts towards the cache's budget by its length.
+    """
     values = [metric.sign * scored.value(metric) for scored in scored_runs]
     valued = [at for at, value in enumerate(values) if not math.isnan(value)]
     sets = comparable_sets([(scored_runs[at],) for at in valued], metric)

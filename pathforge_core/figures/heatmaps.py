@@ -35,10 +35,10 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
     --------
     >>> confusion_heatmap(run.confusion()).show()
     """
-    is_count = bool((cells["value"] == cells["count"]).all())
+    is_count = _are_counts(cells)
     rows = cells["label"].nunique()
     written = cells["value"].map("{:.0f}".format if is_count else _share)
-    if not is_count and rows <= _COUNTED_UP_TO:
+    if has_counts_in_brackets(cells):
         written += "<br>(" + cells["count"].astype(str) + ")"
     return _heatmap(
         cells.assign(
@@ -55,6 +55,15 @@ def confusion_heatmap(cells: pd.DataFrame) -> go.Figure:
         showscale=True,
         colorbar={"orientation": "h", "y": -0.02, "yanchor": "top", "thickness": 9, "len": 0.6},
     )
+
+
+def has_counts_in_brackets(cells: pd.DataFrame) -> bool:
+    """Return whether ``confusion_heatmap`` writes each cell's count beneath its share."""
+    return not _are_counts(cells) and cells["label"].nunique() <= _COUNTED_UP_TO
+
+
+def _are_counts(cells: pd.DataFrame) -> bool:
+    return bool((cells["value"] == cells["count"]).all())
 
 
 def clickable(cells: pd.DataFrame) -> pd.DataFrame:

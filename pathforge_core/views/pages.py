@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pathforge_core.comparison.summary.members import splitting_columns
 from pathforge_core.model.text import plural
-from pathforge_core.views.blocks.choices import Changes, Choices
+from pathforge_core.views.blocks.choices import Choices
 from pathforge_core.views.blocks.view import Block, Link, Text, view
 from pathforge_core.views.calibration.page import calibration
 from pathforge_core.views.calibration.risk import risk
@@ -282,12 +282,6 @@ def _rests_on_pending_runs(page: Page, request: Request) -> bool:
     if not page.is_about_all_runs and request.is_selection_pending:
         return True
     return request.has_operating_point or page.modes.get(mode_of(page.path, request)) is cut_off
-
-
-def kept_selection(path: str, request: Request) -> Changes:
-    """Return what a change of the metric or k also changes, so that a page keeps its runs."""
-    page = PAGES[path]
-    return {} if page.is_about_all_runs or page.alternative(request) else request.holding_selection
 
 
 def opened_on(path: str, request: Request, *, always: bool = False) -> Request:

@@ -5,7 +5,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pathforge_core.model.text import count
 from pathforge_core.views.blocks.choices import Changes
-from pathforge_core.views.pages import kept_selection, opened_on
+from pathforge_core.views.next_requests import kept_selection
+from pathforge_core.views.pages import opened_on
+from pathforge_core.views.shared.picks import k_picks, metric_picks, transform_picks
 from pathforge_core.views.shared.request import MOST_SELECTED, Request
 from pathforge_dashboard.widgets import edits, text, url, visit
 
@@ -20,11 +22,11 @@ def row() -> DeltaGenerator:
 
 
 def metric(request: Request) -> None:
-    url.pick(*request.metric_picks(), also=kept_selection(visit.current().page, request))
+    url.pick(*metric_picks(request), also=kept_selection(visit.current().page, request))
 
 
 def k(request: Request) -> None:
-    url.pick(*request.k_picks(), also=kept_selection(visit.current().page, request))
+    url.pick(*k_picks(request), also=kept_selection(visit.current().page, request))
 
 
 def runs(request: Request) -> None:
@@ -68,6 +70,6 @@ def hidden_selection(request: Request) -> None:
 
 def _transforms_and_filter(request: Request) -> None:
     """Show the controls that determine which runs can be picked."""
-    url.pick(*request.transform_picks(request.selected))
+    url.pick(*transform_picks(request, request.selected))
     if (where := request.filters[0]).values:
         url.picks(where, wrap=True)

@@ -1,6 +1,6 @@
 """Drawing a view on a page."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -8,7 +8,7 @@ import streamlit as st
 
 from pathforge_core.export.markup import Printed
 from pathforge_core.model.problem import InputError
-from pathforge_core.views.blocks.choices import Pick, Picks, as_state
+from pathforge_core.views.blocks.choices import Pick, Picks
 from pathforge_core.views.blocks.gallery import Gallery
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.table_layout import grid_of, in_linked_order
@@ -28,8 +28,9 @@ from pathforge_core.views.blocks.view import (
     TextInput,
     collapse_warnings,
 )
+from pathforge_core.views.next_requests import likely_next
 from pathforge_core.views.page import ViewFunction
-from pathforge_core.views.pages import PAGES, kept_selection, view_function
+from pathforge_core.views.pages import view_function
 from pathforge_core.views.shared.request import Request
 from pathforge_dashboard.server import hosting
 from pathforge_dashboard.widgets import controls, downloads, readings, show, text, url, visit
@@ -67,13 +68,12 @@ def draw(page: str | ViewFunction, request: Request, **slots: Callable[..., None
 
 
 def _look_ahead(page: str, request: Request) -> None:
-    kept = as_state(kept_selection(page, request))
-    given = {**request.choices.given, **kept, "k": [], "metric": []}
-    view = page, hash(request.run_set.runs), str(sorted(given.items()))
-    likely = request.likely_next(kept, with_metrics=PAGES[page].follows_metric)
-    hosting.current().lookahead.offer(
-        {(view, x.metric): partial(_compute, page, x) for x in likely}
-    )
+    steps: dict[Hashable, Callable[[], object]] = {}
+    for likely in likely_next(page, request):
+        given = {**likely.choices.given, "k": [], "metric": []}
+        key = page, hash(likely.run_set.runs), str(sorted(given.items())), likely.metric
+        steps[key] = partial(_compute, page, likely)
+    hosting.current().lookahead.offer(steps)
 
 
 def _compute(page: str, request: Request) -> None:

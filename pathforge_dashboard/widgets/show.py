@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from pathforge_core.export.markup import figure_json, gallery_assets, templates, text_of
+from pathforge_core.export.markup import figure_json, gallery_assets, rendered, text_of
 from pathforge_core.figures.style import least_width
 from pathforge_core.views.blocks.choices import to_page
 from pathforge_core.views.blocks.gallery import Gallery
@@ -68,5 +68,4 @@ def links(items: Iterable[Link | str], current: str = "") -> None:
     def step(link: Link) -> str:
         return json.dumps(url.step({"/": path(link), **link.changes}))
 
-    template = templates().get_template("links.html")
-    st.html(template.render(items=items, address=address, step=step, current=current))
+    st.html(rendered("links", items=items, address=address, step=step, current=current))

@@ -11,6 +11,7 @@ from pathforge_core.confidence.threshold_files import rival_files
 from pathforge_core.confidence.thresholds import Thresholds, thresholds_of
 from pathforge_core.model.problem import InputError
 from pathforge_core.views.blocks.choices import Changes, Choices, Pick
+from pathforge_core.views.shared.picks import vote_picks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.views.shared.threshold_links import (
     at_temperature,
@@ -47,7 +48,7 @@ def threshold_config(request: Request) -> None:
         with st.popover("Options", icon=":material/tune:"):
             if (decision := decision_of(scored, config)) != "top" or not scored.is_of_patients:
                 url.pick(Pick("Lab's decision rule", "decision", DECISION_TITLES, decision))
-            url.pick(*request.vote_picks())
+            url.pick(*vote_picks(request))
             _temperature_input(scored, config)
             holdout(request)
             threshold_files.uploader(scored, config)

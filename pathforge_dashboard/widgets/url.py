@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pathforge_core.views.blocks.choices import LOCAL, Changes, Pick, Picks
+from pathforge_core.views.blocks.choices import LOCAL, Changes, Pick, Picks, as_state
 from pathforge_dashboard.widgets import edits
 
 #: The width of each parameter's menu, in pixels.
@@ -63,10 +63,7 @@ _HELP = {
 def params(changes: Changes | None = None) -> dict[str, list[str]]:
     """Return the present parameters with ``changes``."""
     merged = {name: st.query_params.get_all(name) for name in st.query_params}
-    for name, value in (changes or {}).items():
-        merged[name] = (
-            [value] if isinstance(value, str) and value else list(dict.fromkeys(value or ()))
-        )
+    merged |= {name: list(dict.fromkeys(x)) for name, x in as_state(changes or {}).items()}
     return {name: values for name, values in merged.items() if values}
 
 

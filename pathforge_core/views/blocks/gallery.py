@@ -168,13 +168,15 @@ class Gallery(NamedTuple):
 
     def data(self) -> dict[str, Any]:
         """Return what the script needs, except for where its pictures come from."""
-        shown: dict[str, Any] = {
+        return {
+            "cards": self.cards.json,
+            "layout": self.layout,
+            "outlined": self.outlined,
             "hasPictures": self.has_pictures,
             "limit": self.limit,
             "start": self.start,
+            "link": self.link,
         }
-        shown |= {"link": self.link}
-        return {"cards": self.cards.json, "layout": self.layout, "outlined": self.outlined, **shown}
 
 
 def _rounded(score: float) -> float | None:

@@ -9,6 +9,7 @@ from pathforge_core.tasks.retrieval.archive import DUPLICATE_SHARE
 from pathforge_core.views.blocks.choices import Changes, to_page
 from pathforge_core.views.blocks.sheet import Sheet
 from pathforge_core.views.blocks.view import Block, Link, Row, Table, Text, sentences
+from pathforge_core.views.shared.picks import k_picks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.archive import audit_archive
 
@@ -19,7 +20,7 @@ _FAILING = {"predicted": "Hits suggest", "confidence": "Share of hits", "own": "
 
 
 def archive(request: Request) -> Iterator[Block]:
-    yield Row(request.k_picks())
+    yield Row(k_picks(request))
     arguments = audit_archive, request.scored_runs, request.k
     if not request.is_complete or not (audit := request.run_set.executor.one(*arguments)):
         return

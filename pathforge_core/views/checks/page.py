@@ -22,6 +22,7 @@ from pathforge_core.views.blocks.view import (
 from pathforge_core.views.checks.archive import archive
 from pathforge_core.views.checks.problems import checks
 from pathforge_core.views.shared import cautions
+from pathforge_core.views.shared.picks import k_picks, metric_picks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.columns import groupings, sample_tables
 from pathforge_core.workspace.problems import all_problems
@@ -58,7 +59,7 @@ def _unscored(request: Request) -> Iterator[Block]:
 
 def _leakage(request: Request) -> Iterator[Block]:
     scored_runs, metric = request.scored_runs, request.metric
-    yield Row(request.metric_picks())
+    yield Row(metric_picks(request))
     yield from _unscored(request)
     executor = request.run_set.executor
     if not request.is_complete or (table := executor.one(leakage, scored_runs, metric)) is None:
@@ -95,7 +96,7 @@ def _site(request: Request) -> Iterator[Block]:
         yield caution("The annotations have no column, such as center, to audit.", "note")
         return
     column = request.choices.pick("Column", "by", list(available.values), available.usual())
-    yield Row([column, *request.k_picks()])
+    yield Row([column, *k_picks(request)])
     arguments = request.scored_runs, column.value, request.k
     if not request.is_complete or (table := run_set.executor.one(site_bias, *arguments)) is None:
         return

@@ -6,7 +6,12 @@ import pandas as pd
 
 from pathforge_core.comparison.training import trained
 from pathforge_core.confidence.predicted_labels import matching, mistakes_first, predicted_labels
-from pathforge_core.figures.heatmaps import clickable, confusion_heatmap, outline
+from pathforge_core.figures.heatmaps import (
+    clickable,
+    confusion_heatmap,
+    has_counts_in_brackets,
+    outline,
+)
 from pathforge_core.model.decisions import UNCLASSIFIED
 from pathforge_core.model.text import count, plural
 from pathforge_core.sources.trained.matrix import lacks_samples, sample_count
@@ -80,7 +85,7 @@ def confusion(request: Request, total: int | None = None) -> Iterator[Block]:
         Sheet("confusion", cells),
         [[], _to_cells(clickable(cells))],  # The heatmap itself takes no clicks.
         f"{threshold_text.prediction_in_full(request)} {SCALE_MEANINGS[scale]}"
-        + (" Counts are in brackets." if "<br>" in str(heatmap.data[0].text) else ""),
+        + (" Counts are in brackets." if has_counts_in_brackets(cells) else ""),
     )
     cell_blocks = _cell_samples(request, label, predicted).blocks
     titles = {"label": "True", "predicted": "Predicted", "count": "n"}

@@ -32,7 +32,7 @@ from pathforge_core.views.blocks.view import (
     view,
 )
 from pathforge_core.views.runs import setting_effects
-from pathforge_core.views.runs.glance import at_a_glance
+from pathforge_core.views.runs.overview import overview
 from pathforge_core.views.runs.tied_scores import about_the_leader, tied_scores
 from pathforge_core.views.shared import cautions, methods, readings
 from pathforge_core.views.shared.ranking_table import legend, ranking_table
@@ -68,7 +68,7 @@ def runs(request: Request) -> Iterator[Block]:
         to_table = {"tasks": "one", "show": None} if overall else {"where": None}
         yield Link("table", to_table, "See the table")
     elif groups and request.is_complete:
-        yield from at_a_glance(request)
+        yield from overview(request)
     board = board.assign(group=_titled(board["group"], titles))
     ranking = ranking_table(request, board.drop(columns=ESTIMATES[1:] if are_saved else []), others)
     shown: list[Block] = [ranking, Text("Tick runs to see them on the other pages.", "hint")]

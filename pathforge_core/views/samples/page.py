@@ -28,6 +28,7 @@ from pathforge_core.views.samples.label_errors import label_errors
 from pathforge_core.views.samples.menus import OUT_OF_DISTRIBUTION, all_cards
 from pathforge_core.views.shared import cautions, threshold_text
 from pathforge_core.views.shared.gallery import CardSpec, gallery, note_pick
+from pathforge_core.views.shared.picks import stage_picks
 from pathforge_core.views.shared.request import Request
 from pathforge_core.workspace.scored_run import ScoredRun
 
@@ -80,7 +81,7 @@ def samples(request: Request) -> Iterator[Block]:
 
 def card_picks(request: Request) -> list[Pick[Any]]:
     """Return the controls that change what the cards hold, where there is a choice."""
-    stages = request.stage_picks() if request.first.summary.status != "saved" else []
+    stages = stage_picks(request) if request.first.summary.status != "saved" else []
     return [pick for pick in (*stages, note_pick(request)) if len(pick.options) > 1]
 
 

@@ -7,30 +7,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from pathforge_core.comparison.groups import ScoredRuns, ranked, ranked_groups
 from pathforge_core.comparison.ranking import filtered, setting_values
-from pathforge_core.comparison.summary.members import has_fold_column
 from pathforge_core.comparison.summary.operating_points import at_operating_point
 from pathforge_core.confidence.predicted_labels import DecisionConfig
 from pathforge_core.confidence.threshold_config import ACCEPT_ALL, ThresholdConfig
 from pathforge_core.figures.colors import PALETTE, distinct_colors
 from pathforge_core.model.metric import MAX_K, Metric
-from pathforge_core.model.options import LEVEL_CHOICES, REDUCTIONS
 from pathforge_core.model.outcomes import AVERAGES
 from pathforge_core.model.problem import InputError, note
 from pathforge_core.model.rule import NONE
 from pathforge_core.model.scope import Pairs, format_pairs
 from pathforge_core.model.settings import is_fold, without_repeats
 from pathforge_core.model.task import Stage, Task
-from pathforge_core.runtime.executors import BlockingExecutor
 from pathforge_core.stats.confusion import SCALES, Scale
 from pathforge_core.transforms.folds import CombineFolds, folds_among
-from pathforge_core.transforms.levels import AggregateRows
-from pathforge_core.views.blocks.choices import Changes, Choices, Pick, Picks, as_state
+from pathforge_core.views.blocks.choices import Choices, Pick, Picks
 from pathforge_core.views.blocks.view import sentences
-from pathforge_core.views.shared.linked_runs import OWN_ROWS
 from pathforge_core.views.shared.operating_point_links import OperatingPointPicks, linked_axes
 from pathforge_core.views.shared.threshold_links import linked_threshold_config
 from pathforge_core.workspace.run_set import RunSet
@@ -38,7 +33,7 @@ from pathforge_core.workspace.scored_run import ScoredRun
 
 #: How many runs a page shows in detail at once.
 MOST_SELECTED = 8
-_USUAL_K_VALUES = (1, 3, 5, 10)
+USUAL_K_VALUES = (1, 3, 5, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,44 +185,6 @@ class Request:
         column = self.run_set.scope.label_column
         return sentences(column and f"Labels from {column}.", *self.descriptions())
 
-    def transform_picks(self, scored_runs: Sequence[ScoredRun]) -> list[Pick[Any]]:
-        """Offer the level, the combining of folds and any operating point, where they apply."""
-        options, picks = self.run_set.catalog.in_effect, list[Pick[Any]]()
-        levels = {at for each in scored_runs for at in each.summary.granularity.coarser_levels}
-        if options.level and any(map(AggregateRows(options.level).applies_to, self.run_set.runs)):
-            levels = set(LEVEL_CHOICES)
-        if levels:
-            titles = {OWN_ROWS: "As saved"} | {
-                at: at.title() for at in LEVEL_CHOICES if at in levels
-            }
-            level = options.level or OWN_ROWS
-            resets = ("query", "sample", "zoom", "fix")
-            picks.append(self.choices.pick("Level", "level", titles, level, resets=resets))
-        if levels and options.level:
-            titles = {name: name.title() for name in REDUCTIONS}
-            picks.append(
-                self.choices.pick("Aggregation", "reduce", titles, options.reduce or "mean")
-            )
-        fold_ids = {run.id for folds in folds_among(self.run_set.runs) for run in folds}
-        has_folds = any(each.id in fold_ids or has_fold_column(each) for each in scored_runs)
-        if has_folds or self.has_combined_folds:
-            titles = {"no": "Separate", "folds": "Combined"}
-            usual = "folds" if self.has_combined_folds else "no"
-            picks.append(self.choices.pick("Folds", "pool", titles, usual, resets=("sample",)))
-        return [*picks, *(self.operating_point_picks.shown if self.operating_point_picks else ())]
-
-    def metric_picks(self) -> list[Pick[Any]]:
-        """Return the controls for the metric, and for any cutoff and average."""
-        titles = {name: metric.title for name, metric in self.run_set.metrics.items()}
-        averages = {average: average for average in AVERAGES}
-        average = Pick("Average", "average", averages, self.metric.average)
-        k_picks: list[Pick[Any]] = [*self.k_picks(), average] if self.task.has_k else []
-        return [Pick("Metric", "metric", titles, self.metric.name), *k_picks]
-
-    def k_picks(self) -> list[Pick[str]]:
-        k_values = {str(k): str(k) for k in sorted({*range(1, self.run_set.depth + 1), self.k})}
-        return [Pick("k", "k", k_values, str(self.k))] if self.task.has_k else []
-
     @cached_property
     def columns(self) -> Picks:
         """The metrics to show beside the ranking's own."""
@@ -242,7 +199,7 @@ class Request:
         if not self.task.has_k:
             return {}
         usual = (each for each in self.run_set.metrics.values() if each.prominence != "other")
-        offered = [each.at(k) for each in usual for k in _USUAL_K_VALUES if k <= self.run_set.depth]
+        offered = [each.at(k) for each in usual for k in USUAL_K_VALUES if k <= self.run_set.depth]
         named = self.task.known(
             [*self.choices.texts("show"), *self.run_set.catalog.options.metrics]
         )
@@ -279,21 +236,8 @@ class Request:
         """The control that selects runs. It lists those that pass the filter, best first."""
         offered = {*(scored.id for scored in self.filtered_runs), *self.ticked}
         runs = [scored for scored in self.scored_runs if scored.id in offered]
-        shown = (
-            self._in_order if len(runs) == len(self.filtered_runs) else ranked(runs, self.metric)
-        )
-        titles = {scored.id: scored.name for scored in shown}
+        titles = {scored.id: scored.name for scored in ranked(runs, self.metric)}
         return self.choices.picks("Runs", "run", titles, self._best[: self.usual_count])
-
-    @property
-    def holding_selection(self) -> Changes:
-        """The changes that keep the default runs on the page when the metric or k changes.
-
-        Combined folds still follow the ranking, as their ids depend on further parameters.
-        """
-        if self.ticked or self.has_combined_folds or self.is_selection_pending:
-            return {}
-        return {"run": self.selection.values, "pinned": "run"}
 
     @cached_property
     def selected(self) -> list[ScoredRun]:
@@ -314,12 +258,8 @@ class Request:
         return distinct_colors({id: places[id] for id in ids})
 
     @cached_property
-    def _in_order(self) -> list[ScoredRun]:
-        return ranked(self.filtered_runs, self.metric)
-
-    @cached_property
     def _best(self) -> list[str]:
-        order = self._in_order
+        order = ranked(self.filtered_runs, self.metric)
         able = [
             scored
             for scored in order
@@ -357,18 +297,6 @@ class Request:
             return Pick("Baseline", "baseline", names, self.first.id)
         return self.choices.pick("Baseline", "baseline", names)
 
-    def likely_next(self, changes: Changes, *, with_metrics: bool) -> list[Self]:
-        """Return this request at the other usual values of k and, optionally, the usual metrics.
-
-        They have the ``changes`` too, and wait for their results whatever this one's executor does.
-        """
-        k_values = (k for k in _USUAL_K_VALUES if self.task.has_k and k <= self.run_set.depth)
-        metrics = [self.metric.at(k, self.metric.average) for k in k_values if k != self.k]
-        metrics += self.usual_others if with_metrics else []
-        run_set = replace(self.run_set, executor=BlockingExecutor())
-        given = {**self.choices.given, **as_state(changes)}
-        return [replace(self, run_set=run_set, metric=x, choices=Choices(given)) for x in metrics]
-
     def only(self, scored: ScoredRun) -> Self:
         """Return this request for one run. Threshold overrides still belong to the first run."""
         owner = self.choices.texts("set_for") or [self.first.id]
@@ -393,15 +321,6 @@ class Request:
         options.pop("after", None)
         value = self.stage.value if self.stage.value in options else "before"
         return replace(self.stage, options=options, value=value)
-
-    def vote_picks(self) -> list[Pick[Stage]]:
-        return [self.vote] if len(self.vote.options) > 1 else []
-
-    def comparison_picks(self) -> list[Pick[Any]]:
-        return [self.baseline, *self.stage_picks()] if len(self.selected) > 1 else []
-
-    def stage_picks(self) -> list[Pick[Any]]:
-        return [self.stage] if len(self.task.prediction_rules) > 1 else []
 
     @cached_property
     def others(self) -> list[Metric]:

@@ -17,7 +17,7 @@ _MOST_BARS = 4
 _MOST_PICTURES = 12
 
 
-def at_a_glance(request: Request) -> Iterator[Block]:
+def overview(request: Request) -> Iterator[Block]:
     parts = [part for part in (list(_largest_effects(request)), list(_pictures(request))) if part]
     yield from [Columns(parts)] if len(parts) > 1 else (block for part in parts for block in part)
 
@@ -29,9 +29,9 @@ def _largest_effects(request: Request) -> Iterator[Block]:
     table = table[(table["pairs"] >= ENOUGH_PAIRS) & (table["effect"] != 0)]
     rows = []
     for row in table.drop_duplicates("setting").head(_MOST_BARS).to_dict("records"):
-        better, worse = (row["value"], row["against"])[
-            :: 1 if metric.sign * row["effect"] > 0 else -1
-        ]
+        better, worse = row["value"], row["against"]
+        if metric.sign * row["effect"] < 0:
+            better, worse = worse, better
         words, size = f"{row['setting']}: {name(better)} over {name(worse)}", abs(row["effect"])
         rows.append((words, f"{metric.sign * size:+.3f}", 100 * size / table["effect"].abs().max()))
     if rows:
@@ -54,7 +54,6 @@ def _pictures(request: Request) -> Iterator[Block]:
     link = to_page(
         "queries", {"run": best.id, **dict.fromkeys(("label", "predicted", "query", "outcome"))}
     )
-    if (
-        strip := gallery_block(request, "winner", cards, best.run, layout="strip", link=link)
-    ).has_pictures:
+    strip = gallery_block(request, "winner", cards, best.run, layout="strip", link=link)
+    if strip.has_pictures:
         yield strip
